@@ -1,0 +1,143 @@
+//! The installed `SPIRVOps.td` as Rust: capabilities, extensions, and what
+//! each op and enum case requires of a target.
+
+use std::fmt::Write;
+
+use anyhow::{Context, Result};
+use tblgen::{Record, RecordKeeper};
+
+use super::llvm::Llvm;
+
+pub fn generate(llvm: &Llvm) -> Result<String> {
+    let file = format!("{}/mlir/Dialect/SPIRV/IR/SPIRVOps.td", llvm.include_dir);
+    let records = llvm.read_tablegen(&file)?;
+    let mut code = String::new();
+    write_enum(&mut code, &records, "Capability")?;
+    write_enum(&mut code, &records, "Extension")?;
+    write_implications(&mut code, &records)?;
+    write_op_requirements(&mut code, &records)?;
+    write_enum_operands(&mut code, &records)?;
+    write_case_requirements(&mut code, &records)?;
+    Ok(code)
+}
+
+fn cases(attribute: Record) -> Result<Vec<Record>> {
+    Ok(attribute.def_value("enum")?.list_of_defs_value("enumerants")?)
+}
+
+/// The records in a list field that only some records have.
+fn optional_list<'a>(record: Record<'a>, field: &str) -> Vec<Record<'a>> {
+    record.list_of_defs_value(field).unwrap_or_default()
+}
+
+fn write_enum(code: &mut String, records: &RecordKeeper, name: &str) -> Result<()> {
+    writeln!(
+        code,
+        "#[allow(non_camel_case_types, clippy::enum_variant_names, clippy::upper_case_acronyms)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(strum::Display, strum::EnumString)]
+        pub enum {name} {{"
+    )?;
+    for case in cases(records.def(&format!("SPIRV_{name}Attr"))?)? {
+        writeln!(code, "{},", case.str_value("symbol")?)?;
+    }
+    Ok(writeln!(code, "}}")?)
+}
+
+fn write_implications(code: &mut String, records: &RecordKeeper) -> Result<()> {
+    writeln!(
+        code,
+        "impl Capability {{
+        /// The capabilities that declaring this one also declares, one step deep.
+        pub fn implies(self) -> &'static [Self] {{ match self {{"
+    )?;
+    for case in cases(records.def("SPIRV_CapabilityAttr")?)? {
+        let mut implied = String::new();
+        for other in optional_list(case, "implies") {
+            write!(implied, "Self::{},", other.str_value("symbol")?)?;
+        }
+        writeln!(code, "Self::{} => &[{implied}],", case.str_value("symbol")?)?;
+    }
+    Ok(writeln!(code, "}} }} }}")?)
+}
+
+fn write_op_requirements(code: &mut String, records: &RecordKeeper) -> Result<()> {
+    writeln!(
+        code,
+        "/// What the op of this name requires, whatever its types and attributes.
+        pub fn op_requirements(name: &str) -> &'static [Requirement] {{ match name {{"
+    )?;
+    for op in records.all_derived_definitions("SPIRV_Op") {
+        let needs = requirements(op)?;
+        if !needs.is_empty() {
+            writeln!(code, "\"spirv.{}\" => &[{needs}],", op.str_value("opName")?)?;
+        }
+    }
+    Ok(writeln!(code, "_ => &[] }} }}")?)
+}
+
+fn write_enum_operands(code: &mut String, records: &RecordKeeper) -> Result<()> {
+    writeln!(
+        code,
+        "/// The names of the enum attributes that the op of this name always has.
+        pub fn enum_operands(name: &str) -> &'static [&'static str] {{ match name {{"
+    )?;
+    for op in records.all_derived_definitions("SPIRV_Op") {
+        let mut names = Vec::new();
+        for (name, constraint) in op.dag_value("arguments")?.args() {
+            if Record::try_from(constraint).is_ok_and(|record| record.subclass_of("EnumAttr")) {
+                names.extend(name);
+            }
+        }
+        if !names.is_empty() {
+            writeln!(code, "\"spirv.{}\" => &{names:?},", op.str_value("opName")?)?;
+        }
+    }
+    Ok(writeln!(code, "_ => &[] }} }}")?)
+}
+
+fn write_case_requirements(code: &mut String, records: &RecordKeeper) -> Result<()> {
+    writeln!(
+        code,
+        "/// What one case of an enum requires, as spelled in `#spirv.family<case>`.
+        pub fn case_requirements(family: &str, case: &str) -> &'static [Requirement] {{
+        match (family, case) {{"
+    )?;
+    for attribute in records.all_derived_definitions("EnumAttr") {
+        let family = attribute.str_value("mnemonic")?;
+        for case in cases(attribute)? {
+            let needs = requirements(case)?;
+            if !needs.is_empty() {
+                writeln!(code, "({family:?}, {:?}) => &[{needs}],", case.str_value("str")?)?;
+            }
+        }
+    }
+    Ok(writeln!(code, "_ => &[] }} }}")?)
+}
+
+/// A record's `availability` list as Rust. TableGen keeps the values only
+/// inside pieces of C++, so they are read from there.
+fn requirements(record: Record) -> Result<String> {
+    let mut code = String::new();
+    for entry in optional_list(record, "availability") {
+        for (bound, unbounded) in [("MinVersion", "0"), ("MaxVersion", "6")] {
+            if entry.subclass_of(bound) {
+                let instance = entry.str_value("instance")?;
+                let (_, minor) = instance.split_once("V_1_").context("a version")?;
+                if minor != unbounded {
+                    write!(code, "Requirement::{bound}(Version({minor})),")?;
+                }
+            }
+        }
+        for kind in ["Capability", "Extension"] {
+            if entry.subclass_of(kind) {
+                let preparation = entry.str_value("instancePreparation")?;
+                if let Some(list) = preparation.split(['{', '}']).nth(1) {
+                    let list = list.replace("::mlir::spirv::", "");
+                    write!(code, "Requirement::Any{kind}(&[{list}]),")?;
+                }
+            }
+        }
+    }
+    Ok(code)
+}

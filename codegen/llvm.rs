@@ -1,0 +1,88 @@
+//! The installed LLVM and MLIR.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use tblgen::{RecordKeeper, TableGenParser};
+
+const PREFIX_VARIABLE: &str = "MLIR_SYS_220_PREFIX";
+const FINDER: &str = ".cargo/llvm/bin/llvm-config";
+
+pub struct Llvm {
+    pub include_dir: String,
+    pub cxx_flags: String,
+    lib_dir: PathBuf,
+}
+
+impl Llvm {
+    pub fn find() -> Result<Self> {
+        println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
+        let llvm = Self {
+            include_dir: llvm_config("--includedir")?,
+            cxx_flags: llvm_config("--cxxflags")?,
+            lib_dir: llvm_config("--libdir")?.into(),
+        };
+        ensure!(
+            llvm.shared_library("MLIR").exists(),
+            "{} has no shared libMLIR; install libmlir-22-dev, or build LLVM with \
+             -DLLVM_LINK_LLVM_DYLIB=ON -DMLIR_LINK_MLIR_DYLIB=ON",
+            llvm.lib_dir.display()
+        );
+        ensure!(
+            env::var("MLIR_SYS_LINK_SHARED").as_deref() == Ok("1"),
+            "set MLIR_SYS_LINK_SHARED=1: spirvane must share its host's copy of MLIR"
+        );
+        Ok(llvm)
+    }
+
+    pub fn read_tablegen(&self, file: &str) -> Result<RecordKeeper<'static>> {
+        TableGenParser::new()
+            .add_include_directory(&self.include_dir)
+            .add_source_file(file)
+            .parse()
+            .map_err(|error| anyhow!("cannot read {file}: {error}"))
+    }
+
+    pub fn link(&self, out: &Path) -> Result<()> {
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{}", self.lib_dir.display());
+        if self.shared_library("MLIR-C").exists() {
+            return Ok(());
+        }
+        // mlir-sys links -lMLIR-C, which Debian ships only as archives. A
+        // linker script of that name stands for them.
+        let mut archives = Vec::new();
+        for entry in fs::read_dir(&self.lib_dir)? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with("libMLIRCAPI") && name.ends_with(".a") {
+                archives.push(format!("\"{}\"", entry.path().display()));
+            }
+        }
+        ensure!(
+            !archives.is_empty(),
+            "{} has neither libMLIR-C nor libMLIRCAPI*.a; install libmlir-22-dev",
+            self.lib_dir.display()
+        );
+        archives.sort();
+        let script = format!("GROUP({} -lMLIR -lLLVM -lstdc++)\n", archives.join(" "));
+        fs::write(out.join("libMLIR-C.so"), script)?;
+        println!("cargo::rustc-link-search=native={}", out.display());
+        Ok(())
+    }
+
+    fn shared_library(&self, name: &str) -> PathBuf {
+        self.lib_dir.join(format!("lib{name}{}", env::consts::DLL_SUFFIX))
+    }
+}
+
+fn llvm_config(argument: &str) -> Result<String> {
+    let output = Command::new("sh")
+        .args([FINDER, argument])
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot run {FINDER}"))?;
+    ensure!(output.status.success(), "no usable MLIR was found");
+    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+}

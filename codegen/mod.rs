@@ -1,0 +1,5 @@
+//! The parts of the build script.
+
+pub mod dialect;
+pub mod llvm;
+pub mod passes;

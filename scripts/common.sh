@@ -1,0 +1,82 @@
+# Sourced by the other scripts: paths, and installing what is missing.
+# Everything is said on standard error, so that a command's own output stays clean.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+target=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}")
+export CARGO_TARGET_DIR=$target
+llvm_config=$root/.cargo/llvm/bin/llvm-config
+[[ -d $HOME/.cargo/bin ]] && PATH=$PATH:$HOME/.cargo/bin
+
+say() { echo "spirvane: $*" >&2; }
+die() { say "$@"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the named Debian packages that are missing. Other systems bring their own.
+need_packages() {
+    have apt-get || return 0
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "installing with apt-get: ${missing[*]}"
+    as_root apt-get update -qq >&2
+    if [[ " ${missing[*]}" == *-22* ]] && ! apt-cache show libmlir-22-dev &>/dev/null; then
+        add_llvm_repository
+    fi
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+add_llvm_repository() {
+    local codename key=/usr/share/keyrings/apt.llvm.org.asc
+    codename=$(. /etc/os-release && echo "${UBUNTU_CODENAME:-$VERSION_CODENAME}")
+    say "this release has no MLIR 22; adding the LLVM project's repository, apt.llvm.org"
+    need_packages ca-certificates curl
+    curl -fsSL https://apt.llvm.org/llvm-snapshot.gpg.key | as_root tee "$key" >/dev/null
+    echo "deb [signed-by=$key] https://apt.llvm.org/$codename/ llvm-toolchain-$codename-22 main" |
+        as_root tee /etc/apt/sources.list.d/llvm-22.list >/dev/null
+    as_root apt-get update -qq >&2
+}
+
+need_rust() {
+    local wanted found
+    wanted=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+    found=$(cargo --version 2>/dev/null | cut -d' ' -f2) || found=0
+    printf '%s\n' "$wanted" "$found" | sort -CV && return
+    say "installing Rust with rustup, as $wanted or later is needed"
+    if ! have rustup; then
+        need_packages ca-certificates curl
+        curl -fsSL https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain none >&2
+    fi
+    PATH=$HOME/.cargo/bin:$PATH
+    rustup toolchain install stable --no-self-update >&2
+    export RUSTUP_TOOLCHAIN=stable
+}
+
+need_build_tools() {
+    local llvm=(libmlir-22-dev llvm-22-dev llvm-22 libpolly-22-dev libclang-22-dev clang-22)
+    [[ -z ${MLIR_SYS_220_PREFIX:-} ]] || llvm=()
+    need_packages g++ libzstd-dev zlib1g-dev "${llvm[@]}"
+    "$llvm_config" --prefix >/dev/null
+    need_rust
+}
+
+# Stock mlir-opt, lit and FileCheck.
+need_llvm_tools() {
+    need_packages python3
+    [[ -n ${MLIR_SYS_220_PREFIX:-} ]] || need_packages mlir-22-tools llvm-22-tools
+}
+
+# From the project's folder, where cargo finds .cargo/config.toml.
+run_cargo() { (cd "$root" && cargo "$@"); }
+
+build() {
+    [[ -x $target/release/spirvane ]] || say "building; the first time takes a few minutes"
+    run_cargo build --release --locked --quiet "$@" >&2 </dev/null
+}

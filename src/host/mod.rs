@@ -1,0 +1,17 @@
+//! The doors through which a host reaches the passes.
+
+#![allow(unsafe_code)]
+
+mod opt;
+mod plugin;
+mod registry;
+
+pub use opt::opt_main;
+pub use registry::register_passes;
+
+#[allow(non_snake_case, non_upper_case_globals)]
+mod shim {
+    use mlir_sys::{MlirOperation, MlirStringCallback, MlirStringRef, MlirType};
+
+    include!(concat!(env!("OUT_DIR"), "/shim.rs"));
+}

@@ -1,0 +1,67 @@
+// mlir-opt's main loop, with a filter between reading the input and parsing it.
+
+#include "shim.h"
+
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Support/FileUtilities.h"
+#include "mlir/Target/LLVMIR/Dialect/All.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/ToolOutputFile.h"
+
+using namespace mlir;
+using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
+
+static int fail(const std::string &message) {
+  llvm::errs() << message << "\n";
+  return EXIT_FAILURE;
+}
+
+static void replaceText(MlirStringRef text, void *data) {
+  Buffer &buffer = *static_cast<Buffer *>(data);
+  buffer = llvm::MemoryBuffer::getMemBufferCopy(unwrap(text),
+                                                buffer->getBufferIdentifier());
+}
+
+int spirvaneOptMain(int argc, char **argv, void (*registerPasses)(void),
+                    SpirvaneInputFilter filter) {
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerAllGPUToLLVMIRTranslations(registry);
+  registerAllPasses();
+  registerPasses();
+
+  auto [inputPath, outputPath] = registerAndParseCLIOptions(
+      argc, argv, "mlir-opt with spirvane's passes built in\n", registry);
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(
+        MlirOptMain(argc, argv, inputPath, outputPath, registry));
+
+  llvm::InitLLVM llvmProcess(argc, argv);
+  llvm::setBugReportMsg("This is a bug in spirvane or in MLIR.\n");
+  if (inputPath == "-" && llvm::sys::Process::StandardInIsUserInput())
+    llvm::errs() << "(reading standard input; end it with ctrl-d)\n";
+
+  std::string error;
+  Buffer input = openInputFile(inputPath, &error);
+  if (!input)
+    return fail(error);
+  filter(wrap(input->getBuffer()), replaceText, &input);
+
+  std::unique_ptr<llvm::ToolOutputFile> output =
+      openOutputFile(outputPath, &error);
+  if (!output)
+    return fail(error);
+  if (failed(MlirOptMain(output->os(), std::move(input), registry, config)))
+    return EXIT_FAILURE;
+  output->keep();
+  return EXIT_SUCCESS;
+}

@@ -1,0 +1,57 @@
+/* What MLIR's C API lacks, for the Rust side to call. */
+
+#ifndef SPIRVANE_SHIM_H
+#define SPIRVANE_SHIM_H
+
+#include "mlir-c/IR.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+  SpirvaneOptionBool,
+  SpirvaneOptionInt,
+  SpirvaneOptionText,
+} SpirvaneOptionKind;
+
+typedef struct {
+  MlirStringRef argument, help, defaultValue;
+  SpirvaneOptionKind kind;
+} SpirvaneOption;
+
+/* A pass. It and all that it points to must live until the process ends. */
+typedef struct {
+  MlirStringRef name, argument, summary;
+  /* The op that it runs on, or empty for any. */
+  MlirStringRef anchor;
+  const SpirvaneOption *options;
+  size_t optionCount;
+  /* Takes each option's value as text. Gives an instance, or reports why not
+     and gives null. */
+  void *(*create)(const MlirStringRef *values, MlirStringCallback report,
+                  void *reportData);
+  bool (*run)(void *instance, MlirOperation op);
+  void (*destroy)(void *instance);
+} SpirvanePass;
+
+/* Registers a pass, in place of any that already has its argument. */
+void spirvaneRegisterPass(const SpirvanePass *pass);
+
+/* A SPIR-V type's member, element or pointee by number; null past the last. */
+MlirType spirvaneTypePart(MlirType type, size_t index);
+
+/* Gives `replace` a new text for `input`, or does nothing to keep it. */
+typedef void (*SpirvaneInputFilter)(MlirStringRef input,
+                                    MlirStringCallback replace,
+                                    void *replaceData);
+
+/* mlir-opt's main. `registerPasses` runs once upstream's are registered. */
+int spirvaneOptMain(int argc, char **argv, void (*registerPasses)(void),
+                    SpirvaneInputFilter filter);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

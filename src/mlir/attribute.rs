@@ -1,0 +1,127 @@
+//! Reading attributes. Unlike melior's conversions, a miss here costs nothing.
+
+use melior::ir::attribute::{AttributeLike, DictionaryAttribute, IntegerAttribute, TypeAttribute};
+use melior::ir::{Attribute, Identifier, Type, TypeLike};
+use mlir_sys::*;
+
+use super::{Context, text};
+
+/// What an attribute holds that could hold a type.
+pub enum AttributeParts<'c> {
+    Type(Type<'c>),
+    Array(Vec<Attribute<'c>>),
+    Dictionary(Vec<(Identifier<'c>, Attribute<'c>)>),
+    /// It belongs to the dialect of this name, and only its text shows what it holds.
+    Dialect(&'c [u8]),
+    Nothing,
+}
+
+pub trait AttributeExt<'c>: Sized {
+    fn integer(ty: Type<'c>, value: i64) -> Self;
+    fn of_type(ty: Type<'c>) -> Self;
+    fn text(self) -> String;
+    /// None unless it is an integer whose value fits. True is 1.
+    fn as_integer(self) -> Option<i64>;
+    fn as_type(self) -> Option<Type<'c>>;
+    /// The bytes of a string, or of the name that a symbol reference starts with.
+    fn as_name(self) -> Option<&'c [u8]>;
+    /// The elements of an `array<i64: ...>`.
+    fn as_integers(self) -> Option<Vec<i64>>;
+    fn parts(self) -> AttributeParts<'c>;
+}
+
+impl<'c> AttributeExt<'c> for Attribute<'c> {
+    fn integer(ty: Type<'c>, value: i64) -> Self {
+        IntegerAttribute::new(ty, value).into()
+    }
+
+    fn of_type(ty: Type<'c>) -> Self {
+        TypeAttribute::new(ty).into()
+    }
+
+    fn text(self) -> String {
+        // SAFETY: `collect` gives a callback with its matching data.
+        text::collect(|callback, data| unsafe { mlirAttributePrint(self.to_raw(), callback, data) })
+    }
+
+    fn as_integer(self) -> Option<i64> {
+        if !self.is_integer() {
+            return None;
+        }
+        let (raw, ty) = (self.to_raw(), self.r#type());
+        // SAFETY: each getter is called only for the signedness and widths that it takes.
+        unsafe {
+            if ty.is_index() {
+                return Some(mlirIntegerAttrGetValueInt(raw));
+            }
+            let ty = ty.to_raw();
+            match mlirIntegerTypeGetWidth(ty) {
+                65.. => self.text().split(' ').next()?.parse().ok(),
+                _ if mlirIntegerTypeIsUnsigned(ty) => {
+                    mlirIntegerAttrGetValueUInt(raw).try_into().ok()
+                }
+                _ if mlirIntegerTypeIsSigned(ty) => Some(mlirIntegerAttrGetValueSInt(raw)),
+                1 => Some(mlirBoolAttrGetValue(raw).into()),
+                _ => Some(mlirIntegerAttrGetValueInt(raw)),
+            }
+        }
+    }
+
+    fn as_type(self) -> Option<Type<'c>> {
+        // SAFETY: it is a type attribute.
+        self.is_type().then(|| unsafe { Type::from_raw(mlirTypeAttrGetValue(self.to_raw())) })
+    }
+
+    fn as_name(self) -> Option<&'c [u8]> {
+        // SAFETY: each getter matches the kind, and the text lives as long as the context.
+        unsafe {
+            if self.is_string() {
+                Some(text::bytes(mlirStringAttrGetValue(self.to_raw())))
+            } else if self.is_symbol_ref() {
+                Some(text::bytes(mlirSymbolRefAttrGetRootReference(self.to_raw())))
+            } else {
+                None
+            }
+        }
+    }
+
+    fn as_integers(self) -> Option<Vec<i64>> {
+        let raw = self.to_raw();
+        // SAFETY: it is an array of i64, and each index is in range.
+        self.is_dense_i64_array().then(|| unsafe {
+            (0..mlirDenseArrayGetNumElements(raw))
+                .map(|index| mlirDenseI64ArrayGetElement(raw, index))
+                .collect()
+        })
+    }
+
+    fn parts(self) -> AttributeParts<'c> {
+        let raw = self.to_raw();
+        // SAFETY: each getter matches the kind, and each index is in range.
+        unsafe {
+            if let Some(ty) = self.as_type() {
+                AttributeParts::Type(ty)
+            } else if self.is_array() {
+                let element = |index| Self::from_raw(mlirArrayAttrGetElement(raw, index));
+                AttributeParts::Array((0..mlirArrayAttrGetNumElements(raw)).map(element).collect())
+            } else if self.is_dictionary() {
+                let entries = (0..mlirDictionaryAttrGetNumElements(raw)).map(|index| {
+                    let entry = mlirDictionaryAttrGetElement(raw, index);
+                    (Identifier::from_raw(entry.name), Self::from_raw(entry.attribute))
+                });
+                AttributeParts::Dictionary(entries.collect())
+            } else {
+                match text::bytes(mlirDialectGetNamespace(mlirAttributeGetDialect(raw))) {
+                    b"builtin" => AttributeParts::Nothing,
+                    dialect => AttributeParts::Dialect(dialect),
+                }
+            }
+        }
+    }
+}
+
+impl<'c> Context<'c> {
+    pub fn dictionary(&self, entries: &[(Identifier<'c>, Attribute<'c>)]) -> Attribute<'c> {
+        DictionaryAttribute::new(self.melior(), entries).into()
+    }
+}

@@ -1,0 +1,175 @@
+//! A memref type as plain data, for passes to decide on.
+
+use melior::ir::{Attribute, Type, TypeLike};
+use mlir_sys::*;
+
+use super::types::shape;
+use super::{AttributeExt, TypeExt, TypeParts};
+use crate::spirv::{Scalar, Signedness, StorageClass};
+
+/// A ranked memref of numbers.
+#[derive(Clone, Debug)]
+pub struct MemRef {
+    /// None for a dynamic size.
+    pub sizes: Vec<Option<i64>>,
+    pub element: Element,
+    /// None if the layout has no strides.
+    pub strided: Option<Strided>,
+    /// If the layout map only permutes: the dimension at each position.
+    pub permutation: Option<Vec<usize>>,
+    /// None if the memory space is not a storage class.
+    pub class: Option<StorageClass>,
+}
+
+/// In elements; None where dynamic.
+#[derive(Clone, Debug)]
+pub struct Strided {
+    pub offset: Option<i64>,
+    pub strides: Vec<Option<i64>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Element {
+    pub lane: Lane,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Scalar,
+    /// A vector of rank 0 or 1, with this many lanes.
+    Vector(i64),
+    Complex,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lane {
+    /// One that SPIR-V has.
+    Scalar(Scalar),
+    /// A signless integer of 2 or 4 bits.
+    SubByte(u32),
+    /// Any 8-bit float.
+    Float8,
+    Index,
+}
+
+impl MemRef {
+    /// None unless `ty` is a ranked memref whose element is an [`Element`].
+    pub fn read(ty: Type) -> Option<Self> {
+        let (true, TypeParts::MemRef { element, space }) = (ty.is_mem_ref(), ty.parts()) else {
+            return None;
+        };
+        let sizes: Vec<_> = shape(ty).into_iter().map(Self::static_value).collect();
+        Some(Self {
+            element: Element::read(element)?,
+            strided: strided(ty, &sizes),
+            permutation: permutation(ty),
+            class: space.and_then(StorageClass::read),
+            sizes,
+        })
+    }
+
+    /// A size, stride or offset, unless it is MLIR's mark for a dynamic one.
+    pub fn static_value(encoded: i64) -> Option<i64> {
+        (encoded != i64::MIN).then_some(encoded)
+    }
+
+    pub fn offset(&self) -> Option<i64> {
+        self.strided.as_ref()?.offset
+    }
+}
+
+impl StorageClass {
+    pub fn read(space: Attribute) -> Option<Self> {
+        let text = space.text();
+        let name = text.strip_prefix("#spirv.storage_class<")?;
+        name.strip_suffix('>')?.parse().ok()
+    }
+}
+
+/// `ty` must be a ranked memref.
+fn strided(ty: Type, sizes: &[Option<i64>]) -> Option<Strided> {
+    let (mut strides, mut offset) = (vec![0; sizes.len()], 0);
+    // SAFETY: there is room for one stride for each dimension.
+    let found = unsafe {
+        mlirMemRefTypeGetStridesAndOffset(ty.to_raw(), strides.as_mut_ptr(), &mut offset)
+    };
+    // MLIR multiplies sizes into strides unchecked, so these may have wrapped.
+    let mut nonzero_sizes = sizes.iter().flatten().filter(|&&size| size != 0);
+    nonzero_sizes.try_fold(1_i64, |count, &size| count.checked_mul(size))?;
+    (found.value != 0).then(|| Strided {
+        offset: MemRef::static_value(offset),
+        strides: strides.into_iter().map(MemRef::static_value).collect(),
+    })
+}
+
+/// `ty` must be a ranked memref.
+fn permutation(ty: Type) -> Option<Vec<usize>> {
+    // SAFETY: each result of a permutation map is a dimension.
+    unsafe {
+        let map = mlirMemRefTypeGetAffineMap(ty.to_raw());
+        mlirAffineMapIsPermutation(map).then(|| {
+            (0..mlirAffineMapGetNumResults(map))
+                .map(|index| {
+                    mlirAffineDimExprGetPosition(mlirAffineMapGetResult(map, index)) as usize
+                })
+                .collect()
+        })
+    }
+}
+
+impl Element {
+    pub fn read(ty: Type) -> Option<Self> {
+        // SAFETY: each getter matches the kind.
+        let (lane, form) = unsafe {
+            if ty.is_complex() {
+                (Type::from_raw(mlirComplexTypeGetElementType(ty.to_raw())), Form::Complex)
+            } else if ty.is_vector() && !ty.is_scalable_vector() {
+                let lanes = match shape(ty)[..] {
+                    [] => 1,
+                    [lanes] => lanes,
+                    _ => return None,
+                };
+                (Type::from_raw(mlirShapedTypeGetElementType(ty.to_raw())), Form::Vector(lanes))
+            } else {
+                (ty, Form::Scalar)
+            }
+        };
+        Lane::read(lane).map(|lane| Self { lane, form })
+    }
+}
+
+impl Lane {
+    fn read(ty: Type) -> Option<Self> {
+        if ty.is_index() {
+            return Some(Self::Index);
+        }
+        if ty.is_float() {
+            return match ty.float_width() {
+                8 => Some(Self::Float8),
+                16 if ty.is_f16() => Some(Self::Scalar(Scalar::Float(16))),
+                16 => Some(Self::Scalar(Scalar::BFloat16)),
+                32 if ty.is_f32() => Some(Self::Scalar(Scalar::Float(32))),
+                64 => Some(Self::Scalar(Scalar::Float(64))),
+                _ => None,
+            };
+        }
+        let raw = ty.is_integer().then(|| ty.to_raw())?;
+        // SAFETY: it is an integer type.
+        let integer = unsafe {
+            let signedness = if mlirIntegerTypeIsSigned(raw) {
+                Signedness::Signed
+            } else if mlirIntegerTypeIsUnsigned(raw) {
+                Signedness::Unsigned
+            } else {
+                Signedness::Signless
+            };
+            (mlirIntegerTypeGetWidth(raw), signedness)
+        };
+        match integer {
+            (1, Signedness::Signless) => Some(Self::Scalar(Scalar::Bool)),
+            (bits @ (2 | 4), Signedness::Signless) => Some(Self::SubByte(bits)),
+            (bits, signedness) => Scalar::int(bits, signedness).map(Self::Scalar),
+        }
+    }
+}

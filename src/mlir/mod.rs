@@ -1,0 +1,63 @@
+//! A thin safe layer over MLIR's C API.
+//!
+//! Types, attributes and locations are melior's. They live as long as their
+//! context, `'c`. Ops, blocks and values are handles of our own, because a
+//! rewrite needs them `Copy`, hashable and mutable in place. Such a handle is
+//! valid for one run of a pass: nothing is freed until a [`Graveyard`] is
+//! dropped, so a pass drops that last and keeps no handle between runs.
+//!
+//! Only C functions that MLIR 19 already had are used.
+
+#![allow(unsafe_code)]
+
+mod attribute;
+mod bridge;
+mod builder;
+mod context;
+mod memref_type;
+mod operation;
+pub mod text;
+mod types;
+mod value;
+mod walk;
+
+pub use attribute::{AttributeExt, AttributeParts};
+pub use builder::{Graveyard, OpBuilder, Place};
+pub use context::Context;
+pub use melior::ir::{Attribute, Location, Type, TypeLike};
+pub use memref_type::{Element, Form, Lane, MemRef, Strided};
+pub use operation::{Failure, Op, OpKinds};
+pub use types::{TypeExt, TypeParts};
+pub use value::{Block, Value};
+
+/// Declares a `Copy` handle that is equal to another when they point at the same thing.
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident($raw:ident)) => {
+        $(#[$doc])*
+        #[repr(transparent)]
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name<'c>(pub(super) $raw, std::marker::PhantomData<&'c ()>);
+
+        impl $name<'_> {
+            /// `raw` must be null or alive.
+            pub(super) fn wrap(raw: $raw) -> Option<Self> {
+                (!raw.ptr.is_null()).then_some(Self(raw, std::marker::PhantomData))
+            }
+        }
+
+        impl PartialEq for $name<'_> {
+            fn eq(&self, other: &Self) -> bool {
+                self.0.ptr == other.0.ptr
+            }
+        }
+
+        impl Eq for $name<'_> {}
+
+        impl std::hash::Hash for $name<'_> {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.0.ptr.hash(state);
+            }
+        }
+    };
+}
+use handle;

@@ -1,0 +1,221 @@
+//! Reading and changing an op.
+
+use std::ffi::CString;
+use std::fmt::Display;
+use std::iter::successors;
+use std::str::FromStr;
+
+use melior::ir::attribute::AttributeLike;
+use melior::ir::{Attribute, Location, Type};
+use mlir_sys::*;
+use rustc_hash::FxHashMap;
+
+use super::{Block, Value, handle, text};
+
+handle! {
+    /// An operation.
+    Op(MlirOperation)
+}
+
+handle! {
+    /// An interned string.
+    Name(MlirIdentifier)
+}
+
+/// A pass has failed, and the user has been told why.
+#[derive(Debug)]
+pub struct Failure(());
+
+impl<'c> Op<'c> {
+    /// # Safety
+    /// `raw` must be an op that this thread may change, alive while the handle is used.
+    pub unsafe fn from_raw(raw: MlirOperation) -> Self {
+        Self::wrap(raw).expect("the op is not null")
+    }
+
+    fn interned_name(self) -> Name<'c> {
+        // SAFETY: the op is alive.
+        Name::wrap(unsafe { mlirOperationGetName(self.0) }).expect("an op has a name")
+    }
+
+    pub fn name(self) -> &'c str {
+        // SAFETY: interned strings live as long as the context.
+        let bytes = unsafe { text::bytes(mlirIdentifierStr(self.interned_name().0)) };
+        str::from_utf8(bytes).unwrap_or_default()
+    }
+
+    pub fn location(self) -> Location<'c> {
+        // SAFETY: a live op has a location.
+        unsafe { Location::from_raw(mlirOperationGetLocation(self.0)) }
+    }
+
+    /// Reports an error at this op.
+    pub fn fail(self, message: impl Display) -> Failure {
+        let message = CString::new(message.to_string().replace('\0', "\\00")).unwrap_or_default();
+        // SAFETY: the message is a C string that outlives the call.
+        unsafe { mlirEmitError(self.location().to_raw(), message.as_ptr()) };
+        Failure(())
+    }
+
+    pub fn operand_count(self) -> usize {
+        // SAFETY: the op is alive.
+        unsafe { mlirOperationGetNumOperands(self.0) as usize }
+    }
+
+    pub fn operands(self) -> impl Iterator<Item = Value<'c>> {
+        self.operands_from(0)
+    }
+
+    pub fn operands_from(self, first: usize) -> impl Iterator<Item = Value<'c>> {
+        (first..self.operand_count()).filter_map(move |index| {
+            // SAFETY: the index is in range.
+            Value::wrap(unsafe { mlirOperationGetOperand(self.0, index as isize) })
+        })
+    }
+
+    pub fn operand(self, index: usize) -> Value<'c> {
+        let operand = self.operands_from(index).next();
+        operand.expect("a verified op has its operands")
+    }
+
+    pub fn set_operand(self, index: usize, value: Value<'c>) {
+        assert!(index < self.operand_count(), "no such operand");
+        // SAFETY: the index is in range.
+        unsafe { mlirOperationSetOperand(self.0, index as isize, value.0) }
+    }
+
+    pub fn results(self) -> impl Iterator<Item = Value<'c>> {
+        // SAFETY: the op is alive.
+        let count = unsafe { mlirOperationGetNumResults(self.0) };
+        // SAFETY: the index is in range.
+        (0..count)
+            .filter_map(move |index| Value::wrap(unsafe { mlirOperationGetResult(self.0, index) }))
+    }
+
+    /// The first result.
+    pub fn result(self) -> Value<'c> {
+        self.results().next().expect("a verified op has its result")
+    }
+
+    /// The types of the operands, then of the results.
+    pub fn value_types(self) -> impl Iterator<Item = Type<'c>> {
+        self.operands().chain(self.results()).map(Value::ty)
+    }
+
+    pub fn successors(self) -> impl Iterator<Item = Block<'c>> {
+        // SAFETY: the op is alive.
+        let count = unsafe { mlirOperationGetNumSuccessors(self.0) };
+        // SAFETY: the index is in range.
+        (0..count).filter_map(move |index| {
+            Block::wrap(unsafe { mlirOperationGetSuccessor(self.0, index) })
+        })
+    }
+
+    pub fn attribute(self, name: &str) -> Option<Attribute<'c>> {
+        // SAFETY: the op is alive, and a missing attribute is null.
+        unsafe {
+            Attribute::from_option_raw(mlirOperationGetAttributeByName(self.0, text::borrow(name)))
+        }
+    }
+
+    pub fn set_attribute(self, name: &str, value: Attribute<'c>) {
+        // SAFETY: the op is alive, and the name is copied.
+        unsafe { mlirOperationSetAttributeByName(self.0, text::borrow(name), value.to_raw()) }
+    }
+
+    /// Every attribute, inherent or not.
+    pub fn attributes(self) -> impl Iterator<Item = Attribute<'c>> {
+        // SAFETY: a named attribute's value is alive.
+        self.named_attributes().map(|named| unsafe { Attribute::from_raw(named.attribute) })
+    }
+
+    /// Replaces each attribute, inherent or not, with what `map` makes of it.
+    pub fn map_attributes(self, mut map: impl FnMut(Attribute<'c>) -> Attribute<'c>) {
+        for named in self.named_attributes() {
+            // SAFETY: the attribute and its name are alive; setting one leaves the count as it is.
+            unsafe {
+                let new = map(Attribute::from_raw(named.attribute)).to_raw();
+                if new.ptr != named.attribute.ptr {
+                    mlirOperationSetAttributeByName(self.0, mlirIdentifierStr(named.name), new);
+                }
+            }
+        }
+    }
+
+    fn named_attributes(self) -> impl Iterator<Item = MlirNamedAttribute> {
+        // SAFETY: the op is alive.
+        let count = unsafe { mlirOperationGetNumAttributes(self.0) };
+        // SAFETY: the index is in range.
+        (0..count).map(move |index| unsafe { mlirOperationGetAttribute(self.0, index) })
+    }
+
+    pub fn block(self) -> Option<Block<'c>> {
+        // SAFETY: the op is alive.
+        Block::wrap(unsafe { mlirOperationGetBlock(self.0) })
+    }
+
+    pub fn next(self) -> Option<Self> {
+        // SAFETY: the op is alive.
+        Self::wrap(unsafe { mlirOperationGetNextInBlock(self.0) })
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        // SAFETY: the op is alive.
+        Self::wrap(unsafe { mlirOperationGetParentOperation(self.0) })
+    }
+
+    /// This op, then its parent, and so on outwards.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        successors(Some(self), |op| op.parent())
+    }
+
+    /// The blocks of all regions.
+    pub fn blocks(self) -> impl Iterator<Item = Block<'c>> {
+        // SAFETY: the op is alive.
+        let count = unsafe { mlirOperationGetNumRegions(self.0) };
+        (0..count).flat_map(move |index| {
+            // SAFETY: the index is in range.
+            let first = unsafe { mlirRegionGetFirstBlock(mlirOperationGetRegion(self.0, index)) };
+            successors(Block::wrap(first), |block| block.next())
+        })
+    }
+
+    /// The C API cannot ask for `FunctionOpInterface`, but every function has this attribute.
+    pub fn is_function(self) -> bool {
+        self.attribute("function_type").is_some()
+    }
+
+    pub fn is_symbol_table(self) -> bool {
+        // The C API tells only by building the table. That is slow for a large
+        // op, and other threads may be changing it, so ask of an empty twin.
+        // SAFETY: the twin owns its region and block, and is seen by nobody else.
+        unsafe {
+            let name = mlirIdentifierStr(self.interned_name().0);
+            let mut state = mlirOperationStateGet(name, self.location().to_raw());
+            let region = mlirRegionCreate();
+            let block = mlirBlockCreate(0, std::ptr::null(), std::ptr::null());
+            mlirRegionAppendOwnedBlock(region, block);
+            mlirOperationStateAddOwnedRegions(&mut state, 1, &region);
+            let twin = mlirOperationCreate(&mut state);
+            let table = mlirSymbolTableCreate(twin);
+            mlirSymbolTableDestroy(table);
+            mlirOperationDestroy(twin);
+            !table.ptr.is_null()
+        }
+    }
+}
+
+/// Sorts ops into the kinds that a pass cares about, reading each distinct name once.
+pub struct OpKinds<'c, K>(FxHashMap<Name<'c>, Option<K>>);
+
+impl<K> Default for OpKinds<'_, K> {
+    fn default() -> Self {
+        Self(FxHashMap::default())
+    }
+}
+
+impl<'c, K: Copy + FromStr> OpKinds<'c, K> {
+    pub fn of(&mut self, op: Op<'c>) -> Option<K> {
+        *self.0.entry(op.interned_name()).or_insert_with(|| op.name().parse().ok())
+    }
+}

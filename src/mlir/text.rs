@@ -1,0 +1,31 @@
+//! Strings across the C API. melior's versions panic on empty or non-UTF-8 text.
+
+use std::ffi::c_void;
+use std::slice;
+
+use mlir_sys::{MlirStringCallback, MlirStringRef};
+
+pub fn borrow(text: &str) -> MlirStringRef {
+    melior::StringRef::new(text).to_raw()
+}
+
+/// # Safety
+/// `raw` must stay alive for `'a`.
+pub unsafe fn bytes<'a>(raw: MlirStringRef) -> &'a [u8] {
+    if raw.length == 0 {
+        return &[];
+    }
+    // SAFETY: MLIR gives a pointer to `length` bytes, which the caller keeps alive.
+    unsafe { slice::from_raw_parts(raw.data.cast(), raw.length) }
+}
+
+/// Collects what one of the C API's printers writes.
+pub fn collect(print: impl FnOnce(MlirStringCallback, *mut c_void)) -> String {
+    unsafe extern "C" fn append(piece: MlirStringRef, buffer: *mut c_void) {
+        // SAFETY: `buffer` is the vector below, and `piece` lives for this call.
+        unsafe { (*buffer.cast::<Vec<u8>>()).extend_from_slice(bytes(piece)) }
+    }
+    let mut buffer = Vec::<u8>::new();
+    print(Some(append), (&raw mut buffer).cast());
+    String::from_utf8_lossy(&buffer).into_owned()
+}

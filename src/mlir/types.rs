@@ -1,0 +1,101 @@
+//! Taking builtin types apart and putting them together again.
+
+use melior::ir::attribute::AttributeLike;
+use melior::ir::r#type::TupleType;
+use melior::ir::{Attribute, Type, TypeLike};
+use mlir_sys::*;
+
+use super::{Context, text};
+
+/// What a type holds that could hold a memref.
+pub enum TypeParts<'c> {
+    /// Ranked or not.
+    MemRef {
+        element: Type<'c>,
+        space: Option<Attribute<'c>>,
+    },
+    Tuple(Vec<Type<'c>>),
+    Function {
+        inputs: Vec<Type<'c>>,
+        results: Vec<Type<'c>>,
+    },
+    /// Only its text shows what it holds. Tensors count, under `builtin`.
+    Dialect(&'c [u8]),
+    Nothing,
+}
+
+pub trait TypeExt<'c>: Sized {
+    fn text(self) -> String;
+    fn parts(self) -> TypeParts<'c>;
+    /// The memref of this one's shape and layout, with another element and memory space.
+    fn memref_like(self, element: Self, space: Option<Attribute<'c>>) -> Self;
+}
+
+impl<'c> TypeExt<'c> for Type<'c> {
+    fn text(self) -> String {
+        // SAFETY: `collect` gives a callback with its matching data.
+        text::collect(|callback, data| unsafe { mlirTypePrint(self.to_raw(), callback, data) })
+    }
+
+    fn parts(self) -> TypeParts<'c> {
+        type Getter = unsafe extern "C" fn(MlirType, isize) -> MlirType;
+        let raw = self.to_raw();
+        // SAFETY: each getter matches the kind, and each index is in range.
+        unsafe {
+            let list =
+                |count, get: Getter| (0..count).map(|i| Self::from_raw(get(raw, i))).collect();
+            let memref = |space| TypeParts::MemRef {
+                element: Self::from_raw(mlirShapedTypeGetElementType(raw)),
+                space: Attribute::from_option_raw(space),
+            };
+            if self.is_mem_ref() {
+                memref(mlirMemRefTypeGetMemorySpace(raw))
+            } else if self.is_unranked_mem_ref() {
+                memref(mlirUnrankedMemrefGetMemorySpace(raw))
+            } else if self.is_tuple() {
+                TypeParts::Tuple(list(mlirTupleTypeGetNumTypes(raw), mlirTupleTypeGetType))
+            } else if self.is_function() {
+                TypeParts::Function {
+                    inputs: list(mlirFunctionTypeGetNumInputs(raw), mlirFunctionTypeGetInput),
+                    results: list(mlirFunctionTypeGetNumResults(raw), mlirFunctionTypeGetResult),
+                }
+            } else {
+                match text::bytes(mlirDialectGetNamespace(mlirTypeGetDialect(raw))) {
+                    b"builtin" if !self.is_tensor() => TypeParts::Nothing,
+                    dialect => TypeParts::Dialect(dialect),
+                }
+            }
+        }
+    }
+
+    fn memref_like(self, element: Self, space: Option<Attribute<'c>>) -> Self {
+        let null = MlirAttribute { ptr: std::ptr::null() };
+        let (element, space) = (element.to_raw(), space.map_or(null, |space| space.to_raw()));
+        // SAFETY: the layout is asked only of a ranked memref, and the shape outlives the call.
+        unsafe {
+            Self::from_raw(if self.is_mem_ref() {
+                let (shape, layout) = (shape(self), mlirMemRefTypeGetLayout(self.to_raw()));
+                mlirMemRefTypeGet(element, shape.len() as isize, shape.as_ptr(), layout, space)
+            } else {
+                mlirUnrankedMemRefTypeGet(element, space)
+            })
+        }
+    }
+}
+
+/// The sizes of a ranked memref or a vector, as MLIR encodes them.
+pub(super) fn shape(ty: Type) -> Vec<i64> {
+    assert!(ty.is_mem_ref() || ty.is_vector(), "the type has a shape");
+    // SAFETY: the type is ranked, and each index is in range.
+    unsafe {
+        (0..mlirShapedTypeGetRank(ty.to_raw()))
+            .map(|index| mlirShapedTypeGetDimSize(ty.to_raw(), index as isize))
+            .collect()
+    }
+}
+
+impl<'c> Context<'c> {
+    pub fn tuple_type(&self, members: &[Type<'c>]) -> Type<'c> {
+        TupleType::new(self.melior(), members).into()
+    }
+}

@@ -1,0 +1,107 @@
+//! Values and blocks.
+
+use std::iter::successors;
+
+use melior::ir::{Location, Type, TypeLike};
+use mlir_sys::*;
+
+use super::{Op, handle};
+
+handle! {
+    /// The result of an op, or the argument of a block.
+    Value(MlirValue)
+}
+
+handle! {
+    /// A list of ops, with arguments.
+    Block(MlirBlock)
+}
+
+impl<'c> Value<'c> {
+    pub fn ty(self) -> Type<'c> {
+        // SAFETY: a live value has a type.
+        unsafe { Type::from_raw(mlirValueGetType(self.0)) }
+    }
+
+    pub fn set_type(self, ty: Type<'c>) {
+        // SAFETY: both are alive.
+        unsafe { mlirValueSetType(self.0, ty.to_raw()) }
+    }
+
+    /// None for a block's argument.
+    pub fn defining_op(self) -> Option<Op<'c>> {
+        // SAFETY: the owner is asked for only once the value is known to be a result.
+        unsafe { mlirValueIsAOpResult(self.0).then(|| Op::wrap(mlirOpResultGetOwner(self.0)))? }
+    }
+
+    /// The block that a value is an argument of.
+    pub fn argument_of(self) -> Option<Block<'c>> {
+        // SAFETY: the owner is asked for only once the value is known to be an argument.
+        unsafe {
+            mlirValueIsABlockArgument(self.0)
+                .then(|| Block::wrap(mlirBlockArgumentGetOwner(self.0)))?
+        }
+    }
+
+    pub fn location(self) -> Location<'c> {
+        let owner = self.defining_op().or_else(|| self.argument_of()?.parent());
+        owner.expect("a value is defined in an op").location()
+    }
+
+    pub fn is_used(self) -> bool {
+        // SAFETY: the value is alive.
+        unsafe { !mlirValueGetFirstUse(self.0).ptr.is_null() }
+    }
+
+    /// Each op that uses this value, with the number of that operand.
+    pub fn uses(self) -> Vec<(Op<'c>, usize)> {
+        let mut uses = Vec::new();
+        // SAFETY: nothing changes the list while it is followed, and it ends in null.
+        unsafe {
+            let mut operand = mlirValueGetFirstUse(self.0);
+            while !operand.ptr.is_null() {
+                let number = mlirOpOperandGetOperandNumber(operand) as usize;
+                uses.extend(Op::wrap(mlirOpOperandGetOwner(operand)).map(|op| (op, number)));
+                operand = mlirOpOperandGetNextUse(operand);
+            }
+        }
+        uses
+    }
+
+    pub fn replace_with(self, other: Self) {
+        if self != other {
+            // SAFETY: both are alive, and differ, so the loop over uses ends.
+            unsafe { mlirValueReplaceAllUsesOfWith(self.0, other.0) }
+        }
+    }
+}
+
+impl<'c> Block<'c> {
+    pub fn arguments(self) -> impl Iterator<Item = Value<'c>> {
+        // SAFETY: the block is alive.
+        let count = unsafe { mlirBlockGetNumArguments(self.0) };
+        // SAFETY: the index is in range.
+        (0..count)
+            .filter_map(move |index| Value::wrap(unsafe { mlirBlockGetArgument(self.0, index) }))
+    }
+
+    pub fn parent(self) -> Option<Op<'c>> {
+        // SAFETY: the block is alive.
+        Op::wrap(unsafe { mlirBlockGetParentOperation(self.0) })
+    }
+
+    pub fn first_op(self) -> Option<Op<'c>> {
+        // SAFETY: the block is alive.
+        Op::wrap(unsafe { mlirBlockGetFirstOperation(self.0) })
+    }
+
+    pub fn ops(self) -> impl Iterator<Item = Op<'c>> {
+        successors(self.first_op(), |op| op.next())
+    }
+
+    /// The next block of this region.
+    pub(super) fn next(self) -> Option<Self> {
+        // SAFETY: the block is alive.
+        Self::wrap(unsafe { mlirBlockGetNextInRegion(self.0) })
+    }
+}

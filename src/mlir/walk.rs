@@ -1,0 +1,34 @@
+//! Visiting nested ops without recursion, so that no depth overflows the stack.
+
+use super::Op;
+
+impl<'c> Op<'c> {
+    /// This op and all inside it, each before those that it contains.
+    pub fn walk(self) -> impl Iterator<Item = Op<'c>> {
+        // The ops at which to go on in each unfinished block, innermost last.
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let op = pending.pop()?;
+            if op != self {
+                pending.extend(op.next());
+            }
+            let outer = pending.len();
+            pending.extend(op.blocks().filter_map(|block| block.first_op()));
+            pending[outer..].reverse();
+            Some(op)
+        })
+    }
+
+    /// The first op that `test` accepts, when each comes after those that it contains.
+    pub fn find_innermost(self, mut test: impl FnMut(Op<'c>) -> bool) -> Option<Op<'c>> {
+        let mut matches = self.walk().filter(|&op| test(op));
+        let mut found = matches.next()?;
+        for op in matches {
+            if !op.ancestors().any(|outer| outer == found) {
+                break;
+            }
+            found = op;
+        }
+        Some(found)
+    }
+}

@@ -1,0 +1,194 @@
+//! Structs and arrays that are loaded from, or stored to, a buffer that has been laid out.
+//!
+//! A load takes the new type, and so does whatever is extracted from it. Any
+//! other user gets a copy in the old type, made member by member, and a store
+//! gets a copy in the new one.
+
+use rustc_hash::FxHashMap;
+
+use super::pointers::Pointers;
+use super::retyper::Retyper;
+use crate::mlir::{Attribute, AttributeExt, Context, Failure, Graveyard, Op, Place, Type, Value};
+use crate::spirv::{self, Scalar};
+
+/// How many members one copy may move. An instruction has at most this many words.
+const MAX_COPIED_MEMBERS: u64 = 65_532;
+
+/// A change of layout.
+struct Conversion {
+    from: spirv::Type,
+    to: spirv::Type,
+}
+
+#[derive(Default)]
+pub struct Plan<'c> {
+    new_types: FxHashMap<Value<'c>, Type<'c>>,
+    /// The operands, by op and number, that need a copy.
+    operands: Vec<(Op<'c>, usize, Conversion)>,
+    /// The `CopyMemory` ops whose two sides no longer agree.
+    copies: Vec<(Op<'c>, Conversion)>,
+}
+
+impl<'c> Plan<'c> {
+    pub fn new(pointers: &Pointers<'c>, retyper: &mut Retyper<'_, 'c>) -> Result<Self, Failure> {
+        let context = retyper.context;
+        let mut plan = Self::default();
+        let pointee =
+            |op: Op<'c>, number| match read(context, op, pointers.new_type(op.operand(number)))? {
+                spirv::Type::Pointer(pointee, _) => Ok(spirv::Type::clone(&pointee)),
+                _ => Err(op.fail("expected a pointer")),
+            };
+
+        let named = |name| pointers.accesses.iter().copied().filter(move |op| op.name() == name);
+        for load in named("spirv.Load") {
+            plan.follow(load, pointers, retyper)?;
+        }
+        for store in named("spirv.Store") {
+            let value = store.operand(1);
+            let from = plan.new_types.get(&value).copied().unwrap_or(value.ty());
+            let conversion =
+                Conversion::new(store, read(context, store, from)?, pointee(store, 0)?)?;
+            plan.operands.extend(conversion.map(|conversion| (store, 1, conversion)));
+        }
+        for copy in named("spirv.CopyMemory") {
+            let conversion = Conversion::new(copy, pointee(copy, 1)?, pointee(copy, 0)?)?;
+            plan.copies.extend(conversion.map(|conversion| (copy, conversion)));
+        }
+        Ok(plan)
+    }
+
+    /// Retypes `load` and what is extracted from it, and notes their other users.
+    fn follow(
+        &mut self,
+        load: Op<'c>,
+        pointers: &Pointers<'c>,
+        retyper: &mut Retyper<'_, 'c>,
+    ) -> Result<(), Failure> {
+        let context = retyper.context;
+        let mut pending = vec![load];
+        while let Some(op) = pending.pop() {
+            let (value, old) = (op.result(), op.result().ty());
+            if !read(context, op, old)?.is_aggregate() {
+                continue;
+            }
+            let new = retyper.retype(old).map_err(|cause| op.fail(cause))?;
+            if new == old {
+                continue;
+            }
+            self.new_types.insert(value, new);
+            for (user, number) in value.uses() {
+                match user.name() {
+                    "spirv.CompositeExtract" => pending.push(user),
+                    "spirv.Store" if pointers.new_type(user.operand(0)) != user.operand(0).ty() => {
+                    }
+                    _ => {
+                        let back = Conversion::new(
+                            user,
+                            read(context, op, new)?,
+                            read(context, op, old)?,
+                        )?;
+                        self.operands.extend(back.map(|back| (user, number, back)));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn apply(self, context: &Context<'c>) {
+        for (value, ty) in self.new_types {
+            value.set_type(ty);
+        }
+        for (op, number, Conversion { from, to }) in self.operands {
+            op.set_operand(number, convert(context, op, op.operand(number), &from, &to));
+        }
+        let mut graveyard = Graveyard::default();
+        for (copy, conversion) in self.copies {
+            split_copy(context, copy, &conversion);
+            graveyard.bury(copy);
+        }
+    }
+}
+
+fn read<'c>(context: &Context<'c>, op: Op<'c>, ty: Type<'c>) -> Result<spirv::Type, Failure> {
+    (context.spirv_type(ty))
+        .map_err(|limit| op.fail(format_args!("a type is refused because {limit}")))
+}
+
+impl Conversion {
+    /// None if the two agree. Fails at `op` if the copy would be too large.
+    fn new(op: Op, from: spirv::Type, to: spirv::Type) -> Result<Option<Self>, Failure> {
+        if copied_members(&from, &to) > MAX_COPIED_MEMBERS {
+            return Err(op.fail(format_args!(
+                "'{}' op moves a value between two layouts, which would copy more than the limit of \
+                 {MAX_COPIED_MEMBERS} members; move its parts in a loop",
+                op.name()
+            )));
+        }
+        Ok((from != to).then_some(Self { from, to }))
+    }
+}
+
+fn copied_members(from: &spirv::Type, to: &spirv::Type) -> u64 {
+    let with_parts = |from, to| copied_members(from, to).saturating_add(1);
+    match (from, to) {
+        _ if from == to => 0,
+        (spirv::Type::Struct(from), spirv::Type::Struct(to)) => {
+            let pairs = from.members.iter().zip(&to.members);
+            pairs.map(|(from, to)| with_parts(&from.ty, &to.ty)).fold(0, u64::saturating_add)
+        }
+        (
+            spirv::Type::Array { element: from, length: Some(length), .. },
+            spirv::Type::Array { element: to, .. },
+        ) => with_parts(from, to).saturating_mul((*length).into()),
+        _ => u64::MAX,
+    }
+}
+
+/// Copies `value` member by member, before `user`.
+fn convert<'c>(
+    context: &Context<'c>,
+    user: Op<'c>,
+    value: Value<'c>,
+    from: &spirv::Type,
+    to: &spirv::Type,
+) -> Value<'c> {
+    let count = match from {
+        _ if from == to => return value,
+        spirv::Type::Struct(body) => body.members.len(),
+        spirv::Type::Array { length, .. } => length.unwrap_or(0) as usize,
+        _ => 0,
+    };
+    let (location, place) = (user.location(), Place::Before(user));
+    let word = context.mlir_type(&Scalar::I32.into());
+    let members = (0..count).filter_map(|number| {
+        let (from, to) = (from.part(Some(number))?, to.part(Some(number))?);
+        let member = (context.op("spirv.CompositeExtract", location))
+            .operands(&[value])
+            .attribute("indices", context.array(&[Attribute::integer(word, number as i64)]))
+            .result(context.mlir_type(&from))
+            .insert(place);
+        Some(convert(context, user, member.result(), &from, &to))
+    });
+    let members = Vec::from_iter(members);
+    let construct = context.op("spirv.CompositeConstruct", location).operands(&members);
+    construct.result(context.mlir_type(to)).insert(place).result()
+}
+
+/// Puts a load, a conversion and a store before `copy`.
+fn split_copy<'c>(context: &Context<'c>, copy: Op<'c>, Conversion { from, to }: &Conversion) {
+    let access = |name, operands: &[Value<'c>], prefix: &str| {
+        let mut op = context.op(name, copy.location()).operands(operands);
+        for name in ["memory_access", "alignment"] {
+            if let Some(value) = copy.attribute(&format!("{prefix}{name}")) {
+                op = op.attribute(name, value);
+            }
+        }
+        op
+    };
+    // A lone memory operand stands for both sides.
+    let source = if copy.attribute("source_memory_access").is_some() { "source_" } else { "" };
+    let load = access("spirv.Load", &[copy.operand(1)], source).result(context.mlir_type(from));
+    let value = convert(context, copy, load.insert(Place::Before(copy)).result(), from, to);
+    access("spirv.Store", &[copy.operand(0), value], "").insert(Place::Before(copy));
+}

@@ -1,0 +1,184 @@
+//! Loads and stores, and the path to an element that atomics share with them.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::buffer::{Buffer, Encoding, Shape};
+use super::emitter::{Int, IntType};
+use super::subview::Subview;
+use super::{Lowered, Lowering};
+use crate::mlir::{Attribute, AttributeExt, Op, OpBuilder, Value};
+use crate::spirv::{Scalar, StorageClass};
+
+pub type Indices<'c> = SmallVec<[Int<'c>; 4]>;
+
+/// An access that can be lowered. Finding one emits nothing.
+pub struct Access<'c> {
+    pub lowered: Rc<Lowered<'c>>,
+    memref: Value<'c>,
+    /// The subviews between the op and `memref`, nearest to the op first.
+    through: Vec<Subview<'c>>,
+    op: Op<'c>,
+    first_index: usize,
+}
+
+/// An element, as a pointer and the number of elements past it.
+pub struct Address<'c> {
+    pub lowered: Rc<Lowered<'c>>,
+    base: Value<'c>,
+    pub position: Int<'c>,
+}
+
+/// The memory operands of a load, store or copy.
+#[derive(Clone, Copy, Default)]
+pub struct Hints {
+    pub alignment: Option<u32>,
+    nontemporal: bool,
+}
+
+impl Hints {
+    /// None if the alignment does not fit in a word.
+    pub fn of(op: Op, buffer: &Buffer) -> Option<Self> {
+        let integer = |name| op.attribute(name).and_then(Attribute::as_integer);
+        let is_physical = buffer.class == StorageClass::PhysicalStorageBuffer;
+        Some(Self {
+            alignment: match integer("alignment") {
+                Some(given) => Some(given.try_into().ok()?),
+                None => is_physical.then(|| buffer.cell_alignment()),
+            },
+            nontemporal: integer("nontemporal") == Some(1),
+        })
+    }
+}
+
+impl<'s, 'c> Lowering<'s, 'c> {
+    pub(super) fn load(&mut self, op: Op<'c>) -> Option<Value<'c>> {
+        let Some(access) = self.access(op, 0) else {
+            return self.load_texel(op);
+        };
+        let hints = Hints::of(op, &access.lowered.buffer)?;
+        let address = self.address(access);
+        Some(match address.lowered.buffer.encoding {
+            Encoding::Packed(bits) => self.load_packed(op, &address, bits, hints),
+            Encoding::Whole => self.load_cell(&address, address.position, hints),
+            Encoding::BoolByte => {
+                let byte = IntType::new(self.context, Scalar::I8);
+                let byte = byte.of(self.load_cell(&address, address.position, hints));
+                self.emit.compare("spirv.INotEqual", byte, byte.like(0))
+            }
+        })
+    }
+
+    pub(super) fn store(&mut self, op: Op<'c>) -> Option<()> {
+        let access = self.access(op, 1)?;
+        let Lowered { buffer, cell, .. } = &*access.lowered;
+        let (encoding, hints) = (buffer.encoding, Hints::of(op, buffer)?);
+        let mut value = op.operand(0);
+        match encoding {
+            Encoding::Packed(bits) => return self.store_packed(op, access, bits),
+            Encoding::Whole => value = self.casts.convert(value, *cell),
+            Encoding::BoolByte => {}
+        }
+        let address = self.address(access);
+        let pointer = self.cell_pointer(&address, address.position);
+        if encoding == Encoding::BoolByte {
+            let byte = self.emit.bool_to_int(value, IntType::new(self.context, Scalar::I8));
+            value = self.emit.value(byte);
+        }
+        self.emit.insert(self.with_hints("spirv.Store", &[pointer, value], hints));
+        Some(())
+    }
+
+    /// The access of `op`, whose operands end in a memref and its indices.
+    pub(super) fn access(&mut self, op: Op<'c>, memref_operand: usize) -> Option<Access<'c>> {
+        let (mut memref, mut through) = (op.operand(memref_operand), Vec::new());
+        loop {
+            if let Some(lowered) = self.lowered(memref)
+                && lowered.buffer.addressing.is_some()
+            {
+                return lowered.buffer.is_accessible.then_some(Access {
+                    lowered,
+                    memref,
+                    through,
+                    op,
+                    first_index: memref_operand + 1,
+                });
+            }
+            let subview = Subview::defining(memref, self.rules.index.bits(), through.len())?;
+            memref = subview.source();
+            through.push(subview);
+        }
+    }
+
+    pub(super) fn address(&mut self, access: Access<'c>) -> Address<'c> {
+        let Access { lowered, op, .. } = access;
+        let base = self.pointer_to(access.memref, &lowered);
+        let mut indices = self.indices(op, access.first_index);
+        for subview in &access.through {
+            indices = self.indices_in_source(subview, &indices);
+        }
+        if lowered.buffer.shape == Shape::Block {
+            self.emit.declare(self.index.known(0));
+        }
+
+        let addressing = lowered.buffer.addressing.as_ref().expect("an access has addressing");
+        let mut position = self.index.known(addressing.offset);
+        for (index, &stride) in indices.into_iter().zip(&addressing.strides) {
+            position = self.emit.step(position, index, self.index.known(stride));
+        }
+        Address { lowered, base, position }
+    }
+
+    pub(super) fn indices(&mut self, op: Op<'c>, first: usize) -> Indices<'c> {
+        op.operands_from(first).map(|index| self.index_value(index)).collect()
+    }
+
+    pub(super) fn index_value(&mut self, value: Value<'c>) -> Int<'c> {
+        self.index.of(self.casts.convert(value, self.index.ty))
+    }
+
+    pub(super) fn cell_pointer(&mut self, address: &Address<'c>, cell: Int<'c>) -> Value<'c> {
+        let (base, cell) = (address.base, self.emit.value(cell));
+        let ty = address.lowered.cell_pointer;
+        match address.lowered.buffer.shape {
+            Shape::Block => {
+                let member = self.emit.value(self.index.known(0));
+                self.emit.op("spirv.AccessChain", &[base, member, cell], ty)
+            }
+            Shape::Array => self.emit.op("spirv.AccessChain", &[base, cell], ty),
+            Shape::Cell => self.emit.op("spirv.PtrAccessChain", &[base, cell], ty),
+            Shape::Image => unreachable!("an image has no addressing"),
+        }
+    }
+
+    pub(super) fn load_cell(
+        &mut self,
+        address: &Address<'c>,
+        cell: Int<'c>,
+        hints: Hints,
+    ) -> Value<'c> {
+        let pointer = self.cell_pointer(address, cell);
+        let load = self.with_hints("spirv.Load", &[pointer], hints);
+        self.emit.finish(load, address.lowered.cell)
+    }
+
+    pub(super) fn with_hints(
+        &self,
+        name: &'static str,
+        operands: &[Value<'c>],
+        hints: Hints,
+    ) -> OpBuilder<'s, 'c> {
+        let mut op = self.emit.start(name, operands);
+        if let Some(bytes) = hints.alignment {
+            op = op.attribute("alignment", Attribute::integer(self.emit.word.ty, bytes.into()));
+        }
+        let flags = match (hints.alignment.is_some(), hints.nontemporal) {
+            (false, false) => return op,
+            (true, false) => "Aligned",
+            (false, true) => "Nontemporal",
+            (true, true) => "Aligned|Nontemporal",
+        };
+        op.attribute("memory_access", self.context.enum_case("memory_access", flags))
+    }
+}

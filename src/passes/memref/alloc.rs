@@ -1,0 +1,116 @@
+//! `alloca` becomes a function's variable, and a workgroup `alloc` a module's.
+
+use std::rc::Rc;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Lowered, Lowering};
+use crate::mlir::{Attribute, AttributeExt, Block, Form, Lane, Op, Place, Value};
+use crate::spirv::StorageClass;
+
+const GLOBAL: &str = "spirv.GlobalVariable";
+const NAME_PREFIX: &str = "__workgroup_mem__";
+
+/// A pass that is anchored on functions adds globals to the module around
+/// them, which other threads share.
+static OUTER_MODULES: Mutex<()> = Mutex::new(());
+
+pub struct Allocations<'c> {
+    root: Op<'c>,
+    lock: Option<MutexGuard<'static, ()>>,
+    /// Whether the ops of each name are symbol tables.
+    is_table: FxHashMap<&'c str, bool>,
+    names: FxHashMap<Block<'c>, Names<'c>>,
+}
+
+/// The generated names in one symbol table.
+struct Names<'c> {
+    next: usize,
+    taken: FxHashSet<&'c [u8]>,
+}
+
+impl<'c> Names<'c> {
+    fn read(table: Block<'c>) -> Self {
+        let symbols = table.ops().filter_map(|op| op.attribute("sym_name")?.as_name());
+        Self {
+            next: table.ops().filter(|op| op.name() == GLOBAL).count(),
+            taken: symbols.filter(|name| name.starts_with(NAME_PREFIX.as_bytes())).collect(),
+        }
+    }
+
+    fn fresh(&mut self) -> String {
+        loop {
+            let name = format!("{NAME_PREFIX}{}", self.next);
+            self.next += 1;
+            if !self.taken.contains(name.as_bytes()) {
+                return name;
+            }
+        }
+    }
+}
+
+impl<'c> Allocations<'c> {
+    pub fn new(root: Op<'c>) -> Self {
+        Self { root, lock: None, is_table: FxHashMap::default(), names: FxHashMap::default() }
+    }
+
+    fn is_table(&mut self, op: Op<'c>) -> bool {
+        *self.is_table.entry(op.name()).or_insert_with(|| op.is_symbol_table())
+    }
+
+    /// SPIR-V has variables and addresses only inside a function.
+    fn enclosing_function(&mut self, op: Op<'c>) -> Option<Op<'c>> {
+        let mut scopes = op.parent()?.ancestors().take_while(|&op| !self.is_table(op));
+        scopes.find(|op| op.is_function())
+    }
+
+    /// The block that a global for `op` goes in, and its name.
+    fn place_global(&mut self, op: Op<'c>) -> Option<(Block<'c>, String)> {
+        let function = self.enclosing_function(op)?;
+        let table = function.ancestors().find(|&op| self.is_table(op))?;
+        if self.lock.is_none() && !table.ancestors().any(|op| op == self.root) {
+            self.lock = Some(OUTER_MODULES.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+        let block = table.blocks().next()?;
+        let names = self.names.entry(block).or_insert_with(|| Names::read(block));
+        Some((block, names.fresh()))
+    }
+}
+
+impl<'c> Lowering<'_, 'c> {
+    pub(super) fn alloca(&mut self, op: Op<'c>) -> Option<Value<'c>> {
+        let lowered = self.allocatable(op.result(), StorageClass::Function)?;
+        self.allocations.enclosing_function(op)?;
+        let class = self.context.enum_case("storage_class", "Function");
+        let variable = self.emit.start("spirv.Variable", &[]).attribute("storage_class", class);
+        Some(self.emit.finish(variable, lowered.pointer))
+    }
+
+    pub(super) fn alloc(&mut self, op: Op<'c>) -> Option<Value<'c>> {
+        let lowered = self.allocatable(op.result(), StorageClass::Workgroup)?;
+        let (table, name) = self.allocations.place_global(op)?;
+        (self.emit.start(GLOBAL, &[]))
+            .attribute("sym_name", self.context.string(&name))
+            .attribute("type", Attribute::of_type(lowered.pointer))
+            .insert(Place::StartOf(table));
+        let address = self.emit.start("spirv.mlir.addressof", &[]);
+        let address = address.attribute("variable", self.context.symbol_ref(&name));
+        Some(self.emit.finish(address, lowered.pointer))
+    }
+
+    pub(super) fn dealloc(&mut self, op: Op<'c>) -> Option<()> {
+        self.allocatable(op.operand(0), StorageClass::Workgroup).map(drop)
+    }
+
+    fn allocatable(&mut self, memref: Value<'c>, class: StorageClass) -> Option<Rc<Lowered<'c>>> {
+        self.lowered(memref).filter(|lowered| {
+            let (buffer, element) = (&lowered.buffer, lowered.buffer.memref.element);
+            buffer.class == class
+                && buffer.is_legal
+                && buffer.length.is_some()
+                && element.lane != Lane::Index
+                && element.form != Form::Complex
+        })
+    }
+}

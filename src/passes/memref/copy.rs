@@ -1,0 +1,46 @@
+//! `memref.copy`, where one `CopyMemory` moves exactly its elements.
+
+use super::Lowering;
+use super::access::Hints;
+use super::buffer::Buffer;
+use super::casts::cast_source;
+use crate::mlir::{Op, Value};
+
+impl<'c> Lowering<'_, 'c> {
+    pub(super) fn copy(&mut self, op: Op<'c>) -> Option<()> {
+        let (source, target) = (op.operand(0), op.operand(1));
+        let (from, to) = (self.lowered(source)?, self.lowered(target)?);
+        let spare_lanes = spare_lanes(&from.buffer).and(spare_lanes(&to.buffer))?;
+        // The rest of a view's last word may be somebody else's elements.
+        let is_safe = spare_lanes == 0 || is_allocation(target);
+        if from.buffer.pointee != to.buffer.pointee
+            || from.buffer.encoding != to.buffer.encoding
+            || !is_safe
+        {
+            return None;
+        }
+
+        let (read, write) = (Hints::of(op, &from.buffer)?, Hints::of(op, &to.buffer)?);
+        let (source, target) = (self.pointer_to(source, &from), self.pointer_to(target, &to));
+        // One memory operand stands for both sides.
+        let hints = if read.alignment.is_some() { read } else { write };
+        self.emit.insert(self.with_hints("spirv.CopyMemory", &[target, source], hints));
+        Some(())
+    }
+}
+
+/// Whether `memref` stands for the whole of a variable.
+fn is_allocation(memref: Value) -> bool {
+    let op = cast_source(memref).and_then(Value::defining_op);
+    op.is_some_and(|op| matches!(op.name(), "spirv.Variable" | "spirv.mlir.addressof"))
+}
+
+/// How many lanes of its last cell a buffer leaves over. None if its array has any other gap.
+fn spare_lanes(buffer: &Buffer) -> Option<u64> {
+    let sizes: Vec<_> = buffer.memref.sizes.iter().copied().collect::<Option<_>>()?;
+    let is_dense = buffer.addressing.as_ref()?.is_dense(&sizes);
+    let per_cell = u64::from(buffer.encoding.per_cell());
+    let elements = sizes.iter().try_fold(1_u64, |count, &size| count.checked_mul(size as u64))?;
+    let spare = (u64::from(buffer.length?) * per_cell).checked_sub(elements)?;
+    (is_dense && buffer.is_accessible && spare < per_cell).then_some(spare)
+}

@@ -1,0 +1,227 @@
+//! Emits SPIR-V ops before the op being lowered, folding integer arithmetic as it goes.
+//!
+//! Creating ops is most of the pass's time, so within a block each constant
+//! and each step of an index is made once.
+
+use rustc_hash::FxHashMap;
+
+use crate::mlir::{
+    Attribute, AttributeExt, Block, Context, Location, Op, OpBuilder, Place, Type, Value,
+};
+use crate::spirv::Scalar;
+
+#[derive(Clone, Copy)]
+pub struct IntType<'c> {
+    pub ty: Type<'c>,
+    bits: u32,
+}
+
+impl<'c> IntType<'c> {
+    pub fn new(context: &Context<'c>, scalar: Scalar) -> Self {
+        Self { ty: context.mlir_type(&scalar.into()), bits: scalar.bits() }
+    }
+
+    pub fn known(self, number: impl Into<i64>) -> Int<'c> {
+        let unused = 64 - self.bits;
+        Int(self, Repr::Known(number.into() << unused >> unused))
+    }
+
+    pub fn of(self, value: Value<'c>) -> Int<'c> {
+        Int(self, Repr::Computed(value))
+    }
+}
+
+/// An integer. A known one gets an op only if something uses it.
+#[derive(Clone, Copy)]
+pub struct Int<'c>(IntType<'c>, Repr<'c>);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Repr<'c> {
+    Known(i64),
+    Computed(Value<'c>),
+}
+
+impl<'c> Int<'c> {
+    /// A known integer of the same type.
+    pub fn like(self, number: impl Into<i64>) -> Self {
+        self.0.known(number)
+    }
+
+    pub fn known(self) -> Option<i64> {
+        match self.1 {
+            Repr::Known(number) => Some(number),
+            Repr::Computed(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(prefix = "spirv.")]
+pub enum Binary {
+    IAdd,
+    IMul,
+    SDiv,
+    UMod,
+    BitwiseAnd,
+    BitwiseOr,
+    ShiftLeftLogical,
+    ShiftRightArithmetic,
+}
+
+impl Binary {
+    fn fold<'c>(self, left: Int<'c>, right: Int<'c>) -> Option<Int<'c>> {
+        use Binary::*;
+        let number = match (self, left.known(), right.known()) {
+            (IAdd | BitwiseOr | ShiftLeftLogical | ShiftRightArithmetic, _, Some(0))
+            | (IMul, _, Some(1)) => return Some(left),
+            (IAdd | BitwiseOr, Some(0), _) => return Some(right),
+            (IMul, _, Some(0)) => 0,
+            (IAdd, Some(a), Some(b)) => a.wrapping_add(b),
+            (IMul, Some(a), Some(b)) => a.wrapping_mul(b),
+            (SDiv, Some(a), Some(b)) => a.checked_div(b)?,
+            (UMod, Some(a @ 0..), Some(b @ 1..)) => a % b,
+            (BitwiseAnd, Some(a), Some(b)) => a & b,
+            (BitwiseOr, Some(a), Some(b)) => a | b,
+            (ShiftLeftLogical, Some(a), Some(b @ 0..64)) => a << b,
+            _ => return None,
+        };
+        Some(left.like(number))
+    }
+
+    /// Upstream's tests expect each access to have its own division and chain.
+    fn is_shared(self) -> bool {
+        matches!(self, Self::IAdd | Self::IMul | Self::UMod)
+    }
+}
+
+pub struct Emitter<'s, 'c> {
+    context: &'s Context<'c>,
+    before: Op<'c>,
+    location: Location<'c>,
+    pub word: IntType<'c>,
+    pub bool: Type<'c>,
+    /// The block that the two tables are for.
+    block: Option<Block<'c>>,
+    constants: FxHashMap<(Type<'c>, i64), Value<'c>>,
+    shared: FxHashMap<(Binary, Value<'c>, Value<'c>), Value<'c>>,
+}
+
+impl<'s, 'c> Emitter<'s, 'c> {
+    pub fn new(context: &'s Context<'c>, before: Op<'c>) -> Self {
+        Self {
+            context,
+            before,
+            location: before.location(),
+            word: IntType::new(context, Scalar::I32),
+            bool: context.mlir_type(&Scalar::Bool.into()),
+            block: None,
+            constants: FxHashMap::default(),
+            shared: FxHashMap::default(),
+        }
+    }
+
+    /// Within a block, each `op` must come after the last.
+    pub fn move_before(&mut self, op: Op<'c>) {
+        /// Clearing takes time in proportion to capacity, so do not keep a large table.
+        const KEPT_CAPACITY: usize = 256;
+
+        (self.before, self.location) = (op, op.location());
+        if self.block != op.block() {
+            self.block = op.block();
+            self.constants.clear();
+            self.constants.shrink_to(KEPT_CAPACITY);
+            self.shared.clear();
+            self.shared.shrink_to(KEPT_CAPACITY);
+        }
+    }
+
+    /// Starts an op, for [`Self::insert`] or [`Self::finish`].
+    pub fn start(&self, name: &'static str, operands: &[Value<'c>]) -> OpBuilder<'s, 'c> {
+        self.context.op(name, self.location).operands(operands)
+    }
+
+    pub fn insert(&self, op: OpBuilder<'s, 'c>) -> Op<'c> {
+        op.insert(Place::Before(self.before))
+    }
+
+    pub fn finish(&self, op: OpBuilder<'s, 'c>, ty: Type<'c>) -> Value<'c> {
+        self.insert(op.result(ty)).result()
+    }
+
+    /// An op with one result and no attributes.
+    pub fn op(&self, name: &'static str, operands: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
+        self.finish(self.start(name, operands), ty)
+    }
+
+    pub fn value(&mut self, Int(IntType { ty, .. }, repr): Int<'c>) -> Value<'c> {
+        let number = match repr {
+            Repr::Computed(value) => return value,
+            Repr::Known(number) => number,
+        };
+        if let Some(&constant) = self.constants.get(&(ty, number)) {
+            return constant;
+        }
+        let op = self.start("spirv.Constant", &[]);
+        let constant = self.finish(op.attribute("value", Attribute::integer(ty, number)), ty);
+        self.constants.insert((ty, number), constant);
+        constant
+    }
+
+    /// Makes a constant ahead of its use, where upstream's tests look for it.
+    pub fn declare(&mut self, int: Int<'c>) {
+        self.value(int);
+    }
+
+    /// The result has the type of `left`.
+    pub fn binary(&mut self, op: Binary, left: Int<'c>, right: Int<'c>) -> Int<'c> {
+        if let Some(folded) = op.fold(left, right) {
+            return folded;
+        }
+        let Int(ty, _) = left;
+        let (left, right) = (self.value(left), self.value(right));
+        if op.is_shared()
+            && let Some(&known) = self.shared.get(&(op, left, right))
+        {
+            return ty.of(known);
+        }
+        let value = self.op(op.into(), &[left, right], ty.ty);
+        if op.is_shared() {
+            self.shared.insert((op, left, right), value);
+        }
+        ty.of(value)
+    }
+
+    /// `index * stride + base`.
+    pub fn step(&mut self, base: Int<'c>, index: Int<'c>, stride: Int<'c>) -> Int<'c> {
+        let distance = self.binary(Binary::IMul, index, stride);
+        self.binary(Binary::IAdd, distance, base)
+    }
+
+    pub fn not(&mut self, Int(ty, repr): Int<'c>) -> Int<'c> {
+        match repr {
+            Repr::Known(number) => ty.known(!number),
+            Repr::Computed(value) => ty.of(self.op("spirv.Not", &[value], ty.ty)),
+        }
+    }
+
+    pub fn compare(&mut self, name: &'static str, left: Int<'c>, right: Int<'c>) -> Value<'c> {
+        let operands = [self.value(left), self.value(right)];
+        self.op(name, &operands, self.bool)
+    }
+
+    /// 1 for true and 0 for false.
+    pub fn bool_to_int(&mut self, condition: Value<'c>, ty: IntType<'c>) -> Int<'c> {
+        if let Some(number) = constant_value(condition) {
+            return ty.known(number);
+        }
+        let (zero, one) = (self.value(ty.known(0)), self.value(ty.known(1)));
+        ty.of(self.op("spirv.Select", &[condition, one, zero], ty.ty))
+    }
+}
+
+fn constant_value(value: Value) -> Option<i64> {
+    let op = value.defining_op()?;
+    let is_constant =
+        matches!(op.name(), "arith.constant" | "spirv.Constant" | "index.bool.constant");
+    is_constant.then(|| op.attribute("value")?.as_integer())?
+}

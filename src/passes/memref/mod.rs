@@ -1,0 +1,185 @@
+//! `convert-memref-to-spirv`: lowers each memref op that the target can express,
+//! and leaves the rest, with casts between the two.
+//!
+//! There is no pattern driver and no rollback. [`buffer`] decides, once for each
+//! type, how a memref is held. Each op family then checks everything that it
+//! needs, and only after that emits. A method that gives None has emitted
+//! nothing, and its op stays.
+
+mod access;
+mod alloc;
+mod atomic;
+mod buffer;
+mod casts;
+mod copy;
+mod emitter;
+mod extent;
+mod fold;
+mod image;
+mod legality;
+mod packed;
+mod pointer;
+mod subview;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use self::alloc::Allocations;
+use self::buffer::{Buffer, TypeRules};
+use self::casts::Casts;
+use self::emitter::{Emitter, IntType};
+use self::legality::Legality;
+use super::{MemRefToSPIRVOptions, Pass, declared_target};
+use crate::mlir::{Context, Failure, Graveyard, MemRef, Op, OpKinds, Type, Value};
+use crate::spirv::Scalar;
+
+pub struct MemRefToSpirv(MemRefToSPIRVOptions);
+
+#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+enum Kind {
+    #[strum(serialize = "memref.load")]
+    Load,
+    #[strum(serialize = "memref.store")]
+    Store,
+    #[strum(serialize = "memref.atomic_rmw")]
+    Atomic,
+    #[strum(serialize = "memref.copy")]
+    Copy,
+    #[strum(serialize = "memref.alloc")]
+    Alloc,
+    #[strum(serialize = "memref.alloca")]
+    Alloca,
+    #[strum(serialize = "memref.dealloc")]
+    Dealloc,
+    #[strum(serialize = "memref.cast")]
+    Cast,
+    #[strum(serialize = "memref.reinterpret_cast")]
+    ReinterpretCast,
+    #[strum(serialize = "memref.memory_space_cast")]
+    SpaceCast,
+    #[strum(serialize = "memref.extract_aligned_pointer_as_index")]
+    PointerAsIndex,
+}
+
+impl Pass for MemRefToSpirv {
+    type Options = MemRefToSPIRVOptions;
+
+    fn new(options: Self::Options) -> Result<Self, String> {
+        Ok(Self(options))
+    }
+
+    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+        let target = declared_target(context, root).unwrap_or_default();
+        let mut legality = Legality::new(context, &target);
+        let mut kinds = OpKinds::default();
+        let mut work = Vec::new();
+        for op in root.walk() {
+            match kinds.of(op) {
+                Some(kind) => work.push((op, kind)),
+                None => legality.check(op)?,
+            }
+        }
+        fold::skip_casts(&work);
+
+        let rules = TypeRules {
+            target: &target,
+            index: if self.0.wide_index { Scalar::I64 } else { Scalar::I32 },
+            bools_are_bytes: self.0.bool_num_bits == 8,
+        };
+        let mut lowering = Lowering::new(context, rules, root);
+        for (op, kind) in work {
+            lowering.lower(op, kind);
+        }
+        lowering.finish();
+        Ok(())
+    }
+}
+
+/// A [`Buffer`] with its types as MLIR has them.
+struct Lowered<'c> {
+    buffer: Buffer,
+    pointer: Type<'c>,
+    cell: Type<'c>,
+    cell_pointer: Type<'c>,
+}
+
+struct Lowering<'s, 'c> {
+    context: &'s Context<'c>,
+    rules: TypeRules<'s>,
+    index: IntType<'c>,
+    types: FxHashMap<Type<'c>, Option<Rc<Lowered<'c>>>>,
+    emit: Emitter<'s, 'c>,
+    casts: Casts<'s, 'c>,
+    allocations: Allocations<'c>,
+    /// Subviews that accesses went through, which may now be unused.
+    bypassed: Vec<Op<'c>>,
+    graveyard: Graveyard<'c>,
+}
+
+impl<'s, 'c> Lowering<'s, 'c> {
+    fn new(context: &'s Context<'c>, rules: TypeRules<'s>, root: Op<'c>) -> Self {
+        Self {
+            context,
+            index: IntType::new(context, rules.index),
+            rules,
+            types: FxHashMap::default(),
+            emit: Emitter::new(context, root),
+            casts: Casts::new(context),
+            allocations: Allocations::new(root),
+            bypassed: Vec::new(),
+            graveyard: Graveyard::default(),
+        }
+    }
+
+    fn lower(&mut self, op: Op<'c>, kind: Kind) -> Option<()> {
+        self.emit.move_before(op);
+        let result = match kind {
+            Kind::Load => Some(self.load(op)?),
+            Kind::Atomic => Some(self.atomic(op)?),
+            Kind::Alloc => Some(self.alloc(op)?),
+            Kind::Alloca => Some(self.alloca(op)?),
+            Kind::Cast => Some(self.cast(op)?),
+            Kind::ReinterpretCast => Some(self.reinterpret_cast(op)?),
+            Kind::SpaceCast => Some(self.space_cast(op)?),
+            Kind::PointerAsIndex => Some(self.pointer_as_index(op)?),
+            Kind::Store => self.store(op).map(|()| None)?,
+            Kind::Copy => self.copy(op).map(|()| None)?,
+            Kind::Dealloc => self.dealloc(op).map(|()| None)?,
+        };
+        if let Some(result) = result {
+            self.casts.replace(op, result, &mut self.graveyard);
+        }
+        self.graveyard.bury(op);
+        Some(())
+    }
+
+    fn finish(mut self) {
+        // Each may be the last user of one that came before it.
+        for op in self.bypassed.into_iter().chain(self.casts.into_cast_backs().rev()) {
+            if op.block().is_some() && !op.result().is_used() {
+                self.graveyard.bury(op);
+            }
+        }
+    }
+
+    /// How the memref `value` is held, if SPIR-V has a type for it.
+    fn lowered(&mut self, value: Value<'c>) -> Option<Rc<Lowered<'c>>> {
+        let (context, ty) = (self.context, value.ty());
+        let lower = || {
+            let buffer = self.rules.buffer(MemRef::read(ty)?)?;
+            Some(Rc::new(Lowered {
+                pointer: context.mlir_type(&buffer.pointer()),
+                cell: context.mlir_type(&buffer.cell),
+                cell_pointer: context.mlir_type(&buffer.cell.clone().pointer(buffer.class)),
+                buffer,
+            }))
+        };
+        self.types.entry(ty).or_insert_with(lower).clone()
+    }
+
+    /// The pointer that stands for the memref `value`.
+    fn pointer_to(&mut self, value: Value<'c>, lowered: &Lowered<'c>) -> Value<'c> {
+        self.casts.convert(value, lowered.pointer)
+    }
+}

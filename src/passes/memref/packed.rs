@@ -1,0 +1,198 @@
+//! Narrow integers that share a 32-bit word.
+//!
+//! With `k` lanes of `b` bits, element `n` is in word `n / k`, shifted left by
+//! `n % k * b`. The order of the ops here is pinned by upstream's tests.
+
+use super::Lowering;
+use super::access::{Access, Address, Hints};
+use super::atomic::{Atomic, Scope};
+use super::buffer::Encoding;
+use super::emitter::{Binary, Int};
+use crate::mlir::{Lane, Op, Type, Value};
+
+/// A narrow value, as the type that the target computes it in.
+#[derive(Clone, Copy)]
+enum Narrow<'c> {
+    Bool(Value<'c>),
+    Native(Value<'c>),
+    /// In the low bits of a word whose other bits are unknown.
+    Widened(Value<'c>),
+}
+
+/// The bits of one element within its word.
+#[derive(Clone, Copy)]
+struct Slot<'c> {
+    shift: Int<'c>,
+    bits: u32,
+}
+
+impl<'c> Lowering<'_, 'c> {
+    pub(super) fn load_packed(
+        &mut self,
+        op: Op<'c>,
+        address: &Address<'c>,
+        bits: u32,
+        hints: Hints,
+    ) -> Value<'c> {
+        let cell = self.word_number(address);
+        let word = self.load_cell(address, cell, hints);
+        let slot = self.slot(address, bits);
+        self.extract(word, slot, address, op.result().ty())
+    }
+
+    pub(super) fn store_packed(&mut self, op: Op<'c>, access: Access<'c>, bits: u32) -> Option<()> {
+        let class = access.lowered.buffer.class;
+        let scope = match class.is_invocation_private() {
+            true => None,
+            false => Some(Scope::of(class)?),
+        };
+        let value = self.narrow(op.operand(0), &access);
+        let address = self.address(access);
+        let slot = self.slot(&address, bits);
+        let others = self.other_lanes(slot);
+        let lane = self.position_lane(value, slot);
+        let pointer = self.word_pointer(&address);
+
+        if let Some(scope) = scope {
+            // Two steps, but each leaves the other lanes as they are.
+            self.update_word(Atomic::And, scope, pointer, others);
+            self.update_word(Atomic::Or, scope, pointer, lane);
+        } else {
+            let word = self.emit.word;
+            let old = word.of(self.emit.op("spirv.Load", &[pointer], word.ty));
+            let kept = self.emit.binary(Binary::BitwiseAnd, old, others);
+            let new = self.emit.binary(Binary::BitwiseOr, kept, lane);
+            let operands = [pointer, self.emit.value(new)];
+            self.emit.insert(self.emit.start("spirv.Store", &operands));
+        }
+        Some(())
+    }
+
+    /// Only the bitwise kinds have an operand that leaves the other lanes alone.
+    pub(super) fn atomic_packed(
+        &mut self,
+        op: Op<'c>,
+        access: Access<'c>,
+        bits: u32,
+        (atomic, scope): (Atomic, Scope),
+    ) -> Option<Value<'c>> {
+        if !matches!(atomic, Atomic::And | Atomic::Or | Atomic::Xor) {
+            return None;
+        }
+        let value = self.narrow(op.operand(0), &access);
+        let address = self.address(access);
+        let slot = self.slot(&address, bits);
+        let pointer = self.word_pointer(&address);
+        let mut operand = self.position_lane(value, slot);
+        if atomic == Atomic::And {
+            let others = self.other_lanes(slot);
+            operand = self.emit.binary(Binary::BitwiseOr, operand, others);
+        }
+        let old = self.update_word(atomic, scope, pointer, operand);
+        Some(self.extract(old, slot, &address, op.result().ty()))
+    }
+
+    fn update_word(
+        &mut self,
+        atomic: Atomic,
+        scope: Scope,
+        pointer: Value<'c>,
+        operand: Int<'c>,
+    ) -> Value<'c> {
+        let operand = self.emit.value(operand);
+        self.emit_atomic(atomic, scope, pointer, operand)
+    }
+
+    fn word_number(&mut self, address: &Address<'c>) -> Int<'c> {
+        let lanes = self.index.known(address.lowered.buffer.encoding.per_cell());
+        self.emit.binary(Binary::SDiv, address.position, lanes)
+    }
+
+    fn word_pointer(&mut self, address: &Address<'c>) -> Value<'c> {
+        let cell = self.word_number(address);
+        self.cell_pointer(address, cell)
+    }
+
+    fn slot(&mut self, address: &Address<'c>, bits: u32) -> Slot<'c> {
+        let lanes = self.index.known(Encoding::Packed(bits).per_cell());
+        let width = self.index.known(bits);
+        if address.position.known().is_none() {
+            self.emit.declare(lanes);
+            self.emit.declare(width);
+        }
+        let lane = self.emit.binary(Binary::UMod, address.position, lanes);
+        let shift = self.emit.binary(Binary::IMul, lane, width);
+        Slot { shift, bits }
+    }
+
+    fn low_mask(&self, slot: Slot) -> Int<'c> {
+        self.emit.word.known((1 << slot.bits) - 1)
+    }
+
+    /// A word of ones, but for the slot.
+    fn other_lanes(&mut self, slot: Slot<'c>) -> Int<'c> {
+        let mask = self.low_mask(slot);
+        self.emit.declare(mask);
+        let own = self.emit.binary(Binary::ShiftLeftLogical, mask, slot.shift);
+        let others = self.emit.not(own);
+        self.emit.declare(others);
+        others
+    }
+
+    /// A word of zeros, but for `value` in the slot.
+    fn position_lane(&mut self, value: Narrow<'c>, slot: Slot<'c>) -> Int<'c> {
+        let word = self.emit.word;
+        let low = match value {
+            Narrow::Bool(value) => self.emit.bool_to_int(value, word),
+            Narrow::Native(value) => word.of(self.emit.op("spirv.UConvert", &[value], word.ty)),
+            Narrow::Widened(value) => {
+                self.emit.binary(Binary::BitwiseAnd, word.of(value), self.low_mask(slot))
+            }
+        };
+        self.emit.binary(Binary::ShiftLeftLogical, low, slot.shift)
+    }
+
+    /// The slot of `word` as `ty`, or sign-extended to a word if the target lacks `ty`.
+    fn extract(
+        &mut self,
+        word: Value<'c>,
+        slot: Slot<'c>,
+        address: &Address<'c>,
+        ty: Type<'c>,
+    ) -> Value<'c> {
+        let mut lane = self.emit.word.of(word);
+        let spare = lane.like(32 - slot.bits);
+        for (step, operand) in [
+            (Binary::ShiftRightArithmetic, slot.shift),
+            (Binary::BitwiseAnd, self.low_mask(slot)),
+            (Binary::ShiftLeftLogical, spare),
+            (Binary::ShiftRightArithmetic, spare),
+        ] {
+            lane = self.emit.binary(step, lane, operand);
+        }
+        let buffer = &address.lowered.buffer;
+        if buffer.holds_bools() {
+            return self.emit.compare("spirv.IEqual", lane, lane.like(1));
+        }
+        let lane = self.emit.value(lane);
+        match self.computes_natively(buffer.memref.element.lane) {
+            true => self.emit.op("spirv.UConvert", &[lane], ty),
+            false => lane,
+        }
+    }
+
+    fn narrow(&mut self, value: Value<'c>, access: &Access<'c>) -> Narrow<'c> {
+        let buffer = &access.lowered.buffer;
+        if buffer.holds_bools() {
+            Narrow::Bool(value)
+        } else if self.computes_natively(buffer.memref.element.lane) {
+            Narrow::Native(value)
+        } else {
+            Narrow::Widened(self.casts.convert(value, self.emit.word.ty))
+        }
+    }
+
+    fn computes_natively(&self, lane: Lane) -> bool {
+        matches!(lane, Lane::Scalar(scalar) if self.rules.target.allows_value(&scalar.into()))
+    }
+}

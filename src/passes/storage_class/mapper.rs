@@ -1,0 +1,200 @@
+//! Rebuilds types and attributes with storage classes in every memref that they hold.
+
+use rustc_hash::FxHashMap;
+
+use super::numbering::ClientApi;
+use crate::mlir::{Attribute, AttributeExt, AttributeParts, Context, Type, TypeExt, TypeParts};
+use crate::spirv::scan::{item_length, string_length};
+use crate::spirv::{MAX_TYPE_DEPTH, StorageClass};
+
+/// These never hold a memref, and their text can be vast.
+const MEMREF_FREE_DIALECTS: [&[u8]; 2] = [b"spirv", b"llvm"];
+
+#[derive(Clone, Copy)]
+pub struct Mapped<'c> {
+    pub new: Type<'c>,
+    /// A memory space inside it that has no storage class.
+    pub unmapped: Option<Attribute<'c>>,
+}
+
+pub struct Mapper<'s, 'c> {
+    context: &'s Context<'c>,
+    api: ClientApi,
+    types: FxHashMap<Type<'c>, Mapped<'c>>,
+    attributes: FxHashMap<Attribute<'c>, Attribute<'c>>,
+    /// None for a space that has no class.
+    spaces: FxHashMap<Option<Attribute<'c>>, Option<Attribute<'c>>>,
+    depth: usize,
+    pub too_deep: bool,
+    /// Whether any memory space had no class.
+    pub left_some: bool,
+}
+
+impl<'s, 'c> Mapper<'s, 'c> {
+    pub fn new(context: &'s Context<'c>, api: ClientApi) -> Self {
+        Self {
+            context,
+            api,
+            types: FxHashMap::default(),
+            attributes: FxHashMap::default(),
+            spaces: FxHashMap::default(),
+            depth: 0,
+            too_deep: false,
+            left_some: false,
+        }
+    }
+
+    pub fn map_type(&mut self, ty: Type<'c>) -> Mapped<'c> {
+        if let Some(&known) = self.types.get(&ty) {
+            return known;
+        }
+        let mut unmapped = None;
+        let new = self.nested(|this| this.rebuild_type(ty, &mut unmapped));
+        let mapped = Mapped { new: new.unwrap_or(ty), unmapped };
+        self.types.insert(ty, mapped);
+        mapped
+    }
+
+    pub fn map_attribute(&mut self, attribute: Attribute<'c>) -> Attribute<'c> {
+        if let Some(&known) = self.attributes.get(&attribute) {
+            return known;
+        }
+        let new = self.nested(|this| this.rebuild_attribute(attribute));
+        let new = new.unwrap_or(attribute);
+        self.attributes.insert(attribute, new);
+        new
+    }
+
+    fn nested<T>(&mut self, rebuild: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.too_deep |= self.depth == MAX_TYPE_DEPTH;
+        if self.too_deep {
+            return None;
+        }
+        self.depth += 1;
+        let rebuilt = rebuild(self);
+        self.depth -= 1;
+        rebuilt
+    }
+
+    /// None if `ty` stays as it is.
+    fn rebuild_type(
+        &mut self,
+        ty: Type<'c>,
+        unmapped: &mut Option<Attribute<'c>>,
+    ) -> Option<Type<'c>> {
+        let context = self.context;
+        let mut map_all = |this: &mut Self, types: Vec<_>| {
+            Vec::from_iter(types.into_iter().map(|ty| this.map_part(ty, unmapped)))
+        };
+        match ty.parts() {
+            TypeParts::MemRef { element, space } => {
+                let class = self.map_space(space);
+                *unmapped = space.filter(|_| class.is_none());
+                Some(ty.memref_like(self.map_part(element, unmapped), class.or(space)))
+            }
+            TypeParts::Tuple(members) => Some(context.tuple_type(&map_all(self, members))),
+            TypeParts::Function { inputs, results } => {
+                Some(context.function_type(&map_all(self, inputs), &map_all(self, results)))
+            }
+            TypeParts::Dialect(name) if !MEMREF_FREE_DIALECTS.contains(&name) => {
+                context.parse_type(&self.map_text(&ty.text(), unmapped)?)
+            }
+            _ => None,
+        }
+    }
+
+    fn map_part(&mut self, ty: Type<'c>, unmapped: &mut Option<Attribute<'c>>) -> Type<'c> {
+        let mapped = self.map_type(ty);
+        *unmapped = unmapped.or(mapped.unmapped);
+        mapped.new
+    }
+
+    fn map_space(&mut self, space: Option<Attribute<'c>>) -> Option<Attribute<'c>> {
+        let class = *self.spaces.entry(space).or_insert_with(|| {
+            if space.and_then(StorageClass::read).is_some() {
+                return space;
+            }
+            let class = self.api.class(space.map_or(Some(0), Attribute::as_integer)?)?;
+            Some(self.context.enum_case("storage_class", class.into()))
+        });
+        self.left_some |= class.is_none();
+        class
+    }
+
+    /// None if `attribute` stays as it is.
+    fn rebuild_attribute(&mut self, attribute: Attribute<'c>) -> Option<Attribute<'c>> {
+        let context = self.context;
+        match attribute.parts() {
+            AttributeParts::Type(ty) => Some(Attribute::of_type(self.map_type(ty).new)),
+            AttributeParts::Array(mut elements) => {
+                for element in &mut elements {
+                    *element = self.map_attribute(*element);
+                }
+                Some(context.array(&elements))
+            }
+            AttributeParts::Dictionary(mut entries) => {
+                for (_, value) in &mut entries {
+                    *value = self.map_attribute(*value);
+                }
+                Some(context.dictionary(&entries))
+            }
+            AttributeParts::Dialect(name) if !MEMREF_FREE_DIALECTS.contains(&name) => {
+                context.parse_attribute(&self.map_text(&attribute.text(), &mut None)?)
+            }
+            _ => None,
+        }
+    }
+
+    /// Maps the memrefs in the text of a dialect's type or attribute, which the
+    /// C API cannot take apart. None if there are none.
+    fn map_text(&mut self, text: &str, unmapped: &mut Option<Attribute<'c>>) -> Option<String> {
+        let (mut mapped, mut rest) = (String::new(), text);
+        while let Some((start, end)) = find_memref(rest) {
+            let memref = self.context.parse_type(&rest[start..end])?;
+            mapped += &rest[..start];
+            mapped += &self.map_part(memref, unmapped).text();
+            rest = &rest[end..];
+        }
+        (!mapped.is_empty()).then(|| mapped + rest)
+    }
+}
+
+/// Where the first `memref<...>` outside any string starts and ends.
+fn find_memref(text: &str) -> Option<(usize, usize)> {
+    const OPENING: &str = "memref<";
+    let in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"._$!#".contains(&byte);
+    let (bytes, mut start) = (text.as_bytes(), 0);
+    // A shape runs into its element type, as in `4xmemref<`.
+    let starts_word = |at: usize| match bytes[..at] {
+        [.., b'0'..=b'9' | b'?' | b'*', b'x'] | [] => true,
+        [.., before] => !in_name(before),
+    };
+    while !(bytes.get(start..)?.starts_with(OPENING.as_bytes()) && starts_word(start)) {
+        start += match bytes.get(start)? {
+            b'"' => string_length(&text[start..])?,
+            _ => 1,
+        };
+    }
+    let mut end = start + OPENING.len();
+    loop {
+        end += item_length(&text[end..])? + 1;
+        if bytes[end - 1] != b',' {
+            return Some((start, end));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn memrefs_are_found_outside_strings_and_other_names() {
+        let find =
+            |text: &'static str| super::find_memref(text).map(|(start, end)| &text[start..end]);
+        assert_eq!(
+            find("!a.b<\"memref<é\", memref<2xf32, affine_map<(d0) -> (d0)>, 3>, i8>"),
+            Some("memref<2xf32, affine_map<(d0) -> (d0)>, 3>")
+        );
+        assert_eq!(find("!a.b<4xmemref<f32>>"), Some("memref<f32>"));
+        assert_eq!(find("!a.memref<f32>"), None);
+    }
+}

@@ -1,0 +1,190 @@
+//! What ops, enum cases and types require of a target. The tables for ops and
+//! cases are generated from the installed `SPIRVOps.td`.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Scalar, StorageClass, Type};
+
+include!(concat!(env!("OUT_DIR"), "/dialect.rs"));
+
+/// SPIR-V 1.x, by its minor number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub u8);
+
+impl Version {
+    /// The extensions that are core in this version.
+    pub fn core_extensions(self) -> impl Iterator<Item = Extension> {
+        use Extension::*;
+        const PROMOTED_IN: [(u8, &[Extension]); 4] = [
+            (
+                3,
+                &[
+                    SPV_KHR_16bit_storage,
+                    SPV_KHR_device_group,
+                    SPV_KHR_multiview,
+                    SPV_KHR_shader_draw_parameters,
+                    SPV_KHR_storage_buffer_storage_class,
+                    SPV_KHR_variable_pointers,
+                ],
+            ),
+            (
+                4,
+                &[
+                    SPV_GOOGLE_decorate_string,
+                    SPV_GOOGLE_hlsl_functionality1,
+                    SPV_KHR_float_controls,
+                    SPV_KHR_no_integer_wrap_decoration,
+                ],
+            ),
+            (
+                5,
+                &[
+                    SPV_EXT_descriptor_indexing,
+                    SPV_EXT_physical_storage_buffer,
+                    SPV_EXT_shader_viewport_index_layer,
+                    SPV_KHR_8bit_storage,
+                    SPV_KHR_physical_storage_buffer,
+                    SPV_KHR_vulkan_memory_model,
+                ],
+            ),
+            (
+                6,
+                &[
+                    SPV_EXT_demote_to_helper_invocation,
+                    SPV_KHR_integer_dot_product,
+                    SPV_KHR_non_semantic_info,
+                    SPV_KHR_terminate_invocation,
+                ],
+            ),
+        ];
+        PROMOTED_IN
+            .into_iter()
+            .filter(move |&(minor, _)| minor <= self.0)
+            .flat_map(|(_, extensions)| extensions.iter().copied())
+    }
+}
+
+impl Display for Version {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "v1.{}", self.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Requirement {
+    MinVersion(Version),
+    MaxVersion(Version),
+    AnyCapability(&'static [Capability]),
+    AnyExtension(&'static [Extension]),
+}
+
+impl Display for Requirement {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        fn either(options: &[impl ToString]) -> String {
+            let names: Vec<_> = options.iter().map(ToString::to_string).collect();
+            names.join(" or ")
+        }
+        match self {
+            Self::MinVersion(version) => write!(f, "SPIR-V {version} or later"),
+            Self::MaxVersion(version) => write!(f, "SPIR-V {version} or earlier"),
+            Self::AnyCapability(options) => write!(f, "the capability {}", either(options)),
+            Self::AnyExtension(options) => write!(f, "the extension {}", either(options)),
+        }
+    }
+}
+
+/// A requirement with one way to meet it: `need!(Capability::Int8)`.
+macro_rules! need {
+    (Capability::$name:ident) => {
+        $crate::spirv::Requirement::AnyCapability(&[$crate::spirv::Capability::$name])
+    };
+    (Extension::$name:ident) => {
+        $crate::spirv::Requirement::AnyExtension(&[$crate::spirv::Extension::$name])
+    };
+}
+pub(crate) use need;
+
+impl Scalar {
+    /// What it takes to keep this scalar in `class`, or with None to compute with it.
+    fn require(self, class: Option<StorageClass>, needs: &mut Vec<Requirement>) {
+        use StorageClass::{Input, Output, PushConstant, StorageBuffer, Uniform};
+        if self == Self::BFloat16 {
+            needs.push(need!(Extension::SPV_KHR_bfloat16));
+        }
+        let storage = match (self.bits(), class) {
+            (8, Some(StorageBuffer)) => Some(need!(Capability::StorageBuffer8BitAccess)),
+            (8, Some(Uniform)) => Some(need!(Capability::UniformAndStorageBuffer8BitAccess)),
+            (8, Some(PushConstant)) => Some(need!(Capability::StoragePushConstant8)),
+            (16, Some(StorageBuffer)) => Some(need!(Capability::StorageBuffer16BitAccess)),
+            (16, Some(Uniform)) => Some(need!(Capability::StorageUniform16)),
+            (16, Some(PushConstant)) => Some(need!(Capability::StoragePushConstant16)),
+            (16, Some(Input | Output)) => Some(need!(Capability::StorageInputOutput16)),
+            _ => None,
+        };
+        match (storage, self) {
+            (Some(access), Self::Int(8, _)) => {
+                needs.extend([access, need!(Extension::SPV_KHR_8bit_storage)]);
+            }
+            (Some(access), _) => needs.extend([access, need!(Extension::SPV_KHR_16bit_storage)]),
+            (None, Self::Int(8, _)) => needs.push(need!(Capability::Int8)),
+            (None, Self::Int(16, _)) => needs.push(need!(Capability::Int16)),
+            (None, Self::Int(64, _)) => needs.push(need!(Capability::Int64)),
+            (None, Self::Float(16)) => needs.push(need!(Capability::Float16)),
+            (None, Self::Float(64)) => needs.push(need!(Capability::Float64)),
+            (None, Self::BFloat16) => needs.push(need!(Capability::BFloat16TypeKHR)),
+            (None, _) => {}
+        }
+    }
+}
+
+impl Type {
+    /// What it takes to keep this type in `class`, or with None to have it as a value.
+    pub fn requirements(&self, class: Option<StorageClass>) -> Vec<Requirement> {
+        let mut needs = Vec::new();
+        self.require(class, &mut needs);
+        needs
+    }
+
+    fn require(&self, class: Option<StorageClass>, needs: &mut Vec<Requirement>) {
+        match self {
+            Self::Scalar(scalar) => scalar.require(class, needs),
+            Self::Vector(scalar, lanes) => {
+                needs.extend((*lanes > 4).then_some(need!(Capability::Vector16)));
+                scalar.require(class, needs);
+            }
+            Self::Matrix { scalar, .. } => {
+                needs.push(need!(Capability::Matrix));
+                scalar.require(class, needs);
+            }
+            Self::Array { element, length, .. } => {
+                needs.extend(length.is_none().then_some(need!(Capability::Shader)));
+                element.require(class, needs);
+            }
+            Self::Struct(body) => {
+                for member in &body.members {
+                    member.ty.require(class, needs);
+                }
+            }
+            Self::Pointer(pointee, class) => {
+                needs.extend(case_requirements("storage_class", class.into()));
+                pointee.require(Some(*class), needs);
+            }
+            Self::Image(image) | Self::SampledImage(image) => {
+                needs.extend(case_requirements("dim", &image.dim));
+                needs.extend(case_requirements("image_format", &image.format));
+                image.texel.require(class, needs);
+            }
+            Self::CooperativeMatrix(scalar, _) => {
+                needs.push(need!(Capability::CooperativeMatrixKHR));
+                needs.push(need!(Extension::SPV_KHR_cooperative_matrix));
+                scalar.require(class, needs);
+            }
+            Self::Tensor(scalar, _) => {
+                needs.push(need!(Capability::TensorsARM));
+                needs.push(need!(Extension::SPV_ARM_tensors));
+                scalar.require(class, needs);
+            }
+            Self::StructRef(_) | Self::Foreign(_) => {}
+        }
+    }
+}

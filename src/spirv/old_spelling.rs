@@ -1,0 +1,284 @@
+//! Lets MLIR 22 read access chains as MLIR 19 wrote them, with no `-> type`.
+//!
+//! The result type is worked out from the text and added on the same line.
+//! That needs the type aliases and the integer constants above the chain, so
+//! the scan notes those, and steps over comments and strings.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::scan::{item_length, skip_blanks, string_length};
+use super::{MAX_TYPE_DEPTH, Struct, Type};
+
+const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
+
+/// How many parts a recursive struct may unfold to.
+const MAX_UNFOLDED_PARTS: usize = 1 << 16;
+
+/// `input` with the missing result types, or None if none is missing.
+pub fn upgrade(input: &[u8]) -> Option<Vec<u8>> {
+    if input.starts_with(BYTECODE_MAGIC) || memchr::memmem::find(input, b"AccessChain").is_none() {
+        return None;
+    }
+    // Only comments and strings may hold other bytes, and those are stepped over.
+    let ascii = input.iter().map(|&byte| if byte.is_ascii() { byte as char } else { '?' });
+    let additions = Scanner::default().run(&String::from_iter(ascii));
+    if additions.is_empty() {
+        return None;
+    }
+    let (mut output, mut copied) = (Vec::with_capacity(input.len()), 0);
+    for (at, result) in additions {
+        output.extend_from_slice(&input[copied..at]);
+        output.extend(format!(" -> {result}").bytes());
+        copied = at;
+    }
+    output.extend_from_slice(&input[copied..]);
+    Some(output)
+}
+
+#[derive(Default)]
+struct Scanner<'t> {
+    /// The text from each alias's definition onwards.
+    aliases: FxHashMap<&'t str, &'t str>,
+    constants: FxHashMap<&'t str, usize>,
+    /// For each open brace, the names bound inside it and what they hid.
+    scopes: Vec<Vec<(&'t str, Option<usize>)>>,
+}
+
+impl<'t> Scanner<'t> {
+    /// Each place in `text` that lacks a result type, and that type.
+    fn run(mut self, text: &'t str) -> Vec<(usize, Type)> {
+        let mut additions = Vec::new();
+        let mut rest = skip_blanks(text);
+        while !rest.is_empty() {
+            let (token, mut after) = split_token(rest);
+            let defined = skip_blanks(after).strip_prefix('=').map(skip_blanks);
+            match (token.as_bytes()[0], defined) {
+                (b'{', _) => self.scopes.push(Vec::new()),
+                (b'}', _) => self.close_scope(),
+                (b'!', Some(definition)) => drop(self.aliases.insert(token, definition)),
+                (b'%', Some(definition)) => self.bind(token, constant(definition)),
+                _ => {
+                    if let Some((result, end)) = self.missing_result(token, after) {
+                        additions.push((text.len() - end.len(), result));
+                        after = end;
+                    }
+                }
+            }
+            rest = skip_blanks(after);
+        }
+        additions
+    }
+
+    fn bind(&mut self, name: &'t str, value: Option<usize>) {
+        let hidden = self.set(name, value);
+        if let (true, Some(scope)) = (hidden != value, self.scopes.last_mut()) {
+            scope.push((name, hidden));
+        }
+    }
+
+    fn close_scope(&mut self) {
+        for (name, hidden) in self.scopes.pop().into_iter().flatten().rev() {
+            self.set(name, hidden);
+        }
+    }
+
+    fn set(&mut self, name: &'t str, value: Option<usize>) -> Option<usize> {
+        match value {
+            Some(value) => self.constants.insert(name, value),
+            None => self.constants.remove(name),
+        }
+    }
+
+    /// If `op` and `rest` are a chain with no result type: that type, and the text after the chain.
+    fn missing_result(&self, op: &str, rest: &'t str) -> Option<(Type, &'t str)> {
+        let steps_over_base = match op {
+            "spirv.AccessChain" => false,
+            "spirv.PtrAccessChain" | "spirv.InBoundsPtrAccessChain" => true,
+            _ => return None,
+        };
+        let (_base, rest) = split_token(skip_blanks(rest));
+        let mut rest = skip_blanks(rest).strip_prefix('[')?;
+        let mut indices = Vec::new();
+        loop {
+            let token;
+            (token, rest) = split_token(skip_blanks(rest));
+            match token {
+                "]" => break,
+                "," => {}
+                _ if token.starts_with('%') => indices.push(self.constants.get(token).copied()),
+                _ => return None,
+            }
+        }
+        let (base, mut rest) = Type::parse_prefix(skip_blanks(rest).strip_prefix(':')?)?;
+        while let Some(index_type) = skip_blanks(rest).strip_prefix(',') {
+            (_, rest) = Type::parse_prefix(index_type)?;
+        }
+        if skip_blanks(rest).starts_with("->") {
+            return None;
+        }
+        // For a chain that leads nowhere any type will do: the verifier says what is wrong.
+        let indices = indices.get(usize::from(steps_over_base)..).unwrap_or_default();
+        Some((self.follow(&base, indices).unwrap_or(base), rest))
+    }
+
+    fn follow(&self, base: &Type, indices: &[Option<usize>]) -> Option<Type> {
+        let Type::Pointer(pointee, class) = self.resolve(base.clone())? else {
+            return None;
+        };
+        let mut unfolder = Unfolder::default();
+        let mut ty = Type::clone(&pointee);
+        for &index in indices {
+            ty = self.resolve(ty)?;
+            unfolder.note(&ty);
+            ty = ty.part(index)?;
+        }
+        Some(unfolder.unfold(&ty)?.pointer(class))
+    }
+
+    /// Looks through aliases at the top of `ty`; those further in can stay as they are.
+    fn resolve(&self, mut ty: Type) -> Option<Type> {
+        for _ in 0..MAX_TYPE_DEPTH {
+            let Type::Foreign(text) = &ty else {
+                return Some(ty);
+            };
+            // As in `vector<4x!scalar>`, where only the part is of use.
+            if let Some((_, part)) = text.strip_prefix("vector<").and_then(|v| v.split_once('x')) {
+                return Some(Type::parse_prefix(part)?.0.array(None, 0));
+            }
+            (ty, _) = Type::parse_prefix(self.aliases.get(&**text)?)?;
+        }
+        None
+    }
+}
+
+/// Makes a part of a recursive struct stand alone, by writing out the structs
+/// around it where it refers to them.
+#[derive(Default)]
+struct Unfolder {
+    named: FxHashMap<Rc<str>, Type>,
+    enclosing: Vec<Rc<str>>,
+    parts: usize,
+    depth: usize,
+}
+
+impl Unfolder {
+    fn note(&mut self, ty: &Type) {
+        if let Type::Struct(body) = ty
+            && let Some(name) = &body.name
+        {
+            self.named.insert(name.clone(), ty.clone());
+        }
+    }
+
+    fn unfold(&mut self, ty: &Type) -> Option<Type> {
+        if self.named.is_empty() {
+            return Some(ty.clone());
+        }
+        self.parts += 1;
+        self.depth += 1;
+        if self.parts > MAX_UNFOLDED_PARTS || self.depth > MAX_TYPE_DEPTH {
+            return None;
+        }
+        let unfolded = match ty {
+            Type::StructRef(name) if !self.enclosing.contains(name) => {
+                self.unfold(&self.named.get(name)?.clone())?
+            }
+            Type::Struct(body) => self.unfold_struct(body)?,
+            Type::Pointer(pointee, class) => self.unfold(pointee)?.pointer(*class),
+            Type::Array { element, length, stride } => {
+                self.unfold(element)?.array(*length, *stride)
+            }
+            _ => ty.clone(),
+        };
+        self.depth -= 1;
+        Some(unfolded)
+    }
+
+    fn unfold_struct(&mut self, body: &Struct) -> Option<Type> {
+        if let Some(name) = body.name.as_ref().filter(|name| self.enclosing.contains(name)) {
+            return Some(Type::StructRef(name.clone()));
+        }
+        let (mut body, outside) = (body.clone(), self.enclosing.len());
+        self.enclosing.extend(body.name.clone());
+        for member in &mut body.members {
+            member.ty = self.unfold(&member.ty)?;
+        }
+        self.enclosing.truncate(outside);
+        Some(Type::Struct(Rc::new(body)))
+    }
+}
+
+/// The first string, name or other character of `text`, and what follows it.
+fn split_token(text: &str) -> (&str, &str) {
+    let in_name = |c: char| c.is_ascii_alphanumeric() || "._$-#".contains(c);
+    let length = match text.chars().next() {
+        None => 0,
+        Some('"') => string_length(text).unwrap_or(text.len()),
+        Some(first) if in_name(first) || "%!@^".contains(first) => {
+            text[1..].find(|c| !in_name(c)).map_or(text.len(), |end| end + 1)
+        }
+        Some(_) => 1,
+    };
+    text.split_at(length)
+}
+
+/// The value of the constant op that `text` starts with, if it could number a member.
+fn constant(text: &str) -> Option<usize> {
+    let (op, rest) = split_token(text);
+    let value = match op {
+        "spirv.Constant" => rest,
+        "\"spirv.Constant\"" => {
+            let (_, attributes) = rest.split_once('{')?;
+            let (name, value) = attributes[..item_length(attributes)?].split_once('=')?;
+            (name.trim() == "value").then_some(value)?
+        }
+        _ => return None,
+    };
+    let (number, _) = split_token(skip_blanks(value));
+    match number.strip_prefix("0x") {
+        Some(digits) => usize::from_str_radix(digits, 16).ok(),
+        None => number.parse().ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn upgrade(text: &str) -> Option<String> {
+        super::upgrade(text.as_bytes()).map(|bytes| String::from_utf8(bytes).unwrap())
+    }
+
+    #[test]
+    fn the_type_goes_before_any_comment_or_line_break() {
+        let chain = "%é = spirv.AccessChain %p[%i] :\r\n !spirv.ptr<vector<2xf32>, Input>, i32";
+        assert_eq!(
+            upgrade(&format!("{chain} // é\r\n")).unwrap(),
+            format!("{chain} -> !spirv.ptr<f32, Input> // é\r\n")
+        );
+    }
+
+    #[test]
+    fn new_spellings_comments_and_strings_are_untouched() {
+        let chain = "spirv.AccessChain %p[%i] : !spirv.ptr<vector<2xf32>, Input>, i32";
+        assert_eq!(upgrade(&format!("{chain}\n -> !spirv.ptr<f32, Input>")), None);
+        assert_eq!(upgrade(&format!("// {chain}")), None);
+        assert_eq!(upgrade(&format!("\"\\\" {chain} \"")), None);
+    }
+
+    #[test]
+    fn a_constant_is_hidden_only_inside_the_braces_that_rebind_it() {
+        let text = "%c = spirv.Constant 1 : i32 { %c = spirv.Constant 0 : i32 } \
+                    spirv.AccessChain %p[%c] : !spirv.ptr<!spirv.struct<(i8, f64)>, Input>, i32";
+        assert!(upgrade(text).unwrap().ends_with("-> !spirv.ptr<f64, Input>"));
+    }
+
+    #[test]
+    fn no_cut_of_an_input_panics() {
+        let text = "!a = !a !s = !spirv.struct<n, (!spirv.ptr<!spirv.struct<n>, Input> [0], !a)>\n\
+                    %c = \"spirv.Constant\"() <{value = 0x1 : i32}>\n\
+                    spirv.AccessChain %p[%c, %c] : !spirv.ptr<!s, Input>, i32, i32";
+        let upgraded = (0..=text.len()).filter_map(|end| upgrade(&text[..end]));
+        assert!(upgraded.count() > 0);
+    }
+}

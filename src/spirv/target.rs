@@ -1,0 +1,131 @@
+//! A target environment: the version, capabilities and extensions that code may use.
+
+use std::collections::BTreeSet;
+
+use super::availability::op_requirements;
+use super::{Capability, Extension, Requirement, StorageClass, Type, Version};
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    version: Version,
+    /// With all that they imply.
+    capabilities: BTreeSet<Capability>,
+    /// With those that are core in the version.
+    extensions: BTreeSet<Extension>,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self::new(Version(0), [Capability::Shader], [])
+    }
+}
+
+impl Target {
+    pub fn new(
+        version: Version,
+        declared: impl IntoIterator<Item = Capability>,
+        extensions: impl IntoIterator<Item = Extension>,
+    ) -> Self {
+        let mut capabilities = BTreeSet::new();
+        let mut pending = Vec::from_iter(declared);
+        while let Some(capability) = pending.pop() {
+            if capabilities.insert(capability) {
+                pending.extend(capability.implies());
+            }
+        }
+        Self {
+            version,
+            capabilities,
+            extensions: version.core_extensions().chain(extensions).collect(),
+        }
+    }
+
+    /// Reads a printed `#spirv.target_env`. Names that only a newer MLIR has
+    /// are skipped, as nothing here can require them.
+    pub fn parse(text: &str) -> Option<Self> {
+        let triple = text.strip_prefix("#spirv.target_env<#spirv.vce<v1.")?;
+        let (minor, lists) = triple.split_once(", [")?;
+        let (capabilities, lists) = lists.split_once("], [")?;
+        let (extensions, _) = lists.split_once(']')?;
+        Some(Self::new(
+            Version(minor.parse().ok()?),
+            capabilities.split(", ").flat_map(str::parse),
+            extensions.split(", ").flat_map(str::parse),
+        ))
+    }
+
+    pub fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    /// The first of `needs` that this target does not meet.
+    pub fn lacks(&self, needs: &[Requirement]) -> Option<Requirement> {
+        needs.iter().copied().find(|&need| !match need {
+            Requirement::MinVersion(version) => self.version >= version,
+            Requirement::MaxVersion(version) => self.version <= version,
+            Requirement::AnyCapability(any) => any.iter().any(|&one| self.has(one)),
+            Requirement::AnyExtension(any) => any.iter().any(|one| self.extensions.contains(one)),
+        })
+    }
+
+    pub fn allows_op(&self, name: &str) -> bool {
+        self.lacks(op_requirements(name)).is_none()
+    }
+
+    pub fn allows_value(&self, ty: &Type) -> bool {
+        self.lacks(&ty.requirements(None)).is_none()
+    }
+
+    pub fn allows_stored(&self, ty: &Type, class: StorageClass) -> bool {
+        self.lacks(&ty.requirements(Some(class))).is_none()
+    }
+}
+
+#[cfg(test)]
+impl Target {
+    /// A target from the inside of a `#spirv.vce`.
+    pub fn of(triple: &str) -> Self {
+        Self::parse(&format!("#spirv.target_env<#spirv.vce<{triple}>>")).unwrap()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn capabilities_include_all_that_they_imply() {
+        let target = Target::of("v1.0, [Vector16, Geometry, FromTheFuture], []");
+        assert!(target.has(Capability::Kernel));
+        assert!(target.has(Capability::Matrix));
+        assert!(!target.has(Capability::Int8));
+    }
+
+    #[test]
+    fn versions_imply_their_core_extensions() {
+        let buffer = Type::parse("!spirv.ptr<f32, StorageBuffer>");
+        assert!(!Target::default().allows_value(&buffer));
+        assert!(!Target::of("v1.2, [Shader], []").allows_value(&buffer));
+        assert!(Target::of("v1.3, [Shader], []").allows_value(&buffer));
+    }
+
+    #[test]
+    fn storage_and_arithmetic_capabilities_are_separate() {
+        let target = Target::of("v1.5, [StorageBuffer8BitAccess, Float16], []");
+        let (byte, half) = (Type::parse("i8"), Type::parse("vector<2xf16>"));
+        assert!(target.allows_stored(&byte, StorageClass::StorageBuffer));
+        assert!(!target.allows_stored(&byte, StorageClass::Uniform));
+        assert!(!target.allows_value(&byte));
+        assert!(target.allows_stored(&half, StorageClass::Workgroup));
+        assert!(!target.allows_stored(&half, StorageClass::StorageBuffer));
+    }
+
+    #[test]
+    fn what_is_lacking_is_named() {
+        let lacking = Target::default().lacks(op_requirements("spirv.ConvertPtrToU"));
+        assert_eq!(
+            lacking.unwrap().to_string(),
+            "the capability Addresses or PhysicalStorageBufferAddresses"
+        );
+    }
+}

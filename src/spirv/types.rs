@@ -1,0 +1,192 @@
+//! The types of SPIR-V, as plain values.
+
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Signedness {
+    Signless,
+    Signed,
+    Unsigned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    Bool,
+    /// 8, 16, 32 or 64 bits.
+    Int(u8, Signedness),
+    /// 16, 32 or 64 bits.
+    Float(u8),
+    BFloat16,
+}
+
+impl Scalar {
+    pub const I8: Self = Self::Int(8, Signedness::Signless);
+    pub const I32: Self = Self::Int(32, Signedness::Signless);
+    pub const I64: Self = Self::Int(64, Signedness::Signless);
+
+    /// The integer of this width, if SPIR-V has one.
+    pub fn int(bits: u32, signedness: Signedness) -> Option<Self> {
+        matches!(bits, 8 | 16 | 32 | 64).then_some(Self::Int(bits as u8, signedness))
+    }
+
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Bool => 1,
+            Self::Int(bits, _) | Self::Float(bits) => bits.into(),
+            Self::BFloat16 => 16,
+        }
+    }
+
+    pub fn bytes(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::IntoStaticStr,
+)]
+pub enum StorageClass {
+    UniformConstant,
+    Input,
+    Uniform,
+    Output,
+    Workgroup,
+    CrossWorkgroup,
+    Private,
+    Function,
+    Generic,
+    PushConstant,
+    AtomicCounter,
+    Image,
+    StorageBuffer,
+    CallableDataKHR,
+    IncomingCallableDataKHR,
+    RayPayloadKHR,
+    HitAttributeKHR,
+    IncomingRayPayloadKHR,
+    ShaderRecordBufferKHR,
+    PhysicalStorageBuffer,
+    TaskPayloadWorkgroupEXT,
+    CodeSectionINTEL,
+    DeviceOnlyINTEL,
+    HostOnlyINTEL,
+}
+
+impl StorageClass {
+    /// Whether the host sees the bytes, so that types carry offsets and strides.
+    pub fn has_explicit_layout(self) -> bool {
+        matches!(
+            self,
+            Self::StorageBuffer | Self::Uniform | Self::PushConstant | Self::PhysicalStorageBuffer
+        )
+    }
+
+    /// Whether only one invocation can reach the memory.
+    pub fn is_invocation_private(self) -> bool {
+        matches!(self, Self::Function | Self::Private)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Scalar(Scalar),
+    Vector(Scalar, u8),
+    Matrix {
+        scalar: Scalar,
+        rows: u8,
+        columns: u8,
+    },
+    Array {
+        element: Rc<Type>,
+        /// None for a runtime array.
+        length: Option<u32>,
+        /// Zero when there is no stride.
+        stride: u32,
+    },
+    Struct(Rc<Struct>),
+    /// The enclosing struct of this name: how a recursive type closes its cycle.
+    StructRef(Rc<str>),
+    Pointer(Rc<Type>, StorageClass),
+    Image(Rc<Image>),
+    SampledImage(Rc<Image>),
+    /// A cooperative matrix: its element and its whole text.
+    CooperativeMatrix(Scalar, Rc<str>),
+    /// An Arm tensor: its element and its whole text.
+    Tensor(Scalar, Rc<str>),
+    /// The text of a type that SPIR-V lacks, or of an alias.
+    Foreign(Rc<str>),
+}
+
+impl From<Scalar> for Type {
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
+    }
+}
+
+impl Type {
+    pub fn pointer(self, class: StorageClass) -> Self {
+        Self::Pointer(Rc::new(self), class)
+    }
+
+    pub fn array(self, length: Option<u32>, stride: u32) -> Self {
+        Self::Array { element: Rc::new(self), length, stride }
+    }
+
+    /// The struct whose only member is `self`.
+    pub fn wrapped(self, offset: Option<u32>) -> Self {
+        Self::Struct(Rc::new(Struct {
+            name: None,
+            members: vec![Member { ty: self, offset, decorations: Vec::new() }],
+            decorations: Vec::new(),
+        }))
+    }
+
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self, Self::Struct(_) | Self::Array { .. })
+    }
+
+    /// The type that one index selects. Only a struct needs to know its value.
+    pub fn part(&self, index: Option<usize>) -> Option<Self> {
+        match *self {
+            Self::Vector(scalar, _)
+            | Self::CooperativeMatrix(scalar, _)
+            | Self::Tensor(scalar, _) => Some(scalar.into()),
+            Self::Matrix { scalar, rows, .. } => Some(Self::Vector(scalar, rows)),
+            Self::Array { ref element, .. } => Some(Self::clone(element)),
+            Self::Struct(ref body) => Some(body.members.get(index?)?.ty.clone()),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Struct {
+    pub name: Option<Rc<str>>,
+    pub members: Vec<Member>,
+    /// As written: `Block`, `Location=3`.
+    pub decorations: Vec<Rc<str>>,
+}
+
+impl Struct {
+    /// MLIR gives offsets to all members or to none.
+    pub fn lacks_offsets(&self) -> bool {
+        self.members.iter().any(|member| member.offset.is_none())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub ty: Type,
+    pub offset: Option<u32>,
+    /// As written: `NonWritable`, `MatrixStride=16`.
+    pub decorations: Vec<Rc<str>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Image {
+    pub texel: Type,
+    pub dim: Rc<str>,
+    /// The depth, arrayed, sampling and sampler-use keywords.
+    pub usage: [Rc<str>; 4],
+    pub format: Rc<str>,
+}

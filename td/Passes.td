@@ -1,0 +1,33 @@
+// The one source of pass names, anchors, options and summaries. The build
+// turns each record into a Rust options struct. A record's name is what
+// --mlir-timing and --mlir-print-ir-after show.
+
+#ifndef SPIRVANE_PASSES_TD
+#define SPIRVANE_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def SpirvaneMapStorageClass : Pass<"map-memref-spirv-storage-class"> {
+  let summary = "Replace numeric memory spaces with SPIR-V storage classes";
+  let options = [
+    Option<"clientApi", "client-api", "std::string", "\"vulkan\"",
+           "Whose numbering to use when there is no target: vulkan or opencl">
+  ];
+}
+
+def SpirvaneMemRefToSPIRV : Pass<"convert-memref-to-spirv"> {
+  let summary = "Lower the memref ops that the target can express to SPIR-V";
+  let options = [
+    Option<"boolNumBits", "bool-num-bits", "int", "8",
+           "Bits that an i1 takes in memory; only 8 is lowered">,
+    Option<"wideIndex", "use-64bit-index", "bool", "false",
+           "Lower index to i64 rather than i32">
+  ];
+}
+
+def SpirvaneCompositeLayout
+    : Pass<"decorate-spirv-composite-type-layout", "mlir::ModuleOp"> {
+  let summary = "Give offsets and strides to the structs in buffers";
+}
+
+#endif // SPIRVANE_PASSES_TD

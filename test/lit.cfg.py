@@ -1,0 +1,15 @@
+"""Runs lit tests with `mlir-opt` standing for spirvane.
+
+--param host=plugin   stock mlir-opt with the plugin loaded (the default)
+--param host=opt      `spirvane opt`
+--param tests=DIR     any folder of upstream tests, in place of this one
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent / "support"))
+
+from lit_setup import configure
+
+configure(config, lit_config)  # noqa: F821

@@ -1,0 +1,117 @@
+"""The body of lit.cfg.py. It is a module so that lit's workers can import it."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import lit.formats
+import lit.llvm
+from lit.TestingConfig import TestingConfig
+
+ROOT = Path(__file__).resolve().parents[2]
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
+RELEASE = TARGET / "release"
+SPIRV_TOOLS = ["spirv-as", "spirv-dis", "spirv-link", "spirv-opt", "spirv-val"]
+
+
+class UpstreamConfig(TestingConfig):
+    """A checkout's lit.local.cfg files ask about many build options. All are off."""
+
+    def __getattr__(self, name):
+        # lit itself probes for optional settings, and must find them missing.
+        if not sys._getframe(1).f_code.co_filename.endswith("lit.local.cfg"):
+            raise AttributeError(name)
+        return ""
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def write_tools(folder, commands):
+    """Scripts rather than substitutions, so that `not mlir-opt` and subprocesses find them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, command in commands.items():
+        script = folder / name
+        script.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+        script.chmod(0o755)
+
+
+def configure(config, lit_config):
+    llvm_bin = Path(output_of(ROOT / ".cargo/llvm/bin/llvm-config", "--bindir"))
+    plugin, program = RELEASE / "libspirvane.so", RELEASE / "spirvane"
+    hosts = {
+        "plugin": [llvm_bin / "mlir-opt", f"--load-pass-plugin={plugin}"],
+        "opt": [program, "opt"],
+    }
+    host = lit_config.params.get("host", "plugin")
+    if host not in hosts:
+        lit_config.fatal(f"host must be one of: {', '.join(hosts)}")
+    if not (plugin.exists() and program.exists()):
+        lit_config.fatal("build spirvane first: cargo build --release")
+
+    own_tests = ROOT / "test"
+    tests = Path(lit_config.params.get("tests", own_tests)).resolve()
+    if not tests.is_dir():
+        lit_config.fatal(f"{tests} is not a folder")
+    work = TARGET / "lit" / f"{host}-{hashlib.sha256(bytes(tests)).hexdigest()[:8]}"
+
+    config.name = f"spirvane-{host}"
+    config.test_format = lit.formats.ShTest()
+    config.suffixes = {".mlir", ".ll", ".cl", ".spt", ".spvasm"}
+    config.excludes = {"Inputs"}
+    config.test_source_root = str(tests)
+    config.test_exec_root = str(work)
+    config.available_features.add(f"host-{host}")
+
+    commands = {"mlir-opt": hosts[host], "stock-mlir-opt": [llvm_bin / "mlir-opt"]}
+    commands["spirvane"] = [program]
+    search = os.pathsep.join([str(TARGET / "tools/spirv/bin"), os.environ["PATH"]])
+    for name in SPIRV_TOOLS:
+        if path := shutil.which(name, path=search):
+            commands[name] = [path]
+    config.spirv_tools_tests = "spirv-val" in commands
+    if config.spirv_tools_tests:
+        config.available_features.update(["spirv-tools", "spirv-as", "spirv-dis"])
+
+    if tests == own_tests:
+        add_own_tools(config, lit_config, commands)
+    else:
+        add_upstream_settings(config, lit_config, llvm_bin, work)
+    write_tools(work / "bin", commands)
+    folders = [work / "bin", llvm_bin, config.environment["PATH"]]
+    config.environment["PATH"] = os.pathsep.join(map(str, folders))
+
+
+def add_own_tools(config, lit_config, commands):
+    config.suffixes.add(".test")
+    config.substitutions += [("%python", sys.executable), ("%root", str(ROOT))]
+    config.substitutions.append(("%plugin", str(RELEASE / "libspirvane.so")))
+    commands["run-shader"] = [sys.executable, ROOT / "test/support/run_shader.py"]
+    commands["vulkan-run"] = [RELEASE / "examples/vulkan-run"]
+    config.environment["XDG_RUNTIME_DIR"] = config.test_exec_root
+
+    drivers = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
+    if drivers and (RELEASE / "examples/vulkan-run").exists():
+        config.environment["VK_ICD_FILENAMES"] = os.pathsep.join(map(str, drivers))
+        config.available_features.add("lavapipe")
+    for feature in {"lavapipe", "spirv-tools"} - config.available_features:
+        report = lit_config.fatal if os.environ.get("CI") == "true" else lit_config.warning
+        report(f"no {feature}: the tests that need it cannot run; scripts/test installs it")
+
+
+def add_upstream_settings(config, lit_config, llvm_bin, work):
+    config.__class__ = UpstreamConfig
+    config.llvm_tools_dir = str(work / "bin")
+    config.llvm_src_root = str(work)
+    config.python_executable = sys.executable
+    config.targets = frozenset(["SPIRV"])
+    config.substitutions.append(("%clang_cc1", f"{llvm_bin / 'clang'} -cc1"))
+    lit.llvm.initialize(lit_config, config)
+    # A checkout's own lit.cfg.py files need its build tree, so they must not start new suites.
+    lit_config.config_names = []
+    lit_config.site_config_names = []
