@@ -9,8 +9,11 @@ use mlir_sys::{MlirOperation, MlirStringCallback, MlirStringRef, mlirOperationGe
 
 use super::shim;
 use crate::mlir::text::{borrow, bytes};
-use crate::mlir::{Context, Op};
+use crate::mlir::{Context, Op, TypeHooks};
 use crate::passes::{CompositeLayout, MapStorageClass, MemRefToSpirv, OptionKind, Options, Pass};
+
+const TYPE_HOOKS: TypeHooks =
+    TypeHooks { part: shim::spirvaneTypePart, with_parts: shim::spirvaneTypeWithParts };
 
 /// Registers spirvane's passes with MLIR, in place of upstream's of the same names.
 ///
@@ -99,7 +102,7 @@ unsafe extern "C" fn run<P: Pass>(instance: *mut c_void, op: MlirOperation) -> b
     let context = context.get_or_insert_with(|| {
         // SAFETY: a pass manager's context outlives its runs, and the shim has
         // declared the spirv dialect as a dependency.
-        unsafe { Context::from_raw(mlirOperationGetContext(op), Some(shim::spirvaneTypePart)) }
+        unsafe { Context::from_raw(mlirOperationGetContext(op), TYPE_HOOKS) }
     });
     contain(|| pass.run(context, root)).unwrap_or_else(|message| Err(root.fail(message))).is_ok()
 }

@@ -21,12 +21,12 @@ pub trait AttributeExt<'c>: Sized {
     fn of_type(ty: Type<'c>) -> Self;
     fn text(self) -> String;
     /// None unless it is an integer whose value fits. True is 1.
-    fn as_integer(self) -> Option<i64>;
-    fn as_type(self) -> Option<Type<'c>>;
+    fn to_integer(self) -> Option<i64>;
+    fn to_type(self) -> Option<Type<'c>>;
     /// The bytes of a string, or of the name that a symbol reference starts with.
-    fn as_name(self) -> Option<&'c [u8]>;
+    fn to_name(self) -> Option<&'c [u8]>;
     /// The elements of an `array<i64: ...>`.
-    fn as_integers(self) -> Option<Vec<i64>>;
+    fn to_integers(self) -> Option<Vec<i64>>;
     fn parts(self) -> AttributeParts<'c>;
 }
 
@@ -44,7 +44,7 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
         text::collect(|callback, data| unsafe { mlirAttributePrint(self.to_raw(), callback, data) })
     }
 
-    fn as_integer(self) -> Option<i64> {
+    fn to_integer(self) -> Option<i64> {
         if !self.is_integer() {
             return None;
         }
@@ -67,12 +67,12 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
         }
     }
 
-    fn as_type(self) -> Option<Type<'c>> {
+    fn to_type(self) -> Option<Type<'c>> {
         // SAFETY: it is a type attribute.
         self.is_type().then(|| unsafe { Type::from_raw(mlirTypeAttrGetValue(self.to_raw())) })
     }
 
-    fn as_name(self) -> Option<&'c [u8]> {
+    fn to_name(self) -> Option<&'c [u8]> {
         // SAFETY: each getter matches the kind, and the text lives as long as the context.
         unsafe {
             if self.is_string() {
@@ -85,7 +85,7 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
         }
     }
 
-    fn as_integers(self) -> Option<Vec<i64>> {
+    fn to_integers(self) -> Option<Vec<i64>> {
         let raw = self.to_raw();
         // SAFETY: it is an array of i64, and each index is in range.
         self.is_dense_i64_array().then(|| unsafe {
@@ -99,7 +99,7 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
         let raw = self.to_raw();
         // SAFETY: each getter matches the kind, and each index is in range.
         unsafe {
-            if let Some(ty) = self.as_type() {
+            if let Some(ty) = self.to_type() {
                 AttributeParts::Type(ty)
             } else if self.is_array() {
                 let element = |index| Self::from_raw(mlirArrayAttrGetElement(raw, index));

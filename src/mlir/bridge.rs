@@ -9,15 +9,20 @@ use mlir_sys::MlirType;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{AttributeExt, Context, TypeExt};
-use crate::spirv::{self, MAX_TYPE_DEPTH, Target};
+use crate::spirv::{self, MAX_TYPE_DEPTH, Scalar, Target};
 
 /// How many parts a type may have, counting a shared part at each use.
 const MAX_TYPE_PARTS: usize = 1 << 20;
 
-/// Gives a SPIR-V type's part by number, or null past the last. A host that
-/// has C++ supplies it, so that we can refuse a type that would overflow or
-/// hang MLIR's printer.
-pub type TypePart = unsafe extern "C" fn(MlirType, usize) -> MlirType;
+/// What the host does for types that text cannot carry.
+#[derive(Clone, Copy)]
+pub struct TypeHooks {
+    /// A type's part by number, or null past the last. With it we can refuse a
+    /// type that would overflow or hang MLIR's printer.
+    pub part: unsafe extern "C" fn(MlirType, usize) -> MlirType,
+    /// A type with each of its parts replaced, for those that MLIR's parser refuses.
+    pub with_parts: unsafe extern "C" fn(MlirType, *const MlirType) -> MlirType,
+}
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum TypeLimit {
@@ -27,17 +32,21 @@ pub enum TypeLimit {
     Parts,
 }
 
-#[derive(Default)]
 pub(super) struct Bridge<'c> {
-    type_part: Option<TypePart>,
+    hooks: TypeHooks,
     read: RefCell<FxHashMap<Type<'c>, Result<spirv::Type, TypeLimit>>>,
     written: RefCell<FxHashMap<spirv::Type, Type<'c>>>,
     targets: RefCell<FxHashMap<Attribute<'c>, Option<Rc<Target>>>>,
 }
 
 impl Bridge<'_> {
-    pub fn new(type_part: Option<TypePart>) -> Self {
-        Self { type_part, ..Self::default() }
+    pub fn new(hooks: TypeHooks) -> Self {
+        Self {
+            hooks,
+            read: RefCell::default(),
+            written: RefCell::default(),
+            targets: RefCell::default(),
+        }
     }
 }
 
@@ -46,23 +55,40 @@ impl<'c> Context<'c> {
     pub fn spirv_type(&self, ty: Type<'c>) -> Result<spirv::Type, TypeLimit> {
         let mut read = self.bridge.read.borrow_mut();
         let entry = read.entry(ty).or_insert_with(|| {
-            if let Some(type_part) = self.bridge.type_part {
-                let mut measure = Measure { type_part, enclosing: FxHashSet::default(), parts: 0 };
-                measure.visit(ty)?;
-            }
+            Measure { hooks: self.bridge.hooks, enclosing: FxHashSet::default(), parts: 0 }
+                .visit(ty)?;
             Ok(spirv::Type::parse(&ty.text()))
         });
         entry.clone()
     }
 
     pub fn mlir_type(&self, ty: &spirv::Type) -> Type<'c> {
-        let mut written = self.bridge.written.borrow_mut();
-        if let Some(&known) = written.get(ty) {
+        if let Some(&known) = self.bridge.written.borrow().get(ty) {
             return known;
         }
-        let parsed = self.parse_type(&ty.to_string()).expect("MLIR reads the types that we write");
-        written.insert(ty.clone(), parsed);
-        parsed
+        let made = if parser_refuses(ty) { self.assemble(ty) } else { self.parse_own(ty) };
+        self.bridge.written.borrow_mut().insert(ty.clone(), made);
+        made
+    }
+
+    fn parse_own(&self, ty: &spirv::Type) -> Type<'c> {
+        self.parse_type(&ty.to_string()).expect("MLIR reads the types that we write")
+    }
+
+    /// Parses `ty` with stand-ins for its parts, and has the host put the real ones in.
+    fn assemble(&self, ty: &spirv::Type) -> Type<'c> {
+        let mut parts = Vec::new();
+        let shell = ty.map_parts(|part| {
+            parts.push(self.mlir_type(part).to_raw());
+            Scalar::Bool.into()
+        });
+        // SAFETY: the shell is a pointer, array or unnamed struct, with one type given for each part.
+        unsafe {
+            Type::from_raw((self.bridge.hooks.with_parts)(
+                self.parse_own(&shell).to_raw(),
+                parts.as_ptr(),
+            ))
+        }
     }
 
     /// None if `attribute` is no `#spirv.target_env`.
@@ -73,9 +99,22 @@ impl<'c> Context<'c> {
     }
 }
 
+/// MLIR has vectors of 8 and 16, but will not parse a pointer to one or an array of them.
+fn parser_refuses(ty: &spirv::Type) -> bool {
+    match ty {
+        spirv::Type::Pointer(part, _) | spirv::Type::Array { element: part, .. } => {
+            matches!(**part, spirv::Type::Vector(_, 5..)) || parser_refuses(part)
+        }
+        spirv::Type::Struct(body) => {
+            body.name.is_none() && body.members.iter().any(|member| parser_refuses(&member.ty))
+        }
+        _ => false,
+    }
+}
+
 /// Follows the path that MLIR's printer would take, but gives up at the limits.
 struct Measure<'c> {
-    type_part: TypePart,
+    hooks: TypeHooks,
     enclosing: FxHashSet<Type<'c>>,
     parts: usize,
 }
@@ -103,6 +142,6 @@ impl<'c> Measure<'c> {
 
     fn part(&self, ty: Type<'c>, index: usize) -> Option<Type<'c>> {
         // SAFETY: the host's function takes any type and index, and gives a type or null.
-        unsafe { Type::from_option_raw((self.type_part)(ty.to_raw(), index)) }
+        unsafe { Type::from_option_raw((self.hooks.part)(ty.to_raw(), index)) }
     }
 }

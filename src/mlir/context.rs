@@ -9,7 +9,7 @@ use melior::ir::{Attribute, Identifier, Type};
 use mlir_sys::MlirContext;
 use rustc_hash::FxHashMap;
 
-use super::bridge::{Bridge, TypePart};
+use super::bridge::{Bridge, TypeHooks};
 
 /// Belongs to one instance of a pass, and so to one thread at a time.
 pub struct Context<'c> {
@@ -22,11 +22,11 @@ pub struct Context<'c> {
 impl<'c> Context<'c> {
     /// # Safety
     /// `raw` must outlive every use of the result, and have the `spirv` dialect loaded.
-    pub unsafe fn from_raw(raw: MlirContext, type_part: Option<TypePart>) -> Self {
+    pub unsafe fn from_raw(raw: MlirContext, hooks: TypeHooks) -> Self {
         Self {
             // SAFETY: the caller keeps `raw` alive.
             inner: unsafe { ContextRef::from_raw(raw) },
-            bridge: Bridge::new(type_part),
+            bridge: Bridge::new(hooks),
             identifiers: RefCell::default(),
             cases: RefCell::default(),
         }

@@ -74,6 +74,11 @@ impl MemRef {
         (encoded != i64::MIN).then_some(encoded)
     }
 
+    pub fn has_dynamic_offset(&self) -> bool {
+        self.strided.as_ref().is_some_and(|strided| strided.offset.is_none())
+    }
+
+    /// None if it is dynamic, or the layout has no strides.
     pub fn offset(&self) -> Option<i64> {
         self.strided.as_ref()?.offset
     }

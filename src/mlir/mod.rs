@@ -22,6 +22,7 @@ mod value;
 mod walk;
 
 pub use attribute::{AttributeExt, AttributeParts};
+pub use bridge::TypeHooks;
 pub use builder::{Graveyard, OpBuilder, Place};
 pub use context::Context;
 pub use melior::ir::{Attribute, Location, Type, TypeLike};

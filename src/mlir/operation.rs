@@ -105,8 +105,8 @@ impl<'c> Op<'c> {
     pub fn successors(self) -> impl Iterator<Item = Block<'c>> {
         // SAFETY: the op is alive.
         let count = unsafe { mlirOperationGetNumSuccessors(self.0) };
-        // SAFETY: the index is in range.
         (0..count).filter_map(move |index| {
+            // SAFETY: the index is in range.
             Block::wrap(unsafe { mlirOperationGetSuccessor(self.0, index) })
         })
     }

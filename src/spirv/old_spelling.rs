@@ -9,11 +9,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::scan::{item_length, skip_blanks, string_length};
-use super::{MAX_TYPE_DEPTH, Struct, Type};
+use super::{MAX_TYPE_DEPTH, Type};
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
-/// How many parts a recursive struct may unfold to.
+/// How many parts a recursive struct may unfold to. Past it, MLIR's parser refuses the rest.
 const MAX_UNFOLDED_PARTS: usize = 1 << 16;
 
 /// `input` with the missing result types, or None if none is missing.
@@ -134,7 +134,7 @@ impl<'t> Scanner<'t> {
             unfolder.note(&ty);
             ty = ty.part(index)?;
         }
-        Some(unfolder.unfold(&ty)?.pointer(class))
+        Some(unfolder.unfold(&ty).pointer(class))
     }
 
     /// Looks through aliases at the top of `ty`; those further in can stay as they are.
@@ -172,41 +172,28 @@ impl Unfolder {
         }
     }
 
-    fn unfold(&mut self, ty: &Type) -> Option<Type> {
-        if self.named.is_empty() {
-            return Some(ty.clone());
-        }
+    fn unfold(&mut self, ty: &Type) -> Type {
         self.parts += 1;
-        self.depth += 1;
-        if self.parts > MAX_UNFOLDED_PARTS || self.depth > MAX_TYPE_DEPTH {
-            return None;
+        if self.named.is_empty() || self.parts > MAX_UNFOLDED_PARTS || self.depth == MAX_TYPE_DEPTH
+        {
+            return ty.clone();
         }
-        let unfolded = match ty {
-            Type::StructRef(name) if !self.enclosing.contains(name) => {
-                self.unfold(&self.named.get(name)?.clone())?
-            }
-            Type::Struct(body) => self.unfold_struct(body)?,
-            Type::Pointer(pointee, class) => self.unfold(pointee)?.pointer(*class),
-            Type::Array { element, length, stride } => {
-                self.unfold(element)?.array(*length, *stride)
-            }
-            _ => ty.clone(),
+        let name = match ty {
+            Type::StructRef(name) => Some(name),
+            Type::Struct(body) => body.name.as_ref(),
+            _ => None,
         };
+        if let Some(name) = name.filter(|name| self.enclosing.contains(name)) {
+            return Type::StructRef(name.clone());
+        }
+        let whole = name.and_then(|name| self.named.get(name)).unwrap_or(ty).clone();
+        let outside = self.enclosing.len();
+        self.enclosing.extend(name.cloned());
+        self.depth += 1;
+        let unfolded = whole.map_parts(|part| self.unfold(part));
         self.depth -= 1;
-        Some(unfolded)
-    }
-
-    fn unfold_struct(&mut self, body: &Struct) -> Option<Type> {
-        if let Some(name) = body.name.as_ref().filter(|name| self.enclosing.contains(name)) {
-            return Some(Type::StructRef(name.clone()));
-        }
-        let (mut body, outside) = (body.clone(), self.enclosing.len());
-        self.enclosing.extend(body.name.clone());
-        for member in &mut body.members {
-            member.ty = self.unfold(&member.ty)?;
-        }
         self.enclosing.truncate(outside);
-        Some(Type::Struct(Rc::new(body)))
+        unfolded
     }
 }
 

@@ -145,6 +145,20 @@ impl Type {
         matches!(self, Self::Struct(_) | Self::Array { .. })
     }
 
+    /// This type with its pointee, element or members replaced.
+    pub fn map_parts(&self, mut map: impl FnMut(&Self) -> Self) -> Self {
+        match self {
+            Self::Pointer(pointee, class) => map(pointee).pointer(*class),
+            Self::Array { element, length, stride } => map(element).array(*length, *stride),
+            Self::Struct(body) => {
+                let mut body = Struct::clone(body);
+                body.members.iter_mut().for_each(|member| member.ty = map(&member.ty));
+                Self::Struct(Rc::new(body))
+            }
+            _ => self.clone(),
+        }
+    }
+
     /// The type that one index selects. Only a struct needs to know its value.
     pub fn part(&self, index: Option<usize>) -> Option<Self> {
         match *self {

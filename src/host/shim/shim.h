@@ -41,6 +41,9 @@ void spirvaneRegisterPass(const SpirvanePass *pass);
 /* A SPIR-V type's member, element or pointee by number; null past the last. */
 MlirType spirvaneTypePart(MlirType type, size_t index);
 
+/* The pointer, array or unnamed struct `type`, with each of its parts replaced. */
+MlirType spirvaneTypeWithParts(MlirType type, const MlirType *parts);
+
 /* Gives `replace` a new text for `input`, or does nothing to keep it. */
 typedef void (*SpirvaneInputFilter)(MlirStringRef input,
                                     MlirStringCallback replace,

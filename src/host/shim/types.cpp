@@ -1,4 +1,4 @@
-// The shape of a SPIR-V type, which the C API shows only by printing it whole.
+// The parts of SPIR-V types, which the C API handles only whole and as text.
 
 #include "shim.h"
 
@@ -25,4 +25,31 @@ MlirType spirvaneTypePart(MlirType type, size_t index) {
             return sampled.getImageType();
           })
           .Default([](Type) { return Type(); }));
+}
+
+MlirType spirvaneTypeWithParts(MlirType type, const MlirType *parts) {
+  if (auto pointer = dyn_cast<spirv::PointerType>(unwrap(type)))
+    return wrap(
+        spirv::PointerType::get(unwrap(*parts), pointer.getStorageClass()));
+  if (auto array = dyn_cast<spirv::ArrayType>(unwrap(type)))
+    return wrap(spirv::ArrayType::get(unwrap(*parts), array.getNumElements(),
+                                      array.getArrayStride()));
+  if (auto array = dyn_cast<spirv::RuntimeArrayType>(unwrap(type)))
+    return wrap(
+        spirv::RuntimeArrayType::get(unwrap(*parts), array.getArrayStride()));
+
+  auto body = cast<spirv::StructType>(unwrap(type));
+  SmallVector<Type> members;
+  SmallVector<spirv::StructType::OffsetInfo> offsets;
+  for (unsigned index = 0; index < body.getNumElements(); ++index) {
+    members.push_back(unwrap(parts[index]));
+    if (body.hasOffset())
+      offsets.push_back(body.getMemberOffset(index));
+  }
+  SmallVector<spirv::StructType::MemberDecorationInfo> memberDecorations;
+  SmallVector<spirv::StructType::StructDecorationInfo> decorations;
+  body.getMemberDecorations(memberDecorations);
+  body.getStructDecorations(decorations);
+  return wrap(
+      spirv::StructType::get(members, offsets, memberDecorations, decorations));
 }

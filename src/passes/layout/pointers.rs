@@ -146,7 +146,7 @@ fn refuse(op: Op, cause: &str) -> Failure {
 
 /// A function's parameter and result types, and how many are parameters.
 fn signature(function: Op) -> (Vec<Type>, usize) {
-    let ty = function.attribute("function_type").and_then(Attribute::as_type);
+    let ty = function.attribute("function_type").and_then(Attribute::to_type);
     match ty.map(TypeExt::parts) {
         Some(TypeParts::Function { inputs, results }) => {
             ([&inputs[..], &results].concat(), inputs.len())
@@ -179,7 +179,7 @@ struct Ties<'s, 'c> {
 impl<'s, 'c> Ties<'s, 'c> {
     fn new(context: &'s Context<'c>, module: Op<'c>) -> Self {
         let top_level = || module.blocks().flat_map(Block::ops);
-        let named = top_level().filter_map(|op| Some((op.attribute("sym_name")?.as_name()?, op)));
+        let named = top_level().filter_map(|op| Some((op.attribute("sym_name")?.to_name()?, op)));
         let mut ties = Self {
             context,
             symbols: named.collect(),
@@ -293,14 +293,14 @@ impl<'s, 'c> Ties<'s, 'c> {
     }
 
     fn symbol(&self, op: Op<'c>, attribute: &str) -> Option<Op<'c>> {
-        self.symbols.get(op.attribute(attribute)?.as_name()?).copied()
+        self.symbols.get(op.attribute(attribute)?.to_name()?).copied()
     }
 
     fn type_of(&self, slot: Slot<'c>) -> Type<'c> {
         match slot {
             Slot::Value(value) => value.ty(),
             Slot::Global(op) => {
-                op.attribute("type").and_then(Attribute::as_type).expect("a variable has a type")
+                op.attribute("type").and_then(Attribute::to_type).expect("a variable has a type")
             }
             Slot::Signature(function, number) => self.signatures[&function].0[number],
         }

@@ -21,14 +21,14 @@ impl<'s, 'c> Retyper<'s, 'c> {
 
     /// Whether `global` is a buffer that lacks offsets. Fails if it cannot have them.
     pub fn changes_variable(&mut self, global: Op<'c>) -> Result<bool, Failure> {
-        let Some(ty) = global.attribute("type").and_then(|ty| ty.as_type()) else {
+        let Some(ty) = global.attribute("type").and_then(|ty| ty.to_type()) else {
             return Ok(false);
         };
         let refuse = |cause: String| {
             global.fail(format_args!("failed to decorate {cause}"));
             global.fail("failed to legalize operation 'spirv.GlobalVariable'")
         };
-        let name = global.attribute("sym_name").and_then(|name| name.as_name());
+        let name = global.attribute("sym_name").and_then(|name| name.to_name());
         let name = String::from_utf8_lossy(name.unwrap_or_default());
         let pointer = (self.context.spirv_type(ty))
             .map_err(|limit| refuse(format!("the type of @{name}: {limit}")))?;

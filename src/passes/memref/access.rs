@@ -40,7 +40,7 @@ pub struct Hints {
 impl Hints {
     /// None if the alignment does not fit in a word.
     pub fn of(op: Op, buffer: &Buffer) -> Option<Self> {
-        let integer = |name| op.attribute(name).and_then(Attribute::as_integer);
+        let integer = |name| op.attribute(name).and_then(Attribute::to_integer);
         let is_physical = buffer.class == StorageClass::PhysicalStorageBuffer;
         Some(Self {
             alignment: match integer("alignment") {

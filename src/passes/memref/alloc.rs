@@ -32,7 +32,7 @@ struct Names<'c> {
 
 impl<'c> Names<'c> {
     fn read(table: Block<'c>) -> Self {
-        let symbols = table.ops().filter_map(|op| op.attribute("sym_name")?.as_name());
+        let symbols = table.ops().filter_map(|op| op.attribute("sym_name")?.to_name());
         Self {
             next: table.ops().filter(|op| op.name() == GLOBAL).count(),
             taken: symbols.filter(|name| name.starts_with(NAME_PREFIX.as_bytes())).collect(),
@@ -80,7 +80,9 @@ impl<'c> Allocations<'c> {
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn alloca(&mut self, op: Op<'c>) -> Option<Value<'c>> {
-        let lowered = self.allocatable(op.result(), StorageClass::Function)?;
+        let lowered = self
+            .allocatable(op.result(), StorageClass::Function)
+            .filter(|lowered| lowered.buffer.is_legal)?;
         self.allocations.enclosing_function(op)?;
         let class = self.context.enum_case("storage_class", "Function");
         let variable = self.emit.start("spirv.Variable", &[]).attribute("storage_class", class);
@@ -88,7 +90,9 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     pub(super) fn alloc(&mut self, op: Op<'c>) -> Option<Value<'c>> {
-        let lowered = self.allocatable(op.result(), StorageClass::Workgroup)?;
+        let lowered = self
+            .allocatable(op.result(), StorageClass::Workgroup)
+            .filter(|lowered| lowered.buffer.is_legal)?;
         let (table, name) = self.allocations.place_global(op)?;
         (self.emit.start(GLOBAL, &[]))
             .attribute("sym_name", self.context.string(&name))
@@ -107,7 +111,6 @@ impl<'c> Lowering<'_, 'c> {
         self.lowered(memref).filter(|lowered| {
             let (buffer, element) = (&lowered.buffer, lowered.buffer.memref.element);
             buffer.class == class
-                && buffer.is_legal
                 && buffer.length.is_some()
                 && element.lane != Lane::Index
                 && element.form != Form::Complex

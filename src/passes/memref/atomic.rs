@@ -73,7 +73,7 @@ impl Scope {
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn atomic(&mut self, op: Op<'c>) -> Option<Value<'c>> {
-        let atomic = Atomic::from_repr(op.attribute("kind")?.as_integer()?)?;
+        let atomic = Atomic::from_repr(op.attribute("kind")?.to_integer()?)?;
         let access = self.access(op, 1)?;
         let buffer = &access.lowered.buffer;
         let scope = Scope::of(buffer.class)?;

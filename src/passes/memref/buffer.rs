@@ -63,6 +63,10 @@ impl TypeRules<'_> {
         let (cell, encoding) = self.encode(memref.element, class)?;
         let length = match memref.sizes.contains(&None) {
             true => None,
+            // Upstream finds no size for a vector of index.
+            false if memref.element.lane == Lane::Index && memref.element.form != Form::Scalar => {
+                return None;
+            }
             false => Some(extent::cell_count(&memref, encoding.per_cell())?),
         };
 
@@ -134,7 +138,9 @@ impl TypeRules<'_> {
             }
             (Form::Scalar, Lane::Index) => self.index,
             (Form::Scalar, Lane::Float8) => Scalar::I8,
-            (_, Lane::Scalar(scalar)) if scalar != Scalar::Bool => scalar,
+            (Form::Vector(_), Lane::Index) if storable(self.index) => self.index,
+            (Form::Vector(_), Lane::Float8) if storable(Scalar::I8) => Scalar::I8,
+            (_, Lane::Scalar(scalar)) if scalar != Scalar::Bool && storable(scalar) => scalar,
             _ => return None,
         };
         let cell = match element.form {
@@ -143,7 +149,7 @@ impl TypeRules<'_> {
             Form::Vector(lanes @ (2 | 3 | 4 | 8 | 16)) => Type::Vector(scalar, lanes as u8),
             Form::Vector(_) => return None,
         };
-        (self.target.allows_stored(&cell, class)).then_some((cell, Encoding::Whole))
+        Some((cell, Encoding::Whole))
     }
 
     pub fn allows_indices(&self) -> bool {

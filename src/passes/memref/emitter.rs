@@ -223,5 +223,5 @@ fn constant_value(value: Value) -> Option<i64> {
     let op = value.defining_op()?;
     let is_constant =
         matches!(op.name(), "arith.constant" | "spirv.Constant" | "index.bool.constant");
-    is_constant.then(|| op.attribute("value")?.as_integer())?
+    is_constant.then(|| op.attribute("value")?.to_integer())?
 }

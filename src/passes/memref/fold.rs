@@ -40,7 +40,7 @@ fn skips(user: Op, kind: Kind, cast: Op, cast_kind: Kind) -> bool {
         (Kind::SpaceCast, _) => cast_kind == Kind::SpaceCast,
         // A dynamic offset moves the pointer, so go back to one that has not moved.
         (Kind::PointerAsIndex, Kind::Cast | Kind::ReinterpretCast) => {
-            read(cast.result()).is_some_and(|memref| memref.offset().is_none())
+            read(cast.result()).is_some_and(|memref| memref.has_dynamic_offset())
         }
         (Kind::ReinterpretCast, Kind::Cast | Kind::ReinterpretCast) => true,
         (Kind::Cast, Kind::Cast) => {

@@ -40,7 +40,7 @@ impl<'s, 'c> Legality<'s, 'c> {
         for case in enum_operands(name).iter().filter_map(|name| op.attribute(name)) {
             self.check_case(case)?;
         }
-        let global = (name == "spirv.GlobalVariable").then(|| op.attribute("type")?.as_type());
+        let global = (name == "spirv.GlobalVariable").then(|| op.attribute("type")?.to_type());
         for ty in op.value_types().chain(global.flatten()) {
             self.check_type(ty)?;
         }

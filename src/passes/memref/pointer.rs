@@ -25,11 +25,11 @@ impl<'c> Lowering<'_, 'c> {
     pub(super) fn reinterpret_cast(&mut self, op: Op<'c>) -> Option<Value<'c>> {
         let source = op.operand(0);
         let (from, to) = (self.lowered(source)?, self.lowered(op.result())?);
-        let starts_at_base = from.buffer.memref.offset().is_some();
+        let starts_at_base = !from.buffer.memref.has_dynamic_offset();
         if from.pointer != to.pointer || !starts_at_base || to.buffer.shape == Shape::Image {
             return None;
         }
-        let offset = MemRef::static_value(*op.attribute("static_offsets")?.as_integers()?.first()?);
+        let offset = MemRef::static_value(*op.attribute("static_offsets")?.to_integers()?.first()?);
         if to.buffer.memref.offset().is_some() || offset == Some(0) {
             return Some(self.pointer_to(source, &from));
         }
@@ -81,7 +81,7 @@ impl<'c> Lowering<'_, 'c> {
     pub(super) fn pointer_as_index(&mut self, op: Op<'c>) -> Option<Value<'c>> {
         const CONVERT: &str = "spirv.ConvertPtrToU";
         let lowered = self.lowered(op.operand(0))?;
-        let starts_at_base = lowered.buffer.memref.offset().is_some();
+        let starts_at_base = !lowered.buffer.memref.has_dynamic_offset();
         let is_legal = lowered.buffer.is_legal
             && self.rules.allows_indices()
             && self.rules.target.allows_op(CONVERT);

@@ -38,7 +38,7 @@ impl<'c> Subview<'c> {
         }
         let mut operands = op.operands_from(1);
         let mut list = |name| -> Option<Vec<_>> {
-            let numbers = op.attribute(name)?.as_integers()?.into_iter();
+            let numbers = op.attribute(name)?.to_integers()?.into_iter();
             let mixed = numbers.map(|number| match MemRef::static_value(number) {
                 Some(number) => fits(number, index_bits).then_some(Mixed::Static(number)),
                 None => operands.next().map(Mixed::Dynamic),

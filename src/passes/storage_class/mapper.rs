@@ -114,7 +114,7 @@ impl<'s, 'c> Mapper<'s, 'c> {
             if space.and_then(StorageClass::read).is_some() {
                 return space;
             }
-            let class = self.api.class(space.map_or(Some(0), Attribute::as_integer)?)?;
+            let class = self.api.class(space.map_or(Some(0), Attribute::to_integer)?)?;
             Some(self.context.enum_case("storage_class", class.into()))
         });
         self.left_some |= class.is_none();

@@ -1,0 +1,262 @@
+//! The Vulkan calls. An error ends the process, so nothing is freed on that path.
+
+#![allow(unsafe_code)]
+
+use std::ffi::CString;
+use std::slice::{from_raw_parts_mut, from_ref};
+
+use anyhow::{Context, Result};
+use ash::vk;
+
+pub struct Job {
+    pub code: Vec<u32>,
+    pub entry: CString,
+    pub groups: [u32; 3],
+    /// In set 0.
+    pub bindings: Vec<Binding>,
+    pub push_constants: Vec<u8>,
+}
+
+pub struct Binding {
+    pub kind: vk::DescriptorType,
+    pub number: u32,
+    pub bytes: Vec<u8>,
+}
+
+pub struct Device {
+    device: ash::Device,
+    family: u32,
+    memory: vk::PhysicalDeviceMemoryProperties,
+    /// Keeps the Vulkan library loaded.
+    _entry: ash::Entry,
+}
+
+struct Buffer {
+    handle: vk::Buffer,
+    memory: vk::DeviceMemory,
+    mapped: *mut u8,
+}
+
+const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
+
+impl Device {
+    /// Opens the first device, with every feature that it has.
+    pub fn open() -> Result<Self> {
+        // SAFETY: every structure outlives the call that it is passed to.
+        unsafe {
+            let entry = ash::Entry::load()?;
+            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
+            let info = vk::InstanceCreateInfo::default().application_info(&application);
+            let instance = entry.create_instance(&info, None)?;
+            let physical = *instance.enumerate_physical_devices()?.first().context("no device")?;
+            let families = instance.get_physical_device_queue_family_properties(physical);
+            let computes = |family: &vk::QueueFamilyProperties| {
+                family.queue_flags.contains(vk::QueueFlags::COMPUTE)
+            };
+            let family = families.iter().position(computes).context("no compute queue")? as u32;
+
+            let mut features_1_1 = vk::PhysicalDeviceVulkan11Features::default();
+            let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default();
+            let mut float_atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
+            let mut features = vk::PhysicalDeviceFeatures2::default()
+                .push_next(&mut features_1_1)
+                .push_next(&mut features_1_2)
+                .push_next(&mut float_atomics);
+            instance.get_physical_device_features2(physical, &mut features);
+
+            let queue = vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(family)
+                .queue_priorities(&[1.0]);
+            let extensions = [ash::ext::shader_atomic_float::NAME.as_ptr()];
+            let info = vk::DeviceCreateInfo::default()
+                .queue_create_infos(from_ref(&queue))
+                .enabled_extension_names(&extensions)
+                .push_next(&mut features);
+            Ok(Self {
+                device: instance.create_device(physical, &info, None)?,
+                family,
+                memory: instance.get_physical_device_memory_properties(physical),
+                _entry: entry,
+            })
+        }
+    }
+
+    /// Gives each binding's bytes after the dispatch.
+    pub fn run(&self, job: &Job) -> Result<Vec<Vec<u8>>> {
+        let device = &self.device;
+        let buffers = job.bindings.iter().map(|binding| self.upload(&binding.bytes));
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        let (set_layout, pool, set) = self.bind(job, &buffers)?;
+        let (layout, pipeline) = self.compile(job, set_layout)?;
+        self.dispatch(job, pipeline, layout, set)?;
+
+        // SAFETY: the queue is idle, and each mapping is at least as long as its binding.
+        unsafe {
+            let contents = buffers.iter().zip(&job.bindings).map(|(buffer, binding)| {
+                let bytes = from_raw_parts_mut(buffer.mapped, binding.bytes.len()).to_vec();
+                device.destroy_buffer(buffer.handle, None);
+                device.free_memory(buffer.memory, None);
+                bytes
+            });
+            let contents = contents.collect();
+            device.destroy_pipeline(pipeline, None);
+            device.destroy_pipeline_layout(layout, None);
+            device.destroy_descriptor_pool(pool, None);
+            device.destroy_descriptor_set_layout(set_layout, None);
+            Ok(contents)
+        }
+    }
+
+    fn upload(&self, bytes: &[u8]) -> Result<Buffer> {
+        let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::UNIFORM_BUFFER;
+        let size = bytes.len().next_multiple_of(16).max(16) as u64;
+        let visible =
+            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        // SAFETY: the memory meets the buffer's requirements, and is mapped whole.
+        unsafe {
+            let handle = self
+                .device
+                .create_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage), None)?;
+            let needs = self.device.get_buffer_memory_requirements(handle);
+            let mut kinds = (0..).zip(self.memory.memory_types_as_slice());
+            let (kind, _) = kinds
+                .find(|(index, kind)| {
+                    needs.memory_type_bits >> index & 1 == 1
+                        && kind.property_flags.contains(visible)
+                })
+                .context("no memory that the host can see")?;
+            let info = vk::MemoryAllocateInfo::default()
+                .allocation_size(needs.size)
+                .memory_type_index(kind);
+            let memory = self.device.allocate_memory(&info, None)?;
+            self.device.bind_buffer_memory(handle, memory, 0)?;
+            let mapped =
+                self.device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast();
+            from_raw_parts_mut(mapped, bytes.len()).copy_from_slice(bytes);
+            Ok(Buffer { handle, memory, mapped })
+        }
+    }
+
+    fn bind(
+        &self,
+        job: &Job,
+        buffers: &[Buffer],
+    ) -> Result<(vk::DescriptorSetLayout, vk::DescriptorPool, vk::DescriptorSet)> {
+        let slots = Vec::from_iter(job.bindings.iter().map(|binding| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(binding.number)
+                .descriptor_type(binding.kind)
+                .descriptor_count(1)
+                .stage_flags(COMPUTE)
+        }));
+        let descriptor_count = slots.len() as u32 + 1;
+        let sizes = [vk::DescriptorType::STORAGE_BUFFER, vk::DescriptorType::UNIFORM_BUFFER]
+            .map(|ty| vk::DescriptorPoolSize { ty, descriptor_count });
+        // SAFETY: the pool has room for the one set, and each write matches its slot.
+        unsafe {
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&slots);
+            let layout = self.device.create_descriptor_set_layout(&info, None)?;
+            let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+            let pool = self.device.create_descriptor_pool(&info, None)?;
+            let info = vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(pool)
+                .set_layouts(from_ref(&layout));
+            let set = self.device.allocate_descriptor_sets(&info)?[0];
+            for (binding, buffer) in job.bindings.iter().zip(buffers) {
+                let whole =
+                    vk::DescriptorBufferInfo::default().buffer(buffer.handle).range(vk::WHOLE_SIZE);
+                let write = vk::WriteDescriptorSet::default()
+                    .dst_set(set)
+                    .dst_binding(binding.number)
+                    .descriptor_type(binding.kind)
+                    .buffer_info(from_ref(&whole));
+                self.device.update_descriptor_sets(&[write], &[]);
+            }
+            Ok((layout, pool, set))
+        }
+    }
+
+    fn compile(
+        &self,
+        job: &Job,
+        set_layout: vk::DescriptorSetLayout,
+    ) -> Result<(vk::PipelineLayout, vk::Pipeline)> {
+        // Every device has at least this much.
+        let push = vk::PushConstantRange::default().stage_flags(COMPUTE).size(128);
+        // SAFETY: the tests validate the code before they run it.
+        unsafe {
+            let info = vk::PipelineLayoutCreateInfo::default()
+                .set_layouts(from_ref(&set_layout))
+                .push_constant_ranges(from_ref(&push));
+            let layout = self.device.create_pipeline_layout(&info, None)?;
+            let module = self.device.create_shader_module(
+                &vk::ShaderModuleCreateInfo::default().code(&job.code),
+                None,
+            )?;
+            let stage = vk::PipelineShaderStageCreateInfo::default()
+                .stage(COMPUTE)
+                .module(module)
+                .name(&job.entry);
+            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
+            let pipelines =
+                self.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            self.device.destroy_shader_module(module, None);
+            Ok((layout, pipelines.map_err(|(_, error)| error)?[0]))
+        }
+    }
+
+    fn dispatch(
+        &self,
+        job: &Job,
+        pipeline: vk::Pipeline,
+        layout: vk::PipelineLayout,
+        set: vk::DescriptorSet,
+    ) -> Result<()> {
+        let (device, [x, y, z]) = (&self.device, job.groups);
+        let mut push_constants = job.push_constants.clone();
+        push_constants.resize(128, 0);
+        let to_host = vk::MemoryBarrier::default()
+            .src_access_mask(vk::AccessFlags::SHADER_WRITE)
+            .dst_access_mask(vk::AccessFlags::HOST_READ);
+        // SAFETY: the pipeline and set match the layout, and all is kept until the queue is idle.
+        unsafe {
+            let pool = device.create_command_pool(
+                &vk::CommandPoolCreateInfo::default().queue_family_index(self.family),
+                None,
+            )?;
+            let info =
+                vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+            let commands = device.allocate_command_buffers(&info)?[0];
+            device.begin_command_buffer(commands, &Default::default())?;
+            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+            device.cmd_bind_descriptor_sets(
+                commands,
+                vk::PipelineBindPoint::COMPUTE,
+                layout,
+                0,
+                &[set],
+                &[],
+            );
+            device.cmd_push_constants(commands, layout, COMPUTE, 0, &push_constants);
+            device.cmd_dispatch(commands, x, y, z);
+            let (from, to) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST);
+            device.cmd_pipeline_barrier(
+                commands,
+                from,
+                to,
+                Default::default(),
+                &[to_host],
+                &[],
+                &[],
+            );
+            device.end_command_buffer(commands)?;
+
+            let queue = device.get_device_queue(self.family, 0);
+            let submission = vk::SubmitInfo::default().command_buffers(from_ref(&commands));
+            device.queue_submit(queue, &[submission], vk::Fence::null())?;
+            device.queue_wait_idle(queue)?;
+            device.destroy_command_pool(pool, None);
+        }
+        Ok(())
+    }
+}
