@@ -9,7 +9,7 @@ use mlir_sys::MlirType;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{AttributeExt, Context, TypeExt};
-use crate::spirv::{self, MAX_TYPE_DEPTH, Scalar, Target};
+use crate::spirv::{self, MAX_TYPE_DEPTH, Scalar, StorageClass, Target};
 
 /// How many parts a type may have, counting a shared part at each use.
 const MAX_TYPE_PARTS: usize = 1 << 20;
@@ -36,6 +36,7 @@ pub(super) struct Bridge<'c> {
     hooks: TypeHooks,
     read: RefCell<FxHashMap<Type<'c>, Result<spirv::Type, TypeLimit>>>,
     written: RefCell<FxHashMap<spirv::Type, Type<'c>>>,
+    classes: RefCell<FxHashMap<Attribute<'c>, Option<StorageClass>>>,
     targets: RefCell<FxHashMap<Attribute<'c>, Option<Rc<Target>>>>,
 }
 
@@ -45,6 +46,7 @@ impl Bridge<'_> {
             hooks,
             read: RefCell::default(),
             written: RefCell::default(),
+            classes: RefCell::default(),
             targets: RefCell::default(),
         }
     }
@@ -89,6 +91,13 @@ impl<'c> Context<'c> {
                 parts.as_ptr(),
             ))
         }
+    }
+
+    /// None if `space` is no `#spirv.storage_class`.
+    pub fn storage_class(&self, space: Attribute<'c>) -> Option<StorageClass> {
+        *self.bridge.classes.borrow_mut().entry(space).or_insert_with(|| {
+            space.text().strip_prefix("#spirv.storage_class<")?.strip_suffix('>')?.parse().ok()
+        })
     }
 
     /// None if `attribute` is no `#spirv.target_env`.

@@ -1,12 +1,10 @@
 //! Making and erasing ops.
 
-use std::ptr;
-
 use melior::ir::attribute::AttributeLike;
 use melior::ir::{Attribute, Location, Type, TypeLike};
 use mlir_sys::*;
 
-use super::{Block, Context, Op, Value, text};
+use super::{Block, Op, Value, text};
 
 /// Where a new op goes.
 #[derive(Clone, Copy)]
@@ -26,55 +24,49 @@ impl<'c> Place<'c> {
     }
 }
 
+/// An op that is yet to be made.
 #[must_use = "an op is made by `insert`"]
-pub struct OpBuilder<'s, 'c> {
-    context: &'s Context<'c>,
-    state: MlirOperationState,
+#[derive(Clone, Copy)]
+pub struct NewOp<'a, 'c> {
+    name: &'static str,
+    operands: &'a [Value<'c>],
+    result: Option<Type<'c>>,
+    attributes: &'a [(&'static str, Attribute<'c>)],
 }
 
-impl<'c> Context<'c> {
-    pub fn op(&self, name: &'static str, location: Location<'c>) -> OpBuilder<'_, 'c> {
-        OpBuilder {
-            context: self,
-            // SAFETY: the name is static, so it outlives the state.
-            state: unsafe { mlirOperationStateGet(text::borrow(name), location.to_raw()) },
-        }
+impl<'a, 'c> NewOp<'a, 'c> {
+    pub fn new(name: &'static str, operands: &'a [Value<'c>]) -> Self {
+        Self { name, operands, result: None, attributes: &[] }
     }
-}
 
-impl<'c> OpBuilder<'_, 'c> {
-    #[inline]
-    pub fn operands(mut self, values: &[Value<'c>]) -> Self {
-        let (count, first) = (values.len() as isize, values.as_ptr().cast());
-        // SAFETY: a `Value` is a transparent `MlirValue`, and the state copies them.
-        unsafe { mlirOperationStateAddOperands(&mut self.state, count, first) };
-        self
+    pub fn result(self, ty: Type<'c>) -> Self {
+        Self { result: Some(ty), ..self }
+    }
+
+    /// The op's own attributes, as its definition lists them.
+    pub fn attributes(self, attributes: &'a [(&'static str, Attribute<'c>)]) -> Self {
+        Self { attributes, ..self }
     }
 
     #[inline]
-    pub fn result(mut self, ty: Type<'c>) -> Self {
-        // SAFETY: the state copies the one type.
-        unsafe { mlirOperationStateAddResults(&mut self.state, 1, &ty.to_raw()) };
-        self
-    }
-
-    pub fn attribute(mut self, name: &'static str, value: Attribute<'c>) -> Self {
-        let named = MlirNamedAttribute {
-            name: self.context.identifier(name).to_raw(),
-            attribute: value.to_raw(),
-        };
-        // SAFETY: the state copies the one attribute.
-        unsafe { mlirOperationStateAddAttributes(&mut self.state, 1, &named) };
-        self
-    }
-
-    #[inline]
-    pub fn insert(mut self, place: Place<'c>) -> Op<'c> {
+    pub fn insert(self, location: Location<'c>, place: Place<'c>) -> Op<'c> {
         let block_of = |op: Op<'c>| op.block().expect("ops go beside one that is in a block").0;
-        // SAFETY: creating consumes the state, and the block then owns the op.
-        // Without type inference, creating cannot fail.
+        // SAFETY: a `Value` is a transparent `MlirValue`. The state copies what it is given, and
+        // creating consumes it; without type inference that cannot fail. The block then owns the op.
         unsafe {
-            let new = mlirOperationCreate(&mut self.state);
+            let mut state = mlirOperationStateGet(text::borrow(self.name), location.to_raw());
+            if !self.operands.is_empty() {
+                let (count, first) = (self.operands.len() as isize, self.operands.as_ptr().cast());
+                mlirOperationStateAddOperands(&mut state, count, first);
+            }
+            if let Some(ty) = self.result {
+                mlirOperationStateAddResults(&mut state, 1, &ty.to_raw());
+            }
+            let new = mlirOperationCreate(&mut state);
+            // Given in the state, they would first be interned as a dictionary.
+            for &(name, value) in self.attributes {
+                mlirOperationSetInherentAttributeByName(new, text::borrow(name), value.to_raw());
+            }
             match place {
                 Place::Before(op) => mlirBlockInsertOwnedOperationBefore(block_of(op), op.0, new),
                 Place::After(op) => mlirBlockInsertOwnedOperationAfter(block_of(op), op.0, new),
@@ -85,31 +77,13 @@ impl<'c> OpBuilder<'_, 'c> {
     }
 }
 
-/// Holds erased ops, and frees them when it is dropped. Until then no handle
-/// dangles, and no address is reused under a cache that has it as a key.
-#[derive(Default)]
-pub struct Graveyard<'c>(Vec<Op<'c>>);
-
-impl<'c> Graveyard<'c> {
-    /// Takes `op`, whose results must be unused, out of its block.
-    pub fn bury(&mut self, op: Op<'c>) {
-        assert!(op.block().is_some(), "an op is erased once");
-        // SAFETY: the op is alive and in a block; once out of it, we own it.
-        unsafe {
-            mlirOperationSetOperands(op.0, 0, ptr::null());
-            mlirOperationRemoveFromParent(op.0);
-        }
-        self.0.push(op);
-    }
-}
-
-impl Drop for Graveyard<'_> {
-    fn drop(&mut self) {
-        for op in self.0.drain(..) {
-            if !op.results().any(Value::is_used) {
-                // SAFETY: we own the op, and no other refers to it.
-                unsafe { mlirOperationDestroy(op.0) }
-            }
-        }
+impl Op<'_> {
+    /// Frees this op, whose results must be unused. The caller must then forget
+    /// its handle and those of all that it defines, in every table too: the
+    /// next op to be made may have the same address.
+    pub fn erase(self) {
+        assert!(!self.results().any(Value::is_used), "an erased op has no users");
+        // SAFETY: the op is alive, and no other refers to it.
+        unsafe { mlirOperationDestroy(self.0) }
     }
 }

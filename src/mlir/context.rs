@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use melior::ContextRef;
 use melior::ir::attribute::{ArrayAttribute, FlatSymbolRefAttribute, StringAttribute};
 use melior::ir::r#type::FunctionType;
-use melior::ir::{Attribute, Identifier, Type};
+use melior::ir::{Attribute, Type};
 use mlir_sys::MlirContext;
 use rustc_hash::FxHashMap;
 
@@ -15,7 +15,6 @@ use super::bridge::{Bridge, TypeHooks};
 pub struct Context<'c> {
     inner: ContextRef<'c>,
     pub(super) bridge: Bridge<'c>,
-    identifiers: RefCell<FxHashMap<&'static str, Identifier<'c>>>,
     cases: RefCell<FxHashMap<(&'static str, &'static str), Attribute<'c>>>,
 }
 
@@ -27,7 +26,6 @@ impl<'c> Context<'c> {
             // SAFETY: the caller keeps `raw` alive.
             inner: unsafe { ContextRef::from_raw(raw) },
             bridge: Bridge::new(hooks),
-            identifiers: RefCell::default(),
             cases: RefCell::default(),
         }
     }
@@ -36,14 +34,6 @@ impl<'c> Context<'c> {
     pub(super) fn melior(&self) -> &'c melior::Context {
         // SAFETY: callers pass it to a constructor, which keeps only the raw context.
         unsafe { self.inner.to_ref() }
-    }
-
-    pub(super) fn identifier(&self, name: &'static str) -> Identifier<'c> {
-        *self
-            .identifiers
-            .borrow_mut()
-            .entry(name)
-            .or_insert_with(|| Identifier::new(self.melior(), name))
     }
 
     /// `#spirv.family<case>`.

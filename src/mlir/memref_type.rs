@@ -1,10 +1,10 @@
 //! A memref type as plain data, for passes to decide on.
 
-use melior::ir::{Attribute, Type, TypeLike};
+use melior::ir::{Type, TypeLike};
 use mlir_sys::*;
 
 use super::types::shape;
-use super::{AttributeExt, TypeExt, TypeParts};
+use super::{Context, TypeExt, TypeParts};
 use crate::spirv::{Scalar, Signedness, StorageClass};
 
 /// A ranked memref of numbers.
@@ -55,7 +55,7 @@ pub enum Lane {
 
 impl MemRef {
     /// None unless `ty` is a ranked memref whose element is an [`Element`].
-    pub fn read(ty: Type) -> Option<Self> {
+    pub fn read<'c>(context: &Context<'c>, ty: Type<'c>) -> Option<Self> {
         let (true, TypeParts::MemRef { element, space }) = (ty.is_mem_ref(), ty.parts()) else {
             return None;
         };
@@ -64,7 +64,7 @@ impl MemRef {
             element: Element::read(element)?,
             strided: strided(ty, &sizes),
             permutation: permutation(ty),
-            class: space.and_then(StorageClass::read),
+            class: space.and_then(|space| context.storage_class(space)),
             sizes,
         })
     }
@@ -84,28 +84,39 @@ impl MemRef {
     }
 }
 
-impl StorageClass {
-    pub fn read(space: Attribute) -> Option<Self> {
-        let text = space.text();
-        let name = text.strip_prefix("#spirv.storage_class<")?;
-        name.strip_suffix('>')?.parse().ok()
-    }
-}
-
 /// `ty` must be a ranked memref.
 fn strided(ty: Type, sizes: &[Option<i64>]) -> Option<Strided> {
+    // SAFETY: the map is asked for only of a layout that is one.
+    let is_row_major = unsafe {
+        let layout = mlirMemRefTypeGetLayout(ty.to_raw());
+        mlirAttributeIsAAffineMap(layout)
+            && mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout))
+    };
+    // MLIR is slow to find these strides, and lets them wrap.
+    if is_row_major && !sizes.contains(&Some(0)) {
+        return Some(Strided { offset: Some(0), strides: row_major_strides(sizes)? });
+    }
     let (mut strides, mut offset) = (vec![0; sizes.len()], 0);
     // SAFETY: there is room for one stride for each dimension.
     let found = unsafe {
         mlirMemRefTypeGetStridesAndOffset(ty.to_raw(), strides.as_mut_ptr(), &mut offset)
     };
-    // MLIR multiplies sizes into strides unchecked, so these may have wrapped.
-    let mut nonzero_sizes = sizes.iter().flatten().filter(|&&size| size != 0);
-    nonzero_sizes.try_fold(1_i64, |count, &size| count.checked_mul(size))?;
     (found.value != 0).then(|| Strided {
         offset: MemRef::static_value(offset),
         strides: strides.into_iter().map(MemRef::static_value).collect(),
     })
+}
+
+/// None if one would overflow.
+fn row_major_strides(sizes: &[Option<i64>]) -> Option<Vec<Option<i64>>> {
+    let mut strides = vec![Some(1_i64); sizes.len()];
+    for inner in (1..sizes.len()).rev() {
+        strides[inner - 1] = match strides[inner].zip(sizes[inner]) {
+            Some((stride, size)) => Some(stride.checked_mul(size)?),
+            None => None,
+        };
+    }
+    Some(strides)
 }
 
 /// `ty` must be a ranked memref.

@@ -2,9 +2,10 @@
 //!
 //! Types, attributes and locations are melior's. They live as long as their
 //! context, `'c`. Ops, blocks and values are handles of our own, because a
-//! rewrite needs them `Copy`, hashable and mutable in place. Such a handle is
-//! valid for one run of a pass: nothing is freed until a [`Graveyard`] is
-//! dropped, so a pass drops that last and keeps no handle between runs.
+//! rewrite needs them `Copy`, hashable and mutable in place. As in MLIR, such a
+//! handle is valid until its op is erased, which is the one rule that the
+//! compiler cannot check for a pass: see [`Op::erase`]. Freeing at once lets new
+//! ops reuse the memory, which is a tenth of the memref pass's time.
 //!
 //! Only C functions that MLIR 19 already had are used.
 
@@ -23,7 +24,7 @@ mod walk;
 
 pub use attribute::{AttributeExt, AttributeParts};
 pub use bridge::TypeHooks;
-pub use builder::{Graveyard, OpBuilder, Place};
+pub use builder::{NewOp, Place};
 pub use context::Context;
 pub use melior::ir::{Attribute, Location, Type, TypeLike};
 pub use memref_type::{Element, Form, Lane, MemRef, Strided};

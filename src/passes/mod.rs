@@ -1,5 +1,6 @@
 //! The passes, and what a host needs to know to offer one.
 
+mod emitter;
 mod layout;
 mod memref;
 mod storage_class;

@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::pointers::Pointers;
 use super::retyper::Retyper;
-use crate::mlir::{Attribute, AttributeExt, Context, Failure, Graveyard, Op, Place, Type, Value};
-use crate::spirv::{self, Scalar};
+use crate::mlir::{Context, Failure, NewOp, Op, Type, Value};
+use crate::passes::emitter::Emitter;
+use crate::spirv;
 
 /// How many members one copy may move. An instruction has at most this many words.
 const MAX_COPIED_MEMBERS: u64 = 65_532;
@@ -100,12 +101,14 @@ impl<'c> Plan<'c> {
             value.set_type(ty);
         }
         for (op, number, Conversion { from, to }) in self.operands {
-            op.set_operand(number, convert(context, op, op.operand(number), &from, &to));
+            op.set_operand(
+                number,
+                convert(context, &Emitter::new(context, op), op.operand(number), &from, &to),
+            );
         }
-        let mut graveyard = Graveyard::default();
         for (copy, conversion) in self.copies {
             split_copy(context, copy, &conversion);
-            graveyard.bury(copy);
+            copy.erase();
         }
     }
 }
@@ -145,10 +148,10 @@ fn copied_members(from: &spirv::Type, to: &spirv::Type) -> u64 {
     }
 }
 
-/// Copies `value` member by member, before `user`.
+/// Copies `value` member by member.
 fn convert<'c>(
     context: &Context<'c>,
-    user: Op<'c>,
+    emit: &Emitter<'c>,
     value: Value<'c>,
     from: &spirv::Type,
     to: &spirv::Type,
@@ -159,36 +162,24 @@ fn convert<'c>(
         spirv::Type::Array { length, .. } => length.unwrap_or(0) as usize,
         _ => 0,
     };
-    let (location, place) = (user.location(), Place::Before(user));
-    let word = context.mlir_type(&Scalar::I32.into());
     let members = (0..count).filter_map(|number| {
         let (from, to) = (from.part(Some(number))?, to.part(Some(number))?);
-        let member = (context.op("spirv.CompositeExtract", location))
-            .operands(&[value])
-            .attribute("indices", context.array(&[Attribute::integer(word, number as i64)]))
-            .result(context.mlir_type(&from))
-            .insert(place);
-        Some(convert(context, user, member.result(), &from, &to))
+        let member = emit.extract(context, value, number, context.mlir_type(&from));
+        Some(convert(context, emit, member, &from, &to))
     });
-    let members = Vec::from_iter(members);
-    let construct = context.op("spirv.CompositeConstruct", location).operands(&members);
-    construct.result(context.mlir_type(to)).insert(place).result()
+    emit.op("spirv.CompositeConstruct", &Vec::from_iter(members), context.mlir_type(to))
 }
 
 /// Puts a load, a conversion and a store before `copy`.
 fn split_copy<'c>(context: &Context<'c>, copy: Op<'c>, Conversion { from, to }: &Conversion) {
-    let access = |name, operands: &[Value<'c>], prefix: &str| {
-        let mut op = context.op(name, copy.location()).operands(operands);
-        for name in ["memory_access", "alignment"] {
-            if let Some(value) = copy.attribute(&format!("{prefix}{name}")) {
-                op = op.attribute(name, value);
-            }
-        }
-        op
+    let hints = |prefix: &str| {
+        let given = |name| Some((name, copy.attribute(&format!("{prefix}{name}"))?));
+        Vec::from_iter(["memory_access", "alignment"].into_iter().filter_map(given))
     };
     // A lone memory operand stands for both sides.
-    let source = if copy.attribute("source_memory_access").is_some() { "source_" } else { "" };
-    let load = access("spirv.Load", &[copy.operand(1)], source).result(context.mlir_type(from));
-    let value = convert(context, copy, load.insert(Place::Before(copy)).result(), from, to);
-    access("spirv.Store", &[copy.operand(0), value], "").insert(Place::Before(copy));
+    let read = hints(if copy.attribute("source_memory_access").is_some() { "source_" } else { "" });
+    let (emit, source) = (Emitter::new(context, copy), [copy.operand(1)]);
+    let load = NewOp::new("spirv.Load", &source).attributes(&read).result(context.mlir_type(from));
+    let value = convert(context, &emit, emit.insert(load).result(), from, to);
+    emit.insert(NewOp::new("spirv.Store", &[copy.operand(0), value]).attributes(&hints("")));
 }

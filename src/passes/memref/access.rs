@@ -5,10 +5,10 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::buffer::{Buffer, Encoding, Shape};
-use super::emitter::{Int, IntType};
 use super::subview::Subview;
 use super::{Lowered, Lowering};
-use crate::mlir::{Attribute, AttributeExt, Op, OpBuilder, Value};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Value};
+use crate::passes::emitter::{Int, IntType};
 use crate::spirv::{Scalar, StorageClass};
 
 pub type Indices<'c> = SmallVec<[Int<'c>; 4]>;
@@ -27,6 +27,8 @@ pub struct Access<'c> {
 pub struct Address<'c> {
     pub lowered: Rc<Lowered<'c>>,
     base: Value<'c>,
+    /// The array's number in the struct around it, if there is one.
+    member: Option<Value<'c>>,
     pub position: Int<'c>,
 }
 
@@ -52,7 +54,7 @@ impl Hints {
     }
 }
 
-impl<'s, 'c> Lowering<'s, 'c> {
+impl<'c> Lowering<'_, 'c> {
     pub(super) fn load(&mut self, op: Op<'c>) -> Option<Value<'c>> {
         let Some(access) = self.access(op, 0) else {
             return self.load_texel(op);
@@ -86,7 +88,7 @@ impl<'s, 'c> Lowering<'s, 'c> {
             let byte = self.emit.bool_to_int(value, IntType::new(self.context, Scalar::I8));
             value = self.emit.value(byte);
         }
-        self.emit.insert(self.with_hints("spirv.Store", &[pointer, value], hints));
+        self.insert_with_hints(NewOp::new("spirv.Store", &[pointer, value]), hints);
         Some(())
     }
 
@@ -105,7 +107,8 @@ impl<'s, 'c> Lowering<'s, 'c> {
                     first_index: memref_operand + 1,
                 });
             }
-            let subview = Subview::defining(memref, self.rules.index.bits(), through.len())?;
+            let subview =
+                Subview::defining(self.context, memref, self.rules.index.bits(), through.len())?;
             memref = subview.source();
             through.push(subview);
         }
@@ -118,16 +121,15 @@ impl<'s, 'c> Lowering<'s, 'c> {
         for subview in &access.through {
             indices = self.indices_in_source(subview, &indices);
         }
-        if lowered.buffer.shape == Shape::Block {
-            self.emit.declare(self.index.known(0));
-        }
+        let member =
+            (lowered.buffer.shape == Shape::Block).then(|| self.emit.value(self.index.known(0)));
 
         let addressing = lowered.buffer.addressing.as_ref().expect("an access has addressing");
         let mut position = self.index.known(addressing.offset);
         for (index, &stride) in indices.into_iter().zip(&addressing.strides) {
             position = self.emit.step(position, index, self.index.known(stride));
         }
-        Address { lowered, base, position }
+        Address { lowered, base, member, position }
     }
 
     pub(super) fn indices(&mut self, op: Op<'c>, first: usize) -> Indices<'c> {
@@ -141,14 +143,10 @@ impl<'s, 'c> Lowering<'s, 'c> {
     pub(super) fn cell_pointer(&mut self, address: &Address<'c>, cell: Int<'c>) -> Value<'c> {
         let (base, cell) = (address.base, self.emit.value(cell));
         let ty = address.lowered.cell_pointer;
-        match address.lowered.buffer.shape {
-            Shape::Block => {
-                let member = self.emit.value(self.index.known(0));
-                self.emit.op("spirv.AccessChain", &[base, member, cell], ty)
-            }
-            Shape::Array => self.emit.op("spirv.AccessChain", &[base, cell], ty),
-            Shape::Cell => self.emit.op("spirv.PtrAccessChain", &[base, cell], ty),
-            Shape::Image => unreachable!("an image has no addressing"),
+        match (address.member, address.lowered.buffer.shape) {
+            (Some(member), _) => self.emit.op("spirv.AccessChain", &[base, member, cell], ty),
+            (None, Shape::Cell) => self.emit.op("spirv.PtrAccessChain", &[base, cell], ty),
+            (None, _) => self.emit.op("spirv.AccessChain", &[base, cell], ty),
         }
     }
 
@@ -158,27 +156,24 @@ impl<'s, 'c> Lowering<'s, 'c> {
         cell: Int<'c>,
         hints: Hints,
     ) -> Value<'c> {
-        let pointer = self.cell_pointer(address, cell);
-        let load = self.with_hints("spirv.Load", &[pointer], hints);
-        self.emit.finish(load, address.lowered.cell)
+        let pointer = [self.cell_pointer(address, cell)];
+        self.insert_with_hints(
+            NewOp::new("spirv.Load", &pointer).result(address.lowered.cell),
+            hints,
+        )
+        .result()
     }
 
-    pub(super) fn with_hints(
-        &self,
-        name: &'static str,
-        operands: &[Value<'c>],
-        hints: Hints,
-    ) -> OpBuilder<'s, 'c> {
-        let mut op = self.emit.start(name, operands);
-        if let Some(bytes) = hints.alignment {
-            op = op.attribute("alignment", Attribute::integer(self.emit.word.ty, bytes.into()));
+    /// Emits a load, store or copy.
+    pub(super) fn insert_with_hints(&self, op: NewOp<'_, 'c>, hints: Hints) -> Op<'c> {
+        let flags = |cases| ("memory_access", self.context.enum_case("memory_access", cases));
+        match hints.alignment {
+            None if hints.nontemporal => self.emit.insert(op.attributes(&[flags("Nontemporal")])),
+            None => self.emit.insert(op),
+            Some(bytes) => self.emit.insert(op.attributes(&[
+                flags(if hints.nontemporal { "Aligned|Nontemporal" } else { "Aligned" }),
+                ("alignment", Attribute::integer(self.emit.word.ty, bytes.into())),
+            ])),
         }
-        let flags = match (hints.alignment.is_some(), hints.nontemporal) {
-            (false, false) => return op,
-            (true, false) => "Aligned",
-            (false, true) => "Nontemporal",
-            (true, true) => "Aligned|Nontemporal",
-        };
-        op.attribute("memory_access", self.context.enum_case("memory_access", flags))
     }
 }

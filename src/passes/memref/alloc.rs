@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lowered, Lowering};
-use crate::mlir::{Attribute, AttributeExt, Block, Form, Lane, Op, Place, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Form, Lane, NewOp, Op, Place, Value};
 use crate::spirv::StorageClass;
 
 const GLOBAL: &str = "spirv.GlobalVariable";
@@ -84,9 +84,9 @@ impl<'c> Lowering<'_, 'c> {
             .allocatable(op.result(), StorageClass::Function)
             .filter(|lowered| lowered.buffer.is_legal)?;
         self.allocations.enclosing_function(op)?;
-        let class = self.context.enum_case("storage_class", "Function");
-        let variable = self.emit.start("spirv.Variable", &[]).attribute("storage_class", class);
-        Some(self.emit.finish(variable, lowered.pointer))
+        let class = [("storage_class", self.context.enum_case("storage_class", "Function"))];
+        let variable = NewOp::new("spirv.Variable", &[]).attributes(&class);
+        Some(self.emit.insert(variable.result(lowered.pointer)).result())
     }
 
     pub(super) fn alloc(&mut self, op: Op<'c>) -> Option<Value<'c>> {
@@ -94,13 +94,16 @@ impl<'c> Lowering<'_, 'c> {
             .allocatable(op.result(), StorageClass::Workgroup)
             .filter(|lowered| lowered.buffer.is_legal)?;
         let (table, name) = self.allocations.place_global(op)?;
-        (self.emit.start(GLOBAL, &[]))
-            .attribute("sym_name", self.context.string(&name))
-            .attribute("type", Attribute::of_type(lowered.pointer))
-            .insert(Place::StartOf(table));
-        let address = self.emit.start("spirv.mlir.addressof", &[]);
-        let address = address.attribute("variable", self.context.symbol_ref(&name));
-        Some(self.emit.finish(address, lowered.pointer))
+        let declaration = [
+            ("sym_name", self.context.string(&name)),
+            ("type", Attribute::of_type(lowered.pointer)),
+        ];
+        NewOp::new(GLOBAL, &[])
+            .attributes(&declaration)
+            .insert(op.location(), Place::StartOf(table));
+        let variable = [("variable", self.context.symbol_ref(&name))];
+        let address = NewOp::new("spirv.mlir.addressof", &[]).attributes(&variable);
+        Some(self.emit.insert(address.result(lowered.pointer)).result())
     }
 
     pub(super) fn dealloc(&mut self, op: Op<'c>) -> Option<()> {

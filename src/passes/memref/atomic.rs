@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::buffer::Encoding;
-use crate::mlir::{AttributeExt, Lane, Op, Value};
+use crate::mlir::{AttributeExt, Lane, NewOp, Op, Value};
 use crate::spirv::availability::need;
 use crate::spirv::{Requirement, Scalar, StorageClass};
 
@@ -101,9 +101,10 @@ impl<'c> Lowering<'_, 'c> {
     ) -> Value<'c> {
         // Upstream's tests pin these semantics, though they name no storage class.
         let semantics = self.context.enum_case("memory_semantics", "AcquireRelease");
-        let op = (self.emit.start(atomic.into(), &[pointer, operand]))
-            .attribute("memory_scope", self.context.enum_case("scope", scope.into()))
-            .attribute("semantics", semantics);
-        self.emit.finish(op, operand.ty())
+        let scope = self.context.enum_case("scope", scope.into());
+        let (operands, attributes) =
+            ([pointer, operand], [("memory_scope", scope), ("semantics", semantics)]);
+        let op = NewOp::new(atomic.into(), &operands).attributes(&attributes);
+        self.emit.insert(op.result(operand.ty())).result()
     }
 }

@@ -4,7 +4,7 @@ use super::Lowering;
 use super::access::Hints;
 use super::buffer::Buffer;
 use super::casts::cast_source;
-use crate::mlir::{Op, Value};
+use crate::mlir::{NewOp, Op, Value};
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn copy(&mut self, op: Op<'c>) -> Option<()> {
@@ -24,7 +24,7 @@ impl<'c> Lowering<'_, 'c> {
         let (source, target) = (self.pointer_to(source, &from), self.pointer_to(target, &to));
         // One memory operand stands for both sides.
         let hints = if read.alignment.is_some() { read } else { write };
-        self.emit.insert(self.with_hints("spirv.CopyMemory", &[target, source], hints));
+        self.insert_with_hints(NewOp::new("spirv.CopyMemory", &[target, source]), hints);
         Some(())
     }
 }

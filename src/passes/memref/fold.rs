@@ -1,9 +1,9 @@
 //! Lets ops use a memref's source in place of a cast of it, as their folders would.
 
 use super::Kind;
-use crate::mlir::{MemRef, Op, OpKinds, TypeLike, Value};
+use crate::mlir::{Context, MemRef, Op, OpKinds, TypeLike, Value};
 
-pub fn skip_casts(work: &[(Op, Kind)]) {
+pub fn skip_casts<'c>(context: &Context<'c>, work: &[(Op<'c>, Kind)]) {
     let is_cast = |kind| matches!(kind, Kind::Cast | Kind::ReinterpretCast | Kind::SpaceCast);
     if !work.iter().any(|&(_, kind)| is_cast(kind)) {
         return;
@@ -23,7 +23,10 @@ pub fn skip_casts(work: &[(Op, Kind)]) {
                 let Some(cast) = user.operand(number).defining_op() else {
                     break;
                 };
-                if !kinds.of(cast).is_some_and(|cast_kind| skips(user, kind, cast, cast_kind)) {
+                if !kinds
+                    .of(cast)
+                    .is_some_and(|cast_kind| skips(context, (user, kind), (cast, cast_kind)))
+                {
                     break;
                 }
                 user.set_operand(number, cast.operand(0));
@@ -34,8 +37,12 @@ pub fn skip_casts(work: &[(Op, Kind)]) {
 
 const MAX_STEPS: usize = 64;
 
-fn skips(user: Op, kind: Kind, cast: Op, cast_kind: Kind) -> bool {
-    let read = |value: Value| MemRef::read(value.ty());
+fn skips<'c>(
+    context: &Context<'c>,
+    (user, kind): (Op<'c>, Kind),
+    (cast, cast_kind): (Op<'c>, Kind),
+) -> bool {
+    let read = |value: Value<'c>| MemRef::read(context, value.ty());
     match (kind, cast_kind) {
         (Kind::SpaceCast, _) => cast_kind == Kind::SpaceCast,
         // A dynamic offset moves the pointer, so go back to one that has not moved.

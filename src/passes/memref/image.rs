@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Lowering;
 use super::access::Hints;
-use crate::mlir::{Attribute, AttributeExt, Form, Lane, MemRef, Op, Value};
+use crate::mlir::{Form, Lane, MemRef, NewOp, Op, Value};
 use crate::spirv::{Image, Scalar, Signedness, Type};
 
 /// The texel's scalar, and the sampled image of it.
@@ -49,8 +49,12 @@ impl<'c> Lowering<'_, 'c> {
         let ty = |ty: &Type| context.mlir_type(ty);
         let pointer = self.pointer_to(op.operand(0), &lowered);
         let indices = self.indices(op, 1);
-        let load = self.with_hints("spirv.Load", &[pointer], hints);
-        let sampled = self.emit.finish(load, ty(&buffer.pointee));
+        let sampled = self
+            .insert_with_hints(
+                NewOp::new("spirv.Load", &[pointer]).result(ty(&buffer.pointee)),
+                hints,
+            )
+            .result();
         let image = self.emit.op("spirv.Image", &[sampled], ty(&Type::Image(image.clone())));
 
         // The layout's last position varies fastest, and so is x.
@@ -66,9 +70,6 @@ impl<'c> Lowering<'_, 'c> {
         };
         let channels =
             self.emit.op("spirv.ImageFetch", &[image, coordinate], ty(&Type::Vector(texel, 4)));
-        let red = context.array(&[Attribute::integer(self.emit.word.ty, 0)]);
-        let extract =
-            self.emit.start("spirv.CompositeExtract", &[channels]).attribute("indices", red);
-        Some(self.emit.finish(extract, lowered.cell))
+        Some(self.emit.extract(context, channels, 0, lowered.cell))
     }
 }

@@ -12,7 +12,6 @@ mod atomic;
 mod buffer;
 mod casts;
 mod copy;
-mod emitter;
 mod extent;
 mod fold;
 mod image;
@@ -23,15 +22,15 @@ mod subview;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::alloc::Allocations;
 use self::buffer::{Buffer, TypeRules};
 use self::casts::Casts;
-use self::emitter::{Emitter, IntType};
 use self::legality::Legality;
+use super::emitter::{Emitter, IntType};
 use super::{MemRefToSPIRVOptions, Pass, declared_target};
-use crate::mlir::{Context, Failure, Graveyard, MemRef, Op, OpKinds, Type, Value};
+use crate::mlir::{Context, Failure, MemRef, Op, OpKinds, Type, Value};
 use crate::spirv::Scalar;
 
 pub struct MemRefToSpirv(MemRefToSPIRVOptions);
@@ -80,7 +79,7 @@ impl Pass for MemRefToSpirv {
                 None => legality.check(op)?,
             }
         }
-        fold::skip_casts(&work);
+        fold::skip_casts(context, &work);
 
         let rules = TypeRules {
             target: &target,
@@ -109,12 +108,11 @@ struct Lowering<'s, 'c> {
     rules: TypeRules<'s>,
     index: IntType<'c>,
     types: FxHashMap<Type<'c>, Option<Rc<Lowered<'c>>>>,
-    emit: Emitter<'s, 'c>,
-    casts: Casts<'s, 'c>,
+    emit: Emitter<'c>,
+    casts: Casts<'c>,
     allocations: Allocations<'c>,
     /// Subviews that accesses went through, which may now be unused.
     bypassed: Vec<Op<'c>>,
-    graveyard: Graveyard<'c>,
 }
 
 impl<'s, 'c> Lowering<'s, 'c> {
@@ -125,10 +123,9 @@ impl<'s, 'c> Lowering<'s, 'c> {
             rules,
             types: FxHashMap::default(),
             emit: Emitter::new(context, root),
-            casts: Casts::new(context),
+            casts: Casts::default(),
             allocations: Allocations::new(root),
             bypassed: Vec::new(),
-            graveyard: Graveyard::default(),
         }
     }
 
@@ -148,26 +145,29 @@ impl<'s, 'c> Lowering<'s, 'c> {
             Kind::Dealloc => self.dealloc(op).map(|()| None)?,
         };
         if let Some(result) = result {
-            self.casts.replace(op, result, &mut self.graveyard);
+            self.casts.replace(op, result);
         }
-        self.graveyard.bury(op);
+        op.erase();
         Some(())
     }
 
-    fn finish(mut self) {
-        // Each may be the last user of one that came before it.
-        for op in self.bypassed.into_iter().chain(self.casts.into_cast_backs().rev()) {
-            if op.block().is_some() && !op.result().is_used() {
-                self.graveyard.bury(op);
+    fn finish(self) {
+        // Each may be the last user of one that is listed after it.
+        let mut erased = FxHashSet::default();
+        for op in self.bypassed {
+            if !erased.contains(&op) && !op.result().is_used() {
+                erased.insert(op);
+                op.erase();
             }
         }
+        self.casts.erase_unused();
     }
 
     /// How the memref `value` is held, if SPIR-V has a type for it.
     fn lowered(&mut self, value: Value<'c>) -> Option<Rc<Lowered<'c>>> {
         let (context, ty) = (self.context, value.ty());
         let lower = || {
-            let buffer = self.rules.buffer(MemRef::read(ty)?)?;
+            let buffer = self.rules.buffer(MemRef::read(context, ty)?)?;
             Some(Rc::new(Lowered {
                 pointer: context.mlir_type(&buffer.pointer()),
                 cell: context.mlir_type(&buffer.cell),

@@ -7,8 +7,8 @@ use super::Lowering;
 use super::access::{Access, Address, Hints};
 use super::atomic::{Atomic, Scope};
 use super::buffer::Encoding;
-use super::emitter::{Binary, Int};
-use crate::mlir::{Lane, Op, Type, Value};
+use crate::mlir::{Lane, NewOp, Op, Type, Value};
+use crate::passes::emitter::{Binary, Int};
 
 /// A narrow value, as the type that the target computes it in.
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ impl<'c> Lowering<'_, 'c> {
             let kept = self.emit.binary(Binary::BitwiseAnd, old, others);
             let new = self.emit.binary(Binary::BitwiseOr, kept, lane);
             let operands = [pointer, self.emit.value(new)];
-            self.emit.insert(self.emit.start("spirv.Store", &operands));
+            self.emit.insert(NewOp::new("spirv.Store", &operands));
         }
         Some(())
     }

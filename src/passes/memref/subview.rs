@@ -3,9 +3,9 @@
 
 use super::Lowering;
 use super::access::Indices;
-use super::emitter::Int;
 use super::extent::fits;
-use crate::mlir::{AttributeExt, MemRef, Op, Value};
+use crate::mlir::{AttributeExt, Context, MemRef, Op, Value};
+use crate::passes::emitter::Int;
 
 /// How many subviews one access goes through. Each costs it a few ops.
 const MAX_NESTING: usize = 64;
@@ -31,7 +31,12 @@ enum Mixed<'c> {
 
 impl<'c> Subview<'c> {
     /// The subview that makes `memref`, which is `nesting` subviews away from an access.
-    pub fn defining(memref: Value<'c>, index_bits: u32, nesting: usize) -> Option<Self> {
+    pub fn defining(
+        context: &Context<'c>,
+        memref: Value<'c>,
+        index_bits: u32,
+        nesting: usize,
+    ) -> Option<Self> {
         let op = memref.defining_op()?;
         if op.name() != "memref.subview" || nesting == MAX_NESTING {
             return None;
@@ -49,7 +54,7 @@ impl<'c> Subview<'c> {
             (list("static_offsets")?, list("static_sizes")?, list("static_strides")?);
 
         // Which of several unit dimensions is kept does not matter: its index is 0.
-        let mut kept = MemRef::read(memref.ty())?.sizes.into_iter().peekable();
+        let mut kept = MemRef::read(context, memref.ty())?.sizes.into_iter().peekable();
         let dimensions =
             offsets.into_iter().zip(sizes).zip(strides).map(|((offset, size), stride)| {
                 let is_dropped = matches!(size, Mixed::Static(1)) && kept.peek() != Some(&Some(1));

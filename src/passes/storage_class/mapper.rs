@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::numbering::ClientApi;
 use crate::mlir::{Attribute, AttributeExt, AttributeParts, Context, Type, TypeExt, TypeParts};
+use crate::spirv::MAX_TYPE_DEPTH;
 use crate::spirv::scan::{item_length, string_length};
-use crate::spirv::{MAX_TYPE_DEPTH, StorageClass};
 
 /// These never hold a memref, and their text can be vast.
 const MEMREF_FREE_DIALECTS: [&[u8]; 2] = [b"spirv", b"llvm"];
@@ -111,7 +111,7 @@ impl<'s, 'c> Mapper<'s, 'c> {
 
     fn map_space(&mut self, space: Option<Attribute<'c>>) -> Option<Attribute<'c>> {
         let class = *self.spaces.entry(space).or_insert_with(|| {
-            if space.and_then(StorageClass::read).is_some() {
+            if space.and_then(|space| self.context.storage_class(space)).is_some() {
                 return space;
             }
             let class = self.api.class(space.map_or(Some(0), Attribute::to_integer)?)?;

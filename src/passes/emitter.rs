@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::mlir::{
-    Attribute, AttributeExt, Block, Context, Location, Op, OpBuilder, Place, Type, Value,
+    Attribute, AttributeExt, Block, Context, Location, NewOp, Op, Place, Type, Value,
 };
 use crate::spirv::Scalar;
 
@@ -35,7 +35,7 @@ impl<'c> IntType<'c> {
 #[derive(Clone, Copy)]
 pub struct Int<'c>(IntType<'c>, Repr<'c>);
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Repr<'c> {
     Known(i64),
     Computed(Value<'c>),
@@ -94,8 +94,7 @@ impl Binary {
     }
 }
 
-pub struct Emitter<'s, 'c> {
-    context: &'s Context<'c>,
+pub struct Emitter<'c> {
     before: Op<'c>,
     location: Location<'c>,
     pub word: IntType<'c>,
@@ -103,13 +102,12 @@ pub struct Emitter<'s, 'c> {
     /// The block that the two tables are for.
     block: Option<Block<'c>>,
     constants: FxHashMap<(Type<'c>, i64), Value<'c>>,
-    shared: FxHashMap<(Binary, Value<'c>, Value<'c>), Value<'c>>,
+    shared: FxHashMap<(Binary, Repr<'c>, Repr<'c>), Value<'c>>,
 }
 
-impl<'s, 'c> Emitter<'s, 'c> {
-    pub fn new(context: &'s Context<'c>, before: Op<'c>) -> Self {
+impl<'c> Emitter<'c> {
+    pub fn new(context: &Context<'c>, before: Op<'c>) -> Self {
         Self {
-            context,
             before,
             location: before.location(),
             word: IntType::new(context, Scalar::I32),
@@ -135,22 +133,29 @@ impl<'s, 'c> Emitter<'s, 'c> {
         }
     }
 
-    /// Starts an op, for [`Self::insert`] or [`Self::finish`].
-    pub fn start(&self, name: &'static str, operands: &[Value<'c>]) -> OpBuilder<'s, 'c> {
-        self.context.op(name, self.location).operands(operands)
-    }
-
-    pub fn insert(&self, op: OpBuilder<'s, 'c>) -> Op<'c> {
-        op.insert(Place::Before(self.before))
-    }
-
-    pub fn finish(&self, op: OpBuilder<'s, 'c>, ty: Type<'c>) -> Value<'c> {
-        self.insert(op.result(ty)).result()
+    #[inline]
+    pub fn insert(&self, op: NewOp<'_, 'c>) -> Op<'c> {
+        op.insert(self.location, Place::Before(self.before))
     }
 
     /// An op with one result and no attributes.
     pub fn op(&self, name: &'static str, operands: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
-        self.finish(self.start(name, operands), ty)
+        self.insert(NewOp::new(name, operands).result(ty)).result()
+    }
+
+    pub fn extract(
+        &self,
+        context: &Context<'c>,
+        composite: Value<'c>,
+        index: usize,
+        ty: Type<'c>,
+    ) -> Value<'c> {
+        let indices =
+            [("indices", context.array(&[Attribute::integer(self.word.ty, index as i64)]))];
+        self.insert(
+            NewOp::new("spirv.CompositeExtract", &[composite]).attributes(&indices).result(ty),
+        )
+        .result()
     }
 
     pub fn value(&mut self, Int(IntType { ty, .. }, repr): Int<'c>) -> Value<'c> {
@@ -161,8 +166,10 @@ impl<'s, 'c> Emitter<'s, 'c> {
         if let Some(&constant) = self.constants.get(&(ty, number)) {
             return constant;
         }
-        let op = self.start("spirv.Constant", &[]);
-        let constant = self.finish(op.attribute("value", Attribute::integer(ty, number)), ty);
+        let attributes = [("value", Attribute::integer(ty, number))];
+        let constant = self
+            .insert(NewOp::new("spirv.Constant", &[]).attributes(&attributes).result(ty))
+            .result();
         self.constants.insert((ty, number), constant);
         constant
     }
@@ -177,16 +184,16 @@ impl<'s, 'c> Emitter<'s, 'c> {
         if let Some(folded) = op.fold(left, right) {
             return folded;
         }
-        let Int(ty, _) = left;
-        let (left, right) = (self.value(left), self.value(right));
+        let (ty, key) = (left.0, (op, left.1, right.1));
         if op.is_shared()
-            && let Some(&known) = self.shared.get(&(op, left, right))
+            && let Some(&known) = self.shared.get(&key)
         {
             return ty.of(known);
         }
-        let value = self.op(op.into(), &[left, right], ty.ty);
+        let operands = [self.value(left), self.value(right)];
+        let value = self.op(op.into(), &operands, ty.ty);
         if op.is_shared() {
-            self.shared.insert((op, left, right), value);
+            self.shared.insert(key, value);
         }
         ty.of(value)
     }
