@@ -31,7 +31,7 @@ fn compile_shim(llvm: &Llvm) -> Result<()> {
         .debug(false)
         .flags(["-isystem", &llvm.include_dir])
         .flags(llvm.cxx_flags.split_whitespace());
-    for source in ["passes.cpp", "opt.cpp", "types.cpp"] {
+    for source in ["passes.cpp", "opt.cpp", "serialize.cpp", "types.cpp"] {
         build.file(Path::new(SHIM).join(source));
     }
     Ok(build.try_compile("spirvane_shim")?)

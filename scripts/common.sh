@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 target=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}")
 export CARGO_TARGET_DIR=$target
 llvm_config=$root/.cargo/llvm/bin/llvm-config
-[[ -d $HOME/.cargo/bin ]] && PATH=$PATH:$HOME/.cargo/bin
+[[ ! -d $HOME/.cargo/bin ]] || PATH=$PATH:$HOME/.cargo/bin
 
 say() { echo "spirvane: $*" >&2; }
 die() { say "$@"; exit 1; }
@@ -44,19 +44,24 @@ add_llvm_repository() {
     as_root apt-get update -qq >&2
 }
 
-need_rust() {
+rust_is_recent() {
     local wanted found
     wanted=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
     found=$(cargo --version 2>/dev/null | cut -d' ' -f2) || found=0
-    printf '%s\n' "$wanted" "$found" | sort -CV && return
-    say "installing Rust with rustup, as $wanted or later is needed"
+    printf '%s\n' "$wanted" "$found" | sort -CV
+}
+
+need_rust() {
+    rust_is_recent && return
+    PATH=$HOME/.cargo/bin:$PATH
+    export RUSTUP_TOOLCHAIN=stable
+    rust_is_recent && return
+    say "installing a current Rust with rustup"
     if ! have rustup; then
         need_packages ca-certificates curl
         curl -fsSL https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain none >&2
     fi
-    PATH=$HOME/.cargo/bin:$PATH
     rustup toolchain install stable --no-self-update >&2
-    export RUSTUP_TOOLCHAIN=stable
 }
 
 need_build_tools() {

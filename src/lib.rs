@@ -6,8 +6,9 @@
 mod host;
 mod mlir;
 mod passes;
+mod reflection;
 mod spirv;
 
-#[doc(hidden)]
-pub use host::opt_main;
 pub use host::register_passes;
+#[doc(hidden)]
+pub use host::{Compiled, Emit, compile, opt_main};

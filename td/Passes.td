@@ -30,4 +30,20 @@ def SpirvaneCompositeLayout
   let summary = "Give offsets and strides to the structs in buffers";
 }
 
+def SpirvaneLowerMemRef : Pass<"spirvane-lower-memref"> {
+  let summary = "Lower whole kernels, leaving no memref and no cast";
+}
+
+def SpirvaneIsolateKernels : Pass<"spirvane-isolate-kernels", "mlir::ModuleOp"> {
+  let summary = "Keep only the kernels, in one gpu.module that has a target";
+  let options = [
+    Option<"target", "target", "std::string", "\"vulkan1.1\"",
+           "For input with no spirv.target_env: vulkan1.1, vulkan1.2 or vulkan1.3">
+  ];
+}
+
+def SpirvaneFinishModule : Pass<"spirvane-finish-module", "mlir::ModuleOp"> {
+  let summary = "Give the spirv.module its interfaces and exactly what it requires";
+}
+
 #endif // SPIRVANE_PASSES_TD

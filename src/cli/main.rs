@@ -1,5 +1,7 @@
 //! The `spirvane` program.
 
+mod compile;
+
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -15,6 +17,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile GPU kernels to a SPIR-V binary for Vulkan
+    Compile(compile::Arguments),
     /// Run passes, as mlir-opt does, with spirvane's built in
     #[command(disable_help_flag = true)]
     Opt {
@@ -26,6 +30,17 @@ enum Command {
 
 fn main() -> ExitCode {
     match Arguments::parse().command {
+        Command::Compile(arguments) => {
+            let outcome = compile::run(arguments)
+                .unwrap_or_else(|error| Err(format!("spirvane: error: {error:#}")));
+            outcome.map_or_else(
+                |message| {
+                    eprintln!("{message}");
+                    ExitCode::FAILURE
+                },
+                |()| ExitCode::SUCCESS,
+            )
+        }
         Command::Opt { arguments } => {
             spirvane::opt_main(std::iter::once("spirvane opt".into()).chain(arguments))
         }

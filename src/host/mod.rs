@@ -2,10 +2,12 @@
 
 #![allow(unsafe_code)]
 
+mod compile;
 mod opt;
 mod plugin;
 mod registry;
 
+pub use compile::{Compiled, Emit, compile};
 pub use opt::opt_main;
 pub use registry::register_passes;
 

@@ -10,7 +10,10 @@ use mlir_sys::{MlirOperation, MlirStringCallback, MlirStringRef, mlirOperationGe
 use super::shim;
 use crate::mlir::text::{borrow, bytes};
 use crate::mlir::{Context, Op, TypeHooks};
-use crate::passes::{CompositeLayout, MapStorageClass, MemRefToSpirv, OptionKind, Options, Pass};
+use crate::passes::vulkan::{self, FinishModule, IsolateKernels};
+use crate::passes::{
+    CompositeLayout, LowerMemRef, MapStorageClass, MemRefToSpirv, OptionKind, Options, Pass,
+};
 
 const TYPE_HOOKS: TypeHooks =
     TypeHooks { part: shim::spirvaneTypePart, with_parts: shim::spirvaneTypeWithParts };
@@ -25,6 +28,17 @@ pub fn register_passes() {
         register::<MapStorageClass>();
         register::<MemRefToSpirv>();
         register::<CompositeLayout>();
+        register::<LowerMemRef>();
+        register::<IsolateKernels>();
+        register::<FinishModule>();
+        // SAFETY: the shim copies the three strings.
+        unsafe {
+            shim::spirvaneRegisterPipeline(
+                borrow(vulkan::PIPELINE_NAME),
+                borrow(vulkan::PIPELINE_SUMMARY),
+                borrow(vulkan::PIPELINE),
+            )
+        }
     });
 }
 

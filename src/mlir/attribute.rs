@@ -4,7 +4,7 @@ use melior::ir::attribute::{AttributeLike, DictionaryAttribute, IntegerAttribute
 use melior::ir::{Attribute, Identifier, Type, TypeLike};
 use mlir_sys::*;
 
-use super::{Context, text};
+use super::{Context, TypeExt, text};
 
 /// What an attribute holds that could hold a type.
 pub enum AttributeParts<'c> {
@@ -27,6 +27,13 @@ pub trait AttributeExt<'c>: Sized {
     fn to_name(self) -> Option<&'c [u8]>;
     /// The elements of an `array<i64: ...>`.
     fn to_integers(self) -> Option<Vec<i64>>;
+    /// The bits of a number, or of each number in a `dense<...>`; a splat gives its one element.
+    fn to_bits(self) -> Option<Vec<u64>>;
+    /// The dimension at each result, if it is an affine map that only permutes.
+    fn to_permutation(self) -> Option<Vec<usize>>;
+    /// Of an array; anything else has none.
+    fn elements(self) -> Vec<Self>;
+    fn entry(self, name: &str) -> Option<Self>;
     fn parts(self) -> AttributeParts<'c>;
 }
 
@@ -93,6 +100,78 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
                 .map(|index| mlirDenseI64ArrayGetElement(raw, index))
                 .collect()
         })
+    }
+
+    fn to_bits(self) -> Option<Vec<u64>> {
+        // SAFETY: the attribute is made dense first, and no more bytes are read than it has.
+        unsafe {
+            let dense = if self.is_integer() || self.is_float() {
+                mlirDenseElementsAttrSplatGet(
+                    Type::vector(&[1], self.r#type()).to_raw(),
+                    self.to_raw(),
+                )
+            } else {
+                self.is_dense_elements().then(|| self.to_raw())?
+            };
+            let element = Type::from_raw(mlirShapedTypeGetElementType(mlirAttributeGetType(dense)));
+            let (lane, lanes) = element
+                .lanes()
+                .filter(|_| element.is_complex())
+                .map_or((element, 1), |(lane, _)| (lane, 2));
+            let count = if mlirDenseElementsAttrIsSplat(dense) {
+                1
+            } else {
+                mlirElementsAttrGetNumElements(dense) as usize
+            };
+            let bits = if lane.is_index() {
+                64
+            } else {
+                lane.bit_width().filter(|bits| (1..=64).contains(bits))?
+            };
+            if bits == 1 {
+                return Some(
+                    (0..count)
+                        .map(|at| mlirDenseElementsAttrGetBoolValue(dense, at as isize).into())
+                        .collect(),
+                );
+            }
+            let size = bits.div_ceil(8) as usize;
+            let data = MlirStringRef {
+                data: mlirDenseElementsAttrGetRawData(dense).cast(),
+                length: count * lanes * size,
+            };
+            let number =
+                |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+            Some(text::bytes(data).chunks(size).map(number).collect())
+        }
+    }
+
+    fn to_permutation(self) -> Option<Vec<usize>> {
+        // SAFETY: it is a map, and each result of a permutation is a dimension.
+        unsafe {
+            let map = self.is_affine_map().then(|| mlirAffineMapAttrGetValue(self.to_raw()))?;
+            let dimension =
+                |index| mlirAffineDimExprGetPosition(mlirAffineMapGetResult(map, index)) as usize;
+            mlirAffineMapIsPermutation(map)
+                .then(|| (0..mlirAffineMapGetNumResults(map)).map(dimension).collect())
+        }
+    }
+
+    fn elements(self) -> Vec<Self> {
+        match self.parts() {
+            AttributeParts::Array(elements) => elements,
+            _ => Vec::new(),
+        }
+    }
+
+    fn entry(self, name: &str) -> Option<Self> {
+        // SAFETY: it is a dictionary, and a missing entry is null.
+        self.is_dictionary().then(|| unsafe {
+            Self::from_option_raw(mlirDictionaryAttrGetElementByName(
+                self.to_raw(),
+                text::borrow(name),
+            ))
+        })?
     }
 
     fn parts(self) -> AttributeParts<'c> {

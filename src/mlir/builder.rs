@@ -12,9 +12,34 @@ pub enum Place<'c> {
     Before(Op<'c>),
     After(Op<'c>),
     StartOf(Block<'c>),
+    EndOf(Block<'c>),
 }
 
 impl<'c> Place<'c> {
+    /// # Safety
+    /// `new` must be an op that nobody else owns.
+    #[inline]
+    unsafe fn adopt(self, new: MlirOperation) -> Op<'c> {
+        let block_of = |op: Op<'c>| op.block().expect("ops go beside one that is in a block").0;
+        // SAFETY: the block takes the op over from the caller.
+        unsafe {
+            match self {
+                Self::Before(op) => mlirBlockInsertOwnedOperationBefore(block_of(op), op.0, new),
+                Self::After(op) => mlirBlockInsertOwnedOperationAfter(block_of(op), op.0, new),
+                Self::StartOf(block) => mlirBlockInsertOwnedOperation(block.0, 0, new),
+                Self::EndOf(block) => mlirBlockAppendOwnedOperation(block.0, new),
+            }
+            Op::from_raw(new)
+        }
+    }
+
+    pub fn block(self) -> Option<Block<'c>> {
+        match self {
+            Self::Before(op) | Self::After(op) => op.block(),
+            Self::StartOf(block) | Self::EndOf(block) => Some(block),
+        }
+    }
+
     /// The first place where `value` can be used.
     pub fn after_definition(value: Value<'c>) -> Self {
         match value.argument_of() {
@@ -28,19 +53,25 @@ impl<'c> Place<'c> {
 #[must_use = "an op is made by `insert`"]
 #[derive(Clone, Copy)]
 pub struct NewOp<'a, 'c> {
-    name: &'static str,
+    name: &'a str,
     operands: &'a [Value<'c>],
     result: Option<Type<'c>>,
+    blocks: &'a [Block<'c>],
     attributes: &'a [(&'static str, Attribute<'c>)],
 }
 
 impl<'a, 'c> NewOp<'a, 'c> {
-    pub fn new(name: &'static str, operands: &'a [Value<'c>]) -> Self {
-        Self { name, operands, result: None, attributes: &[] }
+    pub fn new(name: &'a str, operands: &'a [Value<'c>]) -> Self {
+        Self { name, operands, result: None, blocks: &[], attributes: &[] }
     }
 
     pub fn result(self, ty: Type<'c>) -> Self {
         Self { result: Some(ty), ..self }
+    }
+
+    /// One region for each block, which must be from [`Block::detached`].
+    pub fn regions(self, blocks: &'a [Block<'c>]) -> Self {
+        Self { blocks, ..self }
     }
 
     /// The op's own attributes, as its definition lists them.
@@ -50,7 +81,6 @@ impl<'a, 'c> NewOp<'a, 'c> {
 
     #[inline]
     pub fn insert(self, location: Location<'c>, place: Place<'c>) -> Op<'c> {
-        let block_of = |op: Op<'c>| op.block().expect("ops go beside one that is in a block").0;
         // SAFETY: a `Value` is a transparent `MlirValue`. The state copies what it is given, and
         // creating consumes it; without type inference that cannot fail. The block then owns the op.
         unsafe {
@@ -62,22 +92,60 @@ impl<'a, 'c> NewOp<'a, 'c> {
             if let Some(ty) = self.result {
                 mlirOperationStateAddResults(&mut state, 1, &ty.to_raw());
             }
+            for block in self.blocks {
+                let region = mlirRegionCreate();
+                mlirRegionAppendOwnedBlock(region, block.0);
+                mlirOperationStateAddOwnedRegions(&mut state, 1, &region);
+            }
             let new = mlirOperationCreate(&mut state);
             // Given in the state, they would first be interned as a dictionary.
             for &(name, value) in self.attributes {
                 mlirOperationSetInherentAttributeByName(new, text::borrow(name), value.to_raw());
             }
-            match place {
-                Place::Before(op) => mlirBlockInsertOwnedOperationBefore(block_of(op), op.0, new),
-                Place::After(op) => mlirBlockInsertOwnedOperationAfter(block_of(op), op.0, new),
-                Place::StartOf(block) => mlirBlockInsertOwnedOperation(block.0, 0, new),
-            }
-            Op::from_raw(new)
+            place.adopt(new)
         }
     }
 }
 
-impl Op<'_> {
+impl<'c> Block<'c> {
+    /// A block for [`NewOp::regions`].
+    pub fn detached(arguments: &[Type<'c>], location: Location<'c>) -> Self {
+        // SAFETY: the block is new, and takes each argument's type and location.
+        let block = unsafe {
+            let block = mlirBlockCreate(0, std::ptr::null(), std::ptr::null());
+            for ty in arguments {
+                mlirBlockAddArgument(block, ty.to_raw(), location.to_raw());
+            }
+            block
+        };
+        Self::wrap(block).expect("MLIR makes a block")
+    }
+}
+
+impl<'c> Op<'c> {
+    pub fn move_to(self, place: Place<'c>) {
+        assert!(self.block().is_some(), "an op moves out of a block");
+        // SAFETY: once out of its block, the op is ours to give.
+        unsafe {
+            mlirOperationRemoveFromParent(self.0);
+            place.adopt(self.0);
+        }
+    }
+
+    pub fn clone_to(self, place: Place<'c>) -> Self {
+        // SAFETY: a clone is ours to give.
+        unsafe { place.adopt(mlirOperationClone(self.0)) }
+    }
+
+    /// Erases ops that may use each other, none of which is inside another.
+    pub fn erase_all(ops: &[Self]) {
+        for op in ops.iter().flat_map(|op| op.walk()) {
+            // SAFETY: an op can be given no operands.
+            unsafe { mlirOperationSetOperands(op.0, 0, std::ptr::null()) }
+        }
+        ops.iter().for_each(|op| op.erase());
+    }
+
     /// Frees this op, whose results must be unused. The caller must then forget
     /// its handle and those of all that it defines, in every table too: the
     /// next op to be made may have the same address.

@@ -1,10 +1,10 @@
 //! A memref type as plain data, for passes to decide on.
 
-use melior::ir::{Type, TypeLike};
+use melior::ir::{Attribute, Type, TypeLike};
 use mlir_sys::*;
 
 use super::types::shape;
-use super::{Context, TypeExt, TypeParts};
+use super::{AttributeExt, Context, TypeExt, TypeParts};
 use crate::spirv::{Scalar, Signedness, StorageClass};
 
 /// A ranked memref of numbers.
@@ -26,6 +26,8 @@ pub struct MemRef {
 pub struct Strided {
     pub offset: Option<i64>,
     pub strides: Vec<Option<i64>>,
+    /// Whether the type gives no layout, so that the strides follow from the sizes.
+    pub is_implied: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,7 +65,7 @@ impl MemRef {
         Some(Self {
             element: Element::read(element)?,
             strided: strided(ty, &sizes),
-            permutation: permutation(ty),
+            permutation: layout_map(ty).to_permutation(),
             class: space.and_then(|space| context.storage_class(space)),
             sizes,
         })
@@ -94,7 +96,11 @@ fn strided(ty: Type, sizes: &[Option<i64>]) -> Option<Strided> {
     };
     // MLIR is slow to find these strides, and lets them wrap.
     if is_row_major && !sizes.contains(&Some(0)) {
-        return Some(Strided { offset: Some(0), strides: row_major_strides(sizes)? });
+        return Some(Strided {
+            offset: Some(0),
+            strides: row_major_strides(sizes)?,
+            is_implied: true,
+        });
     }
     let (mut strides, mut offset) = (vec![0; sizes.len()], 0);
     // SAFETY: there is room for one stride for each dimension.
@@ -104,6 +110,7 @@ fn strided(ty: Type, sizes: &[Option<i64>]) -> Option<Strided> {
     (found.value != 0).then(|| Strided {
         offset: MemRef::static_value(offset),
         strides: strides.into_iter().map(MemRef::static_value).collect(),
+        is_implied: is_row_major,
     })
 }
 
@@ -120,36 +127,18 @@ fn row_major_strides(sizes: &[Option<i64>]) -> Option<Vec<Option<i64>>> {
 }
 
 /// `ty` must be a ranked memref.
-fn permutation(ty: Type) -> Option<Vec<usize>> {
-    // SAFETY: each result of a permutation map is a dimension.
-    unsafe {
-        let map = mlirMemRefTypeGetAffineMap(ty.to_raw());
-        mlirAffineMapIsPermutation(map).then(|| {
-            (0..mlirAffineMapGetNumResults(map))
-                .map(|index| {
-                    mlirAffineDimExprGetPosition(mlirAffineMapGetResult(map, index)) as usize
-                })
-                .collect()
-        })
-    }
+fn layout_map(ty: Type) -> Attribute {
+    // SAFETY: every layout has a map.
+    unsafe { Attribute::from_raw(mlirAffineMapAttrGet(mlirMemRefTypeGetAffineMap(ty.to_raw()))) }
 }
 
 impl Element {
     pub fn read(ty: Type) -> Option<Self> {
-        // SAFETY: each getter matches the kind.
-        let (lane, form) = unsafe {
-            if ty.is_complex() {
-                (Type::from_raw(mlirComplexTypeGetElementType(ty.to_raw())), Form::Complex)
-            } else if ty.is_vector() && !ty.is_scalable_vector() {
-                let lanes = match shape(ty)[..] {
-                    [] => 1,
-                    [lanes] => lanes,
-                    _ => return None,
-                };
-                (Type::from_raw(mlirShapedTypeGetElementType(ty.to_raw())), Form::Vector(lanes))
-            } else {
-                (ty, Form::Scalar)
-            }
+        let (lane, form) = match ty.lanes() {
+            None => (ty, Form::Scalar),
+            Some((lane, _)) if ty.is_complex() => (lane, Form::Complex),
+            Some((lane, sizes)) if sizes.len() < 2 => (lane, Form::Vector(sizes.iter().product())),
+            Some(_) => return None,
         };
         Lane::read(lane).map(|lane| Self { lane, form })
     }

@@ -26,6 +26,7 @@ pub use attribute::{AttributeExt, AttributeParts};
 pub use bridge::TypeHooks;
 pub use builder::{NewOp, Place};
 pub use context::Context;
+pub use melior::ir::attribute::AttributeLike;
 pub use melior::ir::{Attribute, Location, Type, TypeLike};
 pub use memref_type::{Element, Form, Lane, MemRef, Strided};
 pub use operation::{Failure, Op, OpKinds};

@@ -1,5 +1,6 @@
 //! Reading and changing an op.
 
+use std::borrow::Cow;
 use std::ffi::CString;
 use std::fmt::Display;
 use std::iter::successors;
@@ -10,7 +11,7 @@ use melior::ir::{Attribute, Location, Type};
 use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
-use super::{Block, Value, handle, text};
+use super::{AttributeExt, Block, Context, Value, handle, text};
 
 handle! {
     /// An operation.
@@ -123,15 +124,63 @@ impl<'c> Op<'c> {
         unsafe { mlirOperationSetAttributeByName(self.0, text::borrow(name), value.to_raw()) }
     }
 
+    pub fn remove_attribute(self, name: &str) {
+        // SAFETY: the op is alive. An inherent attribute is cleared by setting it to null.
+        unsafe {
+            let name = text::borrow(name);
+            if mlirOperationHasInherentAttributeByName(self.0, name) {
+                mlirOperationSetInherentAttributeByName(
+                    self.0,
+                    name,
+                    MlirAttribute { ptr: std::ptr::null() },
+                );
+            } else {
+                mlirOperationRemoveDiscardableAttributeByName(self.0, name);
+            }
+        }
+    }
+
+    /// The text of a string attribute, or the name in a symbol reference.
+    pub fn string(self, attribute: &str) -> Option<Cow<'c, str>> {
+        Some(String::from_utf8_lossy(self.attribute(attribute)?.to_name()?))
+    }
+
+    pub fn integer(self, attribute: &str) -> Option<i64> {
+        self.attribute(attribute)?.to_integer()
+    }
+
+    /// The ops directly inside this one.
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.blocks().flat_map(Block::ops)
+    }
+
+    /// Renames the symbol that this op defines, and each use of it in `table`.
+    pub fn rename_symbol(self, context: &Context<'c>, name: &str, table: Self) {
+        let old = self.string("sym_name").unwrap_or_default();
+        // SAFETY: the table is alive, and the names are copied.
+        unsafe {
+            mlirSymbolTableReplaceAllSymbolUses(text::borrow(&old), text::borrow(name), table.0)
+        };
+        self.set_attribute("sym_name", context.string(name));
+    }
+
+    pub fn to_raw(self) -> MlirOperation {
+        self.0
+    }
+
     /// Every attribute, inherent or not.
     pub fn attributes(self) -> impl Iterator<Item = Attribute<'c>> {
         // SAFETY: a named attribute's value is alive.
-        self.named_attributes().map(|named| unsafe { Attribute::from_raw(named.attribute) })
+        self.named_attributes(true).map(|named| unsafe { Attribute::from_raw(named.attribute) })
     }
 
-    /// Replaces each attribute, inherent or not, with what `map` makes of it.
-    pub fn map_attributes(self, mut map: impl FnMut(Attribute<'c>) -> Attribute<'c>) {
-        for named in self.named_attributes() {
+    /// Replaces each attribute with what `map` makes of it. Listing the op's own is slow, so is optional.
+    pub fn map_attributes(
+        self,
+        with_inherent: bool,
+        mut map: impl FnMut(Attribute<'c>) -> Attribute<'c>,
+    ) {
+        for named in self.named_attributes(with_inherent) {
             // SAFETY: the attribute and its name are alive; setting one leaves the count as it is.
             unsafe {
                 let new = map(Attribute::from_raw(named.attribute)).to_raw();
@@ -142,11 +191,19 @@ impl<'c> Op<'c> {
         }
     }
 
-    fn named_attributes(self) -> impl Iterator<Item = MlirNamedAttribute> {
-        // SAFETY: the op is alive.
-        let count = unsafe { mlirOperationGetNumAttributes(self.0) };
-        // SAFETY: the index is in range.
-        (0..count).map(move |index| unsafe { mlirOperationGetAttribute(self.0, index) })
+    fn named_attributes(self, with_inherent: bool) -> impl Iterator<Item = MlirNamedAttribute> {
+        let count = if with_inherent {
+            mlirOperationGetNumAttributes
+        } else {
+            mlirOperationGetNumDiscardableAttributes
+        };
+        let get = if with_inherent {
+            mlirOperationGetAttribute
+        } else {
+            mlirOperationGetDiscardableAttribute
+        };
+        // SAFETY: the op is alive, and each index is in range.
+        unsafe { (0..count(self.0)).map(move |index| get(self.0, index)) }
     }
 
     pub fn block(self) -> Option<Block<'c>> {

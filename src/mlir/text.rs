@@ -21,11 +21,15 @@ pub unsafe fn bytes<'a>(raw: MlirStringRef) -> &'a [u8] {
 
 /// Collects what one of the C API's printers writes.
 pub fn collect(print: impl FnOnce(MlirStringCallback, *mut c_void)) -> String {
+    String::from_utf8_lossy(&collect_bytes(print)).into_owned()
+}
+
+pub fn collect_bytes(print: impl FnOnce(MlirStringCallback, *mut c_void)) -> Vec<u8> {
     unsafe extern "C" fn append(piece: MlirStringRef, buffer: *mut c_void) {
         // SAFETY: `buffer` is the vector below, and `piece` lives for this call.
         unsafe { (*buffer.cast::<Vec<u8>>()).extend_from_slice(bytes(piece)) }
     }
     let mut buffer = Vec::<u8>::new();
     print(Some(append), (&raw mut buffer).cast());
-    String::from_utf8_lossy(&buffer).into_owned()
+    buffer
 }

@@ -27,6 +27,12 @@ pub enum TypeParts<'c> {
 pub trait TypeExt<'c>: Sized {
     fn text(self) -> String;
     fn parts(self) -> TypeParts<'c>;
+    /// The rank-0 memref of this number, vector or complex type.
+    fn memref_of(self) -> Self;
+    /// Of an integer or a float.
+    fn bit_width(self) -> Option<u32>;
+    /// The lane type and sizes of a fixed vector. A complex number has two lanes.
+    fn lanes(self) -> Option<(Self, Vec<i64>)>;
     /// The memref of this one's shape and layout, with another element and memory space.
     fn memref_like(self, element: Self, space: Option<Attribute<'c>>) -> Self;
 }
@@ -35,6 +41,29 @@ impl<'c> TypeExt<'c> for Type<'c> {
     fn text(self) -> String {
         // SAFETY: `collect` gives a callback with its matching data.
         text::collect(|callback, data| unsafe { mlirTypePrint(self.to_raw(), callback, data) })
+    }
+
+    fn memref_of(self) -> Self {
+        melior::ir::r#type::MemRefType::new(self, &[], None, None).into()
+    }
+
+    fn bit_width(self) -> Option<u32> {
+        // SAFETY: it is an integer type.
+        let integer = self.is_integer().then(|| unsafe { mlirIntegerTypeGetWidth(self.to_raw()) });
+        integer.or_else(|| self.is_float().then(|| self.float_width()))
+    }
+
+    fn lanes(self) -> Option<(Self, Vec<i64>)> {
+        // SAFETY: each getter matches the kind.
+        unsafe {
+            if self.is_complex() {
+                Some((Self::from_raw(mlirComplexTypeGetElementType(self.to_raw())), vec![2]))
+            } else {
+                (self.is_vector() && !self.is_scalable_vector()).then(|| {
+                    (Self::from_raw(mlirShapedTypeGetElementType(self.to_raw())), shape(self))
+                })
+            }
+        }
     }
 
     fn parts(self) -> TypeParts<'c> {

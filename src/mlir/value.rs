@@ -85,6 +85,21 @@ impl<'c> Block<'c> {
             .filter_map(move |index| Value::wrap(unsafe { mlirBlockGetArgument(self.0, index) }))
     }
 
+    pub fn add_argument(self, ty: Type<'c>, location: Location<'c>) -> Value<'c> {
+        // SAFETY: all three are alive.
+        let argument = unsafe { mlirBlockAddArgument(self.0, ty.to_raw(), location.to_raw()) };
+        Value::wrap(argument).expect("MLIR makes an argument")
+    }
+
+    /// Frees every argument. None may be used.
+    pub fn erase_arguments(self) {
+        assert!(!self.arguments().any(Value::is_used), "an erased argument has no users");
+        for number in (0..self.arguments().count() as u32).rev() {
+            // SAFETY: the number is in range, and nothing refers to the argument.
+            unsafe { mlirBlockEraseArgument(self.0, number) }
+        }
+    }
+
     pub fn parent(self) -> Option<Op<'c>> {
         // SAFETY: the block is alive.
         Op::wrap(unsafe { mlirBlockGetParentOperation(self.0) })

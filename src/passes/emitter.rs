@@ -59,6 +59,7 @@ impl<'c> Int<'c> {
 #[strum(prefix = "spirv.")]
 pub enum Binary {
     IAdd,
+    ISub,
     IMul,
     SDiv,
     UMod,
@@ -66,16 +67,23 @@ pub enum Binary {
     BitwiseOr,
     ShiftLeftLogical,
     ShiftRightArithmetic,
+    ShiftRightLogical,
 }
 
 impl Binary {
     fn fold<'c>(self, left: Int<'c>, right: Int<'c>) -> Option<Int<'c>> {
         use Binary::*;
         let number = match (self, left.known(), right.known()) {
-            (IAdd | BitwiseOr | ShiftLeftLogical | ShiftRightArithmetic, _, Some(0))
+            (
+                IAdd | ISub | BitwiseOr | ShiftLeftLogical | ShiftRightArithmetic
+                | ShiftRightLogical,
+                _,
+                Some(0),
+            )
             | (IMul, _, Some(1)) => return Some(left),
-            (IAdd | BitwiseOr, Some(0), _) => return Some(right),
-            (IMul, _, Some(0)) => 0,
+            (IAdd | BitwiseOr, Some(0), _) | (IMul, Some(1), _) => return Some(right),
+            (IMul, _, Some(0)) | (IMul, Some(0), _) => 0,
+            (ShiftRightLogical, Some(a @ 0..), Some(b @ 0..64)) => a >> b,
             (IAdd, Some(a), Some(b)) => a.wrapping_add(b),
             (IMul, Some(a), Some(b)) => a.wrapping_mul(b),
             (SDiv, Some(a), Some(b)) => a.checked_div(b)?,
@@ -95,7 +103,7 @@ impl Binary {
 }
 
 pub struct Emitter<'c> {
-    before: Op<'c>,
+    place: Place<'c>,
     location: Location<'c>,
     pub word: IntType<'c>,
     pub bool: Type<'c>,
@@ -108,7 +116,7 @@ pub struct Emitter<'c> {
 impl<'c> Emitter<'c> {
     pub fn new(context: &Context<'c>, before: Op<'c>) -> Self {
         Self {
-            before,
+            place: Place::Before(before),
             location: before.location(),
             word: IntType::new(context, Scalar::I32),
             bool: context.mlir_type(&Scalar::Bool.into()),
@@ -120,22 +128,36 @@ impl<'c> Emitter<'c> {
 
     /// Within a block, each `op` must come after the last.
     pub fn move_before(&mut self, op: Op<'c>) {
+        self.location = op.location();
+        self.move_to(Place::Before(op));
+    }
+
+    /// Gives the place that it was at.
+    pub fn move_to(&mut self, place: Place<'c>) -> Place<'c> {
         /// Clearing takes time in proportion to capacity, so do not keep a large table.
         const KEPT_CAPACITY: usize = 256;
 
-        (self.before, self.location) = (op, op.location());
-        if self.block != op.block() {
-            self.block = op.block();
+        if self.block != place.block() {
+            self.block = place.block();
             self.constants.clear();
             self.constants.shrink_to(KEPT_CAPACITY);
             self.shared.clear();
             self.shared.shrink_to(KEPT_CAPACITY);
         }
+        std::mem::replace(&mut self.place, place)
+    }
+
+    pub fn place(&self) -> Place<'c> {
+        self.place
+    }
+
+    pub fn new_block(&self, arguments: &[Type<'c>]) -> Block<'c> {
+        Block::detached(arguments, self.location)
     }
 
     #[inline]
     pub fn insert(&self, op: NewOp<'_, 'c>) -> Op<'c> {
-        op.insert(self.location, Place::Before(self.before))
+        op.insert(self.location, self.place)
     }
 
     /// An op with one result and no attributes.
@@ -226,7 +248,8 @@ impl<'c> Emitter<'c> {
     }
 }
 
-fn constant_value(value: Value) -> Option<i64> {
+/// The number that `value` is, if a constant op gives it.
+pub fn constant_value(value: Value) -> Option<i64> {
     let op = value.defining_op()?;
     let is_constant =
         matches!(op.name(), "arith.constant" | "spirv.Constant" | "index.bool.constant");

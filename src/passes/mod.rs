@@ -1,12 +1,21 @@
 //! The passes, and what a host needs to know to offer one.
 
+mod atomic;
 mod emitter;
+mod extent;
+mod kernel;
 mod layout;
 mod memref;
+mod requirements;
+mod slot;
 mod storage_class;
+mod strided_view;
+mod symbols;
+pub mod vulkan;
 
 use std::rc::Rc;
 
+pub use kernel::LowerMemRef;
 pub use layout::CompositeLayout;
 pub use memref::MemRefToSpirv;
 pub use storage_class::MapStorageClass;

@@ -104,6 +104,13 @@ macro_rules! need {
 }
 pub(crate) use need;
 
+impl Capability {
+    /// What it takes to declare this one.
+    pub fn requirements(self) -> &'static [Requirement] {
+        case_requirements("capability", &self.to_string())
+    }
+}
+
 impl Scalar {
     /// What it takes to keep this scalar in `class`, or with None to compute with it.
     fn require(self, class: Option<StorageClass>, needs: &mut Vec<Requirement>) {

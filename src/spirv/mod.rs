@@ -7,8 +7,9 @@ pub mod scan;
 mod target;
 mod type_text;
 mod types;
+pub mod vulkan;
 
 pub use availability::{Capability, Extension, Requirement, Version};
-pub use target::Target;
+pub use target::{Declaration, Target};
 pub use type_text::MAX_TYPE_DEPTH;
 pub use types::{Image, Member, Scalar, Signedness, StorageClass, Struct, Type};

@@ -21,26 +21,24 @@ pub fn upgrade(input: &[u8]) -> Option<Vec<u8>> {
     if input.starts_with(BYTECODE_MAGIC) || memchr::memmem::find(input, b"AccessChain").is_none() {
         return None;
     }
-    // Only comments and strings may hold other bytes, and those are stepped over.
-    let ascii = input.iter().map(|&byte| if byte.is_ascii() { byte as char } else { '?' });
-    let additions = Scanner::default().run(&String::from_iter(ascii));
+    // One character for each byte, so that any encoding comes back as it was.
+    let text = String::from_iter(input.iter().map(|&byte| char::from(byte)));
+    let additions = Scanner::default().run(&text);
     if additions.is_empty() {
         return None;
     }
-    let (mut output, mut copied) = (Vec::with_capacity(input.len()), 0);
+    let (mut output, mut copied) = (String::with_capacity(text.len()), 0);
     for (at, result) in additions {
-        output.extend_from_slice(&input[copied..at]);
-        output.extend(format!(" -> {result}").bytes());
+        output += &format!("{} -> {result}", &text[copied..at]);
         copied = at;
     }
-    output.extend_from_slice(&input[copied..]);
-    Some(output)
+    Some(output.chars().chain(text[copied..].chars()).map(|byte| byte as u8).collect())
 }
 
 #[derive(Default)]
 struct Scanner<'t> {
-    /// The text from each alias's definition onwards.
-    aliases: FxHashMap<&'t str, &'t str>,
+    aliases: FxHashMap<&'t str, Type>,
+    /// Of values, and of attribute aliases.
     constants: FxHashMap<&'t str, usize>,
     /// For each open brace, the names bound inside it and what they hid.
     scopes: Vec<Vec<(&'t str, Option<usize>)>>,
@@ -57,8 +55,13 @@ impl<'t> Scanner<'t> {
             match (token.as_bytes()[0], defined) {
                 (b'{', _) => self.scopes.push(Vec::new()),
                 (b'}', _) => self.close_scope(),
-                (b'!', Some(definition)) => drop(self.aliases.insert(token, definition)),
-                (b'%', Some(definition)) => self.bind(token, constant(definition)),
+                (b'!', Some(definition)) => {
+                    self.aliases.extend(Type::parse_prefix(definition).map(|(ty, _)| (token, ty)))
+                }
+                (b'#', Some(definition)) => self.bind(token, self.number(definition)),
+                (b'%', Some(definition)) => {
+                    self.bind(token, constant(definition).and_then(|value| self.number(value)))
+                }
                 _ => {
                     if let Some((result, end)) = self.missing_result(token, after) {
                         additions.push((text.len() - end.len(), result));
@@ -75,6 +78,15 @@ impl<'t> Scanner<'t> {
         let hidden = self.set(name, value);
         if let (true, Some(scope)) = (hidden != value, self.scopes.last_mut()) {
             scope.push((name, hidden));
+        }
+    }
+
+    /// The integer attribute that `text` starts with, if it could number a member.
+    fn number(&self, text: &str) -> Option<usize> {
+        let (token, _) = split_token(skip_blanks(text));
+        match token.strip_prefix("0x") {
+            Some(digits) => usize::from_str_radix(digits, 16).ok(),
+            None => token.parse().ok().or_else(|| self.constants.get(token).copied()),
         }
     }
 
@@ -144,10 +156,14 @@ impl<'t> Scanner<'t> {
                 return Some(ty);
             };
             // As in `vector<4x!scalar>`, where only the part is of use.
-            if let Some((_, part)) = text.strip_prefix("vector<").and_then(|v| v.split_once('x')) {
+            if let Some((_, part)) = text
+                .strip_prefix("vector<")
+                .or(text.strip_prefix("!spirv.matrix<"))
+                .and_then(|body| body.split_once('x'))
+            {
                 return Some(Type::parse_prefix(part)?.0.array(None, 0));
             }
-            (ty, _) = Type::parse_prefix(self.aliases.get(&**text)?)?;
+            ty = self.aliases.get(&**text)?.clone();
         }
         None
     }
@@ -206,27 +222,21 @@ fn split_token(text: &str) -> (&str, &str) {
         Some(first) if in_name(first) || "%!@^".contains(first) => {
             text[1..].find(|c| !in_name(c)).map_or(text.len(), |end| end + 1)
         }
-        Some(_) => 1,
+        Some(other) => other.len_utf8(),
     };
     text.split_at(length)
 }
 
-/// The value of the constant op that `text` starts with, if it could number a member.
-fn constant(text: &str) -> Option<usize> {
-    let (op, rest) = split_token(text);
-    let value = match op {
-        "spirv.Constant" => rest,
-        "\"spirv.Constant\"" => {
+/// The text of the value of the constant op that `text` starts with.
+fn constant(text: &str) -> Option<&str> {
+    match split_token(text) {
+        ("spirv.Constant", value) => Some(value),
+        ("\"spirv.Constant\"", rest) => {
             let (_, attributes) = rest.split_once('{')?;
             let (name, value) = attributes[..item_length(attributes)?].split_once('=')?;
-            (name.trim() == "value").then_some(value)?
+            (name.trim() == "value").then_some(value)
         }
-        _ => return None,
-    };
-    let (number, _) = split_token(skip_blanks(value));
-    match number.strip_prefix("0x") {
-        Some(digits) => usize::from_str_radix(digits, 16).ok(),
-        None => number.parse().ok(),
+        _ => None,
     }
 }
 

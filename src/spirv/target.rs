@@ -12,6 +12,15 @@ pub struct Target {
     capabilities: BTreeSet<Capability>,
     /// With those that are core in the version.
     extensions: BTreeSet<Extension>,
+    /// Without those.
+    listed: BTreeSet<Extension>,
+}
+
+/// The least that a module must declare.
+pub struct Declaration {
+    pub version: Version,
+    pub capabilities: BTreeSet<Capability>,
+    pub extensions: BTreeSet<Extension>,
 }
 
 impl Default for Target {
@@ -33,10 +42,12 @@ impl Target {
                 pending.extend(capability.implies());
             }
         }
+        let listed = BTreeSet::from_iter(extensions);
         Self {
             version,
             capabilities,
-            extensions: version.core_extensions().chain(extensions).collect(),
+            extensions: version.core_extensions().chain(listed.clone()).collect(),
+            listed,
         }
     }
 
@@ -66,6 +77,57 @@ impl Target {
             Requirement::AnyCapability(any) => any.iter().any(|&one| self.has(one)),
             Requirement::AnyExtension(any) => any.iter().any(|one| self.extensions.contains(one)),
         })
+    }
+
+    /// The least that meets `needs`, all of which this target must meet.
+    pub fn least(&self, needs: &[Requirement]) -> Declaration {
+        let mut needs = needs.to_vec();
+        // Those that leave no choice come first, as they may settle the others.
+        needs.sort_by_key(|need| match need {
+            Requirement::AnyCapability(any) => any.len(),
+            _ => 0,
+        });
+        let mut chosen = Self::new(Version(0), [], []);
+        let mut declared = BTreeSet::new();
+        while let Some(need) = chosen.lacks(&needs) {
+            let (mut version, mut listed) = (chosen.version, chosen.listed);
+            needs.retain(|&other| other != need);
+            match need {
+                Requirement::MinVersion(least) => version = least,
+                Requirement::MaxVersion(_) => {}
+                Requirement::AnyCapability(any) => {
+                    let capability = any.iter().copied().find(|&one| self.has(one));
+                    declared.extend(capability);
+                    needs.extend(
+                        capability
+                            .into_iter()
+                            .flat_map(Capability::requirements)
+                            .filter(|need| self.lacks(&[**need]).is_none()),
+                    );
+                }
+                Requirement::AnyExtension(any) => match any
+                    .iter()
+                    .find(|one| self.listed.contains(one))
+                {
+                    Some(&extension) => drop(listed.insert(extension)),
+                    None => {
+                        let mut later = (version.0..=self.version.0).map(Version);
+                        version = later
+                            .find(|later| later.core_extensions().any(|core| any.contains(&core)))
+                            .unwrap_or(version);
+                    }
+                },
+            }
+            chosen = Self::new(version, declared.iter().copied(), listed);
+        }
+        let implied =
+            Self::new(Version(0), declared.iter().flat_map(|one| one.implies()).copied(), []);
+        let core = BTreeSet::from_iter(chosen.version.core_extensions());
+        Declaration {
+            version: chosen.version,
+            capabilities: &declared - &implied.capabilities,
+            extensions: &chosen.listed - &core,
+        }
     }
 
     pub fn allows_op(&self, name: &str) -> bool {

@@ -155,17 +155,26 @@ impl<'t> Reader<'t> {
             "!spirv.array" => self.array(true),
             "!spirv.rtarray" => self.array(false),
             "!spirv.struct" => self.structure(),
-            "!spirv.matrix" => self.matrix(),
+            "!spirv.matrix" => self.or_foreign(start, Self::matrix),
             "!spirv.image" => self.image(),
-            "!spirv.sampled_image" => match self.ty()? {
+            "!spirv.sampled_image" => self.or_foreign(start, |this| match this.ty()? {
                 Type::Image(image) => Some(Type::SampledImage(image)),
                 _ => None,
-            },
+            }),
             _ => self.shaped(head, start),
         };
         self.depth -= 1;
         self.expect('>')?;
         ty
+    }
+
+    /// For a type whose part may be hidden behind an alias.
+    fn or_foreign(&mut self, start: &'t str, read: fn(&mut Self) -> Option<Type>) -> Option<Type> {
+        let body = self.rest;
+        read(self).or_else(|| {
+            self.rest = body;
+            self.shaped("", start)
+        })
     }
 
     fn pointer(&mut self) -> Option<Type> {

@@ -37,3 +37,16 @@ func.func @unknown_member(%p: !spirv.ptr<!spirv.struct<(f32)>, Function>, %one: 
   %0 = spirv.AccessChain %p[%one] : !spirv.ptr<!spirv.struct<(f32)>, Function>, i32
   return
 }
+
+// -----
+
+#one = 1 : i32
+!column = vector<3xf32>
+!image = !spirv.image<f32, Dim2D, NoDepth, NonArrayed, SingleSampled, NeedSampler, R32f>
+!mixed = !spirv.struct<(!spirv.sampled_image<!image>, !spirv.matrix<4 x !column>)>
+func.func @aliases_inside(%p: !spirv.ptr<!mixed, Function>, %i: i32) {
+  %one = spirv.Constant #one
+  // CHECK: -> !spirv.ptr<f32, Function>
+  %0 = spirv.AccessChain %p[%one, %i, %i] : !spirv.ptr<!mixed, Function>, i32, i32, i32
+  return
+}

@@ -5,6 +5,9 @@
 // CHECK: @any_integer_type(memref<f32, #spirv.storage_class<Workgroup>>, memref<f32, #spirv.storage_class<Uniform>>, memref<f32, #spirv.storage_class<Private>>)
 func.func private @any_integer_type(memref<f32, 3 : ui32>, memref<f32, 4 : i128>, memref<f32, 5 : index>)
 
+// CHECK: @inside_llvm(!llvm.struct<(memref<f32, #spirv.storage_class<Workgroup>>)>)
+func.func private @inside_llvm(!llvm.struct<(memref<f32, 3>)>)
+
 // CHECK: @inside_a_dialect_type(!async.value<memref<*xmemref<f32, #spirv.storage_class<Uniform>>, #spirv.storage_class<Workgroup>>>)
 func.func private @inside_a_dialect_type(!async.value<memref<*xmemref<f32, 4>, 3>>)
 

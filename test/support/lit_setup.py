@@ -28,6 +28,12 @@ class UpstreamConfig(TestingConfig):
         return ""
 
 
+class Suffixes(set):
+    """Those files also remove suffixes that only a checkout's own configuration has."""
+
+    remove = set.discard
+
+
 def output_of(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
@@ -62,7 +68,7 @@ def configure(config, lit_config):
 
     config.name = f"spirvane-{host}"
     config.test_format = lit.formats.ShTest()
-    config.suffixes = {".mlir", ".ll", ".cl", ".spt", ".spvasm"}
+    config.suffixes = Suffixes([".mlir", ".ll", ".cl", ".spt", ".spvasm"])
     config.excludes = {"Inputs"}
     config.test_source_root = str(tests)
     config.test_exec_root = str(work)

@@ -4,8 +4,11 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
@@ -36,7 +39,7 @@ public:
   StringRef getDescription() const override { return unwrap(pass.summary); }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<spirv::SPIRVDialect>();
+    registry.insert<arith::ArithDialect, scf::SCFDialect, spirv::SPIRVDialect>();
   }
 
   LogicalResult
@@ -125,4 +128,21 @@ void spirvaneRegisterPass(const SpirvanePass *pass) {
   const PassInfo ours(existing->getPassArgument(),
                       existing->getPassDescription(), allocate);
   *const_cast<PassInfo *>(existing) = ours;
+}
+
+void spirvaneRegisterPipeline(MlirStringRef argument, MlirStringRef summary,
+                              MlirStringRef pipeline) {
+  auto build = [text = unwrap(pipeline).str()](
+                   OpPassManager &manager, StringRef options,
+                   function_ref<LogicalResult(const Twine &)> report) {
+    auto [before, after] = StringRef(text).split("{}");
+    std::string error;
+    llvm::raw_string_ostream errors(error);
+    std::string whole = (before + "{" + options + "}" + after).str();
+    return succeeded(parsePassPipeline(whole, manager, errors)) ? success()
+                                                                : report(error);
+  };
+  if (!PassPipelineInfo::lookup(unwrap(argument)))
+    registerPassPipeline(unwrap(argument), unwrap(summary), build,
+                         [](auto) {});
 }

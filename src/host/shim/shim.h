@@ -38,6 +38,14 @@ typedef struct {
 /* Registers a pass, in place of any that already has its argument. */
 void spirvaneRegisterPass(const SpirvanePass *pass);
 
+/* Registers a name for a textual pipeline. Its options go in place of the `{}` in it. */
+void spirvaneRegisterPipeline(MlirStringRef argument, MlirStringRef summary,
+                              MlirStringRef pipeline);
+
+/* Gives `write` the binary of a spirv.module, or reports why not and gives false. */
+bool spirvaneSerialize(MlirOperation module, MlirStringCallback write,
+                       void *writeData);
+
 /* A SPIR-V type's member, element or pointee by number; null past the last. */
 MlirType spirvaneTypePart(MlirType type, size_t index);
 

@@ -47,5 +47,12 @@ fn lay_out<'c>(context: &Context<'c>, module: Op<'c>) -> Result<(), Failure> {
     let values = values::Plan::new(&pointers, &mut retyper)?;
     pointers.apply(context);
     values.apply(context);
+    // A cast to the layout that a pointer now has is no longer valid.
+    for cast in Vec::from_iter(module.walk().filter(|op| op.name() == "spirv.Bitcast")) {
+        if cast.operand(0).ty() == cast.result().ty() && cast.operand(0) != cast.result() {
+            cast.result().replace_with(cast.operand(0));
+            cast.erase();
+        }
+    }
     Ok(())
 }

@@ -24,8 +24,10 @@ struct Conversion {
 #[derive(Default)]
 pub struct Plan<'c> {
     new_types: FxHashMap<Value<'c>, Type<'c>>,
-    /// The operands, by op and number, that need a copy.
-    operands: Vec<(Op<'c>, usize, Conversion)>,
+    /// The ops whose result needs a copy in its old type, and the operands that take it.
+    results: Vec<(Op<'c>, Conversion, Vec<(Op<'c>, usize)>)>,
+    /// The stores whose value needs a copy.
+    stores: Vec<(Op<'c>, Conversion)>,
     /// The `CopyMemory` ops whose two sides no longer agree.
     copies: Vec<(Op<'c>, Conversion)>,
 }
@@ -49,7 +51,7 @@ impl<'c> Plan<'c> {
             let from = plan.new_types.get(&value).copied().unwrap_or(value.ty());
             let conversion =
                 Conversion::new(store, read(context, store, from)?, pointee(store, 0)?)?;
-            plan.operands.extend(conversion.map(|conversion| (store, 1, conversion)));
+            plan.stores.extend(conversion.map(|conversion| (store, conversion)));
         }
         for copy in named("spirv.CopyMemory") {
             let conversion = Conversion::new(copy, pointee(copy, 1)?, pointee(copy, 0)?)?;
@@ -77,20 +79,18 @@ impl<'c> Plan<'c> {
                 continue;
             }
             self.new_types.insert(value, new);
+            let mut others = Vec::new();
             for (user, number) in value.uses() {
                 match user.name() {
                     "spirv.CompositeExtract" => pending.push(user),
                     "spirv.Store" if pointers.new_type(user.operand(0)) != user.operand(0).ty() => {
                     }
-                    _ => {
-                        let back = Conversion::new(
-                            user,
-                            read(context, op, new)?,
-                            read(context, op, old)?,
-                        )?;
-                        self.operands.extend(back.map(|back| (user, number, back)));
-                    }
+                    _ => others.push((user, number)),
                 }
+            }
+            if let Some(&(user, _)) = others.first() {
+                let back = Conversion::new(user, read(context, op, new)?, read(context, op, old)?)?;
+                self.results.extend(back.map(|back| (op, back, others)));
             }
         }
         Ok(())
@@ -100,10 +100,16 @@ impl<'c> Plan<'c> {
         for (value, ty) in self.new_types {
             value.set_type(ty);
         }
-        for (op, number, Conversion { from, to }) in self.operands {
-            op.set_operand(
-                number,
-                convert(context, &Emitter::new(context, op), op.operand(number), &from, &to),
+        // Beside the definition, as a user may be in a block that can hold nothing else.
+        for (op, Conversion { from, to }, users) in self.results {
+            let emit = Emitter::new(context, op.next().expect("a block ends in a terminator"));
+            let copy = convert(context, &emit, op.result(), &from, &to);
+            users.into_iter().for_each(|(user, number)| user.set_operand(number, copy));
+        }
+        for (store, Conversion { from, to }) in self.stores {
+            store.set_operand(
+                1,
+                convert(context, &Emitter::new(context, store), store.operand(1), &from, &to),
             );
         }
         for (copy, conversion) in self.copies {

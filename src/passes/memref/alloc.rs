@@ -5,8 +5,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::casts::cast_source;
 use super::{Lowered, Lowering};
-use crate::mlir::{Attribute, AttributeExt, Block, Form, Lane, NewOp, Op, Place, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Form, Lane, NewOp, Op, Place, Type, Value};
 use crate::spirv::StorageClass;
 
 const GLOBAL: &str = "spirv.GlobalVariable";
@@ -22,6 +23,8 @@ pub struct Allocations<'c> {
     /// Whether the ops of each name are symbol tables.
     is_table: FxHashMap<&'c str, bool>,
     names: FxHashMap<Block<'c>, Names<'c>>,
+    /// The type that each variable's pointer was allocated as.
+    types: FxHashMap<Value<'c>, Type<'c>>,
 }
 
 /// The generated names in one symbol table.
@@ -52,7 +55,23 @@ impl<'c> Names<'c> {
 
 impl<'c> Allocations<'c> {
     pub fn new(root: Op<'c>) -> Self {
-        Self { root, lock: None, is_table: FxHashMap::default(), names: FxHashMap::default() }
+        Self {
+            root,
+            lock: None,
+            is_table: FxHashMap::default(),
+            names: FxHashMap::default(),
+            types: FxHashMap::default(),
+        }
+    }
+
+    /// Whether `memref` is all of an allocation, rather than a view of one.
+    pub fn is_whole(&self, memref: Value<'c>) -> bool {
+        cast_source(memref).and_then(|pointer| self.types.get(&pointer)) == Some(&memref.ty())
+    }
+
+    fn note(&mut self, op: Op<'c>, variable: Op<'c>) -> Value<'c> {
+        self.types.insert(variable.result(), op.result().ty());
+        variable.result()
     }
 
     fn is_table(&mut self, op: Op<'c>) -> bool {
@@ -86,7 +105,7 @@ impl<'c> Lowering<'_, 'c> {
         self.allocations.enclosing_function(op)?;
         let class = [("storage_class", self.context.enum_case("storage_class", "Function"))];
         let variable = NewOp::new("spirv.Variable", &[]).attributes(&class);
-        Some(self.emit.insert(variable.result(lowered.pointer)).result())
+        Some(self.allocations.note(op, self.emit.insert(variable.result(lowered.pointer))))
     }
 
     pub(super) fn alloc(&mut self, op: Op<'c>) -> Option<Value<'c>> {
@@ -103,7 +122,7 @@ impl<'c> Lowering<'_, 'c> {
             .insert(op.location(), Place::StartOf(table));
         let variable = [("variable", self.context.symbol_ref(&name))];
         let address = NewOp::new("spirv.mlir.addressof", &[]).attributes(&variable);
-        Some(self.emit.insert(address.result(lowered.pointer)).result())
+        Some(self.allocations.note(op, self.emit.insert(address.result(lowered.pointer))))
     }
 
     pub(super) fn dealloc(&mut self, op: Op<'c>) -> Option<()> {

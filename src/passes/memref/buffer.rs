@@ -4,9 +4,9 @@
 //! or, when the target cannot store one that narrow, it is a 32-bit word that
 //! holds several.
 
-use super::extent::{self, Addressing};
 use super::image;
 use crate::mlir::{Element, Form, Lane, MemRef};
+use crate::passes::extent::{self, Addressing};
 use crate::spirv::{Capability, Scalar, Signedness, StorageClass, Target, Type};
 
 pub struct TypeRules<'s> {
@@ -212,7 +212,7 @@ mod tests {
         let buffer = rules.buffer(MemRef {
             sizes: vec![Some(9)],
             element: Element { lane, form },
-            strided: Some(Strided { offset: Some(0), strides: vec![Some(1)] }),
+            strided: Some(Strided { offset: Some(0), strides: vec![Some(1)], is_implied: true }),
             permutation: Some(vec![0]),
             class: Some(class),
         })?;

@@ -3,8 +3,8 @@
 use super::Lowering;
 use super::access::Hints;
 use super::buffer::Buffer;
-use super::casts::cast_source;
-use crate::mlir::{NewOp, Op, Value};
+
+use crate::mlir::{NewOp, Op};
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn copy(&mut self, op: Op<'c>) -> Option<()> {
@@ -12,7 +12,7 @@ impl<'c> Lowering<'_, 'c> {
         let (from, to) = (self.lowered(source)?, self.lowered(target)?);
         let spare_lanes = spare_lanes(&from.buffer).and(spare_lanes(&to.buffer))?;
         // The rest of a view's last word may be somebody else's elements.
-        let is_safe = spare_lanes == 0 || is_allocation(target);
+        let is_safe = spare_lanes == 0 || self.allocations.is_whole(target);
         if from.buffer.pointee != to.buffer.pointee
             || from.buffer.encoding != to.buffer.encoding
             || !is_safe
@@ -27,12 +27,6 @@ impl<'c> Lowering<'_, 'c> {
         self.insert_with_hints(NewOp::new("spirv.CopyMemory", &[target, source]), hints);
         Some(())
     }
-}
-
-/// Whether `memref` stands for the whole of a variable.
-fn is_allocation(memref: Value) -> bool {
-    let op = cast_source(memref).and_then(Value::defining_op);
-    op.is_some_and(|op| matches!(op.name(), "spirv.Variable" | "spirv.mlir.addressof"))
 }
 
 /// How many lanes of its last cell a buffer leaves over. None if its array has any other gap.

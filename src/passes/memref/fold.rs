@@ -54,6 +54,9 @@ fn skips<'c>(
             let (source, result) = (read(cast.operand(0)), read(user.result()));
             source.zip(result).is_some_and(|(source, result)| agree(&source, &result))
         }
+        (Kind::Copy, Kind::Cast) => read(cast.operand(0)).is_some_and(|source| {
+            user.operands().filter_map(read).all(|side| compatible(&source.sizes, &side.sizes))
+        }),
         (_, Kind::Cast) => cast.operand(0).ty().is_mem_ref(),
         _ => false,
     }
@@ -65,7 +68,9 @@ fn agree(a: &MemRef, b: &MemRef) -> bool {
         let strided = memref.strided.as_ref()?;
         Some([&memref.sizes[..], &strided.strides, &[strided.offset]].concat())
     };
-    numbers(a).zip(numbers(b)).is_some_and(|(a, b)| {
-        a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| a.is_none() || b.is_none() || a == b)
-    })
+    numbers(a).zip(numbers(b)).is_some_and(|(a, b)| compatible(&a, &b))
+}
+
+fn compatible(a: &[Option<i64>], b: &[Option<i64>]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_none() || b.is_none() || a == b)
 }

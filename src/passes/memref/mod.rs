@@ -12,10 +12,9 @@ mod atomic;
 mod buffer;
 mod casts;
 mod copy;
-mod extent;
 mod fold;
 mod image;
-mod legality;
+
 mod packed;
 mod pointer;
 mod subview;
@@ -27,8 +26,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::alloc::Allocations;
 use self::buffer::{Buffer, TypeRules};
 use self::casts::Casts;
-use self::legality::Legality;
 use super::emitter::{Emitter, IntType};
+use super::requirements::Requirements;
 use super::{MemRefToSPIRVOptions, Pass, declared_target};
 use crate::mlir::{Context, Failure, MemRef, Op, OpKinds, Type, Value};
 use crate::spirv::Scalar;
@@ -70,13 +69,14 @@ impl Pass for MemRefToSpirv {
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
         let target = declared_target(context, root).unwrap_or_default();
-        let mut legality = Legality::new(context, &target);
+        let mut requirements = Requirements::new(context, &target);
         let mut kinds = OpKinds::default();
         let mut work = Vec::new();
         for op in root.walk() {
             match kinds.of(op) {
                 Some(kind) => work.push((op, kind)),
-                None => legality.check(op)?,
+                // The pass's one failure.
+None => requirements.add(op).map_err(|cause| op.fail(format_args!("failed to legalize operation '{}' that was explicitly marked illegal: {cause}", op.name())))?,
             }
         }
         fold::skip_casts(context, &work);

@@ -1,14 +1,11 @@
-//! Narrow integers that share a 32-bit word.
-//!
-//! With `k` lanes of `b` bits, element `n` is in word `n / k`, shifted left by
-//! `n % k * b`. The order of the ops here is pinned by upstream's tests.
+//! Narrow integers that share a 32-bit word, in the sequences that upstream's tests pin.
 
 use super::Lowering;
 use super::access::{Access, Address, Hints};
-use super::atomic::{Atomic, Scope};
-use super::buffer::Encoding;
 use crate::mlir::{Lane, NewOp, Op, Type, Value};
+use crate::passes::atomic::{Atomic, Scope};
 use crate::passes::emitter::{Binary, Int};
+use crate::passes::slot::{Slot, sign_extend};
 
 /// A narrow value, as the type that the target computes it in.
 #[derive(Clone, Copy)]
@@ -19,13 +16,6 @@ enum Narrow<'c> {
     Widened(Value<'c>),
 }
 
-/// The bits of one element within its word.
-#[derive(Clone, Copy)]
-struct Slot<'c> {
-    shift: Int<'c>,
-    bits: u32,
-}
-
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn load_packed(
         &mut self,
@@ -34,9 +24,9 @@ impl<'c> Lowering<'_, 'c> {
         bits: u32,
         hints: Hints,
     ) -> Value<'c> {
-        let cell = self.word_number(address);
+        let cell = Slot::word_number(&mut self.emit, address.position, bits);
         let word = self.load_cell(address, cell, hints);
-        let slot = self.slot(address, bits);
+        let slot = Slot::of(&mut self.emit, address.position, bits);
         self.extract(word, slot, address, op.result().ty())
     }
 
@@ -48,10 +38,10 @@ impl<'c> Lowering<'_, 'c> {
         };
         let value = self.narrow(op.operand(0), &access);
         let address = self.address(access);
-        let slot = self.slot(&address, bits);
-        let others = self.other_lanes(slot);
+        let slot = Slot::of(&mut self.emit, address.position, bits);
+        let others = slot.others(&mut self.emit);
         let lane = self.position_lane(value, slot);
-        let pointer = self.word_pointer(&address);
+        let pointer = self.word_pointer(&address, slot);
 
         if let Some(scope) = scope {
             // Two steps, but each leaves the other lanes as they are.
@@ -81,11 +71,11 @@ impl<'c> Lowering<'_, 'c> {
         }
         let value = self.narrow(op.operand(0), &access);
         let address = self.address(access);
-        let slot = self.slot(&address, bits);
-        let pointer = self.word_pointer(&address);
+        let slot = Slot::of(&mut self.emit, address.position, bits);
+        let pointer = self.word_pointer(&address, slot);
         let mut operand = self.position_lane(value, slot);
         if atomic == Atomic::And {
-            let others = self.other_lanes(slot);
+            let others = slot.others(&mut self.emit);
             operand = self.emit.binary(Binary::BitwiseOr, operand, others);
         }
         let old = self.update_word(atomic, scope, pointer, operand);
@@ -103,40 +93,9 @@ impl<'c> Lowering<'_, 'c> {
         self.emit_atomic(atomic, scope, pointer, operand)
     }
 
-    fn word_number(&mut self, address: &Address<'c>) -> Int<'c> {
-        let lanes = self.index.known(address.lowered.buffer.encoding.per_cell());
-        self.emit.binary(Binary::SDiv, address.position, lanes)
-    }
-
-    fn word_pointer(&mut self, address: &Address<'c>) -> Value<'c> {
-        let cell = self.word_number(address);
+    fn word_pointer(&mut self, address: &Address<'c>, slot: Slot) -> Value<'c> {
+        let cell = Slot::word_number(&mut self.emit, address.position, slot.bits);
         self.cell_pointer(address, cell)
-    }
-
-    fn slot(&mut self, address: &Address<'c>, bits: u32) -> Slot<'c> {
-        let lanes = self.index.known(Encoding::Packed(bits).per_cell());
-        let width = self.index.known(bits);
-        if address.position.known().is_none() {
-            self.emit.declare(lanes);
-            self.emit.declare(width);
-        }
-        let lane = self.emit.binary(Binary::UMod, address.position, lanes);
-        let shift = self.emit.binary(Binary::IMul, lane, width);
-        Slot { shift, bits }
-    }
-
-    fn low_mask(&self, slot: Slot) -> Int<'c> {
-        self.emit.word.known((1 << slot.bits) - 1)
-    }
-
-    /// A word of ones, but for the slot.
-    fn other_lanes(&mut self, slot: Slot<'c>) -> Int<'c> {
-        let mask = self.low_mask(slot);
-        self.emit.declare(mask);
-        let own = self.emit.binary(Binary::ShiftLeftLogical, mask, slot.shift);
-        let others = self.emit.not(own);
-        self.emit.declare(others);
-        others
     }
 
     /// A word of zeros, but for `value` in the slot.
@@ -145,11 +104,9 @@ impl<'c> Lowering<'_, 'c> {
         let low = match value {
             Narrow::Bool(value) => self.emit.bool_to_int(value, word),
             Narrow::Native(value) => word.of(self.emit.op("spirv.UConvert", &[value], word.ty)),
-            Narrow::Widened(value) => {
-                self.emit.binary(Binary::BitwiseAnd, word.of(value), self.low_mask(slot))
-            }
+            Narrow::Widened(value) => slot.mask(&mut self.emit, word.of(value)),
         };
-        self.emit.binary(Binary::ShiftLeftLogical, low, slot.shift)
+        slot.place(&mut self.emit, low)
     }
 
     /// The slot of `word` as `ty`, or sign-extended to a word if the target lacks `ty`.
@@ -160,16 +117,10 @@ impl<'c> Lowering<'_, 'c> {
         address: &Address<'c>,
         ty: Type<'c>,
     ) -> Value<'c> {
-        let mut lane = self.emit.word.of(word);
-        let spare = lane.like(32 - slot.bits);
-        for (step, operand) in [
-            (Binary::ShiftRightArithmetic, slot.shift),
-            (Binary::BitwiseAnd, self.low_mask(slot)),
-            (Binary::ShiftLeftLogical, spare),
-            (Binary::ShiftRightArithmetic, spare),
-        ] {
-            lane = self.emit.binary(step, lane, operand);
-        }
+        let lane =
+            self.emit.binary(Binary::ShiftRightArithmetic, self.emit.word.of(word), slot.shift);
+        let lane = slot.mask(&mut self.emit, lane);
+        let lane = sign_extend(&mut self.emit, lane, slot.bits);
         let buffer = &address.lowered.buffer;
         if buffer.holds_bools() {
             return self.emit.compare("spirv.IEqual", lane, lane.like(1));

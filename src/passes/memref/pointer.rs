@@ -6,8 +6,8 @@
 
 use super::Lowering;
 use super::buffer::{Encoding, Shape};
-use super::extent::fits;
 use crate::mlir::{AttributeExt, MemRef, Op, Value};
+use crate::passes::extent::fits;
 use crate::spirv::{Capability, StorageClass};
 
 impl<'c> Lowering<'_, 'c> {

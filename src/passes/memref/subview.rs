@@ -3,9 +3,10 @@
 
 use super::Lowering;
 use super::access::Indices;
-use super::extent::fits;
-use crate::mlir::{AttributeExt, Context, MemRef, Op, Value};
+use crate::mlir::{Context, MemRef, Op, Value};
 use crate::passes::emitter::Int;
+use crate::passes::extent::fits;
+use crate::passes::strided_view::{Mixed, StridedView};
 
 /// How many subviews one access goes through. Each costs it a few ops.
 const MAX_NESTING: usize = 64;
@@ -22,13 +23,6 @@ struct Dimension<'c> {
     stride: Option<Mixed<'c>>,
 }
 
-/// An offset, size or stride of a view.
-#[derive(Clone, Copy)]
-enum Mixed<'c> {
-    Static(i64),
-    Dynamic(Value<'c>),
-}
-
 impl<'c> Subview<'c> {
     /// The subview that makes `memref`, which is `nesting` subviews away from an access.
     pub fn defining(
@@ -41,27 +35,17 @@ impl<'c> Subview<'c> {
         if op.name() != "memref.subview" || nesting == MAX_NESTING {
             return None;
         }
-        let mut operands = op.operands_from(1);
-        let mut list = |name| -> Option<Vec<_>> {
-            let numbers = op.attribute(name)?.to_integers()?.into_iter();
-            let mixed = numbers.map(|number| match MemRef::static_value(number) {
-                Some(number) => fits(number, index_bits).then_some(Mixed::Static(number)),
-                None => operands.next().map(Mixed::Dynamic),
-            });
-            mixed.collect()
-        };
-        let (offsets, sizes, strides) =
-            (list("static_offsets")?, list("static_sizes")?, list("static_strides")?);
-
-        // Which of several unit dimensions is kept does not matter: its index is 0.
-        let mut kept = MemRef::read(context, memref.ty())?.sizes.into_iter().peekable();
-        let dimensions =
-            offsets.into_iter().zip(sizes).zip(strides).map(|((offset, size), stride)| {
-                let is_dropped = matches!(size, Mixed::Static(1)) && kept.peek() != Some(&Some(1));
-                let stride = (!is_dropped).then(|| kept.next().and(Some(stride))).flatten();
-                Dimension { offset, stride }
-            });
-        let dimensions = dimensions.collect();
+        let view = StridedView::of(op)?;
+        let is_too_wide =
+            |mixed: &Mixed| matches!(*mixed, Mixed::Static(number) if !fits(number, index_bits));
+        if view.offsets.iter().chain(&view.strides).any(is_too_wide) {
+            return None;
+        }
+        let kept = view.kept(&MemRef::read(context, memref.ty())?);
+        let steps = view.offsets.into_iter().zip(view.strides).zip(kept);
+        let dimensions = steps
+            .map(|((offset, stride), kept)| Dimension { offset, stride: kept.then_some(stride) })
+            .collect();
         Some(Self { op, dimensions })
     }
 

@@ -7,9 +7,6 @@ use crate::mlir::{Attribute, AttributeExt, AttributeParts, Context, Type, TypeEx
 use crate::spirv::MAX_TYPE_DEPTH;
 use crate::spirv::scan::{item_length, string_length};
 
-/// These never hold a memref, and their text can be vast.
-const MEMREF_FREE_DIALECTS: [&[u8]; 2] = [b"spirv", b"llvm"];
-
 #[derive(Clone, Copy)]
 pub struct Mapped<'c> {
     pub new: Type<'c>,
@@ -96,7 +93,8 @@ impl<'s, 'c> Mapper<'s, 'c> {
             TypeParts::Function { inputs, results } => {
                 Some(context.function_type(&map_all(self, inputs), &map_all(self, results)))
             }
-            TypeParts::Dialect(name) if !MEMREF_FREE_DIALECTS.contains(&name) => {
+            // A SPIR-V type has no use for a memref, and its text can be vast.
+            TypeParts::Dialect(name) if name != b"spirv" => {
                 context.parse_type(&self.map_text(&ty.text(), unmapped)?)
             }
             _ => None,
@@ -138,7 +136,8 @@ impl<'s, 'c> Mapper<'s, 'c> {
                 }
                 Some(context.dictionary(&entries))
             }
-            AttributeParts::Dialect(name) if !MEMREF_FREE_DIALECTS.contains(&name) => {
+            // Likewise LLVM's debug information.
+            AttributeParts::Dialect(name) if name != b"spirv" && name != b"llvm" => {
                 context.parse_attribute(&self.map_text(&attribute.text(), &mut None)?)
             }
             _ => None,

@@ -8,7 +8,12 @@ use numbering::ClientApi;
 
 use super::{MapStorageClassOptions, Pass, declared_target};
 use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Value};
-use crate::spirv::MAX_TYPE_DEPTH;
+use crate::spirv::{MAX_TYPE_DEPTH, StorageClass, Target};
+
+/// The class that the memory space `number` has on `target`.
+pub fn class_of_number(target: &Target, number: i64) -> Option<StorageClass> {
+    ClientApi::of(target)?.class(number)
+}
 
 pub struct MapStorageClass(ClientApi);
 
@@ -30,7 +35,9 @@ impl Pass for MapStorageClass {
             for value in op.results().chain(arguments) {
                 value.set_type(mapper.map_type(value.ty()).new);
             }
-            op.map_attributes(|attribute| mapper.map_attribute(attribute));
+            op.map_attributes(may_name_a_type(op.name()), |attribute| {
+                mapper.map_attribute(attribute)
+            });
             if mapper.too_deep {
                 return Err(op.fail(format_args!(
                     "a type or attribute nests deeper than the limit of {MAX_TYPE_DEPTH} levels"
@@ -52,6 +59,16 @@ impl Pass for MapStorageClass {
         }
         Ok(())
     }
+}
+
+/// Whether the own attributes of the op of this name may hold a type.
+fn may_name_a_type(name: &str) -> bool {
+    let dialect = name.split_once('.').map(|(dialect, _)| dialect);
+    name == "memref.global"
+        || !matches!(
+            dialect,
+            Some("affine" | "arith" | "cf" | "math" | "memref" | "scf" | "vector")
+        )
 }
 
 /// A memory space with no storage class, among the types that `op` itself mentions.

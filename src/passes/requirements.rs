@@ -1,54 +1,50 @@
-//! The pass's one failure: a SPIR-V op in the input that the target does not allow.
+//! What the SPIR-V ops of a module require of a target.
 
 use rustc_hash::FxHashSet;
 
-use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Type, TypeLike};
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Type, TypeLike};
 use crate::spirv::availability::{case_requirements, enum_operands, need, op_requirements};
 use crate::spirv::{self, Requirement, Target, Version};
 
-pub struct Legality<'s, 'c> {
+pub struct Requirements<'s, 'c> {
     context: &'s Context<'c>,
     target: &'s Target,
-    allowed_types: FxHashSet<Type<'c>>,
-    allowed_cases: FxHashSet<Attribute<'c>>,
+    seen_types: FxHashSet<Type<'c>>,
+    seen_cases: FxHashSet<Attribute<'c>>,
+    /// All that the ops so far require, each once.
+    pub found: Vec<Requirement>,
 }
 
-impl<'s, 'c> Legality<'s, 'c> {
+impl<'s, 'c> Requirements<'s, 'c> {
     pub fn new(context: &'s Context<'c>, target: &'s Target) -> Self {
         Self {
             context,
             target,
-            allowed_types: FxHashSet::default(),
-            allowed_cases: FxHashSet::default(),
+            seen_types: FxHashSet::default(),
+            seen_cases: FxHashSet::default(),
+            found: Vec::new(),
         }
     }
 
-    pub fn check(&mut self, op: Op<'c>) -> Result<(), Failure> {
+    /// Adds what `op` requires, if it is a SPIR-V op. Fails with the cause if the target lacks any of it.
+    pub fn add(&mut self, op: Op<'c>) -> Result<(), String> {
         let name = op.name();
         if !name.starts_with("spirv.") {
             return Ok(());
         }
-        self.check_parts(op, name).map_err(|cause| {
-            op.fail(format_args!(
-                "failed to legalize operation '{name}' that was explicitly marked illegal: {cause}"
-            ))
-        })
-    }
-
-    fn check_parts(&mut self, op: Op<'c>, name: &str) -> Result<(), String> {
         self.require(op_requirements(name))?;
         for case in enum_operands(name).iter().filter_map(|name| op.attribute(name)) {
-            self.check_case(case)?;
+            self.add_case(case)?;
         }
         let global = (name == "spirv.GlobalVariable").then(|| op.attribute("type")?.to_type());
         for ty in op.value_types().chain(global.flatten()) {
-            self.check_type(ty)?;
+            self.add_type(ty)?;
         }
         self.require(handwritten_requirements(op, name))
     }
 
-    fn check_case(&mut self, attribute: Attribute<'c>) -> Result<(), String> {
-        if self.allowed_cases.insert(attribute) {
+    fn add_case(&mut self, attribute: Attribute<'c>) -> Result<(), String> {
+        if self.seen_cases.insert(attribute) {
             let text = attribute.text();
             let text = text.trim_start_matches("#spirv.").trim_end_matches('>');
             let (family, cases) = text.split_once('<').unwrap_or_default();
@@ -59,8 +55,8 @@ impl<'s, 'c> Legality<'s, 'c> {
         Ok(())
     }
 
-    fn check_type(&mut self, ty: Type<'c>) -> Result<(), String> {
-        if !self.allowed_types.insert(ty) {
+    fn add_type(&mut self, ty: Type<'c>) -> Result<(), String> {
+        if !self.seen_types.insert(ty) {
             return Ok(());
         }
         match self.context.spirv_type(ty) {
@@ -70,7 +66,12 @@ impl<'s, 'c> Legality<'s, 'c> {
         }
     }
 
-    fn require(&self, needs: &[Requirement]) -> Result<(), String> {
+    pub fn require(&mut self, needs: &[Requirement]) -> Result<(), String> {
+        for need in needs {
+            if !self.found.contains(need) {
+                self.found.push(*need);
+            }
+        }
         match self.target.lacks(needs) {
             Some(need) => Err(format!("it needs {need}, which spirv.target_env does not give")),
             None => Ok(()),

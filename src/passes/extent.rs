@@ -20,13 +20,13 @@ impl Addressing {
         numbers.all(|number| fits(number, index_bits)).then_some(addressing)
     }
 
-    fn of_any_width(memref: &MemRef) -> Option<Self> {
-        let Strided { offset, strides } = memref.strided.as_ref()?;
+    pub fn of_any_width(memref: &MemRef) -> Option<Self> {
+        let Strided { offset, strides, .. } = memref.strided.as_ref()?;
         Some(Self { offset: (*offset)?, strides: strides.iter().copied().collect::<Option<_>>()? })
     }
 
     /// One past the highest element reached. None if the lowest is before the start.
-    fn end(&self, sizes: impl Iterator<Item = i64>) -> Option<i64> {
+    pub fn end(&self, sizes: impl Iterator<Item = i64>) -> Option<i64> {
         let (mut lowest, mut highest) = (self.offset, self.offset);
         for (size, &stride) in sizes.zip(&self.strides) {
             if size == 0 {
@@ -89,6 +89,7 @@ mod tests {
             strided: Some(Strided {
                 offset: Some(offset),
                 strides: strides.iter().copied().map(Some).collect(),
+                is_implied: false,
             }),
             permutation: None,
             class: None,

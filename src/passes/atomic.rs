@@ -1,0 +1,92 @@
+//! The atomics that SPIR-V has.
+
+use crate::spirv::availability::need;
+use crate::spirv::{Requirement, Scalar, StorageClass};
+
+/// The kinds that SPIR-V has an op for, numbered as in `arith::AtomicRMWKind`.
+#[derive(Clone, Copy, PartialEq, strum::FromRepr, strum::IntoStaticStr)]
+#[repr(i64)]
+pub enum Atomic {
+    #[strum(serialize = "spirv.EXT.AtomicFAdd")]
+    FloatAdd = 0,
+    #[strum(serialize = "spirv.AtomicIAdd")]
+    Add = 1,
+    #[strum(serialize = "spirv.AtomicAnd")]
+    And = 2,
+    #[strum(serialize = "spirv.AtomicExchange")]
+    Exchange = 3,
+    #[strum(serialize = "spirv.AtomicSMax")]
+    SignedMax = 6,
+    #[strum(serialize = "spirv.AtomicUMax")]
+    UnsignedMax = 7,
+    #[strum(serialize = "spirv.AtomicSMin")]
+    SignedMin = 10,
+    #[strum(serialize = "spirv.AtomicUMin")]
+    UnsignedMin = 11,
+    #[strum(serialize = "spirv.AtomicOr")]
+    Or = 14,
+    #[strum(serialize = "spirv.AtomicXor")]
+    Xor = 15,
+}
+
+impl Atomic {
+    /// What it takes to do this on a whole `scalar`. None if nothing is enough.
+    pub fn requirements(self, scalar: Scalar) -> Option<&'static [Requirement]> {
+        const FLOAT_ADD: Requirement = need!(Extension::SPV_EXT_shader_atomic_float_add);
+        Some(match (self, scalar) {
+            (Self::FloatAdd, Scalar::Float(16)) => &[
+                FLOAT_ADD,
+                need!(Extension::SPV_EXT_shader_atomic_float16_add),
+                need!(Capability::AtomicFloat16AddEXT),
+            ],
+            (Self::FloatAdd, Scalar::Float(32)) => {
+                &[FLOAT_ADD, need!(Capability::AtomicFloat32AddEXT)]
+            }
+            (Self::FloatAdd, Scalar::Float(64)) => {
+                &[FLOAT_ADD, need!(Capability::AtomicFloat64AddEXT)]
+            }
+            (Self::Exchange, Scalar::Float(_)) | (_, Scalar::Int(..)) => &[],
+            _ => return None,
+        })
+    }
+}
+
+/// The invocations that an atomic must be atomic for.
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+pub enum Scope {
+    Device,
+    Workgroup,
+}
+
+impl Scope {
+    pub fn of(class: StorageClass) -> Option<Self> {
+        match class {
+            StorageClass::StorageBuffer => Some(Self::Device),
+            StorageClass::Workgroup => Some(Self::Workgroup),
+            _ => None,
+        }
+    }
+}
+
+/// The op that computes the new value for an `arith::AtomicRMWKind`. None for `assign`.
+pub fn combiner(kind: i64) -> Option<&'static str> {
+    const NAMES: [&str; 16] = [
+        "arith.addf",
+        "arith.addi",
+        "arith.andi",
+        "",
+        "arith.maximumf",
+        "arith.maxnumf",
+        "arith.maxsi",
+        "arith.maxui",
+        "arith.minimumf",
+        "arith.minnumf",
+        "arith.minsi",
+        "arith.minui",
+        "arith.mulf",
+        "arith.muli",
+        "arith.ori",
+        "arith.xori",
+    ];
+    NAMES.get(usize::try_from(kind).ok()?).copied().filter(|name| !name.is_empty())
+}

@@ -1,0 +1,214 @@
+//! Reading and changing one cell of a variable, whichever variable that turns out to be.
+
+use std::rc::Rc;
+
+use super::element::Address;
+use super::variables::{Pointer, Variable};
+use super::{Lowering, Result};
+use crate::mlir::{Block, NewOp, Place, Type, Value};
+use crate::passes::atomic::{Atomic, Scope, combiner};
+use crate::passes::emitter::{Binary, Int};
+use crate::spirv::StorageClass;
+
+/// What the array behind a memref is an array of.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Cells {
+    /// The elements themselves.
+    Elements,
+    /// An i64 for each 64-bit element, for compare-exchange.
+    Longs,
+    /// 32-bit words, which any element can be cut from or joined out of.
+    Words,
+}
+
+#[derive(Clone, Copy)]
+pub enum Update<'c> {
+    Load,
+    Store(Value<'c>),
+    /// A bitwise change that orders nothing, and whose old value is not wanted.
+    Relaxed(Atomic, Value<'c>),
+    Ordered(Atomic, Value<'c>),
+    CompareExchange {
+        new: Value<'c>,
+        expected: Value<'c>,
+    },
+}
+
+impl<'c> Lowering<'_, 'c> {
+    /// Gives the old value, unless the update is a store or relaxed.
+    pub(super) fn update(
+        &mut self,
+        address: &Address<'c>,
+        cell: Int<'c>,
+        update: Update<'c>,
+    ) -> Result<Option<Value<'c>>> {
+        let candidates = self.candidates(address.memref, &address.view);
+        let (last, others) = candidates
+            .split_last()
+            .ok_or_else(|| self.fail("its memref has no storage that spirvane knows"))?;
+        let has_result = !matches!(update, Update::Store(_) | Update::Relaxed(..));
+        let ty = has_result.then(|| self.context.mlir_type(&last.cell));
+
+        // Each choice opens an `scf.if`, and goes on in its else branch.
+        let mut open = Vec::new();
+        for variable in others {
+            let number = address.view.variable;
+            let is_this =
+                [self.emit.compare("spirv.IEqual", number, number.like(variable.number as i64))];
+            let branches = [self.emit.new_block(&[]), self.emit.new_block(&[])];
+            let choice = NewOp::new("scf.if", &is_this).regions(&branches);
+            let choice = self.emit.insert(ty.map_or(choice, |ty| choice.result(ty)));
+            open.push((self.emit.move_to(Place::EndOf(branches[0])), choice));
+            let old = self.update_variable(variable, cell, update)?;
+            self.yield_values(old.as_slice());
+            self.emit.move_to(Place::EndOf(branches[1]));
+        }
+        let mut old = self.update_variable(last, cell, update)?;
+        for (outside, choice) in open.into_iter().rev() {
+            self.yield_values(old.as_slice());
+            self.emit.move_to(outside);
+            old = choice.results().next();
+        }
+        Ok(old)
+    }
+
+    pub(super) fn yield_values(&self, values: &[Value<'c>]) {
+        self.emit.insert(NewOp::new("scf.yield", values));
+    }
+
+    /// Emits into a block of a new op.
+    pub(super) fn within<T>(
+        &mut self,
+        block: Block<'c>,
+        fill: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outside = self.emit.move_to(Place::EndOf(block));
+        let filled = fill(self)?;
+        self.emit.move_to(outside);
+        Ok(filled)
+    }
+
+    fn update_variable(
+        &mut self,
+        variable: &Rc<Variable<'c>>,
+        cell: Int<'c>,
+        update: Update<'c>,
+    ) -> Result<Option<Value<'c>>> {
+        use StorageClass::{Input, PushConstant, Uniform, UniformConstant};
+        let (class, ty) = (variable.class, self.context.mlir_type(&variable.cell));
+        let pointer = self.cell_pointer(variable, cell)?;
+        let (name, operands, is_ordered) = match update {
+            Update::Load => return Ok(Some(self.emit.op("spirv.Load", &[pointer], ty))),
+            _ if matches!(class, Input | PushConstant | Uniform | UniformConstant) => {
+                return Err(
+                    self.fail(format_args!("{class} memory is read-only; use StorageBuffer"))
+                );
+            }
+            Update::Store(value) => return Ok(self.store_cell(pointer, value, None)),
+            _ if class.is_invocation_private() => return self.update_alone(pointer, ty, update),
+            Update::Relaxed(atomic, operand) => (atomic.into(), vec![pointer, operand], false),
+            Update::Ordered(atomic, operand) => (atomic.into(), vec![pointer, operand], true),
+            Update::CompareExchange { new, expected } => {
+                ("spirv.AtomicCompareExchange", vec![pointer, new, expected], true)
+            }
+        };
+
+        let (scope, ordering) = match class {
+            StorageClass::Workgroup => (Scope::Workgroup, "AcquireRelease|WorkgroupMemory"),
+            StorageClass::CrossWorkgroup => (Scope::Device, "AcquireRelease|CrossWorkgroupMemory"),
+            StorageClass::StorageBuffer => (Scope::Device, "AcquireRelease|UniformMemory"),
+            _ => {
+                return Err(self.fail(format_args!(
+                    "{class} memory has no atomics, which this needs; use StorageBuffer"
+                )));
+            }
+        };
+        let semantics = |is_ordered| {
+            self.context.enum_case("memory_semantics", if is_ordered { ordering } else { "None" })
+        };
+        let mut attributes = vec![("memory_scope", self.context.enum_case("scope", scope.into()))];
+        match update {
+            Update::CompareExchange { .. } => attributes.extend([
+                ("equal_semantics", semantics(true)),
+                ("unequal_semantics", semantics(false)),
+            ]),
+            _ => attributes.push(("semantics", semantics(is_ordered))),
+        }
+        let old = self
+            .emit
+            .insert(NewOp::new(name, &operands).attributes(&attributes).result(ty))
+            .result();
+        Ok(is_ordered.then_some(old))
+    }
+
+    /// Where no other invocation can see, and SPIR-V has no atomics.
+    fn update_alone(
+        &mut self,
+        pointer: Value<'c>,
+        ty: Type<'c>,
+        update: Update<'c>,
+    ) -> Result<Option<Value<'c>>> {
+        let old = self.emit.op("spirv.Load", &[pointer], ty);
+        let combine = |atomic: Atomic, operand| {
+            combiner(atomic as i64).map_or(operand, |name| self.emit.op(name, &[old, operand], ty))
+        };
+        Ok(match update {
+            Update::Relaxed(atomic, operand) => {
+                self.store_cell(pointer, combine(atomic, operand), None)
+            }
+            Update::Ordered(atomic, operand) => {
+                self.store_cell(pointer, combine(atomic, operand), Some(old))
+            }
+            // Nothing can have changed the cell since it was read.
+            Update::CompareExchange { new, .. } => self.store_cell(pointer, new, Some(old)),
+            Update::Load | Update::Store(_) => return self.expect(None),
+        })
+    }
+
+    fn store_cell(
+        &self,
+        pointer: Value<'c>,
+        value: Value<'c>,
+        old: Option<Value<'c>>,
+    ) -> Option<Value<'c>> {
+        self.emit.insert(NewOp::new("spirv.Store", &[pointer, value]));
+        old
+    }
+
+    pub(super) fn base_pointer(&self, pointer: &Pointer<'c>) -> Value<'c> {
+        match pointer {
+            Pointer::Value(value) | Pointer::Parameter(value, _) => *value,
+            Pointer::Global(name, ty) => {
+                let symbol = [("variable", self.context.symbol_ref(name))];
+                self.emit
+                    .insert(NewOp::new("spirv.mlir.addressof", &[]).attributes(&symbol).result(*ty))
+                    .result()
+            }
+        }
+    }
+
+    fn cell_pointer(&mut self, variable: &Variable<'c>, cell: Int<'c>) -> Result<Value<'c>> {
+        if let Pointer::Parameter(_, function) = variable.pointer
+            && !self.current.ancestors().any(|op| op == function)
+        {
+            return Err(self.fail("its memref may be another function's parameter, which only a kernel's can be; run -inline first"));
+        }
+        let base = self.base_pointer(&variable.pointer);
+        let mut path = Vec::from_iter(variable.member.map(|member| cell.like(member as i64)));
+        if variable.is_in_quads {
+            path.push(self.emit.binary(Binary::ShiftRightLogical, cell, cell.like(2)));
+            path.push(self.emit.binary(Binary::BitwiseAnd, cell, cell.like(3)));
+        } else {
+            path.push(cell);
+        }
+        let operands = Vec::from_iter(
+            [base].into_iter().chain(path.into_iter().map(|index| self.emit.value(index))),
+        );
+        let chain = if variable.is_bare { "spirv.PtrAccessChain" } else { "spirv.AccessChain" };
+        Ok(self.emit.op(
+            chain,
+            &operands,
+            self.context.mlir_type(&variable.cell.clone().pointer(variable.class)),
+        ))
+    }
+}

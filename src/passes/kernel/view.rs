@@ -1,0 +1,301 @@
+//! A memref as integers, and the ops that make one memref from another.
+
+use std::rc::Rc;
+
+use super::{Lowering, Result};
+use crate::mlir::{AttributeExt, MemRef, Op, Strided, Type, TypeExt, Value};
+use crate::passes::emitter::{Binary, Int};
+use crate::passes::extent::Addressing;
+use crate::passes::strided_view::{Mixed, StridedView};
+
+/// Element `[i, j]` is `offset + i * strides[0] + j * strides[1]` elements past byte `start`.
+#[derive(Clone)]
+pub struct View<'c> {
+    /// The number of its variable.
+    pub variable: Int<'c>,
+    /// Zero, unless a `memref.view` has moved it.
+    pub start: Int<'c>,
+    pub offset: Int<'c>,
+    pub sizes: Vec<Int<'c>>,
+    pub strides: Vec<Int<'c>>,
+}
+
+impl<'c> View<'c> {
+    pub fn numbers(&self) -> impl Iterator<Item = Int<'c>> {
+        [self.variable, self.start, self.offset]
+            .into_iter()
+            .chain(self.sizes.clone())
+            .chain(self.strides.clone())
+    }
+
+    pub fn from_numbers(numbers: &[Int<'c>]) -> Self {
+        let (sizes, strides) = numbers[3..].split_at((numbers.len() - 3) / 2);
+        Self {
+            variable: numbers[0],
+            start: numbers[1],
+            offset: numbers[2],
+            sizes: sizes.into(),
+            strides: strides.into(),
+        }
+    }
+}
+
+impl<'c> Lowering<'_, 'c> {
+    pub(super) fn view(&self, memref: Value<'c>) -> Result<Rc<View<'c>>> {
+        self.views
+            .get(&memref)
+            .cloned()
+            .ok_or_else(|| self.fail("its memref has no storage that spirvane knows"))
+    }
+
+    /// A memref type whose every element a 32-bit index reaches.
+    pub(super) fn memref_type(&self, ty: Type<'c>) -> Result<(MemRef, Strided)> {
+        let refuse = |cause| self.fail(format_args!("'{}' {cause}", ty.text()));
+        let memref = MemRef::read(self.context, ty).ok_or_else(|| {
+            refuse("must be ranked, and hold numbers of 1, 2, 4, 8, 16, 32 or 64 bits, or 1-D vectors or complex numbers of them")
+        })?;
+        let strided = memref
+            .strided
+            .clone()
+            .ok_or_else(|| refuse("has no strides; run -normalize-memrefs first"))?;
+        if Addressing::of_any_width(&memref).is_some() && Addressing::of(&memref, 32).is_none() {
+            return Err(refuse(
+                "has elements before its start, or past what a 32-bit index reaches",
+            ));
+        }
+        Ok((memref, strided))
+    }
+
+    /// Takes each of `wanted` that is static, and the next of `dynamic` for the rest.
+    pub(super) fn fill(
+        &self,
+        wanted: &[Option<i64>],
+        dynamic: &mut impl Iterator<Item = Int<'c>>,
+    ) -> Result<Vec<Int<'c>>> {
+        wanted
+            .iter()
+            .map(|number| {
+                number
+                    .map_or_else(|| self.expect(dynamic.next()), |number| self.known_index(number))
+            })
+            .collect()
+    }
+
+    /// The view of all of `variable`, given what its type leaves dynamic.
+    pub(super) fn whole_view(
+        &mut self,
+        variable: usize,
+        ty: Type<'c>,
+        sizes: &mut impl Iterator<Item = Int<'c>>,
+        layout: &mut impl Iterator<Item = Int<'c>>,
+    ) -> Result<View<'c>> {
+        let (memref, strided) = self.memref_type(ty)?;
+        let (word, sizes) = (self.emit.word, self.fill(&memref.sizes, sizes)?);
+        let offset = self.fill(&[strided.offset], layout)?[0];
+        let strides = match strided.is_implied {
+            true => self.row_major(&sizes, word.known(1)),
+            false => self.fill(&strided.strides, layout)?,
+        };
+        Ok(View {
+            variable: word.known(variable as i64),
+            start: word.known(0),
+            offset,
+            sizes,
+            strides,
+        })
+    }
+
+    fn row_major(&mut self, sizes: &[Int<'c>], innermost: Int<'c>) -> Vec<Int<'c>> {
+        let mut strides = vec![innermost; sizes.len()];
+        for inner in (1..sizes.len()).rev() {
+            strides[inner - 1] = self.emit.binary(Binary::IMul, sizes[inner], strides[inner]);
+        }
+        strides
+    }
+
+    pub(super) fn position(&mut self, view: &View<'c>, indices: &[Int<'c>]) -> Int<'c> {
+        let steps = indices.iter().zip(&view.strides);
+        steps.fold(view.offset, |position, (&index, &stride)| {
+            self.emit.step(position, index, stride)
+        })
+    }
+
+    pub(super) fn mixed(&mut self, mixed: Mixed<'c>) -> Result<Int<'c>> {
+        match mixed {
+            Mixed::Static(number) => self.known_index(number),
+            Mixed::Dynamic(value) => self.index(value),
+        }
+    }
+
+    fn mixed_list(&mut self, list: &[Mixed<'c>]) -> Result<Vec<Int<'c>>> {
+        list.iter().map(|&mixed| self.mixed(mixed)).collect()
+    }
+
+    pub(super) fn indices(&mut self, op: Op<'c>, first: usize) -> Result<Vec<Int<'c>>> {
+        op.operands_from(first).map(|value| self.index(value)).collect()
+    }
+
+    /// The view that `op` gives, or None if it is not an op that gives one.
+    pub(super) fn derive_view(&mut self, op: Op<'c>) -> Result<Option<View<'c>>> {
+        if op.name() == "arith.select" {
+            let pairs = Vec::from_iter(
+                self.view(op.operand(1))?.numbers().zip(self.view(op.operand(2))?.numbers()),
+            );
+            self.memref_type(op.result().ty())?;
+            let chosen = pairs
+                .into_iter()
+                .map(|(then, otherwise)| self.choose(op.operand(0), then, otherwise));
+            return Ok(Some(View::from_numbers(&Vec::from_iter(chosen))));
+        }
+        let derive = match op.name() {
+            "memref.cast" | "memref.memory_space_cast" | "memref.assume_alignment" => {
+                |_: &mut Self, _, _: &mut _| Ok(())
+            }
+            "memref.subview" => Self::subview,
+            "memref.reinterpret_cast" => Self::reinterpret,
+            "memref.transpose" => Self::transpose,
+            "memref.collapse_shape" => Self::collapse,
+            "memref.expand_shape" => Self::expand,
+            "memref.view" => Self::retype_bytes,
+            _ => return Ok(None),
+        };
+        let mut view = View::clone(&*self.view(op.operand(0))?);
+        derive(self, op, &mut view)?;
+        Ok(Some(view))
+    }
+
+    fn subview(&mut self, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
+        let given = self.expect(StridedView::of(op))?;
+        let offsets = self.mixed_list(&given.offsets)?;
+        view.offset = self.position(view, &offsets);
+        let (mut sizes, mut strides) = (Vec::new(), Vec::new());
+        for (dimension, kept) in
+            given.kept(&self.memref_type(op.result().ty())?.0).into_iter().enumerate()
+        {
+            if kept {
+                let step = self.mixed(given.strides[dimension])?;
+                sizes.push(self.mixed(given.sizes[dimension])?);
+                strides.push(self.emit.binary(Binary::IMul, view.strides[dimension], step));
+            }
+        }
+        (view.sizes, view.strides) = (sizes, strides);
+        Ok(())
+    }
+
+    fn reinterpret(&mut self, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
+        let given = self.expect(StridedView::of(op))?;
+        self.memref_type(op.result().ty())?;
+        view.offset = self.mixed(self.expect(given.offsets.first().copied())?)?;
+        (view.sizes, view.strides) =
+            (self.mixed_list(&given.sizes)?, self.mixed_list(&given.strides)?);
+        Ok(())
+    }
+
+    fn transpose(&mut self, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
+        let order =
+            self.expect(op.attribute("permutation").and_then(|map| map.to_permutation()))?;
+        (view.sizes, view.strides) =
+            order.into_iter().map(|from| (view.sizes[from], view.strides[from])).unzip();
+        Ok(())
+    }
+
+    /// How many dimensions each group of a reshape has.
+    fn group_lengths(&self, op: Op<'c>) -> Result<Vec<usize>> {
+        let groups = self.expect(op.attribute("reassociation"))?.elements();
+        Ok(groups.into_iter().map(|group| group.elements().len()).collect())
+    }
+
+    fn collapse(&mut self, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
+        let mut dimensions =
+            std::mem::take(&mut view.sizes).into_iter().zip(std::mem::take(&mut view.strides));
+        for length in self.group_lengths(op)? {
+            let (mut size, mut stride) = self.expect(dimensions.next())?;
+            for (inner_size, inner_stride) in dimensions.by_ref().take(length - 1) {
+                size = self.emit.binary(Binary::IMul, size, inner_size);
+                // A dimension of one element may have any stride.
+                stride = match inner_size.known() {
+                    Some(1) => stride,
+                    Some(_) => inner_stride,
+                    None if inner_stride.known() == Some(1) && self.is_dense(op.result())? => {
+                        inner_stride
+                    }
+                    None => {
+                        let is_unit =
+                            self.emit.compare("spirv.IEqual", inner_size, inner_size.like(1));
+                        self.choose(is_unit, stride, inner_stride)
+                    }
+                };
+            }
+            view.sizes.push(size);
+            view.strides.push(stride);
+        }
+        Ok(())
+    }
+
+    fn is_dense(&self, memref: Value<'c>) -> Result<bool> {
+        Ok(self.memref_type(memref.ty())?.1.is_implied)
+    }
+
+    fn expand(&mut self, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
+        let sizes =
+            self.expect(Mixed::list(op, "static_output_shape", &mut op.operands_from(1)))?;
+        view.sizes = self.mixed_list(&sizes)?;
+        let mut strides = Vec::new();
+        for (length, &stride) in self.group_lengths(op)?.into_iter().zip(&view.strides) {
+            strides.extend(self.row_major(&view.sizes[strides.len()..][..length], stride));
+        }
+        // A rank-0 source has no groups, and gives only unit dimensions.
+        strides.resize(view.sizes.len(), self.emit.word.known(1));
+        view.strides = strides;
+        Ok(())
+    }
+
+    fn retype_bytes(&mut self, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
+        let mut operands = self.indices(op, 1)?.into_iter();
+        let shift = self.expect(operands.next())?;
+        let start = self.emit.binary(Binary::IAdd, view.start, shift);
+        let alignment = (self.element(op.result().ty())?.bits() / 8).clamp(1, 4);
+        if start.known().is_some_and(|start| start % i64::from(alignment) != 0) {
+            return Err(self.fail(format_args!(
+                "its elements need a byte shift that is a multiple of {alignment}"
+            )));
+        }
+        let fresh = self.whole_view(0, op.result().ty(), &mut operands, &mut std::iter::empty())?;
+        *view = View { variable: view.variable, start, ..fresh };
+        Ok(())
+    }
+
+    /// `dim`, `rank` and `extract_strided_metadata`.
+    pub(super) fn query(&mut self, op: Op<'c>) -> Result<()> {
+        let (view, word) = (self.view(op.operand(0))?, self.emit.word);
+        let mut results = op.results();
+        let answers = match op.name() {
+            "memref.rank" => vec![word.known(view.sizes.len() as i64)],
+            "memref.dim" => {
+                let which = self.index(op.operand(1))?;
+                let mut size = word.known(0);
+                for (dimension, &candidate) in (0..).zip(&view.sizes) {
+                    size = match which.known() {
+                        Some(known) if known == dimension => candidate,
+                        Some(_) => size,
+                        None => {
+                            let is_this =
+                                self.emit.compare("spirv.IEqual", which, which.like(dimension));
+                            self.choose(is_this, candidate, size)
+                        }
+                    };
+                }
+                vec![size]
+            }
+            _ => {
+                let base = View::from_numbers(&[view.variable, view.start, word.known(0)]);
+                self.views.insert(self.expect(results.next())?, Rc::new(base));
+                view.numbers().skip(2).collect()
+            }
+        };
+        for (result, answer) in results.zip(answers).filter(|(result, _)| result.is_used()) {
+            result.replace_with(self.as_index(answer, result.ty()));
+        }
+        Ok(())
+    }
+}
