@@ -161,7 +161,7 @@ impl<'c> Emitter<'c> {
     }
 
     /// An op with one result and no attributes.
-    pub fn op(&self, name: &'static str, operands: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
+    pub fn op(&self, name: &str, operands: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
         self.insert(NewOp::new(name, operands).result(ty)).result()
     }
 

@@ -21,6 +21,10 @@ def encode(argument, key):
     return struct.pack(f"<{len(argument[key])}{LETTERS[argument['type']]}", *argument[key])
 
 
+def decode(argument, content):
+    return list(struct.iter_unpack(f"<{LETTERS[argument['type']]}", content))
+
+
 def build(source, binary):
     """Gives the reflection, or raises with what went wrong."""
     command = ["spirvane", "compile", source, "-o", binary, "--reflect", "-"]
@@ -64,7 +68,7 @@ def main(folder, work):
             for binding, result in zip(entry["bindings"], results, strict=True):
                 argument = case["arguments"][binding["binding"]]
                 wanted = encode(argument, "expect" if "expect" in argument else "data")
-                if result != wanted:
+                if decode(argument, result) != decode(argument, wanted):
                     raise ValueError(f"binding {binding['binding']}:\n{result.hex()}\n{wanted.hex()}")
         except (ValueError, subprocess.CalledProcessError) as error:
             failures += 1

@@ -31,10 +31,10 @@ struct Parameter<'c> {
 
 pub struct Signature<'c> {
     inputs: Vec<Type<'c>>,
-    results: Vec<Type<'c>>,
+    pub results: Vec<Type<'c>>,
 }
 
-fn declared_signature(function: Op) -> Signature {
+pub fn declared_signature(function: Op) -> Signature {
     match function.attribute("function_type").and_then(Attribute::to_type).map(TypeExt::parts) {
         Some(TypeParts::Function { inputs, results }) => Signature { inputs, results },
         _ => Signature { inputs: Vec::new(), results: Vec::new() },

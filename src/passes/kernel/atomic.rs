@@ -94,7 +94,7 @@ impl<'c> Lowering<'_, 'c> {
             let kept = self.emit.binary(Binary::BitwiseOr, word.of(operand), others);
             operand = self.emit.value(kept);
         }
-        let old = self.update(address, cell, Update::Ordered(atomic, operand))?;
+        let old = self.update(address, cell, Update::Atomic(atomic, operand))?;
         Ok(Some(self.element_in(address, old.as_slice(), slot)))
     }
 

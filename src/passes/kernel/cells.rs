@@ -25,17 +25,12 @@ pub enum Cells {
 pub enum Update<'c> {
     Load,
     Store(Value<'c>),
-    /// A bitwise change that orders nothing, and whose old value is not wanted.
-    Relaxed(Atomic, Value<'c>),
-    Ordered(Atomic, Value<'c>),
-    CompareExchange {
-        new: Value<'c>,
-        expected: Value<'c>,
-    },
+    Atomic(Atomic, Value<'c>),
+    CompareExchange { new: Value<'c>, expected: Value<'c> },
 }
 
 impl<'c> Lowering<'_, 'c> {
-    /// Gives the old value, unless the update is a store or relaxed.
+    /// Gives the old value, unless the update is a store.
     pub(super) fn update(
         &mut self,
         address: &Address<'c>,
@@ -46,7 +41,7 @@ impl<'c> Lowering<'_, 'c> {
         let (last, others) = candidates
             .split_last()
             .ok_or_else(|| self.fail("its memref has no storage that spirvane knows"))?;
-        let has_result = !matches!(update, Update::Store(_) | Update::Relaxed(..));
+        let has_result = !matches!(update, Update::Store(_));
         let ty = has_result.then(|| self.context.mlir_type(&last.cell));
 
         // Each choice opens an `scf.if`, and goes on in its else branch.
@@ -97,7 +92,7 @@ impl<'c> Lowering<'_, 'c> {
         use StorageClass::{Input, PushConstant, Uniform, UniformConstant};
         let (class, ty) = (variable.class, self.context.mlir_type(&variable.cell));
         let pointer = self.cell_pointer(variable, cell)?;
-        let (name, operands, is_ordered) = match update {
+        let (name, operands, semantics): (_, _, &[_]) = match update {
             Update::Load => return Ok(Some(self.emit.op("spirv.Load", &[pointer], ty))),
             _ if matches!(class, Input | PushConstant | Uniform | UniformConstant) => {
                 return Err(
@@ -106,39 +101,32 @@ impl<'c> Lowering<'_, 'c> {
             }
             Update::Store(value) => return Ok(self.store_cell(pointer, value, None)),
             _ if class.is_invocation_private() => return self.update_alone(pointer, ty, update),
-            Update::Relaxed(atomic, operand) => (atomic.into(), vec![pointer, operand], false),
-            Update::Ordered(atomic, operand) => (atomic.into(), vec![pointer, operand], true),
-            Update::CompareExchange { new, expected } => {
-                ("spirv.AtomicCompareExchange", vec![pointer, new, expected], true)
+            Update::Atomic(atomic, operand) => {
+                (atomic.into(), vec![pointer, operand], &["semantics"])
             }
+            Update::CompareExchange { new, expected } => (
+                "spirv.AtomicCompareExchange",
+                vec![pointer, new, expected],
+                &["equal_semantics", "unequal_semantics"],
+            ),
         };
+        let scope =
+            Scope::of(class).or((class == StorageClass::CrossWorkgroup).then_some(Scope::Device));
+        let scope = scope.ok_or_else(|| {
+            self.fail(format_args!(
+                "{class} memory has no atomics, which this needs; use StorageBuffer"
+            ))
+        })?;
 
-        let (scope, ordering) = match class {
-            StorageClass::Workgroup => (Scope::Workgroup, "AcquireRelease|WorkgroupMemory"),
-            StorageClass::CrossWorkgroup => (Scope::Device, "AcquireRelease|CrossWorkgroupMemory"),
-            StorageClass::StorageBuffer => (Scope::Device, "AcquireRelease|UniformMemory"),
-            _ => {
-                return Err(self.fail(format_args!(
-                    "{class} memory has no atomics, which this needs; use StorageBuffer"
-                )));
-            }
-        };
-        let semantics = |is_ordered| {
-            self.context.enum_case("memory_semantics", if is_ordered { ordering } else { "None" })
-        };
-        let mut attributes = vec![("memory_scope", self.context.enum_case("scope", scope.into()))];
-        match update {
-            Update::CompareExchange { .. } => attributes.extend([
-                ("equal_semantics", semantics(true)),
-                ("unequal_semantics", semantics(false)),
-            ]),
-            _ => attributes.push(("semantics", semantics(is_ordered))),
-        }
-        let old = self
-            .emit
-            .insert(NewOp::new(name, &operands).attributes(&attributes).result(ty))
-            .result();
-        Ok(is_ordered.then_some(old))
+        // Relaxed, as in GLSL and HLSL. Mesa 22's lavapipe loses updates that order memory inside a loop.
+        let relaxed = self.context.enum_case("memory_semantics", "None");
+        let mut attributes = Vec::from_iter(semantics.iter().map(|&name| (name, relaxed)));
+        attributes.push(("memory_scope", self.context.enum_case("scope", scope.into())));
+        Ok(Some(
+            self.emit
+                .insert(NewOp::new(name, &operands).attributes(&attributes).result(ty))
+                .result(),
+        ))
     }
 
     /// Where no other invocation can see, and SPIR-V has no atomics.
@@ -153,10 +141,7 @@ impl<'c> Lowering<'_, 'c> {
             combiner(atomic as i64).map_or(operand, |name| self.emit.op(name, &[old, operand], ty))
         };
         Ok(match update {
-            Update::Relaxed(atomic, operand) => {
-                self.store_cell(pointer, combine(atomic, operand), None)
-            }
-            Update::Ordered(atomic, operand) => {
+            Update::Atomic(atomic, operand) => {
                 self.store_cell(pointer, combine(atomic, operand), Some(old))
             }
             // Nothing can have changed the cell since it was read.

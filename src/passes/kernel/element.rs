@@ -130,8 +130,8 @@ impl<'c> Lowering<'_, 'c> {
             // Two steps, but each leaves the rest of the word as it is.
             let others = slot.others(&mut self.emit);
             let others = self.emit.value(others);
-            self.update(address, cell, Update::Relaxed(Atomic::And, others))?;
-            self.update(address, cell, Update::Relaxed(Atomic::Or, content))?;
+            self.update(address, cell, Update::Atomic(Atomic::And, others))?;
+            self.update(address, cell, Update::Atomic(Atomic::Or, content))?;
         }
         Ok(())
     }

@@ -15,6 +15,7 @@ mod boundary;
 pub mod calls;
 mod cells;
 mod element;
+mod functions;
 mod lanes;
 mod memory;
 mod minifloat;
@@ -34,7 +35,7 @@ use self::variables::Variables;
 use self::view::View;
 use super::emitter::Emitter;
 use super::{LowerMemRefOptions, Pass, declared_target};
-use crate::mlir::{Attribute, Block, Context, Failure, Op, Type, TypeLike, Value};
+use crate::mlir::{Attribute, Block, Context, Failure, Op, Type, TypeExt, TypeLike, Value};
 use crate::reflection::{self, EntryPoint};
 use crate::spirv::{Capability, Target};
 
@@ -99,7 +100,8 @@ fn lower_module<'c>(context: &Context<'c>, module: Op<'c>, target: &Target) -> R
     for &function in &functions {
         lowering.lower_function(function)?;
     }
-    lowering.finish(module, &functions)
+    lowering.finish(module, &functions)?;
+    if module.name() == "gpu.module" { functions::convert(context, module) } else { Ok(()) }
 }
 
 struct Lowering<'s, 'c> {
@@ -122,6 +124,12 @@ struct Lowering<'s, 'c> {
 
 fn is_memref(ty: Type) -> bool {
     ty.is_mem_ref() || ty.is_unranked_mem_ref()
+}
+
+fn is_bool_arithmetic(op: Op) -> bool {
+    let is_bool = |ty: Type| ty.lanes().map_or(ty, |(lane, _)| lane).bit_width() == Some(1);
+    op.operands().next().is_some_and(|first| is_bool(first.ty()))
+        && scalar::counts_with_bools(op.name(), op.attribute("predicate"))
 }
 
 pub fn is_kernel(function: Op) -> bool {
@@ -184,7 +192,7 @@ impl<'c> Lowering<'_, 'c> {
         }
         if op.value_types().any(is_memref) {
             self.lower_memref_op(op)?;
-        } else if op.value_types().any(|ty| self.is_emulated(ty)) {
+        } else if op.value_types().any(|ty| self.is_emulated(ty)) || is_bool_arithmetic(op) {
             self.lower_value_op(op)?;
         } else {
             return dominance_order(op).into_iter().try_for_each(|block| self.lower_block(block));

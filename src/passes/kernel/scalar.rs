@@ -46,6 +46,16 @@ fn reads(name: &str, number: usize, predicate: Option<Attribute>) -> Option<Read
     })
 }
 
+/// Whether this op, given i1, treats it as a number. SPIR-V's bools have only logic.
+pub fn counts_with_bools(name: &str, predicate: Option<Attribute>) -> bool {
+    match name {
+        "arith.andi" | "arith.ori" | "arith.xori" | "arith.extui" | "arith.extsi"
+        | "arith.uitofp" => false,
+        "arith.cmpi" => predicate.and_then(Attribute::to_integer) > Some(1),
+        _ => name.starts_with("arith.") && reads(name, 0, predicate).is_some(),
+    }
+}
+
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn scalar_op(
         &mut self,
@@ -55,17 +65,14 @@ impl<'c> Lowering<'_, 'c> {
         result: Lane<'c>,
     ) -> Result<Value<'c>> {
         let (first, from) = self.expect(operands.first().copied())?;
-        let is_pair = |lane: Lane| matches!(lane.repr, Repr::Pair(_));
+
         match name {
             "arith.select" => {
                 // Before SPIR-V 1.4 a vector needs a condition for each lane.
-                let both = [first; 2];
-                let condition = self.join(
-                    &both[..1 + usize::from(is_pair(result))],
-                    self.vector_type(Scalar::Bool, 2),
-                );
+                let width = if matches!(result.repr, Repr::Pair(_)) { 2 } else { 1 };
+                let condition = self.join(&[first; 2][..width], self.vector_type(Scalar::Bool, 2));
                 return Ok(self.emit.op(
-                    "spirv.Select",
+                    name,
                     &[condition, operands[1].0, operands[2].0],
                     result.holder,
                 ));
@@ -80,6 +87,10 @@ impl<'c> Lowering<'_, 'c> {
                 return self.resize(first, from, result, reads);
             }
             _ => {}
+        }
+
+        if from.repr == Repr::Native(Scalar::Bool) && counts_with_bools(name, predicate) {
+            return self.on_one_bit_integers(name, predicate, operands, result);
         }
 
         let mut widened = Vec::new();
@@ -118,6 +129,26 @@ impl<'c> Lowering<'_, 'c> {
             Repr::Float(format) => self.encode(value, format),
             _ => value,
         })
+    }
+
+    fn on_one_bit_integers(
+        &mut self,
+        name: &str,
+        predicate: Option<Attribute<'c>>,
+        operands: &[Operand<'c>],
+        result: Lane<'c>,
+    ) -> Result<Value<'c>> {
+        let (word, bit) = (self.emit.word, Lane { repr: Repr::Int(1), holder: self.emit.word.ty });
+        let bits = operands.iter().map(|&(value, _)| {
+            let number = self.emit.bool_to_int(value, word);
+            (self.emit.value(number), bit)
+        });
+        let bits = Vec::from_iter(bits);
+        if predicate.is_some() || result.repr != Repr::Native(Scalar::Bool) {
+            return self.scalar_op(name, predicate, &bits, result);
+        }
+        let number = self.scalar_op(name, None, &bits, bit)?;
+        self.resize(number, bit, result, Reads::LowBits)
     }
 
     /// The target's type in which to compute with `lane`.

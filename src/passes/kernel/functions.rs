@@ -1,0 +1,118 @@
+//! `convert-gpu-to-spirv` converts only kernels, so the functions beside them become `spirv.func`s here.
+
+use std::rc::Rc;
+
+use super::Result;
+use super::abi::declared_signature;
+use crate::mlir::{
+    Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Type, TypeLike, Value,
+};
+use crate::passes::emitter::Emitter;
+use crate::spirv::{self, Member, Struct};
+
+struct Converter<'s, 'c> {
+    context: &'s Context<'c>,
+    emit: Emitter<'c>,
+}
+
+pub fn convert<'c>(context: &Context<'c>, module: Op<'c>) -> Result<()> {
+    let mut converter = Converter { context, emit: Emitter::new(context, module) };
+    // Backwards, so that a function's body is done before it moves.
+    for op in Vec::from_iter(module.walk()).into_iter().rev() {
+        converter.emit.move_before(op);
+        match op.name() {
+            "func.func" => converter.function(op)?,
+            "func.call" => converter.call(op)?,
+            "func.return" => converter.exit(op)?,
+            _ => continue,
+        }
+        op.erase();
+    }
+    Ok(())
+}
+
+impl<'c> Converter<'_, 'c> {
+    fn function(&mut self, old: Op<'c>) -> Result<()> {
+        let [body] = Vec::from_iter(old.blocks())[..] else {
+            return Err(old.fail("a function in a gpu.module needs a body of one block; define it, with scf for control flow"));
+        };
+        let inputs = Vec::from_iter(body.arguments().map(|argument| self.passed(argument.ty())));
+        let result = self.returned(old, declared_signature(old).results)?;
+        let attributes = [
+            ("sym_name", self.context.string(&old.string("sym_name").unwrap_or_default())),
+            (
+                "function_type",
+                Attribute::of_type(self.context.function_type(&inputs, result.as_slice())),
+            ),
+            ("function_control", self.context.enum_case("function_control", "None")),
+        ];
+        let block = Block::detached(&inputs, old.location());
+        self.emit.insert(NewOp::new("spirv.func", &[]).attributes(&attributes).regions(&[block]));
+        self.emit.move_to(Place::EndOf(block));
+        for (old, new) in body.arguments().zip(block.arguments()) {
+            old.replace_with(self.cast(new, old.ty()));
+        }
+        Vec::from_iter(body.ops()).into_iter().for_each(|op| op.move_to(Place::EndOf(block)));
+        Ok(())
+    }
+
+    fn call(&mut self, old: Op<'c>) -> Result<()> {
+        let (operands, results) = (self.operands(old), Vec::from_iter(old.results()));
+        let callee = Vec::from_iter(old.attribute("callee").map(|callee| ("callee", callee)));
+        let call = NewOp::new("spirv.FunctionCall", &operands).attributes(&callee);
+        let returned = self.returned(old, results.iter().map(|result| result.ty()).collect())?;
+        let call = self.emit.insert(returned.map_or(call, |ty| call.result(ty)));
+        for (number, result) in results.iter().enumerate() {
+            let passed = match results.len() {
+                1 => call.result(),
+                _ => {
+                    self.emit.extract(self.context, call.result(), number, self.passed(result.ty()))
+                }
+            };
+            result.replace_with(self.cast(passed, result.ty()));
+        }
+        Ok(())
+    }
+
+    fn exit(&mut self, old: Op<'c>) -> Result<()> {
+        let mut values = self.operands(old);
+        if let (Some(ty), 2..) = (self.returned(old, old.value_types().collect())?, values.len()) {
+            values = vec![self.emit.op("spirv.CompositeConstruct", &values, ty)];
+        }
+        self.emit.insert(NewOp::new(
+            if values.is_empty() { "spirv.Return" } else { "spirv.ReturnValue" },
+            &values,
+        ));
+        Ok(())
+    }
+
+    fn operands(&self, op: Op<'c>) -> Vec<Value<'c>> {
+        op.operands().map(|operand| self.cast(operand, self.passed(operand.ty()))).collect()
+    }
+
+    fn cast(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        if value.ty() == ty { value } else { self.emit.op("arith.index_cast", &[value], ty) }
+    }
+
+    fn passed(&self, ty: Type<'c>) -> Type<'c> {
+        if ty.is_index() { self.emit.word.ty } else { ty }
+    }
+
+    /// SPIR-V returns at most one value, so several go in a struct.
+    fn returned(&self, op: Op<'c>, results: Vec<Type<'c>>) -> Result<Option<Type<'c>>> {
+        if results.len() < 2 {
+            return Ok(results.first().map(|&ty| self.passed(ty)));
+        }
+        let member = |ty| {
+            Ok(Member {
+                ty: self.context.spirv_type(self.passed(ty)).map_err(|limit| op.fail(limit))?,
+                offset: None,
+                decorations: Vec::new(),
+            })
+        };
+        let members = results.into_iter().map(member).collect::<Result<_>>()?;
+        let ty =
+            spirv::Type::Struct(Rc::new(Struct { name: None, members, decorations: Vec::new() }));
+        Ok(Some(self.context.mlir_type(&ty)))
+    }
+}
