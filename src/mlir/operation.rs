@@ -85,6 +85,12 @@ impl<'c> Op<'c> {
         unsafe { mlirOperationSetOperand(self.0, index as isize, value.0) }
     }
 
+    pub fn append_operands(self, more: &[Value<'c>]) {
+        let all = Vec::from_iter(self.operands().chain(more.iter().copied()));
+        // SAFETY: a `Value` is a transparent `MlirValue`, and the op copies them.
+        unsafe { mlirOperationSetOperands(self.0, all.len() as isize, all.as_ptr().cast()) }
+    }
+
     pub fn results(self) -> impl Iterator<Item = Value<'c>> {
         // SAFETY: the op is alive.
         let count = unsafe { mlirOperationGetNumResults(self.0) };

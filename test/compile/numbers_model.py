@@ -70,7 +70,9 @@ class Element:
         if self.lane in MINIFLOATS:
             sign, code = divmod(lane, 2 ** (self.width - 1))
             return math.copysign(magnitudes(self.lane)[code], -sign or 1)
-        return struct.unpack("<d" if self.width == 64 else "<f", lane.to_bytes(self.width // 8, "little"))[0]
+        return struct.unpack(
+            "<d" if self.width == 64 else "<f", lane.to_bytes(self.width // 8, "little")
+        )[0]
 
     def nearest(self, number):
         """The encoding of the nearest value, or the even one of two."""
@@ -92,7 +94,9 @@ class Element:
         """The arith op of this name on two lanes."""
         if self.is_float:
             x, y = self.real(a), self.real(b)
-            return self.nearest({"addf": x + y, "mulf": x * y, "maximumf": max(x, y), "minnumf": min(x, y)}[op])
+            return self.nearest(
+                {"addf": x + y, "mulf": x * y, "maximumf": max(x, y), "minnumf": min(x, y)}[op]
+            )
         x, y = self.signed(a), self.signed(b)
         results = {"addi": a + b, "muli": a * b, "andi": a & b, "ori": a | b, "xori": a ^ b}
         results |= {"maxsi": max(x, y), "minsi": min(x, y), "maxui": max(a, b), "minui": min(a, b)}

@@ -34,14 +34,18 @@ class Kernel:
         if lane in ("f32", "f16", "f64") and r.random() < 0.2:
             self.element = Element(lane, 2, is_complex=True)
         wide = {"i64": {"Int64", "Int64Atomics"}, "f64": {"Float64"}}
-        self.computes = not self.element.is_complex and (lane not in wide or bool(wide[lane] & set(capabilities)))
+        self.computes = not self.element.is_complex and (
+            lane not in wide or bool(wide[lane] & set(capabilities))
+        )
         self.has_atomics = self.computes and self.element.count == 1 and lane != "index"
         self.has_atomics &= lane not in wide or "Int64Atomics" in capabilities
 
         self.add("%i = gpu.thread_id x")
         self.add("%zero = gpu.block_id x")
         source, target = self.source(), chain(self, self.argument("", self.shape()))
-        r.choice([self.move, self.move, self.copy, self.rows] + [self.atomic] * 3 * self.has_atomics)(source, target)
+        r.choice(
+            [self.move, self.move, self.copy, self.rows] + [self.atomic] * 3 * self.has_atomics
+        )(source, target)
 
     def fresh(self):
         self.count += 1
@@ -68,46 +72,79 @@ class Kernel:
 
     def new_buffer(self, name, space, shape, sizes=None):
         lanes = range(self.element.count)
-        self.memory[name] = [tuple(self.element.random_lane(self.r) for _ in lanes) for _ in range(prod(shape))]
-        return View(name, self.element, space, shape, lambda index: (name, flatten(index, shape)), sizes or shape)
+        self.memory[name] = [
+            tuple(self.element.random_lane(self.r) for _ in lanes) for _ in range(prod(shape))
+        ]
+        return View(
+            name,
+            self.element,
+            space,
+            shape,
+            lambda index: (name, flatten(index, shape)),
+            sizes or shape,
+        )
 
     def argument(self, space, shape, is_static=False):
         sizes = tuple(size if is_static or self.r.random() < 0.7 else None for size in shape)
         view = self.new_buffer(f"%a{len(self.parameters)}", space, shape, sizes)
-        self.shape_words += [size for size, known in zip(shape, sizes, strict=True) if known is None]
+        self.shape_words += [
+            size for size, known in zip(shape, sizes, strict=True) if known is None
+        ]
         self.parameters.append((view, self.element.to_bytes(self.memory[view.name], PADDING)))
         return view
 
     def source(self):
         r, shape, element = self.r, self.shape(), self.element
-        kind = r.choice(["storage", "uniform", "push", "either", "workgroup", "private", "bytes", "table"])
+        kind = r.choice(
+            ["storage", "uniform", "push", "either", "workgroup", "private", "bytes", "table"]
+        )
         if kind == "push" and prod(shape) * element.bits <= 512:
             view = self.argument(", 7", shape, is_static=True)
         elif kind == "either":
             a, b = (self.argument("", shape, is_static=True) for _ in range(2))
             is_first = r.random() < 0.5
             test = self.value(f"arith.cmpi eq, %zero, {self.constant(int(not is_first))} : index")
-            branches = f"{{ scf.yield {a.name} : {a.type} }} else {{ scf.yield {b.name} : {a.type} }}"
-            text = r.choice([f"arith.select {test}, {a.name}, {b.name} : {a.type}", f"scf.if {test} -> {a.type} {branches}"])
+            branches = (
+                f"{{ scf.yield {a.name} : {a.type} }} else {{ scf.yield {b.name} : {a.type} }}"
+            )
+            text = r.choice(
+                [
+                    f"arith.select {test}, {a.name}, {b.name} : {a.type}",
+                    f"scf.if {test} -> {a.type} {branches}",
+                ]
+            )
             view = replace(a if is_first else b, name=self.value(text))
         elif kind in ("workgroup", "private", "bytes"):
             view = self.staged(self.argument("", shape), kind)
         elif kind == "table" and element.count == 1 and element.lane != "index":
             view = self.new_buffer(self.fresh(), ", 5", (prod(shape),))
             values = ", ".join(hex(lanes[0]) for lanes in self.memory[view.name])
-            self.symbols.append(f"memref.global constant @{self.name}_table : {view.type} = dense<[{values}]>")
+            self.symbols.append(
+                f"memref.global constant @{self.name}_table : {view.type} = dense<[{values}]>"
+            )
             self.add(f"{view.name} = memref.get_global @{self.name}_table : {view.type}")
         else:
             view = self.argument(", 4" if kind == "uniform" else "", shape)
         return chain(self, view)
 
     def staged(self, origin, kind):
-        local = View("", self.element, "" if kind == "private" else ", 3", origin.shape, origin.reach, origin.shape)
+        local = View(
+            "",
+            self.element,
+            "" if kind == "private" else ", 3",
+            origin.shape,
+            origin.reach,
+            origin.shape,
+        )
         if kind == "bytes":
             pool = f"memref<{prod(origin.shape) * self.element.bits // 8 + 36}xi8, 3>"
-            name = self.value(f"memref.view {self.value(f'memref.alloc() : {pool}')}[{self.opaque(32)}][] : {pool} to {local.type}")
+            name = self.value(
+                f"memref.view {self.value(f'memref.alloc() : {pool}')}[{self.opaque(32)}][] : {pool} to {local.type}"
+            )
         else:
-            name = self.value(f"memref.{'alloca' if kind == 'private' else 'alloc'}() : {local.type}")
+            name = self.value(
+                f"memref.{'alloca' if kind == 'private' else 'alloc'}() : {local.type}"
+            )
         local = replace(local, name=name)
         if kind == "private":
             self.add(f"memref.copy {origin.name}, {name} : {origin.type} to {local.type}")
@@ -121,7 +158,9 @@ class Kernel:
     def each(self, count):
         """Opens a loop in which the threads share the numbers below `count`."""
         number = self.fresh()
-        self.add(f"scf.for {number} = %i to {self.constant(count)} step {self.constant(THREADS)} {{")
+        self.add(
+            f"scf.for {number} = %i to {self.constant(count)} step {self.constant(THREADS)} {{"
+        )
         return number
 
     def at(self, view, number, shape=None):
@@ -152,26 +191,40 @@ class Kernel:
         for n in range(count):
             lanes = self.read(source, n)
             for op in ops:
-                lanes = [element.apply(op, a, b) for a, b in zip(lanes, self.read(target, n), strict=True)]
+                lanes = [
+                    element.apply(op, a, b)
+                    for a, b in zip(lanes, self.read(target, n), strict=True)
+                ]
             self.write(target, n, lanes)
 
     def atomic(self, source, target):
         """Integers are contended. Floats, whose sums depend on the order, are not."""
         element, count = self.element, prod(target.shape)
-        op = self.r.choice(["addf", "mulf", "maximumf", "minnumf"] if element.is_float else INTEGER_OPS)
+        op = self.r.choice(
+            ["addf", "mulf", "maximumf", "minnumf"] if element.is_float else INTEGER_OPS
+        )
         count *= 1 if element.is_float else 3
         number = self.each(count)
         value = self.value(f"memref.load {self.at(source, number)} : {source.type}")
-        place, kind = self.at(target, number), op if element.is_float or op[:3] not in ("max", "min") else op[:-1]
+        place, kind = (
+            self.at(target, number),
+            op if element.is_float or op[:3] not in ("max", "min") else op[:-1],
+        )
         if self.r.random() < 0.3:
             old, new = self.fresh(), self.fresh()
             body = f"^bb0({old}: {element}): {new} = arith.{op} {old}, {value} : {element}"
-            self.value(f"memref.generic_atomic_rmw {place} : {target.type} {{ {body}\nmemref.atomic_yield {new} : {element} }}")
+            self.value(
+                f"memref.generic_atomic_rmw {place} : {target.type} {{ {body}\nmemref.atomic_yield {new} : {element} }}"
+            )
         else:
-            self.value(f"memref.atomic_rmw {kind} {value}, {place} : ({element}, {target.type}) -> {element}")
+            self.value(
+                f"memref.atomic_rmw {kind} {value}, {place} : ({element}, {target.type}) -> {element}"
+            )
         self.add("}")
         for n in range(count):
-            self.write(target, n, [element.apply(op, self.read(target, n)[0], self.read(source, n)[0])])
+            self.write(
+                target, n, [element.apply(op, self.read(target, n)[0], self.read(source, n)[0])]
+            )
 
     def copy(self, source, _):
         target = self.argument("", source.shape)
@@ -187,14 +240,23 @@ class Kernel:
         target, starts = self.argument("", source.shape), (*source.shape[:-1], 1)
         vector, number = f"vector<{source.shape[-1]}x{self.element}>", self.each(prod(starts))
         row = self.value(f"vector.load {self.at(source, number, starts)} : {source.type}, {vector}")
-        self.add(f"vector.store {row}, {self.at(target, number, starts)} : {target.type}, {vector}\n}}")
+        self.add(
+            f"vector.store {row}, {self.at(target, number, starts)} : {target.type}, {vector}\n}}"
+        )
         for n in range(prod(source.shape)):
             self.write(target, n, self.read(source, n))
 
     def __str__(self):
         parameters = ", ".join(f"{view.name}: {view.type}" for view, _ in self.parameters)
         size = f"attributes {{known_block_size = array<i32: {THREADS}, 1, 1>}}"
-        return "\n".join([*self.symbols, f"gpu.func @{self.name}({parameters}) kernel {size} {{", *self.lines, "gpu.return\n}"])
+        return "\n".join(
+            [
+                *self.symbols,
+                f"gpu.func @{self.name}({parameters}) kernel {size} {{",
+                *self.lines,
+                "gpu.return\n}",
+            ]
+        )
 
 
 def check_module(seed, work):
@@ -206,20 +268,35 @@ def check_module(seed, work):
     triple = f"v1.{version}, [{', '.join(capabilities)}], [SPV_KHR_8bit_storage, SPV_EXT_shader_atomic_float_add]"
     target = f"#spirv.target_env<#spirv.vce<{triple}>, #spirv.resource_limits<>>"
     source, binary = Path(work, f"{seed}.mlir"), Path(work, f"{seed}.spv")
-    source.write_text("\n".join([f"module attributes {{spirv.target_env = {target}}} {{ gpu.module @m {{", *map(str, made), "}}"]))
+    source.write_text(
+        "\n".join(
+            [
+                f"module attributes {{spirv.target_env = {target}}} {{ gpu.module @m {{",
+                *map(str, made),
+                "}}",
+            ]
+        )
+    )
     try:
         entries = kernels.build(source, binary)["entry_points"]
     except ValueError as error:
         return [f"module {seed}: {error}"] * len(made)
 
     pairs, wrong = list(zip(made, entries, strict=True)), []
-    jobs = [kernels.job(binary, e, [1, 1, 1], [data for _, data in k.parameters], k.shape_words) for k, e in pairs]
+    jobs = [
+        kernels.job(binary, e, [1, 1, 1], [data for _, data in k.parameters], k.shape_words)
+        for k, e in pairs
+    ]
     for (kernel, entry), results in zip(pairs, kernels.run(jobs), strict=True):
         names = [kernel.parameters[binding["argument"]][0].name for binding in entry["bindings"]]
         wanted = [kernel.element.to_bytes(kernel.memory[name], PADDING) for name in names]
         if results != wanted:
-            got, expected = next((a.hex(), b.hex()) for a, b in zip(results, wanted, strict=True) if a != b)
-            wrong.append(f"module {seed}, {kernel.name}, {kernel.element}, {triple}\n{kernel.lines[-2:]}\n{got}\n{expected}")
+            got, expected = next(
+                (a.hex(), b.hex()) for a, b in zip(results, wanted, strict=True) if a != b
+            )
+            wrong.append(
+                f"module {seed}, {kernel.name}, {kernel.element}, {triple}\n{kernel.lines[-2:]}\n{got}\n{expected}"
+            )
     return wrong
 
 

@@ -45,9 +45,10 @@ spirv.module Logical GLSL450 {
     spirv.Store "Private" %holder, %chosen : !to_inner
     %held = spirv.Load "Private" %holder : !to_inner
 
-    // Between two laid-out places there is no copy.
+    // Between two laid-out places there is no copy. The one made here is for the return.
     // CHECK: %[[WHOLE:.*]] = spirv.Load "StorageBuffer"
     // CHECK-NEXT: %[[PART:.*]] = spirv.CompositeExtract %[[WHOLE]][1 : i32]
+    // CHECK: %[[OUT:.*]] = spirv.CompositeConstruct {{.*}} -> [[OLD]]
     // CHECK-NEXT: spirv.CompositeExtract %[[WHOLE]][2 : i32]
     // CHECK-NEXT: spirv.Store "StorageBuffer" %{{.*}}, %[[PART]] : [[NEW]]
     %whole = spirv.Load "StorageBuffer" %data : !outer
@@ -58,7 +59,6 @@ spirv.module Logical GLSL450 {
     // CHECK: %[[IN:.*]] = spirv.CompositeConstruct {{.*}} -> [[NEW]]
     // CHECK-NEXT: spirv.Store "StorageBuffer" %{{.*}}, %[[IN]]
     spirv.Store "StorageBuffer" %part, %given : !inner
-    // CHECK: %[[OUT:.*]] = spirv.CompositeConstruct {{.*}} -> [[OLD]]
     // CHECK-NEXT: spirv.ReturnValue %[[OUT]]
     spirv.ReturnValue %value : !inner
   }

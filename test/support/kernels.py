@@ -33,7 +33,9 @@ def build(source, binary):
         raise ValueError(done.stderr)
     reflection = json.loads(done.stdout)
     environment = f"vulkan{reflection['vulkan_version']}"
-    done = subprocess.run(["spirv-val", "--target-env", environment, binary], capture_output=True, text=True)
+    done = subprocess.run(
+        ["spirv-val", "--target-env", environment, binary], capture_output=True, text=True
+    )
     if done.returncode:
         raise ValueError(done.stdout + done.stderr)
     return reflection
@@ -47,13 +49,17 @@ def job(binary, entry, groups, buffers, shape):
         push[place["offset"] : place["offset"] + len(data)] = data
     for place, word in zip(entry["push_constants"]["shape"], shape, strict=False):
         struct.pack_into("<i", push, place["offset"], word)
-    bound = [f"{b['kind']}:{b['binding']}:{buffers[b['argument']].hex()}" for b in entry["bindings"]]
+    bound = [
+        f"{b['kind']}:{b['binding']}:{buffers[b['argument']].hex()}" for b in entry["bindings"]
+    ]
     return " ".join([str(binary), entry["name"], *map(str, groups), *bound, f"push:0:{push.hex()}"])
 
 
 def run(jobs):
     """For each job, the bytes of its bindings afterwards."""
-    answer = subprocess.check_output(["vulkan-run"], input="".join(f"{j}\n" for j in jobs), text=True)
+    answer = subprocess.check_output(
+        ["vulkan-run"], input="".join(f"{j}\n" for j in jobs), text=True
+    )
     return [[bytes.fromhex(content) for content in line.split(" ")] for line in answer.splitlines()]
 
 
@@ -69,7 +75,9 @@ def main(folder, work):
                 argument = case["arguments"][binding["binding"]]
                 wanted = encode(argument, "expect" if "expect" in argument else "data")
                 if decode(argument, result) != decode(argument, wanted):
-                    raise ValueError(f"binding {binding['binding']}:\n{result.hex()}\n{wanted.hex()}")
+                    raise ValueError(
+                        f"binding {binding['binding']}:\n{result.hex()}\n{wanted.hex()}"
+                    )
         except (ValueError, subprocess.CalledProcessError) as error:
             failures += 1
             print(f"{source.name}: {error}")

@@ -27,6 +27,10 @@ class UpstreamConfig(TestingConfig):
             raise AttributeError(name)
         return ""
 
+    def finish(self, lit_config):
+        super().finish(lit_config)
+        self.suffixes = Suffixes(self.suffixes)
+
 
 class Suffixes(set):
     """Those files also remove suffixes that only a checkout's own configuration has."""
@@ -68,7 +72,7 @@ def configure(config, lit_config):
 
     config.name = f"spirvane-{host}"
     config.test_format = lit.formats.ShTest()
-    config.suffixes = Suffixes([".mlir", ".ll", ".cl", ".spt", ".spvasm"])
+    config.suffixes = {".mlir", ".ll", ".cl", ".spt", ".spvasm"}
     config.excludes = {"Inputs"}
     config.test_source_root = str(tests)
     config.test_exec_root = str(work)

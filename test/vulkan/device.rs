@@ -5,6 +5,8 @@
 use std::ffi::CString;
 use std::slice::{from_raw_parts_mut, from_ref};
 
+use std::time::{Duration, Instant};
+
 use anyhow::{Context, Result};
 use ash::vk;
 
@@ -15,6 +17,8 @@ pub struct Job {
     /// In set 0.
     pub bindings: Vec<Binding>,
     pub push_constants: Vec<u8>,
+    /// How many dispatches to time, in place of reading the buffers back.
+    pub timed: Option<u32>,
 }
 
 pub struct Binding {
@@ -49,6 +53,10 @@ impl Device {
             let info = vk::InstanceCreateInfo::default().application_info(&application);
             let instance = entry.create_instance(&info, None)?;
             let physical = *instance.enumerate_physical_devices()?.first().context("no device")?;
+            eprintln!(
+                "device: {:?}",
+                instance.get_physical_device_properties(physical).device_name_as_c_str()?
+            );
             let families = instance.get_physical_device_queue_family_properties(physical);
             let computes = |family: &vk::QueueFamilyProperties| {
                 family.queue_flags.contains(vk::QueueFlags::COMPUTE)
@@ -81,19 +89,20 @@ impl Device {
         }
     }
 
-    /// Gives each binding's bytes after the dispatch.
-    pub fn run(&self, job: &Job) -> Result<Vec<Vec<u8>>> {
+    /// Gives each binding's bytes after the dispatch, and how long that took.
+    pub fn run(&self, job: &Job) -> Result<(Vec<Vec<u8>>, Duration)> {
         let device = &self.device;
         let buffers = job.bindings.iter().map(|binding| self.upload(&binding.bytes));
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
         let (set_layout, pool, set) = self.bind(job, &buffers)?;
         let (layout, pipeline) = self.compile(job, set_layout)?;
-        self.dispatch(job, pipeline, layout, set)?;
+        let time = self.dispatch(job, pipeline, layout, set)?;
 
         // SAFETY: the queue is idle, and each mapping is at least as long as its binding.
         unsafe {
             let contents = buffers.iter().zip(&job.bindings).map(|(buffer, binding)| {
-                let bytes = from_raw_parts_mut(buffer.mapped, binding.bytes.len()).to_vec();
+                let length = if job.timed.is_some() { 0 } else { binding.bytes.len() };
+                let bytes = from_raw_parts_mut(buffer.mapped, length).to_vec();
                 device.destroy_buffer(buffer.handle, None);
                 device.free_memory(buffer.memory, None);
                 bytes
@@ -103,7 +112,7 @@ impl Device {
             device.destroy_pipeline_layout(layout, None);
             device.destroy_descriptor_pool(pool, None);
             device.destroy_descriptor_set_layout(set_layout, None);
-            Ok(contents)
+            Ok((contents, time))
         }
     }
 
@@ -118,11 +127,14 @@ impl Device {
                 .device
                 .create_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage), None)?;
             let needs = self.device.get_buffer_memory_requirements(handle);
-            let mut kinds = (0..).zip(self.memory.memory_types_as_slice());
+            let kinds = (0..).zip(self.memory.memory_types_as_slice());
             let (kind, _) = kinds
-                .find(|(index, kind)| {
+                .filter(|(index, kind)| {
                     needs.memory_type_bits >> index & 1 == 1
                         && kind.property_flags.contains(visible)
+                })
+                .min_by_key(|(_, kind)| {
+                    !kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
                 })
                 .context("no memory that the host can see")?;
             let info = vk::MemoryAllocateInfo::default()
@@ -211,13 +223,13 @@ impl Device {
         pipeline: vk::Pipeline,
         layout: vk::PipelineLayout,
         set: vk::DescriptorSet,
-    ) -> Result<()> {
+    ) -> Result<Duration> {
         let (device, [x, y, z]) = (&self.device, job.groups);
         let mut push_constants = job.push_constants.clone();
         push_constants.resize(128, 0);
-        let to_host = vk::MemoryBarrier::default()
+        let visible = vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::SHADER_WRITE)
-            .dst_access_mask(vk::AccessFlags::HOST_READ);
+            .dst_access_mask(vk::AccessFlags::MEMORY_READ);
         // SAFETY: the pipeline and set match the layout, and all is kept until the queue is idle.
         unsafe {
             let pool = device.create_command_pool(
@@ -238,25 +250,32 @@ impl Device {
                 &[],
             );
             device.cmd_push_constants(commands, layout, COMPUTE, 0, &push_constants);
-            device.cmd_dispatch(commands, x, y, z);
-            let (from, to) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST);
-            device.cmd_pipeline_barrier(
-                commands,
-                from,
-                to,
-                Default::default(),
-                &[to_host],
-                &[],
-                &[],
-            );
+            for _ in 0..job.timed.unwrap_or(1) {
+                device.cmd_dispatch(commands, x, y, z);
+                let (from, to) = (
+                    vk::PipelineStageFlags::COMPUTE_SHADER,
+                    vk::PipelineStageFlags::COMPUTE_SHADER | vk::PipelineStageFlags::HOST,
+                );
+                device.cmd_pipeline_barrier(
+                    commands,
+                    from,
+                    to,
+                    Default::default(),
+                    &[visible],
+                    &[],
+                    &[],
+                );
+            }
             device.end_command_buffer(commands)?;
 
             let queue = device.get_device_queue(self.family, 0);
             let submission = vk::SubmitInfo::default().command_buffers(from_ref(&commands));
+            let start = Instant::now();
             device.queue_submit(queue, &[submission], vk::Fence::null())?;
             device.queue_wait_idle(queue)?;
+            let time = start.elapsed();
             device.destroy_command_pool(pool, None);
+            Ok(time)
         }
-        Ok(())
     }
 }

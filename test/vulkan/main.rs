@@ -4,7 +4,8 @@
 //!
 //!     SHADER.spv ENTRY X Y Z [storage:BINDING:HEX | uniform:BINDING:HEX | push:0:HEX]...
 //!
-//! The answer is one line: each buffer's bytes afterwards, in hexadecimal.
+//! The answer is one line: each buffer's bytes afterwards, in hexadecimal. HEX may end in
+//! `*COUNT`, to repeat it. With `time:COUNT:`, the answer is the seconds for each of COUNT dispatches.
 
 mod device;
 
@@ -19,7 +20,12 @@ use device::{Binding, Device, Job};
 fn main() -> Result<()> {
     let device = Device::open()?;
     for line in stdin().lines() {
-        let buffers = device.run(&parse(&line?)?)?;
+        let job = parse(&line?)?;
+        let (buffers, time) = device.run(&job)?;
+        if let Some(count) = job.timed {
+            println!("{}", time.as_secs_f64() / f64::from(count));
+            continue;
+        }
         let hex =
             |bytes: &Vec<u8>| String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
         println!("{}", Vec::from_iter(buffers.iter().map(hex)).join(" "));
@@ -38,17 +44,23 @@ fn parse(line: &str) -> Result<Job> {
         groups: [x.parse()?, y.parse()?, z.parse()?],
         bindings: Vec::new(),
         push_constants: Vec::new(),
+        timed: None,
     };
     for argument in arguments {
         let [kind, number, hex] = Vec::from_iter(argument.split(':'))[..] else {
             bail!("an argument is KIND:BINDING:HEX");
         };
+        let (hex, copies) = hex.split_once('*').unwrap_or((hex, "1"));
         let pairs =
             hex.as_bytes().chunks(2).map(|pair| Ok(u8::from_str_radix(str::from_utf8(pair)?, 16)?));
-        let bytes = pairs.collect::<Result<_>>()?;
+        let bytes = pairs.collect::<Result<Vec<_>>>()?.repeat(copies.parse()?);
         let kind = match kind {
             "storage" => DescriptorType::STORAGE_BUFFER,
             "uniform" => DescriptorType::UNIFORM_BUFFER,
+            "time" => {
+                job.timed = Some(number.parse()?);
+                continue;
+            }
             "push" => {
                 job.push_constants = bytes;
                 continue;

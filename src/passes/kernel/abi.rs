@@ -1,9 +1,11 @@
 //! Where a function's parameters come from: see docs/abi.md.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::element::Address;
-use super::variables::{Pointer, Storage};
+use super::storage::Storage;
+use super::variables::Pointer;
 use super::{Lowering, Result, is_kernel, is_memref};
 use crate::mlir::{Attribute, AttributeExt, Block, Context, Op, Type, TypeExt, TypeParts, Value};
 use crate::passes::emitter::Int;
@@ -46,7 +48,7 @@ fn attributions(function: Op) -> impl Iterator<Item = (Value, StorageClass)> {
     let shared = function.integer("workgroup_attributions").unwrap_or(0);
     let extra = function
         .blocks()
-        .take(1)
+        .take(usize::from(function.name() == "gpu.func"))
         .flat_map(Block::arguments)
         .skip(declared_signature(function).inputs.len());
     extra.zip(0..).map(move |(value, number)| {
@@ -162,9 +164,45 @@ impl<'c> Lowering<'_, 'c> {
             (false, true) => (storage.array.clone().wrapped(Some(0)), Some(0)),
             (false, false) => (storage.array.clone(), None),
         };
-        self.new_types.push((value, self.context.mlir_type(&pointee.pointer(class))));
-        self.add_variable(value, storage, Pointer::Parameter(value, function), member);
+        let ty = self.context.mlir_type(&pointee.pointer(class));
+        self.new_types.push((value, ty));
+        self.add_variable(value, storage, Pointer::Parameter(ty), member);
+        self.variables
+            .parameters
+            .insert((function, self.expect(self.variables.number_of(value))?), value);
         Ok(())
+    }
+
+    /// Gives a callee a further parameter for each pointer that its memrefs may be views of.
+    pub(super) fn hand_pointers_to(&mut self, function: Op<'c>) {
+        let Some(entry) = function.blocks().next().filter(|_| !self.is_entry(function)) else {
+            return;
+        };
+        let mut handed = Vec::new();
+        for memref in Vec::from_iter(entry.arguments().filter(|argument| is_memref(argument.ty())))
+        {
+            for variable in self.variables_behind(memref) {
+                if let Pointer::Parameter(ty) = variable.pointer
+                    && let Entry::Vacant(place) =
+                        self.variables.parameters.entry((function, variable.number))
+                {
+                    place.insert(entry.add_argument(ty, function.location()));
+                    handed.push(variable);
+                }
+            }
+        }
+        self.variables
+            .handed_on
+            .insert(function.string("sym_name").unwrap_or_default().into(), handed);
+    }
+
+    pub(super) fn pass_pointers(&mut self, call: Op<'c>) {
+        let handed = self.variables.handed_on.get(&*call.string("callee").unwrap_or_default());
+        let pointers = handed
+            .into_iter()
+            .flatten()
+            .map(|variable| self.base_pointer(&variable.pointer, variable.number));
+        call.append_operands(&Vec::from_iter(pointers));
     }
 
     fn bind_buffers(
@@ -354,7 +392,7 @@ impl<'c> Lowering<'_, 'c> {
         };
         let (pointer, member) =
             (block.pointer.clone(), word.known((block.argument_count + number) as i64));
-        let operands = [self.base_pointer(&pointer), self.emit.value(member)];
+        let operands = [self.base_pointer(&pointer, 0), self.emit.value(member)];
         let ty = self
             .context
             .mlir_type(&spirv::Type::from(Scalar::I32).pointer(StorageClass::PushConstant));

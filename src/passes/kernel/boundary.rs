@@ -51,6 +51,9 @@ impl<'c> Lowering<'_, 'c> {
             }
             op.set_operand(number, self.join(&members, carrier.ty));
         }
+        if op.name() == "func.call" {
+            self.pass_pointers(op);
+        }
         dominance_order(op).into_iter().try_for_each(|block| self.lower_block(block))?;
         if let Some(next) = op.next() {
             self.emit.move_to(Place::Before(next));

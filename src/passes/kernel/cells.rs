@@ -91,7 +91,15 @@ impl<'c> Lowering<'_, 'c> {
     ) -> Result<Option<Value<'c>>> {
         use StorageClass::{Input, PushConstant, Uniform, UniformConstant};
         let (class, ty) = (variable.class, self.context.mlir_type(&variable.cell));
-        let pointer = self.cell_pointer(variable, cell)?;
+        let pointer = self.cell_pointer(variable, cell);
+        if class == StorageClass::StorageBuffer {
+            self.variables
+                .read
+                .extend((!matches!(update, Update::Store(_))).then_some(variable.number));
+            self.variables
+                .written
+                .extend((!matches!(update, Update::Load)).then_some(variable.number));
+        }
         let (name, operands, semantics): (_, _, &[_]) = match update {
             Update::Load => return Ok(Some(self.emit.op("spirv.Load", &[pointer], ty))),
             _ if matches!(class, Input | PushConstant | Uniform | UniformConstant) => {
@@ -160,9 +168,16 @@ impl<'c> Lowering<'_, 'c> {
         old
     }
 
-    pub(super) fn base_pointer(&self, pointer: &Pointer<'c>) -> Value<'c> {
+    pub(super) fn base_pointer(&self, pointer: &Pointer<'c>, variable: usize) -> Value<'c> {
         match pointer {
-            Pointer::Value(value) | Pointer::Parameter(value, _) => *value,
+            Pointer::Value(value) => *value,
+            // A function that is not handed the pointer never has a view of it either.
+            Pointer::Parameter(ty) => self
+                .variables
+                .parameters
+                .get(&(self.function, variable))
+                .copied()
+                .unwrap_or_else(|| self.emit.op("spirv.Undef", &[], *ty)),
             Pointer::Global(name, ty) => {
                 let symbol = [("variable", self.context.symbol_ref(name))];
                 self.emit
@@ -172,13 +187,8 @@ impl<'c> Lowering<'_, 'c> {
         }
     }
 
-    fn cell_pointer(&mut self, variable: &Variable<'c>, cell: Int<'c>) -> Result<Value<'c>> {
-        if let Pointer::Parameter(_, function) = variable.pointer
-            && !self.current.ancestors().any(|op| op == function)
-        {
-            return Err(self.fail("its memref may be another function's parameter, which only a kernel's can be; run -inline first"));
-        }
-        let base = self.base_pointer(&variable.pointer);
+    fn cell_pointer(&mut self, variable: &Variable<'c>, cell: Int<'c>) -> Value<'c> {
+        let base = self.base_pointer(&variable.pointer, variable.number);
         let mut path = Vec::from_iter(variable.member.map(|member| cell.like(member as i64)));
         if variable.is_in_quads {
             path.push(self.emit.binary(Binary::ShiftRightLogical, cell, cell.like(2)));
@@ -190,10 +200,10 @@ impl<'c> Lowering<'_, 'c> {
             [base].into_iter().chain(path.into_iter().map(|index| self.emit.value(index))),
         );
         let chain = if variable.is_bare { "spirv.PtrAccessChain" } else { "spirv.AccessChain" };
-        Ok(self.emit.op(
+        self.emit.op(
             chain,
             &operands,
             self.context.mlir_type(&variable.cell.clone().pointer(variable.class)),
-        ))
+        )
     }
 }

@@ -153,7 +153,9 @@ impl<'c> Lowering<'_, 'c> {
     pub(super) fn join(&self, members: &[Value<'c>], whole: Type<'c>) -> Value<'c> {
         match *members {
             [only] => only,
-            _ => self.emit.op("spirv.CompositeConstruct", members, whole),
+            _ => taken_apart(members)
+                .filter(|source| source.ty() == whole)
+                .unwrap_or_else(|| self.emit.op("spirv.CompositeConstruct", members, whole)),
         }
     }
 
@@ -247,4 +249,15 @@ impl<'c> Lowering<'_, 'c> {
             .insert(NewOp::new("arith.constant", &[]).attributes(&value).result(index))
             .result()
     }
+}
+
+/// The composite whose members these are, in order.
+fn taken_apart<'c>(members: &[Value<'c>]) -> Option<Value<'c>> {
+    let mut sources = members.iter().zip(0..).map(|(member, number)| {
+        let op = member.defining_op().filter(|op| op.name() == "spirv.CompositeExtract")?;
+        let path = op.attribute("indices")?.elements();
+        matches!(path[..], [only] if only.to_integer() == Some(number)).then(|| op.operand(0))
+    });
+    let first = sources.next()??;
+    sources.all(|source| source == Some(first)).then_some(first)
 }

@@ -16,10 +16,12 @@ pub mod calls;
 mod cells;
 mod element;
 mod functions;
+mod globals;
 mod lanes;
 mod memory;
 mod minifloat;
 mod scalar;
+mod storage;
 mod variables;
 mod vector;
 mod view;
@@ -35,7 +37,9 @@ use self::variables::Variables;
 use self::view::View;
 use super::emitter::Emitter;
 use super::{LowerMemRefOptions, Pass, declared_target};
-use crate::mlir::{Attribute, Block, Context, Failure, Op, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{
+    Attribute, Block, Context, Failure, NewOp, Op, Place, Type, TypeExt, TypeLike, Value,
+};
 use crate::reflection::{self, EntryPoint};
 use crate::spirv::{Capability, Target};
 
@@ -79,6 +83,7 @@ impl Pass for LowerMemRef {
 
 fn lower_module<'c>(context: &Context<'c>, module: Op<'c>, target: &Target) -> Result<()> {
     calls::give_each_kernel_its_callees(context, module)?;
+    inline_alloca_scopes(module);
     let functions = Vec::from_iter(module.children().filter(|op| op.is_function()));
     let mut lowering = Lowering {
         context,
@@ -86,6 +91,7 @@ fn lower_module<'c>(context: &Context<'c>, module: Op<'c>, target: &Target) -> R
         is_opencl: target.has(Capability::Kernel),
         emit: Emitter::new(context, module),
         current: module,
+        function: module,
         depth: 0,
         aliases: Aliases::of(&functions),
         variables: Variables::new(module),
@@ -104,6 +110,17 @@ fn lower_module<'c>(context: &Context<'c>, module: Op<'c>, target: &Target) -> R
     if module.name() == "gpu.module" { functions::convert(context, module) } else { Ok(()) }
 }
 
+/// A variable lasts as long as its function, so a scope for allocas has nothing to do.
+fn inline_alloca_scopes(module: Op) {
+    for scope in Vec::from_iter(module.walk().filter(|op| op.name() == "memref.alloca_scope")) {
+        let mut body = Vec::from_iter(scope.children());
+        let returned = body.pop().into_iter().flat_map(Op::operands);
+        scope.results().zip(returned).for_each(|(result, value)| result.replace_with(value));
+        body.into_iter().for_each(|op| op.move_to(Place::Before(scope)));
+        scope.erase();
+    }
+}
+
 struct Lowering<'s, 'c> {
     context: &'s Context<'c>,
     target: &'s Target,
@@ -111,6 +128,7 @@ struct Lowering<'s, 'c> {
     emit: Emitter<'c>,
     /// The op that errors are about.
     current: Op<'c>,
+    function: Op<'c>,
     depth: usize,
     aliases: Aliases<'c>,
     variables: Variables<'c>,
@@ -148,7 +166,7 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn lower_function(&mut self, function: Op<'c>) -> Result<()> {
-        self.current = function;
+        (self.current, self.function) = (function, function);
         let Some(entry) = function.blocks().next() else {
             return Ok(());
         };
@@ -201,9 +219,29 @@ impl<'c> Lowering<'_, 'c> {
         Ok(())
     }
 
+    /// Upstream's barrier orders only workgroup memory, but invocations may also talk through a buffer.
+    fn widen_barriers(&mut self, module: Op<'c>) {
+        if self.variables.read.is_disjoint(&self.variables.written) {
+            return;
+        }
+        let scope = self.context.enum_case("scope", "Workgroup");
+        let semantics = self
+            .context
+            .enum_case("memory_semantics", "AcquireRelease|UniformMemory|WorkgroupMemory");
+        let attributes =
+            [("execution_scope", scope), ("memory_scope", scope), ("memory_semantics", semantics)];
+        for barrier in Vec::from_iter(module.walk().filter(|op| op.name() == "gpu.barrier")) {
+            NewOp::new("spirv.ControlBarrier", &[])
+                .attributes(&attributes)
+                .insert(barrier.location(), Place::Before(barrier));
+            self.dead.push(barrier);
+        }
+    }
+
     fn finish(mut self, module: Op<'c>, functions: &[Op<'c>]) -> Result<()> {
         let signatures = functions.iter().map(|&function| self.signature(function));
         let signatures = signatures.collect::<Result<Vec<_>>>()?;
+        self.widen_barriers(module);
         self.dead.extend(module.children().filter(|op| op.name() == "memref.global"));
         Op::erase_all(&self.dead);
         for &(value, ty) in &self.new_types {

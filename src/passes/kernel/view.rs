@@ -18,6 +18,9 @@ pub struct View<'c> {
     pub offset: Int<'c>,
     pub sizes: Vec<Int<'c>>,
     pub strides: Vec<Int<'c>>,
+    /// After a subview, its offset as another offset and an index to add in each
+    /// dimension. An access that starts from these saves a multiplication in each.
+    corner: Option<(Int<'c>, Vec<Int<'c>>)>,
 }
 
 impl<'c> View<'c> {
@@ -36,6 +39,7 @@ impl<'c> View<'c> {
             offset: numbers[2],
             sizes: sizes.into(),
             strides: strides.into(),
+            corner: None,
         }
     }
 }
@@ -102,6 +106,7 @@ impl<'c> Lowering<'_, 'c> {
             offset,
             sizes,
             strides,
+            corner: None,
         })
     }
 
@@ -114,10 +119,17 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     pub(super) fn position(&mut self, view: &View<'c>, indices: &[Int<'c>]) -> Int<'c> {
-        let steps = indices.iter().zip(&view.strides);
-        steps.fold(view.offset, |position, (&index, &stride)| {
-            self.emit.step(position, index, stride)
-        })
+        let (mut position, corner) = view
+            .corner
+            .as_ref()
+            .map_or((view.offset, &[][..]), |(offset, corner)| (*offset, corner));
+        for (dimension, (&index, &stride)) in indices.iter().zip(&view.strides).enumerate() {
+            let index = corner
+                .get(dimension)
+                .map_or(index, |&first| self.emit.binary(Binary::IAdd, index, first));
+            position = self.emit.step(position, index, stride);
+        }
+        position
     }
 
     pub(super) fn mixed(&mut self, mixed: Mixed<'c>) -> Result<Int<'c>> {
@@ -160,18 +172,25 @@ impl<'c> Lowering<'_, 'c> {
             _ => return Ok(None),
         };
         let mut view = View::clone(&*self.view(op.operand(0))?);
+        view.corner = None;
         derive(self, op, &mut view)?;
         Ok(Some(view))
     }
 
     fn subview(&mut self, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
         let given = self.expect(StridedView::of(op))?;
-        let offsets = self.mixed_list(&given.offsets)?;
-        view.offset = self.position(view, &offsets);
-        let (mut sizes, mut strides) = (Vec::new(), Vec::new());
-        for (dimension, kept) in
-            given.kept(&self.memref_type(op.result().ty())?.0).into_iter().enumerate()
+        let (offsets, (result, _)) =
+            (self.mixed_list(&given.offsets)?, self.memref_type(op.result().ty())?);
+        if given.strides.iter().all(|step| matches!(step, Mixed::Static(1)))
+            && result.sizes.len() == offsets.len()
         {
+            let whole = self.position(view, &offsets);
+            view.corner = Some((std::mem::replace(&mut view.offset, whole), offsets));
+        } else {
+            view.offset = self.position(view, &offsets);
+        }
+        let (mut sizes, mut strides) = (Vec::new(), Vec::new());
+        for (dimension, kept) in given.kept(&result).into_iter().enumerate() {
             if kept {
                 let step = self.mixed(given.strides[dimension])?;
                 sizes.push(self.mixed(given.sizes[dimension])?);
