@@ -99,7 +99,8 @@ def time(folder: Path) -> None:
         )
         theirs, mine = statistics.median(seconds[::2]), statistics.median(seconds[1::2])
         print(
-            f"{name:20} stock {theirs * 1e6:8.1f} us  ours {mine * 1e6:8.1f} us  {mine / theirs:.3f}"
+            f"{name:20} stock {theirs * 1e6:8.1f} us  ours {mine * 1e6:8.1f} us  "
+            f"{mine / theirs:.3f}"
         )
 
 

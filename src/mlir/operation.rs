@@ -11,7 +11,7 @@ use melior::ir::{Attribute, Location, Type};
 use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
-use super::{AttributeExt, Block, Context, Value, handle, text};
+use super::{AttributeExt, Block, Context, TypeExt, TypeParts, Value, handle, text};
 
 handle! {
     /// An operation.
@@ -246,6 +246,14 @@ impl<'c> Op<'c> {
     /// The C API cannot ask for `FunctionOpInterface`, but every function has this attribute.
     pub fn is_function(self) -> bool {
         self.attribute("function_type").is_some()
+    }
+
+    /// A function's parameter and result types.
+    pub fn signature(self) -> (Vec<Type<'c>>, Vec<Type<'c>>) {
+        match self.attribute("function_type").and_then(Attribute::to_type).map(TypeExt::parts) {
+            Some(TypeParts::Function { inputs, results }) => (inputs, results),
+            _ => Default::default(),
+        }
     }
 
     pub fn is_symbol_table(self) -> bool {

@@ -139,7 +139,8 @@ class Kernel:
         if kind == "bytes":
             pool = f"memref<{prod(origin.shape) * self.element.bits // 8 + 36}xi8, 3>"
             name = self.value(
-                f"memref.view {self.value(f'memref.alloc() : {pool}')}[{self.opaque(32)}][] : {pool} to {local.type}"
+                f"memref.view {self.value(f'memref.alloc() : {pool}')}[{self.opaque(32)}][] "
+                f": {pool} to {local.type}"
             )
         else:
             name = self.value(
@@ -214,11 +215,13 @@ class Kernel:
             old, new = self.fresh(), self.fresh()
             body = f"^bb0({old}: {element}): {new} = arith.{op} {old}, {value} : {element}"
             self.value(
-                f"memref.generic_atomic_rmw {place} : {target.type} {{ {body}\nmemref.atomic_yield {new} : {element} }}"
+                f"memref.generic_atomic_rmw {place} : {target.type} {{ {body}\n"
+                f"memref.atomic_yield {new} : {element} }}"
             )
         else:
             self.value(
-                f"memref.atomic_rmw {kind} {value}, {place} : ({element}, {target.type}) -> {element}"
+                f"memref.atomic_rmw {kind} {value}, {place} "
+                f": ({element}, {target.type}) -> {element}"
             )
         self.add("}")
         for n in range(count):
@@ -265,7 +268,8 @@ def check_module(seed, work):
     share, version = r.choice([0, 0.5, 0.5, 1]), r.choice([3, 5])
     capabilities = ["Shader"] + [c for c in CAPABILITIES if r.random() < share]
     made = [Kernel(r, f"k{n}", capabilities) for n in range(KERNELS_PER_MODULE)]
-    triple = f"v1.{version}, [{', '.join(capabilities)}], [SPV_KHR_8bit_storage, SPV_EXT_shader_atomic_float_add]"
+    extensions = "SPV_KHR_8bit_storage, SPV_EXT_shader_atomic_float_add"
+    triple = f"v1.{version}, [{', '.join(capabilities)}], [{extensions}]"
     target = f"#spirv.target_env<#spirv.vce<{triple}>, #spirv.resource_limits<>>"
     source, binary = Path(work, f"{seed}.mlir"), Path(work, f"{seed}.spv")
     source.write_text(
@@ -295,7 +299,8 @@ def check_module(seed, work):
                 (a.hex(), b.hex()) for a, b in zip(results, wanted, strict=True) if a != b
             )
             wrong.append(
-                f"module {seed}, {kernel.name}, {kernel.element}, {triple}\n{kernel.lines[-2:]}\n{got}\n{expected}"
+                f"module {seed}, {kernel.name}, {kernel.element}, {triple}\n"
+                f"{kernel.lines[-2:]}\n{got}\n{expected}"
             )
     return wrong
 

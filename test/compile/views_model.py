@@ -154,7 +154,8 @@ def expand(k, v):
         reach=lambda index: v.reach((flatten(index, shape),)),
     )
     return (
-        f"memref.expand_shape {v.name} [[0, 1]] output_shape [{outer}, {inner}] : {v.type} into {new.type}",
+        f"memref.expand_shape {v.name} [[0, 1]] output_shape [{outer}, {inner}] "
+        f": {v.type} into {new.type}",
         new,
     )
 
@@ -164,12 +165,14 @@ def through_metadata(k, v):
     rank, first = len(v.shape), k.fresh()
     base = replace(v, sizes=(), strides=None).type
     k.add(
-        f"{first}:{2 + 2 * rank} = memref.extract_strided_metadata {v.name} : {v.type} -> {base}{', index' * (1 + 2 * rank)}"
+        f"{first}:{2 + 2 * rank} = memref.extract_strided_metadata {v.name} "
+        f": {v.type} -> {base}{', index' * (1 + 2 * rank)}"
     )
     sizes = [k.value(f"memref.dim {v.name}, {k.opaque(d)} : {v.type}") for d in range(rank)]
     strides = [f"{first}#{2 + rank + d}" for d in range(rank)]
     span = k.value(
-        f"arith.muli {k.value(f'arith.subi {first}#2, {k.opaque(1)} : index')}, {strides[0]} : index"
+        f"arith.muli {k.value(f'arith.subi {first}#2, {k.opaque(1)} : index')}, "
+        f"{strides[0]} : index"
     )
     offset = k.value(f"arith.addi {first}#1, {span} : index")
     strides[0] = k.value(f"arith.subi {k.opaque(0)}, {strides[0]} : index")
@@ -189,7 +192,8 @@ def through_loop(k, v):
     counter, carried = k.fresh(), k.fresh()
     header = f"scf.for {counter} = {k.opaque(0)} to {k.opaque(2)} step {k.opaque(1)}"
     return (
-        f"{header} iter_args({carried} = {v.name}) -> {v.type} {{ scf.yield {carried} : {v.type} }}",
+        f"{header} iter_args({carried} = {v.name}) -> {v.type} "
+        f"{{ scf.yield {carried} : {v.type} }}",
         v,
     )
 

@@ -1,13 +1,12 @@
 //! Where a function's parameters come from: see docs/abi.md.
 
-use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::element::Address;
 use super::storage::Storage;
 use super::variables::Pointer;
 use super::{Lowering, Result, is_kernel, is_memref};
-use crate::mlir::{Attribute, AttributeExt, Block, Context, Op, Type, TypeExt, TypeParts, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Op, Type, TypeExt, Value};
 use crate::passes::emitter::Int;
 use crate::reflection::{self, BufferKind, EntryPoint, Quantity, ShapeWord};
 use crate::spirv::{self, Member, Scalar, StorageClass, Struct};
@@ -31,18 +30,6 @@ struct Parameter<'c> {
     binding: (u32, u32),
 }
 
-pub struct Signature<'c> {
-    inputs: Vec<Type<'c>>,
-    pub results: Vec<Type<'c>>,
-}
-
-pub fn declared_signature(function: Op) -> Signature {
-    match function.attribute("function_type").and_then(Attribute::to_type).map(TypeExt::parts) {
-        Some(TypeParts::Function { inputs, results }) => Signature { inputs, results },
-        _ => Signature { inputs: Vec::new(), results: Vec::new() },
-    }
-}
-
 /// A `gpu.func`'s workgroup and private memory, which follow its parameters.
 fn attributions(function: Op) -> impl Iterator<Item = (Value, StorageClass)> {
     let shared = function.integer("workgroup_attributions").unwrap_or(0);
@@ -50,7 +37,7 @@ fn attributions(function: Op) -> impl Iterator<Item = (Value, StorageClass)> {
         .blocks()
         .take(usize::from(function.name() == "gpu.func"))
         .flat_map(Block::arguments)
-        .skip(declared_signature(function).inputs.len());
+        .skip(function.signature().0.len());
     extra.zip(0..).map(move |(value, number)| {
         (value, if number < shared { StorageClass::Workgroup } else { StorageClass::Function })
     })
@@ -68,15 +55,14 @@ fn given_abi(function: Op, number: usize) -> Option<((u32, u32), Option<StorageC
 
 impl<'c> Lowering<'_, 'c> {
     /// Whether `function` gets its memrefs from outside the module.
-    fn is_entry(&self, function: Op<'c>) -> bool {
+    pub(super) fn is_entry(&self, function: Op<'c>) -> bool {
         is_kernel(function)
             || !self.variables.called.contains(&*function.string("sym_name").unwrap_or_default())
     }
 
     fn parameters(&mut self, function: Op<'c>) -> Result<Vec<Parameter<'c>>> {
         self.current = function;
-        let count =
-            if self.is_entry(function) { declared_signature(function).inputs.len() } else { 0 };
+        let count = if self.is_entry(function) { function.signature().0.len() } else { 0 };
         let mut parameters = Vec::new();
         for (number, value) in
             function.blocks().take(1).flat_map(Block::arguments).take(count).enumerate()
@@ -105,7 +91,7 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     /// Whether `function`'s parameters become descriptors and push constants.
-    fn is_bound(&self, function: Op<'c>) -> bool {
+    pub(super) fn is_bound(&self, function: Op<'c>) -> bool {
         is_kernel(function) && !self.is_opencl
     }
 
@@ -171,38 +157,6 @@ impl<'c> Lowering<'_, 'c> {
             .parameters
             .insert((function, self.expect(self.variables.number_of(value))?), value);
         Ok(())
-    }
-
-    /// Gives a callee a further parameter for each pointer that its memrefs may be views of.
-    pub(super) fn hand_pointers_to(&mut self, function: Op<'c>) {
-        let Some(entry) = function.blocks().next().filter(|_| !self.is_entry(function)) else {
-            return;
-        };
-        let mut handed = Vec::new();
-        for memref in Vec::from_iter(entry.arguments().filter(|argument| is_memref(argument.ty())))
-        {
-            for variable in self.variables_behind(memref) {
-                if let Pointer::Parameter(ty) = variable.pointer
-                    && let Entry::Vacant(place) =
-                        self.variables.parameters.entry((function, variable.number))
-                {
-                    place.insert(entry.add_argument(ty, function.location()));
-                    handed.push(variable);
-                }
-            }
-        }
-        self.variables
-            .handed_on
-            .insert(function.string("sym_name").unwrap_or_default().into(), handed);
-    }
-
-    pub(super) fn pass_pointers(&mut self, call: Op<'c>) {
-        let handed = self.variables.handed_on.get(&*call.string("callee").unwrap_or_default());
-        let pointers = handed
-            .into_iter()
-            .flatten()
-            .map(|variable| self.base_pointer(&variable.pointer, variable.number));
-        call.append_operands(&Vec::from_iter(pointers));
     }
 
     fn bind_buffers(
@@ -403,24 +357,6 @@ impl<'c> Lowering<'_, 'c> {
         ))
     }
 
-    /// The signature that `function` is going to have. None for a Vulkan kernel, which has nothing.
-    pub(super) fn signature(&mut self, function: Op<'c>) -> Result<Option<Signature<'c>>> {
-        self.current = function;
-        let Signature { inputs, results } = declared_signature(function);
-        if function.blocks().next().is_none()
-            && inputs.iter().chain(&results).any(|&ty| is_memref(ty))
-        {
-            return Err(self.fail(
-                "a function that takes or gives a memref needs a body; define it in this module",
-            ));
-        }
-        let mut cross = |types: Vec<_>| {
-            types.into_iter().map(|ty| self.crossing_type(ty)).collect::<Result<_>>()
-        };
-        let signature = Signature { inputs: cross(inputs)?, results: cross(results)? };
-        Ok((!self.is_bound(function)).then_some(signature))
-    }
-
     /// A kernel that reads none of its push constants has none.
     pub(super) fn drop_unused_push_constants(&mut self, functions: &[Op<'c>]) {
         let ops = functions.iter().flat_map(|function| function.walk());
@@ -434,28 +370,4 @@ impl<'c> Lowering<'_, 'c> {
             }
         }
     }
-}
-
-/// Call once the entry block's arguments have their new types.
-pub fn set_signature<'c>(
-    context: &Context<'c>,
-    function: Op<'c>,
-    signature: Option<Signature<'c>>,
-) {
-    let entry = function.blocks().next();
-    let Signature { inputs, results } = signature.unwrap_or_else(|| {
-        entry.into_iter().for_each(Block::erase_arguments);
-        for name in ["workgroup_attributions", "workgroup_attrib_attrs", "private_attrib_attrs"] {
-            function.remove_attribute(name);
-        }
-        Signature { inputs: Vec::new(), results: Vec::new() }
-    });
-    let inputs = entry.map_or(inputs, |entry| entry.arguments().map(Value::ty).collect());
-    if inputs.len() != declared_signature(function).inputs.len() {
-        function.remove_attribute("arg_attrs");
-    }
-    function.set_attribute(
-        "function_type",
-        Attribute::of_type(context.function_type(&inputs, &results)),
-    );
 }

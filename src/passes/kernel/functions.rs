@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Result;
-use super::abi::declared_signature;
+
 use crate::mlir::{
     Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Type, TypeLike, Value,
 };
@@ -37,7 +37,7 @@ impl<'c> Converter<'_, 'c> {
             return Err(old.fail("a function in a gpu.module needs a body of one block; define it, with scf for control flow"));
         };
         let inputs = Vec::from_iter(body.arguments().map(|argument| self.passed(argument.ty())));
-        let result = self.returned(old, declared_signature(old).results)?;
+        let result = self.returned(old, old.signature().1)?;
         let attributes = [
             ("sym_name", self.context.string(&old.string("sym_name").unwrap_or_default())),
             (

@@ -21,6 +21,7 @@ mod lanes;
 mod memory;
 mod minifloat;
 mod scalar;
+mod signature;
 mod storage;
 mod variables;
 mod vector;
@@ -247,9 +248,9 @@ impl<'c> Lowering<'_, 'c> {
         for &(value, ty) in &self.new_types {
             value.set_type(ty);
         }
-        for (&function, signature) in functions.iter().zip(signatures) {
+        for (&function, new) in functions.iter().zip(signatures) {
             erase_unused(function);
-            abi::set_signature(self.context, function, signature);
+            signature::set_signature(self.context, function, new);
         }
         self.drop_unused_push_constants(functions);
         if !self.entry_points.is_empty() {

@@ -24,8 +24,7 @@ impl Pass for CompositeLayout {
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        let ops = root.blocks().flat_map(|block| block.ops());
-        let modules = ops.filter(|op| op.name() == "spirv.module");
+        let modules = root.children().filter(|op| op.name() == "spirv.module");
         // Report on every module, not only the first that fails.
         modules.map(|module| lay_out(context, module)).fold(Ok(()), Result::and)
     }
@@ -35,7 +34,7 @@ impl Pass for CompositeLayout {
 fn lay_out<'c>(context: &Context<'c>, module: Op<'c>) -> Result<(), Failure> {
     let mut retyper = Retyper::new(context);
     let mut buffers = Vec::new();
-    for op in module.blocks().flat_map(|block| block.ops()) {
+    for op in module.children() {
         if op.name() == "spirv.GlobalVariable" && retyper.changes_variable(op)? {
             buffers.push(op);
         }

@@ -9,9 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::retyper::Retyper;
-use crate::mlir::{
-    Attribute, AttributeExt, Block, Context, Failure, Op, OpKinds, Type, TypeExt, TypeParts, Value,
-};
+use crate::mlir::{Attribute, AttributeExt, Block, Context, Failure, Op, OpKinds, Type, Value};
 use crate::spirv;
 
 /// A place where a type is written.
@@ -146,13 +144,8 @@ fn refuse(op: Op, cause: &str) -> Failure {
 
 /// A function's parameter and result types, and how many are parameters.
 fn signature(function: Op) -> (Vec<Type>, usize) {
-    let ty = function.attribute("function_type").and_then(Attribute::to_type);
-    match ty.map(TypeExt::parts) {
-        Some(TypeParts::Function { inputs, results }) => {
-            ([&inputs[..], &results].concat(), inputs.len())
-        }
-        _ => (Vec::new(), 0),
-    }
+    let (inputs, results) = function.signature();
+    ([&inputs[..], &results].concat(), inputs.len())
 }
 
 /// The pointers that layout can change.
@@ -178,12 +171,13 @@ struct Ties<'s, 'c> {
 
 impl<'s, 'c> Ties<'s, 'c> {
     fn new(context: &'s Context<'c>, module: Op<'c>) -> Self {
-        let top_level = || module.blocks().flat_map(Block::ops);
-        let named = top_level().filter_map(|op| Some((op.attribute("sym_name")?.to_name()?, op)));
+        let named =
+            module.children().filter_map(|op| Some((op.attribute("sym_name")?.to_name()?, op)));
         let mut ties = Self {
             context,
             symbols: named.collect(),
-            signatures: top_level()
+            signatures: module
+                .children()
                 .filter(|op| op.is_function())
                 .map(|op| (op, signature(op)))
                 .collect(),
@@ -193,7 +187,7 @@ impl<'s, 'c> Ties<'s, 'c> {
             accesses: Vec::new(),
         };
         let mut kinds = OpKinds::default();
-        for top in top_level() {
+        for top in module.children() {
             for op in top.walk() {
                 if ties.add(op, kinds.of(op), top).is_none() {
                     op.operands().chain(op.results()).for_each(|value| ties.fix(value, op));

@@ -28,8 +28,7 @@ impl<'s, 'c> Retyper<'s, 'c> {
             global.fail(format_args!("failed to decorate {cause}"));
             global.fail("failed to legalize operation 'spirv.GlobalVariable'")
         };
-        let name = global.attribute("sym_name").and_then(|name| name.to_name());
-        let name = String::from_utf8_lossy(name.unwrap_or_default());
+        let name = global.string("sym_name").unwrap_or_default();
         let pointer = (self.context.spirv_type(ty))
             .map_err(|limit| refuse(format!("the type of @{name}: {limit}")))?;
         let spirv::Type::Pointer(pointee, class) = &pointer else {

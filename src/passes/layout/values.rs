@@ -15,6 +15,9 @@ use crate::spirv;
 /// How many members one copy may move. An instruction has at most this many words.
 const MAX_COPIED_MEMBERS: u64 = 65_532;
 
+/// An operand, by its op and number.
+type Use<'c> = (Op<'c>, usize);
+
 /// A change of layout.
 struct Conversion {
     from: spirv::Type,
@@ -25,7 +28,7 @@ struct Conversion {
 pub struct Plan<'c> {
     new_types: FxHashMap<Value<'c>, Type<'c>>,
     /// The ops whose result needs a copy in its old type, and the operands that take it.
-    results: Vec<(Op<'c>, Conversion, Vec<(Op<'c>, usize)>)>,
+    results: Vec<(Op<'c>, Conversion, Vec<Use<'c>>)>,
     /// The stores whose value needs a copy.
     stores: Vec<(Op<'c>, Conversion)>,
     /// The `CopyMemory` ops whose two sides no longer agree.

@@ -42,14 +42,13 @@ pub struct Hints {
 impl Hints {
     /// None if the alignment does not fit in a word.
     pub fn of(op: Op, buffer: &Buffer) -> Option<Self> {
-        let integer = |name| op.attribute(name).and_then(Attribute::to_integer);
         let is_physical = buffer.class == StorageClass::PhysicalStorageBuffer;
         Some(Self {
-            alignment: match integer("alignment") {
+            alignment: match op.integer("alignment") {
                 Some(given) => Some(given.try_into().ok()?),
                 None => is_physical.then(|| buffer.cell_alignment()),
             },
-            nontemporal: integer("nontemporal") == Some(1),
+            nontemporal: op.integer("nontemporal") == Some(1),
         })
     }
 }

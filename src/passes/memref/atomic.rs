@@ -2,12 +2,12 @@
 
 use super::Lowering;
 use super::buffer::Encoding;
-use crate::mlir::{AttributeExt, Lane, NewOp, Op, Value};
+use crate::mlir::{Lane, NewOp, Op, Value};
 use crate::passes::atomic::{Atomic, Scope};
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn atomic(&mut self, op: Op<'c>) -> Option<Value<'c>> {
-        let atomic = Atomic::from_repr(op.attribute("kind")?.to_integer()?)?;
+        let atomic = Atomic::from_repr(op.integer("kind")?)?;
         let access = self.access(op, 1)?;
         let buffer = &access.lowered.buffer;
         let scope = Scope::of(buffer.class)?;
