@@ -94,14 +94,22 @@ struct Error {
 impl Error {
     /// `file:line:column: error: message`. MLIR does not know the input's name.
     fn describe(&self, name: &str) -> String {
+        // Upstream's conversions give no cause.
+        let remedy = match self.message.starts_with("failed to legalize operation") {
+            true => {
+                ": MLIR has no SPIR-V form of it for this target; add the capability that it needs, or rewrite it in simpler ops"
+            }
+            false => "",
+        };
+        let message = format!("{}{remedy}", self.message);
         let place = self
             .location
             .strip_prefix("loc(\"")
             .and_then(|place| place.strip_suffix(')')?.split_once("\":"));
         match place {
-            Some(("" | "-", position)) => format!("{name}:{position}: error: {}", self.message),
-            Some((file, position)) => format!("{file}:{position}: error: {}", self.message),
-            None => format!("{name}: error: {}", self.message),
+            Some(("" | "-", position)) => format!("{name}:{position}: error: {message}"),
+            Some((file, position)) => format!("{file}:{position}: error: {message}"),
+            None => format!("{name}: error: {message}"),
         }
     }
 }

@@ -56,17 +56,23 @@ pub struct NewOp<'a, 'c> {
     name: &'a str,
     operands: &'a [Value<'c>],
     result: Option<Type<'c>>,
+    results: &'a [Type<'c>],
     blocks: &'a [Block<'c>],
     attributes: &'a [(&'static str, Attribute<'c>)],
 }
 
 impl<'a, 'c> NewOp<'a, 'c> {
     pub fn new(name: &'a str, operands: &'a [Value<'c>]) -> Self {
-        Self { name, operands, result: None, blocks: &[], attributes: &[] }
+        Self { name, operands, result: None, results: &[], blocks: &[], attributes: &[] }
     }
 
     pub fn result(self, ty: Type<'c>) -> Self {
         Self { result: Some(ty), ..self }
+    }
+
+    /// For an op that may have any number.
+    pub fn results(self, results: &'a [Type<'c>]) -> Self {
+        Self { results, ..self }
     }
 
     /// One region for each block, which must be from [`Block::detached`].
@@ -89,7 +95,7 @@ impl<'a, 'c> NewOp<'a, 'c> {
                 let (count, first) = (self.operands.len() as isize, self.operands.as_ptr().cast());
                 mlirOperationStateAddOperands(&mut state, count, first);
             }
-            if let Some(ty) = self.result {
+            for ty in self.result.iter().chain(self.results) {
                 mlirOperationStateAddResults(&mut state, 1, &ty.to_raw());
             }
             for block in self.blocks {

@@ -190,7 +190,9 @@ def through_metadata(k, v):
 
 def through_loop(k, v):
     counter, carried = k.fresh(), k.fresh()
-    header = f"scf.for {counter} = {k.opaque(0)} to {k.opaque(2)} step {k.opaque(1)}"
+    header = (
+        f"scf.for {counter} = {k.opaque(0)} to {k.opaque(k.r.choice([0, 2]))} step {k.opaque(1)}"
+    )
     return (
         f"{header} iter_args({carried} = {v.name}) -> {v.type} "
         f"{{ scf.yield {carried} : {v.type} }}",

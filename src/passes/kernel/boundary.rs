@@ -18,7 +18,6 @@ pub fn passes_values_on(op: Op) -> bool {
         "scf.for"
             | "scf.if"
             | "scf.while"
-            | "scf.index_switch"
             | "scf.execute_region"
             | "scf.yield"
             | "scf.condition"

@@ -16,8 +16,17 @@ impl<'c> Lowering<'_, 'c> {
             _ if is_constant && initial.is_some() => StorageClass::Private,
             Some(StorageClass::Private | StorageClass::Function) => StorageClass::Private,
             Some(StorageClass::Workgroup) if initial.is_none() => StorageClass::Workgroup,
-            Some(StorageClass::Workgroup) => return Err(self.fail("workgroup memory cannot have an initial value; store it in the kernel")),
-            _ => return Err(self.fail("a global must be constant, private or workgroup memory; pass a buffer as an argument")),
+            Some(StorageClass::Workgroup) => {
+                return Err(self.fail(
+                    "workgroup memory cannot have an initial value; store it in the kernel",
+                ));
+            }
+            _ => {
+                return Err(self.fail(
+                    "a global must be constant, or in #gpu.address_space<private> or <workgroup>; \
+                     pass a buffer as an argument",
+                ));
+            }
         };
         let (element, count) =
             (self.element(origin.ty())?, self.element_count(origin.ty(), std::iter::empty())?);

@@ -14,6 +14,7 @@ mod atomic;
 mod boundary;
 pub mod calls;
 mod cells;
+mod control;
 mod element;
 mod functions;
 mod globals;
@@ -84,7 +85,7 @@ impl Pass for LowerMemRef {
 
 fn lower_module<'c>(context: &Context<'c>, module: Op<'c>, target: &Target) -> Result<()> {
     calls::give_each_kernel_its_callees(context, module)?;
-    inline_alloca_scopes(module);
+    control::simplify(context, module);
     let functions = Vec::from_iter(module.children().filter(|op| op.is_function()));
     let mut lowering = Lowering {
         context,
@@ -109,17 +110,6 @@ fn lower_module<'c>(context: &Context<'c>, module: Op<'c>, target: &Target) -> R
     }
     lowering.finish(module, &functions)?;
     if module.name() == "gpu.module" { functions::convert(context, module) } else { Ok(()) }
-}
-
-/// A variable lasts as long as its function, so a scope for allocas has nothing to do.
-fn inline_alloca_scopes(module: Op) {
-    for scope in Vec::from_iter(module.walk().filter(|op| op.name() == "memref.alloca_scope")) {
-        let mut body = Vec::from_iter(scope.children());
-        let returned = body.pop().into_iter().flat_map(Op::operands);
-        scope.results().zip(returned).for_each(|(result, value)| result.replace_with(value));
-        body.into_iter().for_each(|op| op.move_to(Place::Before(scope)));
-        scope.erase();
-    }
 }
 
 struct Lowering<'s, 'c> {
@@ -149,6 +139,11 @@ fn is_bool_arithmetic(op: Op) -> bool {
     let is_bool = |ty: Type| ty.lanes().map_or(ty, |(lane, _)| lane).bit_width() == Some(1);
     op.operands().next().is_some_and(|first| is_bool(first.ty()))
         && scalar::counts_with_bools(op.name(), op.attribute("predicate"))
+}
+
+/// SPIR-V has that only from 1.4.
+fn selects_whole_vector(op: Op) -> bool {
+    op.name() == "arith.select" && op.result().ty().is_vector() && !op.operand(0).ty().is_vector()
 }
 
 pub fn is_kernel(function: Op) -> bool {
@@ -211,7 +206,10 @@ impl<'c> Lowering<'_, 'c> {
         }
         if op.value_types().any(is_memref) {
             self.lower_memref_op(op)?;
-        } else if op.value_types().any(|ty| self.is_emulated(ty)) || is_bool_arithmetic(op) {
+        } else if op.value_types().any(|ty| self.is_emulated(ty))
+            || is_bool_arithmetic(op)
+            || selects_whole_vector(op)
+        {
             self.lower_value_op(op)?;
         } else {
             return dominance_order(op).into_iter().try_for_each(|block| self.lower_block(block));

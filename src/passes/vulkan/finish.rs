@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::mlir::{AttributeExt, Context, Failure, Op};
+use crate::mlir::{AttributeExt, Context, Failure, Op, TypeLike};
 use crate::passes::atomic::Atomic;
+use crate::passes::emitter::Emitter;
 use crate::passes::requirements::Requirements;
 use crate::passes::{FinishModuleOptions, Pass, declared_target};
 use crate::reflection::{self, EntryPoint, Reflection};
-use crate::spirv::availability::need;
+use crate::spirv::availability::{case_requirements, need};
 use crate::spirv::{self, Declaration, Requirement, Scalar, StorageClass, Version};
 
 pub struct FinishModule;
@@ -31,11 +32,16 @@ impl Pass for FinishModule {
                 "spirvane-finish-module is the last step of spirvane-vulkan-pipeline; run that",
             ));
         };
+        widen_conditions(context, module);
         let mut requirements = Requirements::new(context, &target);
         let mut atomics = BTreeSet::new();
         for op in module.walk() {
             let (needs, in_workgroup) = atomic_requirements(context, op);
-            let added = requirements.require(needs).and_then(|()| requirements.add(op));
+            let built_in =
+                op.string("built_in").map_or(&[][..], |name| case_requirements("built_in", &name));
+            let added = requirements
+                .require(&[needs, built_in].concat())
+                .and_then(|()| requirements.add(op));
             added.map_err(|cause| {
                 op.fail(format_args!("cannot compile '{}': {cause}", op.name()))
             })?;
@@ -80,6 +86,24 @@ impl Pass for FinishModule {
         root.remove_attribute("gpu.container_module");
         source.erase();
         Ok(())
+    }
+}
+
+/// Upstream's canonicalizer makes selects of whole vectors, which SPIR-V has only from 1.4.
+fn widen_conditions<'c>(context: &Context<'c>, module: Op<'c>) {
+    for select in
+        module.walk().filter(|op| op.name() == "spirv.Select" && !op.operand(0).ty().is_vector())
+    {
+        if let Ok(spirv::Type::Vector(_, lanes)) = context.spirv_type(select.result().ty()) {
+            let (copies, ty) =
+                (vec![select.operand(0); lanes.into()], spirv::Type::Vector(Scalar::Bool, lanes));
+            let conditions = Emitter::new(context, select).op(
+                "spirv.CompositeConstruct",
+                &copies,
+                context.mlir_type(&ty),
+            );
+            select.set_operand(0, conditions);
+        }
     }
 }
 
