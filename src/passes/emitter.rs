@@ -196,6 +196,12 @@ impl<'c> Emitter<'c> {
         constant
     }
 
+    /// For `index`, which a `spirv.Constant` cannot be.
+    pub fn arith_constant(&self, ty: Type<'c>, number: i64) -> Value<'c> {
+        let value = [("value", Attribute::integer(ty, number))];
+        self.insert(NewOp::new("arith.constant", &[]).attributes(&value).result(ty)).result()
+    }
+
     /// Makes a constant ahead of its use, where upstream's tests look for it.
     pub fn declare(&mut self, int: Int<'c>) {
         self.value(int);

@@ -132,13 +132,14 @@ impl Type {
         Self::Array { element: Rc::new(self), length, stride }
     }
 
+    /// The struct of these members, with no name or decoration.
+    pub fn structure(members: Vec<Member>) -> Self {
+        Self::Struct(Rc::new(Struct { name: None, members, decorations: Vec::new() }))
+    }
+
     /// The struct whose only member is `self`.
     pub fn wrapped(self, offset: Option<u32>) -> Self {
-        Self::Struct(Rc::new(Struct {
-            name: None,
-            members: vec![Member { ty: self, offset, decorations: Vec::new() }],
-            decorations: Vec::new(),
-        }))
+        Self::structure(vec![Member { ty: self, offset, decorations: Vec::new() }])
     }
 
     pub fn is_aggregate(&self) -> bool {

@@ -9,7 +9,7 @@ use super::{Lowering, Result, is_kernel, is_memref};
 use crate::mlir::{Attribute, AttributeExt, Block, Op, Type, TypeExt, Value};
 use crate::passes::emitter::Int;
 use crate::reflection::{self, BufferKind, EntryPoint, Quantity, ShapeWord};
-use crate::spirv::{self, Member, Scalar, StorageClass, Struct};
+use crate::spirv::{self, Member, Scalar, StorageClass};
 
 /// A kernel's push constants: its PushConstant arguments, then the words of its run-time shape.
 pub struct PushBlock<'c> {
@@ -237,11 +237,7 @@ impl<'c> Lowering<'_, 'c> {
             end += 4;
         }
         if !members.is_empty() {
-            let block = spirv::Type::Struct(Rc::new(Struct {
-                name: None,
-                members,
-                decorations: Vec::new(),
-            }));
+            let block = spirv::Type::structure(members);
             let (global, pointer) = self.add_global(
                 &format!("{name}_push_constants"),
                 block,

@@ -40,10 +40,7 @@ fn switch_to_ifs<'c>(context: &Context<'c>, switch: Op<'c>) {
     };
     // The default comes first, and is the last else branch.
     for (number, (&case, &body)) in cases.iter().zip(&bodies[1..]).enumerate() {
-        let value = [("value", Attribute::integer(subject.ty(), case))];
-        let case = emit
-            .insert(NewOp::new("arith.constant", &[]).attributes(&value).result(subject.ty()))
-            .result();
+        let case = emit.arith_constant(subject.ty(), case);
         let is_this = [compare(context, &emit, Predicate::Equal, [subject, case])];
         let branches = [emit.new_block(&[]), emit.new_block(&[])];
         let choice = emit.insert(NewOp::new("scf.if", &is_this).regions(&branches).results(&types));

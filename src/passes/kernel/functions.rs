@@ -1,14 +1,12 @@
 //! `convert-gpu-to-spirv` converts only kernels, so the functions beside them become `spirv.func`s here.
 
-use std::rc::Rc;
-
 use super::Result;
 
 use crate::mlir::{
     Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Type, TypeLike, Value,
 };
 use crate::passes::emitter::Emitter;
-use crate::spirv::{self, Member, Struct};
+use crate::spirv::{self, Member};
 
 struct Converter<'s, 'c> {
     context: &'s Context<'c>,
@@ -111,8 +109,7 @@ impl<'c> Converter<'_, 'c> {
             })
         };
         let members = results.into_iter().map(member).collect::<Result<_>>()?;
-        let ty =
-            spirv::Type::Struct(Rc::new(Struct { name: None, members, decorations: Vec::new() }));
+        let ty = spirv::Type::structure(members);
         Ok(Some(self.context.mlir_type(&ty)))
     }
 }

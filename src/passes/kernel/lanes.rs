@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::minifloat::Format;
 use super::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{AttributeExt, Type, TypeExt, TypeLike, Value};
 use crate::passes::emitter::{Int, constant_value};
 use crate::spirv::{self, Scalar, Signedness};
 
@@ -244,10 +244,7 @@ impl<'c> Lowering<'_, 'c> {
             let word = self.emit.value(word);
             return self.emit.op("arith.index_cast", &[word], index);
         };
-        let value = [("value", Attribute::integer(index, number))];
-        self.emit
-            .insert(NewOp::new("arith.constant", &[]).attributes(&value).result(index))
-            .result()
+        self.emit.arith_constant(index, number)
     }
 }
 
