@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 GENERATOR = Path(__file__).with_name("gen_mlir.py")
+UPSTREAM_LAYOUT = "decorate-spirv-composite-type-layout"
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,16 @@ class Workload:
     generator_arguments: tuple[str, ...]
     size: int
     pass_name: str
+    # Where ours has another name.
+    our_pass_name: str | None = None
 
 
 WORKLOADS = {
     "memref": Workload(("memref",), 100_000, "convert-memref-to-spirv"),
     "memref-onefunc": Workload(("memref-onefunc",), 100_000, "convert-memref-to-spirv"),
     "allocs": Workload(("allocs",), 20_000, "convert-memref-to-spirv"),
-    "layout": Workload(("layout",), 100_000, "decorate-spirv-composite-type-layout"),
+    "layout": Workload(("layout",), 100_000, UPSTREAM_LAYOUT),
+    "layout-vulkan": Workload(("layout",), 100_000, UPSTREAM_LAYOUT, "spirvane-decorate-layout"),
     "mapping": Workload(("memref", "--numeric-spaces"), 100_000, "map-memref-spirv-storage-class"),
 }
 
@@ -41,7 +45,8 @@ class Sample:
 
 def measure(command: list[str], pass_name: str, source: Path, is_ours: bool) -> Sample:
     options = ["--mlir-disable-threading", "--verify-each=false", "-o", os.devnull]
-    options += ["--mlir-timing", "--mlir-output-format=json", f"--{pass_name}", str(source)]
+    options += ["--mlir-timing", "--mlir-output-format=json", str(source)]
+    options.append(f"--pass-pipeline=builtin.module({pass_name})")
     with subprocess.Popen(command + options, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr is not None
         report = process.stderr.read()
@@ -70,10 +75,11 @@ def compare(name: str, cli: argparse.Namespace, source: Path) -> str:
         subprocess.run(generate, stdout=file, check=True)
 
     with_plugin = [cli.mlir_opt, f"--load-pass-plugin={cli.plugin}"]
+    our_pass = workload.our_pass_name or workload.pass_name
     stock_runs, our_runs = [], []
     for _ in range(cli.runs):
         stock_runs.append(measure([cli.mlir_opt], workload.pass_name, source, is_ours=False))
-        our_runs.append(measure(with_plugin, workload.pass_name, source, is_ours=True))
+        our_runs.append(measure(with_plugin, our_pass, source, is_ours=True))
     stock, ours = median(stock_runs), median(our_runs)
     speedup = f"{stock.seconds / ours.seconds:.1f}x" if ours.seconds else "-"
     return (

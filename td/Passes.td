@@ -30,6 +30,14 @@ def SpirvaneCompositeLayout
   let summary = "Give offsets and strides to the structs in buffers";
 }
 
+def SpirvaneDecorateLayout : Pass<"spirvane-decorate-layout"> {
+  let summary = "Lay out every buffer as Vulkan requires, and retype what follows";
+  let options = [
+    Option<"rules", "rules", "std::string", "\"vulkan\"",
+           "vulkan (std140 in Uniform, std430 elsewhere), std140, std430 or scalar">
+  ];
+}
+
 def SpirvaneLowerMemRef : Pass<"spirvane-lower-memref"> {
   let summary = "Lower whole kernels, leaving no memref and no cast";
 }

@@ -1,11 +1,12 @@
 //! `spirvane compile`.
 
-use std::fs;
-use std::io::{self, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use spirvane::Emit;
+
+use crate::files::{is_standard, read, write};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,10 +26,6 @@ pub struct Arguments {
     reflect: Option<PathBuf>,
 }
 
-fn is_standard(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
 /// Gives the input's own diagnostics, if it has errors.
 pub fn run(arguments: Arguments) -> Result<Result<(), String>> {
     let Arguments { input, output, target, emit, reflect } = arguments;
@@ -38,13 +35,7 @@ pub fn run(arguments: Arguments) -> Result<Result<(), String>> {
     if reflect.as_ref() == Some(&output) {
         bail!("the output and the reflection need different places");
     }
-    let mut source = Vec::new();
-    let read = match is_standard(&input) {
-        true => io::stdin().read_to_end(&mut source).map(|_| source),
-        false => fs::read(&input),
-    };
-    let source = read.with_context(|| format!("cannot read {}", input.display()))?;
-    let compiled = match spirvane::compile(source, &input.to_string_lossy(), &target, emit) {
+    let compiled = match spirvane::compile(read(&input)?, &input.to_string_lossy(), &target, emit) {
         Ok(compiled) => compiled,
         Err(diagnostics) => return Ok(Err(diagnostics)),
     };
@@ -52,17 +43,4 @@ pub fn run(arguments: Arguments) -> Result<Result<(), String>> {
         write(&path, format!("{}\n", compiled.reflection).as_bytes())?;
     }
     write(&output, &compiled.code).map(Ok)
-}
-
-/// A file is written whole or not at all.
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = if is_standard(path) {
-        io::stdout().write_all(bytes)
-    } else if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        fs::write(path, bytes)
-    } else {
-        atomic_write_file::AtomicWriteFile::open(path)
-            .and_then(|mut file| file.write_all(bytes).and_then(|()| file.commit()))
-    };
-    written.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -1,6 +1,8 @@
 //! The `spirvane` program.
 
 mod compile;
+mod files;
+mod layout;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -19,6 +21,8 @@ struct Arguments {
 enum Command {
     /// Compile GPU kernels to a SPIR-V binary for Vulkan
     Compile(compile::Arguments),
+    /// Show where each buffer's members go, or write the matching host structs
+    Layout(layout::Arguments),
     /// Run passes, as mlir-opt does, with spirvane's built in
     #[command(disable_help_flag = true)]
     Opt {
@@ -29,20 +33,18 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match Arguments::parse().command {
-        Command::Compile(arguments) => {
-            let outcome = compile::run(arguments)
-                .unwrap_or_else(|error| Err(format!("spirvane: error: {error:#}")));
-            outcome.map_or_else(
-                |message| {
-                    eprintln!("{message}");
-                    ExitCode::FAILURE
-                },
-                |()| ExitCode::SUCCESS,
-            )
-        }
+    let outcome = match Arguments::parse().command {
+        Command::Compile(arguments) => compile::run(arguments),
+        Command::Layout(arguments) => layout::run(arguments),
         Command::Opt { arguments } => {
-            spirvane::opt_main(std::iter::once("spirvane opt".into()).chain(arguments))
+            return spirvane::opt_main(std::iter::once("spirvane opt".into()).chain(arguments));
+        }
+    };
+    match outcome.unwrap_or_else(|error| Err(format!("spirvane: error: {error:#}"))) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
+            eprintln!("{message}");
+            ExitCode::FAILURE
         }
     }
 }

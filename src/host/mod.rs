@@ -3,11 +3,14 @@
 #![allow(unsafe_code)]
 
 mod compile;
+mod layout;
 mod opt;
 mod plugin;
 mod registry;
+mod session;
 
 pub use compile::{Compiled, Emit, compile};
+pub use layout::layout;
 pub use opt::opt_main;
 pub use registry::register_passes;
 

@@ -12,10 +12,11 @@ use crate::mlir::text::{borrow, bytes};
 use crate::mlir::{Context, Op, TypeHooks};
 use crate::passes::vulkan::{self, FinishModule, IsolateKernels};
 use crate::passes::{
-    CompositeLayout, LowerMemRef, MapStorageClass, MemRefToSpirv, OptionKind, Options, Pass,
+    CompositeLayout, DecorateLayout, LowerMemRef, MapStorageClass, MemRefToSpirv, OptionKind,
+    Options, Pass,
 };
 
-const TYPE_HOOKS: TypeHooks =
+pub(super) const TYPE_HOOKS: TypeHooks =
     TypeHooks { part: shim::spirvaneTypePart, with_parts: shim::spirvaneTypeWithParts };
 
 /// Registers spirvane's passes with MLIR, in place of upstream's of the same names.
@@ -28,6 +29,7 @@ pub fn register_passes() {
         register::<MapStorageClass>();
         register::<MemRefToSpirv>();
         register::<CompositeLayout>();
+        register::<DecorateLayout>();
         register::<LowerMemRef>();
         register::<IsolateKernels>();
         register::<FinishModule>();

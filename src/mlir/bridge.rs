@@ -2,6 +2,7 @@
 //! one is printed or parsed, once.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use melior::ir::{Attribute, Type, TypeLike};
@@ -22,6 +23,13 @@ pub struct TypeHooks {
     pub part: unsafe extern "C" fn(MlirType, usize) -> MlirType,
     /// A type with each of its parts replaced, for those that MLIR's parser refuses.
     pub with_parts: unsafe extern "C" fn(MlirType, *const MlirType) -> MlirType,
+}
+
+impl TypeHooks {
+    fn part(self, ty: Type, index: usize) -> Option<Type> {
+        // SAFETY: the host's function takes any type and index, and gives a type or null.
+        unsafe { Type::from_option_raw((self.part)(ty.to_raw(), index)) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -65,32 +73,53 @@ impl<'c> Context<'c> {
     }
 
     pub fn mlir_type(&self, ty: &spirv::Type) -> Type<'c> {
-        if let Some(&known) = self.bridge.written.borrow().get(ty) {
-            return known;
-        }
-        let made = if parser_refuses(ty) { self.assemble(ty) } else { self.parse_own(ty) };
-        self.bridge.written.borrow_mut().insert(ty.clone(), made);
-        made
+        self.try_mlir_type(ty).expect("MLIR reads the types that we write")
     }
 
-    fn parse_own(&self, ty: &spirv::Type) -> Type<'c> {
-        self.parse_type(&ty.to_string()).expect("MLIR reads the types that we write")
+    /// None if MLIR refuses it, as it does a second body for a named struct.
+    pub fn try_mlir_type(&self, ty: &spirv::Type) -> Option<Type<'c>> {
+        if let Some(&known) = self.bridge.written.borrow().get(ty) {
+            return Some(known);
+        }
+        let made =
+            if parser_refuses(ty) { self.assemble(ty) } else { self.parse_type(&ty.to_string()) }?;
+        self.bridge.written.borrow_mut().insert(ty.clone(), made);
+        Some(made)
     }
 
     /// Parses `ty` with stand-ins for its parts, and has the host put the real ones in.
-    fn assemble(&self, ty: &spirv::Type) -> Type<'c> {
+    fn assemble(&self, ty: &spirv::Type) -> Option<Type<'c>> {
         let mut parts = Vec::new();
         let shell = ty.map_parts(|part| {
-            parts.push(self.mlir_type(part).to_raw());
+            parts.push(self.try_mlir_type(part).map(|part| part.to_raw()));
             Scalar::Bool.into()
         });
+        let parts: Vec<_> = parts.into_iter().collect::<Option<_>>()?;
+        let shell = self.parse_type(&shell.to_string())?.to_raw();
         // SAFETY: the shell is a pointer, array or unnamed struct, with one type given for each part.
-        unsafe {
-            Type::from_raw((self.bridge.hooks.with_parts)(
-                self.parse_own(&shell).to_raw(),
-                parts.as_ptr(),
-            ))
+        Some(unsafe { Type::from_raw((self.bridge.hooks.with_parts)(shell, parts.as_ptr())) })
+    }
+
+    /// A lower bound on the bytes of a pointer's pointee, which visits each distinct type once.
+    pub fn least_bytes(&self, pointer: Type<'c>) -> u64 {
+        let hooks = self.bridge.hooks;
+        let mut known = FxHashMap::default();
+        let mut pending = Vec::from_iter(hooks.part(pointer, 0).map(|pointee| (pointee, false)));
+        let mut bytes = 0;
+        while let Some((ty, has_parts)) = pending.pop() {
+            let parts =
+                (0..).map_while(|index| hooks.part(ty, index).filter(|_| ty.id() != pointer.id()));
+            if has_parts {
+                let own = ty.lanes().map_or(ty, |(lane, _)| lane).bit_width().unwrap_or(0) / 8;
+                bytes = parts.map(|part| known[&part]).fold(own.into(), u64::saturating_add);
+                known.insert(ty, bytes);
+            } else if let Entry::Vacant(entry) = known.entry(ty) {
+                entry.insert(0);
+                pending.push((ty, true));
+                pending.extend(parts.map(|part| (part, false)));
+            }
         }
+        bytes
     }
 
     /// None if `space` is no `#spirv.storage_class`.
@@ -137,20 +166,15 @@ impl<'c> Measure<'c> {
         if self.enclosing.len() == MAX_TYPE_DEPTH {
             return Err(TypeLimit::Depth);
         }
-        if self.part(ty, 0).is_none() || !self.enclosing.insert(ty) {
+        if self.hooks.part(ty, 0).is_none() || !self.enclosing.insert(ty) {
             return Ok(());
         }
         let mut index = 0;
-        while let Some(part) = self.part(ty, index) {
+        while let Some(part) = self.hooks.part(ty, index) {
             self.visit(part)?;
             index += 1;
         }
         self.enclosing.remove(&ty);
         Ok(())
-    }
-
-    fn part(&self, ty: Type<'c>, index: usize) -> Option<Type<'c>> {
-        // SAFETY: the host's function takes any type and index, and gives a type or null.
-        unsafe { Type::from_option_raw((self.hooks.part)(ty.to_raw(), index)) }
     }
 }

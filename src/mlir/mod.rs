@@ -23,7 +23,7 @@ mod value;
 mod walk;
 
 pub use attribute::{AttributeExt, AttributeParts};
-pub use bridge::TypeHooks;
+pub use bridge::{TypeHooks, TypeLimit};
 pub use builder::{NewOp, Place};
 pub use context::Context;
 pub use melior::ir::attribute::AttributeLike;

@@ -155,6 +155,10 @@ impl<'c> Op<'c> {
         self.attribute(attribute)?.to_integer()
     }
 
+    pub fn type_attribute(self, attribute: &str) -> Option<Type<'c>> {
+        self.attribute(attribute)?.to_type()
+    }
+
     /// The ops directly inside this one.
     pub fn children(self) -> impl Iterator<Item = Self> {
         self.blocks().flat_map(Block::ops)
@@ -250,7 +254,7 @@ impl<'c> Op<'c> {
 
     /// A function's parameter and result types.
     pub fn signature(self) -> (Vec<Type<'c>>, Vec<Type<'c>>) {
-        match self.attribute("function_type").and_then(Attribute::to_type).map(TypeExt::parts) {
+        match self.type_attribute("function_type").map(TypeExt::parts) {
             Some(TypeParts::Function { inputs, results }) => (inputs, results),
             _ => Default::default(),
         }

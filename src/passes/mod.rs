@@ -16,7 +16,7 @@ pub mod vulkan;
 use std::rc::Rc;
 
 pub use kernel::LowerMemRef;
-pub use layout::CompositeLayout;
+pub use layout::{CompositeLayout, DecorateLayout, survey};
 pub use memref::MemRefToSpirv;
 pub use storage_class::MapStorageClass;
 

@@ -81,6 +81,16 @@ impl StorageClass {
         )
     }
 
+    /// As [`Self::has_explicit_layout`], with the class that upstream's passes overlook.
+    pub fn is_buffer(self) -> bool {
+        self.has_explicit_layout() || self == Self::ShaderRecordBufferKHR
+    }
+
+    /// Whether a buffer of this class is bound through a descriptor.
+    pub fn has_descriptor(self) -> bool {
+        matches!(self, Self::StorageBuffer | Self::Uniform)
+    }
+
     /// Whether only one invocation can reach the memory.
     pub fn is_invocation_private(self) -> bool {
         matches!(self, Self::Function | Self::Private)
@@ -104,7 +114,7 @@ pub enum Type {
         stride: u32,
     },
     Struct(Rc<Struct>),
-    /// The enclosing struct of this name: how a recursive type closes its cycle.
+    /// The struct of this name, which encloses the reference or is in some `Definitions`.
     StructRef(Rc<str>),
     Pointer(Rc<Type>, StorageClass),
     Image(Rc<Image>),
@@ -123,6 +133,12 @@ impl From<Scalar> for Type {
     }
 }
 
+impl From<Struct> for Type {
+    fn from(body: Struct) -> Self {
+        Self::Struct(Rc::new(body))
+    }
+}
+
 impl Type {
     pub fn pointer(self, class: StorageClass) -> Self {
         Self::Pointer(Rc::new(self), class)
@@ -134,7 +150,7 @@ impl Type {
 
     /// The struct of these members, with no name or decoration.
     pub fn structure(members: Vec<Member>) -> Self {
-        Self::Struct(Rc::new(Struct { name: None, members, decorations: Vec::new() }))
+        Struct { name: None, members, decorations: Vec::new() }.into()
     }
 
     /// The struct whose only member is `self`.
@@ -143,7 +159,39 @@ impl Type {
     }
 
     pub fn is_aggregate(&self) -> bool {
-        matches!(self, Self::Struct(_) | Self::Array { .. })
+        matches!(self, Self::Struct(_) | Self::StructRef(_) | Self::Array { .. })
+    }
+
+    /// Of a named struct, or a reference to one.
+    pub fn name(&self) -> Option<&Rc<str>> {
+        match self {
+            Self::Struct(body) => body.name.as_ref(),
+            Self::StructRef(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a struct with this decoration.
+    pub fn is_decorated(&self, name: &str) -> bool {
+        matches!(self, Self::Struct(body) if find_decoration(&body.decorations, name).is_some())
+    }
+
+    /// What is left inside all of the arrays around it.
+    pub fn innermost_element(&self) -> &Self {
+        match self {
+            Self::Array { element, .. } => element.innermost_element(),
+            _ => self,
+        }
+    }
+
+    /// Whether `test` accepts it, or a pointee, element or member at any depth.
+    pub fn mentions(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Pointer(part, _) | Self::Array { element: part, .. } => part.mentions(test),
+                Self::Struct(body) => body.members.iter().any(|member| member.ty.mentions(test)),
+                _ => false,
+            }
     }
 
     /// This type with its pointee, element or members replaced.
@@ -195,6 +243,23 @@ pub struct Member {
     pub offset: Option<u32>,
     /// As written: `NonWritable`, `MatrixStride=16`.
     pub decorations: Vec<Rc<str>>,
+}
+
+impl Member {
+    /// The text of this decoration's value, which is empty if it takes none.
+    pub fn decoration(&self, name: &str) -> Option<&str> {
+        find_decoration(&self.decorations, name)
+    }
+}
+
+/// `Location`, of `Location=3`.
+pub fn decoration_name(text: &str) -> &str {
+    text.split_once('=').map_or(text, |(name, _)| name.trim_end())
+}
+
+fn find_decoration<'a>(decorations: &'a [Rc<str>], name: &str) -> Option<&'a str> {
+    let text = decorations.iter().find(|text| decoration_name(text) == name)?;
+    Some(text.split_once('=').map_or("", |(_, value)| value.trim_start()))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

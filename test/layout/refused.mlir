@@ -32,8 +32,8 @@ spirv.module Logical GLSL450 {
     %zero = spirv.Constant 0 : i32
     %block = spirv.mlir.addressof @block : !block
     %a = spirv.AccessChain %block[%zero] : !block, i32 -> !array
-    // expected-error @below {{it is shared with a variable that keeps its own layout}}
     %b = spirv.mlir.addressof @bare : !array
+    // expected-error @below {{it is shared with a pointer to another layout}}
     %either = spirv.Select %c, %a, %b : i1, !array
     spirv.Return
   }
@@ -53,10 +53,10 @@ spirv.module Logical GLSL450 {
 !large = !spirv.struct<(!spirv.array<100000 x f32>)>
 spirv.module Logical GLSL450 {
   spirv.GlobalVariable @data : !spirv.ptr<!large, StorageBuffer>
-  spirv.func @main(%value: !large) "None" {
+  spirv.func @main(%local: !spirv.ptr<!large, Function>) "None" {
     %data = spirv.mlir.addressof @data : !spirv.ptr<!large, StorageBuffer>
     // expected-error @below {{would copy more than the limit of 65532 members}}
-    spirv.Store "StorageBuffer" %data, %value : !large
+    spirv.CopyMemory "StorageBuffer" %data, "Function" %local : !large
     spirv.Return
   }
 }

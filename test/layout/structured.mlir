@@ -1,4 +1,4 @@
-// A value is copied once, beside its load: a loop's first and last blocks can hold nothing more.
+// An exported signature stays, so the value is copied once, beside its load: a loop's first and last blocks can hold nothing more.
 // RUN: mlir-opt -decorate-spirv-composite-type-layout %s | FileCheck %s --implicit-check-not=CompositeConstruct --implicit-check-not=Bitcast
 // CHECK: spirv.CompositeConstruct
 // CHECK: spirv.mlir.loop
@@ -7,7 +7,7 @@
 !pointer = !spirv.ptr<!s, StorageBuffer>
 spirv.module Logical GLSL450 {
   spirv.GlobalVariable @data : !pointer
-  spirv.func @f(%c: i1) -> !s "None" {
+  spirv.func @f(%c: i1) -> !s "None" attributes {linkage_attributes = #spirv.linkage_attributes<linkage_name = "f", linkage_type = <Export>>} {
     %data = spirv.mlir.addressof @data : !pointer
     %same = spirv.Bitcast %data : !pointer to !spirv.ptr<!spirv.struct<(f32 [0], i32 [4])>, StorageBuffer>
     %value = spirv.Load "StorageBuffer" %data : !s

@@ -36,7 +36,7 @@ spirv.module Logical GLSL450 {
   }
 
   // CHECK: @main
-  spirv.func @main(%c: i1, %given: !inner) -> !inner "None" {
+  spirv.func @main(%c: i1, %given: !inner) -> !inner "None" attributes {linkage_attributes = #spirv.linkage_attributes<linkage_name = "f", linkage_type = <Export>>} {
     %one = spirv.Constant 1 : i32
     %data = spirv.mlir.addressof @data : !to_outer
     %part = spirv.AccessChain %data[%one] : !to_outer, i32 -> !to_inner

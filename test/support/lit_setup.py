@@ -81,7 +81,7 @@ def configure(config, lit_config):
     commands = {"mlir-opt": hosts[host], "stock-mlir-opt": [llvm_bin / "mlir-opt"]}
     commands["spirvane"] = [program]
     search = os.pathsep.join([str(TARGET / "tools/spirv/bin"), os.environ["PATH"]])
-    for name in SPIRV_TOOLS:
+    for name in [*SPIRV_TOOLS, "glslangValidator"]:
         if path := shutil.which(name, path=search):
             commands[name] = [path]
     config.spirv_tools_tests = "spirv-val" in commands
@@ -109,7 +109,9 @@ def add_own_tools(config, lit_config, commands):
     if drivers and (RELEASE / "examples/vulkan-run").exists():
         config.environment["VK_ICD_FILENAMES"] = os.pathsep.join(map(str, drivers))
         config.available_features.add("lavapipe")
-    for feature in {"lavapipe", "spirv-tools"} - config.available_features:
+    if "glslangValidator" in commands:
+        config.available_features.add("glslang")
+    for feature in {"lavapipe", "spirv-tools", "glslang"} - config.available_features:
         report = lit_config.fatal if os.environ.get("CI") == "true" else lit_config.warning
         report(f"no {feature}: the tests that need it cannot run; scripts/test installs it")
 

@@ -1,19 +1,28 @@
-//! `decorate-spirv-composite-type-layout`: gives offsets and strides to the
-//! structs that buffer variables point at, and retypes what follows from them.
+//! The layout passes: they give offsets and strides to what buffers hold, and
+//! retype what follows from that.
 //!
-//! A pointer cannot be converted, so all [`pointers`] that are tied to such a
-//! variable change type with it. A loaded struct or array can, so where one of
-//! those [`values`] meets a type with another layout it is copied.
+//! The [`retyper`] says what a variable's type becomes; there alone the two passes
+//! differ. One walk finds the [`ties`] between a module's types, and the [`solver`]
+//! spreads the variables' new types along them. Where two layouts meet, a struct
+//! or array gets one of the [`copies`]; a pointer cannot be converted.
 
-mod pointers;
+mod copies;
 mod retyper;
-mod values;
+mod solver;
+mod survey;
+mod ties;
+mod wrap;
 
-use self::pointers::Pointers;
-use self::retyper::Retyper;
-use super::{CompositeLayoutOptions, Pass};
+use self::retyper::{Policy, Retyper};
+use self::solver::{Outcome, solve};
+use self::ties::Ties;
+use super::{CompositeLayoutOptions, DecorateLayoutOptions, Pass};
 use crate::mlir::{Context, Failure, Op};
+use crate::spirv::layout::{Decorator, RuleChoice};
 
+pub use self::survey::survey;
+
+/// `decorate-spirv-composite-type-layout`.
 pub struct CompositeLayout;
 
 impl Pass for CompositeLayout {
@@ -24,34 +33,52 @@ impl Pass for CompositeLayout {
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        let modules = root.children().filter(|op| op.name() == "spirv.module");
-        // Report on every module, not only the first that fails.
-        modules.map(|module| lay_out(context, module)).fold(Ok(()), Result::and)
+        lay_out_each(context, root.children(), || Policy::Upstream)
     }
 }
 
-/// Changes nothing unless it succeeds.
-fn lay_out<'c>(context: &Context<'c>, module: Op<'c>) -> Result<(), Failure> {
-    let mut retyper = Retyper::new(context);
-    let mut buffers = Vec::new();
-    for op in module.children() {
-        if op.name() == "spirv.GlobalVariable" && retyper.changes_variable(op)? {
-            buffers.push(op);
+/// `spirvane-decorate-layout`.
+pub struct DecorateLayout(RuleChoice);
+
+impl Pass for DecorateLayout {
+    type Options = DecorateLayoutOptions;
+
+    fn new(options: Self::Options) -> Result<Self, String> {
+        options.rules.parse().map(Self)
+    }
+
+    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+        lay_out_each(context, root.walk(), || Policy::Vulkan(Decorator::new(self.0)))
+    }
+}
+
+fn spirv_modules<'c>(ops: impl Iterator<Item = Op<'c>>) -> Vec<Op<'c>> {
+    ops.filter(|op| op.name() == "spirv.module").collect()
+}
+
+fn lay_out_each<'c>(
+    context: &Context<'c>,
+    ops: impl Iterator<Item = Op<'c>>,
+    policy: impl Fn() -> Policy,
+) -> Result<(), Failure> {
+    // Report on every module, not only the first that fails.
+    let outcomes = spirv_modules(ops)
+        .into_iter()
+        .map(|module| lay_out(module, Retyper::new(context, policy())));
+    outcomes.fold(Ok(()), Result::and)
+}
+
+/// On failure the module is as it was, but that variables may have been wrapped.
+fn lay_out<'c>(module: Op<'c>, mut retyper: Retyper<'_, 'c>) -> Result<(), Failure> {
+    let mut to_wrap = Vec::from_iter(module.children().filter(|&op| retyper.lacks_block(op)));
+    let solution = loop {
+        wrap::wrap_in_structs(retyper.context, module, &to_wrap)?;
+        let ties = Ties::of(module, &mut retyper);
+        match solve(ties, &mut retyper)? {
+            Outcome::Solved(solution) => break solution,
+            Outcome::MustWrap(variables) => to_wrap = variables,
         }
-    }
-    if buffers.is_empty() {
-        return Ok(());
-    }
-    let pointers = Pointers::tied_to(&buffers, module, &mut retyper)?;
-    let values = values::Plan::new(&pointers, &mut retyper)?;
-    pointers.apply(context);
-    values.apply(context);
-    // A cast to the layout that a pointer now has is no longer valid.
-    for cast in Vec::from_iter(module.walk().filter(|op| op.name() == "spirv.Bitcast")) {
-        if cast.operand(0).ty() == cast.result().ty() && cast.operand(0) != cast.result() {
-            cast.result().replace_with(cast.operand(0));
-            cast.erase();
-        }
-    }
+    };
+    solution.apply(&mut retyper);
     Ok(())
 }

@@ -1,77 +1,216 @@
-//! The type that a value has once its buffer is laid out.
-//!
-//! Layout depends on nothing but the type, so a part of a laid-out type is that
-//! part laid out. A new type thus follows from the old one alone.
+//! The new type of a variable or value, and the parts of types.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use crate::mlir::{AttributeExt, Context, Failure, Op, Type};
-use crate::spirv;
-use crate::spirv::layout::{Layout, LayoutError};
+use crate::mlir::{Context, Failure, Op, Type, TypeLimit};
+use crate::spirv::layout::{self, Decorator, Layout, Rules, Wrapping};
+use crate::spirv::{self, Definitions};
+
+pub enum Policy {
+    /// Only a variable that points to a struct without offsets changes.
+    Upstream,
+    Vulkan(Decorator),
+}
+
+/// The indices that lead to a part. Only a struct needs to know its index.
+pub type Path = SmallVec<[Option<u32>; 3]>;
 
 pub struct Retyper<'s, 'c> {
     pub context: &'s Context<'c>,
-    known: FxHashMap<Type<'c>, Type<'c>>,
+    pub definitions: Definitions,
+    policy: Policy,
+    open: FxHashMap<Type<'c>, spirv::Type>,
+    values: FxHashMap<Type<'c>, Type<'c>>,
+    symbols: FxHashMap<Type<'c>, Type<'c>>,
+    parts: FxHashMap<(Type<'c>, Path, bool), Type<'c>>,
+}
+
+/// Reads a type that is to be laid out. One that is too large to read may be too large for any buffer.
+pub fn read_for_layout<'c>(context: &Context<'c>, ty: Type<'c>) -> Result<spirv::Type, String> {
+    context.spirv_type(ty).map_err(|limit| match limit {
+        TypeLimit::Parts => match layout::fit("least size", context.least_bytes(ty)) {
+            Ok(_) => limit.to_string(),
+            Err(fault) => format!("{fault}, and {limit}"),
+        },
+        TypeLimit::Depth => limit.to_string(),
+    })
 }
 
 impl<'s, 'c> Retyper<'s, 'c> {
-    pub fn new(context: &'s Context<'c>) -> Self {
-        Self { context, known: FxHashMap::default() }
+    pub fn new(context: &'s Context<'c>, policy: Policy) -> Self {
+        Self {
+            context,
+            definitions: Definitions::default(),
+            policy,
+            open: FxHashMap::default(),
+            values: FxHashMap::default(),
+            symbols: FxHashMap::default(),
+            parts: FxHashMap::default(),
+        }
     }
 
-    /// Whether `global` is a buffer that lacks offsets. Fails if it cannot have them.
-    pub fn changes_variable(&mut self, global: Op<'c>) -> Result<bool, Failure> {
-        let Some(ty) = global.attribute("type").and_then(|ty| ty.to_type()) else {
-            return Ok(false);
+    pub fn is_for_vulkan(&self) -> bool {
+        matches!(self.policy, Policy::Vulkan(_))
+    }
+
+    /// The open form of `ty`. One past the limits is `Foreign`, and has no parts.
+    pub fn read(&mut self, ty: Type<'c>) -> spirv::Type {
+        let open = || match self.context.spirv_type(ty) {
+            Ok(closed) => self.definitions.open(&closed),
+            Err(_) => spirv::Type::Foreign("".into()),
         };
-        let refuse = |cause: String| {
-            global.fail(format_args!("failed to decorate {cause}"));
-            global.fail("failed to legalize operation 'spirv.GlobalVariable'")
+        self.open.entry(ty).or_insert_with(open).clone()
+    }
+
+    fn write(&mut self, open: spirv::Type) -> Result<Type<'c>, String> {
+        let closed = self.definitions.close(&open);
+        let ty = self.context.try_mlir_type(&closed).ok_or_else(|| {
+            format!("a struct outside this module has a name that '{closed}' needs; rename it")
+        })?;
+        self.open.insert(ty, open);
+        Ok(ty)
+    }
+
+    /// Whether `op` is a buffer variable that Vulkan would refuse for not being a struct.
+    pub fn lacks_block(&mut self, op: Op<'c>) -> bool {
+        match op.type_attribute("type").filter(|_| self.is_for_vulkan()).map(|ty| self.read(ty)) {
+            Some(spirv::Type::Pointer(pointee, class)) => {
+                Wrapping::of(&pointee, class, &self.definitions) == Wrapping::Missing
+            }
+            _ => false,
+        }
+    }
+
+    /// For the variable or specialization constant `op`, of type `ty`.
+    pub fn symbol(&mut self, op: Op<'c>, ty: Type<'c>) -> Result<Type<'c>, Failure> {
+        if let Some(&known) = self.symbols.get(&ty) {
+            return Ok(known);
+        }
+        let name = op.string("sym_name").unwrap_or_default();
+        let new = if self.is_for_vulkan() {
+            (self.decorate(ty, Decorator::symbol))
+                .map_err(|cause| op.fail(format_args!("cannot lay out @{name}: {cause}")))?
+        } else {
+            self.upstream_variable(&name, ty).map_err(|cause| {
+                op.fail(format_args!("failed to decorate {cause}"));
+                op.fail(format_args!("failed to legalize operation '{}'", op.name()))
+            })?
         };
-        let name = global.string("sym_name").unwrap_or_default();
-        let pointer = (self.context.spirv_type(ty))
-            .map_err(|limit| refuse(format!("the type of @{name}: {limit}")))?;
+        self.symbols.insert(ty, new);
+        Ok(new)
+    }
+
+    /// For a value of `op` whose type follows from no variable's.
+    pub fn value(&mut self, op: Op<'c>, ty: Type<'c>) -> Result<Type<'c>, Failure> {
+        if let Some(&known) = self.values.get(&ty) {
+            return Ok(known);
+        }
+        let new = self.decorate(ty, Decorator::value).map_err(|cause| {
+            op.fail(format_args!("cannot lay out a type of '{}': {cause}", op.name()))
+        })?;
+        self.values.insert(ty, new);
+        Ok(new)
+    }
+
+    fn decorate(
+        &mut self,
+        ty: Type<'c>,
+        how: fn(
+            &mut Decorator,
+            &spirv::Type,
+            &mut Definitions,
+        ) -> Result<spirv::Type, layout::LayoutError>,
+    ) -> Result<Type<'c>, String> {
+        let old = self.read(ty);
+        let Policy::Vulkan(decorator) = &mut self.policy else {
+            return Ok(ty);
+        };
+        read_for_layout(self.context, ty)?;
+        let new = how(decorator, &old, &mut self.definitions).map_err(|error| error.to_string())?;
+        if new == old { Ok(ty) } else { self.write(new) }
+    }
+
+    fn upstream_variable(&mut self, name: &str, ty: Type<'c>) -> Result<Type<'c>, String> {
+        let pointer = read_for_layout(self.context, ty)
+            .map_err(|cause| format!("the type of @{name}: {cause}"))?;
         let spirv::Type::Pointer(pointee, class) = &pointer else {
-            return Ok(false);
+            return Ok(ty);
         };
         match &**pointee {
             spirv::Type::Struct(body) if class.has_explicit_layout() && body.lacks_offsets() => {
                 if body.name.is_some() {
                     // Upstream's tests pin this text, spelling and all.
-                    return Err(refuse(format!(
+                    return Err(format!(
                         "(unsuported pointee type: '{pointee}'): a named struct cannot be changed; \
                          give it offsets or remove its name"
-                    )));
+                    ));
                 }
-                self.retype(ty).map_err(|cause| refuse(format!("@{name}: {cause}")))?;
-                Ok(true)
+                let layout = Layout::of(pointee, Rules::Upstream, &Definitions::default())
+                    .map_err(|cause| format!("@{name}: {cause}"))?;
+                let new = self.definitions.open(&layout.ty.pointer(*class));
+                self.write(new)
             }
-            _ => Ok(false),
+            _ => Ok(ty),
         }
     }
 
-    pub fn retype(&mut self, ty: Type<'c>) -> Result<Type<'c>, String> {
-        if let Some(&known) = self.known.get(&ty) {
-            return Ok(known);
-        }
-        let old = self.context.spirv_type(ty).map_err(|limit| limit.to_string())?;
-        let new = lay_out(&old).map_err(|error| error.to_string())?;
-        let new = if new == old { ty } else { self.context.mlir_type(&new) };
-        self.known.insert(ty, new);
-        Ok(new)
+    /// The part at `path` of an aggregate, or of what a pointer points at.
+    pub fn part(&mut self, whole: Type<'c>, path: &[Option<u32>]) -> Type<'c> {
+        self.select(whole, path, false)
     }
-}
 
-fn lay_out(ty: &spirv::Type) -> Result<spirv::Type, LayoutError> {
-    Ok(match ty {
-        spirv::Type::Pointer(pointee, class) if class.has_explicit_layout() => {
-            Layout::of(pointee)?.ty.pointer(*class)
+    /// The type of an access chain.
+    pub fn pointer_to_part(&mut self, base: Type<'c>, path: &[Option<u32>]) -> Type<'c> {
+        self.select(base, path, true)
+    }
+
+    fn select(&mut self, whole: Type<'c>, path: &[Option<u32>], as_pointer: bool) -> Type<'c> {
+        let (mut part, class) = match self.read(whole) {
+            spirv::Type::Pointer(pointee, class) => (spirv::Type::clone(&pointee), Some(class)),
+            other => (other, None),
+        };
+        // All of an array's elements share one entry.
+        let mut key = (whole, Path::new(), as_pointer);
+        for &index in path {
+            let outer = self.definitions.resolve(&part);
+            key.1.push(index.filter(|_| matches!(outer, spirv::Type::Struct(_))));
+            part = outer
+                .part(index.map(|index| index as usize))
+                .expect("a verified index is in range");
         }
-        // A variable that holds a buffer pointer.
-        spirv::Type::Pointer(pointee, class) if matches!(**pointee, spirv::Type::Pointer(..)) => {
-            lay_out(pointee)?.pointer(*class)
+        if let Some(&known) = self.parts.get(&key) {
+            return known;
         }
-        _ if ty.is_aggregate() => Layout::of(ty)?.ty,
-        _ => ty.clone(),
-    })
+        let part = class.filter(|_| as_pointer).map_or(part.clone(), |class| part.pointer(class));
+        let part = self.write(part).expect("the parts of a type have their names already");
+        self.parts.insert(key, part);
+        part
+    }
+
+    /// For a variable that holds a pointer, the type of that pointer, at any depth; else `ty`.
+    pub fn held(&mut self, ty: Type<'c>) -> Type<'c> {
+        match self.read(ty) {
+            spirv::Type::Pointer(pointee, class)
+                if !class.is_buffer() && matches!(*pointee, spirv::Type::Pointer(..)) =>
+            {
+                let pointee = self.part(ty, &[]);
+                self.held(pointee)
+            }
+            _ => ty,
+        }
+    }
+
+    /// `holder`, with `new` in place of what [`Self::held`] gives for it.
+    pub fn holding(&mut self, holder: Type<'c>, new: Type<'c>) -> Type<'c> {
+        match self.read(holder) {
+            spirv::Type::Pointer(_, class) if self.held(holder) != holder => {
+                let pointee = self.part(holder, &[]);
+                let pointee = self.holding(pointee, new);
+                let pointer = self.read(pointee).pointer(class);
+                self.write(pointer).expect("a pointer needs no name")
+            }
+            _ => new,
+        }
+    }
 }

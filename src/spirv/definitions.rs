@@ -1,0 +1,105 @@
+//! Named structs, kept apart from the types that use them.
+//!
+//! MLIR's text has a type *closed*: a named struct is spelled out wherever it is
+//! not inside itself. A part of such a type may refer to a struct that it no longer
+//! contains. In an *open* type every named struct is a reference into a table, so
+//! that parts stand alone and recursive types compare like any other.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Type;
+
+#[derive(Default)]
+pub struct Definitions(FxHashMap<Rc<str>, Type>);
+
+impl Definitions {
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// `body` is a struct of this name, with open members.
+    pub fn define(&mut self, name: Rc<str>, body: Type) {
+        self.0.insert(name, body);
+    }
+
+    /// The struct that `ty` refers to, or else `ty`.
+    pub fn resolve<'a>(&'a self, ty: &'a Type) -> &'a Type {
+        match ty {
+            Type::StructRef(name) => self.0.get(name).unwrap_or(ty),
+            _ => ty,
+        }
+    }
+
+    /// `ty` and what it holds by value, at any depth, with each named struct once.
+    pub fn contents<'a>(&'a self, ty: &'a Type) -> impl Iterator<Item = &'a Type> {
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        std::iter::from_fn(move || {
+            let ty = self.resolve(pending.pop()?);
+            let is_new = |part: &&'a Type| part.name().is_none_or(|name| seen.insert(name));
+            match ty {
+                Type::Array { element, .. } => pending.extend(Some(&**element).filter(is_new)),
+                Type::Struct(body) => {
+                    pending
+                        .extend(body.members.iter().rev().map(|member| &member.ty).filter(is_new));
+                }
+                _ => {}
+            }
+            Some(ty)
+        })
+    }
+
+    pub fn open(&mut self, ty: &Type) -> Type {
+        if !ty.mentions(&|part| part.name().is_some()) {
+            return ty.clone();
+        }
+        self.open_parts(ty)
+    }
+
+    fn open_parts(&mut self, ty: &Type) -> Type {
+        let (Type::Struct(_), Some(name)) = (ty, ty.name()) else {
+            return ty.map_parts(|part| self.open_parts(part));
+        };
+        if !self.has(name) {
+            let body = ty.map_parts(|part| self.open_parts(part));
+            self.define(name.clone(), body);
+        }
+        Type::StructRef(name.clone())
+    }
+
+    pub fn close(&self, ty: &Type) -> Type {
+        if self.0.is_empty() { ty.clone() } else { self.close_within(ty, &mut Vec::new()) }
+    }
+
+    fn close_within(&self, ty: &Type, enclosing: &mut Vec<Rc<str>>) -> Type {
+        match ty {
+            Type::StructRef(name) if !enclosing.contains(name) => {
+                enclosing.push(name.clone());
+                let closed = self.resolve(ty).map_parts(|part| self.close_within(part, enclosing));
+                enclosing.pop();
+                closed
+            }
+            _ => ty.map_parts(|part| self.close_within(part, enclosing)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_of_a_recursive_type_stands_alone() {
+        let parse = |text: &str| Type::parse(&text.replace('!', "!spirv."));
+        let whole = parse("!struct<a, (!ptr<!struct<b, (!ptr<!struct<a>, Generic>)>, Generic>)>");
+        let mut definitions = Definitions::default();
+        let open = definitions.open(&whole);
+        assert_eq!(open, Type::StructRef("a".into()));
+        assert_eq!(definitions.close(&open), whole);
+        assert_eq!(
+            definitions.close(&Type::StructRef("b".into())),
+            parse("!struct<b, (!ptr<!struct<a, (!ptr<!struct<b>, Generic>)>, Generic>)>")
+        );
+    }
+}

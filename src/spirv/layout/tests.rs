@@ -1,0 +1,83 @@
+use super::*;
+
+fn lay_out(rules: Rules, members: &str) -> String {
+    let ty = Type::parse(&format!("!spirv.struct<({})>", members.replace('!', "!spirv.")));
+    match Layout::of(&ty, rules, &Definitions::default()) {
+        Ok(layout) => layout.ty.to_string().replace("!spirv.", "!"),
+        Err(error) => error.to_string(),
+    }
+}
+
+#[test]
+fn members_go_at_their_alignment() {
+    assert_eq!(
+        lay_out(Rules::Upstream, "f32, vector<3xf32>, f32"),
+        "!struct<(f32 [0], vector<3xf32> [16], f32 [28])>"
+    );
+    assert_eq!(
+        lay_out(Rules::Upstream, "f32, !struct<(f64, f32)>, f32"),
+        "!struct<(f32 [0], !struct<(f64 [0], f32 [8])> [8], f32 [24])>"
+    );
+    assert_eq!(
+        lay_out(Rules::Upstream, "i8, !ptr<f32, PhysicalStorageBuffer>, !rtarray<i16>"),
+        "!struct<(i8 [0], !ptr<f32, PhysicalStorageBuffer> [8], !rtarray<i16, stride=2> [16])>"
+    );
+}
+
+#[test]
+fn the_rule_sets_differ_in_padding() {
+    let members = "f32, !array<2 x vector<3xf16>>, f16";
+    for (rules, offset, stride, last) in
+        [(Rules::Std140, 16, 16, 48), (Rules::Std430, 8, 8, 24), (Rules::Scalar, 4, 6, 16)]
+    {
+        assert_eq!(
+            lay_out(rules, members),
+            format!(
+                "!struct<(f32 [0], !array<2 x vector<3xf16>, stride={stride}> [{offset}], f16 [{last}])>"
+            )
+        );
+    }
+}
+
+#[test]
+fn faults_name_the_member() {
+    for (members, message) in [
+        (
+            "f32, !struct<(!rtarray<f32>)>, f32",
+            "member 2: it follows a runtime array, which must come last",
+        ),
+        (
+            "i8, !struct<(!array<1073741825 x f32>, i32)>",
+            "member 1.1: its offset of 4294967300 bytes does not fit in 32 bits",
+        ),
+        (
+            "!array<2 x !array<4294967295 x f64>>",
+            "member 0: its stride of 34359738360 bytes does not fit in 32 bits",
+        ),
+        ("!ptr<f32, Function>", "member 0: '!spirv.ptr<f32, Function>' has no size in a buffer"),
+    ] {
+        assert_eq!(lay_out(Rules::Upstream, members), message);
+    }
+}
+
+#[test]
+fn given_numbers_may_be_as_tight_as_vulkan_allows() {
+    for members in ["!array<4 x f32, stride=16> [0], f32 [52]", "f32 [8], vector<2xf32> [0]"] {
+        assert_eq!(lay_out(Rules::Std430, members), format!("!struct<({members})>"));
+    }
+    assert_eq!(
+        lay_out(Rules::Std430, "!struct<(vector<3xf32> [0])> [0], f32 [12]"),
+        "member 1: its offset is 12, and must be at least 16, or it overlaps member 0"
+    );
+}
+
+#[test]
+fn upstream_needs_a_named_member_to_be_laid_out_already() {
+    assert_eq!(
+        lay_out(Rules::Upstream, "i8, !struct<s, (f32 [0])>"),
+        "!struct<(i8 [0], !struct<s, (f32 [0])> [4])>"
+    );
+    assert!(
+        lay_out(Rules::Upstream, "!struct<s, (f32)>").starts_with("member 0: the named struct 's'")
+    );
+}
