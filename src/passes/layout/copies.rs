@@ -1,5 +1,7 @@
 //! Moves a value from one layout to another, member by member.
 
+use rustc_hash::FxHashMap;
+
 use super::retyper::Retyper;
 use crate::mlir::{Failure, NewOp, Op, Place, Type, Value};
 use crate::passes::emitter::Emitter;
@@ -89,6 +91,7 @@ impl<'c> Copies<'c> {
 
     pub fn apply(self, retyper: &mut Retyper<'_, 'c>) {
         let context = retyper.context;
+        let mut originals = FxHashMap::default();
         for (result, conversion) in self.results {
             let next =
                 result.defining_op().and_then(Op::next).expect("a block ends in a terminator");
@@ -96,6 +99,7 @@ impl<'c> Copies<'c> {
             result.set_type(conversion.from);
             let copy = conversion.emit(result, &Emitter::new(context, next), retyper);
             users.into_iter().for_each(|(user, number)| user.set_operand(number, copy));
+            originals.insert((copy, conversion.from), result);
         }
         for (op, number, conversion) in self.operands {
             let copy = match retypable_source(op.operand(number)) {
@@ -104,7 +108,11 @@ impl<'c> Copies<'c> {
                     twin.set_type(conversion.to);
                     twin
                 }
-                None => conversion.emit(op.operand(number), &Emitter::new(context, op), retyper),
+                None => {
+                    originals.get(&(op.operand(number), conversion.to)).copied().unwrap_or_else(
+                        || conversion.emit(op.operand(number), &Emitter::new(context, op), retyper),
+                    )
+                }
             };
             op.set_operand(number, copy);
         }
