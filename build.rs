@@ -16,7 +16,10 @@ fn main() -> Result<()> {
 
     println!("cargo::rerun-if-changed=td");
     fs::write(out.join("passes.rs"), codegen::passes::generate(&llvm)?)?;
-    fs::write(out.join("dialect.rs"), codegen::dialect::generate(&llvm)?)?;
+    let ops =
+        llvm.read_tablegen(&format!("{}/mlir/Dialect/SPIRV/IR/SPIRVOps.td", llvm.include_dir))?;
+    fs::write(out.join("dialect.rs"), codegen::dialect::generate(&ops)?)?;
+    fs::write(out.join("grammar.rs"), codegen::grammar::generate(&ops)?)?;
 
     println!("cargo::rerun-if-changed={SHIM}");
     compile_shim(&llvm)?;
@@ -31,7 +34,7 @@ fn compile_shim(llvm: &Llvm) -> Result<()> {
         .debug(false)
         .flags(["-isystem", &llvm.include_dir])
         .flags(llvm.cxx_flags.split_whitespace());
-    for source in ["passes.cpp", "opt.cpp", "serialize.cpp", "types.cpp"] {
+    for source in ["passes.cpp", "opt.cpp", "translate.cpp", "types.cpp"] {
         build.file(Path::new(SHIM).join(source));
     }
     Ok(build.try_compile("spirvane_shim")?)

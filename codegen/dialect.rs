@@ -6,22 +6,18 @@ use std::fmt::Write;
 use anyhow::{Context, Result};
 use tblgen::{Record, RecordKeeper};
 
-use super::llvm::Llvm;
-
-pub fn generate(llvm: &Llvm) -> Result<String> {
-    let file = format!("{}/mlir/Dialect/SPIRV/IR/SPIRVOps.td", llvm.include_dir);
-    let records = llvm.read_tablegen(&file)?;
+pub fn generate(records: &RecordKeeper) -> Result<String> {
     let mut code = String::new();
-    write_enum(&mut code, &records, "Capability")?;
-    write_enum(&mut code, &records, "Extension")?;
-    write_implications(&mut code, &records)?;
-    write_op_requirements(&mut code, &records)?;
-    write_enum_operands(&mut code, &records)?;
-    write_case_requirements(&mut code, &records)?;
+    write_enum(&mut code, records, "Capability")?;
+    write_enum(&mut code, records, "Extension")?;
+    write_implications(&mut code, records)?;
+    write_op_requirements(&mut code, records)?;
+    write_enum_operands(&mut code, records)?;
+    write_case_requirements(&mut code, records)?;
     Ok(code)
 }
 
-fn cases(attribute: Record) -> Result<Vec<Record>> {
+pub fn cases(attribute: Record) -> Result<Vec<Record>> {
     Ok(attribute.def_value("enum")?.list_of_defs_value("enumerants")?)
 }
 

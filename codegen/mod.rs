@@ -1,5 +1,6 @@
 //! The parts of the build script.
 
 pub mod dialect;
+pub mod grammar;
 pub mod llvm;
 pub mod passes;

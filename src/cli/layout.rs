@@ -9,7 +9,7 @@ use crate::files::{read, write};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// MLIR with a spirv.module, laid out or not, or - for standard input
+    /// MLIR with a spirv.module, laid out or not, or a SPIR-V binary; or - for standard input
     input: PathBuf,
     /// Where to write, or - for standard output
     #[arg(short, long, default_value = "-")]

@@ -30,12 +30,24 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Write or read SPIR-V binaries, with mlir-translate's flags
+    #[command(disable_help_flag = true)]
+    Translate {
+        /// mlir-translate's arguments; `spirvane translate --help` lists them
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
 }
 
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Compile(arguments) => compile::run(arguments),
         Command::Layout(arguments) => layout::run(arguments),
+        Command::Translate { arguments } => {
+            return spirvane::translate_main(
+                std::iter::once("spirvane translate".into()).chain(arguments),
+            );
+        }
         Command::Opt { arguments } => {
             return spirvane::opt_main(std::iter::once("spirvane opt".into()).chain(arguments));
         }

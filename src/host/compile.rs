@@ -2,11 +2,10 @@
 
 use melior::pass::PassManager;
 use melior::utility::{parse_pass_pipeline, register_all_passes};
-use mlir_sys::*;
 
+use super::register_passes;
 use super::session::Session;
-use super::{register_passes, shim};
-use crate::mlir::{Op, text};
+use crate::binary::{WriteOptions, serialize};
 use crate::passes::vulkan::PIPELINE_NAME;
 use crate::reflection;
 
@@ -38,24 +37,21 @@ pub fn compile(
     register_all_passes();
     register_passes();
     let session = Session::new(name);
-    let failure = || session.errors();
     let mut module = session.parse(&mut input)?;
     let passes = PassManager::new(&session.context);
     let pipeline = format!("builtin.module({PIPELINE_NAME}{{target={target}}})");
     parse_pass_pipeline(passes.as_operation_pass_manager(), &pipeline)
         .map_err(|error| error.to_string())?;
-    passes.run(&mut module).map_err(|_| failure())?;
+    passes.run(&mut module).map_err(|_| session.errors())?;
 
-    // SAFETY: the module lives to the end of this function, and the pipeline has left one spirv.module in it.
-    unsafe {
-        let root = Op::from_raw(mlirModuleGetOperation(module.to_raw()));
-        let spirv = root.children().next().ok_or_else(failure)?.to_raw();
-        let mut is_written = true;
-        let code = text::collect_bytes(|write, data| match emit {
-            Emit::Mlir => mlirOperationPrint(root.to_raw(), write, data),
-            Emit::Spv => is_written = shim::spirvaneSerialize(spirv, write, data),
-        });
-        let reflection = root.string(reflection::ATTRIBUTE).unwrap_or_default().into_owned();
-        is_written.then_some(Compiled { code, reflection }).ok_or_else(failure)
-    }
+    session.work_on(&mut module, |context, root| {
+        let code = match emit {
+            Emit::Mlir => root.text(),
+            Emit::Spv => serialize(context, root, WriteOptions::default())?,
+        };
+        Ok(Compiled {
+            code,
+            reflection: root.string(reflection::ATTRIBUTE).unwrap_or_default().into_owned(),
+        })
+    })
 }

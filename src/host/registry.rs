@@ -16,8 +16,11 @@ use crate::passes::{
     Options, Pass,
 };
 
-pub(super) const TYPE_HOOKS: TypeHooks =
-    TypeHooks { part: shim::spirvaneTypePart, with_parts: shim::spirvaneTypeWithParts };
+pub(super) const TYPE_HOOKS: TypeHooks = TypeHooks {
+    part: shim::spirvaneTypePart,
+    with_parts: shim::spirvaneTypeWithParts,
+    is_container: shim::spirvaneTypeIsContainer,
+};
 
 /// Registers spirvane's passes with MLIR, in place of upstream's of the same names.
 ///

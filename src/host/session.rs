@@ -1,20 +1,18 @@
 //! An MLIR context of our own, for the commands that have no host.
 
-use std::cell::RefCell;
-use std::ffi::c_void;
-
 use melior::dialect::DialectRegistry;
-use melior::ir::Module;
+use melior::ir::{Location, Module};
 use melior::utility::register_all_dialects;
 use mlir_sys::*;
 
 use super::registry::{TYPE_HOOKS, contain};
-use crate::mlir::{Context, Failure, Op, text};
+use crate::binary::{ReadOptions, deserialize};
+use crate::mlir::{Catcher, Caught, Context, Failure, Op, Place};
+use crate::spirv::words::Binary;
 
 pub struct Session<'n> {
-    /// It is dropped before the errors, to which it points.
+    errors: Catcher,
     pub context: melior::Context,
-    errors: Box<RefCell<Vec<Error>>>,
     input_name: &'n str,
 }
 
@@ -26,23 +24,29 @@ impl<'n> Session<'n> {
         // Host code may be in the user's own dialects.
         context.set_allow_unregistered_dialects(true);
         context.get_or_load_dialect("spirv");
-        let errors = Box::<RefCell<Vec<Error>>>::default();
-        let data = (&raw const *errors).cast_mut().cast();
-        // SAFETY: the errors outlive the context, which has one thread.
-        unsafe {
-            mlirContextAttachDiagnosticHandler(context.to_raw(), Some(collect_error), data, None)
-        };
+        // SAFETY: the field is dropped before the context.
+        let errors = unsafe { Catcher::attach(context.to_raw()) };
         Self { context, errors, input_name }
     }
 
     /// The errors so far, one to a line.
     pub fn errors(&self) -> String {
-        Vec::from_iter(self.errors.borrow().iter().map(|error| error.describe(self.input_name)))
+        Vec::from_iter(self.errors.take().iter().map(|error| describe(error, self.input_name)))
             .join("\n")
     }
 
-    /// Reads text or bytecode, which must outlive the module.
+    /// Reads MLIR text or bytecode, which must outlive the module, or a SPIR-V binary.
     pub fn parse<'a>(&'a self, input: &'a mut Vec<u8>) -> Result<Module<'a>, String> {
+        if Binary::has_magic_number(input) {
+            let mut module = Module::new(Location::unknown(&self.context));
+            let options = ReadOptions { name: self.input_name, structurize: true };
+            self.work_on(&mut module, |context, root| {
+                let read = deserialize(context, input, options)?;
+                read.insert(Place::EndOf(root.blocks().next().expect("a module has a block")));
+                Ok(())
+            })?;
+            return Ok(module);
+        }
         // MLIR's lexer reads one byte past the end.
         input.push(0);
         let source = MlirStringRef { data: input.as_ptr().cast(), length: input.len() - 1 };
@@ -67,47 +71,23 @@ impl<'n> Session<'n> {
     }
 }
 
-struct Error {
-    location: String,
-    message: String,
-}
-
-impl Error {
-    /// `file:line:column: error: message`. MLIR does not know the input's name.
-    fn describe(&self, name: &str) -> String {
-        // Upstream's conversions give no cause.
-        let remedy = match self.message.starts_with("failed to legalize operation") {
-            true => {
-                ": MLIR has no SPIR-V form of it for this target; add the capability that it needs, or rewrite it in simpler ops"
-            }
-            false => "",
-        };
-        let message = format!("{}{remedy}", self.message);
-        let place = self
-            .location
-            .strip_prefix("loc(\"")
-            .and_then(|place| place.strip_suffix(')')?.split_once("\":"));
-        match place {
-            Some(("" | "-", position)) => format!("{name}:{position}: error: {message}"),
-            Some((file, position)) => format!("{file}:{position}: error: {message}"),
-            None => format!("{name}: error: {message}"),
+/// `file:line:column: error: message`. MLIR does not know the input's name.
+fn describe(error: &Caught, name: &str) -> String {
+    // Upstream's conversions give no cause.
+    let remedy = match error.message.starts_with("failed to legalize operation") {
+        true => {
+            ": MLIR has no SPIR-V form of it for this target; add the capability that it needs, or rewrite it in simpler ops"
         }
+        false => "",
+    };
+    let message = format!("{}{remedy}", error.message);
+    let place = error
+        .location
+        .strip_prefix("loc(\"")
+        .and_then(|place| place.strip_suffix(')')?.split_once("\":"));
+    match place {
+        Some(("" | "-", position)) => format!("{name}:{position}: error: {message}"),
+        Some((file, position)) => format!("{file}:{position}: error: {message}"),
+        None => format!("{name}: error: {message}"),
     }
-}
-
-unsafe extern "C" fn collect_error(
-    diagnostic: MlirDiagnostic,
-    errors: *mut c_void,
-) -> MlirLogicalResult {
-    // SAFETY: `errors` is the session's list, and `collect` gives a callback with its matching data.
-    unsafe {
-        if mlirDiagnosticGetSeverity(diagnostic) == MlirDiagnosticSeverity_MlirDiagnosticError {
-            let location = mlirDiagnosticGetLocation(diagnostic);
-            (*errors.cast::<RefCell<Vec<Error>>>()).borrow_mut().push(Error {
-                location: text::collect(|write, data| mlirLocationPrint(location, write, data)),
-                message: text::collect(|write, data| mlirDiagnosticPrint(diagnostic, write, data)),
-            });
-        }
-    }
-    MlirLogicalResult { value: 1 }
 }

@@ -33,6 +33,8 @@ pub trait AttributeExt<'c>: Sized {
     fn to_permutation(self) -> Option<Vec<usize>>;
     /// Of an array; anything else has none.
     fn elements(self) -> Vec<Self>;
+    /// How many indices it takes to reach a number in a constant.
+    fn nesting(self) -> usize;
     fn entry(self, name: &str) -> Option<Self>;
     fn parts(self) -> AttributeParts<'c>;
 }
@@ -161,6 +163,17 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
         match self.parts() {
             AttributeParts::Array(elements) => elements,
             _ => Vec::new(),
+        }
+    }
+
+    fn nesting(self) -> usize {
+        match self.elements().first() {
+            Some(first) => 1 + first.nesting(),
+            // SAFETY: the type of dense elements is shaped.
+            None if self.is_dense_elements() => unsafe {
+                mlirShapedTypeGetRank(self.r#type().to_raw()) as usize
+            },
+            None => 0,
         }
     }
 

@@ -6,14 +6,11 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use melior::ir::{Attribute, Type, TypeLike};
-use mlir_sys::MlirType;
+use mlir_sys::{MlirStringRef, MlirType};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{AttributeExt, Context, TypeExt};
-use crate::spirv::{self, MAX_TYPE_DEPTH, Scalar, StorageClass, Target};
-
-/// How many parts a type may have, counting a shared part at each use.
-const MAX_TYPE_PARTS: usize = 1 << 20;
+use super::{AttributeExt, Context, TypeExt, text};
+use crate::spirv::{self, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Scalar, StorageClass, Target, TypeLimit};
 
 /// What the host does for types that text cannot carry.
 #[derive(Clone, Copy)]
@@ -23,6 +20,16 @@ pub struct TypeHooks {
     pub part: unsafe extern "C" fn(MlirType, usize) -> MlirType,
     /// A type with each of its parts replaced, for those that MLIR's parser refuses.
     pub with_parts: unsafe extern "C" fn(MlirType, *const MlirType) -> MlirType,
+    /// Whether a type is a pointer, array or struct; if so, it sets the struct's name.
+    pub is_container: unsafe extern "C" fn(MlirType, *mut MlirStringRef) -> bool,
+}
+
+/// One level of a type. Reading types so takes linear time, however much they share.
+pub struct Shell<'c> {
+    /// With a stand-in for each of the parts.
+    pub outer: spirv::Type,
+    /// Its pointee, element or members.
+    pub parts: Vec<Type<'c>>,
 }
 
 impl TypeHooks {
@@ -30,14 +37,6 @@ impl TypeHooks {
         // SAFETY: the host's function takes any type and index, and gives a type or null.
         unsafe { Type::from_option_raw((self.part)(ty.to_raw(), index)) }
     }
-}
-
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-pub enum TypeLimit {
-    #[error("it nests deeper than the limit of {MAX_TYPE_DEPTH} levels")]
-    Depth,
-    #[error("it expands past the limit of {MAX_TYPE_PARTS} parts")]
-    Parts,
 }
 
 pub(super) struct Bridge<'c> {
@@ -72,6 +71,25 @@ impl<'c> Context<'c> {
         entry.clone()
     }
 
+    pub fn shell(&self, ty: Type<'c>) -> Result<Shell<'c>, TypeLimit> {
+        let (hooks, mut name) = (self.bridge.hooks, text::borrow(""));
+        // SAFETY: the host's function takes any type.
+        if !unsafe { (hooks.is_container)(ty.to_raw(), &mut name) } {
+            return Ok(Shell { outer: self.spirv_type(ty)?, parts: Vec::new() });
+        }
+        let parts = Vec::from_iter((0..).map_while(|index| hooks.part(ty, index)));
+        let stand_ins = vec![self.mlir_type(&Scalar::Bool.into()).to_raw(); parts.len()];
+        // SAFETY: there is a type for each part, and the name lives as long as the context.
+        let (bare, name) = unsafe {
+            (Type::from_raw((hooks.with_parts)(ty.to_raw(), stand_ins.as_ptr())), text::bytes(name))
+        };
+        let mut outer = self.spirv_type(bare)?;
+        if let (spirv::Type::Struct(body), [_, ..]) = (&mut outer, name) {
+            Rc::make_mut(body).name = Some(String::from_utf8_lossy(name).into());
+        }
+        Ok(Shell { outer, parts })
+    }
+
     pub fn mlir_type(&self, ty: &spirv::Type) -> Type<'c> {
         self.try_mlir_type(ty).expect("MLIR reads the types that we write")
     }
@@ -81,8 +99,11 @@ impl<'c> Context<'c> {
         if let Some(&known) = self.bridge.written.borrow().get(ty) {
             return Some(known);
         }
-        let made =
-            if parser_refuses(ty) { self.assemble(ty) } else { self.parse_type(&ty.to_string()) }?;
+        let made = if parser_refuses(ty) {
+            self.assemble(ty)
+        } else {
+            self.quietly(|| self.parse_type(&ty.to_string())).0
+        }?;
         self.bridge.written.borrow_mut().insert(ty.clone(), made);
         Some(made)
     }

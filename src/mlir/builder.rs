@@ -58,12 +58,23 @@ pub struct NewOp<'a, 'c> {
     result: Option<Type<'c>>,
     results: &'a [Type<'c>],
     blocks: &'a [Block<'c>],
+    has_empty_region: bool,
+    successors: &'a [Block<'c>],
     attributes: &'a [(&'static str, Attribute<'c>)],
 }
 
 impl<'a, 'c> NewOp<'a, 'c> {
     pub fn new(name: &'a str, operands: &'a [Value<'c>]) -> Self {
-        Self { name, operands, result: None, results: &[], blocks: &[], attributes: &[] }
+        Self {
+            name,
+            operands,
+            result: None,
+            results: &[],
+            blocks: &[],
+            has_empty_region: false,
+            successors: &[],
+            attributes: &[],
+        }
     }
 
     pub fn result(self, ty: Type<'c>) -> Self {
@@ -80,6 +91,15 @@ impl<'a, 'c> NewOp<'a, 'c> {
         Self { blocks, ..self }
     }
 
+    /// One region, which [`Op::append_block`] can fill.
+    pub fn empty_region(self) -> Self {
+        Self { has_empty_region: true, ..self }
+    }
+
+    pub fn successors(self, successors: &'a [Block<'c>]) -> Self {
+        Self { successors, ..self }
+    }
+
     /// The op's own attributes, as its definition lists them.
     pub fn attributes(self, attributes: &'a [(&'static str, Attribute<'c>)]) -> Self {
         Self { attributes, ..self }
@@ -87,8 +107,13 @@ impl<'a, 'c> NewOp<'a, 'c> {
 
     #[inline]
     pub fn insert(self, location: Location<'c>, place: Place<'c>) -> Op<'c> {
-        // SAFETY: a `Value` is a transparent `MlirValue`. The state copies what it is given, and
-        // creating consumes it; without type inference that cannot fail. The block then owns the op.
+        self.detached(location).insert(place)
+    }
+
+    #[inline]
+    pub fn detached(self, location: Location<'c>) -> OwnedOp<'c> {
+        // SAFETY: our handles are transparent. The state copies what it is given, and
+        // creating consumes it; without type inference that cannot fail.
         unsafe {
             let mut state = mlirOperationStateGet(text::borrow(self.name), location.to_raw());
             if !self.operands.is_empty() {
@@ -103,13 +128,51 @@ impl<'a, 'c> NewOp<'a, 'c> {
                 mlirRegionAppendOwnedBlock(region, block.0);
                 mlirOperationStateAddOwnedRegions(&mut state, 1, &region);
             }
+            if self.has_empty_region {
+                mlirOperationStateAddOwnedRegions(&mut state, 1, &mlirRegionCreate());
+            }
+            if !self.successors.is_empty() {
+                let (count, first) =
+                    (self.successors.len() as isize, self.successors.as_ptr().cast());
+                mlirOperationStateAddSuccessors(&mut state, count, first);
+            }
             let new = mlirOperationCreate(&mut state);
             // Given in the state, they would first be interned as a dictionary.
             for &(name, value) in self.attributes {
                 mlirOperationSetInherentAttributeByName(new, text::borrow(name), value.to_raw());
             }
-            place.adopt(new)
+            OwnedOp(Op::from_raw(new))
         }
+    }
+}
+
+/// An op that is in no block. Dropping it frees all that is in it.
+pub struct OwnedOp<'c>(Op<'c>);
+
+impl<'c> OwnedOp<'c> {
+    #[inline]
+    pub fn insert(self, place: Place<'c>) -> Op<'c> {
+        // SAFETY: it is ours to give.
+        unsafe { place.adopt(self.into_raw()) }
+    }
+
+    pub fn into_raw(self) -> MlirOperation {
+        std::mem::ManuallyDrop::new(self).0.0
+    }
+}
+
+impl<'c> std::ops::Deref for OwnedOp<'c> {
+    type Target = Op<'c>;
+
+    fn deref(&self) -> &Op<'c> {
+        &self.0
+    }
+}
+
+impl Drop for OwnedOp<'_> {
+    fn drop(&mut self) {
+        // SAFETY: it is ours, and nothing outside it uses what is inside.
+        unsafe { mlirOperationDestroy(self.0.0) }
     }
 }
 
@@ -129,6 +192,17 @@ impl<'c> Block<'c> {
 }
 
 impl<'c> Op<'c> {
+    /// Adds a block to the end of the first region.
+    pub fn append_block(self, arguments: &[Type<'c>], location: Location<'c>) -> Block<'c> {
+        // SAFETY: the op is alive and has the region, which takes the new block over.
+        unsafe {
+            assert!(mlirOperationGetNumRegions(self.0) > 0, "the op has a region");
+            let block = Block::detached(arguments, location);
+            mlirRegionAppendOwnedBlock(mlirOperationGetRegion(self.0, 0), block.0);
+            block
+        }
+    }
+
     pub fn move_to(self, place: Place<'c>) {
         assert!(self.block().is_some(), "an op moves out of a block");
         // SAFETY: once out of its block, the op is ours to give.

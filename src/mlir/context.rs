@@ -3,12 +3,15 @@
 use std::cell::RefCell;
 
 use melior::ContextRef;
-use melior::ir::attribute::{ArrayAttribute, FlatSymbolRefAttribute, StringAttribute};
+use melior::ir::attribute::{
+    ArrayAttribute, DenseI32ArrayAttribute, FlatSymbolRefAttribute, StringAttribute,
+};
 use melior::ir::r#type::FunctionType;
-use melior::ir::{Attribute, Type};
-use mlir_sys::MlirContext;
+use melior::ir::{Attribute, Module, Type};
+use mlir_sys::{MlirContext, mlirModuleGetOperation};
 use rustc_hash::FxHashMap;
 
+use super::Op;
 use super::bridge::{Bridge, TypeHooks};
 
 /// Belongs to one instance of a pass, and so to one thread at a time.
@@ -62,6 +65,26 @@ impl<'c> Context<'c> {
 
     pub fn array(&self, elements: &[Attribute<'c>]) -> Attribute<'c> {
         ArrayAttribute::new(self.melior(), elements).into()
+    }
+
+    pub fn unit(&self) -> Attribute<'c> {
+        Attribute::unit(self.melior())
+    }
+
+    /// `array<i32: ...>`.
+    pub fn dense_words(&self, words: &[i32]) -> Attribute<'c> {
+        DenseI32ArrayAttribute::new(self.melior(), words).into()
+    }
+
+    /// A graph's type has no C API, and no spelling but in a graph.
+    pub fn graph_type(&self, inputs: &[Type<'c>], results: &[Type<'c>]) -> Option<Type<'c>> {
+        let [inputs, results] = [inputs, results]
+            .map(|types| Vec::from_iter(types.iter().map(Type::to_string)).join(", "));
+        let module =
+            Module::parse(self.melior(), &format!("spirv.ARM.Graph @g({inputs}) -> ({results})"))?;
+        // SAFETY: the module outlives the handles, and the type is the context's.
+        let root = unsafe { Op::from_raw(mlirModuleGetOperation(module.to_raw())) };
+        root.children().next()?.type_attribute("function_type")
     }
 
     pub fn function_type(&self, inputs: &[Type<'c>], results: &[Type<'c>]) -> Type<'c> {

@@ -15,6 +15,7 @@ mod attribute;
 mod bridge;
 mod builder;
 mod context;
+mod diagnostic;
 mod memref_type;
 mod operation;
 pub mod text;
@@ -23,13 +24,14 @@ mod value;
 mod walk;
 
 pub use attribute::{AttributeExt, AttributeParts};
-pub use bridge::{TypeHooks, TypeLimit};
-pub use builder::{NewOp, Place};
+pub use bridge::{Shell, TypeHooks};
+pub use builder::{NewOp, OwnedOp, Place};
 pub use context::Context;
+pub use diagnostic::{Catcher, Caught, Failure};
 pub use melior::ir::attribute::AttributeLike;
 pub use melior::ir::{Attribute, Location, Type, TypeLike};
 pub use memref_type::{Element, Form, Lane, MemRef, Strided};
-pub use operation::{Failure, Op, OpKinds};
+pub use operation::{Op, OpKinds};
 pub use types::{TypeExt, TypeParts};
 pub use value::{Block, Value};
 

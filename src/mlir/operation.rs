@@ -1,8 +1,6 @@
 //! Reading and changing an op.
 
 use std::borrow::Cow;
-use std::ffi::CString;
-use std::fmt::Display;
 use std::iter::successors;
 use std::str::FromStr;
 
@@ -22,10 +20,6 @@ handle! {
     /// An interned string.
     Name(MlirIdentifier)
 }
-
-/// A pass has failed, and the user has been told why.
-#[derive(Debug)]
-pub struct Failure(());
 
 impl<'c> Op<'c> {
     /// # Safety
@@ -50,12 +44,10 @@ impl<'c> Op<'c> {
         unsafe { Location::from_raw(mlirOperationGetLocation(self.0)) }
     }
 
-    /// Reports an error at this op.
-    pub fn fail(self, message: impl Display) -> Failure {
-        let message = CString::new(message.to_string().replace('\0', "\\00")).unwrap_or_default();
-        // SAFETY: the message is a C string that outlives the call.
-        unsafe { mlirEmitError(self.location().to_raw(), message.as_ptr()) };
-        Failure(())
+    /// Whether it and all inside it are valid. If not, that has been reported.
+    pub fn verify(self) -> bool {
+        // SAFETY: the op is alive.
+        unsafe { mlirOperationVerify(self.0) }
     }
 
     pub fn operand_count(self) -> usize {
@@ -174,14 +166,9 @@ impl<'c> Op<'c> {
         self.set_attribute("sym_name", context.string(name));
     }
 
-    pub fn to_raw(self) -> MlirOperation {
-        self.0
-    }
-
-    /// Every attribute, inherent or not.
-    pub fn attributes(self) -> impl Iterator<Item = Attribute<'c>> {
-        // SAFETY: a named attribute's value is alive.
-        self.named_attributes(true).map(|named| unsafe { Attribute::from_raw(named.attribute) })
+    pub fn text(self) -> Vec<u8> {
+        // SAFETY: `collect_bytes` gives a callback with its matching data.
+        text::collect_bytes(|write, data| unsafe { mlirOperationPrint(self.0, write, data) })
     }
 
     /// Replaces each attribute with what `map` makes of it. Listing the op's own is slow, so is optional.
@@ -190,7 +177,7 @@ impl<'c> Op<'c> {
         with_inherent: bool,
         mut map: impl FnMut(Attribute<'c>) -> Attribute<'c>,
     ) {
-        for named in self.named_attributes(with_inherent) {
+        for named in self.raw_attributes(with_inherent) {
             // SAFETY: the attribute and its name are alive; setting one leaves the count as it is.
             unsafe {
                 let new = map(Attribute::from_raw(named.attribute)).to_raw();
@@ -201,7 +188,25 @@ impl<'c> Op<'c> {
         }
     }
 
-    fn named_attributes(self, with_inherent: bool) -> impl Iterator<Item = MlirNamedAttribute> {
+    /// Each attribute with its name. Listing the op's own is slow, so is optional.
+    pub fn named_attributes(
+        self,
+        with_inherent: bool,
+    ) -> impl Iterator<Item = (&'c str, Attribute<'c>)> {
+        self.raw_attributes(with_inherent).map(|named| {
+            // SAFETY: both live as long as the context.
+            let (name, value) = unsafe {
+                (text::bytes(mlirIdentifierStr(named.name)), Attribute::from_raw(named.attribute))
+            };
+            (str::from_utf8(name).unwrap_or_default(), value)
+        })
+    }
+
+    pub fn has_discardable_attributes(self) -> bool {
+        self.raw_attributes(false).next().is_some()
+    }
+
+    fn raw_attributes(self, with_inherent: bool) -> impl Iterator<Item = MlirNamedAttribute> {
         let count = if with_inherent {
             mlirOperationGetNumAttributes
         } else {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Type;
+use super::{MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Type, TypeLimit};
 
 #[derive(Default)]
 pub struct Definitions(FxHashMap<Rc<str>, Type>);
@@ -66,6 +66,40 @@ impl Definitions {
             self.define(name.clone(), body);
         }
         Type::StructRef(name.clone())
+    }
+
+    /// Checks that the closed form of `ty` would be within the limits, without making it.
+    pub fn measure(&self, ty: &Type) -> Result<(), TypeLimit> {
+        self.measure_within(ty, &mut FxHashSet::default(), 0, &mut 0)
+    }
+
+    fn measure_within<'a>(
+        &'a self,
+        ty: &'a Type,
+        enclosing: &mut FxHashSet<&'a str>,
+        depth: usize,
+        parts: &mut usize,
+    ) -> Result<(), TypeLimit> {
+        *parts += 1;
+        if *parts > MAX_TYPE_PARTS {
+            return Err(TypeLimit::Parts);
+        }
+        if depth == MAX_TYPE_DEPTH {
+            return Err(TypeLimit::Depth);
+        }
+        match self.resolve(ty) {
+            Type::Pointer(part, _) | Type::Array { element: part, .. } => {
+                self.measure_within(part, enclosing, depth + 1, parts)
+            }
+            Type::Struct(body) if body.name.as_ref().is_none_or(|name| enclosing.insert(name)) => {
+                for member in &body.members {
+                    self.measure_within(&member.ty, enclosing, depth + 1, parts)?;
+                }
+                body.name.iter().for_each(|name| _ = enclosing.remove(&**name));
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn close(&self, ty: &Type) -> Type {

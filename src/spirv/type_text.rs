@@ -6,10 +6,7 @@ use std::rc::Rc;
 use std::str::FromStr;
 
 use super::scan::{item_length, skip_blanks};
-use super::{Image, Member, Scalar, Signedness, Struct, Type};
-
-/// How deeply types may nest. SPIR-V itself promises 255.
-pub const MAX_TYPE_DEPTH: usize = 1024;
+use super::{Image, MAX_TYPE_DEPTH, Member, Scalar, Signedness, Struct, Type};
 
 impl Display for Scalar {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -116,6 +113,19 @@ impl FromStr for Scalar {
 }
 
 impl Type {
+    /// The sizes of a cooperative matrix or a tensor, and the keywords after its element.
+    /// An unranked tensor has no sizes.
+    pub fn shape(&self) -> Option<(Vec<Option<u32>>, Vec<&str>)> {
+        let (Self::CooperativeMatrix(_, text) | Self::Tensor(_, text)) = self else {
+            return None;
+        };
+        let mut items = text.split_once('<')?.1.strip_suffix('>')?.split(',').map(str::trim);
+        let sizes = items.next()?.rsplit_once('x')?.0.split('x').filter(|&size| size != "*");
+        let sizes =
+            sizes.map(|size| if size == "?" { Some(None) } else { size.parse().ok().map(Some) });
+        Some((sizes.collect::<Option<_>>()?, items.collect()))
+    }
+
     /// Reads the type that `text` starts with, and returns what follows it.
     /// None if it is malformed or nests past [`MAX_TYPE_DEPTH`].
     pub fn parse_prefix(text: &str) -> Option<(Self, &str)> {

@@ -2,6 +2,21 @@
 
 use std::rc::Rc;
 
+use super::grammar::{self, Enum};
+
+/// How deeply types may nest. SPIR-V itself promises 255.
+pub const MAX_TYPE_DEPTH: usize = 1024;
+/// How many parts a type may have, counting a shared part at each use.
+pub const MAX_TYPE_PARTS: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum TypeLimit {
+    #[error("it nests deeper than the limit of {MAX_TYPE_DEPTH} levels")]
+    Depth,
+    #[error("it expands past the limit of {MAX_TYPE_PARTS} parts")]
+    Parts,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Signedness {
     Signless,
@@ -35,6 +50,12 @@ impl Scalar {
             Self::Int(bits, _) | Self::Float(bits) => bits.into(),
             Self::BFloat16 => 16,
         }
+    }
+
+    /// The number that has these low bits, in two's complement.
+    pub fn sign_extend(self, bits: u64) -> i64 {
+        let unused = 64 - self.bits();
+        (bits << unused) as i64 >> unused
     }
 
     pub fn bytes(self) -> u32 {
@@ -269,4 +290,23 @@ pub struct Image {
     /// The depth, arrayed, sampling and sampler-use keywords.
     pub usage: [Rc<str>; 4],
     pub format: Rc<str>,
+}
+
+impl Image {
+    /// The texel type of an image that declares none, as in OpenCL.
+    pub const NO_TEXEL: &str = "none";
+
+    /// The enum of each of its [`Self::keywords`].
+    pub const ENUMS: [&Enum; 6] = [
+        &grammar::DIM,
+        &grammar::IMAGE_DEPTH_INFO,
+        &grammar::IMAGE_ARRAYED_INFO,
+        &grammar::IMAGE_SAMPLING_INFO,
+        &grammar::IMAGE_SAMPLER_USE_INFO,
+        &grammar::IMAGE_FORMAT,
+    ];
+
+    pub fn keywords(&self) -> impl Iterator<Item = &str> {
+        [&self.dim].into_iter().chain(&self.usage).chain([&self.format]).map(|keyword| &**keyword)
+    }
 }

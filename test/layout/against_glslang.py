@@ -32,7 +32,7 @@ def glslang_types(blocks, rules, folder):
         lines.append(f"layout({rules}, binding={binding}) buffer B{binding} {{ {body} }} b{binding};")
     source, binary = folder / "blocks.comp", folder / "blocks.spv"
     source.write_text(PRELUDE + "\n".join(lines) + "\nvoid main() {}\n")
-    output_of("glslangValidator", "--target-env", "vulkan1.1", source, "-o", binary)
+    output_of("glslangValidator", "--quiet", "--target-env", "vulkan1.1", source, "-o", binary)
 
     defined, decorations, bound = {}, defaultdict(dict), {}
     for line in output_of("spirv-dis", "--raw-id", binary).splitlines():

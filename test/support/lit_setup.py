@@ -80,6 +80,8 @@ def configure(config, lit_config):
 
     commands = {"mlir-opt": hosts[host], "stock-mlir-opt": [llvm_bin / "mlir-opt"]}
     commands["spirvane"] = [program]
+    commands["mlir-translate"] = [program, "translate"]
+    commands["stock-mlir-translate"] = [llvm_bin / "mlir-translate"]
     search = os.pathsep.join([str(TARGET / "tools/spirv/bin"), os.environ["PATH"]])
     for name in [*SPIRV_TOOLS, "glslangValidator"]:
         if path := shutil.which(name, path=search):
@@ -118,6 +120,7 @@ def add_own_tools(config, lit_config, commands):
 
 def add_upstream_settings(config, lit_config, llvm_bin, work):
     config.__class__ = UpstreamConfig
+    config.available_features.add("shell")
     config.llvm_tools_dir = str(work / "bin")
     config.llvm_src_root = str(work)
     config.python_executable = sys.executable

@@ -42,14 +42,13 @@ void spirvaneRegisterPass(const SpirvanePass *pass);
 void spirvaneRegisterPipeline(MlirStringRef argument, MlirStringRef summary,
                               MlirStringRef pipeline);
 
-/* Gives `write` the binary of a spirv.module, or reports why not and gives false. */
-bool spirvaneSerialize(MlirOperation module, MlirStringCallback write,
-                       void *writeData);
-
 /* A SPIR-V type's member, element or pointee by number; null past the last. */
 MlirType spirvaneTypePart(MlirType type, size_t index);
 
-/* The pointer, array or unnamed struct `type`, with each of its parts replaced. */
+/* Whether it is a pointer, array or struct. For a struct, sets its name. */
+bool spirvaneTypeIsContainer(MlirType type, MlirStringRef *name);
+
+/* Such a type with each of its parts replaced, and with no name. */
 MlirType spirvaneTypeWithParts(MlirType type, const MlirType *parts);
 
 /* Gives `replace` a new text for `input`, or does nothing to keep it. */
@@ -60,6 +59,20 @@ typedef void (*SpirvaneInputFilter)(MlirStringRef input,
 /* mlir-opt's main. `registerPasses` runs once upstream's are registered. */
 int spirvaneOptMain(int argc, char **argv, void (*registerPasses)(void),
                     SpirvaneInputFilter filter);
+
+/* Each reports why it fails, if it does. */
+typedef struct {
+  /* Gives `write` the whole binary of a spirv.module, or nothing. */
+  bool (*serialize)(MlirOperation module, bool debugLines,
+                    MlirStringCallback write, void *writeData);
+  /* Gives a verified spirv.module for the caller to own, or null. */
+  MlirOperation (*deserialize)(MlirContext context, MlirStringRef binary,
+                               MlirStringRef name, bool structurize);
+} SpirvaneTranslations;
+
+/* mlir-translate's main, with only these translations. */
+int spirvaneTranslateMain(int argc, char **argv,
+                          SpirvaneTranslations translations);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 #include "shim.h"
 
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -27,6 +28,13 @@ MlirType spirvaneTypePart(MlirType type, size_t index) {
           .Default([](Type) { return Type(); }));
 }
 
+bool spirvaneTypeIsContainer(MlirType type, MlirStringRef *name) {
+  if (auto body = dyn_cast<spirv::StructType>(unwrap(type)))
+    *name = wrap(body.getIdentifier());
+  return isa<spirv::PointerType, spirv::ArrayType, spirv::RuntimeArrayType,
+             spirv::StructType>(unwrap(type));
+}
+
 MlirType spirvaneTypeWithParts(MlirType type, const MlirType *parts) {
   if (auto pointer = dyn_cast<spirv::PointerType>(unwrap(type)))
     return wrap(
@@ -39,6 +47,8 @@ MlirType spirvaneTypeWithParts(MlirType type, const MlirType *parts) {
         spirv::RuntimeArrayType::get(unwrap(*parts), array.getArrayStride()));
 
   auto body = cast<spirv::StructType>(unwrap(type));
+  if (body.getNumElements() == 0)
+    return wrap(spirv::StructType::getEmpty(body.getContext()));
   SmallVector<Type> members;
   SmallVector<spirv::StructType::OffsetInfo> offsets;
   for (unsigned index = 0; index < body.getNumElements(); ++index) {

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::mlir::{Context, Failure, Op, Type, TypeLimit};
+use crate::mlir::{Context, Failure, Op, Type};
 use crate::spirv::layout::{self, Decorator, Layout, Rules, Wrapping};
-use crate::spirv::{self, Definitions};
+use crate::spirv::{self, Definitions, TypeLimit};
 
 pub enum Policy {
     /// Only a variable that points to a struct without offsets changes.

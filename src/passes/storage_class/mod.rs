@@ -77,6 +77,6 @@ fn unmapped_space<'c>(mapper: &mut Mapper<'_, 'c>, op: Op<'c>) -> Option<Attribu
     let parameters = entry.into_iter().flat_map(|block| block.arguments());
     op.value_types()
         .chain(parameters.map(Value::ty))
-        .chain(op.attributes().filter_map(Attribute::to_type))
+        .chain(op.named_attributes(true).filter_map(|(_, value)| value.to_type()))
         .find_map(|ty| mapper.map_type(ty).unmapped)
 }

@@ -73,6 +73,19 @@ impl Layout {
         Calculator { rules, definitions, enclosing: Vec::new() }.any(ty, MatrixOrder::default())
     }
 
+    /// The step of a pointer to `pointee`, if std430 and scalar layout agree on it.
+    /// MLIR's pointers have no stride, so this is the only one that they can stand for.
+    pub fn natural_stride(pointee: &Type, definitions: &Definitions) -> Option<u32> {
+        let row = pointee.clone().array(None, 0);
+        let mut strides = [Rules::Std430, Rules::Scalar].into_iter().filter_map(|rules| {
+            match Self::of(&row, rules, definitions).ok()?.parts {
+                Parts::Repeated { stride, .. } => Some(stride),
+                _ => None,
+            }
+        });
+        strides.next().filter(|&first| strides.all(|other| other == first))
+    }
+
     fn leaf(ty: Type, bytes: u32, alignment: u32) -> Self {
         Self { ty, size: Some(bytes.into()), extent: bytes.into(), alignment, parts: Parts::None }
     }

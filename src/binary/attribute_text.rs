@@ -1,0 +1,41 @@
+//! The dialect's attributes and MLIR's file locations have no C API, so these read their text.
+
+use crate::mlir::{Attribute, AttributeExt, Context, Location};
+use crate::spirv::grammar::Enum;
+use crate::spirv::scan::string_length;
+
+/// What is between the brackets of `#spirv.mnemonic<...>`.
+pub fn body(attribute: Attribute, mnemonic: &str) -> Option<String> {
+    let text = attribute.text();
+    let body = text
+        .strip_prefix("#spirv.")?
+        .strip_prefix(mnemonic)?
+        .strip_prefix('<')?
+        .strip_suffix('>')?;
+    Some(body.into())
+}
+
+pub fn enum_number(attribute: Attribute, family: &Enum) -> Option<u32> {
+    family.number(&body(attribute, family.mnemonic)?)
+}
+
+/// The bytes of the string literal that `text` starts with, and what follows it.
+pub fn string<'c, 't>(context: &Context<'c>, text: &'t str) -> Option<(&'c [u8], &'t str)> {
+    let (literal, rest) = text.split_at(string_length(text).filter(|_| text.starts_with('"'))?);
+    Some((context.parse_attribute(literal)?.to_name()?, rest))
+}
+
+/// The literal of the first file that a location names, with its line and column.
+pub fn file_position(location: Location) -> Option<(String, u32, u32)> {
+    let text = location.to_string();
+    let mut rest = &text[..];
+    loop {
+        rest = &rest[rest.find('"')?..];
+        let (file, after) = rest.split_at(string_length(rest)?);
+        if let Some(position) = after.strip_prefix(':') {
+            let mut numbers = position.split(|c: char| !c.is_ascii_digit()).map(str::parse);
+            return Some((file.into(), numbers.next()?.ok()?, numbers.next()?.unwrap_or(0)));
+        }
+        rest = after;
+    }
+}

@@ -1,0 +1,11 @@
+//! MLIR's `spirv` dialect to the binary format, and back.
+
+mod attribute_text;
+mod read;
+mod write;
+
+pub use read::{ReadOptions, deserialize};
+pub use write::{WriteOptions, serialize};
+
+/// The entry of a parameter's attribute dictionary that holds its one decoration.
+const PARAMETER_DECORATION: &str = "spirv.decoration";

@@ -1,0 +1,253 @@
+//! Splits a function into the blocks, edges and uses that the control-flow planner takes.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::index::{Index, Role};
+use super::instructions::used_ids;
+use super::{Read, Reader};
+use crate::spirv::flow::{self, Argument, Arguments, Definition, Merge, Typed};
+use crate::spirv::words::{Id, Instruction, Opcode};
+
+/// Where a block's instructions are, as offsets.
+#[derive(Clone, Default)]
+pub struct Source {
+    pub label: u32,
+    /// It ends at the merge instruction, if there is one, or else at the terminator.
+    pub body_end: u32,
+    pub terminator: u32,
+    /// The `OpLine` that holds at the end of the body, or 0.
+    pub line: u32,
+}
+
+/// Blocks are numbered as they are first mentioned.
+pub struct Blocks<'w> {
+    index: &'w Index<'w>,
+    extent: Range<usize>,
+    numbers: FxHashMap<Id, usize>,
+    pub sources: Vec<Source>,
+    /// The offset of each label, in order, and its block's number.
+    starts: Vec<(usize, usize)>,
+    distant_uses: Vec<(Id, usize)>,
+}
+
+impl flow::Values for Blocks<'_> {
+    fn definition(&self, id: Id) -> Option<Definition> {
+        let source = self.index.find(id).filter(|_| !self.is_remade(id))?;
+        let (_, block) = self.starts
+            [self.starts.partition_point(|&(start, _)| start < source.offset).checked_sub(1)?];
+        Some(Definition {
+            block,
+            ty: source.words[0],
+            is_phi: source.opcode() == Opcode::Phi,
+            position: source.offset,
+        })
+    }
+
+    fn is_remade(&self, id: Id) -> bool {
+        self.index.find(id).is_some_and(|source| Reader::is_remade(&self.extent, source))
+    }
+
+    fn distant_uses(&self) -> &[(Id, usize)] {
+        &self.distant_uses
+    }
+}
+
+impl<'w> Blocks<'w> {
+    /// `body` starts at the first label.
+    pub fn of(
+        index: &'w Index<'w>,
+        extent: Range<usize>,
+        body: Range<usize>,
+    ) -> Read<(Self, Vec<flow::Block>)> {
+        let mut this = Self {
+            index,
+            extent,
+            numbers: FxHashMap::default(),
+            sources: Vec::new(),
+            starts: Vec::new(),
+            distant_uses: Vec::new(),
+        };
+        let mut blocks = Vec::new();
+        let mut incoming = FxHashMap::default();
+        let mut instructions = index.binary.instructions(body);
+        while let Some(label) = instructions.next() {
+            match index.role(label)? {
+                Role::Remark => {}
+                Role::Label => {
+                    let number = this.number(label.words[0], label)?;
+                    this.starts.push((label.offset, number));
+                    let block = this.scan(label, number, &mut instructions, &mut incoming)?;
+                    blocks.resize_with(this.sources.len(), flow::Block::default);
+                    blocks[number] = block;
+                }
+                _ => return Err(label.fail("it is in no block")),
+            }
+        }
+        let phi_counts = Vec::from_iter(blocks.iter().map(|block| block.phis.len()));
+        for (from, block) in blocks.iter_mut().enumerate() {
+            for (to, arguments) in block.edges.iter_mut().filter(|(to, _)| phi_counts[*to] > 0) {
+                *arguments = incoming.get(&(from, *to)).cloned().unwrap_or_default();
+                if arguments.len() != phi_counts[*to] {
+                    let branch = index.binary.at(this.sources[from].terminator as usize);
+                    return Err(branch.fail("an OpPhi in its target has no value for it"));
+                }
+            }
+        }
+        if phi_counts.first().is_some_and(|&count| count > 0) {
+            return Err(this.label(0).fail("the first block cannot have an OpPhi"));
+        }
+        Ok((this, blocks))
+    }
+
+    pub fn label(&self, block: usize) -> Instruction<'w> {
+        self.index.binary.at(self.sources[block].label as usize)
+    }
+
+    fn number(&mut self, label: Id, user: Instruction) -> Read<usize> {
+        let source = self.index.expect(label, Opcode::Label, user)?;
+        if !self.extent.contains(&source.offset) {
+            return Err(user.fail(format_args!("%{label} is a block of another function")));
+        }
+        Ok(*self.numbers.entry(label).or_insert_with(|| {
+            self.sources.push(Source { label: source.offset as u32, ..Source::default() });
+            self.sources.len() - 1
+        }))
+    }
+
+    fn scan(
+        &mut self,
+        label: Instruction,
+        number: usize,
+        instructions: &mut impl Iterator<Item = Instruction<'w>>,
+        incoming: &mut FxHashMap<(usize, usize), Arguments>,
+    ) -> Read<flow::Block> {
+        let mut block = flow::Block { is_empty: true, ..flow::Block::default() };
+        for instruction in instructions {
+            let offset = instruction.offset as u32;
+            let is_terminator = self.terminator(instruction, &mut block)?;
+            match instruction.opcode() {
+                _ if is_terminator => {
+                    let source = &mut self.sources[number];
+                    source.terminator = offset;
+                    source.body_end = if block.merge.is_some() { source.body_end } else { offset };
+                    return Ok(block);
+                }
+                Opcode::Line | Opcode::NoLine if block.merge.is_none() => {
+                    self.sources[number].line = offset
+                }
+                Opcode::Line | Opcode::NoLine | Opcode::Undef => {}
+                _ if block.merge.is_some() => {
+                    return Err(
+                        instruction.fail("a merge instruction must be followed by a branch")
+                    );
+                }
+                Opcode::SelectionMerge | Opcode::LoopMerge => {
+                    let ([merge, second], _) = instruction.leading()?;
+                    let merge = self.number(merge, instruction)?;
+                    let continue_target = (instruction.opcode() == Opcode::LoopMerge)
+                        .then(|| self.number(second, instruction));
+                    block.merge =
+                        Some(Merge { block: merge, continue_target: continue_target.transpose()? });
+                    self.sources[number].body_end = offset;
+                }
+                Opcode::Phi => self.phi(instruction, number, &mut block, incoming)?,
+                Opcode::Label => break,
+                _ => {
+                    block.is_empty &= self.index.role(instruction)? == Role::Remark;
+                    // Whatever the first block uses is in no construct.
+                    let is_distant = |id: &&Id| {
+                        number > 0
+                            && self.index.find(**id).is_some_and(|it| {
+                                (self.starts[0].0..label.offset).contains(&it.offset)
+                                    || (instruction.offset..self.extent.end).contains(&it.offset)
+                            })
+                    };
+                    self.distant_uses.extend(
+                        used_ids(self.index, instruction)
+                            .filter(is_distant)
+                            .map(|&id| (id, number)),
+                    );
+                }
+            }
+        }
+        Err(label.fail("its block has no terminator"))
+    }
+
+    fn phi(
+        &mut self,
+        instruction: Instruction,
+        number: usize,
+        block: &mut flow::Block,
+        incoming: &mut FxHashMap<(usize, usize), Arguments>,
+    ) -> Read {
+        let ([ty, id], mut pairs) = instruction.leading()?;
+        while !pairs.rest.is_empty() {
+            let [value, parent] = pairs.several()?;
+            self.index.definition(value, instruction)?;
+            let arguments =
+                incoming.entry((self.number(parent, instruction)?, number)).or_default();
+            match arguments.get(block.phis.len()) {
+                None => arguments.push(Argument::Id(value)),
+                Some(&earlier) if earlier == Argument::Id(value) => {}
+                Some(_) => {
+                    return Err(instruction.fail(format_args!("it has two values for %{parent}")));
+                }
+            }
+        }
+        block.phis.push(Typed { id, ty });
+        Ok(())
+    }
+
+    /// False if it is no terminator.
+    fn terminator(&mut self, instruction: Instruction, block: &mut flow::Block) -> Read<bool> {
+        let mut operands = instruction.operands();
+        let labels = match instruction.opcode() {
+            Opcode::Branch => instruction.exactly::<1>()?.to_vec(),
+            Opcode::BranchConditional => {
+                block.operand = Some(operands.word()?);
+                operands.several::<2>()?.to_vec()
+            }
+            Opcode::Switch => {
+                let [selector, default] = operands.several()?;
+                block.operand = Some(selector);
+                let (_, cases) = switch_cases(self.index, instruction)?;
+                [default].into_iter().chain(cases.into_iter().map(|(_, label)| label)).collect()
+            }
+            Opcode::ReturnValue => {
+                block.operand = Some(operands.word()?);
+                Vec::new()
+            }
+            Opcode::Return
+            | Opcode::Kill
+            | Opcode::TerminateInvocation
+            | Opcode::Unreachable
+            | Opcode::EmitMeshTasksEXT => Vec::new(),
+            _ => return Ok(false),
+        };
+        block.operand.map(|id| self.index.definition(id, instruction)).transpose()?;
+        if instruction.opcode() == Opcode::EmitMeshTasksEXT {
+            let number = self.starts[self.starts.len() - 1].1;
+            self.distant_uses.extend(instruction.words.iter().map(|&id| (id, number)));
+        }
+        for label in labels {
+            block.edges.push((self.number(label, instruction)?, Arguments::new()));
+        }
+        Ok(true)
+    }
+}
+
+/// The id of a switch's selector's type, and each case's number and label.
+pub fn switch_cases(index: &Index, switch: Instruction) -> Read<(Id, Vec<(u64, Id)>)> {
+    let ([selector, _], mut operands) = switch.leading()?;
+    let ty = index.definition(selector, switch)?.words[0];
+    let [_, bits @ 1..=64, _] = index.expect(ty, Opcode::TypeInt, switch)?.exactly()? else {
+        return Err(switch.fail("its selector is no integer of 64 bits or fewer"));
+    };
+    let mut cases = Vec::new();
+    while !operands.rest.is_empty() {
+        cases.push((operands.literal(bits)?, operands.word()?));
+    }
+    Ok((ty, cases))
+}

@@ -1,0 +1,260 @@
+//! The instructions in a block. Most are described by the grammar's table.
+
+use smallvec::SmallVec;
+
+use super::index::{Index, Role};
+use super::{Read, Reader};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Type, TypeExt, TypeLike, Value};
+use crate::spirv::grammar::{Code, Encoding, OpInfo, Operand};
+use crate::spirv::words::{Id, Instruction, Opcode, Operands};
+use crate::spirv::{self, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, TypeLimit};
+
+/// What follows an instruction's result, and its instruction set if it has one.
+fn own_operands<'w>(info: &OpInfo, instruction: Instruction<'w>) -> Operands<'w> {
+    let skipped =
+        2 * (usize::from(info.has_result) + usize::from(matches!(info.code, Code::Extended(..))));
+    Operands { instruction, rest: &instruction.words[skipped..] }
+}
+
+/// The values that an instruction uses, if it is no phi or terminator.
+pub fn used_ids<'w>(
+    index: &Index,
+    instruction: Instruction<'w>,
+) -> impl Iterator<Item = &'w Id> + use<'w> {
+    const ALL: &[Operand] = &[Operand::Values];
+    let (layout, words) = match instruction.opcode() {
+        Opcode::FunctionCall => (ALL, instruction.words.get(3..).unwrap_or_default()),
+        Opcode::CopyObject | Opcode::CopyLogical => (ALL, &instruction.words[2..]),
+        _ => index
+            .op_info(instruction)
+            .map_or((ALL, &[][..]), |info| (info.operands, own_operands(info, instruction).rest)),
+    };
+    // Each attribute that a value follows is one word.
+    let kinds = layout.iter().chain(
+        std::iter::repeat(&ALL[0])
+            .take_while(move |_| matches!(layout.last(), Some(Operand::Values))),
+    );
+    words
+        .iter()
+        .zip(kinds)
+        .filter(|(_, kind)| !matches!(kind, Operand::Attribute { .. }))
+        .map(|(id, _)| id)
+}
+
+impl<'c> Reader<'_, 'c> {
+    pub(super) fn instruction(&mut self, source: Instruction) -> Read {
+        match source.opcode() {
+            Opcode::Line | Opcode::NoLine => self.set_line(Some(source)),
+            Opcode::Phi | Opcode::Undef => Ok(()),
+            Opcode::FunctionCall => self.call(source),
+            Opcode::Variable => self.local_variable(source),
+            Opcode::CopyObject | Opcode::CopyLogical | Opcode::Bitcast => self.copy(source),
+            _ => match self.index.op_info(source) {
+                Ok(info) => self.regular(info, source),
+                Err(_) if self.index.role(source)? == Role::Remark => Ok(()),
+                Err(_) => Err(source.fail("it cannot be in a block")),
+            },
+        }
+    }
+
+    fn regular(&mut self, info: &OpInfo, source: Instruction) -> Read {
+        let mut operands = own_operands(info, source);
+        match (source.opcode(), operands.rest) {
+            // Its storage class is in its type.
+            (Opcode::GenericCastToPtrExplicit, [_, _]) => operands.rest = &operands.rest[..1],
+            (Opcode::PtrAccessChain | Opcode::InBoundsPtrAccessChain, &[base, ..]) => {
+                self.check_pointer_stride(self.index.definition(base, source)?.words[0], source)?;
+            }
+            _ => {}
+        }
+        let ty = info.has_result.then(|| self.ty(source.words[0], source)).transpose()?;
+        let op =
+            self.regular_op(info, operands, ty, |this: &mut Self, id| this.value(id, source))?;
+        if info.has_result { self.define(source.words[1], op) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn define(&mut self, id: Id, op: Op<'c>) -> Read {
+        self.cursor.values.insert(id, op.result());
+        self.decorate(op, id)
+    }
+
+    pub(super) fn regular_op(
+        &mut self,
+        info: &OpInfo,
+        mut words: Operands,
+        ty: Option<Type<'c>>,
+        mut value: impl FnMut(&mut Self, Id) -> Read<Value<'c>>,
+    ) -> Read<Op<'c>> {
+        let source = words.instruction;
+        let mut operands = SmallVec::<[Value; 4]>::new();
+        let mut attributes = SmallVec::<[_; 4]>::new();
+        let mut tied_type = ty.filter(|_| info.is_result_tied);
+        let mut is_aligned = false;
+        for (number, operand) in info.operands.iter().enumerate() {
+            match *operand {
+                Operand::Value => {
+                    let mut operand = value(self, words.word()?)?;
+                    if info.tied_operands >> number & 1 == 1 {
+                        operand = self.with_signedness(
+                            operand,
+                            *tied_type.get_or_insert(operand.ty()),
+                            source,
+                        );
+                    }
+                    operands.push(operand);
+                }
+                Operand::Values => {
+                    for &id in words.remaining() {
+                        operands.push(value(self, id)?);
+                    }
+                }
+                Operand::Attribute { encoding: Encoding::Alignment, .. }
+                    if !std::mem::take(&mut is_aligned) => {}
+                Operand::Attribute { is_optional: true, encoding: Encoding::Enum(_), .. }
+                    if words.rest.is_empty() => {}
+                Operand::Attribute { name, encoding, .. } => {
+                    is_aligned = matches!((encoding, words.rest), (Encoding::Enum(family), &[flags, ..]) if family.is_aligned(flags));
+                    attributes.push((name, self.attribute(encoding, &mut words)?));
+                }
+            }
+        }
+        words.finish()?;
+        Ok(self.insert(
+            NewOp::new(info.name, &operands).attributes(&attributes).results(ty.as_slice()),
+            source,
+        ))
+    }
+
+    fn attribute(&mut self, encoding: Encoding, words: &mut Operands) -> Read<Attribute<'c>> {
+        let source = words.instruction;
+        match encoding {
+            Encoding::Enum(family) => match words.word()? {
+                flags if flags & family.flags_with_lost_operands() == 0 => {
+                    self.enum_case(family, flags, source)
+                }
+                _ => Err(source.fail(
+                    "MLIR's spirv dialect has no place for the ids that its memory access takes",
+                )),
+            },
+            Encoding::EnumId(family) => {
+                self.enum_case(family, self.index.number(words.word()?, source)?, source)
+            }
+            Encoding::Alignment => Ok(self.word_attribute(words.word()?)),
+            Encoding::Literals => Ok(self.word_list(words.remaining())),
+            Encoding::Type => Ok(Attribute::of_type(self.ty(words.word()?, source)?)),
+        }
+    }
+
+    /// SPIR-V lets an op's integers differ in signedness, where the dialect wants one type.
+    #[inline]
+    fn with_signedness(&self, value: Value<'c>, ty: Type<'c>, source: Instruction) -> Value<'c> {
+        let shape = |ty: Type<'c>| {
+            let (lane, lanes) = ty.lanes().unwrap_or((ty, Vec::new()));
+            lane.is_integer().then(|| (lane.bit_width(), lanes))
+        };
+        match value.ty() != ty && shape(ty).is_some() && shape(ty) == shape(value.ty()) {
+            true => self.insert(NewOp::new("spirv.Bitcast", &[value]).result(ty), source).result(),
+            false => value,
+        }
+    }
+
+    fn call(&mut self, source: Instruction) -> Read {
+        let ([ty, id, callee], arguments) = source.leading()?;
+        self.index.expect(callee, Opcode::Function, source)?;
+        let (ty, callee) =
+            (self.result_type(ty, source)?, [("callee", self.symbol(callee, "fn").1)]);
+        let arguments: Vec<_> =
+            arguments.rest.iter().map(|&id| self.value(id, source)).collect::<Read<_>>()?;
+        let op = self.insert(
+            NewOp::new("spirv.FunctionCall", &arguments).attributes(&callee).results(ty.as_slice()),
+            source,
+        );
+        if ty.is_some() { self.define(id, op) } else { Ok(()) }
+    }
+
+    /// An initializer that takes several ops to make is stored instead.
+    fn local_variable(&mut self, source: Instruction) -> Read {
+        let ([ty, id, class], mut rest) = source.leading()?;
+        let mut initializer = rest.optional().map(|id| self.value(id, source)).transpose()?;
+        rest.finish()?;
+        let stored = initializer.take_if(|value| {
+            let name = value.defining_op().map(Op::name);
+            !matches!(
+                name,
+                Some("spirv.Constant" | "spirv.mlir.referenceof" | "spirv.mlir.addressof")
+            )
+        });
+        let class =
+            [("storage_class", self.enum_case(&spirv::grammar::STORAGE_CLASS, class, source)?)];
+        let ty = self.ty(ty, source)?;
+        let op = self.insert(
+            NewOp::new("spirv.Variable", initializer.as_slice()).attributes(&class).result(ty),
+            source,
+        );
+        if let Some(value) = stored {
+            self.insert(NewOp::new("spirv.Store", &[op.result(), value]), source);
+        }
+        self.define(id, op)
+    }
+
+    /// Two of a binary's types may be one of MLIR's, and then nothing is left to do.
+    fn copy(&mut self, source: Instruction) -> Read {
+        let [type_id, id, operand] = source.exactly()?;
+        let (ty, mut value) = (self.ty(type_id, source)?, self.value(operand, source)?);
+        match source.opcode() {
+            _ if value.ty() == ty => {}
+            Opcode::Bitcast => {
+                return self.define(
+                    id,
+                    self.insert(NewOp::new("spirv.Bitcast", &[value]).result(ty), source),
+                );
+            }
+            Opcode::CopyLogical => {
+                let from =
+                    self.open_type(self.index.definition(operand, source)?.words[0], source)?;
+                let to = self.open_type(type_id, source)?;
+                value = self.copy_members(value, (&from, &to), source, &mut 0, 0)?;
+            }
+            _ => return Err(source.fail("its operand is not of its type")),
+        }
+        self.cursor.values.insert(id, value);
+        self.check_undecorated(id)
+    }
+
+    fn copy_members(
+        &mut self,
+        value: Value<'c>,
+        (from, to): (&spirv::Type, &spirv::Type),
+        source: Instruction,
+        size: &mut usize,
+        depth: usize,
+    ) -> Read<Value<'c>> {
+        let ty = self.make_type(to, source)?;
+        if value.ty() == ty {
+            return Ok(value);
+        }
+        let count = self.part_count(to, source)?;
+        *size += count;
+        if *size > MAX_TYPE_PARTS || depth == MAX_TYPE_DEPTH {
+            return Err(source.fail(TypeLimit::Parts));
+        }
+        let mut members = Vec::new();
+        for number in 0..count {
+            let [from, to] =
+                [from, to].map(|whole| self.types.definitions.resolve(whole).part(Some(number)));
+            let (from, to) = from
+                .zip(to)
+                .ok_or_else(|| source.fail("its operand has not the shape of its type"))?;
+            let indices = [("indices", self.word_list(&[number as u32]))];
+            let member = NewOp::new("spirv.CompositeExtract", std::slice::from_ref(&value))
+                .attributes(&indices);
+            let member =
+                self.insert(member.result(self.make_type(&from, source)?), source).result();
+            members.push(self.copy_members(member, (&from, &to), source, size, depth + 1)?);
+        }
+        Ok(self
+            .insert(NewOp::new("spirv.CompositeConstruct", &members).result(ty), source)
+            .result())
+    }
+}

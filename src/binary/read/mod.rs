@@ -1,0 +1,184 @@
+//! The deserializer.
+//!
+//! A first pass makes an [`index`] of the binary: where each id is defined, and what is said of
+//! it. The second builds the symbols in order, and reads a type or constant only when it is used.
+
+mod blocks;
+mod constants;
+mod decorations;
+mod entry_points;
+mod function;
+mod graph;
+mod index;
+mod instructions;
+mod names;
+mod regions;
+mod symbols;
+mod types;
+
+use rustc_hash::FxHashMap;
+
+use self::function::Cursor;
+use self::index::Index;
+use self::names::Names;
+use self::types::Types;
+use crate::mlir::{
+    Attribute, Block, Caught, Context, Failure, Location, NewOp, Op, OwnedOp, Place,
+};
+use crate::spirv::grammar::{self, Enum};
+use crate::spirv::words::{Binary, Id, Instruction, ReadError};
+
+#[derive(Clone, Copy)]
+pub struct ReadOptions<'a> {
+    /// The input's name, for errors.
+    pub name: &'a str,
+    /// Whether merge instructions become `spirv.mlir.selection` and `spirv.mlir.loop`.
+    pub structurize: bool,
+}
+
+type Read<T = ()> = Result<T, ReadError>;
+
+/// Gives a `spirv.module` that has been verified.
+pub fn deserialize<'c>(
+    context: &Context<'c>,
+    bytes: &[u8],
+    options: ReadOptions,
+) -> Result<OwnedOp<'c>, Failure> {
+    let fail = |cause: String| context.fail(context.file_location(options.name, 0, 0), cause);
+    let read = |locates_instructions| {
+        let binary = Binary::new(bytes)?;
+        let index = Index::of(&binary)?;
+        Reader::read(context, &index, options, locates_instructions)
+    };
+    let module = read(false).map_err(|error| fail(error.to_string()))?;
+    if context.quietly(|| module.verify()).0 {
+        return Ok(module);
+    }
+    // Read it again, with each op's instruction as its location, to say which is refused.
+    drop(module);
+    let module = read(true).map_err(|error| fail(error.to_string()))?;
+    let Caught { location, message } =
+        context.quietly(|| module.verify()).1.into_iter().next().unwrap_or_default();
+    let instruction = location.split('"').nth(1).unwrap_or("the module");
+    Err(fail(format!("{instruction}: MLIR's spirv dialect does not allow it: {message}")))
+}
+
+struct Reader<'r, 'c> {
+    context: &'r Context<'c>,
+    index: &'r Index<'r>,
+    /// The module's block.
+    top: Block<'c>,
+    structurize: bool,
+    locates_instructions: bool,
+    unknown: Location<'c>,
+    names: Names<'c>,
+    types: Types<'c>,
+    /// Each constant's value, or None if it must be put together by ops.
+    constants: FxHashMap<Id, Option<constants::Constant<'c>>>,
+    /// The specialization constants that have symbols.
+    spec_constants: FxHashMap<Id, Attribute<'c>>,
+    /// The variables that entry points must initialize, with their values.
+    late_initializers: Vec<(Id, Id)>,
+    enum_cases: FxHashMap<(*const Enum, u32), Attribute<'c>>,
+    cursor: Cursor<'c>,
+}
+
+impl<'r, 'c> Reader<'r, 'c> {
+    fn read(
+        context: &'r Context<'c>,
+        index: &'r Index<'r>,
+        options: ReadOptions,
+        locates_instructions: bool,
+    ) -> Read<OwnedOp<'c>> {
+        let unknown = context.unknown_location();
+        let top = Block::detached(&[], unknown);
+        let module = NewOp::new("spirv.module", &[]).regions(&[top]).detached(unknown);
+        let mut reader = Self {
+            context,
+            index,
+            top,
+            structurize: options.structurize,
+            locates_instructions,
+            unknown,
+            names: Names::new(index)?,
+            types: Types::default(),
+            constants: FxHashMap::default(),
+            spec_constants: FxHashMap::default(),
+            late_initializers: Vec::new(),
+            enum_cases: FxHashMap::default(),
+            cursor: Cursor::new(index, top, unknown),
+        };
+        reader.preamble(*module)?;
+        reader.globals()?;
+        for function in &index.functions {
+            reader.function(function.clone())?;
+        }
+        reader.graphs()?;
+        reader.entry_points()?;
+        Ok(module)
+    }
+
+    fn preamble(&mut self, module: Op<'c>) -> Read {
+        let model = self.index.memory_model;
+        let [addressing, memory] = model.exactly()?;
+        module.set_attribute(
+            "addressing_model",
+            self.enum_case(&grammar::ADDRESSING_MODEL, addressing, model)?,
+        );
+        module
+            .set_attribute("memory_model", self.enum_case(&grammar::MEMORY_MODEL, memory, model)?);
+        let Index { capabilities, extensions, binary, .. } = self.index;
+        let triple = format!(
+            "#spirv.vce<v1.{}, [{}], [{}]>",
+            binary.version.0,
+            capabilities.join(", "),
+            extensions.join(", ")
+        );
+        module.set_attribute("vce_triple", self.parse_attribute(&triple, model)?);
+        Ok(())
+    }
+
+    fn parse_attribute(&self, text: &str, source: Instruction) -> Read<Attribute<'c>> {
+        self.context
+            .parse_attribute(text)
+            .ok_or_else(|| source.fail(format_args!("MLIR refuses {text}")))
+    }
+
+    fn enum_case(
+        &mut self,
+        family: &'static Enum,
+        number: u32,
+        source: Instruction,
+    ) -> Read<Attribute<'c>> {
+        if let Some(&known) = self.enum_cases.get(&(family, number)) {
+            return Ok(known);
+        }
+        let text = format!("#spirv.{}<{}>", family.mnemonic, spelling(family, number, source)?);
+        let case = self.parse_attribute(&text, source)?;
+        self.enum_cases.insert((family, number), case);
+        Ok(case)
+    }
+
+    /// Of the op for `source`, given the location that lines have set.
+    fn locate(&self, source: Instruction, line: Location<'c>) -> Location<'c> {
+        if self.locates_instructions {
+            self.context.named_location(&source.to_string())
+        } else {
+            line
+        }
+    }
+
+    fn declare(&self, op: NewOp<'_, 'c>, source: Instruction, line: Location<'c>) -> Op<'c> {
+        op.insert(self.locate(source, line), Place::EndOf(self.top))
+    }
+}
+
+fn spelling(family: &Enum, number: u32, source: Instruction) -> Read<String> {
+    let missing = || {
+        source.fail(format_args!(
+            "MLIR's spirv dialect has no {} with the number {number}",
+            family.mnemonic
+        ))
+    };
+    family.spelling(number).ok_or_else(missing)
+}

@@ -1,0 +1,319 @@
+//! Blocks, branches and phis; and regions as merge instructions.
+//!
+//! A region's blocks go in line, so one MLIR block may become several. A phi therefore
+//! names the label that was current when each branch to it was written.
+
+use smallvec::SmallVec;
+
+use super::instructions::Kind;
+use super::{Blame, Writer, Written, literals, refusal};
+use crate::mlir::{AttributeExt, Block, Failure, Op};
+use crate::spirv::flow::MAX_NESTING;
+use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section};
+use crate::spirv::{self, grammar};
+
+pub struct Label {
+    id: Id,
+    is_placed: bool,
+    /// For each predecessor, its label and then a value for each argument.
+    incoming: Vec<Id>,
+}
+
+/// The merge instruction that is to come before a header's terminator.
+#[derive(Clone, Copy)]
+struct Merge<'c> {
+    op: Op<'c>,
+    block: Id,
+    continue_target: Option<Id>,
+    control: u32,
+}
+
+/// A branch to a block, with the values of its arguments.
+type Edge<'c> = (Block<'c>, SmallVec<[Id; 4]>);
+
+impl<'c> Writer<'_, 'c> {
+    fn label(&mut self, block: Block<'c>) -> &mut Label {
+        let new = || Label { id: self.out.new_id(), is_placed: false, incoming: Vec::new() };
+        self.body.labels.entry(block).or_insert_with(new)
+    }
+
+    fn start(&mut self, label: Id) -> Written {
+        self.body.label = label;
+        Ok(self.body.code.push(Opcode::Label, &[label])?)
+    }
+
+    /// Ends the current block with a branch to a new one.
+    fn split(&mut self) -> Written {
+        let next = self.out.new_id();
+        self.body.code.push(Opcode::Branch, &[next])?;
+        self.start(next)
+    }
+
+    fn place(&mut self, block: Block<'c>) -> Written {
+        let id = self.label(block).id;
+        self.start(id)?;
+        if block.arguments().map(|argument| self.new_value(argument)).count() > 0 {
+            self.body.phi_places.push((self.body.code.0.len(), block));
+        }
+        Ok(())
+    }
+
+    pub(super) fn function_blocks(&mut self, entry: Block<'c>) -> Result<(), Failure> {
+        let last = self.ops(entry, None)?;
+        self.blocks_after(last)
+    }
+
+    /// Writes what a terminator leads to, depth first, so that each block follows its dominators.
+    fn blocks_after(&mut self, terminator: Option<Op<'c>>) -> Result<(), Failure> {
+        let mut pending = SmallVec::<[_; 8]>::new();
+        let mut last = terminator;
+        loop {
+            let known = pending.len();
+            pending
+                .extend(last.iter().flat_map(|&op| op.successors().map(move |block| (op, block))));
+            pending[known..].reverse();
+            let Some((branch, block)) = pending.pop() else {
+                return Ok(());
+            };
+            last = None;
+            if !std::mem::replace(&mut self.label(block).is_placed, true) {
+                self.place(block).at(branch)?;
+                last = self.ops(block, None)?;
+            }
+        }
+    }
+
+    /// Gives the terminator.
+    fn ops(
+        &mut self,
+        block: Block<'c>,
+        merge: Option<Merge<'c>>,
+    ) -> Result<Option<Op<'c>>, Failure> {
+        let mut last = None;
+        for op in block.ops() {
+            if let Some(merge) = merge.filter(|_| op.next().is_none()) {
+                self.header_terminator(op, merge)?;
+            } else {
+                self.op(op)?;
+            }
+            last = Some(op);
+        }
+        Ok(last)
+    }
+
+    pub(super) fn construct(&mut self, op: Op<'c>, is_loop: bool) -> Result<(), Failure> {
+        let blocks = SmallVec::<[_; 8]>::from_iter(op.blocks());
+        let [entry, .., merge_block] = blocks[..] else {
+            return Ok(());
+        };
+        if self.body.depth == MAX_NESTING {
+            return Err(refusal!("it nests deeper than the limit of {MAX_NESTING} constructs"))
+                .at(op);
+        }
+        self.body.depth += 1;
+        let mut reserve = |block| {
+            let label = self.label(block);
+            label.is_placed = true;
+            label.id
+        };
+        let block = reserve(merge_block);
+        if let [_, header, .., continue_block, _] = blocks[..]
+            && is_loop
+        {
+            let (_, continue_target) = (reserve(header), Some(reserve(continue_block)));
+            let control = self.enum_attribute(op, "loop_control", &grammar::LOOP_CONTROL).at(op)?;
+            self.loop_blocks(
+                entry,
+                header,
+                continue_block,
+                Merge { op, block, continue_target, control },
+            )?;
+        } else {
+            let control =
+                self.enum_attribute(op, "selection_control", &grammar::SELECTION_CONTROL).at(op)?;
+            self.split().at(op)?;
+            let last =
+                self.ops(entry, Some(Merge { op, block, continue_target: None, control }))?;
+            self.blocks_after(last)?;
+        }
+        self.body.depth -= 1;
+        self.place(merge_block).at(op)?;
+        for (result, value) in op.results().zip(merge_block.ops().flat_map(Op::operands)) {
+            let id = self.value_id(value).at(op)?;
+            self.body.values.insert(result, id);
+        }
+        Ok(())
+    }
+
+    fn loop_blocks(
+        &mut self,
+        entry: Block<'c>,
+        header: Block<'c>,
+        continue_block: Block<'c>,
+        merge: Merge<'c>,
+    ) -> Result<(), Failure> {
+        for branch in entry.ops() {
+            self.branch(branch, None).at(branch)?;
+        }
+        self.place(header).at(merge.op)?;
+        // The back edge comes to this label, so the merge instruction must be under it.
+        let is_plain = header.ops().all(|op| match self.kinds.of(op) {
+            Some(Kind::Selection | Kind::Loop | Kind::Switch) => false,
+            Some(Kind::Branch | Kind::BranchConditional) => true,
+            _ => op.next().is_some(),
+        });
+        if !is_plain {
+            self.merge_instruction(merge).and_then(|()| self.split()).at(merge.op)?;
+        }
+        let last = self.ops(header, is_plain.then_some(merge))?;
+        self.blocks_after(last)?;
+        self.place(continue_block).at(merge.op)?;
+        let last = self.ops(continue_block, None)?;
+        self.blocks_after(last)
+    }
+
+    fn merge_instruction(
+        &mut self,
+        Merge { op, block, continue_target, control }: Merge<'c>,
+    ) -> Written {
+        self.line(op, |this| &mut this.body.code)?;
+        Ok(match continue_target {
+            Some(target) => self.body.code.push(Opcode::LoopMerge, &[block, target, control]),
+            None => self.body.code.push(Opcode::SelectionMerge, &[block, control]),
+        }?)
+    }
+
+    fn header_terminator(&mut self, op: Op<'c>, merge: Merge<'c>) -> Result<(), Failure> {
+        match op.successors().next() {
+            Some(_) => self.branch(op, Some(merge)).at(op),
+            // A selection that only returns selects nothing.
+            None => self.op(op),
+        }
+    }
+
+    pub(super) fn lone_branch(&mut self, op: Op<'c>) -> Written {
+        self.line(op, |this| &mut this.body.code)?;
+        self.branch(op, None)
+    }
+
+    fn branch(&mut self, op: Op<'c>, merge: Option<Merge<'c>>) -> Written {
+        let kind = self.kinds.of(op);
+        let mut operands = op.operands();
+        let mut words = SmallVec::<[u32; 8]>::new();
+        if kind != Some(Kind::Branch) {
+            words.push(self.value_id(op.operand(0))?);
+            operands.next();
+        }
+        let mut edges = SmallVec::<[Edge; 2]>::new();
+        for block in op.successors() {
+            let values =
+                block.arguments().zip(&mut operands).map(|(_, value)| self.value_id(value));
+            edges.push((block, values.collect::<Written<_>>()?));
+        }
+        let (targets, detours) = self.record_edges(op, edges, merge)?;
+        words.push(targets[0]);
+        let opcode = match kind {
+            Some(Kind::BranchConditional) => {
+                words.push(targets[1]);
+                words.extend(
+                    op.attribute("branch_weights").map(literals).transpose()?.unwrap_or_default(),
+                );
+                Opcode::BranchConditional
+            }
+            Some(Kind::Switch) => {
+                words.extend(self.cases(op, &targets[1..])?);
+                Opcode::Switch
+            }
+            // A selection cannot start with a plain branch, but a switch with no cases does the same.
+            _ if merge.is_some_and(|merge| merge.continue_target.is_none()) => {
+                words.insert(0, self.out.word_constant(0)?);
+                Opcode::Switch
+            }
+            _ => Opcode::Branch,
+        };
+        merge.map(|merge| self.merge_instruction(merge)).transpose()?;
+        self.body.code.push(opcode, &words)?;
+        for (detour, target) in detours {
+            self.start(detour)?;
+            self.body.code.push(Opcode::Branch, &[target])?;
+        }
+        Ok(())
+    }
+
+    /// Gives the label for each edge to name. A phi cannot tell two edges from one block apart,
+    /// so one with other values goes by a detour; those are given too, each with its target.
+    fn record_edges(
+        &mut self,
+        op: Op<'c>,
+        edges: SmallVec<[Edge<'c>; 2]>,
+        merge: Option<Merge<'c>>,
+    ) -> Written<(SmallVec<[Id; 2]>, Vec<(Id, Id)>)> {
+        let (mut targets, mut detours) = (SmallVec::new(), Vec::new());
+        let mut first_edges = rustc_hash::FxHashMap::default();
+        for (block, values) in &edges {
+            let (mut source, mut target) = (self.body.label, self.label(*block).id);
+            if !values.is_empty() && edges.len() > 1 {
+                match first_edges.get(block) {
+                    Some(&first) if first == values => {
+                        targets.push(target);
+                        continue;
+                    }
+                    Some(_) => {
+                        self.check_detour(op, *block, merge)?;
+                        source = self.out.new_id();
+                        detours.push((source, std::mem::replace(&mut target, source)));
+                    }
+                    None => _ = first_edges.insert(*block, values),
+                }
+            }
+            if !values.is_empty() {
+                self.label(*block)
+                    .incoming
+                    .extend([source].into_iter().chain(values.iter().copied()));
+            }
+            targets.push(target);
+        }
+        Ok((targets, detours))
+    }
+
+    /// A detour must not become a second back edge, or a second case that falls through.
+    fn check_detour(&mut self, op: Op<'c>, target: Block<'c>, merge: Option<Merge<'c>>) -> Written {
+        let id = self.label(target).id;
+        let is_case =
+            self.kinds.of(op) == Some(Kind::Switch) && merge.is_some_and(|merge| merge.block != id);
+        let is_back_edge = op.parent().is_some_and(|parent| {
+            parent.name() == "spirv.mlir.loop" && parent.blocks().nth(1) == Some(target)
+        });
+        match self.is_shader && (is_case || is_back_edge) {
+            true => Err(refusal!(
+                "it passes different values to one block; choose them first with spirv.Select"
+            )),
+            false => Ok(()),
+        }
+    }
+
+    fn cases(&mut self, op: Op<'c>, targets: &[Id]) -> Written<Vec<u32>> {
+        let spirv::Type::Scalar(scalar) = self.context.spirv_type(op.operand(0).ty())? else {
+            return Err(refusal!("its selector is no integer"));
+        };
+        let numbers = op.attribute("literals").and_then(|all| all.to_bits()).unwrap_or_default();
+        if numbers.iter().collect::<rustc_hash::FxHashSet<_>>().len() != targets.len() {
+            return Err(refusal!("two of its cases have the same number"));
+        }
+        let case =
+            |(bits, &target)| ModuleBuilder::literal(scalar, bits).into_iter().chain([target]);
+        Ok(numbers.into_iter().zip(targets).flat_map(case).collect())
+    }
+
+    pub(super) fn phis(&mut self, block: Block<'c>, section: &mut Section) -> Written {
+        let incoming = std::mem::take(&mut self.label(block).incoming);
+        let count = block.arguments().count();
+        for (number, argument) in block.arguments().enumerate() {
+            let head = [self.type_id(argument.ty())?, self.value_id(argument)?];
+            let pairs = incoming.chunks(1 + count).flat_map(|edge| [edge[1 + number], edge[0]]);
+            let opcode = if incoming.is_empty() { Opcode::Undef } else { Opcode::Phi };
+            section.push_parts(opcode as u16, &[&head, &SmallVec::<[_; 8]>::from_iter(pairs)])?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,190 @@
+//! The serializer. It reads a verified `spirv.module`, and does not change it.
+
+mod constants;
+mod control;
+mod decorations;
+mod function;
+mod graph;
+mod instructions;
+mod lines;
+mod symbols;
+mod types;
+
+use rustc_hash::FxHashMap;
+
+use self::function::Body;
+use self::lines::Lines;
+use self::symbols::Symbol;
+use self::types::Types;
+use super::attribute_text;
+use crate::mlir::{Attribute, Context, Failure, Op, OpKinds, Type};
+use crate::spirv::grammar::{self, Enum};
+use crate::spirv::words::{Id, ModuleBuilder, Opcode, WriteError, string_words};
+use crate::spirv::{Extension, Version};
+
+#[derive(Clone, Copy, Default)]
+pub struct WriteOptions {
+    /// Whether each op's location becomes an `OpLine`.
+    pub debug_lines: bool,
+}
+
+/// `root` is a `spirv.module`, or a builtin module around exactly one.
+pub fn serialize<'c>(
+    context: &Context<'c>,
+    root: Op<'c>,
+    options: WriteOptions,
+) -> Result<Vec<u8>, Failure> {
+    let module = find_module(root)?;
+    let mut writer = Writer {
+        context,
+        out: ModuleBuilder::default(),
+        is_shader: false,
+        types: Types::default(),
+        constants: FxHashMap::default(),
+        enum_numbers: FxHashMap::default(),
+        symbols: Symbol::all_in(module),
+        kinds: OpKinds::default(),
+        body: Body::default(),
+        lines: options.debug_lines.then(Lines::default),
+    };
+    let version = writer.preamble(module).at(module)?;
+    writer.symbols(module)?;
+    writer.mark_blocks().at(module)?;
+    Ok(writer.out.finish(version))
+}
+
+fn find_module(root: Op) -> Result<Op, Failure> {
+    let is_spirv = |op: &Op| op.name() == "spirv.module";
+    let inside = Vec::from_iter(
+        root.children().filter(|op| root.name() == "builtin.module" && is_spirv(op)),
+    );
+    match inside[..] {
+        _ if is_spirv(&root) => Ok(root),
+        [only] => Ok(only),
+        // Upstream's tests pin this text.
+        _ => Err(root.fail(format_args!(
+            "expected a 'spirv.module' op, got '{}' with {} of them inside",
+            root.name(),
+            inside.len()
+        ))),
+    }
+}
+
+/// Why something cannot be written. The op to blame is chosen further out.
+struct Refusal(Box<str>);
+
+type Written<T = ()> = Result<T, Refusal>;
+
+impl<E: std::error::Error> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self(error.to_string().into())
+    }
+}
+
+macro_rules! refusal {
+    ($($format:tt)*) => { $crate::binary::write::Refusal(format!($($format)*).into()) };
+}
+use refusal;
+
+trait Blame<T> {
+    fn at(self, op: Op) -> Result<T, Failure>;
+}
+
+impl<T, E: Into<Refusal>> Blame<T> for Result<T, E> {
+    fn at(self, op: Op) -> Result<T, Failure> {
+        self.map_err(|error| {
+            op.fail(format_args!("cannot serialize '{}': {}", op.name(), error.into().0))
+        })
+    }
+}
+
+struct Writer<'s, 'c> {
+    context: &'s Context<'c>,
+    out: ModuleBuilder,
+    is_shader: bool,
+    types: Types<'c>,
+    constants: FxHashMap<(Attribute<'c>, Type<'c>), Id>,
+    enum_numbers: FxHashMap<Attribute<'c>, u32>,
+    symbols: FxHashMap<&'c [u8], Symbol<'c>>,
+    kinds: OpKinds<'c, instructions::Kind>,
+    /// The function or graph that is being written.
+    body: Body<'c>,
+    lines: Option<Lines>,
+}
+
+impl<'c> Writer<'_, 'c> {
+    /// Capabilities, extensions and the memory model, in the order that they are given.
+    fn preamble(&mut self, module: Op<'c>) -> Written<Version> {
+        let missing =
+            || refusal!("it needs a 'vce_triple', as in `requires #spirv.vce<v1.0, [Shader], []>`");
+        let triple =
+            module.attribute("vce_triple").and_then(|triple| attribute_text::body(triple, "vce"));
+        let triple = triple.ok_or_else(missing)?;
+        let [version, capabilities, _, extensions, _] =
+            Vec::from_iter(triple.split(['[', ']']))[..]
+        else {
+            return Err(missing());
+        };
+        let minor = version.trim_matches(['v', ',', ' ']).strip_prefix("1.").ok_or_else(missing)?;
+        let names = |list| Vec::from_iter(str::split(list, ", ").filter(|name| !name.is_empty()));
+        for name in names(capabilities) {
+            let number = grammar::CAPABILITY.number(name).ok_or_else(missing)?;
+            self.out.capabilities.push(Opcode::Capability, &[number])?;
+        }
+        let mut extensions = names(extensions);
+        let for_lines = Extension::SPV_KHR_non_semantic_info.to_string();
+        if self.lines.is_some() && !extensions.contains(&&*for_lines) {
+            lines::check_extension(self.context, module)?;
+            extensions.push(&for_lines);
+        }
+        for name in extensions {
+            self.out.extensions.push(Opcode::Extension, &string_words(name.as_bytes())?)?;
+        }
+        let addressing =
+            self.enum_attribute(module, "addressing_model", &grammar::ADDRESSING_MODEL)?;
+        let memory = self.enum_attribute(module, "memory_model", &grammar::MEMORY_MODEL)?;
+        self.is_shader = memory != khronos::MemoryModel::OpenCL as u32;
+        self.out.memory_model.push(Opcode::MemoryModel, &[addressing, memory])?;
+        Ok(Version(minor.parse()?))
+    }
+
+    fn enum_attribute(&mut self, op: Op<'c>, name: &str, family: &'static Enum) -> Written<u32> {
+        self.enum_number(required(op, name)?, family)
+    }
+
+    /// For an op's own attribute, which the verifier has seen to be of this family.
+    fn enum_number(&mut self, attribute: Attribute<'c>, family: &'static Enum) -> Written<u32> {
+        if let Some(&known) = self.enum_numbers.get(&attribute) {
+            return Ok(known);
+        }
+        let number = attribute_text::enum_number(attribute, family);
+        let number =
+            number.ok_or_else(|| refusal!("{attribute} is no #spirv.{}", family.mnemonic))?;
+        if let lost @ 1.. = number & family.flags_with_lost_operands() {
+            let flags = family.spelling(lost).unwrap_or_default();
+            return Err(refusal!(
+                "{flags} needs an operand, for which the dialect has no place; remove it"
+            ));
+        }
+        self.enum_numbers.insert(attribute, number);
+        Ok(number)
+    }
+}
+
+fn required<'c>(op: Op<'c>, name: &str) -> Written<Attribute<'c>> {
+    op.attribute(name).ok_or_else(|| refusal!("it has no '{name}'"))
+}
+
+/// The words of an integer attribute, or of an array of them. Negative numbers wrap, as i32's do.
+fn literals(attribute: Attribute) -> Written<Vec<u32>> {
+    use crate::mlir::{AttributeExt, AttributeLike};
+    let elements = if attribute.is_array() { attribute.elements() } else { vec![attribute] };
+    WriteError::check_length(elements.len())?;
+    let word = |element: Attribute| {
+        let number = element
+            .to_integer()
+            .filter(|number| (i32::MIN.into()..=u32::MAX.into()).contains(number));
+        number.map(|number| number as u32).ok_or_else(|| refusal!("{element} is no 32-bit integer"))
+    };
+    elements.into_iter().map(word).collect()
+}

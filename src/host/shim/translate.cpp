@@ -1,0 +1,107 @@
+// mlir-translate's main loop, with our translations under upstream's flags.
+
+#include "shim.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
+#include "mlir/Tools/mlir-translate/Translation.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+static void append(MlirStringRef bytes, void *stream) {
+  *static_cast<raw_ostream *>(stream) << unwrap(bytes);
+}
+
+static void addDialect(DialectRegistry &registry) {
+  registry.insert<spirv::SPIRVDialect>();
+}
+
+static LogicalResult saveCopy(Operation *op, StringRef binary,
+                              const std::string &prefix) {
+  int descriptor;
+  SmallString<128> path;
+  std::error_code error = llvm::sys::fs::createUniqueFile(
+      prefix + "%%%%%%%%.spv", descriptor, path);
+  if (!error) {
+    llvm::raw_fd_ostream file(descriptor, /*shouldClose=*/true);
+    file << binary;
+    file.close();
+    if ((error = file.error()))
+      (void)llvm::sys::fs::remove(path);
+    file.clear_error();
+  }
+  if (error)
+    return emitError(op->getLoc())
+           << "cannot write a validation file with the prefix '" << prefix
+           << "': " << error.message();
+  return success();
+}
+
+int spirvaneTranslateMain(int argc, char **argv,
+                          SpirvaneTranslations translations) {
+  static llvm::cl::opt<bool> structurize(
+      "spirv-structurize-control-flow", llvm::cl::init(true),
+      llvm::cl::desc("Read merge instructions as spirv.mlir.selection and "
+                     "spirv.mlir.loop (default true)"));
+  static llvm::cl::opt<std::string> prefix(
+      "spirv-save-validation-files-with-prefix",
+      llvm::cl::desc("Also write each binary to a new file whose path starts "
+                     "with this"));
+
+  auto read = [=](StringRef binary, StringRef name, MLIRContext *context,
+                  raw_ostream &output) {
+    context->loadDialect<spirv::SPIRVDialect>();
+    OwningOpRef<Operation *> module = unwrap(translations.deserialize(
+        wrap(context), wrap(binary), wrap(name), structurize));
+    if (module)
+      module->print(output, OpPrintingFlags().assumeVerified());
+    return success(bool(module));
+  };
+  auto roundTrip = [=](bool debugLines) {
+    return [=](Operation *op, raw_ostream &output) -> LogicalResult {
+      std::string binary;
+      llvm::raw_string_ostream stream(binary);
+      if (!translations.serialize(wrap(op), debugLines, append, &stream))
+        return failure();
+      // The first context already has a body for each named struct.
+      MLIRContext fresh(MLIRContext::Threading::DISABLED);
+      return read(binary, "<round trip>", &fresh, output);
+    };
+  };
+
+  TranslateFromMLIRRegistration serialize(
+      "serialize-spirv", "Write a spirv.module as a SPIR-V binary",
+      [=](Operation *op, raw_ostream &output) -> LogicalResult {
+        if (prefix.empty())
+          return success(
+              translations.serialize(wrap(op), false, append, &output));
+        std::string binary;
+        llvm::raw_string_ostream stream(binary);
+        if (!translations.serialize(wrap(op), false, append, &stream))
+          return failure();
+        output << binary;
+        return saveCopy(op, binary, prefix);
+      },
+      addDialect);
+  TranslateRegistration deserialize(
+      "deserialize-spirv", "Read a SPIR-V binary as a spirv.module",
+      [=](const std::shared_ptr<llvm::SourceMgr> &sources, raw_ostream &output,
+          MLIRContext *context) {
+        auto *input = sources->getMemoryBuffer(sources->getMainFileID());
+        return read(input->getBuffer(), input->getBufferIdentifier(), context,
+                    output);
+      });
+  TranslateFromMLIRRegistration plain("test-spirv-roundtrip",
+                                      "Write a spirv.module and read it back",
+                                      roundTrip(false), addDialect);
+  TranslateFromMLIRRegistration debug("test-spirv-roundtrip-debug",
+                                      "The same, with locations as debug lines",
+                                      roundTrip(true), addDialect);
+  return failed(mlirTranslateMain(
+      argc, argv, "mlir-translate's SPIR-V translations, by spirvane\n"));
+}

@@ -1,0 +1,108 @@
+//! Locations, and reporting or catching errors.
+
+use std::ffi::{CString, c_void};
+use std::fmt::Display;
+use std::sync::Mutex;
+
+use melior::ir::Location;
+use mlir_sys::*;
+
+use super::{Context, Op, text};
+
+/// Some work has failed, and the user has been told why.
+#[derive(Debug)]
+pub struct Failure(());
+
+fn emit(location: Location, message: impl Display) -> Failure {
+    let message = CString::new(message.to_string().replace('\0', "\\00")).unwrap_or_default();
+    // SAFETY: the message is a C string that outlives the call.
+    unsafe { mlirEmitError(location.to_raw(), message.as_ptr()) };
+    Failure(())
+}
+
+impl Op<'_> {
+    /// Reports an error at this op.
+    pub fn fail(self, message: impl Display) -> Failure {
+        emit(self.location(), message)
+    }
+}
+
+/// An error, as text.
+#[derive(Default)]
+pub struct Caught {
+    pub location: String,
+    pub message: String,
+}
+
+/// While it lives, a context's errors go to it rather than to the user.
+pub struct Catcher {
+    context: MlirContext,
+    handler: MlirDiagnosticHandlerID,
+    errors: Box<Mutex<Vec<Caught>>>,
+}
+
+impl Catcher {
+    /// # Safety
+    /// The context must outlive it.
+    pub unsafe fn attach(context: MlirContext) -> Self {
+        let errors = Box::<Mutex<Vec<Caught>>>::default();
+        let data = (&raw const *errors).cast_mut().cast();
+        // SAFETY: the handler is detached before the errors are dropped.
+        let handler =
+            unsafe { mlirContextAttachDiagnosticHandler(context, Some(catch), data, None) };
+        Self { context, handler, errors }
+    }
+
+    /// Those since the last call.
+    pub fn take(&self) -> Vec<Caught> {
+        self.errors.lock().map(|mut errors| std::mem::take(&mut *errors)).unwrap_or_default()
+    }
+}
+
+impl Drop for Catcher {
+    fn drop(&mut self) {
+        // SAFETY: the context outlives us.
+        unsafe { mlirContextDetachDiagnosticHandler(self.context, self.handler) }
+    }
+}
+
+unsafe extern "C" fn catch(diagnostic: MlirDiagnostic, errors: *mut c_void) -> MlirLogicalResult {
+    // SAFETY: `errors` is a catcher's list, and `collect` gives a callback with its matching data.
+    unsafe {
+        if mlirDiagnosticGetSeverity(diagnostic) == MlirDiagnosticSeverity_MlirDiagnosticError
+            && let Ok(mut errors) = (*errors.cast::<Mutex<Vec<Caught>>>()).lock()
+        {
+            let location = mlirDiagnosticGetLocation(diagnostic);
+            errors.push(Caught {
+                location: text::collect(|write, data| mlirLocationPrint(location, write, data)),
+                message: text::collect(|write, data| mlirDiagnosticPrint(diagnostic, write, data)),
+            });
+        }
+    }
+    MlirLogicalResult { value: 1 }
+}
+
+impl<'c> Context<'c> {
+    pub fn fail(&self, location: Location<'c>, message: impl Display) -> Failure {
+        emit(location, message)
+    }
+
+    /// Does some work, and gives the errors that it reports rather than showing them.
+    pub fn quietly<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Caught>) {
+        // SAFETY: the context outlives this call.
+        let catcher = unsafe { Catcher::attach(self.melior().to_raw()) };
+        (work(), catcher.take())
+    }
+
+    pub fn unknown_location(&self) -> Location<'c> {
+        Location::unknown(self.melior())
+    }
+
+    pub fn file_location(&self, file: &str, line: u32, column: u32) -> Location<'c> {
+        Location::new(self.melior(), file, line as usize, column as usize)
+    }
+
+    pub fn named_location(&self, name: &str) -> Location<'c> {
+        Location::name(self.melior(), name, self.unknown_location())
+    }
+}

@@ -1,0 +1,102 @@
+//! Which nodes of a graph lie on every path to which others.
+
+use std::ops::Range;
+
+/// Each node's subtree of the dominator tree, as a range in preorder. None if it is unreachable.
+pub struct Dominators(Vec<Option<Range<usize>>>);
+
+impl Dominators {
+    /// Node 0 is the entry. This is the iterative algorithm of Cooper, Harvey and Kennedy.
+    pub fn new(successors: &[Vec<usize>]) -> Self {
+        let order = postorder(successors);
+        let mut rank = vec![0; successors.len()];
+        let mut predecessors = vec![Vec::new(); successors.len()];
+        for (number, &node) in order.iter().enumerate() {
+            rank[node] = number;
+            successors[node].iter().for_each(|&next| predecessors[next].push(number));
+        }
+        // From here on a node is its rank, so a dominator is greater than what it dominates.
+        let entry = order.len() - 1;
+        let mut parents = vec![None; order.len()];
+        parents[entry] = Some(entry);
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for node in (0..entry).rev() {
+                let known =
+                    predecessors[order[node]].iter().copied().filter(|&it| parents[it].is_some());
+                let parent = known.reduce(|mut a, mut b| {
+                    while a != b {
+                        (a, b) = (parents[a.min(b)].unwrap_or(entry), a.max(b));
+                    }
+                    a
+                });
+                has_changed |= std::mem::replace(&mut parents[node], parent) != parent;
+            }
+        }
+        let parent = |node: usize| parents[node].unwrap_or(entry);
+        let mut sizes = vec![1; order.len()];
+        (0..entry).for_each(|node| sizes[parent(node)] += sizes[node]);
+        let mut subtrees = vec![None; successors.len()];
+        subtrees[0] = Some(0..order.len());
+        let mut next_start = vec![1; order.len()];
+        for node in (0..entry).rev() {
+            let start = next_start[parent(node)];
+            next_start[parent(node)] += sizes[node];
+            next_start[node] = start + 1;
+            subtrees[order[node]] = Some(start..start + sizes[node]);
+        }
+        Self(subtrees)
+    }
+
+    /// Every node dominates one that is unreachable.
+    pub fn dominates(&self, a: usize, b: usize) -> bool {
+        self.0[b].as_ref().is_none_or(|b| self.0[a].as_ref().is_some_and(|a| a.contains(&b.start)))
+    }
+}
+
+fn postorder(successors: &[Vec<usize>]) -> Vec<usize> {
+    let (mut order, mut is_seen) = (Vec::new(), vec![false; successors.len()]);
+    let mut path = vec![(0, successors[0].iter())];
+    is_seen[0] = true;
+    while let Some((node, rest)) = path.last_mut() {
+        match rest.find(|&&next| !std::mem::replace(&mut is_seen[next], true)) {
+            Some(&next) => path.push((next, successors[next].iter())),
+            None => {
+                order.push(*node);
+                path.pop();
+            }
+        }
+    }
+    order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_node_dominates_what_is_unreachable_without_it() {
+        let mut seed = 1_u32;
+        let mut below = |limit: usize| {
+            seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            (seed >> 16) as usize % limit
+        };
+        for _ in 0..200 {
+            let graph =
+                Vec::from_iter((0..8).map(|_| Vec::from_iter((0..=below(2)).map(|_| below(8)))));
+            let dominators = Dominators::new(&graph);
+            for cut in 0..8 {
+                let mut without = graph.clone();
+                without[cut].clear();
+                let reached = postorder(&without);
+                for node in (0..8).filter(|&node| node != cut) {
+                    assert_eq!(
+                        dominators.dominates(cut, node),
+                        !reached.contains(&node),
+                        "{graph:?}"
+                    );
+                }
+            }
+        }
+    }
+}

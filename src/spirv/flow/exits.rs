@@ -1,0 +1,79 @@
+//! Gives a region one way out, and a loop one way back.
+
+use super::{Argument, Arguments, Edge, Exit, Node, Target, Typed, ids};
+
+/// A loop's header is its second node, after the one that enters it.
+const HEADER: Target = Target::Node(1);
+
+/// Makes every edge to the merge say which exit it is for, and gives the merge's parameters.
+/// Each early exit has a flag, and the values for its target's phis.
+pub fn join_exits(
+    nodes: &mut Vec<Node>,
+    carried: &[Typed],
+    early: &[(usize, Typed, Vec<Typed>)],
+) -> Vec<Typed> {
+    let mut parameters = carried.to_vec();
+    if early.is_empty() {
+        return parameters;
+    }
+    early.iter().for_each(|(_, flag, values)| parameters.extend([flag].into_iter().chain(values)));
+    (0..nodes.len()).for_each(|node| separate_exits(nodes, node));
+    for edge in nodes.iter_mut().flat_map(|node| &mut node.exit.edges) {
+        let Target::Merge(taken) = edge.to else { continue };
+        let given = std::mem::take(&mut edge.arguments);
+        let lists = [carried].into_iter().chain(early.iter().map(|(.., values)| &values[..]));
+        for (exit, values) in lists.enumerate() {
+            edge.arguments.extend((exit > 0).then_some(Argument::Flag(exit == taken)));
+            match exit == taken {
+                true => edge.arguments.extend_from_slice(&given),
+                false => {
+                    edge.arguments.extend(values.iter().map(|value| Argument::Undefined(value.ty)))
+                }
+            }
+        }
+    }
+    parameters
+}
+
+/// A phi cannot tell two edges from one block apart, so all exits but one get a block between.
+fn separate_exits(nodes: &mut Vec<Node>, node: usize) {
+    let mut edges = std::mem::take(&mut nodes[node].exit.edges);
+    let mut routes = Vec::new();
+    for edge in edges.iter_mut().filter(|edge| matches!(edge.to, Target::Merge(_))) {
+        let known = routes.iter().find(|(exit, _)| *exit == edge.to).map(|&(_, route)| route);
+        let route = known.unwrap_or_else(|| {
+            let route = if routes.is_empty() { edge.to } else { Target::Node(nodes.len()) };
+            if route != edge.to {
+                let exit = Exit::jump(Edge { to: edge.to, arguments: edge.arguments.clone() });
+                nodes.push(Node { exit, rank: nodes.len(), ..Node::default() });
+            }
+            routes.push((edge.to, route));
+            route
+        });
+        if route != edge.to {
+            *edge = Edge { to: route, arguments: Arguments::new() };
+        }
+    }
+    nodes[node].exit.edges = edges;
+}
+
+/// Leaves one node, listed last, that branches back. `parameters` are for it, if it must be new.
+pub fn close_loop(nodes: &mut Vec<Node>, parameters: Vec<Typed>) {
+    let goes_back = |node: &Node| node.exit.edges.iter().any(|edge| edge.to == HEADER);
+    let stays_inside = |edge: &Edge| edge.to != HEADER && edge.to != Target::Merge(0);
+    if let [last @ (2..)] =
+        Vec::from_iter((1..nodes.len()).filter(|&node| goes_back(&nodes[node])))[..]
+        && !nodes[last].exit.edges.iter().any(stays_inside)
+    {
+        nodes[last].rank = usize::MAX;
+        return;
+    }
+    let last = Target::Node(nodes.len());
+    let back_edges = nodes[1..]
+        .iter_mut()
+        .flat_map(|node| &mut node.exit.edges)
+        .filter(|edge| edge.to == HEADER);
+    back_edges.for_each(|edge| edge.to = last);
+    let exit = Exit::jump(Edge { to: HEADER, arguments: ids(&parameters) });
+    nodes.push(Node { parameters, exit, rank: usize::MAX, ..Node::default() });
+}

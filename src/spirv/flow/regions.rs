@@ -1,0 +1,360 @@
+//! Finds each region's nodes, breadth first from its header.
+//!
+//! Where MLIR's own deserializer succeeds, the nodes are the blocks that it makes.
+
+use std::collections::VecDeque;
+
+use super::exits::{close_loop, join_exits};
+use super::{
+    Argument, Arguments, Block, Edge, Exit, FLAG_TYPE, Fault, MAX_NESTING, Merge, Node, Place,
+    Region, Step, Target, Typed, Values, ids,
+};
+use crate::spirv::words::Id;
+
+/// The regions, and where each reachable block's body went.
+pub fn find(
+    blocks: &mut [Block],
+    values: &impl Values,
+    last_id: &mut Id,
+) -> Result<(Vec<Region>, Vec<Option<Place>>), Fault> {
+    let mut states = vec![State::default(); blocks.len()];
+    for block in blocks.iter() {
+        block.edges.iter().for_each(|&(target, _)| states[target].entries += 1);
+        block.merge.iter().for_each(|merge| states[merge.block].is_merge = true);
+    }
+    let places = vec![None; blocks.len()];
+    let mut finder =
+        Finder { blocks, values, states, places, regions: vec![Region::default()], last_id };
+    let mut body = Open::new(0, None, 0);
+    finder.states[0].claim = Claim::Inline;
+    body.add(Vec::new(), 0, Start::Body(0));
+    finder.fill_all(&mut body)?;
+    finder.regions[0] =
+        Region { nodes: body.nodes, end: finder.regions.len(), ..Region::default() };
+    Ok((finder.regions, finder.places))
+}
+
+#[derive(Clone, Default)]
+struct State {
+    claim: Claim,
+    /// How many edges lead to it.
+    entries: usize,
+    is_merge: bool,
+    /// How many of the open regions it is the merge, header or continue target of.
+    exit_of: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Claim {
+    #[default]
+    None,
+    /// It starts this node.
+    Start(Place),
+    /// It goes on from another block within a node, so no edge can reach it.
+    Inline,
+}
+
+/// What a node does next.
+#[derive(Clone, Copy)]
+enum Start {
+    /// Comes to a block, whose phis are bound.
+    Enter(usize),
+    Body(usize),
+    /// The construct that this block heads.
+    Construct(usize),
+}
+
+/// A region whose nodes are still being found.
+struct Open {
+    number: usize,
+    /// Its header, and that block's merge instruction.
+    construct: Option<(usize, Merge)>,
+    depth: usize,
+    nodes: Vec<Node>,
+    pending: VecDeque<(usize, Start)>,
+    /// The blocks beyond its merge that edges lead to.
+    early_exits: Vec<usize>,
+    /// The node into which a continue construct is to be fused.
+    fused: Option<usize>,
+}
+
+impl Open {
+    fn new(number: usize, construct: Option<(usize, Merge)>, depth: usize) -> Self {
+        Self {
+            number,
+            construct,
+            depth,
+            nodes: Vec::new(),
+            pending: VecDeque::new(),
+            early_exits: Vec::new(),
+            fused: None,
+        }
+    }
+
+    fn add_idle(&mut self, parameters: Vec<Typed>, block: usize) -> usize {
+        // MLIR lists a function's blocks as it first hears of them, and a construct's as it reaches them.
+        let rank = if self.construct.is_some() { self.nodes.len() } else { block };
+        self.nodes.push(Node { parameters, rank, ..Node::default() });
+        self.nodes.len() - 1
+    }
+
+    fn add(&mut self, parameters: Vec<Typed>, block: usize, start: Start) -> usize {
+        let node = self.add_idle(parameters, block);
+        self.pending.push_back((node, start));
+        node
+    }
+}
+
+struct Finder<'f, V> {
+    blocks: &'f mut [Block],
+    values: &'f V,
+    states: Vec<State>,
+    places: Vec<Option<Place>>,
+    regions: Vec<Region>,
+    last_id: &'f mut Id,
+}
+
+impl<V: Values> Finder<'_, V> {
+    fn fill_all(&mut self, open: &mut Open) -> Result<(), Fault> {
+        while let Some((mut node, start)) = open.pending.pop_front() {
+            let mut next = Some(start);
+            while let Some(start) = next {
+                next = match start {
+                    Start::Enter(block) if self.starts_with_construct(block) => {
+                        Some(Start::Construct(block))
+                    }
+                    Start::Enter(block) => Some(Start::Body(block)),
+                    Start::Body(block) => self.body(open, node, block)?,
+                    Start::Construct(header) => self.construct(open, &mut node, header)?,
+                };
+            }
+        }
+        Ok(())
+    }
+
+    fn is_loop(&self, block: usize) -> bool {
+        self.blocks[block].merge.is_some_and(|merge| merge.continue_target.is_some())
+    }
+
+    fn starts_with_construct(&self, number: usize) -> bool {
+        let block = &self.blocks[number];
+        let arguments = block.edges.iter().flat_map(|(_, arguments)| arguments.iter().copied());
+        let mut taken = block.operand.map(Argument::Id).into_iter().chain(arguments);
+        self.is_loop(number)
+            || block.merge.is_some()
+                && block.is_empty
+                && block.phis.is_empty()
+                && !self.states[number].is_merge
+                && !taken
+                    .any(|value| matches!(value, Argument::Id(id) if self.values.is_remade(id)))
+    }
+
+    fn body(&mut self, open: &mut Open, node: usize, block: usize) -> Result<Option<Start>, Fault> {
+        open.nodes[node].steps.push(Step::Body(block));
+        self.places[block] = Some(Place { region: open.number, node });
+        match (self.blocks[block].merge, &self.blocks[block].edges[..]) {
+            (Some(merge @ Merge { continue_target: None, .. }), _) => {
+                self.make_operands_early(&mut open.nodes[node], block);
+                if open.fused == Some(node) {
+                    return Ok(Some(Start::Construct(block)));
+                }
+                let to = Target::Node(open.add(Vec::new(), merge.block, Start::Construct(block)));
+                open.nodes[node].exit = Exit::jump(Edge { to, arguments: Arguments::new() });
+            }
+            (_, [(target, arguments)]) if self.can_fuse(open, node, *target) => {
+                return Ok(Some(self.fuse(&mut open.nodes[node], *target, arguments.clone())));
+            }
+            _ => open.nodes[node].exit = self.terminator(open, block)?,
+        }
+        Ok(None)
+    }
+
+    /// A selection's first block holds only its terminator, so that one's constants come before.
+    fn make_operands_early(&mut self, node: &mut Node, block: usize) {
+        let Block { operand, edges, .. } = &mut self.blocks[block];
+        let arguments =
+            edges.iter_mut().flat_map(|(_, arguments)| arguments).filter_map(|argument| {
+                match argument {
+                    Argument::Id(id) => Some(id),
+                    _ => None,
+                }
+            });
+        let mut made = rustc_hash::FxHashMap::default();
+        for id in operand.iter_mut().chain(arguments).filter(|id| self.values.is_remade(**id)) {
+            *id = *made.entry(*id).or_insert_with(|| {
+                *self.last_id += 1;
+                node.steps.push(Step::Bind { new: *self.last_id, old: *id });
+                *self.last_id
+            });
+        }
+    }
+
+    fn is_free(&self, block: usize) -> bool {
+        matches!(self.states[block], State { claim: Claim::None, exit_of: 0, .. })
+    }
+
+    fn can_fuse(&self, open: &Open, node: usize, target: usize) -> bool {
+        let entries = 1 + usize::from(self.is_loop(target));
+        open.fused == Some(node) && self.is_free(target) && self.states[target].entries <= entries
+    }
+
+    fn fuse(&mut self, node: &mut Node, target: usize, arguments: Arguments) -> Start {
+        self.states[target].claim = Claim::Inline;
+        for (phi, argument) in self.blocks[target].phis.iter().zip(arguments) {
+            if let Argument::Id(old) = argument {
+                node.steps.push(Step::Bind { new: phi.id, old });
+            }
+        }
+        Start::Enter(target)
+    }
+
+    fn terminator(&mut self, open: &mut Open, block: usize) -> Result<Exit, Fault> {
+        let edges = std::mem::take(&mut self.blocks[block].edges);
+        // With one plain way in, a continue construct can stay as it is, and its last block takes its place.
+        let merge = open.construct.map(|(_, merge)| merge.block);
+        let is_plain = edges.iter().filter(|(target, _)| Some(*target) != merge).count() == 1;
+        let edges = edges
+            .into_iter()
+            .map(|(target, arguments)| self.edge(open, target, arguments, is_plain));
+        let edges = edges.collect::<Result<_, _>>()?;
+        Ok(Exit { block: Some(block), operand: self.blocks[block].operand, edges })
+    }
+
+    fn edge(
+        &mut self,
+        open: &mut Open,
+        target: usize,
+        arguments: Arguments,
+        is_plain: bool,
+    ) -> Result<Edge, Fault> {
+        let continue_target = open.construct.and_then(|(_, merge)| merge.continue_target);
+        let State { claim, exit_of, entries, .. } = self.states[target];
+        let to = match (open.construct, claim) {
+            (Some((_, merge)), _) if merge.block == target => Target::Merge(0),
+            (Some((header, _)), _) if header == target && continue_target.is_some() => {
+                Target::Node(1)
+            }
+            _ if exit_of > 0 && continue_target != Some(target) => {
+                let known = open.early_exits.iter().position(|&exit| exit == target);
+                Target::Merge(
+                    1 + known.unwrap_or_else(|| {
+                        open.early_exits.push(target);
+                        open.early_exits.len() - 1
+                    }),
+                )
+            }
+            (_, Claim::Start(place)) if place.region == open.number => Target::Node(place.node),
+            (_, Claim::None) => {
+                let node = open.add(self.blocks[target].phis.clone(), target, Start::Enter(target));
+                self.states[target].claim = Claim::Start(Place { region: open.number, node });
+                // A region's continue target is the one block that branches back.
+                if continue_target == Some(target) && !(is_plain && entries == 1) {
+                    open.fused = Some(node);
+                }
+                Target::Node(node)
+            }
+            _ => return Err(Fault::Unstructured(target)),
+        };
+        Ok(Edge { to, arguments })
+    }
+
+    /// Adds the construct as a step, and then the branches to wherever it was left for.
+    fn construct(
+        &mut self,
+        open: &mut Open,
+        node: &mut usize,
+        header: usize,
+    ) -> Result<Option<Start>, Fault> {
+        let merge = self.blocks[header].merge.expect("a header has a merge instruction");
+        let is_inline = self.is_free(merge.block) && !self.is_loop(merge.block);
+        let carried = if is_inline {
+            self.blocks[merge.block].phis.clone()
+        } else {
+            self.copy_phis(merge.block)
+        };
+        if is_inline {
+            self.states[merge.block].claim = Claim::Inline;
+        }
+        let mut inner = self.region(header, merge, open.depth + 1)?;
+        let mut onward = Vec::new();
+        for &target in &inner.early_exits {
+            *self.last_id += 1;
+            onward.push((
+                target,
+                Typed { id: *self.last_id, ty: FLAG_TYPE },
+                self.copy_phis(target),
+            ));
+        }
+        let parameters = join_exits(&mut inner.nodes, &carried, &onward);
+        let reaches_merge = onward.is_empty()
+            || inner
+                .nodes
+                .iter()
+                .flat_map(|node| &node.exit.edges)
+                .any(|edge| edge.to == Target::Merge(0));
+        let (parent, end) = (Place { region: open.number, node: *node }, self.regions.len());
+        self.regions[inner.number] =
+            Region { header, nodes: inner.nodes, parameters, passed: Vec::new(), parent, end };
+        open.nodes[*node].steps.push(Step::Region(inner.number));
+        if open.construct.is_none() {
+            open.nodes[*node].rank = merge.block;
+        }
+
+        for (number, (target, flag, values)) in onward.iter().enumerate() {
+            let taken = self.edge(open, *target, ids(values), false)?;
+            if !reaches_merge && number + 1 == onward.len() {
+                open.nodes[*node].exit = Exit::jump(taken);
+                return Ok(None);
+            }
+            let next = open.add_idle(Vec::new(), merge.block);
+            let edges = [taken, Edge { to: Target::Node(next), arguments: Arguments::new() }];
+            open.nodes[*node].exit =
+                Exit { block: None, operand: Some(flag.id), edges: edges.into_iter().collect() };
+            *node = next;
+        }
+        if is_inline {
+            return Ok(Some(Start::Body(merge.block)));
+        }
+        if self.can_fuse(open, *node, merge.block) {
+            return Ok(Some(self.fuse(&mut open.nodes[*node], merge.block, ids(&carried))));
+        }
+        open.nodes[*node].exit = Exit::jump(self.edge(open, merge.block, ids(&carried), false)?);
+        Ok(None)
+    }
+
+    fn region(&mut self, header: usize, merge: Merge, depth: usize) -> Result<Open, Fault> {
+        if depth > MAX_NESTING {
+            return Err(Fault::TooDeep(header));
+        }
+        let mut open = Open::new(self.regions.len(), Some((header, merge)), depth);
+        self.regions.push(Region::default());
+        let exits =
+            [Some(merge.block), merge.continue_target, merge.continue_target.and(Some(header))];
+        exits.iter().flatten().for_each(|&block| self.states[block].exit_of += 1);
+        let entry = open.add_idle(Vec::new(), header);
+        if merge.continue_target.is_some() {
+            let phis = self.blocks[header].phis.clone();
+            let arguments = ids(&phis);
+            let to = Target::Node(open.add(phis, header, Start::Body(header)));
+            open.nodes[entry].exit = Exit::jump(Edge { to, arguments });
+        } else {
+            open.nodes[entry].exit = self.terminator(&mut open, header)?;
+        }
+        self.fill_all(&mut open)?;
+        exits.iter().flatten().for_each(|&block| self.states[block].exit_of -= 1);
+        if merge.continue_target.is_some() {
+            let parameters = self.copy_phis(header);
+            close_loop(&mut open.nodes, parameters);
+        }
+        Ok(open)
+    }
+
+    /// New values of the types of a block's phis.
+    fn copy_phis(&mut self, block: usize) -> Vec<Typed> {
+        let copy = |phi: &Typed| {
+            *self.last_id += 1;
+            Typed { id: *self.last_id, ty: phi.ty }
+        };
+        self.blocks[block].phis.iter().map(copy).collect()
+    }
+}

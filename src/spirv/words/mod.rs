@@ -1,0 +1,21 @@
+//! The binary format: words in, words out, and a builder that puts a module together.
+
+mod builder;
+mod id_map;
+mod reader;
+mod types;
+mod writer;
+
+pub use builder::ModuleBuilder;
+pub use id_map::IdMap;
+pub use khronos::Op as Opcode;
+pub use reader::{Binary, Instruction, Operands, ReadError};
+pub use writer::{Section, WriteError, string_words};
+
+/// Names a type, constant, value or block within a module. It is never 0.
+pub type Id = u32;
+
+const HEADER_WORDS: usize = 5;
+
+/// The greatest id bound that is read or written. SPIR-V itself promises 4,194,303.
+pub const MAX_BOUND: Id = 1 << 30;

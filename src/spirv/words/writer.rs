@@ -1,0 +1,56 @@
+//! Encodes instructions.
+
+use super::Opcode;
+
+const MAX_INSTRUCTION_WORDS: usize = u16::MAX as usize;
+
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    #[error(
+        "it needs an instruction of {0} words, and SPIR-V allows {MAX_INSTRUCTION_WORDS}; split it up"
+    )]
+    TooLong(usize),
+    #[error("a string in SPIR-V cannot contain a zero byte")]
+    ZeroInString,
+    #[error("SPIR-V has no type like '{0}'")]
+    Type(String),
+}
+
+impl WriteError {
+    /// Checks that an instruction can have this many operand words, before they are gathered.
+    pub fn check_length(operands: usize) -> Result<u32, Self> {
+        match operands.saturating_add(1) {
+            count @ ..=MAX_INSTRUCTION_WORDS => Ok(count as u32),
+            count => Err(Self::TooLong(count)),
+        }
+    }
+}
+
+/// A run of instructions.
+#[derive(Default)]
+pub struct Section(pub Vec<u32>);
+
+impl Section {
+    pub fn push(&mut self, opcode: Opcode, operands: &[u32]) -> Result<(), WriteError> {
+        self.push_parts(opcode as u16, &[operands])
+    }
+
+    /// The operands are the parts, one after another.
+    #[inline]
+    pub fn push_parts(&mut self, code: u16, parts: &[&[u32]]) -> Result<(), WriteError> {
+        let count = WriteError::check_length(parts.iter().map(|part| part.len()).sum())?;
+        self.0.push(count << 16 | u32::from(code));
+        parts.iter().for_each(|part| self.0.extend_from_slice(part));
+        Ok(())
+    }
+}
+
+pub fn string_words(text: &[u8]) -> Result<Vec<u32>, WriteError> {
+    if text.contains(&0) {
+        return Err(WriteError::ZeroInString);
+    }
+    let (whole, tail) = text.as_chunks();
+    let mut last = [0; 4];
+    last[..tail.len()].copy_from_slice(tail);
+    Ok(whole.iter().chain([&last]).map(|&bytes| u32::from_le_bytes(bytes)).collect())
+}
