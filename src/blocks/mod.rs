@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use crate::spirv::layout::{Buffer, Layout, LayoutError, Parts, RuleChoice, Wrapping};
+use crate::spirv::layout::{Buffer, Decorator, Layout, LayoutError, Parts, RuleChoice, Wrapping};
 use crate::spirv::{Definitions, StorageClass, Type};
 
 /// The form of a layout report.
@@ -80,7 +80,10 @@ impl Blocks {
         (set, binding): (Option<i64>, Option<i64>),
         ty: &Type,
     ) -> Result<(), LayoutError> {
-        let Type::Pointer(pointee, class) = self.definitions.open(ty) else {
+        let open = self.definitions.open(ty);
+        // It fails as the pass would, with a path that goes through addresses.
+        Decorator::new(self.choice).symbol(&open, &mut self.definitions)?;
+        let Type::Pointer(pointee, class) = open else {
             return Ok(());
         };
         let buffer = Buffer::of_variable(&pointee, class, self.choice, &self.definitions)?;

@@ -30,10 +30,10 @@ fn write_struct(f: &mut Formatter, name: &str, body: &Body) -> fmt::Result {
     }
     writeln!(f, "        }}\n    }}\n}}\n\nconst _: () = {{")?;
     if let Some(size) = body.size {
-        writeln!(f, "    assert!(::core::mem::size_of::<{name}>() == {size});")?;
+        writeln!(f, "    assert!(core::mem::size_of::<{name}>() == {size});")?;
     }
     for Field { name: field, offset, .. } in &body.fields {
-        writeln!(f, "    assert!(::core::mem::offset_of!({name}, {field}) == {offset});")?;
+        writeln!(f, "    assert!(core::mem::offset_of!({name}, {field}) == {offset});")?;
     }
     writeln!(f, "}};")
 }

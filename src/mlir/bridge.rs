@@ -99,11 +99,8 @@ impl<'c> Context<'c> {
         if let Some(&known) = self.bridge.written.borrow().get(ty) {
             return Some(known);
         }
-        let made = if parser_refuses(ty) {
-            self.assemble(ty)
-        } else {
-            self.quietly(|| self.parse_type(&ty.to_string())).0
-        }?;
+        let made =
+            if parser_refuses(ty) { self.assemble(ty) } else { self.parse_type(&ty.to_string()) }?;
         self.bridge.written.borrow_mut().insert(ty.clone(), made);
         Some(made)
     }

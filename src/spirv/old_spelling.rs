@@ -4,17 +4,12 @@
 //! That needs the type aliases and the integer constants above the chain, so
 //! the scan notes those, and steps over comments and strings.
 
-use std::rc::Rc;
-
 use rustc_hash::FxHashMap;
 
 use super::scan::{item_length, skip_blanks, string_length};
-use super::{MAX_TYPE_DEPTH, Type};
+use super::{Definitions, MAX_TYPE_DEPTH, Type};
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
-
-/// How many parts a recursive struct may unfold to. Past it, MLIR's parser refuses the rest.
-const MAX_UNFOLDED_PARTS: usize = 1 << 16;
 
 /// `input` with the missing result types, or None if none is missing.
 pub fn upgrade(input: &[u8]) -> Option<Vec<u8>> {
@@ -139,14 +134,14 @@ impl<'t> Scanner<'t> {
         let Type::Pointer(pointee, class) = self.resolve(base.clone())? else {
             return None;
         };
-        let mut unfolder = Unfolder::default();
-        let mut ty = Type::clone(&pointee);
+        let mut definitions = Definitions::default();
+        let mut ty = definitions.open(&pointee);
         for &index in indices {
-            ty = self.resolve(ty)?;
-            unfolder.note(&ty);
-            ty = ty.part(index)?;
+            let whole = definitions.open(&self.resolve(ty)?);
+            ty = definitions.resolve(&whole).part(index)?;
         }
-        Some(unfolder.unfold(&ty).pointer(class))
+        definitions.measure(&ty).ok()?;
+        Some(definitions.close(&ty).pointer(class))
     }
 
     /// Looks through aliases at the top of `ty`; those further in can stay as they are.
@@ -166,50 +161,6 @@ impl<'t> Scanner<'t> {
             ty = self.aliases.get(&**text)?.clone();
         }
         None
-    }
-}
-
-/// Makes a part of a recursive struct stand alone, by writing out the structs
-/// around it where it refers to them.
-#[derive(Default)]
-struct Unfolder {
-    named: FxHashMap<Rc<str>, Type>,
-    enclosing: Vec<Rc<str>>,
-    parts: usize,
-    depth: usize,
-}
-
-impl Unfolder {
-    fn note(&mut self, ty: &Type) {
-        if let Type::Struct(body) = ty
-            && let Some(name) = &body.name
-        {
-            self.named.insert(name.clone(), ty.clone());
-        }
-    }
-
-    fn unfold(&mut self, ty: &Type) -> Type {
-        self.parts += 1;
-        if self.named.is_empty() || self.parts > MAX_UNFOLDED_PARTS || self.depth == MAX_TYPE_DEPTH
-        {
-            return ty.clone();
-        }
-        let name = match ty {
-            Type::StructRef(name) => Some(name),
-            Type::Struct(body) => body.name.as_ref(),
-            _ => None,
-        };
-        if let Some(name) = name.filter(|name| self.enclosing.contains(name)) {
-            return Type::StructRef(name.clone());
-        }
-        let whole = name.and_then(|name| self.named.get(name)).unwrap_or(ty).clone();
-        let outside = self.enclosing.len();
-        self.enclosing.extend(name.cloned());
-        self.depth += 1;
-        let unfolded = whole.map_parts(|part| self.unfold(part));
-        self.depth -= 1;
-        self.enclosing.truncate(outside);
-        unfolded
     }
 }
 

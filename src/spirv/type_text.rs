@@ -156,6 +156,9 @@ impl<'t> Reader<'t> {
         self.skip_blanks();
         let start = self.rest;
         let head = self.take_while(|c| c.is_ascii_alphanumeric() || "!._$-".contains(c))?;
+        // A dash may be part of an alias, but not of the arrow that follows one.
+        let head = head.strip_suffix('-').filter(|_| self.rest.starts_with('>')).unwrap_or(head);
+        self.rest = &start[head.len()..];
         if !self.eat('<') {
             return Some(head.parse().map_or_else(|()| Type::Foreign(head.into()), Type::Scalar));
         }
@@ -376,6 +379,11 @@ mod tests {
         {
             assert_eq!(Type::parse(text), Type::Foreign(text.into()));
         }
+    }
+
+    #[test]
+    fn a_type_ends_before_an_arrow() {
+        assert_eq!(Type::parse_prefix("i32->f32"), Some((Scalar::I32.into(), "->f32")));
     }
 
     #[test]

@@ -29,7 +29,9 @@ def glslang_types(blocks, rules, folder):
     lines = []
     for binding, block in enumerate(blocks):
         body = glsl_members(block, lines, is_block=True)
-        lines.append(f"layout({rules}, binding={binding}) buffer B{binding} {{ {body} }} b{binding};")
+        lines.append(
+            f"layout({rules}, binding={binding}) buffer B{binding} {{ {body} }} b{binding};"
+        )
     source, binary = folder / "blocks.comp", folder / "blocks.spv"
     source.write_text(PRELUDE + "\n".join(lines) + "\nvoid main() {}\n")
     output_of("glslangValidator", "--quiet", "--target-env", "vulkan1.1", source, "-o", binary)
@@ -64,7 +66,9 @@ def glslang_types(blocks, rules, folder):
                 return f"!spirv.matrix<{count} x {spell(column)}>"
             case ["OpTypeArray" | "OpTypeRuntimeArray", element, *length]:
                 kind = f"array<{defined[length[0]][2]} x " if length else "rtarray<"
-                return f"!spirv.{kind}{spell(element)}, stride={decorations[name]['ArrayStride'][0]}>"
+                return (
+                    f"!spirv.{kind}{spell(element)}, stride={decorations[name]['ArrayStride'][0]}>"
+                )
             case ["OpTypeStruct", *members]:
                 body = ", ".join(member(name, index, ty) for index, ty in enumerate(members))
                 return f"!spirv.struct<({body}){', Block' * ('Block' in decorations[name])}>"

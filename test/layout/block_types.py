@@ -101,7 +101,9 @@ def glsl_members(struct, declarations, is_block=False):
         elif ty.columns > 1:
             name = f"{SCALARS[ty.scalar][1]}mat{ty.columns}x{ty.lanes}"
         else:
-            name = f"{SCALARS[ty.scalar][1]}vec{ty.lanes}" if ty.lanes > 1 else SCALARS[ty.scalar][0]
+            name = (
+                f"{SCALARS[ty.scalar][1]}vec{ty.lanes}" if ty.lanes > 1 else SCALARS[ty.scalar][0]
+            )
         order = "layout(row_major) " if is_block and struct.row_major[index] else ""
         lines.append(f"{order}{name} m{index}{lengths};")
     return " ".join(lines)

@@ -141,7 +141,9 @@ def check(rules, rng, folder):
         jobs.append(f"{binary} main 1 1 1 {kind}:0:{data}{'00' * 16} {out}")
     answers = output_of("vulkan-run", text="\n".join(jobs)).splitlines()
     for block, answer in zip(blocks, answers, strict=True):
-        read = [number for (number,) in struct.iter_unpack("<i12x", bytes.fromhex(answer.split()[1]))]
+        read = [
+            number for (number,) in struct.iter_unpack("<i12x", bytes.fromhex(answer.split()[1]))
+        ]
         assert read == [value(n) for n in range(len(numbers(block)))], f"{rules}: {block}: {read}"
 
 

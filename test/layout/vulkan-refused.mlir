@@ -76,3 +76,22 @@ spirv.module Logical GLSL450 {
   // expected-error @+1 {{cannot lay out @b: member 0: it has 8 lanes}}
   spirv.GlobalVariable @b : !spirv.ptr<!spirv.struct<(vector<8xf32>)>, StorageBuffer>
 }
+
+spirv.module Logical GLSL450 {
+  // expected-error @+1 {{member 0: a matrix has its stride only as a struct's member}}
+  spirv.GlobalVariable @b : !spirv.ptr<!spirv.struct<(!spirv.ptr<!spirv.matrix<2 x vector<2xf32>>, PhysicalStorageBuffer>)>, Uniform>
+}
+
+spirv.module PhysicalStorageBuffer64 GLSL450 {
+  spirv.func @f(%address: i64) "None" {
+    // expected-error @+1 {{cannot lay out a type of 'spirv.ConvertUToPtr': a boolean has no size}}
+    %p = spirv.ConvertUToPtr %address : i64 to !spirv.ptr<i1, PhysicalStorageBuffer>
+    spirv.Return
+  }
+}
+
+spirv.module Logical GLSL450 {
+  spirv.SpecConstant @one = 1.0 : f32
+  // expected-error @+1 {{a buffer that must be wrapped in a Block cannot have or be an initializer}}
+  spirv.GlobalVariable @b initializer(@one) : !spirv.ptr<f32, StorageBuffer>
+}

@@ -18,6 +18,10 @@ spirv.module @classes Logical GLSL450 {
   spirv.GlobalVariable @shared_block : !spirv.ptr<!spirv.struct<(i8, f32), Block>, Workgroup>
   // CHECK: @feedback : ptr<struct<(f32 [12]), Block>, Output>
   spirv.GlobalVariable @feedback : !spirv.ptr<!spirv.struct<(f32 [12]), Block>, Output>
+  // CHECK: @empty : ptr<struct<(struct<()> [0]), Block>, Uniform>
+  spirv.GlobalVariable @empty : !spirv.ptr<!spirv.struct<()>, Uniform>
+  // CHECK: @holder : ptr<ptr<array<2 x struct<(rtarray<f32, stride=4> [0]), Block>>, StorageBuffer>, Private>
+  spirv.GlobalVariable @holder : !spirv.ptr<!spirv.ptr<!spirv.array<2 x !spirv.struct<(!spirv.rtarray<f32>)>>, StorageBuffer>, Private>
   // CHECK: @inner_block : ptr<struct<(struct<(f32 [0])> [0]), Block>, StorageBuffer>
   spirv.GlobalVariable @inner_block : !spirv.ptr<!spirv.struct<(!spirv.struct<(f32), Block>)>, StorageBuffer>
 }
@@ -86,7 +90,8 @@ spirv.module @values Logical GLSL450 {
     %old = spirv.Load "StorageBuffer" %q : !item
     %pair = spirv.Constant [1.0 : f32, 2.0 : f32] : !pair
     %made = spirv.CompositeConstruct %pair, %zero : (!pair, i32) -> !item
-    %changed = spirv.CompositeInsert %pair, %old[0 : i32] : !pair into !item
+    %other = spirv.Constant [3.0 : f32, 4.0 : f32] : !pair
+    %changed = spirv.CompositeInsert %other, %old[0 : i32] : !pair into !item
     %called = spirv.FunctionCall @same(%changed) : (!item) -> !item
     spirv.BranchConditional %c, ^join(%made : !item), ^other
   ^other:
@@ -106,14 +111,14 @@ spirv.module @values Logical GLSL450 {
 spirv.module @constants Logical GLSL450 {
   spirv.GlobalVariable @b : !p
   spirv.func @f() "None" {
-    // CHECK-DAG: %[[PLAIN:.*]] = spirv.Constant {{.*}} : array<2 x f32>
-    // CHECK-DAG: %[[WIDE:.*]] = spirv.Constant {{.*}} : array<2 x f32, stride=16>
+    // CHECK: %[[PLAIN:.*]] = spirv.Constant {{.*}} : array<2 x f32>
     %pair = spirv.Constant [1.0 : f32, 2.0 : f32] : !pair
     // CHECK: spirv.Variable init(%[[PLAIN]])
     %local = spirv.Variable init(%pair) : !spirv.ptr<!pair, Function>
     %zero = spirv.Constant 0 : i32
     %b = spirv.mlir.addressof @b : !p
     %q = spirv.AccessChain %b[%zero] : !p, i32 -> !spirv.ptr<!pair, Uniform>
+    // CHECK: %[[WIDE:.*]] = spirv.CompositeConstruct {{.*}} -> array<2 x f32, stride=16>
     // CHECK: spirv.Store "Uniform" %{{.*}}, %[[WIDE]]
     spirv.Store "Uniform" %q, %pair : !pair
     spirv.Return

@@ -156,19 +156,19 @@ impl<'w> Blocks<'w> {
                 Opcode::Label => break,
                 _ => {
                     block.is_empty &= self.index.role(instruction)? == Role::Remark;
-                    // Whatever the first block uses is in no construct.
-                    let is_distant = |id: &&Id| {
-                        number > 0
-                            && self.index.find(**id).is_some_and(|it| {
-                                (self.starts[0].0..label.offset).contains(&it.offset)
-                                    || (instruction.offset..self.extent.end).contains(&it.offset)
-                            })
-                    };
-                    self.distant_uses.extend(
-                        used_ids(self.index, instruction)
-                            .filter(is_distant)
-                            .map(|&id| (id, number)),
-                    );
+                    // What the first block defines is in no construct.
+                    if number > 0 {
+                        let (index, own) = (self.index, label.offset..instruction.offset);
+                        let later_blocks = self.sources[0].terminator as usize..self.extent.end;
+                        let is_distant = |id: &&Id| {
+                            index
+                                .offset(**id)
+                                .is_some_and(|at| later_blocks.contains(&at) && !own.contains(&at))
+                        };
+                        self.distant_uses.extend(
+                            used_ids(index, instruction).filter(is_distant).map(|&id| (id, number)),
+                        );
+                    }
                 }
             }
         }

@@ -134,21 +134,20 @@ impl<'c> Reader<'_, 'c> {
 
     #[inline]
     pub(super) fn value(&mut self, id: Id, user: Instruction) -> Read<Value<'c>> {
-        let source = self.index.definition(id, user)?;
-        match self.cursor.values.get(id) {
-            Some(value) if self.cursor.extent.contains(&source.offset) => Ok(value),
-            None if Self::is_remade(&self.cursor.extent, source)
-                && !self.is_in_other_function(source) =>
-            {
+        let bound = self.cursor.values.get(id);
+        match (bound, self.index.offset(id)) {
+            (Some(value), Some(offset)) if self.cursor.extent.contains(&offset) => Ok(value),
+            _ => {
+                let source = self.index.definition(id, user)?;
+                if bound.is_some()
+                    || !Self::is_remade(&self.cursor.extent, source)
+                    || is_local_variable(source)
+                {
+                    return Err(user.fail(format_args!("%{id} has no value where it is used")));
+                }
                 self.remake(source, user, &mut Default::default(), 0)
             }
-            _ => Err(user.fail(format_args!("%{id} has no value where it is used"))),
         }
-    }
-
-    fn is_in_other_function(&self, source: Instruction) -> bool {
-        source.opcode() == Opcode::Variable
-            && source.words.get(2) == Some(&(khronos::StorageClass::Function as u32))
     }
 
     /// As [`Self::value`], where the id may be one that was made up.
@@ -158,4 +157,9 @@ impl<'c> Reader<'_, 'c> {
             None => self.value(id, user),
         }
     }
+}
+
+fn is_local_variable(source: Instruction) -> bool {
+    source.opcode() == Opcode::Variable
+        && source.words.get(2) == Some(&(khronos::StorageClass::Function as u32))
 }

@@ -273,8 +273,13 @@ impl<'w> Index<'w> {
     }
 
     #[inline]
+    pub fn offset(&self, id: Id) -> Option<usize> {
+        self.definitions.get(id).map(|offset| offset as usize)
+    }
+
+    #[inline]
     pub fn find(&self, id: Id) -> Option<Instruction<'w>> {
-        Some(self.binary.at(self.definitions.get(id)? as usize))
+        Some(self.binary.at(self.offset(id)?))
     }
 
     #[inline]

@@ -48,7 +48,8 @@ pub fn deserialize<'c>(
     let read = |locates_instructions| {
         let binary = Binary::new(bytes)?;
         let index = Index::of(&binary)?;
-        Reader::read(context, &index, options, locates_instructions)
+        // What MLIR says of a type or attribute that it refuses has no place in the binary.
+        context.quietly(|| Reader::read(context, &index, options, locates_instructions)).0
     };
     let module = read(false).map_err(|error| fail(error.to_string()))?;
     if context.quietly(|| module.verify()).0 {

@@ -234,6 +234,9 @@ impl<'c> Reader<'_, 'c> {
         let name = match (exit.operand, original.map(Instruction::opcode)) {
             (None, _) => "spirv.Branch",
             (_, Some(Opcode::Switch)) => {
+                for operand in &mut operands[1..] {
+                    *operand = self.lone_result(*operand, source)?;
+                }
                 attributes.extend([
                     segments(),
                     ("case_operand_segments", self.context.dense_words(&counts[1..])),
@@ -255,6 +258,32 @@ impl<'c> Reader<'_, 'c> {
             source,
         );
         Ok(())
+    }
+
+    /// MLIR prints one of several results as `%0#1`, which it cannot parse among a switch's arguments.
+    fn lone_result(&mut self, value: Value<'c>, user: Instruction) -> Read<Value<'c>> {
+        if value.defining_op().is_none_or(|op| op.results().nth(1).is_none()) {
+            return Ok(value);
+        }
+        let holder = match self.context.spirv_type(value.ty()).map_err(|limit| user.fail(limit))? {
+            // Logical addressing allows no pointer in an array.
+            spirv::Type::Pointer(_, class)
+                if class != spirv::StorageClass::PhysicalStorageBuffer =>
+            {
+                return Ok(value);
+            }
+            ty => self.make_type(&ty.array(Some(1), 0), user)?,
+        };
+        let held = [self
+            .insert(NewOp::new("spirv.CompositeConstruct", &[value]).result(holder), user)
+            .result()];
+        let first = [("indices", self.word_list(&[0]))];
+        Ok(self
+            .insert(
+                NewOp::new("spirv.CompositeExtract", &held).attributes(&first).result(value.ty()),
+                user,
+            )
+            .result())
     }
 
     fn case_numbers(&mut self, switch: Instruction) -> Read<Option<crate::mlir::Attribute<'c>>> {

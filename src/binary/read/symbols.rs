@@ -57,7 +57,9 @@ impl<'c> Reader<'_, 'c> {
     ) -> Read<Option<Attribute<'c>>> {
         let source = self.index.definition(value, user)?;
         let symbol = match source.opcode() {
-            Opcode::Variable if source.offset < user.offset => Some(self.symbol(value, "var").1),
+            Opcode::ConstantCompositeReplicateEXT | Opcode::SpecConstantCompositeReplicateEXT => {
+                None
+            }
             Opcode::Undef => return Ok(None),
             // There, Vulkan allows no initializer but OpConstantNull.
             _ if class == StorageClass::Workgroup => None,

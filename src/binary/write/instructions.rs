@@ -106,7 +106,7 @@ impl<'c> Writer<'_, 'c> {
     }
 
     fn address(&mut self, op: Op<'c>) -> Written<Id> {
-        let (variable, symbol) = self.symbol(required(op, "variable")?, 0)?;
+        let (variable, symbol) = self.symbol(required(op, "variable")?)?;
         if !symbol.is_wrapped {
             return Ok(variable);
         }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Blame, Writer, Written, literals, refusal, required};
 use crate::mlir::{Attribute, AttributeExt, AttributeLike, Failure, Op};
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, string_words};
-use crate::spirv::{self, MAX_TYPE_DEPTH, Scalar, grammar};
+use crate::spirv::{self, Scalar, grammar};
 
 const VARIABLE: &str = "spirv.GlobalVariable";
 
@@ -63,28 +63,19 @@ impl<'c> Writer<'_, 'c> {
 
     /// `name` is a string or a symbol reference.
     pub(super) fn symbol_id(&mut self, name: Attribute<'c>) -> Written<Id> {
-        Ok(self.symbol(name, 0)?.0)
+        Ok(self.symbol(name)?.0)
     }
 
-    pub(super) fn symbol(
-        &mut self,
-        reference: Attribute<'c>,
-        depth: usize,
-    ) -> Written<(Id, Symbol<'c>)> {
+    pub(super) fn symbol(&mut self, reference: Attribute<'c>) -> Written<(Id, Symbol<'c>)> {
         let name = reference.to_name().unwrap_or_default();
         let mut symbol =
             *self.symbols.get(name).ok_or_else(|| refusal!("{reference} is not in the module"))?;
         if let Some(id) = symbol.id {
             return Ok((id, symbol));
         }
-        if depth == MAX_TYPE_DEPTH {
-            return Err(refusal!(
-                "its initializers refer to each other in a cycle, or more than {MAX_TYPE_DEPTH} deep"
-            ));
-        }
         let id = match symbol.op.name() {
             "spirv.func" | "spirv.ARM.Graph" => self.out.new_id(),
-            _ => self.define(&mut symbol, depth + 1)?,
+            _ => self.define(&mut symbol)?,
         };
         // Upstream gives a graph no name, and reads none.
         if symbol.op.name() != "spirv.ARM.Graph" {
@@ -95,7 +86,7 @@ impl<'c> Writer<'_, 'c> {
         Ok((id, symbol))
     }
 
-    fn define(&mut self, symbol: &mut Symbol<'c>, depth: usize) -> Written<Id> {
+    fn define(&mut self, symbol: &mut Symbol<'c>) -> Written<Id> {
         let op = symbol.op;
         let own_type =
             op.type_attribute("type").or_else(|| Some(op.attribute("default_value")?.r#type()));
@@ -103,7 +94,7 @@ impl<'c> Writer<'_, 'c> {
             own_type.ok_or_else(|| refusal!("'{}' has no SPIR-V instruction", op.name()))?;
         let mut ty = self.type_id(own_type)?;
         let mut ids = |references: Vec<Attribute<'c>>| -> Written<Vec<Id>> {
-            references.into_iter().map(|reference| Ok(self.symbol(reference, depth)?.0)).collect()
+            references.into_iter().map(|reference| Ok(self.symbol(reference)?.0)).collect()
         };
         let (opcode, operands) = match op.name() {
             VARIABLE => {
@@ -145,7 +136,7 @@ impl<'c> Writer<'_, 'c> {
 
     fn callee(&mut self, op: Op<'c>) -> Written<Id> {
         let reference = required(op, "fn")?;
-        let (id, symbol) = self.symbol(reference, 0)?;
+        let (id, symbol) = self.symbol(reference)?;
         symbol.op.is_function().then_some(id).ok_or_else(|| refusal!("{reference} is no function"))
     }
 
@@ -153,7 +144,7 @@ impl<'c> Writer<'_, 'c> {
         let mut operands = vec![self.callee(op)?];
         operands.extend(string_words(required(op, "fn")?.to_name().unwrap_or_default())?);
         for reference in required(op, "interface")?.elements() {
-            match self.symbol(reference, 0)? {
+            match self.symbol(reference)? {
                 (id, symbol) if symbol.op.name() == VARIABLE => operands.push(id),
                 _ => return Err(refusal!("{reference} is no global variable")),
             }

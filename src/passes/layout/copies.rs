@@ -29,7 +29,7 @@ impl Obstacle {
         let cause = match self {
             Self::Pointer if is_shared => {
                 "cannot take a pointer into a laid-out buffer: it is shared with a pointer to \
-                 another layout; give both the same offsets and strides"
+                 another layout, or to a Block; give each its own function or variable"
             }
             Self::Pointer => {
                 "cannot take a pointer into a laid-out buffer: keep it out of composites and buffers"
@@ -48,6 +48,8 @@ impl Obstacle {
 pub struct Copies<'c> {
     results: Vec<(Value<'c>, Conversion<'c>)>,
     operands: Vec<(Op<'c>, usize, Conversion<'c>)>,
+    /// The operands that get a second constant, made like this op but of this type.
+    twins: Vec<(Op<'c>, usize, Op<'c>, Type<'c>)>,
     splits: Vec<(Op<'c>, Conversion<'c>)>,
 }
 
@@ -70,10 +72,14 @@ impl<'c> Copies<'c> {
         conversion: Conversion<'c>,
         retyper: &mut Retyper<'_, 'c>,
     ) -> Planned {
-        if retypable_source(op.operand(number)).is_none() {
-            conversion.check(retyper)?;
+        let checked = conversion.check(retyper);
+        // An initializer must stay a constant.
+        match retypable_source(op.operand(number))
+            .filter(|_| checked.is_err() || op.name() == "spirv.Variable")
+        {
+            Some(source) => self.twins.push((op, number, source, conversion.to)),
+            None => checked.map(|()| self.operands.push((op, number, conversion)))?,
         }
-        self.operands.push((op, number, conversion));
         Ok(())
     }
 
@@ -102,19 +108,17 @@ impl<'c> Copies<'c> {
             originals.insert((copy, conversion.from), result);
         }
         for (op, number, conversion) in self.operands {
-            let copy = match retypable_source(op.operand(number)) {
-                Some(source) => {
-                    let twin = source.clone_to(Place::After(source)).result();
-                    twin.set_type(conversion.to);
-                    twin
-                }
-                None => {
-                    originals.get(&(op.operand(number), conversion.to)).copied().unwrap_or_else(
-                        || conversion.emit(op.operand(number), &Emitter::new(context, op), retyper),
-                    )
-                }
-            };
-            op.set_operand(number, copy);
+            let (value, emit) = (op.operand(number), Emitter::new(context, op));
+            let original = originals.get(&(value, conversion.to)).copied();
+            op.set_operand(
+                number,
+                original.unwrap_or_else(|| conversion.emit(value, &emit, retyper)),
+            );
+        }
+        for (op, number, source, ty) in self.twins {
+            let twin = source.clone_to(Place::After(source)).result();
+            twin.set_type(ty);
+            op.set_operand(number, twin);
         }
         for (op, conversion) in self.splits {
             split_copy(op, conversion, retyper);

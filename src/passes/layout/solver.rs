@@ -113,6 +113,13 @@ impl<'t, 's, 'c> Solver<'t, 's, 'c> {
                 }
             }
         }
+        // A specialization constant may be used where only a constant will do.
+        for link in ties.links.iter().filter(|link| matches!(link.need, Need::Same(_))) {
+            if !self.is_pointer(link.part) && self.types[ties.group(link.part)].is_none() {
+                let needed = self.needed(link)?;
+                self.assign(link.part, needed);
+            }
+        }
         // An op that is not understood may be one that no copy can come before.
         for link in ties.links.iter().filter(|link| link.need.whole().is_none()) {
             if !self.is_pointer(link.part) {
@@ -191,27 +198,39 @@ impl<'t, 's, 'c> Solver<'t, 's, 'c> {
         matches!(self.retyper.read(self.ties.slots[slot].old), spirv::Type::Pointer(..))
     }
 
-    /// The variables whose addresses are in these groups, and which could be a member of a struct.
+    /// The variables whose addresses are in these groups, and those whose addresses meet theirs.
     fn worth_wrapping(&mut self, groups: impl Iterator<Item = usize>) -> Vec<Op<'c>> {
-        let groups = FxHashSet::from_iter(groups.filter(|_| self.retyper.is_for_vulkan()));
-        let mut variables = Vec::new();
-        let mut seen = FxHashSet::default();
-        for link in
-            self.ties.links.iter().filter(|link| groups.contains(&self.ties.group(link.part)))
-        {
-            if let Need::Same(symbol) = link.need
-                && seen.insert(symbol)
-                && let spirv::Type::Pointer(pointee, class) =
-                    self.retyper.read(self.ties.slots[symbol].old)
-                && class == spirv::StorageClass::StorageBuffer
-                && let Ok(layout) = Layout::of(&pointee, Rules::Scalar, &self.retyper.definitions)
-                && layout.size.is_some()
-                && matches!(layout.ty, spirv::Type::Struct(_))
-            {
-                variables.push(self.ties.slots[symbol].op);
+        let ties = self.ties;
+        let mut neighbours = FxHashMap::<_, Vec<_>>::default();
+        for link in &ties.links {
+            if let Need::Same(symbol) = link.need {
+                neighbours.entry(ties.group(link.part)).or_default().push(symbol);
+                neighbours.entry(symbol).or_default().push(ties.group(link.part));
             }
         }
+        let mut pending = Vec::from_iter(groups.filter(|_| self.retyper.is_for_vulkan()));
+        let mut variables = Vec::new();
+        while let Some(slot) = pending.pop() {
+            let Some(next) = neighbours.remove(&slot) else { continue };
+            match ties.slots[slot].slot {
+                Slot::Symbol(_) if !self.can_be_member(slot) => continue,
+                Slot::Symbol(variable) => variables.push(variable),
+                _ => {}
+            }
+            pending.extend(next);
+        }
         variables
+    }
+
+    fn can_be_member(&mut self, variable: usize) -> bool {
+        let spirv::Type::Pointer(pointee, spirv::StorageClass::StorageBuffer) =
+            self.retyper.read(self.ties.slots[variable].old)
+        else {
+            return false;
+        };
+        Layout::of(&pointee, Rules::Scalar, &self.retyper.definitions).is_ok_and(|layout| {
+            layout.size.is_some() && matches!(layout.ty, spirv::Type::Struct(_))
+        })
     }
 }
 

@@ -8,7 +8,7 @@
 use rustc_hash::FxHashMap;
 
 use super::retyper::{Path, Retyper};
-use crate::mlir::{AttributeExt, Block, Op, OpKinds, Type, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Op, OpKinds, Type, Value};
 use crate::passes::emitter::constant_value;
 use crate::spirv;
 
@@ -79,6 +79,7 @@ impl<'c> Ties<'c> {
             numbers: FxHashMap::default(),
             sorts: FxHashMap::default(),
             parameter_counts: FxHashMap::default(),
+            constants: FxHashMap::default(),
         };
         module.children().for_each(|op| finder.declare(op));
         let mut kinds = OpKinds::default();
@@ -92,6 +93,13 @@ impl<'c> Ties<'c> {
                 }
             }
         }
+        // MLIR's serializer takes two constants of one value for the same, whatever their types.
+        let is_lone = |twins: &[Op]| matches!(twins, [only] if only.result().uses().len() == 1);
+        let shared =
+            std::mem::take(&mut finder.constants).into_values().filter(|twins| !is_lone(twins));
+        let mut shared = Vec::from_iter(shared.flatten());
+        shared.sort_by_key(|op| finder.numbers[&Slot::Value(op.result())]);
+        shared.into_iter().for_each(|op| finder.leave_untouched(op));
         let mut ties = finder.ties;
         (0..ties.slots.len()).for_each(|slot| ties.slots[slot].leader = ties.find_leader(slot));
         ties
@@ -151,11 +159,12 @@ enum Kind {
     Branch,
     #[strum(serialize = "spirv.mlir.merge")]
     Merge,
+    #[strum(serialize = "spirv.Constant")]
+    Constant,
     #[strum(serialize = "spirv.Bitcast")]
     Bitcast,
     /// It takes or gives any layout, or another op ties its results.
     #[strum(
-        serialize = "spirv.Constant",
         serialize = "spirv.ConvertPtrToU",
         serialize = "spirv.ConvertUToPtr",
         serialize = "spirv.Undef",
@@ -181,6 +190,8 @@ struct Finder<'r, 's, 'c> {
     numbers: FxHashMap<Slot<'c>, usize>,
     sorts: FxHashMap<Type<'c>, Sort>,
     parameter_counts: FxHashMap<Op<'c>, usize>,
+    /// The constant arrays, by value.
+    constants: FxHashMap<Attribute<'c>, Vec<Op<'c>>>,
 }
 
 impl<'c> Finder<'_, '_, 'c> {
@@ -214,7 +225,7 @@ impl<'c> Finder<'_, '_, 'c> {
             move || op.operands_from(first).map(index).collect()
         };
         let literal_indices = || {
-            let index = |index: crate::mlir::Attribute| index.to_integer()?.try_into().ok();
+            let index = |index: Attribute| index.to_integer()?.try_into().ok();
             op.attribute("indices").into_iter().flat_map(|all| all.elements()).map(index).collect()
         };
         match kind? {
@@ -268,8 +279,11 @@ impl<'c> Finder<'_, '_, 'c> {
                 self.tie_pairs(op.operands_from(first).zip(arguments), op);
             }
             Kind::Merge => self.tie_pairs(op.operands().zip(op.parent()?.results()), op),
+            Kind::Constant if self.sort(op.result().ty()) != Sort::Constant => {
+                self.constants.entry(op.attribute("value")?).or_default().push(op);
+            }
             Kind::Bitcast => self.ties.bitcasts.push(op),
-            Kind::Variable | Kind::Indifferent => {}
+            Kind::Constant | Kind::Variable | Kind::Indifferent => {}
         }
         Some(())
     }
@@ -370,13 +384,18 @@ impl<'c> Finder<'_, '_, 'c> {
         *self.sorts.entry(ty).or_insert_with(|| {
             // A type past the limits gets a slot, so that it is reported.
             let is_unread = self.retyper.context.spirv_type(ty).is_err();
-            match is_unread || self.retyper.read(ty).mentions(&spirv::Type::is_aggregate) {
+            match is_unread || self.retyper.read(ty).mentions(&can_have_layout) {
                 false => Sort::Constant,
                 true if self.retyper.held(ty) == ty => Sort::Changeable,
                 true => Sort::Holder,
             }
         })
     }
+}
+
+fn can_have_layout(ty: &spirv::Type) -> bool {
+    ty.is_aggregate()
+        || matches!(ty, spirv::Type::Pointer(_, spirv::StorageClass::PhysicalStorageBuffer))
 }
 
 fn operand_or_result(op: Op, operand: Option<usize>) -> Value {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op};
+use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Type};
 use crate::passes::emitter::{Emitter, IntType};
 use crate::spirv::Scalar;
 
@@ -11,25 +11,43 @@ pub fn wrap_in_structs<'c>(
     module: Op<'c>,
     variables: &[Op<'c>],
 ) -> Result<(), Failure> {
-    let mut new_types = FxHashMap::default();
-    for &variable in variables {
-        let old = variable.type_attribute("type").expect("a variable has a type");
-        let old = context.spirv_type(old).map_err(|limit| variable.fail(limit))?;
-        let new = context.mlir_type(&old.map_parts(|pointee| pointee.clone().wrapped(None)));
-        variable.set_attribute("type", Attribute::of_type(new));
-        new_types.insert(variable.string("sym_name"), new);
-    }
-    if new_types.is_empty() {
+    let by_name = FxHashMap::from_iter(
+        variables.iter().map(|&variable| (variable.string("sym_name"), variable)),
+    );
+    if by_name.is_empty() {
         return Ok(());
     }
-    for address in Vec::from_iter(module.walk().filter(|op| op.name() == "spirv.mlir.addressof")) {
-        let Some(&new) = new_types.get(&address.string("variable")) else { continue };
+    let refers = |op: Op<'c>, attribute| Some((op, *by_name.get(&op.string(attribute))?));
+    let addresses = Vec::from_iter(
+        module
+            .walk()
+            .filter(|op| op.name() == "spirv.mlir.addressof")
+            .filter_map(|op| refers(op, "variable")),
+    );
+    let users =
+        addresses.iter().flat_map(|(address, _)| address.result().uses()).map(|(user, _)| user);
+    let mut initialized = (users.filter(|user| user.name() == "spirv.Variable"))
+        .chain(module.children().filter(|&op| refers(op, "initializer").is_some()))
+        .chain(variables.iter().copied().filter(|op| op.attribute("initializer").is_some()));
+    if let Some(op) = initialized.next() {
+        return Err(op.fail("a buffer that must be wrapped in a Block cannot have or be an initializer; use a store"));
+    }
+    for &variable in variables {
+        let old = context.spirv_type(type_of(variable)).map_err(|limit| variable.fail(limit))?;
+        let new = context.mlir_type(&old.map_parts(|pointee| pointee.clone().wrapped(None)));
+        variable.set_attribute("type", Attribute::of_type(new));
+    }
+    for (address, variable) in addresses {
         let (whole, users) = (address.result(), address.result().uses());
         let mut emit = Emitter::new(context, address.next().expect("a block ends in a terminator"));
         let zero = emit.value(IntType::new(context, Scalar::I32).known(0));
         let member = emit.op("spirv.AccessChain", &[whole, zero], whole.ty());
-        whole.set_type(new);
+        whole.set_type(type_of(variable));
         users.into_iter().for_each(|(user, number)| user.set_operand(number, member));
     }
     Ok(())
+}
+
+fn type_of(variable: Op) -> Type {
+    variable.type_attribute("type").expect("a variable has a type")
 }

@@ -16,14 +16,20 @@ pub enum Wrapping {
     None,
     /// It is an array of blocks, each with a descriptor of its own; of this length, if that is fixed.
     Descriptors(Option<u32>),
-    /// It is no struct, so it must become the only member of one.
+    /// It is no struct with members, so it must become the only member of one.
     Missing,
 }
 
 impl Wrapping {
     pub fn of(pointee: &Type, class: StorageClass, definitions: &Definitions) -> Self {
         let is_struct = |ty| matches!(definitions.resolve(ty), Type::Struct(_));
+        // MLIR cannot spell an empty struct that is a Block.
+        let is_empty =
+            matches!(definitions.resolve(pointee), Type::Struct(body) if body.members.is_empty());
         match pointee {
+            _ if is_empty && class.is_buffer() && class != StorageClass::PhysicalStorageBuffer => {
+                Self::Missing
+            }
             _ if is_struct(pointee) || class == StorageClass::PhysicalStorageBuffer => Self::None,
             Type::Array { length, .. }
                 if class.has_descriptor() && is_struct(pointee.innermost_element()) =>
@@ -83,6 +89,11 @@ impl Buffer {
         choice: RuleChoice,
         definitions: &Definitions,
     ) -> Result<Self, LayoutError> {
+        if matches!(pointee.innermost_element(), Type::Matrix { .. })
+            && class == StorageClass::PhysicalStorageBuffer
+        {
+            return Err(Fault::BareMatrix.into());
+        }
         let rules = choice.rules(class, definitions.resolve(pointee).is_decorated("BufferBlock"));
         Ok(Self {
             rules,

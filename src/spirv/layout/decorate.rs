@@ -119,6 +119,14 @@ impl Decorator {
             let is_plain = class.is_invocation_private() || class == StorageClass::Workgroup;
             return self.convert(ty, if is_plain { Form::Plain } else { Form::Value }, definitions);
         }
+        if let (Wrapping::Descriptors(length), Type::Array { element, .. }) =
+            (Wrapping::of(ty, class, definitions), ty)
+        {
+            let block = self.pointee(element, class, definitions)?;
+            if is_block(definitions.resolve(&block)) {
+                return Ok(block.array(length, 0));
+            }
+        }
         let Buffer { rules, layout, .. } =
             Buffer::behind_pointer(ty, class, self.choice, definitions)?;
         // A pointer may lead into the middle of a buffer, so its struct is a Block only if it must be.

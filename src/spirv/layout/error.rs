@@ -38,6 +38,8 @@ pub enum Fault {
     Overlap { actual: u32, needed: u64, other: usize },
     #[error("'{0}' does not give a number of bytes that fits in 32 bits")]
     MatrixStride(String),
+    #[error("a matrix has its stride only as a struct's member; point at a struct that holds it")]
+    BareMatrix,
     #[error("it cannot be both RowMajor and ColMajor")]
     BothMajors,
     #[error("the struct '{0}' contains itself; use a PhysicalStorageBuffer pointer")]

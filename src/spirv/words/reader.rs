@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::{HEADER_WORDS, Id, MAX_BOUND, Opcode};
 use crate::spirv::Version;
@@ -15,6 +16,13 @@ impl ReadError {
     pub fn at(offset: usize, cause: impl Display) -> Self {
         Self(format!("at word {offset}: {cause}").into())
     }
+}
+
+/// Decoding goes through a long chain of ranges, so the core instructions have a table.
+static COMMON_OPCODES: LazyLock<[Opcode; 512]> = LazyLock::new(|| std::array::from_fn(decode));
+
+fn decode(code: usize) -> Opcode {
+    Opcode::from_u32(code as u32).unwrap_or(Opcode::Nop)
 }
 
 type Read<T> = Result<T, ReadError>;
@@ -107,8 +115,12 @@ pub struct Instruction<'w> {
 
 impl<'w> Instruction<'w> {
     /// One that the specification lacks reads as `OpNop`; its `code` tells them apart.
+    #[inline]
     pub fn opcode(self) -> Opcode {
-        Opcode::from_u32(self.code.into()).unwrap_or(Opcode::Nop)
+        COMMON_OPCODES
+            .get(usize::from(self.code))
+            .copied()
+            .unwrap_or_else(|| decode(self.code.into()))
     }
 
     pub fn end(self) -> usize {

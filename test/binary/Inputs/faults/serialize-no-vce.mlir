@@ -1,0 +1,5 @@
+// COMMAND: mlir-translate --no-implicit-module --serialize-spirv %s | spirv-val -
+// RIGHT: refused with a diagnostic
+// CHECK: error: cannot serialize 'spirv.module': it needs a 'vce_triple'
+spirv.module Logical GLSL450 {
+}
