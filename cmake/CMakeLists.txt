@@ -1,7 +1,11 @@
-# Builds and installs the program and the plugin, by running cargo:
+# Builds and installs the program, the plugin, and a static library with its header and package file:
 #   cmake -S cmake -B build && cmake --build build && cmake --install build
+#
+# Cargo needs MLIR 22. The plugin and the library are for the MLIR in MLIR_DIR, which may be
+# another release: the Rust uses only the C API, so only the shim is compiled against it.
 cmake_minimum_required(VERSION 3.20)
-project(Spirvane LANGUAGES CXX)
+project(Spirvane VERSION 0.1.0 LANGUAGES CXX)
+include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 get_filename_component(root "${CMAKE_CURRENT_SOURCE_DIR}" DIRECTORY)
@@ -9,9 +13,23 @@ set(SPIRVANE_MLIR_PREFIX "$ENV{MLIR_SYS_220_PREFIX}" CACHE PATH
     "The prefix of MLIR 22; if empty, llvm-config-22 or llvm-config on PATH tells")
 set(SPIRVANE_CARGO_TARGET_DIR "${CMAKE_CURRENT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
 
+if(MLIR_DIR)
+  get_filename_component(host "${MLIR_DIR}/../../.." ABSOLUTE)
+  if(NOT EXISTS "${host}/include/llvm/Config/llvm-config.h" OR NOT EXISTS "${host}/include/mlir-c/IR.h")
+    message(FATAL_ERROR "MLIR_DIR must be the lib/cmake/mlir of an installed MLIR, with its headers")
+  endif()
+  file(STRINGS "${host}/include/llvm/Config/llvm-config.h" line REGEX "define LLVM_VERSION_MAJOR")
+  string(REGEX MATCH "[0-9]+" host_release "${line}")
+  if(host_release LESS 19)
+    message(FATAL_ERROR "spirvane needs a host of MLIR 19 or later, not ${host_release}")
+  endif()
+else()
+  set(host_release 22)
+endif()
+
 set(prefix "${SPIRVANE_MLIR_PREFIX}")
-if(NOT prefix AND MLIR_DIR)
-  get_filename_component(prefix "${MLIR_DIR}/../../.." ABSOLUTE)
+if(NOT prefix AND host_release EQUAL 22)
+  set(prefix "${host}")
 endif()
 set(with_prefix "${CMAKE_COMMAND}" -E env)
 if(prefix)
@@ -25,20 +43,69 @@ execute_process(
 if(failed)
   message(FATAL_ERROR "${problem}")
 endif()
-message(STATUS "Using MLIR in ${found}")
+if(NOT MLIR_DIR)
+  set(host "${found}")
+endif()
+message(STATUS "Building with the MLIR in ${found}, for the MLIR ${host_release} in ${host}")
+
+foreach(name MLIR LLVM)
+  if(NOT EXISTS "${host}/lib/lib${name}.so")
+    message(FATAL_ERROR "${host}/lib has no lib${name}.so; spirvane must share its host's copy")
+  endif()
+endforeach()
+# Debian ships the C API only as archives.
+set(host_libraries "${host}/lib/libMLIR-C.so")
+if(NOT EXISTS "${host_libraries}")
+  set(host_libraries "${host}/lib/libMLIRCAPIIR.a")
+endif()
+list(APPEND host_libraries "${host}/lib/libMLIR.so" "${host}/lib/libLLVM.so" pthread dl m)
 
 find_program(CARGO cargo HINTS "$ENV{HOME}/.cargo/bin")
 if(NOT CARGO)
   message(FATAL_ERROR "spirvane needs Rust: run scripts/setup, or see https://rustup.rs")
 endif()
 
-set(program "${SPIRVANE_CARGO_TARGET_DIR}/release/spirvane")
-set(plugin "${SPIRVANE_CARGO_TARGET_DIR}/release/libspirvane${CMAKE_SHARED_LIBRARY_SUFFIX}")
-add_custom_target(spirvane ALL
-  COMMAND ${with_prefix} "${CARGO}" build --release --locked
-          --target-dir "${SPIRVANE_CARGO_TARGET_DIR}"
+set(cargo_output "${SPIRVANE_CARGO_TARGET_DIR}/release")
+set(cargo_flags --release --locked --target-dir "${SPIRVANE_CARGO_TARGET_DIR}")
+add_custom_target(rust ALL
+  COMMAND ${with_prefix} "${CARGO}" build ${cargo_flags}
+  COMMAND ${with_prefix} "${CARGO}" rustc ${cargo_flags}
+          --lib --crate-type staticlib --no-default-features --features registry
+  BYPRODUCTS "${cargo_output}/libspirvane.a"
   WORKING_DIRECTORY "${root}"
   USES_TERMINAL VERBATIM)
 
-install(PROGRAMS "${program}" TYPE BIN)
-install(FILES "${plugin}" TYPE LIB)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+include_directories(SYSTEM "${host}/include")
+add_compile_options(-O2 -fno-rtti -fno-exceptions)
+add_library(shim OBJECT "${root}/src/host/shim/passes.cpp" "${root}/src/host/shim/types.cpp")
+
+set(library "${CMAKE_CURRENT_BINARY_DIR}/libspirvane.a")
+add_custom_command(OUTPUT "${library}"
+  COMMAND "${CMAKE_COMMAND}" -E copy "${cargo_output}/libspirvane.a" "${library}"
+  COMMAND "${CMAKE_AR}" rs "${library}" "$<TARGET_OBJECTS:shim>"
+  DEPENDS rust shim "${cargo_output}/libspirvane.a" "$<TARGET_OBJECTS:shim>"
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(library ALL DEPENDS "${library}")
+
+add_library(plugin MODULE "${root}/src/host/shim/release_check.cpp")
+add_dependencies(plugin library)
+set_target_properties(plugin PROPERTIES OUTPUT_NAME spirvane INSTALL_RPATH "${host}/lib")
+target_link_libraries(plugin PRIVATE "${library}" ${host_libraries})
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: mlirGetPassPluginInfo; local: spirvane*; _R*; mlir*; };")
+target_link_options(plugin PRIVATE
+  "LINKER:--undefined=spirvanePluginInfo,--defsym=mlirGetPassPluginInfo=spirvanePluginInfo"
+  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map,--gc-sections,--no-undefined,-z,initfirst")
+
+set(package "${CMAKE_INSTALL_LIBDIR}/cmake/Spirvane")
+configure_package_config_file(SpirvaneConfig.cmake.in SpirvaneConfig.cmake
+  INSTALL_DESTINATION "${package}" PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)
+write_basic_package_version_file(SpirvaneConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+
+install(PROGRAMS "${cargo_output}/spirvane" TYPE BIN)
+install(TARGETS plugin LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+install(FILES "${library}" TYPE LIB)
+install(FILES include/spirvane.h TYPE INCLUDE)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/SpirvaneConfig.cmake"
+              "${CMAKE_CURRENT_BINARY_DIR}/SpirvaneConfigVersion.cmake" DESTINATION "${package}")

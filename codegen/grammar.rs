@@ -106,9 +106,7 @@ fn ties(op_trait: Record, name: &str) -> bool {
     is_named(op_trait, "SameOperandsAndResultType")
         || is_named(op_trait, "SameTypeOperands")
         || op_trait.subclass_of("AllTypesMatch")
-            && op_trait
-                .list_of_strings_value("values")
-                .is_ok_and(|names| names.iter().any(|&it| it == name))
+            && op_trait.list_of_strings_value("values").is_ok_and(|names| names.contains(&name))
 }
 
 fn operand(name: &str, mut constraint: Record) -> Result<String> {

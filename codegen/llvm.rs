@@ -1,8 +1,8 @@
 //! The installed LLVM and MLIR.
 
-use std::path::{Path, PathBuf};
+use std::env;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use tblgen::{RecordKeeper, TableGenParser};
@@ -13,12 +13,13 @@ const FINDER: &str = ".cargo/llvm/bin/llvm-config";
 pub struct Llvm {
     pub include_dir: String,
     pub cxx_flags: String,
-    lib_dir: PathBuf,
+    pub lib_dir: PathBuf,
 }
 
 impl Llvm {
     pub fn find() -> Result<Self> {
         println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
+        println!("cargo::rerun-if-env-changed=MLIR_SYS_LINK_SHARED");
         let llvm = Self {
             include_dir: llvm_config("--includedir")?,
             cxx_flags: llvm_config("--cxxflags")?,
@@ -45,34 +46,7 @@ impl Llvm {
             .map_err(|error| anyhow!("cannot read {file}: {error}"))
     }
 
-    pub fn link(&self, out: &Path) -> Result<()> {
-        println!("cargo::rustc-link-arg=-Wl,-rpath,{}", self.lib_dir.display());
-        if self.shared_library("MLIR-C").exists() {
-            return Ok(());
-        }
-        // mlir-sys links -lMLIR-C, which Debian ships only as archives. A
-        // linker script of that name stands for them.
-        let mut archives = Vec::new();
-        for entry in fs::read_dir(&self.lib_dir)? {
-            let entry = entry?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with("libMLIRCAPI") && name.ends_with(".a") {
-                archives.push(format!("\"{}\"", entry.path().display()));
-            }
-        }
-        ensure!(
-            !archives.is_empty(),
-            "{} has neither libMLIR-C nor libMLIRCAPI*.a; install libmlir-22-dev",
-            self.lib_dir.display()
-        );
-        archives.sort();
-        let script = format!("GROUP({} -lMLIR -lLLVM -lstdc++)\n", archives.join(" "));
-        fs::write(out.join("libMLIR-C.so"), script)?;
-        println!("cargo::rustc-link-search=native={}", out.display());
-        Ok(())
-    }
-
-    fn shared_library(&self, name: &str) -> PathBuf {
+    pub fn shared_library(&self, name: &str) -> PathBuf {
         self.lib_dir.join(format!("lib{name}{}", env::consts::DLL_SUFFIX))
     }
 }

@@ -1,6 +1,37 @@
-//! The parts of the build script.
+//! The parts of the build script: it finds MLIR, generates Rust from TableGen, and compiles the C++ shim.
 
-pub mod dialect;
-pub mod grammar;
-pub mod llvm;
-pub mod passes;
+mod builders;
+mod dialect;
+mod grammar;
+mod link;
+mod llvm;
+mod passes;
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use self::llvm::Llvm;
+
+pub fn build() -> Result<()> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").context("cargo sets OUT_DIR")?);
+    let llvm = Llvm::find()?;
+
+    println!("cargo::rerun-if-changed=td");
+    let ours = llvm.read_tablegen("td/Passes.td")?;
+    fs::write(out.join("passes.rs"), passes::generate(&ours)?)?;
+    fs::write(out.join("builders.rs"), builders::generate(&ours)?)?;
+    let ops =
+        llvm.read_tablegen(&format!("{}/mlir/Dialect/SPIRV/IR/SPIRVOps.td", llvm.include_dir))?;
+    fs::write(out.join("dialect.rs"), dialect::generate(&ops)?)?;
+    fs::write(out.join("grammar.rs"), grammar::generate(&ops)?)?;
+
+    link::bind_shim(&llvm, &out)?;
+    if cfg!(feature = "mlir") {
+        link::to_installed_mlir(&llvm, &out)?;
+    } else if cfg!(feature = "python") {
+        link::to_placeholder(&out)?;
+    }
+    Ok(())
+}

@@ -4,12 +4,9 @@ use std::fmt::Write;
 
 use anyhow::{Result, anyhow, bail};
 use heck::ToSnakeCase;
-use tblgen::Record;
+use tblgen::{Record, RecordKeeper};
 
-use super::llvm::Llvm;
-
-pub fn generate(llvm: &Llvm) -> Result<String> {
-    let records = llvm.read_tablegen("td/Passes.td")?;
+pub fn generate(records: &RecordKeeper) -> Result<String> {
     let mut code = String::new();
     for pass in records.all_derived_definitions("PassBase") {
         write_pass(&mut code, pass).map_err(|error| anyhow!("td/Passes.td: {error}"))?;

@@ -85,3 +85,23 @@ build() {
     [[ -x $target/release/spirvane ]] || say "building; the first time takes a few minutes"
     run_cargo build --release --locked --quiet "$@" >&2 </dev/null
 }
+
+# Debian's spirv-val accepts modules that Vulkan forbids, so prefer conda-forge's.
+need_spirv_tools() {
+    [[ -x $target/tools/spirv/bin/spirv-val && -x $target/tools/spirv/bin/glslangValidator ]] && return
+    if have micromamba; then
+        say "installing with micromamba, into $target/tools/spirv: spirv-tools glslang"
+        micromamba create -y -q -p "$target/tools/spirv" -c conda-forge 'spirv-tools>=2026' glslang >&2
+    elif [[ ${CI:-} == true ]]; then
+        die "CI needs micromamba, to install a current spirv-val"
+    else
+        need_packages spirv-tools glslang-tools
+        skipped+=("validation by a current spirv-val, as there is no micromamba; the system's was used")
+    fi
+}
+
+report_skips() {
+    local what
+    for what in "${skipped[@]}"; do say "SKIPPED: $what"; done
+    say "all tests that ran have passed"
+}

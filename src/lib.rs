@@ -1,18 +1,33 @@
 //! SPIR-V code generation for MLIR.
 //!
-//! The library is a pass plugin for `mlir-opt`. A Rust program that links it
-//! calls [`register_passes`], and then names the passes in a pipeline.
+//! With the default feature, `mlir`, a [melior](https://docs.rs/melior) program can add the
+//! passes in `pass` to its pass manager, or call `compile`, `serialize` and `deserialize`.
+//! [`layout`] and [`words`] need no MLIR: use `default-features = false` for them alone.
 
+// Each narrower build uses only a part of what the layers below offer.
+#![cfg_attr(not(feature = "mlir"), allow(dead_code, unused_imports))]
+
+mod api;
+#[cfg(feature = "passes")]
 mod binary;
+#[cfg(feature = "passes")]
 mod blocks;
+#[cfg(feature = "passes")]
 mod host;
+#[cfg(feature = "passes")]
 mod mlir;
+#[cfg(feature = "passes")]
 mod passes;
+#[cfg(feature = "passes")]
 mod reflection;
 mod spirv;
 
+#[cfg(feature = "mlir")]
+pub use api::modules::{Compiled, compile, deserialize, serialize};
+#[cfg(feature = "mlir")]
+pub use api::pass;
+pub use api::{Error, layout, words};
+/// What the `spirvane` program runs. It is no part of the crate's interface.
+#[cfg(feature = "mlir")]
 #[doc(hidden)]
-pub use blocks::Format;
-pub use host::register_passes;
-#[doc(hidden)]
-pub use host::{Compiled, Emit, compile, layout, opt_main, translate_main};
+pub use host::commands;

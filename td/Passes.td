@@ -1,5 +1,5 @@
 // The one source of pass names, anchors, options and summaries. The build
-// turns each record into a Rust options struct. A record's name is what
+// turns each record into a Rust options struct and a builder. A record's name is what
 // --mlir-timing and --mlir-print-ir-after show.
 
 #ifndef SPIRVANE_PASSES_TD
@@ -7,10 +7,16 @@
 
 include "mlir/Pass/PassBase.td"
 
+// An option that is one of a few words. The first is its default.
+class Choice<string name, string flag, list<string> words, string help>
+    : Option<name, flag, "std::string", "\"" # !head(words) # "\"", help> {
+  list<string> choices = words;
+}
+
 def SpirvaneMapStorageClass : Pass<"map-memref-spirv-storage-class"> {
   let summary = "Replace numeric memory spaces with SPIR-V storage classes";
   let options = [
-    Option<"clientApi", "client-api", "std::string", "\"vulkan\"",
+    Choice<"clientApi", "client-api", ["vulkan", "opencl"],
            "Whose numbering to use when there is no target: vulkan or opencl">
   ];
 }
@@ -33,7 +39,7 @@ def SpirvaneCompositeLayout
 def SpirvaneDecorateLayout : Pass<"spirvane-decorate-layout"> {
   let summary = "Lay out every buffer as Vulkan requires, and retype what follows";
   let options = [
-    Option<"rules", "rules", "std::string", "\"vulkan\"",
+    Choice<"rules", "rules", ["vulkan", "std140", "std430", "scalar"],
            "vulkan (std140 in Uniform, std430 elsewhere), std140, std430 or scalar">
   ];
 }
@@ -45,7 +51,7 @@ def SpirvaneLowerMemRef : Pass<"spirvane-lower-memref"> {
 def SpirvaneIsolateKernels : Pass<"spirvane-isolate-kernels", "mlir::ModuleOp"> {
   let summary = "Keep only the kernels, in one gpu.module that has a target";
   let options = [
-    Option<"target", "target", "std::string", "\"vulkan1.1\"",
+    Choice<"target", "target", ["vulkan1.1", "vulkan1.2", "vulkan1.3"],
            "For input with no spirv.target_env: vulkan1.1, vulkan1.2 or vulkan1.3">
   ];
 }

@@ -4,7 +4,7 @@ mod attribute_text;
 mod read;
 mod write;
 
-pub use read::{ReadOptions, deserialize};
+pub use read::{ReadOptions, deserialize, deserialize_into};
 pub use write::{WriteOptions, serialize};
 
 /// The entry of a parameter's attribute dictionary that holds its one decoration.

@@ -14,16 +14,17 @@ use crate::spirv::layout::{Buffer, Decorator, Layout, LayoutError, Parts, RuleCh
 use crate::spirv::{Definitions, StorageClass, Type};
 
 /// The form of a layout report.
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, strum::EnumString)]
+#[strum(serialize_all = "lowercase", parse_err_ty = String, parse_err_fn = unknown_format)]
 pub enum Format {
-    /// Each member's offset, size, stride and padding
     Table,
-    /// The same, for programs
     Json,
-    /// Rust structs
     Rust,
-    /// A C header
     C,
+}
+
+fn unknown_format(text: &str) -> String {
+    format!("emit must be table, json, rust or c, not '{text}'")
 }
 
 /// What a variable holds, or a buffer address points at.

@@ -1,12 +1,17 @@
 //! `spirvane compile`.
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use spirvane::Emit;
+use crate::Failure;
+use crate::files::{read, refuse_terminal, write};
 
-use crate::files::{is_standard, read, write};
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Emit {
+    /// The `spirv` dialect
+    Mlir,
+    /// A SPIR-V binary
+    Spv,
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,21 +31,22 @@ pub struct Arguments {
     reflect: Option<PathBuf>,
 }
 
-/// Gives the input's own diagnostics, if it has errors.
-pub fn run(arguments: Arguments) -> Result<Result<(), String>> {
-    let Arguments { input, output, target, emit, reflect } = arguments;
-    if emit == Emit::Spv && is_standard(&output) && io::stdout().is_terminal() {
-        bail!("a binary is not written to a terminal; use -o FILE or --emit mlir");
+pub fn run(Arguments { input, output, target, emit, reflect }: Arguments) -> Result<(), Failure> {
+    if emit == Emit::Spv {
+        refuse_terminal(&output)?;
     }
     if reflect.as_ref() == Some(&output) {
-        bail!("the output and the reflection need different places");
+        return Err(Failure::Usage("the output and the reflection need different places"));
     }
-    let compiled = match spirvane::compile(read(&input)?, &input.to_string_lossy(), &target, emit) {
-        Ok(compiled) => compiled,
-        Err(diagnostics) => return Ok(Err(diagnostics)),
-    };
+    let compiled = spirvane::commands::compile(
+        read(&input)?,
+        &input.to_string_lossy(),
+        &target,
+        emit == Emit::Mlir,
+    );
+    let (code, reflection) = compiled.map_err(Failure::Diagnostics)?;
     if let Some(path) = reflect {
-        write(&path, format!("{}\n", compiled.reflection).as_bytes())?;
+        write(&path, format!("{reflection}\n").as_bytes())?;
     }
-    write(&output, &compiled.code).map(Ok)
+    Ok(write(&output, &code)?)
 }

@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use spirvane::Format;
-
+use crate::Failure;
 use crate::files::{read, write};
 
 #[derive(clap::Args)]
@@ -17,15 +15,12 @@ pub struct Arguments {
     /// The rules; vulkan is std140 in uniform buffers and std430 elsewhere
     #[arg(long, default_value = "vulkan", value_parser = ["vulkan", "std140", "std430", "scalar"])]
     rules: String,
-    /// What to write
-    #[arg(long, value_enum, default_value = "table")]
-    emit: Format,
+    /// What to write: offsets, sizes, strides and padding as a table or JSON, or host structs
+    #[arg(long, default_value = "table", value_parser = ["table", "json", "rust", "c"])]
+    emit: String,
 }
 
-/// Gives the input's own diagnostics, if it has errors.
-pub fn run(Arguments { input, output, rules, emit }: Arguments) -> Result<Result<(), String>> {
-    match spirvane::layout(read(&input)?, &input.to_string_lossy(), &rules, emit) {
-        Ok(report) => write(&output, report.as_bytes()).map(Ok),
-        Err(diagnostics) => Ok(Err(diagnostics)),
-    }
+pub fn run(Arguments { input, output, rules, emit }: Arguments) -> Result<(), Failure> {
+    let report = spirvane::commands::layout(read(&input)?, &input.to_string_lossy(), &rules, &emit);
+    Ok(write(&output, report.map_err(Failure::Diagnostics)?.as_bytes())?)
 }

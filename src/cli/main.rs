@@ -3,15 +3,21 @@
 mod compile;
 mod files;
 mod layout;
+mod llvm_style;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use spirvane::commands;
 
 /// SPIR-V code generation for MLIR
 #[derive(Parser)]
 #[command(version, arg_required_else_help = true)]
+#[command(
+    after_help = "The exit status is 0 on success, 1 if the work fails, and 2 if the command line is wrong."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -27,36 +33,59 @@ enum Command {
     #[command(disable_help_flag = true)]
     Opt {
         /// mlir-opt's arguments; `spirvane opt --help` lists them
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_hint = clap::ValueHint::AnyPath)]
         arguments: Vec<OsString>,
     },
     /// Write or read SPIR-V binaries, with mlir-translate's flags
     #[command(disable_help_flag = true)]
     Translate {
         /// mlir-translate's arguments; `spirvane translate --help` lists them
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_hint = clap::ValueHint::AnyPath)]
         arguments: Vec<OsString>,
     },
+    /// Print a shell's completion script, as in `source <(spirvane completions bash)`
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Why a command failed.
+enum Failure {
+    /// The input's own errors, ready to print. They may have been printed already.
+    Diagnostics(String),
+    Usage(&'static str),
+    System(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        Self::System(error)
+    }
 }
 
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Compile(arguments) => compile::run(arguments),
         Command::Layout(arguments) => layout::run(arguments),
-        Command::Translate { arguments } => {
-            return spirvane::translate_main(
-                std::iter::once("spirvane translate".into()).chain(arguments),
-            );
-        }
         Command::Opt { arguments } => {
-            return spirvane::opt_main(std::iter::once("spirvane opt".into()).chain(arguments));
+            llvm_style::run("spirvane opt", arguments, commands::opt_main)
+        }
+        Command::Translate { arguments } => {
+            llvm_style::run("spirvane translate", arguments, commands::translate_main)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "spirvane", &mut script);
+            files::write(Path::new("-"), &script).map_err(Failure::System)
         }
     };
-    match outcome.unwrap_or_else(|error| Err(format!("spirvane: error: {error:#}"))) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(message) => {
-            eprintln!("{message}");
-            ExitCode::FAILURE
-        }
-    }
+    let (status, message) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Diagnostics(lines)) => (1, lines),
+        Err(Failure::System(error)) => (1, format!("spirvane: error: {error:#}")),
+        Err(Failure::Usage(cause)) => (2, format!("spirvane: error: {cause}")),
+    };
+    message.lines().for_each(|line| eprintln!("{line}"));
+    ExitCode::from(status)
 }

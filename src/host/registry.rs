@@ -1,58 +1,64 @@
-//! Puts the passes into MLIR's registry, and stands between them and C++.
+//! Puts the passes into MLIR's registry, through the shim.
 
 use std::ffi::c_void;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 use std::{ptr, slice};
 
-use mlir_sys::{MlirOperation, MlirStringCallback, MlirStringRef, mlirOperationGetContext};
+use mlir_sys::{MlirOperation, MlirStringCallback, MlirStringRef};
 
+use super::instance::{Entry, Instance, PASSES};
 use super::shim;
 use crate::mlir::text::{borrow, bytes};
-use crate::mlir::{Context, Op, TypeHooks};
-use crate::passes::vulkan::{self, FinishModule, IsolateKernels};
-use crate::passes::{
-    CompositeLayout, DecorateLayout, LowerMemRef, MapStorageClass, MemRefToSpirv, OptionKind,
-    Options, Pass,
-};
+use crate::passes::{OptionKind, vulkan};
 
-pub(super) const TYPE_HOOKS: TypeHooks = TypeHooks {
-    part: shim::spirvaneTypePart,
-    with_parts: shim::spirvaneTypeWithParts,
-    is_container: shim::spirvaneTypeIsContainer,
-};
-
-/// Registers spirvane's passes with MLIR, in place of upstream's of the same names.
-///
-/// Call it after registering upstream's passes, if you do, and before any
-/// thread parses a pipeline.
-pub fn register_passes() {
+/// Registers our passes in place of upstream's of the same names, so it comes after those are
+/// registered, if they are. `cmake/include/spirvane.h` declares it.
+#[unsafe(no_mangle)]
+pub extern "C" fn spirvaneRegisterPasses() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        register::<MapStorageClass>();
-        register::<MemRefToSpirv>();
-        register::<CompositeLayout>();
-        register::<DecorateLayout>();
-        register::<LowerMemRef>();
-        register::<IsolateKernels>();
-        register::<FinishModule>();
+        PASSES.iter().for_each(register);
+        let (name, summary) = (borrow(vulkan::PIPELINE_NAME), borrow(vulkan::PIPELINE_SUMMARY));
         // SAFETY: the shim copies the three strings.
         unsafe {
             shim::spirvaneRegisterPipeline(
-                borrow(vulkan::PIPELINE_NAME),
-                borrow(vulkan::PIPELINE_SUMMARY),
-                borrow(vulkan::PIPELINE),
+                name,
+                summary,
+                borrow(&vulkan::pipeline_text(is_registered)),
             )
         }
     });
 }
 
-pub(super) extern "C" fn register_from_c() {
-    register_passes();
+fn is_registered(argument: &str) -> bool {
+    // SAFETY: the shim only reads the string.
+    unsafe { shim::spirvaneHasPass(borrow(argument)) }
 }
 
-fn register<P: Pass>() {
-    let declared = P::Options::PASS;
+/// `mlir::PassPluginLibraryInfo`.
+#[repr(C)]
+struct PluginInfo {
+    api_version: u32,
+    name: *const std::ffi::c_char,
+    version: *const std::ffi::c_char,
+    register: extern "C" fn(),
+}
+
+/// What `mlir-opt --load-pass-plugin` looks for. It is Rust because a cdylib exports no C++ symbol.
+/// The static library keeps that name free for its user's plugin; CMake's plugin adds it as an alias.
+#[cfg_attr(feature = "mlir", unsafe(export_name = "mlirGetPassPluginInfo"))]
+#[cfg_attr(not(feature = "mlir"), unsafe(export_name = "spirvanePluginInfo"))]
+extern "C" fn plugin_info() -> PluginInfo {
+    PluginInfo {
+        api_version: 1,
+        name: c"spirvane".as_ptr(),
+        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
+        register: spirvaneRegisterPasses,
+    }
+}
+
+fn register(entry: &'static Entry) {
+    let declared = &entry.declared;
     let options = declared.options.iter().map(|option| shim::SpirvaneOption {
         argument: borrow(option.argument),
         help: borrow(option.help),
@@ -70,39 +76,33 @@ fn register<P: Pass>() {
         anchor: borrow(declared.anchor.unwrap_or_default()),
         options: Vec::from_iter(options).leak().as_ptr(),
         optionCount: declared.options.len(),
-        create: Some(create::<P>),
-        run: Some(run::<P>),
-        destroy: Some(destroy::<P>),
+        entry: (&raw const *entry).cast(),
+        create: Some(create),
+        run: Some(run),
+        destroy: Some(destroy),
     });
     // SAFETY: the description is leaked and its strings are static, as the shim requires.
     unsafe { shim::spirvaneRegisterPass(Box::leak(pass)) }
 }
 
-/// A pass in a pipeline. MLIR clones one for each thread, and runs it in one context only.
-struct Instance<P> {
-    pass: P,
-    context: Option<Context<'static>>,
-}
-
-unsafe extern "C" fn create<P: Pass>(
+unsafe extern "C" fn create(
+    entry: *const c_void,
     values: *const MlirStringRef,
     report: MlirStringCallback,
     report_data: *mut c_void,
 ) -> *mut c_void {
-    let values: Vec<_> = match P::Options::PASS.options.len() {
+    // SAFETY: it is the entry that was registered.
+    let entry = unsafe { &*entry.cast::<Entry>() };
+    let values: Vec<_> = match entry.declared.options.len() {
         0 => Vec::new(),
         // SAFETY: the shim gives one string for each option, alive for this call.
         count => unsafe {
             let values = slice::from_raw_parts(values, count).iter();
-            values.map(|&value| String::from_utf8_lossy(bytes(value))).collect()
+            values.map(|&value| String::from_utf8_lossy(bytes(value)).into_owned()).collect()
         },
     };
-    let created = contain(|| {
-        let options = P::Options::parse(&mut values.iter().map(AsRef::as_ref));
-        P::new(options.ok_or("an option has a value of the wrong type")?)
-    });
-    match created.and_then(|pass| pass) {
-        Ok(pass) => Box::into_raw(Box::new(Instance { pass, context: None })).cast(),
+    match entry.instantiate(&values) {
+        Ok(instance) => Box::into_raw(Box::new(instance)).cast(),
         Err(message) => {
             if let Some(report) = report {
                 // SAFETY: the callback comes with its data, and copies the message.
@@ -113,38 +113,12 @@ unsafe extern "C" fn create<P: Pass>(
     }
 }
 
-unsafe extern "C" fn run<P: Pass>(instance: *mut c_void, op: MlirOperation) -> bool {
-    // SAFETY: the instance is from `create`, and the pass manager gives it and
-    // the op to this thread alone.
-    let (Instance { pass, context }, root) =
-        unsafe { (&mut *instance.cast::<Instance<P>>(), Op::from_raw(op)) };
-    let context = context.get_or_insert_with(|| {
-        // SAFETY: a pass manager's context outlives its runs, and the shim has
-        // declared the spirv dialect as a dependency.
-        unsafe { Context::from_raw(mlirOperationGetContext(op), TYPE_HOOKS) }
-    });
-    contain(|| pass.run(context, root)).unwrap_or_else(|message| Err(root.fail(message))).is_ok()
+unsafe extern "C" fn run(instance: *mut c_void, op: MlirOperation) -> bool {
+    // SAFETY: the instance is from `create`, and the pass manager gives it and the op to this thread alone.
+    unsafe { (*instance.cast::<Instance>()).run(op) }
 }
 
-unsafe extern "C" fn destroy<P: Pass>(instance: *mut c_void) {
+unsafe extern "C" fn destroy(instance: *mut c_void) {
     // SAFETY: the instance is from `create`, and the shim destroys it once.
-    drop(unsafe { Box::from_raw(instance.cast::<Instance<P>>()) });
-}
-
-/// Turns a panic, which must not unwind into C++, into a message.
-pub(super) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied());
-        format!("internal error in spirvane: {}", text.unwrap_or("a panic"))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_panic_becomes_a_message() {
-        let outcome = super::contain(|| panic!("broken {}", 1 + 1));
-        assert_eq!(outcome, Err::<(), _>("internal error in spirvane: broken 2".into()));
-    }
+    drop(unsafe { Box::from_raw(instance.cast::<Instance>()) });
 }

@@ -40,7 +40,7 @@ impl TypeHooks {
 }
 
 pub(super) struct Bridge<'c> {
-    hooks: TypeHooks,
+    hooks: Option<TypeHooks>,
     read: RefCell<FxHashMap<Type<'c>, Result<spirv::Type, TypeLimit>>>,
     written: RefCell<FxHashMap<spirv::Type, Type<'c>>>,
     classes: RefCell<FxHashMap<Attribute<'c>, Option<StorageClass>>>,
@@ -48,7 +48,7 @@ pub(super) struct Bridge<'c> {
 }
 
 impl Bridge<'_> {
-    pub fn new(hooks: TypeHooks) -> Self {
+    pub fn new(hooks: Option<TypeHooks>) -> Self {
         Self {
             hooks,
             read: RefCell::default(),
@@ -64,15 +64,17 @@ impl<'c> Context<'c> {
     pub fn spirv_type(&self, ty: Type<'c>) -> Result<spirv::Type, TypeLimit> {
         let mut read = self.bridge.read.borrow_mut();
         let entry = read.entry(ty).or_insert_with(|| {
-            Measure { hooks: self.bridge.hooks, enclosing: FxHashSet::default(), parts: 0 }
-                .visit(ty)?;
+            if let Some(hooks) = self.bridge.hooks {
+                Measure { hooks, enclosing: FxHashSet::default(), parts: 0 }.visit(ty)?;
+            }
             Ok(spirv::Type::parse(&ty.text()))
         });
         entry.clone()
     }
 
     pub fn shell(&self, ty: Type<'c>) -> Result<Shell<'c>, TypeLimit> {
-        let (hooks, mut name) = (self.bridge.hooks, text::borrow(""));
+        let Some(hooks) = self.bridge.hooks else { return self.shell_from_text(ty) };
+        let mut name = text::borrow("");
         // SAFETY: the host's function takes any type.
         if !unsafe { (hooks.is_container)(ty.to_raw(), &mut name) } {
             return Ok(Shell { outer: self.spirv_type(ty)?, parts: Vec::new() });
@@ -90,8 +92,19 @@ impl<'c> Context<'c> {
         Ok(Shell { outer, parts })
     }
 
+    fn shell_from_text(&self, ty: Type<'c>) -> Result<Shell<'c>, TypeLimit> {
+        let mut definitions = spirv::Definitions::default();
+        let open = definitions.open(&self.spirv_type(ty)?);
+        let mut parts = Vec::new();
+        let outer = definitions.resolve(&open).map_parts(|part| {
+            parts.push(self.mlir_type(&definitions.close(part)));
+            Scalar::Bool.into()
+        });
+        Ok(Shell { outer, parts })
+    }
+
     pub fn mlir_type(&self, ty: &spirv::Type) -> Type<'c> {
-        self.try_mlir_type(ty).expect("MLIR reads the types that we write")
+        self.try_mlir_type(ty).unwrap_or_else(|| panic!("this MLIR cannot parse the type {ty}"))
     }
 
     /// None if MLIR refuses it, as it does a second body for a named struct.
@@ -99,8 +112,14 @@ impl<'c> Context<'c> {
         if let Some(&known) = self.bridge.written.borrow().get(ty) {
             return Some(known);
         }
-        let made =
-            if parser_refuses(ty) { self.assemble(ty) } else { self.parse_type(&ty.to_string()) }?;
+        let is_block = |part: &spirv::Type| part.is_decorated("Block");
+        let made = match ty {
+            _ if ty.mentions(&is_block) && !self.has_struct_decorations() => {
+                self.try_mlir_type(&without_blocks(ty))
+            }
+            _ if parser_refuses(ty) => self.assemble(ty),
+            _ => self.parse_type(&ty.to_string()),
+        }?;
         self.bridge.written.borrow_mut().insert(ty.clone(), made);
         Some(made)
     }
@@ -115,12 +134,12 @@ impl<'c> Context<'c> {
         let parts: Vec<_> = parts.into_iter().collect::<Option<_>>()?;
         let shell = self.parse_type(&shell.to_string())?.to_raw();
         // SAFETY: the shell is a pointer, array or unnamed struct, with one type given for each part.
-        Some(unsafe { Type::from_raw((self.bridge.hooks.with_parts)(shell, parts.as_ptr())) })
+        Some(unsafe { Type::from_raw((self.bridge.hooks?.with_parts)(shell, parts.as_ptr())) })
     }
 
     /// A lower bound on the bytes of a pointer's pointee, which visits each distinct type once.
     pub fn least_bytes(&self, pointer: Type<'c>) -> u64 {
-        let hooks = self.bridge.hooks;
+        let Some(hooks) = self.bridge.hooks else { return 0 };
         let mut known = FxHashMap::default();
         let mut pending = Vec::from_iter(hooks.part(pointer, 0).map(|pointee| (pointee, false)));
         let mut bytes = 0;
@@ -153,6 +172,14 @@ impl<'c> Context<'c> {
         let parse = || Target::parse(&attribute.text()).map(Rc::new);
         targets.entry(attribute).or_insert_with(parse).clone()
     }
+}
+
+fn without_blocks(ty: &spirv::Type) -> spirv::Type {
+    let mut ty = ty.map_parts(without_blocks);
+    if let spirv::Type::Struct(body) = &mut ty {
+        Rc::make_mut(body).decorations.retain(|decoration| &**decoration != "Block");
+    }
+    ty
 }
 
 /// MLIR has vectors of 8 and 16, but will not parse a pointer to one or an array of them.

@@ -212,9 +212,13 @@ impl<'c> Op<'c> {
         }
     }
 
+    pub fn copy(self) -> OwnedOp<'c> {
+        // SAFETY: the op is alive, and its clone is ours.
+        OwnedOp(unsafe { Op::from_raw(mlirOperationClone(self.0)) })
+    }
+
     pub fn clone_to(self, place: Place<'c>) -> Self {
-        // SAFETY: a clone is ours to give.
-        unsafe { place.adopt(mlirOperationClone(self.0)) }
+        self.copy().insert(place)
     }
 
     /// Erases ops that may use each other, none of which is inside another.

@@ -1,6 +1,7 @@
 //! An MLIR context, with what we have already asked of it.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use melior::ContextRef;
 use melior::ir::attribute::{
@@ -11,25 +12,27 @@ use melior::ir::{Attribute, Module, Type};
 use mlir_sys::{MlirContext, mlirModuleGetOperation};
 use rustc_hash::FxHashMap;
 
-use super::Op;
 use super::bridge::{Bridge, TypeHooks};
+use super::{Failure, Location, Op};
 
 /// Belongs to one instance of a pass, and so to one thread at a time.
 pub struct Context<'c> {
     inner: ContextRef<'c>,
     pub(super) bridge: Bridge<'c>,
     cases: RefCell<FxHashMap<(&'static str, &'static str), Attribute<'c>>>,
+    keywords: RefCell<FxHashMap<(&'c str, Attribute<'c>), Rc<str>>>,
 }
 
 impl<'c> Context<'c> {
     /// # Safety
-    /// `raw` must outlive every use of the result, and have the `spirv` dialect loaded.
-    pub unsafe fn from_raw(raw: MlirContext, hooks: TypeHooks) -> Self {
+    /// `raw` must outlive every use of the result.
+    pub unsafe fn from_raw(raw: MlirContext, hooks: Option<TypeHooks>) -> Self {
         Self {
             // SAFETY: the caller keeps `raw` alive.
             inner: unsafe { ContextRef::from_raw(raw) },
             bridge: Bridge::new(hooks),
             cases: RefCell::default(),
+            keywords: RefCell::default(),
         }
     }
 
@@ -37,6 +40,49 @@ impl<'c> Context<'c> {
     pub(super) fn melior(&self) -> &'c melior::Context {
         // SAFETY: callers pass it to a constructor, which keeps only the raw context.
         unsafe { self.inner.to_ref() }
+    }
+
+    /// Whether the op's dialect is loaded, in a release that has it.
+    pub fn has_op(&self, name: &str) -> bool {
+        self.melior().is_registered_operation(name)
+    }
+
+    /// Fails unless the dialects that we make ops of are loaded. `user` is what needs them.
+    pub fn require_dialects(&self, location: Location<'c>, user: &str) -> Result<(), Failure> {
+        match ["spirv.module", "arith.constant", "scf.if"].into_iter().find(|op| !self.has_op(op)) {
+            Some(op) => Err(self.fail(
+                location,
+                format_args!(
+                    "{user} needs the '{}' dialect, which this context has not loaded",
+                    op.split('.').next().unwrap_or(op)
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Before release 22 a struct has no decorations, and MLIR's serializer takes `Block` for granted.
+    pub fn has_struct_decorations(&self) -> bool {
+        self.has_op("spirv.ARM.Graph")
+    }
+
+    /// The word that is printed after an op's name for this attribute. Its number differs between releases.
+    pub fn keyword(&self, op: Op<'c>, attribute: &str) -> Option<Rc<str>> {
+        let read = || {
+            op.lone_text()
+                .split_whitespace()
+                .skip_while(|&word| word != op.name())
+                .nth(1)
+                .unwrap_or_default()
+                .into()
+        };
+        Some(
+            self.keywords
+                .borrow_mut()
+                .entry((op.name(), op.attribute(attribute)?))
+                .or_insert_with(read)
+                .clone(),
+        )
     }
 
     /// `#spirv.family<case>`.

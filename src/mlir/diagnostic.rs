@@ -13,6 +13,13 @@ use super::{Context, Op, text};
 #[derive(Debug)]
 pub struct Failure(());
 
+impl Failure {
+    /// For the outcome of a call of MLIR's that reports its own errors.
+    pub fn unless(has_succeeded: bool) -> Result<(), Self> {
+        has_succeeded.then_some(()).ok_or(Self(()))
+    }
+}
+
 fn emit(location: Location, message: impl Display) -> Failure {
     let message = CString::new(message.to_string().replace('\0', "\\00")).unwrap_or_default();
     // SAFETY: the message is a C string that outlives the call.

@@ -9,7 +9,7 @@ use melior::ir::{Attribute, Location, Type};
 use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
-use super::{AttributeExt, Block, Context, TypeExt, TypeParts, Value, handle, text};
+use super::{AttributeExt, Block, Context, Failure, TypeExt, TypeParts, Value, handle, text};
 
 handle! {
     /// An operation.
@@ -44,10 +44,10 @@ impl<'c> Op<'c> {
         unsafe { Location::from_raw(mlirOperationGetLocation(self.0)) }
     }
 
-    /// Whether it and all inside it are valid. If not, that has been reported.
-    pub fn verify(self) -> bool {
+    /// Checks it and all inside it.
+    pub fn verify(self) -> Result<(), Failure> {
         // SAFETY: the op is alive.
-        unsafe { mlirOperationVerify(self.0) }
+        Failure::unless(unsafe { mlirOperationVerify(self.0) })
     }
 
     pub fn operand_count(self) -> usize {
@@ -164,6 +164,25 @@ impl<'c> Op<'c> {
             mlirSymbolTableReplaceAllSymbolUses(text::borrow(&old), text::borrow(name), table.0)
         };
         self.set_attribute("sym_name", context.string(name));
+    }
+
+    pub fn to_raw(self) -> MlirOperation {
+        self.0
+    }
+
+    /// The text of this op alone, which is neither verified nor given its operands' names.
+    pub fn lone_text(self) -> String {
+        let copy = self.copy();
+        // SAFETY: the flags live within this block, and `collect` gives a callback with its matching data.
+        unsafe {
+            let flags = mlirOpPrintingFlagsCreate();
+            mlirOpPrintingFlagsAssumeVerified(flags);
+            let text = text::collect(|write, data| {
+                mlirOperationPrintWithFlags(copy.to_raw(), flags, write, data)
+            });
+            mlirOpPrintingFlagsDestroy(flags);
+            text
+        }
     }
 
     pub fn text(self) -> Vec<u8> {

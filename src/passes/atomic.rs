@@ -1,9 +1,10 @@
 //! The atomics that SPIR-V has.
 
+use crate::mlir::{Context, Op};
 use crate::spirv::availability::need;
 use crate::spirv::{Requirement, Scalar, StorageClass};
 
-/// The kinds that SPIR-V has an op for, numbered as in `arith::AtomicRMWKind`.
+/// The kinds that SPIR-V has an op for, numbered as by [`kind_of`].
 #[derive(Clone, Copy, PartialEq, strum::FromRepr, strum::IntoStaticStr)]
 #[repr(i64)]
 pub enum Atomic {
@@ -68,25 +69,33 @@ impl Scope {
     }
 }
 
-/// The op that computes the new value for an `arith::AtomicRMWKind`. None for `assign`.
+/// Each `arith::AtomicRMWKind` in release 22's order, with the op that computes its new value.
+const KINDS: [(&str, Option<&str>); 16] = [
+    ("addf", Some("arith.addf")),
+    ("addi", Some("arith.addi")),
+    ("andi", Some("arith.andi")),
+    ("assign", None),
+    ("maximumf", Some("arith.maximumf")),
+    ("maxnumf", Some("arith.maxnumf")),
+    ("maxs", Some("arith.maxsi")),
+    ("maxu", Some("arith.maxui")),
+    ("minimumf", Some("arith.minimumf")),
+    ("minnumf", Some("arith.minnumf")),
+    ("mins", Some("arith.minsi")),
+    ("minu", Some("arith.minui")),
+    ("mulf", Some("arith.mulf")),
+    ("muli", Some("arith.muli")),
+    ("ori", Some("arith.ori")),
+    ("xori", Some("arith.xori")),
+];
+
+/// The number that release 22 has for a `memref.atomic_rmw`'s kind, whatever the host's is.
+pub fn kind_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<i64> {
+    let keyword = context.keyword(op, "kind")?;
+    KINDS.iter().position(|&(name, _)| name == &*keyword).map(|number| number as i64)
+}
+
+/// The op that computes the new value for a kind. None for `assign`.
 pub fn combiner(kind: i64) -> Option<&'static str> {
-    const NAMES: [&str; 16] = [
-        "arith.addf",
-        "arith.addi",
-        "arith.andi",
-        "",
-        "arith.maximumf",
-        "arith.maxnumf",
-        "arith.maxsi",
-        "arith.maxui",
-        "arith.minimumf",
-        "arith.minnumf",
-        "arith.minsi",
-        "arith.minui",
-        "arith.mulf",
-        "arith.muli",
-        "arith.ori",
-        "arith.xori",
-    ];
-    NAMES.get(usize::try_from(kind).ok()?).copied().filter(|name| !name.is_empty())
+    KINDS.get(usize::try_from(kind).ok()?)?.1
 }

@@ -3,13 +3,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Scalar, StorageClass, Type};
+use super::{Scalar, StorageClass, Type, Version};
 
 include!(concat!(env!("OUT_DIR"), "/dialect.rs"));
-
-/// SPIR-V 1.x, by its minor number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version(pub u8);
 
 impl Version {
     /// The extensions that are core in this version.
@@ -61,12 +57,6 @@ impl Version {
             .into_iter()
             .filter(move |&(minor, _)| minor <= self.0)
             .flat_map(|(_, extensions)| extensions.iter().copied())
-    }
-}
-
-impl Display for Version {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        write!(f, "v1.{}", self.0)
     }
 }
 

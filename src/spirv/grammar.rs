@@ -106,6 +106,18 @@ impl Enum {
     }
 }
 
+impl super::Image {
+    /// The enum of each of its [`Self::keywords`].
+    pub const ENUMS: [&Enum; 6] = [
+        &DIM,
+        &IMAGE_DEPTH_INFO,
+        &IMAGE_ARRAYED_INFO,
+        &IMAGE_SAMPLING_INFO,
+        &IMAGE_SAMPLER_USE_INFO,
+        &IMAGE_FORMAT,
+    ];
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,23 +1,34 @@
-//! SPIR-V itself: types, targets, layout, control flow and the binary format. Nothing here touches MLIR.
+//! SPIR-V itself: types, targets, layout, control flow and the binary format. Nothing here
+//! touches MLIR, but the tables that need the `passes` feature are generated from its files.
 
+#[cfg(feature = "passes")]
 pub mod availability;
+#[cfg(feature = "passes")]
 pub mod decoration;
 mod definitions;
 pub mod flow;
+#[cfg(feature = "passes")]
 pub mod grammar;
 pub mod layout;
+#[cfg(feature = "passes")]
 pub mod old_spelling;
 pub mod scan;
+#[cfg(feature = "passes")]
 mod target;
 mod type_text;
 mod types;
+mod version;
+#[cfg(feature = "passes")]
 pub mod vulkan;
 pub mod words;
 
-pub use availability::{Capability, Extension, Requirement, Version};
+#[cfg(feature = "passes")]
+pub use availability::{Capability, Extension, Requirement};
 pub use definitions::Definitions;
+#[cfg(feature = "passes")]
 pub use target::{Declaration, Target};
 pub use types::{
     Image, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Member, Scalar, Signedness, StorageClass, Struct, Type,
     TypeLimit, decoration_name,
 };
+pub use version::Version;

@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use super::grammar::{self, Enum};
-
 /// How deeply types may nest. SPIR-V itself promises 255.
 pub const MAX_TYPE_DEPTH: usize = 1024;
 /// How many parts a type may have, counting a shared part at each use.
@@ -295,16 +293,6 @@ pub struct Image {
 impl Image {
     /// The texel type of an image that declares none, as in OpenCL.
     pub const NO_TEXEL: &str = "none";
-
-    /// The enum of each of its [`Self::keywords`].
-    pub const ENUMS: [&Enum; 6] = [
-        &grammar::DIM,
-        &grammar::IMAGE_DEPTH_INFO,
-        &grammar::IMAGE_ARRAYED_INFO,
-        &grammar::IMAGE_SAMPLING_INFO,
-        &grammar::IMAGE_SAMPLER_USE_INFO,
-        &grammar::IMAGE_FORMAT,
-    ];
 
     pub fn keywords(&self) -> impl Iterator<Item = &str> {
         [&self.dim].into_iter().chain(&self.usage).chain([&self.format]).map(|keyword| &**keyword)

@@ -32,7 +32,7 @@ def read(tool, binary):
 
 
 def comparisons(path):
-    """For each module that stock can translate: what it gives, and what ours gives by each route."""
+    """For each module that stock can translate: its result, and that of each other route."""
     if path.suffix == ".spvasm":
         binary = run(["spirv-as"], "--target-env", "spv1.0", "-", "-o", "-", data=path.read_bytes())
         yield read(STOCK, binary), {"we read it": read(OURS, binary)}

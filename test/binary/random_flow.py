@@ -51,7 +51,8 @@ def statement(rng, depth, exits):
                 f"{it}: {block('break;')} {rng.choice(['break;'] * 3 + [''])}" for it in labels
             ]
             return f"switch (({expression(rng)}) % 4 - 1) {{ {' '.join(cases)} }}"
-    return f"{rng.choice(VARIABLES)} = {expression(rng)}; trace = trace * 31 + {rng.choice(VARIABLES)};"
+    assignment = f"{rng.choice(VARIABLES)} = {expression(rng)};"
+    return f"{assignment} trace = trace * 31 + {rng.choice(VARIABLES)};"
 
 
 def random_shader(rng):

@@ -1,4 +1,4 @@
-"""Each module in Inputs/cases validates once laid out, and has the numbers that its header gives."""
+"""Each module in Inputs/cases validates once laid out, with the numbers that its header gives."""
 
 import re
 import subprocess

@@ -54,8 +54,9 @@ def write_tools(folder, commands):
 def configure(config, lit_config):
     llvm_bin = Path(output_of(ROOT / ".cargo/llvm/bin/llvm-config", "--bindir"))
     plugin, program = RELEASE / "libspirvane.so", RELEASE / "spirvane"
+    plugin = Path(lit_config.params.get("plugin", plugin))
     hosts = {
-        "plugin": [llvm_bin / "mlir-opt", f"--load-pass-plugin={plugin}"],
+        "plugin": [lit_config.params.get("mlir_opt", llvm_bin / "mlir-opt"), f"--load-pass-plugin={plugin}"],
         "opt": [program, "opt"],
     }
     host = lit_config.params.get("host", "plugin")

@@ -17,6 +17,9 @@ pub struct Constant<'c> {
     size: usize,
 }
 
+/// To this depth an operation is made again at each use within another, as upstream makes it.
+const UNSHARED_DEPTH: usize = 2;
+
 /// The composites that one use has made so far, so that a shared part is made once.
 pub type Made<'c> = FxHashMap<Id, Value<'c>>;
 
@@ -64,7 +67,10 @@ impl<'r, 'c> Reader<'r, 'c> {
                 Some(constant) => ("spirv.Constant", Some(("value", constant.value))),
                 None => {
                     let value = self.compose(source, type_id, rest, made, depth + 1)?;
-                    return Ok(*made.entry(id).or_insert(value));
+                    if source.opcode() != Opcode::SpecConstantOp || depth >= UNSHARED_DEPTH {
+                        made.insert(id, value);
+                    }
+                    return Ok(value);
                 }
             },
         };

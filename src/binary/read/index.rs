@@ -8,6 +8,8 @@ use super::Read;
 use crate::spirv::grammar::{self, Code, OpInfo};
 use crate::spirv::words::{Binary, Id, IdMap, Instruction, Opcode, Operands, ReadError};
 
+const MAX_COPIED_DECORATIONS: usize = 1 << 20;
+
 pub struct Index<'w> {
     pub binary: &'w Binary,
     /// The offset of the instruction that defines each id.
@@ -19,6 +21,7 @@ pub struct Index<'w> {
     pub names: FxHashMap<Id, String>,
     /// Each from the decoration's number on.
     decorations: FxHashMap<Id, Vec<Operands<'w>>>,
+    copied_decorations: usize,
     /// Each from the member's number on.
     member_decorations: FxHashMap<Id, Vec<Operands<'w>>>,
     /// The types that a forward pointer points at.
@@ -66,6 +69,7 @@ impl<'w> Index<'w> {
             imports: FxHashMap::default(),
             names: FxHashMap::default(),
             decorations: FxHashMap::default(),
+            copied_decorations: 0,
             member_decorations: FxHashMap::default(),
             forward_pointees: FxHashSet::default(),
             globals: Vec::new(),
@@ -125,8 +129,9 @@ impl<'w> Index<'w> {
             | MemberName | LifetimeStart | LifetimeStop => Role::Remark,
             Capability | Extension | MemoryModel | EntryPoint | ExecutionMode | ExecutionModeId
             | Name | Decorate | DecorateString | MemberDecorate | MemberDecorateString
-            | TypeForwardPointer | GraphEntryPointARM => Role::Header,
+            | GroupDecorate | TypeForwardPointer | GraphEntryPointARM => Role::Header,
             String
+            | DecorationGroup
             | ExtInstImport
             | TypeVoid
             | TypeBool
@@ -253,6 +258,19 @@ impl<'w> Index<'w> {
                     self.workgroup_size = Some(id);
                 }
                 self.decorations.entry(id).or_default().push(Operands { instruction, rest });
+            }
+            Opcode::GroupDecorate => {
+                let shared = self.decorations(operands.word()?).to_vec();
+                self.copied_decorations += shared.len() * operands.rest.len();
+                if self.copied_decorations > MAX_COPIED_DECORATIONS {
+                    return Err(instruction.fail(format_args!(
+                        "groups give more than the limit of {MAX_COPIED_DECORATIONS} decorations"
+                    )));
+                }
+                operands
+                    .rest
+                    .iter()
+                    .for_each(|&id| self.decorations.entry(id).or_default().extend(&shared));
             }
             Opcode::MemberDecorate | Opcode::MemberDecorateString => {
                 self.member_decorations.entry(operands.word()?).or_default().push(operands);

@@ -52,7 +52,7 @@ pub fn deserialize<'c>(
         context.quietly(|| Reader::read(context, &index, options, locates_instructions)).0
     };
     let module = read(false).map_err(|error| fail(error.to_string()))?;
-    if context.quietly(|| module.verify()).0 {
+    if context.quietly(|| module.verify()).0.is_ok() {
         return Ok(module);
     }
     // Read it again, with each op's instruction as its location, to say which is refused.
@@ -62,6 +62,17 @@ pub fn deserialize<'c>(
         context.quietly(|| module.verify()).1.into_iter().next().unwrap_or_default();
     let instruction = location.split('"').nth(1).unwrap_or("the module");
     Err(fail(format!("{instruction}: MLIR's spirv dialect does not allow it: {message}")))
+}
+
+/// Adds it to the end of the builtin module `root`.
+pub fn deserialize_into<'c>(
+    context: &Context<'c>,
+    root: Op<'c>,
+    bytes: &[u8],
+    options: ReadOptions,
+) -> Result<(), Failure> {
+    let block = root.blocks().next().expect("a module has a block");
+    deserialize(context, bytes, options).map(|module| _ = module.insert(Place::EndOf(block)))
 }
 
 struct Reader<'r, 'c> {

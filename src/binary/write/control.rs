@@ -28,6 +28,9 @@ struct Merge<'c> {
     control: u32,
 }
 
+/// The label of a block that only branches, and of its target.
+type Detour = (Id, Id);
+
 /// A branch to a block, with the values of its arguments.
 type Edge<'c> = (Block<'c>, SmallVec<[Id; 4]>);
 
@@ -241,13 +244,13 @@ impl<'c> Writer<'_, 'c> {
     }
 
     /// Gives the label for each edge to name. A phi cannot tell two edges from one block apart,
-    /// so one with other values goes by a detour; those are given too, each with its target.
+    /// so one with other values goes by a detour. Those are given too.
     fn record_edges(
         &mut self,
         op: Op<'c>,
         edges: SmallVec<[Edge<'c>; 2]>,
         merge: Option<Merge<'c>>,
-    ) -> Written<(SmallVec<[Id; 2]>, Vec<(Id, Id)>)> {
+    ) -> Written<(SmallVec<[Id; 2]>, Vec<Detour>)> {
         let (mut targets, mut detours) = (SmallVec::new(), Vec::new());
         let mut first_edges = rustc_hash::FxHashMap::default();
         for (block, values) in &edges {

@@ -91,17 +91,26 @@ fn arguments<'c>(
         {
             Ok(Vec::new())
         }
-        (Argument::None, _) => Err(expected("a unit attribute")),
+        (Argument::None, _) => Err(expected("unit attribute or decoration attribute")),
         (Argument::Literal, value) => literals(
-            value.filter(|value| value.is_integer()).ok_or_else(|| expected("an integer"))?,
+            value
+                .filter(|value| value.is_integer())
+                .ok_or_else(|| expected("integer attribute"))?,
         ),
         (Argument::Enum(family), value) => {
             let spelled = |value: Attribute| family.number(str::from_utf8(value.to_name()?).ok()?);
             let case =
                 value.and_then(|value| spelled(value).or_else(|| enum_number(value, family)));
-            Ok(vec![
-                case.ok_or_else(|| expected(&format!("a case of #spirv.{}", family.mnemonic)))?,
-            ])
+            Ok(vec![case.ok_or_else(|| {
+                let given = value
+                    .and_then(Attribute::to_name)
+                    .map(String::from_utf8_lossy)
+                    .unwrap_or_default();
+                refusal!(
+                    "invalid {name} decoration attribute {given}; use a case of #spirv.{}",
+                    family.mnemonic
+                )
+            })?])
         }
         (Argument::Text, value) => Ok(string_words(
             value.and_then(Attribute::to_name).ok_or_else(|| expected("a string"))?,

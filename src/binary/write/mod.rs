@@ -115,8 +115,12 @@ struct Writer<'s, 'c> {
 impl<'c> Writer<'_, 'c> {
     /// Capabilities, extensions and the memory model, in the order that they are given.
     fn preamble(&mut self, module: Op<'c>) -> Written<Version> {
-        let missing =
-            || refusal!("it needs a 'vce_triple', as in `requires #spirv.vce<v1.0, [Shader], []>`");
+        // It starts with upstream's words, spelling and all, as users' tests may match them.
+        let missing = || {
+            refusal!(
+                "module must have 'vce_triple' attribute to be serializeable, as in `requires #spirv.vce<v1.0, [Shader], []>`"
+            )
+        };
         let triple =
             module.attribute("vce_triple").and_then(|triple| attribute_text::body(triple, "vce"));
         let triple = triple.ok_or_else(missing)?;

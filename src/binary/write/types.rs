@@ -1,6 +1,6 @@
 //! Declares types, visiting each distinct one once, and decides which structs are Blocks.
 //!
-//! MLIR leaves `Block` implied on a struct with offsets that a buffer pointer points at.
+//! MLIR leaves `Block` implied on a struct that a buffer pointer points at.
 //! SPIR-V forbids it on a struct that is a member of a buffer, so that waits until all are known.
 
 use khronos::Decoration;
@@ -31,7 +31,7 @@ struct StructUse {
     has_offsets: bool,
     /// `Block` or `BufferBlock`, as written or implied.
     block: Option<u32>,
-    /// Whether it is in a struct that has offsets.
+    /// Whether it is in a struct that could be in the same buffer: both have offsets, or neither.
     is_member: bool,
     is_variable: bool,
 }
@@ -141,7 +141,6 @@ impl<'c> Writer<'_, 'c> {
     fn note_pointer(&mut self, class: u32, pointee: Id) {
         let class = grammar::STORAGE_CLASS.case(class).and_then(|name| name.parse().ok());
         if let Some(uses) = self.types.structs.get_mut(&pointee)
-            && uses.has_offsets
             && class.is_some_and(StorageClass::is_buffer)
         {
             uses.block.get_or_insert(Decoration::Block as u32);
@@ -220,9 +219,10 @@ impl<'c> Writer<'_, 'c> {
                 _ => self.out.annotations.push_parts(opcode as u16, &[&[id], &words])?,
             }
         }
-        for &member in members.iter().filter(|_| uses.has_offsets) {
+        for &member in members {
             if let Some(inner) = self.struct_in(member) {
-                self.types.structs.entry(inner).or_default().is_member = true;
+                let inner = self.types.structs.entry(inner).or_default();
+                inner.is_member |= uses.has_offsets == inner.has_offsets;
             }
         }
         self.types.structs.insert(id, uses);
@@ -241,7 +241,10 @@ impl<'c> Writer<'_, 'c> {
             return Ok((number, None));
         };
         let uses = self.types.structs.entry(inner).or_default();
-        match uses.block.filter(|_| uses.is_member && class.is_buffer()) {
+        if uses.has_offsets && class.has_descriptor() && !self.context.has_struct_decorations() {
+            uses.block.get_or_insert(Decoration::Block as u32);
+        }
+        match uses.block.filter(|_| uses.is_member && uses.has_offsets && class.is_buffer()) {
             None => {
                 uses.is_variable = true;
                 Ok((number, None))

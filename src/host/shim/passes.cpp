@@ -102,7 +102,7 @@ private:
     auto append = [](MlirStringRef piece, void *error) {
       *static_cast<std::string *>(error) += unwrap(piece);
     };
-    instance.reset(pass.create(values.data(), append, &error));
+    instance.reset(pass.create(pass.entry, values.data(), append, &error));
     return instance ? success() : report(error);
   }
 
@@ -128,6 +128,10 @@ void spirvaneRegisterPass(const SpirvanePass *pass) {
   const PassInfo ours(existing->getPassArgument(),
                       existing->getPassDescription(), allocate);
   *const_cast<PassInfo *>(existing) = ours;
+}
+
+bool spirvaneHasPass(MlirStringRef argument) {
+  return PassInfo::lookup(unwrap(argument));
 }
 
 void spirvaneRegisterPipeline(MlirStringRef argument, MlirStringRef summary,

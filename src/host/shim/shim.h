@@ -27,16 +27,20 @@ typedef struct {
   MlirStringRef anchor;
   const SpirvaneOption *options;
   size_t optionCount;
+  /* For `create` to take first. */
+  const void *entry;
   /* Takes each option's value as text. Gives an instance, or reports why not
      and gives null. */
-  void *(*create)(const MlirStringRef *values, MlirStringCallback report,
-                  void *reportData);
+  void *(*create)(const void *entry, const MlirStringRef *values,
+                  MlirStringCallback report, void *reportData);
   bool (*run)(void *instance, MlirOperation op);
   void (*destroy)(void *instance);
 } SpirvanePass;
 
 /* Registers a pass, in place of any that already has its argument. */
 void spirvaneRegisterPass(const SpirvanePass *pass);
+
+bool spirvaneHasPass(MlirStringRef argument);
 
 /* Registers a name for a textual pipeline. Its options go in place of the `{}` in it. */
 void spirvaneRegisterPipeline(MlirStringRef argument, MlirStringRef summary,

@@ -6,6 +6,7 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Config/llvm-config.h"
 
 using namespace mlir;
 
@@ -57,9 +58,13 @@ MlirType spirvaneTypeWithParts(MlirType type, const MlirType *parts) {
       offsets.push_back(body.getMemberOffset(index));
   }
   SmallVector<spirv::StructType::MemberDecorationInfo> memberDecorations;
-  SmallVector<spirv::StructType::StructDecorationInfo> decorations;
   body.getMemberDecorations(memberDecorations);
+#if LLVM_VERSION_MAJOR < 22
+  return wrap(spirv::StructType::get(members, offsets, memberDecorations));
+#else
+  SmallVector<spirv::StructType::StructDecorationInfo> decorations;
   body.getStructDecorations(decorations);
   return wrap(
       spirv::StructType::get(members, offsets, memberDecorations, decorations));
+#endif
 }

@@ -5,14 +5,14 @@ use super::element::{Address, Element};
 use super::lanes::Repr;
 use super::{Lowering, Result};
 use crate::mlir::{NewOp, Op, Place, Value};
-use crate::passes::atomic::{Atomic, combiner};
+use crate::passes::atomic::{Atomic, combiner, kind_of};
 use crate::passes::emitter::Binary;
 use crate::spirv::{Capability, Scalar};
 
 impl<'c> Lowering<'_, 'c> {
     /// The cells that the atomic `op` on `element` needs.
     pub(super) fn cells_for_atomic(&self, op: Op<'c>, element: &Element<'c>) -> Cells {
-        let is_float_add = op.integer("kind") == Some(Atomic::FloatAdd as i64);
+        let is_float_add = kind_of(self.context, op) == Some(Atomic::FloatAdd as i64);
         let is_native = |scalar| {
             Atomic::FloatAdd
                 .requirements(scalar)
@@ -32,7 +32,7 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     pub(super) fn lower_atomic(&mut self, op: Op<'c>) -> Result<()> {
-        let kind = self.expect(op.integer("kind"))?;
+        let kind = self.expect(kind_of(self.context, op))?;
         let indices = self.indices(op, 2)?;
         let (address, operand) =
             (self.address(op.operand(1), &indices)?, self.parts_of(op.operand(0))?);

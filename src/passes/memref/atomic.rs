@@ -3,11 +3,11 @@
 use super::Lowering;
 use super::buffer::Encoding;
 use crate::mlir::{Lane, NewOp, Op, Value};
-use crate::passes::atomic::{Atomic, Scope};
+use crate::passes::atomic::{Atomic, Scope, kind_of};
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn atomic(&mut self, op: Op<'c>) -> Option<Value<'c>> {
-        let atomic = Atomic::from_repr(op.integer("kind")?)?;
+        let atomic = Atomic::from_repr(kind_of(self.context, op)?)?;
         let access = self.access(op, 1)?;
         let buffer = &access.lowered.buffer;
         let scope = Scope::of(buffer.class)?;

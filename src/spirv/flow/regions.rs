@@ -179,13 +179,10 @@ impl<V: Values> Finder<'_, V> {
                     _ => None,
                 }
             });
-        let mut made = rustc_hash::FxHashMap::default();
         for id in operand.iter_mut().chain(arguments).filter(|id| self.values.is_remade(**id)) {
-            *id = *made.entry(*id).or_insert_with(|| {
-                *self.last_id += 1;
-                node.steps.push(Step::Bind { new: *self.last_id, old: *id });
-                *self.last_id
-            });
+            *self.last_id += 1;
+            node.steps.push(Step::Bind { new: *self.last_id, old: *id });
+            *id = *self.last_id;
         }
     }
 

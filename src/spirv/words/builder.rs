@@ -2,11 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Id, Opcode, Section, WriteError, string_words};
+use super::{Id, Opcode, Section, WriteError, join_sections, string_words};
 use crate::spirv::{Scalar, Signedness, Version};
-
-/// Khronos's registry has no number for us yet, and this one stands for such tools.
-const GENERATOR: u32 = 0;
 
 type Written<T> = Result<T, WriteError>;
 
@@ -139,11 +136,8 @@ impl ModuleBuilder {
         self.annotations.push_parts(Opcode::Decorate as u16, &[&[id, decoration], arguments])
     }
 
-    /// The binary, in little-endian order.
-    pub fn finish(self, Version(minor): Version) -> Vec<u8> {
-        let version = u32::from_be_bytes([0, 1, minor, 0]);
+    pub fn finish(self, version: Version) -> Vec<u8> {
         let sections = [
-            Section(vec![khronos::MAGIC_NUMBER, version, GENERATOR, self.last_id + 1, 0]),
             self.capabilities,
             self.extensions,
             self.imports,
@@ -159,11 +153,7 @@ impl ModuleBuilder {
             self.graph_entry_points,
             self.graphs,
         ];
-        let mut words = Vec::with_capacity(sections.iter().map(|section| section.0.len()).sum());
-        sections
-            .into_iter()
-            .for_each(|section| words.extend(section.0.into_iter().map(u32::to_le_bytes)));
-        words.into_flattened()
+        join_sections(version, self.last_id + 1, sections)
     }
 }
 

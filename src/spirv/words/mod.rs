@@ -1,16 +1,19 @@
 //! The binary format: words in, words out, and a builder that puts a module together.
 
+#[cfg(feature = "passes")]
 mod builder;
 mod id_map;
 mod reader;
+#[cfg(feature = "passes")]
 mod types;
 mod writer;
 
+#[cfg(feature = "passes")]
 pub use builder::ModuleBuilder;
 pub use id_map::IdMap;
 pub use khronos::Op as Opcode;
 pub use reader::{Binary, Instruction, Operands, ReadError};
-pub use writer::{Section, WriteError, string_words};
+pub use writer::{Section, WriteError, join_sections, string_words};
 
 /// Names a type, constant, value or block within a module. It is never 0.
 pub type Id = u32;

@@ -1,7 +1,10 @@
 //! Encodes instructions.
 
-use super::Opcode;
+use super::{HEADER_WORDS, Id, Opcode};
+use crate::spirv::Version;
 
+/// Khronos's registry has no number for us yet, and this one stands for such tools.
+const GENERATOR: u32 = 0;
 const MAX_INSTRUCTION_WORDS: usize = u16::MAX as usize;
 
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +46,23 @@ impl Section {
         parts.iter().for_each(|part| self.0.extend_from_slice(part));
         Ok(())
     }
+}
+
+/// A whole binary, in little-endian order.
+pub fn join_sections<const N: usize>(
+    Version(minor): Version,
+    bound: Id,
+    sections: [Section; N],
+) -> Vec<u8> {
+    let header = [khronos::MAGIC_NUMBER, u32::from_be_bytes([0, 1, minor, 0]), GENERATOR, bound, 0];
+    let mut words = Vec::with_capacity(
+        HEADER_WORDS + sections.iter().map(|section| section.0.len()).sum::<usize>(),
+    );
+    words.extend(header.map(u32::to_le_bytes));
+    sections
+        .into_iter()
+        .for_each(|section| words.extend(section.0.into_iter().map(u32::to_le_bytes)));
+    words.into_flattened()
 }
 
 pub fn string_words(text: &[u8]) -> Result<Vec<u32>, WriteError> {

@@ -1,5 +1,5 @@
 // COMMAND: mlir-translate --no-implicit-module --serialize-spirv %s | spirv-val -
 // RIGHT: refused with a diagnostic
-// CHECK: error: cannot serialize 'spirv.module': it needs a 'vce_triple'
+// CHECK: error: cannot serialize 'spirv.module': module must have 'vce_triple'
 spirv.module Logical GLSL450 {
 }

@@ -1,0 +1,85 @@
+//! The C++ shim, and what the library is linked to.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::llvm::Llvm;
+
+const SHIM: &str = "src/host/shim";
+
+/// `python/spirvane/_host.py` puts the path of a host's library in its place.
+fn placeholder() -> String {
+    "@".repeat(1024)
+}
+
+pub fn bind_shim(llvm: &Llvm, out: &Path) -> Result<()> {
+    println!("cargo::rerun-if-changed={SHIM}");
+    let bindings = bindgen::builder()
+        .header(format!("{SHIM}/shim.h"))
+        .clang_arg(format!("-I{}", llvm.include_dir))
+        .allowlist_item("[sS]pirvane.*")
+        .allowlist_recursively(false)
+        .prepend_enum_name(false)
+        .generate()?;
+    Ok(bindings.write_to_file(out.join("shim.rs"))?)
+}
+
+pub fn to_installed_mlir(llvm: &Llvm, out: &Path) -> Result<()> {
+    let compiler = |sources: &[&str]| {
+        let mut build = cc::Build::new();
+        build
+            .cpp(true)
+            .debug(false)
+            .flags(["-isystem", &llvm.include_dir])
+            .flags(llvm.cxx_flags.split_whitespace());
+        build.files(sources.iter().map(|source| Path::new(SHIM).join(source)));
+        build
+    };
+    compiler(&["passes.cpp", "opt.cpp", "translate.cpp", "types.cpp"])
+        .try_compile("spirvane_shim")?;
+    for object in compiler(&["release_check.cpp"]).try_compile_intermediates()? {
+        println!("cargo::rustc-link-arg-cdylib={}", object.display());
+    }
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,initfirst");
+    println!("cargo::rustc-link-arg=-Wl,-rpath,{}", llvm.lib_dir.display());
+    if llvm.shared_library("MLIR-C").exists() {
+        return Ok(());
+    }
+    let mut archives = Vec::new();
+    for entry in fs::read_dir(&llvm.lib_dir)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with("libMLIRCAPI") && name.ends_with(".a") {
+            archives.push(format!("\"{}\"", entry.path().display()));
+        }
+    }
+    ensure!(
+        !archives.is_empty(),
+        "{} has neither libMLIR-C nor libMLIRCAPI*.a; install libmlir-22-dev",
+        llvm.lib_dir.display()
+    );
+    archives.sort();
+    stand_for_c_api(&format!("GROUP({} -lMLIR -lLLVM -lstdc++)\n", archives.join(" ")), out)
+}
+
+/// Leaves the C API undefined, with one needed library whose name is yet to be filled in.
+pub fn to_placeholder(out: &Path) -> Result<()> {
+    let library = out.join("placeholder.so");
+    let mut link = cc::Build::new().try_get_compiler()?.to_command();
+    link.args(["-shared", "-xc", "/dev/null", &format!("-Wl,-soname,{}", placeholder()), "-o"])
+        .arg(&library);
+    ensure!(link.status()?.success(), "cannot link {}", library.display());
+    for argument in ["-Wl,--no-as-needed", &library.to_string_lossy()] {
+        println!("cargo::rustc-link-arg-cdylib={argument}");
+    }
+    stand_for_c_api("/* Nothing. */\n", out)
+}
+
+/// mlir-sys links -lMLIR-C, which Debian ships only as archives. A linker script of that name stands for it.
+fn stand_for_c_api(script: &str, out: &Path) -> Result<()> {
+    fs::write(out.join("libMLIR-C.so"), script)?;
+    println!("cargo::rustc-link-search=native={}", out.display());
+    Ok(())
+}

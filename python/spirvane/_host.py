@@ -1,0 +1,104 @@
+"""Binds spirvane's library to one set of MLIR bindings.
+
+Several sets may be in one process, each with its own C API under the same names. So nothing is
+made global: each gets a copy of the library, which names that set's extension module as the one
+library that it needs. The dynamic loader then finds the C API there, or says what is missing.
+"""
+
+import ctypes
+import importlib
+import json
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import Any, ClassVar
+
+# The build gives the library a dependency of this name.
+_PLACEHOLDER = b"@" * 1024
+_EXTENSION = "._mlir_libs._mlir"
+
+_Reply = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)
+_Handle, _Text = ctypes.c_void_p, ctypes.c_char_p
+_SIGNATURES: dict[str, list[Any]] = {
+    "passes": [],
+    "add_pass": [_Handle, _Text, _Text],
+    "serialize": [_Handle, ctypes.c_bool],
+    "deserialize": [_Handle, _Text, ctypes.c_size_t, ctypes.c_bool],
+    "layout": [_Handle, _Text],
+}
+_capsule_name = ctypes.PYFUNCTYPE(_Text, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+_capsule_pointer = ctypes.PYFUNCTYPE(_Handle, ctypes.py_object, _Text)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class Error(ValueError):
+    """Spirvane refuses an input or an option. The text names the place and the cause."""
+
+
+class Host:
+    _all: ClassVar[dict[str, "Host"]] = {}
+    _lock = threading.Lock()
+
+    def __init__(self, package: str) -> None:
+        self.ir = importlib.import_module(f"{package}.ir")
+        self.passmanager = importlib.import_module(f"{package}.passmanager")
+        self._library = _load(package)
+        for name, parameters in _SIGNATURES.items():
+            function = getattr(self._library, f"spirvane_{name}")
+            function.argtypes, function.restype = [*parameters, _Reply], ctypes.c_bool
+        self.passes: dict[str, list[tuple[str, bool | int | str]]] = json.loads(self.call("passes"))
+
+    @classmethod
+    def of(cls, value: object, kind: str) -> "Host":
+        """The bindings that `value` is from. It must be of the class named `kind`."""
+        for base in type(value).__mro__:
+            package, is_bound, _ = base.__module__.partition(_EXTENSION)
+            if is_bound and base.__name__.removeprefix("_Base") == kind:
+                with cls._lock:
+                    if package not in cls._all:
+                        cls._all[package] = cls(package)
+                    return cls._all[package]
+        raise TypeError(f"expected an MLIR {kind}, not {type(value).__name__}")
+
+    @classmethod
+    def of_operation(cls, value: object) -> tuple["Host", Any]:
+        """Takes a `Module`, an `Operation` or a view of one."""
+        operation = getattr(value, "operation", value)
+        return cls.of(operation, "Operation"), operation
+
+    def add_pass(self, manager: object, name: str, values: list[str]) -> str:
+        """Gives the optional passes that the host lacks."""
+        return self.call("add_pass", manager, name.encode(), json.dumps(values).encode()).decode()
+
+    def call(self, name: str, *arguments: Any) -> bytes:
+        replies: list[bytes] = []
+        reply = _Reply(lambda data, length: replies.append(ctypes.string_at(data, length)))
+        if not getattr(self._library, f"spirvane_{name}")(*map(_unwrap, arguments), reply):
+            raise Error(replies[0].decode())
+        return replies[0]
+
+
+def _unwrap(argument: Any) -> Any:
+    if isinstance(argument, bytes | int):
+        return argument
+    capsule = argument._CAPIPtr
+    return _capsule_pointer(capsule, _capsule_name(capsule))
+
+
+def _load(package: str) -> ctypes.PyDLL:
+    extension = os.fsencode(str(sys.modules[package + _EXTENSION].__file__))
+    if len(extension) > len(_PLACEHOLDER):
+        raise ImportError(f"the path of {package} is longer than {len(_PLACEHOLDER)} bytes")
+    code = next(Path(__file__).parent.glob("_library*.so")).read_bytes()
+    # It stays open: the loader knows a library by its path, which must not come round again.
+    copy = os.memfd_create(f"spirvane-for-{package}")
+    with open(copy, "wb", closefd=False) as file:
+        file.write(code.replace(_PLACEHOLDER, extension.ljust(len(_PLACEHOLDER), b"\0")))
+    try:
+        # Calls hold the interpreter's lock, which is what guards a context in the bindings too.
+        return ctypes.PyDLL(f"/proc/self/fd/{copy}", os.RTLD_NOW | os.RTLD_DEEPBIND)
+    except OSError as error:
+        os.close(copy)
+        raise ImportError(f"spirvane needs the C API of MLIR 19 or later: {error}") from error

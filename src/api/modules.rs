@@ -1,0 +1,58 @@
+//! Whole modules to binaries and back.
+
+use melior::Context;
+use melior::ir::Module;
+
+use super::Error;
+use super::pass::Target;
+use crate::host::commands::{self, on_module};
+
+/// What a host needs to run some kernels.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// SPIR-V for Vulkan, in little-endian order.
+    pub binary: Vec<u8>,
+    /// JSON that gives the entry points, bindings, push constants and device features.
+    pub reflection: String,
+}
+
+/// Compiles the `gpu.module`s in `module`, which stays as it is. `target` is for
+/// kernels that have no `spirv.target_env`.
+///
+/// ```
+/// use melior::{Context, dialect::DialectRegistry, ir::Module, utility};
+/// use spirvane::pass::Target;
+///
+/// let dialects = DialectRegistry::new();
+/// utility::register_all_dialects(&dialects);
+/// let context = Context::new_with_registry(&dialects, true);
+/// let module = Module::parse(&context, include_str!("../../examples/saxpy.mlir")).unwrap();
+///
+/// let compiled = spirvane::compile(&module, Target::Vulkan1_1)?;
+/// assert!(compiled.reflection.contains("\"saxpy\""));
+///
+/// let read = spirvane::deserialize(&context, &compiled.binary)?;
+/// assert!(read.as_operation().to_string().contains("spirv.EntryPoint \"GLCompute\" @saxpy"));
+/// assert!(spirvane::serialize(&read)?.starts_with(&[0x03, 0x02, 0x23, 0x07]));
+/// # Ok::<(), spirvane::Error>(())
+/// ```
+pub fn compile(module: &Module, target: Target) -> Result<Compiled, Error> {
+    let compiled = on_module(module, None, |context, root| {
+        commands::compile_in_place(context, *root.copy(), target.name(), false)
+    });
+    compiled.map(|(binary, reflection)| Compiled { binary, reflection }).map_err(Error)
+}
+
+/// The binary of the one `spirv.module` in `module`.
+pub fn serialize(module: &Module) -> Result<Vec<u8>, Error> {
+    on_module(module, None, |context, root| {
+        crate::binary::serialize(context, root, Default::default())
+    })
+    .map_err(Error)
+}
+
+/// A module that holds the binary's `spirv.module`.
+pub fn deserialize<'c>(context: &'c Context, binary: &[u8]) -> Result<Module<'c>, Error> {
+    commands::read_binary(context, binary, "<binary>").map_err(Error)
+}

@@ -1,0 +1,29 @@
+//! The passes, for a melior `PassManager`. Each is a builder that starts with its defaults.
+//!
+//! ```
+//! use melior::{Context, dialect::DialectRegistry, ir::Module, pass::PassManager, utility};
+//! use spirvane::pass::{DecorateLayout, Rules};
+//!
+//! let dialects = DialectRegistry::new();
+//! utility::register_all_dialects(&dialects);
+//! let context = Context::new_with_registry(&dialects, true);
+//! let mut module = Module::parse(&context, "spirv.module Logical GLSL450 {
+//!     spirv.GlobalVariable @b : !spirv.ptr<!spirv.struct<(f32, vector<3xf32>)>, Uniform>
+//! }").unwrap();
+//!
+//! let passes = PassManager::new(&context);
+//! passes.add_pass(DecorateLayout::default().rules(Rules::Scalar).build());
+//! passes.run(&mut module)?;
+//! assert!(module.as_operation().to_string().contains("vector<3xf32> [4]"));
+//! # Ok::<(), melior::Error>(())
+//! ```
+
+use crate::host::commands::{melior_pass, register_all};
+
+include!(concat!(env!("OUT_DIR"), "/builders.rs"));
+
+/// Lets textual pipelines name upstream's passes and spirvane's, which take the place of
+/// upstream's of the same names. Call it before any thread parses a pipeline.
+pub fn register() {
+    register_all();
+}

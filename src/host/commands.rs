@@ -1,0 +1,123 @@
+//! What the program and melior programs run, in the MLIR that they are linked to.
+
+use melior::dialect::DialectRegistry;
+use melior::ir::{Location, Module};
+use melior::utility::{register_all_dialects, register_all_passes};
+use mlir_sys::*;
+
+use super::instance::Entry;
+pub use super::main_loops::{opt_main, translate_main};
+use super::{external, registry, work};
+use crate::binary::{ReadOptions, WriteOptions, deserialize_into, serialize};
+use crate::mlir::{Catcher, Context, Failure, Op};
+use crate::passes::survey;
+use crate::reflection;
+use crate::spirv::words::Binary;
+
+/// Compiles the kernels in a file. Gives their binary, or else their text, and their reflection.
+pub fn compile(
+    input: Vec<u8>,
+    name: &str,
+    target: &str,
+    as_text: bool,
+) -> Result<(Vec<u8>, String), String> {
+    on_file(input, name, |context, root| compile_in_place(context, root, target, as_text))
+}
+
+/// Describes the buffers in a file.
+pub fn layout(input: Vec<u8>, name: &str, rules: &str, format: &str) -> Result<String, String> {
+    let (choice, format) = (rules.parse()?, format.parse()?);
+    on_file(input, name, |context, root| Ok(survey(context, root, choice)?.write(format)))
+}
+
+/// Reads MLIR text or bytecode, or a SPIR-V binary, in a context of its own.
+fn on_file<T>(
+    mut input: Vec<u8>,
+    name: &str,
+    work: impl for<'c> FnOnce(&Context<'c>, Op<'c>) -> Result<T, Failure>,
+) -> Result<T, String> {
+    let registry = DialectRegistry::new();
+    register_all_dialects(&registry);
+    let context = melior::Context::new_with_registry(&registry, false);
+    // Host code may be in the user's own dialects.
+    context.set_allow_unregistered_dialects(true);
+    if Binary::has_magic_number(&input) {
+        return on_module(&read_binary(&context, &input, name)?, Some(name), work);
+    }
+    // MLIR's lexer reads one byte past the end.
+    input.push(0);
+    let source = MlirStringRef { data: input.as_ptr().cast(), length: input.len() - 1 };
+    // SAFETY: the context outlives the catcher, and the input the module. A failed parse gives null.
+    let (errors, module) = unsafe {
+        (
+            Catcher::attach(context.to_raw()),
+            Module::from_option_raw(mlirModuleCreateParse(context.to_raw(), source)),
+        )
+    };
+    on_module(
+        &module.ok_or_else(|| work::describe_all(&errors.take(), Some(name)))?,
+        Some(name),
+        work,
+    )
+}
+
+pub(crate) fn on_module<T>(
+    module: &Module,
+    name: Option<&str>,
+    work: impl for<'c> FnOnce(&Context<'c>, Op<'c>) -> Result<T, Failure>,
+) -> Result<T, String> {
+    // SAFETY: the module and its context outlive this call, and melior's are one thread's.
+    unsafe {
+        for dialect in external::dependent_dialects() {
+            mlirDialectHandleLoadDialect(dialect, mlirModuleGetContext(module.to_raw()));
+        }
+        work::on_op(mlirModuleGetOperation(module.to_raw()), name, work)
+    }
+}
+
+pub(crate) fn read_binary<'c>(
+    context: &'c melior::Context,
+    binary: &[u8],
+    name: &str,
+) -> Result<Module<'c>, String> {
+    let module = Module::new(Location::unknown(context));
+    let options = ReadOptions { name, structurize: true };
+    on_module(&module, Some(name), |context, root| {
+        deserialize_into(context, root, binary, options)
+    })?;
+    Ok(module)
+}
+
+pub(crate) fn compile_in_place<'c>(
+    context: &Context<'c>,
+    root: Op<'c>,
+    target: &str,
+    as_text: bool,
+) -> Result<(Vec<u8>, String), Failure> {
+    register_all_passes();
+    // SAFETY: the manager lives within this block, and the op is ours to change.
+    let outcome = unsafe {
+        let manager = mlirPassManagerCreate(mlirOperationGetContext(root.to_raw()));
+        let added =
+            external::add_pipeline(mlirPassManagerGetAsOpPassManager(manager), vec![target.into()]);
+        let outcome = added.map(|_| mlirPassManagerRunOnOp(manager, root.to_raw()));
+        mlirPassManagerDestroy(manager);
+        outcome
+    };
+    Failure::unless(outcome.map_err(|cause| root.fail(cause))?.value != 0)?;
+    let code =
+        if as_text { root.text() } else { serialize(context, root, WriteOptions::default())? };
+    Ok((code, root.string(reflection::ATTRIBUTE).unwrap_or_default().into_owned()))
+}
+
+pub(crate) fn melior_pass(argument: &str, values: Vec<String>) -> melior::pass::Pass {
+    let entry = Entry::named(argument).expect("each builder is of a pass");
+    // SAFETY: it is a new pass.
+    unsafe { melior::pass::Pass::from_raw(external::create(entry, values)) }
+}
+
+/// Upstream's come first, as registering one of them after ours would abort.
+pub(crate) fn register_all() {
+    register_all_passes();
+    registry::spirvaneRegisterPasses();
+}

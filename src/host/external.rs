@@ -1,0 +1,139 @@
+//! Our passes as the C API's external passes, for a pass manager that the host owns.
+
+use std::ffi::c_void;
+
+use mlir_sys::*;
+
+use super::instance::{Entry, Instance};
+use crate::mlir::Op;
+use crate::mlir::text::{self, borrow};
+use crate::passes::vulkan::{PIPELINE, Step};
+
+struct External {
+    entry: &'static Entry,
+    values: Vec<String>,
+    /// Or why its options are refused.
+    instance: Result<Instance, String>,
+}
+
+impl External {
+    fn boxed(entry: &'static Entry, values: Vec<String>) -> *mut c_void {
+        Box::into_raw(Box::new(Self { entry, instance: entry.instantiate(&values), values })).cast()
+    }
+}
+
+/// The dialects that the passes make ops of. Python's bindings do not export these, but load them all.
+pub fn dependent_dialects() -> Vec<MlirDialectHandle> {
+    #[cfg(feature = "mlir")]
+    // SAFETY: they take nothing, and give static handles.
+    return unsafe {
+        vec![
+            mlirGetDialectHandle__arith__(),
+            mlirGetDialectHandle__scf__(),
+            mlirGetDialectHandle__spirv__(),
+        ]
+    };
+    #[cfg(not(feature = "mlir"))]
+    Vec::new()
+}
+
+/// Takes one value for each declared option. If they are refused, the pass says so when it is run.
+pub fn create(entry: &'static Entry, values: Vec<String>) -> MlirPass {
+    let callbacks = MlirExternalPassCallbacks {
+        construct: Some(ignore),
+        destruct: Some(destruct),
+        initialize: None,
+        clone: Some(clone),
+        run: Some(run),
+    };
+    let (declared, mut dialects) = (&entry.declared, dependent_dialects());
+    // SAFETY: the entry is static and aligned as a type id must be, and the pass takes the box over.
+    // It has no anchor, because MLIR aborts on a wrong one; the instance reports that.
+    unsafe {
+        mlirCreateExternalPass(
+            mlirTypeIDCreate((&raw const *entry).cast()),
+            borrow(declared.name),
+            borrow(declared.argument),
+            borrow(declared.summary),
+            borrow(""),
+            dialects.len() as isize,
+            dialects.as_mut_ptr(),
+            callbacks,
+            External::boxed(entry, values),
+        )
+    }
+}
+
+extern "C" fn ignore(_: *mut c_void) {}
+
+unsafe extern "C" fn destruct(external: *mut c_void) {
+    // SAFETY: it is from `External::boxed`, and MLIR destroys it once.
+    drop(unsafe { Box::from_raw(external.cast::<External>()) });
+}
+
+unsafe extern "C" fn clone(external: *mut c_void) -> *mut c_void {
+    // SAFETY: it is from `External::boxed`, and these two fields never change.
+    let (entry, values) =
+        unsafe { ((*external.cast::<External>()).entry, &(*external.cast::<External>()).values) };
+    External::boxed(entry, values.clone())
+}
+
+unsafe extern "C" fn run(op: MlirOperation, pass: MlirExternalPass, external: *mut c_void) {
+    // SAFETY: it is from `External::boxed`, and the pass manager gives it and the op to this thread alone.
+    unsafe {
+        let is_done = match &mut (*external.cast::<External>()).instance {
+            Ok(instance) => instance.run(op),
+            Err(refusal) => Err::<(), _>(Op::from_raw(op).fail(refusal)).is_ok(),
+        };
+        if !is_done {
+            mlirExternalPassSignalFailure(pass);
+        }
+    }
+}
+
+/// Adds the Vulkan pipeline, with the options of its first pass. Gives the optional passes that the host lacks.
+///
+/// # Safety
+/// The manager must be alive, and this thread's.
+pub unsafe fn add_pipeline(
+    manager: MlirOpPassManager,
+    mut options: Vec<String>,
+) -> Result<Vec<&'static str>, String> {
+    let mut lacking = Vec::new();
+    for &(anchor, steps) in PIPELINE {
+        // SAFETY: the manager is alive, takes each pass over, and copies the strings.
+        unsafe {
+            let manager = anchor
+                .map_or(manager, |anchor| mlirOpPassManagerGetNestedUnder(manager, borrow(anchor)));
+            for &step in steps {
+                let mut is_added = true;
+                text::collect(|write, data| match step {
+                    Step::Ours(name) => {
+                        let entry = Entry::named(name).expect("the pipeline names our passes");
+                        mlirOpPassManagerAddOwnedPass(
+                            manager,
+                            create(entry, std::mem::take(&mut options)),
+                        );
+                    }
+                    _ => {
+                        is_added =
+                            mlirOpPassManagerAddPipeline(manager, borrow(step.text()), write, data)
+                                .value
+                                != 0
+                    }
+                });
+                match step {
+                    _ if is_added => {}
+                    Step::Optional(_) => lacking.push(step.name()),
+                    _ => {
+                        return Err(format!(
+                            "this MLIR lacks the pass '{}', which compiling kernels needs",
+                            step.name()
+                        ));
+                    }
+                }
+            }
+        }
+    }
+    Ok(lacking)
+}

@@ -1,0 +1,88 @@
+//! The main loops of `mlir-opt` and `mlir-translate`, with our passes and translations.
+//!
+//! Each takes a `main`'s arguments and says whether it succeeded. It takes over
+//! LLVM's global options, so a process can call one of them, once.
+
+use std::ffi::{CString, OsString, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStringExt;
+
+use mlir_sys::*;
+
+use super::registry::spirvaneRegisterPasses;
+use super::work::contain;
+use super::{TYPE_HOOKS, shim};
+use crate::binary::{self, ReadOptions, WriteOptions};
+use crate::mlir::text::{self, bytes};
+use crate::mlir::{Context, Op, OwnedOp};
+use crate::spirv::old_spelling;
+
+/// Runs `spirvane opt`.
+pub fn opt_main(arguments: Vec<OsString>) -> bool {
+    let (count, argv) = c_arguments(arguments);
+    // SAFETY: `argv` is `count` C strings and a null.
+    unsafe { shim::spirvaneOptMain(count, argv, Some(spirvaneRegisterPasses), Some(upgrade)) == 0 }
+}
+
+/// Runs `spirvane translate`.
+pub fn translate_main(arguments: Vec<OsString>) -> bool {
+    let (count, argv) = c_arguments(arguments);
+    let translations =
+        shim::SpirvaneTranslations { serialize: Some(serialize), deserialize: Some(deserialize) };
+    // SAFETY: `argv` is `count` C strings and a null.
+    unsafe { shim::spirvaneTranslateMain(count, argv, translations) == 0 }
+}
+
+/// LLVM keeps pointers to the arguments, so they are never freed.
+fn c_arguments(arguments: Vec<OsString>) -> (c_int, *mut *mut c_char) {
+    let count = arguments.len() as c_int;
+    let strings = arguments
+        .into_iter()
+        .map(|argument| CString::new(argument.into_vec()).unwrap_or_default().into_raw());
+    (count, Vec::from_iter(strings.chain([std::ptr::null_mut()])).leak().as_mut_ptr())
+}
+
+unsafe extern "C" fn upgrade(input: MlirStringRef, replace: MlirStringCallback, data: *mut c_void) {
+    // SAFETY: the input lives until `replace` is called.
+    let input = unsafe { bytes(input) };
+    if let (Ok(Some(text)), Some(replace)) = (contain(|| old_spelling::upgrade(input)), replace) {
+        let text = MlirStringRef { data: text.as_ptr().cast(), length: text.len() };
+        // SAFETY: the callback comes with its data, and copies the text.
+        unsafe { replace(text, data) };
+    }
+}
+
+unsafe extern "C" fn serialize(
+    op: MlirOperation,
+    debug_lines: bool,
+    write: MlirStringCallback,
+    data: *mut c_void,
+) -> bool {
+    // SAFETY: the shim gives a verified op, which outlives this call.
+    let (context, root) =
+        unsafe { (Context::from_raw(mlirOperationGetContext(op), TYPE_HOOKS), Op::from_raw(op)) };
+    let written = contain(|| binary::serialize(&context, root, WriteOptions { debug_lines }));
+    let (Ok(bytes), Some(write)) =
+        (written.unwrap_or_else(|message| Err(root.fail(message))), write)
+    else {
+        return false;
+    };
+    // SAFETY: the callback comes with its data, and copies the bytes.
+    unsafe { write(MlirStringRef { data: bytes.as_ptr().cast(), length: bytes.len() }, data) };
+    true
+}
+
+unsafe extern "C" fn deserialize(
+    context: MlirContext,
+    input: MlirStringRef,
+    name: MlirStringRef,
+    structurize: bool,
+) -> MlirOperation {
+    // SAFETY: the shim has loaded the dialect, and all three outlive this call.
+    let (context, input, name) =
+        unsafe { (Context::from_raw(context, TYPE_HOOKS), text::bytes(input), text::bytes(name)) };
+    let options = ReadOptions { name: &String::from_utf8_lossy(name), structurize };
+    let read = contain(|| binary::deserialize(&context, input, options));
+    let read =
+        read.unwrap_or_else(|message| Err(context.fail(context.unknown_location(), message)));
+    read.map_or(MlirOperation { ptr: std::ptr::null_mut() }, OwnedOp::into_raw)
+}

@@ -1,0 +1,135 @@
+//! What the Python package calls, through ctypes. This build links no MLIR: the package
+//! loads a copy of it against each host's C API.
+//!
+//! Each function gives `reply` its result, or else an error's text, and says which.
+//! For all of them, the handles must be alive and the caller must hold the interpreter's lock.
+
+use std::ffi::{CStr, c_char};
+
+use mlir_sys::*;
+use serde_json::json;
+
+use super::external;
+use super::instance::{Entry, PASSES};
+use super::work::{contain, on_op};
+use crate::binary::{self, ReadOptions, WriteOptions};
+use crate::mlir::text;
+use crate::passes::vulkan::{PIPELINE, PIPELINE_NAME};
+use crate::passes::{OptionKind, survey};
+
+type Reply = extern "C" fn(*const u8, usize);
+
+fn answer<T: AsRef<[u8]>>(reply: Reply, work: impl FnOnce() -> Result<T, String>) -> bool {
+    let outcome = contain(work).and_then(|outcome| outcome);
+    let bytes = outcome.as_ref().map_or_else(|error| error.as_bytes(), T::as_ref);
+    reply(bytes.as_ptr(), bytes.len());
+    outcome.is_ok()
+}
+
+/// # Safety
+/// It must be a C string that outlives `'a`.
+unsafe fn string<'a>(text: *const c_char) -> Result<&'a str, String> {
+    // SAFETY: the caller promises so.
+    unsafe { CStr::from_ptr(text) }.to_str().map_err(|error| error.to_string())
+}
+
+/// # Safety
+/// It must be a C string.
+unsafe fn from_json<T: serde::de::DeserializeOwned>(text: *const c_char) -> Result<T, String> {
+    // SAFETY: the caller promises so.
+    serde_json::from_str(unsafe { string(text) }?).map_err(|error| error.to_string())
+}
+
+/// The pass whose options a name takes.
+fn entry_for(name: &str) -> Option<&'static Entry> {
+    Entry::named(if name == PIPELINE_NAME { PIPELINE[0].1[0].name() } else { name })
+}
+
+/// JSON that gives each pass's options in order, with their defaults.
+#[unsafe(no_mangle)]
+extern "C" fn spirvane_passes(reply: Reply) -> bool {
+    let describe = |name: &str| {
+        let options =
+            entry_for(name).into_iter().flat_map(|entry| entry.declared.options).map(|option| {
+                let default = match option.kind {
+                    OptionKind::Text => json!(option.default),
+                    OptionKind::Bool | OptionKind::Int => {
+                        option.default.parse().unwrap_or_default()
+                    }
+                };
+                json!([option.argument, default])
+            });
+        (name.to_owned(), options.collect())
+    };
+    let names = PASSES.iter().map(|entry| entry.declared.argument).chain([PIPELINE_NAME]);
+    answer(reply, || Ok(serde_json::Value::Object(names.map(describe).collect()).to_string()))
+}
+
+/// `values` is a JSON list of each option's text. Replies with the optional passes that the host lacks.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn spirvane_add_pass(
+    manager: MlirPassManager,
+    name: *const c_char,
+    values: *const c_char,
+    reply: Reply,
+) -> bool {
+    // SAFETY: see the top of the file; ctypes gives C strings.
+    answer(reply, || unsafe {
+        let (name, manager) = (string(name)?, mlirPassManagerGetAsOpPassManager(manager));
+        let values: Vec<String> = from_json(values)?;
+        let entry = entry_for(name).ok_or("there is no such pass")?;
+        entry.instantiate(&values)?;
+        if name == PIPELINE_NAME {
+            return Ok(external::add_pipeline(manager, values)?.join(", "));
+        }
+        mlirOpPassManagerAddOwnedPass(manager, external::create(entry, values));
+        Ok(String::new())
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn spirvane_serialize(
+    op: MlirOperation,
+    debug_lines: bool,
+    reply: Reply,
+) -> bool {
+    // SAFETY: see the top of the file.
+    answer(reply, || unsafe {
+        on_op(op, None, |context, root| {
+            binary::serialize(context, root, WriteOptions { debug_lines })
+        })
+    })
+}
+
+/// Adds the binary's `spirv.module` to the builtin module `op`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn spirvane_deserialize(
+    op: MlirOperation,
+    data: *const c_char,
+    length: usize,
+    structurize: bool,
+    reply: Reply,
+) -> bool {
+    let options = ReadOptions { name: "<binary>", structurize };
+    // SAFETY: see the top of the file; ctypes gives the bytes with their length.
+    answer(reply, || unsafe {
+        let bytes = text::bytes(MlirStringRef { data, length });
+        on_op(op, None, |context, root| binary::deserialize_into(context, root, bytes, options))
+            .map(|()| [])
+    })
+}
+
+/// `options` is a JSON list of the rules and the format.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn spirvane_layout(
+    op: MlirOperation,
+    options: *const c_char,
+    reply: Reply,
+) -> bool {
+    // SAFETY: see the top of the file; ctypes gives C strings.
+    answer(reply, || unsafe {
+        let [rules, format]: [String; 2] = from_json(options)?;
+        let (choice, format) = (rules.parse()?, format.parse()?);
+        on_op(op, None, |context, root| Ok(survey(context, root, choice)?.write(format)))
+    })
+}

@@ -1,0 +1,89 @@
+//! Runs our code for a caller that must get a message, rather than a panic or a diagnostic.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use mlir_sys::{MlirContext, MlirOperation, mlirOperationGetContext};
+
+use super::TYPE_HOOKS;
+use crate::mlir::{Caught, Context, Failure, Op};
+
+/// Turns a panic, which must not unwind into C++ or Python, into a message.
+pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied());
+        format!("internal error in spirvane: {}", text.unwrap_or("a panic"))
+    })
+}
+
+/// Fails with the errors that were reported, one to a line. `name` is the input's, if MLIR does not know it.
+///
+/// # Safety
+/// The context must be alive, and no other thread may be working in it.
+pub unsafe fn in_context<T>(
+    context: MlirContext,
+    name: Option<&str>,
+    work: impl for<'c> FnOnce(&Context<'c>) -> Result<T, Failure>,
+) -> Result<T, String> {
+    // SAFETY: the caller keeps it alive.
+    let context = unsafe { Context::from_raw(context, TYPE_HOOKS) };
+    let (outcome, errors) = context.quietly(|| {
+        contain(|| {
+            context
+                .require_dialects(context.unknown_location(), "spirvane")
+                .and_then(|()| work(&context))
+        })
+    });
+    outcome?.map_err(|_| describe_all(&errors, name))
+}
+
+/// As [`in_context`], on an op that is verified first.
+///
+/// # Safety
+/// The op must be alive too.
+pub unsafe fn on_op<T>(
+    op: MlirOperation,
+    name: Option<&str>,
+    work: impl for<'c> FnOnce(&Context<'c>, Op<'c>) -> Result<T, Failure>,
+) -> Result<T, String> {
+    // SAFETY: the caller promises both.
+    unsafe {
+        in_context(mlirOperationGetContext(op), name, |context| {
+            let root = Op::from_raw(op);
+            root.verify().and_then(|()| work(context, root))
+        })
+    }
+}
+
+pub fn describe_all(errors: &[Caught], name: Option<&str>) -> String {
+    Vec::from_iter(errors.iter().map(|error| describe(error, name))).join("\n")
+}
+
+/// `file:line:column: error: message`.
+fn describe(Caught { location, message }: &Caught, name: Option<&str>) -> String {
+    // Upstream's conversions give no cause.
+    let remedy = match message.starts_with("failed to legalize operation") {
+        true => {
+            ": MLIR has no SPIR-V form of it for this target; add the capability that it needs, or rewrite it in simpler ops"
+        }
+        false => "",
+    };
+    let place = location
+        .strip_prefix("loc(\"")
+        .and_then(|place| place.strip_suffix(')')?.split_once("\":"));
+    let place = match (place, name) {
+        (Some(("" | "-", position)), _) => format!("{}:{position}: ", name.unwrap_or("-")),
+        (Some((file, position)), _) => format!("{file}:{position}: "),
+        (None, name) => name.map(|name| format!("{name}: ")).unwrap_or_default(),
+    };
+    format!("{place}error: {message}{remedy}")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_panic_becomes_a_message() {
+        let outcome = super::contain(|| panic!("broken {}", 1 + 1));
+        assert_eq!(outcome, Err::<(), _>("internal error in spirvane: broken 2".into()));
+    }
+}

@@ -1,0 +1,176 @@
+"""The installed package, in the bindings that $SPIRVANE_HOST names."""
+
+import importlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import spirvane
+
+ROOT = Path(__file__).parents[2]
+HOST = os.environ["SPIRVANE_HOST"]
+ir = importlib.import_module(f"{HOST}.ir")
+PassManager = importlib.import_module(f"{HOST}.passmanager").PassManager
+
+TARGET = (
+    "#spirv.target_env<#spirv.vce<v1.3, [Shader], [SPV_KHR_storage_buffer_storage_class]>, "
+    "#spirv.resource_limits<>>"
+)
+
+
+def parse(text):
+    return ir.Module.parse(text, ir.Context())
+
+
+def example(name):
+    return parse((ROOT / "examples" / name).read_text())
+
+
+def functions(body, count=1):
+    each = (
+        f"func.func @f{n}(%m: memref<4xi32>, %i: index, %v: i32) -> i32 {{ {body} return %r : i32 }}"
+        for n in range(count)
+    )
+    return parse(f"module attributes {{spirv.target_env = {TARGET}}} {{ {' '.join(each)} }}")
+
+
+def lower(module):
+    passes = PassManager("builtin.module", context=module.context)
+    spirvane.add_pass(passes, "map-memref-spirv-storage-class", client_api="vulkan")
+    spirvane.add_pass(passes, "convert-memref-to-spirv", bool_num_bits=8, use_64bit_index=False)
+    passes.add("cse")
+    passes.run(module.operation)
+    return str(module)
+
+
+def validate(binary):
+    subprocess.run(["spirv-val", "--target-env", "vulkan1.1", "-"], input=binary, check=True)
+
+
+def test_passes_change_the_live_module():
+    module = functions("%r = memref.load %m[%i] : memref<4xi32>")
+    function = module.body.operations[0]
+    text = lower(module)
+    assert 'spirv.Load "StorageBuffer"' in text
+    assert "memref.load" not in text
+    assert module.body.operations[0] == function
+
+
+@pytest.mark.parametrize(
+    ("kind", "op"), [("assign", "Exchange"), ("andi", "And"), ("maxs", "SMax"), ("minu", "UMin")]
+)
+def test_atomic_kinds_are_the_hosts(kind, op):
+    body = f"%r = memref.atomic_rmw {kind} %v, %m[%i] : (i32, memref<4xi32>) -> i32"
+    assert f"spirv.Atomic{op} " in lower(functions(body))
+
+
+def test_compile_leaves_its_input():
+    module = example("saxpy.mlir")
+    before = str(module)
+    compiled = spirvane.compile(module)
+    validate(compiled.binary)
+    assert compiled.reflection["entry_points"][0]["name"] == "saxpy"
+    assert str(module) == before
+
+
+def test_the_pipeline_is_a_pass_too():
+    module = example("saxpy.mlir")
+    passes = PassManager(context=module.context)
+    spirvane.add_pass(passes, "spirvane-vulkan-pipeline", target="vulkan1.1")
+    passes.run(module.operation)
+    assert spirvane.serialize(module) == spirvane.compile(example("saxpy.mlir")).binary
+
+
+def test_binaries_are_read_back():
+    binary = spirvane.compile(example("saxpy.mlir")).binary
+    module = spirvane.deserialize(bytearray(binary), ir.Context())
+    assert isinstance(module, ir.Module)
+    assert 'spirv.EntryPoint "GLCompute" @saxpy' in str(module)
+    validate(spirvane.serialize(module.body.operations[0]))
+
+
+def test_layout():
+    module = example("particles.mlir")
+    report = json.loads(spirvane.layout(module, rules="scalar", emit="json"))
+    assert [member["offset"] for member in report["blocks"][0]["type"]["members"]] == [0, 4]
+    passes = PassManager(context=module.context)
+    spirvane.add_pass(passes, "spirvane-decorate-layout")
+    passes.run(module.operation)
+    assert "[16, ColMajor, MatrixStride=16]" in str(module)
+
+
+def test_a_failed_pass_raises_the_hosts_error():
+    module = parse("func.func private @f(memref<4xf32, 99>)")
+    passes = PassManager(context=module.context)
+    spirvane.add_pass(passes, "map-memref-spirv-storage-class")
+    with pytest.raises(ir.MLIRError, match="failed to legalize memory space") as raised:
+        passes.run(module.operation)
+    assert raised.value.error_diagnostics
+    with pytest.raises(ir.MLIRError, match="there is no kernel") as raised:
+        spirvane.compile(module)
+    assert "math-expand-ops" in raised.value.__notes__[0]
+
+
+def test_a_pass_on_the_wrong_op_fails():
+    module = functions("%r = memref.load %m[%i] : memref<4xi32>")
+    passes = PassManager("func.func", context=module.context)
+    spirvane.add_pass(passes, "decorate-spirv-composite-type-layout")
+    with pytest.raises(ir.MLIRError, match=r"runs on 'builtin\.module', not on 'func\.func'"):
+        passes.run(module.body.operations[0])
+
+
+@pytest.mark.parametrize(
+    ("error", "text", "name", "options"),
+    [
+        (ValueError, "no pass 'cse'; it has", "cse", {}),
+        (TypeError, "no option 'bits'; it has bool_num_bits", "convert-memref-to-spirv", {"bits": 8}),
+        (TypeError, "of type int, not str", "convert-memref-to-spirv", {"bool_num_bits": "8"}),
+        (spirvane.Error, "wrong type", "convert-memref-to-spirv", {"bool_num_bits": 2**40}),
+        (spirvane.Error, "rules must be", "spirvane-decorate-layout", {"rules": "packed\0"}),
+    ],
+)
+def test_wrong_names_and_options(error, text, name, options):
+    context = ir.Context()
+    with pytest.raises(error, match=text):
+        spirvane.add_pass(PassManager(context=context), name, **options)
+
+
+def test_wrong_objects():
+    module = example("saxpy.mlir")
+    with pytest.raises(TypeError, match="expected an MLIR PassManager, not Module"):
+        spirvane.add_pass(module, "convert-memref-to-spirv")
+    with pytest.raises(TypeError, match="expected an MLIR Operation, not str"):
+        spirvane.compile(str(module))
+    with pytest.raises(TypeError, match="expected an MLIR Context, not NoneType"):
+        spirvane.deserialize(b"", None)
+    with pytest.raises(spirvane.Error, match=r"expected a 'spirv\.module' op"):
+        spirvane.serialize(module)
+    with pytest.raises(spirvane.Error, match=r"at word 0: this is no SPIR-V binary"):
+        spirvane.deserialize(b"", module.context)
+
+
+def test_invalid_ir_is_refused():
+    module = example("particles.mlir")
+    with module.context, ir.Location.unknown(), ir.InsertionPoint(module.body):
+        ir.Operation.create("spirv.module")
+    with pytest.raises(spirvane.Error, match="requires one region"):
+        spirvane.layout(module)
+
+
+def test_many_contexts_and_threads():
+    def work(_):
+        binary = spirvane.compile(example("saxpy.mlir")).binary
+        return binary, lower(functions("%r = memref.load %m[%i] : memref<4xi32>", 20))
+
+    with ThreadPoolExecutor(8) as threads:
+        assert len(set(threads.map(work, range(40)))) == 1
+
+
+def test_the_example_runs_on_vulkan():
+    command = [sys.executable, ROOT / "examples/numpy_kernel.py", HOST]
+    assert "[16384 16129 15876 15625]" in subprocess.check_output(command, text=True)
