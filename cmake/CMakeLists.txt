@@ -81,10 +81,11 @@ include_directories(SYSTEM "${host}/include")
 add_compile_options(-O2 -fno-rtti -fno-exceptions)
 add_library(shim OBJECT "${root}/src/host/shim/passes.cpp" "${root}/src/host/shim/types.cpp")
 
+# GNU ar can drop the symbols of Rust's objects, if it takes them for an older LLVM's bitcode.
 set(library "${CMAKE_CURRENT_BINARY_DIR}/libspirvane.a")
 add_custom_command(OUTPUT "${library}"
   COMMAND "${CMAKE_COMMAND}" -E copy "${cargo_output}/libspirvane.a" "${library}"
-  COMMAND "${CMAKE_AR}" rs "${library}" "$<TARGET_OBJECTS:shim>"
+  COMMAND "${found}/bin/llvm-ar" rs "${library}" "$<TARGET_OBJECTS:shim>"
   DEPENDS rust shim "${cargo_output}/libspirvane.a" "$<TARGET_OBJECTS:shim>"
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(library ALL DEPENDS "${library}")

@@ -27,13 +27,13 @@ pip_with_cargo() {
 need_python_hosts() {
     local iree=$target/tools/iree-python conda=$target/tools/mlir-python
     need_packages python3-venv
-    if ! "$iree/bin/python" -c 'import iree.compiler, pytest, wgpu' 2>/dev/null; then
+    if ! "$iree/bin/python" -c 'import iree.compiler, pytest, vulkan' 2>/dev/null; then
         say "installing with pip, into $iree: iree-base-compiler"
         python3 -m venv "$iree"
         "$iree/bin/pip" install --quiet iree-base-compiler==3.14.0 -r "$root/test/python/requirements.txt"
     fi
     python_hosts=("$iree/bin/python" iree.compiler)
-    if ! "$conda/bin/python" -c 'import mlir, pytest, wgpu' 2>/dev/null; then
+    if ! "$conda/bin/python" -c 'import mlir, pytest, vulkan' 2>/dev/null; then
         if ! have micromamba; then
             [[ ${CI:-} != true ]] || die "CI needs micromamba, to install mlir-python-bindings"
             skipped+=("the Python tests in conda-forge's mlir-python-bindings, as there is no micromamba")
@@ -51,7 +51,7 @@ test_python() {
     pip_with_cargo "$1" install --force-reinstall --no-deps "$3"
     local drivers=(/usr/share/vulkan/icd.d/lvp_icd*.json)
     (cd "$target" && SPIRVANE_HOST=$2 PATH=$target/tools/spirv/bin:$PATH PYTHONDONTWRITEBYTECODE=1 \
-        XDG_RUNTIME_DIR=$target VK_ICD_FILENAMES=${drivers[0]} WGPU_BACKEND_TYPE=Vulkan \
+        XDG_RUNTIME_DIR=$target VK_ICD_FILENAMES=${drivers[0]} \
         "$1" -m pytest --quiet -p no:cacheprovider "$root/test/python")
 }
 

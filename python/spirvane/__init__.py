@@ -93,7 +93,9 @@ def _option_values(host: Host, name: str, given: dict[str, bool | int | str]) ->
     options = {flag.replace("-", "_"): default for flag, default in host.passes[name]}
     for keyword, value in given.items():
         if keyword not in options:
-            raise TypeError(f"{name} has no option {keyword!r}; it has {', '.join(options) or 'none'}")
+            raise TypeError(
+                f"{name} has no option {keyword!r}; it has {', '.join(options) or 'none'}"
+            )
         if type(value) is not type(options[keyword]):
             wanted = type(options[keyword]).__name__
             raise TypeError(f"{keyword} must be of type {wanted}, not {type(value).__name__}")

@@ -16,6 +16,7 @@ from typing import Any, ClassVar
 
 # The build gives the library a dependency of this name.
 _PLACEHOLDER = b"@" * 1024
+_CLOSE_ON_EXEC = 1
 _EXTENSION = "._mlir_libs._mlir"
 
 _Reply = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)
@@ -93,7 +94,8 @@ def _load(package: str) -> ctypes.PyDLL:
         raise ImportError(f"the path of {package} is longer than {len(_PLACEHOLDER)} bytes")
     code = next(Path(__file__).parent.glob("_library*.so")).read_bytes()
     # It stays open: the loader knows a library by its path, which must not come round again.
-    copy = os.memfd_create(f"spirvane-for-{package}")
+    # conda-forge's Python is built without os.memfd_create.
+    copy = ctypes.CDLL(None).memfd_create(f"spirvane-for-{package}".encode(), _CLOSE_ON_EXEC)
     with open(copy, "wb", closefd=False) as file:
         file.write(code.replace(_PLACEHOLDER, extension.ljust(len(_PLACEHOLDER), b"\0")))
     try:

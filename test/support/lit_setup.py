@@ -56,7 +56,10 @@ def configure(config, lit_config):
     plugin, program = RELEASE / "libspirvane.so", RELEASE / "spirvane"
     plugin = Path(lit_config.params.get("plugin", plugin))
     hosts = {
-        "plugin": [lit_config.params.get("mlir_opt", llvm_bin / "mlir-opt"), f"--load-pass-plugin={plugin}"],
+        "plugin": [
+            lit_config.params.get("mlir_opt", llvm_bin / "mlir-opt"),
+            f"--load-pass-plugin={plugin}",
+        ],
         "opt": [program, "opt"],
     }
     host = lit_config.params.get("host", "plugin")

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::index::{Index, Role};
 use super::instructions::used_ids;
+use super::recompute::Recomputed;
 use super::{Read, Reader};
 use crate::spirv::flow::{self, Argument, Arguments, Definition, Merge, Typed};
 use crate::spirv::words::{Id, Instruction, Opcode};
@@ -60,6 +61,7 @@ impl<'w> Blocks<'w> {
         index: &'w Index<'w>,
         extent: Range<usize>,
         body: Range<usize>,
+        recomputed: &Recomputed,
     ) -> Read<(Self, Vec<flow::Block>)> {
         let mut this = Self {
             index,
@@ -78,7 +80,8 @@ impl<'w> Blocks<'w> {
                 Role::Label => {
                     let number = this.number(label.words[0], label)?;
                     this.starts.push((label.offset, number));
-                    let block = this.scan(label, number, &mut instructions, &mut incoming)?;
+                    let block =
+                        this.scan(label, number, &mut instructions, &mut incoming, recomputed)?;
                     blocks.resize_with(this.sources.len(), flow::Block::default);
                     blocks[number] = block;
                 }
@@ -122,6 +125,7 @@ impl<'w> Blocks<'w> {
         number: usize,
         instructions: &mut impl Iterator<Item = Instruction<'w>>,
         incoming: &mut FxHashMap<(usize, usize), Arguments>,
+        recomputed: &Recomputed,
     ) -> Read<flow::Block> {
         let mut block = flow::Block { is_empty: true, ..flow::Block::default() };
         for instruction in instructions {
@@ -160,14 +164,16 @@ impl<'w> Blocks<'w> {
                     if number > 0 {
                         let (index, own) = (self.index, label.offset..instruction.offset);
                         let later_blocks = self.sources[0].terminator as usize..self.extent.end;
-                        let is_distant = |id: &&Id| {
+                        let is_distant = |&id: &Id| {
                             index
-                                .offset(**id)
+                                .offset(id)
                                 .is_some_and(|at| later_blocks.contains(&at) && !own.contains(&at))
                         };
-                        self.distant_uses.extend(
-                            used_ids(index, instruction).filter(is_distant).map(|&id| (id, number)),
-                        );
+                        for &used in used_ids(index, instruction) {
+                            recomputed.needs(used, index, |id| {
+                                self.distant_uses.extend(is_distant(&id).then_some((id, number)))
+                            });
+                        }
                     }
                 }
             }

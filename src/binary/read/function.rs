@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::index::{Index, Role};
+use super::recompute::Recomputed;
 use super::{Read, Reader};
 use crate::mlir::{Attribute, AttributeExt, Block, Location, NewOp, Op, Place, Value};
 use crate::spirv::grammar;
@@ -18,6 +19,7 @@ pub struct Cursor<'c> {
     pub values: IdMap<Value<'c>>,
     /// The last id that has been made up for a value that the binary does not have.
     pub last_id: Id,
+    pub recomputed: Recomputed,
 }
 
 impl<'c> Cursor<'c> {
@@ -28,6 +30,7 @@ impl<'c> Cursor<'c> {
             extent: 0..0,
             values: IdMap::new(Index::dense_ids(index.binary)),
             last_id: index.binary.bound,
+            recomputed: Recomputed::default(),
         }
     }
 }
@@ -134,6 +137,15 @@ impl<'c> Reader<'_, 'c> {
 
     #[inline]
     pub(super) fn value(&mut self, id: Id, user: Instruction) -> Read<Value<'c>> {
+        if self.cursor.recomputed.has(id) {
+            self.recompute(id, user)
+        } else {
+            self.bound_value(id, user)
+        }
+    }
+
+    #[inline]
+    pub(super) fn bound_value(&mut self, id: Id, user: Instruction) -> Read<Value<'c>> {
         let bound = self.cursor.values.get(id);
         match (bound, self.index.offset(id)) {
             (Some(value), Some(offset)) if self.cursor.extent.contains(&offset) => Ok(value),
@@ -150,11 +162,11 @@ impl<'c> Reader<'_, 'c> {
         }
     }
 
-    /// As [`Self::value`], where the id may be one that was made up.
+    /// As [`Self::bound_value`], where the id may be one that was made up.
     pub(super) fn planned_value(&mut self, id: Id, user: Instruction) -> Read<Value<'c>> {
         match self.cursor.values.get(id).filter(|_| id > self.index.binary.bound) {
             Some(value) => Ok(value),
-            None => self.value(id, user),
+            None => self.bound_value(id, user),
         }
     }
 }

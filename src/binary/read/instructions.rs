@@ -67,10 +67,30 @@ impl<'c> Reader<'_, 'c> {
             }
             _ => {}
         }
+        if matches!(info.name, "spirv.GL.FindSMsb" | "spirv.GL.FindUMsb") {
+            return self.signless(info, operands);
+        }
         let ty = info.has_result.then(|| self.ty(source.words[0], source)).transpose()?;
         let op =
             self.regular_op(info, operands, ty, |this: &mut Self, id| this.value(id, source))?;
         if info.has_result { self.define(source.words[1], op) } else { Ok(()) }
+    }
+
+    /// For an op that the dialect has only for signless integers.
+    fn signless(&mut self, info: &OpInfo, operands: Operands) -> Read {
+        let source = operands.instruction;
+        let signless = match self.open_type(source.words[0], source)? {
+            spirv::Type::Vector(_, lanes) => spirv::Type::Vector(spirv::Scalar::I32, lanes),
+            _ => spirv::Scalar::I32.into(),
+        };
+        let (ty, signless) =
+            (self.ty(source.words[0], source)?, self.make_type(&signless, source)?);
+        let op = self.regular_op(info, operands, Some(signless), |this: &mut Self, id| {
+            this.value(id, source)
+        })?;
+        let result = self.with_signedness(op.result(), ty, source);
+        self.cursor.values.insert(source.words[1], result);
+        self.decorate(op, source.words[1])
     }
 
     #[inline]

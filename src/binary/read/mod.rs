@@ -12,6 +12,7 @@ mod graph;
 mod index;
 mod instructions;
 mod names;
+mod recompute;
 mod regions;
 mod symbols;
 mod types;

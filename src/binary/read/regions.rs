@@ -8,7 +8,8 @@ use super::blocks::{Blocks, switch_cases};
 use super::{Read, Reader};
 use crate::mlir::{Block, Location, NewOp, Op, Type, Value};
 use crate::spirv::flow::{
-    self, Argument, Exit, FLAG_TYPE, Fault, MAX_NESTING, Region, Step, Target, Typed,
+    self, Argument, Exit, FLAG_TYPE, Fault, MAX_ADDED_ARGUMENTS, MAX_NESTING, Region, Step, Target,
+    Typed,
 };
 use crate::spirv::words::{Id, Instruction, Opcode};
 use crate::spirv::{self, Scalar, grammar};
@@ -22,10 +23,15 @@ impl<'c> Reader<'_, 'c> {
     pub(super) fn body(&mut self, function: Op<'c>, entry: Block<'c>, body: Range<usize>) -> Read {
         let mut structurize = self.structurize;
         loop {
-            let (blocks, mut graph) =
-                Blocks::of(self.index, self.cursor.extent.clone(), body.clone())?;
+            let (blocks, mut graph) = Blocks::of(
+                self.index,
+                self.cursor.extent.clone(),
+                body.clone(),
+                &self.cursor.recomputed,
+            )?;
             graph.iter_mut().filter(|_| !structurize).for_each(|block| block.merge = None);
             match flow::plan(&mut graph, &blocks, &mut self.cursor.last_id) {
+                Ok(regions) if self.cursor.recomputed.add_from(&regions, self.index) => {}
                 Ok(regions) => {
                     drop(graph);
                     return self.region(
@@ -47,6 +53,9 @@ impl<'c> Reader<'_, 'c> {
                 Err(Fault::Unstructured(block)) => {
                     let cause = "its block is entered from outside its construct; --spirv-structurize-control-flow=false reads it as it is";
                     return Err(blocks.label(block).fail(cause));
+                }
+                Err(Fault::TooManyValues(block)) => {
+                    return Err(blocks.label(block).fail(format_args!("the early exits of its construct carry more than the limit of {MAX_ADDED_ARGUMENTS} values; --spirv-structurize-control-flow=false reads it as it is")));
                 }
                 Err(Fault::TooDeep(block)) => {
                     return Err(blocks.label(block).fail(format_args!(

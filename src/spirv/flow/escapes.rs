@@ -3,10 +3,15 @@
 use rustc_hash::FxHashSet;
 
 use super::dominators::Dominators;
-use super::{Argument, Place, Region, Step, Target, Typed, Values};
+use super::{Argument, Budget, Fault, Place, Region, Step, Target, Typed, Values, edges_to_merge};
 use crate::spirv::words::Id;
 
-pub fn route(regions: &mut [Region], places: &[Option<Place>], values: &impl Values) {
+pub fn route(
+    regions: &mut [Region],
+    places: &[Option<Place>],
+    values: &impl Values,
+    budget: &mut Budget,
+) -> Result<(), Fault> {
     // For each region, the values that leave it and the nodes that they come from.
     let mut leaving = Vec::new();
     let mut seen = FxHashSet::default();
@@ -43,11 +48,16 @@ pub fn route(regions: &mut [Region], places: &[Option<Place>], values: &impl Val
     leaving.sort_unstable_by_key(|&(order, _)| order);
     for group in leaving.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
         let values = group.iter().map(|&((_, node, ..), value)| (node, value));
-        add_results(&mut regions[group[0].0.0], values);
+        add_results(&mut regions[group[0].0.0], values, budget)?;
     }
+    Ok(())
 }
 
-fn add_results(region: &mut Region, values: impl Iterator<Item = (usize, Typed)>) {
+fn add_results(
+    region: &mut Region,
+    values: impl Iterator<Item = (usize, Typed)>,
+    budget: &mut Budget,
+) -> Result<(), Fault> {
     let merge = region.nodes.len();
     let number = |to| match to {
         Target::Node(node) => node,
@@ -61,12 +71,14 @@ fn add_results(region: &mut Region, values: impl Iterator<Item = (usize, Typed)>
     let is_leaving =
         |node: &usize| region.nodes[*node].exit.edges.iter().any(|edge| number(edge.to) == merge);
     let leaving = Vec::from_iter((0..merge).filter(is_leaving));
+    let edges = edges_to_merge(&region.nodes);
     for (source, value) in values {
         if dominators.dominates(source, merge) {
             region.passed.push(value);
             continue;
         }
         // Whoever takes a path that skips the definition does not come to a use.
+        budget.spend(1, edges, region.header)?;
         region.parameters.push(value);
         for &node in &leaving {
             let argument = if dominators.dominates(source, node) {
@@ -79,4 +91,5 @@ fn add_results(region: &mut Region, values: impl Iterator<Item = (usize, Typed)>
             edges.for_each(|edge| edge.arguments.push(argument));
         }
     }
+    Ok(())
 }

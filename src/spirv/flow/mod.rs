@@ -23,6 +23,9 @@ use super::words::Id;
 /// How deeply constructs may nest. SPIR-V itself promises 1,023.
 pub const MAX_NESTING: usize = 1024;
 
+/// How many arguments a function's edges may gain. Each edge to a merge carries what any of them does.
+pub const MAX_ADDED_ARGUMENTS: usize = 1 << 21;
+
 /// The id that stands for the type of flags, which a module may not have declared.
 pub const FLAG_TYPE: Id = 0;
 
@@ -86,6 +89,8 @@ pub enum Fault {
     Unstructured(usize),
     /// This block is a header past [`MAX_NESTING`].
     TooDeep(usize),
+    /// The construct of this header passes [`MAX_ADDED_ARGUMENTS`].
+    TooManyValues(usize),
 }
 
 /// The first region is the function's body. Each comes before those inside it.
@@ -95,8 +100,9 @@ pub fn plan(
     values: &impl Values,
     last_id: &mut Id,
 ) -> Result<Vec<Region>, Fault> {
-    let (mut regions, places) = regions::find(blocks, values, last_id)?;
-    escapes::route(&mut regions, &places, values);
+    let mut budget = Budget(MAX_ADDED_ARGUMENTS);
+    let (mut regions, places) = regions::find(blocks, values, last_id, &mut budget)?;
+    escapes::route(&mut regions, &places, values, &mut budget)?;
     Ok(regions)
 }
 
@@ -167,6 +173,26 @@ pub enum Target {
     Node(usize),
     /// The merge. It is on the way to the region's exit of this number, where 0 is the merge block itself.
     Merge(usize),
+}
+
+/// What is left of [`MAX_ADDED_ARGUMENTS`].
+struct Budget(usize);
+
+impl Budget {
+    /// For `count` more arguments on each of a construct's `edges`.
+    fn spend(&mut self, count: usize, edges: usize, header: usize) -> Result<(), Fault> {
+        self.0 =
+            self.0.checked_sub(count.saturating_mul(edges)).ok_or(Fault::TooManyValues(header))?;
+        Ok(())
+    }
+}
+
+fn edges_to_merge(nodes: &[Node]) -> usize {
+    nodes
+        .iter()
+        .flat_map(|node| &node.exit.edges)
+        .filter(|edge| matches!(edge.to, Target::Merge(_)))
+        .count()
 }
 
 fn ids(values: &[Typed]) -> Arguments {

@@ -6,8 +6,8 @@ use std::collections::VecDeque;
 
 use super::exits::{close_loop, join_exits};
 use super::{
-    Argument, Arguments, Block, Edge, Exit, FLAG_TYPE, Fault, MAX_NESTING, Merge, Node, Place,
-    Region, Step, Target, Typed, Values, ids,
+    Argument, Arguments, Block, Budget, Edge, Exit, FLAG_TYPE, Fault, MAX_NESTING, Merge, Node,
+    Place, Region, Step, Target, Typed, Values, edges_to_merge, ids,
 };
 use crate::spirv::words::Id;
 
@@ -16,6 +16,7 @@ pub fn find(
     blocks: &mut [Block],
     values: &impl Values,
     last_id: &mut Id,
+    budget: &mut Budget,
 ) -> Result<(Vec<Region>, Vec<Option<Place>>), Fault> {
     let mut states = vec![State::default(); blocks.len()];
     for block in blocks.iter() {
@@ -23,8 +24,15 @@ pub fn find(
         block.merge.iter().for_each(|merge| states[merge.block].is_merge = true);
     }
     let places = vec![None; blocks.len()];
-    let mut finder =
-        Finder { blocks, values, states, places, regions: vec![Region::default()], last_id };
+    let mut finder = Finder {
+        blocks,
+        values,
+        states,
+        places,
+        regions: vec![Region::default()],
+        last_id,
+        budget,
+    };
     let mut body = Open::new(0, None, 0);
     finder.states[0].claim = Claim::Inline;
     body.add(Vec::new(), 0, Start::Body(0));
@@ -112,6 +120,7 @@ struct Finder<'f, V> {
     places: Vec<Option<Place>>,
     regions: Vec<Region>,
     last_id: &'f mut Id,
+    budget: &'f mut Budget,
 }
 
 impl<V: Values> Finder<'_, V> {
@@ -281,6 +290,11 @@ impl<V: Values> Finder<'_, V> {
                 Typed { id: *self.last_id, ty: FLAG_TYPE },
                 self.copy_phis(target),
             ));
+        }
+        if !onward.is_empty() {
+            let count =
+                onward.iter().fold(carried.len(), |count, (.., values)| count + 1 + values.len());
+            self.budget.spend(count, edges_to_merge(&inner.nodes), header)?;
         }
         let parameters = join_exits(&mut inner.nodes, &carried, &onward);
         let reaches_merge = onward.is_empty()

@@ -12,5 +12,6 @@ void main() {
   chosen.second = TURN * chosen.second;
   d.v[1] = d.pair.first + int(uint(d.v[2]) >> 1u) + int(gl_WorkGroupSize.x);
   d.v[2] = NEGATE ? -OFFSET : OFFSET;
+  d.v[3] = findMSB(d.v[3] - 5) + findMSB(uint(d.v[4]));
   d.pair = chosen;
 }
