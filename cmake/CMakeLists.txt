@@ -94,7 +94,7 @@ add_library(plugin MODULE "${root}/src/host/shim/release_check.cpp")
 add_dependencies(plugin library)
 set_target_properties(plugin PROPERTIES OUTPUT_NAME spirvane INSTALL_RPATH "${host}/lib")
 target_link_libraries(plugin PRIVATE "${library}" ${host_libraries})
-file(CONFIGURE OUTPUT exports.map CONTENT "{ global: mlirGetPassPluginInfo; local: spirvane*; _R*; mlir*; };")
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: mlirGetPassPluginInfo; local: *; };")
 target_link_options(plugin PRIVATE
   "LINKER:--undefined=spirvanePluginInfo,--defsym=mlirGetPassPluginInfo=spirvanePluginInfo"
   "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map,--gc-sections,--no-undefined,-z,initfirst")
