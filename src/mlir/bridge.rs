@@ -114,7 +114,7 @@ impl<'c> Context<'c> {
         }
         let is_block = |part: &spirv::Type| part.is_decorated("Block");
         let made = match ty {
-            _ if ty.mentions(&is_block) && !self.has_struct_decorations() => {
+            _ if ty.mentions(&is_block) && self.is_before_release_22() => {
                 self.try_mlir_type(&without_blocks(ty))
             }
             _ if parser_refuses(ty) => self.assemble(ty),

@@ -20,7 +20,7 @@ pub struct Context<'c> {
     inner: ContextRef<'c>,
     pub(super) bridge: Bridge<'c>,
     cases: RefCell<FxHashMap<(&'static str, &'static str), Attribute<'c>>>,
-    keywords: RefCell<FxHashMap<(&'c str, Attribute<'c>), Rc<str>>>,
+    samples: RefCell<FxHashMap<&'static str, Rc<[Attribute<'c>]>>>,
 }
 
 impl<'c> Context<'c> {
@@ -32,7 +32,7 @@ impl<'c> Context<'c> {
             inner: unsafe { ContextRef::from_raw(raw) },
             bridge: Bridge::new(hooks),
             cases: RefCell::default(),
-            keywords: RefCell::default(),
+            samples: RefCell::default(),
         }
     }
 
@@ -61,28 +61,31 @@ impl<'c> Context<'c> {
         }
     }
 
-    /// Before release 22 a struct has no decorations, and MLIR's serializer takes `Block` for granted.
-    pub fn has_struct_decorations(&self) -> bool {
-        self.has_op("spirv.ARM.Graph")
+    /// Such a release has no decorations on structs, and its serializer takes `Block` for granted.
+    pub fn is_before_release_22(&self) -> bool {
+        !self.has_op("spirv.ARM.Graph")
     }
 
-    /// The word that is printed after an op's name for this attribute. Its number differs between releases.
-    pub fn keyword(&self, op: Op<'c>, attribute: &str) -> Option<Rc<str>> {
+    /// The attribute of this name on each op in some text that has one. The text is parsed once.
+    /// This tells the host's numbers for an enum's keywords, which differ between releases.
+    pub fn sample_attributes(
+        &self,
+        name: &'static str,
+        text: impl FnOnce() -> String,
+    ) -> Rc<[Attribute<'c>]> {
         let read = || {
-            op.lone_text()
-                .split_whitespace()
-                .skip_while(|&word| word != op.name())
-                .nth(1)
-                .unwrap_or_default()
-                .into()
+            self.read_from(&text(), |root| {
+                Some(root.children().filter_map(|op| op.attribute(name)).collect())
+            })
         };
-        Some(
-            self.keywords
-                .borrow_mut()
-                .entry((op.name(), op.attribute(attribute)?))
-                .or_insert_with(read)
-                .clone(),
-        )
+        self.samples.borrow_mut().entry(name).or_insert_with(|| read().unwrap_or_default()).clone()
+    }
+
+    /// `read` must keep nothing but types and attributes.
+    fn read_from<T>(&self, text: &str, read: impl FnOnce(Op<'c>) -> Option<T>) -> Option<T> {
+        let module = Module::parse(self.melior(), text)?;
+        // SAFETY: the module outlives the handles.
+        read(unsafe { Op::from_raw(mlirModuleGetOperation(module.to_raw())) })
     }
 
     /// `#spirv.family<case>`.
@@ -126,11 +129,8 @@ impl<'c> Context<'c> {
     pub fn graph_type(&self, inputs: &[Type<'c>], results: &[Type<'c>]) -> Option<Type<'c>> {
         let [inputs, results] = [inputs, results]
             .map(|types| Vec::from_iter(types.iter().map(Type::to_string)).join(", "));
-        let module =
-            Module::parse(self.melior(), &format!("spirv.ARM.Graph @g({inputs}) -> ({results})"))?;
-        // SAFETY: the module outlives the handles, and the type is the context's.
-        let root = unsafe { Op::from_raw(mlirModuleGetOperation(module.to_raw())) };
-        root.children().next()?.type_attribute("function_type")
+        let text = format!("spirv.ARM.Graph @g({inputs}) -> ({results})");
+        self.read_from(&text, |root| root.children().next()?.type_attribute("function_type"))
     }
 
     pub fn function_type(&self, inputs: &[Type<'c>], results: &[Type<'c>]) -> Type<'c> {

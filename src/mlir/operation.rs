@@ -170,21 +170,6 @@ impl<'c> Op<'c> {
         self.0
     }
 
-    /// The text of this op alone, which is neither verified nor given its operands' names.
-    pub fn lone_text(self) -> String {
-        let copy = self.copy();
-        // SAFETY: the flags live within this block, and `collect` gives a callback with its matching data.
-        unsafe {
-            let flags = mlirOpPrintingFlagsCreate();
-            mlirOpPrintingFlagsAssumeVerified(flags);
-            let text = text::collect(|write, data| {
-                mlirOperationPrintWithFlags(copy.to_raw(), flags, write, data)
-            });
-            mlirOpPrintingFlagsDestroy(flags);
-            text
-        }
-    }
-
     pub fn text(self) -> Vec<u8> {
         // SAFETY: `collect_bytes` gives a callback with its matching data.
         text::collect_bytes(|write, data| unsafe { mlirOperationPrint(self.0, write, data) })

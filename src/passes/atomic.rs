@@ -91,8 +91,20 @@ const KINDS: [(&str, Option<&str>); 16] = [
 
 /// The number that release 22 has for a `memref.atomic_rmw`'s kind, whatever the host's is.
 pub fn kind_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<i64> {
-    let keyword = context.keyword(op, "kind")?;
-    KINDS.iter().position(|&(name, _)| name == &*keyword).map(|number| number as i64)
+    let numbers = context.sample_attributes("kind", || {
+        // The last came with release 22.
+        let kinds = KINDS.iter().take(KINDS.len() - usize::from(context.is_before_release_22()));
+        let ops = kinds.map(|(kind, _)| {
+            let ty = if kind.ends_with('f') { "f32" } else { "i32" };
+            format!(
+                "%{kind}:2 = builtin.unrealized_conversion_cast to {ty}, memref<{ty}>
+                memref.atomic_rmw {kind} %{kind}#0, %{kind}#1[] : ({ty}, memref<{ty}>) -> {ty}\n"
+            )
+        });
+        ops.collect()
+    });
+    let own = op.attribute("kind")?;
+    numbers.iter().position(|&number| number == own).map(|number| number as i64)
 }
 
 /// The op that computes the new value for a kind. None for `assign`.

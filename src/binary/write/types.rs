@@ -241,7 +241,7 @@ impl<'c> Writer<'_, 'c> {
             return Ok((number, None));
         };
         let uses = self.types.structs.entry(inner).or_default();
-        if uses.has_offsets && class.has_descriptor() && !self.context.has_struct_decorations() {
+        if uses.has_offsets && class.has_descriptor() && self.context.is_before_release_22() {
             uses.block.get_or_insert(Decoration::Block as u32);
         }
         match uses.block.filter(|_| uses.is_member && uses.has_offsets && class.is_buffer()) {
