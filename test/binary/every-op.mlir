@@ -318,7 +318,7 @@ spirv.module Physical64 OpenCL requires #spirv.vce<v1.6, [Kernel, Shader, Linkag
     spirv.Return
   }
   spirv.func @CopyMemory(%arg0: !spirv.ptr<f32, StorageBuffer>, %arg1: !spirv.ptr<f32, StorageBuffer>) "None" {
-    spirv.CopyMemory  "StorageBuffer" %arg0,  "StorageBuffer" %arg1 ["Volatile|Aligned", 4], ["Volatile"] : f32
+    spirv.CopyMemory  "StorageBuffer" %arg0,  "StorageBuffer" %arg1 ["Aligned", 4], ["Volatile"] : f32
     spirv.Return
   }
   spirv.func @Dot(%arg0: vector<3xf32>, %arg1: vector<3xf32>) "None" {
