@@ -30,8 +30,9 @@ def add_pass(pass_manager: object, name: str, /, **options: bool | int | str) ->
     host = Host.of(pass_manager, "PassManager")
     values = _option_values(host, name, options)
     if name == _PIPELINE:
-        # If the host lacks one of its passes, the caller's manager must stay as it was.
-        host.add_pass(host.passmanager.PassManager(context=host.ir.Context()), name, values)
+        # If one of its passes cannot be added, the caller's manager must stay as it was.
+        anchor, context = str(pass_manager).partition("(")[0], host.ir.Context()
+        host.add_pass(host.passmanager.PassManager(anchor, context=context), name, values)
     host.add_pass(pass_manager, name, values)
 
 

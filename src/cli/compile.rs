@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::Failure;
-use crate::files::{read, refuse_terminal, write};
+use crate::files::{destination, read, refuse_terminal, write};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Emit {
@@ -35,7 +35,7 @@ pub fn run(Arguments { input, output, target, emit, reflect }: Arguments) -> Res
     if emit == Emit::Spv {
         refuse_terminal(&output)?;
     }
-    if reflect.as_ref() == Some(&output) {
+    if reflect.as_deref().map(destination) == Some(destination(&output)) {
         return Err(Failure::Usage("the output and the reflection need different places"));
     }
     let compiled = spirvane::commands::compile(
@@ -45,8 +45,8 @@ pub fn run(Arguments { input, output, target, emit, reflect }: Arguments) -> Res
         emit == Emit::Mlir,
     );
     let (code, reflection) = compiled.map_err(Failure::Diagnostics)?;
-    if let Some(path) = reflect {
-        write(&path, format!("{reflection}\n").as_bytes())?;
-    }
-    Ok(write(&output, &code)?)
+    let reflection = format!("{reflection}\n");
+    let mut outputs = vec![(&*output, &code[..])];
+    outputs.extend(reflect.as_deref().map(|path| (path, reflection.as_bytes())));
+    Ok(write(&outputs)?)
 }

@@ -2,24 +2,31 @@
 
 use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use atomic_write_file::AtomicWriteFile;
 
 use crate::Failure;
 
+/// Whether an output is standard output.
 pub fn is_standard(path: &Path) -> bool {
-    path == Path::new("-")
+    ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| path == Path::new(name))
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read = match is_standard(path) {
+    let read = match path == Path::new("-") {
         true => io::stdin().read_to_end(&mut bytes).map(|_| bytes),
         false => fs::read(path),
     };
     read.with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The file that an output path leads to, through any links.
+pub fn destination(path: &Path) -> PathBuf {
+    let resolved = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
+    if is_standard(path) { "-".into() } else { resolved.unwrap_or_else(|_| path.into()) }
 }
 
 /// For an output that is to be a binary.
@@ -32,20 +39,23 @@ pub fn refuse_terminal(output: &Path) -> Result<(), Failure> {
 
 /// A file that takes the place of `path` once it is committed. None for a stream or a device.
 pub fn replacement(path: &Path) -> io::Result<Option<AtomicWriteFile>> {
-    let is_stream = is_standard(path)
-        || path.starts_with("/dev")
-        || path.metadata().is_ok_and(|existing| !existing.is_file());
-    (!is_stream).then(|| AtomicWriteFile::open(path)).transpose()
+    let is_stream = is_standard(path) || path.metadata().is_ok_and(|existing| !existing.is_file());
+    (!is_stream).then(|| AtomicWriteFile::open(destination(path))).transpose()
 }
 
-/// A file is written whole or not at all.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = replacement(path).and_then(|file| match file {
-        Some(mut file) => file.write_all(bytes).and_then(|()| file.commit()),
-        None if is_standard(path) => {
-            io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
-        }
-        None => fs::write(path, bytes),
-    });
-    written.with_context(|| format!("cannot write {}", path.display()))
+/// No file is replaced until all have been written whole.
+pub fn write(outputs: &[(&Path, &[u8])]) -> Result<()> {
+    let context = |path: &Path| format!("cannot write {}", path.display());
+    let mut written = Vec::new();
+    for &(path, bytes) in outputs {
+        let outcome = replacement(path).and_then(|file| match file {
+            Some(mut file) => file.write_all(bytes).map(|()| written.push((path, file))),
+            None if is_standard(path) => {
+                io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+            }
+            None => fs::write(path, bytes),
+        });
+        outcome.with_context(|| context(path))?;
+    }
+    written.into_iter().try_for_each(|(path, file)| file.commit().with_context(|| context(path)))
 }

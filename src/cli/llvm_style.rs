@@ -44,11 +44,13 @@ pub fn run(
     mut arguments: Vec<OsString>,
     main: fn(Vec<OsString>) -> bool,
 ) -> Result<(), Failure> {
-    let output = take_output(&mut arguments).unwrap_or_else(|| "-".into());
-    let kind = arguments
-        .iter()
-        .rev()
-        .find_map(|it| OUTPUT_FLAGS.iter().find(|(name, _)| flag(it) == Some(name)));
+    let output =
+        std::iter::from_fn(|| take_output(&mut arguments)).last().unwrap_or_else(|| "-".into());
+    let kind = arguments.iter().rev().find_map(|it| {
+        OUTPUT_FLAGS.iter().find(|(name, _)| {
+            flag(it).map(|flag| flag.strip_suffix(b"=true").unwrap_or(flag)) == Some(name)
+        })
+    });
     if let Some((_, true)) = kind {
         files::refuse_terminal(&output)?;
     }

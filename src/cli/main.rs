@@ -77,7 +77,7 @@ fn main() -> ExitCode {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "spirvane", &mut script);
-            files::write(Path::new("-"), &script).map_err(Failure::System)
+            files::write(&[(Path::new("-"), &script)]).map_err(Failure::System)
         }
     };
     let (status, message) = match outcome {

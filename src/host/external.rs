@@ -107,7 +107,7 @@ pub unsafe fn add_pipeline(
                 .map_or(manager, |anchor| mlirOpPassManagerGetNestedUnder(manager, borrow(anchor)));
             for &step in steps {
                 let mut is_added = true;
-                text::collect(|write, data| match step {
+                let error = text::collect(|write, data| match step {
                     Step::Ours(name) => {
                         let entry = Entry::named(name).expect("the pipeline names our passes");
                         mlirOpPassManagerAddOwnedPass(
@@ -124,6 +124,12 @@ pub unsafe fn add_pipeline(
                 });
                 match step {
                     _ if is_added => {}
+                    _ if !error.contains("does not refer to a registered pass") => {
+                        return Err(format!(
+                            "the pipeline needs a pass manager for 'builtin.module': {}",
+                            error.trim()
+                        ));
+                    }
                     Step::Optional(_) => lacking.push(step.name()),
                     _ => {
                         return Err(format!(

@@ -5,11 +5,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use mlir_sys::{MlirContext, MlirOperation, mlirOperationGetContext};
 
 use super::TYPE_HOOKS;
-use crate::mlir::{Caught, Context, Failure, Op};
+use crate::mlir::{Caught, Context, Failure, Op, UnparsableType};
 
 /// Turns a panic, which must not unwind into C++ or Python, into a message.
 pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        if let Some(refusal) = panic.downcast_ref::<UnparsableType>() {
+            return refusal.to_string();
+        }
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied());
         format!("internal error in spirvane: {}", text.unwrap_or("a panic"))

@@ -24,6 +24,11 @@ pub struct TypeHooks {
     pub is_container: unsafe extern "C" fn(MlirType, *mut MlirStringRef) -> bool,
 }
 
+/// Unwinds to the host's door when it has no hooks to make a type that a pass is committed to.
+#[derive(Debug, thiserror::Error)]
+#[error("this host can make SPIR-V types only from text, and cannot parse {0}; use the plugin")]
+pub struct UnparsableType(String);
+
 /// One level of a type. Reading types so takes linear time, however much they share.
 pub struct Shell<'c> {
     /// With a stand-in for each of the parts.
@@ -104,7 +109,8 @@ impl<'c> Context<'c> {
     }
 
     pub fn mlir_type(&self, ty: &spirv::Type) -> Type<'c> {
-        self.try_mlir_type(ty).unwrap_or_else(|| panic!("this MLIR cannot parse the type {ty}"))
+        self.try_mlir_type(ty)
+            .unwrap_or_else(|| std::panic::resume_unwind(Box::new(UnparsableType(ty.to_string()))))
     }
 
     /// None if MLIR refuses it, as it does a second body for a named struct.

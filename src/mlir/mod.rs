@@ -24,7 +24,7 @@ mod value;
 mod walk;
 
 pub use attribute::{AttributeExt, AttributeParts};
-pub use bridge::{Shell, TypeHooks};
+pub use bridge::{Shell, TypeHooks, UnparsableType};
 pub use builder::{NewOp, OwnedOp, Place};
 pub use context::Context;
 pub use diagnostic::{Catcher, Caught, Failure};

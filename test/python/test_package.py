@@ -94,6 +94,21 @@ def test_binaries_are_read_back():
     validate(spirvane.serialize(module.body.operations[0]))
 
 
+def test_a_struct_is_renamed_if_the_context_has_its_name():
+    module = example("particles.mlir")
+    other = (ROOT / "examples/particles.mlir").read_text().replace("vector<2xf32>", "i32")
+    read = spirvane.deserialize(spirvane.serialize(parse(other)), module.context)
+    assert "struct<Particle_" in str(read)
+
+
+def test_a_refused_pipeline_leaves_the_manager():
+    context = ir.Context()
+    passes = PassManager("func.func", context=context)
+    with pytest.raises(spirvane.Error, match=r"needs a pass manager for 'builtin\.module'"):
+        spirvane.add_pass(passes, "spirvane-vulkan-pipeline")
+    assert str(passes) == "func.func()"
+
+
 def test_layout():
     module = example("particles.mlir")
     report = json.loads(spirvane.layout(module, rules="scalar", emit="json"))

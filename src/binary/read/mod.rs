@@ -17,7 +17,9 @@ mod regions;
 mod symbols;
 mod types;
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::function::Cursor;
 use self::index::Index;
@@ -37,6 +39,13 @@ pub struct ReadOptions<'a> {
     pub structurize: bool,
 }
 
+/// How a second reading differs from the first, which failed.
+#[derive(Clone, Copy, Default)]
+struct Attempt {
+    struct_suffix: Option<u32>,
+    locates_instructions: bool,
+}
+
 type Read<T = ()> = Result<T, ReadError>;
 
 /// Gives a `spirv.module` that has been verified.
@@ -46,19 +55,25 @@ pub fn deserialize<'c>(
     options: ReadOptions,
 ) -> Result<OwnedOp<'c>, Failure> {
     let fail = |cause: String| context.fail(context.file_location(options.name, 0, 0), cause);
-    let read = |locates_instructions| {
+    let read = |attempt| {
         let binary = Binary::new(bytes)?;
         let index = Index::of(&binary)?;
         // What MLIR says of a type or attribute that it refuses has no place in the binary.
-        context.quietly(|| Reader::read(context, &index, options, locates_instructions)).0
+        context.quietly(|| Reader::read(context, &index, options, attempt)).0
     };
-    let module = read(false).map_err(|error| fail(error.to_string()))?;
+    let mut attempt = Attempt::default();
+    let module = read(attempt).or_else(|error| {
+        // The context may already have another struct under one of the binary's names.
+        attempt.struct_suffix = Some(FxBuildHasher.hash_one(bytes) as u32);
+        read(attempt).map_err(|_| fail(error.to_string()))
+    })?;
     if context.quietly(|| module.verify()).0.is_ok() {
         return Ok(module);
     }
     // Read it again, with each op's instruction as its location, to say which is refused.
     drop(module);
-    let module = read(true).map_err(|error| fail(error.to_string()))?;
+    let module = read(Attempt { locates_instructions: true, ..attempt })
+        .map_err(|error| fail(error.to_string()))?;
     let Caught { location, message } =
         context.quietly(|| module.verify()).1.into_iter().next().unwrap_or_default();
     let instruction = location.split('"').nth(1).unwrap_or("the module");
@@ -82,7 +97,7 @@ struct Reader<'r, 'c> {
     /// The module's block.
     top: Block<'c>,
     structurize: bool,
-    locates_instructions: bool,
+    attempt: Attempt,
     unknown: Location<'c>,
     names: Names<'c>,
     types: Types<'c>,
@@ -101,7 +116,7 @@ impl<'r, 'c> Reader<'r, 'c> {
         context: &'r Context<'c>,
         index: &'r Index<'r>,
         options: ReadOptions,
-        locates_instructions: bool,
+        attempt: Attempt,
     ) -> Read<OwnedOp<'c>> {
         let unknown = context.unknown_location();
         let top = Block::detached(&[], unknown);
@@ -111,7 +126,7 @@ impl<'r, 'c> Reader<'r, 'c> {
             index,
             top,
             structurize: options.structurize,
-            locates_instructions,
+            attempt,
             unknown,
             names: Names::new(index)?,
             types: Types::default(),
@@ -174,7 +189,7 @@ impl<'r, 'c> Reader<'r, 'c> {
 
     /// Of the op for `source`, given the location that lines have set.
     fn locate(&self, source: Instruction, line: Location<'c>) -> Location<'c> {
-        if self.locates_instructions {
+        if self.attempt.locates_instructions {
             self.context.named_location(&source.to_string())
         } else {
             line

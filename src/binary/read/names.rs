@@ -87,6 +87,7 @@ impl<'c> Reader<'_, 'c> {
         if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
             name.insert(0, '_');
         }
+        name.extend(self.attempt.struct_suffix.map(|suffix| format!("_{suffix:08x}")));
         Some(unique(name, id, &mut self.names.taken_structs).into())
     }
 }

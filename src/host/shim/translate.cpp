@@ -21,6 +21,18 @@ static void addDialect(DialectRegistry &registry) {
   registry.insert<spirv::SPIRVDialect>();
 }
 
+// Freeing the IR takes as long as writing it. If the process is
+// about to end, leave that to the system.
+static void abandonIfLast(Operation *op) {
+  auto &options = llvm::cl::getRegisteredOptions();
+  // Every translation's flag is an occurrence of one option.
+  if (options["serialize-spirv"]->getNumOccurrences() == 1 &&
+      options["split-input-file"]->getNumOccurrences() == 0) {
+    static Region *abandoned = new Region;
+    abandoned->takeBody(op->getRegion(0));
+  }
+}
+
 static LogicalResult saveCopy(Operation *op, StringRef binary,
                               const std::string &prefix) {
   int descriptor;
@@ -58,9 +70,11 @@ int spirvaneTranslateMain(int argc, char **argv,
     context->loadDialect<spirv::SPIRVDialect>();
     OwningOpRef<Operation *> module = unwrap(translations.deserialize(
         wrap(context), wrap(binary), wrap(name), structurize));
-    if (module)
-      module->print(output, OpPrintingFlags().assumeVerified());
-    return success(bool(module));
+    if (!module)
+      return failure();
+    module->print(output, OpPrintingFlags().assumeVerified());
+    abandonIfLast(module.get());
+    return success();
   };
   auto roundTrip = [=](bool debugLines) {
     return [=](Operation *op, raw_ostream &output) -> LogicalResult {
@@ -77,15 +91,14 @@ int spirvaneTranslateMain(int argc, char **argv,
   TranslateFromMLIRRegistration serialize(
       "serialize-spirv", "Write a spirv.module as a SPIR-V binary",
       [=](Operation *op, raw_ostream &output) -> LogicalResult {
-        if (prefix.empty())
-          return success(
-              translations.serialize(wrap(op), false, append, &output));
         std::string binary;
-        llvm::raw_string_ostream stream(binary);
-        if (!translations.serialize(wrap(op), false, append, &stream))
+        llvm::raw_string_ostream copy(binary);
+        raw_ostream *stream = prefix.empty() ? &output : &copy;
+        if (!translations.serialize(wrap(op), false, append, stream))
           return failure();
+        abandonIfLast(op);
         output << binary;
-        return saveCopy(op, binary, prefix);
+        return prefix.empty() ? success() : saveCopy(op, binary, prefix);
       },
       addDialect);
   TranslateRegistration deserialize(
