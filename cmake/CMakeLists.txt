@@ -79,7 +79,8 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include_directories(SYSTEM "${host}/include")
 add_compile_options(-O2 -fno-rtti -fno-exceptions)
-add_library(shim OBJECT "${root}/src/host/shim/passes.cpp" "${root}/src/host/shim/types.cpp")
+file(GLOB shim_sources CONFIGURE_DEPENDS "${root}/src/mlir/shim/*.cpp")
+add_library(shim OBJECT ${shim_sources} "${root}/src/host/shim/passes.cpp")
 
 # GNU ar can drop the symbols of Rust's objects, if it takes them for an older LLVM's bitcode.
 set(library "${CMAKE_CURRENT_BINARY_DIR}/libspirvane.a")

@@ -7,39 +7,47 @@ use anyhow::{Result, ensure};
 
 use super::llvm::Llvm;
 
-const SHIM: &str = "src/host/shim";
+/// The layers that have C++, in `src/LAYER/shim`, and the files of each.
+const SHIMS: [(&str, &[&str]); 2] = [
+    ("mlir", &["ops.cpp", "threads.cpp", "types.cpp"]),
+    ("host", &["opt.cpp", "passes.cpp", "translate.cpp"]),
+];
 
 /// `python/spirvane/_host.py` puts the path of a host's library in its place.
 fn placeholder() -> String {
     "@".repeat(1024)
 }
 
-pub fn bind_shim(llvm: &Llvm, out: &Path) -> Result<()> {
-    println!("cargo::rerun-if-changed={SHIM}");
-    let bindings = bindgen::builder()
-        .header(format!("{SHIM}/shim.h"))
-        .clang_arg(format!("-I{}", llvm.include_dir))
-        .allowlist_item("[sS]pirvane.*")
-        .allowlist_recursively(false)
-        .prepend_enum_name(false)
-        .generate()?;
-    Ok(bindings.write_to_file(out.join("shim.rs"))?)
+pub fn bind_shims(llvm: &Llvm, out: &Path) -> Result<()> {
+    for (layer, _) in SHIMS {
+        println!("cargo::rerun-if-changed=src/{layer}/shim");
+        bindgen::builder()
+            .header(format!("src/{layer}/shim/shim.h"))
+            .clang_arg(format!("-I{}", llvm.include_dir))
+            .allowlist_item("[sS]pirvane.*")
+            .allowlist_recursively(false)
+            .prepend_enum_name(false)
+            .generate()?
+            .write_to_file(out.join(format!("{layer}_shim.rs")))?;
+    }
+    Ok(())
 }
 
 pub fn to_installed_mlir(llvm: &Llvm, out: &Path) -> Result<()> {
-    let compiler = |sources: &[&str]| {
+    let compiler = || {
         let mut build = cc::Build::new();
         build
             .cpp(true)
             .debug(false)
             .flags(["-isystem", &llvm.include_dir])
             .flags(llvm.cxx_flags.split_whitespace());
-        build.files(sources.iter().map(|source| Path::new(SHIM).join(source)));
         build
     };
-    compiler(&["passes.cpp", "opt.cpp", "translate.cpp", "types.cpp"])
-        .try_compile("spirvane_shim")?;
-    for object in compiler(&["release_check.cpp"]).try_compile_intermediates()? {
+    let sources = SHIMS.iter().flat_map(|(layer, files)| {
+        files.iter().map(move |file| format!("src/{layer}/shim/{file}"))
+    });
+    compiler().files(sources).try_compile("spirvane_shim")?;
+    for object in compiler().file("src/host/shim/release_check.cpp").try_compile_intermediates()? {
         println!("cargo::rustc-link-arg-cdylib={}", object.display());
     }
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,initfirst");

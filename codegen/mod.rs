@@ -27,7 +27,7 @@ pub fn build() -> Result<()> {
     fs::write(out.join("dialect.rs"), dialect::generate(&ops)?)?;
     fs::write(out.join("grammar.rs"), grammar::generate(&ops)?)?;
 
-    link::bind_shim(&llvm, &out)?;
+    link::bind_shims(&llvm, &out)?;
     if cfg!(feature = "mlir") {
         link::to_installed_mlir(&llvm, &out)?;
     } else if cfg!(feature = "python") {

@@ -2,7 +2,6 @@
 
 use mlir_sys::{MlirOperation, mlirOperationGetContext};
 
-use super::TYPE_HOOKS;
 use super::work::contain;
 use crate::mlir::{Context, Failure, Op};
 use crate::passes::vulkan::{FinishModule, IsolateKernels};
@@ -61,7 +60,7 @@ impl Instance {
     pub unsafe fn run(&mut self, op: MlirOperation) -> bool {
         // SAFETY: a pass manager's context outlives its runs.
         let (root, context) = unsafe {
-            let context = || Context::from_raw(mlirOperationGetContext(op), TYPE_HOOKS);
+            let context = || Context::from_raw(mlirOperationGetContext(op));
             (Op::from_raw(op), self.context.get_or_insert_with(context))
         };
         let Declaration { argument, anchor, .. } = self.entry.declared;

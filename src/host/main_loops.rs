@@ -9,8 +9,8 @@ use std::os::unix::ffi::OsStringExt;
 use mlir_sys::*;
 
 use super::registry::spirvaneRegisterPasses;
+use super::shim;
 use super::work::contain;
-use super::{TYPE_HOOKS, shim};
 use crate::binary::{self, ReadOptions, WriteOptions};
 use crate::mlir::text::{self, bytes};
 use crate::mlir::{Context, Op, OwnedOp};
@@ -59,7 +59,7 @@ unsafe extern "C" fn serialize(
 ) -> bool {
     // SAFETY: the shim gives a verified op, which outlives this call.
     let (context, root) =
-        unsafe { (Context::from_raw(mlirOperationGetContext(op), TYPE_HOOKS), Op::from_raw(op)) };
+        unsafe { (Context::from_raw(mlirOperationGetContext(op)), Op::from_raw(op)) };
     let written = contain(|| binary::serialize(&context, root, WriteOptions { debug_lines }));
     let (Ok(bytes), Some(write)) =
         (written.unwrap_or_else(|message| Err(root.fail(message))), write)
@@ -79,7 +79,7 @@ unsafe extern "C" fn deserialize(
 ) -> MlirOperation {
     // SAFETY: the shim has loaded the dialect, and all three outlive this call.
     let (context, input, name) =
-        unsafe { (Context::from_raw(context, TYPE_HOOKS), text::bytes(input), text::bytes(name)) };
+        unsafe { (Context::from_raw(context), text::bytes(input), text::bytes(name)) };
     let options = ReadOptions { name: &String::from_utf8_lossy(name), structurize };
     let read = contain(|| binary::deserialize(&context, input, options));
     let read =

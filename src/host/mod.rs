@@ -20,16 +20,7 @@ mod work;
 #[cfg(feature = "registry")]
 #[allow(non_snake_case, non_upper_case_globals)]
 mod shim {
-    use mlir_sys::{MlirContext, MlirOperation, MlirStringCallback, MlirStringRef, MlirType};
+    use mlir_sys::{MlirContext, MlirOperation, MlirStringCallback, MlirStringRef};
 
-    include!(concat!(env!("OUT_DIR"), "/shim.rs"));
+    include!(concat!(env!("OUT_DIR"), "/host_shim.rs"));
 }
-
-#[cfg(feature = "registry")]
-const TYPE_HOOKS: Option<crate::mlir::TypeHooks> = Some(crate::mlir::TypeHooks {
-    part: shim::spirvaneTypePart,
-    with_parts: shim::spirvaneTypeWithParts,
-    is_container: shim::spirvaneTypeIsContainer,
-});
-#[cfg(not(feature = "registry"))]
-const TYPE_HOOKS: Option<crate::mlir::TypeHooks> = None;

@@ -4,7 +4,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mlir_sys::{MlirContext, MlirOperation, mlirOperationGetContext};
 
-use super::TYPE_HOOKS;
 use crate::mlir::{Caught, Context, Failure, Op, UnparsableType};
 
 /// Turns a panic, which must not unwind into C++ or Python, into a message.
@@ -29,7 +28,7 @@ pub unsafe fn in_context<T>(
     work: impl for<'c> FnOnce(&Context<'c>) -> Result<T, Failure>,
 ) -> Result<T, String> {
     // SAFETY: the caller keeps it alive.
-    let context = unsafe { Context::from_raw(context, TYPE_HOOKS) };
+    let context = unsafe { Context::from_raw(context) };
     let (outcome, errors) = context.quietly(|| {
         contain(|| {
             context

@@ -6,25 +6,13 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use melior::ir::{Attribute, Type, TypeLike};
-use mlir_sys::{MlirStringRef, MlirType};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::shim::{SHIM, Shim};
 use super::{AttributeExt, Context, TypeExt, text};
 use crate::spirv::{self, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Scalar, StorageClass, Target, TypeLimit};
 
-/// What the host does for types that text cannot carry.
-#[derive(Clone, Copy)]
-pub struct TypeHooks {
-    /// A type's part by number, or null past the last. With it we can refuse a
-    /// type that would overflow or hang MLIR's printer.
-    pub part: unsafe extern "C" fn(MlirType, usize) -> MlirType,
-    /// A type with each of its parts replaced, for those that MLIR's parser refuses.
-    pub with_parts: unsafe extern "C" fn(MlirType, *const MlirType) -> MlirType,
-    /// Whether a type is a pointer, array or struct; if so, it sets the struct's name.
-    pub is_container: unsafe extern "C" fn(MlirType, *mut MlirStringRef) -> bool,
-}
-
-/// Unwinds to the host's door when it has no hooks to make a type that a pass is committed to.
+/// Unwinds to the host's door when it has no shim to make a type that a pass is committed to.
 #[derive(Debug, thiserror::Error)]
 #[error("this host can make SPIR-V types only from text, and cannot parse {0}; use the plugin")]
 pub struct UnparsableType(String);
@@ -37,31 +25,19 @@ pub struct Shell<'c> {
     pub parts: Vec<Type<'c>>,
 }
 
-impl TypeHooks {
+impl Shim {
     fn part(self, ty: Type, index: usize) -> Option<Type> {
-        // SAFETY: the host's function takes any type and index, and gives a type or null.
-        unsafe { Type::from_option_raw((self.part)(ty.to_raw(), index)) }
+        // SAFETY: the function takes any type and index, and gives a type or null.
+        unsafe { Type::from_option_raw((self.type_part)(ty.to_raw(), index)) }
     }
 }
 
+#[derive(Default)]
 pub(super) struct Bridge<'c> {
-    hooks: Option<TypeHooks>,
     read: RefCell<FxHashMap<Type<'c>, Result<spirv::Type, TypeLimit>>>,
     written: RefCell<FxHashMap<spirv::Type, Type<'c>>>,
     classes: RefCell<FxHashMap<Attribute<'c>, Option<StorageClass>>>,
     targets: RefCell<FxHashMap<Attribute<'c>, Option<Rc<Target>>>>,
-}
-
-impl Bridge<'_> {
-    pub fn new(hooks: Option<TypeHooks>) -> Self {
-        Self {
-            hooks,
-            read: RefCell::default(),
-            written: RefCell::default(),
-            classes: RefCell::default(),
-            targets: RefCell::default(),
-        }
-    }
 }
 
 impl<'c> Context<'c> {
@@ -69,8 +45,8 @@ impl<'c> Context<'c> {
     pub fn spirv_type(&self, ty: Type<'c>) -> Result<spirv::Type, TypeLimit> {
         let mut read = self.bridge.read.borrow_mut();
         let entry = read.entry(ty).or_insert_with(|| {
-            if let Some(hooks) = self.bridge.hooks {
-                Measure { hooks, enclosing: FxHashSet::default(), parts: 0 }.visit(ty)?;
+            if let Some(shim) = SHIM {
+                Measure { shim, enclosing: FxHashSet::default(), parts: 0 }.visit(ty)?;
             }
             Ok(spirv::Type::parse(&ty.text()))
         });
@@ -78,17 +54,20 @@ impl<'c> Context<'c> {
     }
 
     pub fn shell(&self, ty: Type<'c>) -> Result<Shell<'c>, TypeLimit> {
-        let Some(hooks) = self.bridge.hooks else { return self.shell_from_text(ty) };
+        let Some(shim) = SHIM else { return self.shell_from_text(ty) };
         let mut name = text::borrow("");
-        // SAFETY: the host's function takes any type.
-        if !unsafe { (hooks.is_container)(ty.to_raw(), &mut name) } {
+        // SAFETY: the function takes any type.
+        if !unsafe { (shim.type_is_container)(ty.to_raw(), &mut name) } {
             return Ok(Shell { outer: self.spirv_type(ty)?, parts: Vec::new() });
         }
-        let parts = Vec::from_iter((0..).map_while(|index| hooks.part(ty, index)));
+        let parts = Vec::from_iter((0..).map_while(|index| shim.part(ty, index)));
         let stand_ins = vec![self.mlir_type(&Scalar::Bool.into()).to_raw(); parts.len()];
         // SAFETY: there is a type for each part, and the name lives as long as the context.
         let (bare, name) = unsafe {
-            (Type::from_raw((hooks.with_parts)(ty.to_raw(), stand_ins.as_ptr())), text::bytes(name))
+            (
+                Type::from_raw((shim.type_with_parts)(ty.to_raw(), stand_ins.as_ptr())),
+                text::bytes(name),
+            )
         };
         let mut outer = self.spirv_type(bare)?;
         if let (spirv::Type::Struct(body), [_, ..]) = (&mut outer, name) {
@@ -140,18 +119,18 @@ impl<'c> Context<'c> {
         let parts: Vec<_> = parts.into_iter().collect::<Option<_>>()?;
         let shell = self.parse_type(&shell.to_string())?.to_raw();
         // SAFETY: the shell is a pointer, array or unnamed struct, with one type given for each part.
-        Some(unsafe { Type::from_raw((self.bridge.hooks?.with_parts)(shell, parts.as_ptr())) })
+        Some(unsafe { Type::from_raw((SHIM?.type_with_parts)(shell, parts.as_ptr())) })
     }
 
     /// A lower bound on the bytes of a pointer's pointee, which visits each distinct type once.
     pub fn least_bytes(&self, pointer: Type<'c>) -> u64 {
-        let Some(hooks) = self.bridge.hooks else { return 0 };
+        let Some(shim) = SHIM else { return 0 };
         let mut known = FxHashMap::default();
-        let mut pending = Vec::from_iter(hooks.part(pointer, 0).map(|pointee| (pointee, false)));
+        let mut pending = Vec::from_iter(shim.part(pointer, 0).map(|pointee| (pointee, false)));
         let mut bytes = 0;
         while let Some((ty, has_parts)) = pending.pop() {
             let parts =
-                (0..).map_while(|index| hooks.part(ty, index).filter(|_| ty.id() != pointer.id()));
+                (0..).map_while(|index| shim.part(ty, index).filter(|_| ty.id() != pointer.id()));
             if has_parts {
                 let own = ty.lanes().map_or(ty, |(lane, _)| lane).bit_width().unwrap_or(0) / 8;
                 bytes = parts.map(|part| known[&part]).fold(own.into(), u64::saturating_add);
@@ -203,7 +182,7 @@ fn parser_refuses(ty: &spirv::Type) -> bool {
 
 /// Follows the path that MLIR's printer would take, but gives up at the limits.
 struct Measure<'c> {
-    hooks: TypeHooks,
+    shim: Shim,
     enclosing: FxHashSet<Type<'c>>,
     parts: usize,
 }
@@ -217,11 +196,11 @@ impl<'c> Measure<'c> {
         if self.enclosing.len() == MAX_TYPE_DEPTH {
             return Err(TypeLimit::Depth);
         }
-        if self.hooks.part(ty, 0).is_none() || !self.enclosing.insert(ty) {
+        if self.shim.part(ty, 0).is_none() || !self.enclosing.insert(ty) {
             return Ok(());
         }
         let mut index = 0;
-        while let Some(part) = self.hooks.part(ty, index) {
+        while let Some(part) = self.shim.part(ty, index) {
             self.visit(part)?;
             index += 1;
         }

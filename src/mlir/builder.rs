@@ -1,9 +1,17 @@
 //! Making and erasing ops.
 
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ptr;
+use std::rc::Rc;
+
 use melior::ir::attribute::AttributeLike;
 use melior::ir::{Attribute, Location, Type, TypeLike};
 use mlir_sys::*;
+use rustc_hash::FxHashMap;
 
+use super::shim::SHIM;
 use super::{Block, Op, Value, text};
 
 /// Where a new op goes.
@@ -50,10 +58,10 @@ impl<'c> Place<'c> {
 }
 
 /// An op that is yet to be made.
-#[must_use = "an op is made by `insert`"]
+#[must_use = "a `Builder` makes the op"]
 #[derive(Clone, Copy)]
 pub struct NewOp<'a, 'c> {
-    name: &'a str,
+    name: &'c str,
     operands: &'a [Value<'c>],
     result: Option<Type<'c>>,
     results: &'a [Type<'c>],
@@ -64,7 +72,7 @@ pub struct NewOp<'a, 'c> {
 }
 
 impl<'a, 'c> NewOp<'a, 'c> {
-    pub fn new(name: &'a str, operands: &'a [Value<'c>]) -> Self {
+    pub fn new(name: &'c str, operands: &'a [Value<'c>]) -> Self {
         Self {
             name,
             operands,
@@ -105,44 +113,97 @@ impl<'a, 'c> NewOp<'a, 'c> {
         Self { attributes, ..self }
     }
 
-    #[inline]
-    pub fn insert(self, location: Location<'c>, place: Place<'c>) -> Op<'c> {
-        self.detached(location).insert(place)
+    /// With no regions or attributes, and pointing at our own arrays.
+    fn borrowed_state(&self, location: Location<'c>) -> MlirOperationState {
+        let results = self.result.as_ref().map_or(self.results, std::slice::from_ref);
+        // Each handle is the C API's and no more; melior relies on that for its `Type` too.
+        const { assert!(size_of::<Type>() == size_of::<MlirType>()) };
+        MlirOperationState {
+            name: text::borrow(self.name),
+            location: location.to_raw(),
+            nResults: results.len() as isize,
+            results: results.as_ptr().cast_mut().cast(),
+            nOperands: self.operands.len() as isize,
+            operands: self.operands.as_ptr().cast_mut().cast(),
+            nRegions: (self.blocks.len() + usize::from(self.has_empty_region)) as isize,
+            regions: ptr::null_mut(),
+            nSuccessors: self.successors.len() as isize,
+            successors: self.successors.as_ptr().cast_mut().cast(),
+            nAttributes: 0,
+            attributes: ptr::null_mut(),
+            enableResultTypeInference: false,
+        }
+    }
+}
+
+/// Makes ops in one context. Its clones share what it has looked up.
+#[derive(Clone)]
+pub struct Builder<'c> {
+    context: MlirContext,
+    /// MLIR's form of each op name, by the address of its text.
+    names: Rc<RefCell<FxHashMap<*const str, *const c_void>>>,
+    /// Invariant, so that no name dies, and gives its address to another, before the context.
+    lifetime: PhantomData<Cell<&'c ()>>,
+}
+
+impl<'c> Builder<'c> {
+    pub(super) fn new(context: MlirContext) -> Self {
+        Self { context, names: Rc::default(), lifetime: PhantomData }
     }
 
     #[inline]
-    pub fn detached(self, location: Location<'c>) -> OwnedOp<'c> {
-        // SAFETY: our handles are transparent. The state copies what it is given, and
-        // creating consumes it; without type inference that cannot fail.
+    pub fn insert(&self, op: NewOp<'_, 'c>, location: Location<'c>, place: Place<'c>) -> Op<'c> {
+        self.detached(op, location).insert(place)
+    }
+
+    #[inline]
+    pub fn detached(&self, op: NewOp<'_, 'c>, location: Location<'c>) -> OwnedOp<'c> {
+        let state = op.borrowed_state(location);
+        // SAFETY: `op` outlives the state. The new op has a region to take over each block.
         unsafe {
-            let mut state = mlirOperationStateGet(text::borrow(self.name), location.to_raw());
-            if !self.operands.is_empty() {
-                let (count, first) = (self.operands.len() as isize, self.operands.as_ptr().cast());
-                mlirOperationStateAddOperands(&mut state, count, first);
+            let new = match SHIM {
+                Some(shim) => {
+                    let look_up = || (shim.op_name)(self.context, state.name);
+                    let name = *self.names.borrow_mut().entry(op.name).or_insert_with(look_up);
+                    (shim.op_create)(self.context, name, &state)
+                }
+                None => create_from_copy(&state),
+            };
+            for (number, block) in op.blocks.iter().enumerate() {
+                mlirRegionAppendOwnedBlock(mlirOperationGetRegion(new, number as isize), block.0);
             }
-            for ty in self.result.iter().chain(self.results) {
-                mlirOperationStateAddResults(&mut state, 1, &ty.to_raw());
-            }
-            for block in self.blocks {
-                let region = mlirRegionCreate();
-                mlirRegionAppendOwnedBlock(region, block.0);
-                mlirOperationStateAddOwnedRegions(&mut state, 1, &region);
-            }
-            if self.has_empty_region {
-                mlirOperationStateAddOwnedRegions(&mut state, 1, &mlirRegionCreate());
-            }
-            if !self.successors.is_empty() {
-                let (count, first) =
-                    (self.successors.len() as isize, self.successors.as_ptr().cast());
-                mlirOperationStateAddSuccessors(&mut state, count, first);
-            }
-            let new = mlirOperationCreate(&mut state);
             // Given in the state, they would first be interned as a dictionary.
-            for &(name, value) in self.attributes {
-                mlirOperationSetInherentAttributeByName(new, text::borrow(name), value.to_raw());
+            let set =
+                SHIM.map_or(mlirOperationSetInherentAttributeByName as _, |it| it.op_set_inherent);
+            for &(name, value) in op.attributes {
+                set(new, text::borrow(name), value.to_raw());
             }
             OwnedOp(Op::from_raw(new))
         }
+    }
+}
+
+/// The C API frees a state's arrays, so it must have its own.
+///
+/// # Safety
+/// The arrays of `borrowed` must be alive.
+unsafe fn create_from_copy(borrowed: &MlirOperationState) -> MlirOperation {
+    // SAFETY: the state copies what it is given. Without type inference, creating cannot fail.
+    unsafe {
+        let mut state = mlirOperationStateGet(borrowed.name, borrowed.location);
+        if borrowed.nOperands > 0 {
+            mlirOperationStateAddOperands(&mut state, borrowed.nOperands, borrowed.operands);
+        }
+        if borrowed.nResults > 0 {
+            mlirOperationStateAddResults(&mut state, borrowed.nResults, borrowed.results);
+        }
+        if borrowed.nSuccessors > 0 {
+            mlirOperationStateAddSuccessors(&mut state, borrowed.nSuccessors, borrowed.successors);
+        }
+        for _ in 0..borrowed.nRegions {
+            mlirOperationStateAddOwnedRegions(&mut state, 1, &mlirRegionCreate());
+        }
+        mlirOperationCreate(&mut state)
     }
 }
 
@@ -181,7 +242,7 @@ impl<'c> Block<'c> {
     pub fn detached(arguments: &[Type<'c>], location: Location<'c>) -> Self {
         // SAFETY: the block is new, and takes each argument's type and location.
         let block = unsafe {
-            let block = mlirBlockCreate(0, std::ptr::null(), std::ptr::null());
+            let block = mlirBlockCreate(0, ptr::null(), ptr::null());
             for ty in arguments {
                 mlirBlockAddArgument(block, ty.to_raw(), location.to_raw());
             }
@@ -225,7 +286,7 @@ impl<'c> Op<'c> {
     pub fn erase_all(ops: &[Self]) {
         for op in ops.iter().flat_map(|op| op.walk()) {
             // SAFETY: an op can be given no operands.
-            unsafe { mlirOperationSetOperands(op.0, 0, std::ptr::null()) }
+            unsafe { mlirOperationSetOperands(op.0, 0, ptr::null()) }
         }
         ops.iter().for_each(|op| op.erase());
     }

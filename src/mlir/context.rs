@@ -12,13 +12,14 @@ use melior::ir::{Attribute, Module, Type};
 use mlir_sys::{MlirContext, mlirModuleGetOperation};
 use rustc_hash::FxHashMap;
 
-use super::bridge::{Bridge, TypeHooks};
-use super::{Failure, Location, Op};
+use super::bridge::Bridge;
+use super::{Builder, Failure, Location, Op};
 
 /// Belongs to one instance of a pass, and so to one thread at a time.
 pub struct Context<'c> {
     inner: ContextRef<'c>,
     pub(super) bridge: Bridge<'c>,
+    pub builder: Builder<'c>,
     cases: RefCell<FxHashMap<(&'static str, &'static str), Attribute<'c>>>,
     samples: RefCell<FxHashMap<&'static str, Rc<[Attribute<'c>]>>>,
 }
@@ -26,11 +27,12 @@ pub struct Context<'c> {
 impl<'c> Context<'c> {
     /// # Safety
     /// `raw` must outlive every use of the result.
-    pub unsafe fn from_raw(raw: MlirContext, hooks: Option<TypeHooks>) -> Self {
+    pub unsafe fn from_raw(raw: MlirContext) -> Self {
         Self {
             // SAFETY: the caller keeps `raw` alive.
             inner: unsafe { ContextRef::from_raw(raw) },
-            bridge: Bridge::new(hooks),
+            bridge: Bridge::default(),
+            builder: Builder::new(raw),
             cases: RefCell::default(),
             samples: RefCell::default(),
         }
@@ -40,6 +42,10 @@ impl<'c> Context<'c> {
     pub(super) fn melior(&self) -> &'c melior::Context {
         // SAFETY: callers pass it to a constructor, which keeps only the raw context.
         unsafe { self.inner.to_ref() }
+    }
+
+    pub(super) fn to_raw(&self) -> MlirContext {
+        self.melior().to_raw()
     }
 
     /// Whether the op's dialect is loaded, in a release that has it.

@@ -97,7 +97,7 @@ impl<'c> Context<'c> {
     /// Does some work, and gives the errors that it reports rather than showing them.
     pub fn quietly<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Caught>) {
         // SAFETY: the context outlives this call.
-        let catcher = unsafe { Catcher::attach(self.melior().to_raw()) };
+        let catcher = unsafe { Catcher::attach(self.to_raw()) };
         (work(), catcher.take())
     }
 

@@ -7,7 +7,7 @@
 //! compiler cannot check for a pass: see [`Op::erase`]. Freeing at once lets new
 //! ops reuse the memory, which is a tenth of the memref pass's time.
 //!
-//! Only C functions that MLIR 19 already had are used.
+//! Only C functions that MLIR 19 already had are used. The C++ in [`shim`] is optional.
 
 #![allow(unsafe_code)]
 
@@ -18,14 +18,16 @@ mod context;
 mod diagnostic;
 mod memref_type;
 mod operation;
+mod parallel;
+mod shim;
 pub mod text;
 mod types;
 mod value;
 mod walk;
 
 pub use attribute::{AttributeExt, AttributeParts};
-pub use bridge::{Shell, TypeHooks, UnparsableType};
-pub use builder::{NewOp, OwnedOp, Place};
+pub use bridge::{Shell, UnparsableType};
+pub use builder::{Builder, NewOp, OwnedOp, Place};
 pub use context::Context;
 pub use diagnostic::{Catcher, Caught, Failure};
 pub use melior::ir::attribute::AttributeLike;

@@ -5,6 +5,11 @@ use super::Op;
 impl<'c> Op<'c> {
     /// This op and all inside it, each before those that it contains.
     pub fn walk(self) -> impl Iterator<Item = Op<'c>> {
+        self.walk_into(|_| true)
+    }
+
+    /// As [`Self::walk`], but gives the insides only of the ops that `enters` accepts.
+    pub fn walk_into(self, mut enters: impl FnMut(Op<'c>) -> bool) -> impl Iterator<Item = Op<'c>> {
         // The ops at which to go on in each unfinished block, innermost last.
         let mut pending = vec![self];
         std::iter::from_fn(move || {
@@ -12,9 +17,11 @@ impl<'c> Op<'c> {
             if op != self {
                 pending.extend(op.next());
             }
-            let outer = pending.len();
-            pending.extend(op.blocks().filter_map(|block| block.first_op()));
-            pending[outer..].reverse();
+            if op.blocks().next().is_some() && enters(op) {
+                let outer = pending.len();
+                pending.extend(op.blocks().filter_map(|block| block.first_op()));
+                pending[outer..].reverse();
+            }
             Some(op)
         })
     }

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::mlir::{
-    Attribute, AttributeExt, Block, Context, Location, NewOp, Op, Place, Type, Value,
+    Attribute, AttributeExt, Block, Builder, Context, Location, NewOp, Op, Place, Type, Value,
 };
 use crate::spirv::Scalar;
 
@@ -103,6 +103,7 @@ impl Binary {
 }
 
 pub struct Emitter<'c> {
+    builder: Builder<'c>,
     place: Place<'c>,
     location: Location<'c>,
     pub word: IntType<'c>,
@@ -116,6 +117,7 @@ pub struct Emitter<'c> {
 impl<'c> Emitter<'c> {
     pub fn new(context: &Context<'c>, before: Op<'c>) -> Self {
         Self {
+            builder: context.builder.clone(),
             place: Place::Before(before),
             location: before.location(),
             word: IntType::new(context, Scalar::I32),
@@ -157,11 +159,11 @@ impl<'c> Emitter<'c> {
 
     #[inline]
     pub fn insert(&self, op: NewOp<'_, 'c>) -> Op<'c> {
-        op.insert(self.location, self.place)
+        self.builder.insert(op, self.location, self.place)
     }
 
     /// An op with one result and no attributes.
-    pub fn op(&self, name: &str, operands: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
+    pub fn op(&self, name: &'c str, operands: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
         self.insert(NewOp::new(name, operands).result(ty)).result()
     }
 

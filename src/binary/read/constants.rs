@@ -147,12 +147,11 @@ impl<'r, 'c> Reader<'r, 'c> {
             return Ok(op.result());
         }
         let body = [Block::detached(&[], op.location())];
-        let wrapper = NewOp::new("spirv.SpecConstantOperation", &[])
-            .result(ty)
-            .regions(&body)
-            .insert(op.location(), Place::After(op));
+        let (builder, at) = (&self.context.builder, op.location());
+        let wrapper = NewOp::new("spirv.SpecConstantOperation", &[]).result(ty).regions(&body);
+        let wrapper = builder.insert(wrapper, at, Place::After(op));
         op.move_to(Place::EndOf(body[0]));
-        NewOp::new("spirv.mlir.yield", &[op.result()]).insert(op.location(), Place::EndOf(body[0]));
+        builder.insert(NewOp::new("spirv.mlir.yield", &[op.result()]), at, Place::EndOf(body[0]));
         Ok(wrapper.result())
     }
 

@@ -121,12 +121,20 @@ impl<'c> Reader<'_, 'c> {
 
     #[inline]
     pub(super) fn insert(&self, op: NewOp<'_, 'c>, source: Instruction) -> Op<'c> {
-        op.insert(self.locate(source, self.cursor.line), Place::EndOf(self.cursor.block))
+        self.context.builder.insert(
+            op,
+            self.locate(source, self.cursor.line),
+            Place::EndOf(self.cursor.block),
+        )
     }
 
     /// For an op that stands for something from outside the function.
     pub(super) fn insert_unlocated(&self, op: NewOp<'_, 'c>, source: Instruction) -> Op<'c> {
-        op.insert(self.locate(source, self.unknown), Place::EndOf(self.cursor.block))
+        self.context.builder.insert(
+            op,
+            self.locate(source, self.unknown),
+            Place::EndOf(self.cursor.block),
+        )
     }
 
     /// Whether each use of what `source` defines gets an op of its own.

@@ -120,7 +120,8 @@ impl<'r, 'c> Reader<'r, 'c> {
     ) -> Read<OwnedOp<'c>> {
         let unknown = context.unknown_location();
         let top = Block::detached(&[], unknown);
-        let module = NewOp::new("spirv.module", &[]).regions(&[top]).detached(unknown);
+        let module =
+            context.builder.detached(NewOp::new("spirv.module", &[]).regions(&[top]), unknown);
         let mut reader = Self {
             context,
             index,
@@ -197,7 +198,7 @@ impl<'r, 'c> Reader<'r, 'c> {
     }
 
     fn declare(&self, op: NewOp<'_, 'c>, source: Instruction, line: Location<'c>) -> Op<'c> {
-        op.insert(self.locate(source, line), Place::EndOf(self.top))
+        self.context.builder.insert(op, self.locate(source, line), Place::EndOf(self.top))
     }
 }
 

@@ -1,7 +1,7 @@
-/* What MLIR's C API lacks, for the Rust side to call. */
+/* The registry and the main loops, which MLIR's C API lacks. */
 
-#ifndef SPIRVANE_SHIM_H
-#define SPIRVANE_SHIM_H
+#ifndef SPIRVANE_HOST_SHIM_H
+#define SPIRVANE_HOST_SHIM_H
 
 #include "mlir-c/IR.h"
 
@@ -45,15 +45,6 @@ bool spirvaneHasPass(MlirStringRef argument);
 /* Registers a name for a textual pipeline. Its options go in place of the `{}` in it. */
 void spirvaneRegisterPipeline(MlirStringRef argument, MlirStringRef summary,
                               MlirStringRef pipeline);
-
-/* A SPIR-V type's member, element or pointee by number; null past the last. */
-MlirType spirvaneTypePart(MlirType type, size_t index);
-
-/* Whether it is a pointer, array or struct. For a struct, sets its name. */
-bool spirvaneTypeIsContainer(MlirType type, MlirStringRef *name);
-
-/* Such a type with each of its parts replaced, and with no name. */
-MlirType spirvaneTypeWithParts(MlirType type, const MlirType *parts);
 
 /* Gives `replace` a new text for `input`, or does nothing to keep it. */
 typedef void (*SpirvaneInputFilter)(MlirStringRef input,

@@ -107,7 +107,10 @@ impl<'c> Lowering<'_, 'c> {
                     self.fail(format_args!("{class} memory is read-only; use StorageBuffer"))
                 );
             }
-            Update::Store(value) => return Ok(self.store_cell(pointer, value, None)),
+            Update::Store(value) => {
+                self.store_cell(pointer, value);
+                return Ok(None);
+            }
             _ if class.is_invocation_private() => return self.update_alone(pointer, ty, update),
             Update::Atomic(atomic, operand) => {
                 (atomic.into(), vec![pointer, operand], &["semantics"])
@@ -148,24 +151,18 @@ impl<'c> Lowering<'_, 'c> {
         let combine = |atomic: Atomic, operand| {
             combiner(atomic as i64).map_or(operand, |name| self.emit.op(name, &[old, operand], ty))
         };
-        Ok(match update {
-            Update::Atomic(atomic, operand) => {
-                self.store_cell(pointer, combine(atomic, operand), Some(old))
-            }
+        let new = match update {
+            Update::Atomic(atomic, operand) => combine(atomic, operand),
             // Nothing can have changed the cell since it was read.
-            Update::CompareExchange { new, .. } => self.store_cell(pointer, new, Some(old)),
+            Update::CompareExchange { new, .. } => new,
             Update::Load | Update::Store(_) => return self.expect(None),
-        })
+        };
+        self.store_cell(pointer, new);
+        Ok(Some(old))
     }
 
-    fn store_cell(
-        &self,
-        pointer: Value<'c>,
-        value: Value<'c>,
-        old: Option<Value<'c>>,
-    ) -> Option<Value<'c>> {
+    fn store_cell(&self, pointer: Value<'c>, value: Value<'c>) {
         self.emit.insert(NewOp::new("spirv.Store", &[pointer, value]));
-        old
     }
 
     pub(super) fn base_pointer(&self, pointer: &Pointer<'c>, variable: usize) -> Value<'c> {

@@ -39,9 +39,7 @@ use self::variables::Variables;
 use self::view::View;
 use super::emitter::Emitter;
 use super::{LowerMemRefOptions, Pass, declared_target};
-use crate::mlir::{
-    Attribute, Block, Context, Failure, NewOp, Op, Place, Type, TypeExt, TypeLike, Value,
-};
+use crate::mlir::{Attribute, Block, Context, Failure, NewOp, Op, Type, TypeExt, TypeLike, Value};
 use crate::reflection::{self, EntryPoint};
 use crate::spirv::{Capability, Target};
 
@@ -230,9 +228,8 @@ impl<'c> Lowering<'_, 'c> {
         let attributes =
             [("execution_scope", scope), ("memory_scope", scope), ("memory_semantics", semantics)];
         for barrier in Vec::from_iter(module.walk().filter(|op| op.name() == "gpu.barrier")) {
-            NewOp::new("spirv.ControlBarrier", &[])
-                .attributes(&attributes)
-                .insert(barrier.location(), Place::Before(barrier));
+            self.emit.move_before(barrier);
+            self.emit.insert(NewOp::new("spirv.ControlBarrier", &[]).attributes(&attributes));
             self.dead.push(barrier);
         }
     }

@@ -59,7 +59,7 @@ pub fn counts_with_bools(name: &str, predicate: Option<Attribute>) -> bool {
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn scalar_op(
         &mut self,
-        name: &str,
+        name: &'c str,
         predicate: Option<Attribute<'c>>,
         operands: &[Operand<'c>],
         result: Lane<'c>,
@@ -133,7 +133,7 @@ impl<'c> Lowering<'_, 'c> {
 
     fn on_one_bit_integers(
         &mut self,
-        name: &str,
+        name: &'c str,
         predicate: Option<Attribute<'c>>,
         operands: &[Operand<'c>],
         result: Lane<'c>,

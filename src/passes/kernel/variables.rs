@@ -11,7 +11,6 @@ use super::view::View;
 use super::{Lowering, Result, is_memref};
 use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, Type, Value};
 use crate::passes::emitter::constant_value;
-
 use crate::passes::symbols::Symbols;
 use crate::spirv::{self, StorageClass};
 
@@ -96,19 +95,15 @@ impl<'c> Variables<'c> {
     pub fn add_symbol(
         &mut self,
         context: &Context<'c>,
-        kind: &str,
+        kind: &'static str,
         stem: &str,
         attributes: &[(&'static str, Attribute<'c>)],
     ) -> (Op<'c>, String) {
         let (name, first) =
             (self.symbols.fresh(stem), self.first.expect("a module with variables has functions"));
         let attributes = [attributes, &[("sym_name", context.string(&name))]].concat();
-        (
-            NewOp::new(kind, &[])
-                .attributes(&attributes)
-                .insert(first.location(), Place::Before(first)),
-            name,
-        )
+        let symbol = NewOp::new(kind, &[]).attributes(&attributes);
+        (context.builder.insert(symbol, first.location(), Place::Before(first)), name)
     }
 }
 
@@ -294,7 +289,8 @@ impl<'c> Lowering<'_, 'c> {
             let ty = self.context.mlir_type(&storage.array.clone().pointer(class));
             let attributes = [("storage_class", class_name)];
             let variable = NewOp::new("spirv.Variable", &[]).attributes(&attributes).result(ty);
-            Pointer::Value(variable.insert(self.current.location(), Place::StartOf(entry)).result())
+            let (at, place) = (self.current.location(), Place::StartOf(entry));
+            Pointer::Value(self.context.builder.insert(variable, at, place).result())
         } else {
             self.add_global(&format!("{kind}_memory"), storage.array.clone(), class, &[]).1
         };

@@ -97,7 +97,12 @@ impl<'c> Lowering<'_, 'c> {
         )
     }
 
-    fn elementwise(&mut self, op: Op<'c>, name: &str, inputs: &[Lanes<'c>]) -> Result<Lanes<'c>> {
+    fn elementwise(
+        &mut self,
+        op: Op<'c>,
+        name: &'c str,
+        inputs: &[Lanes<'c>],
+    ) -> Result<Lanes<'c>> {
         let shapes =
             op.operands().map(|operand| self.shape(operand.ty())).collect::<Result<Vec<_>>>()?;
         let result = self.shape(op.result().ty())?;

@@ -117,9 +117,8 @@ impl<'c> Lowering<'_, 'c> {
             ("sym_name", self.context.string(&name)),
             ("type", Attribute::of_type(lowered.pointer)),
         ];
-        NewOp::new(GLOBAL, &[])
-            .attributes(&declaration)
-            .insert(op.location(), Place::StartOf(table));
+        let global = NewOp::new(GLOBAL, &[]).attributes(&declaration);
+        self.context.builder.insert(global, op.location(), Place::StartOf(table));
         let variable = [("variable", self.context.symbol_ref(&name))];
         let address = NewOp::new("spirv.mlir.addressof", &[]).attributes(&variable);
         Some(self.allocations.note(op, self.emit.insert(address.result(lowered.pointer))))

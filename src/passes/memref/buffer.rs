@@ -9,6 +9,7 @@ use crate::mlir::{Element, Form, Lane, MemRef};
 use crate::passes::extent::{self, Addressing};
 use crate::spirv::{Capability, Scalar, Signedness, StorageClass, Target, Type};
 
+#[derive(Clone, Copy)]
 pub struct TypeRules<'s> {
     pub target: &'s Target,
     pub index: Scalar,

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::mlir::{Location, NewOp, Op, Place, Type, Value};
+use crate::mlir::{Builder, Location, NewOp, Op, Place, Type, Value};
 
 const CAST: &str = "builtin.unrealized_conversion_cast";
 
-#[derive(Default)]
 pub struct Casts<'c> {
+    builder: Builder<'c>,
     /// The one cast of each value to its SPIR-V type.
     forward: FxHashMap<Value<'c>, Value<'c>>,
     /// Casts that may end up with no users.
@@ -15,6 +15,10 @@ pub struct Casts<'c> {
 }
 
 impl<'c> Casts<'c> {
+    pub fn new(builder: Builder<'c>) -> Self {
+        Self { builder, forward: FxHashMap::default(), provisional: Vec::new() }
+    }
+
     /// `value` as `ty`, which must be the same each time for one value.
     pub fn convert(&mut self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
         if let Some(&cast) = self.forward.get(&value) {
@@ -28,7 +32,7 @@ impl<'c> Casts<'c> {
         {
             return source;
         }
-        let cast = cast(value, ty, value.location(), Place::after_definition(value)).result();
+        let cast = self.cast(value, ty, value.location(), Place::after_definition(value)).result();
         self.forward.insert(value, cast);
         cast
     }
@@ -42,7 +46,7 @@ impl<'c> Casts<'c> {
         if old.ty() == new.ty() {
             old.replace_with(new);
         } else if old.is_used() {
-            let back = cast(new, old.ty(), op.location(), Place::Before(op));
+            let back = self.cast(new, old.ty(), op.location(), Place::Before(op));
             old.replace_with(back.result());
             self.provisional.push(back);
         }
@@ -52,18 +56,20 @@ impl<'c> Casts<'c> {
         }
     }
 
-    pub fn erase_unused(self) {
+    /// Also forgets the casts that are left.
+    pub fn erase_unused(&mut self) {
+        self.forward = FxHashMap::default();
         // Each may be the last user of one that came before it.
-        for op in self.provisional.into_iter().rev() {
+        for op in self.provisional.drain(..).rev() {
             if !op.result().is_used() {
                 op.erase();
             }
         }
     }
-}
 
-fn cast<'c>(value: Value<'c>, ty: Type<'c>, at: Location<'c>, place: Place<'c>) -> Op<'c> {
-    NewOp::new(CAST, &[value]).result(ty).insert(at, place)
+    fn cast(&self, value: Value<'c>, ty: Type<'c>, at: Location<'c>, place: Place<'c>) -> Op<'c> {
+        self.builder.insert(NewOp::new(CAST, &[value]).result(ty), at, place)
+    }
 }
 
 /// What `value` is a cast of.

@@ -3,7 +3,6 @@
 use super::Lowering;
 use super::access::Hints;
 use super::buffer::Buffer;
-
 use crate::mlir::{NewOp, Op};
 
 impl<'c> Lowering<'_, 'c> {

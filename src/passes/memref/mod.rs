@@ -14,7 +14,6 @@ mod casts;
 mod copy;
 mod fold;
 mod image;
-
 mod packed;
 mod pointer;
 mod subview;
@@ -69,31 +68,48 @@ impl Pass for MemRefToSpirv {
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
         let target = declared_target(context, root).unwrap_or_default();
-        let mut requirements = Requirements::new(context, &target);
-        let mut kinds = OpKinds::default();
-        let mut work = Vec::new();
-        for op in root.walk() {
-            match kinds.of(op) {
-                Some(kind) => work.push((op, kind)),
-                // The pass's one failure.
-None => requirements.add(op).map_err(|cause| op.fail(format_args!("failed to legalize operation '{}' that was explicitly marked illegal: {cause}", op.name())))?,
-            }
-        }
-        fold::skip_casts(context, &work);
-
         let rules = TypeRules {
             target: &target,
             index: if self.0.wide_index { Scalar::I64 } else { Scalar::I32 },
             bools_are_bytes: self.0.bool_num_bits == 8,
         };
+        let outer_ops = root.walk_into(|op| !op.is_isolated_function());
+        let functions = Vec::from_iter(outer_ops.filter(|op| op.is_isolated_function()));
+        // A failure, or a new global, must come in program order, so such a function is left for later.
+        let left = context.in_parallel(&functions, |context, functions| {
+            let mut lowering = None;
+            let is_left = |&function: &Op<'c>| {
+                let lowering =
+                    lowering.get_or_insert_with(|| Lowering::new(context, rules, function));
+                match lowering.survey(function.walk()) {
+                    Ok(work) if work.iter().all(|&(_, kind)| kind != Kind::Alloc) => {
+                        lowering.lower_all(work);
+                        false
+                    }
+                    _ => true,
+                }
+            };
+            functions.filter(is_left).collect()
+        });
+        let mut done = FxHashSet::from_iter(functions);
+        left.iter().for_each(|function| _ = done.remove(function));
+
         let mut lowering = Lowering::new(context, rules, root);
-        for (op, kind) in work {
-            lowering.lower(op, kind);
-        }
-        lowering.finish();
+        let work = lowering.survey(root.walk_into(|op| !done.contains(&op)));
+        // The pass's one failure.
+        let illegal = |(op, cause): (Op, String)| {
+            op.fail(format_args!(
+                "failed to legalize operation '{}' that was explicitly marked illegal: {cause}",
+                op.name()
+            ))
+        };
+        lowering.lower_all(work.map_err(illegal)?);
         Ok(())
     }
 }
+
+/// The memref ops to lower, in program order.
+type Work<'c> = Vec<(Op<'c>, Kind)>;
 
 /// A [`Buffer`] with its types as MLIR has them.
 struct Lowered<'c> {
@@ -107,6 +123,8 @@ struct Lowering<'s, 'c> {
     context: &'s Context<'c>,
     rules: TypeRules<'s>,
     index: IntType<'c>,
+    kinds: OpKinds<'c, Kind>,
+    requirements: Requirements<'s, 'c>,
     types: FxHashMap<Type<'c>, Option<Rc<Lowered<'c>>>>,
     emit: Emitter<'c>,
     casts: Casts<'c>,
@@ -121,12 +139,34 @@ impl<'s, 'c> Lowering<'s, 'c> {
             context,
             index: IntType::new(context, rules.index),
             rules,
+            kinds: OpKinds::default(),
+            requirements: Requirements::new(context, rules.target),
             types: FxHashMap::default(),
             emit: Emitter::new(context, root),
-            casts: Casts::default(),
+            casts: Casts::new(context.builder.clone()),
             allocations: Allocations::new(root),
             bypassed: Vec::new(),
         }
+    }
+
+    /// Changes nothing. Fails at the first SPIR-V op that the target lacks, with the cause.
+    fn survey(&mut self, ops: impl Iterator<Item = Op<'c>>) -> Result<Work<'c>, (Op<'c>, String)> {
+        let mut work = Vec::new();
+        for op in ops {
+            match self.kinds.of(op) {
+                Some(kind) => work.push((op, kind)),
+                None => self.requirements.add(op).map_err(|cause| (op, cause))?,
+            }
+        }
+        Ok(work)
+    }
+
+    fn lower_all(&mut self, work: Work<'c>) {
+        fold::skip_casts(self.context, &work);
+        for (op, kind) in work {
+            self.lower(op, kind);
+        }
+        self.erase_unused();
     }
 
     fn lower(&mut self, op: Op<'c>, kind: Kind) -> Option<()> {
@@ -151,10 +191,10 @@ impl<'s, 'c> Lowering<'s, 'c> {
         Some(())
     }
 
-    fn finish(self) {
+    fn erase_unused(&mut self) {
         // Each may be the last user of one that is listed after it.
         let mut erased = FxHashSet::default();
-        for op in self.bypassed {
+        for op in self.bypassed.drain(..) {
             if !erased.contains(&op) && !op.result().is_used() {
                 erased.insert(op);
                 op.erase();

@@ -1,0 +1,40 @@
+//! The C++ in `shim/`, where the build has it. The Python library does not.
+
+use std::ffi::c_void;
+
+use mlir_sys::*;
+
+/// `shim/shim.h` says what each does.
+#[derive(Clone, Copy)]
+pub struct Shim {
+    pub type_part: unsafe extern "C" fn(MlirType, usize) -> MlirType,
+    pub type_is_container: unsafe extern "C" fn(MlirType, *mut MlirStringRef) -> bool,
+    pub type_with_parts: unsafe extern "C" fn(MlirType, *const MlirType) -> MlirType,
+    pub op_name: unsafe extern "C" fn(MlirContext, MlirStringRef) -> *const c_void,
+    pub op_create: unsafe extern "C" fn(
+        MlirContext,
+        *const c_void,
+        *const MlirOperationState,
+    ) -> MlirOperation,
+    pub op_set_inherent: unsafe extern "C" fn(MlirOperation, MlirStringRef, MlirAttribute),
+    pub run_on_threads: unsafe extern "C" fn(MlirContext, usize, Option<Work>, *const c_void),
+}
+
+type Work = unsafe extern "C" fn(*const c_void);
+
+#[cfg(feature = "registry")]
+include!(concat!(env!("OUT_DIR"), "/mlir_shim.rs"));
+
+#[cfg(feature = "registry")]
+pub const SHIM: Option<Shim> = Some(Shim {
+    type_part: spirvaneTypePart,
+    type_is_container: spirvaneTypeIsContainer,
+    type_with_parts: spirvaneTypeWithParts,
+    op_name: spirvaneOpName,
+    op_create: spirvaneOpCreate,
+    op_set_inherent: spirvaneOpSetInherent,
+    run_on_threads: spirvaneRunOnThreads,
+});
+
+#[cfg(not(feature = "registry"))]
+pub const SHIM: Option<Shim> = None;
