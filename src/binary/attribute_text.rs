@@ -1,6 +1,6 @@
 //! The dialect's attributes and MLIR's file locations have no C API, so these read their text.
 
-use crate::mlir::{Attribute, AttributeExt, Context, Location};
+use crate::mlir::{Attribute, AttributeExt, Context, Location, Printed};
 use crate::spirv::grammar::Enum;
 use crate::spirv::scan::string_length;
 
@@ -27,7 +27,7 @@ pub fn string<'c, 't>(context: &Context<'c>, text: &'t str) -> Option<(&'c [u8],
 
 /// The literal of the first file that a location names, with its line and column.
 pub fn file_position(location: Location) -> Option<(String, u32, u32)> {
-    let text = location.to_string();
+    let text = location.text();
     let mut rest = &text[..];
     loop {
         rest = &rest[rest.find('"')?..];

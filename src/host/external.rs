@@ -1,6 +1,7 @@
 //! Our passes as the C API's external passes, for a pass manager that the host owns.
 
 use std::ffi::c_void;
+use std::mem;
 
 use mlir_sys::*;
 
@@ -83,7 +84,10 @@ unsafe extern "C" fn run(op: MlirOperation, pass: MlirExternalPass, external: *m
     unsafe {
         let is_done = match &mut (*external.cast::<External>()).instance {
             Ok(instance) => instance.run(op),
-            Err(refusal) => Err::<(), _>(Op::from_raw(op).fail(refusal)).is_ok(),
+            Err(refusal) => {
+                Op::from_raw(op).fail(refusal);
+                false
+            }
         };
         if !is_done {
             mlirExternalPassSignalFailure(pass);
@@ -106,40 +110,42 @@ pub unsafe fn add_pipeline(
             let manager = anchor
                 .map_or(manager, |anchor| mlirOpPassManagerGetNestedUnder(manager, borrow(anchor)));
             for &step in steps {
-                let mut is_added = true;
-                let error = text::collect(|write, data| match step {
-                    Step::Ours(name) => {
-                        let entry = Entry::named(name).expect("the pipeline names our passes");
-                        mlirOpPassManagerAddOwnedPass(
-                            manager,
-                            create(entry, std::mem::take(&mut options)),
-                        );
-                    }
-                    _ => {
-                        is_added =
-                            mlirOpPassManagerAddPipeline(manager, borrow(step.text()), write, data)
-                                .value
-                                != 0
-                    }
-                });
-                match step {
-                    _ if is_added => {}
-                    _ if !error.contains("does not refer to a registered pass") => {
-                        return Err(format!(
-                            "the pipeline needs a pass manager for 'builtin.module': {}",
-                            error.trim()
-                        ));
-                    }
-                    Step::Optional(_) => lacking.push(step.name()),
-                    _ => {
+                if let Step::Ours(name) = step {
+                    let entry = Entry::named(name).expect("the pipeline names our passes");
+                    mlirOpPassManagerAddOwnedPass(manager, create(entry, mem::take(&mut options)));
+                } else if !add_registered(manager, step)? {
+                    let Step::Optional(_) = step else {
                         return Err(format!(
                             "this MLIR lacks the pass '{}', which compiling kernels needs",
                             step.name()
                         ));
-                    }
+                    };
+                    lacking.push(step.name());
                 }
             }
         }
     }
     Ok(lacking)
+}
+
+/// False if the host has no such pass.
+///
+/// # Safety
+/// As for [`add_pipeline`].
+unsafe fn add_registered(manager: MlirOpPassManager, step: Step) -> Result<bool, String> {
+    let mut is_added = false;
+    let error = text::collect(|write, data| {
+        // SAFETY: the manager is alive, and `collect` gives a callback with its matching data.
+        let added =
+            unsafe { mlirOpPassManagerAddPipeline(manager, borrow(step.text()), write, data) };
+        is_added = added.value != 0;
+    });
+    if is_added || error.contains("does not refer to a registered pass") {
+        return Ok(is_added);
+    }
+    Err(format!(
+        "cannot add '{}', which needs a pass manager for 'builtin.module': {}",
+        step.name(),
+        error.trim()
+    ))
 }

@@ -56,7 +56,7 @@ unsafe extern "C" fn serialize(
     debug_lines: bool,
     write: MlirStringCallback,
     data: *mut c_void,
-) -> bool {
+) {
     // SAFETY: the shim gives a verified op, which outlives this call.
     let (context, root) =
         unsafe { (Context::from_raw(mlirOperationGetContext(op)), Op::from_raw(op)) };
@@ -64,11 +64,10 @@ unsafe extern "C" fn serialize(
     let (Ok(bytes), Some(write)) =
         (written.unwrap_or_else(|message| Err(root.fail(message))), write)
     else {
-        return false;
+        return;
     };
     // SAFETY: the callback comes with its data, and copies the bytes.
     unsafe { write(MlirStringRef { data: bytes.as_ptr().cast(), length: bytes.len() }, data) };
-    true
 }
 
 unsafe extern "C" fn deserialize(

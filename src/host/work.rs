@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use mlir_sys::{MlirContext, MlirOperation, mlirOperationGetContext};
+use mlir_sys::{MlirOperation, mlirOperationGetContext};
 
 use crate::mlir::{Caught, Context, Failure, Op, UnparsableType};
 
@@ -18,43 +18,26 @@ pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     })
 }
 
-/// Fails with the errors that were reported, one to a line. `name` is the input's, if MLIR does not know it.
+/// Verifies `op` first. Fails with the errors that were reported, one to a line. `name` is the
+/// input's, if MLIR does not know it.
 ///
 /// # Safety
-/// The context must be alive, and no other thread may be working in it.
-pub unsafe fn in_context<T>(
-    context: MlirContext,
-    name: Option<&str>,
-    work: impl for<'c> FnOnce(&Context<'c>) -> Result<T, Failure>,
-) -> Result<T, String> {
-    // SAFETY: the caller keeps it alive.
-    let context = unsafe { Context::from_raw(context) };
-    let (outcome, errors) = context.quietly(|| {
-        contain(|| {
-            context
-                .require_dialects(context.unknown_location(), "spirvane")
-                .and_then(|()| work(&context))
-        })
-    });
-    outcome?.map_err(|_| describe_all(&errors, name))
-}
-
-/// As [`in_context`], on an op that is verified first.
-///
-/// # Safety
-/// The op must be alive too.
+/// The op and its context must be alive, and no other thread may be working in that.
 pub unsafe fn on_op<T>(
     op: MlirOperation,
     name: Option<&str>,
     work: impl for<'c> FnOnce(&Context<'c>, Op<'c>) -> Result<T, Failure>,
 ) -> Result<T, String> {
-    // SAFETY: the caller promises both.
-    unsafe {
-        in_context(mlirOperationGetContext(op), name, |context| {
-            let root = Op::from_raw(op);
-            root.verify().and_then(|()| work(context, root))
-        })
-    }
+    // SAFETY: the caller keeps both alive.
+    let (context, root) =
+        unsafe { (Context::from_raw(mlirOperationGetContext(op)), Op::from_raw(op)) };
+    let checked_work = || {
+        context.require_dialects(context.unknown_location(), "spirvane")?;
+        root.verify()?;
+        work(&context, root)
+    };
+    let (outcome, errors) = context.quietly(|| contain(checked_work));
+    outcome?.map_err(|_| describe_all(&errors, name))
 }
 
 pub fn describe_all(errors: &[Caught], name: Option<&str>) -> String {

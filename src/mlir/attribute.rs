@@ -4,7 +4,7 @@ use melior::ir::attribute::{AttributeLike, DictionaryAttribute, IntegerAttribute
 use melior::ir::{Attribute, Identifier, Type, TypeLike};
 use mlir_sys::*;
 
-use super::{Context, TypeExt, text};
+use super::{Context, Printed, TypeExt, text};
 
 /// What an attribute holds that could hold a type.
 pub enum AttributeParts<'c> {
@@ -19,7 +19,6 @@ pub enum AttributeParts<'c> {
 pub trait AttributeExt<'c>: Sized {
     fn integer(ty: Type<'c>, value: i64) -> Self;
     fn of_type(ty: Type<'c>) -> Self;
-    fn text(self) -> String;
     /// None unless it is an integer whose value fits. True is 1.
     fn to_integer(self) -> Option<i64>;
     fn to_type(self) -> Option<Type<'c>>;
@@ -46,11 +45,6 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
 
     fn of_type(ty: Type<'c>) -> Self {
         TypeAttribute::new(ty).into()
-    }
-
-    fn text(self) -> String {
-        // SAFETY: `collect` gives a callback with its matching data.
-        text::collect(|callback, data| unsafe { mlirAttributePrint(self.to_raw(), callback, data) })
     }
 
     fn to_integer(self) -> Option<i64> {

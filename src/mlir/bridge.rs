@@ -6,11 +6,11 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use melior::ir::{Attribute, Type, TypeLike};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::shim::{SHIM, Shim};
-use super::{AttributeExt, Context, TypeExt, text};
-use crate::spirv::{self, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Scalar, StorageClass, Target, TypeLimit};
+use super::{Context, Printed, TypeExt, text};
+use crate::spirv::{self, Scalar, StorageClass, Target, TypeLimit};
 
 /// Unwinds to the host's door when it has no shim to make a type that a pass is committed to.
 #[derive(Debug, thiserror::Error)]
@@ -44,13 +44,7 @@ impl<'c> Context<'c> {
     /// Our form of `ty`, which is `Foreign` if SPIR-V has no such type.
     pub fn spirv_type(&self, ty: Type<'c>) -> Result<spirv::Type, TypeLimit> {
         let mut read = self.bridge.read.borrow_mut();
-        let entry = read.entry(ty).or_insert_with(|| {
-            if let Some(shim) = SHIM {
-                Measure { shim, enclosing: FxHashSet::default(), parts: 0 }.visit(ty)?;
-            }
-            Ok(spirv::Type::parse(&ty.text()))
-        });
-        entry.clone()
+        read.entry(ty).or_insert_with(|| Ok(spirv::Type::parse(&ty.try_text()?))).clone()
     }
 
     pub fn shell(&self, ty: Type<'c>) -> Result<Shell<'c>, TypeLimit> {
@@ -177,34 +171,5 @@ fn parser_refuses(ty: &spirv::Type) -> bool {
             body.name.is_none() && body.members.iter().any(|member| parser_refuses(&member.ty))
         }
         _ => false,
-    }
-}
-
-/// Follows the path that MLIR's printer would take, but gives up at the limits.
-struct Measure<'c> {
-    shim: Shim,
-    enclosing: FxHashSet<Type<'c>>,
-    parts: usize,
-}
-
-impl<'c> Measure<'c> {
-    fn visit(&mut self, ty: Type<'c>) -> Result<(), TypeLimit> {
-        self.parts += 1;
-        if self.parts > MAX_TYPE_PARTS {
-            return Err(TypeLimit::Parts);
-        }
-        if self.enclosing.len() == MAX_TYPE_DEPTH {
-            return Err(TypeLimit::Depth);
-        }
-        if self.shim.part(ty, 0).is_none() || !self.enclosing.insert(ty) {
-            return Ok(());
-        }
-        let mut index = 0;
-        while let Some(part) = self.shim.part(ty, index) {
-            self.visit(part)?;
-            index += 1;
-        }
-        self.enclosing.remove(&ty);
-        Ok(())
     }
 }

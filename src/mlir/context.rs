@@ -13,7 +13,7 @@ use mlir_sys::{MlirContext, mlirModuleGetOperation};
 use rustc_hash::FxHashMap;
 
 use super::bridge::Bridge;
-use super::{Builder, Failure, Location, Op};
+use super::{Builder, Failure, Location, Op, Printed};
 
 /// Belongs to one instance of a pass, and so to one thread at a time.
 pub struct Context<'c> {
@@ -134,7 +134,7 @@ impl<'c> Context<'c> {
     /// A graph's type has no C API, and no spelling but in a graph.
     pub fn graph_type(&self, inputs: &[Type<'c>], results: &[Type<'c>]) -> Option<Type<'c>> {
         let [inputs, results] = [inputs, results]
-            .map(|types| Vec::from_iter(types.iter().map(Type::to_string)).join(", "));
+            .map(|types| Vec::from_iter(types.iter().map(|ty| ty.text())).join(", "));
         let text = format!("spirv.ARM.Graph @g({inputs}) -> ({results})");
         self.read_from(&text, |root| root.children().next()?.type_attribute("function_type"))
     }

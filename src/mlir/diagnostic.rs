@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use melior::ir::Location;
 use mlir_sys::*;
 
-use super::{Context, Op, text};
+use super::{Context, Op, Printed, text};
 
 /// Some work has failed, and the user has been told why.
 #[derive(Debug)]
@@ -81,7 +81,7 @@ unsafe extern "C" fn catch(diagnostic: MlirDiagnostic, errors: *mut c_void) -> M
         {
             let location = mlirDiagnosticGetLocation(diagnostic);
             errors.push(Caught {
-                location: text::collect(|write, data| mlirLocationPrint(location, write, data)),
+                location: Location::from_raw(location).text(),
                 message: text::collect(|write, data| mlirDiagnosticPrint(diagnostic, write, data)),
             });
         }

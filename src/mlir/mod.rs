@@ -12,6 +12,7 @@
 #![allow(unsafe_code)]
 
 mod attribute;
+mod attribute_list;
 mod bridge;
 mod builder;
 mod context;
@@ -19,6 +20,7 @@ mod diagnostic;
 mod memref_type;
 mod operation;
 mod parallel;
+mod printing;
 mod shim;
 pub mod text;
 mod types;
@@ -34,6 +36,7 @@ pub use melior::ir::attribute::AttributeLike;
 pub use melior::ir::{Attribute, Location, Type, TypeLike};
 pub use memref_type::{Element, Form, Lane, MemRef, Strided};
 pub use operation::{Op, OpKinds};
+pub use printing::Printed;
 pub use types::{TypeExt, TypeParts};
 pub use value::{Block, Value};
 

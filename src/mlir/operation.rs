@@ -175,56 +175,6 @@ impl<'c> Op<'c> {
         text::collect_bytes(|write, data| unsafe { mlirOperationPrint(self.0, write, data) })
     }
 
-    /// Replaces each attribute with what `map` makes of it. Listing the op's own is slow, so is optional.
-    pub fn map_attributes(
-        self,
-        with_inherent: bool,
-        mut map: impl FnMut(Attribute<'c>) -> Attribute<'c>,
-    ) {
-        for named in self.raw_attributes(with_inherent) {
-            // SAFETY: the attribute and its name are alive; setting one leaves the count as it is.
-            unsafe {
-                let new = map(Attribute::from_raw(named.attribute)).to_raw();
-                if new.ptr != named.attribute.ptr {
-                    mlirOperationSetAttributeByName(self.0, mlirIdentifierStr(named.name), new);
-                }
-            }
-        }
-    }
-
-    /// Each attribute with its name. Listing the op's own is slow, so is optional.
-    pub fn named_attributes(
-        self,
-        with_inherent: bool,
-    ) -> impl Iterator<Item = (&'c str, Attribute<'c>)> {
-        self.raw_attributes(with_inherent).map(|named| {
-            // SAFETY: both live as long as the context.
-            let (name, value) = unsafe {
-                (text::bytes(mlirIdentifierStr(named.name)), Attribute::from_raw(named.attribute))
-            };
-            (str::from_utf8(name).unwrap_or_default(), value)
-        })
-    }
-
-    pub fn has_discardable_attributes(self) -> bool {
-        self.raw_attributes(false).next().is_some()
-    }
-
-    fn raw_attributes(self, with_inherent: bool) -> impl Iterator<Item = MlirNamedAttribute> {
-        let count = if with_inherent {
-            mlirOperationGetNumAttributes
-        } else {
-            mlirOperationGetNumDiscardableAttributes
-        };
-        let get = if with_inherent {
-            mlirOperationGetAttribute
-        } else {
-            mlirOperationGetDiscardableAttribute
-        };
-        // SAFETY: the op is alive, and each index is in range.
-        unsafe { (0..count(self.0)).map(move |index| get(self.0, index)) }
-    }
-
     pub fn block(self) -> Option<Block<'c>> {
         // SAFETY: the op is alive.
         Block::wrap(unsafe { mlirOperationGetBlock(self.0) })

@@ -10,6 +10,7 @@ pub struct Shim {
     pub type_part: unsafe extern "C" fn(MlirType, usize) -> MlirType,
     pub type_is_container: unsafe extern "C" fn(MlirType, *mut MlirStringRef) -> bool,
     pub type_with_parts: unsafe extern "C" fn(MlirType, *const MlirType) -> MlirType,
+    pub visit_parts: unsafe extern "C" fn(MlirType, MlirAttribute, Option<Visit>, *mut c_void),
     pub op_name: unsafe extern "C" fn(MlirContext, MlirStringRef) -> *const c_void,
     pub op_create: unsafe extern "C" fn(
         MlirContext,
@@ -17,9 +18,12 @@ pub struct Shim {
         *const MlirOperationState,
     ) -> MlirOperation,
     pub op_set_inherent: unsafe extern "C" fn(MlirOperation, MlirStringRef, MlirAttribute),
+    pub op_attributes: unsafe extern "C" fn(MlirOperation, bool) -> MlirAttribute,
+    pub op_set_attributes: unsafe extern "C" fn(MlirOperation, MlirAttribute),
     pub run_on_threads: unsafe extern "C" fn(MlirContext, usize, Option<Work>, *const c_void),
 }
 
+type Visit = unsafe extern "C" fn(MlirType, MlirAttribute, *mut c_void);
 type Work = unsafe extern "C" fn(*const c_void);
 
 #[cfg(feature = "registry")]
@@ -30,9 +34,12 @@ pub const SHIM: Option<Shim> = Some(Shim {
     type_part: spirvaneTypePart,
     type_is_container: spirvaneTypeIsContainer,
     type_with_parts: spirvaneTypeWithParts,
+    visit_parts: spirvaneVisitParts,
     op_name: spirvaneOpName,
     op_create: spirvaneOpCreate,
     op_set_inherent: spirvaneOpSetInherent,
+    op_attributes: spirvaneOpAttributes,
+    op_set_attributes: spirvaneOpSetAttributes,
     run_on_threads: spirvaneRunOnThreads,
 });
 

@@ -25,7 +25,6 @@ pub enum TypeParts<'c> {
 }
 
 pub trait TypeExt<'c>: Sized {
-    fn text(self) -> String;
     fn parts(self) -> TypeParts<'c>;
     /// The rank-0 memref of this number, vector or complex type.
     fn memref_of(self) -> Self;
@@ -38,11 +37,6 @@ pub trait TypeExt<'c>: Sized {
 }
 
 impl<'c> TypeExt<'c> for Type<'c> {
-    fn text(self) -> String {
-        // SAFETY: `collect` gives a callback with its matching data.
-        text::collect(|callback, data| unsafe { mlirTypePrint(self.to_raw(), callback, data) })
-    }
-
     fn memref_of(self) -> Self {
         melior::ir::r#type::MemRefType::new(self, &[], None, None).into()
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::mlir::{Attribute, AttributeExt, Context, Op, Type, TypeLike};
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Printed, Type, TypeExt, TypeLike};
 use crate::spirv::availability::{case_requirements, enum_operands, need, op_requirements};
 use crate::spirv::{self, Requirement, Target, Version};
 
@@ -40,7 +40,7 @@ impl<'s, 'c> Requirements<'s, 'c> {
         for ty in op.value_types().chain(global.flatten()) {
             self.add_type(ty)?;
         }
-        self.require(handwritten_requirements(op, name))
+        self.require(&handwritten_requirements(op, name))
     }
 
     fn add_case(&mut self, attribute: Attribute<'c>) -> Result<(), String> {
@@ -79,15 +79,31 @@ impl<'s, 'c> Requirements<'s, 'c> {
     }
 }
 
+/// Whether it is a select of vectors by one condition, which SPIR-V has only from 1.4.
+pub fn selects_whole_vector(op: Op) -> bool {
+    matches!(op.name(), "arith.select" | "spirv.Select")
+        && op.result().ty().is_vector()
+        && !op.operand(0).ty().is_vector()
+}
+
 /// What the few ops that TableGen has no table for require.
-fn handwritten_requirements(op: Op, name: &str) -> &'static [Requirement] {
+fn handwritten_requirements(op: Op, name: &str) -> Vec<Requirement> {
     match name.trim_end_matches("AccSat") {
-        "spirv.Select" if op.operand(0).ty().is_integer() && op.result().ty().is_vector() => {
-            &[Requirement::MinVersion(Version(4))]
-        }
+        "spirv.Select" if selects_whole_vector(op) => vec![Requirement::MinVersion(Version(4))],
         "spirv.SDot" | "spirv.UDot" | "spirv.SUDot" => {
-            &[need!(Extension::SPV_KHR_integer_dot_product), need!(Capability::DotProduct)]
+            let input = match op.operand(0).ty().lanes() {
+                None => need!(Capability::DotProductInput4x8BitPacked),
+                Some((lane, sizes)) if lane.bit_width() == Some(8) && sizes == [4] => {
+                    need!(Capability::DotProductInput4x8Bit)
+                }
+                Some(_) => need!(Capability::DotProductInputAll),
+            };
+            vec![
+                need!(Extension::SPV_KHR_integer_dot_product),
+                need!(Capability::DotProduct),
+                input,
+            ]
         }
-        _ => &[],
+        _ => Vec::new(),
     }
 }

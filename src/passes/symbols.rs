@@ -18,10 +18,6 @@ impl Symbols {
         Self { taken: names.map(String::from).collect(), suffix: 0 }
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.taken.contains(name)
-    }
-
     pub fn fresh(&mut self, stem: &str) -> String {
         let mut name = stem.to_owned();
         while !self.taken.insert(name.clone()) {

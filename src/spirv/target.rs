@@ -79,7 +79,7 @@ impl Target {
         })
     }
 
-    /// The least that meets `needs`, all of which this target must meet.
+    /// The least that meets `needs`, all of which this target must meet in a way that Vulkan allows.
     pub fn least(&self, needs: &[Requirement]) -> Declaration {
         let mut needs = needs.to_vec();
         // Those that leave no choice come first, as they may settle the others.
@@ -96,7 +96,8 @@ impl Target {
                 Requirement::MinVersion(least) => version = least,
                 Requirement::MaxVersion(_) => {}
                 Requirement::AnyCapability(any) => {
-                    let capability = any.iter().copied().find(|&one| self.has(one));
+                    let mut had = any.iter().copied().filter(|&one| self.has(one));
+                    let capability = had.find(|one| one.in_vulkan(false).is_some());
                     declared.extend(capability);
                     needs.extend(
                         capability

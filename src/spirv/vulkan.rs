@@ -34,7 +34,13 @@ impl Declaration {
                 Extension::SPV_KHR_8bit_storage => "VK_KHR_8bit_storage",
                 Extension::SPV_EXT_shader_atomic_float_add => "VK_EXT_shader_atomic_float",
                 Extension::SPV_KHR_integer_dot_product => "VK_KHR_shader_integer_dot_product",
-                Extension::SPV_KHR_cooperative_matrix => "VK_KHR_cooperative_matrix",
+                Extension::SPV_EXT_shader_atomic_float16_add => "VK_EXT_shader_atomic_float2",
+                Extension::SPV_KHR_shader_ballot => "VK_EXT_shader_subgroup_ballot",
+                Extension::SPV_KHR_subgroup_rotate => "VK_KHR_shader_subgroup_rotate",
+                Extension::SPV_KHR_expect_assume => "VK_KHR_shader_expect_assume",
+                Extension::SPV_KHR_physical_storage_buffer => "VK_KHR_buffer_device_address",
+                Extension::SPV_EXT_physical_storage_buffer => "VK_EXT_buffer_device_address",
+                Extension::SPV_KHR_bfloat16 => "VK_KHR_shader_bfloat16",
                 _ => return None,
             })
         });
@@ -43,9 +49,24 @@ impl Declaration {
 }
 
 impl Capability {
-    /// The device feature behind this capability, where it is used on workgroup memory or on other memory.
-    pub fn device_feature(self, in_workgroup: bool) -> Option<&'static str> {
-        Some(match (self, in_workgroup) {
+    /// None if a compute shader with GLSL's memory model cannot have it. Otherwise the device
+    /// feature behind it, if any, where it is used on workgroup memory or on other memory.
+    pub fn in_vulkan(self, in_workgroup: bool) -> Option<Option<&'static str>> {
+        Some(Some(match (self, in_workgroup) {
+            (
+                Self::Shader
+                | Self::Matrix
+                | Self::GroupNonUniform
+                | Self::GroupNonUniformArithmetic
+                | Self::GroupNonUniformBallot
+                | Self::GroupNonUniformClustered
+                | Self::GroupNonUniformQuad
+                | Self::GroupNonUniformShuffle
+                | Self::GroupNonUniformShuffleRelative
+                | Self::GroupNonUniformVote
+                | Self::SubgroupBallotKHR,
+                _,
+            ) => return Some(None),
             (Self::Int8, _) => "shaderInt8",
             (Self::Int16, _) => "shaderInt16",
             (Self::Int64, _) => "shaderInt64",
@@ -57,8 +78,19 @@ impl Capability {
             (Self::StorageUniform16, _) => "uniformAndStorageBuffer16BitAccess",
             (Self::StoragePushConstant8, _) => "storagePushConstant8",
             (Self::StoragePushConstant16, _) => "storagePushConstant16",
-            (Self::DotProduct, _) => "shaderIntegerDotProduct",
-            (Self::CooperativeMatrixKHR, _) => "cooperativeMatrix",
+            (
+                Self::DotProduct
+                | Self::DotProductInput4x8Bit
+                | Self::DotProductInput4x8BitPacked
+                | Self::DotProductInputAll,
+                _,
+            ) => "shaderIntegerDotProduct",
+            (Self::BFloat16TypeKHR, _) => "shaderBFloat16Type",
+            (Self::GroupNonUniformRotateKHR, _) => "shaderSubgroupRotate",
+            (Self::ExpectAssumeKHR, _) => "shaderExpectAssume",
+            (Self::PhysicalStorageBufferAddresses, _) => "bufferDeviceAddress",
+            (Self::AtomicFloat16AddEXT, false) => "shaderBufferFloat16AtomicAdd",
+            (Self::AtomicFloat16AddEXT, true) => "shaderSharedFloat16AtomicAdd",
             (Self::Int64Atomics, false) => "shaderBufferInt64Atomics",
             (Self::Int64Atomics, true) => "shaderSharedInt64Atomics",
             (Self::AtomicFloat32AddEXT, false) => "shaderBufferFloat32AtomicAdd",
@@ -66,6 +98,6 @@ impl Capability {
             (Self::AtomicFloat64AddEXT, false) => "shaderBufferFloat64AtomicAdd",
             (Self::AtomicFloat64AddEXT, true) => "shaderSharedFloat64AtomicAdd",
             _ => return None,
-        })
+        }))
     }
 }

@@ -7,7 +7,7 @@ use khronos::Decoration;
 
 use super::{Read, Reader, spelling};
 use crate::binary::PARAMETER_DECORATION;
-use crate::mlir::{Attribute, AttributeExt, Op};
+use crate::mlir::{Attribute, AttributeExt, Op, Printed};
 use crate::spirv::decoration::Argument;
 use crate::spirv::words::{Id, Instruction, Operands};
 use crate::spirv::{self, Scalar, StorageClass, grammar};

@@ -55,12 +55,10 @@ pub fn deserialize<'c>(
     options: ReadOptions,
 ) -> Result<OwnedOp<'c>, Failure> {
     let fail = |cause: String| context.fail(context.file_location(options.name, 0, 0), cause);
-    let read = |attempt| {
-        let binary = Binary::new(bytes)?;
-        let index = Index::of(&binary)?;
-        // What MLIR says of a type or attribute that it refuses has no place in the binary.
-        context.quietly(|| Reader::read(context, &index, options, attempt)).0
-    };
+    let binary = Binary::new(bytes).map_err(|error| fail(error.to_string()))?;
+    let index = Index::of(&binary).map_err(|error| fail(error.to_string()))?;
+    // What MLIR says of a type or attribute that it refuses has no place in the binary.
+    let read = |attempt| context.quietly(|| Reader::read(context, &index, options, attempt)).0;
     let mut attempt = Attempt::default();
     let module = read(attempt).or_else(|error| {
         // The context may already have another struct under one of the binary's names.

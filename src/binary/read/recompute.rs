@@ -15,6 +15,9 @@ use crate::spirv::words::{Id, Instruction, Opcode};
 /// How many instructions one use may repeat.
 const MAX_STEPS: usize = 16;
 
+/// How often a function may be planned again, each time with longer chains made anew.
+pub const MAX_ROUNDS: usize = 16;
+
 /// The instructions that lead from a variable to `id`, last first, if they can be repeated anywhere.
 fn steps<'w>(index: &Index<'w>, id: Id) -> Vec<Instruction<'w>> {
     let is_repeatable = |source: &Instruction| {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::blocks::{Blocks, switch_cases};
+use super::recompute::MAX_ROUNDS;
 use super::{Read, Reader};
 use crate::mlir::{Block, Location, NewOp, Op, Type, Value};
 use crate::spirv::flow::{
@@ -22,7 +23,7 @@ struct Plan<'p> {
 impl<'c> Reader<'_, 'c> {
     pub(super) fn body(&mut self, function: Op<'c>, entry: Block<'c>, body: Range<usize>) -> Read {
         let mut structurize = self.structurize;
-        loop {
+        for _ in 0..MAX_ROUNDS {
             let (blocks, mut graph) = Blocks::of(
                 self.index,
                 self.cursor.extent.clone(),
@@ -64,6 +65,10 @@ impl<'c> Reader<'_, 'c> {
                 }
             }
         }
+        Err(self.index.binary.at(self.cursor.extent.start).fail(format_args!(
+            "the pointers that leave its constructs are not settled within the limit of \
+             {MAX_ROUNDS} rounds; --spirv-structurize-control-flow=false reads it as it is"
+        )))
     }
 
     fn planned_type(&mut self, id: Id, user: Instruction) -> Read<Type<'c>> {

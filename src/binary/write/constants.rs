@@ -1,7 +1,7 @@
 //! Attributes as constants.
 
 use super::{Writer, Written, refusal};
-use crate::mlir::{Attribute, AttributeExt, AttributeLike, Type};
+use crate::mlir::{Attribute, AttributeExt, AttributeLike, Printed, Type};
 use crate::spirv::words::{Id, Opcode, WriteError};
 use crate::spirv::{self, Scalar};
 
@@ -21,7 +21,7 @@ impl<'c> Writer<'_, 'c> {
             let (element, elements) = (self.element_type(ty)?, value.elements());
             if !matches!(self.context.spirv_type(ty)?, spirv::Type::Array { length: Some(length), .. } if length as usize == elements.len())
             {
-                return Err(refusal!("it gives {} elements for {ty}", elements.len()));
+                return Err(refusal!("it gives {} elements for {}", elements.len(), ty.text()));
             }
             let parts: Vec<_> = elements
                 .into_iter()
@@ -50,7 +50,7 @@ impl<'c> Writer<'_, 'c> {
             .first()
             .copied()
             .or_else(simple)
-            .ok_or_else(|| refusal!("{composite} has no elements"))
+            .ok_or_else(|| refusal!("{} has no elements", composite.text()))
     }
 
     fn dense(&mut self, numbers: &mut Numbers, ty: Type<'c>) -> Written<Id> {
@@ -66,7 +66,7 @@ impl<'c> Writer<'_, 'c> {
             spirv::Type::CooperativeMatrix(..) if matches!(numbers, Numbers::Splat(_)) => 1,
             spirv::Type::Vector(_, lanes) => lanes.into(),
             spirv::Type::Array { length: Some(length), .. } => length,
-            _ => return Err(refusal!("SPIR-V has no such constant of type {ty}")),
+            _ => return Err(refusal!("SPIR-V has no such constant of type {}", ty.text())),
         };
         let element = self.element_type(ty)?;
         self.composite(numbers, type_id, count, |this, numbers| this.dense(numbers, element))

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Writer, Written, literals, refusal};
 use crate::binary::attribute_text::{self, body, enum_number};
-use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context};
+use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Printed};
 use crate::spirv::decoration::Argument;
 use crate::spirv::grammar::{self, Enum};
 use crate::spirv::words::{Id, Opcode, string_words};

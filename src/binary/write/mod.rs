@@ -17,7 +17,7 @@ use self::lines::Lines;
 use self::symbols::Symbol;
 use self::types::Types;
 use super::attribute_text;
-use crate::mlir::{Attribute, Context, Failure, Op, OpKinds, Type};
+use crate::mlir::{Attribute, Context, Failure, Op, OpKinds, Printed, Type};
 use crate::spirv::grammar::{self, Enum};
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, WriteError, string_words};
 use crate::spirv::{Extension, Version};
@@ -162,8 +162,8 @@ impl<'c> Writer<'_, 'c> {
             return Ok(known);
         }
         let number = attribute_text::enum_number(attribute, family);
-        let number =
-            number.ok_or_else(|| refusal!("{attribute} is no #spirv.{}", family.mnemonic))?;
+        let number = number
+            .ok_or_else(|| refusal!("{} is no #spirv.{}", attribute.text(), family.mnemonic))?;
         if let lost @ 1.. = number & family.flags_with_lost_operands() {
             let flags = family.spelling(lost).unwrap_or_default();
             return Err(refusal!(
@@ -188,7 +188,9 @@ fn literals(attribute: Attribute) -> Written<Vec<u32>> {
         let number = element
             .to_integer()
             .filter(|number| (i32::MIN.into()..=u32::MAX.into()).contains(number));
-        number.map(|number| number as u32).ok_or_else(|| refusal!("{element} is no 32-bit integer"))
+        number
+            .map(|number| number as u32)
+            .ok_or_else(|| refusal!("{} is no 32-bit integer", element.text()))
     };
     elements.into_iter().map(word).collect()
 }

@@ -58,7 +58,7 @@ int spirvaneOptMain(int argc, char **argv, void (*registerPasses)(void),
 /* Each reports why it fails, if it does. */
 typedef struct {
   /* Gives `write` the whole binary of a spirv.module, or nothing. */
-  bool (*serialize)(MlirOperation module, bool debugLines,
+  void (*serialize)(MlirOperation module, bool debugLines,
                     MlirStringCallback write, void *writeData);
   /* Gives a verified spirv.module for the caller to own, or null. */
   MlirOperation (*deserialize)(MlirContext context, MlirStringRef binary,

@@ -13,8 +13,14 @@
 
 using namespace mlir;
 
-static void append(MlirStringRef bytes, void *stream) {
-  *static_cast<raw_ostream *>(stream) << unwrap(bytes);
+static std::optional<std::string> write(SpirvaneTranslations translations,
+                                        Operation *op, bool debugLines) {
+  std::optional<std::string> binary;
+  auto keep = [](MlirStringRef bytes, void *binary) {
+    *static_cast<std::optional<std::string> *>(binary) = unwrap(bytes).str();
+  };
+  translations.serialize(wrap(op), debugLines, keep, &binary);
+  return binary;
 }
 
 static void addDialect(DialectRegistry &registry) {
@@ -78,27 +84,24 @@ int spirvaneTranslateMain(int argc, char **argv,
   };
   auto roundTrip = [=](bool debugLines) {
     return [=](Operation *op, raw_ostream &output) -> LogicalResult {
-      std::string binary;
-      llvm::raw_string_ostream stream(binary);
-      if (!translations.serialize(wrap(op), debugLines, append, &stream))
+      auto binary = write(translations, op, debugLines);
+      if (!binary)
         return failure();
       // The first context already has a body for each named struct.
       MLIRContext fresh(MLIRContext::Threading::DISABLED);
-      return read(binary, "<round trip>", &fresh, output);
+      return read(*binary, "<round trip>", &fresh, output);
     };
   };
 
   TranslateFromMLIRRegistration serialize(
       "serialize-spirv", "Write a spirv.module as a SPIR-V binary",
       [=](Operation *op, raw_ostream &output) -> LogicalResult {
-        std::string binary;
-        llvm::raw_string_ostream copy(binary);
-        raw_ostream *stream = prefix.empty() ? &output : &copy;
-        if (!translations.serialize(wrap(op), false, append, stream))
+        auto binary = write(translations, op, /*debugLines=*/false);
+        if (!binary)
           return failure();
         abandonIfLast(op);
-        output << binary;
-        return prefix.empty() ? success() : saveCopy(op, binary, prefix);
+        output << *binary;
+        return prefix.empty() ? success() : saveCopy(op, *binary, prefix);
       },
       addDialect);
   TranslateRegistration deserialize(

@@ -1,5 +1,5 @@
-// Makes ops without the C API's costs for each: copying every array twice, and
-// hashing the op's name and each attribute's.
+// Makes and changes ops without the C API's costs: copying every array twice,
+// hashing each name, and going through all attributes to reach one.
 
 #include "shim.h"
 
@@ -36,4 +36,13 @@ void spirvaneOpSetInherent(MlirOperation op, MlirStringRef name,
     if (listed.getValue() == unwrap(name))
       return unwrap(op)->setInherentAttr(listed, unwrap(value));
   mlirOperationSetInherentAttributeByName(op, name, value);
+}
+
+MlirAttribute spirvaneOpAttributes(MlirOperation op, bool withInherent) {
+  return wrap(withInherent ? unwrap(op)->getAttrDictionary()
+                           : unwrap(op)->getRawDictionaryAttrs());
+}
+
+void spirvaneOpSetAttributes(MlirOperation op, MlirAttribute dictionary) {
+  unwrap(op)->setAttrs(cast<DictionaryAttr>(unwrap(dictionary)));
 }

@@ -19,6 +19,12 @@ bool spirvaneTypeIsContainer(MlirType type, MlirStringRef *name);
 /* Such a type with each of its parts replaced, and with no name. */
 MlirType spirvaneTypeWithParts(MlirType type, const MlirType *parts);
 
+/* Calls `visit` with each type and attribute directly inside a type or an
+   attribute. In each such pair, one is null. */
+void spirvaneVisitParts(MlirType type, MlirAttribute attribute,
+                        void (*visit)(MlirType, MlirAttribute, void *data),
+                        void *data);
+
 /* An `OperationName`, which lives as long as the context. */
 const void *spirvaneOpName(MlirContext context, MlirStringRef name);
 
@@ -30,6 +36,13 @@ MlirOperation spirvaneOpCreate(MlirContext context, const void *name,
 /* Sets an attribute that the op's definition lists. */
 void spirvaneOpSetInherent(MlirOperation op, MlirStringRef name,
                            MlirAttribute value);
+
+/* An op's attributes as a dictionary, perhaps without those that its definition
+   lists. */
+MlirAttribute spirvaneOpAttributes(MlirOperation op, bool withInherent);
+
+/* Takes such a dictionary back, with other values. */
+void spirvaneOpSetAttributes(MlirOperation op, MlirAttribute dictionary);
 
 /* Calls `work` on as many threads as the context allows, but at most `limit`,
    and waits for all. */

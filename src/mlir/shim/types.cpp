@@ -1,4 +1,4 @@
-// The parts of SPIR-V types, which the C API handles only whole and as text.
+// The parts of dialects' types, which the C API handles only whole and as text.
 
 #include "shim.h"
 
@@ -67,4 +67,19 @@ MlirType spirvaneTypeWithParts(MlirType type, const MlirType *parts) {
   return wrap(
       spirv::StructType::get(members, offsets, memberDecorations, decorations));
 #endif
+}
+
+void spirvaneVisitParts(MlirType type, MlirAttribute attribute,
+                        void (*visit)(MlirType, MlirAttribute, void *),
+                        void *data) {
+  auto onType = [=](Type part) { visit(wrap(part), {}, data); };
+  auto onAttribute = [=](Attribute part) { visit({}, wrap(part), data); };
+  if (attribute.ptr)
+    return unwrap(attribute).walkImmediateSubElements(onAttribute, onType);
+  // SPIR-V's types do not show their parts to MLIR's walk.
+  size_t count = 0;
+  for (; Type part = unwrap(spirvaneTypePart(type, count)); ++count)
+    onType(part);
+  if (count == 0)
+    unwrap(type).walkImmediateSubElements(onAttribute, onType);
 }

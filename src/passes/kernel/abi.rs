@@ -6,7 +6,7 @@ use super::element::Address;
 use super::storage::Storage;
 use super::variables::Pointer;
 use super::{Lowering, Result, is_kernel, is_memref};
-use crate::mlir::{Attribute, AttributeExt, Block, Op, Type, TypeExt, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Op, Printed, Type, TypeExt, Value};
 use crate::passes::emitter::Int;
 use crate::reflection::{self, BufferKind, EntryPoint, Quantity, ShapeWord};
 use crate::spirv::{self, Member, Scalar, StorageClass};

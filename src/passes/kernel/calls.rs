@@ -6,26 +6,29 @@ use super::{Result, is_kernel, is_memref};
 use crate::mlir::{Context, Op, Place};
 use crate::passes::symbols::Symbols;
 
+const MAX_CLONED_OPS: usize = 1 << 19;
+
 pub fn calls(function: Op) -> impl Iterator<Item = Op> {
     function.walk().filter(|op| op.name() == "func.call")
 }
 
-/// Clones each function that more than one kernel calls, if memrefs are passed. Refuses recursion.
+/// Among several kernels, each gets a clone of the functions that it passes memrefs to. Refuses recursion.
 pub fn give_each_kernel_its_callees<'c>(context: &Context<'c>, module: Op<'c>) -> Result<()> {
     let named = module.children().filter_map(|op| Some((op.string("sym_name")?.into_owned(), op)));
     let functions: FxHashMap<_, _> = named.filter(|(_, op)| op.is_function()).collect();
     let callee = |call: Op<'c>| functions.get(&*call.string("callee")?).copied();
     refuse_recursion(module, callee)?;
-    if !calls(module).any(|call| call.value_types().any(is_memref)) {
+    let kernels = Vec::from_iter(module.children().filter(|&op| is_kernel(op)));
+    let passes_memrefs = |call: &Op| call.value_types().any(is_memref);
+    if kernels.len() < 2 || !calls(module).any(|call| passes_memrefs(&call)) {
         return Ok(());
     }
 
-    let mut symbols = Symbols::of(&[module]);
-    let kernels = Vec::from_iter(module.children().filter(|&op| is_kernel(op)));
-    for &kernel in kernels.iter().skip(1) {
+    let (mut symbols, mut cloned_ops) = (Symbols::of(&[module]), 0);
+    for &kernel in &kernels {
         let (mut copies, mut pending) = (FxHashMap::default(), vec![kernel]);
         while let Some(caller) = pending.pop() {
-            for call in calls(caller) {
+            for call in calls(caller).filter(passes_memrefs) {
                 let Some(original) = callee(call).filter(|op| op.blocks().next().is_some()) else {
                     continue;
                 };
@@ -33,16 +36,22 @@ pub fn give_each_kernel_its_callees<'c>(context: &Context<'c>, module: Op<'c>) -
                     let name = symbols.fresh(&original.string("sym_name").unwrap_or_default());
                     let copy = original.clone_to(Place::After(original));
                     copy.set_attribute("sym_name", context.string(&name));
+                    cloned_ops += copy.walk().count();
                     pending.push(copy);
                     name
                 });
                 call.set_attribute("callee", context.symbol_ref(name));
+                if cloned_ops > MAX_CLONED_OPS {
+                    return Err(call.fail(format_args!(
+                        "cannot lower 'func.call': each kernel needs its own copy of the functions \
+                         that take memrefs, which passes the limit of {MAX_CLONED_OPS} ops; compile \
+                         fewer kernels at once"
+                    )));
+                }
             }
         }
     }
-    if kernels.len() > 1 {
-        erase_unreachable(module, &kernels);
-    }
+    erase_unreachable(module, &kernels);
     Ok(())
 }
 

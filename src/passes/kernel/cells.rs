@@ -10,6 +10,9 @@ use crate::passes::atomic::{Atomic, Scope, combiner};
 use crate::passes::emitter::{Binary, Int};
 use crate::spirv::StorageClass;
 
+/// How many buffers one access may choose among. It is emitted once for each.
+const MAX_CANDIDATES: usize = 256;
+
 /// What the array behind a memref is an array of.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Cells {
@@ -38,33 +41,43 @@ impl<'c> Lowering<'_, 'c> {
         update: Update<'c>,
     ) -> Result<Option<Value<'c>>> {
         let candidates = self.candidates(address.memref, &address.view);
-        let (last, others) = candidates
-            .split_last()
-            .ok_or_else(|| self.fail("its memref has no storage that spirvane knows"))?;
-        let has_result = !matches!(update, Update::Store(_));
-        let ty = has_result.then(|| self.context.mlir_type(&last.cell));
+        if candidates.len() > MAX_CANDIDATES {
+            return Err(self.fail(format_args!(
+                "its memref may be any of {} buffers, past the limit of {MAX_CANDIDATES}; make them views of one",
+                candidates.len()
+            )));
+        }
+        self.update_among(&candidates, address.view.variable, cell, update)
+    }
 
-        // Each choice opens an `scf.if`, and goes on in its else branch.
-        let mut open = Vec::new();
-        for variable in others {
-            let number = address.view.variable;
-            let is_this =
-                [self.emit.compare("spirv.IEqual", number, number.like(variable.number as i64))];
-            let branches = [self.emit.new_block(&[]), self.emit.new_block(&[])];
-            let choice = NewOp::new("scf.if", &is_this).regions(&branches);
-            let choice = self.emit.insert(ty.map_or(choice, |ty| choice.result(ty)));
-            open.push((self.emit.move_to(Place::EndOf(branches[0])), choice));
-            let old = self.update_variable(variable, cell, update)?;
-            self.yield_values(old.as_slice());
-            self.emit.move_to(Place::EndOf(branches[1]));
+    /// Searches `candidates`, which are in order, for the variable of this number.
+    fn update_among(
+        &mut self,
+        candidates: &[Rc<Variable<'c>>],
+        number: Int<'c>,
+        cell: Int<'c>,
+        update: Update<'c>,
+    ) -> Result<Option<Value<'c>>> {
+        let (low, high) = match candidates {
+            [] => return Err(self.fail("its memref has no storage that spirvane knows")),
+            [only] => return self.update_variable(only, cell, update),
+            _ => candidates.split_at(candidates.len() / 2),
+        };
+        let has_result = !matches!(update, Update::Store(_));
+        let ty = has_result.then(|| self.context.mlir_type(&high[0].cell));
+        let is_low =
+            [self.emit.compare("spirv.ULessThan", number, number.like(high[0].number as i64))];
+        let branches = [self.emit.new_block(&[]), self.emit.new_block(&[])];
+        let choice = NewOp::new("scf.if", &is_low).regions(&branches).results(ty.as_slice());
+        let choice = self.emit.insert(choice);
+        for (half, branch) in [low, high].into_iter().zip(branches) {
+            self.within(branch, |this| {
+                let old = this.update_among(half, number, cell, update)?;
+                this.yield_values(old.as_slice());
+                Ok(())
+            })?;
         }
-        let mut old = self.update_variable(last, cell, update)?;
-        for (outside, choice) in open.into_iter().rev() {
-            self.yield_values(old.as_slice());
-            self.emit.move_to(outside);
-            old = choice.results().next();
-        }
-        Ok(old)
+        Ok(choice.results().next())
     }
 
     pub(super) fn yield_values(&self, values: &[Value<'c>]) {

@@ -31,35 +31,51 @@ fn inline(op: Op) {
     op.erase();
 }
 
+/// A search by the case's position, so that the depth is the logarithm of the number of cases.
 fn switch_to_ifs<'c>(context: &Context<'c>, switch: Op<'c>) {
     let cases = switch.attribute("cases").and_then(Attribute::to_integers).unwrap_or_default();
-    let (mut emit, bodies) = (Emitter::new(context, switch), Vec::from_iter(switch.blocks()));
-    let (subject, types) = (switch.operand(0), Vec::from_iter(switch.results().map(Value::ty)));
-    let fill = |from: Block<'c>, to| {
-        Vec::from_iter(from.ops()).into_iter().for_each(|op| op.move_to(Place::EndOf(to)))
-    };
-    // The default comes first, and is the last else branch.
-    for (number, (&case, &body)) in cases.iter().zip(&bodies[1..]).enumerate() {
-        let case = emit.arith_constant(subject.ty(), case);
-        let is_this = [compare(context, &emit, Predicate::Equal, [subject, case])];
-        let branches = [emit.new_block(&[]), emit.new_block(&[])];
-        let choice = emit.insert(NewOp::new("scf.if", &is_this).regions(&branches).results(&types));
-        match number {
-            0 => {
-                switch.results().zip(choice.results()).for_each(|(old, new)| old.replace_with(new))
-            }
-            _ => drop(emit.insert(NewOp::new("scf.yield", &Vec::from_iter(choice.results())))),
-        }
-        fill(body, branches[0]);
-        emit.move_to(Place::EndOf(branches[1]));
+    if cases.is_empty() {
+        return inline(switch);
     }
-    match emit.place() {
-        Place::EndOf(last) => {
-            fill(bodies[0], last);
-            switch.erase();
-        }
-        _ => inline(switch),
+    let (mut emit, subject) = (Emitter::new(context, switch), switch.operand(0));
+    // The default's region comes first.
+    let mut position = emit.arith_constant(subject.ty(), 0);
+    for (&case, number) in cases.iter().zip(1..) {
+        let [case, number] = [case, number].map(|it| emit.arith_constant(subject.ty(), it));
+        let is_this = compare(context, &emit, Predicate::Equal, [subject, case]);
+        position = emit.op("arith.select", &[is_this, number, position], subject.ty());
     }
+    let bodies = Vec::from_iter((0..).zip(switch.blocks()));
+    let choice = choose_body(context, &mut emit, switch, position, &bodies);
+    switch.results().zip(choice.results()).for_each(|(old, new)| old.replace_with(new));
+    switch.erase();
+}
+
+/// There are at least two `bodies`, each with its position.
+fn choose_body<'c>(
+    context: &Context<'c>,
+    emit: &mut Emitter<'c>,
+    switch: Op<'c>,
+    position: Value<'c>,
+    bodies: &[(i64, Block<'c>)],
+) -> Op<'c> {
+    let (low, high) = bodies.split_at(bodies.len() / 2);
+    let middle = emit.arith_constant(position.ty(), high[0].0);
+    let is_low = [compare(context, emit, Predicate::UnsignedLess, [position, middle])];
+    let types = Vec::from_iter(switch.results().map(Value::ty));
+    let branches = [emit.new_block(&[]), emit.new_block(&[])];
+    let choice = emit.insert(NewOp::new("scf.if", &is_low).regions(&branches).results(&types));
+    for (half, branch) in [low, high].into_iter().zip(branches) {
+        if let [(_, only)] = half {
+            Vec::from_iter(only.ops()).into_iter().for_each(|op| op.move_to(Place::EndOf(branch)));
+        } else {
+            emit.move_to(Place::EndOf(branch));
+            let inner = choose_body(context, emit, switch, position, half);
+            emit.move_to(Place::EndOf(branch));
+            emit.insert(NewOp::new("scf.yield", &Vec::from_iter(inner.results())));
+        }
+    }
+    choice
 }
 
 /// Upstream sets a loop's results only in its body, so one that never runs would give garbage.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::minifloat::Format;
 use super::{Lowering, Result};
-use crate::mlir::{AttributeExt, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{AttributeExt, Printed, Type, TypeExt, TypeLike, Value};
 use crate::passes::emitter::{Int, constant_value};
 use crate::spirv::{self, Scalar, Signedness};
 

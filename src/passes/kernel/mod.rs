@@ -38,6 +38,7 @@ use self::lanes::Shape;
 use self::variables::Variables;
 use self::view::View;
 use super::emitter::Emitter;
+use super::requirements::selects_whole_vector;
 use super::{LowerMemRefOptions, Pass, declared_target};
 use crate::mlir::{Attribute, Block, Context, Failure, NewOp, Op, Type, TypeExt, TypeLike, Value};
 use crate::reflection::{self, EntryPoint};
@@ -139,11 +140,6 @@ fn is_bool_arithmetic(op: Op) -> bool {
         && scalar::counts_with_bools(op.name(), op.attribute("predicate"))
 }
 
-/// SPIR-V has that only from 1.4.
-fn selects_whole_vector(op: Op) -> bool {
-    op.name() == "arith.select" && op.result().ty().is_vector() && !op.operand(0).ty().is_vector()
-}
-
 pub fn is_kernel(function: Op) -> bool {
     function.name() == "gpu.func"
         && (function.attribute("gpu.kernel").or(function.attribute("kernel"))).is_some()
@@ -202,17 +198,35 @@ impl<'c> Lowering<'_, 'c> {
         if boundary::passes_values_on(op) {
             return self.lower_boundary(op);
         }
+        if op.name() == "arith.truncf" {
+            self.check_rounding(op)?;
+        }
         if op.value_types().any(is_memref) {
             self.lower_memref_op(op)?;
         } else if op.value_types().any(|ty| self.is_emulated(ty))
             || is_bool_arithmetic(op)
-            || selects_whole_vector(op)
+            || op.name().starts_with("arith.") && selects_whole_vector(op)
         {
             self.lower_value_op(op)?;
         } else {
             return dominance_order(op).into_iter().try_for_each(|block| self.lower_block(block));
         }
         self.dead.push(op);
+        Ok(())
+    }
+
+    /// Vulkan has no choice of rounding for a value, and neither have the floats that we emulate.
+    fn check_rounding(&mut self, op: Op<'c>) -> Result<()> {
+        const TO_NEAREST_EVEN: i64 = 0;
+        if self.is_opencl && !op.value_types().any(|ty| self.is_emulated(ty)) {
+            return Ok(());
+        }
+        if op.integer("roundingmode").is_some_and(|mode| mode != TO_NEAREST_EVEN) {
+            return Err(
+                self.fail("this target rounds only to nearest even; remove the rounding mode")
+            );
+        }
+        op.remove_attribute("roundingmode");
         Ok(())
     }
 

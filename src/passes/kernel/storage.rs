@@ -3,7 +3,7 @@
 use super::cells::Cells;
 use super::element::Element;
 use super::{Lowering, Result};
-use crate::mlir::{AttributeExt, Type, TypeExt, TypeParts, Value};
+use crate::mlir::{AttributeExt, Printed, Type, TypeExt, TypeParts, Value};
 use crate::passes::extent::Addressing;
 use crate::passes::storage_class::class_of_number;
 use crate::spirv::{self, Scalar, StorageClass};

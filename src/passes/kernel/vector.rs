@@ -1,7 +1,7 @@
 //! Ops on values that the target lacks the type of, done lane by lane.
 
 use super::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, AttributeParts, Op, Value};
+use crate::mlir::{Attribute, AttributeExt, AttributeParts, Op, Printed, Value};
 use crate::passes::emitter::Binary;
 use crate::passes::strided_view::Mixed;
 use crate::spirv::Scalar;

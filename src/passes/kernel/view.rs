@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Lowering, Result};
-use crate::mlir::{AttributeExt, MemRef, Op, Strided, Type, TypeExt, Value};
+use crate::mlir::{AttributeExt, MemRef, Op, Printed, Strided, Type, Value};
 use crate::passes::emitter::{Binary, Int};
 use crate::passes::extent::Addressing;
 use crate::passes::strided_view::{Mixed, StridedView};

@@ -30,22 +30,27 @@ pub struct Allocations<'c> {
 /// The generated names in one symbol table.
 struct Names<'c> {
     next: usize,
+    step: usize,
     taken: FxHashSet<&'c [u8]>,
 }
 
 impl<'c> Names<'c> {
-    fn read(table: Block<'c>) -> Self {
+    /// `own` is the op in `table` that the pass runs inside, if it does. Each such op takes every
+    /// nth number, so that no name depends on which thread comes first.
+    fn read(table: Block<'c>, own: Option<Op<'c>>) -> Self {
         let symbols = table.ops().filter_map(|op| op.attribute("sym_name")?.to_name());
-        Self {
-            next: table.ops().filter(|op| op.name() == GLOBAL).count(),
-            taken: symbols.filter(|name| name.starts_with(NAME_PREFIX.as_bytes())).collect(),
+        let taken = symbols.filter(|name| name.starts_with(NAME_PREFIX.as_bytes())).collect();
+        let (globals, others): (Vec<_>, Vec<_>) = table.ops().partition(|op| op.name() == GLOBAL);
+        match others.iter().position(|&op| Some(op) == own).filter(|_| others.len() > 1) {
+            Some(position) => Self { next: position, step: others.len(), taken },
+            None => Self { next: globals.len(), step: 1, taken },
         }
     }
 
     fn fresh(&mut self) -> String {
         loop {
             let name = format!("{NAME_PREFIX}{}", self.next);
-            self.next += 1;
+            self.next += self.step;
             if !self.taken.contains(name.as_bytes()) {
                 return name;
             }
@@ -84,16 +89,18 @@ impl<'c> Allocations<'c> {
         scopes.find(|op| op.is_function())
     }
 
-    /// The block that a global for `op` goes in, and its name.
-    fn place_global(&mut self, op: Op<'c>) -> Option<(Block<'c>, String)> {
+    /// Where a global for `op` goes, and its name.
+    fn place_global(&mut self, op: Op<'c>) -> Option<(Place<'c>, String)> {
         let function = self.enclosing_function(op)?;
         let table = function.ancestors().find(|&op| self.is_table(op))?;
-        if self.lock.is_none() && !table.ancestors().any(|op| op == self.root) {
+        let own = self.root.ancestors().find(|op| op.parent() == Some(table));
+        if self.lock.is_none() && own.is_some() {
             self.lock = Some(OUTER_MODULES.lock().unwrap_or_else(PoisonError::into_inner));
         }
         let block = table.blocks().next()?;
-        let names = self.names.entry(block).or_insert_with(|| Names::read(block));
-        Some((block, names.fresh()))
+        let names = self.names.entry(block).or_insert_with(|| Names::read(block, own));
+        let beside = own.filter(|_| names.step > 1).map(Place::Before);
+        Some((beside.unwrap_or(Place::StartOf(block)), names.fresh()))
     }
 }
 
@@ -112,13 +119,13 @@ impl<'c> Lowering<'_, 'c> {
         let lowered = self
             .allocatable(op.result(), StorageClass::Workgroup)
             .filter(|lowered| lowered.buffer.is_legal)?;
-        let (table, name) = self.allocations.place_global(op)?;
+        let (place, name) = self.allocations.place_global(op)?;
         let declaration = [
             ("sym_name", self.context.string(&name)),
             ("type", Attribute::of_type(lowered.pointer)),
         ];
         let global = NewOp::new(GLOBAL, &[]).attributes(&declaration);
-        self.context.builder.insert(global, op.location(), Place::StartOf(table));
+        self.context.builder.insert(global, op.location(), place);
         let variable = [("variable", self.context.symbol_ref(&name))];
         let address = NewOp::new("spirv.mlir.addressof", &[]).attributes(&variable);
         Some(self.allocations.note(op, self.emit.insert(address.result(lowered.pointer))))

@@ -3,9 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::numbering::ClientApi;
-use crate::mlir::{Attribute, AttributeExt, AttributeParts, Context, Type, TypeExt, TypeParts};
-use crate::spirv::MAX_TYPE_DEPTH;
+use crate::mlir::{
+    Attribute, AttributeExt, AttributeParts, Context, Printed, Type, TypeExt, TypeParts,
+};
 use crate::spirv::scan::{item_length, string_length};
+use crate::spirv::{MAX_TYPE_DEPTH, TypeLimit};
 
 #[derive(Clone, Copy)]
 pub struct Mapped<'c> {
@@ -22,7 +24,8 @@ pub struct Mapper<'s, 'c> {
     /// None for a space that has no class.
     spaces: FxHashMap<Option<Attribute<'c>>, Option<Attribute<'c>>>,
     depth: usize,
-    pub too_deep: bool,
+    /// The first that a type or attribute has passed.
+    pub limit: Option<TypeLimit>,
     /// Whether any memory space had no class.
     pub left_some: bool,
 }
@@ -36,7 +39,7 @@ impl<'s, 'c> Mapper<'s, 'c> {
             attributes: FxHashMap::default(),
             spaces: FxHashMap::default(),
             depth: 0,
-            too_deep: false,
+            limit: None,
             left_some: false,
         }
     }
@@ -63,8 +66,8 @@ impl<'s, 'c> Mapper<'s, 'c> {
     }
 
     fn nested<T>(&mut self, rebuild: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        self.too_deep |= self.depth == MAX_TYPE_DEPTH;
-        if self.too_deep {
+        self.limit = self.limit.or((self.depth == MAX_TYPE_DEPTH).then_some(TypeLimit::Depth));
+        if self.limit.is_some() {
             return None;
         }
         self.depth += 1;
@@ -95,7 +98,7 @@ impl<'s, 'c> Mapper<'s, 'c> {
             }
             // A SPIR-V type has no use for a memref, and its text can be vast.
             TypeParts::Dialect(name) if name != b"spirv" => {
-                context.parse_type(&self.map_text(&ty.text(), unmapped)?)
+                context.parse_type(&self.map_text(ty.try_text(), unmapped)?)
             }
             _ => None,
         }
@@ -138,20 +141,30 @@ impl<'s, 'c> Mapper<'s, 'c> {
             }
             // Likewise LLVM's debug information.
             AttributeParts::Dialect(name) if name != b"spirv" && name != b"llvm" => {
-                context.parse_attribute(&self.map_text(&attribute.text(), &mut None)?)
+                context.parse_attribute(&self.map_text(attribute.try_text(), &mut None)?)
             }
             _ => None,
         }
     }
 
+    fn within_limits(&mut self, text: Result<String, TypeLimit>) -> Option<String> {
+        text.map_err(|limit| self.limit = Some(limit)).ok()
+    }
+
     /// Maps the memrefs in the text of a dialect's type or attribute, which the
     /// C API cannot take apart. None if there are none.
-    fn map_text(&mut self, text: &str, unmapped: &mut Option<Attribute<'c>>) -> Option<String> {
-        let (mut mapped, mut rest) = (String::new(), text);
+    fn map_text(
+        &mut self,
+        text: Result<String, TypeLimit>,
+        unmapped: &mut Option<Attribute<'c>>,
+    ) -> Option<String> {
+        let text = self.within_limits(text)?;
+        let (mut mapped, mut rest) = (String::new(), &text[..]);
         while let Some((start, end)) = find_memref(rest) {
             let memref = self.context.parse_type(&rest[start..end])?;
             mapped += &rest[..start];
-            mapped += &self.map_part(memref, unmapped).text();
+            let new = self.map_part(memref, unmapped).try_text();
+            mapped += &self.within_limits(new)?;
             rest = &rest[end..];
         }
         (!mapped.is_empty()).then(|| mapped + rest)

@@ -7,8 +7,8 @@ use mapper::Mapper;
 use numbering::ClientApi;
 
 use super::{MapStorageClassOptions, Pass, declared_target};
-use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Value};
-use crate::spirv::{MAX_TYPE_DEPTH, StorageClass, Target};
+use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Printed, Value};
+use crate::spirv::{StorageClass, Target};
 
 /// The class that the memory space `number` has on `target`.
 pub fn class_of_number(target: &Target, number: i64) -> Option<StorageClass> {
@@ -38,10 +38,8 @@ impl Pass for MapStorageClass {
             op.map_attributes(may_name_a_type(op.name()), |attribute| {
                 mapper.map_attribute(attribute)
             });
-            if mapper.too_deep {
-                return Err(op.fail(format_args!(
-                    "a type or attribute nests deeper than the limit of {MAX_TYPE_DEPTH} levels"
-                )));
+            if let Some(limit) = mapper.limit {
+                return Err(op.fail(format_args!("a type or attribute is refused because {limit}")));
             }
         }
 

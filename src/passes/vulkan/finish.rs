@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::mlir::{AttributeExt, Context, Failure, Op, TypeLike};
-use crate::passes::atomic::Atomic;
+use super::interface::list_interfaces;
+use super::needs::Needs;
+use crate::mlir::{AttributeExt, Context, Failure, Op, Printed};
 use crate::passes::emitter::Emitter;
-use crate::passes::requirements::Requirements;
+use crate::passes::requirements::selects_whole_vector;
 use crate::passes::{FinishModuleOptions, Pass, declared_target};
 use crate::reflection::{self, EntryPoint, Reflection};
-use crate::spirv::availability::{case_requirements, need};
-use crate::spirv::{self, Declaration, Requirement, Scalar, StorageClass, Version};
+use crate::spirv::{self, Capability, Scalar};
 
 pub struct FinishModule;
 
@@ -32,26 +32,19 @@ impl Pass for FinishModule {
                 "spirvane-finish-module is the last step of spirvane-vulkan-pipeline; run that",
             ));
         };
-        widen_conditions(context, module);
-        let mut requirements = Requirements::new(context, &target);
-        let mut atomics = BTreeSet::new();
         for op in module.walk() {
-            let (needs, in_workgroup) = atomic_requirements(context, op);
-            let built_in =
-                op.string("built_in").map_or(&[][..], |name| case_requirements("built_in", &name));
-            let added = requirements
-                .require(&[needs, built_in].concat())
-                .and_then(|()| requirements.add(op));
-            added.map_err(|cause| {
-                op.fail(format_args!("cannot compile '{}': {cause}", op.name()))
-            })?;
-            for need in needs {
-                if let Requirement::AnyCapability(&[capability]) = *need {
-                    atomics.insert((capability, in_workgroup));
-                }
-            }
+            widen_condition(context, op);
+            drop_hints(op);
         }
-        let least = target.least(&requirements.found);
+        // Upstream chooses the addressing by what the target has, not by what is used.
+        let address_by = |model| {
+            module.set_attribute("addressing_model", context.enum_case("addressing_model", model))
+        };
+        address_by("Logical");
+        let Needs { least, device_features } = Needs::of(context, module, &target)?;
+        if least.capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
+            address_by("PhysicalStorageBuffer64");
+        }
         let (capabilities, extensions) = (names(&least.capabilities), names(&least.extensions));
         let triple = format!(
             "#spirv.vce<{}, [{}], [{}]>",
@@ -78,7 +71,7 @@ impl Pass for FinishModule {
             extensions,
             vulkan_version: least.vulkan_version(),
             device_extensions: least.device_extensions(),
-            device_features: device_features(&least, &atomics),
+            device_features: device_features.into_iter().collect(),
             entry_points,
         };
         let json = serde_json::to_string(&reflection).expect("plain data serializes");
@@ -90,59 +83,30 @@ impl Pass for FinishModule {
 }
 
 /// Upstream's canonicalizer makes selects of whole vectors, which SPIR-V has only from 1.4.
-fn widen_conditions<'c>(context: &Context<'c>, module: Op<'c>) {
-    for select in
-        module.walk().filter(|op| op.name() == "spirv.Select" && !op.operand(0).ty().is_vector())
+fn widen_condition<'c>(context: &Context<'c>, select: Op<'c>) {
+    if selects_whole_vector(select)
+        && let Ok(spirv::Type::Vector(_, lanes)) = context.spirv_type(select.result().ty())
     {
-        if let Ok(spirv::Type::Vector(_, lanes)) = context.spirv_type(select.result().ty()) {
-            let (copies, ty) =
-                (vec![select.operand(0); lanes.into()], spirv::Type::Vector(Scalar::Bool, lanes));
-            let conditions = Emitter::new(context, select).op(
-                "spirv.CompositeConstruct",
-                &copies,
-                context.mlir_type(&ty),
-            );
-            select.set_operand(0, conditions);
+        let copies = vec![select.operand(0); lanes.into()];
+        let ty = context.mlir_type(&spirv::Type::Vector(Scalar::Bool, lanes));
+        select.set_operand(
+            0,
+            Emitter::new(context, select).op("spirv.CompositeConstruct", &copies, ty),
+        );
+    }
+}
+
+/// These only permit optimisations, and each would need an extension.
+fn drop_hints(op: Op) {
+    if op.has_discardable_attributes() {
+        for name in ["no_signed_wrap", "no_unsigned_wrap", "fp_fast_math_mode"] {
+            op.remove_attribute(name);
         }
     }
 }
 
 fn names(set: &BTreeSet<impl ToString>) -> Vec<String> {
     set.iter().map(ToString::to_string).collect()
-}
-
-/// What an atomic needs for its type, which MLIR's tables leave out, and whether it is on workgroup memory.
-fn atomic_requirements<'c>(context: &Context<'c>, op: Op<'c>) -> (&'static [Requirement], bool) {
-    let is_atomic =
-        op.name().starts_with("spirv.Atomic") || op.name() == <&str>::from(Atomic::FloatAdd);
-    let Some(Ok(spirv::Type::Pointer(pointee, class))) =
-        is_atomic.then(|| context.spirv_type(op.operand(0).ty()))
-    else {
-        return (&[], false);
-    };
-    let needs: &[_] = match *pointee {
-        spirv::Type::Scalar(Scalar::Int(64, _)) => &[need!(Capability::Int64Atomics)],
-        spirv::Type::Scalar(scalar) => Atomic::FloatAdd.requirements(scalar).unwrap_or_default(),
-        _ => &[],
-    };
-    (needs, class == StorageClass::Workgroup)
-}
-
-fn device_features(
-    least: &Declaration,
-    atomics: &BTreeSet<(spirv::Capability, bool)>,
-) -> Vec<&'static str> {
-    let all = least
-        .capabilities
-        .iter()
-        .flat_map(|capability| capability.implies().iter().chain([capability]));
-    let plain = all
-        .filter(|&&one| !atomics.iter().any(|&(atomic, _)| atomic == one))
-        .map(|&one| (one, false));
-    let features = plain
-        .chain(atomics.iter().copied())
-        .filter_map(|(one, in_workgroup)| one.device_feature(in_workgroup));
-    BTreeSet::from_iter(features).into_iter().collect()
 }
 
 fn workgroup_sizes(module: Op) -> FxHashMap<String, [u32; 3]> {
@@ -158,30 +122,4 @@ fn workgroup_sizes(module: Op) -> FxHashMap<String, [u32; 3]> {
         Some((op.string("fn")?.into_owned(), Vec::from_iter(values).try_into().ok()?))
     });
     sizes.collect()
-}
-
-/// An interface is the Input and Output variables that are reached, and from SPIR-V 1.4 all of them.
-fn list_interfaces<'c>(context: &Context<'c>, module: Op<'c>, version: Version) {
-    let symbols: FxHashMap<_, _> =
-        module.children().filter_map(|op| Some((op.string("sym_name")?, op))).collect();
-    for entry in module.children().filter(|op| op.name() == "spirv.EntryPoint") {
-        let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(entry.string("fn")));
-        while let Some(name) = pending.pop() {
-            if let Some(symbol) = symbols.get(&name).filter(|_| reached.insert(name.clone())) {
-                pending.extend(
-                    symbol
-                        .walk()
-                        .filter_map(|op| op.string("variable").or_else(|| op.string("callee"))),
-                );
-            }
-        }
-        let listed = reached.iter().filter(|name| {
-            let ty = symbols[*name].attribute("type").and_then(|ty| context.spirv_type(ty.to_type()?).ok());
-            matches!(ty, Some(spirv::Type::Pointer(_, class)) if version >= Version(4) || matches!(class, StorageClass::Input | StorageClass::Output))
-        });
-        entry.set_attribute(
-            "interface",
-            context.array(&Vec::from_iter(listed.map(|name| context.symbol_ref(name)))),
-        );
-    }
 }

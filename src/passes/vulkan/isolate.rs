@@ -1,6 +1,8 @@
 //! `spirvane-isolate-kernels`: drops host code, and leaves one `gpu.module` that has a target.
 
-use crate::mlir::{AttributeExt, Context, Failure, Op, Place};
+use rustc_hash::FxHashSet;
+
+use crate::mlir::{AttributeExt, Context, Failure, Op, Place, Printed};
 use crate::passes::kernel::calls::erase_unreachable;
 use crate::passes::kernel::is_kernel;
 use crate::passes::symbols::Symbols;
@@ -43,7 +45,7 @@ impl Pass for IsolateKernels {
                 .fail("this gpu.module's target is not the first one's; compile them separately"));
         }
 
-        others.iter().try_for_each(|&other| merge(context, other, first))?;
+        merge(context, &modules)?;
         first.move_to(Place::StartOf(root.blocks().next().expect("a module has a body")));
         Op::erase_all(&Vec::from_iter(root.children().skip(1)));
         first.remove_attribute("targets");
@@ -61,24 +63,32 @@ impl Pass for IsolateKernels {
     }
 }
 
-fn merge<'c>(context: &Context<'c>, from: Op<'c>, into: Op<'c>) -> Result<(), Failure> {
-    let (taken, mut all) = (Symbols::of(&[into]), Symbols::of(&[into, from]));
-    for op in from.children() {
-        let Some(name) = op.string("sym_name").filter(|name| taken.has(name)) else {
-            continue;
-        };
-        if is_kernel(op) {
-            return Err(op.fail(format_args!("an earlier gpu.module has the name @{name} too; rename one, as entry points share a binary")));
+/// Moves the symbols of all into the first.
+fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) -> Result<(), Failure> {
+    let (mut all, mut merged) = (Symbols::of(modules), FxHashSet::default());
+    let body = modules[0].blocks().next().expect("a module has a body");
+    // MLIR 19's modules have a terminator.
+    let is_end = |op: &Op| op.name() == "gpu.module_end";
+    let end = body.ops().find(is_end).map_or(Place::EndOf(body), Place::Before);
+    for &module in modules {
+        let symbols = Vec::from_iter(module.children().filter(|op| !is_end(op)));
+        for &op in &symbols {
+            let Some(name) = op.string("sym_name").filter(|name| !merged.insert(name.clone()))
+            else {
+                continue;
+            };
+            if is_kernel(op) {
+                return Err(op.fail(format_args!("an earlier gpu.module has the name @{name} too; rename one, as entry points share a binary")));
+            }
+            op.rename_symbol(context, &all.fresh(&name), module);
         }
-        op.rename_symbol(context, &all.fresh(&name), from);
+        symbols.into_iter().for_each(|op| op.move_to(end));
     }
-    let end = Place::EndOf(into.blocks().next().expect("a module has a body"));
-    Vec::from_iter(from.children()).into_iter().for_each(|op| op.move_to(end));
     Ok(())
 }
 
 fn require_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Result<(), Failure> {
-    let known = kernel.attribute("known_block_size").map(AttributeExt::text);
+    let known = kernel.attribute("known_block_size").map(Printed::text);
     let known =
         known.as_deref().and_then(|text| text.strip_prefix("array<i32:")?.strip_suffix('>'));
     let abi = kernel.attribute(ENTRY_ABI).filter(|abi| abi.text().contains("workgroup_size"));

@@ -1,7 +1,9 @@
 //! The pipeline from `gpu.module`s to one `spirv.module` that Vulkan accepts.
 
 mod finish;
+mod interface;
 mod isolate;
+mod needs;
 
 pub use finish::FinishModule;
 pub use isolate::IsolateKernels;
