@@ -11,6 +11,7 @@ use super::{external, registry, work};
 use crate::binary::{ReadOptions, WriteOptions, deserialize_into, serialize};
 use crate::mlir::{Catcher, Context, Failure, Op};
 use crate::passes::survey;
+use crate::passes::vulkan::verify_functions;
 use crate::reflection;
 use crate::spirv::words::Binary;
 
@@ -98,6 +99,7 @@ pub(crate) fn compile_in_place<'c>(
     // SAFETY: the manager lives within this block, and the op is ours to change.
     let outcome = unsafe {
         let manager = mlirPassManagerCreate(mlirOperationGetContext(root.to_raw()));
+        mlirPassManagerEnableVerifier(manager, false);
         let added =
             external::add_pipeline(mlirPassManagerGetAsOpPassManager(manager), vec![target.into()]);
         let outcome = added.map(|_| mlirPassManagerRunOnOp(manager, root.to_raw()));
@@ -105,6 +107,7 @@ pub(crate) fn compile_in_place<'c>(
         outcome
     };
     Failure::unless(outcome.map_err(|cause| root.fail(cause))?.value != 0)?;
+    root.children().try_for_each(verify_functions)?;
     let code =
         if as_text { root.text() } else { serialize(context, root, WriteOptions::default())? };
     Ok((code, root.string(reflection::ATTRIBUTE).unwrap_or_default().into_owned()))

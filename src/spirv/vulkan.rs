@@ -40,6 +40,7 @@ impl Declaration {
                 Extension::SPV_KHR_expect_assume => "VK_KHR_shader_expect_assume",
                 Extension::SPV_KHR_physical_storage_buffer => "VK_KHR_buffer_device_address",
                 Extension::SPV_EXT_physical_storage_buffer => "VK_EXT_buffer_device_address",
+                Extension::SPV_KHR_float_controls => "VK_KHR_shader_float_controls",
                 Extension::SPV_KHR_bfloat16 => "VK_KHR_shader_bfloat16",
                 _ => return None,
             })
@@ -56,6 +57,7 @@ impl Capability {
             (
                 Self::Shader
                 | Self::Matrix
+                | Self::SignedZeroInfNanPreserve
                 | Self::GroupNonUniform
                 | Self::GroupNonUniformArithmetic
                 | Self::GroupNonUniformBallot

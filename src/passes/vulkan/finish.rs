@@ -1,13 +1,11 @@
-//! `spirvane-finish-module`: declares exactly what the module needs, lists each
-//! entry point's interface for that version, and completes the reflection.
+//! `spirvane-finish-module`: declares the entry points and exactly what the
+//! module needs, and completes the reflection.
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-
-use super::interface::list_interfaces;
+use super::entry_points::{self, list_interfaces};
 use super::needs::Needs;
-use crate::mlir::{AttributeExt, Context, Failure, Op, Printed};
+use crate::mlir::{Context, Failure, Op};
 use crate::passes::emitter::Emitter;
 use crate::passes::requirements::selects_whole_vector;
 use crate::passes::{FinishModuleOptions, Pass, declared_target};
@@ -36,6 +34,7 @@ impl Pass for FinishModule {
             widen_condition(context, op);
             drop_hints(op);
         }
+        let sizes = entry_points::declare(context, module, &target);
         // Upstream chooses the addressing by what the target has, not by what is used.
         let address_by = |model| {
             module.set_attribute("addressing_model", context.enum_case("addressing_model", model))
@@ -60,9 +59,8 @@ impl Pass for FinishModule {
 
         let json = source.string(reflection::ATTRIBUTE).unwrap_or_default();
         let mut entry_points: Vec<EntryPoint> = serde_json::from_str(&json).unwrap_or_default();
-        let sizes = workgroup_sizes(module);
         for entry in &mut entry_points {
-            entry.workgroup_size = sizes.get(&entry.name).copied().unwrap_or_default();
+            entry.workgroup_size = sizes.get(&*entry.name).copied().unwrap_or_default();
         }
         let reflection = Reflection {
             version: reflection::VERSION,
@@ -107,19 +105,4 @@ fn drop_hints(op: Op) {
 
 fn names(set: &BTreeSet<impl ToString>) -> Vec<String> {
     set.iter().map(ToString::to_string).collect()
-}
-
-fn workgroup_sizes(module: Op) -> FxHashMap<String, [u32; 3]> {
-    let modes = module.children().filter(|op| {
-        op.attribute("execution_mode").is_some_and(|mode| mode.text().ends_with("<LocalSize>"))
-    });
-    let sizes = modes.filter_map(|op| {
-        let values = op
-            .attribute("values")?
-            .elements()
-            .into_iter()
-            .filter_map(|size| u32::try_from(size.to_integer()?).ok());
-        Some((op.string("fn")?.into_owned(), Vec::from_iter(values).try_into().ok()?))
-    });
-    sizes.collect()
 }

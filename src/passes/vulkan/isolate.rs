@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
+use super::ENTRY_ABI;
+use super::entry_points::workgroup_size;
 use crate::mlir::{AttributeExt, Context, Failure, Op, Place, Printed};
 use crate::passes::kernel::calls::erase_unreachable;
 use crate::passes::kernel::is_kernel;
@@ -10,7 +12,6 @@ use crate::passes::{IsolateKernelsOptions, Pass, declared_target};
 use crate::spirv::{Capability, vulkan};
 
 const TARGET: &str = "spirv.target_env";
-const ENTRY_ABI: &str = "spirv.entry_point_abi";
 
 /// The `#spirv.vce` for input that has none.
 pub struct IsolateKernels(String);
@@ -96,9 +97,12 @@ fn require_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Result<(
         context.parse_attribute(&format!("#{ENTRY_ABI}<workgroup_size = [{}]>", known?))
     });
     let missing = || {
-        kernel.fail(format_args!("the kernel has no workgroup size; add {ENTRY_ABI} = #{ENTRY_ABI}<workgroup_size = [64, 1, 1]>"))
+        kernel.fail(format_args!("the kernel has no workgroup size of three positive numbers; add {ENTRY_ABI} = #{ENTRY_ABI}<workgroup_size = [64, 1, 1]>"))
     };
-    kernel.set_attribute(ENTRY_ABI, abi.ok_or_else(missing)?);
+    kernel.set_attribute(
+        ENTRY_ABI,
+        abi.filter(|&abi| workgroup_size(abi).is_some()).ok_or_else(missing)?,
+    );
     // The serializer would take these for decorations.
     kernel.remove_attribute("known_block_size");
     kernel.remove_attribute("known_grid_size");

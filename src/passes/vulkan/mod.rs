@@ -1,12 +1,16 @@
 //! The pipeline from `gpu.module`s to one `spirv.module` that Vulkan accepts.
 
+mod entry_points;
 mod finish;
-mod interface;
 mod isolate;
 mod needs;
+mod verify;
 
 pub use finish::FinishModule;
 pub use isolate::IsolateKernels;
+pub use verify::verify_functions;
+
+const ENTRY_ABI: &str = "spirv.entry_point_abi";
 
 pub const PIPELINE_NAME: &str = "spirvane-vulkan-pipeline";
 pub const PIPELINE_SUMMARY: &str = "Compile GPU kernels to one spirv.module for Vulkan";
@@ -53,10 +57,7 @@ pub const PIPELINE: &[(Option<&str>, &[Step])] = {
             ],
         ),
         (None, &[Upstream("convert-gpu-to-spirv")]),
-        (
-            Some("spirv.module"),
-            &[Upstream("spirv-lower-abi-attrs"), Upstream("canonicalize"), Upstream("cse")],
-        ),
+        (Some("spirv.module"), &[Upstream("canonicalize"), Upstream("cse")]),
         (None, &[Ours("spirvane-finish-module")]),
     ]
 };
