@@ -1,155 +1,175 @@
 """Runs stock MLIR and spirvane in turn on each workload, and prints the ratios.
 
-A pass's time is from --mlir-timing, on one thread with the verifier off between
-passes. A translation's is the whole command's. Memory is the peak of the whole
-process. Each figure is a median.
+A pass's time is from --mlir-timing, with the verifier off between passes, and
+on one thread unless the workload says otherwise. Other times are the whole
+command's. Memory is the peak of the whole process. Each figure is a median.
 """
 
 import argparse
-import json
 import os
-import statistics
+import re
 import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-GENERATOR = Path(__file__).with_name("gen_mlir.py")
+from kernels import STOCK_PIPELINE, spirv_module
+from measure import Sample, generate, median, run, run_pass
+
+CONVERT = "convert-memref-to-spirv"
 UPSTREAM_LAYOUT = "decorate-spirv-composite-type-layout"
+GROWTH_SIZES = (100_000, 1_000_000)
+
+
+@dataclass(frozen=True)
+class Tools:
+    llvm: str
+    build: str
+
+    def opt(self, is_ours: bool, pipeline: str, source: Path) -> list[str]:
+        plugin = [f"--load-pass-plugin={self.build}/libspirvane.so"] if is_ours else []
+        return [f"{self.llvm}/mlir-opt", *plugin, f"--pass-pipeline={pipeline}", str(source)]
+
+    def translate(self, is_ours: bool) -> list[str]:
+        ours = [f"{self.build}/spirvane", "translate"]
+        return ours if is_ours else [f"{self.llvm}/mlir-translate"]
+
+
+# Takes whether to run ours, and the input.
+Measure = Callable[[Tools, bool, Path], Sample]
+DISCARD = ["-o", os.devnull]
+
+
+def one_pass(name: str, our_name: str | None = None, *, threads: bool = False) -> Measure:
+    def measure(tools: Tools, is_ours: bool, source: Path) -> Sample:
+        pipeline = f"builtin.module({our_name if is_ours and our_name else name})"
+        options = [] if threads else ["--mlir-disable-threading"]
+        return run_pass([*tools.opt(is_ours, pipeline, source), *options, *DISCARD], is_ours)
+
+    return measure
+
+
+def whole_opt(tools: Tools, is_ours: bool, source: Path) -> Sample:
+    return run([*tools.opt(is_ours, f"builtin.module({CONVERT})", source), *DISCARD])[0]
+
+
+def floor(tools: Tools, is_ours: bool, source: Path) -> Sample:
+    """In place of our pass, only the making and erasing of as many ops as it does."""
+    if not is_ours:
+        return one_pass(CONVERT)(tools, is_ours, source)
+    after = subprocess.check_output(
+        tools.opt(True, f"builtin.module({CONVERT})", source), text=True
+    )
+    created = len(re.findall(r" (?:spirv\.[A-Z]|builtin\.unrealized)", after))
+    erased = source.read_text().count(" memref.") - after.count(" memref.")
+    command = [f"{tools.build}/examples/floor", str(created), str(erased)]
+    return Sample(float(subprocess.check_output(command)), 0)
+
+
+def writing(tools: Tools, is_ours: bool, source: Path, output: str = os.devnull) -> Sample:
+    options = ["--no-implicit-module", "--serialize-spirv", str(source), "-o", output]
+    return run([*tools.translate(is_ours), *options])[0]
+
+
+def reading(tools: Tools, is_ours: bool, source: Path) -> Sample:
+    binary = source.with_suffix(".spv")
+    if not binary.exists():
+        writing(tools, False, source, str(binary))
+    return run([*tools.translate(is_ours), "--deserialize-spirv", str(binary), *DISCARD])[0]
+
+
+def compiling(tools: Tools, is_ours: bool, source: Path) -> Sample:
+    if is_ours:
+        return run([f"{tools.build}/spirvane", "compile", str(source), *DISCARD])[0]
+    lowered = source.with_suffix(".lowered")
+    pipeline = STOCK_PIPELINE.format(flatten="")
+    first = run([*tools.opt(False, pipeline, source), "-o", str(lowered)])[0]
+    lowered.write_text(spirv_module(lowered.read_text()))
+    second = writing(tools, False, lowered)
+    return Sample(first.seconds + second.seconds, max(first.megabytes, second.megabytes))
 
 
 @dataclass(frozen=True)
 class Workload:
     generator_arguments: tuple[str, ...]
-    size: int
-    pass_name: str
-    # Where ours has another name.
-    our_pass_name: str | None = None
+    measure: Measure
+    sizes: tuple[int, ...] = (100_000,)
 
 
 WORKLOADS = {
-    "memref": Workload(("memref",), 100_000, "convert-memref-to-spirv"),
-    "memref-onefunc": Workload(("memref-onefunc",), 100_000, "convert-memref-to-spirv"),
-    "allocs": Workload(("allocs",), 20_000, "convert-memref-to-spirv"),
-    "layout": Workload(("layout",), 100_000, UPSTREAM_LAYOUT),
-    "layout-vulkan": Workload(("layout",), 100_000, UPSTREAM_LAYOUT, "spirvane-decorate-layout"),
-    "mapping": Workload(("memref", "--numeric-spaces"), 100_000, "map-memref-spirv-storage-class"),
+    "memref": Workload(("memref",), one_pass(CONVERT)),
+    "memref-threads": Workload(("memref",), one_pass(CONVERT, threads=True)),
+    "memref-process": Workload(("memref",), whole_opt),
+    "memref-floor": Workload(("memref",), floor),
+    "memref-onefunc": Workload(("memref-onefunc",), one_pass(CONVERT)),
+    "allocs": Workload(("allocs",), one_pass(CONVERT), (20_000,)),
+    "layout": Workload(("layout",), one_pass(UPSTREAM_LAYOUT)),
+    "layout-vulkan": Workload(("layout",), one_pass(UPSTREAM_LAYOUT, "spirvane-decorate-layout")),
+    "mapping": Workload(("memref", "--numeric-spaces"), one_pass("map-memref-spirv-storage-class")),
+    "kernels": Workload(("kernels",), compiling, (40_000,)),
+    "binary-write": Workload(("binary",), writing, GROWTH_SIZES),
+    "binary-read": Workload(("binary",), reading, GROWTH_SIZES),
+    "binary-onefunc-write": Workload(("binary-onefunc",), writing, GROWTH_SIZES),
+    "binary-onefunc-read": Workload(("binary-onefunc",), reading, GROWTH_SIZES),
 }
 
-TRANSLATIONS = ["binary", "binary-onefunc"]
-TRANSLATION_SIZES = [100_000, 1_000_000]
+
+def in_turn(
+    workload: Workload, sides: list[tuple[bool, int]], cli: argparse.Namespace
+) -> list[Sample]:
+    """Each side is whether to run ours, and the size of its input."""
+    tools = Tools(cli.llvm_tools, cli.build)
+    with tempfile.TemporaryDirectory() as folder:
+        sources = {size: Path(folder, f"{size}.mlir") for _, size in sides}
+        for size, source in sources.items():
+            generate(workload.generator_arguments, size, source)
+        rounds = [
+            [workload.measure(tools, is_ours, sources[size]) for is_ours, size in sides]
+            for _ in range(cli.runs)
+        ]
+    return [median(list(samples)) for samples in zip(*rounds, strict=True)]
 
 
-@dataclass(frozen=True)
-class Sample:
-    seconds: float
-    megabytes: float
+def columns(first: Sample, second: Sample, time_ratio: float) -> str:
+    ratio = second.megabytes / first.megabytes if second.megabytes else 0
+    memory = f"{first.megabytes:.0f} | {second.megabytes:.0f} | {ratio:.2f}" if ratio else "| |"
+    return f"| {first.seconds:.3f} | {second.seconds:.3f} | {time_ratio:.2f}x | {memory} |"
 
 
-def run(command: list[str]) -> tuple[Sample, str]:
-    """The whole process's cost, and its standard error."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr is not None
-        report = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{' '.join(command)} failed:\n{report}")
-    return Sample(time.perf_counter() - start, usage.ru_maxrss / 1024), report
+def print_comparison(names: list[str], cli: argparse.Namespace) -> None:
+    print("| Workload | Ops | Stock, s | Ours, s | Faster | Stock, MB | Ours, MB | Memory |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for name in names:
+        for size in [cli.size] if cli.size else WORKLOADS[name].sizes:
+            stock, ours = in_turn(WORKLOADS[name], [(False, size), (True, size)], cli)
+            ratio = stock.seconds / max(ours.seconds, 1e-4)
+            print(f"| {name} | {size:,} {columns(stock, ours, ratio)}", flush=True)
 
 
-def run_pass(command: list[str], pass_name: str, source: Path, is_ours: bool) -> Sample:
-    options = ["--mlir-disable-threading", "--verify-each=false", "-o", os.devnull]
-    options += ["--mlir-timing", "--mlir-output-format=json", str(source)]
-    whole, report = run([*command, *options, f"--pass-pipeline=builtin.module({pass_name})"])
-    overhead = {"Parser", "Output", "Rest", "Total"}
-    (timer,) = (row for row in json.loads(report) if row["name"] not in overhead)
-    if timer["name"].startswith("Spirvane") != is_ours:
-        sys.exit(f"{' '.join(command)} ran the wrong pass, {timer['name']}")
-    return Sample(timer["wall"]["duration"], whole.megabytes)
-
-
-def median(samples: list[Sample]) -> Sample:
-    return Sample(
-        statistics.median(sample.seconds for sample in samples),
-        statistics.median(sample.megabytes for sample in samples),
-    )
-
-
-def generate(arguments: tuple[str, ...], size: int, source: Path) -> None:
-    with source.open("w") as file:
-        subprocess.run([sys.executable, GENERATOR, *arguments, str(size)], stdout=file, check=True)
-
-
-def compare_pass(name: str, cli: argparse.Namespace, source: Path) -> Iterator[str]:
-    workload = WORKLOADS[name]
-    size = cli.size or workload.size
-    generate(workload.generator_arguments, size, source)
-    stock = [f"{cli.llvm_tools}/mlir-opt"]
-    ours = [*stock, f"--load-pass-plugin={cli.build}/libspirvane.so"]
-    our_pass = workload.our_pass_name or workload.pass_name
-
-    def measure(is_ours: bool) -> Sample:
-        command, pass_name = (ours, our_pass) if is_ours else (stock, workload.pass_name)
-        return run_pass(command, pass_name, source, is_ours)
-
-    yield row(name, size, measure, cli.runs)
-
-
-def compare_translations(name: str, cli: argparse.Namespace, source: Path) -> Iterator[str]:
-    tools = {
-        False: [f"{cli.llvm_tools}/mlir-translate"],
-        True: [f"{cli.build}/spirvane", "translate"],
-    }
-    binary = str(source.with_suffix(".spv"))
-    write = ["--no-implicit-module", "--serialize-spirv", str(source), "-o"]
-
-    def measure_with(*arguments: str) -> Callable[[bool], Sample]:
-        return lambda is_ours: run([*tools[is_ours], *arguments, os.devnull])[0]
-
-    for size in [cli.size] if cli.size else TRANSLATION_SIZES:
-        generate((name,), size, source)
-        run([*tools[False], *write, binary])
-        yield row(f"{name}, writing", size, measure_with(*write), cli.runs)
-        read = measure_with("--deserialize-spirv", binary, "-o")
-        yield row(f"{name}, reading", size, read, cli.runs)
-
-
-def row(name: str, size: int, measure: Callable[[bool], Sample], runs: int) -> str:
-    """`measure` takes whether to run ours."""
-    pairs = [(measure(False), measure(True)) for _ in range(runs)]
-    stock, ours = (median([pair[side] for pair in pairs]) for side in [0, 1])
-    speedup = f"{stock.seconds / ours.seconds:.2f}x" if ours.seconds else "-"
-    return (
-        f"| {name} | {size:,} | {stock.seconds:.3f} | {ours.seconds:.3f} | {speedup} "
-        f"| {stock.megabytes:.0f} | {ours.megabytes:.0f} | {ours.megabytes / stock.megabytes:.2f} |"
-    )
+def print_growth(names: list[str], cli: argparse.Namespace) -> None:
+    print("| Workload | 100,000, s | 1,000,000, s | Time | 100,000, MB | 1,000,000, MB | Memory |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for name in names:
+        small, large = in_turn(WORKLOADS[name], [(True, size) for size in GROWTH_SIZES], cli)
+        print(f"| {name} {columns(small, large, large.seconds / small.seconds)}", flush=True)
 
 
 def main() -> None:
-    names = [*WORKLOADS, *TRANSLATIONS]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("workloads", nargs="*", help=f"any of: {', '.join(names)}")
-    parser.add_argument("--size", type=int, help="ops in each input, in place of its usual size")
+    parser.add_argument("workloads", nargs="*", help=f"any of: {', '.join(WORKLOADS)}")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--size", type=int, help="ops in each input, in place of its usual size")
+    choice.add_argument("--growth", action="store_true", help="ours alone, at two sizes")
     parser.add_argument("--runs", type=int, default=5, help="runs of each tool (default 5)")
     parser.add_argument("--llvm-tools", required=True, help=argparse.SUPPRESS)
     parser.add_argument("--build", required=True, help=argparse.SUPPRESS)
     cli = parser.parse_args()
-    if unknown := set(cli.workloads) - set(names):
+    if unknown := set(cli.workloads) - set(WORKLOADS):
         parser.error(f"no such workload: {', '.join(sorted(unknown))}")
     if cli.runs < 1:
         parser.error("--runs must be at least 1")
-
-    print("| Workload | Ops | Stock, s | Ours, s | Faster | Stock, MB | Ours, MB | Memory |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        for name in cli.workloads or names:
-            compare = compare_pass if name in WORKLOADS else compare_translations
-            for line in compare(name, cli, Path(folder, "input.mlir")):
-                print(line, flush=True)
+    (print_growth if cli.growth else print_comparison)(cli.workloads or list(WORKLOADS), cli)
 
 
 if __name__ == "__main__":

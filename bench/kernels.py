@@ -52,15 +52,19 @@ def ours(text: str) -> bytes:
     return subprocess.check_output(["spirvane", "compile", "-"], input=text.encode())
 
 
+def spirv_module(lowered: str) -> str:
+    (module,) = re.findall(r"^  spirv\.module.*?^  }", lowered, re.DOTALL | re.MULTILINE)
+    return str(module)
+
+
 def stock(text: str) -> bytes:
     flatten = "gpu.module(flatten-memref),expand-strided-metadata,canonicalize,"
     pipeline = STOCK_PIPELINE.format(flatten=flatten if "reinterpret" in text else "")
     lowered = subprocess.check_output(
         ["mlir-opt", f"--pass-pipeline={pipeline}"], input=text, text=True
     )
-    (module,) = re.findall(r"^  spirv\.module.*?^  }", lowered, re.DOTALL | re.MULTILINE)
     command = ["mlir-translate", "--no-implicit-module", "--serialize-spirv"]
-    return subprocess.check_output(command, input=module.encode())
+    return subprocess.check_output(command, input=spirv_module(lowered).encode())
 
 
 def instructions(binary: bytes) -> int:

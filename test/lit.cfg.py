@@ -4,6 +4,7 @@
 --param host=opt      `spirvane opt`
 --param tests=DIR     any folder of upstream tests, in place of this one
 --param mlir_opt=PATH, --param plugin=PATH   another host, and the plugin built for it
+--param valgrind=DIR  run spirvane under valgrind, and put its reports there
 """
 
 import sys

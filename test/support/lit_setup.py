@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 RELEASE = TARGET / "release"
 SPIRV_TOOLS = ["spirv-as", "spirv-dis", "spirv-link", "spirv-opt", "spirv-val"]
+VALGRIND = ["valgrind", "--quiet", "--leak-check=full", "--show-leak-kinds=definite,indirect"]
 
 
 class UpstreamConfig(TestingConfig):
@@ -85,6 +86,9 @@ def configure(config, lit_config):
     commands = {"mlir-opt": hosts[host], "stock-mlir-opt": [llvm_bin / "mlir-opt"]}
     commands["spirvane"] = [program]
     commands["mlir-translate"] = [program, "translate"]
+    if reports := lit_config.params.get("valgrind"):
+        for name in ["mlir-opt", "spirvane", "mlir-translate"]:
+            commands[name] = [*VALGRIND, f"--log-file={reports}/%p", *commands[name]]
     commands["stock-mlir-translate"] = [llvm_bin / "mlir-translate"]
     search = os.pathsep.join([str(TARGET / "tools/spirv/bin"), os.environ["PATH"]])
     for name in [*SPIRV_TOOLS, "glslangValidator"]:

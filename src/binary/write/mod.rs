@@ -43,7 +43,6 @@ pub fn serialize<'c>(
         constants: FxHashMap::default(),
         enum_numbers: FxHashMap::default(),
         symbols: Symbol::all_in(module),
-        symbol_depth: 0,
         kinds: OpKinds::default(),
         body: Body::default(),
         lines: options.debug_lines.then(Lines::default),
@@ -107,8 +106,6 @@ struct Writer<'s, 'c> {
     constants: FxHashMap<(Attribute<'c>, Type<'c>), Id>,
     enum_numbers: FxHashMap<Attribute<'c>, u32>,
     symbols: FxHashMap<&'c [u8], Symbol<'c>>,
-    /// How many symbols are waiting for the one that is being declared.
-    symbol_depth: usize,
     kinds: OpKinds<'c, instructions::Kind>,
     /// The function or graph that is being written.
     body: Body<'c>,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Blame, Writer, Written, literals, refusal, required};
 use crate::mlir::{Attribute, AttributeExt, AttributeLike, Failure, Op};
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, string_words};
-use crate::spirv::{self, MAX_TYPE_DEPTH, Scalar, grammar};
+use crate::spirv::{self, Scalar, grammar};
 
 const VARIABLE: &str = "spirv.GlobalVariable";
 
@@ -75,17 +75,7 @@ impl<'c> Writer<'_, 'c> {
         }
         let id = match symbol.op.name() {
             "spirv.func" | "spirv.ARM.Graph" => self.out.new_id(),
-            _ if self.symbol_depth == MAX_TYPE_DEPTH => {
-                return Err(refusal!(
-                    "its initializer or parts lead back to it, or nest deeper than the limit of {MAX_TYPE_DEPTH} levels"
-                ));
-            }
-            _ => {
-                self.symbol_depth += 1;
-                let id = self.define(&mut symbol)?;
-                self.symbol_depth -= 1;
-                id
-            }
+            _ => self.define(&mut symbol)?,
         };
         // Upstream gives a graph no name, and reads none.
         if symbol.op.name() != "spirv.ARM.Graph" {

@@ -1,0 +1,54 @@
+"""Runs a command, and gives what it cost."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+GENERATOR = Path(__file__).with_name("gen_mlir.py")
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    megabytes: float
+
+
+def generate(arguments: tuple[str, ...], size: int, source: Path) -> None:
+    with source.open("w") as file:
+        subprocess.run([sys.executable, GENERATOR, *arguments, str(size)], stdout=file, check=True)
+
+
+def run(command: list[str]) -> tuple[Sample, str]:
+    """The whole process's cost, and its standard error."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr is not None
+        report = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"{' '.join(command)} failed:\n{report}")
+    return Sample(time.perf_counter() - start, usage.ru_maxrss / 1024), report
+
+
+def run_pass(command: list[str], is_ours: bool) -> Sample:
+    """The time of the one pass that an mlir-opt command runs, and the memory of the process."""
+    whole, report = run(
+        [*command, "--verify-each=false", "--mlir-timing", "--mlir-output-format=json"]
+    )
+    overhead = {"Parser", "Output", "Rest", "Total"}
+    (timer,) = (row for row in json.loads(report) if row["name"] not in overhead)
+    if timer["name"].startswith("Spirvane") != is_ours:
+        sys.exit(f"{' '.join(command)} ran the wrong pass, {timer['name']}")
+    return Sample(timer["wall"]["duration"], whole.megabytes)
+
+
+def median(samples: list[Sample]) -> Sample:
+    return Sample(
+        statistics.median(sample.seconds for sample in samples),
+        statistics.median(sample.megabytes for sample in samples),
+    )
