@@ -18,27 +18,30 @@ use crate::spirv::old_spelling;
 
 /// Runs `spirvane opt`.
 pub fn opt_main(arguments: Vec<OsString>) -> bool {
-    let (count, argv) = c_arguments(arguments);
-    // SAFETY: `argv` is `count` C strings and a null.
-    unsafe { shim::spirvaneOptMain(count, argv, Some(spirvaneRegisterPasses), Some(upgrade)) == 0 }
+    run_main(arguments, |count, argv| {
+        // SAFETY: `argv` is `count` C strings and a null.
+        unsafe { shim::spirvaneOptMain(count, argv, Some(spirvaneRegisterPasses), Some(upgrade)) }
+    })
 }
 
 /// Runs `spirvane translate`.
 pub fn translate_main(arguments: Vec<OsString>) -> bool {
-    let (count, argv) = c_arguments(arguments);
     let translations =
         shim::SpirvaneTranslations { serialize: Some(serialize), deserialize: Some(deserialize) };
     // SAFETY: `argv` is `count` C strings and a null.
-    unsafe { shim::spirvaneTranslateMain(count, argv, translations) == 0 }
+    run_main(arguments, |count, argv| unsafe {
+        shim::spirvaneTranslateMain(count, argv, translations)
+    })
 }
 
-/// LLVM keeps pointers to the arguments, so they are never freed.
-fn c_arguments(arguments: Vec<OsString>) -> (c_int, *mut *mut c_char) {
-    let count = arguments.len() as c_int;
-    let strings = arguments
-        .into_iter()
-        .map(|argument| CString::new(argument.into_vec()).unwrap_or_default().into_raw());
-    (count, Vec::from_iter(strings.chain([std::ptr::null_mut()])).leak().as_mut_ptr())
+/// LLVM only reads the arguments.
+fn run_main(arguments: Vec<OsString>, main: impl FnOnce(c_int, *mut *mut c_char) -> c_int) -> bool {
+    let strings = Vec::from_iter(
+        arguments.into_iter().map(|it| CString::new(it.into_vec()).unwrap_or_default()),
+    );
+    let pointers = strings.iter().map(|string| string.as_ptr().cast_mut());
+    let mut argv = Vec::from_iter(pointers.chain([std::ptr::null_mut()]));
+    main(strings.len() as c_int, argv.as_mut_ptr()) == 0
 }
 
 unsafe extern "C" fn upgrade(input: MlirStringRef, replace: MlirStringCallback, data: *mut c_void) {

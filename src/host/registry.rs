@@ -59,7 +59,7 @@ extern "C" fn plugin_info() -> PluginInfo {
 
 fn register(entry: &'static Entry) {
     let declared = &entry.declared;
-    let options = declared.options.iter().map(|option| shim::SpirvaneOption {
+    let options = Vec::from_iter(declared.options.iter().map(|option| shim::SpirvaneOption {
         argument: borrow(option.argument),
         help: borrow(option.help),
         defaultValue: borrow(option.default),
@@ -68,21 +68,21 @@ fn register(entry: &'static Entry) {
             OptionKind::Int => shim::SpirvaneOptionInt,
             OptionKind::Text => shim::SpirvaneOptionText,
         },
-    });
-    let pass = Box::new(shim::SpirvanePass {
+    }));
+    let pass = shim::SpirvanePass {
         name: borrow(declared.name),
         argument: borrow(declared.argument),
         summary: borrow(declared.summary),
         anchor: borrow(declared.anchor.unwrap_or_default()),
-        options: Vec::from_iter(options).leak().as_ptr(),
+        options: options.as_ptr(),
         optionCount: declared.options.len(),
         entry: (&raw const *entry).cast(),
         create: Some(create),
         run: Some(run),
         destroy: Some(destroy),
-    });
-    // SAFETY: the description is leaked and its strings are static, as the shim requires.
-    unsafe { shim::spirvaneRegisterPass(Box::leak(pass)) }
+    };
+    // SAFETY: the shim copies the description and its options, whose strings are static.
+    unsafe { shim::spirvaneRegisterPass(&pass) }
 }
 
 unsafe extern "C" fn create(

@@ -10,6 +10,7 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
+#include "llvm/Support/Allocator.h"
 
 using namespace mlir;
 
@@ -113,7 +114,13 @@ private:
 
 } // namespace
 
-void spirvaneRegisterPass(const SpirvanePass *pass) {
+void spirvaneRegisterPass(const SpirvanePass *given) {
+  // Passes may outlive any static that has a destructor.
+  static auto *storage = new llvm::BumpPtrAllocator;
+  auto *pass = new (*storage) SpirvanePass(*given);
+  pass->options =
+      ArrayRef(given->options, given->optionCount).copy(*storage).data();
+
   PassAllocatorFunction allocate = [pass] {
     return std::make_unique<RustPass>(*pass);
   };

@@ -20,7 +20,7 @@ typedef struct {
   SpirvaneOptionKind kind;
 } SpirvaneOption;
 
-/* A pass. It and all that it points to must live until the process ends. */
+/* A pass. Its strings and its entry must live until the process ends. */
 typedef struct {
   MlirStringRef name, argument, summary;
   /* The op that it runs on, or empty for any. */
