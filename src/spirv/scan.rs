@@ -23,14 +23,16 @@ pub fn string_length(text: &str) -> Option<usize> {
     }
 }
 
-/// How far it is to the next comma or closing bracket that is not nested.
+/// How far it is to the next comma, comment or closing bracket that is not nested.
 pub fn item_length(text: &str) -> Option<usize> {
     let (mut at, mut depth) = (0, 0_usize);
     loop {
         match text.as_bytes().get(at..)? {
             [b'"', ..] => at += string_length(&text[at..])? - 1,
             [b'-', b'>', ..] => at += 1,
-            [b',' | b'>' | b')' | b']' | b'}', ..] if depth == 0 => return Some(at),
+            [b',' | b'>' | b')' | b']' | b'}', ..] | [b'/', b'/', ..] if depth == 0 => {
+                return Some(at);
+            }
             [b'>' | b')' | b']' | b'}', ..] => depth -= 1,
             [b'<' | b'(' | b'[' | b'{', ..] => depth += 1,
             _ => {}

@@ -156,8 +156,11 @@ impl<'t> Reader<'t> {
         self.skip_blanks();
         let start = self.rest;
         let head = self.take_while(|c| c.is_ascii_alphanumeric() || "!._$-".contains(c))?;
-        // A dash may be part of an alias, but not of the arrow that follows one.
+        // A dash may be inside an alias. At its end it is, or could print as, half of an arrow.
         let head = head.strip_suffix('-').filter(|_| self.rest.starts_with('>')).unwrap_or(head);
+        if head.is_empty() || head.ends_with('-') {
+            return None;
+        }
         self.rest = &start[head.len()..];
         if !self.eat('<') {
             return Some(head.parse().map_or_else(|()| Type::Foreign(head.into()), Type::Scalar));
@@ -249,9 +252,10 @@ impl<'t> Reader<'t> {
     fn member(&mut self) -> Option<Member> {
         let mut member = Member { ty: self.ty()?, offset: None, decorations: Vec::new() };
         if self.eat('[') {
-            member.offset = self.number();
-            if member.offset.is_none() {
-                member.decorations.push(self.item()?.into());
+            if skip_blanks(self.rest).starts_with(|c: char| c.is_ascii_digit()) {
+                member.offset = Some(self.number()?);
+            } else {
+                member.decorations.push(self.decoration()?);
             }
             member.decorations = self.further_decorations(member.decorations)?;
             self.expect(']')?;
@@ -261,15 +265,23 @@ impl<'t> Reader<'t> {
 
     fn further_decorations(&mut self, mut found: Vec<Rc<str>>) -> Option<Vec<Rc<str>>> {
         while self.eat(',') {
-            found.push(self.item()?.into());
+            found.push(self.decoration()?);
         }
         Some(found)
+    }
+
+    fn decoration(&mut self) -> Option<Rc<str>> {
+        self.skip_blanks();
+        let text = self.item()?;
+        (text.starts_with(|c: char| c.is_ascii_alphabetic()) && !text.ends_with('-'))
+            .then(|| text.into())
     }
 
     /// The body of any other `head<...>`, which began at `start`.
     fn shaped(&mut self, head: &str, start: &'t str) -> Option<Type> {
         let shape = self.item()?;
-        while self.eat(',') {
+        while self.eat(',') || self.rest.starts_with("//") {
+            self.skip_blanks();
             self.item()?;
         }
         let text = || Some(Rc::from(start.get(..=start.len() - self.rest.len())?));
@@ -282,7 +294,7 @@ impl<'t> Reader<'t> {
         })
     }
 
-    /// The text up to the next comma or closing bracket that is not nested.
+    /// The text up to the next comma, comment or closing bracket that is not nested.
     fn item(&mut self) -> Option<&'t str> {
         let (item, rest) = self.rest.split_at(item_length(self.rest)?);
         self.rest = rest;
@@ -371,6 +383,26 @@ mod tests {
             Type::parse(text).to_string(),
             "!spirv.struct<(!spirv.array<4 x vector<2xf32>, stride=8> [0])>"
         );
+    }
+
+    #[test]
+    fn a_comment_is_no_part_of_a_decoration() {
+        let text = "!spirv.struct<(f32 [0, // a, b\n NonWritable // c\n]), Block // d\n>";
+        assert_eq!(Type::parse(text).to_string(), "!spirv.struct<(f32 [0, NonWritable]), Block>");
+    }
+
+    #[test]
+    fn what_would_print_as_another_type_is_malformed() {
+        for text in [
+            "!spirv.struct<(f32 [])>",
+            "!spirv.struct<(f32 [4294967296])>",
+            "!spirv.struct<(f32 [0x NonWritable])>",
+            "!spirv.struct<(), a- >",
+            "!spirv.rtarray<!a- >",
+            "->",
+        ] {
+            assert_eq!(Type::parse_prefix(text), None, "{text}");
+        }
     }
 
     #[test]

@@ -190,7 +190,7 @@ fn find_memref(text: &str) -> Option<(usize, usize)> {
     let mut end = start + OPENING.len();
     loop {
         end += item_length(&text[end..])? + 1;
-        if bytes[end - 1] != b',' {
+        if !matches!(bytes[end - 1], b',' | b'/') {
             return Some((start, end));
         }
     }
@@ -207,6 +207,7 @@ mod tests {
             Some("memref<2xf32, affine_map<(d0) -> (d0)>, 3>")
         );
         assert_eq!(find("!a.b<4xmemref<f32>>"), Some("memref<f32>"));
+        assert_eq!(find("!a.b<memref<f32 // c\n>>"), Some("memref<f32 // c\n>"));
         assert_eq!(find("!a.memref<f32>"), None);
     }
 }
