@@ -12,7 +12,8 @@ enum Predicate {
 }
 
 pub fn simplify<'c>(context: &Context<'c>, module: Op<'c>) {
-    for op in Vec::from_iter(module.walk()) {
+    // Inlining frees terminators, so only ops with regions can be listed beforehand.
+    for op in Vec::from_iter(module.walk().filter(|op| op.blocks().next().is_some())) {
         match op.name() {
             // A variable lasts as long as its function, so a scope for allocas has nothing to do.
             "memref.alloca_scope" | "scf.execute_region" if op.blocks().count() == 1 => inline(op),
