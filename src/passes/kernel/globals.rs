@@ -62,7 +62,9 @@ impl<'c> Lowering<'_, 'c> {
             )));
         };
         let (mut words, pitch) = (vec![0_u32; length as usize], element.lane_bits() as usize);
-        for (at, &lane) in (0..words.len() * 32).step_by(pitch).zip(lanes.iter().cycle()) {
+        // An empty global still has a word, which is too little for a 64-bit lane.
+        let starts = (0..words.len() * 32 / pitch).map(|number| number * pitch);
+        for (at, &lane) in starts.zip(lanes.iter().cycle()) {
             words[at / 32] |= ((lane & u64::MAX >> (64 - pitch)) as u32) << (at % 32);
             if pitch == 64 {
                 words[at / 32 + 1] = (lane >> 32) as u32;
