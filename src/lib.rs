@@ -6,6 +6,7 @@
 
 // Each narrower build uses only a part of what the layers below offer.
 #![cfg_attr(not(feature = "mlir"), allow(dead_code, unused_imports))]
+#![cfg_attr(fuzzing, allow(missing_docs))]
 
 mod api;
 #[cfg(feature = "passes")]
@@ -31,3 +32,9 @@ pub use api::{Error, layout, words};
 #[cfg(feature = "mlir")]
 #[doc(hidden)]
 pub use host::commands;
+
+/// The private parsers, for the targets in `fuzz/`.
+#[cfg(fuzzing)]
+pub mod fuzzing {
+    pub use crate::spirv::*;
+}
