@@ -98,7 +98,7 @@ target_link_libraries(plugin PRIVATE "${library}" ${host_libraries})
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: mlirGetPassPluginInfo; local: *; };")
 target_link_options(plugin PRIVATE
   "LINKER:--undefined=spirvanePluginInfo,--defsym=mlirGetPassPluginInfo=spirvanePluginInfo"
-  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map,--gc-sections,--no-undefined,-z,initfirst")
+  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map,--gc-sections,--no-undefined,-z,initfirst,-z,nodelete")
 
 set(package "${CMAKE_INSTALL_LIBDIR}/cmake/Spirvane")
 configure_package_config_file(SpirvaneConfig.cmake.in SpirvaneConfig.cmake

@@ -51,6 +51,8 @@ pub fn to_installed_mlir(llvm: &Llvm, out: &Path) -> Result<()> {
         println!("cargo::rustc-link-arg-cdylib={}", object.display());
     }
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,initfirst");
+    // The host's registry points into the plugin, which LLVM would unload as it exits.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     println!("cargo::rustc-link-arg=-Wl,-rpath,{}", llvm.lib_dir.display());
     if llvm.shared_library("MLIR-C").exists() {
         return Ok(());
