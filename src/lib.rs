@@ -15,6 +15,8 @@ mod binary;
 mod blocks;
 #[cfg(feature = "passes")]
 mod host;
+#[cfg(feature = "llvm")]
+mod llvm;
 #[cfg(feature = "passes")]
 mod mlir;
 #[cfg(feature = "passes")]
@@ -32,6 +34,9 @@ pub use api::{Error, layout, words};
 #[cfg(feature = "mlir")]
 #[doc(hidden)]
 pub use host::commands;
+#[cfg(feature = "llvm")]
+#[doc(hidden)]
+pub use llvm::commands as llvm_commands;
 
 /// The private parsers, for the targets in `fuzz/`.
 #[cfg(fuzzing)]

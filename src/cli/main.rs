@@ -3,6 +3,8 @@
 mod compile;
 mod files;
 mod layout;
+#[cfg(feature = "llvm")]
+mod llvm_spirv;
 mod llvm_style;
 
 use std::ffi::OsString;
@@ -43,6 +45,14 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_hint = clap::ValueHint::AnyPath)]
         arguments: Vec<OsString>,
     },
+    /// Translate LLVM IR to SPIR-V for OpenCL, with llvm-spirv's flags
+    #[cfg(feature = "llvm")]
+    #[command(disable_help_flag = true)]
+    LlvmSpirv {
+        /// llvm-spirv's arguments; `spirvane llvm-spirv --help` lists them
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_hint = clap::ValueHint::AnyPath)]
+        arguments: Vec<OsString>,
+    },
     /// Print a shell's completion script, as in `source <(spirvane completions bash)`
     Completions {
         /// The shell
@@ -65,7 +75,14 @@ impl From<anyhow::Error> for Failure {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
+    let mut words = Vec::from_iter(std::env::args_os());
+    // Through a link of a tool's name, it is that tool.
+    if words.first().is_some_and(|program| Path::new(program).ends_with("llvm-spirv")) {
+        words.insert(1, "llvm-spirv".into());
+    }
+    let outcome = match Arguments::parse_from(words).command {
+        #[cfg(feature = "llvm")]
+        Command::LlvmSpirv { arguments } => llvm_spirv::run(arguments),
         Command::Compile(arguments) => compile::run(arguments),
         Command::Layout(arguments) => layout::run(arguments),
         Command::Opt { arguments } => {

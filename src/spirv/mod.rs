@@ -15,6 +15,8 @@ pub mod old_spelling;
 pub mod scan;
 #[cfg(feature = "passes")]
 mod target;
+#[cfg(feature = "llvm")]
+pub mod text;
 mod type_text;
 mod types;
 mod version;

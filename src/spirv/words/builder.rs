@@ -17,7 +17,8 @@ pub struct ModuleBuilder {
     pub entry_points: Section,
     pub execution_modes: Section,
     strings: Section,
-    names: Section,
+    pub sources: Section,
+    pub names: Section,
     pub annotations: Section,
     /// Types, constants and variables.
     pub globals: Section,
@@ -36,6 +37,11 @@ impl ModuleBuilder {
     pub fn new_id(&mut self) -> Id {
         self.last_id += 1;
         self.last_id
+    }
+
+    /// The id that the next new thing will have.
+    pub fn peek_id(&self) -> Id {
+        self.last_id + 1
     }
 
     /// The id for this key, and whether it is new.
@@ -145,6 +151,7 @@ impl ModuleBuilder {
             self.entry_points,
             self.execution_modes,
             self.strings,
+            self.sources,
             self.names,
             self.annotations,
             self.globals,

@@ -82,6 +82,10 @@ impl Binary {
         Ok(Self { words, version: Version(minor), bound })
     }
 
+    pub fn header(&self) -> &[u32] {
+        &self.words[..HEADER_WORDS]
+    }
+
     /// Where the instructions are.
     pub fn extent(&self) -> Range<usize> {
         HEADER_WORDS..self.words.len()

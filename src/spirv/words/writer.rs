@@ -38,6 +38,12 @@ impl Section {
         self.push_parts(opcode as u16, &[operands])
     }
 
+    /// Each with its first word.
+    pub fn instructions(&self) -> impl Iterator<Item = &[u32]> {
+        let mut rest = &self.0[..];
+        std::iter::from_fn(move || rest.split_off(..(rest.first()? >> 16) as usize))
+    }
+
     /// The operands are the parts, one after another.
     #[inline]
     pub fn push_parts(&mut self, code: u16, parts: &[&[u32]]) -> Result<(), WriteError> {

@@ -1,0 +1,179 @@
+//! Tells built-in functions by their names, and holds what lowering a call to one needs.
+
+use khronos::BuiltIn;
+use rustc_hash::FxHashMap;
+
+use super::mangling::{self, Parameter, demangle};
+use super::{groups, images, library, queues, spirv_calls, synchronization, work_items};
+use crate::llvm::emit::{Emitter, Kind, Typed, ids};
+use crate::llvm::{Result, refusal};
+use crate::spirv::words::{Id, Opcode};
+
+/// A call's value, if it has one.
+pub type Lowered = Result<Option<Typed>>;
+
+/// Lowers a call.
+pub type Lower = fn(&mut Call) -> Lowered;
+
+/// Each gives the way to lower a function of this name, if it is of that family.
+const FAMILIES: [fn(&str) -> Option<Lower>; 7] = [
+    spirv_calls::find,
+    work_items::find,
+    synchronization::find,
+    images::find,
+    groups::find,
+    queues::find,
+    library::find,
+];
+
+pub struct BuiltInFunction {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    /// Only a template's name says that.
+    pub gives_unsigned: Option<bool>,
+    lower: Lower,
+}
+
+impl BuiltInFunction {
+    pub fn named(symbol: &str) -> Option<Self> {
+        // The few that clang does not mangle.
+        let plain = (symbol == "printf" || symbol.starts_with("__")).then(|| (symbol, Vec::new()));
+        let (name, parameters) = demangle(symbol).or(plain)?;
+        let is_vendors = ["intel_", "amd_", "arm_"].iter().any(|start| name.starts_with(start));
+        let refuse: Lower = |call| Err(call.unsupported());
+        let lower = FAMILIES.iter().find_map(|find| find(name)).or(is_vendors.then_some(refuse))?;
+        let gives_unsigned = mangling::gives_unsigned(symbol);
+        Some(Self { name: name.into(), parameters, gives_unsigned, lower })
+    }
+}
+
+pub struct Call<'a> {
+    pub out: &'a mut Emitter,
+    pub inputs: &'a mut FxHashMap<BuiltIn, Typed>,
+    pub function: &'a BuiltInFunction,
+    pub arguments: Vec<Typed>,
+    pub result: Id,
+}
+
+impl<'a> Call<'a> {
+    pub fn lower(mut self) -> Lowered {
+        (self.function.lower)(&mut self)
+    }
+
+    pub fn name(&self) -> &'a str {
+        &self.function.name
+    }
+
+    pub fn unsupported(&self) -> crate::llvm::Refusal {
+        refusal!(
+            "spirvane has no SPIR-V for the built-in function {} with these arguments",
+            self.name()
+        )
+    }
+
+    pub fn argument(&self, number: usize) -> Result<Typed> {
+        self.arguments.get(number).copied().ok_or_else(|| self.unsupported())
+    }
+
+    /// An argument that must be a constant.
+    pub fn literal(&self, number: usize) -> Result<u32> {
+        let known = self.out.known(self.argument(number)?).map(|bits| bits as u32);
+        known.ok_or_else(|| refusal!("argument {number} of {} must be a constant", self.name()))
+    }
+
+    pub fn is_unsigned(&self, number: usize) -> bool {
+        self.function.parameters.get(number).is_some_and(Parameter::is_unsigned)
+    }
+
+    /// Of the opcodes for floats, signed and unsigned integers, that for this argument.
+    pub fn by_type<T: Copy>(&self, number: usize, [float, signed, unsigned]: [T; 3]) -> Result<T> {
+        let ty = self.argument(number)?.ty;
+        let ty = self.out.pointer(ty).map_or(ty, |(_, pointee)| pointee);
+        Ok(if self.out.is_float(ty) {
+            float
+        } else if self.is_unsigned(number) {
+            unsigned
+        } else {
+            signed
+        })
+    }
+
+    /// One instruction that gives the call's result, if that is not void.
+    pub fn instruction(&mut self, opcode: Opcode, operands: &[u32]) -> Lowered {
+        if self.out.kind(self.result) == Kind::Void {
+            return self.out.statement(opcode, operands).map(|()| None);
+        }
+        if !gives_bools(opcode) {
+            return self.out.op(opcode, self.result, operands).map(Some);
+        }
+        let ty = self.out.with_lanes_of(self.result, Kind::Bool)?;
+        let truths = self.out.op(opcode, ty, operands)?;
+        self.give_truths(truths)
+    }
+
+    /// One instruction, whose operands are `first` and then the arguments.
+    pub fn direct(&mut self, opcode: Opcode, first: &[u32]) -> Lowered {
+        self.instruction(opcode, &[first, &ids(&self.arguments)].concat())
+    }
+
+    /// In OpenCL C true is 1, but all ones in a vector.
+    pub fn give_truths(&mut self, truths: Typed) -> Lowered {
+        let truth = if self.out.lanes(self.result).1 > 1 { u64::MAX } else { 1 };
+        match truths.ty == self.result {
+            true => Ok(Some(truths)),
+            false => self.out.bool_to_number(truths, self.result, truth).map(Some),
+        }
+    }
+
+    /// Makes an argument a bool, which is true unless it is zero.
+    pub fn take_as_truth(&mut self, number: usize) -> Result {
+        let value = self.argument(number)?;
+        let bool = self.out.with_lanes_of(value.ty, Kind::Bool)?;
+        self.arguments[number] = match self.out.known(value) {
+            _ if value.ty == bool => value,
+            Some(bits) => self.out.number(bool, (bits != 0).into())?,
+            None => self.out.test_number(Opcode::INotEqual, value, 0)?,
+        };
+        Ok(())
+    }
+
+    /// For an op that gives a struct, which the function returns through its first argument.
+    pub fn through_pointer(&mut self, opcode: Opcode, operands: &[u32]) -> Lowered {
+        let place = self.argument(0)?;
+        let made = self.out.op(opcode, self.out.pointer(place.ty)?.1, operands)?;
+        self.out.statement(Opcode::Store, &[place.id, made.id]).map(|()| None)
+    }
+}
+
+fn gives_bools(opcode: Opcode) -> bool {
+    use Opcode::*;
+    (Any as u32..=LogicalNot as u32).contains(&(opcode as u32))
+        || (IEqual as u32..=FUnordGreaterThanEqual as u32).contains(&(opcode as u32))
+        || matches!(
+            opcode,
+            GroupAll
+                | GroupAny
+                | IsValidEvent
+                | IsValidReserveId
+                | AtomicFlagTestAndSet
+                | GroupNonUniformElect
+                | GroupNonUniformAll
+                | GroupNonUniformAny
+                | GroupNonUniformAllEqual
+                | GroupNonUniformInverseBallot
+                | GroupNonUniformBallotBitExtract
+                | GroupNonUniformLogicalAnd
+                | GroupNonUniformLogicalOr
+                | GroupNonUniformLogicalXor
+        )
+}
+
+/// What a table has for a name.
+pub fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
+/// The first name that a table has for something.
+pub fn name_of<T: PartialEq>(table: &[(&'static str, T)], wanted: T) -> Option<&'static str> {
+    table.iter().find(|entry| entry.1 == wanted).map(|entry| entry.0)
+}

@@ -1,0 +1,125 @@
+//! What the invocations of a work-group or a sub-group do together.
+
+use khronos::{Capability, GroupOperation, Scope};
+
+use super::built_in::{Call, Lower, Lowered, look_up};
+use crate::llvm::emit::{Kind, ids};
+use crate::spirv::words::Opcode::{self, *};
+
+/// Each is one instruction, and takes a truth first if it says so.
+pub const SIMPLE: [(&str, (Opcode, bool)); 17] = [
+    ("all", (GroupAll, true)),
+    ("any", (GroupAny, true)),
+    ("elect", (GroupNonUniformElect, false)),
+    ("non_uniform_all", (GroupNonUniformAll, true)),
+    ("non_uniform_any", (GroupNonUniformAny, true)),
+    ("non_uniform_all_equal", (GroupNonUniformAllEqual, false)),
+    ("non_uniform_broadcast", (GroupNonUniformBroadcast, false)),
+    ("broadcast_first", (GroupNonUniformBroadcastFirst, false)),
+    ("ballot", (GroupNonUniformBallot, true)),
+    ("inverse_ballot", (GroupNonUniformInverseBallot, false)),
+    ("ballot_bit_extract", (GroupNonUniformBallotBitExtract, false)),
+    ("ballot_find_lsb", (GroupNonUniformBallotFindLSB, false)),
+    ("ballot_find_msb", (GroupNonUniformBallotFindMSB, false)),
+    ("shuffle", (GroupNonUniformShuffle, false)),
+    ("shuffle_xor", (GroupNonUniformShuffleXor, false)),
+    ("shuffle_up", (GroupNonUniformShuffleUp, false)),
+    ("shuffle_down", (GroupNonUniformShuffleDown, false)),
+];
+
+pub const EXTENTS: [(&str, GroupOperation); 7] = [
+    ("reduce_", GroupOperation::Reduce),
+    ("scan_inclusive_", GroupOperation::InclusiveScan),
+    ("scan_exclusive_", GroupOperation::ExclusiveScan),
+    ("clustered_reduce_", GroupOperation::ClusteredReduce),
+    ("ballot_bit_count", GroupOperation::Reduce),
+    ("ballot_inclusive_scan", GroupOperation::InclusiveScan),
+    ("ballot_exclusive_scan", GroupOperation::ExclusiveScan),
+];
+
+/// For floats, signed and unsigned integers.
+pub const UNIFORM: [(&str, [Opcode; 3]); 4] = [
+    ("add", [GroupFAdd, GroupIAdd, GroupIAdd]),
+    ("min", [GroupFMin, GroupSMin, GroupUMin]),
+    ("max", [GroupFMax, GroupSMax, GroupUMax]),
+    ("", [GroupNonUniformBallotBitCount; 3]),
+];
+
+pub const NON_UNIFORM: [(&str, [Opcode; 3]); 10] = [
+    ("add", [GroupNonUniformFAdd, GroupNonUniformIAdd, GroupNonUniformIAdd]),
+    ("mul", [GroupNonUniformFMul, GroupNonUniformIMul, GroupNonUniformIMul]),
+    ("min", [GroupNonUniformFMin, GroupNonUniformSMin, GroupNonUniformUMin]),
+    ("max", [GroupNonUniformFMax, GroupNonUniformSMax, GroupNonUniformUMax]),
+    ("and", [GroupNonUniformBitwiseAnd; 3]),
+    ("or", [GroupNonUniformBitwiseOr; 3]),
+    ("xor", [GroupNonUniformBitwiseXor; 3]),
+    ("logical_and", [GroupNonUniformLogicalAnd; 3]),
+    ("logical_or", [GroupNonUniformLogicalOr; 3]),
+    ("logical_xor", [GroupNonUniformLogicalXor; 3]),
+];
+
+/// The scope that a name starts with, and the rest of it.
+pub fn split_scope(name: &str) -> Option<(Scope, &str)> {
+    let scopes = [("work_group_", Scope::Workgroup), ("sub_group_", Scope::Subgroup)];
+    scopes.into_iter().find_map(|(start, scope)| Some((scope, name.strip_prefix(start)?)))
+}
+
+pub fn find(name: &str) -> Option<Lower> {
+    match name {
+        "async_work_group_copy" | "async_work_group_strided_copy" => Some(copy),
+        "wait_group_events" => Some(wait),
+        _ => split_scope(name).map(|_| together as Lower),
+    }
+}
+
+fn together(call: &mut Call) -> Lowered {
+    let (scope, name) = split_scope(call.name()).ok_or_else(|| call.unsupported())?;
+    let scope = call.out.word(scope as u32)?.id;
+    if let Some((opcode, takes_truth)) = look_up(&SIMPLE, name) {
+        if takes_truth {
+            call.take_as_truth(0)?;
+        }
+        if opcode == GroupNonUniformBroadcast && call.out.known(call.argument(1)?).is_none() {
+            call.out.need_version(5)?;
+        }
+        return call.direct(opcode, &[scope]);
+    }
+    if name == "broadcast" {
+        let (value, mut place) = (call.argument(0)?, call.argument(1)?);
+        if let count @ 2.. = call.arguments.len() as u32 - 1 {
+            let ty = call.out.ty(Kind::Vector(place.ty, count))?;
+            place = call.out.op(CompositeConstruct, ty, &ids(&call.arguments[1..]))?;
+        }
+        return call.instruction(GroupBroadcast, &[scope, value.id, place.id]);
+    }
+    let bare = name.trim_start_matches("non_uniform_");
+    let extent =
+        EXTENTS.iter().find_map(|&(start, extent)| Some((extent, bare.strip_prefix(start)?)));
+    let (extent, combiner) = extent.ok_or_else(|| call.unsupported())?;
+    let is_clustered = extent == GroupOperation::ClusteredReduce;
+    let table = if bare != name || is_clustered { &NON_UNIFORM[..] } else { &UNIFORM };
+    let opcode = call.by_type(0, look_up(table, combiner).ok_or_else(|| call.unsupported())?)?;
+    if is_clustered {
+        call.out.need(Capability::GroupNonUniformClustered)?;
+    } else if bare != name {
+        call.out.need(Capability::GroupNonUniformArithmetic)?;
+    }
+    if combiner.starts_with("logical") {
+        call.take_as_truth(0)?;
+    }
+    call.direct(opcode, &[scope, extent as u32])
+}
+
+fn copy(call: &mut Call) -> Lowered {
+    if !call.name().contains("strided") {
+        let stride = call.out.number(call.argument(2)?.ty, 1)?;
+        call.arguments.insert(3, stride);
+    }
+    let scope = call.out.word(Scope::Workgroup as u32)?;
+    call.direct(GroupAsyncCopy, &[scope.id])
+}
+
+fn wait(call: &mut Call) -> Lowered {
+    let scope = call.out.word(Scope::Workgroup as u32)?;
+    call.direct(GroupWaitEvents, &[scope.id])
+}

@@ -1,0 +1,191 @@
+//! Images and samplers.
+
+use khronos::{AccessQualifier, Capability, Dim, ImageOperands};
+
+use super::built_in::{Call, Lower, Lowered};
+use crate::llvm::Result;
+use crate::llvm::emit::{Emitter, Kind, Typed, ids};
+use crate::spirv::words::{Id, Opcode};
+
+/// OpenCL C's numbers for channel orders and data types start here, and SPIR-V's at zero.
+pub const FIRST_CHANNEL_ORDER: u64 = 0x10b0;
+pub const FIRST_CHANNEL_TYPE: u64 = 0x10d0;
+
+/// `numbers` are those of `OpTypeImage`, with its access qualifier.
+pub fn declare_type(out: &mut Emitter, texel: Id, numbers: &[u32]) -> Result<Id> {
+    out.need(Capability::ImageBasic)?;
+    match Dim::from_u32(numbers[0]) {
+        Some(Dim::Dim1D) => out.need(Capability::Sampled1D)?,
+        Some(Dim::DimBuffer) => out.need(Capability::SampledBuffer)?,
+        _ => {}
+    }
+    if numbers[6] == AccessQualifier::ReadWrite as u32 {
+        out.need(Capability::ImageReadWrite)?;
+    }
+    out.ty(Kind::Other(Opcode::TypeImage, [&[texel], numbers].concat().into()))
+}
+
+/// `image2d_array` and the like, for the numbers of an `OpTypeImage`.
+pub fn image_name(numbers: &[u32]) -> String {
+    let dim = match Dim::from_u32(numbers[0]) {
+        Some(Dim::Dim1D) => "1d",
+        Some(Dim::Dim3D) => "3d",
+        Some(Dim::DimBuffer) => "1d_buffer",
+        _ => "2d",
+    };
+    let words = [(2, "_array"), (3, "_msaa"), (1, "_depth")];
+    format!(
+        "image{dim}{}",
+        String::from_iter(words.map(|(at, word)| if numbers[at] == 1 { word } else { "" }))
+    )
+}
+
+/// The reverse, for a name that may end in `_ro`, `_wo` or `_rw`.
+pub fn image_numbers(name: &str) -> Option<Vec<u32>> {
+    let dim = match name.strip_prefix("image")?.get(..2)? {
+        _ if name.contains("buffer") => Dim::DimBuffer,
+        "1d" => Dim::Dim1D,
+        "2d" => Dim::Dim2D,
+        "3d" => Dim::Dim3D,
+        _ => return None,
+    };
+    let [is_depth, is_array, is_msaa] =
+        ["depth", "array", "msaa"].map(|word| name.contains(word).into());
+    let access =
+        ["_wo", "_rw"].iter().position(|end| name.ends_with(end)).map_or(0, |at| at as u32 + 1);
+    Some(vec![dim as u32, is_depth, is_array, is_msaa, 0, 0, access])
+}
+
+pub fn find(name: &str) -> Option<Lower> {
+    Some(match name {
+        "__translate_sampler_initializer" => sampler,
+        "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => read,
+        "write_imagef" | "write_imageh" | "write_imagei" | "write_imageui" => write,
+        "get_image_width"
+        | "get_image_height"
+        | "get_image_depth"
+        | "get_image_dim"
+        | "get_image_array_size" => size,
+        "get_image_channel_order" => {
+            |call| channel(call, Opcode::ImageQueryOrder, FIRST_CHANNEL_ORDER)
+        }
+        "get_image_channel_data_type" => {
+            |call| channel(call, Opcode::ImageQueryFormat, FIRST_CHANNEL_TYPE)
+        }
+        "get_image_num_mip_levels" => |call| call.direct(Opcode::ImageQueryLevels, &[]),
+        "get_image_num_samples" => |call| call.direct(Opcode::ImageQuerySamples, &[]),
+        _ => return None,
+    })
+}
+
+fn sampler(call: &mut Call) -> Lowered {
+    let bits = call.literal(0)?;
+    constant_sampler(call.out, bits).map(Some)
+}
+
+/// `bits` are OpenCL C's.
+pub fn constant_sampler(out: &mut Emitter, bits: u32) -> Result<Typed> {
+    let ty = out.ty(Kind::Other(Opcode::TypeSampler, [].into()))?;
+    let (addressing, is_normalized, filter) =
+        (bits >> 1 & 7, bits & 1, (bits >> 4 & 3).saturating_sub(1));
+    out.constant(Opcode::ConstantSampler, ty, &[addressing, is_normalized, filter])
+}
+
+/// The mask and its operands. From SPIR-V 1.4 it also says how integers are extended.
+fn image_operands(call: &mut Call, mut mask: ImageOperands, operands: &[Typed]) -> Vec<u32> {
+    if call.name().ends_with('i') && call.out.may_use(4) {
+        let is_unsigned = call.name().ends_with("ui");
+        mask |= if is_unsigned { ImageOperands::ZERO_EXTEND } else { ImageOperands::SIGN_EXTEND };
+    }
+    (!mask.is_empty()).then_some(mask.bits()).into_iter().chain(ids(operands)).collect()
+}
+
+fn read(call: &mut Call) -> Lowered {
+    let (image, second) = (call.argument(0)?, call.argument(1)?);
+    if !matches!(call.out.kind(second.ty), Kind::Other(Opcode::TypeSampler, _)) {
+        let sample = Vec::from_iter(call.arguments.get(2).copied());
+        let mask = if sample.is_empty() { ImageOperands::NONE } else { ImageOperands::SAMPLE };
+        let operands = [vec![image.id, second.id], image_operands(call, mask, &sample)].concat();
+        return call.instruction(Opcode::ImageRead, &operands);
+    }
+    let (coordinate, mut levels) = (call.argument(2)?, call.arguments[3..].to_vec());
+    let ty = call.out.ty(Kind::Other(Opcode::TypeSampledImage, [image.ty].into()))?;
+    let sampled = call.out.op(Opcode::SampledImage, ty, &[image.id, second.id])?;
+    if levels.is_empty() {
+        let float = call.out.ty(Kind::Float(32))?;
+        levels.push(call.out.number(float, 0)?);
+    } else {
+        call.out.need(Capability::ImageMipmap)?;
+    }
+    // OpenCL C gives a gradient in three dimensions a fourth lane.
+    for gradient in &mut levels {
+        if let (lane, 4) = call.out.lanes(gradient.ty) {
+            let ty = call.out.ty(Kind::Vector(lane, 3))?;
+            *gradient =
+                call.out.op(Opcode::VectorShuffle, ty, &[gradient.id, gradient.id, 0, 1, 2])?;
+        }
+    }
+    let mask = if levels.len() == 1 { ImageOperands::LOD } else { ImageOperands::GRAD };
+    let operands = [vec![sampled.id, coordinate.id], image_operands(call, mask, &levels)].concat();
+    // A depth is one number, but sampling always gives four.
+    let ty = call.out.ty(Kind::Vector(call.out.lanes(call.result).0, 4))?;
+    let texel = call.out.op(Opcode::ImageSampleExplicitLod, ty, &operands)?;
+    if ty == call.result { Ok(Some(texel)) } else { call.out.extract(texel, &[0]).map(Some) }
+}
+
+fn write(call: &mut Call) -> Lowered {
+    let [image, coordinate, ref level @ .., texel] = call.arguments.clone()[..] else {
+        return Err(call.unsupported());
+    };
+    let mask = if level.is_empty() { ImageOperands::NONE } else { ImageOperands::LOD };
+    call.out.need_any(&[Capability::ImageMipmap][..level.len().min(1)])?;
+    let operands =
+        [vec![image.id, coordinate.id, texel.id], image_operands(call, mask, level)].concat();
+    call.instruction(Opcode::ImageWrite, &operands)
+}
+
+fn size(call: &mut Call) -> Lowered {
+    let image = call.argument(0)?;
+    let Kind::Other(Opcode::TypeImage, operands) = call.out.kind(image.ty) else {
+        return Err(call.unsupported());
+    };
+    let (dim, is_arrayed, is_multisampled) =
+        (Dim::from_u32(operands[1]), operands[3] == 1, operands[4] == 1);
+    let axes = match dim {
+        Some(Dim::Dim2D) => 2,
+        Some(Dim::Dim3D) => 3,
+        _ => 1,
+    };
+    let (out, count) = (&mut *call.out, axes + u32::from(is_arrayed));
+    let lane = out.lanes(call.result).0;
+    let ty = if count > 1 { out.ty(Kind::Vector(lane, count))? } else { lane };
+    let sizes = if dim == Some(Dim::DimBuffer) || is_multisampled {
+        out.op(Opcode::ImageQuerySize, ty, &[image.id])?
+    } else {
+        let level = out.word(0)?;
+        out.op(Opcode::ImageQuerySizeLod, ty, &[image.id, level.id])?
+    };
+    let wanted = match call.name().trim_start_matches("get_image_") {
+        _ if sizes.ty == call.result => return Ok(Some(sizes)),
+        "dim" => {
+            // The lanes past the image's axes are zero.
+            let zeros = call.out.number(ty, 0)?;
+            let lanes = (0..call.out.lanes(call.result).1)
+                .map(|lane| if lane < axes { lane } else { count });
+            return call.instruction(
+                Opcode::VectorShuffle,
+                &Vec::from_iter([sizes.id, zeros.id].into_iter().chain(lanes)),
+            );
+        }
+        "width" => 0,
+        "height" => 1,
+        "depth" => 2,
+        _ => count - 1,
+    };
+    call.out.extract(sizes, &[wanted]).map(Some)
+}
+
+fn channel(call: &mut Call, query: Opcode, first: u64) -> Lowered {
+    let number = call.out.op(query, call.result, &[call.argument(0)?.id])?;
+    call.out.with_number(Opcode::IAdd, number, first).map(Some)
+}

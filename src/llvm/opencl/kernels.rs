@@ -1,0 +1,145 @@
+//! Entry points, with their interfaces and execution modes.
+
+use std::collections::BTreeSet;
+
+use khronos::{Capability, ExecutionMode, ExecutionModel, StorageClass};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Contraction;
+use crate::llvm::emit::Emitter;
+use crate::llvm::ir::{
+    Block, Function, Instruction, Module, Operation, Shape, Type, Value, ValueKind,
+};
+use crate::llvm::select::Summary;
+use crate::llvm::{Result, refusal};
+use crate::spirv::Version;
+use crate::spirv::words::{Id, Opcode, string_words};
+
+pub fn declare<'m>(
+    module: &'m Module,
+    out: &mut Emitter,
+    functions: &[Summary<'m>],
+    contraction: Contraction,
+) -> Result {
+    let summaries = FxHashMap::from_iter(functions.iter().map(|it| (it.function, it)));
+    let forbids_fusing =
+        |it: &&Summary| it.calls_import || it.function.instructions().any(is_unfused);
+    let unfused = FxHashSet::from_iter(functions.iter().filter(forbids_fusing).map(|it| it.id));
+    let mut given_modes = given_modes(module);
+    let mut kernels = Vec::new();
+    for kernel in functions.iter().filter(|it| it.function.is_kernel()) {
+        let reached = reached_from(kernel, &summaries);
+        let mut modes = given_modes.remove(&kernel.function).unwrap_or_default();
+        modes.extend(modes_of(kernel.function));
+        let has_unfused = reached.iter().any(|it| unfused.contains(&it.id));
+        if contraction == Contraction::Off || contraction == Contraction::On && has_unfused {
+            modes.push(vec![ExecutionMode::ContractionOff as u32]);
+        }
+        let mut declared = FxHashSet::default();
+        for mode in modes.into_iter().filter(|mode| declared.insert(mode[0])) {
+            declare_mode(out, kernel.id, &mode).map_err(|cause| {
+                refusal!("in function @{}: {}", kernel.function.name(), cause.0)
+            })?;
+        }
+        kernels.push((kernel, reached));
+    }
+    // Only now is the version known.
+    for (kernel, reached) in kernels {
+        let is_listed = |class| out.version >= Version(4) || class == StorageClass::Input;
+        let variables = reached.iter().flat_map(|it| &it.variables);
+        let listed =
+            variables.filter(|it| out.pointer(it.ty).is_ok_and(|(class, _)| is_listed(class)));
+        let interface = Vec::from_iter(BTreeSet::from_iter(listed.map(|it| it.id)));
+        let name = string_words(kernel.function.value().name())?;
+        let operands = [&[ExecutionModel::Kernel as u32, kernel.id], &name[..], &interface];
+        out.module.entry_points.push_parts(Opcode::EntryPoint as u16, &operands)?;
+    }
+    Ok(())
+}
+
+fn reached_from<'s, 'm>(
+    kernel: &'s Summary<'m>,
+    summaries: &FxHashMap<Function<'m>, &'s Summary<'m>>,
+) -> Vec<&'s Summary<'m>> {
+    let (mut reached, mut seen, mut next) = (vec![kernel], FxHashSet::default(), 0);
+    while let Some(&caller) = reached.get(next) {
+        let callees = caller.callees.iter().filter(|&&callee| seen.insert(callee));
+        reached.extend(callees.filter_map(|callee| summaries.get(callee)));
+        next += 1;
+    }
+    reached
+}
+
+fn is_product(term: Instruction) -> bool {
+    let returned = term.callee().into_iter().flat_map(Function::blocks).map(Block::terminator);
+    let returned =
+        returned.filter(|it| it.operation() == Operation::LLVMRet).flat_map(Instruction::operands);
+    returned
+        .filter_map(Value::as_instruction)
+        .chain([term])
+        .any(|it| it.operation() == Operation::LLVMFMul)
+}
+
+/// Where the source allows fusing, clang gives `llvm.fmuladd` or the flag `contract`.
+fn is_unfused(sum: Instruction) -> bool {
+    const CONTRACT: u32 = 1 << 5;
+    let mut terms = sum.operands().filter_map(|term| term.as_instruction());
+    matches!(sum.operation(), Operation::LLVMFAdd | Operation::LLVMFSub)
+        && sum.fast_math_flags() & CONTRACT == 0
+        && terms.any(is_product)
+}
+
+/// Each mode, as its number and then its operands, that `!spirv.ExecutionMode` gives.
+fn given_modes(module: &Module) -> FxHashMap<Function<'_>, Vec<Vec<u32>>> {
+    let mut modes = FxHashMap::<_, Vec<_>>::default();
+    for node in module.metadata(c"spirv.ExecutionMode") {
+        if let [function, numbers @ ..] = &node[..]
+            && let ValueKind::Function(function) = function.kind()
+            && let Some(mode) = numbers.iter().map(|it| it.word()).collect::<Option<Vec<_>>>()
+            && !mode.is_empty()
+        {
+            modes.entry(function).or_default().push(mode);
+        }
+    }
+    modes
+}
+
+fn modes_of(kernel: Function) -> impl Iterator<Item = Vec<u32>> {
+    let sizes = [
+        (c"reqd_work_group_size", ExecutionMode::LocalSize, 3),
+        (c"work_group_size_hint", ExecutionMode::LocalSizeHint, 3),
+        (c"intel_reqd_sub_group_size", ExecutionMode::SubgroupSize, 1),
+    ];
+    let sizes = sizes.into_iter().filter_map(move |(name, mode, count)| {
+        let given = kernel.metadata(name)?.into_iter().filter_map(|it| it.word());
+        Some([mode as u32].into_iter().chain(given.chain([1; 3]).take(count)).collect())
+    });
+    let hint = kernel.metadata(c"vec_type_hint").and_then(|node| type_hint(node.first()?.ty()));
+    sizes.chain(hint.map(|hint| vec![ExecutionMode::VecTypeHint as u32, hint]))
+}
+
+fn type_hint(ty: Type) -> Option<u32> {
+    match ty.shape() {
+        Shape::Int(bits @ (8 | 16 | 32 | 64)) => Some(bits.ilog2() - 3),
+        Shape::Float(bits) => Some(bits.ilog2()),
+        Shape::Vector(lane, lanes @ ..=16) => Some(lanes << 16 | type_hint(lane)?),
+        _ => None,
+    }
+}
+
+fn declare_mode(out: &mut Emitter, kernel: Id, mode: &[u32]) -> Result {
+    use ExecutionMode::*;
+    match (ExecutionMode::from_u32(mode[0]), mode.len() - 1) {
+        (Some(LocalSize | LocalSizeHint), 3)
+        | (Some(VecTypeHint), 1)
+        | (Some(ContractionOff), 0) => {}
+        (Some(Initializer | Finalizer), 0) => out.need_version(1)?,
+        (Some(SubgroupSize | SubgroupsPerWorkgroup), 1) => {
+            out.need(Capability::SubgroupDispatch)?
+        }
+        _ => {
+            return Err(refusal!("spirvane has no execution mode {} with these operands", mode[0]));
+        }
+    }
+    Ok(out.module.execution_modes.push_parts(Opcode::ExecutionMode as u16, &[&[kernel], mode])?)
+}

@@ -1,0 +1,77 @@
+//! What a built-in function's mangled name says that its LLVM type does not: which integers are
+//! unsigned, and what pointers point at.
+
+use super::objects;
+use crate::llvm::ir::{Module, Type};
+use crate::llvm::select::Pointee;
+
+/// A parameter's type, as C++ spells it.
+pub struct Parameter(String);
+
+/// The name, and the parameters if they can be read. None if it is not a function at the top level.
+pub fn demangle(mangled: &str) -> Option<(&str, Vec<Parameter>)> {
+    let rest = mangled.strip_prefix("_Z")?;
+    let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+    let name = rest.get(..length.parse().ok()?)?;
+    let text = spelled(mangled);
+    let list = text.as_deref().and_then(last_list);
+    let parameters = list.into_iter().flat_map(|list| list.split_terminator(", "));
+    Some((name, parameters.map(|text| Parameter(text.into())).collect()))
+}
+
+/// What is in the last pair of parentheses. Vector types have their own, before it and in it.
+fn last_list(text: &str) -> Option<&str> {
+    let (text, mut depth) = (text.strip_suffix(')')?, 1);
+    let start = text.rfind(|c| {
+        depth += i32::from(c == ')') - i32::from(c == '(');
+        depth == 0
+    })?;
+    Some(&text[start + 1..])
+}
+
+fn spelled(mangled: &str) -> Option<String> {
+    cpp_demangle::Symbol::new(mangled).ok()?.demangle().ok()
+}
+
+/// None unless the name has the result's type.
+pub fn gives_unsigned(mangled: &str) -> Option<bool> {
+    let text = spelled(mangled)?;
+    let (result, _) = text.split_once(" __spirv_")?;
+    (!result.contains(['(', '<']) || result.contains("__vector(") && !result.contains('<'))
+        .then(|| result.contains("unsigned"))
+}
+
+impl Parameter {
+    pub fn is_unsigned(&self) -> bool {
+        self.0.contains("unsigned")
+    }
+
+    pub fn hint<'m>(&self, module: &'m Module) -> Option<Pointee<'m>> {
+        let object = self.0.strip_prefix("ocl_").filter(|name| !name.contains('*'));
+        object
+            .and_then(|name| objects::named(module, name))
+            .map(Pointee::Object)
+            .or_else(|| self.pointee(module).map(Pointee::Plain))
+    }
+
+    /// None unless it is a pointer to numbers or events.
+    fn pointee<'m>(&self, module: &'m Module) -> Option<Type<'m>> {
+        let pointee = self.0.strip_suffix('*').filter(|pointee| !pointee.contains('*'))?;
+        let words = || pointee.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let lane = words().find_map(|word| {
+            Some(match word {
+                "void" | "char" => module.integer_type(8),
+                "short" => module.integer_type(16),
+                "int" => module.integer_type(32),
+                "long" => module.integer_type(64),
+                "half" | "_Float16" => module.float_type(16),
+                "float" => module.float_type(32),
+                "double" => module.float_type(64),
+                _ => objects::named(module, word.strip_prefix("ocl_")?)?,
+            })
+        })?;
+        let lanes =
+            words().skip_while(|&word| word != "__vector").find_map(|word| word.parse().ok());
+        lanes.map_or(Some(lane), |lanes| lane.vector(lanes))
+    }
+}

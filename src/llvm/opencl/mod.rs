@@ -1,0 +1,255 @@
+//! The OpenCL flavour: a module's header, its kernels, and OpenCL C's built-in functions.
+
+mod built_in;
+mod groups;
+mod images;
+mod kernels;
+mod library;
+mod mangling;
+mod objects;
+mod queues;
+mod spirv_calls;
+mod synchronization;
+mod work_items;
+
+use khronos::{AddressingModel, BuiltIn, Capability, MemoryModel, SourceLanguage, StorageClass};
+use rustc_hash::FxHashMap;
+
+pub use self::built_in::name_of;
+use self::built_in::{BuiltInFunction, Call};
+pub use self::groups::{EXTENTS, NON_UNIFORM, SIMPLE, UNIFORM};
+pub use self::images::{FIRST_CHANNEL_ORDER, FIRST_CHANNEL_TYPE, image_name};
+pub use self::library::CORE;
+pub use self::queues::{DIRECT, IN_GROUPS};
+pub use self::spirv_calls::{is_callable, takes_id};
+pub use self::synchronization::{ATOMICS, FENCES, ORDERS, SCOPES};
+pub use self::work_items::FUNCTIONS as WORK_ITEM_FUNCTIONS;
+use super::emit::{Emitter, Kind, Typed};
+use super::ir::{Function, Global, Module, Shape, Value};
+use super::select::{self, Flavour, Hints, Pointee};
+use super::{Result, refusal};
+use crate::spirv::Version;
+use crate::spirv::text::{OPENCL_STD, opcode_named};
+use crate::spirv::words::{Id, Opcode, Section, string_words};
+
+/// By their numbers. 5 and 6 are SYCL's device and host memory.
+const ADDRESS_SPACES: [StorageClass; 8] = {
+    use StorageClass::*;
+    [
+        Function,
+        CrossWorkgroup,
+        UniformConstant,
+        Workgroup,
+        Generic,
+        CrossWorkgroup,
+        CrossWorkgroup,
+        Input,
+    ]
+};
+
+pub fn address_space(class: StorageClass) -> Option<u32> {
+    ADDRESS_SPACES.iter().position(|&other| other == class).map(|space| space as u32)
+}
+
+/// Whether a device may fuse a multiplication and an addition.
+#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Contraction {
+    /// Only in a kernel that has none that LLVM has left apart.
+    On,
+    /// Never.
+    Off,
+    /// Always.
+    Fast,
+}
+
+/// How to translate.
+pub struct Options {
+    /// SPIR-V 1.x, by its minor number.
+    pub max_version: u8,
+    /// `--spirv-fp-contract`.
+    pub contraction: Contraction,
+}
+
+struct OpenCl<'m> {
+    module: &'m Module,
+    built_ins: FxHashMap<Function<'m>, BuiltInFunction>,
+    inputs: FxHashMap<BuiltIn, Typed>,
+}
+
+pub fn translate(module: &Module, options: &Options) -> Result<Vec<u8>> {
+    let (bits, addressing) = match module.triple().split('-').next().unwrap_or_default() {
+        "spir" => (32, AddressingModel::Physical32),
+        // With no triple, pointers have 64 bits.
+        "spir64" | "" => (64, AddressingModel::Physical64),
+        other if other.starts_with("spirv32") => (32, AddressingModel::Physical32),
+        other if other.starts_with("spirv64") => (64, AddressingModel::Physical64),
+        _ => {
+            return Err(refusal!(
+                "its target triple is {:?}; compile it for spir or spir64",
+                module.triple()
+            ));
+        }
+    };
+    let mut out = Emitter::new(Version(options.max_version), bits);
+    out.module.import(OPENCL_STD)?;
+    [Capability::Addresses, Capability::Kernel].into_iter().try_for_each(|it| out.need(it))?;
+    let memory = module.metadata(c"spirv.MemoryModel").concat().get(1).and_then(|it| it.word());
+    let models = [addressing as u32, memory.unwrap_or(MemoryModel::OpenCL as u32)];
+    out.module.memory_model.push(Opcode::MemoryModel, &models)?;
+    describe_source(module, &mut out)?;
+
+    let mut flavour =
+        OpenCl { module, built_ins: FxHashMap::default(), inputs: FxHashMap::default() };
+    let functions = select::translate(module, &mut out, &mut flavour)?;
+    if !functions.iter().any(|summary| summary.function.is_kernel()) {
+        out.need(Capability::Linkage)?;
+    }
+    kernels::declare(module, &mut out, &functions, options.contraction)?;
+    functions.into_iter().for_each(|summary| out.module.functions.0.extend(summary.code.0));
+    for &capability in &out.capabilities {
+        out.module.capabilities.push(Opcode::Capability, &[capability as u32])?;
+    }
+    put_in_upstreams_order(&mut out);
+    Ok(out.module.finish(out.version))
+}
+
+fn describe_source(module: &Module, out: &mut Emitter) -> Result {
+    for name in module.metadata(c"opencl.used.extensions").concat().into_iter().map(Value::string) {
+        if name == b"cl_khr_fp16" {
+            out.need(Capability::Float16)?;
+        }
+        out.module.sources.push(Opcode::SourceExtension, &string_words(name)?)?;
+    }
+    let numbers = |name| {
+        let first = module.metadata(name).into_iter().next()?;
+        Some([first.first()?.word()?, first.get(1)?.word()?])
+    };
+    let of_opencl = numbers(c"opencl.ocl.version").and_then(|[major, minor]| {
+        let version = major.checked_mul(100)?.checked_add(minor)?.checked_mul(1000)?;
+        Some([SourceLanguage::OpenCL_C as u32, version])
+    });
+    let source = of_opencl.or_else(|| numbers(c"spirv.Source")).unwrap_or_default();
+    Ok(out.module.sources.push(Opcode::Source, &source)?)
+}
+
+/// Upstream's tests, and its users', expect names by id, and integers before other types and constants.
+fn put_in_upstreams_order(out: &mut Emitter) {
+    fn sort<K: Ord>(section: &Section, key: impl Fn(&[u32]) -> K) -> Section {
+        let mut instructions = Vec::from_iter(section.instructions());
+        instructions.sort_by_key(|words| key(words));
+        Section(instructions.concat())
+    }
+    out.module.names = sort(&out.module.names, |words| words[1]);
+    out.module.globals =
+        sort(&out.module.globals, |words| match Opcode::from_u32(words[0] & 0xffff) {
+            Some(Opcode::TypeInt) => 0,
+            Some(Opcode::Constant) if matches!(out.kind(words[1]), Kind::Int(_)) => 1,
+            Some(opcode) if opcode.is_type() => 2,
+            _ => 3,
+        });
+}
+
+impl<'m> Flavour<'m> for OpenCl<'m> {
+    fn storage_class(&self, address_space: u32) -> Result<StorageClass> {
+        let entry = ADDRESS_SPACES.get(address_space as usize).copied();
+        entry.ok_or_else(|| refusal!("OpenCL has no address space {address_space}"))
+    }
+
+    fn target_type(
+        &self,
+        out: &mut Emitter,
+        name: &str,
+        types: &[Id],
+        numbers: &[u32],
+    ) -> Result<Id> {
+        use Opcode::*;
+        let opcode =
+            name.strip_prefix("spirv.").and_then(|name| opcode_named(&format!("Type{name}")));
+        match (opcode, types, numbers) {
+            (Some(opcode @ (TypeImage | TypeSampledImage)), &[texel], &[_, _, _, _, _, _, _]) => {
+                let image = images::declare_type(out, texel, numbers)?;
+                if opcode == TypeImage {
+                    Ok(image)
+                } else {
+                    out.ty(Kind::Other(opcode, [image].into()))
+                }
+            }
+            (Some(opcode @ TypePipe), [], [_])
+            | (
+                Some(
+                    opcode @ (TypeSampler | TypeEvent | TypeDeviceEvent | TypeQueue | TypeReserveId
+                    | TypePipeStorage),
+                ),
+                [],
+                [],
+            ) => out.ty(Kind::Other(opcode, numbers.into())),
+            _ => Err(refusal!(
+                "spirvane has no SPIR-V for the type target({name:?}) with these parameters"
+            )),
+        }
+    }
+
+    fn hints(&mut self, function: Function<'m>) -> Hints<'m> {
+        let Some(built_in) =
+            BuiltInFunction::named(function.name()).filter(|_| !function.has_body())
+        else {
+            return Hints {
+                is_built_in: false,
+                parameters: objects::of_kernel(self.module, function),
+                result: None,
+            };
+        };
+        let mut parameters =
+            Vec::from_iter(built_in.parameters.iter().map(|it| it.hint(self.module)));
+        // SPIR-V compares and exchanges only integers.
+        if built_in.name.starts_with("atomic_compare_exchange") {
+            for hint in parameters.iter_mut().flatten() {
+                if let Pointee::Plain(ty) = hint
+                    && let Shape::Float(bits) = ty.shape()
+                {
+                    *ty = self.module.integer_type(bits);
+                }
+            }
+        }
+        // A result that is returned through a pointer is in no name.
+        if let Some(result) = function.parameter_attributes(0).ty("sret") {
+            parameters.drain(..usize::from(parameters.len() == function.parameters().count()));
+            parameters.insert(0, Some(Pointee::Plain(result)));
+        }
+        if parameters.is_empty() {
+            parameters = objects::of_pipe_function(self.module, &built_in.name);
+        }
+        let result = objects::of_result(self.module, &built_in.name);
+        self.built_ins.insert(function, built_in);
+        Hints { is_built_in: true, parameters, result }
+    }
+
+    fn call_built_in(
+        &mut self,
+        out: &mut Emitter,
+        callee: Function<'m>,
+        arguments: Vec<Typed>,
+        result: Id,
+    ) -> Result<Option<Typed>> {
+        let function = &self.built_ins[&callee];
+        Call { out, inputs: &mut self.inputs, function, arguments, result }.lower()
+    }
+
+    fn object_from_number(&self, out: &mut Emitter, bits: u64) -> Result<Typed> {
+        images::constant_sampler(out, bits as u32)
+    }
+
+    fn math(&mut self, out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -> Result<Typed> {
+        library::call(out, name, ty, &super::emit::ids(operands))
+    }
+
+    fn is_input(&self, global: Global<'m>) -> bool {
+        work_items::input_named(global.value().name()).is_some()
+    }
+
+    fn input(&mut self, out: &mut Emitter, global: Global<'m>, ty: Id) -> Result<Typed> {
+        let input = work_items::input_named(global.value().name()).expect("it is an input");
+        work_items::variable(out, &mut self.inputs, input, ty)
+    }
+}

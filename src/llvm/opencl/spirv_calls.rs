@@ -1,0 +1,155 @@
+//! Functions that spell an instruction, as `__spirv_ImageRead_Rint4` and `__spirv_ocl_fabs` do.
+
+use khronos::Decoration;
+use rspirv::grammar::{
+    INSTRUCTION_TABLE, LogicalOperand, OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind,
+};
+
+use super::built_in::{Call, Lower, Lowered};
+use super::{library, work_items};
+use crate::llvm::Result;
+use crate::llvm::emit::{Kind, Typed, ids};
+use crate::spirv::text::opcode_named;
+use crate::spirv::words::Opcode;
+
+pub fn find(name: &str) -> Option<Lower> {
+    Some(match name.strip_prefix("__spirv_")? {
+        "SpecConstant" => specialization_constant,
+        "SpecConstantComposite" => |call| {
+            call.out
+                .constant(Opcode::SpecConstantComposite, call.result, &ids(&call.arguments))
+                .map(Some)
+        },
+        "ocl_printf" => library::find("printf")?,
+        rest if rest.starts_with("ocl_") => extended,
+        _ => work_items::find(name).unwrap_or(core),
+    })
+}
+
+/// Whether the operand of this number, after any result, is an id. None if there is no such operand.
+pub fn takes_id(grammar: &[LogicalOperand], number: usize) -> Option<bool> {
+    use OperandKind::*;
+    let kinds =
+        || grammar.iter().map(|it| it.kind).filter(|it| !matches!(it, IdResult | IdResultType));
+    match kinds().nth(number) {
+        Some(kind) => Some(matches!(kind, IdRef | IdScope | IdMemorySemantics)),
+        None => kinds().next_back().map(|last| matches!(last, IdRef | ImageOperands)),
+    }
+}
+
+/// Whether it is a core instruction that may be in a block, and neither starts nor ends one.
+pub fn is_callable(opcode: Opcode) -> bool {
+    let is_declaration =
+        opcode.is_type() || opcode.is_constant() || opcode.is_annotation() || opcode.is_debug();
+    (Opcode::Load as u32..=Opcode::PtrDiff as u32).contains(&(opcode as u32))
+        && !is_declaration
+        && !opcode.is_control_flow()
+}
+
+/// Each argument as an id, or as its number where the grammar has a literal.
+fn operands(call: &Call, grammar: &[LogicalOperand], first: usize) -> Result<Vec<u32>> {
+    let operand = |number: usize| match takes_id(grammar, number - first) {
+        Some(true) => Ok(call.argument(number)?.id),
+        Some(false) => call.literal(number),
+        None => Err(call.unsupported()),
+    };
+    (first..call.arguments.len()).map(operand).collect()
+}
+
+/// A function's name may say how an image's integers are extended, where its arguments do not.
+fn extend_texels(call: &mut Call, opcode: Opcode, operands: &mut Vec<u32>) -> Result {
+    use khronos::ImageOperands as Mask;
+    let (at, texel, is_unsigned) = match opcode {
+        Opcode::ImageWrite => (3, call.argument(2)?.ty, call.is_unsigned(2)),
+        Opcode::ImageRead | Opcode::ImageSampleExplicitLod => {
+            (2, call.result, call.function.gives_unsigned.unwrap_or(call.name().contains("_Ru")))
+        }
+        _ => return Ok(()),
+    };
+    if operands
+        .get(at)
+        .is_some_and(|mask| mask & (Mask::SIGN_EXTEND | Mask::ZERO_EXTEND).bits() != 0)
+    {
+        return call.out.need_version(4);
+    }
+    if !call.out.is_float(texel) && call.out.may_use(4) {
+        operands.resize(operands.len().max(at + 1), 0);
+        operands[at] |= if is_unsigned { Mask::ZERO_EXTEND } else { Mask::SIGN_EXTEND }.bits();
+    }
+    Ok(())
+}
+
+fn extended(call: &mut Call) -> Lowered {
+    let name =
+        call.name().trim_start_matches("__spirv_ocl_").split("_R").next().unwrap_or_default();
+    let entry = OPENCL_STD_100_INSTRUCTION_TABLE.iter().find(|entry| entry.opname == name);
+    let operands = operands(call, entry.ok_or_else(|| call.unsupported())?.operands, 0)?;
+    library::call(call.out, name, call.result, &operands).map(Some)
+}
+
+fn core(call: &mut Call) -> Lowered {
+    use Opcode::*;
+    let name = call.name().trim_start_matches("__spirv_");
+    let opcode = name.split('_').next().and_then(opcode_named).filter(|&it| is_callable(it));
+    let opcode = match opcode.ok_or_else(|| call.unsupported())? {
+        LessOrGreater => FOrdNotEqual,
+        AtomicCompareExchangeWeak => AtomicCompareExchange,
+        other => other,
+    };
+    if matches!(opcode, Any | All) {
+        call.take_as_truth(0)?;
+    }
+    if matches!(opcode, PtrEqual | PtrNotEqual | PtrDiff) {
+        call.arguments[1] = call.out.cast(call.argument(1)?, call.argument(0)?.ty)?;
+    }
+    if let Load | Store = opcode {
+        let content = if opcode == Load { call.result } else { call.argument(1)?.ty };
+        call.arguments[0] = call.out.point_at(call.argument(0)?, content)?;
+    }
+    let lists: &[_] = match opcode {
+        GroupWaitEvents => &[(2, TypeEvent)],
+        EnqueueMarker => &[(2, TypeDeviceEvent), (3, TypeDeviceEvent)],
+        _ => &[],
+    };
+    for &(number, event) in lists {
+        let (list, event) = (call.argument(number)?, call.out.ty(Kind::Other(event, [].into()))?);
+        call.arguments[number] = call.out.point_at(list, event)?;
+    }
+    if name.starts_with("Atomic") {
+        call.out.need_atomics_on(call.out.pointer(call.argument(0)?.ty)?.1)?;
+    }
+    let grammar = INSTRUCTION_TABLE.get(opcode).operands;
+    let has_result = grammar.iter().any(|operand| operand.kind == OperandKind::IdResult);
+    let is_void = call.out.kind(call.result) == Kind::Void;
+    let mut operands = operands(call, grammar, usize::from(has_result && is_void))?;
+    extend_texels(call, opcode, &mut operands)?;
+    match (has_result, is_void) {
+        (true, true) => return call.through_pointer(opcode, &operands),
+        (false, false) => return Err(call.unsupported()),
+        _ => {}
+    }
+    if opcode == GenericCastToPtrExplicit {
+        let pointer = Kind::Pointer(
+            call.out.pointer(call.result)?.0,
+            call.out.pointer(call.argument(0)?.ty)?.1,
+        );
+        call.result = call.out.ty(pointer)?;
+    }
+    let made = call.instruction(opcode, &operands)?;
+    made.map_or(Ok(()), |made| library::add_conversion_modes(call.out, made, name))?;
+    Ok(made)
+}
+
+/// Takes its id and its default.
+fn specialization_constant(call: &mut Call) -> Lowered {
+    let (number, default) = (call.literal(0)?, call.argument(1)?);
+    let bits = call.out.known(default).ok_or_else(|| call.unsupported())?;
+    let (opcode, words) = match call.out.kind(call.result) {
+        Kind::Bool if bits == 0 => (Opcode::SpecConstantFalse, Default::default()),
+        Kind::Bool => (Opcode::SpecConstantTrue, Default::default()),
+        _ => (Opcode::SpecConstant, call.out.literal(call.result, bits)),
+    };
+    let made = Typed { id: call.out.module.new_id(), ty: call.result };
+    call.out.module.globals.push_parts(opcode as u16, &[&[made.ty, made.id], &words])?;
+    call.out.decorate(made.id, Decoration::SpecId, &[number]).map(|()| Some(made))
+}

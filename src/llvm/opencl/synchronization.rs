@@ -1,0 +1,201 @@
+//! Barriers, fences, atomics, and the casts from generic pointers.
+
+use khronos::{MemorySemantics as Semantics, Scope, StorageClass};
+
+use super::built_in::{Call, Lower, Lowered, look_up};
+use crate::llvm::Result;
+use crate::llvm::emit::{Kind, Typed};
+use crate::spirv::words::Opcode::{self, *};
+
+/// By OpenCL C's `memory_scope`.
+pub const SCOPES: [Scope; 5] =
+    [Scope::Invocation, Scope::Workgroup, Scope::Device, Scope::CrossDevice, Scope::Subgroup];
+
+/// By OpenCL C's `memory_order`.
+pub const ORDERS: [Semantics; 6] = [
+    Semantics::RELAXED,
+    Semantics::ACQUIRE,
+    Semantics::ACQUIRE,
+    Semantics::RELEASE,
+    Semantics::ACQUIRE_RELEASE,
+    Semantics::SEQUENTIALLY_CONSISTENT,
+];
+
+/// By the bits of `cl_mem_fence_flags`.
+pub const FENCES: [Semantics; 3] =
+    [Semantics::WORKGROUP_MEMORY, Semantics::CROSS_WORKGROUP_MEMORY, Semantics::IMAGE_MEMORY];
+
+/// The opcodes for signed and unsigned numbers, and how many values follow the pointer.
+pub const ATOMICS: [(&str, ([Opcode; 2], usize)); 16] = [
+    ("add", ([AtomicIAdd; 2], 1)),
+    ("sub", ([AtomicISub; 2], 1)),
+    ("and", ([AtomicAnd; 2], 1)),
+    ("or", ([AtomicOr; 2], 1)),
+    ("xor", ([AtomicXor; 2], 1)),
+    ("min", ([AtomicSMin, AtomicUMin], 1)),
+    ("max", ([AtomicSMax, AtomicUMax], 1)),
+    ("inc", ([AtomicIIncrement; 2], 0)),
+    ("dec", ([AtomicIDecrement; 2], 0)),
+    ("xchg", ([AtomicExchange; 2], 1)),
+    ("exchange", ([AtomicExchange; 2], 1)),
+    ("cmpxchg", ([AtomicCompareExchange; 2], 2)),
+    ("load", ([AtomicLoad; 2], 0)),
+    ("store", ([AtomicStore; 2], 1)),
+    ("flag_test_and_set", ([AtomicFlagTestAndSet; 2], 0)),
+    ("flag_clear", ([AtomicFlagClear; 2], 0)),
+];
+
+/// `add`, of `atomic_fetch_add_explicit` or `atom_add`.
+fn atomic_stem(name: &str) -> Option<&str> {
+    let rest = name.strip_prefix("atomic_").or_else(|| name.strip_prefix("atom_"))?;
+    Some(rest.trim_start_matches("fetch_").trim_end_matches("_explicit"))
+}
+
+pub fn find(name: &str) -> Option<Lower> {
+    Some(match (name, atomic_stem(name).unwrap_or_default()) {
+        ("barrier" | "work_group_barrier" | "sub_group_barrier", _) => barrier,
+        ("mem_fence" | "read_mem_fence" | "write_mem_fence", _) | (_, "work_item_fence") => fence,
+        ("get_fence", _) => fence_of_pointer,
+        ("__to_global" | "__to_local" | "__to_private", _) => to_named_space,
+        (_, "init") => |call| call.direct(Store, &[]),
+        (_, "compare_exchange_strong" | "compare_exchange_weak") => compare_exchange,
+        (_, stem) if look_up(&ATOMICS, stem).is_some() => atomic,
+        _ => return None,
+    })
+}
+
+impl Call<'_> {
+    /// The entry of `table` that an argument picks, or `default` if there is no such argument.
+    fn pick(&mut self, number: usize, table: &[u32], default: u32) -> Result<Typed> {
+        let Some(&key) = self.arguments.get(number) else { return self.out.word(default) };
+        if let Some(known) = self.out.known(key) {
+            return self
+                .out
+                .word(table.get(known as usize).copied().ok_or_else(|| self.unsupported())?);
+        }
+        let mut picked = self.out.word(table[0])?;
+        for (index, &entry) in (0..).zip(table).skip(1) {
+            let (is_this, entry) =
+                (self.out.test_number(IEqual, key, index)?, self.out.word(entry)?);
+            picked = self.out.select(is_this, entry, picked)?;
+        }
+        Ok(picked)
+    }
+
+    fn scope(&mut self, number: usize, default: Scope) -> Result<u32> {
+        Ok(self.pick(number, &SCOPES.map(|scope| scope as u32), default as u32)?.id)
+    }
+
+    /// The order in an argument, with the kinds of memory that it applies to.
+    fn order(&mut self, number: usize, default: Semantics, memory: Semantics) -> Result<Typed> {
+        self.pick(number, &ORDERS.map(|order| (order | memory).bits()), (default | memory).bits())
+    }
+
+    /// The fence flags in the first argument, with an order.
+    fn fences(&mut self, order: Semantics) -> Result<Typed> {
+        let with = |flags: usize| {
+            (0..3).filter(|bit| flags >> bit & 1 == 1).fold(order, |all, bit| all | FENCES[bit])
+        };
+        self.pick(0, &Vec::from_iter((0..8).map(|flags| with(flags).bits())), order.bits())
+    }
+}
+
+fn barrier(call: &mut Call) -> Lowered {
+    let among = if call.name().starts_with("sub") { Scope::Subgroup } else { Scope::Workgroup };
+    let orders_nothing = call.out.known(call.argument(0)?) == Some(0);
+    let order =
+        if orders_nothing { Semantics::RELAXED } else { Semantics::SEQUENTIALLY_CONSISTENT };
+    let operands = [call.out.word(among as u32)?.id, call.scope(1, among)?, call.fences(order)?.id];
+    call.instruction(ControlBarrier, &operands)
+}
+
+fn fence(call: &mut Call) -> Lowered {
+    let scope = call.scope(2, Scope::Workgroup)?;
+    let given = call.arguments.get(1).map(|&order| call.out.known(order));
+    let semantics = match (call.name(), given) {
+        ("read_mem_fence", _) => call.fences(Semantics::ACQUIRE)?,
+        ("write_mem_fence", _) => call.fences(Semantics::RELEASE)?,
+        (_, None) => call.fences(Semantics::ACQUIRE_RELEASE)?,
+        (_, Some(Some(known @ ..6))) => call.fences(ORDERS[known as usize])?,
+        _ => {
+            let (memory, order) = (
+                call.fences(Semantics::RELAXED)?,
+                call.order(1, Semantics::RELAXED, Semantics::RELAXED)?,
+            );
+            call.out.binary(BitwiseOr, memory, order)?
+        }
+    };
+    call.instruction(MemoryBarrier, &[scope, semantics.id])
+}
+
+fn fence_of_pointer(call: &mut Call) -> Lowered {
+    let semantics = call.out.op(GenericPtrMemSemantics, call.result, &[call.argument(0)?.id])?;
+    call.out.with_number(ShiftRightLogical, semantics, FENCES[0].bits().ilog2().into()).map(Some)
+}
+
+fn to_named_space(call: &mut Call) -> Lowered {
+    let byte = call.out.ty(Kind::Int(8))?;
+    let (bytes, class) = (
+        call.out.ty(Kind::Pointer(StorageClass::Generic, byte))?,
+        call.out.pointer(call.result)?.0,
+    );
+    // Upstream's tests pin the cast, even of a pointer to bytes.
+    let pointer = call.out.op(Bitcast, bytes, &[call.argument(0)?.id])?;
+    let ty = call.out.ty(Kind::Pointer(class, byte))?;
+    call.out.op(GenericCastToPtrExplicit, ty, &[pointer.id, class as u32]).map(Some)
+}
+
+/// The kinds of memory that an atomic through this pointer may be on.
+fn memory_behind(call: &Call, pointer: Typed) -> Result<Semantics> {
+    Ok(match call.out.pointer(pointer.ty)?.0 {
+        StorageClass::Workgroup => FENCES[0],
+        StorageClass::CrossWorkgroup => FENCES[1],
+        StorageClass::Generic => FENCES[0] | FENCES[1],
+        _ => Semantics::RELAXED,
+    })
+}
+
+fn atomic(call: &mut Call) -> Lowered {
+    let stem = atomic_stem(call.name()).unwrap_or_default();
+    let (opcodes, count) = look_up(&ATOMICS, stem).ok_or_else(|| call.unsupported())?;
+    let (opcode, pointer) = (opcodes[usize::from(call.is_unsigned(0))], call.argument(0)?);
+    let ty = match opcode {
+        AtomicFlagTestAndSet | AtomicFlagClear => call.out.word_type()?,
+        AtomicStore => call.argument(1)?.ty,
+        _ => call.result,
+    };
+    if call.out.is_float(ty) && !matches!(opcode, AtomicExchange | AtomicLoad | AtomicStore) {
+        return Err(call.unsupported());
+    }
+    call.out.need_atomics_on(ty)?;
+    // Those of OpenCL 1.2 order nothing.
+    let is_old = !call.name().contains("fetch")
+        && !matches!(stem, "exchange" | "load" | "store")
+        && !stem.starts_with("flag");
+    let order = if is_old { Semantics::RELAXED } else { Semantics::SEQUENTIALLY_CONSISTENT };
+    let memory = memory_behind(call, pointer)?;
+    let mut operands =
+        vec![call.out.point_at(pointer, ty)?.id, call.scope(count + 2, Scope::Device)?];
+    let semantics = call.order(count + 1, order, memory)?.id;
+    operands.extend(vec![semantics; count.max(1)]);
+    for number in (1..=count).rev() {
+        operands.push(call.argument(number)?.id);
+    }
+    call.instruction(opcode, &operands)
+}
+
+/// Takes the pointer, where the expected value is, and the new value. The old value goes there.
+fn compare_exchange(call: &mut Call) -> Lowered {
+    let (new, memory) = (call.argument(2)?, memory_behind(call, call.argument(0)?)?);
+    let bits = call.out.ty(Kind::Int(call.out.bits(new.ty)))?;
+    let (pointer, place) =
+        (call.out.point_at(call.argument(0)?, bits)?, call.out.point_at(call.argument(1)?, bits)?);
+    let (new, scope) = (call.out.cast(new, bits)?, call.scope(5, Scope::Device)?);
+    let success = call.order(3, Semantics::SEQUENTIALLY_CONSISTENT, memory)?;
+    let failure = call.order(4, Semantics::SEQUENTIALLY_CONSISTENT, memory)?;
+    let expected = call.out.op(Load, bits, &[place.id])?;
+    let operands = [pointer.id, scope, success.id, failure.id, new.id, expected.id];
+    let old = call.out.atomic(AtomicCompareExchange, bits, &operands)?;
+    call.out.statement(Store, &[place.id, old.id])?;
+    call.instruction(IEqual, &[old.id, expected.id])
+}

@@ -1,0 +1,494 @@
+//! The instructions that LLVM has its own for.
+
+use khronos::{Decoration, MemoryAccess};
+
+use super::function::ATTRIBUTES;
+use super::types::{Type, list};
+use super::{Read, Translator, Value};
+use crate::spirv::words::Id;
+use crate::spirv::words::Opcode::{self, *};
+
+pub fn integer_operation(opcode: Opcode) -> Option<&'static str> {
+    Some(match opcode {
+        IAdd => "add",
+        ISub => "sub",
+        IMul => "mul",
+        UDiv => "udiv",
+        SDiv => "sdiv",
+        UMod => "urem",
+        SRem => "srem",
+        ShiftLeftLogical => "shl",
+        ShiftRightLogical => "lshr",
+        ShiftRightArithmetic => "ashr",
+        BitwiseAnd | LogicalAnd => "and",
+        BitwiseOr | LogicalOr => "or",
+        BitwiseXor => "xor",
+        _ => return None,
+    })
+}
+
+fn float_operation(opcode: Opcode) -> Option<&'static str> {
+    Some(match opcode {
+        FAdd => "fadd",
+        FSub => "fsub",
+        FMul | VectorTimesScalar => "fmul",
+        FDiv => "fdiv",
+        FRem => "frem",
+        _ => return None,
+    })
+}
+
+fn comparison(opcode: Opcode) -> Option<&'static str> {
+    Some(match opcode {
+        IEqual | LogicalEqual | PtrEqual => "icmp eq",
+        INotEqual | LogicalNotEqual | PtrNotEqual => "icmp ne",
+        UGreaterThan => "icmp ugt",
+        UGreaterThanEqual => "icmp uge",
+        ULessThan => "icmp ult",
+        ULessThanEqual => "icmp ule",
+        SGreaterThan => "icmp sgt",
+        SGreaterThanEqual => "icmp sge",
+        SLessThan => "icmp slt",
+        SLessThanEqual => "icmp sle",
+        FOrdEqual => "fcmp oeq",
+        FOrdNotEqual | LessOrGreater => "fcmp one",
+        FOrdGreaterThan => "fcmp ogt",
+        FOrdGreaterThanEqual => "fcmp oge",
+        FOrdLessThan => "fcmp olt",
+        FOrdLessThanEqual => "fcmp ole",
+        FUnordEqual => "fcmp ueq",
+        FUnordNotEqual => "fcmp une",
+        FUnordGreaterThan => "fcmp ugt",
+        FUnordGreaterThanEqual => "fcmp uge",
+        FUnordLessThan => "fcmp ult",
+        FUnordLessThanEqual => "fcmp ule",
+        Ordered => "fcmp ord",
+        Unordered => "fcmp uno",
+        _ => return None,
+    })
+}
+
+pub fn cast_name(opcode: Opcode, from: &Type, to: &Type) -> Option<&'static str> {
+    use std::cmp::Ordering::{Equal, Greater, Less};
+    Some(match (opcode, from.bits().cmp(&to.bits())) {
+        (UConvert | SConvert | FConvert, Equal) => "bitcast",
+        (UConvert | SConvert, Greater) => "trunc",
+        (UConvert, Less) => "zext",
+        (SConvert, Less) => "sext",
+        (FConvert, Greater) => "fptrunc",
+        (FConvert, Less) => "fpext",
+        (ConvertFToU, _) => "fptoui",
+        (ConvertFToS, _) => "fptosi",
+        (ConvertUToF, _) => "uitofp",
+        (ConvertSToF, _) => "sitofp",
+        (PtrCastToGeneric | GenericCastToPtr, _) => "addrspacecast",
+        (ConvertPtrToU | ConvertUToPtr | Bitcast, _) => {
+            match (from.is_pointer(), to.is_pointer()) {
+                (true, false) => "ptrtoint",
+                (false, true) => "inttoptr",
+                _ => "bitcast",
+            }
+        }
+        _ => return None,
+    })
+}
+
+/// Memory operands.
+#[derive(Clone, Copy, Default)]
+struct Access {
+    is_volatile: bool,
+    is_nontemporal: bool,
+    alignment: Option<u32>,
+}
+
+impl Access {
+    /// None if there are no words.
+    fn take(words: &mut &[u32]) -> Option<Self> {
+        let flags = MemoryAccess::from_bits_truncate(*words.split_off_first()?);
+        Some(Self {
+            is_volatile: flags.contains(MemoryAccess::VOLATILE),
+            is_nontemporal: flags.contains(MemoryAccess::NONTEMPORAL),
+            alignment: flags
+                .contains(MemoryAccess::ALIGNED)
+                .then(|| words.split_off_first().copied())
+                .flatten(),
+        })
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn instruction(&mut self) -> Read {
+        let (opcode, words) = (self.source.opcode(), self.source.words);
+        let grammar = Opcode::from_u32(self.source.code.into())
+            .ok_or_else(|| self.fail("SPIR-V has no such instruction"))?;
+        if words.len() < super::spirv_calls::fewest_words(grammar) {
+            return Err(self.fail("it has too few operands"));
+        }
+        match (opcode, words) {
+            (Nop | Line | NoLine | SelectionMerge | LifetimeStart | LifetimeStop, _) => Ok(()),
+            (ExtInst, [_, _, set, ..]) if self.ignored_sets.contains(set) => Ok(()),
+            (Undef, _) => self.constant(),
+            (Store, &[pointer, value, ref hints @ ..]) => {
+                let (pointer, value, (volatile, ending)) =
+                    (self.value(pointer)?, self.value(value)?, self.access(hints));
+                self.statement(format_args!("store {volatile}{value}, {pointer}{ending}"));
+                Ok(())
+            }
+            (CopyMemory | CopyMemorySized, &[target, source, ref rest @ ..]) => {
+                self.copy(target, source, rest)
+            }
+            (_, &[ty, id, ref rest @ ..]) if super::spirv_calls::has_result(grammar) => {
+                if !self.follow_input(opcode, id, rest)? {
+                    let made = self.computation(opcode, self.ty(ty)?, id, rest)?;
+                    self.values.insert(id, made);
+                }
+                Ok(())
+            }
+            _ => self.built_in(opcode, Type::Void, words).map(drop),
+        }
+    }
+
+    /// What comes after the keyword of a load or store, and what comes last.
+    fn access(&mut self, mut words: &[u32]) -> (&'static str, std::string::String) {
+        let Access { is_volatile, is_nontemporal, alignment } =
+            Access::take(&mut words).unwrap_or_default();
+        let mut ending = alignment.map(|bytes| format!(", align {bytes}")).unwrap_or_default();
+        if is_nontemporal {
+            ending += ", !nontemporal !{i32 1}";
+        }
+        (if is_volatile { "volatile " } else { "" }, ending)
+    }
+
+    fn size_of(&self, pointer: &Type) -> Read<i64> {
+        let layout = pointer.pointee().and_then(|pointee| pointee.layout(self.pointer_bits / 8));
+        Ok(layout
+            .ok_or_else(|| self.fail("its pointee has no size that fits in 32 bits"))?
+            .0
+            .into())
+    }
+
+    fn copy(&mut self, target: Id, source: Id, mut rest: &[u32]) -> Read {
+        let (target, source) = (self.value(target)?, self.value(source)?);
+        let size = match self.source.opcode() {
+            CopyMemory => self.size_type().number(self.size_of(&target.ty)?),
+            _ => self.value(*rest.split_off_first().ok_or_else(|| self.unsupported())?)?,
+        };
+        let write = Access::take(&mut rest).unwrap_or_default();
+        let read = Access::take(&mut rest).unwrap_or(write);
+        let name = format!(
+            "llvm.memcpy.{}.{}.{}",
+            target.ty.suffix(),
+            source.ty.suffix(),
+            size.ty.suffix()
+        );
+        let aligned = |pointer: Value, access: Access| match access.alignment {
+            Some(bytes) => Value::new(pointer.ty, format_args!("align {bytes} {}", pointer.text)),
+            None => pointer,
+        };
+        let is_volatile = Value::new(Type::Int(1), write.is_volatile || read.is_volatile);
+        self.intrinsic(
+            &name,
+            Type::Void,
+            &[aligned(target, write), aligned(source, read), size, is_volatile],
+        );
+        Ok(())
+    }
+
+    pub(super) fn values_of(&mut self, ids: &[Id]) -> Read<Vec<Value>> {
+        ids.iter().map(|&id| self.value(id)).collect()
+    }
+
+    fn computation(&mut self, opcode: Opcode, ty: Type, id: Id, words: &[u32]) -> Read<Value> {
+        if let (Some(name), &[left, right]) =
+            (integer_operation(opcode).or(float_operation(opcode)).or(comparison(opcode)), words)
+        {
+            let (left, right) = (self.value(left)?, self.value(right)?);
+            return Ok(self.binary(opcode, name, ty, id, [left, right]));
+        }
+        match (opcode, words) {
+            (Variable, [_, initializer @ ..]) => {
+                let content = ty.pointee().ok_or_else(|| self.unsupported())?;
+                let text = format!("alloca {content}{}", self.alignment(id));
+                let variable = self.result().emit(ty, text);
+                self.values_of(initializer)?
+                    .iter()
+                    .for_each(|value| self.statement(format_args!("store {value}, {variable}")));
+                Ok(variable)
+            }
+            (Load, &[pointer, ref hints @ ..]) => match self.inputs.get(&pointer).cloned() {
+                Some(input) => self.read_input(input, ty),
+                None => {
+                    let (pointer, (volatile, ending)) = (self.value(pointer)?, self.access(hints));
+                    Ok(self
+                        .result()
+                        .emit(ty.clone(), format_args!("load {volatile}{ty}, {pointer}{ending}")))
+                }
+            },
+            (AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain, _) => {
+                let operands = self.values_of(words)?;
+                let (keyword, operands) = self.address_of(opcode, &operands)?;
+                Ok(self.result().emit(ty, format_args!("{keyword} {operands}")))
+            }
+            (FunctionCall, &[callee, value]) if self.is_byte_swap(callee) => {
+                let (name, value) = (format!("llvm.bswap.{}", ty.suffix()), self.value(value)?);
+                Ok(self.result().intrinsic(&name, ty, &[value]))
+            }
+            // The specification wants a pointer, but some producers give its type.
+            (SizeOf, &[pointer]) => {
+                let pointer = self.ty(pointer).or_else(|_| self.value(pointer).map(|it| it.ty))?;
+                Ok(ty.number(self.size_of(&pointer)?))
+            }
+            (FunctionCall, &[callee, ref arguments @ ..]) => {
+                self.call_function(callee, ty, arguments)
+            }
+            (CompositeExtract, &[whole, ref path @ ..]) => {
+                self.value(whole).and_then(|whole| self.extract(whole, path))
+            }
+            (CompositeInsert, &[part, whole, ref path @ ..]) => {
+                let (part, whole) = (self.value(part)?, self.value(whole)?);
+                self.insert(whole, part, path)
+            }
+            (VectorShuffle, &[first, second, ref lanes @ ..]) => {
+                let (first, second) = (self.value(first)?, self.value(second)?);
+                Ok(self.shuffle_any(first, second, lanes))
+            }
+            _ if self.has_decoration(id, Decoration::SaturatedConversion)
+                || self.has_decoration(id, Decoration::FPRoundingMode) =>
+            {
+                self.built_in(opcode, ty, words)
+            }
+            _ if opcode as u32 >= SampledImage as u32
+                && opcode as u32 <= ImageQuerySamples as u32 =>
+            {
+                self.built_in(opcode, ty, words)
+            }
+            _ => self.on_values(opcode, ty, id, words),
+        }
+    }
+
+    fn binary(
+        &mut self,
+        opcode: Opcode,
+        name: &str,
+        ty: Type,
+        id: Id,
+        [mut left, mut right]: [Value; 2],
+    ) -> Value {
+        match opcode {
+            VectorTimesScalar => right = self.splat(right, ty.lanes().1),
+            ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => {
+                right = self.convert(UConvert, right, &left.ty)
+            }
+            PtrEqual | PtrNotEqual => {
+                [left, right] =
+                    [left, right].map(|it| self.convert(ConvertPtrToU, it, &self.size_type()))
+            }
+            _ => {}
+        }
+        let flags = match opcode {
+            IAdd | ISub | IMul | ShiftLeftLogical => {
+                [(Decoration::NoUnsignedWrap, " nuw"), (Decoration::NoSignedWrap, " nsw")]
+                    .into_iter()
+                    .filter_map(|(decoration, flag)| {
+                        self.has_decoration(id, decoration).then_some(flag)
+                    })
+                    .collect()
+            }
+            _ if float_operation(opcode).is_some() => self.fast_math_flags(id),
+            _ => std::string::String::new(),
+        };
+        self.result().emit(ty, format_args!("{name}{flags} {left}, {}", right.text))
+    }
+
+    /// Each after a space.
+    pub(super) fn fast_math_flags(&self, id: Id) -> std::string::String {
+        let mode = self.decoration(id, Decoration::FPFastMathMode).unwrap_or(0);
+        let flags = [" nnan", " ninf", " nsz", " arcp", " fast"].into_iter().zip(0..);
+        flags.filter_map(|(flag, bit)| (mode >> bit & 1 == 1).then_some(flag)).collect()
+    }
+
+    /// An op whose operands may all be values.
+    fn on_values(&mut self, opcode: Opcode, ty: Type, id: Id, words: &[u32]) -> Read<Value> {
+        let is_ours = matches!(
+            opcode,
+            CopyObject
+                | CopyLogical
+                | Select
+                | FNegate
+                | SNegate
+                | Not
+                | LogicalNot
+                | CompositeConstruct
+                | VectorExtractDynamic
+                | VectorInsertDynamic
+                | FMod
+                | SMod
+                | PtrDiff
+                | IAddCarry
+                | ISubBorrow
+                | UMulExtended
+                | SMulExtended
+        ) || cast_name(opcode, &ty, &ty).is_some();
+        if !is_ours {
+            return self.built_in(opcode, ty, words);
+        }
+        let text = match (opcode, &self.values_of(words)?[..]) {
+            (CopyObject, [value]) => return Ok(value.clone()),
+            (CompositeConstruct, parts) => return self.construct(ty, parts),
+            (IAddCarry | ISubBorrow | UMulExtended | SMulExtended, [a, b]) => {
+                return Ok(self.two_results(opcode, ty, id, [a, b]));
+            }
+            (Select, [condition, then, otherwise]) => {
+                format!("select {condition}, {then}, {otherwise}")
+            }
+            (FNegate, [value]) => format!("fneg{} {value}", self.fast_math_flags(id)),
+            (SNegate, [value]) => format!("sub {}, {}", ty.number(0), value.text),
+            (Not | LogicalNot, [value]) => format!("xor {value}, {}", ty.number(-1).text),
+            (VectorExtractDynamic, [vector, index]) => format!("extractelement {vector}, {index}"),
+            (VectorInsertDynamic, [vector, lane, index]) => {
+                format!("insertelement {vector}, {lane}, {index}")
+            }
+            (FMod | SMod, [a, b]) => self.modulo(a, b),
+            (PtrDiff, [a, b]) => {
+                let size = ty.number(self.size_of(&a.ty)?);
+                let [a, b] = [a, b].map(|it| self.convert(ConvertPtrToU, it.clone(), &ty));
+                format!(
+                    "sdiv exact {}, {}",
+                    self.emit(ty.clone(), format_args!("sub {a}, {}", b.text)),
+                    size.text
+                )
+            }
+            (_, [value]) => format!(
+                "{} {value} to {ty}",
+                cast_name(opcode, &value.ty, &ty).ok_or_else(|| self.unsupported())?
+            ),
+            _ => return Err(self.unsupported()),
+        };
+        Ok(self.result().emit(ty, text))
+    }
+
+    /// Nothing is emitted if it has the type already.
+    pub(super) fn convert(&mut self, opcode: Opcode, value: Value, ty: &Type) -> Value {
+        match cast_name(opcode, &value.ty, ty).filter(|_| value.ty.to_string() != ty.to_string()) {
+            Some(name) => self.emit(ty.clone(), format_args!("{name} {value} to {ty}")),
+            None => value,
+        }
+    }
+
+    /// The last instruction of a remainder that has the sign of `b`.
+    fn modulo(&mut self, a: &Value, b: &Value) -> std::string::String {
+        let (ty, truths) = (|| a.ty.clone(), || a.ty.with_lane(Type::Int(1)));
+        if a.ty.is_float() {
+            let rest = self.named("frem.res").emit(ty(), format_args!("frem {a}, {}", b.text));
+            let name = format!("llvm.copysign.{}", a.ty.suffix());
+            let signed =
+                self.named("copysign.res").intrinsic(&name, ty(), &[rest.clone(), b.clone()]);
+            let moved = self.named("fadd.res").emit(ty(), format_args!("fadd {rest}, {}", b.text));
+            let differs = self
+                .named("cmp.res")
+                .emit(truths(), format_args!("fcmp one {rest}, {}", signed.text));
+            return format!("select {differs}, {moved}, {signed}");
+        }
+        let rest = self.emit(ty(), format_args!("srem {a}, {}", b.text));
+        let signs = self.emit(ty(), format_args!("xor {rest}, {}", b.text));
+        let differs = self.emit(truths(), format_args!("icmp slt {signs}, zeroinitializer"));
+        let is_left = self.emit(truths(), format_args!("icmp ne {rest}, zeroinitializer"));
+        let must_move = self.emit(truths(), format_args!("and {differs}, {}", is_left.text));
+        format!(
+            "select {must_move}, {}, {rest}",
+            self.emit(ty(), format_args!("add {rest}, {}", b.text))
+        )
+    }
+
+    /// A struct of the low half of a result, and what is carried out of it.
+    fn two_results(&mut self, opcode: Opcode, mut ty: Type, id: Id, [a, b]: [&Value; 2]) -> Value {
+        let halves = if let IAddCarry | ISubBorrow = opcode {
+            let truths = a.ty.with_lane(Type::Int(1));
+            let name = format!(
+                "llvm.u{}.with.overflow.{}",
+                if opcode == IAddCarry { "add" } else { "sub" },
+                a.ty.suffix()
+            );
+            let pair = self.intrinsic(
+                &name,
+                Type::literal_struct(vec![a.ty.clone(), truths.clone()]),
+                &[a.clone(), b.clone()],
+            );
+            let low = self.emit(a.ty.clone(), format_args!("extractvalue {pair}, 0"));
+            let carry = self.emit(truths, format_args!("extractvalue {pair}, 1"));
+            [low, self.convert(UConvert, carry, &a.ty)]
+        } else {
+            let (wide, extension) = (
+                a.ty.with_lane(Type::Int(2 * a.ty.bits())),
+                if opcode == UMulExtended { UConvert } else { SConvert },
+            );
+            let [x, y] = [a, b].map(|it| self.convert(extension, it.clone(), &wide));
+            let low = self.emit(wide.clone(), format_args!("mul {x}, {}", y.text));
+            let high = self.emit(
+                wide.clone(),
+                format_args!("lshr {low}, {}", wide.number(a.ty.bits().into()).text),
+            );
+            [low, high].map(|half| self.convert(UConvert, half, &a.ty))
+        };
+        if self.body.loose_pairs.contains(&id) {
+            ty = Type::literal_struct(vec![a.ty.clone(); 2]);
+        }
+        (halves.iter().zip(0..)).fold(ty.poison(), |whole, (half, at)| {
+            self.emit(ty.clone(), format_args!("insertvalue {whole}, {half}, {at}"))
+        })
+    }
+
+    /// The keyword and the operands of a `getelementptr`.
+    pub(super) fn address_of(
+        &self,
+        opcode: Opcode,
+        operands: &[Value],
+    ) -> Read<(&'static str, std::string::String)> {
+        let [base, indices @ ..] = operands else { return Err(self.unsupported()) };
+        let pointee = base.ty.pointee().ok_or_else(|| self.unsupported())?;
+        let mut indices = indices.to_vec();
+        if matches!(opcode, AccessChain | InBoundsAccessChain) {
+            indices.insert(0, Value::word(0));
+        }
+        // A struct's index must have 32 bits.
+        let mut whole = pointee;
+        for index in indices.iter_mut().skip(1) {
+            let number = index.known().unwrap_or(0) as u32;
+            if let Type::Struct(_) = whole {
+                *index = Value::word(number);
+            }
+            whole =
+                whole.part(number).ok_or_else(|| self.fail("it takes a part of what has none"))?;
+        }
+        let keyword = if matches!(opcode, AccessChain | PtrAccessChain) {
+            "getelementptr"
+        } else {
+            "getelementptr inbounds"
+        };
+        Ok((keyword, format!("{pointee}, {}", list([base].into_iter().chain(&indices)))))
+    }
+
+    fn call_function(&mut self, callee: Id, ty: Type, arguments: &[Id]) -> Read<Value> {
+        let callee = self
+            .functions
+            .get(&callee)
+            .cloned()
+            .ok_or_else(|| self.fail("it calls what is no function"))?;
+        let arguments = self.values_of(arguments)?;
+        if arguments.len() != callee.parameters.len() {
+            return Err(self.fail("it has not one argument for each parameter"));
+        }
+        let arguments = arguments
+            .iter()
+            .zip(&callee.parameters)
+            .map(|(value, (_, _, attributes))| format!("{} {attributes} {}", value.ty, value.text));
+        let text = format!(
+            "call {} {} {}({}) {ATTRIBUTES}",
+            callee.convention,
+            callee.result,
+            callee.symbol,
+            list(arguments)
+        );
+        Ok(self.result().emit_call(ty, &text))
+    }
+}

@@ -1,0 +1,102 @@
+//! Itanium names for built-in functions, as clang makes them.
+
+use super::Environment;
+use super::types::{Object, Type};
+use crate::llvm::opencl::image_name;
+
+/// A parameter's type, as C++ has it.
+#[derive(Clone, PartialEq)]
+pub enum Mangled {
+    /// One that is never abbreviated.
+    Plain(&'static str),
+    Named(String),
+    /// A vector, a pointer or a qualified type: its prefix, and what is inside.
+    Around(String, Box<Mangled>),
+}
+
+impl Mangled {
+    pub fn of(ty: &Type, is_unsigned: bool, environment: Environment) -> Self {
+        let inner = |ty| Self::of(ty, is_unsigned, environment);
+        match ty {
+            Type::Int(1) => Self::Plain("b"),
+            Type::Int(bits) => {
+                let codes = if is_unsigned { ["h", "t", "j", "m"] } else { ["c", "s", "i", "l"] };
+                Self::Plain(codes[(bits.ilog2() as usize).clamp(3, 6) - 3])
+            }
+            Type::Float(16) => Self::Plain("Dh"),
+            Type::Float(32) => Self::Plain("f"),
+            Type::Float(_) => Self::Plain("d"),
+            Type::Vector(lane, lanes) => inner(lane).inside(format!("Dv{lanes}_")),
+            Type::Array(element, _) => inner(element).pointer(0, ""),
+            Type::Pointer(space, pointee)
+                if matches!(**pointee, Type::Array(..) | Type::Pointer(..)) =>
+            {
+                Self::Plain("v").pointer(*space, "")
+            }
+            Type::Pointer(space, pointee) => inner(pointee).pointer(*space, ""),
+            Type::Object(object) if environment == Environment::SpirvIr => {
+                Self::Named(spirv_name(object)).pointer(object.address_space, "")
+            }
+            Type::Object(object) => Self::Named(opencl_name(object)),
+            Type::Void | Type::Function | Type::Struct(_) => Self::Plain("v"),
+        }
+    }
+
+    pub fn inside(self, prefix: impl Into<String>) -> Self {
+        Self::Around(prefix.into(), self.into())
+    }
+
+    /// `qualifiers` may have `V` for volatile and `K` for const.
+    pub fn pointer(self, space: u32, qualifiers: &str) -> Self {
+        let space = if space == 0 { String::new() } else { format!("U3AS{space}") };
+        let prefix = space + qualifiers;
+        if prefix.is_empty() { self } else { self.inside(prefix) }.inside("P")
+    }
+
+    /// Each type that has been written is abbreviated by its number the next time.
+    fn write<'a>(&'a self, name: &mut String, written: &mut Vec<&'a Self>) {
+        match (self, written.iter().position(|&other| other == self)) {
+            (Self::Plain(code), _) => return name.push_str(code),
+            (_, Some(0)) => return name.push_str("S_"),
+            (_, Some(number)) => {
+                let digit =
+                    char::from_digit(number as u32 - 1, 36).unwrap_or('Z').to_ascii_uppercase();
+                return name.extend(['S', digit, '_']);
+            }
+            (Self::Named(own), _) => name.push_str(&format!("{}{own}", own.len())),
+            (Self::Around(prefix, inner), _) => {
+                name.push_str(prefix);
+                inner.write(name, written);
+            }
+        }
+        written.push(self);
+    }
+}
+
+pub fn mangle(name: &str, parameters: &[Mangled]) -> String {
+    let (mut symbol, mut written) = (format!("_Z{}{name}", name.len()), Vec::new());
+    parameters.iter().for_each(|parameter| parameter.write(&mut symbol, &mut written));
+    if parameters.is_empty() { symbol + "v" } else { symbol }
+}
+
+fn spirv_name(object: &Object) -> String {
+    let parts = object
+        .texel
+        .iter()
+        .map(|it| it.c_name(false))
+        .chain(object.numbers.iter().map(u32::to_string));
+    let parts = String::from_iter(parts.map(|part| format!("_{part}")));
+    format!("__spirv_{}{}{parts}", object.name, if parts.is_empty() { "" } else { "_" })
+}
+
+fn opencl_name(object: &Object) -> String {
+    match &*object.name {
+        "Image" => format!(
+            "ocl_{}_{}",
+            image_name(&object.numbers),
+            ["ro", "wo", "rw"][object.numbers[6].min(2) as usize]
+        ),
+        "DeviceEvent" => "ocl_clkevent".into(),
+        name => format!("ocl_{}", name.to_lowercase()),
+    }
+}

@@ -1,0 +1,51 @@
+//! Passes on what the source says about unrolling. It is only a hint, so a loop that
+//! `OpLoopMerge` cannot describe goes without.
+
+use khronos::LoopControl;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::llvm::ir::{Block, Value};
+
+#[derive(Clone, Copy)]
+pub struct Loop<'m> {
+    pub exit: Block<'m>,
+    pub latch: Block<'m>,
+    pub control: LoopControl,
+    /// How many times to unroll it.
+    pub count: Option<u32>,
+}
+
+fn unrolling(property: Value) -> Option<(LoopControl, Option<u32>)> {
+    let operands = property.node_operands();
+    Some(match operands.first()?.string().strip_prefix(b"llvm.loop.unroll.")? {
+        b"disable" => (LoopControl::DONT_UNROLL, None),
+        b"enable" => (LoopControl::UNROLL, None),
+        b"count" => (LoopControl::NONE, Some(operands.get(1)?.word()?)),
+        // Khronos's translator spells it so.
+        b"full" => (LoopControl::UNROLL, Some(1)),
+        _ => return None,
+    })
+}
+
+/// Each loop with a hint, by its header. `order` has each block after its dominators.
+pub fn hinted<'m>(order: &[Block<'m>]) -> FxHashMap<Block<'m>, Loop<'m>> {
+    let (mut loops, mut seen, mut exits) =
+        (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
+    for &latch in order {
+        seen.insert(latch);
+        let properties = latch.terminator().metadata(c"llvm.loop").map(Value::node_operands);
+        let Some((control, count)) = properties.into_iter().flatten().find_map(unrolling) else {
+            continue;
+        };
+        // What leaves the loop is not yet seen, from its latch or from its header.
+        let leaving = |block: Block<'m>| block.successors().find(|next| !seen.contains(next));
+        if let Some(header) = latch.successors().filter(|next| seen.contains(next)).last()
+            && !loops.contains_key(&header)
+            && let Some(exit) = leaving(latch).or_else(|| leaving(header))
+            && exits.insert(exit)
+        {
+            loops.insert(header, Loop { exit, latch, control, count });
+        }
+    }
+    loops
+}

@@ -1,0 +1,255 @@
+//! The text format of Khronos's `llvm-spirv`: a binary's words as tokens, an instruction to a line.
+
+use std::fmt::Write;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use khronos::{Capability, Decoration, LinkageType, OpenclStd100Op};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::words::{Binary, Id, Opcode, ReadError, Section, string_words};
+
+pub const OPENCL_STD: &str = "OpenCL.std";
+
+static OPCODES: LazyLock<FxHashMap<String, Opcode>> = LazyLock::new(|| {
+    (0..=u16::MAX.into()).filter_map(Opcode::from_u32).map(|op| (format!("{op:?}"), op)).collect()
+});
+
+static OPENCL_OPS: LazyLock<FxHashMap<String, OpenclStd100Op>> = LazyLock::new(|| {
+    (0..256).filter_map(OpenclStd100Op::from_u32).map(|op| (format!("{op:?}"), op)).collect()
+});
+
+/// By its name without `Op`. One that has become core may still have its vendor's suffix.
+pub fn opcode_named(name: &str) -> Option<Opcode> {
+    let stems = ["", "KHR", "EXT", "GOOGLE"].into_iter().filter_map(|end| name.strip_suffix(end));
+    stems.into_iter().find_map(|stem| OPCODES.get(stem).copied())
+}
+
+pub fn opencl_op_named(name: &str) -> Option<OpenclStd100Op> {
+    OPENCL_OPS.get(name).copied()
+}
+
+/// How an operand is written.
+#[derive(Clone, Copy, PartialEq)]
+enum Spelling {
+    Number,
+    String,
+    Capability,
+    Decoration,
+    Linkage,
+    OpenclOp,
+}
+
+impl Spelling {
+    /// Of the operand that follows the words `before`. `opencl` is the ids of that instruction set.
+    fn after(opcode: Opcode, before: &[u32], has_string: bool, opencl: &FxHashSet<Id>) -> Self {
+        use Opcode::*;
+        const LINKAGE: u32 = khronos::Decoration::LinkageAttributes as u32;
+        const SEMANTIC: u32 = khronos::Decoration::UserSemantic as u32;
+        match (opcode, before) {
+            (Decorate, [_, LINKAGE, ..]) if has_string => Self::Linkage,
+            _ if has_string => Self::Number,
+            (Capability, []) => Self::Capability,
+            (Decorate | DecorateId | DecorateString, [_])
+            | (MemberDecorate | MemberDecorateString, [_, _]) => Self::Decoration,
+            (ExtInst, [_, _, set]) if opencl.contains(set) => Self::OpenclOp,
+            (Extension | SourceExtension | SourceContinued | ModuleProcessed, [])
+            | (ExtInstImport | Name | String, [_])
+            | (EntryPoint | MemberName | DecorateString, [_, _])
+            | (Source | MemberDecorateString, [_, _, _])
+            | (Decorate, [_, LINKAGE | SEMANTIC])
+            | (MemberDecorate, [_, _, SEMANTIC]) => Self::String,
+            _ => Self::Number,
+        }
+    }
+
+    fn name(self, word: u32) -> Option<String> {
+        let debug = |case: &dyn std::fmt::Debug| format!("{case:?}");
+        match self {
+            Self::Capability => Capability::from_u32(word).map(|case| debug(&case)),
+            Self::Decoration => Decoration::from_u32(word).map(|case| debug(&case)),
+            Self::Linkage => LinkageType::from_u32(word).map(|case| debug(&case)),
+            Self::OpenclOp => OpenclStd100Op::from_u32(word).map(|case| debug(&case)),
+            Self::Number | Self::String => None,
+        }
+    }
+
+    fn number(self, name: &str) -> Option<u32> {
+        match self {
+            Self::Capability => Capability::from_str(name).ok().map(|case| case as u32),
+            Self::Decoration => Decoration::from_str(name).ok().map(|case| case as u32),
+            Self::Linkage => LinkageType::from_str(name).ok().map(|case| case as u32),
+            Self::OpenclOp => opencl_op_named(name).map(|case| case as u32),
+            Self::Number | Self::String => None,
+        }
+    }
+}
+
+pub fn print(binary: &Binary) -> Result<String, ReadError> {
+    let mut text = String::from_iter(binary.header().iter().map(|word| format!("{word} ")));
+    let (mut opencl, mut has_functions) = (FxHashSet::default(), false);
+    let mut last = Opcode::Nop;
+    for instruction in binary.instructions(binary.extent()) {
+        let opcode = Opcode::from_u32(instruction.code.into());
+        let opcode = opcode.ok_or_else(|| instruction.fail("SPIR-V has no such instruction"))?;
+        text += match opcode {
+            Opcode::Function if !std::mem::replace(&mut has_functions, true) => "\n\n\n",
+            Opcode::Label | Opcode::FunctionEnd => "\n\n",
+            _ if last == Opcode::FunctionEnd => "\n\n",
+            _ => "\n",
+        };
+        _ = write!(text, "{} {opcode:?} ", instruction.words.len() + 1);
+        let (mut operands, mut has_string) = (instruction.operands(), false);
+        while !operands.rest.is_empty() {
+            let before = &instruction.words[..instruction.words.len() - operands.rest.len()];
+            let spelling = Spelling::after(opcode, before, has_string, &opencl);
+            if spelling == Spelling::String {
+                let string = operands.string()?;
+                if opcode == Opcode::ExtInstImport && string == OPENCL_STD {
+                    opencl.insert(before[0]);
+                }
+                has_string = true;
+                _ = write!(text, "\"{}\" ", string.replace('"', "\\\""));
+            } else {
+                let word = operands.word()?;
+                _ = match spelling.name(word) {
+                    Some(name) => write!(text, "{name} "),
+                    None => write!(text, "{word} "),
+                };
+            }
+        }
+        last = opcode;
+    }
+    Ok(text + "\n")
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct TextError {
+    line: usize,
+    cause: String,
+}
+
+#[derive(Clone)]
+struct Tokens<'t> {
+    whole: &'t str,
+    rest: &'t str,
+}
+
+impl<'t> Iterator for Tokens<'t> {
+    type Item = &'t str;
+
+    /// A string keeps its quotes, and one with no end takes all that is left.
+    fn next(&mut self) -> Option<&'t str> {
+        self.rest = self.rest.trim_start();
+        while self.rest.starts_with(';') {
+            self.rest = self.rest.split_once('\n').unwrap_or_default().1.trim_start();
+        }
+        let rest = self.rest;
+        let length = match rest.starts_with('"') {
+            true => (rest.match_indices('"').skip(1))
+                .find(|&(at, _)| !rest[..at].ends_with('\\'))
+                .map(|(at, _)| at + 1),
+            false => rest.find(char::is_whitespace),
+        };
+        let token;
+        (token, self.rest) = rest.split_at(length.unwrap_or(rest.len()));
+        Some(token).filter(|token| !token.is_empty())
+    }
+}
+
+impl Tokens<'_> {
+    fn fail(&self, cause: impl ToString) -> TextError {
+        let read = &self.whole[..self.whole.len() - self.rest.len()];
+        TextError { line: read.lines().count().max(1), cause: cause.to_string() }
+    }
+
+    fn number(&mut self, what: &str) -> Result<u32, TextError> {
+        let number = self.next().and_then(|token| token.parse().ok());
+        number.ok_or_else(|| self.fail(format_args!("expected {what}, as a 32-bit number")))
+    }
+}
+
+/// Gives the binary. Counts of words are worked out, as those in hand-written strings may be wrong.
+pub fn parse(text: &str) -> Result<Vec<u8>, TextError> {
+    let text = text.trim_start_matches('\u{feff}');
+    let (mut tokens, mut out) = (Tokens { whole: text, rest: text }, Section::default());
+    for _ in 0..5 {
+        out.0.push(tokens.number("a word of the header")?);
+    }
+    let mut opencl = FxHashSet::default();
+    while tokens.clone().next().is_some() {
+        let count = tokens.number("an instruction's word count")? as usize;
+        let name = tokens.next().unwrap_or_default();
+        let unknown = || tokens.fail(format_args!("SPIR-V has no instruction named {name:?}"));
+        let opcode = opcode_named(name).ok_or_else(unknown)?;
+        let (mut words, mut has_string) = (Vec::new(), false);
+        loop {
+            let spelling = Spelling::after(opcode, &words, has_string, &opencl);
+            let mut ahead = tokens.clone();
+            let Some(token) = ahead.next() else { break };
+            let is_complete = match has_string {
+                // What follows a string is over where a number comes before an instruction's name.
+                true => ahead.clone().next().and_then(opcode_named).is_some(),
+                false => words.len() + 1 >= count && !token.starts_with('"'),
+            };
+            if is_complete {
+                break;
+            }
+            tokens = ahead;
+            if spelling == Spelling::String {
+                let string = token.strip_prefix('"').and_then(|token| token.strip_suffix('"'));
+                let string = string.ok_or_else(|| tokens.fail("expected a string in quotes"))?;
+                if opcode == Opcode::ExtInstImport && string == OPENCL_STD {
+                    opencl.insert(words[0]);
+                }
+                let string = string_words(string.replace("\\\"", "\"").as_bytes());
+                words.extend(string.map_err(|error| tokens.fail(error))?);
+                has_string = true;
+            } else {
+                let word = token.parse().ok().or_else(|| spelling.number(token));
+                let unknown =
+                    || tokens.fail(format_args!("{token:?} is no operand of {name} here"));
+                words.push(word.ok_or_else(unknown)?);
+            }
+        }
+        if !has_string && words.len() + 1 != count {
+            return Err(
+                tokens.fail(format_args!("{name} has not the {count} words that it counts"))
+            );
+        }
+        out.push(opcode, &words).map_err(|error| tokens.fail(error))?;
+    }
+    Ok(out.0.into_iter().flat_map(u32::to_le_bytes).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "119734787 65536 0 9 0 \n2 Capability Kernel \n\
+        5 ExtInstImport 1 \"OpenCL.std\" \n6 EntryPoint 6 2 \"a \\\"b\\\"\" 7 \n\
+        3 Decorate 7 Constant \n5 Decorate 3 LinkageAttributes \"f\" Import \n\
+        6 ExtInst 4 5 1 fabs 8 \n";
+
+    fn printed(text: &str) -> String {
+        print(&Binary::new(&parse(text).unwrap()).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn text_reads_back_as_written() {
+        assert_eq!(printed(TEXT), TEXT);
+    }
+
+    #[test]
+    fn comments_line_ends_and_the_counts_of_strings_do_not_matter() {
+        let loose = TEXT.replace("6 EntryPoint", "; a note\n4 EntryPoint").replace('\n', "\r\n");
+        assert_eq!(printed(loose.trim_end()), TEXT);
+    }
+
+    #[test]
+    fn an_error_has_its_line() {
+        let error = parse(&TEXT.replace("Constant", "Constance")).unwrap_err();
+        assert_eq!(error.to_string(), "line 5: \"Constance\" is no operand of Decorate here");
+    }
+}
