@@ -100,6 +100,20 @@ need_spirv_tools() {
     fi
 }
 
+# PoCL runs OpenCL kernels on the CPU. It reads SPIR-V by running the llvm-spirv beside it.
+need_opencl() {
+    [[ -f $target/tools/opencl/etc/OpenCL/vendors/pocl.icd ]] && return
+    if have micromamba; then
+        local packages=(pocl-cpu=7.1 llvm-spirv-19 ocl-icd)
+        say "installing with micromamba, into $target/tools/opencl: ${packages[*]}"
+        micromamba create -y -q -p "$target/tools/opencl" -c conda-forge "${packages[@]}" >&2
+    elif [[ ${CI:-} == true ]]; then
+        die "CI needs micromamba, to install PoCL"
+    else
+        skipped+=("running OpenCL kernels (test/opencl), as there is no micromamba to install PoCL")
+    fi
+}
+
 report_skips() {
     local what
     for what in "${skipped[@]}"; do say "SKIPPED: $what"; done

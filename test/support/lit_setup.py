@@ -15,6 +15,7 @@ from lit.TestingConfig import TestingConfig
 ROOT = Path(__file__).resolve().parents[2]
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 RELEASE = TARGET / "release"
+POCL = TARGET / "tools/opencl"
 SPIRV_TOOLS = ["spirv-as", "spirv-dis", "spirv-link", "spirv-opt", "spirv-val"]
 VALGRIND = ["valgrind", "--quiet", "--leak-check=full", "--show-leak-kinds=definite,indirect"]
 
@@ -86,8 +87,9 @@ def configure(config, lit_config):
     commands = {"mlir-opt": hosts[host], "stock-mlir-opt": [llvm_bin / "mlir-opt"]}
     commands["spirvane"] = [program]
     commands["mlir-translate"] = [program, "translate"]
+    commands["llvm-spirv"] = [program, "llvm-spirv"]
     if reports := lit_config.params.get("valgrind"):
-        for name in ["mlir-opt", "spirvane", "mlir-translate"]:
+        for name in ["mlir-opt", "spirvane", "mlir-translate", "llvm-spirv"]:
             commands[name] = [*VALGRIND, f"--log-file={reports}/%p", *commands[name]]
     commands["stock-mlir-translate"] = [llvm_bin / "mlir-translate"]
     search = os.pathsep.join([str(TARGET / "tools/spirv/bin"), os.environ["PATH"]])
@@ -111,6 +113,7 @@ def add_own_tools(config, lit_config, commands):
     config.suffixes.add(".test")
     config.substitutions += [("%python", sys.executable), ("%root", str(ROOT))]
     config.substitutions.append(("%plugin", str(RELEASE / "libspirvane.so")))
+    config.substitutions.append(("%program", str(RELEASE / "spirvane")))
     commands["run-shader"] = [sys.executable, ROOT / "test/support/run_shader.py"]
     commands["vulkan-run"] = [RELEASE / "examples/vulkan-run"]
     config.environment["XDG_RUNTIME_DIR"] = config.test_exec_root
@@ -121,7 +124,10 @@ def add_own_tools(config, lit_config, commands):
         config.available_features.add("lavapipe")
     if "glslangValidator" in commands:
         config.available_features.add("glslang")
-    for feature in {"lavapipe", "spirv-tools", "glslang"} - config.available_features:
+    config.substitutions.append(("%pocl", str(POCL)))
+    if (POCL / "etc/OpenCL/vendors/pocl.icd").exists():
+        config.available_features.add("pocl")
+    for feature in {"lavapipe", "spirv-tools", "glslang", "pocl"} - config.available_features:
         report = lit_config.fatal if os.environ.get("CI") == "true" else lit_config.warning
         report(f"no {feature}: the tests that need it cannot run; scripts/test installs it")
 
