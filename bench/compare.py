@@ -1,4 +1,4 @@
-"""Runs stock MLIR and spirvane in turn on each workload, and prints the ratios.
+"""Runs the stock tool and spirvane in turn on each workload, and prints the ratios.
 
 A pass's time is from --mlir-timing, with the verifier off between passes, and
 on one thread unless the workload says otherwise. Other times are the whole
@@ -14,26 +14,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import opencl
 from kernels import STOCK_PIPELINE, spirv_module
-from measure import Sample, generate, median, run, run_pass
+from measure import Sample, Tools, generate, median, run, run_pass
 
 CONVERT = "convert-memref-to-spirv"
 UPSTREAM_LAYOUT = "decorate-spirv-composite-type-layout"
+OPENCL = ("opencl",)
 GROWTH_SIZES = (100_000, 1_000_000)
-
-
-@dataclass(frozen=True)
-class Tools:
-    llvm: str
-    build: str
-
-    def opt(self, is_ours: bool, pipeline: str, source: Path) -> list[str]:
-        plugin = [f"--load-pass-plugin={self.build}/libspirvane.so"] if is_ours else []
-        return [f"{self.llvm}/mlir-opt", *plugin, f"--pass-pipeline={pipeline}", str(source)]
-
-    def translate(self, is_ours: bool) -> list[str]:
-        ours = [f"{self.build}/spirvane", "translate"]
-        return ours if is_ours else [f"{self.llvm}/mlir-translate"]
 
 
 # Takes whether to run ours, and the input.
@@ -90,6 +78,22 @@ def compiling(tools: Tools, is_ours: bool, source: Path) -> Sample:
     return Sample(first.seconds + second.seconds, max(first.megabytes, second.megabytes))
 
 
+def to_spirv(tools: Tools, is_ours: bool, source: Path, output: str = os.devnull) -> Sample:
+    return run([*opencl.translator(tools, is_ours), str(source), "-o", output])[0]
+
+
+def against_llc(tools: Tools, is_ours: bool, source: Path) -> Sample:
+    llc = [f"{tools.llvm}/llc", "-O0", "-mtriple=spirv64", "-filetype=obj", str(source)]
+    return to_spirv(tools, is_ours, source) if is_ours else run([*llc, *DISCARD])[0]
+
+
+def to_llvm(tools: Tools, is_ours: bool, source: Path) -> Sample:
+    binary = source.with_suffix(".spv")
+    if not binary.exists():
+        to_spirv(tools, False, source, str(binary))
+    return run([*opencl.translator(tools, is_ours), "-r", str(binary), *DISCARD])[0]
+
+
 @dataclass(frozen=True)
 class Workload:
     generator_arguments: tuple[str, ...]
@@ -112,6 +116,9 @@ WORKLOADS = {
     "binary-read": Workload(("binary",), reading, GROWTH_SIZES),
     "binary-onefunc-write": Workload(("binary-onefunc",), writing, GROWTH_SIZES),
     "binary-onefunc-read": Workload(("binary-onefunc",), reading, GROWTH_SIZES),
+    "opencl-llc": Workload(OPENCL, against_llc),
+    "opencl-forward": Workload(OPENCL, to_spirv),
+    "opencl-reverse": Workload(OPENCL, to_llvm),
 }
 
 
@@ -121,9 +128,12 @@ def in_turn(
     """Each side is whether to run ours, and the size of its input."""
     tools = Tools(cli.llvm_tools, cli.build)
     with tempfile.TemporaryDirectory() as folder:
-        sources = {size: Path(folder, f"{size}.mlir") for _, size in sides}
+        sources = {size: Path(folder, f"{size}.input") for _, size in sides}
         for size, source in sources.items():
-            generate(workload.generator_arguments, size, source)
+            if workload.generator_arguments == OPENCL:
+                opencl.generate(tools, size, source)
+            else:
+                generate(workload.generator_arguments, size, source)
         rounds = [
             [workload.measure(tools, is_ours, sources[size]) for is_ours, size in sides]
             for _ in range(cli.runs)

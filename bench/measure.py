@@ -13,6 +13,20 @@ GENERATOR = Path(__file__).with_name("gen_mlir.py")
 
 
 @dataclass(frozen=True)
+class Tools:
+    llvm: str
+    build: str
+
+    def opt(self, is_ours: bool, pipeline: str, source: Path) -> list[str]:
+        plugin = [f"--load-pass-plugin={self.build}/libspirvane.so"] if is_ours else []
+        return [f"{self.llvm}/mlir-opt", *plugin, f"--pass-pipeline={pipeline}", str(source)]
+
+    def translate(self, is_ours: bool) -> list[str]:
+        ours = [f"{self.build}/spirvane", "translate"]
+        return ours if is_ours else [f"{self.llvm}/mlir-translate"]
+
+
+@dataclass(frozen=True)
 class Sample:
     seconds: float
     megabytes: float

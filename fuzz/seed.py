@@ -80,13 +80,30 @@ def binary() -> Iterator[bytes]:
                     yield output.read_bytes()
 
 
+def translated(*options: str) -> Iterator[bytes]:
+    clang = ["clang", "-target", "spir64", "-cl-std=CL2.0", "-O2", "-emit-llvm", "-c", "-o", "-"]
+    programs = [subprocess.run([*clang, path], capture_output=True).stdout for path in files(".cl")]
+    for module in [*programs, *(path.read_bytes() for path in files(".ll"))]:
+        command = ["spirvane", "llvm-spirv", *options]
+        yield subprocess.run(command, input=module, capture_output=True).stdout
+
+
+def spirv_text() -> Iterator[bytes]:
+    """The start of each, as the rest is more of the same."""
+    return (b"\n".join(text.split(b"\n")[:120]) for text in translated("-spirv-text"))
+
+
+def llvm_reverse() -> Iterator[bytes]:
+    return translated()
+
+
 def passes() -> Iterator[bytes]:
     """Any bytes are a module, but libFuzzer is slow to try long ones by itself."""
     return (hashlib.shake_128(bytes([seed])).digest(50 + seed) for seed in range(256))
 
 
 def main(target: str, corpus: Path, dictionary: Path) -> None:
-    sources = [type_text, target_text, old_spelling, binary, passes]
+    sources = [type_text, target_text, old_spelling, binary, passes, spirv_text, llvm_reverse]
     source = {source.__name__: source for source in sources}[target]
     seeds = {seed for seed in source() if 0 < len(seed) <= LONGEST}
     corpus.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ mod dice;
 mod functions;
 mod kernels;
 mod memref;
+mod mutation;
 
 use std::cell::RefCell;
 use std::fmt::{self, Debug, Formatter};
@@ -15,6 +16,7 @@ use melior::Context;
 use melior::dialect::DialectRegistry;
 
 use self::dice::Dice;
+pub use self::mutation::mutate_binary;
 
 /// A context is slow to make, but never frees a type or attribute.
 const INPUTS_PER_CONTEXT: usize = 1000;
