@@ -3,7 +3,7 @@
 // REQUIRES: spirv-tools
 // RUN: clang -target spir -cl-std=CL2.0 -O2 -emit-llvm -c %s -o %t.bc
 // RUN: llvm-spirv %t.bc -o %t.spv && spirv-val %t.spv
-// RUN: llvm-spirv -r %t.spv -o - | llvm-dis | FileCheck %s
+// RUN: llvm-spirv -r --spirv-target-env=CL2.0 %t.spv -o - | llvm-dis | FileCheck %s
 // RUN: llvm-spirv -r %t.spv -o - | llvm-spirv | spirv-val -
 // RUN: llvm-spirv -r --spirv-target-env=SPV-IR %t.spv -o - | llvm-spirv | spirv-val -
 

@@ -94,7 +94,8 @@ impl Translator<'_> {
             (ControlBarrier, [among, scope, semantics]) => match among.known()
                 == Some(Scope::Subgroup as i64)
             {
-                false if is_old => ("barrier", vec![self.fences(semantics)?]),
+                // OpenCL C 1.2 has no subgroups, and upstream's tests pin this.
+                _ if is_old => ("barrier", vec![self.fences(semantics)?]),
                 true => ("sub_group_barrier", vec![self.fences(semantics)?, self.scope(scope)?]),
                 false => ("work_group_barrier", vec![self.fences(semantics)?, self.scope(scope)?]),
             },
