@@ -20,6 +20,8 @@ pub struct Context<'c> {
     inner: ContextRef<'c>,
     pub(super) bridge: Bridge<'c>,
     pub builder: Builder<'c>,
+    /// On a thread that helps another: the ops that the other is to free.
+    pub(super) discarded: Option<RefCell<Vec<mlir_sys::MlirOperation>>>,
     cases: RefCell<FxHashMap<(&'static str, &'static str), Attribute<'c>>>,
     samples: RefCell<FxHashMap<&'static str, Rc<[Attribute<'c>]>>>,
 }
@@ -33,6 +35,7 @@ impl<'c> Context<'c> {
             inner: unsafe { ContextRef::from_raw(raw) },
             bridge: Bridge::default(),
             builder: Builder::new(raw),
+            discarded: None,
             cases: RefCell::default(),
             samples: RefCell::default(),
         }

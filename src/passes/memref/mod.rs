@@ -187,7 +187,7 @@ impl<'s, 'c> Lowering<'s, 'c> {
         if let Some(result) = result {
             self.casts.replace(op, result);
         }
-        op.erase();
+        self.context.discard(op);
         Some(())
     }
 
