@@ -51,9 +51,10 @@ def run(command: list[str]) -> tuple[Sample, str]:
 
 def run_pass(command: list[str], is_ours: bool) -> Sample:
     """The time of the one pass that an mlir-opt command runs, and the memory of the process."""
-    whole, report = run(
-        [*command, "--verify-each=false", "--mlir-timing", "--mlir-output-format=json"]
-    )
+    # MLIR's verifier, which also runs on parsing and printing, is quadratic in a module's globals.
+    unverified = ["--verify-each=false", "--mlir-print-assume-verified"]
+    unverified.append("--mlir-very-unsafe-disable-verifier-on-parsing")
+    whole, report = run([*command, *unverified, "--mlir-timing", "--mlir-output-format=json"])
     overhead = {"Parser", "Output", "Rest", "Total"}
     (timer,) = (row for row in json.loads(report) if row["name"] not in overhead)
     if timer["name"].startswith("Spirvane") != is_ours:
