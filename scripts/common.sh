@@ -86,12 +86,17 @@ build() {
     run_cargo build --release --locked --quiet "$@" >&2 </dev/null
 }
 
+# Installs conda-forge's packages into a folder of their own: conda_install FOLDER PACKAGE...
+conda_install() {
+    say "installing with micromamba, into $target/tools/$1: ${*:2}"
+    micromamba create -y -q -p "$target/tools/$1" -c conda-forge "${@:2}" >&2
+}
+
 # Debian's spirv-val accepts modules that Vulkan forbids, so prefer conda-forge's.
 need_spirv_tools() {
     [[ -x $target/tools/spirv/bin/spirv-val && -x $target/tools/spirv/bin/glslangValidator ]] && return
     if have micromamba; then
-        say "installing with micromamba, into $target/tools/spirv: spirv-tools glslang"
-        micromamba create -y -q -p "$target/tools/spirv" -c conda-forge 'spirv-tools>=2026' glslang >&2
+        conda_install spirv 'spirv-tools>=2026' glslang
     elif [[ ${CI:-} == true ]]; then
         die "CI needs micromamba, to install a current spirv-val"
     else
@@ -104,9 +109,7 @@ need_spirv_tools() {
 need_opencl() {
     [[ -f $target/tools/opencl/etc/OpenCL/vendors/pocl.icd ]] && return
     if have micromamba; then
-        local packages=(pocl-cpu=7.1 llvm-spirv-19 ocl-icd)
-        say "installing with micromamba, into $target/tools/opencl: ${packages[*]}"
-        micromamba create -y -q -p "$target/tools/opencl" -c conda-forge "${packages[@]}" >&2
+        conda_install opencl pocl-cpu=7.1 llvm-spirv-19 ocl-icd
     elif [[ ${CI:-} == true ]]; then
         die "CI needs micromamba, to install PoCL"
     else

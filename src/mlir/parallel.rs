@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use mlir_sys::{mlirOperationDestroy, mlirOperationRemoveFromParent, mlirOperationSetOperands};
@@ -51,7 +51,7 @@ impl<'c> Context<'c> {
             return work(self, &mut functions.iter().copied());
         };
         let (raw, next, outcomes) = (self.to_raw(), AtomicUsize::new(0), Mutex::new(Vec::new()));
-        let (caller, discarded) = (thread::current().id(), Mutex::new(Vec::new()));
+        let caller = thread::current().id();
         let on_thread = || {
             // SAFETY: the context outlives this call. Our caches on it are this thread's own.
             let mut context = unsafe { Self::from_raw(raw) };
@@ -66,11 +66,8 @@ impl<'c> Context<'c> {
             };
             let outcome =
                 catch_unwind(AssertUnwindSafe(|| work(&context, &mut std::iter::from_fn(take))));
-            outcomes.lock().iter_mut().zip([outcome]).for_each(|(all, own)| all.push(own));
-            discarded
-                .lock()
-                .iter_mut()
-                .for_each(|all| all.extend(context.discarded.iter().flat_map(RefCell::take)));
+            let discarded = context.discarded.take().unwrap_or_default().into_inner();
+            outcomes.lock().unwrap_or_else(PoisonError::into_inner).push((outcome, discarded));
         };
         let on_thread: &dyn Fn() = &on_thread;
         // SAFETY: the call waits for every thread. They share `work`, which is `Sync`, and each
@@ -78,12 +75,13 @@ impl<'c> Context<'c> {
         unsafe {
             (shim.run_on_threads)(raw, functions.len(), Some(call), (&raw const on_thread).cast())
         };
-        for op in discarded.into_inner().unwrap_or_default() {
-            // SAFETY: it is in no block, it uses nothing, and nothing uses it.
-            unsafe { mlirOperationDestroy(op) }
+        let mut left = Vec::new();
+        for (outcome, discarded) in outcomes.into_inner().unwrap_or_default() {
+            // SAFETY: each is in no block, it uses nothing, and nothing uses it.
+            discarded.into_iter().for_each(|op| unsafe { mlirOperationDestroy(op) });
+            left.extend(outcome.unwrap_or_else(|panic| resume_unwind(panic)));
         }
-        let outcomes = outcomes.into_inner().unwrap_or_default().into_iter();
-        outcomes.flat_map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic))).collect()
+        left
     }
 }
 

@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Read;
 use crate::spirv::grammar::{self, Code, OpInfo};
-use crate::spirv::words::{Binary, Id, IdMap, Instruction, Opcode, Operands, ReadError};
-
-const MAX_COPIED_DECORATIONS: usize = 1 << 20;
+use crate::spirv::words::{
+    Binary, Decorations, Id, IdMap, Instruction, Opcode, Operands, ReadError,
+};
 
 pub struct Index<'w> {
     pub binary: &'w Binary,
@@ -20,8 +20,7 @@ pub struct Index<'w> {
     pub imports: FxHashMap<Id, String>,
     pub names: FxHashMap<Id, String>,
     /// Each from the decoration's number on.
-    decorations: FxHashMap<Id, Vec<Operands<'w>>>,
-    copied_decorations: usize,
+    decorations: Decorations<'w>,
     /// Each from the member's number on.
     member_decorations: FxHashMap<Id, Vec<Operands<'w>>>,
     /// The types that a forward pointer points at.
@@ -68,8 +67,7 @@ impl<'w> Index<'w> {
                 .ok_or_else(|| ReadError::at(end, "the module ends with no OpMemoryModel"))?,
             imports: FxHashMap::default(),
             names: FxHashMap::default(),
-            decorations: FxHashMap::default(),
-            copied_decorations: 0,
+            decorations: Decorations::default(),
             member_decorations: FxHashMap::default(),
             forward_pointees: FxHashSet::default(),
             globals: Vec::new(),
@@ -251,27 +249,15 @@ impl<'w> Index<'w> {
             Opcode::ExtInstImport => _ = self.imports.insert(operands.word()?, operands.string()?),
             Opcode::Name => _ = self.names.entry(operands.word()?).or_insert(operands.string()?),
             Opcode::Decorate | Opcode::DecorateString => {
-                let ([id, _], rest) = (instruction.leading()?.0, &instruction.words[1..]);
+                let ([id], Operands { rest, .. }) = instruction.leading()?;
                 if rest
                     == [khronos::Decoration::BuiltIn as u32, khronos::BuiltIn::WorkgroupSize as u32]
                 {
                     self.workgroup_size = Some(id);
                 }
-                self.decorations.entry(id).or_default().push(Operands { instruction, rest });
+                self.decorations.add(instruction)?;
             }
-            Opcode::GroupDecorate => {
-                let shared = self.decorations(operands.word()?).to_vec();
-                self.copied_decorations += shared.len() * operands.rest.len();
-                if self.copied_decorations > MAX_COPIED_DECORATIONS {
-                    return Err(instruction.fail(format_args!(
-                        "groups give more than the limit of {MAX_COPIED_DECORATIONS} decorations"
-                    )));
-                }
-                operands
-                    .rest
-                    .iter()
-                    .for_each(|&id| self.decorations.entry(id).or_default().extend(&shared));
-            }
+            Opcode::GroupDecorate => self.decorations.add(instruction)?,
             Opcode::MemberDecorate | Opcode::MemberDecorateString => {
                 self.member_decorations.entry(operands.word()?).or_default().push(operands);
             }
@@ -315,7 +301,7 @@ impl<'w> Index<'w> {
 
     #[inline]
     pub fn decorations(&self, id: Id) -> &[Operands<'w>] {
-        self.decorations.get(&id).map_or(&[], Vec::as_slice)
+        self.decorations.of(id)
     }
 
     pub fn member_decorations(&self, id: Id) -> &[Operands<'w>] {

@@ -27,7 +27,7 @@ use self::function::{Body, Signature};
 use self::types::Type;
 use self::work_items::Input;
 use crate::spirv::text::OPENCL_STD;
-use crate::spirv::words::{Binary, Id, Instruction, Opcode, Operands, ReadError};
+use crate::spirv::words::{Binary, Decorations, Id, Instruction, Opcode, Operands, ReadError};
 
 type Read<T = ()> = Result<T, ReadError>;
 
@@ -144,7 +144,7 @@ struct Translator<'w> {
     ignored_sets: FxHashSet<Id>,
     names: FxHashMap<Id, String>,
     /// Each from the decoration's number on.
-    decorations: FxHashMap<Id, Vec<Operands<'w>>>,
+    decorations: Decorations<'w>,
     /// Each kernel's name, and its execution modes.
     kernels: FxHashMap<Id, (String, Vec<Instruction<'w>>)>,
     types: FxHashMap<Id, Type>,
@@ -182,7 +182,7 @@ pub fn translate(binary: &Binary, options: &Options) -> Read<String> {
         opencl_sets: FxHashSet::default(),
         ignored_sets: FxHashSet::default(),
         names: FxHashMap::default(),
-        decorations: FxHashMap::default(),
+        decorations: Decorations::default(),
         kernels: FxHashMap::default(),
         types: FxHashMap::default(),
         values: FxHashMap::default(),
@@ -225,8 +225,6 @@ impl<'w> Translator<'w> {
 
     /// An instruction before the functions.
     fn header(&mut self) -> Read {
-        /// How many decorations a group may give.
-        const MAX_GROUP: usize = 64;
         use Opcode::*;
         let (source, mut operands) = (self.source, self.source.operands());
         match source.opcode() {
@@ -252,22 +250,7 @@ impl<'w> Translator<'w> {
                 let kernel = self.kernels.get_mut(&operands.word()?);
                 kernel.ok_or_else(|| source.fail("it is of no entry point"))?.1.push(source)
             }
-            Decorate | DecorateId => {
-                source.leading::<2>()?;
-                self.decorations.entry(operands.word()?).or_default().push(operands)
-            }
-            GroupDecorate => {
-                let shared = self.decorations.get(&operands.word()?).cloned().unwrap_or_default();
-                if shared.len() > MAX_GROUP {
-                    return Err(self.fail(format_args!(
-                        "its group passes the limit of {MAX_GROUP} decorations"
-                    )));
-                }
-                operands
-                    .rest
-                    .iter()
-                    .for_each(|&id| self.decorations.entry(id).or_default().extend(&shared));
-            }
+            Decorate | DecorateId | GroupDecorate => self.decorations.add(source)?,
             Variable => self.global_variable()?,
             opcode if opcode.is_type() => self.declare_type()?,
             _ => self.constant()?,
@@ -277,7 +260,7 @@ impl<'w> Translator<'w> {
 
     /// The operands of each such decoration.
     fn decorations(&self, id: Id, decoration: Decoration) -> impl Iterator<Item = Operands<'w>> {
-        let all = self.decorations.get(&id).into_iter().flatten().copied();
+        let all = self.decorations.of(id).iter().copied();
         all.filter_map(move |mut operands| {
             (operands.optional()? == decoration as u32).then_some(operands)
         })

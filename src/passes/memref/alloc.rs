@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::buffer::Buffer;
 use super::casts::cast_source;
 use super::{Lowered, Lowering};
 use crate::mlir::{Attribute, AttributeExt, Block, Form, Lane, NewOp, Op, Place, Type, Value};
@@ -23,7 +24,7 @@ pub struct Allocations<'c> {
     /// Whether the ops of each name are symbol tables.
     is_table: FxHashMap<&'c str, bool>,
     names: FxHashMap<Block<'c>, Names<'c>>,
-    /// The type that each variable's pointer was allocated as.
+    /// The type that each variable's pointer was allocated as, if its last cell has lanes to spare.
     types: FxHashMap<Value<'c>, Type<'c>>,
 }
 
@@ -69,13 +70,15 @@ impl<'c> Allocations<'c> {
         }
     }
 
-    /// Whether `memref` is all of an allocation, rather than a view of one.
+    /// Whether `memref`, which has such lanes, is all of an allocation, rather than a view of one.
     pub fn is_whole(&self, memref: Value<'c>) -> bool {
         cast_source(memref).and_then(|pointer| self.types.get(&pointer)) == Some(&memref.ty())
     }
 
-    fn note(&mut self, op: Op<'c>, variable: Op<'c>) -> Value<'c> {
-        self.types.insert(variable.result(), op.result().ty());
+    fn note(&mut self, op: Op<'c>, variable: Op<'c>, buffer: &Buffer) -> Value<'c> {
+        if buffer.spare_lanes().is_some_and(|lanes| lanes > 0) {
+            self.types.insert(variable.result(), op.result().ty());
+        }
         variable.result()
     }
 
@@ -112,7 +115,11 @@ impl<'c> Lowering<'_, 'c> {
         self.allocations.enclosing_function(op)?;
         let class = [("storage_class", self.context.enum_case("storage_class", "Function"))];
         let variable = NewOp::new("spirv.Variable", &[]).attributes(&class);
-        Some(self.allocations.note(op, self.emit.insert(variable.result(lowered.pointer))))
+        Some(self.allocations.note(
+            op,
+            self.emit.insert(variable.result(lowered.pointer)),
+            &lowered.buffer,
+        ))
     }
 
     pub(super) fn alloc(&mut self, op: Op<'c>) -> Option<Value<'c>> {
@@ -128,7 +135,11 @@ impl<'c> Lowering<'_, 'c> {
         self.context.builder.insert(global, op.location(), place);
         let variable = [("variable", self.context.symbol_ref(&name))];
         let address = NewOp::new("spirv.mlir.addressof", &[]).attributes(&variable);
-        Some(self.allocations.note(op, self.emit.insert(address.result(lowered.pointer))))
+        Some(self.allocations.note(
+            op,
+            self.emit.insert(address.result(lowered.pointer)),
+            &lowered.buffer,
+        ))
     }
 
     pub(super) fn dealloc(&mut self, op: Op<'c>) -> Option<()> {

@@ -4,6 +4,8 @@
 //! or, when the target cannot store one that narrow, it is a 32-bit word that
 //! holds several.
 
+use smallvec::SmallVec;
+
 use super::image;
 use crate::mlir::{Element, Form, Lane, MemRef};
 use crate::passes::extent::{self, Addressing};
@@ -163,6 +165,17 @@ impl TypeRules<'_> {
 }
 
 impl Buffer {
+    /// How many lanes of its last cell it leaves over. None if its array has any other gap.
+    pub fn spare_lanes(&self) -> Option<u64> {
+        let sizes: SmallVec<[_; 4]> = self.memref.sizes.iter().copied().collect::<Option<_>>()?;
+        let is_dense = self.addressing.as_ref()?.is_dense(&sizes);
+        let per_cell = u64::from(self.encoding.per_cell());
+        let elements =
+            sizes.iter().try_fold(1_u64, |count, &size| count.checked_mul(size as u64))?;
+        let spare = (u64::from(self.length?) * per_cell).checked_sub(elements)?;
+        (is_dense && self.is_accessible && spare < per_cell).then_some(spare)
+    }
+
     pub fn pointer(&self) -> Type {
         self.pointee.clone().pointer(self.class)
     }

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "passes")]
 mod builder;
+#[cfg(feature = "passes")]
+mod decorations;
 mod id_map;
 mod reader;
 #[cfg(feature = "passes")]
@@ -10,6 +12,8 @@ mod writer;
 
 #[cfg(feature = "passes")]
 pub use builder::ModuleBuilder;
+#[cfg(feature = "passes")]
+pub use decorations::Decorations;
 pub use id_map::IdMap;
 pub use khronos::Op as Opcode;
 pub use reader::{Binary, Instruction, Operands, ReadError};
