@@ -1,7 +1,6 @@
 //! `spirvane llvm-spirv`.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
@@ -9,6 +8,7 @@ use spirvane::llvm_commands::{self, Contraction, Environment, Options, ReverseOp
 
 use crate::Failure;
 use crate::files::{read, refuse_terminal, write};
+use crate::llvm_tools::{located, parse, warn_of_debug_info};
 
 /// Translate LLVM IR to SPIR-V for OpenCL, and back. Options take one dash or two
 #[derive(Parser)]
@@ -52,20 +52,8 @@ struct Arguments {
     spirv_ext: Vec<String>,
 }
 
-/// LLVM's tools take a long option with one dash.
-fn with_two_dashes(argument: OsString) -> OsString {
-    match argument.as_bytes() {
-        [b'-', b'-', _] => std::ffi::OsStr::from_bytes(&argument.as_bytes()[1..]).into(),
-        [b'-', b'a'..=b'z', b'a'..=b'z', ..] => ["-".into(), argument].into_iter().collect(),
-        _ => argument,
-    }
-}
-
 pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
-    let all = ["spirvane llvm-spirv".into()]
-        .into_iter()
-        .chain(arguments.into_iter().map(with_two_dashes));
-    let arguments = Arguments::parse_from(all);
+    let arguments: Arguments = parse("spirvane llvm-spirv", arguments);
     let (input, is_text) = (
         &arguments.input,
         arguments.to_text || arguments.spirv_text && !arguments.to_binary && !arguments.reverse,
@@ -83,11 +71,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
         true => llvm_commands::to_text(&binary).map(String::into_bytes),
         false => Ok(binary),
     });
-    // The errors of LLVM's parser have their places already.
-    let located = |cause: String| {
-        if cause.starts_with(&*name) { cause } else { format!("{name}: error: {cause}") }
-    };
-    Ok(write(&[(&output, &converted.map_err(located).map_err(Failure::Diagnostics)?)])?)
+    Ok(write(&[(&output, &converted.map_err(|cause| located(&name, cause))?)])?)
 }
 
 fn convert(arguments: &Arguments, input: Vec<u8>, name: &str) -> Result<Vec<u8>, String> {
@@ -109,8 +93,6 @@ fn convert(arguments: &Arguments, input: Vec<u8>, name: &str) -> Result<Vec<u8>,
     let max_version = arguments.spirv_max_version.as_bytes()["1.".len()] - b'0';
     let options = Options { max_version, contraction: arguments.spirv_fp_contract };
     let (binary, had_debug_info) = llvm_commands::to_spirv(&input, name, &options)?;
-    if had_debug_info {
-        eprintln!("{name}: warning: debug information is dropped");
-    }
+    warn_of_debug_info(name, had_debug_info);
     Ok(binary)
 }

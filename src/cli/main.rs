@@ -4,8 +4,12 @@ mod compile;
 mod files;
 mod layout;
 #[cfg(feature = "llvm")]
+mod llc;
+#[cfg(feature = "llvm")]
 mod llvm_spirv;
 mod llvm_style;
+#[cfg(feature = "llvm")]
+mod llvm_tools;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -14,7 +18,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use spirvane::commands;
 
-/// SPIR-V code generation for MLIR
+/// SPIR-V code generation for MLIR and LLVM
 #[derive(Parser)]
 #[command(version, arg_required_else_help = true)]
 #[command(
@@ -53,6 +57,14 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_hint = clap::ValueHint::AnyPath)]
         arguments: Vec<OsString>,
     },
+    /// Compile LLVM IR to SPIR-V for Vulkan or OpenCL, with llc's flags
+    #[cfg(feature = "llvm")]
+    #[command(disable_help_flag = true)]
+    Llc {
+        /// llc's arguments; `spirvane llc --help` lists them
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_hint = clap::ValueHint::AnyPath)]
+        arguments: Vec<OsString>,
+    },
     /// Print a shell's completion script, as in `source <(spirvane completions bash)`
     Completions {
         /// The shell
@@ -77,12 +89,15 @@ impl From<anyhow::Error> for Failure {
 fn main() -> ExitCode {
     let mut words = Vec::from_iter(std::env::args_os());
     // Through a link of a tool's name, it is that tool.
-    if words.first().is_some_and(|program| Path::new(program).ends_with("llvm-spirv")) {
-        words.insert(1, "llvm-spirv".into());
+    let program = words.first().and_then(|program| Path::new(program).file_name());
+    if let Some(tool) = program.filter(|&name| name == "llvm-spirv" || name == "llc") {
+        words.insert(1, tool.to_owned());
     }
     let outcome = match Arguments::parse_from(words).command {
         #[cfg(feature = "llvm")]
         Command::LlvmSpirv { arguments } => llvm_spirv::run(arguments),
+        #[cfg(feature = "llvm")]
+        Command::Llc { arguments } => llc::run(arguments),
         Command::Compile(arguments) => compile::run(arguments),
         Command::Layout(arguments) => layout::run(arguments),
         Command::Opt { arguments } => {

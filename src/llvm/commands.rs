@@ -1,17 +1,89 @@
-//! What `spirvane llvm-spirv` runs.
+//! What `spirvane llvm-spirv` and `spirvane llc` run.
 
-use super::ir::Module;
+use std::ffi::CStr;
+
+use super::emit::{Dialect, Emitter};
+pub use super::extensions::Extensions;
+use super::ir::{Function, Module};
 pub use super::opencl::{Contraction, Options};
 pub use super::reverse::{Environment, Options as ReverseOptions};
-use crate::spirv::text;
+use super::triple::Triple;
+use super::{Refusal, opencl, refusal, vulkan};
 use crate::spirv::words::Binary;
+use crate::spirv::{Version, assembly, text};
 
 /// Takes bitcode or text. Gives the binary, and whether debug information was dropped.
 pub fn to_spirv(input: &[u8], name: &str, options: &Options) -> Result<(Vec<u8>, bool), String> {
     let mut module = Module::parse(input, name)?;
     let had_debug_info = module.strip_debug_info();
-    let binary = super::opencl::translate(&module, options).map_err(|refusal| refusal.0)?;
-    Ok((binary, had_debug_info))
+    let binary = opencl::pointer_bits(&module).and_then(|bits| {
+        let mut out = Emitter::new(Dialect::Translator, Version(options.max_version), bits);
+        opencl::translate(&module, &mut out, options.contraction)?;
+        out.finish()
+    });
+    Ok((binary.map_err(|refusal| refusal.0)?, had_debug_info))
+}
+
+/// What `llc` is to write.
+pub enum Output {
+    /// `-filetype=obj`.
+    Binary,
+    /// `-filetype=asm`.
+    Assembly {
+        /// `--asm-verbose`.
+        has_comments: bool,
+    },
+}
+
+/// How `llc` is to compile.
+pub struct LlcOptions {
+    /// In place of the module's.
+    pub triple: Option<String>,
+    /// `-spirv-ext`.
+    pub extensions: Extensions,
+    /// `-filetype`.
+    pub output: Output,
+}
+
+/// The alignments of LLVM's SPIR-V targets, for a module that gives none.
+const LAYOUT_32: &CStr = c"e-p:32:32-i64:64-v24:32-v48:64-v96:128-v192:256";
+const LAYOUT_64: &CStr = c"e-i64:64-v24:32-v48:64-v96:128-v192:256";
+
+/// Takes bitcode or text. Gives the output, and whether debug information was dropped.
+pub fn llc(input: Vec<u8>, name: &str, options: LlcOptions) -> Result<(Vec<u8>, bool), String> {
+    let mut module = Module::parse(&vulkan::rename_intrinsics(input), name)?;
+    let had_debug_info = module.strip_debug_info();
+    let output = compile(&mut module, options).map_err(|refusal| refusal.0)?;
+    Ok((output, had_debug_info))
+}
+
+fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Refusal> {
+    let text = options.triple.unwrap_or_else(|| module.triple());
+    if text.is_empty() {
+        return Err(refusal!("it has no target triple; give one with -mtriple"));
+    }
+    let triple = Triple::parse(&text)?;
+    module.default_layout(if triple.pointer_bits == Some(32) { LAYOUT_32 } else { LAYOUT_64 });
+    // With neither an environment nor a width, the module's kernels tell.
+    let kernel_bits =
+        triple.pointer_bits.or_else(|| module.functions().any(Function::is_kernel).then_some(64));
+    let (dialect, bits) = kernel_bits
+        .filter(|_| !triple.names_vulkan)
+        .map_or((Dialect::Shader, 32), |bits| (Dialect::Kernel, bits));
+    let mut out = Emitter::new(dialect, triple.version, bits);
+    out.permitted = options.extensions;
+    match dialect {
+        Dialect::Shader => vulkan::translate(module, &mut out, triple.is_library)?,
+        _ => opencl::translate(module, &mut out, Contraction::On)?,
+    }
+    let inline_types = std::mem::take(&mut out.inline_types);
+    let binary = out.finish()?;
+    Ok(match options.output {
+        Output::Binary => binary,
+        Output::Assembly { has_comments } => {
+            assembly::print(&Binary::new(&binary)?, &inline_types, has_comments)?.into_bytes()
+        }
+    })
 }
 
 /// Gives bitcode.

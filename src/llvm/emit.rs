@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use khronos::{Capability, Decoration, StorageClass};
+use rspirv::dr::Operand;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::extensions::Extensions;
 use super::{Result, refusal};
 use crate::spirv::Version;
-use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section};
+use crate::spirv::assembly::InlineTypes;
+use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section, string_words};
 
 /// A value, with its type.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,8 +35,26 @@ pub enum Kind {
     Other(Opcode, Rc<[u32]>),
 }
 
+/// Whose habits the module has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    /// Those of Khronos's translator. The version is the least that will do.
+    Translator,
+    /// Those of `llc`, for OpenCL.
+    Kernel,
+    /// Those of `llc`, within what Vulkan allows.
+    Shader,
+}
+
 pub struct Emitter {
     pub module: ModuleBuilder,
+    pub dialect: Dialect,
+    /// Those that may be used where there is a way without.
+    pub permitted: Extensions,
+    extensions: BTreeSet<&'static str>,
+    pub inline_types: InlineTypes,
+    /// By their `SpecId`s and types.
+    specialized: FxHashMap<(u32, Id), Typed>,
     /// The instructions of the function that is being made.
     pub code: Section,
     /// While it is set, each op is made as a specialization constant.
@@ -43,10 +64,11 @@ pub struct Emitter {
     pub used_variables: Vec<Typed>,
     /// All of the module's.
     pub variables: FxHashSet<Id>,
-    pub capabilities: BTreeSet<Capability>,
+    /// In the order that they were first needed.
+    capabilities: Vec<Capability>,
     pub version: Version,
     max_version: Version,
-    pointer_bits: u32,
+    pub pointer_bits: u32,
     types: FxHashMap<Kind, Id>,
     kinds: FxHashMap<Id, Kind>,
     /// The bits of each scalar constant.
@@ -55,22 +77,55 @@ pub struct Emitter {
 }
 
 impl Emitter {
-    pub fn new(max_version: Version, pointer_bits: u32) -> Self {
+    pub fn new(dialect: Dialect, max_version: Version, pointer_bits: u32) -> Self {
         Self {
             module: ModuleBuilder::default(),
+            dialect,
+            permitted: Extensions::default(),
+            extensions: BTreeSet::new(),
+            inline_types: InlineTypes::default(),
+            specialized: FxHashMap::default(),
             code: Section::default(),
             is_outside_functions: false,
             last_library_call: 0,
             used_variables: Vec::new(),
             variables: FxHashSet::default(),
-            capabilities: BTreeSet::new(),
-            version: Version(0),
+            capabilities: Vec::new(),
+            version: if dialect == Dialect::Translator { Version(0) } else { max_version },
             max_version,
             pointer_bits,
             types: FxHashMap::default(),
             kinds: FxHashMap::default(),
             numbers: FxHashMap::default(),
             opcodes: FxHashSet::default(),
+        }
+    }
+
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        if self.dialect == Dialect::Translator {
+            self.capabilities.sort();
+        }
+        for &capability in &self.capabilities {
+            self.module.capabilities.push(Opcode::Capability, &[capability as u32])?;
+        }
+        for name in &self.extensions {
+            self.module.extensions.push(Opcode::Extension, &string_words(name.as_bytes())?)?;
+        }
+        Ok(self.module.finish(self.version))
+    }
+
+    fn is_core(&self, extension: &str) -> bool {
+        extension.parse().is_ok_and(|wanted| self.version.core_extensions().any(|it| it == wanted))
+    }
+
+    pub fn permits(&self, extension: &str) -> bool {
+        self.dialect != Dialect::Translator
+            && (self.is_core(extension) || self.permitted.permits(extension))
+    }
+
+    pub fn need_extension(&mut self, name: &'static str) {
+        if !self.is_core(name) {
+            self.extensions.insert(name);
         }
     }
 
@@ -84,6 +139,11 @@ impl Emitter {
     }
 
     pub fn need_version(&mut self, minor: u8) -> Result {
+        if self.dialect != Dialect::Translator && !self.may_use(minor) {
+            return Err(refusal!(
+                "it needs SPIR-V 1.{minor}; give that version in the target triple"
+            ));
+        }
         let (most, word) = (self.max_version.0, |minor| u32::from_be_bytes([0, 1, minor, 0]));
         // Upstream's tests pin this text.
         self.may_use(minor).then_some(()).ok_or_else(|| {
@@ -97,17 +157,25 @@ impl Emitter {
         })
     }
 
-    /// Declares it, with all that it implies.
+    /// Declares it, and for a kernel all that it implies.
     pub fn need(&mut self, capability: Capability) -> Result {
         use Capability::*;
-        if !self.capabilities.insert(capability) {
+        if self.capabilities.contains(&capability) {
             return Ok(());
         }
+        self.capabilities.push(capability);
         match capability as u32 {
             _ if matches!(capability, SubgroupDispatch | NamedBarrier | PipeStorage) => {
                 self.need_version(1)?
             }
             61..=68 => self.need_version(3)?,
+            _ if self.dialect == Dialect::Shader && matches!(capability, Kernel | Addresses) => {
+                return Err(refusal!("it needs the capability {capability:?}, which Vulkan lacks"));
+            }
+            72.. if self.dialect != Dialect::Translator => {
+                let choices = Operand::Capability(capability).required_extensions();
+                choices.first().into_iter().for_each(|name| self.need_extension(name));
+            }
             72.. => {
                 return Err(refusal!(
                     "it needs {capability:?}, from an extension that spirvane lacks"
@@ -115,7 +183,10 @@ impl Emitter {
             }
             _ => {}
         }
-        let implied = rspirv::dr::Operand::Capability(capability).required_capabilities();
+        let implied = Operand::Capability(capability).required_capabilities();
+        if self.dialect == Dialect::Shader {
+            return Ok(());
+        }
         implied.into_iter().try_for_each(|other| self.need(other))
     }
 
@@ -144,6 +215,9 @@ impl Emitter {
             return Ok(known);
         }
         let (opcode, operands) = match kind {
+            Kind::Vector(lane, lanes @ (1 | 5..)) if self.dialect == Dialect::Shader => {
+                return self.ty(Kind::Array(lane, lanes.into()));
+            }
             Kind::Void => (Opcode::TypeVoid, vec![]),
             Kind::Bool => (Opcode::TypeBool, vec![]),
             Kind::Int(bits @ (8 | 16 | 32 | 64)) => (Opcode::TypeInt, vec![bits, 0]),
@@ -171,6 +245,7 @@ impl Emitter {
             Kind::Int(8) => Some(Capability::Int8),
             Kind::Int(16) => Some(Capability::Int16),
             Kind::Int(64) => Some(Capability::Int64),
+            Kind::Float(16) if self.dialect == Dialect::Shader => Some(Capability::Float16),
             Kind::Float(16) => Some(Capability::Float16Buffer),
             Kind::Float(64) => Some(Capability::Float64),
             Kind::Vector(_, 8..) => Some(Capability::Vector16),
@@ -178,10 +253,16 @@ impl Emitter {
             _ => None,
         };
         self.need_any(capability.as_slice())?;
+        if matches!(kind, Kind::Pointer(StorageClass::StorageBuffer, _)) {
+            self.need_extension("SPV_KHR_storage_buffer_storage_class");
+        }
         self.note(opcode)?;
         let id = self.module.declare_type(opcode, &operands)?;
         self.types.insert(kind.clone(), id);
-        self.kinds.insert(id, kind);
+        // An inline type may spell one that has a kind of its own.
+        if !(matches!(kind, Kind::Other(..)) && self.kinds.contains_key(&id)) {
+            self.kinds.insert(id, kind);
+        }
         Ok(id)
     }
 
@@ -190,6 +271,19 @@ impl Emitter {
         let id = self.module.new_id();
         self.module.globals.push_parts(Opcode::TypeStruct as u16, &[&[id], &members])?;
         self.kinds.insert(id, Kind::Struct(members.into()));
+        Ok(id)
+    }
+
+    /// With no length, it is a runtime array.
+    pub fn strided_array(&mut self, element: Id, length: Option<u64>, stride: u32) -> Result<Id> {
+        let count = length.map(|length| self.word(length as u32)).transpose()?;
+        let opcode = if count.is_some() { Opcode::TypeArray } else { Opcode::TypeRuntimeArray };
+        let operands = [&[element], &ids(count.as_slice())[..]].concat();
+        let (id, is_new) = self.module.declare_decorated_type(opcode, &operands, &[stride])?;
+        if is_new {
+            self.decorate(id, Decoration::ArrayStride, &[stride])?;
+            self.kinds.insert(id, Kind::Array(element, length.unwrap_or(0)));
+        }
         Ok(id)
     }
 
@@ -254,7 +348,12 @@ impl Emitter {
     pub fn number(&mut self, ty: Id, bits: u64) -> Result<Typed> {
         let bits = bits & u64::MAX >> (64 - self.bits(ty));
         let constant = match self.kind(ty) {
-            Kind::Vector(..) if bits == 0 => return self.constant(Opcode::ConstantNull, ty, &[]),
+            Kind::Vector(..) if bits == 0 && self.dialect != Dialect::Shader => {
+                return self.constant(Opcode::ConstantNull, ty, &[]);
+            }
+            Kind::Int(_) | Kind::Float(_) if bits == 0 && self.dialect == Dialect::Kernel => {
+                self.constant(Opcode::ConstantNull, ty, &[])
+            }
             Kind::Vector(lane, lanes) => {
                 let parts = vec![self.number(lane, bits)?.id; lanes as usize];
                 return self.constant(Opcode::ConstantComposite, ty, &parts);
@@ -277,6 +376,40 @@ impl Emitter {
     pub fn word(&mut self, word: u32) -> Result<Typed> {
         let ty = self.word_type()?;
         self.number(ty, word.into())
+    }
+
+    /// The nearest float in every lane of `ty`, for a value that is zero, normal or too large.
+    pub fn float(&mut self, ty: Id, value: f64) -> Result<Typed> {
+        let single = (value as f32).to_bits();
+        let half =
+            ((single & 0x7fff_ffff) + 0x1000 >> 13).saturating_sub((127 - 15) << 10).min(0x7c00);
+        let bits = match self.bits(ty) {
+            16 => (single >> 16 & 0x8000 | half).into(),
+            32 => single.into(),
+            _ => value.to_bits(),
+        };
+        self.number(ty, bits)
+    }
+
+    pub fn specialization_constant(&mut self, number: Typed, default: Typed) -> Result<Typed> {
+        let (number, bits) = self.known(number).zip(self.known(default)).ok_or_else(|| {
+            refusal!("a specialization constant's id and default must be constant numbers")
+        })?;
+        let (number, ty) = (number as u32, default.ty);
+        if let Some(&known) =
+            self.specialized.get(&(number, ty)).filter(|_| self.dialect == Dialect::Shader)
+        {
+            return Ok(known);
+        }
+        let (opcode, words) = match self.kind(ty) {
+            Kind::Bool if bits == 0 => (Opcode::SpecConstantFalse, SmallVec::new()),
+            Kind::Bool => (Opcode::SpecConstantTrue, SmallVec::new()),
+            _ => (Opcode::SpecConstant, self.literal(ty, bits)),
+        };
+        let made = Typed { id: self.module.new_id(), ty };
+        self.module.globals.push_parts(opcode as u16, &[&[ty, made.id], &words])?;
+        self.specialized.insert((number, ty), made);
+        self.decorate(made.id, Decoration::SpecId, &[number]).map(|()| made)
     }
 
     /// The bits of a scalar constant.
@@ -336,6 +469,17 @@ impl Emitter {
         }
     }
 
+    pub fn load(&mut self, pointer: Typed) -> Result<Typed> {
+        self.op(Opcode::Load, self.pointer(pointer.ty)?.1, &[pointer.id])
+    }
+
+    /// An integer, with so many bits in each lane.
+    pub fn resize(&mut self, value: Typed, bits: u32, is_signed: bool) -> Result<Typed> {
+        let ty = self.with_lanes_of(value.ty, Kind::Int(bits))?;
+        let opcode = if is_signed { Opcode::SConvert } else { Opcode::UConvert };
+        if ty == value.ty { Ok(value) } else { self.op(opcode, ty, &[value.id]) }
+    }
+
     /// An atomic op that gives the old value.
     pub fn atomic(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
         self.need_atomics_on(ty)?;
@@ -344,6 +488,12 @@ impl Emitter {
 
     /// The result has the type of `left`.
     pub fn binary(&mut self, opcode: Opcode, left: Typed, right: Typed) -> Result<Typed> {
+        // Vulkan leaves it undefined for negative operands.
+        if opcode == Opcode::SRem && self.dialect == Dialect::Shader {
+            let quotient = self.binary(Opcode::SDiv, left, right)?;
+            let whole = self.binary(Opcode::IMul, quotient, right)?;
+            return self.binary(Opcode::ISub, left, whole);
+        }
         self.op(opcode, left.ty, &[left.id, right.id])
     }
 
@@ -355,6 +505,19 @@ impl Emitter {
     /// An op that gives a bool for each lane of its operands.
     pub fn test(&mut self, opcode: Opcode, operands: &[Typed]) -> Result<Typed> {
         let ty = self.with_lanes_of(operands[0].ty, Kind::Bool)?;
+        if matches!(opcode, Opcode::Ordered | Opcode::Unordered) && self.dialect == Dialect::Shader
+        {
+            let nans = [
+                self.test(Opcode::IsNan, &operands[..1])?,
+                self.test(Opcode::IsNan, &operands[1..])?,
+            ];
+            let either = self.test(Opcode::LogicalOr, &nans)?;
+            return if opcode == Opcode::Unordered {
+                Ok(either)
+            } else {
+                self.test(Opcode::LogicalNot, &[either])
+            };
+        }
         self.op(opcode, ty, &ids(operands))
     }
 

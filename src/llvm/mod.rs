@@ -2,13 +2,17 @@
 //!
 //! [`select`] is the instruction selector, which makes SPIR-V through [`emit`]. What is OpenCL's
 //! alone, its built-in functions and kernel metadata, is in [`opencl`], whose tables [`reverse`] reads too.
+//! What a shader needs is in [`vulkan`].
 
 pub mod commands;
 mod emit;
+mod extensions;
 mod ir;
 mod opencl;
 mod reverse;
 mod select;
+mod triple;
+mod vulkan;
 
 /// How the name of the function that stands for `llvm.bswap` starts.
 const BYTE_SWAP: &str = "spirv.llvm_bswap_";
@@ -18,6 +22,20 @@ const BYTE_SWAP: &str = "spirv.llvm_bswap_";
 pub struct Refusal(String);
 
 type Result<T = (), E = Refusal> = std::result::Result<T, E>;
+
+impl Refusal {
+    fn at(self, instruction: ir::Instruction) -> Self {
+        Self(format!("{}\n  {instruction}", self.0))
+    }
+
+    fn in_function(self, function: ir::Function) -> Self {
+        Self(format!("in function @{}: {}", function.name(), self.0))
+    }
+
+    fn in_global(self, global: ir::Global) -> Self {
+        Self(format!("in @{}: {}", String::from_utf8_lossy(global.value().name()), self.0))
+    }
+}
 
 impl<E: std::error::Error> From<E> for Refusal {
     fn from(error: E) -> Self {

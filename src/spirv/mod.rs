@@ -1,6 +1,8 @@
 //! SPIR-V itself: types, targets, layout, control flow and the binary format. Nothing here
 //! touches MLIR, but the tables that need the `passes` feature are generated from its files.
 
+#[cfg(feature = "llvm")]
+pub mod assembly;
 #[cfg(feature = "passes")]
 pub mod availability;
 #[cfg(feature = "passes")]

@@ -88,8 +88,9 @@ def configure(config, lit_config):
     commands["spirvane"] = [program]
     commands["mlir-translate"] = [program, "translate"]
     commands["llvm-spirv"] = [program, "llvm-spirv"]
+    commands["llc"] = [program, "llc"]
     if reports := lit_config.params.get("valgrind"):
-        for name in ["mlir-opt", "spirvane", "mlir-translate", "llvm-spirv"]:
+        for name in ["mlir-opt", "spirvane", "mlir-translate", "llvm-spirv", "llc"]:
             commands[name] = [*VALGRIND, f"--log-file={reports}/%p", *commands[name]]
     commands["stock-mlir-translate"] = [llvm_bin / "mlir-translate"]
     search = os.pathsep.join([str(TARGET / "tools/spirv/bin"), os.environ["PATH"]])

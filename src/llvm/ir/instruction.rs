@@ -9,7 +9,7 @@ use llvm_sys::prelude::LLVMValueRef;
 
 use super::Operation::*;
 use super::{Block, Function, IntPredicate, Operation, RealPredicate, Type, Update, Value};
-use super::{ValueKind, handle, take_message};
+use super::{ValueKind, attribute_kind, handle, take_message};
 
 handle! {
     /// An instruction or a constant expression.
@@ -55,20 +55,31 @@ impl<'m> Instruction<'m> {
         self.operands().take(unsafe { LLVMGetNumArgOperands(self.of(&[LLVMCall])) } as usize)
     }
 
-    /// None unless it calls a function directly, as the type that the function has.
+    /// None unless it calls a function directly.
+    pub fn called_function(self) -> Option<Function<'m>> {
+        // SAFETY: it is a call.
+        let called =
+            (self.operation() == LLVMCall).then(|| unsafe { LLVMGetCalledValue(self.0) })?;
+        if let ValueKind::Function(callee) = Value::known(called).kind() {
+            Some(callee)
+        } else {
+            None
+        }
+    }
+
+    /// None unless that is as the type that the function has.
     pub fn callee(self) -> Option<Function<'m>> {
-        if self.operation() != LLVMCall {
-            return None;
-        }
-        // SAFETY: it is a call, and only a function is asked its type.
-        unsafe {
-            let ValueKind::Function(callee) = Value::known(LLVMGetCalledValue(self.0)).kind()
-            else {
-                return None;
-            };
-            (LLVMGetCalledFunctionType(self.0) == LLVMGlobalGetValueType(callee.0))
-                .then_some(callee)
-        }
+        // SAFETY: it is a call, and that is a function.
+        self.called_function().filter(|callee| unsafe {
+            LLVMGetCalledFunctionType(self.0) == LLVMGlobalGetValueType(callee.0)
+        })
+    }
+
+    /// The block that defines the token of a call's `convergencectrl` bundle.
+    pub fn token_block(self) -> Option<Block<'m>> {
+        let token = self.operands().find(|it| it.ty().is_token())?.as_instruction()?;
+        // SAFETY: no constant expression is a token, so it is an instruction.
+        Block::wrap(unsafe { LLVMGetInstructionParent(token.0) })
     }
 
     pub fn incoming(self) -> impl Iterator<Item = (Value<'m>, Block<'m>)> {
@@ -121,11 +132,21 @@ impl<'m> Instruction<'m> {
 
     /// What a call says of the alignment of one of its arguments.
     pub fn argument_alignment(self, number: u32) -> Option<u32> {
-        // SAFETY: it is a call, and `align` has a number.
+        self.call_attribute(number + 1, "align")?.try_into().ok()
+    }
+
+    /// How many bytes a call says that its result points at.
+    pub fn dereferenceable_bytes(self) -> Option<u64> {
+        self.call_attribute(llvm_sys::LLVMAttributeReturnIndex, "dereferenceable")
+    }
+
+    /// `name` must be that of an attribute with a number.
+    fn call_attribute(self, index: u32, name: &str) -> Option<u64> {
+        // SAFETY: it is a call, and one that is missing is null.
         unsafe {
-            let kind = LLVMGetEnumAttributeKindForName(c"align".as_ptr(), 5);
-            let found = LLVMGetCallSiteEnumAttribute(self.of(&[LLVMCall]), number + 1, kind);
-            (!found.is_null()).then(|| LLVMGetEnumAttributeValue(found).try_into().ok())?
+            let found =
+                LLVMGetCallSiteEnumAttribute(self.of(&[LLVMCall]), index, attribute_kind(name));
+            (!found.is_null()).then(|| LLVMGetEnumAttributeValue(found))
         }
     }
 

@@ -4,6 +4,7 @@
 
 #![allow(unsafe_code)]
 
+mod change;
 mod instruction;
 mod types;
 mod value;
@@ -16,7 +17,9 @@ pub use instruction::{Instruction, Ordering};
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout};
+use llvm_sys::target::{
+    LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement, LLVMStoreSizeOfType,
+};
 pub use llvm_sys::{
     LLVMAtomicRMWBinOp as Update, LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage,
     LLVMOpcode as Operation, LLVMRealPredicate as RealPredicate,
@@ -69,6 +72,11 @@ unsafe fn counted<'m>(get: impl FnOnce(&mut usize) -> *const c_char) -> &'m [u8]
     if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(first.cast(), length) } }
 }
 
+fn attribute_kind(name: &str) -> u32 {
+    // SAFETY: it reads only so many bytes.
+    unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
+}
+
 /// A verified module, with the context that it alone uses.
 pub struct Module {
     context: LLVMContextRef,
@@ -98,12 +106,6 @@ impl Module {
         }
     }
 
-    /// False if it has none.
-    pub fn strip_debug_info(&mut self) -> bool {
-        // SAFETY: no handle is alive, as the module is borrowed mutably.
-        unsafe { llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.raw) != 0 }
-    }
-
     pub fn triple(&self) -> String {
         // SAFETY: the module has a C string for it.
         unsafe { CStr::from_ptr(LLVMGetTarget(self.raw)).to_string_lossy().into_owned() }
@@ -127,6 +129,14 @@ impl Module {
 
     /// The operands of each node of the named metadata.
     pub fn metadata(&self, name: &CStr) -> Vec<Vec<Value<'_>>> {
+        self.metadata_with_gaps(name)
+            .into_iter()
+            .map(|node| node.into_iter().flatten().collect())
+            .collect()
+    }
+
+    /// The same, with None for each `null`.
+    pub fn metadata_with_gaps(&self, name: &CStr) -> Vec<Vec<Option<Value<'_>>>> {
         // SAFETY: there is room for each node.
         let nodes = unsafe {
             let count = LLVMGetNamedMetadataNumOperands(self.raw, name.as_ptr());
@@ -134,7 +144,7 @@ impl Module {
             LLVMGetNamedMetadataOperands(self.raw, name.as_ptr(), nodes.as_mut_ptr());
             nodes
         };
-        nodes.into_iter().filter_map(Value::wrap).map(Value::node_operands).collect()
+        nodes.into_iter().filter_map(Value::wrap).map(Value::node_operands_with_gaps).collect()
     }
 
     /// None for a type that has no size.
@@ -144,6 +154,39 @@ impl Module {
             (LLVMTypeIsSized(ty.0) != 0)
                 .then(|| LLVMABISizeOfType(LLVMGetModuleDataLayout(self.raw), ty.0))
         }
+    }
+
+    /// How many bytes a store of it writes.
+    pub fn stored_size_of(&self, ty: Type) -> u64 {
+        // SAFETY: only a sized type is measured.
+        self.size_of(ty)
+            .map_or(0, |_| unsafe { LLVMStoreSizeOfType(LLVMGetModuleDataLayout(self.raw), ty.0) })
+    }
+
+    /// None unless it is a struct that has a size, and such a member.
+    pub fn offset_of(&self, ty: Type, member: u32) -> Option<u64> {
+        ty.part(member).filter(|_| ty.is_struct()).and(self.size_of(ty))?;
+        // SAFETY: that has been checked.
+        Some(unsafe { LLVMOffsetOfElement(LLVMGetModuleDataLayout(self.raw), ty.0, member) })
+    }
+
+    /// Each index of a `getelementptr`, with the bytes that it adds for each unit, and at any rate.
+    pub fn strides<'m>(
+        &'m self,
+        step: Instruction<'m>,
+    ) -> impl Iterator<Item = (Value<'m>, u64, u64)> {
+        step.operands().skip(1).scan(None, move |whole: &mut Option<Type<'m>>, index| {
+            let number = index.word().unwrap_or(0);
+            let offset = whole.and_then(|whole| self.offset_of(whole, number));
+            let part = whole.map_or(Some(step.element_type()), |whole| whole.part(number))?;
+            *whole = Some(part);
+            Some(
+                offset.map_or_else(
+                    || (index, self.size_of(part).unwrap_or(0), 0),
+                    |it| (index, 0, it),
+                ),
+            )
+        })
     }
 
     pub fn integer_type(&self, bits: u32) -> Type<'_> {

@@ -75,6 +75,39 @@ impl<'m> Type<'m> {
         }
     }
 
+    fn is(self, kind: llvm_sys::LLVMTypeKind) -> bool {
+        // SAFETY: the type is alive.
+        unsafe { LLVMGetTypeKind(self.0) == kind }
+    }
+
+    pub fn is_array(self) -> bool {
+        self.is(LLVMArrayTypeKind)
+    }
+
+    pub fn is_struct(self) -> bool {
+        self.is(LLVMStructTypeKind)
+    }
+
+    pub fn is_target(self) -> bool {
+        self.is(LLVMTargetExtTypeKind)
+    }
+
+    pub fn is_token(self) -> bool {
+        self.is(LLVMTokenTypeKind)
+    }
+
+    /// None unless it is a vector.
+    pub fn lanes(self) -> Option<u32> {
+        // SAFETY: it is a vector.
+        self.is(LLVMVectorTypeKind).then(|| unsafe { LLVMGetVectorSize(self.0) })
+    }
+
+    /// Of a type that a variable may have.
+    pub fn array(self, length: u64) -> Self {
+        // SAFETY: the type is alive.
+        Self::known(unsafe { LLVMArrayType2(self.0, length) })
+    }
+
     /// None unless it is a pointer.
     pub fn address_space(self) -> Option<u32> {
         // SAFETY: it is a pointer.

@@ -8,7 +8,7 @@ use llvm_sys::LLVMValueKind::*;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
-use super::{Instruction, Linkage, Shape, Type, counted, handle};
+use super::{Instruction, Linkage, Shape, Type, attribute_kind, counted, handle};
 
 handle! {
     /// Any value, or metadata as a value.
@@ -102,6 +102,32 @@ impl<'m> Value<'m> {
         text.rsplit(' ').next()?.parse().ok().map(i128::cast_unsigned)
     }
 
+    /// Of a constant integer, extended by its sign.
+    pub fn signed(self) -> Option<i64> {
+        let Shape::Int(width @ ..=64) = self.ty().shape() else { return None };
+        Some((self.bits()? << (64 - width)) as i64 >> (64 - width))
+    }
+
+    pub fn is_zero(self) -> bool {
+        // SAFETY: it takes any value.
+        unsafe { LLVMIsNull(self.0) != 0 }
+    }
+
+    /// Of a constant array of bytes, up to its first zero. Anything else has none.
+    pub fn c_string(self) -> &'m [u8] {
+        // SAFETY: only such an array is asked, and its bytes live as long as the context.
+        let bytes = unsafe {
+            let is_string = !LLVMIsAConstantDataSequential(self.0).is_null()
+                && LLVMIsConstantString(self.0) != 0;
+            if is_string { counted(|length| LLVMGetAsString(self.0, length)) } else { &[] }
+        };
+        bytes.split(|&byte| byte == 0).next().unwrap_or_default()
+    }
+
+    pub fn as_global(self) -> Option<Global<'m>> {
+        if let ValueKind::Global(global) = self.kind() { Some(global) } else { None }
+    }
+
     pub fn word(self) -> Option<u32> {
         self.bits()?.try_into().ok()
     }
@@ -127,8 +153,45 @@ impl<'m> Value<'m> {
         unsafe { !LLVMGetFirstUse(self.0).is_null() }
     }
 
+    /// The instructions and constant expressions that use it, once for each use.
+    pub fn users(self) -> impl Iterator<Item = Instruction<'m>> {
+        let alive = |raw: LLVMUseRef| Some(raw).filter(|it| !it.is_null());
+        // SAFETY: the list ends in null, and each use has a user.
+        unsafe {
+            let uses = successors(alive(LLVMGetFirstUse(self.0)), move |&last| {
+                alive(LLVMGetNextUse(last))
+            });
+            uses.filter_map(|it| Self::known(LLVMGetUser(it)).as_instruction())
+        }
+    }
+
+    /// Whether it is a function or a variable that only modules linked with this one may see.
+    pub fn is_hidden(self) -> bool {
+        // SAFETY: only a global is asked.
+        unsafe {
+            !LLVMIsAGlobalValue(self.0).is_null()
+                && LLVMGetVisibility(self.0) == llvm_sys::LLVMVisibility::LLVMHiddenVisibility
+        }
+    }
+
+    /// Whether it is a function or a variable that any other module may see.
+    pub fn is_exported(self) -> bool {
+        // SAFETY: only a global is asked.
+        let linkage =
+            unsafe { (!LLVMIsAGlobalValue(self.0).is_null()).then(|| LLVMGetLinkage(self.0)) };
+        !(self.is_hidden()
+            || matches!(
+                linkage,
+                None | Some(Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage)
+            ))
+    }
+
     /// Of a metadata node; anything else has none.
     pub fn node_operands(self) -> Vec<Self> {
+        self.node_operands_with_gaps().into_iter().flatten().collect()
+    }
+
+    pub(super) fn node_operands_with_gaps(self) -> Vec<Option<Self>> {
         // SAFETY: it is a node, and there is room for each operand.
         unsafe {
             if LLVMIsAMDNode(self.0).is_null() {
@@ -136,7 +199,7 @@ impl<'m> Value<'m> {
             }
             let mut all = vec![ptr::null_mut(); LLVMGetMDNodeNumOperands(self.0) as usize];
             LLVMGetMDNodeOperands(self.0, all.as_mut_ptr());
-            all.into_iter().filter_map(Self::wrap).collect()
+            all.into_iter().map(Self::wrap).collect()
         }
     }
 
@@ -151,6 +214,22 @@ impl<'m> Value<'m> {
                 first
             })
         }
+    }
+
+    /// It must be a function or a variable.
+    fn attached_node(self, name: &CStr) -> Option<Vec<Value<'m>>> {
+        let kind = self.metadata_kind(name);
+        // SAFETY: each index is in range, and the nodes outlive the list of them.
+        let node = unsafe {
+            let mut count = 0;
+            let entries = LLVMGlobalCopyAllMetadata(self.0, &mut count);
+            let at =
+                (0..count as u32).find(|&at| LLVMValueMetadataEntriesGetKind(entries, at) == kind);
+            let node = at.map(|at| LLVMValueMetadataEntriesGetMetadata(entries, at));
+            LLVMDisposeValueMetadataEntries(entries);
+            LLVMMetadataAsValue(LLVMGetValueContext(self.0), node?)
+        };
+        Some(Value::known(node).node_operands())
     }
 
     pub(super) fn metadata_kind(self, name: &CStr) -> u32 {
@@ -180,6 +259,11 @@ impl<'m> Global<'m> {
         unsafe { LLVMIsGlobalConstant(self.0) != 0 }
     }
 
+    /// The operands of the node that is attached under this name.
+    pub fn metadata(self, name: &CStr) -> Option<Vec<Value<'m>>> {
+        self.value().attached_node(name)
+    }
+
     /// Zero if none is given.
     pub fn alignment(self) -> u32 {
         // SAFETY: it is a global.
@@ -199,10 +283,7 @@ pub struct Attributes<'m>(Function<'m>, u32);
 impl<'m> Attributes<'m> {
     fn find(self, name: &str) -> Option<LLVMAttributeRef> {
         // SAFETY: it is a function, and one that is missing is null.
-        let found = unsafe {
-            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
-            LLVMGetEnumAttributeAtIndex(self.0.0, self.1, kind)
-        };
+        let found = unsafe { LLVMGetEnumAttributeAtIndex(self.0.0, self.1, attribute_kind(name)) };
         (!found.is_null()).then_some(found)
     }
 
@@ -217,6 +298,28 @@ impl<'m> Attributes<'m> {
             let found = self.find(name).filter(|&it| LLVMIsTypeAttribute(it) == 0)?;
             Some(LLVMGetEnumAttributeValue(found))
         }
+    }
+
+    /// For an attribute such as `"name"="text"`.
+    pub fn text(self, name: &str) -> Option<&'m str> {
+        // SAFETY: one that is missing is null, and the text lives as long as the context.
+        let bytes = unsafe {
+            let found = LLVMGetStringAttributeAtIndex(
+                self.0.0,
+                self.1,
+                name.as_ptr().cast(),
+                name.len() as u32,
+            );
+            (!found.is_null()).then(|| {
+                counted(|length| {
+                    let mut count = 0;
+                    let first = LLVMGetStringAttributeValue(found, &mut count);
+                    *length = count as usize;
+                    first
+                })
+            })
+        };
+        str::from_utf8(bytes?).ok()
     }
 
     /// For an attribute that has a type.
@@ -296,18 +399,7 @@ impl<'m> Function<'m> {
 
     /// The operands of the node that is attached under this name.
     pub fn metadata(self, name: &CStr) -> Option<Vec<Value<'m>>> {
-        let kind = self.value().metadata_kind(name);
-        // SAFETY: each index is in range, and the nodes outlive the list of them.
-        let node = unsafe {
-            let mut count = 0;
-            let entries = LLVMGlobalCopyAllMetadata(self.0, &mut count);
-            let at =
-                (0..count as u32).find(|&at| LLVMValueMetadataEntriesGetKind(entries, at) == kind);
-            let node = at.map(|at| LLVMValueMetadataEntriesGetMetadata(entries, at));
-            LLVMDisposeValueMetadataEntries(entries);
-            LLVMMetadataAsValue(LLVMGetValueContext(self.0), node?)
-        };
-        Some(Value::known(node).node_operands())
+        self.value().attached_node(name)
     }
 }
 

@@ -1,8 +1,6 @@
 //! Entry points, with their interfaces and execution modes.
 
-use std::collections::BTreeSet;
-
-use khronos::{Capability, ExecutionMode, ExecutionModel, StorageClass};
+use khronos::{Capability, ExecutionMode, ExecutionModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Contraction;
@@ -10,10 +8,9 @@ use crate::llvm::emit::Emitter;
 use crate::llvm::ir::{
     Block, Function, Instruction, Module, Operation, Shape, Type, Value, ValueKind,
 };
-use crate::llvm::select::Summary;
+use crate::llvm::select::{CallGraph, Summary};
 use crate::llvm::{Result, refusal};
-use crate::spirv::Version;
-use crate::spirv::words::{Id, Opcode, string_words};
+use crate::spirv::words::{Id, Opcode};
 
 pub fn declare<'m>(
     module: &'m Module,
@@ -21,14 +18,16 @@ pub fn declare<'m>(
     functions: &[Summary<'m>],
     contraction: Contraction,
 ) -> Result {
-    let summaries = FxHashMap::from_iter(functions.iter().map(|it| (it.function, it)));
-    let forbids_fusing =
-        |it: &&Summary| it.calls_import || it.function.instructions().any(is_unfused);
+    let graph = CallGraph::of(functions);
+    let forbids_fusing = |it: &&Summary| {
+        it.callees.iter().any(|callee| !callee.has_body())
+            || it.function.instructions().any(is_unfused)
+    };
     let unfused = FxHashSet::from_iter(functions.iter().filter(forbids_fusing).map(|it| it.id));
     let mut given_modes = given_modes(module);
     let mut kernels = Vec::new();
     for kernel in functions.iter().filter(|it| it.function.is_kernel()) {
-        let reached = reached_from(kernel, &summaries);
+        let reached = graph.reached_from(kernel);
         let mut modes = given_modes.remove(&kernel.function).unwrap_or_default();
         modes.extend(modes_of(kernel.function));
         let has_unfused = reached.iter().any(|it| unfused.contains(&it.id));
@@ -37,37 +36,15 @@ pub fn declare<'m>(
         }
         let mut declared = FxHashSet::default();
         for mode in modes.into_iter().filter(|mode| declared.insert(mode[0])) {
-            declare_mode(out, kernel.id, &mode).map_err(|cause| {
-                refusal!("in function @{}: {}", kernel.function.name(), cause.0)
-            })?;
+            declare_mode(out, kernel.id, &mode)
+                .map_err(|cause| cause.in_function(kernel.function))?;
         }
         kernels.push((kernel, reached));
     }
     // Only now is the version known.
-    for (kernel, reached) in kernels {
-        let is_listed = |class| out.version >= Version(4) || class == StorageClass::Input;
-        let variables = reached.iter().flat_map(|it| &it.variables);
-        let listed =
-            variables.filter(|it| out.pointer(it.ty).is_ok_and(|(class, _)| is_listed(class)));
-        let interface = Vec::from_iter(BTreeSet::from_iter(listed.map(|it| it.id)));
-        let name = string_words(kernel.function.value().name())?;
-        let operands = [&[ExecutionModel::Kernel as u32, kernel.id], &name[..], &interface];
-        out.module.entry_points.push_parts(Opcode::EntryPoint as u16, &operands)?;
-    }
-    Ok(())
-}
-
-fn reached_from<'s, 'm>(
-    kernel: &'s Summary<'m>,
-    summaries: &FxHashMap<Function<'m>, &'s Summary<'m>>,
-) -> Vec<&'s Summary<'m>> {
-    let (mut reached, mut seen, mut next) = (vec![kernel], FxHashSet::default(), 0);
-    while let Some(&caller) = reached.get(next) {
-        let callees = caller.callees.iter().filter(|&&callee| seen.insert(callee));
-        reached.extend(callees.filter_map(|callee| summaries.get(callee)));
-        next += 1;
-    }
-    reached
+    kernels.into_iter().try_for_each(|(kernel, reached)| {
+        kernel.declare_entry_point(out, ExecutionModel::Kernel, &reached)
+    })
 }
 
 fn is_product(term: Instruction) -> bool {

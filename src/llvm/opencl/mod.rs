@@ -24,13 +24,12 @@ pub use self::queues::{DIRECT, IN_GROUPS};
 pub use self::spirv_calls::{is_callable, takes_id};
 pub use self::synchronization::{ATOMICS, FENCES, ORDERS, SCOPES};
 pub use self::work_items::FUNCTIONS as WORK_ITEM_FUNCTIONS;
-use super::emit::{Emitter, Kind, Typed};
+use super::emit::{Dialect, Emitter, Kind, Typed};
 use super::ir::{Function, Global, Module, Shape, Value};
 use super::select::{self, Flavour, Hints, Pointee};
 use super::{Result, refusal};
-use crate::spirv::Version;
 use crate::spirv::text::{OPENCL_STD, opcode_named};
-use crate::spirv::words::{Id, Opcode, Section, string_words};
+use crate::spirv::words::{Id, Opcode, string_words};
 
 /// By their numbers. 5 and 6 are SYCL's device and host memory.
 const ADDRESS_SPACES: [StorageClass; 8] = {
@@ -77,41 +76,44 @@ struct OpenCl<'m> {
     inputs: FxHashMap<BuiltIn, Typed>,
 }
 
-pub fn translate(module: &Module, options: &Options) -> Result<Vec<u8>> {
-    let (bits, addressing) = match module.triple().split('-').next().unwrap_or_default() {
-        "spir" => (32, AddressingModel::Physical32),
+/// How wide the module's pointers are.
+pub fn pointer_bits(module: &Module) -> Result<u32> {
+    match module.triple().split('-').next().unwrap_or_default() {
+        "spir" => Ok(32),
         // With no triple, pointers have 64 bits.
-        "spir64" | "" => (64, AddressingModel::Physical64),
-        other if other.starts_with("spirv32") => (32, AddressingModel::Physical32),
-        other if other.starts_with("spirv64") => (64, AddressingModel::Physical64),
-        _ => {
-            return Err(refusal!(
-                "its target triple is {:?}; compile it for spir or spir64",
-                module.triple()
-            ));
-        }
+        "spir64" | "" => Ok(64),
+        other if other.starts_with("spirv32") => Ok(32),
+        other if other.starts_with("spirv64") => Ok(64),
+        _ => Err(refusal!(
+            "its target triple is {:?}; compile it for spir or spir64",
+            module.triple()
+        )),
+    }
+}
+
+pub fn translate(module: &Module, out: &mut Emitter, contraction: Contraction) -> Result {
+    let addressing = if out.pointer_bits == 32 {
+        AddressingModel::Physical32
+    } else {
+        AddressingModel::Physical64
     };
-    let mut out = Emitter::new(Version(options.max_version), bits);
     out.module.import(OPENCL_STD)?;
     [Capability::Addresses, Capability::Kernel].into_iter().try_for_each(|it| out.need(it))?;
     let memory = module.metadata(c"spirv.MemoryModel").concat().get(1).and_then(|it| it.word());
     let models = [addressing as u32, memory.unwrap_or(MemoryModel::OpenCL as u32)];
     out.module.memory_model.push(Opcode::MemoryModel, &models)?;
-    describe_source(module, &mut out)?;
+    describe_source(module, out)?;
 
     let mut flavour =
         OpenCl { module, built_ins: FxHashMap::default(), inputs: FxHashMap::default() };
-    let functions = select::translate(module, &mut out, &mut flavour)?;
+    let functions = select::translate(module, out, &mut flavour)?;
     if !functions.iter().any(|summary| summary.function.is_kernel()) {
         out.need(Capability::Linkage)?;
     }
-    kernels::declare(module, &mut out, &functions, options.contraction)?;
+    kernels::declare(module, out, &functions, contraction)?;
     functions.into_iter().for_each(|summary| out.module.functions.0.extend(summary.code.0));
-    for &capability in &out.capabilities {
-        out.module.capabilities.push(Opcode::Capability, &[capability as u32])?;
-    }
-    put_in_upstreams_order(&mut out);
-    Ok(out.module.finish(out.version))
+    put_in_upstreams_order(out);
+    Ok(())
 }
 
 fn describe_source(module: &Module, out: &mut Emitter) -> Result {
@@ -129,25 +131,26 @@ fn describe_source(module: &Module, out: &mut Emitter) -> Result {
         let version = major.checked_mul(100)?.checked_add(minor)?.checked_mul(1000)?;
         Some([SourceLanguage::OpenCL_C as u32, version])
     });
-    let source = of_opencl.or_else(|| numbers(c"spirv.Source")).unwrap_or_default();
+    let unknown = if out.dialect == Dialect::Kernel {
+        [SourceLanguage::OpenCL_CPP as u32, 100_000]
+    } else {
+        [0, 0]
+    };
+    let source = of_opencl.or_else(|| numbers(c"spirv.Source")).unwrap_or(unknown);
     Ok(out.module.sources.push(Opcode::Source, &source)?)
 }
 
 /// Upstream's tests, and its users', expect names by id, and integers before other types and constants.
 fn put_in_upstreams_order(out: &mut Emitter) {
-    fn sort<K: Ord>(section: &Section, key: impl Fn(&[u32]) -> K) -> Section {
-        let mut instructions = Vec::from_iter(section.instructions());
-        instructions.sort_by_key(|words| key(words));
-        Section(instructions.concat())
-    }
-    out.module.names = sort(&out.module.names, |words| words[1]);
-    out.module.globals =
-        sort(&out.module.globals, |words| match Opcode::from_u32(words[0] & 0xffff) {
-            Some(Opcode::TypeInt) => 0,
-            Some(Opcode::Constant) if matches!(out.kind(words[1]), Kind::Int(_)) => 1,
-            Some(opcode) if opcode.is_type() => 2,
-            _ => 3,
-        });
+    out.module.names.sort_by_key(|words| words[1]);
+    let mut globals = std::mem::take(&mut out.module.globals);
+    globals.sort_by_key(|words| match Opcode::from_u32(words[0] & 0xffff) {
+        Some(Opcode::TypeInt) => 0,
+        Some(Opcode::Constant) if matches!(out.kind(words[1]), Kind::Int(_)) => 1,
+        Some(opcode) if opcode.is_type() => 2,
+        _ => 3,
+    });
+    out.module.globals = globals;
 }
 
 impl<'m> Flavour<'m> for OpenCl<'m> {
@@ -157,7 +160,7 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
     }
 
     fn target_type(
-        &self,
+        &mut self,
         out: &mut Emitter,
         name: &str,
         types: &[Id],

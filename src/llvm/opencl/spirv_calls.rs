@@ -1,6 +1,5 @@
 //! Functions that spell an instruction, as `__spirv_ImageRead_Rint4` and `__spirv_ocl_fabs` do.
 
-use khronos::Decoration;
 use rspirv::grammar::{
     INSTRUCTION_TABLE, LogicalOperand, OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind,
 };
@@ -8,13 +7,16 @@ use rspirv::grammar::{
 use super::built_in::{Call, Lower, Lowered};
 use super::{library, work_items};
 use crate::llvm::Result;
-use crate::llvm::emit::{Kind, Typed, ids};
+use crate::llvm::emit::{Kind, ids};
 use crate::spirv::text::opcode_named;
 use crate::spirv::words::Opcode;
 
 pub fn find(name: &str) -> Option<Lower> {
     Some(match name.strip_prefix("__spirv_")? {
-        "SpecConstant" => specialization_constant,
+        "SpecConstant" => |call| {
+            let (number, default) = (call.argument(0)?, call.argument(1)?);
+            call.out.specialization_constant(number, default).map(Some)
+        },
         "SpecConstantComposite" => |call| {
             call.out
                 .constant(Opcode::SpecConstantComposite, call.result, &ids(&call.arguments))
@@ -138,18 +140,4 @@ fn core(call: &mut Call) -> Lowered {
     let made = call.instruction(opcode, &operands)?;
     made.map_or(Ok(()), |made| library::add_conversion_modes(call.out, made, name))?;
     Ok(made)
-}
-
-/// Takes its id and its default.
-fn specialization_constant(call: &mut Call) -> Lowered {
-    let (number, default) = (call.literal(0)?, call.argument(1)?);
-    let bits = call.out.known(default).ok_or_else(|| call.unsupported())?;
-    let (opcode, words) = match call.out.kind(call.result) {
-        Kind::Bool if bits == 0 => (Opcode::SpecConstantFalse, Default::default()),
-        Kind::Bool => (Opcode::SpecConstantTrue, Default::default()),
-        _ => (Opcode::SpecConstant, call.out.literal(call.result, bits)),
-    };
-    let made = Typed { id: call.out.module.new_id(), ty: call.result };
-    call.out.module.globals.push_parts(opcode as u16, &[&[made.ty, made.id], &words])?;
-    call.out.decorate(made.id, Decoration::SpecId, &[number]).map(|()| Some(made))
 }

@@ -12,7 +12,7 @@ use crate::spirv::words::{Id, Opcode, string_words};
 
 impl<'m> Selector<'_, 'm> {
     /// With whatever pointee it has been made with.
-    pub(super) fn operand(&mut self, value: Value<'m>) -> Result<Typed> {
+    pub fn operand(&mut self, value: Value<'m>) -> Result<Typed> {
         if let Some(&known) = self.body.values.get(&value) {
             return Ok(known);
         }
@@ -26,7 +26,7 @@ impl<'m> Selector<'_, 'm> {
         }
     }
 
-    pub(super) fn operand_as(&mut self, value: Value<'m>, ty: Id) -> Result<Typed> {
+    pub fn operand_as(&mut self, value: Value<'m>, ty: Id) -> Result<Typed> {
         match value.kind() {
             ValueKind::Local if !self.body.values.contains_key(&value) => {
                 if self.input_at(value).is_some() {
@@ -100,7 +100,7 @@ impl<'m> Selector<'_, 'm> {
     }
 
     /// The variables that the function has used, and those whose addresses they start with.
-    pub(super) fn variables_reached(&mut self) -> Vec<Typed> {
+    pub fn variables_reached(&mut self) -> Vec<Typed> {
         let (mut pending, mut seen) =
             (std::mem::take(&mut self.out.used_variables), FxHashSet::default());
         let mut reached = Vec::new();
@@ -182,13 +182,7 @@ impl<'m> Selector<'_, 'm> {
         self.out.constant(Opcode::ConstantComposite, content, &parts).map(Some)
     }
 
-    pub(super) fn link(
-        &mut self,
-        id: Id,
-        name: &[u8],
-        linkage: Linkage,
-        is_defined: bool,
-    ) -> Result {
+    pub fn link(&mut self, id: Id, name: &[u8], linkage: Linkage, is_defined: bool) -> Result {
         let kind = match linkage {
             Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage => return Ok(()),
             _ if is_defined => LinkageType::Export,

@@ -81,7 +81,7 @@ impl<'m> Selector<'_, 'm> {
                     true => self.terminator(block, result),
                     false => self.statement(instruction),
                 };
-                outcome.map_err(|cause| refusal!("{}\n  {instruction}", cause.0))?;
+                outcome.map_err(|cause| cause.at(instruction))?;
             }
         }
         let mut words = std::mem::take(&mut self.out.code).0;
@@ -133,9 +133,22 @@ impl<'m> Selector<'_, 'm> {
             let given = [self.operand_as(value, ty)?.id, self.body.label];
             self.body.given.insert((phi, block), given);
         }
-        let terminator = block.terminator();
         let targets = Vec::from_iter(block.successors().map(|next| self.body.labels[&next]));
-        let (opcode, operands) = match (terminator.operation(), &targets[..]) {
+        let (opcode, operands) = self.branch(block.terminator(), &targets, result)?;
+        if matches!(opcode, Opcode::Branch | Opcode::BranchConditional) {
+            self.hint_loop(block)?;
+        }
+        self.out.statement(opcode, &operands)
+    }
+
+    /// What a terminator becomes, given a label for each successor and the function's result type.
+    pub fn branch(
+        &mut self,
+        terminator: Instruction<'m>,
+        targets: &[Id],
+        result: Id,
+    ) -> Result<(Opcode, Vec<u32>)> {
+        Ok(match (terminator.operation(), targets) {
             (Operation::LLVMUnreachable, _) => (Opcode::Unreachable, vec![]),
             (Operation::LLVMRet, _) => match terminator.operands().next() {
                 Some(value) => (Opcode::ReturnValue, vec![self.operand_as(value, result)?.id]),
@@ -160,11 +173,7 @@ impl<'m> Selector<'_, 'm> {
                 (Opcode::Switch, operands)
             }
             _ => return Err(refusal!("SPIR-V has no such terminator")),
-        };
-        if matches!(opcode, Opcode::Branch | Opcode::BranchConditional) {
-            self.hint_loop(block)?;
-        }
-        self.out.statement(opcode, &operands)
+        })
     }
 
     fn hint_loop(&mut self, header: Block<'m>) -> Result {
@@ -202,7 +211,7 @@ impl<'m> Selector<'_, 'm> {
     }
 
     /// Anything but a bool stays as it is.
-    pub(super) fn bool_as_word(&mut self, value: Typed, truth: u64) -> Result<Typed> {
+    pub fn bool_as_word(&mut self, value: Typed, truth: u64) -> Result<Typed> {
         if self.out.lane_kind(value.ty) != Kind::Bool {
             return Ok(value);
         }

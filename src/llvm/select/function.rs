@@ -2,7 +2,7 @@
 
 use khronos::{Decoration, FunctionControl, FunctionParameterAttribute as Parameter};
 
-use super::{Pointee, Selector};
+use super::{Pointee, Selector, Summary};
 use crate::llvm::emit::{Kind, Typed};
 use crate::llvm::ir::{
     Attributes, Function, Instruction, Linkage, Operation, Shape, Value, ValueKind,
@@ -12,22 +12,32 @@ use crate::spirv::words::{Id, Opcode, Section};
 
 #[derive(Clone)]
 pub struct Declared {
-    id: Id,
+    pub id: Id,
     ty: Id,
-    result: Id,
-    parameters: Vec<Typed>,
+    pub result: Id,
+    pub parameters: Vec<Typed>,
 }
 
-/// What an entry point must know of each function that it reaches.
-pub struct Summary<'m> {
-    pub function: Function<'m>,
-    pub id: Id,
-    pub callees: Vec<Function<'m>>,
-    /// Whether it calls a function that another module defines.
-    pub calls_import: bool,
-    pub variables: Vec<Typed>,
-    /// Its instructions.
-    pub code: Section,
+impl Declared {
+    /// The instructions that start it.
+    pub fn signature(&self, function: Function) -> Result<Section> {
+        /// `memory(...)` has two bits for each kind of memory: it is read, and it is written.
+        const WRITES: u64 = 0xaaaa_aaaa;
+        let attributes = function.attributes();
+        let mut control = match attributes.number("memory") {
+            Some(0) => FunctionControl::CONST,
+            Some(effects) if effects & WRITES == 0 => FunctionControl::PURE,
+            _ => FunctionControl::NONE,
+        };
+        control.set(FunctionControl::INLINE, attributes.has("alwaysinline"));
+        control.set(FunctionControl::DONT_INLINE, attributes.has("noinline"));
+        let mut code = Section::default();
+        code.push(Opcode::Function, &[self.result, self.id, control.bits(), self.ty])?;
+        for parameter in &self.parameters {
+            code.push(Opcode::FunctionParameter, &[parameter.ty, parameter.id])?;
+        }
+        Ok(code)
+    }
 }
 
 /// A constant, or what a load from a constant variable gives.
@@ -46,23 +56,21 @@ fn initial_number(value: Value) -> Option<u64> {
 
 impl<'m> Selector<'_, 'm> {
     pub(super) fn functions(&mut self) -> Result<Vec<Summary<'m>>> {
-        let blame = |function: Function<'m>| {
-            move |cause: crate::llvm::Refusal| {
-                refusal!("in function @{}: {}", function.name(), cause.0)
-            }
-        };
         for function in self.module.functions().filter(|function| !function.has_body()) {
             let is_ours =
                 self.pointees.is_built_in(function) || function.name().starts_with("llvm.");
             if !is_ours && function.value().is_used() {
-                let mut code = self.signature(function).map_err(blame(function))?;
+                let declared =
+                    self.declare(function).map_err(|cause| cause.in_function(function))?;
+                let mut code = declared.signature(function)?;
                 code.push(Opcode::FunctionEnd, &[])?;
                 self.out.module.declarations.0.extend(code.0);
             }
         }
         let defined = self.module.functions().filter(|function| function.has_body());
-        let mut summaries: Vec<_> =
-            defined.map(|it| self.define(it).map_err(blame(it))).collect::<Result<_>>()?;
+        let mut summaries: Vec<_> = defined
+            .map(|it| self.define(it).map_err(|cause| cause.in_function(it)))
+            .collect::<Result<_>>()?;
         summaries.sort_by_key(|summary| summary.id);
         Ok(summaries)
     }
@@ -84,10 +92,8 @@ impl<'m> Selector<'_, 'm> {
         let types: Vec<_> =
             function.parameters().map(|it| self.type_of(it)).collect::<Result<_>>()?;
         let result = self.guessed(function.result_type(), function.value())?;
-        let ty = self
-            .out
-            .ty(Kind::Other(Opcode::TypeFunction, [&[result], &types[..]].concat().into()))?;
-        let id = self.out.module.new_id();
+        let declared = self.new_function(result, &types)?;
+        let id = declared.id;
         if !function.is_kernel() {
             self.name(id, function.value().name());
             let is_defined = function.has_body()
@@ -97,19 +103,27 @@ impl<'m> Selector<'_, 'm> {
             }
         }
         self.describe_parameter(id, function.result_attributes())?;
-        let mut parameters = Vec::new();
-        for (number, (value, ty)) in function.parameters().zip(types).enumerate() {
-            let id = self.out.module.new_id();
+        for (number, (value, &Typed { id, .. })) in
+            function.parameters().zip(&declared.parameters).enumerate()
+        {
             self.name(id, value.name());
             let attributes = function.parameter_attributes(number);
             self.describe_parameter(id, attributes)?;
             if let Some(bytes) = attributes.number("align").and_then(|it| it.try_into().ok()) {
                 self.out.decorate(id, Decoration::Alignment, &[bytes])?;
             }
-            parameters.push(Typed { id, ty });
         }
-        let declared = Declared { id, ty, result, parameters };
         Ok(self.functions.entry(function).or_insert(declared).clone())
+    }
+
+    /// Gives ids to a function and its parameters.
+    pub fn new_function(&mut self, result: Id, types: &[Id]) -> Result<Declared> {
+        let ty =
+            self.out.ty(Kind::Other(Opcode::TypeFunction, [&[result], types].concat().into()))?;
+        let id = self.out.module.new_id();
+        let parameters =
+            types.iter().map(|&ty| Typed { id: self.out.module.new_id(), ty }).collect();
+        Ok(Declared { id, ty, result, parameters })
     }
 
     fn describe_parameter(&mut self, id: Id, attributes: Attributes) -> Result {
@@ -129,28 +143,10 @@ impl<'m> Selector<'_, 'm> {
         })
     }
 
-    fn signature(&mut self, function: Function<'m>) -> Result<Section> {
-        /// `memory(...)` has two bits for each kind of memory: it is read, and it is written.
-        const WRITES: u64 = 0xaaaa_aaaa;
-        let (declared, attributes) = (self.declare(function)?, function.attributes());
-        let mut control = match attributes.number("memory") {
-            Some(0) => FunctionControl::CONST,
-            Some(effects) if effects & WRITES == 0 => FunctionControl::PURE,
-            _ => FunctionControl::NONE,
-        };
-        control.set(FunctionControl::INLINE, attributes.has("alwaysinline"));
-        control.set(FunctionControl::DONT_INLINE, attributes.has("noinline"));
-        let mut code = Section::default();
-        code.push(Opcode::Function, &[declared.result, declared.id, control.bits(), declared.ty])?;
-        for parameter in &declared.parameters {
-            code.push(Opcode::FunctionParameter, &[parameter.ty, parameter.id])?;
-        }
-        Ok(code)
-    }
-
     fn define(&mut self, function: Function<'m>) -> Result<Summary<'m>> {
-        let mut code = self.signature(function)?;
-        let Declared { id, result, parameters, .. } = self.declare(function)?;
+        let declared = self.declare(function)?;
+        let mut code = declared.signature(function)?;
+        let Declared { id, result, parameters, .. } = declared;
         self.out.used_variables.clear();
         self.body.values.extend(function.parameters().zip(parameters));
         self.blocks(function, result, &mut code)?;
@@ -158,8 +154,7 @@ impl<'m> Selector<'_, 'm> {
         let super::Body { callees, helpers, .. } = std::mem::take(&mut self.body);
         code.0.extend(helpers.0);
         let variables = self.variables_reached();
-        let calls_import = callees.iter().any(|callee| !callee.has_body());
-        Ok(Summary { function, id, callees, calls_import, variables, code })
+        Ok(Summary { function, id, callees, variables, code })
     }
 
     fn built_in_argument(

@@ -44,6 +44,14 @@ const RENAMED: [(&str, &str, usize); 14] = [
     ("usub.sat", "u_sub_sat", 2),
 ];
 
+fn is_among(list: &str, name: &str) -> bool {
+    list.split(' ').any(|start| name.starts_with(start))
+}
+
+pub fn is_ignored(name: &str) -> bool {
+    is_among(IGNORED, name)
+}
+
 /// The name without the types that it is overloaded on.
 pub fn stem(name: &str) -> &str {
     let is_type = |part: &str| {
@@ -57,10 +65,9 @@ pub fn stem(name: &str) -> &str {
 impl<'m> Selector<'_, 'm> {
     pub(super) fn intrinsic(&mut self, call: Instruction<'m>, name: &str) -> Result<Option<Typed>> {
         let name = stem(name);
-        let is_among = |list: &str| list.split(' ').any(|start| name.starts_with(start));
         match name {
-            _ if is_among(IGNORED) => return Ok(None),
-            _ if is_among(TRANSPARENT) => return self.operand(call.operand(0)).map(Some),
+            _ if is_ignored(name) => return Ok(None),
+            _ if is_among(TRANSPARENT, name) => return self.operand(call.operand(0)).map(Some),
             "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
                 return self.move_bytes(call, name).map(|()| None);
             }
@@ -90,6 +97,9 @@ impl<'m> Selector<'_, 'm> {
         use Opcode::*;
         if let Some((_, renamed, _)) = RENAMED.iter().find(|it| it.0 == name) {
             return self.math(renamed, arguments);
+        }
+        if let Some(name) = name.strip_prefix("spv.") {
+            return self.target_intrinsic(name, ty, arguments);
         }
         if let Some(reduced) = name.strip_prefix("vector.reduce.") {
             return self.reduce(reduced, arguments);
@@ -211,7 +221,7 @@ impl<'m> Selector<'_, 'm> {
         self.out.op(FunctionCall, ty, &[self.byte_swaps[&ty], value.id])
     }
 
-    fn swap_bytes(&mut self, value: Typed) -> Result<Typed> {
+    pub fn swap_bytes(&mut self, value: Typed) -> Result<Typed> {
         let (last, mut parts) = (u64::from(self.out.bits(value.ty)) - 8, Vec::new());
         for from in (0..=last).step_by(8) {
             let to = last - from;

@@ -15,7 +15,7 @@ pub struct Loop<'m> {
     pub count: Option<u32>,
 }
 
-fn unrolling(property: Value) -> Option<(LoopControl, Option<u32>)> {
+pub fn unrolling(property: Value) -> Option<(LoopControl, Option<u32>)> {
     let operands = property.node_operands();
     Some(match operands.first()?.string().strip_prefix(b"llvm.loop.unroll.")? {
         b"disable" => (LoopControl::DONT_UNROLL, None),

@@ -4,7 +4,7 @@ use khronos::{Decoration, MemoryAccess, MemorySemantics, Scope, StorageClass};
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::llvm::emit::{Kind, Typed};
+use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::ir::{Global, Instruction, Operation, Ordering, Type, Update, Value, ValueKind};
 use crate::llvm::{Result, refusal};
 use crate::spirv::words::{Id, Opcode};
@@ -25,6 +25,46 @@ fn hints(access: Instruction) -> SmallVec<[u32; 2]> {
     memory_operands(flags, Some(access.alignment()))
 }
 
+/// None for the whole system.
+pub fn scope_of(atomic: Instruction) -> Option<Scope> {
+    let scopes = [
+        ("singlethread", Scope::Invocation),
+        ("subgroup", Scope::Subgroup),
+        ("workgroup", Scope::Workgroup),
+        ("device", Scope::Device),
+    ];
+    scopes.into_iter().find(|(name, _)| atomic.has_scope(name)).map(|(_, scope)| scope)
+}
+
+pub fn ordering_semantics(ordering: Ordering) -> MemorySemantics {
+    match ordering {
+        Ordering::LLVMAtomicOrderingAcquire => MemorySemantics::ACQUIRE,
+        Ordering::LLVMAtomicOrderingRelease => MemorySemantics::RELEASE,
+        Ordering::LLVMAtomicOrderingAcquireRelease => MemorySemantics::ACQUIRE_RELEASE,
+        Ordering::LLVMAtomicOrderingSequentiallyConsistent => {
+            MemorySemantics::SEQUENTIALLY_CONSISTENT
+        }
+        _ => MemorySemantics::RELAXED,
+    }
+}
+
+pub fn update_opcode(update: Update) -> Result<Opcode> {
+    use {Opcode::*, Update::*};
+    Ok(match update {
+        LLVMAtomicRMWBinOpXchg => AtomicExchange,
+        LLVMAtomicRMWBinOpAdd => AtomicIAdd,
+        LLVMAtomicRMWBinOpSub => AtomicISub,
+        LLVMAtomicRMWBinOpAnd => AtomicAnd,
+        LLVMAtomicRMWBinOpOr => AtomicOr,
+        LLVMAtomicRMWBinOpXor => AtomicXor,
+        LLVMAtomicRMWBinOpMax => AtomicSMax,
+        LLVMAtomicRMWBinOpMin => AtomicSMin,
+        LLVMAtomicRMWBinOpUMax => AtomicUMax,
+        LLVMAtomicRMWBinOpUMin => AtomicUMin,
+        _ => return Err(refusal!("core SPIR-V has no such atomic; use a loop with cmpxchg")),
+    })
+}
+
 impl<'m> Selector<'_, 'm> {
     pub(super) fn pointer_to(&mut self, pointer: Value<'m>, pointee: Id) -> Result<Typed> {
         let space = pointer.ty().address_space();
@@ -33,10 +73,15 @@ impl<'m> Selector<'_, 'm> {
         self.operand_as(pointer, ty)
     }
 
-    pub(super) fn variable(&mut self, content: Id) -> Result<Typed> {
+    pub fn variable(&mut self, content: Id) -> Result<Typed> {
+        self.initialized_variable(content, None)
+    }
+
+    pub fn initialized_variable(&mut self, content: Id, first: Option<Typed>) -> Result<Typed> {
         let ty = self.out.ty(Kind::Pointer(StorageClass::Function, content))?;
         let id = self.out.module.new_id();
-        self.body.variables.push(Opcode::Variable, &[ty, id, StorageClass::Function as u32])?;
+        let operands = [&[ty, id, StorageClass::Function as u32], &ids(first.as_slice())[..]];
+        self.body.variables.push_parts(Opcode::Variable as u16, &operands)?;
         Ok(Typed { id, ty })
     }
 
@@ -203,28 +248,12 @@ impl<'m> Selector<'_, 'm> {
 
     /// The ids of an atomic instruction's scope and semantics.
     fn synchronization(&mut self, atomic: Instruction<'m>) -> Result<[Id; 2]> {
-        let scopes = [
-            ("singlethread", Scope::Invocation),
-            ("subgroup", Scope::Subgroup),
-            ("workgroup", Scope::Workgroup),
-            ("device", Scope::Device),
-        ];
-        let scope = scopes.into_iter().find(|(name, _)| atomic.has_scope(name));
-        let scope = scope.map_or(Scope::CrossDevice, |(_, scope)| scope);
+        let scope = scope_of(atomic).unwrap_or(Scope::CrossDevice);
         Ok([self.out.word(scope as u32)?.id, self.semantics(atomic.ordering())?])
     }
 
     fn semantics(&mut self, ordering: Ordering) -> Result<Id> {
-        let semantics = match ordering {
-            Ordering::LLVMAtomicOrderingAcquire => MemorySemantics::ACQUIRE,
-            Ordering::LLVMAtomicOrderingRelease => MemorySemantics::RELEASE,
-            Ordering::LLVMAtomicOrderingAcquireRelease => MemorySemantics::ACQUIRE_RELEASE,
-            Ordering::LLVMAtomicOrderingSequentiallyConsistent => {
-                MemorySemantics::SEQUENTIALLY_CONSISTENT
-            }
-            _ => MemorySemantics::RELAXED,
-        };
-        Ok(self.out.word(semantics.bits())?.id)
+        Ok(self.out.word(ordering_semantics(ordering).bits())?.id)
     }
 
     pub(super) fn fence(&mut self, fence: Instruction<'m>) -> Result {
@@ -233,20 +262,7 @@ impl<'m> Selector<'_, 'm> {
     }
 
     pub(super) fn atomic_update(&mut self, atomic: Instruction<'m>) -> Result<Typed> {
-        use {Opcode::*, Update::*};
-        let opcode = match atomic.update() {
-            LLVMAtomicRMWBinOpXchg => AtomicExchange,
-            LLVMAtomicRMWBinOpAdd => AtomicIAdd,
-            LLVMAtomicRMWBinOpSub => AtomicISub,
-            LLVMAtomicRMWBinOpAnd => AtomicAnd,
-            LLVMAtomicRMWBinOpOr => AtomicOr,
-            LLVMAtomicRMWBinOpXor => AtomicXor,
-            LLVMAtomicRMWBinOpMax => AtomicSMax,
-            LLVMAtomicRMWBinOpMin => AtomicSMin,
-            LLVMAtomicRMWBinOpUMax => AtomicUMax,
-            LLVMAtomicRMWBinOpUMin => AtomicUMin,
-            _ => return Err(refusal!("core SPIR-V has no such atomic; use a loop with cmpxchg")),
-        };
+        let opcode = update_opcode(atomic.update())?;
         let value = self.operand(atomic.operand(1))?;
         let pointer = self.pointer_to(atomic.operand(0), value.ty)?;
         let [scope, semantics] = self.synchronization(atomic)?;

@@ -2,10 +2,12 @@
 //!
 //! LLVM's pointers have no pointee and SPIR-V's do. [`pointees`] first guesses one for each. Then
 //! every value keeps the type that it is made with, and a user that needs another casts it.
+//! A shader has no such casts, so that flavour takes only arithmetic, types and constants from here.
 
 mod arithmetic;
 mod constants;
 mod control;
+mod entry_points;
 mod function;
 mod intrinsics;
 mod loops;
@@ -13,19 +15,26 @@ mod memory;
 mod odd_instructions;
 mod odd_integers;
 mod pointees;
+mod target_intrinsics;
 mod types;
 
 use khronos::StorageClass;
 use rustc_hash::FxHashMap;
 
+pub use self::arithmetic::integer_comparison;
 use self::control::Body;
-pub use self::function::Summary;
+pub use self::entry_points::{CallGraph, Summary};
+pub use self::function::Declared;
+pub use self::intrinsics::{is_ignored, stem};
+pub use self::loops::unrolling;
+pub use self::memory::{memory_operands, ordering_semantics, scope_of, update_opcode};
+pub use self::odd_instructions::has_odd_width;
 use self::pointees::Pointees;
 pub use self::pointees::{Hints, Pointee};
 use super::emit::{Emitter, Typed};
 use super::ir::{Function, Global, Instruction, Module, Operation, Type, Value};
 use super::{Result, refusal};
-use crate::spirv::words::Id;
+use crate::spirv::words::{Id, Section};
 
 /// What differs between the environments that SPIR-V runs in.
 pub trait Flavour<'m> {
@@ -33,40 +42,51 @@ pub trait Flavour<'m> {
 
     /// For `target("name", types..., numbers...)`.
     fn target_type(
-        &self,
+        &mut self,
         out: &mut Emitter,
         name: &str,
         types: &[Id],
         numbers: &[u32],
     ) -> Result<Id>;
 
-    fn hints(&mut self, function: Function<'m>) -> Hints<'m>;
-
-    /// A constant that the IR has only a number for, such as a sampler.
-    fn object_from_number(&self, out: &mut Emitter, bits: u64) -> Result<Typed>;
-
-    /// None if it has no result.
-    fn call_built_in(
-        &mut self,
-        out: &mut Emitter,
-        callee: Function<'m>,
-        arguments: Vec<Typed>,
-        result: Id,
-    ) -> Result<Option<Typed>>;
-
     /// A function of the environment's library, by the name that OpenCL.std has for it.
     fn math(&mut self, out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -> Result<Typed>;
 
+    /// The rest are for a flavour that has the selector do calls and memory too.
+    fn hints(&mut self, _: Function<'m>) -> Hints<'m> {
+        Hints::default()
+    }
+
+    /// A constant that the IR has only a number for, such as a sampler.
+    fn object_from_number(&self, _: &mut Emitter, _bits: u64) -> Result<Typed> {
+        Err(refusal!("it takes a number for a resource"))
+    }
+
+    /// For a function that its hints call so. None if it has no result.
+    fn call_built_in(
+        &mut self,
+        _: &mut Emitter,
+        callee: Function<'m>,
+        _arguments: Vec<Typed>,
+        _result: Id,
+    ) -> Result<Option<Typed>> {
+        Err(refusal!("@{} is no built-in function", callee.name()))
+    }
+
     /// Whether `global` stands for an input that the device gives, such as an invocation's number.
-    fn is_input(&self, global: Global<'m>) -> bool;
+    fn is_input(&self, _: Global<'m>) -> bool {
+        false
+    }
 
     /// The variable for such a global.
-    fn input(&mut self, out: &mut Emitter, global: Global<'m>, ty: Id) -> Result<Typed>;
+    fn input(&mut self, _: &mut Emitter, _: Global<'m>, _ty: Id) -> Result<Typed> {
+        Err(refusal!("it is no built-in variable"))
+    }
 }
 
 pub struct Selector<'s, 'm> {
     module: &'m Module,
-    out: &'s mut Emitter,
+    pub out: &'s mut Emitter,
     flavour: &'s mut dyn Flavour<'m>,
     pointees: Pointees<'m>,
     types: FxHashMap<Type<'m>, Id>,
@@ -77,7 +97,7 @@ pub struct Selector<'s, 'm> {
     constants: FxHashMap<(Value<'m>, Id), Typed>,
     /// How deeply the type or constant that is being made is nested in others.
     depth: usize,
-    functions: FxHashMap<Function<'m>, function::Declared>,
+    functions: FxHashMap<Function<'m>, Declared>,
     /// The function that swaps the bytes of each type.
     byte_swaps: FxHashMap<Id, Id>,
     body: Body<'m>,
@@ -89,31 +109,44 @@ pub fn translate<'m>(
     out: &mut Emitter,
     flavour: &mut dyn Flavour<'m>,
 ) -> Result<Vec<Summary<'m>>> {
-    let mut selector = Selector {
-        pointees: Pointees::of(module, flavour),
-        module,
-        out,
-        flavour,
-        types: FxHashMap::default(),
-        globals: FxHashMap::default(),
-        addressed: FxHashMap::default(),
-        constants: FxHashMap::default(),
-        depth: 0,
-        functions: FxHashMap::default(),
-        byte_swaps: FxHashMap::default(),
-        body: Body::default(),
-    };
+    let pointees = Pointees::of(module, flavour);
+    let mut selector = Selector { pointees, ..Selector::new(module, out, flavour) };
     for global in module.globals().filter(|global| !global.value().name().starts_with(b"llvm.")) {
-        selector.global(global).map_err(|cause| {
-            refusal!("in @{}: {}", String::from_utf8_lossy(global.value().name()), cause.0)
-        })?;
+        selector.global(global).map_err(|cause| cause.in_global(global))?;
     }
     selector.functions()
 }
 
-impl<'m> Selector<'_, 'm> {
+impl<'s, 'm> Selector<'s, 'm> {
+    pub fn new(module: &'m Module, out: &'s mut Emitter, flavour: &'s mut dyn Flavour<'m>) -> Self {
+        Self {
+            module,
+            out,
+            flavour,
+            pointees: Pointees::default(),
+            types: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            addressed: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            depth: 0,
+            functions: FxHashMap::default(),
+            byte_swaps: FxHashMap::default(),
+            body: Body::default(),
+        }
+    }
+
+    /// Says what a value of the present function has been made as.
+    pub fn bind(&mut self, value: Value<'m>, made: Typed) {
+        self.body.values.insert(value, made);
+    }
+
+    /// Forgets the function's values, and gives the variables that go at its start.
+    pub fn finish_function(&mut self) -> Section {
+        std::mem::take(&mut self.body).variables
+    }
+
     /// None if it has no result.
-    fn instruction(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
+    pub fn instruction(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
         use Operation::*;
         if let Some(bits) = odd_instructions::odd_width_in(instruction) {
             return self.odd_instruction(instruction, bits).map(Some);
@@ -133,9 +166,9 @@ impl<'m> Selector<'_, 'm> {
         }))
     }
 
-    fn name(&mut self, id: Id, name: &[u8]) {
+    pub fn name(&mut self, id: Id, name: &[u8]) {
         if !name.is_empty() {
-            self.out.module.name(id, name);
+            self.out.module.name(id, String::from_utf8_lossy(name).as_bytes());
         }
     }
 }

@@ -29,6 +29,10 @@ pub fn odd_width_in(instruction: Instruction) -> Option<u32> {
     [instruction.value()].into_iter().chain(instruction.operands()).find_map(odd_width)
 }
 
+pub fn has_odd_width(instruction: Instruction) -> bool {
+    odd_width_in(instruction).is_some()
+}
+
 impl<'m> Selector<'_, 'm> {
     pub(super) fn odd_type(&mut self, value: Value<'m>, bits: u32) -> Result<Id> {
         let lane = self.carrier(bits)?;

@@ -22,6 +22,7 @@ pub enum Pointee<'m> {
 }
 
 /// What a function's name or metadata says of its pointers.
+#[derive(Default)]
 pub struct Hints<'m> {
     pub is_built_in: bool,
     pub parameters: Vec<Option<Pointee<'m>>>,

@@ -5,7 +5,7 @@ use khronos::Decoration;
 use super::Selector;
 use super::odd_instructions::odd_width;
 use super::pointees::Pointee;
-use crate::llvm::emit::Kind;
+use crate::llvm::emit::{Dialect, Kind};
 use crate::llvm::ir::{Shape, Type, Value, ValueKind};
 use crate::llvm::{Result, refusal};
 use crate::spirv::words::{Id, Opcode, string_words};
@@ -24,7 +24,7 @@ impl<'m> Selector<'_, 'm> {
     }
 
     /// Any pointer in it is to bytes.
-    pub(super) fn ty(&mut self, ty: Type<'m>) -> Result<Id> {
+    pub fn ty(&mut self, ty: Type<'m>) -> Result<Id> {
         if let Some(&known) = self.types.get(&ty) {
             return Ok(known);
         }
@@ -56,7 +56,7 @@ impl<'m> Selector<'_, 'm> {
                 let members = members.into_iter().map(|it| self.ty(it)).collect::<Result<_>>()?;
                 let id = self.out.distinct_struct(members)?;
                 self.name(id, name.unwrap_or(b"structtype"));
-                if is_packed {
+                if is_packed && self.out.dialect != Dialect::Shader {
                     self.out.decorate(id, Decoration::CPacked, &[])?;
                 }
                 return Ok(id);
@@ -72,7 +72,7 @@ impl<'m> Selector<'_, 'm> {
         self.out.ty(kind)
     }
 
-    pub(super) fn type_of(&mut self, value: Value<'m>) -> Result<Id> {
+    pub fn type_of(&mut self, value: Value<'m>) -> Result<Id> {
         let is_parameter =
             || matches!(value.kind(), ValueKind::Local) && value.as_instruction().is_none();
         if let Some(bits) = odd_width(value).filter(|_| !is_parameter()) {

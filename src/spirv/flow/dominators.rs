@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
-/// Each node's subtree of the dominator tree, as a range in preorder. None if it is unreachable.
-pub struct Dominators(Vec<Option<Range<usize>>>);
+pub struct Dominators {
+    /// Each node's subtree of the dominator tree, as a range in preorder. None if it is unreachable.
+    subtrees: Vec<Option<Range<usize>>>,
+    /// Each node's nearest dominator.
+    pub immediate: Vec<usize>,
+}
 
 impl Dominators {
     /// Node 0 is the entry. This is the iterative algorithm of Cooper, Harvey and Kennedy.
@@ -38,23 +42,32 @@ impl Dominators {
         (0..entry).for_each(|node| sizes[parent(node)] += sizes[node]);
         let mut subtrees = vec![None; successors.len()];
         subtrees[0] = Some(0..order.len());
+        let mut immediate = vec![0; successors.len()];
         let mut next_start = vec![1; order.len()];
         for node in (0..entry).rev() {
             let start = next_start[parent(node)];
             next_start[parent(node)] += sizes[node];
             next_start[node] = start + 1;
+            immediate[order[node]] = order[parent(node)];
             subtrees[order[node]] = Some(start..start + sizes[node]);
         }
-        Self(subtrees)
+        Self { subtrees, immediate }
+    }
+
+    /// How many nodes it dominates.
+    pub fn count(&self, node: usize) -> usize {
+        self.subtrees[node].as_ref().map_or(0, Range::len)
     }
 
     /// Every node dominates one that is unreachable.
     pub fn dominates(&self, a: usize, b: usize) -> bool {
-        self.0[b].as_ref().is_none_or(|b| self.0[a].as_ref().is_some_and(|a| a.contains(&b.start)))
+        self.subtrees[b]
+            .as_ref()
+            .is_none_or(|b| self.subtrees[a].as_ref().is_some_and(|a| a.contains(&b.start)))
     }
 }
 
-fn postorder(successors: &[Vec<usize>]) -> Vec<usize> {
+pub fn postorder(successors: &[Vec<usize>]) -> Vec<usize> {
     let (mut order, mut is_seen) = (Vec::new(), vec![false; successors.len()]);
     let mut path = vec![(0, successors[0].iter())];
     is_seen[0] = true;

@@ -15,9 +15,13 @@ mod dominators;
 mod escapes;
 mod exits;
 mod regions;
+#[cfg(feature = "llvm")]
+pub mod structure;
 
 use smallvec::SmallVec;
 
+#[cfg(feature = "llvm")]
+pub use self::dominators::postorder;
 use super::words::Id;
 
 /// How deeply constructs may nest. SPIR-V itself promises 1,023.

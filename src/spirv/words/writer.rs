@@ -44,6 +44,13 @@ impl Section {
         std::iter::from_fn(move || rest.split_off(..(rest.first()? >> 16) as usize))
     }
 
+    /// Stably.
+    pub fn sort_by_key<K: Ord>(&mut self, key: impl Fn(&[u32]) -> K) {
+        let mut instructions = Vec::from_iter(self.instructions());
+        instructions.sort_by_cached_key(|words| key(words));
+        self.0 = instructions.concat();
+    }
+
     /// The operands are the parts, one after another.
     #[inline]
     pub fn push_parts(&mut self, code: u16, parts: &[&[u32]]) -> Result<(), WriteError> {

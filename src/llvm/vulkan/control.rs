@@ -1,0 +1,396 @@
+//! A function's blocks, in the [`structure`] that a shader needs.
+//!
+//! A phi is a variable, which each predecessor stores to. So is a value with a use that it no longer dominates.
+
+use std::rc::Rc;
+
+use khronos::{LoopControl, SelectionControl};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Shader;
+use super::merges::Merges;
+use super::pointers::{Pointer, intrinsic_name};
+use super::types::is_reference;
+use super::variables::Object;
+use crate::llvm::emit::Typed;
+use crate::llvm::ir::{Block, Function, Instruction, Operation, Value, ValueKind};
+use crate::llvm::select::unrolling;
+use crate::llvm::{Result, refusal};
+use crate::spirv::flow::structure::{
+    Exit, Fault, Graph, MAX_DEPTH, Merge, Node, Structure, structure,
+};
+use crate::spirv::words::{Id, Opcode, Section};
+
+/// A value, with the node of the structure that makes it.
+#[derive(Clone, Copy)]
+pub struct Local {
+    pub value: Typed,
+    node: usize,
+}
+
+/// The function that is being translated.
+#[derive(Default)]
+pub struct Body<'m> {
+    pub blocks: Vec<Block<'m>>,
+    pub pointers: FxHashMap<Value<'m>, Pointer<'m>>,
+    /// For each `alloca`.
+    pub objects: FxHashMap<Value<'m>, Rc<Object<'m>>>,
+    pub merges: Merges<'m>,
+    pub callees: Vec<Function<'m>>,
+    /// Of the block that is being written. An access may split a node into several.
+    pub label: Id,
+    /// How many accesses the present instruction has been split into.
+    pub pieces: usize,
+    structure: Option<Rc<Structure>>,
+    node: usize,
+    values: FxHashMap<Value<'m>, Local>,
+    phis: FxHashMap<Instruction<'m>, Typed>,
+    /// The variable that keeps a value, and the stores that are to go at the end of each node.
+    spilled: FxHashMap<Id, Typed>,
+    spills: FxHashMap<usize, Section>,
+    /// The variable with the number of the guarded block that is next, or with zero.
+    pending: Option<Typed>,
+}
+
+fn is_convergence(instruction: Instruction) -> bool {
+    instruction.callee().is_some_and(|it| it.name().starts_with("llvm.experimental.convergence."))
+}
+
+/// The hint on a branch: 1 is `[branch]`, and 2 is `[flatten]`.
+fn selection_control(block: Block) -> SelectionControl {
+    let hint = block.terminator().metadata(c"hlsl.controlflow.hint").map(Value::node_operands);
+    match hint.and_then(|hint| hint.get(1)?.word()) {
+        Some(1) => SelectionControl::DONT_FLATTEN,
+        Some(2) => SelectionControl::FLATTEN,
+        _ => SelectionControl::NONE,
+    }
+}
+
+/// What is known of a function's blocks before any is written, each by its number.
+struct Survey<'m> {
+    graph: Graph,
+    /// What each gives to the phis of its successors.
+    outgoing: Vec<Vec<(Instruction<'m>, Value<'m>)>>,
+    /// How the source would have the loop that each heads unrolled.
+    unrolling: FxHashMap<usize, (LoopControl, Option<u32>)>,
+}
+
+impl<'m> Shader<'_, 'm> {
+    pub(super) fn local(&self, value: Typed) -> Local {
+        let is_constant = self.select.out.known(value).is_some();
+        Local { value, node: if is_constant { 0 } else { self.body.node } }
+    }
+
+    pub(super) fn is_visible(&self, local: Local) -> bool {
+        let structure = self.body.structure.as_ref();
+        structure.is_none_or(|it| it.dominators.dominates(local.node, self.body.node))
+    }
+
+    pub(super) fn here(&mut self, local: Local) -> Result<Typed> {
+        let Local { value, node } = local;
+        if self.is_visible(local) {
+            return Ok(value);
+        }
+        if !self.body.spilled.contains_key(&value.id) {
+            let variable = self.select.variable(value.ty)?;
+            self.body
+                .spills
+                .entry(node)
+                .or_default()
+                .push(Opcode::Store, &[variable.id, value.id])?;
+            self.body.spilled.insert(value.id, variable);
+        }
+        self.select.out.op(Opcode::Load, value.ty, &[self.body.spilled[&value.id].id])
+    }
+
+    pub(super) fn bind(&mut self, value: Value<'m>, made: Typed) {
+        self.body.values.insert(value, self.local(made));
+    }
+
+    /// Gives the selector an operand, in a form that can be used here.
+    pub(super) fn bring(&mut self, value: Value<'m>) -> Result {
+        match self.body.values.get(&value) {
+            Some(&local) => self.here(local).map(|made| self.select.bind(value, made)),
+            None if matches!(value.kind(), ValueKind::Global(_) | ValueKind::Expression(_)) => {
+                Err(refusal!(
+                    "a pointer in a shader has no address, and cannot be kept in a struct or array"
+                ))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn operand(&mut self, value: Value<'m>) -> Result<Typed> {
+        match self.body.values.get(&value) {
+            Some(&local) => self.here(local),
+            None => self.bring(value).and_then(|()| self.select.operand(value)),
+        }
+    }
+
+    fn phi_variable(&mut self, phi: Instruction<'m>) -> Result<Typed> {
+        if let Some(&known) = self.body.phis.get(&phi) {
+            return Ok(known);
+        }
+        let is_pointer = is_reference(phi.value().ty());
+        let ty = if is_pointer { self.packed_type()? } else { self.select.type_of(phi.value())? };
+        let variable = self.select.variable(ty)?;
+        Ok(*self.body.phis.entry(phi).or_insert(variable))
+    }
+
+    pub(super) fn phi(&mut self, phi: Instruction<'m>) -> Result<Typed> {
+        let variable = self.phi_variable(phi)?;
+        self.select.out.load(variable)
+    }
+
+    pub(super) fn open(&mut self, label: Id) -> Result {
+        self.body.label = label;
+        self.select.out.statement(Opcode::Label, &[label])
+    }
+
+    pub(super) fn jump_to(&mut self, label: Id) -> Result {
+        self.select.out.statement(Opcode::Branch, &[label]).and_then(|()| self.open(label))
+    }
+
+    /// Emits each way under branches, so that the last one whose start is not above `key` runs.
+    /// `first` is the number of the first way.
+    pub(super) fn dispatch(
+        &mut self,
+        key: Typed,
+        starts: &[u64],
+        first: usize,
+        way: &mut dyn FnMut(&mut Self, usize) -> Result<Option<Typed>>,
+    ) -> Result<Option<Typed>> {
+        let (low, high) = starts.split_at(starts.len() / 2);
+        if low.is_empty() {
+            return way(self, first);
+        }
+        let out = &mut *self.select.out;
+        let (is_low, [then, otherwise, merge]) = (
+            out.test_number(Opcode::ULessThan, key, high[0])?,
+            [(); 3].map(|()| out.module.new_id()),
+        );
+        out.statement(Opcode::SelectionMerge, &[merge, SelectionControl::NONE.bits()])?;
+        out.statement(Opcode::BranchConditional, &[is_low.id, then, otherwise])?;
+        let (mut ty, mut incoming) = (None, Vec::new());
+        for (label, starts, first) in [(then, low, first), (otherwise, high, first + low.len())] {
+            self.open(label)?;
+            if let Some(value) = self.dispatch(key, starts, first, way)? {
+                ty = Some(value.ty);
+                incoming.extend([value.id, self.body.label]);
+            }
+            self.select.out.statement(Opcode::Branch, &[merge])?;
+        }
+        self.open(merge)?;
+        ty.map(|ty| self.select.out.op(Opcode::Phi, ty, &incoming)).transpose()
+    }
+
+    /// Whether nothing after it in its block runs.
+    fn ends_invocation(&self, instruction: Instruction) -> bool {
+        intrinsic_name(instruction) == Some("discard") && !self.can_demote()
+    }
+
+    fn survey(&self) -> Survey<'m> {
+        let blocks = &self.body.blocks;
+        let numbers = FxHashMap::from_iter(blocks.iter().copied().zip(0..));
+        let (mut graph, mut outgoing, mut hints) =
+            (Graph::default(), vec![Vec::new(); blocks.len()], FxHashMap::default());
+        for (number, &block) in blocks.iter().enumerate() {
+            let (mut goes_on, mut is_convergent) = (true, false);
+            for instruction in block.instructions() {
+                match instruction.operation() {
+                    Operation::LLVMPHI => {
+                        let mut seen = FxHashSet::default();
+                        let distinct =
+                            instruction.incoming().filter(|&(_, from)| seen.insert(from));
+                        distinct.for_each(|(value, from)| {
+                            outgoing[numbers[&from]].push((instruction, value))
+                        });
+                    }
+                    Operation::LLVMCall => {
+                        goes_on &= !self.ends_invocation(instruction);
+                        is_convergent |= instruction
+                            .callee()
+                            .is_some_and(|it| it.attributes().has("convergent"));
+                        graph
+                            .ties
+                            .extend(instruction.token_block().map(|it| (number, numbers[&it])));
+                    }
+                    _ => {}
+                }
+            }
+            let successors =
+                Vec::from_iter(block.successors().filter(|_| goes_on).map(|it| numbers[&it]));
+            let properties = block.terminator().metadata(c"llvm.loop").map(Value::node_operands);
+            if let Some(hint) = properties.into_iter().flatten().find_map(unrolling) {
+                // The header comes before its latch, as clang lays loops out.
+                hints.extend(successors.iter().filter(|&&it| it <= number).map(|&it| (it, hint)));
+            }
+            graph.successors.push(successors);
+            graph.is_convergent.push(is_convergent);
+        }
+        Survey { graph, outgoing, unrolling: hints }
+    }
+
+    /// Writes them after `code`.
+    pub(super) fn blocks(
+        &mut self,
+        function: Function<'m>,
+        result: Id,
+        code: &mut Section,
+    ) -> Result {
+        self.body.blocks = function.blocks().collect();
+        let survey = self.survey();
+        let plan = Rc::new(structure(&survey.graph).map_err(|fault| self.refuse_flow(fault))?);
+        self.body.structure = Some(plan.clone());
+        let mut labels = vec![0; plan.nodes.len()];
+        plan.order.iter().for_each(|&node| labels[node] = self.select.out.module.new_id());
+        let mut ends = Vec::with_capacity(plan.order.len());
+        for &number in &plan.order {
+            let node = &plan.nodes[number];
+            self.body.node = number;
+            self.open(labels[number])?;
+            if number == 0 {
+                self.open_constant_buffers(function)?;
+            }
+            let goes_on =
+                node.block.map_or(Ok(true), |block| self.block_body(block, &plan, &survey))?;
+            node.pending.map_or(Ok(()), |block| self.note_pending(block))?;
+            let (opcode, operands) = if goes_on {
+                self.exit(node, &labels, result)?
+            } else {
+                (Opcode::Kill, Vec::new())
+            };
+            ends.push(self.select.out.code.0.len());
+            self.declare_merge(node, &labels, &survey)?;
+            self.select.out.statement(opcode, &operands)?;
+        }
+        let (words, mut start) = (std::mem::take(&mut self.select.out.code).0, 2);
+        code.0.extend([&words[..start], &self.select.finish_function().0].concat());
+        for (node, end) in plan.order.iter().zip(ends) {
+            code.0.extend(&words[std::mem::replace(&mut start, end)..end]);
+            code.0.extend(self.body.spills.remove(node).unwrap_or_default().0);
+        }
+        code.0.extend(&words[start..]);
+        Ok(())
+    }
+
+    fn refuse_flow(&self, fault: Fault) -> crate::llvm::Refusal {
+        let (Fault::Irreducible(block) | Fault::TooDeep(block)) = fault;
+        let name = match self.body.blocks[block].name() {
+            [] => format!("block number {block}"),
+            name => format!("%{}", String::from_utf8_lossy(name)),
+        };
+        match fault {
+            Fault::Irreducible(_) => refusal!(
+                "its control flow is irreducible: {name} is one of several ways into a cycle; run `opt -passes=fix-irreducible` first"
+            ),
+            Fault::TooDeep(_) => {
+                refusal!("at {name}, its loops nest deeper than the limit of {MAX_DEPTH}")
+            }
+        }
+    }
+
+    /// False if it ends the invocation.
+    fn block_body(&mut self, number: usize, plan: &Structure, survey: &Survey<'m>) -> Result<bool> {
+        let block = self.body.blocks[number];
+        self.select.name(self.body.label, block.name());
+        if plan.is_guarded[number] {
+            self.note_pending(0)?;
+        }
+        let terminator = block.terminator();
+        for instruction in block.instructions().take_while(|&it| it != terminator) {
+            if self.ends_invocation(instruction) {
+                return Ok(false);
+            }
+            self.statement(instruction).map_err(|cause| cause.at(instruction))?;
+        }
+        for &(phi, value) in &survey.outgoing[number] {
+            self.give_to_phi(phi, value).map_err(|cause| cause.at(phi))?;
+        }
+        Ok(true)
+    }
+
+    fn statement(&mut self, instruction: Instruction<'m>) -> Result {
+        self.body.pieces = 0;
+        let first_id = self.select.out.module.peek_id();
+        if !is_convergence(instruction)
+            && let Some(made) = self.instruction(instruction)?
+        {
+            self.bind(instruction.value(), made);
+            // An older value has its name already, and a constant is shared.
+            if made.id >= first_id && self.select.out.known(made).is_none() {
+                self.select.name(made.id, instruction.value().name());
+            }
+        }
+        Ok(())
+    }
+
+    fn give_to_phi(&mut self, phi: Instruction<'m>, value: Value<'m>) -> Result {
+        if matches!(value.kind(), ValueKind::Undefined) {
+            return Ok(());
+        }
+        let given = if is_reference(value.ty()) { self.pack(value)? } else { self.operand(value)? };
+        let variable = self.phi_variable(phi)?;
+        self.select.out.statement(Opcode::Store, &[variable.id, given.id])
+    }
+
+    fn pending_variable(&mut self) -> Result<Typed> {
+        if let Some(known) = self.body.pending {
+            return Ok(known);
+        }
+        let zero = self.select.out.word(0)?;
+        let variable = self.select.initialized_variable(zero.ty, Some(zero))?;
+        self.select.name(variable.id, b"next_block");
+        Ok(*self.body.pending.insert(variable))
+    }
+
+    /// No edge leads to block 0, so that stands for none.
+    fn note_pending(&mut self, block: usize) -> Result {
+        let (variable, number) = (self.pending_variable()?, self.select.out.word(block as u32)?);
+        self.select.out.statement(Opcode::Store, &[variable.id, number.id])
+    }
+
+    /// The node's last instruction.
+    fn exit(&mut self, node: &Node, labels: &[Id], result: Id) -> Result<(Opcode, Vec<u32>)> {
+        match (&node.exit, node.block) {
+            (Exit::Jump(next), _) => Ok((Opcode::Branch, vec![labels[*next]])),
+            (Exit::IfPending(block, [then, otherwise]), _) => {
+                let (variable, out) = (self.pending_variable()?, &mut *self.select.out);
+                let is_next = out
+                    .load(variable)
+                    .and_then(|it| out.test_number(Opcode::IEqual, it, *block as u64))?;
+                Ok((Opcode::BranchConditional, vec![is_next.id, labels[*then], labels[*otherwise]]))
+            }
+            (Exit::Own(arms), Some(block)) => {
+                let terminator = self.body.blocks[block].terminator();
+                let targets = Vec::from_iter(arms.iter().map(|&arm| labels[arm]));
+                let brought = terminator.operands().next().map_or(Ok(()), |it| self.bring(it));
+                brought
+                    .and_then(|()| self.select.branch(terminator, &targets, result))
+                    .map_err(|cause| cause.at(terminator))
+            }
+            _ => Ok((Opcode::Unreachable, Vec::new())),
+        }
+    }
+
+    fn declare_merge(&mut self, node: &Node, labels: &[Id], survey: &Survey<'m>) -> Result {
+        match node.merge {
+            None => Ok(()),
+            Some(Merge::Selection(merge)) => {
+                let own = node.block.filter(|_| matches!(node.exit, Exit::Own(_)));
+                let control = own
+                    .map_or(SelectionControl::NONE, |it| selection_control(self.body.blocks[it]));
+                self.select.out.statement(Opcode::SelectionMerge, &[labels[merge], control.bits()])
+            }
+            Some(Merge::Loop { merge, continue_target, header }) => {
+                let (mut control, count) =
+                    survey.unrolling.get(&header).copied().unwrap_or((LoopControl::NONE, None));
+                let count = count.filter(|_| control.is_empty() && self.select.out.may_use(4));
+                control.set(LoopControl::PARTIAL_COUNT, count.is_some());
+                let operands =
+                    [&[labels[merge], labels[continue_target], control.bits()], count.as_slice()];
+                self.select.out.statement(Opcode::LoopMerge, &operands.concat())
+            }
+        }
+    }
+}

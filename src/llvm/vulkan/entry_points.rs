@@ -1,0 +1,97 @@
+//! Entry points, from the attributes that clang gives them.
+
+use khronos::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+
+use super::Shader;
+use super::variables::built_in_among;
+use crate::llvm::emit::Kind;
+use crate::llvm::ir::{Function, Shape};
+use crate::llvm::select::{CallGraph, Summary};
+use crate::llvm::{Result, refusal};
+use crate::spirv::words::{Id, Opcode};
+
+const RECONVERGENCE: &str = "SPV_KHR_maximal_reconvergence";
+
+pub fn is_entry_point(function: Function) -> bool {
+    function.has_body() && function.attributes().text("hlsl.shader").is_some()
+}
+
+fn local_size(function: Function) -> Result<Vec<u32>> {
+    let text = function.attributes().text("hlsl.numthreads").unwrap_or_default();
+    let sizes: Option<Vec<_>> =
+        text.split(',').map(|it| it.trim().parse().ok().filter(|&it| it > 0)).collect();
+    sizes.filter(|it| it.len() == 3).ok_or_else(|| {
+        refusal!(
+            "a compute shader needs its workgroup's size, as in \"hlsl.numthreads\"=\"64,1,1\""
+        )
+    })
+}
+
+impl<'m> Shader<'_, 'm> {
+    pub(super) fn declare_entry_points(&mut self, functions: &[Summary<'m>]) -> Result {
+        let graph = CallGraph::of(functions);
+        for entry in functions.iter().filter(|it| is_entry_point(it.function)) {
+            self.declare_entry_point(entry, &graph.reached_from(entry))
+                .map_err(|cause| cause.in_function(entry.function))?;
+        }
+        Ok(())
+    }
+
+    fn declare_entry_point(&mut self, entry: &Summary<'m>, reached: &[&Summary<'m>]) -> Result {
+        let (function, attributes) = (entry.function, entry.function.attributes());
+        if function.parameters().next().is_some()
+            || !matches!(function.result_type().shape(), Shape::Void)
+        {
+            return Err(refusal!("an entry point takes and gives nothing"));
+        }
+        let model = match attributes.text("hlsl.shader").unwrap_or_default() {
+            "compute" => {
+                self.declare_mode(entry.id, ExecutionMode::LocalSize, &local_size(function)?)?;
+                ExecutionModel::GLCompute
+            }
+            "vertex" => ExecutionModel::Vertex,
+            "pixel" => {
+                self.describe_pixel_shader(entry.id, reached).map(|()| ExecutionModel::Fragment)?
+            }
+            other => {
+                return Err(refusal!(
+                    "spirvane has compute, vertex and pixel shaders, and no {other:?}"
+                ));
+            }
+        };
+        if attributes.text("enable-maximal-reconvergence") == Some("true") {
+            self.select.out.need_extension(RECONVERGENCE);
+            self.declare_mode(entry.id, ExecutionMode::MaximallyReconvergesKHR, &[])?;
+        }
+        entry.declare_entry_point(self.select.out, model, reached)
+    }
+
+    fn describe_pixel_shader(&mut self, entry: Id, reached: &[&Summary<'m>]) -> Result {
+        self.declare_mode(entry, ExecutionMode::OriginUpperLeft, &[])?;
+        let (out, mut writes_depth) = (&mut *self.select.out, false);
+        for variable in reached.iter().flat_map(|it| &it.variables) {
+            let Some(decorations) = self.interface.get_mut(&variable.id) else { continue };
+            writes_depth |= built_in_among(decorations) == Some(BuiltIn::FragDepth);
+            let (class, ty) = out.pointer(variable.ty)?;
+            let flat = vec![Decoration::Flat as u32];
+            // Only floats of up to 32 bits are interpolated.
+            if class == StorageClass::Input
+                && matches!(out.lane_kind(ty), Kind::Int(_) | Kind::Float(64))
+                && !decorations.contains(&flat)
+            {
+                out.decorate(variable.id, Decoration::Flat, &[])?;
+                decorations.push(flat);
+            }
+        }
+        if writes_depth {
+            self.declare_mode(entry, ExecutionMode::DepthReplacing, &[])
+        } else {
+            Ok(())
+        }
+    }
+
+    fn declare_mode(&mut self, entry: Id, mode: ExecutionMode, operands: &[u32]) -> Result {
+        let modes = &mut self.select.out.module.execution_modes;
+        Ok(modes.push_parts(Opcode::ExecutionMode as u16, &[&[entry, mode as u32], operands])?)
+    }
+}

@@ -1,0 +1,243 @@
+//! Typed buffers and images, which are read and written a texel at a time.
+
+use std::cell::Cell;
+
+use khronos::{Capability, Dim, ImageFormat, ImageOperands, StorageClass};
+use rspirv::dr::Operand;
+
+use super::Shader;
+use super::pointers::Address;
+use super::types::{IMAGES, SIGNED_IMAGE, parameters};
+use super::variables::Content;
+use crate::llvm::emit::{Emitter, Kind, Typed, ids};
+use crate::llvm::ir::Type;
+use crate::llvm::{Result, refusal};
+use crate::spirv::words::{Id, Opcode};
+
+/// The values of `OpTypeImage`'s operand Sampled.
+const SAMPLED: u32 = 1;
+const STORAGE: u32 = 2;
+
+pub struct Image {
+    /// Of each lane of a texel.
+    lane: Id,
+    is_signed: bool,
+    is_buffer: bool,
+    is_sampled: bool,
+    has_format: bool,
+    /// Whether one number is a texel's whole place.
+    is_linear: bool,
+    /// The size of the source's element type, which only `getpointer`'s `dereferenceable` gives.
+    texel_bytes: Cell<u64>,
+}
+
+pub fn declare_type(out: &mut Emitter, texel: Id, numbers: &[u32]) -> Result<Id> {
+    use Capability::*;
+    let malformed =
+        || refusal!("an image takes a number's type, and then OpTypeImage's six literals");
+    let &[dim, 0..=2, arrayed @ 0..=1, multisampled @ 0..=1, sampled @ 0..=2, format, ..] = numbers
+    else {
+        return Err(malformed());
+    };
+    let (dim, format) =
+        Dim::from_u32(dim).zip(ImageFormat::from_u32(format)).ok_or_else(malformed)?;
+    if !matches!(out.kind(texel), Kind::Int(_) | Kind::Float(_)) {
+        return Err(malformed());
+    }
+    let by_use =
+        |if_sampled, if_storage| Some(if sampled == STORAGE { if_storage } else { if_sampled });
+    let capability = match dim {
+        Dim::Dim1D => by_use(Sampled1D, Image1D),
+        Dim::Dim2D if arrayed + multisampled == 2 => by_use(Shader, ImageMSArray),
+        Dim::DimCube if arrayed == 1 => by_use(SampledCubeArray, ImageCubeArray),
+        Dim::DimRect => by_use(SampledRect, ImageRect),
+        Dim::DimBuffer => by_use(SampledBuffer, ImageBuffer),
+        Dim::DimSubpassData => Some(InputAttachment),
+        _ => None,
+    };
+    out.need_any(capability.as_slice())?;
+    out.need_any(&Operand::ImageFormat(format).required_capabilities())?;
+    out.ty(Kind::Other(Opcode::TypeImage, [&[texel], &numbers[..6]].concat().into()))
+}
+
+impl Image {
+    /// `id` is what `ty` has been declared as.
+    pub fn of(ty: Type, id: Id, out: &Emitter) -> Option<Self> {
+        let (_, numbers) = IMAGES.iter().find_map(|name| parameters(ty, name))?;
+        let Kind::Other(_, operands) = out.kind(id) else { return None };
+        let is_buffer = numbers[0] == Dim::DimBuffer as u32;
+        Some(Self {
+            lane: operands[0],
+            is_signed: parameters(ty, SIGNED_IMAGE).is_some(),
+            is_buffer,
+            is_sampled: numbers[4] == SAMPLED,
+            has_format: numbers[5] != ImageFormat::Unknown as u32,
+            is_linear: is_buffer || numbers[0] == Dim::Dim1D as u32 && numbers[2] == 0,
+            texel_bytes: Cell::new(0),
+        })
+    }
+
+    pub fn note_texel_size(&self, bytes: Option<u64>) {
+        self.texel_bytes.set(self.texel_bytes.get().max(bytes.unwrap_or(0)));
+    }
+
+    pub fn indexing_capabilities(&self) -> [Capability; 2] {
+        use Capability::*;
+        match (self.is_buffer, self.is_sampled) {
+            (true, true) => {
+                [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing]
+            }
+            (true, false) => {
+                [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing]
+            }
+            (false, true) => {
+                [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing]
+            }
+            (false, false) => {
+                [StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing]
+            }
+        }
+    }
+
+    /// Every integer type is unsigned, so a signed image says so at each access.
+    fn operands(&self, out: &mut Emitter, values: &[Typed]) -> Result<Vec<u32>> {
+        if self.is_signed && !out.may_use(4) {
+            return Err(refusal!(
+                "an image of signed integers needs SPIR-V 1.4; use -mtriple=spirv1.4-..."
+            ));
+        }
+        Ok(ids(values)
+            .into_iter()
+            .chain(self.is_signed.then_some(ImageOperands::SIGN_EXTEND.bits()))
+            .collect())
+    }
+}
+
+fn image_of<'a>(address: &'a Address) -> Result<&'a Image> {
+    match &address.object.content {
+        Content::Image(image) => Ok(image),
+        _ => Err(refusal!("it needs an image where it is given another resource")),
+    }
+}
+
+impl<'m> Shader<'_, 'm> {
+    /// An image or a sampler, as a value.
+    pub(super) fn load_resource(&mut self, address: &Address<'m>) -> Result<Typed> {
+        let pointer = self.resource_pointer(address)?;
+        if !address.object.is_global {
+            return Ok(pointer);
+        }
+        let value = self.select.out.load(pointer)?;
+        self.mark_if_non_uniform(address, value).map(|()| value)
+    }
+
+    fn coordinate(&mut self, address: &Address<'m>) -> Result<Typed> {
+        let is_linear = image_of(address)?.is_linear;
+        let coordinate = address.coordinate.filter(|_| is_linear);
+        self.here(coordinate.ok_or_else(|| {
+            refusal!("one index can select a texel only in a buffer or a 1-D image")
+        })?)
+    }
+
+    /// All four lanes.
+    fn fetch_texel(&mut self, address: &Address<'m>) -> Result<Typed> {
+        let (image, values) =
+            (image_of(address)?, [self.load_resource(address)?, self.coordinate(address)?]);
+        let out = &mut *self.select.out;
+        if !image.has_format && !image.is_sampled {
+            out.need(Capability::StorageImageReadWithoutFormat)?;
+        }
+        let (ty, operands) = (out.ty(Kind::Vector(image.lane, 4))?, image.operands(out, &values)?);
+        out.op(if image.is_sampled { Opcode::ImageFetch } else { Opcode::ImageRead }, ty, &operands)
+    }
+
+    /// The type that `ty` is in the image's lanes, and the number of the first of them.
+    fn lanes_at(&mut self, address: &Address<'m>, ty: Id) -> Result<(Id, Typed)> {
+        let (lane, out) = (image_of(address)?.lane, &mut *self.select.out);
+        let (bytes, count) = (u64::from(out.bits(lane) / 8), out.lanes(ty).1);
+        let is_aligned =
+            address.offset.step().is_multiple_of(bytes) && address.offset.fixed % bytes as i64 == 0;
+        let is_inside = address
+            .offset
+            .known()
+            .map_or(count == 1, |at| (0..=i64::from(4 - count)).contains(&(at / bytes as i64)));
+        if out.bits(ty) != out.bits(lane) || !is_aligned || !is_inside {
+            return Err(refusal!("a texel can be accessed only by whole lanes of its own width"));
+        }
+        let own = out.with_lanes_of(ty, out.kind(lane))?;
+        Ok((own, self.sum(&address.offset.count_of(bytes))?))
+    }
+
+    pub(super) fn read_texel(&mut self, address: &Address<'m>, ty: Id) -> Result<Typed> {
+        let ((own, first), texel) = (self.lanes_at(address, ty)?, self.fetch_texel(address)?);
+        let out = &mut *self.select.out;
+        let value = match (out.known(first).map(|it| it as u32), out.lanes(own).1) {
+            (None, _) => out.op(Opcode::VectorExtractDynamic, own, &[texel.id, first.id])?,
+            (Some(first), 1) => out.extract(texel, &[first])?,
+            (Some(_), 4) => texel,
+            (Some(first), count) => {
+                let lanes: Vec<_> = (first..first + count)
+                    .map(|at| out.extract(texel, &[at]))
+                    .collect::<Result<_>>()?;
+                out.op(Opcode::CompositeConstruct, own, &ids(&lanes))?
+            }
+        };
+        out.cast(value, ty)
+    }
+
+    pub(super) fn write_texel(&mut self, address: &Address<'m>, value: Typed) -> Result {
+        let (image, (own, first)) = (image_of(address)?, self.lanes_at(address, value.ty)?);
+        if image.is_sampled {
+            return Err(refusal!("a shader cannot write to a sampled image"));
+        }
+        let mut texel = self.select.out.cast(value, own)?;
+        let (count, bits) = (self.select.out.lanes(own).1, self.select.out.bits(own));
+        // The lanes that it leaves alone must be written back.
+        if self.select.out.known(first) != Some(0)
+            || u64::from(count * bits / 8) < image.texel_bytes.get().min(u64::from(bits / 2))
+        {
+            let (new, old) = (texel, self.fetch_texel(address)?);
+            let out = &mut *self.select.out;
+            texel = (0..count).try_fold(old, |whole, lane| {
+                let (part, at) = (
+                    if count == 1 { new } else { out.extract(new, &[lane])? },
+                    out.with_number(Opcode::IAdd, first, lane.into())?,
+                );
+                out.op(Opcode::VectorInsertDynamic, whole.ty, &ids(&[whole, part, at]))
+            })?;
+        }
+        let values = [self.load_resource(address)?, self.coordinate(address)?, texel];
+        let out = &mut *self.select.out;
+        if !image.has_format {
+            out.need(Capability::StorageImageWriteWithoutFormat)?;
+        }
+        image
+            .operands(out, &values)
+            .and_then(|operands| out.statement(Opcode::ImageWrite, &operands))
+    }
+
+    /// For an atomic.
+    pub(super) fn texel_pointer(&mut self, address: &Address<'m>) -> Result<Typed> {
+        let (image, coordinate) = (self.resource_pointer(address)?, self.coordinate(address)?);
+        if address.offset.known() != Some(0) || !address.object.is_global {
+            return Err(refusal!(
+                "an atomic can change only the first lane of a bound image's texel"
+            ));
+        }
+        let out = &mut *self.select.out;
+        let (ty, sample) =
+            (out.ty(Kind::Pointer(StorageClass::Image, image_of(address)?.lane))?, out.word(0)?);
+        let pointer = out.op(Opcode::ImageTexelPointer, ty, &ids(&[image, coordinate, sample]))?;
+        self.mark_if_non_uniform(address, pointer).map(|()| pointer)
+    }
+
+    pub(super) fn image_length(&mut self, address: &Address<'m>) -> Result<Typed> {
+        let image = image_of(address)?;
+        if !image.is_linear || image.is_sampled && !image.is_buffer {
+            return Err(refusal!("only a buffer or a 1-D storage image has a length"));
+        }
+        let (value, out) = (self.load_resource(address)?, &mut *self.select.out);
+        out.need(Capability::ImageQuery)?;
+        out.word_type().and_then(|word| out.op(Opcode::ImageQuerySize, word, &[value.id]))
+    }
+}

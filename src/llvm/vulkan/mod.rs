@@ -1,0 +1,155 @@
+//! The Vulkan flavour. The selector does the arithmetic; memory and control flow are done here, as
+//! a shader has no addresses and no free branches.
+//!
+//! A pointer is never a value. It is a variable and a byte offset ([`pointers`]), which each access
+//! turns into an access chain ([`locate`]) through the variable's [`shapes`].
+
+mod access;
+mod atomics;
+mod bindings;
+mod control;
+mod copies;
+mod entry_points;
+mod functions;
+mod glsl;
+mod images;
+mod intrinsics;
+mod locate;
+mod merges;
+mod offsets;
+mod old_spelling;
+mod pointers;
+mod prepare;
+mod resources;
+mod shapes;
+mod types;
+mod variables;
+
+use std::rc::Rc;
+
+use khronos::{AddressingModel, BuiltIn, Capability, Decoration, MemoryModel};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::control::Body;
+pub use self::old_spelling::rename_intrinsics;
+use self::resources::Resources;
+use self::shapes::{Placement, Shape};
+use self::types::{Glsl, is_long_vector, is_reference};
+use self::variables::Object;
+use super::emit::{Emitter, Typed};
+use super::ir::{Function, Global, Instruction, Module, Operation, Type};
+use super::select::{Declared, Selector};
+use super::{Result, refusal};
+use crate::spirv::words::{Id, Opcode};
+
+struct Shader<'s, 'm> {
+    module: &'m Module,
+    select: Selector<'s, 'm>,
+    /// Whether it is for other modules to link with.
+    is_library: bool,
+    shapes: FxHashMap<(Type<'m>, Placement), Rc<Shape<'m>>>,
+    globals: FxHashMap<Global<'m>, Rc<Object<'m>>>,
+    built_ins: FxHashMap<BuiltIn, Typed>,
+    /// The decorations that the source gives each input and output, by its variable.
+    interface: FxHashMap<Id, Vec<Vec<u32>>>,
+    resources: Resources<'m>,
+    /// The values that have been decorated so.
+    non_uniform: FxHashSet<Id>,
+    functions: FxHashMap<Function<'m>, Rc<Declared>>,
+    body: Body<'m>,
+}
+
+pub fn translate(module: &mut Module, out: &mut Emitter, is_library: bool) -> Result {
+    prepare::prepare(module)?;
+    let module = &*module;
+    out.need(Capability::Shader)?;
+    let models = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
+    out.module.memory_model.push(Opcode::MemoryModel, &models)?;
+    out.module.sources.push(Opcode::Source, &[0, 0])?;
+    let has_entry_point = module.functions().any(entry_points::is_entry_point);
+    if !has_entry_point {
+        out.need(Capability::Linkage)?;
+    }
+    let mut flavour = Glsl::default();
+    let mut shader = Shader {
+        module,
+        select: Selector::new(module, out, &mut flavour),
+        is_library: is_library || !has_entry_point,
+        shapes: FxHashMap::default(),
+        globals: FxHashMap::default(),
+        built_ins: FxHashMap::default(),
+        interface: FxHashMap::default(),
+        resources: Resources::of(module),
+        non_uniform: FxHashSet::default(),
+        functions: FxHashMap::default(),
+        body: Body::default(),
+    };
+    let functions = shader.define_functions(has_entry_point)?;
+    shader.declare_unused_globals()?;
+    shader.declare_entry_points(&functions)?;
+    functions.into_iter().for_each(|summary| out.module.functions.0.extend(summary.code.0));
+    put_in_upstreams_order(out);
+    Ok(())
+}
+
+/// Upstream's tests expect types and their lengths, then other numbers from the least, and variables last.
+fn put_in_upstreams_order(out: &mut Emitter) {
+    let is_type = |words: &[u32]| Opcode::from_u32(words[0] & 0xffff).is_some_and(Opcode::is_type);
+    let types = out.module.globals.instructions().filter(|words| is_type(words));
+    let operands: FxHashSet<_> = types
+        .filter(|words| {
+            words[0] as u16 == Opcode::TypeArray as u16
+                || out.inline_types.contains_key(&(words[0] as u16, words[1]))
+        })
+        .flat_map(|words| words[2..].iter().copied())
+        .collect();
+    out.module.globals.sort_by_key(|words| match Opcode::from_u32(words[0] & 0xffff) {
+        _ if is_type(words) => (0, 0),
+        Some(Opcode::Constant) if operands.contains(&words[2]) => (0, 0),
+        Some(Opcode::Constant) => (1, words[3]),
+        Some(Opcode::Variable) => (3, 0),
+        _ => (2, 0),
+    });
+}
+
+impl<'m> Shader<'_, 'm> {
+    /// None if it has no result, or that is a pointer or a resource.
+    fn instruction(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
+        use Operation::*;
+        let operation = instruction.operation();
+        if is_reference(instruction.value().ty()) {
+            return self.define_pointer(instruction).map(|()| None);
+        }
+        Ok(Some(match operation {
+            LLVMCall => return self.call(instruction),
+            LLVMStore => return self.store(instruction).map(|()| None),
+            LLVMFence => return self.fence(instruction).map(|()| None),
+            LLVMLoad => self.load(instruction)?,
+            LLVMAtomicRMW | LLVMAtomicCmpXchg => self.atomic(instruction)?,
+            LLVMPHI => self.phi(instruction)?,
+            LLVMICmp if is_reference(instruction.operand(0).ty()) => {
+                self.compare_pointers(instruction)?
+            }
+            LLVMPtrToInt => return Err(refusal!("a pointer in a shader has no address")),
+            _ => return self.compute(instruction),
+        }))
+    }
+
+    /// Has the selector do it.
+    fn compute(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
+        if instruction.operands().chain([instruction.value()]).any(|it| is_long_vector(it.ty())) {
+            return Err(refusal!("a shader can do that only to a vector of 2, 3 or 4 numbers"));
+        }
+        instruction.operands().try_for_each(|operand| self.bring(operand))?;
+        let made = self.select.instruction(instruction)?;
+        // A Vulkan device may fuse and reorder what LLVM may not without a flag.
+        use Operation::{LLVMFAdd, LLVMFMul, LLVMFSub};
+        if let Some(made) = made
+            && matches!(instruction.operation(), LLVMFAdd | LLVMFSub | LLVMFMul)
+            && instruction.fast_math_flags() == 0
+        {
+            self.select.out.decorate(made.id, Decoration::NoContraction, &[])?;
+        }
+        Ok(made)
+    }
+}

@@ -1,0 +1,360 @@
+//! A type in memory: its SPIR-V type, and the byte at which LLVM has each of its parts.
+//!
+//! In a buffer, that type is decorated with offsets and strides, and has no members for padding.
+
+use std::rc::Rc;
+
+use khronos::{Decoration, StorageClass};
+
+use super::Shader;
+use super::offsets::gcd;
+use super::types::{LAYOUT, PADDING, is_long_vector, parameters};
+use crate::llvm::ir::{self, Type};
+use crate::llvm::{Result, refusal};
+use crate::spirv::layout::{Layout, Rules, fit};
+use crate::spirv::words::{Id, Opcode};
+use crate::spirv::{
+    self, Definitions, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Requirement, Scalar, Signedness, TypeLimit,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Placement {
+    /// The host does not see it.
+    Plain,
+    Buffer,
+    /// As in a buffer, but see [`Shader::packed_room`].
+    ConstantBuffer,
+}
+
+impl Placement {
+    pub fn of(class: StorageClass) -> Self {
+        match class {
+            StorageClass::Uniform => Self::ConstantBuffer,
+            StorageClass::StorageBuffer | StorageClass::PushConstant => Self::Buffer,
+            _ => Self::Plain,
+        }
+    }
+}
+
+pub struct Shape<'m> {
+    /// None for the block around a buffer's content.
+    pub source: Option<Type<'m>>,
+    pub id: Id,
+    /// In bytes, without a vector's unused lane. A runtime array's is as large as can be.
+    pub size: u64,
+    /// A power of two that divides the size and the offset of every number in it.
+    pub grain: u64,
+    pub parts: Parts<'m>,
+    /// Whether it has the parts of the plain type, so that a value can be copied between them.
+    pub mirrors_plain: bool,
+    /// How many parts it has at all levels, counting an array's element once.
+    count: usize,
+    /// What the layout calculator is given. None if it cannot be in a buffer.
+    described: Option<spirv::Type>,
+}
+
+pub enum Parts<'m> {
+    None,
+    /// An array or a vector. A runtime array has no length.
+    Row {
+        element: Rc<Shape<'m>>,
+        length: Option<u64>,
+        stride: u64,
+    },
+    Members(Vec<Member<'m>>),
+}
+
+#[derive(Clone)]
+pub struct Member<'m> {
+    /// In LLVM's struct.
+    pub number: u32,
+    pub offset: u64,
+    pub shape: Rc<Shape<'m>>,
+}
+
+const UNBOUNDED: u64 = u32::MAX as u64;
+
+impl<'m> Shape<'m> {
+    fn new(id: Id, size: u64, parts: Parts<'m>, described: Option<spirv::Type>) -> Self {
+        let (grain, count, mirrors_plain) = match &parts {
+            Parts::None => (size.max(1), 1, true),
+            Parts::Row { element, stride, length } => (
+                gcd(element.grain, *stride),
+                element.count + 1,
+                element.mirrors_plain && length.is_some(),
+            ),
+            Parts::Members(members) => (
+                members.iter().fold(8, |all, it| gcd(gcd(all, it.offset), it.shape.grain)),
+                members.iter().map(|it| it.shape.count).sum::<usize>() + 1,
+                members.iter().all(|it| it.shape.mirrors_plain),
+            ),
+        };
+        Self { source: None, id, size, grain, parts, mirrors_plain, count, described }
+    }
+
+    fn described(&self) -> Result<spirv::Type> {
+        let name = || self.source.map(|ty| ty.to_string()).unwrap_or_default();
+        self.described.clone().ok_or_else(|| refusal!("{} has no size in a buffer", name()))
+    }
+}
+
+impl<'m> Shader<'_, 'm> {
+    pub(super) fn shape(&mut self, ty: Type<'m>, placement: Placement) -> Result<Rc<Shape<'m>>> {
+        self.nested_shape(ty, placement, 0)
+    }
+
+    fn nested_shape(
+        &mut self,
+        ty: Type<'m>,
+        placement: Placement,
+        depth: usize,
+    ) -> Result<Rc<Shape<'m>>> {
+        if let Some(known) = self.shapes.get(&(ty, placement)) {
+            return Ok(known.clone());
+        }
+        let too_large = |limit: TypeLimit| refusal!("a type is refused because {limit}");
+        if depth == MAX_TYPE_DEPTH {
+            return Err(too_large(TypeLimit::Depth));
+        }
+        let mut shape = match parameters(ty, LAYOUT) {
+            Some((types, numbers)) => self.given_layout(&types, &numbers, placement, depth + 1)?,
+            None => self.new_shape(ty, placement, depth + 1)?,
+        };
+        if shape.count > MAX_TYPE_PARTS {
+            return Err(too_large(TypeLimit::Parts));
+        }
+        fit("size", shape.size)?;
+        shape.source.get_or_insert(ty);
+        Ok(self.shapes.entry((ty, placement)).or_insert(shape.into()).clone())
+    }
+
+    fn new_shape(&mut self, ty: Type<'m>, placement: Placement, depth: usize) -> Result<Shape<'m>> {
+        let scalar = match ty.shape() {
+            ir::Shape::Vector(lane, lanes) => return self.vector(ty, lane, lanes, placement),
+            ir::Shape::Array(element, length) => {
+                let shape = self.nested_shape(element, placement, depth)?;
+                let stride = match parameters(element, LAYOUT) {
+                    Some(_) if placement == Placement::ConstantBuffer => {
+                        shape.size.next_multiple_of(16)
+                    }
+                    Some(_) => shape.size,
+                    None => self.room(element),
+                };
+                let length = Some(length).filter(|&it| it > 0 || placement == Placement::Plain);
+                return self.array(ty, shape, length, [stride; 2], placement);
+            }
+            ir::Shape::Struct { members: Some(members), is_packed, .. } => {
+                return match peeled_array(&members).filter(|_| placement != Placement::Plain) {
+                    Some(([element, padding], length)) => {
+                        let strides = [self.room(element), self.packed_room(element, placement)];
+                        let strides = strides.map(|it| it.saturating_add(self.room(padding)));
+                        let element = self.nested_shape(element, placement, depth)?;
+                        let array = self.array(ty, element, Some(length), strides, placement)?;
+                        Ok(Shape { mirrors_plain: false, ..array })
+                    }
+                    None => self.structure(ty, &members, is_packed, placement, depth),
+                };
+            }
+            ir::Shape::Int(1) => Some(Scalar::Bool),
+            ir::Shape::Int(bits) => Scalar::int(bits, Signedness::Signless),
+            ir::Shape::Float(bits) => Some(Scalar::Float(bits as u8)),
+            _ => None,
+        };
+        let (id, size) = (self.select.ty(ty)?, self.room(ty));
+        Ok(Shape::new(id, size, Parts::None, scalar.map(spirv::Type::from)))
+    }
+
+    fn vector(
+        &mut self,
+        ty: Type<'m>,
+        lane: Type<'m>,
+        lanes: u32,
+        placement: Placement,
+    ) -> Result<Shape<'m>> {
+        let element = self.shape(lane, placement)?;
+        if is_long_vector(ty) {
+            return self.array(ty, element, Some(lanes.into()), [self.room(lane); 2], placement);
+        }
+        let described = match element.described {
+            Some(spirv::Type::Scalar(scalar)) => Some(spirv::Type::Vector(scalar, lanes as u8)),
+            _ => None,
+        };
+        let (stride, length) = (element.size, u64::from(lanes));
+        let parts = Parts::Row { element, length: Some(length), stride };
+        Ok(Shape::new(self.select.ty(ty)?, stride * length, parts, described))
+    }
+
+    fn room(&self, ty: Type) -> u64 {
+        self.module.size_of(ty).unwrap_or(0)
+    }
+
+    /// Clang pads a constant buffer as if a vector of three had no fourth lane, as HLSL says.
+    /// LLVM's data layout gives it one all the same, which would misalign what follows.
+    fn packed_room(&self, ty: Type, placement: Placement) -> u64 {
+        match ty.lanes() {
+            Some(3) if placement == Placement::ConstantBuffer => self.room(ty) / 4 * 3,
+            _ => self.room(ty),
+        }
+    }
+
+    /// Takes LLVM's stride and the host's.
+    fn array(
+        &mut self,
+        ty: Type<'m>,
+        element: Rc<Shape<'m>>,
+        length: Option<u64>,
+        [stride, host_stride]: [u64; 2],
+        placement: Placement,
+    ) -> Result<Shape<'m>> {
+        let size = length.map_or(UNBOUNDED, |length| {
+            stride.saturating_mul(length.saturating_sub(1)).saturating_add(element.size)
+        });
+        let (id, described) = match placement {
+            Placement::Plain => (self.select.ty(ty)?, None),
+            _ => {
+                let host_stride = fit("stride", host_stride)?;
+                let host_length = length.map(|it| fit("length", it)).transpose()?;
+                let id = self.select.out.strided_array(element.id, length, host_stride)?;
+                (id, Some(element.described()?.array(host_length, host_stride)))
+            }
+        };
+        Ok(Shape::new(id, size, Parts::Row { element, length, stride: stride.max(1) }, described))
+    }
+
+    fn structure(
+        &mut self,
+        ty: Type<'m>,
+        types: &[Type<'m>],
+        is_packed: bool,
+        placement: Placement,
+        depth: usize,
+    ) -> Result<Shape<'m>> {
+        let (mut members, mut host_offsets, mut end) = (Vec::new(), Vec::new(), 0_u64);
+        for (&part, number) in types.iter().zip(0..) {
+            let offset = self.module.offset_of(ty, number).unwrap_or(0);
+            if placement == Placement::Plain || parameters(part, PADDING).is_none() {
+                let shape = self.nested_shape(part, placement, depth)?;
+                members.push(Member { number, offset, shape });
+                host_offsets.push(if is_packed { end } else { offset });
+            }
+            end = end.saturating_add(self.packed_room(part, placement));
+        }
+        if placement == Placement::Plain {
+            return Ok(Shape::new(
+                self.select.ty(ty)?,
+                self.room(ty),
+                Parts::Members(members),
+                None,
+            ));
+        }
+        let is_whole = members.len() == types.len();
+        let shape = self.explicit_struct(Some(ty), members, &host_offsets, self.room(ty))?;
+        Ok(Shape { mirrors_plain: shape.mirrors_plain && is_whole, ..shape })
+    }
+
+    /// `target("spirv.Layout", struct, size, offsets...)`.
+    fn given_layout(
+        &mut self,
+        types: &[Type<'m>],
+        numbers: &[u32],
+        placement: Placement,
+        depth: usize,
+    ) -> Result<Shape<'m>> {
+        let malformed =
+            || refusal!("a spirv.Layout takes a struct, its size, and each member's offset");
+        let (&[ty], [size, offsets @ ..]) = (types, numbers) else { return Err(malformed()) };
+        let ir::Shape::Struct { members: Some(types), .. } = ty.shape() else {
+            return Err(malformed());
+        };
+        if types.len() != offsets.len() {
+            return Err(malformed());
+        }
+        if placement == Placement::Plain {
+            return Ok(Shape { source: Some(ty), ..self.new_shape(ty, placement, depth)? });
+        }
+        let (offsets, mut members) =
+            (Vec::from_iter(offsets.iter().map(|&it| u64::from(it))), Vec::new());
+        for ((part, &offset), number) in types.into_iter().zip(&offsets).zip(0..) {
+            members.push(Member {
+                number,
+                offset,
+                shape: self.nested_shape(part, placement, depth)?,
+            });
+        }
+        self.explicit_struct(Some(ty), members, &offsets, (*size).into())
+    }
+
+    fn explicit_struct(
+        &mut self,
+        source: Option<Type<'m>>,
+        members: Vec<Member<'m>>,
+        host_offsets: &[u64],
+        size: u64,
+    ) -> Result<Shape<'m>> {
+        let id = self.select.out.distinct_struct(members.iter().map(|it| it.shape.id).collect())?;
+        if let Some(ir::Shape::Struct { name: Some(name), .. }) = source.map(Type::shape) {
+            self.select.name(id, name);
+        }
+        let mut described = Vec::new();
+        for ((member, &offset), index) in members.iter().zip(host_offsets).zip(0..) {
+            let offset = fit("offset", offset)?;
+            self.decorate_member(id, &[index, Decoration::Offset as u32, offset])?;
+            let ty = member.shape.described()?;
+            described.push(spirv::Member { ty, offset: Some(offset), decorations: Vec::new() });
+        }
+        let ends = members.iter().map(|it| it.offset.saturating_add(it.shape.size).min(UNBOUNDED));
+        let (size, described) = (ends.fold(size, u64::max), spirv::Type::structure(described));
+        Ok(Shape { source, ..Shape::new(id, size, Parts::Members(members), Some(described)) })
+    }
+
+    fn decorate_member(&mut self, id: Id, words: &[u32]) -> Result {
+        let annotations = &mut self.select.out.module.annotations;
+        Ok(annotations.push_parts(Opcode::MemberDecorate as u16, &[&[id], words])?)
+    }
+
+    /// The struct that a buffer's variable has, around its content.
+    pub(super) fn block(
+        &mut self,
+        content: Type<'m>,
+        class: StorageClass,
+        is_writable: bool,
+    ) -> Result<Rc<Shape<'m>>> {
+        let shape = self.shape(content, Placement::of(class))?;
+        if class != StorageClass::StorageBuffer && shape.size == UNBOUNDED {
+            return Err(refusal!("only a storage buffer can end in an array of no fixed length"));
+        }
+        let block =
+            self.explicit_struct(None, vec![Member { number: 0, offset: 0, shape }], &[0], 0)?;
+        self.select.out.decorate(block.id, Decoration::Block, &[])?;
+        if !is_writable {
+            self.decorate_member(block.id, &[0, Decoration::NonWritable as u32])?;
+        }
+        self.check_buffer(&block, class).map(|()| block.into())
+    }
+
+    /// Has the passes' calculator check the offsets, by the loosest rules that Vulkan has.
+    pub(super) fn check_buffer(&mut self, shape: &Shape, class: StorageClass) -> Result {
+        let layout = Layout::of(&shape.described()?, Rules::Scalar, &Definitions::default());
+        let ty = layout.map_err(|error| refusal!("a buffer cannot be laid out: {error}"))?.ty;
+        for requirement in ty.requirements(format!("{class:?}").parse().ok()) {
+            if let Requirement::AnyCapability([capability, ..]) = requirement {
+                let capability = capability.to_string().parse().ok();
+                capability.map_or(Ok(()), |it| self.select.out.need(it))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Clang writes an array whose last element has no padding as `<{ [N x <{ T, padding }>], T }>`.
+/// Gives those two types, and the whole length.
+fn peeled_array<'m>(members: &[Type<'m>]) -> Option<([Type<'m>; 2], u64)> {
+    let &[array, last] = members else { return None };
+    let ir::Shape::Array(slot, length) = array.shape() else { return None };
+    let ir::Shape::Struct { members: Some(parts), is_packed: true, .. } = slot.shape() else {
+        return None;
+    };
+    let [element, padding] = parts[..] else { return None };
+    parameters(padding, PADDING).filter(|_| element == last)?;
+    Some(([element, padding], length.checked_add(1)?))
+}

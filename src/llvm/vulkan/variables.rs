@@ -1,0 +1,249 @@
+//! Variables of the module and of its functions, and built-in inputs.
+
+use std::rc::Rc;
+
+use khronos::{BuiltIn, Capability, Decoration, StorageClass};
+use rspirv::dr::Operand;
+
+use super::Shader;
+use super::images::Image;
+use super::pointers::Address;
+use super::shapes::{Placement, Shape};
+use super::types::holds_reference;
+use crate::llvm::emit::Typed;
+use crate::llvm::ir::{Global, Instruction, Type, Value, ValueKind};
+use crate::llvm::{Result, refusal};
+use crate::spirv::words::{Id, Opcode};
+
+/// What a pointer can lead into.
+pub struct Object<'m> {
+    /// Or the parameter that stands for it.
+    pub variable: Typed,
+    pub class: StorageClass,
+    pub content: Content<'m>,
+    /// For an array of resources, the type of each.
+    pub element: Option<Id>,
+    pub is_global: bool,
+    /// Whether its type comes from how a parameter is used.
+    pub is_guessed: bool,
+}
+
+pub enum Content<'m> {
+    Memory(Rc<Shape<'m>>),
+    Image(Image),
+    Opaque,
+}
+
+impl<'m> Object<'m> {
+    pub fn local(variable: Typed, class: StorageClass, content: Content<'m>) -> Self {
+        Self { variable, class, content, element: None, is_global: false, is_guessed: false }
+    }
+}
+
+/// As LLVM's SPIR-V target numbers them.
+pub fn storage_class(address_space: u32) -> Result<StorageClass> {
+    Ok(match address_space {
+        0 => StorageClass::Function,
+        1 => StorageClass::CrossWorkgroup,
+        2 | 10 => StorageClass::Private,
+        3 => StorageClass::Workgroup,
+        7 => StorageClass::Input,
+        8 => StorageClass::Output,
+        11 => StorageClass::StorageBuffer,
+        12 => StorageClass::Uniform,
+        13 => StorageClass::PushConstant,
+        _ => return Err(refusal!("Vulkan has no address space {address_space}")),
+    })
+}
+
+/// Each as its number and its operands.
+fn given_decorations(global: Global) -> Result<Vec<Vec<u32>>> {
+    let words = |node: Value| {
+        let words: Vec<_> =
+            node.node_operands().into_iter().map(Value::word).collect::<Option<_>>()?;
+        let expected =
+            Operand::Decoration(Decoration::from_u32(*words.first()?)?).additional_operands();
+        let is_known =
+            words[0] != Decoration::BuiltIn as u32 || BuiltIn::from_u32(*words.get(1)?).is_some();
+        (expected.len() + 1 == words.len() && is_known).then_some(words)
+    };
+    let nodes = global.metadata(c"spirv.Decorations").unwrap_or_default();
+    let all = nodes.into_iter().map(words).collect::<Option<_>>();
+    all.ok_or_else(|| {
+        refusal!(
+            "each of its !spirv.Decorations must be a decoration's number, and then its operands"
+        )
+    })
+}
+
+pub fn built_in_among(decorations: &[Vec<u32>]) -> Option<BuiltIn> {
+    decorations
+        .iter()
+        .find(|it| it[0] == Decoration::BuiltIn as u32)
+        .and_then(|it| BuiltIn::from_u32(it[1]))
+}
+
+impl<'m> Shader<'_, 'm> {
+    pub(super) fn local_object(&mut self, alloca: Instruction<'m>) -> Result<Rc<Object<'m>>> {
+        if let Some(known) = self.body.objects.get(&alloca.value()) {
+            return Ok(known.clone());
+        }
+        let ty = match alloca.operand(0).bits() {
+            Some(0 | 1) => alloca.element_type(),
+            Some(count) => alloca.element_type().array(count),
+            None => return Err(refusal!("SPIR-V's variables have a fixed size")),
+        };
+        if holds_reference(ty) {
+            return Err(refusal!(
+                "a shader cannot keep a pointer or a resource in memory, and this variable cannot be removed"
+            ));
+        }
+        let shape = self.shape(ty, Placement::Plain)?;
+        let variable = self.select.variable(shape.id)?;
+        self.select.name(variable.id, alloca.value().name());
+        let object = Object::local(variable, StorageClass::Function, Content::Memory(shape));
+        Ok(self.body.objects.entry(alloca.value()).or_insert(object.into()).clone())
+    }
+
+    pub(super) fn global_address(&mut self, global: Global<'m>) -> Result<Address<'m>> {
+        let object = self.global_object(global).map_err(|cause| cause.in_global(global))?;
+        if object.class == StorageClass::CrossWorkgroup {
+            return Err(refusal!(
+                "Vulkan has no variables in address space 1; use a buffer, or address space 10"
+            ));
+        }
+        self.select.out.used_variables.push(object.variable);
+        Ok(Address::of(object))
+    }
+
+    /// Those that nothing uses are declared too, as LLVM does, but for the names of resources.
+    pub(super) fn declare_unused_globals(&mut self) -> Result {
+        let byte = self.module.integer_type(8);
+        for global in self.module.globals() {
+            let (value, ty) = (global.value(), global.content_type());
+            let is_name = global.is_constant() && ty.is_array() && ty.part(0) == Some(byte);
+            let is_wanted = !value.is_used() || self.is_library && value.is_exported();
+            if is_wanted
+                && !(is_name
+                    || value.name().starts_with(b"llvm.")
+                    || holds_reference(ty)
+                    || self.resources.is_member(global))
+            {
+                self.global_object(global).map_err(|cause| cause.in_global(global))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn global_object(&mut self, global: Global<'m>) -> Result<Rc<Object<'m>>> {
+        if let Some(known) = self.globals.get(&global) {
+            return Ok(known.clone());
+        }
+        let (value, ty) = (global.value(), global.content_type());
+        let class = match storage_class(value.ty().address_space().unwrap_or(0))? {
+            StorageClass::Function => StorageClass::Private,
+            StorageClass::CrossWorkgroup if global.is_constant() => StorageClass::Private,
+            class => class,
+        };
+        if holds_reference(ty) {
+            return Err(refusal!(
+                "a shader cannot keep a pointer in memory, or a resource with other data or at a place that is not constant"
+            ));
+        }
+        let shape = self.global_shape(ty, class)?;
+        let decorations = given_decorations(global)?;
+        let built_in = built_in_among(&decorations).filter(|_| class == StorageClass::Input);
+        let same = built_in.and_then(|it| self.built_ins.get(&it).copied());
+        let variable = match same
+            .filter(|it| self.select.out.pointer(it.ty).is_ok_and(|it| it.1 == shape.id))
+        {
+            Some(variable) => variable,
+            None => self.new_global(global, class, shape.id, decorations)?,
+        };
+        self.built_ins.extend(built_in.map(|it| (it, variable)));
+        let object =
+            Object { is_global: true, ..Object::local(variable, class, Content::Memory(shape)) };
+        Ok(self.globals.entry(global).or_insert(object.into()).clone())
+    }
+
+    fn global_shape(&mut self, ty: Type<'m>, class: StorageClass) -> Result<Rc<Shape<'m>>> {
+        if class == StorageClass::PushConstant {
+            return self.block(ty, class, true);
+        }
+        let shape = self.shape(ty, Placement::of(class))?;
+        if Placement::of(class) != Placement::Plain {
+            self.check_buffer(&shape, class)?;
+        }
+        if matches!(class, StorageClass::Input | StorageClass::Output) && shape.grain == 2 {
+            self.select.out.need(Capability::StorageInputOutput16)?;
+        }
+        Ok(shape)
+    }
+
+    fn new_global(
+        &mut self,
+        global: Global<'m>,
+        class: StorageClass,
+        ty: Id,
+        decorations: Vec<Vec<u32>>,
+    ) -> Result<Typed> {
+        use StorageClass::*;
+        let given = global.initializer().filter(|it| !matches!(it.kind(), ValueKind::Undefined));
+        let initializer = match (class, given) {
+            (Private | Output | CrossWorkgroup, Some(value)) => {
+                Some(self.select.operand_as(value, ty)?)
+            }
+            (Workgroup, Some(value)) if value.is_zero() => {
+                Some(self.select.out.constant(Opcode::ConstantNull, ty, &[])?)
+            }
+            (_, Some(value)) if !value.is_zero() => {
+                return Err(refusal!("a shader cannot give a first value to {class:?} storage"));
+            }
+            _ => None,
+        };
+        let (variable, value) = (self.select.out.global(class, ty, initializer)?, global.value());
+        self.select.name(variable.id, value.name());
+        let is_defined = global.initializer().is_some();
+        if matches!(class, Private | Workgroup | CrossWorkgroup)
+            && self.is_library
+            && value.is_exported()
+        {
+            self.select.link(variable.id, value.name(), global.linkage(), is_defined)?;
+        }
+        self.decorate_variable(variable, decorations).map(|()| variable)
+    }
+
+    fn decorate_variable(&mut self, variable: Typed, decorations: Vec<Vec<u32>>) -> Result {
+        let out = &mut *self.select.out;
+        for words in &decorations {
+            let own = Decoration::from_u32(words[0]).map(Operand::Decoration);
+            let needs = built_in_among(std::slice::from_ref(words)).map(Operand::BuiltIn).or(own);
+            let mut choices = needs.map(|it| it.required_capabilities()).unwrap_or_default();
+            choices.retain(|&it| it != Capability::Kernel);
+            out.need_any(&choices)?;
+            out.module.decorate(variable.id, words[0], &words[1..])?;
+        }
+        self.interface.insert(variable.id, decorations);
+        Ok(())
+    }
+
+    pub(super) fn load_built_in(&mut self, built_in: BuiltIn, ty: Id) -> Result<Typed> {
+        if !self.built_ins.contains_key(&built_in) {
+            let variable = self.select.out.global(StorageClass::Input, ty, None)?;
+            self.select.name(variable.id, format!("__spirv_BuiltIn{built_in:?}").as_bytes());
+            self.decorate_variable(
+                variable,
+                vec![vec![Decoration::BuiltIn as u32, built_in as u32]],
+            )?;
+            self.built_ins.insert(built_in, variable);
+        }
+        let (variable, out) = (self.built_ins[&built_in], &mut *self.select.out);
+        if out.pointer(variable.ty)?.1 != ty {
+            return Err(refusal!(
+                "the module declares the built-in {built_in:?} with the wrong type"
+            ));
+        }
+        out.used_variables.push(variable);
+        out.load(variable)
+    }
+}

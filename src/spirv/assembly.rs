@@ -1,0 +1,247 @@
+//! Prints a binary as `llc` does, in a form that `spirv-as` reads.
+
+use std::fmt::Write;
+
+use rspirv::binary::Disassemble;
+use rspirv::dr::Operand;
+use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
+use rustc_hash::FxHashMap;
+
+use super::words::{Binary, Id, Instruction, Opcode, Operands, ReadError};
+
+type Read<T = ()> = Result<T, ReadError>;
+
+/// The types that the source gave by opcode, with whether each operand is an id.
+pub type InlineTypes = FxHashMap<(u16, Id), Vec<bool>>;
+
+/// The column of the comments around a function.
+const COMMENT_COLUMN: usize = 40;
+
+#[derive(Clone, Copy)]
+struct Number {
+    bits: u32,
+    is_float: bool,
+}
+
+#[derive(Default)]
+struct Printer {
+    text: String,
+    grammar: FxHashMap<u16, &'static grammar::Instruction<'static>>,
+    /// For each number type, and each value of one that takes two words.
+    numbers: FxHashMap<Id, Number>,
+    imports: FxHashMap<Id, String>,
+    names: FxHashMap<Id, String>,
+}
+
+pub fn print(binary: &Binary, inline: &InlineTypes, has_comments: bool) -> Read<String> {
+    let mut printer = Printer::default();
+    for instruction in binary.instructions(binary.extent()) {
+        let start = printer.text.len();
+        printer.text.push('\t');
+        printer.remember(instruction)?;
+        match instruction.words.first().and_then(|&id| inline.get(&(instruction.code, id))) {
+            Some(are_ids) => printer.inline_type(instruction, are_ids),
+            None => printer.instruction(instruction)?,
+        }
+        if has_comments {
+            printer.comment(instruction, start);
+        }
+        printer.text.push('\n');
+    }
+    Ok(printer.text)
+}
+
+impl Printer {
+    fn remember(&mut self, instruction: Instruction) -> Read {
+        let mut operands = instruction.operands();
+        match instruction.opcode() {
+            opcode @ (Opcode::TypeInt | Opcode::TypeFloat) => {
+                let [id, bits] = operands.several()?;
+                self.numbers.insert(id, Number { bits, is_float: opcode == Opcode::TypeFloat });
+            }
+            Opcode::ExtInstImport => _ = self.imports.insert(operands.word()?, operands.string()?),
+            Opcode::Name => _ = self.names.insert(operands.word()?, operands.string()?),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn comment(&mut self, instruction: Instruction, start: usize) {
+        match (instruction.opcode(), instruction.words) {
+            (Opcode::Function, [_, id, ..]) => {
+                let gap = COMMENT_COLUMN.saturating_sub(self.text.len() - start + 7).max(1);
+                let name = self.names.get(id).map_or("", String::as_str).escape_debug();
+                _ = write!(self.text, "{:gap$}; -- Begin function {name}", "");
+            }
+            (Opcode::FunctionEnd, _) => {
+                _ = write!(self.text, "\n{:COMMENT_COLUMN$}; -- End function", "")
+            }
+            _ => {}
+        }
+    }
+
+    fn inline_type(&mut self, Instruction { code, words, .. }: Instruction, are_ids: &[bool]) {
+        _ = write!(self.text, "OpUnknown({code}, {})", words.len() + 1);
+        for (word, &is_id) in words.iter().zip([&true].into_iter().chain(are_ids)) {
+            _ = write!(self.text, " {}{word}", if is_id { "%" } else { "" });
+        }
+    }
+
+    fn instruction(&mut self, instruction: Instruction) -> Read {
+        let opcode = instruction.opcode();
+        let entry =
+            *self.grammar.entry(instruction.code).or_insert_with(|| INSTRUCTION_TABLE.get(opcode));
+        if let Some(at) = entry.operands.iter().position(|it| it.kind == OperandKind::IdResult) {
+            let id = instruction.words[at];
+            _ = write!(self.text, "%{id} = ");
+            let number = self.numbers.get(&instruction.words[0]).filter(|it| it.bits > 32);
+            self.numbers.extend(number.map(|&number| (id, number)));
+        }
+        _ = write!(self.text, "Op{}", entry.opname);
+        let mut operands = instruction.operands();
+        for expected in entry.operands {
+            while !operands.rest.is_empty() {
+                self.operand(expected.kind, &mut operands)?;
+                if expected.quantifier != OperandQuantifier::ZeroOrMore {
+                    break;
+                }
+            }
+        }
+        // Upstream's tests pin a space where an access qualifier could be.
+        if opcode == Opcode::TypeImage {
+            self.text.push(' ');
+        }
+        Ok(())
+    }
+
+    fn operand(&mut self, kind: OperandKind, operands: &mut Operands) -> Read {
+        use OperandKind::*;
+        let words = operands.instruction.words;
+        let number = || self.numbers.get(&words[0]).copied();
+        let number = || number().unwrap_or(Number { bits: 32, is_float: false });
+        _ = match kind {
+            IdResult => return operands.word().map(drop),
+            IdResultType | IdRef | IdScope | IdMemorySemantics | PairIdRefIdRef => {
+                write!(self.text, " %{}", operands.word()?)
+            }
+            LiteralInteger => write!(self.text, " {}", operands.word()?),
+            LiteralString => {
+                let escaped = operands.string()?.replace('\\', "\\\\").replace('"', "\\\"");
+                write!(self.text, " \"{escaped}\"")
+            }
+            LiteralContextDependentNumber | PairLiteralIntegerIdRef => {
+                let Number { bits, is_float } = number();
+                let value = operands.literal(bits)?;
+                let text = if is_float { float_text(value, bits) } else { value.to_string() };
+                let label = operands.optional().map(|id| format!(" %{id}"));
+                write!(self.text, " {text}{}", label.unwrap_or_default())
+            }
+            LiteralExtInstInteger => return self.extended(operands),
+            LiteralSpecConstantOpInteger => {
+                let opcode = Opcode::from_u32(operands.word()?).unwrap_or(Opcode::Nop);
+                _ = write!(self.text, " {opcode:?}");
+                return self.rest(
+                    INSTRUCTION_TABLE.get(opcode).operands.get(2..).unwrap_or(&[]),
+                    operands,
+                );
+            }
+            _ => return self.enumerant(kind, operands),
+        };
+        Ok(())
+    }
+
+    /// The last of `expected` stands for any that are beyond it.
+    fn rest(&mut self, expected: &[grammar::LogicalOperand], operands: &mut Operands) -> Read {
+        for next in expected.iter().chain(expected.last().into_iter().cycle()) {
+            if operands.rest.is_empty() {
+                break;
+            }
+            self.operand(next.kind, operands)?;
+        }
+        Ok(())
+    }
+
+    fn extended(&mut self, operands: &mut Operands) -> Read {
+        let (set, number) = (operands.instruction.words[2], operands.word()?);
+        let table = self.imports.get(&set).and_then(|name| grammar::ext_inst_table(name));
+        let entry = table.and_then(|table| table.lookup_opcode(number));
+        let entry = entry.ok_or_else(|| operands.instruction.fail("its set has no such number"))?;
+        _ = write!(self.text, " {}", entry.opname);
+        self.rest(entry.operands, operands)
+    }
+
+    fn enumerant(&mut self, kind: OperandKind, operands: &mut Operands) -> Read {
+        let unknown = || operands.instruction.fail(format_args!("it has an unknown {kind:?}"));
+        let case =
+            operands.rest.first().and_then(|&word| decode(kind, word)).ok_or_else(unknown)?;
+        operands.word()?;
+        let name = case.disassemble();
+        let (name, suffix) = match case {
+            Operand::Dim(_) => (name.trim_start_matches("Dim"), ""),
+            // LLVM keeps the names that descriptor indexing had as an extension.
+            Operand::Capability(it) if (5301..=5312).contains(&(it as u32)) => (&*name, "EXT"),
+            Operand::Decoration(khronos::Decoration::NonUniform) => (&*name, "EXT"),
+            _ => (&*name, ""),
+        };
+        _ = write!(self.text, " {name}{suffix}");
+        case.additional_operands().iter().try_for_each(|it| self.operand(it.kind, operands))
+    }
+}
+
+fn decode(kind: OperandKind, word: u32) -> Option<Operand> {
+    macro_rules! kinds {
+        ($($decode:ident: $($name:ident)*;)*) => {
+            match kind {
+                $($(OperandKind::$name => khronos::$name::$decode(word).map(Operand::$name),)*)*
+                _ => None,
+            }
+        };
+    }
+    kinds! {
+        from_bits: FPFastMathMode FunctionControl ImageOperands LoopControl MemoryAccess SelectionControl;
+        from_u32: AccessQualifier AddressingModel BuiltIn Capability Decoration Dim ExecutionMode
+            ExecutionModel FPRoundingMode FunctionParameterAttribute GroupOperation ImageFormat
+            LinkageType MemoryModel PackedVectorFormat SamplerAddressingMode SamplerFilterMode
+            SourceLanguage StorageClass;
+    }
+}
+
+/// C's `%.17g`. What `spirv-as` reads only in hexadecimal is written so.
+fn float_text(value: u64, bits: u32) -> String {
+    let (fraction_bits, bias) = match bits {
+        16 => (10, 15),
+        32 => (23, 127),
+        _ => (52, 1023),
+    };
+    let sign = if value >> (bits - 1) == 1 { "-" } else { "" };
+    let fraction = (value & ((1 << fraction_bits) - 1)) << (52 - fraction_bits);
+    let exponent = (value >> fraction_bits) as i32 & (2 * bias + 1);
+    match (exponent, fraction) {
+        (0, 0) => return format!("{sign}0"),
+        (0, _) => return format!("{sign}0x0.{fraction:013x}p{}", 1 - bias),
+        _ if exponent > 2 * bias => return format!("{sign}0x1.{fraction:013x}p+{}", bias + 1),
+        _ => {}
+    }
+    let magnitude = f64::from_bits(((exponent - bias + 1023) as u64) << 52 | fraction);
+    let scientific = format!("{magnitude:.16e}");
+    let (digits, power) = scientific.split_once('e').unwrap_or_default();
+    let (digits, power) = match power.parse::<i32>().unwrap_or(0) {
+        power @ -4..16 => (format!("{magnitude:.*}", (16 - power) as usize), String::new()),
+        power => (digits.into(), format!("e{power:+03}")),
+    };
+    format!("{sign}{}{power}", digits.trim_end_matches('0').trim_end_matches('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::float_text;
+
+    #[test]
+    fn floats_are_printed_in_full() {
+        let single = |value: f32| float_text(value.to_bits().into(), 32);
+        assert_eq!([100.0, -0.0, 0.1].map(single), ["100", "-0", "0.10000000149011612"]);
+        assert_eq!(single(1e20), "1.0000000200408773e+20");
+        assert_eq!(single(f32::NEG_INFINITY), "-0x1.0000000000000p+128");
+        assert_eq!(float_text(0x3e00, 16), "1.5");
+    }
+}
