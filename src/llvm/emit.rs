@@ -391,11 +391,16 @@ impl Emitter {
         self.number(ty, bits)
     }
 
-    pub fn specialization_constant(&mut self, number: Typed, default: Typed) -> Result<Typed> {
+    pub fn specialization_constant(
+        &mut self,
+        ty: Id,
+        number: Typed,
+        default: Typed,
+    ) -> Result<Typed> {
         let (number, bits) = self.known(number).zip(self.known(default)).ok_or_else(|| {
             refusal!("a specialization constant's id and default must be constant numbers")
         })?;
-        let (number, ty) = (number as u32, default.ty);
+        let number = number as u32;
         if let Some(&known) =
             self.specialized.get(&(number, ty)).filter(|_| self.dialect == Dialect::Shader)
         {
@@ -590,6 +595,31 @@ impl Emitter {
                 self.op(Opcode::InBoundsPtrAccessChain, ty, &[value.id, zero, zero])
             }
             false => self.op(Opcode::Bitcast, ty, &[value.id]),
+        }
+    }
+
+    /// As an integer. A bool is a byte.
+    pub fn bits_of(&mut self, value: Typed) -> Result<Typed> {
+        let ty = self.ty(Kind::Int(self.bits(value.ty).max(8)))?;
+        match self.kind(value.ty) {
+            Kind::Bool => self.bool_to_number(value, ty, 1),
+            _ => self.cast(value, ty),
+        }
+    }
+
+    pub fn low_bits_as(&mut self, bits: Typed, ty: Id) -> Result<Typed> {
+        let bits = self.resize(bits, self.bits(ty).max(8), false)?;
+        match self.kind(ty) {
+            Kind::Bool => self.test_number(Opcode::INotEqual, bits, 0),
+            _ => self.cast(bits, ty),
+        }
+    }
+
+    /// As [`Self::cast`], but either may be a bool.
+    pub fn reinterpret(&mut self, value: Typed, ty: Id) -> Result<Typed> {
+        match [value.ty, ty].map(|it| self.kind(it)).contains(&Kind::Bool) {
+            true => self.bits_of(value).and_then(|bits| self.low_bits_as(bits, ty)),
+            false => self.cast(value, ty),
         }
     }
 

@@ -14,7 +14,7 @@ pub struct Job {
     pub code: Vec<u32>,
     pub entry: CString,
     pub groups: [u32; 3],
-    /// In set 0.
+    /// In set 0. Those with the same number are an array, and follow one another.
     pub bindings: Vec<Binding>,
     pub push_constants: Vec<u8>,
     /// How many dispatches to time, in place of reading the buffers back.
@@ -23,6 +23,8 @@ pub struct Job {
 
 pub struct Binding {
     pub kind: vk::DescriptorType,
+    /// Undefined unless it is a buffer of texels.
+    pub format: vk::Format,
     pub number: u32,
     pub bytes: Vec<u8>,
 }
@@ -37,6 +39,8 @@ pub struct Device {
 
 struct Buffer {
     handle: vk::Buffer,
+    /// Null unless it is a buffer of texels.
+    view: vk::BufferView,
     memory: vk::DeviceMemory,
     mapped: *mut u8,
 }
@@ -65,10 +69,12 @@ impl Device {
 
             let mut features_1_1 = vk::PhysicalDeviceVulkan11Features::default();
             let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default();
+            let mut features_1_3 = vk::PhysicalDeviceVulkan13Features::default();
             let mut float_atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
             let mut features = vk::PhysicalDeviceFeatures2::default()
                 .push_next(&mut features_1_1)
                 .push_next(&mut features_1_2)
+                .push_next(&mut features_1_3)
                 .push_next(&mut float_atomics);
             instance.get_physical_device_features2(physical, &mut features);
 
@@ -92,7 +98,7 @@ impl Device {
     /// Gives each binding's bytes after the dispatch, and how long that took.
     pub fn run(&self, job: &Job) -> Result<(Vec<Vec<u8>>, Duration)> {
         let device = &self.device;
-        let buffers = job.bindings.iter().map(|binding| self.upload(&binding.bytes));
+        let buffers = job.bindings.iter().map(|binding| self.upload(binding));
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
         let (set_layout, pool, set) = self.bind(job, &buffers)?;
         let (layout, pipeline) = self.compile(job, set_layout)?;
@@ -103,6 +109,7 @@ impl Device {
             let contents = buffers.iter().zip(&job.bindings).map(|(buffer, binding)| {
                 let length = if job.timed.is_some() { 0 } else { binding.bytes.len() };
                 let bytes = from_raw_parts_mut(buffer.mapped, length).to_vec();
+                device.destroy_buffer_view(buffer.view, None);
                 device.destroy_buffer(buffer.handle, None);
                 device.free_memory(buffer.memory, None);
                 bytes
@@ -116,8 +123,12 @@ impl Device {
         }
     }
 
-    fn upload(&self, bytes: &[u8]) -> Result<Buffer> {
-        let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::UNIFORM_BUFFER;
+    fn upload(&self, Binding { bytes, format, .. }: &Binding) -> Result<Buffer> {
+        use vk::BufferUsageFlags as Use;
+        let usage = Use::STORAGE_BUFFER
+            | Use::UNIFORM_BUFFER
+            | Use::STORAGE_TEXEL_BUFFER
+            | Use::UNIFORM_TEXEL_BUFFER;
         let size = bytes.len().next_multiple_of(16).max(16) as u64;
         let visible =
             vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
@@ -145,7 +156,13 @@ impl Device {
             let mapped =
                 self.device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast();
             from_raw_parts_mut(mapped, bytes.len()).copy_from_slice(bytes);
-            Ok(Buffer { handle, memory, mapped })
+            let info =
+                vk::BufferViewCreateInfo::default().buffer(handle).format(*format).range(size);
+            let view = match *format {
+                vk::Format::UNDEFINED => vk::BufferView::null(),
+                _ => self.device.create_buffer_view(&info, None)?,
+            };
+            Ok(Buffer { handle, view, memory, mapped })
         }
     }
 
@@ -154,16 +171,19 @@ impl Device {
         job: &Job,
         buffers: &[Buffer],
     ) -> Result<(vk::DescriptorSetLayout, vk::DescriptorPool, vk::DescriptorSet)> {
-        let slots = Vec::from_iter(job.bindings.iter().map(|binding| {
+        let arrays = job.bindings.chunk_by(|a, b| a.number == b.number);
+        let slots = Vec::from_iter(arrays.clone().map(|array| {
             vk::DescriptorSetLayoutBinding::default()
-                .binding(binding.number)
-                .descriptor_type(binding.kind)
-                .descriptor_count(1)
+                .binding(array[0].number)
+                .descriptor_type(array[0].kind)
+                .descriptor_count(array.len() as u32)
                 .stage_flags(COMPUTE)
         }));
-        let descriptor_count = slots.len() as u32 + 1;
-        let sizes = [vk::DescriptorType::STORAGE_BUFFER, vk::DescriptorType::UNIFORM_BUFFER]
-            .map(|ty| vk::DescriptorPoolSize { ty, descriptor_count });
+        let sizes = Vec::from_iter(
+            job.bindings
+                .iter()
+                .map(|it| vk::DescriptorPoolSize { ty: it.kind, descriptor_count: 1 }),
+        );
         // SAFETY: the pool has room for the one set, and each write matches its slot.
         unsafe {
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&slots);
@@ -174,13 +194,17 @@ impl Device {
                 .descriptor_pool(pool)
                 .set_layouts(from_ref(&layout));
             let set = self.device.allocate_descriptor_sets(&info)?[0];
-            for (binding, buffer) in job.bindings.iter().zip(buffers) {
+            for ((binding, element), buffer) in
+                arrays.flat_map(|it| it.iter().zip(0..)).zip(buffers)
+            {
                 let whole =
                     vk::DescriptorBufferInfo::default().buffer(buffer.handle).range(vk::WHOLE_SIZE);
                 let write = vk::WriteDescriptorSet::default()
                     .dst_set(set)
                     .dst_binding(binding.number)
+                    .dst_array_element(element)
                     .descriptor_type(binding.kind)
+                    .texel_buffer_view(from_ref(&buffer.view))
                     .buffer_info(from_ref(&whole));
                 self.device.update_descriptor_sets(&[write], &[]);
             }

@@ -2,7 +2,10 @@
 //!
 //! Each line of standard input is a job, in words:
 //!
-//!     SHADER.spv ENTRY X Y Z [storage:BINDING:HEX | uniform:BINDING:HEX | push:0:HEX]...
+//!     SHADER.spv ENTRY X Y Z [KIND:BINDING:HEX | push:0:HEX]...
+//!
+//! KIND is `storage` or `uniform`, or for a buffer of texels `uints`, `float4s` or `sampled-float4s`.
+//! A binding that is given several times is an array.
 //!
 //! The answer is one line: each buffer's bytes afterwards, in hexadecimal. HEX may end in
 //! `*COUNT`, to repeat it. With `time:COUNT:`, the answer is the seconds for each of COUNT dispatches.
@@ -14,14 +17,16 @@ use std::fs::File;
 use std::io::stdin;
 
 use anyhow::{Context, Result, bail};
-use ash::vk::DescriptorType;
+use ash::vk::{DescriptorType, Format};
 use device::{Binding, Device, Job};
 
 fn main() -> Result<()> {
     let device = Device::open()?;
     for line in stdin().lines() {
-        let job = parse(&line?)?;
-        let (buffers, time) = device.run(&job)?;
+        let line = line?;
+        let job = parse(&line)?;
+        let (buffers, time) =
+            device.run(&job).with_context(|| line.split(' ').take(1).collect::<String>())?;
         if let Some(count) = job.timed {
             println!("{}", time.as_secs_f64() / f64::from(count));
             continue;
@@ -54,9 +59,14 @@ fn parse(line: &str) -> Result<Job> {
         let pairs =
             hex.as_bytes().chunks(2).map(|pair| Ok(u8::from_str_radix(str::from_utf8(pair)?, 16)?));
         let bytes = pairs.collect::<Result<Vec<_>>>()?.repeat(copies.parse()?);
-        let kind = match kind {
-            "storage" => DescriptorType::STORAGE_BUFFER,
-            "uniform" => DescriptorType::UNIFORM_BUFFER,
+        let (kind, format) = match kind {
+            "storage" => (DescriptorType::STORAGE_BUFFER, Format::UNDEFINED),
+            "uniform" => (DescriptorType::UNIFORM_BUFFER, Format::UNDEFINED),
+            "uints" => (DescriptorType::STORAGE_TEXEL_BUFFER, Format::R32_UINT),
+            "float4s" => (DescriptorType::STORAGE_TEXEL_BUFFER, Format::R32G32B32A32_SFLOAT),
+            "sampled-float4s" => {
+                (DescriptorType::UNIFORM_TEXEL_BUFFER, Format::R32G32B32A32_SFLOAT)
+            }
             "time" => {
                 job.timed = Some(number.parse()?);
                 continue;
@@ -67,7 +77,7 @@ fn parse(line: &str) -> Result<Job> {
             }
             _ => bail!("unknown kind of argument: {kind}"),
         };
-        job.bindings.push(Binding { kind, number: number.parse()?, bytes });
+        job.bindings.push(Binding { kind, format, number: number.parse()?, bytes });
     }
     Ok(job)
 }

@@ -15,7 +15,7 @@ pub fn find(name: &str) -> Option<Lower> {
     Some(match name.strip_prefix("__spirv_")? {
         "SpecConstant" => |call| {
             let (number, default) = (call.argument(0)?, call.argument(1)?);
-            call.out.specialization_constant(number, default).map(Some)
+            call.out.specialization_constant(call.result, number, default).map(Some)
         },
         "SpecConstantComposite" => |call| {
             call.out

@@ -55,8 +55,10 @@ impl<'m> Selector<'_, 'm> {
             Shape::Struct { name, members: Some(members), is_packed } => {
                 let members = members.into_iter().map(|it| self.ty(it)).collect::<Result<_>>()?;
                 let id = self.out.distinct_struct(members)?;
-                self.name(id, name.unwrap_or(b"structtype"));
-                if is_packed && self.out.dialect != Dialect::Shader {
+                let is_shader = self.out.dialect == Dialect::Shader;
+                // Mesa 22 refuses OpCopyLogical between structs whose names differ.
+                self.name(id, name.unwrap_or(if is_shader { b"" } else { b"structtype" }));
+                if is_packed && !is_shader {
                     self.out.decorate(id, Decoration::CPacked, &[])?;
                 }
                 return Ok(id);

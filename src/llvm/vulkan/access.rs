@@ -41,7 +41,7 @@ impl<'m> Shader<'_, 'm> {
 
     /// For a part of what `whole` accesses.
     fn part_access(&self, whole: Access<'m>, ty: Type<'m>, offset: u64) -> Access<'m> {
-        let alignment = super::offsets::gcd(whole.goal.alignment, offset);
+        let alignment = whole.goal.alignment.min(1 << offset.trailing_zeros().min(31));
         Access { goal: Goal { ty, size: self.module.stored_size_of(ty), alignment }, ..whole }
     }
 
@@ -147,11 +147,11 @@ impl<'m> Shader<'_, 'm> {
                 self.select.out.op(Opcode::VectorShuffle, wanted.id, &operands)
             }
             Relation::Bits => {
-                let (bits, shift) = (self.bits_of(whole)?, self.bit_position(&spot)?);
+                let (bits, shift) = (self.select.out.bits_of(whole)?, self.bit_position(&spot)?);
                 let low = self.select.out.binary(Opcode::ShiftRightLogical, bits, shift)?;
-                self.low_bits_as(low, wanted.id)
+                self.select.out.low_bits_as(low, wanted.id)
             }
-            _ => self.reinterpret(whole, wanted.id),
+            _ => self.select.out.reinterpret(whole, wanted.id),
         }
     }
 
@@ -194,14 +194,14 @@ impl<'m> Shader<'_, 'm> {
                     .select
                     .out
                     .op(Opcode::Load, ty, &operands)
-                    .and_then(|it| self.bits_of(it))?;
+                    .and_then(|it| self.select.out.bits_of(it))?;
                 let cleared = self.select.out.binary(Opcode::BitwiseAnd, old, kept)?;
                 self.select
                     .out
                     .binary(Opcode::BitwiseOr, cleared, new)
-                    .and_then(|it| self.low_bits_as(it, ty))?
+                    .and_then(|it| self.select.out.low_bits_as(it, ty))?
             }
-            _ => self.reinterpret(value, ty)?,
+            _ => self.select.out.reinterpret(value, ty)?,
         };
         self.select
             .out
@@ -209,8 +209,9 @@ impl<'m> Shader<'_, 'm> {
     }
 
     /// What is known of the goal's alignment holds for the spot only if they start together.
+    /// It is only a hint, with which Mesa 22 miscompiles an access to a lane in a buffer.
     fn whole_operands(&self, mut access: Access, spot: &Spot, ids: &[Id]) -> SmallVec<[u32; 4]> {
-        if spot.rest.known() != Some(0) {
+        if spot.rest.known() != Some(0) || spot.shape.is_buffers_lane {
             access.goal.alignment = 0;
         }
         access.operands(ids)
@@ -293,35 +294,6 @@ impl<'m> Shader<'_, 'm> {
         out.extract(whole, &[number])
     }
 
-    /// A bool is a byte.
-    fn bits_of(&mut self, value: Typed) -> Result<Typed> {
-        let out = &mut *self.select.out;
-        let ty = out.ty(Kind::Int(out.bits(value.ty).max(8)))?;
-        if out.kind(value.ty) == Kind::Bool {
-            out.bool_to_number(value, ty, 1)
-        } else {
-            out.cast(value, ty)
-        }
-    }
-
-    /// From its low bits.
-    fn low_bits_as(&mut self, bits: Typed, ty: Id) -> Result<Typed> {
-        let out = &mut *self.select.out;
-        let bits = out.resize(bits, out.bits(ty).max(8), false)?;
-        if out.kind(ty) == Kind::Bool {
-            out.test_number(Opcode::INotEqual, bits, 0)
-        } else {
-            out.cast(bits, ty)
-        }
-    }
-
-    fn reinterpret(&mut self, value: Typed, ty: Id) -> Result<Typed> {
-        match [value.ty, ty].map(|it| self.select.out.kind(it)).contains(&Kind::Bool) {
-            true => self.bits_of(value).and_then(|bits| self.low_bits_as(bits, ty)),
-            false => self.select.out.cast(value, ty),
-        }
-    }
-
     fn bit_position(&mut self, spot: &Spot<'m>) -> Result<Typed> {
         match spot.rest.known() {
             Some(bytes) => self.select.out.word(bytes as u32 * 8),
@@ -334,7 +306,7 @@ impl<'m> Shader<'_, 'm> {
     /// For writing `size` bytes of a number: the bits to keep, and those to set.
     fn masks(&mut self, spot: &Spot<'m>, value: Typed, size: u64) -> Result<[Typed; 2]> {
         let (bits, shift, out) =
-            (self.bits_of(value)?, self.bit_position(spot)?, &mut *self.select.out);
+            (self.select.out.bits_of(value)?, self.bit_position(spot)?, &mut *self.select.out);
         let new = out.resize(bits, spot.shape.size as u32 * 8, false)?;
         let ones = out.number(new.ty, u64::MAX >> (64 - 8 * size))?;
         let changed = out.binary(Opcode::ShiftLeftLogical, ones, shift)?;

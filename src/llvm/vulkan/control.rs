@@ -5,20 +5,18 @@
 use std::rc::Rc;
 
 use khronos::{LoopControl, SelectionControl};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Shader;
 use super::merges::Merges;
 use super::pointers::{Pointer, intrinsic_name};
+use super::survey::{Survey, makes_token};
 use super::types::is_reference;
 use super::variables::Object;
 use crate::llvm::emit::Typed;
-use crate::llvm::ir::{Block, Function, Instruction, Operation, Value, ValueKind};
-use crate::llvm::select::unrolling;
+use crate::llvm::ir::{Function, Instruction, Value, ValueKind};
 use crate::llvm::{Result, refusal};
-use crate::spirv::flow::structure::{
-    Exit, Fault, Graph, MAX_DEPTH, Merge, Node, Structure, structure,
-};
+use crate::spirv::flow::structure::{Exit, Fault, MAX_DEPTH, Merge, Node, Structure, structure};
 use crate::spirv::words::{Id, Opcode, Section};
 
 /// A value, with the node of the structure that makes it.
@@ -31,7 +29,7 @@ pub struct Local {
 /// The function that is being translated.
 #[derive(Default)]
 pub struct Body<'m> {
-    pub blocks: Vec<Block<'m>>,
+    pub survey: Rc<Survey<'m>>,
     pub pointers: FxHashMap<Value<'m>, Pointer<'m>>,
     /// For each `alloca`.
     pub objects: FxHashMap<Value<'m>, Rc<Object<'m>>>,
@@ -50,29 +48,6 @@ pub struct Body<'m> {
     spills: FxHashMap<usize, Section>,
     /// The variable with the number of the guarded block that is next, or with zero.
     pending: Option<Typed>,
-}
-
-fn is_convergence(instruction: Instruction) -> bool {
-    instruction.callee().is_some_and(|it| it.name().starts_with("llvm.experimental.convergence."))
-}
-
-/// The hint on a branch: 1 is `[branch]`, and 2 is `[flatten]`.
-fn selection_control(block: Block) -> SelectionControl {
-    let hint = block.terminator().metadata(c"hlsl.controlflow.hint").map(Value::node_operands);
-    match hint.and_then(|hint| hint.get(1)?.word()) {
-        Some(1) => SelectionControl::DONT_FLATTEN,
-        Some(2) => SelectionControl::FLATTEN,
-        _ => SelectionControl::NONE,
-    }
-}
-
-/// What is known of a function's blocks before any is written, each by its number.
-struct Survey<'m> {
-    graph: Graph,
-    /// What each gives to the phis of its successors.
-    outgoing: Vec<Vec<(Instruction<'m>, Value<'m>)>>,
-    /// How the source would have the loop that each heads unrolled.
-    unrolling: FxHashMap<usize, (LoopControl, Option<u32>)>,
 }
 
 impl<'m> Shader<'_, 'm> {
@@ -189,48 +164,6 @@ impl<'m> Shader<'_, 'm> {
         intrinsic_name(instruction) == Some("discard") && !self.can_demote()
     }
 
-    fn survey(&self) -> Survey<'m> {
-        let blocks = &self.body.blocks;
-        let numbers = FxHashMap::from_iter(blocks.iter().copied().zip(0..));
-        let (mut graph, mut outgoing, mut hints) =
-            (Graph::default(), vec![Vec::new(); blocks.len()], FxHashMap::default());
-        for (number, &block) in blocks.iter().enumerate() {
-            let (mut goes_on, mut is_convergent) = (true, false);
-            for instruction in block.instructions() {
-                match instruction.operation() {
-                    Operation::LLVMPHI => {
-                        let mut seen = FxHashSet::default();
-                        let distinct =
-                            instruction.incoming().filter(|&(_, from)| seen.insert(from));
-                        distinct.for_each(|(value, from)| {
-                            outgoing[numbers[&from]].push((instruction, value))
-                        });
-                    }
-                    Operation::LLVMCall => {
-                        goes_on &= !self.ends_invocation(instruction);
-                        is_convergent |= instruction
-                            .callee()
-                            .is_some_and(|it| it.attributes().has("convergent"));
-                        graph
-                            .ties
-                            .extend(instruction.token_block().map(|it| (number, numbers[&it])));
-                    }
-                    _ => {}
-                }
-            }
-            let successors =
-                Vec::from_iter(block.successors().filter(|_| goes_on).map(|it| numbers[&it]));
-            let properties = block.terminator().metadata(c"llvm.loop").map(Value::node_operands);
-            if let Some(hint) = properties.into_iter().flatten().find_map(unrolling) {
-                // The header comes before its latch, as clang lays loops out.
-                hints.extend(successors.iter().filter(|&&it| it <= number).map(|&it| (it, hint)));
-            }
-            graph.successors.push(successors);
-            graph.is_convergent.push(is_convergent);
-        }
-        Survey { graph, outgoing, unrolling: hints }
-    }
-
     /// Writes them after `code`.
     pub(super) fn blocks(
         &mut self,
@@ -238,8 +171,8 @@ impl<'m> Shader<'_, 'm> {
         result: Id,
         code: &mut Section,
     ) -> Result {
-        self.body.blocks = function.blocks().collect();
-        let survey = self.survey();
+        let survey = Rc::new(Survey::of(function, |call| self.ends_invocation(call)));
+        self.body.survey = survey.clone();
         let plan = Rc::new(structure(&survey.graph).map_err(|fault| self.refuse_flow(fault))?);
         self.body.structure = Some(plan.clone());
         let mut labels = vec![0; plan.nodes.len()];
@@ -276,7 +209,7 @@ impl<'m> Shader<'_, 'm> {
 
     fn refuse_flow(&self, fault: Fault) -> crate::llvm::Refusal {
         let (Fault::Irreducible(block) | Fault::TooDeep(block)) = fault;
-        let name = match self.body.blocks[block].name() {
+        let name = match self.body.survey.stretches[block].block.name() {
             [] => format!("block number {block}"),
             name => format!("%{}", String::from_utf8_lossy(name)),
         };
@@ -292,19 +225,18 @@ impl<'m> Shader<'_, 'm> {
 
     /// False if it ends the invocation.
     fn block_body(&mut self, number: usize, plan: &Structure, survey: &Survey<'m>) -> Result<bool> {
-        let block = self.body.blocks[number];
-        self.select.name(self.body.label, block.name());
+        let stretch = &survey.stretches[number];
+        self.select.name(self.body.label, stretch.block.name());
         if plan.is_guarded[number] {
             self.note_pending(0)?;
         }
-        let terminator = block.terminator();
-        for instruction in block.instructions().take_while(|&it| it != terminator) {
+        for &instruction in survey.instructions_of(stretch) {
             if self.ends_invocation(instruction) {
                 return Ok(false);
             }
             self.statement(instruction).map_err(|cause| cause.at(instruction))?;
         }
-        for &(phi, value) in &survey.outgoing[number] {
+        for &(phi, value) in &stretch.outgoing {
             self.give_to_phi(phi, value).map_err(|cause| cause.at(phi))?;
         }
         Ok(true)
@@ -313,7 +245,7 @@ impl<'m> Shader<'_, 'm> {
     fn statement(&mut self, instruction: Instruction<'m>) -> Result {
         self.body.pieces = 0;
         let first_id = self.select.out.module.peek_id();
-        if !is_convergence(instruction)
+        if !makes_token(instruction)
             && let Some(made) = self.instruction(instruction)?
         {
             self.bind(instruction.value(), made);
@@ -362,7 +294,7 @@ impl<'m> Shader<'_, 'm> {
                 Ok((Opcode::BranchConditional, vec![is_next.id, labels[*then], labels[*otherwise]]))
             }
             (Exit::Own(arms), Some(block)) => {
-                let terminator = self.body.blocks[block].terminator();
+                let terminator = self.body.survey.stretches[block].block.terminator();
                 let targets = Vec::from_iter(arms.iter().map(|&arm| labels[arm]));
                 let brought = terminator.operands().next().map_or(Ok(()), |it| self.bring(it));
                 brought
@@ -379,12 +311,12 @@ impl<'m> Shader<'_, 'm> {
             Some(Merge::Selection(merge)) => {
                 let own = node.block.filter(|_| matches!(node.exit, Exit::Own(_)));
                 let control = own
-                    .map_or(SelectionControl::NONE, |it| selection_control(self.body.blocks[it]));
+                    .map_or(SelectionControl::NONE, |it| survey.stretches[it].selection_control());
                 self.select.out.statement(Opcode::SelectionMerge, &[labels[merge], control.bits()])
             }
             Some(Merge::Loop { merge, continue_target, header }) => {
                 let (mut control, count) =
-                    survey.unrolling.get(&header).copied().unwrap_or((LoopControl::NONE, None));
+                    survey.stretches[header].unrolling.unwrap_or((LoopControl::NONE, None));
                 let count = count.filter(|_| control.is_empty() && self.select.out.may_use(4));
                 control.set(LoopControl::PARTIAL_COUNT, count.is_some());
                 let operands =

@@ -130,7 +130,7 @@ impl<'m> Shader<'_, 'm> {
         }
         Some(match (name, &arguments[..]) {
             (_, &[number, default]) if name.contains("__spirv_SpecConstant") => {
-                out.specialization_constant(number, default)
+                out.specialization_constant(ty, number, default)
             }
             ("ctpop", &[x]) if !is_bool => glsl::on_words(out, Opcode::BitCount, x),
             ("bitreverse", &[x]) if !is_bool => glsl::on_words(out, Opcode::BitReverse, x),

@@ -49,7 +49,7 @@ fn is_merge(value: Value) -> bool {
 
 impl<'m> Shader<'_, 'm> {
     fn survey_merges(&mut self) {
-        let all = self.body.blocks.iter().flat_map(|block| block.instructions());
+        let all = self.body.survey.instructions.iter().copied();
         let (mut sources, merges) = (FxHashMap::default(), &mut self.body.merges);
         for merge in all.filter(|it| is_merge(it.value())) {
             let mut unit = 0;

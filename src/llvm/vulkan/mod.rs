@@ -15,6 +15,7 @@ mod glsl;
 mod images;
 mod intrinsics;
 mod locate;
+mod long_vectors;
 mod merges;
 mod offsets;
 mod old_spelling;
@@ -22,6 +23,7 @@ mod pointers;
 mod prepare;
 mod resources;
 mod shapes;
+mod survey;
 mod types;
 mod variables;
 
@@ -138,7 +140,7 @@ impl<'m> Shader<'_, 'm> {
     /// Has the selector do it.
     fn compute(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
         if instruction.operands().chain([instruction.value()]).any(|it| is_long_vector(it.ty())) {
-            return Err(refusal!("a shader can do that only to a vector of 2, 3 or 4 numbers"));
+            return self.move_lanes(instruction).map(Some);
         }
         instruction.operands().try_for_each(|operand| self.bring(operand))?;
         let made = self.select.instruction(instruction)?;

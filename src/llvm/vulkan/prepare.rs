@@ -31,7 +31,9 @@ pub fn prepare(module: &mut Module) -> Result {
         let value = if it.operation() == Operation::LLVMStore { it.operand(0) } else { it.value() };
         is_long_vector(value.ty())
     };
-    module.simplify(c"scalarizer<load-store>,dce", |it| it.instructions().any(has_long_vector));
+    module.simplify(c"expand-reductions,scalarizer<load-store>,dce", |it| {
+        it.instructions().any(has_long_vector)
+    });
     Ok(())
 }
 

@@ -47,6 +47,8 @@ pub struct Shape<'m> {
     pub parts: Parts<'m>,
     /// Whether it has the parts of the plain type, so that a value can be copied between them.
     pub mirrors_plain: bool,
+    /// Whether it is one of a vector's numbers, in a buffer.
+    pub is_buffers_lane: bool,
     /// How many parts it has at all levels, counting an array's element once.
     count: usize,
     /// What the layout calculator is given. None if it cannot be in a buffer.
@@ -89,7 +91,17 @@ impl<'m> Shape<'m> {
                 members.iter().all(|it| it.shape.mirrors_plain),
             ),
         };
-        Self { source: None, id, size, grain, parts, mirrors_plain, count, described }
+        Self {
+            source: None,
+            id,
+            size,
+            grain,
+            parts,
+            mirrors_plain,
+            is_buffers_lane: false,
+            count,
+            described,
+        }
     }
 
     fn described(&self) -> Result<spirv::Type> {
@@ -171,7 +183,9 @@ impl<'m> Shader<'_, 'm> {
         lanes: u32,
         placement: Placement,
     ) -> Result<Shape<'m>> {
-        let element = self.shape(lane, placement)?;
+        let (is_buffers_lane, scalar) =
+            (placement != Placement::Plain, self.new_shape(lane, placement, 0)?);
+        let element = Rc::new(Shape { source: Some(lane), is_buffers_lane, ..scalar });
         if is_long_vector(ty) {
             return self.array(ty, element, Some(lanes.into()), [self.room(lane); 2], placement);
         }

@@ -1,0 +1,76 @@
+//! A vector of other than 2, 3 or 4 lanes is an array. LLVM's scalarizer leaves only moves of its lanes.
+
+use super::Shader;
+use crate::llvm::emit::{Emitter, Kind, Typed, ids};
+use crate::llvm::ir::{Instruction, Operation};
+use crate::llvm::{Result, refusal};
+use crate::spirv::words::{Id, Opcode};
+
+impl<'m> Shader<'_, 'm> {
+    pub(super) fn move_lanes(&mut self, instruction: Instruction<'m>) -> Result<Typed> {
+        use Operation::*;
+        let unsupported = || refusal!("a shader can do that only to a vector of 2, 3 or 4 numbers");
+        let (operation, first) = (instruction.operation(), instruction.operand(0));
+        if !matches!(operation, LLVMExtractElement | LLVMInsertElement | LLVMBitCast) {
+            return Err(unsupported());
+        }
+        let (whole, ty) = (self.operand(first)?, self.select.type_of(instruction.value())?);
+        let lane = instruction.operands().last().and_then(|it| it.word());
+        match (operation, lane.filter(|&it| Some(it) < first.ty().lanes())) {
+            (LLVMBitCast, _) => recut(self.select.out, whole, ty)?.ok_or_else(unsupported),
+            (LLVMExtractElement, Some(lane)) => self.select.out.extract(whole, &[lane]),
+            (LLVMInsertElement, Some(lane)) => {
+                let new = self.operand(instruction.operand(1))?;
+                self.select.out.op(Opcode::CompositeInsert, ty, &[new.id, whole.id, lane])
+            }
+            _ => Err(unsupported()),
+        }
+    }
+}
+
+/// The type of each lane, and how many there are unless it is a scalar.
+fn lanes(out: &Emitter, ty: Id) -> (Id, Option<u32>) {
+    match out.kind(ty) {
+        Kind::Vector(lane, count) => (lane, Some(count)),
+        Kind::Array(lane, count) => (lane, Some(count as u32)),
+        _ => (ty, None),
+    }
+}
+
+/// The same bits in lanes of another width, with the lowest first. None if one side has a wide integer.
+fn recut(out: &mut Emitter, whole: Typed, ty: Id) -> Result<Option<Typed>> {
+    let [(from, had), (to, has)] = [whole.ty, ty].map(|it| lanes(out, it));
+    let (from_bits, to_bits) = (out.bits(from), out.bits(to));
+    if u64::from(from_bits) * u64::from(had.unwrap_or(1))
+        != u64::from(to_bits) * u64::from(has.unwrap_or(1))
+    {
+        return Ok(None);
+    }
+    let wide = out.ty(Kind::Int(from_bits.max(to_bits).max(8)))?;
+    let mut parts = Vec::new();
+    for at in 0..had.unwrap_or(1) {
+        let part = if had.is_some() { out.extract(whole, &[at])? } else { whole };
+        parts.push(out.bits_of(part).and_then(|it| out.resize(it, out.bits(wide), false))?);
+    }
+    let mut made = Vec::new();
+    for group in parts.chunks((to_bits / from_bits).max(1) as usize) {
+        let mut joined = group[0];
+        for (&part, at) in group[1..].iter().zip(1..) {
+            let high =
+                out.with_number(Opcode::ShiftLeftLogical, part, at * u64::from(from_bits))?;
+            joined = out.binary(Opcode::BitwiseOr, joined, high)?;
+        }
+        for shift in (0..from_bits).step_by(to_bits as usize) {
+            let mut low = out.with_number(Opcode::ShiftRightLogical, joined, shift.into())?;
+            if to_bits == 1 {
+                low = out.with_number(Opcode::BitwiseAnd, low, 1)?;
+            }
+            made.push(out.low_bits_as(low, to)?);
+        }
+    }
+    Ok(Some(if has.is_some() {
+        out.op(Opcode::CompositeConstruct, ty, &ids(&made))?
+    } else {
+        made[0]
+    }))
+}
