@@ -10,7 +10,9 @@ import struct
 
 
 def pack(form, rows):
-    return b"".join(struct.pack(f"<{form}", *(row if isinstance(row, list) else [row])) for row in rows)
+    return b"".join(
+        struct.pack(f"<{form}", *(row if isinstance(row, list) else [row])) for row in rows
+    )
 
 
 def storage(binding, form, rows):
@@ -22,7 +24,9 @@ def expect(content, form, rows):
     found = list(struct.iter_unpack(f"<{form}", content))
     for number, (given, wanted) in enumerate(zip(found, rows, strict=True)):
         for a, b in zip(given, wanted if isinstance(wanted, list) else [wanted], strict=True):
-            is_right = math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-5) if type(a) is float else a == b
+            is_right = (
+                math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-5) if type(a) is float else a == b
+            )
             assert is_right, f"element {number} is {given}, not {wanted}"
 
 
@@ -57,7 +61,9 @@ def scan(dice, dispatch):
 
 
 def bitonic(dice, dispatch):
-    items = [[key, at, dice.getrandbits(32)] for at, key in enumerate(dice.sample(range(-99, 99), 64))]
+    items = [
+        [key, at, dice.getrandbits(32)] for at, key in enumerate(dice.sample(range(-99, 99), 64))
+    ]
     expect(dispatch((1, 1), storage(0, "iII", items))[0], "iII", sorted(items))
 
 
@@ -100,7 +106,9 @@ def tonemap(dice, dispatch):
         near = [source[min(max(at + step, 0), 63)] for step in range(-2, 3)]
         *colour, alpha = (dot(lane, [1, 4, 6, 4, 1]) / 16 for lane in zip(*near, strict=True))
         mapped = [1 - math.exp(-x) for x in colour]
-        wanted.append([*(x if x < 0.5 else x**0.5 for x in mapped), 0.125 + math.log10(alpha + 1) / 2])
+        wanted.append(
+            [*(x if x < 0.5 else x**0.5 for x in mapped), 0.125 + math.log10(alpha + 1) / 2]
+        )
     images = [("sampled-float4s", 0, pack("4f", source)), ("float4s", 1, bytes(1024))]
     _, target, levels = dispatch((2, 1), *images, ("uints", 2, pack("I", range(64))))
     expect(target, "4f", wanted)
@@ -150,7 +158,10 @@ def traversal(dice, dispatch):
                     stack.append(child)
         return [-1, visited]
 
-    nodes = [[*floats(dice, 3, -2, 0), 3 * at + 1, *floats(dice, 3, 0, 2), 3 * (at < 13)] for at in range(40)]
+    nodes = [
+        [*floats(dice, 3, -2, 0), 3 * at + 1, *floats(dice, 3, 0, 2), 3 * (at < 13)]
+        for at in range(40)
+    ]
     points = [floats(dice, 4) for _ in range(64)]
     inputs = [storage(0, "3f4xi3f4xi", nodes), storage(1, "4f", points)]
     expect(dispatch((2, 1), *inputs, storage(2, "i", [0] * 128))[2], "2i", map(search, points))
@@ -160,7 +171,10 @@ def quantised(dice, dispatch):
     def int8s():
         return [dice.randint(-128, 127) for _ in range(16)]
 
-    blocks, inputs = [[*floats(dice, 1, 0), *int8s()] for _ in range(48)], [int8s() for _ in range(3)]
+    blocks, inputs = (
+        [[*floats(dice, 1, 0), *int8s()] for _ in range(48)],
+        [int8s() for _ in range(3)],
+    )
     wanted = []
     for row in range(16):
         value = digest = 0

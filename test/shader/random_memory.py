@@ -8,6 +8,7 @@ from against_lli import INVOCATIONS, Case, Lines
 
 SCALARS = {"i8": 1, "i16": 2, "i32": 4, "float": 4, "i64": 8, "double": 8}
 ACCESSED = SCALARS | {"<2 x i32>": 8, "<3 x float>": 12, "<4 x i32>": 16, "<2 x i16>": 4}
+ACCESSED |= {"i24": 3, "i96": 12, "i128": 16, "<8 x i8>": 8, "<1 x float>": 4}
 # An index from the data is less than this.
 REACH = 2
 

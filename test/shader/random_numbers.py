@@ -53,7 +53,9 @@ class Program:
         """Gives a value and its width."""
         dice, emit, lane, ty = self.dice, self.emit, f"i{bits}", self.shaped(f"i{bits}")
         a, b, c = (self.integer(bits) for _ in range(3))
-        name = dice.choice([*BINARY, *DIVISIONS, *SHIFTS, *INTRINSICS, *FLAGGED, *OVERFLOWS, "icmp"])
+        name = dice.choice(
+            [*BINARY, *DIVISIONS, *SHIFTS, *INTRINSICS, *FLAGGED, *OVERFLOWS, "icmp"]
+        )
         if name in DIVISIONS:
             # Neither 0 nor -1.
             b = emit(f"or {ty} {b}, {self.constant(lane, 2)}")

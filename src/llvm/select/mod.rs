@@ -28,7 +28,7 @@ pub use self::function::Declared;
 pub use self::intrinsics::{is_ignored, stem};
 pub use self::loops::unrolling;
 pub use self::memory::{memory_operands, ordering_semantics, scope_of, update_opcode};
-pub use self::odd_instructions::has_odd_width;
+pub use self::odd_instructions::{has_odd_width, odd_width};
 use self::pointees::Pointees;
 pub use self::pointees::{Hints, Pointee};
 use super::emit::{Emitter, Typed};

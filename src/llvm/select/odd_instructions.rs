@@ -73,17 +73,18 @@ impl<'m> Selector<'_, 'm> {
         bits: u32,
     ) -> Result<Typed> {
         let (operation, result) = (instruction.operation(), instruction.value());
-        let Some((width, length)) = integers_in(result.ty()) else { return unsupported(bits) };
         let intrinsic =
             instruction.callee().and_then(|it| it.name().strip_prefix("llvm.")).map(stem);
         match operation {
             LLVMPHI => return self.phi(instruction),
             LLVMFreeze => return self.operand(instruction.operand(0)),
             LLVMBitCast => {
-                return self.bitcast_bools(instruction)?.map_or_else(|| unsupported(bits), Ok);
+                let of_bools = self.bitcast_bools(instruction)?;
+                return of_bools.map_or_else(|| self.odd_bitcast(instruction, bits), Ok);
             }
             _ => {}
         }
+        let Some((width, length)) = integers_in(result.ty()) else { return unsupported(bits) };
         let inputs = instruction
             .operands()
             .take(instruction.operands().len() - usize::from(intrinsic.is_some()));
@@ -129,6 +130,23 @@ impl<'m> Selector<'_, 'm> {
             _ => self
                 .type_of(result)
                 .and_then(|ty| self.out.op(CompositeConstruct, ty, &ids(&lanes))),
+        }
+    }
+
+    /// Between one odd integer and a vector of ordinary numbers.
+    fn odd_bitcast(&mut self, cast: Instruction<'m>, bits: u32) -> Result<Typed> {
+        let (source, result) = (cast.operand(0), cast.value());
+        let (whole, ty) = (self.operand(source)?, self.type_of(result)?);
+        match [source, result].map(|it| (odd_width(it), it.ty().lanes())) {
+            [(Some(_), None), (None, Some(_))] => {
+                let lanes = self.split_integer(whole, bits, self.out.part_type(ty, &[0])?)?;
+                self.out.op(CompositeConstruct, ty, &ids(&lanes))
+            }
+            [(None, Some(count)), (Some(_), None)] => {
+                let lanes = (0..count).map(|at| self.out.extract(whole, &[at]));
+                lanes.collect::<Result<Vec<_>>>().and_then(|it| self.join_integer(&it, bits))
+            }
+            _ => unsupported(bits),
         }
     }
 

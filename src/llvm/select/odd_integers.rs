@@ -123,6 +123,34 @@ impl Selector<'_, '_> {
         self.join_halves([low, high], to)
     }
 
+    /// An odd integer of so many `bits` as numbers of the type `part`, the lowest first.
+    pub fn split_integer(&mut self, whole: Typed, bits: u32, part: Id) -> Result<Vec<Typed>> {
+        let width = self.out.bits(part);
+        let cut = |at| {
+            let rest = self.shifted(ShiftRightLogical, Integer::new(whole, bits), at)?;
+            let low = self.resize(Integer::new(rest, bits), width, false)?;
+            self.out.cast(low, part)
+        };
+        (0..bits).step_by(width as usize).map(cut).collect()
+    }
+
+    /// The reverse.
+    pub fn join_integer(&mut self, parts: &[Typed], bits: u32) -> Result<Typed> {
+        let mut whole = self.carried_number(0, bits)?;
+        for (&part, at) in parts.iter().zip(0..) {
+            let (part, width) = (self.out.bits_of(part)?, self.out.bits(part.ty));
+            let wide = self.resize(Integer::new(part, width), bits, false)?;
+            let placed = self.shifted(ShiftLeftLogical, Integer::new(wide, bits), at * width)?;
+            whole = self.out.binary(BitwiseOr, whole, placed)?;
+        }
+        Ok(whole)
+    }
+
+    fn shifted(&mut self, opcode: Opcode, value: Integer, count: u32) -> Result<Typed> {
+        let (made, known) = (self.carried_number(count.into(), value.bits)?, Some(count.into()));
+        self.odd_binary(opcode, value, Integer { made, known, ..value })
+    }
+
     /// The low half first.
     fn halves(&mut self, Integer { made: whole, .. }: Integer) -> Result<[Typed; 2]> {
         Ok([self.out.extract(whole, &[0])?, self.out.extract(whole, &[1])?])

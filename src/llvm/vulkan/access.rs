@@ -5,13 +5,14 @@ use smallvec::SmallVec;
 
 use super::Shader;
 use super::locate::{Goal, Spot};
+use super::offsets::{Offset, gcd};
 use super::pointers::Pointer;
 use super::shapes::{Parts, Placement, Shape};
 use super::types::is_reference;
 use super::variables::Content;
 use crate::llvm::emit::{Kind, Typed, ids};
-use crate::llvm::ir::{Instruction, Ordering, Type};
-use crate::llvm::select::memory_operands;
+use crate::llvm::ir::{Instruction, Ordering, Type, Value};
+use crate::llvm::select::{memory_operands, odd_width};
 use crate::llvm::{Result, refusal};
 use crate::spirv::words::{Id, Opcode};
 
@@ -50,7 +51,12 @@ impl<'m> Shader<'_, 'm> {
             return self.atomic(load);
         }
         let pointer = self.pointer(load.operand(0))?;
-        self.read(&pointer, self.access(load.value().ty(), load.alignment(), load.is_volatile()))
+        let access = self.access(load.value().ty(), load.alignment(), load.is_volatile());
+        let Some((bits, pieces)) = self.odd_pieces(load.value(), &pointer, access) else {
+            return self.read(&pointer, access);
+        };
+        let parts = pieces.iter().map(|(pointer, access)| self.read(pointer, *access));
+        parts.collect::<Result<Vec<_>>>().and_then(|it| self.select.join_integer(&it, bits))
     }
 
     pub(super) fn store(&mut self, store: Instruction<'m>) -> Result {
@@ -62,7 +68,29 @@ impl<'m> Shader<'_, 'm> {
             return self.atomic(store).map(drop);
         }
         let (value, pointer) = (self.operand(store.operand(0))?, self.pointer(store.operand(1))?);
-        self.write(&pointer, self.access(ty, store.alignment(), store.is_volatile()), value)
+        let access = self.access(ty, store.alignment(), store.is_volatile());
+        let Some((bits, pieces)) = self.odd_pieces(store.operand(0), &pointer, access) else {
+            return self.write(&pointer, access, value);
+        };
+        let part = self.select.ty(pieces[0].1.goal.ty)?;
+        let mut parts = self.select.split_integer(value, bits, part)?.into_iter().zip(pieces);
+        parts.try_for_each(|(part, (pointer, access))| self.write(&pointer, access, part))
+    }
+
+    /// LLVM's optimiser may move a struct as one integer, such as an i96. Gives its width, and equal pieces.
+    fn odd_pieces(
+        &self,
+        value: Value<'m>,
+        pointer: &Pointer<'m>,
+        whole: Access<'m>,
+    ) -> Option<(u32, Vec<(Pointer<'m>, Access<'m>)>)> {
+        let bits = odd_width(value).filter(|bits| bits % 8 == 0 && value.ty().lanes().is_none())?;
+        let unit = gcd(whole.goal.size, 4);
+        let ty = self.module.integer_type(unit as u32 * 8);
+        let piece = |at: u64| {
+            (pointer.advanced(&Offset::default().plus(at as i64)), self.part_access(whole, ty, at))
+        };
+        Some((bits, (0..whole.goal.size).step_by(unit as usize).map(piece).collect()))
     }
 
     pub(super) fn read(&mut self, pointer: &Pointer<'m>, access: Access<'m>) -> Result<Typed> {

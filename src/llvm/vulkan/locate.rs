@@ -26,6 +26,7 @@ pub const MAX_PIECES: usize = 65_532;
 pub struct Goal<'m> {
     pub ty: Type<'m>,
     pub size: u64,
+    /// Zero if it is not known.
     pub alignment: u64,
 }
 
@@ -60,7 +61,7 @@ impl<'m> Spot<'m> {
     /// Whether an access that is not at a known byte must lie in one part, if they all start on `edges`.
     pub fn cannot_straddle(&self, goal: Goal, edges: u64) -> bool {
         let divides = |bytes: u64| bytes.is_multiple_of(goal.size);
-        let is_aligned = divides(goal.alignment)
+        let is_aligned = divides(goal.alignment.max(1))
             || divides(gcd(self.rest.step(), self.rest.fixed.unsigned_abs()));
         is_aligned && divides(edges) || goal.size == 1
     }

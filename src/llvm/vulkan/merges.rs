@@ -18,6 +18,9 @@ use crate::spirv::words::{Id, Opcode};
 
 const MAX_OPTIONS: usize = 256;
 
+/// A `select` among no more addresses than this keeps all that is known of each.
+const MAX_KEPT: usize = 8;
+
 /// The lanes of a packed pointer.
 const OBJECT: u32 = 0;
 const DESCRIPTOR: u32 = 1;
@@ -113,6 +116,7 @@ impl<'m> Shader<'_, 'm> {
                 ));
             }
         }
+        web.objects.sort_by_key(|object| object.variable.id);
         let web = Rc::new(web);
         self.body.merges.webs.extend(members.into_iter().map(|it| (it, web.clone())));
         Ok(web)
@@ -148,13 +152,36 @@ impl<'m> Shader<'_, 'm> {
                 Some((other, choice)) => {
                     let choice = self.here(choice)?;
                     let is_own =
-                        self.select.out.test(Opcode::IEqual, &[choice, lanes[OBJECT as usize]])?;
+                        self.select.out.test_number(Opcode::IEqual, choice, address.key)?;
                     self.select.out.select(is_own, own, other)?
                 }
                 None => own,
             });
         }
         packed.map_or_else(|| self.select.out.number(ty, 0), Ok)
+    }
+
+    pub(super) fn selected_pointer(&mut self, select: Instruction<'m>) -> Result<Pointer<'m>> {
+        let sides = [self.pointer(select.operand(1))?, self.pointer(select.operand(2))?];
+        if sides.iter().map(|it| it.options.len()).sum::<usize>() > MAX_KEPT {
+            return self.merged_pointer(select);
+        }
+        let (mut both, mut choices) = (Pointer::default(), Vec::new());
+        for side in sides {
+            let first = both.options.last().map_or(0, |it| it.key + 1);
+            let own = side.choice.map(|it| self.here(it)).transpose()?;
+            let out = &mut *self.select.out;
+            choices.push(match own {
+                Some(own) => out.with_number(Opcode::IAdd, own, first)?,
+                None => out.word(first as u32)?,
+            });
+            let key = |address: &Address| first + own.map_or(0, |_| address.key);
+            both.options.extend(side.options.into_iter().map(|it| Address { key: key(&it), ..it }));
+        }
+        let condition = self.operand(select.operand(0))?;
+        let choice = self.select.out.select(condition, choices[0], choices[1])?;
+        both.choice = (both.options.len() > 1).then(|| self.local(choice));
+        Ok(both)
     }
 
     pub(super) fn merged_pointer(&mut self, merge: Instruction<'m>) -> Result<Pointer<'m>> {
@@ -184,7 +211,8 @@ impl<'m> Shader<'_, 'm> {
                 .out
                 .used_variables
                 .extend(Some(object.variable).filter(|_| object.is_global));
-            let mut address = Address::of(object.clone());
+            let mut address =
+                Address { key: object.variable.id.into(), ..Address::of(object.clone()) };
             if object.element.is_some() {
                 address.descriptor =
                     Some(Descriptor { index: lane(self, DESCRIPTOR)?, is_non_uniform: true });
@@ -222,10 +250,8 @@ impl<'m> Shader<'_, 'm> {
         let Some(choice) = pointer.choice else {
             return pointer.options.first().map_or(Ok(None), |only| visit(self, only));
         };
-        let mut options = Vec::from_iter(&pointer.options);
-        options.sort_by_key(|address| address.object.variable.id);
-        let starts = Vec::from_iter(options.iter().map(|it| u64::from(it.object.variable.id)));
+        let starts = Vec::from_iter(pointer.options.iter().map(|it| it.key));
         let choice = self.here(choice)?;
-        self.dispatch(choice, &starts, 0, &mut |this, at| visit(this, options[at]))
+        self.dispatch(choice, &starts, 0, &mut |this, at| visit(this, &pointer.options[at]))
     }
 }

@@ -40,7 +40,7 @@ use self::types::{Glsl, is_long_vector, is_reference};
 use self::variables::Object;
 use super::emit::{Emitter, Typed};
 use super::ir::{Function, Global, Instruction, Module, Operation, Type};
-use super::select::{Declared, Selector};
+use super::select::{Declared, Selector, has_odd_width};
 use super::{Result, refusal};
 use crate::spirv::words::{Id, Opcode};
 
@@ -139,7 +139,8 @@ impl<'m> Shader<'_, 'm> {
 
     /// Has the selector do it.
     fn compute(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
-        if instruction.operands().chain([instruction.value()]).any(|it| is_long_vector(it.ty())) {
+        let mut values = instruction.operands().chain([instruction.value()]);
+        if values.any(|it| is_long_vector(it.ty())) && !has_odd_width(instruction) {
             return self.move_lanes(instruction).map(Some);
         }
         instruction.operands().try_for_each(|operand| self.bring(operand))?;

@@ -18,13 +18,15 @@ use crate::spirv::words::Opcode;
 #[derive(Clone, Default)]
 pub struct Pointer<'m> {
     pub options: SmallVec<[Address<'m>; 1]>,
-    /// If there are several: the id of the right one's variable.
+    /// If there are several: the right one's key. They are in the order of their keys.
     pub choice: Option<Local>,
 }
 
 #[derive(Clone)]
 pub struct Address<'m> {
     pub object: Rc<Object<'m>>,
+    /// What a pointer's choice is, when it is this.
+    pub key: u64,
     /// Which of an array of resources.
     pub descriptor: Option<Descriptor>,
     /// Of a texel.
@@ -55,7 +57,7 @@ pub struct Near<'m> {
 impl<'m> Address<'m> {
     pub fn of(object: Rc<Object<'m>>) -> Self {
         let offset = Offset::default();
-        Self { object, descriptor: None, coordinate: None, offset, near: None, chain: None }
+        Self { object, key: 0, descriptor: None, coordinate: None, offset, near: None, chain: None }
     }
 
     pub fn advance(&mut self, bytes: &Offset) {
@@ -131,7 +133,8 @@ impl<'m> Shader<'_, 'm> {
                 return Ok(());
             }
             LLVMAlloca => Address::of(self.local_object(instruction)?).into(),
-            LLVMPHI | LLVMSelect => self.merged_pointer(instruction)?,
+            LLVMPHI => self.merged_pointer(instruction)?,
+            LLVMSelect => self.selected_pointer(instruction)?,
             LLVMCall if is_getpointer(instruction) => self.element_pointer(instruction)?,
             LLVMCall | LLVMLoad => self.open_resource(instruction.value())?.into(),
             _ => self
