@@ -62,10 +62,10 @@ class Lines(list):
 def shader(name, case, lanes):
     buffer = f'target("spirv.VulkanBuffer", [0 x {case.record_type}], 12, 1)'
     return f"""{case.text}
-@name = private constant [2 x i8] c"b\\00"
+@b = private constant [2 x i8] c"b\\00"
 define void @main() "hlsl.shader"="compute" "hlsl.numthreads"="{lanes},1,1" {{
   %id = call i32 @llvm.spv.thread.id(i32 0)
-  %buffer = call {buffer} @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @name)
+  %buffer = call {buffer} @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @b)
   %record = call ptr addrspace(11) @llvm.spv.resource.getpointer({buffer} %buffer, i32 %id)
   call void @{name}(ptr addrspace(11) %record)
   ret void

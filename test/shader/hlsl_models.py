@@ -201,7 +201,7 @@ def waves(dice, dispatch):
     keys, wanted = [dice.randrange(6) for _ in range(64)], []
     _, answers = dispatch((1, 1), storage(0, "I", keys), storage(1, "I", [0] * 5 * 64))
     (lanes,) = struct.unpack_from("<I", answers)
-    for at, key in enumerate(keys):
+    for at in range(64):
         members = range(at - at % lanes, at - at % lanes + lanes)
         wave = [keys[member] for member in members]
         votes = sum(it > 2 for it in wave) << 3 | (0 in wave) << 2 | (max(wave) < 5) << 1
