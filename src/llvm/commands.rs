@@ -21,6 +21,7 @@ pub fn to_spirv(input: &[u8], name: &str, options: &Options) -> Result<(Vec<u8>,
         opencl::translate(&module, &mut out, options.contraction)?;
         out.finish()
     });
+    module.abandon();
     Ok((binary.map_err(|refusal| refusal.0)?, had_debug_info))
 }
 
@@ -53,8 +54,9 @@ const LAYOUT_64: &CStr = c"e-i64:64-v24:32-v48:64-v96:128-v192:256";
 pub fn llc(input: Vec<u8>, name: &str, options: LlcOptions) -> Result<(Vec<u8>, bool), String> {
     let mut module = Module::parse(&vulkan::rename_intrinsics(input), name)?;
     let had_debug_info = module.strip_debug_info();
-    let output = compile(&mut module, options).map_err(|refusal| refusal.0)?;
-    Ok((output, had_debug_info))
+    let output = compile(&mut module, options);
+    module.abandon();
+    Ok((output.map_err(|refusal| refusal.0)?, had_debug_info))
 }
 
 fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Refusal> {

@@ -75,6 +75,15 @@ impl<'m> Instruction<'m> {
         })
     }
 
+    /// None for a constant expression.
+    pub fn function(self) -> Option<Function<'m>> {
+        // SAFETY: an instruction is in a block, and that in a function.
+        unsafe {
+            let instruction = Self::wrap(LLVMIsAInstruction(self.0))?;
+            Function::wrap(LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction.0)))
+        }
+    }
+
     /// The block that defines the token of a call's `convergencectrl` bundle.
     pub fn token_block(self) -> Option<Block<'m>> {
         let token = self.operands().find(|it| it.ty().is_token())?.as_instruction()?;

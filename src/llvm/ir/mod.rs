@@ -12,6 +12,7 @@ mod value;
 use std::ffi::{CStr, CString, c_char};
 use std::iter::successors;
 use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 pub use instruction::{Instruction, Ordering};
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
@@ -104,6 +105,13 @@ impl Module {
             let message = take_message(message);
             if is_broken { Err(format!("the IR is not valid: {message}")) } else { Ok(module) }
         }
+    }
+
+    /// Leaves it for the end of the process to free, which is far faster.
+    pub fn abandon(self) {
+        // A leak checker can still reach it.
+        static LAST: AtomicPtr<llvm_sys::LLVMContext> = AtomicPtr::new(ptr::null_mut());
+        std::hint::black_box(&LAST).store(std::mem::ManuallyDrop::new(self).context, Relaxed);
     }
 
     pub fn triple(&self) -> String {

@@ -57,6 +57,7 @@ pub fn stem(name: &str) -> &str {
     let is_type = |part: &str| {
         let is_numbered = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());
         part.strip_prefix(['i', 'f', 'p', 'v']).is_some_and(is_numbered)
+            || part.starts_with("tspirv")
     };
     let end = name.match_indices('.').find(|&(at, _)| is_type(&name[at + 1..]));
     end.map_or(name, |(at, _)| &name[..at])

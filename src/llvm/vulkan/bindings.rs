@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pointers::{intrinsic_name, is_pointer_cast};
-use super::types::is_resource;
+use super::types::{holds_reference, is_resource};
 use crate::llvm::ir::{Global, Instruction, Module, Operation, Type, Value, ValueKind};
 use crate::llvm::{Result, refusal};
 
@@ -67,17 +67,7 @@ impl<'m> Bindings<'m> {
                 .iter()
                 .any(|&it| intrinsic_name(it) == Some("resource.nonuniformindex")),
         };
-        let stores = module
-            .functions()
-            .flat_map(|it| it.instructions())
-            .filter(|it| it.operation() == Operation::LLVMStore);
-        for store in stores.filter(|it| is_resource(it.operand(0).ty())) {
-            if let (ValueKind::Local, Some(slot)) =
-                (store.operand(0).kind(), this.slot(store.operand(1)))
-            {
-                this.stored.entry(slot).or_default().push(store.operand(0));
-            }
-        }
+        this.find_stores();
         for node in module.metadata_with_gaps(c"hlsl.cbs") {
             let mut globals = node.into_iter().map(|it| it?.as_global());
             if let Some(Some(buffer)) = globals.next() {
@@ -91,6 +81,24 @@ impl<'m> Bindings<'m> {
             .filter_map(|it| this.handle(it.value()).ok());
         this.assign(handles.collect());
         this
+    }
+
+    fn find_stores(&mut self) {
+        let holders = self.module.globals().filter(|it| holds_reference(it.content_type()));
+        let mut pointers = Vec::from_iter(holders.map(Global::value));
+        while let Some(pointer) = pointers.pop() {
+            for user in pointer.users() {
+                let (operation, first) = (user.operation(), user.operand(0));
+                if operation == Operation::LLVMGetElementPtr || is_pointer_cast(user) {
+                    pointers.push(user.value());
+                } else if operation == Operation::LLVMStore
+                    && is_resource(first.ty())
+                    && let (ValueKind::Local, Some(slot)) = (first.kind(), self.slot(pointer))
+                {
+                    self.stored.entry(slot).or_default().push(first);
+                }
+            }
+        }
     }
 
     fn assign(&mut self, handles: Vec<Handle>) {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Shader;
 use super::entry_points::is_entry_point;
 use super::pointers::Address;
-use super::prepare::must_be_inlined;
+use super::prepare::{callees, must_be_inlined};
 use super::shapes::Placement;
 use super::types::{is_reference, is_resource};
 use super::variables::{Content, Object, storage_class};
@@ -33,10 +33,9 @@ impl<'m> Shader<'_, 'm> {
             defined.iter().copied().filter(|&it| self.is_wanted(it, has_entry_point)),
         );
         let mut kept = FxHashSet::from_iter(pending.iter().copied());
+        let callees = callees(self.module);
         while let Some(caller) = pending.pop() {
-            pending.extend(
-                caller.instructions().filter_map(Instruction::callee).filter(|&it| kept.insert(it)),
-            );
+            pending.extend(callees[&caller].iter().filter(|&&it| kept.insert(it)));
         }
         for import in self.module.functions().filter(|&it| kept.contains(&it) && is_import(it)) {
             let declared = self.declare(import).map_err(|cause| cause.in_function(import))?;
@@ -190,7 +189,7 @@ impl<'m> Shader<'_, 'm> {
 }
 
 /// Whether it is for another module to define.
-fn is_import(function: Function) -> bool {
+pub fn is_import(function: Function) -> bool {
     let name = function.name();
     let is_built_in = ["llvm.", "LLVM.spv.", "__hlsl_"].iter().any(|start| name.starts_with(start))
         || name.contains("__spirv_");

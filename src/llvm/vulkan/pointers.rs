@@ -84,7 +84,7 @@ impl<'m> Pointer<'m> {
 pub fn intrinsic_name<'m>(call: Instruction<'m>) -> Option<&'m str> {
     let name = call.called_function()?.name();
     let name = name.strip_prefix("llvm.spv.").or_else(|| name.strip_prefix("LLVM.spv."))?;
-    Some(crate::llvm::select::stem(name.split(".tspirv").next()?))
+    Some(crate::llvm::select::stem(name))
 }
 
 pub fn is_getpointer(instruction: Instruction) -> bool {

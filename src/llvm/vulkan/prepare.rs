@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::functions::is_import;
 use super::types::{holds_reference, is_long_vector};
 use crate::llvm::ir::{Function, Instruction, Module, Operation, Type};
 use crate::llvm::{Result, refusal};
@@ -19,22 +20,41 @@ pub fn prepare(module: &mut Module) -> Result {
     if is_inlined.contains(&true) {
         module.inline(|number| is_inlined[number]);
     }
-    let keeps_reference = |it: Instruction| {
-        it.operation() == Operation::LLVMAlloca && holds_reference(it.element_type())
-    };
+    // Most modules need neither pass, and one reading tells.
+    let mut all = module.functions().flat_map(Function::instructions);
+    if !all.any(|it| keeps_reference(it) || has_long_vector(it)) {
+        return Ok(());
+    }
+    drop(all);
     for _ in 0..MAX_ROUNDS {
         if !module.simplify(c"sroa<preserve-cfg>", |it| it.instructions().any(keeps_reference)) {
             break;
         }
     }
-    let has_long_vector = |it: Instruction| {
-        let value = if it.operation() == Operation::LLVMStore { it.operand(0) } else { it.value() };
-        is_long_vector(value.ty())
-    };
-    module.simplify(c"expand-reductions,scalarizer<load-store>,dce", |it| {
-        it.instructions().any(has_long_vector)
-    });
+    let passes = c"expand-reductions,scalarizer<load-store>,dce";
+    module.simplify(passes, |it| it.instructions().any(has_long_vector));
     Ok(())
+}
+
+fn keeps_reference(it: Instruction) -> bool {
+    it.operation() == Operation::LLVMAlloca && holds_reference(it.element_type())
+}
+
+fn has_long_vector(it: Instruction) -> bool {
+    let value = if it.operation() == Operation::LLVMStore { it.operand(0) } else { it.value() };
+    is_long_vector(value.ty())
+}
+
+/// The functions, other than built-in ones, that each one calls, once for each call.
+pub fn callees<'m>(module: &'m Module) -> FxHashMap<Function<'m>, Vec<Function<'m>>> {
+    let mut all = FxHashMap::from_iter(module.functions().map(|it| (it, Vec::new())));
+    for callee in module.functions().filter(|&it| it.has_body() || is_import(it)) {
+        let calls = callee.value().users().filter(|it| it.callee() == Some(callee));
+        calls
+            .filter_map(Instruction::function)
+            .for_each(|it| all.entry(it).or_default().push(callee));
+    }
+    all
 }
 
 /// Whether its signature has something that a call in a shader cannot freely pass.
@@ -47,12 +67,10 @@ pub fn must_be_inlined(function: Function) -> bool {
 fn choose_inlined(module: &Module) -> Result<Vec<bool>> {
     let functions = Vec::from_iter(module.functions());
     let numbers = FxHashMap::from_iter(functions.iter().copied().zip(1..));
-    let callees = |function: &Function| {
-        Vec::from_iter(function.instructions().filter_map(|it| numbers.get(&it.callee()?).copied()))
-    };
+    let callees = callees(module);
     // The graph's entry calls every function.
     let mut graph = vec![Vec::from_iter(1..=functions.len())];
-    graph.extend(functions.iter().map(callees));
+    graph.extend(functions.iter().map(|it| callees[it].iter().map(|it| numbers[it]).collect()));
     let is_chosen = |it: &Function| it.has_body() && it.value().is_used() && must_be_inlined(*it);
     let is_inlined = Vec::from_iter(functions.iter().map(is_chosen));
 
