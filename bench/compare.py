@@ -12,21 +12,28 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import opencl
+import shaders
 from kernels import STOCK_PIPELINE, spirv_module
 from measure import Sample, Tools, generate, median, run, run_pass
 
 CONVERT = "convert-memref-to-spirv"
 UPSTREAM_LAYOUT = "decorate-spirv-composite-type-layout"
-OPENCL = ("opencl",)
 GROWTH_SIZES = (100_000, 1_000_000)
 
 
 # Takes whether to run ours, and the input.
 Measure = Callable[[Tools, bool, Path], Sample]
+# Takes the size of the input, and where to write it.
+Generate = Callable[[Tools, int, Path], None]
 DISCARD = ["-o", os.devnull]
+
+
+def mlir(*arguments: str) -> Generate:
+    return lambda _, size, source: generate(arguments, size, source)
 
 
 def one_pass(name: str, our_name: str | None = None, *, threads: bool = False) -> Measure:
@@ -94,31 +101,43 @@ def to_llvm(tools: Tools, is_ours: bool, source: Path) -> Sample:
     return run([*opencl.translator(tools, is_ours), "-r", str(binary), *DISCARD])[0]
 
 
+def llc(tools: Tools, is_ours: bool, source: Path) -> Sample:
+    program = [f"{tools.build}/spirvane", "llc"] if is_ours else [f"{tools.llvm}/llc"]
+    return run([*program, "-O0", "-filetype=obj", str(source), *DISCARD])[0]
+
+
 @dataclass(frozen=True)
 class Workload:
-    generator_arguments: tuple[str, ...]
+    generate: Generate
     measure: Measure
     sizes: tuple[int, ...] = (100_000,)
 
 
 WORKLOADS = {
-    "memref": Workload(("memref",), one_pass(CONVERT)),
-    "memref-threads": Workload(("memref",), one_pass(CONVERT, threads=True)),
-    "memref-process": Workload(("memref",), whole_opt),
-    "memref-floor": Workload(("memref",), floor),
-    "memref-onefunc": Workload(("memref-onefunc",), one_pass(CONVERT)),
-    "allocs": Workload(("allocs",), one_pass(CONVERT), (20_000,)),
-    "layout": Workload(("layout",), one_pass(UPSTREAM_LAYOUT)),
-    "layout-vulkan": Workload(("layout",), one_pass(UPSTREAM_LAYOUT, "spirvane-decorate-layout")),
-    "mapping": Workload(("memref", "--numeric-spaces"), one_pass("map-memref-spirv-storage-class")),
-    "kernels": Workload(("kernels",), compiling, (40_000,)),
-    "binary-write": Workload(("binary",), writing, GROWTH_SIZES),
-    "binary-read": Workload(("binary",), reading, GROWTH_SIZES),
-    "binary-onefunc-write": Workload(("binary-onefunc",), writing, GROWTH_SIZES),
-    "binary-onefunc-read": Workload(("binary-onefunc",), reading, GROWTH_SIZES),
-    "opencl-llc": Workload(OPENCL, against_llc),
-    "opencl-forward": Workload(OPENCL, to_spirv),
-    "opencl-reverse": Workload(OPENCL, to_llvm),
+    "memref": Workload(mlir("memref"), one_pass(CONVERT)),
+    "memref-threads": Workload(mlir("memref"), one_pass(CONVERT, threads=True)),
+    "memref-process": Workload(mlir("memref"), whole_opt),
+    "memref-floor": Workload(mlir("memref"), floor),
+    "memref-onefunc": Workload(mlir("memref-onefunc"), one_pass(CONVERT)),
+    "allocs": Workload(mlir("allocs"), one_pass(CONVERT), (20_000,)),
+    "layout": Workload(mlir("layout"), one_pass(UPSTREAM_LAYOUT)),
+    "layout-vulkan": Workload(
+        mlir("layout"), one_pass(UPSTREAM_LAYOUT, "spirvane-decorate-layout")
+    ),
+    "mapping": Workload(
+        mlir("memref", "--numeric-spaces"), one_pass("map-memref-spirv-storage-class")
+    ),
+    "kernels": Workload(mlir("kernels"), compiling, (40_000,)),
+    "binary-write": Workload(mlir("binary"), writing, GROWTH_SIZES),
+    "binary-read": Workload(mlir("binary"), reading, GROWTH_SIZES),
+    "binary-onefunc-write": Workload(mlir("binary-onefunc"), writing, GROWTH_SIZES),
+    "binary-onefunc-read": Workload(mlir("binary-onefunc"), reading, GROWTH_SIZES),
+    "opencl-llc": Workload(opencl.generate, against_llc),
+    "opencl-forward": Workload(opencl.generate, to_spirv),
+    "opencl-reverse": Workload(opencl.generate, to_llvm),
+    "vulkan-hlsl": Workload(shaders.from_hlsl, llc),
+    "vulkan-plain": Workload(partial(shaders.plain, function_size=250), llc),
+    "vulkan-onefunc": Workload(shaders.plain, llc),
 }
 
 
@@ -130,10 +149,7 @@ def in_turn(
     with tempfile.TemporaryDirectory() as folder:
         sources = {size: Path(folder, f"{size}.input") for _, size in sides}
         for size, source in sources.items():
-            if workload.generator_arguments == OPENCL:
-                opencl.generate(tools, size, source)
-            else:
-                generate(workload.generator_arguments, size, source)
+            workload.generate(tools, size, source)
         rounds = [
             [workload.measure(tools, is_ours, sources[size]) for is_ours, size in sides]
             for _ in range(cli.runs)

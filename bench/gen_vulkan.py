@@ -1,6 +1,6 @@
 """Prints a large deterministic compute shader as LLVM IR: gen_vulkan.py FUNCTIONS INSTRUCTIONS.
 
-It is like clang's -O0: variables in memory, buffers, branches, loops and calls.
+It has variables in memory, buffers, branches, loops and calls, but no convergence tokens.
 """
 
 import random

@@ -382,7 +382,7 @@ impl Emitter {
     pub fn float(&mut self, ty: Id, value: f64) -> Result<Typed> {
         let single = (value as f32).to_bits();
         let half =
-            ((single & 0x7fff_ffff) + 0x1000 >> 13).saturating_sub((127 - 15) << 10).min(0x7c00);
+            (((single & 0x7fff_ffff) + 0x1000) >> 13).saturating_sub((127 - 15) << 10).min(0x7c00);
         let bits = match self.bits(ty) {
             16 => (single >> 16 & 0x8000 | half).into(),
             32 => single.into(),

@@ -18,7 +18,7 @@ const MAX_UNROLLED: usize = 256;
 
 /// Where a copy's bytes come from.
 enum Source<'m> {
-    Memory(Pointer<'m>),
+    Memory(Box<Pointer<'m>>),
     /// Each is this.
     Byte(Typed),
     Zero,
@@ -66,7 +66,7 @@ impl<'m> Shader<'_, 'm> {
     pub(super) fn move_bytes(&mut self, call: Instruction<'m>, name: &str) -> Result {
         let (target, given) = (self.pointer(call.operand(0))?, call.operand(1));
         let source = match given.bits() {
-            _ if !name.starts_with("memset") => Source::Memory(self.pointer(given)?),
+            _ if !name.starts_with("memset") => Source::Memory(self.pointer(given)?.into()),
             Some(0) => Source::Zero,
             Some(byte) => Source::Byte(self.select.out.word(byte as u32)?),
             None => Source::Byte(

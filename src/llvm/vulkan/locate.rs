@@ -70,9 +70,12 @@ impl<'m> Spot<'m> {
 enum Progress<'m> {
     Went,
     Stuck,
-    /// It depends on the offset. Each way has the first byte that it is for, and a part unless it is a hole.
-    Fork(Vec<(u64, Option<(Typed, Rc<Shape<'m>>)>)>),
+    /// It depends on the offset.
+    Fork(Vec<Way<'m>>),
 }
+
+/// The first byte that it is for, and unless it is a hole, an index and the part that has it.
+type Way<'m> = (u64, Option<(Typed, Rc<Shape<'m>>)>);
 
 pub type Finish<'f, 's, 'm> =
     dyn FnMut(&mut Shader<'s, 'm>, Spot<'m>) -> Result<Option<Typed>> + 'f;
