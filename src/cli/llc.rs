@@ -52,10 +52,15 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     let Arguments { input, output, mtriple, filetype, spirv_ext, asm_verbose, .. } =
         parse("spirvane llc", arguments);
     let is_text = filetype == FileType::Asm;
-    let output = output.unwrap_or_else(|| match input == Path::new("-") {
-        true => input.clone(),
-        false => input.with_extension(if is_text { "s" } else { "o" }),
-    });
+    let output =
+        output.unwrap_or_else(|| match (if is_text { "s" } else { "o" }, input.extension()) {
+            _ if input == Path::new("-") => input.clone(),
+            (new, Some(old)) if old == "ll" || old == "bc" => input.with_extension(new),
+            (new, _) => [input.as_os_str(), ".".as_ref(), new.as_ref()]
+                .into_iter()
+                .collect::<OsString>()
+                .into(),
+        });
     if filetype == FileType::Obj {
         refuse_terminal(&output)?;
     }
@@ -72,5 +77,8 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     let (bytes, had_debug_info) =
         llvm_commands::llc(read(&input)?, &name, options).map_err(|cause| located(&name, cause))?;
     warn_of_debug_info(&name, had_debug_info);
-    Ok(if filetype == FileType::Null { () } else { write(&[(&output, &bytes)])? })
+    if filetype != FileType::Null {
+        write(&[(&output, &bytes)])?;
+    }
+    Ok(())
 }

@@ -52,11 +52,12 @@ const LAYOUT_64: &CStr = c"e-i64:64-v24:32-v48:64-v96:128-v192:256";
 
 /// Takes bitcode or text. Gives the output, and whether debug information was dropped.
 pub fn llc(input: Vec<u8>, name: &str, options: LlcOptions) -> Result<(Vec<u8>, bool), String> {
-    let mut module = Module::parse(&vulkan::rename_intrinsics(input), name)?;
+    let mut module = Module::parse(&vulkan::rename_intrinsics(input), name)
+        .map_err(|it| vulkan::restore_intrinsics(&it))?;
     let had_debug_info = module.strip_debug_info();
     let output = compile(&mut module, options);
     module.abandon();
-    Ok((output.map_err(|refusal| refusal.0)?, had_debug_info))
+    Ok((output.map_err(|refusal| vulkan::restore_intrinsics(&refusal.0))?, had_debug_info))
 }
 
 fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Refusal> {

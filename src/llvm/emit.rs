@@ -617,9 +617,12 @@ impl Emitter {
 
     /// As [`Self::cast`], but either may be a bool.
     pub fn reinterpret(&mut self, value: Typed, ty: Id) -> Result<Typed> {
-        match [value.ty, ty].map(|it| self.kind(it)).contains(&Kind::Bool) {
-            true => self.bits_of(value).and_then(|bits| self.low_bits_as(bits, ty)),
-            false => self.cast(value, ty),
+        match (self.kind(value.ty), self.kind(ty)) {
+            (Kind::Bool, Kind::Int(_)) => self.bool_to_number(value, ty, 1),
+            (Kind::Bool, _) | (_, Kind::Bool) => {
+                self.bits_of(value).and_then(|bits| self.low_bits_as(bits, ty))
+            }
+            _ => self.cast(value, ty),
         }
     }
 

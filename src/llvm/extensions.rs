@@ -8,7 +8,7 @@ impl Extensions {
     /// For a command line's parser.
     pub fn check(choice: &str) -> Result<String, &'static str> {
         let is_name = choice.strip_prefix(['+', '-']).is_some_and(|name| name.starts_with("SPV_"));
-        let is_valid = is_name || matches!(choice, "all" | "khr");
+        let is_valid = is_name || matches!(choice, "all" | "khr" | "KHR");
         is_valid.then(|| choice.into()).ok_or("write +SPV_NAME, -SPV_NAME, all or khr")
     }
 

@@ -94,8 +94,8 @@ def lighting(dice, dispatch):
             amount = max(dot(normal, way), 0) + (mirrored + 0.01) ** 3
             total = plus(total, light[4:], amount * (1 - far * far * (3 - 2 * far)) * weight)
         wanted.append([*total, max(total) > 0.5])
-    scene = pack("4f", [[*eye, 3]]) + pack("7f20x", lights) + pack("f12xf12xfI", [[*weights, 3]])
-    # Clang sizes a struct as if a vector of three had four lanes, here and in `lights`.
+    scene = pack("4f", [[*eye, 3]]) + pack("7f4x", lights) + pack("f12xf12xfI", [[*weights, 3]])
+    # In a structured buffer, LLVM gives a vector of three the room of four.
     buffers = [storage(1, "3f4x" * 3, surfaces), storage(2, "f", [0] * 128)]
     expect(dispatch((2, 1), ("uniform", 0, scene), *buffers)[2], "4f", wanted)
 
@@ -219,3 +219,18 @@ def waterfall(dice, dispatch):
         turn = sorted({keys[it] for it in members}).index(key)
         wanted.append([lanes, sum(it for it in members if keys[it] == key), turn, sum(members)])
     expect(answers, "4I", wanted)
+
+
+def statistics(dice, dispatch):
+    samples, wanted = [dice.randint(-99, 99) for _ in range(16)], []
+    sums = [[0, dice.random(), dice.getrandbits(40), 0] for _ in samples]
+    for at, (_, total, count, _) in enumerate(sums):
+        weight = [1, 0, -1][at % 3] * [1, 2, 1][at // 3 % 3]
+        # Word n of each constant buffer is n.
+        last = weight * [2, 6][at % 2] + samples[at] / 4 % 1 + (21 + 7) * (21 + 7 + 1)
+        wanted.append([last, total + last, count + 2**32 - 1, 82])
+    words = pack("f", range(24))
+    buffers = [storage(1, "fdQI", sums), ("ints", 2, pack("i", samples))]
+    _, after, halves, _ = dispatch((1, 1), ("uniform", 0, words), *buffers, ("uniform", 3, words))
+    expect(after, "fdQI", wanted)
+    expect(halves, "i", [int(sample / 2) for sample in samples])

@@ -36,7 +36,7 @@ def structure(members, is_packed):
         parts.append((end, member))
         end += member.size
     text = f"{{{', '.join(member.text for member in members)}}}"
-    alignment = max(member.alignment for member in members)
+    alignment = 1 if is_packed else max(member.alignment for member in members)
     return composite(f"<{text}>" if is_packed else text, end, alignment, parts)
 
 
@@ -48,9 +48,10 @@ def random_type(dice, names, depth):
     kind = dice.choice(["array", "struct"] * depth + ["scalar", "vector"] * (depth < 2))
     if kind == "struct":
         members = [random_type(dice, names, depth - 1) for _ in range(dice.randint(1, 4))]
-        return structure(members, False)
+        return structure(members, dice.random() < 0.25)
     part = random_type(dice, names, depth - 1) if kind == "array" else scalar(dice.choice(names))
-    count = dice.randint(2, 4)
+    # The optimiser may take a whole vector for an integer, which can have at most 128 bits.
+    count = dice.randint(2, 2 if (kind, part.size) == ("vector", 8) else 4)
     parts = [(at * part.size, part) for at in range(count)]
     if kind == "vector":
         size = part.size * (count + count % 2)

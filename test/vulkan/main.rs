@@ -4,7 +4,7 @@
 //!
 //!     SHADER.spv ENTRY X Y Z [KIND:BINDING:HEX | push:0:HEX]...
 //!
-//! KIND is `storage` or `uniform`, or for a buffer of texels `uints`, `float4s` or `sampled-float4s`.
+//! KIND is `storage` or `uniform`, or for a buffer of texels `ints`, `uints`, `float4s` or `sampled-float4s`.
 //! A binding that is given several times is an array.
 //!
 //! The answer is one line: each buffer's bytes afterwards, in hexadecimal. HEX may end in
@@ -62,6 +62,7 @@ fn parse(line: &str) -> Result<Job> {
         let (kind, format) = match kind {
             "storage" => (DescriptorType::STORAGE_BUFFER, Format::UNDEFINED),
             "uniform" => (DescriptorType::UNIFORM_BUFFER, Format::UNDEFINED),
+            "ints" => (DescriptorType::STORAGE_TEXEL_BUFFER, Format::R32_SINT),
             "uints" => (DescriptorType::STORAGE_TEXEL_BUFFER, Format::R32_UINT),
             "float4s" => (DescriptorType::STORAGE_TEXEL_BUFFER, Format::R32G32B32A32_SFLOAT),
             "sampled-float4s" => {

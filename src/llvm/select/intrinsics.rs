@@ -4,7 +4,7 @@ use khronos::{Decoration, MemoryAccess};
 
 use super::Selector;
 use super::memory::memory_operands;
-use crate::llvm::emit::{Kind, Typed};
+use crate::llvm::emit::{Dialect, Kind, Typed};
 use crate::llvm::ir::{Instruction, Linkage, ValueKind};
 use crate::llvm::{BYTE_SWAP, Result, refusal};
 use crate::spirv::words::{Id, Opcode};
@@ -94,7 +94,7 @@ impl<'m> Selector<'_, 'm> {
         self.flavour.math(self.out, name, operands[0].ty, operands)
     }
 
-    pub(super) fn computation(&mut self, name: &str, ty: Id, arguments: &[Typed]) -> Result<Typed> {
+    pub fn computation(&mut self, name: &str, ty: Id, arguments: &[Typed]) -> Result<Typed> {
         use Opcode::*;
         if let Some((_, renamed, _)) = RENAMED.iter().find(|it| it.0 == name) {
             return self.math(renamed, arguments);
@@ -257,6 +257,13 @@ impl<'m> Selector<'_, 'm> {
     /// The wrapped result, and whether it has wrapped.
     fn with_overflow(&mut self, name: &str, a: Typed, b: Typed) -> Result<[Typed; 2]> {
         use Opcode::*;
+        if self.out.dialect == Dialect::Shader && matches!(name, "uadd" | "usub") {
+            let opcode = if name == "uadd" { IAddCarry } else { ISubBorrow };
+            let ty = self.out.ty(Kind::Struct([a.ty; 2].into()))?;
+            let pair = self.out.op(opcode, ty, &[a.id, b.id])?;
+            let (result, carry) = (self.out.extract(pair, &[0])?, self.out.extract(pair, &[1])?);
+            return Ok([result, self.out.test_number(INotEqual, carry, 0)?]);
+        }
         let opcode = match &name[1..] {
             "add" => IAdd,
             "sub" => ISub,

@@ -1,4 +1,4 @@
-//! The `llvm.spv.` intrinsics that are core SPIR-V, and so the same in every flavour.
+//! The `llvm.spv.` intrinsics that every flavour has.
 
 use khronos::{Capability, GroupOperation, PackedVectorFormat, Scope};
 
@@ -6,6 +6,19 @@ use super::Selector;
 use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::{Result, refusal};
 use crate::spirv::words::{Id, Opcode, Opcode::*};
+
+/// OpenCL's library has them by the same names.
+const LIBRARY: [&str; 9] = [
+    "cross",
+    "degrees",
+    "distance",
+    "length",
+    "normalize",
+    "radians",
+    "rsqrt",
+    "smoothstep",
+    "step",
+];
 
 impl Selector<'_, '_> {
     pub(super) fn target_intrinsic(
@@ -26,12 +39,16 @@ impl Selector<'_, '_> {
             }
             ("isinf", _) => self.out.test(IsInf, arguments),
             ("isnan", _) => self.out.test(IsNan, arguments),
+            ("fdot", &[a, b]) if a.ty == ty => self.out.binary(FMul, a, b),
+            ("sdot" | "udot", &[a, b]) if a.ty == ty => self.out.binary(IMul, a, b),
             ("fdot", _) => self.out.op(Dot, ty, &ids(arguments)),
             ("sdot", &[a, b]) => self.integer_dot(SDot, a, b),
             ("udot", &[a, b]) => self.integer_dot(UDot, a, b),
             // The name's `i8packed` has been taken for a type.
             ("dot4add", &[sum, a, b]) => self.packed_dot(SDot, sum, [a, b]),
             ("dot4add.u8packed", &[sum, a, b]) => self.packed_dot(UDot, sum, [a, b]),
+            ("lerp", _) => self.flavour.math(self.out, "mix", ty, arguments),
+            _ if LIBRARY.contains(&name) => self.flavour.math(self.out, name, ty, arguments),
             _ => match name.strip_prefix("wave.") {
                 Some(name) => self.wave(name, ty, arguments),
                 None => Err(refusal!(

@@ -1,5 +1,7 @@
 //! Reads from the whole module where each resource is bound, and which variables hold its handle.
 
+use std::cell::RefCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pointers::{intrinsic_name, is_pointer_cast};
@@ -38,6 +40,8 @@ pub struct Bindings<'m> {
     module: &'m Module,
     /// The handles that are stored in each slot.
     stored: FxHashMap<Slot<'m>, Vec<Value<'m>>>,
+    /// What each slot has been found to hold.
+    traced: RefCell<FxHashMap<Slot<'m>, Handle<'m>>>,
     /// The binding for each set and order.
     implicit: FxHashMap<(u32, u32), u32>,
     /// Each constant's buffer, and which of that buffer's members it is.
@@ -61,6 +65,7 @@ impl<'m> Bindings<'m> {
         let mut this = Self {
             module,
             stored: FxHashMap::default(),
+            traced: RefCell::default(),
             implicit: FxHashMap::default(),
             members: FxHashMap::default(),
             has_non_uniform: calls
@@ -170,6 +175,9 @@ impl<'m> Bindings<'m> {
 
     /// It is made anew where it is loaded, so it must be the same each time.
     fn trace_slot(&self, slot: Slot<'m>, hops: usize) -> Result<Handle<'m>> {
+        if let Some(&known) = self.traced.borrow().get(&slot) {
+            return Ok(known);
+        }
         let name = String::from_utf8_lossy(slot.0.value().name());
         let Some((&first, others)) = self.stored.get(&slot).and_then(|all| all.split_first())
         else {
@@ -178,9 +186,13 @@ impl<'m> Bindings<'m> {
         let first = self.trace(first, hops - 1)?;
         let is_same =
             |&other: &Value<'m>| self.trace(other, hops.min(3) - 1).is_ok_and(|it| it == first);
-        (first.index.bits().is_some() && others.iter().all(is_same)).then_some(first).ok_or_else(|| {
-            refusal!("@{name} holds different resources at different times; keep them in a function's variables")
-        })
+        if first.index.bits().is_none() || !others.iter().all(is_same) {
+            return Err(refusal!(
+                "@{name} holds different resources at different times; keep them in a function's variables"
+            ));
+        }
+        self.traced.borrow_mut().insert(slot, first);
+        Ok(first)
     }
 
     fn read_call(&self, call: Instruction<'m>, hops: usize) -> Result<Handle<'m>> {

@@ -35,6 +35,8 @@ pub struct Body<'m> {
     pub objects: FxHashMap<Value<'m>, Rc<Object<'m>>>,
     pub merges: Merges<'m>,
     pub callees: Vec<Function<'m>>,
+    /// What the first block starts with.
+    pub prologue: Section,
     /// Of the block that is being written. An access may split a node into several.
     pub label: Id,
     /// How many accesses the present instruction has been split into.
@@ -183,6 +185,7 @@ impl<'m> Shader<'_, 'm> {
             self.body.node = number;
             self.open(labels[number])?;
             if number == 0 {
+                self.select.out.code.0.append(&mut self.body.prologue.0);
                 self.open_constant_buffers(function)?;
             }
             let goes_on =

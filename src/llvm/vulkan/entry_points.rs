@@ -4,8 +4,8 @@ use khronos::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::Shader;
 use super::variables::built_in_among;
-use crate::llvm::emit::Kind;
-use crate::llvm::ir::{Function, Shape};
+use crate::llvm::emit::{Emitter, Kind};
+use crate::llvm::ir::{Function, Module, Shape};
 use crate::llvm::select::{CallGraph, Summary};
 use crate::llvm::{Result, refusal};
 use crate::spirv::words::{Id, Opcode};
@@ -16,15 +16,22 @@ pub fn is_entry_point(function: Function) -> bool {
     function.has_body() && function.attributes().text("hlsl.shader").is_some()
 }
 
-fn local_size(function: Function) -> Result<Vec<u32>> {
+fn local_size(function: Function) -> Result<[u32; 3]> {
     let text = function.attributes().text("hlsl.numthreads").unwrap_or_default();
     let sizes: Option<Vec<_>> =
         text.split(',').map(|it| it.trim().parse().ok().filter(|&it| it > 0)).collect();
-    sizes.filter(|it| it.len() == 3).ok_or_else(|| {
+    sizes.and_then(|it| it.try_into().ok()).ok_or_else(|| {
         refusal!(
             "a compute shader needs its workgroup's size, as in \"hlsl.numthreads\"=\"64,1,1\""
         )
     })
+}
+
+/// None unless every entry point has the same.
+pub fn workgroup_size(module: &Module) -> Option<[u32; 3]> {
+    let mut sizes =
+        module.functions().filter(|&it| is_entry_point(it)).map(|it| local_size(it).ok());
+    sizes.next()?.filter(|&first| sizes.all(|other| other == Some(first)))
 }
 
 impl<'m> Shader<'_, 'm> {
@@ -63,7 +70,30 @@ impl<'m> Shader<'_, 'm> {
             self.select.out.need_extension(RECONVERGENCE);
             self.declare_mode(entry.id, ExecutionMode::MaximallyReconvergesKHR, &[])?;
         }
+        self.check_locations(reached)?;
         entry.declare_entry_point(self.select.out, model, reached)
+    }
+
+    /// Clang counts one location for an input or an output, however many it needs.
+    fn check_locations(&self, reached: &[&Summary<'m>]) -> Result {
+        let (out, mut ranges) = (&*self.select.out, Vec::new());
+        for variable in reached.iter().flat_map(|it| &it.variables) {
+            let given = self.interface.get(&variable.id).map_or(&[][..], Vec::as_slice);
+            if let Some(location) = given.iter().find(|it| it[0] == Decoration::Location as u32) {
+                let (class, ty) = out.pointer(variable.ty)?;
+                ranges.push((class as u32, u64::from(location[1]), locations(out, ty)));
+            }
+        }
+        ranges.sort_unstable();
+        let overlaps = |pair: &&[(u32, u64, u64)]| {
+            pair[0].0 == pair[1].0 && (1..pair[0].2).contains(&(pair[1].1 - pair[0].1))
+        };
+        match ranges.windows(2).find(overlaps) {
+            Some(&[(_, first, count), (_, next, _)]) => Err(refusal!(
+                "the variable at location {first} needs {count} locations, but another is at {next}; give each a [[vk::location]], or split it into vectors"
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn describe_pixel_shader(&mut self, entry: Id, reached: &[&Summary<'m>]) -> Result {
@@ -93,5 +123,15 @@ impl<'m> Shader<'_, 'm> {
     fn declare_mode(&mut self, entry: Id, mode: ExecutionMode, operands: &[u32]) -> Result {
         let modes = &mut self.select.out.module.execution_modes;
         Ok(modes.push_parts(Opcode::ExecutionMode as u16, &[&[entry, mode as u32], operands])?)
+    }
+}
+
+fn locations(out: &Emitter, ty: Id) -> u64 {
+    match out.kind(ty) {
+        Kind::Array(element, length) => locations(out, element).saturating_mul(length),
+        Kind::Struct(members) => {
+            members.iter().fold(0, |all, &it| all.saturating_add(locations(out, it)))
+        }
+        _ => (out.bits(ty) * out.lanes(ty).1).div_ceil(128).into(),
     }
 }

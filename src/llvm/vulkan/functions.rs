@@ -9,7 +9,7 @@ use super::entry_points::is_entry_point;
 use super::pointers::Address;
 use super::prepare::{callees, must_be_inlined};
 use super::shapes::Placement;
-use super::types::{is_reference, is_resource};
+use super::types::{BUFFER, is_reference, is_resource, parameters};
 use super::variables::{Content, Object, storage_class};
 use crate::llvm::emit::{Kind, Typed};
 use crate::llvm::ir::{Function, Instruction, Operation, Type, Value};
@@ -21,7 +21,10 @@ impl<'m> Shader<'_, 'm> {
     /// Clang leaves its helpers in the module after it has inlined them. They are dropped.
     fn is_wanted(&self, function: Function, has_entry_point: bool) -> bool {
         let value = function.value();
-        let is_helper = has_entry_point && (value.is_hidden() || must_be_inlined(function));
+        let is_helper = match has_entry_point {
+            true => value.is_hidden() || must_be_inlined(function),
+            false => function.attributes().has("alwaysinline"),
+        };
         is_entry_point(function)
             || self.is_library && value.is_exported()
             || !(value.is_used() || is_helper)
@@ -80,10 +83,11 @@ impl<'m> Shader<'_, 'm> {
         if let Some(known) = self.functions.get(&function) {
             return Ok(known.clone());
         }
-        if function.is_variadic() || is_reference(function.result_type()) {
-            return Err(refusal!(
-                "a shader's function cannot take any number of arguments, or give a pointer or a resource to another module"
-            ));
+        if function.is_variadic() {
+            return Err(refusal!("a shader's function cannot take any number of arguments"));
+        }
+        if is_reference(function.result_type()) {
+            return Err(refusal!("a shader cannot give a pointer or a resource to another module"));
         }
         let (result, mut types) = (self.select.ty(function.result_type())?, Vec::new());
         for (number, parameter) in function.parameters().enumerate() {
@@ -92,6 +96,9 @@ impl<'m> Shader<'_, 'm> {
                     let shape = self
                         .shape(self.pointee(function, number, parameter), Placement::of(class))?;
                     self.select.out.ty(Kind::Pointer(class, shape.id))?
+                }
+                None if parameters(parameter.ty(), BUFFER).is_some() => {
+                    return Err(refusal!("a shader cannot pass a buffer to another module"));
                 }
                 None => self.select.ty(parameter.ty())?,
             });
@@ -121,11 +128,6 @@ impl<'m> Shader<'_, 'm> {
                 self.bind(parameter, made);
                 continue;
             }
-            if function.parameter_attributes(number).has("byval") && parameter.is_used() {
-                return Err(refusal!(
-                    "a shader cannot export a function with a byval parameter; make it internal"
-                ));
-            }
             let (content, class) = match self.select.out.pointer(made.ty) {
                 Ok((class, _)) => {
                     let shape = self
@@ -134,7 +136,13 @@ impl<'m> Shader<'_, 'm> {
                 }
                 Err(_) => self.resource_content(parameter.ty()).map(|it| (it.0, it.1))?,
             };
-            let object = Object { is_guessed: true, ..Object::local(made, class, content) };
+            let attributes = function.parameter_attributes(number);
+            let is_guessed = !(attributes.has("byval") || attributes.has("sret"));
+            let mut object = Object { is_guessed, ..Object::local(made, class, content) };
+            if let (true, Content::Memory(shape)) = (attributes.has("byval"), &object.content) {
+                object.variable = self.select.variable(shape.id)?;
+                self.body.prologue.push(Opcode::CopyMemory, &[object.variable.id, made.id])?;
+            }
             self.body.pointers.insert(parameter, Address::of(object.into()).into());
         }
         self.blocks(function, declared.result, &mut code)?;
@@ -156,15 +164,12 @@ impl<'m> Shader<'_, 'm> {
         }
         let declared = self.declare(callee)?;
         let mut operands = vec![declared.id];
-        for (number, (argument, parameter)) in call.arguments().zip(callee.parameters()).enumerate()
-        {
+        for (argument, parameter) in call.arguments().zip(&declared.parameters) {
             let made = match is_reference(argument.ty()) {
-                true => {
-                    self.reference_argument(argument, self.pointee(callee, number, parameter))?
-                }
+                true => self.reference_argument(argument)?,
                 false => self.operand(argument)?,
             };
-            if made.ty != declared.parameters[number].ty {
+            if made.ty != parameter.ty {
                 return Err(refusal!("a shader cannot pass that to a function of another module"));
             }
             operands.push(made.id);
@@ -174,7 +179,7 @@ impl<'m> Shader<'_, 'm> {
     }
 
     /// For a function that cannot be inlined, which takes only an image or a whole variable.
-    fn reference_argument(&mut self, argument: Value<'m>, ty: Type<'m>) -> Result<Typed> {
+    fn reference_argument(&mut self, argument: Value<'m>) -> Result<Typed> {
         let partial = || {
             refusal!("a shader can pass only a whole variable to a function that is not inlined")
         };
@@ -182,8 +187,7 @@ impl<'m> Shader<'_, 'm> {
         if is_resource(argument.ty()) {
             return self.load_resource(address);
         }
-        let is_whole = address.offset.known() == Some(0)
-            && matches!(&address.object.content, Content::Memory(it) if it.source == Some(ty));
+        let is_whole = address.offset.known() == Some(0) && address.descriptor.is_none();
         is_whole.then_some(address.object.variable).ok_or_else(partial)
     }
 }
@@ -191,7 +195,9 @@ impl<'m> Shader<'_, 'm> {
 /// Whether it is for another module to define.
 pub fn is_import(function: Function) -> bool {
     let name = function.name();
-    let is_built_in = ["llvm.", "LLVM.spv.", "__hlsl_"].iter().any(|start| name.starts_with(start))
+    let is_built_in = ["llvm.", "LLVM.spv.", "__hlsl_", "__cxa_guard_"]
+        .iter()
+        .any(|start| name.starts_with(start))
         || name.contains("__spirv_");
     !function.has_body() && !is_built_in
 }

@@ -11,6 +11,7 @@ use super::types::{IMAGES, SIGNED_IMAGE, parameters};
 use super::variables::Content;
 use crate::llvm::emit::{Emitter, Kind, Typed, ids};
 use crate::llvm::ir::Type;
+use crate::llvm::select::Selector;
 use crate::llvm::{Result, refusal};
 use crate::spirv::words::{Id, Opcode};
 
@@ -19,8 +20,10 @@ const SAMPLED: u32 = 1;
 const STORAGE: u32 = 2;
 
 pub struct Image {
-    /// Of each lane of a texel.
+    /// Of each lane of a texel, as the source has it.
     lane: Id,
+    /// As the image's type has it.
+    stored: Id,
     is_signed: bool,
     is_buffer: bool,
     is_sampled: bool,
@@ -31,7 +34,20 @@ pub struct Image {
     texel_bytes: Cell<u64>,
 }
 
-pub fn declare_type(out: &mut Emitter, texel: Id, numbers: &[u32]) -> Result<Id> {
+/// Vulkan's texels have at least 32 bits. Before 1.4, only their type can say that they are signed.
+fn stored_lane(out: &mut Emitter, lane: Id, is_signed: bool) -> Result<Id> {
+    match out.kind(lane) {
+        Kind::Float(..=32) => out.ty(Kind::Float(32)),
+        Kind::Int(..=32) if is_signed && !out.may_use(4) => {
+            out.ty(Kind::Other(Opcode::TypeInt, [32, 1].into()))
+        }
+        Kind::Int(..=32) => out.word_type(),
+        Kind::Int(_) => out.need(Capability::Int64ImageEXT).map(|()| lane),
+        _ => Err(refusal!("Vulkan's texels are of integers, halves or floats")),
+    }
+}
+
+pub fn declare_type(out: &mut Emitter, lane: Id, is_signed: bool, numbers: &[u32]) -> Result<Id> {
     use Capability::*;
     let malformed =
         || refusal!("an image takes a number's type, and then OpTypeImage's six literals");
@@ -41,9 +57,7 @@ pub fn declare_type(out: &mut Emitter, texel: Id, numbers: &[u32]) -> Result<Id>
     };
     let (dim, format) =
         Dim::from_u32(dim).zip(ImageFormat::from_u32(format)).ok_or_else(malformed)?;
-    if !matches!(out.kind(texel), Kind::Int(_) | Kind::Float(_)) {
-        return Err(malformed());
-    }
+    let texel = stored_lane(out, lane, is_signed)?;
     let by_use =
         |if_sampled, if_storage| Some(if sampled == STORAGE { if_storage } else { if_sampled });
     let capability = match dim {
@@ -61,20 +75,23 @@ pub fn declare_type(out: &mut Emitter, texel: Id, numbers: &[u32]) -> Result<Id>
 }
 
 impl Image {
-    /// `id` is what `ty` has been declared as.
-    pub fn of(ty: Type, id: Id, out: &Emitter) -> Option<Self> {
-        let (_, numbers) = IMAGES.iter().find_map(|name| parameters(ty, name))?;
-        let Kind::Other(_, operands) = out.kind(id) else { return None };
+    pub fn of<'m>(ty: Type<'m>, select: &mut Selector<'_, 'm>) -> Result<Option<Self>> {
+        let (id, given) = (select.ty(ty)?, IMAGES.iter().find_map(|name| parameters(ty, name)));
+        let (Some((types, numbers)), Kind::Other(_, operands)) = (given, select.out.kind(id))
+        else {
+            return Ok(None);
+        };
         let is_buffer = numbers[0] == Dim::DimBuffer as u32;
-        Some(Self {
-            lane: operands[0],
+        Ok(Some(Self {
+            lane: select.ty(types[0])?,
+            stored: operands[0],
             is_signed: parameters(ty, SIGNED_IMAGE).is_some(),
             is_buffer,
             is_sampled: numbers[4] == SAMPLED,
             has_format: numbers[5] != ImageFormat::Unknown as u32,
             is_linear: is_buffer || numbers[0] == Dim::Dim1D as u32 && numbers[2] == 0,
             texel_bytes: Cell::new(0),
-        })
+        }))
     }
 
     pub fn note_texel_size(&self, bytes: Option<u64>) {
@@ -99,17 +116,30 @@ impl Image {
         }
     }
 
-    /// Every integer type is unsigned, so a signed image says so at each access.
-    fn operands(&self, out: &mut Emitter, values: &[Typed]) -> Result<Vec<u32>> {
-        if self.is_signed && !out.may_use(4) {
-            return Err(refusal!(
-                "an image of signed integers needs SPIR-V 1.4; use -mtriple=spirv1.4-..."
-            ));
+    fn operands(&self, out: &mut Emitter, values: &[Typed]) -> Vec<u32> {
+        let extends =
+            (self.is_signed && out.may_use(4)).then_some(ImageOperands::SIGN_EXTEND.bits());
+        ids(values).into_iter().chain(extends).collect()
+    }
+
+    /// Between the source's lanes and those that are stored.
+    fn convert(&self, out: &mut Emitter, texel: Typed, ty: Id) -> Result<Typed> {
+        let opcode = match [self.lane, self.stored].map(|it| out.kind(it)) {
+            _ if texel.ty == ty => return Ok(texel),
+            [Kind::Float(_), _] => Opcode::FConvert,
+            [Kind::Int(32), _] => Opcode::Bitcast,
+            _ if self.is_signed => Opcode::SConvert,
+            _ => Opcode::UConvert,
+        };
+        out.op(opcode, ty, &[texel.id])
+    }
+
+    fn stored_type(&self, out: &mut Emitter, lanes: u32) -> Result<Id> {
+        match out.kind(self.stored) {
+            _ if lanes == 1 => Ok(self.stored),
+            Kind::Other(..) => out.ty(Kind::Other(Opcode::TypeVector, [self.stored, lanes].into())),
+            _ => out.ty(Kind::Vector(self.stored, lanes)),
         }
-        Ok(ids(values)
-            .into_iter()
-            .chain(self.is_signed.then_some(ImageOperands::SIGN_EXTEND.bits()))
-            .collect())
     }
 }
 
@@ -147,8 +177,11 @@ impl<'m> Shader<'_, 'm> {
         if !image.has_format && !image.is_sampled {
             out.need(Capability::StorageImageReadWithoutFormat)?;
         }
-        let (ty, operands) = (out.ty(Kind::Vector(image.lane, 4))?, image.operands(out, &values)?);
-        out.op(if image.is_sampled { Opcode::ImageFetch } else { Opcode::ImageRead }, ty, &operands)
+        let (stored, operands) = (image.stored_type(out, 4)?, image.operands(out, &values));
+        let opcode = if image.is_sampled { Opcode::ImageFetch } else { Opcode::ImageRead };
+        let (ty, texel) =
+            (out.ty(Kind::Vector(image.lane, 4))?, out.op(opcode, stored, &operands)?);
+        image.convert(out, texel, ty)
     }
 
     /// The type that `ty` is in the image's lanes, and the number of the first of them.
@@ -206,14 +239,16 @@ impl<'m> Shader<'_, 'm> {
                 out.op(Opcode::VectorInsertDynamic, whole.ty, &ids(&[whole, part, at]))
             })?;
         }
+        let out = &mut *self.select.out;
+        let stored = image.stored_type(out, out.lanes(texel.ty).1)?;
+        texel = image.convert(out, texel, stored)?;
         let values = [self.load_resource(address)?, self.coordinate(address)?, texel];
         let out = &mut *self.select.out;
         if !image.has_format {
             out.need(Capability::StorageImageWriteWithoutFormat)?;
         }
-        image
-            .operands(out, &values)
-            .and_then(|operands| out.statement(Opcode::ImageWrite, &operands))
+        let operands = image.operands(out, &values);
+        out.statement(Opcode::ImageWrite, &operands)
     }
 
     /// For an atomic.
@@ -226,7 +261,7 @@ impl<'m> Shader<'_, 'm> {
         }
         let out = &mut *self.select.out;
         let (ty, sample) =
-            (out.ty(Kind::Pointer(StorageClass::Image, image_of(address)?.lane))?, out.word(0)?);
+            (out.ty(Kind::Pointer(StorageClass::Image, image_of(address)?.stored))?, out.word(0)?);
         let pointer = out.op(Opcode::ImageTexelPointer, ty, &ids(&[image, coordinate, sample]))?;
         self.mark_if_non_uniform(address, pointer).map(|()| pointer)
     }

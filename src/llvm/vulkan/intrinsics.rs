@@ -4,9 +4,10 @@ use khronos::GlslStd450Op::{self, *};
 use khronos::{BuiltIn, MemorySemantics, Scope};
 
 use super::pointers::{Address, intrinsic_name};
+use super::types::has_long_vector;
 use super::{Shader, glsl};
-use crate::llvm::emit::{Kind, Typed};
-use crate::llvm::ir::{Instruction, Operation};
+use crate::llvm::emit::{Kind, Typed, ids};
+use crate::llvm::ir::Instruction;
 use crate::llvm::select::{has_odd_width, is_ignored, stem};
 use crate::llvm::{Result, refusal};
 use crate::spirv::words::{Id, Opcode};
@@ -96,7 +97,9 @@ impl<'m> Shader<'_, 'm> {
                 out.statement(Opcode::ControlBarrier, &[group, group, semantics]).map(|()| None)
             }
             _ if has_odd_width(call) => self.compute(call),
-            _ => match self.shader_function(call, name)? {
+            "__cxa_guard_acquire" | "__cxa_guard_release" => self.guard(call, name),
+            "spv.workgroup.size" => self.workgroup_size(call).map(Some),
+            _ => match self.shader_call(call, name)? {
                 None if symbol.starts_with("llvm.") => self.compute(call),
                 None => Err(refusal!("spirvane has no SPIR-V for the built-in function {symbol}")),
                 made => Ok(made),
@@ -104,31 +107,37 @@ impl<'m> Shader<'_, 'm> {
         }
     }
 
-    fn arguments(&mut self, call: Instruction<'m>) -> Result<(Id, Vec<Typed>)> {
-        let arguments = call.arguments().map(|it| self.operand(it)).collect::<Result<_>>()?;
-        Ok((self.select.type_of(call.value())?, arguments))
-    }
-
     /// None if the selector knows it as it is.
-    fn shader_function(&mut self, call: Instruction<'m>, name: &str) -> Result<Option<Typed>> {
-        if name == "spv.length"
-            && let Some(difference) = call.operand(0).as_instruction()
-            && difference.operation() == Operation::LLVMFSub
-        {
-            let ends = [self.operand(difference.operand(0))?, self.operand(difference.operand(1))?];
-            let ty = self.select.type_of(call.value())?;
-            return glsl::call(self.select.out, Distance, ty, &ends).map(Some);
-        }
+    fn shader_call(&mut self, call: Instruction<'m>, name: &str) -> Result<Option<Typed>> {
         if let Some(built_in) = look_up(&INPUTS, name) {
             return self.input(call, built_in).map(Some);
         }
-        let (ty, arguments) = self.arguments(call)?;
+        if name == "spv.length"
+            && let Some(made) = self.idiom(call)?
+        {
+            return Ok(Some(made));
+        }
+        let arguments: Vec<_> =
+            call.arguments().map(|it| self.operand(it)).collect::<Result<_>>()?;
+        let ty = self.select.type_of(call.value())?;
+        match has_long_vector(call) {
+            true => self.on_each_lane(name, ty, &arguments).map(Some),
+            false => self.shader_function(name, ty, &arguments),
+        }
+    }
+
+    pub(super) fn shader_function(
+        &mut self,
+        name: &str,
+        ty: Id,
+        arguments: &[Typed],
+    ) -> Result<Option<Typed>> {
         let out = &mut *self.select.out;
         let is_bool = out.lane_kind(ty) == Kind::Bool;
         if let Some(op) = look_up(&EXTENDED, name).filter(|_| !is_bool) {
-            return glsl::call(out, op, ty, &arguments).map(Some);
+            return glsl::call(out, op, ty, arguments).map(Some);
         }
-        Some(match (name, &arguments[..]) {
+        Some(match (name, arguments) {
             (_, &[number, default]) if name.contains("__spirv_SpecConstant") => {
                 out.specialization_constant(ty, number, default)
             }
@@ -160,13 +169,29 @@ impl<'m> Shader<'_, 'm> {
     }
 
     fn input(&mut self, call: Instruction<'m>, built_in: BuiltIn) -> Result<Typed> {
-        let (word, bits) = (
-            self.select.out.word_type()?,
-            self.select.type_of(call.value()).map(|ty| self.select.out.bits(ty))?,
-        );
-        let Some(lane) = call.arguments().next() else { return self.load_built_in(built_in, word) };
+        let word = self.select.out.word_type()?;
+        if call.arguments().next().is_none() {
+            return self.load_built_in(built_in, word);
+        }
         let triple = self.select.out.ty(Kind::Vector(word, 3))?;
-        let whole = self.load_built_in(built_in, triple)?;
+        self.load_built_in(built_in, triple).and_then(|whole| self.dimension(call, whole))
+    }
+
+    fn workgroup_size(&mut self, call: Instruction<'m>) -> Result<Typed> {
+        let sizes = self.workgroup_size.ok_or_else(|| {
+            refusal!("the workgroup's size is known only if all entry points have the same")
+        })?;
+        let out = &mut *self.select.out;
+        let lanes = [out.word(sizes[0])?, out.word(sizes[1])?, out.word(sizes[2])?];
+        let triple = out.ty(Kind::Vector(lanes[0].ty, 3))?;
+        let whole = out.constant(Opcode::ConstantComposite, triple, &ids(&lanes))?;
+        self.dimension(call, whole)
+    }
+
+    /// The lane that the call's argument asks for.
+    fn dimension(&mut self, call: Instruction<'m>, whole: Typed) -> Result<Typed> {
+        let (lane, ty) = (call.operand(0), self.select.type_of(call.value())?);
+        let (word, bits) = (self.select.out.word_type()?, self.select.out.bits(ty));
         let value = match lane.word() {
             Some(lane @ 0..3) => self.select.out.extract(whole, &[lane])?,
             Some(_) => return Err(refusal!("a dimension is 0, 1 or 2")),
@@ -175,6 +200,20 @@ impl<'m> Shader<'_, 'm> {
             })?,
         };
         self.select.out.resize(value, bits, false)
+    }
+
+    /// Around the first run of a static local's initializer. Each invocation has its own.
+    fn guard(&mut self, call: Instruction<'m>, name: &str) -> Result<Option<Typed>> {
+        let flag = self.pointer(call.operand(0))?;
+        let access = self.access(self.module.integer_type(8), 0, false);
+        if name.ends_with("release") {
+            let one =
+                self.select.ty(access.goal.ty).and_then(|ty| self.select.out.number(ty, 1))?;
+            return self.write(&flag, access, one).map(|()| None);
+        }
+        let (state, ty) = (self.read(&flag, access)?, self.select.type_of(call.value())?);
+        let is_first = self.select.out.test_number(Opcode::IEqual, state, 0)?;
+        self.select.out.bool_to_number(is_first, ty, 1).map(Some)
     }
 
     /// Vulkan has them for 32 bits only.

@@ -101,7 +101,7 @@ impl<'s, 'm> Shader<'s, 'm> {
             && !holds(shape, rest).unwrap_or(shape.source.is_some_and(Type::is_array))
         {
             return Err(refusal!(
-                "a shader cannot step outside what a parameter points at; make the function internal, and call it"
+                "the type that a parameter points at cannot be told; compile with -O0, or do not export the function"
             ));
         }
         let is_non_uniform = address.descriptor.is_some_and(|it| it.is_non_uniform);

@@ -1,15 +1,15 @@
-//! A vector of other than 2, 3 or 4 lanes is an array. LLVM's scalarizer leaves only moves of its lanes.
+//! A vector of other than 2, 3 or 4 lanes is an array. LLVM's scalarizer takes most
+//! instructions apart, and leaves moves of its lanes and the `llvm.spv.` intrinsics.
 
 use super::Shader;
 use crate::llvm::emit::{Emitter, Kind, Typed, ids};
 use crate::llvm::ir::{Instruction, Operation};
-use crate::llvm::{Result, refusal};
+use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::words::{Id, Opcode};
 
 impl<'m> Shader<'_, 'm> {
     pub(super) fn move_lanes(&mut self, instruction: Instruction<'m>) -> Result<Typed> {
         use Operation::*;
-        let unsupported = || refusal!("a shader can do that only to a vector of 2, 3 or 4 numbers");
         let (operation, first) = (instruction.operation(), instruction.operand(0));
         if !matches!(operation, LLVMExtractElement | LLVMInsertElement | LLVMBitCast) {
             return Err(unsupported());
@@ -26,6 +26,45 @@ impl<'m> Shader<'_, 'm> {
             _ => Err(unsupported()),
         }
     }
+
+    pub(super) fn on_each_lane(
+        &mut self,
+        name: &str,
+        ty: Id,
+        arguments: &[Typed],
+    ) -> Result<Typed> {
+        let out = &*self.select.out;
+        let (lane, is_long) = (lanes(out, ty).0, lanes(out, ty).1.is_some());
+        let count = arguments.iter().find_map(|it| lanes(out, it.ty).1).unwrap_or(1);
+        let mut results = Vec::new();
+        for at in 0..count {
+            let out = &mut *self.select.out;
+            let part = |&it: &Typed| lanes(out, it.ty).1.map_or(Ok(it), |_| out.extract(it, &[at]));
+            let parts: Vec<_> = arguments.iter().map(part).collect::<Result<_>>()?;
+            results.push(match self.shader_function(name, lane, &parts)? {
+                Some(made) => made,
+                None => self.select.computation(name, lane, &parts)?,
+            });
+        }
+        let out = &mut *self.select.out;
+        let mixes_lanes = ["spv.normalize", "spv.reflect", "spv.refract", "spv.faceforward"];
+        let join = match name {
+            _ if is_long && (count == 1 || !mixes_lanes.contains(&name)) => {
+                return out.op(Opcode::CompositeConstruct, ty, &ids(&results));
+            }
+            "spv.all" => Opcode::LogicalAnd,
+            "spv.any" => Opcode::LogicalOr,
+            "spv.fdot" => Opcode::FAdd,
+            "spv.sdot" | "spv.udot" => Opcode::IAdd,
+            _ if count == 1 => return Ok(results[0]),
+            _ => return Err(unsupported()),
+        };
+        results[1..].iter().try_fold(results[0], |all, &it| out.binary(join, all, it))
+    }
+}
+
+fn unsupported() -> Refusal {
+    refusal!("a shader can do that only to a vector of 2, 3 or 4 numbers")
 }
 
 /// The type of each lane, and how many there are unless it is a scalar.

@@ -7,11 +7,13 @@
 mod access;
 mod atomics;
 mod bindings;
+mod constant_buffers;
 mod control;
 mod copies;
 mod entry_points;
 mod functions;
 mod glsl;
+mod idioms;
 mod images;
 mod intrinsics;
 mod locate;
@@ -33,10 +35,10 @@ use khronos::{AddressingModel, BuiltIn, Capability, Decoration, MemoryModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::control::Body;
-pub use self::old_spelling::rename_intrinsics;
+pub use self::old_spelling::{rename_intrinsics, restore_intrinsics};
 use self::resources::Resources;
 use self::shapes::{Placement, Shape};
-use self::types::{Glsl, is_long_vector, is_reference};
+use self::types::{Glsl, has_long_vector, is_reference};
 use self::variables::Object;
 use super::emit::{Emitter, Typed};
 use super::ir::{Function, Global, Instruction, Module, Operation, Type};
@@ -49,6 +51,7 @@ struct Shader<'s, 'm> {
     select: Selector<'s, 'm>,
     /// Whether it is for other modules to link with.
     is_library: bool,
+    workgroup_size: Option<[u32; 3]>,
     shapes: FxHashMap<(Type<'m>, Placement), Rc<Shape<'m>>>,
     globals: FxHashMap<Global<'m>, Rc<Object<'m>>>,
     built_ins: FxHashMap<BuiltIn, Typed>,
@@ -77,6 +80,7 @@ pub fn translate(module: &mut Module, out: &mut Emitter, is_library: bool) -> Re
         module,
         select: Selector::new(module, out, &mut flavour),
         is_library: is_library || !has_entry_point,
+        workgroup_size: entry_points::workgroup_size(module),
         shapes: FxHashMap::default(),
         globals: FxHashMap::default(),
         built_ins: FxHashMap::default(),
@@ -133,23 +137,29 @@ impl<'m> Shader<'_, 'm> {
                 self.compare_pointers(instruction)?
             }
             LLVMPtrToInt => return Err(refusal!("a pointer in a shader has no address")),
-            _ => return self.compute(instruction),
+            _ => match self.idiom(instruction)? {
+                None => return self.compute(instruction),
+                Some(made) => made,
+            },
         }))
     }
 
     /// Has the selector do it.
     fn compute(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
-        let mut values = instruction.operands().chain([instruction.value()]);
-        if values.any(|it| is_long_vector(it.ty())) && !has_odd_width(instruction) {
+        use Operation::*;
+        let operation = instruction.operation();
+        if has_long_vector(instruction)
+            && !(has_odd_width(instruction)
+                || matches!(operation, LLVMExtractValue | LLVMInsertValue))
+        {
             return self.move_lanes(instruction).map(Some);
         }
         instruction.operands().try_for_each(|operand| self.bring(operand))?;
         let made = self.select.instruction(instruction)?;
         // A Vulkan device may fuse and reorder what LLVM may not without a flag.
-        use Operation::{LLVMFAdd, LLVMFMul, LLVMFSub};
         if let Some(made) = made
-            && matches!(instruction.operation(), LLVMFAdd | LLVMFSub | LLVMFMul)
-            && instruction.fast_math_flags() == 0
+            && matches!(operation, LLVMFAdd | LLVMFSub | LLVMFMul)
+            && !instruction.may_be_fused()
         {
             self.select.out.decorate(made.id, Decoration::NoContraction, &[])?;
         }

@@ -13,10 +13,16 @@ const RENAMED: &str = "LLVM.spv.resource.handlefrom";
 pub fn rename_intrinsics(mut input: Vec<u8>) -> Vec<u8> {
     let is_bitcode = input.starts_with(b"BC\xc0\xde") || input.starts_with(b"\xde\xc0\x17\x0b");
     let (mut used, mut declared) = (BTreeSet::new(), BTreeSet::new());
+    let (mut line, mut read) = (Line::default(), 0);
     for start in Vec::from_iter(memmem::find_iter(&input, INTRINSIC)) {
-        let line = input[..start].rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        let name = (!is_bitcode).then(|| name_after(line, &input[start..])).flatten();
-        let is_declaration = line.trim_ascii_start().starts_with(b"declare");
+        if let Some(end) = memchr::memrchr(b'\n', &input[read..start]) {
+            read += end + 1;
+            line = Line { start: read, ..Line::default() };
+        }
+        input[read..start].iter().for_each(|&byte| line.advance(byte));
+        read = start;
+        let name = (!is_bitcode).then(|| line.name_at(&input, start)).flatten();
+        let is_declaration = input[line.start..].trim_ascii_start().starts_with(b"declare");
         if is_bitcode || name.is_some() {
             input[start..][..RENAMED.len()].copy_from_slice(RENAMED.as_bytes());
         }
@@ -30,17 +36,36 @@ pub fn rename_intrinsics(mut input: Vec<u8>) -> Vec<u8> {
     input
 }
 
-/// The length of the global's name that `rest` starts with. None inside a string or a comment.
-fn name_after(line: &[u8], rest: &[u8]) -> Option<usize> {
-    let is_quoted = line.ends_with(b"@\"");
-    let before = if is_quoted { &line[..line.len() - 1] } else { line };
-    let pieces = Vec::from_iter(before.split(|&byte| byte == b'"'));
-    let is_code = pieces.len() % 2 == 1 && !pieces.iter().step_by(2).any(|it| it.contains(&b';'));
-    let is_end = |byte: &u8| match is_quoted {
-        true => *byte == b'"',
-        false => !byte.is_ascii_alphanumeric() && !b"-$._".contains(byte),
-    };
-    rest.iter().position(is_end).filter(|_| is_code && before.ends_with(b"@"))
+/// What has been read of a line.
+#[derive(Default)]
+struct Line {
+    start: usize,
+    is_in_string: bool,
+    is_in_comment: bool,
+}
+
+impl Line {
+    fn advance(&mut self, byte: u8) {
+        self.is_in_string ^= byte == b'"';
+        self.is_in_comment |= byte == b';' && !self.is_in_string;
+    }
+
+    /// The length of the global's name that starts there. None inside a string or a comment.
+    fn name_at(&self, input: &[u8], start: usize) -> Option<usize> {
+        let is_quoted = self.is_in_string;
+        let sigil: &[u8] = if is_quoted { b"@\"" } else { b"@" };
+        let is_end = |byte: &u8| match is_quoted {
+            true => *byte == b'"',
+            false => !byte.is_ascii_alphanumeric() && !b"-$._".contains(byte),
+        };
+        let is_name = !self.is_in_comment && input[..start].ends_with(sigil);
+        is_name.then(|| input[start..].iter().position(is_end))?
+    }
+}
+
+/// For a message that quotes the renamed input.
+pub fn restore_intrinsics(message: &str) -> String {
+    message.replace(RENAMED, &RENAMED.to_lowercase())
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::functions::is_import;
-use super::types::{holds_reference, is_long_vector};
+use super::types::{has_long_vector, holds_reference, is_long_vector};
 use crate::llvm::ir::{Function, Instruction, Module, Operation, Type};
 use crate::llvm::{Result, refusal};
 use crate::spirv::flow::postorder;
@@ -22,7 +22,7 @@ pub fn prepare(module: &mut Module) -> Result {
     }
     // Most modules need neither pass, and one reading tells.
     let mut all = module.functions().flat_map(Function::instructions);
-    if !all.any(|it| keeps_reference(it) || has_long_vector(it)) {
+    if !all.any(|it| keeps_reference(it) || needs_scalarizer(it)) {
         return Ok(());
     }
     drop(all);
@@ -31,8 +31,8 @@ pub fn prepare(module: &mut Module) -> Result {
             break;
         }
     }
-    let passes = c"expand-reductions,scalarizer<load-store>,dce";
-    module.simplify(passes, |it| it.instructions().any(has_long_vector));
+    let passes = c"lower-matrix-intrinsics<minimal>,expand-reductions,scalarizer<load-store>,dce";
+    module.simplify(passes, |it| it.instructions().any(needs_scalarizer));
     Ok(())
 }
 
@@ -40,9 +40,9 @@ fn keeps_reference(it: Instruction) -> bool {
     it.operation() == Operation::LLVMAlloca && holds_reference(it.element_type())
 }
 
-fn has_long_vector(it: Instruction) -> bool {
-    let value = if it.operation() == Operation::LLVMStore { it.operand(0) } else { it.value() };
-    is_long_vector(value.ty())
+fn needs_scalarizer(it: Instruction) -> bool {
+    let is_on_matrix = |it: Function| it.name().starts_with("llvm.matrix.");
+    has_long_vector(it) || it.called_function().is_some_and(is_on_matrix)
 }
 
 /// The functions, other than built-in ones, that each one calls, once for each call.

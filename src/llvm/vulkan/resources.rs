@@ -81,8 +81,7 @@ impl<'m> Shader<'_, 'm> {
     ) -> Result<(Content<'m>, StorageClass, Id)> {
         let Some((types, numbers)) = parameters(ty, BUFFER) else {
             let id = self.select.ty(ty)?;
-            let content =
-                Image::of(ty, id, self.select.out).map_or(Content::Opaque, Content::Image);
+            let content = Image::of(ty, &mut self.select)?.map_or(Content::Opaque, Content::Image);
             return Ok((content, StorageClass::UniformConstant, id));
         };
         let class = numbers.first().copied().and_then(StorageClass::from_u32);

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use khronos::{Decoration, StorageClass};
 
 use super::Shader;
+use super::constant_buffers::{ROW, Rows, clangs_size, peeled_array};
 use super::offsets::gcd;
 use super::types::{LAYOUT, PADDING, is_long_vector, parameters};
 use crate::llvm::ir::{self, Type};
@@ -22,7 +23,7 @@ pub enum Placement {
     /// The host does not see it.
     Plain,
     Buffer,
-    /// As in a buffer, but see [`Shader::packed_room`].
+    /// As in a buffer, but see [`super::constant_buffers`].
     ConstantBuffer,
 }
 
@@ -49,6 +50,10 @@ pub struct Shape<'m> {
     pub mirrors_plain: bool,
     /// Whether it is one of a vector's numbers, in a buffer.
     pub is_buffers_lane: bool,
+    /// The size of its widest number.
+    widest: u64,
+    /// In a constant buffer, how much larger clang takes it to be than the host does.
+    excess: u64,
     /// How many parts it has at all levels, counting an array's element once.
     count: usize,
     /// What the layout calculator is given. None if it cannot be in a buffer.
@@ -91,7 +96,14 @@ impl<'m> Shape<'m> {
                 members.iter().all(|it| it.shape.mirrors_plain),
             ),
         };
+        let widest = match &parts {
+            Parts::None => grain,
+            Parts::Row { element, .. } => element.widest,
+            Parts::Members(members) => members.iter().fold(1, |all, it| all.max(it.shape.widest)),
+        };
         Self {
+            widest,
+            excess: 0,
             source: None,
             id,
             size,
@@ -102,6 +114,11 @@ impl<'m> Shape<'m> {
             count,
             described,
         }
+    }
+
+    /// A bool that stands for an integer of `size` bytes.
+    pub fn of_bool(ty: Type<'m>, id: Id, size: u64) -> Self {
+        Self { source: Some(ty), ..Self::new(id, size, Parts::None, None) }
     }
 
     fn described(&self) -> Result<spirv::Type> {
@@ -147,7 +164,7 @@ impl<'m> Shader<'_, 'm> {
                 let shape = self.nested_shape(element, placement, depth)?;
                 let stride = match parameters(element, LAYOUT) {
                     Some(_) if placement == Placement::ConstantBuffer => {
-                        shape.size.next_multiple_of(16)
+                        shape.size.next_multiple_of(ROW)
                     }
                     Some(_) => shape.size,
                     None => self.room(element),
@@ -202,24 +219,31 @@ impl<'m> Shader<'_, 'm> {
         self.module.size_of(ty).unwrap_or(0)
     }
 
-    /// Clang pads a constant buffer as if a vector of three had no fourth lane, as HLSL says.
-    /// LLVM's data layout gives it one all the same, which would misalign what follows.
     fn packed_room(&self, ty: Type, placement: Placement) -> u64 {
-        match ty.lanes() {
-            Some(3) if placement == Placement::ConstantBuffer => self.room(ty) / 4 * 3,
-            _ => self.room(ty),
-        }
+        let room = self.room(ty);
+        if placement == Placement::ConstantBuffer { clangs_size(ty, room) } else { room }
     }
 
     /// Takes LLVM's stride and the host's.
     fn array(
         &mut self,
         ty: Type<'m>,
-        element: Rc<Shape<'m>>,
+        mut element: Rc<Shape<'m>>,
         length: Option<u64>,
-        [stride, host_stride]: [u64; 2],
+        [stride, mut host_stride]: [u64; 2],
         placement: Placement,
     ) -> Result<Shape<'m>> {
+        let mut excess = 0;
+        if placement == Placement::Buffer && !stride.is_multiple_of(element.widest) {
+            element = self.as_words(&element)?.into();
+        } else if let (Placement::ConstantBuffer, Some(source)) = (placement, element.source) {
+            let last = self.packed_room(source, placement).saturating_sub(element.excess);
+            if element.excess > 0 {
+                host_stride = last.next_multiple_of(ROW);
+            }
+            let others = host_stride.saturating_mul(length.unwrap_or(0).saturating_sub(1));
+            excess = self.room(ty).saturating_sub(others.saturating_add(last));
+        }
         let size = length.map_or(UNBOUNDED, |length| {
             stride.saturating_mul(length.saturating_sub(1)).saturating_add(element.size)
         });
@@ -232,7 +256,16 @@ impl<'m> Shader<'_, 'm> {
                 (id, Some(element.described()?.array(host_length, host_stride)))
             }
         };
-        Ok(Shape::new(id, size, Parts::Row { element, length, stride: stride.max(1) }, described))
+        let parts = Parts::Row { element, length, stride: stride.max(1) };
+        Ok(Shape { excess, ..Shape::new(id, size, parts, described) })
+    }
+
+    /// For a packed struct whose numbers Vulkan would find misaligned, as in `<{ float, double }>`.
+    fn as_words(&mut self, packed: &Shape<'m>) -> Result<Shape<'m>> {
+        let unit = gcd(packed.grain, 4);
+        let (word, length) = (self.module.integer_type(unit as u32 * 8), packed.size / unit);
+        let words = self.new_shape(word.array(length), Placement::Buffer, 0)?;
+        Ok(Shape { source: packed.source, mirrors_plain: false, ..words })
     }
 
     fn structure(
@@ -243,15 +276,22 @@ impl<'m> Shader<'_, 'm> {
         placement: Placement,
         depth: usize,
     ) -> Result<Shape<'m>> {
-        let (mut members, mut host_offsets, mut end) = (Vec::new(), Vec::new(), 0_u64);
+        let (mut members, mut host_offsets, mut rows) = (Vec::new(), Vec::new(), Rows::default());
+        let is_in_rows = is_packed && placement == Placement::ConstantBuffer;
         for (&part, number) in types.iter().zip(0..) {
-            let offset = self.module.offset_of(ty, number).unwrap_or(0);
-            if placement == Placement::Plain || parameters(part, PADDING).is_none() {
-                let shape = self.nested_shape(part, placement, depth)?;
-                members.push(Member { number, offset, shape });
-                host_offsets.push(if is_packed { end } else { offset });
+            let size = self.packed_room(part, placement);
+            if placement != Placement::Plain && parameters(part, PADDING).is_some() {
+                rows.pad(size);
+                continue;
             }
-            end = end.saturating_add(self.packed_room(part, placement));
+            let offset = self.module.offset_of(ty, number).unwrap_or(0);
+            let shape = self.nested_shape(part, placement, depth)?;
+            host_offsets.push(if is_in_rows {
+                rows.place(part, size, shape.excess)
+            } else {
+                offset
+            });
+            members.push(Member { number, offset, shape });
         }
         if placement == Placement::Plain {
             return Ok(Shape::new(
@@ -262,8 +302,15 @@ impl<'m> Shader<'_, 'm> {
             ));
         }
         let is_whole = members.len() == types.len();
+        let is_misaligned = |it: &Member| !it.offset.is_multiple_of(it.shape.widest);
+        let is_sized = members.iter().all(|it| it.shape.size < UNBOUNDED);
+        if placement == Placement::Buffer && is_sized && members.iter().any(is_misaligned) {
+            let packed = Shape::new(0, self.room(ty), Parts::Members(members), None);
+            return self.as_words(&Shape { source: Some(ty), ..packed });
+        }
+        let excess = if is_in_rows { self.room(ty).saturating_sub(rows.size()) } else { 0 };
         let shape = self.explicit_struct(Some(ty), members, &host_offsets, self.room(ty))?;
-        Ok(Shape { mirrors_plain: shape.mirrors_plain && is_whole, ..shape })
+        Ok(Shape { excess, mirrors_plain: shape.mirrors_plain && is_whole, ..shape })
     }
 
     /// `target("spirv.Layout", struct, size, offsets...)`.
@@ -358,17 +405,4 @@ impl<'m> Shader<'_, 'm> {
         }
         Ok(())
     }
-}
-
-/// Clang writes an array whose last element has no padding as `<{ [N x <{ T, padding }>], T }>`.
-/// Gives those two types, and the whole length.
-fn peeled_array<'m>(members: &[Type<'m>]) -> Option<([Type<'m>; 2], u64)> {
-    let &[array, last] = members else { return None };
-    let ir::Shape::Array(slot, length) = array.shape() else { return None };
-    let ir::Shape::Struct { members: Some(parts), is_packed: true, .. } = slot.shape() else {
-        return None;
-    };
-    let [element, padding] = parts[..] else { return None };
-    parameters(padding, PADDING).filter(|_| element == last)?;
-    Some(([element, padding], length.checked_add(1)?))
 }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{glsl, images};
 use crate::llvm::emit::{Emitter, Kind, Typed};
-use crate::llvm::ir::{Shape, Type};
+use crate::llvm::ir::{Instruction, Shape, Type};
 use crate::llvm::select::Flavour;
 use crate::llvm::{Result, refusal};
 use crate::spirv::words::{Id, Opcode};
@@ -57,6 +57,10 @@ pub fn is_long_vector(ty: Type) -> bool {
     ty.lanes().is_some_and(|lanes| !(2..=4).contains(&lanes))
 }
 
+pub fn has_long_vector(instruction: Instruction) -> bool {
+    instruction.operands().chain([instruction.value()]).any(|it| is_long_vector(it.ty()))
+}
+
 #[derive(Default)]
 pub struct Glsl {
     /// The ids that stand for each `spirv.Literal` until a `spirv.Type` takes it.
@@ -91,9 +95,11 @@ impl Flavour<'_> for Glsl {
             (LAYOUT, &[content], _) => Ok(content),
             // Nothing reads it. It only keeps the numbers of the members after it.
             (PADDING, [], _) => out.word_type(),
-            (_, &[texel], _) if IMAGES.contains(&name) => images::declare_type(out, texel, numbers),
+            (_, &[texel], _) if IMAGES.contains(&name) => {
+                images::declare_type(out, texel, name == SIGNED_IMAGE, numbers)
+            }
             ("spirv.SampledImage", &[texel], _) => {
-                let image = images::declare_type(out, texel, numbers)?;
+                let image = images::declare_type(out, texel, false, numbers)?;
                 out.ty(Kind::Other(Opcode::TypeSampledImage, [image].into()))
             }
             ("spirv.Sampler", [], []) => out.ty(Kind::Other(Opcode::TypeSampler, [].into())),

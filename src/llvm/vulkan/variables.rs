@@ -150,9 +150,14 @@ impl<'m> Shader<'_, 'm> {
                 "a shader cannot keep a pointer in memory, or a resource with other data or at a place that is not constant"
             ));
         }
-        let shape = self.global_shape(ty, class)?;
         let decorations = given_decorations(global)?;
         let built_in = built_in_among(&decorations).filter(|_| class == StorageClass::Input);
+        let mut shape = self.global_shape(ty, class)?;
+        // Clang keeps a bool in an i32.
+        if matches!(built_in, Some(BuiltIn::FrontFacing | BuiltIn::HelperInvocation)) {
+            let truth = self.module.integer_type(1);
+            shape = Shape::of_bool(truth, self.select.ty(truth)?, shape.size).into();
+        }
         let same = built_in.and_then(|it| self.built_ins.get(&it).copied());
         let variable = match same
             .filter(|it| self.select.out.pointer(it.ty).is_ok_and(|it| it.1 == shape.id))

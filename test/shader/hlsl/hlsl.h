@@ -6,6 +6,7 @@
 typedef unsigned int uint;
 typedef unsigned long uint64_t;
 VECTORS(float) VECTORS(int) VECTORS(uint) VECTORS(bool)
+typedef matrix<float, 3, 3> float3x3;
 
 #define ONE(T, name, builtin) BUILTIN(builtin) T name(T);
 #define TWO(T, name, builtin) BUILTIN(builtin) T name(T, T);
@@ -20,6 +21,8 @@ VECTORS(float) VECTORS(int) VECTORS(uint) VECTORS(bool)
     ONE(T, saturate, hlsl_elementwise_saturate) THREE(T, lerp, hlsl_lerp) THREE(T, mad, hlsl_mad)
 
 NUMBERS(int) NUMBERS(uint) FLOATS(float) FLOATS(float3) FLOATS(float4)
+typedef vector<float, 1> float1;
+ONE(float1, frac, hlsl_elementwise_frac)
 ONE(float3, normalize, hlsl_normalize)
 TWO(float3, cross, hlsl_crossf32)
 BUILTIN(hlsl_dot) float dot(float3, float3);
