@@ -39,8 +39,7 @@ need_python_hosts() {
             skipped+=("the Python tests in conda-forge's mlir-python-bindings, as there is no micromamba")
             return
         fi
-        say "installing with micromamba, into $conda: mlir-python-bindings"
-        micromamba create -y -q -p "$conda" -c conda-forge mlir-python-bindings=19.1.7 pip >&2
+        conda_install mlir-python mlir-python-bindings=19.1.7 pip
         "$conda/bin/python" -m pip install --quiet -r "$root/test/python/requirements.txt"
     fi
     python_hosts+=("$conda/bin/python" mlir)
