@@ -140,8 +140,13 @@ impl<'m> Selector<'_, 'm> {
                 let less = if name == "scmp" { SLessThan } else { ULessThan };
                 let (is_less, is_greater) =
                     (self.out.test(less, &[a, b])?, self.out.test(less, &[b, a])?);
-                let (rest, minus) =
-                    (self.out.bool_to_number(is_greater, ty, 1)?, self.out.number(ty, u64::MAX)?);
+                let rest = self.out.bool_to_number(is_greater, ty, 1)?;
+                // NVIDIA's Vulkan driver can fail to compile a select or a difference here.
+                if self.out.dialect == Dialect::Shader {
+                    let below = self.out.bool_to_number(is_less, ty, u64::MAX)?;
+                    return self.out.binary(BitwiseXor, rest, below);
+                }
+                let minus = self.out.number(ty, u64::MAX)?;
                 self.out.select(is_less, minus, rest)
             }
             ("frexp" | "modf" | "sincos", &[value]) => {
@@ -234,7 +239,7 @@ impl<'m> Selector<'_, 'm> {
         for (part, to) in parts.iter_mut().filter(|(_, to)| (8..last).contains(to)) {
             *part = self.out.with_number(Opcode::BitwiseAnd, *part, 0xff << *to)?;
         }
-        let merge = |all, &(part, _): &_| self.out.binary(Opcode::BitwiseOr, all, part);
+        let merge = |all, &(part, _): &_| self.join_disjoint(all, part);
         parts[1..].iter().try_fold(parts[0].0, merge)
     }
 
@@ -251,7 +256,13 @@ impl<'m> Selector<'_, 'm> {
         let kept = self.out.binary(near.0, near.1, amount)?;
         let started = self.out.with_number(far.0, far.1, 1)?;
         let entered = self.out.binary(far.0, started, rest)?;
-        self.out.binary(Opcode::BitwiseOr, kept, entered)
+        self.join_disjoint(kept, entered)
+    }
+
+    /// NVIDIA's Vulkan driver miscompiles an `or` that swaps the bytes of 16 bits, but not a sum.
+    fn join_disjoint(&mut self, a: Typed, b: Typed) -> Result<Typed> {
+        let is_at_risk = self.out.dialect == Dialect::Shader && self.out.bits(a.ty) == 16;
+        self.out.binary(if is_at_risk { Opcode::IAdd } else { Opcode::BitwiseOr }, a, b)
     }
 
     /// The wrapped result, and whether it has wrapped.
