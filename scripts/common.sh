@@ -101,7 +101,7 @@ need_spirv_tools() {
         die "CI needs micromamba, to install a current spirv-val"
     else
         need_packages spirv-tools glslang-tools
-        skipped+=("validation by a current spirv-val, as there is no micromamba; the system's was used")
+        skipped+=("validation by a current spirv-val, and upstream's tests that need one, as there is no micromamba")
     fi
 }
 

@@ -69,11 +69,12 @@ def check_values(source, before, after, folder):
 def check(name, source, targets, folder):
     path = folder / name
     path.write_text(source)
-    refused = re.match(r"// The dialect lacks (\w+)(?:, which is for (\S+))?\.\n", source)
+    refused = re.match(r"// The dialect lacks (\w+)\.\n", source)
     before, after = [], []
     for target in targets:
         for binary in binaries(path, target):
-            if refused and refused[2] in [None, target]:
+            # Whether it is there can depend on the target, and on glslang's version.
+            if refused and refused[1] in output_of("spirv-dis", "-", data=binary).decode().split():
                 check_refused(binary, refused[1])
             else:
                 before.append(binary)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -42,6 +43,11 @@ class Suffixes(set):
 
 def output_of(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def is_old(validator):
+    """Upstream's tests give it folders, which Debian's cannot read."""
+    return bool(re.search(r"Tools v?20(1\d|2[0-5])\.", output_of(validator, "--version")))
 
 
 def write_tools(folder, commands):
@@ -98,6 +104,11 @@ def configure(config, lit_config):
         if path := shutil.which(name, path=search):
             commands[name] = [path]
     config.spirv_tools_tests = "spirv-val" in commands
+    if config.spirv_tools_tests and tests != own_tests and is_old(*commands["spirv-val"]):
+        lit_config.warning(
+            "spirv-val is too old for upstream's tests; their uses of it are skipped"
+        )
+        config.spirv_tools_tests = False
     if config.spirv_tools_tests:
         config.available_features.update(["spirv-tools", "spirv-as", "spirv-dis"])
 
@@ -118,6 +129,7 @@ def add_own_tools(config, lit_config, commands):
     commands["run-shader"] = [sys.executable, ROOT / "test/support/run_shader.py"]
     commands["vulkan-run"] = [RELEASE / "examples/vulkan-run"]
     config.environment["XDG_RUNTIME_DIR"] = config.test_exec_root
+    config.environment["CARGO_TARGET_DIR"] = str(TARGET)
 
     drivers = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
     if drivers and (RELEASE / "examples/vulkan-run").exists():

@@ -1,4 +1,4 @@
-// The dialect lacks OpDemoteToHelperInvocation, which is for vulkan1.3.
+// The dialect lacks OpDemoteToHelperInvocation.
 #version 450
 precision mediump float;
 layout(binding = 0) uniform sampler2D albedo;
