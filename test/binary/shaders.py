@@ -36,6 +36,10 @@ def rewritten(binary, target):
     return binary
 
 
+def has_instruction(binary, instruction):
+    return instruction in output_of("spirv-dis", "-", data=binary).decode().split()
+
+
 def check_refused(binary, instruction):
     command = ["mlir-translate", "--deserialize-spirv"]
     error = subprocess.run(command, input=binary, capture_output=True, check=False).stderr.decode()
@@ -69,12 +73,11 @@ def check_values(source, before, after, folder):
 def check(name, source, targets, folder):
     path = folder / name
     path.write_text(source)
-    refused = re.match(r"// The dialect lacks (\w+)\.\n", source)
+    refused = re.match(r"// The dialect lacks (\w+)(, where glslang emits it)?\.\n", source)
     before, after = [], []
     for target in targets:
         for binary in binaries(path, target):
-            # Whether it is there can depend on the target, and on glslang's version.
-            if refused and refused[1] in output_of("spirv-dis", "-", data=binary).decode().split():
+            if refused and (not refused[2] or has_instruction(binary, refused[1])):
                 check_refused(binary, refused[1])
             else:
                 before.append(binary)

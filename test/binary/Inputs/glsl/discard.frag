@@ -1,4 +1,4 @@
-// The dialect lacks OpDemoteToHelperInvocation.
+// The dialect lacks OpDemoteToHelperInvocation, where glslang emits it.
 #version 450
 precision mediump float;
 layout(binding = 0) uniform sampler2D albedo;
