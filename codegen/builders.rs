@@ -24,7 +24,8 @@ fn write_builder(code: &mut String, pass: Record) -> Result<()> {
         let (rust_type, text) = match option.str_value("type")? {
             "bool" => ("bool".into(), "value"),
             "int" => ("i32".into(), "value"),
-            _ => (write_choice(code, option)?, "value.name()"),
+            _ if option.subclass_of("Choice") => (write_choice(code, option)?, "value.name()"),
+            _ => ("impl std::fmt::Display".into(), "value"),
         };
         defaults.push(default);
         writeln!(

@@ -105,6 +105,20 @@ need_spirv_tools() {
     fi
 }
 
+# Debian's lavapipe miscompiles some loops and lacks cooperative matrices, so prefer conda-forge's.
+need_lavapipe() {
+    need_packages libvulkan1
+    [[ -d $target/tools/lavapipe/share/vulkan ]] && return
+    if have micromamba; then
+        conda_install lavapipe 'mesa-lavapipe>=26'
+    elif [[ ${CI:-} == true ]]; then
+        die "CI needs micromamba, to install a current lavapipe"
+    else
+        need_packages mesa-vulkan-drivers
+        skipped+=("the tests that need a current lavapipe, as there is no micromamba")
+    fi
+}
+
 # PoCL runs OpenCL kernels on the CPU. It reads SPIR-V by running the llvm-spirv beside it.
 need_opencl() {
     [[ -f $target/tools/opencl/etc/OpenCL/vendors/pocl.icd ]] && return

@@ -48,7 +48,9 @@ need_python_hosts() {
 # Installs $3 for the interpreter $1, and runs pytest from another folder on the bindings $2.
 test_python() {
     pip_with_cargo "$1" install --force-reinstall --no-deps "$3"
-    local drivers=(/usr/share/vulkan/icd.d/lvp_icd*.json)
+    local drivers
+    mapfile -t drivers < <(compgen -G "$target/tools/lavapipe/share/vulkan/icd.d/lvp_icd*.json" ||
+        compgen -G "/usr/share/vulkan/icd.d/lvp_icd*.json")
     (cd "$target" && SPIRVANE_HOST=$2 PATH=$target/tools/spirv/bin:$PATH PYTHONDONTWRITEBYTECODE=1 \
         XDG_RUNTIME_DIR=$target VK_ICD_FILENAMES=${drivers[0]} \
         "$1" -m pytest --quiet -p no:cacheprovider "$root/test/python")

@@ -15,6 +15,8 @@ mod binary;
 mod blocks;
 #[cfg(feature = "passes")]
 mod host;
+#[cfg(feature = "passes")]
+mod kernel;
 #[cfg(feature = "llvm")]
 mod llvm;
 #[cfg(feature = "passes")]
@@ -34,6 +36,8 @@ pub use api::{Error, layout, words};
 #[cfg(feature = "mlir")]
 #[doc(hidden)]
 pub use host::commands;
+#[cfg(feature = "mlir")]
+pub use kernel::CompileOptions;
 #[cfg(feature = "llvm")]
 #[doc(hidden)]
 pub use llvm::commands as llvm_commands;

@@ -48,16 +48,25 @@ def SpirvaneLowerMemRef : Pass<"spirvane-lower-memref"> {
   let summary = "Lower whole kernels, leaving no memref and no cast";
 }
 
+defvar kernelOptions = [
+  Option<"target", "target", "std::string", "\"vulkan1.1\"",
+         "For input with no spirv.target_env: a Vulkan version and features, as in vulkan1.2+int64, or the path of a profile">,
+  Option<"fastMath", "fast-math", "bool", "false",
+         "Treat every float op as if it had every fastmath flag">
+];
+
 def SpirvaneIsolateKernels : Pass<"spirvane-isolate-kernels", "mlir::ModuleOp"> {
   let summary = "Keep only the kernels, in one gpu.module that has a target";
-  let options = [
-    Choice<"target", "target", ["vulkan1.1", "vulkan1.2", "vulkan1.3"],
-           "For input with no spirv.target_env: vulkan1.1, vulkan1.2 or vulkan1.3">
-  ];
+  let options = kernelOptions;
 }
 
 def SpirvaneFinishModule : Pass<"spirvane-finish-module", "mlir::ModuleOp"> {
-  let summary = "Give the spirv.module its interfaces and exactly what it requires";
+  let summary = "Make lowered kernels a spirv.module that declares exactly what it requires";
+}
+
+def SpirvaneVulkanPipeline : Pass<"spirvane-vulkan-pipeline", "mlir::ModuleOp"> {
+  let summary = "Compile GPU kernels to one spirv.module for Vulkan";
+  let options = kernelOptions;
 }
 
 #endif // SPIRVANE_PASSES_TD

@@ -6,6 +6,7 @@ use melior::ir::Module;
 use super::Error;
 use super::pass::Target;
 use crate::host::commands::{self, on_module};
+use crate::kernel::{CompileOptions, Compiler};
 
 /// What a host needs to run some kernels.
 #[derive(Clone, Debug)]
@@ -17,8 +18,8 @@ pub struct Compiled {
     pub reflection: String,
 }
 
-/// Compiles the `gpu.module`s in `module`, which stays as it is. `target` is for
-/// kernels that have no `spirv.target_env`.
+/// Compiles the `gpu.module`s in `module`, which stays as it is. It takes
+/// [`CompileOptions`], or just a [`Target`].
 ///
 /// ```
 /// use melior::{Context, dialect::DialectRegistry, ir::Module, utility};
@@ -37,11 +38,16 @@ pub struct Compiled {
 /// assert!(spirvane::serialize(&read)?.starts_with(&[0x03, 0x02, 0x23, 0x07]));
 /// # Ok::<(), spirvane::Error>(())
 /// ```
-pub fn compile(module: &Module, target: Target) -> Result<Compiled, Error> {
-    let compiled = on_module(module, None, |context, root| {
-        commands::compile_in_place(context, *root.copy(), target.name(), false)
-    });
-    compiled.map(|(binary, reflection)| Compiled { binary, reflection }).map_err(Error)
+pub fn compile(module: &Module, options: impl Into<CompileOptions>) -> Result<Compiled, Error> {
+    let compiler = Compiler::new(&options.into()).map_err(Error)?;
+    let compiled = on_module(module, None, |context, root| compiler.compile(context, *root.copy()));
+    compiled.map(|it| Compiled { binary: it.binary, reflection: it.reflection }).map_err(Error)
+}
+
+impl From<Target> for CompileOptions {
+    fn from(target: Target) -> Self {
+        Self::new(target)
+    }
 }
 
 /// The binary of the one `spirv.module` in `module`.

@@ -22,6 +22,22 @@ use crate::host::commands::{melior_pass, register_all};
 
 include!(concat!(env!("OUT_DIR"), "/builders.rs"));
 
+/// What every device of a Vulkan version has. Wherever one is taken, so is the text that
+/// `spirvane compile --target` takes, such as `"vulkan1.2+int64"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[non_exhaustive]
+pub enum Target {
+    /// `vulkan1.1`.
+    #[strum(to_string = "vulkan1.1")]
+    Vulkan1_1,
+    /// `vulkan1.2`.
+    #[strum(to_string = "vulkan1.2")]
+    Vulkan1_2,
+    /// `vulkan1.3`.
+    #[strum(to_string = "vulkan1.3")]
+    Vulkan1_3,
+}
+
 /// Lets textual pipelines name upstream's passes and spirvane's, which take the place of
 /// upstream's of the same names. Call it before any thread parses a pipeline.
 pub fn register() {

@@ -21,8 +21,11 @@ pub struct Arguments {
     #[arg(short, long, default_value = "-")]
     output: PathBuf,
     /// The target, for input that has no spirv.target_env
-    #[arg(long, default_value = "vulkan1.1", value_parser = ["vulkan1.1", "vulkan1.2", "vulkan1.3"])]
+    #[arg(long, default_value = "vulkan1.1")]
     target: String,
+    /// Treat every float op as if it had fastmath<fast>
+    #[arg(long)]
+    fast_math: bool,
     /// What to write
     #[arg(long, value_enum, default_value = "spv")]
     emit: Emit,
@@ -31,7 +34,9 @@ pub struct Arguments {
     reflect: Option<PathBuf>,
 }
 
-pub fn run(Arguments { input, output, target, emit, reflect }: Arguments) -> Result<(), Failure> {
+pub fn run(
+    Arguments { input, output, target, fast_math, emit, reflect }: Arguments,
+) -> Result<(), Failure> {
     if emit == Emit::Spv {
         refuse_terminal(&output)?;
     }
@@ -41,7 +46,7 @@ pub fn run(Arguments { input, output, target, emit, reflect }: Arguments) -> Res
     let compiled = spirvane::commands::compile(
         read(&input)?,
         &input.to_string_lossy(),
-        &target,
+        &spirvane::CompileOptions::new(target).fast_math(fast_math),
         emit == Emit::Mlir,
     );
     let (code, reflection) = compiled.map_err(Failure::Diagnostics)?;

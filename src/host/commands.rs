@@ -8,21 +8,28 @@ use mlir_sys::*;
 use super::instance::Entry;
 pub use super::main_loops::{opt_main, translate_main};
 use super::{external, registry, work};
-use crate::binary::{ReadOptions, WriteOptions, deserialize_into, serialize};
+use crate::binary::{ReadOptions, deserialize_into};
+pub use crate::kernel::CompileOptions;
+use crate::kernel::Compiler;
 use crate::mlir::{Catcher, Context, Failure, Op};
 use crate::passes::survey;
-use crate::passes::vulkan::verify_functions;
-use crate::reflection;
 use crate::spirv::words::Binary;
 
 /// Compiles the kernels in a file. Gives their binary, or else their text, and their reflection.
 pub fn compile(
     input: Vec<u8>,
     name: &str,
-    target: &str,
+    options: &CompileOptions,
     as_text: bool,
 ) -> Result<(Vec<u8>, String), String> {
-    on_file(input, name, |context, root| compile_in_place(context, root, target, as_text))
+    let compiler = Compiler::new(options)?;
+    on_file(input, name, |context, root| {
+        let compiled = compiler.compile(context, root)?;
+        if as_text {
+            compiled.replace(context, root)?;
+        }
+        Ok((if as_text { root.text() } else { compiled.binary }, compiled.reflection))
+    })
 }
 
 /// Describes the buffers in a file.
@@ -87,30 +94,6 @@ pub(crate) fn read_binary<'c>(
         deserialize_into(context, root, binary, options)
     })?;
     Ok(module)
-}
-
-pub(crate) fn compile_in_place<'c>(
-    context: &Context<'c>,
-    root: Op<'c>,
-    target: &str,
-    as_text: bool,
-) -> Result<(Vec<u8>, String), Failure> {
-    register_all_passes();
-    // SAFETY: the manager lives within this block, and the op is ours to change.
-    let outcome = unsafe {
-        let manager = mlirPassManagerCreate(mlirOperationGetContext(root.to_raw()));
-        mlirPassManagerEnableVerifier(manager, false);
-        let added =
-            external::add_pipeline(mlirPassManagerGetAsOpPassManager(manager), vec![target.into()]);
-        let outcome = added.map(|_| mlirPassManagerRunOnOp(manager, root.to_raw()));
-        mlirPassManagerDestroy(manager);
-        outcome
-    };
-    Failure::unless(outcome.map_err(|cause| root.fail(cause))?.value != 0)?;
-    root.children().try_for_each(verify_functions)?;
-    let code =
-        if as_text { root.text() } else { serialize(context, root, WriteOptions::default())? };
-    Ok((code, root.string(reflection::ATTRIBUTE).unwrap_or_default().into_owned()))
 }
 
 pub(crate) fn melior_pass(argument: &str, values: Vec<String>) -> melior::pass::Pass {

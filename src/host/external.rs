@@ -1,14 +1,12 @@
 //! Our passes as the C API's external passes, for a pass manager that the host owns.
 
 use std::ffi::c_void;
-use std::mem;
 
 use mlir_sys::*;
 
 use super::instance::{Entry, Instance};
 use crate::mlir::Op;
-use crate::mlir::text::{self, borrow};
-use crate::passes::vulkan::{PIPELINE, Step};
+use crate::mlir::text::borrow;
 
 struct External {
     entry: &'static Entry,
@@ -30,8 +28,11 @@ pub fn dependent_dialects() -> Vec<MlirDialectHandle> {
     return unsafe {
         vec![
             mlirGetDialectHandle__arith__(),
+            mlirGetDialectHandle__math__(),
+            mlirGetDialectHandle__memref__(),
             mlirGetDialectHandle__scf__(),
             mlirGetDialectHandle__spirv__(),
+            mlirGetDialectHandle__vector__(),
         ]
     };
     #[cfg(not(feature = "mlir"))]
@@ -93,59 +94,4 @@ unsafe extern "C" fn run(op: MlirOperation, pass: MlirExternalPass, external: *m
             mlirExternalPassSignalFailure(pass);
         }
     }
-}
-
-/// Adds the Vulkan pipeline, with the options of its first pass. Gives the optional passes that the host lacks.
-///
-/// # Safety
-/// The manager must be alive, and this thread's.
-pub unsafe fn add_pipeline(
-    manager: MlirOpPassManager,
-    mut options: Vec<String>,
-) -> Result<Vec<&'static str>, String> {
-    let mut lacking = Vec::new();
-    for &(anchor, steps) in PIPELINE {
-        // SAFETY: the manager is alive, takes each pass over, and copies the strings.
-        unsafe {
-            let manager = anchor
-                .map_or(manager, |anchor| mlirOpPassManagerGetNestedUnder(manager, borrow(anchor)));
-            for &step in steps {
-                if let Step::Ours(name) = step {
-                    let entry = Entry::named(name).expect("the pipeline names our passes");
-                    mlirOpPassManagerAddOwnedPass(manager, create(entry, mem::take(&mut options)));
-                } else if !add_registered(manager, step)? {
-                    let Step::Optional(_) = step else {
-                        return Err(format!(
-                            "this MLIR lacks the pass '{}', which compiling kernels needs",
-                            step.name()
-                        ));
-                    };
-                    lacking.push(step.name());
-                }
-            }
-        }
-    }
-    Ok(lacking)
-}
-
-/// False if the host has no such pass.
-///
-/// # Safety
-/// As for [`add_pipeline`].
-unsafe fn add_registered(manager: MlirOpPassManager, step: Step) -> Result<bool, String> {
-    let mut is_added = false;
-    let error = text::collect(|write, data| {
-        // SAFETY: the manager is alive, and `collect` gives a callback with its matching data.
-        let added =
-            unsafe { mlirOpPassManagerAddPipeline(manager, borrow(step.text()), write, data) };
-        is_added = added.value != 0;
-    });
-    if is_added || error.contains("does not refer to a registered pass") {
-        return Ok(is_added);
-    }
-    Err(format!(
-        "cannot add '{}', which needs a pass manager for 'builtin.module': {}",
-        step.name(),
-        error.trim()
-    ))
 }

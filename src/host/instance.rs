@@ -3,14 +3,13 @@
 use mlir_sys::{MlirOperation, mlirOperationGetContext};
 
 use super::work::contain;
+use crate::kernel::{FinishModule, IsolateKernels, LowerMemRef, VulkanPipeline};
 use crate::mlir::{Context, Failure, Op};
-use crate::passes::vulkan::{FinishModule, IsolateKernels};
 use crate::passes::{
-    CompositeLayout, Declaration, DecorateLayout, LowerMemRef, MapStorageClass, MemRefToSpirv,
-    Options, Pass,
+    CompositeLayout, Declaration, DecorateLayout, MapStorageClass, MemRefToSpirv, Options, Pass,
 };
 
-pub static PASSES: [Entry; 7] = [
+pub static PASSES: [Entry; 8] = [
     Entry::of::<MapStorageClass>(),
     Entry::of::<MemRefToSpirv>(),
     Entry::of::<CompositeLayout>(),
@@ -18,6 +17,7 @@ pub static PASSES: [Entry; 7] = [
     Entry::of::<LowerMemRef>(),
     Entry::of::<IsolateKernels>(),
     Entry::of::<FinishModule>(),
+    Entry::of::<VulkanPipeline>(),
 ];
 
 type Run = Box<dyn Fn(&Context<'static>, Op<'static>) -> Result<(), Failure>>;

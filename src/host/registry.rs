@@ -9,30 +9,14 @@ use mlir_sys::{MlirOperation, MlirStringCallback, MlirStringRef};
 use super::instance::{Entry, Instance, PASSES};
 use super::shim;
 use crate::mlir::text::{borrow, bytes};
-use crate::passes::{OptionKind, vulkan};
+use crate::passes::OptionKind;
 
 /// Registers our passes in place of upstream's of the same names, so it comes after those are
 /// registered, if they are. `cmake/include/spirvane.h` declares it.
 #[unsafe(no_mangle)]
 pub extern "C" fn spirvaneRegisterPasses() {
     static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        PASSES.iter().for_each(register);
-        let (name, summary) = (borrow(vulkan::PIPELINE_NAME), borrow(vulkan::PIPELINE_SUMMARY));
-        // SAFETY: the shim copies the three strings.
-        unsafe {
-            shim::spirvaneRegisterPipeline(
-                name,
-                summary,
-                borrow(&vulkan::pipeline_text(is_registered)),
-            )
-        }
-    });
-}
-
-fn is_registered(argument: &str) -> bool {
-    // SAFETY: the shim only reads the string.
-    unsafe { shim::spirvaneHasPass(borrow(argument)) }
+    ONCE.call_once(|| PASSES.iter().for_each(register));
 }
 
 /// `mlir::PassPluginLibraryInfo`.

@@ -2,13 +2,13 @@
 
 use std::ffi::CStr;
 
-use super::emit::{Dialect, Emitter};
-pub use super::extensions::Extensions;
 use super::ir::{Function, Module};
 pub use super::opencl::{Contraction, Options};
 pub use super::reverse::{Environment, Options as ReverseOptions};
 use super::triple::Triple;
 use super::{Refusal, opencl, refusal, vulkan};
+pub use crate::spirv::module::Extensions;
+use crate::spirv::module::{Dialect, Emitter};
 use crate::spirv::words::Binary;
 use crate::spirv::{Version, assembly, text};
 

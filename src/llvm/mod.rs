@@ -1,12 +1,10 @@
 //! LLVM IR to SPIR-V, and back.
 //!
-//! [`select`] is the instruction selector, which makes SPIR-V through [`emit`]. What is OpenCL's
+//! [`select`] is the instruction selector, which makes SPIR-V through [`crate::spirv::module`]. What is OpenCL's
 //! alone, its built-in functions and kernel metadata, is in [`opencl`], whose tables [`reverse`] reads too.
 //! What a shader needs is in [`vulkan`].
 
 pub mod commands;
-mod emit;
-mod extensions;
 mod ir;
 mod opencl;
 mod reverse;
@@ -17,11 +15,7 @@ mod vulkan;
 /// How the name of the function that stands for `llvm.bswap` starts.
 const BYTE_SWAP: &str = "spirv.llvm_bswap_";
 
-/// Why something cannot be translated. The function to blame is named further out.
-#[derive(Debug)]
-pub struct Refusal(String);
-
-type Result<T = (), E = Refusal> = std::result::Result<T, E>;
+use crate::spirv::module::{Refusal, Result, refusal};
 
 impl Refusal {
     fn at(self, instruction: ir::Instruction) -> Self {
@@ -36,14 +30,3 @@ impl Refusal {
         Self(format!("in @{}: {}", String::from_utf8_lossy(global.value().name()), self.0))
     }
 }
-
-impl<E: std::error::Error> From<E> for Refusal {
-    fn from(error: E) -> Self {
-        Self(error.to_string())
-    }
-}
-
-macro_rules! refusal {
-    ($($format:tt)*) => { $crate::llvm::Refusal(format!($($format)*)) };
-}
-use refusal;

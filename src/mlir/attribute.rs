@@ -18,6 +18,10 @@ pub enum AttributeParts<'c> {
 
 pub trait AttributeExt<'c>: Sized {
     fn integer(ty: Type<'c>, value: i64) -> Self;
+    /// The nearest number of the float type `ty`.
+    fn float(ty: Type<'c>, value: f64) -> Self;
+    /// This number in every lane, if `ty` is a vector of its type. Otherwise it is itself.
+    fn splat(self, ty: Type<'c>) -> Self;
     fn of_type(ty: Type<'c>) -> Self;
     /// None unless it is an integer whose value fits. True is 1.
     fn to_integer(self) -> Option<i64>;
@@ -41,6 +45,21 @@ pub trait AttributeExt<'c>: Sized {
 impl<'c> AttributeExt<'c> for Attribute<'c> {
     fn integer(ty: Type<'c>, value: i64) -> Self {
         IntegerAttribute::new(ty, value).into()
+    }
+
+    fn float(ty: Type<'c>, value: f64) -> Self {
+        assert!(ty.is_float(), "a float attribute has a float type");
+        let ty = ty.to_raw();
+        // SAFETY: it is a float type.
+        unsafe { Self::from_raw(mlirFloatAttrDoubleGet(mlirTypeGetContext(ty), ty, value)) }
+    }
+
+    fn splat(self, ty: Type<'c>) -> Self {
+        if !ty.is_vector() || ty.lanes().is_none_or(|(lane, _)| lane != self.r#type()) {
+            return self;
+        }
+        // SAFETY: the vector's shape is static, and its lanes are of this number's type.
+        unsafe { Self::from_raw(mlirDenseElementsAttrSplatGet(ty.to_raw(), self.to_raw())) }
     }
 
     fn of_type(ty: Type<'c>) -> Self {

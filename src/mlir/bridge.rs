@@ -9,7 +9,8 @@ use melior::ir::{Attribute, Type, TypeLike};
 use rustc_hash::FxHashMap;
 
 use super::shim::{SHIM, Shim};
-use super::{Context, Printed, TypeExt, text};
+use super::{Context, Op, Printed, TypeExt, text};
+use crate::spirv::syntax::Syntax;
 use crate::spirv::{self, Scalar, StorageClass, Target, TypeLimit};
 
 /// Unwinds to the host's door when it has no shim to make a type that a pass is committed to.
@@ -37,6 +38,7 @@ pub(super) struct Bridge<'c> {
     read: RefCell<FxHashMap<Type<'c>, Result<spirv::Type, TypeLimit>>>,
     written: RefCell<FxHashMap<spirv::Type, Type<'c>>>,
     classes: RefCell<FxHashMap<Attribute<'c>, Option<StorageClass>>>,
+    syntax: RefCell<FxHashMap<Attribute<'c>, Rc<Syntax>>>,
     targets: RefCell<FxHashMap<Attribute<'c>, Option<Rc<Target>>>>,
 }
 
@@ -138,11 +140,21 @@ impl<'c> Context<'c> {
         bytes
     }
 
+    /// The parts of a dialect's attribute, for which the C API has only text.
+    pub fn syntax(&self, attribute: Attribute<'c>) -> Rc<Syntax> {
+        let parse = || Rc::new(Syntax::parse(&attribute.text()));
+        self.bridge.syntax.borrow_mut().entry(attribute).or_insert_with(parse).clone()
+    }
+
+    /// As [`Self::syntax`], for an op's attribute. One that is absent has no parts.
+    pub fn syntax_of(&self, op: Op<'c>, name: &str) -> Rc<Syntax> {
+        op.attribute(name).map_or_else(Rc::default, |attribute| self.syntax(attribute))
+    }
+
     /// None if `space` is no `#spirv.storage_class`.
     pub fn storage_class(&self, space: Attribute<'c>) -> Option<StorageClass> {
-        *self.bridge.classes.borrow_mut().entry(space).or_insert_with(|| {
-            space.text().strip_prefix("#spirv.storage_class<")?.strip_suffix('>')?.parse().ok()
-        })
+        let read = || self.syntax(space).of_kind("#spirv.storage_class")?.keyword().parse().ok();
+        *self.bridge.classes.borrow_mut().entry(space).or_insert_with(read)
     }
 
     /// None if `attribute` is no `#spirv.target_env`.

@@ -11,6 +11,7 @@
 
 #![allow(unsafe_code)]
 
+mod affine;
 mod attribute;
 mod attribute_list;
 mod bridge;
@@ -21,12 +22,14 @@ mod memref_type;
 mod operation;
 mod parallel;
 mod printing;
+mod resource;
 mod shim;
 pub mod text;
 mod types;
 mod value;
 mod walk;
 
+pub use affine::{AffineExpr, AffineMap, AffineOperator, IntegerSet};
 pub use attribute::{AttributeExt, AttributeParts};
 pub use bridge::{Shell, UnparsableType};
 pub use builder::{Builder, NewOp, OwnedOp, Place};

@@ -39,6 +39,11 @@ impl<'c> Op<'c> {
         str::from_utf8(bytes).unwrap_or_default()
     }
 
+    /// `arith`, of `arith.addi`.
+    pub fn dialect(self) -> &'c str {
+        self.name().split_once('.').unwrap_or_default().0
+    }
+
     pub fn location(self) -> Location<'c> {
         // SAFETY: a live op has a location.
         unsafe { Location::from_raw(mlirOperationGetLocation(self.0)) }
@@ -123,19 +128,8 @@ impl<'c> Op<'c> {
     }
 
     pub fn remove_attribute(self, name: &str) {
-        // SAFETY: the op is alive. An inherent attribute is cleared by setting it to null.
-        unsafe {
-            let name = text::borrow(name);
-            if mlirOperationHasInherentAttributeByName(self.0, name) {
-                mlirOperationSetInherentAttributeByName(
-                    self.0,
-                    name,
-                    MlirAttribute { ptr: std::ptr::null() },
-                );
-            } else {
-                mlirOperationRemoveDiscardableAttributeByName(self.0, name);
-            }
-        }
+        // SAFETY: the op is alive, and the name is only read.
+        unsafe { mlirOperationRemoveAttributeByName(self.0, text::borrow(name)) };
     }
 
     /// The text of a string attribute, or the name in a symbol reference.

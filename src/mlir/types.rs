@@ -32,6 +32,10 @@ pub trait TypeExt<'c>: Sized {
     fn bit_width(self) -> Option<u32>;
     /// The lane type and sizes of a fixed vector. A complex number has two lanes.
     fn lanes(self) -> Option<(Self, Vec<i64>)>;
+    /// The type of its lanes. Anything but a vector or a complex number is its own one lane.
+    fn lane(self) -> Self;
+    /// A vector of this one's shape with other lanes, or `lane` itself if this is no vector.
+    fn with_lane(self, lane: Self) -> Self;
     /// The memref of this one's shape and layout, with another element and memory space.
     fn memref_like(self, element: Self, space: Option<Attribute<'c>>) -> Self;
 }
@@ -58,6 +62,15 @@ impl<'c> TypeExt<'c> for Type<'c> {
                 })
             }
         }
+    }
+
+    fn lane(self) -> Self {
+        self.lanes().map_or(self, |(lane, _)| lane)
+    }
+
+    fn with_lane(self, lane: Self) -> Self {
+        let sizes = self.is_vector().then(|| shape(self).into_iter().map(|size| size as u64));
+        sizes.map_or(lane, |sizes| Self::vector(&Vec::from_iter(sizes), lane))
     }
 
     fn parts(self) -> TypeParts<'c> {

@@ -1,21 +1,18 @@
 //! The passes, and what a host needs to know to offer one.
 
-mod atomic;
-mod emitter;
-mod extent;
-mod kernel;
+pub mod atomic;
+pub mod emitter;
+pub mod extent;
 mod layout;
 mod memref;
-mod requirements;
-mod slot;
-mod storage_class;
-mod strided_view;
-mod symbols;
-pub mod vulkan;
+pub mod requirements;
+pub mod slot;
+pub mod storage_class;
+pub mod strided_view;
+pub mod symbols;
 
 use std::rc::Rc;
 
-pub use kernel::LowerMemRef;
 pub use layout::{CompositeLayout, DecorateLayout, survey};
 pub use memref::MemRefToSpirv;
 pub use storage_class::MapStorageClass;
@@ -65,7 +62,7 @@ pub enum OptionKind {
 }
 
 /// The target on the nearest symbol table, at or above `op`, that has one.
-fn declared_target<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Rc<Target>> {
+pub fn declared_target<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Rc<Target>> {
     op.ancestors().find_map(|op| {
         let target = context.target(op.attribute("spirv.target_env")?)?;
         op.is_symbol_table().then_some(target)

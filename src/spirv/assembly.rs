@@ -7,12 +7,10 @@ use rspirv::dr::Operand;
 use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rustc_hash::FxHashMap;
 
+use super::module::InlineTypes;
 use super::words::{Binary, Id, Instruction, Opcode, Operands, ReadError};
 
 type Read<T = ()> = Result<T, ReadError>;
-
-/// The types that the source gave by opcode, with whether each operand is an id.
-pub type InlineTypes = FxHashMap<(u16, Id), Vec<bool>>;
 
 /// The column of the comments around a function.
 const COMMENT_COLUMN: usize = 40;

@@ -13,8 +13,14 @@ pub mod flow;
 pub mod grammar;
 pub mod layout;
 #[cfg(feature = "passes")]
+pub mod module;
+#[cfg(feature = "passes")]
 pub mod old_spelling;
 pub mod scan;
+#[cfg(feature = "passes")]
+pub mod shader;
+#[cfg(feature = "passes")]
+pub mod syntax;
 #[cfg(feature = "passes")]
 mod target;
 #[cfg(feature = "llvm")]

@@ -7,7 +7,7 @@ use super::{Capability, Extension, Requirement, StorageClass, Type, Version};
 
 #[derive(Clone, Debug)]
 pub struct Target {
-    version: Version,
+    pub version: Version,
     /// With all that they imply.
     capabilities: BTreeSet<Capability>,
     /// With those that are core in the version.

@@ -131,16 +131,18 @@ def add_own_tools(config, lit_config, commands):
     config.environment["XDG_RUNTIME_DIR"] = config.test_exec_root
     config.environment["CARGO_TARGET_DIR"] = str(TARGET)
 
-    drivers = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
+    current = sorted(TARGET.glob("tools/lavapipe/share/vulkan/icd.d/lvp_icd*.json"))
+    drivers = current or sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
     if drivers and (RELEASE / "examples/vulkan-run").exists():
         config.environment["VK_ICD_FILENAMES"] = os.pathsep.join(map(str, drivers))
-        config.available_features.add("lavapipe")
+        config.available_features.update(["lavapipe"] + ["current-lavapipe"] * bool(current))
     if "glslangValidator" in commands:
         config.available_features.add("glslang")
     config.substitutions.append(("%pocl", str(POCL)))
     if (POCL / "etc/OpenCL/vendors/pocl.icd").exists():
         config.available_features.add("pocl")
-    for feature in {"lavapipe", "spirv-tools", "glslang", "pocl"} - config.available_features:
+    tools = {"lavapipe", "current-lavapipe", "spirv-tools", "glslang", "pocl"}
+    for feature in tools - config.available_features:
         report = lit_config.fatal if os.environ.get("CI") == "true" else lit_config.warning
         report(f"no {feature}: the tests that need it cannot run; scripts/test installs it")
 

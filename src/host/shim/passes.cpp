@@ -5,10 +5,12 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/Pass.h"
-#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/Support/Allocator.h"
 
@@ -40,7 +42,9 @@ public:
   StringRef getDescription() const override { return unwrap(pass.summary); }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<arith::ArithDialect, scf::SCFDialect, spirv::SPIRVDialect>();
+    registry.insert<arith::ArithDialect, math::MathDialect,
+                    memref::MemRefDialect, scf::SCFDialect, spirv::SPIRVDialect,
+                    vector::VectorDialect>();
   }
 
   LogicalResult
@@ -135,25 +139,4 @@ void spirvaneRegisterPass(const SpirvanePass *given) {
   const PassInfo ours(existing->getPassArgument(),
                       existing->getPassDescription(), allocate);
   *const_cast<PassInfo *>(existing) = ours;
-}
-
-bool spirvaneHasPass(MlirStringRef argument) {
-  return PassInfo::lookup(unwrap(argument));
-}
-
-void spirvaneRegisterPipeline(MlirStringRef argument, MlirStringRef summary,
-                              MlirStringRef pipeline) {
-  auto build = [text = unwrap(pipeline).str()](
-                   OpPassManager &manager, StringRef options,
-                   function_ref<LogicalResult(const Twine &)> report) {
-    auto [before, after] = StringRef(text).split("{}");
-    std::string error;
-    llvm::raw_string_ostream errors(error);
-    std::string whole = (before + "{" + options + "}" + after).str();
-    return succeeded(parsePassPipeline(whole, manager, errors)) ? success()
-                                                                : report(error);
-  };
-  if (!PassPipelineInfo::lookup(unwrap(argument)))
-    registerPassPipeline(unwrap(argument), unwrap(summary), build,
-                         [](auto) {});
 }

@@ -40,12 +40,6 @@ typedef struct {
 /* Registers a pass, in place of any that already has its argument. */
 void spirvaneRegisterPass(const SpirvanePass *pass);
 
-bool spirvaneHasPass(MlirStringRef argument);
-
-/* Registers a name for a textual pipeline. Its options go in place of the `{}` in it. */
-void spirvaneRegisterPipeline(MlirStringRef argument, MlirStringRef summary,
-                              MlirStringRef pipeline);
-
 /* Gives `replace` a new text for `input`, or does nothing to keep it. */
 typedef void (*SpirvaneInputFilter)(MlirStringRef input,
                                     MlirStringCallback replace,

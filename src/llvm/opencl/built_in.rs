@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::mangling::{self, Parameter, demangle};
 use super::{groups, images, library, queues, spirv_calls, synchronization, work_items};
-use crate::llvm::emit::{Emitter, Kind, Typed, ids};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// A call's value, if it has one.

@@ -3,7 +3,7 @@
 use khronos::{Capability, GroupOperation, Scope};
 
 use super::built_in::{Call, Lower, Lowered, look_up};
-use crate::llvm::emit::{Kind, ids};
+use crate::spirv::module::{Kind, ids};
 use crate::spirv::words::Opcode::{self, *};
 
 /// Each is one instruction, and takes a truth first if it says so.

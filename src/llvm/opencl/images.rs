@@ -4,7 +4,7 @@ use khronos::{AccessQualifier, Capability, Dim, ImageOperands};
 
 use super::built_in::{Call, Lower, Lowered};
 use crate::llvm::Result;
-use crate::llvm::emit::{Emitter, Kind, Typed, ids};
+use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// OpenCL C's numbers for channel orders and data types start here, and SPIR-V's at zero.

@@ -4,12 +4,12 @@ use khronos::{Capability, ExecutionMode, ExecutionModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Contraction;
-use crate::llvm::emit::Emitter;
 use crate::llvm::ir::{
     Block, Function, Instruction, Module, Operation, Shape, Type, Value, ValueKind,
 };
 use crate::llvm::select::{CallGraph, Summary};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::Emitter;
 use crate::spirv::words::{Id, Opcode};
 
 pub fn declare<'m>(

@@ -3,8 +3,8 @@
 use khronos::{Decoration, FPRoundingMode};
 
 use super::built_in::{Call, Lower, Lowered, look_up};
-use crate::llvm::emit::{Emitter, Kind, Typed, ids};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::text::{OPENCL_STD, opencl_op_named};
 use crate::spirv::words::{Id, Opcode};
 

@@ -24,10 +24,10 @@ pub use self::queues::{DIRECT, IN_GROUPS};
 pub use self::spirv_calls::{is_callable, takes_id};
 pub use self::synchronization::{ATOMICS, FENCES, ORDERS, SCOPES};
 pub use self::work_items::FUNCTIONS as WORK_ITEM_FUNCTIONS;
-use super::emit::{Dialect, Emitter, Kind, Typed};
 use super::ir::{Function, Global, Module, Shape, Value};
 use super::select::{self, Flavour, Hints, Pointee};
 use super::{Result, refusal};
+use crate::spirv::module::{Dialect, Emitter, Kind, Typed};
 use crate::spirv::text::{OPENCL_STD, opcode_named};
 use crate::spirv::words::{Id, Opcode, string_words};
 
@@ -244,7 +244,7 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
     }
 
     fn math(&mut self, out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -> Result<Typed> {
-        library::call(out, name, ty, &super::emit::ids(operands))
+        library::call(out, name, ty, &crate::spirv::module::ids(operands))
     }
 
     fn is_input(&self, global: Global<'m>) -> bool {

@@ -3,7 +3,7 @@
 use super::built_in::{Call, Lower, Lowered, look_up};
 use super::groups::split_scope;
 use crate::llvm::Result;
-use crate::llvm::emit::{Kind, Typed};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::Opcode::{self, *};
 
 /// Each is one instruction, with the function's arguments.

@@ -7,7 +7,7 @@ use rspirv::grammar::{
 use super::built_in::{Call, Lower, Lowered};
 use super::{library, work_items};
 use crate::llvm::Result;
-use crate::llvm::emit::{Kind, ids};
+use crate::spirv::module::{Kind, ids};
 use crate::spirv::text::opcode_named;
 use crate::spirv::words::Opcode;
 

@@ -4,7 +4,7 @@ use khronos::{MemorySemantics as Semantics, Scope, StorageClass};
 
 use super::built_in::{Call, Lower, Lowered, look_up};
 use crate::llvm::Result;
-use crate::llvm::emit::{Kind, Typed};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::Opcode::{self, *};
 
 /// By OpenCL C's `memory_scope`.

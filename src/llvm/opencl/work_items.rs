@@ -4,8 +4,8 @@ use khronos::{BuiltIn, Capability, Decoration, LinkageType, StorageClass};
 use rustc_hash::FxHashMap;
 
 use super::built_in::{Call, Lower, Lowered, look_up};
-use crate::llvm::emit::{Emitter, Kind, Typed};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Emitter, Kind, Typed};
 use crate::spirv::words::{Id, Opcode, string_words};
 
 const PREFIX: &str = "__spirv_BuiltIn";

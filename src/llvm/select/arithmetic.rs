@@ -4,9 +4,9 @@ use khronos::{Decoration, FPFastMathMode};
 
 use super::Selector;
 use super::odd_instructions::odd_width;
-use crate::llvm::emit::{Kind, Typed};
 use crate::llvm::ir::{Instruction, IntPredicate, Operation, RealPredicate, Shape};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::Opcode;
 
 /// The opcode for numbers, and the one for bools if there is one.

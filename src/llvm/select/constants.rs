@@ -5,9 +5,9 @@ use rustc_hash::FxHashSet;
 
 use super::Selector;
 use super::odd_instructions::odd_width;
-use crate::llvm::emit::{Kind, Typed};
 use crate::llvm::ir::{Global, Linkage, Value, ValueKind};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, string_words};
 
 impl<'m> Selector<'_, 'm> {

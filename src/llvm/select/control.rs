@@ -5,9 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Selector;
 use super::loops::{self, Loop};
-use crate::llvm::emit::{Kind, Typed};
 use crate::llvm::ir::{Block, Function, Instruction, Operation, Value};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, Section};
 
 /// The function that is being translated.

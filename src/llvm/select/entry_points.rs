@@ -6,9 +6,9 @@ use khronos::{ExecutionModel, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::llvm::Result;
-use crate::llvm::emit::{Emitter, Typed};
 use crate::llvm::ir::Function;
 use crate::spirv::Version;
+use crate::spirv::module::{Emitter, Typed};
 use crate::spirv::words::{Id, Opcode, Section, string_words};
 
 /// What an entry point must know of each function that it reaches.

@@ -3,11 +3,11 @@
 use khronos::{Decoration, FunctionControl, FunctionParameterAttribute as Parameter};
 
 use super::{Pointee, Selector, Summary};
-use crate::llvm::emit::{Kind, Typed};
 use crate::llvm::ir::{
     Attributes, Function, Instruction, Linkage, Operation, Shape, Value, ValueKind,
 };
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, Section};
 
 #[derive(Clone)]

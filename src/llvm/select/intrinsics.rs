@@ -4,9 +4,9 @@ use khronos::{Decoration, MemoryAccess};
 
 use super::Selector;
 use super::memory::memory_operands;
-use crate::llvm::emit::{Dialect, Kind, Typed};
 use crate::llvm::ir::{Instruction, Linkage, ValueKind};
 use crate::llvm::{BYTE_SWAP, Result, refusal};
+use crate::spirv::module::{Dialect, Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
 /// They only tell the optimiser something.

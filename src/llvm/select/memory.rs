@@ -4,9 +4,9 @@ use khronos::{Decoration, MemoryAccess, MemorySemantics, Scope, StorageClass};
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::ir::{Global, Instruction, Operation, Ordering, Type, Update, Value, ValueKind};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// How many casts and steps may lie between a built-in variable and a load of it.

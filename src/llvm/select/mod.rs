@@ -31,9 +31,9 @@ pub use self::memory::{memory_operands, ordering_semantics, scope_of, update_opc
 pub use self::odd_instructions::{has_odd_width, odd_width};
 use self::pointees::Pointees;
 pub use self::pointees::{Hints, Pointee};
-use super::emit::{Emitter, Typed};
 use super::ir::{Function, Global, Instruction, Module, Operation, Type, Value};
 use super::{Result, refusal};
+use crate::spirv::module::{Emitter, Typed};
 use crate::spirv::words::{Id, Section};
 
 /// What differs between the environments that SPIR-V runs in.

@@ -5,8 +5,8 @@ use super::arithmetic::{binary_opcodes, integer_comparison};
 use super::intrinsics::stem;
 use super::odd_integers::{Integer, is_odd, unsupported};
 use crate::llvm::Result;
-use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::ir::{Instruction, Operation::*, Shape, Type, Value};
+use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode::*};
 
 const MAX_LANES: u32 = 64;

@@ -4,8 +4,8 @@
 //! Each is kept in the next width up, or above 64 bits in two halves, with its other bits zero.
 
 use super::Selector;
-use crate::llvm::emit::{Kind, Typed};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, Opcode::*};
 
 /// An integer of any width up to 128 bits.

@@ -3,8 +3,8 @@
 use khronos::{Capability, GroupOperation, PackedVectorFormat, Scope};
 
 use super::Selector;
-use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode, Opcode::*};
 
 /// OpenCL's library has them by the same names.

@@ -5,9 +5,9 @@ use khronos::Decoration;
 use super::Selector;
 use super::odd_instructions::odd_width;
 use super::pointees::Pointee;
-use crate::llvm::emit::{Dialect, Kind};
 use crate::llvm::ir::{Shape, Type, Value, ValueKind};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Dialect, Kind};
 use crate::spirv::words::{Id, Opcode, string_words};
 use crate::spirv::{MAX_TYPE_DEPTH, TypeLimit};
 

@@ -10,10 +10,10 @@ use super::pointers::Pointer;
 use super::shapes::{Parts, Placement, Shape};
 use super::types::is_reference;
 use super::variables::Content;
-use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::ir::{Instruction, Ordering, Type, Value};
 use crate::llvm::select::{memory_operands, odd_width};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// How memory is to be accessed.

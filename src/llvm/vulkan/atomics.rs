@@ -6,10 +6,10 @@ use super::Shader;
 use super::locate::Goal;
 use super::pointers::Address;
 use super::variables::Content;
-use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::ir::{Instruction, Operation, Ordering, Update};
 use crate::llvm::select::{ordering_semantics, scope_of, update_opcode};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::Opcode;
 
 const FLOAT_ADD: &str = "SPV_EXT_shader_atomic_float_add";

@@ -13,10 +13,10 @@ use super::pointers::{Pointer, intrinsic_name};
 use super::survey::{Survey, makes_token};
 use super::types::is_reference;
 use super::variables::Object;
-use crate::llvm::emit::Typed;
 use crate::llvm::ir::{Function, Instruction, Value, ValueKind};
 use crate::llvm::{Result, refusal};
 use crate::spirv::flow::structure::{Exit, Fault, MAX_DEPTH, Merge, Node, Structure, structure};
+use crate::spirv::module::Typed;
 use crate::spirv::words::{Id, Opcode, Section};
 
 /// A value, with the node of the structure that makes it.

@@ -8,9 +8,9 @@ use super::offsets::{Offset, gcd, low_zeros};
 use super::pointers::Pointer;
 use super::shapes::{Parts, Placement, Shape};
 use super::variables::Content;
-use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::ir::{Instruction, Type};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::Opcode;
 
 /// A copy of more parts than this is a loop.

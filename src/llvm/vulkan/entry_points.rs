@@ -4,10 +4,10 @@ use khronos::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::Shader;
 use super::variables::built_in_among;
-use crate::llvm::emit::{Emitter, Kind};
 use crate::llvm::ir::{Function, Module, Shape};
 use crate::llvm::select::{CallGraph, Summary};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Emitter, Kind};
 use crate::spirv::words::{Id, Opcode};
 
 const RECONVERGENCE: &str = "SPV_KHR_maximal_reconvergence";

@@ -11,10 +11,10 @@ use super::prepare::{callees, must_be_inlined};
 use super::shapes::Placement;
 use super::types::{BUFFER, is_reference, is_resource, parameters};
 use super::variables::{Content, Object, storage_class};
-use crate::llvm::emit::{Kind, Typed};
 use crate::llvm::ir::{Function, Instruction, Operation, Type, Value};
 use crate::llvm::select::{Declared, Summary};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::Opcode;
 
 impl<'m> Shader<'_, 'm> {

@@ -2,12 +2,13 @@
 
 use khronos::GlslStd450Op::{self, Distance, FaceForward};
 
+use super::Shader;
 use super::pointers::intrinsic_name;
 use super::types::has_long_vector;
-use super::{Shader, glsl};
 use crate::llvm::Result;
-use crate::llvm::emit::Typed;
 use crate::llvm::ir::{Instruction, Operation, RealPredicate, Value};
+use crate::spirv::module::Typed;
+use crate::spirv::shader::glsl;
 
 fn made_by(value: Value, operation: Operation) -> Option<Instruction> {
     value.as_instruction().filter(|it| it.operation() == operation && !has_long_vector(*it))

@@ -9,10 +9,10 @@ use super::Shader;
 use super::pointers::Address;
 use super::types::{IMAGES, SIGNED_IMAGE, parameters};
 use super::variables::Content;
-use crate::llvm::emit::{Emitter, Kind, Typed, ids};
 use crate::llvm::ir::Type;
 use crate::llvm::select::Selector;
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// The values of `OpTypeImage`'s operand Sampled.

@@ -3,13 +3,14 @@
 use khronos::GlslStd450Op::{self, *};
 use khronos::{BuiltIn, MemorySemantics, Scope};
 
+use super::Shader;
 use super::pointers::{Address, intrinsic_name};
 use super::types::has_long_vector;
-use super::{Shader, glsl};
-use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::ir::Instruction;
 use crate::llvm::select::{has_odd_width, is_ignored, stem};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed, ids};
+use crate::spirv::shader::glsl;
 use crate::spirv::words::{Id, Opcode};
 
 /// Each is one instruction of GLSL.std.450.

@@ -13,9 +13,9 @@ use super::offsets::{Offset, gcd};
 use super::pointers::Address;
 use super::shapes::{Member, Parts, Shape};
 use super::variables::Content;
-use crate::llvm::emit::{Kind, Typed};
 use crate::llvm::ir::Type;
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
 /// How many parts one access or copy may be split into.

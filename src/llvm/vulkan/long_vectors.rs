@@ -2,9 +2,9 @@
 //! instructions apart, and leaves moves of its lanes and the `llvm.spv.` intrinsics.
 
 use super::Shader;
-use crate::llvm::emit::{Emitter, Kind, Typed, ids};
 use crate::llvm::ir::{Instruction, Operation};
 use crate::llvm::{Refusal, Result, refusal};
+use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 impl<'m> Shader<'_, 'm> {

@@ -10,10 +10,10 @@ use super::offsets::{gcd, low_zeros};
 use super::pointers::{Address, Descriptor, Pointer, is_getpointer, is_pointer_cast};
 use super::types::is_reference;
 use super::variables::{Content, Object};
-use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::ir::{Instruction, IntPredicate, Operation, Value, ValueKind};
 use crate::llvm::select::integer_comparison;
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 const MAX_OPTIONS: usize = 256;

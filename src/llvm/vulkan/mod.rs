@@ -12,7 +12,6 @@ mod control;
 mod copies;
 mod entry_points;
 mod functions;
-mod glsl;
 mod idioms;
 mod images;
 mod intrinsics;
@@ -40,10 +39,10 @@ use self::resources::Resources;
 use self::shapes::{Placement, Shape};
 use self::types::{Glsl, has_long_vector, is_reference};
 use self::variables::Object;
-use super::emit::{Emitter, Typed};
 use super::ir::{Function, Global, Instruction, Module, Operation, Type};
 use super::select::{Declared, Selector, has_odd_width};
 use super::{Result, refusal};
+use crate::spirv::module::{Emitter, Typed};
 use crate::spirv::words::{Id, Opcode};
 
 struct Shader<'s, 'm> {

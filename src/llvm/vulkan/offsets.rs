@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::Shader;
 use super::control::Local;
 use crate::llvm::Result;
-use crate::llvm::emit::Typed;
 use crate::llvm::ir::{Operation, Value};
+use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode;
 
 /// With more terms than this, an offset is summed, so that a long chain of steps takes linear time.

@@ -13,9 +13,9 @@ use super::pointers::{Address, Descriptor, Near, Pointer};
 use super::shapes::{Parts, Shape};
 use super::types::{BUFFER, holds_reference, is_resource, parameters};
 use super::variables::{Content, Object};
-use crate::llvm::emit::{Kind, Typed, ids};
 use crate::llvm::ir::{Function, Global, Instruction, Module, Type, Value, ValueKind};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 pub struct Resources<'m> {

@@ -3,11 +3,12 @@
 use khronos::StorageClass;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{glsl, images};
-use crate::llvm::emit::{Emitter, Kind, Typed};
+use super::images;
 use crate::llvm::ir::{Instruction, Shape, Type};
 use crate::llvm::select::Flavour;
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Emitter, Kind, Typed};
+use crate::spirv::shader::glsl;
 use crate::spirv::words::{Id, Opcode};
 
 pub const BUFFER: &str = "spirv.VulkanBuffer";

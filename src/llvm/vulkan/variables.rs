@@ -10,9 +10,9 @@ use super::images::Image;
 use super::pointers::Address;
 use super::shapes::{Placement, Shape};
 use super::types::holds_reference;
-use crate::llvm::emit::Typed;
 use crate::llvm::ir::{Global, Instruction, Type, Value, ValueKind};
 use crate::llvm::{Result, refusal};
+use crate::spirv::module::Typed;
 use crate::spirv::words::{Id, Opcode};
 
 /// What a pointer can lead into.

@@ -15,12 +15,12 @@ mod dominators;
 mod escapes;
 mod exits;
 mod regions;
-#[cfg(feature = "llvm")]
+#[cfg(feature = "passes")]
 pub mod structure;
 
 use smallvec::SmallVec;
 
-#[cfg(feature = "llvm")]
+#[cfg(feature = "passes")]
 pub use self::dominators::postorder;
 use super::words::Id;
 

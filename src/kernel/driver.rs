@@ -1,0 +1,98 @@
+//! Runs the compiler's steps, for the command, the crate, Python and the pipeline alike.
+
+use std::fmt::Display;
+
+use super::origins::Origins;
+use super::{expand, isolate, memory, reflect, select, target};
+use crate::binary::{ReadOptions, deserialize_into};
+use crate::mlir::{Context, Failure, Op};
+use crate::passes::declared_target;
+use crate::reflection;
+
+/// How to compile kernels.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct CompileOptions {
+    target: String,
+    fast_math: bool,
+}
+
+impl CompileOptions {
+    /// `target` is for kernels that have no `spirv.target_env`. It is a Vulkan version and
+    /// features, as in `vulkan1.2+int64`, or the path of a Vulkan profile.
+    pub fn new(target: impl Display) -> Self {
+        Self { target: target.to_string(), fast_math: false }
+    }
+
+    /// Whether to treat every float op as if it had `fastmath<fast>`. The default is not to.
+    pub fn fast_math(self, fast_math: bool) -> Self {
+        Self { fast_math, ..self }
+    }
+}
+
+pub struct Compiler {
+    /// The text of the target for input that has none.
+    default_target: String,
+    fast_math: bool,
+}
+
+pub struct Compiled {
+    pub binary: Vec<u8>,
+    /// As JSON.
+    pub reflection: String,
+}
+
+impl Compiler {
+    /// Fails with a message if the options name no target.
+    pub fn new(options: &CompileOptions) -> Result<Self, String> {
+        let default_target = target::environment(&options.target)?;
+        Ok(Self { default_target, fast_math: options.fast_math })
+    }
+
+    /// Gives the one `gpu.module` that is left in `root`.
+    pub fn isolate<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<Op<'c>, Failure> {
+        isolate::isolate(context, root, &self.default_target, self.fast_math)
+    }
+
+    /// Leaves `root` partly lowered.
+    pub fn compile<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<Compiled, Failure> {
+        let module = self.isolate(context, root)?;
+        lower(context, module, &mut select::selectable())?;
+        finish(context, module, module)
+    }
+}
+
+/// Leaves only core ops, on the types that the target has. Any other op stays as it is, or is
+/// an error if `is_selectable` rejects it.
+pub fn lower<'c>(
+    context: &Context<'c>,
+    module: Op<'c>,
+    is_selectable: &mut dyn FnMut(Op<'c>) -> bool,
+) -> Result<(), Failure> {
+    let target = declared_target(context, module)
+        .ok_or_else(|| module.fail("no target: give the module a spirv.target_env"))?;
+    let mut origins = Origins::default();
+    expand::expand(context, module, &target, &mut origins)?;
+    memory::lower_module(context, module, &target, &origins, is_selectable)
+}
+
+/// Makes the binary of `code`, which is the lowered `gpu.module` or a `spirv.module` made from it.
+pub fn finish<'c>(
+    context: &Context<'c>,
+    source: Op<'c>,
+    code: Op<'c>,
+) -> Result<Compiled, Failure> {
+    let _ = (context, source, code, reflect::reflection);
+    todo!()
+}
+
+impl Compiled {
+    /// Puts the binary, as a `spirv.module`, in place of all that is in `root`.
+    pub fn replace<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+        Op::erase_all(&Vec::from_iter(root.children()));
+        root.remove_attribute("gpu.container_module");
+        root.set_attribute(reflection::ATTRIBUTE, context.string(&self.reflection));
+        let options = ReadOptions { name: "<the compiled kernels>", structurize: true };
+        deserialize_into(context, root, &self.binary, options)
+    }
+}

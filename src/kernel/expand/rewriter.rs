@@ -1,0 +1,196 @@
+//! Makes the core ops that take the place of one of the user's.
+
+use std::fmt::Display;
+
+use crate::kernel::origins::Origins;
+use crate::mlir::{
+    Attribute, AttributeExt, Block, Context, Failure, NewOp, Op, Place, Type, TypeExt, TypeLike,
+    Value,
+};
+use crate::spirv::{Scalar, Target};
+
+pub type Values<'c> = Vec<Value<'c>>;
+
+/// Of `arith.cmpi`, with its numbers.
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::FromRepr)]
+#[strum(serialize_all = "lowercase")]
+#[repr(i64)]
+pub enum IntPredicate {
+    Eq,
+    Ne,
+    Slt,
+    Sle,
+    Sgt,
+    Sge,
+    Ult,
+    Ule,
+    Ugt,
+    Uge,
+}
+
+pub struct Rewriter<'s, 'c> {
+    pub context: &'s Context<'c>,
+    pub target: &'s Target,
+    pub index: Type<'c>,
+    pub bool: Type<'c>,
+    pub word: Type<'c>,
+    /// The op that is being rewritten. New ops have its location, and its name in errors.
+    pub source: Op<'c>,
+    pub place: Place<'c>,
+    origins: &'s mut Origins<'c>,
+    /// They are erased last, so that no handle dangles meanwhile.
+    replaced: Vec<Op<'c>>,
+}
+
+impl<'s, 'c> Rewriter<'s, 'c> {
+    pub fn new(
+        context: &'s Context<'c>,
+        module: Op<'c>,
+        target: &'s Target,
+        origins: &'s mut Origins<'c>,
+    ) -> Self {
+        Self {
+            context,
+            target,
+            index: context.parse_type("index").expect("MLIR has the type"),
+            bool: context.mlir_type(&Scalar::Bool.into()),
+            word: context.mlir_type(&Scalar::I32.into()),
+            source: module,
+            place: Place::Before(module),
+            origins,
+            replaced: Vec::new(),
+        }
+    }
+
+    /// Starts to rewrite `op`.
+    pub fn begin(&mut self, op: Op<'c>) {
+        (self.source, self.place) = (op, Place::Before(op));
+    }
+
+    /// Gives the users of the source's results these values. It must hold no other replaced op.
+    pub fn replace(&mut self, values: &[Value<'c>]) {
+        self.source.results().zip(values).for_each(|(old, &new)| old.replace_with(new));
+        self.replaced.push(self.source);
+    }
+
+    /// Erases the ops that have been replaced.
+    pub fn erase_replaced(&mut self) {
+        Op::erase_all(&std::mem::take(&mut self.replaced));
+    }
+
+    pub fn fail(&self, cause: impl Display) -> Failure {
+        self.origins.refuse(self.source, cause)
+    }
+
+    /// For what a verified op always has.
+    pub fn expect<T>(&self, found: Option<T>) -> Result<T, Failure> {
+        found.ok_or_else(|| self.fail("it is not in a form that spirvane knows"))
+    }
+
+    pub fn insert(&mut self, op: NewOp<'_, 'c>) -> Op<'c> {
+        let new = self.context.builder.insert(op, self.source.location(), self.place);
+        self.origins.record(new, self.source);
+        new
+    }
+
+    /// An op with one result and no attributes.
+    pub fn op(&mut self, name: &'c str, operands: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
+        self.insert(NewOp::new(name, operands).result(ty)).result()
+    }
+
+    /// The result has the type of `left`.
+    pub fn binary(&mut self, name: &'c str, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        self.op(name, &[left, right], left.ty())
+    }
+
+    /// A number of any type, in every lane if `ty` is a vector.
+    pub fn constant(&mut self, ty: Type<'c>, number: i64) -> Value<'c> {
+        match ty.lane().is_float() {
+            true => self.float(ty, number as f64),
+            false => self.constant_of(Attribute::integer(ty.lane(), number).splat(ty), ty),
+        }
+    }
+
+    pub fn float(&mut self, ty: Type<'c>, number: f64) -> Value<'c> {
+        self.constant_of(Attribute::float(ty.lane(), number).splat(ty), ty)
+    }
+
+    pub fn constant_of(&mut self, value: Attribute<'c>, ty: Type<'c>) -> Value<'c> {
+        let value = [("value", value)];
+        self.insert(NewOp::new("arith.constant", &[]).attributes(&value).result(ty)).result()
+    }
+
+    pub fn compare(&mut self, how: IntPredicate, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        self.comparison("arith.cmpi", how as i64, [left, right])
+    }
+
+    /// `arith.cmpi` or `arith.cmpf`, with the predicate of this number.
+    pub fn comparison(&mut self, name: &'c str, how: i64, operands: [Value<'c>; 2]) -> Value<'c> {
+        let long = self.context.mlir_type(&Scalar::I64.into());
+        let predicate = [("predicate", Attribute::integer(long, how))];
+        let ty = operands[0].ty().with_lane(self.bool);
+        self.insert(NewOp::new(name, &operands).attributes(&predicate).result(ty)).result()
+    }
+
+    pub fn select(&mut self, condition: Value<'c>, then: Value<'c>, other: Value<'c>) -> Value<'c> {
+        self.op("arith.select", &[condition, then, other], then.ty())
+    }
+
+    /// Emits into the end of `block`, and then goes back.
+    pub fn within<T>(&mut self, block: Block<'c>, fill: impl FnOnce(&mut Self) -> T) -> T {
+        let outside = std::mem::replace(&mut self.place, Place::EndOf(block));
+        let filled = fill(self);
+        self.place = outside;
+        filled
+    }
+
+    /// An `scf.if`. `arm` is told which arm to fill, and gives what that yields.
+    pub fn branch(
+        &mut self,
+        condition: Value<'c>,
+        types: &[Type<'c>],
+        mut arm: impl FnMut(&mut Self, bool) -> Values<'c>,
+    ) -> Values<'c> {
+        let blocks = [(); 2].map(|()| Block::detached(&[], self.source.location()));
+        let op = self.insert(NewOp::new("scf.if", &[condition]).regions(&blocks).results(types));
+        for (block, is_then) in blocks.into_iter().zip([true, false]) {
+            self.fill(block, |this| arm(this, is_then));
+        }
+        op.results().collect()
+    }
+
+    /// An `scf.for` over a lower bound, an upper bound and a step. `body` takes the counter and
+    /// the carried values, and gives the next ones.
+    pub fn repeat(
+        &mut self,
+        bounds: [Value<'c>; 3],
+        initial: &[Value<'c>],
+        body: impl FnOnce(&mut Self, Value<'c>, &[Value<'c>]) -> Values<'c>,
+    ) -> Values<'c> {
+        let types = Vec::from_iter(bounds[2..].iter().chain(initial).map(|value| value.ty()));
+        let block = [Block::detached(&types, self.source.location())];
+        let operands = [&bounds, initial].concat();
+        let op = self.insert(NewOp::new("scf.for", &operands).regions(&block).results(&types[1..]));
+        let arguments = Vec::from_iter(block[0].arguments());
+        self.fill(block[0], |this| body(this, arguments[0], &arguments[1..]));
+        op.results().collect()
+    }
+
+    /// Fills the block of an `scf` op, and yields what `body` gives.
+    pub fn fill(&mut self, block: Block<'c>, body: impl FnOnce(&mut Self) -> Values<'c>) {
+        self.within(block, |this| {
+            let yielded = body(this);
+            this.insert(NewOp::new("scf.yield", &yielded));
+        });
+    }
+
+    /// Moves the ops of `block` here, with `arguments` for its own. Its terminator stays behind,
+    /// and this gives that one's operands.
+    pub fn inline(&mut self, block: Block<'c>, arguments: &[Value<'c>]) -> Values<'c> {
+        block.arguments().zip(arguments).for_each(|(old, &new)| old.replace_with(new));
+        let mut ops = Vec::from_iter(block.ops());
+        let terminator = ops.pop();
+        ops.into_iter().for_each(|op| op.move_to(self.place));
+        terminator.into_iter().flat_map(Op::operands).collect()
+    }
+}

@@ -1,0 +1,130 @@
+//! Drops host code, and leaves one `gpu.module` that has a target and only what its kernels use.
+
+use std::borrow::Cow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::memory::calls::erase_unreachable;
+use super::memory::is_kernel;
+use super::{ENTRY_ABI, FAST_MATH, TARGET};
+use crate::mlir::{AttributeExt, Context, Failure, Op, Place};
+use crate::passes::declared_target;
+use crate::passes::symbols::Symbols;
+use crate::spirv::Capability;
+
+/// On each kernel: the names that its module and it had in the source.
+pub const SOURCE_NAMES: &str = "spirvane.source";
+
+/// `default_target` is the text of the target for input that has none. Gives the one module.
+pub fn isolate<'c>(
+    context: &Context<'c>,
+    root: Op<'c>,
+    default_target: &str,
+    fast_math: bool,
+) -> Result<Op<'c>, Failure> {
+    let has_kernels = |op: &Op| op.name() == "gpu.module" && op.children().any(is_kernel);
+    let modules = Vec::from_iter(root.walk_into(|op| !op.is_function()).filter(has_kernels));
+    let Some((&first, others)) = modules.split_first() else {
+        return Err(root.fail("there is no kernel: put a `gpu.func ... kernel` in a gpu.module, or run -gpu-kernel-outlining"));
+    };
+    let default = context.parse_attribute(default_target);
+    let target_of = |module: Op<'c>| {
+        let attached = module.attribute("targets").map(AttributeExt::elements).unwrap_or_default();
+        let given =
+            attached.into_iter().chain(module.ancestors().filter_map(|op| op.attribute(TARGET)));
+        given.chain(default).find(|&target| context.target(target).is_some())
+    };
+    let unreadable =
+        || root.fail(format_args!("this MLIR cannot read the target {default_target}"));
+    let target = target_of(first).ok_or_else(unreadable)?;
+    if let Some(other) = others.iter().find(|&&other| target_of(other) != Some(target)) {
+        return Err(
+            other.fail("this gpu.module's target is not the first one's; compile them separately")
+        );
+    }
+
+    merge(context, &modules);
+    first.move_to(Place::StartOf(root.blocks().next().expect("a module has a body")));
+    Op::erase_all(&Vec::from_iter(root.children().skip(1)));
+    first.remove_attribute("targets");
+    first.set_attribute(TARGET, target);
+    root.set_attribute(TARGET, target);
+    if fast_math {
+        first.set_attribute(FAST_MATH, context.unit());
+    }
+    if declared_target(context, first)
+        .is_some_and(|target| target.has(Capability::Kernel) || !target.has(Capability::Shader))
+    {
+        return Err(first.fail(
+            "a Vulkan target has the capability Shader, and neither Kernel nor one that implies it",
+        ));
+    }
+
+    let kernels = Vec::from_iter(first.children().filter(|&op| is_kernel(op)));
+    erase_unreachable(first, &kernels);
+    let sized = kernels.into_iter().map(|kernel| require_workgroup_size(context, kernel));
+    sized.fold(Ok(first), |outcome, sized| sized.and(outcome))
+}
+
+fn name_of(symbol: Op<'_>) -> Cow<'_, str> {
+    symbol.string("sym_name").unwrap_or_default()
+}
+
+/// Moves the symbols of all into the first. Upstream's outliner gives every kernel of a function
+/// the same name, so each kernel whose name another has too becomes `module::kernel`.
+fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
+    let mut kernel_counts = FxHashMap::<_, usize>::default();
+    for kernel in modules.iter().flat_map(|module| module.children()).filter(|&op| is_kernel(op)) {
+        *kernel_counts.entry(name_of(kernel)).or_default() += 1;
+    }
+    let (mut all, mut merged) = (Symbols::of(modules), FxHashSet::default());
+    let body = modules[0].blocks().next().expect("a module has a body");
+    // MLIR 19's modules have a terminator.
+    let is_end = |op: &Op| op.name() == "gpu.module_end";
+    let end = body.ops().find(is_end).map_or(Place::EndOf(body), Place::Before);
+    for &module in modules {
+        let ops = Vec::from_iter(module.children().filter(|op| !is_end(op)));
+        for &op in ops.iter().filter(|op| op.attribute("sym_name").is_some()) {
+            let (name, module_name) = (name_of(op), name_of(module));
+            if !is_kernel(op) {
+                if kernel_counts.contains_key(&name) || !merged.insert(name.clone()) {
+                    op.rename_symbol(context, &all.fresh(&name), module);
+                }
+                continue;
+            }
+            if op.attribute(SOURCE_NAMES).is_none() {
+                let names = [context.string(&module_name), context.string(&name)];
+                op.set_attribute(SOURCE_NAMES, context.array(&names));
+            }
+            if kernel_counts[&name] > 1 {
+                op.rename_symbol(context, &all.fresh(&format!("{module_name}::{name}")), module);
+            }
+        }
+        ops.into_iter().for_each(|op| op.move_to(end));
+    }
+}
+
+/// None unless the kernel's ABI attribute gives three positive numbers.
+pub fn workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Option<[u32; 3]> {
+    let size = context.syntax_of(kernel, ENTRY_ABI).field("workgroup_size")?.numbers()?;
+    size.try_into().ok().filter(|size: &[u32; 3]| !size.contains(&0))
+}
+
+/// Puts `known_block_size` in the kernel's ABI attribute, unless that has a size of its own.
+fn require_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Result<(), Failure> {
+    let abi = context.syntax_of(kernel, ENTRY_ABI);
+    if abi.field("workgroup_size").is_none()
+        && let Some(known) = context.syntax_of(kernel, "known_block_size").numbers::<u32>()
+        && known.len() == 3
+    {
+        let others = abi.items.iter().map(|field| format!(", {} = {}", field.key, field.head));
+        let text = format!("#{ENTRY_ABI}<workgroup_size = {known:?}{}>", String::from_iter(others));
+        context.parse_attribute(&text).inspect(|&abi| kernel.set_attribute(ENTRY_ABI, abi));
+    }
+    // The serializer would take these for decorations.
+    kernel.remove_attribute("known_block_size");
+    kernel.remove_attribute("known_grid_size");
+    workgroup_size(context, kernel).map(drop).ok_or_else(|| {
+        kernel.fail(format_args!("the kernel has no workgroup size of three positive numbers; add {ENTRY_ABI} = #{ENTRY_ABI}<workgroup_size = [64, 1, 1]>"))
+    })
+}

@@ -1,0 +1,33 @@
+//! The kernel compiler: from `gpu.module`s to a binary that Vulkan accepts.
+//!
+//! ```text
+//! isolate ── expand ── memory ── select ── spirv::module ── words
+//! ```
+//!
+//! - [`isolate`] drops host code, and leaves one `gpu.module` that has a target.
+//! - [`expand`] rewrites the many ops that users bring as a few *core* ones, whatever their types.
+//! - [`memory`] replaces memrefs, and every type that the target lacks.
+//! - [`select`] reads what is left, once, and writes its instructions.
+//!
+//! The [`driver`] runs them in order, for every host. The [`passes`] offer them in a pipeline.
+
+mod driver;
+mod expand;
+mod isolate;
+mod memory;
+mod origins;
+mod passes;
+mod reflect;
+mod select;
+mod target;
+
+pub use driver::{CompileOptions, Compiler};
+pub use passes::{FinishModule, IsolateKernels, LowerMemRef, VulkanPipeline};
+
+const ENTRY_ABI: &str = "spirv.entry_point_abi";
+const TARGET: &str = "spirv.target_env";
+/// On a `gpu.module` whose float ops are all to be taken as `fastmath<fast>`.
+const FAST_MATH: &str = "spirvane.fast_math";
+
+const NO_SPIRV_FORM: &str =
+    "it has no form in SPIR-V; rewrite it in the ops that kernels take first";

@@ -1,0 +1,89 @@
+//! The compiler's steps as passes, so that users can put their own between them.
+
+use super::driver::{self, CompileOptions, Compiler};
+use crate::mlir::{Context, Failure, Op};
+use crate::passes::{
+    FinishModuleOptions, IsolateKernelsOptions, LowerMemRefOptions, Pass, VulkanPipelineOptions,
+    declared_target,
+};
+
+/// `spirvane-isolate-kernels`.
+pub struct IsolateKernels(Compiler);
+
+impl Pass for IsolateKernels {
+    type Options = IsolateKernelsOptions;
+
+    fn new(Self::Options { target, fast_math }: Self::Options) -> Result<Self, String> {
+        Compiler::new(&CompileOptions::new(target).fast_math(fast_math)).map(Self)
+    }
+
+    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+        self.0.isolate(context, root).map(drop)
+    }
+}
+
+/// `spirvane-lower-memref`. It leaves the ops that it does not know to the user's own passes.
+pub struct LowerMemRef;
+
+impl Pass for LowerMemRef {
+    type Options = LowerMemRefOptions;
+
+    fn new(_: Self::Options) -> Result<Self, String> {
+        Ok(Self)
+    }
+
+    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+        if root.is_function() {
+            return Err(
+                root.fail("spirvane-lower-memref changes signatures, so run it on a module")
+            );
+        }
+        let is_device = |op: Op| op.name() == "gpu.module";
+        let is_plain = |op: Op<'c>| {
+            op.name() == "builtin.module"
+                && !op.children().any(is_device)
+                && declared_target(context, op).is_some()
+        };
+        let modules = root.walk_into(|op| !op.is_function());
+        Vec::from_iter(modules.filter(|&op| is_device(op) || is_plain(op)))
+            .into_iter()
+            .try_for_each(|module| driver::lower(context, module, &mut |_| true))
+    }
+}
+
+/// `spirvane-finish-module`.
+pub struct FinishModule;
+
+impl Pass for FinishModule {
+    type Options = FinishModuleOptions;
+
+    fn new(_: Self::Options) -> Result<Self, String> {
+        Ok(Self)
+    }
+
+    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+        let named = |name| root.children().find(|op| op.name() == name);
+        let source = named("gpu.module").ok_or_else(|| {
+            root.fail(
+                "spirvane-finish-module is the last step of spirvane-vulkan-pipeline; run that",
+            )
+        })?;
+        driver::finish(context, source, named("spirv.module").unwrap_or(source))?
+            .replace(context, root)
+    }
+}
+
+/// `spirvane-vulkan-pipeline`: all three.
+pub struct VulkanPipeline(Compiler);
+
+impl Pass for VulkanPipeline {
+    type Options = VulkanPipelineOptions;
+
+    fn new(Self::Options { target, fast_math }: Self::Options) -> Result<Self, String> {
+        Compiler::new(&CompileOptions::new(target).fast_math(fast_math)).map(Self)
+    }
+
+    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+        self.0.compile(context, root)?.replace(context, root)
+    }
+}

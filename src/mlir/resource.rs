@@ -1,0 +1,1 @@
+//! The bytes of a `dense_resource`.

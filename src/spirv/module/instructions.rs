@@ -1,0 +1,197 @@
+//! A function's instructions, each given the types of its operands.
+
+use khronos::Capability;
+
+use super::{Dialect, Emitter, Kind, Typed, ids};
+use super::{Result, refusal};
+use crate::spirv::words::{Id, Opcode};
+
+impl Emitter {
+    /// An instruction with no result.
+    pub fn statement(&mut self, opcode: Opcode, operands: &[u32]) -> Result {
+        self.note(opcode)?;
+        Ok(self.code.push(opcode, operands)?)
+    }
+
+    pub fn op(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
+        self.note(opcode)?;
+        if self.is_outside_functions {
+            return self.constant(
+                Opcode::SpecConstantOp,
+                ty,
+                &[&[opcode as u32], operands].concat(),
+            );
+        }
+        let id = self.module.new_id();
+        self.code.push_parts(opcode as u16, &[&[ty, id], operands])?;
+        if opcode == Opcode::ExtInst {
+            self.last_library_call = id;
+        }
+        Ok(Typed { id, ty })
+    }
+
+    pub fn is_last_library_call(&self, value: Typed) -> bool {
+        self.last_library_call == value.id
+    }
+
+    pub fn need_atomics_on(&mut self, ty: Id) -> Result {
+        match self.kind(ty) {
+            Kind::Int(64) | Kind::Float(64) => self.need(Capability::Int64Atomics),
+            Kind::Int(_) | Kind::Float(_) => Ok(()),
+            _ => Err(refusal!("SPIR-V's atomics take only numbers")),
+        }
+    }
+
+    pub fn load(&mut self, pointer: Typed) -> Result<Typed> {
+        self.op(Opcode::Load, self.pointer(pointer.ty)?.1, &[pointer.id])
+    }
+
+    /// An integer, with so many bits in each lane.
+    pub fn resize(&mut self, value: Typed, bits: u32, is_signed: bool) -> Result<Typed> {
+        let ty = self.with_lanes_of(value.ty, Kind::Int(bits))?;
+        let opcode = if is_signed { Opcode::SConvert } else { Opcode::UConvert };
+        if ty == value.ty { Ok(value) } else { self.op(opcode, ty, &[value.id]) }
+    }
+
+    /// An atomic op that gives the old value.
+    pub fn atomic(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
+        self.need_atomics_on(ty)?;
+        self.op(opcode, ty, operands)
+    }
+
+    /// The result has the type of `left`.
+    pub fn binary(&mut self, opcode: Opcode, left: Typed, right: Typed) -> Result<Typed> {
+        // Vulkan leaves it undefined for negative operands.
+        if opcode == Opcode::SRem && self.dialect == Dialect::Shader {
+            let quotient = self.binary(Opcode::SDiv, left, right)?;
+            let whole = self.binary(Opcode::IMul, quotient, right)?;
+            return self.binary(Opcode::ISub, left, whole);
+        }
+        self.op(opcode, left.ty, &[left.id, right.id])
+    }
+
+    pub fn with_number(&mut self, opcode: Opcode, left: Typed, right: u64) -> Result<Typed> {
+        let right = self.number(left.ty, right)?;
+        self.binary(opcode, left, right)
+    }
+
+    /// An op that gives a bool for each lane of its operands.
+    pub fn test(&mut self, opcode: Opcode, operands: &[Typed]) -> Result<Typed> {
+        let ty = self.with_lanes_of(operands[0].ty, Kind::Bool)?;
+        if matches!(opcode, Opcode::Ordered | Opcode::Unordered) && self.dialect == Dialect::Shader
+        {
+            let nans = [
+                self.test(Opcode::IsNan, &operands[..1])?,
+                self.test(Opcode::IsNan, &operands[1..])?,
+            ];
+            let either = self.test(Opcode::LogicalOr, &nans)?;
+            return if opcode == Opcode::Unordered {
+                Ok(either)
+            } else {
+                self.test(Opcode::LogicalNot, &[either])
+            };
+        }
+        self.op(opcode, ty, &ids(operands))
+    }
+
+    pub fn test_number(&mut self, opcode: Opcode, left: Typed, right: u64) -> Result<Typed> {
+        let right = self.number(left.ty, right)?;
+        self.test(opcode, &[left, right])
+    }
+
+    pub fn select(&mut self, condition: Typed, then: Typed, otherwise: Typed) -> Result<Typed> {
+        let is_uneven = self.lanes(condition.ty).1 != self.lanes(then.ty).1;
+        let condition = match self.kind(then.ty) {
+            Kind::Struct(_) | Kind::Array(..) => self.need_version(4).map(|()| condition)?,
+            _ if is_uneven && !self.may_use(4) => self.splat(condition, then.ty)?,
+            _ => condition,
+        };
+        self.op(Opcode::Select, then.ty, &[condition.id, then.id, otherwise.id])
+    }
+
+    /// `truth` where `condition` holds, and zero elsewhere.
+    pub fn bool_to_number(&mut self, condition: Typed, ty: Id, truth: u64) -> Result<Typed> {
+        let (zero, truth) = (self.number(ty, 0)?, self.number(ty, truth)?);
+        self.select(condition, truth, zero)
+    }
+
+    /// `value` in as many lanes as `like` has.
+    pub fn splat(&mut self, value: Typed, like: Id) -> Result<Typed> {
+        let (own, wanted) = (self.lanes(value.ty).1, self.lanes(like).1);
+        if own == wanted || own > 1 {
+            return Ok(value);
+        }
+        let ty = self.ty(Kind::Vector(value.ty, wanted))?;
+        self.op(Opcode::CompositeConstruct, ty, &vec![value.id; wanted as usize])
+    }
+
+    /// A vector's lane, or a struct's or array's part.
+    pub fn extract(&mut self, whole: Typed, path: &[u32]) -> Result<Typed> {
+        let ty = self.part_type(whole.ty, path)?;
+        self.op(Opcode::CompositeExtract, ty, &[&[whole.id], path].concat())
+    }
+
+    /// Puts a struct together one member at a time.
+    pub fn build_struct(&mut self, ty: Id, members: &[Typed]) -> Result<Typed> {
+        let mut whole = self.constant(Opcode::Undef, ty, &[])?;
+        for (member, number) in members.iter().zip(0..) {
+            whole = self.op(Opcode::CompositeInsert, ty, &[member.id, whole.id, number])?;
+        }
+        Ok(whole)
+    }
+
+    /// The same bits as `ty`.
+    pub fn cast(&mut self, value: Typed, ty: Id) -> Result<Typed> {
+        match value.ty == ty {
+            true => Ok(value),
+            false if self.is_object(ty) || self.is_object(value.ty) => {
+                Err(refusal!("it takes an image, a sampler or the like for something else"))
+            }
+            false if self.is_outside_functions && self.decays(value.ty, ty) => {
+                let zero = self.word(0)?.id;
+                self.op(Opcode::InBoundsPtrAccessChain, ty, &[value.id, zero, zero])
+            }
+            false => self.op(Opcode::Bitcast, ty, &[value.id]),
+        }
+    }
+
+    /// As an integer. A bool is a byte.
+    pub fn bits_of(&mut self, value: Typed) -> Result<Typed> {
+        let ty = self.ty(Kind::Int(self.bits(value.ty).max(8)))?;
+        match self.kind(value.ty) {
+            Kind::Bool => self.bool_to_number(value, ty, 1),
+            _ => self.cast(value, ty),
+        }
+    }
+
+    pub fn low_bits_as(&mut self, bits: Typed, ty: Id) -> Result<Typed> {
+        let bits = self.resize(bits, self.bits(ty).max(8), false)?;
+        match self.kind(ty) {
+            Kind::Bool => self.test_number(Opcode::INotEqual, bits, 0),
+            _ => self.cast(bits, ty),
+        }
+    }
+
+    /// As [`Self::cast`], but either may be a bool.
+    pub fn reinterpret(&mut self, value: Typed, ty: Id) -> Result<Typed> {
+        match (self.kind(value.ty), self.kind(ty)) {
+            (Kind::Bool, Kind::Int(_)) => self.bool_to_number(value, ty, 1),
+            (Kind::Bool, _) | (_, Kind::Bool) => {
+                self.bits_of(value).and_then(|bits| self.low_bits_as(bits, ty))
+            }
+            _ => self.cast(value, ty),
+        }
+    }
+
+    /// Whether `from` points at an array of what `to` points at.
+    fn decays(&self, from: Id, to: Id) -> bool {
+        matches!((self.kind(from), self.kind(to)), (Kind::Pointer(_, whole), Kind::Pointer(_, part))
+            if matches!(self.kind(whole), Kind::Array(element, _) if element == part))
+    }
+
+    /// The same address, with another pointee.
+    pub fn point_at(&mut self, pointer: Typed, pointee: Id) -> Result<Typed> {
+        let ty = self.ty(Kind::Pointer(self.pointer(pointer.ty)?.0, pointee))?;
+        self.cast(pointer, ty)
+    }
+}

@@ -1,0 +1,215 @@
+//! Makes typed SPIR-V, and notes the capabilities and version that it needs. Nothing here knows LLVM.
+
+mod constants;
+mod extensions;
+mod finish;
+mod instructions;
+mod requirements;
+mod types;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use khronos::{BuiltIn, Capability, Decoration, StorageClass};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+pub use self::extensions::Extensions;
+pub use self::finish::{EntryPoint, Finished, Unmet};
+use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section, string_words};
+use crate::spirv::{Target, Version};
+
+/// Why something cannot be made. The op or function to blame is named further out.
+#[derive(Debug)]
+pub struct Refusal(pub String);
+
+pub type Result<T = (), E = Refusal> = std::result::Result<T, E>;
+
+impl<E: std::error::Error> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+macro_rules! refusal {
+    ($($format:tt)*) => { $crate::spirv::module::Refusal(format!($($format)*)) };
+}
+pub(crate) use refusal;
+
+/// The types that the source gave by opcode, with whether each operand is an id.
+pub type InlineTypes = FxHashMap<(u16, Id), Vec<bool>>;
+
+/// A value, with its type.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Typed {
+    pub id: Id,
+    pub ty: Id,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Void,
+    Bool,
+    Int(u32),
+    Float(u32),
+    Vector(Id, u32),
+    Array(Id, u64),
+    Struct(Rc<[Id]>),
+    Pointer(StorageClass, Id),
+    /// Any other type: its instruction, and that instruction's operands.
+    Other(Opcode, Rc<[u32]>),
+}
+
+/// Whose habits the module has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    /// Those of Khronos's translator. The version is the least that will do.
+    Translator,
+    /// Those of `llc`, for OpenCL.
+    Kernel,
+    /// Those of `llc`, within what Vulkan allows.
+    Shader,
+}
+
+pub struct Emitter {
+    pub module: ModuleBuilder,
+    pub dialect: Dialect,
+    /// Those that may be used where there is a way without.
+    pub permitted: Extensions,
+    extensions: BTreeSet<&'static str>,
+    pub inline_types: InlineTypes,
+    /// By their `SpecId`s and types.
+    specialized: FxHashMap<(u32, Id), Typed>,
+    /// The instructions of the function that is being made.
+    pub code: Section,
+    /// That function's variables, which must all come at the start of its first block.
+    pub locals: Section,
+    /// The label of the block that `code` ends in.
+    pub label: Id,
+    /// What a kernel may use. Without one, every capability may be used.
+    pub target: Option<Rc<Target>>,
+    /// While it is set, each op is made as a specialization constant.
+    pub is_outside_functions: bool,
+    last_library_call: Id,
+    /// The module's variables that the function, or the initializer, has used so far.
+    pub used_variables: Vec<Typed>,
+    /// All of the module's.
+    pub variables: FxHashSet<Id>,
+    /// In the order that they were first needed.
+    capabilities: Vec<Capability>,
+    pub version: Version,
+    max_version: Version,
+    pub pointer_bits: u32,
+    types: FxHashMap<Kind, Id>,
+    kinds: FxHashMap<Id, Kind>,
+    /// The bits of each scalar constant.
+    numbers: FxHashMap<Id, u64>,
+    opcodes: FxHashSet<Opcode>,
+    pub built_ins: FxHashMap<BuiltIn, Typed>,
+    /// The functions that stand for what Vulkan lacks, by their names and their types.
+    pub helpers: FxHashMap<(&'static str, Id), Id>,
+    /// The float widths whose rounding the code relies on being to nearest even.
+    pub rounded_widths: BTreeSet<u32>,
+}
+
+impl Emitter {
+    pub fn new(dialect: Dialect, max_version: Version, pointer_bits: u32) -> Self {
+        Self {
+            module: ModuleBuilder::default(),
+            dialect,
+            permitted: Extensions::default(),
+            extensions: BTreeSet::new(),
+            inline_types: InlineTypes::default(),
+            specialized: FxHashMap::default(),
+            code: Section::default(),
+            locals: Section::default(),
+            label: 0,
+            target: None,
+            is_outside_functions: false,
+            last_library_call: 0,
+            used_variables: Vec::new(),
+            variables: FxHashSet::default(),
+            capabilities: Vec::new(),
+            version: if dialect == Dialect::Translator { Version(0) } else { max_version },
+            max_version,
+            pointer_bits,
+            types: FxHashMap::default(),
+            kinds: FxHashMap::default(),
+            numbers: FxHashMap::default(),
+            opcodes: FxHashSet::default(),
+            built_ins: FxHashMap::default(),
+            helpers: FxHashMap::default(),
+            rounded_widths: BTreeSet::new(),
+        }
+    }
+
+    /// For a Vulkan module that may use only what `target` has.
+    pub fn for_target(target: Rc<Target>) -> Self {
+        let emitter = Self::new(Dialect::Shader, target.version, 32);
+        Self { target: Some(target), ..emitter }
+    }
+
+    /// Whether code may use the capability.
+    pub fn has(&self, capability: Capability) -> bool {
+        let name = format!("{capability:?}");
+        self.target.as_ref().is_none_or(|target| name.parse().is_ok_and(|it| target.has(it)))
+    }
+
+    /// The value of an input variable that has this built-in, which is declared at its first use.
+    pub fn built_in(&mut self, which: BuiltIn, ty: Id) -> Result<Typed> {
+        if !self.built_ins.contains_key(&which) {
+            let variable = self.global(StorageClass::Input, ty, None)?;
+            self.decorate(variable.id, Decoration::BuiltIn, &[which as u32])?;
+            self.built_ins.insert(which, variable);
+        }
+        self.load(self.built_ins[&which])
+    }
+
+    /// Starts a block of the function that is being made.
+    pub fn start_block(&mut self, label: Id) -> Result {
+        self.label = label;
+        Ok(self.code.push(Opcode::Label, &[label])?)
+    }
+
+    /// A new variable of the function that is being made.
+    pub fn local(&mut self, content: Id) -> Result<Typed> {
+        let class = StorageClass::Function;
+        let (ty, id) = (self.ty(Kind::Pointer(class, content))?, self.module.new_id());
+        self.locals.push(Opcode::Variable, &[ty, id, class as u32])?;
+        Ok(Typed { id, ty })
+    }
+
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        if self.dialect == Dialect::Translator {
+            self.capabilities.sort();
+        }
+        for &capability in &self.capabilities {
+            self.module.capabilities.push(Opcode::Capability, &[capability as u32])?;
+        }
+        for name in &self.extensions {
+            self.module.extensions.push(Opcode::Extension, &string_words(name.as_bytes())?)?;
+        }
+        Ok(self.module.finish(self.version))
+    }
+
+    pub fn global(
+        &mut self,
+        class: StorageClass,
+        content: Id,
+        initializer: Option<Typed>,
+    ) -> Result<Typed> {
+        let (ty, id) = (self.ty(Kind::Pointer(class, content))?, self.module.new_id());
+        let operands = [&[ty, id, class as u32], &ids(initializer.as_slice())[..]];
+        self.module.globals.push_parts(Opcode::Variable as u16, &operands)?;
+        self.variables.insert(id);
+        Ok(Typed { id, ty })
+    }
+
+    pub fn decorate(&mut self, id: Id, decoration: Decoration, arguments: &[u32]) -> Result {
+        Ok(self.module.decorate(id, decoration as u32, arguments)?)
+    }
+}
+
+pub fn ids(values: &[Typed]) -> SmallVec<[Id; 8]> {
+    values.iter().map(|value| value.id).collect()
+}

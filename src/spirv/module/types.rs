@@ -1,0 +1,149 @@
+//! Declares each type once, and answers questions about it.
+
+use khronos::{Capability, Decoration, StorageClass};
+
+use super::{Dialect, Emitter, Kind, ids};
+use super::{Result, refusal};
+use crate::spirv::words::{Id, Opcode};
+
+impl Emitter {
+    pub fn ty(&mut self, kind: Kind) -> Result<Id> {
+        if let Some(&known) = self.types.get(&kind) {
+            return Ok(known);
+        }
+        let (opcode, operands) = match kind {
+            Kind::Vector(lane, lanes @ (1 | 5..)) if self.dialect == Dialect::Shader => {
+                return self.ty(Kind::Array(lane, lanes.into()));
+            }
+            Kind::Void => (Opcode::TypeVoid, vec![]),
+            Kind::Bool => (Opcode::TypeBool, vec![]),
+            Kind::Int(bits @ (8 | 16 | 32 | 64)) => (Opcode::TypeInt, vec![bits, 0]),
+            Kind::Int(bits) => {
+                return Err(refusal!("SPIR-V has no i{bits}; use 1, 8, 16, 32 or 64 bits"));
+            }
+            Kind::Float(bits) => (Opcode::TypeFloat, vec![bits]),
+            Kind::Vector(lane, lanes @ (2..=4 | 8 | 16))
+                if matches!(self.kind(lane), Kind::Bool | Kind::Int(_) | Kind::Float(_)) =>
+            {
+                (Opcode::TypeVector, vec![lane, lanes])
+            }
+            Kind::Vector(..) => {
+                return Err(refusal!("a vector in SPIR-V has 2, 3, 4, 8 or 16 numbers"));
+            }
+            Kind::Array(element, length) => {
+                let size = self.size_type()?;
+                (Opcode::TypeArray, vec![element, self.number(size, length)?.id])
+            }
+            Kind::Struct(ref members) => (Opcode::TypeStruct, members.to_vec()),
+            Kind::Pointer(class, pointee) => (Opcode::TypePointer, vec![class as u32, pointee]),
+            Kind::Other(opcode, ref operands) => (opcode, operands.to_vec()),
+        };
+        let capability = match kind {
+            Kind::Int(8) => Some(Capability::Int8),
+            Kind::Int(16) => Some(Capability::Int16),
+            Kind::Int(64) => Some(Capability::Int64),
+            Kind::Float(16) if self.dialect == Dialect::Shader => Some(Capability::Float16),
+            Kind::Float(16) => Some(Capability::Float16Buffer),
+            Kind::Float(64) => Some(Capability::Float64),
+            Kind::Vector(_, 8..) => Some(Capability::Vector16),
+            Kind::Pointer(StorageClass::Generic, _) => Some(Capability::GenericPointer),
+            _ => None,
+        };
+        self.need_any(capability.as_slice())?;
+        if matches!(kind, Kind::Pointer(StorageClass::StorageBuffer, _)) {
+            self.need_extension("SPV_KHR_storage_buffer_storage_class");
+        }
+        self.note(opcode)?;
+        let id = self.module.declare_type(opcode, &operands)?;
+        self.types.insert(kind.clone(), id);
+        // An inline type may spell one that has a kind of its own.
+        if !(matches!(kind, Kind::Other(..)) && self.kinds.contains_key(&id)) {
+            self.kinds.insert(id, kind);
+        }
+        Ok(id)
+    }
+
+    /// A struct that is distinct from any other with these members.
+    pub fn distinct_struct(&mut self, members: Vec<Id>) -> Result<Id> {
+        let id = self.module.new_id();
+        self.module.globals.push_parts(Opcode::TypeStruct as u16, &[&[id], &members])?;
+        self.kinds.insert(id, Kind::Struct(members.into()));
+        Ok(id)
+    }
+
+    /// With no length, it is a runtime array.
+    pub fn strided_array(&mut self, element: Id, length: Option<u64>, stride: u32) -> Result<Id> {
+        let count = length.map(|length| self.word(length as u32)).transpose()?;
+        let opcode = if count.is_some() { Opcode::TypeArray } else { Opcode::TypeRuntimeArray };
+        let operands = [&[element], &ids(count.as_slice())[..]].concat();
+        let (id, is_new) = self.module.declare_decorated_type(opcode, &operands, &[stride])?;
+        if is_new {
+            self.decorate(id, Decoration::ArrayStride, &[stride])?;
+            self.kinds.insert(id, Kind::Array(element, length.unwrap_or(0)));
+        }
+        Ok(id)
+    }
+
+    pub fn kind(&self, ty: Id) -> Kind {
+        self.kinds.get(&ty).cloned().unwrap_or(Kind::Void)
+    }
+
+    pub fn word_type(&mut self) -> Result<Id> {
+        self.ty(Kind::Int(32))
+    }
+
+    pub fn size_type(&mut self) -> Result<Id> {
+        self.ty(Kind::Int(self.pointer_bits))
+    }
+
+    /// A vector's lane and how many it has; anything else is its own one lane.
+    pub fn lanes(&self, ty: Id) -> (Id, u32) {
+        if let Kind::Vector(lane, lanes) = self.kind(ty) { (lane, lanes) } else { (ty, 1) }
+    }
+
+    pub fn lane_kind(&self, ty: Id) -> Kind {
+        self.kind(self.lanes(ty).0)
+    }
+
+    /// Of each lane.
+    pub fn bits(&self, ty: Id) -> u32 {
+        if let Kind::Int(bits) | Kind::Float(bits) = self.lane_kind(ty) { bits } else { 1 }
+    }
+
+    /// Whether it is an image, a sampler or the like.
+    pub fn is_object(&self, ty: Id) -> bool {
+        matches!(self.kind(ty), Kind::Other(opcode, _) if opcode != Opcode::TypeOpaque)
+    }
+
+    pub fn is_float(&self, ty: Id) -> bool {
+        matches!(self.lane_kind(ty), Kind::Float(_))
+    }
+
+    /// As many lanes as `ty` has, of another kind.
+    pub fn with_lanes_of(&mut self, ty: Id, lane: Kind) -> Result<Id> {
+        let lane = self.ty(lane)?;
+        match self.lanes(ty).1 {
+            1 => Ok(lane),
+            lanes => self.ty(Kind::Vector(lane, lanes)),
+        }
+    }
+
+    /// A pointer's storage class and pointee.
+    pub fn pointer(&self, ty: Id) -> Result<(StorageClass, Id)> {
+        match self.kind(ty) {
+            Kind::Pointer(class, pointee) => Ok((class, pointee)),
+            _ => Err(refusal!("it needs a pointer where it is given something else")),
+        }
+    }
+
+    pub fn part_type(&self, whole: Id, path: &[u32]) -> Result<Id> {
+        let step = |whole, &index: &u32| match self.kind(whole) {
+            Kind::Vector(part, _) | Kind::Array(part, _) => Some(part),
+            Kind::Struct(members) => members.get(index as usize).copied(),
+            _ => None,
+        };
+        path.iter()
+            .try_fold(whole, step)
+            .ok_or_else(|| refusal!("it takes a part of what has none"))
+    }
+}

@@ -1,0 +1,3 @@
+//! What Vulkan lacks or defines otherwise, as functions on the module builder.
+
+pub mod glsl;
