@@ -1,0 +1,115 @@
+"""A row of the table: some MLIR, the operands to try, and a model of what it must give.
+
+    Row("arith.addi", [I8, I8], [I8], "%r0 = arith.addi %a, %b : $0", lambda a, b: a + b)
+
+The operands are %a, %b, and so on, and the results %r0, %r1, and so on. `$n` is the type of
+operand n, counting on through the results. It is a vector when the row runs in a vector form.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from math import prod
+
+import edges
+from formats import F64
+
+
+@dataclass(frozen=True)
+class Vector:
+    """In a case and to a model, a vector is the tuple of its lanes in row-major order."""
+
+    lane: object
+    shape: tuple
+
+    def __str__(self):
+        return f"vector<{''.join(f'{size}x' for size in self.shape)}{self.lane}>"
+
+
+def lane_of(t):
+    return t.lane if isinstance(t, Vector) else t
+
+
+def count_of(t):
+    return prod(t.shape) if isinstance(t, Vector) else 1
+
+
+def value_of(t, bits):
+    return tuple(map(t.lane.value, bits)) if isinstance(t, Vector) else t.value(bits)
+
+
+@dataclass(eq=False)
+class Row:
+    name: str
+    operands: list
+    results: list
+    text: str
+    #: From the operands' values to what is wanted of the result, or to a list for several results.
+    #: It gives None where MLIR leaves the result undefined, and then those operands are not run.
+    model: Callable
+    #: Tuples of the operands' bits. The default is the edge values of their types.
+    inputs: list | None = None
+    #: Whether the same text works on vectors of the types.
+    is_elementwise: bool = True
+    #: Whether it does no more with an f64 than move it, which needs no Float64.
+    only_moves: bool = False
+    #: Functions and globals that the text refers to. `@_` starts a name that is the row's own.
+    symbols: str = ""
+    _right: set = field(default_factory=set)
+
+    @cached_property
+    def lanes(self):
+        return list(dict.fromkeys(map(lane_of, self.operands + self.results)))
+
+    @property
+    def needs_float64(self):
+        return F64 in self.lanes and not self.only_moves
+
+    @cached_property
+    def cases(self):
+        """Pairs of the operands' bits and what is wanted of each result."""
+        inputs = edges.combinations(self.operands) if self.inputs is None else self.inputs
+        pairs = ((bits, self._wanted(self.values(bits))) for bits in inputs)
+        cases = [(bits, wanted) for bits, wanted in pairs if wanted is not None]
+        assert cases, f"{self.name} is defined for none of its operands"
+        return cases
+
+    def values(self, bits):
+        return list(map(value_of, self.operands, bits))
+
+    def _wanted(self, values):
+        wanted = self.model(*values)
+        return wanted if wanted is None or isinstance(wanted, list) else [wanted]
+
+    def is_right(self, number, got):
+        """Judges the results' bits for the case of this number."""
+        if (number, got) in self._right:
+            return True
+        bits, wanted = self.cases[number]
+        if self._accepts(got, wanted) or any(self._accepts(got, w) for w in self._flushed(bits)):
+            self._right.add((number, got))
+            return True
+        return False
+
+    def _accepts(self, got, wanted):
+        return all(
+            all(t.lane.accepts(*lane) for lane in zip(bits, want, strict=True))
+            if isinstance(t, Vector)
+            else t.accepts(bits, want)
+            for t, bits, want in zip(self.results, got, wanted, strict=True)
+        )
+
+    def _flushed(self, bits):
+        """What is wanted of a device that takes some subnormal operands for zero."""
+        choices = [
+            {value, t.flushed(value)} if getattr(t, "is_float", False) else [value]
+            for t, value in zip(self.operands, self.values(bits), strict=True)
+        ]
+        return filter(None, map(self._wanted, product(*choices)))
+
+
+def plain(name, t, arity, model, flags="", **options):
+    """The row of an op whose operands and result have one type."""
+    text = f"%r0 = {name} {', '.join(['%a', '%b', '%c'][:arity])} {flags} : $0"
+    return Row(f"{name} {flags}".strip(), [t] * arity, [t], text, model, **options)
