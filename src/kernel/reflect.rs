@@ -7,7 +7,11 @@ pub fn reflection(declared: &Declaration, entry_points: Vec<EntryPoint>) -> Refl
     Reflection {
         version: reflection::VERSION,
         spirv_version: format!("1.{}", declared.version.0),
-        capabilities: declared.capabilities.iter().map(ToString::to_string).collect(),
+        capabilities: declared
+            .capabilities
+            .iter()
+            .map(|&it| crate::spirv::capability_name(it))
+            .collect(),
         extensions: declared.extensions.iter().map(ToString::to_string).collect(),
         vulkan_version: declared.vulkan_version(),
         device_extensions: declared.device_extensions(),

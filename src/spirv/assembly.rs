@@ -170,8 +170,11 @@ impl Printer {
 
     fn enumerant(&mut self, kind: OperandKind, operands: &mut Operands) -> Read {
         let unknown = || operands.instruction.fail(format_args!("it has an unknown {kind:?}"));
-        let case =
-            operands.rest.first().and_then(|&word| decode(kind, word)).ok_or_else(unknown)?;
+        let case = operands
+            .rest
+            .first()
+            .and_then(|&word| super::words::decode_enumerant(kind, word))
+            .ok_or_else(unknown)?;
         operands.word()?;
         let name = case.disassemble();
         let (name, suffix) = match case {
@@ -183,24 +186,6 @@ impl Printer {
         };
         _ = write!(self.text, " {name}{suffix}");
         case.additional_operands().iter().try_for_each(|it| self.operand(it.kind, operands))
-    }
-}
-
-fn decode(kind: OperandKind, word: u32) -> Option<Operand> {
-    macro_rules! kinds {
-        ($($decode:ident: $($name:ident)*;)*) => {
-            match kind {
-                $($(OperandKind::$name => khronos::$name::$decode(word).map(Operand::$name),)*)*
-                _ => None,
-            }
-        };
-    }
-    kinds! {
-        from_bits: FPFastMathMode FunctionControl ImageOperands LoopControl MemoryAccess SelectionControl;
-        from_u32: AccessQualifier AddressingModel BuiltIn Capability Decoration Dim ExecutionMode
-            ExecutionModel FPRoundingMode FunctionParameterAttribute GroupOperation ImageFormat
-            LinkageType MemoryModel PackedVectorFormat SamplerAddressingMode SamplerFilterMode
-            SourceLanguage StorageClass;
     }
 }
 

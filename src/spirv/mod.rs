@@ -36,7 +36,7 @@ pub mod words;
 pub use availability::{Capability, Extension, Requirement};
 pub use definitions::Definitions;
 #[cfg(feature = "passes")]
-pub use target::{Declaration, Target};
+pub use target::{Declaration, Target, capability_name};
 pub use types::{
     Image, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Member, Scalar, Signedness, StorageClass, Struct, Type,
     TypeLimit, decoration_name,

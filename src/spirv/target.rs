@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use super::availability::op_requirements;
+use super::grammar::CAPABILITY;
+use super::syntax::Syntax;
 use super::{Capability, Extension, Requirement, StorageClass, Type, Version};
 
 #[derive(Clone, Debug)]
@@ -10,6 +14,8 @@ pub struct Target {
     pub version: Version,
     /// With all that they imply.
     capabilities: BTreeSet<Capability>,
+    /// The same, by their numbers.
+    numbers: FxHashSet<u32>,
     /// With those that are core in the version.
     extensions: BTreeSet<Extension>,
     /// Without those.
@@ -19,8 +25,17 @@ pub struct Target {
 /// The least that a module must declare.
 pub struct Declaration {
     pub version: Version,
-    pub capabilities: BTreeSet<Capability>,
+    pub capabilities: BTreeSet<khronos::Capability>,
+    /// Those that follow from the declared ones.
+    pub implied: BTreeSet<khronos::Capability>,
     pub extensions: BTreeSet<Extension>,
+    /// The device's features and properties that the capabilities alone do not tell.
+    pub features: BTreeSet<String>,
+}
+
+/// As MLIR spells it, if MLIR has it.
+pub fn capability_name(capability: khronos::Capability) -> String {
+    CAPABILITY.case(capability as u32).map_or_else(|| format!("{capability:?}"), String::from)
 }
 
 impl Default for Target {
@@ -40,11 +55,20 @@ impl Target {
         while let Some(capability) = pending.pop() {
             if capabilities.insert(capability) {
                 pending.extend(capability.implies());
+                // A device that has cooperative matrices has the memory model that they need.
+                if capability == Capability::CooperativeMatrixKHR {
+                    pending.push(Capability::VulkanMemoryModel);
+                    pending.push(Capability::VulkanMemoryModelDeviceScope);
+                }
             }
         }
         let listed = BTreeSet::from_iter(extensions);
         Self {
             version,
+            numbers: capabilities
+                .iter()
+                .flat_map(|it| CAPABILITY.number(&it.to_string()))
+                .collect(),
             capabilities,
             extensions: version.core_extensions().chain(listed.clone()).collect(),
             listed,
@@ -54,15 +78,28 @@ impl Target {
     /// Reads a printed `#spirv.target_env`. Names that only a newer MLIR has
     /// are skipped, as nothing here can require them.
     pub fn parse(text: &str) -> Option<Self> {
-        let triple = text.strip_prefix("#spirv.target_env<#spirv.vce<v1.")?;
-        let (minor, lists) = triple.split_once(", [")?;
-        let (capabilities, lists) = lists.split_once("], [")?;
-        let (extensions, _) = lists.split_once(']')?;
+        let environment = Syntax::parse(text);
+        let triple = environment.of_kind("#spirv.target_env")?.items.first()?;
+        let [version, capabilities, extensions] = &triple.items[..] else { return None };
         Some(Self::new(
-            Version(minor.parse().ok()?),
-            capabilities.split(", ").flat_map(str::parse),
-            extensions.split(", ").flat_map(str::parse),
+            Version(version.head.strip_prefix("v1.")?.parse().ok()?),
+            capabilities.words().flat_map(str::parse),
+            extensions.words().flat_map(str::parse),
         ))
+    }
+
+    /// The same as [`Self::has`], for Khronos's enum in place of MLIR's.
+    pub fn has_capability(&self, capability: khronos::Capability) -> bool {
+        self.numbers.contains(&(capability as u32))
+    }
+
+    /// Whether it lists the extension, or that is core in its version.
+    pub fn has_extension(&self, extension: Extension) -> bool {
+        self.extensions.contains(&extension)
+    }
+
+    pub fn lists(&self, extension: Extension) -> bool {
+        self.listed.contains(&extension)
     }
 
     pub fn has(&self, capability: Capability) -> bool {
@@ -77,58 +114,6 @@ impl Target {
             Requirement::AnyCapability(any) => any.iter().any(|&one| self.has(one)),
             Requirement::AnyExtension(any) => any.iter().any(|one| self.extensions.contains(one)),
         })
-    }
-
-    /// The least that meets `needs`, all of which this target must meet in a way that Vulkan allows.
-    pub fn least(&self, needs: &[Requirement]) -> Declaration {
-        let mut needs = needs.to_vec();
-        // Those that leave no choice come first, as they may settle the others.
-        needs.sort_by_key(|need| match need {
-            Requirement::AnyCapability(any) => any.len(),
-            _ => 0,
-        });
-        let mut chosen = Self::new(Version(0), [], []);
-        let mut declared = BTreeSet::new();
-        while let Some(need) = chosen.lacks(&needs) {
-            let (mut version, mut listed) = (chosen.version, chosen.listed);
-            needs.retain(|&other| other != need);
-            match need {
-                Requirement::MinVersion(least) => version = least,
-                Requirement::MaxVersion(_) => {}
-                Requirement::AnyCapability(any) => {
-                    let mut had = any.iter().copied().filter(|&one| self.has(one));
-                    let capability = had.find(|one| one.in_vulkan(false).is_some());
-                    declared.extend(capability);
-                    needs.extend(
-                        capability
-                            .into_iter()
-                            .flat_map(Capability::requirements)
-                            .filter(|need| self.lacks(&[**need]).is_none()),
-                    );
-                }
-                Requirement::AnyExtension(any) => match any
-                    .iter()
-                    .find(|one| self.listed.contains(one))
-                {
-                    Some(&extension) => drop(listed.insert(extension)),
-                    None => {
-                        let mut later = (version.0..=self.version.0).map(Version);
-                        version = later
-                            .find(|later| later.core_extensions().any(|core| any.contains(&core)))
-                            .unwrap_or(version);
-                    }
-                },
-            }
-            chosen = Self::new(version, declared.iter().copied(), listed);
-        }
-        let implied =
-            Self::new(Version(0), declared.iter().flat_map(|one| one.implies()).copied(), []);
-        let core = BTreeSet::from_iter(chosen.version.core_extensions());
-        Declaration {
-            version: chosen.version,
-            capabilities: &declared - &implied.capabilities,
-            extensions: &chosen.listed - &core,
-        }
     }
 
     pub fn allows_op(&self, name: &str) -> bool {

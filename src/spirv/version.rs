@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 /// SPIR-V 1.x, by its minor number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Version(pub u8);
 
 impl Display for Version {

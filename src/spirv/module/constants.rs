@@ -15,6 +15,15 @@ impl Emitter {
 
     /// The number with these low bits, in every lane of `ty`.
     pub fn number(&mut self, ty: Id, bits: u64) -> Result<Typed> {
+        if let Some(&id) = self.number_ids.get(&(ty, bits)) {
+            return Ok(Typed { id, ty });
+        }
+        let made = self.new_number(ty, bits)?;
+        self.number_ids.insert((ty, bits), made.id);
+        Ok(made)
+    }
+
+    fn new_number(&mut self, ty: Id, bits: u64) -> Result<Typed> {
         let bits = bits & u64::MAX >> (64 - self.bits(ty));
         let constant = match self.kind(ty) {
             Kind::Vector(..) if bits == 0 && self.dialect != Dialect::Shader => {

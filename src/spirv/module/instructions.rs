@@ -103,7 +103,10 @@ impl Emitter {
         let is_uneven = self.lanes(condition.ty).1 != self.lanes(then.ty).1;
         let condition = match self.kind(then.ty) {
             Kind::Struct(_) | Kind::Array(..) => self.need_version(4).map(|()| condition)?,
-            _ if is_uneven && !self.may_use(4) => self.splat(condition, then.ty)?,
+            // A kernel is not to need a later version for this.
+            _ if is_uneven && (self.target.is_some() || !self.may_use(4)) => {
+                self.splat(condition, then.ty)?
+            }
             _ => condition,
         };
         self.op(Opcode::Select, then.ty, &[condition.id, then.id, otherwise.id])

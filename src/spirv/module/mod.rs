@@ -1,9 +1,11 @@
 //! Makes typed SPIR-V, and notes the capabilities and version that it needs. Nothing here knows LLVM.
 
 mod constants;
+mod declare;
 mod extensions;
 mod finish;
 mod instructions;
+mod needs;
 mod requirements;
 mod types;
 
@@ -104,6 +106,8 @@ pub struct Emitter {
     kinds: FxHashMap<Id, Kind>,
     /// The bits of each scalar constant.
     numbers: FxHashMap<Id, u64>,
+    /// Each number and splat, by its type and bits.
+    number_ids: FxHashMap<(Id, u64), Id>,
     opcodes: FxHashSet<Opcode>,
     pub built_ins: FxHashMap<BuiltIn, Typed>,
     /// The functions that stand for what Vulkan lacks, by their names and their types.
@@ -136,6 +140,7 @@ impl Emitter {
             types: FxHashMap::default(),
             kinds: FxHashMap::default(),
             numbers: FxHashMap::default(),
+            number_ids: FxHashMap::default(),
             opcodes: FxHashSet::default(),
             built_ins: FxHashMap::default(),
             helpers: FxHashMap::default(),
@@ -151,8 +156,7 @@ impl Emitter {
 
     /// Whether code may use the capability.
     pub fn has(&self, capability: Capability) -> bool {
-        let name = format!("{capability:?}");
-        self.target.as_ref().is_none_or(|target| name.parse().is_ok_and(|it| target.has(it)))
+        self.target.as_ref().is_none_or(|target| target.has_capability(capability))
     }
 
     /// The value of an input variable that has this built-in, which is declared at its first use.

@@ -14,12 +14,15 @@ impl Emitter {
     }
 
     pub fn permits(&self, extension: &str) -> bool {
+        if let Some(target) = &self.target {
+            return extension.parse().is_ok_and(|it| target.has_extension(it));
+        }
         self.dialect != Dialect::Translator
             && (self.is_core(extension) || self.permitted.permits(extension))
     }
 
     pub fn need_extension(&mut self, name: &'static str) {
-        if !self.is_core(name) {
+        if self.target.is_none() && !self.is_core(name) {
             self.extensions.insert(name);
         }
     }
@@ -34,6 +37,9 @@ impl Emitter {
     }
 
     pub fn need_version(&mut self, minor: u8) -> Result {
+        if self.target.is_some() {
+            return Ok(());
+        }
         if self.dialect != Dialect::Translator && !self.may_use(minor) {
             return Err(refusal!(
                 "it needs SPIR-V 1.{minor}; give that version in the target triple"
@@ -55,7 +61,7 @@ impl Emitter {
     /// Declares it, and for a kernel all that it implies.
     pub fn need(&mut self, capability: Capability) -> Result {
         use Capability::*;
-        if self.capabilities.contains(&capability) {
+        if self.target.is_some() || self.capabilities.contains(&capability) {
             return Ok(());
         }
         self.capabilities.push(capability);
@@ -95,7 +101,7 @@ impl Emitter {
 
     /// Needs what its instruction needs.
     pub(super) fn note(&mut self, opcode: Opcode) -> Result {
-        if !self.opcodes.insert(opcode) {
+        if self.target.is_some() || !self.opcodes.insert(opcode) {
             return Ok(());
         }
         match opcode {

@@ -12,7 +12,7 @@ type Written<T> = Result<T, WriteError>;
 pub struct ModuleBuilder {
     pub capabilities: Section,
     pub extensions: Section,
-    imports: Section,
+    pub imports: Section,
     pub memory_model: Section,
     pub entry_points: Section,
     pub execution_modes: Section,

@@ -4,6 +4,8 @@
 mod builder;
 #[cfg(feature = "passes")]
 mod decorations;
+#[cfg(feature = "passes")]
+mod enumerants;
 mod id_map;
 mod reader;
 #[cfg(feature = "passes")]
@@ -14,6 +16,8 @@ mod writer;
 pub use builder::ModuleBuilder;
 #[cfg(feature = "passes")]
 pub use decorations::Decorations;
+#[cfg(feature = "passes")]
+pub use enumerants::{decode_enumerant, is_flags, string_of};
 pub use id_map::IdMap;
 pub use khronos::Op as Opcode;
 pub use reader::{Binary, Instruction, Operands, ReadError};

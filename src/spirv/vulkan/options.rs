@@ -1,0 +1,86 @@
+//! The features that can follow a version in a target's name, as in `vulkan1.2+int64+subgroups`.
+
+use khronos::Capability::{self, *};
+
+use crate::spirv::Extension;
+
+pub struct TargetOption {
+    pub name: &'static str,
+    pub capabilities: &'static [Capability],
+    /// Other than those that the capabilities bring.
+    pub extensions: &'static [Extension],
+}
+
+const fn option(name: &'static str, capabilities: &'static [Capability]) -> TargetOption {
+    TargetOption { name, capabilities, extensions: &[] }
+}
+
+pub const OPTIONS: &[TargetOption] = &[
+    option("int8", &[Int8]),
+    option("int16", &[Int16]),
+    option("int64", &[Int64]),
+    option("float16", &[Float16]),
+    option("float64", &[Float64]),
+    option("bfloat16", &[BFloat16TypeKHR]),
+    option("storage8", &[StorageBuffer8BitAccess]),
+    option("storage16", &[StorageBuffer16BitAccess]),
+    option("uniform8", &[UniformAndStorageBuffer8BitAccess]),
+    option("uniform16", &[UniformAndStorageBuffer16BitAccess]),
+    option("push-constant8", &[StoragePushConstant8]),
+    option("push-constant16", &[StoragePushConstant16]),
+    option("float-controls", &[SignedZeroInfNanPreserve, RoundingModeRTE]),
+    option("denormals", &[DenormPreserve]),
+    option(
+        "subgroups",
+        &[
+            GroupNonUniform,
+            GroupNonUniformVote,
+            GroupNonUniformArithmetic,
+            GroupNonUniformBallot,
+            GroupNonUniformShuffle,
+            GroupNonUniformShuffleRelative,
+        ],
+    ),
+    option("subgroup-clustered", &[GroupNonUniformClustered]),
+    option("subgroup-quad", &[GroupNonUniformQuad]),
+    option("subgroup-rotate", &[GroupNonUniformRotateKHR]),
+    option("int64-atomics", &[Int64Atomics]),
+    option("float16-atomics", &[AtomicFloat16AddEXT]),
+    option("float32-atomics", &[AtomicFloat32AddEXT]),
+    option("float64-atomics", &[AtomicFloat64AddEXT]),
+    option("dot-product", &[DotProduct, DotProductInput4x8BitPacked, DotProductInputAll]),
+    option("cooperative-matrix", &[CooperativeMatrixKHR]),
+    option("memory-model", &[VulkanMemoryModel, VulkanMemoryModelDeviceScope]),
+    option("addresses", &[PhysicalStorageBufferAddresses]),
+    option("variable-pointers", &[VariablePointers, VariablePointersStorageBuffer]),
+    option("expect-assume", &[ExpectAssumeKHR]),
+    TargetOption {
+        name: "printf",
+        capabilities: &[],
+        extensions: &[Extension::SPV_KHR_non_semantic_info],
+    },
+];
+
+/// The name of the feature that gives the capability.
+pub fn option_for(capability: Capability) -> Option<&'static str> {
+    Some(OPTIONS.iter().find(|option| option.capabilities.contains(&capability))?.name)
+}
+
+/// Names the capability and how to get it, for a message that goes on from "it needs".
+pub fn remedy(capability: Capability) -> String {
+    let name = crate::spirv::capability_name(capability);
+    format!("the capability {name}; {}", advice(option_for(capability)))
+}
+
+/// The same, for an extension.
+pub fn extension_remedy(extension: Extension) -> String {
+    let option = OPTIONS.iter().find(|option| option.extensions.contains(&extension));
+    format!("the extension {extension}; {}", advice(option.map(|option| option.name)))
+}
+
+fn advice(option: Option<&str>) -> String {
+    match option {
+        Some(name) => format!("add +{name} to --target, or list it in the spirv.target_env"),
+        None => "list it in the spirv.target_env".into(),
+    }
+}
