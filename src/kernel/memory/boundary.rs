@@ -23,6 +23,7 @@ pub fn passes_values_on(op: Op) -> bool {
             | "scf.condition"
             | "cf.br"
             | "cf.cond_br"
+            | "cf.switch"
             | "func.call"
             | "func.return"
             | "gpu.return"

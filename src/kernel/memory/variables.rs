@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::calls::is_call;
 use super::cells::Cells;
 use super::globals::initial_value;
 use super::storage::Storage;
@@ -192,7 +193,7 @@ impl<'c> Lowering<'_, 'c> {
                 let element = self.element(memref.ty())?;
                 self.require_cells(memref, self.cells_for_atomic(op, &element));
             }
-            "func.call" => {
+            _ if is_call(op) => {
                 self.variables.called.extend(op.string("callee").map(String::from));
                 for memref in
                     op.operands().chain(op.results()).filter(|value| is_memref(value.ty()))

@@ -44,6 +44,29 @@ impl<'c> View<'c> {
     }
 }
 
+/// The memref that `memref` is a view of, if an op derives it from just one.
+pub fn viewed(memref: Value) -> Option<Value> {
+    let op = memref.defining_op()?;
+    match op.name().strip_prefix("memref.").unwrap_or(op.name()) {
+        "distinct_objects" => {
+            op.results().zip(op.operands()).find(|pair| pair.0 == memref).map(|pair| pair.1)
+        }
+        "cast"
+        | "memory_space_cast"
+        | "assume_alignment"
+        | "subview"
+        | "reinterpret_cast"
+        | "transpose"
+        | "collapse_shape"
+        | "expand_shape"
+        | "reshape"
+        | "view"
+        | "extract_strided_metadata"
+        | "vector.type_cast" => Some(op.operand(0)),
+        _ => None,
+    }
+}
+
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn view(&self, memref: Value<'c>) -> Result<Rc<View<'c>>> {
         self.views

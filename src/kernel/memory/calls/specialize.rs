@@ -1,0 +1,173 @@
+//! Copies helpers, so that each copy knows its kernel and its buffers.
+//!
+//! Vulkan has no pointers to pass, so a helper names its callers' buffers directly. One body for
+//! all callers would have to branch among all of their buffers at every access. Instead, each
+//! distinct list of buffers gets an *instance* of the helper:
+//!
+//! ```text
+//! call @scale(%a)                 call @scale(%a)
+//! call @scale(%b)           =>    call @scale_1(%b)
+//! call @scale(%row_of_a)          call @scale(%row_of_a)
+//! ```
+//!
+//! A helper in which invocations work together depends on its kernel's workgroup, so kernels do
+//! not share that either. The instances are planned on the original functions, and then copied.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{CallGraph, depends_on_workgroup};
+use crate::kernel::memory::{Result, is_memref, view::viewed};
+use crate::mlir::{AttributeExt, Context, Op, Place, Value};
+use crate::passes::symbols::Symbols;
+
+const MAX_CLONED_OPS: usize = 1 << 19;
+
+/// What a memref is a view of, as far as can be told without running the kernel.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Buffer<'c> {
+    /// A value of the instance that has this number.
+    Value(usize, Value<'c>),
+    Global(&'c [u8]),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Instance<'c> {
+    function: Op<'c>,
+    /// The kernel, or other uncalled function, that it serves. None if it can serve all.
+    root: Option<Op<'c>>,
+    /// For each memref parameter. Empty if the instance takes any.
+    buffers: Rc<[Buffer<'c>]>,
+}
+
+struct Planner<'g, 'c> {
+    graph: &'g CallGraph<'c>,
+    /// The functions that two kernels cannot share.
+    unshared: FxHashSet<Op<'c>>,
+    instances: Vec<Instance<'c>>,
+    numbers: FxHashMap<Instance<'c>, usize>,
+    /// The ops in each function that has an instance already.
+    sizes: FxHashMap<Op<'c>, usize>,
+    /// The ops that are copied for the sake of a buffer, and of a kernel.
+    specialized_ops: usize,
+    unshared_ops: usize,
+}
+
+/// Also refuses recursion.
+pub fn give_each_kernel_its_callees<'c>(context: &Context<'c>, module: Op<'c>) -> Result<()> {
+    let graph = CallGraph::of(module);
+    let calls = graph.functions.iter().flat_map(|&function| graph.calls_in(function));
+    let called = FxHashSet::from_iter(calls.map(|&(_, callee)| callee));
+    let mut unshared = FxHashSet::default();
+    for function in graph.callees_first()?.into_iter().filter(|op| called.contains(op)) {
+        if function.signature().0.into_iter().any(is_memref)
+            || function.walk().any(depends_on_workgroup)
+            || graph.calls_in(function).iter().any(|(_, callee)| unshared.contains(callee))
+        {
+            unshared.extend(function.blocks().next().map(|_| function));
+        }
+    }
+    if unshared.is_empty() {
+        return Ok(());
+    }
+
+    let roots = graph.functions.iter().filter(|function| !called.contains(function));
+    let root = |&function| Instance { function, root: Some(function), buffers: Rc::default() };
+    let mut planner = Planner {
+        graph: &graph,
+        unshared,
+        instances: roots.map(root).collect(),
+        numbers: FxHashMap::default(),
+        sizes: FxHashMap::default(),
+        specialized_ops: 0,
+        unshared_ops: 0,
+    };
+    let mut callees = Vec::new();
+    while callees.len() < planner.instances.len() {
+        callees.push(planner.plan_calls(callees.len())?);
+    }
+
+    let mut symbols = Symbols::of(&[module]);
+    let mut last_copies = FxHashMap::default();
+    let bodies = Vec::from_iter(planner.instances.iter().map(|&Instance { function, .. }| {
+        let body = last_copies.get(&function).map_or(function, |&last| {
+            let copy = function.clone_to(Place::After(last));
+            let name = symbols.fresh(&function.string("sym_name").unwrap_or_default());
+            copy.set_attribute("sym_name", context.string(&name));
+            copy
+        });
+        last_copies.insert(function, body);
+        body
+    }));
+    for (body, callees) in bodies.iter().zip(callees) {
+        for (call, number) in body.walk().filter(|&op| graph.callee(op).is_some()).zip(callees) {
+            let name = bodies[number].string("sym_name").unwrap_or_default();
+            call.set_attribute("callee", context.symbol_ref(&name));
+        }
+    }
+    Ok(())
+}
+
+impl<'c> Planner<'_, 'c> {
+    /// The instance that each call in this instance goes to.
+    fn plan_calls(&mut self, number: usize) -> Result<Vec<usize>> {
+        let caller = self.instances[number].clone();
+        let parameters = caller.function.blocks().take(1).flat_map(|entry| entry.arguments());
+        let parameters = parameters.filter(|parameter| is_memref(parameter.ty()));
+        let mut known = FxHashMap::from_iter(parameters.zip(caller.buffers.iter().copied()));
+        let calls = self.graph.calls_in(caller.function).iter().map(|&(call, function)| {
+            if !self.unshared.contains(&function) {
+                return self.instance(call, Instance { function, root: None, buffers: [].into() });
+            }
+            let memrefs = call.operands().filter(|operand| is_memref(operand.ty()));
+            let buffers = memrefs.map(|memref| buffer_of(memref, number, &mut known)).collect();
+            self.instance(call, Instance { function, root: caller.root, buffers })
+        });
+        calls.collect()
+    }
+
+    /// Past the limit, calls share an instance that takes any buffers.
+    fn instance(&mut self, call: Op<'c>, wanted: Instance<'c>) -> Result<usize> {
+        if let Some(&number) = self.numbers.get(&wanted) {
+            return Ok(number);
+        }
+        match self.sizes.get(&wanted.function) {
+            None => drop(self.sizes.insert(wanted.function, wanted.function.walk().count())),
+            Some(size) if wanted.buffers.is_empty() => self.unshared_ops += size,
+            Some(size) if self.specialized_ops + size <= MAX_CLONED_OPS / 2 => {
+                self.specialized_ops += size
+            }
+            Some(_) => return self.instance(call, Instance { buffers: [].into(), ..wanted }),
+        }
+        if self.specialized_ops + self.unshared_ops > MAX_CLONED_OPS {
+            return Err(call.fail(format_args!(
+                "cannot lower '{}': each kernel needs its own copy of the functions that take \
+                 memrefs, which passes the limit of {MAX_CLONED_OPS} ops; compile fewer kernels \
+                 at once",
+                call.name()
+            )));
+        }
+        self.numbers.insert(wanted.clone(), self.instances.len());
+        self.instances.push(wanted);
+        Ok(self.instances.len() - 1)
+    }
+}
+
+/// `known` has the answers so far for the instance of this number.
+fn buffer_of<'c>(
+    mut memref: Value<'c>,
+    instance: usize,
+    known: &mut FxHashMap<Value<'c>, Buffer<'c>>,
+) -> Buffer<'c> {
+    let mut path = FxHashSet::default();
+    // Views in a block that nothing reaches may form a cycle.
+    while !known.contains_key(&memref) && path.insert(memref) {
+        memref = viewed(memref).unwrap_or(memref);
+    }
+    let global = memref.defining_op().filter(|op| op.name() == "memref.get_global");
+    let global = global.and_then(|op| op.attribute("name")?.to_name()).map(Buffer::Global);
+    let buffer = known.get(&memref).copied().or(global).unwrap_or(Buffer::Value(instance, memref));
+    known.extend(path.into_iter().map(|view| (view, buffer)));
+    buffer
+}
