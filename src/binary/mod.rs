@@ -5,7 +5,7 @@ mod read;
 mod write;
 
 pub use read::{ReadOptions, deserialize, deserialize_into};
-pub use write::{WriteOptions, serialize};
+pub use write::{OtherDialects, WriteOptions, Writer, serialize};
 
 /// The entry of a parameter's attribute dictionary that holds its one decoration.
 const PARAMETER_DECORATION: &str = "spirv.decoration";

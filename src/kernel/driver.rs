@@ -1,13 +1,15 @@
 //! Runs the compiler's steps, for the command, the crate, Python and the pipeline alike.
 
 use std::fmt::Display;
+use std::rc::Rc;
 
 use super::origins::Origins;
-use super::{expand, isolate, memory, reflect, select, target};
+use super::{FAST_MATH, entry_points, expand, isolate, memory, reflect, select, target};
 use crate::binary::{ReadOptions, deserialize_into};
 use crate::mlir::{Context, Failure, Op};
 use crate::passes::declared_target;
 use crate::reflection;
+use crate::spirv::Target;
 
 /// How to compile kernels.
 #[derive(Clone, Debug)]
@@ -57,8 +59,8 @@ impl Compiler {
     /// Leaves `root` partly lowered.
     pub fn compile<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<Compiled, Failure> {
         let module = self.isolate(context, root)?;
-        lower(context, module, &mut select::selectable())?;
-        finish(context, module, module)
+        let origins = lower(context, module, &mut select::selectable())?;
+        finish(context, module, module, &origins)
     }
 }
 
@@ -68,12 +70,16 @@ pub fn lower<'c>(
     context: &Context<'c>,
     module: Op<'c>,
     is_selectable: &mut dyn FnMut(Op<'c>) -> bool,
-) -> Result<(), Failure> {
-    let target = declared_target(context, module)
-        .ok_or_else(|| module.fail("no target: give the module a spirv.target_env"))?;
+) -> Result<Origins<'c>, Failure> {
+    let target = target_of(context, module)?;
     let mut origins = Origins::default();
     expand::expand(context, module, &target, &mut origins)?;
-    memory::lower_module(context, module, &target, &origins, is_selectable)
+    memory::lower_module(context, module, &target, &origins, is_selectable).map(|()| origins)
+}
+
+fn target_of<'c>(context: &Context<'c>, module: Op<'c>) -> Result<Rc<Target>, Failure> {
+    declared_target(context, module)
+        .ok_or_else(|| module.fail("no target: give the module a spirv.target_env"))
 }
 
 /// Makes the binary of `code`, which is the lowered `gpu.module` or a `spirv.module` made from it.
@@ -81,9 +87,15 @@ pub fn finish<'c>(
     context: &Context<'c>,
     source: Op<'c>,
     code: Op<'c>,
+    origins: &Origins<'c>,
 ) -> Result<Compiled, Failure> {
-    let _ = (context, source, code, reflect::reflection);
-    todo!()
+    let target = target_of(context, source)?;
+    let entry_points = entry_points::describe(context, source, &target)?;
+    let fast_math = source.attribute(FAST_MATH).is_some();
+    let finished = select::select(context, code, target, fast_math, origins)?;
+    let reflection = reflect::reflection(&finished.declaration, entry_points);
+    let reflection = serde_json::to_string(&reflection).expect("plain data serializes");
+    Ok(Compiled { binary: finished.binary, reflection })
 }
 
 impl Compiled {

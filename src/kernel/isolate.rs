@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::entry_points::{SOURCE_NAMES, workgroup_size};
 use super::memory::calls::erase_unreachable;
 use super::memory::is_kernel;
 use super::{ENTRY_ABI, FAST_MATH, TARGET};
@@ -11,9 +12,6 @@ use crate::mlir::{AttributeExt, Context, Failure, Op, Place};
 use crate::passes::declared_target;
 use crate::passes::symbols::Symbols;
 use crate::spirv::Capability;
-
-/// On each kernel: the names that its module and it had in the source.
-pub const SOURCE_NAMES: &str = "spirvane.source";
 
 /// `default_target` is the text of the target for input that has none. Gives the one module.
 pub fn isolate<'c>(
@@ -102,12 +100,6 @@ fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
         }
         ops.into_iter().for_each(|op| op.move_to(end));
     }
-}
-
-/// None unless the kernel's ABI attribute gives three positive numbers.
-pub fn workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Option<[u32; 3]> {
-    let size = context.syntax_of(kernel, ENTRY_ABI).field("workgroup_size")?.numbers()?;
-    size.try_into().ok().filter(|size: &[u32; 3]| !size.contains(&0))
 }
 
 /// Puts `known_block_size` in the kernel's ABI attribute, unless that has a size of its own.

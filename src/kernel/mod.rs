@@ -12,6 +12,7 @@
 //! The [`driver`] runs them in order, for every host. The [`passes`] offer them in a pipeline.
 
 mod driver;
+mod entry_points;
 mod expand;
 mod isolate;
 mod memory;

@@ -1,6 +1,7 @@
 //! The compiler's steps as passes, so that users can put their own between them.
 
 use super::driver::{self, CompileOptions, Compiler};
+use super::origins::Origins;
 use crate::mlir::{Context, Failure, Op};
 use crate::passes::{
     FinishModuleOptions, IsolateKernelsOptions, LowerMemRefOptions, Pass, VulkanPipelineOptions,
@@ -47,7 +48,7 @@ impl Pass for LowerMemRef {
         let modules = root.walk_into(|op| !op.is_function());
         Vec::from_iter(modules.filter(|&op| is_device(op) || is_plain(op)))
             .into_iter()
-            .try_for_each(|module| driver::lower(context, module, &mut |_| true))
+            .try_for_each(|module| driver::lower(context, module, &mut |_| true).map(drop))
     }
 }
 
@@ -68,8 +69,8 @@ impl Pass for FinishModule {
                 "spirvane-finish-module is the last step of spirvane-vulkan-pipeline; run that",
             )
         })?;
-        driver::finish(context, source, named("spirv.module").unwrap_or(source))?
-            .replace(context, root)
+        let code = named("spirv.module").unwrap_or(source);
+        driver::finish(context, source, code, &Origins::default())?.replace(context, root)
     }
 }
 

@@ -264,6 +264,25 @@ impl<'c> Op<'c> {
         }
     }
 
+    /// Moves the blocks of `source`'s region of this number into this op's empty one.
+    pub fn take_region(self, number: usize, source: Self, source_number: usize) {
+        // SAFETY: both ops are alive, and each number is checked to be in range.
+        unsafe {
+            let region = |op: Self, number: usize| {
+                assert!(
+                    number < mlirOperationGetNumRegions(op.0) as usize,
+                    "the op has the region"
+                );
+                mlirOperationGetRegion(op.0, number as isize)
+            };
+            assert!(
+                mlirRegionGetFirstBlock(region(self, number)).ptr.is_null(),
+                "no block is lost"
+            );
+            mlirRegionTakeBody(region(self, number), region(source, source_number));
+        }
+    }
+
     pub fn move_to(self, place: Place<'c>) {
         assert!(self.block().is_some(), "an op moves out of a block");
         // SAFETY: once out of its block, the op is ours to give.

@@ -110,6 +110,11 @@ impl<'c> Block<'c> {
         Op::wrap(unsafe { mlirBlockGetFirstOperation(self.0) })
     }
 
+    pub fn terminator(self) -> Option<Op<'c>> {
+        // SAFETY: the block is alive.
+        Op::wrap(unsafe { mlirBlockGetTerminator(self.0) })
+    }
+
     pub fn ops(self) -> impl Iterator<Item = Op<'c>> {
         successors(self.first_op(), |op| op.next())
     }

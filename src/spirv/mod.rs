@@ -16,6 +16,8 @@ pub mod layout;
 pub mod module;
 #[cfg(feature = "passes")]
 pub mod old_spelling;
+#[cfg(feature = "passes")]
+pub mod purity;
 pub mod scan;
 #[cfg(feature = "passes")]
 pub mod shader;

@@ -27,7 +27,7 @@ impl<'c> Writer<'_, 'c> {
                 .into_iter()
                 .map(|part| self.constant(part, element))
                 .collect::<Written<_>>()?;
-            self.out.constant(Opcode::ConstantComposite, type_id, &parts)?
+            self.out.module.constant(Opcode::ConstantComposite, type_id, &parts)?
         } else {
             let bits = value
                 .to_bits()
@@ -58,7 +58,7 @@ impl<'c> Writer<'_, 'c> {
         let count = match whole {
             spirv::Type::Scalar(scalar) => return self.number(numbers, scalar),
             spirv::Type::Tensor(..) if matches!(numbers, Numbers::Splat(0)) => {
-                return Ok(self.out.constant(Opcode::ConstantNull, type_id, &[])?);
+                return Ok(self.out.module.constant(Opcode::ConstantNull, type_id, &[])?);
             }
             spirv::Type::Tensor(scalar, _) => {
                 return self.tensor(numbers, scalar, &whole.shape().unwrap_or_default().0);
@@ -82,7 +82,7 @@ impl<'c> Writer<'_, 'c> {
         match sizes {
             [] => self.number(numbers, scalar),
             [Some(count), inner @ ..] if sizes.len() <= spirv::MAX_TYPE_DEPTH => {
-                let ty = self.out.tensor_type(scalar, sizes)?;
+                let ty = self.out.module.tensor_type(scalar, sizes)?;
                 self.composite(numbers, ty, *count, |this, numbers| {
                     this.tensor(numbers, scalar, inner)
                 })
@@ -103,13 +103,13 @@ impl<'c> Writer<'_, 'c> {
     ) -> Written<Id> {
         let parts = match (WriteError::check_length(count as usize + 2), &numbers) {
             (Err(_), Numbers::Splat(0)) => {
-                return Ok(self.out.constant(Opcode::ConstantNull, ty, &[])?);
+                return Ok(self.out.module.constant(Opcode::ConstantNull, ty, &[])?);
             }
             (Err(too_long), _) => return Err(too_long.into()),
             (_, Numbers::Splat(_)) => vec![part(self, numbers)?; count as usize],
             _ => (0..count).map(|_| part(self, numbers)).collect::<Written<_>>()?,
         };
-        Ok(self.out.constant(Opcode::ConstantComposite, ty, &parts)?)
+        Ok(self.out.module.constant(Opcode::ConstantComposite, ty, &parts)?)
     }
 
     fn number(&mut self, numbers: &mut Numbers, scalar: Scalar) -> Written<Id> {
@@ -119,7 +119,7 @@ impl<'c> Writer<'_, 'c> {
                 rest.next().ok_or_else(|| refusal!("its value has too few elements"))?
             }
         };
-        Ok(self.out.scalar_constant(scalar, bits)?)
+        Ok(self.out.module.scalar_constant(scalar, bits)?)
     }
 
     /// `value` may be for the composite's elements, or for theirs, and so on.
@@ -131,6 +131,6 @@ impl<'c> Writer<'_, 'c> {
             true => self.replicated(value, element)?,
             false => self.constant(value, element)?,
         };
-        Ok(self.out.constant(Opcode::ConstantCompositeReplicateEXT, type_id, &[part])?)
+        Ok(self.out.module.constant(Opcode::ConstantCompositeReplicateEXT, type_id, &[part])?)
     }
 }

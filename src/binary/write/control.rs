@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::instructions::Kind;
-use super::{Blame, Writer, Written, literals, refusal};
+use super::{Blame, Others, Writer, Written, literals, refusal};
 use crate::mlir::{AttributeExt, Block, Failure, Op};
 use crate::spirv::flow::MAX_NESTING;
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section};
@@ -36,38 +36,41 @@ type Edge<'c> = (Block<'c>, SmallVec<[Id; 4]>);
 
 impl<'c> Writer<'_, 'c> {
     fn label(&mut self, block: Block<'c>) -> &mut Label {
-        let new = || Label { id: self.out.new_id(), is_placed: false, incoming: Vec::new() };
+        let new = || Label { id: self.out.module.new_id(), is_placed: false, incoming: Vec::new() };
         self.body.labels.entry(block).or_insert_with(new)
-    }
-
-    fn start(&mut self, label: Id) -> Written {
-        self.body.label = label;
-        Ok(self.body.code.push(Opcode::Label, &[label])?)
     }
 
     /// Ends the current block with a branch to a new one.
     fn split(&mut self) -> Written {
-        let next = self.out.new_id();
-        self.body.code.push(Opcode::Branch, &[next])?;
-        self.start(next)
+        let next = self.out.module.new_id();
+        self.out.code.push(Opcode::Branch, &[next])?;
+        self.out.start_block(next)
     }
 
     fn place(&mut self, block: Block<'c>) -> Written {
         let id = self.label(block).id;
-        self.start(id)?;
+        self.out.start_block(id)?;
         if block.arguments().map(|argument| self.new_value(argument)).count() > 0 {
-            self.body.phi_places.push((self.body.code.0.len(), block));
+            self.body.phi_places.push((self.out.code.0.len(), block));
         }
         Ok(())
     }
 
-    pub(super) fn function_blocks(&mut self, entry: Block<'c>) -> Result<(), Failure> {
-        let last = self.ops(entry, None)?;
-        self.blocks_after(last)
+    pub(super) fn function_blocks(
+        &mut self,
+        entry: Block<'c>,
+        others: Others<'_, 'c>,
+    ) -> Result<(), Failure> {
+        let last = self.ops(entry, None, others)?;
+        self.blocks_after(last, others)
     }
 
     /// Writes what a terminator leads to, depth first, so that each block follows its dominators.
-    fn blocks_after(&mut self, terminator: Option<Op<'c>>) -> Result<(), Failure> {
+    fn blocks_after(
+        &mut self,
+        terminator: Option<Op<'c>>,
+        others: Others<'_, 'c>,
+    ) -> Result<(), Failure> {
         let mut pending = SmallVec::<[_; 8]>::new();
         let mut last = terminator;
         loop {
@@ -81,7 +84,7 @@ impl<'c> Writer<'_, 'c> {
             last = None;
             if !std::mem::replace(&mut self.label(block).is_placed, true) {
                 self.place(block).at(branch)?;
-                last = self.ops(block, None)?;
+                last = self.ops(block, None, others)?;
             }
         }
     }
@@ -91,20 +94,26 @@ impl<'c> Writer<'_, 'c> {
         &mut self,
         block: Block<'c>,
         merge: Option<Merge<'c>>,
+        others: Others<'_, 'c>,
     ) -> Result<Option<Op<'c>>, Failure> {
         let mut last = None;
         for op in block.ops() {
             if let Some(merge) = merge.filter(|_| op.next().is_none()) {
-                self.header_terminator(op, merge)?;
+                self.header_terminator(op, merge, others)?;
             } else {
-                self.op(op)?;
+                self.op(op, others)?;
             }
             last = Some(op);
         }
         Ok(last)
     }
 
-    pub(super) fn construct(&mut self, op: Op<'c>, is_loop: bool) -> Result<(), Failure> {
+    pub(super) fn construct(
+        &mut self,
+        op: Op<'c>,
+        is_loop: bool,
+        others: Others<'_, 'c>,
+    ) -> Result<(), Failure> {
         let blocks = SmallVec::<[_; 8]>::from_iter(op.blocks());
         let [entry, .., merge_block] = blocks[..] else {
             return Ok(());
@@ -130,14 +139,15 @@ impl<'c> Writer<'_, 'c> {
                 header,
                 continue_block,
                 Merge { op, block, continue_target, control },
+                others,
             )?;
         } else {
             let control =
                 self.enum_attribute(op, "selection_control", &grammar::SELECTION_CONTROL).at(op)?;
             self.split().at(op)?;
             let last =
-                self.ops(entry, Some(Merge { op, block, continue_target: None, control }))?;
-            self.blocks_after(last)?;
+                self.ops(entry, Some(Merge { op, block, continue_target: None, control }), others)?;
+            self.blocks_after(last, others)?;
         }
         self.body.depth -= 1;
         self.place(merge_block).at(op)?;
@@ -154,6 +164,7 @@ impl<'c> Writer<'_, 'c> {
         header: Block<'c>,
         continue_block: Block<'c>,
         merge: Merge<'c>,
+        others: Others<'_, 'c>,
     ) -> Result<(), Failure> {
         for branch in entry.ops() {
             self.branch(branch, None).at(branch)?;
@@ -163,39 +174,45 @@ impl<'c> Writer<'_, 'c> {
         let is_plain = header.ops().all(|op| match self.kinds.of(op) {
             Some(Kind::Selection | Kind::Loop | Kind::Switch) => false,
             Some(Kind::Branch | Kind::BranchConditional) => true,
-            _ => op.next().is_some(),
+            // Another dialect's op may need blocks of its own.
+            kind => kind.is_some() && op.next().is_some(),
         });
         if !is_plain {
             self.merge_instruction(merge).and_then(|()| self.split()).at(merge.op)?;
         }
-        let last = self.ops(header, is_plain.then_some(merge))?;
-        self.blocks_after(last)?;
+        let last = self.ops(header, is_plain.then_some(merge), others)?;
+        self.blocks_after(last, others)?;
         self.place(continue_block).at(merge.op)?;
-        let last = self.ops(continue_block, None)?;
-        self.blocks_after(last)
+        let last = self.ops(continue_block, None, others)?;
+        self.blocks_after(last, others)
     }
 
     fn merge_instruction(
         &mut self,
         Merge { op, block, continue_target, control }: Merge<'c>,
     ) -> Written {
-        self.line(op, |this| &mut this.body.code)?;
+        self.line(op, |this| &mut this.out.code)?;
         Ok(match continue_target {
-            Some(target) => self.body.code.push(Opcode::LoopMerge, &[block, target, control]),
-            None => self.body.code.push(Opcode::SelectionMerge, &[block, control]),
+            Some(target) => self.out.code.push(Opcode::LoopMerge, &[block, target, control]),
+            None => self.out.code.push(Opcode::SelectionMerge, &[block, control]),
         }?)
     }
 
-    fn header_terminator(&mut self, op: Op<'c>, merge: Merge<'c>) -> Result<(), Failure> {
+    fn header_terminator(
+        &mut self,
+        op: Op<'c>,
+        merge: Merge<'c>,
+        others: Others<'_, 'c>,
+    ) -> Result<(), Failure> {
         match op.successors().next() {
             Some(_) => self.branch(op, Some(merge)).at(op),
             // A selection that only returns selects nothing.
-            None => self.op(op),
+            None => self.op(op, others),
         }
     }
 
     pub(super) fn lone_branch(&mut self, op: Op<'c>) -> Written {
-        self.line(op, |this| &mut this.body.code)?;
+        self.line(op, |this| &mut this.out.code)?;
         self.branch(op, None)
     }
 
@@ -229,16 +246,16 @@ impl<'c> Writer<'_, 'c> {
             }
             // A selection cannot start with a plain branch, but a switch with no cases does the same.
             _ if merge.is_some_and(|merge| merge.continue_target.is_none()) => {
-                words.insert(0, self.out.word_constant(0)?);
+                words.insert(0, self.out.module.word_constant(0)?);
                 Opcode::Switch
             }
             _ => Opcode::Branch,
         };
         merge.map(|merge| self.merge_instruction(merge)).transpose()?;
-        self.body.code.push(opcode, &words)?;
+        self.out.code.push(opcode, &words)?;
         for (detour, target) in detours {
-            self.start(detour)?;
-            self.body.code.push(Opcode::Branch, &[target])?;
+            self.out.start_block(detour)?;
+            self.out.code.push(Opcode::Branch, &[target])?;
         }
         Ok(())
     }
@@ -254,7 +271,7 @@ impl<'c> Writer<'_, 'c> {
         let (mut targets, mut detours) = (SmallVec::new(), Vec::new());
         let mut first_edges = rustc_hash::FxHashMap::default();
         for (block, values) in &edges {
-            let (mut source, mut target) = (self.body.label, self.label(*block).id);
+            let (mut source, mut target) = (self.out.label, self.label(*block).id);
             if !values.is_empty() && edges.len() > 1 {
                 match first_edges.get(block) {
                     Some(&first) if first == values => {
@@ -263,7 +280,7 @@ impl<'c> Writer<'_, 'c> {
                     }
                     Some(_) => {
                         self.check_detour(op, *block, merge)?;
-                        source = self.out.new_id();
+                        source = self.out.module.new_id();
                         detours.push((source, std::mem::replace(&mut target, source)));
                     }
                     None => _ = first_edges.insert(*block, values),

@@ -43,7 +43,7 @@ impl<'c> Writer<'_, 'c> {
                 )?],
             };
             for words in lists {
-                self.out.annotations.push_parts(opcode as u16, &[&[id, number], &words])?;
+                self.out.module.annotations.push_parts(opcode as u16, &[&[id, number], &words])?;
             }
         }
         Ok(())
@@ -54,7 +54,7 @@ impl<'c> Writer<'_, 'c> {
         let name =
             body(decoration, grammar::DECORATION.mnemonic).unwrap_or_else(|| decoration.text());
         let (_, words) = type_decoration(self.context, &name)?;
-        Ok(self.out.decorate(id, words[0], &words[1..])?)
+        Ok(self.out.module.decorate(id, words[0], &words[1..])?)
     }
 }
 

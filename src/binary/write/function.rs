@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::control::Label;
 use super::decorations::{is_decoration, linkage};
-use super::{Blame, Writer, Written, refusal, required};
+use super::{Blame, Others, Writer, Written, refusal, required};
 use crate::binary::PARAMETER_DECORATION;
 use crate::mlir::{AttributeExt, Block, Failure, Op, Value};
 use crate::spirv::grammar;
@@ -14,14 +14,8 @@ use crate::spirv::words::{Id, Opcode, Section};
 pub struct Body<'c> {
     pub values: FxHashMap<Value<'c>, Id>,
     pub labels: FxHashMap<Block<'c>, Label>,
-    /// They all go at the start of the first block.
-    pub variables: Section,
-    /// All that follows the variables, but for phis.
-    pub code: Section,
     /// Where in the code each block that has arguments starts. Its phis wait for its last predecessor.
     pub phi_places: Vec<(usize, Block<'c>)>,
-    /// The label of the block that is being written.
-    pub label: Id,
     pub entry: Option<Block<'c>>,
     pub depth: usize,
     /// Room for one instruction's operands.
@@ -36,29 +30,32 @@ impl Body<'_> {
         self.values.shrink_to(KEPT_ENTRIES);
         self.labels.clear();
         self.labels.shrink_to(KEPT_ENTRIES);
-        self.variables.0.clear();
-        self.code.0.clear();
         self.phi_places.clear();
     }
 }
 
 impl<'c> Writer<'_, 'c> {
-    pub(super) fn function(&mut self, op: Op<'c>) -> Result<(), Failure> {
+    pub(super) fn function(&mut self, op: Op<'c>, others: Others<'_, 'c>) -> Result<(), Failure> {
         self.body.clear();
         let Some(entry) = op.blocks().next() else {
-            let mut declarations = std::mem::take(&mut self.out.declarations);
+            let mut declarations = std::mem::take(&mut self.out.module.declarations);
             self.check_import(op).and_then(|()| self.signature(op, &mut declarations)).at(op)?;
             declarations.push(Opcode::FunctionEnd, &[]).at(op)?;
-            self.out.declarations = declarations;
+            self.out.module.declarations = declarations;
             return Ok(());
         };
-        let mut functions = std::mem::take(&mut self.out.functions);
-        self.signature(op, &mut functions).at(op)?;
-        (self.body.label, self.body.entry) = (self.out.new_id(), Some(entry));
-        functions.push(Opcode::Label, &[self.body.label]).at(op)?;
-        self.function_blocks(entry)?;
+        // Writing the body may add other functions to the module.
+        let mut head = Section::default();
+        self.signature(op, &mut head).at(op)?;
+        (self.out.label, self.body.entry) = (self.out.module.new_id(), Some(entry));
+        head.push(Opcode::Label, &[self.out.label]).at(op)?;
+        if !others.body(self, op)? {
+            self.function_blocks(entry, others)?;
+        }
+        let mut functions = std::mem::take(&mut self.out.module.functions);
+        functions.0.append(&mut head.0);
         self.join_body(&mut functions).at(op)?;
-        self.out.functions = functions;
+        self.out.module.functions = functions;
         Ok(())
     }
 
@@ -81,9 +78,12 @@ impl<'c> Writer<'_, 'c> {
         for input in inputs {
             types.push(self.type_id(input)?);
         }
-        let ty = self.out.declare_type(Opcode::TypeFunction, &types)?;
+        let ty = self.out.module.declare_type(Opcode::TypeFunction, &types)?;
         let id = self.symbol_id(required(op, "sym_name")?)?;
-        let control = self.enum_attribute(op, "function_control", &grammar::FUNCTION_CONTROL)?;
+        let control = match op.attribute("function_control") {
+            Some(control) => self.enum_number(control, &grammar::FUNCTION_CONTROL)?,
+            None => 0,
+        };
         section.push(Opcode::Function, &[types[0], id, control, ty])?;
         // Other passes leave notes of their own on functions.
         let notes = op.named_attributes(false).filter(|(name, _)| is_decoration(name));
@@ -93,7 +93,7 @@ impl<'c> Writer<'_, 'c> {
         let mut arguments = op.blocks().take(1).flat_map(Block::arguments);
         let mut attributes = op.attribute("arg_attrs").into_iter().flat_map(|all| all.elements());
         for &ty in &types[1..] {
-            let id = self.out.new_id();
+            let id = self.out.module.new_id();
             section.push(Opcode::FunctionParameter, &[ty, id])?;
             self.body.values.extend(arguments.next().map(|argument| (argument, id)));
             if let Some(decoration) =
@@ -106,19 +106,20 @@ impl<'c> Writer<'_, 'c> {
     }
 
     fn join_body(&mut self, section: &mut Section) -> Written {
-        section.0.extend_from_slice(&self.body.variables.0);
+        section.0.append(&mut self.out.locals.0);
         let mut copied = 0;
         for (place, block) in std::mem::take(&mut self.body.phi_places) {
-            section.0.extend_from_slice(&self.body.code.0[copied..place]);
+            section.0.extend_from_slice(&self.out.code.0[copied..place]);
             self.phis(block, section)?;
             copied = place;
         }
-        section.0.extend_from_slice(&self.body.code.0[copied..]);
+        section.0.extend_from_slice(&self.out.code.0[copied..]);
+        self.out.code.0.clear();
         Ok(section.push(Opcode::FunctionEnd, &[])?)
     }
 
     #[inline]
-    pub(super) fn value_id(&mut self, value: Value<'c>) -> Written<Id> {
+    pub fn value_id(&mut self, value: Value<'c>) -> Written<Id> {
         match self.body.values.get(&value) {
             Some(&id) => Ok(id),
             // Blocks are written after their dominators, so both it and its user are unreachable.
@@ -126,13 +127,18 @@ impl<'c> Writer<'_, 'c> {
         }
     }
 
+    /// Makes `id` stand for `value` from here on.
+    pub fn bind(&mut self, value: Value<'c>, id: Id) {
+        self.body.values.insert(value, id);
+    }
+
     pub(super) fn undefined(&mut self, value: Value<'c>) -> Written<Id> {
         let ty = self.type_id(value.ty())?;
-        Ok(self.out.constant(Opcode::Undef, ty, &[])?)
+        Ok(self.out.module.constant(Opcode::Undef, ty, &[])?)
     }
 
     pub(super) fn new_value(&mut self, value: Value<'c>) -> Id {
-        let id = self.out.new_id();
+        let id = self.out.module.new_id();
         self.body.values.insert(value, id);
         id
     }

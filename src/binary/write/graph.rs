@@ -1,6 +1,6 @@
 //! The graphs of `SPV_ARM_graph`.
 
-use super::{Blame, Writer, Written, refusal, required};
+use super::{Blame, OnlySpirv, Writer, Written, refusal, required};
 use crate::mlir::{Block, Failure, Op};
 use crate::spirv::words::Opcode;
 
@@ -11,11 +11,11 @@ impl<'c> Writer<'_, 'c> {
         for inner in op.children() {
             match inner.name() {
                 "spirv.ARM.GraphOutputs" => self.graph_outputs(inner).at(inner)?,
-                _ => self.op(inner)?,
+                _ => self.op(inner, &mut OnlySpirv)?,
             }
         }
-        self.body.code.push(Opcode::GraphEndARM, &[]).at(op)?;
-        self.out.graphs.0.append(&mut self.body.code.0);
+        self.out.code.push(Opcode::GraphEndARM, &[]).at(op)?;
+        self.out.module.graphs.0.append(&mut self.out.code.0);
         Ok(())
     }
 
@@ -28,19 +28,19 @@ impl<'c> Writer<'_, 'c> {
         for value in inputs.iter().copied().chain(outputs.operands()) {
             types.push(self.type_id(value.ty())?);
         }
-        let ty = self.out.declare_type(Opcode::TypeGraphARM, &types)?;
-        self.body.code.push(Opcode::GraphARM, &[ty, id])?;
+        let ty = self.out.module.declare_type(Opcode::TypeGraphARM, &types)?;
+        self.out.code.push(Opcode::GraphARM, &[ty, id])?;
         for ((number, input), &ty) in (0..).zip(inputs).zip(&types[1..]) {
-            let operands = [ty, self.new_value(input), self.out.word_constant(number)?];
-            self.body.code.push(Opcode::GraphInputARM, &operands)?;
+            let operands = [ty, self.new_value(input), self.out.module.word_constant(number)?];
+            self.out.code.push(Opcode::GraphInputARM, &operands)?;
         }
         Ok(())
     }
 
     fn graph_outputs(&mut self, op: Op<'c>) -> Written {
         for (number, output) in (0..).zip(op.operands()) {
-            let operands = [self.value_id(output)?, self.out.word_constant(number)?];
-            self.body.code.push(Opcode::GraphSetOutputARM, &operands)?;
+            let operands = [self.value_id(output)?, self.out.module.word_constant(number)?];
+            self.out.code.push(Opcode::GraphSetOutputARM, &operands)?;
         }
         Ok(())
     }

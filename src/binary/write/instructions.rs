@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{Blame, Writer, Written, literals, refusal, required};
+use super::{Blame, Others, Writer, Written, literals, refusal, required};
 use crate::mlir::{AttributeExt, Failure, Op};
 use crate::spirv::grammar::{Code, Encoding, OpInfo, Operand};
 use crate::spirv::words::{Id, Opcode};
@@ -65,21 +65,19 @@ impl FromStr for Kind {
 }
 
 impl<'c> Writer<'_, 'c> {
-    pub(super) fn op(&mut self, op: Op<'c>) -> Result<(), Failure> {
+    pub fn op(&mut self, op: Op<'c>, others: Others<'_, 'c>) -> Result<(), Failure> {
         match self.kinds.of(op) {
             Some(Kind::Regular(info)) => self.regular(op, info, &[]),
             Some(Kind::Special(info, special)) => self.special(op, info, special),
             Some(kind @ (Kind::Selection | Kind::Loop)) => {
-                return self.construct(op, kind == Kind::Loop);
+                return self.construct(op, kind == Kind::Loop, others);
             }
             Some(Kind::Branch | Kind::BranchConditional | Kind::Switch) => self.lone_branch(op),
             Some(Kind::Call) => self.call(op),
             Some(kind) => {
                 self.global_value(op, kind).map(|id| _ = self.body.values.insert(op.result(), id))
             }
-            None => {
-                Err(refusal!("it has no SPIR-V instruction; convert it to the spirv dialect first"))
-            }
+            None => return others.op(self, op),
         }
         .at(op)
     }
@@ -95,7 +93,7 @@ impl<'c> Writer<'_, 'c> {
             Kind::SpecConstantOperation => self.spec_constant_operation(op),
             Kind::GraphConstant => {
                 let ty = self.type_id(ty)?;
-                Ok(self.out.constant(
+                Ok(self.out.module.constant(
                     Opcode::GraphConstantARM,
                     ty,
                     &literals(required(op, "graph_constant_id")?)?,
@@ -110,9 +108,12 @@ impl<'c> Writer<'_, 'c> {
         if !symbol.is_wrapped {
             return Ok(variable);
         }
-        let (ty, zero, id) =
-            (self.type_id(op.result().ty())?, self.out.word_constant(0)?, self.out.new_id());
-        self.body.code.push(Opcode::AccessChain, &[ty, id, variable, zero])?;
+        let (ty, zero, id) = (
+            self.type_id(op.result().ty())?,
+            self.out.module.word_constant(0)?,
+            self.out.module.new_id(),
+        );
+        self.out.code.push(Opcode::AccessChain, &[ty, id, variable, zero])?;
         Ok(id)
     }
 
@@ -124,21 +125,21 @@ impl<'c> Writer<'_, 'c> {
         };
         let (ty, mut words) = (self.type_id(op.result().ty())?, vec![code.into()]);
         self.operands(inner, info, &mut words)?;
-        Ok(self.out.constant(Opcode::SpecConstantOp, ty, &words)?)
+        Ok(self.out.module.constant(Opcode::SpecConstantOp, ty, &words)?)
     }
 
     fn call(&mut self, op: Op<'c>) -> Written {
         let result = op.results().next();
         let mut words = match result {
             Some(result) => vec![self.type_id(result.ty())?, self.new_value(result)],
-            None => vec![self.void_type()?, self.out.new_id()],
+            None => vec![self.void_type()?, self.out.module.new_id()],
         };
         words.push(self.symbol_id(required(op, "callee")?)?);
         for argument in op.operands() {
             words.push(self.value_id(argument)?);
         }
-        self.line(op, |this| &mut this.body.code)?;
-        self.body.code.push(Opcode::FunctionCall, &words)?;
+        self.line(op, |this| &mut this.out.code)?;
+        self.out.code.push(Opcode::FunctionCall, &words)?;
         self.decorate(words[1], op.named_attributes(false))
     }
 
@@ -173,13 +174,11 @@ impl<'c> Writer<'_, 'c> {
         ];
         let mut initializer = op.operands().next().map(|value| self.value_id(value)).transpose()?;
         if let Some(value) = initializer.take_if(|_| op.block() != self.body.entry) {
-            self.line(op, |this| &mut this.body.code)?;
-            self.body.code.push(Opcode::Store, &[head[1], value])?;
+            self.line(op, |this| &mut this.out.code)?;
+            self.out.code.push(Opcode::Store, &[head[1], value])?;
         }
-        self.line(op, |this| &mut this.body.variables)?;
-        self.body
-            .variables
-            .push_parts(Opcode::Variable as u16, &[&head, initializer.as_slice()])?;
+        self.line(op, |this| &mut this.out.locals)?;
+        self.out.locals.push_parts(Opcode::Variable as u16, &[&head, initializer.as_slice()])?;
         self.decorate(head[1], op.named_attributes(false))
     }
 
@@ -196,13 +195,13 @@ impl<'c> Writer<'_, 'c> {
         let code = match info.code {
             Code::Core(code) => code,
             Code::Extended(set, number) => {
-                words.extend([self.out.import(set)?, number]);
+                words.extend([self.out.module.import(set)?, number]);
                 Opcode::ExtInst as u16
             }
         };
         self.operands(op, info, &mut words)?;
-        self.line(op, |this| &mut this.body.code)?;
-        self.body.code.push_parts(code, &[&words, trailing])?;
+        self.line(op, |this| &mut this.out.code)?;
+        self.out.code.push_parts(code, &[&words, trailing])?;
         self.body.operands = words;
         Ok(())
     }
@@ -240,7 +239,7 @@ impl<'c> Writer<'_, 'c> {
                         }
                         Encoding::EnumId(family) => {
                             let number = self.enum_number(attribute, family)?;
-                            words.push(self.out.word_constant(number)?);
+                            words.push(self.out.module.word_constant(number)?);
                         }
                         Encoding::Alignment | Encoding::Literals => {
                             words.extend(literals(attribute)?)

@@ -42,7 +42,8 @@ impl<'c> Writer<'_, 'c> {
         let file = match lines.files.get(&file) {
             Some(&known) => known,
             None => {
-                let id = self.out.string(string(self.context, &file).unwrap_or_default().0)?;
+                let id =
+                    self.out.module.string(string(self.context, &file).unwrap_or_default().0)?;
                 *lines.files.entry(file).or_insert(id)
             }
         };

@@ -1,4 +1,6 @@
 //! The serializer. It reads a verified `spirv.module`, and does not change it.
+//!
+//! The kernel compiler writes its `spirv` ops with the same [`Writer`], and the rest by [`OtherDialects`].
 
 mod constants;
 mod control;
@@ -19,7 +21,8 @@ use self::types::Types;
 use super::attribute_text;
 use crate::mlir::{Attribute, Context, Failure, Op, OpKinds, Printed, Type};
 use crate::spirv::grammar::{self, Enum};
-use crate::spirv::words::{Id, ModuleBuilder, Opcode, WriteError, string_words};
+use crate::spirv::module::{Dialect, Emitter, Refusal, Result as Written, refusal};
+use crate::spirv::words::{Id, Opcode, WriteError, string_words};
 use crate::spirv::{Extension, Version};
 
 #[derive(Clone, Copy, Default)]
@@ -35,22 +38,37 @@ pub fn serialize<'c>(
     options: WriteOptions,
 ) -> Result<Vec<u8>, Failure> {
     let module = find_module(root)?;
-    let mut writer = Writer {
-        context,
-        out: ModuleBuilder::default(),
-        is_shader: false,
-        types: Types::default(),
-        constants: FxHashMap::default(),
-        enum_numbers: FxHashMap::default(),
-        symbols: Symbol::all_in(module),
-        kinds: OpKinds::default(),
-        body: Body::default(),
-        lines: options.debug_lines.then(Lines::default),
-    };
+    let mut writer = Writer::new(context, module, Emitter::new(Dialect::Kernel, Version(6), 32));
+    writer.lines = options.debug_lines.then(Lines::default);
     let version = writer.preamble(module).at(module)?;
-    writer.symbols(module)?;
-    writer.mark_blocks().at(module)?;
-    Ok(writer.out.finish(version))
+    writer.symbols(module, &mut OnlySpirv)?;
+    Ok(writer.finish(module)?.module.finish(version))
+}
+
+/// Writes what is not of the `spirv` dialect, wherever the writer meets it.
+pub trait OtherDialects<'c> {
+    /// An op in a function.
+    fn op(&mut self, writer: &mut Writer<'_, 'c>, op: Op<'c>) -> Result<(), Failure>;
+
+    /// The body of a function, after its first label. False leaves that to the writer.
+    fn body(&mut self, _writer: &mut Writer<'_, 'c>, _function: Op<'c>) -> Result<bool, Failure> {
+        Ok(false)
+    }
+
+    /// An op directly in the module. False leaves it to the writer.
+    fn declaration(&mut self, _writer: &mut Writer<'_, 'c>, _op: Op<'c>) -> Result<bool, Failure> {
+        Ok(false)
+    }
+}
+
+type Others<'a, 'c> = &'a mut dyn OtherDialects<'c>;
+
+struct OnlySpirv;
+
+impl<'c> OtherDialects<'c> for OnlySpirv {
+    fn op(&mut self, _: &mut Writer<'_, 'c>, op: Op<'c>) -> Result<(), Failure> {
+        Err(refusal!("it has no SPIR-V instruction; convert it to the spirv dialect first")).at(op)
+    }
 }
 
 fn find_module(root: Op) -> Result<Op, Failure> {
@@ -70,22 +88,6 @@ fn find_module(root: Op) -> Result<Op, Failure> {
     }
 }
 
-/// Why something cannot be written. The op to blame is chosen further out.
-struct Refusal(Box<str>);
-
-type Written<T = ()> = Result<T, Refusal>;
-
-impl<E: std::error::Error> From<E> for Refusal {
-    fn from(error: E) -> Self {
-        Self(error.to_string().into())
-    }
-}
-
-macro_rules! refusal {
-    ($($format:tt)*) => { $crate::binary::write::Refusal(format!($($format)*).into()) };
-}
-use refusal;
-
 trait Blame<T> {
     fn at(self, op: Op) -> Result<T, Failure>;
 }
@@ -98,9 +100,9 @@ impl<T, E: Into<Refusal>> Blame<T> for Result<T, E> {
     }
 }
 
-struct Writer<'s, 'c> {
-    context: &'s Context<'c>,
-    out: ModuleBuilder,
+pub struct Writer<'s, 'c> {
+    pub context: &'s Context<'c>,
+    pub out: Emitter,
     is_shader: bool,
     types: Types<'c>,
     constants: FxHashMap<(Attribute<'c>, Type<'c>), Id>,
@@ -112,7 +114,28 @@ struct Writer<'s, 'c> {
     lines: Option<Lines>,
 }
 
-impl<'c> Writer<'_, 'c> {
+impl<'s, 'c> Writer<'s, 'c> {
+    /// For the symbols of `module`.
+    pub fn new(context: &'s Context<'c>, module: Op<'c>, out: Emitter) -> Self {
+        Self {
+            context,
+            is_shader: out.dialect == Dialect::Shader,
+            out,
+            types: Types::default(),
+            constants: FxHashMap::default(),
+            enum_numbers: FxHashMap::default(),
+            symbols: Symbol::all_in(module),
+            kinds: OpKinds::default(),
+            body: Body::default(),
+            lines: None,
+        }
+    }
+
+    /// Gives all that has been written, once no more types will be declared.
+    pub fn finish(mut self, module: Op<'c>) -> Result<Emitter, Failure> {
+        self.mark_blocks().at(module).map(|()| self.out)
+    }
+
     /// Capabilities, extensions and the memory model, in the order that they are given.
     fn preamble(&mut self, module: Op<'c>) -> Written<Version> {
         // It starts with upstream's words, spelling and all, as users' tests may match them.
@@ -133,7 +156,7 @@ impl<'c> Writer<'_, 'c> {
         let names = |list| Vec::from_iter(str::split(list, ", ").filter(|name| !name.is_empty()));
         for name in names(capabilities) {
             let number = grammar::CAPABILITY.number(name).ok_or_else(missing)?;
-            self.out.capabilities.push(Opcode::Capability, &[number])?;
+            self.out.module.capabilities.push(Opcode::Capability, &[number])?;
         }
         let mut extensions = names(extensions);
         let for_lines = Extension::SPV_KHR_non_semantic_info.to_string();
@@ -142,13 +165,13 @@ impl<'c> Writer<'_, 'c> {
             extensions.push(&for_lines);
         }
         for name in extensions {
-            self.out.extensions.push(Opcode::Extension, &string_words(name.as_bytes())?)?;
+            self.out.module.extensions.push(Opcode::Extension, &string_words(name.as_bytes())?)?;
         }
         let addressing =
             self.enum_attribute(module, "addressing_model", &grammar::ADDRESSING_MODEL)?;
         let memory = self.enum_attribute(module, "memory_model", &grammar::MEMORY_MODEL)?;
         self.is_shader = memory != khronos::MemoryModel::OpenCL as u32;
-        self.out.memory_model.push(Opcode::MemoryModel, &[addressing, memory])?;
+        self.out.module.memory_model.push(Opcode::MemoryModel, &[addressing, memory])?;
         Ok(Version(minor.parse()?))
     }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Blame, Writer, Written, literals, refusal, required};
+use super::{Blame, Others, Writer, Written, literals, refusal, required};
 use crate::mlir::{Attribute, AttributeExt, AttributeLike, Failure, Op};
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, string_words};
 use crate::spirv::{self, Scalar, grammar};
@@ -41,19 +41,20 @@ fn name_of<'c>(op: Op<'c>) -> Option<&'c [u8]> {
 }
 
 impl<'c> Writer<'_, 'c> {
-    pub(super) fn symbols(&mut self, module: Op<'c>) -> Result<(), Failure> {
+    pub fn symbols(&mut self, module: Op<'c>, others: Others<'_, 'c>) -> Result<(), Failure> {
         // Whether a variable's struct can be a Block depends on the others'.
         for op in module.children().filter(|op| op.name() == VARIABLE) {
             op.type_attribute("type").map(|ty| self.type_id(ty)).transpose().at(op)?;
         }
         for op in module.children() {
             match op.name() {
-                "spirv.func" => self.function(op)?,
+                _ if others.declaration(self, op)? => {}
                 "spirv.ARM.Graph" => self.graph(op)?,
+                _ if op.is_function() => self.function(op, others)?,
                 "spirv.EntryPoint" | "spirv.ARM.GraphEntryPoint" => self.entry_point(op).at(op)?,
                 "spirv.ExecutionMode" => self.execution_mode(op).at(op)?,
                 "spirv.Constant" | "spirv.EXT.ConstantCompositeReplicate" | "spirv.Undef" => {
-                    self.op(op)?
+                    self.op(op, others)?
                 }
                 _ => _ = required(op, "sym_name").and_then(|name| self.symbol_id(name)).at(op)?,
             }
@@ -62,7 +63,7 @@ impl<'c> Writer<'_, 'c> {
     }
 
     /// `name` is a string or a symbol reference.
-    pub(super) fn symbol_id(&mut self, name: Attribute<'c>) -> Written<Id> {
+    pub fn symbol_id(&mut self, name: Attribute<'c>) -> Written<Id> {
         Ok(self.symbol(name)?.0)
     }
 
@@ -73,13 +74,13 @@ impl<'c> Writer<'_, 'c> {
         if let Some(id) = symbol.id {
             return Ok((id, symbol));
         }
-        let id = match symbol.op.name() {
-            "spirv.func" | "spirv.ARM.Graph" => self.out.new_id(),
-            _ => self.define(&mut symbol)?,
+        let id = match symbol.op.is_function() {
+            true => self.out.module.new_id(),
+            false => self.define(&mut symbol)?,
         };
         // Upstream gives a graph no name, and reads none.
         if symbol.op.name() != "spirv.ARM.Graph" {
-            self.out.name(id, name);
+            self.out.module.name(id, name);
         }
         symbol.id = Some(id);
         self.symbols.insert(name, symbol);
@@ -101,7 +102,7 @@ impl<'c> Writer<'_, 'c> {
                 let initializer = ids(Vec::from_iter(op.attribute("initializer")))?;
                 let (class, wrapper) = self.variable_type(own_type)?;
                 (ty, symbol.is_wrapped) = (wrapper.unwrap_or(ty), wrapper.is_some());
-                self.line(op, |this| &mut this.out.globals)?;
+                self.line(op, |this| &mut this.out.module.globals)?;
                 (Opcode::Variable, [vec![class], initializer].concat())
             }
             "spirv.SpecConstantComposite" => {
@@ -125,8 +126,8 @@ impl<'c> Writer<'_, 'c> {
                 _ => return Err(refusal!("its default value must be a scalar")),
             },
         };
-        let id = self.out.new_id();
-        self.out.globals.push_parts(opcode as u16, &[&[ty, id], &operands])?;
+        let id = self.out.module.new_id();
+        self.out.module.globals.push_parts(opcode as u16, &[&[ty, id], &operands])?;
         self.decorate(
             id,
             op.named_attributes(true).filter(|(name, _)| !DEFINING_ATTRIBUTES.contains(name)),
@@ -150,10 +151,14 @@ impl<'c> Writer<'_, 'c> {
             }
         }
         if op.attribute("execution_model").is_none() {
-            return Ok(self.out.graph_entry_points.push(Opcode::GraphEntryPointARM, &operands)?);
+            return Ok(self
+                .out
+                .module
+                .graph_entry_points
+                .push(Opcode::GraphEntryPointARM, &operands)?);
         }
         operands.insert(0, self.enum_attribute(op, "execution_model", &grammar::EXECUTION_MODEL)?);
-        Ok(self.out.entry_points.push(Opcode::EntryPoint, &operands)?)
+        Ok(self.out.module.entry_points.push(Opcode::EntryPoint, &operands)?)
     }
 
     fn execution_mode(&mut self, op: Op<'c>) -> Written {
@@ -166,9 +171,9 @@ impl<'c> Writer<'_, 'c> {
         let takes_ids =
             grammar::EXECUTION_MODE.case(head[1]).is_some_and(|mode| mode.ends_with("Id"));
         for value in values.iter_mut().filter(|_| takes_ids) {
-            *value = self.out.word_constant(*value)?;
+            *value = self.out.module.word_constant(*value)?;
         }
         let opcode = if takes_ids { Opcode::ExecutionModeId } else { Opcode::ExecutionMode };
-        Ok(self.out.execution_modes.push_parts(opcode as u16, &[&head, &values])?)
+        Ok(self.out.module.execution_modes.push_parts(opcode as u16, &[&head, &values])?)
     }
 }

@@ -56,12 +56,17 @@ fn class_number(class: StorageClass) -> u32 {
 
 impl<'c> Writer<'_, 'c> {
     #[inline]
-    pub(super) fn type_id(&mut self, ty: Type<'c>) -> Written<Id> {
+    pub fn type_id(&mut self, ty: Type<'c>) -> Written<Id> {
         self.types.ids.get(&ty).copied().map_or_else(|| self.declare_with_pointees(ty), Ok)
     }
 
+    /// Makes `id` stand for a type that SPIR-V does not have by that name.
+    pub fn bind_type(&mut self, ty: Type<'c>, id: Id) {
+        self.types.ids.insert(ty, id);
+    }
+
     pub(super) fn void_type(&mut self) -> Written<Id> {
-        Ok(self.out.declare_type(Opcode::TypeVoid, &[])?)
+        Ok(self.out.module.declare_type(Opcode::TypeVoid, &[])?)
     }
 
     fn declare_with_pointees(&mut self, ty: Type<'c>) -> Written<Id> {
@@ -74,7 +79,7 @@ impl<'c> Writer<'_, 'c> {
         let id = declare(self, ty)?;
         while let Some((pointer, class, pointee)) = self.types.forward.pop() {
             let pointee = declare(self, pointee)?;
-            self.out.globals.push(Opcode::TypePointer, &[pointer, class, pointee])?;
+            self.out.module.globals.push(Opcode::TypePointer, &[pointer, class, pointee])?;
             self.note_pointer(class, pointee);
         }
         Ok(id)
@@ -105,7 +110,7 @@ impl<'c> Writer<'_, 'c> {
                 self.types.unfinished.remove(&ty);
                 self.declare_struct(&body, &members?)?
             }
-            simple => self.out.simple_type(&simple)?,
+            simple => self.out.module.simple_type(&simple)?,
         };
         self.types.ids.insert(ty, id);
         Ok(id)
@@ -125,8 +130,8 @@ impl<'c> Writer<'_, 'c> {
             (_, Some(&forward)) => Ok(forward),
             (Ok(pointee), None) => Ok(self.pointer_to(class, pointee)?),
             (Err(Stop::Cycle), None) => {
-                let id = self.out.new_id();
-                self.out.globals.push(Opcode::TypeForwardPointer, &[id, class])?;
+                let id = self.out.module.new_id();
+                self.out.module.globals.push(Opcode::TypeForwardPointer, &[id, class])?;
                 self.types.forward.push((id, class, pointee));
                 Ok(id)
             }
@@ -135,7 +140,7 @@ impl<'c> Writer<'_, 'c> {
 
     fn pointer_to(&mut self, class: u32, pointee: Id) -> Written<Id> {
         self.note_pointer(class, pointee);
-        Ok(self.out.declare_type(Opcode::TypePointer, &[class, pointee])?)
+        Ok(self.out.module.declare_type(Opcode::TypePointer, &[class, pointee])?)
     }
 
     fn note_pointer(&mut self, class: u32, pointee: Id) {
@@ -150,21 +155,21 @@ impl<'c> Writer<'_, 'c> {
     fn declare_array(&mut self, element: Id, length: Option<u32>, stride: u32) -> Written<Id> {
         let (id, is_new) = match length {
             Some(length) => {
-                let operands = [element, self.out.word_constant(length)?];
-                self.out.declare_decorated_type(
+                let operands = [element, self.out.module.word_constant(length)?];
+                self.out.module.declare_decorated_type(
                     Opcode::TypeArray,
                     &operands,
                     stride_key(&stride),
                 )?
             }
-            None => self.out.declare_decorated_type(
+            None => self.out.module.declare_decorated_type(
                 Opcode::TypeRuntimeArray,
                 &[element],
                 stride_key(&stride),
             )?,
         };
         if is_new && stride != 0 {
-            self.out.decorate(id, Decoration::ArrayStride as u32, &[stride])?;
+            self.out.module.decorate(id, Decoration::ArrayStride as u32, &[stride])?;
         }
         self.types.elements.extend(self.struct_in(element).map(|inner| (id, inner)));
         Ok(id)
@@ -202,11 +207,12 @@ impl<'c> Writer<'_, 'c> {
         });
         let name = body.name.iter().flat_map(|name| name.bytes().map(u32::from));
         let key = Vec::from_iter(framed.chain([0]).chain(name));
-        let (id, is_new) = self.out.declare_decorated_type(Opcode::TypeStruct, members, &key)?;
+        let (id, is_new) =
+            self.out.module.declare_decorated_type(Opcode::TypeStruct, members, &key)?;
         if !is_new {
             return Ok(id);
         }
-        body.name.iter().for_each(|name| self.out.name(id, name.as_bytes()));
+        body.name.iter().for_each(|name| self.out.module.name(id, name.as_bytes()));
         let mut uses = StructUse {
             has_offsets: !members.is_empty() && !body.lacks_offsets(),
             ..StructUse::default()
@@ -216,7 +222,7 @@ impl<'c> Writer<'_, 'c> {
                 (Opcode::Decorate, Some(Decoration::Block | Decoration::BufferBlock)) => {
                     uses.block = Some(words[0])
                 }
-                _ => self.out.annotations.push_parts(opcode as u16, &[&[id], &words])?,
+                _ => self.out.module.annotations.push_parts(opcode as u16, &[&[id], &words])?,
             }
         }
         for &member in members {
@@ -253,10 +259,11 @@ impl<'c> Writer<'_, 'c> {
                 "its descriptors' Block is also a member of a buffer; run spirvane-decorate-layout"
             )),
             Some(block) => {
-                let wrapper = self.out.new_id();
-                self.out.globals.push(Opcode::TypeStruct, &[wrapper, pointee])?;
-                self.out.decorate(wrapper, block, &[])?;
+                let wrapper = self.out.module.new_id();
+                self.out.module.globals.push(Opcode::TypeStruct, &[wrapper, pointee])?;
+                self.out.module.decorate(wrapper, block, &[])?;
                 self.out
+                    .module
                     .annotations
                     .push(Opcode::MemberDecorate, &[wrapper, 0, Decoration::Offset as u32, 0])?;
                 Ok((number, Some(self.pointer_to(number, wrapper)?)))
@@ -269,7 +276,9 @@ impl<'c> Writer<'_, 'c> {
         let blocks = self.types.structs.iter().filter(|(_, uses)| is_outermost(uses));
         let mut blocks = Vec::from_iter(blocks.filter_map(|(&id, uses)| Some((id, uses.block?))));
         blocks.sort_unstable();
-        Ok(blocks.into_iter().try_for_each(|(id, block)| self.out.decorate(id, block, &[]))?)
+        Ok(blocks
+            .into_iter()
+            .try_for_each(|(id, block)| self.out.module.decorate(id, block, &[]))?)
     }
 
     /// In a shader, a buffer pointer that is stepped must say how far.
@@ -286,7 +295,7 @@ impl<'c> Writer<'_, 'c> {
             let stride = Layout::natural_stride(&pointee, &definitions).ok_or_else(|| {
                 refusal!("the stride of {pointer} depends on the layout rules; index an array that has one")
             })?;
-            self.out.decorate(id, Decoration::ArrayStride as u32, &[stride])?;
+            self.out.module.decorate(id, Decoration::ArrayStride as u32, &[stride])?;
         }
         Ok(())
     }

@@ -1,10 +1,10 @@
-//! `convert-gpu-to-spirv` converts only kernels, so the functions beside them become `spirv.func`s here.
+//! The functions beside the kernels become `spirv.func`s, which return at most one value.
+//!
+//! Upstream's `convert-gpu-to-spirv`, which a user may run next, converts only kernels.
 
 use super::Result;
 
-use crate::mlir::{
-    Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Type, TypeLike, Value,
-};
+use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, Type, TypeLike, Value};
 use crate::passes::emitter::Emitter;
 use crate::spirv::{self, Member};
 
@@ -14,9 +14,13 @@ struct Converter<'s, 'c> {
 }
 
 pub fn convert<'c>(context: &Context<'c>, module: Op<'c>) -> Result<()> {
+    if !module.children().any(|op| op.name() == "func.func") {
+        return Ok(());
+    }
     let mut converter = Converter { context, emit: Emitter::new(context, module) };
     // Backwards, so that a function's body is done before it moves.
-    for op in Vec::from_iter(module.walk()).into_iter().rev() {
+    let ops = Vec::from_iter(module.walk().filter(|op| op.dialect() == "func"));
+    for op in ops.into_iter().rev() {
         converter.emit.move_before(op);
         match op.name() {
             "func.func" => converter.function(op)?,
@@ -31,8 +35,10 @@ pub fn convert<'c>(context: &Context<'c>, module: Op<'c>) -> Result<()> {
 
 impl<'c> Converter<'_, 'c> {
     fn function(&mut self, old: Op<'c>) -> Result<()> {
-        let [body] = Vec::from_iter(old.blocks())[..] else {
-            return Err(old.fail("a function in a gpu.module needs a body of one block; define it, with scf for control flow"));
+        let Some(body) = old.blocks().next() else {
+            return Err(old.fail(
+                "a function that a kernel calls needs a body; define it in this gpu.module",
+            ));
         };
         let inputs = Vec::from_iter(body.arguments().map(|argument| self.passed(argument.ty())));
         let result = self.returned(old, old.signature().1)?;
@@ -44,13 +50,16 @@ impl<'c> Converter<'_, 'c> {
             ),
             ("function_control", self.context.enum_case("function_control", "None")),
         ];
-        let block = Block::detached(&inputs, old.location());
-        self.emit.insert(NewOp::new("spirv.func", &[]).attributes(&attributes).regions(&[block]));
-        self.emit.move_to(Place::EndOf(block));
-        for (old, new) in body.arguments().zip(block.arguments()) {
-            old.replace_with(self.cast(new, old.ty()));
+        let new =
+            self.emit.insert(NewOp::new("spirv.func", &[]).attributes(&attributes).empty_region());
+        new.take_region(0, old, 0);
+        self.emit.move_to(Place::StartOf(body));
+        for argument in body.arguments().filter(|argument| argument.ty().is_index()) {
+            let (users, index) = (argument.uses(), argument.ty());
+            argument.set_type(self.passed(index));
+            let cast = self.cast(argument, index);
+            users.into_iter().for_each(|(user, number)| user.set_operand(number, cast));
         }
-        Vec::from_iter(body.ops()).into_iter().for_each(|op| op.move_to(Place::EndOf(block)));
         Ok(())
     }
 

@@ -6,12 +6,14 @@
 //! a variable, a selection tests for that, and the block clears it. Ordinary `if`, `while`, `break`
 //! and `continue` need no guard.
 
+mod constructs;
 mod nest;
 
 use std::mem::take;
 
 use smallvec::SmallVec;
 
+pub use self::constructs::{Constructs, Hints};
 use self::nest::Nest;
 use super::dominators::Dominators;
 

@@ -1,0 +1,50 @@
+//! What each kernel's attributes say of how it is launched.
+
+use rustc_hash::FxHashMap;
+
+use super::memory::is_kernel;
+use super::{ENTRY_ABI, target};
+use crate::mlir::{AttributeExt, Context, Failure, Op};
+use crate::reflection::{self, EntryPoint};
+use crate::spirv::Target;
+
+/// On each kernel: the names that its module and it had in the source.
+pub const SOURCE_NAMES: &str = "spirvane.source";
+
+/// None unless the kernel's ABI attribute gives three positive numbers.
+pub fn workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Option<[u32; 3]> {
+    let size = context.syntax_of(kernel, ENTRY_ABI).field("workgroup_size")?.numbers()?;
+    size.try_into().ok().filter(|size: &[u32; 3]| !size.contains(&0))
+}
+
+/// A number in the kernel's ABI attribute.
+pub fn abi_number<'c>(context: &Context<'c>, kernel: Op<'c>, field: &str) -> Option<u32> {
+    context.syntax_of(kernel, ENTRY_ABI).field(field)?.number()
+}
+
+/// Completes the entry points that lowering has left on `module`, and checks them against the
+/// target's limits.
+pub fn describe<'c>(
+    context: &Context<'c>,
+    module: Op<'c>,
+    target: &Target,
+) -> Result<Vec<EntryPoint>, Failure> {
+    let json = module.string(reflection::ATTRIBUTE).unwrap_or_default();
+    let mut entries: Vec<EntryPoint> = serde_json::from_str(&json)
+        .map_err(|_| module.fail("its kernels are not lowered; run spirvane-lower-memref first"))?;
+    let kernels = module.children().filter(|&op| is_kernel(op));
+    let kernels = FxHashMap::from_iter(kernels.filter_map(|op| Some((op.string("sym_name")?, op))));
+    let mut outcome = Ok(());
+    for entry in &mut entries {
+        let Some(&kernel) = kernels.get(&*entry.name) else { continue };
+        entry.workgroup_size = workgroup_size(context, kernel).unwrap_or([1; 3]);
+        entry.subgroup_size = abi_number(context, kernel, "subgroup_size").or(entry.subgroup_size);
+        let names = kernel.attribute(SOURCE_NAMES).map(AttributeExt::elements).unwrap_or_default();
+        let mut names = names.into_iter().filter_map(|name| name.to_name());
+        let mut next = || names.next().map(String::from_utf8_lossy);
+        entry.module = next().or(module.string("sym_name")).unwrap_or_default().into();
+        entry.kernel = next().map_or_else(|| entry.name.clone(), String::from);
+        outcome = outcome.and(target::check_limits(context, target, kernel, entry));
+    }
+    outcome.map(|()| entries)
+}

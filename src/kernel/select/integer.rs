@@ -1,0 +1,238 @@
+//! The integer ops of `arith`, and those that only move bits, whatever they mean.
+
+use khronos::GlslStd450Op;
+use smallvec::smallvec;
+
+use super::instruction::{Instruction, Results};
+use crate::mlir::{AttributeExt, TypeExt, TypeLike};
+use crate::spirv::module::{self, Emitter, Result, Typed, ids, refusal};
+use crate::spirv::shader::glsl;
+use crate::spirv::words::Id;
+use crate::spirv::words::Opcode::{self, *};
+
+/// By the numbers of `arith.cmpi`'s predicates.
+const COMPARISONS: [Opcode; 10] = [
+    IEqual,
+    INotEqual,
+    SLessThan,
+    SLessThanEqual,
+    SGreaterThan,
+    SGreaterThanEqual,
+    ULessThan,
+    ULessThanEqual,
+    UGreaterThan,
+    UGreaterThanEqual,
+];
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Constant,
+    Poison,
+    Binary(Opcode),
+    /// With the instruction for `i1`.
+    Bitwise(Opcode, Opcode),
+    Extremum(GlslStd450Op),
+    SignedRemainder,
+    Compare,
+    Choose,
+    Resize {
+        is_signed: bool,
+    },
+    Reinterpret,
+    AddWithCarry,
+    WideMultiply {
+        is_signed: bool,
+    },
+}
+
+impl std::str::FromStr for Kind {
+    type Err = strum::ParseError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Ok(match name {
+            "arith.constant" => Self::Constant,
+            "ub.poison" => Self::Poison,
+            "arith.addi" => Self::Binary(IAdd),
+            "arith.subi" => Self::Binary(ISub),
+            "arith.muli" => Self::Binary(IMul),
+            "arith.divsi" => Self::Binary(SDiv),
+            "arith.divui" => Self::Binary(UDiv),
+            "arith.remui" => Self::Binary(UMod),
+            "arith.remsi" => Self::SignedRemainder,
+            "arith.shli" => Self::Binary(ShiftLeftLogical),
+            "arith.shrsi" => Self::Binary(ShiftRightArithmetic),
+            "arith.shrui" => Self::Binary(ShiftRightLogical),
+            "arith.andi" => Self::Bitwise(BitwiseAnd, LogicalAnd),
+            "arith.ori" => Self::Bitwise(BitwiseOr, LogicalOr),
+            "arith.xori" => Self::Bitwise(BitwiseXor, LogicalNotEqual),
+            "arith.maxsi" => Self::Extremum(GlslStd450Op::SMax),
+            "arith.maxui" => Self::Extremum(GlslStd450Op::UMax),
+            "arith.minsi" => Self::Extremum(GlslStd450Op::SMin),
+            "arith.minui" => Self::Extremum(GlslStd450Op::UMin),
+            "arith.cmpi" => Self::Compare,
+            "arith.select" => Self::Choose,
+            "arith.extsi" | "arith.index_cast" => Self::Resize { is_signed: true },
+            "arith.extui" | "arith.index_castui" | "arith.trunci" => {
+                Self::Resize { is_signed: false }
+            }
+            "arith.bitcast" => Self::Reinterpret,
+            "arith.addui_extended" => Self::AddWithCarry,
+            "arith.mulsi_extended" => Self::WideMultiply { is_signed: true },
+            "arith.mului_extended" => Self::WideMultiply { is_signed: false },
+            _ => return Err(strum::ParseError::VariantNotFound),
+        })
+    }
+}
+
+pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results> {
+    let ty = it.result_types[0];
+    let is_bool = |out: &Emitter, ty| out.lane_kind(ty) == module::Kind::Bool;
+    let value = match (kind, it.operands) {
+        (Kind::Constant, _) => constant(out, it),
+        (Kind::Poison, _) => out.constant(Undef, ty, &[]),
+        (Kind::Binary(opcode), &[left, right]) => match fold_index(out, opcode, it) {
+            Some(number) => index_constant(out, number),
+            None => out.binary(opcode, left, right),
+        },
+        (Kind::Bitwise(bitwise, logical), &[left, right]) => {
+            out.binary(if is_bool(out, ty) { logical } else { bitwise }, left, right)
+        }
+        (Kind::Extremum(op), operands) => glsl::apply(out, op, operands),
+        (Kind::SignedRemainder, &[left, right]) => signed_remainder(out, left, right),
+        (Kind::Compare, operands) => {
+            let known = if is_bool(out, operands[0].ty) {
+                &[LogicalEqual, LogicalNotEqual][..]
+            } else {
+                &COMPARISONS
+            };
+            let opcode = it.op.integer("predicate").and_then(|number| known.get(number as usize));
+            let opcode = *opcode.ok_or_else(|| refusal!("SPIR-V has no such comparison"))?;
+            out.op(opcode, ty, &ids(operands))
+        }
+        (Kind::Choose, &[condition, then, otherwise]) => choose(out, condition, then, otherwise),
+        (Kind::Resize { is_signed }, &[value]) => resize(out, value, is_signed, it),
+        (Kind::Reinterpret, &[value]) => out.cast(value, ty),
+        (Kind::AddWithCarry, &[left, right]) => {
+            let sum = out.binary(IAdd, left, right)?;
+            return Ok(smallvec![sum, out.test(ULessThan, &[sum, left])?]);
+        }
+        (Kind::WideMultiply { is_signed }, &[left, right]) => {
+            return wide_multiply(out, left, right, is_signed);
+        }
+        _ => Err(refusal!("it has the wrong number of operands")),
+    }?;
+    Ok(smallvec![value])
+}
+
+fn constant(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
+    let (ty, value) = (it.result_types[0], it.op.attribute("value"));
+    let unknown = || refusal!("its value must be a number or `dense<...>`");
+    match value.and_then(AttributeExt::to_integer) {
+        Some(number) if it.op.result().ty().is_index() => {
+            return index_constant(out, number.into());
+        }
+        Some(number) => return out.number(ty, number as u64),
+        None => {}
+    }
+    match value.and_then(AttributeExt::to_bits).ok_or_else(unknown)?[..] {
+        [only] => out.number(ty, only),
+        ref each => {
+            let lane = out.lanes(ty).0;
+            let lanes = each.iter().map(|&bits| out.number(lane, bits));
+            let lanes = lanes.collect::<Result<Vec<_>>>()?;
+            out.constant(ConstantComposite, ty, &ids(&lanes))
+        }
+    }
+}
+
+fn index_constant(out: &mut Emitter, number: i128) -> Result<Typed> {
+    let fitted = i32::try_from(number)
+        .map_err(|_| refusal!("{number} does not fit in a 32-bit index; compute it in i64"))?;
+    out.word(fitted as u32)
+}
+
+/// The number that a scalar constant is.
+fn known(out: &Emitter, value: Typed, is_signed: bool) -> Option<i128> {
+    let (bits, unused) = (out.known(value)?, 64 - out.bits(value.ty));
+    Some(if is_signed { ((bits << unused) as i64 >> unused).into() } else { bits.into() })
+}
+
+/// The exact result of an op on constant indices, so that one which would wrap is refused.
+fn fold_index(out: &Emitter, opcode: Opcode, it: &Instruction) -> Option<i128> {
+    let (left, right) = (known(out, it.operands[0], true)?, known(out, it.operands[1], true)?);
+    let is_natural = left >= 0 && right > 0;
+    match opcode {
+        _ if !it.op.result().ty().is_index() => None,
+        IAdd => Some(left + right),
+        ISub => Some(left - right),
+        IMul => Some(left * right),
+        SDiv => left.checked_div(right),
+        UDiv if is_natural => Some(left / right),
+        UMod if is_natural => Some(left % right),
+        ShiftLeftLogical if (0..64).contains(&right) => Some(left << right),
+        _ => None,
+    }
+}
+
+/// The remainder is found by dividing, which overflows for the least integer and -1. A divisor of
+/// 1 gives the same remainder.
+fn signed_remainder(out: &mut Emitter, left: Typed, right: Typed) -> Result<Typed> {
+    if known(out, right, true).is_some_and(|divisor| divisor != -1) {
+        return out.binary(SRem, left, right);
+    }
+    let (is_minus_one, one) = (out.test_number(IEqual, right, u64::MAX)?, out.number(right.ty, 1)?);
+    let divisor = out.select(is_minus_one, one, right)?;
+    out.binary(SRem, left, divisor)
+}
+
+fn choose(out: &mut Emitter, condition: Typed, then: Typed, otherwise: Typed) -> Result<Typed> {
+    use module::Kind::{Bool, Float, Int};
+    if matches!(out.lane_kind(then.ty), Bool | Int(_) | Float(_)) {
+        // One condition for all lanes would need SPIR-V 1.4.
+        let condition = out.splat(condition, then.ty)?;
+        return out.op(Select, then.ty, &ids(&[condition, then, otherwise]));
+    }
+    // So would an aggregate, and a cooperative matrix cannot be selected in any version.
+    let (header, [arm, merge]) = (out.label, [(); 2].map(|()| out.module.new_id()));
+    out.statement(SelectionMerge, &[merge, 0])?;
+    out.statement(BranchConditional, &[condition.id, arm, merge])?;
+    out.start_block(arm)?;
+    out.statement(Branch, &[merge])?;
+    out.start_block(merge)?;
+    out.op(Phi, then.ty, &[then.id, arm, otherwise.id, header])
+}
+
+fn resize(out: &mut Emitter, value: Typed, is_signed: bool, it: &Instruction) -> Result<Typed> {
+    let (ty, result) = (it.result_types[0], it.op.result().ty());
+    if !it.op.operand(0).ty().is_vector()
+        && let Some(number) = known(out, value, is_signed)
+    {
+        return match result.lane().is_index() {
+            true => index_constant(out, number),
+            false => out.number(ty, number as u64),
+        };
+    }
+    match (out.bits(value.ty), out.bits(ty)) {
+        (1, _) => out.bool_to_number(value, ty, if is_signed { u64::MAX } else { 1 }),
+        (_, 1) => {
+            let low = out.with_number(BitwiseAnd, value, 1)?;
+            out.test_number(INotEqual, low, 0)
+        }
+        (from, to) => out.resize(value, to, is_signed && from < to),
+    }
+}
+
+/// The low half of the product, and the high half.
+fn wide_multiply(out: &mut Emitter, left: Typed, right: Typed, is_signed: bool) -> Result<Results> {
+    let bits = out.bits(left.ty);
+    if bits < 32 {
+        let (left, right) = (out.resize(left, 32, is_signed)?, out.resize(right, 32, is_signed)?);
+        let product = out.binary(IMul, left, right)?;
+        let high = out.with_number(ShiftRightLogical, product, bits.into())?;
+        return Ok(smallvec![out.resize(product, bits, false)?, out.resize(high, bits, false)?]);
+    }
+    let pair: Id = out.ty(module::Kind::Struct([left.ty; 2].into()))?;
+    let opcode = if is_signed { SMulExtended } else { UMulExtended };
+    let halves = out.op(opcode, pair, &[left.id, right.id])?;
+    Ok(smallvec![out.extract(halves, &[0])?, out.extract(halves, &[1])?])
+}

@@ -1,0 +1,109 @@
+//! Which functions are entry points, and the workgroup size that each function sees.
+
+use khronos::{ExecutionMode, ExecutionModel, StorageClass};
+
+use super::float;
+use crate::binary::Writer;
+use crate::kernel::ENTRY_ABI;
+use crate::kernel::entry_points::{abi_number, workgroup_size};
+use crate::kernel::memory::is_kernel;
+use crate::mlir::{Context, Op};
+use crate::spirv::module::{Emitter, EntryPoint, Kind, Result, Typed, ids, refusal};
+use crate::spirv::words::Opcode;
+
+/// From "Universal Limits" in the SPIR-V specification.
+const MAX_PARAMETERS: usize = 255;
+
+pub struct Kernels<'c> {
+    all: Vec<(Op<'c>, [u32; 3])>,
+    /// How many have been written.
+    written: usize,
+    /// The size of every kernel, if they are alike.
+    common_size: Option<[u32; 3]>,
+    /// The size that the function being written sees, if it can have only one.
+    size: Option<[u32; 3]>,
+    /// Whether a helper asks for a size that differs between kernels.
+    shares_size: bool,
+    /// The variable in which each kernel then leaves its size.
+    size_variable: Option<Typed>,
+}
+
+impl<'c> Kernels<'c> {
+    pub fn of(context: &Context<'c>, module: Op<'c>) -> Self {
+        // A user's conversion to `spirv.func` keeps only the ABI attribute.
+        let is_entry = |op: &Op| {
+            is_kernel(*op) || op.name() == "spirv.func" && op.attribute(ENTRY_ABI).is_some()
+        };
+        let sized = |op| (op, workgroup_size(context, op).unwrap_or([1; 3]));
+        let all = Vec::from_iter(module.children().filter(is_entry).map(sized));
+        let first_size = all.first().map(|&(_, size)| size);
+        let common_size = first_size.filter(|&first| all.iter().all(|&(_, size)| size == first));
+        let mut in_helpers = module.children().filter(|op| !is_entry(op)).flat_map(Op::walk);
+        let shares_size =
+            common_size.is_none() && in_helpers.any(|op| op.name() == "gpu.block_dim");
+        Self { all, written: 0, common_size, size: None, shares_size, size_variable: None }
+    }
+
+    /// Starts the body of `function`. Functions are written in the module's order.
+    pub fn enter(&mut self, out: &mut Emitter, function: Op<'c>) -> Result {
+        let own = self.all.get(self.written).filter(|&&(kernel, _)| kernel == function);
+        let own = own.map(|&(_, size)| size);
+        self.written += usize::from(own.is_some());
+        self.size = own.or(self.common_size);
+        let Some(size) = own.filter(|_| self.shares_size) else { return Ok(()) };
+        let variable = self.size_variable(out)?;
+        let parts = size.into_iter().map(|part| out.word(part)).collect::<Result<Vec<_>>>()?;
+        let size =
+            out.constant(Opcode::ConstantComposite, out.pointer(variable.ty)?.1, &ids(&parts))?;
+        out.statement(Opcode::Store, &[variable.id, size.id])
+    }
+
+    fn size_variable(&mut self, out: &mut Emitter) -> Result<Typed> {
+        if let Some(known) = self.size_variable {
+            return Ok(known);
+        }
+        let word = out.word_type()?;
+        let size = out.ty(Kind::Vector(word, 3))?;
+        Ok(*self.size_variable.insert(out.global(StorageClass::Private, size, None)?))
+    }
+
+    /// The workgroup's size in one dimension. SPIR-V has it only as a constant of the whole
+    /// module, which does not do for several kernels.
+    pub fn block_dim(&mut self, out: &mut Emitter, dimension: u32) -> Result<Typed> {
+        if let Some(size) = self.size {
+            return out.word(size[dimension as usize]);
+        }
+        let size = self.size_variable(out).and_then(|variable| out.load(variable))?;
+        out.extract(size, &[dimension])
+    }
+
+    /// Writes the execution modes.
+    pub fn declare(&self, writer: &mut Writer<'_, 'c>, fast_math: bool) -> Result<Vec<EntryPoint>> {
+        let mut entry_points = Vec::new();
+        for &(kernel, [x, y, z]) in &self.all {
+            let symbol =
+                kernel.attribute("sym_name").ok_or_else(|| refusal!("a kernel has no name"))?;
+            let function = writer.symbol_id(symbol)?;
+            let mode = [function, ExecutionMode::LocalSize as u32, x, y, z];
+            writer.out.module.execution_modes.push(Opcode::ExecutionMode, &mode)?;
+            let target_width = abi_number(writer.context, kernel, "target_width");
+            float::declare_modes(&mut writer.out, function, fast_math, target_width)?;
+            let name = kernel.string("sym_name").unwrap_or_default().into_owned();
+            entry_points.push(EntryPoint { function, name, model: ExecutionModel::GLCompute });
+        }
+        Ok(entry_points)
+    }
+}
+
+pub fn check_signature(function: Op) -> Result {
+    let count = function.blocks().next().map_or(0, |entry| entry.arguments().count());
+    match count {
+        1.. if is_kernel(function) => {
+            Err(refusal!("it still has arguments; run spirvane-lower-memref first"))
+        }
+        ..=MAX_PARAMETERS => Ok(()),
+        _ => Err(refusal!(
+            "it has {count} parameters, and SPIR-V allows {MAX_PARAMETERS}; pass some in a vector or a memref"
+        )),
+    }
+}

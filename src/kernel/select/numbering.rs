@@ -1,0 +1,69 @@
+//! Value numbering: an instruction that repeats one that dominates it is left out.
+//!
+//! Code is written in the order of its structured constructs, so what dominates the next
+//! instruction is what has been written in the scopes that are still open.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use crate::spirv::purity::is_pure;
+use crate::spirv::words::Id;
+
+/// An instruction's first word, type and operands, padded with zeros. Longer ones are rare.
+type Key = [u32; 6];
+
+#[derive(Default)]
+pub struct ValueNumbers {
+    results: FxHashMap<Key, Id>,
+    /// The keys in the order that they were added.
+    added: Vec<Key>,
+}
+
+/// Where a scope starts.
+pub struct Scope(usize);
+
+impl ValueNumbers {
+    pub fn open_scope(&self) -> Scope {
+        Scope(self.added.len())
+    }
+
+    pub fn close_scope(&mut self, Scope(start): Scope) {
+        self.added.drain(start..).for_each(|key| _ = self.results.remove(&key));
+    }
+
+    /// The result of an earlier instruction, if `words` are one pure instruction that repeats it.
+    pub fn find_or_add(&mut self, words: &[u32]) -> Option<Id> {
+        let &[first, ty, result, ref operands @ ..] = words else { return None };
+        if (first >> 16) as usize != words.len() || !is_pure(first as u16) {
+            return None;
+        }
+        let mut key = [first, ty, 0, 0, 0, 0];
+        key[2..].get_mut(..operands.len())?.copy_from_slice(operands);
+        match self.results.entry(key) {
+            Entry::Occupied(earlier) => Some(*earlier.get()),
+            Entry::Vacant(place) => {
+                place.insert(result);
+                self.added.push(key);
+                None
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spirv::words::Opcode;
+
+    #[test]
+    fn a_result_is_reused_only_while_its_scope_is_open() {
+        let sum = |result| [5 << 16 | Opcode::IAdd as u32, 1, result, 2, 3];
+        let mut numbers = ValueNumbers::default();
+        let scope = numbers.open_scope();
+        assert_eq!(numbers.find_or_add(&sum(10)), None);
+        assert_eq!(numbers.find_or_add(&sum(11)), Some(10));
+        numbers.close_scope(scope);
+        assert_eq!(numbers.find_or_add(&sum(12)), None);
+    }
+}

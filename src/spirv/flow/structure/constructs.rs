@@ -1,0 +1,107 @@
+//! Writes the labels, guards, merge instructions and branches of a [`Structure`].
+//!
+//! A front end visits the nodes in order. For each it starts a block at its label, writes the
+//! instructions of its block if it has one, and ends it with what these methods give.
+
+use khronos::{LoopControl, SelectionControl};
+
+use super::{Exit, Merge, Node, Structure};
+use crate::spirv::module::{Emitter, Result, Typed};
+use crate::spirv::words::{Id, Opcode};
+
+/// What the source would have a driver do with a construct.
+#[derive(Clone, Copy)]
+pub struct Hints {
+    pub selection: SelectionControl,
+    pub unrolling: LoopControl,
+    /// How many times to unroll a loop in part.
+    pub partial_count: Option<u32>,
+}
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self {
+            selection: SelectionControl::NONE,
+            unrolling: LoopControl::NONE,
+            partial_count: None,
+        }
+    }
+}
+
+pub struct Constructs {
+    /// For each node.
+    pub labels: Vec<Id>,
+    /// The variable with the number of the guarded block that is next. No edge leads to block 0,
+    /// so that stands for none.
+    pending: Option<Typed>,
+}
+
+impl Constructs {
+    /// `zeroed_variable` makes a variable of 32 bits that starts as zero, if there are guards.
+    pub fn new(
+        out: &mut Emitter,
+        plan: &Structure,
+        zeroed_variable: impl FnOnce(&mut Emitter) -> Result<Typed>,
+    ) -> Result<Self> {
+        let mut labels = vec![0; plan.nodes.len()];
+        plan.order.iter().for_each(|&node| labels[node] = out.module.new_id());
+        let pending = plan.is_guarded.contains(&true).then(|| zeroed_variable(out)).transpose()?;
+        Ok(Self { labels, pending })
+    }
+
+    /// Comes before the instructions of `block`.
+    pub fn enter(&self, out: &mut Emitter, plan: &Structure, block: usize) -> Result {
+        if plan.is_guarded[block] { self.set_pending(out, 0) } else { Ok(()) }
+    }
+
+    /// Comes after a node's instructions.
+    pub fn leave(&self, out: &mut Emitter, node: &Node) -> Result {
+        node.pending.map_or(Ok(()), |block| self.set_pending(out, block))
+    }
+
+    fn pending(&self) -> Typed {
+        self.pending.expect("only a structure with guards has pending edges")
+    }
+
+    fn set_pending(&self, out: &mut Emitter, block: usize) -> Result {
+        let number = out.word(block as u32)?;
+        out.statement(Opcode::Store, &[self.pending().id, number.id])
+    }
+
+    /// The node's last instruction. None if that is its block's own terminator.
+    pub fn branch(&self, out: &mut Emitter, node: &Node) -> Result<Option<(Opcode, Vec<u32>)>> {
+        Ok(Some(match node.exit {
+            Exit::Own(_) => return Ok(None),
+            Exit::Unreachable => (Opcode::Unreachable, Vec::new()),
+            Exit::Jump(next) => (Opcode::Branch, vec![self.labels[next]]),
+            Exit::IfPending(block, [then, otherwise]) => {
+                let pending = out.load(self.pending())?;
+                let is_next = out.test_number(Opcode::IEqual, pending, block as u64)?;
+                let operands = vec![is_next.id, self.labels[then], self.labels[otherwise]];
+                (Opcode::BranchConditional, operands)
+            }
+        }))
+    }
+
+    /// The label for each successor of the block's own terminator.
+    pub fn targets(&self, node: &Node) -> Vec<Id> {
+        node.exit.targets().iter().map(|&target| self.labels[target]).collect()
+    }
+
+    /// Comes just before the node's last instruction.
+    pub fn declare_merge(&self, out: &mut Emitter, node: &Node, hints: Hints) -> Result {
+        match node.merge {
+            None => Ok(()),
+            Some(Merge::Selection(merge)) => {
+                out.statement(Opcode::SelectionMerge, &[self.labels[merge], hints.selection.bits()])
+            }
+            Some(Merge::Loop { merge, continue_target, .. }) => {
+                let mut control = hints.unrolling;
+                let count = hints.partial_count.filter(|_| control.is_empty() && out.may_use(4));
+                control.set(LoopControl::PARTIAL_COUNT, count.is_some());
+                let head = [self.labels[merge], self.labels[continue_target], control.bits()];
+                out.statement(Opcode::LoopMerge, &[&head, count.as_slice()].concat())
+            }
+        }
+    }
+}
