@@ -10,6 +10,28 @@ pub(crate) struct Binding {
     pub kind: BufferKind,
     /// In bytes; None if it depends on the run-time shape.
     pub size: Option<u64>,
+    #[serde(flatten)]
+    pub contents: Contents,
+}
+
+/// What an argument holds, wherever it goes.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Contents {
+    /// As MLIR prints it.
+    pub element_type: String,
+    /// None for a size that is dynamic.
+    pub shape: Vec<Option<i64>>,
+    pub access: Access,
+}
+
+/// What a kernel and its helpers may do to an argument.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Access {
+    None,
+    Read,
+    Write,
+    ReadWrite,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -24,6 +46,21 @@ pub(crate) struct PushConstants {
     pub size: u32,
     pub arguments: Vec<PushArgument>,
     pub shape: Vec<ShapeWord>,
+    pub addresses: Vec<Address>,
+}
+
+/// A buffer that is passed as its 64-bit device address.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Address {
+    pub argument: usize,
+    /// Of the address, in the push constants.
+    pub offset: u32,
+    /// What the address must be a multiple of.
+    pub alignment: u32,
+    /// Of the buffer, in bytes; None if it depends on the run-time shape.
+    pub size: Option<u64>,
+    #[serde(flatten)]
+    pub contents: Contents,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -31,6 +68,8 @@ pub(crate) struct PushArgument {
     pub argument: usize,
     pub offset: u32,
     pub size: u32,
+    #[serde(flatten)]
+    pub contents: Contents,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::is_memref;
+use super::view::viewed;
 use crate::mlir::{Block, Op, Value};
 
 #[derive(Default)]
@@ -62,10 +63,12 @@ impl<'c> Aliases<'c> {
                         aliases
                             .join_ends(op.operands(), op.successors().flat_map(Block::arguments));
                     }
-                    // A view or a select.
+                    ("arith.select", _) => {
+                        op.operands().for_each(|operand| aliases.join(op.result(), operand))
+                    }
                     _ => {
-                        for result in op.results() {
-                            op.operands().for_each(|operand| aliases.join(result, operand));
+                        for view in op.results() {
+                            aliases.join(view, viewed(view).unwrap_or(view));
                         }
                     }
                 }

@@ -36,6 +36,7 @@ impl<'c> Lowering<'_, 'c> {
         let indices = self.indices(op, 2)?;
         let (address, operand) =
             (self.address(op.operand(1), &indices)?, self.parts_of(op.operand(0))?);
+        self.check_alignment(&address)?;
         if let Some(old) = Atomic::from_repr(kind)
             .map(|atomic| self.native_atomic(atomic, &address, &operand))
             .transpose()?
@@ -56,6 +57,7 @@ impl<'c> Lowering<'_, 'c> {
     pub(super) fn lower_generic_atomic(&mut self, op: Op<'c>) -> Result<()> {
         let indices = self.indices(op, 1)?;
         let address = self.address(op.operand(0), &indices)?;
+        self.check_alignment(&address)?;
         let current = self.expect(op.blocks().next().and_then(|body| body.arguments().next()))?;
         let mut body = Vec::from_iter(op.children());
         let result = self.expect(body.pop())?;
@@ -68,6 +70,17 @@ impl<'c> Lowering<'_, 'c> {
             this.parts_of(result.operand(0))
         })?;
         self.define(op.result(), &old)
+    }
+
+    /// No atomic spans two words. A shift that is known only at run time is taken to be aligned.
+    fn check_alignment(&self, address: &Address<'c>) -> Result<()> {
+        let alignment = address.element.alignment();
+        match address.view.start.known() {
+            Some(start) if start % i64::from(alignment) != 0 => Err(self.fail(format_args!(
+                "an atomic needs its memref.view to have a byte shift that is a multiple of {alignment}"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// None if no one instruction does it.

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::element::Address;
-use super::variables::{Pointer, Variable};
+use super::variables::Variable;
 use super::{Lowering, Result};
-use crate::mlir::{Block, NewOp, Place, Type, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Place, Type, Value};
 use crate::passes::atomic::{Atomic, Scope, combiner};
-use crate::passes::emitter::{Binary, Int};
+use crate::passes::emitter::Int;
 use crate::spirv::StorageClass;
 
 /// How many buffers one access may choose among. It is emitted once for each.
@@ -28,9 +28,20 @@ pub enum Cells {
 pub enum Update<'c> {
     Load,
     Store(Value<'c>),
+    /// Keeps the bits that are set in `others`, and gives the rest those of `content`.
+    StoreBits {
+        others: Value<'c>,
+        content: Value<'c>,
+    },
     Atomic(Atomic, Value<'c>),
-    CompareExchange { new: Value<'c>, expected: Value<'c> },
+    CompareExchange {
+        new: Value<'c>,
+        expected: Value<'c>,
+    },
 }
+
+/// Emits an access to one variable, and gives its result if it has one.
+pub type Access<'a, 'c, L> = dyn Fn(&mut L, &Variable<'c>) -> Result<Option<Value<'c>>> + 'a;
 
 impl<'c> Lowering<'_, 'c> {
     /// Gives the old value, unless the update is a store.
@@ -40,6 +51,24 @@ impl<'c> Lowering<'_, 'c> {
         cell: Int<'c>,
         update: Update<'c>,
     ) -> Result<Option<Value<'c>>> {
+        let is_store = matches!(update, Update::Store(_) | Update::StoreBits { .. });
+        self.in_its_variable(address, &|this, variable| {
+            this.note_access(variable, !is_store, !matches!(update, Update::Load))?;
+            let pointer = this.cell_pointer(variable, cell);
+            this.update_through(pointer, variable, update)
+        })
+    }
+
+    pub(super) fn load_cell(&mut self, address: &Address<'c>, cell: Int<'c>) -> Result<Value<'c>> {
+        Ok(self.update(address, cell, Update::Load)?.expect("a load gives a value"))
+    }
+
+    /// Emits `access` for each variable that `address` may be in, and a search for the right one.
+    pub(super) fn in_its_variable(
+        &mut self,
+        address: &Address<'c>,
+        access: &Access<'_, 'c, Self>,
+    ) -> Result<Option<Value<'c>>> {
         let candidates = self.candidates(address.memref, &address.view);
         if candidates.len() > MAX_CANDIDATES {
             return Err(self.fail(format_args!(
@@ -47,37 +76,37 @@ impl<'c> Lowering<'_, 'c> {
                 candidates.len()
             )));
         }
-        self.update_among(&candidates, address.view.variable, cell, update)
+        self.search(&candidates, address.view.variable, access)
     }
 
     /// Searches `candidates`, which are in order, for the variable of this number.
-    fn update_among(
+    fn search(
         &mut self,
         candidates: &[Rc<Variable<'c>>],
         number: Int<'c>,
-        cell: Int<'c>,
-        update: Update<'c>,
+        access: &Access<'_, 'c, Self>,
     ) -> Result<Option<Value<'c>>> {
         let (low, high) = match candidates {
             [] => return Err(self.fail("its memref has no storage that spirvane knows")),
-            [only] => return self.update_variable(only, cell, update),
+            [only] => return access(self, only),
             _ => candidates.split_at(candidates.len() / 2),
         };
-        let has_result = !matches!(update, Update::Store(_));
-        let ty = has_result.then(|| self.context.mlir_type(&high[0].cell));
         let is_low =
             [self.emit.compare("spirv.ULessThan", number, number.like(high[0].number as i64))];
         let branches = [self.emit.new_block(&[]), self.emit.new_block(&[])];
+        let mut ty = None;
+        let filled = [low, high].into_iter().zip(branches).try_for_each(|(half, branch)| {
+            self.within(branch, |this| {
+                let result = this.search(half, number, access)?;
+                this.yield_values(result.as_slice());
+                ty = result.map(Value::ty);
+                Ok(())
+            })
+        });
+        // The blocks need an owner even after an error, as they use values from outside.
         let choice = NewOp::new("scf.if", &is_low).regions(&branches).results(ty.as_slice());
         let choice = self.emit.insert(choice);
-        for (half, branch) in [low, high].into_iter().zip(branches) {
-            self.within(branch, |this| {
-                let old = this.update_among(half, number, cell, update)?;
-                this.yield_values(old.as_slice());
-                Ok(())
-            })?;
-        }
-        Ok(choice.results().next())
+        filled.map(|()| choice.results().next())
     }
 
     pub(super) fn yield_values(&self, values: &[Value<'c>]) {
@@ -91,40 +120,69 @@ impl<'c> Lowering<'_, 'c> {
         fill: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let outside = self.emit.move_to(Place::EndOf(block));
-        let filled = fill(self)?;
+        let filled = fill(self);
         self.emit.move_to(outside);
-        Ok(filled)
+        filled
     }
 
-    fn update_variable(
+    /// Records an access for barriers and the reflection, unless the variable forbids it.
+    pub(super) fn note_access(
         &mut self,
-        variable: &Rc<Variable<'c>>,
-        cell: Int<'c>,
+        variable: &Variable<'c>,
+        reads: bool,
+        writes: bool,
+    ) -> Result<()> {
+        use StorageClass::{Input, PushConstant, Uniform, UniformConstant};
+        let class = variable.class;
+        if writes && matches!(class, Input | PushConstant | Uniform | UniformConstant) {
+            return Err(self.fail(format_args!("{class} memory is read-only; use StorageBuffer")));
+        }
+        if class.has_explicit_layout() {
+            self.variables.read.extend(reads.then_some(variable.number));
+            self.variables.written.extend(writes.then_some(variable.number));
+        }
+        Ok(())
+    }
+
+    /// An access by device address must state its alignment (VUID-StandaloneSpirv-
+    /// PhysicalStorageBuffer64-04708). `name` is the attribute that holds the op's memory operand.
+    pub(super) fn alignment_attributes(
+        &self,
+        variable: &Variable<'c>,
+        name: &'static str,
+    ) -> Vec<(&'static str, Attribute<'c>)> {
+        if variable.class != StorageClass::PhysicalStorageBuffer {
+            return Vec::new();
+        }
+        let bytes = Attribute::integer(self.emit.word.ty, variable.cell_bytes.into());
+        vec![(name, self.context.enum_case("memory_access", "Aligned")), ("alignment", bytes)]
+    }
+
+    fn update_through(
+        &mut self,
+        pointer: Value<'c>,
+        variable: &Variable<'c>,
         update: Update<'c>,
     ) -> Result<Option<Value<'c>>> {
-        use StorageClass::{Input, PushConstant, Uniform, UniformConstant};
         let (class, ty) = (variable.class, self.context.mlir_type(&variable.cell));
-        let pointer = self.cell_pointer(variable, cell);
-        if class == StorageClass::StorageBuffer {
-            self.variables
-                .read
-                .extend((!matches!(update, Update::Store(_))).then_some(variable.number));
-            self.variables
-                .written
-                .extend((!matches!(update, Update::Load)).then_some(variable.number));
-        }
+        let aligned = self.alignment_attributes(variable, "memory_access");
         let (name, operands, semantics): (_, _, &[_]) = match update {
-            Update::Load => return Ok(Some(self.emit.op("spirv.Load", &[pointer], ty))),
-            _ if matches!(class, Input | PushConstant | Uniform | UniformConstant) => {
-                return Err(
-                    self.fail(format_args!("{class} memory is read-only; use StorageBuffer"))
-                );
+            Update::Load => {
+                let operands = [pointer];
+                let load = NewOp::new("spirv.Load", &operands).attributes(&aligned).result(ty);
+                return Ok(Some(self.emit.insert(load).result()));
             }
             Update::Store(value) => {
-                self.store_cell(pointer, value);
+                self.emit.insert(NewOp::new("spirv.Store", &[pointer, value]).attributes(&aligned));
                 return Ok(None);
             }
             _ if class.is_invocation_private() => return self.update_alone(pointer, ty, update),
+            // Two steps, but each leaves the rest of the word as it is.
+            Update::StoreBits { others, content } => {
+                self.update_through(pointer, variable, Update::Atomic(Atomic::And, others))?;
+                self.update_through(pointer, variable, Update::Atomic(Atomic::Or, content))?;
+                return Ok(None);
+            }
             Update::Atomic(atomic, operand) => {
                 (atomic.into(), vec![pointer, operand], &["semantics"])
             }
@@ -134,8 +192,8 @@ impl<'c> Lowering<'_, 'c> {
                 &["equal_semantics", "unequal_semantics"],
             ),
         };
-        let scope =
-            Scope::of(class).or((class == StorageClass::CrossWorkgroup).then_some(Scope::Device));
+        let scope = Scope::of(class)
+            .or((class == StorageClass::PhysicalStorageBuffer).then_some(Scope::Device));
         let scope = scope.ok_or_else(|| {
             self.fail(format_args!(
                 "{class} memory has no atomics, which this needs; use StorageBuffer"
@@ -166,54 +224,17 @@ impl<'c> Lowering<'_, 'c> {
         };
         let new = match update {
             Update::Atomic(atomic, operand) => combine(atomic, operand),
+            Update::StoreBits { others, content } => {
+                let kept = self.emit.op("spirv.BitwiseAnd", &[old, others], ty);
+                let new = self.emit.op("spirv.BitwiseOr", &[kept, content], ty);
+                self.emit.insert(NewOp::new("spirv.Store", &[pointer, new]));
+                return Ok(None);
+            }
             // Nothing can have changed the cell since it was read.
             Update::CompareExchange { new, .. } => new,
             Update::Load | Update::Store(_) => return self.expect(None),
         };
-        self.store_cell(pointer, new);
+        self.emit.insert(NewOp::new("spirv.Store", &[pointer, new]));
         Ok(Some(old))
-    }
-
-    fn store_cell(&self, pointer: Value<'c>, value: Value<'c>) {
-        self.emit.insert(NewOp::new("spirv.Store", &[pointer, value]));
-    }
-
-    pub(super) fn base_pointer(&self, pointer: &Pointer<'c>, variable: usize) -> Value<'c> {
-        match pointer {
-            Pointer::Value(value) => *value,
-            // A function that is not handed the pointer never has a view of it either.
-            Pointer::Parameter(ty) => self
-                .variables
-                .parameters
-                .get(&(self.function, variable))
-                .copied()
-                .unwrap_or_else(|| self.emit.op("spirv.Undef", &[], *ty)),
-            Pointer::Global(name, ty) => {
-                let symbol = [("variable", self.context.symbol_ref(name))];
-                self.emit
-                    .insert(NewOp::new("spirv.mlir.addressof", &[]).attributes(&symbol).result(*ty))
-                    .result()
-            }
-        }
-    }
-
-    fn cell_pointer(&mut self, variable: &Variable<'c>, cell: Int<'c>) -> Value<'c> {
-        let base = self.base_pointer(&variable.pointer, variable.number);
-        let mut path = Vec::from_iter(variable.member.map(|member| cell.like(member as i64)));
-        if variable.is_in_quads {
-            path.push(self.emit.binary(Binary::ShiftRightLogical, cell, cell.like(2)));
-            path.push(self.emit.binary(Binary::BitwiseAnd, cell, cell.like(3)));
-        } else {
-            path.push(cell);
-        }
-        let operands = Vec::from_iter(
-            [base].into_iter().chain(path.into_iter().map(|index| self.emit.value(index))),
-        );
-        let chain = if variable.is_bare { "spirv.PtrAccessChain" } else { "spirv.AccessChain" };
-        self.emit.op(
-            chain,
-            &operands,
-            self.context.mlir_type(&variable.cell.clone().pointer(variable.class)),
-        )
     }
 }

@@ -1,19 +1,28 @@
 //! `memref.global`, and its initial value.
+//!
+//! A constant global is a *table*. Each function that reads it has a variable that starts as one
+//! `spirv.Constant`, and drivers keep that in constant memory. A global that may change is a
+//! Private variable, which the dialect can initialise only from specialization constants.
 
 use super::storage::Storage;
+use super::variables::Pointer;
 use super::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, AttributeLike, Op, Value};
-use crate::spirv::{self, StorageClass};
+use crate::mlir::{Attribute, AttributeExt, AttributeLike, Op, TypeExt, TypeLike, Value};
+use crate::spirv::{self, Scalar, StorageClass};
 
-/// An initialiser is one instruction.
-const MAX_INITIAL_WORDS: u32 = 65_532;
+/// A composite constant is one instruction, which has room for so many parts.
+const MAX_CONSTITUENTS: u32 = 65_532;
+/// A larger table is an array of rows of this many words.
+const ROW_WORDS: u32 = 4096;
+/// Each distinct word takes an id, and SPIR-V promises only 2²² of those.
+const MAX_TABLE_WORDS: u32 = 1 << 21;
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn declare_global(&mut self, global: Op<'c>, origin: Value<'c>) -> Result<()> {
-        let (initial, is_constant) =
-            (initial_value(global), global.attribute("constant").is_some());
+        let initial = initial_value(global);
+        let table = initial.filter(|_| global.attribute("constant").is_some());
         let class = match self.class_of(origin.ty())? {
-            _ if is_constant && initial.is_some() => StorageClass::Private,
+            _ if table.is_some() => StorageClass::Function,
             Some(StorageClass::Private | StorageClass::Function) => StorageClass::Private,
             Some(StorageClass::Workgroup) if initial.is_none() => StorageClass::Workgroup,
             Some(StorageClass::Workgroup) => {
@@ -31,37 +40,70 @@ impl<'c> Lowering<'_, 'c> {
         let (element, count) =
             (self.element(origin.ty())?, self.element_count(origin.ty(), std::iter::empty())?);
         let storage = self.storage(origin, &element, class, Some(self.expect(count)?))?;
+        if let Some(value) = table {
+            return self.declare_table(origin, value, storage);
+        }
         let stem = format!("{}_memory", global.string("sym_name").unwrap_or_default());
-        let initializer =
-            initial.map(|value| self.initializer(value, origin, &storage, &stem)).transpose()?;
-        let attributes = Vec::from_iter(initializer.map(|symbol| ("initializer", symbol)));
+        let mut attributes = Vec::new();
+        if let Some(value) = initial {
+            let words = self.initial_words(value, origin, &storage, MAX_CONSTITUENTS)?;
+            attributes.push(("initializer", self.initializer(&words, &storage, &stem)));
+        }
         let pointer = self.add_global(&stem, storage.array.clone(), class, &attributes).1;
         self.add_variable(origin, storage, pointer, None);
         Ok(())
     }
 
-    /// The dialect initialises a variable only from specialization constants. These have no id, so cannot change.
-    fn initializer(
+    fn declare_table(
+        &mut self,
+        origin: Value<'c>,
+        value: Attribute<'c>,
+        mut storage: Storage,
+    ) -> Result<()> {
+        let context = self.context;
+        let mut words = self.initial_words(value, origin, &storage, MAX_TABLE_WORDS)?;
+        if words.len() > MAX_CONSTITUENTS as usize {
+            let rows = (words.len() as u32).div_ceil(ROW_WORDS);
+            words.resize((rows * ROW_WORDS) as usize, 0);
+            storage.row_length = Some(ROW_WORDS);
+            storage.array =
+                spirv::Type::from(Scalar::I32).array(Some(ROW_WORDS), 0).array(Some(rows), 0);
+        }
+        let pointer = Pointer::Table {
+            value: context.tensor_of_words(&words),
+            array: context.mlir_type(&storage.array),
+            ty: context.mlir_type(&storage.array.clone().pointer(storage.class)),
+        };
+        self.add_variable(origin, storage, pointer, None);
+        Ok(())
+    }
+
+    /// The bytes that a buffer with this value would have.
+    fn initial_words(
         &mut self,
         value: Attribute<'c>,
         origin: Value<'c>,
         storage: &Storage,
-        stem: &str,
-    ) -> Result<Attribute<'c>> {
-        let element = self.element(origin.ty())?;
-        let lanes = value
-            .to_bits()
-            .filter(|_| self.memref_type(origin.ty()).is_ok_and(|(_, strided)| strided.is_implied));
-        let lanes = lanes.ok_or_else(|| {
-            self.fail("its initial value must be a dense<...> of numbers, with the default layout")
-        })?;
-        let spirv::Type::Array { length: Some(length @ ..=MAX_INITIAL_WORDS), .. } = storage.array
-        else {
+        limit: u32,
+    ) -> Result<Vec<u32>> {
+        let length = storage.size.map_or(0, |bytes| bytes / 4).max(1) as usize;
+        if length > limit as usize {
             return Err(self.fail(format_args!(
-                "its initial value is past the limit of {MAX_INITIAL_WORDS} words; pass a buffer"
+                "its initial value is past the limit of {limit} words; pass a buffer"
             )));
+        }
+        let element = self.element(origin.ty())?;
+        let lanes = match value.to_bits() {
+            Some(lanes) => lanes,
+            None => self.resource_lanes(value, origin)?,
         };
-        let (mut words, pitch) = (vec![0_u32; length as usize], element.lane_bits() as usize);
+        if !self.memref_type(origin.ty())?.1.is_implied {
+            return Err(self.fail("a global with an initial value must have the default layout"));
+        }
+        if element.ty.is_index() {
+            lanes.iter().try_for_each(|&lane| self.known_index(lane as i64).map(drop))?;
+        }
+        let (mut words, pitch) = (vec![0_u32; length], element.lane_bits() as usize);
         // An empty global still has a word, which is too little for a 64-bit lane.
         let starts = (0..words.len() * 32 / pitch).map(|number| number * pitch);
         for (at, &lane) in starts.zip(lanes.iter().cycle()) {
@@ -70,9 +112,33 @@ impl<'c> Lowering<'_, 'c> {
                 words[at / 32 + 1] = (lane >> 32) as u32;
             }
         }
+        Ok(words)
+    }
 
+    /// In a `dense_resource`, each lane takes whole bytes, and an index takes eight.
+    fn resource_lanes(&mut self, value: Attribute<'c>, origin: Value<'c>) -> Result<Vec<u64>> {
+        let bytes = self.context.resource_bytes(value).ok_or_else(|| {
+            self.fail("its initial value must be a dense<...> of numbers, or a dense_resource whose data is in the file")
+        })?;
+        let element = self.element(origin.ty())?;
+        let size = element.ty.lane().bit_width().unwrap_or(64).div_ceil(8) as usize;
+        let count = self.element_count(origin.ty(), std::iter::empty())?.unwrap_or(0) as usize;
+        let needed = count * element.shape.count() * size;
+        if bytes.len() != needed {
+            return Err(self.fail(format_args!(
+                "its dense_resource has {} bytes, but its type needs {needed}",
+                bytes.len()
+            )));
+        }
+        let number =
+            |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+        Ok(bytes.chunks(size).map(number).collect())
+    }
+
+    /// These specialization constants have no id, so cannot change.
+    fn initializer(&mut self, words: &[u32], storage: &Storage, stem: &str) -> Attribute<'c> {
         let (context, word) = (self.context, self.emit.word.ty);
-        let constituents = Vec::from_iter(words.into_iter().map(|number| {
+        let constituents = Vec::from_iter(words.iter().map(|&number| {
             if let Some(&known) = self.variables.constants.get(&number) {
                 return known;
             }
@@ -95,7 +161,7 @@ impl<'c> Lowering<'_, 'c> {
             &format!("{stem}_value"),
             &attributes,
         );
-        Ok(context.symbol_ref(&name))
+        context.symbol_ref(&name)
     }
 }
 

@@ -19,6 +19,16 @@ impl<'c> Lowering<'_, 'c> {
             "memref.copy" => self.copy(op, &mut Vec::new()),
             "memref.dim" | "memref.rank" | "memref.extract_strided_metadata" => self.query(op),
             "memref.dealloc" | "memref.prefetch" => Ok(()),
+            "memref.distinct_objects" => {
+                op.results().zip(op.operands()).try_for_each(|(new, old)| {
+                    self.views.insert(new, self.view(old)?);
+                    Ok(())
+                })
+            }
+            "memref.realloc" => {
+                Err(self
+                    .fail("a kernel has no heap; allocate the most that it can be at the start"))
+            }
             "memref.alloc" | "memref.alloca" | "memref.get_global" => {
                 let variable = self.expect(self.variables.number_of(op.result()))?;
                 let mut operands = self.indices(op, 0)?.into_iter();

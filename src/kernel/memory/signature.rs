@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use super::variables::Pointer;
-use super::{Lowering, Result, is_memref};
+use super::{Lowering, Result, is_kernel, is_memref};
 use crate::mlir::{Attribute, AttributeExt, Block, Context, Op, Type, Value};
 
 pub struct Signature<'c> {
@@ -37,14 +37,13 @@ impl<'c> Lowering<'_, 'c> {
 
     pub(super) fn pass_pointers(&mut self, call: Op<'c>) {
         let handed = self.variables.handed_on.get(&*call.string("callee").unwrap_or_default());
-        let pointers = handed
-            .into_iter()
-            .flatten()
-            .map(|variable| self.base_pointer(&variable.pointer, variable.number));
+        let handed = handed.cloned().unwrap_or_default();
+        let pointers =
+            handed.iter().map(|variable| self.base_pointer(&variable.pointer, variable.number));
         call.append_operands(&Vec::from_iter(pointers));
     }
 
-    /// The signature that `function` is going to have. None for a Vulkan kernel, which has nothing.
+    /// The signature that `function` is going to have. None for a kernel, which has nothing.
     pub(super) fn signature(&mut self, function: Op<'c>) -> Result<Option<Signature<'c>>> {
         self.current = function;
         let (inputs, results) = function.signature();
@@ -59,7 +58,7 @@ impl<'c> Lowering<'_, 'c> {
             types.into_iter().map(|ty| self.crossing_type(ty)).collect::<Result<_>>()
         };
         let signature = Signature { inputs: cross(inputs)?, results: cross(results)? };
-        Ok((!self.is_bound(function)).then_some(signature))
+        Ok((!is_kernel(function)).then_some(signature))
     }
 }
 

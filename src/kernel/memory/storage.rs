@@ -16,7 +16,9 @@ pub struct Storage {
     pub class: StorageClass,
     pub cell: spirv::Type,
     pub array: spirv::Type,
-    pub is_in_quads: bool,
+    /// How many cells make each member of the array, if those are rows of cells.
+    pub row_length: Option<u32>,
+    pub cell_bytes: u32,
     /// In bytes: the array's alignment, and its size if that is static.
     pub alignment: u32,
     pub size: Option<u64>,
@@ -47,10 +49,11 @@ impl<'c> Lowering<'_, 'c> {
         let TypeParts::MemRef { space: Some(space), .. } = ty.parts() else {
             return Ok(None);
         };
-        let class = match space.text().as_str() {
-            "#gpu.address_space<global>" => return Ok(None),
-            "#gpu.address_space<workgroup>" => Some(StorageClass::Workgroup),
-            "#gpu.address_space<private>" => Some(StorageClass::Function),
+        let syntax = self.context.syntax(space);
+        let class = match syntax.of_kind("#gpu.address_space").map(|space| space.keyword()) {
+            Some("global") => return Ok(None),
+            Some("workgroup") => Some(StorageClass::Workgroup),
+            Some("private") => Some(StorageClass::Function),
             _ => self
                 .context
                 .storage_class(space)
@@ -83,6 +86,7 @@ impl<'c> Lowering<'_, 'c> {
                 self.fail(format_args!("{class} memory needs {need}; add it to the target"))
             );
         }
+        // The stride of an array in Uniform must be 16.
         let is_in_quads = class == StorageClass::Uniform && cell_bits == 32;
         let (member, member_bits) = if is_in_quads {
             (spirv::Type::Vector(Scalar::I32, 4), 128)
@@ -95,7 +99,7 @@ impl<'c> Lowering<'_, 'c> {
         let length = length
             .map_err(|_| self.fail("the memref has more words than a 32-bit index reaches"))?;
         let length = match class {
-            StorageClass::StorageBuffer => None,
+            StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer => None,
             StorageClass::Uniform => {
                 length.map(|length| length as u32).or(Some(DYNAMIC_UNIFORM_QUADS))
             }
@@ -107,7 +111,8 @@ impl<'c> Lowering<'_, 'c> {
             class,
             cell,
             array,
-            is_in_quads,
+            row_length: is_in_quads.then_some(4),
+            cell_bytes: cell_bits / 8,
             alignment: (member_bits / 8).max(4),
             size: bits.map(|bits| bits.div_ceil(32) * 4),
         })

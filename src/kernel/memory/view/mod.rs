@@ -1,5 +1,7 @@
 //! A memref as integers, and the ops that make one memref from another.
 
+mod reshape;
+
 use std::rc::Rc;
 
 use super::{Lowering, Result};
@@ -15,6 +17,8 @@ pub struct View<'c> {
     pub variable: Int<'c>,
     /// Zero, unless a `memref.view` has moved it.
     pub start: Int<'c>,
+    /// What `start` is a multiple of, up to a word. None if that is known only of its alias group.
+    pub start_alignment: Option<u32>,
     pub offset: Int<'c>,
     pub sizes: Vec<Int<'c>>,
     pub strides: Vec<Int<'c>>,
@@ -36,6 +40,7 @@ impl<'c> View<'c> {
         Self {
             variable: numbers[0],
             start: numbers[1],
+            start_alignment: None,
             offset: numbers[2],
             sizes: sizes.into(),
             strides: strides.into(),
@@ -126,6 +131,7 @@ impl<'c> Lowering<'_, 'c> {
         Ok(View {
             variable: word.known(variable as i64),
             start: word.known(0),
+            start_alignment: Some(4),
             offset,
             sizes,
             strides,
@@ -191,6 +197,7 @@ impl<'c> Lowering<'_, 'c> {
             "memref.transpose" => Self::transpose,
             "memref.collapse_shape" => Self::collapse,
             "memref.expand_shape" => Self::expand,
+            "memref.reshape" => Self::reshape,
             "memref.view" => Self::retype_bytes,
             _ => return Ok(None),
         };
@@ -241,69 +248,13 @@ impl<'c> Lowering<'_, 'c> {
         Ok(())
     }
 
-    /// How many dimensions each group of a reshape has.
-    fn group_lengths(&self, op: Op<'c>) -> Result<Vec<usize>> {
-        let groups = self.expect(op.attribute("reassociation"))?.elements();
-        Ok(groups.into_iter().map(|group| group.elements().len()).collect())
-    }
-
-    fn collapse(&mut self, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
-        let mut dimensions =
-            std::mem::take(&mut view.sizes).into_iter().zip(std::mem::take(&mut view.strides));
-        for length in self.group_lengths(op)? {
-            let (mut size, mut stride) = self.expect(dimensions.next())?;
-            for (inner_size, inner_stride) in dimensions.by_ref().take(length - 1) {
-                size = self.emit.binary(Binary::IMul, size, inner_size);
-                // A dimension of one element may have any stride.
-                stride = match inner_size.known() {
-                    Some(1) => stride,
-                    Some(_) => inner_stride,
-                    None if inner_stride.known() == Some(1) && self.is_dense(op.result())? => {
-                        inner_stride
-                    }
-                    None => {
-                        let is_unit =
-                            self.emit.compare("spirv.IEqual", inner_size, inner_size.like(1));
-                        self.choose(is_unit, stride, inner_stride)
-                    }
-                };
-            }
-            view.sizes.push(size);
-            view.strides.push(stride);
-        }
-        Ok(())
-    }
-
-    fn is_dense(&self, memref: Value<'c>) -> Result<bool> {
-        Ok(self.memref_type(memref.ty())?.1.is_implied)
-    }
-
-    fn expand(&mut self, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
-        let sizes =
-            self.expect(Mixed::list(op, "static_output_shape", &mut op.operands_from(1)))?;
-        view.sizes = self.mixed_list(&sizes)?;
-        let mut strides = Vec::new();
-        for (length, &stride) in self.group_lengths(op)?.into_iter().zip(&view.strides) {
-            strides.extend(self.row_major(&view.sizes[strides.len()..][..length], stride));
-        }
-        // A rank-0 source has no groups, and gives only unit dimensions.
-        strides.resize(view.sizes.len(), self.emit.word.known(1));
-        view.strides = strides;
-        Ok(())
-    }
-
     fn retype_bytes(&mut self, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
         let mut operands = self.indices(op, 1)?.into_iter();
         let shift = self.expect(operands.next())?;
         let start = self.emit.binary(Binary::IAdd, view.start, shift);
-        let alignment = (self.element(op.result().ty())?.bits() / 8).clamp(1, 4);
-        if start.known().is_some_and(|start| start % i64::from(alignment) != 0) {
-            return Err(self.fail(format_args!(
-                "its elements need a byte shift that is a multiple of {alignment}"
-            )));
-        }
+        let alignment = self.start_alignment(op.operand(0), view).min(self.shift_alignment(op));
         let fresh = self.whole_view(0, op.result().ty(), &mut operands, &mut std::iter::empty())?;
-        *view = View { variable: view.variable, start, ..fresh };
+        *view = View { variable: view.variable, start, start_alignment: Some(alignment), ..fresh };
         Ok(())
     }
 
@@ -331,6 +282,7 @@ impl<'c> Lowering<'_, 'c> {
             }
             _ => {
                 let base = View::from_numbers(&[view.variable, view.start, word.known(0)]);
+                let base = View { start_alignment: view.start_alignment, ..base };
                 self.views.insert(self.expect(results.next())?, Rc::new(base));
                 view.numbers().skip(2).collect()
             }

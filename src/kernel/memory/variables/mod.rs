@@ -1,27 +1,24 @@
 //! The variables that a module's memrefs are views of.
 
+mod allocation;
+mod facts;
+mod pointer;
+
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::facts::Facts;
+pub use self::pointer::Pointer;
 use super::calls::is_call;
 use super::cells::Cells;
 use super::globals::initial_value;
 use super::storage::Storage;
 use super::view::View;
 use super::{Lowering, Result, is_memref};
-use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, Type, Value};
-use crate::passes::emitter::constant_value;
+use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, Value};
 use crate::passes::symbols::Symbols;
 use crate::spirv::{self, StorageClass};
-
-#[derive(Clone)]
-pub enum Pointer<'c> {
-    Global(String, Type<'c>),
-    Value(Value<'c>),
-    /// A parameter of this type, which each function that may need it is handed.
-    Parameter(Type<'c>),
-}
 
 pub struct Variable<'c> {
     pub number: usize,
@@ -30,10 +27,9 @@ pub struct Variable<'c> {
     pub cell: spirv::Type,
     /// Its array's number in the struct around it.
     pub member: Option<usize>,
-    /// Whether four words make each member of the array, whose stride in Uniform must be 16.
-    pub is_in_quads: bool,
-    /// Whether the pointer is to the first cell, with no array.
-    pub is_bare: bool,
+    /// How many cells make each member of the array, if those are rows of cells.
+    pub row_length: Option<u32>,
+    pub cell_bytes: u32,
     /// The `alloc` or `alloca` that makes it.
     pub allocation: Option<Op<'c>>,
 }
@@ -52,19 +48,24 @@ pub struct Variables<'c> {
     /// Each kernel's block of push constants.
     pub push_constants: FxHashMap<Op<'c>, super::abi::PushBlock<'c>>,
     pub called: FxHashSet<String>,
-    /// Each function's value for a `Pointer::Parameter`, by the variable's number.
+    /// The variable of each argument of each kernel.
+    pub arguments: FxHashMap<(Op<'c>, usize), usize>,
+    /// Each function's value for a `Pointer::Parameter` or a `Pointer::Table`, by the variable's number.
     pub parameters: FxHashMap<(Op<'c>, usize), Value<'c>>,
     /// The parameters that have been added to each function, by its name.
     pub handed_on: FxHashMap<String, Vec<Rc<Variable<'c>>>>,
-    /// The numbers of the buffers that are read, and of those that are written.
+    /// The numbers of the host's buffers that are read, and of those that are written.
     pub read: FxHashSet<usize>,
     pub written: FxHashSet<usize>,
+    pub facts: Facts<'c>,
 }
 
 #[derive(Default)]
 struct Group<'c> {
     cells: Option<Cells>,
     crosses_calls: bool,
+    /// The least alignment of any `memref.view`'s byte shift.
+    shift_alignment: Option<u32>,
     variables: Vec<Rc<Variable<'c>>>,
 }
 
@@ -85,6 +86,8 @@ impl<'c> Variables<'c> {
             handed_on: FxHashMap::default(),
             read: FxHashSet::default(),
             written: FxHashSet::default(),
+            arguments: FxHashMap::default(),
+            facts: Facts::default(),
         }
     }
 
@@ -121,12 +124,27 @@ impl<'c> Lowering<'_, 'c> {
     ) -> Vec<Rc<Variable<'c>>> {
         match view.variable.known() {
             Some(number) => vec![self.variables.all[number as usize].clone()],
-            None => self.variables_behind(memref),
+            None => {
+                // A global joins the groups of several functions, but their own variables stay theirs.
+                let mut variables = self.variables_behind(memref);
+                variables.retain(|variable| variable.pointer.is_visible_in(self.function));
+                variables
+            }
         }
     }
 
     pub(super) fn variables_behind(&mut self, memref: Value<'c>) -> Vec<Rc<Variable<'c>>> {
         self.group(memref).variables.clone()
+    }
+
+    /// The power of two, up to a word, that the first byte of `view` is known to be a multiple of.
+    pub(super) fn start_alignment(&mut self, memref: Value<'c>, view: &View<'c>) -> u32 {
+        view.start_alignment.or_else(|| self.group(memref).shift_alignment).unwrap_or(4)
+    }
+
+    /// The same, for the byte shift of a `memref.view`.
+    pub(super) fn shift_alignment(&mut self, op: Op<'c>) -> u32 {
+        1 << self.variables.facts.of(self.context, op.operand(1)).low_zeros.min(2)
     }
 
     fn group(&mut self, memref: Value<'c>) -> &mut Group<'c> {
@@ -187,6 +205,9 @@ impl<'c> Lowering<'_, 'c> {
             "memref.view" => {
                 self.variables.has_byte_views = true;
                 self.require_cells(op.result(), Cells::Words);
+                let alignment = self.shift_alignment(op);
+                let least = self.group(op.result()).shift_alignment.get_or_insert(alignment);
+                *least = alignment.min(*least);
             }
             "memref.atomic_rmw" | "memref.generic_atomic_rmw" => {
                 let memref = self.expect(op.operands().find(|operand| is_memref(operand.ty())))?;
@@ -206,16 +227,16 @@ impl<'c> Lowering<'_, 'c> {
         Ok(())
     }
 
+    /// Gives its number.
     pub(super) fn add_variable(
         &mut self,
         origin: Value<'c>,
         storage: Storage,
         pointer: Pointer<'c>,
         member: Option<usize>,
-    ) {
-        let (number, Storage { class, cell, is_in_quads, .. }) =
-            (self.variables.all.len(), storage);
-        let is_bare = self.is_opencl && matches!(pointer, Pointer::Parameter(..));
+    ) -> usize {
+        let number = self.variables.all.len();
+        let Storage { class, cell, row_length, cell_bytes, .. } = storage;
         let allocation = origin.defining_op().filter(|op| op.name() != "memref.get_global");
         let variable = Rc::new(Variable {
             number,
@@ -223,13 +244,14 @@ impl<'c> Lowering<'_, 'c> {
             pointer,
             cell,
             member,
-            is_in_quads,
-            is_bare,
+            row_length,
+            cell_bytes,
             allocation,
         });
         self.variables.all.push(variable.clone());
         self.variables.numbers.insert(origin, number);
         self.group(origin).variables.push(variable);
+        number
     }
 
     pub(super) fn add_global(
@@ -244,58 +266,5 @@ impl<'c> Lowering<'_, 'c> {
         let (op, name) =
             self.variables.add_symbol(self.context, "spirv.GlobalVariable", stem, &attributes);
         (op, Pointer::Global(name, ty))
-    }
-
-    fn declare_allocation(&mut self, op: Op<'c>) -> Result<()> {
-        let function = self.expect(op.ancestors().find(|op| op.is_function()))?;
-        let class = self.class_of(op.result().ty())?.unwrap_or(StorageClass::Function);
-        self.declare_local(op.result(), function, class, op.operands().map(constant_value))
-    }
-
-    /// Memory that a function owns: an allocation or an attribution.
-    pub(super) fn declare_local(
-        &mut self,
-        origin: Value<'c>,
-        function: Op<'c>,
-        class: StorageClass,
-        sizes: impl Iterator<Item = Option<i64>>,
-    ) -> Result<()> {
-        let class = match class {
-            StorageClass::Workgroup => class,
-            // SPIR-V has no recursion, so a module's variable serves, and callees can reach it.
-            _ if class.is_invocation_private() && self.group(origin).crosses_calls => {
-                StorageClass::Private
-            }
-            _ if class.is_invocation_private() => StorageClass::Function,
-            _ => {
-                return Err(self.fail(format_args!(
-                    "a kernel cannot allocate {class} memory; pass it as an argument"
-                )));
-            }
-        };
-        let kind = if class == StorageClass::Workgroup { "workgroup" } else { "private" };
-        let count = self.element_count(origin.ty(), sizes)?;
-        let count = count.ok_or_else(|| {
-            self.fail(format_args!(
-                "{kind} memory needs a static size; allocate the most that it can be"
-            ))
-        })?;
-        let element = self.element(origin.ty())?;
-        let storage = self.storage(origin, &element, class, Some(count))?;
-        let pointer = if class == StorageClass::Function {
-            let (entry, class_name) = (
-                self.expect(function.blocks().next())?,
-                self.context.enum_case("storage_class", "Function"),
-            );
-            let ty = self.context.mlir_type(&storage.array.clone().pointer(class));
-            let attributes = [("storage_class", class_name)];
-            let variable = NewOp::new("spirv.Variable", &[]).attributes(&attributes).result(ty);
-            let (at, place) = (self.current.location(), Place::StartOf(entry));
-            Pointer::Value(self.context.builder.insert(variable, at, place).result())
-        } else {
-            self.add_global(&format!("{kind}_memory"), storage.array.clone(), class, &[]).1
-        };
-        self.add_variable(origin, storage, pointer, None);
-        Ok(())
     }
 }

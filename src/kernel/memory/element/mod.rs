@@ -1,5 +1,7 @@
 //! An element's bytes, which are the same on every target, and moving one to and from cells.
 
+mod unaligned;
+
 use std::rc::Rc;
 
 use super::cells::{Cells, Update};
@@ -7,7 +9,6 @@ use super::numbers::{Lane, Repr, Shape};
 use super::view::View;
 use super::{Lowering, Result};
 use crate::mlir::{Type, TypeExt, TypeParts, Value};
-use crate::passes::atomic::Atomic;
 use crate::passes::emitter::{Binary, Int, IntType};
 use crate::passes::slot::Slot;
 use crate::spirv::{self, Scalar};
@@ -34,6 +35,11 @@ impl Element<'_> {
     /// With padding to a power of two.
     pub fn bits(&self) -> u32 {
         self.used_bits().next_power_of_two()
+    }
+
+    /// The multiple of bytes that it must start at, if no word is to hold only a part of one of its own.
+    pub fn alignment(&self) -> u32 {
+        (self.bits() / 8).clamp(1, 4)
     }
 
     /// The SPIR-V type that has the same bytes, if the target can compute with one.
@@ -107,16 +113,24 @@ impl<'c> Lowering<'_, 'c> {
 
     /// Gives the whole value if the target has its type, and otherwise its lanes.
     pub(super) fn load(&mut self, address: &Address<'c>) -> Result<Vec<Value<'c>>> {
+        if self.may_be_unaligned(address) {
+            let words = self.load_unaligned(address)?;
+            return Ok(self.element_in(address, &words, None));
+        }
         let (first, slot) = self.locate(address);
         let mut cells = Vec::new();
         for number in 0..self.cell_count(address) {
             let cell = self.emit.binary(Binary::IAdd, first, first.like(number));
-            cells.push(self.update(address, cell, Update::Load)?.expect("a load gives a value"));
+            cells.push(self.load_cell(address, cell)?);
         }
         Ok(self.element_in(address, &cells, slot))
     }
 
     pub(super) fn store(&mut self, address: &Address<'c>, parts: &[Value<'c>]) -> Result<()> {
+        if self.may_be_unaligned(address) {
+            let words = self.cells_for(address, parts, None)?;
+            return self.store_unaligned(address, &words);
+        }
         let (first, slot) = self.locate(address);
         for (number, content) in (0..).zip(self.cells_for(address, parts, slot)?) {
             let cell = self.emit.binary(Binary::IAdd, first, first.like(number));
@@ -127,11 +141,9 @@ impl<'c> Lowering<'_, 'c> {
                 self.update(address, cell, Update::Store(content))?;
                 continue;
             };
-            // Two steps, but each leaves the rest of the word as it is.
             let others = slot.others(&mut self.emit);
             let others = self.emit.value(others);
-            self.update(address, cell, Update::Atomic(Atomic::And, others))?;
-            self.update(address, cell, Update::Atomic(Atomic::Or, content))?;
+            self.update(address, cell, Update::StoreBits { others, content })?;
         }
         Ok(())
     }
