@@ -23,6 +23,7 @@ pub fn compile(
     as_text: bool,
 ) -> Result<(Vec<u8>, String), String> {
     let compiler = Compiler::new(options)?;
+    register_all_passes();
     on_file(input, name, |context, root| {
         let compiled = compiler.compile(context, root)?;
         if as_text {

@@ -59,22 +59,38 @@ impl Compiler {
     /// Leaves `root` partly lowered.
     pub fn compile<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<Compiled, Failure> {
         let module = self.isolate(context, root)?;
-        let origins = lower(context, module, &mut select::selectable())?;
+        let origins = lower(context, module, Consumer::Selector)?;
         finish(context, module, module, &origins)
     }
 }
 
-/// Leaves only core ops, on the types that the target has. Any other op stays as it is, or is
-/// an error if `is_selectable` rejects it.
+/// What is to take the lowered code.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Consumer {
+    /// Our selector, so an op that it does not know is an error.
+    Selector,
+    /// The user's own passes, which may know any op, and may include upstream's conversions.
+    Passes,
+}
+
+/// Leaves no memref, no type that the target lacks, and no op that has an expansion.
 pub fn lower<'c>(
     context: &Context<'c>,
     module: Op<'c>,
-    is_selectable: &mut dyn FnMut(Op<'c>) -> bool,
+    consumer: Consumer,
 ) -> Result<Origins<'c>, Failure> {
     let target = target_of(context, module)?;
     let mut origins = Origins::default();
-    expand::expand(context, module, &target, &mut origins)?;
-    memory::lower_module(context, module, &target, &origins, is_selectable).map(|()| origins)
+    // The next step runs even after an error, so that one run reports every op.
+    let expanded = expand::expand(context, module, &target, &mut origins);
+    if consumer == Consumer::Passes {
+        expand::guard_loop_results(context, module, &target, &mut origins);
+    }
+    let mut is_selectable = select::selectable();
+    let mut may_stay = |op| consumer == Consumer::Passes || is_selectable(op);
+    memory::lower_module(context, module, &target, &origins, &mut may_stay)
+        .and(expanded)
+        .map(|()| origins)
 }
 
 fn target_of<'c>(context: &Context<'c>, module: Op<'c>) -> Result<Rc<Target>, Failure> {

@@ -1,6 +1,6 @@
 //! The compiler's steps as passes, so that users can put their own between them.
 
-use super::driver::{self, CompileOptions, Compiler};
+use super::driver::{self, CompileOptions, Compiler, Consumer};
 use super::origins::Origins;
 use crate::mlir::{Context, Failure, Op};
 use crate::passes::{
@@ -48,7 +48,7 @@ impl Pass for LowerMemRef {
         let modules = root.walk_into(|op| !op.is_function());
         Vec::from_iter(modules.filter(|&op| is_device(op) || is_plain(op)))
             .into_iter()
-            .try_for_each(|module| driver::lower(context, module, &mut |_| true).map(drop))
+            .try_for_each(|module| driver::lower(context, module, Consumer::Passes).map(drop))
     }
 }
 

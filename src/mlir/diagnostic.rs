@@ -14,6 +14,11 @@ use super::{Context, Op, Printed, text};
 pub struct Failure(());
 
 impl Failure {
+    /// For work that fails because of an error that the user has been told of.
+    pub fn already_reported() -> Self {
+        Self(())
+    }
+
     /// For the outcome of a call of MLIR's that reports its own errors.
     pub fn unless(has_succeeded: bool) -> Result<(), Self> {
         has_succeeded.then_some(()).ok_or(Self(()))

@@ -21,6 +21,7 @@ mod diagnostic;
 mod memref_type;
 mod operation;
 mod parallel;
+mod pass;
 mod printing;
 mod resource;
 mod shim;

@@ -1,6 +1,6 @@
 //! The atomics that SPIR-V has.
 
-use crate::mlir::{Context, Op};
+use crate::mlir::{Attribute, Context, Op};
 use crate::spirv::availability::need;
 use crate::spirv::{Requirement, Scalar, StorageClass};
 
@@ -91,6 +91,11 @@ const KINDS: [(&str, Option<&str>); 16] = [
 
 /// The number that release 22 has for a `memref.atomic_rmw`'s kind, whatever the host's is.
 pub fn kind_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<i64> {
+    kind_number(context, op.attribute("kind")?)
+}
+
+/// As [`kind_of`], for the attribute itself.
+pub fn kind_number<'c>(context: &Context<'c>, own: Attribute<'c>) -> Option<i64> {
     let numbers = context.sample_attributes("kind", || {
         // The last came with release 22.
         let kinds = KINDS.iter().take(KINDS.len() - usize::from(context.is_before_release_22()));
@@ -103,7 +108,6 @@ pub fn kind_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<i64> {
         });
         ops.collect()
     });
-    let own = op.attribute("kind")?;
     numbers.iter().position(|&number| number == own).map(|number| number as i64)
 }
 

@@ -1,24 +1,110 @@
-//! Rewrites the many ops that users bring as a few core ones.
+//! Rewrites the many ops that users bring as a few core ones, so that the later steps handle each
+//! idea once. It looks at no type's size, and at what the target has only for the `gpu` dialect.
+//!
+//! ```text
+//! %j = affine.apply affine_map<(i) -> (i mod 8 + 1)>(%i)      %r = arith.andi %i, %c7
+//!                                                             %j = arith.addi %r, %c1
+//! ```
+//!
+//! The core is `arith` less its compound ops, `math`, `vector`, `memref`, `func`, `cf`'s branches,
+//! `scf`'s `if`, `for`, `while` and `execute_region`, and making and taking apart a complex number.
+//! These rewrites are ours, rather than upstream's passes, because hosts differ in which they have.
 
+mod affine;
+mod arith;
+mod complex;
+mod control;
 mod gpu;
+mod index;
+mod linalg;
+mod loops;
 mod rewriter;
 
-use self::rewriter::Rewriter;
+use std::str::FromStr;
+
+pub use self::control::guard_loop_results;
+use self::rewriter::{Rewriter, Values};
 use super::origins::Origins;
-use crate::mlir::{Context, Failure, Op};
+use crate::mlir::{Context, Failure, Op, OpKinds};
 use crate::spirv::Target;
 
 type Result<T = ()> = std::result::Result<T, Failure>;
 
+/// What takes the place of an op's results, or None if the op stays.
+type Expansion<'c> = Result<Option<Values<'c>>>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Affine(affine::Kind),
+    Arith(arith::Kind),
+    Complex(complex::Kind),
+    Control(control::Kind),
+    Loop(loops::Kind),
+    Index,
+    Linalg,
+    Gpu,
+}
+
+impl FromStr for Kind {
+    type Err = strum::ParseError;
+
+    fn from_str(name: &str) -> std::result::Result<Self, Self::Err> {
+        match name.split_once('.').unwrap_or_default() {
+            ("index", _) => Ok(Self::Index),
+            ("linalg", _) => Ok(Self::Linalg),
+            ("gpu", _) => Ok(Self::Gpu),
+            ("complex", op) => op.parse().map(Self::Complex),
+            _ => (name.parse().map(Self::Affine))
+                .or_else(|_| name.parse().map(Self::Arith))
+                .or_else(|_| name.parse().map(Self::Control))
+                .or_else(|_| name.parse().map(Self::Loop)),
+        }
+    }
+}
+
+/// An op that is refused stays as it is, and `origins` remembers it.
 pub fn expand<'c>(
     context: &Context<'c>,
     module: Op<'c>,
     target: &Target,
     origins: &mut Origins<'c>,
 ) -> Result {
+    let mut ops = survey(module);
+    if let Some(&(first, _)) = ops.iter().find(|&&(_, kind)| kind == Kind::Linalg) {
+        linalg::lower_to_loops(context, module, first)?;
+        ops = survey(module);
+    }
     let mut rewriter = Rewriter::new(context, module, target, origins);
-    let gpu_ops = Vec::from_iter(module.walk().filter(|op| op.dialect() == "gpu"));
-    let outcome = gpu::expand(&mut rewriter, module, &gpu_ops);
+    let (mut outcome, mut gpu_ops) = (Ok(()), Vec::new());
+    // A definition comes before its uses, so a use sees the constant that it has become.
+    for (op, kind) in ops {
+        rewriter.begin(op);
+        let expansion = match kind {
+            Kind::Affine(kind) => affine::expand(&mut rewriter, kind),
+            Kind::Arith(kind) => arith::expand(&mut rewriter, kind),
+            Kind::Complex(kind) => complex::expand(&mut rewriter, kind),
+            Kind::Control(kind) => control::expand(&mut rewriter, kind),
+            Kind::Loop(kind) => loops::expand(&mut rewriter, kind),
+            Kind::Index => index::expand(&mut rewriter),
+            Kind::Linalg => Ok(None),
+            Kind::Gpu => {
+                gpu_ops.push(op);
+                Ok(None)
+            }
+        };
+        match expansion {
+            Ok(values) => values.iter().for_each(|values| rewriter.replace(values)),
+            Err(failure) => outcome = Err(failure),
+        }
+    }
+    rewriter.erase_replaced();
+    let outcome = gpu::expand(&mut rewriter, module, &gpu_ops).and(outcome);
     rewriter.erase_replaced();
     outcome
+}
+
+/// The ops that may need rewriting, each before those inside it.
+fn survey<'c>(module: Op<'c>) -> Vec<(Op<'c>, Kind)> {
+    let mut kinds = OpKinds::default();
+    module.walk().filter_map(|op| Some((op, kinds.of(op)?))).collect()
 }

@@ -7,6 +7,8 @@ use crate::mlir::{
     Attribute, AttributeExt, Block, Context, Failure, NewOp, Op, Place, Type, TypeExt, TypeLike,
     Value,
 };
+use crate::passes::emitter::constant_value;
+use crate::passes::strided_view::Mixed;
 use crate::spirv::{Scalar, Target};
 
 pub type Values<'c> = Vec<Value<'c>>;
@@ -101,6 +103,41 @@ impl<'s, 'c> Rewriter<'s, 'c> {
     /// The result has the type of `left`.
     pub fn binary(&mut self, name: &'c str, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         self.op(name, &[left, right], left.ty())
+    }
+
+    /// As [`Self::binary`] on two indices, but gives a constant where they are constants. Sizes
+    /// and offsets then stay static, and one that overflows is refused later, at its exact value.
+    pub fn fold(&mut self, name: &'c str, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        let known =
+            constant_value(left).zip(constant_value(right)).filter(|_| left.ty() == self.index);
+        let folded = known.and_then(|(left, right)| match name {
+            "arith.addi" => left.checked_add(right),
+            "arith.subi" => left.checked_sub(right),
+            "arith.muli" => left.checked_mul(right),
+            "arith.andi" => Some(left & right),
+            "arith.shrsi" => left.checked_shr(right.try_into().ok()?),
+            "arith.maxsi" => Some(left.max(right)),
+            "arith.minsi" => Some(left.min(right)),
+            _ => None,
+        });
+        match folded {
+            Some(number) => self.constant(self.index, number),
+            None => self.binary(name, left, right),
+        }
+    }
+
+    /// A list of indices, some of which are static.
+    pub fn mixed(&mut self, list: &[Mixed<'c>]) -> Values<'c> {
+        let value = |&entry| match entry {
+            Mixed::Static(number) => self.constant(self.index, number),
+            Mixed::Dynamic(value) => value,
+        };
+        list.iter().map(value).collect()
+    }
+
+    /// The signless integer of this width, which some type's width has given.
+    pub fn integer_type(&self, bits: u32) -> Type<'c> {
+        self.context.parse_type(&format!("i{bits}")).expect("MLIR has integers of any type's width")
     }
 
     /// A number of any type, in every lane if `ty` is a vector.

@@ -174,7 +174,7 @@ impl<'c> Lowering<'_, 'c> {
 
     fn lower_op(&mut self, op: Op<'c>) -> Result<()> {
         if self.outcome.is_err() && op.operands().any(|operand| self.lost.contains(&operand)) {
-            return Failure::unless(false);
+            return Err(Failure::already_reported());
         }
         if boundary::passes_values_on(op) {
             return self.lower_boundary(op);

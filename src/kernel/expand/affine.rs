@@ -1,0 +1,163 @@
+//! The `affine` dialect's maps as arithmetic. Its loops are in [`loops`](super::loops).
+
+use super::arith::{Rounding, divide, modulo};
+use super::rewriter::IntPredicate;
+use super::{Expansion, Result, Rewriter, Values};
+use crate::mlir::{AffineExpr, AffineMap, AffineOperator, IntegerSet, NewOp, Value};
+use crate::passes::strided_view::Mixed;
+
+#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+pub enum Kind {
+    #[strum(serialize = "affine.apply")]
+    Apply,
+    #[strum(serialize = "affine.min")]
+    Min,
+    #[strum(serialize = "affine.max")]
+    Max,
+    #[strum(serialize = "affine.if")]
+    If,
+    #[strum(serialize = "affine.load", serialize = "affine.vector_load")]
+    Load,
+    #[strum(serialize = "affine.store", serialize = "affine.vector_store")]
+    Store,
+    #[strum(serialize = "affine.prefetch")]
+    Prefetch,
+    #[strum(serialize = "affine.linearize_index")]
+    Linearize,
+    #[strum(serialize = "affine.delinearize_index")]
+    Delinearize,
+}
+
+pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> {
+    let op = rewriter.source;
+    Ok(Some(match kind {
+        Kind::Apply => apply(rewriter, "map", &mut op.operands())?,
+        Kind::Min | Kind::Max => {
+            let all = apply(rewriter, "map", &mut op.operands())?;
+            vec![extremum(rewriter, &all, kind == Kind::Max)?]
+        }
+        Kind::If => branch(rewriter)?,
+        Kind::Load => access(rewriter, 1, ["memref.load", "vector.load"])?,
+        Kind::Store => access(rewriter, 2, ["memref.store", "vector.store"])?,
+        Kind::Prefetch => Vec::new(),
+        Kind::Linearize => linearize(rewriter)?,
+        Kind::Delinearize => delinearize(rewriter)?,
+    }))
+}
+
+const TOO_LARGE: &str =
+    "its affine map is past the limits of 1024 levels and 65536 terms; split it up";
+
+/// The results of the source's map of this name. It takes its inputs from the front of `operands`.
+pub fn apply<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    name: &str,
+    operands: &mut impl Iterator<Item = Value<'c>>,
+) -> Result<Values<'c>> {
+    let map = rewriter.expect(rewriter.source.attribute(name))?;
+    let map = AffineMap::read(map).ok_or_else(|| rewriter.fail(TOO_LARGE))?;
+    let inputs = Vec::from_iter(operands.take(map.input_count));
+    Ok(map.results.iter().map(|result| evaluate(rewriter, result, &inputs)).collect())
+}
+
+fn evaluate<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    expression: &AffineExpr,
+    inputs: &[Value<'c>],
+) -> Value<'c> {
+    let (operator, sides) = match expression {
+        AffineExpr::Constant(number) => return rewriter.constant(rewriter.index, *number),
+        AffineExpr::Input(number) => return inputs[*number],
+        AffineExpr::Binary(operator, sides) => (operator, sides),
+    };
+    let (left, right) =
+        (evaluate(rewriter, &sides[0], inputs), evaluate(rewriter, &sides[1], inputs));
+    match operator {
+        AffineOperator::Add => rewriter.fold("arith.addi", left, right),
+        AffineOperator::Mul => rewriter.fold("arith.muli", left, right),
+        AffineOperator::Mod => modulo(rewriter, left, right),
+        AffineOperator::FloorDiv => divide(rewriter, Rounding::Down, left, right),
+        AffineOperator::CeilDiv => divide(rewriter, Rounding::Up, left, right),
+    }
+}
+
+/// The greatest of `values`, or else the least.
+pub fn extremum<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    values: &[Value<'c>],
+    is_max: bool,
+) -> Result<Value<'c>> {
+    let name = if is_max { "arith.maxsi" } else { "arith.minsi" };
+    let found = values.iter().copied().reduce(|left, right| rewriter.fold(name, left, right));
+    rewriter.expect(found)
+}
+
+/// The map's inputs follow `leading` operands, which stay. `names` are for a scalar and a vector.
+fn access<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    leading: usize,
+    names: [&'c str; 2],
+) -> Result<Values<'c>> {
+    let op = rewriter.source;
+    let mut operands = Vec::from_iter(op.operands().take(leading));
+    operands.extend(apply(rewriter, "map", &mut op.operands_from(leading))?);
+    let name = names[usize::from(op.name().starts_with("affine.vector_"))];
+    let types = Vec::from_iter(op.results().map(Value::ty));
+    Ok(rewriter.insert(NewOp::new(name, &operands).results(&types)).results().collect())
+}
+
+fn branch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
+    let op = rewriter.source;
+    let set = IntegerSet::read(rewriter.context, rewriter.expect(op.attribute("condition"))?);
+    let IntegerSet(constraints) = set.ok_or_else(|| rewriter.fail(TOO_LARGE))?;
+    let (inputs, zero) = (Vec::from_iter(op.operands()), rewriter.constant(rewriter.index, 0));
+    let mut condition = None;
+    for (expression, is_equality) in &constraints {
+        let value = evaluate(rewriter, expression, &inputs);
+        let predicate = if *is_equality { IntPredicate::Eq } else { IntPredicate::Sge };
+        let holds = rewriter.compare(predicate, value, zero);
+        condition = Some(condition.map_or(holds, |all| rewriter.binary("arith.andi", all, holds)));
+    }
+    let condition = condition.unwrap_or_else(|| rewriter.constant(rewriter.bool, 1));
+    let types = Vec::from_iter(op.results().map(Value::ty));
+    Ok(rewriter.branch(condition, &types, |rewriter, is_then| {
+        let arm = op.blocks().nth(usize::from(!is_then));
+        arm.map(|arm| rewriter.inline(arm, &[])).unwrap_or_default()
+    }))
+}
+
+/// The sizes of all but the outermost of `rank` dimensions. The dynamic ones are from `first` on.
+fn inner_basis<'c>(rewriter: &mut Rewriter<'_, 'c>, first: usize, rank: usize) -> Values<'c> {
+    let op = rewriter.source;
+    // MLIR 19 has every size as an operand.
+    let mut sizes = match Mixed::list(op, "static_basis", &mut op.operands_from(first)) {
+        Some(sizes) => rewriter.mixed(&sizes),
+        None => op.operands_from(first).collect(),
+    };
+    sizes.split_off((sizes.len() + 1).saturating_sub(rank.max(1)))
+}
+
+fn linearize<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
+    let op = rewriter.source;
+    let segments = rewriter.context.syntax_of(op, "operandSegmentSizes").numbers::<usize>();
+    let rank = rewriter.expect(segments.and_then(|counts| counts.first().copied()))?;
+    let sizes = inner_basis(rewriter, rank, rank);
+    let mut linear = op.operand(0);
+    for (index, size) in op.operands_from(1).zip(sizes) {
+        let scaled = rewriter.fold("arith.muli", linear, size);
+        linear = rewriter.fold("arith.addi", scaled, index);
+    }
+    Ok(vec![linear])
+}
+
+fn delinearize<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
+    let op = rewriter.source;
+    let (mut rest, mut indices) = (op.operand(0), Vec::new());
+    for size in inner_basis(rewriter, 1, op.results().count()).into_iter().rev() {
+        indices.push(modulo(rewriter, rest, size));
+        rest = divide(rewriter, Rounding::Down, rest, size);
+    }
+    indices.push(rest);
+    indices.reverse();
+    Ok(indices)
+}

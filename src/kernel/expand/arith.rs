@@ -1,0 +1,182 @@
+//! The ops of `arith` that are defined by simpler ones, and others that only give or rename a number.
+
+use super::rewriter::IntPredicate::{Ne, Sgt, Slt};
+use super::{Expansion, Result, Rewriter};
+use crate::mlir::{NewOp, Type, TypeExt, TypeLike, Value};
+use crate::passes::emitter::constant_value;
+use crate::spirv;
+
+#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+pub enum Kind {
+    #[strum(serialize = "arith.ceildivsi")]
+    SignedCeiling,
+    #[strum(serialize = "arith.ceildivui")]
+    UnsignedCeiling,
+    #[strum(serialize = "arith.floordivsi")]
+    Floor,
+    #[strum(serialize = "arith.scaling_extf")]
+    ScaleUp,
+    #[strum(serialize = "arith.scaling_truncf")]
+    ScaleDown,
+    #[strum(serialize = "llvm.mlir.undef", serialize = "llvm.mlir.poison")]
+    Undefined,
+    #[strum(serialize = "builtin.unrealized_conversion_cast")]
+    Cast,
+}
+
+/// Which way a quotient goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rounding {
+    Down,
+    Up,
+    UnsignedUp,
+}
+
+pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> {
+    let op = rewriter.source;
+    let [result] = Vec::from_iter(op.results())[..] else { return Ok(None) };
+    let ty = result.ty();
+    let value = match (kind, &Vec::from_iter(op.operands())[..]) {
+        (Kind::SignedCeiling, &[left, right]) => divide(rewriter, Rounding::Up, left, right),
+        (Kind::UnsignedCeiling, &[left, right]) => {
+            divide(rewriter, Rounding::UnsignedUp, left, right)
+        }
+        (Kind::Floor, &[left, right]) => divide(rewriter, Rounding::Down, left, right),
+        (Kind::ScaleUp, &[input, scale]) => {
+            let (input, scale) = (convert(rewriter, input, ty), power_of_two(rewriter, scale, ty)?);
+            float_op(rewriter, "arith.mulf", &[input, scale], ty)
+        }
+        (Kind::ScaleDown, &[input, scale]) => {
+            let scale = power_of_two(rewriter, scale, input.ty())?;
+            let scaled = float_op(rewriter, "arith.divf", &[input, scale], input.ty());
+            float_op(rewriter, "arith.truncf", &[scaled], ty)
+        }
+        (Kind::Undefined, _) if ty.lane().bit_width().is_some() => rewriter.constant(ty, 0),
+        // Front ends that have signed and unsigned types reach `arith` by such casts.
+        (Kind::Cast, &[value]) if signless(rewriter, value.ty()) == signless(rewriter, ty) => {
+            change_signedness(rewriter, value, ty)
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(vec![value]))
+}
+
+/// Corrects the quotient that rounds toward zero by its remainder, so nothing can overflow.
+pub fn divide<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    rounding: Rounding,
+    left: Value<'c>,
+    right: Value<'c>,
+) -> Value<'c> {
+    let ty = left.ty();
+    let divisor = constant_value(right).filter(|&divisor| divisor > 0 && ty.bit_width() != Some(1));
+    if let Some(shift) = divisor.and_then(exact_log2).filter(|_| rounding == Rounding::Down) {
+        let shift = rewriter.constant(ty, shift);
+        return rewriter.fold("arith.shrsi", left, shift);
+    }
+    let name = if rounding == Rounding::UnsignedUp { "arith.divui" } else { "arith.divsi" };
+    let quotient = rewriter.binary(name, left, right);
+    let whole = rewriter.binary("arith.muli", quotient, right);
+    let remainder = rewriter.binary("arith.subi", left, whole);
+    let (zero, one) = (rewriter.constant(ty, 0), rewriter.constant(ty, 1));
+    let is_off = match (rounding, divisor) {
+        (Rounding::UnsignedUp, _) => rewriter.compare(Ne, remainder, zero),
+        (Rounding::Down, Some(_)) => rewriter.compare(Slt, remainder, zero),
+        (Rounding::Up, Some(_)) => rewriter.compare(Sgt, remainder, zero),
+        (_, None) => {
+            // What was cut off has the sign of the remainder over the divisor.
+            let above = rewriter.compare(Sgt, remainder, zero);
+            let below = rewriter.compare(Slt, remainder, zero);
+            let is_negative = rewriter.compare(Slt, right, zero);
+            match rounding {
+                Rounding::Down => rewriter.select(is_negative, above, below),
+                _ => rewriter.select(is_negative, below, above),
+            }
+        }
+    };
+    let step = if rounding == Rounding::Down { "arith.subi" } else { "arith.addi" };
+    let next = rewriter.binary(step, quotient, one);
+    rewriter.select(is_off, next, quotient)
+}
+
+/// The remainder that is never negative. `right` is positive.
+pub fn modulo<'c>(rewriter: &mut Rewriter<'_, 'c>, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+    if let Some(shift) = constant_value(right).and_then(exact_log2) {
+        let mask = rewriter.constant(left.ty(), (1 << shift) - 1);
+        return rewriter.fold("arith.andi", left, mask);
+    }
+    let (remainder, zero) =
+        (rewriter.binary("arith.remsi", left, right), rewriter.constant(left.ty(), 0));
+    let is_negative = rewriter.compare(Slt, remainder, zero);
+    let raised = rewriter.binary("arith.addi", remainder, right);
+    rewriter.select(is_negative, raised, remainder)
+}
+
+/// Only of powers that an `index` holds: a shift by its width or more would be undefined.
+fn exact_log2(number: i64) -> Option<i64> {
+    let number = i32::try_from(number).ok().filter(|number| *number > 0)?;
+    (number.count_ones() == 1).then(|| number.ilog2().into())
+}
+
+/// With the flags and the rounding mode of the op that is being expanded.
+fn float_op<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    name: &'c str,
+    operands: &[Value<'c>],
+    ty: Type<'c>,
+) -> Value<'c> {
+    let kept =
+        ["fastmath", "roundingmode"].into_iter().take(if name == "arith.truncf" { 2 } else { 1 });
+    let attributes =
+        Vec::from_iter(kept.filter_map(|key| Some((key, rewriter.source.attribute(key)?))));
+    rewriter.insert(NewOp::new(name, operands).attributes(&attributes).result(ty)).result()
+}
+
+/// From any float type to any other.
+pub fn convert<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    match value.ty().lane().bit_width().cmp(&ty.lane().bit_width()) {
+        _ if value.ty() == ty => value,
+        std::cmp::Ordering::Less => rewriter.op("arith.extf", &[value], ty),
+        std::cmp::Ordering::Greater => rewriter.op("arith.truncf", &[value], ty),
+        std::cmp::Ordering::Equal => {
+            let single = rewriter.context.mlir_type(&spirv::Scalar::Float(32).into());
+            let wide = rewriter.op("arith.extf", &[value], ty.with_lane(single));
+            rewriter.op("arith.truncf", &[wide], ty)
+        }
+    }
+}
+
+/// The OCP Microscaling formats keep only a scale's exponent.
+fn power_of_two<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    scale: Value<'c>,
+    ty: Type<'c>,
+) -> Result<Value<'c>> {
+    let exponent = rewriter.expect(rewriter.context.parse_type("f8E8M0FNU"))?;
+    let exponent = convert(rewriter, scale, scale.ty().with_lane(exponent));
+    Ok(convert(rewriter, exponent, ty))
+}
+
+/// `i8` for `si8` or `ui8`, in vectors too. Any other type stays as it is.
+pub fn signless<'c>(rewriter: &Rewriter<'_, 'c>, ty: Type<'c>) -> Type<'c> {
+    let bits = ty.lane().bit_width().filter(|_| ty.lane().is_integer() && !ty.is_complex());
+    bits.map_or(ty, |bits| ty.with_lane(rewriter.integer_type(bits)))
+}
+
+/// Gives the bits of `value` a type that differs in its signedness at most.
+pub fn change_signedness<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    value: Value<'c>,
+    ty: Type<'c>,
+) -> Value<'c> {
+    let is_native = |ty: &spirv::Type| {
+        matches!(ty, spirv::Type::Scalar(_) | spirv::Type::Vector(_, 2..=4))
+            && rewriter.target.allows_value(ty)
+    };
+    match rewriter.context.spirv_type(ty) {
+        _ if value.ty() == ty => value,
+        Ok(native) if is_native(&native) => rewriter.op("spirv.Bitcast", &[value], ty),
+        // `arith` has no such types, but this op is gone once they are emulated.
+        _ => rewriter.op("arith.bitcast", &[value], ty),
+    }
+}

@@ -1,0 +1,187 @@
+//! The `complex` dialect as arithmetic on the real and imaginary parts.
+
+mod functions;
+mod real;
+
+use std::cell::RefCell;
+
+use self::functions::Complex;
+use self::real::{Formula, Predicate, Real, Truth};
+use super::arith::convert;
+use super::rewriter::IntPredicate;
+use super::{Expansion, Rewriter, Values};
+use crate::mlir::{Type, TypeExt, TypeLike, Value};
+use crate::spirv::Scalar;
+
+#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Kind {
+    Abs,
+    Add,
+    Angle,
+    Atan2,
+    Bitcast,
+    Conj,
+    Cos,
+    Div,
+    Eq,
+    Exp,
+    Expm1,
+    Log,
+    Log1p,
+    Mul,
+    Neg,
+    Neq,
+    Pow,
+    Powi,
+    Rsqrt,
+    Sign,
+    Sin,
+    Sqrt,
+    Sub,
+    Tan,
+    Tanh,
+}
+
+pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> {
+    use Kind::*;
+    let (op, result) = (rewriter.source, rewriter.source.result().ty());
+    if kind == Bitcast {
+        return Ok(Some(vec![bitcast(rewriter, op.operand(0), result)]));
+    }
+    // The other formulas have steps that a narrow float has neither the range nor the digits for,
+    // and that make NaNs and infinities on purpose, whatever the op's flags promise.
+    let is_direct = matches!(kind, Add | Sub | Mul | Neg | Conj | Eq | Neq);
+    let lane = op.operand(0).ty().lane();
+    let single = rewriter.context.mlir_type(&Scalar::Float(32).into());
+    let ty = if is_direct || lane.bit_width() >= Some(32) { lane } else { single };
+    let mut parts = Vec::new();
+    for operand in op.operands().filter(|operand| operand.ty().is_complex()) {
+        parts.extend(split(rewriter, operand).map(|part| convert(rewriter, part, ty)));
+    }
+    let made = match kind {
+        Powi => integer_power(rewriter, &parts, op.operand(1)),
+        _ => {
+            let fast_math = op.attribute("fastmath").filter(|_| is_direct);
+            evaluate(&Formula { rewriter: RefCell::new(rewriter), ty, fast_math }, kind, &parts)
+        }
+    };
+    let made = Vec::from_iter(made.into_iter().map(|part| convert(rewriter, part, result.lane())));
+    Ok(Some(if result.is_complex() {
+        vec![rewriter.op("complex.create", &made, result)]
+    } else {
+        made
+    }))
+}
+
+fn split<'c>(rewriter: &mut Rewriter<'_, 'c>, number: Value<'c>) -> [Value<'c>; 2] {
+    ["complex.re", "complex.im"].map(|name| rewriter.op(name, &[number], number.ty().lane()))
+}
+
+fn number<'f, 'c>(formula: &'f Formula<'_, '_, 'c>, parts: &[Value<'c>]) -> Complex<'f, 'c> {
+    Complex { re: Real(formula, parts[0]), im: Real(formula, parts[1]) }
+}
+
+/// Takes the parts of each operand, and gives those of the result.
+fn evaluate<'c>(formula: &Formula<'_, '_, 'c>, kind: Kind, parts: &[Value<'c>]) -> Values<'c> {
+    let (z, w) = (number(formula, parts), number(formula, &parts[parts.len() - 2..]));
+    let Complex { re, im } = match kind {
+        Kind::Abs => return vec![z.abs().1],
+        Kind::Angle => return vec![z.angle().1],
+        Kind::Eq => return vec![(z.re.is(w.re) & z.im.is(w.im)).1],
+        Kind::Neq => {
+            return vec![
+                (z.re.test(Predicate::NotEqual, w.re) | z.im.test(Predicate::NotEqual, w.im)).1,
+            ];
+        }
+        Kind::Add => z.plus(w),
+        Kind::Sub => z.minus(w),
+        Kind::Mul => z.times(w),
+        Kind::Div => z.over(w),
+        Kind::Neg => z.negated(),
+        Kind::Conj => z.conj(),
+        Kind::Sign => z.sign(),
+        Kind::Exp => z.exp(),
+        Kind::Expm1 => z.exp_m1(),
+        Kind::Log => z.ln(),
+        Kind::Log1p => z.ln_1p(),
+        Kind::Sqrt => z.sqrt(),
+        Kind::Rsqrt => z.rsqrt(),
+        Kind::Pow => z.pow(w),
+        Kind::Sin => z.sin(),
+        Kind::Cos => z.cos(),
+        Kind::Tan => z.tan(),
+        Kind::Tanh => z.tanh(),
+        Kind::Atan2 => z.atan2(w),
+        Kind::Bitcast | Kind::Powi => z,
+    };
+    vec![re.1, im.1]
+}
+
+/// By repeated squaring, which is exact wherever the products are.
+fn integer_power<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    base: &[Value<'c>],
+    exponent: Value<'c>,
+) -> Values<'c> {
+    let (ty, integer) = (base[0].ty(), exponent.ty());
+    let (zero, one) = (rewriter.constant(integer, 0), rewriter.constant(integer, 1));
+    let is_negative = rewriter.compare(IntPredicate::Slt, exponent, zero);
+    let count = rewriter.op("math.absi", &[exponent], integer);
+    let unit = [rewriter.float(ty, 1.0), rewriter.float(ty, 0.0)];
+    let base = rewriter.branch(is_negative, &[ty, ty], |rewriter, is_negative| match is_negative {
+        true => {
+            let formula = Formula { rewriter: RefCell::new(rewriter), ty, fast_math: None };
+            evaluate(&formula, Kind::Div, &[&unit, base].concat())
+        }
+        false => base.to_vec(),
+    });
+    let bounds = [0, integer.bit_width().unwrap_or(32).into(), 1]
+        .map(|it| rewriter.constant(rewriter.index, it));
+    let last =
+        rewriter.repeat(bounds, &[&unit, &base[..], &[count]].concat(), |rewriter, _, carried| {
+            let low_bit = rewriter.binary("arith.andi", carried[4], one);
+            let is_odd = rewriter.compare(IntPredicate::Ne, low_bit, zero);
+            let count = rewriter.binary("arith.shrui", carried[4], one);
+            let formula = Formula { rewriter: RefCell::new(rewriter), ty, fast_math: None };
+            let (product, square) = (number(&formula, carried), number(&formula, &carried[2..]));
+            let product = product.unless(Truth(&formula, is_odd), product.times(square));
+            let square = square.times(square);
+            vec![product.re.1, product.im.1, square.re.1, square.im.1, count]
+        });
+    last[..2].to_vec()
+}
+
+/// The real part is the low half of the bits.
+fn bitcast<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    let cast = |rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty| match value.ty() == ty {
+        true => value,
+        false => rewriter.op("arith.bitcast", &[value], ty),
+    };
+    if value.ty() == ty || !(value.ty().is_complex() || ty.is_complex()) {
+        return cast(rewriter, value, ty);
+    }
+    let complex = if ty.is_complex() { ty } else { value.ty() };
+    let bits = complex.lane().bit_width().unwrap_or(32);
+    let (half, whole) = (rewriter.integer_type(bits), rewriter.integer_type(2 * bits));
+    let shift = rewriter.constant(whole, bits.into());
+    let joined = match value.ty().is_complex() {
+        true => {
+            let [low, high] = split(rewriter, value).map(|part| {
+                let part = cast(rewriter, part, half);
+                rewriter.op("arith.extui", &[part], whole)
+            });
+            let high = rewriter.binary("arith.shli", high, shift);
+            rewriter.binary("arith.ori", high, low)
+        }
+        false => cast(rewriter, value, whole),
+    };
+    if !ty.is_complex() {
+        return cast(rewriter, joined, ty);
+    }
+    let parts = [joined, rewriter.binary("arith.shrui", joined, shift)].map(|part| {
+        let part = rewriter.op("arith.trunci", &[part], half);
+        cast(rewriter, part, ty.lane())
+    });
+    rewriter.op("complex.create", &parts, ty)
+}

@@ -1,0 +1,183 @@
+//! Real numbers with operators, so that a formula can be written as one. Each use emits an op.
+
+use std::cell::RefCell;
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
+
+use crate::kernel::expand::Rewriter;
+use crate::mlir::{Attribute, NewOp, Type, Value};
+
+/// Emits the ops of one formula, all of one float type.
+pub struct Formula<'r, 's, 'c> {
+    pub rewriter: RefCell<&'r mut Rewriter<'s, 'c>>,
+    pub ty: Type<'c>,
+    pub fast_math: Option<Attribute<'c>>,
+}
+
+/// Hides the lifetimes that a number has no use for.
+pub trait Emit<'c> {
+    fn float_op(&self, name: &'static str, operands: &[Value<'c>]) -> Value<'c>;
+    fn plain_op(&self, name: &'static str, operands: &[Value<'c>]) -> Value<'c>;
+    fn compare(&self, predicate: Predicate, operands: [Value<'c>; 2]) -> Value<'c>;
+    fn constant(&self, number: f64) -> Value<'c>;
+}
+
+/// Some of `arith.cmpf`'s, with their numbers.
+pub enum Predicate {
+    Equal = 1,
+    Less = 4,
+    NotEqual = 13,
+    Unordered = 14,
+}
+
+impl<'c> Emit<'c> for Formula<'_, '_, 'c> {
+    fn float_op(&self, name: &'static str, operands: &[Value<'c>]) -> Value<'c> {
+        let flags = self.fast_math.map(|flags| ("fastmath", flags));
+        let op = NewOp::new(name, operands).attributes(flags.as_slice()).result(self.ty);
+        self.rewriter.borrow_mut().insert(op).result()
+    }
+
+    /// The result has the type of the last operand.
+    fn plain_op(&self, name: &'static str, operands: &[Value<'c>]) -> Value<'c> {
+        self.rewriter.borrow_mut().op(name, operands, operands[operands.len() - 1].ty())
+    }
+
+    fn compare(&self, predicate: Predicate, operands: [Value<'c>; 2]) -> Value<'c> {
+        self.rewriter.borrow_mut().comparison("arith.cmpf", predicate as i64, operands)
+    }
+
+    fn constant(&self, number: f64) -> Value<'c> {
+        self.rewriter.borrow_mut().float(self.ty, number)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Real<'f, 'c>(pub &'f dyn Emit<'c>, pub Value<'c>);
+
+#[derive(Clone, Copy)]
+pub struct Truth<'f, 'c>(pub &'f dyn Emit<'c>, pub Value<'c>);
+
+/// A `Real`, or a constant.
+pub trait Operand<'c> {
+    fn value(self, emit: &dyn Emit<'c>) -> Value<'c>;
+}
+
+impl<'c> Operand<'c> for Real<'_, 'c> {
+    fn value(self, _: &dyn Emit<'c>) -> Value<'c> {
+        self.1
+    }
+}
+
+impl<'c> Operand<'c> for f64 {
+    fn value(self, emit: &dyn Emit<'c>) -> Value<'c> {
+        emit.constant(self)
+    }
+}
+
+/// Each function is the op of this name.
+macro_rules! functions {
+    ($($function:ident($($other:ident)?) = $name:literal,)*) => {$(
+        pub fn $function(self $(, $other: impl Operand<'c>)?) -> Self {
+            Self(self.0, self.0.float_op($name, &[self.1 $(, $other.value(self.0))?]))
+        }
+    )*};
+}
+
+impl<'f, 'c> Real<'f, 'c> {
+    functions! {
+        abs() = "math.absf",
+        sqrt() = "math.sqrt",
+        exp() = "math.exp",
+        exp_m1() = "math.expm1",
+        ln() = "math.log",
+        ln_1p() = "math.log1p",
+        sin() = "math.sin",
+        cos() = "math.cos",
+        tan() = "math.tan",
+        sinh() = "math.sinh",
+        cosh() = "math.cosh",
+        atan2(x) = "math.atan2",
+        powf(exponent) = "math.powf",
+        copysign(sign) = "math.copysign",
+        maximum(other) = "arith.maximumf",
+        minimum(other) = "arith.minimumf",
+    }
+
+    /// A constant of the same formula.
+    pub fn like(self, number: f64) -> Self {
+        Self(self.0, self.0.constant(number))
+    }
+
+    pub fn test(self, predicate: Predicate, other: impl Operand<'c>) -> Truth<'f, 'c> {
+        Truth(self.0, self.0.compare(predicate, [self.1, other.value(self.0)]))
+    }
+
+    pub fn is(self, other: impl Operand<'c>) -> Truth<'f, 'c> {
+        self.test(Predicate::Equal, other)
+    }
+
+    pub fn is_below(self, other: impl Operand<'c>) -> Truth<'f, 'c> {
+        self.test(Predicate::Less, other)
+    }
+
+    pub fn is_nan(self) -> Truth<'f, 'c> {
+        self.test(Predicate::Unordered, self)
+    }
+
+    pub fn is_infinite(self) -> Truth<'f, 'c> {
+        self.abs().is(f64::INFINITY)
+    }
+
+    pub fn is_finite(self) -> Truth<'f, 'c> {
+        self.abs().is_below(f64::INFINITY)
+    }
+}
+
+impl<'f, 'c> Truth<'f, 'c> {
+    pub fn choose(self, then: impl Operand<'c>, otherwise: impl Operand<'c>) -> Real<'f, 'c> {
+        let operands = [self.1, then.value(self.0), otherwise.value(self.0)];
+        Real(self.0, self.0.plain_op("arith.select", &operands))
+    }
+}
+
+macro_rules! arithmetic {
+    ($($operator:ident::$method:ident = $name:literal,)*) => {$(
+        impl<'c, T: Operand<'c>> $operator<T> for Real<'_, 'c> {
+            type Output = Self;
+
+            fn $method(self, other: T) -> Self {
+                Self(self.0, self.0.float_op($name, &[self.1, other.value(self.0)]))
+            }
+        }
+    )*};
+}
+
+arithmetic! {
+    Add::add = "arith.addf",
+    Sub::sub = "arith.subf",
+    Mul::mul = "arith.mulf",
+    Div::div = "arith.divf",
+}
+
+impl Neg for Real<'_, '_> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self(self.0, self.0.float_op("arith.negf", &[self.1]))
+    }
+}
+
+impl BitAnd for Truth<'_, '_> {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0, self.0.plain_op("arith.andi", &[self.1, other.1]))
+    }
+}
+
+impl BitOr for Truth<'_, '_> {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0, self.0.plain_op("arith.ori", &[self.1, other.1]))
+    }
+}

@@ -1,0 +1,132 @@
+//! Control flow other than loops.
+
+use super::rewriter::IntPredicate;
+use super::{Expansion, Result, Rewriter, Values};
+use crate::kernel::origins::Origins;
+use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Value};
+use crate::passes::emitter::constant_value;
+use crate::spirv::Target;
+
+#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+pub enum Kind {
+    #[strum(serialize = "scf.execute_region", serialize = "memref.alloca_scope")]
+    Scope,
+    #[strum(serialize = "scf.index_switch")]
+    IndexSwitch,
+    #[strum(serialize = "cf.switch")]
+    Switch,
+    #[strum(serialize = "cf.assert")]
+    Assert,
+}
+
+pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> {
+    let op = rewriter.source;
+    Ok(match kind {
+        // A variable lasts as long as its function, so a scope for allocas has nothing to do.
+        Kind::Scope => match Vec::from_iter(op.blocks())[..] {
+            [only] if only.terminator().is_some_and(|last| last.name() != "ub.unreachable") => {
+                Some(rewriter.inline(only, &[]))
+            }
+            _ => None,
+        },
+        Kind::IndexSwitch => Some(index_switch(rewriter)),
+        Kind::Switch if op.operand(0).ty() == rewriter.word => None,
+        Kind::Switch => switch_on_a_word(rewriter).map(|()| None)?,
+        // Vulkan has no way to stop a dispatch, so an assertion is taken to hold.
+        Kind::Assert => Some(Vec::new()),
+    })
+}
+
+/// The number of the first of `cases` that `subject` is, from 1, or else 0.
+fn case_number<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    subject: Value<'c>,
+    cases: &[i64],
+) -> Value<'c> {
+    let mut found = rewriter.constant(rewriter.word, 0);
+    for (position, &case) in cases.iter().enumerate().rev() {
+        // No index is a number that does not fit in one.
+        if subject.ty() != rewriter.index || i32::try_from(case).is_ok() {
+            let case = rewriter.constant(subject.ty(), case);
+            let is_this = rewriter.compare(IntPredicate::Eq, subject, case);
+            let number = rewriter.constant(rewriter.word, position as i64 + 1);
+            found = rewriter.select(is_this, number, found);
+        }
+    }
+    found
+}
+
+/// A search by the case's number, so that the depth is the logarithm of the number of cases.
+fn index_switch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
+    let op = rewriter.source;
+    let cases = op.attribute("cases").and_then(Attribute::to_integers).unwrap_or_default();
+    let number = case_number(rewriter, op.operand(0), &cases);
+    // The default's region comes first.
+    choose_body(rewriter, number, &Vec::from_iter((0..).zip(op.blocks())))
+}
+
+fn choose_body<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    number: Value<'c>,
+    bodies: &[(i64, Block<'c>)],
+) -> Values<'c> {
+    let (low, high) = bodies.split_at(bodies.len() / 2);
+    if low.is_empty() {
+        return high.iter().flat_map(|&(_, only)| rewriter.inline(only, &[])).collect();
+    }
+    let middle = rewriter.constant(number.ty(), high[0].0);
+    let is_low = rewriter.compare(IntPredicate::Ult, number, middle);
+    let types = Vec::from_iter(rewriter.source.results().map(Value::ty));
+    rewriter.branch(is_low, &types, |rewriter, is_then| {
+        choose_body(rewriter, number, if is_then { low } else { high })
+    })
+}
+
+/// Makes a `cf.switch` on a type that may be emulated into one on its case's number.
+fn switch_on_a_word(rewriter: &mut Rewriter) -> Result {
+    let (op, count) = (rewriter.source, rewriter.source.successors().count() - 1);
+    let cases = op.attribute("case_values").map_or(Some(Vec::new()), AttributeExt::to_bits);
+    let cases =
+        cases.ok_or_else(|| rewriter.fail("its cases have more than 64 bits; truncate them"))?;
+    let cases = Vec::from_iter(cases.into_iter().map(|bits| bits as i64));
+    op.set_operand(0, case_number(rewriter, op.operand(0), &cases));
+    if count > 0 {
+        let numbers = format!("dense<{:?}> : vector<{count}xi32>", Vec::from_iter(1..=count));
+        op.set_attribute(
+            "case_values",
+            rewriter.expect(rewriter.context.parse_attribute(&numbers))?,
+        );
+    }
+    Ok(())
+}
+
+/// For a user who runs upstream's conversion next. That sets a loop's results only in its body,
+/// so one that never runs would give garbage.
+pub fn guard_loop_results<'c>(
+    context: &Context<'c>,
+    module: Op<'c>,
+    target: &Target,
+    origins: &mut Origins<'c>,
+) {
+    let mut rewriter = Rewriter::new(context, module, target, origins);
+    for op in Vec::from_iter(module.walk().filter(|op| op.name() == "scf.for")) {
+        let (first, end) = (op.operand(0), op.operand(1));
+        let runs = matches!([first, end].map(constant_value), [Some(first @ 0..), Some(end)] if first < end);
+        let Some(next) = op.next().filter(|_| !runs) else { continue };
+        rewriter.begin(op);
+        rewriter.place = Place::Before(next);
+        let less = if op.attribute("unsignedCmp").is_some() {
+            IntPredicate::Ult
+        } else {
+            IntPredicate::Slt
+        };
+        let mut has_run = None;
+        for (result, initial) in op.results().zip(op.operands_from(3)).filter(|it| it.0.is_used()) {
+            let has_run = *has_run.get_or_insert_with(|| rewriter.compare(less, first, end));
+            let users = result.uses();
+            let select = [has_run, result, initial];
+            let guarded = rewriter.insert(NewOp::new("arith.select", &select).result(result.ty()));
+            users.into_iter().for_each(|(user, number)| user.set_operand(number, guarded.result()));
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Every kind of counted loop as `scf.for` on an `index` or an `i32`, or else as `scf.while`.
+//!
+//! A parallel loop that is mapped to no processor belongs to the invocation that reaches it, which
+//! runs its iterations in order.
+
+use super::affine::{apply, extremum};
+use super::rewriter::IntPredicate;
+use super::{Expansion, Result, Rewriter, Values};
+use crate::mlir::{AttributeExt, Block, NewOp, Op, Type, TypeExt, Value};
+use crate::passes::atomic::{combiner, kind_number};
+use crate::passes::strided_view::Mixed;
+
+/// Each dimension of a parallel loop is a loop inside the last.
+const MAX_RANK: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+pub enum Kind {
+    #[strum(serialize = "scf.for")]
+    For,
+    #[strum(serialize = "scf.parallel")]
+    Parallel,
+    #[strum(serialize = "scf.forall")]
+    Forall,
+    #[strum(serialize = "affine.for")]
+    AffineFor,
+    #[strum(serialize = "affine.parallel")]
+    AffineParallel,
+}
+
+/// A dimension's lower bound, upper bound and step.
+type Bounds<'c> = [Value<'c>; 3];
+
+pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> {
+    let op = rewriter.source;
+    if kind == Kind::For && [rewriter.index, rewriter.word].contains(&op.operand(0).ty()) {
+        return Ok(None);
+    }
+    let body = rewriter.expect(op.blocks().next())?;
+    if !matches!(kind, Kind::For | Kind::AffineFor) {
+        check_parallel(rewriter, body)?;
+    }
+    Ok(Some(match kind {
+        Kind::For => count_with_while(rewriter, body),
+        Kind::AffineFor => affine_for(rewriter, body)?,
+        Kind::Parallel => parallel(rewriter, body)?,
+        Kind::Forall => forall(rewriter, body)?,
+        Kind::AffineParallel => affine_parallel(rewriter, body)?,
+    }))
+}
+
+fn check_parallel<'c>(rewriter: &Rewriter<'_, 'c>, body: Block<'c>) -> Result {
+    if body.arguments().count() > MAX_RANK {
+        return Err(rewriter.fail(format_args!("its rank is past the limit of {MAX_RANK}")));
+    }
+    let mapping = rewriter.context.syntax_of(rewriter.source, "mapping");
+    let is_sequential = |entry: &crate::spirv::syntax::Syntax| {
+        entry.field("processor").is_some_and(|processor| processor.head == "sequential")
+    };
+    if mapping.items.iter().all(is_sequential) {
+        return Ok(());
+    }
+    Err(rewriter.fail(
+        "it is mapped to processors, but every invocation would run all of it; distribute it first, \
+         as transform.gpu.map_nested_forall_to_threads and -convert-parallel-loops-to-gpu do, or \
+         remove its mapping",
+    ))
+}
+
+/// A loop for each of `bounds`, each inside the last. `body` takes the counters and the carried
+/// values, and gives the next ones.
+fn nest<'s, 'c>(
+    rewriter: &mut Rewriter<'s, 'c>,
+    bounds: &[Bounds<'c>],
+    counters: &[Value<'c>],
+    carried: &[Value<'c>],
+    body: &mut dyn FnMut(&mut Rewriter<'s, 'c>, &[Value<'c>], &[Value<'c>]) -> Values<'c>,
+) -> Values<'c> {
+    let Some((&outer, inner)) = bounds.split_first() else {
+        return body(rewriter, counters, carried);
+    };
+    rewriter.repeat(outer, carried, |rewriter, counter, carried| {
+        nest(rewriter, inner, &[counters, &[counter]].concat(), carried, body)
+    })
+}
+
+fn zip_bounds<'c>(
+    lower: &[Value<'c>],
+    upper: &[Value<'c>],
+    steps: &[Value<'c>],
+) -> Vec<Bounds<'c>> {
+    lower
+        .iter()
+        .zip(upper)
+        .zip(steps)
+        .map(|((&lower, &upper), &step)| [lower, upper, step])
+        .collect()
+}
+
+fn affine_for<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Result<Values<'c>> {
+    let mut operands = rewriter.source.operands();
+    let lower = apply(rewriter, "lowerBoundMap", &mut operands)?;
+    let upper = apply(rewriter, "upperBoundMap", &mut operands)?;
+    let step = rewriter.constant(rewriter.index, rewriter.expect(rewriter.source.integer("step"))?);
+    let bounds = [extremum(rewriter, &lower, true)?, extremum(rewriter, &upper, false)?, step];
+    Ok(rewriter.repeat(bounds, &Vec::from_iter(operands), |rewriter, counter, carried| {
+        rewriter.inline(body, &[&[counter], carried].concat())
+    }))
+}
+
+fn parallel<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Result<Values<'c>> {
+    let (operands, rank) = (Vec::from_iter(rewriter.source.operands()), body.arguments().count());
+    let bounds = zip_bounds(&operands[..rank], &operands[rank..], &operands[2 * rank..]);
+    let reductions = Vec::from_iter(rewriter.expect(body.terminator())?.blocks());
+    Ok(nest(rewriter, &bounds, &[], &operands[3 * rank..], &mut |rewriter, counters, carried| {
+        let terms = rewriter.inline(body, counters);
+        let pairs = carried.iter().zip(terms).zip(&reductions);
+        pairs
+            .flat_map(|((&sum, term), &reduction)| rewriter.inline(reduction, &[sum, term]))
+            .collect()
+    }))
+}
+
+fn forall<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Result<Values<'c>> {
+    let op = rewriter.source;
+    if op.results().next().is_some() {
+        return Err(rewriter.fail("it has tensors; bufferize it first"));
+    }
+    let mut operands = op.operands();
+    let mut list = |name| {
+        let list = rewriter.expect(Mixed::list(op, name, &mut operands))?;
+        Ok(rewriter.mixed(&list))
+    };
+    let bounds =
+        zip_bounds(&list("staticLowerBound")?, &list("staticUpperBound")?, &list("staticStep")?);
+    Ok(nest(rewriter, &bounds, &[], &[], &mut |rewriter, counters, _| {
+        rewriter.inline(body, counters)
+    }))
+}
+
+fn affine_parallel<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Result<Values<'c>> {
+    let op = rewriter.source;
+    let list = |name| op.attribute(name).map(AttributeExt::elements).unwrap_or_default();
+    let mut steps = Vec::new();
+    for step in list("steps") {
+        steps.push(rewriter.constant(rewriter.index, rewriter.expect(step.to_integer())?));
+    }
+    let mut operands = op.operands();
+    let lower = apply(rewriter, "lowerBoundsMap", &mut operands)?;
+    let upper = apply(rewriter, "upperBoundsMap", &mut operands)?;
+    let lower = bound_of_each_group(rewriter, &lower, "lowerBoundsGroups", true)?;
+    let upper = bound_of_each_group(rewriter, &upper, "upperBoundsGroups", false)?;
+
+    let (mut combiners, mut initial) = (Vec::new(), Vec::new());
+    for (kind, result) in list("reductions").into_iter().zip(op.results()) {
+        let name = kind_number(rewriter.context, kind).and_then(combiner);
+        let name =
+            name.ok_or_else(|| rewriter.fail("'assign' is no reduction; use another kind"))?;
+        combiners.push(name);
+        initial.push(identity(rewriter, name, result.ty()));
+    }
+    let bounds = zip_bounds(&lower, &upper, &steps);
+    Ok(nest(rewriter, &bounds, &[], &initial, &mut |rewriter, counters, carried| {
+        let terms = rewriter.inline(body, counters);
+        let pairs = carried.iter().zip(terms).zip(&combiners);
+        pairs.map(|((&sum, term), name)| rewriter.binary(name, sum, term)).collect()
+    }))
+}
+
+/// The attribute `groups` says how many of `all` bound each dimension.
+fn bound_of_each_group<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    mut all: &[Value<'c>],
+    groups: &str,
+    is_lower: bool,
+) -> Result<Values<'c>> {
+    let lengths = rewriter.source.attribute(groups).and_then(AttributeExt::to_bits);
+    // Equal lengths are stored once.
+    let mut lengths = lengths.unwrap_or_default().into_iter().cycle();
+    let mut bounds = Vec::new();
+    while !all.is_empty() {
+        let group = lengths.next().and_then(|length| all.split_off(..length as usize));
+        bounds.push(extremum(rewriter, rewriter.expect(group)?, is_lower)?);
+    }
+    Ok(bounds)
+}
+
+/// The value that the op `combiner` leaves any other unchanged with.
+fn identity<'c>(rewriter: &mut Rewriter<'_, 'c>, combiner: &str, ty: Type<'c>) -> Value<'c> {
+    let least = i64::MIN >> (64 - ty.lane().bit_width().unwrap_or(32).min(64));
+    match combiner {
+        "arith.maximumf" => rewriter.float(ty, f64::NEG_INFINITY),
+        "arith.minimumf" => rewriter.float(ty, f64::INFINITY),
+        "arith.maxnumf" | "arith.minnumf" => rewriter.float(ty, f64::NAN),
+        "arith.mulf" | "arith.muli" => rewriter.constant(ty, 1),
+        "arith.andi" | "arith.minui" => rewriter.constant(ty, -1),
+        "arith.maxsi" => rewriter.constant(ty, least),
+        "arith.minsi" => rewriter.constant(ty, !least),
+        _ => rewriter.constant(ty, 0),
+    }
+}
+
+/// An `scf.for` on a type that may be emulated. A step that would pass the end stops there, as
+/// it could otherwise wrap.
+fn count_with_while<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Values<'c> {
+    let op: Op = rewriter.source;
+    let (end, step) = (op.operand(1), op.operand(2));
+    let is_unsigned = op.attribute("unsignedCmp").is_some();
+    let initial = Vec::from_iter(op.operands().take(1).chain(op.operands_from(3)));
+    let types = Vec::from_iter(initial.iter().map(|value| value.ty()));
+    let blocks = [(); 2].map(|()| Block::detached(&types, op.location()));
+    let new = rewriter.insert(NewOp::new("scf.while", &initial).regions(&blocks).results(&types));
+    let [before, after] = blocks.map(|block| Vec::from_iter(block.arguments()));
+    rewriter.within(blocks[0], |rewriter| {
+        let less = if is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt };
+        let goes_on = rewriter.compare(less, before[0], end);
+        rewriter.insert(NewOp::new("scf.condition", &[&[goes_on], &before[..]].concat()));
+    });
+    rewriter.fill(blocks[1], |rewriter| {
+        let carried = rewriter.inline(body, &after);
+        let left = rewriter.binary("arith.subi", end, after[0]);
+        let stride = rewriter.binary("arith.minui", step, left);
+        [vec![rewriter.binary("arith.addi", after[0], stride)], carried].concat()
+    });
+    new.results().skip(1).collect()
+}
