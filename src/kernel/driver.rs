@@ -80,6 +80,7 @@ pub fn lower<'c>(
     consumer: Consumer,
 ) -> Result<Origins<'c>, Failure> {
     let target = target_of(context, module)?;
+    memory::calls::give_each_kernel_its_callees(context, module)?;
     let mut origins = Origins::default();
     // The next step runs even after an error, so that one run reports every op.
     let expanded = expand::expand(context, module, &target, &mut origins);
