@@ -119,6 +119,34 @@ need_lavapipe() {
     fi
 }
 
+# Drivers do not check that a host enables what a module needs, but Khronos's validation layer does.
+need_validation_layer() {
+    local folder=$target/tools/validation
+    local manifest=$folder/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json
+    [[ -f $manifest ]] && return
+    if have micromamba; then
+        conda_install validation 'vulkan-validation-layers>=1.4'
+        # The loader would look for the library only in the system's folders.
+        sed -i 's|"library_path": "|&../../../lib/|' "$manifest"
+    elif [[ ${CI:-} == true ]]; then
+        die "CI needs micromamba, to install Vulkan's validation layer"
+    else
+        skipped+=("running under Vulkan's validation layer, as there is no micromamba")
+    fi
+}
+
+# The release of vk.xml that the tables in the source were generated from.
+need_vulkan_registry() {
+    [[ -f $target/tools/registry/share/vulkan/registry/vk.xml ]] && return
+    if have micromamba; then
+        conda_install registry libvulkan-headers=1.4.341
+    elif [[ ${CI:-} == true ]]; then
+        die "CI needs micromamba, to install Vulkan's registry"
+    else
+        skipped+=("comparing the generated tables with vk.xml, as there is no micromamba")
+    fi
+}
+
 # PoCL runs OpenCL kernels on the CPU. It reads SPIR-V by running the llvm-spirv beside it.
 need_opencl() {
     [[ -f $target/tools/opencl/etc/OpenCL/vendors/pocl.icd ]] && return

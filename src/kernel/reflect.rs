@@ -1,21 +1,23 @@
 //! What a host must ask of its device to run a module.
 
 use crate::reflection::{self, EntryPoint, Reflection};
-use crate::spirv::Declaration;
+use crate::spirv::vulkan::DeviceNeeds;
+use crate::spirv::{Declaration, capability_name};
 
 pub fn reflection(declared: &Declaration, entry_points: Vec<EntryPoint>) -> Reflection {
+    let requires_subgroup_size = entry_points.iter().any(|entry| entry.subgroup_size.is_some());
+    let device = DeviceNeeds::of(declared, requires_subgroup_size);
     Reflection {
         version: reflection::VERSION,
         spirv_version: format!("1.{}", declared.version.0),
-        capabilities: declared
-            .capabilities
-            .iter()
-            .map(|&it| crate::spirv::capability_name(it))
-            .collect(),
+        capabilities: declared.capabilities.iter().copied().map(capability_name).collect(),
         extensions: declared.extensions.iter().map(ToString::to_string).collect(),
-        vulkan_version: declared.vulkan_version(),
-        device_extensions: declared.device_extensions(),
-        device_features: Vec::new(),
+        vulkan_version: format!("1.{}", device.version),
+        device_extensions: device.extensions,
+        device_features: device.features,
+        instance_extensions: device.instance_extensions,
+        device_properties: device.properties,
+        subgroup_operations: device.subgroup_operations,
         entry_points,
     }
 }

@@ -2,6 +2,8 @@
 
 mod arguments;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::arguments::*;
@@ -18,9 +20,14 @@ pub(crate) struct Reflection {
     pub spirv_version: String,
     pub capabilities: Vec<String>,
     pub extensions: Vec<String>,
-    pub vulkan_version: &'static str,
-    pub device_extensions: Vec<&'static str>,
-    pub device_features: Vec<&'static str>,
+    pub vulkan_version: String,
+    pub device_extensions: BTreeSet<&'static str>,
+    pub device_features: BTreeSet<&'static str>,
+    pub instance_extensions: BTreeSet<&'static str>,
+    /// Those that must be true. A host can only check them.
+    pub device_properties: BTreeSet<&'static str>,
+    /// The bits that the property `subgroupSupportedOperations` must have.
+    pub subgroup_operations: BTreeSet<&'static str>,
     pub entry_points: Vec<EntryPoint>,
 }
 
@@ -37,4 +44,6 @@ pub(crate) struct EntryPoint {
     pub shared_memory_size: u64,
     /// The size that the host must ask for, if the kernel requires one.
     pub subgroup_size: Option<u32>,
+    /// The kernel is right only on a device whose subgroups are at least this large.
+    pub min_subgroup_size: Option<u32>,
 }

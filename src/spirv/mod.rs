@@ -13,6 +13,8 @@ pub mod flow;
 pub mod grammar;
 pub mod layout;
 #[cfg(feature = "passes")]
+mod limits;
+#[cfg(feature = "passes")]
 pub mod module;
 #[cfg(feature = "passes")]
 pub mod old_spelling;
@@ -38,7 +40,9 @@ pub mod words;
 pub use availability::{Capability, Extension, Requirement};
 pub use definitions::Definitions;
 #[cfg(feature = "passes")]
-pub use target::{Declaration, Target, capability_name};
+pub use limits::Limits;
+#[cfg(feature = "passes")]
+pub use target::{Declaration, Target, capability_name, extensions_of};
 pub use types::{
     Image, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Member, Scalar, Signedness, StorageClass, Struct, Type,
     TypeLimit, decoration_name,

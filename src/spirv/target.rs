@@ -7,11 +7,12 @@ use rustc_hash::FxHashSet;
 use super::availability::op_requirements;
 use super::grammar::CAPABILITY;
 use super::syntax::Syntax;
-use super::{Capability, Extension, Requirement, StorageClass, Type, Version};
+use super::{Capability, Extension, Limits, Requirement, StorageClass, Type, Version};
 
 #[derive(Clone, Debug)]
 pub struct Target {
     pub version: Version,
+    pub limits: Limits,
     /// With all that they imply.
     capabilities: BTreeSet<Capability>,
     /// The same, by their numbers.
@@ -36,6 +37,13 @@ pub struct Declaration {
 /// As MLIR spells it, if MLIR has it.
 pub fn capability_name(capability: khronos::Capability) -> String {
     CAPABILITY.case(capability as u32).map_or_else(|| format!("{capability:?}"), String::from)
+}
+
+/// The extensions of which any one brings the capability, with Khronos's own first.
+pub fn extensions_of(capability: khronos::Capability) -> Vec<&'static str> {
+    let mut names = rspirv::dr::Operand::Capability(capability).required_extensions();
+    names.sort_by_key(|name| !name.starts_with("SPV_KHR_"));
+    names
 }
 
 impl Default for Target {
@@ -65,6 +73,7 @@ impl Target {
         let listed = BTreeSet::from_iter(extensions);
         Self {
             version,
+            limits: Limits::default(),
             numbers: capabilities
                 .iter()
                 .flat_map(|it| CAPABILITY.number(&it.to_string()))
@@ -81,11 +90,13 @@ impl Target {
         let environment = Syntax::parse(text);
         let triple = environment.of_kind("#spirv.target_env")?.items.first()?;
         let [version, capabilities, extensions] = &triple.items[..] else { return None };
-        Some(Self::new(
+        let target = Self::new(
             Version(version.head.strip_prefix("v1.")?.parse().ok()?),
             capabilities.words().flat_map(str::parse),
             extensions.words().flat_map(str::parse),
-        ))
+        );
+        let limits = environment.items.iter().find_map(|it| it.of_kind("#spirv.resource_limits"));
+        Some(Self { limits: limits.map(Limits::parse).unwrap_or_default(), ..target })
     }
 
     /// The same as [`Self::has`], for Khronos's enum in place of MLIR's.

@@ -136,12 +136,21 @@ def add_own_tools(config, lit_config, commands):
     if drivers and (RELEASE / "examples/vulkan-run").exists():
         config.environment["VK_ICD_FILENAMES"] = os.pathsep.join(map(str, drivers))
         config.available_features.update(["lavapipe"] + ["current-lavapipe"] * bool(current))
+    layers = TARGET / "tools/validation/share/vulkan/explicit_layer.d"
+    if layers.exists():
+        config.environment["VK_LAYER_PATH"] = str(layers)
+        config.available_features.add("validation-layer")
+    registry = TARGET / "tools/registry/share/vulkan/registry/vk.xml"
+    config.substitutions.append(("%vk_xml", str(registry)))
+    if registry.exists():
+        config.available_features.add("vulkan-registry")
     if "glslangValidator" in commands:
         config.available_features.add("glslang")
     config.substitutions.append(("%pocl", str(POCL)))
     if (POCL / "etc/OpenCL/vendors/pocl.icd").exists():
         config.available_features.add("pocl")
     tools = {"lavapipe", "current-lavapipe", "spirv-tools", "glslang", "pocl"}
+    tools |= {"validation-layer", "vulkan-registry"}
     for feature in tools - config.available_features:
         report = lit_config.fatal if os.environ.get("CI") == "true" else lit_config.warning
         report(f"no {feature}: the tests that need it cannot run; scripts/test installs it")

@@ -1,22 +1,28 @@
-//! The Vulkan calls. An error ends the process, so nothing is freed on that path.
+//! Runs one job. What a failed job has made is not freed.
 
 #![allow(unsafe_code)]
 
 use std::ffi::CString;
 use std::slice::{from_raw_parts_mut, from_ref};
-
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ash::vk;
 
+use crate::open::{Device, Request};
+
+#[derive(Default)]
 pub struct Job {
     pub code: Vec<u32>,
     pub entry: CString,
     pub groups: [u32; 3],
     /// In set 0. Those with the same number are an array, and follow one another.
     pub bindings: Vec<Binding>,
+    /// Buffers with no descriptor. Each one's number is where its address goes in the push constants.
+    pub addressed: Vec<Binding>,
     pub push_constants: Vec<u8>,
+    pub subgroup_size: Option<u32>,
+    pub request: Request,
     /// How many dispatches to time, in place of reading the buffers back.
     pub timed: Option<u32>,
 }
@@ -27,14 +33,6 @@ pub struct Binding {
     pub format: vk::Format,
     pub number: u32,
     pub bytes: Vec<u8>,
-}
-
-pub struct Device {
-    device: ash::Device,
-    family: u32,
-    memory: vk::PhysicalDeviceMemoryProperties,
-    /// Keeps the Vulkan library loaded.
-    _entry: ash::Entry,
 }
 
 struct Buffer {
@@ -48,72 +46,29 @@ struct Buffer {
 const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
 impl Device {
-    /// Opens the first device, with every feature that it has.
-    pub fn open() -> Result<Self> {
-        // SAFETY: every structure outlives the call that it is passed to.
-        unsafe {
-            let entry = ash::Entry::load()?;
-            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-            let info = vk::InstanceCreateInfo::default().application_info(&application);
-            let instance = entry.create_instance(&info, None)?;
-            let physical = *instance.enumerate_physical_devices()?.first().context("no device")?;
-            eprintln!(
-                "device: {:?}",
-                instance.get_physical_device_properties(physical).device_name_as_c_str()?
-            );
-            let families = instance.get_physical_device_queue_family_properties(physical);
-            let computes = |family: &vk::QueueFamilyProperties| {
-                family.queue_flags.contains(vk::QueueFlags::COMPUTE)
-            };
-            let family = families.iter().position(computes).context("no compute queue")? as u32;
-
-            let mut features_1_1 = vk::PhysicalDeviceVulkan11Features::default();
-            let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default();
-            let mut features_1_3 = vk::PhysicalDeviceVulkan13Features::default();
-            let mut float_atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
-            let mut features = vk::PhysicalDeviceFeatures2::default()
-                .push_next(&mut features_1_1)
-                .push_next(&mut features_1_2)
-                .push_next(&mut features_1_3)
-                .push_next(&mut float_atomics);
-            instance.get_physical_device_features2(physical, &mut features);
-
-            let queue = vk::DeviceQueueCreateInfo::default()
-                .queue_family_index(family)
-                .queue_priorities(&[1.0]);
-            let extensions = [ash::ext::shader_atomic_float::NAME.as_ptr()];
-            let info = vk::DeviceCreateInfo::default()
-                .queue_create_infos(from_ref(&queue))
-                .enabled_extension_names(&extensions)
-                .push_next(&mut features);
-            Ok(Self {
-                device: instance.create_device(physical, &info, None)?,
-                family,
-                memory: instance.get_physical_device_memory_properties(physical),
-                _entry: entry,
-            })
-        }
-    }
-
-    /// Gives each binding's bytes after the dispatch, and how long that took.
+    /// Gives each buffer's bytes after the dispatch, and how long that took.
     pub fn run(&self, job: &Job) -> Result<(Vec<Vec<u8>>, Duration)> {
         let device = &self.device;
-        let buffers = job.bindings.iter().map(|binding| self.upload(binding));
-        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        let bound = job.bindings.iter().map(|binding| self.upload(binding, false));
+        let addressed = job.addressed.iter().map(|binding| self.upload(binding, true));
+        let buffers = bound.chain(addressed).collect::<Result<Vec<_>>>()?;
+        let push_constants = self.push_constants(job, &buffers[job.bindings.len()..])?;
         let (set_layout, pool, set) = self.bind(job, &buffers)?;
-        let (layout, pipeline) = self.compile(job, set_layout)?;
-        let time = self.dispatch(job, pipeline, layout, set)?;
+        let (layout, pipeline) = self.compile(job, set_layout, push_constants.len() as u32)?;
+        let time = self.dispatch(job, pipeline, layout, set, &push_constants)?;
 
         // SAFETY: the queue is idle, and each mapping is at least as long as its binding.
         unsafe {
-            let contents = buffers.iter().zip(&job.bindings).map(|(buffer, binding)| {
-                let length = if job.timed.is_some() { 0 } else { binding.bytes.len() };
-                let bytes = from_raw_parts_mut(buffer.mapped, length).to_vec();
-                device.destroy_buffer_view(buffer.view, None);
-                device.destroy_buffer(buffer.handle, None);
-                device.free_memory(buffer.memory, None);
-                bytes
-            });
+            let contents = buffers.iter().zip(job.bindings.iter().chain(&job.addressed)).map(
+                |(buffer, binding)| {
+                    let length = if job.timed.is_some() { 0 } else { binding.bytes.len() };
+                    let bytes = from_raw_parts_mut(buffer.mapped, length).to_vec();
+                    device.destroy_buffer_view(buffer.view, None);
+                    device.destroy_buffer(buffer.handle, None);
+                    device.free_memory(buffer.memory, None);
+                    bytes
+                },
+            );
             let contents = contents.collect();
             device.destroy_pipeline(pipeline, None);
             device.destroy_pipeline_layout(layout, None);
@@ -123,12 +78,29 @@ impl Device {
         }
     }
 
-    fn upload(&self, Binding { bytes, format, .. }: &Binding) -> Result<Buffer> {
+    fn push_constants(&self, job: &Job, addressed: &[Buffer]) -> Result<Vec<u8>> {
+        let mut bytes = job.push_constants.clone();
+        // Every device has 128 bytes, so a job need not give those that it leaves at zero.
+        bytes.resize(bytes.len().next_multiple_of(4).max(128), 0);
+        let most = self.properties.limits.max_push_constants_size;
+        ensure!(bytes.len() <= most as usize, "the device lacks push constants past {most} bytes");
+        for (binding, buffer) in job.addressed.iter().zip(addressed) {
+            let place = bytes.get_mut(binding.number as usize..).and_then(<[u8]>::first_chunk_mut);
+            *place.context("an address is past the push constants")? =
+                self.address_of(buffer.handle).to_le_bytes();
+        }
+        Ok(bytes)
+    }
+
+    fn upload(&self, Binding { bytes, format, .. }: &Binding, has_address: bool) -> Result<Buffer> {
         use vk::BufferUsageFlags as Use;
-        let usage = Use::STORAGE_BUFFER
+        let mut usage = Use::STORAGE_BUFFER
             | Use::UNIFORM_BUFFER
             | Use::STORAGE_TEXEL_BUFFER
             | Use::UNIFORM_TEXEL_BUFFER;
+        if has_address {
+            usage |= Use::SHADER_DEVICE_ADDRESS;
+        }
         let size = bytes.len().next_multiple_of(16).max(16) as u64;
         let visible =
             vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
@@ -148,9 +120,14 @@ impl Device {
                     !kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
                 })
                 .context("no memory that the host can see")?;
-            let info = vk::MemoryAllocateInfo::default()
+            let mut info = vk::MemoryAllocateInfo::default()
                 .allocation_size(needs.size)
                 .memory_type_index(kind);
+            let mut flags = vk::MemoryAllocateFlagsInfo::default()
+                .flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+            if has_address {
+                info = info.push_next(&mut flags);
+            }
             let memory = self.device.allocate_memory(&info, None)?;
             self.device.bind_buffer_memory(handle, memory, 0)?;
             let mapped =
@@ -216,9 +193,10 @@ impl Device {
         &self,
         job: &Job,
         set_layout: vk::DescriptorSetLayout,
+        push_size: u32,
     ) -> Result<(vk::PipelineLayout, vk::Pipeline)> {
-        // Every device has at least this much.
-        let push = vk::PushConstantRange::default().stage_flags(COMPUTE).size(128);
+        let push = vk::PushConstantRange::default().stage_flags(COMPUTE).size(push_size);
+        let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
         // SAFETY: the tests validate the code before they run it.
         unsafe {
             let info = vk::PipelineLayoutCreateInfo::default()
@@ -229,10 +207,18 @@ impl Device {
                 &vk::ShaderModuleCreateInfo::default().code(&job.code),
                 None,
             )?;
-            let stage = vk::PipelineShaderStageCreateInfo::default()
+            let mut stage = vk::PipelineShaderStageCreateInfo::default()
                 .stage(COMPUTE)
                 .module(module)
                 .name(&job.entry);
+            if let Some(size) = job.subgroup_size {
+                self.check_subgroup_size(size)?;
+                required.required_subgroup_size = size;
+                stage = stage.push_next(&mut required);
+            }
+            if job.request.features.iter().any(|name| name == "computeFullSubgroups") {
+                stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+            }
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
             let pipelines =
                 self.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
@@ -247,10 +233,9 @@ impl Device {
         pipeline: vk::Pipeline,
         layout: vk::PipelineLayout,
         set: vk::DescriptorSet,
+        push_constants: &[u8],
     ) -> Result<Duration> {
         let (device, [x, y, z]) = (&self.device, job.groups);
-        let mut push_constants = job.push_constants.clone();
-        push_constants.resize(128, 0);
         let visible = vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::SHADER_WRITE)
             .dst_access_mask(vk::AccessFlags::MEMORY_READ);
@@ -273,7 +258,7 @@ impl Device {
                 &[set],
                 &[],
             );
-            device.cmd_push_constants(commands, layout, COMPUTE, 0, &push_constants);
+            device.cmd_push_constants(commands, layout, COMPUTE, 0, push_constants);
             for _ in 0..job.timed.unwrap_or(1) {
                 device.cmd_dispatch(commands, x, y, z);
                 let (from, to) = (

@@ -7,35 +7,100 @@
 //! KIND is `storage` or `uniform`, or for a buffer of texels `ints`, `uints`, `float4s` or `sampled-float4s`.
 //! A binding that is given several times is an array.
 //!
-//! The answer is one line: each buffer's bytes afterwards, in hexadecimal. HEX may end in
-//! `*COUNT`, to repeat it. With `time:COUNT:`, the answer is the seconds for each of COUNT dispatches.
+//! | Other words | Meaning |
+//! |---|---|
+//! | `address:OFFSET:HEX` | A buffer whose device address goes at that offset in the push constants |
+//! | `subgroup:N:` | The subgroup size to require |
+//! | `vulkan:1.N:`, `extension:NAME:`, `feature:NAME:` | The device gets only these. With no version, it gets all that it has |
+//! | `time:COUNT:` | The answer is the seconds for each of COUNT dispatches |
+//!
+//! The answer is one line: each binding's bytes afterwards, and then each addressed buffer's, in
+//! hexadecimal. HEX may end in `*COUNT`, to repeat it. A job that fails is answered with `error: `
+//! and why, and the exit status is then 1. With `--validate`, any complaint from Khronos's
+//! validation layer fails its job.
 
 mod device;
+mod features;
+mod generated;
+mod open;
 
 use std::ffi::CString;
 use std::fs::File;
 use std::io::stdin;
+use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use ash::vk::{DescriptorType, Format};
-use device::{Binding, Device, Job};
+use device::{Binding, Job};
+use open::{COMPLAINTS, Device};
 
-fn main() -> Result<()> {
-    let device = Device::open()?;
+/// Drivers limit how many can be open at once.
+const MAX_DEVICES: usize = 8;
+
+struct Runner {
+    /// The one that was used last is at the end.
+    devices: Vec<Device>,
+    entry: ash::Entry,
+    validates: bool,
+}
+
+fn main() -> Result<ExitCode> {
+    #[allow(unsafe_code)]
+    // SAFETY: it is the system's Vulkan loader, and outlives the devices.
+    let entry = unsafe { ash::Entry::load()? };
+    let validates = std::env::args().any(|argument| argument == "--validate");
+    let mut runner = Runner { devices: Vec::new(), entry, validates };
+    let mut status = ExitCode::SUCCESS;
     for line in stdin().lines() {
         let line = line?;
-        let job = parse(&line)?;
-        let (buffers, time) =
-            device.run(&job).with_context(|| line.split(' ').take(1).collect::<String>())?;
-        if let Some(count) = job.timed {
-            println!("{}", time.as_secs_f64() / f64::from(count));
-            continue;
-        }
-        let hex =
-            |bytes: &Vec<u8>| String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
-        println!("{}", Vec::from_iter(buffers.iter().map(hex)).join(" "));
+        let answer = runner.answer(&line).unwrap_or_else(|error| {
+            let error = format!("error: {error:#}").replace('\n', " ");
+            eprintln!("{}: {error}", line.split(' ').next().unwrap_or_default());
+            status = ExitCode::FAILURE;
+            error
+        });
+        println!("{answer}");
     }
-    Ok(())
+    Ok(status)
+}
+
+impl Runner {
+    fn answer(&mut self, line: &str) -> Result<String> {
+        let job = parse(line)?;
+        let done = self.device_for(&job).and_then(|device| device.run(&job));
+        let complaints = std::mem::take(&mut *COMPLAINTS.lock().unwrap());
+        ensure!(complaints.is_empty(), complaints.join(" "));
+        let (buffers, time) = done?;
+        Ok(match job.timed {
+            Some(count) => (time.as_secs_f64() / f64::from(count)).to_string(),
+            None => Vec::from_iter(buffers.iter().map(|bytes| hex(bytes))).join(" "),
+        })
+    }
+
+    fn device_for(&mut self, job: &Job) -> Result<&Device> {
+        let device = match self.devices.iter().position(|it| it.request == job.request) {
+            Some(position) => self.devices.remove(position),
+            None => {
+                if self.devices.len() == MAX_DEVICES {
+                    self.devices.remove(0);
+                    // They are about what earlier jobs left behind when they failed.
+                    COMPLAINTS.lock().unwrap().clear();
+                }
+                let device = Device::open(&self.entry, &job.request, self.validates)?;
+                if self.devices.is_empty() {
+                    eprintln!("device: {:?}", device.name());
+                }
+                device
+            }
+        };
+        self.devices.push(device);
+        Ok(&self.devices[self.devices.len() - 1])
+    }
+}
+
+fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
 }
 
 fn parse(line: &str) -> Result<Job> {
@@ -47,14 +112,15 @@ fn parse(line: &str) -> Result<Job> {
         code: ash::util::read_spv(&mut File::open(path).with_context(|| path.to_string())?)?,
         entry: CString::new(*entry)?,
         groups: [x.parse()?, y.parse()?, z.parse()?],
-        bindings: Vec::new(),
-        push_constants: Vec::new(),
-        timed: None,
+        ..Job::default()
     };
     for argument in arguments {
         let [kind, number, hex] = Vec::from_iter(argument.split(':'))[..] else {
             bail!("an argument is KIND:BINDING:HEX");
         };
+        if set_option(&mut job, kind, number)? {
+            continue;
+        }
         let (hex, copies) = hex.split_once('*').unwrap_or((hex, "1"));
         let pairs =
             hex.as_bytes().chunks(2).map(|pair| Ok(u8::from_str_radix(str::from_utf8(pair)?, 16)?));
@@ -68,8 +134,9 @@ fn parse(line: &str) -> Result<Job> {
             "sampled-float4s" => {
                 (DescriptorType::UNIFORM_TEXEL_BUFFER, Format::R32G32B32A32_SFLOAT)
             }
-            "time" => {
-                job.timed = Some(number.parse()?);
+            "address" => {
+                let (kind, format) = (DescriptorType::STORAGE_BUFFER, Format::UNDEFINED);
+                job.addressed.push(Binding { kind, format, number: number.parse()?, bytes });
                 continue;
             }
             "push" => {
@@ -81,4 +148,17 @@ fn parse(line: &str) -> Result<Job> {
         job.bindings.push(Binding { kind, format, number: number.parse()?, bytes });
     }
     Ok(job)
+}
+
+/// Gives false unless the word is one that has no bytes.
+fn set_option(job: &mut Job, kind: &str, value: &str) -> Result<bool> {
+    match kind {
+        "time" => job.timed = Some(value.parse()?),
+        "subgroup" => job.subgroup_size = Some(value.parse()?),
+        "vulkan" => job.request.minor = Some(value.strip_prefix("1.").unwrap_or(value).parse()?),
+        "extension" => job.request.extensions.push(value.into()),
+        "feature" => job.request.features.push(value.into()),
+        _ => return Ok(false),
+    }
+    Ok(true)
 }

@@ -8,7 +8,7 @@ use rspirv::dr::Operand;
 use super::Unmet;
 use super::needs::{Need, Needs};
 use crate::spirv::words::Id;
-use crate::spirv::{Declaration, Extension, Target, Version, vulkan};
+use crate::spirv::{Declaration, Extension, Target, Version, extensions_of, vulkan};
 
 struct Choice<'t> {
     target: &'t Target,
@@ -51,7 +51,7 @@ pub fn declare(target: &Target, mut needs: Needs) -> Result<Declaration, Vec<Unm
 /// What it takes to declare the capability, other than those that it implies.
 pub fn prerequisite(capability: Capability) -> Option<Need> {
     use Capability::*;
-    let extensions = Operand::Capability(capability).required_extensions();
+    let extensions = extensions_of(capability);
     match capability {
         _ if !extensions.is_empty() => Some(Need::Extension(extensions)),
         SubgroupDispatch | NamedBarrier | PipeStorage => Some(Need::Version(Version(1))),
@@ -91,7 +91,7 @@ impl Choice<'_> {
         if version > self.target.version {
             let (minor, vulkan) = (version.0, vulkan::first_with(version));
             return Err(format!(
-                "it needs SPIR-V 1.{minor}; give the target that version, as --target vulkan{vulkan} does"
+                "it needs SPIR-V 1.{minor}; give the target that version, as --target vulkan1.{vulkan} does"
             ));
         }
         self.version = self.version.max(version);
@@ -123,11 +123,17 @@ impl Choice<'_> {
             self.admit(implied)?;
         }
         match capability {
-            // Their extensions' specifications say so.
-            Capability::CooperativeMatrixKHR => self.meet(&Capability::VulkanMemoryModel.into()),
-            Capability::VulkanMemoryModel | Capability::WorkgroupMemoryExplicitLayoutKHR => {
-                self.raise(Version(if capability == Capability::VulkanMemoryModel { 3 } else { 4 }))
+            Capability::CooperativeMatrixKHR => {
+                // Before SPIR-V 1.6, the pipeline must ask for full subgroups
+                // (VUID-RuntimeSpirv-OpTypeCooperativeMatrixKHR-10770).
+                if self.raise(Version(6)).is_err() {
+                    self.features.insert("computeFullSubgroups".into());
+                }
+                self.meet(&Capability::VulkanMemoryModel.into())
             }
+            // Their extensions are written against these versions.
+            Capability::VulkanMemoryModel => self.raise(Version(3)),
+            Capability::WorkgroupMemoryExplicitLayoutKHR => self.raise(Version(4)),
             _ => Ok(()),
         }
     }
@@ -135,9 +141,7 @@ impl Choice<'_> {
     /// One that the target lists is better than a later version. A target that has a capability
     /// has its extension too, listed or not: then `is_implied`.
     fn choose_extension(&mut self, names: &[&str], is_implied: bool) -> Result<(), String> {
-        let mut any =
-            Vec::from_iter(names.iter().filter_map(|name| name.parse::<Extension>().ok()));
-        any.sort_by_key(|one| !one.to_string().starts_with("SPV_KHR"));
+        let any = Vec::from_iter(names.iter().filter_map(|name| name.parse::<Extension>().ok()));
         let core_in = (0..=6)
             .map(Version)
             .find(|version| version.core_extensions().any(|core| any.contains(&core)));

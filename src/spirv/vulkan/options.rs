@@ -2,7 +2,8 @@
 
 use khronos::Capability::{self, *};
 
-use crate::spirv::Extension;
+use super::{Offer, SPIRV_VERSIONS};
+use crate::spirv::{Extension, capability_name};
 
 pub struct TargetOption {
     pub name: &'static str,
@@ -21,7 +22,6 @@ pub const OPTIONS: &[TargetOption] = &[
     option("int64", &[Int64]),
     option("float16", &[Float16]),
     option("float64", &[Float64]),
-    option("bfloat16", &[BFloat16TypeKHR]),
     option("storage8", &[StorageBuffer8BitAccess]),
     option("storage16", &[StorageBuffer16BitAccess]),
     option("uniform8", &[UniformAndStorageBuffer8BitAccess]),
@@ -61,6 +61,39 @@ pub const OPTIONS: &[TargetOption] = &[
     },
 ];
 
+impl Offer {
+    pub fn named(name: &str) -> Result<Self, String> {
+        let mut parts = name.split('+');
+        let latest = SPIRV_VERSIONS.len() as u8 - 1;
+        let first = parts.next().unwrap_or_default();
+        let vulkan = (0..=latest).find(|minor| first == format!("vulkan1.{minor}")).ok_or_else(|| {
+            format!(
+                "unknown target {name}; use vulkan1.0 to vulkan1.{latest} with any features, as in \
+                 vulkan1.2+int64, or the path of a Vulkan profile"
+            )
+        })?;
+        let mut offer = Self::baseline(vulkan);
+        offer.extensions.extend(offer.storage_buffers());
+        for part in parts {
+            let option = OPTIONS.iter().find(|option| option.name == part).ok_or_else(|| {
+                let known = Vec::from_iter(OPTIONS.iter().map(|option| option.name)).join(", ");
+                format!("unknown feature '{part}' in the target {name}; the features are {known}")
+            })?;
+            if vulkan == 0 && option.capabilities.iter().any(|&it| needs_vulkan_1_1(it)) {
+                return Err(format!("the feature '{part}' needs vulkan1.1 or later"));
+            }
+            offer.capabilities.extend(option.capabilities);
+            offer.extensions.extend(option.extensions);
+        }
+        Ok(offer)
+    }
+}
+
+fn needs_vulkan_1_1(capability: Capability) -> bool {
+    (GroupNonUniform..=GroupNonUniformQuad).contains(&capability)
+        || matches!(capability, GroupNonUniformRotateKHR | CooperativeMatrixKHR | VulkanMemoryModel)
+}
+
 /// The name of the feature that gives the capability.
 pub fn option_for(capability: Capability) -> Option<&'static str> {
     Some(OPTIONS.iter().find(|option| option.capabilities.contains(&capability))?.name)
@@ -68,7 +101,7 @@ pub fn option_for(capability: Capability) -> Option<&'static str> {
 
 /// Names the capability and how to get it, for a message that goes on from "it needs".
 pub fn remedy(capability: Capability) -> String {
-    let name = crate::spirv::capability_name(capability);
+    let name = capability_name(capability);
     format!("the capability {name}; {}", advice(option_for(capability)))
 }
 

@@ -163,11 +163,12 @@ impl<'w> Survey<'w> {
 
     fn dot_product(&mut self) {
         let input = self.type_of(self.current.operand(0));
-        self.need(match (input.opcode, self.lane(input).operand(0), input.operand(1)) {
-            (Opcode::TypeInt, ..) => Capability::DotProductInput4x8BitPacked,
-            (_, 8, 4) => Capability::DotProductInput4x8Bit,
-            _ => Capability::DotProductInputAll,
-        });
+        let any: &[_] = match (input.opcode, self.lane(input).operand(0), input.operand(1)) {
+            (Opcode::TypeInt, ..) => &[Capability::DotProductInput4x8BitPacked],
+            (_, 8, 4) => &[Capability::DotProductInput4x8Bit, Capability::DotProductInputAll],
+            _ => &[Capability::DotProductInputAll],
+        };
+        self.need(Need::Capability(any.into()));
     }
 
     fn subgroup(&mut self) {

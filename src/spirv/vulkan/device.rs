@@ -1,0 +1,107 @@
+//! What a host must ask of a device before it can give it a module.
+//!
+//! The answer depends on the version. `Float16` always takes the feature `shaderFloat16`, but in
+//! Vulkan 1.1 that feature exists only with the extension `VK_KHR_shader_float16_int8`, and in 1.0
+//! that extension needs `VK_KHR_get_physical_device_properties2` of the instance.
+
+use std::collections::BTreeSet;
+
+use super::first_with;
+use super::registry::{self, Enabler, MemberKind};
+use crate::spirv::Declaration;
+
+type Names = BTreeSet<&'static str>;
+
+#[derive(Default)]
+pub struct DeviceNeeds {
+    /// Vulkan's minor version.
+    pub version: u8,
+    pub instance_extensions: Names,
+    pub extensions: Names,
+    pub features: Names,
+    pub properties: Names,
+    pub subgroup_operations: Names,
+    /// The least version that all of the extensions and features allow.
+    least_version: u8,
+}
+
+impl DeviceNeeds {
+    pub fn of(declared: &Declaration, requires_subgroup_size: bool) -> Self {
+        let mut version = first_with(declared.version);
+        loop {
+            let mut needs = Self { version, ..Self::default() };
+            needs.add_declared(declared);
+            if requires_subgroup_size {
+                needs.add_member("subgroupSizeControl");
+            }
+            if needs.least_version <= version {
+                return needs;
+            }
+            version = needs.least_version;
+        }
+    }
+
+    fn add_declared(&mut self, declared: &Declaration) {
+        let extensions = declared.extensions.iter().copied();
+        extensions.filter_map(registry::extension_enablers).for_each(|any| self.add_any(any));
+        // These come before the capabilities, as they settle which of several features one needs.
+        declared.features.iter().for_each(|name| self.add_member(name));
+        let capabilities = declared.capabilities.union(&declared.implied).copied();
+        capabilities.filter_map(registry::capability_enablers).for_each(|any| self.add_any(any));
+    }
+
+    fn add_any(&mut self, any: &[Enabler]) {
+        let is_met = |one: &Enabler| match *one {
+            Enabler::Version(version) => version <= self.version,
+            Enabler::Member(name) => self.features.contains(name) || self.properties.contains(name),
+            Enabler::Extension(_) | Enabler::SubgroupOperation(_) => false,
+        };
+        if any.iter().any(is_met) {
+            return;
+        }
+        // A later version shuts out more devices than anything else does.
+        match any.iter().min_by_key(|one| matches!(one, Enabler::Version(_))) {
+            Some(&Enabler::Version(version)) => self.need_version(version),
+            Some(Enabler::Extension(name)) => self.add_extension(name),
+            Some(Enabler::Member(name)) => self.add_member(name),
+            Some(Enabler::SubgroupOperation(bit)) => drop(self.subgroup_operations.insert(bit)),
+            None => {}
+        }
+    }
+
+    fn need_version(&mut self, version: u8) {
+        self.least_version = self.least_version.max(version);
+    }
+
+    fn is_core(&self, core: Option<u8>) -> bool {
+        core.is_some_and(|version| version <= self.version)
+    }
+
+    fn add_member(&mut self, name: &str) {
+        let Some((name, member)) = registry::member(name) else { return };
+        match member.kind {
+            MemberKind::Feature => self.features.insert(name),
+            MemberKind::Property => self.properties.insert(name),
+        };
+        match member.extension {
+            _ if self.is_core(member.core) => {}
+            // It has a feature of the same name, and a device may not enable both extensions.
+            Some("VK_KHR_buffer_device_address")
+                if self.extensions.contains("VK_EXT_buffer_device_address") => {}
+            Some(extension) => self.add_extension(extension),
+            None => self.need_version(member.core.unwrap_or(0)),
+        }
+    }
+
+    fn add_extension(&mut self, name: &'static str) {
+        let Some(extension) = registry::extension(name).filter(|it| !self.is_core(it.core)) else {
+            return;
+        };
+        self.need_version(extension.since);
+        match extension.is_of_instance {
+            true => self.instance_extensions.insert(name),
+            false => self.extensions.insert(name),
+        };
+        extension.needs.iter().for_each(|other| self.add_extension(other));
+    }
+}
