@@ -170,7 +170,8 @@ def generate(registry):
     )
     library = [
         head,
-        "use super::registry::{DeviceMember, Enabler, Enabler::*, MemberKind::*, VulkanExtension};\n",
+        "use super::registry::{DeviceMember, Enabler, VulkanExtension};",
+        "use super::registry::{Enabler::*, MemberKind::*};\n",
         table("CAPABILITIES", "(&str, &[Enabler])", capabilities),
         table("SPIRV_EXTENSIONS", "(&str, &[Enabler])", spirv_extensions),
         table("MEMBERS", "(&str, DeviceMember)", member_rows),
