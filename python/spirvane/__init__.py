@@ -4,6 +4,7 @@ It carries no MLIR. Each function works on live IR, in the bindings that its arg
 """
 
 import json
+import os
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -29,33 +30,33 @@ def add_pass(pass_manager: object, name: str, /, **options: bool | int | str) ->
     """
     host = Host.of(pass_manager, "PassManager")
     values = _option_values(host, name, options)
-    if name == _PIPELINE:
-        # If one of its passes cannot be added, the caller's manager must stay as it was.
-        anchor, context = str(pass_manager).partition("(")[0], host.ir.Context()
-        host.add_pass(host.passmanager.PassManager(anchor, context=context), name, values)
-    host.add_pass(pass_manager, name, values)
+    host.call("add_pass", pass_manager, name.encode(), json.dumps(values).encode())
 
 
 def compile(
-    module: object, /, *, target: Literal["vulkan1.1", "vulkan1.2", "vulkan1.3"] = "vulkan1.1"
+    module: object, /, *, target: str | os.PathLike[str] = "vulkan1.1", fast_math: bool = False
 ) -> Compiled:
     """Compiles the `gpu.module`s in `module`, which stays as it is.
 
-    `target` is for kernels that have no `spirv.target_env`. A kernel that cannot be compiled
-    raises the host's `MLIRError`.
+    `target` is for kernels that have no `spirv.target_env`: a Vulkan version and features, as in
+    `vulkan1.2+int64`, or the path of a Vulkan profile. `fast_math` treats every float op as if it
+    had `fastmath<fast>`. A kernel that cannot be compiled raises the host's `MLIRError`.
     """
     host, operation = Host.of_operation(module)
     operation.verify()
+    target = os.fspath(target)
     passes = host.passmanager.PassManager(context=operation.context)
-    lacking = host.add_pass(passes, _PIPELINE, _option_values(host, _PIPELINE, {"target": target}))
-    copy = operation.clone(ip=False).operation
+    add_pass(passes, _PIPELINE, target=target, fast_math=fast_math)
     try:
-        passes.run(copy)
-    except host.ir.MLIRError as error:
-        if lacking:
-            error.add_note(f"This MLIR lacks passes that some kernels need: {lacking}.")
-        raise
-    return Compiled(serialize(copy), json.loads(copy.attributes["spirvane.reflection"].value))
+        reply = host.call("compile", operation, target.encode(), fast_math)
+    except Error as error:
+        refusal = error
+    else:
+        reflection, _, binary = reply.partition(b"\0")
+        return Compiled(binary, json.loads(reflection))
+    # Only the host can make an MLIRError that holds diagnostics, so have its pass meet them again.
+    passes.run(operation.clone(ip=False).operation)
+    raise refusal
 
 
 def serialize(module: object, /, *, debug_lines: bool = False) -> bytes:

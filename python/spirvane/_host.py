@@ -24,6 +24,7 @@ _Handle, _Text = ctypes.c_void_p, ctypes.c_char_p
 _SIGNATURES: dict[str, list[Any]] = {
     "passes": [],
     "add_pass": [_Handle, _Text, _Text],
+    "compile": [_Handle, _Text, ctypes.c_bool],
     "serialize": [_Handle, ctypes.c_bool],
     "deserialize": [_Handle, _Text, ctypes.c_size_t, ctypes.c_bool],
     "layout": [_Handle, _Text],
@@ -68,10 +69,6 @@ class Host:
         """Takes a `Module`, an `Operation` or a view of one."""
         operation = getattr(value, "operation", value)
         return cls.of(operation, "Operation"), operation
-
-    def add_pass(self, manager: object, name: str, values: list[str]) -> str:
-        """Gives the optional passes that the host lacks."""
-        return self.call("add_pass", manager, name.encode(), json.dumps(values).encode()).decode()
 
     def call(self, name: str, *arguments: Any) -> bytes:
         replies: list[bytes] = []

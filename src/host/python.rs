@@ -13,8 +13,8 @@ use super::external;
 use super::instance::{Entry, PASSES};
 use super::work::{contain, on_op};
 use crate::binary::{self, ReadOptions, WriteOptions};
+use crate::kernel::{CompileOptions, Compiler};
 use crate::mlir::text;
-use crate::passes::vulkan::{PIPELINE, PIPELINE_NAME};
 use crate::passes::{OptionKind, survey};
 
 type Reply = extern "C" fn(*const u8, usize);
@@ -40,32 +40,25 @@ unsafe fn from_json<T: serde::de::DeserializeOwned>(text: *const c_char) -> Resu
     serde_json::from_str(unsafe { string(text) }?).map_err(|error| error.to_string())
 }
 
-/// The pass whose options a name takes.
-fn entry_for(name: &str) -> Option<&'static Entry> {
-    Entry::named(if name == PIPELINE_NAME { PIPELINE[0].1[0].name() } else { name })
-}
-
 /// JSON that gives each pass's options in order, with their defaults.
 #[unsafe(no_mangle)]
 extern "C" fn spirvane_passes(reply: Reply) -> bool {
-    let describe = |name: &str| {
-        let options =
-            entry_for(name).into_iter().flat_map(|entry| entry.declared.options).map(|option| {
-                let default = match option.kind {
-                    OptionKind::Text => json!(option.default),
-                    OptionKind::Bool | OptionKind::Int => {
-                        option.default.parse().unwrap_or_default()
-                    }
-                };
-                json!([option.argument, default])
-            });
-        (name.to_owned(), options.collect())
+    let describe = |entry: &Entry| {
+        let options = entry.declared.options.iter().map(|option| {
+            let default = match option.kind {
+                OptionKind::Text => json!(option.default),
+                OptionKind::Bool | OptionKind::Int => option.default.parse().unwrap_or_default(),
+            };
+            json!([option.argument, default])
+        });
+        (entry.declared.argument.to_owned(), options.collect())
     };
-    let names = PASSES.iter().map(|entry| entry.declared.argument).chain([PIPELINE_NAME]);
-    answer(reply, || Ok(serde_json::Value::Object(names.map(describe).collect()).to_string()))
+    answer(reply, || {
+        Ok(serde_json::Value::Object(PASSES.iter().map(describe).collect()).to_string())
+    })
 }
 
-/// `values` is a JSON list of each option's text. Replies with the optional passes that the host lacks.
+/// `values` is a JSON list of each option's text.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spirvane_add_pass(
     manager: MlirPassManager,
@@ -77,13 +70,26 @@ unsafe extern "C" fn spirvane_add_pass(
     answer(reply, || unsafe {
         let (name, manager) = (string(name)?, mlirPassManagerGetAsOpPassManager(manager));
         let values: Vec<String> = from_json(values)?;
-        let entry = entry_for(name).ok_or("there is no such pass")?;
+        let entry = Entry::named(name).ok_or("there is no such pass")?;
         entry.instantiate(&values)?;
-        if name == PIPELINE_NAME {
-            return Ok(external::add_pipeline(manager, values)?.join(", "));
-        }
         mlirOpPassManagerAddOwnedPass(manager, external::create(entry, values));
-        Ok(String::new())
+        Ok([])
+    })
+}
+
+/// Leaves `op` as it is. Replies with the reflection, a zero byte and the binary.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn spirvane_compile(
+    op: MlirOperation,
+    target: *const c_char,
+    fast_math: bool,
+    reply: Reply,
+) -> bool {
+    // SAFETY: see the top of the file; ctypes gives C strings.
+    answer(reply, || unsafe {
+        let compiler = Compiler::new(&CompileOptions::new(string(target)?).fast_math(fast_math))?;
+        let compiled = on_op(op, None, |context, root| compiler.compile(context, *root.copy()))?;
+        Ok([compiled.reflection.as_bytes(), &compiled.binary].join(&0))
     })
 }
 

@@ -46,13 +46,6 @@ pub fn describe_all(errors: &[Caught], name: Option<&str>) -> String {
 
 /// `file:line:column: error: message`.
 fn describe(Caught { location, message }: &Caught, name: Option<&str>) -> String {
-    // Upstream's conversions give no cause.
-    let remedy = match message.starts_with("failed to legalize operation") {
-        true => {
-            ": MLIR has no SPIR-V form of it for this target; add the capability that it needs, or rewrite it in simpler ops"
-        }
-        false => "",
-    };
     let place = location
         .strip_prefix("loc(\"")
         .and_then(|place| place.strip_suffix(')')?.split_once("\":"));
@@ -61,7 +54,7 @@ fn describe(Caught { location, message }: &Caught, name: Option<&str>) -> String
         (Some((file, position)), _) => format!("{file}:{position}: "),
         (None, name) => name.map(|name| format!("{name}: ")).unwrap_or_default(),
     };
-    format!("{place}error: {message}{remedy}")
+    format!("{place}error: {message}")
 }
 
 #[cfg(test)]

@@ -75,6 +75,16 @@ impl<'c> Context<'c> {
         !self.has_op("spirv.ARM.Graph")
     }
 
+    /// Whether `spirv.mlir.selection` and `spirv.mlir.loop` can have results, as they can from release 21.
+    pub fn has_construct_results(&self) -> bool {
+        const PROBE: &str = "spirv.func @f(%x: i1) \"None\" {
+            %y = spirv.mlir.selection -> i1 { spirv.Branch ^end ^end: spirv.mlir.merge %x : i1 }
+            spirv.Return
+        }";
+        !self.is_before_release_22()
+            || self.quietly(|| self.read_from(PROBE, |_| Some(()))).0.is_some()
+    }
+
     /// The attribute of this name on each op in some text that has one. The text is parsed once.
     /// This tells the host's numbers for an enum's keywords, which differ between releases.
     pub fn sample_attributes(

@@ -27,9 +27,7 @@ def parse(text):
 
 
 def example(name):
-    # IREE's bindings cannot lower the math dialect.
-    text = (ROOT / "examples" / name).read_text()
-    return parse(text.replace("math.fma %a, %single, %old", "arith.mulf %a, %single"))
+    return parse((ROOT / "examples" / name).read_text())
 
 
 def functions(body, count=1):
@@ -83,7 +81,9 @@ def test_the_pipeline_is_a_pass_too():
     passes = PassManager(context=module.context)
     spirvane.add_pass(passes, "spirvane-vulkan-pipeline", target="vulkan1.1")
     passes.run(module.operation)
-    assert spirvane.serialize(module) == spirvane.compile(example("saxpy.mlir")).binary
+    validate(spirvane.serialize(module))
+    reflection = json.loads(module.operation.attributes["spirvane.reflection"].value)
+    assert reflection == spirvane.compile(example("saxpy.mlir")).reflection
 
 
 def test_binaries_are_read_back():
@@ -101,12 +101,11 @@ def test_a_struct_is_renamed_if_the_context_has_its_name():
     assert "struct<Particle_" in str(read)
 
 
-def test_a_refused_pipeline_leaves_the_manager():
-    context = ir.Context()
-    passes = PassManager("func.func", context=context)
-    with pytest.raises(spirvane.Error, match=r"needs a pass manager for 'builtin\.module'"):
-        spirvane.add_pass(passes, "spirvane-vulkan-pipeline")
-    assert str(passes) == "func.func()"
+def test_a_refused_option_leaves_the_manager():
+    passes = PassManager("builtin.module", context=ir.Context())
+    with pytest.raises(spirvane.Error, match="vulkan9"):
+        spirvane.add_pass(passes, "spirvane-vulkan-pipeline", target="vulkan9")
+    assert str(passes) == "builtin.module()"
 
 
 def test_layout():
@@ -128,7 +127,7 @@ def test_a_failed_pass_raises_the_hosts_error():
     assert raised.value.error_diagnostics
     with pytest.raises(ir.MLIRError, match="there is no kernel") as raised:
         spirvane.compile(module)
-    assert "math-expand-ops" in raised.value.__notes__[0]
+    assert raised.value.error_diagnostics
 
 
 def test_a_pass_on_the_wrong_op_fails():

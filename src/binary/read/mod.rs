@@ -14,6 +14,7 @@ mod instructions;
 mod names;
 mod recompute;
 mod regions;
+mod result_variables;
 mod symbols;
 mod types;
 
@@ -95,6 +96,7 @@ struct Reader<'r, 'c> {
     /// The module's block.
     top: Block<'c>,
     structurize: bool,
+    has_construct_results: bool,
     attempt: Attempt,
     unknown: Location<'c>,
     names: Names<'c>,
@@ -125,6 +127,7 @@ impl<'r, 'c> Reader<'r, 'c> {
             index,
             top,
             structurize: options.structurize,
+            has_construct_results: context.has_construct_results(),
             attempt,
             unknown,
             names: Names::new(index)?,

@@ -40,6 +40,7 @@ impl<'c> Reader<'_, 'c> {
                         0,
                         function,
                         Some(entry),
+                        &[],
                     );
                 }
                 // Only a shader must be structured; a kernel's merge instructions are hints.
@@ -101,8 +102,16 @@ impl<'c> Reader<'_, 'c> {
         Ok(())
     }
 
-    /// Fills the one region of `op`. A function has its `entry` block already.
-    fn region(&mut self, plan: &Plan, number: usize, op: Op<'c>, entry: Option<Block<'c>>) -> Read {
+    /// Fills the one region of `op`. A function has its `entry` block already. If there are
+    /// `variables`, the region's results go in those.
+    fn region(
+        &mut self,
+        plan: &Plan,
+        number: usize,
+        op: Op<'c>,
+        entry: Option<Block<'c>>,
+        variables: &[Value<'c>],
+    ) -> Read {
         let region = &plan.regions[number];
         let (header, own_line) = (plan.blocks.label(region.header), self.cursor.line);
         let mut listed = SmallVec::<[_; 8]>::from_iter(0..region.nodes.len());
@@ -120,7 +129,8 @@ impl<'c> Reader<'_, 'c> {
         made.sort_unstable_by_key(|&(node, _)| node);
         let mut blocks = SmallVec::<[_; 8]>::from_iter(made.into_iter().map(|(_, block)| block));
         if entry.is_none() {
-            let types = self.types_of(&region.parameters, header)?;
+            let types =
+                self.types_of(region.parameters.iter().filter(|_| variables.is_empty()), header)?;
             blocks.push(op.append_block(&types, self.unknown));
         }
         for (node, &block) in region.nodes.iter().zip(&blocks) {
@@ -130,9 +140,10 @@ impl<'c> Reader<'_, 'c> {
                 self.step(plan, step, header)?;
             }
             let is_entry = entry.is_none() && block == blocks[0];
+            let stored = self.store_results(&node.exit, region, variables, header)?;
             self.exit(
                 plan,
-                &node.exit,
+                stored.as_ref().unwrap_or(&node.exit),
                 &blocks,
                 header,
                 if is_entry { own_line } else { self.unknown },
@@ -141,7 +152,7 @@ impl<'c> Reader<'_, 'c> {
         if let Some(&merge) = blocks.get(region.nodes.len()) {
             (self.cursor.block, self.cursor.line) = (merge, own_line);
             let mut results = Vec::from_iter(merge.arguments());
-            for value in &region.passed {
+            for value in region.passed.iter().filter(|_| variables.is_empty()) {
                 results.push(self.planned_value(value.id, header)?);
             }
             self.insert(NewOp::new("spirv.mlir.merge", &results), header);
@@ -195,16 +206,21 @@ impl<'c> Reader<'_, 'c> {
             )
         };
         let results = || region.parameters.iter().chain(&region.passed);
-        let types = self.types_of(results(), merge)?;
+        let mut types = self.types_of(results(), merge)?;
+        let variables = match self.has_construct_results {
+            true => Vec::new(),
+            false => self.result_variables(&std::mem::take(&mut types), merge)?,
+        };
         self.set_line_at_end(plan, region.header)?;
         let op = self.insert(
             NewOp::new(name, &[]).attributes(&[control]).results(&types).empty_region(),
             merge,
         );
         let outer = self.cursor.block;
-        self.region(plan, number, op, None)?;
+        self.region(plan, number, op, None, &variables)?;
         self.cursor.block = outer;
-        self.bind(results(), op.results())
+        let loaded = self.load_results(&variables, merge)?;
+        self.bind(results(), op.results().chain(loaded))
     }
 
     /// `line` is for a branch that the binary does not have.
@@ -316,7 +332,7 @@ impl<'c> Reader<'_, 'c> {
         }
     }
 
-    fn argument(&mut self, argument: Argument, user: Instruction) -> Read<Value<'c>> {
+    pub(super) fn argument(&mut self, argument: Argument, user: Instruction) -> Read<Value<'c>> {
         let (name, ty, value) = match argument {
             Argument::Id(id) => return self.planned_value(id, user),
             Argument::Undefined(ty) => ("spirv.Undef", ty, None),

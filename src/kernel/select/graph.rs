@@ -123,6 +123,14 @@ fn variable<'c>(
     Ok(*all.entry(value).or_insert(out.local(ty)?))
 }
 
+/// A store zeroes it, as the region may be entered many times.
+fn zeroed_variable(out: &mut Emitter) -> Result<Typed> {
+    let zero = out.word(0)?;
+    let variable = out.local(zero.ty)?;
+    out.statement(Opcode::Store, &[variable.id, zero.id])?;
+    Ok(variable)
+}
+
 impl<'c> Selector<'_, '_, '_, 'c> {
     /// The body of a function, or, if it `yields`, of an op whose results this gives.
     pub(super) fn graph(
@@ -137,11 +145,8 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         // The exit may be inside a selection, and only a loop can be left from within one.
         let around = yields.then(|| Loop::open(self.out(), &[])).transpose()?;
         around.as_ref().map(|it| it.enter(self.out(), None)).transpose()?;
-        let constructs = Constructs::new(self.out(), &plan, |out| {
-            let zero = out.word(0)?;
-            let pending = out.local(zero.ty)?;
-            out.statement(Opcode::Store, &[pending.id, zero.id]).map(|()| pending)
-        })?;
+        let pending = plan.has_guards().then(|| zeroed_variable(self.out())).transpose()?;
+        let constructs = Constructs::new(self.out(), &plan, pending);
         let mut variables = Variables::default();
         for &number in &plan.order {
             let node = &plan.nodes[number];
@@ -149,7 +154,7 @@ impl<'c> Selector<'_, '_, '_, 'c> {
                 self.out().start_block(constructs.labels[number])?;
             }
             let vertex = node.block.map(|block| &vertices[block]);
-            node.block.map(|block| constructs.enter(self.out(), &plan, block)).transpose()?;
+            constructs.enter(self.out(), &plan, node)?;
             let originals = vertex.map(|it| self.reload(it, &variables)).transpose()?;
             let last =
                 self.scoped(|this| vertex.map(|it| this.vertex(it, &mut variables)).transpose())?;

@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use khronos::{LoopControl, SelectionControl};
+use khronos::SelectionControl;
 use rustc_hash::FxHashMap;
 
 use super::Shader;
@@ -15,7 +15,9 @@ use super::types::is_reference;
 use super::variables::Object;
 use crate::llvm::ir::{Function, Instruction, Value, ValueKind};
 use crate::llvm::{Result, refusal};
-use crate::spirv::flow::structure::{Exit, Fault, MAX_DEPTH, Merge, Node, Structure, structure};
+use crate::spirv::flow::structure::{
+    Constructs, Exit, Fault, Hints, MAX_DEPTH, Merge, Node, Structure, structure,
+};
 use crate::spirv::module::Typed;
 use crate::spirv::words::{Id, Opcode, Section};
 
@@ -48,8 +50,6 @@ pub struct Body<'m> {
     /// The variable that keeps a value, and the stores that are to go at the end of each node.
     spilled: FxHashMap<Id, Typed>,
     spills: FxHashMap<usize, Section>,
-    /// The variable with the number of the guarded block that is next, or with zero.
-    pending: Option<Typed>,
 }
 
 impl<'m> Shader<'_, 'm> {
@@ -177,27 +177,27 @@ impl<'m> Shader<'_, 'm> {
         self.body.survey = survey.clone();
         let plan = Rc::new(structure(&survey.graph).map_err(|fault| self.refuse_flow(fault))?);
         self.body.structure = Some(plan.clone());
-        let mut labels = vec![0; plan.nodes.len()];
-        plan.order.iter().for_each(|&node| labels[node] = self.select.out.module.new_id());
+        let pending = plan.has_guards().then(|| self.pending_variable()).transpose()?;
+        let constructs = Constructs::new(self.select.out, &plan, pending);
         let mut ends = Vec::with_capacity(plan.order.len());
         for &number in &plan.order {
             let node = &plan.nodes[number];
             self.body.node = number;
-            self.open(labels[number])?;
+            self.open(constructs.labels[number])?;
             if number == 0 {
                 self.select.out.code.0.append(&mut self.body.prologue.0);
                 self.open_constant_buffers(function)?;
             }
-            let goes_on =
-                node.block.map_or(Ok(true), |block| self.block_body(block, &plan, &survey))?;
-            node.pending.map_or(Ok(()), |block| self.note_pending(block))?;
-            let (opcode, operands) = if goes_on {
-                self.exit(node, &labels, result)?
-            } else {
-                (Opcode::Kill, Vec::new())
+            constructs.enter(self.select.out, &plan, node)?;
+            let goes_on = node.block.map_or(Ok(true), |block| self.block_body(block, &survey))?;
+            constructs.leave(self.select.out, node)?;
+            let (opcode, operands) = match constructs.branch(self.select.out, node)? {
+                _ if !goes_on => (Opcode::Kill, Vec::new()),
+                Some(branch) => branch,
+                None => self.own_branch(node, &constructs.targets(node), result)?,
             };
             ends.push(self.select.out.code.0.len());
-            self.declare_merge(node, &labels, &survey)?;
+            constructs.declare_merge(self.select.out, node, hints(node, &survey))?;
             self.select.out.statement(opcode, &operands)?;
         }
         let (words, mut start) = (std::mem::take(&mut self.select.out.code).0, 2);
@@ -227,12 +227,9 @@ impl<'m> Shader<'_, 'm> {
     }
 
     /// False if it ends the invocation.
-    fn block_body(&mut self, number: usize, plan: &Structure, survey: &Survey<'m>) -> Result<bool> {
+    fn block_body(&mut self, number: usize, survey: &Survey<'m>) -> Result<bool> {
         let stretch = &survey.stretches[number];
         self.select.name(self.body.label, stretch.block.name());
-        if plan.is_guarded[number] {
-            self.note_pending(0)?;
-        }
         for &instruction in survey.instructions_of(stretch) {
             if self.ends_invocation(instruction) {
                 return Ok(false);
@@ -270,62 +267,38 @@ impl<'m> Shader<'_, 'm> {
     }
 
     fn pending_variable(&mut self) -> Result<Typed> {
-        if let Some(known) = self.body.pending {
-            return Ok(known);
-        }
         let zero = self.select.out.word(0)?;
         let variable = self.select.initialized_variable(zero.ty, Some(zero))?;
         self.select.name(variable.id, b"next_block");
-        Ok(*self.body.pending.insert(variable))
+        Ok(variable)
     }
 
-    /// No edge leads to block 0, so that stands for none.
-    fn note_pending(&mut self, block: usize) -> Result {
-        let (variable, number) = (self.pending_variable()?, self.select.out.word(block as u32)?);
-        self.select.out.statement(Opcode::Store, &[variable.id, number.id])
+    /// The terminator of the node's block, with a label for each successor.
+    fn own_branch(
+        &mut self,
+        node: &Node,
+        targets: &[Id],
+        result: Id,
+    ) -> Result<(Opcode, Vec<u32>)> {
+        let Some(block) = node.block else { return Ok((Opcode::Unreachable, Vec::new())) };
+        let terminator = self.body.survey.stretches[block].block.terminator();
+        let brought = terminator.operands().next().map_or(Ok(()), |it| self.bring(it));
+        brought
+            .and_then(|()| self.select.branch(terminator, targets, result))
+            .map_err(|cause| cause.at(terminator))
     }
+}
 
-    /// The node's last instruction.
-    fn exit(&mut self, node: &Node, labels: &[Id], result: Id) -> Result<(Opcode, Vec<u32>)> {
-        match (&node.exit, node.block) {
-            (Exit::Jump(next), _) => Ok((Opcode::Branch, vec![labels[*next]])),
-            (Exit::IfPending(block, [then, otherwise]), _) => {
-                let (variable, out) = (self.pending_variable()?, &mut *self.select.out);
-                let is_next = out
-                    .load(variable)
-                    .and_then(|it| out.test_number(Opcode::IEqual, it, *block as u64))?;
-                Ok((Opcode::BranchConditional, vec![is_next.id, labels[*then], labels[*otherwise]]))
-            }
-            (Exit::Own(arms), Some(block)) => {
-                let terminator = self.body.survey.stretches[block].block.terminator();
-                let targets = Vec::from_iter(arms.iter().map(|&arm| labels[arm]));
-                let brought = terminator.operands().next().map_or(Ok(()), |it| self.bring(it));
-                brought
-                    .and_then(|()| self.select.branch(terminator, &targets, result))
-                    .map_err(|cause| cause.at(terminator))
-            }
-            _ => Ok((Opcode::Unreachable, Vec::new())),
-        }
+/// What the source says of the construct that a node heads.
+fn hints(node: &Node, survey: &Survey) -> Hints {
+    let mut hints = Hints::default();
+    if let (Some(block), Exit::Own(_)) = (node.block, &node.exit) {
+        hints.selection = survey.stretches[block].selection_control();
     }
-
-    fn declare_merge(&mut self, node: &Node, labels: &[Id], survey: &Survey<'m>) -> Result {
-        match node.merge {
-            None => Ok(()),
-            Some(Merge::Selection(merge)) => {
-                let own = node.block.filter(|_| matches!(node.exit, Exit::Own(_)));
-                let control = own
-                    .map_or(SelectionControl::NONE, |it| survey.stretches[it].selection_control());
-                self.select.out.statement(Opcode::SelectionMerge, &[labels[merge], control.bits()])
-            }
-            Some(Merge::Loop { merge, continue_target, header }) => {
-                let (mut control, count) =
-                    survey.stretches[header].unrolling.unwrap_or((LoopControl::NONE, None));
-                let count = count.filter(|_| control.is_empty() && self.select.out.may_use(4));
-                control.set(LoopControl::PARTIAL_COUNT, count.is_some());
-                let operands =
-                    [&[labels[merge], labels[continue_target], control.bits()], count.as_slice()];
-                self.select.out.statement(Opcode::LoopMerge, &operands.concat())
-            }
-        }
+    if let Some(Merge::Loop { header, .. }) = node.merge
+        && let Some(unrolling) = survey.stretches[header].unrolling
+    {
+        (hints.unrolling, hints.partial_count) = unrolling;
     }
+    hints
 }

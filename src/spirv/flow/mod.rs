@@ -153,7 +153,7 @@ pub enum Step {
     Region(usize),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Exit {
     /// The block whose terminator this is. With none, it is a branch: on the operand, if there is one.
     pub block: Option<usize>,
@@ -167,6 +167,7 @@ impl Exit {
     }
 }
 
+#[derive(Clone)]
 pub struct Edge {
     pub to: Target,
     pub arguments: Arguments,

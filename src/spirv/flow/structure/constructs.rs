@@ -37,21 +37,17 @@ pub struct Constructs {
 }
 
 impl Constructs {
-    /// `zeroed_variable` makes a variable of 32 bits that starts as zero, if there are guards.
-    pub fn new(
-        out: &mut Emitter,
-        plan: &Structure,
-        zeroed_variable: impl FnOnce(&mut Emitter) -> Result<Typed>,
-    ) -> Result<Self> {
+    /// `pending` is a variable of 32 bits that starts as zero. Only a plan with guards needs one.
+    pub fn new(out: &mut Emitter, plan: &Structure, pending: Option<Typed>) -> Self {
         let mut labels = vec![0; plan.nodes.len()];
         plan.order.iter().for_each(|&node| labels[node] = out.module.new_id());
-        let pending = plan.is_guarded.contains(&true).then(|| zeroed_variable(out)).transpose()?;
-        Ok(Self { labels, pending })
+        Self { labels, pending }
     }
 
-    /// Comes before the instructions of `block`.
-    pub fn enter(&self, out: &mut Emitter, plan: &Structure, block: usize) -> Result {
-        if plan.is_guarded[block] { self.set_pending(out, 0) } else { Ok(()) }
+    /// Comes before a node's instructions.
+    pub fn enter(&self, out: &mut Emitter, plan: &Structure, node: &Node) -> Result {
+        let is_guarded = node.block.is_some_and(|block| plan.is_guarded[block]);
+        if is_guarded { self.set_pending(out, 0) } else { Ok(()) }
     }
 
     /// Comes after a node's instructions.

@@ -90,6 +90,12 @@ pub struct Structure {
     pub dominators: Dominators,
 }
 
+impl Structure {
+    pub fn has_guards(&self) -> bool {
+        self.is_guarded.contains(&true)
+    }
+}
+
 /// Unreachable blocks are left out.
 pub fn structure(graph: &Graph) -> Result<Structure, Fault> {
     let count = graph.successors.len();
