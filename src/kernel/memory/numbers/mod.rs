@@ -1,45 +1,131 @@
 //! Numbers whose types the target lacks.
+//!
+//! Such a value is a list of lanes ([`shape`], [`lanes`]), and an op on it is the same op on each
+//! lane ([`scalar`]). That is done in a wider type of the target's where there is one, and
+//! otherwise in software ([`soft`]), on the lane's bits:
+//!
+//! ```text
+//! arith.divsi : i4      extend both signs, and divide in i32
+//! arith.addf : bf16     widen both, add in f32, and round the sum's bits
+//! arith.muli : i64      three products of words
+//! ```
 
+mod bits;
+mod constants;
+mod float;
+mod integer;
 mod lanes;
-mod minifloat;
 mod scalar;
+mod shape;
+mod soft;
 
-pub use self::lanes::{Lane, Repr, Shape};
-pub use self::scalar::Reads;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+pub use self::lanes::Reads;
+pub use self::scalar::{LaneOp, Operand};
+pub use self::shape::{Lane, Repr, Shape};
 use super::{Lowering, Result};
-use crate::mlir::{Op, Type, TypeExt, Value};
+use crate::mlir::{Op, Type, TypeExt, TypeLike, Value};
+use crate::passes::emitter::constant_value;
 use crate::passes::requirements::selects_whole_vector;
 
-fn is_bool_arithmetic(op: Op) -> bool {
-    let is_bool = |ty: Type| ty.lanes().map_or(ty, |(lane, _)| lane).bit_width() == Some(1);
-    op.operands().next().is_some_and(|first| is_bool(first.ty()))
-        && scalar::counts_with_bools(op.name(), op.attribute("predicate"))
+/// Whether `op` treats i1 as a number. SPIR-V's bools have only logic.
+fn counts_with_bools(op: Op) -> bool {
+    let is_bool = |ty: Type| ty.lane().bit_width() == Some(1);
+    match op.name() {
+        "arith.constant" | "arith.select" | "arith.andi" | "arith.ori" | "arith.xori"
+        | "arith.extui" | "arith.extsi" | "arith.uitofp" => false,
+        "arith.cmpi" => is_bool(op.operand(0).ty()) && op.integer("predicate") > Some(1),
+        "arith.trunci" | "arith.fptosi" | "arith.fptoui" | "arith.index_cast"
+        | "arith.index_castui" => op.value_types().any(is_bool),
+        _ => matches!(op.dialect(), "arith" | "math") && op.operands().any(|it| is_bool(it.ty())),
+    }
+}
+
+/// Whether `op` makes an index of a constant, which must then fit in one.
+fn casts_constant_to_index(op: Op) -> bool {
+    matches!(op.name(), "arith.index_cast" | "arith.index_castui")
+        && op.result().ty().is_index()
+        && constant_value(op.operand(0)).is_some()
+}
+
+/// Whether `op` only goes between `i8`, `si8` and `ui8`, or the like. MLIR has no other op for it.
+fn changes_signedness(op: Op) -> bool {
+    let form = |value: Value<'_>| {
+        let (lane, sizes) = value.ty().lanes().unwrap_or((value.ty(), Vec::new()));
+        lane.is_integer().then(|| (lane.bit_width(), sizes))
+    };
+    op.name() == "builtin.unrealized_conversion_cast"
+        && (op.operand_count(), op.results().count()) == (1, 1)
+        && form(op.operand(0)).is_some_and(|from| Some(from) == form(op.result()))
 }
 
 impl<'c> Lowering<'_, 'c> {
     /// Takes any op with no memref that is not of `vector` or `gpu`. False if it stays as it is.
     pub fn lower_number_op(&mut self, op: Op<'c>) -> Result<bool> {
-        if op.name() == "arith.truncf" {
-            self.check_rounding(op)?;
+        if changes_signedness(op) {
+            return self.lower_elementwise(op, LaneOp::named("arith.bitcast")).map(|()| true);
         }
         let is_lowered = op.value_types().any(|ty| self.is_emulated(ty))
-            || is_bool_arithmetic(op)
+            || counts_with_bools(op)
+            || casts_constant_to_index(op)
             || op.dialect() == "arith" && selects_whole_vector(op);
-        if is_lowered { self.lower_value_op(op).map(|()| true) } else { Ok(false) }
+        if !is_lowered {
+            return Ok(false);
+        }
+        let lanes = match op.name() {
+            "arith.constant" | "complex.constant" => {
+                let shape = self.shape(op.result().ty())?;
+                self.constant_lanes(op, &shape)?
+            }
+            "ub.poison" => self.zeros(op.result())?,
+            "complex.create" => {
+                [self.lanes_of(op.operand(0))?, self.lanes_of(op.operand(1))?].concat()
+            }
+            "complex.re" => vec![self.lanes_of(op.operand(0))?[0]],
+            "complex.im" => vec![self.lanes_of(op.operand(0))?[1]],
+            _ if matches!(op.dialect(), "arith" | "math") => {
+                return self.lower_elementwise(op, LaneOp::of(op)).map(|()| true);
+            }
+            _ => return Err(self.not_emulated()),
+        };
+        self.define(op.result(), &lanes).map(|()| true)
     }
 
-    /// Vulkan has no choice of rounding for a value, and neither have the floats that we emulate.
-    fn check_rounding(&mut self, op: Op<'c>) -> Result<()> {
-        const TO_NEAREST_EVEN: i64 = 0;
-        if self.is_opencl && !op.value_types().any(|ty| self.is_emulated(ty)) {
-            return Ok(());
+    fn not_emulated(&self) -> crate::mlir::Failure {
+        self.fail(
+            "the target lacks one of its types, and it is not among the ops that spirvane emulates; \
+             use the target's own numbers, in vectors of 2 to 4",
+        )
+    }
+
+    /// Defines the results of `op` by applying `lane_op` to each lane of its operands.
+    pub fn lower_elementwise(&mut self, op: Op<'c>, lane_op: LaneOp<'c>) -> Result<()> {
+        let mut inputs = Vec::<(Rc<[Value]>, Lane)>::new();
+        for operand in op.operands() {
+            inputs.push((self.lanes_of(operand)?, self.shape(operand.ty())?.lane));
         }
-        if op.integer("roundingmode").is_some_and(|mode| mode != TO_NEAREST_EVEN) {
-            return Err(
-                self.fail("this target rounds only to nearest even; remove the rounding mode")
-            );
+        let shapes = op.results().map(|it| self.shape(it.ty())).collect::<Result<Vec<_>>>()?;
+        let results = Vec::from_iter(shapes.iter().map(|shape| shape.lane));
+        let mut outputs = vec![Vec::new(); results.len()];
+
+        // A broadcast repeats lanes, and each distinct case needs computing only once.
+        let mut first_with = FxHashMap::default();
+        for number in 0..self.expect(shapes.first())?.count() {
+            // A select's condition may be one for all lanes.
+            let operands = inputs.iter().map(|(lanes, lane)| (lanes[number % lanes.len()], *lane));
+            let operands = Vec::from_iter(operands);
+            let values = Vec::from_iter(operands.iter().map(|&(value, _)| value));
+            match *first_with.entry(values).or_insert(number) {
+                first if first < number => outputs.iter_mut().for_each(|it| it.push(it[first])),
+                _ => {
+                    let new = self.apply(lane_op, &operands, &results)?;
+                    outputs.iter_mut().zip(new).for_each(|(lanes, new)| lanes.push(new));
+                }
+            }
         }
-        op.remove_attribute("roundingmode");
-        Ok(())
+        op.results().zip(outputs).try_for_each(|(result, lanes)| self.define(result, &lanes))
     }
 }

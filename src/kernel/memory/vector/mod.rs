@@ -1,253 +1,117 @@
-//! Ops on values that the target lacks the type of, done lane by lane.
+//! The `vector` dialect, on vectors that are flat lists of lanes.
+//!
+//! Shapes are static, so most ops are worked out here and now. A transpose or a slice only
+//! reorders the list, and emits nothing. A contraction is a multiply-add for each point of its
+//! space. A transfer is an access for each element, under a branch where that may not happen:
+//!
+//! ```text
+//! %v = vector.transfer_read %m[%i], %pad : memref<?xf32>, vector<2xf32>
+//!
+//! %v0, %v1 = if both are inside { load %m[%i], load %m[%i + 1] } else { test each }
+//! ```
 
-use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, AttributeParts, Op, Printed, Value};
-use crate::passes::emitter::Binary;
-use crate::passes::strided_view::Mixed;
-use crate::spirv::Scalar;
+mod arrange;
+mod contract;
+mod gather;
+mod grid;
+mod masks;
+mod position;
+mod reduce;
+mod rows;
+mod transfer;
+
+use std::rc::Rc;
+
+use self::masks::Guard;
+use super::{Lowering, Result};
+use crate::mlir::{Attribute, AttributeExt, Op, TypeLike, Value};
 
 type Lanes<'c> = Vec<Value<'c>>;
+/// What a `vector.mask` around an op says of each of its points. Empty if there is none.
+type Mask<'m, 'c> = &'m [Guard<'c>];
 
 impl<'c> Lowering<'_, 'c> {
     /// Takes any op of the `vector` dialect. False if it stays as it is.
     pub fn lower_vector_op(&mut self, op: Op<'c>) -> Result<bool> {
         match op.name() {
-            "vector.load" | "vector.store" => self.lower_memref_op(op)?,
-            _ => self.lower_value_op(op)?,
+            "vector.mask" => self.lower_mask_region(op)?,
+            _ => self.lower_masked(op, &[])?,
         }
         Ok(true)
     }
 
-    pub fn lower_value_op(&mut self, op: Op<'c>) -> Result<()> {
-        let mut inputs = Vec::new();
-        for operand in op.operands() {
-            inputs.push(self.lanes_of(operand)?.to_vec());
+    fn lower_masked(&mut self, op: Op<'c>, mask: Mask<'_, 'c>) -> Result<()> {
+        for ty in op.value_types().filter(|ty| ty.is_vector()) {
+            self.shape(ty)?;
         }
-        if op.name() == "vector.to_elements" {
-            return op
-                .results()
-                .zip(&inputs[0])
-                .try_for_each(|(result, &lane)| self.define(result, &[lane]));
-        }
-        if op.results().count() != 1 {
-            return Err(self.not_emulated());
-        }
-        let shape = self.shape(op.result().ty())?;
-        let lanes = match op.name() {
-            "arith.constant" | "complex.constant" => {
-                let bits = self.expect(op.attribute("value").and_then(constant_bits))?;
-                let lanes = Vec::from_iter(
-                    bits.into_iter().map(|bits| self.lane_with_bits(bits, shape.lane)),
-                );
-                lanes.into_iter().cycle().take(shape.count()).collect()
-            }
-            "ub.poison" => vec![self.lane_with_bits(0, shape.lane); shape.count()],
-            "vector.step" => (0..shape.count())
-                .map(|number| self.lane_with_bits(number as u64, shape.lane))
-                .collect(),
-            "complex.create" | "vector.from_elements" | "vector.shape_cast" => inputs.concat(),
-            "complex.re" => vec![inputs[0][0]],
-            "complex.im" => vec![inputs[0][1]],
-            "vector.broadcast" => {
-                let from = self.shape(op.operand(0).ty())?;
-                (0..shape.count())
-                    .map(|number| inputs[0][broadcast_source(number, &from.sizes, &shape.sizes)])
-                    .collect()
-            }
-            "vector.extract" => self.extract(op, &inputs[0], shape.count())?,
-            "vector.insert" => self.insert(op, &inputs[0], &inputs[1])?,
-            "vector.shuffle" => {
-                let mask = self.expect(op.attribute("mask").and_then(Attribute::to_integers))?;
-                let (all, row) = (inputs.concat(), shape.count() / mask.len().max(1));
-                // A negative entry may give anything.
-                mask.into_iter()
-                    .flat_map(|pick| &all[pick.max(0) as usize * row..][..row])
-                    .copied()
-                    .collect()
-            }
-            "vector.extract_strided_slice" | "vector.insert_strided_slice"
-                if shape.sizes.len() == 1 =>
-            {
-                let start = self
-                    .expect(op.attribute("offsets").and_then(constant_bits))?
-                    .first()
-                    .map_or(0, |&at| at as usize);
-                match &mut inputs[..] {
-                    [slice, whole] => {
-                        whole[start..][..slice.len()].copy_from_slice(slice);
-                        whole.clone()
-                    }
-                    _ => inputs[0][start..][..shape.count()].to_vec(),
-                }
-            }
-            "vector.bitcast" => self.bitcast(op, &inputs[0])?,
-            "vector.reduction" => {
-                let name =
-                    self.expect(op.attribute("kind").and_then(|kind| reducer(kind, op.result())))?;
-                let mut terms = inputs.iter().rev().flatten().map(|&term| (term, shape.lane));
-                let first = self.expect(terms.next())?.0;
-                vec![terms.try_fold(first, |sum, term| {
-                    self.scalar_op(name, None, &[(sum, shape.lane), term], shape.lane)
-                })?]
-            }
-            "vector.fma" => self.elementwise(op, "math.fma", &inputs)?,
-            name if name.starts_with("arith.") || name.starts_with("math.") => {
-                self.elementwise(op, name, &inputs)?
-            }
-            _ => return Err(self.not_emulated()),
+        let lanes = match op.name().strip_prefix("vector.").unwrap_or_default() {
+            "broadcast" | "splat" => self.broadcast(op)?,
+            "transpose" => self.transpose_lanes(op)?,
+            "flat_transpose" => self.flat_transpose(op)?,
+            "shape_cast" | "from_elements" => self.all_operand_lanes(op)?,
+            "to_elements" => return self.lower_to_elements(op),
+            "shuffle" => self.shuffle_lanes(op)?,
+            "interleave" => self.interleave(op)?,
+            "deinterleave" => return self.deinterleave(op),
+            "bitcast" => self.bitcast(op)?,
+            "step" => self.count_lanes(op)?,
+
+            "extract" | "extractelement" | "extract_strided_slice" => return self.extract(op),
+            "insert" | "insertelement" | "insert_strided_slice" => return self.insert(op),
+            "create_mask" | "constant_mask" => self.box_mask(op)?,
+
+            "fma" => return self.lower_fma(op),
+            "reduction" => self.reduction(op, mask)?,
+            "multi_reduction" => self.multi_reduction(op, mask)?,
+            "scan" => return self.scan(op),
+            "contract" => self.contract(op, mask)?,
+            "outerproduct" => self.outer_product(op, mask)?,
+            "matrix_multiply" => self.matrix_multiply(op)?,
+
+            "transfer_read" => self.transfer_read(op, mask)?,
+            "transfer_write" => return self.transfer_write(op, mask),
+            "load" | "maskedload" => self.load_tile(op)?,
+            "store" | "maskedstore" => return self.store_tile(op),
+            "gather" | "expandload" => self.gather(op, mask)?,
+            "scatter" | "compressstore" => return self.scatter(op, mask),
+            other => return Err(self.fail(reason_to_refuse(other))),
         };
         self.define(op.result(), &lanes)
     }
 
-    fn not_emulated(&self) -> crate::mlir::Failure {
-        self.fail(
-            "the target lacks one of its types, and it is not among the ops that spirvane emulates; \
-             add the type's capability, use vectors of 2 to 4, or expand the op first",
-        )
+    /// The lanes of `value`, and its sizes.
+    fn grid(&mut self, value: Value<'c>) -> Result<(Rc<[Value<'c>]>, Vec<usize>)> {
+        Ok((self.lanes_of(value)?, self.sizes(value)?))
     }
 
-    fn elementwise(
-        &mut self,
-        op: Op<'c>,
-        name: &'c str,
-        inputs: &[Lanes<'c>],
-    ) -> Result<Lanes<'c>> {
-        let shapes =
-            op.operands().map(|operand| self.shape(operand.ty())).collect::<Result<Vec<_>>>()?;
-        let result = self.shape(op.result().ty())?;
-        let lanes = (0..result.count()).map(|number| {
-            // A select's condition may be one for all lanes.
-            let operands = inputs
-                .iter()
-                .zip(&shapes)
-                .map(|(lanes, shape)| (lanes[number % lanes.len()], shape.lane));
-            self.scalar_op(name, op.attribute("predicate"), &Vec::from_iter(operands), result.lane)
-        });
-        lanes.collect()
+    fn sizes(&mut self, value: Value<'c>) -> Result<Vec<usize>> {
+        Ok(self.shape(value.ty())?.sizes.iter().map(|&size| size as usize).collect())
     }
 
-    /// For each group of lanes that `op`'s position may pick: its number, and the
-    /// condition under which it does, or None if it always does.
-    fn picks(&mut self, op: Op<'c>, vector: usize) -> Result<Vec<(usize, Option<Value<'c>>)>> {
-        let position =
-            self.expect(Mixed::list(op, "static_position", &mut op.operands_from(vector + 1)))?;
-        let (mut number, mut groups) = (self.emit.word.known(0), 1);
-        for (&index, &size) in position.iter().zip(&self.shape(op.operand(vector).ty())?.sizes) {
-            let index = self.mixed(index)?;
-            number = self.emit.step(index, number, number.like(size));
-            groups *= size;
-        }
-        Ok(match number.known() {
-            Some(known) => vec![(known.clamp(0, groups - 1) as usize, None)],
-            None => (0..groups)
-                .map(|group| {
-                    (
-                        group as usize,
-                        Some(self.emit.compare("spirv.IEqual", number, number.like(group))),
-                    )
-                })
-                .collect(),
-        })
+    /// A list of sizes, offsets or dimensions. Hosts differ in which kind of array it is.
+    /// A negative entry stands for poison, so any number will do for it.
+    fn list(&self, op: Op<'c>, name: &str) -> Result<Vec<usize>> {
+        let list = self.expect(op.attribute(name))?;
+        let numbers = list.to_integers();
+        let numbers =
+            numbers.or_else(|| list.elements().into_iter().map(Attribute::to_integer).collect());
+        Ok(self.expect(numbers)?.into_iter().map(|number| number.max(0) as usize).collect())
     }
 
-    fn extract(&mut self, op: Op<'c>, whole: &[Value<'c>], count: usize) -> Result<Lanes<'c>> {
-        let mut part = whole[..count].to_vec();
-        for (group, condition) in self.picks(op, 0)? {
-            self.overwrite(op, &mut part, &whole[group * count..], condition)?;
-        }
-        Ok(part)
-    }
-
-    fn insert(&mut self, op: Op<'c>, part: &[Value<'c>], whole: &[Value<'c>]) -> Result<Lanes<'c>> {
-        let mut whole = whole.to_vec();
-        for (group, condition) in self.picks(op, 1)? {
-            self.overwrite(op, &mut whole[group * part.len()..], part, condition)?;
-        }
-        Ok(whole)
-    }
-
-    fn overwrite(
-        &mut self,
-        op: Op<'c>,
-        old: &mut [Value<'c>],
-        new: &[Value<'c>],
-        condition: Option<Value<'c>>,
-    ) -> Result<()> {
-        let (lane, boolean) = (self.shape(op.result().ty())?.lane, self.native_lane(Scalar::Bool));
-        for (old, &new) in old.iter_mut().zip(new) {
-            *old = match condition {
-                Some(condition) => self.scalar_op(
-                    "arith.select",
-                    None,
-                    &[(condition, boolean), (new, lane), (*old, lane)],
-                    lane,
-                )?,
-                None => new,
-            };
-        }
-        Ok(())
-    }
-
-    fn bitcast(&mut self, op: Op<'c>, lanes: &[Value<'c>]) -> Result<Lanes<'c>> {
-        let (from, to) = (self.shape(op.operand(0).ty())?.lane, self.shape(op.result().ty())?);
-        let (from_bits, to_bits) = (from.repr.bits(), to.lane.repr.bits());
-        if !from_bits.is_power_of_two() || !to_bits.is_power_of_two() {
-            return Err(self.not_emulated());
-        }
-        let words = self.pack_lanes(lanes, from, from_bits)?;
-        if to_bits > 1 {
-            return Ok(self.unpack_lanes(&words, to.lane, to_bits, to.count()));
-        }
-        let bools = (0..to.count()).map(|at| {
-            let bit = self.emit.binary(
-                Binary::BitwiseAnd,
-                words[at / 32],
-                self.emit.word.known(1_u32 << (at % 32)),
-            );
-            self.emit.compare("spirv.INotEqual", bit, bit.like(0))
-        });
-        Ok(bools.collect())
+    fn number(&self, op: Op<'c>, name: &str) -> Result<usize> {
+        self.expect(op.integer(name).and_then(|number| number.try_into().ok()))
     }
 }
 
-/// The bits of a constant's lanes.
-fn constant_bits(value: Attribute) -> Option<Vec<u64>> {
-    match value.parts() {
-        AttributeParts::Array(parts) => {
-            Some(parts.into_iter().map(Attribute::to_bits).collect::<Option<Vec<_>>>()?.concat())
+fn reason_to_refuse(mnemonic: &str) -> &'static str {
+    match mnemonic {
+        "vscale" | "scalable.extract" | "scalable.insert" => {
+            "SPIR-V's vectors have a fixed length; use fixed sizes"
         }
-        _ => value.to_bits(),
+        "print" => "a kernel has no console; use gpu.printf",
+        "type_cast" => {
+            "a buffer has one element type; use vector.transfer_read and vector.transfer_write on its source"
+        }
+        _ => crate::kernel::NO_SPIRV_FORM,
     }
-}
-
-/// Which lane of a `from` vector is lane `number` of its broadcast.
-fn broadcast_source(mut number: usize, from: &[i64], to: &[i64]) -> usize {
-    let (mut source, mut stride) = (0, 1);
-    for (&from, &to) in from.iter().rev().zip(to.iter().rev()) {
-        source += number % to as usize % from as usize * stride;
-        (number, stride) = (number / to as usize, stride * from as usize);
-    }
-    source
-}
-
-fn reducer(kind: Attribute, result: Value) -> Option<&'static str> {
-    use crate::mlir::TypeLike;
-    Some(match (kind.text().split(['<', '>']).nth(1)?, result.ty().is_float()) {
-        ("add", true) => "arith.addf",
-        ("add", false) => "arith.addi",
-        ("mul", true) => "arith.mulf",
-        ("mul", false) => "arith.muli",
-        ("and", _) => "arith.andi",
-        ("or", _) => "arith.ori",
-        ("xor", _) => "arith.xori",
-        ("minsi", _) => "arith.minsi",
-        ("minui", _) => "arith.minui",
-        ("maxsi", _) => "arith.maxsi",
-        ("maxui", _) => "arith.maxui",
-        ("minnumf", _) => "arith.minnumf",
-        ("maxnumf", _) => "arith.maxnumf",
-        ("minimumf", _) => "arith.minimumf",
-        ("maximumf", _) => "arith.maximumf",
-        _ => return None,
-    })
 }

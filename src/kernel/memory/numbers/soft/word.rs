@@ -1,0 +1,261 @@
+//! Words and bools that are either known now or computed on the device.
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
+
+/// An operand of an instruction.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Term {
+    Word(u32),
+    Bit(bool),
+    /// A result, by the number that its sink gave it.
+    Computed(usize),
+}
+
+/// Takes the instructions for what is not known.
+pub trait Sink {
+    fn word(&self, name: &'static str, operands: &[Term]) -> Term;
+    fn bit(&self, name: &'static str, operands: &[Term]) -> Term;
+    /// 32 for zero.
+    fn leading_zeros(&self, word: Term) -> Term;
+    /// The low word and the high word.
+    fn full_product(&self, left: Term, right: Term) -> [Term; 2];
+    /// A loop that runs `count` times. `body` takes the carried words and gives the next ones.
+    fn repeat(&self, count: Term, first: &[Term], body: &dyn Fn(&[Term]) -> Vec<Term>)
+    -> Vec<Term>;
+}
+
+/// 32 bits, read as unsigned unless a method says otherwise. Arithmetic wraps.
+#[derive(Clone, Copy)]
+pub enum Word<'a> {
+    Known(u32),
+    Computed(&'a dyn Sink, Term),
+}
+
+#[derive(Clone, Copy)]
+pub enum Bit<'a> {
+    Known(bool),
+    Computed(&'a dyn Sink, Term),
+}
+
+impl From<u32> for Word<'_> {
+    fn from(number: u32) -> Self {
+        Self::Known(number)
+    }
+}
+
+impl<'a> Word<'a> {
+    pub fn known(self) -> Option<u32> {
+        match self {
+            Self::Known(number) => Some(number),
+            Self::Computed(..) => None,
+        }
+    }
+
+    pub fn term(self) -> Term {
+        match self {
+            Self::Known(number) => Term::Word(number),
+            Self::Computed(_, term) => term,
+        }
+    }
+
+    fn binary(self, name: &'static str, other: Self, fold: fn(u32, u32) -> u32) -> Self {
+        match (self, other) {
+            (Self::Known(left), Self::Known(right)) => Self::Known(fold(left, right)),
+            (Self::Computed(sink, _), _) | (_, Self::Computed(sink, _)) => {
+                Self::Computed(sink, sink.word(name, &[self.term(), other.term()]))
+            }
+        }
+    }
+
+    fn compare(self, name: &'static str, other: Self, fold: fn(u32, u32) -> bool) -> Bit<'a> {
+        match (self, other) {
+            (Self::Known(left), Self::Known(right)) => Bit::Known(fold(left, right)),
+            (Self::Computed(sink, _), _) | (_, Self::Computed(sink, _)) => {
+                Bit::Computed(sink, sink.bit(name, &[self.term(), other.term()]))
+            }
+        }
+    }
+
+    pub fn equals(self, other: impl Into<Self>) -> Bit<'a> {
+        self.compare("spirv.IEqual", other.into(), |a, b| a == b)
+    }
+
+    pub fn differs(self, other: impl Into<Self>) -> Bit<'a> {
+        self.compare("spirv.INotEqual", other.into(), |a, b| a != b)
+    }
+
+    pub fn is_below(self, other: impl Into<Self>) -> Bit<'a> {
+        match other.into() {
+            Self::Known(0) => Bit::Known(false),
+            other if other.term() == self.term() => Bit::Known(false),
+            other => self.compare("spirv.ULessThan", other, |a, b| a < b),
+        }
+    }
+
+    pub fn is_below_signed(self, other: impl Into<Self>) -> Bit<'a> {
+        self.compare("spirv.SLessThan", other.into(), |a, b| (a as i32) < b as i32)
+    }
+
+    pub fn min(self, other: impl Into<Self> + Copy) -> Self {
+        self.is_below(other).choose(self, other)
+    }
+
+    pub fn max(self, other: impl Into<Self> + Copy) -> Self {
+        self.is_below(other).choose(other, self)
+    }
+
+    /// Shifts copies of the sign in.
+    pub fn shift_right_signed(self, amount: impl Into<Self>) -> Self {
+        match amount.into() {
+            Self::Known(0) => self,
+            amount => self.binary("spirv.ShiftRightArithmetic", amount, |a, b| {
+                (a as i32).wrapping_shr(b) as u32
+            }),
+        }
+    }
+
+    /// Its low `bits` bits, from 1 to 32, with zeros above.
+    pub fn low_bits(self, bits: u32) -> Self {
+        self & (u32::MAX >> (32 - bits))
+    }
+
+    pub fn leading_zeros(self) -> Self {
+        match self {
+            Self::Known(number) => Self::Known(number.leading_zeros()),
+            Self::Computed(sink, term) => Self::Computed(sink, sink.leading_zeros(term)),
+        }
+    }
+
+    pub fn count_ones(self) -> Self {
+        match self {
+            Self::Known(number) => Self::Known(number.count_ones()),
+            Self::Computed(sink, term) => {
+                Self::Computed(sink, sink.word("spirv.BitCount", &[term]))
+            }
+        }
+    }
+
+    /// The low word and the high word.
+    pub fn full_product(self, other: Self) -> [Self; 2] {
+        match (self, other) {
+            (Self::Known(left), Self::Known(right)) => {
+                let product = u64::from(left) * u64::from(right);
+                [product, product >> 32].map(|half| Self::Known(half as u32))
+            }
+            (Self::Known(0 | 1), _) | (_, Self::Known(0 | 1)) => [self * other, Self::Known(0)],
+            (Self::Computed(sink, _), _) | (_, Self::Computed(sink, _)) => {
+                sink.full_product(self.term(), other.term()).map(|half| Self::Computed(sink, half))
+            }
+        }
+    }
+
+    /// Applies `step` this many times. A known count is unrolled, and any other is a loop.
+    pub fn times(self, first: Vec<Self>, step: impl Fn(&[Self]) -> Vec<Self>) -> Vec<Self> {
+        let (sink, count) = match self {
+            Self::Known(count) => return (0..count).fold(first, |words, _| step(&words)),
+            Self::Computed(sink, count) => (sink, count),
+        };
+        let terms = |words: &[Self]| Vec::from_iter(words.iter().map(|word| word.term()));
+        let words = |terms: &[Term]| Vec::from_iter(terms.iter().map(|&t| Self::Computed(sink, t)));
+        words(&sink.repeat(count, &terms(&first), &|carried| terms(&step(&words(carried)))))
+    }
+}
+
+/// Defines an operator by its instruction, its value, and the cases that need no instruction.
+macro_rules! operator {
+    ($trait:ident, $method:ident, $name:literal, $fold:expr, $($case:pat => $answer:expr),*) => {
+        impl<'a, Other: Into<Word<'a>>> $trait<Other> for Word<'a> {
+            type Output = Self;
+
+            fn $method(self, other: Other) -> Self {
+                use Word::Known;
+                match (self, other.into()) {
+                    $($case => $answer,)*
+                    (left, right) => left.binary($name, right, $fold),
+                }
+            }
+        }
+    };
+}
+
+operator!(Add, add, "spirv.IAdd", u32::wrapping_add, (x, Known(0)) | (Known(0), x) => x);
+operator!(Sub, sub, "spirv.ISub", u32::wrapping_sub, (x, Known(0)) => x);
+operator!(Mul, mul, "spirv.IMul", u32::wrapping_mul,
+    (_, Known(0)) | (Known(0), _) => Known(0), (x, Known(1)) | (Known(1), x) => x);
+operator!(Div, div, "spirv.UDiv", |a, b| a.checked_div(b).unwrap_or(0), (x, Known(1)) => x);
+operator!(BitAnd, bitand, "spirv.BitwiseAnd", |a, b| a & b,
+    (_, Known(0)) | (Known(0), _) => Known(0), (x, Known(u32::MAX)) | (Known(u32::MAX), x) => x);
+operator!(BitOr, bitor, "spirv.BitwiseOr", |a, b| a | b, (x, Known(0)) | (Known(0), x) => x);
+operator!(BitXor, bitxor, "spirv.BitwiseXor", |a, b| a ^ b, (x, Known(0)) | (Known(0), x) => x);
+// SPIR-V leaves the result of a shift by 32 or more undefined, so no routine may rely on one.
+operator!(Shl, shl, "spirv.ShiftLeftLogical", u32::wrapping_shl,
+    (x, Known(0)) | (x @ Known(0), _) => x);
+operator!(Shr, shr, "spirv.ShiftRightLogical", u32::wrapping_shr,
+    (x, Known(0)) | (x @ Known(0), _) => x);
+
+impl<'a> Bit<'a> {
+    pub fn term(self) -> Term {
+        match self {
+            Self::Known(truth) => Term::Bit(truth),
+            Self::Computed(_, term) => term,
+        }
+    }
+
+    pub fn choose(self, then: impl Into<Word<'a>>, otherwise: impl Into<Word<'a>>) -> Word<'a> {
+        let (then, otherwise) = (then.into(), otherwise.into());
+        match self {
+            Self::Known(false) => otherwise,
+            Self::Computed(sink, condition) if then.term() != otherwise.term() => {
+                let operands = [condition, then.term(), otherwise.term()];
+                Word::Computed(sink, sink.word("spirv.Select", &operands))
+            }
+            _ => then,
+        }
+    }
+
+    /// 1 or 0.
+    pub fn to_word(self) -> Word<'a> {
+        self.choose(1, 0)
+    }
+}
+
+impl Not for Bit<'_> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::Known(truth) => Self::Known(!truth),
+            Self::Computed(sink, term) => {
+                Self::Computed(sink, sink.bit("spirv.LogicalNot", &[term]))
+            }
+        }
+    }
+}
+
+/// Defines an operator by its instruction, and by its value when one side is known.
+macro_rules! logic {
+    ($trait:ident, $method:ident, $name:literal, |$x:ident| $if_true:expr, $if_false:expr) => {
+        impl $trait for Bit<'_> {
+            type Output = Self;
+
+            fn $method(self, other: Self) -> Self {
+                match (self, other) {
+                    (Self::Known(truth), $x) | ($x, Self::Known(truth)) => {
+                        if truth {
+                            $if_true
+                        } else {
+                            $if_false
+                        }
+                    }
+                    (Self::Computed(sink, left), Self::Computed(_, right)) => {
+                        Self::Computed(sink, sink.bit($name, &[left, right]))
+                    }
+                }
+            }
+        }
+    };
+}
+
+logic!(BitAnd, bitand, "spirv.LogicalAnd", |x| x, Bit::Known(false));
+logic!(BitOr, bitor, "spirv.LogicalOr", |x| Bit::Known(true), x);
+logic!(BitXor, bitxor, "spirv.LogicalNotEqual", |x| !x, x);
