@@ -22,6 +22,7 @@ mod memory;
 mod numbers;
 mod signature;
 mod storage;
+mod unused;
 mod variables;
 mod vector;
 mod view;
@@ -36,7 +37,9 @@ use self::numbers::Shape;
 use self::variables::Variables;
 use self::view::View;
 use super::origins::Origins;
-use crate::mlir::{Attribute, Block, Context, Failure, NewOp, Op, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{
+    Attribute, Block, Context, Failure, NewOp, Op, OpKinds, Type, TypeExt, TypeLike, Value,
+};
 use crate::passes::emitter::Emitter;
 use crate::reflection::{self, EntryPoint};
 use crate::spirv::{Capability, Target};
@@ -215,8 +218,9 @@ impl<'c> Lowering<'_, 'c> {
         for &(value, ty) in &self.new_types {
             value.set_type(ty);
         }
+        let mut removable = OpKinds::default();
         for (&function, new) in functions.iter().zip(signatures) {
-            erase_unused(function);
+            unused::erase_unused(function, &mut removable);
             signature::set_signature(self.context, function, new);
         }
         self.drop_unused_push_constants(functions);
@@ -237,25 +241,9 @@ fn dominance_order(op: Op) -> Vec<Block> {
         while let Some(block) = pending.pop() {
             if seen.insert(block) {
                 order.push(block);
-                pending.extend(block.ops().last().into_iter().flat_map(Op::successors));
+                pending.extend(block.terminator().into_iter().flat_map(Op::successors));
             }
         }
     }
     order
-}
-
-/// Shapes and descriptors are worked out whole, though few users need all of one.
-fn erase_unused(function: Op) {
-    const HAS_EFFECTS: [&str; 5] =
-        ["spirv.Atomic", "spirv.EXT.", "spirv.FunctionCall", "spirv.Group", "spirv.mlir.l"];
-    for op in Vec::from_iter(function.walk()).into_iter().rev() {
-        let name = op.name();
-        let is_ours = name.starts_with("spirv.") || name == "arith.index_cast";
-        let is_pure = !HAS_EFFECTS.iter().any(|prefix| name.starts_with(prefix))
-            && op.blocks().next().is_none()
-            && op.attribute("memory_access").is_none();
-        if is_ours && is_pure && op.results().count() == 1 && !op.result().is_used() {
-            op.erase();
-        }
-    }
 }
