@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use spirvane::CompileOptions;
+
 use crate::Failure;
-use crate::files::{destination, read, refuse_terminal, write};
+use crate::files::{read, refuse_terminal, write};
+use crate::places::keep_apart;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Emit {
@@ -20,7 +23,9 @@ pub struct Arguments {
     /// Where to write, or - for standard output
     #[arg(short, long, default_value = "-")]
     output: PathBuf,
-    /// The target, for input that has no spirv.target_env
+    /// For input that has no spirv.target_env: vulkan1.0 to vulkan1.4 with any features, as in
+    /// vulkan1.2+int64+float16+subgroups, or a profile that `vulkaninfo --json` wrote. An unknown
+    /// feature, such as +help, lists them all
     #[arg(long, default_value = "vulkan1.1")]
     target: String,
     /// Treat every float op as if it had fastmath<fast>
@@ -40,13 +45,13 @@ pub fn run(
     if emit == Emit::Spv {
         refuse_terminal(&output)?;
     }
-    if reflect.as_deref().map(destination) == Some(destination(&output)) {
-        return Err(Failure::Usage("the output and the reflection need different places"));
-    }
+    let profile = CompileOptions::profile_named(&target).map_err(Failure::Usage)?;
+    let sources = Vec::from_iter([&*input].into_iter().chain(profile));
+    keep_apart(&sources, &Vec::from_iter([&*output].into_iter().chain(reflect.as_deref())))?;
     let compiled = spirvane::commands::compile(
         read(&input)?,
         &input.to_string_lossy(),
-        &spirvane::CompileOptions::new(target).fast_math(fast_math),
+        &CompileOptions::new(target).fast_math(fast_math),
         emit == Emit::Mlir,
     );
     let (code, reflection) = compiled.map_err(Failure::Diagnostics)?;

@@ -9,6 +9,9 @@ use atomic_write_file::AtomicWriteFile;
 
 use crate::Failure;
 
+/// Linux follows no more.
+const MAX_LINKS: usize = 40;
+
 /// Whether an output is standard output.
 pub fn is_standard(path: &Path) -> bool {
     ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| path == Path::new(name))
@@ -23,16 +26,23 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     read.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// The file that an output path leads to, through any links.
+/// The file that an output path leads to, through any links, even if it is still to be made.
 pub fn destination(path: &Path) -> PathBuf {
-    let resolved = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
-    if is_standard(path) { "-".into() } else { resolved.unwrap_or_else(|_| path.into()) }
+    let mut path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path.pop();
+        path.push(target);
+    }
+    path
 }
 
 /// For an output that is to be a binary.
 pub fn refuse_terminal(output: &Path) -> Result<(), Failure> {
     match is_standard(output) && io::stdout().is_terminal() {
-        true => Err(Failure::Usage("a binary is not written to a terminal; use -o FILE or a pipe")),
+        true => Err(Failure::Usage(
+            "a binary is not written to a terminal; use -o FILE or a pipe".into(),
+        )),
         false => Ok(()),
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::Failure;
 use crate::files::{read, write};
+use crate::places::keep_apart;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,6 +22,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { input, output, rules, emit }: Arguments) -> Result<(), Failure> {
+    keep_apart(&[&input], &[&output])?;
     let report = spirvane::commands::layout(read(&input)?, &input.to_string_lossy(), &rules, &emit);
     Ok(write(&[(&output, report.map_err(Failure::Diagnostics)?.as_bytes())])?)
 }

@@ -9,6 +9,7 @@ use spirvane::llvm_commands::{self, Extensions, LlcOptions, Output};
 use crate::Failure;
 use crate::files::{read, refuse_terminal, write};
 use crate::llvm_tools::{located, parse, warn_of_debug_info};
+use crate::places::keep_apart;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum FileType {
@@ -63,6 +64,9 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
         });
     if filetype == FileType::Obj {
         refuse_terminal(&output)?;
+    }
+    if filetype != FileType::Null {
+        keep_apart(&[&input], &[&output])?;
     }
     let options = LlcOptions {
         triple: mtriple,

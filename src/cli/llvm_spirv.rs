@@ -9,6 +9,7 @@ use spirvane::llvm_commands::{self, Contraction, Environment, Options, ReverseOp
 use crate::Failure;
 use crate::files::{read, refuse_terminal, write};
 use crate::llvm_tools::{located, parse, warn_of_debug_info};
+use crate::places::keep_apart;
 
 /// Translate LLVM IR to SPIR-V for OpenCL, and back. Options take one dash or two
 #[derive(Parser)]
@@ -66,6 +67,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     if !is_text {
         refuse_terminal(&output)?;
     }
+    keep_apart(&[input], &[&output])?;
     let name = input.to_string_lossy();
     let converted = convert(&arguments, read(input)?, &name).and_then(|binary| match is_text {
         true => llvm_commands::to_text(&binary).map(String::into_bytes),

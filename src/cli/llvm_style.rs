@@ -6,11 +6,29 @@
 use std::ffi::{OsStr, OsString};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use crate::places::keep_apart;
 use crate::{Failure, files};
+
+/// Whether the output may take the source's place.
+#[derive(PartialEq)]
+pub enum InPlace {
+    Allowed,
+    Refused,
+}
+
+/// Each names a further file that MLIR or LLVM writes.
+const REPORT_FLAGS: [&str; 6] = [
+    "info-output-file",
+    "log-actions-to",
+    "mlir-generate-reproducer",
+    "mlir-pass-pipeline-crash-reproducer",
+    "profile-actions-to",
+    "remarks-output-file",
+];
 
 /// The last of these says whether the output is a binary.
 const OUTPUT_FLAGS: [(&[u8], bool); 5] = [
@@ -27,25 +45,57 @@ fn flag(argument: &OsStr) -> Option<&[u8]> {
     Some(text.strip_prefix(b"-").unwrap_or(text))
 }
 
-/// Removes `-o FILE` or `-o=FILE`.
-fn take_output(arguments: &mut Vec<OsString>) -> Option<PathBuf> {
-    let at = arguments.iter().position(|it| matches!(flag(it), Some([b'o'] | [b'o', b'=', ..])))?;
-    let path = match flag(&arguments[at])? {
-        [_, _, path @ ..] => OsStr::from_bytes(path).into(),
-        _ if at + 1 < arguments.len() => arguments.remove(at + 1),
-        _ => return None,
-    };
-    arguments.remove(at);
-    Some(path.into())
+/// Removes each `-NAME FILE` and `-NAME=FILE`, and gives the last file.
+fn take_path(arguments: &mut Vec<OsString>, name: &str) -> Option<PathBuf> {
+    let rest = |argument: &OsStr| Some(flag(argument)?.strip_prefix(name.as_bytes())?.to_vec());
+    let mut path = None;
+    for at in (0..arguments.len()).rev() {
+        let found = match rest(&arguments[at]).as_deref() {
+            Some([b'=', file @ ..]) => OsStr::from_bytes(file).into(),
+            Some([]) if at + 1 < arguments.len() => arguments.remove(at + 1),
+            _ => continue,
+        };
+        arguments.remove(at);
+        path = path.or(Some(found.into()));
+    }
+    path
+}
+
+/// The Vulkan profiles that a pass pipeline names, as in `spirvane-vulkan-pipeline{target=gpu.json}`.
+fn profiles(arguments: &[OsString]) -> impl Iterator<Item = &Path> {
+    let words =
+        arguments.iter().filter_map(|it| it.to_str()).flat_map(|it| it.split(['{', '}', ' ']));
+    let targets =
+        words.filter_map(|word| Some(word.split_once("target=")?.1.trim_matches(['"', '\''])));
+    targets.filter_map(|target| spirvane::CompileOptions::profile_named(target).ok()?)
+}
+
+fn check_places(arguments: &[OsString], output: &Path, in_place: InPlace) -> Result<(), Failure> {
+    let mut rest = arguments.to_vec();
+    let mut reports = Vec::from_iter(REPORT_FLAGS.iter().filter_map(|it| take_path(&mut rest, it)));
+    // A report may share the terminal with the output.
+    reports.retain(|path| !files::is_standard(path));
+    let mut outputs = Vec::from_iter(reports.iter().map(PathBuf::as_path));
+    let mut inputs = Vec::from_iter(rest.iter().filter(|it| flag(it).is_none()).map(Path::new));
+    if inputs.is_empty() {
+        inputs.push(Path::new("-"));
+    }
+    keep_apart(&inputs, &outputs)?;
+    if in_place == InPlace::Refused {
+        keep_apart(&inputs, &[output])?;
+    }
+    outputs.push(output);
+    keep_apart(&Vec::from_iter(profiles(&rest)), &outputs)
 }
 
 pub fn run(
     name: &str,
     mut arguments: Vec<OsString>,
     main: fn(Vec<OsString>) -> bool,
+    in_place: InPlace,
 ) -> Result<(), Failure> {
-    let output =
-        std::iter::from_fn(|| take_output(&mut arguments)).last().unwrap_or_else(|| "-".into());
+    let output = take_path(&mut arguments, "o").unwrap_or_else(|| "-".into());
+    check_places(&arguments, &output, in_place)?;
     let kind = arguments.iter().rev().find_map(|it| {
         OUTPUT_FLAGS.iter().find(|(name, _)| {
             flag(it).map(|flag| flag.strip_suffix(b"=true").unwrap_or(flag)) == Some(name)

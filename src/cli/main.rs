@@ -10,6 +10,7 @@ mod llvm_spirv;
 mod llvm_style;
 #[cfg(feature = "llvm")]
 mod llvm_tools;
+mod places;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -18,11 +19,14 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use spirvane::commands;
 
+use crate::llvm_style::InPlace;
+
 /// SPIR-V code generation for MLIR and LLVM
 #[derive(Parser)]
 #[command(version, arg_required_else_help = true)]
 #[command(
-    after_help = "The exit status is 0 on success, 1 if the work fails, and 2 if the command line is wrong."
+    after_help = "No command overwrites its own source, except that opt may work in place.\n\
+        The exit status is 0 on success, 1 if the work fails, and 2 if the command line is wrong."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -76,7 +80,7 @@ enum Command {
 enum Failure {
     /// The input's own errors, ready to print. They may have been printed already.
     Diagnostics(String),
-    Usage(&'static str),
+    Usage(String),
     System(anyhow::Error),
 }
 
@@ -101,11 +105,14 @@ fn main() -> ExitCode {
         Command::Compile(arguments) => compile::run(arguments),
         Command::Layout(arguments) => layout::run(arguments),
         Command::Opt { arguments } => {
-            llvm_style::run("spirvane opt", arguments, commands::opt_main)
+            llvm_style::run("spirvane opt", arguments, commands::opt_main, InPlace::Allowed)
         }
-        Command::Translate { arguments } => {
-            llvm_style::run("spirvane translate", arguments, commands::translate_main)
-        }
+        Command::Translate { arguments } => llvm_style::run(
+            "spirvane translate",
+            arguments,
+            commands::translate_main,
+            InPlace::Refused,
+        ),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "spirvane", &mut script);

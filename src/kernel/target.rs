@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 
+use super::CompileOptions;
 use crate::mlir::{Context, Failure, Op};
 use crate::reflection::EntryPoint;
 use crate::spirv::Target;
@@ -21,6 +23,17 @@ pub fn is_profile(option: &str) -> bool {
     option.contains('/')
         || option.ends_with(".json")
         || !option.starts_with("vulkan") && std::fs::exists(option).unwrap_or(false)
+}
+
+impl CompileOptions {
+    /// For the program: the file that a target names, if any. Fails for a name that is unknown.
+    #[doc(hidden)]
+    pub fn profile_named(target: &str) -> Result<Option<&Path>, String> {
+        match is_profile(target) {
+            true => Ok(Some(Path::new(target))),
+            false => Offer::named(target).map(|_| None),
+        }
+    }
 }
 
 /// The text of the `#spirv.target_env` that the option `target` names.
