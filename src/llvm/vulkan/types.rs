@@ -4,11 +4,11 @@ use khronos::StorageClass;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::images;
+use super::intrinsics::math;
 use crate::llvm::ir::{Instruction, Shape, Type};
 use crate::llvm::select::Flavour;
 use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Emitter, Kind, Typed};
-use crate::spirv::shader::glsl;
 use crate::spirv::words::{Id, Opcode};
 
 pub const BUFFER: &str = "spirv.VulkanBuffer";
@@ -124,6 +124,6 @@ impl Flavour<'_> for Glsl {
     }
 
     fn math(&mut self, out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -> Result<Typed> {
-        glsl::math(out, name, ty, operands)
+        math::library_call(out, name, ty, operands)
     }
 }

@@ -1,106 +1,144 @@
 //! The float ops of `arith`, and all of `math`.
+//!
+//! This reads an op's attributes, and [`crate::spirv::shader`] writes what it computes. Without
+//! fast-math flags an op means what IEEE 754 says, so `arith.addf %a, %b` becomes an `OpFAdd` that
+//! is decorated `NoContraction`, in an entry point that asks for NaNs and signed zeros to be kept.
+
+mod modes;
 
 use std::str::FromStr;
 
-use khronos::{Decoration, GlslStd450Op};
+use khronos::Decoration;
 
+pub use self::modes::declare_modes;
 use super::instruction::{Instruction, Results};
-use crate::spirv::module::{Emitter, Result, ids, refusal};
-use crate::spirv::shader::glsl;
-use crate::spirv::words::{Id, Opcode};
+use crate::mlir::Op;
+use crate::spirv::module::{Emitter, Result, Typed, ids, refusal};
+use crate::spirv::shader::convert::{self, Rounding};
+use crate::spirv::shader::{self, Flags, Function};
+use crate::spirv::words::Opcode::{self, *};
 
 #[derive(Clone, Copy)]
 pub enum Kind {
-    Core(Opcode),
-    Extended(GlslStd450Op),
+    Arithmetic(Opcode),
     Compare,
+    Resize,
+    FromInteger { is_signed: bool },
+    ToInteger { is_signed: bool },
+    SinCos,
+    Function(Function),
 }
 
 impl FromStr for Kind {
-    type Err = ();
+    type Err = strum::ParseError;
 
-    fn from_str(name: &str) -> Result<Self, ()> {
-        use {GlslStd450Op::*, Opcode::*};
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
         Ok(match name {
-            "arith.addf" => Self::Core(FAdd),
-            "arith.subf" => Self::Core(FSub),
-            "arith.mulf" => Self::Core(FMul),
-            "arith.divf" => Self::Core(FDiv),
-            "arith.negf" => Self::Core(FNegate),
-            "arith.extf" | "arith.truncf" => Self::Core(FConvert),
-            "arith.sitofp" => Self::Core(ConvertSToF),
-            "arith.uitofp" => Self::Core(ConvertUToF),
-            "arith.fptosi" => Self::Core(ConvertFToS),
-            "arith.fptoui" => Self::Core(ConvertFToU),
+            "arith.addf" => Self::Arithmetic(FAdd),
+            "arith.subf" => Self::Arithmetic(FSub),
+            "arith.mulf" => Self::Arithmetic(FMul),
+            "arith.divf" => Self::Arithmetic(FDiv),
+            "arith.negf" => Self::Arithmetic(FNegate),
             "arith.cmpf" => Self::Compare,
-            "arith.maximumf" | "arith.maxnumf" => Self::Extended(FMax),
-            "arith.minimumf" | "arith.minnumf" => Self::Extended(FMin),
-            "math.absf" => Self::Extended(FAbs),
-            "math.ceil" => Self::Extended(Ceil),
-            "math.exp" => Self::Extended(Exp),
-            "math.floor" => Self::Extended(Floor),
-            "math.fma" => Self::Extended(Fma),
-            "math.log" => Self::Extended(Log),
-            "math.roundeven" => Self::Extended(RoundEven),
-            "math.rsqrt" => Self::Extended(InverseSqrt),
-            "math.sqrt" => Self::Extended(Sqrt),
-            "math.tanh" => Self::Extended(Tanh),
-            _ => return Err(()),
+            "arith.extf" | "arith.truncf" => Self::Resize,
+            "arith.sitofp" => Self::FromInteger { is_signed: true },
+            "arith.uitofp" => Self::FromInteger { is_signed: false },
+            "arith.fptosi" => Self::ToInteger { is_signed: true },
+            "arith.fptoui" => Self::ToInteger { is_signed: false },
+            "math.sincos" => Self::SinCos,
+            _ => match name.split_once('.') {
+                Some(("arith" | "math", function)) => Self::Function(function.parse()?),
+                _ => return Err(strum::ParseError::VariantNotFound),
+            },
         })
     }
 }
 
 pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results> {
-    use Opcode::*;
-    let ty = it.result_types[0];
+    let (first, ty) = (it.operands[0], it.result_types[0]);
+    modes::note_widths(out, [first.ty, ty]);
     let made = match kind {
-        Kind::Core(ConvertUToF) if out.bits(it.operands[0].ty) == 1 => {
-            let (one, zero) = (out.float(ty, 1.0)?, out.float(ty, 0.0)?);
-            out.select(it.operands[0], one, zero)?
+        Kind::Arithmetic(opcode) => arithmetic(out, opcode, it),
+        Kind::Compare => compare(out, it),
+        Kind::Resize => convert::float_to_float(out, first, ty, rounding(it.op)?),
+        Kind::FromInteger { is_signed } => convert::integer_to_float(out, first, ty, is_signed),
+        Kind::ToInteger { is_signed } => convert::float_to_integer(out, first, ty, is_signed),
+        Kind::Function(function) => function.apply(out, flags(it, it.op), it.operands),
+        Kind::SinCos => {
+            let apply = |function: Function| function.apply(out, flags(it, it.op), it.operands);
+            return [Function::Sin, Function::Cos].into_iter().map(apply).collect();
         }
-        Kind::Core(opcode) => {
-            let made = out.op(opcode, ty, &ids(it.operands))?;
-            if matches!(opcode, FAdd | FSub | FMul | FDiv) && !it.fast_math {
-                out.decorate(made.id, Decoration::NoContraction, &[])?;
-            }
-            made
-        }
-        Kind::Extended(op) => glsl::call(out, op, ty, it.operands)?,
-        Kind::Compare => {
-            let predicate = it.context.syntax_of(it.op, "predicate").number::<usize>();
-            let opcodes = [
-                FOrdEqual,
-                FOrdGreaterThan,
-                FOrdGreaterThanEqual,
-                FOrdLessThan,
-                FOrdLessThanEqual,
-                FOrdNotEqual,
-                Ordered,
-                FUnordEqual,
-                FUnordGreaterThan,
-                FUnordGreaterThanEqual,
-                FUnordLessThan,
-                FUnordLessThanEqual,
-                FUnordNotEqual,
-                Unordered,
-            ];
-            match predicate {
-                Some(number @ 1..=14) => out.test(opcodes[number - 1], it.operands)?,
-                Some(number) => out.number(ty, (number != 0).into())?,
-                None => return Err(refusal!("it has no predicate")),
-            }
-        }
-    };
+    }?;
     Ok([made][..].into())
 }
 
-/// Asks the device for the float behaviour that the entry point `function` needs. It is called
-/// once every function has been written. `target_width` is from the kernel's ABI attribute.
-pub fn declare_modes(
-    _out: &mut Emitter,
-    _function: Id,
-    _fast_math: bool,
-    _target_width: Option<u32>,
-) -> Result {
-    Ok(())
+/// Of `op`, which is the instruction's own or a neighbour.
+fn flags<'c>(it: &Instruction<'_, 'c>, op: Op<'c>) -> Flags {
+    if it.fast_math {
+        return Flags::FAST;
+    }
+    let syntax = it.context.syntax_of(op, "fastmath");
+    let has = |flag| syntax.words().any(|word| word == flag || word == "fast");
+    Flags {
+        may_regroup: has("reassoc"),
+        may_fuse: has("contract"),
+        may_approximate: has("afn"),
+        has_no_nans: has("nnan"),
+        ignores_sign_of_zero: has("nsz"),
+    }
+}
+
+fn arithmetic<'c>(out: &mut Emitter, opcode: Opcode, it: &Instruction<'_, 'c>) -> Result<Typed> {
+    let made = out.op(opcode, it.result_types[0], &ids(it.operands))?;
+    let fuses =
+        |other: Op<'c>, names: &[&str]| names.contains(&other.name()) && flags(it, other).may_fuse;
+    let is_fusible = || match opcode {
+        FMul => {
+            let uses = it.op.result().uses();
+            uses.into_iter().any(|(user, _)| fuses(user, &["arith.addf", "arith.subf"]))
+        }
+        FAdd | FSub => {
+            let mut sources = it.op.operands().filter_map(|operand| operand.defining_op());
+            sources.any(|source| fuses(source, &["arith.mulf"]))
+        }
+        _ => false,
+    };
+    if flags(it, it.op).need_no_contraction(is_fusible) {
+        out.decorate(made.id, Decoration::NoContraction, &[])?;
+    }
+    Ok(made)
+}
+
+fn compare(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
+    let opcode = match it.op.integer("predicate") {
+        Some(0) => return out.number(it.result_types[0], 0),
+        Some(1) => FOrdEqual,
+        Some(2) => FOrdGreaterThan,
+        Some(3) => FOrdGreaterThanEqual,
+        Some(4) => FOrdLessThan,
+        Some(5) => FOrdLessThanEqual,
+        Some(6) => FOrdNotEqual,
+        Some(7) => Ordered,
+        Some(8) => FUnordEqual,
+        Some(9) => FUnordGreaterThan,
+        Some(10) => FUnordGreaterThanEqual,
+        Some(11) => FUnordLessThan,
+        Some(12) => FUnordLessThanEqual,
+        Some(13) => FUnordNotEqual,
+        Some(14) => Unordered,
+        Some(15) => return out.number(it.result_types[0], 1),
+        _ => return Err(refusal!("spirvane does not know its predicate")),
+    };
+    shader::compare(out, opcode, it.operands[0], it.operands[1])
+}
+
+fn rounding(op: Op) -> Result<Rounding> {
+    Ok(match op.integer("roundingmode") {
+        None | Some(0) => Rounding::NearestEven,
+        Some(1) => Rounding::Downward,
+        Some(2) => Rounding::Upward,
+        Some(3) => Rounding::TowardZero,
+        Some(4) => Rounding::NearestAway,
+        _ => return Err(refusal!("spirvane does not know its rounding mode")),
+    })
 }

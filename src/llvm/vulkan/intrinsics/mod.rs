@@ -1,5 +1,7 @@
 //! The intrinsics that only shaders have, and those of LLVM's that Vulkan needs in another form.
 
+pub(super) mod math;
+
 use khronos::GlslStd450Op::{self, *};
 use khronos::{BuiltIn, MemorySemantics, Scope};
 
@@ -10,7 +12,7 @@ use crate::llvm::ir::Instruction;
 use crate::llvm::select::{has_odd_width, is_ignored, stem};
 use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed, ids};
-use crate::spirv::shader::glsl;
+use crate::spirv::shader::{Flags, convert, glsl, integer};
 use crate::spirv::words::{Id, Opcode};
 
 /// Each is one instruction of GLSL.std.450.
@@ -123,7 +125,7 @@ impl<'m> Shader<'_, 'm> {
         let ty = self.select.type_of(call.value())?;
         match has_long_vector(call) {
             true => self.on_each_lane(name, ty, &arguments).map(Some),
-            false => self.shader_function(name, ty, &arguments),
+            false => self.flagged_function(name, math::flags_of(call), ty, &arguments),
         }
     }
 
@@ -133,7 +135,20 @@ impl<'m> Shader<'_, 'm> {
         ty: Id,
         arguments: &[Typed],
     ) -> Result<Option<Typed>> {
+        self.flagged_function(name, Flags::default(), ty, arguments)
+    }
+
+    fn flagged_function(
+        &mut self,
+        name: &str,
+        flags: Flags,
+        ty: Id,
+        arguments: &[Typed],
+    ) -> Result<Option<Typed>> {
         let out = &mut *self.select.out;
+        if let Some(made) = math::intrinsic(out, name, flags, arguments)? {
+            return Ok(Some(made));
+        }
         let is_bool = out.lane_kind(ty) == Kind::Bool;
         if let Some(op) = look_up(&EXTENDED, name).filter(|_| !is_bool) {
             return glsl::call(out, op, ty, arguments).map(Some);
@@ -142,15 +157,15 @@ impl<'m> Shader<'_, 'm> {
             (_, &[number, default]) if name.contains("__spirv_SpecConstant") => {
                 out.specialization_constant(ty, number, default)
             }
-            ("ctpop", &[x]) if !is_bool => glsl::on_words(out, Opcode::BitCount, x),
-            ("bitreverse", &[x]) if !is_bool => glsl::on_words(out, Opcode::BitReverse, x),
+            ("ctpop", &[x]) if !is_bool => integer::on_words(out, Opcode::BitCount, x),
+            ("bitreverse", &[x]) if !is_bool => integer::on_words(out, Opcode::BitReverse, x),
             ("bswap", &[x]) => self.select.swap_bytes(x),
             ("fptosi.sat" | "fptoui.sat", &[x]) if !is_bool => {
-                glsl::convert_saturating(out, x, ty, name == "fptosi.sat")
+                convert::saturate_to_integer(out, x, ty, name == "fptosi.sat")
             }
-            ("spv.firstbitlow", &[x]) => glsl::find_bit(out, FindILsb, x),
-            ("spv.firstbitshigh", &[x]) => glsl::find_bit(out, FindSMsb, x),
-            ("spv.firstbituhigh", &[x]) => glsl::find_bit(out, FindUMsb, x),
+            ("spv.firstbitlow", &[x]) => integer::find_bit(out, FindILsb, x),
+            ("spv.firstbitshigh", &[x]) => integer::find_bit(out, FindSMsb, x),
+            ("spv.firstbituhigh", &[x]) => integer::find_bit(out, FindUMsb, x),
             ("spv.saturate", &[x]) => {
                 let operands = [x, out.float(ty, 0.0)?, out.float(ty, 1.0)?];
                 glsl::apply(out, FClamp, &operands)

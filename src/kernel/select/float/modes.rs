@@ -1,0 +1,51 @@
+//! The execution modes of `SPV_KHR_float_controls`.
+//!
+//! Without them a device may ignore NaNs, infinities and the sign of zero, round toward zero, and
+//! flush subnormals. Each is asked for one width at a time, and only if the target offers it.
+
+use khronos::{Capability, ExecutionMode};
+
+use crate::spirv::module::{Emitter, Result};
+use crate::spirv::words::{Id, Opcode};
+
+/// Records that an op computes with these types.
+pub fn note_widths(out: &mut Emitter, types: [Id; 2]) {
+    for ty in types {
+        if out.is_float(ty) {
+            out.rounded_widths.insert(out.bits(ty));
+        }
+    }
+}
+
+/// Asks the device for the float behaviour that the entry point `function` needs. It is called
+/// once every function has been written. `target_width` is from the kernel's ABI attribute.
+pub fn declare_modes(
+    out: &mut Emitter,
+    function: Id,
+    fast_math: bool,
+    target_width: Option<u32>,
+) -> Result {
+    let mut used = out.rounded_widths.clone();
+    // Functions of f16 are computed in f32.
+    if used.contains(&16) {
+        used.insert(32);
+    }
+    let exact = if fast_math { Default::default() } else { used.clone() };
+    let mut special = exact.clone();
+    special.extend(target_width);
+
+    let modes = [
+        (Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve, special),
+        (Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE, used),
+        (Capability::DenormPreserve, ExecutionMode::DenormPreserve, exact),
+    ];
+    for (capability, mode, widths) in modes {
+        if out.has(capability) {
+            for width in widths {
+                let operands = [function, mode as u32, width];
+                out.module.execution_modes.push(Opcode::ExecutionMode, &operands)?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,162 @@
+//! Conversions that round once, and in the direction asked for.
+//!
+//! Vulkan lets `OpFConvert` round either way unless the entry point has `RoundingModeRTE`, and a
+//! driver may convert in two steps, which rounds twice. So a float is narrowed in integers: add what
+//! the rounding mode calls for to its significand, and shift the unwanted bits out. A carry runs on
+//! into the exponent, just as it should.
+
+use khronos::Capability;
+use khronos::GlslStd450Op::{FindUMsb, UMin};
+
+use super::control::{call, each_lane};
+use super::format::{Format, SIGN};
+use super::formula::{self, Value};
+use crate::spirv::module::{Emitter, Kind, Result, Typed};
+use crate::spirv::words::{Id, Opcode};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rounding {
+    NearestEven,
+    Downward,
+    Upward,
+    TowardZero,
+    NearestAway,
+}
+
+/// The name of the routine for each mode, to f16 and to f32.
+const ROUTINES: [[&str; 2]; 5] = [
+    ["to_f16", "to_f32"],
+    ["to_f16_downward", "to_f32_downward"],
+    ["to_f16_upward", "to_f32_upward"],
+    ["to_f16_toward_zero", "to_f32_toward_zero"],
+    ["to_f16_nearest_away", "to_f32_nearest_away"],
+];
+
+/// Where a significand's leading bit is put. This leaves room for a carry, and for shifting it all out.
+const LEADING_BIT: i64 = 29;
+
+pub fn float_to_float(out: &mut Emitter, x: Typed, ty: Id, rounding: Rounding) -> Result<Typed> {
+    match out.bits(ty) {
+        _ if x.ty == ty => Ok(x),
+        width if width > out.bits(x.ty) => out.op(Opcode::FConvert, ty, &[x.id]),
+        width => formula::write(out, [x], |[x]| narrow(x, width, rounding)),
+    }
+}
+
+/// An f16 as an f32.
+pub(super) fn widen(x: Value) -> Value {
+    x.convert(Opcode::FConvert, x.type_with(Kind::Float(32)))
+}
+
+/// Whether the device will round to nearest even in this width. If so, the entry points must ask it to.
+fn ask_for_nearest_even(out: &mut Emitter, width: u32) -> bool {
+    let is_offered = out.target.is_some() && out.has(Capability::RoundingModeRTE);
+    if is_offered {
+        out.rounded_widths.insert(width);
+    }
+    is_offered
+}
+
+pub(super) fn narrow(x: Value, width: u32, rounding: Rounding) -> Value {
+    let is_one_step = x.width() == 2 * width && rounding == Rounding::NearestEven;
+    if is_one_step && x.ask(|out| ask_for_nearest_even(out, width)) {
+        return x.convert(Opcode::FConvert, x.type_with(Kind::Float(width)));
+    }
+    let name = ROUTINES[rounding as usize][usize::from(width == 32)];
+    each_lane([x], |[x]| {
+        call(name, x.type_with(Kind::Float(width)), [x], |[x]| narrow_bits(x, width, rounding))
+    })
+}
+
+/// With its leading bit at [`LEADING_BIT`]. The last bit is also set if any after it is.
+fn sticky_significand(x: Value) -> Value {
+    let shift = x.format().exponent_shift();
+    let implicit = x.exponent_field().min(1) << shift;
+    let top = ((x.top_word() & ((1 << shift) - 1)) | implicit) << (LEADING_BIT - shift);
+    if x.width() != 64 {
+        return top;
+    }
+    let (low, taken) = (x.low_word(), LEADING_BIT - shift);
+    top | (low >> (32 - taken)) | (low << taken).differs(0).count()
+}
+
+fn narrow_bits(x: Value, width: u32, rounding: Rounding) -> Value {
+    let to = Format::of(width);
+    let fraction_bits = to.precision - 1;
+    let significand = sticky_significand(x);
+    let exponent = x.exponent_field() - (x.format().bias() - to.bias());
+    // A subnormal result keeps fewer bits.
+    let normal_shift = LEADING_BIT - fraction_bits;
+    let shift = (normal_shift + 1 - exponent).clamp(normal_shift, 31);
+    let dropped = (1 << shift) - 1;
+
+    let infinity = x.word(to.last_exponent() << fraction_bits);
+    let (increment, most) = match rounding {
+        Rounding::NearestEven => ((dropped >> 1) + ((significand >> shift) & 1), infinity),
+        Rounding::NearestAway => ((dropped >> 1) + 1, infinity),
+        Rounding::TowardZero => (x.word(0), infinity - 1),
+        Rounding::Downward | Rounding::Upward => {
+            let is_outward =
+                if rounding == Rounding::Upward { !x.has_sign() } else { x.has_sign() };
+            (is_outward.select(dropped, 0), is_outward.select(infinity, infinity - 1))
+        }
+    };
+    // The leading bit adds the one that is taken from the exponent here.
+    let field = (exponent.clamp(1, to.last_exponent()) - 1) << fraction_bits;
+    let finite = (field + ((significand + increment) >> shift)).glsl(UMin, &[most]);
+    let magnitude =
+        x.is_finite().select(finite, infinity).unless(x.is_nan(), to.quiet_nan() as i64);
+    ((magnitude << (32 - to.width)) | (x.top_word() & SIGN)).float_from_top(width)
+}
+
+/// `x` may be a bool.
+pub fn integer_to_float(out: &mut Emitter, x: Typed, ty: Id, is_signed: bool) -> Result<Typed> {
+    if out.lane_kind(x.ty) == Kind::Bool {
+        let truth = out.float(ty, if is_signed { -1.0 } else { 1.0 })?;
+        return out.float(ty, 0.0).and_then(|zero| out.select(x, truth, zero));
+    }
+    let opcode = if is_signed { Opcode::ConvertSToF } else { Opcode::ConvertUToF };
+    match (out.bits(x.ty), out.bits(ty)) {
+        // An integer that f32 must round is too large for f16 anyway.
+        (16.., 16) => {
+            let single = out.with_lanes_of(ty, Kind::Float(32))?;
+            let wide = integer_to_float(out, x, single, is_signed)?;
+            float_to_float(out, wide, ty, Rounding::NearestEven)
+        }
+        (64, 32) => formula::write(out, [x], |[x]| long_to_single(x, is_signed)),
+        _ => out.op(opcode, ty, &[x.id]),
+    }
+}
+
+/// Shifts the integer into one word, whose last bit tells if any was lost. A driver may go through f64.
+fn long_to_single(x: Value, is_signed: bool) -> Value {
+    let word = x.type_with(Kind::Int(32));
+    let magnitude = if is_signed { x.unless(x.lt(0), -x) } else { x };
+    let shift = (magnitude >> 32).convert(Opcode::UConvert, word).glsl(FindUMsb, &[]) + 1;
+    let long_shift = shift.convert(Opcode::UConvert, x.typed.ty);
+    let kept = magnitude >> long_shift;
+    let sticky =
+        kept.convert(Opcode::UConvert, word) | (kept << long_shift).differs(magnitude).count();
+    let rounded = sticky.convert(Opcode::ConvertUToF, x.type_with(Kind::Float(32)));
+    let result = rounded * rounded.power_of_two(shift);
+    if is_signed { result.unless(x.lt(0), -result) } else { result }
+}
+
+/// Rounds toward zero. A result that does not fit is undefined.
+pub fn float_to_integer(out: &mut Emitter, x: Typed, ty: Id, is_signed: bool) -> Result<Typed> {
+    if out.lane_kind(ty) == Kind::Bool {
+        return formula::write(out, [x], |[x]| x.abs().ge(1.0));
+    }
+    out.op(if is_signed { Opcode::ConvertFToS } else { Opcode::ConvertFToU }, ty, &[x.id])
+}
+
+/// The same, but a result that does not fit is the nearest that does, and NaN gives zero.
+pub fn saturate_to_integer(out: &mut Emitter, x: Typed, ty: Id, is_signed: bool) -> Result<Typed> {
+    let bits = out.bits(ty) - u32::from(is_signed);
+    let (most, bound) = ((u64::MAX >> (64 - bits)) as i64, 2_f64.powi(bits as i32));
+    let (least, low) = if is_signed { (!most, -bound) } else { (0, 0.0) };
+    let plain = float_to_integer(out, x, ty, is_signed)?;
+    formula::write(out, [x, plain], |[x, plain]| {
+        plain.unless(!x.gt(low), least).unless(x.ge(bound), most).unless(x.is_nan(), 0)
+    })
+}

@@ -1,0 +1,97 @@
+//! The exponentials, and the hyperbolic functions.
+//!
+//! With n the integer nearest to x / log 2, and r = x - n log 2, eˣ is 2ⁿ eʳ. A polynomial gives
+//! eʳ - 1, as |r| < 0.35, and 2ⁿ only changes an exponent. So e¹⁰ is 2¹⁴ e^0.296.
+
+use std::f64::consts::{LN_2, LOG2_E};
+
+use khronos::GlslStd450Op::Exp;
+
+use super::coefficients::{EXP, SINH, TANH};
+use super::format::two_to;
+use super::formula::Value;
+use super::pair::Pair;
+
+/// The first 15 bits of log 2, whose product with any exponent is exact, and the rest of it.
+pub const LN_2_HIGH: f64 = 22713.0 / 32768.0;
+pub const LN_2_LOW: f64 = 1.4286068203094173e-6;
+
+/// Past this magnitude, eˣ is zero or infinite with room to spare.
+fn limit(x: Value) -> f64 {
+    x.by_width(110.0, 750.0)
+}
+
+/// Gives n and r.
+fn reduce(x: Value) -> (Value, Value) {
+    let n = (x * LOG2_E).round_even();
+    (n.to_integer(), n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x)))
+}
+
+/// eʳ - 1, for a reduced argument.
+fn series(r: Value) -> Value {
+    (r * r).mul_add(r.polynomial(&EXP), r)
+}
+
+pub fn exp(x: Value) -> Value {
+    let (n, r) = reduce(x.clamp(-limit(x), limit(x)));
+    (1.0 + series(r)).scale(n).unless(x.is_nan(), x)
+}
+
+pub fn exp2(x: Value) -> Value {
+    let limited = x.clamp(-2.0 * limit(x), 2.0 * limit(x));
+    let n = limited.round_even();
+    (1.0 + series((limited - n) * LN_2)).scale(n.to_integer()).unless(x.is_nan(), x)
+}
+
+/// For a finite x. It is off by little more than half an ulp, so an exact result is found exactly.
+pub fn exp_of_pair(x: Pair) -> Value {
+    let high = x.high.clamp(-limit(x.high), limit(x.high));
+    let low = high.equals(x.high).select(x.low, 0.0);
+    let n = (high * LOG2_E).round_even();
+    let r = Pair::sum(n.mul_add(-LN_2_HIGH, high), n.mul_add(-LN_2_LOW, low));
+    let first = Pair::ordered_sum(high.constant(1.0), r.high);
+    let rest =
+        (r.high * r.high).mul_add(r.high.polynomial(&EXP), r.low.mul_add(first.high, first.low));
+    (first.high + rest).scale(n.to_integer())
+}
+
+/// For a result that is only subtracted from something larger, the device's is good enough.
+fn quick_exp(x: Value) -> Value {
+    if x.width() == 64 { exp(x) } else { x.glsl(Exp, &[]) }
+}
+
+/// Whether x is so small that x² is lost beside it, and a function with slope 1 at zero gives x.
+pub fn is_tiny(x: Value) -> Value {
+    x.abs().lt(two_to(-x.format().precision - 1))
+}
+
+pub fn expm1(x: Value) -> Value {
+    let (n, r) = reduce(x.clamp(-40.0, x.by_width(89.0, 710.0)));
+    // Half of the result is found first, as 2ⁿ overflows a little before the result does.
+    let power = x.power_of_two(n - 1);
+    (power.mul_add(series(r), power - 0.5) * 2.0).unless(is_tiny(x) | x.is_nan(), x)
+}
+
+/// eᵃ / 2 and e⁻ᵃ / 2, for a ≥ 0.
+fn half_exponentials(a: Value) -> (Value, Value) {
+    let (n, r) = reduce(a.min(limit(a)));
+    let rising = (1.0 + series(r)).scale(n - 1);
+    (rising, 0.25 / rising.min(two_to(64)))
+}
+
+pub fn sinh(x: Value) -> Value {
+    let a = x.abs();
+    let (rising, falling) = half_exponentials(a);
+    (rising - falling).unless(a.lt(1.0), a.odd_series(&SINH)).with_sign_of(x).unless(x.is_nan(), x)
+}
+
+pub fn cosh(x: Value) -> Value {
+    let (rising, falling) = half_exponentials(x.abs());
+    (rising + falling).unless(x.is_nan(), x)
+}
+
+pub fn tanh(x: Value) -> Value {
+    let a = x.abs().min(20.0);
+    let far = 1.0 - 2.0 / (quick_exp(a + a) + 1.0);
+    far.unless(a.lt(0.625), a.odd_series(&TANH)).with_sign_of(x).unless(x.is_nan(), x)
+}

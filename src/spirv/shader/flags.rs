@@ -1,0 +1,34 @@
+//! The fast-math flags, which MLIR and LLVM define alike.
+
+/// Those that change our code. The default is none.
+#[derive(Clone, Copy, Default)]
+pub struct Flags {
+    /// `reassoc`: sums and products may be regrouped.
+    pub may_regroup: bool,
+    /// `contract`: a product may be fused with a sum.
+    pub may_fuse: bool,
+    /// `afn`: a function may be approximated.
+    pub may_approximate: bool,
+    /// `nnan`
+    pub has_no_nans: bool,
+    /// `nsz`
+    pub ignores_sign_of_zero: bool,
+}
+
+impl Flags {
+    pub const FAST: Self = Self {
+        may_regroup: true,
+        may_fuse: true,
+        may_approximate: true,
+        has_no_nans: true,
+        ignores_sign_of_zero: true,
+    };
+
+    /// Whether an arithmetic instruction must be decorated `NoContraction`.
+    ///
+    /// That decoration forbids both fusing and regrouping, and `contract` allows only the first.
+    /// So that flag removes it only from a product and a sum that takes it, which `is_fusible` tells.
+    pub fn need_no_contraction(self, is_fusible: impl FnOnce() -> bool) -> bool {
+        !(self.may_regroup || self.may_fuse && is_fusible())
+    }
+}

@@ -1,0 +1,83 @@
+//! A multiply-add that rounds once, where Vulkan's `Fma` may round twice.
+//!
+//! The exact a b + c is a sum of three floats. Adding the two small ones with *rounding to odd*, which
+//! sets the last bit if anything was lost, keeps the last addition from mistaking its result for a
+//! tie (Boldo and Melquiond's method). Most GPUs do fuse, and they skip all this.
+
+use super::control::unless;
+use super::convert::{Rounding, narrow, widen};
+use super::format::two_to;
+use super::formula::Value;
+use super::pair::Pair;
+
+/// The product of two f16 is exact in f32.
+pub fn fma_of_halves<'f>(operands: [Value<'f>; 3]) -> Value<'f> {
+    let [a, b, c] = operands.map(widen);
+    narrow(round_to_odd(Pair::sum(a * b, c)), 16, Rounding::NearestEven)
+}
+
+pub fn fma<'f>([a, b, c]: [Value<'f>; 3]) -> Value<'f> {
+    let native = a.mul_add(b, c);
+    // A product that has a zero, an infinity or a NaN in it is exact.
+    let needs_help = !device_fuses(a) & a.is_ordinary() & b.is_ordinary();
+    let [result] = unless([native], needs_help, || {
+        [emulate(a, b, c).unless(c.is_zero(), a * b).unless(!c.is_finite(), c)]
+    });
+    result
+}
+
+/// Tries (1 + h)² - (1 + 2h), whose result h² is lost unless the device fuses. The operands take a
+/// bit from `any`, as a driver may fold constants otherwise than its device computes.
+fn device_fuses(any: Value) -> Value {
+    let h = any.power_of_two((any.top_word() & 1) - (any.format().precision / 2 + 3));
+    let x = 1.0 + h;
+    x.mul_add(x, -(x + h)).gt(0.0)
+}
+
+fn round_to_odd(sum: Pair) -> Value {
+    let Pair { high, low } = sum;
+    let (top, is_inexact) = (high.top_word(), low.abs().gt(0.0));
+    // The result is the sum rounded toward zero, with its last bit set.
+    let has_grown = (top ^ low.top_word()) >> 31;
+    let odd = match high.width() {
+        64 => {
+            let word = high.low_word();
+            (top - word.is_below(has_grown).count()).join((word - has_grown) | 1)
+        }
+        _ => high.with_top_word((top - has_grown) | 1),
+    };
+    high.unless(is_inexact, odd)
+}
+
+/// For ordinary operands. They are scaled to make the product near 1, so that no step leaves the range.
+fn emulate<'f>(a: Value<'f>, b: Value<'f>, c: Value<'f>) -> Value<'f> {
+    let precision = a.format().precision;
+    let split = |x: Value<'f>| {
+        let (significand, exponent) = x.split();
+        (significand.with_sign_of(x), exponent)
+    };
+    let (a_scaled, a_exponent) = split(a);
+    let (b_scaled, b_exponent) = split(b);
+    let (c_scaled, c_exponent) = split(c);
+    let exponent = a_exponent + b_exponent;
+    // Below this range only the sign of c matters, and above it the product does not.
+    let (distance, farthest) = (c_exponent - exponent, precision + 4);
+    let term = c_scaled * c.power_of_two(distance.clamp(-2 * precision - 4, farthest));
+
+    let product = Pair::product(a_scaled, b_scaled);
+    let sum = Pair::sum(term, product.high);
+    let result = Pair::sum(sum.high, round_to_odd(Pair::sum(sum.low, product.low)));
+    round_for_scale(result, exponent).scale(exponent).unless(distance.ge(farthest), c)
+}
+
+/// Scaling to a subnormal rounds again. If `x.high` is a tie there, this moves it toward the exact `x`.
+fn round_for_scale<'f>(x: Pair<'f>, exponent: Value<'f>) -> Value<'f> {
+    let (format, a) = (x.high.format(), x.high.abs());
+    let limit = 3 * format.precision;
+    let least_normal = a.power_of_two((1 - format.bias() - exponent).clamp(-limit, limit));
+    let half_step = least_normal * two_to(-format.precision);
+    let rounded = (a + least_normal) - least_normal;
+    let is_tie = a.lt(least_normal) & (a - rounded).abs().equals(half_step);
+    let moved = (x.high + half_step.with_sign_of(x.low)).with_sign_of(x.high);
+    x.high.unless(is_tie & x.low.differs(0.0), moved)
+}

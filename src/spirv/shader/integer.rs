@@ -1,0 +1,117 @@
+//! Functions of integers of 8 to 64 bits. Vulkan counts and finds bits only in 32.
+
+use khronos::GlslStd450Op::{self, *};
+
+use super::control::repeat;
+use super::formula::Value;
+use super::glsl::apply;
+use crate::spirv::module::{Emitter, Result, Typed};
+use crate::spirv::words::Opcode;
+
+/// The least integer stays as it is.
+pub(super) fn abs(x: Value) -> Value {
+    match x.width() {
+        // NVIDIA's driver takes a narrow `SAbs` to be positive, so this is nothing like one.
+        width @ ..32 => x - ((x + x) & x.shift_signed(i64::from(width) - 1)),
+        _ => x.glsl(SAbs, &[]),
+    }
+}
+
+pub(super) fn count_ones(x: Value) -> Value {
+    x.emit(|out| on_words(out, Opcode::BitCount, x.typed))
+}
+
+pub(super) fn leading_zeros(x: Value) -> Value {
+    let width = x.width();
+    let count = i64::from(width) - 1 - x.emit(|out| find_bit(out, FindUMsb, x.typed));
+    count.emit(|out| out.resize(count.typed, width, false))
+}
+
+/// Subtracting one sets just those bits.
+pub(super) fn trailing_zeros(x: Value) -> Value {
+    count_ones(!x & (x - 1))
+}
+
+/// By repeated squaring. A negative power is a fraction, and so zero, unless the base is 1 or -1.
+pub(super) fn power<'f>(base: Value<'f>, exponent: Value<'f>) -> Value<'f> {
+    let is_negative = exponent.lt(0);
+    let [product, ..] = repeat(
+        [base.constant(1), base, exponent.unless(is_negative, exponent & 1)],
+        |[.., bits]| bits.differs(0),
+        |[product, square, bits]| {
+            [product.unless((bits & 1).differs(0), product * square), square * square, bits >> 1]
+        },
+    );
+    product.unless(is_negative & base.differs(1) & base.differs(-1), 0)
+}
+
+/// OpenCL's `u_add_sat` and its kin, by name. It limits the second operand to the room that the first leaves.
+pub fn saturate(out: &mut Emitter, name: &str, a: Typed, b: Typed) -> Result<Typed> {
+    use Opcode::{IAdd, ISub};
+    let top = 1 << (out.bits(a.ty) - 1);
+    let [least, most, zero, ones] = [
+        out.number(a.ty, top)?,
+        out.number(a.ty, top - 1)?,
+        out.number(a.ty, 0)?,
+        out.number(a.ty, u64::MAX)?,
+    ];
+    let limited = match name {
+        "u_add_sat" => out.binary(ISub, ones, a).and_then(|room| apply(out, UMin, &[b, room]))?,
+        "u_sub_sat" => apply(out, UMin, &[b, a])?,
+        "s_add_sat" => {
+            let low = apply(out, SMin, &[a, zero]).and_then(|it| out.binary(ISub, least, it))?;
+            let high = apply(out, SMax, &[a, zero]).and_then(|it| out.binary(ISub, most, it))?;
+            apply(out, SClamp, &[b, low, high])?
+        }
+        _ => {
+            let low = apply(out, SMax, &[a, ones]).and_then(|it| out.binary(ISub, it, most))?;
+            let high = apply(out, SMin, &[a, ones]).and_then(|it| out.binary(ISub, it, least))?;
+            apply(out, SClamp, &[b, low, high])?
+        }
+    };
+    out.binary(if name.contains("add") { IAdd } else { ISub }, a, limited)
+}
+
+/// The two words of each lane of 64 bits, the low one first.
+pub fn words(out: &mut Emitter, x: Typed) -> Result<[Typed; 2]> {
+    let high = out.with_number(Opcode::ShiftRightLogical, x, 32)?;
+    Ok([out.resize(x, 32, false)?, out.resize(high, 32, false)?])
+}
+
+/// For an integer of any width. The result has 32 bits, all ones if there is no such bit.
+pub fn find_bit(out: &mut Emitter, op: GlslStd450Op, mut x: Typed) -> Result<Typed> {
+    if out.bits(x.ty) <= 32 {
+        return out.resize(x, 32, op == FindSMsb).and_then(|it| apply(out, op, &[it]));
+    }
+    if op == FindSMsb {
+        x = out
+            .with_number(Opcode::ShiftRightArithmetic, x, 63)
+            .and_then(|sign| out.binary(Opcode::BitwiseXor, x, sign))?;
+    }
+    let (find, choose) = if op == FindILsb { (FindILsb, UMin) } else { (FindUMsb, SMax) };
+    let [low, high] = words(out, x)?;
+    let low = apply(out, find, &[low])?;
+    let high =
+        apply(out, find, &[high]).and_then(|it| out.with_number(Opcode::BitwiseOr, it, 32))?;
+    apply(out, choose, &[low, high])
+}
+
+/// `OpBitCount` or `OpBitReverse`, which Vulkan has for 32 bits only.
+pub fn on_words(out: &mut Emitter, opcode: Opcode, x: Typed) -> Result<Typed> {
+    let (bits, is_count) = (out.bits(x.ty), opcode == Opcode::BitCount);
+    let each = |out: &mut Emitter, word: Typed| out.op(opcode, word.ty, &[word.id]);
+    if bits <= 32 {
+        let mut result = out.resize(x, 32, false).and_then(|it| each(out, it))?;
+        if !is_count && bits < 32 {
+            result = out.with_number(Opcode::ShiftRightLogical, result, (32 - bits).into())?;
+        }
+        return out.resize(result, bits, false);
+    }
+    let [low, high] = words(out, x)?;
+    let mut low = each(out, low).and_then(|it| out.resize(it, 64, false))?;
+    let high = each(out, high).and_then(|it| out.resize(it, 64, false))?;
+    if !is_count {
+        low = out.with_number(Opcode::ShiftLeftLogical, low, 32)?;
+    }
+    out.binary(Opcode::IAdd, low, high)
+}

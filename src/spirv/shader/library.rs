@@ -1,0 +1,227 @@
+//! The math functions, and which form each takes for a type and its fast-math flags.
+//!
+//! `docs/math.md` gives the accuracy of each form, and `test/compile/accuracy.py` measures it.
+
+use std::f64::consts::{LOG2_10, LOG10_2};
+
+use khronos::GlslStd450Op as Glsl;
+
+use super::control::routine;
+use super::convert::{Rounding, narrow, widen};
+use super::formula::{self, Value};
+use super::order::Extreme::{Greatest, Least};
+use super::{
+    Flags, angle, erf, exponential, fma, glsl, integer, logarithm, power, rounding, trigonometry,
+};
+use crate::spirv::module::{Emitter, Result, Typed, refusal};
+use crate::spirv::words::Opcode;
+
+/// Each is named as MLIR's `math` or `arith` names it, and means the same. `exp10` is only LLVM's.
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+#[rustfmt::skip]
+pub enum Function {
+    AbsI, Ctlz, Cttz, Ctpop, IPowI,
+    IsFinite, IsInf, IsNan, IsNormal,
+    AbsF, CopySign, Ceil, Floor, Round, RoundEven, Trunc, RemF, Fma,
+    MaximumF, MinimumF, MaxNumF, MinNumF, ClampF,
+    Sqrt, Rsqrt, Cbrt, PowF, FPowI,
+    Exp, Exp2, Exp10, ExpM1, Log, Log2, Log10, Log1p,
+    Sin, Cos, Tan, Asin, Acos, Atan, Atan2,
+    Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Erfc,
+}
+
+use Function::*;
+
+impl Function {
+    /// The operands are scalars, or vectors with the same number of lanes.
+    pub fn apply(self, out: &mut Emitter, flags: Flags, operands: &[Typed]) -> Result<Typed> {
+        let width = operands.first().map_or(0, |it| out.bits(it.ty));
+        if let Some(op) = self.instruction(width, flags) {
+            return glsl::apply(out, op, operands);
+        }
+        // No f64 has an approximation on the device.
+        let flags = Flags { may_approximate: flags.may_approximate && width <= 32, ..flags };
+        match *operands {
+            [x] => formula::write(out, [x], |[x]| self.unary(x, flags)),
+            [a, b] => formula::write(out, [a, b], |[a, b]| self.binary(a, b, flags)),
+            [a, b, c] => formula::write(out, [a, b, c], |all| self.ternary(all, flags)),
+            _ => Err(refusal!("it has too many or too few operands")),
+        }
+    }
+
+    /// The instruction that is the whole function, if there is one.
+    fn instruction(self, width: u32, flags: Flags) -> Option<Glsl> {
+        Some(match self {
+            AbsF => Glsl::FAbs,
+            Ceil => Glsl::Ceil,
+            Floor => Glsl::Floor,
+            RoundEven => Glsl::RoundEven,
+            Fma if flags.may_fuse => Glsl::Fma,
+            Sqrt if width > 16 => Glsl::Sqrt,
+            // Kernels spend their time in these, and Vulkan bounds their relative error.
+            Rsqrt if width == 32 => Glsl::InverseSqrt,
+            Exp if width == 32 => Glsl::Exp,
+            Exp2 if width == 32 => Glsl::Exp2,
+            _ if flags.may_approximate && width <= 32 => return self.approximation(),
+            _ => return None,
+        })
+    }
+
+    /// The device's own form, for f16 and f32.
+    fn approximation(self) -> Option<Glsl> {
+        Some(match self {
+            Sqrt => Glsl::Sqrt,
+            Rsqrt => Glsl::InverseSqrt,
+            Exp => Glsl::Exp,
+            Exp2 => Glsl::Exp2,
+            Log => Glsl::Log,
+            Log2 => Glsl::Log2,
+            Sin => Glsl::Sin,
+            Cos => Glsl::Cos,
+            Tan => Glsl::Tan,
+            Asin => Glsl::Asin,
+            Acos => Glsl::Acos,
+            Atan => Glsl::Atan,
+            Sinh => Glsl::Sinh,
+            Cosh => Glsl::Cosh,
+            _ => return None,
+        })
+    }
+
+    fn unary(self, x: Value, flags: Flags) -> Value {
+        match self {
+            AbsI => integer::abs(x),
+            Ctlz => integer::leading_zeros(x),
+            Cttz => integer::trailing_zeros(x),
+            Ctpop => integer::count_ones(x),
+            IsFinite => x.is_finite(),
+            IsInf => x.is_infinite(),
+            IsNan => x.is_nan(),
+            IsNormal => x.is_normal(),
+            Round => rounding::round(x),
+            Trunc => rounding::trunc(x),
+            Exp10 if flags.may_approximate => times(x, LOG2_10).glsl(Glsl::Exp2, &[]),
+            Log10 if flags.may_approximate => times(x.glsl(Glsl::Log2, &[]), LOG10_2),
+            // Vulkan's is sinh / cosh, which is NaN once those overflow.
+            Tanh if flags.may_approximate => {
+                let limit = if x.width() == 16 { 5.0 } else { 10.0 };
+                let result = x.clamp(-limit, limit).glsl(Glsl::Tanh, &[]);
+                if flags.has_no_nans { result } else { result.unless(x.is_nan(), x) }
+            }
+            _ if x.width() == 16 => in_single([x], |[x]| self.of_widened(x)),
+            Rsqrt => 1.0 / x.sqrt(),
+            _ => self.call_unary(x),
+        }
+    }
+
+    fn of_widened(self, x: Value) -> Value {
+        x.emit(|out| self.apply(out, Flags::default(), &[x.typed]))
+    }
+
+    fn call_unary(self, x: Value) -> Value {
+        let body = match self {
+            Cbrt => power::cbrt,
+            Exp => exponential::exp,
+            Exp2 => exponential::exp2,
+            Exp10 => power::exp10,
+            ExpM1 => exponential::expm1,
+            Log => logarithm::log,
+            Log2 => logarithm::log2,
+            Log10 => logarithm::log10,
+            Log1p => logarithm::log1p,
+            Sin => trigonometry::sin,
+            Cos => trigonometry::cos,
+            Tan => trigonometry::tan,
+            Asin => angle::asin,
+            Acos => angle::acos,
+            Atan => angle::atan,
+            Sinh => exponential::sinh,
+            Cosh => exponential::cosh,
+            Tanh => exponential::tanh,
+            Asinh => logarithm::asinh,
+            Acosh => logarithm::acosh,
+            Atanh => logarithm::atanh,
+            Erf => erf::erf,
+            Erfc => erf::erfc,
+            _ => return self.misapplied(x),
+        };
+        routine(self.into(), [x], |[x]| body(x))
+    }
+
+    fn binary<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
+        if let (PowF | FPowI, Some(n)) = (self, small_exponent(b)) {
+            return in_single([a], |[a]| power::small_power(a, n));
+        }
+        let name = self.into();
+        match self {
+            IPowI => routine(name, [a, b], |[a, b]| integer::power(a, b)),
+            CopySign => a.with_sign_of(b),
+            MaximumF => Greatest.of_all(a, b, flags),
+            MinimumF => Least.of_all(a, b, flags),
+            MaxNumF => Greatest.of_numbers(a, b, flags),
+            MinNumF => Least.of_numbers(a, b, flags),
+            PowF if flags.may_approximate => {
+                routine("approximate_powf", [a, b], |[a, b]| power::approximate_pow(a, b))
+            }
+            PowF => in_single([a, b], |all| routine(name, all, |[a, b]| power::pow(a, b))),
+            FPowI => in_single([a], |[a]| power::powi(a, b, |a, b| PowF.binary(a, b, flags))),
+            RemF => in_single([a, b], |all| routine(name, all, |[a, b]| rounding::remainder(a, b))),
+            Atan2 => in_single([a, b], |all| routine(name, all, |[a, b]| angle::atan2(a, b))),
+            _ => self.misapplied(a),
+        }
+    }
+
+    fn ternary<'f>(self, operands: [Value<'f>; 3], flags: Flags) -> Value<'f> {
+        let [x, least, most] = operands;
+        match self {
+            ClampF => Greatest.of_all(Least.of_all(x, most, flags), least, flags),
+            Fma if x.width() == 16 => routine("fma", operands, fma::fma_of_halves),
+            Fma => routine("fma", operands, fma::fma),
+            _ => self.misapplied(x),
+        }
+    }
+
+    fn misapplied(self, any: Value) -> Value {
+        let name: &str = self.into();
+        any.emit(|_| Err(refusal!("{name} does not take so many operands")))
+    }
+}
+
+/// The device's `Atan2`, with C's results where that has none. MLIR's dialect lacks the instruction.
+pub fn approximate_atan2(out: &mut Emitter, y: Typed, x: Typed) -> Result<Typed> {
+    formula::write(out, [y, x], |[y, x]| angle::approximate_atan2(y, x))
+}
+
+/// Computes with f32 in place of f16. Other types stay as they are.
+fn in_single<'f, const N: usize>(
+    operands: [Value<'f>; N],
+    formula: impl FnOnce([Value<'f>; N]) -> Value<'f>,
+) -> Value<'f> {
+    match operands[0].width() {
+        16 => narrow(formula(operands.map(widen)), 16, Rounding::NearestEven),
+        _ => formula(operands),
+    }
+}
+
+/// A product that the driver may fuse.
+fn times(x: Value, factor: f64) -> Value {
+    x.emit(|out| {
+        let (lane, lanes) = out.lanes(x.typed.ty);
+        let factor = out.float(lane, factor)?;
+        out.binary(
+            if lanes > 1 { Opcode::VectorTimesScalar } else { Opcode::FMul },
+            x.typed,
+            factor,
+        )
+    })
+}
+
+/// The exponent, if it is a constant scalar for which a few products are as exact as `pow` must be.
+fn small_exponent(exponent: Value) -> Option<i64> {
+    let (bits, is_float) =
+        exponent.ask(|out| (out.known(exponent.typed), out.is_float(exponent.typed.ty)));
+    (0..=4).find(|&n| {
+        bits == Some(if is_float { exponent.format().whole_number(n) } else { n as u64 })
+    })
+}

@@ -1,0 +1,62 @@
+//! Comparisons, maxima and minima.
+//!
+//! GLSL's `FMax` may give either operand if one is NaN, or if they are 0 and -0. So unless the flags
+//! rule those out, the result is selected by tests on the operands' bits.
+
+use khronos::GlslStd450Op::{FMax, FMin};
+
+use super::Flags;
+use super::formula::{self, Value};
+use crate::spirv::module::{Emitter, Result, Typed};
+use crate::spirv::words::Opcode;
+
+/// `opcode` is one of SPIR-V's float comparisons, which may be `OpOrdered` or `OpUnordered`.
+pub fn compare(out: &mut Emitter, opcode: Opcode, a: Typed, b: Typed) -> Result<Typed> {
+    use Opcode::*;
+    // A driver that assumes that there are no NaNs would fold these tests for one.
+    let is_same = a == b;
+    formula::write(out, [a, b], |[a, b]| match opcode {
+        Unordered | FUnordNotEqual | FUnordLessThan | FUnordGreaterThan if is_same => a.is_nan(),
+        Ordered | FOrdEqual | FOrdLessThanEqual | FOrdGreaterThanEqual if is_same => !a.is_nan(),
+        Unordered => a.is_nan() | b.is_nan(),
+        Ordered => !(a.is_nan() | b.is_nan()),
+        _ => a.test(opcode, b),
+    })
+}
+
+#[derive(Clone, Copy)]
+pub enum Extreme {
+    Greatest,
+    Least,
+}
+
+impl Extreme {
+    fn native<'f>(self, a: Value<'f>, b: Value<'f>) -> Value<'f> {
+        a.glsl(if matches!(self, Self::Greatest) { FMax } else { FMin }, &[b])
+    }
+
+    /// The operands as the greater and the lesser, if `a` is the one to choose.
+    fn rank<'f>(self, a: Value<'f>, b: Value<'f>) -> (Value<'f>, Value<'f>) {
+        if matches!(self, Self::Greatest) { (a, b) } else { (b, a) }
+    }
+
+    /// IEEE 754's `maximum` and `minimum`: a NaN wins, and -0 is less than 0.
+    pub fn of_all<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
+        if flags.has_no_nans && flags.ignores_sign_of_zero {
+            return self.native(a, b);
+        }
+        let (greater, lesser) = self.rank(a, b);
+        let mut is_first = greater.gt(lesser);
+        if !flags.ignores_sign_of_zero {
+            is_first = is_first | (a.equals(b) & lesser.has_sign());
+        }
+        let result = is_first.select(a, b);
+        if flags.has_no_nans { result } else { result.unless(a.is_nan() | b.is_nan(), f64::NAN) }
+    }
+
+    /// C's `fmax` and `fmin`: a NaN loses, and either zero will do.
+    pub fn of_numbers<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
+        let result = self.native(a, b);
+        if flags.has_no_nans { result } else { result.unless(a.is_nan(), b).unless(b.is_nan(), a) }
+    }
+}

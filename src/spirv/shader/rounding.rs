@@ -1,0 +1,47 @@
+//! Rounding to whole numbers, and the remainder. All results are exact.
+
+use super::control::repeat;
+use super::formula::Value;
+use super::pair::Pair;
+
+/// MLIR's dialect has no `Trunc`.
+pub fn trunc(x: Value) -> Value {
+    x.abs().floor().with_sign_of(x)
+}
+
+/// Halves go away from zero, where GLSL's `Round` may take them either way.
+pub fn round(x: Value) -> Value {
+    let a = x.abs();
+    let whole = a.floor();
+    whole.unless((a - whole).ge(0.5), whole + 1.0).with_sign_of(x)
+}
+
+/// C's `fmod`. `OpFRem` is x - y trunc(x / y), of which nothing is right once the quotient rounds.
+///
+/// This is long division on the significands. Each digit of the quotient has under half of a
+/// float's bits, so its products with the two halves of the divisor are exact.
+pub fn remainder<'f>(x: Value<'f>, y: Value<'f>) -> Value<'f> {
+    let digit_bits = x.by_width(10, 20);
+    let ((dividend, x_exponent), (divisor, y_exponent)) = (x.split(), y.split());
+    let halves = Pair::halves(divisor);
+    // The digit is the nearest or next to it, and what is left may be negative.
+    let subtract = |rest: Value<'f>| {
+        let digit = -(rest / divisor).round_even();
+        digit.mul_add(halves.low, digit.mul_add(halves.high, rest))
+    };
+
+    let distance = x_exponent - y_exponent;
+    let [rest, _] = repeat(
+        [subtract(dividend), distance],
+        |[_, distance]| distance.gt(0),
+        |[rest, distance]| {
+            let step = distance.min(digit_bits);
+            [subtract(rest * x.power_of_two(step)), distance - step]
+        },
+    );
+    let magnitude = rest.unless(rest.lt(0.0), rest + divisor).scale(y_exponent);
+    magnitude
+        .with_sign_of(x)
+        .unless(distance.lt(0) | x.is_zero() | y.is_infinite(), x)
+        .unless(!x.is_finite() | y.is_zero() | y.is_nan(), f64::NAN)
+}

@@ -1,0 +1,108 @@
+//! The sine, cosine and tangent.
+//!
+//! Vulkan's may be off by 2⁻¹¹, and promise nothing past ±π. Here |x| is n π/2 + r with |r| ≤ π/4.
+//! Polynomials give sin r and cos r, and the *quadrant* n mod 4 swaps and negates them. The hard
+//! part is r: near a multiple of π/2, most of x cancels, and π is needed to many more digits.
+
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
+
+use super::coefficients::{COS, HALF_PI_DOUBLE, HALF_PI_SINGLE, SIN, TWO_OVER_PI};
+use super::control::unless;
+use super::format::two_to;
+use super::formula::Value;
+use crate::spirv::module::Kind;
+use crate::spirv::words::Opcode;
+
+pub fn sin(x: Value) -> Value {
+    sin_cos(x)[0]
+}
+
+pub fn cos(x: Value) -> Value {
+    sin_cos(x)[1]
+}
+
+pub fn tan(x: Value) -> Value {
+    let [sin, cos] = sin_cos(x);
+    sin / cos
+}
+
+fn sin_cos(x: Value) -> [Value; 2] {
+    let [n, r] = reduce(x.abs());
+    let square = r * r;
+    let (sin, cos) = (r.odd_series(&SIN), square.mul_add(square.polynomial(&COS), 1.0));
+    let (is_odd, is_finite) = ((n & 1).differs(0), x.is_finite());
+    [
+        is_odd.select(cos, sin).negate_by((n << 30) ^ x.top_word()),
+        is_odd.select(sin, cos).negate_by((n + 1) << 30),
+    ]
+    .map(|it| is_finite.select(it, f64::NAN))
+}
+
+/// Gives n and r by Cody and Waite's method: π/2 is subtracted in pieces whose multiples are exact.
+fn reduce(a: Value) -> [Value; 2] {
+    let (pieces, limit) = a.by_width((HALF_PI_SINGLE, two_to(11)), (HALF_PI_DOUBLE, two_to(22)));
+    let n = (a.min(limit) * FRAC_2_PI).round_even();
+    let r = pieces.iter().fold(a, |rest, piece| n.mul_add(-piece, rest));
+    unless([n.to_integer(), r], a.ge(limit), || reduce_large(a))
+}
+
+/// Payne and Hanek's method: multiplies by 2/π in integers, modulo 4.
+///
+/// `a` is an integer times 2ᵉ. The bits of 2/π that are worth 2²⁻ᵉ or more give multiples of 4, and
+/// the late ones give too little to matter. So only a window of them is needed, placed by e.
+fn reduce_large(a: Value) -> [Value; 2] {
+    let format = a.format();
+    let implicit = 1 << format.exponent_shift();
+    let top = (a.top_word() & (implicit - 1)) | implicit;
+    let significand = if a.width() == 64 { vec![a.low_word(), top] } else { vec![top] };
+
+    // The bit of the table that is worth 2¹⁻ᵉ is number e + 30.
+    let offset = 30 - format.bias() - (format.precision - 1);
+    let last = format.last_exponent() + offset;
+    let window = window(a.exponent_field() + offset, last, a.by_width(3, 6));
+    let mut product = multiply(&significand, &window);
+
+    // The two highest bits are the quadrant. The rest is a signed fraction, once that is rounded.
+    let highest = product.len() - 1;
+    let n = (product[highest] + (1 << 29)) >> 30;
+    product[highest] = product[highest] - (n << 30);
+    let sign = product[highest].shift_signed(31);
+    let words = product.into_iter().map(|word| (word ^ sign).unsigned_to_float(a));
+    let fraction = words.fold(a.constant(0.0), |lower, word| lower.mul_add(two_to(-32), word));
+    [n, (fraction * (FRAC_PI_2 * two_to(-30))).negate_by(sign)]
+}
+
+/// So many words of 2/π from bit `start`, which is at most `last`. The lowest is first.
+fn window(start: Value, last: i64, length: usize) -> Vec<Value> {
+    // Each bit of the word's index moves the table or not, so that it needs no memory.
+    let steps = (last / 32).ilog2() + 1;
+    let table = TWO_OVER_PI.iter().take(length + (1 << steps));
+    let mut words = Vec::from_iter(table.map(|&word| start.word(word.into())));
+    for step in (0..steps).rev().map(|bit| 1_usize << bit) {
+        let moves = (start & (32 * step as i64)).differs(0);
+        words =
+            words.iter().zip(&words[step..]).map(|(&own, &far)| moves.select(far, own)).collect();
+    }
+    // The next word moves in two steps, as one shift by 32 is undefined.
+    let (left, right) = (start & 31, !start & 31);
+    words.windows(2).rev().map(|pair| (pair[0] << left) | (pair[1] >> 1 >> right)).collect()
+}
+
+/// As many words of the product as `long` has. In all three, the lowest word is first.
+fn multiply<'f>(short: &[Value<'f>], long: &[Value<'f>]) -> Vec<Value<'f>> {
+    let zero = long[0].constant(0);
+    let mut product = vec![zero; long.len()];
+    for (place, &a) in short.iter().enumerate() {
+        let mut carry = zero;
+        for (word, &b) in product[place..].iter_mut().zip(long) {
+            let wide = a.emit(|out| {
+                let ty = out.ty(Kind::Struct([a.typed.ty; 2].into()))?;
+                out.op(Opcode::UMulExtended, ty, &[a.typed.id, b.typed.id])
+            });
+            let partial = wide.part(0) + carry;
+            *word = *word + partial;
+            carry = wide.part(1) + partial.is_below(carry).count() + word.is_below(partial).count();
+        }
+    }
+    product
+}
