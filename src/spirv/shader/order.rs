@@ -35,22 +35,13 @@ impl Extreme {
         a.glsl(if matches!(self, Self::Greatest) { FMax } else { FMin }, &[b])
     }
 
-    /// The operands as the greater and the lesser, if `a` is the one to choose.
-    fn rank<'f>(self, a: Value<'f>, b: Value<'f>) -> (Value<'f>, Value<'f>) {
-        if matches!(self, Self::Greatest) { (a, b) } else { (b, a) }
-    }
-
     /// IEEE 754's `maximum` and `minimum`: a NaN wins, and -0 is less than 0.
     pub fn of_all<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
-        if flags.has_no_nans && flags.ignores_sign_of_zero {
-            return self.native(a, b);
-        }
-        let (greater, lesser) = self.rank(a, b);
-        let mut is_first = greater.gt(lesser);
-        if !flags.ignores_sign_of_zero {
-            is_first = is_first | (a.equals(b) & lesser.has_sign());
-        }
-        let result = is_first.select(a, b);
+        let result = match self {
+            _ if flags.ignores_sign_of_zero => self.native(a, b),
+            Self::Greatest => precedes(a, b).select(b, a),
+            Self::Least => precedes(a, b).select(a, b),
+        };
         if flags.has_no_nans { result } else { result.unless(a.is_nan() | b.is_nan(), f64::NAN) }
     }
 
@@ -59,4 +50,14 @@ impl Extreme {
         let result = self.native(a, b);
         if flags.has_no_nans { result } else { result.unless(a.is_nan(), b).unless(b.is_nan(), a) }
     }
+}
+
+/// Whether a < b, unless they are the same. Floats are ordered as integers are, but negative ones in reverse.
+fn precedes<'f>(a: Value<'f>, b: Value<'f>) -> Value<'f> {
+    let (a_top, b_top) = (a.top_word(), b.top_word());
+    let mut is_less = a_top.lt(b_top);
+    if a.width() == 64 {
+        is_less = is_less | (a_top.equals(b_top) & a.low_word().is_below(b.low_word()));
+    }
+    is_less ^ (a_top & b_top).lt(0)
 }

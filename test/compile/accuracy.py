@@ -1,0 +1,371 @@
+"""Measures the worst error of each float op on a device, and fails past the bound in docs/math.md.
+
+    accuracy.py [--op REGEX] [--count N] [--seed N] [--lanes N] [--capability NAME] [--verbose]
+
+The C library's doubles are the reference, so an f64 figure includes that library's own error.
+Arithmetic and conversions are compared with exact fractions. Vulkan lets a device flush subnormals,
+so an f32 or f64 result is also right if it would be with its operands or itself flushed.
+"""
+
+import argparse
+import ctypes
+import ctypes.util
+import itertools
+import math
+import operator
+import random
+import re
+import struct
+import sys
+import tempfile
+from dataclasses import dataclass
+from fractions import Fraction
+from math import copysign, inf, isfinite, isnan, nan, pi
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "test/support"))
+import kernels  # noqa: E402
+
+LIBM = ctypes.CDLL(ctypes.util.find_library("m"))
+GROUP = 64
+MODES = ["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"]
+ARITH = "addf subf mulf divf remf negf maximumf minimumf maxnumf minnumf".split()
+LETTERS = {"f16": "e", "f32": "f", "f64": "d", "i32": "i", "i64": "q"}
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    precision: int
+    bias: int
+
+    @property
+    def least_normal(self):
+        return 2.0 ** (1 - self.bias)
+
+    @property
+    def greatest(self):
+        return (2 - 2.0 ** (1 - self.precision)) * 2.0**self.bias
+
+    def ulp(self, x):
+        exponent = math.frexp(max(abs(x), self.least_normal))[1]
+        return math.ldexp(1, exponent - self.precision)
+
+    def nearest(self, x):
+        letter = LETTERS[self.name]
+        try:
+            return struct.unpack(letter, struct.pack(letter, x))[0]
+        except OverflowError:
+            return copysign(inf, x)
+
+    def round(self, x, mode="to_nearest_even"):
+        """Of a fraction that is not zero."""
+        exponent = x.numerator.bit_length() - x.denominator.bit_length()
+        exponent -= abs(x) < Fraction(2) ** exponent
+        step = Fraction(2) ** (max(exponent, 1 - self.bias) + 1 - self.precision)
+        is_inward = mode in ("toward_zero", "downward" if x > 0 else "upward")
+        nearest = {MODES[0]: round, MODES[4]: lambda n: math.floor(n + Fraction(1, 2))}
+        size = nearest.get(mode, math.floor if is_inward else math.ceil)(abs(x) / step) * step
+        size = float(size) if size <= self.greatest else self.greatest if is_inward else inf
+        return size if x > 0 else -size
+
+    def flushed(self, x):
+        is_lost = self.name != "f16" and isinstance(x, float) and abs(x) < self.least_normal
+        return copysign(0, x) if is_lost else x
+
+
+F16, F32, F64 = FORMATS = Format("f16", 11, 15), Format("f32", 24, 127), Format("f64", 53, 1023)
+
+
+def libm(name):
+    function = getattr(LIBM, name)
+    function.restype = ctypes.c_double
+    return lambda *operands: function(*map(ctypes.c_double, operands))
+
+
+def cbrt(x):
+    """The library's may be off by 4 ulp, so Newton's step corrects it."""
+    if not x or not isfinite(x):
+        return x
+    root = Fraction(libm("cbrt")(x))
+    return float((2 * root + Fraction(x) / root**2) / 3)
+
+
+def divide(a, b):
+    return a / b if b else a * copysign(inf, b)
+
+
+def extreme(choose):
+    return lambda *pair: nan if any(map(isnan, pair)) else choose(pair, key=with_sign)
+
+
+def with_sign(x):
+    return x, copysign(1, x)
+
+
+def rounded_once(form, exact, on_doubles):
+    def reference(*operands):
+        result = all(map(isfinite, operands)) and exact(*map(Fraction, operands))
+        return form.round(result) if result else on_doubles(*operands)
+
+    return reference
+
+
+def reference_for(op, form):
+    renamed = {"remf": "fmod", "absf": "fabs", "roundeven": "rint", "maxnumf": "fmax"}
+    renamed |= {"minnumf": "fmin", "powf": "pow", "fpowi": "pow"}
+    own = {
+        "addf": operator.add,
+        "subf": operator.sub,
+        "mulf": operator.mul,
+        "divf": divide,
+        "negf": operator.neg,
+        "fma": rounded_once(form, lambda a, b, c: a * b + c, libm("fma")),
+        "maximumf": extreme(max),
+        "minimumf": extreme(min),
+        "clampf": lambda x, least, most: extreme(max)(extreme(min)(x, most), least),
+        "rsqrt": lambda x: divide(1, libm("sqrt")(x)),
+        "cbrt": cbrt,
+    }
+    return own.get(op) or libm(renamed.get(op, op))
+
+
+def edges(form):
+    """The first eight are also tried in every combination of three."""
+    tiny, epsilon = form.least_normal, form.ulp(1)
+    sizes = [0.0, 1.0, inf, form.greatest, 2.0, 3.0, 0.5, 2.5, tiny, tiny * epsilon, tiny * 0.75]
+    sizes += [1 + epsilon, 1 - epsilon / 2, 0.5 - epsilon / 4, 1 / epsilon + 1, pi, pi / 2, 1000.0]
+    return [form.nearest(sign * size) for size in sizes for sign in (1, -1)] + [nan]
+
+
+def sample(form, rng):
+    """Each kind of number is where some function changes its method, or loses digits."""
+    reach = form.bias + form.precision
+    kinds = [
+        lambda: math.ldexp(rng.uniform(1, 2), rng.randint(-reach, form.bias)),
+        lambda: 2 ** rng.uniform(-12, 24),
+        lambda: rng.uniform(0, 1),
+        lambda: rng.uniform(0, 5),
+        lambda: rng.uniform(0, 30),
+        lambda: rng.uniform(0, reach) * rng.choice([1, math.log(2)]),
+        lambda: 1 + rng.uniform(-1, 1) * 2.0 ** -rng.randint(0, form.precision),
+        lambda: rng.randint(1, 2 ** rng.randint(1, 24)) * pi / 2,
+        lambda: rng.randint(0, 40) / 2,
+    ]
+    return form.nearest(rng.choice(kinds)() * rng.choice([1, -1]))
+
+
+def sparse(form, rng, exponent):
+    """A number with few bits set, so that sums and products of such are often ties."""
+    bits = {0} | {rng.randrange(form.precision) for _ in range(rng.randint(0, 2))}
+    exponent = min(exponent, form.bias)
+    return form.nearest(math.ldexp(sum(2.0**-bit for bit in bits), exponent) * rng.choice([1, -1]))
+
+
+def hard_case(op, form, rng):
+    """Operands that independent samples would seldom be."""
+    a, b = sample(form, rng), sample(form, rng)
+    if op == "fma" and rng.random() < 0.3:
+        return a, b, form.nearest(-a * b)
+    if op == "fma":
+        exponent = rng.choice([0, form.bias, -form.bias - rng.randint(0, form.precision)])
+        distance = rng.randint(-3 * form.precision, form.precision + 6)
+        exponents = exponent // 2, exponent - exponent // 2, exponent + distance
+        return tuple(sparse(form, rng, it) for it in exponents)
+    if op == "powf" and a and isfinite(a) and abs(a) != 1:
+        return abs(a), form.nearest(rng.uniform(-form.bias, form.bias) / math.log2(abs(a)))
+    return a, b
+
+
+def operands_for(op, form, count, rng):
+    special = edges(form)
+    if op == "fpowi":
+        rows = list(itertools.product(special, [0, 1, -1, 2, 3, -3, 2**31 - 1, -(2**31)]))
+        return rows + [(sample(form, rng), rng.randint(-40, 40)) for _ in range(count)]
+    if op in ("fma", "clampf"):
+        arity, special = 3, [*special[:8], nan]
+    else:
+        arity = 2 if op in [*ARITH, "copysign", "powf", "atan2"] and op != "negf" else 1
+    rows = list(itertools.product(special, repeat=arity))
+    rows += [tuple(sample(form, rng) for _ in range(arity)) for _ in range(count)]
+    if op in ("fma", "powf"):
+        rows += [hard_case(op, form, rng) for _ in range(count)]
+    if op == "divf":
+        rows = [(a, b) for a, b in rows if not 2.0 ** (form.bias - 1) < abs(b) < inf]
+    return rows
+
+
+@dataclass
+class Case:
+    op: str
+    label: str
+    text: str
+    """The op, on %x0 and so on. `{0}` is the type of the first operand, and `{r}` of the result."""
+    types: list
+    form: Format
+    rows: list
+    reference: object
+    bound: str = "0"
+    lanes: int = 1
+
+
+def documented_bounds():
+    for line in (ROOT / "docs/math.md").read_text().splitlines():
+        cells = line.replace("\\|", "").split("|")[1:-1]
+        if len(cells) == 5:
+            for op in re.findall("`(.+?)`", cells[0]):
+                yield from zip([op] * 3, FORMATS, map(str.strip, cells[1:4]), strict=True)
+
+
+def function_cases(count, rng):
+    for op, form, bound in documented_bounds():
+        rows = operands_for(op, form, count, rng)
+        types = [form.name, "i32"] if op == "fpowi" else [form.name] * len(rows[0])
+        operands = ", ".join(f"%x{number}" for number in range(len(types)))
+        text = {
+            "clampf": "math.clampf %x0 to [%x1, %x2] : {0}",
+            "fpowi": "math.fpowi %x0, %x1 : {0}, {1}",
+        }.get(op, f"{'arith' if op in ARITH else 'math'}.{op} {operands} : {{0}}")
+        yield Case(op, form.name, text, types, form, rows, reference_for(op, form), bound)
+
+
+def near_tie(form, rng):
+    """A fraction that is half-way between two numbers of this format, or very near that."""
+    x = sample(form, rng)
+    x = x if isfinite(x) else form.greatest
+    nudge = rng.choice([0, 1, -1]) * Fraction(1, 2 ** rng.randint(1, 42))
+    return Fraction(x) + Fraction(form.ulp(x)) * (Fraction(1, 2) + nudge)
+
+
+def conversion_cases(count, rng):
+    for (wide, form), mode in itertools.product([(F32, F16), (F64, F16), (F64, F32)], MODES):
+        values = edges(wide) + edges(form) + [sample(wide, rng) for _ in range(count // 4)]
+        values += [wide.nearest(float(near_tie(form, rng))) for _ in range(count // 2)]
+
+        def narrow(x, form=form, mode=mode):
+            return form.round(Fraction(x), mode) if x and isfinite(x) else x
+
+        label, text = f"{wide.name} {form.name} {mode}", f"arith.truncf %x0 {mode} : {{0}} to {{r}}"
+        yield Case("truncf", label, text, [wide.name], form, [(x,) for x in values], narrow)
+    for op, bits, form in itertools.product(["sitofp", "uitofp"], [32, 64], FORMATS):
+        values = [0, 1, -1, 2 ** (bits - 1), 2 ** (bits - 1) - 1, 65519, 65520]
+        for _ in range(count // 2):
+            top = rng.randrange(bits)
+            tie = (2 * rng.getrandbits(form.precision) + 1) << top >> form.precision
+            values.append((tie + rng.choice([0, 1, -1])) * rng.choice([1, -1]))
+        rows = [((n + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1),) for n in values]
+
+        def convert(n, form=form, modulus=2**bits if op == "uitofp" else None):
+            return form.round(Fraction(n % modulus if modulus else n)) if n else 0.0
+
+        label, text = f"i{bits} {form.name}", f"arith.{op} %x0 : {{0}} to {{r}}"
+        yield Case(op, label, text, [f"i{bits}"], form, rows, convert)
+
+
+def kernel(name, case):
+    scalars = [*case.types, case.form.name]
+    *types, result = [it if case.lanes == 1 else f"vector<{case.lanes}x{it}>" for it in scalars]
+    buffers = [f"memref<{len(case.rows) // case.lanes}x{it}>" for it in [*types, result]]
+    arguments = ", ".join(f"%b{number}: {it}" for number, it in enumerate(buffers))
+    loads = [f"%x{n} = memref.load %b{n}[%i] : {it}" for n, it in enumerate(buffers[:-1])]
+    return f"""
+    gpu.func @{name}({arguments}) kernel attributes {{known_block_size = array<i32: {GROUP}, 1, 1>}} {{
+      %i = gpu.global_id x
+      {" ".join(loads)}
+      %r = {case.text.format(*types, r=result)}
+      memref.store %r, %b{len(types)}[%i] : {buffers[-1]}
+      gpu.return
+    }}"""
+
+
+def run(cases, features, work):
+    """The results of each case. Only the types that a module uses are in its target."""
+    jobs = []
+    by_types = {}
+    for number, case in enumerate(cases):
+        case.rows += case.rows[:1] * (-len(case.rows) % (GROUP * case.lanes))
+        by_types.setdefault(frozenset([*case.types, case.form.name]), []).append(number)
+    for group, (types, numbers) in enumerate(by_types.items()):
+        needs = {"f16": ["Float16", "StorageBuffer16BitAccess"], "f64": ["Float64"], "i64": ["Int64"]}
+        capabilities = ["Shader", *features, *(it for ty in types for it in needs.get(ty, []))]
+        target = f"#spirv.vce<v1.5, [{', '.join(capabilities)}], []>, #spirv.resource_limits<>"
+        source, binary = work / f"{group}.mlir", work / f"{group}.spv"
+        source.write_text(
+            f"module attributes {{gpu.container_module, spirv.target_env = #spirv.target_env<{target}>}}"
+            f" {{ gpu.module @kernels {{ {''.join(kernel(f'k{n}', cases[n]) for n in numbers)} }} }}"
+        )
+        for entry in kernels.build(source, binary)["entry_points"]:
+            case = cases[int(entry["name"][1:])]
+            columns = [*zip(*case.rows, strict=True), [7.0] * len(case.rows)]
+            buffers = [
+                struct.pack(f"<{len(column)}{LETTERS[ty]}", *column)
+                for column, ty in zip(columns, [*case.types, case.form.name], strict=True)
+            ]
+            groups = [len(case.rows) // case.lanes // GROUP, 1, 1]
+            jobs.append((case, kernels.job(binary, entry, groups, buffers, [])))
+    for (case, _), buffers in zip(jobs, kernels.run([job for _, job in jobs]), strict=True):
+        yield case, struct.unpack(f"<{len(case.rows)}{LETTERS[case.form.name]}", buffers[-1])
+
+
+def distance(case, got, wanted):
+    """In ulp. Infinity counts as the number after the greatest."""
+    form = case.form
+    if isnan(got) or isnan(wanted):
+        return 0 if isnan(got) and isnan(wanted) else inf
+    if got == 0 == wanted and case.op in ("maxnumf", "minnumf"):
+        return 0
+    if copysign(1, got) != copysign(1, wanted) or (wanted == 0 != got and form != F64):
+        return inf
+    # A device may flush a result before it rounds that up to a normal number.
+    if got == wanted or got == 0 == form.flushed(math.nextafter(wanted, 0)):
+        return 0
+    step = form.ulp(min(abs(wanted), form.greatest))
+    last = form.greatest / step + 1
+    return abs(min(abs(got) / step, last) - min(abs(wanted) / step, last))
+
+
+def error(case, row, got):
+    found = distance(case, got, case.reference(*row))
+    source = next((it for it in FORMATS if it.name == case.types[0]), case.form)
+    if found > 0.5 and any(source.flushed(x) != x for x in row if x == x):
+        for flushed in itertools.product(*({x, source.flushed(x)} for x in row)):
+            found = min(found, distance(case, got, case.reference(*flushed)))
+    return found
+
+
+def allowed(case, row):
+    constant, *slope = re.findall(r"[\d.]+", case.bound)
+    return float(constant) + sum(float(it) * min(200, abs(row[0])) for it in slope)
+
+
+def main(work):
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--op", default=".*")
+    parser.add_argument("--count", type=int, default=1500)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--lanes", type=int, default=1, choices=[1, 2, 4])
+    parser.add_argument("--capability", action="append", default=[])
+    parser.add_argument("--verbose", action="store_true")
+    options = parser.parse_args()
+    rng = random.Random(options.seed)
+    cases = [*function_cases(options.count, rng), *conversion_cases(options.count, rng)]
+    cases = [case for case in cases if re.fullmatch(options.op, case.op)]
+    for case in cases:
+        case.lanes = options.lanes
+    failures = 0
+    for case, results in run(cases, options.capability, work):
+        errors = [(error(case, *it), *it) for it in zip(case.rows, results, strict=True)]
+        wrong = [it for it in errors if not it[0] <= allowed(case, it[1])]
+        failures += bool(wrong)
+        if wrong or options.verbose:
+            worst, row, got = max(wrong or errors, key=lambda it: it[0])
+            verdict = f", {len(wrong)} PAST {case.bound}" if wrong else ""
+            print(f"{case.op} {case.label}: {worst:.2f} ulp{verdict}; {row} gives {got}")
+    print(f"{len(cases) - failures} of {len(cases)} are within their bounds")
+    return failures or not cases
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(main(Path(scratch)))
