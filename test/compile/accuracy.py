@@ -287,7 +287,11 @@ def run(cases, features, work):
         case.rows += case.rows[:1] * (-len(case.rows) % (GROUP * case.lanes))
         by_types.setdefault(frozenset([*case.types, case.form.name]), []).append(number)
     for group, (types, numbers) in enumerate(by_types.items()):
-        needs = {"f16": ["Float16", "StorageBuffer16BitAccess"], "f64": ["Float64"], "i64": ["Int64"]}
+        needs = {
+            "f16": ["Float16", "StorageBuffer16BitAccess"],
+            "f64": ["Float64"],
+            "i64": ["Int64"],
+        }
         capabilities = ["Shader", *features, *(it for ty in types for it in needs.get(ty, []))]
         target = f"#spirv.vce<v1.5, [{', '.join(capabilities)}], []>, #spirv.resource_limits<>"
         source, binary = work / f"{group}.mlir", work / f"{group}.spv"
@@ -313,7 +317,7 @@ def distance(case, got, wanted):
     form = case.form
     if isnan(got) or isnan(wanted):
         return 0 if isnan(got) and isnan(wanted) else inf
-    if got == 0 == wanted and case.op in ("maxnumf", "minnumf"):
+    if form.flushed(got) == 0 == wanted and case.op in ("maxnumf", "minnumf"):
         return 0
     if copysign(1, got) != copysign(1, wanted) or (wanted == 0 != got and form != F64):
         return inf
