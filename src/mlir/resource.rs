@@ -28,6 +28,11 @@ impl<'c> Context<'c> {
         bytes.map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok()).collect()
     }
 
+    /// `array<i64: ...>`.
+    pub fn dense_longs(&self, numbers: &[i64]) -> Attribute<'c> {
+        melior::ir::attribute::DenseI64ArrayAttribute::new(self.melior(), numbers).into()
+    }
+
     /// `dense<[...]> : tensor<Nxi32>`.
     pub fn tensor_of_words(&self, words: &[u32]) -> Attribute<'c> {
         let word = self.mlir_type(&crate::spirv::Scalar::I32.into());

@@ -1,11 +1,118 @@
-//! The ops of the `gpu` dialect that Vulkan has no instruction for.
+//! The ops of the `gpu` dialect in which invocations work together, and `gpu.printf`.
+//!
+//! Targets differ in which subgroup instructions they have, and devices in how many lanes make a
+//! subgroup. So each kernel first gets a [`plan`], which says whether its subgroups are the
+//! device's or are emulated in workgroup memory. Each op is then written once, against a
+//! [`group::Group`] of either kind. docs/collectives.md gives the rules.
+//!
+//! What is left maps to one instruction each, which the target has:
+//! - `gpu.shuffle`, `gpu.rotate` and `gpu.subgroup_broadcast` of an i32, with no use of `valid`;
+//! - `gpu.subgroup_reduce` of a 32- or 64-bit scalar, with no stride and no float minimum or maximum;
+//! - loads and stores of cooperative matrices, `gpu.barrier`, and `gpu.printf`.
 
+mod exchange;
+mod group;
+mod matrix;
+mod plan;
+mod printf;
+mod reduce;
+mod uniformity;
+mod words;
+
+use rustc_hash::FxHashMap;
+
+use self::matrix::Matrices;
+use self::plan::Plan;
 use super::Result;
 use super::rewriter::Rewriter;
-use crate::mlir::Op;
+use crate::kernel::memory::calls::{CallGraph, depends_on_workgroup};
+use crate::mlir::{Attribute, Op};
+use crate::passes::symbols::Symbols;
+
+#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+enum Kind {
+    LaneId,
+    SubgroupId,
+    SubgroupSize,
+    NumSubgroups,
+    Shuffle,
+    Rotate,
+    SubgroupBroadcast,
+    SubgroupReduce,
+    AllReduce,
+    #[strum(disabled)]
+    Matrix(matrix::Kind),
+}
+
+impl Kind {
+    fn of(op: Op) -> Option<Self> {
+        let name = op.name().strip_prefix("gpu.")?;
+        match name.strip_prefix("subgroup_mma_") {
+            Some(name) => name.parse().ok().map(Self::Matrix),
+            None => name.parse().ok(),
+        }
+    }
+}
 
 /// Runs after the other dialects' expansions, so it must make only core ops. `ops` are those of
-/// this dialect in `module`, in order.
-pub fn expand<'c>(_rewriter: &mut Rewriter<'_, 'c>, _module: Op<'c>, _ops: &[Op<'c>]) -> Result {
-    Ok(())
+/// this dialect in `module`, in order. No two kernels may share a helper that has any of them.
+pub fn expand<'c>(r: &mut Rewriter<'_, 'c>, module: Op<'c>, ops: &[Op<'c>]) -> Result {
+    for &op in ops.iter().filter(|op| op.name() == "gpu.printf") {
+        r.begin(op);
+        printf::expand(r);
+    }
+    if !ops.iter().any(|&op| depends_on_workgroup(op)) {
+        return Ok(());
+    }
+
+    let graph = CallGraph::of(module);
+    let mut matrices = Matrices::survey(r, module, ops)?;
+    let mut symbols = Symbols::of(&[module]);
+    let mut own_ops = FxHashMap::from_iter(graph.functions.iter().map(|&function| {
+        (function, Vec::from_iter(function.walk().filter_map(|op| Some((op, Kind::of(op)?)))))
+    }));
+    let (mut plans, mut outcome) = (Vec::new(), Ok(()));
+    for root in graph.roots() {
+        let functions = graph.reached_from(&[root]);
+        let ops = functions.iter().filter_map(|function| own_ops.remove(function));
+        let ops = Vec::from_iter(ops.flatten());
+        if !ops.is_empty() {
+            match Plan::new(r, &graph, &functions, &ops, matrices.form, &mut symbols) {
+                Ok(plan) => plans.push((plan, ops)),
+                Err(failure) => outcome = Err(failure),
+            }
+        }
+    }
+    outcome?;
+
+    let mut outcome = Ok(());
+    matrices.retype(r, &graph, plans.iter().map(|(plan, _)| plan));
+    for (plan, ops) in plans {
+        for (op, kind) in ops {
+            r.begin(op);
+            let values = match kind {
+                Kind::LaneId | Kind::SubgroupId | Kind::SubgroupSize | Kind::NumSubgroups => {
+                    Ok(group::expand_id(r, &plan, kind))
+                }
+                Kind::Shuffle => exchange::shuffle(r, &plan).map(Some),
+                Kind::Rotate => exchange::rotate(r, &plan).map(Some),
+                Kind::SubgroupBroadcast => exchange::broadcast(r, &plan).map(Some),
+                Kind::SubgroupReduce => reduce::in_subgroup(r, &plan).map(Some),
+                Kind::AllReduce => reduce::in_workgroup(r, &plan),
+                Kind::Matrix(kind) => matrices.expand(r, &plan, kind),
+            };
+            match values {
+                Ok(values) => values.iter().for_each(|values| r.replace(values)),
+                Err(failure) => outcome = Err(failure),
+            }
+        }
+        plan.declare_scratch(r);
+    }
+    outcome
+}
+
+/// A case of one of the dialect's enums, as in `#gpu<dim x>`.
+fn enum_case<'c>(r: &Rewriter<'_, 'c>, family: &str, case: &str) -> Attribute<'c> {
+    r.context.parse_attribute(&format!("#gpu<{family} {case}>")).expect("the dialect has the case")
 }

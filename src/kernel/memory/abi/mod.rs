@@ -8,6 +8,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 pub use self::push::PushBlock;
+use super::calls::MIN_SUBGROUP_SIZE;
 use super::element::Address;
 use super::storage::Storage;
 use super::variables::Pointer;
@@ -180,10 +181,13 @@ impl<'c> Lowering<'_, 'c> {
             let variable = self.expect(self.variables.number_of(parameter.value))?;
             self.variables.arguments.insert((kernel, parameter.number), variable);
         }
+        let min_subgroup_size = kernel.integer(MIN_SUBGROUP_SIZE).map(|size| size as u32);
+        kernel.remove_attribute(MIN_SUBGROUP_SIZE);
         self.entry_points.push(EntryPoint {
             name,
             bindings,
             push_constants,
+            min_subgroup_size,
             ..EntryPoint::default()
         });
         Ok(())

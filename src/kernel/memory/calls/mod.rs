@@ -10,6 +10,9 @@ pub use self::specialize::give_each_kernel_its_callees;
 use super::{Result, is_kernel};
 use crate::mlir::Op;
 
+/// On a kernel that is right only if the device's subgroups have at least so many lanes.
+pub const MIN_SUBGROUP_SIZE: &str = "spirvane.min_subgroup_size";
+
 /// Whether what `op` becomes depends on its kernel's workgroup or subgroups.
 pub fn depends_on_workgroup(op: Op) -> bool {
     let name = op.name().strip_prefix("gpu.").unwrap_or_default();
@@ -53,6 +56,12 @@ impl<'c> CallGraph<'c> {
     /// Each call in `function`, with its callee.
     pub fn calls_in(&self, function: Op<'c>) -> &[(Op<'c>, Op<'c>)] {
         self.calls.get(&function).map_or(&[], Vec::as_slice)
+    }
+
+    /// The functions that nothing calls.
+    pub fn roots(&self) -> Vec<Op<'c>> {
+        let called = FxHashSet::from_iter(self.calls.values().flatten().map(|&(_, callee)| callee));
+        self.functions.iter().copied().filter(|function| !called.contains(function)).collect()
     }
 
     /// `roots`, and then every function that they may call.

@@ -57,10 +57,10 @@ struct Planner<'g, 'c> {
 /// Also refuses recursion.
 pub fn give_each_kernel_its_callees<'c>(context: &Context<'c>, module: Op<'c>) -> Result<()> {
     let graph = CallGraph::of(module);
-    let calls = graph.functions.iter().flat_map(|&function| graph.calls_in(function));
-    let called = FxHashSet::from_iter(calls.map(|&(_, callee)| callee));
+    let roots = graph.roots();
+    let uncalled = FxHashSet::from_iter(&roots);
     let mut unshared = FxHashSet::default();
-    for function in graph.callees_first()?.into_iter().filter(|op| called.contains(op)) {
+    for function in graph.callees_first()?.into_iter().filter(|op| !uncalled.contains(op)) {
         if function.signature().0.into_iter().any(is_memref)
             || function.walk().any(depends_on_workgroup)
             || graph.calls_in(function).iter().any(|(_, callee)| unshared.contains(callee))
@@ -72,12 +72,11 @@ pub fn give_each_kernel_its_callees<'c>(context: &Context<'c>, module: Op<'c>) -
         return Ok(());
     }
 
-    let roots = graph.functions.iter().filter(|function| !called.contains(function));
     let root = |&function| Instance { function, root: Some(function), buffers: Rc::default() };
     let mut planner = Planner {
         graph: &graph,
         unshared,
-        instances: roots.map(root).collect(),
+        instances: roots.iter().map(root).collect(),
         numbers: FxHashMap::default(),
         sizes: FxHashMap::default(),
         specialized_ops: 0,

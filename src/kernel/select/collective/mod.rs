@@ -1,21 +1,118 @@
 //! The ops of the `gpu` dialect in which invocations work together, and `gpu.printf`.
+//!
+//! `expand::gpu` has left only the forms that are one instruction each, and lists them.
 
+mod memory_model;
+
+use khronos::{GroupOperation, MemorySemantics, Scope};
+use smallvec::smallvec;
+
+pub use self::memory_model::finish;
 use super::instruction::{Instruction, Results};
-use crate::spirv::module::{Emitter, Result};
+use crate::spirv::module::{Emitter, Kind as TypeKind, Result, Typed, ids, refusal};
+use crate::spirv::words::Opcode;
+
+/// The number of `DebugPrintf` in its instruction set.
+const DEBUG_PRINTF: u32 = 1;
 
 #[derive(Clone, Copy, strum::EnumString)]
 pub enum Kind {
     #[strum(serialize = "gpu.barrier")]
     Barrier,
+    #[strum(serialize = "gpu.shuffle")]
+    Shuffle,
+    #[strum(serialize = "gpu.rotate")]
+    Rotate,
+    #[strum(serialize = "gpu.subgroup_broadcast")]
+    Broadcast,
+    #[strum(serialize = "gpu.subgroup_reduce")]
+    Reduce,
+    #[strum(serialize = "gpu.printf")]
+    Printf,
 }
 
-pub fn select(out: &mut Emitter, _kind: Kind, _it: &Instruction) -> Result<Results> {
-    let (scope, semantics) = (out.word(2)?.id, out.word(0x108)?.id);
-    out.statement(crate::spirv::words::Opcode::ControlBarrier, &[scope, scope, semantics])?;
-    Ok(Results::new())
+pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results> {
+    let operands = ids(it.operands);
+    let result = match kind {
+        Kind::Barrier => return barrier(out).map(|()| Results::new()),
+        Kind::Printf => return print(out, it).map(|()| Results::new()),
+        Kind::Reduce => reduce(out, it)?,
+        Kind::Shuffle => {
+            let opcode = match it.context.syntax_of(it.op, "mode").keyword() {
+                "xor" => Opcode::GroupNonUniformShuffleXor,
+                "up" => Opcode::GroupNonUniformShuffleUp,
+                "down" => Opcode::GroupNonUniformShuffleDown,
+                _ => Opcode::GroupNonUniformShuffle,
+            };
+            in_subgroup(out, it, opcode, &operands[..2])?
+        }
+        Kind::Rotate => {
+            // MLIR 21 has the offset and the width as operands.
+            let mut operands = operands;
+            for number in ["offset", "width"].into_iter().filter_map(|name| it.op.integer(name)) {
+                operands.push(out.word(number as u32)?.id);
+            }
+            in_subgroup(out, it, Opcode::GroupNonUniformRotateKHR, &operands)?
+        }
+        Kind::Broadcast if operands.len() == 1 => {
+            in_subgroup(out, it, Opcode::GroupNonUniformBroadcastFirst, &operands)?
+        }
+        Kind::Broadcast => in_subgroup(out, it, Opcode::GroupNonUniformBroadcast, &operands)?,
+    };
+    match it.op.results().skip(1).any(|valid| valid.is_used()) {
+        true => Err(refusal!("its `valid` result is not lowered; run spirvane-lower-memref last")),
+        false => Ok(smallvec![result]),
+    }
 }
 
-/// Called once every function has been written, and before the module's needs are deduced.
-pub fn finish(_out: &mut Emitter) -> Result {
-    Ok(())
+/// `memory` has replaced the barriers that must order buffers too.
+fn barrier(out: &mut Emitter) -> Result {
+    let semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+    let (scope, semantics) =
+        (out.word(Scope::Workgroup as u32)?.id, out.word(semantics.bits())?.id);
+    out.statement(Opcode::ControlBarrier, &[scope, scope, semantics])
+}
+
+fn in_subgroup(
+    out: &mut Emitter,
+    it: &Instruction,
+    opcode: Opcode,
+    operands: &[u32],
+) -> Result<Typed> {
+    let scope = out.word(Scope::Subgroup as u32)?.id;
+    out.op(opcode, it.result_types[0], &[&[scope], operands].concat())
+}
+
+fn reduce(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
+    use Opcode::*;
+    let value = it.operands[0];
+    let opcode = match (it.context.syntax_of(it.op, "op").keyword(), out.is_float(value.ty)) {
+        ("add", true) => GroupNonUniformFAdd,
+        ("mul", true) => GroupNonUniformFMul,
+        ("add", false) => GroupNonUniformIAdd,
+        ("mul", false) => GroupNonUniformIMul,
+        ("and", _) => GroupNonUniformBitwiseAnd,
+        ("or", _) => GroupNonUniformBitwiseOr,
+        ("xor", _) => GroupNonUniformBitwiseXor,
+        ("minui", _) => GroupNonUniformUMin,
+        ("minsi", _) => GroupNonUniformSMin,
+        ("maxui", _) => GroupNonUniformUMax,
+        ("maxsi", _) => GroupNonUniformSMax,
+        _ => return Err(refusal!("it is not lowered; run spirvane-lower-memref last")),
+    };
+    match it.op.integer("cluster_size") {
+        Some(size) => {
+            let size = out.word(size as u32)?.id;
+            in_subgroup(out, it, opcode, &[GroupOperation::ClusteredReduce as u32, value.id, size])
+        }
+        None => in_subgroup(out, it, opcode, &[GroupOperation::Reduce as u32, value.id]),
+    }
+}
+
+fn print(out: &mut Emitter, it: &Instruction) -> Result {
+    let set = out.module.import("NonSemantic.DebugPrintf")?;
+    let format = out.module.string(it.op.string("format").unwrap_or_default().as_bytes())?;
+    let void = out.ty(TypeKind::Void)?;
+    let operands = [&[set, DEBUG_PRINTF, format], &ids(it.operands)[..]].concat();
+    out.op(Opcode::ExtInst, void, &operands).map(drop)
 }

@@ -1,0 +1,105 @@
+//! What a `!gpu.mma_matrix` is, and whether the target has a cooperative matrix for it.
+
+use khronos::Capability::CooperativeMatrixKHR;
+
+use crate::kernel::TARGET;
+use crate::kernel::expand::rewriter::Rewriter;
+use crate::mlir::{Op, Printed, Type, TypeExt, TypeParts};
+use crate::spirv::syntax::Syntax;
+use crate::spirv::{Scalar, Signedness};
+
+/// Each invocation may have to hold all of a matrix.
+pub const MAX_ELEMENTS: u32 = 1 << 16;
+
+/// Its place in `A * B + C`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    A,
+    B,
+    C,
+}
+
+#[derive(Clone, Copy)]
+pub struct Matrix {
+    pub rows: u32,
+    pub columns: u32,
+    pub element: Scalar,
+    pub role: Role,
+}
+
+pub fn is_matrix(ty: Type) -> bool {
+    matches!(ty.parts(), TypeParts::Dialect(b"gpu"))
+        && Syntax::parse(&ty.text()).head == "!gpu.mma_matrix"
+}
+
+impl Matrix {
+    /// Reads `!gpu.mma_matrix<16x8xf16, "AOp">`. None if it is past the limit.
+    pub fn read(ty: Type) -> Option<Self> {
+        let syntax = Syntax::parse(&ty.text());
+        let [shape, role] = &syntax.items[..] else { return None };
+        let [rows, columns, element] = Vec::from_iter(shape.head.split('x'))[..] else {
+            return None;
+        };
+        let (rows, columns) = (rows.parse::<u32>().ok()?, columns.parse().ok()?);
+        rows.checked_mul(columns).filter(|count| (1..=MAX_ELEMENTS).contains(count))?;
+        let role = match &*role.head {
+            "\"AOp\"" => Role::A,
+            "\"BOp\"" => Role::B,
+            _ => Role::C,
+        };
+        Some(Self { rows, columns, element: element.parse().ok()?, role })
+    }
+
+    pub fn count(self) -> u32 {
+        self.rows * self.columns
+    }
+
+    /// Its element, as `arith` takes it.
+    pub fn signless(self) -> Scalar {
+        match self.element {
+            Scalar::Int(bits, _) => Scalar::Int(bits, Signedness::Signless),
+            float => float,
+        }
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self.element, Scalar::Int(_, sign) if sign != Signedness::Unsigned)
+    }
+
+    pub fn cooperative_type<'c>(self, r: &Rewriter<'_, 'c>) -> Type<'c> {
+        let Self { rows, columns, .. } = self;
+        let (element, role) = (self.signless(), ["A", "B", "Acc"][self.role as usize]);
+        let text = format!("!spirv.coopmatrix<{rows}x{columns}x{element}, Subgroup, Matrix{role}>");
+        r.context.parse_type(&text).expect("the dialect has a matrix of each of gpu's elements")
+    }
+
+    /// Whether it has its role in a `#spirv.coop_matrix_props_khr`.
+    fn fits(self, properties: &Syntax) -> bool {
+        let field = |key| properties.field(key).map_or("", |field| &field.head);
+        let (sizes, types): (_, &[_]) = match self.role {
+            Role::A => (["m_size", "k_size"], &["a_type"]),
+            Role::B => (["k_size", "n_size"], &["b_type"]),
+            Role::C => (["m_size", "n_size"], &["c_type", "result_type"]),
+        };
+        let is_element = |listed: Scalar| match (listed, self.element) {
+            (Scalar::Int(32, Signedness::Signed), Scalar::I32) => true,
+            _ => listed == self.element || listed == self.signless(),
+        };
+        sizes.map(|key| field(key).parse().ok()) == [Some(self.rows), Some(self.columns)]
+            && types.iter().all(|key| field(key).parse().is_ok_and(is_element))
+            && field("acc_sat") != "true"
+            && properties.field("scope").is_none_or(|scope| scope.keyword() == "Subgroup")
+    }
+}
+
+/// Whether the target has cooperative matrices for all of these at once. A target that lists no
+/// shapes is taken to have all.
+pub fn has_cooperative<'c>(r: &Rewriter<'_, 'c>, module: Op<'c>, matrices: &[Matrix]) -> bool {
+    let target = module.ancestors().find_map(|op| op.attribute(TARGET));
+    let target = target.map(|target| r.context.syntax(target)).unwrap_or_default();
+    let listed = target.items.iter().find_map(|it| it.field("cooperative_matrix_properties_khr"));
+    let suits = |properties| matrices.iter().all(|matrix| matrix.fits(properties));
+    r.target.has_capability(CooperativeMatrixKHR)
+        && matrices.iter().all(|matrix| r.target.allows_value(&matrix.signless().into()))
+        && listed.is_none_or(|listed| listed.items.iter().any(suits))
+}

@@ -1,0 +1,83 @@
+//! `gpu.printf`, as Vulkan's debug printf takes it.
+//!
+//! That has only numbers, of 32 or 64 bits, and marks the wide ones with `l`. So each conversion
+//! is rewritten for its argument's type: `"%hhd %lld"` of an i8 and an i64 becomes `"%d %ld"`.
+
+use khronos::Capability::{Float64, Int64};
+
+use super::words::{bitcast, convert, map_words, resize};
+use crate::kernel::expand::rewriter::{Rewriter, Values};
+use crate::mlir::{NewOp, TypeExt, TypeLike, Value};
+use crate::spirv::{Extension, Scalar};
+
+/// Printing changes no value, so it is dropped where the target cannot do it.
+pub fn expand(r: &mut Rewriter) {
+    let op = r.source;
+    if r.target.has_extension(Extension::SPV_KHR_non_semantic_info) {
+        let given = op.string("format").unwrap_or_default();
+        let mut rest = given.split('\0').next().unwrap_or_default();
+        let (mut format, mut printed, mut arguments) =
+            (String::new(), Values::new(), op.operands());
+        while let Some((text, after)) = rest.split_once('%') {
+            format.push_str(text);
+            let is_modifier = |c: char| c.is_ascii_digit() || "-+ #.*hlLjzt".contains(c);
+            let tail = after.trim_start_matches(is_modifier);
+            let modifiers = &after[..after.len() - tail.len()];
+            let letter = tail.chars().next().filter(char::is_ascii_alphabetic);
+            // A `*` takes a width from the arguments, which debug printf cannot.
+            match letter
+                .and_then(|letter| Some((letter, arguments.nth(modifiers.matches('*').count())?)))
+            {
+                Some((letter, argument)) => {
+                    let modifiers = if modifiers.contains('*') { "" } else { modifiers };
+                    let modifiers = modifiers.trim_end_matches(char::is_alphabetic);
+                    format.push_str(&conversion(r, modifiers, letter, argument, &mut printed));
+                    rest = &tail[1..];
+                }
+                None => {
+                    format.push_str("%%");
+                    rest = after.strip_prefix('%').unwrap_or(after);
+                }
+            }
+        }
+        let format = [("format", r.context.string(&(format + rest)))];
+        r.insert(NewOp::new("gpu.printf", &printed).attributes(&format));
+    }
+    r.replace(&[]);
+}
+
+/// The text that prints `argument`, which is added to `printed`.
+fn conversion<'c>(
+    r: &mut Rewriter<'_, 'c>,
+    modifiers: &str,
+    letter: char,
+    argument: Value<'c>,
+    printed: &mut Values<'c>,
+) -> String {
+    let (ty, bits) = (argument.ty(), argument.ty().bit_width().unwrap_or(32));
+    let is_wide = bits > 32;
+    if is_wide && !r.target.has_capability(if ty.is_float() { Float64 } else { Int64 }) {
+        let first = printed.len();
+        map_words(r, argument, |_, word| {
+            printed.insert(first, word);
+            word
+        });
+        return "0x%08x%08x".into();
+    }
+    let bits = if is_wide { 64 } else { 32 };
+    let (letters, value) = if ty.is_float() {
+        ("fFeEgGaA", convert(r, argument, r.context.mlir_type(&Scalar::Float(bits).into())))
+    } else if let Some(own) = ty.bit_width() {
+        let is_signed = matches!(letter, 'd' | 'i') && own > 1;
+        let signless = bitcast(r, argument, r.integer_type(own));
+        (
+            "udioxX",
+            resize(r, signless, bits.into(), if is_signed { "arith.extsi" } else { "arith.extui" }),
+        )
+    } else {
+        ("udioxX", r.op("arith.index_cast", &[argument], r.word))
+    };
+    printed.push(value);
+    let letter = if letters.contains(letter) { letter } else { letters.as_bytes()[0].into() };
+    format!("%{modifiers}{}{letter}", if is_wide { "l" } else { "" })
+}

@@ -1,0 +1,228 @@
+//! Which blocks a whole workgroup, or a whole subgroup, enters together.
+//!
+//! A barrier in a block that only some invocations reach would hang, so emulating a subgroup in
+//! workgroup memory needs this proof. Divergence starts at ops such as `gpu.thread_id`, and
+//! spreads from operands to results, and from a branch's condition to the blocks under it.
+//!
+//! ```text
+//! scf.for %i = %c0 to %n step %c1 {    // %n is an argument: the workgroup stays together
+//!   scf.if %is_subgroup_0 {            // each subgroup stays together
+//!     scf.if %is_lane_0 {              // lanes part
+//! ```
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::kernel::memory::calls::CallGraph;
+use crate::mlir::{Block, Context, Op, TypeExt, TypeParts, Value};
+
+/// The invocations among which a value, or the way to a block, is the same.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Among {
+    Workgroup,
+    Subgroup,
+    None,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Node<'c> {
+    Value(Value<'c>),
+    /// Whether an invocation enters the block.
+    Entry(Block<'c>),
+    /// Which way the branches between an op's blocks go.
+    Branches(Op<'c>),
+    /// A function's result of this number.
+    Returned(Op<'c>, usize),
+}
+
+#[derive(Default)]
+pub struct Uniformity<'c> {
+    dependents: FxHashMap<Node<'c>, Vec<Node<'c>>>,
+    /// A node that is not here is the same in the whole workgroup.
+    found: FxHashMap<Node<'c>, Among>,
+    pending: Vec<(Node<'c>, Among)>,
+    /// The blocks that have an op which promises that all of the workgroup, or subgroup, is there.
+    with_workgroup: FxHashSet<Node<'c>>,
+    with_subgroup: FxHashSet<Block<'c>>,
+}
+
+impl<'c> Uniformity<'c> {
+    /// `functions` are a kernel and all that it calls.
+    pub fn of(context: &Context<'c>, graph: &CallGraph<'c>, functions: &[Op<'c>]) -> Self {
+        let mut this = Self::default();
+        for &function in functions {
+            for op in function.walk() {
+                this.add_blocks(context, op);
+                if op != function {
+                    this.add_op(context, graph, function, op);
+                }
+            }
+        }
+        while let Some((node, among)) = this.pending.pop() {
+            if this.among(node) < among && !this.with_workgroup.contains(&node) {
+                this.found.insert(node, among);
+                let dependents = this.dependents.get(&node).into_iter().flatten();
+                this.pending.extend(dependents.map(|&dependent| (dependent, among)));
+            }
+        }
+        this
+    }
+
+    /// The invocations that reach `op` together.
+    pub fn at(&self, op: Op<'c>) -> Among {
+        let Some(block) = op.block() else { return Among::None };
+        match self.among(Node::Entry(block)) {
+            Among::None if self.with_subgroup.contains(&block) => Among::Subgroup,
+            among => among,
+        }
+    }
+
+    fn among(&self, node: Node<'c>) -> Among {
+        self.found.get(&node).copied().unwrap_or(Among::Workgroup)
+    }
+
+    fn link(&mut self, from: Node<'c>, to: Node<'c>) {
+        self.dependents.entry(from).or_default().push(to);
+    }
+
+    /// Pairs two lists from their ends, as bounds and conditions come first.
+    fn pass(&mut self, from: impl Iterator<Item = Value<'c>>, to: impl Iterator<Item = Value<'c>>) {
+        let pairs =
+            Vec::from_iter(from).into_iter().rev().zip(Vec::from_iter(to).into_iter().rev());
+        pairs.for_each(|(from, to)| self.link(Node::Value(from), Node::Value(to)));
+    }
+
+    /// Invocations that took different ways through `op` may bring different values out of it.
+    fn add_blocks(&mut self, context: &Context<'c>, op: Op<'c>) {
+        let branches = Node::Branches(op);
+        for (number, block) in op.blocks().enumerate() {
+            let entry = Node::Entry(block);
+            if number > 0 || !op.is_function() {
+                self.link(branches, entry);
+            }
+            let outer = if op.is_function() { op.blocks().next() } else { op.block() };
+            outer.into_iter().for_each(|outer| self.link(Node::Entry(outer), entry));
+            // With `cf`, a value may also be used after a loop that invocations left at different times.
+            if number > 0 && !matches!(op.name(), "scf.if" | "scf.while") {
+                let values = block.arguments().chain(block.ops().flat_map(Op::results));
+                values.for_each(|value| self.link(branches, Node::Value(value)));
+            }
+            let private = block.arguments().filter(|&value| is_private(context, value, op));
+            self.pending.extend(private.map(|value| (Node::Value(value), Among::None)));
+        }
+        if op.blocks().next().is_some() {
+            op.results().for_each(|result| self.link(branches, Node::Value(result)));
+        }
+    }
+
+    fn add_op(
+        &mut self,
+        context: &Context<'c>,
+        graph: &CallGraph<'c>,
+        function: Op<'c>,
+        op: Op<'c>,
+    ) {
+        let (Some(block), Some(parent)) = (op.block(), op.parent()) else { return };
+        let arguments = |block: Option<Block<'c>>| block.into_iter().flat_map(Block::arguments);
+        let decides = |this: &mut Self, count, owner| {
+            op.operands()
+                .take(count)
+                .for_each(|it| this.link(Node::Value(it), Node::Branches(owner)))
+        };
+        match op.name() {
+            "gpu.barrier" | "gpu.all_reduce" => {
+                drop(self.with_workgroup.insert(Node::Entry(block)))
+            }
+            "scf.if" => decides(self, 1, op),
+            "scf.for" => {
+                decides(self, 3, op);
+                self.pass(op.operands_from(2), arguments(op.blocks().next()));
+                self.pass(op.operands().take(1), arguments(op.blocks().next()).take(1));
+                self.pass(arguments(op.blocks().next()), op.results());
+            }
+            "scf.while" => {
+                self.pass(op.operands(), arguments(op.blocks().next()));
+                self.pass(arguments(op.blocks().last()), op.results());
+            }
+            "scf.condition" => {
+                decides(self, 1, parent);
+                self.pass(op.operands_from(1), arguments(parent.blocks().last()));
+            }
+            "scf.yield" if matches!(parent.name(), "scf.for" | "scf.while") => {
+                self.pass(op.operands(), arguments(parent.blocks().next()))
+            }
+            "scf.yield" => self.pass(op.operands(), parent.results()),
+            "scf.execute_region" => {}
+            "func.return" | "spirv.ReturnValue" => {
+                for (number, value) in op.operands().enumerate() {
+                    self.link(Node::Value(value), Node::Returned(function, number));
+                    self.link(Node::Branches(function), Node::Returned(function, number));
+                }
+            }
+            _ if op.successors().next().is_some() => {
+                decides(self, usize::from(!matches!(op.name(), "cf.br" | "spirv.Branch")), parent);
+                self.pass(op.operands(), op.successors().flat_map(Block::arguments));
+            }
+            _ => {
+                match graph.callee(op).and_then(|callee| Some((callee, callee.blocks().next()?))) {
+                    Some((callee, entry)) => {
+                        self.link(Node::Entry(block), Node::Entry(entry));
+                        self.pass(op.operands(), entry.arguments());
+                        for (number, result) in op.results().enumerate() {
+                            self.link(Node::Returned(callee, number), Node::Value(result));
+                        }
+                    }
+                    None => self.add_computation(context, op, block),
+                }
+            }
+        }
+    }
+
+    fn add_computation(&mut self, context: &Context<'c>, op: Op<'c>, block: Block<'c>) {
+        let is_subgroup_wide = op.name() == "gpu.subgroup_broadcast"
+            || op.name() == "gpu.subgroup_reduce" && op.attribute("cluster_size").is_none();
+        if op.name() == "gpu.subgroup_reduce" && op.attribute("uniform").is_some() {
+            self.with_subgroup.insert(block);
+        }
+        let own = match op.name() {
+            _ if is_subgroup_wide => Among::Subgroup,
+            _ if op.blocks().next().is_some() => Among::None,
+            "gpu.subgroup_id" => Among::Subgroup,
+            "gpu.block_id" | "gpu.block_dim" | "gpu.grid_dim" | "gpu.subgroup_size"
+            | "gpu.num_subgroups" | "spirv.Constant" => Among::Workgroup,
+            "memref.atomic_rmw" => Among::None,
+            _ if op.results().any(|result| is_private(context, result, op)) => Among::None,
+            // A load from one address gives one value, as a race on it would be undefined.
+            _ if matches!(op.dialect(), "arith" | "math" | "memref" | "vector" | "complex") => {
+                Among::Workgroup
+            }
+            _ => Among::None,
+        };
+        if op.blocks().next().is_some() {
+            self.pending.push((Node::Branches(op), Among::None));
+        }
+        for result in op.results().map(Node::Value) {
+            self.pending.push((result, own));
+            match is_subgroup_wide {
+                true => self.link(Node::Entry(block), result),
+                false => op.operands().for_each(|operand| self.link(Node::Value(operand), result)),
+            }
+        }
+    }
+}
+
+/// Whether `value`, which `owner` defines, may be memory of which each invocation has its own.
+fn is_private<'c>(context: &Context<'c>, value: Value<'c>, owner: Op<'c>) -> bool {
+    let TypeParts::MemRef { space, .. } = value.ty().parts() else { return false };
+    let Some(space) = space else {
+        return matches!(owner.name(), "memref.alloc" | "memref.alloca");
+    };
+    let syntax = context.syntax(space);
+    match syntax.number::<u32>() {
+        // These are the numbers of Private and Function.
+        Some(number) => matches!(number, 5 | 6),
+        None => {
+            matches!(syntax.keyword(), "private" | "Private" | "Function")
+                || syntax.keyword() == "global" && owner.name().starts_with("memref.alloc")
+        }
+    }
+}

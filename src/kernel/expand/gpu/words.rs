@@ -1,0 +1,112 @@
+//! Any value as 32-bit words, which is all that moves between lanes.
+//!
+//! That serves the types that the target lacks too, and needs no `shaderSubgroupExtendedTypes`.
+
+use super::group::with_number;
+use crate::kernel::expand::Result;
+use crate::kernel::expand::rewriter::{Rewriter, Values};
+use crate::mlir::{NewOp, Printed, Type, TypeExt, TypeLike, Value};
+
+/// As in `memory`, which refuses a longer vector.
+const MAX_LANES: i64 = 1024;
+
+/// Call it before any other function here.
+pub fn check<'c>(r: &Rewriter<'_, 'c>, ty: Type<'c>) -> Result {
+    let (lane, sizes) = ty.lanes().unwrap_or((ty, Vec::new()));
+    let count = sizes.into_iter().try_fold(1, i64::checked_mul);
+    let is_number =
+        lane.is_index() || lane.bit_width().is_some_and(|bits| (1..=64).contains(&bits));
+    match is_number && count.is_some_and(|count| count <= MAX_LANES) {
+        true => Ok(()),
+        false => Err(r.fail(format_args!(
+            "'{}' cannot move between lanes; use numbers of up to 64 bits, in vectors of up to {MAX_LANES}",
+            ty.text()
+        ))),
+    }
+}
+
+/// Puts `value` together again from what `change` makes of each of its words.
+pub fn map_words<'s, 'c>(
+    r: &mut Rewriter<'s, 'c>,
+    value: Value<'c>,
+    mut change: impl FnMut(&mut Rewriter<'s, 'c>, Value<'c>) -> Value<'c>,
+) -> Value<'c> {
+    map_scalars(r, value, |r, scalar| {
+        let ty = scalar.ty();
+        let Some(bits) = ty.bit_width() else {
+            let word = r.op("arith.index_cast", &[scalar], r.word);
+            let word = change(r, word);
+            return r.op("arith.index_cast", &[word], ty);
+        };
+        let integer = bitcast(r, scalar, r.integer_type(bits));
+        let low = resize(r, integer, 32, "arith.extui");
+        let low = change(r, low);
+        let mut whole = resize(r, low, bits, "arith.extui");
+        if bits > 32 {
+            let high = with_number(r, "arith.shrui", integer, 32);
+            let high = resize(r, high, 32, "arith.extui");
+            let high = change(r, high);
+            let high = resize(r, high, bits, "arith.extui");
+            let high = with_number(r, "arith.shli", high, 32);
+            whole = r.binary("arith.ori", whole, high);
+        }
+        bitcast(r, whole, ty)
+    })
+}
+
+/// The same for the scalars of a vector or a complex number.
+pub fn map_scalars<'s, 'c>(
+    r: &mut Rewriter<'s, 'c>,
+    value: Value<'c>,
+    mut change: impl FnMut(&mut Rewriter<'s, 'c>, Value<'c>) -> Value<'c>,
+) -> Value<'c> {
+    let ty = value.ty();
+    let Some((lane, sizes)) = ty.lanes() else { return change(r, value) };
+    let mut scalars = Values::new();
+    for number in 0..sizes.iter().product() {
+        let scalar = if ty.is_complex() {
+            r.op(["complex.re", "complex.im"][number as usize], &[value], lane)
+        } else {
+            let mut rest = number;
+            let mut position = Vec::from_iter(sizes.iter().rev().map(|size| {
+                let index = rest % size;
+                rest /= size;
+                index
+            }));
+            position.reverse();
+            let position = [("static_position", r.context.dense_longs(&position))];
+            r.insert(NewOp::new("vector.extract", &[value]).attributes(&position).result(lane))
+                .result()
+        };
+        scalars.push(change(r, scalar));
+    }
+    r.op(if ty.is_complex() { "complex.create" } else { "vector.from_elements" }, &scalars, ty)
+}
+
+pub fn bitcast<'c>(r: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    if value.ty() == ty { value } else { r.op("arith.bitcast", &[value], ty) }
+}
+
+/// An integer with so many bits. `extension` is the op that adds some.
+pub fn resize<'c>(
+    r: &mut Rewriter<'_, 'c>,
+    value: Value<'c>,
+    bits: u32,
+    extension: &'c str,
+) -> Value<'c> {
+    let ty = r.integer_type(bits);
+    match value.ty().bit_width().cmp(&Some(bits)) {
+        std::cmp::Ordering::Less => r.op(extension, &[value], ty),
+        std::cmp::Ordering::Equal => value,
+        std::cmp::Ordering::Greater => r.op("arith.trunci", &[value], ty),
+    }
+}
+
+/// A float of another width.
+pub fn convert<'c>(r: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    match value.ty().bit_width().cmp(&ty.bit_width()) {
+        std::cmp::Ordering::Less => r.op("arith.extf", &[value], ty),
+        std::cmp::Ordering::Equal => value,
+        std::cmp::Ordering::Greater => r.op("arith.truncf", &[value], ty),
+    }
+}

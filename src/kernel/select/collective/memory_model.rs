@@ -1,0 +1,135 @@
+//! Keeps a module's meaning under Vulkan's memory model, which cooperative matrices require.
+//!
+//! Under the GLSL model a barrier makes writes visible. Under Vulkan's it orders only accesses
+//! that are marked `NonPrivatePointer`, and moves no data unless it says so:
+//!
+//! ```text
+//! OpStore %shared %x                  OpStore %shared %x NonPrivatePointer
+//! OpControlBarrier AcquireRelease     OpControlBarrier AcquireRelease|MakeAvailable|MakeVisible
+//! ```
+//!
+//! What GLSL calls the device's scope is the queue family's there, which needs no further feature.
+
+use khronos::{MemoryAccess, MemorySemantics, Scope, StorageClass};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::spirv::module::{Emitter, Result};
+use crate::spirv::words::{Id, Opcode, Section};
+
+fn opcode_of(words: &[u32]) -> Option<Opcode> {
+    Opcode::from_u32(words[0] & 0xffff)
+}
+
+#[derive(Default)]
+struct Upgrade {
+    constants: FxHashMap<Id, u32>,
+    /// The types of pointers to memory that invocations share, and the values of those types.
+    shared_types: FxHashSet<Id>,
+    shared: FxHashSet<Id>,
+}
+
+/// Called once every function has been written, and before the module's needs are deduced.
+pub fn finish(out: &mut Emitter) -> Result {
+    let is_matrix = |words| opcode_of(words) == Some(Opcode::TypeCooperativeMatrixKHR);
+    if !out.module.globals.instructions().any(is_matrix) {
+        return Ok(());
+    }
+    let old = std::mem::take(&mut out.module.functions);
+    let mut upgrade = Upgrade::default();
+    out.module.globals.instructions().chain(old.instructions()).for_each(|it| upgrade.learn(it));
+    let is_barrier =
+        |words| matches!(opcode_of(words), Some(Opcode::ControlBarrier | Opcode::MemoryBarrier));
+    if !old.instructions().any(is_barrier) {
+        upgrade.shared.clear();
+    }
+    let mut new = Section::default();
+    for words in old.instructions() {
+        let mut operands = words[1..].to_vec();
+        if let Some(opcode) = opcode_of(words) {
+            upgrade.change(out, opcode, &mut operands)?;
+        }
+        new.push_parts(words[0] as u16, &[&operands])?;
+    }
+    out.module.functions = new;
+    Ok(())
+}
+
+impl Upgrade {
+    fn learn(&mut self, words: &[u32]) {
+        use Opcode::*;
+        use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Workgroup};
+        match (opcode_of(words), &words[1..]) {
+            (Some(Constant), &[_, id, number]) => drop(self.constants.insert(id, number)),
+            (Some(TypePointer), &[id, class, _])
+                if matches!(
+                    StorageClass::from_u32(class),
+                    Some(Workgroup | StorageBuffer | PhysicalStorageBuffer)
+                ) =>
+            {
+                self.shared_types.insert(id);
+            }
+            (
+                Some(
+                    Variable | AccessChain | InBoundsAccessChain | PtrAccessChain
+                    | FunctionParameter | FunctionCall | Load | Select | Phi | Bitcast
+                    | ConvertUToPtr | CompositeExtract,
+                ),
+                &[ty, id, ..],
+            ) if self.shared_types.contains(&ty) => drop(self.shared.insert(id)),
+            _ => {}
+        }
+    }
+
+    fn change(&self, out: &mut Emitter, opcode: Opcode, operands: &mut Vec<u32>) -> Result {
+        use Opcode::*;
+        // Where the pointer and the memory operand are.
+        let (pointer, access) = match opcode {
+            Load => (2, 3),
+            Store => (0, 2),
+            CooperativeMatrixLoadKHR => (2, 5),
+            CooperativeMatrixStoreKHR => (0, 4),
+            ControlBarrier => return self.order(out, &mut operands[1..]),
+            MemoryBarrier => return self.order(out, operands),
+            AtomicExchange
+            | AtomicCompareExchange
+            | AtomicIIncrement
+            | AtomicIDecrement
+            | AtomicIAdd
+            | AtomicISub
+            | AtomicSMin
+            | AtomicUMin
+            | AtomicSMax
+            | AtomicUMax
+            | AtomicAnd
+            | AtomicOr
+            | AtomicXor
+            | AtomicFAddEXT
+            | AtomicFMinEXT
+            | AtomicFMaxEXT
+            | AtomicLoad => return self.order(out, &mut operands[3..]),
+            _ => return Ok(()),
+        };
+        if self.shared.contains(&operands[pointer]) {
+            operands.resize(operands.len().max(access + 1), 0);
+            operands[access] |= MemoryAccess::NON_PRIVATE_POINTER.bits();
+        }
+        Ok(())
+    }
+
+    /// `operands` start with a memory scope and its semantics.
+    fn order(&self, out: &mut Emitter, operands: &mut [u32]) -> Result {
+        if self.constants.get(&operands[0]) == Some(&(Scope::Device as u32)) {
+            operands[0] = out.word(Scope::QueueFamily as u32)?.id;
+        }
+        let Some(&bits) = self.constants.get(&operands[1]) else { return Ok(()) };
+        let mut semantics = MemorySemantics::from_bits_retain(bits);
+        if semantics.intersects(MemorySemantics::RELEASE | MemorySemantics::ACQUIRE_RELEASE) {
+            semantics |= MemorySemantics::MAKE_AVAILABLE;
+        }
+        if semantics.intersects(MemorySemantics::ACQUIRE | MemorySemantics::ACQUIRE_RELEASE) {
+            semantics |= MemorySemantics::MAKE_VISIBLE;
+        }
+        operands[1] = out.word(semantics.bits())?.id;
+        Ok(())
+    }
+}
