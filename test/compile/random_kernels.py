@@ -1,321 +1,73 @@
-"""Compiles and runs seeded random kernels, and compares every byte with a model in Python.
+"""Compiles and runs seeded random kernels, and compares their results with a model in Python.
 
-Each kernel moves elements from a chain of views of one buffer to a chain of views of another,
-with an operation on the way. The element type, memory spaces and target are random.
+A seed makes one module, for a random target. Most modules' kernels compute, with arithmetic,
+vectors, affine maps and control flow. Every fifth module's kernels copy between chains of views.
+A failure names its seed and kernel. To run that one alone, and keep it as FOLDER/module.mlir:
+
+    random_kernels.py --seed SEED --kernel NUMBER --keep FOLDER
 """
 
 import argparse
 import random
 import sys
 import tempfile
-from dataclasses import replace
-from math import prod
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+sys.path[:0] = [str(Path(__file__).parent / folder) for folder in ["randomized", "table"]]
 
-import kernels
-from numbers_model import MINIFLOATS, Element
-from views_model import View, chain, flatten, unflatten
+import computing
+import copying
+from packing import Trial
+from running import RICH, Target, failures
 
-LANES = ["i1", "i2", "i4", "i8", "i8", "i16", "i32", "i64", "index", "f32", "f64", *MINIFLOATS]
-CAPABILITIES = ["Int8", "Int16", "Int64", "Float16", "Float64", "AtomicFloat32AddEXT"]
-CAPABILITIES += ["StorageBuffer8BitAccess", "StorageBuffer16BitAccess", "Int64Atomics"]
-INTEGER_OPS = ["addi", "muli", "andi", "ori", "xori", "maxsi", "minsi", "maxui", "minui"]
-KERNELS_PER_MODULE, THREADS, PADDING = 20, 16, 0x5A
+KERNELS_PER_MODULE = 25
+VERSIONS = ["1.0", "1.3", "1.4", "1.5", "1.6"]
 
 
-class Kernel:
-    def __init__(self, r, name, capabilities):
-        self.r, self.name, self.lines, self.symbols, self.count = r, name, [], [], 0
-        self.parameters, self.memory, self.shape_words = [], {}, []
-        lane = r.choice(LANES)
-        self.element = Element(lane, r.choice([1] * 6 + [2, 3, 4, 8, 16]))
-        if lane in ("f32", "f16", "f64") and r.random() < 0.2:
-            self.element = Element(lane, 2, is_complex=True)
-        wide = {"i64": {"Int64", "Int64Atomics"}, "f64": {"Float64"}}
-        self.computes = not self.element.is_complex and (
-            lane not in wide or bool(wide[lane] & set(capabilities))
-        )
-        self.has_atomics = self.computes and self.element.count == 1 and lane != "index"
-        self.has_atomics &= lane not in wide or "Int64Atomics" in capabilities
-
-        self.add("%i = gpu.thread_id x")
-        self.add("%zero = gpu.block_id x")
-        source, target = self.source(), chain(self, self.argument("", self.shape()))
-        r.choice(
-            [self.move, self.move, self.copy, self.rows] + [self.atomic] * 3 * self.has_atomics
-        )(source, target)
-
-    def fresh(self):
-        self.count += 1
-        return f"%v{self.count}"
-
-    def add(self, line):
-        self.lines.append(line)
-
-    def value(self, text):
-        name = self.fresh()
-        self.add(f"{name} = {text}")
-        return name
-
-    def constant(self, number):
-        return self.value(f"arith.constant {number} : index")
-
-    def opaque(self, number):
-        """Mostly a number that only the device knows."""
-        known = self.constant(number)
-        return self.value(f"arith.addi {known}, %zero : index") if self.r.random() < 0.7 else known
-
-    def shape(self):
-        return tuple(self.r.choice([2, 3, 4, 5]) for _ in range(self.r.randint(1, 3)))
-
-    def new_buffer(self, name, space, shape, sizes=None):
-        lanes = range(self.element.count)
-        self.memory[name] = [
-            tuple(self.element.random_lane(self.r) for _ in lanes) for _ in range(prod(shape))
-        ]
-        return View(
-            name,
-            self.element,
-            space,
-            shape,
-            lambda index: (name, flatten(index, shape)),
-            sizes or shape,
-        )
-
-    def argument(self, space, shape, is_static=False):
-        sizes = tuple(size if is_static or self.r.random() < 0.7 else None for size in shape)
-        view = self.new_buffer(f"%a{len(self.parameters)}", space, shape, sizes)
-        self.shape_words += [
-            size for size, known in zip(shape, sizes, strict=True) if known is None
-        ]
-        self.parameters.append((view, self.element.to_bytes(self.memory[view.name], PADDING)))
-        return view
-
-    def source(self):
-        r, shape, element = self.r, self.shape(), self.element
-        kind = r.choice(
-            ["storage", "uniform", "push", "either", "workgroup", "private", "bytes", "table"]
-        )
-        if kind == "push" and prod(shape) * element.bits <= 512:
-            view = self.argument(", 7", shape, is_static=True)
-        elif kind == "either":
-            a, b = (self.argument("", shape, is_static=True) for _ in range(2))
-            is_first = r.random() < 0.5
-            test = self.value(f"arith.cmpi eq, %zero, {self.constant(int(not is_first))} : index")
-            branches = (
-                f"{{ scf.yield {a.name} : {a.type} }} else {{ scf.yield {b.name} : {a.type} }}"
-            )
-            text = r.choice(
-                [
-                    f"arith.select {test}, {a.name}, {b.name} : {a.type}",
-                    f"scf.if {test} -> {a.type} {branches}",
-                ]
-            )
-            view = replace(a if is_first else b, name=self.value(text))
-        elif kind in ("workgroup", "private", "bytes"):
-            view = self.staged(self.argument("", shape), kind)
-        elif kind == "table" and element.count == 1 and element.lane != "index":
-            view = self.new_buffer(self.fresh(), ", 5", (prod(shape),))
-            values = ", ".join(hex(lanes[0]) for lanes in self.memory[view.name])
-            self.symbols.append(
-                f"memref.global constant @{self.name}_table : {view.type} = dense<[{values}]>"
-            )
-            self.add(f"{view.name} = memref.get_global @{self.name}_table : {view.type}")
-        else:
-            view = self.argument(", 4" if kind == "uniform" else "", shape)
-        return chain(self, view)
-
-    def staged(self, origin, kind):
-        local = View(
-            "",
-            self.element,
-            "" if kind == "private" else ", 3",
-            origin.shape,
-            origin.reach,
-            origin.shape,
-        )
-        if kind == "bytes":
-            pool = f"memref<{prod(origin.shape) * self.element.bits // 8 + 36}xi8, 3>"
-            name = self.value(
-                f"memref.view {self.value(f'memref.alloc() : {pool}')}[{self.opaque(32)}][] "
-                f": {pool} to {local.type}"
-            )
-        else:
-            name = self.value(
-                f"memref.{'alloca' if kind == 'private' else 'alloc'}() : {local.type}"
-            )
-        local = replace(local, name=name)
-        if kind == "private":
-            self.add(f"memref.copy {origin.name}, {name} : {origin.type} to {local.type}")
-        else:
-            with_index = self.each(prod(origin.shape))
-            loaded = self.value(f"memref.load {self.at(origin, with_index)} : {origin.type}")
-            self.add(f"memref.store {loaded}, {self.at(local, with_index)} : {local.type}")
-            self.add("}\ngpu.barrier")
-        return local
-
-    def each(self, count):
-        """Opens a loop in which the threads share the numbers below `count`."""
-        number = self.fresh()
-        self.add(
-            f"scf.for {number} = %i to {self.constant(count)} step {self.constant(THREADS)} {{"
-        )
-        return number
-
-    def at(self, view, number, shape=None):
-        indices = []
-        for size in reversed(shape or view.shape):
-            indices.insert(0, self.value(f"arith.remui {number}, {self.constant(size)} : index"))
-            number = self.value(f"arith.divui {number}, {self.constant(size)} : index")
-        return f"{view.name}[{', '.join(indices)}]"
-
-    def read(self, view, number, shape=None):
-        name, position = view.reach(unflatten(number, shape or view.shape))
-        return self.memory[name][position]
-
-    def write(self, view, number, lanes):
-        name, position = view.reach(unflatten(number, view.shape))
-        self.memory[name][position] = tuple(lanes)
-
-    def move(self, source, target):
-        count, element = prod(target.shape), self.element
-        choices = ["addf", "mulf", "maximumf"] if element.is_float else INTEGER_OPS
-        ops = self.r.choices(choices, k=self.r.randint(0, 2 - element.is_float) * self.computes)
-        number = self.each(count)
-        value = self.value(f"memref.load {self.at(source, number)} : {source.type}")
-        old = self.value(f"memref.load {self.at(target, number)} : {target.type}")
-        for op in ops:
-            value = self.value(f"arith.{op} {value}, {old} : {element}")
-        self.add(f"memref.store {value}, {self.at(target, number)} : {target.type}\n}}")
-        for n in range(count):
-            lanes = self.read(source, n)
-            for op in ops:
-                lanes = [
-                    element.apply(op, a, b)
-                    for a, b in zip(lanes, self.read(target, n), strict=True)
-                ]
-            self.write(target, n, lanes)
-
-    def atomic(self, source, target):
-        """Integers are contended. Floats, whose sums depend on the order, are not."""
-        element, count = self.element, prod(target.shape)
-        op = self.r.choice(
-            ["addf", "mulf", "maximumf", "minnumf"] if element.is_float else INTEGER_OPS
-        )
-        count *= 1 if element.is_float else 3
-        number = self.each(count)
-        value = self.value(f"memref.load {self.at(source, number)} : {source.type}")
-        place, kind = (
-            self.at(target, number),
-            op if element.is_float or op[:3] not in ("max", "min") else op[:-1],
-        )
-        if self.r.random() < 0.3:
-            old, new = self.fresh(), self.fresh()
-            body = f"^bb0({old}: {element}): {new} = arith.{op} {old}, {value} : {element}"
-            self.value(
-                f"memref.generic_atomic_rmw {place} : {target.type} {{ {body}\n"
-                f"memref.atomic_yield {new} : {element} }}"
-            )
-        else:
-            self.value(
-                f"memref.atomic_rmw {kind} {value}, {place} "
-                f": ({element}, {target.type}) -> {element}"
-            )
-        self.add("}")
-        for n in range(count):
-            self.write(
-                target, n, [element.apply(op, self.read(target, n)[0], self.read(source, n)[0])]
-            )
-
-    def copy(self, source, _):
-        target = self.argument("", source.shape)
-        self.each(1)
-        self.add(f"memref.copy {source.name}, {target.name} : {source.type} to {target.type}\n}}")
-        for n in range(prod(source.shape)):
-            self.write(target, n, self.read(source, n))
-
-    def rows(self, source, target):
-        """A vector.load and a vector.store of each whole row."""
-        if source.steps[-1] != 1 or self.element.count > 1:
-            return self.move(source, target)
-        target, starts = self.argument("", source.shape), (*source.shape[:-1], 1)
-        vector, number = f"vector<{source.shape[-1]}x{self.element}>", self.each(prod(starts))
-        row = self.value(f"vector.load {self.at(source, number, starts)} : {source.type}, {vector}")
-        self.add(
-            f"vector.store {row}, {self.at(target, number, starts)} : {target.type}, {vector}\n}}"
-        )
-        for n in range(prod(source.shape)):
-            self.write(target, n, self.read(source, n))
-
-    def __str__(self):
-        parameters = ", ".join(f"{view.name}: {view.type}" for view, _ in self.parameters)
-        size = f"attributes {{known_block_size = array<i32: {THREADS}, 1, 1>}}"
-        return "\n".join(
-            [
-                *self.symbols,
-                f"gpu.func @{self.name}({parameters}) kernel {size} {{",
-                *self.lines,
-                "gpu.return\n}",
-            ]
-        )
-
-
-def check_module(seed, work):
+def check_module(cli, seed):
     """Gives a message for each kernel that is wrong."""
     r = random.Random(seed)
-    share, version = r.choice([0, 0.5, 0.5, 1]), r.choice([3, 5])
-    capabilities = ["Shader"] + [c for c in CAPABILITIES if r.random() < share]
-    made = [Kernel(r, f"k{n}", capabilities) for n in range(KERNELS_PER_MODULE)]
-    extensions = "SPV_KHR_8bit_storage, SPV_EXT_shader_atomic_float_add"
-    triple = f"v1.{version}, [{', '.join(capabilities)}], [{extensions}]"
-    target = f"#spirv.target_env<#spirv.vce<{triple}>, #spirv.resource_limits<>>"
-    source, binary = Path(work, f"{seed}.mlir"), Path(work, f"{seed}.spv")
-    source.write_text(
-        "\n".join(
-            [
-                f"module attributes {{spirv.target_env = {target}}} {{ gpu.module @m {{",
-                *map(str, made),
-                "}}",
-            ]
-        )
-    )
-    try:
-        entries = kernels.build(source, binary)["entry_points"]
-    except ValueError as error:
-        return [f"module {seed}: {error}"] * len(made)
-
-    pairs, wrong = list(zip(made, entries, strict=True)), []
-    jobs = [
-        kernels.job(binary, e, [1, 1, 1], [data for _, data in k.parameters], k.shape_words)
-        for k, e in pairs
-    ]
-    for (kernel, entry), results in zip(pairs, kernels.run(jobs), strict=True):
-        names = [kernel.parameters[binding["argument"]][0].name for binding in entry["bindings"]]
-        wanted = [kernel.element.to_bytes(kernel.memory[name], PADDING) for name in names]
-        if results != wanted:
-            got, expected = next(
-                (a.hex(), b.hex()) for a, b in zip(results, wanted, strict=True) if a != b
-            )
-            wrong.append(
-                f"module {seed}, {kernel.name}, {kernel.element}, {triple}\n"
-                f"{kernel.lines[-2:]}\n{got}\n{expected}"
-            )
-    return wrong
+    share, version = r.choice([0, 0, 0.5, 0.5, 1]), r.choice(VERSIONS)
+    target = Target("random", version, tuple(c for c in RICH if r.random() < share))
+    numbers = range(KERNELS_PER_MODULE) if cli.kernel is None else [cli.kernel]
+    dice = {str(number): random.Random(f"{seed}.{number}") for number in numbers}
+    with tempfile.TemporaryDirectory() as scratch:
+        work = cli.keep or scratch
+        if seed % 5 == 4:
+            wrong = copying.failures(target, dice, work)
+        else:
+            rows = [computing.random_row(r, name, target.capabilities) for name, r in dice.items()]
+            groups = [[Trial(row)] for row in rows]
+            found = failures(target, groups, work)
+            wrong = [(trial.row.name, reason) for trial, reason in found]
+    return [f"--seed {seed} --kernel {name}: {reason}" for name, reason in wrong]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=300)
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=layout)
+    parser.add_argument("--count", type=int, default=400, help="of kernels")
     parser.add_argument("--seed", type=int, default=0, help="of the first module")
-    parser.add_argument("--keep", help="a folder for the modules")
+    parser.add_argument("--jobs", type=int, default=1, help="modules to run at once")
+    parser.add_argument("--kernel", type=int, help="run only this kernel of the first module")
+    parser.add_argument("--keep", type=Path, help="with --kernel, a folder for its files")
     cli = parser.parse_args()
-    seeds = range(cli.seed, cli.seed + -(-cli.count // KERNELS_PER_MODULE))
-    with tempfile.TemporaryDirectory() as scratch:
-        wrong = [message for seed in seeds for message in check_module(seed, cli.keep or scratch)]
-    print(*list(dict.fromkeys(wrong))[:12], sep="\n")
-    print(f"{len(wrong)} of {len(seeds) * KERNELS_PER_MODULE} kernels are wrong")
+    if cli.keep:
+        if cli.kernel is None:
+            parser.error("--keep needs --kernel")
+        cli.keep.mkdir(parents=True, exist_ok=True)
+    modules = -(-cli.count // KERNELS_PER_MODULE) if cli.kernel is None else 1
+    wrong = 0
+    with ProcessPoolExecutor(cli.jobs) as pool:
+        for messages in pool.map(partial(check_module, cli), range(cli.seed, cli.seed + modules)):
+            wrong += len(messages)
+            for message in messages:
+                print(message, flush=True)
+    print(
+        f"{wrong} of {modules * KERNELS_PER_MODULE if cli.kernel is None else 1} kernels are wrong"
+    )
     return bool(wrong)
 
 

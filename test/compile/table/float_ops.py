@@ -119,7 +119,22 @@ def power(a, b):
 
 FUNCTIONS = {
     name: total(getattr(math, name))
-    for name in "acos acosh asin asinh atan cos cosh erf erfc exp expm1 sin tan tanh".split()
+    for name in [
+        "acos",
+        "acosh",
+        "asin",
+        "asinh",
+        "atan",
+        "cos",
+        "cosh",
+        "erf",
+        "erfc",
+        "exp",
+        "expm1",
+        "sin",
+        "tan",
+        "tanh",
+    ]
 }
 FUNCTIONS |= {name: total(getattr(math, name), [(0, -inf)]) for name in ["log", "log2", "log10"]}
 FUNCTIONS |= {

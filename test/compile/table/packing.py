@@ -77,7 +77,7 @@ class Kernel:
         return f"%_{self._count}"
 
     def _add(self, number, trial):
-        row, names = trial.row, {}
+        row, names = trial.row, {"i": "%i"}
         types = [trial.lifted(t) for t in row.operands + row.results]
         for position, t in enumerate(types[: len(row.operands)]):
             column = [bits[position] for bits, _ in row.cases]

@@ -4,6 +4,7 @@
 
 The operands are %a, %b, and so on, and the results %r0, %r1, and so on. `$n` is the type of
 operand n, counting on through the results. It is a vector when the row runs in a vector form.
+%i is the invocation's number.
 """
 
 from collections.abc import Callable
@@ -54,6 +55,8 @@ class Row:
     is_elementwise: bool = True
     #: Whether it does no more with an f64 than move it, which needs no Float64.
     only_moves: bool = False
+    #: What it needs of a target apart from Float64.
+    capabilities: tuple = ()
     #: Functions and globals that the text refers to. `@_` starts a name that is the row's own.
     symbols: str = ""
     _right: set = field(default_factory=set)
@@ -62,9 +65,10 @@ class Row:
     def lanes(self):
         return list(dict.fromkeys(map(lane_of, self.operands + self.results)))
 
-    @property
-    def needs_float64(self):
-        return F64 in self.lanes and not self.only_moves
+    def lacks(self, target):
+        """The capabilities for want of which the row must be refused."""
+        needs = [*self.capabilities] + ["Float64"] * (F64 in self.lanes and not self.only_moves)
+        return [capability for capability in needs if capability not in target.capabilities]
 
     @cached_property
     def cases(self):

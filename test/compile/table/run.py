@@ -9,16 +9,21 @@ import sys
 import tempfile
 from pathlib import Path
 
+import affine_ops
 import cast_ops
 import complex_ops
+import control_ops
 import float_ops
 import integer_ops
+import reduction_ops
+import vector_ops
 from formats import F64, INDEX
 from packing import Trial
 from running import TARGETS, blamed, failures, on_vulkan, pack
 from stock import on_cpu
 
 FAMILIES = [integer_ops, float_ops, cast_ops, complex_ops]
+FAMILIES += [vector_ops, reduction_ops, affine_ops, control_ops]
 #: The rows take turns among the shapes of a form.
 FORMS = {"scalar": [()], "native": [(2,), (4,), (3,)], "odd": [(5,), (2, 2), (1,), (3, 1)]}
 #: The driver's time grows faster than a kernel does, and each kernel has a fixed cost too.
@@ -61,7 +66,7 @@ def modules_of(trials):
 
 
 def unrefused(target, trials, work):
-    """Yields the trials that need Float64 and get no error that says so."""
+    """Yields the trials that get no error which names the capability that they lack."""
     while trials:
         packed = pack([trials])
         try:
@@ -71,18 +76,17 @@ def unrefused(target, trials, work):
             complaint = str(error)
         errors = blamed(complaint, packed, work)
         if not errors:
-            errors = dict.fromkeys(trials, complaint.partition("\n")[0].replace("Float64", "it"))
+            yield from ((t, f"wanted an error at the op: {complaint[:200]}") for t in trials)
+            return
         for trial, message in errors.items():
-            if "Float64" not in message:
-                yield trial, f"wanted an error at the op that names Float64, but {message}"
+            if not any(capability in message for capability in trial.row.lacks(target)):
+                yield trial, f"wanted an error that names {trial.row.lacks(target)}: {message}"
         trials = [trial for trial in trials if trial not in errors]
 
 
 def check(target, trials, work):
-    if "Float64" not in target.capabilities:
-        yield from unrefused(target, [t for t in trials if t.row.needs_float64], work)
-        trials = [trial for trial in trials if not trial.row.needs_float64]
-    for groups in modules_of(trials):
+    yield from unrefused(target, [trial for trial in trials if trial.row.lacks(target)], work)
+    for groups in modules_of([trial for trial in trials if not trial.row.lacks(target)]):
         yield from failures(target, groups, work)
 
 
@@ -90,7 +94,9 @@ def check_models(trials, work):
     """Stock MLIR has a 64-bit index on the CPU, and no arithmetic on 8-bit floats."""
 
     def is_comparable(row):
-        is_about_index = INDEX in row.lanes and row.name.startswith(("arith", "math", "index"))
+        is_about_index = INDEX in row.lanes and re.match(
+            "arith|math|index|vector|scf.for ", row.name
+        )
         return not is_about_index and not any(t.is_float and t.width == 8 for t in row.lanes)
 
     for groups in modules_of([trial for trial in trials if is_comparable(trial.row)]):

@@ -18,6 +18,7 @@ from row import value_of
 
 EXTENSIONS = {
     "StorageBuffer8BitAccess": "SPV_KHR_8bit_storage",
+    "StorageBuffer16BitAccess": "SPV_KHR_16bit_storage",
     "AtomicFloat32AddEXT": "SPV_EXT_shader_atomic_float_add",
 }
 
@@ -31,6 +32,7 @@ class Target:
     @property
     def triple(self):
         extensions = [EXTENSIONS[c] for c in self.capabilities if c in EXTENSIONS]
+        extensions += ["SPV_KHR_storage_buffer_storage_class"] * (self.version < "1.3")
         capabilities = ", ".join(["Shader", *self.capabilities])
         return f"v{self.version}, [{capabilities}], [{', '.join(extensions)}]"
 
@@ -66,7 +68,7 @@ def on_vulkan(target, packed, work):
     try:
         answers = kernels.run(jobs)
     except subprocess.CalledProcessError as error:
-        raise ValueError(f"vulkan-run failed with status {error.returncode}") from error
+        raise ValueError(error.cmd) from error
     for kernel, buffers, answer in zip(packed, contents, answers, strict=True):
         for binding, content in zip(entries[kernel.name]["bindings"], answer, strict=True):
             buffers[binding["argument"]] = content

@@ -44,7 +44,7 @@ def program(packed):
 
 
 def output_of(command, text=None):
-    done = subprocess.run(command, input=text, capture_output=True, text=True)
+    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=120)
     if done.returncode:
         raise ValueError(done.stderr or f"{command[0]} failed with status {done.returncode}")
     return done.stdout
