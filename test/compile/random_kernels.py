@@ -15,7 +15,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).parent / folder) for folder in ["randomized", "table"]]
+sys.path.insert(0, str(Path(__file__).parent / "table"))
+sys.path.insert(0, str(Path(__file__).parent / "randomized"))
 
 import computing
 import copying

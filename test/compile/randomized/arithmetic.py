@@ -100,8 +100,13 @@ def cast(b, value, t):
         return r.choice([choice(signed, int), choice(unsigned, source.bits)])
 
     if INDEX in (source, result):
-        is_direct = not (source.is_float or result.is_float)
-        return b.add(t, either("index_cast", "index_castui")) if is_direct else through(I32)
+        # A constant that does not fit an index is refused, even where it never runs.
+        if source.is_float or result.is_float or source.width > INDEX.width:
+            return through(I32)
+        is_signed = source == I32 or r.random() < 0.5
+        return b.add(
+            t, choice("index_cast", int) if is_signed else choice("index_castui", source.bits)
+        )
     if source.is_float and result.is_float:
         if source.width == result.width:
             return through(F32)

@@ -1,4 +1,4 @@
-"""Random kernels that compute. Each is a row of the op table, whose model interprets the program."""
+"""Random kernels that compute. Each is a row of the op table, with the interpreter as model."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Vector steps of a random program: shuffles, masks, reductions, and transfers to private memory."""
+"""Vector steps of a random program: shuffles, masks, reductions, and transfers."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -123,8 +123,8 @@ def multi_reduction(b):
 
 
 def allocate(b):
-    """Declares private memory, with a value in each element."""
-    t = Memory(b.r.choice(b.lanes))
+    """Declares private memory, with a value in each element. No memref holds an odd width."""
+    t = Memory(b.r.choice([lane for lane in b.lanes if lane.width.bit_count() == 1]))
     (memory,) = b.define([t])
     b.block.statements.append(Op(used(memory), [Choice(f"memref.alloca() : {t}", [], dict)]))
     start, zero = used(b.add(Vector(t.lane, (ROWS, COLUMNS)))), used(b.constant(INDEX, 0))
@@ -140,7 +140,7 @@ def allocate(b):
 
 
 def transfer(b):
-    """A read or a write, along either dimension or both, that may be masked and leave the memory."""
+    """A read or a write, along either dimension or both, perhaps masked or out of bounds."""
     if not (memory := b.find(lambda t: isinstance(t, Memory))):
         return
     along = b.r.choice([(1,), (1,), (0,), (0, 1), (1, 0)])
