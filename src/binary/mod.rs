@@ -4,7 +4,7 @@ mod attribute_text;
 mod read;
 mod write;
 
-pub use read::{ReadOptions, deserialize, deserialize_into};
+pub use read::{ReadOptions, deserialize, deserialize_into, read_back};
 pub use write::{OtherDialects, WriteOptions, Writer, serialize};
 
 /// The entry of a parameter's attribute dictionary that holds its one decoration.

@@ -29,7 +29,7 @@ pub fn compile(
         if as_text {
             compiled.replace(context, root)?;
         }
-        Ok((if as_text { root.text() } else { compiled.binary }, compiled.reflection))
+        Ok((if as_text { root.verified_text() } else { compiled.binary }, compiled.reflection))
     })
 }
 

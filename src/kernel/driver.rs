@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::origins::Origins;
 use super::{FAST_MATH, entry_points, expand, isolate, memory, reflect, select, target};
-use crate::binary::{ReadOptions, deserialize_into};
+use crate::binary::read_back;
 use crate::mlir::{Context, Failure, Op};
 use crate::passes::declared_target;
 use crate::reflection;
@@ -32,11 +32,7 @@ impl CompileOptions {
     }
 }
 
-pub struct Compiler {
-    /// The text of the target for input that has none.
-    default_target: String,
-    fast_math: bool,
-}
+pub struct Compiler(isolate::Settings);
 
 pub struct Compiled {
     pub binary: Vec<u8>,
@@ -47,13 +43,16 @@ pub struct Compiled {
 impl Compiler {
     /// Fails with a message if the options name no target.
     pub fn new(options: &CompileOptions) -> Result<Self, String> {
-        let default_target = target::environment(&options.target)?;
-        Ok(Self { default_target, fast_math: options.fast_math })
+        Ok(Self(isolate::Settings {
+            default_target: target::environment(&options.target)?,
+            is_profile: target::is_profile(&options.target),
+            fast_math: options.fast_math,
+        }))
     }
 
     /// Gives the one `gpu.module` that is left in `root`.
     pub fn isolate<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<Op<'c>, Failure> {
-        isolate::isolate(context, root, &self.default_target, self.fast_math)
+        isolate::isolate(context, root, &self.0)
     }
 
     /// Leaves `root` partly lowered.
@@ -121,7 +120,6 @@ impl Compiled {
         Op::erase_all(&Vec::from_iter(root.children()));
         root.remove_attribute("gpu.container_module");
         root.set_attribute(reflection::ATTRIBUTE, context.string(&self.reflection));
-        let options = ReadOptions { name: "<the compiled kernels>", structurize: true };
-        deserialize_into(context, root, &self.binary, options)
+        read_back(context, root, &self.binary)
     }
 }

@@ -7,19 +7,28 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::entry_points::{SOURCE_NAMES, workgroup_size};
 use super::memory::calls::erase_unreachable;
 use super::memory::is_kernel;
+use super::target::ALL_LIMITS;
 use super::{ENTRY_ABI, FAST_MATH, TARGET};
 use crate::mlir::{AttributeExt, Context, Failure, Op, Place};
 use crate::passes::declared_target;
 use crate::passes::symbols::Symbols;
 use crate::spirv::Capability;
 
-/// `default_target` is the text of the target for input that has none. Gives the one module.
+pub struct Settings {
+    /// The text of the target for input that has none.
+    pub default_target: String,
+    /// Whether that is from a profile, all of whose limits are stated.
+    pub is_profile: bool,
+    pub fast_math: bool,
+}
+
+/// Gives the one module.
 pub fn isolate<'c>(
     context: &Context<'c>,
     root: Op<'c>,
-    default_target: &str,
-    fast_math: bool,
+    settings: &Settings,
 ) -> Result<Op<'c>, Failure> {
+    let Settings { default_target, is_profile, fast_math } = settings;
     let has_kernels = |op: &Op| op.name() == "gpu.module" && op.children().any(is_kernel);
     let modules = Vec::from_iter(root.walk_into(|op| !op.is_function()).filter(has_kernels));
     let Some((&first, others)) = modules.split_first() else {
@@ -28,14 +37,16 @@ pub fn isolate<'c>(
     let default = context.parse_attribute(default_target);
     let target_of = |module: Op<'c>| {
         let attached = module.attribute("targets").map(AttributeExt::elements).unwrap_or_default();
-        let given =
+        let mut given =
             attached.into_iter().chain(module.ancestors().filter_map(|op| op.attribute(TARGET)));
-        given.chain(default).find(|&target| context.target(target).is_some())
+        given.find(|&target| context.target(target).is_some())
     };
     let unreadable =
         || root.fail(format_args!("this MLIR cannot read the target {default_target}"));
-    let target = target_of(first).ok_or_else(unreadable)?;
-    if let Some(other) = others.iter().find(|&&other| target_of(other) != Some(target)) {
+    let is_default = target_of(first).is_none();
+    let target = target_of(first).or(default).ok_or_else(unreadable)?;
+    if let Some(other) = others.iter().find(|&&other| target_of(other).or(default) != Some(target))
+    {
         return Err(
             other.fail("this gpu.module's target is not the first one's; compile them separately")
         );
@@ -47,7 +58,10 @@ pub fn isolate<'c>(
     first.remove_attribute("targets");
     first.set_attribute(TARGET, target);
     root.set_attribute(TARGET, target);
-    if fast_math {
+    if is_default && *is_profile {
+        first.set_attribute(ALL_LIMITS, context.unit());
+    }
+    if *fast_math {
         first.set_attribute(FAST_MATH, context.unit());
     }
     if declared_target(context, first)

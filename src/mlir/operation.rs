@@ -169,6 +169,19 @@ impl<'c> Op<'c> {
         text::collect_bytes(|write, data| unsafe { mlirOperationPrint(self.0, write, data) })
     }
 
+    /// Of an op that has been verified. MLIR's printer would otherwise verify it again, which is
+    /// quadratic in a module's symbols.
+    pub fn verified_text(self) -> Vec<u8> {
+        // SAFETY: the flags live within this block, and `collect_bytes` gives a callback with its
+        // matching data.
+        text::collect_bytes(|write, data| unsafe {
+            let flags = mlirOpPrintingFlagsCreate();
+            mlirOpPrintingFlagsAssumeVerified(flags);
+            mlirOperationPrintWithFlags(self.0, flags, write, data);
+            mlirOpPrintingFlagsDestroy(flags);
+        })
+    }
+
     pub fn block(self) -> Option<Block<'c>> {
         // SAFETY: the op is alive.
         Block::wrap(unsafe { mlirOperationGetBlock(self.0) })

@@ -17,6 +17,7 @@ mod regions;
 mod result_variables;
 mod symbols;
 mod types;
+mod verify;
 
 use std::hash::BuildHasher;
 
@@ -55,6 +56,26 @@ pub fn deserialize<'c>(
     bytes: &[u8],
     options: ReadOptions,
 ) -> Result<OwnedOp<'c>, Failure> {
+    read_verified(context, bytes, options, Op::verify)
+}
+
+/// As [`deserialize_into`], for a binary that the kernel compiler has made. Its symbols need no
+/// checking against each other, so it is verified in linear time.
+pub fn read_back<'c>(context: &Context<'c>, root: Op<'c>, bytes: &[u8]) -> Result<(), Failure> {
+    let options = ReadOptions { name: "<the compiled kernels>", structurize: true };
+    read_verified(context, bytes, options, verify::each_symbol).map(|module| append(module, root))
+}
+
+fn append<'c>(module: OwnedOp<'c>, root: Op<'c>) {
+    module.insert(Place::EndOf(root.blocks().next().expect("a module has a block")));
+}
+
+fn read_verified<'c>(
+    context: &Context<'c>,
+    bytes: &[u8],
+    options: ReadOptions,
+    verify: fn(Op<'c>) -> Result<(), Failure>,
+) -> Result<OwnedOp<'c>, Failure> {
     let fail = |cause: String| context.fail(context.file_location(options.name, 0, 0), cause);
     let binary = Binary::new(bytes).map_err(|error| fail(error.to_string()))?;
     let index = Index::of(&binary).map_err(|error| fail(error.to_string()))?;
@@ -66,7 +87,7 @@ pub fn deserialize<'c>(
         attempt.struct_suffix = Some(FxBuildHasher.hash_one(bytes) as u32);
         read(attempt).map_err(|_| fail(error.to_string()))
     })?;
-    if context.quietly(|| module.verify()).0.is_ok() {
+    if context.quietly(|| verify(*module)).0.is_ok() {
         return Ok(module);
     }
     // Read it again, with each op's instruction as its location, to say which is refused.
@@ -74,7 +95,7 @@ pub fn deserialize<'c>(
     let module = read(Attempt { locates_instructions: true, ..attempt })
         .map_err(|error| fail(error.to_string()))?;
     let Caught { location, message } =
-        context.quietly(|| module.verify()).1.into_iter().next().unwrap_or_default();
+        context.quietly(|| verify(*module)).1.into_iter().next().unwrap_or_default();
     let instruction = location.split('"').nth(1).unwrap_or("the module");
     Err(fail(format!("{instruction}: MLIR's spirv dialect does not allow it: {message}")))
 }
@@ -86,8 +107,7 @@ pub fn deserialize_into<'c>(
     bytes: &[u8],
     options: ReadOptions,
 ) -> Result<(), Failure> {
-    let block = root.blocks().next().expect("a module has a block");
-    deserialize(context, bytes, options).map(|module| _ = module.insert(Place::EndOf(block)))
+    deserialize(context, bytes, options).map(|module| append(module, root))
 }
 
 struct Reader<'r, 'c> {

@@ -1,10 +1,15 @@
-//! `spirvane-lower-memref`: lowers whole kernels, and leaves no memref and no cast.
+//! Replaces every memref, and every type that the target lacks.
 //!
-//! Vulkan has no pointer values, so a memref becomes only integers: a [`view`]
-//! of one of the module's [`variables`]. Likewise a number, vector or complex
-//! that the target lacks becomes a list of [`lanes`] that it has. Both are kept
-//! beside the IR, and made into a value only where they cross into a region or
-//! a call: see [`boundary`].
+//! Vulkan has no pointer values, so a memref becomes only integers: a [`view`] of one of the
+//! module's [`variables`]. Likewise a number, vector or complex that the target lacks becomes a
+//! list of lanes that it has ([`numbers`], [`vector`]). Both are kept beside the IR, and made into
+//! a value only where they cross into a region or a call: see [`boundary`].
+//!
+//! ```text
+//! %row = memref.subview %m[%i, 0] [1, 8] [1, 1]      %first = spirv.IMul %i, %c8
+//! %x = memref.load %row[%j]                          %at = spirv.IAdd %j, %first
+//!                                                    %x = spirv.Load (spirv.AccessChain @m[0, %at])
+//! ```
 //!
 //! Old ops and types stay until the end, so that every step can read them.
 

@@ -1,0 +1,32 @@
+//! Verifies a module of many symbols in linear time.
+
+use rustc_hash::FxHashMap;
+
+use crate::mlir::{Failure, Op, Place};
+
+/// The attributes by which an op names a symbol.
+const REFERENCES: [(&str, &str); 4] = [
+    ("spirv.mlir.addressof", "variable"),
+    ("spirv.mlir.referenceof", "spec_const"),
+    ("spirv.FunctionCall", "callee"),
+    ("spirv.GlobalVariable", "initializer"),
+];
+
+/// MLIR searches a module from its start for each symbol that an op names, which is quadratic in
+/// the symbols. So each symbol is verified with those that it names at the start.
+pub fn each_symbol(module: Op) -> Result<(), Failure> {
+    let body = module.blocks().next().expect("a module has a body");
+    let ops = Vec::from_iter(body.ops());
+    let symbols: FxHashMap<_, _> =
+        ops.iter().filter_map(|&op| Some((op.string("sym_name")?, op))).collect();
+    let named = |op: Op| {
+        let (_, attribute) = REFERENCES.iter().find(|(name, _)| *name == op.name())?;
+        symbols.get(&*op.string(attribute)?).copied()
+    };
+    let outcome = ops.iter().try_for_each(|&op| {
+        op.walk().filter_map(named).for_each(|symbol| symbol.move_to(Place::StartOf(body)));
+        op.verify()
+    });
+    ops.into_iter().for_each(|op| op.move_to(Place::EndOf(body)));
+    outcome
+}

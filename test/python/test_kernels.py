@@ -1,0 +1,63 @@
+"""Every test kernel compiles in these bindings, to a binary and through the dialect."""
+
+import importlib
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+import spirvane
+
+HOST = os.environ["SPIRVANE_HOST"]
+ir = importlib.import_module(f"{HOST}.ir")
+PassManager = importlib.import_module(f"{HOST}.passmanager").PassManager
+KERNELS = sorted((Path(__file__).parents[1] / "compile/Inputs").glob("*.mlir"))
+IS_RELEASE_19 = HOST == "mlir"
+
+
+def parse(path):
+    try:
+        return ir.Module.parse(path.read_text(), ir.Context())
+    except ir.MLIRError:
+        if IS_RELEASE_19:
+            pytest.skip("it has ops or spellings from after MLIR 19")
+        raise
+
+
+def validate(binary, reflection):
+    command = ["spirv-val", "--target-env", f"vulkan{reflection['vulkan_version']}", "-"]
+    subprocess.run(command, input=binary, check=True)
+
+
+@pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
+def test_kernel(path):
+    module = parse(path)
+    compiled = spirvane.compile(module)
+    validate(compiled.binary, compiled.reflection)
+
+    passes = PassManager(context=module.context)
+    spirvane.add_pass(passes, "spirvane-vulkan-pipeline")
+    passes.run(module.operation)
+    validate(spirvane.serialize(module), compiled.reflection)
+
+
+def test_options():
+    source = """gpu.module @kernels {
+      gpu.func @main(%m: memref<f64>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+        %x = memref.load %m[] : memref<f64>
+        %y = arith.mulf %x, %x : f64
+        memref.store %y, %m[] : memref<f64>
+        gpu.return
+      }
+    }"""
+    module = ir.Module.parse(source, ir.Context())
+    with pytest.raises(ir.MLIRError, match=r"'arith\.mulf'.*Float64"):
+        spirvane.compile(module)
+    listings = [
+        subprocess.check_output(
+            ["spirv-dis", "-"],
+            input=spirvane.compile(module, target="vulkan1.2+float64", fast_math=is_fast).binary,
+        )
+        for is_fast in (False, True)
+    ]
+    assert [b"NoContraction" in listing for listing in listings] == [True, False]
