@@ -79,8 +79,7 @@ impl<'c> Lowering<'_, 'c> {
         words: &[Int<'c>],
         scalar: Scalar,
     ) -> Option<Value<'c>> {
-        let join = |high: u64, word: &Int| Some(high << 32 | u64::from(word.known()? as u32));
-        let bits = words.iter().rev().try_fold(0, join)?;
+        let bits = known_bits(words)? as u64;
         let number = match scalar {
             Scalar::Bool => return Some(self.truth(bits as u8 != 0)),
             Scalar::Float(16) => f16::from_bits(bits as u16).into(),
@@ -100,6 +99,12 @@ impl<'c> Lowering<'_, 'c> {
                 .result(),
         )
     }
+}
+
+/// The number in these words, the low one first, if all are known.
+pub fn known_bits(words: &[Int]) -> Option<u128> {
+    let join = |high: u128, word: &Int| Some(high << 32 | u128::from(word.known()? as u32));
+    words.iter().rev().try_fold(0, join)
 }
 
 /// The bits of a scalar, if a constant op gives it.

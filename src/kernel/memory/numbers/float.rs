@@ -11,7 +11,7 @@ use super::shape::{Lane, Repr};
 use super::soft::{self, Format, Rounding, Wide};
 use crate::kernel::memory::{Lowering, Result};
 use crate::mlir::{AttributeExt, Value};
-use crate::spirv::{Scalar, vulkan};
+use crate::spirv::Scalar;
 
 /// The ops of `arith` whose value is the same in a wider type. So is that of every op of `math`
 /// that is not done on bits.
@@ -53,6 +53,7 @@ impl<'c> Lowering<'_, 'c> {
                     format.copy_sign(it[0], sign)
                 })?
             }
+            (_, Repr::Float(Format::F64)) => return self.fold_double(op, operands),
             (name, Repr::Float(_)) if op.name.starts_with("arith.") && !WIDENED.contains(&name) => {
                 return Err(self.not_emulated());
             }
@@ -85,10 +86,7 @@ impl<'c> Lowering<'_, 'c> {
     /// The target's type in which to compute with `lane`.
     fn computed_in(&self, lane: Lane<'c>) -> Result<Lane<'c>> {
         match lane.repr {
-            Repr::Float(Format::F64) => {
-                let remedy = vulkan::remedy(khronos::Capability::Float64);
-                Err(self.fail(format_args!("computing with f64 needs {remedy}")))
-            }
+            Repr::Float(Format::F64) => Err(self.needs_float64()),
             Repr::Float(_) => Ok(self.native_lane(Scalar::Float(32))),
             _ => Ok(lane),
         }

@@ -12,6 +12,7 @@
 
 mod bits;
 mod constants;
+mod doubles;
 mod float;
 mod integer;
 mod lanes;
