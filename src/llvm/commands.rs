@@ -8,7 +8,7 @@ pub use super::reverse::{Environment, Options as ReverseOptions};
 use super::triple::Triple;
 use super::{Refusal, opencl, refusal, vulkan};
 pub use crate::spirv::module::Extensions;
-use crate::spirv::module::{Dialect, Emitter};
+use crate::spirv::module::{Dialect, Emitter, InlineTypes};
 use crate::spirv::words::Binary;
 use crate::spirv::{Version, assembly, text};
 
@@ -17,9 +17,8 @@ pub fn to_spirv(input: &[u8], name: &str, options: &Options) -> Result<(Vec<u8>,
     let mut module = Module::parse(input, name)?;
     let had_debug_info = module.strip_debug_info();
     let binary = opencl::pointer_bits(&module).and_then(|bits| {
-        let mut out = Emitter::new(Dialect::Translator, Version(options.max_version), bits);
-        opencl::translate(&module, &mut out, options.contraction)?;
-        out.finish()
+        let out = Emitter::new(Dialect::Translator, Version(options.max_version), bits);
+        opencl::translate(&module, out, options.contraction)
     });
     module.abandon();
     Ok((binary.map_err(|refusal| refusal.0)?, had_debug_info))
@@ -75,12 +74,10 @@ fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Refusal>
         .map_or((Dialect::Shader, 32), |bits| (Dialect::Kernel, bits));
     let mut out = Emitter::new(dialect, triple.version, bits);
     out.permitted = options.extensions;
-    match dialect {
-        Dialect::Shader => vulkan::translate(module, &mut out, triple.is_library)?,
-        _ => opencl::translate(module, &mut out, Contraction::On)?,
-    }
-    let inline_types = std::mem::take(&mut out.inline_types);
-    let binary = out.finish()?;
+    let (binary, inline_types) = match dialect {
+        Dialect::Shader => vulkan::translate(module, out, triple.is_library)?,
+        _ => (opencl::translate(module, out, Contraction::On)?, InlineTypes::default()),
+    };
     Ok(match options.output {
         Output::Binary => binary,
         Output::Assembly { has_comments } => {

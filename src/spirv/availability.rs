@@ -8,6 +8,25 @@ use super::{Scalar, StorageClass, Type, Version};
 include!(concat!(env!("OUT_DIR"), "/dialect.rs"));
 
 impl Version {
+    /// The first in which the capability can be declared, with its extension if it has one.
+    pub fn first_with(capability: khronos::Capability) -> Self {
+        use khronos::Capability::*;
+        Self(match capability {
+            SubgroupDispatch | NamedBarrier | PipeStorage => 1,
+            _ if (GroupNonUniform..=GroupNonUniformQuad).contains(&capability) => 3,
+            GroupNonUniformRotateKHR | CooperativeMatrixKHR | VulkanMemoryModel => 3,
+            WorkgroupMemoryExplicitLayoutKHR => 4,
+            ShaderLayer | ShaderViewportIndex => 5,
+            UniformDecoration => 6,
+            _ => 0,
+        })
+    }
+
+    /// Whether the extension of this name is core.
+    pub fn has_extension(self, name: &str) -> bool {
+        name.parse().is_ok_and(|wanted| self.core_extensions().any(|core| core == wanted))
+    }
+
     /// The extensions that are core in this version.
     pub fn core_extensions(self) -> impl Iterator<Item = Extension> {
         use Extension::*;
@@ -93,13 +112,6 @@ macro_rules! need {
     };
 }
 pub(crate) use need;
-
-impl Capability {
-    /// What it takes to declare this one.
-    pub fn requirements(self) -> &'static [Requirement] {
-        case_requirements("capability", &self.to_string())
-    }
-}
 
 impl Scalar {
     /// What it takes to keep this scalar in `class`, or with None to compute with it.

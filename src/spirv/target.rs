@@ -23,13 +23,13 @@ pub struct Target {
     listed: BTreeSet<Extension>,
 }
 
-/// The least that a module must declare.
+/// What a module declares.
 pub struct Declaration {
     pub version: Version,
-    pub capabilities: BTreeSet<khronos::Capability>,
+    pub capabilities: Vec<khronos::Capability>,
     /// Those that follow from the declared ones.
     pub implied: BTreeSet<khronos::Capability>,
-    pub extensions: BTreeSet<Extension>,
+    pub extensions: BTreeSet<&'static str>,
     /// The device's features and properties that the capabilities alone do not tell.
     pub features: BTreeSet<String>,
 }

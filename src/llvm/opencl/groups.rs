@@ -1,6 +1,6 @@
 //! What the invocations of a work-group or a sub-group do together.
 
-use khronos::{Capability, GroupOperation, Scope};
+use khronos::{GroupOperation, Scope};
 
 use super::built_in::{Call, Lower, Lowered, look_up};
 use crate::spirv::module::{Kind, ids};
@@ -79,9 +79,6 @@ fn together(call: &mut Call) -> Lowered {
         if takes_truth {
             call.take_as_truth(0)?;
         }
-        if opcode == GroupNonUniformBroadcast && call.out.known(call.argument(1)?).is_none() {
-            call.out.need_version(5)?;
-        }
         return call.direct(opcode, &[scope]);
     }
     if name == "broadcast" {
@@ -99,11 +96,6 @@ fn together(call: &mut Call) -> Lowered {
     let is_clustered = extent == GroupOperation::ClusteredReduce;
     let table = if bare != name || is_clustered { &NON_UNIFORM[..] } else { &UNIFORM };
     let opcode = call.by_type(0, look_up(table, combiner).ok_or_else(|| call.unsupported())?)?;
-    if is_clustered {
-        call.out.need(Capability::GroupNonUniformClustered)?;
-    } else if bare != name {
-        call.out.need(Capability::GroupNonUniformArithmetic)?;
-    }
     if combiner.starts_with("logical") {
         call.take_as_truth(0)?;
     }

@@ -1,6 +1,6 @@
 //! Images and samplers.
 
-use khronos::{AccessQualifier, Capability, Dim, ImageOperands};
+use khronos::{Capability, Dim, ImageOperands};
 
 use super::built_in::{Call, Lower, Lowered};
 use crate::llvm::Result;
@@ -13,15 +13,6 @@ pub const FIRST_CHANNEL_TYPE: u64 = 0x10d0;
 
 /// `numbers` are those of `OpTypeImage`, with its access qualifier.
 pub fn declare_type(out: &mut Emitter, texel: Id, numbers: &[u32]) -> Result<Id> {
-    out.need(Capability::ImageBasic)?;
-    match Dim::from_u32(numbers[0]) {
-        Some(Dim::Dim1D) => out.need(Capability::Sampled1D)?,
-        Some(Dim::DimBuffer) => out.need(Capability::SampledBuffer)?,
-        _ => {}
-    }
-    if numbers[6] == AccessQualifier::ReadWrite as u32 {
-        out.need(Capability::ImageReadWrite)?;
-    }
     out.ty(Kind::Other(Opcode::TypeImage, [&[texel], numbers].concat().into()))
 }
 
@@ -115,7 +106,7 @@ fn read(call: &mut Call) -> Lowered {
         let float = call.out.ty(Kind::Float(32))?;
         levels.push(call.out.number(float, 0)?);
     } else {
-        call.out.need(Capability::ImageMipmap)?;
+        call.out.need(Capability::ImageMipmap);
     }
     // OpenCL C gives a gradient in three dimensions a fourth lane.
     for gradient in &mut levels {
@@ -138,7 +129,9 @@ fn write(call: &mut Call) -> Lowered {
         return Err(call.unsupported());
     };
     let mask = if level.is_empty() { ImageOperands::NONE } else { ImageOperands::LOD };
-    call.out.need_any(&[Capability::ImageMipmap][..level.len().min(1)])?;
+    if !level.is_empty() {
+        call.out.need(Capability::ImageMipmap);
+    }
     let operands =
         [vec![image.id, coordinate.id, texel.id], image_operands(call, mask, level)].concat();
     call.instruction(Opcode::ImageWrite, &operands)

@@ -1,15 +1,15 @@
-//! Entry points, with their interfaces and execution modes.
+//! Entry points, with their execution modes.
 
-use khronos::{Capability, ExecutionMode, ExecutionModel};
+use khronos::{ExecutionMode, ExecutionModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Contraction;
 use crate::llvm::ir::{
     Block, Function, Instruction, Module, Operation, Shape, Type, Value, ValueKind,
 };
-use crate::llvm::select::{CallGraph, Summary};
+use crate::llvm::select::Summary;
 use crate::llvm::{Result, refusal};
-use crate::spirv::module::Emitter;
+use crate::spirv::module::{Emitter, EntryPoint};
 use crate::spirv::words::{Id, Opcode};
 
 pub fn declare<'m>(
@@ -17,20 +17,14 @@ pub fn declare<'m>(
     out: &mut Emitter,
     functions: &[Summary<'m>],
     contraction: Contraction,
-) -> Result {
-    let graph = CallGraph::of(functions);
-    let forbids_fusing = |it: &&Summary| {
-        it.callees.iter().any(|callee| !callee.has_body())
-            || it.function.instructions().any(is_unfused)
-    };
-    let unfused = FxHashSet::from_iter(functions.iter().filter(forbids_fusing).map(|it| it.id));
+) -> Result<Vec<EntryPoint>> {
+    let unfused = unfused_functions(functions);
     let mut given_modes = given_modes(module);
     let mut kernels = Vec::new();
     for kernel in functions.iter().filter(|it| it.function.is_kernel()) {
-        let reached = graph.reached_from(kernel);
         let mut modes = given_modes.remove(&kernel.function).unwrap_or_default();
         modes.extend(modes_of(kernel.function));
-        let has_unfused = reached.iter().any(|it| unfused.contains(&it.id));
+        let has_unfused = unfused.contains(&kernel.function);
         if contraction == Contraction::Off || contraction == Contraction::On && has_unfused {
             modes.push(vec![ExecutionMode::ContractionOff as u32]);
         }
@@ -39,12 +33,32 @@ pub fn declare<'m>(
             declare_mode(out, kernel.id, &mode)
                 .map_err(|cause| cause.in_function(kernel.function))?;
         }
-        kernels.push((kernel, reached));
+        let name = String::from_utf8_lossy(kernel.function.value().name()).into();
+        kernels.push(EntryPoint { function: kernel.id, name, model: ExecutionModel::Kernel });
     }
-    // Only now is the version known.
-    kernels.into_iter().try_for_each(|(kernel, reached)| {
-        kernel.declare_entry_point(out, ExecutionModel::Kernel, &reached)
-    })
+    Ok(kernels)
+}
+
+/// Those that may have a product and a sum which must not be fused, in themselves or in a callee.
+fn unfused_functions<'m>(functions: &[Summary<'m>]) -> FxHashSet<Function<'m>> {
+    let mut callers = FxHashMap::<_, Vec<_>>::default();
+    for caller in functions {
+        for &callee in &caller.callees {
+            callers.entry(callee).or_default().push(caller.function);
+        }
+    }
+    let forbids_fusing = |it: &&Summary| {
+        it.callees.iter().any(|callee| !callee.has_body())
+            || it.function.instructions().any(is_unfused)
+    };
+    let mut pending = Vec::from_iter(functions.iter().filter(forbids_fusing).map(|it| it.function));
+    let mut unfused = FxHashSet::default();
+    while let Some(function) = pending.pop() {
+        if unfused.insert(function) {
+            pending.extend(callers.get(&function).into_iter().flatten());
+        }
+    }
+    unfused
 }
 
 fn is_product(term: Instruction) -> bool {
@@ -108,12 +122,8 @@ fn declare_mode(out: &mut Emitter, kernel: Id, mode: &[u32]) -> Result {
     use ExecutionMode::*;
     match (ExecutionMode::from_u32(mode[0]), mode.len() - 1) {
         (Some(LocalSize | LocalSizeHint), 3)
-        | (Some(VecTypeHint), 1)
-        | (Some(ContractionOff), 0) => {}
-        (Some(Initializer | Finalizer), 0) => out.need_version(1)?,
-        (Some(SubgroupSize | SubgroupsPerWorkgroup), 1) => {
-            out.need(Capability::SubgroupDispatch)?
-        }
+        | (Some(VecTypeHint | SubgroupSize | SubgroupsPerWorkgroup), 1)
+        | (Some(ContractionOff | Initializer | Finalizer), 0) => {}
         _ => {
             return Err(refusal!("spirvane has no execution mode {} with these operands", mode[0]));
         }

@@ -91,14 +91,20 @@ pub fn pointer_bits(module: &Module) -> Result<u32> {
     }
 }
 
-pub fn translate(module: &Module, out: &mut Emitter, contraction: Contraction) -> Result {
+pub fn translate(
+    module: &Module,
+    mut emitter: Emitter,
+    contraction: Contraction,
+) -> Result<Vec<u8>> {
+    let out = &mut emitter;
     let addressing = if out.pointer_bits == 32 {
         AddressingModel::Physical32
     } else {
         AddressingModel::Physical64
     };
     out.module.import(OPENCL_STD)?;
-    [Capability::Addresses, Capability::Kernel].into_iter().try_for_each(|it| out.need(it))?;
+    out.need(Capability::Addresses);
+    out.need(Capability::Kernel);
     let memory = module.metadata(c"spirv.MemoryModel").concat().get(1).and_then(|it| it.word());
     let models = [addressing as u32, memory.unwrap_or(MemoryModel::OpenCL as u32)];
     out.module.memory_model.push(Opcode::MemoryModel, &models)?;
@@ -106,20 +112,20 @@ pub fn translate(module: &Module, out: &mut Emitter, contraction: Contraction) -
 
     let mut flavour =
         OpenCl { module, built_ins: FxHashMap::default(), inputs: FxHashMap::default() };
-    let functions = select::translate(module, out, &mut flavour)?;
+    let (functions, origins) = select::translate(module, out, &mut flavour)?;
     if !functions.iter().any(|summary| summary.function.is_kernel()) {
-        out.need(Capability::Linkage)?;
+        out.need(Capability::Linkage);
     }
-    kernels::declare(module, out, &functions, contraction)?;
+    let entry_points = kernels::declare(module, out, &functions, contraction)?;
     functions.into_iter().for_each(|summary| out.module.functions.0.extend(summary.code.0));
     put_in_upstreams_order(out);
-    Ok(())
+    origins.finish(emitter, &entry_points)
 }
 
 fn describe_source(module: &Module, out: &mut Emitter) -> Result {
     for name in module.metadata(c"opencl.used.extensions").concat().into_iter().map(Value::string) {
         if name == b"cl_khr_fp16" {
-            out.need(Capability::Float16)?;
+            out.need(Capability::Float16);
         }
         out.module.sources.push(Opcode::SourceExtension, &string_words(name)?)?;
     }

@@ -72,7 +72,7 @@ fn extend_texels(call: &mut Call, opcode: Opcode, operands: &mut Vec<u32>) -> Re
         .get(at)
         .is_some_and(|mask| mask & (Mask::SIGN_EXTEND | Mask::ZERO_EXTEND).bits() != 0)
     {
-        return call.out.need_version(4);
+        return Ok(());
     }
     if !call.out.is_float(texel) && call.out.may_use(4) {
         operands.resize(operands.len().max(at + 1), 0);
@@ -118,7 +118,7 @@ fn core(call: &mut Call) -> Lowered {
         call.arguments[number] = call.out.point_at(list, event)?;
     }
     if name.starts_with("Atomic") {
-        call.out.need_atomics_on(call.out.pointer(call.argument(0)?.ty)?.1)?;
+        call.out.check_atomic_type(call.out.pointer(call.argument(0)?.ty)?.1)?;
     }
     let grammar = INSTRUCTION_TABLE.get(opcode).operands;
     let has_result = grammar.iter().any(|operand| operand.kind == OperandKind::IdResult);

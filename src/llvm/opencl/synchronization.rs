@@ -167,7 +167,7 @@ fn atomic(call: &mut Call) -> Lowered {
     if call.out.is_float(ty) && !matches!(opcode, AtomicExchange | AtomicLoad | AtomicStore) {
         return Err(call.unsupported());
     }
-    call.out.need_atomics_on(ty)?;
+    call.out.check_atomic_type(ty)?;
     // Those of OpenCL 1.2 order nothing.
     let is_old = !call.name().contains("fetch")
         && !matches!(stem, "exchange" | "load" | "store")

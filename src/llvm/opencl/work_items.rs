@@ -1,6 +1,6 @@
 //! The functions that tell an invocation where it is. Each reads a built-in variable.
 
-use khronos::{BuiltIn, Capability, Decoration, LinkageType, StorageClass};
+use khronos::{BuiltIn, Decoration, LinkageType, StorageClass};
 use rustc_hash::FxHashMap;
 
 use super::built_in::{Call, Lower, Lowered, look_up};
@@ -65,13 +65,9 @@ pub fn variable(
             .then_some(known)
             .ok_or_else(|| refusal!("{input:?} is used as two types"));
     }
-    if input as u32 >= BuiltIn::SubgroupEqMask as u32 {
-        out.need(Capability::GroupNonUniformBallot)?;
-    }
     let (id, name) =
         (out.global(StorageClass::Input, content, None)?.id, format!("{PREFIX}{input:?}"));
     out.module.name(id, name.as_bytes());
-    out.need(Capability::Linkage)?;
     let linkage = [string_words(name.as_bytes())?, vec![LinkageType::Import as u32]].concat();
     out.decorate(id, Decoration::LinkageAttributes, &linkage)?;
     out.decorate(id, Decoration::Constant, &[])?;
@@ -87,7 +83,6 @@ fn read(call: &mut Call) -> Lowered {
     let out = &mut *call.out;
     let ty = if dimension.is_some() { out.ty(Kind::Vector(call.result, 3))? } else { call.result };
     let variable = variable(out, call.inputs, input, ty)?;
-    out.used_variables.push(variable);
     let whole = out.op(Opcode::Load, ty, &[variable.id])?;
     let Some(dimension) = dimension else { return Ok(Some(whole)) };
     let (lane, exists) = match out.known(dimension) {

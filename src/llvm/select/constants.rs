@@ -1,7 +1,6 @@
 //! Constants and global variables, and each value as an operand.
 
-use khronos::{Capability, Decoration, LinkageType, StorageClass};
-use rustc_hash::FxHashSet;
+use khronos::{Decoration, LinkageType, StorageClass};
 
 use super::Selector;
 use super::odd_instructions::odd_width;
@@ -46,7 +45,6 @@ impl<'m> Selector<'_, 'm> {
     }
 
     fn constant(&mut self, value: Value<'m>, ty: Id) -> Result<Typed> {
-        let known = self.out.used_variables.len();
         let made = match value.kind() {
             ValueKind::Number(bits) if self.out.is_object(ty) => {
                 return self.flavour.object_from_number(self.out, bits);
@@ -60,8 +58,7 @@ impl<'m> Selector<'_, 'm> {
                 let outer = std::mem::replace(&mut self.out.is_outside_functions, true);
                 let made = self.operand_as(value, ty);
                 self.out.is_outside_functions = outer;
-                self.addressed.entry(made.as_ref().map_or(0, |made| made.id)).or_default();
-                made?
+                made.inspect(|made| _ = self.addressed.insert(made.id))?
             }
             // Clang calls a block by its name, and never through the address in its literal.
             ValueKind::Function(function) if function.name().contains("_block_invoke") => {
@@ -75,11 +72,6 @@ impl<'m> Selector<'_, 'm> {
             }
         };
         self.constants.insert((value, ty), made);
-        let inner = self.out.used_variables.split_off(known);
-        if let Some(addressed) = self.addressed.get_mut(&made.id) {
-            addressed.extend(inner);
-            self.out.used_variables.push(made);
-        }
         Ok(made)
     }
 
@@ -89,37 +81,21 @@ impl<'m> Selector<'_, 'm> {
         while let Some(part) = value.element(parts.len() as u32) {
             parts.push(self.constant(part, self.out.part_type(ty, &[parts.len() as u32])?)?.id);
         }
-        let has_address = parts.iter().any(|part| self.addressed.contains_key(part));
+        let has_address = parts.iter().any(|part| self.addressed.contains(part));
         let opcode =
             if has_address { Opcode::SpecConstantComposite } else { Opcode::ConstantComposite };
         let made = self.out.constant(opcode, ty, &parts)?;
         if has_address {
-            self.addressed.entry(made.id).or_default();
+            self.addressed.insert(made.id);
         }
         Ok(made)
-    }
-
-    /// The variables that the function has used, and those whose addresses they start with.
-    pub fn variables_reached(&mut self) -> Vec<Typed> {
-        let (mut pending, mut seen) =
-            (std::mem::take(&mut self.out.used_variables), FxHashSet::default());
-        let mut reached = Vec::new();
-        while let Some(next) = pending.pop() {
-            if seen.insert(next.id) {
-                pending.extend(self.addressed.get(&next.id).into_iter().flatten());
-                reached.extend(Some(next).filter(|it| self.out.variables.contains(&it.id)));
-            }
-        }
-        reached
     }
 
     fn use_global(&mut self, global: Global<'m>) -> Result<Typed> {
         if self.flavour.is_input(global) {
             return Err(refusal!("a built-in variable can only be loaded from"));
         }
-        let variable = self.global(global)?;
-        self.out.used_variables.push(variable);
-        Ok(variable)
+        self.global(global)
     }
 
     pub(super) fn global(&mut self, global: Global<'m>) -> Result<Typed> {
@@ -157,7 +133,7 @@ impl<'m> Selector<'_, 'm> {
                 None => None,
             };
         let Typed { id, ty } = self.out.global(class, content, initializer)?;
-        self.addressed.insert(id, Vec::from_iter(initializer));
+        self.addressed.insert(id);
         self.name(id, value.name());
         if global.is_constant() {
             self.out.decorate(id, Decoration::Constant, &[])?;
@@ -188,7 +164,6 @@ impl<'m> Selector<'_, 'm> {
             _ if is_defined => LinkageType::Export,
             _ => LinkageType::Import,
         };
-        self.out.need(Capability::Linkage)?;
         let arguments = [string_words(name)?, vec![kind as u32]].concat();
         self.out.decorate(id, Decoration::LinkageAttributes, &arguments)
     }

@@ -77,11 +77,13 @@ impl<'m> Selector<'_, 'm> {
         for block in order {
             self.start(self.body.labels[&block])?;
             for instruction in block.instructions() {
+                let first = self.out.module.peek_id();
                 let outcome = match instruction == block.terminator() {
                     true => self.terminator(block, result),
                     false => self.statement(instruction),
                 };
                 outcome.map_err(|cause| cause.at(instruction))?;
+                self.credit(first, instruction);
             }
         }
         let mut words = std::mem::take(&mut self.out.code).0;

@@ -2,7 +2,7 @@
 
 use khronos::{Decoration, FunctionControl, FunctionParameterAttribute as Parameter};
 
-use super::{Pointee, Selector, Summary};
+use super::{Pointee, Selector};
 use crate::llvm::ir::{
     Attributes, Function, Instruction, Linkage, Operation, Shape, Value, ValueKind,
 };
@@ -16,6 +16,15 @@ pub struct Declared {
     ty: Id,
     pub result: Id,
     pub parameters: Vec<Typed>,
+}
+
+/// A function that has been defined.
+pub struct Summary<'m> {
+    pub function: Function<'m>,
+    pub id: Id,
+    pub callees: Vec<Function<'m>>,
+    /// Its instructions.
+    pub code: Section,
 }
 
 impl Declared {
@@ -147,14 +156,13 @@ impl<'m> Selector<'_, 'm> {
         let declared = self.declare(function)?;
         let mut code = declared.signature(function)?;
         let Declared { id, result, parameters, .. } = declared;
-        self.out.used_variables.clear();
         self.body.values.extend(function.parameters().zip(parameters));
         self.blocks(function, result, &mut code)?;
         code.push(Opcode::FunctionEnd, &[])?;
         let super::Body { callees, helpers, .. } = std::mem::take(&mut self.body);
         code.0.extend(helpers.0);
-        let variables = self.variables_reached();
-        Ok(Summary { function, id, callees, variables, code })
+        self.origins.functions.push((id, function));
+        Ok(Summary { function, id, callees, code })
     }
 
     fn built_in_argument(

@@ -186,7 +186,6 @@ impl<'m> Selector<'_, 'm> {
         ty: Id,
     ) -> Result<Typed> {
         let variable = self.global(global)?;
-        self.out.used_variables.push(variable);
         let (class, whole) = self.out.pointer(variable.ty)?;
         let (lane, lanes) = self.out.lanes(whole);
         let odd = || refusal!("a built-in variable can be loaded only whole, or by one lane");
@@ -238,7 +237,7 @@ impl<'m> Selector<'_, 'm> {
         let pointer = self.pointer_to(pointer, value.ty)?;
         if store.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
             let [scope, semantics] = self.synchronization(store)?;
-            self.out.need_atomics_on(value.ty)?;
+            self.out.check_atomic_type(value.ty)?;
             return self
                 .out
                 .statement(Opcode::AtomicStore, &[pointer.id, scope, semantics, value.id]);

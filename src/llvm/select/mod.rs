@@ -7,28 +7,28 @@
 mod arithmetic;
 mod constants;
 mod control;
-mod entry_points;
 mod function;
 mod intrinsics;
 mod loops;
 mod memory;
 mod odd_instructions;
 mod odd_integers;
+mod origins;
 mod pointees;
 mod target_intrinsics;
 mod types;
 
 use khronos::StorageClass;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::arithmetic::integer_comparison;
 use self::control::Body;
-pub use self::entry_points::{CallGraph, Summary};
-pub use self::function::Declared;
+pub use self::function::{Declared, Summary};
 pub use self::intrinsics::{is_ignored, stem};
 pub use self::loops::unrolling;
 pub use self::memory::{memory_operands, ordering_semantics, scope_of, update_opcode};
 pub use self::odd_instructions::{has_odd_width, odd_width};
+pub use self::origins::Origins;
 use self::pointees::Pointees;
 pub use self::pointees::{Hints, Pointee};
 use super::ir::{Function, Global, Instruction, Module, Operation, Type, Value};
@@ -92,8 +92,8 @@ pub struct Selector<'s, 'm> {
     types: FxHashMap<Type<'m>, Id>,
     /// None while a variable's initializer is being made.
     globals: FxHashMap<Global<'m>, Option<Typed>>,
-    /// For each variable, and each constant with an address in it: those that it is made of.
-    addressed: FxHashMap<Id, Vec<Typed>>,
+    /// The variables, and the constants that have an address in them.
+    addressed: FxHashSet<Id>,
     constants: FxHashMap<(Value<'m>, Id), Typed>,
     /// How deeply the type or constant that is being made is nested in others.
     depth: usize,
@@ -101,6 +101,7 @@ pub struct Selector<'s, 'm> {
     /// The function that swaps the bytes of each type.
     byte_swaps: FxHashMap<Id, Id>,
     body: Body<'m>,
+    pub origins: Origins<'m>,
 }
 
 /// Translates the module's variables and functions, and describes each function that has a body.
@@ -108,13 +109,13 @@ pub fn translate<'m>(
     module: &'m Module,
     out: &mut Emitter,
     flavour: &mut dyn Flavour<'m>,
-) -> Result<Vec<Summary<'m>>> {
+) -> Result<(Vec<Summary<'m>>, Origins<'m>)> {
     let pointees = Pointees::of(module, flavour);
     let mut selector = Selector { pointees, ..Selector::new(module, out, flavour) };
     for global in module.globals().filter(|global| !global.value().name().starts_with(b"llvm.")) {
         selector.global(global).map_err(|cause| cause.in_global(global))?;
     }
-    selector.functions()
+    Ok((selector.functions()?, selector.origins))
 }
 
 impl<'s, 'm> Selector<'s, 'm> {
@@ -126,12 +127,13 @@ impl<'s, 'm> Selector<'s, 'm> {
             pointees: Pointees::default(),
             types: FxHashMap::default(),
             globals: FxHashMap::default(),
-            addressed: FxHashMap::default(),
+            addressed: FxHashSet::default(),
             constants: FxHashMap::default(),
             depth: 0,
             functions: FxHashMap::default(),
             byte_swaps: FxHashMap::default(),
             body: Body::default(),
+            origins: Origins::default(),
         }
     }
 
@@ -164,6 +166,11 @@ impl<'s, 'm> Selector<'s, 'm> {
             LLVMPHI => self.phi(instruction)?,
             _ => self.arithmetic(instruction)?,
         }))
+    }
+
+    /// Notes that the ids from `first` on were made for this instruction.
+    pub fn credit(&mut self, first: Id, instruction: Instruction<'m>) {
+        self.origins.instructions.push((first..self.out.module.peek_id(), instruction));
     }
 
     pub fn name(&mut self, id: Id, name: &[u8]) {

@@ -1,6 +1,6 @@
 //! The `llvm.spv.` intrinsics that every flavour has.
 
-use khronos::{Capability, GroupOperation, PackedVectorFormat, Scope};
+use khronos::{GroupOperation, PackedVectorFormat, Scope};
 
 use super::Selector;
 use crate::llvm::{Result, refusal};
@@ -58,22 +58,13 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn has_dot_product(&mut self) -> Result<bool> {
-        let is_permitted = self.out.permits("SPV_KHR_integer_dot_product");
-        self.out
-            .need_any(is_permitted.then_some(Capability::DotProduct).as_slice())
-            .map(|()| is_permitted)
+    fn has_dot_product(&self) -> bool {
+        self.out.permits("SPV_KHR_integer_dot_product")
     }
 
     fn integer_dot(&mut self, opcode: Opcode, a: Typed, b: Typed) -> Result<Typed> {
         let (lane, lanes) = self.out.lanes(a.ty);
-        if self.has_dot_product()? {
-            let is_bytes = (self.out.bits(lane), lanes) == (8, 4);
-            self.out.need(if is_bytes {
-                Capability::DotProductInput4x8Bit
-            } else {
-                Capability::DotProductInputAll
-            })?;
+        if self.has_dot_product() {
             return self.out.op(opcode, lane, &[a.id, b.id]);
         }
         let products = self.out.binary(IMul, a, b)?;
@@ -83,9 +74,8 @@ impl Selector<'_, '_> {
     }
 
     fn packed_dot(&mut self, opcode: Opcode, mut sum: Typed, [a, b]: [Typed; 2]) -> Result<Typed> {
-        let (is_native, out) = (self.has_dot_product()?, &mut *self.out);
+        let (is_native, out) = (self.has_dot_product(), &mut *self.out);
         if is_native {
-            out.need(Capability::DotProductInput4x8BitPacked)?;
             let product = out.op(
                 opcode,
                 sum.ty,

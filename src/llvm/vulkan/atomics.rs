@@ -1,6 +1,6 @@
 //! Atomics and fences, with the scopes and semantics that Vulkan allows.
 
-use khronos::{Capability, MemorySemantics, Scope, StorageClass};
+use khronos::{MemorySemantics, Scope, StorageClass};
 
 use super::Shader;
 use super::locate::Goal;
@@ -119,11 +119,6 @@ impl<'m> Shader<'_, 'm> {
                 if !out.permits(FLOAT_ADD) {
                     return Err(refusal!("it needs an extension; add -spirv-ext=+{FLOAT_ADD}"));
                 }
-                out.need(if goal.size == 4 {
-                    Capability::AtomicFloat32AddEXT
-                } else {
-                    Capability::AtomicFloat64AddEXT
-                })?;
                 (Opcode::AtomicFAddEXT, MemorySemantics::ACQUIRE_RELEASE)
             }
             _ => (update_opcode(atomic.update())?, MemorySemantics::ACQUIRE_RELEASE),
@@ -145,7 +140,7 @@ impl<'m> Shader<'_, 'm> {
         }
         operands.extend(values);
         if opcode == Opcode::AtomicStore {
-            out.need_atomics_on(id)?;
+            out.check_atomic_type(id)?;
             return out.statement(opcode, &ids(&operands)).map(|()| values[0]);
         }
         out.atomic(opcode, id, &ids(&operands))

@@ -36,7 +36,6 @@ pub struct Body<'m> {
     /// For each `alloca`.
     pub objects: FxHashMap<Value<'m>, Rc<Object<'m>>>,
     pub merges: Merges<'m>,
-    pub callees: Vec<Function<'m>>,
     /// What the first block starts with.
     pub prologue: Section,
     /// Of the block that is being written. An access may split a node into several.
@@ -234,7 +233,9 @@ impl<'m> Shader<'_, 'm> {
             if self.ends_invocation(instruction) {
                 return Ok(false);
             }
+            let first = self.select.out.module.peek_id();
             self.statement(instruction).map_err(|cause| cause.at(instruction))?;
+            self.select.credit(first, instruction);
         }
         for &(phi, value) in &stretch.outgoing {
             self.give_to_phi(phi, value).map_err(|cause| cause.at(phi))?;

@@ -5,12 +5,10 @@ use khronos::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use super::Shader;
 use super::variables::built_in_among;
 use crate::llvm::ir::{Function, Module, Shape};
-use crate::llvm::select::{CallGraph, Summary};
 use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, Kind};
+use crate::spirv::Version;
+use crate::spirv::module::{Emitter, EntryPoint, Kind};
 use crate::spirv::words::{Id, Opcode};
-
-const RECONVERGENCE: &str = "SPV_KHR_maximal_reconvergence";
 
 pub fn is_entry_point(function: Function) -> bool {
     function.has_body() && function.attributes().text("hlsl.shader").is_some()
@@ -35,17 +33,29 @@ pub fn workgroup_size(module: &Module) -> Option<[u32; 3]> {
 }
 
 impl<'m> Shader<'_, 'm> {
-    pub(super) fn declare_entry_points(&mut self, functions: &[Summary<'m>]) -> Result {
-        let graph = CallGraph::of(functions);
-        for entry in functions.iter().filter(|it| is_entry_point(it.function)) {
-            self.declare_entry_point(entry, &graph.reached_from(entry))
-                .map_err(|cause| cause.in_function(entry.function))?;
+    pub(super) fn declare_entry_points(
+        &mut self,
+        functions: &[(Id, Function<'m>)],
+    ) -> Result<Vec<EntryPoint>> {
+        // Only the inputs and outputs that the source decorates are of interest.
+        let is_decorated = self.interface.values().any(|(_, decorations)| !decorations.is_empty());
+        let interfaces = is_decorated.then(|| self.select.out.interfaces());
+        let mut entry_points = Vec::new();
+        for &(id, function) in functions.iter().filter(|it| is_entry_point(it.1)) {
+            let reached = interfaces.as_ref().map(|it| it.of(id, Version(0))).unwrap_or_default();
+            let declared = self.declare_entry_point(id, function, &reached);
+            entry_points.push(declared.map_err(|cause| cause.in_function(function))?);
         }
-        Ok(())
+        Ok(entry_points)
     }
 
-    fn declare_entry_point(&mut self, entry: &Summary<'m>, reached: &[&Summary<'m>]) -> Result {
-        let (function, attributes) = (entry.function, entry.function.attributes());
+    fn declare_entry_point(
+        &mut self,
+        id: Id,
+        function: Function<'m>,
+        reached: &[Id],
+    ) -> Result<EntryPoint> {
+        let attributes = function.attributes();
         if function.parameters().next().is_some()
             || !matches!(function.result_type().shape(), Shape::Void)
         {
@@ -53,12 +63,12 @@ impl<'m> Shader<'_, 'm> {
         }
         let model = match attributes.text("hlsl.shader").unwrap_or_default() {
             "compute" => {
-                self.declare_mode(entry.id, ExecutionMode::LocalSize, &local_size(function)?)?;
+                self.declare_mode(id, ExecutionMode::LocalSize, &local_size(function)?)?;
                 ExecutionModel::GLCompute
             }
             "vertex" => ExecutionModel::Vertex,
             "pixel" => {
-                self.describe_pixel_shader(entry.id, reached).map(|()| ExecutionModel::Fragment)?
+                self.describe_pixel_shader(id, reached).map(|()| ExecutionModel::Fragment)?
             }
             other => {
                 return Err(refusal!(
@@ -67,20 +77,19 @@ impl<'m> Shader<'_, 'm> {
             }
         };
         if attributes.text("enable-maximal-reconvergence") == Some("true") {
-            self.select.out.need_extension(RECONVERGENCE);
-            self.declare_mode(entry.id, ExecutionMode::MaximallyReconvergesKHR, &[])?;
+            self.declare_mode(id, ExecutionMode::MaximallyReconvergesKHR, &[])?;
         }
         self.check_locations(reached)?;
-        entry.declare_entry_point(self.select.out, model, reached)
+        let name = String::from_utf8_lossy(function.value().name()).into();
+        Ok(EntryPoint { function: id, name, model })
     }
 
     /// Clang counts one location for an input or an output, however many it needs.
-    fn check_locations(&self, reached: &[&Summary<'m>]) -> Result {
+    fn check_locations(&self, reached: &[Id]) -> Result {
         let (out, mut ranges) = (&*self.select.out, Vec::new());
-        for variable in reached.iter().flat_map(|it| &it.variables) {
-            let given = self.interface.get(&variable.id).map_or(&[][..], Vec::as_slice);
+        for (ty, given) in reached.iter().filter_map(|variable| self.interface.get(variable)) {
             if let Some(location) = given.iter().find(|it| it[0] == Decoration::Location as u32) {
-                let (class, ty) = out.pointer(variable.ty)?;
+                let (class, ty) = out.pointer(*ty)?;
                 ranges.push((class as u32, u64::from(location[1]), locations(out, ty)));
             }
         }
@@ -96,20 +105,20 @@ impl<'m> Shader<'_, 'm> {
         }
     }
 
-    fn describe_pixel_shader(&mut self, entry: Id, reached: &[&Summary<'m>]) -> Result {
+    fn describe_pixel_shader(&mut self, entry: Id, reached: &[Id]) -> Result {
         self.declare_mode(entry, ExecutionMode::OriginUpperLeft, &[])?;
         let (out, mut writes_depth) = (&mut *self.select.out, false);
-        for variable in reached.iter().flat_map(|it| &it.variables) {
-            let Some(decorations) = self.interface.get_mut(&variable.id) else { continue };
+        for variable in reached {
+            let Some((ty, decorations)) = self.interface.get_mut(variable) else { continue };
             writes_depth |= built_in_among(decorations) == Some(BuiltIn::FragDepth);
-            let (class, ty) = out.pointer(variable.ty)?;
+            let (class, ty) = out.pointer(*ty)?;
             let flat = vec![Decoration::Flat as u32];
             // Only floats of up to 32 bits are interpolated.
             if class == StorageClass::Input
                 && matches!(out.lane_kind(ty), Kind::Int(_) | Kind::Float(64))
                 && !decorations.contains(&flat)
             {
-                out.decorate(variable.id, Decoration::Flat, &[])?;
+                out.decorate(*variable, Decoration::Flat, &[])?;
                 decorations.push(flat);
             }
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::Shader;
+use super::control::Body;
 use super::entry_points::is_entry_point;
 use super::pointers::Address;
 use super::prepare::{callees, must_be_inlined};
@@ -12,10 +13,10 @@ use super::shapes::Placement;
 use super::types::{BUFFER, is_reference, is_resource, parameters};
 use super::variables::{Content, Object, storage_class};
 use crate::llvm::ir::{Function, Instruction, Operation, Type, Value};
-use crate::llvm::select::{Declared, Summary};
+use crate::llvm::select::Declared;
 use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed};
-use crate::spirv::words::Opcode;
+use crate::spirv::words::{Id, Opcode};
 
 impl<'m> Shader<'_, 'm> {
     /// Clang leaves its helpers in the module after it has inlined them. They are dropped.
@@ -30,7 +31,11 @@ impl<'m> Shader<'_, 'm> {
             || !(value.is_used() || is_helper)
     }
 
-    pub(super) fn define_functions(&mut self, has_entry_point: bool) -> Result<Vec<Summary<'m>>> {
+    /// Gives each with its id.
+    pub(super) fn define_functions(
+        &mut self,
+        has_entry_point: bool,
+    ) -> Result<Vec<(Id, Function<'m>)>> {
         let defined = Vec::from_iter(self.module.functions().filter(|it| it.has_body()));
         let mut pending = Vec::from_iter(
             defined.iter().copied().filter(|&it| self.is_wanted(it, has_entry_point)),
@@ -47,7 +52,7 @@ impl<'m> Shader<'_, 'm> {
             self.select.out.module.declarations.0.extend(code.0);
         }
         let kept = defined.into_iter().filter(|it| kept.contains(it));
-        kept.map(|it| self.define(it).map_err(|cause| cause.in_function(it))).collect()
+        kept.map(|it| Ok((self.define(it).map_err(|cause| cause.in_function(it))?, it))).collect()
     }
 
     /// What a pointer parameter is declared, used or passed as. The largest of those has the others in it.
@@ -118,7 +123,7 @@ impl<'m> Shader<'_, 'm> {
         Ok(self.functions.entry(function).or_insert(declared.into()).clone())
     }
 
-    fn define(&mut self, function: Function<'m>) -> Result<Summary<'m>> {
+    fn define(&mut self, function: Function<'m>) -> Result<Id> {
         let declared = self.declare(function)?;
         let mut code = declared.signature(function)?;
         for (number, (parameter, &made)) in
@@ -147,9 +152,9 @@ impl<'m> Shader<'_, 'm> {
         }
         self.blocks(function, declared.result, &mut code)?;
         code.push(Opcode::FunctionEnd, &[])?;
-        let callees = std::mem::take(&mut self.body).callees;
-        let variables = self.select.variables_reached();
-        Ok(Summary { function, id: declared.id, callees, variables, code })
+        self.body = Body::default();
+        self.select.out.module.functions.0.extend(code.0);
+        Ok(declared.id)
     }
 
     pub(super) fn call(&mut self, call: Instruction<'m>) -> Result<Option<Typed>> {
@@ -174,7 +179,6 @@ impl<'m> Shader<'_, 'm> {
             }
             operands.push(made.id);
         }
-        self.body.callees.push(callee);
         self.select.out.op(Opcode::FunctionCall, declared.result, &operands).map(Some)
     }
 

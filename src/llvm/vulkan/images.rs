@@ -3,7 +3,6 @@
 use std::cell::Cell;
 
 use khronos::{Capability, Dim, ImageFormat, ImageOperands, StorageClass};
-use rspirv::dr::Operand;
 
 use super::Shader;
 use super::pointers::Address;
@@ -17,7 +16,6 @@ use crate::spirv::words::{Id, Opcode};
 
 /// The values of `OpTypeImage`'s operand Sampled.
 const SAMPLED: u32 = 1;
-const STORAGE: u32 = 2;
 
 pub struct Image {
     /// Of each lane of a texel, as the source has it.
@@ -27,7 +25,6 @@ pub struct Image {
     is_signed: bool,
     is_buffer: bool,
     is_sampled: bool,
-    has_format: bool,
     /// Whether one number is a texel's whole place.
     is_linear: bool,
     /// The size of the source's element type, which only `getpointer`'s `dereferenceable` gives.
@@ -42,35 +39,19 @@ fn stored_lane(out: &mut Emitter, lane: Id, is_signed: bool) -> Result<Id> {
             out.ty(Kind::Other(Opcode::TypeInt, [32, 1].into()))
         }
         Kind::Int(..=32) => out.word_type(),
-        Kind::Int(_) => out.need(Capability::Int64ImageEXT).map(|()| lane),
+        Kind::Int(_) => Ok(lane),
         _ => Err(refusal!("Vulkan's texels are of integers, halves or floats")),
     }
 }
 
 pub fn declare_type(out: &mut Emitter, lane: Id, is_signed: bool, numbers: &[u32]) -> Result<Id> {
-    use Capability::*;
     let malformed =
         || refusal!("an image takes a number's type, and then OpTypeImage's six literals");
-    let &[dim, 0..=2, arrayed @ 0..=1, multisampled @ 0..=1, sampled @ 0..=2, format, ..] = numbers
-    else {
+    let &[dim, 0..=2, 0..=1, 0..=1, 0..=2, format, ..] = numbers else {
         return Err(malformed());
     };
-    let (dim, format) =
-        Dim::from_u32(dim).zip(ImageFormat::from_u32(format)).ok_or_else(malformed)?;
+    Dim::from_u32(dim).zip(ImageFormat::from_u32(format)).ok_or_else(malformed)?;
     let texel = stored_lane(out, lane, is_signed)?;
-    let by_use =
-        |if_sampled, if_storage| Some(if sampled == STORAGE { if_storage } else { if_sampled });
-    let capability = match dim {
-        Dim::Dim1D => by_use(Sampled1D, Image1D),
-        Dim::Dim2D if arrayed + multisampled == 2 => by_use(Shader, ImageMSArray),
-        Dim::DimCube if arrayed == 1 => by_use(SampledCubeArray, ImageCubeArray),
-        Dim::DimRect => by_use(SampledRect, ImageRect),
-        Dim::DimBuffer => by_use(SampledBuffer, ImageBuffer),
-        Dim::DimSubpassData => Some(InputAttachment),
-        _ => None,
-    };
-    out.need_any(capability.as_slice())?;
-    out.need_any(&Operand::ImageFormat(format).required_capabilities())?;
     out.ty(Kind::Other(Opcode::TypeImage, [&[texel], &numbers[..6]].concat().into()))
 }
 
@@ -88,7 +69,6 @@ impl Image {
             is_signed: parameters(ty, SIGNED_IMAGE).is_some(),
             is_buffer,
             is_sampled: numbers[4] == SAMPLED,
-            has_format: numbers[5] != ImageFormat::Unknown as u32,
             is_linear: is_buffer || numbers[0] == Dim::Dim1D as u32 && numbers[2] == 0,
             texel_bytes: Cell::new(0),
         }))
@@ -174,9 +154,6 @@ impl<'m> Shader<'_, 'm> {
         let (image, values) =
             (image_of(address)?, [self.load_resource(address)?, self.coordinate(address)?]);
         let out = &mut *self.select.out;
-        if !image.has_format && !image.is_sampled {
-            out.need(Capability::StorageImageReadWithoutFormat)?;
-        }
         let (stored, operands) = (image.stored_type(out, 4)?, image.operands(out, &values));
         let opcode = if image.is_sampled { Opcode::ImageFetch } else { Opcode::ImageRead };
         let (ty, texel) =
@@ -244,9 +221,6 @@ impl<'m> Shader<'_, 'm> {
         texel = image.convert(out, texel, stored)?;
         let values = [self.load_resource(address)?, self.coordinate(address)?, texel];
         let out = &mut *self.select.out;
-        if !image.has_format {
-            out.need(Capability::StorageImageWriteWithoutFormat)?;
-        }
         let operands = image.operands(out, &values);
         out.statement(Opcode::ImageWrite, &operands)
     }
@@ -272,7 +246,6 @@ impl<'m> Shader<'_, 'm> {
             return Err(refusal!("only a buffer or a 1-D storage image has a length"));
         }
         let (value, out) = (self.load_resource(address)?, &mut *self.select.out);
-        out.need(Capability::ImageQuery)?;
         out.word_type().and_then(|word| out.op(Opcode::ImageQuerySize, word, &[value.id]))
     }
 }

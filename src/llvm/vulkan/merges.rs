@@ -207,10 +207,6 @@ impl<'m> Shader<'_, 'm> {
         let is_pointer = merge.value().ty().address_space().is_some();
         let mut pointer = Pointer::default();
         for object in &web.objects {
-            self.select
-                .out
-                .used_variables
-                .extend(Some(object.variable).filter(|_| object.is_global));
             let mut address =
                 Address { key: object.variable.id.into(), ..Address::of(object.clone()) };
             if object.element.is_some() {

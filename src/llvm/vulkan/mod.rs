@@ -40,9 +40,9 @@ use self::shapes::{Placement, Shape};
 use self::types::{Glsl, has_long_vector, is_reference};
 use self::variables::Object;
 use super::ir::{Function, Global, Instruction, Module, Operation, Type};
-use super::select::{Declared, Selector, has_odd_width};
+use super::select::{Declared, Origins, Selector, has_odd_width};
 use super::{Result, refusal};
-use crate::spirv::module::{Emitter, Typed};
+use crate::spirv::module::{Emitter, InlineTypes, Typed};
 use crate::spirv::words::{Id, Opcode};
 
 struct Shader<'s, 'm> {
@@ -54,8 +54,8 @@ struct Shader<'s, 'm> {
     shapes: FxHashMap<(Type<'m>, Placement), Rc<Shape<'m>>>,
     globals: FxHashMap<Global<'m>, Rc<Object<'m>>>,
     built_ins: FxHashMap<BuiltIn, Typed>,
-    /// The decorations that the source gives each input and output, by its variable.
-    interface: FxHashMap<Id, Vec<Vec<u32>>>,
+    /// The type of each variable, and the decorations that the source gives it.
+    interface: FxHashMap<Id, (Id, Vec<Vec<u32>>)>,
     resources: Resources<'m>,
     /// The values that have been decorated so.
     non_uniform: FxHashSet<Id>,
@@ -63,16 +63,21 @@ struct Shader<'s, 'm> {
     body: Body<'m>,
 }
 
-pub fn translate(module: &mut Module, out: &mut Emitter, is_library: bool) -> Result {
+pub fn translate(
+    module: &mut Module,
+    mut emitter: Emitter,
+    is_library: bool,
+) -> Result<(Vec<u8>, InlineTypes)> {
     prepare::prepare(module)?;
     let module = &*module;
-    out.need(Capability::Shader)?;
+    let out = &mut emitter;
+    out.need(Capability::Shader);
     let models = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
     out.module.memory_model.push(Opcode::MemoryModel, &models)?;
     out.module.sources.push(Opcode::Source, &[0, 0])?;
     let has_entry_point = module.functions().any(entry_points::is_entry_point);
     if !has_entry_point {
-        out.need(Capability::Linkage)?;
+        out.need(Capability::Linkage);
     }
     let mut flavour = Glsl::default();
     let mut shader = Shader {
@@ -91,10 +96,11 @@ pub fn translate(module: &mut Module, out: &mut Emitter, is_library: bool) -> Re
     };
     let functions = shader.define_functions(has_entry_point)?;
     shader.declare_unused_globals()?;
-    shader.declare_entry_points(&functions)?;
-    functions.into_iter().for_each(|summary| out.module.functions.0.extend(summary.code.0));
+    let entry_points = shader.declare_entry_points(&functions)?;
+    let origins = Origins { functions, ..shader.select.origins };
     put_in_upstreams_order(out);
-    Ok(())
+    let inline_types = std::mem::take(&mut out.inline_types);
+    Ok((origins.finish(emitter, &entry_points)?, inline_types))
 }
 
 /// Upstream's tests expect types and their lengths, then other numbers from the least, and variables last.

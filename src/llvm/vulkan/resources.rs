@@ -115,7 +115,7 @@ impl<'m> Shader<'_, 'm> {
             Some(1) => one,
             Some(length) => out.ty(Kind::Array(one, length.into()))?,
             None => {
-                out.need(Capability::RuntimeDescriptorArray)?;
+                out.need(Capability::RuntimeDescriptorArray);
                 out.ty(Kind::Other(Opcode::TypeRuntimeArray, [one].into()))?
             }
         };
@@ -138,7 +138,6 @@ impl<'m> Shader<'_, 'm> {
 
     fn open_handle(&mut self, handle: &Handle<'m>) -> Result<Address<'m>> {
         let mut address = Address::of(self.bound_object(handle)?);
-        self.select.out.used_variables.push(address.object.variable);
         if address.object.element.is_some() {
             let index = self.operand(handle.index)?;
             address.descriptor = Some(Descriptor {
@@ -179,7 +178,7 @@ impl<'m> Shader<'_, 'm> {
             return Ok(object.variable);
         };
         let index = self.here(index)?;
-        self.select.out.need(indexing_capabilities(object)[usize::from(is_non_uniform)])?;
+        self.select.out.need(indexing_capabilities(object)[usize::from(is_non_uniform)]);
         self.mark_if_non_uniform(address, index)?;
         let ty = self.select.out.ty(Kind::Pointer(object.class, element))?;
         let pointer =
@@ -193,7 +192,6 @@ impl<'m> Shader<'_, 'm> {
     }
 
     pub(super) fn mark_non_uniform(&mut self, value: Typed) -> Result {
-        self.select.out.need(Capability::ShaderNonUniform)?;
         match self.non_uniform.insert(value.id) {
             true => self.select.out.decorate(value.id, Decoration::NonUniform, &[]),
             false => Ok(()),

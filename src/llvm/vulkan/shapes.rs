@@ -15,7 +15,7 @@ use crate::llvm::{Result, refusal};
 use crate::spirv::layout::{Layout, Rules, fit};
 use crate::spirv::words::{Id, Opcode};
 use crate::spirv::{
-    self, Definitions, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Requirement, Scalar, Signedness, TypeLimit,
+    self, Definitions, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Scalar, Signedness, TypeLimit,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -390,19 +390,14 @@ impl<'m> Shader<'_, 'm> {
         if !is_writable {
             self.decorate_member(block.id, &[0, Decoration::NonWritable as u32])?;
         }
-        self.check_buffer(&block, class).map(|()| block.into())
+        block.check_as_buffer().map(|()| block.into())
     }
+}
 
+impl Shape<'_> {
     /// Has the passes' calculator check the offsets, by the loosest rules that Vulkan has.
-    pub(super) fn check_buffer(&mut self, shape: &Shape, class: StorageClass) -> Result {
-        let layout = Layout::of(&shape.described()?, Rules::Scalar, &Definitions::default());
-        let ty = layout.map_err(|error| refusal!("a buffer cannot be laid out: {error}"))?.ty;
-        for requirement in ty.requirements(format!("{class:?}").parse().ok()) {
-            if let Requirement::AnyCapability([capability, ..]) = requirement {
-                let capability = capability.to_string().parse().ok();
-                capability.map_or(Ok(()), |it| self.select.out.need(it))?;
-            }
-        }
-        Ok(())
+    pub(super) fn check_as_buffer(&self) -> Result {
+        let layout = Layout::of(&self.described()?, Rules::Scalar, &Definitions::default());
+        layout.map(drop).map_err(|error| refusal!("a buffer cannot be laid out: {error}"))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use khronos::{BuiltIn, Capability, Decoration, StorageClass};
+use khronos::{BuiltIn, Decoration, StorageClass};
 use rspirv::dr::Operand;
 
 use super::Shader;
@@ -112,7 +112,6 @@ impl<'m> Shader<'_, 'm> {
                 "Vulkan has no variables in address space 1; use a buffer, or address space 10"
             ));
         }
-        self.select.out.used_variables.push(object.variable);
         Ok(Address::of(object))
     }
 
@@ -177,10 +176,7 @@ impl<'m> Shader<'_, 'm> {
         }
         let shape = self.shape(ty, Placement::of(class))?;
         if Placement::of(class) != Placement::Plain {
-            self.check_buffer(&shape, class)?;
-        }
-        if matches!(class, StorageClass::Input | StorageClass::Output) && shape.grain == 2 {
-            self.select.out.need(Capability::StorageInputOutput16)?;
+            shape.check_as_buffer()?;
         }
         Ok(shape)
     }
@@ -221,14 +217,9 @@ impl<'m> Shader<'_, 'm> {
     fn decorate_variable(&mut self, variable: Typed, decorations: Vec<Vec<u32>>) -> Result {
         let out = &mut *self.select.out;
         for words in &decorations {
-            let own = Decoration::from_u32(words[0]).map(Operand::Decoration);
-            let needs = built_in_among(std::slice::from_ref(words)).map(Operand::BuiltIn).or(own);
-            let mut choices = needs.map(|it| it.required_capabilities()).unwrap_or_default();
-            choices.retain(|&it| it != Capability::Kernel);
-            out.need_any(&choices)?;
             out.module.decorate(variable.id, words[0], &words[1..])?;
         }
-        self.interface.insert(variable.id, decorations);
+        self.interface.insert(variable.id, (variable.ty, decorations));
         Ok(())
     }
 
@@ -248,7 +239,6 @@ impl<'m> Shader<'_, 'm> {
                 "the module declares the built-in {built_in:?} with the wrong type"
             ));
         }
-        out.used_variables.push(variable);
         out.load(variable)
     }
 }

@@ -9,7 +9,6 @@ use crate::spirv::words::{Id, Opcode};
 
 impl Emitter {
     pub fn constant(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
-        self.note(opcode)?;
         Ok(Typed { id: self.module.constant(opcode, ty, operands)?, ty })
     }
 

@@ -1,7 +1,5 @@
 //! A function's instructions, each given the types of its operands.
 
-use khronos::Capability;
-
 use super::{Dialect, Emitter, Kind, Typed, ids};
 use super::{Result, refusal};
 use crate::spirv::words::{Id, Opcode};
@@ -9,12 +7,10 @@ use crate::spirv::words::{Id, Opcode};
 impl Emitter {
     /// An instruction with no result.
     pub fn statement(&mut self, opcode: Opcode, operands: &[u32]) -> Result {
-        self.note(opcode)?;
         Ok(self.code.push(opcode, operands)?)
     }
 
     pub fn op(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
-        self.note(opcode)?;
         if self.is_outside_functions {
             return self.constant(
                 Opcode::SpecConstantOp,
@@ -34,9 +30,8 @@ impl Emitter {
         self.last_library_call == value.id
     }
 
-    pub fn need_atomics_on(&mut self, ty: Id) -> Result {
+    pub fn check_atomic_type(&self, ty: Id) -> Result {
         match self.kind(ty) {
-            Kind::Int(64) | Kind::Float(64) => self.need(Capability::Int64Atomics),
             Kind::Int(_) | Kind::Float(_) => Ok(()),
             _ => Err(refusal!("SPIR-V's atomics take only numbers")),
         }
@@ -55,7 +50,7 @@ impl Emitter {
 
     /// An atomic op that gives the old value.
     pub fn atomic(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
-        self.need_atomics_on(ty)?;
+        self.check_atomic_type(ty)?;
         self.op(opcode, ty, operands)
     }
 
@@ -102,7 +97,7 @@ impl Emitter {
     pub fn select(&mut self, condition: Typed, then: Typed, otherwise: Typed) -> Result<Typed> {
         let is_uneven = self.lanes(condition.ty).1 != self.lanes(then.ty).1;
         let condition = match self.kind(then.ty) {
-            Kind::Struct(_) | Kind::Array(..) => self.need_version(4).map(|()| condition)?,
+            Kind::Struct(_) | Kind::Array(..) => condition,
             // A kernel is not to need a later version for this.
             _ if is_uneven && (self.target.is_some() || !self.may_use(4)) => {
                 self.splat(condition, then.ty)?

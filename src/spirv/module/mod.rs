@@ -1,4 +1,8 @@
-//! Makes typed SPIR-V, and notes the capabilities and version that it needs. Nothing here knows LLVM.
+//! Builds a module of typed SPIR-V, for kernels and for LLVM IR alike. Nothing here knows either.
+//!
+//! An [`Emitter`] makes types, constants and instructions, and keeps no account of what they need.
+//! When the module is whole, [`needs`] reads that from its words, [`declare`] meets it from what
+//! the target has, and [`finish`] writes the capabilities, extensions and entry points.
 
 mod constants;
 mod declare;
@@ -6,19 +10,20 @@ mod extensions;
 mod finish;
 mod instructions;
 mod needs;
-mod requirements;
+mod supply;
 mod types;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use khronos::{BuiltIn, Capability, Decoration, StorageClass};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::extensions::Extensions;
 pub use self::finish::{EntryPoint, Finished, Unmet};
-use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section, string_words};
+use self::needs::Needs;
+use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section};
 use crate::spirv::{Target, Version};
 
 /// Why something cannot be made. The op or function to blame is named further out.
@@ -78,7 +83,6 @@ pub struct Emitter {
     pub dialect: Dialect,
     /// Those that may be used where there is a way without.
     pub permitted: Extensions,
-    extensions: BTreeSet<&'static str>,
     pub inline_types: InlineTypes,
     /// By their `SpecId`s and types.
     specialized: FxHashMap<(u32, Id), Typed>,
@@ -93,12 +97,8 @@ pub struct Emitter {
     /// While it is set, each op is made as a specialization constant.
     pub is_outside_functions: bool,
     last_library_call: Id,
-    /// The module's variables that the function, or the initializer, has used so far.
-    pub used_variables: Vec<Typed>,
-    /// All of the module's.
-    pub variables: FxHashSet<Id>,
-    /// In the order that they were first needed.
-    capabilities: Vec<Capability>,
+    /// Those that the words do not show.
+    stated_needs: Needs,
     pub version: Version,
     max_version: Version,
     pub pointer_bits: u32,
@@ -108,7 +108,6 @@ pub struct Emitter {
     numbers: FxHashMap<Id, u64>,
     /// Each number and splat, by its type and bits.
     number_ids: FxHashMap<(Id, u64), Id>,
-    opcodes: FxHashSet<Opcode>,
     pub built_ins: FxHashMap<BuiltIn, Typed>,
     /// The functions that stand for what Vulkan lacks, by their names and their types.
     pub helpers: FxHashMap<(&'static str, Id), Id>,
@@ -122,7 +121,6 @@ impl Emitter {
             module: ModuleBuilder::default(),
             dialect,
             permitted: Extensions::default(),
-            extensions: BTreeSet::new(),
             inline_types: InlineTypes::default(),
             specialized: FxHashMap::default(),
             code: Section::default(),
@@ -131,9 +129,7 @@ impl Emitter {
             target: None,
             is_outside_functions: false,
             last_library_call: 0,
-            used_variables: Vec::new(),
-            variables: FxHashSet::default(),
-            capabilities: Vec::new(),
+            stated_needs: Needs::default(),
             version: if dialect == Dialect::Translator { Version(0) } else { max_version },
             max_version,
             pointer_bits,
@@ -141,7 +137,6 @@ impl Emitter {
             kinds: FxHashMap::default(),
             numbers: FxHashMap::default(),
             number_ids: FxHashMap::default(),
-            opcodes: FxHashSet::default(),
             built_ins: FxHashMap::default(),
             helpers: FxHashMap::default(),
             rounded_widths: BTreeSet::new(),
@@ -157,6 +152,29 @@ impl Emitter {
     /// Whether code may use the capability.
     pub fn has(&self, capability: Capability) -> bool {
         self.target.as_ref().is_none_or(|target| target.has_capability(capability))
+    }
+
+    /// Whether code may use the extension where there is a way without.
+    pub fn permits(&self, extension: &str) -> bool {
+        match &self.target {
+            Some(target) => extension.parse().is_ok_and(|it| target.has_extension(it)),
+            None if self.dialect == Dialect::Translator => false,
+            None => self.version.has_extension(extension) || self.permitted.permits(extension),
+        }
+    }
+
+    /// Raises the version to 1.`minor`, if that is allowed.
+    pub fn may_use(&mut self, minor: u8) -> bool {
+        let is_allowed = Version(minor) <= self.max_version;
+        if is_allowed {
+            self.version = self.version.max(Version(minor));
+        }
+        is_allowed
+    }
+
+    /// For a need that the module's words do not show. A kernel has none.
+    pub fn need(&mut self, capability: Capability) {
+        self.stated_needs.add(capability.into(), self.module.peek_id());
     }
 
     /// The value of an input variable that has this built-in, which is declared at its first use.
@@ -183,19 +201,6 @@ impl Emitter {
         Ok(Typed { id, ty })
     }
 
-    pub fn finish(mut self) -> Result<Vec<u8>> {
-        if self.dialect == Dialect::Translator {
-            self.capabilities.sort();
-        }
-        for &capability in &self.capabilities {
-            self.module.capabilities.push(Opcode::Capability, &[capability as u32])?;
-        }
-        for name in &self.extensions {
-            self.module.extensions.push(Opcode::Extension, &string_words(name.as_bytes())?)?;
-        }
-        Ok(self.module.finish(self.version))
-    }
-
     pub fn global(
         &mut self,
         class: StorageClass,
@@ -205,7 +210,6 @@ impl Emitter {
         let (ty, id) = (self.ty(Kind::Pointer(class, content))?, self.module.new_id());
         let operands = [&[ty, id, class as u32], &ids(initializer.as_slice())[..]];
         self.module.globals.push_parts(Opcode::Variable as u16, &operands)?;
-        self.variables.insert(id);
         Ok(Typed { id, ty })
     }
 

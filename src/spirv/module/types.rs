@@ -1,6 +1,6 @@
 //! Declares each type once, and answers questions about it.
 
-use khronos::{Capability, Decoration, StorageClass};
+use khronos::{Decoration, StorageClass};
 
 use super::{Dialect, Emitter, Kind, ids};
 use super::{Result, refusal};
@@ -38,22 +38,6 @@ impl Emitter {
             Kind::Pointer(class, pointee) => (Opcode::TypePointer, vec![class as u32, pointee]),
             Kind::Other(opcode, ref operands) => (opcode, operands.to_vec()),
         };
-        let capability = match kind {
-            Kind::Int(8) => Some(Capability::Int8),
-            Kind::Int(16) => Some(Capability::Int16),
-            Kind::Int(64) => Some(Capability::Int64),
-            Kind::Float(16) if self.dialect == Dialect::Shader => Some(Capability::Float16),
-            Kind::Float(16) => Some(Capability::Float16Buffer),
-            Kind::Float(64) => Some(Capability::Float64),
-            Kind::Vector(_, 8..) => Some(Capability::Vector16),
-            Kind::Pointer(StorageClass::Generic, _) => Some(Capability::GenericPointer),
-            _ => None,
-        };
-        self.need_any(capability.as_slice())?;
-        if matches!(kind, Kind::Pointer(StorageClass::StorageBuffer, _)) {
-            self.need_extension("SPV_KHR_storage_buffer_storage_class");
-        }
-        self.note(opcode)?;
         let id = self.module.declare_type(opcode, &operands)?;
         self.types.insert(kind.clone(), id);
         // An inline type may spell one that has a kind of its own.

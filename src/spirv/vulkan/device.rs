@@ -46,7 +46,7 @@ impl DeviceNeeds {
         extensions.filter_map(registry::extension_enablers).for_each(|any| self.add_any(any));
         // These come before the capabilities, as they settle which of several features one needs.
         declared.features.iter().for_each(|name| self.add_member(name));
-        let capabilities = declared.capabilities.union(&declared.implied).copied();
+        let capabilities = declared.capabilities.iter().chain(&declared.implied).copied();
         capabilities.filter_map(registry::capability_enablers).for_each(|any| self.add_any(any));
     }
 

@@ -32,7 +32,7 @@ pub fn allows(capability: Capability) -> bool {
     registry::capability_enablers(capability).is_some()
 }
 
-pub fn allows_extension(extension: Extension) -> bool {
+pub fn allows_extension(extension: &str) -> bool {
     registry::extension_enablers(extension).is_some()
 }
 

@@ -3,7 +3,7 @@
 use khronos::Capability::{self, *};
 
 use super::{Offer, SPIRV_VERSIONS};
-use crate::spirv::{Extension, capability_name};
+use crate::spirv::{Extension, Version, capability_name};
 
 pub struct TargetOption {
     pub name: &'static str,
@@ -79,7 +79,7 @@ impl Offer {
                 let known = Vec::from_iter(OPTIONS.iter().map(|option| option.name)).join(", ");
                 format!("unknown feature '{part}' in the target {name}; the features are {known}")
             })?;
-            if vulkan == 0 && option.capabilities.iter().any(|&it| needs_vulkan_1_1(it)) {
+            if option.capabilities.iter().any(|&it| Version::first_with(it) > offer.version) {
                 return Err(format!("the feature '{part}' needs vulkan1.1 or later"));
             }
             offer.capabilities.extend(option.capabilities);
@@ -87,11 +87,6 @@ impl Offer {
         }
         Ok(offer)
     }
-}
-
-fn needs_vulkan_1_1(capability: Capability) -> bool {
-    (GroupNonUniform..=GroupNonUniformQuad).contains(&capability)
-        || matches!(capability, GroupNonUniformRotateKHR | CooperativeMatrixKHR | VulkanMemoryModel)
 }
 
 /// The name of the feature that gives the capability.

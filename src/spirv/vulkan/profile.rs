@@ -60,7 +60,7 @@ impl Offer {
         for option in OPTIONS {
             offer.capabilities.extend(option.capabilities.iter().filter(|&&it| device.takes(it)));
             offer.extensions.extend(option.extensions.iter().filter(|&&extension| {
-                let any = registry::extension_enablers(extension).unwrap_or_default();
+                let any = registry::extension_enablers(&extension.to_string()).unwrap_or_default();
                 any.iter().any(|one| device.has(one))
             }));
         }

@@ -4,7 +4,6 @@
 use khronos::Capability;
 
 use super::generated::{CAPABILITIES, EXTENSIONS, MEMBERS, SPIRV_EXTENSIONS};
-use crate::spirv::Extension;
 
 /// One way to have a capability, or an extension of SPIR-V.
 #[derive(Clone, Copy)]
@@ -53,8 +52,8 @@ pub fn capability_enablers(capability: Capability) -> Option<&'static [Enabler]>
     Some(find(CAPABILITIES, &format!("{capability:?}")).or_else(by_alias)?.1)
 }
 
-pub fn extension_enablers(extension: Extension) -> Option<&'static [Enabler]> {
-    Some(find(SPIRV_EXTENSIONS, &extension.to_string())?.1)
+pub fn extension_enablers(extension: &str) -> Option<&'static [Enabler]> {
+    Some(find(SPIRV_EXTENSIONS, extension)?.1)
 }
 
 pub fn member(name: &str) -> Option<&'static (&'static str, DeviceMember)> {

@@ -63,7 +63,7 @@ impl Interfaces {
         }
     }
 
-    /// Before SPIR-V 1.4 only inputs and outputs are listed, and from then on every variable is.
+    /// In the order of their ids. Before SPIR-V 1.4 only inputs and outputs are listed, and from then on every variable is.
     pub fn of(&self, function: Id, version: Version) -> Vec<Id> {
         let (mut reached, mut pending) = (FxHashSet::default(), vec![function]);
         while let Some(symbol) = pending.pop() {

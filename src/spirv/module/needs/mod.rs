@@ -1,7 +1,7 @@
 //! Finds what a module needs, from its words alone, so that it does not matter who wrote them.
 //!
 //! One pass reads each instruction. Khronos's [`grammar`] says what its opcode and enumerants need.
-//! The [`rules`] add what depends on types, and [`narrow`] tells storing a short number from
+//! The [`rules`], and [`vulkan`]'s, add what depends on types, and [`narrow`] tells storing a short number from
 //! computing with it. For `%r = OpAtomicIAdd %i64 %shared ...` the grammar gives nothing, and the
 //! rules give the capability `Int64Atomics` and the device feature `shaderSharedInt64Atomics`.
 //!
@@ -11,6 +11,7 @@ mod grammar;
 mod interfaces;
 mod narrow;
 mod rules;
+mod vulkan;
 
 use khronos::Capability;
 use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
@@ -26,6 +27,15 @@ use crate::spirv::words::{Id, ModuleBuilder, Opcode};
 /// How many of the instructions that have one need are remembered.
 const MAX_SITES: usize = 20;
 
+/// What the module is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Environment {
+    OpenCl,
+    /// From `llc`, which like upstream's knows no target and asks for arithmetic on every type.
+    VulkanShader,
+    VulkanKernel,
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Need {
     Version(Version),
@@ -37,6 +47,8 @@ pub enum Need {
     Feature(String),
     /// The scope `Device`, which under Vulkan's memory model has a capability.
     DeviceScope,
+    /// SPIR-V 1.6 promises them. Before that, the pipeline must ask for them.
+    FullSubgroups,
     /// Something that Vulkan forbids on every device.
     Forbidden(&'static str),
 }
@@ -65,10 +77,6 @@ impl Needs {
             sites.push(near);
         }
     }
-
-    pub fn sites(&self, need: &Need) -> &[Id] {
-        self.positions.get(need).map_or(&[], |&position| &self.all[position].1)
-    }
 }
 
 /// An instruction, taken apart.
@@ -91,6 +99,7 @@ impl Instruction<'_> {
 }
 
 struct Survey<'w> {
+    environment: Environment,
     grammar: Grammar,
     /// By result id.
     definitions: Vec<Instruction<'w>>,
@@ -101,9 +110,10 @@ struct Survey<'w> {
     interfaces: Interfaces,
 }
 
-pub fn survey(module: &ModuleBuilder) -> (Needs, Interfaces) {
+pub fn survey(module: &ModuleBuilder, environment: Environment) -> (Needs, Interfaces) {
     let bound = module.peek_id() as usize;
     let mut survey = Survey {
+        environment,
         grammar: Grammar::default(),
         definitions: vec![Instruction::NONE; bound],
         current: Instruction::NONE,
@@ -132,12 +142,20 @@ impl<'w> Survey<'w> {
         self.needs.add(need.into(), self.near);
     }
 
+    fn need_version(&mut self, minor: u8) {
+        self.need(Need::Version(Version(minor)));
+    }
+
     fn definition(&self, id: Id) -> Instruction<'w> {
         self.definitions.get(id as usize).copied().unwrap_or(Instruction::NONE)
     }
 
     fn type_of(&self, value: Id) -> Instruction<'w> {
         self.definition(self.definition(value).ty)
+    }
+
+    fn lane(&self, ty: Instruction<'w>) -> Instruction<'w> {
+        if ty.opcode == Opcode::TypeVector { self.definition(ty.operand(0)) } else { ty }
     }
 
     /// The low word of a scalar constant.
@@ -171,6 +189,9 @@ impl<'w> Survey<'w> {
         }
         self.interfaces.enter(self.current);
         self.apply_rules();
+        if self.environment != Environment::OpenCl {
+            self.apply_vulkan_rules();
+        }
         entry.needs.iter().for_each(|need| self.need(need.clone()));
         self.narrow_result();
         self.operands(expected, &mut operands);
@@ -206,6 +227,8 @@ impl<'w> Survey<'w> {
                     last = rest.split_off_first().copied().unwrap_or(0);
                 }
             }
+            IdScope | IdMemorySemantics if self.environment == Environment::OpenCl => {}
+            Dim if self.environment != Environment::OpenCl => {}
             IdScope => self.scope(word),
             IdMemorySemantics => {
                 self.enumerant(MemorySemantics, self.constant(word).unwrap_or(0), &mut &[][..]);
@@ -216,6 +239,8 @@ impl<'w> Survey<'w> {
                     entry.needs.iter().for_each(|need| self.need(need.clone()));
                     self.operands(&entry.operands, rest);
                 }
+                // A set that the grammar lacks is taken to have only ids.
+                std::mem::take(rest).iter().for_each(|&id| self.operand(IdRef, id, rest));
             }
             LiteralSpecConstantOpInteger => {
                 if let Some((_, entry)) = self.grammar.instruction(word as u16) {

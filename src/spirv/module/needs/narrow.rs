@@ -6,7 +6,7 @@
 
 use khronos::{Capability, StorageClass};
 
-use super::Survey;
+use super::{Environment, Survey};
 use crate::spirv::words::{Id, Opcode};
 
 /// A set of the three narrow types.
@@ -72,6 +72,9 @@ impl Survey<'_> {
         let is_aggregate = matches!(self.definition(current.ty).opcode, TypeStruct | TypeArray);
         if matches!(current.opcode, TypeInt | TypeFloat) {
             self.narrow.declared.push((contents, current.result));
+            if self.environment != Environment::VulkanKernel {
+                self.compute(contents);
+            }
         } else if current.ty != 0 && (is_aggregate || !only_moves(current.opcode)) {
             self.compute(contents);
         }
@@ -86,8 +89,13 @@ impl Survey<'_> {
 
     fn compute(&mut self, types: Types) {
         for (ty, capability) in ARITHMETIC {
-            if types & ty != 0 {
-                self.need(capability);
+            match capability {
+                _ if types & ty == 0 => {}
+                // OpenCL computes with halves only if the source asks for cl_khr_fp16.
+                Capability::Float16 if self.environment == Environment::OpenCl => {
+                    self.need(Capability::Float16Buffer);
+                }
+                _ => self.need(capability),
             }
         }
     }
@@ -95,6 +103,7 @@ impl Survey<'_> {
     fn keep(&mut self, types: Types, class: u32) {
         use Capability::*;
         let (for_8, for_16) = match StorageClass::from_u32(class) {
+            _ if self.environment == Environment::OpenCl => return,
             Some(StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer) => {
                 (StorageBuffer8BitAccess, StorageBuffer16BitAccess)
             }

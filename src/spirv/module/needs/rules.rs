@@ -1,22 +1,21 @@
 //! The needs that depend on an instruction's types or constants, which the grammar cannot state.
+//! These are SPIR-V's own, and OpenCL's. Vulkan's are in [`super::vulkan`].
 
-use khronos::{Capability, Dim, ExecutionMode, GroupOperation, Scope, StorageClass};
+use khronos::{AccessQualifier, Capability, GroupOperation};
 
-use super::{Instruction, Need, Survey};
-use crate::spirv::Version;
+use super::{Environment, Instruction, Need, Survey};
 use crate::spirv::words::{Id, Opcode, string_of};
 
-impl<'w> Survey<'w> {
+impl Survey<'_> {
     pub(super) fn apply_rules(&mut self) {
         use Opcode::*;
         use khronos::Capability;
         let current = self.current;
-        let result_type = self.definition(current.ty);
         match current.opcode {
             TypeInt if current.operand(0) == 64 => self.need(Capability::Int64),
             TypeFloat if current.operand(0) == 64 => self.need(Capability::Float64),
             TypeVector if current.operand(1) > 4 => self.need(Capability::Vector16),
-            TypeImage => self.image_type(),
+            TypeImage if self.environment == Environment::OpenCl => self.opencl_image(),
             TypeCooperativeMatrixKHR if self.is_bfloat(current.operand(0)) => {
                 self.need(Capability::BFloat16CooperativeMatrixKHR);
             }
@@ -24,141 +23,71 @@ impl<'w> Survey<'w> {
             ExtInstImport if string_of(current.operands).starts_with("NonSemantic.") => {
                 self.need(Need::Extension(vec!["SPV_KHR_non_semantic_info"]));
             }
-            ExecutionMode | ExecutionModeId => self.execution_mode(),
-            Variable if current.operands.len() > 1 && self.is_shared(result_type) => {
-                self.need_feature("shaderZeroInitializeWorkgroupMemory");
-            }
-            SpecConstantOp if current.operand(0) == UConvert as u32 => self.need_version(4),
-            Select if self.selects_whole(result_type) => self.need_version(4),
-            Select | Phi | PtrAccessChain | FunctionCall | Load | ConstantNull
-                if result_type.opcode == TypePointer =>
-            {
-                self.variable_pointer(result_type);
-            }
-            FunctionParameter if class_of(result_type) == Some(StorageClass::StorageBuffer) => {
-                self.variable_pointer(result_type);
-            }
-            PtrEqual | PtrNotEqual | PtrDiff => {
-                self.variable_pointer(self.type_of(current.operand(0)));
-            }
-            ImageRead => self.image_access(Capability::StorageImageReadWithoutFormat),
-            ImageWrite => self.image_access(Capability::StorageImageWriteWithoutFormat),
+            Select if self.selects_whole() => self.need_version(4),
             SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => self.dot_product(),
-            AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => self.atomic(),
-            GroupNonUniformRotateKHR => self.subgroup(),
-            opcode if is_among(opcode, AtomicLoad, AtomicXor) => self.atomic(),
-            opcode if is_among(opcode, GroupNonUniformElect, GroupNonUniformQuadSwap) => {
-                self.subgroup();
+            GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast if self.has_dynamic_lane() => {
+                self.need_version(5);
             }
+            // The grammar offers these a choice, which only their group operation settles.
+            _ if current.is_among(GroupNonUniformIAdd, GroupNonUniformLogicalXor) => {
+                match GroupOperation::from_u32(current.operand(1)) {
+                    Some(GroupOperation::ClusteredReduce) => {
+                        self.need(Capability::GroupNonUniformClustered);
+                    }
+                    Some(operation) if operation > GroupOperation::ClusteredReduce => {}
+                    _ => self.need(Capability::GroupNonUniformArithmetic),
+                }
+            }
+            _ if current.is_atomic() => self.atomic(),
             _ => {}
         }
-    }
-
-    fn need_version(&mut self, minor: u8) {
-        self.need(Need::Version(Version(minor)));
-    }
-
-    fn need_feature(&mut self, name: impl Into<String>) {
-        self.need(Need::Feature(name.into()));
-    }
-
-    fn lane(&self, ty: Instruction<'w>) -> Instruction<'w> {
-        if ty.opcode == Opcode::TypeVector { self.definition(ty.operand(0)) } else { ty }
     }
 
     fn is_bfloat(&self, ty: Id) -> bool {
-        let ty = self.definition(ty);
-        ty.opcode == Opcode::TypeFloat
-            && ty.operands == [16, khronos::FPEncoding::BFloat16KHR as u32]
-    }
-
-    fn is_shared(&self, pointer_type: Instruction) -> bool {
-        class_of(pointer_type) == Some(StorageClass::Workgroup)
+        let (ty, encoding) = (self.definition(ty), khronos::FPEncoding::BFloat16KHR);
+        ty.opcode == Opcode::TypeFloat && ty.operands == [16, encoding as u32]
     }
 
     /// Whether one condition chooses between two composites.
-    fn selects_whole(&self, result_type: Instruction) -> bool {
+    fn selects_whole(&self) -> bool {
         use Opcode::*;
-        matches!(result_type.opcode, TypeVector | TypeMatrix | TypeArray | TypeStruct)
+        let ty = self.definition(self.current.ty);
+        matches!(ty.opcode, TypeVector | TypeMatrix | TypeArray | TypeStruct)
             && self.type_of(self.current.operand(0)).opcode == TypeBool
     }
 
-    /// For a pointer whose variable is not evident from where it is made.
-    fn variable_pointer(&mut self, ty: Instruction) {
-        match class_of(ty) {
-            Some(StorageClass::PhysicalStorageBuffer) => {}
-            Some(StorageClass::StorageBuffer) => self.need(Capability::VariablePointersStorageBuffer),
-            Some(StorageClass::Workgroup) => self.need(Capability::VariablePointers),
-            _ => self.need(Need::Forbidden(
-                "a pointer that is chosen at run time, unless it is to a buffer or to shared memory",
-            )),
-        }
+    /// Of a broadcast.
+    pub(super) fn has_dynamic_lane(&self) -> bool {
+        !self.definition(self.current.operand(2)).opcode.is_constant()
     }
 
-    fn execution_mode(&mut self) {
-        use ExecutionMode::*;
-        let stem = match ExecutionMode::from_u32(self.current.operand(1)) {
-            Some(LocalSizeId) => return self.need_feature("maintenance4"),
-            Some(
-                mode @ (DenormPreserve
-                | DenormFlushToZero
-                | SignedZeroInfNanPreserve
-                | RoundingModeRTE
-                | RoundingModeRTZ),
-            ) => format!("shader{mode:?}"),
-            _ => return,
-        };
-        self.need_feature(format!("{stem}Float{}", self.current.operand(2)));
-    }
-
-    pub(super) fn scope(&mut self, id: Id) {
-        match self.constant(id).and_then(Scope::from_u32) {
-            Some(Scope::Device) => self.need(Need::DeviceScope),
-            Some(Scope::QueueFamily) => self.need(Capability::VulkanMemoryModel),
-            Some(Scope::Subgroup) => self.need_version(3),
-            // VUID-StandaloneSpirv-None-04638
-            Some(Scope::CrossDevice) => self.need(Need::Forbidden("the scope CrossDevice")),
-            _ => {}
-        }
-    }
-
-    /// Vulkan has a feature for each kind of atomic, width and memory.
     fn atomic(&mut self) {
         use Capability::*;
-        let pointer = self.type_of(self.current.operand(0));
-        let number = self.definition(pointer.operand(1));
-        let memory = match class_of(pointer) {
-            Some(StorageClass::Workgroup) => "Shared",
-            Some(StorageClass::Image) => "Image",
-            // VUID-StandaloneSpirv-None-04686
-            Some(StorageClass::Function | StorageClass::Private) => {
-                return self.need(Need::Forbidden("an atomic on an invocation's own memory"));
-            }
-            _ => "Buffer",
-        };
+        let number = self.definition(self.type_of(self.current.operand(0)).operand(1));
         let bits = number.operand(0);
-        if number.opcode == Opcode::TypeInt {
-            if bits == 64 {
-                self.need(Int64Atomics);
-                self.need_feature(format!("shader{memory}Int64Atomics"));
-            } else if bits < 32 {
-                self.need(Need::Forbidden("an atomic on an integer of 8 or 16 bits"));
-            }
-            return;
-        }
-        let (kind, by_width) = match self.current.opcode {
+        let by_width = |choices: [Capability; 3]| choices[(bits as usize / 32).min(2)];
+        match self.current.opcode {
             Opcode::AtomicFAddEXT => {
-                self.need(Need::Extension(vec!["SPV_EXT_shader_atomic_float_add"]));
-                ("AtomicAdd", [AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT])
+                self.need(by_width([
+                    AtomicFloat16AddEXT,
+                    AtomicFloat32AddEXT,
+                    AtomicFloat64AddEXT,
+                ]));
+                // The extension for f16 adds only a capability to this one.
+                if bits == 16 {
+                    self.need(Need::Extension(vec!["SPV_EXT_shader_atomic_float_add"]));
+                }
             }
-            Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => (
-                "AtomicMinMax",
-                [AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT],
-            ),
-            _ => ("Atomics", [Shader; 3]),
-        };
-        self.need(by_width[(bits as usize / 32).min(2)]);
-        self.need_feature(format!("shader{memory}Float{bits}{kind}"));
+            Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => self.need(by_width([
+                AtomicFloat16MinMaxEXT,
+                AtomicFloat32MinMaxEXT,
+                AtomicFloat64MinMaxEXT,
+            ])),
+            // Vulkan has a feature for floats instead.
+            _ if number.opcode == Opcode::TypeFloat && self.environment != Environment::OpenCl => {}
+            _ if bits == 64 => self.need(Int64Atomics),
+            _ => {}
+        }
     }
 
     fn dot_product(&mut self) {
@@ -168,79 +97,26 @@ impl<'w> Survey<'w> {
             (_, 8, 4) => &[Capability::DotProductInput4x8Bit, Capability::DotProductInputAll],
             _ => &[Capability::DotProductInputAll],
         };
+        self.need(Capability::DotProduct);
         self.need(Need::Capability(any.into()));
     }
 
-    fn subgroup(&mut self) {
+    fn opencl_image(&mut self) {
+        self.need(Capability::ImageBasic);
+        if self.current.operand(7) == AccessQualifier::ReadWrite as u32 {
+            self.need(Capability::ImageReadWrite);
+        }
+    }
+}
+
+impl Instruction<'_> {
+    pub(super) fn is_among(&self, first: Opcode, last: Opcode) -> bool {
+        (first..=last).contains(&self.opcode)
+    }
+
+    pub(super) fn is_atomic(&self) -> bool {
         use Opcode::*;
-        use khronos::Capability;
-        let current = self.current;
-        let ty = match current.opcode {
-            GroupNonUniformAllEqual => self.type_of(current.operand(1)),
-            _ => self.definition(current.ty),
-        };
-        let lane = self.lane(ty);
-        // VUID-RuntimeSpirv-None-06275
-        if matches!((lane.opcode, lane.operand(0)), (TypeInt, 8 | 16 | 64) | (TypeFloat, 16)) {
-            self.need_feature("shaderSubgroupExtendedTypes");
-        }
-        match current.opcode {
-            GroupNonUniformRotateKHR if current.operands.len() > 3 => {
-                self.need_feature("shaderSubgroupRotateClustered");
-            }
-            GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast
-                if !self.definition(current.operand(2)).opcode.is_constant() =>
-            {
-                self.need_version(5);
-                self.need_feature("subgroupBroadcastDynamicId");
-            }
-            // The grammar offers these a choice, which only their group operation settles.
-            opcode if is_among(opcode, GroupNonUniformIAdd, GroupNonUniformLogicalXor) => {
-                if current.operand(1) <= GroupOperation::ExclusiveScan as u32 {
-                    self.need(Capability::GroupNonUniformArithmetic);
-                }
-            }
-            _ => {}
-        }
+        self.is_among(AtomicLoad, AtomicXor)
+            || matches!(self.opcode, AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT)
     }
-
-    fn image_type(&mut self) {
-        use Capability::*;
-        let &[texel, dim, _, arrayed, multisampled, sampled, ..] = self.current.operands else {
-            return;
-        };
-        let (is_arrayed, is_storage) = (arrayed == 1, sampled == 2);
-        match (Dim::from_u32(dim), is_storage) {
-            (Some(Dim::Dim1D), true) => self.need(Image1D),
-            (Some(Dim::DimBuffer), true) => self.need(ImageBuffer),
-            (Some(Dim::DimCube), true) if is_arrayed => self.need(ImageCubeArray),
-            (Some(Dim::DimCube), false) if is_arrayed => self.need(SampledCubeArray),
-            _ => {}
-        }
-        if multisampled == 1 && is_storage {
-            self.need(StorageImageMultisample);
-            if is_arrayed {
-                self.need(ImageMSArray);
-            }
-        }
-        let texel = self.definition(texel);
-        if texel.opcode == Opcode::TypeInt && texel.operand(0) == 64 {
-            self.need(Int64ImageEXT);
-        }
-    }
-
-    fn image_access(&mut self, without_format: Capability) {
-        if self.type_of(self.current.operand(0)).operand(6) == khronos::ImageFormat::Unknown as u32
-        {
-            self.need(without_format);
-        }
-    }
-}
-
-fn is_among(opcode: Opcode, first: Opcode, last: Opcode) -> bool {
-    (first as u32..=last as u32).contains(&(opcode as u32))
-}
-
-fn class_of(ty: Instruction) -> Option<StorageClass> {
-    StorageClass::from_u32(ty.operand(0)).filter(|_| ty.opcode == Opcode::TypePointer)
 }
