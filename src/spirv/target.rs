@@ -41,6 +41,10 @@ pub fn capability_name(capability: khronos::Capability) -> String {
 
 /// The extensions of which any one brings the capability, with Khronos's own first.
 pub fn extensions_of(capability: khronos::Capability) -> Vec<&'static str> {
+    // An extension of AMD's also names this one, which SPIR-V has always had.
+    if capability == khronos::Capability::Groups {
+        return Vec::new();
+    }
     let mut names = rspirv::dr::Operand::Capability(capability).required_extensions();
     names.sort_by_key(|name| !name.starts_with("SPV_KHR_"));
     names

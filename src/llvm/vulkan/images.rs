@@ -14,7 +14,7 @@ use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
-/// The values of `OpTypeImage`'s operand Sampled.
+/// `OpTypeImage`'s word for an image that is read through a sampler.
 const SAMPLED: u32 = 1;
 
 pub struct Image {
