@@ -23,6 +23,7 @@ pub struct Context<'c> {
     /// On a thread that helps another: the ops that the other is to free.
     pub(super) discarded: Option<RefCell<Vec<mlir_sys::MlirOperation>>>,
     cases: RefCell<FxHashMap<(&'static str, &'static str), Attribute<'c>>>,
+    spelled_cases: RefCell<FxHashMap<String, Option<Attribute<'c>>>>,
     samples: RefCell<FxHashMap<&'static str, Rc<[Attribute<'c>]>>>,
 }
 
@@ -37,6 +38,7 @@ impl<'c> Context<'c> {
             builder: Builder::new(raw),
             discarded: None,
             cases: RefCell::default(),
+            spelled_cases: RefCell::default(),
             samples: RefCell::default(),
         }
     }
@@ -113,6 +115,18 @@ impl<'c> Context<'c> {
             self.parse_attribute(&format!("#spirv.{family}<{case}>"))
                 .expect("the spirv dialect has every enum case that we name")
         })
+    }
+
+    /// A case of any dialect's enum. Some were spelled `#gpu<dim x>` until release 22, and are
+    /// `#gpu.dim<x>` after it.
+    pub fn dialect_case(&self, dialect: &str, family: &str, case: &str) -> Option<Attribute<'c>> {
+        let text = format!("#{dialect}.{family}<{case}>");
+        if let Some(&known) = self.spelled_cases.borrow().get(&text) {
+            return known;
+        }
+        let older = || self.parse_attribute(&format!("#{dialect}<{family} {case}>"));
+        let (found, _) = self.quietly(|| self.parse_attribute(&text).or_else(older));
+        *self.spelled_cases.borrow_mut().entry(text).or_insert(found)
     }
 
     pub fn parse_attribute(&self, text: &str) -> Option<Attribute<'c>> {

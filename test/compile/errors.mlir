@@ -1,0 +1,83 @@
+// One run lists every op that cannot be compiled, at its line and by the name that the user wrote.
+// REQUIRES: host-opt
+// RUN: rm -rf %t && split-file --leading-lines %s %t
+// DEFINE: %{name} =
+// DEFINE: %{refused} = not spirvane compile %t/%{name}.mlir -o %t/out.spv 2>&1 \
+// DEFINE:   | FileCheck %t/%{name}.mlir --implicit-check-not=error: && not test -e %t/out.spv
+// REDEFINE: %{name} = several
+// RUN: %{refused}
+// REDEFINE: %{name} = indices
+// RUN: %{refused}
+// REDEFINE: %{name} = irreducible
+// RUN: %{refused}
+// REDEFINE: %{name} = own-ops
+// RUN: %{refused}
+
+//--- several.mlir
+gpu.module @kernels {
+  gpu.func @main(%m: memref<8xf64>, %z: memref<complex<f64>>) kernel attributes {known_block_size = array<i32: 8, 1, 1>} {
+    %i = gpu.thread_id x
+    // CHECK: :[[@LINE+1]]:5: error: cannot lower 'scf.forall': it is mapped to processors
+    scf.forall (%t) in (8) {
+    } {mapping = [#gpu.thread<x>]}
+    %x = memref.load %m[%i] : memref<8xf64>
+    // CHECK: :[[@LINE+1]]:10: error: cannot lower 'arith.mulf': {{.*}}Float64
+    %y = arith.mulf %x, %x : f64
+    // No feature would cure this one, so none is named.
+    // CHECK: :[[@LINE+1]]:10: error: cannot lower 'mine.twist': it has no form in SPIR-V; rewrite it in the ops that kernels take first{{$}}
+    %j = "mine.twist"(%i) : (index) -> index
+    memref.store %y, %m[%j] : memref<8xf64>
+    %a = memref.load %z[] : memref<complex<f64>>
+    // CHECK: :[[@LINE+1]]:10: error: cannot lower 'complex.mul': {{.*}}Float64
+    %b = complex.mul %a, %a : complex<f64>
+    memref.store %b, %z[] : memref<complex<f64>>
+    gpu.return
+  }
+}
+
+//--- indices.mlir
+gpu.module @kernels {
+  gpu.func @main(%m: memref<4xindex>) kernel attributes {known_block_size = array<i32: 4, 1, 1>} {
+    %i = gpu.thread_id x
+    %big = arith.constant 65536 : index
+    // CHECK: :[[@LINE+1]]:15: error: cannot lower 'arith.muli': 4294967296 does not fit in a 32-bit index
+    %square = arith.muli %big, %big : index
+    memref.store %square, %m[%i] : memref<4xindex>
+    // CHECK: :[[@LINE+1]]:12: error: cannot lower 'affine.apply': 3000000000 does not fit
+    %far = affine.apply affine_map<(i) -> (i + 3000000000)>(%i)
+    memref.store %far, %m[%i] : memref<4xindex>
+    %ones = arith.constant -1 : i32
+    // CHECK: :[[@LINE+1]]:13: error: cannot lower 'arith.index_castui': 4294967295 does not fit
+    %most = arith.index_castui %ones : i32 to index
+    memref.store %most, %m[%i] : memref<4xindex>
+    gpu.return
+  }
+}
+
+//--- irreducible.mlir
+gpu.module @kernels {
+  // CHECK: :[[@LINE+1]]:3: error: cannot lower 'gpu.func': its control flow is irreducible
+  gpu.func @main(%m: memref<i1>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    %c = memref.load %m[] : memref<i1>
+    cf.cond_br %c, ^a, ^b
+  ^a:
+    cf.cond_br %c, ^b, ^end
+  ^b:
+    cf.br ^a
+  ^end:
+    gpu.return
+  }
+}
+
+//--- own-ops.mlir
+gpu.module @kernels {
+  gpu.func @main(%m: memref<i32>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    %x = memref.load %m[] : memref<i32>
+    // CHECK: :[[@LINE+1]]:10: error: cannot lower 'spirv.SDot': {{.*}}DotProduct
+    %y = spirv.SDot %x, %x, <PackedVectorFormat4x8Bit> : i32 -> i32
+    // CHECK: :[[@LINE+1]]:10: error: cannot lower 'spirv.GroupNonUniformIAdd': {{.*}}GroupNonUniformArithmetic
+    %z = spirv.GroupNonUniformIAdd <Subgroup> <Reduce> %y : i32 -> i32
+    memref.store %z, %m[] : memref<i32>
+    gpu.return
+  }
+}
