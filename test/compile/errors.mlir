@@ -8,6 +8,8 @@
 // RUN: %{refused}
 // REDEFINE: %{name} = indices
 // RUN: %{refused}
+// REDEFINE: %{name} = cast
+// RUN: %{refused}
 // REDEFINE: %{name} = irreducible
 // RUN: %{refused}
 // REDEFINE: %{name} = own-ops
@@ -46,6 +48,14 @@ gpu.module @kernels {
     // CHECK: :[[@LINE+1]]:12: error: cannot lower 'affine.apply': 3000000000 does not fit
     %far = affine.apply affine_map<(i) -> (i + 3000000000)>(%i)
     memref.store %far, %m[%i] : memref<4xindex>
+    gpu.return
+  }
+}
+
+//--- cast.mlir
+gpu.module @kernels {
+  gpu.func @main(%m: memref<4xindex>) kernel attributes {known_block_size = array<i32: 4, 1, 1>} {
+    %i = gpu.thread_id x
     %ones = arith.constant -1 : i32
     // CHECK: :[[@LINE+1]]:13: error: cannot lower 'arith.index_castui': 4294967295 does not fit
     %most = arith.index_castui %ones : i32 to index
