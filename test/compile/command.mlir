@@ -9,10 +9,12 @@
 // CHECK: OpEntryPoint GLCompute %second "second"
 
 // RUN: %python -m json.tool --compact %t.json | FileCheck %s --check-prefix=JSON
-// JSON: {"version":1,"spirv_version":"1.3","capabilities":["Shader","Int64Atomics"],"extensions":[],"vulkan_version":"1.1","device_extensions":[],"device_features":["shaderBufferInt64Atomics","shaderInt64"],
-// JSON-SAME: "entry_points":[{"name":"first","workgroup_size":[8,2,1],"bindings":[{"argument":0,"set":2,"binding":5,"kind":"storage","size":null},{"argument":2,"set":0,"binding":2,"kind":"uniform","size":4}],
-// JSON-SAME: "push_constants":{"size":16,"arguments":[{"argument":1,"offset":0,"size":8}],"shape":[{"argument":0,"quantity":"size","dimension":0,"offset":8},{"argument":0,"quantity":"size","dimension":1,"offset":12}]}},
-// JSON-SAME: {"name":"second",{{.*}}"push_constants":{"size":0,"arguments":[],"shape":[]}}]}
+// JSON: {"version":1,"spirv_version":"1.3","capabilities":["Shader","Int64Atomics"],"extensions":[],"vulkan_version":"1.1",
+// JSON-SAME: "device_extensions":["VK_KHR_shader_atomic_int64"],"device_features":["shaderBufferInt64Atomics","shaderInt64"],
+// JSON-SAME: "instance_extensions":[],"device_properties":[],"subgroup_operations":[],
+// JSON-SAME: "entry_points":[{"name":"first","workgroup_size":[8,2,1],"bindings":[{"argument":0,"set":2,"binding":5,"kind":"storage","size":null,{{[^{]*}}},{"argument":2,"set":0,"binding":2,"kind":"uniform","size":4,{{[^{]*}}}],
+// JSON-SAME: "push_constants":{"size":16,"arguments":[{"argument":1,"offset":0,"size":8,{{[^{]*}}}],"shape":[{"argument":0,"quantity":"size","dimension":0,"offset":8},{"argument":0,"quantity":"size","dimension":1,"offset":12}],
+// JSON-SAME: {"name":"second",{{.*}}"push_constants":{"size":0,"arguments":[],"shape":[],
 
 // Bytecode, standard streams, and the pipeline inside mlir-opt give the same.
 // RUN: mlir-opt %s --allow-unregistered-dialect --emit-bytecode | spirvane compile - | cmp - %t.spv

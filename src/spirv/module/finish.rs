@@ -64,6 +64,13 @@ impl Emitter {
         complete(self.module, &declaration, entry_points, &interfaces)
     }
 
+    /// Whether anything in the module so far needs Vulkan's memory model in place of GLSL's.
+    pub fn needs_vulkan_memory_model(&self) -> bool {
+        let wanted = Need::from(Capability::VulkanMemoryModel);
+        self.has(Capability::VulkanMemoryModel)
+            && survey(&self.module, Environment::VulkanKernel).0.all.iter().any(|it| it.0 == wanted)
+    }
+
     /// Which variables each function reaches, among the functions that are in the module so far.
     pub fn interfaces(&self) -> Interfaces {
         survey(&self.module, self.environment()).1
