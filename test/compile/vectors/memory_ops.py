@@ -5,8 +5,9 @@ wanted, and a write outside it shows when all of the memory is compared.
 """
 
 from formats import I8, I32, I64, INDEX
-from kernel import MEMORY, points
 from value_ops import affine_map, select
+
+from kernel import MEMORY, points
 
 
 class View:
@@ -19,7 +20,8 @@ class View:
         given = [k.random.choice([size, None]) or k.scalar(size) for size in sizes]
         shape = "".join(f"{size}x" if isinstance(size, int) else "?x" for size in given)
         self.type = f"memref<{shape}{k.lane}, strided<{self.strides}, offset: {self.offset}>>"
-        how = f"offset: [{self.offset}], sizes: [{', '.join(map(str, given))}], strides: {self.strides}"
+        listed = ", ".join(map(str, given))
+        how = f"offset: [{self.offset}], sizes: [{listed}], strides: {self.strides}"
         self.name = k.emit(
             f"memref.reinterpret_cast %mem to {how} : {k.memory_type} to {self.type}"
         )

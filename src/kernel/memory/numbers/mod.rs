@@ -28,7 +28,7 @@ pub use self::lanes::Reads;
 pub use self::scalar::{LaneOp, Operand};
 pub use self::shape::{Lane, Repr, Shape};
 use super::{Lowering, Result};
-use crate::mlir::{Op, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{Failure, Op, Type, TypeExt, TypeLike, Value};
 use crate::passes::emitter::constant_value;
 use crate::passes::requirements::selects_whole_vector;
 
@@ -52,23 +52,9 @@ fn casts_constant_to_index(op: Op) -> bool {
         && constant_value(op.operand(0)).is_some()
 }
 
-/// Whether `op` only goes between `i8`, `si8` and `ui8`, or the like. MLIR has no other op for it.
-fn changes_signedness(op: Op) -> bool {
-    let form = |value: Value<'_>| {
-        let (lane, sizes) = value.ty().lanes().unwrap_or((value.ty(), Vec::new()));
-        lane.is_integer().then(|| (lane.bit_width(), sizes))
-    };
-    op.name() == "builtin.unrealized_conversion_cast"
-        && (op.operand_count(), op.results().count()) == (1, 1)
-        && form(op.operand(0)).is_some_and(|from| Some(from) == form(op.result()))
-}
-
 impl<'c> Lowering<'_, 'c> {
     /// Takes any op with no memref that is not of `vector` or `gpu`. False if it stays as it is.
     pub fn lower_number_op(&mut self, op: Op<'c>) -> Result<bool> {
-        if changes_signedness(op) {
-            return self.lower_elementwise(op, LaneOp::named("arith.bitcast")).map(|()| true);
-        }
         let is_lowered = op.value_types().any(|ty| self.is_emulated(ty))
             || counts_with_bools(op)
             || casts_constant_to_index(op)
@@ -95,7 +81,7 @@ impl<'c> Lowering<'_, 'c> {
         self.define(op.result(), &lanes).map(|()| true)
     }
 
-    fn not_emulated(&self) -> crate::mlir::Failure {
+    fn not_emulated(&self) -> Failure {
         self.fail(
             "the target lacks one of its types, and it is not among the ops that spirvane emulates; \
              use the target's own numbers, in vectors of 2 to 4",

@@ -110,7 +110,7 @@ fn reason_to_refuse(mnemonic: &str) -> &'static str {
         }
         "print" => "a kernel has no console; use gpu.printf",
         "type_cast" => {
-            "a buffer has one element type; use vector.transfer_read and vector.transfer_write on its source"
+            "a buffer has one element type; use vector.load and vector.store on its source"
         }
         _ => crate::kernel::NO_SPIRV_FORM,
     }
