@@ -47,7 +47,7 @@ use crate::mlir::{
 };
 use crate::passes::emitter::Emitter;
 use crate::reflection::{self, EntryPoint};
-use crate::spirv::{Capability, Target};
+use crate::spirv::Target;
 
 type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -67,7 +67,6 @@ pub fn lower_module<'c>(
     let mut lowering = Lowering {
         context,
         target,
-        is_opencl: target.has(Capability::Kernel),
         emit: Emitter::new(context, module),
         current: module,
         function: module,
@@ -97,7 +96,6 @@ pub fn lower_module<'c>(
 struct Lowering<'s, 'c> {
     context: &'s Context<'c>,
     target: &'s Target,
-    is_opencl: bool,
     emit: Emitter<'c>,
     /// The op that errors are about.
     current: Op<'c>,

@@ -8,7 +8,7 @@ use super::soft::{Bit, Sink, Term, Wide, Word};
 use crate::kernel::memory::{Lowering, Result};
 use crate::mlir::{NewOp, Place, Type, Value};
 use crate::passes::emitter::Int;
-use crate::spirv::{Capability, Scalar};
+use crate::spirv::Scalar;
 
 impl<'c> Lowering<'_, 'c> {
     /// Lanes whose bits `routine` makes from those of the operands.
@@ -151,9 +151,6 @@ impl Sink for Code<'_, '_, '_> {
     }
 
     fn leading_zeros(&self, word: Term) -> Term {
-        if self.lowering.borrow().target.has(Capability::Kernel) {
-            return self.word("math.ctlz", &[word]);
-        }
         // The top bit of zero is at -1.
         self.word("spirv.ISub", &[Term::Word(31), self.word("spirv.GL.FindUMsb", &[word])])
     }
