@@ -30,7 +30,8 @@ import kernels  # noqa: E402
 LIBM = ctypes.CDLL(ctypes.util.find_library("m"))
 GROUP = 64
 MODES = ["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"]
-ARITH = "addf subf mulf divf remf negf maximumf minimumf maxnumf minnumf".split()
+ARITH = {"addf", "subf", "mulf", "divf", "remf", "negf"}
+ARITH |= {"maximumf", "minimumf", "maxnumf", "minnumf"}
 LETTERS = {"f16": "e", "f32": "f", "f64": "d", "i32": "i", "i64": "q"}
 
 
@@ -136,6 +137,8 @@ def edges(form):
     tiny, epsilon = form.least_normal, form.ulp(1)
     sizes = [0.0, 1.0, inf, form.greatest, 2.0, 3.0, 0.5, 2.5, tiny, tiny * epsilon, tiny * 0.75]
     sizes += [1 + epsilon, 1 - epsilon / 2, 0.5 - epsilon / 4, 1 / epsilon + 1, pi, pi / 2, 1000.0]
+    # These are the nearest of all to a multiple of pi / 2, in f32 and in f64.
+    sizes += [math.ldexp(16367173, 72), math.ldexp(6381956970095103, 797), 161 * pi / 2]
     return [form.nearest(sign * size) for size in sizes for sign in (1, -1)] + [nan]
 
 
@@ -200,8 +203,8 @@ def operands_for(op, form, count, rng):
 class Case:
     op: str
     label: str
+    #: Makes %r from %x0 and so on. `{0}` is the type of %x0, and `{r}` that of %r.
     text: str
-    """The op, on %x0 and so on. `{0}` is the type of the first operand, and `{r}` of the result."""
     types: list
     form: Format
     rows: list
@@ -227,7 +230,35 @@ def function_cases(count, rng):
             "clampf": "math.clampf %x0 to [%x1, %x2] : {0}",
             "fpowi": "math.fpowi %x0, %x1 : {0}, {1}",
         }.get(op, f"{'arith' if op in ARITH else 'math'}.{op} {operands} : {{0}}")
-        yield Case(op, form.name, text, types, form, rows, reference_for(op, form), bound)
+        yield Case(op, form.name, f"%r = {text}", types, form, rows, reference_for(op, form), bound)
+
+
+def unfolded_cases():
+    """What a driver would simplify, if it were free to."""
+    for form in FORMATS:
+        big = 1.5 / form.ulp(1)
+
+        def rounded(x, form=form, big=big):
+            return form.nearest(form.nearest(x + big) - big)
+
+        fused = "%s = arith.addf %x0, %c fastmath<contract> : {0} %r = arith.subf %s, %c"
+        forms = [
+            ("x - x", 0.0, "%r = arith.subf %x0, %x0", lambda x: x - x),
+            ("x / x", 0.0, "%r = arith.divf %x0, %x0", lambda x: divide(x, x)),
+            ("x * 0", 0.0, "%r = arith.mulf %x0, %c", lambda x: x * 0),
+            ("x + 0", 0.0, "%r = arith.addf %x0, %c", lambda x: x + 0),
+            ("0 - x", 0.0, "%r = arith.subf %c, %x0", lambda x: 0 - x),
+            ("max(x, 0)", 0.0, "%r = arith.maximumf %x0, %c", lambda x: extreme(max)(x, 0.0)),
+            ("x + c - c", big, f"{fused} fastmath<contract>", rounded),
+            ("x ^ 0", 0.0, "%r = math.powf %x0, %c", lambda x: 1.0),
+            ("x ^ 2", 2.0, "%r = math.powf %x0, %c", lambda x: x * x),
+        ]
+        rows = [(x,) for x in edges(form) if not 1000 < abs(x) < inf]
+        for label, constant, text, reference in forms:
+            text = f"%c = arith.constant {constant:f} : {{0}} {text} : {{0}}"
+            bound = "2.5" if "/" in label else "0.5"
+            label = f"{form.name} {label}"
+            yield Case("unfolded", label, text, [form.name], form, rows.copy(), reference, bound)
 
 
 def near_tie(form, rng):
@@ -246,7 +277,7 @@ def conversion_cases(count, rng):
         def narrow(x, form=form, mode=mode):
             return form.round(Fraction(x), mode) if x and isfinite(x) else x
 
-        label, text = f"{wide.name} {form.name} {mode}", f"arith.truncf %x0 {mode} : {{0}} to {{r}}"
+        label, text = f"{wide.name} {form.name} {mode}", f"%r = arith.truncf %x0 {mode} : {{0}} to {{r}}"
         yield Case("truncf", label, text, [wide.name], form, [(x,) for x in values], narrow)
     for op, bits, form in itertools.product(["sitofp", "uitofp"], [32, 64], FORMATS):
         values = [0, 1, -1, 2 ** (bits - 1), 2 ** (bits - 1) - 1, 65519, 65520]
@@ -259,7 +290,7 @@ def conversion_cases(count, rng):
         def convert(n, form=form, modulus=2**bits if op == "uitofp" else None):
             return form.round(Fraction(n % modulus if modulus else n)) if n else 0.0
 
-        label, text = f"i{bits} {form.name}", f"arith.{op} %x0 : {{0}} to {{r}}"
+        label, text = f"i{bits} {form.name}", f"%r = arith.{op} %x0 : {{0}} to {{r}}"
         yield Case(op, label, text, [f"i{bits}"], form, rows, convert)
 
 
@@ -270,10 +301,11 @@ def kernel(name, case):
     arguments = ", ".join(f"%b{number}: {it}" for number, it in enumerate(buffers))
     loads = [f"%x{n} = memref.load %b{n}[%i] : {it}" for n, it in enumerate(buffers[:-1])]
     return f"""
-    gpu.func @{name}({arguments}) kernel attributes {{known_block_size = array<i32: {GROUP}, 1, 1>}} {{
+    gpu.func @{name}({arguments}) kernel
+        attributes {{known_block_size = array<i32: {GROUP}, 1, 1>}} {{
       %i = gpu.global_id x
       {" ".join(loads)}
-      %r = {case.text.format(*types, r=result)}
+      {case.text.format(*types, r=result)}
       memref.store %r, %b{len(types)}[%i] : {buffers[-1]}
       gpu.return
     }}"""
@@ -295,9 +327,10 @@ def run(cases, features, work):
         capabilities = ["Shader", *features, *(it for ty in types for it in needs.get(ty, []))]
         target = f"#spirv.vce<v1.5, [{', '.join(capabilities)}], []>, #spirv.resource_limits<>"
         source, binary = work / f"{group}.mlir", work / f"{group}.spv"
+        body = "".join(kernel(f"k{number}", cases[number]) for number in numbers)
         source.write_text(
-            f"module attributes {{gpu.container_module, spirv.target_env = #spirv.target_env<{target}>}}"
-            f" {{ gpu.module @kernels {{ {''.join(kernel(f'k{n}', cases[n]) for n in numbers)} }} }}"
+            "module attributes {gpu.container_module, spirv.target_env = "
+            f"#spirv.target_env<{target}>}} {{ gpu.module @kernels {{ {body} }} }}"
         )
         for entry in kernels.build(source, binary)["entry_points"]:
             case = cases[int(entry["name"][1:])]
@@ -354,9 +387,9 @@ def main(work):
     options = parser.parse_args()
     rng = random.Random(options.seed)
     cases = [*function_cases(options.count, rng), *conversion_cases(options.count, rng)]
-    cases = [case for case in cases if re.fullmatch(options.op, case.op)]
     for case in cases:
         case.lanes = options.lanes
+    cases = [case for case in [*cases, *unfolded_cases()] if re.fullmatch(options.op, case.op)]
     failures = 0
     for case, results in run(cases, options.capability, work):
         errors = [(error(case, *it), *it) for it in zip(case.rows, results, strict=True)]

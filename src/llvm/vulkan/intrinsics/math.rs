@@ -87,7 +87,10 @@ pub fn library_call(out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -
             return out.op(opcode, pair, &ids(operands)).and_then(|it| out.extract(it, &[1]));
         }
         (_, &[a, b]) if name.ends_with("_sat") => return integer::saturate(out, name, a, b),
-        _ => return Err(refusal!("Vulkan has no {name}")),
+        _ => {
+            let made = intrinsic(out, name, Flags::default(), operands)?;
+            return made.ok_or_else(|| refusal!("Vulkan has no {name}"));
+        }
     };
     glsl::call(out, op, ty, operands)
 }
