@@ -32,6 +32,8 @@ GROUP = 64
 MODES = ["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"]
 ARITH = {"addf", "subf", "mulf", "divf", "remf", "negf"}
 ARITH |= {"maximumf", "minimumf", "maxnumf", "minnumf"}
+#: The C library is off by 7 ulp for this double. The cosine is mpmath's.
+HARDEST, HARDEST_COSINE = math.ldexp(6381956970095103, 797), -4.687165924254628e-19
 LETTERS = {"f16": "e", "f32": "f", "f64": "d", "i32": "i", "i64": "q"}
 
 
@@ -128,6 +130,8 @@ def reference_for(op, form):
         "clampf": lambda x, least, most: extreme(max)(extreme(min)(x, most), least),
         "rsqrt": lambda x: divide(1, libm("sqrt")(x)),
         "cbrt": cbrt,
+        "cos": lambda x: HARDEST_COSINE if abs(x) == HARDEST else libm("cos")(x),
+        "tan": lambda x: libm("sin")(x) / HARDEST_COSINE if abs(x) == HARDEST else libm("tan")(x),
     }
     return own.get(op) or libm(renamed.get(op, op))
 
@@ -138,7 +142,7 @@ def edges(form):
     sizes = [0.0, 1.0, inf, form.greatest, 2.0, 3.0, 0.5, 2.5, tiny, tiny * epsilon, tiny * 0.75]
     sizes += [1 + epsilon, 1 - epsilon / 2, 0.5 - epsilon / 4, 1 / epsilon + 1, pi, pi / 2, 1000.0]
     # These are the nearest of all to a multiple of pi / 2, in f32 and in f64.
-    sizes += [math.ldexp(16367173, 72), math.ldexp(6381956970095103, 797), 161 * pi / 2]
+    sizes += [math.ldexp(16367173, 72), HARDEST, 161 * pi / 2]
     return [form.nearest(sign * size) for size in sizes for sign in (1, -1)] + [nan]
 
 
@@ -233,7 +237,7 @@ def function_cases(count, rng):
         yield Case(op, form.name, f"%r = {text}", types, form, rows, reference_for(op, form), bound)
 
 
-def unfolded_cases():
+def unfolded_cases(lanes):
     """What a driver would simplify, if it were free to."""
     for form in FORMATS:
         big = 1.5 / form.ulp(1)
@@ -247,6 +251,10 @@ def unfolded_cases():
             ("x / x", 0.0, "%r = arith.divf %x0, %x0", lambda x: divide(x, x)),
             ("x * 0", 0.0, "%r = arith.mulf %x0, %c", lambda x: x * 0),
             ("x + 0", 0.0, "%r = arith.addf %x0, %c", lambda x: x + 0),
+            ("-0 * x", -0.0, "%r = arith.mulf %c, %x0", lambda x: -0.0 * x),
+            ("0 / x", 0.0, "%r = arith.divf %c, %x0", lambda x: divide(0.0, x)),
+            ("x / 0", 0.0, "%r = arith.divf %x0, %c", lambda x: divide(x, 0.0)),
+            ("x - -0", -0.0, "%r = arith.subf %x0, %c", lambda x: x + 0),
             ("0 - x", 0.0, "%r = arith.subf %c, %x0", lambda x: 0 - x),
             ("max(x, 0)", 0.0, "%r = arith.maximumf %x0, %c", lambda x: extreme(max)(x, 0.0)),
             ("x + c - c", big, f"{fused} fastmath<contract>", rounded),
@@ -255,7 +263,8 @@ def unfolded_cases():
         ]
         rows = [(x,) for x in edges(form) if not 1000 < abs(x) < inf]
         for label, constant, text, reference in forms:
-            text = f"%c = arith.constant {constant:f} : {{0}} {text} : {{0}}"
+            constant = f"{constant:f}" if lanes == 1 else f"dense<{constant:f}>"
+            text = f"%c = arith.constant {constant} : {{0}} {text} : {{0}}"
             bound = "2.5" if "/" in label else "0.5"
             label = f"{form.name} {label}"
             yield Case("unfolded", label, text, [form.name], form, rows.copy(), reference, bound)
@@ -387,9 +396,10 @@ def main(work):
     options = parser.parse_args()
     rng = random.Random(options.seed)
     cases = [*function_cases(options.count, rng), *conversion_cases(options.count, rng)]
+    cases += unfolded_cases(options.lanes)
+    cases = [case for case in cases if re.fullmatch(options.op, case.op)]
     for case in cases:
         case.lanes = options.lanes
-    cases = [case for case in [*cases, *unfolded_cases()] if re.fullmatch(options.op, case.op)]
     failures = 0
     for case, results in run(cases, options.capability, work):
         errors = [(error(case, *it), *it) for it in zip(case.rows, results, strict=True)]

@@ -25,6 +25,7 @@ mod fma;
 mod format;
 mod formula;
 pub mod glsl;
+pub mod identities;
 pub mod integer;
 pub mod library;
 mod logarithm;

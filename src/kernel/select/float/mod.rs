@@ -15,7 +15,7 @@ use super::instruction::{Instruction, Results};
 use crate::mlir::Op;
 use crate::spirv::module::{Emitter, Result, Typed, ids, refusal};
 use crate::spirv::shader::convert::{self, Rounding};
-use crate::spirv::shader::{self, Flags, Function};
+use crate::spirv::shader::{self, Flags, Function, identities};
 use crate::spirv::words::Opcode::{self, *};
 
 #[derive(Clone, Copy)]
@@ -89,6 +89,19 @@ fn flags<'c>(it: &Instruction<'_, 'c>, op: Op<'c>) -> Flags {
 }
 
 fn arithmetic<'c>(out: &mut Emitter, opcode: Opcode, it: &Instruction<'_, 'c>) -> Result<Typed> {
+    let own = flags(it, it.op);
+    let may_fold = own.has_no_nans && own.ignores_sign_of_zero;
+    if let &[a, b] = it.operands
+        && !may_fold
+    {
+        let source = |index| it.op.operand(index).defining_op();
+        let are_constant =
+            [0, 1].map(|index| source(index).is_some_and(|op| op.operand_count() == 0));
+        if let Some(made) = identities::spell_out(out, opcode, [a, b], are_constant)? {
+            return Ok(made);
+        }
+    }
+
     let made = out.op(opcode, it.result_types[0], &ids(it.operands))?;
     let fuses =
         |other: Op<'c>, names: &[&str]| names.contains(&other.name()) && flags(it, other).may_fuse;
@@ -103,7 +116,7 @@ fn arithmetic<'c>(out: &mut Emitter, opcode: Opcode, it: &Instruction<'_, 'c>) -
         }
         _ => false,
     };
-    if flags(it, it.op).need_no_contraction(is_fusible) {
+    if own.need_no_contraction(is_fusible) {
         out.decorate(made.id, Decoration::NoContraction, &[])?;
     }
     Ok(made)

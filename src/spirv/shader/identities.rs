@@ -1,0 +1,74 @@
+//! Arithmetic that looks simpler than it is.
+//!
+//! Without `SignedZeroInfNanPreserve`, a driver takes `x - x` and `x * 0` for 0 and `x + 0` for x,
+//! even under `NoContraction`. That is wrong for NaNs, infinities and -0. The right results follow
+//! from the bits of x, so these need no arithmetic at all.
+
+use khronos::Capability;
+
+use super::formula;
+use crate::spirv::module::{Emitter, Result, Typed};
+use crate::spirv::words::Opcode;
+
+/// None unless `a` and `b` make such an operation with `opcode`.
+pub fn spell_out(
+    out: &mut Emitter,
+    opcode: Opcode,
+    [a, b]: [Typed; 2],
+    are_constant: [bool; 2],
+) -> Result<Option<Typed>> {
+    use Opcode::{FAdd, FDiv, FMul, FSub};
+    // Lavapipe gives no value for a division by a constant zero, whatever the modes.
+    if opcode != FDiv && out.has(Capability::SignedZeroInfNanPreserve) {
+        return Ok(None);
+    }
+    let zeros = [zero(out, a, are_constant[0])?, zero(out, b, are_constant[1])?];
+    let made = match (opcode, zeros) {
+        (FSub, _) if a == b => {
+            formula::write(out, [a], |[x]| x.is_finite().select(x.constant(0.0), f64::NAN))
+        }
+        (FAdd, [_, Some(Zero::Positive)]) | (FSub, [_, Some(Zero::Negative)]) => plus_zero(out, a),
+        (FAdd, [Some(Zero::Positive), _]) => plus_zero(out, b),
+        (FSub, [Some(Zero::Positive), _]) => {
+            formula::write(out, [b], |[x]| (-x).unless(x.is_zero(), 0.0))
+        }
+        (FMul, [Some(_), _]) => times_zero(out, b, a),
+        (FMul, [_, Some(_)]) => times_zero(out, a, b),
+        (FDiv, [Some(_), _]) => formula::write(out, [a, b], |[zero, x]| {
+            zero.negate_by(x.top_word()).unless(x.is_zero() | x.is_nan(), f64::NAN)
+        }),
+        (FDiv, [_, Some(_)]) => formula::write(out, [a, b], |[x, zero]| {
+            let infinity = x.constant(f64::INFINITY).negate_by(x.top_word() ^ zero.top_word());
+            infinity.unless(x.is_zero() | x.is_nan(), f64::NAN)
+        }),
+        _ => return Ok(None),
+    };
+    made.map(Some)
+}
+
+#[derive(Clone, Copy)]
+enum Zero {
+    Positive,
+    Negative,
+}
+
+/// The zero that is in every lane, if there is one. Equal constants have the same id.
+fn zero(out: &mut Emitter, x: Typed, is_constant: bool) -> Result<Option<Zero>> {
+    let is_vector = out.lanes(x.ty).1 > 1;
+    for (bits, zero) in [(0, Zero::Positive), (1 << (out.bits(x.ty) - 1), Zero::Negative)] {
+        if out.known(x) == Some(bits) || is_constant && is_vector && out.number(x.ty, bits)? == x {
+            return Ok(Some(zero));
+        }
+    }
+    Ok(None)
+}
+
+fn plus_zero(out: &mut Emitter, x: Typed) -> Result<Typed> {
+    formula::write(out, [x], |[x]| x.unless(x.is_zero(), 0.0))
+}
+
+fn times_zero(out: &mut Emitter, x: Typed, zero: Typed) -> Result<Typed> {
+    formula::write(out, [x, zero], |[x, zero]| {
+        x.is_finite().select(zero.negate_by(x.top_word()), f64::NAN)
+    })
+}
