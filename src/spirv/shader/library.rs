@@ -63,20 +63,33 @@ impl Function {
             Rsqrt if width == 32 => Glsl::InverseSqrt,
             Exp if width == 32 => Glsl::Exp,
             Exp2 if width == 32 => Glsl::Exp2,
-            _ if flags.may_approximate && width <= 32 => return self.approximation(),
             _ => return None,
         })
     }
 
-    /// The device's own form, for f16 and f32.
+    /// The device's own form in the type of `x`, which is f16 or f32, whatever its accuracy.
+    pub fn native(self, out: &mut Emitter, x: Typed) -> Result<Typed> {
+        formula::write(out, [x], |[x]| self.on_device(x))
+    }
+
+    fn on_device(self, x: Value) -> Value {
+        match (self, self.approximation()) {
+            (_, None) => self.misapplied(x),
+            (Exp10, Some(op)) => times(x, LOG2_10).glsl(op, &[]),
+            (Log10, Some(op)) => times(x.glsl(op, &[]), LOG10_2),
+            (_, Some(op)) => x.glsl(op, &[]),
+        }
+    }
+
+    /// The instruction that the device's own form has.
     fn approximation(self) -> Option<Glsl> {
         Some(match self {
             Sqrt => Glsl::Sqrt,
             Rsqrt => Glsl::InverseSqrt,
             Exp => Glsl::Exp,
-            Exp2 => Glsl::Exp2,
+            Exp2 | Exp10 => Glsl::Exp2,
             Log => Glsl::Log,
-            Log2 => Glsl::Log2,
+            Log2 | Log10 => Glsl::Log2,
             Sin => Glsl::Sin,
             Cos => Glsl::Cos,
             Tan => Glsl::Tan,
@@ -85,6 +98,7 @@ impl Function {
             Atan => Glsl::Atan,
             Sinh => Glsl::Sinh,
             Cosh => Glsl::Cosh,
+            Tanh => Glsl::Tanh,
             _ => return None,
         })
     }
@@ -101,22 +115,30 @@ impl Function {
             IsNormal => x.is_normal(),
             Round => rounding::round(x),
             Trunc => rounding::trunc(x),
-            Exp10 if flags.may_approximate => times(x, LOG2_10).glsl(Glsl::Exp2, &[]),
-            Log10 if flags.may_approximate => times(x.glsl(Glsl::Log2, &[]), LOG10_2),
-            // Vulkan's is sinh / cosh, which is NaN once those overflow.
-            Tanh if flags.may_approximate => {
-                let limit = if x.width() == 16 { 5.0 } else { 10.0 };
-                let result = x.clamp(-limit, limit).glsl(Glsl::Tanh, &[]);
-                if flags.has_no_nans { result } else { result.unless(x.is_nan(), x) }
+            _ if flags.may_approximate && self.approximation().is_some() => {
+                self.approximate(x, flags)
             }
-            _ if x.width() == 16 => in_single([x], |[x]| self.of_widened(x)),
+            _ if x.width() == 16 => {
+                in_single([x], |[x]| x.emit(|out| self.apply(out, flags, &[x.typed])))
+            }
             Rsqrt => 1.0 / x.sqrt(),
             _ => self.call_unary(x),
         }
     }
 
-    fn of_widened(self, x: Value) -> Value {
-        x.emit(|out| self.apply(out, Flags::default(), &[x.typed]))
+    fn approximate(self, x: Value, flags: Flags) -> Value {
+        match self {
+            // Lavapipe crashes on most of these instructions in f16.
+            _ if x.width() == 16 => {
+                self.approximate(widen(x), flags).convert(Opcode::FConvert, x.typed.ty)
+            }
+            // Vulkan's is sinh / cosh, which is NaN once those overflow.
+            Tanh => {
+                let result = self.on_device(x.clamp(-10.0, 10.0));
+                if flags.has_no_nans { result } else { result.unless(x.is_nan(), x) }
+            }
+            _ => self.on_device(x),
+        }
     }
 
     fn call_unary(self, x: Value) -> Value {
@@ -162,7 +184,9 @@ impl Function {
             MaxNumF => Greatest.of_numbers(a, b, flags),
             MinNumF => Least.of_numbers(a, b, flags),
             PowF if flags.may_approximate => {
-                routine("approximate_powf", [a, b], |[a, b]| power::approximate_pow(a, b))
+                // Lavapipe crashes on a `Pow` of f16.
+                let body = |all| in_single(all, |[a, b]| power::approximate_pow(a, b));
+                routine("approximate_powf", [a, b], body)
             }
             PowF => in_single([a, b], |all| routine(name, all, |[a, b]| power::pow(a, b))),
             FPowI => in_single([a], |[a]| power::powi(a, b, |a, b| PowF.binary(a, b, flags))),

@@ -1,7 +1,7 @@
 //! LLVM's math intrinsics, as the functions of [`crate::spirv::shader`].
 //!
 //! Upstream's tests expect GLSL's instruction for the functions that HLSL has, with or without
-//! fast-math flags. So on `half` and `float` those are always taken to have `afn`.
+//! fast-math flags. So on `half` and `float` those are always the device's own.
 
 use khronos::GlslStd450Op as Glsl;
 
@@ -10,6 +10,13 @@ use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::shader::{Flags, Function, glsl, integer, library};
 use crate::spirv::words::{Id, Opcode};
+
+/// These and the next have the same names as [`Function`]s.
+const PINNED: [&str; 15] = [
+    "acos", "asin", "atan", "cos", "cosh", "exp", "exp2", "log", "log10", "log2", "sin", "sinh",
+    "sqrt", "tan", "tanh",
+];
+const EXACT: [&str; 5] = ["atan2", "copysign", "exp10", "fma", "round"];
 
 pub fn flags_of(instruction: Instruction) -> Flags {
     let has = |flag| instruction.fast_math_flags() & flag != 0;
@@ -30,29 +37,25 @@ pub fn intrinsic(
     operands: &[Typed],
 ) -> Result<Option<Typed>> {
     let is_narrow = operands.first().is_some_and(|it| out.bits(it.ty) <= 32);
-    let approximate = Flags { may_approximate: true, ..flags };
     let made = match (name, operands) {
         ("pow", _) if is_narrow && flags.may_approximate => glsl::apply(out, Glsl::Pow, operands),
-        ("pow", _) => Function::PowF.apply(out, approximate, operands),
+        ("pow", _) => Function::PowF.apply(out, Flags { may_approximate: true, ..flags }, operands),
         ("atan2", _) if is_narrow && flags.may_approximate => {
             glsl::apply(out, Glsl::Atan2, operands)
         }
         ("atan2", &[y, x]) if is_narrow => library::approximate_atan2(out, y, x),
-        ("tanh", _) if is_narrow => glsl::apply(out, Glsl::Tanh, operands),
+        (_, &[x]) if is_narrow && PINNED.contains(&name) => {
+            name.parse::<Function>()?.native(out, x)
+        }
         ("powi", &[base, exponent]) if out.bits(exponent.ty) > 1 => {
             let exponent = out.splat(exponent, base.ty)?;
             Function::FPowI.apply(out, flags, &[base, exponent])
         }
         ("maximum", _) => Function::MaximumF.apply(out, flags, operands),
         ("minimum", _) => Function::MinimumF.apply(out, flags, operands),
-        ("copysign" | "exp10" | "fma" | "round", _) => {
+        _ if PINNED.contains(&name) || EXACT.contains(&name) => {
             name.parse::<Function>()?.apply(out, flags, operands)
         }
-        (
-            "acos" | "asin" | "atan" | "atan2" | "cos" | "cosh" | "exp" | "exp2" | "log" | "log10"
-            | "log2" | "sin" | "sinh" | "sqrt" | "tan" | "tanh",
-            _,
-        ) => name.parse::<Function>()?.apply(out, approximate, operands),
         _ => return Ok(None),
     };
     made.map(Some)
