@@ -235,6 +235,10 @@ def function_cases(count, rng):
             "fpowi": "math.fpowi %x0, %x1 : {0}, {1}",
         }.get(op, f"{'arith' if op in ARITH else 'math'}.{op} {operands} : {{0}}")
         yield Case(op, form.name, f"%r = {text}", types, form, rows, reference_for(op, form), bound)
+        if op == "powf":
+            powers = itertools.product(range(-40, 41), range(1, form.precision))
+            rows = [(x / 2, float(n)) for x, n in powers if abs(x) ** n < 2**form.precision]
+            yield Case(op, f"{form.name} exact", f"%r = {text}", types, form, rows, math.pow)
 
 
 def unfolded_cases(lanes):

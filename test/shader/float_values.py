@@ -63,7 +63,7 @@ def chosen():
     for case in function_cases(100, random.Random(1)):
         if case.op in EXACT or (case.op in OF_DOUBLES and case.form == F64):
             yield case
-        elif case.op in CORNERS:
+        elif case.op in CORNERS and case.bound != "0":
             case.rows = [row for row in case.rows if not any(3 < abs(x) < 1e99 for x in row)]
             case.rows = [row for row in case.rows if not any(0 < abs(x) < 0.5 for x in row)]
             case.bound = "4096" if case.form.name == "f32" else "16"

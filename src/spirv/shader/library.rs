@@ -241,7 +241,7 @@ fn times(x: Value, factor: f64) -> Value {
     })
 }
 
-/// The exponent, if it is a constant scalar for which a few products are as exact as `pow` must be.
+/// The exponent, if it is a constant scalar so small that repeated products lose little.
 fn small_exponent(exponent: Value) -> Option<i64> {
     let (bits, is_float) =
         exponent.ask(|out| (out.known(exponent.typed), out.is_float(exponent.typed.ty)));
