@@ -19,6 +19,7 @@ mod index;
 mod linalg;
 mod loops;
 mod rewriter;
+mod vector;
 
 use std::str::FromStr;
 
@@ -43,6 +44,7 @@ enum Kind {
     Index,
     Linalg,
     Gpu,
+    TypeCast,
 }
 
 impl FromStr for Kind {
@@ -53,6 +55,7 @@ impl FromStr for Kind {
             ("index", _) => Ok(Self::Index),
             ("linalg", _) => Ok(Self::Linalg),
             ("gpu", _) => Ok(Self::Gpu),
+            ("vector", "type_cast") => Ok(Self::TypeCast),
             ("complex", op) => op.parse().map(Self::Complex),
             _ => (name.parse().map(Self::Affine))
                 .or_else(|_| name.parse().map(Self::Arith))
@@ -86,6 +89,7 @@ pub fn expand<'c>(
             Kind::Control(kind) => control::expand(&mut rewriter, kind),
             Kind::Loop(kind) => loops::expand(&mut rewriter, kind),
             Kind::Index => index::expand(&mut rewriter),
+            Kind::TypeCast => vector::expand_type_cast(&mut rewriter),
             Kind::Linalg => Ok(None),
             Kind::Gpu => {
                 gpu_ops.push(op);

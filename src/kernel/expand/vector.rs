@@ -1,0 +1,79 @@
+//! `vector.type_cast`, which sees one block of memory as numbers or as vectors of them.
+//!
+//! A buffer has one element type, so every such view becomes the memref of numbers:
+//!
+//! ```text
+//! %rows = vector.type_cast %m : memref<vector<4x3xf32>> to memref<4xvector<3xf32>>
+//! %row = memref.load %rows[%i]              %row = vector.load %m[%i, %c0] : memref<4x3xf32>
+//! ```
+
+use super::{Expansion, Result, Rewriter};
+use crate::mlir::{MemRef, NewOp, Printed, Type, TypeExt, TypeLike, TypeParts, Value};
+
+pub fn expand_type_cast<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
+    let cast = rewriter.source;
+    let source = cast.operand(0);
+    if element(source).is_vector() {
+        // `convert-vector-to-scf` makes such a temporary for each transfer.
+        if source.defining_op().is_none_or(|op| op.name() != "memref.alloca") {
+            return Ok(None);
+        }
+        let numbers = rewriter.expect(memref_of_lanes(rewriter, source.ty()))?;
+        if !access_as_numbers(rewriter, source, source)? {
+            return Ok(None);
+        }
+        source.set_type(numbers);
+    }
+    let is_done =
+        !element(cast.result()).is_vector() || access_as_numbers(rewriter, cast.result(), source)?;
+    Ok(is_done.then(|| vec![source]))
+}
+
+fn element(memref: Value) -> Type {
+    match memref.ty().parts() {
+        TypeParts::MemRef { element, .. } => element,
+        _ => memref.ty(),
+    }
+}
+
+/// `memref<2x4xf32>`, for `memref<2xvector<4xf32>>`.
+fn memref_of_lanes<'c>(rewriter: &Rewriter<'_, 'c>, ty: Type<'c>) -> Option<Type<'c>> {
+    let TypeParts::MemRef { element, space } = ty.parts() else { return None };
+    let (lane, inner) = element.lanes()?;
+    let outer = MemRef::read(rewriter.context, ty.memref_like(rewriter.word, None))?.sizes;
+    let sizes = outer.into_iter().chain(inner.into_iter().map(Some));
+    let sizes = sizes.map(|size| Some(format!("{}x", size?))).collect::<Option<String>>()?;
+    Some(
+        rewriter
+            .context
+            .parse_type(&format!("memref<{sizes}{}>", lane.text()))?
+            .memref_like(lane, space),
+    )
+}
+
+/// Makes each load and store of `vectors` one of `numbers`. False, with nothing changed, if it
+/// has a user that is not one of those or another cast.
+fn access_as_numbers<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    vectors: Value<'c>,
+    numbers: Value<'c>,
+) -> Result<bool> {
+    let mut accesses = vectors.uses();
+    accesses.retain(|(user, _)| user.name() != "vector.type_cast");
+    if !accesses.iter().all(|(user, _)| matches!(user.name(), "memref.load" | "memref.store")) {
+        return Ok(false);
+    }
+    let (cast, (_, sizes)) = (rewriter.source, rewriter.expect(element(vectors).lanes())?);
+    for (access, memref) in accesses {
+        rewriter.begin(access);
+        let mut operands = Vec::from_iter(access.operands());
+        operands[memref] = numbers;
+        operands.extend(vec![rewriter.constant(rewriter.index, 0); sizes.len()]);
+        let types = Vec::from_iter(access.results().map(Value::ty));
+        let name = if types.is_empty() { "vector.store" } else { "vector.load" };
+        let new = rewriter.insert(NewOp::new(name, &operands).results(&types));
+        rewriter.replace(&Vec::from_iter(new.results()));
+    }
+    rewriter.begin(cast);
+    Ok(true)
+}
