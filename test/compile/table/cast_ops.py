@@ -94,7 +94,7 @@ def bitcasts():
             def model(a, source=source, result=result):
                 return result.value(source.bits(a))
 
-            yield cast("arith.bitcast", source, result, model, inputs=inputs, only_moves=True)
+            yield cast("arith.bitcast", source, result, model, inputs=inputs)
 
 
 def scaling_casts():
@@ -119,8 +119,7 @@ def constants(t):
     """Gives the row of each edge value as a scalar, and of all as a vector."""
 
     def row(results, text, wanted):
-        options = {"is_elementwise": False, "only_moves": True}
-        return Row("arith.constant", [], results, text, lambda: wanted, [()], **options)
+        return Row("arith.constant", [], results, text, lambda: wanted, [()], is_elementwise=False)
 
     def scalar(source, bits):
         return f"arith.constant {source.literal(bits)}" + f" : {source}" * (source != I1)
@@ -154,12 +153,11 @@ def moves(t):
         [t],
         text,
         lambda a, b, c: b if a else c,
-        inputs,
-        only_moves=True,
+        inputs
     )
     text = "%poison = ub.poison : $1\n%r0 = arith.select %a, %b, %poison : $0, $1"
     inputs = list(product([1], edges.few(t)))
-    yield Row("ub.poison", [I1, t], [t], text, lambda a, b: b, inputs, only_moves=True)
+    yield Row("ub.poison", [I1, t], [t], text, lambda a, b: b, inputs)
 
 
 def rows():

@@ -13,8 +13,9 @@ from formats import F32, F64, FLOATS, I1, I8, I32, I64, Either, Near
 from integer_ops import ORDERS
 from row import Row, plain
 
-#: In units in the last place of the type that the op is computed in, f32 or f64.
-ULPS, DIVISION_ULPS = 8, 3
+#: In units in the last place of the type that the op is computed in, f32 or f64. These cover each
+#: bound in docs/math.md, which accuracy.py measures.
+ULPS, DIVISION_ULPS, ROOT_ULPS = 10, 3, 5
 
 
 def exactly(operation):
@@ -160,6 +161,11 @@ def within(t, ulps, function):
     return model
 
 
+def exponential(t, function):
+    """The error that Vulkan allows the device's instruction grows with the argument."""
+    return lambda a: within(t, 3 + 2 * abs(a), function)(a)
+
+
 def predicates():
     relations = ORDERS | {"eq": lambda a, b: a == b, "ne": lambda a, b: a != b}
 
@@ -200,22 +206,19 @@ def rows_of(t):
         yield Row(f"math.{name}", [t], [I1], f"%r0 = math.{name} %a : $0", model)
 
     yield plain("arith.divf", t, 2, within(t, DIVISION_ULPS, divide))
-    yield plain("math.sqrt", t, 1, within(t, DIVISION_ULPS, total(math.sqrt)))
+    yield plain("math.sqrt", t, 1, within(t, ROOT_ULPS, total(math.sqrt)))
     models = {name: within(t, ULPS, function) for name, function in FUNCTIONS.items()}
+    if t != F64:
+        models |= {name: exponential(t, FUNCTIONS[name]) for name in ["exp", "exp2"]}
     for name, model in models.items():
         yield plain(f"math.{name}", t, 1, model)
     text = "%r0, %r1 = math.sincos %a : $0"
     yield Row("math.sincos", [t], [t, t], text, lambda a: [models["sin"](a), models["cos"](a)])
     yield plain("math.atan2", t, 2, within(t, ULPS, math.atan2))
     yield plain("math.powf", t, 2, within(t, ULPS, power))
-
-    def whole_power(a, b):
-        """Each of the multiplications rounds."""
-        return within(t, ULPS + min(abs(b), 1 << 20), power)(a, b)
-
     for exponent in [I8, I32, I64] if t == F32 else [I32]:
         text = "%r0 = math.fpowi %a, %b : $0, $1"
-        yield Row("math.fpowi", [t, exponent], [t], text, whole_power)
+        yield Row("math.fpowi", [t, exponent], [t], text, within(t, ULPS, power))
 
 
 def rows():

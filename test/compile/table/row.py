@@ -7,6 +7,7 @@ operand n, counting on through the results. It is a vector when the row runs in 
 %i is the invocation's number.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,12 @@ from math import prod
 
 import edges
 from formats import F64
+
+#: The ops that take an f64 on any target: moves, signs, comparisons and casts.
+WITHOUT_FLOAT64 = re.compile(
+    r"arith\.(constant|select|bitcast|negf|cmpf|extf|truncf|.itofp|fpto.i)|ub\."
+    r"|math\.(absf|copysign|is)|complex\.(constant|re|im|neg|conj|eq|neq)"
+)
 
 
 @dataclass(frozen=True)
@@ -53,8 +60,6 @@ class Row:
     inputs: list | None = None
     #: Whether the same text works on vectors of the types.
     is_elementwise: bool = True
-    #: Whether it does no more with an f64 than move it, which needs no Float64.
-    only_moves: bool = False
     #: What it needs of a target apart from Float64.
     capabilities: tuple = ()
     #: Functions and globals that the text refers to. `@_` starts a name that is the row's own.
@@ -67,7 +72,9 @@ class Row:
 
     def lacks(self, target):
         """The capabilities for want of which the row must be refused."""
-        needs = [*self.capabilities] + ["Float64"] * (F64 in self.lanes and not self.only_moves)
+        needs = list(self.capabilities)
+        if F64 in self.lanes and not WITHOUT_FLOAT64.match(self.name):
+            needs.append("Float64")
         return [capability for capability in needs if capability not in target.capabilities]
 
     @cached_property

@@ -19,6 +19,8 @@ from row import value_of
 EXTENSIONS = {
     "StorageBuffer8BitAccess": "SPV_KHR_8bit_storage",
     "StorageBuffer16BitAccess": "SPV_KHR_16bit_storage",
+    "SignedZeroInfNanPreserve": "SPV_KHR_float_controls",
+    "RoundingModeRTE": "SPV_KHR_float_controls",
     "AtomicFloat32AddEXT": "SPV_EXT_shader_atomic_float_add",
 }
 
@@ -31,7 +33,7 @@ class Target:
 
     @property
     def triple(self):
-        extensions = [EXTENSIONS[c] for c in self.capabilities if c in EXTENSIONS]
+        extensions = sorted({EXTENSIONS[c] for c in self.capabilities if c in EXTENSIONS})
         extensions += ["SPV_KHR_storage_buffer_storage_class"] * (self.version < "1.3")
         capabilities = ", ".join(["Shader", *self.capabilities])
         return f"v{self.version}, [{capabilities}], [{', '.join(extensions)}]"
@@ -44,6 +46,7 @@ class Target:
 
 RICH = ("Int8", "Int16", "Int64", "Float16", "Float64", "Int64Atomics", "AtomicFloat32AddEXT")
 RICH += ("StorageBuffer8BitAccess", "StorageBuffer16BitAccess")
+RICH += ("SignedZeroInfNanPreserve", "RoundingModeRTE")
 TARGETS = [
     Target("bare", "1.3"),
     Target("rich", "1.6", RICH),

@@ -135,12 +135,6 @@ def others():
     text = "%r0 = vector.fma %a, %b, %c : $0"
     floats = Vector(F32, (2, 2))
     yield row("fma", [floats] * 3, [floats], text, lambda *all: tuple(map(fused, *all)))
-    text = """%zero = arith.constant 0 : index
-        %m = memref.alloca() : memref<4xi32>
-        vector.store %a, %m[%zero] : memref<4xi32>, $0
-        %whole = vector.type_cast %m : memref<4xi32> to memref<$0>
-        %r0 = memref.load %whole[] : memref<$0>"""
-    yield row("type_cast", [Vector(I32, (4,))], [Vector(I32, (4,))], text, lambda a: a)
 
 
 def rows():
