@@ -31,7 +31,9 @@ def check_module(cli, seed):
     """Gives a message for each kernel that is wrong."""
     r = random.Random(seed)
     share, version = r.choice([0, 0, 0.5, 0.5, 1]), r.choice(VERSIONS)
-    target = Target("random", version, tuple(c for c in RICH if r.random() < share))
+    # Only with this mode must a driver keep NaNs and signed zeros, so bare targets often have it.
+    shares = dict.fromkeys(RICH, share) | {"SignedZeroInfNanPreserve": 0.6}
+    target = Target("random", version, tuple(c for c in RICH if r.random() < shares[c]))
     numbers = range(KERNELS_PER_MODULE) if cli.kernel is None else [cli.kernel]
     dice = {str(number): random.Random(f"{seed}.{number}") for number in numbers}
     with tempfile.TemporaryDirectory() as scratch:

@@ -11,6 +11,7 @@ from packing import alike
 from program import Choice, is_flushable
 from row import Vector, count_of, lane_of
 
+ROUNDED = ["arith.addf", "arith.subf", "arith.mulf"]
 binary_models = cache(integer_ops.binary_models)
 flagged_models = cache(lambda t: list(integer_ops.flagged_models(t)))
 
@@ -38,6 +39,24 @@ def settled(t, wanted):
     if wanted is None or is_flushable(t, wanted):
         return None
     return t.value(t.bits(wanted))
+
+
+def float_model(b, name):
+    """Without SignedZeroInfNanPreserve, a driver may fold x - x and x * 0 to 0, and x + 0 to x."""
+    model = float_ops.EXACT[name][1]
+
+    def unless_special(x, y):
+        result = model(x, y)
+        return None if result != result or (result == 0 and 0 in (x, y)) else result
+
+    if name == "math.copysign":
+        # The sign of a NaN is the device's on every target.
+        return lambda x, sign: None if isnan(sign) else model(x, sign)
+    return unless_special if name in ROUNDED and not b.keeps_special_values else model
+
+
+def binary_model(b, lane, name):
+    return float_model(b, f"arith.{name}") if lane.is_float else binary_models(lane)[name]
 
 
 def lanewise(t, model):
@@ -158,20 +177,14 @@ def splat(b, t, number):
 
 
 def binary(b, name, x, y):
-    lane = lane_of(x.type)
-    model = float_ops.EXACT[f"arith.{name}"][1] if lane.is_float else binary_models(lane)[name]
+    model = binary_model(b, lane_of(x.type), name)
     return used(b.add(x.type, elementwise(f"arith.{name}", x.type, [used(x), used(y)], model)))
 
 
 def float_op(b, x):
     t, lane, r = x.type, lane_of(x.type), b.r
-    name = r.choice([*float_ops.EXACT, *["arith.addf", "arith.subf", "arith.mulf"] * 5])
-    arity, model = float_ops.EXACT[name]
-    if name == "math.copysign":
-
-        def model(a, sign, copy=model):
-            return None if isnan(sign) else copy(a, sign)
-
+    name = r.choice([*float_ops.EXACT, *ROUNDED * 5])
+    arity, model = float_ops.EXACT[name][0], float_model(b, name)
     operands, flag = [x] + [pick(b, t) for _ in range(arity - 1)], r.choice(list(FAST_MATH))
 
     def flagged(*values):

@@ -9,7 +9,7 @@ import lanes
 import regions
 from formats import F64, FLOATS, I32, INDEX, INTEGERS
 from packing import WORKGROUP
-from program import Builder, Undefined, random_bits
+from program import Builder, Undefined
 from row import Row, count_of, value_of
 
 #: The driver's time goes mostly to loads and stores, so a kernel has few.
@@ -22,7 +22,9 @@ def random_row(r, name, capabilities):
     for family in r.sample([affine, graphs, lanes, regions], r.randint(1, 3)):
         steps |= family.STEPS
     # Control flow needs index and i32. The kernel's own two types are drawn more often.
-    b = Builder(r, [INDEX, I32, *r.sample(others, 2) * 3], steps)
+    b = Builder(
+        r, [INDEX, I32, *r.sample(others, 2) * 3], steps, "SignedZeroInfNanPreserve" in capabilities
+    )
     operand_types = [INDEX] + [b.some_type() for _ in range(OPERANDS - 1)]
     with b.nested(operand_types, is_at_top=True) as block:
         memory = lanes.allocate(b) if r.random() < 0.2 else None
@@ -32,7 +34,7 @@ def random_row(r, name, capabilities):
         if memory:
             lanes.read_row(b, memory)
         block.results = results_of(b)
-    inputs = [tuple(random_bits(r, t) for t in operand_types) for _ in range(WORKGROUP)]
+    inputs = [tuple(map(b.random_bits, operand_types)) for _ in range(WORKGROUP)]
 
     def model(*operands):
         return block.run({}, operands)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import product
 
-from arithmetic import below, binary_models, compare, convert, pick, settled, small, used
-from float_ops import EXACT
+from arithmetic import below, binary_model, compare, convert, pick, settled, small, used
 from formats import I1, INDEX
 from program import Choice, Op
 from reduction_ops import kinds_of
@@ -81,8 +80,8 @@ def one_lane(b):
     b.add(t, Choice(text, [x, at, new], lambda a, n, new: (*a[:n], new, *a[n + 1 :])))
 
 
-def folding(lane, op):
-    model = EXACT[f"arith.{op}"][1] if lane.is_float else binary_models(lane)[op]
+def folding(b, lane, op):
+    model = binary_model(b, lane, op)
 
     def fold(start, lanes):
         return reduce(lambda a, x: None if a is None else settled(lane, model(a, x)), lanes, start)
@@ -94,7 +93,10 @@ def reduction(b):
     x = vector(b, 1)
     t, start = x.type, pick(b, x.type.lane)
     kind, op = b.r.choice(list(kinds_of(t.lane).items()))
-    fold, text = folding(t.lane, op), f"vector.reduction <{kind}>, {x}, {start} : {t} into {t.lane}"
+    fold, text = (
+        folding(b, t.lane, op),
+        f"vector.reduction <{kind}>, {x}, {start} : {t} into {t.lane}",
+    )
     if b.r.random() < 0.7:
         return b.add(t.lane, Choice(text, [start, x], fold))
     on = mask(b, t.shape)
@@ -112,7 +114,7 @@ def multi_reduction(b):
     t = Vector(lane, (columns,))
     # Its order is not fixed, so floats are not added or multiplied.
     kind, op = b.r.choice(list(kinds_of(lane).items())[2 * lane.is_float :])
-    fold, starts = folding(lane, op), pick(b, t)
+    fold, starts = folding(b, lane, op), pick(b, t)
 
     def model(a, starts):
         lanes = tuple(fold(start, a[n::columns]) for n, start in enumerate(starts))

@@ -104,17 +104,6 @@ def is_flushable(t, value):
     return t.is_float and t.may_flush and 0 < abs(value) < t.least_normal
 
 
-def random_bits(r, t):
-    if isinstance(t, Vector):
-        return tuple(random_bits(r, t.lane) for _ in range(count_of(t)))
-    if r.random() < 0.25:
-        bits = r.choice(edges.some(t))
-        return 0 if is_flushable(t, t.value(bits)) else bits
-    if r.random() < 0.5:
-        return t.bits(r.randint(-9, 9))
-    return t.bits(r.uniform(-8, 8)) if t.is_float else r.getrandbits(t.width)
-
-
 def constant_choice(t, bits):
     if isinstance(t, Vector):
         rows = list(map(t.lane.literal, bits))
@@ -129,13 +118,29 @@ def constant_choice(t, bits):
 class Builder:
     """Appends to the current block, and knows which values are in scope there."""
 
-    def __init__(self, r, lanes, steps):
-        self.r, self.lanes = r, lanes
+    def __init__(self, r, lanes, steps, keeps_special_values):
+        self.r, self.lanes, self.keeps_special_values = r, lanes, keeps_special_values
         #: Functions that each add something to the builder, with a weight.
         self.steps = steps
         self.scope, self.block, self.depth, self.functions = [], None, 0, []
         self.is_at_top = True
         self._count = 0
+
+    def random_bits(self, t):
+        """Never a float that would turn most of the ops on it into constants."""
+        r = self.r
+        if isinstance(t, Vector):
+            return tuple(self.random_bits(t.lane) for _ in range(count_of(t)))
+        if r.random() < 0.25:
+            bits = r.choice(edges.some(t))
+        elif r.random() < 0.5:
+            bits = t.bits(r.randint(-9, 9))
+        else:
+            bits = t.bits(r.uniform(-8, 8)) if t.is_float else r.getrandbits(t.width)
+        is_special = t.is_float and not 0 < abs(t.value(bits)) < t.most
+        if is_flushable(t, t.value(bits)) or (is_special and not self.keeps_special_values):
+            return self.random_bits(t)
+        return bits
 
     def value(self, t):
         self._count += 1
@@ -148,7 +153,7 @@ class Builder:
 
     def add(self, t, *choices):
         (result,) = self.define([t])
-        fallback = constant_choice(t, random_bits(self.r, t))
+        fallback = constant_choice(t, self.random_bits(t))
         self.block.statements.append(Op(result, [*choices, fallback]))
         return result
 

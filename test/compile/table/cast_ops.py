@@ -147,14 +147,7 @@ def constants(t):
 def moves(t):
     inputs = list(product([0, 1], edges.few(t), edges.few(t)))
     text = "%r0 = arith.select %a, %b, %c : $0, $1"
-    yield Row(
-        "arith.select",
-        [I1, t, t],
-        [t],
-        text,
-        lambda a, b, c: b if a else c,
-        inputs
-    )
+    yield Row("arith.select", [I1, t, t], [t], text, lambda a, b, c: b if a else c, inputs)
     text = "%poison = ub.poison : $1\n%r0 = arith.select %a, %b, %poison : $0, $1"
     inputs = list(product([1], edges.few(t)))
     yield Row("ub.poison", [I1, t], [t], text, lambda a, b: b, inputs)

@@ -59,7 +59,9 @@ def row(name, t, arity, model, inputs, result=None, syntax=None, extra=()):
     if not result:
         lines += [f"%r0 = complex.re %z : {pair}", f"%r1 = complex.im %z : {pair}"]
     operands, results = [t] * 2 * arity + list(extra), [result] if result else [t, t]
-    return Row(f"complex.{name}", operands, results, "\n".join(lines), model, inputs, is_elementwise=False)
+    return Row(
+        f"complex.{name}", operands, results, "\n".join(lines), model, inputs, is_elementwise=False
+    )
 
 
 def roughly(t, function, arity, ulps=ULPS):

@@ -15,6 +15,7 @@ import complex_ops
 import control_ops
 import float_ops
 import integer_ops
+import memory_ops
 import reduction_ops
 import vector_ops
 from formats import F64, INDEX
@@ -23,7 +24,7 @@ from running import TARGETS, blamed, failures, on_vulkan, pack
 from stock import on_cpu
 
 FAMILIES = [integer_ops, float_ops, cast_ops, complex_ops]
-FAMILIES += [vector_ops, reduction_ops, affine_ops, control_ops]
+FAMILIES += [vector_ops, reduction_ops, affine_ops, control_ops, memory_ops]
 #: The rows take turns among the shapes of a form.
 FORMS = {"scalar": [()], "native": [(2,), (4,), (3,)], "odd": [(5,), (2, 2), (1,), (3, 1)]}
 #: The driver's time grows faster than a kernel does, and each kernel has a fixed cost too.
