@@ -14,6 +14,9 @@ import edges
 from formats import I1, INDEX
 from row import Vector, count_of, lane_of, value_of
 
+#: The compiler refuses arithmetic on known indices that overflows, even where it never runs.
+KNOWN_INDEX = 1000
+
 
 class Undefined(Exception):
     """An op has changed its choice, so the program must be interpreted again."""
@@ -51,9 +54,12 @@ class Op:
         choice = self.choices[0]
         result = choice.model(*(values[operand] for operand in choice.operands))
         if result is None:
-            del self.choices[0]
-            raise Undefined
+            self.withdraw()
         values[self.result] = result
+
+    def withdraw(self):
+        del self.choices[0]
+        raise Undefined
 
 
 @dataclass
@@ -124,13 +130,15 @@ class Builder:
         self.steps = steps
         self.scope, self.block, self.depth, self.functions = [], None, 0, []
         self.is_at_top = True
-        self._count = 0
+        self._count, self._ops = 0, []
 
-    def random_bits(self, t):
+    def random_bits(self, t, is_constant=False):
         """Never a float that would turn most of the ops on it into constants."""
         r = self.r
         if isinstance(t, Vector):
-            return tuple(self.random_bits(t.lane) for _ in range(count_of(t)))
+            return tuple(self.random_bits(t.lane, is_constant) for _ in range(count_of(t)))
+        if t == INDEX and is_constant:
+            return t.bits(r.choice([r.randint(-9, 9), r.randint(-KNOWN_INDEX, KNOWN_INDEX)]))
         if r.random() < 0.25:
             bits = r.choice(edges.some(t))
         elif r.random() < 0.5:
@@ -153,9 +161,19 @@ class Builder:
 
     def add(self, t, *choices):
         (result,) = self.define([t])
-        fallback = constant_choice(t, self.random_bits(t))
-        self.block.statements.append(Op(result, [*choices, fallback]))
+        fallback = constant_choice(t, self.random_bits(t, is_constant=True))
+        self._ops.append(Op(result, [*choices, fallback]))
+        self.block.statements.append(self._ops[-1])
         return result
+
+    def keep_known_indices_small(self):
+        """Folds constants as a compiler might, and drops each choice that gives a large index."""
+        known = {}
+        for op in self._ops:
+            if all(operand in known for operand in op.choices[0].operands):
+                op.run(known)
+                if op.result.type == INDEX and abs(known[op.result]) > KNOWN_INDEX:
+                    op.withdraw()
 
     def effect(self, choice):
         self.block.statements.append(Op(None, [choice]))

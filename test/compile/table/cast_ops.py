@@ -76,7 +76,7 @@ def float_casts():
             for mode in ROUNDINGS:
 
                 def model(a, result=result, mode=mode):
-                    return result.rounded(a, mode)
+                    return a if mode == "to_nearest_even" else result.rounded(a, mode)
 
                 yield cast("arith.truncf", source, result, model, mode, inputs)
     for t, f in product(INTEGERS, FLOATS):

@@ -56,6 +56,11 @@ def ignoring_nan(choose):
     return lambda a, b: b if isnan(a) else a if isnan(b) else Either([choose(a, b), choose(b, a)])
 
 
+def among_zeros(t, model):
+    """A device that takes both operands for zeros may give either, as it was."""
+    return lambda a, b: Either([a, b]) if t.flushed(a) == t.flushed(b) == 0 else model(a, b)
+
+
 def to_whole(rounding):
     return lambda a: copysign(rounding(Fraction(a)), a) if isfinite(a) else a
 
@@ -193,7 +198,7 @@ def rows_of(t):
             # This format's one NaN has no sign to copy.
             yield plain(name, t, arity, lambda a, b: None if isnan(b) else copysign(a, b))
         else:
-            yield plain(name, t, arity, model)
+            yield plain(name, t, arity, among_zeros(t, model) if name.endswith("numf") else model)
     yield plain("math.fma", t, 3, fused, inputs=fma_inputs(t))
     yield Row("math.clampf", [t] * 3, [t], "%r0 = math.clampf %a to [%b, %c] : $0", clamp)
     for name, model in predicates().items():

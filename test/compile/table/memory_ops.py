@@ -8,7 +8,8 @@ START = """%zero = arith.constant 0 : index
     %m = memref.alloca() : memref<6xi32>
     vector.store %a, %m[%zero] : memref<6xi32>, $0
 """
-GRID = "%grid = memref.expand_shape %m [[0, 1]] output_shape [2, 3] : memref<6xi32> into memref<2x3xi32>"
+GRID = """%grid = memref.expand_shape %m [[0, 1]] output_shape [2, 3]
+    : memref<6xi32> into memref<2x3xi32>"""
 
 
 def row(name, text, position):

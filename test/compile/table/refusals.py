@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 #: What every use may refer to.
 PARAMETERS = "%m: memref<4xf32>, %tag: memref<1xi32>, %i: index, %x: f32, %v: vector<4xf32>"
-SCALABLE = "%s = vector.broadcast %x : f32 to vector<[4]xf32>\n"
+STORE = "memref.store %x, %m[%r] : memref<4xf32>"
 
 
 @dataclass
@@ -29,7 +29,7 @@ REFUSALS = [
     Refusal(
         "Vulkan has no clusters of workgroups.",
         {
-            f"gpu.cluster_{name}": f"%r = gpu.cluster_{name} x\nmemref.store %x, %m[%r] : memref<4xf32>"
+            f"gpu.cluster_{name}": f"%r = gpu.cluster_{name} x\n{STORE}"
             for name in ["id", "dim", "block_id", "dim_blocks"]
         },
     ),
@@ -51,15 +51,9 @@ REFUSALS = [
     ),
     Refusal(
         "SPIR-V's vectors have a fixed length.",
-        {
-            "vector.vscale": "%r = vector.vscale\nmemref.store %x, %m[%r] : memref<4xf32>",
-            "vector.scalable.extract": SCALABLE
-            + """%r = vector.scalable.extract %s[0] : vector<4xf32> from vector<[4]xf32>
-                vector.store %r, %m[%i] : memref<4xf32>, vector<4xf32>""",
-            "vector.scalable.insert": SCALABLE
-            + """%r = vector.scalable.insert %v, %s[0] : vector<4xf32> into vector<[4]xf32>
-                vector.store %r, %m[%i] : memref<4xf32>, vector<[4]xf32>""",
-        },
+        # The op that makes a scalable vector is refused before the op that takes it.
+        {"vector.vscale": f"%r = vector.vscale\n{STORE}"}
+        | dict.fromkeys(["vector.scalable.extract", "vector.scalable.insert"]),
     ),
     Refusal(
         "It calls the CPU's runtime library. gpu.printf prints from a kernel.",
