@@ -6,7 +6,24 @@ from itertools import permutations, product
 
 import edges
 from float_ops import EXACT, divide
-from formats import BF16, E4M3FN, E5M2, F16, F32, F64, FLOATS, I1, I8, INDEX, INTEGERS, ROUNDINGS
+from formats import (
+    BF16,
+    E2M1FN,
+    E2M3FN,
+    E3M2FN,
+    E4M3FN,
+    E5M2,
+    F16,
+    F32,
+    F64,
+    FLOATS,
+    I1,
+    I8,
+    I32,
+    INDEX,
+    INTEGERS,
+    ROUNDINGS,
+)
 from row import Row, Vector
 
 
@@ -86,6 +103,37 @@ def float_casts():
         yield cast("arith.fptoui", f, t, truncation(0, t.bits(-1)), inputs=range_ends(f, t))
 
 
+def microscaling_casts():
+    """These formats have no NaN, and saturate. Kernels store them, and compute in wider ones."""
+    for narrow, wide in product([E2M1FN, E2M3FN, E3M2FN], [F16, F32]):
+        yield cast("arith.extf", narrow, wide, float)
+        inputs = narrowing_inputs(wide, narrow)
+        yield cast(
+            "arith.truncf", wide, narrow, lambda a: None if math.isnan(a) else a, inputs=inputs
+        )
+
+
+def round_trips():
+    """A driver is tempted to fold these pairs, and so to keep the sign of -0.5 or skip a rounding."""
+    for t in [F16, F32, F64]:
+        for there, back, low in [("fptosi", "sitofp", I32.least), ("fptoui", "uitofp", 0)]:
+            text = f"%n = arith.{there} %a : $0 to i32\n%r0 = arith.{back} %n : i32 to $0"
+            yield Row(
+                f"arith.{there} and back",
+                [t],
+                [t],
+                text,
+                truncation(low, I32.most),
+                is_elementwise=False,
+            )
+    for wide, narrow in [(F32, F16), (F64, F32)]:
+        text = f"%n = arith.truncf %a : $0 to {narrow}\n%r0 = arith.extf %n : {narrow} to $0"
+        inputs = [
+            (bits,) for bits in edges.many(wide) if abs(wide.value(bits)) > narrow.least_normal
+        ]
+        yield Row("arith.truncf and back", [wide], [wide], text, narrow.rounded, inputs, False)
+
+
 def bitcasts():
     for source, result in permutations(INTEGERS + FLOATS, 2):
         if source.width == result.width:
@@ -154,7 +202,14 @@ def moves(t):
 
 
 def rows():
-    for family in [integer_casts, float_casts, bitcasts, scaling_casts]:
+    for family in [
+        integer_casts,
+        float_casts,
+        microscaling_casts,
+        round_trips,
+        bitcasts,
+        scaling_casts,
+    ]:
         yield from family()
     for t in [*INTEGERS, INDEX, *FLOATS]:
         yield from constants(t)

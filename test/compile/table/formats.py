@@ -200,6 +200,8 @@ F16, BF16 = Float("f16", 5, 10, 15), Float("bf16", 8, 7, 127)
 F32, F64 = Float("f32", 8, 23, 127), Float("f64", 11, 52, 1023)
 E5M2, E4M3FN = Float("f8E5M2", 5, 2, 15), Float("f8E4M3FN", 4, 3, 7, "ones")
 E4M3FNUZ = Float("f8E4M3FNUZ", 4, 3, 8, "sign")
+E2M1FN = Float("f4E2M1FN", 2, 1, 1, "absent")
+E2M3FN, E3M2FN = Float("f6E2M3FN", 2, 3, 1, "absent"), Float("f6E3M2FN", 3, 2, 3, "absent")
 
 INTEGERS = [I1, I4, I8, I16, I24, I32, I48, I64]
 FLOATS = [E5M2, E4M3FN, E4M3FNUZ, F16, BF16, F32, F64]

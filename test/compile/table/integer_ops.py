@@ -4,7 +4,7 @@ import operator
 from itertools import product
 
 import edges
-from formats import I1, INDEX, INTEGERS
+from formats import I1, I64, INDEX, INTEGERS, Integer
 from row import Row, plain
 
 ORDERS = {"lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
@@ -140,6 +140,36 @@ def rows_of(t):
         yield Row(name, [t, t], [t, high], f"%r0, %r1 = {name} %a, %b : {types}", model)
 
 
+def wide_rows(t):
+    """An integer of more than 64 bits travels as its low and its high i64."""
+
+    def joined(name, low, high):
+        return f"""%{name}_low = arith.extui %{low} : i64 to {t}
+            %{name}_top = arith.extui %{high} : i64 to {t}
+            %{name}_high = arith.shli %{name}_top, %shift : {t}
+            %{name} = arith.ori %{name}_low, %{name}_high : {t}"""
+
+    def halves(bits):
+        return [I64.bits(bits), t.bits(bits) >> 64]
+
+    for name, model in binary_models(t).items():
+
+        def on_halves(a, b, c, d, model=model):
+            result = model(t.value(I64.bits(a) | b << 64), t.value(I64.bits(c) | d << 64))
+            return None if result is None else halves(result)
+
+        text = f"""%shift = arith.constant 64 : {t}
+            {joined("x", "a", "b")}
+            {joined("y", "c", "d")}
+            %z = arith.{name} %x, %y : {t}
+            %z_top = arith.shrui %z, %shift : {t}
+            %r0 = arith.trunci %z : {t} to i64
+            %r1 = arith.trunci %z_top : {t} to i64"""
+        pairs = inputs_for(name, t) or edges.combinations([t, t])
+        inputs = [(*halves(x), *halves(y)) for x, y in pairs]
+        yield Row(f"arith.{name} {t}", [I64] * 4, [I64] * 2, text, on_halves, inputs, False)
+
+
 def index_rows():
     def scalar(name, operands, result, text, model, inputs=None):
         return Row(name, operands, [result], f"%r0 = {text}", model, inputs, is_elementwise=False)
@@ -163,4 +193,5 @@ def index_rows():
 def rows():
     for t in [*INTEGERS, INDEX]:
         yield from rows_of(t)
+    yield from wide_rows(Integer("i128", 128))
     yield from index_rows()
