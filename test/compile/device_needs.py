@@ -1,7 +1,7 @@
 """Shows that the reflection names all that a device must enable, and nothing else.
 
 Each kernel passes the validation layer with what its reflection names, and fails without any one
-of those extensions and features. The kernels are in the spirv dialect, so that what they need does
+of those extensions and features. Most kernels are in the spirv dialect, so that what they need does
 not depend on how the compiler selects instructions.
 """
 
@@ -18,6 +18,10 @@ DOT = "spirv.SDot %x, %x, <PackedVectorFormat4x8Bit> : i32 -> i32"
 SUM = "spirv.GroupNonUniformIAdd <Subgroup> <Reduce> %x : {0} -> {0}"
 ROTATE = "spirv.GroupNonUniformRotateKHR <Subgroup> %x, %one{} : i32, i32{} -> i32"
 ATOMIC = "memref.atomic_rmw {1} %x, %m[] : ({0}, memref<{0}>) -> {0}"
+PRINT = 'spirv.IMul %x, %x : i32\ngpu.printf "%d", %y : i32'
+TILE = "!spirv.coopmatrix<8x8xf32, Subgroup, MatrixAcc>"
+MATRIX = f"spirv.CompositeExtract %all[0 : i32] : {TILE}"
+FAR = "i32, #spirv.storage_class<PhysicalStorageBuffer>"
 
 # The target, the element, the op that gives %y from %x, and the features that it must name.
 CASES = [
@@ -38,18 +42,31 @@ CASES = [
         ROTATE.format(", cluster_size(%four)", ", i32"),
         "shaderSubgroupRotateClustered",
     ),
+    ("1.1+printf", "i32", PRINT, ""),
+    ("1.0+addresses", FAR, "spirv.IMul %x, %x : i32", "bufferDeviceAddress"),
+    ("1.2+addresses", FAR, "spirv.IMul %x, %x : i32", "bufferDeviceAddress"),
+    ("1.1+cooperative-matrix", "f32", MATRIX, "vulkanMemoryModel computeFullSubgroups"),
+    ("1.3+cooperative-matrix", "f32", MATRIX, "vulkanMemoryModel cooperativeMatrix"),
     ("1.0", "i32", "spirv.IMul %x, %x : i32", "subgroupSizeControl"),
+]
+
+# Vulkan requires these too, but the layer does not notice when they are missing.
+UNCHECKED = [
+    ("1.1+int64-atomics", "feature:shaderInt64:"),
+    ("1.1+printf", "extension:VK_KHR_shader_non_semantic_info:"),
 ]
 
 
 def source(element, op, features):
     size = ", subgroup_size = 8" * ("subgroupSizeControl" in features)
+    tile = f"%all = spirv.CompositeConstruct %x : (f32) -> {TILE}" * (op == MATRIX)
     return f"""gpu.module @kernels {{
       gpu.func @main(%m: memref<{element}>) kernel attributes
           {{spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [8, 1, 1]{size}>}} {{
         %one = spirv.Constant 1 : i32
         %four = spirv.Constant 4 : i32
         %x = memref.load %m[] : memref<{element}>
+        {tile}
         %y = {op}
         memref.store %y, %m[] : memref<{element}>
         gpu.return
@@ -66,10 +83,9 @@ def trials(work):
         assert set(features.split()) <= set(reflection["device_features"]), (target, reflection)
         job = kernels.job(binary, reflection["entry_points"][0], [1, 1, 1], [bytes(8)], [])
         yield target, job, True
+        assert all(word in job.split() for name, word in UNCHECKED if name == target), job
         for word in job.split():
-            # The layer misses that the capability Int64Atomics also declares Int64.
-            is_missed = "int64-atomics" in target and word == "feature:shaderInt64:"
-            if word.startswith(("extension:", "feature:")) and not is_missed:
+            if word.startswith(("extension:", "feature:")) and (target, word) not in UNCHECKED:
                 yield f"{target} without {word}", job.replace(f" {word}", ""), False
 
 

@@ -114,6 +114,9 @@ impl<'m> Selector<'_, 'm> {
             ("smin", &[a, b]) => choose(SLessThan, a, b),
             ("umax", &[a, b]) => choose(UGreaterThan, a, b),
             ("umin", &[a, b]) => choose(ULessThan, a, b),
+            ("maximum" | "minimum", _) if self.out.dialect == Dialect::Shader => {
+                self.math(name, arguments)
+            }
             ("maximum" | "minimum", &[a, b]) => self.extreme(name == "maximum", a, b),
             ("powi" | "ldexp", &[base, exponent]) if self.out.bits(exponent.ty) == 32 => {
                 let exponent = self.out.splat(exponent, ty)?;
