@@ -24,9 +24,9 @@ from kernels import agrees, answered, build, job, run
 
 SIZES = (11, 2, 2)
 INVOCATIONS = math.prod(SIZES)
-CASES_IN_A_KERNEL = 16
+CASES_IN_A_KERNEL = 9
 WIDE_TYPES = "Int8, Int16, Int64, Float16, Float64"
-# The first word of each is short for GroupNonUniform and that word.
+# Each target's subgroup capabilities, less their prefix, and its others.
 TARGETS = {
     "bare": ("", ""),
     "basic": ("Vote", WIDE_TYPES),
@@ -201,10 +201,10 @@ def module(target, cases, is_divergent):
 def cases_for(target, rng, takes_all):
     """Only reductions and broadcasts mean anything when some lanes are not active."""
     types = [t for t in [*LETTERS, *VECTORS] if t != "f64" or "Float64" in TARGETS[target][1]]
-    shapes = [("shuffle", mode) for mode in ("xor", "up", "down", "idx")] * 2 + [("rotate", "")] * 2
-    shapes += [("broadcast", "first_active_lane"), ("broadcast", "specific_lane")] * 2
+    shapes = [("shuffle", mode) for mode in ("xor", "up", "down", "idx")] + [("rotate", "")]
+    shapes += [("broadcast", "first_active_lane"), ("broadcast", "specific_lane")]
     kinds = sorted({*INTEGER_KINDS, *FLOAT_KINDS})
-    shapes += [(op, kind) for op in ("reduce", "reduce", "all_reduce") for kind in kinds]
+    shapes += [(op, kind) for op in ("reduce", "all_reduce") for kind in kinds]
     uses = dict.fromkeys(types, 0)
     for op, kind in [*shapes, ("all_reduce", "first")]:
         suited = [
@@ -224,10 +224,10 @@ def cases_for(target, rng, takes_all):
 
 def kernels_for(target, rng, takes_all):
     cases = sorted(cases_for(target, rng, takes_all), key=lambda case: case.span)
-    runs = [(cases, False)]
-    if "Arithmetic" in TARGETS[target][0]:
-        ragged = [case for case in cases if case.op in ("reduce", "broadcast") and case.span <= 4]
-        runs.append((ragged if takes_all else rng.sample(ragged, 8), True))
+    ragged = [case for case in cases if case.op in ("reduce", "broadcast")]
+    if not takes_all:
+        ragged = sorted(rng.sample(ragged, 6), key=lambda case: case.span)
+    runs = [(cases, False), (ragged, True)]
     for cases, is_divergent in runs:
         for start in range(0, len(cases), CASES_IN_A_KERNEL):
             yield cases[start : start + CASES_IN_A_KERNEL], is_divergent
@@ -250,6 +250,9 @@ def faults(cases, is_divergent, numbers, buffers):
                 lanes = {place[0]: own[u] for u, place in places.items() if place[1] == group}
                 wanted, valid = expected(case, lanes, lane)
                 got, flag = results[t * case.length + k], buffers[1][n * INVOCATIONS + t]
+                # MLIR lets these two give either zero.
+                if case.kind.endswith("numf") and got == wanted == 0:
+                    continue
                 if flag != valid or (wanted is not None and not agrees(got, wanted, None)):
                     yield f"{case}: invocation {t} has {got}, {flag}, not {wanted}, {valid}"
                     break
@@ -275,6 +278,8 @@ def main(cli, work):
             jobs.append(job(binary, entry, [1, 1, 1], buffers, []))
             built.append((target, cases, is_divergent, numbers))
     failures = 0
+    # Optimising these long kernels would be most of the test's time.
+    os.environ["GALLIVM_PERF"] = "nopt"
     for lanes in (8, 4):
         os.environ["LP_NATIVE_VECTOR_WIDTH"] = str(32 * lanes)
         for (target, *kernel), buffers in zip(built, run(jobs), strict=True):

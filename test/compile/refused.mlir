@@ -63,10 +63,11 @@ module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader
 // -----
 
 module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader], []>, #spirv.resource_limits<>>} {
-  func.func @f(%m: memref<8xi8>) {
+  func.func @f(%m: memref<8xi8>, %x: i32) {
     %c2 = arith.constant 2 : index
+    %0 = memref.view %m[%c2][] : memref<8xi8> to memref<i32>
     // expected-error @below {{a byte shift that is a multiple of 4}}
-    %0 = memref.view %m[%c2][] : memref<8xi8> to memref<1xf32>
+    %1 = memref.atomic_rmw addi %x, %0[] : (i32, memref<i32>) -> i32
     return
   }
 }

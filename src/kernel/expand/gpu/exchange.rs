@@ -9,7 +9,8 @@ use khronos::Capability::{
 };
 
 use super::group::{self, Group, with_number, word};
-use super::plan::{Demand, Plan};
+use super::needs::Demand;
+use super::plan::Plan;
 use super::uniformity::Among;
 use super::words::{self, map_words};
 use super::{Kind, reduce};

@@ -30,7 +30,7 @@ pub enum Group<'p, 'c> {
 
 /// None if the op stays.
 pub fn expand_id<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>, kind: Kind) -> Option<Values<'c>> {
-    (!plan.is_device()).then(|| {
+    (!plan.is_on_device(r.source)).then(|| {
         let id = plan.emit(r, &[r.word], |r, group| {
             vec![match kind {
                 Kind::LaneId => group.lane(r),

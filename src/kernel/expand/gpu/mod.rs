@@ -3,16 +3,19 @@
 //! Targets differ in which subgroup instructions they have, and devices in how many lanes make a
 //! subgroup. So each kernel first gets a [`plan`], which says whether its subgroups are the
 //! device's or are emulated in workgroup memory. Each op is then written once, against a
-//! [`group::Group`] of either kind. docs/collectives.md gives the rules.
+//! [`group::Group`] of either kind. Emulated ops are first taken out of divergent control flow:
+//! see [`converge`]. docs/collectives.md gives the rules.
 //!
 //! What is left maps to one instruction each, which the target has:
 //! - `gpu.shuffle`, `gpu.rotate` and `gpu.subgroup_broadcast` of an i32, with no use of `valid`;
 //! - `gpu.subgroup_reduce` of a 32- or 64-bit scalar, with no stride and no float minimum or maximum;
 //! - loads and stores of cooperative matrices, `gpu.barrier`, and `gpu.printf`.
 
+mod converge;
 mod exchange;
 mod group;
 mod matrix;
+mod needs;
 mod plan;
 mod printf;
 mod reduce;
@@ -22,10 +25,10 @@ mod words;
 use rustc_hash::FxHashMap;
 
 use self::matrix::Matrices;
-use self::plan::Plan;
+use self::plan::{Kernel, Plan};
 use super::Result;
 use super::rewriter::Rewriter;
-use crate::kernel::memory::calls::{CallGraph, depends_on_workgroup};
+use crate::kernel::memory::calls::{CallGraph, depends_on_workgroup, erase_unreachable};
 use crate::mlir::{Attribute, Op};
 use crate::passes::symbols::Symbols;
 
@@ -62,34 +65,36 @@ pub fn expand<'c>(r: &mut Rewriter<'_, 'c>, module: Op<'c>, ops: &[Op<'c>]) -> R
         r.begin(op);
         printf::expand(r);
     }
-    if !ops.iter().any(|&op| depends_on_workgroup(op)) {
+    let has_work = ops.iter().any(|&op| depends_on_workgroup(op));
+    r.erase_replaced();
+    if !has_work {
         return Ok(());
     }
 
-    let graph = CallGraph::of(module);
-    let mut matrices = Matrices::survey(r, module, ops)?;
-    let mut symbols = Symbols::of(&[module]);
-    let mut own_ops = FxHashMap::from_iter(graph.functions.iter().map(|&function| {
-        (function, Vec::from_iter(function.walk().filter_map(|op| Some((op, Kind::of(op)?)))))
-    }));
-    let (mut plans, mut outcome) = (Vec::new(), Ok(()));
-    for root in graph.roots() {
-        let functions = graph.reached_from(&[root]);
-        let ops = functions.iter().filter_map(|function| own_ops.remove(function));
-        let ops = Vec::from_iter(ops.flatten());
-        if !ops.is_empty() {
-            match Plan::new(r, &graph, &functions, &ops, matrices.form, &mut symbols) {
-                Ok(plan) => plans.push((plan, ops)),
-                Err(failure) => outcome = Err(failure),
-            }
-        }
+    let mut graph = CallGraph::of(module);
+    let order = FxHashMap::from_iter(graph.callees_first()?.into_iter().zip(0..));
+    let converged = kernels(&graph)
+        .into_iter()
+        .filter_map(|kernel| Some((kernel.functions[0], kernel.converge(r, &graph, &order)?)));
+    let mut converged = FxHashMap::from_iter(converged);
+    if !converged.is_empty() {
+        erase_unreachable(module, &graph.roots());
+        graph = CallGraph::of(module);
     }
-    outcome?;
+
+    let kernels = kernels(&graph);
+    let mut matrices = Matrices::survey(r, module, &kernels)?;
+    let mut symbols = Symbols::of(&[module]);
+    let plans = Vec::from_iter(kernels.iter().map(|kernel| {
+        let converged = converged.remove(&kernel.functions[0]);
+        Plan::new(r, &graph, kernel, converged, matrices.form, &mut symbols)
+    }));
+    let plans = plans.into_iter().collect::<Result<Vec<_>>>()?;
 
     let mut outcome = Ok(());
-    matrices.retype(r, &graph, plans.iter().map(|(plan, _)| plan));
-    for (plan, ops) in plans {
-        for (op, kind) in ops {
+    matrices.retype(r, &graph, &plans);
+    for (kernel, plan) in kernels.into_iter().zip(plans) {
+        for (op, kind) in kernel.ops {
             r.begin(op);
             let values = match kind {
                 Kind::LaneId | Kind::SubgroupId | Kind::SubgroupSize | Kind::NumSubgroups => {
@@ -110,6 +115,19 @@ pub fn expand<'c>(r: &mut Rewriter<'_, 'c>, module: Op<'c>, ops: &[Op<'c>]) -> R
         plan.declare_scratch(r);
     }
     outcome
+}
+
+/// Those that have any op to expand.
+fn kernels<'c>(graph: &CallGraph<'c>) -> Vec<Kernel<'c>> {
+    let mut own_ops = FxHashMap::from_iter(graph.functions.iter().map(|&function| {
+        (function, Vec::from_iter(function.walk().filter_map(|op| Some((op, Kind::of(op)?)))))
+    }));
+    let kernels = graph.roots().into_iter().map(|root| {
+        let functions = graph.reached_from(&[root]);
+        let ops = functions.iter().filter_map(|function| own_ops.remove(function));
+        Kernel { ops: ops.flatten().collect(), functions }
+    });
+    kernels.filter(|kernel| !kernel.ops.is_empty()).collect()
 }
 
 /// A case of one of the dialect's enums, as in `#gpu<dim x>`.

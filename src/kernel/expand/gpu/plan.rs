@@ -7,25 +7,22 @@
 
 use std::cell::Cell;
 
-use khronos::Capability::{self, GroupNonUniform};
+use rustc_hash::FxHashMap;
 
+use super::Kind;
+use super::converge::{Converged, converge};
 use super::group::{Group, Workgroup};
-use super::matrix::{self, Form};
-use super::uniformity::{Among, Uniformity};
-use super::{Kind, exchange, reduce};
-use crate::kernel::entry_points::{abi_number, workgroup_size};
+use super::matrix::Form;
+use super::needs::Needs;
+use super::uniformity::Uniformity;
+use crate::kernel::entry_points::workgroup_size;
 use crate::kernel::expand::Result;
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
 use crate::kernel::memory::calls::{CallGraph, MIN_SUBGROUP_SIZE};
 use crate::mlir::{Attribute, AttributeExt, Op, Type};
 use crate::passes::symbols::Symbols;
-use crate::spirv::vulkan::remedy;
 
-/// No Vulkan device that has subgroup operations has fewer lanes.
-const FEWEST_LANES: u32 = 4;
-/// What MLIR takes a target's subgroup size to be, unless that states one.
-const USUAL_LANES: u32 = 32;
-/// Vulkan's limit.
+/// Vulkan's limit on the size of a subgroup.
 const MOST_LANES: u32 = 128;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,123 +41,127 @@ pub struct Plan<'c> {
     /// None outside a kernel.
     pub workgroup: Option<Workgroup<'c>>,
     pub uniformity: Uniformity<'c>,
+    converged: Converged<'c>,
 }
 
-/// What one op asks of its subgroup.
-pub struct Demand {
-    /// How many lanes it takes for granted.
-    pub lanes: u32,
-    /// Whether it moves values between lanes.
-    pub communicates: bool,
-    /// What the target would need, to do it with the device's subgroups.
-    pub lacks: Option<Capability>,
+/// A kernel, or another function that nothing calls.
+pub struct Kernel<'c> {
+    /// It, and then all that it calls.
+    pub functions: Vec<Op<'c>>,
+    /// Their ops that depend on it.
+    pub ops: Vec<(Op<'c>, Kind)>,
+}
+
+impl<'c> Kernel<'c> {
+    fn workgroup_sizes(&self, r: &Rewriter<'_, 'c>) -> Option<[u32; 3]> {
+        let known = || r.context.syntax_of(self.functions[0], "known_block_size").numbers();
+        let sizes =
+            workgroup_size(r.context, self.functions[0]).or_else(|| known()?.try_into().ok())?;
+        let invocations = sizes.into_iter().try_fold(1, u32::checked_mul)?;
+        (1..1 << 30).contains(&invocations).then_some(sizes)
+    }
+
+    pub fn has_matrices(&self) -> bool {
+        self.ops.iter().any(|(_, kind)| matches!(kind, Kind::Matrix(_)))
+    }
+
+    /// Takes its ops out of divergent control flow, if they may have to be emulated. `order` puts
+    /// each function after those that it calls.
+    pub fn converge(
+        &self,
+        r: &mut Rewriter<'_, 'c>,
+        graph: &CallGraph<'c>,
+        order: &FxHashMap<Op<'c>, usize>,
+    ) -> Option<Converged<'c>> {
+        self.workgroup_sizes(r).filter(|_| !self.has_matrices())?;
+        let uniformity = Uniformity::of(r.context, graph, &self.functions);
+        let needs =
+            Needs::of(r, self.functions[0], self.ops.iter().copied(), &uniformity, Form::Plain);
+        if needs.is_uniform || needs.is_device_enough() {
+            return None;
+        }
+        let mut functions = self.functions.clone();
+        functions.sort_by_key(|function| order[function]);
+        converge(r, graph, &functions, &uniformity, needs.suits_device.then(|| needs.lanes()))
+    }
 }
 
 impl<'c> Plan<'c> {
-    /// `functions` are a kernel and all that it calls, and `ops` are theirs.
     pub fn new(
         r: &mut Rewriter<'_, 'c>,
         graph: &CallGraph<'c>,
-        functions: &[Op<'c>],
-        ops: &[(Op<'c>, Kind)],
+        kernel: &Kernel<'c>,
+        converged: Option<Converged<'c>>,
         matrices: Form,
         symbols: &mut Symbols,
     ) -> Result<Self> {
-        let root = functions[0];
-        let known_size = r.context.syntax_of(root, "known_block_size").numbers();
-        let sizes = workgroup_size(r.context, root).or_else(|| known_size?.try_into().ok());
-        let workgroup = sizes.and_then(|sizes: [u32; 3]| {
-            let invocations = sizes.into_iter().try_fold(1, u32::checked_mul);
+        let root = kernel.functions[0];
+        let workgroup = kernel.workgroup_sizes(r).map(|sizes| {
             let name = format!("{}_exchange", root.string("sym_name").unwrap_or_default());
-            Some(Workgroup {
+            Workgroup {
                 sizes,
-                invocations: invocations.filter(|count| (1..1 << 30).contains(count))?,
+                invocations: sizes.iter().product(),
                 scratch: r.context.symbol_ref(&symbols.fresh(&name)),
                 uses_scratch: Cell::new(false),
-            })
+            }
         });
-        let uniformity = Uniformity::of(r.context, graph, functions);
-        let mut plan = Self { root, subgroups: Subgroups::Device, lanes: 1, workgroup, uniformity };
-        plan.choose(r, ops, matrices).map(|()| plan)
-    }
-
-    fn choose(
-        &mut self,
-        r: &mut Rewriter<'_, 'c>,
-        ops: &[(Op<'c>, Kind)],
-        matrices: Form,
-    ) -> Result {
-        let limits = r.target.limits;
-        let asked = abi_number(r.context, self.root, "subgroup_size").filter(|&size| size > 0);
-        let assured = asked.or(limits.min_subgroup_size).unwrap_or(FEWEST_LANES).max(1);
-        let usual = asked.or(limits.subgroup_size).unwrap_or(USUAL_LANES).max(1);
-
-        let demands = Vec::from_iter(ops.iter().map(|&(op, kind)| {
-            r.begin(op);
-            let is_convergent = self.uniformity.at(op) <= Among::Subgroup;
-            let demand = match kind {
-                Kind::Shuffle | Kind::Rotate | Kind::SubgroupBroadcast => {
-                    exchange::demand(r, kind, is_convergent)
-                }
-                Kind::SubgroupReduce => reduce::demand(r, is_convergent),
-                Kind::Matrix(kind) => matrix::demand(r, kind, matrices, usual),
-                _ => Demand { lanes: 1, communicates: false, lacks: None },
-            };
-            (op, demand)
-        }));
-        let (widest, needed) = demands
-            .iter()
-            .map(|(op, demand)| (*op, demand.lanes))
-            .max_by_key(|it| it.1)
-            .unwrap_or((self.root, 1));
-        if let Some(asked) = asked.filter(|&asked| asked < needed) {
-            r.begin(widest);
+        let uniformity = Uniformity::of(r.context, graph, &kernel.functions);
+        let mut needs = Needs::of(r, root, kernel.ops.iter().copied(), &uniformity, matrices);
+        if let Some(converged) = &converged {
+            (needs.suits_device, needs.is_uniform) = (converged.keeps_originals, true);
+        }
+        let (widest, span) = needs.widest;
+        r.begin(widest);
+        if let Some(asked) = needs.asked.filter(|&asked| asked < span) {
             return Err(r.fail(format_args!(
-                "it spans {needed} lanes, but the kernel asks for subgroups of {asked}; raise its subgroup_size"
+                "it spans {span} lanes, but the kernel asks for subgroups of {asked}; raise its subgroup_size"
             )));
         }
 
-        let communicating = || demands.iter().filter(|(_, demand)| demand.communicates);
-        let has_cooperative =
-            matrices == Form::Cooperative && ops.iter().any(|it| matches!(it.1, Kind::Matrix(_)));
-        let can_emulate = self.workgroup.is_some()
-            && !has_cooperative
-            && communicating().all(|(op, _)| self.uniformity.at(*op) == Among::Workgroup);
-        let suits_device = r.target.has_capability(GroupNonUniform)
-            && demands.iter().all(|(_, demand)| demand.lacks.is_none());
-        let wide = needed.min(1 << 30).next_power_of_two();
-        (self.subgroups, self.lanes) = match (suits_device, can_emulate) {
-            (true, _) if needed <= assured => (Subgroups::Device, assured),
-            (true, true) if communicating().next().is_some() => (Subgroups::Either, wide),
-            (_, true) => (Subgroups::Emulated, asked.unwrap_or(wide.max(usual))),
-            (true, false) if wide > MOST_LANES => {
-                r.begin(widest);
+        let is_cooperative = matrices == Form::Cooperative && kernel.has_matrices();
+        let can_emulate = workgroup.is_some() && needs.is_uniform && !is_cooperative;
+        let communicates = needs.demands.iter().any(|(_, demand)| demand.communicates);
+        let (subgroups, lanes) = match (needs.suits_device, can_emulate) {
+            _ if needs.is_device_enough() => (Subgroups::Device, needs.assured),
+            (true, true) if communicates => (Subgroups::Either, needs.lanes()),
+            (_, true) => {
+                (Subgroups::Emulated, needs.asked.unwrap_or(needs.lanes().max(needs.usual)))
+            }
+            (true, false) if span > MOST_LANES => {
                 return Err(r.fail(format_args!(
-                    "it spans {needed} lanes, and no subgroup has more than {MOST_LANES}"
+                    "it spans {span} lanes, and no subgroup has more than {MOST_LANES}"
                 )));
             }
             (true, false) => {
-                self.root.set_attribute(MIN_SUBGROUP_SIZE, Attribute::integer(r.word, wide.into()));
-                (Subgroups::Device, wide)
+                root.set_attribute(
+                    MIN_SUBGROUP_SIZE,
+                    Attribute::integer(r.word, needs.lanes().into()),
+                );
+                (Subgroups::Device, needs.lanes())
             }
-            (false, false) => {
-                let mut outcome = Ok(());
-                for (op, lacks) in demands.iter().filter_map(|(op, it)| Some((*op, it.lacks?))) {
-                    r.begin(op);
-                    outcome = Err(r.fail(format_args!(
-                        "workgroup memory can stand in for a subgroup only if the whole workgroup is \
-                         sure to reach each subgroup op together, so it needs {}",
-                        remedy(lacks)
-                    )));
-                }
-                return outcome;
-            }
+            (false, false) => needs.refuse(r).map(|()| (Subgroups::Device, 1))?,
         };
-        Ok(())
+        Ok(Self {
+            root,
+            subgroups,
+            lanes,
+            workgroup,
+            uniformity,
+            converged: converged.unwrap_or_default(),
+        })
     }
 
-    pub fn is_device(&self) -> bool {
-        self.subgroups == Subgroups::Device
+    /// The subgroups that `op` is to use.
+    fn subgroups_at(&self, op: Op<'c>) -> Subgroups {
+        match self.subgroups {
+            _ if self.converged.on_device.contains(&op) => Subgroups::Device,
+            _ if self.converged.emulated.contains(&op) => Subgroups::Emulated,
+            subgroups => subgroups,
+        }
+    }
+
+    pub fn is_on_device(&self, op: Op<'c>) -> bool {
+        self.subgroups_at(op) == Subgroups::Device
     }
 
     /// The fewest lanes that any subgroup has. Only the last can be partly filled.
@@ -178,7 +179,7 @@ impl<'c> Plan<'c> {
     ) -> Values<'c> {
         let device = Group::Device(self.workgroup.as_ref());
         let emulated = self.workgroup.as_ref().map_or(device, |it| Group::Emulated(it, self.lanes));
-        match self.subgroups {
+        match self.subgroups_at(r.source) {
             Subgroups::Device => body(r, device),
             Subgroups::Emulated => body(r, emulated),
             Subgroups::Either => {

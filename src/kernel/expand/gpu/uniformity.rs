@@ -106,8 +106,15 @@ impl<'c> Uniformity<'c> {
                 let values = block.arguments().chain(block.ops().flat_map(Op::results));
                 values.for_each(|value| self.link(branches, Node::Value(value)));
             }
-            let private = block.arguments().filter(|&value| is_private(context, value, op));
-            self.pending.extend(private.map(|value| (Node::Value(value), Among::None)));
+            // A `gpu.func`'s private attributions follow its parameters and its workgroup's.
+            let shared = op.integer("workgroup_attributions").unwrap_or(0) as usize;
+            let has_attributions = op.name() == "gpu.func" && number == 0;
+            let first = if has_attributions { op.signature().0.len() + shared } else { usize::MAX };
+            let private = block
+                .arguments()
+                .enumerate()
+                .filter(|&(at, value)| at >= first || is_private(context, value, op));
+            self.pending.extend(private.map(|(_, value)| (Node::Value(value), Among::None)));
         }
         if op.blocks().next().is_some() {
             op.results().for_each(|result| self.link(branches, Node::Value(result)));

@@ -12,7 +12,8 @@ use khronos::Capability::{GroupNonUniformArithmetic, GroupNonUniformShuffle};
 use rustc_hash::FxHashMap;
 
 use self::types::{MAX_ELEMENTS, Matrix, Role, has_cooperative, is_matrix};
-use super::plan::{Demand, Plan};
+use super::needs::Demand;
+use super::plan::{Kernel, Plan};
 use super::words::bitcast;
 use crate::kernel::expand::Result;
 use crate::kernel::expand::rewriter::{Rewriter, Values};
@@ -74,8 +75,11 @@ pub fn demand(r: &Rewriter, kind: Kind, form: Form, usual: u32) -> Demand {
 }
 
 impl<'c> Matrices<'c> {
-    /// `ops` are the module's ops of the `gpu` dialect.
-    pub fn survey(r: &mut Rewriter<'_, 'c>, module: Op<'c>, ops: &[Op<'c>]) -> Result<Self> {
+    pub fn survey(
+        r: &mut Rewriter<'_, 'c>,
+        module: Op<'c>,
+        kernels: &[Kernel<'c>],
+    ) -> Result<Self> {
         let mut this = Self {
             form: Form::Cooperative,
             types: FxHashMap::default(),
@@ -84,7 +88,7 @@ impl<'c> Matrices<'c> {
             homes: FxHashMap::default(),
             fewest_lanes: 1,
         };
-        if !ops.iter().any(|op| op.name().starts_with("gpu.subgroup_mma")) {
+        if !kernels.iter().any(Kernel::has_matrices) {
             return Ok(this);
         }
         for op in module.walk() {
@@ -106,7 +110,8 @@ impl<'c> Matrices<'c> {
                 }
             }
         }
-        let products = ops.iter().filter(|op| op.name() == "gpu.subgroup_mma_compute");
+        let ops = kernels.iter().flat_map(|kernel| &kernel.ops).map(|&(op, _)| op);
+        let products = ops.filter(|op| op.name() == "gpu.subgroup_mma_compute");
         let together = products.map(|op| Vec::from_iter(op.operands().map(|it| this.values[&it])));
         let alone = this.types.values().flatten().map(|&matrix| vec![matrix]);
         if !alone.chain(together).all(|matrices| has_cooperative(r, module, &matrices)) {
@@ -116,18 +121,11 @@ impl<'c> Matrices<'c> {
     }
 
     /// Gives every matrix its new type, in signatures too.
-    pub fn retype<'p>(
-        &mut self,
-        r: &mut Rewriter<'_, 'c>,
-        graph: &CallGraph<'c>,
-        plans: impl Iterator<Item = &'p Plan<'c>>,
-    ) where
-        'c: 'p,
-    {
+    pub fn retype(&mut self, r: &mut Rewriter<'_, 'c>, graph: &CallGraph<'c>, plans: &[Plan<'c>]) {
         if self.originals.is_empty() {
             return;
         }
-        self.fewest_lanes = plans.map(Plan::fewest_lanes).min().unwrap_or(1);
+        self.fewest_lanes = plans.iter().map(Plan::fewest_lanes).min().unwrap_or(1);
         let types = self.types.iter().filter_map(|(&old, &it)| Some((old, self.type_of(r, it?))));
         let types = FxHashMap::from_iter(types);
         for &function in &graph.functions {
@@ -215,8 +213,11 @@ impl<'c> Matrices<'c> {
 
     fn multiply_cooperatively(&self, r: &mut Rewriter<'_, 'c>) -> Value<'c> {
         let operands = Vec::from_iter(r.source.operands());
-        let flags = operands.iter().zip(["ASigned", "BSigned", "CSigned|ResultSigned"]);
-        let flags = Vec::from_iter(flags.filter(|it| self.values[it.0].is_signed()).map(|it| it.1));
+        let [a, b] = [0, 1].map(|factor| self.values[&operands[factor]].is_signed());
+        // Devices pair unsigned factors with an unsigned accumulator, which has the same bits.
+        let flags = [(a, "ASigned"), (b, "BSigned"), (a || b, "CSigned|ResultSigned")];
+        let flags =
+            Vec::from_iter(flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)));
         let flags = (!flags.is_empty()).then(|| {
             r.context.parse_attribute(&format!(
                 "#spirv.cooperative_matrix_operands_khr<{}>",

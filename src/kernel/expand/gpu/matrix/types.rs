@@ -82,7 +82,7 @@ impl Matrix {
             Role::C => (["m_size", "n_size"], &["c_type", "result_type"]),
         };
         let is_element = |listed: Scalar| match (listed, self.element) {
-            (Scalar::Int(32, Signedness::Signed), Scalar::I32) => true,
+            (Scalar::Int(32, _), Scalar::I32) => true,
             _ => listed == self.element || listed == self.signless(),
         };
         sizes.map(|key| field(key).parse().ok()) == [Some(self.rows), Some(self.columns)]

@@ -4,22 +4,24 @@
 //! - A [`butterfly`] of reads from other lanes, if all lanes are sure to be there.
 //! - A [`poll`] of each lane in turn, which works for any type and any set of active lanes.
 
+mod emulated;
+mod widened;
+
 use khronos::Capability::{
     self, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle,
 };
 
+use self::emulated::{butterfly, poll};
+use self::widened::Widened;
 use super::enum_case;
-use super::group::{Group, Workgroup, up_to, with_number, word};
-use super::plan::{Demand, Plan};
+use super::group::{Group, Workgroup, up_to};
+use super::needs::Demand;
+use super::plan::Plan;
 use super::uniformity::Among;
-use super::words::{self, bitcast, convert, map_scalars, map_words, resize};
+use super::words::{self, bitcast, map_scalars};
 use crate::kernel::expand::Result;
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
 use crate::mlir::{Attribute, AttributeExt, NewOp, Type, TypeExt, TypeLike, Value};
-use crate::spirv::Scalar;
-
-/// The number of `arith.cmpf`'s predicate `uno`.
-const UNORDERED: i64 = 14;
 
 /// `size` lanes, each `stride` after the last. Both are powers of two.
 #[derive(Clone, Copy)]
@@ -108,58 +110,38 @@ pub fn on_device<'c>(
     .result()
 }
 
-/// A scalar in a form that the device reduces exactly: of 32 or 64 bits, and with no float
-/// minimum or maximum, since Vulkan's ignore NaN and do not order the zeros.
-struct Widened<'k, 'c> {
-    value: Value<'c>,
-    kind: &'k str,
-    original: Type<'c>,
-}
-
-impl<'k, 'c> Widened<'k, 'c> {
-    fn new(r: &mut Rewriter<'_, 'c>, scalar: Value<'c>, kind: &'k str) -> Self {
-        let original = scalar.ty();
-        let bits = if original.bit_width() > Some(32) { 64 } else { 32 };
-        if !original.is_float() {
-            let extension = if kind.ends_with("si") { "arith.extsi" } else { "arith.extui" };
-            return Self { value: resize(r, scalar, bits, extension), kind, original };
-        }
-        let float = convert(r, scalar, r.context.mlir_type(&Scalar::Float(bits as u8).into()));
-        if !kind.ends_with('f') {
-            return Self { value: float, kind, original };
-        }
-        // The greatest and the least key both stand for NaNs, so a NaN can always win or always lose.
-        let is_maximum = kind.starts_with("max");
-        let wins = kind.ends_with("imumf");
-        let integer = bitcast(r, float, r.integer_type(bits));
-        let nan_key = if is_maximum == wins { i64::MAX } else { i64::MIN } >> (64 - bits);
-        let (key, nan_key) = (order_by_sign(r, integer), r.constant(integer.ty(), nan_key));
-        let is_nan = r.comparison("arith.cmpf", UNORDERED, [float, float]);
-        let kind = if is_maximum { "maxsi" } else { "minsi" };
-        Self { value: r.select(is_nan, nan_key, key), kind, original }
+/// The source, a `gpu.subgroup_reduce`, as reductions to which the lanes that are not `active` add nothing.
+pub fn among_active<'c>(r: &mut Rewriter<'_, 'c>, active: Value<'c>) -> Values<'c> {
+    let (op, kind) = (r.source, kind_of(r));
+    let reduce = |r: &mut Rewriter<'_, 'c>, value: Value<'c>| {
+        let ty = value.ty();
+        let most = i64::MAX >> (64 - ty.lane().bit_width().unwrap_or(64).clamp(1, 64));
+        let neutral = match &*kind {
+            "add" if ty.lane().is_float() => r.float(ty, -0.0),
+            "minnumf" | "maxnumf" => r.float(ty, f64::NAN),
+            "minimumf" => r.float(ty, f64::INFINITY),
+            "maximumf" => r.float(ty, f64::NEG_INFINITY),
+            "mul" => r.constant(ty, 1),
+            "and" | "minui" => r.constant(ty, -1),
+            "minsi" => r.constant(ty, most),
+            "maxsi" => r.constant(ty, !most),
+            _ => r.constant(ty, 0),
+        };
+        let given = r.select(active, value, neutral);
+        let copy = op.clone_to(r.place);
+        copy.set_operand(0, given);
+        copy.result().set_type(ty);
+        copy.result()
+    };
+    let (value, ty) = (op.operand(0), op.result().ty());
+    if !ty.lane().is_float() || ty.lane().bit_width() >= Some(16) {
+        return vec![reduce(r, value)];
     }
-
-    /// What `reduced`, which has this form, stands for.
-    fn narrow(&self, r: &mut Rewriter<'_, 'c>, mut reduced: Value<'c>) -> Value<'c> {
-        let bits = |ty: Type| ty.bit_width().unwrap_or(32);
-        if !self.original.is_float() {
-            return resize(r, reduced, bits(self.original), "arith.extui");
-        }
-        if !reduced.ty().is_float() {
-            let float = r.context.mlir_type(&Scalar::Float(bits(reduced.ty()) as u8).into());
-            let integer = order_by_sign(r, reduced);
-            reduced = bitcast(r, integer, float);
-        }
-        convert(r, reduced, self.original)
-    }
-}
-
-/// Flips the magnitude of a negative float's bits, so that they compare as signed integers. It is
-/// its own inverse.
-fn order_by_sign<'c>(r: &mut Rewriter<'_, 'c>, bits: Value<'c>) -> Value<'c> {
-    let signs = with_number(r, "arith.shrsi", bits, bits.ty().bit_width().unwrap_or(32) - 1);
-    let mask = with_number(r, "arith.shrui", signs, 1);
-    r.binary("arith.xori", bits, mask)
+    // The smallest floats may have no infinity, NaN or -0.
+    let single = r.context.mlir_type(&crate::spirv::Scalar::Float(32).into());
+    let wide = r.op("arith.extf", &[value], ty.with_lane(single));
+    let reduced = reduce(r, wide);
+    vec![r.op("arith.truncf", &[reduced], ty)]
 }
 
 pub fn in_subgroup<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {
@@ -244,70 +226,4 @@ fn by_subgroups<'c>(
     })[0];
     workgroup.barrier(r);
     wide.narrow(r, total)
-}
-
-/// Each step joins two runs of lanes, within each of which all have the same result so far. A lane
-/// reads the *first* lane of the other run, as a partly filled subgroup may lack the later ones.
-fn butterfly<'s, 'c>(
-    r: &mut Rewriter<'s, 'c>,
-    group: Group<'_, 'c>,
-    cluster: Cluster,
-    value: Value<'c>,
-    combine: impl FnOnce(&mut Rewriter<'s, 'c>, [Value<'c>; 2]) -> Value<'c>,
-) -> Value<'c> {
-    let (lane, filled, stride) = (group.lane(r), group.filled(r), word(r, cluster.stride));
-    let steps = match (cluster.size, group) {
-        (Some(size), _) | (None, Group::Emulated(_, size)) => {
-            word(r, size.next_power_of_two().ilog2())
-        }
-        (None, Group::Device(_)) => {
-            let size = group.size(r);
-            let mask = with_number(r, "arith.subi", size, 1);
-            r.op("spirv.BitCount", &[mask], r.word)
-        }
-    };
-    let steps = up_to(r, steps);
-    r.repeat(steps, &[value], |r, step, so_far| {
-        let (own, gap) = (so_far[0], r.binary("arith.shli", stride, step));
-        let opposite = r.binary("arith.xori", lane, gap);
-        let run = r.binary("arith.subi", gap, stride);
-        let within = r.binary("arith.andi", opposite, run);
-        let source = r.binary("arith.subi", opposite, within);
-        let other = map_words(r, own, |r, word| group.read(r, word, source));
-        let is_low = r.compare(IntPredicate::Ult, lane, source);
-        let pair = [r.select(is_low, own, other), r.select(is_low, other, own)];
-        let exists = r.compare(IntPredicate::Ult, source, filled);
-        // A region may divide, so it must not see a word that no lane gave.
-        let mut combine = Some(combine);
-        r.branch(exists, &[own.ty()], |r, exists| {
-            vec![combine.take_if(|_| exists).map_or(own, |combine| combine(r, pair))]
-        })
-    })[0]
-}
-
-/// Each lane in turn tells all the others its value, and whether it is active.
-fn poll<'c>(
-    r: &mut Rewriter<'_, 'c>,
-    group: Group<'_, 'c>,
-    cluster: Cluster,
-    value: Value<'c>,
-    combiner: &'c str,
-) -> Value<'c> {
-    let (lane, size) = (group.lane(r), group.size(r));
-    let lanes @ [zero, _, one] = up_to(r, size);
-    // Two lanes are in one cluster if they agree in these bits.
-    let naming_bits = word(r, cluster.span().map_or(0, |span| !(span - cluster.stride)));
-    r.repeat(lanes, &[value, zero], |r, speaker, state| {
-        let (so_far, heard) = (state[0], state[1]);
-        let told = map_words(r, value, |r, word| group.tell(r, word, speaker));
-        let is_active = group.tell(r, one, speaker);
-        let difference = r.binary("arith.xori", lane, speaker);
-        let difference = r.binary("arith.andi", difference, naming_bits);
-        // Both are words: this holds only for an active speaker of the same cluster.
-        let counts = r.compare(IntPredicate::Ult, difference, is_active);
-        let is_first = r.compare(IntPredicate::Eq, heard, zero);
-        let combined = r.binary(combiner, so_far, told);
-        let next = r.select(is_first, told, combined);
-        vec![r.select(counts, next, so_far), r.select(counts, one, heard)]
-    })[0]
 }
