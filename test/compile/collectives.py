@@ -157,7 +157,7 @@ def operation(case, n):
 
 
 def module(target, cases, is_divergent):
-    """Each case has a buffer, which it changes in place. If divergent, a third of the lanes skip."""
+    """Each case changes its own buffer in place. If divergent, a third of the lanes skip all."""
     operations, others = TARGETS[target]
     capabilities = ["Shader", *(f"GroupNonUniform{word}" for word in operations.split())]
     memrefs = [f"memref<{INVOCATIONS}x{case.type}>" for case in cases]

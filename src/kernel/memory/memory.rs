@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::{Lowering, Result};
-use crate::mlir::{NewOp, Op, Value};
-use crate::passes::emitter::{Binary, Int};
+use crate::mlir::{NewOp, Op};
+use crate::passes::emitter::Int;
 
 /// Each dimension of a copy is a loop.
 const MAX_COPY_RANK: usize = 32;
@@ -12,8 +12,8 @@ const MAX_COPY_RANK: usize = 32;
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn lower_memref_op(&mut self, op: Op<'c>) -> Result<()> {
         match op.name() {
-            "memref.load" | "vector.load" => self.lower_load(op),
-            "memref.store" | "vector.store" => self.lower_store(op),
+            "memref.load" => self.lower_load(op),
+            "memref.store" => self.lower_store(op),
             "memref.atomic_rmw" => self.lower_atomic(op),
             "memref.generic_atomic_rmw" => self.lower_generic_atomic(op),
             "memref.copy" => self.copy(op, &mut Vec::new()),
@@ -55,53 +55,16 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn lower_load(&mut self, op: Op<'c>) -> Result<()> {
-        let (memref, result, mut parts) = (op.operand(0), op.result(), Vec::new());
-        for indices in self.elements_moved(op, 0, result)? {
-            let address = self.address(memref, &indices)?;
-            parts.extend(self.load(&address)?);
-        }
-        self.define(result, &parts)
+        let indices = self.indices(op, 1)?;
+        let address = self.address(op.operand(0), &indices)?;
+        let parts = self.load(&address)?;
+        self.define(op.result(), &parts)
     }
 
     fn lower_store(&mut self, op: Op<'c>) -> Result<()> {
-        let (value, memref) = (op.operand(0), op.operand(1));
-        let parts = if self.element(memref.ty())?.ty == value.ty() {
-            self.parts_of(value)?
-        } else {
-            self.lanes_of(value)?.to_vec()
-        };
-        let elements = self.elements_moved(op, 1, value)?;
-        for (indices, parts) in elements.iter().zip(parts.chunks(parts.len() / elements.len())) {
-            let address = self.address(memref, indices)?;
-            self.store(&address, parts)?;
-        }
-        Ok(())
-    }
-
-    /// The indices of each element that a load or store of `value` moves.
-    fn elements_moved(
-        &mut self,
-        op: Op<'c>,
-        memref: usize,
-        value: Value<'c>,
-    ) -> Result<Vec<Vec<Int<'c>>>> {
-        let mut elements = vec![self.indices(op, memref + 1)?];
-        if self.element(op.operand(memref).ty())?.ty == value.ty() {
-            return Ok(elements);
-        }
-        let sizes = &self.shape(value.ty())?.sizes;
-        // A vector spans the innermost dimensions. Any that the memref lacks are of one lane.
-        let dimensions = (0..elements[0].len()).rev().zip(sizes.iter().rev());
-        for (dimension, &size) in dimensions.rev() {
-            let rows = std::mem::take(&mut elements);
-            for (row, step) in rows.iter().flat_map(|row| (0..size).map(move |step| (row, step))) {
-                let mut indices = row.clone();
-                indices[dimension] =
-                    self.emit.binary(Binary::IAdd, row[dimension], row[dimension].like(step));
-                elements.push(indices);
-            }
-        }
-        Ok(elements)
+        let (parts, indices) = (self.parts_of(op.operand(0))?, self.indices(op, 2)?);
+        let address = self.address(op.operand(1), &indices)?;
+        self.store(&address, &parts)
     }
 
     /// Emits the loops that remain, inside those that give `indices`.

@@ -16,7 +16,7 @@ use super::words::{self, map_words};
 use super::{Kind, reduce};
 use crate::kernel::expand::Result;
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
-use crate::mlir::Value;
+use crate::mlir::{NewOp, Value};
 use crate::passes::emitter::constant_value;
 use crate::spirv::Version;
 
@@ -123,19 +123,33 @@ pub fn rotate<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c
         && !r.target.has_capability(GroupNonUniformShuffle);
     Ok(plan.emit(r, &[value.ty(), r.bool], |r, group| {
         let lane = group.lane(r);
+        let ahead = with_number(r, "arith.addi", lane, offset);
+        let within = with_number(r, "arith.andi", ahead, width - 1);
+        let run = word(r, !(width - 1));
+        let first = r.binary("arith.andi", lane, run);
+        let source = r.binary("arith.addi", first, within);
         let rotated = if group.is_device() && is_direct {
-            map_words(r, value, same_op)
+            // Two rotations of the whole subgroup need no `shaderSubgroupRotateClustered`.
+            let wraps = r.compare(IntPredicate::Ult, source, lane);
+            map_words(r, value, |r, own| {
+                let [back, on] =
+                    [offset.wrapping_sub(width), offset].map(|by| rotate_subgroup(r, own, by));
+                r.select(wraps, back, on)
+            })
         } else {
-            let ahead = with_number(r, "arith.addi", lane, offset);
-            let within = with_number(r, "arith.andi", ahead, width - 1);
-            let run = word(r, !(width - 1));
-            let first = r.binary("arith.andi", lane, run);
-            let source = r.binary("arith.addi", first, within);
             map_words(r, value, |r, own| group.read(r, own, source))
         };
         let width = word(r, width);
         vec![rotated, r.compare(IntPredicate::Ult, lane, width)]
     }))
+}
+
+fn rotate_subgroup<'c>(r: &mut Rewriter<'_, 'c>, own: Value<'c>, distance: u32) -> Value<'c> {
+    let (size, distance) = (Group::Device(None).size(r), word(r, distance));
+    let operands = [own, r.binary("arith.remui", distance, size)];
+    let scope = [("execution_scope", r.context.enum_case("scope", "Subgroup"))];
+    let rotate = NewOp::new("spirv.GroupNonUniformRotateKHR", &operands).attributes(&scope);
+    r.insert(rotate.result(r.word)).result()
 }
 
 pub fn broadcast<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {

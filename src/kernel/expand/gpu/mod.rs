@@ -7,7 +7,7 @@
 //! see [`converge`]. docs/collectives.md gives the rules.
 //!
 //! What is left maps to one instruction each, which the target has:
-//! - `gpu.shuffle`, `gpu.rotate` and `gpu.subgroup_broadcast` of an i32, with no use of `valid`;
+//! - `gpu.shuffle` and `gpu.subgroup_broadcast` of an i32, with no use of `valid`;
 //! - `gpu.subgroup_reduce` of a 32- or 64-bit scalar, with no stride and no float minimum or maximum;
 //! - loads and stores of cooperative matrices, `gpu.barrier`, and `gpu.printf`.
 
@@ -132,5 +132,5 @@ fn kernels<'c>(graph: &CallGraph<'c>) -> Vec<Kernel<'c>> {
 
 /// A case of one of the dialect's enums, as in `#gpu<dim x>`.
 fn enum_case<'c>(r: &Rewriter<'_, 'c>, family: &str, case: &str) -> Attribute<'c> {
-    r.context.parse_attribute(&format!("#gpu<{family} {case}>")).expect("the dialect has the case")
+    r.context.dialect_case("gpu", family, case).expect("the dialect has the case")
 }

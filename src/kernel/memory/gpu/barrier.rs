@@ -3,11 +3,20 @@
 //! In MLIR it orders every access. In SPIR-V it orders only the kinds of memory that it names, and
 //! one that is left as a `gpu.barrier` names only workgroup memory.
 
-use crate::kernel::memory::Lowering;
+use crate::kernel::memory::{Lowering, Result};
 use crate::mlir::{NewOp, Op, Type};
 use crate::spirv::{self, StorageClass};
 
 impl<'c> Lowering<'_, 'c> {
+    /// Releases after 22 also have named barriers, and other scopes.
+    pub(super) fn check_barrier(&self, op: Op<'c>) -> Result<()> {
+        match (op.operand_count(), self.context.syntax_of(op, "scope").keyword()) {
+            (0, "" | "workgroup") => Ok(()),
+            _ => Err(self
+                .fail("a barrier must be for the whole workgroup; remove its scope or its name")),
+        }
+    }
+
     /// Adds buffers and images to every barrier, if the module writes any.
     pub fn widen_barriers(&mut self, module: Op<'c>) {
         let barriers = Vec::from_iter(module.walk().filter(|op| op.name() == "gpu.barrier"));

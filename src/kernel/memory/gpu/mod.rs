@@ -14,6 +14,7 @@ impl<'c> Lowering<'_, 'c> {
             "gpu.subgroup_mma_store_matrix" => {
                 self.move_matrix(op, Some(op.operand(0))).map(|()| true)
             }
+            "gpu.barrier" => self.check_barrier(op).map(|()| false),
             "gpu.dynamic_shared_memory" => Err(self.fail(
                 "Vulkan has no workgroup memory whose size a launch gives; use a memref.alloc of \
                  a static size in #gpu.address_space<workgroup>",

@@ -30,8 +30,7 @@ struct Upgrade {
 
 /// Called once every function has been written, and before the module's needs are deduced.
 pub fn finish(out: &mut Emitter) -> Result {
-    let is_matrix = |words| opcode_of(words) == Some(Opcode::TypeCooperativeMatrixKHR);
-    if !out.module.globals.instructions().any(is_matrix) {
+    if !out.needs_vulkan_memory_model() {
         return Ok(());
     }
     let old = std::mem::take(&mut out.module.functions);

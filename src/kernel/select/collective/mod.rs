@@ -21,8 +21,6 @@ pub enum Kind {
     Barrier,
     #[strum(serialize = "gpu.shuffle")]
     Shuffle,
-    #[strum(serialize = "gpu.rotate")]
-    Rotate,
     #[strum(serialize = "gpu.subgroup_broadcast")]
     Broadcast,
     #[strum(serialize = "gpu.subgroup_reduce")]
@@ -45,14 +43,6 @@ pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results
                 _ => Opcode::GroupNonUniformShuffle,
             };
             in_subgroup(out, it, opcode, &operands[..2])?
-        }
-        Kind::Rotate => {
-            // MLIR 21 has the offset and the width as operands.
-            let mut operands = operands;
-            for number in ["offset", "width"].into_iter().filter_map(|name| it.op.integer(name)) {
-                operands.push(out.word(number as u32)?.id);
-            }
-            in_subgroup(out, it, Opcode::GroupNonUniformRotateKHR, &operands)?
         }
         Kind::Broadcast if operands.len() == 1 => {
             in_subgroup(out, it, Opcode::GroupNonUniformBroadcastFirst, &operands)?
