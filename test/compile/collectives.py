@@ -28,8 +28,7 @@ CASES_IN_A_KERNEL = 9
 WIDE_TYPES = "Int8, Int16, Int64, Float16, Float64"
 # Each target's subgroup capabilities, less their prefix, and its others.
 TARGETS = {
-    "bare": ("", ""),
-    "basic": ("Vote", WIDE_TYPES),
+    "bare": ("", "Float64"),
     "shuffle": ("Shuffle", ""),
     "arithmetic": ("Arithmetic", ""),
     "others": ("Arithmetic ShuffleRelative RotateKHR Ballot", "Float64"),

@@ -8,7 +8,7 @@ use khronos::Capability::{
     GroupNonUniformShuffle, GroupNonUniformShuffleRelative,
 };
 
-use super::group::{self, Group, with_number, word};
+use super::group::{Group, exchange, with_number, word};
 use super::needs::Demand;
 use super::plan::Plan;
 use super::uniformity::Among;
@@ -16,7 +16,7 @@ use super::words::{self, map_words};
 use super::{Kind, reduce};
 use crate::kernel::expand::Result;
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
-use crate::mlir::{NewOp, Value};
+use crate::mlir::Value;
 use crate::passes::emitter::constant_value;
 use crate::spirv::Version;
 
@@ -83,6 +83,11 @@ pub fn shuffle<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'
     // A relative shuffle's distance is unsigned.
     let is_direct = mode == "xor" && has_shuffle
         || has_relative_shuffle(r) && (!has_shuffle || constant_value(offset) >= Some(0));
+    let name = match mode {
+        "up" => "spirv.GroupNonUniformShuffleUp",
+        "down" => "spirv.GroupNonUniformShuffleDown",
+        _ => "spirv.GroupNonUniformShuffleXor",
+    };
     let source_of = |r: &mut Rewriter<'_, 'c>, lane| match mode {
         "xor" => r.binary("arith.xori", lane, offset),
         "up" => r.binary("arith.subi", lane, offset),
@@ -97,7 +102,7 @@ pub fn shuffle<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'
     let types = [value.ty(), r.bool];
     Ok(plan.emit(r, &types[..1 + usize::from(needs_valid)], |r, group| {
         let mut results = vec![if group.is_device() && is_direct {
-            map_words(r, value, |r, own| group::shuffle(r, mode, [own, offset, width]))
+            map_words(r, value, |r, own| exchange(r, name, own, offset))
         } else {
             let lane = group.lane(r);
             let source = source_of(r, lane);
@@ -146,10 +151,8 @@ pub fn rotate<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c
 
 fn rotate_subgroup<'c>(r: &mut Rewriter<'_, 'c>, own: Value<'c>, distance: u32) -> Value<'c> {
     let (size, distance) = (Group::Device(None).size(r), word(r, distance));
-    let operands = [own, r.binary("arith.remui", distance, size)];
-    let scope = [("execution_scope", r.context.enum_case("scope", "Subgroup"))];
-    let rotate = NewOp::new("spirv.GroupNonUniformRotateKHR", &operands).attributes(&scope);
-    r.insert(rotate.result(r.word)).result()
+    let distance = r.binary("arith.remui", distance, size);
+    exchange(r, "spirv.GroupNonUniformRotateKHR", own, distance)
 }
 
 pub fn broadcast<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {

@@ -68,10 +68,15 @@ fn id<'c>(r: &mut Rewriter<'_, 'c>, op: NewOp<'_, 'c>) -> Value<'c> {
     r.op("arith.index_cast", &[id], r.word)
 }
 
-/// The core `gpu.shuffle`.
-pub fn shuffle<'c>(r: &mut Rewriter<'_, 'c>, mode: &str, operands: [Value<'c>; 3]) -> Value<'c> {
-    let (mode, types) = ([("mode", enum_case(r, "shuffle_mode", mode))], [r.word, r.bool]);
-    r.insert(NewOp::new("gpu.shuffle", &operands).attributes(&mode).results(&types)).result()
+/// An op of the `spirv` dialect that gives another lane's `own` word. `which` tells it the lane.
+pub fn exchange<'c>(
+    r: &mut Rewriter<'_, 'c>,
+    name: &'c str,
+    own: Value<'c>,
+    which: Value<'c>,
+) -> Value<'c> {
+    let scope = [("execution_scope", r.context.enum_case("scope", "Subgroup"))];
+    r.insert(NewOp::new(name, &[own, which]).attributes(&scope).result(r.word)).result()
 }
 
 impl<'c> Workgroup<'c> {
@@ -184,13 +189,13 @@ impl<'c> Group<'_, 'c> {
 
     /// The `own` word of the lane `source`. It is some word if there is no such lane.
     pub fn read(self, r: &mut Rewriter<'_, 'c>, own: Value<'c>, source: Value<'c>) -> Value<'c> {
-        let size = self.size(r);
         match self {
             Self::Device(_) if r.target.has_capability(GroupNonUniformShuffle) => {
-                shuffle(r, "idx", [own, source, size])
+                exchange(r, "spirv.GroupNonUniformShuffle", own, source)
             }
             // With only reductions, each lane in turn tells all the others.
             Self::Device(_) => {
+                let size = self.size(r);
                 let lanes = up_to(r, size);
                 r.repeat(lanes, &[own], |r, speaker, heard| {
                     let told = self.tell(r, own, speaker);

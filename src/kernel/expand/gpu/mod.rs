@@ -7,7 +7,7 @@
 //! see [`converge`]. docs/collectives.md gives the rules.
 //!
 //! What is left maps to one instruction each, which the target has:
-//! - `gpu.shuffle` and `gpu.subgroup_broadcast` of an i32, with no use of `valid`;
+//! - the `spirv` dialect's shuffles and rotation, and `gpu.subgroup_broadcast`, each of an i32;
 //! - `gpu.subgroup_reduce` of a 32- or 64-bit scalar, with no stride and no float minimum or maximum;
 //! - loads and stores of cooperative matrices, `gpu.barrier`, and `gpu.printf`.
 

@@ -136,9 +136,7 @@ impl<'c> Uniformity<'c> {
                 .for_each(|it| this.link(Node::Value(it), Node::Branches(owner)))
         };
         match op.name() {
-            "gpu.barrier" | "gpu.all_reduce" => {
-                drop(self.with_workgroup.insert(Node::Entry(block)))
-            }
+            "gpu.barrier" | "gpu.all_reduce" => self.with_workgroup.extend([Node::Entry(block)]),
             "scf.if" => decides(self, 1, op),
             "scf.for" => {
                 decides(self, 3, op);

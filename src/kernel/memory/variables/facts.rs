@@ -63,9 +63,7 @@ pub struct Facts<'c> {
 impl<'c> Facts<'c> {
     pub fn of(&mut self, context: &Context<'c>, value: Value<'c>) -> Fact {
         let any = Fact::any(value);
-        if let Some(known) =
-            self.known.get(&value).copied().or(constant_value(value).map(Fact::exactly))
-        {
+        if let Some(&known) = self.known.get(&value) {
             return known;
         }
         if self.depth == MAX_DEPTH {
@@ -89,6 +87,7 @@ impl<'c> Facts<'c> {
 
     fn of_result(&mut self, context: &Context<'c>, op: Op<'c>) -> Option<Fact> {
         match op.name() {
+            "arith.constant" => constant_value(op.result()).map(Fact::exactly),
             "arith.index_cast" | "arith.extsi" | "arith.trunci" => {
                 Some(self.of(context, op.operand(0)))
             }

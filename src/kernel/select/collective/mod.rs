@@ -19,8 +19,6 @@ const DEBUG_PRINTF: u32 = 1;
 pub enum Kind {
     #[strum(serialize = "gpu.barrier")]
     Barrier,
-    #[strum(serialize = "gpu.shuffle")]
-    Shuffle,
     #[strum(serialize = "gpu.subgroup_broadcast")]
     Broadcast,
     #[strum(serialize = "gpu.subgroup_reduce")]
@@ -35,24 +33,12 @@ pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results
         Kind::Barrier => return barrier(out).map(|()| Results::new()),
         Kind::Printf => return print(out, it).map(|()| Results::new()),
         Kind::Reduce => reduce(out, it)?,
-        Kind::Shuffle => {
-            let opcode = match it.context.syntax_of(it.op, "mode").keyword() {
-                "xor" => Opcode::GroupNonUniformShuffleXor,
-                "up" => Opcode::GroupNonUniformShuffleUp,
-                "down" => Opcode::GroupNonUniformShuffleDown,
-                _ => Opcode::GroupNonUniformShuffle,
-            };
-            in_subgroup(out, it, opcode, &operands[..2])?
-        }
         Kind::Broadcast if operands.len() == 1 => {
             in_subgroup(out, it, Opcode::GroupNonUniformBroadcastFirst, &operands)?
         }
         Kind::Broadcast => in_subgroup(out, it, Opcode::GroupNonUniformBroadcast, &operands)?,
     };
-    match it.op.results().skip(1).any(|valid| valid.is_used()) {
-        true => Err(refusal!("its `valid` result is not lowered; run spirvane-lower-memref last")),
-        false => Ok(smallvec![result]),
-    }
+    Ok(smallvec![result])
 }
 
 /// `memory` has replaced the barriers that must order buffers too.

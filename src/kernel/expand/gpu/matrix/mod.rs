@@ -8,6 +8,8 @@ mod elements;
 mod plain;
 mod types;
 
+use std::collections::hash_map::Entry;
+
 use khronos::Capability::{GroupNonUniformArithmetic, GroupNonUniformShuffle};
 use rustc_hash::FxHashMap;
 
@@ -95,14 +97,14 @@ impl<'c> Matrices<'c> {
             r.begin(op);
             for value in op.results().chain(op.blocks().flat_map(Block::arguments)) {
                 let ty = value.ty();
-                if !this.types.contains_key(&ty) {
+                if let Entry::Vacant(entry) = this.types.entry(ty) {
                     let too_large = || {
                         r.fail(format_args!(
                             "its matrix is past the limit of {MAX_ELEMENTS} elements"
                         ))
                     };
                     let matrix = is_matrix(ty).then(|| Matrix::read(ty).ok_or_else(too_large));
-                    this.types.insert(ty, matrix.transpose()?);
+                    entry.insert(matrix.transpose()?);
                 }
                 if let Some(matrix) = this.types[&ty] {
                     this.originals.push(value);
