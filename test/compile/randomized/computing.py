@@ -41,7 +41,7 @@ def random_row(r, name, capabilities):
 
     while True:
         try:
-            b.keep_known_indices_small()
+            b.check_known_values()
             for bits in inputs:
                 model(*map(value_of, operand_types, bits))
             break

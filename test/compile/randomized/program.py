@@ -106,6 +106,10 @@ def declared(values):
     return ", ".join(f"{value}: {value.type}" for value in values)
 
 
+def is_negative(value):
+    return min(value) < 0 if isinstance(value, tuple) else value < 0
+
+
 def is_flushable(t, value):
     return t.is_float and t.may_flush and 0 < abs(value) < t.least_normal
 
@@ -166,11 +170,17 @@ class Builder:
         self.block.statements.append(self._ops[-1])
         return result
 
-    def keep_known_indices_small(self):
-        """Folds constants as a compiler might, and drops each choice that gives a large index."""
+    def check_known_values(self):
+        """Folds constants as a compiler might, and drops the choices that are unsafe on them."""
         known = {}
         for op in self._ops:
-            if all(operand in known for operand in op.choices[0].operands):
+            operands = op.choices[0].operands
+            if "maxui" in op.choices[0].text and any(
+                is_negative(known.get(x, 0)) for x in operands
+            ):
+                # Mesa 26.2 takes the result for positive even if it is then read as signed.
+                op.withdraw()
+            if all(operand in known for operand in operands):
                 op.run(known)
                 if op.result.type == INDEX and abs(known[op.result]) > KNOWN_INDEX:
                     op.withdraw()

@@ -114,7 +114,7 @@ def microscaling_casts():
 
 
 def round_trips():
-    """A driver is tempted to fold these pairs, and so to keep the sign of -0.5 or skip a rounding."""
+    """A driver that folds these pairs keeps the sign of -0.5, or skips a rounding."""
     for t in [F16, F32, F64]:
         for there, back, low in [("fptosi", "sitofp", I32.least), ("fptoui", "uitofp", 0)]:
             text = f"%n = arith.{there} %a : $0 to i32\n%r0 = arith.{back} %n : i32 to $0"

@@ -12,9 +12,11 @@ from fractions import Fraction
 from itertools import product
 
 import edges
-from float_ops import EXACT, ULPS, within
+from float_ops import EXACT, within
 from formats import F16, F32, F64, I1, I32, I64, Near
 from row import Row
+
+ULPS = 10
 
 
 def exact_division(a, b):

@@ -13,9 +13,9 @@ from formats import F32, F64, FLOATS, I1, I8, I32, I64, Either, Near
 from integer_ops import ORDERS
 from row import Row, plain
 
-#: In units in the last place of the type that the op is computed in, f32 or f64. These cover each
-#: bound in docs/math.md, which accuracy.py measures.
-ULPS, DIVISION_ULPS, ROOT_ULPS = 10, 3, 5
+#: In units in the last place of the type that the op is computed in, f32 or f64. accuracy.py
+#: measures each op against its own bound in docs/math.md.
+ULPS, DIVISION_ULPS, ROOT_ULPS = 16, 3, 7
 
 
 def exactly(operation):

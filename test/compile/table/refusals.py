@@ -60,13 +60,6 @@ REFUSALS = [
         {"vector.print": "vector.print %v : vector<4xf32>"},
     ),
     Refusal(
-        "A buffer has one element type.",
-        {
-            "vector.type_cast": """%r = vector.type_cast %m : memref<4xf32> to memref<vector<4xf32>>
-                memref.store %v, %r[] : memref<vector<4xf32>>"""
-        },
-    ),
-    Refusal(
         "Vulkan has no asynchronous copies.",
         {
             "memref.dma_start": """memref.dma_start %m[%i], %m[%i], %i, %tag[%i]

@@ -1,6 +1,9 @@
 """Runs each op on each element type's edge values, and compares with a model in Python.
 
 run.py --op 'arith.(div|rem)si' --type i64 --target bare --form scalar --keep /tmp/failed
+
+The files named *_ops.py list the rows, and row.py says what a row is. formats.py is the arithmetic
+of the models, packing.py puts many rows in one kernel, and running.py runs a module of them.
 """
 
 import argparse

@@ -1,4 +1,8 @@
-"""Runs packed kernels on the CPU, through stock MLIR's lowering to LLVM. This checks the models."""
+"""Runs packed kernels on the CPU, through stock MLIR's lowering to LLVM, to check a new model.
+
+Stock MLIR is not right everywhere. It cannot lower some ops, rounds to bf16 twice, ignores rounding
+modes and some signed zeros, and has rough forms of expm1 and fpowi. Read what it reports with care.
+"""
 
 import re
 import shutil
