@@ -79,6 +79,7 @@ pub fn lower<'c>(
     consumer: Consumer,
 ) -> Result<Origins<'c>, Failure> {
     let target = target_of(context, module)?;
+    memory::calls::make_calls_direct(context, module);
     memory::calls::give_each_kernel_its_callees(context, module)?;
     let mut origins = Origins::default();
     // The next step runs even after an error, so that one run reports every op.

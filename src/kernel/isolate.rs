@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entry_points::{SOURCE_NAMES, workgroup_size};
-use super::memory::calls::erase_unreachable;
+use super::memory::calls::{erase_unreachable, make_calls_direct};
 use super::memory::is_kernel;
 use super::target::ALL_LIMITS;
 use super::{ENTRY_ABI, FAST_MATH, TARGET};
@@ -73,6 +73,7 @@ pub fn isolate<'c>(
     }
 
     let kernels = Vec::from_iter(first.children().filter(|&op| is_kernel(op)));
+    make_calls_direct(context, first);
     erase_unreachable(first, &kernels);
     let sized = kernels.into_iter().map(|kernel| require_workgroup_size(context, kernel));
     sized.fold(Ok(first), |outcome, sized| sized.and(outcome))

@@ -226,7 +226,7 @@ impl<'c> Lowering<'_, 'c> {
             unused::erase_unused(function, &mut removable);
             signature::set_signature(self.context, function, new);
         }
-        self.drop_unused_push_constants(functions);
+        self.complete_entry_points(functions);
         if !self.entry_points.is_empty() {
             let json = serde_json::to_string(&self.entry_points).expect("plain data serializes");
             let json: Attribute = self.context.string(&json);

@@ -19,7 +19,7 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     /// Completes the entry points, and takes the push constants from each kernel that needs none.
-    pub(in crate::kernel::memory) fn drop_unused_push_constants(&mut self, functions: &[Op<'c>]) {
+    pub(in crate::kernel::memory) fn complete_entry_points(&mut self, functions: &[Op<'c>]) {
         let module = self.variables.module;
         let graph = CallGraph::of(module);
         let named_in = |&function: &Op<'c>| {

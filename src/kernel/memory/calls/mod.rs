@@ -1,11 +1,13 @@
 //! The call graph, through both `func.call` and `spirv.FunctionCall`.
 
+mod direct;
 mod specialize;
 
 use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::direct::make_calls_direct;
 pub use self::specialize::give_each_kernel_its_callees;
 use super::{Result, is_kernel};
 use crate::mlir::Op;

@@ -62,6 +62,7 @@ fn in_subgroup(
 fn reduce(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
     use Opcode::*;
     let value = it.operands[0];
+    super::float::note_widths(out, [value.ty; 2]);
     let opcode = match (it.context.syntax_of(it.op, "op").keyword(), out.is_float(value.ty)) {
         ("add", true) => GroupNonUniformFAdd,
         ("mul", true) => GroupNonUniformFMul,

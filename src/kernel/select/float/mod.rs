@@ -10,7 +10,7 @@ use std::str::FromStr;
 
 use khronos::Decoration;
 
-pub use self::modes::declare_modes;
+pub use self::modes::{declare_modes, note_widths};
 use super::instruction::{Instruction, Results};
 use crate::mlir::Op;
 use crate::spirv::module::{Emitter, Result, Typed, ids, refusal};
@@ -69,7 +69,18 @@ pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results
             return [Function::Sin, Function::Cos].into_iter().map(apply).collect();
         }
     }?;
+    if loses_bits(out, first, made) && !flags(it, it.op).may_regroup {
+        out.decorate(made.id, Decoration::NoContraction, &[])?;
+    }
     Ok([made][..].into())
+}
+
+/// Whether the last instruction is a conversion that rounds, and gives `made`. Unless it is marked,
+/// Mesa takes a conversion back to undo it.
+fn loses_bits(out: &Emitter, source: Typed, made: Typed) -> bool {
+    let Some(&[first, _, id, _]) = out.code.0.last_chunk() else { return false };
+    let is = |opcode: Opcode| first == 4 << 16 | opcode as u32 && id == made.id;
+    is(ConvertFToS) || is(ConvertFToU) || is(FConvert) && out.bits(made.ty) < out.bits(source.ty)
 }
 
 /// Of `op`, which is the instruction's own or a neighbour.
