@@ -60,7 +60,10 @@ fn ask_for_nearest_even(out: &mut Emitter, width: u32) -> bool {
 pub(super) fn narrow(x: Value, width: u32, rounding: Rounding) -> Value {
     let is_one_step = x.width() == 2 * width && rounding == Rounding::NearestEven;
     if is_one_step && x.ask(|out| ask_for_nearest_even(out, width)) {
-        return x.convert(Opcode::FConvert, x.type_with(Kind::Float(width)));
+        // Drivers take a conversion back to undo this one, and lose the rounding. They do not once
+        // the result's bits have been touched, so it is given the sign that it has already.
+        let rounded = x.convert(Opcode::FConvert, x.type_with(Kind::Float(width)));
+        return rounded.with_top_word((rounded.top_word() & !SIGN) | (x.top_word() & SIGN));
     }
     let name = ROUTINES[rounding as usize][usize::from(width == 32)];
     each_lane([x], |[x]| {

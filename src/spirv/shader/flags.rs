@@ -9,6 +9,8 @@ pub struct Flags {
     pub may_fuse: bool,
     /// `afn`: a function may be approximated.
     pub may_approximate: bool,
+    /// `arcp`: a quotient may be a product with the reciprocal.
+    pub may_use_reciprocal: bool,
     /// `nnan`
     pub has_no_nans: bool,
     /// `nsz`
@@ -20,6 +22,7 @@ impl Flags {
         may_regroup: true,
         may_fuse: true,
         may_approximate: true,
+        may_use_reciprocal: true,
         has_no_nans: true,
         ignores_sign_of_zero: true,
     };

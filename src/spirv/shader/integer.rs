@@ -27,9 +27,15 @@ pub(super) fn leading_zeros(x: Value) -> Value {
     count.emit(|out| out.resize(count.typed, width, false))
 }
 
-/// Subtracting one sets just those bits.
+/// Subtracting one sets just those bits. A narrow integer is counted in a word, above a stop bit, as
+/// NVIDIA's driver lets the borrow run past its width.
 pub(super) fn trailing_zeros(x: Value) -> Value {
-    count_ones(!x & (x - 1))
+    let width = x.width();
+    if width >= 32 {
+        return count_ones(!x & (x - 1));
+    }
+    let count = trailing_zeros(x.emit(|out| out.resize(x.typed, 32, false)) | (1 << width));
+    count.emit(|out| out.resize(count.typed, width, false))
 }
 
 /// By repeated squaring. A negative power is a fraction, and so zero, unless the base is 1 or -1.

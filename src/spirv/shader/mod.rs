@@ -18,6 +18,7 @@ mod angle;
 mod coefficients;
 mod control;
 pub mod convert;
+pub mod division;
 mod erf;
 mod exponential;
 mod flags;

@@ -15,7 +15,7 @@ use super::instruction::{Instruction, Results};
 use crate::mlir::Op;
 use crate::spirv::module::{Emitter, Result, Typed, ids, refusal};
 use crate::spirv::shader::convert::{self, Rounding};
-use crate::spirv::shader::{self, Flags, Function, identities};
+use crate::spirv::shader::{self, Flags, Function, division, identities};
 use crate::spirv::words::Opcode::{self, *};
 
 #[derive(Clone, Copy)]
@@ -62,25 +62,21 @@ pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results
         Kind::Compare => compare(out, it),
         Kind::Resize => convert::float_to_float(out, first, ty, rounding(it.op)?),
         Kind::FromInteger { is_signed } => convert::integer_to_float(out, first, ty, is_signed),
-        Kind::ToInteger { is_signed } => convert::float_to_integer(out, first, ty, is_signed),
+        Kind::ToInteger { is_signed } => {
+            let whole = convert::float_to_integer(out, first, ty, is_signed)?;
+            // Mesa otherwise takes a conversion back for `Trunc`, which keeps the sign of a zero.
+            if out.bits(ty) > 1 && !flags(it, it.op).ignores_sign_of_zero {
+                out.decorate(whole.id, Decoration::NoContraction, &[])?;
+            }
+            Ok(whole)
+        }
         Kind::Function(function) => function.apply(out, flags(it, it.op), it.operands),
         Kind::SinCos => {
             let apply = |function: Function| function.apply(out, flags(it, it.op), it.operands);
             return [Function::Sin, Function::Cos].into_iter().map(apply).collect();
         }
     }?;
-    if loses_bits(out, first, made) && !flags(it, it.op).may_regroup {
-        out.decorate(made.id, Decoration::NoContraction, &[])?;
-    }
     Ok([made][..].into())
-}
-
-/// Whether the last instruction is a conversion that rounds, and gives `made`. Unless it is marked,
-/// Mesa takes a conversion back to undo it.
-fn loses_bits(out: &Emitter, source: Typed, made: Typed) -> bool {
-    let Some(&[first, _, id, _]) = out.code.0.last_chunk() else { return false };
-    let is = |opcode: Opcode| first == 4 << 16 | opcode as u32 && id == made.id;
-    is(ConvertFToS) || is(ConvertFToU) || is(FConvert) && out.bits(made.ty) < out.bits(source.ty)
 }
 
 /// Of `op`, which is the instruction's own or a neighbour.
@@ -94,6 +90,7 @@ fn flags<'c>(it: &Instruction<'_, 'c>, op: Op<'c>) -> Flags {
         may_regroup: has("reassoc"),
         may_fuse: has("contract"),
         may_approximate: has("afn"),
+        may_use_reciprocal: has("arcp"),
         has_no_nans: has("nnan"),
         ignores_sign_of_zero: has("nsz"),
     }
@@ -111,6 +108,11 @@ fn arithmetic<'c>(out: &mut Emitter, opcode: Opcode, it: &Instruction<'_, 'c>) -
         if let Some(made) = identities::spell_out(out, opcode, [a, b], are_constant)? {
             return Ok(made);
         }
+    }
+    if let (FDiv, &[a, b], false) = (opcode, it.operands, own.may_use_reciprocal)
+        && let Some(quotient) = division::divide(out, a, b)?
+    {
+        return Ok(quotient);
     }
 
     let made = out.op(opcode, it.result_types[0], &ids(it.operands))?;

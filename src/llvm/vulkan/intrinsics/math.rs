@@ -24,6 +24,7 @@ pub fn flags_of(instruction: Instruction) -> Flags {
         may_regroup: has(llvm_sys::LLVMFastMathAllowReassoc),
         may_fuse: has(llvm_sys::LLVMFastMathAllowContract),
         may_approximate: has(llvm_sys::LLVMFastMathApproxFunc),
+        may_use_reciprocal: has(llvm_sys::LLVMFastMathAllowReciprocal),
         has_no_nans: has(llvm_sys::LLVMFastMathNoNaNs),
         ignores_sign_of_zero: has(llvm_sys::LLVMFastMathNoSignedZeros),
     }

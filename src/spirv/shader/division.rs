@@ -1,0 +1,28 @@
+//! Division of floats by any divisor.
+//!
+//! Vulkan bounds `OpFDiv` only where the divisor's reciprocal is a normal number ("Precision of
+//! Individual Operations"), as devices multiply by that. On NVIDIA's, the greatest f32 over itself
+//! is 0, and 0 over the least f16 is NaN.
+
+use super::convert::{Rounding, narrow, widen};
+use super::formula;
+use crate::spirv::module::{Emitter, Result, Typed};
+
+/// The greatest f32 whose reciprocal is normal: 2¹²⁶.
+const GREATEST_DIVISOR: f32 = 1.0 / f32::MIN_POSITIVE;
+
+/// None if the plain instruction will do.
+pub fn divide(out: &mut Emitter, a: Typed, b: Typed) -> Result<Option<Typed>> {
+    let is_small = |bits| f32::from_bits(bits as u32).abs() <= GREATEST_DIVISOR;
+    let quotient = match out.bits(a.ty) {
+        16 => formula::write(out, [a, b], |[a, b]| {
+            narrow(widen(a) / widen(b), 16, Rounding::NearestEven)
+        }),
+        32 if !out.known(b).is_some_and(is_small) => formula::write(out, [a, b], |[a, b]| {
+            let scale = b.abs().gt(f64::from(GREATEST_DIVISOR)).select(b.constant(0.25), 1.0);
+            (a * scale) / (b * scale)
+        }),
+        _ => return Ok(None),
+    };
+    quotient.map(Some)
+}
