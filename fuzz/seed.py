@@ -35,7 +35,9 @@ def type_text() -> Iterator[bytes]:
 
 
 def target_text() -> Iterator[bytes]:
-    """Each triple, as MLIR prints it, before a few of the ops that some test uses."""
+    """Names, profiles, and each triple before a few of the ops that some test uses."""
+    yield from matches(r"vulkan1\.\d[\w+-]*")
+    yield from (path.read_bytes() for path in files(".json") if path.parent.name == "profiles")
     ops = sorted(set(matches(r"spirv\.[A-Z].{1,200}")))
     triples = {b" ".join(triple.split()) for triple in matches(r"#spirv\.vce<[^>]*>")}
     for number, triple in enumerate(sorted(triples)):

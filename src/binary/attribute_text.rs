@@ -3,20 +3,16 @@
 use crate::mlir::{Attribute, AttributeExt, Context, Location, Printed};
 use crate::spirv::grammar::Enum;
 use crate::spirv::scan::string_length;
+use crate::spirv::syntax::Syntax;
 
-/// What is between the brackets of `#spirv.mnemonic<...>`.
-pub fn body(attribute: Attribute, mnemonic: &str) -> Option<String> {
-    let text = attribute.text();
-    let body = text
-        .strip_prefix("#spirv.")?
-        .strip_prefix(mnemonic)?
-        .strip_prefix('<')?
-        .strip_suffix('>')?;
-    Some(body.into())
+/// The parts of a `#spirv.mnemonic<...>`.
+pub fn parts(attribute: Attribute, mnemonic: &str) -> Option<Syntax> {
+    Some(Syntax::parse(&attribute.text()))
+        .filter(|it| it.head.strip_prefix("#spirv.") == Some(mnemonic))
 }
 
 pub fn enum_number(attribute: Attribute, family: &Enum) -> Option<u32> {
-    family.number(&body(attribute, family.mnemonic)?)
+    family.number(parts(attribute, family.mnemonic)?.words().next()?)
 }
 
 /// The bytes of the string literal that `text` starts with, and what follows it.

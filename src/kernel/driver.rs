@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::rc::Rc;
 
+use super::dead_blocks::erase_dead_blocks;
 use super::origins::Origins;
 use super::{FAST_MATH, entry_points, expand, isolate, memory, reflect, select, target};
 use crate::binary::read_back;
@@ -79,9 +80,10 @@ pub fn lower<'c>(
     consumer: Consumer,
 ) -> Result<Origins<'c>, Failure> {
     let target = target_of(context, module)?;
+    erase_dead_blocks(module);
+    let mut origins = Origins::of(module);
     memory::calls::make_calls_direct(context, module);
     memory::calls::give_each_kernel_its_callees(context, module)?;
-    let mut origins = Origins::default();
     // The next step runs even after an error, so that one run reports every op.
     let expanded = expand::expand(context, module, &target, &mut origins);
     if consumer == Consumer::Passes {

@@ -9,7 +9,7 @@ use super::memory::calls::{erase_unreachable, make_calls_direct};
 use super::memory::is_kernel;
 use super::target::ALL_LIMITS;
 use super::{ENTRY_ABI, FAST_MATH, TARGET};
-use crate::mlir::{AttributeExt, Context, Failure, Op, Place};
+use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Failure, Op, Place};
 use crate::passes::declared_target;
 use crate::passes::symbols::Symbols;
 use crate::spirv::Capability;
@@ -52,6 +52,11 @@ pub fn isolate<'c>(
         );
     }
 
+    let mut symbols = modules.iter().flat_map(|module| module.children());
+    let is_text = |name: Attribute| name.to_name().is_none_or(|it| str::from_utf8(it).is_ok());
+    if let Some(symbol) = symbols.find(|op| !op.attribute("sym_name").is_none_or(is_text)) {
+        return Err(symbol.fail("a name in SPIR-V must be UTF-8; rename this symbol"));
+    }
     merge(context, &modules);
     first.move_to(Place::StartOf(root.blocks().next().expect("a module has a body")));
     Op::erase_all(&Vec::from_iter(root.children().skip(1)));
@@ -97,11 +102,16 @@ fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
     let end = body.ops().find(is_end).map_or(Place::EndOf(body), Place::Before);
     for &module in modules {
         let ops = Vec::from_iter(module.children().filter(|op| !is_end(op)));
+        let mut references = FxHashMap::default();
+        let mut rename = |symbol: Op<'c>, new: &str| {
+            references.insert(context.symbol_ref(&name_of(symbol)), context.symbol_ref(new));
+            symbol.set_attribute("sym_name", context.string(new));
+        };
         for &op in ops.iter().filter(|op| op.attribute("sym_name").is_some()) {
             let (name, module_name) = (name_of(op), name_of(module));
             if !is_kernel(op) {
                 if kernel_counts.contains_key(&name) || !merged.insert(name.clone()) {
-                    op.rename_symbol(context, &all.fresh(&name), module);
+                    rename(op, &all.fresh(&name));
                 }
                 continue;
             }
@@ -110,10 +120,31 @@ fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
                 op.set_attribute(SOURCE_NAMES, context.array(&names));
             }
             if kernel_counts[&name] > 1 {
-                op.rename_symbol(context, &all.fresh(&format!("{module_name}::{name}")), module);
+                rename(op, &all.fresh(&format!("{module_name}::{name}")));
             }
         }
+        if !references.is_empty() {
+            module.walk().for_each(|op| replace_references(context, op, &references));
+        }
         ops.into_iter().for_each(|op| op.move_to(end));
+    }
+}
+
+/// MLIR's own renaming walks the whole module for each symbol.
+fn replace_references<'c>(
+    context: &Context<'c>,
+    op: Op<'c>,
+    references: &FxHashMap<Attribute<'c>, Attribute<'c>>,
+) {
+    let replaced = |old: Attribute<'c>| references.get(&old).copied().unwrap_or(old);
+    for (name, old) in Vec::from_iter(op.named_attributes(true)) {
+        let new = match old.is_array() {
+            true => context.array(&Vec::from_iter(old.elements().into_iter().map(replaced))),
+            false => replaced(old),
+        };
+        if new != old {
+            op.set_attribute(name, new);
+        }
     }
 }
 

@@ -11,6 +11,7 @@
 //!
 //! The [`driver`] runs them in order, for every host. The [`passes`] offer them in a pipeline.
 
+mod dead_blocks;
 mod driver;
 mod entry_points;
 mod expand;

@@ -250,6 +250,18 @@ impl<'c> Block<'c> {
         };
         Self::wrap(block).expect("MLIR makes a block")
     }
+
+    /// Frees blocks that no other block branches to or takes a value from, as [`Op::erase`] does an op.
+    pub fn erase_all(blocks: &[Self]) {
+        Op::erase_all(&Vec::from_iter(blocks.iter().flat_map(|block| block.ops())));
+        for block in blocks {
+            // SAFETY: nothing refers to the block, and once out of its region it is ours to free.
+            unsafe {
+                mlirBlockDetach(block.0);
+                mlirBlockDestroy(block.0);
+            }
+        }
+    }
 }
 
 impl<'c> Op<'c> {

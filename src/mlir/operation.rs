@@ -150,16 +150,6 @@ impl<'c> Op<'c> {
         self.blocks().flat_map(Block::ops)
     }
 
-    /// Renames the symbol that this op defines, and each use of it in `table`.
-    pub fn rename_symbol(self, context: &Context<'c>, name: &str, table: Self) {
-        let old = self.string("sym_name").unwrap_or_default();
-        // SAFETY: the table is alive, and the names are copied.
-        unsafe {
-            mlirSymbolTableReplaceAllSymbolUses(text::borrow(&old), text::borrow(name), table.0)
-        };
-        self.set_attribute("sym_name", context.string(name));
-    }
-
     pub fn to_raw(self) -> MlirOperation {
         self.0
     }

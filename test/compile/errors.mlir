@@ -10,9 +10,17 @@
 // RUN: %{refused}
 // REDEFINE: %{name} = cast
 // RUN: %{refused}
+// REDEFINE: %{name} = folds
+// RUN: %{refused}
 // REDEFINE: %{name} = irreducible
 // RUN: %{refused}
 // REDEFINE: %{name} = own-ops
+// RUN: %{refused}
+// REDEFINE: %{name} = not-in-vulkan
+// RUN: %{refused}
+// REDEFINE: %{name} = declarations
+// RUN: %{refused}
+// REDEFINE: %{name} = name
 // RUN: %{refused}
 
 //--- several.mlir
@@ -64,6 +72,23 @@ gpu.module @kernels {
   }
 }
 
+//--- folds.mlir
+gpu.module @kernels {
+  gpu.func @main(%m: memref<4xindex>) kernel attributes {known_block_size = array<i32: 4, 1, 1>} {
+    %i = gpu.thread_id x
+    %most = arith.constant 2147483647 : index
+    %c32 = arith.constant 32 : index
+    %greater = arith.maxsi %most, %c32 : index
+    // CHECK: :[[@LINE+1]]:12: error: cannot lower 'index.add': 2147483679 does not fit
+    %sum = index.add %greater, %c32
+    memref.store %sum, %m[%i] : memref<4xindex>
+    // CHECK: :[[@LINE+1]]:13: error: cannot lower 'arith.shli': a shift by 32 does not fit
+    %high = arith.shli %i, %c32 : index
+    memref.store %high, %m[%i] : memref<4xindex>
+    gpu.return
+  }
+}
+
 //--- irreducible.mlir
 gpu.module @kernels {
   // CHECK: :[[@LINE+1]]:3: error: cannot lower 'gpu.func': its control flow is irreducible
@@ -88,6 +113,49 @@ gpu.module @kernels {
     // CHECK: :[[@LINE+1]]:10: error: cannot lower 'spirv.GroupNonUniformIAdd': {{.*}}GroupNonUniformArithmetic
     %z = spirv.GroupNonUniformIAdd <Subgroup> <Reduce> %y : i32 -> i32
     memref.store %z, %m[] : memref<i32>
+    gpu.return
+  }
+}
+
+//--- not-in-vulkan.mlir
+!pointer = !spirv.ptr<i32, Function>
+gpu.module @kernels {
+  func.func @same(%p: !pointer) -> !pointer {
+    return %p : !pointer
+  }
+  gpu.func @main(%m: memref<i32>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    // CHECK: :[[@LINE+1]]:10: error: cannot lower 'ub.poison': Vulkan does not allow a pointer that is undefined
+    %p = ub.poison : !pointer
+    // CHECK: :[[@LINE+1]]:10: error: cannot lower 'func.call': Vulkan does not allow a pointer that is chosen
+    %q = func.call @same(%p) : (!pointer) -> !pointer
+    %x = spirv.Load "Function" %q : i32
+    // CHECK: :[[@LINE+1]]:10: error: cannot lower 'spirv.CL.s_abs': Vulkan does not allow OpenCL's functions
+    %y = spirv.CL.s_abs %x : i32
+    memref.store %y, %m[] : memref<i32>
+    gpu.return
+  }
+}
+
+//--- declarations.mlir
+gpu.module @kernels {
+  spirv.func @own() "None" {
+    spirv.Return
+  }
+  // CHECK: :[[@LINE+1]]:3: error: cannot lower 'spirv.EntryPoint': only a kernel can be an entry point
+  spirv.EntryPoint "GLCompute" @own
+  // CHECK: :[[@LINE+1]]:3: error: cannot lower 'spirv.ExecutionMode': a kernel's size is in its
+  spirv.ExecutionMode @main "LocalSize", 8, 1, 1
+  // CHECK: :[[@LINE+1]]:3: error: cannot lower 'llvm.mlir.global': it has no form in SPIR-V
+  llvm.mlir.global @table(1 : i32) : i32
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    gpu.return
+  }
+}
+
+//--- name.mlir
+gpu.module @kernels {
+  // CHECK: :[[@LINE+1]]:3: error: a name in SPIR-V must be UTF-8
+  gpu.func @"\FF"() kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
     gpu.return
   }
 }

@@ -7,6 +7,7 @@
 // RUN: spirvane compile %s --emit mlir -o %t.mlir && %{check}
 // RUN: mlir-opt %s -o %t.mlir --pass-pipeline='builtin.module(spirvane-isolate-kernels,gpu.module(spirvane-lower-memref),spirvane-finish-module)' && %{check}
 // RUN: mlir-opt %s -o %t.mlir --pass-pipeline='builtin.module(spirvane-isolate-kernels,gpu.module(spirvane-lower-memref,cse),convert-gpu-to-spirv,spirvane-finish-module)' && %{check}
+// RUN: mlir-opt %s -o %t.mlir --pass-pipeline='builtin.module(spirvane-isolate-kernels,gpu.module(spirvane-lower-memref),convert-gpu-to-spirv,spirv.module(spirv-lower-abi-attrs),spirvane-finish-module)' && %{check}
 // RUN: mlir-opt %s --pass-pipeline='builtin.module(spirvane-vulkan-pipeline{fast-math=true})' | FileCheck %s --check-prefix=FAST
 // RUN: not mlir-opt %s --pass-pipeline='builtin.module(spirvane-isolate-kernels,spirvane-finish-module)' 2>&1 | FileCheck %s --check-prefix=EARLY
 

@@ -6,7 +6,7 @@ use heck::ToSnakeCase;
 use rustc_hash::FxHashMap;
 
 use super::{Writer, Written, literals, refusal};
-use crate::binary::attribute_text::{self, body, enum_number};
+use crate::binary::attribute_text::{self, enum_number, parts};
 use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Printed};
 use crate::spirv::decoration::Argument;
 use crate::spirv::grammar::{self, Enum};
@@ -51,8 +51,8 @@ impl<'c> Writer<'_, 'c> {
 
     /// `decoration` is a `#spirv.decoration<...>`.
     pub(super) fn decorate_parameter(&mut self, id: Id, decoration: Attribute<'c>) -> Written {
-        let name =
-            body(decoration, grammar::DECORATION.mnemonic).unwrap_or_else(|| decoration.text());
+        let name = parts(decoration, grammar::DECORATION.mnemonic)
+            .map_or_else(|| decoration.text(), |it| it.keyword().into());
         let (_, words) = type_decoration(self.context, &name)?;
         Ok(self.out.module.decorate(id, words[0], &words[1..])?)
     }
@@ -128,17 +128,16 @@ fn arguments<'c>(
 }
 
 pub fn linkage<'c>(context: &Context<'c>, attribute: Attribute<'c>) -> Option<(&'c [u8], u32)> {
-    let text = body(attribute, "linkage_attributes")?;
-    let (name, rest) = attribute_text::string(context, text.strip_prefix("linkage_name = ")?)?;
-    Some((name, grammar::LINKAGE_TYPE.number(rest.split(['<', '>']).nth(1)?)?))
+    let fields = parts(attribute, "linkage_attributes")?;
+    let (name, _) = attribute_text::string(context, &fields.field("linkage_name")?.head)?;
+    Some((name, grammar::LINKAGE_TYPE.number(fields.field("linkage_type")?.keyword())?))
 }
 
 /// Upstream's tests pin these messages.
 fn cache_controls(name: &str, list: Attribute, family: &Enum) -> Written<Vec<Vec<u32>>> {
     let control = |entry: Attribute| {
-        let text = body(entry, &name.to_snake_case())?;
-        let mut values = text.split(", ").filter_map(|field| Some(field.split_once(" = ")?.1));
-        Some(vec![values.next()?.parse().ok()?, family.number(values.next()?)?])
+        let [level, case] = &parts(entry, &name.to_snake_case())?.items[..] else { return None };
+        Some(vec![level.number()?, family.number(&case.head)?])
     };
     match list
         .elements()

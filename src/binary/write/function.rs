@@ -85,8 +85,9 @@ impl<'c> Writer<'_, 'c> {
             None => 0,
         };
         section.push(Opcode::Function, &[types[0], id, control, ty])?;
-        // Other passes leave notes of their own on functions.
-        let notes = op.named_attributes(false).filter(|(name, _)| is_decoration(name));
+        // Other passes leave notes of their own on functions, and a kernel has only such notes.
+        let notes = op.named_attributes(false);
+        let notes = notes.filter(|(name, _)| op.dialect() == "spirv" && is_decoration(name));
         let linkage = op.attribute("linkage_attributes").map(|value| ("linkage_attributes", value));
         self.decorate(id, notes.chain(linkage))?;
 

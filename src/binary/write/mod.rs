@@ -145,20 +145,17 @@ impl<'s, 'c> Writer<'s, 'c> {
             )
         };
         let triple =
-            module.attribute("vce_triple").and_then(|triple| attribute_text::body(triple, "vce"));
+            module.attribute("vce_triple").and_then(|triple| attribute_text::parts(triple, "vce"));
         let triple = triple.ok_or_else(missing)?;
-        let [version, capabilities, _, extensions, _] =
-            Vec::from_iter(triple.split(['[', ']']))[..]
-        else {
+        let [version, capabilities, extensions] = &triple.items[..] else {
             return Err(missing());
         };
-        let minor = version.trim_matches(['v', ',', ' ']).strip_prefix("1.").ok_or_else(missing)?;
-        let names = |list| Vec::from_iter(str::split(list, ", ").filter(|name| !name.is_empty()));
-        for name in names(capabilities) {
+        let minor = version.head.strip_prefix("v1.").ok_or_else(missing)?;
+        for name in capabilities.words() {
             let number = grammar::CAPABILITY.number(name).ok_or_else(missing)?;
             self.out.module.capabilities.push(Opcode::Capability, &[number])?;
         }
-        let mut extensions = names(extensions);
+        let mut extensions = Vec::from_iter(extensions.words());
         let for_lines = Extension::SPV_KHR_non_semantic_info.to_string();
         if self.lines.is_some() && !extensions.contains(&&*for_lines) {
             lines::check_extension(self.context, module)?;

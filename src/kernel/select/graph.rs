@@ -1,4 +1,4 @@
-//! A region of several blocks, with `cf` branches between them.
+//! A region of several blocks, with `cf` or `spirv` branches between them.
 //!
 //! [`structure`] nests any reducible graph in the selections and loops that a shader must have.
 //! It may send an edge through merge blocks and guards on its way, so a block's arguments are
@@ -16,6 +16,9 @@ use crate::spirv::flow::structure::{
 };
 use crate::spirv::module::{Emitter, Refusal, Typed, refusal};
 use crate::spirv::words::{Id, Opcode};
+
+/// From "Universal Limits" in the SPIR-V specification.
+const MAX_CASES: usize = 16_383;
 
 /// A block of the graph that is structured.
 struct Vertex<'c> {
@@ -41,6 +44,10 @@ impl<'c> Vertex<'c> {
     }
 }
 
+fn is_jump(terminator: Op) -> bool {
+    matches!(terminator.name(), "cf.br" | "spirv.Branch")
+}
+
 /// The blocks come first. If the region yields, the next vertex is the exit that each yield goes to.
 fn survey<'c>(blocks: &[Block<'c>], yields: bool) -> (Vec<Vertex<'c>>, Graph) {
     let numbers = FxHashMap::from_iter(blocks.iter().copied().zip(0..));
@@ -54,7 +61,7 @@ fn survey<'c>(blocks: &[Block<'c>], yields: bool) -> (Vec<Vertex<'c>>, Graph) {
             vertices[number].outgoing.extend(region.results().zip(last.operands()));
             successors[number].push(blocks.len());
         }
-        let mut operands = last.operands_from(usize::from(last.name() != "cf.br"));
+        let mut operands = last.operands_from(usize::from(!is_jump(last)));
         let mut seen = FxHashSet::default();
         for target in last.successors() {
             let given = Vec::from_iter(target.arguments().zip(&mut operands));
@@ -249,11 +256,22 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         let [first, others @ ..] = targets else {
             return self.op(op).map(|()| None).map_err(Stop::Reported);
         };
-        let subject = self.operand(op.operand(0))?;
-        if op.name() == "cf.cond_br" {
-            return Ok(Some((Opcode::BranchConditional, [&[subject.id], targets].concat())));
+        let cases = match op.name() {
+            "cf.cond_br" | "spirv.BranchConditional" => {
+                let condition = self.operand(op.operand(0))?;
+                return Ok(Some((Opcode::BranchConditional, [&[condition.id], targets].concat())));
+            }
+            "spirv.Switch" => op.attribute("literals"),
+            _ => op.attribute("case_values"),
+        };
+        let cases = cases.and_then(AttributeExt::to_bits).unwrap_or_default();
+        if others.len() > MAX_CASES {
+            let count = others.len();
+            let cause =
+                refusal!("it has {count} cases, and SPIR-V allows {MAX_CASES}; split it up");
+            return Err(Stop::Reported(self.blame(op, cause.into())));
         }
-        let cases = op.attribute("case_values").and_then(AttributeExt::to_bits).unwrap_or_default();
+        let subject = self.operand(op.operand(0))?;
         let (mut words, mut seen) = (vec![subject.id, *first], FxHashSet::default());
         // The first of two equal cases wins, and SPIR-V allows only one.
         for (&case, &target) in cases.iter().zip(others).filter(|&(case, _)| seen.insert(case)) {

@@ -1,10 +1,12 @@
 //! Which invocation this is, and how many there are.
 
-use khronos::BuiltIn;
+use khronos::{BuiltIn, StorageClass};
 
 use super::instruction::{Instruction, Results};
 use super::kernels::Kernels;
-use crate::spirv::module::{self, Emitter, Result, refusal};
+use crate::binary::Writer;
+use crate::mlir::Op;
+use crate::spirv::module::{self, Emitter, Result, Typed, refusal};
 
 #[derive(Clone, Copy, strum::EnumString)]
 pub enum Kind {
@@ -58,4 +60,26 @@ pub fn select(
         Kind::NumSubgroups => out.built_in(BuiltIn::NumSubgroups, word),
     }?;
     Ok(Results::from_elem(value, 1))
+}
+
+/// Makes the ids read the user's own variables for them, as an entry point may have only one for
+/// each built-in (VUID-StandaloneSpirv-OpEntryPoint-09658).
+pub fn adopt_built_ins<'c>(writer: &mut Writer<'_, 'c>, module: Op<'c>) -> Result {
+    for op in module.children().filter(|op| op.name() == "spirv.GlobalVariable") {
+        let which = op.string("built_in").and_then(|name| name.parse::<BuiltIn>().ok());
+        let (Some(which), Some(name), Some(ty)) =
+            (which, op.attribute("sym_name"), op.type_attribute("type"))
+        else {
+            continue;
+        };
+        let variable = Typed { ty: writer.type_id(ty)?, id: writer.symbol_id(name)? };
+        let out = &mut writer.out;
+        let word = out.word_type()?;
+        for content in [word, out.ty(module::Kind::Vector(word, 3))?] {
+            if out.ty(module::Kind::Pointer(StorageClass::Input, content))? == variable.ty {
+                out.built_ins.insert(which, variable);
+            }
+        }
+    }
+    Ok(())
 }

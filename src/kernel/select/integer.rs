@@ -3,6 +3,7 @@
 use khronos::GlslStd450Op;
 use smallvec::smallvec;
 
+use super::index;
 use super::instruction::{Instruction, Results};
 use crate::mlir::{AttributeExt, TypeExt, TypeLike};
 use crate::spirv::module::{self, Emitter, Result, Typed, ids, refusal};
@@ -85,15 +86,17 @@ impl std::str::FromStr for Kind {
 }
 
 pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results> {
+    if it.op.result().ty().is_index()
+        && let Some(value) = index::select(out, kind, it.operands)?
+    {
+        return Ok(smallvec![value]);
+    }
     let ty = it.result_types[0];
     let is_bool = |out: &Emitter, ty| out.lane_kind(ty) == module::Kind::Bool;
     let value = match (kind, it.operands) {
         (Kind::Constant, _) => constant(out, it),
         (Kind::Poison, _) => out.constant(Undef, ty, &[]),
-        (Kind::Binary(opcode), &[left, right]) => match fold_index(out, opcode, it) {
-            Some(number) => index_constant(out, number),
-            None => out.binary(opcode, left, right),
-        },
+        (Kind::Binary(opcode), &[left, right]) => out.binary(opcode, left, right),
         (Kind::Bitwise(bitwise, logical), &[left, right]) => {
             out.binary(if is_bool(out, ty) { logical } else { bitwise }, left, right)
         }
@@ -129,7 +132,7 @@ fn constant(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
     let unknown = || refusal!("its value must be a number or `dense<...>`");
     match value.and_then(AttributeExt::to_integer) {
         Some(number) if it.op.result().ty().is_index() => {
-            return index_constant(out, number.into());
+            return index::constant(out, number.into());
         }
         Some(number) => return out.number(ty, number as u64),
         None => {}
@@ -145,33 +148,10 @@ fn constant(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
     }
 }
 
-fn index_constant(out: &mut Emitter, number: i128) -> Result<Typed> {
-    let fitted = i32::try_from(number)
-        .map_err(|_| refusal!("{number} does not fit in a 32-bit index; compute it in i64"))?;
-    out.word(fitted as u32)
-}
-
 /// The number that a scalar constant is.
-fn known(out: &Emitter, value: Typed, is_signed: bool) -> Option<i128> {
+pub fn known(out: &Emitter, value: Typed, is_signed: bool) -> Option<i128> {
     let (bits, unused) = (out.known(value)?, 64 - out.bits(value.ty));
     Some(if is_signed { ((bits << unused) as i64 >> unused).into() } else { bits.into() })
-}
-
-/// The exact result of an op on constant indices, so that one which would wrap is refused.
-fn fold_index(out: &Emitter, opcode: Opcode, it: &Instruction) -> Option<i128> {
-    let (left, right) = (known(out, it.operands[0], true)?, known(out, it.operands[1], true)?);
-    let is_natural = left >= 0 && right > 0;
-    match opcode {
-        _ if !it.op.result().ty().is_index() => None,
-        IAdd => Some(left + right),
-        ISub => Some(left - right),
-        IMul => Some(left * right),
-        SDiv => left.checked_div(right),
-        UDiv if is_natural => Some(left / right),
-        UMod if is_natural => Some(left % right),
-        ShiftLeftLogical if (0..64).contains(&right) => Some(left << right),
-        _ => None,
-    }
 }
 
 /// The remainder is found by dividing, which overflows for the least integer and -1. A divisor of
@@ -187,9 +167,10 @@ fn signed_remainder(out: &mut Emitter, left: Typed, right: Typed) -> Result<Type
 
 fn choose(out: &mut Emitter, condition: Typed, then: Typed, otherwise: Typed) -> Result<Typed> {
     use module::Kind::{Bool, Float, Int};
-    if matches!(out.lane_kind(then.ty), Bool | Int(_) | Float(_)) {
+    let is_by_lane = out.lanes(condition.ty).0 != condition.ty;
+    if is_by_lane || matches!(out.lane_kind(then.ty), Bool | Int(_) | Float(_)) {
         // One condition for all lanes would need SPIR-V 1.4.
-        let condition = out.splat(condition, then.ty)?;
+        let condition = if is_by_lane { condition } else { out.splat(condition, then.ty)? };
         return out.op(Select, then.ty, &ids(&[condition, then, otherwise]));
     }
     // So would an aggregate, and a cooperative matrix cannot be selected in any version.
@@ -208,7 +189,7 @@ fn resize(out: &mut Emitter, value: Typed, is_signed: bool, it: &Instruction) ->
         && let Some(number) = known(out, value, is_signed)
     {
         return match result.lane().is_index() {
-            true => index_constant(out, number),
+            true => index::constant(out, number),
             false => out.number(ty, number as u64),
         };
     }

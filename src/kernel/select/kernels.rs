@@ -1,6 +1,9 @@
 //! Which functions are entry points, and the workgroup size that each function sees.
 
+use std::borrow::Cow;
+
 use khronos::{ExecutionMode, ExecutionModel, StorageClass};
+use rustc_hash::FxHashSet;
 
 use super::float;
 use crate::binary::Writer;
@@ -14,8 +17,16 @@ use crate::spirv::words::Opcode;
 /// From "Universal Limits" in the SPIR-V specification.
 const MAX_PARAMETERS: usize = 255;
 
+const ONLY_KERNELS: &str =
+    "only a kernel can be an entry point; call its function from a `gpu.func ... kernel`";
+
 pub struct Kernels<'c> {
     all: Vec<(Op<'c>, [u32; 3])>,
+    names: FxHashSet<Cow<'c, str>>,
+    /// Whether the user has converted the kernels to a `spirv.module`.
+    is_converted: bool,
+    /// The `spirv.EntryPoint`s that such a module has for other functions, with modes of their own.
+    adopted: Vec<Op<'c>>,
     /// How many have been written.
     written: usize,
     /// The size of every kernel, if they are alike.
@@ -31,9 +42,9 @@ pub struct Kernels<'c> {
 impl<'c> Kernels<'c> {
     pub fn of(context: &Context<'c>, module: Op<'c>) -> Self {
         // A user's conversion to `spirv.func` keeps only the ABI attribute.
-        let is_entry = |op: &Op| {
-            is_kernel(*op) || op.name() == "spirv.func" && op.attribute(ENTRY_ABI).is_some()
-        };
+        let is_converted = module.name() == "spirv.module";
+        let is_entry =
+            |op: &Op| if is_converted { op.attribute(ENTRY_ABI).is_some() } else { is_kernel(*op) };
         let sized = |op| (op, workgroup_size(context, op).unwrap_or([1; 3]));
         let all = Vec::from_iter(module.children().filter(is_entry).map(sized));
         let first_size = all.first().map(|&(_, size)| size);
@@ -41,7 +52,44 @@ impl<'c> Kernels<'c> {
         let mut in_helpers = module.children().filter(|op| !is_entry(op)).flat_map(Op::walk);
         let shares_size =
             common_size.is_none() && in_helpers.any(|op| op.name() == "gpu.block_dim");
-        Self { all, written: 0, common_size, size: None, shares_size, size_variable: None }
+        Self {
+            names: all.iter().filter_map(|(kernel, _)| kernel.string("sym_name")).collect(),
+            all,
+            is_converted,
+            adopted: Vec::new(),
+            written: 0,
+            common_size,
+            size: None,
+            shares_size,
+            size_variable: None,
+        }
+    }
+
+    fn is_about_a_kernel(&self, op: Op<'c>) -> bool {
+        op.string("fn").is_some_and(|name| self.names.contains(&name))
+    }
+
+    /// Takes a `spirv.EntryPoint`, whose interface is worked out again.
+    pub fn adopt_entry_point(&mut self, op: Op<'c>) -> Result {
+        match self.is_converted {
+            _ if self.is_about_a_kernel(op) => {}
+            true => self.adopted.push(op),
+            false => return Err(refusal!("{ONLY_KERNELS}")),
+        }
+        Ok(())
+    }
+
+    /// For a `spirv.ExecutionMode`.
+    pub fn check_mode(&self, context: &Context<'c>, op: Op<'c>) -> Result {
+        let is_size = matches!(
+            context.syntax_of(op, "execution_mode").keyword(),
+            "LocalSize" | "LocalSizeId"
+        );
+        match self.is_about_a_kernel(op) {
+            true if is_size => Err(refusal!("a kernel's size is in its {ENTRY_ABI}; set it there")),
+            false if !self.is_converted => Err(refusal!("{ONLY_KERNELS}")),
+            _ => Ok(()),
+        }
     }
 
     /// Starts the body of `function`. Functions are written in the module's order.
@@ -80,6 +128,7 @@ impl<'c> Kernels<'c> {
     /// Writes the execution modes.
     pub fn declare(&self, writer: &mut Writer<'_, 'c>, fast_math: bool) -> Result<Vec<EntryPoint>> {
         let mut entry_points = Vec::new();
+        let stated = float::StatedModes::of(&writer.out);
         for &(kernel, [x, y, z]) in &self.all {
             let symbol =
                 kernel.attribute("sym_name").ok_or_else(|| refusal!("a kernel has no name"))?;
@@ -87,8 +136,15 @@ impl<'c> Kernels<'c> {
             let mode = [function, ExecutionMode::LocalSize as u32, x, y, z];
             writer.out.module.execution_modes.push(Opcode::ExecutionMode, &mode)?;
             let target_width = abi_number(writer.context, kernel, "target_width");
-            float::declare_modes(&mut writer.out, function, fast_math, target_width)?;
+            float::declare_modes(&mut writer.out, function, fast_math, target_width, &stated)?;
             let name = kernel.string("sym_name").unwrap_or_default().into_owned();
+            entry_points.push(EntryPoint { function, name, model: ExecutionModel::GLCompute });
+        }
+        for op in &self.adopted {
+            let symbol =
+                op.attribute("fn").ok_or_else(|| refusal!("an entry point has no name"))?;
+            let function = writer.symbol_id(symbol)?;
+            let name = op.string("fn").unwrap_or_default().into_owned();
             entry_points.push(EntryPoint { function, name, model: ExecutionModel::GLCompute });
         }
         Ok(entry_points)

@@ -14,6 +14,7 @@ mod collective;
 mod float;
 mod graph;
 mod ids;
+mod index;
 mod instruction;
 mod integer;
 mod kernels;
@@ -116,6 +117,7 @@ pub fn select<'c>(
     let word = writer.out.word_type().map_err(refuse)?;
     writer.bind_type(index, word);
 
+    ids::adopt_built_ins(&mut writer, module).map_err(refuse)?;
     writer.symbols(module, &mut state)?;
     std::mem::replace(&mut state.outcome, Ok(()))?;
     let entry_points = state.kernels.declare(&mut writer, fast_math).map_err(refuse)?;
@@ -162,12 +164,24 @@ impl<'c> OtherDialects<'c> for State<'_, 'c> {
     fn body(&mut self, writer: &mut Writer<'_, 'c>, function: Op<'c>) -> Result<bool, Failure> {
         let mut selector = Selector { writer, state: self };
         let outcome = selector.scoped(|selector| selector.function(function));
-        outcome.map_err(|stop| selector.blame(function, stop))
+        outcome.map(|()| true).map_err(|stop| selector.blame(function, stop))
     }
 
     fn declaration(&mut self, writer: &mut Writer<'_, 'c>, op: Op<'c>) -> Result<bool, Failure> {
         self.first_ids.push((writer.out.module.peek_id(), op));
-        Ok(matches!(op.name(), "gpu.module_end" | "spirv.EntryPoint"))
+        let is_left_out = match op.name() {
+            "gpu.module_end" => Ok(true),
+            "spirv.EntryPoint" => self.kernels.adopt_entry_point(op).map(|()| true),
+            "spirv.ExecutionMode" => self.kernels.check_mode(writer.context, op).map(|()| false),
+            _ if op.dialect() == "spirv" || op.is_function() => Ok(false),
+            // No function can see a value of the module's.
+            _ if op.results().next().is_some() => Ok(true),
+            _ => Err(module::refusal!("{NO_SPIRV_FORM}")),
+        };
+        Ok(is_left_out.unwrap_or_else(|cause| {
+            self.outcome = Err(self.origins.refuse(op, cause.0));
+            true
+        }))
     }
 }
 
@@ -181,20 +195,13 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         &mut self.writer.out
     }
 
-    /// False if the function has the `spirv` dialect's own branches, which the writer follows.
-    fn function(&mut self, function: Op<'c>) -> Result<bool> {
+    fn function(&mut self, function: Op<'c>) -> Result {
         kernels::check_signature(function)?;
         self.state.kernels.enter(&mut self.writer.out, function)?;
-        let blocks = Vec::from_iter(function.blocks());
-        let is_spirv_branch = |op: Op| op.dialect() == "spirv" && op.successors().next().is_some();
-        match blocks[..] {
-            [only] => self.block(only).and_then(|last| self.op(last).map_err(Stop::Reported))?,
-            _ if blocks.iter().filter_map(|it| it.terminator()).any(is_spirv_branch) => {
-                return Ok(false);
-            }
-            _ => self.graph(&blocks, false).map(drop)?,
+        match Vec::from_iter(function.blocks())[..] {
+            [only] => self.block(only).and_then(|last| self.op(last).map_err(Stop::Reported)),
+            ref blocks => self.graph(blocks, false).map(drop),
         }
-        Ok(true)
     }
 
     /// Writes all but the terminator, and gives that.
@@ -224,9 +231,11 @@ impl<'c> Selector<'_, '_, '_, 'c> {
                 return self.structured(kind, op).map_err(|stop| self.blame(op, stop));
             }
             Some(Kind::Return) => self.exit(op),
-            Some(Kind::Unreachable) => {
-                self.out().statement(Opcode::Unreachable, &[]).map_err(Stop::from)
-            }
+            Some(Kind::Unreachable) => self.unreachable(),
+            Some(Kind::Terminator) => Err(module::refusal!(
+                "the blocks of a spirv selection or loop must end in that dialect's own branches"
+            )
+            .into()),
             Some(kind) => self.instruction(kind, op),
             None => Err(module::refusal!("{NO_SPIRV_FORM}").into()),
         };
@@ -253,6 +262,14 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         let returned = self.operands(op)?;
         let opcode = if returned.is_empty() { Opcode::Return } else { Opcode::ReturnValue };
         Ok(self.out().statement(opcode, &module::ids(&returned))?)
+    }
+
+    /// It has a block of its own, as the dialect cannot read one back from a function's first.
+    fn unreachable(&mut self) -> Result {
+        let out = self.out();
+        let label = out.module.new_id();
+        structured::jump(out, label)?;
+        Ok(out.statement(Opcode::Unreachable, &[])?)
     }
 
     fn instruction(&mut self, kind: Kind, op: Op<'c>) -> Result {

@@ -95,7 +95,7 @@ fn new_labels<const N: usize>(out: &mut Emitter) -> [Id; N] {
 }
 
 /// Ends the block with a branch to `label`, and starts that one.
-fn jump(out: &mut Emitter, label: Id) -> Result {
+pub fn jump(out: &mut Emitter, label: Id) -> Result {
     out.statement(Opcode::Branch, &[label])?;
     Ok(out.start_block(label)?)
 }

@@ -10,7 +10,7 @@ use std::str::FromStr;
 
 use khronos::Decoration;
 
-pub use self::modes::{declare_modes, note_widths};
+pub use self::modes::{StatedModes, declare_modes, note_widths};
 use super::instruction::{Instruction, Results};
 use crate::mlir::Op;
 use crate::spirv::module::{Emitter, Result, Typed, ids, refusal};

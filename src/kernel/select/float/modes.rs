@@ -4,6 +4,7 @@
 //! flush subnormals. Each is asked for one width at a time, and only if the target offers it.
 
 use khronos::{Capability, ExecutionMode};
+use rustc_hash::FxHashSet;
 
 use crate::spirv::module::{Emitter, Result};
 use crate::spirv::words::{Id, Opcode};
@@ -17,6 +18,26 @@ pub fn note_widths(out: &mut Emitter, types: [Id; 2]) {
     }
 }
 
+/// The function, mode and width of each mode that the user's own ops have set.
+pub struct StatedModes(FxHashSet<[u32; 3]>);
+
+impl StatedModes {
+    pub fn of(out: &Emitter) -> Self {
+        let all = out.module.execution_modes.instructions();
+        Self(all.filter_map(|words| words[1..].try_into().ok()).collect())
+    }
+
+    /// Whether the user has set `mode`, or one that it would contradict.
+    fn settle(&self, function: Id, mode: ExecutionMode, width: u32) -> bool {
+        let rival = match mode {
+            ExecutionMode::RoundingModeRTE => ExecutionMode::RoundingModeRTZ,
+            ExecutionMode::DenormPreserve => ExecutionMode::DenormFlushToZero,
+            _ => mode,
+        };
+        [mode, rival].into_iter().any(|mode| self.0.contains(&[function, mode as u32, width]))
+    }
+}
+
 /// Asks the device for the float behaviour that the entry point `function` needs. It is called
 /// once every function has been written. `target_width` is from the kernel's ABI attribute.
 pub fn declare_modes(
@@ -24,6 +45,7 @@ pub fn declare_modes(
     function: Id,
     fast_math: bool,
     target_width: Option<u32>,
+    stated: &StatedModes,
 ) -> Result {
     let mut used = out.rounded_widths.clone();
     // Functions of f16 are computed in f32.
@@ -41,7 +63,7 @@ pub fn declare_modes(
     ];
     for (capability, mode, widths) in modes {
         if out.has(capability) {
-            for width in widths {
+            for width in widths.into_iter().filter(|&it| !stated.settle(function, mode, it)) {
                 let operands = [function, mode as u32, width];
                 out.module.execution_modes.push(Opcode::ExecutionMode, &operands)?;
             }

@@ -4,10 +4,13 @@
 use khronos::{Capability, Dim, ExecutionMode, ImageFormat, Scope, StorageClass};
 
 use super::{Environment, Instruction, Need, Survey};
-use crate::spirv::words::{Id, Opcode};
+use crate::spirv::words::{Id, Opcode, string_words};
 
 /// `OpTypeImage`'s word for an image that is read and written with no sampler.
 const STORAGE_IMAGE: u32 = 2;
+
+/// From "Universal Limits" in the SPIR-V specification.
+const MAX_MEMBERS: usize = 16_383;
 
 impl Survey<'_> {
     pub(super) fn apply_vulkan_rules(&mut self) {
@@ -23,6 +26,16 @@ impl Survey<'_> {
                 self.need(Capability::VulkanMemoryModel);
                 self.need(Need::FullSubgroups);
             }
+            ExtInstImport if is_opencl_std(current.operands) => {
+                self.forbid("OpenCL's functions; use those of spirv.GL or math");
+            }
+            TypeStruct if current.operands.len() > MAX_MEMBERS => {
+                self.forbid("a struct, or a function's results, of more than 16,383 values");
+            }
+            Undef if class.is_some_and(|it| it != StorageClass::PhysicalStorageBuffer) => {
+                self.forbid("a pointer that is undefined");
+            }
+            Kill | TerminateInvocation => self.forbid("a kernel to discard, as it has no fragment"),
             ImageRead => self.image_access(Capability::StorageImageReadWithoutFormat),
             ImageWrite => self.image_access(Capability::StorageImageWriteWithoutFormat),
             ExecutionMode | ExecutionModeId => self.execution_mode(),
@@ -175,6 +188,10 @@ impl Survey<'_> {
             self.need(without_format);
         }
     }
+}
+
+fn is_opencl_std(name: &[u32]) -> bool {
+    string_words(b"OpenCL.std").is_ok_and(|words| words == name)
 }
 
 fn class_of(ty: Instruction) -> Option<StorageClass> {

@@ -1,0 +1,60 @@
+//! An `index` has 32 bits here, though the source may have been written for 64.
+//!
+//! Ops on constants are worked out exactly, so that a result which would wrap is refused. A shift
+//! by 32 or more, which SPIR-V leaves undefined, gives what it does on 64 bits.
+
+use khronos::GlslStd450Op::{SMax, SMin, UMax, UMin};
+
+use super::integer::{Kind, known};
+use crate::spirv::module::{Emitter, Result, Typed, refusal};
+use crate::spirv::words::Opcode::*;
+
+pub fn constant(out: &mut Emitter, number: i128) -> Result<Typed> {
+    let fitted = i32::try_from(number)
+        .map_err(|_| refusal!("{number} does not fit in a 32-bit index; compute it in i64"))?;
+    out.word(fitted as u32)
+}
+
+/// For an op that gives an index. None if it is the same as on any other integer.
+pub fn select(out: &mut Emitter, kind: Kind, operands: &[Typed]) -> Result<Option<Typed>> {
+    let &[value, right] = operands else { return Ok(None) };
+    let Some(right) = known(out, right, true) else { return Ok(None) };
+    if let Some(number) = known(out, value, true).and_then(|left| fold(kind, left, right)) {
+        return constant(out, number).map(Some);
+    }
+    match (kind, right) {
+        (Kind::Binary(ShiftLeftLogical), 32..64) => {
+            Err(refusal!("a shift by {right} does not fit in a 32-bit index; compute it in i64"))
+        }
+        (Kind::Binary(opcode @ (ShiftRightArithmetic | ShiftRightLogical)), 32..64) => {
+            let high_word = out.with_number(ShiftRightArithmetic, value, 31)?;
+            out.with_number(opcode, high_word, right as u64 - 32).map(Some)
+        }
+        _ => Ok(None),
+    }
+}
+
+fn fold(kind: Kind, left: i128, right: i128) -> Option<i128> {
+    let is_natural = left >= 0 && right >= 0;
+    let is_shift = (0..64).contains(&right);
+    match kind {
+        Kind::Binary(IAdd) => Some(left + right),
+        Kind::Binary(ISub) => Some(left - right),
+        Kind::Binary(IMul) => Some(left * right),
+        Kind::Binary(SDiv) => left.checked_div(right),
+        Kind::SignedRemainder => left.checked_rem(right),
+        Kind::Binary(UDiv) if is_natural => left.checked_div(right),
+        Kind::Binary(UMod) if is_natural => left.checked_rem(right),
+        Kind::Binary(ShiftLeftLogical) if is_shift => Some(left << right),
+        Kind::Binary(ShiftRightArithmetic) if is_shift => Some(left >> right),
+        Kind::Binary(ShiftRightLogical) if is_shift && is_natural => Some(left >> right),
+        Kind::Bitwise(BitwiseAnd, _) => Some(left & right),
+        Kind::Bitwise(BitwiseOr, _) => Some(left | right),
+        Kind::Bitwise(BitwiseXor, _) => Some(left ^ right),
+        Kind::Extremum(SMax) => Some(left.max(right)),
+        Kind::Extremum(SMin) => Some(left.min(right)),
+        Kind::Extremum(UMax) if is_natural => Some(left.max(right)),
+        Kind::Extremum(UMin) if is_natural => Some(left.min(right)),
+        _ => None,
+    }
+}
