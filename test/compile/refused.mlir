@@ -34,8 +34,8 @@ module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader
 
 module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader], []>, #spirv.resource_limits<>>} {
   func.func @f() {
-    // expected-error @below {{must be ranked, and hold numbers of}}
-    %0 = memref.alloca() : memref<4xi3>
+    // expected-error @below {{tf32 has no agreed form in memory; store it as f32}}
+    %0 = memref.alloca() : memref<4xtf32>
     return
   }
 }

@@ -13,6 +13,7 @@ ir = importlib.import_module(f"{HOST}.ir")
 PassManager = importlib.import_module(f"{HOST}.passmanager").PassManager
 KERNELS = sorted((Path(__file__).parents[1] / "compile/Inputs").glob("*.mlir"))
 IS_RELEASE_19 = HOST == "mlir"
+BEYOND_THE_DIALECT = {"broadcast_first_by_ballot"}
 
 
 def parse(path):
@@ -37,8 +38,12 @@ def test_kernel(path):
 
     passes = PassManager(context=module.context)
     spirvane.add_pass(passes, "spirvane-vulkan-pipeline")
-    passes.run(module.operation)
-    validate(spirvane.serialize(module), compiled.reflection)
+    if path.stem in BEYOND_THE_DIALECT:
+        with pytest.raises(ir.MLIRError, match="compile to a binary"):
+            passes.run(module.operation)
+    else:
+        passes.run(module.operation)
+        validate(spirvane.serialize(module), compiled.reflection)
 
 
 def test_options():

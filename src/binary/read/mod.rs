@@ -41,6 +41,12 @@ pub struct ReadOptions<'a> {
     pub structurize: bool,
 }
 
+impl ReadOptions<'_> {
+    fn fail(&self, context: &Context, cause: String) -> Failure {
+        context.fail(context.file_location(self.name, 0, 0), cause)
+    }
+}
+
 /// How a second reading differs from the first, which failed.
 #[derive(Clone, Copy, Default)]
 struct Attempt {
@@ -56,14 +62,17 @@ pub fn deserialize<'c>(
     bytes: &[u8],
     options: ReadOptions,
 ) -> Result<OwnedOp<'c>, Failure> {
-    read_verified(context, bytes, options, Op::verify)
+    read_verified(context, bytes, options, Op::verify).map_err(|cause| options.fail(context, cause))
 }
 
 /// As [`deserialize_into`], for a binary that the kernel compiler has made. Its symbols need no
 /// checking against each other, so it is verified in linear time.
 pub fn read_back<'c>(context: &Context<'c>, root: Op<'c>, bytes: &[u8]) -> Result<(), Failure> {
     let options = ReadOptions { name: "<the compiled kernels>", structurize: true };
-    read_verified(context, bytes, options, verify::each_symbol).map(|module| append(module, root))
+    let remedy = "compile to a binary, which does not go through the dialect";
+    read_verified(context, bytes, options, verify::each_symbol)
+        .map(|module| append(module, root))
+        .map_err(|cause| options.fail(context, format!("{cause}; {remedy}")))
 }
 
 fn append<'c>(module: OwnedOp<'c>, root: Op<'c>) {
@@ -75,17 +84,16 @@ fn read_verified<'c>(
     bytes: &[u8],
     options: ReadOptions,
     verify: fn(Op<'c>) -> Result<(), Failure>,
-) -> Result<OwnedOp<'c>, Failure> {
-    let fail = |cause: String| context.fail(context.file_location(options.name, 0, 0), cause);
-    let binary = Binary::new(bytes).map_err(|error| fail(error.to_string()))?;
-    let index = Index::of(&binary).map_err(|error| fail(error.to_string()))?;
+) -> Result<OwnedOp<'c>, String> {
+    let binary = Binary::new(bytes).map_err(|error| error.to_string())?;
+    let index = Index::of(&binary).map_err(|error| error.to_string())?;
     // What MLIR says of a type or attribute that it refuses has no place in the binary.
     let read = |attempt| context.quietly(|| Reader::read(context, &index, options, attempt)).0;
     let mut attempt = Attempt::default();
     let module = read(attempt).or_else(|error| {
         // The context may already have another struct under one of the binary's names.
         attempt.struct_suffix = Some(FxBuildHasher.hash_one(bytes) as u32);
-        read(attempt).map_err(|_| fail(error.to_string()))
+        read(attempt).map_err(|_| error.to_string())
     })?;
     if context.quietly(|| verify(*module)).0.is_ok() {
         return Ok(module);
@@ -93,11 +101,11 @@ fn read_verified<'c>(
     // Read it again, with each op's instruction as its location, to say which is refused.
     drop(module);
     let module = read(Attempt { locates_instructions: true, ..attempt })
-        .map_err(|error| fail(error.to_string()))?;
+        .map_err(|error| error.to_string())?;
     let Caught { location, message } =
         context.quietly(|| verify(*module)).1.into_iter().next().unwrap_or_default();
     let instruction = location.split('"').nth(1).unwrap_or("the module");
-    Err(fail(format!("{instruction}: MLIR's spirv dialect does not allow it: {message}")))
+    Err(format!("{instruction}: MLIR's spirv dialect does not allow it: {message}"))
 }
 
 /// Adds it to the end of the builtin module `root`.

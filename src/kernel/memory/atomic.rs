@@ -91,7 +91,7 @@ impl<'c> Lowering<'_, 'c> {
         operand: &[Value<'c>],
     ) -> Result<Option<Vec<Value<'c>>>> {
         let (cells, bits) = (self.cells_of(address.memref), address.element.bits());
-        let fills_cell = cells != Cells::Words || bits == 32;
+        let fills_cell = cells != Cells::Words || address.element.shape.lane.repr.bits() == 32;
         let is_native = match atomic {
             Atomic::FloatAdd => cells == Cells::Elements,
             Atomic::And | Atomic::Or | Atomic::Xor => fills_cell || bits < 32,
@@ -126,6 +126,9 @@ impl<'c> Lowering<'_, 'c> {
         let ty = match (self.cells_of(address.memref), address.element.bits()) {
             (Cells::Longs, _) => self.native_lane(Scalar::I64).holder,
             (Cells::Words, ..=32) => self.emit.word.ty,
+            _ if address.element.shape.lane.repr.bits() != 64 => {
+                return Err(self.fail("an atomic is on up to 32 bits, or on 64; use such elements"));
+            }
             _ => {
                 return Err(self.fail(
                     "a 64-bit atomic needs the capability Int64Atomics, with Float64 for f64, and memory that no memref.view retypes",

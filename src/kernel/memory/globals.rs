@@ -4,6 +4,7 @@
 //! `spirv.Constant`, and drivers keep that in constant memory. A global that may change is a
 //! Private variable, which the dialect can initialise only from specialization constants.
 
+use super::numbers::constant_bits;
 use super::storage::Storage;
 use super::variables::Pointer;
 use super::{Lowering, Result};
@@ -93,7 +94,7 @@ impl<'c> Lowering<'_, 'c> {
             )));
         }
         let element = self.element(origin.ty())?;
-        let lanes = match value.to_bits() {
+        let lanes = match constant_bits(value) {
             Some(lanes) => lanes,
             None => self.resource_lanes(value, origin)?,
         };
@@ -107,16 +108,16 @@ impl<'c> Lowering<'_, 'c> {
         // An empty global still has a word, which is too little for a 64-bit lane.
         let starts = (0..words.len() * 32 / pitch).map(|number| number * pitch);
         for (at, &lane) in starts.zip(lanes.iter().cycle()) {
-            words[at / 32] |= ((lane & u64::MAX >> (64 - pitch)) as u32) << (at % 32);
-            if pitch == 64 {
-                words[at / 32 + 1] = (lane >> 32) as u32;
+            let lane = (lane & u128::MAX >> (128 - element.shape.lane.repr.bits())) << (at % 32);
+            for (number, word) in words[at / 32..][..pitch.div_ceil(32)].iter_mut().enumerate() {
+                *word |= (lane >> (32 * number)) as u32;
             }
         }
         Ok(words)
     }
 
     /// In a `dense_resource`, each lane takes whole bytes, and an index takes eight.
-    fn resource_lanes(&mut self, value: Attribute<'c>, origin: Value<'c>) -> Result<Vec<u64>> {
+    fn resource_lanes(&mut self, value: Attribute<'c>, origin: Value<'c>) -> Result<Vec<u128>> {
         let bytes = self.context.resource_bytes(value).ok_or_else(|| {
             self.fail("its initial value must be a dense<...> of numbers, or a dense_resource whose data is in the file")
         })?;
@@ -131,7 +132,7 @@ impl<'c> Lowering<'_, 'c> {
             )));
         }
         let number =
-            |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+            |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u128::from(byte));
         Ok(bytes.chunks(size).map(number).collect())
     }
 

@@ -83,7 +83,11 @@ impl Loop {
 
     /// Takes the back edge with these values for the phis, and starts the merge block.
     fn close(self, out: &mut Emitter, next: &[Typed]) -> Result<Values> {
-        self.holes.iter().zip(next).for_each(|(&hole, value)| out.code.0[hole] = value.id);
+        for ((&hole, phi), value) in self.holes.iter().zip(&self.phis).zip(next) {
+            // NVIDIA's driver crashes on a header's phi that names one value twice.
+            let initial = out.code.0[hole - 2];
+            out.code.0[hole] = if value.id == initial { phi.id } else { value.id };
+        }
         out.statement(Opcode::Branch, &[self.header])?;
         out.start_block(self.merge)?;
         Ok(self.phis)
@@ -144,8 +148,9 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         let [(first, from_first), (second, from_second)] = &incoming[..] else {
             return Ok(Values::new());
         };
-        let phi = |(a, b): (&Typed, &Typed)| {
-            Ok(out.op(Opcode::Phi, a.ty, &[a.id, *from_first, b.id, *from_second])?)
+        let phi = |(a, b): (&Typed, &Typed)| match a.id == b.id {
+            true => Ok(*a),
+            false => Ok(out.op(Opcode::Phi, a.ty, &[a.id, *from_first, b.id, *from_second])?),
         };
         first.iter().zip(second).map(phi).collect()
     }

@@ -8,7 +8,7 @@ use super::cells::{Cells, Update};
 use super::numbers::{Lane, Repr, Shape};
 use super::view::View;
 use super::{Lowering, Result};
-use crate::mlir::{Type, TypeExt, TypeParts, Value};
+use crate::mlir::{Type, TypeExt, TypeLike, TypeParts, Value};
 use crate::passes::emitter::{Binary, Int, IntType};
 use crate::passes::slot::Slot;
 use crate::spirv::{self, Scalar};
@@ -20,11 +20,11 @@ pub struct Element<'c> {
 }
 
 impl Element<'_> {
-    /// An i1 takes a byte.
+    /// An i1 takes a byte, and so does any other narrow lane that would not fill one evenly.
     pub fn lane_bits(&self) -> u32 {
         match self.shape.lane.repr.bits() {
-            1 => 8,
-            bits => bits,
+            bits @ (2 | 4) => bits,
+            bits => bits.next_power_of_two().max(8),
         }
     }
 
@@ -69,7 +69,11 @@ impl<'c> Lowering<'_, 'c> {
         let TypeParts::MemRef { element, .. } = ty.parts() else {
             return self.expect(None);
         };
-        Ok(Element { ty: element, shape: self.shape(element)? })
+        let shape = self.shape(element)?;
+        if element.lane().is_tf32() {
+            return Err(self.fail("tf32 has no agreed form in memory; store it as f32"));
+        }
+        Ok(Element { ty: element, shape })
     }
 
     pub(super) fn address(
@@ -228,10 +232,13 @@ impl<'c> Lowering<'_, 'c> {
     ) -> Result<Vec<Int<'c>>> {
         let mut words = Vec::<Int>::new();
         for (number, &value) in (0..).zip(lanes) {
-            for piece in self.words_of(value, lane)? {
-                let is_clean = matches!(lane.repr, Repr::Native(Scalar::Bool | Scalar::Int(..)));
-                let piece =
-                    if is_clean { piece } else { self.zero_extend(piece, lane.repr.bits()) };
+            let mut pieces = self.words_of(value, lane)?;
+            if !matches!(lane.repr, Repr::Native(Scalar::Bool | Scalar::Int(..))) {
+                let last = pieces.len() - 1;
+                pieces[last] = self.zero_extend(pieces[last], lane.repr.bits() - 32 * last as u32);
+            }
+            pieces.resize(pitch.div_ceil(32) as usize, self.emit.word.known(0));
+            for piece in pieces {
                 let shift = number * pitch % 32;
                 let placed = self.emit.binary(Binary::ShiftLeftLogical, piece, piece.like(shift));
                 match words.last_mut().filter(|_| shift != 0) {
@@ -251,8 +258,7 @@ impl<'c> Lowering<'_, 'c> {
         count: usize,
     ) -> Vec<Value<'c>> {
         let lanes = (0..count as u32).map(|number| {
-            let mut own =
-                words[(number * pitch / 32) as usize..][..pitch.div_ceil(32) as usize].to_vec();
+            let mut own = words[(number * pitch / 32) as usize..][..lane.repr.words()].to_vec();
             own[0] = self.emit.binary(
                 Binary::ShiftRightLogical,
                 own[0],

@@ -116,7 +116,7 @@ pub fn native_bits(value: Value) -> Option<u64> {
 }
 
 /// The bits of a constant's lanes, or of the one number in a splat.
-fn constant_bits(value: Attribute) -> Option<Vec<u128>> {
+pub fn constant_bits(value: Attribute) -> Option<Vec<u128>> {
     match value.parts() {
         AttributeParts::Array(parts) => {
             Some(parts.into_iter().map(constant_bits).collect::<Option<Vec<_>>>()?.concat())

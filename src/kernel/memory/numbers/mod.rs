@@ -24,6 +24,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+pub use self::constants::constant_bits;
 pub use self::lanes::Reads;
 pub use self::scalar::{LaneOp, Operand};
 pub use self::shape::{Lane, Repr, Shape};

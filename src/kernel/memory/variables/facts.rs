@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::super::view::viewed;
-use crate::mlir::{Context, MemRef, Op, TypeExt, Value};
+use super::super::view::{layout_of, viewed};
+use crate::mlir::{Context, Op, TypeExt, Value};
 use crate::passes::emitter::constant_value;
 use crate::passes::strided_view::{Mixed, StridedView};
 
@@ -141,7 +141,7 @@ impl<'c> Facts<'c> {
         dimension: usize,
     ) -> Option<Fact> {
         for _ in 0..MAX_DEPTH {
-            let ty = MemRef::read(context, memref.ty())?;
+            let ty = layout_of(context, memref.ty())?;
             if let Some(size) = *ty.sizes.get(dimension)? {
                 return Some(Fact::exactly(size));
             }

@@ -5,10 +5,13 @@ mod reshape;
 use std::rc::Rc;
 
 use super::{Lowering, Result};
-use crate::mlir::{AttributeExt, MemRef, Op, Printed, Strided, Type, Value};
+use crate::mlir::{
+    AttributeExt, Context, MemRef, Op, Printed, Strided, Type, TypeExt, TypeLike, Value,
+};
 use crate::passes::emitter::{Binary, Int};
 use crate::passes::extent::Addressing;
 use crate::passes::strided_view::{Mixed, StridedView};
+use crate::spirv::Scalar;
 
 /// Element `[i, j]` is `offset + i * strides[0] + j * strides[1]` elements past byte `start`.
 #[derive(Clone)]
@@ -49,6 +52,14 @@ impl<'c> View<'c> {
     }
 }
 
+/// The sizes and strides of a ranked memref type, whatever its element is.
+pub fn layout_of<'c>(context: &Context<'c>, ty: Type<'c>) -> Option<MemRef> {
+    MemRef::read(context, ty).or_else(|| {
+        let word = context.mlir_type(&Scalar::I32.into());
+        MemRef::read(context, ty.is_mem_ref().then(|| ty.memref_like(word, None))?)
+    })
+}
+
 /// The memref that `memref` is a view of, if an op derives it from just one.
 pub fn viewed(memref: Value) -> Option<Value> {
     let op = memref.defining_op()?;
@@ -83,9 +94,8 @@ impl<'c> Lowering<'_, 'c> {
     /// A memref type whose every element a 32-bit index reaches.
     pub(super) fn memref_type(&self, ty: Type<'c>) -> Result<(MemRef, Strided)> {
         let refuse = |cause| self.fail(format_args!("'{}' {cause}", ty.text()));
-        let memref = MemRef::read(self.context, ty).ok_or_else(|| {
-            refuse("must be ranked, and hold numbers of 1, 2, 4, 8, 16, 32 or 64 bits, or 1-D vectors or complex numbers of them")
-        })?;
+        let memref = layout_of(self.context, ty)
+            .ok_or_else(|| refuse("must be ranked; cast it to a ranked memref on the host"))?;
         let strided = memref
             .strided
             .clone()
