@@ -81,7 +81,8 @@ pub fn isolate<'c>(
     make_calls_direct(context, first);
     erase_unreachable(first, &kernels);
     let sized = kernels.into_iter().map(|kernel| require_workgroup_size(context, kernel));
-    sized.fold(Ok(first), |outcome, sized| sized.and(outcome))
+    // Every kernel is checked, so that each that lacks a size is reported.
+    sized.fold(Ok(()), Result::and).map(|()| first)
 }
 
 fn name_of(symbol: Op<'_>) -> Cow<'_, str> {

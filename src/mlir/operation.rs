@@ -9,7 +9,7 @@ use melior::ir::{Attribute, Location, Type};
 use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
-use super::{AttributeExt, Block, Context, Failure, TypeExt, TypeParts, Value, handle, text};
+use super::{AttributeExt, Block, Failure, TypeExt, TypeParts, Value, handle, text};
 
 handle! {
     /// An operation.

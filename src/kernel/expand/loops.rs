@@ -66,14 +66,17 @@ fn check_parallel<'c>(rewriter: &Rewriter<'_, 'c>, body: Block<'c>) -> Result {
     ))
 }
 
-/// A loop for each of `bounds`, each inside the last. `body` takes the counters and the carried
-/// values, and gives the next ones.
+/// Takes the counters and the carried values, and gives the next ones.
+type Body<'b, 's, 'c> =
+    dyn FnMut(&mut Rewriter<'s, 'c>, &[Value<'c>], &[Value<'c>]) -> Values<'c> + 'b;
+
+/// A loop for each of `bounds`, each inside the last.
 fn nest<'s, 'c>(
     rewriter: &mut Rewriter<'s, 'c>,
     bounds: &[Bounds<'c>],
     counters: &[Value<'c>],
     carried: &[Value<'c>],
-    body: &mut dyn FnMut(&mut Rewriter<'s, 'c>, &[Value<'c>], &[Value<'c>]) -> Values<'c>,
+    body: &mut Body<'_, 's, 'c>,
 ) -> Values<'c> {
     let Some((&outer, inner)) = bounds.split_first() else {
         return body(rewriter, counters, carried);

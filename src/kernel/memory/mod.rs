@@ -23,7 +23,7 @@ mod element;
 mod functions;
 mod globals;
 mod gpu;
-mod memory;
+mod memref_ops;
 mod numbers;
 mod signature;
 mod storage;
@@ -42,9 +42,7 @@ use self::numbers::Shape;
 use self::variables::Variables;
 use self::view::View;
 use super::origins::Origins;
-use crate::mlir::{
-    Attribute, Block, Context, Failure, NewOp, Op, OpKinds, Type, TypeExt, TypeLike, Value,
-};
+use crate::mlir::{Attribute, Block, Context, Failure, Op, OpKinds, Type, TypeLike, Value};
 use crate::passes::emitter::Emitter;
 use crate::reflection::{self, EntryPoint};
 use crate::spirv::Target;
