@@ -31,7 +31,11 @@ pub trait AttributeExt<'c>: Sized {
     /// The elements of an `array<i64: ...>`.
     fn to_integers(self) -> Option<Vec<i64>>;
     /// The bits of a number, or of each number in a `dense<...>`; a splat gives its one element.
-    fn to_bits(self) -> Option<Vec<u64>>;
+    fn to_wide_bits(self) -> Option<Vec<u128>>;
+    /// The same, if each has at most 64.
+    fn to_bits(self) -> Option<Vec<u64>> {
+        self.to_wide_bits()?.into_iter().map(|bits| bits.try_into().ok()).collect()
+    }
     /// The dimension at each result, if it is an affine map that only permutes.
     fn to_permutation(self) -> Option<Vec<usize>>;
     /// Of an array; anything else has none.
@@ -117,7 +121,7 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
         })
     }
 
-    fn to_bits(self) -> Option<Vec<u64>> {
+    fn to_wide_bits(self) -> Option<Vec<u128>> {
         // SAFETY: the attribute is made dense first, and no more bytes are read than it has.
         unsafe {
             let dense = if self.is_integer() || self.is_float() {
@@ -141,7 +145,7 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
             let bits = if lane.is_index() {
                 64
             } else {
-                lane.bit_width().filter(|bits| (1..=64).contains(bits))?
+                lane.bit_width().filter(|bits| (1..=128).contains(bits))?
             };
             if bits == 1 {
                 return Some(
@@ -156,7 +160,7 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
                 length: count * lanes * size,
             };
             let number =
-                |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+                |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u128::from(byte));
             Some(text::bytes(data).chunks(size).map(number).collect())
         }
     }

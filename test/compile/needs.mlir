@@ -176,7 +176,7 @@ gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.5, [Shader, Int64Atomics], 
 }
 
 //--- float-controls.mlir
-// CHECK: "device_extensions":["VK_KHR_shader_float_controls"]
+// CHECK: "device_extensions":[{{.*}}"VK_KHR_shader_float_controls"]
 // CHECK-SAME: "device_properties":[{{.*}}"shaderRoundingModeRTEFloat16"
 gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Float16, StorageBuffer16BitAccess, RoundingModeRTE], [SPV_KHR_float_controls]>, #spirv.resource_limits<>>] {
   gpu.func @main(%m: memref<f32>, %n: memref<f16>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {

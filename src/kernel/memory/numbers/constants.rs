@@ -4,12 +4,9 @@ use half::f16;
 
 use super::shape::{Lane, Repr, Shape};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{
-    Attribute, AttributeExt, AttributeLike, AttributeParts, NewOp, Op, Printed, TypeExt, Value,
-};
+use crate::mlir::{Attribute, AttributeExt, AttributeParts, NewOp, Op, Value};
 use crate::passes::emitter::{Int, IntType};
 use crate::spirv::Scalar;
-use crate::spirv::syntax::Syntax;
 
 impl<'c> Lowering<'_, 'c> {
     /// The lanes of an `arith.constant` or a `complex.constant`.
@@ -121,23 +118,6 @@ pub fn constant_bits(value: Attribute) -> Option<Vec<u128>> {
         AttributeParts::Array(parts) => {
             Some(parts.into_iter().map(constant_bits).collect::<Option<Vec<_>>>()?.concat())
         }
-        // The C API reads no more than 64 bits of a number.
-        _ if value.r#type().lane().bit_width() > Some(64) => {
-            let printed = Syntax::parse(&value.text());
-            match printed.of_kind("dense") {
-                Some(dense) => listed_numbers(dense.items.first()?),
-                None => value.is_integer().then(|| listed_numbers(&printed))?,
-            }
-        }
-        _ => Some(value.to_bits()?.into_iter().map(u128::from).collect()),
+        _ => value.to_wide_bits(),
     }
-}
-
-fn listed_numbers(list: &Syntax) -> Option<Vec<u128>> {
-    if list.items.is_empty() {
-        return Some(vec![
-            list.number::<i128>().map(i128::cast_unsigned).or_else(|| list.number())?,
-        ]);
-    }
-    Some(list.items.iter().map(listed_numbers).collect::<Option<Vec<_>>>()?.concat())
 }
