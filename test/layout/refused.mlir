@@ -11,11 +11,6 @@ spirv.module Logical GLSL450 {
   spirv.GlobalVariable @data : !spirv.ptr<!spirv.struct<(!spirv.array<1073741825 x f32>, i32)>, Uniform>
 }
 spirv.module Logical GLSL450 {
-  // expected-error @below {{member 0: the named struct 'Inner' cannot be changed}}
-  // expected-error @below {{failed to legalize}}
-  spirv.GlobalVariable @data : !spirv.ptr<!spirv.struct<(!spirv.struct<Inner, (f32)>)>, Uniform>
-}
-spirv.module Logical GLSL450 {
   // expected-error @below {{has no size in a buffer}}
   // expected-error @below {{failed to legalize}}
   spirv.GlobalVariable @data : !spirv.ptr<!spirv.struct<(!spirv.image<f32, Dim2D, NoDepth, NonArrayed, SingleSampled, NeedSampler, R32f>)>, Uniform>

@@ -9,12 +9,12 @@
 !to_outer = !spirv.ptr<!outer, StorageBuffer>
 
 spirv.module Logical GLSL450 {
-  // CHECK: @data : !spirv.ptr<!spirv.struct<(i32 [0], [[NEW:!spirv.struct<\(f32 \[0\], i32 \[4\]\)>]] [4], !spirv.ptr<[[OLD:!spirv.struct<\(f32, i32\)>]], PhysicalStorageBuffer> [16]), Block>, StorageBuffer>
+  // CHECK: @data : !spirv.ptr<!spirv.struct<(i32 [0], [[NEW:!spirv.struct<\(f32 \[0\], i32 \[4\]\)>]] [4], !spirv.ptr<[[NEW]], PhysicalStorageBuffer> [16]), Block>, StorageBuffer>
   spirv.GlobalVariable @data : !to_outer
   // CHECK: @holder : !spirv.ptr<!spirv.ptr<[[NEW]], StorageBuffer>, Private>
   spirv.GlobalVariable @holder : !spirv.ptr<!to_inner, Private>
 
-  // CHECK: @unrelated(%arg0: !spirv.ptr<[[OLD]], StorageBuffer>)
+  // CHECK: @unrelated(%arg0: !spirv.ptr<[[OLD:!spirv.struct<\(f32, i32\)>]], StorageBuffer>)
   spirv.func @unrelated(%p: !to_inner) "None" {
     spirv.Return
   }

@@ -13,12 +13,12 @@ mod survey;
 mod ties;
 mod wrap;
 
-use self::retyper::{Policy, Retyper};
+use self::retyper::Retyper;
 use self::solver::{Outcome, solve};
 use self::ties::Ties;
 use super::{CompositeLayoutOptions, DecorateLayoutOptions, Pass};
 use crate::mlir::{Context, Failure, Op};
-use crate::spirv::layout::{Decorator, RuleChoice};
+use crate::spirv::layout::{RuleChoice, Rules};
 
 pub use self::survey::survey;
 
@@ -33,7 +33,7 @@ impl Pass for CompositeLayout {
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        lay_out_each(context, root.children(), || Policy::Upstream)
+        lay_out_each(context, root.children(), RuleChoice::Everywhere(Rules::Upstream))
     }
 }
 
@@ -48,7 +48,7 @@ impl Pass for DecorateLayout {
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        lay_out_each(context, root.walk(), || Policy::Vulkan(Decorator::new(self.0)))
+        lay_out_each(context, root.walk(), self.0)
     }
 }
 
@@ -59,12 +59,11 @@ fn spirv_modules<'c>(ops: impl Iterator<Item = Op<'c>>) -> Vec<Op<'c>> {
 fn lay_out_each<'c>(
     context: &Context<'c>,
     ops: impl Iterator<Item = Op<'c>>,
-    policy: impl Fn() -> Policy,
+    choice: RuleChoice,
 ) -> Result<(), Failure> {
     // Report on every module, not only the first that fails.
-    let outcomes = spirv_modules(ops)
-        .into_iter()
-        .map(|module| lay_out(module, Retyper::new(context, policy())));
+    let outcomes =
+        spirv_modules(ops).into_iter().map(|module| lay_out(module, Retyper::new(context, choice)));
     outcomes.fold(Ok(()), Result::and)
 }
 

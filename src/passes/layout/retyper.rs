@@ -4,14 +4,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::mlir::{Context, Failure, Op, Type};
-use crate::spirv::layout::{self, Decorator, Layout, Rules, Wrapping};
+use crate::spirv::layout::{self, Decorator, RuleChoice, Wrapping};
 use crate::spirv::{self, Definitions, TypeLimit};
-
-pub enum Policy {
-    /// Only a variable that points to a struct without offsets changes.
-    Upstream,
-    Vulkan(Decorator),
-}
 
 /// The indices that lead to a part. Only a struct needs to know its index.
 pub type Path = SmallVec<[Option<u32>; 3]>;
@@ -19,7 +13,7 @@ pub type Path = SmallVec<[Option<u32>; 3]>;
 pub struct Retyper<'s, 'c> {
     pub context: &'s Context<'c>,
     pub definitions: Definitions,
-    policy: Policy,
+    decorator: Decorator,
     open: FxHashMap<Type<'c>, spirv::Type>,
     values: FxHashMap<Type<'c>, Type<'c>>,
     symbols: FxHashMap<Type<'c>, Type<'c>>,
@@ -38,11 +32,11 @@ pub fn read_for_layout<'c>(context: &Context<'c>, ty: Type<'c>) -> Result<spirv:
 }
 
 impl<'s, 'c> Retyper<'s, 'c> {
-    pub fn new(context: &'s Context<'c>, policy: Policy) -> Self {
+    pub fn new(context: &'s Context<'c>, choice: RuleChoice) -> Self {
         Self {
             context,
             definitions: Definitions::default(),
-            policy,
+            decorator: Decorator::new(choice),
             open: FxHashMap::default(),
             values: FxHashMap::default(),
             symbols: FxHashMap::default(),
@@ -51,7 +45,7 @@ impl<'s, 'c> Retyper<'s, 'c> {
     }
 
     pub fn is_for_vulkan(&self) -> bool {
-        matches!(self.policy, Policy::Vulkan(_))
+        self.decorator.is_for_vulkan()
     }
 
     /// The open form of `ty`. One past the limits is `Foreign`, and has no parts.
@@ -123,36 +117,27 @@ impl<'s, 'c> Retyper<'s, 'c> {
         ) -> Result<spirv::Type, layout::LayoutError>,
     ) -> Result<Type<'c>, String> {
         let old = self.read(ty);
-        let Policy::Vulkan(decorator) = &mut self.policy else {
-            return Ok(ty);
-        };
         read_for_layout(self.context, ty)?;
-        let new = how(decorator, &old, &mut self.definitions).map_err(|error| error.to_string())?;
+        let new = how(&mut self.decorator, &old, &mut self.definitions);
+        let new = new.map_err(|error| error.to_string())?;
         if new == old { Ok(ty) } else { self.write(new) }
     }
 
+    /// Its errors follow the words "failed to decorate".
     fn upstream_variable(&mut self, name: &str, ty: Type<'c>) -> Result<Type<'c>, String> {
         let pointer = read_for_layout(self.context, ty)
             .map_err(|cause| format!("the type of @{name}: {cause}"))?;
-        let spirv::Type::Pointer(pointee, class) = &pointer else {
-            return Ok(ty);
-        };
-        match &**pointee {
-            spirv::Type::Struct(body) if class.has_explicit_layout() && body.lacks_offsets() => {
-                if body.name.is_some() {
-                    // Upstream's tests pin this text, spelling and all.
-                    return Err(format!(
-                        "(unsuported pointee type: '{pointee}'): a named struct cannot be changed; \
-                         give it offsets or remove its name"
-                    ));
-                }
-                let layout = Layout::of(pointee, Rules::Upstream, &Definitions::default())
-                    .map_err(|cause| format!("@{name}: {cause}"))?;
-                let new = self.definitions.open(&layout.ty.pointer(*class));
-                self.write(new)
-            }
-            _ => Ok(ty),
+        if let spirv::Type::Pointer(pointee, class) = &pointer
+            && matches!(&**pointee, spirv::Type::Struct(body) if body.name.is_some() && body.lacks_offsets())
+            && class.has_explicit_layout()
+        {
+            // Upstream's tests pin this text, spelling and all.
+            return Err(format!(
+                "(unsuported pointee type: '{pointee}'): a named struct cannot be changed; \
+                 give it offsets or remove its name"
+            ));
         }
+        self.decorate(ty, Decorator::symbol).map_err(|cause| format!("@{name}: {cause}"))
     }
 
     /// The part at `path` of an aggregate, or of what a pointer points at.

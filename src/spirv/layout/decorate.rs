@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::upstream::lacks_layout;
 use super::{Buffer, LayoutError, RuleChoice, Rules, Wrapping};
 use crate::spirv::{Definitions, StorageClass, Struct, Type, decoration_name};
 
@@ -17,11 +18,15 @@ const BLOCK_DECORATIONS: [&str; 2] = ["Block", "BufferBlock"];
 const MATRIX_DECORATIONS: [&str; 3] = ["RowMajor", "ColMajor", "MatrixStride"];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Form {
+pub(super) enum Form {
     /// As written, but for what its pointers point at.
     Value,
     /// With no offsets or strides.
     Plain,
+    /// With the numbers that it lacked, by upstream's rules.
+    Completed,
+    /// The same, as a `Block`.
+    Descriptor,
     Inner(Rules),
     Block(Rules),
 }
@@ -30,6 +35,7 @@ impl Form {
     fn of_parts(self) -> Self {
         match self {
             Self::Block(rules) => Self::Inner(rules),
+            Self::Descriptor => Self::Completed,
             _ => self,
         }
     }
@@ -38,6 +44,8 @@ impl Form {
         match self {
             Self::Value => "value".into(),
             Self::Plain => "plain".into(),
+            Self::Completed => "laid_out".into(),
+            Self::Descriptor => "block".into(),
             Self::Inner(rules) => rules.to_string(),
             Self::Block(rules) => format!("{rules}_block"),
         }
@@ -51,18 +59,28 @@ pub struct Decorator {
     visited: FxHashSet<(Rc<str>, Form)>,
 }
 
-type Decorated = Result<Type, LayoutError>;
+pub(super) type Decorated = Result<Type, LayoutError>;
 
 impl Decorator {
     pub fn new(choice: RuleChoice) -> Self {
         Self { choice, renamed: FxHashMap::default(), visited: FxHashSet::default() }
     }
 
+    pub fn is_for_vulkan(&self) -> bool {
+        self.choice != RuleChoice::Everywhere(Rules::Upstream)
+    }
+
     /// For the type of a variable, which is a pointer, or of a specialization constant.
     pub fn symbol(&mut self, ty: &Type, definitions: &mut Definitions) -> Decorated {
         let Type::Pointer(pointee, class) = ty else {
-            return self.settled(|this| this.convert(ty, Form::Plain, definitions));
+            let form = if self.is_for_vulkan() { Form::Plain } else { Form::Value };
+            return self.settled(|this| this.convert(ty, form, definitions));
         };
+        if !self.is_for_vulkan() {
+            let pointee =
+                self.settled(|this| this.upstream_variable(pointee, *class, definitions))?;
+            return Ok(pointee.pointer(*class));
+        }
         let Some(buffer) = Buffer::of_variable(pointee, *class, self.choice, definitions)? else {
             return self.value(ty, definitions);
         };
@@ -91,8 +109,13 @@ impl Decorator {
         }
     }
 
-    /// In the last two forms, `ty` is from the calculator.
-    fn convert(&mut self, ty: &Type, form: Form, definitions: &mut Definitions) -> Decorated {
+    /// Unless the form is `Value` or `Plain`, `ty` lacks no numbers.
+    pub(super) fn convert(
+        &mut self,
+        ty: &Type,
+        form: Form,
+        definitions: &mut Definitions,
+    ) -> Decorated {
         match definitions.resolve(ty).clone() {
             Type::Pointer(pointee, class) => {
                 Ok(self.pointee(&pointee, class, definitions)?.pointer(class))
@@ -115,6 +138,9 @@ impl Decorator {
         class: StorageClass,
         definitions: &mut Definitions,
     ) -> Decorated {
+        if !self.is_for_vulkan() {
+            return self.upstream_pointee(ty, class, definitions);
+        }
         if !Buffer::is_in(ty, class, definitions) {
             let is_plain = class.is_invocation_private() || class == StorageClass::Workgroup;
             return self.convert(ty, if is_plain { Form::Plain } else { Form::Value }, definitions);
@@ -143,9 +169,13 @@ impl Decorator {
         definitions: &mut Definitions,
     ) -> Decorated {
         let reference = Type::StructRef(name.clone());
-        let is_plain_already =
-            form == Form::Plain && !definitions.contents(&reference).any(has_layout);
-        let key = (name.clone(), if is_plain_already { Form::Value } else { form });
+        // Where a form changes nothing, the struct must keep the name that it has as a value.
+        let is_as_written = match form {
+            Form::Plain => !definitions.contents(&reference).any(has_layout),
+            Form::Completed => !definitions.contents(&reference).any(lacks_layout),
+            _ => false,
+        };
+        let key = (name.clone(), if is_as_written { Form::Value } else { form });
         if self.visited.insert(key.clone()) {
             let new = self.body(body, form, definitions)?;
             if !matches!(definitions.resolve(&reference), Type::Struct(old) if **old == new) {
@@ -178,7 +208,7 @@ impl Decorator {
         let marks_block = |text: &Rc<str>| BLOCK_DECORATIONS.contains(&decoration_name(text));
         match form {
             Form::Plain | Form::Inner(_) => body.decorations.retain(|text| !marks_block(text)),
-            Form::Block(_) if !body.decorations.iter().any(marks_block) => {
+            Form::Block(_) | Form::Descriptor if !body.decorations.iter().any(marks_block) => {
                 body.decorations.push("Block".into());
             }
             _ => {}

@@ -32,6 +32,11 @@ pub enum Fault {
     TooLarge(&'static str, u64),
     #[error("its {quantity} is {actual}, and {rules} needs a multiple of {needed}")]
     Misaligned { quantity: &'static str, actual: u32, needed: u32, rules: Rules },
+    #[error(
+        "its offset is {actual}, and {rules} needs a multiple of {needed}, or a place where the vector \
+         straddles no 16-byte boundary"
+    )]
+    Straddles { actual: u32, needed: u32, rules: Rules },
     #[error("its {quantity} is {actual}, and must be at least {needed}, or its parts overlap")]
     ShortStride { quantity: &'static str, actual: u32, needed: u64 },
     #[error("its offset is {actual}, and must be at least {needed}, or it overlaps member {other}")]
@@ -46,8 +51,6 @@ pub enum Fault {
     ContainsItself(String),
     #[error("an array of descriptors has one dimension in Vulkan; flatten it")]
     NestedDescriptors,
-    #[error("the named struct '{0}' cannot be changed; give it offsets or remove its name")]
-    Named(String),
 }
 
 impl LayoutError {

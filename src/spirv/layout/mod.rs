@@ -1,14 +1,17 @@
 //! The layout calculator: gives a type its offsets and strides.
 //!
 //! Under Vulkan's rules, the numbers that a type already has are kept and
-//! checked. Under upstream's they are overwritten.
+//! checked. Upstream's overwrite all those inside a struct that has no offsets, and
+//! otherwise only add what is missing.
 
 mod buffer;
 mod decorate;
 mod error;
 mod rules;
+mod straddle;
 #[cfg(test)]
 mod tests;
+mod upstream;
 
 use std::rc::Rc;
 
@@ -70,7 +73,12 @@ impl MatrixOrder {
 impl Layout {
     /// A named struct that `ty` holds by value is spelled out in the result, under its old name.
     pub fn of(ty: &Type, rules: Rules, definitions: &Definitions) -> Result<Self, LayoutError> {
-        Calculator { rules, definitions, enclosing: Vec::new() }.any(ty, MatrixOrder::default())
+        let overwrites = rules == Rules::Upstream
+            && matches!(ty, Type::Struct(body) if body.name.is_none() && body.lacks_offsets());
+        let mut calculator = Calculator { rules, overwrites, definitions, enclosing: Vec::new() };
+        let layout = calculator.any(ty, MatrixOrder::default())?;
+        straddle::check(&layout, rules)?;
+        Ok(layout)
     }
 
     /// The step of a pointer to `pointee`, if std430 and scalar layout agree on it.
@@ -102,6 +110,7 @@ impl Layout {
 
 struct Calculator<'d> {
     rules: Rules,
+    overwrites: bool,
     definitions: &'d Definitions,
     enclosing: Vec<Rc<str>>,
 }
@@ -109,6 +118,11 @@ struct Calculator<'d> {
 impl Calculator<'_> {
     fn is_vulkan(&self) -> bool {
         self.rules != Rules::Upstream
+    }
+
+    /// Upstream cannot lay out a named struct, so no buffer depends on how it would overwrite one.
+    fn keeps_given(&self) -> bool {
+        !self.overwrites || !self.enclosing.is_empty()
     }
 
     fn any(&mut self, ty: &Type, order: MatrixOrder) -> Result<Layout, LayoutError> {
@@ -127,7 +141,7 @@ impl Calculator<'_> {
             }
             Type::Array { ref element, length, stride } => {
                 let element = self.any(element, order)?;
-                self.array(element, length, (stride != 0 && self.is_vulkan()).then_some(stride))?
+                self.array(element, length, (stride != 0 && self.keeps_given()).then_some(stride))?
             }
             Type::Struct(ref body) => self.structure(body)?,
             _ => return Err(Fault::Opaque(self.definitions.close(ty).to_string()).into()),
@@ -147,13 +161,11 @@ impl Calculator<'_> {
         MatrixOrder { is_row_major, stride }: MatrixOrder,
     ) -> Result<Layout, Fault> {
         let ty = Type::Matrix { scalar, rows, columns };
-        if !self.is_vulkan() {
-            let bytes = scalar.bytes() * u32::from(rows) * u32::from(columns);
-            return Ok(Layout::leaf(ty, bytes, scalar.bytes()));
-        }
         let (count, lanes) = if is_row_major { (rows, columns) } else { (columns, rows) };
         let element = Box::new(self.vector(scalar, lanes));
-        let (stride, alignment) = self.stride(&element, stride, "matrix stride")?;
+        // Upstream gives a matrix no stride, so it has std430's under those rules too.
+        let natural = (!self.is_vulkan()).then_some(element.alignment);
+        let (stride, alignment) = self.stride(&element, stride.or(natural), "matrix stride")?;
         let size = u64::from(count) * u64::from(stride);
         let parts = Parts::Repeated { element, count: Some(count.into()), stride, is_row_major };
         Ok(Layout { ty, size: Some(size), extent: size, alignment, parts })
@@ -168,7 +180,7 @@ impl Calculator<'_> {
         let (stride, alignment) = self.stride(&element, given, "stride")?;
         let strides = |count: u32| u64::from(count) * u64::from(stride);
         let last = strides(count.unwrap_or(1).saturating_sub(1));
-        let extent = self.with_tail(last.saturating_add(element.extent), alignment);
+        let extent = self.extent(last.saturating_add(element.extent), alignment);
         let size =
             count.map(|count| if self.rules.reserves_tail() { strides(count) } else { extent });
         let ty = element.ty.clone().array(count, stride);
@@ -193,7 +205,7 @@ impl Calculator<'_> {
             Some(given) => self.aligned(quantity, given, alignment)?,
             // Even an empty struct needs a stride.
             None if self.is_vulkan() => fit(quantity, round_up(size.max(1), alignment))?,
-            None => fit(quantity, size)?,
+            None => fit(quantity, size.max(1))?,
         };
         Ok((stride, alignment))
     }
@@ -218,18 +230,15 @@ impl Calculator<'_> {
             members.push(decorated(member, offset, &layout));
             placed.push((offset, layout));
         }
-        if let Some(name) = &body.name {
+        if body.name.is_some() {
             self.enclosing.pop();
-            if !self.is_vulkan() && members != body.members {
-                return Err(Fault::Named(name.to_string()).into());
-            }
         }
-        let extent = if self.is_vulkan() { disjoint_extent(&placed)? } else { 0 };
+        let extent = disjoint_extent(&placed)?;
         let (name, decorations) = (body.name.clone(), body.decorations.clone());
         Ok(self.bounded(Layout {
             ty: Struct { name, members, decorations }.into(),
             size: end.map(|end| self.with_tail(end, alignment)),
-            extent: self.with_tail(extent, alignment),
+            extent: self.extent(extent, alignment),
             alignment,
             parts: Parts::Members(placed),
         })?)
@@ -238,13 +247,15 @@ impl Calculator<'_> {
     /// Lays out a member and finds its offset, given where those before it end.
     fn place(&mut self, member: &Member, end: Option<u64>) -> Result<(u32, Layout), LayoutError> {
         let end = end.ok_or(Fault::AfterRuntimeArray)?;
-        let order =
-            if self.is_vulkan() { MatrixOrder::of(member)? } else { MatrixOrder::default() };
-        let layout = self.any(&member.ty, order)?;
+        let layout = self.any(&member.ty, MatrixOrder::of(member)?)?;
         if self.is_vulkan() && layout.size.is_none() && matches!(layout.ty, Type::Struct(_)) {
             return Err(Fault::UnsizedMember.into());
         }
-        let offset = match member.offset.filter(|_| self.is_vulkan()) {
+        let offset = match member.offset.filter(|_| self.keeps_given()) {
+            // Where such a vector may lie depends on the structs around it: see `straddle`.
+            Some(given) if matches!(layout.ty, Type::Vector(scalar, _) if given.is_multiple_of(scalar.bytes())) => {
+                given
+            }
             Some(given) => self.aligned("offset", given, layout.alignment)?,
             None => fit("offset", round_up(end, layout.alignment))?,
         };
@@ -253,7 +264,12 @@ impl Calculator<'_> {
 
     fn aligned(&self, quantity: &'static str, actual: u32, needed: u32) -> Result<u32, Fault> {
         let fault = Fault::Misaligned { quantity, actual, needed, rules: self.rules };
-        actual.is_multiple_of(needed).then_some(actual).ok_or(fault)
+        (actual.is_multiple_of(needed) || !self.is_vulkan()).then_some(actual).ok_or(fault)
+    }
+
+    /// Numbers that are given under upstream's rules may be those of scalar layout.
+    fn extent(&self, end: u64, alignment: u32) -> u64 {
+        if self.is_vulkan() { self.with_tail(end, alignment) } else { end }
     }
 
     fn with_tail(&self, end: u64, alignment: u32) -> u64 {

@@ -5,7 +5,7 @@ use crate::spirv::{Scalar, StorageClass};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Rules {
-    /// MLIR's own: near to std430, but with no padding in arrays or matrices.
+    /// MLIR's own: near to std430, but with no padding in arrays.
     #[strum(disabled)]
     Upstream,
     Std140,

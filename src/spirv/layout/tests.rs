@@ -72,12 +72,39 @@ fn given_numbers_may_be_as_tight_as_vulkan_allows() {
 }
 
 #[test]
-fn upstream_needs_a_named_member_to_be_laid_out_already() {
+fn upstream_keeps_the_numbers_of_a_named_member() {
     assert_eq!(
-        lay_out(Rules::Upstream, "i8, !struct<s, (f32 [0])>"),
-        "!struct<(i8 [0], !struct<s, (f32 [0])> [4])>"
+        lay_out(Rules::Upstream, "i8, !struct<s, (f32 [8])>, !struct<(f32 [8])>"),
+        "!struct<(i8 [0], !struct<s, (f32 [8])> [4], !struct<(f32 [0])> [16])>"
     );
-    assert!(
-        lay_out(Rules::Upstream, "!struct<s, (f32)>").starts_with("member 0: the named struct 's'")
-    );
+}
+
+#[test]
+fn a_matrix_has_std430s_place_under_upstreams_rules() {
+    let members = "f32, !matrix<2 x vector<3xf32>>, f32";
+    assert_eq!(lay_out(Rules::Upstream, members), lay_out(Rules::Std430, members));
+}
+
+#[test]
+fn a_vector_may_lie_wherever_it_straddles_nothing() {
+    for members in [
+        "f32 [0], vector<3xf32> [4]",
+        "f64 [0], vector<3xf64> [16]",
+        "!struct<(vector<2xf32> [4])> [0]",
+        "!array<2 x !struct<(vector<2xf32> [4])>, stride=16> [0]",
+    ] {
+        assert_eq!(lay_out(Rules::Std430, members), format!("!struct<({members})>"));
+    }
+    for (members, path) in [
+        ("vector<3xf32> [8]", "0"),
+        ("vector<3xf64> [8]", "0"),
+        ("!struct<(vector<2xf32> [4])> [8]", "0.0"),
+        ("!rtarray<!struct<(vector<2xf32> [4])>, stride=24> [0]", "0.0"),
+    ] {
+        let error = lay_out(Rules::Std430, members);
+        assert!(
+            error.starts_with(&format!("member {path}: ")) && error.contains("straddles"),
+            "{error}"
+        );
+    }
 }
