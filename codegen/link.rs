@@ -74,16 +74,9 @@ pub fn to_installed_mlir(llvm: &Llvm, out: &Path) -> Result<()> {
     stand_for_c_api(&format!("GROUP({} -lMLIR -lLLVM -lstdc++)\n", archives.join(" ")), out)
 }
 
-/// Leaves the C API undefined, with one needed library whose name is yet to be filled in.
+/// Leaves the C API undefined, and room for the name of the library that has it.
 pub fn to_placeholder(out: &Path) -> Result<()> {
-    let library = out.join("placeholder.so");
-    let mut link = cc::Build::new().try_get_compiler()?.to_command();
-    link.args(["-shared", "-xc", "/dev/null", &format!("-Wl,-soname,{}", placeholder()), "-o"])
-        .arg(&library);
-    ensure!(link.status()?.success(), "cannot link {}", library.display());
-    for argument in ["-Wl,--no-as-needed", &library.to_string_lossy()] {
-        println!("cargo::rustc-link-arg-cdylib={argument}");
-    }
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,{}", placeholder());
     stand_for_c_api("/* Nothing. */\n", out)
 }
 

@@ -27,7 +27,9 @@ def SpirvaneMemRefToSPIRV : Pass<"convert-memref-to-spirv"> {
     Option<"boolNumBits", "bool-num-bits", "int", "8",
            "Bits that an i1 takes in memory; only 8 is lowered">,
     Option<"wideIndex", "use-64bit-index", "bool", "false",
-           "Lower index to i64 rather than i32">
+           "Lower index to i64 rather than i32">,
+    Option<"explain", "explain", "bool", "false",
+           "Give each memref op that stays a remark with the cause and the remedy">
   ];
 }
 

@@ -46,7 +46,8 @@ impl Atomic {
             (Self::FloatAdd, Scalar::Float(64)) => {
                 &[FLOAT_ADD, need!(Capability::AtomicFloat64AddEXT)]
             }
-            (Self::Exchange, Scalar::Float(_)) | (_, Scalar::Int(..)) => &[],
+            (_, Scalar::Int(64, _)) => &[need!(Capability::Int64Atomics)],
+            (Self::Exchange, Scalar::Float(_)) | (_, Scalar::Int(32, _)) => &[],
             _ => return None,
         })
     }

@@ -13,6 +13,8 @@ use super::{Capability, Extension, Limits, Requirement, StorageClass, Type, Vers
 pub struct Target {
     pub version: Version,
     pub limits: Limits,
+    /// Whether it says `api = Vulkan`.
+    pub names_vulkan: bool,
     /// With all that they imply.
     capabilities: BTreeSet<Capability>,
     /// The same, by their numbers.
@@ -78,6 +80,7 @@ impl Target {
         Self {
             version,
             limits: Limits::default(),
+            names_vulkan: false,
             numbers: capabilities
                 .iter()
                 .flat_map(|it| CAPABILITY.number(&it.to_string()))
@@ -100,7 +103,8 @@ impl Target {
             extensions.words().flat_map(str::parse),
         );
         let limits = environment.items.iter().find_map(|it| it.of_kind("#spirv.resource_limits"));
-        Some(Self { limits: limits.map(Limits::parse).unwrap_or_default(), ..target })
+        let names_vulkan = environment.field("api").is_some_and(|api| api.head == "Vulkan");
+        Some(Self { limits: limits.map(Limits::parse).unwrap_or_default(), names_vulkan, ..target })
     }
 
     /// The same as [`Self::has`], for Khronos's enum in place of MLIR's.
@@ -129,6 +133,11 @@ impl Target {
             Requirement::AnyCapability(any) => any.iter().any(|&one| self.has(one)),
             Requirement::AnyExtension(any) => any.iter().any(|one| self.extensions.contains(one)),
         })
+    }
+
+    /// Fails with what [`Self::lacks`] gives.
+    pub fn require(&self, needs: &[Requirement]) -> Result<(), Requirement> {
+        self.lacks(needs).map_or(Ok(()), Err)
     }
 
     pub fn allows_op(&self, name: &str) -> bool {

@@ -14,7 +14,7 @@ CHANGED = r"spirv\.(Load|Store|Atomic|Variable|Global)"
 OPTIONAL = """Int8 Int16 Int64 Float16 Float64 BFloat16TypeKHR StorageBuffer8BitAccess
     UniformAndStorageBuffer8BitAccess StoragePushConstant8 StorageBuffer16BitAccess StorageUniform16
     StoragePushConstant16 StorageInputOutput16 PhysicalStorageBufferAddresses Sampled1D
-    StorageImageExtendedFormats""".split()  # noqa: SIM905
+    StorageImageExtendedFormats Int64Atomics""".split()  # noqa: SIM905
 EXTENSIONS = {
     "SPV_KHR_storage_buffer_storage_class": 3,
     "SPV_KHR_16bit_storage": 3,
@@ -35,6 +35,8 @@ STORAGE = {
 SHADER_CLASSES = ["StorageBuffer"] * 5 + ["Workgroup", "Function"] * 3
 SHADER_CLASSES += ["Uniform", "PushConstant", "PhysicalStorageBuffer", "Private", "Input", "Output"]
 SHADER_CLASSES += ["Image", "Image", "UniformConstant", None]
+FIXED_SIZE = ["Workgroup", "Function", "Private", "PushConstant", "Input", "Output"]
+READ_ONLY = ["Input", "PushConstant", "Uniform", "UniformConstant"]
 KERNEL_CLASSES = ["CrossWorkgroup"] * 3 + ["Workgroup", "Function", "Generic", "UniformConstant"]
 ELEMENTS = ["f32", "i32", "i8", "i16", "i1"] * 4 + ["i2", "i4", "i64", "f16", "f64", "index"] * 2
 ELEMENTS += ["bf16", "ui32", "si32", "ui8", "si16", "i3", "i128", "tf32", "f8E4M3FN", "f8E5M2"]
@@ -45,8 +47,9 @@ UPSTREAM_ATOMICS = ["addi", "maxs", "maxu", "mins", "minu", "ori", "andi"]
 
 
 class Target:
-    def __init__(self, r):
-        self.kernel = r.random() < 0.25
+    def __init__(self, r, for_vulkan):
+        self.kernel = not for_vulkan and r.random() < 0.25
+        self.api = "api=Vulkan, " * for_vulkan
         self.version = r.choice([0, 3, 3, 5, 5, 6])
         base = ["Kernel", "Addresses", "GenericPointer", "Vector16"] if self.kernel else ["Shader"]
         share = r.choice([0.1, 0.5, 0.9])
@@ -56,9 +59,8 @@ class Target:
 
     def __str__(self):
         lists = f"[{', '.join(self.capabilities)}], [{', '.join(self.extensions)}]"
-        return (
-            f"#spirv.target_env<#spirv.vce<v1.{self.version}, {lists}>, #spirv.resource_limits<>>"
-        )
+        triple = f"#spirv.vce<v1.{self.version}, {lists}>"
+        return f"#spirv.target_env<{triple}, {self.api}#spirv.resource_limits<>>"
 
     def has_extension(self, name):
         return name in self.extensions or self.version >= EXTENSIONS[name]
@@ -125,8 +127,8 @@ class MemRef:
 
 
 class Function:
-    def __init__(self, r):
-        self.r, self.target = r, Target(r)
+    def __init__(self, r, for_vulkan):
+        self.r, self.target = r, Target(r, for_vulkan)
         self.parameters, self.lines, self.excuse = ["%i: index", "%j: index", "%c: i1"], [], None
         self.count, self.values = 0, {"index": ["%i", "%j"]}
         self.values["index"].append(self.emit(f"arith.constant {r.randrange(2)} : index"))
@@ -161,6 +163,8 @@ class Function:
         widened = self.target.widens(m.lane, m.space) and not m.element.startswith("complex")
         self.note("widened elements", widened and not packable and m.space != "Image")
         self.note("array lengths", m.is_too_short_upstream())
+        is_fixed = m.space in FIXED_SIZE
+        self.note("runtime arrays", None in m.sizes and is_fixed and not self.target.kernel)
         if m.space == "Image":
             has_format = m.element in ("f32", "f16", "i32", "i16", "ui32", "si32", "si16")
             self.note("image formats", not has_format)
@@ -171,9 +175,9 @@ class Function:
     def new_memref(self):
         r = self.r
         space = r.choice(KERNEL_CLASSES if self.target.kernel else SHADER_CLASSES)
-        sizes = tuple(
-            r.choice([1, 2, 3, 5, 8, 8, None]) for _ in range(r.choice([0, 1, 1, 2, 2, 3]))
-        )
+        is_fixed = space in FIXED_SIZE and not self.target.kernel and r.random() < 0.8
+        choices = [1, 2, 3, 5, 8, 8] + [None] * (not is_fixed)
+        sizes = tuple(r.choice(choices) for _ in range(r.choice([0, 1, 1, 2, 2, 3])))
         m = MemRef(sizes, r.choice(ELEMENTS), space)
         if r.random() < 0.2:
             strides = tuple(r.choice([1, 2, 16, 64, None]) for _ in sizes)
@@ -218,18 +222,21 @@ class Function:
         r, roll = self.r, self.r.random()
         at = f"{name}[{', '.join(self.value('index') for _ in m.sizes)}]"
         packed = self.target.widens(m.element, m.space) if m.element == m.lane else False
-        hints = ["nontemporal = true"] * (r.random() < 0.1) + ["alignment = 16"] * (
-            r.random() < 0.1
+        alignment = r.choice([16, 16, 1, 2]) if r.random() < 0.15 else None
+        hints = ["nontemporal = true"] * (r.random() < 0.1)
+        hints = f"{{{', '.join(hints + [f'alignment = {alignment}'] * bool(alignment))}}}"
+        aligned = alignment or m.space == "PhysicalStorageBuffer"
+        self.note(
+            "low alignments", alignment in (1, 2) and (packed or m.space == "PhysicalStorageBuffer")
         )
-        aligned = "alignment = 16" in hints or m.space == "PhysicalStorageBuffer"
-        hints = f"{{{', '.join(hints)}}}"
         self.note("aligned vectors", aligned and m.element != m.lane)
         value_widens = self.target.widens(m.lane, None) and not packed and m.lane != "i1"
-        if roll < 0.45:
+        if roll < (0.7 if m.space in READ_ONLY else 0.45):
             self.use(self.emit(f"memref.load {at} {hints} : {m}"), m.element)
         elif roll < 0.8:
             self.note("widened elements", value_widens)
             self.note("stores to images", m.space == "Image")
+            self.note("read-only memory", m.space in READ_ONLY)
             self.note("private packed stores", packed and m.space in ("Function", "Private"))
             self.lines.append(f"memref.store {self.value(m.element)}, {at} {hints} : {m}")
         elif roll < 0.93 and re.fullmatch(r"i\d+|f(16|32|64)", m.element):
@@ -238,15 +245,20 @@ class Function:
             kind = r.choice(others + added)
             self.note("widened elements", value_widens)
             self.note("more atomics", kind in added)
+            lacks_wide = m.element == "i64" and "Int64Atomics" not in self.target.capabilities
+            self.note("atomic widths", lacks_wide or (m.element in ("i8", "i16") and not packed))
             self.note("packed atomics", packed or m.element == "i1")
             types = f"({m.element}, {m}) -> {m.element}"
             old = self.emit(f"memref.atomic_rmw {kind} {self.value(m.element)}, {at} : {types}")
             self.use(old, m.element)
-        elif roll < 0.95:
+        elif roll < 0.93:
+            self.use(self.emit(f"memref.load {at} {hints} : {m}"), m.element)
+        elif roll < 0.96:
             self.note("copies")
             self.lines.append(f"memref.copy {name}, {self.parameter(m)} : {m} to {m}")
         else:
             self.note("offsets of views", m.offset is None)
+            self.note("addresses", "Addresses" not in self.target.capabilities)
             text = f"memref.extract_aligned_pointer_as_index {name} : {m} -> index"
             self.use(self.emit(text), "index")
 
@@ -267,8 +279,8 @@ class Function:
                 self.access(name, m)
 
 
-def generate(r):
-    f = Function(r)
+def generate(r, for_vulkan=False):
+    f = Function(r, for_vulkan)
     memrefs = [f.new_memref() for _ in range(r.randint(1, 2))]
     f.block([(name, m) for name, m, _ in memrefs])
     f.lines += [f"memref.dealloc {name} : {m}" for name, m, owned in memrefs if owned]

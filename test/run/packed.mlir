@@ -15,7 +15,7 @@
 !nibbles = memref<6xi4, strided<[2], offset: 3>, #buffer>
 !nibbles_pointer = !spirv.ptr<!spirv.struct<(!spirv.array<2 x i32, stride=4> [0])>, StorageBuffer>
 
-module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader], []>, #spirv.resource_limits<>>} {
+module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader], []>, api=Vulkan, #spirv.resource_limits<>>} {
   spirv.GlobalVariable @id built_in("GlobalInvocationId") : !spirv.ptr<vector<3xi32>, Input>
   spirv.GlobalVariable @bytes bind(0, 0) : !bytes_pointer
   spirv.GlobalVariable @words bind(0, 1) : !words_pointer

@@ -63,12 +63,11 @@ def configure(config, lit_config):
     llvm_bin = Path(output_of(ROOT / ".cargo/llvm/bin/llvm-config", "--bindir"))
     plugin, program = RELEASE / "libspirvane.so", RELEASE / "spirvane"
     plugin = Path(lit_config.params.get("plugin", plugin))
+    stock = lit_config.params.get("mlir_opt", llvm_bin / "mlir-opt")
     hosts = {
-        "plugin": [
-            lit_config.params.get("mlir_opt", llvm_bin / "mlir-opt"),
-            f"--load-pass-plugin={plugin}",
-        ],
+        "plugin": [stock, f"--load-pass-plugin={plugin}"],
         "opt": [program, "opt"],
+        "stock": [stock],
     }
     host = lit_config.params.get("host", "plugin")
     if host not in hosts:

@@ -43,11 +43,8 @@ def main():
         buffers.append(f"storage:{binding}:{struct.pack(formats[-1], *values).hex()}")
 
     with tempfile.NamedTemporaryFile(suffix=".spv") as binary:
-        # Upstream's tests pin AcquireRelease with no storage class bit, which Vulkan
-        # forbids. With relaxed atomics the validator can check all the rest.
-        serialize(module.replace("<AcquireRelease>", "<None>"), binary.name)
-        subprocess.run(["spirv-val", "--target-env", "vulkan1.1", binary.name], check=True)
         serialize(module, binary.name)
+        subprocess.run(["spirv-val", "--target-env", "vulkan1.1", binary.name], check=True)
         job = " ".join([binary.name, "main", groups, "1", "1", *buffers])
         answer = subprocess.check_output(["vulkan-run"], input=job, text=True)
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::buffer::{Buffer, Encoding, Shape};
+use super::obstacle::{Obstacle, Outcome};
 use super::subview::Subview;
 use super::{Lowered, Lowering};
 use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Value};
@@ -40,27 +41,31 @@ pub struct Hints {
 }
 
 impl Hints {
-    /// None if the alignment does not fit in a word.
-    pub fn of(op: Op, buffer: &Buffer) -> Option<Self> {
+    pub fn of(op: Op, buffer: &Buffer) -> Outcome<Self> {
         let is_physical = buffer.class == StorageClass::PhysicalStorageBuffer;
-        Some(Self {
-            alignment: match op.integer("alignment") {
-                Some(given) => Some(given.try_into().ok()?),
-                None => is_physical.then(|| buffer.cell_alignment()),
-            },
-            nontemporal: op.integer("nontemporal") == Some(1),
-        })
+        let given = op.integer("alignment").map(u32::try_from).transpose();
+        let alignment = match given.map_err(|_| Obstacle::HugeAlignment)? {
+            // A packed element is reached at its word's address.
+            Some(given) if matches!(buffer.encoding, Encoding::Packed(_)) => Some(given.max(4)),
+            // VUID-StandaloneSpirv-PhysicalStorageBuffer64-06314.
+            Some(given) if is_physical && given < buffer.scalar_bytes() => {
+                return Err(Obstacle::UnderAligned(buffer.scalar_bytes()));
+            }
+            given => given.or_else(|| is_physical.then(|| buffer.cell_alignment())),
+        };
+        Ok(Self { alignment, nontemporal: op.integer("nontemporal") == Some(1) })
     }
 }
 
 impl<'c> Lowering<'_, 'c> {
-    pub(super) fn load(&mut self, op: Op<'c>) -> Option<Value<'c>> {
-        let Some(access) = self.access(op, 0) else {
-            return self.load_texel(op);
+    pub(super) fn load(&mut self, op: Op<'c>) -> Outcome<Value<'c>> {
+        let access = match self.access(op, 0) {
+            Err(Obstacle::ImageAccess) => return self.load_texel(op),
+            other => other?,
         };
         let hints = Hints::of(op, &access.lowered.buffer)?;
         let address = self.address(access);
-        Some(match address.lowered.buffer.encoding {
+        Ok(match address.lowered.buffer.encoding {
             Encoding::Packed(bits) => self.load_packed(op, &address, bits, hints),
             Encoding::Whole => self.load_cell(&address, address.position, hints),
             Encoding::BoolByte => {
@@ -71,9 +76,10 @@ impl<'c> Lowering<'_, 'c> {
         })
     }
 
-    pub(super) fn store(&mut self, op: Op<'c>) -> Option<()> {
+    pub(super) fn store(&mut self, op: Op<'c>) -> Outcome<()> {
         let access = self.access(op, 1)?;
         let Lowered { buffer, cell, .. } = &*access.lowered;
+        buffer.writable()?;
         let (encoding, hints) = (buffer.encoding, Hints::of(op, buffer)?);
         let mut value = op.operand(0);
         match encoding {
@@ -88,26 +94,27 @@ impl<'c> Lowering<'_, 'c> {
             value = self.emit.value(byte);
         }
         self.insert_with_hints(NewOp::new("spirv.Store", &[pointer, value]), hints);
-        Some(())
+        Ok(())
     }
 
     /// The access of `op`, whose operands end in a memref and its indices.
-    pub(super) fn access(&mut self, op: Op<'c>, memref_operand: usize) -> Option<Access<'c>> {
+    pub(super) fn access(&mut self, op: Op<'c>, memref_operand: usize) -> Outcome<Access<'c>> {
         let (mut memref, mut through) = (op.operand(memref_operand), Vec::new());
         loop {
-            if let Some(lowered) = self.lowered(memref)
-                && lowered.buffer.addressing.is_some()
-            {
-                return lowered.buffer.is_accessible.then_some(Access {
-                    lowered,
-                    memref,
-                    through,
-                    op,
-                    first_index: memref_operand + 1,
-                });
-            }
+            let obstacle = match self.lowered(memref) {
+                Ok(lowered) => match lowered.buffer.addressing {
+                    Ok(_) => {
+                        lowered.buffer.accessible?;
+                        let first_index = memref_operand + 1;
+                        return Ok(Access { lowered, memref, through, op, first_index });
+                    }
+                    Err(obstacle) => obstacle,
+                },
+                Err(obstacle) => obstacle,
+            };
             let subview =
-                Subview::defining(self.context, memref, self.rules.index.bits(), through.len())?;
+                Subview::defining(self.context, memref, self.rules.index.bits(), through.len());
+            let subview = subview.ok_or(obstacle)?;
             memref = subview.source();
             through.push(subview);
         }

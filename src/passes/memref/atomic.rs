@@ -2,26 +2,27 @@
 
 use super::Lowering;
 use super::buffer::Encoding;
+use super::obstacle::{Obstacle, Outcome};
 use crate::mlir::{Lane, NewOp, Op, Value};
 use crate::passes::atomic::{Atomic, Scope, kind_of};
 
 impl<'c> Lowering<'_, 'c> {
-    pub(super) fn atomic(&mut self, op: Op<'c>) -> Option<Value<'c>> {
-        let atomic = Atomic::from_repr(kind_of(self.context, op)?)?;
+    pub(super) fn atomic(&mut self, op: Op<'c>) -> Outcome<Value<'c>> {
         let access = self.access(op, 1)?;
         let buffer = &access.lowered.buffer;
-        let scope = Scope::of(buffer.class)?;
+        let scope = Scope::of(buffer.class).ok_or(Obstacle::AtomicClass(buffer.class))?;
+        let atomic = kind_of(self.context, op).and_then(Atomic::from_repr);
+        let atomic = atomic.ok_or(Obstacle::AtomicKind)?;
         match (buffer.encoding, buffer.memref.element.lane) {
             (Encoding::Packed(bits), _) => self.atomic_packed(op, access, bits, (atomic, scope)),
             (Encoding::Whole, Lane::Scalar(scalar)) => {
-                if self.rules.target.lacks(atomic.requirements(scalar)?).is_some() {
-                    return None;
-                }
+                let needs = atomic.requirements(scalar).ok_or(Obstacle::AtomicKind)?;
+                self.rules.target.require(needs)?;
                 let address = self.address(access);
                 let pointer = self.cell_pointer(&address, address.position);
-                Some(self.emit_atomic(atomic, scope, pointer, op.operand(0)))
+                Ok(self.emit_atomic(atomic, scope, pointer, op.operand(0)))
             }
-            _ => None,
+            _ => Err(Obstacle::AtomicKind),
         }
     }
 
@@ -33,8 +34,12 @@ impl<'c> Lowering<'_, 'c> {
         pointer: Value<'c>,
         operand: Value<'c>,
     ) -> Value<'c> {
-        // Upstream's tests pin these semantics, though they name no storage class.
-        let semantics = self.context.enum_case("memory_semantics", "AcquireRelease");
+        let semantics = match scope {
+            _ if !self.names_ordered_memory => "AcquireRelease",
+            Scope::Device => "AcquireRelease|UniformMemory",
+            Scope::Workgroup => "AcquireRelease|WorkgroupMemory",
+        };
+        let semantics = self.context.enum_case("memory_semantics", semantics);
         let scope = self.context.enum_case("scope", scope.into());
         let (operands, attributes) =
             ([pointer, operand], [("memory_scope", scope), ("semantics", semantics)]);

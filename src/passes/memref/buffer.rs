@@ -7,8 +7,10 @@
 use smallvec::SmallVec;
 
 use super::image;
+use super::obstacle::{Obstacle, Outcome};
 use crate::mlir::{Element, Form, Lane, MemRef};
 use crate::passes::extent::{self, Addressing};
+use crate::spirv::availability::op_requirements;
 use crate::spirv::{Capability, Scalar, Signedness, StorageClass, Target, Type};
 
 #[derive(Clone, Copy)]
@@ -29,11 +31,10 @@ pub struct Buffer {
     /// The number of cells, if that is static.
     pub length: Option<u32>,
     /// Whether the target has the pointer's type.
-    pub is_legal: bool,
+    pub legal: Outcome<()>,
     /// Whether the target has all that it takes to reach a cell and work on it.
-    pub is_accessible: bool,
-    /// None if the strides or offset are dynamic, or past the index type.
-    pub addressing: Option<Addressing>,
+    pub accessible: Outcome<()>,
+    pub addressing: Outcome<Addressing>,
 }
 
 /// What the pointer points at.
@@ -58,39 +59,49 @@ pub enum Encoding {
 }
 
 impl TypeRules<'_> {
-    pub fn buffer(&self, memref: MemRef) -> Option<Buffer> {
-        let class = memref.class?;
-        if class == StorageClass::Image {
+    pub fn buffer(&self, memref: MemRef) -> Outcome<Buffer> {
+        use StorageClass::*;
+        let class = memref.class.ok_or(Obstacle::NoStorageClass)?;
+        if class == Image {
             return self.image(memref);
         }
+        let is_foreign =
+            matches!(class, CrossWorkgroup | Generic | AtomicCounter | UniformConstant);
+        Obstacle::ClassNotInVulkan(class).unless(!(is_foreign && self.target.names_vulkan))?;
         let (cell, encoding) = self.encode(memref.element, class)?;
-        let length = match memref.sizes.contains(&None) {
-            true => None,
-            // Upstream finds no size for a vector of index.
-            false if memref.element.lane == Lane::Index && memref.element.form != Form::Scalar => {
-                return None;
-            }
-            false => Some(extent::cell_count(&memref, encoding.per_cell())?),
-        };
+        let length = Self::length(&memref, encoding)?;
 
         let explicit = class.has_explicit_layout();
         let stride = if explicit { cell_bytes(&cell) } else { 0 };
         let array = cell.clone().array(length, stride);
         let is_kernel = self.target.has(Capability::Kernel);
+        let is_fixed =
+            matches!(class, Workgroup | Function | Private | PushConstant | Input | Output);
         let (shape, pointee) = match (is_kernel, length) {
+            // VUID-StandaloneSpirv-OpTypeRuntimeArray-04680.
+            (false, None) if is_fixed => return Err(Obstacle::RuntimeArray(class)),
             (false, _) => (Shape::Block, array.wrapped(explicit.then_some(0))),
             (true, Some(_)) => (Shape::Array, array),
             (true, None) => (Shape::Cell, cell.clone()),
         };
 
-        let is_legal = self.allows_pointer(&pointee, class);
-        let is_accessible = is_legal
-            && self.allows_indices()
-            && self.target.allows_value(&cell)
-            && (shape != Shape::Cell || self.target.allows_op("spirv.PtrAccessChain"))
-            && !(is_kernel && matches!(encoding, Encoding::Packed(_)));
-        Some(Buffer {
-            addressing: Addressing::of(&memref, self.index.bits()),
+        let legal = self.require_pointer(&pointee, class);
+        let accessible = legal.and_then(|()| {
+            self.require_indices()?;
+            self.require_value(&cell)?;
+            if shape == Shape::Cell {
+                self.require_op("spirv.PtrAccessChain")?;
+            }
+            Obstacle::PackedInKernel.unless(!(is_kernel && matches!(encoding, Encoding::Packed(_))))
+        });
+        let addressing = Addressing::of(&memref, self.index.bits()).ok_or_else(|| {
+            match (Addressing::of_any_width(&memref), Addressing::of(&memref, 64)) {
+                (None, _) => Obstacle::DynamicLayout,
+                (_, None) => Obstacle::Length,
+                _ => Obstacle::WideIndex,
+            }
+        });
+        Ok(Buffer {
             memref,
             class,
             pointee,
@@ -98,16 +109,32 @@ impl TypeRules<'_> {
             cell,
             encoding,
             length,
-            is_legal,
-            is_accessible,
+            legal,
+            accessible,
+            addressing,
         })
     }
 
-    fn image(&self, memref: MemRef) -> Option<Buffer> {
-        let (texel, pointee) = image::sampled_type(&memref)?;
+    /// The number of cells, if the shape is static.
+    fn length(memref: &MemRef, encoding: Encoding) -> Outcome<Option<u32>> {
+        if memref.sizes.contains(&None) {
+            return Ok(None);
+        }
+        // Upstream finds no size for a vector of index.
+        let Element { lane, form } = memref.element;
+        Obstacle::Element.unless(lane != Lane::Index || form == Form::Scalar)?;
+        Addressing::of_any_width(memref).ok_or(Obstacle::DynamicLayout)?;
+        extent::cell_count(memref, encoding.per_cell()).map(Some).ok_or(Obstacle::Length)
+    }
+
+    fn image(&self, memref: MemRef) -> Outcome<Buffer> {
+        let (texel, pointee) = image::sampled_type(&memref, self.target)?;
         let class = StorageClass::UniformConstant;
-        let is_legal = self.allows_pointer(&pointee, class);
-        Some(Buffer {
+        let legal = self.require_pointer(&pointee, class);
+        // VUID-StandaloneSpirv-OpTypeImage-04656, and the operands of OpImageFetch.
+        let is_32_bit = texel.bits() == 32 && self.index.bits() == 32;
+        let width = Obstacle::ImageWidth.unless(is_32_bit || !self.target.names_vulkan);
+        Ok(Buffer {
             memref,
             class,
             pointee,
@@ -115,52 +142,61 @@ impl TypeRules<'_> {
             cell: texel.into(),
             encoding: Encoding::Whole,
             length: None,
-            is_legal,
-            is_accessible: is_legal && self.allows_indices(),
-            addressing: None,
+            legal,
+            accessible: width.and(legal).and(self.require_indices()),
+            addressing: Err(Obstacle::ImageAccess),
         })
     }
 
     /// The cell that holds `element`. Where upstream would widen an element
     /// without packing it, and so address the wrong bytes, there is none.
-    fn encode(&self, element: Element, class: StorageClass) -> Option<(Type, Encoding)> {
-        let storable = |scalar: Scalar| self.target.allows_stored(&scalar.into(), class);
-        let packed = |bits| Some((Scalar::I32.into(), Encoding::Packed(bits)));
+    fn encode(&self, element: Element, class: StorageClass) -> Outcome<(Type, Encoding)> {
+        let stored = |scalar: Scalar| {
+            self.target.require(&Type::from(scalar).requirements(Some(class))).map(|()| scalar)
+        };
+        let packed = |bits| Ok((Scalar::I32.into(), Encoding::Packed(bits)));
         let scalar = match (element.form, element.lane) {
-            (Form::Scalar, Lane::Scalar(Scalar::Bool)) if self.bools_are_bytes => {
-                return match storable(Scalar::I8) {
-                    true => Some((Scalar::I8.into(), Encoding::BoolByte)),
-                    false => packed(8),
-                };
+            (Form::Scalar, Lane::Scalar(Scalar::Bool)) => {
+                Obstacle::BoolWidth.unless(self.bools_are_bytes)?;
+                return stored(Scalar::I8)
+                    .map_or(packed(8), |it| Ok((it.into(), Encoding::BoolByte)));
             }
             (Form::Scalar, Lane::SubByte(bits)) => return packed(bits),
             (Form::Scalar, Lane::Scalar(narrow @ Scalar::Int(8 | 16, Signedness::Signless)))
-                if !storable(narrow) =>
+                if stored(narrow).is_err() =>
             {
                 return packed(narrow.bits());
             }
             (Form::Scalar, Lane::Index) => self.index,
             (Form::Scalar, Lane::Float8) => Scalar::I8,
-            (Form::Vector(_), Lane::Index) if storable(self.index) => self.index,
-            (Form::Vector(_), Lane::Float8) if storable(Scalar::I8) => Scalar::I8,
-            (_, Lane::Scalar(scalar)) if scalar != Scalar::Bool && storable(scalar) => scalar,
-            _ => return None,
+            (Form::Vector(_), Lane::Index) => stored(self.index)?,
+            (Form::Vector(_), Lane::Float8) => stored(Scalar::I8)?,
+            (_, Lane::Scalar(scalar)) if scalar != Scalar::Bool => stored(scalar)?,
+            _ => return Err(Obstacle::Element),
         };
         let cell = match element.form {
             Form::Scalar | Form::Vector(1) => scalar.into(),
             Form::Complex => Type::Vector(scalar, 2),
             Form::Vector(lanes @ (2 | 3 | 4 | 8 | 16)) => Type::Vector(scalar, lanes as u8),
-            Form::Vector(_) => return None,
+            Form::Vector(lanes) => return Err(Obstacle::Lanes(lanes)),
         };
-        Some((cell, Encoding::Whole))
+        Ok((cell, Encoding::Whole))
     }
 
-    pub fn allows_indices(&self) -> bool {
-        self.target.allows_value(&self.index.into())
+    fn require_value(&self, ty: &Type) -> Outcome<()> {
+        Ok(self.target.require(&ty.requirements(None))?)
     }
 
-    pub fn allows_pointer(&self, pointee: &Type, class: StorageClass) -> bool {
-        self.target.allows_value(&pointee.clone().pointer(class))
+    pub fn require_op(&self, name: &str) -> Outcome<()> {
+        Ok(self.target.require(op_requirements(name))?)
+    }
+
+    pub fn require_indices(&self) -> Outcome<()> {
+        self.require_value(&self.index.into())
+    }
+
+    pub fn require_pointer(&self, pointee: &Type, class: StorageClass) -> Outcome<()> {
+        self.require_value(&pointee.clone().pointer(class))
     }
 }
 
@@ -168,12 +204,12 @@ impl Buffer {
     /// How many lanes of its last cell it leaves over. None if its array has any other gap.
     pub fn spare_lanes(&self) -> Option<u64> {
         let sizes: SmallVec<[_; 4]> = self.memref.sizes.iter().copied().collect::<Option<_>>()?;
-        let is_dense = self.addressing.as_ref()?.is_dense(&sizes);
+        let is_dense = self.addressing.as_ref().ok()?.is_dense(&sizes);
         let per_cell = u64::from(self.encoding.per_cell());
         let elements =
             sizes.iter().try_fold(1_u64, |count, &size| count.checked_mul(size as u64))?;
         let spare = (u64::from(self.length?) * per_cell).checked_sub(elements)?;
-        (is_dense && self.is_accessible && spare < per_cell).then_some(spare)
+        (is_dense && self.accessible.is_ok() && spare < per_cell).then_some(spare)
     }
 
     pub fn pointer(&self) -> Type {
@@ -182,6 +218,17 @@ impl Buffer {
 
     pub fn holds_bools(&self) -> bool {
         self.memref.element.lane == Lane::Scalar(Scalar::Bool)
+    }
+
+    pub fn writable(&self) -> Outcome<()> {
+        use StorageClass::{Input, PushConstant, Uniform, UniformConstant};
+        // A struct in Uniform becomes a Block: VUID-StandaloneSpirv-Uniform-06925.
+        let is_read_only = matches!(self.class, Input | PushConstant | Uniform | UniformConstant);
+        Obstacle::ReadOnly(self.class).unless(!is_read_only)
+    }
+
+    pub fn scalar_bytes(&self) -> u32 {
+        cell_bytes(&self.cell.part(None).unwrap_or_else(|| self.cell.clone()))
     }
 
     /// The alignment that every cell has, given that the first is aligned to its size.
@@ -223,14 +270,20 @@ mod tests {
     fn nine(lane: Lane, form: Form, class: StorageClass, triple: &str) -> Option<(String, bool)> {
         let rules =
             TypeRules { target: &Target::of(triple), index: Scalar::I32, bools_are_bytes: true };
-        let buffer = rules.buffer(MemRef {
-            sizes: vec![Some(9)],
-            element: Element { lane, form },
-            strided: Some(Strided { offset: Some(0), strides: vec![Some(1)], is_implied: true }),
-            permutation: Some(vec![0]),
-            class: Some(class),
-        })?;
-        Some((buffer.pointee.to_string().replace("!spirv.", ""), buffer.is_accessible))
+        let buffer = rules
+            .buffer(MemRef {
+                sizes: vec![Some(9)],
+                element: Element { lane, form },
+                strided: Some(Strided {
+                    offset: Some(0),
+                    strides: vec![Some(1)],
+                    is_implied: true,
+                }),
+                permutation: Some(vec![0]),
+                class: Some(class),
+            })
+            .ok()?;
+        Some((buffer.pointee.to_string().replace("!spirv.", ""), buffer.accessible.is_ok()))
     }
 
     #[test]

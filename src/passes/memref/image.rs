@@ -4,46 +4,55 @@ use std::rc::Rc;
 
 use super::Lowering;
 use super::access::Hints;
+use super::obstacle::{Obstacle, Outcome};
 use crate::mlir::{Form, Lane, MemRef, NewOp, Op, Value};
-use crate::spirv::{Image, Scalar, Signedness, Type};
+use crate::spirv::{Image, Scalar, Signedness, Target, Type};
 
 /// The texel's scalar, and the sampled image of it.
-pub fn sampled_type(memref: &MemRef) -> Option<(Scalar, Type)> {
+pub fn sampled_type(memref: &MemRef, target: &Target) -> Outcome<(Scalar, Type)> {
     let (Form::Scalar, Lane::Scalar(texel)) = (memref.element.form, memref.element.lane) else {
-        return None;
+        return Err(Obstacle::ImageType);
     };
     let format = match texel {
         Scalar::Float(32) => "R32f",
         Scalar::Float(16) => "R16f",
         Scalar::Int(32, Signedness::Unsigned) => "R32ui",
         Scalar::Int(16, Signedness::Unsigned) => "R16ui",
+        // A signless integer is written as an unsigned one, which the format must then match
+        // (VUID-StandaloneSpirv-Image-04965). A sampled image need not state its format.
+        Scalar::I32 if target.names_vulkan => "Unknown",
         Scalar::Int(32, _) => "R32i",
         Scalar::Int(16, _) => "R16i",
-        _ => return None,
+        _ => return Err(Obstacle::ImageType),
     };
-    let dim = ["Dim1D", "Dim2D", "Dim3D"].get(memref.sizes.len().checked_sub(1)?)?;
+    let dim = match memref.sizes.len() {
+        1 => "Dim1D",
+        2 => "Dim2D",
+        3 => "Dim3D",
+        _ => return Err(Obstacle::ImageType),
+    };
     let image = Image {
         texel: texel.into(),
-        dim: Rc::from(*dim),
+        dim: dim.into(),
         usage: ["DepthUnknown", "NonArrayed", "SingleSampled", "NeedSampler"].map(Rc::from),
         format: format.into(),
     };
-    Some((texel, Type::SampledImage(Rc::new(image))))
+    Ok((texel, Type::SampledImage(Rc::new(image))))
 }
 
 impl<'c> Lowering<'_, 'c> {
-    pub(super) fn load_texel(&mut self, op: Op<'c>) -> Option<Value<'c>> {
+    pub(super) fn load_texel(&mut self, op: Op<'c>) -> Outcome<Value<'c>> {
         let lowered = self.lowered(op.operand(0))?;
         let buffer = &lowered.buffer;
         let (Type::SampledImage(image), &Type::Scalar(texel)) = (&buffer.pointee, &buffer.cell)
         else {
-            return None;
+            return Err(Obstacle::ImageType);
         };
-        let order = buffer.memref.permutation.as_ref()?;
+        let order = buffer.memref.permutation.as_ref().ok_or(Obstacle::ImageLayout)?;
         let hints = Hints::of(op, buffer)?;
-        if !buffer.is_accessible || hints.alignment.is_some() {
-            return None;
-        }
+        buffer.accessible?;
+        Obstacle::ImageAccess.unless(hints.alignment.is_none())?;
+        Obstacle::Host("spirv.ImageFetch").unless(self.context.has_op("spirv.ImageFetch"))?;
 
         let context = self.context;
         let ty = |ty: &Type| context.mlir_type(ty);
@@ -70,6 +79,6 @@ impl<'c> Lowering<'_, 'c> {
         };
         let channels =
             self.emit.op("spirv.ImageFetch", &[image, coordinate], ty(&Type::Vector(texel, 4)));
-        Some(self.emit.extract(context, channels, 0, lowered.cell))
+        Ok(self.emit.extract(context, channels, 0, lowered.cell))
     }
 }

@@ -3,8 +3,8 @@
 //!
 //! There is no pattern driver and no rollback. [`buffer`] decides, once for each
 //! type, how a memref is held. Each op family then checks everything that it
-//! needs, and only after that emits. A method that gives None has emitted
-//! nothing, and its op stays.
+//! needs, and only after that emits. A method that gives an [`obstacle`] has
+//! emitted nothing, and its op stays.
 
 mod access;
 mod alloc;
@@ -13,7 +13,9 @@ mod buffer;
 mod casts;
 mod copy;
 mod fold;
+mod globals;
 mod image;
+mod obstacle;
 mod packed;
 mod pointer;
 mod subview;
@@ -25,13 +27,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::alloc::Allocations;
 use self::buffer::{Buffer, TypeRules};
 use self::casts::Casts;
+use self::obstacle::{Obstacle, Outcome};
 use super::emitter::{Emitter, IntType};
 use super::requirements::Requirements;
 use super::{MemRefToSPIRVOptions, Pass, declared_target};
-use crate::mlir::{Context, Failure, MemRef, Op, OpKinds, Type, Value};
+use crate::mlir::{Context, Failure, MemRef, Op, OpKinds, Type, TypeLike, Value};
 use crate::spirv::Scalar;
 
 pub struct MemRefToSpirv(MemRefToSPIRVOptions);
+
+impl Drop for MemRefToSpirv {
+    fn drop(&mut self) {
+        globals::forget_outer_tables();
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString)]
 enum Kind {
@@ -73,7 +82,8 @@ impl Pass for MemRefToSpirv {
             index: if self.0.wide_index { Scalar::I64 } else { Scalar::I32 },
             bools_are_bytes: self.0.bool_num_bits == 8,
         };
-        let outer_ops = root.walk_into(|op| !op.is_isolated_function());
+        // Remarks must come in program order, so with them no function goes to another thread.
+        let outer_ops = root.walk_into(|op| !op.is_isolated_function()).filter(|_| !self.0.explain);
         let functions = Vec::from_iter(outer_ops.filter(|op| op.is_isolated_function()));
         // A failure, or a new global, must come in program order, so such a function is left for later.
         let left = context.in_parallel(&functions, |context, functions| {
@@ -103,8 +113,22 @@ impl Pass for MemRefToSpirv {
                 op.name()
             ))
         };
-        lowering.lower_all(work.map_err(illegal)?);
+        let obstacles = lowering.lower_all(work.map_err(illegal)?);
+        // It may hold the lock on the module around the root, and a remark runs the host's handlers.
+        drop(lowering);
+        if self.0.explain {
+            explain(root, &FxHashMap::from_iter(obstacles));
+        }
         Ok(())
+    }
+}
+
+fn explain<'c>(root: Op<'c>, obstacles: &FxHashMap<Op<'c>, Obstacle>) {
+    // A terminator stays for the reason that the op around it does.
+    let is_terminator = |op: Op<'c>| op.block().and_then(|block| block.terminator()) == Some(op);
+    for op in root.walk().filter(|&op| op.dialect() == "memref" && !is_terminator(op)) {
+        let obstacle = obstacles.get(&op).unwrap_or(&Obstacle::NoLowering);
+        op.remark(format_args!("'{}' is not lowered: {obstacle}", op.name()));
     }
 }
 
@@ -123,9 +147,13 @@ struct Lowering<'s, 'c> {
     context: &'s Context<'c>,
     rules: TypeRules<'s>,
     index: IntType<'c>,
+    /// Whether an atomic's semantics name the memory that they order, as Vulkan requires
+    /// (VUID-StandaloneSpirv-MemorySemantics-10870). Upstream's tests pin that they do not, up to
+    /// release 22.
+    names_ordered_memory: bool,
     kinds: OpKinds<'c, Kind>,
     requirements: Requirements<'s, 'c>,
-    types: FxHashMap<Type<'c>, Option<Rc<Lowered<'c>>>>,
+    types: FxHashMap<Type<'c>, Outcome<Rc<Lowered<'c>>>>,
     emit: Emitter<'c>,
     casts: Casts<'c>,
     allocations: Allocations<'c>,
@@ -138,6 +166,7 @@ impl<'s, 'c> Lowering<'s, 'c> {
         Self {
             context,
             index: IntType::new(context, rules.index),
+            names_ordered_memory: rules.target.names_vulkan || context.is_after_release_22(),
             rules,
             kinds: OpKinds::default(),
             requirements: Requirements::new(context, rules.target),
@@ -161,15 +190,17 @@ impl<'s, 'c> Lowering<'s, 'c> {
         Ok(work)
     }
 
-    fn lower_all(&mut self, work: Work<'c>) {
+    /// Gives the ops that stay.
+    fn lower_all(&mut self, work: Work<'c>) -> Vec<(Op<'c>, Obstacle)> {
         fold::skip_casts(self.context, &work);
-        for (op, kind) in work {
-            self.lower(op, kind);
-        }
+        let left =
+            work.into_iter().filter_map(|(op, kind)| Some((op, self.lower(op, kind).err()?)));
+        let left = left.collect();
         self.erase_unused();
+        left
     }
 
-    fn lower(&mut self, op: Op<'c>, kind: Kind) -> Option<()> {
+    fn lower(&mut self, op: Op<'c>, kind: Kind) -> Outcome<()> {
         self.emit.move_before(op);
         let result = match kind {
             Kind::Load => Some(self.load(op)?),
@@ -188,7 +219,7 @@ impl<'s, 'c> Lowering<'s, 'c> {
             self.casts.replace(op, result);
         }
         self.context.discard(op);
-        Some(())
+        Ok(())
     }
 
     fn erase_unused(&mut self) {
@@ -203,15 +234,18 @@ impl<'s, 'c> Lowering<'s, 'c> {
         self.casts.erase_unused();
     }
 
-    /// How the memref `value` is held, if SPIR-V has a type for it.
-    fn lowered(&mut self, value: Value<'c>) -> Option<Rc<Lowered<'c>>> {
+    /// How the memref `value` is held.
+    fn lowered(&mut self, value: Value<'c>) -> Outcome<Rc<Lowered<'c>>> {
         let (context, ty) = (self.context, value.ty());
         let lower = || {
-            let buffer = self.rules.buffer(MemRef::read(context, ty)?)?;
-            Some(Rc::new(Lowered {
-                pointer: context.mlir_type(&buffer.pointer()),
-                cell: context.mlir_type(&buffer.cell),
-                cell_pointer: context.mlir_type(&buffer.cell.clone().pointer(buffer.class)),
+            Obstacle::Unranked.unless(ty.is_mem_ref())?;
+            let buffer = self.rules.buffer(MemRef::read(context, ty).ok_or(Obstacle::Element)?)?;
+            let make =
+                |ty| context.try_mlir_type(&ty).ok_or(Obstacle::Host("the type of its pointer"));
+            Ok(Rc::new(Lowered {
+                pointer: make(buffer.pointer())?,
+                cell: make(buffer.cell.clone())?,
+                cell_pointer: make(buffer.cell.clone().pointer(buffer.class))?,
                 buffer,
             }))
         };

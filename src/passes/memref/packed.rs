@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::access::{Access, Address, Hints};
+use super::obstacle::{Obstacle, Outcome};
 use crate::mlir::{Lane, NewOp, Op, Type, Value};
 use crate::passes::atomic::{Atomic, Scope};
 use crate::passes::emitter::{Binary, Int};
@@ -30,11 +31,16 @@ impl<'c> Lowering<'_, 'c> {
         self.extract(word, slot, address, op.result().ty())
     }
 
-    pub(super) fn store_packed(&mut self, op: Op<'c>, access: Access<'c>, bits: u32) -> Option<()> {
+    pub(super) fn store_packed(
+        &mut self,
+        op: Op<'c>,
+        access: Access<'c>,
+        bits: u32,
+    ) -> Outcome<()> {
         let class = access.lowered.buffer.class;
         let scope = match class.is_invocation_private() {
             true => None,
-            false => Some(Scope::of(class)?),
+            false => Some(Scope::of(class).ok_or(Obstacle::AtomicClass(class))?),
         };
         let value = self.narrow(op.operand(0), &access);
         let address = self.address(access);
@@ -55,7 +61,7 @@ impl<'c> Lowering<'_, 'c> {
             let operands = [pointer, self.emit.value(new)];
             self.emit.insert(NewOp::new("spirv.Store", &operands));
         }
-        Some(())
+        Ok(())
     }
 
     /// Only the bitwise kinds have an operand that leaves the other lanes alone.
@@ -65,10 +71,8 @@ impl<'c> Lowering<'_, 'c> {
         access: Access<'c>,
         bits: u32,
         (atomic, scope): (Atomic, Scope),
-    ) -> Option<Value<'c>> {
-        if !matches!(atomic, Atomic::And | Atomic::Or | Atomic::Xor) {
-            return None;
-        }
+    ) -> Outcome<Value<'c>> {
+        Obstacle::AtomicKind.unless(matches!(atomic, Atomic::And | Atomic::Or | Atomic::Xor))?;
         let value = self.narrow(op.operand(0), &access);
         let address = self.address(access);
         let slot = Slot::of(&mut self.emit, address.position, bits);
@@ -79,7 +83,7 @@ impl<'c> Lowering<'_, 'c> {
             operand = self.emit.binary(Binary::BitwiseOr, operand, others);
         }
         let old = self.update_word(atomic, scope, pointer, operand);
-        Some(self.extract(old, slot, &address, op.result().ty()))
+        Ok(self.extract(old, slot, &address, op.result().ty()))
     }
 
     fn update_word(

@@ -6,66 +6,72 @@
 
 use super::Lowering;
 use super::buffer::{Encoding, Shape};
+use super::obstacle::{Obstacle, Outcome};
 use crate::mlir::{AttributeExt, MemRef, Op, Value};
 use crate::passes::extent::fits;
+use crate::spirv::availability::need;
 use crate::spirv::{Capability, StorageClass};
 
+/// The source of a cast that changes nothing. In unreachable code, that may be its own result.
+fn source_of_identity(op: Op) -> Outcome<Value> {
+    Obstacle::NoLowering.unless(op.operand(0) != op.result()).map(|()| op.operand(0))
+}
+
 impl<'c> Lowering<'_, 'c> {
-    pub(super) fn cast(&mut self, op: Op<'c>) -> Option<Value<'c>> {
+    pub(super) fn cast(&mut self, op: Op<'c>) -> Outcome<Value<'c>> {
         let source = op.operand(0);
         if source.ty() == op.result().ty() {
-            return Some(source).filter(|&source| source != op.result());
+            return source_of_identity(op);
         }
         let (from, to) = (self.lowered(source)?, self.lowered(op.result())?);
+        Obstacle::PointerTypes.unless(from.pointer == to.pointer)?;
         let offsets = [from.buffer.memref.offset(), to.buffer.memref.offset()];
-        let keeps_pointer = offsets[0] == offsets[1] || offsets.contains(&Some(0));
-        (from.pointer == to.pointer && keeps_pointer).then(|| self.pointer_to(source, &from))
+        Obstacle::MovedPointer.unless(offsets[0] == offsets[1] || offsets.contains(&Some(0)))?;
+        Ok(self.pointer_to(source, &from))
     }
 
-    pub(super) fn reinterpret_cast(&mut self, op: Op<'c>) -> Option<Value<'c>> {
+    pub(super) fn reinterpret_cast(&mut self, op: Op<'c>) -> Outcome<Value<'c>> {
         let source = op.operand(0);
         let (from, to) = (self.lowered(source)?, self.lowered(op.result())?);
-        let starts_at_base = !from.buffer.memref.has_dynamic_offset();
-        if from.pointer != to.pointer || !starts_at_base || to.buffer.shape == Shape::Image {
-            return None;
-        }
-        let offset = MemRef::static_value(*op.attribute("static_offsets")?.to_integers()?.first()?);
+        Obstacle::ImageAccess.unless(to.buffer.shape != Shape::Image)?;
+        Obstacle::PointerTypes.unless(from.pointer == to.pointer)?;
+        Obstacle::MovedPointer.unless(!from.buffer.memref.has_dynamic_offset())?;
+        let offsets = op.attribute("static_offsets").and_then(AttributeExt::to_integers);
+        let offset = offsets.and_then(|offsets| offsets.first().copied());
+        let offset = MemRef::static_value(offset.ok_or(Obstacle::NoLowering)?);
         if to.buffer.memref.offset().is_some() || offset == Some(0) {
-            return Some(self.pointer_to(source, &from));
+            return Ok(self.pointer_to(source, &from));
         }
 
         const CHAIN: &str = "spirv.InBoundsPtrAccessChain";
         let steps_by_element =
             to.buffer.shape == Shape::Cell && !matches!(to.buffer.encoding, Encoding::Packed(_));
-        let is_legal =
-            to.buffer.is_legal && self.rules.allows_indices() && self.rules.target.allows_op(CHAIN);
-        if !steps_by_element || !is_legal || !fits(offset.unwrap_or(0), self.rules.index.bits()) {
-            return None;
-        }
+        Obstacle::DynamicOffset.unless(steps_by_element)?;
+        to.buffer.legal.and(self.rules.require_indices()).and(self.rules.require_op(CHAIN))?;
+        Obstacle::WideIndex.unless(fits(offset.unwrap_or(0), self.rules.index.bits()))?;
         let base = self.pointer_to(source, &from);
         let offset = match offset {
             Some(offset) => self.index.known(offset),
             None => self.index_value(op.operand(1)),
         };
         let offset = self.emit.value(offset);
-        Some(self.emit.op(CHAIN, &[base, offset], to.pointer))
+        Ok(self.emit.op(CHAIN, &[base, offset], to.pointer))
     }
 
-    pub(super) fn space_cast(&mut self, op: Op<'c>) -> Option<Value<'c>> {
+    pub(super) fn space_cast(&mut self, op: Op<'c>) -> Outcome<Value<'c>> {
         use StorageClass::{CrossWorkgroup, Function, Generic, Workgroup};
         let source = op.operand(0);
         if source.ty() == op.result().ty() {
-            return Some(source).filter(|&source| source != op.result());
+            return source_of_identity(op);
         }
         let (from, to) = (self.lowered(source)?, self.lowered(op.result())?);
         let pointee = &from.buffer.pointee;
-        let classes = [from.buffer.class, to.buffer.class];
         let is_castable = |class| matches!(class, CrossWorkgroup | Function | Generic | Workgroup);
-        let is_legal = self.rules.target.has(Capability::Kernel)
-            && self.rules.allows_pointer(pointee, Generic);
-        if !is_legal || !classes.into_iter().all(is_castable) || *pointee != to.buffer.pointee {
-            return None;
-        }
+        Obstacle::SpaceCast
+            .unless(is_castable(from.buffer.class) && is_castable(to.buffer.class))?;
+        self.rules.target.require(&[need!(Capability::Kernel)])?;
+        self.rules.require_pointer(pointee, Generic)?;
+        Obstacle::PointerTypes.unless(*pointee == to.buffer.pointee)?;
 
         let mut pointer = self.pointer_to(source, &from);
         if from.buffer.class != Generic {
@@ -75,19 +81,21 @@ impl<'c> Lowering<'_, 'c> {
         if to.buffer.class != Generic {
             pointer = self.emit.op("spirv.GenericCastToPtr", &[pointer], to.pointer);
         }
-        Some(pointer)
+        Ok(pointer)
     }
 
-    pub(super) fn pointer_as_index(&mut self, op: Op<'c>) -> Option<Value<'c>> {
+    pub(super) fn pointer_as_index(&mut self, op: Op<'c>) -> Outcome<Value<'c>> {
         const CONVERT: &str = "spirv.ConvertPtrToU";
         let lowered = self.lowered(op.operand(0))?;
-        let starts_at_base = !lowered.buffer.memref.has_dynamic_offset();
-        let is_legal = lowered.buffer.is_legal
-            && self.rules.allows_indices()
-            && self.rules.target.allows_op(CONVERT);
-        (starts_at_base && is_legal).then(|| {
-            let pointer = self.pointer_to(op.operand(0), &lowered);
-            self.emit.op(CONVERT, &[pointer], self.index.ty)
-        })
+        let buffer = &lowered.buffer;
+        Obstacle::MovedPointer.unless(!buffer.memref.has_dynamic_offset())?;
+        buffer.legal.and(self.rules.require_indices()).and(self.rules.require_op(CONVERT))?;
+        // VUID-StandaloneSpirv-PhysicalStorageBuffer64-04710.
+        let is_device_address =
+            buffer.class == StorageClass::PhysicalStorageBuffer && self.rules.index.bits() == 64;
+        Obstacle::NoAddress
+            .unless(is_device_address || self.rules.target.has(Capability::Addresses))?;
+        let pointer = self.pointer_to(op.operand(0), &lowered);
+        Ok(self.emit.op(CONVERT, &[pointer], self.index.ty))
     }
 }
