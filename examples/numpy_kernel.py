@@ -5,7 +5,9 @@ iree-base-compiler. Its argument is the bindings' package: `mlir` or `iree.compi
 """
 
 import importlib
+import multiprocessing
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,16 +16,15 @@ import vulkan as vk
 
 COUNT, WORKGROUP = 256, 64
 COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
-ir = importlib.import_module(f"{sys.argv[1] if sys.argv[1:] else 'mlir'}.ir")
 
 
-def op(name: str, *operands: object, result: object = None) -> Any:
-    made = ir.Operation.create(name, [result] if result else [], list(operands))
-    return made.result if result else None
-
-
-def build_kernel() -> Any:
+def build_kernel(ir: Any) -> Any:
     """y[i] = x[i] * x[i], where x holds bytes, which the target reads out of 32-bit words."""
+
+    def op(name: str, *operands: object, result: object = None) -> Any:
+        made = ir.Operation.create(name, [result] if result else [], list(operands))
+        return made.result if result else None
+
     module = ir.Module.parse(f"""gpu.module @kernels {{
       gpu.func @square(%x: memref<{COUNT}xi8>, %y: memref<{COUNT}xi32>) kernel attributes {{
           spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [{WORKGROUP}, 1, 1]>
@@ -124,12 +125,16 @@ def run(compiled: spirvane.Compiled, *arrays: Any) -> list[Any]:
 
 
 def main() -> None:
+    ir = importlib.import_module(f"{sys.argv[1] if sys.argv[1:] else 'mlir'}.ir")
     with ir.Context(), ir.Location.unknown():
-        compiled = spirvane.compile(build_kernel())
+        compiled = spirvane.compile(build_kernel(ir))
     x = np.arange(-128, 128).astype(np.int8)
-    _, y = run(compiled, x, np.zeros(COUNT, np.int32))
+    # A driver such as lavapipe has an LLVM of its own, which can clash with that of the bindings.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as other_process:
+        _, y = other_process.submit(run, compiled, x, np.zeros(COUNT, np.int32)).result()
     np.testing.assert_array_equal(y, x.astype(np.int32) ** 2)
     print(f"{x[:4]} squared is {y[:4]}")
 
 
-main()
+if __name__ == "__main__":
+    main()

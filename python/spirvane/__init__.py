@@ -5,12 +5,22 @@ It carries no MLIR. Each function works on live IR, in the bindings that its arg
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ._host import Error, Host
+from ._host import Error, Host, current_context
 
-__all__ = ["Compiled", "Error", "add_pass", "compile", "deserialize", "layout", "serialize"]
+__all__ = [
+    "Compiled",
+    "Error",
+    "add_pass",
+    "compile",
+    "deserialize",
+    "layout",
+    "parse_pipeline",
+    "serialize",
+]
 
 _PIPELINE = "spirvane-vulkan-pipeline"
 
@@ -31,6 +41,24 @@ def add_pass(pass_manager: object, name: str, /, **options: bool | int | str) ->
     host = Host.of(pass_manager, "PassManager")
     values = _option_values(host, name, options)
     host.call("add_pass", pass_manager, name.encode(), json.dumps(values).encode())
+
+
+def parse_pipeline(text: str, /, context: object = None) -> Any:
+    """A `PassManager` for a textual pipeline, in which spirvane's passes' names mean spirvane's.
+
+    The text is what `PassManager.parse` takes, such as `builtin.module(func.func(cse))`. The
+    default `context` is that of the innermost `with` statement.
+    """
+    context = current_context() if context is None else context
+    host = Host.of(context, "Context")
+    anchored = re.fullmatch(r"\s*([\w.$]+)\s*\((.*)\)\s*", text, re.DOTALL)
+    if not anchored:
+        raise Error(
+            "a pipeline must be wrapped in the op that it runs on, as in builtin.module(...)"
+        )
+    passes = host.passmanager.PassManager(anchored[1], context=context)
+    host.call("add_pipeline", passes, json.dumps(anchored[2]).encode())
+    return passes
 
 
 def compile(

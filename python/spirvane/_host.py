@@ -5,18 +5,21 @@ made global: each gets a copy of the library, which names that set's extension m
 library that it needs. The dynamic loader then finds the C API there, or says what is missing.
 """
 
+import contextlib
 import ctypes
 import importlib
 import json
 import os
+import struct
 import sys
 import threading
 from pathlib import Path
 from typing import Any, ClassVar
 
-# The build gives the library a dependency of this name.
+# The build gives the library this name of its own. As a dependency, it would not be manylinux.
 _PLACEHOLDER = b"@" * 1024
 _CLOSE_ON_EXEC = 1
+_PT_DYNAMIC, _DT_NEEDED, _DT_SONAME = 2, 1, 14
 _EXTENSION = "._mlir_libs._mlir"
 
 _Reply = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)
@@ -24,6 +27,7 @@ _Handle, _Text = ctypes.c_void_p, ctypes.c_char_p
 _SIGNATURES: dict[str, list[Any]] = {
     "passes": [],
     "add_pass": [_Handle, _Text, _Text],
+    "add_pipeline": [_Handle, _Text],
     "compile": [_Handle, _Text, ctypes.c_bool],
     "serialize": [_Handle, ctypes.c_bool],
     "deserialize": [_Handle, _Text, ctypes.c_size_t, ctypes.c_bool],
@@ -78,6 +82,21 @@ class Host:
         return replies[0]
 
 
+def current_context() -> object:
+    """The context that a `with` statement has entered, in whichever bindings have one."""
+    entered = []
+    for name, extension in list(sys.modules.items()):
+        if name.endswith(_EXTENSION):
+            # Where there is none, older bindings raise and newer ones give None.
+            with contextlib.suppress(ValueError):
+                ir = extension.ir
+                entered.append((getattr(ir, "Context", None) or ir._BaseContext).current)
+    contexts = [context for context in entered if context is not None]
+    if len(contexts) != 1:
+        raise ValueError("give a context, or call this inside the `with Context()` of one host")
+    return contexts[0]
+
+
 def _unwrap(argument: Any) -> Any:
     if isinstance(argument, bytes | int):
         return argument
@@ -85,11 +104,22 @@ def _unwrap(argument: Any) -> Any:
     return _capsule_pointer(capsule, _capsule_name(capsule))
 
 
+def _turn_name_into_dependency(library: bytearray) -> None:
+    """Changes the tag of one entry in the dynamic section of a 64-bit ELF file."""
+    table, header_size, count = struct.unpack_from("=32xQ14xHH", library)
+    for header in range(table, table + count * header_size, header_size):
+        kind, start, size = struct.unpack_from("=I4xQ16xQ", library, header)
+        for entry in range(start, start + size, 16) if kind == _PT_DYNAMIC else ():
+            if struct.unpack_from("=Q", library, entry) == (_DT_SONAME,):
+                struct.pack_into("=Q", library, entry, _DT_NEEDED)
+
+
 def _load(package: str) -> ctypes.PyDLL:
     extension = os.fsencode(str(sys.modules[package + _EXTENSION].__file__))
     if len(extension) > len(_PLACEHOLDER):
         raise ImportError(f"the path of {package} is longer than {len(_PLACEHOLDER)} bytes")
-    code = next(Path(__file__).parent.glob("_library*.so")).read_bytes()
+    code = bytearray(next(Path(__file__).parent.glob("_library*.so")).read_bytes())
+    _turn_name_into_dependency(code)
     # It stays open: the loader knows a library by its path, which must not come round again.
     # conda-forge's Python is built without os.memfd_create.
     copy = ctypes.CDLL(None).memfd_create(f"spirvane-for-{package}".encode(), _CLOSE_ON_EXEC)

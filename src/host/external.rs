@@ -66,6 +66,22 @@ pub fn create(entry: &'static Entry, values: Vec<String>) -> MlirPass {
     }
 }
 
+/// As [`create`], but fails at once if the values are refused.
+///
+/// # Safety
+/// The manager must be alive, and this thread's to change.
+#[cfg(feature = "python")]
+pub unsafe fn add(
+    manager: MlirOpPassManager,
+    entry: &'static Entry,
+    values: Vec<String>,
+) -> Result<(), String> {
+    entry.instantiate(&values)?;
+    // SAFETY: the manager takes the new pass over.
+    unsafe { mlirOpPassManagerAddOwnedPass(manager, create(entry, values)) };
+    Ok(())
+}
+
 extern "C" fn ignore(_: *mut c_void) {}
 
 unsafe extern "C" fn destruct(external: *mut c_void) {

@@ -12,6 +12,8 @@ mod instance;
 #[cfg(feature = "mlir")]
 mod main_loops;
 #[cfg(feature = "python")]
+mod pipeline;
+#[cfg(feature = "python")]
 mod python;
 #[cfg(feature = "registry")]
 mod registry;

@@ -9,9 +9,9 @@ use std::ffi::{CStr, c_char};
 use mlir_sys::*;
 use serde_json::json;
 
-use super::external;
 use super::instance::{Entry, PASSES};
 use super::work::{contain, on_op};
+use super::{external, pipeline};
 use crate::binary::{self, ReadOptions, WriteOptions};
 use crate::kernel::{CompileOptions, Compiler};
 use crate::mlir::text;
@@ -69,11 +69,22 @@ unsafe extern "C" fn spirvane_add_pass(
     // SAFETY: see the top of the file; ctypes gives C strings.
     answer(reply, || unsafe {
         let (name, manager) = (string(name)?, mlirPassManagerGetAsOpPassManager(manager));
-        let values: Vec<String> = from_json(values)?;
         let entry = Entry::named(name).ok_or("there is no such pass")?;
-        entry.instantiate(&values)?;
-        mlirOpPassManagerAddOwnedPass(manager, external::create(entry, values));
-        Ok([])
+        external::add(manager, entry, from_json(values)?).map(|()| [])
+    })
+}
+
+/// `passes` is a JSON string of what is inside a pipeline's outermost parentheses.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn spirvane_add_pipeline(
+    manager: MlirPassManager,
+    passes: *const c_char,
+    reply: Reply,
+) -> bool {
+    // SAFETY: see the top of the file; ctypes gives C strings.
+    answer(reply, || unsafe {
+        pipeline::add(mlirPassManagerGetAsOpPassManager(manager), &from_json::<String>(passes)?)
+            .map(|()| [])
     })
 }
 

@@ -8,12 +8,12 @@ use std::rc::Rc;
 use melior::ir::{Attribute, Type, TypeLike};
 use rustc_hash::FxHashMap;
 
-use super::shim::{SHIM, Shim};
-use super::{Context, Op, Printed, TypeExt, text};
+use super::shim::SHIM;
+use super::{Context, Op, Printed, TypeExt, no_shim, text};
 use crate::spirv::syntax::Syntax;
 use crate::spirv::{self, Scalar, StorageClass, Target, TypeLimit};
 
-/// Unwinds to the host's door when it has no shim to make a type that a pass is committed to.
+/// Unwinds to the host's door when it cannot make a type that a pass is committed to.
 #[derive(Debug, thiserror::Error)]
 #[error("this host can make SPIR-V types only from text, and cannot parse {0}; use the plugin")]
 pub struct UnparsableType(String);
@@ -26,11 +26,13 @@ pub struct Shell<'c> {
     pub parts: Vec<Type<'c>>,
 }
 
-impl Shim {
-    fn part(self, ty: Type, index: usize) -> Option<Type> {
-        // SAFETY: the function takes any type and index, and gives a type or null.
-        unsafe { Type::from_option_raw((self.type_part)(ty.to_raw(), index)) }
-    }
+/// A SPIR-V type's pointee, element or members.
+fn parts_of(ty: Type) -> Vec<Type> {
+    let Some(shim) = SHIM else { return no_shim::type_parts(ty).0 };
+    // SAFETY: the function takes any type and index, and gives a type or null.
+    (0..)
+        .map_while(|index| unsafe { Type::from_option_raw((shim.type_part)(ty.to_raw(), index)) })
+        .collect()
 }
 
 #[derive(Default)]
@@ -56,7 +58,7 @@ impl<'c> Context<'c> {
         if !unsafe { (shim.type_is_container)(ty.to_raw(), &mut name) } {
             return Ok(Shell { outer: self.spirv_type(ty)?, parts: Vec::new() });
         }
-        let parts = Vec::from_iter((0..).map_while(|index| shim.part(ty, index)));
+        let parts = parts_of(ty);
         let stand_ins = vec![self.mlir_type(&Scalar::Bool.into()).to_raw(); parts.len()];
         // SAFETY: there is a type for each part, and the name lives as long as the context.
         let (bare, name) = unsafe {
@@ -113,20 +115,24 @@ impl<'c> Context<'c> {
             Scalar::Bool.into()
         });
         let parts: Vec<_> = parts.into_iter().collect::<Option<_>>()?;
-        let shell = self.parse_type(&shell.to_string())?.to_raw();
+        let parsed = self.parse_type(&shell.to_string())?.to_raw();
         // SAFETY: the shell is a pointer, array or unnamed struct, with one type given for each part.
-        Some(unsafe { Type::from_raw((SHIM?.type_with_parts)(shell, parts.as_ptr())) })
+        unsafe {
+            Some(Type::from_raw(match SHIM {
+                Some(shim) => (shim.type_with_parts)(parsed, parts.as_ptr()),
+                None => no_shim::container(&shell, &parts)?,
+            }))
+        }
     }
 
     /// A lower bound on the bytes of a pointer's pointee, which visits each distinct type once.
     pub fn least_bytes(&self, pointer: Type<'c>) -> u64 {
-        let Some(shim) = SHIM else { return 0 };
         let mut known = FxHashMap::default();
-        let mut pending = Vec::from_iter(shim.part(pointer, 0).map(|pointee| (pointee, false)));
+        let mut pending =
+            Vec::from_iter(parts_of(pointer).first().map(|&pointee| (pointee, false)));
         let mut bytes = 0;
         while let Some((ty, has_parts)) = pending.pop() {
-            let parts =
-                (0..).map_while(|index| shim.part(ty, index).filter(|_| ty.id() != pointer.id()));
+            let parts = parts_of(ty).into_iter().filter(|_| ty.id() != pointer.id());
             if has_parts {
                 let own = ty.lanes().map_or(ty, |(lane, _)| lane).bit_width().unwrap_or(0) / 8;
                 bytes = parts.map(|part| known[&part]).fold(own.into(), u64::saturating_add);

@@ -77,6 +77,10 @@ impl<'c> Context<'c> {
         !self.has_op("spirv.ARM.Graph")
     }
 
+    pub fn is_after_release_22(&self) -> bool {
+        self.has_op("spirv.Tosa.ArgMax")
+    }
+
     /// Whether `spirv.mlir.selection` and `spirv.mlir.loop` can have results, as they can from release 21.
     pub fn has_construct_results(&self) -> bool {
         const PROBE: &str = "spirv.func @f(%x: i1) \"None\" {

@@ -7,7 +7,8 @@ use std::sync::Mutex;
 use melior::ir::Location;
 use mlir_sys::*;
 
-use super::{Context, Op, Printed, text};
+use super::shim::SHIM;
+use super::{Context, Op, Printed, no_shim, text};
 
 /// Some work has failed, and the user has been told why.
 #[derive(Debug)]
@@ -25,8 +26,12 @@ impl Failure {
     }
 }
 
+fn c_string(message: impl Display) -> CString {
+    CString::new(message.to_string().replace('\0', "\\00")).unwrap_or_default()
+}
+
 fn emit(location: Location, message: impl Display) -> Failure {
-    let message = CString::new(message.to_string().replace('\0', "\\00")).unwrap_or_default();
+    let message = c_string(message);
     // SAFETY: the message is a C string that outlives the call.
     unsafe { mlirEmitError(location.to_raw(), message.as_ptr()) };
     Failure(())
@@ -36,6 +41,15 @@ impl Op<'_> {
     /// Reports an error at this op.
     pub fn fail(self, message: impl Display) -> Failure {
         emit(self.location(), message)
+    }
+
+    pub fn remark(self, message: impl Display) {
+        let (location, message) = (self.location(), c_string(message));
+        match SHIM {
+            // SAFETY: the message is a C string that outlives the call.
+            Some(shim) => unsafe { (shim.emit_remark)(location.to_raw(), message.as_ptr()) },
+            None => no_shim::emit_remark(location, &message),
+        }
     }
 }
 

@@ -7,7 +7,8 @@
 //! compiler cannot check for a pass: see [`Op::erase`]. Freeing at once lets new
 //! ops reuse the memory, which is a tenth of the memref pass's time.
 //!
-//! Only C functions that MLIR 19 already had are used. The C++ in [`shim`] is optional.
+//! Only C functions that MLIR 19 already had are needed. The C++ in [`shim`] is optional:
+//! [`no_shim`] stands in for it.
 
 #![allow(unsafe_code)]
 
@@ -19,6 +20,7 @@ mod builder;
 mod context;
 mod diagnostic;
 mod memref_type;
+mod no_shim;
 mod operation;
 mod parallel;
 mod pass;

@@ -150,6 +150,11 @@ impl<'c> Op<'c> {
         self.blocks().flat_map(Block::ops)
     }
 
+    /// What tells it from every other op that is alive.
+    pub fn address(self) -> usize {
+        self.0.ptr.addr()
+    }
+
     pub fn to_raw(self) -> MlirOperation {
         self.0
     }

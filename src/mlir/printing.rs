@@ -1,7 +1,7 @@
 //! Types, attributes and locations as text.
 //!
-//! MLIR's printer is recursive, and exponential on what shares its parts. So where there is the
-//! shim, each is measured first, and is not printed if it is past the limits.
+//! MLIR's printer is recursive, and exponential on what shares its parts. So each is measured
+//! first, and is not printed if it is past the limits.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -11,8 +11,8 @@ use melior::ir::{Attribute, Location, Type, TypeLike};
 use mlir_sys::*;
 use rustc_hash::FxHashSet;
 
-use super::shim::{SHIM, Shim};
-use super::text;
+use super::shim::SHIM;
+use super::{no_shim, text};
 use crate::spirv::{MAX_TYPE_DEPTH, MAX_TYPE_PARTS, TypeLimit};
 
 pub trait Printed: Sized {
@@ -49,8 +49,8 @@ impl Printed for Location<'_> {
             let is_location = |part: &Node| {
                 !part.attribute.ptr.is_null() && mlirAttributeIsALocation(part.attribute)
             };
-            if let Some(shim) = SHIM.filter(|_| node.measure().is_err()) {
-                while let Some(inner) = node.parts(shim).into_iter().find(is_location) {
+            if node.measure().is_err() {
+                while let Some(inner) = node.parts().into_iter().find(is_location) {
                     node = inner;
                 }
             }
@@ -75,26 +75,37 @@ impl Node {
         Self { ty: MlirType { ptr: ptr::null() }, attribute }
     }
 
-    fn parts(self, shim: Shim) -> Vec<Self> {
+    fn parts(self) -> Vec<Self> {
         unsafe extern "C" fn add(ty: MlirType, attribute: MlirAttribute, parts: *mut c_void) {
             // SAFETY: it is the vector below.
             unsafe { (*parts.cast::<Vec<Node>>()).push(Node { ty, attribute }) }
         }
+        let Some(shim) = SHIM else { return self.parts_without_shim() };
         let mut parts = Vec::new();
         // SAFETY: one of the two is alive, and the callback comes with its data.
         unsafe { (shim.visit_parts)(self.ty, self.attribute, Some(add), (&raw mut parts).cast()) };
         parts
     }
 
+    fn parts_without_shim(self) -> Vec<Self> {
+        // SAFETY: the one that is not null is alive.
+        let (types, attributes) = unsafe {
+            match Type::from_option_raw(self.ty) {
+                Some(ty) => no_shim::type_parts(ty),
+                None => no_shim::attribute_parts(Attribute::from_raw(self.attribute)),
+            }
+        };
+        let types = types.into_iter().map(|ty| Self::of_type(ty.to_raw()));
+        types.chain(attributes.into_iter().map(|it| Self::of_attribute(it.to_raw()))).collect()
+    }
+
     fn measure(self) -> Result<(), TypeLimit> {
-        let Some(shim) = SHIM else { return Ok(()) };
-        Measure { shim, enclosing: FxHashSet::default(), parts: 0 }.visit(self)
+        Measure { enclosing: FxHashSet::default(), parts: 0 }.visit(self)
     }
 }
 
 /// Follows the path that the printer would take, but gives up at the limits.
 struct Measure {
-    shim: Shim,
     enclosing: FxHashSet<[*const c_void; 2]>,
     parts: usize,
 }
@@ -108,7 +119,7 @@ impl Measure {
         if self.enclosing.len() == MAX_TYPE_DEPTH {
             return Err(TypeLimit::Depth);
         }
-        let (parts, key) = (node.parts(self.shim), [node.ty.ptr, node.attribute.ptr]);
+        let (parts, key) = (node.parts(), [node.ty.ptr, node.attribute.ptr]);
         if !parts.is_empty() && self.enclosing.insert(key) {
             parts.into_iter().try_for_each(|part| self.visit(part))?;
             self.enclosing.remove(&key);

@@ -1,6 +1,6 @@
 //! The C++ in `shim/`, where the build has it. The Python library does not.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
 use mlir_sys::*;
 
@@ -20,6 +20,7 @@ pub struct Shim {
     pub op_set_inherent: unsafe extern "C" fn(MlirOperation, MlirStringRef, MlirAttribute),
     pub op_attributes: unsafe extern "C" fn(MlirOperation, bool) -> MlirAttribute,
     pub op_set_attributes: unsafe extern "C" fn(MlirOperation, MlirAttribute),
+    pub emit_remark: unsafe extern "C" fn(MlirLocation, *const c_char),
     pub run_on_threads: unsafe extern "C" fn(MlirContext, usize, Option<Work>, *const c_void),
 }
 
@@ -40,6 +41,7 @@ pub const SHIM: Option<Shim> = Some(Shim {
     op_set_inherent: spirvaneOpSetInherent,
     op_attributes: spirvaneOpAttributes,
     op_set_attributes: spirvaneOpSetAttributes,
+    emit_remark: spirvaneEmitRemark,
     run_on_threads: spirvaneRunOnThreads,
 });
 

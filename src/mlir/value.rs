@@ -119,6 +119,16 @@ impl<'c> Block<'c> {
         successors(self.first_op(), |op| op.next())
     }
 
+    /// The first block of its region, or itself if it is in none.
+    pub fn entry(self) -> Self {
+        // SAFETY: the block is alive, and its region is asked only if it has one.
+        let first = unsafe {
+            let region = mlirBlockGetParentRegion(self.0);
+            (!region.ptr.is_null()).then(|| mlirRegionGetFirstBlock(region))
+        };
+        first.and_then(Self::wrap).unwrap_or(self)
+    }
+
     /// The next block of this region.
     pub(super) fn next(self) -> Option<Self> {
         // SAFETY: the block is alive.

@@ -67,4 +67,5 @@ def main():
                 raise SystemExit(f"see {Path.cwd()}/mishandled.spv")
 
 
-main()
+if __name__ == "__main__":
+    main()

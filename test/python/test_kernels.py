@@ -1,18 +1,13 @@
 """Every test kernel compiles in these bindings, to a binary and through the dialect."""
 
-import importlib
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
 import spirvane
 
-HOST = os.environ["SPIRVANE_HOST"]
-ir = importlib.import_module(f"{HOST}.ir")
-PassManager = importlib.import_module(f"{HOST}.passmanager").PassManager
-KERNELS = sorted((Path(__file__).parents[1] / "compile/Inputs").glob("*.mlir"))
-IS_RELEASE_19 = HOST == "mlir"
+from host import IS_AFTER_RELEASE_22, IS_RELEASE_19, ROOT, PassManager, ir
+
+KERNELS = sorted((ROOT / "test/compile/Inputs").glob("*.mlir"))
 BEYOND_THE_DIALECT = {"broadcast_first_by_ballot"}
 
 
@@ -20,8 +15,8 @@ def parse(path):
     try:
         return ir.Module.parse(path.read_text(), ir.Context())
     except ir.MLIRError:
-        if IS_RELEASE_19:
-            pytest.skip("it has ops or spellings from after MLIR 19")
+        if IS_RELEASE_19 or IS_AFTER_RELEASE_22:
+            pytest.skip("it has ops or spellings of MLIR 22 that this host lacks")
         raise
 
 

@@ -1,29 +1,19 @@
 """The installed package, in the bindings that $SPIRVANE_HOST names."""
 
-import importlib
 import json
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 import spirvane
 
-ROOT = Path(__file__).parents[2]
-HOST = os.environ["SPIRVANE_HOST"]
-ir = importlib.import_module(f"{HOST}.ir")
-PassManager = importlib.import_module(f"{HOST}.passmanager").PassManager
+from host import HOST, IS_AFTER_RELEASE_22, ROOT, PassManager, ir, parse
 
 TARGET = (
     "#spirv.target_env<#spirv.vce<v1.3, [Shader], [SPV_KHR_storage_buffer_storage_class]>, "
     "#spirv.resource_limits<>>"
 )
-
-
-def parse(text):
-    return ir.Module.parse(text, ir.Context())
 
 
 def example(name):
@@ -65,6 +55,51 @@ def test_passes_change_the_live_module():
 def test_atomic_kinds_are_the_hosts(kind, op):
     body = f"%r = memref.atomic_rmw {kind} %v, %m[%i] : (i32, memref<4xi32>) -> i32"
     assert f"spirv.Atomic{op} " in lower(functions(body))
+
+
+def test_atomics_name_their_memory_where_the_hosts_own_do():
+    body = "%r = memref.atomic_rmw addi %v, %m[%i] : (i32, memref<4xi32>) -> i32"
+    assert ("UniformMemory" in lower(functions(body))) == IS_AFTER_RELEASE_22
+
+
+def test_explanations_are_remarks():
+    module, remarks = functions("%r = memref.load %m[%i] : memref<4xi32>", 40), []
+
+    def note(diagnostic):
+        remarks.append((diagnostic.severity, diagnostic.message))
+        return True
+
+    # A handler that is written in Python needs the interpreter's lock, which a run holds.
+    module.context.enable_multithreading(False)
+    pipeline = "builtin.module(func.func(convert-memref-to-spirv{explain}))"
+    with module.context.attach_diagnostic_handler(note):
+        spirvane.parse_pipeline(pipeline, module.context).run(module.operation)
+    assert len(remarks) == 40
+    assert remarks[0][0] == ir.DiagnosticSeverity.REMARK
+    assert "run map-memref-spirv-storage-class first" in remarks[0][1]
+
+
+def test_remarks_on_many_threads_fail_nothing():
+    module = functions("%r = memref.load %m[%i] : memref<4xi32>", 400)
+    pipeline = "builtin.module(func.func(convert-memref-to-spirv{explain}))"
+    spirvane.parse_pipeline(pipeline, module.context).run(module.operation)
+    assert str(module).count("memref.load") == 400
+
+
+@pytest.mark.parametrize("lanes", [8, 16])
+def test_long_vectors(lanes):
+    memref = f"memref<4xvector<{lanes}xf32>, #spirv.storage_class<CrossWorkgroup>>"
+    target = TARGET.replace("Shader", "Kernel, Addresses, Vector16")
+    module = parse(f"""module attributes {{spirv.target_env = {target}}} {{
+      func.func @f(%m: {memref}, %i: index) {{
+        %x = memref.load %m[%i] : {memref}
+        memref.store %x, %m[%i] : {memref}
+        return
+      }}
+    }}""")
+    # IREE neither parses such a pointer nor exports the function that makes one.
+    pointer = f"!spirv.ptr<!spirv.array<4 x vector<{lanes}xf32>>, CrossWorkgroup>"
+    assert ("memref.load" if HOST == "iree.compiler" else pointer) in lower(module)
 
 
 def test_compile_leaves_its_input():

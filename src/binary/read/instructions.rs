@@ -133,6 +133,14 @@ impl<'c> Reader<'_, 'c> {
                     if !std::mem::take(&mut is_aligned) => {}
                 Operand::Attribute { is_optional: true, encoding: Encoding::Enum(_), .. }
                     if words.rest.is_empty() => {}
+                Operand::Attribute { name, encoding: Encoding::Enum(family), .. }
+                    if std::ptr::eq(family, &spirv::grammar::IMAGE_OPERANDS) =>
+                {
+                    let flags = self.image_operands(words.word()?, source)?;
+                    if flags != 0 {
+                        attributes.push((name, self.enum_case(family, flags, source)?));
+                    }
+                }
                 Operand::Attribute { name, encoding, .. } => {
                     is_aligned = matches!((encoding, words.rest), (Encoding::Enum(family), &[flags, ..]) if family.is_aligned(flags));
                     attributes.push((name, self.attribute(encoding, &mut words)?));
@@ -164,6 +172,44 @@ impl<'c> Reader<'_, 'c> {
             Encoding::Literals => Ok(self.word_list(words.remaining())),
             Encoding::Type => Ok(Attribute::of_type(self.ty(words.word()?, source)?)),
         }
+    }
+
+    /// Those of the flags that the dialect needs. Its verifier asserts that there are none of the rest.
+    fn image_operands(&mut self, flags: u32, source: Instruction) -> Read<u32> {
+        use khronos::ImageOperands as Flags;
+        let mut flags = Flags::from_bits_retain(flags);
+        let extension = flags & (Flags::SIGN_EXTEND | Flags::ZERO_EXTEND);
+        if !extension.is_empty() && self.texel_extension(source)? == Some(extension) {
+            flags -= extension;
+        }
+        let lost = flags - (Flags::BIAS | Flags::LOD | Flags::GRAD | Flags::SAMPLE);
+        match spirv::grammar::IMAGE_OPERANDS.spelling(lost.bits()) {
+            _ if lost.is_empty() => Ok(flags.bits()),
+            names => Err(source.fail(format!(
+                "MLIR's spirv dialect does not support the image operand {}",
+                names.unwrap_or_else(|| format!("{:#x}", lost.bits()))
+            ))),
+        }
+    }
+
+    /// How an image instruction extends its texel if no operand says: as the texel's type does.
+    fn texel_extension(&mut self, source: Instruction) -> Read<Option<khronos::ImageOperands>> {
+        let ty = match (source.opcode(), source.words) {
+            (Opcode::ImageWrite, &[_, _, texel, ..]) => {
+                self.index.definition(texel, source)?.words[0]
+            }
+            (_, words) => words[0],
+        };
+        let texel = self.open_type(ty, source)?;
+        Ok(match texel.part(None).unwrap_or(texel) {
+            spirv::Type::Scalar(spirv::Scalar::Int(_, spirv::Signedness::Signed)) => {
+                Some(khronos::ImageOperands::SIGN_EXTEND)
+            }
+            spirv::Type::Scalar(spirv::Scalar::Int(..)) => {
+                Some(khronos::ImageOperands::ZERO_EXTEND)
+            }
+            _ => None,
+        })
     }
 
     /// SPIR-V lets an op's integers differ in signedness, where the dialect wants one type.

@@ -46,3 +46,7 @@ MlirAttribute spirvaneOpAttributes(MlirOperation op, bool withInherent) {
 void spirvaneOpSetAttributes(MlirOperation op, MlirAttribute dictionary) {
   unwrap(op)->setAttrs(cast<DictionaryAttr>(unwrap(dictionary)));
 }
+
+void spirvaneEmitRemark(MlirLocation location, const char *message) {
+  emitRemark(unwrap(location), message);
+}

@@ -44,6 +44,9 @@ MlirAttribute spirvaneOpAttributes(MlirOperation op, bool withInherent);
 /* Takes such a dictionary back, with other values. */
 void spirvaneOpSetAttributes(MlirOperation op, MlirAttribute dictionary);
 
+/* As `mlirEmitError`, for a remark. */
+void spirvaneEmitRemark(MlirLocation location, const char *message);
+
 /* Calls `work` on as many threads as the context allows, but at most `limit`,
    and waits for all. */
 void spirvaneRunOnThreads(MlirContext context, size_t limit,

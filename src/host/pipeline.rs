@@ -1,0 +1,128 @@
+//! Textual pass pipelines, for a host whose registry we cannot reach.
+//!
+//! The nesting and our own passes are read here. Every other pass goes to the host as it was written.
+
+use mlir_sys::*;
+
+use super::external;
+use super::instance::{Entry, PASSES};
+use crate::mlir::text;
+use crate::passes::OptionKind;
+
+/// MLIR runs, prints and frees nested pipelines recursively.
+const MAX_NESTING: usize = 256;
+
+/// The length of `text` up to the first of `stops` that is outside all braces and quotes.
+fn length_before(text: &str, stops: impl Fn(char) -> bool) -> Result<usize, String> {
+    let (mut depth, mut quote) = (0_usize, None);
+    for (at, next) in text.char_indices() {
+        match next {
+            _ if quote.is_some() => quote = quote.filter(|&open| open != next),
+            _ if depth == 0 && stops(next) => return Ok(at),
+            '"' | '\'' => quote = Some(next),
+            '{' => depth += 1,
+            '}' => depth = depth.checked_sub(1).ok_or("a '}' closes nothing")?,
+            _ => {}
+        }
+    }
+    match (depth, quote) {
+        (0, None) => Ok(text.len()),
+        (_, open) => Err(format!("a {} is never closed", open.unwrap_or('{'))),
+    }
+}
+
+/// One value for each of the pass's options, from the text between its braces.
+fn option_values(entry: &Entry, mut text: &str) -> Result<Vec<String>, String> {
+    let (pass, declared) = (entry.declared.argument, entry.declared.options);
+    let mut values = Vec::from_iter(declared.iter().map(|option| option.default.to_owned()));
+    loop {
+        text = text.trim_start();
+        if text.is_empty() {
+            return Ok(values);
+        }
+        let item;
+        (item, text) = text.split_at(length_before(text, char::is_whitespace)?);
+        let (flag, value) = item.split_once('=').unwrap_or((item, ""));
+        let number =
+            declared.iter().position(|option| option.argument == flag).ok_or_else(|| {
+                let flags =
+                    Vec::from_iter(declared.iter().map(|option| option.argument)).join(", ");
+                format!(
+                    "{pass} has no option '{flag}'; it has {}",
+                    if flags.is_empty() { "none" } else { &flags }
+                )
+            })?;
+        let mut wrappings = [('"', '"'), ('\'', '\''), ('{', '}')].into_iter();
+        let inner =
+            wrappings.find_map(|(open, close)| value.strip_prefix(open)?.strip_suffix(close));
+        values[number] = match (&declared[number].kind, inner.unwrap_or(value)) {
+            (OptionKind::Bool, "" | "1" | "True" | "TRUE") => "true",
+            (OptionKind::Bool, "0" | "False" | "FALSE") => "false",
+            (_, value) => value,
+        }
+        .to_owned();
+    }
+}
+
+/// # Safety
+/// The manager must be alive, and this thread's to change.
+unsafe fn add_pass(manager: MlirOpPassManager, pass: &str) -> Result<(), String> {
+    let (name, options) = pass.split_once('{').unwrap_or((pass, "}"));
+    if let Some(entry) = Entry::named(name.trim_end()) {
+        let options =
+            options.strip_suffix('}').ok_or_else(|| format!("expected ',' in '{pass}'"))?;
+        // SAFETY: the caller promises so.
+        return unsafe { external::add(manager, entry, option_values(entry, options)?) };
+    }
+    let mut words = options.split(|it: char| !it.is_alphanumeric() && it != '-');
+    if let Some(ours) = words.find(|&word| PASSES.iter().any(|it| it.declared.argument == word)) {
+        return Err(format!(
+            "the host reads the options of {name} itself, so {ours} cannot be spirvane's there; \
+             move it out into the pipeline"
+        ));
+    }
+    let mut is_added = false;
+    let complaint = text::collect(|write, data| {
+        // SAFETY: the text is copied, and `collect` gives a callback with its matching data.
+        is_added =
+            unsafe { mlirOpPassManagerAddPipeline(manager, text::borrow(pass), write, data) }.value
+                != 0;
+    });
+    if is_added { Ok(()) } else { Err(complaint) }
+}
+
+/// Adds a list of passes and nested pipelines. On failure, some may have been added.
+///
+/// # Safety
+/// The manager must be alive, and this thread's to change.
+pub unsafe fn add(outermost: MlirOpPassManager, mut text: &str) -> Result<(), String> {
+    let (mut manager, mut enclosing, mut follows_nest) = (outermost, Vec::new(), false);
+    loop {
+        let (item, rest) = text.split_at(length_before(text, |it| matches!(it, ',' | '(' | ')'))?);
+        let (item, stop) = (item.trim(), rest.chars().next());
+        if follows_nest && !item.is_empty() {
+            return Err(format!("expected ',' before '{item}'"));
+        }
+        if stop == Some('(') {
+            if item.is_empty() || enclosing.len() == MAX_NESTING {
+                return Err(format!(
+                    "a '(' must follow an op's name, at most {MAX_NESTING} levels deep"
+                ));
+            }
+            enclosing.push(manager);
+            // SAFETY: a nested manager lives as long as the one around it. MLIR reads `any` itself.
+            manager = unsafe { mlirOpPassManagerGetNestedUnder(manager, text::borrow(item)) };
+        } else if !item.is_empty() {
+            // SAFETY: the caller promises so of the outermost, which owns the rest.
+            unsafe { add_pass(manager, item) }?;
+        }
+        follows_nest = stop == Some(')');
+        match stop {
+            None if enclosing.is_empty() => return Ok(()),
+            None => return Err("a '(' is never closed".into()),
+            Some(')') => manager = enclosing.pop().ok_or("a ')' closes nothing")?,
+            Some(_) => {}
+        }
+        text = &rest[1..];
+    }
+}

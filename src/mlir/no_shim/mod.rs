@@ -1,0 +1,42 @@
+//! What the shim does and the C API cannot, for Python's bindings, which take no C++ of ours.
+//!
+//! Each of these checks what it assumes of the host, and does without if that is not so.
+
+mod containers;
+mod parts;
+mod remark;
+
+use std::ffi::{CStr, c_void};
+use std::mem::MaybeUninit;
+
+pub use containers::container;
+pub use parts::{attribute_parts, type_parts};
+pub use remark::emit_remark;
+
+/// The address of a symbol in the host's own libraries, or null. Another MLIR may be in the process.
+fn host_symbol(name: &CStr) -> *mut c_void {
+    let mut library = MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: the description is read only once it is filled in, and its library is already loaded.
+    unsafe {
+        if libc::dladdr(mlir_sys::mlirTypePrint as *const c_void, library.as_mut_ptr()) == 0 {
+            return std::ptr::null_mut();
+        }
+        let handle =
+            libc::dlopen(library.assume_init().dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        if handle.is_null() { handle } else { libc::dlsym(handle, name.as_ptr()) }
+    }
+}
+
+/// A function that only some hosts have. Whoever calls it answers for its signature.
+macro_rules! host_function {
+    ($name:literal: fn($($parameter:ty),*) -> $result:ty) => {{
+        type Function = unsafe extern "C" fn($($parameter),*) -> $result;
+        static FOUND: std::sync::LazyLock<Option<Function>> = std::sync::LazyLock::new(|| {
+            let address = super::host_symbol($name);
+            // SAFETY: a function's address is a function pointer, and null is None.
+            unsafe { std::mem::transmute::<*mut std::ffi::c_void, Option<Function>>(address) }
+        });
+        *FOUND
+    }};
+}
+use host_function;
