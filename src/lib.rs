@@ -13,6 +13,8 @@ mod api;
 mod binary;
 #[cfg(feature = "passes")]
 mod blocks;
+#[cfg(feature = "mlir")]
+mod byte_order_mark;
 #[cfg(feature = "passes")]
 mod host;
 #[cfg(feature = "passes")]
@@ -41,6 +43,9 @@ pub use kernel::CompileOptions;
 #[cfg(feature = "llvm")]
 #[doc(hidden)]
 pub use llvm::commands as llvm_commands;
+/// The release of melior whose types this crate takes and gives.
+#[cfg(feature = "mlir")]
+pub use melior;
 
 /// The private parsers, for the targets in `fuzz/`.
 #[cfg(fuzzing)]

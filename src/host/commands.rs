@@ -9,6 +9,7 @@ use super::instance::Entry;
 pub use super::main_loops::{opt_main, translate_main};
 use super::{external, registry, work};
 use crate::binary::{ReadOptions, deserialize_into};
+use crate::byte_order_mark;
 pub use crate::kernel::CompileOptions;
 use crate::kernel::Compiler;
 use crate::mlir::{Catcher, Context, Failure, Op};
@@ -53,6 +54,7 @@ fn on_file<T>(
     if Binary::has_magic_number(&input) {
         return on_module(&read_binary(&context, &input, name)?, Some(name), work);
     }
+    byte_order_mark::refuse(&input).map_err(|cause| format!("{name}:1:1: error: {cause}"))?;
     // MLIR's lexer reads one byte past the end.
     input.push(0);
     let source = MlirStringRef { data: input.as_ptr().cast(), length: input.len() - 1 };

@@ -4,6 +4,7 @@
 //! LLVM's global options, so a process can call one of them, once.
 
 use std::ffi::{CString, OsString, c_char, c_int, c_void};
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 
 use mlir_sys::*;
@@ -12,6 +13,7 @@ use super::registry::spirvaneRegisterPasses;
 use super::shim;
 use super::work::contain;
 use crate::binary::{self, ReadOptions, WriteOptions};
+use crate::byte_order_mark;
 use crate::mlir::text::{self, bytes};
 use crate::mlir::{Context, Op, OwnedOp};
 use crate::spirv::old_spelling;
@@ -20,7 +22,15 @@ use crate::spirv::old_spelling;
 pub fn opt_main(arguments: Vec<OsString>) -> bool {
     run_main(arguments, |count, argv| {
         // SAFETY: `argv` is `count` C strings and a null.
-        unsafe { shim::spirvaneOptMain(count, argv, Some(spirvaneRegisterPasses), Some(upgrade)) }
+        unsafe {
+            shim::spirvaneOptMain(
+                count,
+                argv,
+                Some(spirvaneRegisterPasses),
+                Some(check),
+                Some(upgrade),
+            )
+        }
     })
 }
 
@@ -30,7 +40,7 @@ pub fn translate_main(arguments: Vec<OsString>) -> bool {
         shim::SpirvaneTranslations { serialize: Some(serialize), deserialize: Some(deserialize) };
     // SAFETY: `argv` is `count` C strings and a null.
     run_main(arguments, |count, argv| unsafe {
-        shim::spirvaneTranslateMain(count, argv, translations)
+        shim::spirvaneTranslateMain(count, argv, Some(check), translations)
     })
 }
 
@@ -41,7 +51,18 @@ fn run_main(arguments: Vec<OsString>, main: impl FnOnce(c_int, *mut *mut c_char)
     );
     let pointers = strings.iter().map(|string| string.as_ptr().cast_mut());
     let mut argv = Vec::from_iter(pointers.chain([std::ptr::null_mut()]));
+    // SAFETY: the text is static.
+    unsafe {
+        shim::spirvaneSetVersion(text::borrow(concat!("spirvane ", env!("CARGO_PKG_VERSION"))))
+    };
     main(strings.len() as c_int, argv.as_mut_ptr()) == 0
+}
+
+unsafe extern "C" fn check(input: MlirStringRef, name: MlirStringRef) -> bool {
+    // SAFETY: both outlive this call.
+    let (input, name) = unsafe { (bytes(input), String::from_utf8_lossy(bytes(name))) };
+    let report = |cause: &String| _ = writeln!(io::stderr(), "{name}:1:1: error: {cause}");
+    byte_order_mark::refuse(input).inspect_err(report).is_ok()
 }
 
 unsafe extern "C" fn upgrade(input: MlirStringRef, replace: MlirStringCallback, data: *mut c_void) {

@@ -100,6 +100,7 @@ pub fn to_text(binary: &[u8]) -> Result<String, String> {
 
 /// The reverse.
 pub fn to_binary(text: &[u8]) -> Result<Vec<u8>, String> {
+    crate::byte_order_mark::refuse(text)?;
     let text = str::from_utf8(text).map_err(|error| format!("it is no text: {error}"))?;
     let binary = text::parse(text).map_err(|error| error.to_string())?;
     Binary::new(&binary).map_err(|error| error.to_string())?;

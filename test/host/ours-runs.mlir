@@ -15,7 +15,7 @@
 
 // RUN: mlir-opt %s %{all} --dump-pass-pipeline 2>&1 | FileCheck %s --check-prefix=DEFAULTS
 // DEFAULTS: map-memref-spirv-storage-class{client-api=vulkan}
-// DEFAULTS: convert-memref-to-spirv{bool-num-bits=8 use-64bit-index=false}
+// DEFAULTS: convert-memref-to-spirv{bool-num-bits=8 explain=false use-64bit-index=false}
 
 // RUN: not mlir-opt %s --pass-pipeline='builtin.module(func.func(decorate-spirv-composite-type-layout))' 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=ANCHOR

@@ -10,6 +10,7 @@
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
@@ -29,8 +30,15 @@ static void replaceText(MlirStringRef text, void *data) {
                                                 buffer->getBufferIdentifier());
 }
 
+void spirvaneSetVersion(MlirStringRef line) {
+  llvm::cl::SetVersionPrinter([line](raw_ostream &output) {
+    output << unwrap(line) << "\n";
+    llvm::cl::PrintVersionMessage();
+  });
+}
+
 int spirvaneOptMain(int argc, char **argv, void (*registerPasses)(void),
-                    SpirvaneInputFilter filter) {
+                    SpirvaneInputCheck check, SpirvaneInputFilter filter) {
   DialectRegistry registry;
   registerAllDialects(registry);
   registerAllExtensions(registry);
@@ -54,6 +62,8 @@ int spirvaneOptMain(int argc, char **argv, void (*registerPasses)(void),
   Buffer input = openInputFile(inputPath, &error);
   if (!input)
     return fail(error);
+  if (!check(wrap(input->getBuffer()), wrap(input->getBufferIdentifier())))
+    return EXIT_FAILURE;
   filter(wrap(input->getBuffer()), replaceText, &input);
 
   std::unique_ptr<llvm::ToolOutputFile> output =

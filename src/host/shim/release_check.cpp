@@ -1,4 +1,4 @@
-// Stops a plugin that is loaded into another release of MLIR, before it can crash there.
+// Stops a plugin that is loaded into another MLIR than its own, before it can crash there.
 //
 // The plugin is linked with `-z initfirst`, so this runs before the initializers
 // of the second libMLIR and libLLVM that it has brought into such a process.
@@ -9,17 +9,34 @@
 #include <cstdlib>
 #include <dlfcn.h>
 
-__attribute__((constructor(101))) static void checkRelease() {
+static unsigned hostRelease() {
+  unsigned major = LLVM_VERSION_MAJOR;
   // The host's libraries are searched before the plugin's.
   void *found = dlsym(RTLD_DEFAULT, "LLVMGetVersion");
-  unsigned major = LLVM_VERSION_MAJOR;
   if (auto get = reinterpret_cast<void (*)(unsigned *, unsigned *, unsigned *)>(found))
     get(&major, nullptr, nullptr);
-  if (major == LLVM_VERSION_MAJOR)
+  return major;
+}
+
+// A host of the same release may be linked statically, or to another libMLIR.
+static bool bringsSecondCopy() {
+  const char *lookUpPass = "_ZN4mlir8PassInfo6lookupEN4llvm9StringRefE";
+  void *ours = dlsym(RTLD_NEXT, lookUpPass);
+  return ours && ours != dlsym(RTLD_DEFAULT, lookUpPass);
+}
+
+// glibc gives a constructor the arguments of `main`.
+__attribute__((constructor(101))) static void checkHost(int, char **argv) {
+  unsigned release = hostRelease();
+  if (release != LLVM_VERSION_MAJOR)
+    std::fprintf(stderr,
+                 "error: this spirvane plugin is for MLIR %u, but its host is MLIR %u",
+                 unsigned(LLVM_VERSION_MAJOR), release);
+  else if (bringsSecondCopy())
+    std::fprintf(stderr,
+                 "error: this spirvane plugin is for another build of MLIR than its host's");
+  else
     return;
-  std::fprintf(stderr,
-               "error: this spirvane plugin is for MLIR %u, but its host is "
-               "MLIR %u; build one for the host with `cmake -DMLIR_DIR=...`\n",
-               unsigned(LLVM_VERSION_MAJOR), major);
+  std::fprintf(stderr, "; build one for the host with `scripts/plugin --for %s`\n", argv[0]);
   std::_Exit(EXIT_FAILURE);
 }

@@ -45,9 +45,15 @@ typedef void (*SpirvaneInputFilter)(MlirStringRef input,
                                     MlirStringCallback replace,
                                     void *replaceData);
 
+/* Says whether the text of this name can be parsed at all, and reports why if not. */
+typedef bool (*SpirvaneInputCheck)(MlirStringRef input, MlirStringRef name);
+
+/* Makes `--version` print this line, which must outlive it, before LLVM's own. */
+void spirvaneSetVersion(MlirStringRef line);
+
 /* mlir-opt's main. `registerPasses` runs once upstream's are registered. */
 int spirvaneOptMain(int argc, char **argv, void (*registerPasses)(void),
-                    SpirvaneInputFilter filter);
+                    SpirvaneInputCheck check, SpirvaneInputFilter filter);
 
 /* Each reports why it fails, if it does. */
 typedef struct {
@@ -60,7 +66,7 @@ typedef struct {
 } SpirvaneTranslations;
 
 /* mlir-translate's main, with only these translations. */
-int spirvaneTranslateMain(int argc, char **argv,
+int spirvaneTranslateMain(int argc, char **argv, SpirvaneInputCheck check,
                           SpirvaneTranslations translations);
 
 #ifdef __cplusplus

@@ -6,6 +6,7 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "mlir/Tools/ParseUtilities.h"
 #include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "llvm/Support/FileSystem.h"
@@ -21,10 +22,6 @@ static std::optional<std::string> write(SpirvaneTranslations translations,
   };
   translations.serialize(wrap(op), debugLines, keep, &binary);
   return binary;
-}
-
-static void addDialect(DialectRegistry &registry) {
-  registry.insert<spirv::SPIRVDialect>();
 }
 
 // Freeing the IR takes as long as writing it. If the process is
@@ -60,8 +57,43 @@ static LogicalResult saveCopy(Operation *op, StringRef binary,
   return success();
 }
 
-int spirvaneTranslateMain(int argc, char **argv,
+// So far, the options are those that libLLVM registers as it is loaded. None
+// bears on these translations, though each is still accepted.
+static void hideLlvmOptions() {
+  for (auto &entry : llvm::cl::getRegisteredOptions()) {
+    llvm::cl::Option *option = entry.second;
+    if (option->ArgStr != "help" && option->ArgStr != "version" &&
+        option->getOptionHiddenFlag() == llvm::cl::NotHidden)
+      option->setHiddenFlag(llvm::cl::Hidden);
+  }
+}
+
+using FromMlir = std::function<LogicalResult(Operation *, raw_ostream &)>;
+
+// As upstream's TranslateFromMLIRRegistration, which has no place for a check.
+static void registerFromMlir(StringRef flag, StringRef help,
+                             SpirvaneInputCheck check, FromMlir translate) {
+  TranslateRegistration(
+      flag, help,
+      [=](const std::shared_ptr<llvm::SourceMgr> &sources, raw_ostream &output,
+          MLIRContext *context) -> LogicalResult {
+        auto *input = sources->getMemoryBuffer(sources->getMainFileID());
+        if (!check(wrap(input->getBuffer()), wrap(input->getBufferIdentifier())))
+          return failure();
+        DialectRegistry registry;
+        registry.insert<spirv::SPIRVDialect>();
+        context->appendDialectRegistry(registry);
+        auto *isBare = static_cast<llvm::cl::opt<bool> *>(
+            llvm::cl::getRegisteredOptions()["no-implicit-module"]);
+        OwningOpRef<Operation *> op =
+            parseSourceFileForTool(sources, context, !isBare->getValue());
+        return op ? translate(op.get(), output) : failure();
+      });
+}
+
+int spirvaneTranslateMain(int argc, char **argv, SpirvaneInputCheck check,
                           SpirvaneTranslations translations) {
+  hideLlvmOptions();
   static llvm::cl::opt<bool> structurize(
       "spirv-structurize-control-flow", llvm::cl::init(true),
       llvm::cl::desc("Read merge instructions as spirv.mlir.selection and "
@@ -93,8 +125,8 @@ int spirvaneTranslateMain(int argc, char **argv,
     };
   };
 
-  TranslateFromMLIRRegistration serialize(
-      "serialize-spirv", "Write a spirv.module as a SPIR-V binary",
+  registerFromMlir(
+      "serialize-spirv", "Write a spirv.module as a SPIR-V binary", check,
       [=](Operation *op, raw_ostream &output) -> LogicalResult {
         auto binary = write(translations, op, /*debugLines=*/false);
         if (!binary)
@@ -102,8 +134,7 @@ int spirvaneTranslateMain(int argc, char **argv,
         abandonIfLast(op);
         output << *binary;
         return prefix.empty() ? success() : saveCopy(op, *binary, prefix);
-      },
-      addDialect);
+      });
   TranslateRegistration deserialize(
       "deserialize-spirv", "Read a SPIR-V binary as a spirv.module",
       [=](const std::shared_ptr<llvm::SourceMgr> &sources, raw_ostream &output,
@@ -112,12 +143,12 @@ int spirvaneTranslateMain(int argc, char **argv,
         return read(input->getBuffer(), input->getBufferIdentifier(), context,
                     output);
       });
-  TranslateFromMLIRRegistration plain("test-spirv-roundtrip",
-                                      "Write a spirv.module and read it back",
-                                      roundTrip(false), addDialect);
-  TranslateFromMLIRRegistration debug("test-spirv-roundtrip-debug",
-                                      "The same, with locations as debug lines",
-                                      roundTrip(true), addDialect);
+  registerFromMlir("test-spirv-roundtrip",
+                   "Write a spirv.module and read it back", check,
+                   roundTrip(false));
+  registerFromMlir("test-spirv-roundtrip-debug",
+                   "The same, with locations as debug lines", check,
+                   roundTrip(true));
   return failed(mlirTranslateMain(
       argc, argv, "mlir-translate's SPIR-V translations, by spirvane\n"));
 }

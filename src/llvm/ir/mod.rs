@@ -87,6 +87,8 @@ pub struct Module {
 impl Module {
     /// Reads bitcode or text.
     pub fn parse(input: &[u8], name: &str) -> Result<Self, String> {
+        crate::byte_order_mark::refuse(input)
+            .map_err(|cause| format!("{name}:1:1: error: {cause}"))?;
         let name = CString::new(name).unwrap_or_default();
         // SAFETY: the buffer is a copy, which is freed once it has been read in full.
         unsafe {

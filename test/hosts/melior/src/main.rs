@@ -1,5 +1,7 @@
 //! A downstream program: it lowers the memrefs in its standard input, with its own pass manager.
 
+use spirvane::melior;
+
 use melior::dialect::DialectRegistry;
 use melior::ir::Module;
 use melior::pass::{PassManager, transform};
