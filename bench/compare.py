@@ -6,6 +6,7 @@ command's. Memory is the peak of the whole process. Each figure is a median.
 """
 
 import argparse
+import json
 import os
 import re
 import subprocess
@@ -47,6 +48,24 @@ def one_pass(name: str, our_name: str | None = None, *, threads: bool = False) -
 
 def whole_opt(tools: Tools, is_ours: bool, source: Path) -> Sample:
     return run([*tools.opt(is_ours, f"builtin.module({CONVERT})", source), *DISCARD])[0]
+
+
+def on_functions(tools: Tools, is_ours: bool, source: Path) -> Sample:
+    """With the verifier after each function, whose time depends on where the variables go."""
+    pipeline = f"builtin.module(func.func({CONVERT}))"
+    options = ["--mlir-disable-threading", "--mlir-timing", "--mlir-output-format=json"]
+    whole, report = run([*tools.opt(is_ours, pipeline, source), *options, *DISCARD])
+    (timer,) = (row for row in json.loads(report) if "func.func" in row["name"])
+    return Sample(timer["wall"]["duration"], whole.megabytes)
+
+
+def in_python(tools: Tools, is_ours: bool, source: Path) -> Sample:
+    python = Path(tools.build).with_name("tools") / "mlir-python/bin/python"
+    script = Path(__file__).with_name("python_pass.py")
+    whole, report = run(
+        [str(python), str(script), "ours" if is_ours else "stock", CONVERT, str(source)]
+    )
+    return Sample(float(report), whole.megabytes)
 
 
 def floor(tools: Tools, is_ours: bool, source: Path) -> Sample:
@@ -118,8 +137,10 @@ WORKLOADS = {
     "memref-threads": Workload(mlir("memref"), one_pass(CONVERT, threads=True)),
     "memref-process": Workload(mlir("memref"), whole_opt),
     "memref-floor": Workload(mlir("memref"), floor),
+    "memref-python": Workload(mlir("memref"), in_python),
     "memref-onefunc": Workload(mlir("memref-onefunc"), one_pass(CONVERT)),
     "allocs": Workload(mlir("allocs"), one_pass(CONVERT), (20_000,)),
+    "allocs-nested": Workload(mlir("allocs"), on_functions, (40_000,)),
     "layout": Workload(mlir("layout"), one_pass(UPSTREAM_LAYOUT)),
     "layout-vulkan": Workload(
         mlir("layout"), one_pass(UPSTREAM_LAYOUT, "spirvane-decorate-layout")
