@@ -3,7 +3,7 @@
 #
 # Cargo needs MLIR 22. The plugin and the library are for the MLIR in MLIR_DIR, which may be
 # another release: the Rust uses only the C API, so only the shim is compiled against it.
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(Spirvane VERSION 0.1.0 LANGUAGES CXX)
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -11,25 +11,18 @@ include(GNUInstallDirs)
 get_filename_component(root "${CMAKE_CURRENT_SOURCE_DIR}" DIRECTORY)
 set(SPIRVANE_MLIR_PREFIX "$ENV{MLIR_SYS_220_PREFIX}" CACHE PATH
     "The prefix of MLIR 22; if empty, llvm-config-22 or llvm-config on PATH tells")
+set(SPIRVANE_MLIR_OPT "" CACHE FILEPATH
+    "The program that the plugin is for; if empty, any that uses MLIR_DIR's shared libraries")
 set(SPIRVANE_CARGO_TARGET_DIR "${CMAKE_CURRENT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
 
-if(MLIR_DIR)
-  get_filename_component(host "${MLIR_DIR}/../../.." ABSOLUTE)
-  if(NOT EXISTS "${host}/include/llvm/Config/llvm-config.h" OR NOT EXISTS "${host}/include/mlir-c/IR.h")
-    message(FATAL_ERROR "MLIR_DIR must be the lib/cmake/mlir of an installed MLIR, with its headers")
-  endif()
-  file(STRINGS "${host}/include/llvm/Config/llvm-config.h" line REGEX "define LLVM_VERSION_MAJOR")
-  string(REGEX MATCH "[0-9]+" host_release "${line}")
-  if(host_release LESS 19)
-    message(FATAL_ERROR "spirvane needs a host of MLIR 19 or later, not ${host_release}")
-  endif()
-else()
-  set(host_release 22)
-endif()
-
 set(prefix "${SPIRVANE_MLIR_PREFIX}")
-if(NOT prefix AND host_release EQUAL 22)
-  set(prefix "${host}")
+if(MLIR_DIR)
+  include(Host.cmake)
+  # Where the host is an installed MLIR 22, cargo needs no other.
+  if(NOT prefix AND host_release EQUAL 22 AND EXISTS "${host}/bin/llvm-config"
+     AND EXISTS "${host}/include/mlir-c/IR.h" AND EXISTS "${host}/lib/libMLIR.so")
+    set(prefix "${host}")
+  endif()
 endif()
 set(with_prefix "${CMAKE_COMMAND}" -E env)
 if(prefix)
@@ -44,21 +37,10 @@ if(failed)
   message(FATAL_ERROR "${problem}")
 endif()
 if(NOT MLIR_DIR)
-  set(host "${found}")
+  set(MLIR_DIR "${found}/lib/cmake/mlir")
+  include(Host.cmake)
 endif()
 message(STATUS "Building with the MLIR in ${found}, for the MLIR ${host_release} in ${host}")
-
-foreach(name MLIR LLVM)
-  if(NOT EXISTS "${host}/lib/lib${name}.so")
-    message(FATAL_ERROR "${host}/lib has no lib${name}.so; spirvane must share its host's copy")
-  endif()
-endforeach()
-# Debian ships the C API only as archives.
-set(host_libraries "${host}/lib/libMLIR-C.so")
-if(NOT EXISTS "${host_libraries}")
-  set(host_libraries "${host}/lib/libMLIRCAPIIR.a")
-endif()
-list(APPEND host_libraries "${host}/lib/libMLIR.so" "${host}/lib/libLLVM.so" pthread dl m)
 
 find_program(CARGO cargo HINTS "$ENV{HOME}/.cargo/bin")
 if(NOT CARGO)
@@ -67,8 +49,11 @@ endif()
 
 set(cargo_output "${SPIRVANE_CARGO_TARGET_DIR}/release")
 set(cargo_flags --release --locked --target-dir "${SPIRVANE_CARGO_TARGET_DIR}")
-add_custom_target(rust ALL
+add_custom_target(program ALL
   COMMAND ${with_prefix} "${CARGO}" build ${cargo_flags}
+  WORKING_DIRECTORY "${root}"
+  USES_TERMINAL VERBATIM)
+add_custom_target(rust
   COMMAND ${with_prefix} "${CARGO}" rustc ${cargo_flags}
           --lib --crate-type staticlib --no-default-features --features registry
   BYPRODUCTS "${cargo_output}/libspirvane.a"
@@ -77,8 +62,8 @@ add_custom_target(rust ALL
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-include_directories(SYSTEM "${host}/include")
-add_compile_options(-O2 -fno-rtti -fno-exceptions)
+include_directories(SYSTEM ${host_includes})
+add_compile_options(-O2 -fno-rtti -fno-exceptions ${host_definitions})
 file(GLOB shim_sources CONFIGURE_DEPENDS "${root}/src/mlir/shim/*.cpp")
 add_library(shim OBJECT ${shim_sources} "${root}/src/host/shim/passes.cpp")
 
@@ -93,12 +78,13 @@ add_custom_target(library ALL DEPENDS "${library}")
 
 add_library(plugin MODULE "${root}/src/host/shim/release_check.cpp")
 add_dependencies(plugin library)
-set_target_properties(plugin PROPERTIES OUTPUT_NAME spirvane INSTALL_RPATH "${host}/lib")
+set_target_properties(plugin PROPERTIES
+  OUTPUT_NAME spirvane INSTALL_RPATH_USE_LINK_PATH ON LINK_DEPENDS "${library}")
 target_link_libraries(plugin PRIVATE "${library}" ${host_libraries})
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: mlirGetPassPluginInfo; local: *; };")
 target_link_options(plugin PRIVATE
   "LINKER:--undefined=spirvanePluginInfo,--defsym=mlirGetPassPluginInfo=spirvanePluginInfo"
-  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map,--gc-sections,--no-undefined,-z,initfirst,-z,nodelete")
+  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map,--gc-sections,--as-needed,-z,initfirst,-z,nodelete")
 
 set(package "${CMAKE_INSTALL_LIBDIR}/cmake/Spirvane")
 configure_package_config_file(SpirvaneConfig.cmake.in SpirvaneConfig.cmake

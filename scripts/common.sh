@@ -15,22 +15,38 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+is_installed() { [[ $(dpkg-query -W -f='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
+update_package_lists() {
+    [[ -n ${has_updated:-} ]] || as_root apt-get update -qq >&2
+    has_updated=true
+}
+
 # Installs those of the named Debian packages that are missing. Other systems bring their own.
 need_packages() {
     have apt-get || return 0
     local package missing=()
-    for package; do
-        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-            missing+=("$package")
-    done
+    for package; do is_installed "$package" || missing+=("$package"); done
     ((${#missing[@]})) || return 0
     say "installing with apt-get: ${missing[*]}"
-    as_root apt-get update -qq >&2
+    update_package_lists
     if [[ " ${missing[*]}" == *-22* ]] && ! apt-cache show libmlir-22-dev &>/dev/null; then
         add_llvm_repository
     fi
     as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+        apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >&2 </dev/null
+}
+
+# Unpacks Debian packages without installing them: unpack_packages FOLDER PACKAGE...
+unpack_packages() {
+    [[ ! -d $1 ]] || return 0
+    say "unpacking into $1: ${*:2}"
+    update_package_lists
+    rm -rf "$1.partial"
+    mkdir -p "$1.partial"
+    (cd "$1.partial" && apt-get download -qq "${@:2}" >&2 &&
+        for package in *.deb; do dpkg --extract "$package" . && rm "$package" || exit; done) &&
+        mv "$1.partial" "$1"
 }
 
 add_llvm_repository() {
@@ -64,10 +80,29 @@ need_rust() {
     rustup toolchain install stable --no-self-update >&2
 }
 
+# Debian's packages of two releases of MLIR conflict. If the user has another, MLIR 22 is unpacked
+# into a prefix of its own, whose LLVM is links to the installed one.
+need_debian_mlir() {
+    local unpacked=$target/tools/mlir-22 installed=/usr/lib/llvm-22 others
+    need_packages llvm-22-dev llvm-22 libpolly-22-dev libclang-22-dev clang-22
+    others=$(dpkg-query -W -f='${db:Status-Status} ${Package}\n' 'libmlir-[0-9]*' 2>/dev/null || true)
+    if is_installed libmlir-22-dev || ! grep -v libmlir-22 <<<"$others" | grep '^installed' >/dev/null; then
+        need_packages libmlir-22-dev
+        return
+    fi
+    need_packages llvm-22-tools
+    unpack_packages "$unpacked" libmlir-22 libmlir-22-dev mlir-22-tools
+    if [[ ! -f $unpacked$installed/bin/llvm-config ]]; then
+        cp --archive --symbolic-link --update "$installed/." "$unpacked$installed"
+        # It takes the prefix from where its own file is.
+        cp --remove-destination "$installed/bin/llvm-config" "$unpacked$installed/bin"
+    fi
+    export MLIR_SYS_220_PREFIX=$unpacked$installed TABLEGEN_220_PREFIX=$unpacked$installed
+}
+
 need_build_tools() {
-    local llvm=(libmlir-22-dev llvm-22-dev llvm-22 libpolly-22-dev libclang-22-dev clang-22)
-    [[ -z ${MLIR_SYS_220_PREFIX:-} ]] || llvm=()
-    need_packages g++ libzstd-dev zlib1g-dev "${llvm[@]}"
+    need_packages g++ libzstd-dev zlib1g-dev
+    if [[ -z ${MLIR_SYS_220_PREFIX:-} ]] && have apt-get; then need_debian_mlir; fi
     "$llvm_config" --prefix >/dev/null
     need_rust
 }

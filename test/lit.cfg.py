@@ -2,6 +2,7 @@
 
 --param host=plugin   stock mlir-opt with the plugin loaded (the default)
 --param host=opt      `spirvane opt`
+--param host=stock    mlir-opt alone, to compare with
 --param tests=DIR     any folder of upstream tests, in place of this one
 --param mlir_opt=PATH, --param plugin=PATH   another host, and the plugin built for it
 --param valgrind=DIR  run spirvane under valgrind, and put its reports there
