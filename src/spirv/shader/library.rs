@@ -56,7 +56,7 @@ impl Function {
             AbsF => Glsl::FAbs,
             Ceil => Glsl::Ceil,
             Floor => Glsl::Floor,
-            RoundEven => Glsl::RoundEven,
+            RoundEven if width < 64 => Glsl::RoundEven,
             Fma if flags.may_fuse => Glsl::Fma,
             Sqrt if width > 16 => Glsl::Sqrt,
             // Kernels spend their time in these, and Vulkan bounds their relative error.
@@ -114,6 +114,7 @@ impl Function {
             IsNan => x.is_nan(),
             IsNormal => x.is_normal(),
             Round => rounding::round(x),
+            RoundEven => rounding::round_even(x),
             Trunc => rounding::trunc(x),
             _ if flags.may_approximate && self.approximation().is_some() => {
                 self.approximate(x, flags)

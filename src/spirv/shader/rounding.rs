@@ -16,6 +16,14 @@ pub fn round(x: Value) -> Value {
     whole.unless((a - whole).ge(0.5), whole + 1.0).with_sign_of(x)
 }
 
+/// For f64, where lavapipe's `RoundEven` takes halves toward zero on processors without AVX-512.
+pub fn round_even(x: Value) -> Value {
+    let a = x.abs();
+    let whole = a.floor();
+    let (rest, is_odd) = (a - whole, ((whole * 0.5).floor() * 2.0).lt(whole));
+    whole.unless(rest.gt(0.5) | (rest.ge(0.5) & is_odd), whole + 1.0).with_sign_of(x)
+}
+
 /// C's `fmod`. `OpFRem` is x - y trunc(x / y), of which nothing is right once the quotient rounds.
 ///
 /// This is long division on the significands. Each digit of the quotient has under half of a
