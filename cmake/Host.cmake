@@ -9,7 +9,7 @@
 
 # The value that a package file gives a variable.
 function(read_setting result folder project name)
-  file(STRINGS "${folder}/${project}Config.cmake" line REGEX "^set\\(${name} " LIMIT_COUNT 1)
+  file(STRINGS "${folder}/${project}Config.cmake" line REGEX "^set\\(${name} " LIMIT_COUNT 1 ENCODING UTF-8)
   string(REGEX REPLACE "^set\\(${name} +\"?([^\"]*)\"?\\).*" "\\1" value "${line}")
   string(REPLACE "\\;" ";" value "${value}")
   get_filename_component(prefix "${folder}" REALPATH)

@@ -101,6 +101,7 @@ need_debian_mlir() {
 }
 
 need_build_tools() {
+    [[ $root != *' '* ]] || die "the build scripts of mlir-sys and tblgen split paths at spaces; move $root to a path with none"
     need_packages g++ libzstd-dev zlib1g-dev
     if [[ -z ${MLIR_SYS_220_PREFIX:-} ]] && have apt-get; then need_debian_mlir; fi
     "$llvm_config" --prefix >/dev/null

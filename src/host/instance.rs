@@ -30,8 +30,13 @@ pub struct Entry {
 impl Entry {
     const fn of<P: Pass + 'static>() -> Self {
         let create = |values: &[String]| {
-            let options = P::Options::parse(&mut values.iter().map(String::as_str));
-            let pass = P::new(options.ok_or("an option has a value of the wrong type")?)?;
+            let (mut last, pass) = (("", ""), P::Options::PASS);
+            let named = pass.options.iter().zip(values).map(|(it, value)| (it.argument, &**value));
+            let options = P::Options::parse(&mut named.inspect(|&it| last = it).map(|it| it.1));
+            let (pass, (option, value)) = (pass.argument, last);
+            let wrong =
+                || format!("'{value}' is of the wrong type for the option {option} of {pass}");
+            let pass = P::new(options.ok_or_else(wrong)?)?;
             Ok(Box::new(move |context: &_, root| pass.run(context, root)) as Run)
         };
         Self { declared: P::Options::PASS, create }

@@ -104,7 +104,8 @@ pub unsafe fn add(outermost: MlirOpPassManager, mut text: &str) -> Result<(), St
             return Err(format!("expected ',' before '{item}'"));
         }
         if stop == Some('(') {
-            if item.is_empty() || enclosing.len() == MAX_NESTING {
+            let is_name = item.chars().all(|it| it.is_ascii_alphanumeric() || "_.$".contains(it));
+            if item.is_empty() || !is_name || enclosing.len() == MAX_NESTING {
                 return Err(format!(
                     "a '(' must follow an op's name, at most {MAX_NESTING} levels deep"
                 ));

@@ -25,6 +25,19 @@ module attributes {spirv.target_env = #spirv.target_env<
     return
   }
 
+  // CHECK-LABEL: @passed_on_once
+  // CHECK: spirv.Variable
+  // CHECK-NOT: memref.alloca
+  func.func @passed_on_once(%i: index, %x: f32) {
+    cf.br ^allocate
+  ^allocate:
+    %m = memref.alloca() : !local
+    cf.br ^use(%m : !local)
+  ^use(%n: !local):
+    memref.store %x, %n[%i] : !local
+    return
+  }
+
   // CHECK-LABEL: @nested
   // CHECK: spirv.Variable
   // CHECK-NEXT: scf.for

@@ -153,9 +153,16 @@ impl<'c> Reader<'_, 'c> {
                         let sizes =
                             self.index.expect(sizes, Opcode::ConstantComposite, source)?.words[2..]
                                 .iter();
-                        sizes
-                            .map(|&size| Ok(format!("{}x", number(size)?)))
-                            .collect::<Read<String>>()?
+                        let sizes = sizes.map(|&size| number(size)).collect::<Read<Vec<_>>>()?;
+                        // MLIR counts a shaped type's elements in an i64.
+                        if sizes
+                            .iter()
+                            .try_fold(1_i64, |all, &it| all.checked_mul(it.into()))
+                            .is_none()
+                        {
+                            return Err(source.fail("the tensor has more than 2^63 elements"));
+                        }
+                        sizes.iter().map(|size| format!("{size}x")).collect()
                     }
                     _ => return Err(unusual(source)),
                 };

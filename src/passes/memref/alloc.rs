@@ -68,23 +68,36 @@ impl<'c> Allocations<'c> {
 /// SPIR-V wants every variable in its function's first block. The body of a parallel loop or of a
 /// launch has variables of its own, as it is yet to become a function.
 fn place_of_variable(alloca: Op) -> Outcome<Place> {
-    let (mut outermost, mut may_repeat) = (alloca, false);
+    let (mut outermost, mut may_repeat, escapes) =
+        (alloca, false, leaves_its_block(alloca.result()));
     let entry = loop {
         let block = outermost.block().ok_or(Obstacle::OutsideFunction)?;
         let (entry, parent) = (block.entry(), block.parent().ok_or(Obstacle::OutsideFunction)?);
         let is_loop = LOOPS.contains(&parent.name());
-        may_repeat |= is_loop || block != entry;
+        may_repeat |= escapes && (is_loop || is_in_cycle(block));
         if !is_loop && !BRANCHES.contains(&parent.name()) {
             break entry;
         }
         outermost = parent;
     };
-    Obstacle::OutlivesIteration.unless(!(may_repeat && leaves_its_block(alloca.result())))?;
+    Obstacle::OutlivesIteration.unless(!may_repeat)?;
     Ok(if outermost.block() == Some(entry) {
         Place::Before(outermost)
     } else {
         Place::StartOf(entry)
     })
+}
+
+/// One that is followed by very many blocks is taken to be, so that time stays linear.
+fn is_in_cycle(block: Block) -> bool {
+    const MAX_BLOCKS: usize = 256;
+
+    let (mut pending, mut seen) = (vec![block], FxHashSet::default());
+    while let Some(next) = pending.pop().filter(|_| seen.len() < MAX_BLOCKS) {
+        let successors = next.terminator().into_iter().flat_map(Op::successors);
+        pending.extend(successors.filter(|&it| seen.insert(it)));
+    }
+    seen.contains(&block) || seen.len() >= MAX_BLOCKS && block != block.entry()
 }
 
 /// Whether a terminator passes on `memref`, or a view of it.

@@ -71,15 +71,15 @@ impl TypeRules<'_> {
         let (cell, encoding) = self.encode(memref.element, class)?;
         let length = Self::length(&memref, encoding)?;
 
-        let explicit = class.has_explicit_layout();
+        let explicit = class.is_buffer();
         let stride = if explicit { cell_bytes(&cell) } else { 0 };
         let array = cell.clone().array(length, stride);
         let is_kernel = self.target.has(Capability::Kernel);
-        let is_fixed =
-            matches!(class, Workgroup | Function | Private | PushConstant | Input | Output);
         let (shape, pointee) = match (is_kernel, length) {
             // VUID-StandaloneSpirv-OpTypeRuntimeArray-04680.
-            (false, None) if is_fixed => return Err(Obstacle::RuntimeArray(class)),
+            (false, None) if class == PushConstant || !(explicit || is_foreign) => {
+                return Err(Obstacle::RuntimeArray(class));
+            }
             (false, _) => (Shape::Block, array.wrapped(explicit.then_some(0))),
             (true, Some(_)) => (Shape::Array, array),
             (true, None) => (Shape::Cell, cell.clone()),
@@ -221,9 +221,12 @@ impl Buffer {
     }
 
     pub fn writable(&self) -> Outcome<()> {
-        use StorageClass::{Input, PushConstant, Uniform, UniformConstant};
+        use StorageClass::*;
         // A struct in Uniform becomes a Block: VUID-StandaloneSpirv-Uniform-06925.
-        let is_read_only = matches!(self.class, Input | PushConstant | Uniform | UniformConstant);
+        let is_read_only = matches!(
+            self.class,
+            Input | PushConstant | Uniform | UniformConstant | ShaderRecordBufferKHR
+        );
         Obstacle::ReadOnly(self.class).unless(!is_read_only)
     }
 

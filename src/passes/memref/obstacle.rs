@@ -19,7 +19,9 @@ pub enum Obstacle {
     // The memref's type.
     #[error("an unranked memref has no SPIR-V type; cast it to a ranked one")]
     Unranked,
-    #[error("its memory space is no storage class; run map-memref-spirv-storage-class first")]
+    #[error(
+        "its memory space is no storage class; run map-memref-spirv-storage-class first, on a space that is a number"
+    )]
     NoStorageClass,
     #[error("Vulkan has no buffers in {0}; use StorageBuffer")]
     ClassNotInVulkan(StorageClass),
@@ -36,7 +38,7 @@ pub enum Obstacle {
     #[error("a shader has no runtime array in {0}; give the memref a static shape")]
     RuntimeArray(StorageClass),
     #[error(
-        "its strides or offset are not static; index the memref that it is a view of, or use spirvane-lower-memref"
+        "its strides or offset are not static, or its layout is not strided; index the memref that it is a view of, or use spirvane-lower-memref"
     )]
     DynamicLayout,
     #[error("it reaches elements that the index type cannot number; set use-64bit-index")]

@@ -19,11 +19,11 @@ impl Decorator {
             Type::Struct(_) if class.is_buffer() => self.complete(ty, Form::Completed, definitions),
             // A serializer takes a variable's struct for a Block, but not those in an array of
             // descriptors. Upstream's tests pin that any other array stays as it is.
-            Type::Array { element, length, stride }
+            Type::Array { element, length, .. }
                 if class.has_descriptor()
                     && matches!(definitions.resolve(&element), Type::Struct(body) if !body.members.is_empty()) =>
             {
-                Ok(self.complete(&element, Form::Descriptor, definitions)?.array(length, stride))
+                Ok(self.complete(&element, Form::Descriptor, definitions)?.array(length, 0))
             }
             _ => self.upstream_pointee(ty, class, definitions),
         }
