@@ -46,8 +46,16 @@ def SpirvaneDecorateLayout : Pass<"spirvane-decorate-layout"> {
   ];
 }
 
+defvar optimizerOptions = [
+  Option<"optLevel", "opt-level", "int", "2",
+         "0 leaves every access as the source has it; 1 to 3 make them wide">,
+  Option<"remarks", "remarks", "bool", "false",
+         "Say where an access stays scalar or atomic, and what would let it widen">
+];
+
 def SpirvaneLowerMemRef : Pass<"spirvane-lower-memref"> {
   let summary = "Lower whole kernels, leaving no memref and no cast";
+  let options = optimizerOptions;
 }
 
 defvar kernelOptions = [
@@ -63,12 +71,12 @@ def SpirvaneIsolateKernels : Pass<"spirvane-isolate-kernels", "mlir::ModuleOp"> 
 }
 
 def SpirvaneFinishModule : Pass<"spirvane-finish-module", "mlir::ModuleOp"> {
-  let summary = "Make lowered kernels a spirv.module that declares exactly what it requires";
+  let summary = "Make lowered kernels a spirv.module that declares what it requires";
 }
 
 def SpirvaneVulkanPipeline : Pass<"spirvane-vulkan-pipeline", "mlir::ModuleOp"> {
   let summary = "Compile GPU kernels to one spirv.module for Vulkan";
-  let options = kernelOptions;
+  let options = !listconcat(kernelOptions, optimizerOptions);
 }
 
 #endif // SPIRVANE_PASSES_TD

@@ -7,7 +7,7 @@ import json
 import os
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from ._host import Error, Host, current_context
 
@@ -56,27 +56,36 @@ def parse_pipeline(text: str, /, context: object = None) -> Any:
         raise Error(
             "a pipeline must be wrapped in the op that it runs on, as in builtin.module(...)"
         )
+    if re.search(r"\b(explain|remarks)\b", text):
+        # A handler in Python would wait, on another thread, for the lock that the run holds.
+        cast(Any, context).enable_multithreading(False)
     passes = host.passmanager.PassManager(anchored[1], context=context)
     host.call("add_pipeline", passes, json.dumps(anchored[2]).encode())
     return passes
 
 
 def compile(
-    module: object, /, *, target: str | os.PathLike[str] = "vulkan1.1", fast_math: bool = False
+    module: object,
+    /,
+    *,
+    target: str | os.PathLike[str] = "vulkan1.1",
+    fast_math: bool = False,
+    opt_level: int = 2,
 ) -> Compiled:
     """Compiles the `gpu.module`s in `module`, which stays as it is.
 
     `target` is for kernels that have no `spirv.target_env`: a Vulkan version and features, as in
     `vulkan1.2+int64`, or the path of a Vulkan profile. `fast_math` treats every float op as if it
-    had `fastmath<fast>`. A kernel that cannot be compiled raises the host's `MLIRError`.
+    had `fastmath<fast>`. With an `opt_level` of 0, every access stays as the source has it. A
+    kernel that cannot be compiled raises the host's `MLIRError`.
     """
     host, operation = Host.of_operation(module)
     operation.verify()
     target = os.fspath(target)
     passes = host.passmanager.PassManager(context=operation.context)
-    add_pass(passes, _PIPELINE, target=target, fast_math=fast_math)
+    add_pass(passes, _PIPELINE, target=target, fast_math=fast_math, opt_level=opt_level)
     try:
-        reply = host.call("compile", operation, target.encode(), fast_math)
+        reply = host.call("compile", operation, target.encode(), fast_math, opt_level)
     except Error as error:
         refusal = error
     else:

@@ -41,7 +41,8 @@ pub struct Compiled {
 pub fn compile(module: &Module, options: impl Into<CompileOptions>) -> Result<Compiled, Error> {
     let compiler = Compiler::new(&options.into()).map_err(Error)?;
     melior::utility::register_all_passes();
-    let compiled = on_module(module, None, |context, root| compiler.compile(context, *root.copy()));
+    let compiled =
+        on_module(module, None, |context, root| Ok(compiler.compile(context, *root.copy())?.0));
     compiled.map(|it| Compiled { binary: it.binary, reflection: it.reflection }).map_err(Error)
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use spirvane::CompileOptions;
+use spirvane::commands::Output;
 
 use crate::Failure;
 use crate::files::{read, refuse_terminal, write};
@@ -31,6 +32,12 @@ pub struct Arguments {
     /// Treat every float op as if it had fastmath<fast>
     #[arg(long)]
     fast_math: bool,
+    /// 0 leaves every access as the source has it. 1 to 3 are alike, and make them wide
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u32).range(..=3))]
+    opt_level: u32,
+    /// Say where an access stays scalar or atomic, and what would let it widen
+    #[arg(long)]
+    remarks: bool,
     /// What to write
     #[arg(long, value_enum, default_value = "spv")]
     emit: Emit,
@@ -40,7 +47,7 @@ pub struct Arguments {
 }
 
 pub fn run(
-    Arguments { input, output, target, fast_math, emit, reflect }: Arguments,
+    Arguments { input, output, target, fast_math, opt_level, remarks, emit, reflect }: Arguments,
 ) -> Result<(), Failure> {
     if emit == Emit::Spv {
         refuse_terminal(&output)?;
@@ -51,10 +58,11 @@ pub fn run(
     let compiled = spirvane::commands::compile(
         read(&input)?,
         &input.to_string_lossy(),
-        &CompileOptions::new(target).fast_math(fast_math),
+        &CompileOptions::new(target).fast_math(fast_math).opt_level(opt_level).remarks(remarks),
         emit == Emit::Mlir,
     );
-    let (code, reflection) = compiled.map_err(Failure::Diagnostics)?;
+    let Output { code, reflection, remarks } = compiled.map_err(Failure::Diagnostics)?;
+    remarks.iter().for_each(|line| eprintln!("{line}"));
     let reflection = format!("{reflection}\n");
     let mut outputs = vec![(&*output, &code[..])];
     outputs.extend(reflect.as_deref().map(|path| (path, reflection.as_bytes())));

@@ -1,5 +1,9 @@
 //! What the program and melior programs run, in the MLIR that they are linked to.
 
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
 use melior::dialect::DialectRegistry;
 use melior::ir::{Location, Module};
 use melior::utility::{register_all_dialects, register_all_passes};
@@ -11,8 +15,8 @@ use super::{external, registry, work};
 use crate::binary::{ReadOptions, deserialize_into};
 use crate::byte_order_mark;
 pub use crate::kernel::CompileOptions;
-use crate::kernel::Compiler;
-use crate::mlir::{Catcher, Context, Failure, Op};
+use crate::kernel::{Compiler, Remark};
+use crate::mlir::{Catcher, Context, Failure, Op, Printed};
 use crate::passes::survey;
 use crate::spirv::words::Binary;
 
@@ -22,16 +26,32 @@ pub fn compile(
     name: &str,
     options: &CompileOptions,
     as_text: bool,
-) -> Result<(Vec<u8>, String), String> {
+) -> Result<Output, String> {
     let compiler = Compiler::new(options)?;
     register_all_passes();
     on_file(input, name, |context, root| {
-        let compiled = compiler.compile(context, root)?;
+        let (compiled, remarks) = compiler.compile(context, root)?;
         if as_text {
             compiled.replace(context, root)?;
         }
-        Ok((if as_text { root.verified_text() } else { compiled.binary }, compiled.reflection))
+        let line =
+            |it: Remark| work::describe(&it.location.text(), "remark", &it.message, Some(name));
+        Ok(Output {
+            code: if as_text { root.verified_text() } else { compiled.binary },
+            reflection: compiled.reflection,
+            remarks: remarks.into_iter().map(line).collect(),
+        })
     })
+}
+
+/// What [`compile`] makes.
+pub struct Output {
+    /// A binary, or text.
+    pub code: Vec<u8>,
+    /// As JSON.
+    pub reflection: String,
+    /// A line for each.
+    pub remarks: Vec<String>,
 }
 
 /// Describes the buffers in a file.
@@ -39,6 +59,10 @@ pub fn layout(input: Vec<u8>, name: &str, rules: &str, format: &str) -> Result<S
     let (choice, format) = (rules.parse()?, format.parse()?);
     on_file(input, name, |context, root| Ok(survey(context, root, choice)?.write(format)))
 }
+
+/// Freeing a file's module and context would take a tenth of the time, and the program is about to
+/// end. From here a leak checker can still reach them.
+static ABANDONED: [AtomicPtr<c_void>; 2] = [const { AtomicPtr::new(null_mut()) }; 2];
 
 /// Reads MLIR text or bytecode, or a SPIR-V binary, in a context of its own.
 fn on_file<T>(
@@ -65,11 +89,14 @@ fn on_file<T>(
             Module::from_option_raw(mlirModuleCreateParse(context.to_raw(), source)),
         )
     };
-    on_module(
-        &module.ok_or_else(|| work::describe_all(&errors.take(), Some(name)))?,
-        Some(name),
-        work,
-    )
+    let module = module.ok_or_else(|| work::describe_all(&errors.take(), Some(name)))?;
+    let outcome = on_module(&module, Some(name), work);
+    ABANDONED[0].store(module.to_raw().ptr.cast_mut(), Ordering::Relaxed);
+    ABANDONED[1].store(context.to_raw().ptr, Ordering::Relaxed);
+    drop(errors);
+    std::mem::forget(module);
+    std::mem::forget(context);
+    outcome
 }
 
 pub(crate) fn on_module<T>(

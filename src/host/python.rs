@@ -94,12 +94,15 @@ unsafe extern "C" fn spirvane_compile(
     op: MlirOperation,
     target: *const c_char,
     fast_math: bool,
+    opt_level: u32,
     reply: Reply,
 ) -> bool {
     // SAFETY: see the top of the file; ctypes gives C strings.
     answer(reply, || unsafe {
-        let compiler = Compiler::new(&CompileOptions::new(string(target)?).fast_math(fast_math))?;
-        let compiled = on_op(op, None, |context, root| compiler.compile(context, *root.copy()))?;
+        let options = CompileOptions::new(string(target)?).fast_math(fast_math);
+        let compiler = Compiler::new(&options.opt_level(opt_level))?;
+        let compiled =
+            on_op(op, None, |context, root| Ok(compiler.compile(context, *root.copy())?.0))?;
         Ok([compiled.reflection.as_bytes(), &compiled.binary].join(&0))
     })
 }

@@ -41,11 +41,12 @@ pub unsafe fn on_op<T>(
 }
 
 pub fn describe_all(errors: &[Caught], name: Option<&str>) -> String {
-    Vec::from_iter(errors.iter().map(|error| describe(error, name))).join("\n")
+    Vec::from_iter(errors.iter().map(|it| describe(&it.location, "error", &it.message, name)))
+        .join("\n")
 }
 
-/// `file:line:column: error: message`.
-fn describe(Caught { location, message }: &Caught, name: Option<&str>) -> String {
+/// `file:line:column: severity: message`. `location` is as MLIR prints one.
+pub fn describe(location: &str, severity: &str, message: &str, name: Option<&str>) -> String {
     let place = location
         .strip_prefix("loc(\"")
         .and_then(|place| place.strip_suffix(')')?.split_once("\":"));
@@ -54,7 +55,7 @@ fn describe(Caught { location, message }: &Caught, name: Option<&str>) -> String
         (Some((file, position)), _) => format!("{file}:{position}: "),
         (None, name) => name.map(|name| format!("{name}: ")).unwrap_or_default(),
     };
-    format!("{place}error: {message}")
+    format!("{place}{severity}: {message}")
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use super::dead_blocks::erase_dead_blocks;
+use super::optimize::{self, Needs, Remark};
 use super::origins::Origins;
 use super::{FAST_MATH, entry_points, expand, isolate, memory, reflect, select, target};
 use crate::binary::read_back;
@@ -18,22 +19,36 @@ use crate::spirv::Target;
 pub struct CompileOptions {
     target: String,
     fast_math: bool,
+    opt_level: u32,
+    remarks: bool,
 }
 
 impl CompileOptions {
     /// `target` is for kernels that have no `spirv.target_env`. It is a Vulkan version and
     /// features, as in `vulkan1.2+int64`, or the path of a Vulkan profile.
     pub fn new(target: impl Display) -> Self {
-        Self { target: target.to_string(), fast_math: false }
+        Self { target: target.to_string(), fast_math: false, opt_level: 2, remarks: false }
     }
 
     /// Whether to treat every float op as if it had `fastmath<fast>`. The default is not to.
     pub fn fast_math(self, fast_math: bool) -> Self {
         Self { fast_math, ..self }
     }
+
+    /// 0 leaves every access as the source has it. Every other level does all that there is, and
+    /// the default is 2.
+    pub fn opt_level(self, opt_level: u32) -> Self {
+        Self { opt_level, ..self }
+    }
+
+    /// For the program and the passes, which have a place to show them.
+    #[doc(hidden)]
+    pub fn remarks(self, remarks: bool) -> Self {
+        Self { remarks, ..self }
+    }
 }
 
-pub struct Compiler(isolate::Settings);
+pub struct Compiler(isolate::Settings, optimize::Settings);
 
 pub struct Compiled {
     pub binary: Vec<u8>,
@@ -44,11 +59,14 @@ pub struct Compiled {
 impl Compiler {
     /// Fails with a message if the options name no target.
     pub fn new(options: &CompileOptions) -> Result<Self, String> {
-        Ok(Self(isolate::Settings {
-            default_target: target::environment(&options.target)?,
-            is_profile: target::is_profile(&options.target),
-            fast_math: options.fast_math,
-        }))
+        Ok(Self(
+            isolate::Settings {
+                default_target: target::environment(&options.target)?,
+                is_profile: target::is_profile(&options.target),
+                fast_math: options.fast_math,
+            },
+            optimize::Settings { optimizes: options.opt_level > 0, remarks: options.remarks },
+        ))
     }
 
     /// Gives the one `gpu.module` that is left in `root`.
@@ -57,10 +75,14 @@ impl Compiler {
     }
 
     /// Leaves `root` partly lowered.
-    pub fn compile<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<Compiled, Failure> {
+    pub fn compile<'c>(
+        &self,
+        context: &Context<'c>,
+        root: Op<'c>,
+    ) -> Result<(Compiled, Vec<Remark<'c>>), Failure> {
         let module = self.isolate(context, root)?;
-        let origins = lower(context, module, Consumer::Selector)?;
-        finish(context, module, module, &origins)
+        let (origins, remarks) = lower(context, module, Consumer::Selector, self.1)?;
+        Ok((finish(context, module, module, &origins)?, remarks))
     }
 }
 
@@ -78,7 +100,8 @@ pub fn lower<'c>(
     context: &Context<'c>,
     module: Op<'c>,
     consumer: Consumer,
-) -> Result<Origins<'c>, Failure> {
+    settings: optimize::Settings,
+) -> Result<(Origins<'c>, Vec<Remark<'c>>), Failure> {
     let target = target_of(context, module)?;
     erase_dead_blocks(module);
     let mut origins = Origins::of(module);
@@ -86,14 +109,17 @@ pub fn lower<'c>(
     memory::calls::give_each_kernel_its_callees(context, module)?;
     // The next step runs even after an error, so that one run reports every op.
     let expanded = expand::expand(context, module, &target, &mut origins);
+    let mut is_selectable = select::selectable();
+    let mut may_stay = |op| consumer == Consumer::Passes || is_selectable(op);
+    let variables =
+        memory::lower_module(context, module, &target, &origins, &mut may_stay, settings.optimizes);
+    let optimized =
+        optimize::optimize(context, module, &target, &expanded.and(variables)?, settings)?;
     if consumer == Consumer::Passes {
         expand::guard_loop_results(context, module, &target, &mut origins);
     }
-    let mut is_selectable = select::selectable();
-    let mut may_stay = |op| consumer == Consumer::Passes || is_selectable(op);
-    memory::lower_module(context, module, &target, &origins, &mut may_stay)
-        .and(expanded)
-        .map(|()| origins)
+    memory::complete_module(context, module, &optimized.local_barriers)?;
+    Ok((origins, optimized.remarks))
 }
 
 fn target_of<'c>(context: &Context<'c>, module: Op<'c>) -> Result<Rc<Target>, Failure> {
@@ -111,7 +137,7 @@ pub fn finish<'c>(
     let target = target_of(context, source)?;
     let entry_points = entry_points::describe(context, source, &target)?;
     let fast_math = source.attribute(FAST_MATH).is_some();
-    let finished = select::select(context, code, target, fast_math, origins)?;
+    let finished = select::select(context, code, target, fast_math, Needs::of(source), origins)?;
     let reflection = reflect::reflection(&finished.declaration, entry_points);
     let reflection = serde_json::to_string(&reflection).expect("plain data serializes");
     Ok(Compiled { binary: finished.binary, reflection })

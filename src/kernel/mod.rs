@@ -1,12 +1,13 @@
 //! The kernel compiler: from `gpu.module`s to a binary that Vulkan accepts.
 //!
 //! ```text
-//! isolate ── expand ── memory ── select ── spirv::module ── words
+//! isolate ── expand ── memory ── optimize ── select ── spirv::module ── words
 //! ```
 //!
 //! - [`isolate`] drops host code, and leaves one `gpu.module` that has a target.
 //! - [`expand`] rewrites the many ops that users bring as a few *core* ones, whatever their types.
 //! - [`memory`] replaces memrefs, and every type that the target lacks.
+//! - [`optimize`] makes the accesses wide, from the [`facts`] about their indices.
 //! - [`select`] reads what is left, once, and writes its instructions.
 //!
 //! The [`driver`] runs them in order, for every host. The [`passes`] offer them in a pipeline.
@@ -15,8 +16,10 @@ mod dead_blocks;
 mod driver;
 mod entry_points;
 mod expand;
+mod facts;
 mod isolate;
 mod memory;
+mod optimize;
 mod origins;
 mod passes;
 mod reflect;
@@ -24,6 +27,7 @@ mod select;
 mod target;
 
 pub use driver::{CompileOptions, Compiler};
+pub use optimize::Remark;
 pub use passes::{FinishModule, IsolateKernels, LowerMemRef, VulkanPipeline};
 
 const ENTRY_ABI: &str = "spirv.entry_point_abi";

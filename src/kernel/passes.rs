@@ -1,6 +1,7 @@
 //! The compiler's steps as passes, so that users can put their own between them.
 
 use super::driver::{self, CompileOptions, Compiler, Consumer};
+use super::optimize::{Remark, Settings};
 use super::origins::Origins;
 use crate::mlir::{Context, Failure, Op};
 use crate::passes::{
@@ -24,13 +25,13 @@ impl Pass for IsolateKernels {
 }
 
 /// `spirvane-lower-memref`. It leaves the ops that it does not know to the user's own passes.
-pub struct LowerMemRef;
+pub struct LowerMemRef(Settings);
 
 impl Pass for LowerMemRef {
     type Options = LowerMemRefOptions;
 
-    fn new(_: Self::Options) -> Result<Self, String> {
-        Ok(Self)
+    fn new(Self::Options { opt_level, remarks }: Self::Options) -> Result<Self, String> {
+        Ok(Self(Settings { optimizes: level(opt_level)? > 0, remarks }))
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
@@ -48,7 +49,10 @@ impl Pass for LowerMemRef {
         let modules = root.walk_into(|op| !op.is_function());
         Vec::from_iter(modules.filter(|&op| is_device(op) || is_plain(op)))
             .into_iter()
-            .try_for_each(|module| driver::lower(context, module, Consumer::Passes).map(drop))
+            .try_for_each(|module| {
+                driver::lower(context, module, Consumer::Passes, self.0)
+                    .map(|(_, remarks)| show(context, remarks))
+            })
     }
 }
 
@@ -80,11 +84,25 @@ pub struct VulkanPipeline(Compiler);
 impl Pass for VulkanPipeline {
     type Options = VulkanPipelineOptions;
 
-    fn new(Self::Options { target, fast_math }: Self::Options) -> Result<Self, String> {
-        Compiler::new(&CompileOptions::new(target).fast_math(fast_math)).map(Self)
+    fn new(
+        Self::Options { target, fast_math, opt_level, remarks }: Self::Options,
+    ) -> Result<Self, String> {
+        let options = CompileOptions::new(target).fast_math(fast_math);
+        Compiler::new(&options.opt_level(level(opt_level)?).remarks(remarks)).map(Self)
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        self.0.compile(context, root)?.replace(context, root)
+        let (compiled, remarks) = self.0.compile(context, root)?;
+        show(context, remarks);
+        compiled.replace(context, root)
     }
+}
+
+fn level(option: i32) -> Result<u32, String> {
+    let level = u32::try_from(option).ok().filter(|&level| level <= 3);
+    level.ok_or_else(|| format!("opt-level is {option}, but must be from 0 to 3"))
+}
+
+fn show<'c>(context: &Context<'c>, remarks: Vec<Remark<'c>>) {
+    remarks.into_iter().for_each(|remark| context.remark(remark.location, remark.message));
 }

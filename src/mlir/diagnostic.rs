@@ -44,12 +44,16 @@ impl Op<'_> {
     }
 
     pub fn remark(self, message: impl Display) {
-        let (location, message) = (self.location(), c_string(message));
-        match SHIM {
-            // SAFETY: the message is a C string that outlives the call.
-            Some(shim) => unsafe { (shim.emit_remark)(location.to_raw(), message.as_ptr()) },
-            None => no_shim::emit_remark(location, &message),
-        }
+        emit_remark(self.location(), message);
+    }
+}
+
+fn emit_remark(location: Location, message: impl Display) {
+    let message = c_string(message);
+    match SHIM {
+        // SAFETY: the message is a C string that outlives the call.
+        Some(shim) => unsafe { (shim.emit_remark)(location.to_raw(), message.as_ptr()) },
+        None => no_shim::emit_remark(location, &message),
     }
 }
 
@@ -111,6 +115,10 @@ unsafe extern "C" fn catch(diagnostic: MlirDiagnostic, errors: *mut c_void) -> M
 impl<'c> Context<'c> {
     pub fn fail(&self, location: Location<'c>, message: impl Display) -> Failure {
         emit(location, message)
+    }
+
+    pub fn remark(&self, location: Location<'c>, message: impl Display) {
+        emit_remark(location, message);
     }
 
     /// Does some work, and gives the errors that it reports rather than showing them.

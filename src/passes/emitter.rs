@@ -182,6 +182,33 @@ impl<'c> Emitter<'c> {
         .result()
     }
 
+    /// The members of a vector or array; a lone member is the value itself.
+    pub fn split(
+        &self,
+        context: &Context<'c>,
+        whole: Value<'c>,
+        count: usize,
+        member: Type<'c>,
+    ) -> Vec<Value<'c>> {
+        match whole.defining_op() {
+            _ if count == 1 => vec![whole],
+            Some(op) if op.name() == "spirv.CompositeConstruct" && op.operand_count() == count => {
+                op.operands().collect()
+            }
+            _ => (0..count).map(|at| self.extract(context, whole, at, member)).collect(),
+        }
+    }
+
+    /// The reverse of [`Self::split`].
+    pub fn join(&self, members: &[Value<'c>], whole: Type<'c>) -> Value<'c> {
+        match *members {
+            [only] => only,
+            _ => taken_apart(members)
+                .filter(|source| source.ty() == whole)
+                .unwrap_or_else(|| self.op("spirv.CompositeConstruct", members, whole)),
+        }
+    }
+
     pub fn value(&mut self, Int(IntType { ty, .. }, repr): Int<'c>) -> Value<'c> {
         let number = match repr {
             Repr::Computed(value) => return value,
@@ -262,4 +289,22 @@ pub fn constant_value(value: Value) -> Option<i64> {
     let is_constant =
         matches!(op.name(), "arith.constant" | "spirv.Constant" | "index.bool.constant");
     is_constant.then(|| op.attribute("value")?.to_integer())?
+}
+
+/// The one index of a `spirv.CompositeExtract`.
+pub fn extracted_index(op: Op) -> Option<usize> {
+    match op.attribute("indices")?.elements()[..] {
+        [only] => only.to_integer()?.try_into().ok(),
+        _ => None,
+    }
+}
+
+/// The composite whose members these are, in order.
+fn taken_apart<'c>(members: &[Value<'c>]) -> Option<Value<'c>> {
+    let mut sources = members.iter().enumerate().map(|(number, member)| {
+        let op = member.defining_op().filter(|op| op.name() == "spirv.CompositeExtract")?;
+        (extracted_index(op) == Some(number)).then(|| op.operand(0))
+    });
+    let first = sources.next()??;
+    sources.all(|source| source == Some(first)).then_some(first)
 }

@@ -8,6 +8,8 @@ pub mod availability;
 #[cfg(feature = "passes")]
 pub mod decoration;
 mod definitions;
+#[cfg(feature = "passes")]
+pub mod facts;
 pub mod flow;
 #[cfg(feature = "passes")]
 pub mod grammar;

@@ -117,6 +117,7 @@ gpu.module @kernels {
     %x = arith.constant 1.0 : f32
     %one = arith.constant 1 : i32
     memref.store %x, %tile[%i] : !tile
+    memref.store %x, %out[%i] : !far
     gpu.barrier
     %m = gpu.subgroup_mma_load_matrix %tile[%c0] {leadDimension = 8 : index} : !tile -> !matrix
     gpu.subgroup_mma_store_matrix %m, %out[%c0] {leadDimension = 8 : index} : !matrix, !far

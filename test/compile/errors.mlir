@@ -55,7 +55,7 @@ gpu.module @kernels {
     memref.store %square, %m[%i] : memref<4xindex>
     // CHECK: :[[@LINE+1]]:12: error: cannot lower 'affine.apply': 3000000000 does not fit
     %far = affine.apply affine_map<(i) -> (i + 3000000000)>(%i)
-    memref.store %far, %m[%i] : memref<4xindex>
+    memref.store %far, %m[%big] : memref<4xindex>
     gpu.return
   }
 }
@@ -84,7 +84,7 @@ gpu.module @kernels {
     memref.store %sum, %m[%i] : memref<4xindex>
     // CHECK: :[[@LINE+1]]:13: error: cannot lower 'arith.shli': a shift by 32 does not fit
     %high = arith.shli %i, %c32 : index
-    memref.store %high, %m[%i] : memref<4xindex>
+    memref.store %high, %m[%c32] : memref<4xindex>
     gpu.return
   }
 }

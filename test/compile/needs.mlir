@@ -107,8 +107,8 @@ gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, GroupNonUniform
 }
 
 //--- stored-only.mlir
-// To load a half and widen it at once is no arithmetic on it.
-// CHECK: "capabilities":["Shader","StorageBuffer16BitAccess"]
+// A wide load makes vectors of the halves, so even to move one needs Float16, at every level.
+// CHECK: "capabilities":["Shader","Float16","StorageBuffer16BitAccess"]
 gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Float16, StorageBuffer16BitAccess], []>, #spirv.resource_limits<>>] {
   gpu.func @main(%m: memref<f16>, %n: memref<f32>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
     %x = memref.load %m[] : memref<f16>
@@ -119,7 +119,7 @@ gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Float16, Storag
 }
 
 //--- listed-extension.mlir
-// CHECK: "spirv_version":"1.3",{{.*}}"extensions":["SPV_KHR_8bit_storage"],"vulkan_version":"1.1","device_extensions":["VK_KHR_8bit_storage"]
+// CHECK: "spirv_version":"1.3",{{.*}}"extensions":["SPV_KHR_8bit_storage"],"vulkan_version":"1.1","device_extensions":["VK_KHR_8bit_storage",
 gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.6, [Shader, Int8, StorageBuffer8BitAccess], [SPV_KHR_8bit_storage]>, #spirv.resource_limits<>>] {
   gpu.func @main(%m: memref<i8>, %n: memref<i8>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
     %x = memref.load %m[] : memref<i8>

@@ -1,7 +1,8 @@
 """Compiles and runs seeded random kernels, and compares their results with a model in Python.
 
-A seed makes one module, for a random target. Most modules' kernels compute, with arithmetic,
-vectors, affine maps and control flow. Every fifth module's kernels copy between chains of views.
+A seed makes one module, for a random target. Of every five, two have kernels that compute, with
+arithmetic, vectors, affine maps and control flow. Two have accesses that may merge, and one copies
+between chains of views.
 A failure names its seed and kernel. To run that one alone, and keep it as FOLDER/module.mlir:
 
     random_kernels.py --seed SEED --kernel NUMBER --keep FOLDER
@@ -12,6 +13,7 @@ import random
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,10 +22,12 @@ sys.path.insert(0, str(Path(__file__).parent / "randomized"))
 
 import computing
 import copying
+import widening
 from packing import Trial
 from running import RICH, Target, failures
 
 KERNELS_PER_MODULE = 25
+WIDENING = [("DotProduct", "DotProductInput4x8BitPacked"), ("PhysicalStorageBufferAddresses",)]
 VERSIONS = ["1.0", "1.3", "1.4", "1.5", "1.6"]
 
 
@@ -40,6 +44,10 @@ def check_module(cli, seed):
         work = cli.keep or scratch
         if seed % 5 == 4:
             wrong = copying.failures(target, dice, work)
+        elif seed % 5 > 1:
+            extra = [it for it in WIDENING if version >= "1.5" and r.random() < 0.6]
+            target = replace(target, capabilities=sum(extra, target.capabilities))
+            wrong = widening.failures(target, dice, work)
         else:
             rows = [computing.random_row(r, name, target.capabilities) for name, r in dice.items()]
             groups = [[Trial(row)] for row in rows]

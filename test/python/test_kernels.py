@@ -61,3 +61,19 @@ def test_options():
         for is_fast in (False, True)
     ]
     assert [b"NoContraction" in listing for listing in listings] == [True, False]
+
+
+def test_opt_level():
+    source = """gpu.module @kernels {
+      gpu.func @main(%m: memref<4xi8>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+        %zero = arith.constant 0 : index
+        %x = arith.constant dense<[1, 2, 3, 4]> : vector<4xi8>
+        vector.store %x, %m[%zero] : memref<4xi8>, vector<4xi8>
+        gpu.return
+      }
+    }"""
+    module = ir.Module.parse(source, ir.Context())
+    wide, plain = spirvane.compile(module), spirvane.compile(module, opt_level=0)
+    assert wide.reflection == plain.reflection
+    assert "Atomic" not in str(spirvane.deserialize(wide.binary, module.context))
+    assert "Atomic" in str(spirvane.deserialize(plain.binary, module.context))

@@ -69,8 +69,6 @@ def test_explanations_are_remarks():
         remarks.append((diagnostic.severity, diagnostic.message))
         return True
 
-    # A handler that is written in Python needs the interpreter's lock, which a run holds.
-    module.context.enable_multithreading(False)
     pipeline = "builtin.module(func.func(convert-memref-to-spirv{explain}))"
     with module.context.attach_diagnostic_handler(note):
         spirvane.parse_pipeline(pipeline, module.context).run(module.operation)

@@ -2,11 +2,11 @@
 
     kernels.py FOLDER [PATTERN] [--validate]
 
-Each NAME.mlir there, whose name the regular expression matches, must give the values in NAME.json.
-There, `groups` is the dispatch size, and `sizes` the words of run-time shape. Each of `arguments`
-has a `kind`, a `type`, its `data` and perhaps what to `expect` afterwards. With a `tolerance` t, a
-float may be off by t * (1 + |expected|). Without one it is exact, and -0 is not 0. NaN equals NaN.
-`options` is a list of further arguments for `spirvane compile`.
+Each NAME.mlir there, whose name the regular expression matches, must give the values in NAME.json,
+at -O0 too. There, `groups` is the dispatch size, and `sizes` the words of run-time shape. Each of
+`arguments` has a `kind`, a `type`, its `data` and perhaps what to `expect` afterwards. With a
+`tolerance` t, a float may be off by t * (1 + |expected|). Without one it is exact, and -0 is not 0.
+NaN equals NaN. `options` is a list of further arguments for `spirvane compile`.
 
 A kernel runs on a device that has only what its reflection asks for. With --validate it also runs
 under Khronos's validation layer, which tells if that is too little.
@@ -15,6 +15,7 @@ under Khronos's validation layer, which tells if that is too little.
 import argparse
 import json
 import math
+import os
 import re
 import struct
 import subprocess
@@ -38,22 +39,29 @@ def decode(argument, content):
     return [value for (value,) in struct.iter_unpack(f"<{LETTERS[argument['type']]}", content)]
 
 
-def build(source, binary, *options):
-    """Gives the reflection, or raises with what went wrong.
-
-    Each entry point gains a `device`: the job's words that ask for what the module needs.
-    """
+def compile_once(source, binary, *options):
     command = ["spirvane", "compile", source, "-o", binary, "--reflect", "-", *options]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise ValueError(done.stderr or f"spirvane ended with status {done.returncode}")
-    reflection = json.loads(done.stdout)
-    environment = f"vulkan{reflection['vulkan_version']}"
-    done = subprocess.run(
-        ["spirv-val", "--target-env", environment, binary], capture_output=True, text=True
-    )
-    if done.returncode:
-        raise ValueError(done.stdout + done.stderr)
+    return json.loads(done.stdout)
+
+
+def build(source, binary, *options, unoptimized=None):
+    """Gives the reflection, or raises with what went wrong. It must be the same at -O0, whose
+    binary goes to `unoptimized`.
+
+    Each entry point gains a `device`: the job's words that ask for what the module needs.
+    """
+    reflection = compile_once(source, binary, *options)
+    plain = compile_once(source, unoptimized or os.devnull, *options, "-O0")
+    if differing := [key for key in reflection if reflection[key] != plain[key]]:
+        raise ValueError(f"at -O0 the reflection has other {', '.join(differing)}")
+    for path in filter(None, [binary, unoptimized]):
+        command = ["spirv-val", "--target-env", f"vulkan{reflection['vulkan_version']}", path]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode:
+            raise ValueError(done.stdout + done.stderr)
     extensions = reflection["instance_extensions"] + reflection["device_extensions"]
     device = [f"vulkan:{reflection['vulkan_version']}:"]
     device += [f"extension:{name}:" for name in extensions]
@@ -120,21 +128,23 @@ def main(cli, work):
     failures, built, jobs = {}, [], []
     for source in sources:
         case = json.loads(source.with_suffix(".json").read_text())
-        binary = Path(work, f"{source.stem}.spv")
+        binaries = [Path(work, f"{source.stem}.O{level}.spv") for level in (2, 0)]
         try:
-            entries = build(source, binary, *case.get("options", []))["entry_points"]
+            options = case.get("options", [])
+            entries = build(source, binaries[0], *options, unoptimized=binaries[1])["entry_points"]
         except ValueError as error:
             failures[source] = error
             continue
         entry = next((entry for entry in entries if entry["name"] == "main"), entries[0])
         buffers = [encode(argument, "data") for argument in case["arguments"]]
-        jobs.append(job(binary, entry, case["groups"], buffers, case["sizes"]))
-        built.append((source, case, entry))
+        for binary in binaries[: 1 if cli.validate else 2]:
+            jobs.append(job(binary, entry, case["groups"], buffers, case["sizes"]))
+            built.append((source, case, entry, binary))
     answers = attempt(jobs, validate=cli.validate)
-    for (source, case, entry), answer in zip(built, answers, strict=True):
+    for (source, case, entry, binary), answer in zip(built, answers, strict=True):
         fault = answer if isinstance(answer, str) else "\n".join(mismatches(case, entry, answer))
         if fault:
-            failures[source] = fault
+            failures[source] = f"{binary.name}: {fault}"
     for source, fault in sorted(failures.items()):
         print(f"{source.name}: {fault}")
     print(f"{len(sources) - len(failures)} of {len(sources)} kernels are right")

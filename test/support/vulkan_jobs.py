@@ -18,7 +18,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-WORDS_WITH_NO_BUFFER = ("push:", "subgroup:", "vulkan:", "extension:", "feature:")
+WORDS_WITH_NO_BUFFER = ("push:", "same:", "subgroup:", "vulkan:", "extension:", "feature:")
 
 
 def answer_lines(jobs, validate=False, folder=None):
@@ -93,7 +93,7 @@ def answer_folder(folder):
     jobs = [gzip.decompress(file.read_bytes()).decode() for file in files]
 
     def device(number):
-        return [word for word in jobs[number].split() if word.startswith(WORDS_WITH_NO_BUFFER[2:])]
+        return [word for word in jobs[number].split() if word.startswith(WORDS_WITH_NO_BUFFER[3:])]
 
     # A device is slow to open, so the jobs that ask for the same one go together.
     order = sorted(range(len(jobs)), key=device)

@@ -4,7 +4,7 @@
 
 use std::ffi::CString;
 use std::slice::{from_raw_parts_mut, from_ref};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use ash::vk;
@@ -20,10 +20,12 @@ pub struct Job {
     pub bindings: Vec<Binding>,
     /// Buffers with no descriptor. Each one's number is where its address goes in the push constants.
     pub addressed: Vec<Binding>,
+    /// Pairs of places in the two lists, as one: the first is to have the second's buffer.
+    pub same: Vec<[usize; 2]>,
     pub push_constants: Vec<u8>,
     pub subgroup_size: Option<u32>,
     pub request: Request,
-    /// How many dispatches to time, in place of reading the buffers back.
+    /// How many dispatches to time.
     pub timed: Option<u32>,
 }
 
@@ -35,8 +37,30 @@ pub struct Binding {
     pub bytes: Vec<u8>,
 }
 
-struct Buffer {
-    handle: vk::Buffer,
+/// All that a dispatch binds.
+pub struct Prepared {
+    pipeline: vk::Pipeline,
+    layout: vk::PipelineLayout,
+    set: vk::DescriptorSet,
+    push_constants: Vec<u8>,
+    groups: [u32; 3],
+}
+
+/// Where a buffer is.
+#[derive(Clone, Copy, PartialEq)]
+enum Home {
+    /// Where both the host and the device reach it.
+    Mapped,
+    /// Where the host reads it fast.
+    Staging,
+    /// Where the device does. It has no content yet.
+    Device,
+}
+
+#[derive(Clone, Copy)]
+pub struct Buffer {
+    pub handle: vk::Buffer,
+    pub size: u64,
     /// Null unless it is a buffer of texels.
     view: vk::BufferView,
     memory: vk::DeviceMemory,
@@ -46,30 +70,44 @@ struct Buffer {
 const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
 impl Device {
-    /// Gives each buffer's bytes after the dispatch, and how long that took.
-    pub fn run(&self, job: &Job) -> Result<(Vec<Vec<u8>>, Duration)> {
+    /// Gives each buffer's bytes after one dispatch, and how long one takes if the job is timed.
+    pub fn run(&self, job: &Job) -> Result<(Vec<Vec<u8>>, Option<Duration>)> {
         let device = &self.device;
-        let bound = job.bindings.iter().map(|binding| self.upload(binding, false));
-        let addressed = job.addressed.iter().map(|binding| self.upload(binding, true));
-        let buffers = bound.chain(addressed).collect::<Result<Vec<_>>>()?;
+        let create = |home| {
+            let all = job.bindings.iter().chain(&job.addressed);
+            let has_address = !job.addressed.is_empty();
+            all.map(|binding| self.create(binding, has_address, home)).collect::<Result<Vec<_>>>()
+        };
+        let (mapped, local) = match job.timed {
+            Some(_) => (create(Home::Staging)?, create(Home::Device)?),
+            None => (create(Home::Mapped)?, Vec::new()),
+        };
+        let mut shared = mapped.clone();
+        for &[place, first] in &job.same {
+            ensure!(first < place && place < shared.len(), "there is no such earlier buffer");
+            shared[place] = shared[first];
+        }
+        let buffers = if job.timed.is_some() { &local } else { &shared };
         let push_constants = self.push_constants(job, &buffers[job.bindings.len()..])?;
-        let (set_layout, pool, set) = self.bind(job, &buffers)?;
+        let (set_layout, pool, set) = self.bind(job, buffers)?;
         let (layout, pipeline) = self.compile(job, set_layout, push_constants.len() as u32)?;
-        let time = self.dispatch(job, pipeline, layout, set, &push_constants)?;
+        let prepared = Prepared { pipeline, layout, set, push_constants, groups: job.groups };
+        let time = match job.timed {
+            Some(count) => Some(self.time(&prepared, &mapped, &local, count)?),
+            None => self.submit(|commands| self.dispatch(commands, &prepared)).map(|()| None)?,
+        };
 
         // SAFETY: the queue is idle, and each mapping is at least as long as its binding.
         unsafe {
-            let contents = buffers.iter().zip(job.bindings.iter().chain(&job.addressed)).map(
-                |(buffer, binding)| {
-                    let length = if job.timed.is_some() { 0 } else { binding.bytes.len() };
-                    let bytes = from_raw_parts_mut(buffer.mapped, length).to_vec();
-                    device.destroy_buffer_view(buffer.view, None);
-                    device.destroy_buffer(buffer.handle, None);
-                    device.free_memory(buffer.memory, None);
-                    bytes
-                },
-            );
+            let bindings = shared.iter().zip(job.bindings.iter().chain(&job.addressed));
+            let contents = bindings
+                .map(|(buffer, it)| from_raw_parts_mut(buffer.mapped, it.bytes.len()).to_vec());
             let contents = contents.collect();
+            for buffer in mapped.iter().chain(&local) {
+                device.destroy_buffer_view(buffer.view, None);
+                device.destroy_buffer(buffer.handle, None);
+                device.free_memory(buffer.memory, None);
+            }
             device.destroy_pipeline(pipeline, None);
             device.destroy_pipeline_layout(layout, None);
             device.destroy_descriptor_pool(pool, None);
@@ -92,18 +130,29 @@ impl Device {
         Ok(bytes)
     }
 
-    fn upload(&self, Binding { bytes, format, .. }: &Binding, has_address: bool) -> Result<Buffer> {
-        use vk::BufferUsageFlags as Use;
+    fn create(
+        &self,
+        Binding { bytes, format, .. }: &Binding,
+        has_address: bool,
+        home: Home,
+    ) -> Result<Buffer> {
+        use vk::{BufferUsageFlags as Use, MemoryPropertyFlags as Memory};
         let mut usage = Use::STORAGE_BUFFER
             | Use::UNIFORM_BUFFER
             | Use::STORAGE_TEXEL_BUFFER
-            | Use::UNIFORM_TEXEL_BUFFER;
+            | Use::UNIFORM_TEXEL_BUFFER
+            | Use::TRANSFER_SRC
+            | Use::TRANSFER_DST;
         if has_address {
             usage |= Use::SHADER_DEVICE_ADDRESS;
         }
         let size = bytes.len().next_multiple_of(16).max(16) as u64;
-        let visible =
-            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        let visible = Memory::HOST_VISIBLE | Memory::HOST_COHERENT;
+        let (needed, preferred) = match home {
+            Home::Mapped => (visible, Memory::DEVICE_LOCAL),
+            Home::Staging => (visible, Memory::HOST_CACHED),
+            Home::Device => (Memory::DEVICE_LOCAL, Memory::DEVICE_LOCAL),
+        };
         // SAFETY: the memory meets the buffer's requirements, and is mapped whole.
         unsafe {
             let handle = self
@@ -113,13 +162,10 @@ impl Device {
             let kinds = (0..).zip(self.memory.memory_types_as_slice());
             let (kind, _) = kinds
                 .filter(|(index, kind)| {
-                    needs.memory_type_bits >> index & 1 == 1
-                        && kind.property_flags.contains(visible)
+                    needs.memory_type_bits >> index & 1 == 1 && kind.property_flags.contains(needed)
                 })
-                .min_by_key(|(_, kind)| {
-                    !kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
-                })
-                .context("no memory that the host can see")?;
+                .min_by_key(|(_, kind)| !kind.property_flags.contains(preferred))
+                .context("no memory of the kind that a buffer needs")?;
             let mut info = vk::MemoryAllocateInfo::default()
                 .allocation_size(needs.size)
                 .memory_type_index(kind);
@@ -130,16 +176,19 @@ impl Device {
             }
             let memory = self.device.allocate_memory(&info, None)?;
             self.device.bind_buffer_memory(handle, memory, 0)?;
-            let mapped =
-                self.device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast();
-            from_raw_parts_mut(mapped, bytes.len()).copy_from_slice(bytes);
+            let mut mapped = std::ptr::null_mut();
+            if home != Home::Device {
+                mapped =
+                    self.device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast();
+                from_raw_parts_mut(mapped, bytes.len()).copy_from_slice(bytes);
+            }
             let info =
                 vk::BufferViewCreateInfo::default().buffer(handle).format(*format).range(size);
             let view = match *format {
                 vk::Format::UNDEFINED => vk::BufferView::null(),
                 _ => self.device.create_buffer_view(&info, None)?,
             };
-            Ok(Buffer { handle, view, memory, mapped })
+            Ok(Buffer { handle, size, view, memory, mapped })
         }
     }
 
@@ -227,64 +276,59 @@ impl Device {
         }
     }
 
-    fn dispatch(
-        &self,
-        job: &Job,
-        pipeline: vk::Pipeline,
-        layout: vk::PipelineLayout,
-        set: vk::DescriptorSet,
-        push_constants: &[u8],
-    ) -> Result<Duration> {
-        let (device, [x, y, z]) = (&self.device, job.groups);
-        let visible = vk::MemoryBarrier::default()
-            .src_access_mask(vk::AccessFlags::SHADER_WRITE)
-            .dst_access_mask(vk::AccessFlags::MEMORY_READ);
-        // SAFETY: the pipeline and set match the layout, and all is kept until the queue is idle.
+    /// `commands` is being recorded.
+    pub fn dispatch(&self, commands: vk::CommandBuffer, job: &Prepared) {
+        let (device, [x, y, z], point) = (&self.device, job.groups, vk::PipelineBindPoint::COMPUTE);
+        // SAFETY: the pipeline and the set match the layout, and are kept until the queue is idle.
         unsafe {
-            let pool = device.create_command_pool(
-                &vk::CommandPoolCreateInfo::default().queue_family_index(self.family),
-                None,
-            )?;
+            device.cmd_bind_pipeline(commands, point, job.pipeline);
+            device.cmd_bind_descriptor_sets(commands, point, job.layout, 0, &[job.set], &[]);
+            device.cmd_push_constants(commands, job.layout, COMPUTE, 0, &job.push_constants);
+            device.cmd_dispatch(commands, x, y, z);
+        }
+        self.make_writes_visible(commands);
+    }
+
+    pub fn make_writes_visible(&self, commands: vk::CommandBuffer) {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+        let visible = vk::MemoryBarrier::default()
+            .src_access_mask(Access::MEMORY_WRITE)
+            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE);
+        let from = Stage::COMPUTE_SHADER | Stage::TRANSFER;
+        // SAFETY: the commands are being recorded.
+        unsafe {
+            self.device.cmd_pipeline_barrier(
+                commands,
+                from,
+                from | Stage::HOST,
+                Default::default(),
+                &[visible],
+                &[],
+                &[],
+            );
+        }
+    }
+
+    /// Runs the commands that `record` gives, and waits for them.
+    pub fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<()> {
+        let device = &self.device;
+        // SAFETY: the pool is kept until the queue is idle.
+        unsafe {
+            let info = vk::CommandPoolCreateInfo::default().queue_family_index(self.family);
+            let pool = device.create_command_pool(&info, None)?;
             let info =
                 vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
             let commands = device.allocate_command_buffers(&info)?[0];
             device.begin_command_buffer(commands, &Default::default())?;
-            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
-            device.cmd_bind_descriptor_sets(
-                commands,
-                vk::PipelineBindPoint::COMPUTE,
-                layout,
-                0,
-                &[set],
-                &[],
-            );
-            device.cmd_push_constants(commands, layout, COMPUTE, 0, push_constants);
-            for _ in 0..job.timed.unwrap_or(1) {
-                device.cmd_dispatch(commands, x, y, z);
-                let (from, to) = (
-                    vk::PipelineStageFlags::COMPUTE_SHADER,
-                    vk::PipelineStageFlags::COMPUTE_SHADER | vk::PipelineStageFlags::HOST,
-                );
-                device.cmd_pipeline_barrier(
-                    commands,
-                    from,
-                    to,
-                    Default::default(),
-                    &[visible],
-                    &[],
-                    &[],
-                );
-            }
+            record(commands);
             device.end_command_buffer(commands)?;
 
             let queue = device.get_device_queue(self.family, 0);
             let submission = vk::SubmitInfo::default().command_buffers(from_ref(&commands));
-            let start = Instant::now();
             device.queue_submit(queue, &[submission], vk::Fence::null())?;
             device.queue_wait_idle(queue)?;
-            let time = start.elapsed();
             device.destroy_command_pool(pool, None);
-            Ok(time)
         }
+        Ok(())
     }
 }

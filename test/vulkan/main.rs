@@ -10,9 +10,10 @@
 //! | Other words | Meaning |
 //! |---|---|
 //! | `address:OFFSET:HEX` | A buffer whose device address goes at that offset in the push constants |
+//! | `same:M-N:` | The Mth buffer of the answer is the Nth, which comes before it |
 //! | `subgroup:N:` | The subgroup size to require |
 //! | `vulkan:1.N:`, `extension:NAME:`, `feature:NAME:` | The device gets only these. With no version, it gets all that it has |
-//! | `time:COUNT:` | The answer is the seconds for each of COUNT dispatches |
+//! | `time:COUNT:` | The answer is the median microseconds of COUNT dispatches, and a hash of the last buffer after one |
 //!
 //! The answer is one line: each binding's bytes afterwards, and then each addressed buffer's, in
 //! hexadecimal. HEX may end in `*COUNT`, to repeat it. A job that fails is answered with `error: `
@@ -23,9 +24,11 @@ mod device;
 mod features;
 mod generated;
 mod open;
+mod timing;
 
 use std::ffi::CString;
 use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::stdin;
 use std::process::ExitCode;
 
@@ -71,8 +74,11 @@ impl Runner {
         let complaints = std::mem::take(&mut *COMPLAINTS.lock().unwrap());
         ensure!(complaints.is_empty(), complaints.join(" "));
         let (buffers, time) = done?;
-        Ok(match job.timed {
-            Some(count) => (time.as_secs_f64() / f64::from(count)).to_string(),
+        Ok(match time {
+            Some(time) => {
+                let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(buffers.last());
+                format!("{:.1} {hash:016x}", time.as_secs_f64() * 1e6)
+            }
             None => Vec::from_iter(buffers.iter().map(|bytes| hex(bytes))).join(" "),
         })
     }
@@ -154,6 +160,10 @@ fn parse(line: &str) -> Result<Job> {
 fn set_option(job: &mut Job, kind: &str, value: &str) -> Result<bool> {
     match kind {
         "time" => job.timed = Some(value.parse()?),
+        "same" => {
+            let (place, first) = value.split_once('-').context("it is same:M-N:")?;
+            job.same.push([place.parse()?, first.parse()?]);
+        }
         "subgroup" => job.subgroup_size = Some(value.parse()?),
         "vulkan" => job.request.minor = Some(value.strip_prefix("1.").unwrap_or(value).parse()?),
         "extension" => job.request.extensions.push(value.into()),

@@ -73,12 +73,27 @@ fn evaluate<'c>(
     let (left, right) =
         (evaluate(rewriter, &sides[0], inputs), evaluate(rewriter, &sides[1], inputs));
     match operator {
-        AffineOperator::Add => rewriter.fold("arith.addi", left, right),
-        AffineOperator::Mul => rewriter.fold("arith.muli", left, right),
+        AffineOperator::Add => exact(rewriter, "arith.addi", left, right),
+        AffineOperator::Mul => exact(rewriter, "arith.muli", left, right),
         AffineOperator::Mod => modulo(rewriter, left, right),
         AffineOperator::FloorDiv => divide(rewriter, Rounding::Down, left, right),
         AffineOperator::CeilDiv => divide(rewriter, Rounding::Up, left, right),
     }
+}
+
+/// Affine arithmetic is on whole numbers, so it does not overflow.
+fn exact<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    name: &'c str,
+    left: Value<'c>,
+    right: Value<'c>,
+) -> Value<'c> {
+    let result = rewriter.fold(name, left, right);
+    let op = result.defining_op().filter(|op| op.name() == name);
+    if let Some((op, flags)) = op.zip(rewriter.context.dialect_case("arith", "overflow", "nsw")) {
+        op.set_attribute("overflowFlags", flags);
+    }
+    result
 }
 
 /// The greatest of `values`, or else the least.
@@ -144,8 +159,8 @@ fn linearize<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
     let sizes = inner_basis(rewriter, rank, rank);
     let mut linear = op.operand(0);
     for (index, size) in op.operands_from(1).zip(sizes) {
-        let scaled = rewriter.fold("arith.muli", linear, size);
-        linear = rewriter.fold("arith.addi", scaled, index);
+        let scaled = exact(rewriter, "arith.muli", linear, size);
+        linear = exact(rewriter, "arith.addi", scaled, index);
     }
     Ok(vec![linear])
 }

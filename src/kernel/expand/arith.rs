@@ -76,8 +76,13 @@ pub fn divide<'c>(
     }
     let name = if rounding == Rounding::UnsignedUp { "arith.divui" } else { "arith.divsi" };
     let quotient = rewriter.binary(name, left, right);
-    let whole = rewriter.binary("arith.muli", quotient, right);
-    let remainder = rewriter.binary("arith.subi", left, whole);
+    // The sign of a remainder op follows from its dividend's, but on a wide type it divides again.
+    let remainder = if divisor.is_some() && ty.is_index() && rounding != Rounding::UnsignedUp {
+        rewriter.binary("arith.remsi", left, right)
+    } else {
+        let whole = rewriter.binary("arith.muli", quotient, right);
+        rewriter.binary("arith.subi", left, whole)
+    };
     let (zero, one) = (rewriter.constant(ty, 0), rewriter.constant(ty, 1));
     let is_off = match (rounding, divisor) {
         (Rounding::UnsignedUp, _) => rewriter.compare(Ne, remainder, zero),

@@ -3,7 +3,7 @@
 use super::rewriter::IntPredicate;
 use super::{Expansion, Result, Rewriter, Values};
 use crate::kernel::origins::Origins;
-use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Context, Op, Value};
 use crate::passes::emitter::constant_value;
 use crate::spirv::Target;
 
@@ -112,21 +112,24 @@ pub fn guard_loop_results<'c>(
     for op in Vec::from_iter(module.walk().filter(|op| op.name() == "scf.for")) {
         let (first, end) = (op.operand(0), op.operand(1));
         let runs = matches!([first, end].map(constant_value), [Some(first @ 0..), Some(end)] if first < end);
-        let Some(next) = op.next().filter(|_| !runs) else { continue };
+        if runs || !op.results().any(Value::is_used) {
+            continue;
+        }
         rewriter.begin(op);
-        rewriter.place = Place::Before(next);
-        let less = if op.attribute("unsignedCmp").is_some() {
-            IntPredicate::Ult
-        } else {
-            IntPredicate::Slt
-        };
-        let mut has_run = None;
-        for (result, initial) in op.results().zip(op.operands_from(3)).filter(|it| it.0.is_used()) {
-            let has_run = *has_run.get_or_insert_with(|| rewriter.compare(less, first, end));
-            let users = result.uses();
-            let select = [has_run, result, initial];
-            let guarded = rewriter.insert(NewOp::new("arith.select", &select).result(result.ty()));
-            users.into_iter().for_each(|(user, number)| user.set_operand(number, guarded.result()));
+        let is_unsigned = op.attribute("unsignedCmp").is_some();
+        let less = if is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt };
+        let (runs, types) =
+            (rewriter.compare(less, first, end), Vec::from_iter(op.results().map(Value::ty)));
+        let uses = Vec::from_iter(op.results().map(Value::uses));
+        let results = rewriter.branch(runs, &types, |rewriter, runs| match runs {
+            true => {
+                op.move_to(rewriter.place);
+                op.results().collect()
+            }
+            false => op.operands_from(3).collect(),
+        });
+        for (result, uses) in results.into_iter().zip(uses) {
+            uses.into_iter().for_each(|(user, number)| user.set_operand(number, result));
         }
     }
 }

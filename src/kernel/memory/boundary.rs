@@ -49,7 +49,7 @@ impl<'c> Lowering<'_, 'c> {
             } else if op.name() == "scf.for" && number < 3 {
                 members[0] = self.loop_bound(op, operand, members[0])?;
             }
-            op.set_operand(number, self.join(&members, carrier.ty));
+            op.set_operand(number, self.emit.join(&members, carrier.ty));
         }
         if op.name() == "func.call" {
             self.pass_pointers(op);

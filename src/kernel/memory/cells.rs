@@ -5,10 +5,10 @@ use std::rc::Rc;
 use super::element::Address;
 use super::variables::Variable;
 use super::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Place, Type, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Place, Type, Value};
 use crate::passes::atomic::{Atomic, Scope, combiner};
 use crate::passes::emitter::Int;
-use crate::spirv::StorageClass;
+use crate::spirv::{Scalar, StorageClass};
 
 /// How many buffers one access may choose among. It is emitted once for each.
 const MAX_CANDIDATES: usize = 256;
@@ -144,20 +144,6 @@ impl<'c> Lowering<'_, 'c> {
         Ok(())
     }
 
-    /// An access by device address must state its alignment (VUID-StandaloneSpirv-
-    /// PhysicalStorageBuffer64-04708). `name` is the attribute that holds the op's memory operand.
-    pub(super) fn alignment_attributes(
-        &self,
-        variable: &Variable<'c>,
-        name: &'static str,
-    ) -> Vec<(&'static str, Attribute<'c>)> {
-        if variable.class != StorageClass::PhysicalStorageBuffer {
-            return Vec::new();
-        }
-        let bytes = Attribute::integer(self.emit.word.ty, variable.cell_bytes.into());
-        vec![(name, self.context.enum_case("memory_access", "Aligned")), ("alignment", bytes)]
-    }
-
     fn update_through(
         &mut self,
         pointer: Value<'c>,
@@ -165,7 +151,8 @@ impl<'c> Lowering<'_, 'c> {
         update: Update<'c>,
     ) -> Result<Option<Value<'c>>> {
         let (class, ty) = (variable.class, self.context.mlir_type(&variable.cell));
-        let aligned = self.alignment_attributes(variable, "memory_access");
+        let aligned =
+            alignment_attributes(self.context, class, "memory_access", variable.cell_bytes);
         let (name, operands, semantics): (_, _, &[_]) = match update {
             Update::Load => {
                 let operands = [pointer];
@@ -237,4 +224,19 @@ impl<'c> Lowering<'_, 'c> {
         self.emit.insert(NewOp::new("spirv.Store", &[pointer, new]));
         Ok(Some(old))
     }
+}
+
+/// An access by device address must state its alignment (VUID-StandaloneSpirv-
+/// PhysicalStorageBuffer64-04708). `name` is the attribute that holds the op's memory operand.
+pub fn alignment_attributes<'c>(
+    context: &Context<'c>,
+    class: StorageClass,
+    name: &'static str,
+    bytes: u32,
+) -> Vec<(&'static str, Attribute<'c>)> {
+    if class != StorageClass::PhysicalStorageBuffer {
+        return Vec::new();
+    }
+    let bytes = Attribute::integer(context.mlir_type(&Scalar::I32.into()), bytes.into());
+    vec![(name, context.enum_case("memory_access", "Aligned")), ("alignment", bytes)]
 }

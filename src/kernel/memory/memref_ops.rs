@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::element::Address;
 use super::{Lowering, Result};
 use crate::mlir::{NewOp, Op};
 use crate::passes::emitter::Int;
@@ -18,6 +19,7 @@ impl<'c> Lowering<'_, 'c> {
             "memref.generic_atomic_rmw" => self.lower_generic_atomic(op),
             "memref.copy" => self.copy(op, &mut Vec::new()),
             "memref.dim" | "memref.rank" | "memref.extract_strided_metadata" => self.query(op),
+            "memref.assume_alignment" => self.assume_alignment(op),
             "memref.dealloc" | "memref.prefetch" => Ok(()),
             "memref.distinct_objects" => {
                 op.results().zip(op.operands()).try_for_each(|(new, old)| {
@@ -55,16 +57,23 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn lower_load(&mut self, op: Op<'c>) -> Result<()> {
-        let indices = self.indices(op, 1)?;
-        let address = self.address(op.operand(0), &indices)?;
+        let address = self.address_of_access(op, 0)?;
         let parts = self.load(&address)?;
         self.define(op.result(), &parts)
     }
 
     fn lower_store(&mut self, op: Op<'c>) -> Result<()> {
-        let (parts, indices) = (self.parts_of(op.operand(0))?, self.indices(op, 2)?);
-        let address = self.address(op.operand(1), &indices)?;
+        let (parts, address) = (self.parts_of(op.operand(0))?, self.address_of_access(op, 1)?);
         self.store(&address, &parts)
+    }
+
+    /// The indices follow the memref, which is the operand of this number.
+    fn address_of_access(&mut self, op: Op<'c>, number: usize) -> Result<Address<'c>> {
+        let (memref, indices) = (op.operand(number), self.indices(op, number + 1)?);
+        match self.aligned_view(op, memref, &indices)? {
+            Some(view) => self.address_in(memref, view, &[]),
+            None => self.address(memref, &indices),
+        }
     }
 
     /// Emits the loops that remain, inside those that give `indices`.

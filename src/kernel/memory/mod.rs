@@ -15,6 +15,7 @@
 
 mod abi;
 mod alias;
+mod alignment;
 mod atomic;
 mod boundary;
 pub mod calls;
@@ -38,9 +39,16 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::alias::Aliases;
+pub use self::alignment::ASSUMED;
+pub use self::cells::alignment_attributes;
+pub use self::gpu::may_write;
 use self::numbers::Shape;
+pub use self::unused::{Removable, erase_unused};
 use self::variables::Variables;
+pub use self::variables::{Pointer, Variable};
 use self::view::View;
+pub use self::view::{layout_of, viewed};
+use super::facts::Facts;
 use super::origins::Origins;
 use crate::mlir::{Attribute, Block, Context, Failure, Op, OpKinds, Type, TypeLike, Value};
 use crate::passes::emitter::Emitter;
@@ -54,17 +62,21 @@ const MAX_REGION_DEPTH: usize = 256;
 
 /// Lowers the functions of a module that [`expand`](super::expand) has been through. It goes on past an
 /// op that it refuses, so that each is reported. So is each op that `is_selectable` rejects.
+/// Gives the variables that it has made.
 pub fn lower_module<'c>(
     context: &Context<'c>,
     module: Op<'c>,
     target: &Target,
     origins: &Origins<'c>,
     is_selectable: &mut dyn FnMut(Op<'c>) -> bool,
-) -> Result<()> {
+    optimizes: bool,
+) -> Result<Vec<Rc<Variable<'c>>>> {
     let functions = Vec::from_iter(module.children().filter(|op| op.is_function()));
     let mut lowering = Lowering {
         context,
         target,
+        optimizes,
+        facts: Facts::of_sizes(context),
         emit: Emitter::new(context, module),
         current: module,
         function: module,
@@ -87,13 +99,25 @@ pub fn lower_module<'c>(
         lowering.lower_function(function)?;
     }
     std::mem::replace(&mut lowering.outcome, Ok(()))?;
-    lowering.finish(module, &functions)?;
+    lowering.finish(module, &functions)
+}
+
+/// The last steps, which follow any optimisation. `local_barriers` need not order buffers.
+pub fn complete_module<'c>(
+    context: &Context<'c>,
+    module: Op<'c>,
+    local_barriers: &FxHashSet<Op<'c>>,
+) -> Result<()> {
+    gpu::widen_barriers(context, module, local_barriers);
     if module.name() == "gpu.module" { functions::convert(context, module) } else { Ok(()) }
 }
 
 struct Lowering<'s, 'c> {
     context: &'s Context<'c>,
     target: &'s Target,
+    /// False for `-O0`.
+    optimizes: bool,
+    facts: Facts<'s, 'c>,
     emit: Emitter<'c>,
     /// The op that errors are about.
     current: Op<'c>,
@@ -210,10 +234,9 @@ impl<'c> Lowering<'_, 'c> {
         }
     }
 
-    fn finish(mut self, module: Op<'c>, functions: &[Op<'c>]) -> Result<()> {
+    fn finish(mut self, module: Op<'c>, functions: &[Op<'c>]) -> Result<Vec<Rc<Variable<'c>>>> {
         let signatures = functions.iter().map(|&function| self.signature(function));
         let signatures = signatures.collect::<Result<Vec<_>>>()?;
-        self.widen_barriers(module);
         self.dead.extend(module.children().filter(|op| op.name() == "memref.global"));
         Op::erase_all(&self.dead);
         for &(value, ty) in &self.new_types {
@@ -221,7 +244,7 @@ impl<'c> Lowering<'_, 'c> {
         }
         let mut removable = OpKinds::default();
         for (&function, new) in functions.iter().zip(signatures) {
-            unused::erase_unused(function, &mut removable);
+            erase_unused(function, &mut removable, drop);
             signature::set_signature(self.context, function, new);
         }
         self.complete_entry_points(functions);
@@ -230,12 +253,12 @@ impl<'c> Lowering<'_, 'c> {
             let json: Attribute = self.context.string(&json);
             module.set_attribute(reflection::ATTRIBUTE, json);
         }
-        Ok(())
+        Ok(self.variables.all)
     }
 }
 
 /// The blocks of `op`, each after those that dominate it.
-fn dominance_order(op: Op) -> Vec<Block> {
+pub fn dominance_order(op: Op) -> Vec<Block> {
     let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
     for start in op.blocks() {
         let mut pending = vec![start];

@@ -3,7 +3,7 @@
 
 use std::str::FromStr;
 
-use crate::mlir::{Op, OpKinds};
+use crate::mlir::{Op, OpKinds, Value};
 use crate::spirv::grammar::{Code, OpInfo};
 use crate::spirv::purity::is_pure;
 
@@ -27,19 +27,25 @@ impl FromStr for Removable {
             | ("gpu", "thread_id" | "block_id" | "global_id" | "block_dim" | "grid_dim")
             | ("gpu", "lane_id" | "subgroup_id" | "subgroup_size" | "num_subgroups")
             | ("spirv", "Constant" | "Undef" | "Variable" | "mlir.addressof") => Ok(Self::Always),
-            ("spirv", _) if is_pure_instruction() => Ok(Self::Always),
+            ("spirv", op) if op.starts_with("GL.") || is_pure_instruction() => Ok(Self::Always),
             _ => Err(()),
         }
     }
 }
 
-pub fn erase_unused<'c>(function: Op<'c>, kinds: &mut OpKinds<'c, Removable>) {
-    let candidates = function.walk().filter_map(|op| Some((op, kinds.of(op)?)));
+/// `forget` is told of each value that goes.
+pub fn erase_unused<'c>(
+    root: Op<'c>,
+    kinds: &mut OpKinds<'c, Removable>,
+    mut forget: impl FnMut(Value<'c>),
+) {
+    let candidates = root.walk().filter_map(|op| Some((op, kinds.of(op)?)));
     // Backwards, so that an op is seen after its users have gone.
     for (op, kind) in Vec::from_iter(candidates).into_iter().rev() {
         if !op.results().any(|result| result.is_used())
             && (kind == Removable::Always || op.attribute("memory_access").is_none())
         {
+            op.results().for_each(&mut forget);
             op.erase();
         }
     }

@@ -27,10 +27,12 @@ use std::str::FromStr;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use self::float::FloatOps;
 use self::instruction::{Instruction, Results};
 use self::kernels::Kernels;
 use self::numbering::ValueNumbers;
 use super::NO_SPIRV_FORM;
+use super::optimize::Needs;
 use super::origins::Origins;
 use crate::binary::{OtherDialects, Writer};
 use crate::mlir::{Block, Context, Failure, Op, OpKinds, Type, Value};
@@ -99,9 +101,12 @@ pub fn select<'c>(
     module: Op<'c>,
     target: Rc<Target>,
     fast_math: bool,
+    needs: Needs,
     origins: &Origins<'c>,
 ) -> Result<Finished, Failure> {
     let mut writer = Writer::new(context, module, Emitter::for_target(target));
+    needs.capabilities.into_iter().for_each(|capability| writer.out.need(capability));
+    writer.out.rounded_widths.extend(needs.float_widths);
     let mut state = State {
         origins,
         fast_math,

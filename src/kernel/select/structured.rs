@@ -8,16 +8,20 @@
 //!                                             continue: %next = OpIAdd %i %step
 //! ```
 
+use khronos::LoopControl;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Result, Selector};
 use crate::mlir::{Block, Op};
+use crate::spirv;
 use crate::spirv::module::{Emitter, Typed, refusal};
 use crate::spirv::words::{Id, Opcode};
 
 /// The hints of a merge instruction that gives none.
 const NO_CONTROL: u32 = 0;
+/// A loop of more iterations than this is never unrolled whole.
+const FEW_TRIPS: u64 = 16;
 /// How many phis are followed from one, so that a loop takes time linear in its carried values.
 const MAX_PHI_CHAIN: usize = 64;
 
@@ -40,6 +44,7 @@ pub struct Loop {
     header: Id,
     continue_target: Id,
     pub merge: Id,
+    control: LoopControl,
     phis: Values,
     /// Where in the code each phi's value from the back edge is to go.
     holes: SmallVec<[usize; 4]>,
@@ -55,12 +60,12 @@ impl Loop {
             phis.push(out.op(Opcode::Phi, value.ty, &[value.id, before, 0, continue_target])?);
             holes.push(out.code.0.len() - 2);
         }
-        Ok(Self { header, continue_target, merge, phis, holes })
+        Ok(Self { header, continue_target, merge, control: LoopControl::NONE, phis, holes })
     }
 
     /// Ends the header, and starts the body. Without a condition the body always runs.
     pub fn enter(&self, out: &mut Emitter, condition: Option<Typed>) -> Result {
-        out.statement(Opcode::LoopMerge, &[self.merge, self.continue_target, NO_CONTROL])?;
+        out.statement(Opcode::LoopMerge, &[self.merge, self.continue_target, self.control.bits()])?;
         match condition {
             Some(condition) => self.leave_unless(out, condition),
             None => new_labels::<1>(out).into_iter().try_for_each(|body| jump(out, body)),
@@ -184,8 +189,20 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         is_unsigned: bool,
     ) -> Result<Values> {
         let [first, end, step] = [operands[0], operands[1], operands[2]];
+        let is_matrix = |ty| {
+            matches!(self.writer.context.spirv_type(ty), Ok(spirv::Type::CooperativeMatrix(..)))
+        };
+        let only_multiplies = body.arguments().any(|carried| is_matrix(carried.ty()))
+            && !body.ops().any(|op| op.name().to_lowercase().ends_with("barrier"));
         let out = self.out();
-        let construct = Loop::open(out, &[&[first], &operands[3..]].concat())?;
+        let mut construct = Loop::open(out, &[&[first], &operands[3..]].concat())?;
+        // Matrices fill the registers, and NVIDIA's driver makes such a loop a sixth slower by unrolling it in part.
+        let span = out.known(end).zip(out.known(first)).map(|(end, first)| end.wrapping_sub(first));
+        let is_short =
+            span.zip(out.known(step)).is_some_and(|(span, step)| span / FEW_TRIPS <= step);
+        if only_multiplies && !is_short {
+            construct.control = LoopControl::DONT_UNROLL;
+        }
         let counter = construct.phis[0];
         let less = if is_unsigned { Opcode::ULessThan } else { Opcode::SLessThan };
         let goes_on = out.test(less, &[counter, end])?;

@@ -6,6 +6,7 @@ use super::Shader;
 use super::control::Local;
 use crate::llvm::Result;
 use crate::llvm::ir::{Operation, Value};
+use crate::spirv::facts::{self, Fact};
 use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode;
 
@@ -55,26 +56,30 @@ impl Offset {
 
 /// How many of an integer's low bits are known to be zero.
 pub fn low_zeros(value: Value) -> u32 {
-    fn look(value: Value, depth: u32) -> u32 {
+    // Low bits do not depend on the width, so every integer is taken to have the same.
+    fn look(value: Value, depth: u32) -> Fact {
         use Operation::*;
         let Some(made) = value.as_instruction().filter(|_| depth < MAX_LOOK_BACK) else {
-            return value.bits().map_or(0, u64::trailing_zeros);
+            return value.bits().map_or(Fact::any(32), |bits| Fact::exactly(32, bits.into()));
         };
         let of = |number| look(made.operand(number), depth + 1);
-        match made.operation() {
-            LLVMZExt | LLVMSExt => of(0),
-            LLVMShl => made.operand(1).word().unwrap_or(0).min(64),
-            LLVMMul => of(0) + of(1),
-            LLVMAnd => of(0).max(of(1)),
-            LLVMAdd | LLVMSub | LLVMOr => of(0).min(of(1)),
-            LLVMSelect => of(1).min(of(2)),
-            LLVMPHI if made.operands().len() < 5 => {
-                (0..made.operands().len()).map(of).min().unwrap_or(0)
+        let operation = match made.operation() {
+            LLVMZExt | LLVMSExt => return of(0),
+            LLVMSelect => return of(1).join(of(2)),
+            LLVMPHI if (1..5).contains(&made.operands().len()) => {
+                return (1..made.operands().len()).map(of).fold(of(0), Fact::join);
             }
-            _ => 0,
-        }
+            LLVMShl => facts::Operation::ShiftLeft,
+            LLVMMul => facts::Operation::Mul,
+            LLVMAnd => facts::Operation::And,
+            LLVMAdd => facts::Operation::Add,
+            LLVMSub => facts::Operation::Sub,
+            LLVMOr => facts::Operation::Or,
+            _ => return Fact::any(32),
+        };
+        of(0).apply(operation, of(1))
     }
-    look(value, 0).min(4)
+    look(value, 0).low_zeros().min(4)
 }
 
 impl<'m> Shader<'_, 'm> {

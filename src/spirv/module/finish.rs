@@ -35,6 +35,7 @@ impl Emitter {
         drop_hints(&mut self.module);
         let (mut needs, interfaces) = survey(&self.module, Environment::VulkanKernel);
         needs.add(Capability::Shader.into(), 0);
+        self.stated_needs.all.into_iter().for_each(|(need, _)| needs.add(need, 0));
         // Those that leave no choice come first, as they may settle the others. A missing capability
         // is also a better cause to give than the version or the extension that comes with it.
         needs.all.sort_by_key(|(need, _)| match need {

@@ -172,7 +172,7 @@ impl Emitter {
         is_allowed
     }
 
-    /// For a need that the module's words do not show. A kernel has none.
+    /// For a need that the module's words do not show.
     pub fn need(&mut self, capability: Capability) {
         self.stated_needs.add(capability.into(), self.module.peek_id());
     }

@@ -9,7 +9,7 @@ use khronos::Capability;
 use khronos::GlslStd450Op::{FindUMsb, UMin};
 
 use super::control::{call, each_lane};
-use super::format::{Format, SIGN};
+use super::format::{Format, SIGN, two_to};
 use super::formula::{self, Value};
 use crate::spirv::module::{Emitter, Kind, Result, Typed};
 use crate::spirv::words::{Id, Opcode};
@@ -65,10 +65,26 @@ pub(super) fn narrow(x: Value, width: u32, rounding: Rounding) -> Value {
         let rounded = x.convert(Opcode::FConvert, x.type_with(Kind::Float(width)));
         return rounded.with_top_word((rounded.top_word() & !SIGN) | (x.top_word() & SIGN));
     }
+    if is_one_step && width == 16 {
+        return nearest_half(x).convert(Opcode::FConvert, x.type_with(Kind::Float(16)));
+    }
     let name = ROUTINES[rounding as usize][usize::from(width == 32)];
     each_lane([x], |[x]| {
         call(name, x.type_with(Kind::Float(width)), [x], |[x]| narrow_bits(x, width, rounding))
     })
+}
+
+/// The f32 that is the nearest f16, which `OpFConvert` then has no need to round. A scale by a power
+/// of two puts the f16's last place at 1, where `RoundEven` rounds.
+fn nearest_half(x: Value) -> Value {
+    let (single, half) = (x.format(), Format::of(16));
+    let bits_of = |exponent| (exponent + single.bias()) << single.exponent_shift();
+    let power = (x.top_word() & (single.last_exponent() << single.exponent_shift()))
+        .max(bits_of(1 - half.bias()));
+    let last_place = power - (bits_of(half.precision - 1) - bits_of(0));
+    let places = (x * (2 * bits_of(0) - last_place).float_from_top(32)).round_even();
+    let rounded = places * last_place.float_from_top(32);
+    rounded.unless(rounded.abs().ge(two_to(half.bias() + 1)), f64::INFINITY).with_sign_of(x)
 }
 
 /// With its leading bit at [`LEADING_BIT`]. The last bit is also set if any after it is.

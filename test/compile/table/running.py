@@ -21,6 +21,7 @@ EXTENSIONS = {
     "StorageBuffer16BitAccess": "SPV_KHR_16bit_storage",
     "SignedZeroInfNanPreserve": "SPV_KHR_float_controls",
     "RoundingModeRTE": "SPV_KHR_float_controls",
+    "DotProduct": "SPV_KHR_integer_dot_product",
     "AtomicFloat32AddEXT": "SPV_EXT_shader_atomic_float_add",
 }
 

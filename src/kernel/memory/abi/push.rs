@@ -76,7 +76,7 @@ impl<'c> Lowering<'_, 'c> {
             addresses.push(Address {
                 argument: parameter.number,
                 offset: layout.add(pointer, 8, 8),
-                alignment: self.element(parameter.memref)?.bits().div_ceil(8).clamp(4, 32),
+                alignment: self.address_alignment(parameter.memref)?,
                 size: storage.size,
                 contents: self.contents(parameter)?,
             });

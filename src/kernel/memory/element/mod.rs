@@ -81,7 +81,15 @@ impl<'c> Lowering<'_, 'c> {
         memref: Value<'c>,
         indices: &[Int<'c>],
     ) -> Result<Address<'c>> {
-        let view = self.view(memref)?;
+        self.address_in(memref, self.view(memref)?, indices)
+    }
+
+    pub(super) fn address_in(
+        &mut self,
+        memref: Value<'c>,
+        view: Rc<View<'c>>,
+        indices: &[Int<'c>],
+    ) -> Result<Address<'c>> {
         Ok(Address {
             memref,
             element: self.element(memref.ty())?,
@@ -180,11 +188,13 @@ impl<'c> Lowering<'_, 'c> {
             (Cells::Words, _) => {
                 let mut words = Vec::from_iter(cells.iter().map(|&cell| word.of(cell)));
                 if let Some(slot) = slot {
-                    words[0] = self.emit.binary(Binary::ShiftRightLogical, words[0], slot.shift);
+                    let operands =
+                        [words[0], slot.shift, word.known(slot.bits)].map(|it| self.emit.value(it));
+                    words[0] = word.of(self.emit.op("spirv.BitFieldUExtract", &operands, word.ty));
                 }
                 let lanes =
                     self.unpack_lanes(&words, lane, element.lane_bits(), element.shape.count());
-                native.map_or(lanes.clone(), |ty| vec![self.join(&lanes, ty)])
+                native.map_or(lanes.clone(), |ty| vec![self.emit.join(&lanes, ty)])
             }
         }
     }
@@ -208,7 +218,9 @@ impl<'c> Lowering<'_, 'c> {
                 vec![self.emit.value(byte)]
             }
             (Cells::Elements, _) => {
-                vec![self.join(parts, self.context.mlir_type(&self.expect(element.as_cell())?))]
+                vec![
+                    self.emit.join(parts, self.context.mlir_type(&self.expect(element.as_cell())?)),
+                ]
             }
             (Cells::Words, _) => {
                 let lanes = native.map_or(parts.into(), |_| {

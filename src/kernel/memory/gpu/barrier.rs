@@ -3,9 +3,12 @@
 //! In MLIR it orders every access. In SPIR-V it orders only the kinds of memory that it names, and
 //! one that is left as a `gpu.barrier` names only workgroup memory.
 
+use rustc_hash::FxHashSet;
+
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{NewOp, Op, Type};
-use crate::spirv::{self, StorageClass};
+use crate::mlir::{Context, NewOp, Op, Place};
+use crate::spirv;
+use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
 
 impl<'c> Lowering<'_, 'c> {
     /// Releases after 22 also have named barriers, and other scopes.
@@ -16,42 +19,42 @@ impl<'c> Lowering<'_, 'c> {
                 .fail("a barrier must be for the whole workgroup; remove its scope or its name")),
         }
     }
+}
 
-    /// Adds buffers and images to every barrier, if the module writes any.
-    pub fn widen_barriers(&mut self, module: Op<'c>) {
-        let barriers = Vec::from_iter(module.walk().filter(|op| op.name() == "gpu.barrier"));
-        if barriers.is_empty() {
-            return;
-        }
-        let semantics = if module.walk().any(|op| op.name() == "spirv.ImageWrite") {
-            "AcquireRelease|UniformMemory|WorkgroupMemory|ImageMemory"
-        } else if module.walk().any(|op| self.may_write_buffer(op)) {
-            "AcquireRelease|UniformMemory|WorkgroupMemory"
-        } else {
-            return;
-        };
-        let scope = self.context.enum_case("scope", "Workgroup");
-        let semantics = self.context.enum_case("memory_semantics", semantics);
-        let attributes =
-            [("execution_scope", scope), ("memory_scope", scope), ("memory_semantics", semantics)];
-        for barrier in barriers {
-            self.emit.move_before(barrier);
-            self.emit.insert(NewOp::new("spirv.ControlBarrier", &[]).attributes(&attributes));
-            self.dead.push(barrier);
-        }
+/// Adds images to every barrier if the module writes any. Likewise buffers, except to those that are `local`.
+pub fn widen_barriers<'c>(context: &Context<'c>, module: Op<'c>, local: &FxHashSet<Op<'c>>) {
+    let mut barriers = Vec::from_iter(module.walk().filter(|op| op.name() == "gpu.barrier"));
+    let writes_buffer = |op: Op<'c>| {
+        let pointer =
+            op.operands().next().filter(|_| may_write(op)).map(|it| context.spirv_type(it.ty()));
+        matches!(
+            pointer,
+            Some(Ok(spirv::Type::Pointer(_, StorageBuffer | PhysicalStorageBuffer | Uniform)))
+        )
+    };
+    let semantics = if barriers.is_empty() {
+        return;
+    } else if module.walk().any(|op| op.name() == "spirv.ImageWrite") {
+        "AcquireRelease|UniformMemory|WorkgroupMemory|ImageMemory"
+    } else if module.walk().any(writes_buffer) {
+        barriers.retain(|barrier| !local.contains(barrier));
+        "AcquireRelease|UniformMemory|WorkgroupMemory"
+    } else {
+        return;
+    };
+    let scope = context.enum_case("scope", "Workgroup");
+    let semantics = context.enum_case("memory_semantics", semantics);
+    let attributes =
+        [("execution_scope", scope), ("memory_scope", scope), ("memory_semantics", semantics)];
+    for barrier in barriers {
+        let wide = NewOp::new("spirv.ControlBarrier", &[]).attributes(&attributes);
+        context.builder.insert(wide, barrier.location(), Place::Before(barrier));
+        barrier.erase();
     }
+}
 
-    /// Our stores and the user's own are both `spirv` ops by now.
-    fn may_write_buffer(&self, op: Op<'c>) -> bool {
-        use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
-        let name = op.name().strip_prefix("spirv.").unwrap_or_default();
-        let is_buffer = |ty: Type<'c>| {
-            matches!(
-                self.context.spirv_type(ty),
-                Ok(spirv::Type::Pointer(_, StorageBuffer | PhysicalStorageBuffer | Uniform))
-            )
-        };
-        ["Store", "Atomic", "CopyMemory"].iter().any(|verb| name.contains(verb))
-            && op.operands().next().is_some_and(|pointer| is_buffer(pointer.ty()))
-    }
+/// Whether `op` writes through its first operand. Our stores and the user's own are both `spirv` ops by now.
+pub fn may_write(op: Op) -> bool {
+    let name = op.name().strip_prefix("spirv.").unwrap_or_default();
+    ["Store", "Atomic", "CopyMemory"].iter().any(|verb| name.contains(verb))
 }

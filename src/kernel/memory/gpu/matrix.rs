@@ -1,6 +1,6 @@
 //! Loads and stores of cooperative matrices. `expand` has given the matrices SPIR-V's types.
 
-use crate::kernel::memory::{Lowering, Result};
+use crate::kernel::memory::{Lowering, Result, alignment_attributes};
 use crate::mlir::{NewOp, Op, Value};
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer, Workgroup};
 
@@ -33,7 +33,7 @@ impl<'c> Lowering<'_, 'c> {
             let mut operands = vec![this.cell_pointer(variable, cell)];
             operands.extend(stored);
             operands.push(this.emit.value(stride));
-            let mut attributes = this.alignment_attributes(variable, "memory_operand");
+            let mut attributes = alignment_attributes(this.context, class, "memory_operand", variable.cell_bytes);
             attributes.push(layout);
             let access = match stored {
                 Some(_) => NewOp::new("spirv.KHR.CooperativeMatrixStore", &operands),

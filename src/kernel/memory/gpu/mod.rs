@@ -3,6 +3,7 @@
 mod barrier;
 mod matrix;
 
+pub use self::barrier::{may_write, widen_barriers};
 use super::{Lowering, Result};
 use crate::mlir::Op;
 

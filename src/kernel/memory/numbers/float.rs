@@ -124,6 +124,9 @@ impl<'c> Lowering<'_, 'c> {
             None if format == Format::SCALE => Rounding::TowardZero,
             None => Rounding::NearestEven,
         };
+        if let Some(converted) = self.convert_half(operand, to, rounding)? {
+            return Ok(converted);
+        }
         self.compute(&[operand], to, |it| soft::convert(it[0], source, format, rounding))
     }
 
@@ -135,6 +138,12 @@ impl<'c> Lowering<'_, 'c> {
     ) -> Result<Value<'c>> {
         let (from, is_signed) = (operand.1, op.mnemonic() == "sitofp");
         let (bits, format) = (from.repr.bits(), self.expect(to.repr.format())?);
+        // Mesa takes the conversion of a sign-extended bool for a negation, which gives -0.
+        if bits == 1 && to.repr.is_in_words() {
+            let encoded = |number| soft::from_integer(Wide::constant(number, 1), is_signed, format);
+            let one = if is_signed { u32::MAX.into() } else { 1 };
+            return self.compute(&[operand], to, |it| it[0].bit(0).pick(encoded(one), encoded(0)));
+        }
         // f32 is exact to 24 bits, and past that a format of less range has overflowed anyway.
         let rounds_once = match to.repr {
             Repr::Float(format) => {

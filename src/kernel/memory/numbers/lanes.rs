@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::shape::{Lane, Repr};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{AttributeExt, Type, Value};
+use crate::mlir::{Type, Value};
 use crate::passes::emitter::{Int, constant_value};
 use crate::passes::slot::{Slot, sign_extend};
 use crate::spirv::{Scalar, Signedness};
@@ -32,30 +32,14 @@ impl<'c> Lowering<'_, 'c> {
     /// Makes `lanes` stand for `value` from here on.
     pub fn define(&mut self, value: Value<'c>, lanes: &[Value<'c>]) -> Result<()> {
         match self.shape(value.ty())?.native {
-            Some(ty) => value.replace_with(self.join(lanes, ty)),
+            Some(ty) => value.replace_with(self.emit.join(lanes, ty)),
             None => drop(self.lanes.insert(value, lanes.into())),
         }
         Ok(())
     }
 
-    /// The members of a vector or array; a lone member is the value itself.
     pub fn split(&self, whole: Value<'c>, count: usize, member: Type<'c>) -> Vec<Value<'c>> {
-        match whole.defining_op() {
-            _ if count == 1 => vec![whole],
-            Some(op) if op.name() == "spirv.CompositeConstruct" && op.operand_count() == count => {
-                op.operands().collect()
-            }
-            _ => (0..count).map(|at| self.emit.extract(self.context, whole, at, member)).collect(),
-        }
-    }
-
-    pub fn join(&self, members: &[Value<'c>], whole: Type<'c>) -> Value<'c> {
-        match *members {
-            [only] => only,
-            _ => taken_apart(members)
-                .filter(|source| source.ty() == whole)
-                .unwrap_or_else(|| self.emit.op("spirv.CompositeConstruct", members, whole)),
-        }
+        self.emit.split(self.context, whole, count, member)
     }
 
     /// The bits of a lane, the low word first. Above a narrow lane's bits there may be anything,
@@ -71,7 +55,7 @@ impl<'c> Lowering<'_, 'c> {
                 (Scalar::Bool, _) => return Ok(vec![self.emit.bool_to_int(value, word)]),
                 (Scalar::Int(8 | 16, _), _) => self.emit.op("spirv.UConvert", &[value], word.ty),
                 (Scalar::Float(16), _) => {
-                    bitcast(self.join(&[value, value], self.vector_type(scalar, 2)), word.ty)
+                    bitcast(self.emit.join(&[value, value], self.vector_type(scalar, 2)), word.ty)
                 }
                 _ => bitcast(value, self.integer_in_words(scalar.bits()).holder),
             },
@@ -110,7 +94,7 @@ impl<'c> Lowering<'_, 'c> {
 
     fn join_words(&mut self, words: &[Int<'c>]) -> Value<'c> {
         let values = Vec::from_iter(words.iter().map(|&word| self.emit.value(word)));
-        self.join(&values, self.integer_in_words(32 * words.len() as u32).holder)
+        self.emit.join(&values, self.integer_in_words(32 * words.len() as u32).holder)
     }
 
     /// An `index` value as a word.
@@ -160,15 +144,4 @@ impl<'c> Lowering<'_, 'c> {
         let operands = [condition, self.emit.value(then), self.emit.value(otherwise)];
         self.emit.word.of(self.emit.op("spirv.Select", &operands, self.emit.word.ty))
     }
-}
-
-/// The composite whose members these are, in order.
-fn taken_apart<'c>(members: &[Value<'c>]) -> Option<Value<'c>> {
-    let mut sources = members.iter().zip(0..).map(|(member, number)| {
-        let op = member.defining_op().filter(|op| op.name() == "spirv.CompositeExtract")?;
-        let path = op.attribute("indices")?.elements();
-        matches!(path[..], [only] if only.to_integer() == Some(number)).then(|| op.operand(0))
-    });
-    let first = sources.next()??;
-    sources.all(|source| source == Some(first)).then_some(first)
 }

@@ -14,6 +14,7 @@ mod bits;
 mod constants;
 mod doubles;
 mod float;
+mod halves;
 mod integer;
 mod lanes;
 mod scalar;

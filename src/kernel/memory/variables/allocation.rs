@@ -4,12 +4,17 @@ use super::Pointer;
 use crate::kernel::memory::{Lowering, Result};
 use crate::mlir::{Op, Value};
 use crate::spirv::StorageClass;
+use crate::spirv::facts::Fact;
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn declare_allocation(&mut self, op: Op<'c>) -> Result<()> {
         let function = self.expect(op.ancestors().find(|op| op.is_function()))?;
         let class = self.class_of(op.result().ty())?.unwrap_or(StorageClass::Function);
-        let bounds = op.operands().map(|size| self.variables.facts.of(self.context, size).bound());
+        // A bound near the greatest index is only that of the type.
+        let is_bounded = |size: &Fact| size.most < 1 << 30;
+        let bounds = op
+            .operands()
+            .map(|size| Some(self.facts.of(size).filter(is_bounded)?.most.max(0) as i64));
         let bounds = Vec::from_iter(bounds);
         self.declare_local(op.result(), function, class, bounds.into_iter())
     }

@@ -1,14 +1,12 @@
 //! The variables that a module's memrefs are views of.
 
 mod allocation;
-mod facts;
 mod pointer;
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::facts::Facts;
 pub use self::pointer::Pointer;
 use super::calls::is_call;
 use super::cells::Cells;
@@ -30,6 +28,11 @@ pub struct Variable<'c> {
     /// How many cells make each member of the array, if those are rows of cells.
     pub row_length: Option<u32>,
     pub cell_bytes: u32,
+    /// In bytes: its size if that is static, and what its start is taken to be a multiple of.
+    pub size: Option<u64>,
+    pub alignment: u32,
+    /// Whether it is a `memref.global`.
+    pub is_global: bool,
     /// The `alloc` or `alloca` that makes it.
     pub allocation: Option<Op<'c>>,
 }
@@ -39,7 +42,7 @@ pub struct Variables<'c> {
     /// New symbols go before this op, in order.
     first: Option<Op<'c>>,
     symbols: Symbols,
-    all: Vec<Rc<Variable<'c>>>,
+    pub all: Vec<Rc<Variable<'c>>>,
     numbers: FxHashMap<Value<'c>, usize>,
     /// By each alias group's leader.
     groups: FxHashMap<Value<'c>, Group<'c>>,
@@ -57,7 +60,6 @@ pub struct Variables<'c> {
     /// The numbers of the host's buffers that are read, and of those that are written.
     pub read: FxHashSet<usize>,
     pub written: FxHashSet<usize>,
-    pub facts: Facts<'c>,
 }
 
 #[derive(Default)]
@@ -87,7 +89,6 @@ impl<'c> Variables<'c> {
             read: FxHashSet::default(),
             written: FxHashSet::default(),
             arguments: FxHashMap::default(),
-            facts: Facts::default(),
         }
     }
 
@@ -144,7 +145,7 @@ impl<'c> Lowering<'_, 'c> {
 
     /// The same, for the byte shift of a `memref.view`.
     pub(super) fn shift_alignment(&mut self, op: Op<'c>) -> u32 {
-        1 << self.variables.facts.of(self.context, op.operand(1)).low_zeros.min(2)
+        1 << self.facts.of(op.operand(1)).map_or(0, |shift| shift.low_zeros().min(2))
     }
 
     fn group(&mut self, memref: Value<'c>) -> &mut Group<'c> {
@@ -236,7 +237,8 @@ impl<'c> Lowering<'_, 'c> {
         member: Option<usize>,
     ) -> usize {
         let number = self.variables.all.len();
-        let Storage { class, cell, row_length, cell_bytes, .. } = storage;
+        let Storage { class, cell, row_length, cell_bytes, size, .. } = storage;
+        let alignment = self.alignment_of_variable(origin, class);
         let allocation = origin.defining_op().filter(|op| op.name() != "memref.get_global");
         let variable = Rc::new(Variable {
             number,
@@ -246,6 +248,9 @@ impl<'c> Lowering<'_, 'c> {
             member,
             row_length,
             cell_bytes,
+            size,
+            alignment,
+            is_global: origin.defining_op().is_some() && allocation.is_none(),
             allocation,
         });
         self.variables.all.push(variable.clone());

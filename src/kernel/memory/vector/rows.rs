@@ -3,8 +3,11 @@
 //! Loads and stores take the same path. Both work on a list of lanes: a store writes it out, and a
 //! load overwrites it, so that a lane which is not loaded keeps its padding.
 
+use std::rc::Rc;
+
 use super::masks::Guard;
 use crate::kernel::memory::element::Element;
+use crate::kernel::memory::view::View;
 use crate::kernel::memory::{Lowering, Result};
 use crate::mlir::{NewOp, TypeLike, Value};
 use crate::passes::emitter::{Binary, Int};
@@ -16,9 +19,11 @@ pub enum Direction {
 }
 
 /// One op's traffic with one memref.
+#[derive(Clone)]
 pub struct Traffic<'c> {
     pub direction: Direction,
     pub memref: Value<'c>,
+    pub view: Rc<View<'c>>,
     pub element: Element<'c>,
     pub rank: usize,
 }
@@ -45,7 +50,8 @@ impl<'c> Lowering<'_, 'c> {
         if shape.lane != element.shape.lane || !shape.sizes.ends_with(&element.shape.sizes) {
             return Err(self.fail("its vector is not made of the memref's elements; use one that is, and vector.bitcast"));
         }
-        Ok(Traffic { direction, memref, element, rank: self.view(memref)?.sizes.len() })
+        let view = self.view(memref)?;
+        Ok(Traffic { direction, memref, element, rank: view.sizes.len(), view })
     }
 
     /// Moves the elements from `start` on, along `dimension`, that `lanes` has room for. They are
@@ -57,10 +63,22 @@ impl<'c> Lowering<'_, 'c> {
         dimension: usize,
         lanes: &mut [Value<'c>],
     ) -> Result<()> {
+        let candidates = self.candidates(traffic.memref, &traffic.view);
+        // Each element would search for its variable, and those branches would keep them from merging.
+        if let [one, other] = &candidates[..] {
+            let number = traffic.view.variable;
+            let is_one = self.emit.compare("spirv.IEqual", number, number.like(one.number as i64));
+            return self.either(traffic, Guard::When(is_one), lanes, |this, is_one, lanes| {
+                let mut known = traffic.clone();
+                let chosen = if is_one { one } else { other };
+                Rc::make_mut(&mut known.view).variable = this.emit.word.known(chosen.number as i64);
+                this.move_row(&known, start, dimension, lanes)
+            });
+        }
         let shape = &traffic.element.shape;
         for (step, lanes) in lanes.chunks_mut(traffic.width()).enumerate() {
             let indices = self.advance(start, dimension, step);
-            let address = self.address(traffic.memref, &indices)?;
+            let address = self.address_in(traffic.memref, traffic.view.clone(), &indices)?;
             match (traffic.direction, shape.native) {
                 (Direction::Load, None) => lanes.copy_from_slice(&self.load(&address)?),
                 (Direction::Load, Some(_)) => {
@@ -68,7 +86,9 @@ impl<'c> Lowering<'_, 'c> {
                     lanes.copy_from_slice(&self.split(whole, lanes.len(), shape.lane.holder));
                 }
                 (Direction::Store, None) => self.store(&address, lanes)?,
-                (Direction::Store, Some(ty)) => self.store(&address, &[self.join(lanes, ty)])?,
+                (Direction::Store, Some(ty)) => {
+                    self.store(&address, &[self.emit.join(lanes, ty)])?
+                }
             }
         }
         Ok(())

@@ -59,7 +59,7 @@ impl<'c> Lowering<'_, 'c> {
         vector: Value<'c>,
     ) -> Result<(Tile<'c>, Vec<usize>)> {
         let start = self.start(op, traffic, first_index)?;
-        let (view, mut sizes) = (self.view(traffic.memref)?, self.sizes(vector)?);
+        let (view, mut sizes) = (&traffic.view, self.sizes(vector)?);
         let map = self.expect(op.attribute("permutation_map").and_then(map_dimensions))?;
         let in_bounds = op.attribute("in_bounds").map(AttributeExt::elements).unwrap_or_default();
         // The dimensions past the map's are those of the memref's element.
@@ -89,8 +89,8 @@ impl<'c> Lowering<'_, 'c> {
 
     /// `load` and `maskedload`.
     pub(super) fn load_tile(&mut self, op: Op<'c>) -> Result<Lanes<'c>> {
-        let traffic = self.traffic(Direction::Load, op.operand(0), op.result())?;
-        let tile = self.innermost_tile(op, &traffic, 1, op.result())?;
+        let mut traffic = self.traffic(Direction::Load, op.operand(0), op.result())?;
+        let tile = self.innermost_tile(op, &mut traffic, 1, op.result())?;
         let mask = self.guards(op.operands().nth(1 + traffic.rank), &[])?;
         let mut lanes = match op.operands().nth(2 + traffic.rank) {
             Some(passed) => self.lanes_of(passed)?.to_vec(),
@@ -106,8 +106,8 @@ impl<'c> Lowering<'_, 'c> {
             "vector.store" => (1, op.operand(0), None),
             _ => (0, op.operand(last), Some(op.operand(last - 1))),
         };
-        let traffic = self.traffic(Direction::Store, op.operand(memref), value)?;
-        let tile = self.innermost_tile(op, &traffic, memref + 1, value)?;
+        let mut traffic = self.traffic(Direction::Store, op.operand(memref), value)?;
+        let tile = self.innermost_tile(op, &mut traffic, memref + 1, value)?;
         let (mask, mut lanes) = (self.guards(mask, &[])?, self.lanes_of(value)?.to_vec());
         self.move_tile(&traffic, &tile, &mask, &mut lanes)
     }
@@ -116,7 +116,7 @@ impl<'c> Lowering<'_, 'c> {
     fn innermost_tile(
         &mut self,
         op: Op<'c>,
-        traffic: &Traffic<'c>,
+        traffic: &mut Traffic<'c>,
         first_index: usize,
         vector: Value<'c>,
     ) -> Result<Tile<'c>> {
@@ -131,7 +131,12 @@ impl<'c> Lowering<'_, 'c> {
         let spans = (traffic.rank - sizes.len()..).zip(sizes);
         let spans =
             spans.map(|(dimension, &size)| Span { dimension, inside: vec![Guard::Always; size] });
-        Ok(Tile { start: self.start(op, traffic, first_index)?, spans: spans.collect() })
+        let mut start = self.start(op, traffic, first_index)?;
+        if let Some(view) = self.aligned_view(op, traffic.memref, &start)? {
+            traffic.view = view;
+            start.fill(self.emit.word.known(0));
+        }
+        Ok(Tile { start, spans: spans.collect() })
     }
 
     pub(super) fn start(
@@ -170,33 +175,37 @@ impl<'c> Lowering<'_, 'c> {
             // A mask that is the same all along the row joins the row's own guard.
             let is_uniform = mask.iter().all(|&it| it == mask[0]);
             let guard = if is_uniform { self.both(guard, mask[0]) } else { guard };
+            let mask = if is_uniform { &[] } else { &mask[..] };
             self.guarded(traffic, guard, lanes, |this, lanes| {
-                if is_uniform {
-                    return this.move_bounded_row(traffic, &start, inner, lanes);
-                }
-                let guards =
-                    Vec::from_iter(mask.iter().zip(&inner.inside).map(|(&a, &b)| this.both(a, b)));
-                this.move_guarded_row(traffic, &start, inner.dimension, &guards, lanes)
+                this.move_bounded_row(traffic, &start, inner, mask, lanes)
             })?;
         }
         Ok(())
     }
 
-    /// A row is inside if both of its ends are. Only one at the edge tests each element.
+    /// A row is whole if both of its ends are inside and no lane is masked off. Only another row
+    /// tests each element.
     fn move_bounded_row(
         &mut self,
         traffic: &Traffic<'c>,
         start: &[Int<'c>],
         span: &Span<'c>,
+        mask: Mask<'_, 'c>,
         lanes: &mut [Value<'c>],
     ) -> Result<()> {
         let is_whole = match span.inside[..] {
-            [first, .., last] => self.both(first, last),
+            [first, .., last] => {
+                mask.iter().chain([&last]).fold(first, |all, &it| self.both(all, it))
+            }
             _ => Guard::Never,
         };
         self.either(traffic, is_whole, lanes, |this, is_whole, lanes| match is_whole {
             true => this.move_row(traffic, start, span.dimension, lanes),
-            false => this.move_guarded_row(traffic, start, span.dimension, &span.inside, lanes),
+            false => {
+                let guard = |(step, &inside)| this.both(Guard::at(mask, step), inside);
+                let guards = Vec::from_iter(span.inside.iter().enumerate().map(guard));
+                this.move_guarded_row(traffic, start, span.dimension, &guards, lanes)
+            }
         })
     }
 }

@@ -38,6 +38,10 @@ impl<'c> View<'c> {
             .chain(self.strides.clone())
     }
 
+    pub fn with_offset(&self, offset: Int<'c>) -> Self {
+        Self { offset, corner: None, ..self.clone() }
+    }
+
     pub fn from_numbers(numbers: &[Int<'c>]) -> Self {
         let (sizes, strides) = numbers[3..].split_at((numbers.len() - 3) / 2);
         Self {
@@ -199,9 +203,7 @@ impl<'c> Lowering<'_, 'c> {
             return Ok(Some(View::from_numbers(&Vec::from_iter(chosen))));
         }
         let derive = match op.name() {
-            "memref.cast" | "memref.memory_space_cast" | "memref.assume_alignment" => {
-                |_: &mut Self, _, _: &mut _| Ok(())
-            }
+            "memref.cast" | "memref.memory_space_cast" => |_: &mut Self, _, _: &mut _| Ok(()),
             "memref.subview" => Self::subview,
             "memref.reinterpret_cast" => Self::reinterpret,
             "memref.transpose" => Self::transpose,

@@ -23,7 +23,9 @@ fn opcode_of(words: &[u32]) -> Option<Opcode> {
 #[derive(Default)]
 struct Upgrade {
     constants: FxHashMap<Id, u32>,
-    /// The types of pointers to memory that invocations share, and the values of those types.
+    /// The kinds of memory that some barrier orders.
+    ordered: u32,
+    /// The types of pointers to those, and the values of those types.
     shared_types: FxHashSet<Id>,
     shared: FxHashSet<Id>,
 }
@@ -35,12 +37,8 @@ pub fn finish(out: &mut Emitter) -> Result {
     }
     let old = std::mem::take(&mut out.module.functions);
     let mut upgrade = Upgrade::default();
+    upgrade.note_ordered_classes(out.module.globals.instructions().chain(old.instructions()));
     out.module.globals.instructions().chain(old.instructions()).for_each(|it| upgrade.learn(it));
-    let is_barrier =
-        |words| matches!(opcode_of(words), Some(Opcode::ControlBarrier | Opcode::MemoryBarrier));
-    if !old.instructions().any(is_barrier) {
-        upgrade.shared.clear();
-    }
     let mut new = Section::default();
     for words in old.instructions() {
         let mut operands = words[1..].to_vec();
@@ -54,17 +52,33 @@ pub fn finish(out: &mut Emitter) -> Result {
 }
 
 impl Upgrade {
+    fn note_ordered_classes<'w>(&mut self, instructions: impl Iterator<Item = &'w [u32]>) {
+        use Opcode::*;
+        for words in instructions {
+            match (opcode_of(words), &words[1..]) {
+                (Some(Constant), &[_, id, number]) => drop(self.constants.insert(id, number)),
+                (Some(ControlBarrier | MemoryBarrier), &[.., semantics]) => {
+                    self.ordered |= self.constants.get(&semantics).copied().unwrap_or(u32::MAX);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn is_ordered(&self, class: u32) -> bool {
+        use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Workgroup};
+        let kind = match StorageClass::from_u32(class) {
+            Some(Workgroup) => MemorySemantics::WORKGROUP_MEMORY,
+            Some(StorageBuffer | PhysicalStorageBuffer) => MemorySemantics::UNIFORM_MEMORY,
+            _ => return false,
+        };
+        self.ordered & kind.bits() != 0
+    }
+
     fn learn(&mut self, words: &[u32]) {
         use Opcode::*;
-        use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Workgroup};
         match (opcode_of(words), &words[1..]) {
-            (Some(Constant), &[_, id, number]) => drop(self.constants.insert(id, number)),
-            (Some(TypePointer), &[id, class, _])
-                if matches!(
-                    StorageClass::from_u32(class),
-                    Some(Workgroup | StorageBuffer | PhysicalStorageBuffer)
-                ) =>
-            {
+            (Some(TypePointer), &[id, class, _]) if self.is_ordered(class) => {
                 self.shared_types.insert(id);
             }
             (

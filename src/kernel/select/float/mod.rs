@@ -12,7 +12,7 @@ use khronos::Decoration;
 
 pub use self::modes::{StatedModes, declare_modes, note_widths};
 use super::instruction::{Instruction, Results};
-use crate::mlir::Op;
+use crate::mlir::{Op, OpKinds, Type, TypeExt, TypeLike, Value};
 use crate::spirv::module::{Emitter, Result, Typed, ids, refusal};
 use crate::spirv::shader::convert::{self, Rounding};
 use crate::spirv::shader::{self, Flags, Function, division, identities};
@@ -51,6 +51,17 @@ impl FromStr for Kind {
                 _ => return Err(strum::ParseError::VariantNotFound),
             },
         })
+    }
+}
+
+#[derive(Default)]
+pub struct FloatOps<'c>(OpKinds<'c, Kind>);
+
+impl<'c> FloatOps<'c> {
+    /// Those of the floats that `op` computes with, which get execution [`modes`].
+    pub fn widths(&mut self, op: Op<'c>) -> [Option<u32>; 2] {
+        let width = |value: Value| Some(value.ty().lane()).filter(Type::is_float)?.bit_width();
+        self.0.of(op).map_or([None; 2], |_| [op.operand(0), op.result()].map(width))
     }
 }
 

@@ -27,7 +27,7 @@ pub enum Rounding {
 }
 
 impl Rounding {
-    /// `magnitude >> dropped`, rounded. Its top bit must be clear, and `dropped` at least 1.
+    /// `magnitude >> dropped`, rounded. The sum must not carry out, and `dropped` is at least 1.
     fn shift<'a>(self, magnitude: Wide<'a>, dropped: Word<'a>, is_negative: Bit<'a>) -> Wide<'a> {
         let (zero, one) = (magnitude.like(0), magnitude.like(1));
         let rest = (one << dropped) - one;
@@ -94,6 +94,12 @@ fn widen(number: Wide, from: Format, to: Format) -> Wide {
 /// greatest, according to what `to` has.
 fn narrow(number: Wide, from: Format, to: Format, rounding: Rounding) -> Wide {
     let (magnitude, is_negative) = (from.magnitude(number), from.is_negative(number));
+    if (from.bias, to.specials, rounding) == (to.bias, Specials::Ieee, Rounding::NearestEven) {
+        // The greatest numbers round to infinity by themselves, and no carry reaches the sign.
+        let dropped = from.fraction - to.fraction;
+        let rounded = rounding.shift(number, dropped.into(), is_negative);
+        return from.is_nan(number).pick(number.like(to.nan().unwrap_or_default()), rounded);
+    }
     // Each step of the exponent below that of our least normal drops one more bit.
     let least_normal = from.bias + 1 - to.bias;
     let exponent = match least_normal {

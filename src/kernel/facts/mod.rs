@@ -1,0 +1,239 @@
+//! The [`Fact`] of each integer in a function, from the ops that compute it.
+//!
+//! Tiling leaves sizes such as `min(8, n - i)`, and Vulkan allocates only static sizes, so `memory`
+//! asks for upper bounds. `optimize` asks for signs, constants and alignments.
+
+mod ops;
+mod sources;
+
+use rustc_hash::FxHashMap;
+
+pub use self::ops::IntegerOp;
+use self::ops::{Test, test_of};
+use crate::mlir::{Block, Context, Op, OpKinds, Type, TypeExt, TypeLike, Value};
+use crate::passes::emitter::constant_value;
+use crate::spirv::facts::{Comparison, Fact, Operation};
+
+pub const INDEX_BITS: u32 = 32;
+
+/// How many ops back to look.
+pub const MAX_DEPTH: usize = 64;
+
+pub struct Facts<'s, 'c> {
+    context: &'s Context<'c>,
+    kinds: OpKinds<'c, IntegerOp>,
+    known: FxHashMap<Value<'c>, Fact>,
+    /// What the calls so far have given each helper's parameters.
+    parameters: FxHashMap<Value<'c>, Fact>,
+    depth: usize,
+    /// Whether the arithmetic of indices is taken not to overflow.
+    indices_fit: bool,
+}
+
+/// None unless it is an index, or an integer of up to 64 bits.
+pub fn width_of(ty: Type) -> Option<u32> {
+    match ty.is_integer() {
+        true => ty.bit_width().filter(|bits| (1..=64).contains(bits)),
+        false => ty.is_index().then_some(INDEX_BITS),
+    }
+}
+
+impl<'s, 'c> Facts<'s, 'c> {
+    pub fn new(context: &'s Context<'c>) -> Self {
+        Self {
+            context,
+            kinds: OpKinds::default(),
+            known: FxHashMap::default(),
+            parameters: FxHashMap::default(),
+            depth: 0,
+            indices_fit: false,
+        }
+    }
+
+    /// For the sizes of allocations, which mean nothing if their arithmetic overflows.
+    pub fn of_sizes(context: &'s Context<'c>) -> Self {
+        Self { indices_fit: true, ..Self::new(context) }
+    }
+
+    /// Forgets all that it has worked out, other than of parameters.
+    pub fn clear(&mut self) {
+        /// Clearing takes time in proportion to capacity, so a large table is not kept.
+        const KEPT_CAPACITY: usize = 1024;
+
+        self.known.clear();
+        self.known.shrink_to(KEPT_CAPACITY);
+    }
+
+    /// Does `work` as if `value` had this fact. `dependents` has it and all that may follow from it.
+    pub fn supposing<T>(
+        &mut self,
+        value: Value<'c>,
+        fact: Fact,
+        dependents: &[Value<'c>],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let saved = Vec::from_iter(dependents.iter().filter_map(|it| self.known.remove_entry(it)));
+        self.assume(value, fact);
+        let outcome = work(self);
+        dependents.iter().for_each(|&it| self.forget(it));
+        self.known.extend(saved);
+        outcome
+    }
+
+    pub fn kind(&mut self, op: Op<'c>) -> Option<IntegerOp> {
+        self.kinds.of(op)
+    }
+
+    /// None unless its type has a [width](width_of).
+    pub fn of(&mut self, value: Value<'c>) -> Option<Fact> {
+        if let Some(&known) = self.known.get(&value) {
+            return Some(known);
+        }
+        let any = Fact::any(width_of(value.ty())?);
+        if self.depth == MAX_DEPTH {
+            return Some(any);
+        }
+        self.depth += 1;
+        let fact = match value.defining_op() {
+            Some(op) => self.of_result(op, value, any.width()),
+            None => self.of_argument(value, any),
+        };
+        self.depth -= 1;
+        self.assume(value, fact.unwrap_or(any));
+        fact.or(Some(any))
+    }
+
+    pub fn constant(&mut self, value: Value<'c>) -> Option<i64> {
+        self.of(value)?.known()
+    }
+
+    pub fn assume(&mut self, value: Value<'c>, fact: Fact) {
+        self.known.insert(value, fact);
+    }
+
+    /// Call before `value` is erased.
+    pub fn forget(&mut self, value: Value<'c>) {
+        self.known.remove(&value);
+    }
+
+    /// Every call of a helper must be noted before anything in the helper is asked about.
+    pub fn note_call(&mut self, call: Op<'c>, entry: Block<'c>) {
+        for (argument, parameter) in call.operands().zip(entry.arguments()) {
+            let Some(fact) = self.of(argument) else { continue };
+            let all = self.parameters.entry(parameter).or_insert(fact);
+            *all = all.join(fact);
+        }
+    }
+
+    fn of_result(&mut self, op: Op<'c>, result: Value<'c>, width: u32) -> Option<Fact> {
+        let Some(kind) = self.kind(op) else {
+            return if op.name() == "scf.if" {
+                self.of_branch(op, result)
+            } else {
+                self.of_source(op)
+            };
+        };
+        Some(match kind {
+            IntegerOp::Constant => {
+                let number = constant_value(result)?;
+                let fits = !result.ty().is_index() || i32::try_from(number).is_ok();
+                fits.then(|| Fact::exactly(width, number.into()))?
+            }
+            IntegerOp::Binary(operation) => {
+                let (a, b) = (self.of(op.operand(0))?, self.of(op.operand(1))?);
+                let wrapped = a.apply(operation, b);
+                let is_signed =
+                    matches!(operation, Operation::Add | Operation::Sub | Operation::Mul);
+                let has_flag =
+                    || self.context.syntax_of(op, "overflowFlags").words().any(|it| it == "nsw");
+                let is_exact = !wrapped.is_natural()
+                    && (self.indices_fit && is_signed && result.ty().is_index() || has_flag());
+                if is_exact { a.apply_exactly(operation, b) } else { wrapped }
+            }
+            IntegerOp::Compare(predicate) => {
+                let Test { comparison, operands: [a, b], is_negated } = test_of(op, predicate)?;
+                let holds = self.of(a)?.compare(comparison, self.of(b)?)?;
+                Fact::exactly(1, (holds != is_negated).into())
+            }
+            IntegerOp::Select => self.of_select(op)?,
+            IntegerOp::Resize { is_signed } => self.of(op.operand(0))?.resize(width, is_signed),
+            IntegerOp::Not => {
+                self.of(op.operand(0))?.apply(Operation::Xor, Fact::exactly(width, -1))
+            }
+            IntegerOp::BitField { is_signed } => {
+                let count = self.of(op.operand(2))?.amount().filter(|&it| it > 0 && it < width)?;
+                Fact::any(count).resize(width, is_signed)
+            }
+        })
+    }
+
+    fn of_select(&mut self, op: Op<'c>) -> Option<Fact> {
+        let (condition, arms) = (op.operand(0), [op.operand(1), op.operand(2)]);
+        if let Some(truth) = self.constant(condition) {
+            return self.of(arms[usize::from(truth == 0)]);
+        }
+        let (then, otherwise) = (self.of(arms[0])?, self.of(arms[1])?);
+        let test = condition.defining_op().and_then(|test| match self.kind(test)? {
+            IntegerOp::Compare(predicate) => test_of(test, predicate),
+            _ => None,
+        });
+        // `a < b ? a : b` is a minimum, and so is `a >= b ? b : a`.
+        Some(match test {
+            Some(Test { comparison: Comparison::Less { is_signed }, operands, is_negated })
+                if operands == if is_negated { [arms[1], arms[0]] } else { arms } =>
+            {
+                then.apply(Operation::Min { is_signed }, otherwise)
+            }
+            _ => then.join(otherwise),
+        })
+    }
+
+    fn of_branch(&mut self, op: Op<'c>, result: Value<'c>) -> Option<Fact> {
+        let number = op.results().take(MAX_DEPTH).position(|it| it == result)?;
+        let mut yielded = op.blocks().map(|arm| self.of(arm.terminator()?.operand(number)));
+        Some(yielded.next()??.join(yielded.next()??))
+    }
+
+    fn of_argument(&mut self, value: Value<'c>, any: Fact) -> Option<Fact> {
+        let block = value.argument_of()?;
+        let op = block.parent()?;
+        let number = || block.arguments().take(MAX_DEPTH).position(|it| it == value);
+        let (first, next) = match op.name() {
+            "scf.for" if number()? == 0 => {
+                let [start, end, step] = [0, 1, 2].map(|number| self.of(op.operand(number)));
+                let is_signed = op.attribute("unsignedCmp").is_none();
+                return Some(if is_signed {
+                    start?.counter(end?, step?)
+                } else {
+                    start?.stepped(step?)
+                });
+            }
+            "scf.for" => (op.operand(number()? + 2), block.terminator()?.operand(number()? - 1)),
+            "scf.while" if op.blocks().next() == Some(block) => {
+                (op.operand(number()?), op.blocks().last()?.terminator()?.operand(number()?))
+            }
+            "scf.while" => return self.of(passed_on(value)?),
+            _ => return self.parameters.get(&value).copied(),
+        };
+        // The step may depend on the value itself.
+        self.assume(value, any);
+        let addition = next.defining_op()?;
+        let is_own = |it: &Value<'c>| passed_on(*it).unwrap_or(*it) == value;
+        let step = match (self.kind(addition)?, &Vec::from_iter(addition.operands())[..]) {
+            (IntegerOp::Binary(Operation::Add | Operation::Sub), [own, step]) if is_own(own) => {
+                *step
+            }
+            (IntegerOp::Binary(Operation::Add), [step, own]) if is_own(own) => *step,
+            _ => return None,
+        };
+        Some(self.of(first)?.stepped(self.of(step)?))
+    }
+}
+
+/// For an argument of the second block of an `scf.while`, what its condition passes.
+fn passed_on(argument: Value) -> Option<Value> {
+    let block = argument.argument_of()?;
+    let before = block.parent().filter(|op| op.name() == "scf.while")?.blocks().next()?;
+    let number = block.arguments().take(MAX_DEPTH).position(|it| it == argument)?;
+    Some(before.terminator().filter(|_| before != block)?.operand(number + 1))
+}

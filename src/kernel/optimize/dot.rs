@@ -1,0 +1,194 @@
+//! Sums of products of bytes, as `SPV_KHR_integer_dot_product`'s packed instructions.
+//!
+//! By now a contraction, a reduction and an unrolled loop are all one tree of additions. Integer
+//! addition may be regrouped, so any four of its leaves that multiply the bytes of the same two
+//! words are one instruction.
+
+use rustc_hash::FxHashMap;
+
+use super::Optimizer;
+use crate::mlir::{NewOp, Op, TypeExt, TypeLike, Value};
+use crate::passes::emitter::{constant_value, extracted_index};
+
+/// How many ops are followed back from a factor.
+const MAX_STEPS: usize = 16;
+
+/// A scalar, or one lane of a vector.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Lane<'c>(Value<'c>, Option<usize>);
+
+/// A byte that has been extended to a word.
+#[derive(Clone, Copy)]
+pub struct Factor<'c> {
+    /// A word or a `vector<4xi8>`, and which of its bytes it is. None if it is not from one.
+    source: Option<(Lane<'c>, usize)>,
+    is_signed: bool,
+}
+
+impl<'c> Lane<'c> {
+    /// Looks through the ops that only move lanes.
+    fn resolved(mut self) -> Self {
+        for _ in 0..MAX_STEPS {
+            let Some(op) = self.0.defining_op() else { break };
+            self = match (op.name(), self.1) {
+                ("spirv.CompositeExtract", None) if op.operand(0).ty().is_vector() => {
+                    Self(op.operand(0), extracted_index(op))
+                }
+                ("spirv.CompositeConstruct", Some(lane))
+                    if !op.operands().any(|it| it.ty().is_vector()) =>
+                {
+                    Self(op.operand(lane), None)
+                }
+                _ => break,
+            };
+        }
+        self
+    }
+
+    fn bits(self) -> Option<u32> {
+        self.0.ty().lane().bit_width()
+    }
+
+    /// The op that computes it, its first operand's lane, and its other operands if they are constants.
+    fn parts(self) -> Option<(&'c str, Self, [Option<i64>; 2])> {
+        let op = self.0.defining_op().filter(|op| op.operand_count() > 0)?;
+        let constant = |number| constant_value(op.operands_from(number).next()?);
+        let lane = self.1.filter(|_| op.operand(0).ty().is_vector());
+        Some((op.name(), Self(op.operand(0), lane).resolved(), [constant(1), constant(2)]))
+    }
+
+    /// Where its lowest byte is from.
+    fn low_byte(mut self) -> Option<(Self, usize)> {
+        let word = |source: Self, shift: i64| {
+            (source.bits() == Some(32) && matches!(shift, 0 | 8 | 16 | 24))
+                .then_some((source, shift as usize / 8))
+        };
+        for _ in 0..MAX_STEPS {
+            let is_of_bytes =
+                self.bits() == Some(8) && self.0.ty().lanes().is_some_and(|it| it.1 == [4]);
+            self = match self.parts() {
+                _ if is_of_bytes => return Some((Self(self.0, None), self.1?)),
+                Some((
+                    "spirv.BitFieldUExtract" | "spirv.BitFieldSExtract",
+                    source,
+                    [Some(shift), Some(8..)],
+                ))
+                | Some((
+                    "spirv.ShiftRightLogical" | "arith.shrui" | "arith.shrsi",
+                    source,
+                    [Some(shift), _],
+                )) => {
+                    return word(source, shift);
+                }
+                Some((
+                    "spirv.UConvert" | "arith.trunci" | "arith.extui" | "arith.extsi",
+                    source,
+                    _,
+                ))
+                | Some(("spirv.BitwiseAnd" | "arith.andi", source, [Some(0xff), _]))
+                    if source.bits() >= Some(8) =>
+                {
+                    source
+                }
+                _ => break,
+            };
+        }
+        word(self, 0)
+    }
+
+    fn factor(self) -> Option<Factor<'c>> {
+        let (byte, is_signed) = match self.parts()? {
+            (name @ ("arith.extsi" | "arith.extui" | "spirv.UConvert"), byte, _)
+                if byte.bits() == Some(8) =>
+            {
+                (byte, name == "arith.extsi")
+            }
+            ("spirv.ShiftRightArithmetic", raised, [Some(24), _]) => match raised.parts()? {
+                ("spirv.ShiftLeftLogical", byte, [Some(24), _]) => (byte, true),
+                _ => return None,
+            },
+            ("spirv.BitwiseAnd" | "arith.andi", byte, [Some(0xff), _]) => (byte, false),
+            ("spirv.ShiftRightLogical" | "arith.shrui", _, [Some(24), _])
+            | ("spirv.BitFieldUExtract", _, [_, Some(8)]) => (self, false),
+            ("spirv.BitFieldSExtract", _, [_, Some(8)]) => (self, true),
+            _ => return None,
+        };
+        Some(Factor { source: byte.low_byte(), is_signed })
+    }
+}
+
+/// If `value` is a 32-bit product of two bytes, those. A signed one comes first. Of a vector, it is
+/// the first lane's.
+pub fn factors(value: Value) -> Option<[Factor; 2]> {
+    let Lane(product, lane) = Lane(value, value.ty().is_vector().then_some(0)).resolved();
+    let op = product.defining_op().filter(|op| op.name() == "arith.muli")?;
+    let [a, b] = [0, 1].map(|number| Lane(op.operand(number), lane).resolved().factor());
+    let mut both = [a?, b?];
+    both.sort_by_key(|factor| !factor.is_signed);
+    (product.ty().lane().bit_width() == Some(32)).then_some(both)
+}
+
+impl<'c> Optimizer<'_, 'c> {
+    pub(super) fn use_dot_products(&mut self, function: Op<'c>) {
+        self.restart_emitter();
+        let word = self.emit.word.ty;
+        let is_sum = |op: &Op<'c>| op.name() == "arith.addi" && op.result().ty() == word;
+        let is_inner = |op: &Op<'c>| matches!(op.result().uses()[..], [(user, _)] if is_sum(&user) && user.block() == op.block());
+        let inner =
+            rustc_hash::FxHashSet::from_iter(function.walk().filter(is_sum).filter(is_inner));
+        for root in Vec::from_iter(function.walk().filter(is_sum).filter(|op| !inner.contains(op)))
+        {
+            let (mut pending, mut leaves) = (vec![root.operand(1), root.operand(0)], Vec::new());
+            while let Some(value) = pending.pop() {
+                match value.defining_op().filter(|op| inner.contains(op)) {
+                    Some(sum) => pending.extend([sum.operand(1), sum.operand(0)]),
+                    None => leaves.push(Some(value)),
+                }
+            }
+            self.emit.move_before(root);
+            if self.pack_leaves(&mut leaves) {
+                let sum = leaves
+                    .into_iter()
+                    .flatten()
+                    .reduce(|a, b| self.emit.op("arith.addi", &[a, b], word));
+                sum.inspect(|&sum| root.result().replace_with(sum));
+            }
+        }
+    }
+
+    /// Replaces each four products with their dot product. Gives whether there were any.
+    fn pack_leaves(&self, leaves: &mut [Option<Value<'c>>]) -> bool {
+        let (mut seen, mut has_packed) = (FxHashMap::<_, [Option<usize>; 4]>::default(), false);
+        for number in 0..leaves.len() {
+            let Some([a, b]) = leaves[number].and_then(factors) else { continue };
+            let Some(((left, byte), (right, _))) =
+                a.source.zip(b.source).filter(|(a, b)| a.1 == b.1)
+            else {
+                continue;
+            };
+            let bytes = seen.entry((left, right, a.is_signed, b.is_signed)).or_default();
+            bytes[byte] = Some(number);
+            if bytes.contains(&None) {
+                continue;
+            }
+            std::mem::take(bytes).into_iter().flatten().for_each(|used| leaves[used] = None);
+            let name = ["spirv.UDot", "spirv.SUDot", "spirv.SDot"]
+                [usize::from(a.is_signed) + usize::from(b.is_signed)];
+            let format = [(
+                "format",
+                self.context.enum_case("packed_vector_format", "PackedVectorFormat4x8Bit"),
+            )];
+            let words = [left, right].map(|source| self.as_word(source));
+            let product = NewOp::new(name, &words).attributes(&format).result(self.emit.word.ty);
+            (leaves[number], has_packed) = (Some(self.emit.insert(product).result()), true);
+        }
+        has_packed
+    }
+
+    fn as_word(&self, Lane(value, lane): Lane<'c>) -> Value<'c> {
+        let word = self.emit.word.ty;
+        let value = lane
+            .map_or(value, |lane| self.emit.extract(self.context, value, lane, value.ty().lane()));
+        self.bitcast(value, word)
+    }
+}

@@ -1,0 +1,112 @@
+//! What a module declares at every level of optimisation, so that its reflection is always the same.
+//!
+//! The rest is deduced from the finished words. But optimising may drop the only op of a type, make a
+//! vector of one that was only moved, or find a dot product. So these are settled beforehand.
+
+use std::collections::BTreeSet;
+
+use khronos::Capability::{self, *};
+use rustc_hash::FxHashSet;
+
+use super::dot::factors;
+use crate::kernel::select::FloatOps;
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Type};
+use crate::spirv::{self, Scalar, Target};
+
+const CAPABILITIES: &str = "spirvane.capabilities";
+const FLOAT_WIDTHS: &str = "spirvane.float_widths";
+
+pub struct Needs {
+    pub capabilities: Vec<Capability>,
+    /// Of the floats that it computes with.
+    pub float_widths: Vec<u32>,
+}
+
+impl Needs {
+    /// Those that have been left on a lowered `gpu.module`.
+    pub fn of(module: Op) -> Self {
+        let numbers = |name| {
+            let all = module.attribute(name).map(AttributeExt::elements).unwrap_or_default();
+            all.into_iter().filter_map(|number| u32::try_from(number.to_integer()?).ok())
+        };
+        Self {
+            capabilities: numbers(CAPABILITIES).filter_map(Capability::from_u32).collect(),
+            float_widths: numbers(FLOAT_WIDTHS)
+                .filter(|width| [16, 32, 64].contains(width))
+                .collect(),
+        }
+    }
+}
+
+/// Gathers them from functions that have not been optimised yet.
+pub struct Survey<'s, 'c> {
+    target: &'s Target,
+    types: FxHashSet<Type<'c>>,
+    capabilities: BTreeSet<Capability>,
+    float_widths: BTreeSet<u32>,
+    float_ops: FloatOps<'c>,
+}
+
+impl<'s, 'c> Survey<'s, 'c> {
+    pub fn new(target: &'s Target) -> Self {
+        let (types, capabilities, float_widths, float_ops) = Default::default();
+        Self { target, types, capabilities, float_widths, float_ops }
+    }
+
+    /// Gives whether these functions may have dot products.
+    pub fn take(&mut self, functions: &[Op<'c>]) -> bool {
+        let for_dot_products = [DotProduct, DotProductInput4x8BitPacked];
+        let has_instruction = for_dot_products.iter().all(|&it| self.target.has_capability(it));
+        let mut has_dot_products = false;
+        for op in functions.iter().flat_map(|function| function.walk()) {
+            self.types.extend(op.results().map(|result| result.ty()));
+            self.float_widths.extend(self.float_ops.widths(op).into_iter().flatten());
+            match op.name() {
+                "arith.muli" if has_instruction => {
+                    has_dot_products |= factors(op.result()).is_some()
+                }
+                "gpu.lane_id" | "gpu.subgroup_id" | "gpu.subgroup_size" | "gpu.num_subgroups" => {
+                    self.capabilities.insert(GroupNonUniform);
+                }
+                _ => {}
+            }
+        }
+        self.capabilities.extend(for_dot_products.into_iter().filter(|_| has_dot_products));
+        has_dot_products
+    }
+
+    /// Stores them as attributes of a `gpu.module`, where `select` finds them.
+    pub fn declare(mut self, context: &Context<'c>, module: Op<'c>) {
+        self.capabilities.extend(self.types.into_iter().filter_map(
+            |ty| match context.spirv_type(ty) {
+                Ok(spirv::Type::Scalar(scalar) | spirv::Type::Vector(scalar, _)) => {
+                    arithmetic(scalar)
+                }
+                _ => None,
+            },
+        ));
+        let offered = self.capabilities.into_iter().filter(|&it| self.target.has_capability(it));
+        let word = context.mlir_type(&Scalar::I32.into());
+        for (name, numbers) in [
+            (CAPABILITIES, offered.map(|it| it as u32).collect()),
+            (FLOAT_WIDTHS, self.float_widths),
+        ] {
+            let numbers =
+                Vec::from_iter(numbers.into_iter().map(|it| Attribute::integer(word, it.into())));
+            if module.name() == "gpu.module" && !numbers.is_empty() {
+                module.set_attribute(name, context.array(&numbers));
+            }
+        }
+    }
+}
+
+fn arithmetic(scalar: Scalar) -> Option<Capability> {
+    Some(match scalar {
+        Scalar::Int(8, _) => Int8,
+        Scalar::Int(16, _) => Int16,
+        Scalar::Int(64, _) => Int64,
+        Scalar::Float(16) => Float16,
+        Scalar::Float(64) => Float64,
+        _ => return None,
+    })
+}

@@ -1,0 +1,230 @@
+//! Decorates each buffer with what its kernel does to it, and finds the barriers that need not
+//! order buffers. [`Order`] has the rules.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Optimizer;
+use super::accesses::{Access, Effect};
+use super::runs::Bases;
+use crate::kernel::memory::calls::CallGraph;
+use crate::kernel::memory::{is_kernel, may_write};
+use crate::mlir::Op;
+use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer};
+use crate::spirv::facts::order::Order;
+
+/// Stands for every buffer that is reached by its address, or by the user's own `spirv` ops.
+const OTHER: usize = usize::MAX;
+
+#[derive(Clone, Copy)]
+struct Touch<'c> {
+    variable: usize,
+    /// None if the variable is [`OTHER`].
+    access: Option<Access<'c>>,
+    reads: bool,
+    writes: bool,
+}
+
+/// Each variable that a function touches, and whether it writes that.
+type Summary = FxHashSet<(usize, bool)>;
+
+/// Follows one kernel.
+#[derive(Default)]
+struct Walk<'c> {
+    order: Order,
+    bases: Bases,
+    /// The ops whose values have been needed.
+    settled: FxHashSet<Op<'c>>,
+    barriers: Vec<Op<'c>>,
+    /// The buffers that the kernel writes, and whether it has read one of those yet.
+    written: FxHashSet<usize>,
+    has_read_written: bool,
+}
+
+impl<'c> Optimizer<'_, 'c> {
+    /// For `-O0`. Buffers may then overlap in any way.
+    pub(super) fn alias_every_buffer(&mut self, graph: &CallGraph<'c>, group: &[Op<'c>]) {
+        let summaries = self.summaries(group);
+        for &kernel in group.iter().filter(|&&op| is_kernel(op)) {
+            let reached = graph.reached_from(&[kernel]);
+            let all = Vec::from_iter(reached.iter().flat_map(|function| &summaries[function]));
+            if all.iter().any(|it| it.1) && all.iter().any(|it| it.0 != all[0].0) {
+                all.into_iter().for_each(|&(variable, _)| self.decorate(variable, "aliased"));
+            }
+        }
+    }
+
+    /// Adds the barriers that need to order only workgroup memory to `local_barriers`.
+    pub(super) fn qualify_buffers(
+        &mut self,
+        graph: &CallGraph<'c>,
+        group: &[Op<'c>],
+        local_barriers: &mut FxHashSet<Op<'c>>,
+    ) {
+        let summaries = self.summaries(group);
+        for &kernel in group.iter().filter(|&&op| is_kernel(op)) {
+            let reached = graph.reached_from(&[kernel]);
+            let all = Vec::from_iter(reached.iter().flat_map(|function| &summaries[function]));
+            let buffers = |writes| {
+                FxHashSet::from_iter(
+                    all.iter().filter(|it| it.1 == writes).map(|it| self.buffer(it.0)),
+                )
+            };
+            let (read, mut walk) =
+                (buffers(false), Walk { written: buffers(true), ..Walk::default() });
+            // A helper may run at any time.
+            for (number, &(variable, writes)) in
+                reached[1..].iter().flat_map(|it| &summaries[it]).enumerate()
+            {
+                if writes {
+                    walk.order.write((variable, None))
+                } else {
+                    walk.order.read(number, (variable, None))
+                }
+            }
+            self.follow(kernel, false, &mut walk);
+
+            let Walk { order, barriers, written, .. } = walk;
+            local_barriers.extend(
+                barriers.into_iter().filter(|op| !order.ordering_barriers.contains(&op.address())),
+            );
+            for &(variable, _) in all {
+                match self.buffer(variable) {
+                    _ if order.aliased.contains(&variable) => self.decorate(variable, "aliased"),
+                    buffer if !written.contains(&buffer) => self.decorate(variable, "non_writable"),
+                    buffer if !read.contains(&buffer) => self.decorate(variable, "non_readable"),
+                    _ => {}
+                }
+            }
+        }
+        self.erase_replaced_variables(&summaries);
+    }
+
+    fn buffer(&self, variable: usize) -> usize {
+        self.memory.arrays.get(variable).map_or(OTHER, |array| array.buffer)
+    }
+
+    fn decorate(&self, variable: usize, decoration: &str) {
+        self.memory
+            .arrays
+            .get(variable)
+            .inspect(|array| array.global.set_attribute(decoration, self.context.unit()));
+    }
+
+    /// One of narrow cells stays, as it is what declares their storage capability.
+    fn erase_replaced_variables(&self, summaries: &FxHashMap<Op<'c>, Summary>) {
+        let used = FxHashSet::from_iter(summaries.values().flatten().map(|it| it.0));
+        let arrays = &self.memory.arrays;
+        let replaced = used.iter().copied().filter(|&number| self.buffer(number) != number);
+        for number in FxHashSet::from_iter(replaced.map(|twin| arrays[twin].buffer)) {
+            let is_wide = matches!(arrays[number].cell, crate::spirv::Type::Scalar(scalar) if scalar.bits() == 32);
+            if is_wide && !used.contains(&number) {
+                arrays[number].global.erase();
+            }
+        }
+    }
+
+    fn summaries(&mut self, group: &[Op<'c>]) -> FxHashMap<Op<'c>, Summary> {
+        let mut summary = |function: Op<'c>| {
+            let touches = function.walk().filter_map(|op| self.touch(op));
+            let kinds = |it: Touch| {
+                [it.reads.then_some((it.variable, false)), it.writes.then_some((it.variable, true))]
+            };
+            touches.flat_map(kinds).flatten().collect()
+        };
+        group.iter().map(|&function| (function, summary(function))).collect()
+    }
+
+    /// None unless `op` touches a buffer.
+    fn touch(&mut self, op: Op<'c>) -> Option<Touch<'c>> {
+        match self.effect(op) {
+            Effect::Access(access) => {
+                let (reads, writes) = (access.reads(), access.writes());
+                match self.memory.arrays[access.array].class {
+                    StorageBuffer => {
+                        Some(Touch { variable: access.array, access: Some(access), reads, writes })
+                    }
+                    PhysicalStorageBuffer => {
+                        Some(Touch { variable: OTHER, access: None, reads, writes })
+                    }
+                    _ => None,
+                }
+            }
+            Effect::Fence => {
+                let mut classes = op.operands().filter_map(|operand| self.class_of(operand));
+                let (reads, writes) = (op.name() != "spirv.Store", may_write(op));
+                classes.any(|class| class.is_buffer()).then_some(Touch {
+                    variable: OTHER,
+                    access: None,
+                    reads,
+                    writes,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// `is_in_loop` tells if the writes inside `parent` have been given to the order already.
+    fn follow(&mut self, parent: Op<'c>, is_in_loop: bool, walk: &mut Walk<'c>) {
+        let may_repeat = match parent.name() {
+            "scf.if" => false,
+            _ => !parent.is_function() || parent.blocks().nth(1).is_some(),
+        };
+        if may_repeat && !is_in_loop {
+            let writes = parent.walk().filter_map(|op| self.touch(op)).filter(|it| it.writes);
+            writes.for_each(|it| walk.order.write((it.variable, None)));
+        }
+        for block in parent.blocks() {
+            for op in block.ops() {
+                match self.effect(op) {
+                    Effect::Pure => continue,
+                    Effect::Access(access) if !access.writes() => {}
+                    Effect::Access(access) => access.ops().for_each(|op| walk.settle_operands(op)),
+                    Effect::Private if op.dialect() != "scf" => {}
+                    _ => walk.settle_operands(op),
+                }
+                if op.name() != "gpu.barrier" && self.callees.synchronizes(op) {
+                    // It may not run, so it stands in for no other barrier of its block.
+                    walk.order.barrier(op.address(), op.address().wrapping_add(1));
+                }
+                if let Some(touch) = self.touch(op) {
+                    self.follow_touch(op, touch, walk);
+                } else if op.name() == "gpu.barrier" {
+                    walk.barrier(op, block.first_op().map_or(0, Op::address));
+                } else if op.blocks().next().is_some() {
+                    self.follow(op, is_in_loop || may_repeat, walk);
+                }
+            }
+        }
+    }
+
+    fn follow_touch(&mut self, op: Op<'c>, touch: Touch<'c>, walk: &mut Walk<'c>) {
+        // Its place could only show that it needs no order, so is not worked out if it has one.
+        let access = touch.access.filter(|_| !walk.order.aliased.contains(&touch.variable));
+        let place = access.map(|access| self.describe(access, &mut walk.bases).place);
+        if touch.writes {
+            walk.order.write((touch.variable, place));
+        } else {
+            walk.order.read(op.address(), (touch.variable, place));
+            walk.has_read_written |= walk.written.contains(&self.buffer(touch.variable));
+        }
+    }
+}
+
+impl<'c> Walk<'c> {
+    fn settle_operands(&mut self, op: Op<'c>) {
+        let mut pending = vec![op];
+        while let Some(op) = pending.pop() {
+            for source in op.operands().filter_map(|operand| operand.defining_op()) {
+                if self.settled.insert(source) {
+                    self.order.settle(source.address());
+                    pending.push(source);
+                }
+            }
+        }
+    }
+
+    fn barrier(&mut self, op: Op<'c>, block: usize) {
+        self.order.barrier(op.address(), block);
+        self.barriers.extend((!self.has_read_written).then_some(op));
+    }
+}

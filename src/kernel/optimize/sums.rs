@@ -1,0 +1,145 @@
+//! The [`Sum`] of each index. Ops that compute the same from the same sums give the same term.
+//!
+//! Dividing is not linear, but it is within a run of numbers that agree in their high bits. If `x` is
+//! a multiple of 4, then `(x + 3) / 8` is `x / 8`, and `(x + 3) % 8` is `x % 8 + 3`.
+
+use rustc_hash::FxHashMap;
+
+use crate::kernel::facts::{Facts, INDEX_BITS, IntegerOp, MAX_DEPTH, width_of};
+use crate::kernel::memory::ASSUMED;
+use crate::mlir::{Attribute, Op, Value};
+use crate::spirv::facts::{Fact, Operation, Sum};
+
+#[derive(PartialEq, Eq, Hash)]
+enum Term<'c> {
+    Value(Value<'c>),
+    /// An id, by its op's name and dimension.
+    Id(&'c str, Option<Attribute<'c>>),
+    Binary(Operation, [Sum; 2]),
+}
+
+#[derive(Default)]
+pub struct Sums<'c> {
+    terms: FxHashMap<Term<'c>, u32>,
+    /// How many terms there have been.
+    count: u32,
+    known: FxHashMap<Value<'c>, Sum>,
+    depth: usize,
+}
+
+impl<'c> Sums<'c> {
+    /// Does `work` as if `counter` were greater by `moved`. `dependents` has it and all that may
+    /// follow from it.
+    pub fn supposing<T>(
+        &mut self,
+        counter: Value<'c>,
+        moved: i32,
+        dependents: &[Value<'c>],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let clear = |this: &mut Self| dependents.iter().for_each(|it| drop(this.known.remove(it)));
+        clear(self);
+        let sum = self.term(Term::Value(counter)).offset(moved);
+        self.known.insert(counter, sum);
+        let outcome = work(self);
+        clear(self);
+        outcome
+    }
+
+    /// Call before `value` is erased.
+    pub fn forget(&mut self, value: Value<'c>) {
+        if self.count > 0 {
+            self.known.remove(&value);
+            self.terms.remove(&Term::Value(value));
+        }
+    }
+
+    /// Of the low 32 bits of `value`, which has at least so many.
+    pub fn of(&mut self, facts: &mut Facts<'_, 'c>, value: Value<'c>) -> Sum {
+        if let Some(known) = self.known.get(&value) {
+            return known.clone();
+        }
+        if let Some(number) = facts.constant(value) {
+            return Sum::known(number as i32);
+        }
+        self.depth += 1;
+        let op = value.defining_op().filter(|_| self.depth <= MAX_DEPTH);
+        let sum = op.and_then(|op| self.of_result(facts, op));
+        self.depth -= 1;
+        let sum = sum.unwrap_or_else(|| self.term(Term::Value(value)));
+        self.known.insert(value, sum.clone());
+        sum
+    }
+
+    fn term(&mut self, term: Term<'c>) -> Sum {
+        Sum::term(*self.terms.entry(term).or_insert_with(|| {
+            self.count += 1;
+            self.count
+        }))
+    }
+
+    fn of_result(&mut self, facts: &mut Facts<'_, 'c>, op: Op<'c>) -> Option<Sum> {
+        let operation = match (facts.kind(op), op.name()) {
+            (Some(IntegerOp::Resize { .. }), _) if width_of(op.operand(0).ty())? >= INDEX_BITS => {
+                return Some(self.of(facts, op.operand(0)));
+            }
+            (Some(IntegerOp::Binary(operation)), _) => operation,
+            (
+                _,
+                name @ ("gpu.thread_id" | "gpu.block_id" | "gpu.global_id" | "gpu.lane_id"
+                | "gpu.subgroup_id"),
+            ) => {
+                return Some(self.term(Term::Id(name, op.attribute("dimension"))));
+            }
+            _ => return None,
+        };
+        let (left, right) = (facts.of(op.operand(0))?, facts.of(op.operand(1))?);
+        if right.width() < INDEX_BITS {
+            return None;
+        }
+        let [a, b] = [0, 1].map(|number| self.of(facts, op.operand(number)));
+        let scaled = |sum: &Sum, factor| Sum::default().plus(sum, factor);
+        match (operation, a.to_constant(), b.to_constant()) {
+            (Operation::Add, ..) => a.plus(&b, 1),
+            (Operation::Sub, ..) => a.plus(&b, -1),
+            (Operation::Mul, _, Some(factor)) => scaled(&a, factor),
+            (Operation::Mul, Some(factor), _) => scaled(&b, factor),
+            (Operation::ShiftLeft, ..) if right.amount().is_some_and(|it| it < INDEX_BITS) => {
+                scaled(&a, 1 << right.amount()?)
+            }
+            (Operation::And, ..) if op.attribute(ASSUMED).is_some() => Some(a),
+            // The other ops look at the high bits of a wider integer too.
+            _ if left.width() > INDEX_BITS => None,
+            // Whatever the sign of `a`, this makes `a / b * b + a % b` come back to `a`.
+            (Operation::Rem { is_signed: true }, _, Some(divisor)) => {
+                let quotient = Term::Binary(Operation::Div { is_signed: true }, [a.clone(), b]);
+                a.plus(&self.term(quotient), divisor.wrapping_neg())
+            }
+            _ => {
+                let (rest, added) = split(operation, left, right).unwrap_or_default();
+                Some(self.term(Term::Binary(operation, [a.offset(-rest), b])).offset(added))
+            }
+        }
+    }
+}
+
+/// Some `rest` and `added` for which `a op b` is `((a - rest) op b) + added`.
+fn split(operation: Operation, a: Fact, b: Fact) -> Option<(i32, i32)> {
+    const MOST: u32 = 1 << 30;
+    let (modulus, rest) = a.residue(MOST);
+    let below_divisor = (rest % (1 << b.low_zeros().min(MOST.ilog2()))) as i32;
+    let rest = rest as i32;
+    Some(match operation {
+        Operation::ShiftRight { .. } => (rest, rest >> b.amount()?),
+        Operation::Div { is_signed: false } => (below_divisor, 0),
+        Operation::Rem { is_signed: false } => (below_divisor, below_divisor),
+        Operation::And => (rest, rest & b.known()? as i32),
+        // Its known bits are taken out, and those of the constant are put in with them.
+        Operation::Or | Operation::Xor => {
+            let (bits, own) = (b.known()? as i32, (modulus - 1) as i32);
+            let low = if operation == Operation::Or { rest | bits } else { rest ^ bits };
+            (rest, (low & own) - (bits & own))
+        }
+        _ => return None,
+    })
+}

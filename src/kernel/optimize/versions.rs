@@ -1,0 +1,156 @@
+//! Two versions of a run whose accesses could merge, if only they did not overlap.
+//!
+//! Any two arguments may be one buffer, so a store to `b[i]` may change `a[j + 1]`. Whether it does
+//! depends only on `i` and `j`, which the kernel can compare:
+//!
+//! ```text
+//! if a[j .. j + 4] and b[i .. i + 4] are apart { one load, one store } else { the run as it was }
+//! ```
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Optimizer;
+use super::accesses::{Access, Effect};
+use crate::mlir::{NewOp, Op, Place, Value};
+use crate::passes::emitter::{Binary, Int};
+use crate::spirv::facts::merge::Plan;
+
+/// How many pairs of bases one test may compare.
+const MAX_PAIRS: usize = 16;
+
+/// The bytes that a run touches from one base.
+struct Extent<'c> {
+    first: i64,
+    end: i64,
+    /// The index of an access, which is known before the run, with its offset and its cell's size.
+    anchor: Option<(Value<'c>, i64, u32)>,
+}
+
+impl<'c> Optimizer<'_, 'c> {
+    /// Moves the run to where what `plan` assumes holds. Gives the accesses of its copy, or None if
+    /// that cannot be tested, and then nothing has changed.
+    pub(super) fn make_versions(
+        &mut self,
+        accesses: &[Access<'c>],
+        plan: &Plan,
+    ) -> Option<Vec<Access<'c>>> {
+        if !(1..=MAX_PAIRS).contains(&plan.assumed.len()) {
+            return None;
+        }
+        let next = accesses.last()?.last_op().next()?;
+        // What depends on no access is computed once, before the test.
+        let (mut early, mut kept, mut inside) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let is_inside = |inside: &FxHashSet<_>, value: Value<'c>| {
+            value.defining_op().is_some_and(|op| inside.contains(&op))
+        };
+        for op in
+            std::iter::successors(Some(accesses[0].op), |op| op.next()).take_while(|&op| op != next)
+        {
+            if matches!(self.effect(op), Effect::Pure)
+                && !op.operands().any(|it| is_inside(&inside, it))
+            {
+                early.push(op);
+            } else {
+                kept.push(op);
+                inside.insert(op);
+            }
+        }
+        let extents = extents(accesses, plan, |index| !is_inside(&inside, index));
+        let is_testable = |base| {
+            extents[base].anchor.is_some() && extents[base].end - extents[base].first < 1 << 30
+        };
+        let later_uses = |value: Value<'c>| {
+            let is_later =
+                |(user, _): &(Op<'c>, usize)| !user.ancestors().any(|op| inside.contains(&op));
+            Some((value, Vec::from_iter(value.uses().into_iter().filter(is_later))))
+                .filter(|it| !it.1.is_empty())
+        };
+        let (results, uses): (Vec<_>, Vec<_>) =
+            kept.iter().flat_map(|op| op.results()).filter_map(later_uses).unzip();
+        if !plan.assumed.iter().flatten().all(is_testable)
+            || kept.iter().any(|&op| self.has_matrices(op))
+            || results.iter().any(|&it| self.class_of(it).is_some())
+        {
+            return None;
+        }
+
+        early.into_iter().for_each(|op| op.move_to(Place::Before(kept[0])));
+        self.restart_emitter();
+        self.emit.move_before(kept[0]);
+        let tests = Vec::from_iter(
+            plan.assumed.iter().map(|pair| self.are_apart(pair.map(|base| &extents[&base]))),
+        );
+        let condition = [tests
+            .into_iter()
+            .reduce(|a, b| self.emit.op("spirv.LogicalAnd", &[a, b], self.emit.bool))?];
+        let (arm, types) =
+            ([self.emit.new_block(&[])], Vec::from_iter(results.iter().map(|it| it.ty())));
+        let branch = self
+            .emit
+            .insert(NewOp::new("scf.if", &condition).regions(&arm).empty_region().results(&types));
+        kept.into_iter().for_each(|op| op.move_to(Place::EndOf(arm[0])));
+        self.emit.move_to(Place::EndOf(arm[0]));
+        self.emit.insert(NewOp::new("scf.yield", &results));
+        for (result, uses) in branch.results().zip(uses) {
+            uses.into_iter().for_each(|(user, number)| user.set_operand(number, result));
+        }
+        branch.take_region(1, *branch.copy(), 0);
+        let copies = branch.blocks().nth(1)?.ops().filter_map(|op| match self.effect(op) {
+            Effect::Access(access) => Some(access),
+            _ => None,
+        });
+        Some(copies.collect())
+    }
+
+    /// Two extents overlap if the last byte of one is within both their lengths past the other's first.
+    fn are_apart(&mut self, [a, b]: [&Extent<'c>; 2]) -> Value<'c> {
+        let (first, last) = (self.byte(a, a.first), self.byte(b, b.end - 1));
+        let distance = self.emit.binary(Binary::ISub, last, first);
+        let both = (a.end - a.first) + (b.end - b.first);
+        self.emit.compare("spirv.ULessThan", distance.like(both - 2), distance)
+    }
+
+    /// The address of the byte at this offset from the base of `extent`.
+    fn byte(&mut self, extent: &Extent<'c>, offset: i64) -> Int<'c> {
+        let (index, own_offset, cell_bytes) = extent.anchor.expect("it is testable");
+        let index = self.emit.word.of(index);
+        self.emit.step(index.like(offset - own_offset), index, index.like(cell_bytes))
+    }
+}
+
+/// How many of a run's accesses there are, up to the last that some index is computed from.
+pub fn count_feeding_indices(accesses: &[Access]) -> usize {
+    let (mut counts, mut most) = (FxHashMap::<Op, usize>::default(), 0);
+    let mut accesses = accesses.iter().zip(1..).peekable();
+    let mut next = accesses.peek().map(|(access, _)| access.op);
+    while let Some(op) = next.filter(|_| accesses.peek().is_some()) {
+        let count_of = |value: Value| counts.get(&value.defining_op()?).copied();
+        let count = match accesses.next_if(|(access, _)| access.op == op) {
+            Some((access, number)) => {
+                most = most.max(count_of(access.index()).unwrap_or(0));
+                Some(number)
+            }
+            None => op.walk().flat_map(Op::operands).filter_map(count_of).max(),
+        };
+        counts.extend(count.map(|count| (op, count)));
+        next = op.next();
+    }
+    most
+}
+
+fn extents<'c>(
+    accesses: &[Access<'c>],
+    plan: &Plan,
+    is_early: impl Fn(Value<'c>) -> bool,
+) -> FxHashMap<usize, Extent<'c>> {
+    let mut extents = FxHashMap::default();
+    for (access, planned) in accesses.iter().zip(&plan.accesses) {
+        let (first, end) = (planned.place.offset, planned.place.offset + i64::from(planned.bytes));
+        let extent =
+            extents.entry(planned.place.base).or_insert(Extent { first, end, anchor: None });
+        (extent.first, extent.end) = (extent.first.min(first), extent.end.max(end));
+        let index = Some(access.index()).filter(|&index| is_early(index));
+        extent.anchor = extent.anchor.or(index.map(|index| (index, first, planned.bytes)));
+    }
+    extents
+}
