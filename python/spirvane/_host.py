@@ -28,7 +28,7 @@ _SIGNATURES: dict[str, list[Any]] = {
     "passes": [],
     "add_pass": [_Handle, _Text, _Text],
     "add_pipeline": [_Handle, _Text],
-    "compile": [_Handle, _Text, ctypes.c_bool],
+    "compile": [_Handle, _Text, ctypes.c_bool, ctypes.c_uint32],
     "serialize": [_Handle, ctypes.c_bool],
     "deserialize": [_Handle, _Text, ctypes.c_size_t, ctypes.c_bool],
     "layout": [_Handle, _Text],

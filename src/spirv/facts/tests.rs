@@ -120,7 +120,7 @@ fn sizes(plan: &Plan) -> Vec<u32> {
 #[test]
 fn loads_and_stores_pass_each_other_only_if_they_cannot_overlap() {
     let copy = |shift| {
-        let pair = |n| [word(0, 0, 4 * n, false), word(1, 1, 4 * ((n + shift) % 4), true)];
+        let pair = |n: i64| [word(0, 0, 4 * n, false), word(1, 1, 4 * ((n + shift) % 4), true)];
         Vec::from_iter((0..4).flat_map(pair))
     };
     assert_eq!(sizes(&Plan::new(&copy(0), false)), [16, 16]);
