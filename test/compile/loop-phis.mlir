@@ -1,10 +1,13 @@
-// NVIDIA's driver crashes on a header's phi that only ever has one value, unless the phi names itself.
+// NVIDIA's driver crashes on a phi of bools if its back edge has a value from before the loop's body.
 // REQUIRES: spirv-tools, host-opt
 // RUN: spirvane compile %s | spirv-dis | FileCheck %s
 // CHECK: OpPhi %uint
-// CHECK-NEXT: [[FLAG:%[0-9]+]] = OpPhi %bool %{{[0-9]+}} %{{[0-9]+}} [[FLAG]] %
-// CHECK-NEXT: [[A:%[0-9]+]] = OpPhi %bool %{{[0-9]+}} %{{[0-9]+}} [[A]] %
-// CHECK-NEXT: [[B:%[0-9]+]] = OpPhi %bool %{{[0-9]+}} %{{[0-9]+}} [[B]] %
+// CHECK-NEXT: OpPhi %bool %{{[0-9]+}} %{{[0-9]+}} [[FLAG:%[0-9]+]] %
+// CHECK-NEXT: [[A:%[0-9]+]] = OpPhi %bool %{{[0-9]+}} %{{[0-9]+}} [[NEXT_A:%[0-9]+]] %
+// CHECK-NEXT: [[B:%[0-9]+]] = OpPhi %bool %{{[0-9]+}} %{{[0-9]+}} [[NEXT_B:%[0-9]+]] %
+// CHECK: [[FLAG]] = OpCopyObject %bool
+// CHECK-NEXT: [[NEXT_A]] = OpCopyObject %bool [[B]]
+// CHECK-NEXT: [[NEXT_B]] = OpCopyObject %bool [[A]]
 gpu.module @kernels {
   gpu.func @main(%m: memref<4xi1>) kernel attributes {known_block_size = array<i32: 4, 1, 1>} {
     %i = gpu.thread_id x

@@ -37,10 +37,14 @@
 // RUN: %{check}
 // REDEFINE: %{name} = address
 // RUN: %{check}
+// RUN: sed 's/f32/f16/g' %t/address.mlir | spirvane compile - --target vulkan1.3+addresses+float16 | spirv-val --target-env vulkan1.3 -
 
 //--- bytes.mlir
-// CHECK-DAG: OpDecorate %main_arg_0_by_16 NonWritable
-// CHECK-DAG: OpDecorate %main_arg_1_by_16 NonReadable
+// Each has a block of its own, or NVIDIA's driver takes the qualifier for other variables too.
+// CHECK-DAG: OpMemberDecorate %[[IN:_struct_[0-9]+]] 0 NonWritable
+// CHECK-DAG: OpMemberDecorate %[[OUT:_struct_[0-9]+]] 0 NonReadable
+// CHECK-DAG: %main_arg_0_by_16 = OpVariable %_ptr_StorageBuffer_[[IN]]
+// CHECK-DAG: %main_arg_1_by_16 = OpVariable %_ptr_StorageBuffer_[[OUT]]
 // CHECK: OpLoad %v4uint
 // CHECK-NOT: OpLoad
 // CHECK: OpStore %{{[0-9]+}} %

@@ -33,8 +33,13 @@ impl<'c> Lowering<'_, 'c> {
         class: StorageClass,
     ) -> Result<()> {
         let element = self.element(ty)?;
+        // SPV_KHR_physical_storage_buffer has its class need the capabilities of StorageBuffer.
+        let like = match class {
+            StorageClass::PhysicalStorageBuffer => StorageClass::StorageBuffer,
+            _ => class,
+        };
         let is_storable = |cell: spirv::Type| {
-            self.target.allows_stored(&cell, class) && self.target.allows_value(&cell)
+            self.target.allows_stored(&cell, like) && self.target.allows_value(&cell)
         };
         if !element.as_cell().is_some_and(is_storable)
             || (class == StorageClass::Uniform && element.bits() != 128)

@@ -8,9 +8,10 @@ use super::accesses::{Access, Effect};
 use super::runs::Bases;
 use crate::kernel::memory::calls::CallGraph;
 use crate::kernel::memory::{is_kernel, may_write};
-use crate::mlir::Op;
+use crate::mlir::{Attribute, AttributeExt, Op, Type};
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer};
 use crate::spirv::facts::order::Order;
+use crate::spirv::{self, Member};
 
 /// Stands for every buffer that is reached by its address, or by the user's own `spirv` ops.
 const OTHER: usize = usize::MAX;
@@ -48,7 +49,7 @@ impl<'c> Optimizer<'_, 'c> {
             let reached = graph.reached_from(&[kernel]);
             let all = Vec::from_iter(reached.iter().flat_map(|function| &summaries[function]));
             if all.iter().any(|it| it.1) && all.iter().any(|it| it.0 != all[0].0) {
-                all.into_iter().for_each(|&(variable, _)| self.decorate(variable, "aliased"));
+                all.into_iter().for_each(|&(variable, _)| self.alias(variable));
             }
         }
     }
@@ -87,13 +88,24 @@ impl<'c> Optimizer<'_, 'c> {
             local_barriers.extend(
                 barriers.into_iter().filter(|op| !order.ordering_barriers.contains(&op.address())),
             );
+            let mut blocks = FxHashMap::default();
             for &(variable, _) in all {
-                match self.buffer(variable) {
-                    _ if order.aliased.contains(&variable) => self.decorate(variable, "aliased"),
-                    buffer if !written.contains(&buffer) => self.decorate(variable, "non_writable"),
-                    buffer if !read.contains(&buffer) => self.decorate(variable, "non_readable"),
-                    _ => {}
-                }
+                let qualifier = match self.buffer(variable) {
+                    OTHER => continue,
+                    _ if order.aliased.contains(&variable) => {
+                        self.alias(variable);
+                        continue;
+                    }
+                    buffer if !written.contains(&buffer) => "NonWritable",
+                    buffer if !read.contains(&buffer) => "NonReadable",
+                    _ => continue,
+                };
+                blocks.extend(self.qualify_block(variable, qualifier));
+            }
+            let addresses = reached.iter().flat_map(|function| function.walk());
+            for op in addresses.filter(|op| op.name() == "spirv.mlir.addressof") {
+                let ty = op.attribute("variable").and_then(|name| blocks.get(&name));
+                ty.inspect(|&&ty| op.result().set_type(ty));
             }
         }
         self.erase_replaced_variables(&summaries);
@@ -103,11 +115,26 @@ impl<'c> Optimizer<'_, 'c> {
         self.memory.arrays.get(variable).map_or(OTHER, |array| array.buffer)
     }
 
-    fn decorate(&self, variable: usize, decoration: &str) {
+    fn alias(&self, variable: usize) {
         self.memory
             .arrays
             .get(variable)
-            .inspect(|array| array.global.set_attribute(decoration, self.context.unit()));
+            .inspect(|array| array.global.set_attribute("aliased", self.context.unit()));
+    }
+
+    /// Decorates the member of a variable's block, and gives the variable's symbol and new type. If the
+    /// variable itself is decorated, NVIDIA's driver takes that for every later one of its type too.
+    fn qualify_block(&self, variable: usize, qualifier: &str) -> Option<(Attribute<'c>, Type<'c>)> {
+        let global = self.memory.arrays[variable].global;
+        let old = self.context.spirv_type(global.type_attribute("type")?).ok()?;
+        let spirv::Type::Pointer(block, class) = old else { return None };
+        let spirv::Type::Struct(block) = &*block else { return None };
+        let qualified =
+            |member: &Member| Member { decorations: vec![qualifier.into()], ..member.clone() };
+        let block = spirv::Type::structure(block.members.iter().map(qualified).collect());
+        let ty = self.context.mlir_type(&block.pointer(class));
+        global.set_attribute("type", Attribute::of_type(ty));
+        Some((self.context.symbol_ref(&global.string("sym_name")?), ty))
     }
 
     /// One of narrow cells stays, as it is what declares their storage capability.
@@ -116,7 +143,8 @@ impl<'c> Optimizer<'_, 'c> {
         let arrays = &self.memory.arrays;
         let replaced = used.iter().copied().filter(|&number| self.buffer(number) != number);
         for number in FxHashSet::from_iter(replaced.map(|twin| arrays[twin].buffer)) {
-            let is_wide = matches!(arrays[number].cell, crate::spirv::Type::Scalar(scalar) if scalar.bits() == 32);
+            let is_wide =
+                matches!(arrays[number].cell, spirv::Type::Scalar(scalar) if scalar.bits() == 32);
             if is_wide && !used.contains(&number) {
                 arrays[number].global.erase();
             }

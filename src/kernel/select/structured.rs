@@ -9,21 +9,18 @@
 //! ```
 
 use khronos::LoopControl;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Result, Selector};
 use crate::mlir::{Block, Op};
 use crate::spirv;
-use crate::spirv::module::{Emitter, Typed, refusal};
+use crate::spirv::module::{self, Emitter, Typed, refusal};
 use crate::spirv::words::{Id, Opcode};
 
 /// The hints of a merge instruction that gives none.
 const NO_CONTROL: u32 = 0;
 /// A loop of more iterations than this is never unrolled whole.
 const FEW_TRIPS: u64 = 16;
-/// How many phis are followed from one, so that a loop takes time linear in its carried values.
-const MAX_PHI_CHAIN: usize = 64;
 
 #[derive(Clone, Copy, strum::EnumString)]
 pub enum Kind {
@@ -91,34 +88,18 @@ impl Loop {
 
     /// Takes the back edge with these values for the phis, and starts the merge block.
     fn close(self, out: &mut Emitter, next: &[Typed]) -> Result<Values> {
-        let edges = self.holes.iter().zip(&self.phis).zip(next);
-        let incoming = |((&hole, phi), next): ((&usize, &Typed), &Typed)| {
-            (phi.id, (out.code.0[hole - 2], next.id))
-        };
-        let incoming = FxHashMap::from_iter(edges.map(incoming));
-        for ((&hole, phi), value) in self.holes.iter().zip(&self.phis).zip(next) {
-            // NVIDIA's driver crashes on a phi that only ever has one value, unless it names itself.
-            out.code.0[hole] = if is_invariant(phi.id, &incoming) { phi.id } else { value.id };
+        for (&hole, &value) in self.holes.iter().zip(next) {
+            // NVIDIA's driver crashes on a phi of bools if its back edge has a value from before the body.
+            let value = match out.lane_kind(value.ty) {
+                module::Kind::Bool => out.op(Opcode::CopyObject, value.ty, &[value.id])?,
+                _ => value,
+            };
+            out.code.0[hole] = value.id;
         }
         out.statement(Opcode::Branch, &[self.header])?;
         out.start_block(self.merge)?;
         Ok(self.phis)
     }
-}
-
-/// Whether `phi` gets nothing but its initial value, directly or through the header's other phis.
-/// `incoming` has each one's initial value, and its value from the back edge.
-fn is_invariant(phi: Id, incoming: &FxHashMap<Id, (Id, Id)>) -> bool {
-    let (initial, mut next) = incoming[&phi];
-    for _ in 0..MAX_PHI_CHAIN {
-        match incoming.get(&next) {
-            _ if next == initial || next == phi => return true,
-            Some(&(first, further)) if first == initial => next = further,
-            _ => return false,
-        }
-    }
-    // A chain that is longer than the list of phis has gone round a cycle of them.
-    incoming.len() <= MAX_PHI_CHAIN
 }
 
 fn new_labels<const N: usize>(out: &mut Emitter) -> [Id; N] {
