@@ -59,13 +59,15 @@ def on_functions(tools: Tools, is_ours: bool, source: Path) -> Sample:
     return Sample(timer["wall"]["duration"], whole.megabytes)
 
 
-def in_python(tools: Tools, is_ours: bool, source: Path) -> Sample:
-    python = Path(tools.build).with_name("tools") / "mlir-python/bin/python"
-    script = Path(__file__).with_name("python_pass.py")
-    whole, report = run(
-        [str(python), str(script), "ours" if is_ours else "stock", CONVERT, str(source)]
-    )
-    return Sample(float(report), whole.megabytes)
+def in_python(host: str) -> Measure:
+    def measure(tools: Tools, is_ours: bool, source: Path) -> Sample:
+        python = Path(tools.build).with_name("tools") / host / "bin/python"
+        script = Path(__file__).with_name("python_pass.py")
+        side = "ours" if is_ours else "stock"
+        whole, report = run([str(python), str(script), side, CONVERT, str(source)])
+        return Sample(float(report), whole.megabytes)
+
+    return measure
 
 
 def floor(tools: Tools, is_ours: bool, source: Path) -> Sample:
@@ -137,7 +139,8 @@ WORKLOADS = {
     "memref-threads": Workload(mlir("memref"), one_pass(CONVERT, threads=True)),
     "memref-process": Workload(mlir("memref"), whole_opt),
     "memref-floor": Workload(mlir("memref"), floor),
-    "memref-python": Workload(mlir("memref"), in_python),
+    "memref-python": Workload(mlir("memref"), in_python("assertions-python")),
+    "memref-python-19": Workload(mlir("memref"), in_python("mlir-python")),
     "memref-onefunc": Workload(mlir("memref-onefunc"), one_pass(CONVERT)),
     "allocs": Workload(mlir("allocs"), one_pass(CONVERT), (20_000,)),
     "allocs-nested": Workload(mlir("allocs"), on_functions, (40_000,)),
