@@ -122,6 +122,12 @@ build() {
     run_cargo build --release --locked --quiet "$@" >&2 </dev/null
 }
 
+# Builds $target/runner/release/examples/vulkan-run. It links no MLIR, so it runs on other machines too.
+build_runner() {
+    run_cargo build --release --locked --quiet --no-default-features --features runtime \
+        --example vulkan-run --target-dir "$target/runner" >&2 </dev/null
+}
+
 # Installs conda-forge's packages into a folder of their own: conda_install FOLDER PACKAGE...
 conda_install() {
     say "installing with micromamba, into $target/tools/$1: ${*:2}"
@@ -155,6 +161,20 @@ need_lavapipe() {
     fi
 }
 
+# Prints the manifest of the newest lavapipe that is installed, if any.
+lavapipe() {
+    compgen -G "$target/tools/lavapipe/share/vulkan/icd.d/lvp_icd*.json" ||
+        compgen -G "/usr/share/vulkan/icd.d/lvp_icd*.json" || true
+}
+
+# Adds lavapipe, which runs kernels on the CPU, to the system's drivers. A GPU still comes first.
+need_vulkan_driver() {
+    have apt-get || return 0
+    local skipped=()
+    CI= need_lavapipe
+    [[ $(lavapipe) != "$target"/* ]] || export VK_ADD_DRIVER_FILES=$(lavapipe)${VK_ADD_DRIVER_FILES:+:$VK_ADD_DRIVER_FILES}
+}
+
 # Drivers do not check that a host enables what a module needs, but Khronos's validation layer does.
 need_validation_layer() {
     local folder=$target/tools/validation
@@ -169,6 +189,14 @@ need_validation_layer() {
     else
         skipped+=("running under Vulkan's validation layer, as there is no micromamba")
     fi
+}
+
+need_numpy() {
+    "$target/tools/numpy/bin/python" -c 'import numpy' 2>/dev/null && return
+    need_packages python3-venv
+    say "installing with pip, into $target/tools/numpy: numpy"
+    python3 -m venv "$target/tools/numpy"
+    "$target/tools/numpy/bin/pip" install --quiet --disable-pip-version-check 'numpy>=2.3'
 }
 
 # The release of vk.xml that the tables in the source were generated from.

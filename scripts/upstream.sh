@@ -50,3 +50,12 @@ test_upstream() {
     ((${#inputs[@]} == 0)) || python3 "$root/test/binary/against_stock.py" \
         --ours "$target/release/spirvane" translate --stock mlir-translate "${inputs[@]}"
 }
+
+# Runs the programs in a folder of upstream's Vulkan integration tests, whose own RUN lines need its runner.
+test_vulkan_programs() {
+    local PATH=$("$llvm_config" --bindir):$PATH program
+    for program in "$1"/*.mlir; do
+        VK_ICD_FILENAMES=$(lavapipe) XDG_RUNTIME_DIR=$target "$target/release/spirvane" run "$program" |
+            FileCheck "$program" || die "$program does not print what it expects"
+    done
+}

@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[1]
 
+STRUCT_IMPORT = "use super::features::Struct;\n"
 # The features that a module or its pipeline can need, though no capability names them.
 OTHER_FEATURES = [
     "computeFullSubgroups",
@@ -181,12 +182,12 @@ def generate(registry):
     structs = table("STRUCTS", "Struct", feature_structs(registry, features))
     return {
         "src/spirv/vulkan/generated.rs": "\n".join(library),
-        "test/vulkan/generated.rs": "\n".join([head, "use crate::features::Struct;\n", structs]),
+        "src/runtime/vulkan/generated.rs": "\n".join([head, STRUCT_IMPORT, structs]),
     }
 
 
 def feature_structs(registry, features):
-    """For vulkan-run, the layout of each of Khronos's structs that has one of these features."""
+    """For the runtime, the layout of each of Khronos's structs that has one of these features."""
     for name, members in sorted(registry.structs.items()):
         providers = sorted(registry.providers[name])
         extensions = [it for it in providers if it in registry.extensions and vendor_rank(it) < 2]

@@ -2,7 +2,8 @@
 //!
 //! With the default feature, `mlir`, a [melior](https://docs.rs/melior) program can add the
 //! passes in `pass` to its pass manager, or call `compile`, `serialize` and `deserialize`.
-//! [`layout`] and [`words`] need no MLIR: use `default-features = false` for them alone.
+//! [`layout`] and [`words`] need no MLIR: use `default-features = false` for them alone. Nor does
+//! `runtime`, which runs kernels and programs on Vulkan, and has a feature of its own.
 
 // Each narrower build uses only a part of what the layers below offer.
 #![cfg_attr(not(feature = "mlir"), allow(dead_code, unused_imports))]
@@ -25,14 +26,20 @@ mod llvm;
 mod mlir;
 #[cfg(feature = "passes")]
 mod passes;
-#[cfg(feature = "passes")]
+#[cfg(any(feature = "passes", feature = "runtime"))]
+mod program;
+#[cfg(any(feature = "passes", feature = "runtime"))]
 mod reflection;
+#[cfg(feature = "runtime")]
+pub mod runtime;
 mod spirv;
 
 #[cfg(feature = "mlir")]
 pub use api::modules::{Compiled, compile, deserialize, serialize};
 #[cfg(feature = "mlir")]
 pub use api::pass;
+#[cfg(all(feature = "mlir", feature = "runtime"))]
+pub use api::run::RunOptions;
 pub use api::{Error, layout, words};
 /// What the `spirvane` program runs. It is no part of the crate's interface.
 #[cfg(feature = "mlir")]

@@ -62,7 +62,9 @@ defvar kernelOptions = [
   Option<"target", "target", "std::string", "\"vulkan1.1\"",
          "For input with no spirv.target_env: a Vulkan version and features, as in vulkan1.2+int64, or the path of a profile">,
   Option<"fastMath", "fast-math", "bool", "false",
-         "Treat every float op as if it had every fastmath flag">
+         "Treat every float op as if it had every fastmath flag">,
+  Option<"pushScalars", "push-scalars", "bool", "false",
+         "Pass a kernel's numbers as push constants, as far as 128 bytes hold them">
 ];
 
 def SpirvaneIsolateKernels : Pass<"spirvane-isolate-kernels", "mlir::ModuleOp"> {
@@ -76,6 +78,11 @@ def SpirvaneFinishModule : Pass<"spirvane-finish-module", "mlir::ModuleOp"> {
 
 def SpirvaneVulkanPipeline : Pass<"spirvane-vulkan-pipeline", "mlir::ModuleOp"> {
   let summary = "Compile GPU kernels to one spirv.module for Vulkan";
+  let options = !listconcat(kernelOptions, optimizerOptions);
+}
+
+def SpirvaneModuleToBinary : Pass<"spirvane-module-to-binary", "mlir::ModuleOp"> {
+  let summary = "Compile each gpu.module to a gpu.binary for Vulkan, and leave the host code";
   let options = !listconcat(kernelOptions, optimizerOptions);
 }
 

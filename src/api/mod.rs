@@ -5,6 +5,8 @@ pub mod layout;
 pub mod modules;
 #[cfg(feature = "mlir")]
 pub mod pass;
+#[cfg(all(feature = "mlir", feature = "runtime"))]
+pub mod run;
 pub mod words;
 
 /// Why a call failed. Its text names the place and the cause, with a line for each fault.

@@ -32,6 +32,9 @@ pub struct Arguments {
     /// Treat every float op as if it had fastmath<fast>
     #[arg(long)]
     fast_math: bool,
+    /// Pass a kernel's numbers as push constants, rather than in a buffer each
+    #[arg(long)]
+    push_scalars: bool,
     /// 0 leaves every access as the source has it. 1 to 3 are alike, and make them wide
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u32).range(..=3))]
     opt_level: u32,
@@ -47,7 +50,7 @@ pub struct Arguments {
 }
 
 pub fn run(
-    Arguments { input, output, target, fast_math, opt_level, remarks, emit, reflect }: Arguments,
+    Arguments { input, output, target, fast_math, push_scalars, opt_level, remarks, emit, reflect }: Arguments,
 ) -> Result<(), Failure> {
     if emit == Emit::Spv {
         refuse_terminal(&output)?;
@@ -58,7 +61,11 @@ pub fn run(
     let compiled = spirvane::commands::compile(
         read(&input)?,
         &input.to_string_lossy(),
-        &CompileOptions::new(target).fast_math(fast_math).opt_level(opt_level).remarks(remarks),
+        &CompileOptions::new(target)
+            .fast_math(fast_math)
+            .push_scalars(push_scalars)
+            .opt_level(opt_level)
+            .remarks(remarks),
         emit == Emit::Mlir,
     );
     let Output { code, reflection, remarks } = compiled.map_err(Failure::Diagnostics)?;

@@ -1,6 +1,10 @@
 //! The `spirvane` program.
 
+#[cfg(feature = "runtime")]
+mod arrays;
 mod compile;
+#[cfg(feature = "runtime")]
+mod devices;
 mod files;
 mod layout;
 #[cfg(feature = "llvm")]
@@ -11,6 +15,8 @@ mod llvm_style;
 #[cfg(feature = "llvm")]
 mod llvm_tools;
 mod places;
+#[cfg(feature = "runtime")]
+mod run;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -37,6 +43,12 @@ struct Arguments {
 enum Command {
     /// Compile GPU kernels to a SPIR-V binary for Vulkan
     Compile(compile::Arguments),
+    /// Run a whole program on a Vulkan device, with NumPy's files for arrays
+    #[cfg(feature = "runtime")]
+    Run(run::Arguments),
+    /// List the Vulkan devices
+    #[cfg(feature = "runtime")]
+    Devices(devices::Arguments),
     /// Show where each buffer's members go, or write the matching host structs
     Layout(layout::Arguments),
     /// Run passes, as mlir-opt does, with spirvane's built in
@@ -103,6 +115,10 @@ fn main() -> ExitCode {
         #[cfg(feature = "llvm")]
         Command::Llc { arguments } => llc::run(arguments),
         Command::Compile(arguments) => compile::run(arguments),
+        #[cfg(feature = "runtime")]
+        Command::Run(arguments) => run::run(arguments),
+        #[cfg(feature = "runtime")]
+        Command::Devices(arguments) => devices::run(arguments),
         Command::Layout(arguments) => layout::run(arguments),
         Command::Opt { arguments } => {
             llvm_style::run("spirvane opt", arguments, commands::opt_main, InPlace::Allowed)

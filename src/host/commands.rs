@@ -44,6 +44,37 @@ pub fn compile(
     })
 }
 
+/// Loads the function `entry` of the program in a file, with all that it calls.
+#[cfg(feature = "runtime")]
+pub fn load(
+    input: Vec<u8>,
+    name: &str,
+    entry: &str,
+    device: &crate::runtime::Device,
+    options: &crate::RunOptions,
+) -> Result<crate::runtime::Result<crate::runtime::Program>, String> {
+    let program = build(input, name, entry, &device.profile(), options)?;
+    // SAFETY: we have compiled the kernels. Whoever runs a program answers for its accesses, as for
+    // those of any other that they run.
+    Ok(unsafe { crate::runtime::Program::new(device, program) })
+}
+
+/// For the device of a profile.
+#[cfg(feature = "runtime")]
+fn build(
+    input: Vec<u8>,
+    name: &str,
+    entry: &str,
+    profile: &str,
+    options: &crate::RunOptions,
+) -> Result<crate::program::Program, String> {
+    let settings = options.settings(profile)?;
+    register_all_passes();
+    on_file(input, name, |context, root| {
+        crate::program::build::build(context, root, Some(entry), &settings)
+    })
+}
+
 /// What [`compile`] makes.
 pub struct Output {
     /// A binary, or text.

@@ -3,13 +3,13 @@
 use mlir_sys::{MlirOperation, mlirOperationGetContext};
 
 use super::work::contain;
-use crate::kernel::{FinishModule, IsolateKernels, LowerMemRef, VulkanPipeline};
+use crate::kernel::{FinishModule, IsolateKernels, LowerMemRef, ModuleToBinary, VulkanPipeline};
 use crate::mlir::{Context, Failure, Op};
 use crate::passes::{
     CompositeLayout, Declaration, DecorateLayout, MapStorageClass, MemRefToSpirv, Options, Pass,
 };
 
-pub static PASSES: [Entry; 8] = [
+pub static PASSES: [Entry; 9] = [
     Entry::of::<MapStorageClass>(),
     Entry::of::<MemRefToSpirv>(),
     Entry::of::<CompositeLayout>(),
@@ -18,6 +18,7 @@ pub static PASSES: [Entry; 8] = [
     Entry::of::<IsolateKernels>(),
     Entry::of::<FinishModule>(),
     Entry::of::<VulkanPipeline>(),
+    Entry::of::<ModuleToBinary>(),
 ];
 
 type Run = Box<dyn Fn(&Context<'static>, Op<'static>) -> Result<(), Failure>>;

@@ -16,6 +16,8 @@ use crate::binary::{self, ReadOptions, WriteOptions};
 use crate::kernel::{CompileOptions, Compiler};
 use crate::mlir::text;
 use crate::passes::{OptionKind, survey};
+use crate::program::Program;
+use crate::program::build::{Settings, build};
 
 type Reply = extern "C" fn(*const u8, usize);
 
@@ -94,16 +96,35 @@ unsafe extern "C" fn spirvane_compile(
     op: MlirOperation,
     target: *const c_char,
     fast_math: bool,
+    push_scalars: bool,
     opt_level: u32,
     reply: Reply,
 ) -> bool {
     // SAFETY: see the top of the file; ctypes gives C strings.
     answer(reply, || unsafe {
         let options = CompileOptions::new(string(target)?).fast_math(fast_math);
-        let compiler = Compiler::new(&options.opt_level(opt_level))?;
+        let compiler = Compiler::new(&options.push_scalars(push_scalars).opt_level(opt_level))?;
         let compiled =
             on_op(op, None, |context, root| Ok(compiler.compile(context, *root.copy())?.0))?;
         Ok([compiled.reflection.as_bytes(), &compiled.binary].join(&0))
+    })
+}
+
+/// Leaves `op` as it is. Replies with a program for the runtime's library.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn spirvane_build(
+    op: MlirOperation,
+    profile: *const c_char,
+    fast_math: bool,
+    checks: bool,
+    reply: Reply,
+) -> bool {
+    // SAFETY: see the top of the file; ctypes gives C strings.
+    answer(reply, || unsafe {
+        let settings =
+            Settings::new(&CompileOptions::new("").fast_math(fast_math), string(profile)?, checks)?;
+        on_op(op, None, |context, root| build(context, *root.copy(), None, &settings))
+            .map(Program::into_bytes)
     })
 }
 

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mlir_sys::{MlirOperation, mlirOperationGetContext};
 
-use crate::mlir::{Caught, Context, Failure, Op, UnparsableType};
+use crate::mlir::{Caught, Context, Failure, Op, UnparsableType, place_in_source};
 
 /// Turns a panic, which must not unwind into C++ or Python, into a message.
 pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
@@ -47,13 +47,11 @@ pub fn describe_all(errors: &[Caught], name: Option<&str>) -> String {
 
 /// `file:line:column: severity: message`. `location` is as MLIR prints one.
 pub fn describe(location: &str, severity: &str, message: &str, name: Option<&str>) -> String {
-    let place = location
-        .strip_prefix("loc(\"")
-        .and_then(|place| place.strip_suffix(')')?.split_once("\":"));
-    let place = match (place, name) {
-        (Some(("" | "-", position)), _) => format!("{}:{position}: ", name.unwrap_or("-")),
-        (Some((file, position)), _) => format!("{file}:{position}: "),
-        (None, name) => name.map(|name| format!("{name}: ")).unwrap_or_default(),
+    let place = place_in_source(location);
+    let place = match (place.strip_prefix("-:"), name) {
+        (Some(position), Some(name)) => format!("{name}:{position}: "),
+        _ if !place.is_empty() => format!("{place}: "),
+        (_, name) => name.map(|name| format!("{name}: ")).unwrap_or_default(),
     };
     format!("{place}{severity}: {message}")
 }

@@ -6,12 +6,13 @@ use std::rc::Rc;
 use super::dead_blocks::erase_dead_blocks;
 use super::optimize::{self, Needs, Remark};
 use super::origins::Origins;
-use super::{FAST_MATH, entry_points, expand, isolate, memory, reflect, select, target};
+use super::{FAST_MATH, entry_points, expand, isolate, log, memory, reflect, select, target};
 use crate::binary::read_back;
 use crate::mlir::{Context, Failure, Op};
 use crate::passes::declared_target;
 use crate::reflection;
 use crate::spirv::Target;
+use crate::spirv::vulkan::Offer;
 
 /// How to compile kernels.
 #[derive(Clone, Debug)]
@@ -19,6 +20,7 @@ use crate::spirv::Target;
 pub struct CompileOptions {
     target: String,
     fast_math: bool,
+    push_scalars: bool,
     opt_level: u32,
     remarks: bool,
 }
@@ -27,12 +29,24 @@ impl CompileOptions {
     /// `target` is for kernels that have no `spirv.target_env`. It is a Vulkan version and
     /// features, as in `vulkan1.2+int64`, or the path of a Vulkan profile.
     pub fn new(target: impl Display) -> Self {
-        Self { target: target.to_string(), fast_math: false, opt_level: 2, remarks: false }
+        Self {
+            target: target.to_string(),
+            fast_math: false,
+            push_scalars: false,
+            opt_level: 2,
+            remarks: false,
+        }
     }
 
     /// Whether to treat every float op as if it had `fastmath<fast>`. The default is not to.
     pub fn fast_math(self, fast_math: bool) -> Self {
         Self { fast_math, ..self }
+    }
+
+    /// Whether a kernel's numbers go in push constants, as far as 128 bytes hold them. By default
+    /// each has a buffer.
+    pub fn push_scalars(self, push_scalars: bool) -> Self {
+        Self { push_scalars, ..self }
     }
 
     /// 0 leaves every access as the source has it. Every other level does all that there is, and
@@ -59,14 +73,21 @@ pub struct Compiled {
 impl Compiler {
     /// Fails with a message if the options name no target.
     pub fn new(options: &CompileOptions) -> Result<Self, String> {
-        Ok(Self(
-            isolate::Settings {
-                default_target: target::environment(&options.target)?,
-                is_profile: target::is_profile(&options.target),
-                fast_math: options.fast_math,
-            },
-            optimize::Settings { optimizes: options.opt_level > 0, remarks: options.remarks },
-        ))
+        let default_target = target::environment(&options.target)?;
+        Ok(Self::for_target(options, default_target, target::is_profile(&options.target)))
+    }
+
+    /// With the JSON of a Vulkan profile in place of the options' target.
+    pub fn for_profile(options: &CompileOptions, json: &str) -> Result<Self, String> {
+        Ok(Self::for_target(options, Offer::of_profile(json.as_bytes())?.environment(), true))
+    }
+
+    fn for_target(options: &CompileOptions, default_target: String, is_profile: bool) -> Self {
+        let &CompileOptions { fast_math, push_scalars, opt_level, remarks, .. } = options;
+        Self(
+            isolate::Settings { default_target, is_profile, fast_math, push_scalars },
+            optimize::Settings { optimizes: opt_level > 0, remarks },
+        )
     }
 
     /// Gives the one `gpu.module` that is left in `root`.
@@ -113,8 +134,11 @@ pub fn lower<'c>(
     let mut may_stay = |op| consumer == Consumer::Passes || is_selectable(op);
     let variables =
         memory::lower_module(context, module, &target, &origins, &mut may_stay, settings.optimizes);
-    let optimized =
-        optimize::optimize(context, module, &target, &expanded.and(variables)?, settings)?;
+    let variables = expanded.and(variables)?;
+    if module.attribute(log::LOG).is_some() {
+        log::write_prints(context, module);
+    }
+    let optimized = optimize::optimize(context, module, &target, &variables, settings)?;
     if consumer == Consumer::Passes {
         expand::guard_loop_results(context, module, &target, &mut origins);
     }
@@ -138,7 +162,8 @@ pub fn finish<'c>(
     let entry_points = entry_points::describe(context, source, &target)?;
     let fast_math = source.attribute(FAST_MATH).is_some();
     let finished = select::select(context, code, target, fast_math, Needs::of(source), origins)?;
-    let reflection = reflect::reflection(&finished.declaration, entry_points);
+    let log = source.string(log::LOG).and_then(|json| serde_json::from_str(&json).ok());
+    let reflection = reflect::reflection(&finished.declaration, entry_points, log);
     let reflection = serde_json::to_string(&reflection).expect("plain data serializes");
     Ok(Compiled { binary: finished.binary, reflection })
 }

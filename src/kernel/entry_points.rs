@@ -17,6 +17,12 @@ pub fn workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Option<[u32;
     size.try_into().ok().filter(|size: &[u32; 3]| !size.contains(&0))
 }
 
+/// The same, or else its `known_block_size`.
+pub fn declared_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Option<[u32; 3]> {
+    let known = || context.syntax_of(kernel, "known_block_size").numbers()?.try_into().ok();
+    workgroup_size(context, kernel).or_else(known)
+}
+
 /// A number in the kernel's ABI attribute.
 pub fn abi_number<'c>(context: &Context<'c>, kernel: Op<'c>, field: &str) -> Option<u32> {
     context.syntax_of(kernel, ENTRY_ABI).field(field)?.number()

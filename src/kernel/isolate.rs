@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entry_points::{SOURCE_NAMES, workgroup_size};
+use super::entry_points::{SOURCE_NAMES, declared_workgroup_size, workgroup_size};
 use super::memory::calls::{erase_unreachable, make_calls_direct};
 use super::memory::is_kernel;
 use super::target::ALL_LIMITS;
@@ -20,6 +20,7 @@ pub struct Settings {
     /// Whether that is from a profile, all of whose limits are stated.
     pub is_profile: bool,
     pub fast_math: bool,
+    pub push_scalars: bool,
 }
 
 /// Gives the one module.
@@ -28,7 +29,7 @@ pub fn isolate<'c>(
     root: Op<'c>,
     settings: &Settings,
 ) -> Result<Op<'c>, Failure> {
-    let Settings { default_target, is_profile, fast_math } = settings;
+    let Settings { default_target, is_profile, fast_math, push_scalars } = settings;
     let has_kernels = |op: &Op| op.name() == "gpu.module" && op.children().any(is_kernel);
     let modules = Vec::from_iter(root.walk_into(|op| !op.is_function()).filter(has_kernels));
     let Some((&first, others)) = modules.split_first() else {
@@ -80,6 +81,9 @@ pub fn isolate<'c>(
     let kernels = Vec::from_iter(first.children().filter(|&op| is_kernel(op)));
     make_calls_direct(context, first);
     erase_unreachable(first, &kernels);
+    if *push_scalars {
+        kernels.iter().for_each(|&kernel| super::push_scalars::push_scalars(context, kernel));
+    }
     let sized = kernels.into_iter().map(|kernel| require_workgroup_size(context, kernel));
     // Every kernel is checked, so that each that lacks a size is reported.
     sized.fold(Ok(()), Result::and).map(|()| first)
@@ -153,8 +157,7 @@ fn replace_references<'c>(
 fn require_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Result<(), Failure> {
     let abi = context.syntax_of(kernel, ENTRY_ABI);
     if abi.field("workgroup_size").is_none()
-        && let Some(known) = context.syntax_of(kernel, "known_block_size").numbers::<u32>()
-        && known.len() == 3
+        && let Some(known) = declared_workgroup_size(context, kernel)
     {
         let others = abi.items.iter().map(|field| format!(", {} = {}", field.key, field.head));
         let text = format!("#{ENTRY_ABI}<workgroup_size = {known:?}{}>", String::from_iter(others));

@@ -18,17 +18,26 @@ mod entry_points;
 mod expand;
 mod facts;
 mod isolate;
+mod log;
 mod memory;
 mod optimize;
 mod origins;
 mod passes;
+mod push_scalars;
 mod reflect;
 mod select;
 mod target;
+mod unit;
 
 pub use driver::{CompileOptions, Compiler};
+pub use entry_points::declared_workgroup_size;
+pub use expand::expand_host;
+pub use log::{CHECK, LOG};
+pub use memory::calls::{CallGraph, depends_on_workgroup, erase_unreachable, make_calls_direct};
+pub use memory::{constant_lanes, is_kernel, layout_of};
 pub use optimize::Remark;
-pub use passes::{FinishModule, IsolateKernels, LowerMemRef, VulkanPipeline};
+pub use passes::{FinishModule, IsolateKernels, LowerMemRef, ModuleToBinary, VulkanPipeline};
+pub use unit::Unit;
 
 const ENTRY_ABI: &str = "spirv.entry_point_abi";
 const TARGET: &str = "spirv.target_env";

@@ -3,11 +3,13 @@
 use super::driver::{self, CompileOptions, Compiler, Consumer};
 use super::optimize::{Remark, Settings};
 use super::origins::Origins;
-use crate::mlir::{Context, Failure, Op};
+use super::{TARGET, Unit, is_kernel};
+use crate::mlir::{AttributeExt, Context, Failure, NewOp, Op, OwnedOp, Place, Printed};
 use crate::passes::{
-    FinishModuleOptions, IsolateKernelsOptions, LowerMemRefOptions, Pass, VulkanPipelineOptions,
-    declared_target,
+    FinishModuleOptions, IsolateKernelsOptions, LowerMemRefOptions, ModuleToBinaryOptions, Pass,
+    VulkanPipelineOptions, declared_target,
 };
+use crate::reflection::ATTRIBUTE;
 
 /// `spirvane-isolate-kernels`.
 pub struct IsolateKernels(Compiler);
@@ -15,8 +17,11 @@ pub struct IsolateKernels(Compiler);
 impl Pass for IsolateKernels {
     type Options = IsolateKernelsOptions;
 
-    fn new(Self::Options { target, fast_math }: Self::Options) -> Result<Self, String> {
-        Compiler::new(&CompileOptions::new(target).fast_math(fast_math)).map(Self)
+    fn new(
+        Self::Options { target, fast_math, push_scalars }: Self::Options,
+    ) -> Result<Self, String> {
+        Compiler::new(&CompileOptions::new(target).fast_math(fast_math).push_scalars(push_scalars))
+            .map(Self)
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
@@ -85,9 +90,9 @@ impl Pass for VulkanPipeline {
     type Options = VulkanPipelineOptions;
 
     fn new(
-        Self::Options { target, fast_math, opt_level, remarks }: Self::Options,
+        Self::Options { target, fast_math, push_scalars, opt_level, remarks }: Self::Options,
     ) -> Result<Self, String> {
-        let options = CompileOptions::new(target).fast_math(fast_math);
+        let options = CompileOptions::new(target).fast_math(fast_math).push_scalars(push_scalars);
         Compiler::new(&options.opt_level(level(opt_level)?).remarks(remarks)).map(Self)
     }
 
@@ -95,6 +100,72 @@ impl Pass for VulkanPipeline {
         let (compiled, remarks) = self.0.compile(context, root)?;
         show(context, remarks);
         compiled.replace(context, root)
+    }
+}
+
+/// `spirvane-module-to-binary`.
+pub struct ModuleToBinary(Compiler);
+
+impl Pass for ModuleToBinary {
+    type Options = ModuleToBinaryOptions;
+
+    fn new(
+        Self::Options { target, fast_math, push_scalars, opt_level, remarks }: Self::Options,
+    ) -> Result<Self, String> {
+        let options = VulkanPipelineOptions { target, fast_math, push_scalars, opt_level, remarks };
+        VulkanPipeline::new(options).map(|pipeline| Self(pipeline.0))
+    }
+
+    /// A module whose targets are all of other kinds is left for `gpu-module-to-binary`.
+    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+        let is_ours = |op: &Op<'c>| {
+            let targets = op.attribute("targets").map(AttributeExt::elements).unwrap_or_default();
+            op.name() == "gpu.module"
+                && op.children().any(is_kernel)
+                && (targets.is_empty() || targets.iter().any(|&it| context.target(it).is_some()))
+        };
+        let modules = Vec::from_iter(root.walk_into(|op| !op.is_function()).filter(is_ours));
+        // Every module is compiled before any is replaced, so that each error is reported.
+        let binaries =
+            Vec::from_iter(modules.iter().map(|&module| self.binary_of(context, module)));
+        for (module, binary) in
+            modules.into_iter().zip(binaries.into_iter().collect::<Result<Vec<_>, _>>()?)
+        {
+            binary.insert(Place::Before(module));
+            module.erase();
+        }
+        Ok(())
+    }
+}
+
+impl ModuleToBinary {
+    fn binary_of<'c>(&self, context: &Context<'c>, module: Op<'c>) -> Result<OwnedOp<'c>, Failure> {
+        let others = module.attribute("targets").map(AttributeExt::elements).unwrap_or_default();
+        if others.len() > 1 {
+            return Err(module.fail("it has several targets; give each a gpu.module of its own"));
+        }
+        let unit = Unit::copy_of(context, module);
+        let (compiled, remarks) = self.0.compile(context, *unit.root)?;
+        show(context, remarks);
+        let target = unit.root.attribute(TARGET).map(Printed::text).unwrap_or_default();
+        let escaped =
+            |bytes: &[u8]| String::from_iter(bytes.iter().map(|byte| format!("\\{byte:02X}")));
+        let (json, binary) = (escaped(compiled.reflection.as_bytes()), escaped(&compiled.binary));
+        let object = format!(
+            "#gpu.object<{target}, properties = {{{ATTRIBUTE} = \"{json}\"}}, \"{binary}\">"
+        );
+        let parts = context.parse_attribute(&object).zip(module.attribute("sym_name"));
+        let (object, name) = parts.ok_or_else(|| {
+            module.fail("this MLIR cannot make a #gpu.object for a SPIR-V target")
+        })?;
+        let handler = module
+            .attribute("offloadingHandler")
+            .or_else(|| context.parse_attribute("#gpu.select_object"));
+        let mut attributes = vec![("sym_name", name), ("objects", context.array(&[object]))];
+        attributes.extend(handler.map(|it| ("offloadingHandler", it)));
+        Ok(context
+            .builder
+            .detached(NewOp::new("gpu.binary", &[]).attributes(&attributes), module.location()))
     }
 }
 

@@ -1,23 +1,31 @@
 //! What a host must ask of its device to run a module.
 
-use crate::reflection::{self, EntryPoint, Reflection};
+use std::collections::BTreeSet;
+
+use crate::reflection::{self, EntryPoint, Log, Reflection};
 use crate::spirv::vulkan::DeviceNeeds;
 use crate::spirv::{Declaration, capability_name};
 
-pub fn reflection(declared: &Declaration, entry_points: Vec<EntryPoint>) -> Reflection {
+pub fn reflection(
+    declared: &Declaration,
+    entry_points: Vec<EntryPoint>,
+    log: Option<Log>,
+) -> Reflection {
     let requires_subgroup_size = entry_points.iter().any(|entry| entry.subgroup_size.is_some());
     let device = DeviceNeeds::of(declared, requires_subgroup_size);
+    let owned = |names: BTreeSet<&str>| names.into_iter().map(String::from).collect();
     Reflection {
         version: reflection::VERSION,
         spirv_version: format!("1.{}", declared.version.0),
         capabilities: declared.capabilities.iter().copied().map(capability_name).collect(),
         extensions: declared.extensions.iter().map(ToString::to_string).collect(),
         vulkan_version: format!("1.{}", device.version),
-        device_extensions: device.extensions,
-        device_features: device.features,
-        instance_extensions: device.instance_extensions,
-        device_properties: device.properties,
-        subgroup_operations: device.subgroup_operations,
+        device_extensions: owned(device.extensions),
+        device_features: owned(device.features),
+        instance_extensions: owned(device.instance_extensions),
+        device_properties: owned(device.properties),
+        subgroup_operations: owned(device.subgroup_operations),
         entry_points,
+        log,
     }
 }

@@ -4,7 +4,7 @@ use melior::ir::attribute::{AttributeLike, DictionaryAttribute, IntegerAttribute
 use melior::ir::{Attribute, Identifier, Type, TypeLike};
 use mlir_sys::*;
 
-use super::{Context, Printed, TypeExt, text};
+use super::{Context, Op, Printed, TypeExt, text};
 
 /// What an attribute holds that could hold a type.
 pub enum AttributeParts<'c> {
@@ -232,5 +232,24 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
 impl<'c> Context<'c> {
     pub fn dictionary(&self, entries: &[(Identifier<'c>, Attribute<'c>)]) -> Attribute<'c> {
         DictionaryAttribute::new(self.melior(), entries).into()
+    }
+
+    /// Adds to the attributes of a function's argument, or replaces the one of that name.
+    pub fn set_argument_attribute(
+        &self,
+        function: Op<'c>,
+        number: usize,
+        name: &str,
+        value: Attribute<'c>,
+    ) {
+        let mut all =
+            function.attribute("arg_attrs").map(AttributeExt::elements).unwrap_or_default();
+        all.resize(function.signature().0.len(), self.dictionary(&[]));
+        let AttributeParts::Dictionary(mut entries) = all[number].parts() else { return };
+        let name = Identifier::new(self.melior(), name);
+        entries.retain(|entry| entry.0 != name);
+        entries.push((name, value));
+        all[number] = self.dictionary(&entries);
+        function.set_attribute("arg_attrs", self.array(&all));
     }
 }

@@ -113,6 +113,11 @@ impl<'c> Context<'c> {
         read(unsafe { Op::from_raw(mlirModuleGetOperation(module.to_raw())) })
     }
 
+    /// The module that some text of ours spells. Parsing loads the dialects that it names.
+    pub fn parse_module(&self, text: &str) -> Option<super::OwnedOp<'c>> {
+        self.read_from(text, |module| Some(module.copy()))
+    }
+
     /// `#spirv.family<case>`.
     pub fn enum_case(&self, family: &'static str, case: &'static str) -> Attribute<'c> {
         *self.cases.borrow_mut().entry((family, case)).or_insert_with(|| {

@@ -140,3 +140,15 @@ impl<'c> Context<'c> {
         Location::name(self.melior(), name, self.unknown_location())
     }
 }
+
+/// The first `file:line:column` in a location's text, or nothing. What was parsed from memory is the file `-`.
+pub fn place_in_source(text: &str) -> String {
+    let place = text.match_indices("\":").find_map(|(at, _)| {
+        let (file, rest) = (text[..at].rsplit_once('"')?.1, &text[at + 2..]);
+        let position = rest.split(|it: char| !it.is_ascii_digit() && it != ':').next()?;
+        position
+            .contains(':')
+            .then(|| format!("{}:{position}", if file.is_empty() { "-" } else { file }))
+    });
+    place.unwrap_or_default()
+}

@@ -37,7 +37,7 @@ pub use attribute::{AttributeExt, AttributeParts};
 pub use bridge::{Shell, UnparsableType};
 pub use builder::{Builder, NewOp, OwnedOp, Place};
 pub use context::Context;
-pub use diagnostic::{Catcher, Caught, Failure};
+pub use diagnostic::{Catcher, Caught, Failure, place_in_source};
 pub use melior::ir::attribute::AttributeLike;
 pub use melior::ir::{Attribute, Location, Type, TypeLike};
 pub use memref_type::{Element, Form, Lane, MemRef, Strided};

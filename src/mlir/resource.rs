@@ -22,10 +22,14 @@ impl<'c> Context<'c> {
         let (value, types) = ([("value", attribute)], [attribute.r#type()]);
         let holder = NewOp::new("arith.constant", &[]).attributes(&value).results(&types);
         let text = self.builder.detached(holder, self.unknown_location()).text();
-        let (_, resources) = str::from_utf8(&text).ok()?.split_once("\n{-#")?;
-        let (digits, _) = resources.rsplit_once(": \"0x")?.1.split_once('"')?;
-        let bytes = (ALIGNMENT_DIGITS..digits.len()).step_by(2);
-        bytes.map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok()).collect()
+        let resources = &text[memchr::memmem::find(&text, b"\n{-#")?..];
+        let digits = &resources[memchr::memmem::rfind(resources, b": \"0x")? + 5..];
+        let digits = digits.get(ALIGNMENT_DIGITS..memchr::memchr(b'"', digits)?)?;
+        // A letter has the bit for 64, and its low bits count from 1.
+        let value = |digit: u8| (digit & 15) + 9 * (digit >> 6);
+        Some(
+            digits.as_chunks().0.iter().map(|&[high, low]| value(high) << 4 | value(low)).collect(),
+        )
     }
 
     /// `array<i64: ...>`.

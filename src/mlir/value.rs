@@ -91,6 +91,15 @@ impl<'c> Block<'c> {
         Value::wrap(argument).expect("MLIR makes an argument")
     }
 
+    /// It becomes the argument of this number, or the last if there are fewer.
+    pub fn insert_argument(self, number: usize, ty: Type<'c>, location: Location<'c>) -> Value<'c> {
+        let number = number.min(self.arguments().count()) as isize;
+        // SAFETY: the block is alive, and the position is in range.
+        let raw =
+            unsafe { mlirBlockInsertArgument(self.0, number, ty.to_raw(), location.to_raw()) };
+        Value::wrap(raw).expect("it is new")
+    }
+
     /// Frees every argument. None may be used.
     pub fn erase_arguments(self) {
         assert!(!self.arguments().any(Value::is_used), "an erased argument has no users");

@@ -15,26 +15,37 @@ pub(crate) struct Binding {
 }
 
 /// What an argument holds, wherever it goes.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Contents {
     /// As MLIR prints it.
     pub element_type: String,
     /// None for a size that is dynamic.
     pub shape: Vec<Option<i64>>,
     pub access: Access,
+    /// None if its elements are in row-major order, with no gaps.
+    pub layout: Option<Layout>,
+}
+
+/// In elements, with None for what is dynamic.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Layout {
+    pub offset: Option<i64>,
+    pub strides: Vec<Option<i64>>,
 }
 
 /// What a kernel and its helpers may do to an argument.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Access {
     None,
     Read,
     Write,
+    #[default]
     ReadWrite,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum BufferKind {
     Storage,
@@ -42,6 +53,7 @@ pub(crate) enum BufferKind {
 }
 
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct PushConstants {
     pub size: u32,
     pub arguments: Vec<PushArgument>,

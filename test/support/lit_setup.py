@@ -16,6 +16,7 @@ from lit.TestingConfig import TestingConfig
 ROOT = Path(__file__).resolve().parents[2]
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 RELEASE = TARGET / "release"
+RUNNER = TARGET / "runner/release/examples/vulkan-run"
 POCL = TARGET / "tools/opencl"
 SPIRV_TOOLS = ["spirv-as", "spirv-dis", "spirv-link", "spirv-opt", "spirv-val"]
 VALGRIND = ["valgrind", "--quiet", "--leak-check=full", "--show-leak-kinds=definite,indirect"]
@@ -126,19 +127,25 @@ def add_own_tools(config, lit_config, commands):
     config.substitutions.append(("%plugin", str(RELEASE / "libspirvane.so")))
     config.substitutions.append(("%program", str(RELEASE / "spirvane")))
     commands["run-shader"] = [sys.executable, ROOT / "test/support/run_shader.py"]
-    commands["vulkan-run"] = [RELEASE / "examples/vulkan-run"]
+    commands["vulkan-run"] = [RUNNER]
     config.environment["XDG_RUNTIME_DIR"] = config.test_exec_root
     config.environment["CARGO_TARGET_DIR"] = str(TARGET)
 
     current = sorted(TARGET.glob("tools/lavapipe/share/vulkan/icd.d/lvp_icd*.json"))
     drivers = current or sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
-    if drivers and (RELEASE / "examples/vulkan-run").exists():
+    if drivers and RUNNER.exists():
         config.environment["VK_ICD_FILENAMES"] = os.pathsep.join(map(str, drivers))
         config.available_features.update(["lavapipe"] + ["current-lavapipe"] * bool(current))
     layers = TARGET / "tools/validation/share/vulkan/explicit_layer.d"
     if layers.exists():
         config.environment["VK_LAYER_PATH"] = str(layers)
         config.available_features.add("validation-layer")
+        # The layer needs a later C++ library than the one that MLIR has loaded by then.
+        config.layer_library = str(TARGET / "tools/validation/lib/libstdc++.so.6")
+        config.environment["SPIRVANE_VALIDATE"] = os.environ.get("SPIRVANE_VALIDATE", "")
+    if (numpy := TARGET / "tools/numpy/bin/python").exists():
+        commands["numpy-python"] = [numpy]
+        config.available_features.add("numpy")
     registry = TARGET / "tools/registry/share/vulkan/registry/vk.xml"
     config.substitutions.append(("%vk_xml", str(registry)))
     if registry.exists():
@@ -149,7 +156,7 @@ def add_own_tools(config, lit_config, commands):
     if (POCL / "etc/OpenCL/vendors/pocl.icd").exists():
         config.available_features.add("pocl")
     tools = {"lavapipe", "current-lavapipe", "spirv-tools", "glslang", "pocl"}
-    tools |= {"validation-layer", "vulkan-registry"}
+    tools |= {"validation-layer", "vulkan-registry", "numpy"}
     for feature in tools - config.available_features:
         report = lit_config.fatal if os.environ.get("CI") == "true" else lit_config.warning
         report(f"no {feature}: the tests that need it cannot run; scripts/test installs it")

@@ -1,4 +1,4 @@
-//! Runs compute shaders on the first Vulkan device. It links no MLIR.
+//! Runs the tests' shaders through spirvane's runtime, on the first Vulkan device. It calls no MLIR.
 //!
 //! Each line of standard input is a job, in words:
 //!
@@ -17,42 +17,33 @@
 //!
 //! The answer is one line: each binding's bytes afterwards, and then each addressed buffer's, in
 //! hexadecimal. HEX may end in `*COUNT`, to repeat it. A job that fails is answered with `error: `
-//! and why, and the exit status is then 1. With `--validate`, any complaint from Khronos's
-//! validation layer fails its job.
+//! and why, and the exit status is then 1. With `--validate` or `SPIRVANE_VALIDATE=1`, any complaint
+//! from Khronos's validation layer fails its job.
 
-mod device;
-mod features;
-mod generated;
-mod open;
-mod timing;
+mod job;
 
-use std::ffi::CString;
-use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::stdin;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
-use ash::vk::{DescriptorType, Format};
-use device::{Binding, Job};
-use open::{COMPLAINTS, Device};
+use anyhow::{Context, Result, bail};
+use job::{Argument, Job, Needs};
+use spirvane::runtime::vulkan::{Adapter, DescriptorType, Format, Instance, Request, Stream};
 
 /// Drivers limit how many can be open at once.
 const MAX_DEVICES: usize = 8;
 
 struct Runner {
     /// The one that was used last is at the end.
-    devices: Vec<Device>,
-    entry: ash::Entry,
+    devices: Vec<(Needs, Stream)>,
     validates: bool,
+    has_named_device: bool,
 }
 
 fn main() -> Result<ExitCode> {
-    #[allow(unsafe_code)]
-    // SAFETY: it is the system's Vulkan loader, and outlives the devices.
-    let entry = unsafe { ash::Entry::load()? };
-    let validates = std::env::args().any(|argument| argument == "--validate");
-    let mut runner = Runner { devices: Vec::new(), entry, validates };
+    let validates = std::env::args().any(|argument| argument == "--validate")
+        || std::env::var_os("SPIRVANE_VALIDATE").is_some_and(|value| value == "1");
+    let mut runner = Runner { devices: Vec::new(), validates, has_named_device: false };
     let mut status = ExitCode::SUCCESS;
     for line in stdin().lines() {
         let line = line?;
@@ -68,12 +59,14 @@ fn main() -> Result<ExitCode> {
 }
 
 impl Runner {
+    /// The device of a job that fails is closed.
     fn answer(&mut self, line: &str) -> Result<String> {
         let job = parse(line)?;
-        let done = self.device_for(&job).and_then(|device| device.run(&job));
-        let complaints = std::mem::take(&mut *COMPLAINTS.lock().unwrap());
-        ensure!(complaints.is_empty(), complaints.join(" "));
+        let mut stream = self.take_device(&job.needs)?;
+        let done = job.run(&mut stream);
+        stream.gpu().instance().take_complaints()?;
         let (buffers, time) = done?;
+        self.devices.push((job.needs, stream));
         Ok(match time {
             Some(time) => {
                 let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(buffers.last());
@@ -83,24 +76,19 @@ impl Runner {
         })
     }
 
-    fn device_for(&mut self, job: &Job) -> Result<&Device> {
-        let device = match self.devices.iter().position(|it| it.request == job.request) {
-            Some(position) => self.devices.remove(position),
-            None => {
-                if self.devices.len() == MAX_DEVICES {
-                    self.devices.remove(0);
-                    // They are about what earlier jobs left behind when they failed.
-                    COMPLAINTS.lock().unwrap().clear();
-                }
-                let device = Device::open(&self.entry, &job.request, self.validates)?;
-                if self.devices.is_empty() {
-                    eprintln!("device: {:?}", device.name());
-                }
-                device
-            }
-        };
-        self.devices.push(device);
-        Ok(&self.devices[self.devices.len() - 1])
+    fn take_device(&mut self, needs: &Needs) -> Result<Stream> {
+        if let Some(position) = self.devices.iter().position(|it| it.0 == *needs) {
+            return Ok(self.devices.remove(position).1);
+        }
+        self.devices.drain(..(self.devices.len() + 1).saturating_sub(MAX_DEVICES));
+        let instance = Instance::new(needs.minor, &needs.request.extensions, self.validates)?;
+        let adapter = Adapter::all(&instance)?.swap_remove(0);
+        if !std::mem::replace(&mut self.has_named_device, true) {
+            eprintln!("device: {:?}", adapter.name);
+        }
+        let all = || Request::for_kernels(&adapter);
+        let request = needs.minor.map_or_else(all, |_| needs.request.clone());
+        Ok(Stream::open(adapter, &request)?)
     }
 }
 
@@ -115,8 +103,8 @@ fn parse(line: &str) -> Result<Job> {
         bail!("a job starts with a shader, an entry point and three group counts");
     };
     let mut job = Job {
-        code: ash::util::read_spv(&mut File::open(path).with_context(|| path.to_string())?)?,
-        entry: CString::new(*entry)?,
+        binary: std::fs::read(path).with_context(|| path.to_string())?,
+        entry: entry.to_string(),
         groups: [x.parse()?, y.parse()?, z.parse()?],
         ..Job::default()
     };
@@ -142,7 +130,7 @@ fn parse(line: &str) -> Result<Job> {
             }
             "address" => {
                 let (kind, format) = (DescriptorType::STORAGE_BUFFER, Format::UNDEFINED);
-                job.addressed.push(Binding { kind, format, number: number.parse()?, bytes });
+                job.addressed.push(Argument { kind, format, number: number.parse()?, bytes });
                 continue;
             }
             "push" => {
@@ -151,7 +139,7 @@ fn parse(line: &str) -> Result<Job> {
             }
             _ => bail!("unknown kind of argument: {kind}"),
         };
-        job.bindings.push(Binding { kind, format, number: number.parse()?, bytes });
+        job.bindings.push(Argument { kind, format, number: number.parse()?, bytes });
     }
     Ok(job)
 }
@@ -165,9 +153,9 @@ fn set_option(job: &mut Job, kind: &str, value: &str) -> Result<bool> {
             job.same.push([place.parse()?, first.parse()?]);
         }
         "subgroup" => job.subgroup_size = Some(value.parse()?),
-        "vulkan" => job.request.minor = Some(value.strip_prefix("1.").unwrap_or(value).parse()?),
-        "extension" => job.request.extensions.push(value.into()),
-        "feature" => job.request.features.push(value.into()),
+        "vulkan" => job.needs.minor = Some(value.strip_prefix("1.").unwrap_or(value).parse()?),
+        "extension" => job.needs.request.extensions.push(value.into()),
+        "feature" => job.needs.request.features.push(value.into()),
         _ => return Ok(false),
     }
     Ok(true)

@@ -2,8 +2,9 @@
 
 use super::rewriter::IntPredicate;
 use super::{Expansion, Result, Rewriter, Values};
+use crate::kernel::log::{CHECK, FAULT, is_under};
 use crate::kernel::origins::Origins;
-use crate::mlir::{Attribute, AttributeExt, Block, Context, Op, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Op, Value};
 use crate::passes::emitter::constant_value;
 use crate::spirv::Target;
 
@@ -32,8 +33,24 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
         Kind::IndexSwitch => Some(index_switch(rewriter)),
         Kind::Switch if op.operand(0).ty() == rewriter.word => None,
         Kind::Switch => switch_on_a_word(rewriter).map(|()| None)?,
+        Kind::Assert if is_under(op, CHECK) => Some(log_unless(rewriter)),
         // Vulkan has no way to stop a dispatch, so an assertion is taken to hold.
         Kind::Assert => Some(Vec::new()),
+    })
+}
+
+/// Makes an assertion log its message as a fault, where it fails.
+fn log_unless<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
+    let (op, context) = (rewriter.source, rewriter.context);
+    let message = op.string("msg").unwrap_or_default().replace('%', "%%");
+    let format = [("format", context.string(&format!("assertion failed: {message}")))];
+    rewriter.branch(op.operand(0), &[], |rewriter, holds| {
+        if !holds {
+            rewriter
+                .insert(NewOp::new("gpu.printf", &[]).attributes(&format))
+                .set_attribute(FAULT, context.unit());
+        }
+        Vec::new()
     })
 }
 
@@ -46,7 +63,10 @@ fn case_number<'c>(
     let mut found = rewriter.constant(rewriter.word, 0);
     for (position, &case) in cases.iter().enumerate().rev() {
         // No index is a number that does not fit in one.
-        if subject.ty() != rewriter.index || i32::try_from(case).is_ok() {
+        if subject.ty() != rewriter.index
+            || rewriter.index_bits == 64
+            || i32::try_from(case).is_ok()
+        {
             let case = rewriter.constant(subject.ty(), case);
             let is_this = rewriter.compare(IntPredicate::Eq, subject, case);
             let number = rewriter.constant(rewriter.word, position as i64 + 1);

@@ -3,9 +3,6 @@
 use super::arith::{self, Rounding};
 use super::{Expansion, Rewriter};
 
-/// How many bits an `index` has in a kernel.
-const INDEX_BITS: i64 = 32;
-
 pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
     let op = rewriter.source;
     let Some(ty) = op.results().next().map(|result| result.ty()) else { return Ok(None) };
@@ -14,7 +11,7 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
         ("constant" | "bool.constant", _) => {
             rewriter.constant(ty, rewriter.expect(op.integer("value"))?)
         }
-        ("sizeof", _) => rewriter.constant(ty, INDEX_BITS),
+        ("sizeof", _) => rewriter.constant(ty, rewriter.index_bits.into()),
         (name @ ("casts" | "castu"), &[value]) => {
             let cast = if name == "casts" { "arith.index_cast" } else { "arith.index_castui" };
             let value =

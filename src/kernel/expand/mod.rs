@@ -78,31 +78,52 @@ pub fn expand<'c>(
         ops = survey(module);
     }
     let mut rewriter = Rewriter::new(context, module, target, origins);
-    let (mut outcome, mut gpu_ops) = (Ok(()), Vec::new());
+    let gpu_ops = Vec::from_iter(ops.iter().filter(|it| it.1 == Kind::Gpu).map(|it| it.0));
+    let outcome = rewrite(&mut rewriter, ops);
+    let outcome = gpu::expand(&mut rewriter, module, &gpu_ops).and(outcome);
+    rewriter.erase_replaced();
+    outcome
+}
+
+/// The same for a function of host code, where an index has 64 bits and an assertion is checked.
+/// Complex numbers and vectors are left for kernels to compute.
+pub fn expand_host<'c>(context: &Context<'c>, function: Op<'c>) -> Result {
+    let mut ops = survey(function);
+    ops.retain(|it| {
+        !matches!(
+            it.1,
+            Kind::Complex(_)
+                | Kind::TypeCast
+                | Kind::Control(control::Kind::Assert | control::Kind::Switch)
+        )
+    });
+    let (target, mut origins) = (Target::default(), Origins::of(function));
+    let mut rewriter = Rewriter::new(context, function, &target, &mut origins);
+    rewriter.index_bits = 64;
+    rewrite(&mut rewriter, ops)
+}
+
+/// Leaves the ops of `gpu`, which need a plan for their whole kernel.
+fn rewrite<'c>(rewriter: &mut Rewriter<'_, 'c>, ops: Vec<(Op<'c>, Kind)>) -> Result {
+    let mut outcome = Ok(());
     // A definition comes before its uses, so a use sees the constant that it has become.
     for (op, kind) in ops {
         rewriter.begin(op);
         let expansion = match kind {
-            Kind::Affine(kind) => affine::expand(&mut rewriter, kind),
-            Kind::Arith(kind) => arith::expand(&mut rewriter, kind),
-            Kind::Complex(kind) => complex::expand(&mut rewriter, kind),
-            Kind::Control(kind) => control::expand(&mut rewriter, kind),
-            Kind::Loop(kind) => loops::expand(&mut rewriter, kind),
-            Kind::Index => index::expand(&mut rewriter),
-            Kind::TypeCast => vector::expand_type_cast(&mut rewriter),
-            Kind::Linalg => Ok(None),
-            Kind::Gpu => {
-                gpu_ops.push(op);
-                Ok(None)
-            }
+            Kind::Affine(kind) => affine::expand(rewriter, kind),
+            Kind::Arith(kind) => arith::expand(rewriter, kind),
+            Kind::Complex(kind) => complex::expand(rewriter, kind),
+            Kind::Control(kind) => control::expand(rewriter, kind),
+            Kind::Loop(kind) => loops::expand(rewriter, kind),
+            Kind::Index => index::expand(rewriter),
+            Kind::TypeCast => vector::expand_type_cast(rewriter),
+            Kind::Linalg | Kind::Gpu => Ok(None),
         };
         match expansion {
             Ok(values) => values.iter().for_each(|values| rewriter.replace(values)),
             Err(failure) => outcome = Err(failure),
         }
     }
-    rewriter.erase_replaced();
-    let outcome = gpu::expand(&mut rewriter, module, &gpu_ops).and(outcome);
     rewriter.erase_replaced();
     outcome
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use crate::kernel::facts::INDEX_BITS;
 use crate::kernel::origins::Origins;
 use crate::mlir::{
     Attribute, AttributeExt, Block, Context, Failure, NewOp, Op, Place, Type, TypeExt, TypeLike,
@@ -34,6 +35,7 @@ pub struct Rewriter<'s, 'c> {
     pub context: &'s Context<'c>,
     pub target: &'s Target,
     pub index: Type<'c>,
+    pub index_bits: u32,
     pub bool: Type<'c>,
     pub word: Type<'c>,
     /// The op that is being rewritten. New ops have its location, and its name in errors.
@@ -55,6 +57,7 @@ impl<'s, 'c> Rewriter<'s, 'c> {
             context,
             target,
             index: context.parse_type("index").expect("MLIR has the type"),
+            index_bits: INDEX_BITS,
             bool: context.mlir_type(&Scalar::Bool.into()),
             word: context.mlir_type(&Scalar::I32.into()),
             source: module,

@@ -8,7 +8,9 @@ use super::numbers::constant_bits;
 use super::storage::Storage;
 use super::variables::Pointer;
 use super::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, AttributeLike, Op, TypeExt, TypeLike, Value};
+use crate::mlir::{
+    Attribute, AttributeExt, AttributeLike, Context, Op, Type, TypeExt, TypeLike, Value,
+};
 use crate::spirv::{self, Scalar, StorageClass};
 
 /// A composite constant is one instruction, which has room for so many parts.
@@ -94,46 +96,26 @@ impl<'c> Lowering<'_, 'c> {
             )));
         }
         let element = self.element(origin.ty())?;
-        let lanes = match constant_bits(value) {
-            Some(lanes) => lanes,
-            None => self.resource_lanes(value, origin)?,
-        };
+        let count = self.element_count(origin.ty(), std::iter::empty())?.unwrap_or(0) as usize;
+        let lanes =
+            constant_lanes(self.context, value, element.ty.lane(), count * element.shape.count());
+        let lanes = lanes.map_err(|cause| self.fail(cause))?;
         if !self.memref_type(origin.ty())?.1.is_implied {
             return Err(self.fail("a global with an initial value must have the default layout"));
         }
         if element.ty.is_index() {
-            lanes.iter().try_for_each(|&lane| self.known_index(lane as i64).map(drop))?;
+            lanes.iter().try_for_each(|lane| self.known_index(lane as i64).map(drop))?;
         }
         let (mut words, pitch) = (vec![0_u32; length], element.lane_bits() as usize);
         // An empty global still has a word, which is too little for a 64-bit lane.
         let starts = (0..words.len() * 32 / pitch).map(|number| number * pitch);
-        for (at, &lane) in starts.zip(lanes.iter().cycle()) {
+        for (at, lane) in starts.zip(lanes.iter().cycle()) {
             let lane = (lane & u128::MAX >> (128 - element.shape.lane.repr.bits())) << (at % 32);
             for (number, word) in words[at / 32..][..pitch.div_ceil(32)].iter_mut().enumerate() {
                 *word |= (lane >> (32 * number)) as u32;
             }
         }
         Ok(words)
-    }
-
-    /// In a `dense_resource`, each lane takes whole bytes, and an index takes eight.
-    fn resource_lanes(&mut self, value: Attribute<'c>, origin: Value<'c>) -> Result<Vec<u128>> {
-        let bytes = self.context.resource_bytes(value).ok_or_else(|| {
-            self.fail("its initial value must be a dense<...> of numbers, or a dense_resource whose data is in the file")
-        })?;
-        let element = self.element(origin.ty())?;
-        let size = element.ty.lane().bit_width().unwrap_or(64).div_ceil(8) as usize;
-        let count = self.element_count(origin.ty(), std::iter::empty())?.unwrap_or(0) as usize;
-        let needed = count * element.shape.count() * size;
-        if bytes.len() != needed {
-            return Err(self.fail(format_args!(
-                "its dense_resource has {} bytes, but its type needs {needed}",
-                bytes.len()
-            )));
-        }
-        let number =
-            |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u128::from(byte));
-        Ok(bytes.chunks(size).map(number).collect())
     }
 
     /// These specialization constants have no id, so cannot change.
@@ -168,4 +150,42 @@ impl<'c> Lowering<'_, 'c> {
 
 pub fn initial_value(global: Op) -> Option<Attribute> {
     global.attribute("initial_value").filter(|value| !value.is_unit())
+}
+
+/// The lanes of a constant. Each takes whole bytes, and an index takes eight. A splat has one element's.
+pub struct ConstantLanes {
+    pub bytes: Vec<u8>,
+    pub lane_size: usize,
+}
+
+impl ConstantLanes {
+    pub fn iter(&self) -> impl Iterator<Item = u128> + Clone {
+        let number =
+            |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u128::from(byte));
+        self.bytes.chunks(self.lane_size).map(number)
+    }
+}
+
+/// `value` is to have `count` lanes of the type `lane`. Fails with the cause.
+pub fn constant_lanes<'c>(
+    context: &Context<'c>,
+    value: Attribute<'c>,
+    lane: Type<'c>,
+    count: usize,
+) -> Result<ConstantLanes, String> {
+    let lane_size = lane.bit_width().unwrap_or(64).div_ceil(8) as usize;
+    if let Some(lanes) = constant_bits(value) {
+        let bytes =
+            lanes.into_iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(lane_size));
+        return Ok(ConstantLanes { bytes: bytes.collect(), lane_size });
+    }
+    let bytes = context.resource_bytes(value).ok_or(
+        "its initial value must be a dense<...> of numbers, or a dense_resource whose data is in the file",
+    )?;
+    match (bytes.len(), count.saturating_mul(lane_size)) {
+        (has, needed) if has != needed => {
+            Err(format!("its dense_resource has {has} bytes, but its type needs {needed}"))
+        }
+        _ => Ok(ConstantLanes { bytes, lane_size }),
+    }
 }

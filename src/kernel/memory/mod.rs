@@ -20,6 +20,7 @@ mod atomic;
 mod boundary;
 pub mod calls;
 mod cells;
+mod check;
 mod element;
 mod functions;
 mod globals;
@@ -41,6 +42,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::alias::Aliases;
 pub use self::alignment::ASSUMED;
 pub use self::cells::alignment_attributes;
+pub use self::globals::constant_lanes;
 pub use self::gpu::may_write;
 use self::numbers::Shape;
 pub use self::unused::{Removable, erase_unused};
@@ -76,6 +78,7 @@ pub fn lower_module<'c>(
         context,
         target,
         optimizes,
+        checks: check::Checks::of(module),
         facts: Facts::of_sizes(context),
         emit: Emitter::new(context, module),
         current: module,
@@ -117,6 +120,7 @@ struct Lowering<'s, 'c> {
     target: &'s Target,
     /// False for `-O0`.
     optimizes: bool,
+    checks: Option<check::Checks<'c>>,
     facts: Facts<'s, 'c>,
     emit: Emitter<'c>,
     /// The op that errors are about.

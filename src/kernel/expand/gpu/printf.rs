@@ -7,13 +7,14 @@ use khronos::Capability::{Float64, Int64};
 
 use super::words::{bitcast, convert, map_words, resize};
 use crate::kernel::expand::rewriter::{Rewriter, Values};
+use crate::kernel::log::{LOG, is_under};
 use crate::mlir::{NewOp, TypeExt, TypeLike, Value};
 use crate::spirv::{Extension, Scalar};
 
 /// Printing changes no value, so it is dropped where the target cannot do it.
 pub fn expand(r: &mut Rewriter) {
     let op = r.source;
-    if r.target.has_extension(Extension::SPV_KHR_non_semantic_info) {
+    if r.target.has_extension(Extension::SPV_KHR_non_semantic_info) || is_under(op, LOG) {
         let given = op.string("format").unwrap_or_default();
         let mut rest = given.split('\0').next().unwrap_or_default();
         let (mut format, mut printed, mut arguments) =
@@ -56,28 +57,26 @@ fn conversion<'c>(
 ) -> String {
     let (ty, bits) = (argument.ty(), argument.ty().bit_width().unwrap_or(32));
     let is_wide = bits > 32;
+    let letters = if ty.is_float() { "fFeEgGaA" } else { "udioxX" };
+    let letter = if letters.contains(letter) { letter } else { letters.as_bytes()[0].into() };
+    let text = format!("%{modifiers}{}{letter}", if is_wide { "l" } else { "" });
     if is_wide && !r.target.has_capability(if ty.is_float() { Float64 } else { Int64 }) {
-        let first = printed.len();
+        let (first, is_logged) = (printed.len(), is_under(r.source, LOG));
         map_words(r, argument, |_, word| {
-            printed.insert(first, word);
+            printed.insert(if is_logged { printed.len() } else { first }, word);
             word
         });
-        return "0x%08x%08x".into();
+        return if is_logged { text } else { "0x%08x%08x".into() };
     }
     let bits = if is_wide { 64 } else { 32 };
-    let (letters, value) = if ty.is_float() {
-        ("fFeEgGaA", convert(r, argument, r.context.mlir_type(&Scalar::Float(bits).into())))
+    printed.push(if ty.is_float() {
+        convert(r, argument, r.context.mlir_type(&Scalar::Float(bits).into()))
     } else if let Some(own) = ty.bit_width() {
         let is_signed = matches!(letter, 'd' | 'i') && own > 1;
         let signless = bitcast(r, argument, r.integer_type(own));
-        (
-            "udioxX",
-            resize(r, signless, bits.into(), if is_signed { "arith.extsi" } else { "arith.extui" }),
-        )
+        resize(r, signless, bits.into(), if is_signed { "arith.extsi" } else { "arith.extui" })
     } else {
-        ("udioxX", r.op("arith.index_cast", &[argument], r.word))
-    };
-    printed.push(value);
-    let letter = if letters.contains(letter) { letter } else { letters.as_bytes()[0].into() };
-    format!("%{modifiers}{}{letter}", if is_wide { "l" } else { "" })
+        r.op("arith.index_cast", &[argument], r.word)
+    });
+    text
 }

@@ -6,15 +6,18 @@ use super::Parameter;
 use crate::kernel::memory::calls::CallGraph;
 use crate::kernel::memory::{Lowering, Result, is_kernel};
 use crate::mlir::{Op, Printed};
-use crate::reflection::{Access, Contents, PushConstants};
+use crate::reflection::{Access, Contents, Layout, PushConstants};
 use crate::spirv::{self, StorageClass};
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn contents(&mut self, parameter: &Parameter<'c>) -> Result<Contents> {
+        let (memref, strided) = self.memref_type(parameter.memref)?;
         Ok(Contents {
             element_type: self.element(parameter.memref)?.ty.text(),
-            shape: self.memref_type(parameter.memref)?.0.sizes,
+            shape: memref.sizes,
             access: Access::None,
+            layout: (!strided.is_implied)
+                .then_some(Layout { offset: strided.offset, strides: strided.strides }),
         })
     }
 

@@ -11,6 +11,7 @@ use super::{Lowering, Result};
 use crate::mlir::{Type, TypeExt, TypeLike, TypeParts, Value};
 use crate::passes::emitter::{Binary, Int, IntType};
 use crate::passes::slot::Slot;
+use crate::program::element::stored_bits;
 use crate::spirv::{self, Scalar};
 
 #[derive(Clone)]
@@ -20,12 +21,8 @@ pub struct Element<'c> {
 }
 
 impl Element<'_> {
-    /// An i1 takes a byte, and so does any other narrow lane that would not fill one evenly.
     pub fn lane_bits(&self) -> u32 {
-        match self.shape.lane.repr.bits() {
-            bits @ (2 | 4) => bits,
-            bits => bits.next_power_of_two().max(8),
-        }
+        stored_bits(self.shape.lane.repr.bits())
     }
 
     fn used_bits(&self) -> u32 {
@@ -90,12 +87,11 @@ impl<'c> Lowering<'_, 'c> {
         view: Rc<View<'c>>,
         indices: &[Int<'c>],
     ) -> Result<Address<'c>> {
-        Ok(Address {
-            memref,
-            element: self.element(memref.ty())?,
-            position: self.position(&view, indices),
-            view,
-        })
+        let (element, mut position) = (self.element(memref.ty())?, self.position(&view, indices));
+        if self.checks.is_some() {
+            position = self.checked(&view, indices, position, element.bits())?;
+        }
+        Ok(Address { memref, element, position, view })
     }
 
     /// The first cell of the element at `address`, and the slot of its bits in that cell if it has neighbours there.

@@ -142,7 +142,7 @@ impl<'c> Lowering<'_, 'c> {
             true => self.row_major(&sizes, word.known(1)),
             false => self.fill(&strided.strides, layout)?,
         };
-        Ok(View {
+        let view = View {
             variable: word.known(variable as i64),
             start: word.known(0),
             start_alignment: Some(4),
@@ -150,7 +150,10 @@ impl<'c> Lowering<'_, 'c> {
             sizes,
             strides,
             corner: None,
-        })
+        };
+        let bits = self.element(ty)?.bits();
+        self.note_extent(variable, &view, bits);
+        Ok(view)
     }
 
     fn row_major(&mut self, sizes: &[Int<'c>], innermost: Int<'c>) -> Vec<Int<'c>> {

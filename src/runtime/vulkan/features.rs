@@ -1,15 +1,12 @@
 //! Features by name. Each of Vulkan's feature structs is a header and then 32-bit flags, so a
 //! generated table of their members stands for all of them.
 
-#![allow(unsafe_code)]
-
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
-use anyhow::{Context, Result};
 use ash::vk;
 
-use crate::generated::STRUCTS;
+use super::generated::STRUCTS;
 
 /// More than any struct has.
 const MAX_MEMBERS: usize = 64;
@@ -65,14 +62,22 @@ impl Features {
         Self { flags: flags.collect(), structs }
     }
 
-    pub fn enable(&mut self, name: &str) -> Result<()> {
+    /// False if none of its structs has that feature.
+    pub fn enable(&mut self, name: &str) -> bool {
         let mut structs = self.structs.iter().zip(&mut self.flags);
         let flag = structs.find_map(|(it, flags)| {
             Some(&mut flags.values[it.members.iter().position(|&member| member == name)?])
         });
-        *flag.with_context(|| format!("neither the version nor an extension has {name}"))? =
-            vk::TRUE;
-        Ok(())
+        flag.map(|flag| *flag = vk::TRUE).is_some()
+    }
+
+    pub fn enabled(&self) -> impl Iterator<Item = &'static str> {
+        let all = self
+            .structs
+            .iter()
+            .zip(&self.flags)
+            .flat_map(|(it, flags)| it.members.iter().zip(flags.values));
+        all.filter(|it| it.1 == vk::TRUE).map(|it| *it.0)
     }
 
     pub fn chain(&mut self) -> &mut vk::PhysicalDeviceFeatures2<'_> {

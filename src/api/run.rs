@@ -1,0 +1,71 @@
+//! Loads a melior module as a program.
+
+#![allow(unsafe_code)]
+
+use melior::ir::Module;
+
+use crate::CompileOptions;
+use crate::host::commands::on_module;
+use crate::program::build::{Settings, build};
+use crate::runtime::{Device, ErrorKind, Program, Result};
+
+/// How to compile a program. Its target is the device.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct RunOptions {
+    fast_math: bool,
+    check: bool,
+}
+
+impl RunOptions {
+    /// Whether to treat every float op in a kernel as if it had `fastmath<fast>`.
+    pub fn fast_math(self, fast_math: bool) -> Self {
+        Self { fast_math, ..self }
+    }
+
+    /// Whether a kernel's access outside its memref, or its failed `cf.assert`, is an error at that
+    /// op. Host code is always checked.
+    pub fn check(self, check: bool) -> Self {
+        Self { check, ..self }
+    }
+
+    pub(crate) fn settings(self, profile: &str) -> std::result::Result<Settings, String> {
+        Settings::new(&CompileOptions::new("").fast_math(self.fast_math), profile, self.check)
+    }
+}
+
+impl Program {
+    /// Compiles the public functions and the kernels of `module`, which stays as it is.
+    ///
+    /// ```
+    /// use spirvane::melior::{Context, dialect::DialectRegistry, ir::Module, utility};
+    /// use spirvane::runtime::{Device, Program};
+    ///
+    /// let dialects = DialectRegistry::new();
+    /// utility::register_all_dialects(&dialects);
+    /// let context = Context::new_with_registry(&dialects, false);
+    /// let source = "func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+    ///   %square = arith.mulf %x, %x : tensor<?xf32>
+    ///   return %square : tensor<?xf32>
+    /// }";
+    /// let module = Module::parse(&context, source).ok_or("it is not MLIR")?;
+    /// let device = Device::open(None)?;
+    /// // SAFETY: the kernel has only storage buffers.
+    /// let program = unsafe { Program::load(&device, &module, Default::default()) }?;
+    /// let results = program.call("main", &[&device.array(&[2.0_f32, -3.0], &[2])?])?;
+    /// assert_eq!(results[0].to_vec::<f32>()?, [4.0, 9.0]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Safety
+    /// A driver for the CPU runs kernels in this process. So unless they are checked, they must stay
+    /// inside their workgroup, private and addressed memory.
+    pub unsafe fn load(device: &Device, module: &Module, options: RunOptions) -> Result<Self> {
+        melior::utility::register_all_passes();
+        let built = options.settings(&device.profile()).and_then(|settings| {
+            on_module(module, None, |context, root| build(context, *root.copy(), None, &settings))
+        });
+        // SAFETY: we have compiled the kernels, and the caller answers for their accesses.
+        unsafe { Self::new(device, built.map_err(|lines| ErrorKind::Input.because(lines))?) }
+    }
+}

@@ -1,0 +1,125 @@
+//! Makes each `gpu.printf` write a record to the [log](crate::reflection::Log), for our runtime to print.
+//!
+//! Vulkan's own printing needs a layer that few have installed. A failed check is a `gpu.printf`
+//! too, with the attribute [`FAULT`].
+//!
+//! ```text
+//! gpu.printf "%d", %x          %at = atomic add log.count, 2
+//!                              if %at + 2 <= length { log[%at] = site; log[%at + 1] = %x }
+//! ```
+
+use crate::mlir::{
+    Attribute, AttributeExt, Context, NewOp, Op, Place, Printed, TypeExt, Value, place_in_source,
+};
+use crate::passes::emitter::{Binary, Emitter, Int};
+use crate::passes::symbols::Symbols;
+use crate::reflection::{Area, FAULTS, Log, PRINTS, Site};
+use crate::spirv::{self, Scalar, StorageClass};
+
+/// On a `gpu.module` that is to print so. Once it is lowered, this has the log as JSON.
+pub const LOG: &str = "spirvane.log";
+/// On such a module, if its accesses and assertions are to be checked.
+pub const CHECK: &str = "spirvane.check";
+pub const FAULT: &str = "spirvane.fault";
+
+pub fn is_under(op: Op, attribute: &str) -> bool {
+    op.ancestors().any(|op| op.name() == "gpu.module" && op.attribute(attribute).is_some())
+}
+
+/// `module` has been through `memory`, so what is printed is numbers of 32 or 64 bits.
+pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {
+    let prints = Vec::from_iter(module.walk().filter(|op| op.name() == "gpu.printf"));
+    let Some(first) = module.children().next().filter(|_| !prints.is_empty()) else { return };
+    let binding =
+        module.children().filter_map(|op| op.integer("binding")).max().map_or(0, |last| last + 1);
+    let name = Symbols::of(&[module]).fresh("log");
+    let (word, class) = (spirv::Type::from(Scalar::I32), StorageClass::StorageBuffer);
+    let block = context.mlir_type(&word.clone().array(None, 4).wrapped(Some(0)).pointer(class));
+    let number = |number| Attribute::integer(context.mlir_type(&word), number);
+    let attributes = [
+        ("sym_name", context.string(&name)),
+        ("type", Attribute::of_type(block)),
+        ("descriptor_set", number(0)),
+        ("binding", number(binding)),
+    ];
+    let global = NewOp::new("spirv.GlobalVariable", &[]).attributes(&attributes);
+    context.builder.insert(global, module.location(), Place::Before(first));
+
+    let mut sites = Vec::new();
+    for &op in &prints {
+        let mut writer = Writer { context, emit: Emitter::new(context, op) };
+        let symbol = [("variable", context.symbol_ref(&name))];
+        let log = writer
+            .emit
+            .insert(NewOp::new("spirv.mlir.addressof", &[]).attributes(&symbol).result(block));
+        let mut record = vec![writer.emit.value(writer.emit.word.known(sites.len() as i64))];
+        record.extend(op.operands().flat_map(|value| writer.words(value)));
+        writer.append(
+            log.result(),
+            if op.attribute(FAULT).is_some() { FAULTS } else { PRINTS },
+            &record,
+        );
+        let format = op.string("format").unwrap_or_default().into();
+        sites.push(Site {
+            location: place_in_source(&op.location().text()),
+            format,
+            words: record.len() as u32 - 1,
+        });
+    }
+    Op::erase_all(&prints);
+    let json = serde_json::to_string(&Log { binding: binding as u32, sites })
+        .expect("plain data serializes");
+    module.set_attribute(LOG, context.string(&json));
+}
+
+struct Writer<'s, 'c> {
+    context: &'s Context<'c>,
+    emit: Emitter<'c>,
+}
+
+impl<'c> Writer<'_, 'c> {
+    fn words(&self, value: Value<'c>) -> Vec<Value<'c>> {
+        let (word, count) = (self.emit.word.ty, value.ty().bit_width().unwrap_or(32) as usize / 32);
+        let ty = if count == 1 {
+            word
+        } else {
+            self.context.mlir_type(&spirv::Type::Vector(Scalar::I32, 2))
+        };
+        let words =
+            if value.ty() == ty { value } else { self.emit.op("spirv.Bitcast", &[value], ty) };
+        self.emit.split(self.context, words, count, word)
+    }
+
+    fn pointer(&mut self, log: Value<'c>, index: Int<'c>) -> Value<'c> {
+        let ty = spirv::Type::from(Scalar::I32).pointer(StorageClass::StorageBuffer);
+        let operands = [log, self.emit.value(index.like(0)), self.emit.value(index)];
+        self.emit.op("spirv.AccessChain", &operands, self.context.mlir_type(&ty))
+    }
+
+    fn append(&mut self, log: Value<'c>, area: Area, record: &[Value<'c>]) {
+        let (word, length) = (self.emit.word, record.len() as i64);
+        let operands =
+            [self.pointer(log, word.known(area.count_at)), self.emit.value(word.known(length))];
+        let relaxed = [
+            ("memory_scope", self.context.enum_case("scope", "Device")),
+            ("semantics", self.context.enum_case("memory_semantics", "None")),
+        ];
+        let at = self
+            .emit
+            .insert(NewOp::new("spirv.AtomicIAdd", &operands).attributes(&relaxed).result(word.ty));
+        let (at, arm) = (word.of(at.result()), [self.emit.new_block(&[])]);
+        let has_room = [self.emit.compare(
+            "spirv.ULessThan",
+            at,
+            word.known(i64::from(area.length) - length + 1),
+        )];
+        self.emit.insert(NewOp::new("scf.if", &has_room).regions(&arm).empty_region());
+        self.emit.move_to(Place::EndOf(arm[0]));
+        for (&value, offset) in record.iter().zip(area.start..) {
+            let index = self.emit.binary(Binary::IAdd, at, word.known(offset));
+            let operands = [self.pointer(log, index), value];
+            self.emit.insert(NewOp::new("spirv.Store", &operands));
+        }
+        self.emit.insert(NewOp::new("scf.yield", &[]));
+    }
+}

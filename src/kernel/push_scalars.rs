@@ -1,0 +1,50 @@
+//! The option `push-scalars`: a kernel's numbers go in push constants, rather than a buffer each.
+
+use crate::mlir::{AttributeExt, Context, MemRef, Op, Type, TypeExt, TypeLike};
+use crate::spirv::StorageClass;
+
+const ABI: &str = "spirv.interface_var_abi";
+/// Every device has so many bytes of push constants.
+const ROOM: u32 = 128;
+
+/// Each in order, for as long as there is room. One that has an ABI of its own keeps that.
+pub fn push_scalars<'c>(context: &Context<'c>, kernel: Op<'c>) {
+    let (types, _) = kernel.signature();
+    let given = kernel.attribute("arg_attrs").map(AttributeExt::elements).unwrap_or_default();
+    let abi_of = |number: usize| given.get(number).and_then(|all| all.entry(ABI));
+    let taken = types.iter().enumerate().map(|(number, &ty)| match abi_of(number) {
+        Some(abi) if context.syntax(abi).words().any(|word| word == "PushConstant") => 32,
+        _ => bytes_pushed_for(context, ty),
+    });
+    let mut used = taken.fold(0, u32::saturating_add);
+    for (number, ty) in types.into_iter().enumerate().filter(|it| abi_of(it.0).is_none()) {
+        let bits = if ty.is_index() { Some(32) } else { ty.bit_width().filter(|&bits| bits <= 64) };
+        // A number of 8 bytes may follow 4 of padding.
+        let Some(bytes) = bits.map(|bits| if bits > 32 { 12 } else { 4 }) else { continue };
+        used = used.saturating_add(bytes);
+        if let Some(abi) = context
+            .parse_attribute(&format!("#{ABI}<(0, {number}), PushConstant>"))
+            .filter(|_| used <= ROOM)
+        {
+            context.set_argument_attribute(kernel, number, ABI, abi);
+        }
+    }
+}
+
+/// The most that a memref takes.
+fn bytes_pushed_for<'c>(context: &Context<'c>, ty: Type<'c>) -> u32 {
+    let Some(MemRef { sizes, strided, class, .. }) = super::memory::layout_of(context, ty) else {
+        return 0;
+    };
+    let layout = strided
+        .filter(|it| !it.is_implied)
+        .map_or(Vec::new(), |it| [vec![it.offset], it.strides].concat());
+    let words = sizes.iter().chain(&layout).filter(|it| it.is_none()).count() as u32;
+    let is_pushed = class == Some(StorageClass::PushConstant)
+        || matches!(ty.parts(), crate::mlir::TypeParts::MemRef { space: Some(space), .. } if space.to_integer() == Some(7));
+    match class {
+        _ if is_pushed => ROOM,
+        Some(StorageClass::PhysicalStorageBuffer) => 4 * words + 12,
+        _ => 4 * words,
+    }
+}

@@ -1,0 +1,176 @@
+//! Gives each point of a `linalg` op's parallel dimensions an invocation of its own.
+//!
+//! This chooses nothing, so it is no scheduler. It stands in for upstream's tiling and mapping, which
+//! take one size for each dimension by position, and so leave most of a workgroup idle whenever the
+//! first dimensions are short. Upstream's pass still makes the loops:
+//!
+//! ```text
+//! parallel (i, j) in (m, n) {            launch ceil(m * n / 128) workgroups of 128 {
+//!   for k { c[i, j] += a[i, k] * ... }     if id < m * n { i, j = id / n, id % n; for k { ... } }
+//! }                                      }
+//! ```
+
+use super::kernels::MAX_GROUPS;
+use super::launch::Cursor;
+use super::{Result, host_ops, run};
+use crate::mlir::{Block, Context, MemRef, NewOp, Op, Place, Printed, Value};
+
+/// Every device has workgroups of this size.
+const WORKGROUP: i64 = 128;
+
+const MARK: &str = "spirvane.distribute";
+
+pub fn distribute<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
+    for op in host_ops(root).into_iter().filter(|op| op.name() == "memref.copy") {
+        copy_with_linalg(context, op)?;
+    }
+    let is_outermost = |op: &Op| {
+        op.dialect() == "linalg" && !op.ancestors().skip(1).any(|it| it.dialect() == "linalg")
+    };
+    let ops = Vec::from_iter(host_ops(root).into_iter().filter(is_outermost));
+    for &op in &ops {
+        let (launch, inside) = Cursor::before(context, op).launch()?;
+        launch.set_attribute(MARK, context.unit());
+        op.move_to(Place::Before(inside.next));
+    }
+    if !ops.is_empty() {
+        run(context, root, "convert-linalg-to-parallel-loops")?;
+    }
+    for launch in host_ops(root).into_iter().filter(|op| op.attribute(MARK).is_some()) {
+        launch.remove_attribute(MARK);
+        spread(context, launch);
+    }
+    Ok(())
+}
+
+/// The device copies only whole ranges of bytes by itself.
+fn copy_with_linalg<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
+    let operands = [op.operand(0), op.operand(1)];
+    let [Some(from), Some(to)] = operands.map(|it| MemRef::read(context, it.ty())) else {
+        return Ok(());
+    };
+    let is_whole = |it: &MemRef| it.strided.as_ref().is_some_and(|strided| strided.is_implied);
+    if is_whole(&from) && is_whole(&to) || from.element.form != crate::mlir::Form::Scalar {
+        return Ok(());
+    }
+    let [from, to] = operands.map(|it| it.ty().text());
+    let copy = Cursor::before(context, op)
+        .parse(&format!("linalg.copy ins(%a0 : {from}) outs(%a1 : {to})"), &operands);
+    copy.map(|_| op.erase())
+}
+
+fn body_of(op: Op) -> Block {
+    op.blocks().next().expect("it has a body")
+}
+
+/// The loop that ends the body of `op`, if one does. The innermost body ends in a store.
+fn inner_loop(op: Op) -> Option<Op> {
+    let last = op.children().take_while(|it| it.next().is_some()).last();
+    last.filter(|it| matches!(it.name(), "scf.parallel" | "scf.for"))
+}
+
+/// The launch has the bounds of some loops from 0 by 1, and then the loops, each right inside the last.
+fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
+    let nest = Vec::from_iter(std::iter::successors(inner_loop(launch), |&op| inner_loop(op)));
+    let Some(&outermost) = nest.first() else { return };
+    let bounds = Vec::from_iter(launch.children().take_while(|&op| op != outermost));
+    bounds.into_iter().for_each(|op| op.move_to(Place::Before(launch)));
+    let (parallel, sequential): (Vec<_>, Vec<_>) =
+        nest.into_iter().partition(|op| op.name() == "scf.parallel");
+    let with_sizes = |&op: &Op<'c>| {
+        body_of(op).arguments().zip(op.operands_from(body_of(op).arguments().count()))
+    };
+    let dimensions = Vec::from_iter(parallel.iter().flat_map(with_sizes));
+
+    let host = Cursor::before(context, launch);
+    let times = |a, b| host.arith("arith.muli", [a, b], i64::checked_mul);
+    let divided_up = |a, b| {
+        host.arith("arith.ceildivui", [a, host.index(b)], |a, b| {
+            Some((a as u64).div_ceil(b as u64) as i64)
+        })
+    };
+    let total = dimensions.iter().map(|it| it.1).fold(host.index(1), times);
+    let groups = divided_up(total, WORKGROUP);
+    launch.set_operand(
+        0,
+        host.arith("arith.minsi", [groups, host.index(MAX_GROUPS)], |a, b| Some(a.min(b))),
+    );
+    launch.set_operand(1, divided_up(groups, MAX_GROUPS));
+    launch.set_operand(3, host.index(WORKGROUP));
+
+    let (ids, device) =
+        (Vec::from_iter(body_of(launch).arguments()), Cursor { next: outermost, ..host });
+    let step = |high, size, low| {
+        device.op(
+            "arith.addi",
+            &[device.op("arith.muli", &[high, device.index(size)], total.ty()), low],
+            total.ty(),
+        )
+    };
+    let mut id = step(step(ids[1], MAX_GROUPS, ids[0]), WORKGROUP, ids[3]);
+    let is_inside = device
+        .parse("%r = arith.cmpi ult, %a0, %a1 : index", &[id, total])
+        .expect("it is valid")
+        .result();
+    let arm = [Block::detached(&[], launch.location())];
+    device.insert(NewOp::new("scf.if", &[is_inside]).regions(&arm).empty_region());
+    let end = context.builder.insert(
+        NewOp::new("scf.yield", &[]),
+        launch.location(),
+        Place::EndOf(arm[0]),
+    );
+    outermost.move_to(Place::Before(end));
+    for (number, &(counter, size)) in dimensions.iter().enumerate().rev() {
+        counter.replace_with(if number == 0 {
+            id
+        } else {
+            device.op("arith.remui", &[id, size], id.ty())
+        });
+        id = device.op("arith.divui", &[id, size], id.ty());
+    }
+    for op in parallel {
+        Vec::from_iter(op.children().filter(|it| it.next().is_some()))
+            .into_iter()
+            .for_each(|it| it.move_to(Place::Before(op)));
+        op.erase();
+    }
+    if let (Some(&outer), Some(&inner)) = (sequential.first(), sequential.last()) {
+        let stores = Vec::from_iter(inner.children().filter(|op| op.name() == "memref.store"));
+        stores.into_iter().for_each(|store| accumulate_privately(context, outer, store));
+    }
+}
+
+/// A reduction's loops load and store one element of the result in each step. A driver would keep
+/// those accesses, as any other argument might be the same buffer.
+fn accumulate_privately<'c>(context: &Context<'c>, loops: Op<'c>, store: Op<'c>) {
+    let (element, place) = (store.operand(0).ty(), Vec::from_iter(store.operands_from(1)));
+    let is_inside = |op: Op<'c>| op.ancestors().any(|it| it == loops);
+    let varies = |it: &Value<'c>| {
+        it.defining_op().or_else(|| it.argument_of()?.parent()).is_some_and(is_inside)
+    };
+    let loads = Vec::from_iter(
+        loops.walk().filter(|&op| op != store && op.operands().any(|it| it == place[0])),
+    );
+    let is_same =
+        |op: &Op<'c>| op.name() == "memref.load" && op.operands().eq(place.iter().copied());
+    if place.iter().any(varies) || !loads.iter().all(is_same) {
+        return;
+    }
+    let (before, after) =
+        (Cursor::before(context, loops), loops.next().expect("a terminator follows"));
+    let own = [before.allocate("memref.alloca", element)];
+    let copy = |cursor: Cursor<'_, 'c>, from: &[Value<'c>], to: &[Value<'c>]| {
+        cursor.insert(NewOp::new(
+            "memref.store",
+            &[&[cursor.op("memref.load", from, element)], to].concat(),
+        ));
+    };
+    copy(before, &place, &own);
+    copy(Cursor { next: after, ..before }, &own, &place);
+    for load in loads {
+        load.result().replace_with(Cursor::before(context, load).op("memref.load", &own, element));
+        load.erase();
+    }
+    Cursor::before(context, store).insert(NewOp::new("memref.store", &[store.operand(0), own[0]]));
+    store.erase();
+}

@@ -1,0 +1,185 @@
+//! Changes a kernel so that Vulkan's limits do not stop its launch.
+//!
+//! | The launch has | The kernel then |
+//! |---|---|
+//! | A buffer too large to bind | Takes it by its address |
+//! | Too many workgroups for one dispatch | Takes the first workgroup's id and the whole count, so that it can be dispatched in parts |
+//! | A workgroup whose size is too large, or is not constant | Takes that size, and each invocation does the work of several |
+
+use super::launch::Cursor;
+use super::types::shaped_of;
+use crate::kernel::{CallGraph, depends_on_workgroup, layout_of};
+use crate::mlir::{
+    Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Type, TypeExt, TypeParts, Value,
+};
+
+/// The size of a workgroup whose invocations each stand for several.
+pub const LOOPED_WORKGROUP: [u32; 3] = [64, 1, 1];
+
+fn body_of(kernel: Op) -> Block {
+    kernel.blocks().next().expect("a kernel has a body")
+}
+
+fn at_start<'s, 'c>(context: &'s Context<'c>, kernel: Op<'c>) -> Cursor<'s, 'c> {
+    Cursor::before(context, body_of(kernel).first_op().expect("a block has a terminator"))
+}
+
+fn set_parameter_types<'c>(context: &Context<'c>, kernel: Op<'c>, count: usize) {
+    let types = Vec::from_iter(body_of(kernel).arguments().take(count).map(Value::ty));
+    kernel.set_attribute("function_type", Attribute::of_type(context.function_type(&types, &[])));
+}
+
+/// Makes each buffer that has more than `range` bytes an argument by device address.
+pub fn pass_by_address<'c>(context: &Context<'c>, kernel: Op<'c>, range: u64) {
+    let count = kernel.signature().0.len();
+    for argument in body_of(kernel).arguments().take(count) {
+        let (old, uses) = (argument.ty(), argument.uses());
+        if let TypeParts::MemRef { element, space: None } = old.parts()
+            && static_bytes(context, old).is_some_and(|bytes| bytes > range)
+        {
+            argument.set_type(old.memref_like(
+                element,
+                Some(context.enum_case("storage_class", "PhysicalStorageBuffer")),
+            ));
+            let cast = at_start(context, kernel).op("memref.memory_space_cast", &[argument], old);
+            uses.into_iter().for_each(|(user, number)| user.set_operand(number, cast));
+        }
+    }
+    set_parameter_types(context, kernel, count);
+}
+
+/// From the start of its buffer to the end of its last element.
+fn static_bytes<'c>(context: &Context<'c>, ty: Type<'c>) -> Option<u64> {
+    let (memref, bits) = (layout_of(context, ty)?, shaped_of(context, ty)?.element.bits());
+    let strided = memref.strided?;
+    let mut reaches = memref
+        .sizes
+        .iter()
+        .zip(&strided.strides)
+        .map(|(&size, &stride)| (size? - 1).checked_mul(stride?));
+    let last = reaches.try_fold(strided.offset?, |sum, reach| sum.checked_add(reach?.max(0)))?;
+    Some(u64::try_from(last).ok()?.checked_add(1)?.checked_mul(bits)? / 8)
+}
+
+/// Whether only the kernel itself asks for ids, and none of the helpers in `module`.
+pub fn has_own_ids(module: Op) -> bool {
+    let mut ops = CallGraph::of(module).functions.into_iter().flat_map(Op::walk);
+    !ops.any(|op| op.dialect() == "gpu" && op.attribute("dimension").is_some())
+}
+
+/// Whether its invocations know nothing of each other, so that one can do the work of several.
+pub fn is_independent<'c>(module: Op<'c>, kernel: Op<'c>) -> bool {
+    let is_shared = |op: Op| {
+        let allocates = matches!(op.name(), "memref.alloc" | "memref.get_global")
+            && matches!(op.result().ty().parts(), TypeParts::MemRef { space: Some(_), .. });
+        allocates
+            || depends_on_workgroup(op)
+            || op.name() == "gpu.barrier"
+            || op.dialect() == "spirv"
+    };
+    has_own_ids(module)
+        && kernel.blocks().count() == 1
+        && body_of(kernel).arguments().count() == kernel.signature().0.len()
+        && !module.walk().chain(kernel.walk()).any(is_shared)
+}
+
+/// Three more indices, one for each axis.
+fn add_parameters<'c>(context: &Context<'c>, kernel: Op<'c>) -> [Value<'c>; 3] {
+    let (count, index) =
+        (kernel.signature().0.len(), context.parse_type("index").expect("MLIR has the type"));
+    let new = [0, 1, 2]
+        .map(|axis| body_of(kernel).insert_argument(count + axis, index, kernel.location()));
+    set_parameter_types(context, kernel, count + 3);
+    if let Some(mut all) = kernel.attribute("arg_attrs").map(AttributeExt::elements) {
+        all.resize(count + 3, context.dictionary(&[]));
+        kernel.set_attribute("arg_attrs", context.array(&all));
+    }
+    new
+}
+
+/// Each op of this name, with the number of its axis.
+fn ids<'c>(context: &Context<'c>, kernel: Op<'c>, name: &str) -> Vec<(Op<'c>, usize)> {
+    let axis = |op| "xyz".find(context.syntax_of(op, "dimension").keyword());
+    kernel.walk().filter(|op| op.name() == name).filter_map(|op| Some((op, axis(op)?))).collect()
+}
+
+/// A new op that asks for an id along the same axis as `like`.
+fn id<'c>(cursor: Cursor<'_, 'c>, name: &'c str, like: Op<'c>) -> Value<'c> {
+    let axis = Vec::from_iter(like.attribute("dimension").map(|it| ("dimension", it)));
+    cursor.insert(NewOp::new(name, &[]).attributes(&axis).result(like.result().ty())).result()
+}
+
+/// `a * b + c`, of ids, which do not overflow.
+fn step<'c>(cursor: Cursor<'_, 'c>, a: Value<'c>, b: Value<'c>, c: Value<'c>) -> Value<'c> {
+    let flags = Vec::from_iter(
+        cursor.context.dialect_case("arith", "overflow", "nsw").map(|it| ("overflowFlags", it)),
+    );
+    let exact = |name, operands: [_; 2]| {
+        cursor.insert(NewOp::new(name, &operands).attributes(&flags).result(a.ty())).result()
+    };
+    exact("arith.addi", [exact("arith.muli", [a, b]), c])
+}
+
+fn replace<'c>(op: Op<'c>, value: Value<'c>) {
+    op.result().replace_with(value);
+    op.erase();
+}
+
+fn expand_global_ids<'c>(context: &Context<'c>, kernel: Op<'c>) {
+    for (op, _) in ids(context, kernel, "gpu.global_id") {
+        let cursor = Cursor::before(context, op);
+        let [group, size, local] =
+            ["gpu.block_id", "gpu.block_dim", "gpu.thread_id"].map(|name| id(cursor, name, op));
+        replace(op, step(cursor, group, size, local));
+    }
+}
+
+/// Adds the size of the workgroup that the source means to the kernel's parameters.
+pub fn loop_over_threads<'c>(context: &Context<'c>, kernel: Op<'c>) {
+    expand_global_ids(context, kernel);
+    let (sizes, threads) = (add_parameters(context, kernel), ids(context, kernel, "gpu.thread_id"));
+    ids(context, kernel, "gpu.block_dim")
+        .into_iter()
+        .for_each(|(op, axis)| replace(op, sizes[axis]));
+    let (mut ops, start, index) =
+        (Vec::from_iter(body_of(kernel).ops()), at_start(context, kernel), sizes[0].ty());
+    ops.pop();
+    let first = start.parse("%t = gpu.thread_id x", &[]).expect("it is valid").result();
+    let count = sizes
+        .into_iter()
+        .reduce(|a, b| start.op("arith.muli", &[a, b], index))
+        .expect("there are three");
+    let (bounds, body) = (
+        [first, count, start.index(LOOPED_WORKGROUP[0].into())],
+        [Block::detached(&[index], kernel.location())],
+    );
+    start.insert(NewOp::new("scf.for", &bounds).regions(&body));
+    let end = context.builder.insert(
+        NewOp::new("scf.yield", &[]),
+        kernel.location(),
+        Place::EndOf(body[0]),
+    );
+    let (inside, mut rest) =
+        (Cursor::before(context, end), body[0].arguments().next().expect("it has a counter"));
+    let own = sizes.map(|size| {
+        let id = inside.op("arith.remui", &[rest, size], index);
+        rest = inside.op("arith.divui", &[rest, size], index);
+        id
+    });
+    ops.into_iter().for_each(|op| op.move_to(Place::Before(end)));
+    threads.into_iter().for_each(|(op, axis)| replace(op, own[axis]));
+}
+
+/// Adds the first workgroup's id, and then the launch's counts, to the kernel's parameters.
+pub fn take_a_part<'c>(context: &Context<'c>, kernel: Op<'c>) {
+    expand_global_ids(context, kernel);
+    let (firsts, counts) = (add_parameters(context, kernel), add_parameters(context, kernel));
+    ids(context, kernel, "gpu.grid_dim")
+        .into_iter()
+        .for_each(|(op, axis)| replace(op, counts[axis]));
+    for (op, axis) in ids(context, kernel, "gpu.block_id") {
+        let cursor = Cursor::before(context, op);
+        replace(op, step(cursor, id(cursor, "gpu.block_id", op), cursor.index(1), firsts[axis]));
+    }
+    kernel.remove_attribute("known_grid_size");
+}

@@ -1,0 +1,93 @@
+//! Runs each op of host code that the runtime does not interpret as a kernel of one invocation.
+//!
+//! So host code may have all that kernels take, and each op's meaning is written once. It costs a
+//! round trip to the device, which is why the common ops on numbers are interpreted.
+//!
+//! ```text
+//! %v = vector.broadcast %x        %m = memref.alloc()
+//!                                 gpu.launch { memref.store (vector.broadcast %x), %m[] }
+//!                                 %v = memref.load %m[]
+//! ```
+
+use rustc_hash::FxHashSet;
+
+use super::launch::Cursor;
+use super::opcode::is_interpreted;
+use super::types::element_of;
+use super::{Result, functions};
+use crate::mlir::{Context, NewOp, Op, Place, Printed, Type, TypeExt, TypeLike, Value};
+
+pub fn offload<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
+    let ops = functions(root).into_iter().flat_map(|function| {
+        function.walk_into(move |op| op == function || is_interpreted(context, op)).skip(1)
+    });
+    let ops = Vec::from_iter(ops.filter(|&op| !is_interpreted(context, op)));
+    ops.into_iter().map(|op| move_to_device(context, op)).fold(Ok(()), Result::and)
+}
+
+fn move_to_device<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
+    let is_passable = |ty: Type| element_of(ty).is_some() || ty.is_mem_ref();
+    let unusual = op
+        .results()
+        .map(Value::ty)
+        .find(|&ty| element_of(ty).is_none())
+        .or(op.value_types().find(|&ty| !is_passable(ty)));
+    if unusual.is_some()
+        || op.next().is_none()
+        || op.dialect() == "gpu" && op.name() != "gpu.printf"
+    {
+        let ty = unusual.map_or(String::new(), |ty| format!(", on {}", ty.text()));
+        return Err(op.fail(format_args!(
+            "cannot run '{}' in host code{ty}; lower it to the ops that programs take first",
+            op.name()
+        )));
+    }
+    let host = Cursor::before(context, op);
+    let cells = Vec::from_iter(
+        op.results().map(|it| host.allocate("memref.alloc", flat(context, it.ty()))),
+    );
+    let (launch, device) = host.launch()?;
+    for (result, &cell) in op.results().zip(&cells) {
+        result.replace_with(reshape(
+            host,
+            host.op("memref.load", &[cell], flat(context, result.ty())),
+            result.ty(),
+        ));
+    }
+    let own = FxHashSet::from_iter(op.walk());
+    for user in op.walk() {
+        let is_outside = |it: &Value<'c>| {
+            !it.defining_op()
+                .or_else(|| it.argument_of()?.parent())
+                .is_some_and(|it| own.contains(&it))
+        };
+        for (number, operand) in
+            Vec::from_iter(user.operands().enumerate().filter(|it| is_outside(&it.1)))
+        {
+            let passed =
+                reshape(Cursor { next: launch, ..host }, operand, flat(context, operand.ty()));
+            user.set_operand(number, reshape(device, passed, operand.ty()));
+        }
+    }
+    op.move_to(Place::Before(device.next));
+    for (result, cell) in op.results().zip(cells) {
+        device.insert(NewOp::new(
+            "memref.store",
+            &[reshape(device, result, flat(context, result.ty())), cell],
+        ));
+    }
+    Ok(())
+}
+
+/// A buffer holds vectors only of one dimension.
+fn flat<'c>(context: &Context<'c>, ty: Type<'c>) -> Type<'c> {
+    let lanes = ty.lanes().filter(|(_, sizes)| ty.is_vector() && sizes.len() > 1);
+    let flat = lanes.and_then(|(lane, sizes)| {
+        context.parse_type(&format!("vector<{}x{}>", sizes.iter().product::<i64>(), lane.text()))
+    });
+    flat.unwrap_or(ty)
+}
+
+fn reshape<'c>(cursor: Cursor<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    if value.ty() == ty { value } else { cursor.op("vector.shape_cast", &[value], ty) }
+}

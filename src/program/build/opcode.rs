@@ -1,0 +1,186 @@
+//! Which ops of host code the runtime interprets, and as what.
+
+use super::types::{constant_bytes, element_of, lane_of, shaped_of};
+use crate::kernel::layout_of;
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Printed, TypeLike, Value};
+use crate::passes::strided_view::{Mixed, StridedView};
+use crate::program::code::{Arithmetic, MemoryOp, Opcode, ViewOp};
+use crate::program::element::{Lane, vector_parts};
+
+/// With its operands, some of which may be numbers in attributes.
+pub type Translation<'c> = (Opcode, Vec<Mixed<'c>>);
+
+/// The ops that name regions, blocks or symbols, which only the whole program can number.
+const LINKED: [&str; 11] = [
+    "scf.if",
+    "scf.for",
+    "scf.while",
+    "scf.execute_region",
+    "memref.alloca_scope",
+    "cf.br",
+    "cf.cond_br",
+    "cf.switch",
+    "func.call",
+    "gpu.launch_func",
+    "memref.get_global",
+];
+
+pub fn is_interpreted<'c>(context: &Context<'c>, op: Op<'c>) -> bool {
+    LINKED.contains(&op.name()) || opcode_of(context, op).is_some()
+}
+
+/// Without the tokens of the `gpu` dialect. All is done in order, so those say nothing.
+pub fn operands_of(op: Op) -> Vec<Value> {
+    op.operands()
+        .filter(|it| op.dialect() != "gpu" || it.ty().text() != "!gpu.async.token")
+        .collect()
+}
+
+pub fn with_operands<'c>(opcode: Opcode, operands: Vec<Value<'c>>) -> Translation<'c> {
+    (opcode, operands.into_iter().map(Mixed::Dynamic).collect())
+}
+
+/// None for an op that is not interpreted, or is one of [`LINKED`].
+pub fn opcode_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Translation<'c>> {
+    let result = op.results().next().map(|it| it.ty());
+    let opcode = match op.name() {
+        "arith.constant" | "complex.constant" => constant(context, op)?,
+        "ub.poison" => match (element_of(result?)?, lane_of(result?)) {
+            (_, Some(_)) => Opcode::Number(0),
+            (element, None) => Opcode::Bytes(vec![0; element.bits().div_ceil(8) as usize]),
+        },
+        "arith.select" if !op.operand(0).ty().is_vector() => Opcode::Select,
+        "builtin.unrealized_conversion_cast" => {
+            let [from, to] = Vec::from_iter(op.value_types().map(element_of))[..] else {
+                return None;
+            };
+            (from?.lane.is_integer()
+                && to?.lane.is_integer()
+                && (from?.lane.bits(), from?.form) == (to?.lane.bits(), to?.form))
+                .then_some(Opcode::Same)?
+        }
+        "vector.shape_cast"
+        | "memref.assume_alignment"
+        | "memref.memory_space_cast"
+        | "memref.distinct_objects"
+        | "memref.dealloc"
+        | "memref.prefetch"
+        | "gpu.dealloc"
+        | "gpu.wait"
+        | "gpu.host_register"
+        | "gpu.host_unregister" => Opcode::Same,
+        "scf.yield" | "scf.condition" | "func.return" | "memref.alloca_scope.return" => {
+            Opcode::Yield
+        }
+        "cf.assert" => Opcode::Assert(format!("assertion failed: {}", op.string("msg")?)),
+        "ub.unreachable" => Opcode::Assert("the program has reached ub.unreachable".into()),
+        "vector.print" => print(context, op)?,
+        _ if matches!(op.dialect(), "arith" | "math") => arithmetic(op)?,
+        _ => return memory(context, op).map(|(op, operands)| (Opcode::Memory(op), operands)),
+    };
+    Some(with_operands(opcode, operands_of(op)))
+}
+
+fn constant<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Opcode> {
+    let (ty, value) = (op.result().ty(), op.attribute("value")?);
+    if let Some(lane) = lane_of(ty) {
+        return Some(Opcode::Number(lane.wrap(*value.to_bits()?.first()?)));
+    }
+    let (bytes, size) =
+        (constant_bytes(context, value, ty, 1).ok()?, element_of(ty)?.bits().div_ceil(8));
+    Some(Opcode::Bytes(bytes.into_iter().cycle().take(size as usize).collect()))
+}
+
+fn arithmetic(op: Op) -> Option<Opcode> {
+    let (from, to) = (lane_of(op.operands().next()?.ty())?, lane_of(op.results().next()?.ty())?);
+    let predicate = op.integer("predicate").unwrap_or(0) as u8;
+    let kind = match op.name().split_once('.')?.1.parse().ok()? {
+        Arithmetic::CmpI(_) => Arithmetic::CmpI(predicate),
+        Arithmetic::CmpF(_) => Arithmetic::CmpF(predicate),
+        kind => kind,
+    };
+    let is_known = |lane| !matches!(lane, Lane::OtherFloat(_)) || kind == Arithmetic::Resize;
+    let rounds_to_nearest = op.integer("roundingmode").unwrap_or(0) == 0;
+    (is_known(from) && is_known(to) && rounds_to_nearest)
+        .then_some(Opcode::Arithmetic(kind, from, to))
+}
+
+fn print<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Opcode> {
+    let value = match op.operands().next().map(|it| it.ty()) {
+        Some(ty) => {
+            let element = element_of(ty)
+                .filter(|it| it.lane.bits() <= 64 && !matches!(it.lane, Lane::OtherFloat(_)))?;
+            let sizes = vector_parts(&ty.text())
+                .map_or(Vec::new(), |(sizes, _)| if sizes.is_empty() { vec![1] } else { sizes });
+            Some((element, sizes))
+        }
+        None => None,
+    };
+    let text = op.string("stringLiteral").unwrap_or_else(|| {
+        match context.syntax_of(op, "punctuation").keyword() {
+            "no_punctuation" => "",
+            "comma" => ", ",
+            "open" => "( ",
+            "close" => " )",
+            _ => "\n",
+        }
+        .into()
+    });
+    Some(Opcode::Print { value, text: text.into() })
+}
+
+fn memory<'c>(context: &Context<'c>, op: Op<'c>) -> Option<(MemoryOp, Vec<Mixed<'c>>)> {
+    let mut operands = Vec::from_iter(operands_of(op).into_iter().map(Mixed::Dynamic));
+    let result = || shaped_of(context, op.results().next()?.ty());
+    let kind = match op.name() {
+        "memref.alloc" | "memref.alloca" | "gpu.alloc" => MemoryOp::Allocate(result()?),
+        "memref.realloc" => {
+            operands.extend(result()?.sizes[0].map(Mixed::Static));
+            MemoryOp::Reallocate
+        }
+        "memref.load" => MemoryOp::Load,
+        "memref.store" => MemoryOp::Store,
+        "memref.copy" => MemoryOp::Copy,
+        "gpu.memcpy" => {
+            operands.reverse();
+            MemoryOp::Copy
+        }
+        "gpu.memset" => MemoryOp::Fill,
+        "memref.dim" => MemoryOp::Dim,
+        "memref.rank" => MemoryOp::Rank,
+        "memref.extract_strided_metadata" => MemoryOp::Metadata,
+        _ => MemoryOp::View(view(context, op, &mut operands)?),
+    };
+    Some((kind, operands))
+}
+
+fn view<'c>(context: &Context<'c>, op: Op<'c>, operands: &mut Vec<Mixed<'c>>) -> Option<ViewOp> {
+    let ty = op.results().next()?.ty();
+    let numbers = |group: Attribute| {
+        Vec::from_iter(
+            group.elements().into_iter().filter_map(|it| Some(it.to_integer()? as usize)),
+        )
+    };
+    let groups =
+        || Some(op.attribute("reassociation")?.elements().into_iter().map(numbers).collect());
+    Some(match op.name() {
+        "memref.cast" => {
+            ViewOp::Cast(if ty.is_mem_ref() { Some(shaped_of(context, ty)?) } else { None })
+        }
+        "memref.subview" | "memref.reinterpret_cast" => {
+            let view = StridedView::of(op)?;
+            let kept = view.kept(&layout_of(context, ty)?);
+            operands.splice(1.., [view.offsets, view.sizes, view.strides].concat());
+            if op.name() == "memref.subview" { ViewOp::Subview(kept) } else { ViewOp::Reinterpret }
+        }
+        "memref.view" => ViewOp::OfBytes(shaped_of(context, ty)?),
+        "memref.collapse_shape" => ViewOp::Collapse(groups()?),
+        "memref.expand_shape" => {
+            operands.splice(1.., Mixed::list(op, "static_output_shape", &mut op.operands_from(1))?);
+            ViewOp::Expand(groups()?)
+        }
+        "memref.reshape" => ViewOp::Reshape,
+        "memref.transpose" => ViewOp::Transpose(op.attribute("permutation")?.to_permutation()?),
+        _ => return None,
+    })
+}

@@ -1,0 +1,108 @@
+//! From tensors to memrefs, by upstream's passes. docs/programs.md gives the pipeline.
+
+use super::{Result, host_ops, run};
+use crate::mlir::{Context, Op, Place, TypeLike};
+
+/// Named ops are not generalised first, as fusion would then repeat a producer for each step of a reduction.
+const PIPELINE: &str = "canonicalize,convert-elementwise-to-linalg,linalg-fuse-elementwise-ops,canonicalize,cse,\
+    eliminate-empty-tensors,\
+    one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map allow-return-allocs-from-loops},\
+    canonicalize,cse";
+
+/// Those whose ops upstream can bufferize.
+const DIALECTS: &str =
+    "arith bufferization cf complex func gpu linalg math ml_program scf tensor ub vector";
+
+/// The ops that have no loops of their own, and the step of a script that rewrites each as ones that do.
+const COMPOUND_OPS: [(&str, &str); 3] = [
+    (
+        "linalg.softmax",
+        "%new = transform.structured.decompose_interface %op : (!transform.op<\"linalg.softmax\">) -> !transform.any_op",
+    ),
+    (
+        "linalg.pack",
+        "%new:3 = transform.structured.lower_pack %op : (!transform.op<\"linalg.pack\">) -> (!transform.op<\"tensor.pad\">, !transform.op<\"tensor.expand_shape\">, !transform.op<\"linalg.transpose\">)",
+    ),
+    (
+        "linalg.unpack",
+        "%new:4 = transform.structured.lower_unpack %op : (!transform.op<\"linalg.unpack\">) -> (!transform.op<\"tensor.empty\">, !transform.op<\"linalg.transpose\">, !transform.op<\"tensor.collapse_shape\">, !transform.op<\"tensor.extract_slice\">)",
+    ),
+];
+
+/// Runs the sequence `@__transform_main` if the module has it, and erases every script.
+pub fn run_script<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
+    let is_script = |op: &Op| op.dialect() == "transform";
+    let scripts =
+        || Vec::from_iter(root.walk_into(|op| op.name() == "builtin.module").filter(is_script));
+    if scripts()
+        .iter()
+        .any(|op| op.string("sym_name").is_some_and(|name| name == "__transform_main"))
+    {
+        run(context, root, "transform-interpreter")?;
+    } else if let Some(script) = scripts().first() {
+        return Err(script.fail(
+            "a transform script must start at a transform.named_sequence @__transform_main",
+        ));
+    }
+    Op::erase_all(&scripts());
+    Ok(())
+}
+
+pub fn bufferize<'c>(context: &Context<'c>, root: Op<'c>, entries: &[Op<'c>]) -> Result {
+    let has_tensors = |op: Op<'c>| op.value_types().any(|ty| ty.is_tensor());
+    let mut is_needed = host_ops(root).into_iter().any(has_tensors);
+    for &function in entries {
+        // A tensor is a value, so the caller's array must stay as it is.
+        for (number, _) in function.signature().0.iter().enumerate().filter(|it| it.1.is_tensor()) {
+            let no = context.parse_attribute("false").expect("MLIR has the attribute");
+            context.set_argument_attribute(function, number, "bufferization.writable", no);
+            is_needed = true;
+        }
+    }
+    if !is_needed {
+        return Ok(());
+    }
+    let ops = host_ops(root);
+    let present = Vec::from_iter(
+        COMPOUND_OPS.iter().filter(|it| ops.iter().any(|&op| op.name() == it.0 && has_tensors(op))),
+    );
+    for (name, step) in present {
+        let script = context.parse_module(&format!(
+            "module attributes {{transform.with_named_sequence}} {{
+               transform.named_sequence @__transform_main(%root: !transform.any_op {{transform.readonly}}) {{
+                 %op = transform.structured.match ops{{[\"{name}\"]}} in %root : (!transform.any_op) -> !transform.op<\"{name}\">
+                 {step}
+                 transform.yield
+               }}
+             }}"
+        ));
+        let script = script.ok_or_else(|| {
+            root.fail(format_args!("this MLIR cannot decompose {name}; do that first"))
+        })?;
+        script.insert(Place::EndOf(root.blocks().next().expect("a module has a body")));
+        run_script(context, root)?;
+    }
+    let has_tm_tensor = host_ops(root).iter().any(|op| op.dialect() == "tm_tensor");
+    if has_tm_tensor && context.has_op("tm_tensor.yield") {
+        bufferize_tm_tensor(context, root)?;
+    }
+    // Upstream's message for such an op does not say which it is.
+    let is_foreign =
+        |op: &Op<'c>| has_tensors(*op) && !DIALECTS.split(' ').any(|it| it == op.dialect());
+    if let Some(op) = host_ops(root).into_iter().find(is_foreign) {
+        return Err(
+            op.fail(format_args!("cannot bufferize '{}'; lower it to linalg first", op.name()))
+        );
+    }
+    run(context, root, PIPELINE)?;
+    if has_tm_tensor { run(context, root, "func.func(tm-tensor-to-loops)") } else { Ok(()) }
+}
+
+/// Torch-mlir keeps scans, scatters and sorts in a dialect of its own, whose passes its bindings have.
+fn bufferize_tm_tensor<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
+    run(context, root, "func.func(tm-tensor-bufferize)")?;
+    // That pass gives each result a new buffer, but does not say so.
+    let results = host_ops(root).into_iter().filter(|op| op.name() == "bufferization.to_tensor");
+    results.for_each(|op| op.set_attribute("restrict", context.unit()));
+    Ok(())
+}

@@ -1,0 +1,183 @@
+//! Between the arrays that callers have and the types that a program declares.
+//!
+//! An array is passed as it is if its bytes are already right. Otherwise it is copied, as when an
+//! `int64` array stands for a memref of `index`, and what the program writes is copied back.
+
+use super::array::shape_text;
+use super::{Array, Device, Dtype, ErrorKind, Result};
+use crate::program::code::{Parameter, Shaped};
+use crate::program::element::{Element, Lane};
+
+/// What a callee is given, for the length of one call.
+pub struct Arguments<'a> {
+    pub passed: Vec<Array>,
+    /// Each array that was copied, with its copy and that one's version.
+    copies: Vec<(&'a Array, Array, u64)>,
+}
+
+impl<'a> Arguments<'a> {
+    /// A parameter of None takes any array as it is. `callee` is for errors.
+    pub fn new<'p>(
+        device: &Device,
+        callee: &str,
+        parameters: impl ExactSizeIterator<Item = Option<&'p Parameter>>,
+        given: &[&'a Array],
+    ) -> Result<Self> {
+        if parameters.len() != given.len() {
+            let (count, texts) =
+                (parameters.len(), parameters.map(|it| it.map_or("?".into(), |it| text(&it.ty))));
+            let list = if count > 0 {
+                format!(" ({})", Vec::from_iter(texts).join(", "))
+            } else {
+                String::new()
+            };
+            let (plural, given) = (if count == 1 { "" } else { "s" }, given.len());
+            return Err(ErrorKind::Input.because(format_args!(
+                "{callee} takes {count} argument{plural}{list}, and was given {given}"
+            )));
+        }
+        let mut arguments = Self { passed: Vec::new(), copies: Vec::new() };
+        for (number, (parameter, &array)) in parameters.zip(given).enumerate() {
+            let passed = match parameter {
+                _ if !array.memory.device.is(device) => {
+                    Err(ErrorKind::Input.because("is on another device"))
+                }
+                Some(parameter) => arguments.pass(array, parameter),
+                None => Ok(array.clone()),
+            };
+            arguments.passed.push(
+                passed.map_err(|error| error.of(format_args!("argument {number} of {callee}")))?,
+            );
+        }
+        Ok(arguments)
+    }
+
+    fn pass(&mut self, array: &'a Array, Parameter { ty, is_value }: &Parameter) -> Result<Array> {
+        let (given, wanted) = (array.element, ty.element);
+        let mismatch = || {
+            let hint = Dtype::standing_for(wanted).filter(|it| it.0.element() != wanted);
+            let hint = hint.map_or(String::new(), |(dtype, _)| format!(", as {dtype}"));
+            let given = shape_text(array.sizes.iter().map(Some), given);
+            ErrorKind::Input.because(format_args!("must be {}{hint}, and is {given}", text(ty)))
+        };
+        let (sizes, lane_sizes) =
+            array.sizes.split_at_checked(ty.sizes.len()).ok_or_else(mismatch)?;
+        let has_lanes = match Dtype::standing_for(wanted).ok_or_else(mismatch)? {
+            (_, Some(lanes)) => given.lanes() == 1 && lane_sizes.iter().product::<i64>() == lanes,
+            (_, None) => given.form == wanted.form && lane_sizes.is_empty(),
+        };
+        let has_sizes =
+            ty.sizes.iter().zip(sizes).all(|(claim, size)| claim.is_none_or(|it| it == *size));
+        if !(has_sizes && has_lanes && stands_for(given.lane, wanted.lane, *is_value)) {
+            return Err(mismatch());
+        }
+
+        let same = Array { element: wanted, ..array.clone() };
+        let has_same_bits = given.lane.bits() == wanted.lane.bits()
+            && given.bits() == wanted.bits()
+            && (given.lane == wanted.lane || !is_value);
+        if has_same_bits && lane_sizes.is_empty() && same.is_of(ty) {
+            return Ok(same);
+        }
+        if let Some((_, copy, _)) = self
+            .copies
+            .iter()
+            .find(|it| std::ptr::eq(it.0, array) && it.1.element == wanted && it.1.is_of(ty))
+        {
+            return Ok(copy.clone());
+        }
+        let convert = |bits| {
+            convert(given.lane, bits, wanted.lane, *is_value).ok_or_else(|| {
+                ErrorKind::Input.because(format_args!(
+                    "has {}, which does not fit in {}",
+                    given.lane.to_integer(bits),
+                    wanted.lane
+                ))
+            })
+        };
+        let lanes = array.lanes()?.into_iter().map(convert).collect::<Result<Vec<_>>>()?;
+        let copy = Array::allocate(&array.memory.device, ty, sizes.into())?;
+        copy.set_lanes(lanes)?;
+        self.copies.push((array, copy.clone(), copy.version()));
+        Ok(copy)
+    }
+
+    /// Call when the callee has returned.
+    pub fn copy_back(self) -> Result<()> {
+        let written =
+            self.copies.into_iter().filter(|(_, copy, version)| copy.version() != *version);
+        written.into_iter().try_for_each(|(array, copy, _)| widen(&copy, array))
+    }
+}
+
+fn text(ty: &Shaped) -> String {
+    shape_text(ty.sizes.iter().copied(), ty.element)
+}
+
+/// A single number is converted as in a call of a Python function. An array must have the right type.
+fn stands_for(given: Lane, wanted: Lane, is_value: bool) -> bool {
+    let usual = Dtype::standing_for(wanted.into()).map(|it| it.0.element().lane);
+    match (given, wanted) {
+        _ if usual == Some(given) => true,
+        (_, Lane::OtherFloat(_)) => false,
+        _ if is_value => given.is_integer() || wanted.is_common_float(),
+        (Lane::F32 | Lane::Unsigned(16), Lane::BF16) | (Lane::Int(32), Lane::Index) => true,
+        _ => {
+            given.is_integer()
+                && wanted.is_integer()
+                && usual.is_some_and(|it| it.bits() == given.bits())
+        }
+    }
+}
+
+/// None if it does not fit. In an array, an integer stands for the bits of a float.
+fn convert(given: Lane, bits: u64, wanted: Lane, is_value: bool) -> Option<u64> {
+    if given.is_common_float() {
+        return Some(if given == wanted { bits } else { wanted.round(given.to_float(bits)) });
+    }
+    let (number, width) = (given.to_integer(bits), wanted.bits());
+    let range = match wanted {
+        _ if is_value && wanted.is_common_float() => return Some(wanted.round(number as f64)),
+        Lane::Index => i32::MIN.into()..1 << 31,
+        _ => -1 << (width - 1)..1 << width,
+    };
+    range.contains(&number).then(|| wanted.wrap(number as u64))
+}
+
+/// Each lane of `to` can hold any of `from`.
+fn widen(from: &Array, to: &Array) -> Result<()> {
+    let (old, new) = (from.element.lane, to.element.lane);
+    to.set_lanes(from.lanes()?.into_iter().map(|bits| match new {
+        _ if old == new => bits,
+        _ if new.is_common_float() => new.round(old.to_float(bits)),
+        Lane::Unsigned(_) => bits,
+        _ => new.wrap(old.to_integer(bits) as u64),
+    }))
+}
+
+/// The array that stands for a program's result.
+pub fn result(array: Array) -> Result<Array> {
+    let too_wide = || {
+        ErrorKind::Unsupported
+            .because(format_args!("no array can hold a result of {}", array.element))
+    };
+    let (dtype, lanes) = Dtype::standing_for(array.element).ok_or_else(too_wide)?;
+    array.extent()?;
+    if dtype.element() == array.element {
+        return Ok(array);
+    }
+    let sizes = array.sizes.iter().copied().chain(lanes).collect();
+    let wide = Array::new(&array.memory.device, dtype.element(), sizes)?;
+    widen(&array, &wide).map(|()| wide)
+}
+
+impl Array {
+    /// A copy of an array of `bfloat16` as `float32`, which NumPy has. Any other is itself.
+    pub fn without_bfloat16(&self) -> Result<Self> {
+        if self.element.lane != Lane::BF16 {
+            return Ok(self.clone());
+        }
+        let wide = Self::new(&self.memory.device, Element::from(Lane::F32), self.sizes.clone())?;
+        widen(self, &wide).map(|()| wide)
+    }
+}

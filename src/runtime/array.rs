@@ -1,0 +1,295 @@
+//! A memref: a strided view of some [`Memory`].
+
+use std::fmt::{self, Display};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::memory::{Memory, zeros};
+use super::{Device, Dtype, Error, ErrorKind, Number, Result};
+use crate::program::code::Shaped;
+use crate::program::element::Element;
+
+/// Numbers on a device. Its clones share them.
+#[derive(Clone)]
+pub struct Array {
+    pub(super) memory: Arc<Memory>,
+    pub(super) element: Element,
+    /// Element `[i, j]` is `offset + i * strides[0] + j * strides[1]` elements past byte `start`.
+    pub(super) start: u64,
+    pub(super) offset: i64,
+    pub(super) sizes: Vec<i64>,
+    pub(super) strides: Vec<i64>,
+}
+
+pub(super) fn too_large() -> Error {
+    ErrorKind::OutOfMemory.because("the memref's size does not fit in 64 bits")
+}
+
+/// A size of 0 counts as 1, as in MLIR.
+pub(super) fn row_major(sizes: &[i64]) -> Result<Vec<i64>> {
+    let mut strides = vec![1_i64; sizes.len()];
+    for at in (1..sizes.len()).rev() {
+        strides[at - 1] = strides[at].checked_mul(sizes[at].max(1)).ok_or_else(too_large)?;
+    }
+    Ok(strides)
+}
+
+/// As in `?x4xf32`.
+pub(super) fn shape_text<T: Display>(
+    sizes: impl IntoIterator<Item = Option<T>>,
+    element: Element,
+) -> String {
+    let sizes = sizes.into_iter().map(|size| size.map_or("?x".into(), |size| format!("{size}x")));
+    format!("{}{element}", String::from_iter(sizes))
+}
+
+impl Device {
+    /// An array that holds a copy of `numbers`, in row-major order. An empty `shape` is one number's.
+    pub fn array<T: Number>(&self, numbers: &[T], shape: &[usize]) -> Result<Array> {
+        self.array_of_bytes(T::DTYPE, bytemuck::cast_slice(numbers), shape)
+    }
+
+    /// As [`Self::array`], from the little-endian bytes of any type.
+    pub fn array_of_bytes(&self, dtype: Dtype, bytes: &[u8], shape: &[usize]) -> Result<Array> {
+        if shape.iter().try_fold(dtype.size(), |all, &size| all.checked_mul(size))
+            != Some(bytes.len())
+        {
+            let count = bytes.len();
+            return Err(ErrorKind::Input
+                .because(format_args!("{count} bytes are no {dtype} array of shape {shape:?}")));
+        }
+        let array =
+            Array::new(self, dtype.element(), shape.iter().map(|&size| size as i64).collect())?;
+        array.memory.write(0, bytes).map(|()| array)
+    }
+}
+
+impl Array {
+    /// The size of each dimension.
+    pub fn shape(&self) -> Vec<usize> {
+        self.sizes.iter().map(|&size| size as usize).collect()
+    }
+
+    /// The type of its elements.
+    pub fn dtype(&self) -> Dtype {
+        Dtype::standing_for(self.element).expect("only such arrays leave the runtime").0
+    }
+
+    /// Its elements in row-major order, once all that has been launched is done.
+    pub fn to_vec<T: Number>(&self) -> Result<Vec<T>> {
+        if T::DTYPE != self.dtype() {
+            return Err(ErrorKind::Input.because(format_args!(
+                "the array is of {}, not {}",
+                self.dtype(),
+                T::DTYPE
+            )));
+        }
+        Ok(self.to_bytes()?.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
+    }
+
+    /// As [`Self::to_vec`], as little-endian bytes.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let (extent, bytes) = self.read_extent()?;
+        if self.is_contiguous() {
+            return Ok(bytes);
+        }
+        let size = self.element.bits() as usize / 8;
+        let mut packed = zeros(self.count()?.checked_mul(size as u64).ok_or_else(too_large)?)?;
+        for (to, bit) in packed.chunks_mut(size).zip(self.places(extent.start)) {
+            to.copy_from_slice(&bytes[(bit / 8) as usize..][..size]);
+        }
+        Ok(packed)
+    }
+
+    /// A count that grows whenever its memory may have been written.
+    pub fn version(&self) -> u64 {
+        self.memory.writes()
+    }
+
+    /// In row-major order.
+    pub(super) fn new(device: &Device, element: Element, sizes: Vec<i64>) -> Result<Self> {
+        Self::allocate(device, &Shaped { element, sizes: Vec::new(), layout: None }, sizes)
+    }
+
+    /// With the element and layout of `ty`. A dynamic offset is 0, and dynamic strides leave no gap.
+    pub(super) fn allocate(device: &Device, ty: &Shaped, sizes: Vec<i64>) -> Result<Self> {
+        if let Some(size) = sizes.iter().find(|&&size| size < 0) {
+            return Err(
+                ErrorKind::Fault.because(format_args!("a memref cannot have a size of {size}"))
+            );
+        }
+        let (offset, strides) = match &ty.layout {
+            None => (0, row_major(&sizes)?),
+            Some(layout) => {
+                let reach = |(size, stride): (&i64, &Option<i64>)| {
+                    (size - 1).max(0).saturating_mul(stride.unwrap_or(0))
+                };
+                let mut span =
+                    sizes.iter().zip(&layout.strides).map(reach).fold(1, i64::saturating_add);
+                let mut strides = Vec::from_iter(sizes.iter().zip(&layout.strides).rev().map(
+                    |(&size, stride)| {
+                        stride.unwrap_or_else(|| {
+                            let next = span.saturating_mul(size.max(1));
+                            std::mem::replace(&mut span, next)
+                        })
+                    },
+                ));
+                strides.reverse();
+                (layout.offset.unwrap_or(0), strides)
+            }
+        };
+        let memory = Memory::new(device, 0)?;
+        let array = Self { memory, element: ty.element, start: 0, offset, sizes, strides };
+        let size = array.reach().and_then(|it| it.end.try_into().ok()).ok_or_else(too_large)?;
+        Ok(Self { memory: Memory::new(device, size)?, ..array })
+    }
+
+    pub(super) fn count(&self) -> Result<u64> {
+        match self.sizes.contains(&0) {
+            true => Ok(0),
+            false => self
+                .sizes
+                .iter()
+                .try_fold(1_u64, |all, &it| all.checked_mul(it as u64))
+                .ok_or_else(too_large),
+        }
+    }
+
+    pub(super) fn is_contiguous(&self) -> bool {
+        let steps = self.sizes.iter().zip(&self.strides).rev().filter(|it| *it.0 != 1);
+        let mut next = 1_i64;
+        self.sizes.contains(&0)
+            || steps.into_iter().all(|(&size, &stride)| {
+                std::mem::replace(&mut next, stride.saturating_mul(size)) == stride
+            })
+    }
+
+    /// Whether its sizes, offset and strides are as `ty` says. Nothing depends on the stride of a unit dimension.
+    pub(super) fn is_of(&self, ty: &Shaped) -> bool {
+        let agrees = |claim: Option<i64>, actual: i64| claim.is_none_or(|it| it == actual);
+        let has_layout = match &ty.layout {
+            None => self.offset == 0 && self.is_contiguous(),
+            Some(layout) => {
+                let mut strides = layout.strides.iter().zip(&self.strides).zip(&self.sizes);
+                agrees(layout.offset, self.offset)
+                    && strides.all(|((&claim, &it), &size)| size == 1 || agrees(claim, it))
+            }
+        };
+        self.sizes.len() == ty.sizes.len()
+            && ty.sizes.iter().zip(&self.sizes).all(|(&claim, &size)| agrees(claim, size))
+            && (has_layout || self.sizes.contains(&0))
+    }
+
+    /// The bytes from its lowest element to its highest. None if that overflows.
+    fn reach(&self) -> Option<Range<i128>> {
+        if self.sizes.contains(&0) {
+            return Some(0..0);
+        }
+        let (mut least, mut most) = (self.offset, self.offset);
+        for (&size, &stride) in self.sizes.iter().zip(&self.strides) {
+            let reach = (size - 1).checked_mul(stride)?;
+            (least, most) = (least.checked_add(reach.min(0))?, most.checked_add(reach.max(0))?);
+        }
+        let bit = |position: i128| {
+            8 * i128::from(self.start) + position * i128::from(self.element.bits())
+        };
+        Some(bit(least.into()).div_euclid(8)..(bit(i128::from(most) + 1) + 7).div_euclid(8))
+    }
+
+    /// The same, if those are inside its memory.
+    pub(super) fn extent(&self) -> Result<Range<u64>> {
+        let size = self.memory.size;
+        let reach = self.reach().filter(|it| it.start >= 0 && it.end <= size.into());
+        reach.map(|it| it.start as u64..it.end as u64).ok_or_else(|| {
+            ErrorKind::Fault.because(format_args!(
+                "a view of sizes {:?}, offset {} and strides {:?} is not inside its buffer of {size} bytes",
+                self.sizes, self.offset, self.strides
+            ))
+        })
+    }
+
+    fn read_extent(&self) -> Result<(Range<u64>, Vec<u8>)> {
+        let extent = self.extent()?;
+        let mut bytes = zeros(extent.end - extent.start)?;
+        self.memory.read(extent.start, &mut bytes).map(|()| (extent, bytes))
+    }
+
+    /// The first bit of each element in row-major order, counted from byte `origin`. Its extent is valid.
+    fn places(&self, origin: u64) -> impl Iterator<Item = u64> {
+        let (mut indices, mut position) = (vec![0; self.sizes.len()], self.offset);
+        let first = 8 * (self.start as i64 - origin as i64);
+        (0..self.count().unwrap_or(0)).map(move |_| {
+            let place = first + position * self.element.bits() as i64;
+            for ((index, &size), &stride) in
+                indices.iter_mut().zip(&self.sizes).zip(&self.strides).rev()
+            {
+                *index = (*index + 1) % size;
+                position += if *index > 0 { stride } else { (1 - size) * stride };
+                if *index > 0 {
+                    break;
+                }
+            }
+            place as u64
+        })
+    }
+
+    fn lane_places(&self, origin: u64) -> impl Iterator<Item = u64> {
+        let (lanes, pitch) =
+            (u64::from(self.element.lanes()), u64::from(self.element.lane.stored_bits()));
+        self.places(origin).flat_map(move |first| (0..lanes).map(move |lane| first + lane * pitch))
+    }
+
+    /// Every lane of every element, in order.
+    pub(super) fn lanes(&self) -> Result<Vec<u64>> {
+        let ((extent, bytes), mut lanes) = (self.read_extent()?, Vec::new());
+        let count = self.count()?.saturating_mul(self.element.lanes().into());
+        lanes
+            .try_reserve_exact(count as usize)
+            .map_err(|error| ErrorKind::OutOfMemory.because(error))?;
+        lanes.extend(self.lane_places(extent.start).map(|bit| self.element.lane.load(&bytes, bit)));
+        Ok(lanes)
+    }
+
+    pub(super) fn set_lanes(&self, lanes: impl IntoIterator<Item = u64>) -> Result<()> {
+        let (extent, mut bytes) = self.read_extent()?;
+        for (bit, lane) in self.lane_places(extent.start).zip(lanes) {
+            self.element.lane.store(&mut bytes, bit, lane);
+        }
+        self.memory.write(extent.start, &bytes)
+    }
+
+    /// `to` has the same element and sizes.
+    pub(super) fn copy_to(&self, to: &Self) -> Result<()> {
+        let (from_bytes, to_bytes) = (self.extent()?, to.extent()?);
+        let is_whole_bytes = |it: &Self, bytes: &Range<u64>| {
+            it.is_contiguous()
+                && it
+                    .count()
+                    .is_ok_and(|count| count * it.element.bits() == 8 * (bytes.end - bytes.start))
+        };
+        if !(is_whole_bytes(self, &from_bytes) && is_whole_bytes(to, &to_bytes)) {
+            return to.set_lanes(self.lanes()?);
+        }
+        if self.memory.is_on_host() {
+            return to.memory.write(to_bytes.start, &self.read_extent()?.1);
+        }
+        let (source, target) = (self.memory.buffer(false)?, to.memory.buffer(true)?);
+        let size = from_bytes.end - from_bytes.start;
+        self.memory.device.stream().copy(
+            (&source, from_bytes.start),
+            (&target, to_bytes.start),
+            size,
+        )
+    }
+
+    pub(super) fn copy(&self) -> Result<Self> {
+        let copy = Self::new(&self.memory.device, self.element, self.sizes.clone())?;
+        self.copy_to(&copy).map(|()| copy)
+    }
+}
+
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Array<{}>", shape_text(self.sizes.iter().map(Some), self.element))
+    }
+}

@@ -1,0 +1,133 @@
+//! The ops of `arith` and `math`, on the bits of numbers.
+//!
+//! Floats are computed in f64 and rounded once. For the basic operations that gives the nearest
+//! f32, f16 or bf16, as f64 has more than twice their digits.
+
+use std::cmp::Ordering;
+
+use crate::program::code::Arithmetic::{self, *};
+use crate::program::element::Lane;
+
+/// None for a division by zero. What MLIR calls poison is some number.
+pub fn compute(op: Arithmetic, from: Lane, to: Lane, [a, b, c]: [u64; 3]) -> Option<u64> {
+    let (x, y, width) = (from.to_signed(a), from.to_signed(b), from.bits());
+    let (distance, float) = (b.min(64) as u32, |bits| from.to_float(bits));
+    Some(to.wrap(match op {
+        AddI => a.wrapping_add(b),
+        SubI => a.wrapping_sub(b),
+        MulI => a.wrapping_mul(b),
+        DivSI => (y != 0).then(|| x.wrapping_div(y))? as u64,
+        RemSI => (y != 0).then(|| x.wrapping_rem(y))? as u64,
+        DivUI => a.checked_div(b)?,
+        RemUI => a.checked_rem(b)?,
+        AndI => a & b,
+        OrI => a | b,
+        XorI => a ^ b,
+        ShlI => a.unbounded_shl(distance),
+        ShrSI => x.unbounded_shr(distance) as u64,
+        ShrUI => a.unbounded_shr(distance),
+        MinSI => x.min(y) as u64,
+        MaxSI => x.max(y) as u64,
+        MinUI => a.min(b),
+        MaxUI => a.max(b),
+        AbsI => x.unsigned_abs(),
+        CtPop => a.count_ones().into(),
+        CtLz => (a.leading_zeros() - (64 - width)).into(),
+        CtTz => a.trailing_zeros().min(width).into(),
+        Resize => a,
+        ResizeSigned => x as u64,
+        CmpI(predicate) => compare_integers(predicate, x.cmp(&y), a.cmp(&b)).into(),
+        CmpF(predicate) => compare_floats(predicate, float(a).partial_cmp(&float(b))).into(),
+        SIToFP => to.round(nearly(x.unsigned_abs(), to).copysign(x as f64)),
+        UIToFP => to.round(nearly(a, to)),
+        FPToSI => float(a) as i64 as u64,
+        FPToUI => float(a) as u64,
+        Fma if from == Lane::F32 => {
+            (float(a) as f32).mul_add(float(b) as f32, float(c) as f32).to_bits().into()
+        }
+        _ => to.round(of_floats(op, [a, b, c].map(float))),
+    }))
+}
+
+/// An f64 that rounds to the same float of type `to` as `number` does.
+fn nearly(number: u64, to: Lane) -> f64 {
+    match to != Lane::F64 && number >> 53 != 0 {
+        true => (number & !0x7ff | u64::from(number & 0x7ff != 0) << 11) as f64,
+        false => number as f64,
+    }
+}
+
+fn compare_integers(predicate: u8, signed: Ordering, unsigned: Ordering) -> bool {
+    // They are eq and ne, and then lt, le, gt and ge, first as signed and then as unsigned.
+    let order = if predicate < 6 { signed } else { unsigned };
+    match predicate {
+        0 => order.is_eq(),
+        1 => order.is_ne(),
+        2 | 6 => order.is_lt(),
+        3 | 7 => order.is_le(),
+        4 | 8 => order.is_gt(),
+        _ => order.is_ge(),
+    }
+}
+
+fn compare_floats(predicate: u8, order: Option<Ordering>) -> bool {
+    // They are false, then eq, gt, ge, lt, le and ne, then ord, the six as unordered, uno and true.
+    let Some(order) = order else { return predicate >= 8 };
+    match predicate {
+        1 | 8 => order.is_eq(),
+        2 | 9 => order.is_gt(),
+        3 | 10 => order.is_ge(),
+        4 | 11 => order.is_lt(),
+        5 | 12 => order.is_le(),
+        6 | 13 => order.is_ne(),
+        _ => matches!(predicate, 7 | 15),
+    }
+}
+
+fn of_floats(op: Arithmetic, [x, y, z]: [f64; 3]) -> f64 {
+    match op {
+        AddF => x + y,
+        SubF => x - y,
+        MulF => x * y,
+        DivF => x / y,
+        RemF => x % y,
+        NegF => -x,
+        MinimumF | MaximumF if x.is_nan() || y.is_nan() => f64::NAN,
+        // The total order has -0 below +0.
+        MinimumF => std::cmp::min_by(x, y, f64::total_cmp),
+        MaximumF => std::cmp::max_by(x, y, f64::total_cmp),
+        MinNumF => x.min(y),
+        MaxNumF => x.max(y),
+        AbsF => x.abs(),
+        CopySign => x.copysign(y),
+        Fma => x.mul_add(y, z),
+        Ceil => x.ceil(),
+        Floor => x.floor(),
+        Round => x.round(),
+        RoundEven => x.round_ties_even(),
+        Trunc => x.trunc(),
+        Sqrt => x.sqrt(),
+        RSqrt => x.sqrt().recip(),
+        Cbrt => x.cbrt(),
+        PowF => x.powf(y),
+        Exp => x.exp(),
+        Exp2 => x.exp2(),
+        ExpM1 => x.exp_m1(),
+        Log => x.ln(),
+        Log2 => x.log2(),
+        Log10 => x.log10(),
+        Log1P => x.ln_1p(),
+        Sin => x.sin(),
+        Cos => x.cos(),
+        Tan => x.tan(),
+        ASin => x.asin(),
+        ACos => x.acos(),
+        ATan => x.atan(),
+        ATan2 => x.atan2(y),
+        SinH => x.sinh(),
+        CosH => x.cosh(),
+        TanH => x.tanh(),
+        ResizeFloat => x,
+        _ => unreachable!("it is an op on integers"),
+    }
+}

@@ -1,0 +1,94 @@
+//! `vector.print`, and the functions of upstream's runner, with the text that its tests expect.
+
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use smallvec::smallvec;
+
+use super::{Value, Values};
+use crate::program::code::Library;
+use crate::program::element::{Element, Form, Lane};
+use crate::runtime::printf::general;
+use crate::runtime::{Array, Device, Result};
+
+pub fn call(device: &Device, function: &Library, operands: &[Value]) -> Result<Values> {
+    match *function {
+        Library::PrintMemref { is_unranked, has_data } => {
+            let array @ Array { offset, sizes, strides, .. } = operands[0].memref();
+            let (kind, base) = (
+                if is_unranked { "Unranked Memref" } else { "Memref" },
+                Arc::as_ptr(&array.memory),
+            );
+            let mut text = format!(
+                "{kind} base@ = {base:p} rank = {} offset = {offset} sizes = {sizes:?} strides = {strides:?}",
+                sizes.len()
+            );
+            if has_data {
+                text += &format!(" data = \n{}", memref_text(array)?);
+            }
+            device.print(&(text + "\n"))?;
+        }
+        Library::Clock => {
+            device.finish()?;
+            let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+            return Ok(smallvec![Value::Number(now.as_secs_f64().to_bits())]);
+        }
+        Library::PrintFlops => {
+            device.print(&format!("{:.6} GFLOPS\n", f64::from_bits(operands[0].number()) / 1e9))?
+        }
+    }
+    Ok(Values::new())
+}
+
+fn number_text(lane: Lane, bits: u64) -> String {
+    match lane {
+        Lane::Index => bits.to_string(),
+        _ if lane.is_common_float() => general(lane.to_float(bits)),
+        _ => lane.to_integer(bits).to_string(),
+    }
+}
+
+/// Puts each run of `items` in brackets, from the innermost size out. `separator` is given the depth.
+fn nest(
+    mut items: Vec<String>,
+    sizes: &[usize],
+    [open, close]: [&str; 2],
+    separator: impl Fn(usize) -> String,
+) -> String {
+    for (depth, &size) in sizes.iter().enumerate().rev() {
+        items = items
+            .chunks(size.max(1))
+            .map(|run| format!("{open}{}{close}", run.join(&separator(depth))))
+            .collect();
+    }
+    items.pop().unwrap_or_else(|| format!("{open}{close}"))
+}
+
+fn memref_text(array: &Array) -> Result<String> {
+    let (Element { lane, form }, mut sizes) = (array.element, array.shape());
+    let element = |lanes: &[u64]| {
+        let texts = Vec::from_iter(lanes.iter().map(|&bits| number_text(lane, bits)));
+        match form {
+            Form::Scalar => texts.concat(),
+            Form::Complex => format!("({})", texts.join(",")),
+            Form::Vector(_) => format!("({})", texts.join(", ")),
+        }
+    };
+    let items = array.lanes()?.chunks(array.element.lanes() as usize).map(element).collect();
+    sizes.resize(sizes.len().max(1), 1);
+    let separator = |depth| {
+        format!(", {}{}", if depth + 1 < sizes.len() { "\n" } else { "" }, " ".repeat(depth + 1))
+    };
+    Ok(nest(items, &sizes, ["[", "]"], separator))
+}
+
+/// `sizes` is empty for a number.
+pub fn vector_text(element: Element, sizes: &[u32], value: &Value) -> String {
+    let lane = element.lane;
+    let lanes = (0..u64::from(element.lanes())).map(|number| match value {
+        Value::Bytes(bytes) => lane.load(bytes, number * u64::from(lane.stored_bits())),
+        _ => value.number(),
+    });
+    let sizes = Vec::from_iter(sizes.iter().map(|&size| size as usize));
+    nest(lanes.map(|bits| number_text(lane, bits)).collect(), &sizes, ["( ", " )"], |_| ", ".into())
+}

@@ -1,0 +1,53 @@
+//! Reads what a dispatch has left in its [`Log`].
+
+use super::printf::format_words;
+use super::vulkan::Binding;
+use super::{Device, ErrorKind, Result};
+use crate::reflection::{Area, FAULTS, Log, PRINTS, Site};
+
+/// Gives `dispatch` an empty log, and waits for it. Prints what it printed, and fails with its first fault.
+pub fn with_log(
+    device: &Device,
+    log: &Log,
+    dispatch: impl FnOnce(Binding) -> Result<()>,
+) -> Result<()> {
+    let (mut shared, length) = (device.log(), 4 * u64::from(PRINTS.start + PRINTS.length));
+    let buffer = shared.take().map_or_else(|| device.stream().allocate(length), Ok)?;
+    let buffer = &*shared.insert(buffer);
+    let read = |start: u32, count: u32| {
+        let mut words = vec![0_u32; count as usize];
+        device
+            .stream()
+            .download(buffer, 4 * u64::from(start), bytemuck::cast_slice_mut(&mut words))
+            .map(|()| words)
+    };
+    device.stream().upload(&[0; 4 * PRINTS.start as usize], buffer, 0)?;
+    dispatch(Binding { buffer: buffer.clone(), offset: 0, length })?;
+
+    let head = read(0, PRINTS.start)?;
+    let count = |area: Area| head[area.count_at as usize];
+    // Past this, a record may have found no room and left the words as they were.
+    let longest = log.sites.iter().map(|site| 1 + site.words).max().unwrap_or(0);
+    let (is_cut, safe) = (count(PRINTS) > PRINTS.length, PRINTS.length.saturating_sub(longest));
+    let printed = read(PRINTS.start, if is_cut { safe } else { count(PRINTS) })?;
+    device.print(&String::from_iter(records(log, &printed).map(|(_, text)| text)))?;
+    if let Some((site, text)) =
+        records(log, &head[FAULTS.start as usize..]).next().filter(|_| count(FAULTS) > 0)
+    {
+        return Err(ErrorKind::Fault.because(text).at(&site.location));
+    }
+    match is_cut {
+        true => Err(ErrorKind::Unsupported.because(format_args!(
+            "one launch printed more than the limit of {} words; print from fewer invocations",
+            PRINTS.length
+        ))),
+        false => Ok(()),
+    }
+}
+
+fn records<'a>(log: &'a Log, mut words: &[u32]) -> impl Iterator<Item = (&'a Site, String)> {
+    std::iter::from_fn(move || {
+        let site = log.sites.get(*words.split_off_first()? as usize)?;
+        Some((site, format_words(&site.format, words.split_off(..site.words as usize)?)))
+    })
+}

@@ -1,0 +1,130 @@
+//! The bytes of one allocation, which are wherever they were last needed.
+//!
+//! Host code works on a copy in the host's memory, and kernels on a buffer. Either is made, or
+//! brought up to date, only when it is used. So a buffer stays on the device between launches, and a
+//! loop that fills one on the host costs one upload.
+
+use std::sync::{Arc, Mutex};
+
+use super::device::lock;
+use super::vulkan::Buffer;
+use super::{Device, ErrorKind, Result};
+
+/// Moving so many bytes takes about as long as waiting for the device once.
+const SMALL: u64 = 256 << 10;
+/// So many accesses to a larger buffer go to the device one by one, before all of it is fetched.
+const SINGLE_ACCESSES: u32 = 8;
+
+pub struct Memory {
+    pub device: Device,
+    pub size: u64,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// It is up to date whenever there is one.
+    host: Option<Vec<u8>>,
+    buffer: Option<Arc<Buffer>>,
+    is_buffer_stale: bool,
+    single_accesses: u32,
+    writes: u64,
+}
+
+pub fn zeros(size: u64) -> Result<Vec<u8>> {
+    let no_room =
+        || ErrorKind::OutOfMemory.because(format_args!("the host has no memory for {size} bytes"));
+    let (mut bytes, size) = (Vec::new(), usize::try_from(size).map_err(|_| no_room())?);
+    bytes.try_reserve_exact(size).map_err(|_| no_room())?;
+    bytes.resize(size, 0);
+    Ok(bytes)
+}
+
+impl Memory {
+    /// Its content is undefined.
+    pub fn new(device: &Device, size: u64) -> Result<Arc<Self>> {
+        let most = device.gpu().adapter.memory;
+        if size > most {
+            return Err(ErrorKind::OutOfMemory.because(format_args!(
+                "the device has no memory for a buffer of {size} bytes; it has {most} in all"
+            )));
+        }
+        Ok(Arc::new(Self { device: device.clone(), size, state: Mutex::default() }))
+    }
+
+    /// How many times it may have been changed.
+    pub fn writes(&self) -> u64 {
+        lock(&self.state).writes
+    }
+
+    /// The range must be inside it.
+    pub fn read(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        let state = &mut *lock(&self.state);
+        match self.remote(state) {
+            Some(buffer) => self.device.stream().download(&buffer, offset, bytes),
+            None => self
+                .host(state)
+                .map(|host| bytes.copy_from_slice(&host[offset as usize..][..bytes.len()])),
+        }
+    }
+
+    pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        let state = &mut *lock(&self.state);
+        state.writes += 1;
+        // What is large and arrives whole is an argument or a weight, and only kernels will read it.
+        if bytes.len() as u64 == self.size && self.size > SMALL {
+            let buffer =
+                state.buffer.take().map_or_else(|| self.device.stream().allocate(self.size), Ok)?;
+            (state.host, state.is_buffer_stale) = (None, false);
+            return self.device.stream().upload(bytes, state.buffer.insert(buffer), 0);
+        }
+        if let Some(buffer) = self.remote(state) {
+            return self.device.stream().upload(bytes, &buffer, offset);
+        }
+        self.host(state)?[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        state.is_buffer_stale = true;
+        Ok(())
+    }
+
+    /// Its buffer, if an access is better made there.
+    fn remote(&self, state: &mut State) -> Option<Arc<Buffer>> {
+        let is_remote =
+            state.host.is_none() && self.size > SMALL && state.single_accesses < SINGLE_ACCESSES;
+        state.single_accesses += u32::from(is_remote);
+        is_remote.then(|| state.buffer.clone())?
+    }
+
+    fn host<'s>(&self, state: &'s mut State) -> Result<&'s mut [u8]> {
+        if state.host.is_none() {
+            let mut host = zeros(self.size)?;
+            if let Some(buffer) = &state.buffer {
+                self.device.stream().download(buffer, 0, &mut host)?;
+            }
+            state.host = Some(host);
+        }
+        Ok(state.host.get_or_insert_default())
+    }
+
+    /// Whether the host can read it without waiting for the device.
+    pub fn is_on_host(&self) -> bool {
+        lock(&self.state).host.is_some()
+    }
+
+    /// For a command that the stream is given next.
+    pub fn buffer(&self, is_written: bool) -> Result<Arc<Buffer>> {
+        let state = &mut *lock(&self.state);
+        let buffer =
+            state.buffer.clone().map_or_else(|| self.device.stream().allocate(self.size), Ok)?;
+        if let Some(host) =
+            state.host.as_ref().filter(|_| state.is_buffer_stale || state.buffer.is_none())
+        {
+            self.device.stream().upload(host, &buffer, 0)?;
+        }
+        state.is_buffer_stale = false;
+        if is_written {
+            (state.host, state.single_accesses) = (None, 0);
+            state.writes += 1;
+        }
+        Ok(state.buffer.insert(buffer).clone())
+    }
+}

@@ -1,0 +1,200 @@
+//! Loads a program onto a device, and calls its functions.
+
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::argument::{self, Arguments};
+use super::interpreter::{self, Loaded};
+use super::kernel::shader;
+use super::vulkan::{Pipeline, Shader};
+use super::{Array, Device, ErrorKind, Kernel, Result};
+use crate::program::{self, Global};
+use crate::reflection::{self, Reflection};
+
+/// Host functions and kernels, on one device. Its globals keep their values between calls.
+pub struct Program(Loaded);
+
+impl Program {
+    /// The kernels of a binary, as `spirvane compile` writes it and its reflection. It needs no MLIR.
+    ///
+    /// # Safety
+    /// The binary must be valid, and the reflection its own. A driver for the CPU runs kernels in
+    /// this process, so they must stay inside their workgroup, private and addressed memory.
+    pub unsafe fn from_binary(device: &Device, binary: &[u8], reflection: &str) -> Result<Self> {
+        if !binary.starts_with(&khronos::MAGIC_NUMBER.to_le_bytes()) {
+            return Err(ErrorKind::Input.because("the binary does not start as SPIR-V does"));
+        }
+        let kernel =
+            program::Kernel { binary: 0..binary.len(), reflection: reflection.into(), location: 0 };
+        let program = program::Program {
+            kernels: vec![kernel],
+            locations: vec![String::new()],
+            data: binary.into(),
+            ..Default::default()
+        };
+        // SAFETY: the caller promises so.
+        unsafe { Self::new(device, program) }
+    }
+
+    /// Takes what the same release has built, perhaps in another process.
+    ///
+    /// # Safety
+    /// As for [`Self::from_binary`].
+    #[doc(hidden)]
+    pub unsafe fn from_built(device: &Device, built: Vec<u8>) -> Result<Self> {
+        let program = program::Program::from_bytes(built);
+        let program = program
+            .ok_or_else(|| ErrorKind::Input.because("the program is from another release"))?;
+        // SAFETY: the caller promises so.
+        unsafe { Self::new(device, program) }
+    }
+
+    /// # Safety
+    /// As for [`Self::from_binary`].
+    pub(crate) unsafe fn new(device: &Device, program: program::Program) -> Result<Self> {
+        let program::Program { functions, globals, kernels, locations, data } = program;
+        let reflections =
+            kernels.iter().map(|it| read_reflection(&it.reflection)).collect::<Result<Vec<_>>>()?;
+        let (mut entries, mut shaders) = (Vec::new(), Vec::new());
+        for (kernel, reflection) in kernels.iter().zip(&reflections) {
+            for (number, entry) in reflection.entry_points.iter().enumerate() {
+                let new = shader(device, &data[kernel.binary.clone()], reflection, entry);
+                let new = new.map_err(|error| error.at(&locations[kernel.location]))?;
+                // A network has the same kernels in each of its layers.
+                let known = shaders.iter().position(|it| *it == new);
+                entries.push((reflection, number, known.unwrap_or(shaders.len()), kernel.location));
+                shaders.extend(known.is_none().then_some(new));
+            }
+        }
+        // SAFETY: the caller vouches for the binaries, and `shader` has checked what they need.
+        let pipelines =
+            in_parallel(device, &shaders, |it| unsafe { Pipeline::new(device.gpu(), it) })?;
+        let kernel = |(reflection, number, shader, location): (&Arc<_>, _, usize, usize)| {
+            Kernel::new(
+                device,
+                pipelines[shader].clone(),
+                Arc::clone(reflection),
+                number,
+                &locations[location],
+            )
+        };
+        let kernels = entries.into_iter().map(kernel).collect::<Result<_>>()?;
+        let globals = globals
+            .iter()
+            .map(|global| initialize(device, global, &data))
+            .collect::<Result<_>>()?;
+        let loaded = Loaded { device: device.clone(), functions, globals, kernels, locations };
+        loaded.check_launches().map(|()| Self(loaded))
+    }
+
+    /// The names that [`Self::call`] takes.
+    pub fn functions(&self) -> impl Iterator<Item = &str> {
+        self.0.functions.iter().filter(|it| it.parameters.is_some()).map(|it| &*it.name)
+    }
+
+    /// All that it has.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.0.kernels
+    }
+
+    /// By its name, or as `module::kernel` if several have that.
+    pub fn kernel(&self, name: &str) -> Result<&Kernel> {
+        let has_name = |it: &&Kernel| {
+            it.name() == name || it.name().split_once("::").is_some_and(|it| it.1 == name)
+        };
+        match Vec::from_iter(self.kernels().iter().filter(has_name))[..] {
+            [only] => Ok(only),
+            _ => Err(unknown("one kernel", name, self.kernels().iter().map(Kernel::name))),
+        }
+    }
+
+    /// Runs a host function, and does not wait for the kernels that it has launched. A number is an
+    /// array of no dimensions. The function may write an argument that it takes as a memref.
+    pub fn call(&self, name: &str, arguments: &[&Array]) -> Result<Vec<Array>> {
+        let Loaded { device, functions, globals, .. } = &self.0;
+        let found = functions
+            .iter()
+            .filter(|it| it.name == name)
+            .find_map(|it| Some((it, it.parameters.as_ref()?)));
+        let (function, parameters) =
+            found.ok_or_else(|| unknown("a function", name, self.functions()))?;
+        let arguments =
+            Arguments::new(device, &format!("@{name}"), parameters.iter().map(Some), arguments)?;
+        let results = interpreter::call(&self.0, function, &arguments.passed)?;
+        arguments.copy_back()?;
+        // A caller that wrote a result must not change the program's weights.
+        let own = |it: Array| match globals
+            .iter()
+            .any(|global| Arc::ptr_eq(&global.memory, &it.memory))
+        {
+            true => it.copy(),
+            false => Ok(it),
+        };
+        let results =
+            results.into_iter().map(|it| argument::result(own(it)?)).collect::<Result<_>>()?;
+        device.stream().submit().map(|()| results)
+    }
+}
+
+fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str>) -> super::Error {
+    let names = Vec::from_iter(names).join(", ");
+    let names = if names.is_empty() { "none" } else { &names };
+    ErrorKind::Input
+        .because(format_args!("'{name}' is not the name of {what}; the program has {names}"))
+}
+
+fn read_reflection(json: &str) -> Result<Arc<Reflection>> {
+    let read = serde_json::from_str::<Reflection>(json).map_err(|error| error.to_string());
+    let read = read.and_then(|it| match it.version {
+        reflection::VERSION => Ok(Arc::new(it)),
+        other => {
+            Err(format!("its version is {other}, and this release reads {}", reflection::VERSION))
+        }
+    });
+    read.map_err(|cause| {
+        ErrorKind::Input.because(format_args!("cannot read the reflection: {cause}"))
+    })
+}
+
+fn initialize(device: &Device, Global { ty, value }: &Global, data: &[u8]) -> Result<Array> {
+    let array = Array::allocate(device, ty, ty.sizes.iter().flatten().copied().collect())?;
+    match (&data[value.clone()], array.memory.size as usize) {
+        ([], _) => {}
+        (value, size) if value.len() >= size => array.memory.write(0, &value[..size])?,
+        (pattern, size) => {
+            array.memory.write(0, &pattern.repeat(size.div_ceil(pattern.len()))[..size])?
+        }
+    }
+    Ok(array)
+}
+
+/// A driver takes tens of milliseconds over each pipeline.
+fn in_parallel(
+    device: &Device,
+    shaders: &[Shader],
+    make: impl Fn(&Shader) -> Result<Arc<Pipeline>> + Sync,
+) -> Result<Vec<Arc<Pipeline>>> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        Vec::from_iter(numbers.map_while(|number| Some((number, make(shaders.get(number)?)))))
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = if device.gpu().allows_threads() { cores.min(shaders.len()) } else { 1 };
+    let mut made = std::thread::scope(|scope| {
+        // A driver's compiler needs a stack as large as a main thread's.
+        let spawn = |_| std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, work);
+        let helpers = Vec::from_iter((1..threads).flat_map(spawn));
+        let mut made = work();
+        made.extend(
+            helpers
+                .into_iter()
+                .flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+        );
+        made
+    });
+    made.sort_unstable_by_key(|it| it.0);
+    made.into_iter().map(|it| it.1).collect()
+}

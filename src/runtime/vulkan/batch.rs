@@ -1,0 +1,247 @@
+//! The commands of one submission, and all that must live until the device has run them.
+
+use std::any::Any;
+use std::slice::from_ref;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ash::vk;
+
+use super::pipeline::COMPUTE;
+use super::{Dispatch, Gpu};
+use crate::runtime::Result;
+
+/// Of each kind, in a batch and so in one dispatch.
+pub(super) const MAX_DESCRIPTORS: u32 = 1024;
+const MAX_SETS: u32 = 128;
+/// A batch is submitted when it has so many, so that the device works while the host records.
+const MAX_COMMANDS: u32 = 64;
+
+pub(super) struct Batch {
+    gpu: Arc<Gpu>,
+    pool: vk::CommandPool,
+    pub commands: vk::CommandBuffer,
+    fence: vk::Fence,
+    descriptors: vk::DescriptorPool,
+    /// Two for each timed dispatch. It is made for the first.
+    queries: vk::QueryPool,
+    pub used: Used,
+}
+
+#[derive(Default)]
+pub(super) struct Used {
+    commands: u32,
+    sets: u32,
+    descriptors: u32,
+    /// Of the buffers that were made while it was being recorded.
+    pub new_bytes: u64,
+    pub held: Vec<Arc<dyn Any + Send + Sync>>,
+    /// The label of each timed dispatch.
+    timed: Vec<Arc<str>>,
+}
+
+impl Batch {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        use vk::DescriptorType as Kind;
+        let (pool, commands, fence, descriptors, queries, used) = Default::default();
+        let mut it = Self { gpu: gpu.clone(), pool, commands, fence, descriptors, queries, used };
+        let sizes = [
+            Kind::STORAGE_BUFFER,
+            Kind::UNIFORM_BUFFER,
+            Kind::STORAGE_TEXEL_BUFFER,
+            Kind::UNIFORM_TEXEL_BUFFER,
+        ]
+        .map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: MAX_DESCRIPTORS });
+        // SAFETY: every structure outlives its call, and each handle is destroyed with the batch.
+        unsafe {
+            let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.adapter.family);
+            it.pool = gpu.raw.create_command_pool(&info, None)?;
+            let info = vk::CommandBufferAllocateInfo::default()
+                .command_pool(it.pool)
+                .command_buffer_count(1);
+            it.commands = gpu.raw.allocate_command_buffers(&info)?[0];
+            it.fence = gpu.raw.create_fence(&Default::default(), None)?;
+            let info =
+                vk::DescriptorPoolCreateInfo::default().max_sets(MAX_SETS).pool_sizes(&sizes);
+            it.descriptors = gpu.raw.create_descriptor_pool(&info, None)?;
+        }
+        Ok(it)
+    }
+
+    /// It must be new, or have been [`Self::recycle`]d.
+    pub fn begin(&mut self) -> Result<()> {
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the commands are in their initial state.
+        Ok(unsafe { self.gpu.raw.begin_command_buffer(self.commands, &info) }?)
+    }
+
+    /// For one more command, with so many sets and descriptors.
+    pub fn has_room(&self, sets: usize, descriptors: usize) -> bool {
+        self.used.commands < MAX_COMMANDS
+            && self.used.sets + sets as u32 <= MAX_SETS
+            && self.used.descriptors + descriptors as u32 <= MAX_DESCRIPTORS
+    }
+
+    /// Orders the last command before all later ones, also of other batches, and before the host's reads.
+    pub fn end_command(&mut self) {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+        let visible = vk::MemoryBarrier::default()
+            .src_access_mask(Access::MEMORY_WRITE)
+            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE);
+        let (from, flags) = (Stage::COMPUTE_SHADER | Stage::TRANSFER, vk::DependencyFlags::empty());
+        self.used.commands += 1;
+        // SAFETY: the commands are being recorded.
+        unsafe {
+            self.gpu.raw.cmd_pipeline_barrier(
+                self.commands,
+                from,
+                from | Stage::HOST,
+                flags,
+                &[visible],
+                &[],
+                &[],
+            )
+        };
+    }
+
+    /// The stream has checked it. With a label, it is timed.
+    pub fn dispatch(&mut self, dispatch: &Dispatch, label: Option<&Arc<str>>) -> Result<()> {
+        let (pipeline, [x, y, z], point) =
+            (dispatch.pipeline, dispatch.groups, vk::PipelineBindPoint::COMPUTE);
+        let sets = self.describe(dispatch)?;
+        let (device, commands, query) =
+            (&self.gpu.raw, self.commands, 2 * self.used.timed.len() as u32);
+        // SAFETY: the sets and constants match the layout, and each query is reset and then written once.
+        unsafe {
+            if label.is_some() && self.queries == vk::QueryPool::null() {
+                let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP);
+                self.queries =
+                    device.create_query_pool(&info.query_count(2 * MAX_COMMANDS), None)?;
+            }
+            device.cmd_bind_pipeline(commands, point, pipeline.raw);
+            if !sets.is_empty() {
+                device.cmd_bind_descriptor_sets(commands, point, pipeline.layout, 0, &sets, &[]);
+            }
+            if !dispatch.push_constants.is_empty() {
+                device.cmd_push_constants(
+                    commands,
+                    pipeline.layout,
+                    COMPUTE,
+                    0,
+                    dispatch.push_constants,
+                );
+            }
+            let stamp = |query| {
+                device.cmd_write_timestamp(
+                    commands,
+                    vk::PipelineStageFlags::BOTTOM_OF_PIPE,
+                    self.queries,
+                    query,
+                )
+            };
+            if label.is_some() {
+                device.cmd_reset_query_pool(commands, self.queries, query, 2);
+                stamp(query);
+            }
+            device.cmd_dispatch(commands, x, y, z);
+            label.inspect(|_| stamp(query + 1));
+        }
+        self.used.timed.extend(label.cloned());
+        self.used.held.push(pipeline.clone());
+        let buffers = dispatch.bindings.iter().map(|it| &it.buffer).chain(dispatch.addressed);
+        buffers.for_each(|buffer| self.used.held.push(buffer.clone()));
+        Ok(())
+    }
+
+    fn describe(
+        &mut self,
+        Dispatch { pipeline, bindings, .. }: &Dispatch,
+    ) -> Result<Vec<vk::DescriptorSet>> {
+        if pipeline.sets.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.used.sets += pipeline.sets.len() as u32;
+        self.used.descriptors += bindings.len() as u32;
+        let info = vk::DescriptorSetAllocateInfo::default()
+            .descriptor_pool(self.descriptors)
+            .set_layouts(&pipeline.sets);
+        // SAFETY: the pool has room.
+        let sets = unsafe { self.gpu.raw.allocate_descriptor_sets(&info) }?;
+        let ranges = Vec::from_iter(bindings.iter().map(|it| {
+            let range = vk::DescriptorBufferInfo {
+                buffer: it.buffer.raw,
+                offset: it.offset,
+                range: it.length,
+            };
+            (range, it.buffer.view.get().copied().unwrap_or_default())
+        }));
+        let slots = pipeline.slots.chunk_by(PartialEq::eq).flat_map(|array| array.iter().zip(0..));
+        let writes = Vec::from_iter(slots.zip(&ranges).map(|((slot, element), (range, view))| {
+            vk::WriteDescriptorSet::default()
+                .dst_set(sets[slot.set as usize])
+                .dst_binding(slot.binding)
+                .dst_array_element(element)
+                .descriptor_type(slot.kind)
+                .texel_buffer_view(from_ref(view))
+                .buffer_info(from_ref(range))
+        }));
+        // SAFETY: each write matches its slot, and its range is within its buffer and the limits.
+        unsafe { self.gpu.raw.update_descriptor_sets(&writes, &[]) };
+        Ok(sets)
+    }
+
+    pub fn submit(&mut self, queue: vk::Queue) -> Result<()> {
+        let submission = vk::SubmitInfo::default().command_buffers(from_ref(&self.commands));
+        // SAFETY: the commands are being recorded, the fence is unsignalled, and only the stream has the queue.
+        unsafe {
+            self.gpu.raw.end_command_buffer(self.commands)?;
+            Ok(self.gpu.raw.queue_submit(queue, &[submission], self.fence)?)
+        }
+    }
+
+    /// Of one that has been submitted.
+    pub fn is_done(&self) -> Result<bool> {
+        // SAFETY: the fence is this device's.
+        Ok(unsafe { self.gpu.raw.get_fence_status(self.fence) }?)
+    }
+
+    /// Waits for one that has been submitted, and empties it. Gives the time of each timed dispatch.
+    pub fn recycle(&mut self) -> Result<Vec<(Arc<str>, Duration)>> {
+        let (device, mut ticks) = (&self.gpu.raw, vec![0_u64; 2 * self.used.timed.len()]);
+        // SAFETY: nothing is read or reset until the device has finished with it.
+        unsafe {
+            device.wait_for_fences(&[self.fence], true, u64::MAX)?;
+            if !ticks.is_empty() {
+                let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+                device.get_query_pool_results(self.queries, 0, &mut ticks, flags)?;
+            }
+            device.reset_fences(&[self.fence])?;
+            device.reset_command_pool(self.pool, Default::default())?;
+            device.reset_descriptor_pool(self.descriptors, Default::default())?;
+        }
+        let adapter = &self.gpu.adapter;
+        let time = |pair: &[u64]| {
+            let count = pair[1].wrapping_sub(pair[0]) & u64::MAX >> (64 - adapter.timestamp_bits);
+            Duration::from_nanos((count as f64 * f64::from(adapter.limits.timestamp_period)) as u64)
+        };
+        Ok(std::mem::take(&mut self.used)
+            .timed
+            .into_iter()
+            .zip(ticks.chunks(2).map(time))
+            .collect())
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        let device = &self.gpu.raw;
+        // SAFETY: the stream waits for the device before it drops a batch that has been submitted.
+        unsafe {
+            device.destroy_query_pool(self.queries, None);
+            device.destroy_descriptor_pool(self.descriptors, None);
+            device.destroy_fence(self.fence, None);
+            device.destroy_command_pool(self.pool, None);
+        }
+    }
+}
