@@ -7,17 +7,25 @@ import json
 import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, cast
 
 from ._host import Error, Host, current_context
+from ._runtime import Array, Device, Kernel, Program, devices, shared_device
 
 __all__ = [
+    "Array",
     "Compiled",
+    "Device",
     "Error",
+    "Kernel",
+    "Program",
     "add_pass",
     "compile",
     "deserialize",
+    "devices",
     "layout",
+    "load",
     "parse_pipeline",
     "serialize",
 ]
@@ -70,22 +78,25 @@ def compile(
     *,
     target: str | os.PathLike[str] = "vulkan1.1",
     fast_math: bool = False,
+    push_scalars: bool = False,
     opt_level: int = 2,
 ) -> Compiled:
     """Compiles the `gpu.module`s in `module`, which stays as it is.
 
     `target` is for kernels that have no `spirv.target_env`: a Vulkan version and features, as in
     `vulkan1.2+int64`, or the path of a Vulkan profile. `fast_math` treats every float op as if it
-    had `fastmath<fast>`. With an `opt_level` of 0, every access stays as the source has it. A
-    kernel that cannot be compiled raises the host's `MLIRError`.
+    had `fastmath<fast>`, and `push_scalars` passes numbers as push constants. With an `opt_level`
+    of 0, every access stays as the source has it. A kernel that cannot be compiled raises the
+    host's `MLIRError`.
     """
     host, operation = Host.of_operation(module)
     operation.verify()
     target = os.fspath(target)
     passes = host.passmanager.PassManager(context=operation.context)
-    add_pass(passes, _PIPELINE, target=target, fast_math=fast_math, opt_level=opt_level)
+    options = {"fast_math": fast_math, "push_scalars": push_scalars, "opt_level": opt_level}
+    add_pass(passes, _PIPELINE, target=target, **options)
     try:
-        reply = host.call("compile", operation, target.encode(), fast_math, opt_level)
+        reply = host.call("compile", operation, target.encode(), *options.values())
     except Error as error:
         refusal = error
     else:
@@ -94,6 +105,38 @@ def compile(
     # Only the host can make an MLIRError that holds diagnostics, so have its pass meet them again.
     passes.run(operation.clone(ip=False).operation)
     raise refusal
+
+
+def load(
+    source: object,
+    reflection: dict[str, Any] | str | os.PathLike[str] | None = None,
+    /,
+    *,
+    device: Device | int | str = 0,
+    check: bool = False,
+    fast_math: bool = False,
+) -> Program:
+    """Puts a program on a Vulkan device, to be called on NumPy arrays.
+
+    `source` is a module of any MLIR bindings, which stays as it is. With no MLIR at all, it is a
+    `Compiled`, or else a binary that `reflection` describes. Those two may be files' paths. With
+    `check`, a kernel's access outside its memref or failed `cf.assert` raises `Error`.
+    """
+    device = device if isinstance(device, Device) else shared_device(device)
+    if isinstance(source, Compiled):
+        reflection, source = source.reflection, source.binary
+    if reflection is None:
+        host, operation = Host.of_operation(source)
+        built = host.call("build", operation, device.profile.encode(), bool(fast_math), bool(check))
+        return Program(device, built, None)
+    if check or fast_math:
+        raise Error("check and fast_math change how kernels are compiled, so they need the module")
+    binary = Path(source).read_bytes() if isinstance(source, str | os.PathLike) else source
+    if isinstance(reflection, dict):
+        reflection = json.dumps(reflection)
+    elif not isinstance(reflection, str) or not reflection.lstrip().startswith("{"):
+        reflection = Path(reflection).read_text("utf-8-sig")
+    return Program(device, memoryview(cast(bytes, binary)).tobytes(), reflection)
 
 
 def serialize(module: object, /, *, debug_lines: bool = False) -> bytes:

@@ -4,6 +4,8 @@ import importlib
 import os
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 HOST = os.environ["SPIRVANE_HOST"]
 ir = importlib.import_module(f"{HOST}.ir")
@@ -14,3 +16,12 @@ IS_AFTER_RELEASE_22 = ir.Context().is_registered_operation("spirv.Tosa.ArgMax")
 
 def parse(text):
     return ir.Module.parse(text, ir.Context())
+
+
+def parse_or_skip(path):
+    try:
+        return parse(path.read_text())
+    except ir.MLIRError:
+        if IS_RELEASE_19 or IS_AFTER_RELEASE_22:
+            pytest.skip("it has ops or spellings of MLIR 22 that this host lacks")
+        raise

@@ -5,19 +5,10 @@ import subprocess
 import pytest
 import spirvane
 
-from host import IS_AFTER_RELEASE_22, IS_RELEASE_19, ROOT, PassManager, ir
+from host import ROOT, PassManager, ir, parse_or_skip
 
 KERNELS = sorted((ROOT / "test/compile/Inputs").glob("*.mlir"))
 BEYOND_THE_DIALECT = {"broadcast_first_by_ballot"}
-
-
-def parse(path):
-    try:
-        return ir.Module.parse(path.read_text(), ir.Context())
-    except ir.MLIRError:
-        if IS_RELEASE_19 or IS_AFTER_RELEASE_22:
-            pytest.skip("it has ops or spellings of MLIR 22 that this host lacks")
-        raise
 
 
 def validate(binary, reflection):
@@ -27,7 +18,7 @@ def validate(binary, reflection):
 
 @pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
 def test_kernel(path):
-    module = parse(path)
+    module = parse_or_skip(path)
     compiled = spirvane.compile(module)
     validate(compiled.binary, compiled.reflection)
 
