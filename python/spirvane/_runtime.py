@@ -166,7 +166,12 @@ def _with_arrays(device: Device, given: Sequence[object], work: Callable[..., An
     outcome = work(struct.pack(f"{len(given)}N", *addresses), len(given))
     for value, copy, version in copies.values():
         if not np.isscalar(value) and _call("version", copy._address) != version:
-            _copy_back(copy, value, [id(it) for it in given].index(id(value)))
+            number = [id(it) for it in given].index(id(value))
+            others = [it for it in given if it is not value and isinstance(it, np.ndarray)]
+            if any(np.shares_memory(np.asarray(value), it) for it in others):
+                cause = "is written, so must not overlap another; pass one array, or copies"
+                raise Error(f"argument {number} {cause}")
+            _copy_back(copy, value, number)
     return outcome
 
 

@@ -68,7 +68,9 @@ pub fn run(it: Arguments) -> Result<(), Failure> {
         it.entry.trim_start_matches('@'),
         RunOptions::default().check(it.check).fast_math(it.fast_math),
     );
-    let program = spirvane::commands::load(source, &name, entry, &device, &options);
+    // SAFETY: whoever runs a program answers for its accesses, as for those of any other that they run.
+    #[allow(unsafe_code)]
+    let program = unsafe { spirvane::commands::load(source, &name, entry, &device, &options) };
     let program = program.map_err(Failure::Diagnostics)?.map_err(failure)?;
     if it.output.as_deref().is_some_and(crate::files::is_standard) {
         device.set_output(std::io::stderr());
@@ -120,13 +122,16 @@ fn benchmark(
     inputs: &[Array],
 ) -> runtime::Result<String> {
     device.set_output(std::io::sink());
-    let (mut all, start, mut runs) =
-        (BTreeMap::<Arc<str>, (usize, Vec<Duration>)>::new(), Instant::now(), 0);
+    // By each kernel's name, its place in the report, its launches, and their time in each run.
+    let mut all = BTreeMap::<Arc<str>, (usize, usize, [Duration; REPEATS])>::new();
+    let (start, mut runs) = (Instant::now(), 0);
     while runs < REPEATS && start.elapsed() < PATIENCE {
         let inputs = copies(device, inputs)?;
         for (name, time) in device.time(|| call(device, program, entry, &inputs).map(drop))? {
             let first = all.len();
-            all.entry(name).or_insert((first, Vec::new())).1.push(time);
+            let (_, launches, times) = all.entry(name).or_insert((first, 0, Default::default()));
+            *launches += 1;
+            times[runs] += time;
         }
         runs += 1;
     }
@@ -137,17 +142,15 @@ fn benchmark(
         device.info().name
     );
     let mut total = 0.0;
-    for (name, (_, mut times)) in rows {
-        times.sort_unstable();
-        let (launches, each) =
-            (times.len().div_ceil(runs), times[times.len() / 2].as_secs_f64() * 1e6);
+    for (name, (_, launches, mut times)) in rows {
+        times[..runs].sort_unstable();
+        let (launches, sum) = (launches.div_ceil(runs), times[runs / 2].as_secs_f64() * 1e6);
         let place =
             program.kernel(&name).ok().and_then(|it| it.location()).map_or(String::new(), |it| {
                 format!(", at line {}", it.rsplit(':').nth(1).unwrap_or(it))
             });
-        text +=
-            &format!("{launches:8} {each:8.1} {:11.1}  {name}{place}\n", each * launches as f64);
-        total += each * launches as f64;
+        text += &format!("{launches:8} {:8.1} {sum:11.1}  {name}{place}\n", sum / launches as f64);
+        total += sum;
     }
     Ok(text + &format!("{total:29.1}  in all\n"))
 }

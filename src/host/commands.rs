@@ -45,8 +45,11 @@ pub fn compile(
 }
 
 /// Loads the function `entry` of the program in a file, with all that it calls.
+///
+/// # Safety
+/// As for [`crate::runtime::Program::load`].
 #[cfg(feature = "runtime")]
-pub fn load(
+pub unsafe fn load(
     input: Vec<u8>,
     name: &str,
     entry: &str,
@@ -54,8 +57,7 @@ pub fn load(
     options: &crate::RunOptions,
 ) -> Result<crate::runtime::Result<crate::runtime::Program>, String> {
     let program = build(input, name, entry, &device.profile(), options)?;
-    // SAFETY: we have compiled the kernels. Whoever runs a program answers for its accesses, as for
-    // those of any other that they run.
+    // SAFETY: we have compiled the kernels, and the caller answers for their accesses.
     Ok(unsafe { crate::runtime::Program::new(device, program) })
 }
 

@@ -282,9 +282,7 @@ impl Kernel {
         let mut offset = start;
         if start % alignment != 0 {
             let is_same = |it: &&Moved| {
-                Arc::ptr_eq(&it.array.memory, &array.memory)
-                    && it.array.start == start
-                    && it.bytes.end >= bytes.end
+                Arc::ptr_eq(&it.array.memory, &array.memory) && it.array.start == start
             };
             let copy = match moved.iter().find(is_same) {
                 Some(earlier) => earlier.copy.clone(),

@@ -26,6 +26,7 @@ fn convert(modifiers: &str, letter: char, bits: u64) -> String {
             'd' | 'i' | 'u' | 'o' | 'x' | 'X' => {
                 libc::snprintf(place, room, format("ll").as_ptr(), bits as c_longlong)
             }
+            'c' => libc::snprintf(place, room, format("").as_ptr(), bits as libc::c_int),
             _ => 0,
         }
     };
@@ -58,7 +59,7 @@ pub fn format_words(mut format: &str, words: &[u32]) -> String {
                 u64::from(words.next().unwrap_or(0)) << 32 | u64::from(low)
             }
             'd' | 'i' => low as i32 as u64,
-            'u' | 'o' | 'x' | 'X' => low.into(),
+            'u' | 'o' | 'x' | 'X' | 'c' => low.into(),
             _ => f64::from(f32::from_bits(low)).to_bits(),
         };
         text.push_str(&convert(modifiers.trim_end_matches('l'), letter, bits));

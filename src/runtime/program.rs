@@ -5,6 +5,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rustc_hash::FxHashSet;
+
 use super::argument::{self, Arguments};
 use super::interpreter::{self, Loaded};
 use super::kernel::shader;
@@ -123,17 +125,15 @@ impl Program {
         let arguments =
             Arguments::new(device, &format!("@{name}"), parameters.iter().map(Some), arguments)?;
         let results = interpreter::call(&self.0, function, &arguments.passed)?;
-        arguments.copy_back()?;
-        // A caller that wrote a result must not change the program's weights.
-        let own = |it: Array| match globals
-            .iter()
-            .any(|global| Arc::ptr_eq(&global.memory, &it.memory))
-        {
-            true => it.copy(),
-            false => Ok(it),
+        // A caller that writes a result must change no weights, no argument and no other result.
+        let others = globals.iter().chain(&arguments.passed);
+        let mut taken = FxHashSet::from_iter(others.map(|it| Arc::as_ptr(&it.memory)));
+        let mut own = |it: &Array| match taken.insert(Arc::as_ptr(&it.memory)) {
+            true => Ok(it.clone()),
+            false => it.copy(),
         };
-        let results =
-            results.into_iter().map(|it| argument::result(own(it)?)).collect::<Result<_>>()?;
+        let results = results.iter().map(|it| argument::result(own(it)?)).collect::<Result<_>>()?;
+        arguments.copy_back()?;
         device.stream().submit().map(|()| results)
     }
 }

@@ -18,9 +18,9 @@ gpu.module @kernels {
   }
 
   // CHECK: "name":"forward"
-  // CHECK-SAME: "element_type":"i8","shape":[4],"access":"read"}
-  // CHECK-SAME: "element_type":"i8","shape":[4],"access":"write"}
-  // CHECK-SAME: "element_type":"vector<2xf32>","shape":[null,3],"access":"none"}
+  // CHECK-SAME: "element_type":"i8","shape":[4],"access":"read","layout":null}
+  // CHECK-SAME: "element_type":"i8","shape":[4],"access":"write","layout":null}
+  // CHECK-SAME: "element_type":"vector<2xf32>","shape":[null,3],"access":"none","layout":null}
   // CHECK-SAME: "push_constants":{"size":0,
   // CHECK-SAME: "shared_memory_size":0
   gpu.func @forward(%a: memref<4xi8>, %b: memref<4xi8>, %unused: memref<?x3xvector<2xf32>>) kernel
@@ -31,8 +31,8 @@ gpu.module @kernels {
 
   // Addresses follow the shape words.
   // CHECK-SAME: "name":"in_place"
-  // CHECK-SAME: "argument":0,{{[^}]*}}"access":"read_write"}
-  // CHECK-SAME: "argument":2,"set":0,"binding":2,{{[^}]*}}"element_type":"i16","shape":[],"access":"read"}
+  // CHECK-SAME: "argument":0,{{[^}]*}}"access":"read_write","layout":null}
+  // CHECK-SAME: "argument":2,"set":0,"binding":2,{{[^}]*}}"element_type":"i16","shape":[],"access":"read","layout":null}
   // CHECK-SAME: "push_constants":{"size":16,"arguments":[],"shape":[{"argument":1,"quantity":"size","dimension":0,"offset":0}]
   // CHECK-SAME: "addresses":[{"argument":1,"offset":8,"alignment":4,"size":null,"element_type":"f32"
   // CHECK-SAME: "shared_memory_size":20

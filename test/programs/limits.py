@@ -81,4 +81,53 @@ def test_exhausted_memory():
     refuse("no memory for a buffer of", launch("%n", "%huge"), 2**31 - 1)
 
 
+def test_two_arguments_from_a_view_that_cannot_be_bound():
+    source = """!part = memref<2xi32, strided<[1]>>
+    module attributes {gpu.container_module} {
+      gpu.module @kernels {
+        gpu.func @mark(%part: !part, %whole: memref<4xi32>) kernel {
+          %i = gpu.thread_id x
+          %three = arith.constant 3 : index
+          %one = arith.constant 1 : i32
+          memref.store %one, %part[%i] : !part
+          memref.store %one, %whole[%three] : memref<4xi32>
+          gpu.return
+        }
+      }
+      func.func @main(%bytes: memref<20xi8>) {
+        %c1 = arith.constant 1 : index
+        %c4 = arith.constant 4 : index
+        %whole = memref.view %bytes[%c4][] : memref<20xi8> to memref<4xi32>
+        %part = memref.subview %whole[0] [2] [1] : memref<4xi32> to !part
+        gpu.launch_func @kernels::@mark blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)
+            args(%part : !part, %whole : memref<4xi32>)
+        return
+      }
+    }"""
+    assert run(source, np.zeros(20, np.int8))[0].view(np.int32).tolist() == [0, 1, 0, 0, 1]
+
+
+def test_a_dynamic_count_of_threads_must_be_the_declared_one():
+    source = """module attributes {gpu.container_module} {
+      gpu.module @kernels {
+        gpu.func @idle() kernel attributes {known_block_size = array<i32: 8, 1, 1>} { gpu.return }
+      }
+      func.func @main(%n: index) {
+        %c1 = arith.constant 1 : index
+        gpu.launch_func @kernels::@idle blocks in (%c1, %c1, %c1) threads in (%n, %c1, %c1)
+        return
+      }
+    }"""
+    run(source, 8)
+    refuse("the workgroups of [8, 1, 1]", source, 2)
+
+
+def test_host_code_that_runs_as_a_kernel_is_checked():
+    source = """func.func @main(%m: memref<8xi32>, %i: index) -> vector<4xi32> {
+      %v = vector.load %m[%i] : memref<8xi32>, vector<4xi32>
+      return %v : vector<4xi32>
+    }"""
+    refuse("index 8 is outside", source, np.zeros(8, np.int32), 6)
+
+
 main(globals())

@@ -98,4 +98,37 @@ def test_a_module_that_carries_its_schedule():
     refuse("@__transform_main", SCHEDULED.replace("__transform_main", "other"), a, b, c)
 
 
+def test_a_loop_in_a_body_is_not_one_of_the_op():
+    source = """func.func @main(%counts: memref<4xindex>, %marks: memref<4x4xi32>) {
+      %c1 = arith.constant 1 : index
+      %one = arith.constant 1 : i32
+      linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+          ins(%counts : memref<4xindex>) {
+      ^bb0(%count: index):
+        %i = linalg.index 0 : index
+        LOOP { memref.store %one, %marks[%i, %j] : memref<4x4xi32> }
+        linalg.yield
+      }
+      return
+    }"""
+    wanted = np.int32([[0, 0, 0, 0], [0, 1, 0, 0], [0, 1, 1, 0], [0, 1, 1, 1]])
+    for loop in [
+        "scf.for %j = %c1 to %count step %c1",
+        "scf.parallel (%j) = (%c1) to (%count) step (%c1)",
+    ]:
+        assert_same(run(source.replace("LOOP", loop), np.arange(1, 5), 0 * wanted)[0], wanted)
+
+
+def test_a_loaded_global_keeps_its_value():
+    source = """ml_program.global private mutable @state(dense<3> : tensor<i32>) : tensor<i32>
+    func.func @main() -> (tensor<i32>, tensor<i32>) {
+      %old = ml_program.global_load @state : tensor<i32>
+      %square = arith.muli %old, %old : tensor<i32>
+      ml_program.global_store @state = %square : tensor<i32>
+      %new = ml_program.global_load @state : tensor<i32>
+      return %old, %new : tensor<i32>, tensor<i32>
+    }"""
+    assert run(source) == [3, 9]
+
+
 main(globals())

@@ -85,6 +85,17 @@ def test_globals_persist_and_printing_goes_to_python(capsys):
     assert capsys.readouterr().out == "5\n7\n"
 
 
+def test_a_result_is_an_array_of_its_own():
+    source = """func.func @twice(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
+      return %x, %x : tensor<2xf32>, tensor<2xf32>
+    }"""
+    kernels = spirvane.load(parse(SAXPY))
+    x = kernels.device.array(floats(1, 2))
+    first, second = spirvane.load(parse(source)).twice(x)
+    kernels.saxpy[1](1, x, first)
+    assert [it.numpy().tolist() for it in (x, first, second)] == [[1, 2], [2, 4], [1, 2]]
+
+
 def test_threads_share_a_device():
     program = spirvane.load(parse(STATEFUL))
     with ThreadPoolExecutor(4) as pool:
@@ -99,7 +110,8 @@ def test_faults_are_named():
         ((1, x), r"takes 3 arguments \(f32, \?xf32, \?xf32\), and was given 2"),
         ((1, x, [1.0]), r"argument 2 of kernels::saxpy must be \?xf32, and is 1xf64"),
         ((1, "x", x), "argument 1: no kernel takes an array of str"),
-        ((1, x, frozen), "argument 2 is written"),
+        ((1, x.copy(), frozen), "argument 2 is written, so must be an array that can be"),
+        ((1, x, x[1:]), "argument 2 is written, so must not overlap"),
         ((1, x, spirvane.Device().array(x)), "argument 2 of .* is on another device"),
         ((1, x[:1], x), "-:9:12: index 1 is outside dimension 0, of size 1"),
     ]:

@@ -19,6 +19,8 @@ use crate::mlir::{Block, Context, MemRef, NewOp, Op, Place, Printed, Value};
 const WORKGROUP: i64 = 128;
 
 const MARK: &str = "spirvane.distribute";
+/// On the loops and stores in a `linalg` op's own body, to tell them from those that lower it.
+const IN_BODY: &str = "spirvane.in_body";
 
 pub fn distribute<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     for op in host_ops(root).into_iter().filter(|op| op.name() == "memref.copy") {
@@ -31,6 +33,8 @@ pub fn distribute<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     for &op in &ops {
         let (launch, inside) = Cursor::before(context, op).launch()?;
         launch.set_attribute(MARK, context.unit());
+        let own = op.walk().filter(|&it| is_loop(it) || it.name() == "memref.store");
+        own.for_each(|it| it.set_attribute(IN_BODY, context.unit()));
         op.move_to(Place::Before(inside.next));
     }
     if !ops.is_empty() {
@@ -39,6 +43,7 @@ pub fn distribute<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     for launch in host_ops(root).into_iter().filter(|op| op.attribute(MARK).is_some()) {
         launch.remove_attribute(MARK);
         spread(context, launch);
+        launch.walk().for_each(|op| _ = op.remove_attribute(IN_BODY));
     }
     Ok(())
 }
@@ -63,10 +68,14 @@ fn body_of(op: Op) -> Block {
     op.blocks().next().expect("it has a body")
 }
 
+fn is_loop(op: Op) -> bool {
+    matches!(op.name(), "scf.parallel" | "scf.for")
+}
+
 /// The loop that ends the body of `op`, if one does. The innermost body ends in a store.
 fn inner_loop(op: Op) -> Option<Op> {
     let last = op.children().take_while(|it| it.next().is_some()).last();
-    last.filter(|it| matches!(it.name(), "scf.parallel" | "scf.for"))
+    last.filter(|&it| is_loop(it) && it.attribute(IN_BODY).is_none())
 }
 
 /// The launch has the bounds of some loops from 0 by 1, and then the loops, each right inside the last.
@@ -135,7 +144,8 @@ fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
         op.erase();
     }
     if let (Some(&outer), Some(&inner)) = (sequential.first(), sequential.last()) {
-        let stores = Vec::from_iter(inner.children().filter(|op| op.name() == "memref.store"));
+        let is_result = |op: &Op| op.name() == "memref.store" && op.attribute(IN_BODY).is_none();
+        let stores = Vec::from_iter(inner.children().filter(is_result));
         stores.into_iter().for_each(|store| accumulate_privately(context, outer, store));
     }
 }

@@ -4,6 +4,8 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
+use super::launch::Cursor;
+use super::offload::OFFLOADED;
 use super::opcode::operands_of;
 use super::{Builder, Result, host_ops, limits, name_of};
 use crate::kernel::{
@@ -161,8 +163,8 @@ impl<'c> Builder<'_, 'c> {
         }) && limits::is_independent(source.module, kernel);
         if size.is_none() && !is_looped {
             return Err(op.fail(
-                "its invocations work together, and Vulkan fixes the size of such a workgroup before the program \
-                 runs; launch a constant number of threads",
+                "its invocations work together, or a helper asks for their ids, and Vulkan fixes the size of such \
+                 a workgroup before the program runs; launch a constant number of threads",
             ));
         }
         let is_in_parts =
@@ -216,8 +218,29 @@ fn workgroup_size<'c>(
                 "it asks for workgroups of {given:?}, and its kernel declares {declared:?}"
             )))
         }
+        (Some(declared), None) => {
+            require_size(context, launch, threads, declared).map(|()| Some(declared))
+        }
         (declared, given) => Ok(declared.or(given)),
     }
+}
+
+/// Has the host check a count of threads that is known only as it runs.
+fn require_size<'c>(
+    context: &Context<'c>,
+    launch: Op<'c>,
+    threads: &[Value<'c>],
+    declared: [u32; 3],
+) -> Result {
+    let host = Cursor::before(context, launch);
+    for (&given, size) in threads.iter().zip(declared) {
+        let is_same =
+            host.parse("%r = arith.cmpi eq, %a0, %a1 : index", &[given, host.index(size.into())])?;
+        let cause =
+            format!("a launch must have the workgroups of {declared:?} that its kernel declares");
+        host.parse(&format!("cf.assert %a0, \"{cause}\""), &[is_same.result()])?;
+    }
+    Ok(())
 }
 
 /// Gives the binary and its reflection.
@@ -246,7 +269,7 @@ fn compile<'c>(
     }
     settings.max_range.inspect(|&range| limits::pass_by_address(context, kernel, range));
     unit.module.set_attribute(LOG, context.unit());
-    if settings.checks {
+    if settings.checks || kernel.walk().any(|op| op.attribute(OFFLOADED).is_some()) {
         unit.module.set_attribute(CHECK, context.unit());
     }
     let compiler = if settings.takes_matrices(unit.module) {

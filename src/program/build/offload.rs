@@ -17,6 +17,9 @@ use super::types::element_of;
 use super::{Result, functions};
 use crate::mlir::{Context, NewOp, Op, Place, Printed, Type, TypeExt, TypeLike, Value};
 
+/// On each op that has been moved. Host code is always checked, so its kernel is too.
+pub const OFFLOADED: &str = "spirvane.offloaded";
+
 pub fn offload<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     let ops = functions(root).into_iter().flat_map(|function| {
         function.walk_into(move |op| op == function || is_interpreted(context, op)).skip(1)
@@ -70,6 +73,7 @@ fn move_to_device<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
         }
     }
     op.move_to(Place::Before(device.next));
+    op.set_attribute(OFFLOADED, context.unit());
     for (result, cell) in op.results().zip(cells) {
         device.insert(NewOp::new(
             "memref.store",

@@ -1,7 +1,8 @@
 //! From tensors to memrefs, by upstream's passes. docs/programs.md gives the pipeline.
 
+use super::launch::Cursor;
 use super::{Result, host_ops, run};
-use crate::mlir::{Context, Op, Place, TypeLike};
+use crate::mlir::{Context, Op, Place, Printed, TypeLike};
 
 /// Named ops are not generalised first, as fusion would then repeat a producer for each step of a reduction.
 const PIPELINE: &str = "canonicalize,convert-elementwise-to-linalg,linalg-fuse-elementwise-ops,canonicalize,cse,\
@@ -12,6 +13,9 @@ const PIPELINE: &str = "canonicalize,convert-elementwise-to-linalg,linalg-fuse-e
 /// Those whose ops upstream can bufferize.
 const DIALECTS: &str =
     "arith bufferization cf complex func gpu linalg math ml_program scf tensor ub vector";
+
+/// The ops of those dialects that it cannot.
+const WITHOUT_BUFFERS: [&str; 3] = ["tensor.bitcast", "tensor.gather", "tensor.scatter"];
 
 /// The ops that have no loops of their own, and the step of a script that rewrites each as ones that do.
 const COMPOUND_OPS: [(&str, &str); 3] = [
@@ -87,15 +91,32 @@ pub fn bufferize<'c>(context: &Context<'c>, root: Op<'c>, entries: &[Op<'c>]) ->
         bufferize_tm_tensor(context, root)?;
     }
     // Upstream's message for such an op does not say which it is.
-    let is_foreign =
-        |op: &Op<'c>| has_tensors(*op) && !DIALECTS.split(' ').any(|it| it == op.dialect());
+    let is_foreign = |op: &Op<'c>| {
+        has_tensors(*op)
+            && (WITHOUT_BUFFERS.contains(&op.name())
+                || !DIALECTS.split(' ').any(|it| it == op.dialect()))
+    };
     if let Some(op) = host_ops(root).into_iter().find(is_foreign) {
         return Err(
             op.fail(format_args!("cannot bufferize '{}'; lower it to linalg first", op.name()))
         );
     }
+    copy_loaded_globals(context, root)?;
     run(context, root, PIPELINE)?;
     if has_tm_tensor { run(context, root, "func.func(tm-tensor-to-loops)") } else { Ok(()) }
+}
+
+/// Upstream gives a loaded tensor its global's own buffer, which a later store would change.
+fn copy_loaded_globals<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
+    let is_load = |op: &Op| op.name() == "ml_program.global_load" && op.result().ty().is_tensor();
+    for load in host_ops(root).into_iter().filter(is_load) {
+        let (loaded, uses) = (load.result(), load.result().uses());
+        let text = format!("%r = bufferization.alloc_tensor() copy(%a0) : {}", loaded.ty().text());
+        let after = Cursor::before(context, load.next().expect("a terminator follows"));
+        let copy = after.parse(&text, &[loaded])?.result();
+        uses.into_iter().for_each(|(user, number)| user.set_operand(number, copy));
+    }
+    Ok(())
 }
 
 /// Torch-mlir keeps scans, scatters and sorts in a dialect of its own, whose passes its bindings have.

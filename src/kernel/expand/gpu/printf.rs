@@ -57,7 +57,8 @@ fn conversion<'c>(
 ) -> String {
     let (ty, bits) = (argument.ty(), argument.ty().bit_width().unwrap_or(32));
     let is_wide = bits > 32;
-    let letters = if ty.is_float() { "fFeEgGaA" } else { "udioxX" };
+    let integers = if is_under(r.source, LOG) { "udioxXc" } else { "udioxX" };
+    let letters = if ty.is_float() { "fFeEgGaA" } else { integers };
     let letter = if letters.contains(letter) { letter } else { letters.as_bytes()[0].into() };
     let text = format!("%{modifiers}{}{letter}", if is_wide { "l" } else { "" });
     if is_wide && !r.target.has_capability(if ty.is_float() { Float64 } else { Int64 }) {
