@@ -87,11 +87,8 @@ unsafe extern "C" fn spirvane_open(
     print: extern "C" fn(*const u8, usize),
 ) -> isize {
     // SAFETY: see the top of the file.
-    answer(|| {
-        Device::open(unsafe { text(choice) })
-            .inspect(|it| it.set_output(Printer(print)))
-            .map(address)
-    })
+    let choice = unsafe { text(choice) };
+    answer(|| Device::open(choice).inspect(|it| it.set_output(Printer(print))).map(address))
 }
 
 #[unsafe(no_mangle)]
@@ -180,7 +177,6 @@ unsafe extern "C" fn spirvane_launch(
     count: usize,
 ) -> isize {
     // SAFETY: see the top of the file.
-    answer(|| {
-        program.kernels()[kernel].launch(*groups, unsafe { items(arguments, count) }).map(|()| [])
-    })
+    let arguments = unsafe { items(arguments, count) };
+    answer(|| program.kernels()[kernel].launch(*groups, arguments).map(|()| []))
 }

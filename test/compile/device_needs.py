@@ -97,8 +97,9 @@ faults = [
     for (what, _, must_pass), answer in zip(listed, answers, strict=True)
     if isinstance(answer, str) == must_pass or "ended with status" in str(answer)
 ]
-# A missing feature is one that only the layer can notice.
+# Only the layer can notice a missing feature, but for the one that the runner itself needs.
 caught = [a for (what, _, _), a in zip(listed, answers, strict=True) if "without feature" in what]
+caught = [answer for answer in caught if "lacks bufferDeviceAddress" not in str(answer)]
 faults += [f"the layer did not object: {answer}" for answer in caught if "VUID-" not in str(answer)]
 print(*faults, f"{len(listed) - len(faults)} of {len(listed)} trials are right", sep="\n")
 sys.exit(bool(faults))

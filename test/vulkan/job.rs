@@ -58,6 +58,9 @@ impl Job {
             }
             buffers.push(buffer);
         }
+        // The validation layer does not see that a cooperative matrix is loaded or stored, and then
+        // finds a hazard whatever the barrier.
+        stream.finish()?;
         for &[place, first] in &self.same {
             ensure!(first < place && place < buffers.len(), "there is no such earlier buffer");
             buffers[place] = buffers[first].clone();

@@ -143,6 +143,11 @@ pub fn integer_to_float(out: &mut Emitter, x: Typed, ty: Id, is_signed: bool) ->
             float_to_float(out, wide, ty, Rounding::NearestEven)
         }
         (64, 32) => formula::write(out, [x], |[x]| long_to_single(x, is_signed)),
+        // Mesa otherwise joins it with a later widening, and so leaves out its rounding.
+        (32, 32) => {
+            let near = out.op(opcode, ty, &[x.id])?;
+            out.decorate(near.id, khronos::Decoration::NoContraction, &[]).map(|()| near)
+        }
         _ => out.op(opcode, ty, &[x.id]),
     }
 }

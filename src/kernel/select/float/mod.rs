@@ -72,14 +72,7 @@ pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results
         Kind::Arithmetic(opcode) => arithmetic(out, opcode, it),
         Kind::Compare => compare(out, it),
         Kind::Resize => convert::float_to_float(out, first, ty, rounding(it.op)?),
-        Kind::FromInteger { is_signed } => {
-            let near = convert::integer_to_float(out, first, ty, is_signed)?;
-            // Mesa otherwise joins it with a later widening, and so leaves out its rounding.
-            if out.bits(first.ty) >= out.bits(ty) && out.bits(ty) < 64 {
-                out.decorate(near.id, Decoration::NoContraction, &[])?;
-            }
-            Ok(near)
-        }
+        Kind::FromInteger { is_signed } => convert::integer_to_float(out, first, ty, is_signed),
         Kind::ToInteger { is_signed } => {
             let whole = convert::float_to_integer(out, first, ty, is_signed)?;
             // Mesa otherwise takes a conversion back for `Trunc`, which keeps the sign of a zero.
