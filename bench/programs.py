@@ -22,12 +22,14 @@ from pathlib import Path
 import numpy as np
 import spirvane
 from torch_mlir import ir, passmanager
+from torch_mlir.dialects import torch
 
 TOOLS = Path(sys.executable).parent
 
 
 def load(source: Path) -> spirvane.Program:
-    with ir.Context():
+    with ir.Context() as context, ir.Location.unknown():
+        torch.register_dialect(context)
         # Only a pass that needs `tm_tensor` can load it.
         passes = "builtin.module(func.func(convert-torch-to-tmtensor))"
         passmanager.PassManager.parse(passes).run(ir.Module.create().operation)
