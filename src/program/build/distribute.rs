@@ -43,7 +43,7 @@ pub fn distribute<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     for launch in host_ops(root).into_iter().filter(|op| op.attribute(MARK).is_some()) {
         launch.remove_attribute(MARK);
         spread(context, launch);
-        launch.walk().for_each(|op| _ = op.remove_attribute(IN_BODY));
+        launch.walk().for_each(|op| op.remove_attribute(IN_BODY));
     }
     Ok(())
 }
