@@ -3,13 +3,19 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
-use spirvane::llvm_commands::{self, Contraction, Environment, Options, ReverseOptions};
+use clap::{Parser, ValueEnum};
+use spirvane::llvm_commands::{self, Contraction, Environment, Extensions, Options, ReverseOptions};
 
 use crate::Failure;
 use crate::files::{read, refuse_terminal, write};
 use crate::llvm_tools::{located, parse, warn_of_debug_info};
 use crate::places::keep_apart;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum BuiltInFormat {
+    Function,
+    Global,
+}
 
 /// Translate LLVM IR to SPIR-V for OpenCL, and back. Options take one dash or two
 #[derive(Parser)]
@@ -24,9 +30,27 @@ struct Arguments {
     /// Translate SPIR-V to LLVM bitcode
     #[arg(short, conflicts_with_all = ["to_text", "to_binary"])]
     reverse: bool,
-    /// With -r, the names of built-in functions: CL1.2, CL2.0 or SPV-IR
-    #[arg(long, default_value = "CL1.2")]
-    spirv_target_env: Environment,
+    /// Write LLVM bitcode that has only what SPIR-V can say, with built-in functions as in SPV-IR
+    #[arg(short = 's', conflicts_with_all = ["reverse", "to_text", "to_binary"])]
+    regularize: bool,
+    /// With -r, the names of built-in functions: CL1.2, CL2.0 or SPV-IR [default: 1.2's, or 2.0's where it has none]
+    #[arg(long)]
+    spirv_target_env: Option<Environment>,
+    /// With -r and SPV-IR, what built-in variables become
+    #[arg(long, default_value = "function")]
+    spirv_builtin_format: BuiltInFormat,
+    /// With -r, values for specialization constants, as in "3:i32:2 4:f32:0.5"
+    #[arg(long, value_name = "ID:TYPE:VALUE ...", default_value = "", hide_default_value = true)]
+    spec_const: String,
+    /// Only list a binary's specialization constants
+    #[arg(long)]
+    spec_const_info: bool,
+    /// Keep the source's names for the types of kernels' arguments in strings; with -r, read those
+    #[arg(long)]
+    preserve_ocl_kernel_arg_type_metadata_through_string: bool,
+    /// Write assembly rather than a binary
+    #[arg(long, conflicts_with_all = ["reverse", "spirv_text"])]
+    spirv_tools_dis: bool,
     /// With -r, spell images and the like as target("spirv.Image", ...) rather than as pointers
     #[arg(long)]
     spirv_target_types: bool,
@@ -48,28 +72,56 @@ struct Arguments {
     /// Whether a device may fuse a multiplication and an addition: on, off or fast
     #[arg(long, default_value = "on")]
     spirv_fp_contract: Contraction,
-    /// Extensions to permit (+NAME) or forbid (-NAME). None is used at present
-    #[arg(long, allow_hyphen_values = true)]
+    /// Extensions to permit (+NAME) or forbid (-NAME), with commas between; or +all, or -all
+    #[arg(long, allow_hyphen_values = true, value_delimiter = ',', value_parser = Extensions::check)]
     spirv_ext: Vec<String>,
+    /// Whether llvm.fmuladd becomes mad, rather than a product and a sum
+    #[arg(long, default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true)]
+    #[arg(action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
+    spirv_replace_fmuladd_with_ocl_mad: bool,
+    /// With none, it is a product and a sum too
+    #[arg(long, default_value = "OpenCL.std", value_parser = ["OpenCL.std", "none"])]
+    spirv_ext_inst: String,
+    /// Import the intrinsics that have no translation: all, or those whose names start so
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "llvm.", value_delimiter = ',')]
+    spirv_allow_unknown_intrinsics: Vec<String>,
+    /// Have LLVM turn variables into values first
+    #[arg(long, default_value = "false", default_missing_value = "true", num_args = 0..=1, require_equals = true)]
+    #[arg(action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
+    spirv_mem2reg: bool,
+    /// Accepted. One back end serves both this command and llc
+    #[arg(long)]
+    spirv_use_llvm_backend_target: bool,
+    /// Accepted. Debug information is dropped
+    #[arg(long, value_name = "VERSION")]
+    spirv_debug_info_version: Option<String>,
+    /// Accepted, for the same reason
+    #[arg(long)]
+    spirv_allow_extra_diexpressions: bool,
 }
 
 pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     let arguments: Arguments = parse("spirvane llvm-spirv", arguments);
     let (input, is_text) = (
         &arguments.input,
-        arguments.to_text || arguments.spirv_text && !arguments.to_binary && !arguments.reverse,
+        arguments.to_text || arguments.spirv_text && !(arguments.to_binary || arguments.reverse || arguments.regularize),
     );
     let output = arguments.output.clone().unwrap_or_else(|| match input == Path::new("-") {
+        _ if arguments.spec_const_info => "-".into(),
         true => input.clone(),
         false if arguments.reverse => input.with_extension("bc"),
+        false if arguments.regularize => input.with_extension("regularized.bc"),
+        false if arguments.spirv_tools_dis => input.with_extension("spvasm"),
         false => input.with_extension(if is_text { "spt" } else { "spv" }),
     });
-    if !is_text {
+    if !(is_text || arguments.spec_const_info || arguments.spirv_tools_dis) {
         refuse_terminal(&output)?;
     }
     keep_apart(&[input], &[&output])?;
     let name = input.to_string_lossy();
     let converted = convert(&arguments, read(input)?, &name).and_then(|binary| match is_text {
+        _ if arguments.spec_const_info => llvm_commands::describe_constants(&binary).map(String::into_bytes),
+        _ if arguments.spirv_tools_dis => llvm_commands::to_assembly(&binary).map(String::into_bytes),
         true => llvm_commands::to_text(&binary).map(String::into_bytes),
         false => Ok(binary),
     });
@@ -77,24 +129,39 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
 }
 
 fn convert(arguments: &Arguments, input: Vec<u8>, name: &str) -> Result<Vec<u8>, String> {
-    if arguments.to_text {
+    if arguments.to_text || arguments.spec_const_info {
         return Ok(input);
     }
     if arguments.to_binary {
         return llvm_commands::to_binary(&input);
     }
-    if arguments.reverse {
-        let options = ReverseOptions {
-            environment: arguments.spirv_target_env,
-            has_target_types: arguments.spirv_target_types,
-            names_arguments: arguments.spirv_gen_kernel_arg_name_md,
-        };
-        let binary = if arguments.spirv_text { llvm_commands::to_binary(&input)? } else { input };
-        return llvm_commands::to_llvm(&binary, &options);
-    }
     let max_version = arguments.spirv_max_version.as_bytes()["1.".len()] - b'0';
-    let options = Options { max_version, contraction: arguments.spirv_fp_contract };
+    let extensions = Extensions(arguments.spirv_ext.clone());
+    let keeps_argument_types = arguments.preserve_ocl_kernel_arg_type_metadata_through_string;
+    let mut back = ReverseOptions {
+        environment: arguments.spirv_target_env.unwrap_or_default(),
+        has_target_types: arguments.spirv_target_types,
+        names_arguments: arguments.spirv_gen_kernel_arg_name_md,
+        keeps_argument_types,
+        has_input_variables: arguments.spirv_builtin_format == BuiltInFormat::Global,
+        extensions: extensions.clone(),
+        specialization: arguments.spec_const.clone(),
+    };
+    if arguments.reverse {
+        let binary = if arguments.spirv_text { llvm_commands::to_binary(&input)? } else { input };
+        return llvm_commands::to_llvm(&binary, max_version, &back);
+    }
+    let options = Options {
+        max_version,
+        contraction: arguments.spirv_fp_contract,
+        extensions,
+        splits_multiply_add: !arguments.spirv_replace_fmuladd_with_ocl_mad || arguments.spirv_ext_inst == "none",
+        promotes_variables: arguments.spirv_mem2reg,
+        keeps_argument_types,
+        imported_intrinsics: arguments.spirv_allow_unknown_intrinsics.clone(),
+    };
     let (binary, had_debug_info) = llvm_commands::to_spirv(&input, name, &options)?;
     warn_of_debug_info(name, had_debug_info);
-    Ok(binary)
+    back.environment = Environment::SpirvIr;
+    if arguments.regularize { llvm_commands::to_llvm(&binary, max_version, &back) } else { Ok(binary) }
 }

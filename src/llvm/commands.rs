@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use super::ir::{Function, Module};
 pub use super::opencl::{Contraction, Options};
 pub use super::reverse::{Environment, Options as ReverseOptions};
+use super::reverse::specialization;
 use super::triple::Triple;
 use super::{Refusal, opencl, refusal, vulkan};
 pub use crate::spirv::module::Extensions;
@@ -17,8 +18,11 @@ pub fn to_spirv(input: &[u8], name: &str, options: &Options) -> Result<(Vec<u8>,
     let mut module = Module::parse(input, name)?;
     let had_debug_info = module.strip_debug_info();
     let binary = opencl::pointer_bits(&module).and_then(|bits| {
-        let out = Emitter::new(Dialect::Translator, Version(options.max_version), bits);
-        opencl::translate(&module, out, options.contraction)
+        let mut out = Emitter::new(Dialect::Translator, Version(options.max_version), bits);
+        out.permitted = options.extensions.clone();
+        module.default_layout(if bits == 32 { LAYOUT_32 } else { LAYOUT_64 });
+        opencl::prepare(&mut module, options.promotes_variables)?;
+        opencl::translate(&module, out, options)
     });
     module.abandon();
     Ok((binary.map_err(|refusal| refusal.0)?, had_debug_info))
@@ -76,7 +80,10 @@ fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Refusal>
     out.permitted = options.extensions;
     let (binary, inline_types) = match dialect {
         Dialect::Shader => vulkan::translate(module, out, triple.is_library)?,
-        _ => (opencl::translate(module, out, Contraction::On)?, InlineTypes::default()),
+        _ => {
+            opencl::prepare(module, false)?;
+            (opencl::translate(module, out, &Options::default())?, InlineTypes::default())
+        }
     };
     Ok(match options.output {
         Output::Binary => binary,
@@ -86,16 +93,47 @@ fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Refusal>
     })
 }
 
-/// Gives bitcode.
-pub fn to_llvm(binary: &[u8], options: &ReverseOptions) -> Result<Vec<u8>, String> {
-    let text = Binary::new(binary).and_then(|binary| super::reverse::translate(&binary, options));
+/// Upstream's tests pin the text for a version that is unknown or too late.
+fn read(binary: &[u8], Version(most): Version) -> Result<Binary, String> {
+    let word = binary.get(4..8).filter(|_| binary.starts_with(&khronos::MAGIC_NUMBER.to_le_bytes()));
+    let word = word.and_then(|it| it.try_into().ok()).map(u32::from_le_bytes);
+    let spelled = |minor: u8| format!("1.{minor} ({})", u32::from_be_bytes([0, 1, minor, 0]));
+    match word.map(|word| (word, word.to_be_bytes())) {
+        Some((_, [0, 1, minor @ ..=6, 0])) if minor > most => Err(format!(
+            "Invalid SPIR-V module: incorrect SPIR-V version number {} - it conflicts with maximum allowed version \
+             which is set to {}", spelled(minor), spelled(most)
+        )),
+        Some((_, [0, 1, ..=6, 0])) | None => Binary::new(binary).map_err(|error| error.to_string()),
+        Some((word, _)) => Err(format!(
+            "Invalid SPIR-V module: unsupported SPIR-V version number 'unknown ({word})'. Range of supported/known \
+             SPIR-V versions is {} - {}", spelled(0), spelled(6)
+        )),
+    }
+}
+
+const LATEST: Version = Version(6);
+
+/// Lists the specialization constants.
+pub fn describe_constants(binary: &[u8]) -> Result<String, String> {
+    read(binary, LATEST).map(|binary| specialization::describe(&binary))
+}
+
+/// As `spirv-dis` writes it.
+pub fn to_assembly(binary: &[u8]) -> Result<String, String> {
+    assembly::print(&read(binary, LATEST)?, &InlineTypes::default(), false).map_err(|error| error.to_string())
+}
+
+/// Gives bitcode. The binary's version must be at most 1.`max_version`.
+pub fn to_llvm(binary: &[u8], max_version: u8, options: &ReverseOptions) -> Result<Vec<u8>, String> {
+    let binary = read(binary, Version(max_version))?;
+    let text = super::reverse::translate(&binary, options, specialization::parse(&options.specialization, &binary)?);
     let module = Module::parse(text.map_err(|error| error.to_string())?.as_bytes(), "its LLVM IR");
     Ok(module.map_err(|cause| format!("it is not valid SPIR-V for OpenCL: {cause}"))?.bitcode())
 }
 
 /// A binary as llvm-spirv's text.
 pub fn to_text(binary: &[u8]) -> Result<String, String> {
-    Binary::new(binary).and_then(|binary| text::print(&binary)).map_err(|error| error.to_string())
+    text::print(&read(binary, LATEST)?).map_err(|error| error.to_string())
 }
 
 /// The reverse.
@@ -103,6 +141,5 @@ pub fn to_binary(text: &[u8]) -> Result<Vec<u8>, String> {
     crate::byte_order_mark::refuse(text)?;
     let text = str::from_utf8(text).map_err(|error| format!("it is no text: {error}"))?;
     let binary = text::parse(text).map_err(|error| error.to_string())?;
-    Binary::new(&binary).map_err(|error| error.to_string())?;
-    Ok(binary)
+    read(&binary, LATEST).map(|_| binary)
 }

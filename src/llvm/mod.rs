@@ -22,6 +22,16 @@ impl Refusal {
         Self(format!("{}\n  {instruction}", self.0))
     }
 
+    /// Upstream's tests pin the first line.
+    fn of_instruction(cause: impl std::fmt::Display) -> Self {
+        Self(format!("InvalidInstruction: Can't translate llvm instruction:\n{cause}"))
+    }
+
+    /// And this one's.
+    fn of_width(bits: u32, remedy: &str) -> Self {
+        Self(format!("InvalidBitWidth: Invalid bit width in input: {bits}; {remedy}"))
+    }
+
     fn in_function(self, function: ir::Function) -> Self {
         Self(format!("in function @{}: {}", function.name(), self.0))
     }

@@ -29,6 +29,16 @@ pub fn opencl_op_named(name: &str) -> Option<OpenclStd100Op> {
     OPENCL_OPS.get(name).copied()
 }
 
+/// These are core in 1.6, but Khronos's translator keeps the suffix `KHR` of their extension.
+pub fn is_integer_dot(opcode: Opcode) -> bool {
+    (Opcode::SDot..=Opcode::SUDotAccSat).contains(&opcode)
+}
+
+fn suffix_of(capability: Capability) -> &'static str {
+    let of_integer_dots = Capability::DotProductInputAll..=Capability::DotProduct;
+    if of_integer_dots.contains(&capability) { "KHR" } else { "" }
+}
+
 /// How an operand is written.
 #[derive(Clone, Copy, PartialEq)]
 enum Spelling {
@@ -66,7 +76,7 @@ impl Spelling {
     fn name(self, word: u32) -> Option<String> {
         let debug = |case: &dyn std::fmt::Debug| format!("{case:?}");
         match self {
-            Self::Capability => Capability::from_u32(word).map(|case| debug(&case)),
+            Self::Capability => Capability::from_u32(word).map(|case| debug(&case) + suffix_of(case)),
             Self::Decoration => Decoration::from_u32(word).map(|case| debug(&case)),
             Self::Linkage => LinkageType::from_u32(word).map(|case| debug(&case)),
             Self::OpenclOp => OpenclStd100Op::from_u32(word).map(|case| debug(&case)),
@@ -98,7 +108,8 @@ pub fn print(binary: &Binary) -> Result<String, ReadError> {
             _ if last == Opcode::FunctionEnd => "\n\n",
             _ => "\n",
         };
-        _ = write!(text, "{} {opcode:?} ", instruction.words.len() + 1);
+        let suffix = if is_integer_dot(opcode) { "KHR" } else { "" };
+        _ = write!(text, "{} {opcode:?}{suffix} ", instruction.words.len() + 1);
         let (mut operands, mut has_string) = (instruction.operands(), false);
         while !operands.rest.is_empty() {
             let before = &instruction.words[..instruction.words.len() - operands.rest.len()];
@@ -183,6 +194,10 @@ pub fn parse(text: &str) -> Result<Vec<u8>, TextError> {
         let name = tokens.next().unwrap_or_default();
         let unknown = || tokens.fail(format_args!("SPIR-V has no instruction named {name:?}"));
         let opcode = opcode_named(name).ok_or_else(unknown)?;
+        // Khronos's translator skips an instruction of no words.
+        if count == 0 {
+            continue;
+        }
         let (mut words, mut has_string) = (Vec::new(), false);
         loop {
             let spelling = Spelling::after(opcode, &words, has_string, &opencl);

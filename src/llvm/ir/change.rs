@@ -28,6 +28,18 @@ impl Module {
         }
     }
 
+    /// Has each use of an alias name what that stands for.
+    pub fn resolve_aliases(&mut self) {
+        // SAFETY: the list ends in null, and an alias has the type of its aliasee.
+        unsafe {
+            let mut alias = LLVMGetFirstGlobalAlias(self.raw);
+            while !alias.is_null() {
+                LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+                alias = LLVMGetNextGlobalAlias(alias);
+            }
+        }
+    }
+
     /// Inlines every call to the chosen functions, whatever the source has asked for.
     pub fn inline(&mut self, is_chosen: impl Fn(usize) -> bool) {
         let [always, never, unoptimized] =

@@ -9,7 +9,7 @@ use llvm_sys::prelude::LLVMValueRef;
 
 use super::Operation::*;
 use super::{Block, Function, IntPredicate, Operation, RealPredicate, Type, Update, Value};
-use super::{ValueKind, attribute_kind, handle, take_message};
+use super::{ValueKind, attribute_kind, handle};
 
 handle! {
     /// An instruction or a constant expression.
@@ -262,7 +262,6 @@ impl<'m> Instruction<'m> {
 
 impl Display for Instruction<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        // SAFETY: the message is ours.
-        f.write_str(&unsafe { take_message(LLVMPrintValueToString(self.0)) })
+        self.value().fmt(f)
     }
 }

@@ -137,6 +137,13 @@ impl Module {
         }
     }
 
+    /// The elements of an array such as `llvm.global_ctors`. One that is missing has none.
+    pub fn list(&self, name: &CStr) -> Vec<Value<'_>> {
+        // SAFETY: one that is missing is null.
+        let global = Global::wrap(unsafe { LLVMGetNamedGlobal(self.raw, name.as_ptr()) });
+        (0..).map_while(|at| global?.initializer()?.element(at)).collect()
+    }
+
     /// The operands of each node of the named metadata.
     pub fn metadata(&self, name: &CStr) -> Vec<Vec<Value<'_>>> {
         self.metadata_with_gaps(name)
@@ -164,6 +171,14 @@ impl Module {
             (LLVMTypeIsSized(ty.0) != 0)
                 .then(|| LLVMABISizeOfType(LLVMGetModuleDataLayout(self.raw), ty.0))
         }
+    }
+
+    /// In bytes. A type that has no size has 1.
+    pub fn alignment_of(&self, ty: Type) -> u32 {
+        // SAFETY: only a sized type is measured.
+        self.size_of(ty).map_or(1, |_| unsafe {
+            llvm_sys::target::LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(self.raw), ty.0)
+        })
     }
 
     /// How many bytes a store of it writes.

@@ -96,6 +96,15 @@ impl<'m> Type<'m> {
         self.is(LLVMTokenTypeKind)
     }
 
+    pub fn is_bfloat(self) -> bool {
+        self.is(LLVMBFloatTypeKind)
+    }
+
+    /// Anything but a vector is its own lane.
+    pub fn lane(self) -> Self {
+        self.lanes().and_then(|_| self.part(0)).unwrap_or(self)
+    }
+
     /// None unless it is a vector.
     pub fn lanes(self) -> Option<u32> {
         // SAFETY: it is a vector.

@@ -61,16 +61,18 @@ impl<'m> Value<'m> {
         let raw = self.0;
         // SAFETY: each getter matches the kind, and a number is read only if it fits.
         unsafe {
+            let float_bits = |bits| {
+                let integer = LLVMIntTypeInContext(LLVMGetValueContext(raw), bits);
+                ValueKind::Number(LLVMConstIntGetZExtValue(LLVMConstBitCast(raw, integer)))
+            };
             match LLVMGetValueKind(raw) {
                 LLVMArgumentValueKind | LLVMInstructionValueKind => ValueKind::Local,
                 LLVMGlobalVariableValueKind => ValueKind::Global(Global::known(raw)),
                 LLVMFunctionValueKind => ValueKind::Function(Function::known(raw)),
                 LLVMConstantIntValueKind | LLVMConstantFPValueKind => match self.ty().shape() {
                     Shape::Int(..=64) => ValueKind::Number(LLVMConstIntGetZExtValue(raw)),
-                    Shape::Float(bits) => {
-                        let integer = LLVMIntTypeInContext(LLVMGetValueContext(raw), bits);
-                        ValueKind::Number(LLVMConstIntGetZExtValue(LLVMConstBitCast(raw, integer)))
-                    }
+                    Shape::Float(bits) => float_bits(bits),
+                    _ if self.ty().is_bfloat() => float_bits(16),
                     Shape::Vector(..) => ValueKind::Aggregate,
                     _ => ValueKind::Other,
                 },
@@ -126,6 +128,21 @@ impl<'m> Value<'m> {
 
     pub fn as_global(self) -> Option<Global<'m>> {
         if let ValueKind::Global(global) = self.kind() { Some(global) } else { None }
+    }
+
+    /// What a pointer was before any casts between address spaces.
+    pub fn without_casts(self) -> Self {
+        use super::Operation::{LLVMAddrSpaceCast, LLVMBitCast};
+        let source = |value: &Self| {
+            let cast = value.as_instruction()?;
+            matches!(cast.operation(), LLVMAddrSpaceCast | LLVMBitCast).then(|| cast.operand(0))
+        };
+        // Unreachable code may cast a value to itself.
+        successors(Some(self), source).take(8).last().unwrap_or(self)
+    }
+
+    pub fn as_function(self) -> Option<Function<'m>> {
+        if let ValueKind::Function(function) = self.kind() { Some(function) } else { None }
     }
 
     pub fn word(self) -> Option<u32> {
@@ -239,6 +256,13 @@ impl<'m> Value<'m> {
     }
 }
 
+impl std::fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        // SAFETY: the message is ours.
+        f.write_str(&unsafe { super::take_message(LLVMPrintValueToString(self.0)) })
+    }
+}
+
 impl<'m> Global<'m> {
     pub fn value(self) -> Value<'m> {
         Value::known(self.0)
@@ -262,6 +286,13 @@ impl<'m> Global<'m> {
     /// The operands of the node that is attached under this name.
     pub fn metadata(self, name: &CStr) -> Option<Vec<Value<'m>>> {
         self.value().attached_node(name)
+    }
+
+    /// Whether it is only for tools to read, as the strings of annotations are.
+    pub fn is_metadata(self) -> bool {
+        // SAFETY: it is a global, whose section is null or a C string.
+        let section = unsafe { LLVMGetSection(self.0).as_ref().map(|it| CStr::from_ptr(it)) };
+        self.value().name().starts_with(b"llvm.") || section == Some(c"llvm.metadata")
     }
 
     /// Zero if none is given.
@@ -350,6 +381,12 @@ impl<'m> Function<'m> {
         let kernel = llvm_sys::LLVMCallConv::LLVMSPIRKERNELCallConv as u32;
         // SAFETY: it is a function.
         unsafe { LLVMGetFunctionCallConv(self.0) == kernel }
+    }
+
+    /// The functions that call it, once for each call.
+    pub fn callers(self) -> impl Iterator<Item = Self> {
+        let calls = self.value().users().filter(move |it| it.callee() == Some(self));
+        calls.filter_map(Instruction::function)
     }
 
     pub fn has_body(self) -> bool {

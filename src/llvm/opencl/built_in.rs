@@ -4,7 +4,9 @@ use khronos::BuiltIn;
 use rustc_hash::FxHashMap;
 
 use super::mangling::{self, Parameter, demangle};
-use super::{groups, images, library, queues, spirv_calls, synchronization, work_items};
+use super::signature::{Signature, admits};
+use super::{extensions, groups, images, library, queues, spirv_calls, synchronization, work_items};
+use crate::llvm::ir::{Function, Module};
 use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
@@ -15,15 +17,19 @@ pub type Lowered = Result<Option<Typed>>;
 /// Lowers a call.
 pub type Lower = fn(&mut Call) -> Lowered;
 
-/// Each gives the way to lower a function of this name, if it is of that family.
-const FAMILIES: [fn(&str) -> Option<Lower>; 7] = [
-    spirv_calls::find,
+/// What a family knows of a name that is its own.
+pub type Found = Option<(Signature, Lower)>;
+
+/// A name may be in several, with other parameters.
+const FAMILIES: [fn(&str) -> Found; 8] = [
     work_items::find,
+    spirv_calls::find,
     synchronization::find,
     images::find,
     groups::find,
     queues::find,
     library::find,
+    extensions::find,
 ];
 
 pub struct BuiltInFunction {
@@ -35,13 +41,14 @@ pub struct BuiltInFunction {
 }
 
 impl BuiltInFunction {
-    pub fn named(symbol: &str) -> Option<Self> {
+    /// None if it is the program's own, as one with a body always is.
+    pub fn of(module: &Module, function: Function) -> Option<Self> {
+        let symbol = Some(function.name()).filter(|_| !function.has_body())?;
         // The few that clang does not mangle.
         let plain = (symbol == "printf" || symbol.starts_with("__")).then(|| (symbol, Vec::new()));
         let (name, parameters) = demangle(symbol).or(plain)?;
-        let is_vendors = ["intel_", "amd_", "arm_"].iter().any(|start| name.starts_with(start));
-        let refuse: Lower = |call| Err(call.unsupported());
-        let lower = FAMILIES.iter().find_map(|find| find(name)).or(is_vendors.then_some(refuse))?;
+        let mut found = FAMILIES.iter().filter_map(|find| find(name));
+        let (_, lower) = found.find(|(signature, _)| admits(signature, module, function, &parameters))?;
         let gives_unsigned = mangling::gives_unsigned(symbol);
         Some(Self { name: name.into(), parameters, gives_unsigned, lower })
     }
@@ -137,6 +144,17 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    /// For an instruction that counts in pointees, and so cannot take untyped pointers.
+    pub fn keep_pointees(&mut self) -> Result {
+        for argument in &mut self.arguments {
+            if let Ok((class, pointee)) = self.out.pointer(argument.ty) {
+                let ty = self.out.typed_pointer(class, pointee)?;
+                *argument = self.out.cast(*argument, ty)?;
+            }
+        }
+        Ok(())
+    }
+
     /// For an op that gives a struct, which the function returns through its first argument.
     pub fn through_pointer(&mut self, opcode: Opcode, operands: &[u32]) -> Lowered {
         let place = self.argument(0)?;
@@ -165,6 +183,9 @@ fn gives_bools(opcode: Opcode) -> bool {
                 | GroupNonUniformLogicalAnd
                 | GroupNonUniformLogicalOr
                 | GroupNonUniformLogicalXor
+                | GroupLogicalAndKHR
+                | GroupLogicalOrKHR
+                | GroupLogicalXorKHR
         )
 }
 

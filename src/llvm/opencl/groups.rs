@@ -2,12 +2,12 @@
 
 use khronos::{GroupOperation, Scope};
 
-use super::built_in::{Call, Lower, Lowered, look_up};
+use super::built_in::{Call, Found, Lowered, look_up};
 use crate::spirv::module::{Kind, ids};
 use crate::spirv::words::Opcode::{self, *};
 
 /// Each is one instruction, and takes a truth first if it says so.
-pub const SIMPLE: [(&str, (Opcode, bool)); 17] = [
+pub const SIMPLE: [(&str, (Opcode, bool)); 19] = [
     ("all", (GroupAll, true)),
     ("any", (GroupAny, true)),
     ("elect", (GroupNonUniformElect, false)),
@@ -25,6 +25,8 @@ pub const SIMPLE: [(&str, (Opcode, bool)); 17] = [
     ("shuffle_xor", (GroupNonUniformShuffleXor, false)),
     ("shuffle_up", (GroupNonUniformShuffleUp, false)),
     ("shuffle_down", (GroupNonUniformShuffleDown, false)),
+    ("rotate", (GroupNonUniformRotateKHR, false)),
+    ("clustered_rotate", (GroupNonUniformRotateKHR, false)),
 ];
 
 pub const EXTENTS: [(&str, GroupOperation); 7] = [
@@ -38,10 +40,17 @@ pub const EXTENTS: [(&str, GroupOperation); 7] = [
 ];
 
 /// For floats, signed and unsigned integers.
-pub const UNIFORM: [(&str, [Opcode; 3]); 4] = [
+pub const UNIFORM: [(&str, [Opcode; 3]); 11] = [
     ("add", [GroupFAdd, GroupIAdd, GroupIAdd]),
     ("min", [GroupFMin, GroupSMin, GroupUMin]),
     ("max", [GroupFMax, GroupSMax, GroupUMax]),
+    ("mul", [GroupFMulKHR, GroupIMulKHR, GroupIMulKHR]),
+    ("and", [GroupBitwiseAndKHR; 3]),
+    ("or", [GroupBitwiseOrKHR; 3]),
+    ("xor", [GroupBitwiseXorKHR; 3]),
+    ("logical_and", [GroupLogicalAndKHR; 3]),
+    ("logical_or", [GroupLogicalOrKHR; 3]),
+    ("logical_xor", [GroupLogicalXorKHR; 3]),
     ("", [GroupNonUniformBallotBitCount; 3]),
 ];
 
@@ -64,12 +73,30 @@ pub fn split_scope(name: &str) -> Option<(Scope, &str)> {
     scopes.into_iter().find_map(|(start, scope)| Some((scope, name.strip_prefix(start)?)))
 }
 
-pub fn find(name: &str) -> Option<Lower> {
-    match name {
-        "async_work_group_copy" | "async_work_group_strided_copy" => Some(copy),
-        "wait_group_events" => Some(wait),
-        _ => split_scope(name).map(|_| together as Lower),
-    }
+pub fn find(name: &str) -> Found {
+    let signature = match name {
+        "async_work_group_copy" => return Some(("ppjo", copy)),
+        "async_work_group_strided_copy" => return Some(("ppjjo", copy)),
+        "wait_group_events" => return Some(("jp", wait)),
+        _ => match split_scope(name)?.1 {
+            "elect" => "",
+            "broadcast" => "nj njj njjj",
+            "clustered_rotate" => "njj",
+            name if look_up(&SIMPLE, name).is_some() => "n nj",
+            name => reduction(name).map(|_| "n nj")?,
+        },
+    };
+    Some((signature, together))
+}
+
+/// How far a reduction or a scan reaches, what it combines with, and its opcodes.
+fn reduction(name: &str) -> Option<(GroupOperation, &str, [Opcode; 3])> {
+    let bare = name.strip_prefix("non_uniform_").unwrap_or(name);
+    let (extent, combiner) =
+        EXTENTS.iter().find_map(|&(start, extent)| Some((extent, bare.strip_prefix(start)?)))?;
+    let is_clustered = extent == GroupOperation::ClusteredReduce;
+    let table = if bare != name || is_clustered { &NON_UNIFORM[..] } else { &UNIFORM };
+    Some((extent, combiner, look_up(table, combiner)?))
 }
 
 fn together(call: &mut Call) -> Lowered {
@@ -89,13 +116,8 @@ fn together(call: &mut Call) -> Lowered {
         }
         return call.instruction(GroupBroadcast, &[scope, value.id, place.id]);
     }
-    let bare = name.trim_start_matches("non_uniform_");
-    let extent =
-        EXTENTS.iter().find_map(|&(start, extent)| Some((extent, bare.strip_prefix(start)?)));
-    let (extent, combiner) = extent.ok_or_else(|| call.unsupported())?;
-    let is_clustered = extent == GroupOperation::ClusteredReduce;
-    let table = if bare != name || is_clustered { &NON_UNIFORM[..] } else { &UNIFORM };
-    let opcode = call.by_type(0, look_up(table, combiner).ok_or_else(|| call.unsupported())?)?;
+    let (extent, combiner, opcodes) = reduction(name).ok_or_else(|| call.unsupported())?;
+    let opcode = call.by_type(0, opcodes)?;
     if combiner.starts_with("logical") {
         call.take_as_truth(0)?;
     }
@@ -108,6 +130,7 @@ fn copy(call: &mut Call) -> Lowered {
         call.arguments.insert(3, stride);
     }
     let scope = call.out.word(Scope::Workgroup as u32)?;
+    call.keep_pointees()?;
     call.direct(GroupAsyncCopy, &[scope.id])
 }
 

@@ -2,7 +2,8 @@
 
 use khronos::{Capability, Dim, ImageOperands};
 
-use super::built_in::{Call, Lower, Lowered};
+use super::built_in::{Call, Found, Lowered};
+use super::signature::ANY;
 use crate::llvm::Result;
 use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
@@ -47,24 +48,24 @@ pub fn image_numbers(name: &str) -> Option<Vec<u32>> {
     Some(vec![dim as u32, is_depth, is_array, is_msaa, 0, 0, access])
 }
 
-pub fn find(name: &str) -> Option<Lower> {
+pub fn find(name: &str) -> Found {
     Some(match name {
-        "__translate_sampler_initializer" => sampler,
-        "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => read,
-        "write_imagef" | "write_imageh" | "write_imagei" | "write_imageui" => write,
+        "__translate_sampler_initializer" => (ANY, sampler),
+        "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => ("oj ojj oon oonf oonff", read),
+        "write_imagef" | "write_imageh" | "write_imagei" | "write_imageui" => ("ojn ojjn", write),
         "get_image_width"
         | "get_image_height"
         | "get_image_depth"
         | "get_image_dim"
-        | "get_image_array_size" => size,
+        | "get_image_array_size" => ("o", size),
         "get_image_channel_order" => {
-            |call| channel(call, Opcode::ImageQueryOrder, FIRST_CHANNEL_ORDER)
+            ("o", |call| channel(call, Opcode::ImageQueryOrder, FIRST_CHANNEL_ORDER))
         }
         "get_image_channel_data_type" => {
-            |call| channel(call, Opcode::ImageQueryFormat, FIRST_CHANNEL_TYPE)
+            ("o", |call| channel(call, Opcode::ImageQueryFormat, FIRST_CHANNEL_TYPE))
         }
-        "get_image_num_mip_levels" => |call| call.direct(Opcode::ImageQueryLevels, &[]),
-        "get_image_num_samples" => |call| call.direct(Opcode::ImageQuerySamples, &[]),
+        "get_image_num_mip_levels" => ("o", |call| call.direct(Opcode::ImageQueryLevels, &[])),
+        "get_image_num_samples" => ("o", |call| call.direct(Opcode::ImageQuerySamples, &[])),
         _ => return None,
     })
 }

@@ -3,7 +3,7 @@
 use khronos::{ExecutionMode, ExecutionModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Contraction;
+use super::{Contraction, Options};
 use crate::llvm::ir::{
     Block, Function, Instruction, Module, Operation, Shape, Type, Value, ValueKind,
 };
@@ -16,11 +16,23 @@ pub fn declare<'m>(
     module: &'m Module,
     out: &mut Emitter,
     functions: &[Summary<'m>],
-    contraction: Contraction,
+    &Options { contraction, keeps_argument_types, .. }: &Options,
 ) -> Result<Vec<EntryPoint>> {
     let unfused = unfused_functions(functions);
     let mut given_modes = given_modes(module);
     let mut kernels = Vec::new();
+    for (list, mode) in [(c"llvm.global_ctors", ExecutionMode::Initializer), (c"llvm.global_dtors", ExecutionMode::Finalizer)] {
+        for function in module.list(list).into_iter().filter_map(|it| it.element(1)?.without_casts().as_function()) {
+            // Upstream's tests pin this text.
+            if !out.may_use(1) {
+                return Err(refusal!("Feature requires SPIR-V 1.1 or greater: Initializer/Finalizer Execution Mode"));
+            }
+            if !function.is_kernel() {
+                return Err(refusal!("a constructor or destructor must be a spir_kernel").in_function(function));
+            }
+            given_modes.entry(function).or_default().push(vec![mode as u32]);
+        }
+    }
     for kernel in functions.iter().filter(|it| it.function.is_kernel()) {
         let mut modes = given_modes.remove(&kernel.function).unwrap_or_default();
         modes.extend(modes_of(kernel.function));
@@ -29,14 +41,38 @@ pub fn declare<'m>(
             modes.push(vec![ExecutionMode::ContractionOff as u32]);
         }
         let mut declared = FxHashSet::default();
-        for mode in modes.into_iter().filter(|mode| declared.insert(mode[0])) {
+        for mode in modes.into_iter().filter(|mode| declared.insert(key_of(mode))) {
             declare_mode(out, kernel.id, &mode)
                 .map_err(|cause| cause.in_function(kernel.function))?;
         }
         let name = String::from_utf8_lossy(kernel.function.value().name()).into();
+        if keeps_argument_types {
+            keep_argument_types(out, kernel.function)?;
+        }
         kernels.push(EntryPoint { function: kernel.id, name, model: ExecutionModel::Kernel });
     }
     Ok(kernels)
+}
+
+/// SPIR-V has no place for the names that a host can ask for, so Khronos's translator keeps them in strings.
+fn keep_argument_types(out: &mut Emitter, kernel: Function) -> Result {
+    for key in [c"kernel_arg_type", c"kernel_arg_type_qual"] {
+        if let Some(names) = kernel.metadata(key) {
+            let mut text = [key.to_bytes(), b".", kernel.value().name(), b"."].concat();
+            names.iter().for_each(|name| text.extend([name.string(), b","].concat()));
+            out.module.string(&text)?;
+        }
+    }
+    Ok(())
+}
+
+fn is_float_control(mode: u32) -> bool {
+    (ExecutionMode::DenormPreserve as u32..=ExecutionMode::RoundingModeRTZ as u32).contains(&mode)
+}
+
+/// A kernel has each mode once, but a float control once for each width.
+fn key_of(mode: &[u32]) -> Vec<u32> {
+    if is_float_control(mode[0]) { mode.into() } else { vec![mode[0]] }
 }
 
 /// Those that may have a product and a sum which must not be fused, in themselves or in a callee.
@@ -124,6 +160,9 @@ fn declare_mode(out: &mut Emitter, kernel: Id, mode: &[u32]) -> Result {
         (Some(LocalSize | LocalSizeHint), 3)
         | (Some(VecTypeHint | SubgroupSize | SubgroupsPerWorkgroup), 1)
         | (Some(ContractionOff | Initializer | Finalizer), 0) => {}
+        // As in Khronos's translator, they are left out where they are not permitted.
+        (_, 1) if is_float_control(mode[0]) && !out.permits("SPV_KHR_float_controls") => return Ok(()),
+        (_, 1) if is_float_control(mode[0]) => {}
         _ => {
             return Err(refusal!("spirvane has no execution mode {} with these operands", mode[0]));
         }

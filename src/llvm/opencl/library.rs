@@ -1,8 +1,10 @@
 //! Math, integer, geometric and relational functions, conversions, and vector loads and stores.
 
-use khronos::{Decoration, FPRoundingMode};
+use khronos::{Decoration, FPRoundingMode, StorageClass};
+use rspirv::grammar::OPENCL_STD_100_INSTRUCTION_TABLE;
 
-use super::built_in::{Call, Lower, Lowered, look_up};
+use super::built_in::{Call, Found, Lowered, look_up};
+use super::signature::{ANY, Signature};
 use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::text::{OPENCL_STD, opencl_op_named};
@@ -38,25 +40,86 @@ const ROUNDINGS: [(&str, FPRoundingMode); 4] = [
     ("rtn", FPRoundingMode::RTN),
 ];
 
-pub fn find(name: &str) -> Option<Lower> {
+/// The functions of OpenCL.std whose parameters are not all of one type.
+const MIXED: [(&str, Signature); 18] = [
+    ("bitselect", "fff iii"),
+    ("clamp", "fff iii"),
+    ("fract", "fp"),
+    ("frexp", "fq"),
+    ("ldexp", "fj"),
+    ("lgamma_r", "fq"),
+    ("max", "ff ii"),
+    ("min", "ff ii"),
+    ("modf", "fp"),
+    ("nan", "j"),
+    ("pown", "fj"),
+    ("prefetch", "pj"),
+    ("remquo", "ffq"),
+    ("rootn", "fj"),
+    ("select", "ffj iij"),
+    ("shuffle", "nj"),
+    ("shuffle2", "ffj iij"),
+    ("sincos", "fp"),
+];
+
+pub fn find(name: &str) -> Found {
     Some(match name {
-        _ if look_up(&CORE, name).is_some() => {
-            |call| call.direct(look_up(&CORE, call.name()).ok_or_else(|| call.unsupported())?, &[])
-        }
-        "any" | "all" => any_or_all,
-        "dot" => dot,
-        "printf" => print,
-        _ if name.starts_with("convert_") => convert,
-        _ if name.starts_with("vload") || name.starts_with("vstore") => move_vector,
-        _ if opencl_op_named(name).or_else(|| opencl_op_named(&format!("s_{name}"))).is_some() => {
-            plain
-        }
-        _ => return None,
+        "any" | "all" => ("i", any_or_all),
+        "dot" => ("ff", dot),
+        "printf" => (ANY, print),
+        "popcount" => ("i", one_instruction),
+        "isfinite" | "isinf" | "isnan" | "isnormal" | "signbit" => ("f", one_instruction),
+        _ if look_up(&CORE, name).is_some() => ("ff", one_instruction),
+        _ if is_conversion(name) => ("n", convert),
+        _ if is_move(name, "vload") => ("jp", move_vector),
+        _ if is_move(name, "vstore") => ("njp", move_vector),
+        _ => (look_up(&MIXED, name).or_else(|| uniform_signature(name))?, plain),
     })
+}
+
+fn uniform_signature(name: &str) -> Option<Signature> {
+    /// OpenCL.std numbers its functions of floats below this, and those of integers from it on.
+    const FIRST_ON_INTEGERS: u32 = 141;
+    // Some of its names say what OpenCL C says by the types of the arguments.
+    let is_spelled_out = ["s_", "u_", "vload", "vstore"].iter().any(|start| name.starts_with(start))
+        || matches!(name, "fclamp" | "fmax_common" | "fmin_common");
+    let op = opencl_op_named(name).or_else(|| opencl_op_named(&format!("s_{name}")));
+    let number = op.filter(|_| !is_spelled_out)? as u32;
+    let entry = OPENCL_STD_100_INSTRUCTION_TABLE.lookup_opcode(number)?;
+    (if number < FIRST_ON_INTEGERS { "fff" } else { "iii" }).get(..entry.operands.len())
+}
+
+fn without_rounding(name: &str) -> &str {
+    let stem = name.rsplit_once('_').filter(|(_, mode)| look_up(&ROUNDINGS, mode).is_some());
+    stem.map_or(name, |(stem, _)| stem)
+}
+
+fn without_lanes(name: &str) -> &str {
+    ["2", "3", "4", "8", "16"].iter().find_map(|lanes| name.strip_suffix(lanes)).unwrap_or(name)
+}
+
+fn is_conversion(name: &str) -> bool {
+    const TYPES: &str = "char uchar short ushort int uint long ulong half float double";
+    without_rounding(name).strip_prefix("convert_").is_some_and(|rest| {
+        let ty = without_lanes(rest.strip_suffix("_sat").unwrap_or(rest));
+        TYPES.split(' ').any(|it| it == ty)
+    })
+}
+
+fn is_move(name: &str, verb: &str) -> bool {
+    let rest = without_rounding(name).strip_prefix(verb);
+    rest.is_some_and(|rest| !rest.is_empty() && matches!(without_lanes(rest), "" | "_half" | "a_half"))
+}
+
+fn one_instruction(call: &mut Call) -> Lowered {
+    call.direct(look_up(&CORE, call.name()).ok_or_else(|| call.unsupported())?, &[])
 }
 
 /// An instruction of OpenCL.std.
 pub fn call(out: &mut Emitter, name: &str, ty: Id, operands: &[u32]) -> Result<Typed> {
+    if name == "fma" && out.permits("SPV_KHR_fma") {
+        return out.op(Opcode::FmaKHR, ty, operands);
+    }
     let number = opencl_op_named(name).ok_or_else(|| refusal!("{OPENCL_STD} has no {name}"))?;
     let set = out.module.import(OPENCL_STD)?;
     out.op(Opcode::ExtInst, ty, &[&[set, number as u32], operands].concat())
@@ -77,6 +140,9 @@ fn plain(this: &mut Call) -> Lowered {
             *argument = this.out.splat(*argument, this.result)?;
         }
     }
+    if name == "prefetch" {
+        this.keep_pointees()?;
+    }
     let name = if opencl_op_named(&typed).is_some() { &typed } else { name };
     call(this.out, name, this.result, &ids(&this.arguments)).map(Some)
 }
@@ -95,6 +161,9 @@ fn any_or_all(call: &mut Call) -> Lowered {
 
 /// Every pointer that it takes is to bytes.
 fn print(call: &mut Call) -> Lowered {
+    if call.out.pointer(call.argument(0)?.ty)?.0 != StorageClass::UniformConstant {
+        call.out.need_extension("SPV_EXT_relaxed_printf_string_address_space");
+    }
     for argument in &mut call.arguments {
         if call.out.pointer(argument.ty).is_ok() {
             let byte = call.out.ty(Kind::Int(8))?;
@@ -105,11 +174,8 @@ fn print(call: &mut Call) -> Lowered {
 }
 
 fn dot(call: &mut Call) -> Lowered {
-    match call.out.kind(call.argument(0)?.ty) {
-        Kind::Float(_) => call.direct(Opcode::FMul, &[]),
-        _ if call.out.is_float(call.result) => call.direct(Opcode::Dot, &[]),
-        _ => Err(call.unsupported()),
-    }
+    let is_scalar = call.argument(0)?.ty == call.result;
+    call.direct(if is_scalar { Opcode::FMul } else { Opcode::Dot }, &[])
 }
 
 fn rounding_in(name: &str) -> Option<FPRoundingMode> {

@@ -46,6 +46,10 @@ impl Parameter {
         self.0.contains("unsigned")
     }
 
+    pub fn is_object(&self) -> bool {
+        self.0.starts_with("ocl_")
+    }
+
     pub fn hint<'m>(&self, module: &'m Module) -> Option<Pointee<'m>> {
         let object = self.0.strip_prefix("ocl_").filter(|name| !name.contains('*'));
         object
@@ -64,6 +68,7 @@ impl Parameter {
                 "short" => module.integer_type(16),
                 "int" => module.integer_type(32),
                 "long" => module.integer_type(64),
+                "bool" => module.integer_type(8),
                 "half" | "_Float16" => module.float_type(16),
                 "float" => module.float_type(32),
                 "double" => module.float_type(64),

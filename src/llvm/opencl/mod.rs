@@ -1,33 +1,38 @@
 //! The OpenCL flavour: a module's header, its kernels, and OpenCL C's built-in functions.
 
 mod built_in;
+mod extensions;
 mod groups;
 mod images;
 mod kernels;
 mod library;
 mod mangling;
 mod objects;
+mod prepare;
 mod queues;
+mod signature;
 mod spirv_calls;
 mod synchronization;
 mod work_items;
 
 use khronos::{AddressingModel, BuiltIn, Capability, MemoryModel, SourceLanguage, StorageClass};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::built_in::name_of;
 use self::built_in::{BuiltInFunction, Call};
+pub use self::extensions::{BIT_OPS, CLOCKS, FLOATS_OF_8_BITS, NARROW_CONVERSION};
 pub use self::groups::{EXTENTS, NON_UNIFORM, SIMPLE, UNIFORM};
 pub use self::images::{FIRST_CHANNEL_ORDER, FIRST_CHANNEL_TYPE, image_name};
 pub use self::library::CORE;
-pub use self::queues::{DIRECT, IN_GROUPS};
+pub use self::prepare::prepare;
+pub use self::queues::{BLOCK_QUERIES, DIRECT, ENQUEUES, IN_GROUPS};
 pub use self::spirv_calls::{is_callable, takes_id};
-pub use self::synchronization::{ATOMICS, FENCES, ORDERS, SCOPES};
+pub use self::synchronization::{ATOMICS, FENCES, FLOAT_ATOMICS, ORDERS, SCOPES};
 pub use self::work_items::FUNCTIONS as WORK_ITEM_FUNCTIONS;
 use super::ir::{Function, Global, Module, Shape, Value};
 use super::select::{self, Flavour, Hints, Pointee};
 use super::{Result, refusal};
-use crate::spirv::module::{Dialect, Emitter, Kind, Typed};
+use crate::spirv::module::{Dialect, Emitter, Extensions, Kind, Typed};
 use crate::spirv::text::{OPENCL_STD, opcode_named};
 use crate::spirv::words::{Id, Opcode, string_words};
 
@@ -51,10 +56,11 @@ pub fn address_space(class: StorageClass) -> Option<u32> {
 }
 
 /// Whether a device may fuse a multiplication and an addition.
-#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+#[derive(Clone, Copy, Default, PartialEq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Contraction {
     /// Only in a kernel that has none that LLVM has left apart.
+    #[default]
     On,
     /// Never.
     Off,
@@ -63,15 +69,27 @@ pub enum Contraction {
 }
 
 /// How to translate.
+#[derive(Default)]
 pub struct Options {
     /// SPIR-V 1.x, by its minor number.
     pub max_version: u8,
     /// `--spirv-fp-contract`.
     pub contraction: Contraction,
+    /// `--spirv-ext`.
+    pub extensions: Extensions,
+    /// Whether `llvm.fmuladd` is a product and a sum, rather than `mad`.
+    pub splits_multiply_add: bool,
+    /// `--spirv-mem2reg`.
+    pub promotes_variables: bool,
+    /// Whether the source's names for the types of kernels' arguments are kept.
+    pub keeps_argument_types: bool,
+    /// How the names start of the intrinsics that are imported if they have no translation.
+    pub imported_intrinsics: Vec<String>,
 }
 
 struct OpenCl<'m> {
     module: &'m Module,
+    options: &'m Options,
     built_ins: FxHashMap<Function<'m>, BuiltInFunction>,
     inputs: FxHashMap<BuiltIn, Typed>,
 }
@@ -84,8 +102,9 @@ pub fn pointer_bits(module: &Module) -> Result<u32> {
         "spir64" | "" => Ok(64),
         other if other.starts_with("spirv32") => Ok(32),
         other if other.starts_with("spirv64") => Ok(64),
+        // Upstream's tests pin this text.
         _ => Err(refusal!(
-            "its target triple is {:?}; compile it for spir or spir64",
+            "InvalidTargetTriple: Expects spir-unknown-unknown or spir64-unknown-unknown. Actual target triple is {}",
             module.triple()
         )),
     }
@@ -94,9 +113,10 @@ pub fn pointer_bits(module: &Module) -> Result<u32> {
 pub fn translate(
     module: &Module,
     mut emitter: Emitter,
-    contraction: Contraction,
+    options: &Options,
 ) -> Result<Vec<u8>> {
     let out = &mut emitter;
+    out.has_untyped_pointers = out.dialect == Dialect::Translator && out.permits("SPV_KHR_untyped_pointers");
     let addressing = if out.pointer_bits == 32 {
         AddressingModel::Physical32
     } else {
@@ -111,14 +131,15 @@ pub fn translate(
     describe_source(module, out)?;
 
     let mut flavour =
-        OpenCl { module, built_ins: FxHashMap::default(), inputs: FxHashMap::default() };
+        OpenCl { module, options, built_ins: FxHashMap::default(), inputs: FxHashMap::default() };
     let (functions, origins) = select::translate(module, out, &mut flavour)?;
     if !functions.iter().any(|summary| summary.function.is_kernel()) {
         out.need(Capability::Linkage);
     }
-    let entry_points = kernels::declare(module, out, &functions, contraction)?;
+    let entry_points = kernels::declare(module, out, &functions, options)?;
     functions.into_iter().for_each(|summary| out.module.functions.0.extend(summary.code.0));
     put_in_upstreams_order(out);
+    drop_repeated_decorations(out);
     origins.finish(emitter, &entry_points)
 }
 
@@ -133,9 +154,10 @@ fn describe_source(module: &Module, out: &mut Emitter) -> Result {
         let first = module.metadata(name).into_iter().next()?;
         Some([first.first()?.word()?, first.get(1)?.word()?])
     };
-    let of_opencl = numbers(c"opencl.ocl.version").and_then(|[major, minor]| {
-        let version = major.checked_mul(100)?.checked_add(minor)?.checked_mul(1000)?;
-        Some([SourceLanguage::OpenCL_C as u32, version])
+    let languages = [(c"opencl.cxx.version", SourceLanguage::CPP_for_OpenCL), (c"opencl.ocl.version", SourceLanguage::OpenCL_C)];
+    let of_opencl = languages.into_iter().find_map(|(name, language)| {
+        let [major, minor] = numbers(name)?;
+        Some([language as u32, major.checked_mul(100)?.checked_add(minor)?.checked_mul(1000)?])
     });
     let unknown = if out.dialect == Dialect::Kernel {
         [SourceLanguage::OpenCL_CPP as u32, 100_000]
@@ -152,11 +174,17 @@ fn put_in_upstreams_order(out: &mut Emitter) {
     let mut globals = std::mem::take(&mut out.module.globals);
     globals.sort_by_key(|words| match Opcode::from_u32(words[0] & 0xffff) {
         Some(Opcode::TypeInt) => 0,
-        Some(Opcode::Constant) if matches!(out.kind(words[1]), Kind::Int(_)) => 1,
+        Some(Opcode::Constant | Opcode::SpecConstant) if matches!(out.kind(words[1]), Kind::Int(_)) => 1,
         Some(opcode) if opcode.is_type() => 2,
         _ => 3,
     });
     out.module.globals = globals;
+}
+
+/// Metadata may give a decoration that an attribute has given already.
+fn drop_repeated_decorations(out: &mut Emitter) {
+    let (all, mut seen) = (std::mem::take(&mut out.module.annotations), FxHashSet::default());
+    out.module.annotations.0.extend(all.instructions().filter(|&words| seen.insert(words)).flatten());
 }
 
 impl<'m> Flavour<'m> for OpenCl<'m> {
@@ -184,15 +212,23 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
                     out.ty(Kind::Other(opcode, [image].into()))
                 }
             }
+            (Some(opcode @ TypeCooperativeMatrixKHR), &[lane], [_, _, _, _]) => {
+                let numbers = numbers.iter().map(|&it| Ok(out.word(it)?.id));
+                let operands = [Ok(lane)].into_iter().chain(numbers).collect::<Result<_>>()?;
+                out.ty(Kind::Other(opcode, operands))
+            }
             (Some(opcode @ TypePipe), [], [_])
             | (
                 Some(
                     opcode @ (TypeSampler | TypeEvent | TypeDeviceEvent | TypeQueue | TypeReserveId
-                    | TypePipeStorage),
+                    | TypePipeStorage | TypeNamedBarrier),
                 ),
                 [],
                 [],
             ) => out.ty(Kind::Other(opcode, numbers.into())),
+            _ if name.contains("INTEL") => {
+                Err(refusal!("the type {name} is of a vendor's extension, and spirvane has only Khronos's"))
+            }
             _ => Err(refusal!(
                 "spirvane has no SPIR-V for the type target({name:?}) with these parameters"
             )),
@@ -200,9 +236,7 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
     }
 
     fn hints(&mut self, function: Function<'m>) -> Hints<'m> {
-        let Some(built_in) =
-            BuiltInFunction::named(function.name()).filter(|_| !function.has_body())
-        else {
+        let Some(built_in) = BuiltInFunction::of(self.module, function) else {
             return Hints {
                 is_built_in: false,
                 parameters: objects::of_kernel(self.module, function),
@@ -227,7 +261,13 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
             parameters.insert(0, Some(Pointee::Plain(result)));
         }
         if parameters.is_empty() {
-            parameters = objects::of_pipe_function(self.module, &built_in.name);
+            parameters = objects::of_plain_function(self.module, &built_in.name);
+        }
+        for number in 0..function.parameters().count() {
+            if let Some(content) = function.parameter_attributes(number).ty("byval") {
+                parameters.resize(parameters.len().max(number + 1), None);
+                parameters[number] = Some(Pointee::Plain(content));
+            }
         }
         let result = objects::of_result(self.module, &built_in.name);
         self.built_ins.insert(function, built_in);
@@ -250,7 +290,14 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
     }
 
     fn math(&mut self, out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -> Result<Typed> {
+        if let ("mad", true, &[a, b, c]) = (name, self.options.splits_multiply_add, operands) {
+            return out.binary(Opcode::FMul, a, b).and_then(|it| out.binary(Opcode::FAdd, it, c));
+        }
         library::call(out, name, ty, &crate::spirv::module::ids(operands))
+    }
+
+    fn imports_intrinsic(&self, name: &str) -> bool {
+        self.options.imported_intrinsics.iter().any(|start| name.starts_with(start))
     }
 
     fn is_input(&self, global: Global<'m>) -> bool {

@@ -48,7 +48,10 @@ pub fn of_kernel<'m>(module: &'m Module, kernel: Function<'m>) -> Vec<Hint<'m>> 
 }
 
 /// These are not mangled.
-pub fn of_pipe_function<'m>(module: &'m Module, name: &str) -> Vec<Hint<'m>> {
+pub fn of_plain_function<'m>(module: &'m Module, name: &str) -> Vec<Hint<'m>> {
+    if name.starts_with("__enqueue_kernel") {
+        return vec![hint(module, "queue")];
+    }
     let is_written = name.contains("write_pipe") || name.ends_with("_wo");
     let pipe = hint(module, if is_written { "pipe_wo" } else { "pipe_ro" })
         .filter(|_| name.contains("_pipe"));

@@ -1,9 +1,12 @@
 //! Pipes, and a device's own queues and events.
 
-use super::built_in::{Call, Lower, Lowered, look_up};
+use khronos::StorageClass;
+
+use super::built_in::{Call, Found, Lowered, look_up};
 use super::groups::split_scope;
+use super::signature::ANY;
 use crate::llvm::Result;
-use crate::spirv::module::{Kind, Typed};
+use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::Opcode::{self, *};
 
 /// Each is one instruction, with the function's arguments.
@@ -39,18 +42,61 @@ pub const IN_GROUPS: [(&str, Opcode); 4] = [
     ("commit_write_pipe", GroupCommitWritePipe),
 ];
 
-pub fn find(name: &str) -> Option<Lower> {
+/// What clang calls to ask about a block.
+pub const BLOCK_QUERIES: [(&str, Opcode); 4] = [
+    ("__get_kernel_work_group_size_impl", GetKernelWorkGroupSize),
+    ("__get_kernel_preferred_work_group_size_multiple_impl", GetKernelPreferredWorkGroupSizeMultiple),
+    ("__get_kernel_max_sub_group_size_for_ndrange_impl", GetKernelNDrangeMaxSubGroupSize),
+    ("__get_kernel_sub_group_count_for_ndrange_impl", GetKernelNDrangeSubGroupCount),
+];
+
+/// By whether it waits for events, and then whether the block takes local memory.
+pub const ENQUEUES: [[&str; 2]; 2] = [
+    ["__enqueue_kernel_basic", "__enqueue_kernel_varargs"],
+    ["__enqueue_kernel_basic_events", "__enqueue_kernel_events_varargs"],
+];
+
+pub fn find(name: &str) -> Found {
     Some(match name {
-        _ if look_up(&DIRECT, name).is_some() => |call| {
-            call.direct(look_up(&DIRECT, call.name()).ok_or_else(|| call.unsupported())?, &[])
-        },
-        _ if name.strip_prefix("__").and_then(split_scope).is_some() => in_group,
-        "ndrange_1D" | "ndrange_2D" | "ndrange_3D" => range,
-        _ if name.starts_with("__enqueue_kernel") || name.starts_with("__get_kernel_") => {
-            |call| Err(call.unsupported())
+        "get_default_queue" | "create_user_event" => ("", one_instruction),
+        _ if look_up(&DIRECT, name).or(look_up(&BLOCK_QUERIES, name)).is_some() => {
+            (if name.starts_with("__") { ANY } else { "o*" }, one_instruction)
         }
+        _ if name.strip_prefix("__").and_then(split_scope).is_some() => (ANY, in_group),
+        "ndrange_1D" | "ndrange_2D" | "ndrange_3D" => (ANY, range),
+        _ if ENQUEUES.as_flattened().contains(&name) => (ANY, enqueue),
         _ => return None,
     })
+}
+
+fn one_instruction(call: &mut Call) -> Lowered {
+    let opcode = look_up(&DIRECT, call.name()).or(look_up(&BLOCK_QUERIES, call.name()));
+    call.direct(opcode.ok_or_else(|| call.unsupported())?, &[])
+}
+
+/// The selector has put the size and alignment of the block's literal after that. As Khronos's reader
+/// expects, the range and each local size are passed as pointers.
+fn enqueue(call: &mut Call) -> Lowered {
+    let event = call.out.ty(Kind::Other(TypeDeviceEvent, [].into()))?;
+    if !call.name().contains("events") && call.arguments.len() > 3 {
+        let list = call.out.ty(Kind::Pointer(StorageClass::Generic, event))?;
+        let none = call.out.constant(ConstantNull, list, &[])?;
+        call.arguments.splice(3..3, [call.out.word(0)?, none, none]);
+    }
+    for number in [4, 5] {
+        call.arguments[number] = call.out.point_at(call.argument(number)?, event)?;
+    }
+    call.argument(9)?;
+    let mut operands = ids(&call.arguments[..10]);
+    if call.name().ends_with("varargs") {
+        let size = call.out.size_type()?;
+        let first = call.out.point_at(call.argument(11)?, size)?;
+        for at in 0..call.literal(10)?.min(u16::MAX.into()) {
+            let index = call.out.word(at)?;
+            operands.push(call.out.chain(PtrAccessChain, size, first, &[index.id])?.id);
+        }
+    }
+    call.instruction(EnqueueKernel, &operands)
 }
 
 fn in_group(call: &mut Call) -> Lowered {

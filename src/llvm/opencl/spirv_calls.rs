@@ -4,15 +4,16 @@ use rspirv::grammar::{
     INSTRUCTION_TABLE, LogicalOperand, OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind,
 };
 
-use super::built_in::{Call, Lower, Lowered};
-use super::{library, work_items};
+use super::built_in::{Call, Found, Lower, Lowered};
+use super::signature::ANY;
+use super::{extensions, library};
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, ids};
 use crate::spirv::text::opcode_named;
 use crate::spirv::words::Opcode;
 
-pub fn find(name: &str) -> Option<Lower> {
-    Some(match name.strip_prefix("__spirv_")? {
+pub fn find(name: &str) -> Found {
+    let lower: Lower = match name.strip_prefix("__spirv_")? {
         "SpecConstant" => |call| {
             let (number, default) = (call.argument(0)?, call.argument(1)?);
             call.out.specialization_constant(call.result, number, default).map(Some)
@@ -22,10 +23,13 @@ pub fn find(name: &str) -> Option<Lower> {
                 .constant(Opcode::SpecConstantComposite, call.result, &ids(&call.arguments))
                 .map(Some)
         },
-        "ocl_printf" => library::find("printf")?,
+        "ocl_printf" => library::find("printf")?.1,
         rest if rest.starts_with("ocl_") => extended,
-        _ => work_items::find(name).unwrap_or(core),
-    })
+        rest if ["INTEL", "ALTERA"].iter().any(|vendor| rest.contains(vendor)) => extensions::refuse,
+        "AccessChain" | "UntypedAccessChainKHR" => part_of_matrix,
+        rest => rest.split('_').next().and_then(opcode_named).map(|_| core)?,
+    };
+    Some((ANY, lower))
 }
 
 /// Whether the operand of this number, after any result, is an id. None if there is no such operand.
@@ -39,13 +43,52 @@ pub fn takes_id(grammar: &[LogicalOperand], number: usize) -> Option<bool> {
     }
 }
 
-/// Whether it is a core instruction that may be in a block, and neither starts nor ends one.
+/// Whether it is an instruction of the core or of Khronos's extensions for OpenCL that may be in a
+/// block, and neither starts nor ends one.
 pub fn is_callable(opcode: Opcode) -> bool {
+    use Opcode::*;
     let is_declaration =
         opcode.is_type() || opcode.is_constant() || opcode.is_annotation() || opcode.is_debug();
-    (Opcode::Load as u32..=Opcode::PtrDiff as u32).contains(&(opcode as u32))
-        && !is_declaration
-        && !opcode.is_control_flow()
+    let ranges = [
+        Load..=PtrDiff,
+        SubgroupBallotKHR..=SubgroupFirstInvocationKHR,
+        FmaKHR..=SubgroupReadInvocationKHR,
+        SDot..=CooperativeMatrixLengthKHR,
+        AtomicFMinEXT..=AtomicFMaxEXT,
+        AssumeTrueKHR..=ExpectKHR,
+        GroupIMulKHR..=GroupLogicalXorKHR,
+    ];
+    let is_known = ranges.iter().any(|range| range.contains(&opcode))
+        || matches!(opcode, ReadClockKHR | AtomicFAddEXT | ArithmeticFenceEXT | UntypedPrefetchKHR);
+    is_known && !is_declaration && !opcode.is_control_flow()
+}
+
+/// LLVM cannot index into a cooperative matrix, so this call stands for that.
+fn part_of_matrix(call: &mut Call) -> Lowered {
+    let (base, index) = (call.argument(0)?, call.argument(1)?);
+    let mut whole = call.out.pointer(base.ty)?.1;
+    while let Kind::Struct(_) | Kind::Array(..) = call.out.kind(whole) {
+        whole = call.out.part_type(whole, &[0])?;
+    }
+    let Kind::Other(Opcode::TypeCooperativeMatrixKHR, operands) = call.out.kind(whole) else {
+        return Err(call.unsupported());
+    };
+    let base = call.out.point_at(base, whole)?;
+    call.out.chain(Opcode::AccessChain, operands[0], base, &[index.id]).map(Some)
+}
+
+/// SYCL's `half` and `bfloat16` are structs of one number, which a shuffle takes and gives through pointers.
+fn shuffle_struct(call: &mut Call, opcode: Opcode) -> Lowered {
+    let [result, scope, source, lane] = call.arguments[..] else { return Err(call.unsupported()) };
+    let whole = call.out.load(source)?;
+    let number = call.out.extract(whole, &[0])?;
+    if !matches!(call.out.kind(whole.ty), Kind::Struct(members) if members.len() == 1) {
+        return Err(call.unsupported());
+    }
+    let moved = call.out.op(opcode, number.ty, &[scope.id, number.id, lane.id])?;
+    let whole = call.out.op(Opcode::CompositeInsert, whole.ty, &[moved.id, whole.id, 0])?;
+    let result = call.out.point_at(result, whole.ty)?;
+    call.out.statement(Opcode::Store, &[result.id, whole.id]).map(|()| None)
 }
 
 /// Each argument as an id, or as its number where the grammar has a literal.
@@ -82,8 +125,8 @@ fn extend_texels(call: &mut Call, opcode: Opcode, operands: &mut Vec<u32>) -> Re
 }
 
 fn extended(call: &mut Call) -> Lowered {
-    let name =
-        call.name().trim_start_matches("__spirv_ocl_").split("_R").next().unwrap_or_default();
+    let name = call.name().trim_start_matches("__spirv_ocl_").split("_R").next().unwrap_or_default();
+    let name = name.trim_end_matches('_');
     let entry = OPENCL_STD_100_INSTRUCTION_TABLE.iter().find(|entry| entry.opname == name);
     let operands = operands(call, entry.ok_or_else(|| call.unsupported())?.operands, 0)?;
     library::call(call.out, name, call.result, &operands).map(Some)
@@ -98,6 +141,15 @@ fn core(call: &mut Call) -> Lowered {
         AtomicCompareExchangeWeak => AtomicCompareExchange,
         other => other,
     };
+    if (GroupNonUniformShuffle..=GroupNonUniformShuffleDown).contains(&opcode) && call.arguments.len() == 4 {
+        return shuffle_struct(call, opcode);
+    }
+    if opcode == CooperativeMatrixLengthKHR {
+        return call.instruction(opcode, &[call.argument(0)?.ty]);
+    }
+    if matches!(opcode, GroupAsyncCopy | CooperativeMatrixLoadKHR | CooperativeMatrixStoreKHR) {
+        call.keep_pointees()?;
+    }
     if matches!(opcode, Any | All) {
         call.take_as_truth(0)?;
     }
@@ -118,7 +170,13 @@ fn core(call: &mut Call) -> Lowered {
         call.arguments[number] = call.out.point_at(list, event)?;
     }
     if name.starts_with("Atomic") {
-        call.out.check_atomic_type(call.out.pointer(call.argument(0)?.ty)?.1)?;
+        let content = match opcode {
+            AtomicFlagTestAndSet | AtomicFlagClear => call.out.word_type()?,
+            AtomicStore => call.argument(3)?.ty,
+            _ => call.result,
+        };
+        call.out.check_atomic_type(content)?;
+        call.arguments[0] = call.out.point_at(call.argument(0)?, content)?;
     }
     let grammar = INSTRUCTION_TABLE.get(opcode).operands;
     let has_result = grammar.iter().any(|operand| operand.kind == OperandKind::IdResult);

@@ -2,7 +2,8 @@
 
 use khronos::{MemorySemantics as Semantics, Scope, StorageClass};
 
-use super::built_in::{Call, Lower, Lowered, look_up};
+use super::built_in::{Call, Found, Lowered, look_up};
+use super::signature::ANY;
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::Opcode::{self, *};
@@ -51,17 +52,35 @@ fn atomic_stem(name: &str) -> Option<&str> {
     Some(rest.trim_start_matches("fetch_").trim_end_matches("_explicit"))
 }
 
-pub fn find(name: &str) -> Option<Lower> {
-    Some(match (name, atomic_stem(name).unwrap_or_default()) {
-        ("barrier" | "work_group_barrier" | "sub_group_barrier", _) => barrier,
-        ("mem_fence" | "read_mem_fence" | "write_mem_fence", _) | (_, "work_item_fence") => fence,
-        ("get_fence", _) => fence_of_pointer,
-        ("__to_global" | "__to_local" | "__to_private", _) => to_named_space,
-        (_, "init") => |call| call.direct(Store, &[]),
-        (_, "compare_exchange_strong" | "compare_exchange_weak") => compare_exchange,
-        (_, stem) if look_up(&ATOMICS, stem).is_some() => atomic,
+/// Those of `cl_ext_float_atomics`. A subtraction adds the negation.
+pub const FLOAT_ATOMICS: [(&str, Opcode); 4] =
+    [("add", AtomicFAddEXT), ("sub", AtomicFAddEXT), ("min", AtomicFMinEXT), ("max", AtomicFMaxEXT)];
+
+pub fn find(name: &str) -> Found {
+    let new = name.strip_prefix("atomic_").map(|it| it.strip_suffix("_explicit").unwrap_or(it));
+    let old = name.strip_prefix("atomic_").or_else(|| name.strip_prefix("atom_"));
+    Some(match (name, old.unwrap_or_default(), new.unwrap_or_default()) {
+        ("barrier" | "work_group_barrier" | "sub_group_barrier", ..) => ("j jj", barrier),
+        ("mem_fence" | "read_mem_fence" | "write_mem_fence", ..) => ("j", fence),
+        ("atomic_work_item_fence", ..) => ("jjj", fence),
+        ("get_fence", ..) => ("p", fence_of_pointer),
+        ("__to_global" | "__to_local" | "__to_private", ..) => (ANY, to_named_space),
+        ("atomic_init", ..) => ("pn", initialize),
+        (_, "add" | "sub" | "and" | "or" | "xor" | "min" | "max", _) => ("qj", atomic),
+        (_, "inc" | "dec", _) => ("q", atomic),
+        (_, "xchg", _) => ("pn", atomic),
+        (_, "cmpxchg", _) => ("qii", atomic),
+        (.., "compare_exchange_strong" | "compare_exchange_weak") => ("ppn ppnjj ppnjjj", compare_exchange),
+        (.., "load" | "flag_test_and_set" | "flag_clear") => ("p pj pjj", atomic),
+        (.., "store" | "exchange" | "fetch_add" | "fetch_sub" | "fetch_min" | "fetch_max") => ("pn pnj pnjj", atomic),
+        (.., "fetch_and" | "fetch_or" | "fetch_xor") => ("qj qjj qjjj", atomic),
         _ => return None,
     })
+}
+
+fn initialize(call: &mut Call) -> Lowered {
+    call.arguments[0] = call.out.point_at(call.argument(0)?, call.argument(1)?.ty)?;
+    call.direct(Store, &[])
 }
 
 impl Call<'_> {
@@ -158,14 +177,21 @@ fn memory_behind(call: &Call, pointer: Typed) -> Result<Semantics> {
 fn atomic(call: &mut Call) -> Lowered {
     let stem = atomic_stem(call.name()).unwrap_or_default();
     let (opcodes, count) = look_up(&ATOMICS, stem).ok_or_else(|| call.unsupported())?;
-    let (opcode, pointer) = (opcodes[usize::from(call.is_unsigned(0))], call.argument(0)?);
+    let (mut opcode, pointer) = (opcodes[usize::from(call.is_unsigned(0))], call.argument(0)?);
     let ty = match opcode {
         AtomicFlagTestAndSet | AtomicFlagClear => call.out.word_type()?,
         AtomicStore => call.argument(1)?.ty,
         _ => call.result,
     };
-    if call.out.is_float(ty) && !matches!(opcode, AtomicExchange | AtomicLoad | AtomicStore) {
-        return Err(call.unsupported());
+    if let Some(on_floats) = look_up(&FLOAT_ATOMICS, stem).filter(|_| call.out.is_float(ty)) {
+        opcode = on_floats;
+        if stem == "sub" {
+            let value = call.argument(1)?;
+            call.arguments[1] = match call.out.known(value) {
+                Some(bits) => call.out.number(ty, bits ^ 1 << (call.out.bits(ty) - 1))?,
+                None => call.out.op(FNegate, ty, &[value.id])?,
+            };
+        }
     }
     call.out.check_atomic_type(ty)?;
     // Those of OpenCL 1.2 order nothing.

@@ -3,7 +3,7 @@
 use khronos::{BuiltIn, Decoration, LinkageType, StorageClass};
 use rustc_hash::FxHashMap;
 
-use super::built_in::{Call, Lower, Lowered, look_up};
+use super::built_in::{Call, Found, Lowered, look_up};
 use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Emitter, Kind, Typed};
 use crate::spirv::words::{Id, Opcode, string_words};
@@ -49,8 +49,23 @@ fn input_of(function: &str) -> Option<BuiltIn> {
     look_up(&FUNCTIONS, function).or_else(|| input_named(function.as_bytes()))
 }
 
-pub fn find(name: &str) -> Option<Lower> {
-    input_of(name).map(|_| read as Lower)
+pub fn find(name: &str) -> Found {
+    let signature = match input_of(name)? {
+        _ if name.starts_with(PREFIX) => super::signature::ANY,
+        input if has_dimensions(input) => "j",
+        _ => "",
+    };
+    Some((signature, read))
+}
+
+fn has_dimensions(input: BuiltIn) -> bool {
+    use BuiltIn::*;
+    is_count(input) || matches!(input, GlobalInvocationId | GlobalOffset | LocalInvocationId | WorkgroupId)
+}
+
+fn is_count(input: BuiltIn) -> bool {
+    use BuiltIn::*;
+    matches!(input, GlobalSize | WorkgroupSize | EnqueuedWorkgroupSize | NumWorkgroups)
 }
 
 pub fn variable(
@@ -76,7 +91,6 @@ pub fn variable(
 }
 
 fn read(call: &mut Call) -> Lowered {
-    use BuiltIn::*;
     let input = input_of(call.name()).ok_or_else(|| call.unsupported())?;
     let (dimension, is_opencl_c) =
         (call.arguments.first().copied(), !call.name().starts_with(PREFIX));
@@ -101,8 +115,6 @@ fn read(call: &mut Call) -> Lowered {
         }
     };
     // In OpenCL C, a dimension past the last has one invocation.
-    let is_count =
-        matches!(input, GlobalSize | WorkgroupSize | EnqueuedWorkgroupSize | NumWorkgroups);
-    let beyond = out.number(call.result, is_count.into())?;
+    let beyond = out.number(call.result, is_count(input).into())?;
     if is_opencl_c { out.select(exists, lane, beyond).map(Some) } else { Ok(Some(lane)) }
 }

@@ -20,10 +20,22 @@ impl Translator<'_> {
         if opcode == Opcode::ExtInst {
             return self.extended(ty, words);
         }
-        let operands = self.operands(opcode, words)?;
-        if self.options.environment != Environment::SpirvIr {
+        let mut operands = self.operands(opcode, words)?;
+        // An untyped pointer does not say what an atomic is on.
+        if format!("{opcode:?}").starts_with("Atomic") && !operands.is_empty() {
+            let content = match opcode {
+                Opcode::AtomicFlagTestAndSet | Opcode::AtomicFlagClear => Type::Int(32),
+                Opcode::AtomicStore => operands[operands.len() - 1].ty.clone(),
+                _ => ty.clone(),
+            };
+            operands[0] = operands[0].pointing_at(&content);
+        }
+        if let Some(made) = self.as_intrinsic(opcode, &ty, &operands) {
+            return Ok(made);
+        }
+        if self.options.environment != Environment::SpirvIr && !ty.is_cooperative() {
             for family in
-                [Self::library, Self::synchronization, Self::image, Self::group, Self::queue]
+                [Self::library, Self::synchronization, Self::image, Self::group, Self::queue, Self::extension]
             {
                 if let Some(made) = family(self, opcode, &ty, &operands)? {
                     return Ok(made);
@@ -105,6 +117,24 @@ impl Translator<'_> {
             format_args!("{callee}({})", list(arguments.iter().map(|it| &it.ty))),
         );
         self.emit_call(ty, &format!("call {callee}({})", list(arguments)))
+    }
+
+    /// For a function that returns a struct through a pointer, which its name leaves out.
+    pub(super) fn call_for_struct(&mut self, name: &str, ty: Type, arguments: Vec<Argument>) -> Value {
+        let (values, types): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
+        let (symbol, place) = (mangle(name, &types), self.stored_at().unwrap_or_else(|| self.temporary(&ty)));
+        let (callee, types) = (format!("spir_func void @{symbol}(ptr sret({ty})"), list(values.iter().map(|it| &it.ty)));
+        self.declare_callee(&symbol, format_args!("{callee}, {types})"));
+        self.statement(format_args!("call {callee} {}, {})", place.text, list(&values)));
+        self.result().emit(ty.clone(), format_args!("load {ty}, {place}"))
+    }
+
+    /// The function's own memory that the result goes to at once.
+    fn stored_at(&self) -> Option<Value> {
+        let store = self.body.next.filter(|next| next.opcode() == Opcode::Store)?;
+        let &[pointer, value] = store.words.first_chunk()?;
+        let pointer = self.values.get(&pointer).filter(|it| matches!(it.ty, Type::Pointer(0, _)));
+        pointer.filter(|_| self.source.words.get(1) == Some(&value)).cloned()
     }
 
     /// Unless the module has it already.

@@ -56,10 +56,10 @@ impl Translator<'_> {
         let has_vectors =
             matches!(ty, Type::Vector(..)) && parts.iter().any(|part| part.ty.lanes().1 > 1);
         if !has_vectors && parts.iter().all(|part| !part.text.starts_with('%')) {
-            return Ok(Value::new(ty.clone(), self.composite(&ty, parts)?));
+            return self.composite(&ty, parts);
         }
         // Upstream's tests pin the way through memory.
-        if let Type::Struct(_) = ty {
+        if let Type::Struct(_) | Type::Array(..) = ty {
             let place = self.temporary(&ty);
             for (part, index) in parts.iter().zip(0..) {
                 let member = format!("getelementptr inbounds {ty}, {place}, i32 0, i32 {index}");
@@ -81,6 +81,17 @@ impl Translator<'_> {
             }
         }
         Ok(whole)
+    }
+
+    /// `OpCopyLogical`. The two types have the same members, and so the same bytes.
+    pub(super) fn copy_logical(&mut self, ty: Type, value: &Value) -> Read<Value> {
+        let pointer_bytes = self.pointer_bits / 8;
+        if ty.layout(pointer_bytes) != value.ty.layout(pointer_bytes) {
+            return Err(self.fail("only one of its two types is packed"));
+        }
+        let place = self.temporary(&value.ty);
+        self.statement(format_args!("store {value}, {place}"));
+        Ok(self.result().emit(ty.clone(), format_args!("load {ty}, {place}")))
     }
 
     pub(super) fn splat(&mut self, value: Value, lanes: u32) -> Value {

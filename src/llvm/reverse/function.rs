@@ -41,6 +41,8 @@ pub struct Body<'w> {
     pub next: Option<Instruction<'w>>,
     /// The pairs from `OpIAddCarry` and the like that are only stored or taken apart.
     pub loose_pairs: FxHashSet<Id>,
+    /// Those that `OpVariable` has made.
+    pub allocated: FxHashSet<Id>,
     labels: FxHashMap<Id, String>,
     block: Id,
     /// How many edges lead from one block to another.
@@ -128,7 +130,9 @@ impl<'w> Translator<'w> {
             .filter_map(|mut it| attribute(it.optional()?));
         let alignment =
             self.decoration(id, Decoration::Alignment).filter(|_| ty.pointee().is_some());
-        Vec::from_iter(given.chain(alignment.map(|bytes| format!("align {bytes}")))).join(" ")
+        let extent = self.decoration(id, Decoration::MaxByteOffset).filter(|&it| it > 0 && ty.pointee().is_some());
+        let numbered = [alignment.map(|it| format!("align {it}")), extent.map(|it| format!("dereferenceable({it})"))];
+        Vec::from_iter(given.chain(numbered.into_iter().flatten())).join(" ")
     }
 
     fn define(&mut self, binary: &'w Binary, extent: Range<usize>) -> Read {
@@ -172,16 +176,13 @@ impl<'w> Translator<'w> {
             );
             self.body.labels.insert(id, name);
         }
+        self.annotate_symbol(id, &Value::new(Type::Pointer(0, Type::Void.into()), symbol));
         if self.body.labels.is_empty() {
             _ = writeln!(self.out.functions, "declare {head}");
             return Ok(());
         }
         let metadata = self.kernel_metadata(id, &signature)?;
-        let linkage = if self.kernels.contains_key(&id) || self.linkage(id)?.is_some() {
-            ""
-        } else {
-            "internal"
-        };
+        let linkage = if self.kernels.contains_key(&id) { "" } else { self.linkage_keyword(id)? };
         self.body.loose_pairs = loose_pairs(binary, &extent);
         let mut rest =
             binary.instructions(extent).skip_while(|it| it.opcode() != Opcode::Label).peekable();
@@ -214,8 +215,14 @@ impl<'w> Translator<'w> {
     }
 
     pub(super) fn value(&mut self, id: Id) -> Read<Value> {
-        if let Some(known) = self.values.get(&id) {
-            return Ok(known.clone());
+        match self.values.get(&id).cloned() {
+            // LLVM has no constant cooperative matrices but that of zeros.
+            Some(Value { ty, parts: Some(parts), .. }) if ty.is_cooperative() && !self.body.labels.is_empty() => {
+                let arguments = self.arguments(&parts, &[]);
+                return Ok(self.call_with("__spirv_CompositeConstruct", ty, arguments, ATTRIBUTES));
+            }
+            Some(known) => return Ok(known),
+            None => {}
         }
         match self.samplers.get(&id).cloned().filter(|_| !self.body.labels.is_empty()) {
             Some((ty, bits)) => {
@@ -354,11 +361,12 @@ impl<'w> Translator<'w> {
             (std::mem::take(&mut self.body.code), String::new(), 0);
         for (phi, block, place) in std::mem::take(&mut self.body.phis) {
             self.source = phi;
-            let mut incoming = Vec::new();
-            for &[value, parent] in phi.words[2..].as_chunks().0 {
+            let (mut incoming, mut parents) = (Vec::new(), FxHashSet::default());
+            for &[value, parent] in phi.words[2..].as_chunks().0.iter().filter(|pair| parents.insert(pair[1])) {
                 let value = self
                     .values
                     .get(&value)
+                    .filter(|it| !(it.ty.is_cooperative() && it.parts.is_some()))
                     .ok_or_else(|| self.fail(format_args!("%{value} has no value")))?;
                 let count = self.body.edges.get(&[parent, block]).copied().unwrap_or(0);
                 incoming

@@ -4,10 +4,9 @@ use std::fmt::Write;
 
 use khronos::{BuiltIn, Decoration, LinkageType};
 
-use super::instructions::{cast_name, integer_operation};
 use super::types::{Type, list};
 use super::work_items::Input;
-use super::{Read, Translator, Value};
+use super::{Environment, Read, Translator, Value};
 use crate::spirv::words::{Id, Opcode};
 use crate::spirv::{MAX_TYPE_PARTS, TypeLimit};
 
@@ -15,7 +14,7 @@ use crate::spirv::{MAX_TYPE_PARTS, TypeLimit};
 const BYTES_IN_A_PART: usize = 16;
 
 /// LLVM spells a float by the bits of the double that has its value.
-fn float_text(bits: u64, width: u32) -> String {
+pub fn float_text(bits: u64, width: u32) -> String {
     match width {
         16 => format!("0xH{bits:04X}"),
         // Converting a NaN may change it.
@@ -34,7 +33,7 @@ pub fn signed(bits: u64, width: u32) -> i64 {
 }
 
 impl Translator<'_> {
-    /// A specialization constant has its default.
+    /// A specialization constant has its default, unless the user has given it a value.
     pub(super) fn constant(&mut self) -> Read {
         use Opcode::*;
         let opcode = self.source.opcode();
@@ -43,21 +42,29 @@ impl Translator<'_> {
         }
         let ([ty, id], mut operands) = self.source.leading()?;
         let ty = self.ty(ty)?;
+        let given = self.decoration(id, Decoration::SpecId).and_then(|it| self.specialization.get(&it).copied());
         let text = match (opcode, &ty, operands.rest) {
-            (ConstantTrue | SpecConstantTrue, ..) => "true".into(),
-            (ConstantFalse | SpecConstantFalse, ..) => "false".into(),
+            (ConstantTrue | SpecConstantTrue, ..) => (given != Some(0)).to_string(),
+            (ConstantFalse | SpecConstantFalse, ..) => given.is_some_and(|it| it != 0).to_string(),
             (Undef, ..) => "undef".into(),
-            (ConstantNull, Type::Int(2..), _) => "0".into(),
-            (ConstantNull, ..) => "zeroinitializer".into(),
-            (Constant | SpecConstant, &Type::Int(bits), _) => {
-                signed(operands.literal(bits.max(32))?, bits).to_string()
-            }
-            (Constant | SpecConstant, &Type::Float(bits), _) => {
-                float_text(operands.literal(bits.max(32))? & u64::MAX >> (64 - bits), bits)
+            (ConstantNull, ..) => ty.zero().text.to_string(),
+            (Constant | SpecConstant, ..) if ty.bits() > 0 && ty.part(0).is_none() => {
+                let bits = given.unwrap_or(operands.literal(ty.bits().max(32))?) & u64::MAX >> (64 - ty.bits());
+                match ty {
+                    Type::Float(width) => float_text(bits, width),
+                    Type::BFloat => format!("0xR{bits:04X}"),
+                    _ => signed(bits, ty.bits()).to_string(),
+                }
             }
             (ConstantComposite | SpecConstantComposite, _, parts) => {
-                let parts: Vec<_> = parts.iter().map(|&it| self.value(it)).collect::<Read<_>>()?;
-                self.composite(&ty, &parts)?
+                let made = self.values_of(parts).and_then(|parts| self.composite(&ty, &parts))?;
+                self.values.insert(id, made);
+                return Ok(());
+            }
+            (ConstantPipeStorage, _, numbers @ [_, _, _]) if ty.is_pointer() => {
+                let (symbol, numbers) = (self.symbol(id, None), list(numbers.iter().map(|&it| Value::word(it))));
+                _ = writeln!(self.out.globals, "{symbol} = linkonce_odr addrspace(1) global {{ i32, i32, i32 }} {{ {numbers} }}, align 4");
+                symbol
             }
             (ConstantSampler, _, &[addressing, is_normalized, filter]) => {
                 self.samplers.insert(
@@ -68,13 +75,11 @@ impl Translator<'_> {
             }
             (SpecConstantOp, _, &[code, ref rest @ ..]) => {
                 let opcode = Opcode::from_u32(code).ok_or_else(|| self.unsupported())?;
-                if self.follow_input(opcode, id, rest)? {
-                    return Ok(());
+                if !self.follow_input(opcode, id, rest)? {
+                    let made = self.fold(opcode, ty, rest)?;
+                    self.values.insert(id, made);
                 }
-                let operands: Vec<_> =
-                    rest.iter().map(|&it| self.value(it)).collect::<Read<_>>()?;
-                self.within_limits(&operands)?;
-                self.expression(opcode, &ty, &operands)?
+                return Ok(());
             }
             _ => return Err(self.unsupported()),
         };
@@ -82,7 +87,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn within_limits(&self, parts: &[Value]) -> Read {
+    pub(super) fn within_limits(&self, parts: &[Value]) -> Read {
         let length: usize = parts.iter().map(|part| part.text.len()).sum();
         let nesting = parts.iter().map(|part| {
             part.text
@@ -101,67 +106,45 @@ impl Translator<'_> {
         }
     }
 
-    /// The text of a composite whose parts are constants.
-    pub(super) fn composite(&self, ty: &Type, parts: &[Value]) -> Read<String> {
+    /// Its parts are constants. A cooperative matrix has one, for all its elements.
+    pub(super) fn composite(&self, ty: &Type, parts: &[Value]) -> Read<Value> {
         self.within_limits(parts)?;
-        let parts = list(parts);
-        Ok(match ty {
-            Type::Vector(..) => format!("<{parts}>"),
-            Type::Array(..) => format!("[{parts}]"),
-            Type::Struct(body) if body.is_packed => format!("<{{ {parts} }}>"),
-            _ => format!("{{ {parts} }}"),
-        })
-    }
-
-    /// LLVM has constant expressions for addresses, and little else, so integers are worked out here.
-    fn expression(&self, opcode: Opcode, ty: &Type, operands: &[Value]) -> Read<String> {
-        use Opcode::*;
-        let known = Vec::from_iter(operands.iter().map_while(Value::known));
-        let unsigned =
-            |number: i64| number as u64 & u64::MAX >> (64 - operands[0].ty.bits().max(1));
-        let folded = match (opcode, &known[..]) {
-            (SConvert, &[a]) => Some(a),
-            (UConvert, &[a]) => Some(unsigned(a) as i64),
-            (SNegate, &[a]) => Some(a.wrapping_neg()),
-            (Not, &[a]) => Some(!a),
-            (IAdd, &[a, b]) => Some(a.wrapping_add(b)),
-            (ISub, &[a, b]) => Some(a.wrapping_sub(b)),
-            (IMul, &[a, b]) => Some(a.wrapping_mul(b)),
-            (SDiv, &[a, b]) => a.checked_div(b),
-            (SRem, &[a, b]) => a.checked_rem(b),
-            (UDiv, &[a, b]) => unsigned(a).checked_div(unsigned(b)).map(|it| it as i64),
-            (UMod, &[a, b]) => unsigned(a).checked_rem(unsigned(b)).map(|it| it as i64),
-            (BitwiseAnd, &[a, b]) => Some(a & b),
-            (BitwiseOr, &[a, b]) => Some(a | b),
-            (BitwiseXor, &[a, b]) => Some(a ^ b),
-            (ShiftLeftLogical, &[a, b @ 0..64]) => Some(a << b),
-            (ShiftRightArithmetic, &[a, b @ 0..64]) => Some(a >> b),
-            (ShiftRightLogical, &[a, b @ 0..64]) => Some((unsigned(a) >> b) as i64),
-            _ => None,
-        };
-        Ok(match (folded, opcode, operands) {
-            (Some(number), ..) => signed(number as u64, ty.bits()).to_string(),
-            (_, AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain, _) => {
-                let (keyword, operands) = self.address_of(opcode, operands)?;
-                format!("{keyword} ({operands})")
-            }
-            (_, IAdd | ISub | BitwiseXor, [a, b]) => {
-                format!("{} ({a}, {b})", integer_operation(opcode).unwrap_or_default())
-            }
-            (_, _, [value]) => {
-                let name = cast_name(opcode, &value.ty, ty).ok_or_else(|| self.unsupported())?;
-                format!("{name} ({value} to {ty})")
-            }
+        let text = match (ty, list(parts)) {
+            (Type::Vector(..), parts) => format!("<{parts}>"),
+            (Type::Array(..), parts) => format!("[{parts}]"),
+            (Type::Struct(body), parts) if body.is_packed => format!("<{{ {parts} }}>"),
+            (Type::Struct(_), parts) => format!("{{ {parts} }}"),
+            _ if ty.is_cooperative() => "poison".into(),
             _ => return Err(self.unsupported()),
-        })
+        };
+        Ok(Value { parts: Some(parts.into()), ..Value::new(ty.clone(), text) })
     }
 
-    /// The name that it is linked by, and whether another module defines it.
-    pub(super) fn linkage(&self, id: Id) -> Read<Option<(String, bool)>> {
+    /// The name that it is linked by, and how.
+    pub(super) fn linkage(&self, id: Id) -> Read<Option<(String, LinkageType)>> {
         let read = |mut operands: crate::spirv::words::Operands| {
-            Ok((operands.string()?, operands.word()? == LinkageType::Import as u32))
+            Ok((operands.string()?, LinkageType::from_u32(operands.word()?).unwrap_or(LinkageType::Export)))
         };
         self.decorations(id, Decoration::LinkageAttributes).next().map(read).transpose()
+    }
+
+    /// LLVM's keyword for it, if it is defined here.
+    pub(super) fn linkage_keyword(&self, id: Id) -> Read<&'static str> {
+        Ok(match self.linkage(id)? {
+            Some((_, LinkageType::LinkOnceODR)) => "linkonce_odr",
+            Some(_) => "",
+            None => "internal",
+        })
+    }
+
+    /// The pointer that a variable is, its id, and its initializer.
+    pub(super) fn variable_operands(&self) -> Read<(Type, Id, Option<Id>)> {
+        let ([ty, id, _], mut operands) = self.source.leading()?;
+        let mut ty = self.ty(ty)?;
+        if self.source.opcode() == Opcode::UntypedVariableKHR {
+            ty = ty.pointing_at(&self.ty(operands.word()?)?);
+        }
+        Ok((ty, id, operands.optional()))
     }
 
     /// `@name`. One with no name is numbered by where it is, as LLVM wants those in order.
@@ -173,25 +156,28 @@ impl Translator<'_> {
     }
 
     pub(super) fn global_variable(&mut self) -> Read {
-        let ([ty, id, _], mut operands) = self.source.leading()?;
-        let ty = self.ty(ty)?;
+        let (ty, id, initializer) = self.variable_operands()?;
         let Type::Pointer(space, content) = &ty else { return Err(self.unsupported()) };
+        let is_variable = self.options.has_input_variables && self.options.environment == Environment::SpirvIr;
+        let (mut linkage, mut is_constant) = (self.linkage(id)?, self.has_decoration(id, Decoration::Constant));
         if let Some(number) = self.decoration(id, Decoration::BuiltIn) {
             let name = BuiltIn::from_u32(number).ok_or_else(|| self.unsupported())?;
-            self.inputs.insert(id, Input { name, content: Type::clone(content), lane: None });
+            if !is_variable {
+                self.inputs.insert(id, Input { name, content: Type::clone(content), lane: None });
+                return Ok(());
+            }
+            (linkage, is_constant) = (Some((format!("__spirv_BuiltIn{name:?}"), LinkageType::Import)), true);
+        }
+        // LLVM has no constant samplers, so a load of this is the call that makes one.
+        if let Some(sampler) = initializer.and_then(|it| self.samplers.get(&it)) {
+            self.samplers.insert(id, sampler.clone());
             return Ok(());
         }
-        let (linkage, is_constant) =
-            (self.linkage(id)?, self.has_decoration(id, Decoration::Constant));
-        let initializer =
-            operands.optional().map(|it| self.value(it)).transpose()?.map(|it| it.text);
+        let initializer = initializer.map(|it| self.value(it)).transpose()?.map(|it| it.text);
         let (kind, initializer) = match (&linkage, initializer) {
-            (Some((_, true)), _) => ("external", "".into()),
-            (Some(_), None) if !is_constant && *space == 1 => ("common", "zeroinitializer".into()),
-            (linkage, initializer) => (
-                if linkage.is_some() { "" } else { "internal" },
-                initializer.unwrap_or("poison".into()),
-            ),
+            (Some((_, LinkageType::Import)), _) => ("external", "".into()),
+            (Some((_, LinkageType::Export)), None) if !is_constant && *space == 1 => ("common", "zeroinitializer".into()),
+            (_, initializer) => (self.linkage_keyword(id)?, initializer.unwrap_or("poison".into())),
         };
         let symbol = self.symbol(id, linkage.as_ref().map(|(name, _)| &**name));
         let keyword = if is_constant { "constant" } else { "global" };
@@ -200,7 +186,9 @@ impl Translator<'_> {
             self.out.globals,
             "{symbol} = {kind} addrspace({space}) {keyword} {content} {initializer}{alignment}"
         );
-        self.values.insert(id, Value::new(ty, symbol));
+        let variable = Value::new(ty, symbol);
+        self.annotate_symbol(id, &variable);
+        self.values.insert(id, variable);
         Ok(())
     }
 

@@ -2,6 +2,8 @@
 
 use khronos::{Decoration, MemoryAccess};
 
+use super::addresses::is_chain;
+use super::blocks::takes_block;
 use super::function::ATTRIBUTES;
 use super::types::{Type, list};
 use super::{Read, Translator, Value};
@@ -125,6 +127,11 @@ impl Translator<'_> {
             return Err(self.fail("it has too few operands"));
         }
         match (opcode, words) {
+            // LLVM marks the lifetime only of a whole variable.
+            (LifetimeStart | LifetimeStop, &[pointer, _]) if self.body.allocated.contains(&pointer) => {
+                let name = if opcode == LifetimeStart { "llvm.lifetime.start.p0" } else { "llvm.lifetime.end.p0" };
+                self.value(pointer).map(|it| _ = self.intrinsic(name, Type::Void, &[it]))
+            }
             (Nop | Line | NoLine | SelectionMerge | LifetimeStart | LifetimeStop, _) => Ok(()),
             (ExtInst, [_, _, set, ..]) if self.ignored_sets.contains(set) => Ok(()),
             (Undef, _) => self.constant(),
@@ -199,6 +206,22 @@ impl Translator<'_> {
     }
 
     fn computation(&mut self, opcode: Opcode, ty: Type, id: Id, words: &[u32]) -> Read<Value> {
+        let source = words.first().and_then(|it| self.values.get(it)).map_or(Type::Void, |it| it.ty.clone());
+        let is_narrow = |ty: &Type| matches!(ty.component(), Type::Float8(_));
+        match (opcode, words) {
+            (FConvert, &[value]) if is_narrow(&ty) || is_narrow(&source) => {
+                return self.value(value).and_then(|it| self.convert_narrow(ty, &it));
+            }
+            (Bitcast, &[value]) if (is_narrow(&ty) || is_narrow(&source)) && source.to_string() == ty.to_string() => {
+                return self.value(value).map(|it| Value { ty, ..it });
+            }
+            (Load | FunctionCall | CopyObject | Select | CompositeExtract, _) => {}
+            _ if ty.is_cooperative() => return self.built_in(opcode, ty, words),
+            (ConvertPtrToU, _) if source.object().is_some() && !source.is_pointer() => {
+                return self.built_in(opcode, ty, words);
+            }
+            _ => {}
+        }
         if let (Some(name), &[left, right]) =
             (integer_operation(opcode).or(float_operation(opcode)).or(comparison(opcode)), words)
         {
@@ -206,15 +229,19 @@ impl Translator<'_> {
             return Ok(self.binary(opcode, name, ty, id, [left, right]));
         }
         match (opcode, words) {
-            (Variable, [_, initializer @ ..]) => {
+            (Variable | UntypedVariableKHR, _) => {
+                let (ty, _, initializer) = self.variable_operands()?;
                 let content = ty.pointee().ok_or_else(|| self.unsupported())?;
                 let text = format!("alloca {content}{}", self.alignment(id));
                 let variable = self.result().emit(ty, text);
-                self.values_of(initializer)?
-                    .iter()
-                    .for_each(|value| self.statement(format_args!("store {value}, {variable}")));
+                if let Some(value) = initializer.map(|it| self.value(it)).transpose()? {
+                    self.statement(format_args!("store {value}, {variable}"));
+                }
+                self.annotate_variable(id, &variable);
+                self.body.allocated.insert(id);
                 Ok(variable)
             }
+            (Load, &[variable, ..]) if self.samplers.contains_key(&variable) => self.value(variable),
             (Load, &[pointer, ref hints @ ..]) => match self.inputs.get(&pointer).cloned() {
                 Some(input) => self.read_input(input, ty),
                 None => {
@@ -224,10 +251,15 @@ impl Translator<'_> {
                         .emit(ty.clone(), format_args!("load {volatile}{ty}, {pointer}{ending}")))
                 }
             },
-            (AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain, _) => {
-                let operands = self.values_of(words)?;
-                let (keyword, operands) = self.address_of(opcode, &operands)?;
-                Ok(self.result().emit(ty, format_args!("{keyword} {operands}")))
+            _ if is_chain(opcode) => self.chain(opcode, ty, words),
+            _ if takes_block(opcode) => self.on_block(opcode, ty, words),
+            (MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix | OuterProduct | Transpose, _) => {
+                self.values_of(words).and_then(|operands| self.matrix_op(opcode, ty, &operands))
+            }
+            // An early draft of the extension took a matrix rather than its type.
+            (CooperativeMatrixLengthKHR, &[matrix]) => {
+                let matrix = self.ty(matrix).map(|it| it.zero()).or_else(|_| self.value(matrix))?;
+                self.spirv_call(opcode, ty, vec![matrix])
             }
             (FunctionCall, &[callee, value]) if self.is_byte_swap(callee) => {
                 let (name, value) = (format!("llvm.bswap.{}", ty.suffix()), self.value(value)?);
@@ -334,15 +366,28 @@ impl Translator<'_> {
         }
         let text = match (opcode, &self.values_of(words)?[..]) {
             (CopyObject, [value]) => return Ok(value.clone()),
+            (CopyLogical, [value]) => return self.copy_logical(ty, value),
+            (UMulExtended | SMulExtended, operands) => {
+                let arguments = self.arguments(operands, if opcode == UMulExtended { &[0, 1] } else { &[] });
+                return Ok(self.call_for_struct(&format!("__spirv_{opcode:?}"), ty, arguments));
+            }
+            // LLVM turns a pointer only into an integer of its own width.
+            (Bitcast, [value]) if value.ty.is_pointer() != ty.is_pointer() && (ty.lanes().1 > 1 || value.ty.lanes().1 > 1) => {
+                let address = self.convert(Bitcast, value.clone(), &self.size_type());
+                return Ok(self.result().convert(Bitcast, address, &ty));
+            }
             (CompositeConstruct, parts) => return self.construct(ty, parts),
-            (IAddCarry | ISubBorrow | UMulExtended | SMulExtended, [a, b]) => {
+            (IAddCarry | ISubBorrow, [a, b]) => {
                 return Ok(self.two_results(opcode, ty, id, [a, b]));
             }
             (Select, [condition, then, otherwise]) => {
                 format!("select {condition}, {then}, {otherwise}")
             }
             (FNegate, [value]) => format!("fneg{} {value}", self.fast_math_flags(id)),
-            (SNegate, [value]) => format!("sub {}, {}", ty.number(0), value.text),
+            (SNegate, [value]) => {
+                let flag = if self.has_decoration(id, Decoration::NoSignedWrap) { " nsw" } else { "" };
+                format!("sub{flag} {}, {}", ty.number(0), value.text)
+            }
             (Not | LogicalNot, [value]) => format!("xor {value}, {}", ty.number(-1).text),
             (VectorExtractDynamic, [vector, index]) => format!("extractelement {vector}, {index}"),
             (VectorInsertDynamic, [vector, lane, index]) => {
@@ -357,6 +402,11 @@ impl Translator<'_> {
                     self.emit(ty.clone(), format_args!("sub {a}, {}", b.text)),
                     size.text
                 )
+            }
+            // An untyped pointer keeps the pointee that it has been made with.
+            (PtrCastToGeneric | GenericCastToPtr, [value]) => {
+                let ty = value.ty.pointee().map_or(ty.clone(), |it| ty.pointing_at(it));
+                return Ok(self.result().convert(opcode, value.clone(), &ty));
             }
             (_, [value]) => format!(
                 "{} {value} to {ty}",
@@ -389,83 +439,30 @@ impl Translator<'_> {
                 .emit(truths(), format_args!("fcmp one {rest}, {}", signed.text));
             return format!("select {differs}, {moved}, {signed}");
         }
-        let rest = self.emit(ty(), format_args!("srem {a}, {}", b.text));
-        let signs = self.emit(ty(), format_args!("xor {rest}, {}", b.text));
-        let differs = self.emit(truths(), format_args!("icmp slt {signs}, zeroinitializer"));
-        let is_left = self.emit(truths(), format_args!("icmp ne {rest}, zeroinitializer"));
-        let must_move = self.emit(truths(), format_args!("and {differs}, {}", is_left.text));
-        format!(
-            "select {must_move}, {}, {rest}",
-            self.emit(ty(), format_args!("add {rest}, {}", b.text))
-        )
+        // Upstream's tests pin these names.
+        let rest = self.named("srem.res").emit(ty(), format_args!("srem {a}, {}", b.text));
+        let signs = self.named("xor.res").emit(ty(), format_args!("xor {a}, {}", b.text));
+        let differs = self.named("cmpsign.res").emit(truths(), format_args!("icmp slt {signs}, zeroinitializer"));
+        let is_left = self.named("cmpsrem.res").emit(truths(), format_args!("icmp ne {rest}, zeroinitializer"));
+        let moved = self.named("add.res").emit(ty(), format_args!("add nsw {rest}, {}", b.text));
+        let must_move = self.named("cmp.res").emit(truths(), format_args!("and {differs}, {}", is_left.text));
+        format!("select {must_move}, {moved}, {rest}")
     }
 
     /// A struct of the low half of a result, and what is carried out of it.
     fn two_results(&mut self, opcode: Opcode, mut ty: Type, id: Id, [a, b]: [&Value; 2]) -> Value {
-        let halves = if let IAddCarry | ISubBorrow = opcode {
-            let truths = a.ty.with_lane(Type::Int(1));
-            let name = format!(
-                "llvm.u{}.with.overflow.{}",
-                if opcode == IAddCarry { "add" } else { "sub" },
-                a.ty.suffix()
-            );
-            let pair = self.intrinsic(
-                &name,
-                Type::literal_struct(vec![a.ty.clone(), truths.clone()]),
-                &[a.clone(), b.clone()],
-            );
-            let low = self.emit(a.ty.clone(), format_args!("extractvalue {pair}, 0"));
-            let carry = self.emit(truths, format_args!("extractvalue {pair}, 1"));
-            [low, self.convert(UConvert, carry, &a.ty)]
-        } else {
-            let (wide, extension) = (
-                a.ty.with_lane(Type::Int(2 * a.ty.bits())),
-                if opcode == UMulExtended { UConvert } else { SConvert },
-            );
-            let [x, y] = [a, b].map(|it| self.convert(extension, it.clone(), &wide));
-            let low = self.emit(wide.clone(), format_args!("mul {x}, {}", y.text));
-            let high = self.emit(
-                wide.clone(),
-                format_args!("lshr {low}, {}", wide.number(a.ty.bits().into()).text),
-            );
-            [low, high].map(|half| self.convert(UConvert, half, &a.ty))
-        };
+        let truths = a.ty.with_lane(Type::Int(1));
+        let name = format!("llvm.u{}.with.overflow.{}", if opcode == IAddCarry { "add" } else { "sub" }, a.ty.suffix());
+        let pair = self.intrinsic(&name, Type::literal_struct(vec![a.ty.clone(), truths.clone()]), &[a.clone(), b.clone()]);
+        let low = self.emit(a.ty.clone(), format_args!("extractvalue {pair}, 0"));
+        let carry = self.emit(truths, format_args!("extractvalue {pair}, 1"));
+        let halves = [low, self.convert(UConvert, carry, &a.ty)];
         if self.body.loose_pairs.contains(&id) {
             ty = Type::literal_struct(vec![a.ty.clone(); 2]);
         }
         (halves.iter().zip(0..)).fold(ty.poison(), |whole, (half, at)| {
             self.emit(ty.clone(), format_args!("insertvalue {whole}, {half}, {at}"))
         })
-    }
-
-    /// The keyword and the operands of a `getelementptr`.
-    pub(super) fn address_of(
-        &self,
-        opcode: Opcode,
-        operands: &[Value],
-    ) -> Read<(&'static str, std::string::String)> {
-        let [base, indices @ ..] = operands else { return Err(self.unsupported()) };
-        let pointee = base.ty.pointee().ok_or_else(|| self.unsupported())?;
-        let mut indices = indices.to_vec();
-        if matches!(opcode, AccessChain | InBoundsAccessChain) {
-            indices.insert(0, Value::word(0));
-        }
-        // A struct's index must have 32 bits.
-        let mut whole = pointee;
-        for index in indices.iter_mut().skip(1) {
-            let number = index.known().unwrap_or(0) as u32;
-            if let Type::Struct(_) = whole {
-                *index = Value::word(number);
-            }
-            whole =
-                whole.part(number).ok_or_else(|| self.fail("it takes a part of what has none"))?;
-        }
-        let keyword = if matches!(opcode, AccessChain | PtrAccessChain) {
-            "getelementptr"
-        } else {
-            "getelementptr inbounds"
-        };
-        Ok((keyword, format!("{pointee}, {}", list([base].into_iter().chain(&indices)))))
     }
 
     fn call_function(&mut self, callee: Id, ty: Type, arguments: &[Id]) -> Read<Value> {

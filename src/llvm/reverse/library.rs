@@ -24,6 +24,18 @@ impl Translator<'_> {
         let entry = entry.ok_or_else(|| self.unsupported())?;
         let (name, mut operands) = (entry.opname, self.operands_by(entry.operands, words)?);
         let (is_load, is_store) = (name.starts_with("vload"), name.starts_with("vstore"));
+        let moved = operands.first().filter(|_| is_store).map_or(&ty, |data| &data.ty);
+        // An untyped pointer does not say what it points at.
+        let pointee = match name {
+            _ if name.contains("_half") => Some(Type::Float(16)),
+            _ if is_load || is_store => Some(moved.lanes().0.clone()),
+            "fract" | "modf" | "sincos" => Some(ty.clone()),
+            "frexp" | "lgamma_r" | "remquo" => Some(ty.with_lane(Type::Int(32))),
+            _ => None,
+        };
+        if let Some(pointee) = pointee {
+            operands.iter_mut().for_each(|it| *it = it.pointing_at(&pointee));
+        }
         let unsigned: &[usize] = match name {
             _ if name.starts_with("u_") => &[0, 1, 2],
             "nan" => &[0],
@@ -37,6 +49,9 @@ impl Translator<'_> {
             (_, "printf") => return self.print(ty, &operands),
             (Environment::SpirvIr, _) if is_load => {
                 format!("__spirv_ocl_{name}_R{}", ty.c_name(false))
+            }
+            (Environment::SpirvIr, "nan") if matches!(ty.lanes().0, Type::BFloat) => {
+                format!("__spirv_ocl_nan_R{}", self.argument(&ty.poison(), false).1)
             }
             (Environment::SpirvIr, _) => format!("__spirv_ocl_{name}"),
             (_, "fclamp" | "fmax_common" | "fmin_common") => {

@@ -23,6 +23,8 @@ impl Mangled {
                 let codes = if is_unsigned { ["h", "t", "j", "m"] } else { ["c", "s", "i", "l"] };
                 Self::Plain(codes[(bits.ilog2() as usize).clamp(3, 6) - 3])
             }
+            Type::BFloat => Self::Plain("DF16b"),
+            Type::Float8(_) => Self::Plain("c"),
             Type::Float(16) => Self::Plain("Dh"),
             Type::Float(32) => Self::Plain("f"),
             Type::Float(_) => Self::Plain("d"),
@@ -34,7 +36,7 @@ impl Mangled {
                 Self::Plain("v").pointer(*space, "")
             }
             Type::Pointer(space, pointee) => inner(pointee).pointer(*space, ""),
-            Type::Object(object) if environment == Environment::SpirvIr => {
+            Type::Object(object) if environment == Environment::SpirvIr || ty.is_cooperative() => {
                 Self::Named(spirv_name(object)).pointer(object.address_space, "")
             }
             Type::Object(object) => Self::Named(opencl_name(object)),
@@ -73,6 +75,14 @@ impl Mangled {
     }
 }
 
+impl std::fmt::Display for Mangled {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let mut name = String::new();
+        self.write(&mut name, &mut Vec::new());
+        f.write_str(&name)
+    }
+}
+
 pub fn mangle(name: &str, parameters: &[Mangled]) -> String {
     let (mut symbol, mut written) = (format!("_Z{}{name}", name.len()), Vec::new());
     parameters.iter().for_each(|parameter| parameter.write(&mut symbol, &mut written));
@@ -83,7 +93,7 @@ fn spirv_name(object: &Object) -> String {
     let parts = object
         .texel
         .iter()
-        .map(|it| it.c_name(false))
+        .map(|it| it.c_name(object.name == "CooperativeMatrixKHR" && it.bits() == 32))
         .chain(object.numbers.iter().map(u32::to_string));
     let parts = String::from_iter(parts.map(|part| format!("_{part}")));
     format!("__spirv_{}{}{parts}", object.name, if parts.is_empty() { "" } else { "_" })

@@ -3,20 +3,28 @@
 //! It is written as text, for LLVM to parse and verify. Text may name what comes later, and
 //! whatever a damaged binary leads to is then an error of LLVM's, rather than a broken module.
 
+mod addresses;
+mod annotations;
+mod blocks;
 mod calls;
 mod composites;
+mod extensions;
+mod folding;
 mod function;
 mod globals;
 mod instructions;
 mod kernels;
 mod library;
 mod mangler;
+mod matrices;
 mod objects;
+pub mod specialization;
 mod spirv_calls;
 mod synchronization;
 mod types;
 mod work_items;
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::rc::Rc;
 
@@ -26,14 +34,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::function::{Body, Signature};
 use self::types::Type;
 use self::work_items::Input;
+use crate::spirv::module::Extensions;
 use crate::spirv::text::OPENCL_STD;
 use crate::spirv::words::{Binary, Decorations, Id, Instruction, Opcode, Operands, ReadError};
 
 type Read<T = ()> = Result<T, ReadError>;
 
 /// The names that built-in functions get.
-#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+#[derive(Clone, Copy, Default, PartialEq, strum::EnumString)]
 pub enum Environment {
+    /// OpenCL C 1.2's, but 2.0's for the barriers and atomics that 1.2 cannot say.
+    #[default]
+    #[strum(disabled)]
+    Earliest,
     /// OpenCL C 1.2's.
     #[strum(serialize = "CL1.2")]
     OpenCl1,
@@ -46,6 +59,7 @@ pub enum Environment {
 }
 
 /// How to translate.
+#[derive(Default)]
 pub struct Options {
     /// `--spirv-target-env`.
     pub environment: Environment,
@@ -53,6 +67,14 @@ pub struct Options {
     pub has_target_types: bool,
     /// Whether kernels get `!kernel_arg_name`.
     pub names_arguments: bool,
+    /// Whether `!kernel_arg_type` is read from the strings that the forward translation can leave.
+    pub keeps_argument_types: bool,
+    /// Whether built-in variables stay variables in `SPV-IR`, rather than become calls.
+    pub has_input_variables: bool,
+    /// Any that is not forbidden is read.
+    pub extensions: Extensions,
+    /// `--spec-const`.
+    pub specialization: String,
 }
 
 /// An operand, as LLVM's text has it.
@@ -60,11 +82,13 @@ pub struct Options {
 struct Value {
     ty: Type,
     text: Rc<str>,
+    /// Of a constant composite.
+    parts: Option<Rc<[Value]>>,
 }
 
 impl Value {
     fn new(ty: Type, text: impl ToString) -> Self {
-        Self { ty, text: text.to_string().into() }
+        Self { ty, text: text.to_string().into(), parts: None }
     }
 
     fn word(number: u32) -> Self {
@@ -120,6 +144,10 @@ struct Sections {
     declarations: String,
     metadata: String,
     nodes: usize,
+    /// How many strings annotations have added.
+    strings: usize,
+    /// Each array such as `llvm.global_ctors`, with its element's type.
+    lists: BTreeMap<&'static str, (String, Vec<String>)>,
 }
 
 impl Sections {
@@ -138,6 +166,14 @@ impl Sections {
 
 struct Translator<'w> {
     options: &'w Options,
+    specialization: specialization::Specialization,
+    /// In words. Symbols with no name are numbered by their offsets, and those that we add from here on.
+    source_length: usize,
+    has_opencl_source: bool,
+    /// Those of `OpString`.
+    strings: Vec<String>,
+    /// By a struct and its member.
+    member_annotations: FxHashMap<(Id, u32), Vec<String>>,
     pointer_bits: u32,
     opencl_sets: FxHashSet<Id>,
     /// Those of debug information, which is dropped.
@@ -165,7 +201,7 @@ struct Translator<'w> {
 }
 
 /// Gives the text of a module.
-pub fn translate(binary: &Binary, options: &Options) -> Read<String> {
+pub fn translate(binary: &Binary, options: &Options, specialization: specialization::Specialization) -> Read<String> {
     let all = || binary.instructions(binary.extent());
     let model = all().find(|it| it.opcode() == Opcode::MemoryModel);
     let model =
@@ -178,6 +214,11 @@ pub fn translate(binary: &Binary, options: &Options) -> Read<String> {
     };
     let mut this = Translator {
         options,
+        specialization,
+        source_length: binary.extent().end,
+        has_opencl_source: false,
+        strings: Vec::new(),
+        member_annotations: FxHashMap::default(),
         pointer_bits,
         opencl_sets: FxHashSet::default(),
         ignored_sets: FxHashSet::default(),
@@ -206,6 +247,8 @@ pub fn translate(binary: &Binary, options: &Options) -> Read<String> {
         this.header()?;
     }
     this.functions(binary, start..binary.extent().end)?;
+    this.describe_module(binary, start)?;
+    this.write_lists();
     let Sections { types, globals, functions, declarations, metadata, .. } = this.out;
     let vectors = "v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024";
     let target = format!(
@@ -228,9 +271,16 @@ impl<'w> Translator<'w> {
         use Opcode::*;
         let (source, mut operands) = (self.source, self.source.operands());
         match source.opcode() {
-            Capability | Extension | MemoryModel | String | SourceContinued | SourceExtension
-            | Line | NoLine | ModuleProcessed | MemberName | MemberDecorate
-            | MemberDecorateString | DecorateString | DecorationGroup => {}
+            Capability | MemoryModel | SourceContinued | SourceExtension | Line | NoLine | ModuleProcessed
+            | MemberName | DecorationGroup | GroupMemberDecorate | Nop => {}
+            Extension => self.check_extension(&operands.string()?)?,
+            String => self.strings.push(source.leading::<1>()?.1.string()?),
+            MemberDecorate | MemberDecorateString => {
+                let [whole, member, decoration] = operands.several()?;
+                if decoration == Decoration::UserSemantic as u32 {
+                    self.member_annotations.entry((whole, member)).or_default().push(operands.string()?);
+                }
+            }
             ExtInstImport => match (operands.word()?, operands.string()?) {
                 (id, name) if name == OPENCL_STD => _ = self.opencl_sets.insert(id),
                 (id, name) if name.contains("ebug") || name.starts_with("NonSemantic.") => {
@@ -240,7 +290,7 @@ impl<'w> Translator<'w> {
             },
             ExtInst if self.ignored_sets.contains(&source.leading::<3>()?.0[2]) => {}
             Name => _ = self.names.insert(operands.word()?, operands.string()?),
-            Source => self.describe_source(operands.several()?),
+            Source => self.has_opencl_source |= operands.word()? == khronos::SourceLanguage::OpenCL_C as u32,
             EntryPoint => {
                 _ = self
                     .kernels
@@ -250,12 +300,23 @@ impl<'w> Translator<'w> {
                 let kernel = self.kernels.get_mut(&operands.word()?);
                 kernel.ok_or_else(|| source.fail("it is of no entry point"))?.1.push(source)
             }
-            Decorate | DecorateId | GroupDecorate => self.decorations.add(source)?,
-            Variable => self.global_variable()?,
+            Decorate | DecorateId | DecorateString | GroupDecorate => self.decorations.add(source)?,
+            Variable | UntypedVariableKHR => self.global_variable()?,
             opcode if opcode.is_type() => self.declare_type()?,
             _ => self.constant()?,
         }
         Ok(())
+    }
+
+    /// Upstream's tests pin these causes.
+    fn check_extension(&self, name: &str) -> Read {
+        match self.options.extensions.choice(name) {
+            Some(false) => Err(self.fail(format_args!(
+                "input SPIR-V module uses extension '{name}' which were disabled by --spirv-ext option"
+            ))),
+            _ if Extensions::exists(name) => Ok(()),
+            _ => Err(self.fail(format_args!("input SPIR-V module uses unknown extension '{name}'"))),
+        }
     }
 
     /// The operands of each such decoration.

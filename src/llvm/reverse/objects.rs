@@ -3,9 +3,9 @@
 use khronos::{Dim, GroupOperation, ImageOperands, Scope};
 
 use super::function::ATTRIBUTES;
-use super::mangler::{Mangled, mangle};
+use super::mangler::Mangled;
 use super::spirv_calls::is_zero_extended;
-use super::types::{Type, list};
+use super::types::Type;
 use super::{Read, Translator, Value};
 use crate::llvm::opencl::{self, name_of};
 use crate::spirv::words::Opcode::{self, *};
@@ -31,6 +31,10 @@ impl Translator<'_> {
             (SampledImage, [image, sampler]) => {
                 self.sampled_images.insert(self.source.words[1], [image.clone(), sampler.clone()]);
                 ty.poison()
+            }
+            (Image, _) => {
+                let pair = self.sampled_images.get(&self.source.words[2]);
+                pair.ok_or_else(|| self.unsupported())?[0].clone()
             }
             (ImageSampleExplicitLod, [_, coordinate, mask, levels @ ..]) => {
                 let pair = self
@@ -172,6 +176,8 @@ impl Translator<'_> {
                         &[1, 2, 3],
                     )
                 }
+                (GroupNonUniformRotateKHR, [_, _, _], ..) => ("clustered_rotate".into(), rest.to_vec(), &[2]),
+                (GroupNonUniformRotateKHR, ..) => ("rotate".into(), rest.to_vec(), &[]),
                 (_, _, Some(&(name, _)), _) => {
                     let is_unsigned = name.starts_with("ballot_")
                         || name.contains("broadcast")
@@ -259,14 +265,6 @@ impl Translator<'_> {
         ))
     }
 
-    /// The function's own memory that the result goes to at once.
-    fn stored_at(&self) -> Option<Value> {
-        let store = self.body.next.filter(|next| next.opcode() == Opcode::Store)?;
-        let &[pointer, value] = store.words.first_chunk()?;
-        let pointer = self.values.get(&pointer).filter(|it| matches!(it.ty, Type::Pointer(0, _)));
-        pointer.filter(|_| self.source.words.get(1) == Some(&value)).cloned()
-    }
-
     /// `OpBuildNDRange`. Its function returns through a pointer, and takes pointers to arrays.
     pub(super) fn range(
         &mut self,
@@ -291,20 +289,6 @@ impl Translator<'_> {
             self.statement(format_args!("store {size}, {place}"));
             *size = place;
         }
-        let symbol = mangle(&format!("{stem}_{axes}D"), &types);
-        let place = self.stored_at().unwrap_or_else(|| self.temporary(&ty));
-        self.declare_callee(
-            &symbol,
-            format_args!(
-                "spir_func void @{symbol}(ptr sret({ty}), {})",
-                list(sizes.iter().map(|it| &it.ty))
-            ),
-        );
-        self.statement(format_args!(
-            "call spir_func void @{symbol}(ptr sret({ty}) {}, {})",
-            place.text,
-            list(&sizes)
-        ));
-        Ok(self.result().emit(ty.clone(), format_args!("load {ty}, {place}")))
+        Ok(self.call_for_struct(&format!("{stem}_{axes}D"), ty, sizes.into_iter().zip(types).collect()))
     }
 }

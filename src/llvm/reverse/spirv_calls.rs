@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::types::Type;
 use super::{Read, Translator, Value};
 use crate::llvm::opencl::{is_callable, takes_id};
+use crate::spirv::text::is_integer_dot;
 use crate::spirv::words::Opcode::{self, *};
 
 static GRAMMAR: LazyLock<FxHashMap<Opcode, &[LogicalOperand]>> = LazyLock::new(|| {
@@ -75,7 +76,14 @@ impl Translator<'_> {
             "__spirv_{:?}",
             if opcode == AtomicCompareExchangeWeak { AtomicCompareExchange } else { opcode }
         );
+        if is_integer_dot(opcode) {
+            name += &format!("KHR_R{}", ty.c_name(matches!(opcode, UDot | UDotAccSat)));
+        }
         let unsigned: &[usize] = match opcode {
+            BitFieldInsert => &[2, 3],
+            BitFieldSExtract => &[1, 2],
+            BitFieldUExtract => &[0, 1, 2],
+            GroupNonUniformRotateKHR => &[3],
             AtomicUMin | AtomicUMax => &[0, 3],
             GroupUMin | GroupUMax | GroupNonUniformUMin | GroupNonUniformUMax => &[2, 3],
             GroupNonUniformBroadcast
@@ -91,13 +99,19 @@ impl Translator<'_> {
             ConvertUToF | UConvert | SatConvertUToS => &[0],
             EnqueueMarker => &[1],
             ImageWrite if is_zero_extended(operands.get(3)) => &[2],
+            _ if (GroupNonUniformIAdd..=GroupNonUniformLogicalXor).contains(&opcode) => &[3],
             _ => &[],
         };
         match opcode {
             ImageRead | ImageSampleExplicitLod => {
                 name += &format!("_R{}", ty.c_name(is_zero_extended(operands.get(2))))
             }
-            ImageQuerySize | ImageQuerySizeLod => name += &format!("_R{}", ty.c_name(false)),
+            ReadClockKHR => name += &format!("_R{}", ty.c_name(true)),
+            CooperativeMatrixLoadKHR => name += &format!("_R{}", self.argument(&ty.poison(), false).1),
+            _ if ty.is_cooperative() && (ConvertFToU..=Bitcast).contains(&opcode) => {
+                name += &format!("_R{}", self.argument(&ty.poison(), false).1)
+            }
+            ImageQuerySize | ImageQuerySizeLod | ConvertPtrToU => name += &format!("_R{}", ty.c_name(false)),
             ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert
             | FConvert | SatConvertSToU | SatConvertUToS => {
                 name += &format!(

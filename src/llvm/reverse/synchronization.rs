@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 
-use khronos::Scope;
+use khronos::{MemorySemantics, Scope};
 
 use super::calls::Argument;
 use super::function::ATTRIBUTES;
 use super::mangler::Mangled;
 use super::types::Type;
 use super::{Environment, Read, Translator, Value};
-use crate::llvm::opencl::{ATOMICS, FENCES, ORDERS, SCOPES};
+use crate::llvm::opencl::{ATOMICS, FENCES, FLOAT_ATOMICS, ORDERS, SCOPES};
 use crate::spirv::words::Opcode::{self, *};
 
 const GENERIC: u32 = 4;
@@ -83,23 +83,33 @@ impl Translator<'_> {
         Ok(self.argument(&flags, true))
     }
 
+    /// Whether to use a name of OpenCL C 1.2, given whether that would mean the same.
+    fn is_old(&self, means_the_same: bool) -> bool {
+        match self.options.environment {
+            Environment::Earliest => means_the_same,
+            other => other == Environment::OpenCl1,
+        }
+    }
+
     pub(super) fn synchronization(
         &mut self,
         opcode: Opcode,
         ty: &Type,
         operands: &[Value],
     ) -> Read<Option<Value>> {
-        let is_old = self.options.environment == Environment::OpenCl1;
+        let is_among = |scope: &Value, all: &[Scope]| all.iter().any(|&it| scope.known() == Some(it as i64));
+        let is_narrow = |scope| is_among(scope, &[Scope::Workgroup, Scope::Subgroup, Scope::Invocation]);
+        let lacks = |semantics: &Value, bits: u32| semantics.known().is_some_and(|it| it as u32 & bits == 0);
         let (name, arguments) = match (opcode, operands) {
-            (ControlBarrier, [among, scope, semantics]) => match among.known()
-                == Some(Scope::Subgroup as i64)
-            {
-                // OpenCL C 1.2 has no subgroups, and upstream's tests pin this.
-                _ if is_old => ("barrier", vec![self.fences(semantics)?]),
-                true => ("sub_group_barrier", vec![self.fences(semantics)?, self.scope(scope)?]),
-                false => ("work_group_barrier", vec![self.fences(semantics)?, self.scope(scope)?]),
-            },
-            (MemoryBarrier, [_, semantics]) if is_old => {
+            // OpenCL C 1.2's barrier is the work-group's, and its fences order only for that.
+            (ControlBarrier, [among, scope, semantics]) if self.is_old(is_among(among, &[Scope::Workgroup]) && is_narrow(scope)) => {
+                ("barrier", vec![self.fences(semantics)?])
+            }
+            (ControlBarrier, [among, scope, semantics]) => {
+                let name = if is_among(among, &[Scope::Subgroup]) { "sub_group_barrier" } else { "work_group_barrier" };
+                (name, vec![self.fences(semantics)?, self.scope(scope)?])
+            }
+            (MemoryBarrier, [scope, semantics]) if self.is_old(is_narrow(scope) && lacks(semantics, MemorySemantics::SEQUENTIALLY_CONSISTENT.bits())) => {
                 ("mem_fence", vec![self.fences(semantics)?])
             }
             (MemoryBarrier, [scope, semantics]) => {
@@ -140,12 +150,19 @@ impl Translator<'_> {
                 } else {
                     opcode
                 };
-                let entry = ATOMICS.iter().find(|entry| entry.1.0.contains(&opcode));
-                let &(name, (_, count)) = entry
-                    .filter(|entry| rest.len() == entry.1.1.max(1) + entry.1.1)
+                let on_floats = FLOAT_ATOMICS.iter().find(|entry| entry.1 == opcode).map(|entry| (entry.0, 1));
+                let entry = ATOMICS.iter().find(|entry| entry.1.0.contains(&opcode)).map(|entry| (entry.0, entry.1.1));
+                let (name, count) = entry.or(on_floats)
+                    .filter(|entry| rest.len() == entry.1.max(1) + entry.1)
                     .ok_or_else(|| self.unsupported())?;
                 let (semantics, values) = rest.split_at(count.max(1));
-                return match is_old {
+                // Its atomics order nothing, reach one device, and take only pointers to named spaces.
+                let orders = ORDERS.iter().fold(0, |all, it| all | it.bits());
+                let means_the_same = semantics.iter().all(|it| lacks(it, orders))
+                    && (is_narrow(scope) || is_among(scope, &[Scope::Device]))
+                    && matches!(pointer.ty, Type::Pointer(1 | 3, _))
+                    && on_floats.is_none();
+                return match self.is_old(means_the_same) {
                     true => self.old_atomic(opcode, name, ty, pointer, values),
                     false => self.atomic(opcode, name, ty, [pointer, scope], semantics, values),
                 }
@@ -186,13 +203,13 @@ impl Translator<'_> {
             arguments,
         );
         Ok(match opcode {
-            AtomicFlagTestAndSet => self.emit(ty.clone(), format_args!("icmp ne {old}, 0")),
+            AtomicFlagTestAndSet => self.emit(ty.clone(), format_args!("trunc {old} to i1")),
             AtomicLoad => self.convert(Bitcast, old, ty),
             _ => old,
         })
     }
 
-    fn generic(&mut self, pointer: &Value) -> Read<Value> {
+    pub(super) fn generic(&mut self, pointer: &Value) -> Read<Value> {
         let ty = Type::Pointer(
             GENERIC,
             pointer.ty.pointee().ok_or_else(|| self.unsupported())?.clone().into(),

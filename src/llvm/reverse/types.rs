@@ -3,11 +3,15 @@
 use std::fmt::{self, Display, Formatter, Write};
 use std::rc::Rc;
 
-use khronos::{Decoration, StorageClass};
+use khronos::{Decoration, FPEncoding, StorageClass};
 
 use super::{Environment, Read, Translator, Value};
-use crate::spirv::words::Opcode;
+use crate::llvm::opencl::{FLOATS_OF_8_BITS, name_of};
+use crate::spirv::words::{Id, Opcode};
 use crate::spirv::{MAX_TYPE_DEPTH, TypeLimit};
+
+/// Some instructions are written once for each lane.
+const MAX_LANES: u32 = 1024;
 
 #[derive(Clone)]
 pub enum Type {
@@ -15,6 +19,9 @@ pub enum Type {
     /// A bool has one bit.
     Int(u32),
     Float(u32),
+    BFloat,
+    /// LLVM has only its bits. It has the name of its encoding.
+    Float8(&'static str),
     Vector(Rc<Type>, u32),
     Array(Rc<Type>, u64),
     Struct(Rc<Struct>),
@@ -26,6 +33,8 @@ pub enum Type {
 }
 
 pub struct Struct {
+    /// 0 for one of our own.
+    pub id: Id,
     pub spelling: String,
     pub members: Vec<Type>,
     pub is_packed: bool,
@@ -54,6 +63,8 @@ impl Display for Type {
         match self {
             Self::Void | Self::Function => f.write_str("void"),
             Self::Int(bits) => write!(f, "i{bits}"),
+            Self::BFloat => f.write_str("bfloat"),
+            Self::Float8(_) => f.write_str("i8"),
             Self::Float(16) => f.write_str("half"),
             Self::Float(32) => f.write_str("float"),
             Self::Float(_) => f.write_str("double"),
@@ -77,6 +88,7 @@ impl Type {
     pub fn literal_struct(members: Vec<Self>) -> Self {
         let spelling = format!("{{ {} }}", list(&members));
         Self::Struct(Rc::new(Struct {
+            id: 0,
             spelling,
             members,
             is_packed: false,
@@ -97,16 +109,48 @@ impl Type {
 
     /// As many lanes as this has, of another type.
     pub fn with_lane(&self, lane: Self) -> Self {
-        lane.repeated(self.lanes().1)
+        if let Self::Vector(_, lanes) = self { Self::Vector(lane.into(), *lanes) } else { lane }
     }
 
     /// Of each lane.
     pub fn bits(&self) -> u32 {
-        if let Self::Int(bits) | Self::Float(bits) = self.lanes().0 { *bits } else { 0 }
+        match self.lanes().0 {
+            Self::Int(bits) | Self::Float(bits) => *bits,
+            Self::BFloat => 16,
+            Self::Float8(_) => 8,
+            _ => 0,
+        }
+    }
+
+    pub fn is_cooperative(&self) -> bool {
+        self.object().is_some_and(|it| it.name == "CooperativeMatrixKHR")
+    }
+
+    /// The numbers that a vector or a cooperative matrix has.
+    pub fn component(&self) -> &Self {
+        self.object().and_then(|it| it.texel.as_ref()).unwrap_or(self.lanes().0)
+    }
+
+    /// Anything but a pointer stays as it is.
+    pub fn pointing_at(&self, pointee: &Self) -> Self {
+        if let Self::Pointer(space, _) = self { Self::Pointer(*space, pointee.clone().into()) } else { self.clone() }
+    }
+
+    pub fn part_count(&self) -> Option<u64> {
+        match self {
+            Self::Vector(_, lanes) => Some((*lanes).into()),
+            Self::Array(_, length) => Some(*length),
+            Self::Struct(body) => Some(body.members.len() as u64),
+            _ => None,
+        }
+    }
+
+    pub fn zero(&self) -> Value {
+        Value::new(self.clone(), if matches!(self, Self::Int(2..)) { "0" } else { "zeroinitializer" })
     }
 
     pub fn is_float(&self) -> bool {
-        matches!(self.lanes().0, Self::Float(_))
+        matches!(self.lanes().0, Self::Float(_) | Self::BFloat)
     }
 
     pub fn pointee(&self) -> Option<&Self> {
@@ -134,6 +178,7 @@ impl Type {
         match self {
             Self::Vector(lane, lanes) => format!("v{lanes}{}", lane.suffix()),
             Self::Float(bits) => format!("f{bits}"),
+            Self::BFloat => "bf16".into(),
             Self::Pointer(space, _) => format!("p{space}"),
             _ => self.to_string(),
         }
@@ -158,6 +203,8 @@ impl Type {
         let (lane, lanes) = self.lanes();
         let name = match lane {
             Self::Int(1) => "bool".into(),
+            Self::Float8(_) => "char".into(),
+            Self::Int(bits) if !matches!(bits, 8 | 16 | 32 | 64) => format!("int{bits}_t"),
             Self::Int(bits) => {
                 let name = ["char", "short", "int", "long"][bits.ilog2() as usize - 3];
                 format!("{}{name}", if is_unsigned { "u" } else { "" })
@@ -179,7 +226,7 @@ impl Type {
     pub fn layout(&self, pointer_bytes: u32) -> Option<(u32, u32)> {
         let aligned = |bytes: u32| Some((bytes.next_power_of_two(), bytes.next_power_of_two()));
         match self {
-            Self::Int(_) | Self::Float(_) | Self::Vector(..) => {
+            Self::Int(_) | Self::Float(_) | Self::BFloat | Self::Float8(_) | Self::Vector(..) => {
                 aligned(self.bits().div_ceil(8) * self.lanes().1)
             }
             Self::Pointer(..) | Self::Object(_) => aligned(pointer_bytes),
@@ -209,12 +256,26 @@ impl Translator<'_> {
         let ty = match (self.source.opcode(), operands.rest) {
             (TypeVoid, []) => Type::Void,
             (TypeBool, []) => Type::Int(1),
-            (TypeInt, &[bits @ (8 | 16 | 32 | 64), _]) => Type::Int(bits),
+            (TypeInt, &[bits @ 2..=64, _]) => Type::Int(bits),
             (TypeFloat, &[bits @ (16 | 32 | 64)]) => Type::Float(bits),
-            (TypeVector, &[lane, lanes @ 2..=16]) => match self.ty(lane)? {
-                lane @ (Type::Int(_) | Type::Float(_)) => lane.repeated(lanes),
+            (TypeFloat, &[bits, encoding]) => match (bits, FPEncoding::from_u32(encoding)) {
+                (16, Some(FPEncoding::BFloat16KHR)) => Type::BFloat,
+                (8, Some(encoding)) => Type::Float8(name_of(&FLOATS_OF_8_BITS, encoding).ok_or_else(|| self.unsupported())?),
                 _ => return Err(self.unsupported()),
             },
+            (opcode @ (TypeVector | TypeVectorIdEXT), &[lane, lanes]) => {
+                let lanes = if opcode == TypeVector { lanes } else { self.constant_word(lanes)? };
+                match self.ty(lane)? {
+                    lane if lane.bits() > 0 && lane.part(0).is_none() && (1..=MAX_LANES).contains(&lanes) => Type::Vector(lane.into(), lanes),
+                    _ => return Err(self.unsupported()),
+                }
+            }
+            (TypeMatrix, &[column, count]) => Type::Array(self.ty(column)?.into(), count.into()),
+            (TypeCooperativeMatrixKHR, &[component, ref ids @ ..]) if ids.len() == 4 => {
+                let numbers = ids.iter().map(|&it| self.constant_word(it)).collect::<Read<_>>()?;
+                let component = Some(self.ty(component)?).filter(|it| it.bits() > 1);
+                self.object(Some(component.ok_or_else(|| self.unsupported())?), numbers)
+            }
             (TypeArray, &[element, length]) => {
                 let length = self.value(length)?.known().and_then(|it| it.try_into().ok());
                 Type::Array(self.ty(element)?.into(), length.ok_or_else(|| self.unsupported())?)
@@ -223,7 +284,7 @@ impl Translator<'_> {
                 Type::Pointer(self.address_space(class)?, self.ty(pointee)?.into())
             }
             // What comes before the pointer's own instruction has only its address space.
-            (TypeForwardPointer, &[class]) => {
+            (TypeForwardPointer | TypeUntypedPointerKHR, &[class]) => {
                 Type::Pointer(self.address_space(class)?, Type::Int(8).into())
             }
             (TypeFunction, [_, ..]) => Type::Function,
@@ -249,7 +310,7 @@ impl Translator<'_> {
             }
             (TypePipe, numbers @ [_])
             | (
-                TypeSampler | TypeEvent | TypeDeviceEvent | TypeQueue | TypeReserveId,
+                TypeSampler | TypeEvent | TypeDeviceEvent | TypeQueue | TypeReserveId | TypePipeStorage | TypeNamedBarrier,
                 numbers @ [],
             ) => self.object(None, numbers.into()),
             _ => return Err(self.unsupported()),
@@ -263,6 +324,10 @@ impl Translator<'_> {
         }
         self.types.insert(id, ty);
         Ok(())
+    }
+
+    fn constant_word(&mut self, id: Id) -> Read<u32> {
+        self.value(id)?.known().map(|it| it as u32).ok_or_else(|| self.unsupported())
     }
 
     fn structure(&mut self, name: &str, members: Option<Vec<Type>>, is_packed: bool) -> Type {
@@ -292,18 +357,19 @@ impl Translator<'_> {
         let members = members.unwrap_or_default();
         let depth = 1 + members.iter().map(Type::depth).max().unwrap_or(0);
         let alignment = layout.map_or(1, |(_, alignment)| alignment);
-        Type::Struct(Rc::new(Struct { spelling, members, is_packed, depth, size, alignment }))
+        let id = self.source.words[0];
+        Type::Struct(Rc::new(Struct { id, spelling, members, is_packed, depth, size, alignment }))
     }
 
     fn object(&self, texel: Option<Type>, numbers: Vec<u32>) -> Type {
         let opcode = self.source.opcode();
         let address_space = match opcode {
-            Opcode::TypeImage | Opcode::TypeSampledImage | Opcode::TypePipe => 1,
+            Opcode::TypeImage | Opcode::TypeSampledImage | Opcode::TypePipe | Opcode::TypePipeStorage | Opcode::TypeCooperativeMatrixKHR => 1,
             Opcode::TypeSampler => 2,
             _ => 0,
         };
         let is_pointer =
-            !self.options.has_target_types && self.options.environment != Environment::SpirvIr;
+            !self.options.has_target_types && self.options.environment != Environment::SpirvIr && opcode != Opcode::TypeCooperativeMatrixKHR;
         let name = format!("{opcode:?}").split_off("Type".len());
         Type::Object(Rc::new(Object { name, texel, numbers, address_space, is_pointer }))
     }

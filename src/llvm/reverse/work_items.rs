@@ -20,6 +20,12 @@ impl Translator<'_> {
     /// Whether the instruction makes `id` another pointer into a built-in variable.
     pub(super) fn follow_input(&mut self, opcode: Opcode, id: Id, words: &[u32]) -> Read<bool> {
         use Opcode::*;
+        // An untyped chain names the type that it steps over before its base.
+        let (opcode, words, whole) = match (opcode, words) {
+            (UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR, [whole, rest @ ..]) => (AccessChain, rest, Some(*whole)),
+            (UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR, [whole, rest @ ..]) => (PtrAccessChain, rest, Some(*whole)),
+            _ => (opcode, words, None),
+        };
         let Some(mut input) = words
             .first()
             .filter(|_| opcode != Load)
@@ -28,7 +34,10 @@ impl Translator<'_> {
         else {
             return Ok(false);
         };
-        let result = self.ty(self.source.words[0])?;
+        let mut result = self.ty(self.source.words[0])?;
+        if let Some(whole) = whole {
+            result = result.pointing_at(&self.ty(whole)?);
+        }
         let step = result.pointee().map_or(0, |pointee| pointee.bits() * pointee.lanes().1);
         let lane_bits = input.content.bits().max(1);
         match (opcode, &words[1..], &input.lane) {
@@ -51,7 +60,7 @@ impl Translator<'_> {
                 input.lane = Some(Value::word(bits / lane_bits));
             }
             // Its first operand is a number that only looks like the variable's id.
-            (Variable | ExtInst | FunctionCall, ..) => return Ok(false),
+            (Variable | UntypedVariableKHR | ExtInst | FunctionCall, ..) => return Ok(false),
             _ => return Err(self.fail("a built-in variable can only be loaded from")),
         }
         self.inputs.insert(id, input);

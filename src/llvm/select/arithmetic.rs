@@ -5,9 +5,9 @@ use khronos::{Decoration, FPFastMathMode};
 use super::Selector;
 use super::odd_instructions::odd_width;
 use crate::llvm::ir::{Instruction, IntPredicate, Operation, RealPredicate, Shape};
-use crate::llvm::{Result, refusal};
+use crate::llvm::{Refusal, Result};
 use crate::spirv::module::{Kind, Typed};
-use crate::spirv::words::Opcode;
+use crate::spirv::words::{Id, Opcode};
 
 /// The opcode for numbers, and the one for bools if there is one.
 pub fn binary_opcodes(operation: Operation) -> Option<(Opcode, Option<Opcode>)> {
@@ -77,21 +77,29 @@ impl<'m> Selector<'_, 'm> {
         let (operation, operand) = (instruction.operation(), |number| instruction.operand(number));
         if let Some((for_numbers, for_bools)) = binary_opcodes(operation) {
             let (left, right) = (self.operand(operand(0))?, self.operand(operand(1))?);
-            let opcode = match self.out.lane_kind(left.ty) {
-                Kind::Bool => {
-                    for_bools.ok_or_else(|| refusal!("SPIR-V cannot do that to an i1"))?
+            return match (self.out.lane_kind(left.ty), for_bools) {
+                (Kind::Bool, Some(opcode)) => self.out.binary(opcode, left, right),
+                // A result that is not poison has all its bits alike, or only the lowest.
+                (Kind::Bool, None) => {
+                    let sides = [self.bool_as_word(left, 1)?, self.bool_as_word(right, 1)?];
+                    let word = self.out.binary(for_numbers, sides[0], sides[1])?;
+                    self.out.test_number(Opcode::INotEqual, word, 0)
                 }
-                _ => for_numbers,
+                _ => {
+                    let (a, b) = (self.promoted(left)?, self.promoted(right)?);
+                    self.out.binary(for_numbers, a, b).and_then(|it| self.demoted(it, left.ty))
+                }
             };
-            return self.out.binary(opcode, left, right);
         }
         match operation {
             LLVMICmp => self.compare_integers(instruction),
             LLVMFCmp => self.compare_floats(instruction),
             LLVMFreeze => self.operand(operand(0)),
-            LLVMFNeg => self
-                .operand(operand(0))
-                .and_then(|it| self.out.op(Opcode::FNegate, it.ty, &[it.id])),
+            LLVMFNeg => {
+                let value = self.operand(operand(0))?;
+                let wide = self.promoted(value)?;
+                self.out.op(Opcode::FNegate, wide.ty, &[wide.id]).and_then(|it| self.demoted(it, value.ty))
+            }
             LLVMSelect => {
                 let (condition, ty) =
                     (self.operand(operand(0))?, self.type_of(instruction.value())?);
@@ -113,11 +121,22 @@ impl<'m> Selector<'_, 'm> {
             }
             LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector => self.lanes(instruction),
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP
-            | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast => {
+            | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMPtrToAddr | LLVMIntToPtr | LLVMBitCast => {
                 self.convert(instruction)
             }
-            _ => Err(refusal!("SPIR-V has no such instruction")),
+            _ => Err(Refusal::of_instruction("SPIR-V has neither exceptions nor variable arguments")),
         }
+    }
+
+    /// `SPV_KHR_bfloat16` has no arithmetic. An f32 has enough digits for its result to be rounded again.
+    pub(super) fn promoted(&mut self, value: Typed) -> Result<Typed> {
+        let Kind::OtherFloat(..) = self.out.lane_kind(value.ty) else { return Ok(value) };
+        let ty = self.out.with_lanes_of(value.ty, Kind::Float(32))?;
+        self.out.op(Opcode::FConvert, ty, &[value.id])
+    }
+
+    pub(super) fn demoted(&mut self, value: Typed, ty: Id) -> Result<Typed> {
+        if value.ty == ty { Ok(value) } else { self.out.op(Opcode::FConvert, ty, &[value.id]) }
     }
 
     fn lanes(&mut self, instruction: Instruction<'m>) -> Result<Typed> {
@@ -140,8 +159,9 @@ impl<'m> Selector<'_, 'm> {
                 self.out.op(opcode, vector.ty, &operands)
             }
             _ => {
-                let operands =
-                    [vec![vector.id, self.operand(last)?.id], instruction.mask()].concat();
+                let mut mask = instruction.mask();
+                mask.iter_mut().filter(|lane| self.is_frozen && **lane == u32::MAX).for_each(|lane| *lane = 0);
+                let operands = [vec![vector.id, self.operand(last)?.id], mask].concat();
                 let ty = self.type_of(instruction.value())?;
                 self.out.op(Opcode::VectorShuffle, ty, &operands)
             }
@@ -155,10 +175,8 @@ impl<'m> Selector<'_, 'm> {
         let operation = cast.operation();
         let truth = if matches!(operation, LLVMSExt | LLVMSIToFP) { u64::MAX } else { 1 };
         let opcode = match operation {
-            LLVMBitCast if from_bool || to_bool => {
-                let refusal = || refusal!("SPIR-V's bools have no bits; extend them first");
-                return self.bitcast_bools(cast)?.ok_or_else(refusal);
-            }
+            LLVMBitCast if from_bool && to_bool => return Ok(value),
+            LLVMBitCast if from_bool || to_bool => return self.regroup_bits(cast),
             LLVMBitCast if self.out.is_object(ty) || self.out.is_object(value.ty) => {
                 return self.out.cast(value, ty);
             }
@@ -168,14 +186,22 @@ impl<'m> Selector<'_, 'm> {
                 let low = self.out.with_number(Opcode::BitwiseAnd, value, 1)?;
                 return self.out.test_number(Opcode::INotEqual, low, 0);
             }
-            _ if to_bool => return Err(refusal!("SPIR-V cannot convert that to an i1")),
+            LLVMPtrToInt if to_bool => {
+                let address = self.address_bits(value)?;
+                return self.low_bits(address, 1).and_then(|it| self.out.test_number(Opcode::INotEqual, it, 0));
+            }
+            _ if to_bool => {
+                let word = self.out.with_lanes_of(ty, Kind::Int(32))?;
+                let word = self.out.op(Opcode::ConvertFToS, word, &[value.id])?;
+                return self.out.test_number(Opcode::INotEqual, word, 0);
+            }
             LLVMTrunc | LLVMZExt => Opcode::UConvert,
             LLVMSExt => Opcode::SConvert,
             LLVMFPToUI => Opcode::ConvertFToU,
             LLVMFPToSI => Opcode::ConvertFToS,
             LLVMUIToFP => Opcode::ConvertUToF,
             LLVMSIToFP => Opcode::ConvertSToF,
-            LLVMPtrToInt => Opcode::ConvertPtrToU,
+            LLVMPtrToInt | LLVMPtrToAddr => Opcode::ConvertPtrToU,
             LLVMIntToPtr => Opcode::ConvertUToPtr,
             _ => Opcode::FConvert,
         };
@@ -236,17 +262,21 @@ impl<'m> Selector<'_, 'm> {
             LLVMRealUNE => FUnordNotEqual,
         };
         let sides = [self.operand(comparison.operand(0))?, self.operand(comparison.operand(1))?];
+        let sides = [self.promoted(sides[0])?, self.promoted(sides[1])?];
         self.out.test(opcode, &sides)
     }
 
     /// Flags that permit optimisations. Each is kept only if the version may have it.
     pub(super) fn add_hints(&mut self, instruction: Instruction<'m>, made: Typed) -> Result {
+        let is_plain = matches!(self.out.lane_kind(made.ty), Kind::Int(_) | Kind::Float(_));
+        if !is_plain || self.frozen.contains(&instruction) || self.is_split(instruction.value().ty()) {
+            return Ok(());
+        }
         let wraps = [Decoration::NoSignedWrap, Decoration::NoUnsignedWrap];
         for (decoration, is_promised) in wraps.into_iter().zip(instruction.no_wraps()) {
             if is_promised
-                && self.out.lane_kind(made.ty) != Kind::Bool
                 && odd_width(instruction.value()).is_none()
-                && self.out.may_use(4)
+                && self.out.permits("SPV_KHR_no_integer_wrap_decoration")
             {
                 self.out.decorate(made.id, decoration, &[])?;
             }

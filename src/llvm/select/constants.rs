@@ -5,27 +5,42 @@ use khronos::{Decoration, LinkageType, StorageClass};
 use super::Selector;
 use super::odd_instructions::odd_width;
 use crate::llvm::ir::{Global, Linkage, Value, ValueKind};
-use crate::llvm::{Result, refusal};
+use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, string_words};
+
+const LINK_ONCE: &str = "SPV_KHR_linkonce_odr";
+
+/// Whether it is a constant in private memory, of which each function that uses it has its own copy.
+pub fn is_private_table(global: Global) -> bool {
+    global.value().ty().address_space() == Some(0) && global.is_constant() && global.initializer().is_some()
+}
 
 impl<'m> Selector<'_, 'm> {
     /// With whatever pointee it has been made with.
     pub fn operand(&mut self, value: Value<'m>) -> Result<Typed> {
+        if let Some(lane) = self.current_lane(value)? {
+            return Ok(lane);
+        }
         if let Some(&known) = self.body.values.get(&value) {
             return Ok(known);
         }
         match value.kind() {
             ValueKind::Global(global) => self.use_global(global),
             ValueKind::Expression(expression) => {
-                let made = self.nested(|this| this.instruction(expression))?;
-                Ok(made.expect("a constant expression has a value"))
+                let lane = self.lane.take();
+                let made = self.nested(|this| this.instruction(expression));
+                self.lane = lane;
+                Ok(made?.expect("a constant expression has a value"))
             }
             _ => self.type_of(value).and_then(|ty| self.operand_as(value, ty)),
         }
     }
 
     pub fn operand_as(&mut self, value: Value<'m>, ty: Id) -> Result<Typed> {
+        if let Some(lane) = self.current_lane(value)? {
+            return self.out.cast(lane, ty);
+        }
         match value.kind() {
             ValueKind::Local if !self.body.values.contains_key(&value) => {
                 if self.input_at(value).is_some() {
@@ -37,22 +52,26 @@ impl<'m> Selector<'_, 'm> {
             ValueKind::Local | ValueKind::Global(_) | ValueKind::Expression(_) => {
                 self.operand(value).and_then(|made| self.out.cast(made, ty))
             }
-            _ => match odd_width(value) {
-                Some(bits) => self.odd_constant(value, bits),
-                None => self.constant(value, ty),
-            },
+            _ => self.constant(value, ty),
         }
     }
 
     fn constant(&mut self, value: Value<'m>, ty: Id) -> Result<Typed> {
-        let made = match value.kind() {
+        let (kind, odd) = (value.kind(), odd_width(value));
+        if let Some(bits) = odd.filter(|_| value.ty().lanes().is_none()) {
+            return self.carried_number(value.wide_bits().unwrap_or(0), bits);
+        }
+        let made = match kind {
             ValueKind::Number(bits) if self.out.is_object(ty) => {
                 return self.flavour.object_from_number(self.out, bits);
             }
             ValueKind::Number(bits) => return self.out.number(ty, bits),
             ValueKind::Null => return self.out.constant(Opcode::ConstantNull, ty, &[]),
+            ValueKind::Undefined if (self.is_frozen || odd.is_some()) && !self.out.is_object(ty) => {
+                return self.out.constant(Opcode::ConstantNull, ty, &[]);
+            }
             ValueKind::Undefined => return self.out.constant(Opcode::Undef, ty, &[]),
-            _ if self.constants.contains_key(&(value, ty)) => self.constants[&(value, ty)],
+            _ if !self.is_frozen && self.constants.contains_key(&(value, ty)) => self.constants[&(value, ty)],
             ValueKind::Aggregate => self.nested(|this| this.composite(value, ty))?,
             ValueKind::Global(_) | ValueKind::Expression(_) => {
                 let outer = std::mem::replace(&mut self.out.is_outside_functions, true);
@@ -95,7 +114,19 @@ impl<'m> Selector<'_, 'm> {
         if self.flavour.is_input(global) {
             return Err(refusal!("a built-in variable can only be loaded from"));
         }
-        self.global(global)
+        if is_private_table(global) && !self.out.is_outside_functions {
+            let content = self.ty(global.content_type())?;
+            let table = global.initializer().map(|it| self.constant(it, content)).transpose()?;
+            let variable = self.initialized_variable(content, table)?;
+            self.out.decorate(variable.id, Decoration::Alignment, &[self.alignment_of(global)])?;
+            return Ok(*self.body.values.entry(global.value()).or_insert(variable));
+        }
+        let variable = self.global(global)?;
+        self.to_class_of(global.value(), variable)
+    }
+
+    fn alignment_of(&self, global: Global<'m>) -> u32 {
+        Some(global.alignment()).filter(|&it| it > 0).unwrap_or_else(|| self.module.alignment_of(global.content_type()))
     }
 
     pub(super) fn global(&mut self, global: Global<'m>) -> Result<Typed> {
@@ -117,13 +148,22 @@ impl<'m> Selector<'_, 'm> {
 
     fn new_global(&mut self, global: Global<'m>) -> Result<Typed> {
         let value = global.value();
-        let class = self.flavour.storage_class(value.ty().address_space().unwrap_or(0))?;
-        if matches!(class, StorageClass::Function | StorageClass::Generic) {
-            return Err(refusal!(
-                "a global cannot be in {class:?} storage; use address space 1, 2 or 3"
-            ));
+        let class = match self.flavour.storage_class(value.ty().address_space().unwrap_or(0))? {
+            // No variable is generic, but a pointer to a global one can be.
+            StorageClass::Generic => StorageClass::CrossWorkgroup,
+            StorageClass::Function => {
+                return Err(Refusal::of_instruction(format_args!(
+                    "Global variable cannot have Function storage class. Consider setting a proper address \
+                     space.\nOriginal LLVM value:\n{value}"
+                )));
+            }
+            class => class,
+        };
+        let bytes = self.bytes_for(global.content_type())?;
+        if bytes.is_some() && global.initializer().is_some_and(|it| matches!(it.kind(), ValueKind::Aggregate)) {
+            return Err(refusal!("its initial value has a vector that SPIR-V lacks; make that an array"));
         }
-        let content = self.pointee_of(value)?;
+        let content = bytes.map_or_else(|| self.pointee_of(value), Ok)?;
         // A common variable is one that starts as zero, and that other modules may have too.
         let is_common = global.linkage() == Linkage::LLVMCommonLinkage;
         let initializer =
@@ -138,9 +178,10 @@ impl<'m> Selector<'_, 'm> {
         if global.is_constant() {
             self.out.decorate(id, Decoration::Constant, &[])?;
         }
-        if global.alignment() > 0 {
-            self.out.decorate(id, Decoration::Alignment, &[global.alignment()])?;
+        if global.alignment() > 0 || bytes.is_some() {
+            self.out.decorate(id, Decoration::Alignment, &[self.alignment_of(global)])?;
         }
+        self.decorate_as_given(id, global.metadata(c"spirv.Decorations"))?;
         self.link(id, value.name(), global.linkage(), global.initializer().is_some())?;
         Ok(Typed { id, ty })
     }
@@ -161,6 +202,10 @@ impl<'m> Selector<'_, 'm> {
     pub fn link(&mut self, id: Id, name: &[u8], linkage: Linkage, is_defined: bool) -> Result {
         let kind = match linkage {
             Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage => return Ok(()),
+            Linkage::LLVMLinkOnceODRLinkage if self.out.permits(LINK_ONCE) => {
+                self.out.need_extension(LINK_ONCE);
+                LinkageType::LinkOnceODR
+            }
             _ if is_defined => LinkageType::Export,
             _ => LinkageType::Import,
         };

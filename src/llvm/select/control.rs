@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Selector;
 use super::loops::{self, Loop};
 use crate::llvm::ir::{Block, Function, Instruction, Operation, Value};
-use crate::llvm::{Result, refusal};
+use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, Section};
 
@@ -15,6 +15,10 @@ use crate::spirv::words::{Id, Opcode, Section};
 pub struct Body<'m> {
     pub values: FxHashMap<Value<'m>, Typed>,
     pub callees: Vec<Function<'m>>,
+    /// The variable of each `alloca`, before any cast.
+    pub allocated: FxHashMap<Value<'m>, Typed>,
+    /// The type that it returns.
+    result: Id,
     /// They all go at the start of the first block.
     pub variables: Section,
     /// Of the block that is being written. An intrinsic may split one of LLVM's into several.
@@ -63,7 +67,7 @@ impl<'m> Selector<'_, 'm> {
         code: &mut Section,
     ) -> Result {
         let order = dominators_first(function);
-        self.body.loops = loops::hinted(&order);
+        (self.body.loops, self.body.result) = (loops::hinted(&order), result);
         for &block in &order {
             let label = self.out.module.new_id();
             self.name(label, block.name());
@@ -109,6 +113,8 @@ impl<'m> Selector<'_, 'm> {
             if made.id >= first_id && self.out.known(made).is_none() {
                 self.name(made.id, value.name());
                 self.add_hints(instruction, made)?;
+                let given = instruction.metadata(c"spirv.Decorations").map(Value::node_operands);
+                self.decorate_as_given(made.id, given)?;
             }
         }
         Ok(())
@@ -132,7 +138,9 @@ impl<'m> Selector<'_, 'm> {
     fn terminator(&mut self, block: Block<'m>, result: Id) -> Result {
         for (phi, value) in self.body.outgoing.remove(&block).unwrap_or_default() {
             let ty = self.type_of(phi.value())?;
+            self.is_frozen = self.frozen.contains(&phi);
             let given = [self.operand_as(value, ty)?.id, self.body.label];
+            self.is_frozen = false;
             self.body.given.insert((phi, block), given);
         }
         let targets = Vec::from_iter(block.successors().map(|next| self.body.labels[&next]));
@@ -174,8 +182,20 @@ impl<'m> Selector<'_, 'm> {
                 }
                 (Opcode::Switch, operands)
             }
-            _ => return Err(refusal!("SPIR-V has no such terminator")),
+            _ => return Err(Refusal::of_instruction("SPIR-V has neither exceptions nor jumps to an address")),
         })
+    }
+
+    /// SPIR-V cannot stop an invocation, but it can return. What follows is in a block that nothing reaches.
+    pub(super) fn trap(&mut self) -> Result {
+        if self.out.kind(self.body.result) == Kind::Void {
+            self.out.statement(Opcode::Return, &[])?;
+        } else {
+            let nothing = self.out.constant(Opcode::Undef, self.body.result, &[])?;
+            self.out.statement(Opcode::ReturnValue, &[nothing.id])?;
+        }
+        let label = self.out.module.new_id();
+        self.start(label)
     }
 
     fn hint_loop(&mut self, header: Block<'m>) -> Result {

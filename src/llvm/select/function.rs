@@ -1,13 +1,15 @@
 //! Functions and calls.
 
-use khronos::{Decoration, FunctionControl, FunctionParameterAttribute as Parameter};
+use khronos::FunctionControl;
 
+use super::intrinsics::unknown_intrinsic;
+use super::odd_instructions::width_of;
 use super::{Pointee, Selector};
 use crate::llvm::ir::{
-    Attributes, Function, Instruction, Linkage, Operation, Shape, Value, ValueKind,
+    Function, Instruction, Linkage, Operation, Shape, Type, Value, ValueKind,
 };
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Kind, Typed};
+use crate::llvm::{Refusal, Result, refusal};
+use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode, Section};
 
 #[derive(Clone)]
@@ -16,6 +18,8 @@ pub struct Declared {
     ty: Id,
     pub result: Id,
     pub parameters: Vec<Typed>,
+    /// The types of the result and the parameters, as they are written.
+    declared: Vec<Id>,
 }
 
 /// A function that has been defined.
@@ -41,9 +45,9 @@ impl Declared {
         control.set(FunctionControl::INLINE, attributes.has("alwaysinline"));
         control.set(FunctionControl::DONT_INLINE, attributes.has("noinline"));
         let mut code = Section::default();
-        code.push(Opcode::Function, &[self.result, self.id, control.bits(), self.ty])?;
-        for parameter in &self.parameters {
-            code.push(Opcode::FunctionParameter, &[parameter.ty, parameter.id])?;
+        code.push(Opcode::Function, &[self.declared[0], self.id, control.bits(), self.ty])?;
+        for (parameter, &ty) in self.parameters.iter().zip(&self.declared[1..]) {
+            code.push(Opcode::FunctionParameter, &[ty, parameter.id])?;
         }
         Ok(code)
     }
@@ -69,11 +73,7 @@ impl<'m> Selector<'_, 'm> {
             let is_ours =
                 self.pointees.is_built_in(function) || function.name().starts_with("llvm.");
             if !is_ours && function.value().is_used() {
-                let declared =
-                    self.declare(function).map_err(|cause| cause.in_function(function))?;
-                let mut code = declared.signature(function)?;
-                code.push(Opcode::FunctionEnd, &[])?;
-                self.out.module.declarations.0.extend(code.0);
+                self.import(function).map_err(|cause| cause.in_function(function))?;
             }
         }
         let defined = self.module.functions().filter(|function| function.has_body());
@@ -82,6 +82,38 @@ impl<'m> Selector<'_, 'm> {
             .collect::<Result<_>>()?;
         summaries.sort_by_key(|summary| summary.id);
         Ok(summaries)
+    }
+
+    fn import(&mut self, function: Function<'m>) -> Result {
+        let mut code = self.declare(function)?.signature(function)?;
+        code.push(Opcode::FunctionEnd, &[])?;
+        self.out.module.declarations.0.extend(code.0);
+        Ok(())
+    }
+
+    /// Whoever calls a function from outside must agree on how each value is passed.
+    fn check_shared_type(&self, ty: Type<'m>) -> Result {
+        let remedy = "only a function that no other module sees can take or give one";
+        match (width_of(ty), ty.lanes()) {
+            (Some(bits), _) => Err(Refusal::of_width(bits, remedy)),
+            (_, Some(lanes)) if !self.out.has_vectors_of(lanes) => Err(refusal!(
+                "Unsupported vector type with {lanes} elements; without --spirv-ext=+SPV_EXT_long_vector, {remedy}"
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn parameter_type(&mut self, function: Function<'m>, number: usize, parameter: Value<'m>) -> Result<Id> {
+        let (ty, attributes) = (self.type_of(parameter)?, function.parameter_attributes(number));
+        if attributes.has("byval") && self.has_split_vector(attributes.ty("byval").unwrap_or(parameter.ty()))? {
+            return Err(refusal!("it takes by value a struct that has a vector that SPIR-V lacks"));
+        }
+        match self.out.pointer(ty) {
+            Ok((class, pointee)) if attributes.has("byval") || attributes.has("sret") => {
+                self.out.typed_pointer(class, pointee)
+            }
+            _ => Ok(ty),
+        }
     }
 
     fn declare(&mut self, function: Function<'m>) -> Result<Declared> {
@@ -98,8 +130,12 @@ impl<'m> Selector<'_, 'm> {
         if !matches!(function.result_type().shape(), Shape::Void) {
             self.guessed(function.result_type(), function.value())?;
         }
-        let types: Vec<_> =
-            function.parameters().map(|it| self.type_of(it)).collect::<Result<_>>()?;
+        if function.value().is_exported() {
+            let mut types = function.parameters().map(Value::ty).chain([function.result_type()]);
+            types.try_for_each(|ty| self.check_shared_type(ty))?;
+        }
+        let types = function.parameters().enumerate().map(|(at, it)| self.parameter_type(function, at, it));
+        let types: Vec<_> = types.collect::<Result<_>>()?;
         let result = self.guessed(function.result_type(), function.value())?;
         let declared = self.new_function(result, &types)?;
         let id = declared.id;
@@ -111,17 +147,8 @@ impl<'m> Selector<'_, 'm> {
                 self.link(id, function.value().name(), function.linkage(), is_defined)?;
             }
         }
-        self.describe_parameter(id, function.result_attributes())?;
-        for (number, (value, &Typed { id, .. })) in
-            function.parameters().zip(&declared.parameters).enumerate()
-        {
-            self.name(id, value.name());
-            let attributes = function.parameter_attributes(number);
-            self.describe_parameter(id, attributes)?;
-            if let Some(bytes) = attributes.number("align").and_then(|it| it.try_into().ok()) {
-                self.out.decorate(id, Decoration::Alignment, &[bytes])?;
-            }
-        }
+        self.describe_passing(id, function.result_attributes())?;
+        self.describe_parameters(function, &declared.parameters)?;
         Ok(self.functions.entry(function).or_insert(declared).clone())
     }
 
@@ -132,37 +159,58 @@ impl<'m> Selector<'_, 'm> {
         let id = self.out.module.new_id();
         let parameters =
             types.iter().map(|&ty| Typed { id: self.out.module.new_id(), ty }).collect();
-        Ok(Declared { id, ty, result, parameters })
-    }
-
-    fn describe_parameter(&mut self, id: Id, attributes: Attributes) -> Result {
-        let given = [
-            (attributes.has("byval"), Parameter::ByVal),
-            (attributes.has("noalias"), Parameter::NoAlias),
-            (attributes.number("captures") == Some(0), Parameter::NoCapture),
-            (attributes.has("sret"), Parameter::Sret),
-            (attributes.has("readonly"), Parameter::NoWrite),
-            (attributes.has("readnone"), Parameter::NoReadWrite),
-            (attributes.has("zeroext"), Parameter::Zext),
-            (attributes.has("signext"), Parameter::Sext),
-        ];
-        let mut given = given.into_iter().filter(|&(is_given, _)| is_given);
-        given.try_for_each(|(_, kind)| {
-            self.out.decorate(id, Decoration::FuncParamAttr, &[kind as u32])
-        })
+        let declared = [&[result], types].concat().iter().map(|&it| self.out.declared(it)).collect();
+        Ok(Declared { id, ty, result, parameters, declared })
     }
 
     fn define(&mut self, function: Function<'m>) -> Result<Summary<'m>> {
         let declared = self.declare(function)?;
         let mut code = declared.signature(function)?;
-        let Declared { id, result, parameters, .. } = declared;
-        self.body.values.extend(function.parameters().zip(parameters));
-        self.blocks(function, result, &mut code)?;
+        self.body.values.extend(function.parameters().zip(declared.parameters.iter().copied()));
+        self.blocks(function, declared.result, &mut code)?;
         code.push(Opcode::FunctionEnd, &[])?;
         let super::Body { callees, helpers, .. } = std::mem::take(&mut self.body);
         code.0.extend(helpers.0);
+        let id = match function.is_kernel() && function.callers().next().is_some() {
+            true => self.wrap_kernel(function, &declared, &mut code)?,
+            false => declared.id,
+        };
         self.origins.functions.push((id, function));
         Ok(Summary { function, id, callees, code })
+    }
+
+    /// No entry point may be called (SPIR-V, 2.16.1), so a kernel that is gets another, which only calls it.
+    fn wrap_kernel(&mut self, kernel: Function<'m>, inner: &Declared, code: &mut Section) -> Result<Id> {
+        let types = Vec::from_iter(inner.parameters.iter().map(|it| it.ty));
+        let outer = self.new_function(inner.result, &types)?;
+        self.describe_parameters(kernel, &outer.parameters)?;
+        let [label, call] = [(); 2].map(|()| self.out.module.new_id());
+        code.0.extend(outer.signature(kernel)?.0);
+        code.push(Opcode::Label, &[label])?;
+        code.push_parts(Opcode::FunctionCall as u16, &[&[inner.result, call, inner.id], &ids(&outer.parameters)])?;
+        code.push(Opcode::Return, &[])?;
+        code.push(Opcode::FunctionEnd, &[])?;
+        Ok(outer.id)
+    }
+
+    /// What the instructions on a block take: its kernel, its literal, and that one's size and alignment.
+    fn block(&mut self, kernel: Function<'m>, literal: Value<'m>) -> Result<[Typed; 4]> {
+        let Declared { id, ty, .. } = self.declare(kernel)?;
+        let (byte, source) = (self.out.ty(Kind::Int(8))?, literal.without_casts());
+        let allocated = source.as_instruction().filter(|it| it.operation() == Operation::LLVMAlloca);
+        let content = allocated.map(Instruction::element_type).or(source.as_global().map(|it| it.content_type()));
+        let bytes = self.pointer_to(literal, byte)?;
+        let [size, alignment] = match content {
+            Some(ty) => [self.module.stored_size_of(ty) as u32, self.module.alignment_of(ty)].map(|it| self.out.word(it)),
+            // Clang starts each literal with the two.
+            None => [0, 1].map(|at| {
+                let (word, at) = (self.out.word_type()?, self.out.word(at)?);
+                let first = self.out.point_at(bytes, word)?;
+                let place = self.out.chain(Opcode::InBoundsPtrAccessChain, word, first, &[at.id])?;
+                self.out.load(place)
+            }),
+        };
+        Ok([Typed { id, ty }, bytes, size?, alignment?])
     }
 
     fn built_in_argument(
@@ -192,20 +240,24 @@ impl<'m> Selector<'_, 'm> {
             || refusal!("SPIR-V can call only a function by its name, with its own type");
         let callee = call.callee().ok_or_else(indirect)?;
         if let Some(name) = callee.name().strip_prefix("llvm.") {
-            return self.intrinsic(call, name);
+            match self.intrinsic(call, name)? {
+                Some(made) => return Ok(made),
+                None if !self.flavour.imports_intrinsic(callee.name()) => return Err(unknown_intrinsic(name)),
+                None if self.functions.contains_key(&callee) => {}
+                None => self.import(callee)?,
+            }
         }
         if self.pointees.is_built_in(callee) {
-            let mut arguments = Vec::new();
-            for (number, argument) in call.arguments().enumerate() {
-                arguments.push(
-                    self.built_in_argument(argument, self.pointees.declared(callee, number))?,
-                );
+            let (mut arguments, mut given) = (Vec::new(), call.arguments().enumerate());
+            while let Some((number, argument)) = given.next() {
+                let kernel = argument.without_casts().as_function();
+                match kernel.and_then(|kernel| Some((kernel, given.next()?.1))) {
+                    Some((kernel, literal)) => arguments.extend(self.block(kernel, literal)?),
+                    None => arguments.push(self.built_in_argument(argument, self.pointees.declared(callee, number))?),
+                }
             }
             let result = self.type_of(call.value())?;
             return self.flavour.call_built_in(self.out, callee, arguments, result);
-        }
-        if callee.is_kernel() {
-            return Err(refusal!("SPIR-V cannot call a kernel; move its body to a function"));
         }
         let Declared { id, result, parameters, .. } = self.declare(callee)?;
         let mut operands = vec![id];

@@ -1,16 +1,15 @@
 //! LLVM's intrinsics.
 
-use khronos::{Decoration, MemoryAccess};
+use khronos::Decoration;
 
 use super::Selector;
-use super::memory::memory_operands;
-use crate::llvm::ir::{Instruction, Linkage, ValueKind};
-use crate::llvm::{BYTE_SWAP, Result, refusal};
+use crate::llvm::ir::{Instruction, ValueKind};
+use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Dialect, Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
 /// They only tell the optimiser something.
-const IGNORED: &str = "assume dbg. donothing experimental.noalias.scope.decl instrprof. invariant. \
+const IGNORED: &str = "assume dbg. donothing fake.use pseudoprobe experimental.noalias.scope.decl instrprof. invariant. \
     lifetime. prefetch sideeffect var.annotation trap debugtrap ubsantrap";
 
 /// They give their first argument.
@@ -20,6 +19,8 @@ const TRANSPARENT: &str = "annotation arithmetic.fence expect launder.invariant.
 /// They have the library's name.
 const LIBRARY: &str = "acos asin atan atan2 ceil copysign cos cosh exp exp10 exp2 fabs floor fma \
     ldexp log log10 log2 pow rint round sin sinh sqrt tan tanh trunc";
+
+const EXPECT_ASSUME: &str = "SPV_KHR_expect_assume";
 
 /// LLVM's flag `afn`, which allows the library's faster forms of these.
 const APPROXIMATE: u32 = 1 << 6;
@@ -57,37 +58,84 @@ pub fn stem(name: &str) -> &str {
     let is_type = |part: &str| {
         let is_numbered = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());
         part.strip_prefix(['i', 'f', 'p', 'v']).is_some_and(is_numbered)
+            || part.starts_with("bf16")
             || part.starts_with("tspirv")
     };
     let end = name.match_indices('.').find(|&(at, _)| is_type(&name[at + 1..]));
     end.map_or(name, |(at, _)| &name[..at])
 }
 
+/// The stem of the intrinsic that it calls, if it calls one.
+pub fn name_of<'m>(call: Instruction<'m>) -> Option<&'m str> {
+    call.callee()?.name().strip_prefix("llvm.").map(stem)
+}
+
+pub fn unknown_intrinsic(name: &str) -> Refusal {
+    refusal!("spirvane has no SPIR-V for the intrinsic llvm.{}", stem(name))
+}
+
 impl<'m> Selector<'_, 'm> {
-    pub(super) fn intrinsic(&mut self, call: Instruction<'m>, name: &str) -> Result<Option<Typed>> {
+    /// Gives its value if it has one. None if we do not know it.
+    pub(super) fn intrinsic(&mut self, call: Instruction<'m>, name: &str) -> Result<Option<Option<Typed>>> {
         let name = stem(name);
-        match name {
-            _ if is_ignored(name) => return Ok(None),
-            _ if is_among(TRANSPARENT, name) => return self.operand(call.operand(0)).map(Some),
-            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
-                return self.move_bytes(call, name).map(|()| None);
+        if self.effect(call, name)? {
+            return Ok(Some(None));
+        }
+        if name == "ptr.annotation" {
+            self.annotate_pointer(call)?;
+        }
+        Ok(Some(Some(match name {
+            "expect" if self.out.permits(EXPECT_ASSUME) => {
+                let (value, expected) = (self.operand(call.operand(0))?, self.operand(call.operand(1))?);
+                self.out.binary(Opcode::ExpectKHR, value, expected)?
             }
+            _ if is_among(TRANSPARENT, name) => self.operand(call.operand(0))?,
+            _ => return Ok(self.function_of_arguments(call, name)?.map(Some)),
+        })))
+    }
+
+    /// False unless it is one that gives no value.
+    fn effect(&mut self, call: Instruction<'m>, name: &str) -> Result<bool> {
+        let is_translator = self.out.dialect == Dialect::Translator;
+        match name {
+            "trap" | "ubsantrap" if self.out.dialect != Dialect::Shader => self.trap()?,
+            "assume" if self.out.permits(EXPECT_ASSUME) => {
+                let truth = self.operand(call.operand(0))?;
+                self.out.statement(Opcode::AssumeTrueKHR, &[truth.id])?
+            }
+            "lifetime.start" if is_translator => self.mark_lifetime(call, Opcode::LifetimeStart)?,
+            "lifetime.end" if is_translator => self.mark_lifetime(call, Opcode::LifetimeStop)?,
+            "var.annotation" => self.annotate_pointer(call)?,
+            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => self.move_bytes(call, name)?,
+            _ => return Ok(is_ignored(name)),
+        }
+        Ok(true)
+    }
+
+    fn function_of_arguments(&mut self, call: Instruction<'m>, name: &str) -> Result<Option<Typed>> {
+        let ty = self.type_of(call.value())?;
+        let constrained = name.strip_prefix("experimental.constrained.");
+        match constrained.unwrap_or(name) {
+            name if constrained.is_some() || name == "fptrunc.round" => return self.constrained(call, name, ty).map(Some),
+            "is.constant" => {
+                let is_known = !matches!(call.operand(0).kind(), ValueKind::Local | ValueKind::Global(_));
+                return self.out.number(ty, is_known.into()).map(Some);
+            }
+            // Its second argument says which end stands for a size that is not known.
+            "objectsize" => return self.out.number(ty, if call.operand(1).is_zero() { u64::MAX } else { 0 }).map(Some),
+            "allow.runtime.check" | "allow.ubsan.check" => return self.out.number(ty, 1).map(Some),
             _ => {}
         }
-        let ty = self.type_of(call.value())?;
-        if name == "is.constant" {
-            let is_known =
-                !matches!(call.operand(0).kind(), ValueKind::Local | ValueKind::Global(_));
-            return self.out.number(ty, is_known.into()).map(Some);
-        }
         let count = RENAMED.iter().find(|it| it.0 == name).map_or(usize::MAX, |it| it.2);
-        let arguments: Vec<_> =
-            call.arguments().take(count).map(|it| self.operand(it)).collect::<Result<_>>()?;
+        let arguments = call.arguments().take(count).map(|it| self.operand(it).and_then(|it| self.promoted(it)));
+        let arguments: Vec<_> = arguments.collect::<Result<_>>()?;
         let is_approximate = call.fast_math_flags() & APPROXIMATE != 0 && self.out.bits(ty) == 32;
         if is_approximate && NATIVE.contains(&name) {
             return self.math(&format!("native_{name}"), &arguments).map(Some);
         }
-        self.computation(name, ty, &arguments).map(Some)
+        let Kind::OtherFloat(..) = self.out.lane_kind(ty) else { return self.known_computation(name, ty, &arguments) };
+        let wide = self.out.with_lanes_of(ty, Kind::Float(32))?;
+        self.known_computation(name, wide, &arguments)?.map(|it| self.demoted(it, ty)).transpose()
     }
 
     fn math(&mut self, name: &str, operands: &[Typed]) -> Result<Typed> {
@@ -95,21 +143,28 @@ impl<'m> Selector<'_, 'm> {
     }
 
     pub fn computation(&mut self, name: &str, ty: Id, arguments: &[Typed]) -> Result<Typed> {
+        self.known_computation(name, ty, arguments)?.ok_or_else(|| unknown_intrinsic(name))
+    }
+
+    fn known_computation(&mut self, name: &str, ty: Id, arguments: &[Typed]) -> Result<Option<Typed>> {
         use Opcode::*;
-        if let Some((_, renamed, _)) = RENAMED.iter().find(|it| it.0 == name) {
-            return self.math(renamed, arguments);
-        }
         if let Some(name) = name.strip_prefix("spv.") {
-            return self.target_intrinsic(name, ty, arguments);
+            return self.target_intrinsic(name, ty, arguments).map(Some);
         }
         if let Some(reduced) = name.strip_prefix("vector.reduce.") {
-            return self.reduce(reduced, arguments);
+            return self.reduce(reduced, arguments).map(Some);
+        }
+        if arguments.first().is_some_and(|it| self.out.lane_kind(it.ty) == Kind::Bool) {
+            return self.on_bools(name, ty, arguments);
+        }
+        if let Some((_, renamed, _)) = RENAMED.iter().find(|it| it.0 == name) {
+            return self.math(renamed, arguments).map(Some);
         }
         let mut choose = |opcode, a, b| {
             let is_first = self.out.test(opcode, &[a, b])?;
             self.out.select(is_first, a, b)
         };
-        match (name, arguments) {
+        let made = match (name, arguments) {
             ("smax", &[a, b]) => choose(SGreaterThan, a, b),
             ("smin", &[a, b]) => choose(SLessThan, a, b),
             ("umax", &[a, b]) => choose(UGreaterThan, a, b),
@@ -118,12 +173,28 @@ impl<'m> Selector<'_, 'm> {
                 self.math(name, arguments)
             }
             ("maximum" | "minimum", &[a, b]) => self.extreme(name == "maximum", a, b),
-            ("powi" | "ldexp", &[base, exponent]) if self.out.bits(exponent.ty) == 32 => {
-                let exponent = self.out.splat(exponent, ty)?;
+            ("powi" | "ldexp", &[base, exponent]) => {
+                let exponent = self.exponent(exponent).and_then(|it| self.out.splat(it, ty))?;
                 self.math(if name == "powi" { "pown" } else { name }, &[base, exponent])
             }
-            _ if name != "ldexp" && LIBRARY.split(' ').any(|known| known == name) => {
-                self.math(name, arguments)
+            _ if LIBRARY.split(' ').any(|known| known == name) => self.math(name, arguments),
+            ("lround" | "llround" | "lrint" | "llrint", _) => {
+                let whole = self.math(name.trim_start_matches('l'), arguments)?;
+                self.out.op(ConvertFToS, ty, &[whole.id])
+            }
+            ("canonicalize", &[value]) => {
+                self.out.float(ty, 1.0).and_then(|one| self.out.binary(FMul, value, one))
+            }
+            ("ptrmask", &[pointer, mask]) => {
+                let (address, byte) = (self.address_bits(pointer)?, self.out.ty(Kind::Int(8))?);
+                let masked = self.out.resize(mask, self.out.pointer_bits, true)?;
+                let masked = self.out.binary(BitwiseAnd, address, masked)?;
+                let (step, bytes) = (self.out.binary(ISub, masked, address)?, self.out.point_at(pointer, byte)?);
+                self.out.chain(PtrAccessChain, byte, bytes, &[step.id])
+            }
+            ("sshl.sat" | "ushl.sat", &[value, count]) => self.saturating_shift(name == "sshl.sat", value, count),
+            ("bitreverse", &[value]) if self.out.dialect != Dialect::Shader && self.out.permits("SPV_KHR_bit_instructions") => {
+                self.out.op(BitReverse, ty, &[value.id])
             }
             ("ctpop", &[value]) => self.out.op(BitCount, ty, &[value.id]),
             ("bswap", &[value]) => self.call_byte_swap(value),
@@ -131,7 +202,7 @@ impl<'m> Selector<'_, 'm> {
             ("fshl" | "fshr", &[high, low, amount]) => {
                 self.funnel(name == "fshl", high, low, amount)
             }
-            ("fptosi.sat" | "fptoui.sat", &[value]) => {
+            ("fptosi.sat" | "fptoui.sat", &[value]) if self.out.bits(ty) > 1 => {
                 let made = self.out.op(
                     if name == "fptosi.sat" { ConvertFToS } else { ConvertFToU },
                     ty,
@@ -147,13 +218,16 @@ impl<'m> Selector<'_, 'm> {
                 // NVIDIA's Vulkan driver can fail to compile a select or a difference here.
                 if self.out.dialect == Dialect::Shader {
                     let below = self.out.bool_to_number(is_less, ty, u64::MAX)?;
-                    return self.out.binary(BitwiseXor, rest, below);
+                    return self.out.binary(BitwiseXor, rest, below).map(Some);
                 }
                 let minus = self.out.number(ty, u64::MAX)?;
                 self.out.select(is_less, minus, rest)
             }
             ("frexp" | "modf" | "sincos", &[value]) => {
                 let second = self.out.part_type(ty, &[1])?;
+                if name == "frexp" && self.out.bits(second) != 32 {
+                    return Err(Refusal::of_width(self.out.bits(second), "an exponent has 32"));
+                }
                 let place = self.variable(second)?;
                 let first = self.math(name, &[value, place])?;
                 let second = self.out.op(Load, second, &[place.id])?;
@@ -166,8 +240,70 @@ impl<'m> Selector<'_, 'm> {
                 let members = self.with_overflow(&name[..4], a, b)?;
                 self.out.build_struct(ty, &members)
             }
-            _ => Err(refusal!("spirvane has no SPIR-V for the intrinsic llvm.{name}")),
+            _ => return Ok(None),
+        };
+        made.map(Some)
+    }
+
+    /// As a 32-bit integer. One that is clamped to that has the same effect.
+    fn exponent(&mut self, mut exponent: Typed) -> Result<Typed> {
+        if self.out.bits(exponent.ty) > 32 {
+            for (name, limit) in [("smax", i32::MIN), ("smin", i32::MAX)] {
+                let limit = self.out.number(exponent.ty, i64::from(limit) as u64)?;
+                exponent = self.computation(name, exponent.ty, &[exponent, limit])?;
+            }
         }
+        self.out.resize(exponent, 32, true)
+    }
+
+    /// It has overflowed if shifting back gives another number.
+    fn saturating_shift(&mut self, is_signed: bool, value: Typed, count: Typed) -> Result<Typed> {
+        use Opcode::*;
+        let shifted = self.out.binary(ShiftLeftLogical, value, count)?;
+        let back = self.out.binary(if is_signed { ShiftRightArithmetic } else { ShiftRightLogical }, shifted, count)?;
+        let (fits, last) = (self.out.test(IEqual, &[back, value])?, u64::from(self.out.bits(value.ty) - 1));
+        let limit = if is_signed {
+            let signs = self.out.with_number(ShiftRightArithmetic, value, last)?;
+            self.out.with_number(BitwiseXor, signs, (1 << last) - 1)?
+        } else {
+            self.out.number(value.ty, u64::MAX)?
+        };
+        self.out.select(fits, shifted, limit)
+    }
+
+    /// An intrinsic on `i1`, in which true is 1, or -1 where it has a sign.
+    fn on_bools(&mut self, name: &str, ty: Id, arguments: &[Typed]) -> Result<Option<Typed>> {
+        use Opcode::*;
+        let (a, b) = (arguments[0], arguments[arguments.len().min(2) - 1]);
+        let mut only = |a, b| self.out.test(LogicalNot, &[b]).and_then(|it| self.out.binary(LogicalAnd, a, it));
+        let made = match name {
+            "abs" | "ctpop" | "bitreverse" | "fshl" | "sshl.sat" | "ushl.sat" => Ok(a),
+            "fshr" => Ok(b),
+            "usub.sat" | "ssub.sat" => only(a, b),
+            "usub.with.overflow" | "ssub.with.overflow" => {
+                let members = [only(b, a)?, self.out.binary(LogicalNotEqual, a, b)?];
+                self.out.build_struct(ty, &[members[1], members[0]])
+            }
+            "ctlz" | "cttz" => self.out.test(LogicalNot, &[a]),
+            "umax" | "smin" | "uadd.sat" | "sadd.sat" => self.out.binary(LogicalOr, a, b),
+            "umin" | "smax" => self.out.binary(LogicalAnd, a, b),
+            "uadd.with.overflow" | "sadd.with.overflow" | "umul.with.overflow" | "smul.with.overflow" => {
+                let both = self.out.binary(LogicalAnd, a, b)?;
+                let members = match &name[..4] {
+                    "umul" => [both, self.out.number(a.ty, 0)?],
+                    "smul" => [both, both],
+                    _ => [self.out.binary(LogicalNotEqual, a, b)?, both],
+                };
+                self.out.build_struct(ty, &members)
+            }
+            "scmp" | "ucmp" => {
+                let truth = if name == "scmp" { u64::MAX } else { 1 };
+                let words = [self.bool_as_word(a, truth)?, self.bool_as_word(b, truth)?];
+                self.computation(name, ty, &words)
+            }
+            _ => return Ok(None),
+        };
+        made.map(Some)
     }
 
     /// Unlike `fmax`, it keeps a NaN, and takes -0 to be less than +0.
@@ -186,86 +322,6 @@ impl<'m> Selector<'_, 'm> {
         let (nan, has_nan) =
             (self.out.binary(Opcode::FAdd, a, b)?, self.out.test(Opcode::Unordered, &[a, b])?);
         self.out.select(has_nan, nan, ordered)
-    }
-
-    /// By swapping ever larger neighbours.
-    fn reverse_bits(&mut self, mut value: Typed) -> Result<Typed> {
-        let widths = std::iter::successors(Some(1_u32), |width| Some(width * 2));
-        let bits = self.out.bits(value.ty);
-        for width in widths.take_while(|&width| width < bits) {
-            let lower_halves = u64::MAX / ((1 << width) + 1);
-            let low = self.out.with_number(Opcode::BitwiseAnd, value, lower_halves)?;
-            let raised = self.out.with_number(Opcode::ShiftLeftLogical, low, width.into())?;
-            let high = self.out.with_number(Opcode::ShiftRightLogical, value, width.into())?;
-            let lowered = self.out.with_number(Opcode::BitwiseAnd, high, lower_halves)?;
-            value = self.out.binary(Opcode::BitwiseOr, raised, lowered)?;
-        }
-        Ok(value)
-    }
-
-    /// It is a function of its own, by whose name a reader may know it for `llvm.bswap` again.
-    fn call_byte_swap(&mut self, value: Typed) -> Result<Typed> {
-        use Opcode::*;
-        let ty = value.ty;
-        if !self.byte_swaps.contains_key(&ty) {
-            let id = self.out.module.new_id();
-            let lanes = Some(self.out.lanes(ty).1).filter(|&lanes| lanes > 1);
-            let lanes = lanes.map(|lanes| format!("v{lanes}")).unwrap_or_default();
-            let name = format!("{BYTE_SWAP}{lanes}i{}", self.out.bits(ty));
-            self.name(id, name.as_bytes());
-            // Khronos's reader drops the body, and then needs the linkage of a declaration.
-            self.link(id, name.as_bytes(), Linkage::LLVMExternalLinkage, true)?;
-            let caller = std::mem::take(&mut self.out.code);
-            let signature = self.out.ty(Kind::Other(TypeFunction, [ty, ty].into()))?;
-            self.out.statement(Function, &[ty, id, 0, signature])?;
-            let (parameter, label) =
-                (self.out.op(FunctionParameter, ty, &[])?, self.out.module.new_id());
-            self.out.statement(Label, &[label])?;
-            let swapped = self.swap_bytes(parameter)?;
-            self.out.statement(ReturnValue, &[swapped.id])?;
-            self.out.statement(FunctionEnd, &[])?;
-            self.body.helpers.0.extend(std::mem::replace(&mut self.out.code, caller).0);
-            self.byte_swaps.insert(ty, id);
-        }
-        self.out.op(FunctionCall, ty, &[self.byte_swaps[&ty], value.id])
-    }
-
-    pub fn swap_bytes(&mut self, value: Typed) -> Result<Typed> {
-        let (last, mut parts) = (u64::from(self.out.bits(value.ty)) - 8, Vec::new());
-        for from in (0..=last).step_by(8) {
-            let to = last - from;
-            let shift =
-                if to > from { Opcode::ShiftLeftLogical } else { Opcode::ShiftRightLogical };
-            parts.push((self.out.with_number(shift, value, to.abs_diff(from))?, to));
-        }
-        // The shifts have cleared all around the outer two.
-        for (part, to) in parts.iter_mut().filter(|(_, to)| (8..last).contains(to)) {
-            *part = self.out.with_number(Opcode::BitwiseAnd, *part, 0xff << *to)?;
-        }
-        let merge = |all, &(part, _): &_| self.join_disjoint(all, part);
-        parts[1..].iter().try_fold(parts[0].0, merge)
-    }
-
-    /// The far half moves in two steps, as one shift by the whole width is undefined.
-    fn funnel(&mut self, is_left: bool, high: Typed, low: Typed, amount: Typed) -> Result<Typed> {
-        let (mut near, mut far) =
-            ((Opcode::ShiftLeftLogical, high), (Opcode::ShiftRightLogical, low));
-        if !is_left {
-            std::mem::swap(&mut near, &mut far);
-        }
-        let last = u64::from(self.out.bits(high.ty) - 1);
-        let amount = self.out.with_number(Opcode::BitwiseAnd, amount, last)?;
-        let rest = self.out.with_number(Opcode::BitwiseXor, amount, last)?;
-        let kept = self.out.binary(near.0, near.1, amount)?;
-        let started = self.out.with_number(far.0, far.1, 1)?;
-        let entered = self.out.binary(far.0, started, rest)?;
-        self.join_disjoint(kept, entered)
-    }
-
-    /// NVIDIA's Vulkan driver miscompiles an `or` that swaps the bytes of 16 bits, but not a sum.
-    fn join_disjoint(&mut self, a: Typed, b: Typed) -> Result<Typed> {
-        let is_at_risk = self.out.dialect == Dialect::Shader && self.out.bits(a.ty) == 16;
-        self.out.binary(if is_at_risk { Opcode::IAdd } else { Opcode::BitwiseOr }, a, b)
     }
 
     /// The wrapped result, and whether it has wrapped.
@@ -320,6 +376,13 @@ impl<'m> Selector<'_, 'm> {
             let index = self.out.word(number)?;
             terms.push(self.out.op(VectorExtractDynamic, lane, &[vector.id, index.id])?);
         }
+        self.reduce_terms(name, terms)
+    }
+
+    /// The start is the first of them, if there is one.
+    pub(super) fn reduce_terms(&mut self, name: &str, mut terms: Vec<Typed>) -> Result<Typed> {
+        use Opcode::*;
+        let lane = terms[0].ty;
         let is_bool = self.out.kind(lane) == Kind::Bool;
         let combine = |this: &mut Self, a, b| match name {
             "and" | "mul" | "umin" | "smax" if is_bool => this.out.binary(LogicalAnd, a, b),
@@ -330,13 +393,19 @@ impl<'m> Selector<'_, 'm> {
             "and" => this.out.binary(BitwiseAnd, a, b),
             "or" => this.out.binary(BitwiseOr, a, b),
             "xor" => this.out.binary(BitwiseXor, a, b),
-            "fadd" => this.out.binary(FAdd, a, b),
-            "fmul" => this.out.binary(FMul, a, b),
+            "fadd" | "fmul" => {
+                let made = this.out.binary(if name == "fadd" { FAdd } else { FMul }, a, b)?;
+                // A Vulkan device may regroup what is not so marked.
+                if this.out.dialect == Dialect::Shader {
+                    this.out.decorate(made.id, Decoration::NoContraction, &[])?;
+                }
+                Ok(made)
+            }
             "fmax" | "fmin" => this.math(name, &[a, b]),
             _ => this.computation(name.trim_start_matches('f'), lane, &[a, b]),
         };
         // Floats that have a start must be taken in order. The rest go in pairs.
-        if !start.is_empty() {
+        if matches!(name, "fadd" | "fmul") {
             return terms[1..].iter().try_fold(terms[0], |sum, &term| combine(self, sum, term));
         }
         while terms.len() > 1 {
@@ -373,51 +442,5 @@ impl<'m> Selector<'_, 'm> {
             any = self.out.binary(LogicalOr, any, is_within)?;
         }
         Ok(any)
-    }
-
-    /// `memcpy`, `memmove` and `memset`.
-    fn move_bytes(&mut self, call: Instruction<'m>, name: &str) -> Result {
-        let count = self.operand(call.operand(2))?;
-        if self.out.known(count) == Some(0) {
-            return Ok(());
-        }
-        let is_volatile = call.operand(3).bits() == Some(1);
-        let flags = if is_volatile { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
-        let byte = self.out.ty(Kind::Int(8))?;
-        let target = self.pointer_to(call.operand(0), byte)?;
-        let source = match name.starts_with("memset") {
-            true => self.operand(call.operand(1))?,
-            false => self.pointer_to(call.operand(1), byte)?,
-        };
-        if name.starts_with("memcpy") {
-            let [to, from] = [0, 1].map(|number| call.argument_alignment(number));
-            let hints =
-                match to.zip(from).is_some_and(|(to, from)| to != from) && self.out.may_use(4) {
-                    true => [memory_operands(flags, to), memory_operands(flags, from)].concat(),
-                    false => memory_operands(flags, to.min(from)).to_vec(),
-                };
-            let operands = [&[target.id, source.id, count.id], &hints[..]].concat();
-            return self.out.statement(Opcode::CopyMemorySized, &operands);
-        }
-        // A move to a higher address starts from the end.
-        let backwards = (name == "memmove").then(|| {
-            let addresses = [self.address_bits(source)?, self.address_bits(target)?];
-            Ok::<_, crate::llvm::Refusal>((
-                self.out.test(Opcode::ULessThan, &addresses)?,
-                self.out.with_number(Opcode::ISub, count, 1)?,
-            ))
-        });
-        let (backwards, hints) = (backwards.transpose()?, memory_operands(flags, None));
-        self.repeat(count, |Self { out, .. }, mut index| {
-            let mut value = source;
-            if let Some((is_backwards, last)) = backwards {
-                let mirrored = out.binary(Opcode::ISub, last, index)?;
-                index = out.select(is_backwards, mirrored, index)?;
-                let from = out.binary(Opcode::PtrAccessChain, source, index)?;
-                value = out.op(Opcode::Load, byte, &[&[from.id], &hints[..]].concat())?;
-            }
-            let to = out.binary(Opcode::PtrAccessChain, target, index)?;
-            out.statement(Opcode::Store, &[&[to.id, value.id], &hints[..]].concat())
-        })
     }
 }

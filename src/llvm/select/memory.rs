@@ -4,9 +4,10 @@ use khronos::{Decoration, MemoryAccess, MemorySemantics, Scope, StorageClass};
 use smallvec::SmallVec;
 
 use super::Selector;
+use super::odd_instructions::width_of;
 use crate::llvm::ir::{Global, Instruction, Operation, Ordering, Type, Update, Value, ValueKind};
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Kind, Typed, ids};
+use crate::llvm::{Refusal, Result, refusal};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
 /// How many casts and steps may lie between a built-in variable and a load of it.
@@ -48,6 +49,20 @@ pub fn ordering_semantics(ordering: Ordering) -> MemorySemantics {
     }
 }
 
+/// The semantics of a `cmpxchg` that succeeds and of one that fails. LLVM lets the second be the
+/// stronger, and `OpAtomicCompareExchange` does not.
+pub fn exchange_semantics(exchange: Instruction) -> [MemorySemantics; 2] {
+    use Ordering::*;
+    let failure = exchange.failure_ordering();
+    let success = match (exchange.ordering(), failure) {
+        (_, LLVMAtomicOrderingSequentiallyConsistent) | (LLVMAtomicOrderingMonotonic, _) => failure,
+        (LLVMAtomicOrderingRelease, LLVMAtomicOrderingAcquire) => LLVMAtomicOrderingAcquireRelease,
+        (success, _) => success,
+    };
+    [success, failure].map(ordering_semantics)
+}
+
+/// That of `fsub` adds, and so must be given the negation.
 pub fn update_opcode(update: Update) -> Result<Opcode> {
     use {Opcode::*, Update::*};
     Ok(match update {
@@ -61,14 +76,21 @@ pub fn update_opcode(update: Update) -> Result<Opcode> {
         LLVMAtomicRMWBinOpMin => AtomicSMin,
         LLVMAtomicRMWBinOpUMax => AtomicUMax,
         LLVMAtomicRMWBinOpUMin => AtomicUMin,
-        _ => return Err(refusal!("core SPIR-V has no such atomic; use a loop with cmpxchg")),
+        LLVMAtomicRMWBinOpFAdd | LLVMAtomicRMWBinOpFSub => AtomicFAddEXT,
+        LLVMAtomicRMWBinOpFMin => AtomicFMinEXT,
+        LLVMAtomicRMWBinOpFMax => AtomicFMaxEXT,
+        _ => {
+            let name = format!("{update:?}").split_off("LLVMAtomicRMWBinOp".len()).to_lowercase();
+            let cause = format_args!("Atomic {name} is not supported in SPIR-V! Use a loop with cmpxchg");
+            return Err(Refusal::of_instruction(cause));
+        }
     })
 }
 
 impl<'m> Selector<'_, 'm> {
     pub(super) fn pointer_to(&mut self, pointer: Value<'m>, pointee: Id) -> Result<Typed> {
-        let space = pointer.ty().address_space();
-        let space = space.ok_or_else(|| refusal!("SPIR-V has no vectors of pointers"))?;
+        let space = self.scalar_type(pointer).address_space();
+        let space = space.ok_or_else(|| refusal!("it needs a pointer where it is given a vector"))?;
         let ty = self.out.ty(Kind::Pointer(self.flavour.storage_class(space)?, pointee))?;
         self.operand_as(pointer, ty)
     }
@@ -78,51 +100,78 @@ impl<'m> Selector<'_, 'm> {
     }
 
     pub fn initialized_variable(&mut self, content: Id, first: Option<Typed>) -> Result<Typed> {
-        let ty = self.out.ty(Kind::Pointer(StorageClass::Function, content))?;
-        let id = self.out.module.new_id();
-        let operands = [&[ty, id, StorageClass::Function as u32], &ids(first.as_slice())[..]];
-        self.body.variables.push_parts(Opcode::Variable as u16, &operands)?;
-        Ok(Typed { id, ty })
+        let (variable, code) = self.out.variable(StorageClass::Function, content, first)?;
+        self.body.variables.0.extend(code.0);
+        Ok(variable)
     }
 
     pub(super) fn alloca(&mut self, alloca: Instruction<'m>) -> Result<Typed> {
-        let count = alloca.operand(0).bits();
-        let count = count.ok_or_else(|| refusal!("SPIR-V's variables have a fixed size"))?;
-        if alloca.value().ty().address_space() != Some(0) {
-            return Err(refusal!("a function's variable must be in address space 0"));
+        if let Some(bits @ 65..) = width_of(alloca.element_type()) {
+            return Err(Refusal::of_width(bits, "a variable has at most 64, so optimise the module first"));
         }
-        let element = self.pointee_of(alloca.value())?;
+        let bytes = self.bytes_for(alloca.element_type())?;
+        let element = bytes.map_or_else(|| self.pointee_of(alloca.value()), Ok)?;
         let first = self.out.ty(Kind::Pointer(StorageClass::Function, element))?;
-        let content = if count > 1 { self.out.ty(Kind::Array(element, count))? } else { element };
+        let content = match alloca.operand(0).bits() {
+            Some(..=1) => element,
+            Some(count) => self.out.ty(Kind::Array(element, count))?,
+            None => {
+                let count = Some(self.operand(alloca.operand(0))?).filter(|&it| self.out.is_specialized(it));
+                let count = count.ok_or_else(|| refusal!("SPIR-V's variables have a fixed size"))?;
+                self.out.specialized_array(element, count.id)?
+            }
+        };
         let variable = self.variable(content)?;
+        self.body.allocated.insert(alloca.value(), variable);
         self.out.decorate(variable.id, Decoration::Alignment, &[alloca.alignment()])?;
         let first = self.out.cast(variable, first)?;
-        if first != variable {
+        if first.id != variable.id {
             self.out.decorate(first.id, Decoration::Alignment, &[alloca.alignment()])?;
         }
-        Ok(first)
+        self.to_class_of(alloca.value(), first)
+    }
+
+    /// An index that is odd or a bool is extended by its sign.
+    fn index(&mut self, index: Value<'m>) -> Result<Typed> {
+        match width_of(index.ty()) {
+            Some(bits) => self.integer(index, bits).and_then(|it| self.resize(it, 64, true)),
+            None => self.operand(index).and_then(|it| self.bool_as_word(it, u64::MAX)),
+        }
     }
 
     pub(super) fn address(&mut self, gep: Instruction<'m>) -> Result<Typed> {
-        let element = self.guessed_content(gep.operand(0), gep.element_type())?;
-        let base = self.pointer_to(gep.operand(0), element)?;
-        let mut operands = SmallVec::<[_; 4]>::from_elem(base.id, 1);
-        for index in gep.operands().skip(1) {
-            operands.push(self.operand(index)?.id);
-        }
-        if operands.len() == 1 {
-            return Ok(base);
-        }
-        let path =
-            SmallVec::<[_; 4]>::from_iter(gep.operands().skip(2).map(|it| it.word().unwrap_or(0)));
-        let ty = Kind::Pointer(self.out.pointer(base.ty)?.0, self.out.part_type(element, &path)?);
-        let ty = self.out.ty(ty)?;
         let opcode = if gep.is_in_bounds() {
             Opcode::InBoundsPtrAccessChain
         } else {
             Opcode::PtrAccessChain
         };
-        self.out.op(opcode, ty, &operands)
+        if self.has_split_vector(gep.element_type())? {
+            return self.byte_address(gep, opcode);
+        }
+        let element = self.guessed_content(gep.operand(0), gep.element_type())?;
+        let base = self.pointer_to(gep.operand(0), element)?;
+        let mut indices = SmallVec::<[_; 4]>::new();
+        for index in gep.operands().skip(1) {
+            indices.push(self.index(index)?.id);
+        }
+        if indices.is_empty() {
+            return Ok(base);
+        }
+        let member = |index: Value| index.element(0).unwrap_or(index).word().unwrap_or(0);
+        let path = SmallVec::<[_; 4]>::from_iter(gep.operands().skip(2).map(member));
+        self.out.chain(opcode, self.out.part_type(element, &path)?, base, &indices)
+    }
+
+    fn byte_address(&mut self, gep: Instruction<'m>, opcode: Opcode) -> Result<Typed> {
+        let (byte, size) = (self.out.ty(Kind::Int(8))?, self.out.size_type()?);
+        let (base, mut offset) = (self.pointer_to(gep.operand(0), byte)?, self.out.number(size, 0)?);
+        for (index, stride, start) in self.module.strides(gep) {
+            let index = self.index(index).and_then(|it| self.out.resize(it, self.out.pointer_bits, true))?;
+            let step = self.out.with_number(Opcode::IMul, index, stride)?;
+            let step = self.out.with_number(Opcode::IAdd, step, start)?;
+            offset = self.out.binary(Opcode::IAdd, offset, step)?;
+        }
+        self.out.chain(opcode, byte, base, &[offset.id])
     }
 
     /// `content`, but if it is a pointer, then the one that `pointer` is guessed to hold.
@@ -140,20 +189,31 @@ impl<'m> Selector<'_, 'm> {
 
     pub(super) fn change_address_space(&mut self, cast: Instruction<'m>) -> Result<Typed> {
         let pointer = self.operand(cast.operand(0))?;
-        let (from, pointee) = self.out.pointer(pointer.ty)?;
-        let to = self.flavour.storage_class(cast.value().ty().address_space().unwrap_or(0))?;
-        let is_castable = |class| {
-            matches!(
-                class,
-                StorageClass::Function | StorageClass::Workgroup | StorageClass::CrossWorkgroup
-            )
+        let spaces = [cast.operand(0), cast.value()].map(|it| it.ty().lane().address_space());
+        // Upstream's tests pin these causes.
+        let fault = match spaces.map(Option::unwrap_or_default) {
+            [2, 4] => "from constant address space to generic are illegal",
+            [4, 2] => "from generic address space to constant are illegal",
+            [4, _] | [_, 4] | [5 | 6, 1] | [1, 5 | 6] => return self.to_class_of(cast.value(), pointer),
+            [5 | 6, _] => "from global_device/global_host only allowed to global/generic",
+            [_, 5 | 6] => "to global_device/global_host only allowed from global/generic",
+            _ => "from private/local/global address space are allowed only to generic",
         };
+        Err(refusal!("InvalidModule: Invalid SPIR-V module: Casts {fault}"))
+    }
+
+    /// `pointer`, in the address space that `like` has.
+    pub(super) fn to_class_of(&mut self, like: Value<'m>, pointer: Typed) -> Result<Typed> {
+        use StorageClass::*;
+        let (from, pointee) = self.out.pointer(pointer.ty)?;
+        let to = self.flavour.storage_class(like.ty().lane().address_space().unwrap_or(0))?;
         let opcode = match (from, to) {
-            (from, StorageClass::Generic) if is_castable(from) => Opcode::PtrCastToGeneric,
-            (StorageClass::Generic, to) if is_castable(to) => Opcode::GenericCastToPtr,
+            _ if from == to => return Ok(pointer),
+            (Function | Workgroup | CrossWorkgroup, Generic) => Opcode::PtrCastToGeneric,
+            (Generic, Function | Workgroup | CrossWorkgroup) => Opcode::GenericCastToPtr,
             _ => return Err(refusal!("SPIR-V cannot cast from {from:?} storage to {to:?}")),
         };
-        let ty = self.out.ty(Kind::Pointer(to, pointee))?;
+        let (pointer, ty) = (self.out.point_at(pointer, pointee)?, self.out.ty(Kind::Pointer(to, pointee))?);
         self.out.op(opcode, ty, &[pointer.id])
     }
 
@@ -186,7 +246,7 @@ impl<'m> Selector<'_, 'm> {
         ty: Id,
     ) -> Result<Typed> {
         let variable = self.global(global)?;
-        let (class, whole) = self.out.pointer(variable.ty)?;
+        let whole = self.out.pointer(variable.ty)?.1;
         let (lane, lanes) = self.out.lanes(whole);
         let odd = || refusal!("a built-in variable can be loaded only whole, or by one lane");
         let index = match *steps {
@@ -207,9 +267,7 @@ impl<'m> Selector<'_, 'm> {
             },
             _ => return Err(odd()),
         };
-        let pointer = self.out.ty(Kind::Pointer(class, lane))?;
-        let pointer =
-            self.out.op(Opcode::InBoundsAccessChain, pointer, &[variable.id, index.id])?;
+        let pointer = self.out.chain(Opcode::InBoundsAccessChain, lane, variable, &[index.id])?;
         self.out.op(Opcode::Load, ty, &[pointer.id])
     }
 
@@ -218,16 +276,35 @@ impl<'m> Selector<'_, 'm> {
         if let Some((global, steps)) = self.input_at(load.operand(0)) {
             return self.load_input(global, &steps, ty);
         }
-        let pointer = self.pointer_to(load.operand(0), ty)?;
         if load.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
-            let [scope, semantics] = self.synchronization(load)?;
-            return self.out.atomic(Opcode::AtomicLoad, ty, &[pointer.id, scope, semantics]);
+            let number = if self.out.pointer(ty).is_ok() { self.out.size_type()? } else { ty };
+            let (pointer, [scope, semantics]) = (self.pointer_to(load.operand(0), number)?, self.synchronization(load)?);
+            let old = self.out.atomic(Opcode::AtomicLoad, number, &[pointer.id, scope, semantics])?;
+            return self.atomic_result(old, ty);
         }
+        self.refuse_split_members(load.value())?;
+        let pointer = self.pointer_to(load.operand(0), ty)?;
         self.out.op(Opcode::Load, ty, &[&[pointer.id], &hints(load)[..]].concat())
+    }
+
+    fn refuse_split_members(&mut self, moved: Value<'m>) -> Result {
+        match self.has_split_vector(moved.ty())? {
+            true => Err(refusal!("it moves a struct or array that has a vector that SPIR-V lacks; move that by itself")),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn store(&mut self, store: Instruction<'m>) -> Result {
         let (value, pointer) = (store.operand(0), store.operand(1));
+        if store.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
+            let value = self.atomic_operand(value)?;
+            let (pointer, [scope, semantics]) = (self.pointer_to(pointer, value.ty)?, self.synchronization(store)?);
+            self.out.check_atomic_type(value.ty)?;
+            return self
+                .out
+                .statement(Opcode::AtomicStore, &[pointer.id, scope, semantics, value.id]);
+        }
+        self.refuse_split_members(value)?;
         let value = match value.kind() {
             ValueKind::Null | ValueKind::Undefined => self
                 .guessed_content(pointer, value.ty())
@@ -235,14 +312,17 @@ impl<'m> Selector<'_, 'm> {
             _ => self.operand(value)?,
         };
         let pointer = self.pointer_to(pointer, value.ty)?;
-        if store.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
-            let [scope, semantics] = self.synchronization(store)?;
-            self.out.check_atomic_type(value.ty)?;
-            return self
-                .out
-                .statement(Opcode::AtomicStore, &[pointer.id, scope, semantics, value.id]);
-        }
         self.out.statement(Opcode::Store, &[&[pointer.id, value.id], &hints(store)[..]].concat())
+    }
+
+    /// SPIR-V's atomics take a pointer's address in place of the pointer.
+    fn atomic_operand(&mut self, value: Value<'m>) -> Result<Typed> {
+        let made = self.operand(value)?;
+        if value.ty().address_space().is_some() { self.address_bits(made) } else { Ok(made) }
+    }
+
+    fn atomic_result(&mut self, old: Typed, ty: Id) -> Result<Typed> {
+        if old.ty == ty { Ok(old) } else { self.out.op(Opcode::ConvertUToPtr, ty, &[old.id]) }
     }
 
     /// The ids of an atomic instruction's scope and semantics.
@@ -262,21 +342,26 @@ impl<'m> Selector<'_, 'm> {
 
     pub(super) fn atomic_update(&mut self, atomic: Instruction<'m>) -> Result<Typed> {
         let opcode = update_opcode(atomic.update())?;
-        let value = self.operand(atomic.operand(1))?;
+        let mut value = self.atomic_operand(atomic.operand(1))?;
+        if atomic.update() == Update::LLVMAtomicRMWBinOpFSub {
+            value = self.out.op(Opcode::FNegate, value.ty, &[value.id])?;
+        }
         let pointer = self.pointer_to(atomic.operand(0), value.ty)?;
         let [scope, semantics] = self.synchronization(atomic)?;
-        self.out.atomic(opcode, value.ty, &[pointer.id, scope, semantics, value.id])
+        let old = self.out.atomic(opcode, value.ty, &[pointer.id, scope, semantics, value.id])?;
+        self.type_of(atomic.value()).and_then(|ty| self.atomic_result(old, ty))
     }
 
     pub(super) fn compare_exchange(&mut self, atomic: Instruction<'m>) -> Result<Typed> {
-        let [scope, success] = self.synchronization(atomic)?;
-        let failure = self.semantics(atomic.failure_ordering())?;
-        let (new, expected) = (self.operand(atomic.operand(2))?, self.operand(atomic.operand(1))?);
+        let scope = self.out.word(scope_of(atomic).unwrap_or(Scope::CrossDevice) as u32)?;
+        let [success, failure] = exchange_semantics(atomic).map(|it| self.out.word(it.bits()));
+        let (new, expected) = (self.atomic_operand(atomic.operand(2))?, self.atomic_operand(atomic.operand(1))?);
         let pointer = self.pointer_to(atomic.operand(0), new.ty)?;
-        let operands = [pointer.id, scope, success, failure, new.id, expected.id];
+        let operands = [pointer, scope, success?, failure?, new, expected].map(|it| it.id);
         let old = self.out.atomic(Opcode::AtomicCompareExchange, new.ty, &operands)?;
         let has_swapped = self.out.test(Opcode::IEqual, &[old, expected])?;
         let ty = self.type_of(atomic.value())?;
+        let old = self.atomic_result(old, self.out.part_type(ty, &[0])?)?;
         self.out.build_struct(ty, &[old, has_swapped])
     }
 }

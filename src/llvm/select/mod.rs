@@ -5,10 +5,17 @@
 //! A shader has no such casts, so that flavour takes only arithmetic, types and constants from here.
 
 mod arithmetic;
+mod bit_moves;
+mod bits;
+mod bytes;
 mod constants;
+mod constrained;
 mod control;
+mod decorations;
+mod freeze;
 mod function;
 mod intrinsics;
+mod lanes;
 mod loops;
 mod memory;
 mod odd_instructions;
@@ -26,7 +33,7 @@ use self::control::Body;
 pub use self::function::{Declared, Summary};
 pub use self::intrinsics::{is_ignored, stem};
 pub use self::loops::unrolling;
-pub use self::memory::{memory_operands, ordering_semantics, scope_of, update_opcode};
+pub use self::memory::{exchange_semantics, memory_operands, ordering_semantics, scope_of, update_opcode};
 pub use self::odd_instructions::{has_odd_width, odd_width};
 pub use self::origins::Origins;
 use self::pointees::Pointees;
@@ -73,6 +80,11 @@ pub trait Flavour<'m> {
         Err(refusal!("@{} is no built-in function", callee.name()))
     }
 
+    /// Whether an intrinsic that has no translation is left for a linker to find.
+    fn imports_intrinsic(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Whether `global` stands for an input that the device gives, such as an invocation's number.
     fn is_input(&self, _: Global<'m>) -> bool {
         false
@@ -100,6 +112,14 @@ pub struct Selector<'s, 'm> {
     functions: FxHashMap<Function<'m>, Declared>,
     /// The function that swaps the bytes of each type.
     byte_swaps: FxHashMap<Id, Id>,
+    /// The lane of split vectors that is being selected. See [`lanes`].
+    lane: Option<u32>,
+    /// See [`freeze`].
+    frozen: FxHashSet<Instruction<'m>>,
+    /// Whether the instruction that is being selected is among those.
+    is_frozen: bool,
+    /// Whether each type has a split vector in it.
+    has_split: FxHashMap<Type<'m>, bool>,
     body: Body<'m>,
     pub origins: Origins<'m>,
 }
@@ -112,10 +132,12 @@ pub fn translate<'m>(
 ) -> Result<(Vec<Summary<'m>>, Origins<'m>)> {
     let pointees = Pointees::of(module, flavour);
     let mut selector = Selector { pointees, ..Selector::new(module, out, flavour) };
-    for global in module.globals().filter(|global| !global.value().name().starts_with(b"llvm.")) {
+    for global in module.globals().filter(|&it| !it.is_metadata() && !constants::is_private_table(it)) {
         selector.global(global).map_err(|cause| cause.in_global(global))?;
     }
-    Ok((selector.functions()?, selector.origins))
+    let functions = selector.functions()?;
+    selector.annotate_symbols()?;
+    Ok((functions, selector.origins))
 }
 
 impl<'s, 'm> Selector<'s, 'm> {
@@ -132,6 +154,10 @@ impl<'s, 'm> Selector<'s, 'm> {
             depth: 0,
             functions: FxHashMap::default(),
             byte_swaps: FxHashMap::default(),
+            lane: None,
+            frozen: freeze::frozen_instructions(module),
+            is_frozen: false,
+            has_split: FxHashMap::default(),
             body: Body::default(),
             origins: Origins::default(),
         }
@@ -149,9 +175,24 @@ impl<'s, 'm> Selector<'s, 'm> {
 
     /// None if it has no result.
     pub fn instruction(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
+        let outer = std::mem::replace(&mut self.is_frozen, self.frozen.contains(&instruction));
+        let made = self.select(instruction);
+        self.is_frozen = outer;
+        made
+    }
+
+    fn select(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
         use Operation::*;
+        if self.lane.is_none() && self.must_split(instruction) {
+            return self.split_instruction(instruction);
+        }
         if let Some(bits) = odd_instructions::odd_width_in(instruction) {
-            return self.odd_instruction(instruction, bits).map(Some);
+            if instruction.operation() == LLVMStore {
+                return self.store_in_parts(instruction).map(|()| None);
+            }
+            if let Some(made) = self.odd_instruction(instruction, bits)? {
+                return Ok(Some(made));
+            }
         }
         Ok(Some(match instruction.operation() {
             LLVMCall => return self.call(instruction),

@@ -73,13 +73,29 @@ impl Selector<'_, '_> {
         b: Integer,
     ) -> Result<Typed> {
         if a.bits > 64 {
-            return unsupported(a.bits);
+            return self.compare_halves((opcode, is_signed), a, b);
         }
         let sides = [self.extended(a, is_signed)?, self.extended(b, is_signed)?];
         self.out.test(opcode, &sides)
     }
 
-    fn low_bits(&mut self, value: Typed, count: u32) -> Result<Typed> {
+    /// The high halves decide, unless they are equal.
+    fn compare_halves(&mut self, (opcode, is_signed): (Opcode, bool), a: Integer, b: Integer) -> Result<Typed> {
+        let ([a_low, a_high], [b_low, b_high]) =
+            (self.signed_halves(a, is_signed)?, self.signed_halves(b, is_signed)?);
+        let unsigned = match opcode {
+            SLessThan => ULessThan,
+            SLessThanEqual => ULessThanEqual,
+            SGreaterThan => UGreaterThan,
+            SGreaterThanEqual => UGreaterThanEqual,
+            _ => opcode,
+        };
+        let is_tied = self.out.test(IEqual, &[a_high, b_high])?;
+        let (low, high) = (self.out.test(unsigned, &[a_low, b_low])?, self.out.test(opcode, &[a_high, b_high])?);
+        self.out.select(is_tied, low, high)
+    }
+
+    pub(super) fn low_bits(&mut self, value: Typed, count: u32) -> Result<Typed> {
         match count < self.out.bits(value.ty) {
             true => self.out.with_number(BitwiseAnd, value, (1 << count) - 1),
             false => Ok(value),
@@ -87,8 +103,8 @@ impl Selector<'_, '_> {
     }
 
     /// An integer of at most 64 bits, with its sign in the other bits if that is wanted.
-    fn extended(&mut self, Integer { made, bits, .. }: Integer, is_signed: bool) -> Result<Typed> {
-        if !is_signed || !is_odd(bits) {
+    pub(super) fn extended(&mut self, Integer { made, bits, .. }: Integer, is_signed: bool) -> Result<Typed> {
+        if !is_signed || self.out.bits(made.ty) == bits {
             return self.bool_as_word(made, if is_signed { u64::MAX } else { 1 });
         }
         let spare = (self.out.bits(made.ty) - bits).into();
@@ -98,11 +114,8 @@ impl Selector<'_, '_> {
 
     pub(super) fn resize(&mut self, source: Integer, to: u32, is_signed: bool) -> Result<Typed> {
         let from = source.bits;
-        if from > 64 && is_signed {
-            return unsupported(from);
-        }
         if from > 64 && to > 64 {
-            return self.halves(source).and_then(|halves| self.join_halves(halves, to));
+            return self.signed_halves(source, is_signed).and_then(|halves| self.join_halves(halves, to));
         }
         let mut low =
             if from > 64 { self.halves(source)?[0] } else { self.extended(source, is_signed)? };
@@ -156,6 +169,12 @@ impl Selector<'_, '_> {
         Ok([self.out.extract(whole, &[0])?, self.out.extract(whole, &[1])?])
     }
 
+    /// The same, with the sign in the high half's other bits if that is wanted.
+    fn signed_halves(&mut self, whole: Integer, is_signed: bool) -> Result<[Typed; 2]> {
+        let [low, high] = self.halves(whole)?;
+        Ok([low, self.extended(Integer::new(high, whole.bits - 64), is_signed)?])
+    }
+
     fn join_halves(&mut self, [low, high]: [Typed; 2], bits: u32) -> Result<Typed> {
         let (high, ty) = (self.low_bits(high, bits - 64)?, self.carrier(bits)?);
         self.out.op(CompositeConstruct, ty, &[low.id, high.id])
@@ -196,6 +215,26 @@ impl Selector<'_, '_> {
                 let [high, low] =
                     self.shift_halves([opcode, ShiftLeftLogical], [a_high, a], count as u64)?;
                 [low, high]
+            }
+            (ShiftLeftLogical | ShiftRightLogical, None) => {
+                // Each bit of the count shifts by its own power of two.
+                let (count, mut value) = (self.halves(right)?[0], left);
+                for step in (0..7).map(|bit| 1 << bit) {
+                    let bit = self.out.with_number(BitwiseAnd, count, step.into())?;
+                    let is_set = self.out.test_number(INotEqual, bit, 0)?;
+                    let moved = self.shifted(opcode, value, step)?;
+                    value = Integer::new(self.out.select(is_set, moved, value.made)?, bits);
+                }
+                return Ok(value.made);
+            }
+            (ShiftRightArithmetic, _) => {
+                // A negative number is shifted as its complement, which is not.
+                let high = self.signed_halves(left, true)?[1];
+                let sign = self.out.with_number(ShiftRightArithmetic, high, 63)?;
+                let signs = self.join_halves([sign; 2], bits)?;
+                let positive = Integer::new(self.out.binary(BitwiseXor, left.made, signs)?, bits);
+                let moved = self.on_halves(ShiftRightLogical, [positive, right], bits)?;
+                return self.out.binary(BitwiseXor, moved, signs);
             }
             _ => return unsupported(bits),
         };

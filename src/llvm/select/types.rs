@@ -1,11 +1,11 @@
 //! LLVM's types as SPIR-V's.
 
-use khronos::Decoration;
+use khronos::{Decoration, FPEncoding};
 
 use super::Selector;
-use super::odd_instructions::odd_width;
+use super::odd_instructions::width_of;
 use super::pointees::Pointee;
-use crate::llvm::ir::{Shape, Type, Value, ValueKind};
+use crate::llvm::ir::{Shape, Type, Value};
 use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Dialect, Kind};
 use crate::spirv::words::{Id, Opcode, string_words};
@@ -34,6 +34,10 @@ impl<'m> Selector<'_, 'm> {
     }
 
     fn new_type(&mut self, ty: Type<'m>) -> Result<Id> {
+        let is_shader = self.out.dialect == Dialect::Shader;
+        if let Some(bits) = width_of(ty).filter(|_| !is_shader) {
+            return self.odd_type(ty, bits);
+        }
         let kind = match ty.shape() {
             Shape::Void => Kind::Void,
             Shape::Int(1) => Kind::Bool,
@@ -41,6 +45,9 @@ impl<'m> Selector<'_, 'm> {
             Shape::Float(bits) => Kind::Float(bits),
             Shape::Pointer(space) => {
                 Kind::Pointer(self.flavour.storage_class(space)?, self.out.ty(Kind::Int(8))?)
+            }
+            Shape::Vector(lane, lanes) if !self.out.has_vectors_of(lanes) || lane.address_space().is_some() => {
+                Kind::Array(self.ty(lane)?, lanes.into())
             }
             Shape::Vector(lane, lanes) => Kind::Vector(self.ty(lane)?, lanes),
             Shape::Array(_, 0) if self.depth > 1 => {
@@ -55,7 +62,6 @@ impl<'m> Selector<'_, 'm> {
             Shape::Struct { name, members: Some(members), is_packed } => {
                 let members = members.into_iter().map(|it| self.ty(it)).collect::<Result<_>>()?;
                 let id = self.out.distinct_struct(members)?;
-                let is_shader = self.out.dialect == Dialect::Shader;
                 // Mesa 22 refuses OpCopyLogical between structs whose names differ.
                 self.name(id, name.unwrap_or(if is_shader { b"" } else { b"structtype" }));
                 if is_packed && !is_shader {
@@ -69,18 +75,50 @@ impl<'m> Selector<'_, 'm> {
                 let name = String::from_utf8_lossy(name);
                 return self.flavour.target_type(self.out, &name, &types, &numbers);
             }
+            Shape::Other if ty.is_bfloat() && !is_shader => Kind::OtherFloat(16, FPEncoding::BFloat16KHR),
             Shape::Other => return Err(refusal!("SPIR-V has no type like {ty}")),
         };
         self.out.ty(kind)
     }
 
     pub fn type_of(&mut self, value: Value<'m>) -> Result<Id> {
-        let is_parameter =
-            || matches!(value.kind(), ValueKind::Local) && value.as_instruction().is_none();
-        if let Some(bits) = odd_width(value).filter(|_| !is_parameter()) {
-            return self.odd_type(value, bits);
+        let ty = self.scalar_type(value);
+        if let Some(bits) = width_of(ty) {
+            return self.odd_type(ty, bits);
         }
-        self.guessed(value.ty(), value)
+        // What an intrinsic gives for one lane.
+        if let Some(Shape::Struct { members: Some(members), .. }) = self.lane.map(|_| ty.shape()) {
+            let lanes = members.into_iter().map(|it| match width_of(it) {
+                Some(bits) => self.carrier(bits),
+                None => self.ty(it.lane()),
+            });
+            return lanes.collect::<Result<_>>().and_then(|it| self.out.ty(Kind::Struct(it)));
+        }
+        self.guessed(ty, value)
+    }
+
+    /// Whether its layout in LLVM is not that of its type here, as it has a split vector in it.
+    pub(super) fn has_split_vector(&mut self, ty: Type<'m>) -> Result<bool> {
+        if !ty.is_array() && !ty.is_struct() {
+            return Ok(self.is_split(ty));
+        }
+        if let Some(&known) = self.has_split.get(&ty) {
+            return Ok(known);
+        }
+        let mut has_any = false;
+        for part in (0..if ty.is_array() { 1 } else { u32::MAX }).map_while(|at| ty.part(at)) {
+            has_any |= self.nested(|this| this.has_split_vector(part))?;
+        }
+        Ok(*self.has_split.entry(ty).or_insert(has_any))
+    }
+
+    /// Gives the bytes that stand for such a type in memory.
+    pub(super) fn bytes_for(&mut self, ty: Type<'m>) -> Result<Option<Id>> {
+        if !self.has_split_vector(ty)? {
+            return Ok(None);
+        }
+        let (byte, size) = (self.out.ty(Kind::Int(8))?, self.module.size_of(ty).unwrap_or(1));
+        self.out.ty(Kind::Array(byte, size.max(1))).map(Some)
     }
 
     /// `ty`, but if it is a pointer, then to what has been guessed for `owner`.

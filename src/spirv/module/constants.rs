@@ -9,7 +9,7 @@ use crate::spirv::words::{Id, Opcode};
 
 impl Emitter {
     pub fn constant(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
-        Ok(Typed { id: self.module.constant(opcode, ty, operands)?, ty })
+        Ok(Typed { id: self.module.constant(opcode, self.declared(ty), operands)?, ty })
     }
 
     /// The number with these low bits, in every lane of `ty`.
@@ -37,7 +37,7 @@ impl Emitter {
             }
             Kind::Bool if bits == 0 => self.constant(Opcode::ConstantFalse, ty, &[]),
             Kind::Bool => self.constant(Opcode::ConstantTrue, ty, &[]),
-            Kind::Int(_) | Kind::Float(_) => {
+            Kind::Int(_) | Kind::Float(_) | Kind::OtherFloat(..) => {
                 self.constant(Opcode::Constant, ty, &self.literal(ty, bits))
             }
             _ => Err(refusal!("it needs a number where it is given something else")),
@@ -92,6 +92,10 @@ impl Emitter {
         self.module.globals.push_parts(opcode as u16, &[&[ty, made.id], &words])?;
         self.specialized.insert((number, ty), made);
         self.decorate(made.id, Decoration::SpecId, &[number]).map(|()| made)
+    }
+
+    pub fn is_specialized(&self, value: Typed) -> bool {
+        self.specialized.values().any(|&it| it == value)
     }
 
     /// The bits of a scalar constant.

@@ -19,7 +19,7 @@ impl Emitter {
             );
         }
         let id = self.module.new_id();
-        self.code.push_parts(opcode as u16, &[&[ty, id], operands])?;
+        self.code.push_parts(opcode as u16, &[&[self.declared(ty), id], operands])?;
         if opcode == Opcode::ExtInst {
             self.last_library_call = id;
         }
@@ -32,7 +32,7 @@ impl Emitter {
 
     pub fn check_atomic_type(&self, ty: Id) -> Result {
         match self.kind(ty) {
-            Kind::Int(_) | Kind::Float(_) => Ok(()),
+            Kind::Int(_) | Kind::Float(_) | Kind::OtherFloat(..) => Ok(()),
             _ => Err(refusal!("SPIR-V's atomics take only numbers")),
         }
     }
@@ -146,9 +146,10 @@ impl Emitter {
                 Err(refusal!("it takes an image, a sampler or the like for something else"))
             }
             false if self.is_outside_functions && self.decays(value.ty, ty) => {
-                let zero = self.word(0)?.id;
-                self.op(Opcode::InBoundsPtrAccessChain, ty, &[value.id, zero, zero])
+                let (zero, element) = (self.word(0)?.id, self.pointer(ty)?.1);
+                self.chain(Opcode::InBoundsPtrAccessChain, element, value, &[zero, zero])
             }
+            false if self.declared(value.ty) == self.declared(ty) => Ok(Typed { ty, ..value }),
             false => self.op(Opcode::Bitcast, ty, &[value.id]),
         }
     }

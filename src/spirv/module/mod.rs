@@ -10,13 +10,14 @@ mod extensions;
 mod finish;
 mod instructions;
 mod needs;
+mod pointers;
 mod supply;
 mod types;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use khronos::{BuiltIn, Capability, Decoration, StorageClass};
+use khronos::{BuiltIn, Capability, Decoration, FPEncoding, StorageClass};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -59,6 +60,8 @@ pub enum Kind {
     Bool,
     Int(u32),
     Float(u32),
+    /// A float that is not IEEE's, of so many bits.
+    OtherFloat(u32, FPEncoding),
     Vector(Id, u32),
     Array(Id, u64),
     Struct(Rc<[Id]>),
@@ -104,6 +107,10 @@ pub struct Emitter {
     pub pointer_bits: u32,
     types: FxHashMap<Kind, Id>,
     kinds: FxHashMap<Id, Kind>,
+    /// Whether to use `SPV_KHR_untyped_pointers`. See [`pointers`].
+    pub has_untyped_pointers: bool,
+    /// The type that is declared for each that only keeps a pointee in mind.
+    untyped: FxHashMap<Id, Id>,
     /// The bits of each scalar constant.
     numbers: FxHashMap<Id, u64>,
     /// Each number and splat, by its type and bits.
@@ -135,6 +142,8 @@ impl Emitter {
             pointer_bits,
             types: FxHashMap::default(),
             kinds: FxHashMap::default(),
+            has_untyped_pointers: false,
+            untyped: FxHashMap::default(),
             numbers: FxHashMap::default(),
             number_ids: FxHashMap::default(),
             built_ins: FxHashMap::default(),
@@ -158,8 +167,7 @@ impl Emitter {
     pub fn permits(&self, extension: &str) -> bool {
         match &self.target {
             Some(target) => extension.parse().is_ok_and(|it| target.has_extension(it)),
-            None if self.dialect == Dialect::Translator => false,
-            None => self.version.has_extension(extension) || self.permitted.permits(extension),
+            None => self.max_version.has_extension(extension) || self.permitted.permits(extension),
         }
     }
 
@@ -175,6 +183,11 @@ impl Emitter {
     /// For a need that the module's words do not show.
     pub fn need(&mut self, capability: Capability) {
         self.stated_needs.add(capability.into(), self.module.peek_id());
+    }
+
+    /// For an extension that the module's words do not show.
+    pub fn need_extension(&mut self, name: &'static str) {
+        self.stated_needs.add(needs::Need::Extension(vec![name]), self.module.peek_id());
     }
 
     /// The value of an input variable that has this built-in, which is declared at its first use.
@@ -207,10 +220,9 @@ impl Emitter {
         content: Id,
         initializer: Option<Typed>,
     ) -> Result<Typed> {
-        let (ty, id) = (self.ty(Kind::Pointer(class, content))?, self.module.new_id());
-        let operands = [&[ty, id, class as u32], &ids(initializer.as_slice())[..]];
-        self.module.globals.push_parts(Opcode::Variable as u16, &operands)?;
-        Ok(Typed { id, ty })
+        let (variable, code) = self.variable(class, content, initializer)?;
+        self.module.globals.0.extend(code.0);
+        Ok(variable)
     }
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration, arguments: &[u32]) -> Result {

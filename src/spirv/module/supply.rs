@@ -2,7 +2,7 @@
 
 use khronos::Capability;
 
-use super::Dialect;
+use super::{Dialect, Extensions};
 use crate::spirv::{Target, Version, vulkan};
 
 /// Where an extension's instructions come from.
@@ -71,8 +71,10 @@ impl Supply for Target {
     }
 }
 
-/// `llc` and `llvm-spirv` know no device, and declare whatever is needed.
+/// `llc` and `llvm-spirv` know no device. They declare whatever is needed, though the second uses
+/// only the extensions that are permitted.
 pub struct Tool {
+    pub permitted: Extensions,
     pub dialect: Dialect,
     pub max_version: Version,
 }
@@ -100,18 +102,19 @@ impl Supply for Tool {
             self.dialect != Dialect::Shader
                 || !matches!(one, Capability::Kernel | Capability::Addresses)
         };
-        let is_from_extension = |&one: &Capability| one > Capability::UniformDecoration;
-        match any.iter().copied().filter(is_usable).min_by_key(is_from_extension) {
-            Some(best) if self.dialect == Dialect::Translator && is_from_extension(&best) => {
-                Err(format!("it needs {best:?}, from an extension that spirvane lacks"))
-            }
-            Some(best) => Ok(best),
-            None => Err(not_in_vulkan(any[0])),
-        }
+        let is_foreign = |one| self.dialect != Dialect::Shader && one == Capability::Shader;
+        let rank = |&one: &Capability| (is_foreign(one), one > Capability::UniformDecoration);
+        any.iter().copied().filter(is_usable).min_by_key(rank).ok_or_else(|| not_in_vulkan(any[0]))
     }
 
     fn extension(&self, any: &[&'static str], _: bool) -> Result<Source, String> {
-        Ok(Source::Extension(any[0]))
+        if self.dialect != Dialect::Translator {
+            return Ok(Source::Extension(any[0]));
+        }
+        let has_any = |version: &Version| any.iter().any(|name| version.has_extension(name));
+        let core = (0..=self.max_version.0).map(Version).find(has_any).map(Source::Core);
+        let permitted = any.iter().find(|name| self.permitted.permits(name));
+        core.or(permitted.map(|name| Source::Extension(name))).ok_or_else(|| not_permitted(any[0]))
     }
 
     fn declares_implied(&self) -> bool {
@@ -121,4 +124,22 @@ impl Supply for Tool {
 
 fn not_in_vulkan(capability: Capability) -> String {
     format!("it needs the capability {capability:?}, which Vulkan lacks")
+}
+
+/// Upstream's tests pin all but the last line.
+fn not_permitted(name: &str) -> String {
+    let detail = match name {
+        "SPV_KHR_bfloat16" => {
+            "\nNOTE: LLVM module contains bfloat type, translation of which requires this extension"
+        }
+        "SPV_EXT_relaxed_printf_string_address_space" => {
+            " extension should be allowed to translate this module, because this LLVM module contains the \
+             printf function with format string, whose address space is not equal to 2 (constant)."
+        }
+        _ => "",
+    };
+    format!(
+        "RequiresExtension: Feature requires the following SPIR-V extension:\n{name}{detail}\n\
+         If your device has it, permit it with --spirv-ext=+{name}"
+    )
 }

@@ -22,9 +22,8 @@ impl Emitter {
                 return Err(refusal!("SPIR-V has no i{bits}; use 1, 8, 16, 32 or 64 bits"));
             }
             Kind::Float(bits) => (Opcode::TypeFloat, vec![bits]),
-            Kind::Vector(lane, lanes @ (2..=4 | 8 | 16))
-                if matches!(self.kind(lane), Kind::Bool | Kind::Int(_) | Kind::Float(_)) =>
-            {
+            Kind::OtherFloat(bits, encoding) => (Opcode::TypeFloat, vec![bits, encoding as u32]),
+            Kind::Vector(lane, lanes) if self.has_vectors_of(lanes) && self.is_scalar(lane) => {
                 (Opcode::TypeVector, vec![lane, lanes])
             }
             Kind::Vector(..) => {
@@ -32,10 +31,16 @@ impl Emitter {
             }
             Kind::Array(element, length) => {
                 let size = self.size_type()?;
-                (Opcode::TypeArray, vec![element, self.number(size, length)?.id])
+                (Opcode::TypeArray, vec![self.declared(element), self.number(size, length)?.id])
             }
-            Kind::Struct(ref members) => (Opcode::TypeStruct, members.to_vec()),
-            Kind::Pointer(class, pointee) => (Opcode::TypePointer, vec![class as u32, pointee]),
+            Kind::Struct(ref members) => (Opcode::TypeStruct, self.all_declared(members)),
+            Kind::Pointer(class, pointee) => {
+                let id = self.pointer_type(class, pointee)?;
+                return Ok(*self.types.entry(kind).or_insert(id));
+            }
+            Kind::Other(opcode @ Opcode::TypeFunction, ref types) => {
+                (opcode, self.all_declared(types))
+            }
             Kind::Other(opcode, ref operands) => (opcode, operands.to_vec()),
         };
         let id = self.module.declare_type(opcode, &operands)?;
@@ -47,10 +52,33 @@ impl Emitter {
         Ok(id)
     }
 
+    fn all_declared(&self, types: &[Id]) -> Vec<Id> {
+        types.iter().map(|&ty| self.declared(ty)).collect()
+    }
+
+    fn is_scalar(&self, ty: Id) -> bool {
+        matches!(self.kind(ty), Kind::Bool | Kind::Int(_) | Kind::Float(_) | Kind::OtherFloat(..))
+    }
+
+    /// Whether `OpTypeVector` may have so many lanes.
+    pub fn has_vectors_of(&self, lanes: u32) -> bool {
+        match self.dialect {
+            Dialect::Shader => matches!(lanes, 2..=4),
+            _ => matches!(lanes, 2..=4 | 8 | 16) || self.permits("SPV_EXT_long_vector"),
+        }
+    }
+
+    /// An array whose length is a specialization constant.
+    pub fn specialized_array(&mut self, element: Id, length: Id) -> Result<Id> {
+        let id = self.module.declare_type(Opcode::TypeArray, &[self.declared(element), length])?;
+        self.kinds.insert(id, Kind::Array(element, 0));
+        Ok(id)
+    }
+
     /// A struct that is distinct from any other with these members.
     pub fn distinct_struct(&mut self, members: Vec<Id>) -> Result<Id> {
-        let id = self.module.new_id();
-        self.module.globals.push_parts(Opcode::TypeStruct as u16, &[&[id], &members])?;
+        let (id, declared) = (self.module.new_id(), self.all_declared(&members));
+        self.module.globals.push_parts(Opcode::TypeStruct as u16, &[&[id], &declared])?;
         self.kinds.insert(id, Kind::Struct(members.into()));
         Ok(id)
     }
@@ -91,7 +119,10 @@ impl Emitter {
 
     /// Of each lane.
     pub fn bits(&self, ty: Id) -> u32 {
-        if let Kind::Int(bits) | Kind::Float(bits) = self.lane_kind(ty) { bits } else { 1 }
+        match self.lane_kind(ty) {
+            Kind::Int(bits) | Kind::Float(bits) | Kind::OtherFloat(bits, _) => bits,
+            _ => 1,
+        }
     }
 
     /// Whether it is an image, a sampler or the like.
@@ -100,15 +131,15 @@ impl Emitter {
     }
 
     pub fn is_float(&self, ty: Id) -> bool {
-        matches!(self.lane_kind(ty), Kind::Float(_))
+        matches!(self.lane_kind(ty), Kind::Float(_) | Kind::OtherFloat(..))
     }
 
     /// As many lanes as `ty` has, of another kind.
     pub fn with_lanes_of(&mut self, ty: Id, lane: Kind) -> Result<Id> {
         let lane = self.ty(lane)?;
-        match self.lanes(ty).1 {
-            1 => Ok(lane),
-            lanes => self.ty(Kind::Vector(lane, lanes)),
+        match self.kind(ty) {
+            Kind::Vector(_, lanes) => self.ty(Kind::Vector(lane, lanes)),
+            _ => Ok(lane),
         }
     }
 

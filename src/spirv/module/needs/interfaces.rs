@@ -43,7 +43,7 @@ impl Interfaces {
             Opcode::Function => self.owner = instruction.result,
             Opcode::FunctionCall => self.make_symbol(instruction.operand(0)),
             _ if self.is_past_globals => {}
-            Opcode::Variable => {
+            Opcode::Variable | Opcode::UntypedVariableKHR => {
                 self.owner = instruction.result;
                 self.classes.insert(self.owner, instruction.operand(0));
                 self.make_symbol(self.owner);

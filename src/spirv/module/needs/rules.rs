@@ -14,7 +14,14 @@ impl Survey<'_> {
         match current.opcode {
             TypeInt if current.operand(0) == 64 => self.need(Capability::Int64),
             TypeFloat if current.operand(0) == 64 => self.need(Capability::Float64),
-            TypeVector if current.operand(1) > 4 => self.need(Capability::Vector16),
+            TypeVector => match current.operand(1) {
+                2..=4 => {}
+                8 | 16 => self.need(Capability::Vector16),
+                _ => self.need(Capability::LongVectorEXT),
+            },
+            TypeCooperativeMatrixKHR if self.is_float8(current.operand(0)) => {
+                self.need(Capability::Float8CooperativeMatrixEXT);
+            }
             TypeImage if self.environment == Environment::OpenCl => self.opencl_image(),
             TypeCooperativeMatrixKHR if self.is_bfloat(current.operand(0)) => {
                 self.need(Capability::BFloat16CooperativeMatrixKHR);
@@ -48,6 +55,10 @@ impl Survey<'_> {
         ty.opcode == Opcode::TypeFloat && ty.operands == [16, encoding as u32]
     }
 
+    fn is_float8(&self, ty: Id) -> bool {
+        self.definition(ty).opcode == Opcode::TypeFloat && self.definition(ty).operand(0) == 8
+    }
+
     /// Whether one condition chooses between two composites.
     fn selects_whole(&self) -> bool {
         use Opcode::*;
@@ -63,7 +74,10 @@ impl Survey<'_> {
 
     fn atomic(&mut self) {
         use Capability::*;
-        let number = self.definition(self.type_of(self.current.operand(0)).operand(1));
+        let number = match self.current.opcode {
+            Opcode::AtomicStore => self.type_of(self.current.operand(3)),
+            _ => self.definition(self.current.ty),
+        };
         let bits = number.operand(0);
         let by_width = |choices: [Capability; 3]| choices[(bits as usize / 32).min(2)];
         match self.current.opcode {

@@ -1,0 +1,57 @@
+//! Tells a built-in function from a program's own overload of its name.
+//!
+//! A *signature* has a pattern for each form of the function, with spaces between. A pattern has a
+//! letter for each parameter, so `"fff iii"` takes `clamp` on floats or on integers, and nothing else.
+//!
+//! | Letter | Parameter |
+//! |---|---|
+//! | `f`, `i` | Floats or integers, of one type wherever the letter is in the pattern. A scalar may stand for a vector |
+//! | `j`, `n` | Any integers; any numbers |
+//! | `p`, `q` | A pointer to numbers or events; a pointer to integers |
+//! | `o` | An image, sampler, event or the like, which older IR has as a pointer or an integer |
+//! | `*` | Any that are left, which may be none |
+
+use super::mangling::Parameter;
+use crate::llvm::ir::{Function, Module, Shape, Type};
+use crate::llvm::select::Pointee;
+
+pub type Signature = &'static str;
+
+/// For the names that start with two underscores, which no program may use for itself.
+pub const ANY: Signature = "*";
+
+/// `spelled` is what the function's name says of its parameters, and is empty if that cannot be read.
+pub fn admits(signature: Signature, module: &Module, function: Function, spelled: &[Parameter]) -> bool {
+    let types = Vec::from_iter(function.parameters().map(|it| it.ty()));
+    let has_struct = (0..types.len()).any(|at| function.parameter_attributes(at).has("byval"));
+    signature == ANY || !has_struct && signature.split(' ').any(|pattern| {
+        let letters = pattern.trim_end_matches('*').as_bytes();
+        let fits = |(at, (&letter, &ty)): (usize, (&u8, &Type))| {
+            let first = letters.iter().zip(&types).filter(|it| *it.0 == letter).map(|it| *it.1);
+            has_kind(letter, ty, spelled.get(at).map(|it| (it, it.hint(module))))
+                && (!b"fi".contains(&letter) || first.into_iter().all(|other| agree(ty, other)))
+        };
+        (types.len() == letters.len() || pattern.ends_with('*') && types.len() > letters.len())
+            && letters.iter().zip(&types).enumerate().all(fits)
+    })
+}
+
+fn agree(a: Type, b: Type) -> bool {
+    a == b || a == b.lane() || a.lane() == b
+}
+
+fn has_kind(letter: u8, ty: Type, spelled: Option<(&Parameter, Option<Pointee>)>) -> bool {
+    let is_integer = |ty: Type| matches!(ty.lane().shape(), Shape::Int(1 | 8 | 16 | 32 | 64));
+    let is_float = |ty: Type| matches!(ty.lane().shape(), Shape::Float(_)) || ty.lane().is_bfloat();
+    let has_lanes = matches!(ty.lanes(), None | Some(2..=4 | 8 | 16));
+    let is_pointer = ty.address_space().is_some();
+    match (letter, spelled) {
+        (b'f', _) => has_lanes && is_float(ty),
+        (b'i' | b'j', _) => has_lanes && is_integer(ty),
+        (b'n', _) => has_lanes && (is_integer(ty) || is_float(ty)),
+        (b'p' | b'q', None) => is_pointer,
+        (b'p', Some((_, hint))) => is_pointer && hint.is_some(),
+        (b'q', Some((_, hint))) => matches!(hint, Some(Pointee::Plain(it)) if is_pointer && is_integer(it)),
+        (_, spelled) => ty.is_target() || spelled.is_none_or(|(it, _)| it.is_object()),
+    }
+}

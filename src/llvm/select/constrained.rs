@@ -1,0 +1,72 @@
+//! The intrinsics that name a rounding mode: `llvm.experimental.constrained.*` and `llvm.fptrunc.round`.
+//!
+//! OpenCL's arithmetic always rounds to nearest and raises no exceptions. Only a conversion has a choice.
+
+use khronos::{Decoration, FPRoundingMode};
+
+use super::Selector;
+use crate::llvm::ir::Instruction;
+use crate::llvm::{Result, refusal};
+use crate::spirv::module::{Typed, ids};
+use crate::spirv::text::opcode_named;
+use crate::spirv::words::{Id, Opcode, Opcode::*};
+
+const CONVERSIONS: [(&str, Opcode); 7] = [
+    ("fpext", FConvert),
+    ("fptosi", ConvertFToS),
+    ("fptoui", ConvertFToU),
+    ("fptrunc", FConvert),
+    ("fptrunc.round", FConvert),
+    ("sitofp", ConvertSToF),
+    ("uitofp", ConvertUToF),
+];
+
+const ARITHMETIC: [(&str, Opcode); 5] =
+    [("fadd", FAdd), ("fsub", FSub), ("fmul", FMul), ("fdiv", FDiv), ("frem", FRem)];
+
+const ROUNDINGS: [(&[u8], FPRoundingMode); 4] = [
+    (b"round.tonearest", FPRoundingMode::RTE),
+    (b"round.towardzero", FPRoundingMode::RTZ),
+    (b"round.upward", FPRoundingMode::RTP),
+    (b"round.downward", FPRoundingMode::RTN),
+];
+
+/// For a predicate such as `olt`.
+fn comparison(predicate: &[u8]) -> Option<Opcode> {
+    let relation = match predicate.get(1..)? {
+        b"rd" => return Some(Ordered),
+        b"no" => return Some(Unordered),
+        b"eq" => "Equal",
+        b"ne" => "NotEqual",
+        b"gt" => "GreaterThan",
+        b"ge" => "GreaterThanEqual",
+        b"lt" => "LessThan",
+        _ => "LessThanEqual",
+    };
+    opcode_named(&format!("F{}{relation}", if predicate[0] == b'o' { "Ord" } else { "Unord" }))
+}
+
+impl<'m> Selector<'_, 'm> {
+    /// `name` is without `experimental.constrained.`.
+    pub(super) fn constrained(&mut self, call: Instruction<'m>, name: &str, ty: Id) -> Result<Typed> {
+        let (values, strings): (Vec<_>, Vec<_>) = call.arguments().partition(|it| it.string().is_empty());
+        let values: Vec<_> = values.into_iter().map(|it| self.operand(it)).collect::<Result<_>>()?;
+        let named = strings.first().map_or(&[][..], |it| it.string());
+        let rounding = ROUNDINGS.iter().find(|it| it.0 == named).map(|it| it.1);
+        let find = |table: &[(&str, Opcode)]| table.iter().find(|it| it.0 == name).map(|it| it.1);
+        let is_conversion = find(&CONVERSIONS).is_some();
+        if named == b"round.tonearestaway" || !is_conversion && rounding.is_some_and(|it| it != FPRoundingMode::RTE) {
+            return Err(refusal!("core SPIR-V cannot round llvm.{name} in that way"));
+        }
+        let compared = || comparison(named).filter(|_| name.starts_with("fcmp"));
+        let Some(opcode) = find(&CONVERSIONS).or(find(&ARITHMETIC)).or_else(compared) else {
+            return self.computation(name, ty, &values);
+        };
+        let operands = [self.bool_as_word(values[0], if opcode == ConvertSToF { u64::MAX } else { 1 })?];
+        let made = self.out.op(opcode, ty, &ids(&[&operands, &values[1..]].concat()))?;
+        if let Some(mode) = rounding.filter(|_| is_conversion) {
+            self.out.decorate(made.id, Decoration::FPRoundingMode, &[mode as u32])?;
+        }
+        Ok(made)
+    }
+}
