@@ -11,6 +11,13 @@ use super::{Function, Module, attribute_kind};
 
 const OF_FUNCTION: u32 = llvm_sys::LLVMAttributeFunctionIndex;
 
+/// When a function is inlined, and whether other modules still need it then.
+#[derive(Clone, Copy)]
+pub struct Inlining {
+    pub round: u32,
+    pub is_kept: bool,
+}
+
 impl Module {
     /// False if it has none.
     pub fn strip_debug_info(&mut self) -> bool {
@@ -59,6 +66,25 @@ impl Module {
         with_options(|options| unsafe {
             LLVMRunPasses(self.raw, c"always-inline".as_ptr(), ptr::null_mut(), options)
         });
+    }
+
+    /// The same, by a plan with an entry for each function. Each round removes what it leaves unused.
+    pub fn inline_in_rounds(&mut self, plan: &[Option<Inlining>]) {
+        let mut rounds = rustc_hash::FxHashMap::default();
+        for (function, step) in self.functions().zip(plan).filter_map(|(it, step)| Some((it, (*step)?))) {
+            rounds.insert(function.0, step.round);
+            // SAFETY: it is a function.
+            unsafe {
+                LLVMRemoveEnumAttributeAtIndex(function.0, OF_FUNCTION, attribute_kind("alwaysinline"));
+                if !step.is_kept {
+                    LLVMSetLinkage(function.0, super::Linkage::LLVMInternalLinkage);
+                }
+            }
+        }
+        for round in 0..rounds.values().max().map_or(0, |last| last + 1) {
+            let is_due = Vec::from_iter(self.functions().map(|it| rounds.get(&it.0) == Some(&round)));
+            self.inline(|number| is_due[number]);
+        }
     }
 
     /// Runs LLVM's function passes where they are needed. False if that is nowhere.

@@ -14,6 +14,7 @@ use std::iter::successors;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
+pub use change::Inlining;
 pub use instruction::{Instruction, Ordering};
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::core::*;
