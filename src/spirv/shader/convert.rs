@@ -8,6 +8,7 @@
 use khronos::Capability;
 use khronos::GlslStd450Op::{FindUMsb, UMin};
 
+use super::Flags;
 use super::control::{call, each_lane};
 use super::format::{Format, SIGN, two_to};
 use super::formula::{self, Value};
@@ -167,11 +168,27 @@ fn long_to_single(x: Value, is_signed: bool) -> Value {
 }
 
 /// Rounds toward zero. A result that does not fit is undefined.
-pub fn float_to_integer(out: &mut Emitter, x: Typed, ty: Id, is_signed: bool) -> Result<Typed> {
+fn float_to_integer(out: &mut Emitter, x: Typed, ty: Id, is_signed: bool) -> Result<Typed> {
     if out.lane_kind(ty) == Kind::Bool {
         return formula::write(out, [x], |[x]| x.abs().ge(1.0));
     }
     out.op(if is_signed { Opcode::ConvertFToS } else { Opcode::ConvertFToU }, ty, &[x.id])
+}
+
+/// The same, for an integer that the source may convert back.
+pub fn exact_float_to_integer(
+    out: &mut Emitter,
+    x: Typed,
+    ty: Id,
+    is_signed: bool,
+    flags: Flags,
+) -> Result<Typed> {
+    let whole = float_to_integer(out, x, ty, is_signed)?;
+    // Mesa otherwise takes a conversion back for `Trunc`, which keeps the sign of a zero.
+    if out.bits(ty) > 1 && !flags.ignores_sign_of_zero {
+        out.decorate(whole.id, khronos::Decoration::NoContraction, &[])?;
+    }
+    Ok(whole)
 }
 
 /// The same, but a result that does not fit is the nearest that does, and NaN gives zero.

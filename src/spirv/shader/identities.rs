@@ -19,7 +19,8 @@ pub fn spell_out(
 ) -> Result<Option<Typed>> {
     use Opcode::{FAdd, FDiv, FMul, FSub};
     // Lavapipe gives no value for a division by a constant zero, whatever the modes.
-    if opcode != FDiv && out.has(Capability::SignedZeroInfNanPreserve) {
+    // With no target, nothing says that the device has the mode, and so it is not asked for.
+    if opcode != FDiv && out.target.is_some() && out.has(Capability::SignedZeroInfNanPreserve) {
         return Ok(None);
     }
     let zeros = [zero(out, a, are_constant[0])?, zero(out, b, are_constant[1])?];

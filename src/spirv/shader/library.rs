@@ -11,12 +11,13 @@ use super::convert::{Rounding, narrow, widen};
 use super::formula::{self, Value};
 use super::order::Extreme::{Greatest, Least};
 use super::{
-    Flags, angle, erf, exponential, fma, glsl, integer, logarithm, power, rounding, trigonometry,
+    Flags, angle, erf, exponential, fma, glsl, integer, logarithm, power, rounding, scaling,
+    trigonometry,
 };
 use crate::spirv::module::{Emitter, Result, Typed, refusal};
 use crate::spirv::words::Opcode;
 
-/// Each is named as MLIR's `math` or `arith` names it, and means the same. `exp10` is only LLVM's.
+/// Each is named as MLIR's `math` or `arith` names it, and means the same. `exp10` and `ldexp` are only LLVM's.
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 #[rustfmt::skip]
@@ -25,7 +26,7 @@ pub enum Function {
     IsFinite, IsInf, IsNan, IsNormal,
     AbsF, CopySign, Ceil, Floor, Round, RoundEven, Trunc, RemF, Fma,
     MaximumF, MinimumF, MaxNumF, MinNumF, ClampF,
-    Sqrt, Rsqrt, Cbrt, PowF, FPowI,
+    Sqrt, Rsqrt, Cbrt, PowF, FPowI, Ldexp,
     Exp, Exp2, Exp10, ExpM1, Log, Log2, Log10, Log1p,
     Sin, Cos, Tan, Asin, Acos, Atan, Atan2,
     Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Erfc,
@@ -191,6 +192,7 @@ impl Function {
             }
             PowF => in_single([a, b], |all| routine(name, all, |[a, b]| power::pow(a, b))),
             FPowI => in_single([a], |[a]| power::powi(a, b, |a, b| PowF.binary(a, b, flags))),
+            Ldexp => in_single([a], |[a]| routine(name, [a, b], |[a, b]| scaling::ldexp(a, b))),
             RemF => in_single([a, b], |all| routine(name, all, |[a, b]| rounding::remainder(a, b))),
             Atan2 => in_single([a, b], |all| routine(name, all, |[a, b]| angle::atan2(a, b))),
             _ => self.misapplied(a),

@@ -15,10 +15,11 @@
 //! operands' types do not: a float's bits are always handled as 32-bit words.
 
 mod angle;
+mod arithmetic;
 mod coefficients;
 mod control;
 pub mod convert;
-pub mod division;
+mod division;
 mod erf;
 mod exponential;
 mod flags;
@@ -26,7 +27,7 @@ mod fma;
 mod format;
 mod formula;
 pub mod glsl;
-pub mod identities;
+mod identities;
 pub mod integer;
 pub mod library;
 mod logarithm;
@@ -34,8 +35,10 @@ mod order;
 mod pair;
 mod power;
 mod rounding;
+pub mod scaling;
 mod trigonometry;
 
+pub use arithmetic::arithmetic;
 pub use flags::Flags;
 pub use library::Function;
 pub use order::compare;

@@ -8,14 +8,12 @@ mod modes;
 
 use std::str::FromStr;
 
-use khronos::Decoration;
-
 pub use self::modes::{StatedModes, declare_modes, note_widths};
 use super::instruction::{Instruction, Results};
 use crate::mlir::{Op, OpKinds, Type, TypeExt, TypeLike, Value};
-use crate::spirv::module::{Emitter, Result, Typed, ids, refusal};
+use crate::spirv::module::{Emitter, Result, Typed, refusal};
 use crate::spirv::shader::convert::{self, Rounding};
-use crate::spirv::shader::{self, Flags, Function, division, identities};
+use crate::spirv::shader::{self, Flags, Function};
 use crate::spirv::words::Opcode::{self, *};
 
 #[derive(Clone, Copy)]
@@ -74,12 +72,7 @@ pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results
         Kind::Resize => convert::float_to_float(out, first, ty, rounding(it.op)?),
         Kind::FromInteger { is_signed } => convert::integer_to_float(out, first, ty, is_signed),
         Kind::ToInteger { is_signed } => {
-            let whole = convert::float_to_integer(out, first, ty, is_signed)?;
-            // Mesa otherwise takes a conversion back for `Trunc`, which keeps the sign of a zero.
-            if out.bits(ty) > 1 && !flags(it, it.op).ignores_sign_of_zero {
-                out.decorate(whole.id, Decoration::NoContraction, &[])?;
-            }
-            Ok(whole)
+            convert::exact_float_to_integer(out, first, ty, is_signed, flags(it, it.op))
         }
         Kind::Function(function) => function.apply(out, flags(it, it.op), it.operands),
         Kind::SinCos => {
@@ -108,25 +101,8 @@ fn flags<'c>(it: &Instruction<'_, 'c>, op: Op<'c>) -> Flags {
 }
 
 fn arithmetic<'c>(out: &mut Emitter, opcode: Opcode, it: &Instruction<'_, 'c>) -> Result<Typed> {
-    let own = flags(it, it.op);
-    let may_fold = own.has_no_nans && own.ignores_sign_of_zero;
-    if let &[a, b] = it.operands
-        && !may_fold
-    {
-        let source = |index| it.op.operand(index).defining_op();
-        let are_constant =
-            [0, 1].map(|index| source(index).is_some_and(|op| op.operand_count() == 0));
-        if let Some(made) = identities::spell_out(out, opcode, [a, b], are_constant)? {
-            return Ok(made);
-        }
-    }
-    if let (FDiv, &[a, b], false) = (opcode, it.operands, own.may_use_reciprocal)
-        && let Some(quotient) = division::divide(out, a, b)?
-    {
-        return Ok(quotient);
-    }
-
-    let made = out.op(opcode, it.result_types[0], &ids(it.operands))?;
+    let is_constant = |value: Value| value.defining_op().is_some_and(|op| op.operand_count() == 0);
+    let are_constant = [0, 1].map(|index| it.op.operands().nth(index).is_some_and(is_constant));
     let fuses =
         |other: Op<'c>, names: &[&str]| names.contains(&other.name()) && flags(it, other).may_fuse;
     let is_fusible = || match opcode {
@@ -140,10 +116,7 @@ fn arithmetic<'c>(out: &mut Emitter, opcode: Opcode, it: &Instruction<'_, 'c>) -
         }
         _ => false,
     };
-    if own.need_no_contraction(is_fusible) {
-        out.decorate(made.id, Decoration::NoContraction, &[])?;
-    }
-    Ok(made)
+    shader::arithmetic(out, opcode, flags(it, it.op), it.operands, are_constant, is_fusible)
 }
 
 fn compare(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
