@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::Shader;
 use super::locate::{Goal, Spot};
 use super::offsets::{Offset, gcd};
-use super::pointers::Pointer;
+use super::pointers::{Address, Pointer};
 use super::shapes::{Parts, Placement, Shape};
 use super::types::is_reference;
 use super::variables::Content;
@@ -24,9 +24,17 @@ pub struct Access<'m> {
     /// Set for each address that it is made at.
     class: StorageClass,
     chain: Opcode,
+    /// Whether the host may have it at another offset than LLVM does.
+    is_moved: bool,
 }
 
 impl Access<'_> {
+    fn at(self, address: &Address, usual_chain: Opcode) -> Self {
+        let object = &*address.object;
+        let is_moved = matches!(&object.content, Content::Memory(it) if it.host_size.is_some());
+        Self { class: object.class, chain: address.chain.unwrap_or(usual_chain), is_moved, ..self }
+    }
+
     fn operands(self, ids: &[Id]) -> SmallVec<[u32; 4]> {
         let alignment = Some(self.goal.alignment as u32).filter(|&it| it > 0);
         ids.iter().copied().chain(memory_operands(self.flags, alignment)).collect()
@@ -37,7 +45,8 @@ impl<'m> Shader<'_, 'm> {
     pub(super) fn access(&self, ty: Type<'m>, alignment: u32, is_volatile: bool) -> Access<'m> {
         let goal = Goal { ty, size: self.module.stored_size_of(ty), alignment: alignment.into() };
         let flags = if is_volatile { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
-        Access { goal, flags, class: StorageClass::Function, chain: Opcode::AccessChain }
+        let (class, chain) = (StorageClass::Function, Opcode::AccessChain);
+        Access { goal, flags, class, chain, is_moved: false }
     }
 
     /// For a part of what `whole` accesses.
@@ -62,7 +71,7 @@ impl<'m> Shader<'_, 'm> {
     pub(super) fn store(&mut self, store: Instruction<'m>) -> Result {
         let ty = store.operand(0).ty();
         if is_reference(ty) {
-            return self.resources.check_store(store);
+            return self.store_reference(store);
         }
         if store.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
             return self.atomic(store).map(drop);
@@ -99,9 +108,8 @@ impl<'m> Shader<'_, 'm> {
             if let Content::Image(_) = address.object.content {
                 return this.read_texel(address, ty).map(Some);
             }
-            let (spot, chain) = (this.start(address, access.goal.size)?, address.chain);
-            this.read_at(spot, Access { chain: chain.unwrap_or(Opcode::AccessChain), ..access })
-                .map(Some)
+            let spot = this.start(address, access.goal.size)?;
+            this.read_at(spot, access.at(address, Opcode::AccessChain)).map(Some)
         })?;
         loaded.map_or_else(|| self.select.out.constant(Opcode::Undef, ty, &[]), Ok)
     }
@@ -125,9 +133,8 @@ impl<'m> Shader<'_, 'm> {
                         .ok_or_else(|| refusal!("a shader cannot write to {class:?} storage"))?;
                 }
                 _ => {
-                    let chain = address.chain.unwrap_or(Opcode::InBoundsAccessChain);
                     let spot = this.start(address, access.goal.size)?;
-                    this.write_at(spot, Access { class, chain, ..access }, value)?;
+                    this.write_at(spot, access.at(address, Opcode::InBoundsAccessChain), value)?;
                 }
             }
             Ok(None)
@@ -169,6 +176,7 @@ impl<'m> Shader<'_, 'm> {
         )?;
         match relation {
             Relation::Same => self.convert_layout(whole, &spot.shape, &wanted),
+            Relation::Bools => self.select.out.test_number(Opcode::INotEqual, whole, 0),
             Relation::Shorter => {
                 let lanes = 0..self.select.out.lanes(wanted.id).1;
                 let operands = Vec::from_iter([whole.id; 2].into_iter().chain(lanes));
@@ -204,6 +212,7 @@ impl<'m> Shader<'_, 'm> {
         let operands = self.whole_operands(access, &spot, &[pointer.id]);
         let whole = match relation {
             Relation::Same => self.convert_layout(value, &given, &spot.shape)?,
+            Relation::Bools => self.select.out.bool_to_number(value, ty, 1)?,
             Relation::Shorter => {
                 let out = &mut *self.select.out;
                 let old = out.op(Opcode::Load, ty, &operands)?;
@@ -241,6 +250,8 @@ impl<'m> Shader<'_, 'm> {
     fn whole_operands(&self, mut access: Access, spot: &Spot, ids: &[Id]) -> SmallVec<[u32; 4]> {
         if spot.rest.known() != Some(0) || spot.shape.is_buffers_lane {
             access.goal.alignment = 0;
+        } else if access.is_moved {
+            access.goal.alignment = access.goal.alignment.min(spot.shape.widest);
         }
         access.operands(ids)
     }
@@ -258,6 +269,8 @@ impl<'m> Shader<'_, 'm> {
         });
         match at {
             _ if spot.is_hole => Relation::Hole,
+            Some(0) if there.stands_for_bools && there.source == goal.source => Relation::Bools,
+            _ if there.stands_for_bools => Relation::Apart,
             Some(0)
                 if there.source == goal.source && there.mirrors_plain || there.id == goal.id =>
             {
@@ -362,6 +375,8 @@ enum Relation {
     Hole,
     /// But for layout.
     Same,
+    /// Bools, where there are integers for them.
+    Bools,
     /// Numbers of the same size.
     Cast,
     /// A vector's first lanes.

@@ -6,38 +6,49 @@ use super::Shader;
 use super::locate::Goal;
 use super::pointers::Address;
 use super::variables::Content;
-use crate::llvm::ir::{Instruction, Operation, Ordering, Update};
-use crate::llvm::select::{ordering_semantics, scope_of, update_opcode};
+use crate::llvm::ir::{Instruction, Operation, Update};
+use crate::llvm::select::{exchange_semantics, ordering_semantics, scope_of, update_opcode};
 use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Kind, Typed, ids};
+use crate::spirv::module::{Emitter, Kind, Typed, ids};
 use crate::spirv::words::Opcode;
-
-const FLOAT_ADD: &str = "SPV_EXT_shader_atomic_float_add";
 
 pub fn widest_scope(class: StorageClass) -> Scope {
     if class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device }
 }
 
-/// Vulkan has no sequential consistency. An order in LLVM is on all memory.
-fn semantics(ordering: Ordering, strongest: MemorySemantics) -> u32 {
+/// Vulkan has no sequential consistency (VUID-StandaloneSpirv-MemorySemantics-10866). An order in
+/// LLVM is on all memory.
+fn semantics(order: MemorySemantics, strongest: MemorySemantics) -> u32 {
     let all_memory = MemorySemantics::UNIFORM_MEMORY
         | MemorySemantics::WORKGROUP_MEMORY
         | MemorySemantics::IMAGE_MEMORY;
-    match ordering_semantics(ordering) {
+    match order {
         MemorySemantics::SEQUENTIALLY_CONSISTENT => (strongest | all_memory).bits(),
         order if order.is_empty() => 0,
         order => (order | all_memory).bits(),
     }
 }
 
+/// Refuses an atomic on floats unless its extension is permitted.
+fn permitted(out: &Emitter, opcode: Opcode) -> Result<Opcode> {
+    let extension = match opcode {
+        Opcode::AtomicFAddEXT => "SPV_EXT_shader_atomic_float_add",
+        Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
+        _ => return Ok(opcode),
+    };
+    let refused = || refusal!("it needs an extension; add -spirv-ext=+{extension}");
+    out.permits(extension).then_some(opcode).ok_or_else(refused)
+}
+
 impl<'m> Shader<'_, 'm> {
     pub(super) fn fence(&mut self, fence: Instruction<'m>) -> Result {
-        let out = &mut *self.select.out;
         let scope = match scope_of(fence).unwrap_or(Scope::Device) {
             Scope::Invocation => return Ok(()),
-            scope => out.word(scope as u32)?,
+            scope => self.memory_scope(scope),
         };
-        let semantics = out.word(semantics(fence.ordering(), MemorySemantics::ACQUIRE_RELEASE))?;
+        let (out, order) = (&mut *self.select.out, ordering_semantics(fence.ordering()));
+        let scope = out.word(scope as u32)?;
+        let semantics = out.word(semantics(order, MemorySemantics::ACQUIRE_RELEASE))?;
         out.statement(Opcode::MemoryBarrier, &[scope.id, semantics.id])
     }
 
@@ -47,8 +58,14 @@ impl<'m> Shader<'_, 'm> {
         let pointer =
             self.pointer(operands.remove(usize::from(atomic.operation() == Operation::LLVMStore)))?;
         let ty = operands.first().unwrap_or(&atomic.value()).ty();
-        let values: Vec<_> =
+        let mut values: Vec<_> =
             operands.into_iter().rev().map(|it| self.operand(it)).collect::<Result<_>>()?;
+        // SPIR-V can only add floats.
+        if atomic.operation() == Operation::LLVMAtomicRMW
+            && atomic.update() == Update::LLVMAtomicRMWBinOpFSub
+        {
+            values[0] = self.select.out.op(Opcode::FNegate, values[0].ty, &[values[0].id])?;
+        }
         let size = self.module.stored_size_of(ty);
         let (goal, id) = (Goal { ty, size, alignment: size }, self.select.ty(ty)?);
         let old = self.each_option(&pointer, &mut |this, address| {
@@ -104,8 +121,12 @@ impl<'m> Shader<'_, 'm> {
         values: &[Typed],
     ) -> Result<Typed> {
         use Operation::*;
+        let (class, pointee) = self.select.out.pointer(pointer.ty)?;
+        let scope = match scope_of(atomic) {
+            Some(Scope::Workgroup) => self.memory_scope(Scope::Workgroup),
+            _ => widest_scope(class),
+        };
         let (id, out) = (self.select.ty(goal.ty)?, &mut *self.select.out);
-        let (class, pointee) = out.pointer(pointer.ty)?;
         if pointee != id || !matches!(out.kind(id), Kind::Int(32 | 64) | Kind::Float(32 | 64)) {
             return Err(refusal!(
                 "in a shader, an atomic takes a number of 32 or 64 bits, of the type that is there"
@@ -115,28 +136,17 @@ impl<'m> Shader<'_, 'm> {
             LLVMLoad => (Opcode::AtomicLoad, MemorySemantics::ACQUIRE),
             LLVMStore => (Opcode::AtomicStore, MemorySemantics::RELEASE),
             LLVMAtomicCmpXchg => (Opcode::AtomicCompareExchange, MemorySemantics::ACQUIRE_RELEASE),
-            _ if atomic.update() == Update::LLVMAtomicRMWBinOpFAdd => {
-                if !out.permits(FLOAT_ADD) {
-                    return Err(refusal!("it needs an extension; add -spirv-ext=+{FLOAT_ADD}"));
-                }
-                (Opcode::AtomicFAddEXT, MemorySemantics::ACQUIRE_RELEASE)
+            _ => {
+                (permitted(out, update_opcode(atomic.update())?)?, MemorySemantics::ACQUIRE_RELEASE)
             }
-            _ => (update_opcode(atomic.update())?, MemorySemantics::ACQUIRE_RELEASE),
         };
-        let scope =
-            scope_of(atomic).filter(|&it| it == Scope::Workgroup).unwrap_or(widest_scope(class));
         let mut operands = vec![pointer, out.word(scope as u32)?];
         if opcode == Opcode::AtomicCompareExchange {
-            // What holds on failure must hold on success too.
-            let failure = semantics(atomic.failure_ordering(), MemorySemantics::ACQUIRE);
-            let own = if failure == 0 {
-                atomic.ordering()
-            } else {
-                Ordering::LLVMAtomicOrderingAcquireRelease
-            };
-            operands.extend([out.word(semantics(own, strongest))?, out.word(failure)?]);
+            let [success, failure] = exchange_semantics(atomic);
+            operands.push(out.word(semantics(success, strongest))?);
+            operands.push(out.word(semantics(failure, MemorySemantics::ACQUIRE))?);
         } else {
-            operands.push(out.word(semantics(atomic.ordering(), strongest))?);
+            operands.push(out.word(semantics(ordering_semantics(atomic.ordering()), strongest))?);
         }
         operands.extend(values);
         if opcode == Opcode::AtomicStore {

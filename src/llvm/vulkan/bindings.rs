@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pointers::{intrinsic_name, is_pointer_cast};
-use super::types::{holds_reference, is_resource};
+use super::types::{holds, holds_reference, is_resource};
 use crate::llvm::ir::{Global, Instruction, Module, Operation, Type, Value, ValueKind};
 use crate::llvm::{Result, refusal};
 
@@ -145,6 +145,24 @@ impl<'m> Bindings<'m> {
             pointer = step.operand(0);
         }
         Some((pointer.as_global()?, offset))
+    }
+
+    /// For a `memcpy` from a global that has nothing but handles: how far into the copy each one
+    /// is, its slot, and what is stored there.
+    pub fn copied(&self, call: Instruction<'m>) -> Option<Vec<(u64, Slot<'m>, Value<'m>)>> {
+        let name = call.callee()?.name();
+        (name.starts_with("llvm.memcpy") || name.starts_with("llvm.memmove")).then_some(())?;
+        let ((global, start), size) = (self.slot(call.operand(1))?, call.operand(2).bits()?);
+        let is_data = |it: Type| !(is_resource(it) || it.is_array() || it.is_struct());
+        let ty = global.content_type();
+        (holds_reference(ty) && !holds(ty, is_data)).then_some(())?;
+        let inside = self.stored.iter().filter_map(|(&slot, values)| {
+            let at = slot.1.checked_sub(start).filter(|&at| slot.0 == global && at < size)?;
+            Some((at, slot, values[0]))
+        });
+        let mut all = Vec::from_iter(inside);
+        all.sort_by_key(|it| it.0);
+        Some(all)
     }
 
     pub fn handle(&self, value: Value<'m>) -> Result<Handle<'m>> {

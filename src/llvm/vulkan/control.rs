@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Shader;
 use super::merges::Merges;
 use super::pointers::{Pointer, intrinsic_name};
+use super::stages::Stage;
 use super::survey::{Survey, makes_token};
 use super::types::is_reference;
 use super::variables::Object;
@@ -18,7 +19,7 @@ use crate::llvm::{Result, refusal};
 use crate::spirv::flow::structure::{
     Constructs, Exit, Fault, Hints, MAX_DEPTH, Merge, Node, Structure, structure,
 };
-use crate::spirv::module::Typed;
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, Section};
 
 /// A value, with the node of the structure that makes it.
@@ -49,6 +50,10 @@ pub struct Body<'m> {
     /// The variable that keeps a value, and the stores that are to go at the end of each node.
     spilled: FxHashMap<Id, Typed>,
     spills: FxHashMap<usize, Section>,
+}
+
+pub fn is_trap(function: Function) -> bool {
+    matches!(function.name(), "llvm.trap" | "llvm.ubsantrap")
 }
 
 impl<'m> Shader<'_, 'm> {
@@ -162,7 +167,21 @@ impl<'m> Shader<'_, 'm> {
 
     /// Whether nothing after it in its block runs.
     fn ends_invocation(&self, instruction: Instruction) -> bool {
-        intrinsic_name(instruction) == Some("discard") && !self.can_demote()
+        instruction.callee().is_some_and(is_trap)
+            || intrinsic_name(instruction) == Some("discard") && !self.can_demote()
+    }
+
+    /// The terminator for such a call. Only a pixel shader can stop anywhere, so what traps has been
+    /// inlined, and returns.
+    fn end_invocation(&mut self, call: Instruction, result: Id) -> Result<(Opcode, Vec<u32>)> {
+        let out = &mut *self.select.out;
+        match out.kind(result) {
+            _ if self.stage == Some(Stage::Pixel) || !call.callee().is_some_and(is_trap) => {
+                self.check_discard().map(|()| (Opcode::Kill, Vec::new()))
+            }
+            Kind::Void => Ok((Opcode::Return, Vec::new())),
+            _ => Ok((Opcode::ReturnValue, vec![out.constant(Opcode::Undef, result, &[])?.id])),
+        }
     }
 
     /// Writes them after `code`.
@@ -188,12 +207,12 @@ impl<'m> Shader<'_, 'm> {
                 self.open_constant_buffers(function)?;
             }
             constructs.enter(self.select.out, &plan, node)?;
-            let goes_on = node.block.map_or(Ok(true), |block| self.block_body(block, &survey))?;
+            let last = node.block.map_or(Ok(None), |block| self.block_body(block, &survey))?;
             constructs.leave(self.select.out, node)?;
-            let (opcode, operands) = match constructs.branch(self.select.out, node)? {
-                _ if !goes_on => (Opcode::Kill, Vec::new()),
-                Some(branch) => branch,
-                None => self.own_branch(node, &constructs.targets(node), result)?,
+            let (opcode, operands) = match (last, constructs.branch(self.select.out, node)?) {
+                (Some(call), _) => self.end_invocation(call, result).map_err(|it| it.at(call))?,
+                (None, Some(branch)) => branch,
+                (None, None) => self.own_branch(node, &constructs.targets(node), result)?,
             };
             ends.push(self.select.out.code.0.len());
             constructs.declare_merge(self.select.out, node, hints(node, &survey))?;
@@ -225,13 +244,17 @@ impl<'m> Shader<'_, 'm> {
         }
     }
 
-    /// False if it ends the invocation.
-    fn block_body(&mut self, number: usize, survey: &Survey<'m>) -> Result<bool> {
+    /// Gives the call that ends the invocation, if there is one.
+    fn block_body(
+        &mut self,
+        number: usize,
+        survey: &Survey<'m>,
+    ) -> Result<Option<Instruction<'m>>> {
         let stretch = &survey.stretches[number];
         self.select.name(self.body.label, stretch.block.name());
         for &instruction in survey.instructions_of(stretch) {
             if self.ends_invocation(instruction) {
-                return Ok(false);
+                return Ok(Some(instruction));
             }
             let first = self.select.out.module.peek_id();
             self.statement(instruction).map_err(|cause| cause.at(instruction))?;
@@ -240,7 +263,7 @@ impl<'m> Shader<'_, 'm> {
         for &(phi, value) in &stretch.outgoing {
             self.give_to_phi(phi, value).map_err(|cause| cause.at(phi))?;
         }
-        Ok(true)
+        Ok(None)
     }
 
     fn statement(&mut self, instruction: Instruction<'m>) -> Result {

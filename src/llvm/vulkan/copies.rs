@@ -64,6 +64,9 @@ impl<'m> Shader<'_, 'm> {
     }
 
     pub(super) fn move_bytes(&mut self, call: Instruction<'m>, name: &str) -> Result {
+        if self.copy_handles(call)? {
+            return Ok(());
+        }
         let (target, given) = (self.pointer(call.operand(0))?, call.operand(1));
         let source = match given.bits() {
             _ if !name.starts_with("memset") => Source::Memory(self.pointer(given)?.into()),

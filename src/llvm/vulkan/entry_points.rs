@@ -1,13 +1,13 @@
 //! Entry points, from the attributes that clang gives them.
 
-use khronos::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use khronos::{BuiltIn, Capability, ExecutionMode, ExecutionModel};
 
 use super::Shader;
-use super::variables::built_in_among;
+use super::stages::Stage;
 use crate::llvm::ir::{Function, Module, Shape};
 use crate::llvm::{Result, refusal};
 use crate::spirv::Version;
-use crate::spirv::module::{Emitter, EntryPoint, Kind};
+use crate::spirv::module::EntryPoint;
 use crate::spirv::words::{Id, Opcode};
 
 pub fn is_entry_point(function: Function) -> bool {
@@ -25,11 +25,25 @@ fn local_size(function: Function) -> Result<[u32; 3]> {
     })
 }
 
-/// None unless every entry point has the same.
+/// None unless every compute shader has the same.
 pub fn workgroup_size(module: &Module) -> Option<[u32; 3]> {
-    let mut sizes =
-        module.functions().filter(|&it| is_entry_point(it)).map(|it| local_size(it).ok());
+    let computing = module.functions().filter(|&it| Stage::of(it) == Some(Stage::Compute));
+    let mut sizes = computing.map(|it| local_size(it).ok());
     sizes.next()?.filter(|&first| sizes.all(|other| other == Some(first)))
+}
+
+/// Which four invocations of a workgroup give a derivative. The choice is HLSL's, and each mode
+/// limits the size (VUID-StandaloneSpirv-DerivativeGroupQuadsKHR-10151 and DerivativeGroupLinearKHR-10152).
+fn derivative_group([x, y, z]: [u32; 3]) -> Result<ExecutionMode> {
+    match [y, z] {
+        [1, 1] if x.is_multiple_of(4) => Ok(ExecutionMode::DerivativeGroupLinearKHR),
+        _ if x.is_multiple_of(2) && y.is_multiple_of(2) => {
+            Ok(ExecutionMode::DerivativeGroupQuadsKHR)
+        }
+        _ => Err(refusal!(
+            "it takes a derivative, but its workgroup of {x},{y},{z} cannot be split into fours; make the first two sizes even, or the size 4n,1,1"
+        )),
+    }
 }
 
 impl<'m> Shader<'_, 'm> {
@@ -37,12 +51,16 @@ impl<'m> Shader<'_, 'm> {
         &mut self,
         functions: &[(Id, Function<'m>)],
     ) -> Result<Vec<EntryPoint>> {
-        // Only the inputs and outputs that the source decorates are of interest.
-        let is_decorated = self.interface.values().any(|(_, decorations)| !decorations.is_empty());
-        let interfaces = is_decorated.then(|| self.select.out.interfaces());
+        let mut pending = Vec::from_iter(self.differentiating.iter().copied());
+        while let Some(function) = pending.pop() {
+            pending.extend(function.callers().filter(|&it| self.differentiating.insert(it)));
+        }
+        let is_checked =
+            !self.interface.is_empty() && functions.iter().any(|it| is_entry_point(it.1));
+        let interfaces = is_checked.then(|| self.select.out.interfaces());
         let mut entry_points = Vec::new();
         for &(id, function) in functions.iter().filter(|it| is_entry_point(it.1)) {
-            let reached = interfaces.as_ref().map(|it| it.of(id, Version(0))).unwrap_or_default();
+            let reached = interfaces.as_ref().map(|it| it.of(id, Version(4))).unwrap_or_default();
             let declared = self.declare_entry_point(id, function, &reached);
             entry_points.push(declared.map_err(|cause| cause.in_function(function))?);
         }
@@ -61,86 +79,71 @@ impl<'m> Shader<'_, 'm> {
         {
             return Err(refusal!("an entry point takes and gives nothing"));
         }
-        let model = match attributes.text("hlsl.shader").unwrap_or_default() {
-            "compute" => {
-                self.declare_mode(id, ExecutionMode::LocalSize, &local_size(function)?)?;
-                ExecutionModel::GLCompute
+        let stage = Stage::of(function).ok_or_else(|| {
+            let name = attributes.text("hlsl.shader").unwrap_or_default();
+            refusal!("spirvane has compute, vertex and pixel shaders, and no {name:?}")
+        })?;
+        self.check_interface(stage, reached)?;
+        let model = match stage {
+            Stage::Compute => {
+                self.describe_compute(id, function).map(|()| ExecutionModel::GLCompute)
             }
-            "vertex" => ExecutionModel::Vertex,
-            "pixel" => {
-                self.describe_pixel_shader(id, reached).map(|()| ExecutionModel::Fragment)?
+            Stage::Vertex => {
+                self.describe_vertex(reached);
+                Ok(ExecutionModel::Vertex)
             }
-            other => {
-                return Err(refusal!(
-                    "spirvane has compute, vertex and pixel shaders, and no {other:?}"
-                ));
-            }
-        };
+            Stage::Pixel => self.describe_pixel(id, reached).map(|()| ExecutionModel::Fragment),
+        }?;
         if attributes.text("enable-maximal-reconvergence") == Some("true") {
             self.declare_mode(id, ExecutionMode::MaximallyReconvergesKHR, &[])?;
         }
-        self.check_locations(reached)?;
         let name = String::from_utf8_lossy(function.value().name()).into();
         Ok(EntryPoint { function: id, name, model })
     }
 
-    /// Clang counts one location for an input or an output, however many it needs.
-    fn check_locations(&self, reached: &[Id]) -> Result {
-        let (out, mut ranges) = (&*self.select.out, Vec::new());
-        for (ty, given) in reached.iter().filter_map(|variable| self.interface.get(variable)) {
-            if let Some(location) = given.iter().find(|it| it[0] == Decoration::Location as u32) {
-                let (class, ty) = out.pointer(*ty)?;
-                ranges.push((class as u32, u64::from(location[1]), locations(out, ty)));
-            }
+    fn uses(&self, reached: &[Id], built_in: BuiltIn) -> bool {
+        reached
+            .iter()
+            .filter_map(|it| self.interface.get(it))
+            .any(|it| it.built_in() == Some(built_in))
+    }
+
+    fn describe_compute(&mut self, entry: Id, function: Function<'m>) -> Result {
+        let size = local_size(function)?;
+        self.declare_mode(entry, ExecutionMode::LocalSize, &size)?;
+        if self.differentiating.contains(&function) {
+            self.declare_mode(entry, derivative_group(size)?, &[])?;
         }
-        ranges.sort_unstable();
-        let overlaps = |pair: &&[(u32, u64, u64)]| {
-            pair[0].0 == pair[1].0 && (1..pair[0].2).contains(&(pair[1].1 - pair[0].1))
-        };
-        match ranges.windows(2).find(overlaps) {
-            Some(&[(_, first, count), (_, next, _)]) => Err(refusal!(
-                "the variable at location {first} needs {count} locations, but another is at {next}; give each a [[vk::location]], or split it into vectors"
-            )),
-            _ => Ok(()),
+        Ok(())
+    }
+
+    /// VUID-Layer-Layer-04273 and VUID-ViewportIndex-ViewportIndex-04405
+    fn describe_vertex(&mut self, reached: &[Id]) {
+        use Capability::*;
+        for (built_in, own) in
+            [(BuiltIn::Layer, ShaderLayer), (BuiltIn::ViewportIndex, ShaderViewportIndex)]
+        {
+            if self.uses(reached, built_in) {
+                let is_core = self.select.out.may_use(5);
+                self.select.out.need(if is_core { own } else { ShaderViewportIndexLayerEXT });
+            }
         }
     }
 
-    fn describe_pixel_shader(&mut self, entry: Id, reached: &[Id]) -> Result {
+    fn describe_pixel(&mut self, entry: Id, reached: &[Id]) -> Result {
         self.declare_mode(entry, ExecutionMode::OriginUpperLeft, &[])?;
-        let (out, mut writes_depth) = (&mut *self.select.out, false);
-        for variable in reached {
-            let Some((ty, decorations)) = self.interface.get_mut(variable) else { continue };
-            writes_depth |= built_in_among(decorations) == Some(BuiltIn::FragDepth);
-            let (class, ty) = out.pointer(*ty)?;
-            let flat = vec![Decoration::Flat as u32];
-            // Only floats of up to 32 bits are interpolated.
-            if class == StorageClass::Input
-                && matches!(out.lane_kind(ty), Kind::Int(_) | Kind::Float(64))
-                && !decorations.contains(&flat)
-            {
-                out.decorate(*variable, Decoration::Flat, &[])?;
-                decorations.push(flat);
-            }
+        // VUID-FragDepth-FragDepth-04216
+        if self.uses(reached, BuiltIn::FragDepth) {
+            self.declare_mode(entry, ExecutionMode::DepthReplacing, &[])?;
         }
-        if writes_depth {
-            self.declare_mode(entry, ExecutionMode::DepthReplacing, &[])
-        } else {
-            Ok(())
+        if self.uses(reached, BuiltIn::FragStencilRefEXT) {
+            self.declare_mode(entry, ExecutionMode::StencilRefReplacingEXT, &[])?;
         }
+        self.flatten_inputs(reached)
     }
 
     fn declare_mode(&mut self, entry: Id, mode: ExecutionMode, operands: &[u32]) -> Result {
         let modes = &mut self.select.out.module.execution_modes;
         Ok(modes.push_parts(Opcode::ExecutionMode as u16, &[&[entry, mode as u32], operands])?)
-    }
-}
-
-fn locations(out: &Emitter, ty: Id) -> u64 {
-    match out.kind(ty) {
-        Kind::Array(element, length) => locations(out, element).saturating_mul(length),
-        Kind::Struct(members) => {
-            members.iter().fold(0, |all, &it| all.saturating_add(locations(out, it)))
-        }
-        _ => (out.bits(ty) * out.lanes(ty).1).div_ceil(128).into(),
     }
 }

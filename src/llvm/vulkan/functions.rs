@@ -10,6 +10,7 @@ use super::entry_points::is_entry_point;
 use super::pointers::Address;
 use super::prepare::{callees, must_be_inlined};
 use super::shapes::Placement;
+use super::stages::{Stage, stages_of};
 use super::types::{BUFFER, is_reference, is_resource, parameters};
 use super::variables::{Content, Object, storage_class};
 use crate::llvm::ir::{Function, Instruction, Operation, Type, Value};
@@ -52,7 +53,12 @@ impl<'m> Shader<'_, 'm> {
             self.select.out.module.declarations.0.extend(code.0);
         }
         let kept = defined.into_iter().filter(|it| kept.contains(it));
-        kept.map(|it| Ok((self.define(it).map_err(|cause| cause.in_function(it))?, it))).collect()
+        let stages = stages_of(&callees);
+        let define = |function| {
+            let own = stages.get(&function).map_or(&[][..], |it| it);
+            Ok((self.define(function, own).map_err(|cause| cause.in_function(function))?, function))
+        };
+        kept.map(define).collect()
     }
 
     /// What a pointer parameter is declared, used or passed as. The largest of those has the others in it.
@@ -123,7 +129,13 @@ impl<'m> Shader<'_, 'm> {
         Ok(self.functions.entry(function).or_insert(declared.into()).clone())
     }
 
-    fn define(&mut self, function: Function<'m>) -> Result<Id> {
+    fn define(&mut self, function: Function<'m>, stages: &[Stage]) -> Result<Id> {
+        if stages.len() > 1 {
+            return Err(refusal!(
+                "several stages call it, and it cannot be inlined; give each stage a module of its own"
+            ));
+        }
+        self.stage = stages.first().copied();
         let declared = self.declare(function)?;
         let mut code = declared.signature(function)?;
         for (number, (parameter, &made)) in
@@ -152,7 +164,7 @@ impl<'m> Shader<'_, 'm> {
         }
         self.blocks(function, declared.result, &mut code)?;
         code.push(Opcode::FunctionEnd, &[])?;
-        self.body = Body::default();
+        (self.body, self.stage) = (Body::default(), None);
         self.select.out.module.functions.0.extend(code.0);
         Ok(declared.id)
     }

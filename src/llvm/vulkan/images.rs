@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use khronos::ImageFormat::{R32f, R32i, R32ui, R64i, R64ui};
 use khronos::{Capability, Dim, ImageFormat, ImageOperands, StorageClass};
 
 use super::Shader;
@@ -25,6 +26,7 @@ pub struct Image {
     is_signed: bool,
     is_buffer: bool,
     is_sampled: bool,
+    format: ImageFormat,
     /// Whether one number is a texel's whole place.
     is_linear: bool,
     /// The size of the source's element type, which only `getpointer`'s `dereferenceable` gives.
@@ -55,6 +57,42 @@ pub fn declare_type(out: &mut Emitter, lane: Id, is_signed: bool, numbers: &[u32
     out.ty(Kind::Other(Opcode::TypeImage, [&[texel], &numbers[..6]].concat().into()))
 }
 
+/// Refuses a type that SPIR-V has, but that Vulkan cannot bind. Any other type than an image passes.
+pub fn check_bound(out: &Emitter, ty: Id) -> Result {
+    let Kind::Other(Opcode::TypeImage, operands) = out.kind(ty) else { return Ok(()) };
+    let &[texel, dim, _, arrayed, multisampled, sampled, format] = &operands[..] else {
+        return Ok(());
+    };
+    let format = format!("{:?}", ImageFormat::from_u32(format).unwrap_or(ImageFormat::Unknown));
+    let wanted = match format.as_str() {
+        "Unknown" => None,
+        "R64i" | "R64ui" => Some("i64"),
+        name => Some(if name.ends_with('i') { "i32" } else { "float" }),
+    };
+    let own = match out.kind(texel) {
+        Kind::Float(_) => "float",
+        Kind::Int(64) => "i64",
+        _ => "i32",
+    };
+    match (Dim::from_u32(dim), wanted) {
+        // VUID-StandaloneSpirv-OpTypeImage-04657
+        _ if sampled == 0 => Err(refusal!(
+            "an image must say how it is used; make its fifth number 1 to sample it, or 2 for storage"
+        )),
+        // VUID-StandaloneSpirv-Image-04965
+        (_, Some(wanted)) if wanted != own => Err(refusal!(
+            "an image of the format {format} has texels of {wanted}; change the type or the format"
+        )),
+        (Some(Dim::Dim2D), _) => Ok(()),
+        (Some(Dim::Dim1D | Dim::DimCube), _) if multisampled == 0 => Ok(()),
+        (Some(Dim::Dim3D | Dim::DimBuffer), _) if multisampled == 0 && arrayed == 0 => Ok(()),
+        // VUID-StandaloneSpirv-OpTypeImage-09638. An input attachment needs an index that no handle has.
+        _ => Err(refusal!(
+            "a shader cannot bind an image of this shape; use a 2-D image or a buffer"
+        )),
+    }
+}
+
 impl Image {
     pub fn of<'m>(ty: Type<'m>, select: &mut Selector<'_, 'm>) -> Result<Option<Self>> {
         let (id, given) = (select.ty(ty)?, IMAGES.iter().find_map(|name| parameters(ty, name)));
@@ -69,6 +107,7 @@ impl Image {
             is_signed: parameters(ty, SIGNED_IMAGE).is_some(),
             is_buffer,
             is_sampled: numbers[4] == SAMPLED,
+            format: ImageFormat::from_u32(numbers[5]).unwrap_or(ImageFormat::Unknown),
             is_linear: is_buffer || numbers[0] == Dim::Dim1D as u32 && numbers[2] == 0,
             texel_bytes: Cell::new(0),
         }))
@@ -231,6 +270,13 @@ impl<'m> Shader<'_, 'm> {
         if address.offset.known() != Some(0) || !address.object.is_global {
             return Err(refusal!(
                 "an atomic can change only the first lane of a bound image's texel"
+            ));
+        }
+        // VUID-StandaloneSpirv-OpImageTexelPointer-04658
+        let Image { format, is_sampled, .. } = *image_of(address)?;
+        if is_sampled || !matches!(format, R32f | R32i | R32ui | R64i | R64ui) {
+            return Err(refusal!(
+                "an atomic needs a storage image of the format R32i, R32ui, R32f, R64i or R64ui; give it one, or use a structured buffer"
             ));
         }
         let out = &mut *self.select.out;

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Shader;
 use super::offsets::{gcd, low_zeros};
 use super::pointers::{Address, Descriptor, Pointer, is_getpointer, is_pointer_cast};
-use super::types::is_reference;
+use super::types::{is_reference, is_resource};
 use super::variables::{Content, Object};
 use crate::llvm::ir::{Instruction, IntPredicate, Operation, Value, ValueKind};
 use crate::llvm::select::integer_comparison;
@@ -44,19 +44,40 @@ pub struct Merges<'m> {
     webs: FxHashMap<Value<'m>, Rc<Web<'m>>>,
 }
 
-fn is_merge(value: Value) -> bool {
-    let operation = value.as_instruction().map(Instruction::operation);
-    matches!(operation, Some(Operation::LLVMPHI | Operation::LLVMSelect))
-        && is_reference(value.ty())
-}
-
 impl<'m> Shader<'_, 'm> {
-    fn survey_merges(&mut self) {
+    /// A load is one too, of all that the function keeps in its variables. See [`super::handles`].
+    pub(super) fn is_merge(&self, value: Value<'m>) -> bool {
+        let made = value.as_instruction().filter(|_| is_reference(value.ty()));
+        made.is_some_and(|made| match made.operation() {
+            Operation::LLVMPHI | Operation::LLVMSelect => true,
+            Operation::LLVMLoad => !self.resources.is_in_global(value.ty(), made.operand(0)),
+            _ => false,
+        })
+    }
+
+    fn survey_merges(&self) -> Merges<'m> {
         let all = self.body.survey.instructions.iter().copied();
-        let (mut sources, merges) = (FxHashMap::default(), &mut self.body.merges);
-        for merge in all.filter(|it| is_merge(it.value())) {
-            let mut unit = 0;
-            for incoming in merge.operands().filter(|it| is_reference(it.ty())) {
+        let (mut sources, mut merges) = (FxHashMap::default(), Merges::default());
+        let mut stored = FxHashMap::<_, Vec<_>>::default();
+        let copies = all.clone().filter_map(|it| self.resources.bindings.copied(it));
+        for (.., value) in copies.flatten() {
+            stored.entry(value.ty()).or_default().push(value);
+        }
+        for store in all.clone().filter(|it| it.operation() == Operation::LLVMStore) {
+            let (value, place) = (store.operand(0), store.operand(1));
+            if is_resource(value.ty()) && !self.resources.is_in_global(value.ty(), place) {
+                stored.entry(value.ty()).or_default().push(value);
+            }
+        }
+        for merge in all.filter(|it| self.is_merge(it.value())) {
+            let (value, mut unit) = (merge.value(), 0);
+            let taken = match merge.operation() {
+                // The next load of the type takes only this one, so that the web grows linearly.
+                Operation::LLVMLoad => stored.insert(value.ty(), vec![value]).unwrap_or_default(),
+                _ => merge.operands().filter(|it| is_reference(it.ty())).collect(),
+            };
+            merges.neighbours.entry(value).or_default();
+            for incoming in taken {
                 let (mut source, mut steps, mut path) = (incoming, 0, Vec::new());
                 while let Some(step) = source.as_instruction() {
                     let is_step = step.operation() == Operation::LLVMGetElementPtr;
@@ -80,17 +101,18 @@ impl<'m> Shader<'_, 'm> {
                 }
                 unit = gcd(unit, steps);
                 merges.neighbours.entry(merge.value()).or_default().push(source);
-                if is_merge(source) {
+                if self.is_merge(source) {
                     merges.neighbours.entry(source).or_default().push(merge.value());
                 }
             }
             merges.units.insert(merge.value(), unit);
         }
+        merges
     }
 
     fn web(&mut self, merge: Value<'m>) -> Result<Rc<Web<'m>>> {
         if self.body.merges.units.is_empty() {
-            self.survey_merges();
+            self.body.merges = self.survey_merges();
         }
         if let Some(known) = self.body.merges.webs.get(&merge) {
             return Ok(known.clone());
@@ -137,8 +159,11 @@ impl<'m> Shader<'_, 'm> {
     }
 
     pub(super) fn pack(&mut self, pointer: Value<'m>) -> Result<Typed> {
-        let (pointer, ty) = (self.pointer(pointer)?, self.packed_type()?);
-        let mut packed = None;
+        self.pointer(pointer).and_then(|it| self.packed(&it))
+    }
+
+    pub(super) fn packed(&mut self, pointer: &Pointer<'m>) -> Result<Typed> {
+        let (ty, mut packed) = (self.packed_type()?, None);
         for address in &pointer.options {
             let mut lanes = [self.select.out.word(0)?; 4];
             lanes[OBJECT as usize] = self.select.out.word(address.object.variable.id)?;
@@ -187,6 +212,7 @@ impl<'m> Shader<'_, 'm> {
     pub(super) fn merged_pointer(&mut self, merge: Instruction<'m>) -> Result<Pointer<'m>> {
         let packed = match merge.operation() {
             Operation::LLVMPHI => self.phi(merge)?,
+            Operation::LLVMLoad => self.load_handle(merge)?,
             _ => {
                 let (then, otherwise) =
                     (self.pack(merge.operand(1))?, self.pack(merge.operand(2))?);

@@ -7,13 +7,19 @@
 mod access;
 mod atomics;
 mod bindings;
+mod built_ins;
+mod byte_swaps;
 mod constant_buffers;
 mod control;
 mod copies;
 mod entry_points;
+mod floats;
+mod freeze;
 mod functions;
+mod handles;
 mod idioms;
 mod images;
+mod interface;
 mod intrinsics;
 mod locate;
 mod long_vectors;
@@ -24,19 +30,23 @@ mod pointers;
 mod prepare;
 mod resources;
 mod shapes;
+mod stages;
 mod survey;
 mod types;
 mod variables;
 
 use std::rc::Rc;
 
-use khronos::{AddressingModel, BuiltIn, Capability, Decoration, MemoryModel};
+use khronos::{AddressingModel, BuiltIn, Capability, MemoryModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::control::Body;
+use self::interface::Variable;
+use self::intrinsics::math::Library;
 pub use self::old_spelling::{rename_intrinsics, restore_intrinsics};
 use self::resources::Resources;
 use self::shapes::{Placement, Shape};
+use self::stages::Stage;
 use self::types::{Glsl, has_long_vector, is_reference};
 use self::variables::Object;
 use super::ir::{Function, Global, Instruction, Module, Operation, Type};
@@ -50,12 +60,20 @@ struct Shader<'s, 'm> {
     select: Selector<'s, 'm>,
     /// Whether it is for other modules to link with.
     is_library: bool,
+    library: Library,
+    /// Of the function that is being translated.
+    stage: Option<Stage>,
+    /// Of the module, unless it has several.
+    only_stage: Option<Stage>,
     workgroup_size: Option<[u32; 3]>,
+    /// The functions that take a derivative.
+    differentiating: FxHashSet<Function<'m>>,
+    has_freeze: bool,
     shapes: FxHashMap<(Type<'m>, Placement), Rc<Shape<'m>>>,
-    globals: FxHashMap<Global<'m>, Rc<Object<'m>>>,
-    built_ins: FxHashMap<BuiltIn, Typed>,
-    /// The type of each variable, and the decorations that the source gives it.
-    interface: FxHashMap<Id, (Id, Vec<Vec<u32>>)>,
+    /// An input or an output is made once for each stage.
+    globals: FxHashMap<(Global<'m>, Option<Stage>), Rc<Object<'m>>>,
+    built_ins: FxHashMap<(BuiltIn, Option<Stage>), Typed>,
+    interface: FxHashMap<Id, Variable<'m>>,
     resources: Resources<'m>,
     /// The values that have been decorated so.
     non_uniform: FxHashSet<Id>,
@@ -68,22 +86,29 @@ pub fn translate(
     mut emitter: Emitter,
     is_library: bool,
 ) -> Result<(Vec<u8>, InlineTypes)> {
-    prepare::prepare(module)?;
+    let has_entry_point = module.functions().any(entry_points::is_entry_point);
+    let is_library = is_library || !has_entry_point;
+    prepare::prepare(module, is_library)?;
     let module = &*module;
     let out = &mut emitter;
     out.need(Capability::Shader);
     let models = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
     out.module.memory_model.push(Opcode::MemoryModel, &models)?;
     out.module.sources.push(Opcode::Source, &[0, 0])?;
-    let has_entry_point = module.functions().any(entry_points::is_entry_point);
     if !has_entry_point {
         out.need(Capability::Linkage);
     }
-    let mut flavour = Glsl::default();
+    let library = Library { is_pinned: !has_entry_point };
+    let mut flavour = Glsl::new(library);
     let mut shader = Shader {
         module,
         select: Selector::new(module, out, &mut flavour),
-        is_library: is_library || !has_entry_point,
+        is_library,
+        library,
+        stage: None,
+        only_stage: stages::only_stage(module.functions()),
+        differentiating: FxHashSet::default(),
+        has_freeze: false,
         workgroup_size: entry_points::workgroup_size(module),
         shapes: FxHashMap::default(),
         globals: FxHashMap::default(),
@@ -97,6 +122,9 @@ pub fn translate(
     let functions = shader.define_functions(has_entry_point)?;
     shader.declare_unused_globals()?;
     let entry_points = shader.declare_entry_points(&functions)?;
+    if shader.has_freeze {
+        freeze::define_the_undefined(shader.select.out)?;
+    }
     let origins = Origins { functions, ..shader.select.origins };
     put_in_upstreams_order(out);
     let inline_types = std::mem::take(&mut out.inline_types);
@@ -128,6 +156,7 @@ impl<'m> Shader<'_, 'm> {
     fn instruction(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
         use Operation::*;
         let operation = instruction.operation();
+        self.has_freeze |= operation == LLVMFreeze;
         if is_reference(instruction.value().ty()) {
             return self.define_pointer(instruction).map(|()| None);
         }
@@ -142,11 +171,22 @@ impl<'m> Shader<'_, 'm> {
                 self.compare_pointers(instruction)?
             }
             LLVMPtrToInt => return Err(refusal!("a pointer in a shader has no address")),
-            _ => match self.idiom(instruction)? {
+            _ => match self.own_form(instruction)? {
                 None => return self.compute(instruction),
                 Some(made) => made,
             },
         }))
+    }
+
+    /// None unless a shader has another form for it than the selector's.
+    fn own_form(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
+        use Operation::*;
+        match instruction.operation() {
+            LLVMSelect => self.idiom(instruction),
+            _ if has_long_vector(instruction) || has_odd_width(instruction) => Ok(None),
+            LLVMOr | LLVMXor => self.join_of_bytes(instruction),
+            _ => self.exact_form(instruction),
+        }
     }
 
     /// Has the selector do it.
@@ -160,14 +200,6 @@ impl<'m> Shader<'_, 'm> {
             return self.move_lanes(instruction).map(Some);
         }
         instruction.operands().try_for_each(|operand| self.bring(operand))?;
-        let made = self.select.instruction(instruction)?;
-        // A Vulkan device may fuse and reorder what LLVM may not without a flag.
-        if let Some(made) = made
-            && matches!(operation, LLVMFAdd | LLVMFSub | LLVMFMul)
-            && !instruction.may_be_fused()
-        {
-            self.select.out.decorate(made.id, Decoration::NoContraction, &[])?;
-        }
-        Ok(made)
+        self.select.instruction(instruction)
     }
 }

@@ -133,8 +133,8 @@ impl<'m> Shader<'_, 'm> {
                 return Ok(());
             }
             LLVMAlloca => Address::of(self.local_object(instruction)?).into(),
-            LLVMPHI => self.merged_pointer(instruction)?,
             LLVMSelect => self.selected_pointer(instruction)?,
+            _ if self.is_merge(instruction.value()) => self.merged_pointer(instruction)?,
             LLVMCall if is_getpointer(instruction) => self.element_pointer(instruction)?,
             LLVMCall | LLVMLoad => self.open_resource(instruction.value())?.into(),
             _ => self

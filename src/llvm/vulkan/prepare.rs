@@ -1,11 +1,15 @@
 //! Has LLVM's own passes remove what a shader cannot have: pointers and resources that are passed
-//! to functions or kept in variables, and vectors of other lengths than 2, 3 and 4.
+//! to functions or kept in variables, vectors of other lengths than 2, 3 and 4, a function that runs
+//! in several stages, and a trap that has callers to leave.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::control::is_trap;
+use super::entry_points::is_entry_point;
 use super::functions::is_import;
+use super::stages::stages_of;
 use super::types::{has_long_vector, holds_reference, is_long_vector};
-use crate::llvm::ir::{Function, Instruction, Module, Operation, Type};
+use crate::llvm::ir::{Function, Inlining, Instruction, Module, Operation, Type};
 use crate::llvm::{Result, refusal};
 use crate::spirv::flow::postorder;
 
@@ -15,11 +19,8 @@ const MAX_INLINED: usize = 1 << 22;
 /// Each round frees the variables that only those of the round before pointed at.
 const MAX_ROUNDS: usize = 8;
 
-pub fn prepare(module: &mut Module) -> Result {
-    let is_inlined = choose_inlined(module)?;
-    if is_inlined.contains(&true) {
-        module.inline(|number| is_inlined[number]);
-    }
+pub fn prepare(module: &mut Module, is_library: bool) -> Result {
+    module.inline_in_rounds(&plan_inlining(module, is_library)?);
     // Most modules need neither pass, and one reading tells.
     let mut all = module.functions().flat_map(Function::instructions);
     if !all.any(|it| keeps_reference(it) || needs_scalarizer(it)) {
@@ -46,7 +47,9 @@ fn needs_scalarizer(it: Instruction) -> bool {
 }
 
 /// The functions, other than built-in ones, that each one calls, once for each call.
-pub fn callees<'m>(module: &'m Module) -> FxHashMap<Function<'m>, Vec<Function<'m>>> {
+pub type Callees<'m> = FxHashMap<Function<'m>, Vec<Function<'m>>>;
+
+pub fn callees(module: &Module) -> Callees<'_> {
     let mut all = FxHashMap::from_iter(module.functions().map(|it| (it, Vec::new())));
     for callee in module.functions().filter(|&it| it.has_body() || is_import(it)) {
         let calls = callee.value().users().filter(|it| it.callee() == Some(callee));
@@ -63,37 +66,60 @@ pub fn must_be_inlined(function: Function) -> bool {
     function.parameters().map(|it| it.ty()).chain([function.result_type()]).any(is_awkward)
 }
 
+/// Those that may reach a trap, through any calls.
+fn trapping(module: &Module) -> FxHashSet<Function<'_>> {
+    let (mut pending, mut all) =
+        (Vec::from_iter(module.functions().filter(|&it| is_trap(it))), FxHashSet::default());
+    while let Some(function) = pending.pop() {
+        pending.extend(function.callers().filter(|&it| all.insert(it)));
+    }
+    all
+}
+
 /// For each function, in order.
-fn choose_inlined(module: &Module) -> Result<Vec<bool>> {
+///
+/// To inline a chain from its far end would copy that end once for each link. So each round takes
+/// every second link that is left, and removes those that have no other use.
+fn plan_inlining(module: &Module, is_library: bool) -> Result<Vec<Option<Inlining>>> {
     let functions = Vec::from_iter(module.functions());
     let numbers = FxHashMap::from_iter(functions.iter().copied().zip(1..));
     let callees = callees(module);
+    let (stages, trapping) = (stages_of(&callees), trapping(module));
     // The graph's entry calls every function.
     let mut graph = vec![Vec::from_iter(1..=functions.len())];
     graph.extend(functions.iter().map(|it| callees[it].iter().map(|it| numbers[it]).collect()));
-    let is_chosen = |it: &Function| it.has_body() && it.value().is_used() && must_be_inlined(*it);
-    let is_inlined = Vec::from_iter(functions.iter().map(is_chosen));
+    let is_called = |it: Function| it.has_body() && it.value().is_used() && !is_entry_point(it);
+    let is_needed = |it: Function| {
+        let is_shared = stages.get(&it).is_some_and(|it| it.len() > 1);
+        is_called(it) && (must_be_inlined(it) || is_shared || trapping.contains(&it))
+    };
+    let will_inline = functions.iter().copied().any(is_needed);
 
-    let will_inline = is_inlined.contains(&true);
-    let (mut sizes, mut added) = (vec![None::<usize>; graph.len()], 0_usize);
+    // What a call of each one adds: so many instructions, through so many links.
+    let mut copies = vec![None::<(usize, u32)>; graph.len()];
+    let (mut plan, mut added) = (vec![None; functions.len()], 0_usize);
     for caller in postorder(&graph).into_iter().filter(|&it| it > 0) {
-        let (function, mut size) = (functions[caller - 1], 0_usize);
+        let (function, mut size, mut links) = (functions[caller - 1], 0_usize, 1);
         let recursive =
             || refusal!("in function @{}: a shader cannot be recursive", function.name());
         for &callee in &graph[caller] {
-            let inner = sizes[callee].ok_or_else(recursive)?;
-            size = size.saturating_add(inner);
+            let inner = copies[callee].ok_or_else(recursive)?;
+            (size, links) = (size.saturating_add(inner.0), links.max(inner.1 + 1));
         }
-        added = added.saturating_add(size);
-        if added > MAX_INLINED {
+        // LLVM's pass also takes those that the source has marked.
+        let is_marked = is_called(function) && function.attributes().has("alwaysinline");
+        let is_inlined = will_inline && (is_marked || is_needed(function));
+        let is_kept = !is_inlined || is_library && function.value().is_exported();
+        added = added.saturating_add(if is_kept { size } else { 0 });
+        if added.max(size) > MAX_INLINED {
             return Err(refusal!(
-                "in function @{}: inlining the functions that take pointers passes the limit of {MAX_INLINED} instructions",
+                "in function @{}: inlining the functions that a shader cannot call passes the limit of {MAX_INLINED} instructions",
                 function.name()
             ));
         }
-        let is_copied =
-            is_inlined[caller - 1] || will_inline && function.attributes().has("alwaysinline");
-        sizes[caller] = Some(if is_copied { size + function.instructions().count() } else { 0 });
+        copies[caller] =
+            Some(if is_inlined { (size + function.instructions().count(), links) } else { (0, 0) });
+        plan[caller - 1] = is_inlined.then(|| Inlining { round: links.trailing_zeros(), is_kept });
     }
-    Ok(is_inlined)
+    Ok(plan)
 }

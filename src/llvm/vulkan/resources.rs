@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Shader;
 use super::bindings::{Bindings, Handle};
-use super::images::Image;
+use super::images::{self, Image};
 use super::offsets::Offset;
 use super::pointers::{Address, Descriptor, Near, Pointer};
 use super::shapes::{Parts, Shape};
@@ -19,7 +19,7 @@ use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 pub struct Resources<'m> {
-    bindings: Bindings<'m>,
+    pub bindings: Bindings<'m>,
     /// By set, binding, type and length. Several may share a binding.
     objects: FxHashMap<(u32, u32, Type<'m>, Option<u32>), Rc<Object<'m>>>,
     blocks: FxHashMap<Type<'m>, Rc<Shape<'m>>>,
@@ -45,12 +45,9 @@ impl<'m> Resources<'m> {
             .is_some_and(|(global, _)| holds_reference(global.content_type()))
     }
 
-    /// A handle is made anew where it is loaded, so storing one takes no code.
-    pub fn check_store(&self, store: Instruction<'m>) -> Result {
-        let is_handle = store.operand(0).ty().address_space().is_none();
-        let slot = self.bindings.slot(store.operand(1)).filter(|_| is_handle);
-        slot.map(drop)
-            .ok_or_else(|| refusal!("a shader cannot keep a pointer or a resource in memory"))
+    /// Whether an access of a `ty` is to a handle at a constant place in a global variable.
+    pub fn is_in_global(&self, ty: Type, pointer: Value<'m>) -> bool {
+        is_resource(ty) && self.bindings.slot(pointer).is_some()
     }
 }
 
@@ -136,8 +133,12 @@ impl<'m> Shader<'_, 'm> {
         self.open_handle(&self.resources.bindings.handle(value)?)
     }
 
-    fn open_handle(&mut self, handle: &Handle<'m>) -> Result<Address<'m>> {
+    pub(super) fn open_handle(&mut self, handle: &Handle<'m>) -> Result<Address<'m>> {
         let mut address = Address::of(self.bound_object(handle)?);
+        if self.stage.is_some() && address.object.class == StorageClass::UniformConstant {
+            let ty = self.select.ty(handle.ty)?;
+            images::check_bound(self.select.out, ty)?;
+        }
         if address.object.element.is_some() {
             let index = self.operand(handle.index)?;
             address.descriptor = Some(Descriptor {

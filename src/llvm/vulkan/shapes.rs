@@ -50,8 +50,13 @@ pub struct Shape<'m> {
     pub mirrors_plain: bool,
     /// Whether it is one of a vector's numbers, in a buffer.
     pub is_buffers_lane: bool,
+    /// Whether its integers are bools to LLVM.
+    pub stands_for_bools: bool,
     /// The size of its widest number.
-    widest: u64,
+    pub widest: u64,
+    /// The host's size for it, if it has a vector of three and is placed as in a buffer. Such a
+    /// vector has no fourth lane there, so what follows one is not where LLVM has it.
+    pub host_size: Option<u64>,
     /// In a constant buffer, how much larger clang takes it to be than the host does.
     excess: u64,
     /// How many parts it has at all levels, counting an array's element once.
@@ -103,6 +108,7 @@ impl<'m> Shape<'m> {
         };
         Self {
             widest,
+            host_size: None,
             excess: 0,
             source: None,
             id,
@@ -111,14 +117,24 @@ impl<'m> Shape<'m> {
             parts,
             mirrors_plain,
             is_buffers_lane: false,
+            stands_for_bools: false,
             count,
             described,
         }
     }
 
+    /// Integers that stand for the bools of `ty`, which takes `size` bytes.
+    pub fn of_words_for_bools(ty: Type<'m>, id: Id, size: u64) -> Self {
+        Self { stands_for_bools: true, mirrors_plain: false, ..Self::of_bool(ty, id, size) }
+    }
+
     /// A bool that stands for an integer of `size` bytes.
     pub fn of_bool(ty: Type<'m>, id: Id, size: u64) -> Self {
         Self { source: Some(ty), ..Self::new(id, size, Parts::None, None) }
+    }
+
+    fn host_room(&self) -> u64 {
+        self.host_size.unwrap_or(self.size)
     }
 
     fn described(&self) -> Result<spirv::Type> {
@@ -170,7 +186,8 @@ impl<'m> Shader<'_, 'm> {
                     None => self.room(element),
                 };
                 let length = Some(length).filter(|&it| it > 0 || placement == Placement::Plain);
-                return self.array(ty, shape, length, [stride; 2], placement);
+                let strides = [stride, shape.host_size.unwrap_or(stride)];
+                return self.array(ty, shape, length, strides, placement);
             }
             ir::Shape::Struct { members: Some(members), is_packed, .. } => {
                 return match peeled_array(&members).filter(|_| placement != Placement::Plain) {
@@ -212,7 +229,11 @@ impl<'m> Shader<'_, 'm> {
         };
         let (stride, length) = (element.size, u64::from(lanes));
         let parts = Parts::Row { element, length: Some(length), stride };
-        Ok(Shape::new(self.select.ty(ty)?, stride * length, parts, described))
+        let host_size = (lanes == 3 && placement == Placement::Buffer).then_some(stride * length);
+        Ok(Shape {
+            host_size,
+            ..Shape::new(self.select.ty(ty)?, stride * length, parts, described)
+        })
     }
 
     fn room(&self, ty: Type) -> u64 {
@@ -234,7 +255,7 @@ impl<'m> Shader<'_, 'm> {
         placement: Placement,
     ) -> Result<Shape<'m>> {
         let mut excess = 0;
-        if placement == Placement::Buffer && !stride.is_multiple_of(element.widest) {
+        if placement == Placement::Buffer && !host_stride.is_multiple_of(element.widest) {
             element = self.as_words(&element)?.into();
         } else if let (Placement::ConstantBuffer, Some(source)) = (placement, element.source) {
             let last = self.packed_room(source, placement).saturating_sub(element.excess);
@@ -256,8 +277,10 @@ impl<'m> Shader<'_, 'm> {
                 (id, Some(element.described()?.array(host_length, host_stride)))
             }
         };
+        let whole = length.map_or(UNBOUNDED, |length| host_stride.saturating_mul(length));
+        let host_size = element.host_size.map(|_| whole);
         let parts = Parts::Row { element, length, stride: stride.max(1) };
-        Ok(Shape { excess, ..Shape::new(id, size, parts, described) })
+        Ok(Shape { excess, host_size, ..Shape::new(id, size, parts, described) })
     }
 
     /// For a packed struct whose numbers Vulkan would find misaligned, as in `<{ float, double }>`.
@@ -304,13 +327,18 @@ impl<'m> Shader<'_, 'm> {
         let is_whole = members.len() == types.len();
         let is_misaligned = |it: &Member| !it.offset.is_multiple_of(it.shape.widest);
         let is_sized = members.iter().all(|it| it.shape.size < UNBOUNDED);
-        if placement == Placement::Buffer && is_sized && members.iter().any(is_misaligned) {
+        let mut host_size = None;
+        if members.iter().any(|it| it.shape.host_size.is_some()) {
+            let rooms = members.iter().map(|it| self.room(types[it.number as usize]));
+            let is_tight = rooms.fold(0, u64::saturating_add) == self.room(ty);
+            host_size = Some(close_up(&members, &mut host_offsets, is_tight, self.room(ty)));
+        } else if placement == Placement::Buffer && is_sized && members.iter().any(is_misaligned) {
             let packed = Shape::new(0, self.room(ty), Parts::Members(members), None);
             return self.as_words(&Shape { source: Some(ty), ..packed });
         }
         let excess = if is_in_rows { self.room(ty).saturating_sub(rows.size()) } else { 0 };
         let shape = self.explicit_struct(Some(ty), members, &host_offsets, self.room(ty))?;
-        Ok(Shape { excess, mirrors_plain: shape.mirrors_plain && is_whole, ..shape })
+        Ok(Shape { excess, host_size, mirrors_plain: shape.mirrors_plain && is_whole, ..shape })
     }
 
     /// `target("spirv.Layout", struct, size, offsets...)`.
@@ -365,7 +393,9 @@ impl<'m> Shader<'_, 'm> {
         }
         let ends = members.iter().map(|it| it.offset.saturating_add(it.shape.size).min(UNBOUNDED));
         let (size, described) = (ends.fold(size, u64::max), spirv::Type::structure(described));
-        Ok(Shape { source, ..Shape::new(id, size, Parts::Members(members), Some(described)) })
+        let host_size = members.iter().find_map(|it| it.shape.host_size).map(|_| size);
+        let shape = Shape::new(id, size, Parts::Members(members), Some(described));
+        Ok(Shape { source, host_size, ..shape })
     }
 
     fn decorate_member(&mut self, id: Id, words: &[u32]) -> Result {
@@ -392,6 +422,22 @@ impl<'m> Shader<'_, 'm> {
         }
         block.check_as_buffer().map(|()| block.into())
     }
+}
+
+/// Changes LLVM's offsets to the host's, for a struct that has a vector of three, and gives its size.
+///
+/// HLSL puts each member at the next multiple of its widest number. Clang marks such a struct as
+/// packed only if LLVM would otherwise leave a gap in it, so any that `is_tight` is taken for HLSL's.
+fn close_up(members: &[Member], offsets: &mut [u64], is_tight: bool, room: u64) -> u64 {
+    let place = |end: u64, given: u64, unit: u64| {
+        end.max(if is_tight { 0 } else { given }).min(UNBOUNDED).next_multiple_of(unit)
+    };
+    let (mut end, mut widest) = (0, 1);
+    for (Member { shape, .. }, offset) in members.iter().zip(offsets) {
+        *offset = place(end, *offset, shape.widest);
+        (end, widest) = (offset.saturating_add(shape.host_room()), shape.widest.max(widest));
+    }
+    place(end, room, widest)
 }
 
 impl Shape<'_> {

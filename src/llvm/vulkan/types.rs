@@ -4,7 +4,7 @@ use khronos::StorageClass;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::images;
-use super::intrinsics::math;
+use super::intrinsics::math::Library;
 use crate::llvm::ir::{Instruction, Shape, Type};
 use crate::llvm::select::Flavour;
 use crate::llvm::{Result, refusal};
@@ -38,9 +38,14 @@ pub fn is_reference(ty: Type) -> bool {
 }
 
 pub fn holds_reference(ty: Type) -> bool {
+    holds(ty, is_reference)
+}
+
+/// Whether `is_wanted` picks the type, or any part of it.
+pub fn holds(ty: Type, is_wanted: impl Fn(Type) -> bool) -> bool {
     let (mut pending, mut seen) = (Vec::new(), FxHashSet::default());
     let mut next = Some(ty);
-    while let Some(ty) = next.filter(|&ty| !is_reference(ty)) {
+    while let Some(ty) = next.filter(|&ty| !is_wanted(ty)) {
         match ty.shape() {
             Shape::Array(element, _) => pending.push(element),
             Shape::Struct { members: Some(members), .. } if seen.insert(ty) => {
@@ -62,13 +67,17 @@ pub fn has_long_vector(instruction: Instruction) -> bool {
     instruction.operands().chain([instruction.value()]).any(|it| is_long_vector(it.ty()))
 }
 
-#[derive(Default)]
 pub struct Glsl {
+    library: Library,
     /// The ids that stand for each `spirv.Literal` until a `spirv.Type` takes it.
     literals: FxHashMap<Id, u32>,
 }
 
 impl Glsl {
+    pub fn new(library: Library) -> Self {
+        Self { library, literals: FxHashMap::default() }
+    }
+
     fn inline_type(&self, out: &mut Emitter, opcode: u32, operands: &[Id]) -> Result<Id> {
         let opcode = Opcode::from_u32(opcode).filter(|opcode| opcode.is_type());
         let opcode = opcode.ok_or_else(|| refusal!("a spirv.Type needs the opcode of a type"))?;
@@ -124,6 +133,6 @@ impl Flavour<'_> for Glsl {
     }
 
     fn math(&mut self, out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -> Result<Typed> {
-        math::library_call(out, name, ty, operands)
+        self.library.call(out, name, ty, operands)
     }
 }

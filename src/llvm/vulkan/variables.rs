@@ -5,14 +5,16 @@ use std::rc::Rc;
 use khronos::{BuiltIn, Decoration, StorageClass};
 use rspirv::dr::Operand;
 
-use super::Shader;
 use super::images::Image;
+use super::interface::{Variable, is_interpolation};
 use super::pointers::Address;
 use super::shapes::{Placement, Shape};
-use super::types::holds_reference;
+use super::stages::Stage;
+use super::types::{holds, holds_reference};
+use super::{Shader, built_ins};
 use crate::llvm::ir::{Global, Instruction, Type, Value, ValueKind};
 use crate::llvm::{Result, refusal};
-use crate::spirv::module::Typed;
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
 /// What a pointer can lead into.
@@ -26,6 +28,8 @@ pub struct Object<'m> {
     pub is_global: bool,
     /// Whether its type comes from how a parameter is used.
     pub is_guessed: bool,
+    /// See [`super::handles`].
+    pub keeps_handles: bool,
 }
 
 pub enum Content<'m> {
@@ -36,7 +40,15 @@ pub enum Content<'m> {
 
 impl<'m> Object<'m> {
     pub fn local(variable: Typed, class: StorageClass, content: Content<'m>) -> Self {
-        Self { variable, class, content, element: None, is_global: false, is_guessed: false }
+        Self {
+            variable,
+            class,
+            content,
+            element: None,
+            is_global: false,
+            is_guessed: false,
+            keeps_handles: false,
+        }
     }
 }
 
@@ -93,15 +105,18 @@ impl<'m> Shader<'_, 'm> {
             Some(count) => alloca.element_type().array(count),
             None => return Err(refusal!("SPIR-V's variables have a fixed size")),
         };
-        if holds_reference(ty) {
+        if holds(ty, |it| it.address_space().is_some()) {
             return Err(refusal!(
-                "a shader cannot keep a pointer or a resource in memory, and this variable cannot be removed"
+                "a shader cannot keep a pointer in memory, and this variable cannot be removed; keep an index in its place"
             ));
         }
-        let shape = self.shape(ty, Placement::Plain)?;
+        let keeps_handles = holds_reference(ty);
+        let shape =
+            self.shape(if keeps_handles { self.words_for(ty) } else { ty }, Placement::Plain)?;
         let variable = self.select.variable(shape.id)?;
         self.select.name(variable.id, alloca.value().name());
         let object = Object::local(variable, StorageClass::Function, Content::Memory(shape));
+        let object = Object { keeps_handles, ..object };
         Ok(self.body.objects.entry(alloca.value()).or_insert(object.into()).clone())
     }
 
@@ -112,7 +127,7 @@ impl<'m> Shader<'_, 'm> {
                 "Vulkan has no variables in address space 1; use a buffer, or address space 10"
             ));
         }
-        Ok(Address::of(object))
+        self.check_storage(object.class).map(|()| Address::of(object))
     }
 
     /// Those that nothing uses are declared too, as LLVM does, but for the names of resources.
@@ -121,7 +136,12 @@ impl<'m> Shader<'_, 'm> {
         for global in self.module.globals() {
             let (value, ty) = (global.value(), global.content_type());
             let is_name = global.is_constant() && ty.is_array() && ty.part(0) == Some(byte);
-            let is_wanted = !value.is_used() || self.is_library && value.is_exported();
+            // Vulkan has no such variables without a binding, even unused.
+            let is_unbound = matches!(value.ty().address_space(), Some(1 | 11 | 12));
+            let is_wanted = match self.is_library {
+                true => !value.is_used() || value.is_exported(),
+                false => !value.is_used() && !is_unbound,
+            };
             if is_wanted
                 && !(is_name
                     || value.name().starts_with(b"llvm.")
@@ -135,39 +155,52 @@ impl<'m> Shader<'_, 'm> {
     }
 
     fn global_object(&mut self, global: Global<'m>) -> Result<Rc<Object<'m>>> {
-        if let Some(known) = self.globals.get(&global) {
-            return Ok(known.clone());
-        }
         let (value, ty) = (global.value(), global.content_type());
         let class = match storage_class(value.ty().address_space().unwrap_or(0))? {
             StorageClass::Function => StorageClass::Private,
             StorageClass::CrossWorkgroup if global.is_constant() => StorageClass::Private,
             class => class,
         };
+        let is_at_edge = matches!(class, StorageClass::Input | StorageClass::Output);
+        let stage = self.stage_of_variables().filter(|_| is_at_edge);
+        if let Some(known) = self.globals.get(&(global, stage)) {
+            return Ok(known.clone());
+        }
         if holds_reference(ty) {
             return Err(refusal!(
                 "a shader cannot keep a pointer in memory, or a resource with other data or at a place that is not constant"
             ));
         }
-        let decorations = given_decorations(global)?;
+        let mut decorations = given_decorations(global)?;
+        // Nothing is interpolated here. HLSL then ignores these, and Vulkan forbids them
+        // (VUID-StandaloneSpirv-Flat-06201 and 06202).
+        if let (Some(Stage::Vertex), StorageClass::Input)
+        | (Some(Stage::Pixel), StorageClass::Output) = (stage, class)
+        {
+            decorations.retain(|it| !is_interpolation(it[0]));
+        }
         let built_in = built_in_among(&decorations).filter(|_| class == StorageClass::Input);
         let mut shape = self.global_shape(ty, class)?;
         // Clang keeps a bool in an i32.
-        if matches!(built_in, Some(BuiltIn::FrontFacing | BuiltIn::HelperInvocation)) {
+        if built_in.is_some_and(built_ins::is_bool) {
             let truth = self.module.integer_type(1);
             shape = Shape::of_bool(truth, self.select.ty(truth)?, shape.size).into();
+        } else if is_at_edge && self.select.out.lane_kind(shape.id) == Kind::Bool {
+            // Only a built-in may be a bool (VUID-StandaloneSpirv-Input-07290).
+            let words = self.select.out.with_lanes_of(shape.id, Kind::Int(32))?;
+            shape = Shape::of_words_for_bools(ty, words, shape.size).into();
         }
-        let same = built_in.and_then(|it| self.built_ins.get(&it).copied());
+        let same = built_in.and_then(|it| self.built_ins.get(&(it, stage)).copied());
         let variable = match same
             .filter(|it| self.select.out.pointer(it.ty).is_ok_and(|it| it.1 == shape.id))
         {
             Some(variable) => variable,
             None => self.new_global(global, class, shape.id, decorations)?,
         };
-        self.built_ins.extend(built_in.map(|it| (it, variable)));
+        self.built_ins.extend(built_in.map(|it| ((it, stage), variable)));
         let object =
             Object { is_global: true, ..Object::local(variable, class, Content::Memory(shape)) };
-        Ok(self.globals.entry(global).or_insert(object.into()).clone())
+        Ok(self.globals.entry((global, stage)).or_insert(object.into()).clone())
     }
 
     fn global_shape(&mut self, ty: Type<'m>, class: StorageClass) -> Result<Rc<Shape<'m>>> {
@@ -211,29 +244,40 @@ impl<'m> Shader<'_, 'm> {
         {
             self.select.link(variable.id, value.name(), global.linkage(), is_defined)?;
         }
-        self.decorate_variable(variable, decorations).map(|()| variable)
+        self.decorate_variable(variable, Some(global), decorations).map(|()| variable)
     }
 
-    fn decorate_variable(&mut self, variable: Typed, decorations: Vec<Vec<u32>>) -> Result {
+    fn decorate_variable(
+        &mut self,
+        variable: Typed,
+        global: Option<Global<'m>>,
+        decorations: Vec<Vec<u32>>,
+    ) -> Result {
         let out = &mut *self.select.out;
         for words in &decorations {
             out.module.decorate(variable.id, words[0], &words[1..])?;
         }
-        self.interface.insert(variable.id, (variable.ty, decorations));
+        let (class, ty) = out.pointer(variable.ty)?;
+        self.interface.insert(variable.id, Variable { global, class, ty, decorations });
         Ok(())
     }
 
     pub(super) fn load_built_in(&mut self, built_in: BuiltIn, ty: Id) -> Result<Typed> {
-        if !self.built_ins.contains_key(&built_in) {
+        if let Some(stage) = self.stage {
+            built_ins::check(self.select.out, built_in, stage, StorageClass::Input, ty)?;
+        }
+        let key = (built_in, self.stage_of_variables());
+        if !self.built_ins.contains_key(&key) {
             let variable = self.select.out.global(StorageClass::Input, ty, None)?;
             self.select.name(variable.id, format!("__spirv_BuiltIn{built_in:?}").as_bytes());
             self.decorate_variable(
                 variable,
+                None,
                 vec![vec![Decoration::BuiltIn as u32, built_in as u32]],
             )?;
-            self.built_ins.insert(built_in, variable);
+            self.built_ins.insert(key, variable);
         }
-        let (variable, out) = (self.built_ins[&built_in], &mut *self.select.out);
+        let (variable, out) = (self.built_ins[&key], &mut *self.select.out);
         if out.pointer(variable.ty)?.1 != ty {
             return Err(refusal!(
                 "the module declares the built-in {built_in:?} with the wrong type"

@@ -31,7 +31,7 @@ impl Flags {
     ///
     /// That decoration forbids both fusing and regrouping, and `contract` allows only the first.
     /// So that flag removes it only from a product and a sum that takes it, which `is_fusible` tells.
-    pub fn need_no_contraction(self, is_fusible: impl FnOnce() -> bool) -> bool {
+    pub(super) fn need_no_contraction(self, is_fusible: impl FnOnce() -> bool) -> bool {
         !(self.may_regroup || self.may_fuse && is_fusible())
     }
 }

@@ -7,6 +7,7 @@ use khronos::{BuiltIn, MemorySemantics, Scope};
 
 use super::Shader;
 use super::pointers::{Address, intrinsic_name};
+use super::stages::Stage;
 use super::types::has_long_vector;
 use crate::llvm::ir::Instruction;
 use crate::llvm::select::{has_odd_width, is_ignored, stem};
@@ -76,6 +77,10 @@ impl<'m> Shader<'_, 'm> {
         self.select.out.permits("SPV_EXT_demote_to_helper_invocation")
     }
 
+    pub(super) fn check_discard(&self) -> Result {
+        self.need_stage(&[Stage::Pixel], "discard, as it has no pixel", "return instead")
+    }
+
     pub(super) fn intrinsic(
         &mut self,
         call: Instruction<'m>,
@@ -89,9 +94,16 @@ impl<'m> Shader<'_, 'm> {
                 self.move_bytes(call, name).map(|()| None)
             }
             "spv.discard" => {
+                self.check_discard()?;
                 self.select.out.statement(Opcode::DemoteToHelperInvocation, &[]).map(|()| None)
             }
             "spv.group.memory.barrier.with.group.sync" => {
+                // VUID-StandaloneSpirv-None-04637
+                self.need_stage(
+                    &[Stage::Compute],
+                    "wait for its workgroup, as it has none",
+                    "use a fence",
+                )?;
                 let out = &mut *self.select.out;
                 let semantics =
                     MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
@@ -120,6 +132,11 @@ impl<'m> Shader<'_, 'm> {
         {
             return Ok(Some(made));
         }
+        if look_up(&DERIVATIVES, name).is_some() {
+            let stages = [Stage::Pixel, Stage::Compute];
+            self.need_stage(&stages, "take a derivative", "take it in the pixel shader")?;
+            self.differentiating.extend(call.function());
+        }
         let arguments: Vec<_> =
             call.arguments().map(|it| self.operand(it)).collect::<Result<_>>()?;
         let ty = self.select.type_of(call.value())?;
@@ -146,7 +163,7 @@ impl<'m> Shader<'_, 'm> {
         arguments: &[Typed],
     ) -> Result<Option<Typed>> {
         let out = &mut *self.select.out;
-        if let Some(made) = math::intrinsic(out, name, flags, arguments)? {
+        if let Some(made) = self.library.intrinsic(out, name, flags, arguments)? {
             return Ok(Some(made));
         }
         let is_bool = out.lane_kind(ty) == Kind::Bool;
@@ -194,8 +211,10 @@ impl<'m> Shader<'_, 'm> {
     }
 
     fn workgroup_size(&mut self, call: Instruction<'m>) -> Result<Typed> {
+        // VUID-WorkgroupSize-WorkgroupSize-04425
+        self.need_stage(&[Stage::Compute], "ask for its workgroup's size", "pass it in a buffer")?;
         let sizes = self.workgroup_size.ok_or_else(|| {
-            refusal!("the workgroup's size is known only if all entry points have the same")
+            refusal!("the workgroup's size is known only if all compute shaders have the same")
         })?;
         let out = &mut *self.select.out;
         let lanes = [out.word(sizes[0])?, out.word(sizes[1])?, out.word(sizes[2])?];

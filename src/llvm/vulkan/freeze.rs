@@ -1,0 +1,36 @@
+//! `freeze`, whose uses must all see one value.
+//!
+//! Each use of an `OpUndef` may see another, and a driver makes one of a variable that has not been
+//! written, as a phi's may not be. Such a value can reach a `freeze` through any instruction or call.
+//! So in a module that has a `freeze`, they are all zero.
+
+use crate::llvm::Result;
+use crate::spirv::module::{Emitter, Kind};
+use crate::spirv::words::{Opcode, Section};
+
+/// For a module whose functions have all been written. A variable of an array or a struct is left
+/// as it is, because to clear one takes time.
+pub fn define_the_undefined(out: &mut Emitter) -> Result {
+    let mut functions = Section::default();
+    for words in std::mem::take(&mut out.module.functions).instructions() {
+        if let &[first, pointer, id, class] = words
+            && first as u16 == Opcode::Variable as u16
+            && let (_, ty) = out.pointer(pointer)?
+            && matches!(out.lane_kind(ty), Kind::Bool | Kind::Int(_) | Kind::Float(_))
+        {
+            let zero = out.constant(Opcode::ConstantNull, ty, &[])?;
+            functions.push(Opcode::Variable, &[pointer, id, class, zero.id])?;
+        } else {
+            functions.0.extend(words);
+        }
+    }
+    out.module.functions = functions;
+    for words in std::mem::take(&mut out.module.globals).instructions() {
+        if words[0] as u16 == Opcode::Undef as u16 && !out.is_object(words[1]) {
+            out.module.globals.push(Opcode::ConstantNull, &words[1..])?;
+        } else {
+            out.module.globals.0.extend(words);
+        }
+    }
+    Ok(())
+}
