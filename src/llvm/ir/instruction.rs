@@ -252,12 +252,6 @@ impl<'m> Instruction<'m> {
             }
         }
     }
-
-    /// Whether it has the flag `reassoc` or `contract`.
-    pub fn may_be_fused(self) -> bool {
-        let flags = llvm_sys::LLVMFastMathAllowReassoc | llvm_sys::LLVMFastMathAllowContract;
-        self.fast_math_flags() & flags != 0
-    }
 }
 
 impl Display for Instruction<'_> {
