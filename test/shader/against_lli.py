@@ -44,11 +44,26 @@ class Case:
     text: str
     record_type: str
     records: list[bytes]
-    padding: frozenset[int] = frozenset()
+    # Where the host has each byte of a record that is no padding, and the record's size there.
+    places: dict[int, int] | None = None
+    host_size: int = 0
 
-    def meaning(self, content):
+    def __post_init__(self):
+        if self.places is None:
+            self.host_size = len(self.records[0])
+            self.places = {at: at for at in range(self.host_size)}
+
+    def for_host(self, content):
         size = len(self.records[0])
-        return bytes(0 if at % size in self.padding else byte for at, byte in enumerate(content))
+        moved = bytearray(self.host_size * INVOCATIONS)
+        for record in range(INVOCATIONS):
+            for at, place in self.places.items():
+                moved[record * self.host_size + place] = content[record * size + at]
+        return bytes(moved)
+
+    def without_padding(self, content):
+        filled = set(self.places.values())
+        return bytes(byte * (at % self.host_size in filled) for at, byte in enumerate(content))
 
 
 class Lines(list):
@@ -81,7 +96,8 @@ def build(seed, case, cli):
     subprocess.run(translate, check=True)
     validate = ["spirv-val", "--target-env", environment, "--scalar-block-layout", binary]
     subprocess.run(validate, check=True)
-    return f"{binary} main {INVOCATIONS // cli.lanes} 1 1 storage:0:{b''.join(case.records).hex()}"
+    content = case.for_host(b"".join(case.records))
+    return f"{binary} main {INVOCATIONS // cli.lanes} 1 1 storage:0:{content.hex()}"
 
 
 def under_lli(cases):
@@ -107,10 +123,10 @@ def mismatches(generator, seeds, cli):
     for (seed, case), (found,), wanted in zip(
         cases.items(), results, under_lli(cases), strict=True
     ):
-        found, wanted = case.meaning(found), case.meaning(wanted)
+        found, wanted = case.without_padding(found), case.for_host(wanted)
         if found != wanted:
             at = next(at for at in range(len(found)) if found[at] != wanted[at])
-            record, byte = divmod(at, len(case.records[0]))
+            record, byte = divmod(at, case.host_size)
             yield f"seed {seed}: record {record}, byte {byte}: {found[at]} for {wanted[at]}"
 
 

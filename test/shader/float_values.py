@@ -8,24 +8,35 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "compile"))
 from accuracy import kernels, report
-from accuracy_cases import F64, function_cases, unfolded_cases
+from accuracy_cases import function_cases, unfolded_cases
 
 TYPES = {"f16": "half", "f32": "float", "f64": "double", "i32": "i32"}
+INSTRUCTIONS = {"addf": "fadd", "subf": "fsub", "mulf": "fmul", "divf": "fdiv", "remf": "frem"}
 RENAMED = {"powf": "pow", "fpowi": "powi", "maximumf": "maximum", "minimumf": "minimum"}
-EXACT = {"remf", "fma", "fpowi", "round", "copysign", "maximumf", "minimumf"}
-#: On half and float these are the device's instructions.
-OF_DOUBLES = {"exp", "log", "log10", "sin", "tan", "acos", "cosh", "tanh", "powf", "atan2"}
-#: The device's instructions too, but with C's results where they have none.
-CORNERS = {"powf", "atan2"}
+SAME = {"fma", "round", "roundeven", "copysign", "sqrt", "exp", "exp2", "log", "log2", "log10"}
+SAME |= {"sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"}
+#: By the labels of `unfolded_cases`.
+UNFOLDED = {
+    "x - x": "%r = fsub {0} %x0, %x0",
+    "x * 0": "%r = fmul {0} %x0, 0.0",
+    "x + 0": "%r = fadd {0} %x0, 0.0",
+    "0 - x": "%r = fsub {0} 0.0, %x0",
+    "x / 0": "%r = fdiv {0} %x0, 0.0",
+}
 REGROUPED = "%s = fadd contract float %x0, 12582912.0\n%r = fsub contract float %s, 12582912.0"
 
 
 def instruction(case):
+    """None if LLVM has no such operation."""
     result = TYPES[case.form.name]
-    if case.op == "unfolded":
+    if case.label == "f32 x + c - c":
         return REGROUPED
-    if case.op == "remf":
-        return f"%r = frem {result} %x0, %x1"
+    if case.op == "unfolded":
+        return UNFOLDED.get(case.label[4:], "").format(result) or None
+    if case.op in INSTRUCTIONS:
+        return f"%r = {INSTRUCTIONS[case.op]} {result} %x0, %x1"
+    if case.op not in SAME | RENAMED.keys():
+        return None
     arguments = ", ".join(f"{TYPES[ty]} %x{number}" for number, ty in enumerate(case.types))
     return f"%r = call {result} @llvm.{RENAMED.get(case.op, case.op)}({arguments})"
 
@@ -59,20 +70,8 @@ def job(case, binary):
     return f"{binary} main {len(case.rows)} 1 1 {' '.join(buffers)}"
 
 
-def chosen():
-    for case in function_cases(100, random.Random(1)):
-        if case.op in EXACT or (case.op in OF_DOUBLES and case.form == F64):
-            yield case
-        elif case.op in CORNERS and case.bound != "0":
-            case.rows = [row for row in case.rows if not any(3 < abs(x) < 1e99 for x in row)]
-            case.rows = [row for row in case.rows if not any(0 < abs(x) < 0.5 for x in row)]
-            case.bound = "4096" if case.form.name == "f32" else "16"
-            yield case
-    yield next(case for case in unfolded_cases(1) if case.label == "f32 x + c - c")
-
-
 def main(work):
-    cases = list(chosen())
+    cases = list(filter(instruction, [*function_cases(100, random.Random(1)), *unfolded_cases(1)]))
     answers = kernels.run([job(case, work / f"{number}.spv") for number, case in enumerate(cases)])
     return report((case, case.results(it)) for case, it in zip(cases, answers, strict=True))
 

@@ -95,8 +95,7 @@ def lighting(dice, dispatch):
             total = plus(total, light[4:], amount * (1 - far * far * (3 - 2 * far)) * weight)
         wanted.append([*total, max(total) > 0.5])
     scene = pack("4f", [[*eye, 3]]) + pack("7f4x", lights) + pack("f12xf12xfI", [[*weights, 3]])
-    # In a structured buffer, LLVM gives a vector of three the room of four.
-    buffers = [storage(1, "3f4x" * 3, surfaces), storage(2, "f", [0] * 128)]
+    buffers = [storage(1, "9f", surfaces), storage(2, "f", [0] * 128)]
     expect(dispatch((2, 1), ("uniform", 0, scene), *buffers)[2], "4f", wanted)
 
 
@@ -163,7 +162,7 @@ def traversal(dice, dispatch):
         for at in range(40)
     ]
     points = [floats(dice, 4) for _ in range(64)]
-    inputs = [storage(0, "3f4xi3f4xi", nodes), storage(1, "4f", points)]
+    inputs = [storage(0, "3fi3fi", nodes), storage(1, "4f", points)]
     expect(dispatch((2, 1), *inputs, storage(2, "i", [0] * 128))[2], "2i", map(search, points))
 
 
@@ -234,3 +233,27 @@ def statistics(dice, dispatch):
     _, after, halves, _ = dispatch((1, 1), ("uniform", 0, words), *buffers, ("uniform", 3, words))
     expect(after, "fdQI", wanted)
     expect(halves, "i", [int(sample / 2) for sample in samples])
+
+
+def mesh(dice, dispatch):
+    points, frames = [floats(dice, 3) for _ in range(8)], [floats(dice, 6) for _ in range(8)]
+    faces = [[at + 1, *floats(dice, 15)] for at in range(8)]
+    forms, rows = ["3f", "i15f", "6f"], [points, faces, frames]
+    found = dispatch((2, 1), *map(storage, range(3), forms, rows))
+    for at, (face, frame) in enumerate(zip(faces, frames, strict=True)):
+        edge = slice(1 + at % 2 * 3, 4 + at % 2 * 3)
+        face[edge] = plus(face[edge], points[at], 1)
+        face[15] = face[10 + at % 2 * 4] + frame[3 + at % 3]
+        points[at], frame[2] = face[11:14], face[0]
+    for content, form, wanted in zip(found, forms, rows, strict=True):
+        expect(content, form, wanted)
+
+
+def pools(dice, dispatch):
+    rows = [[dice.randrange(50) for _ in range(8)] for _ in range(3)]
+    found = dispatch((1, 1), *map(storage, range(3), "iii", rows))
+    for at in range(8):
+        rows[2 if at % 2 == at % 3 else at % 2][at] += 100
+        rows[2][at] += rows[at % 2][at]
+    for content, wanted in zip(found, rows, strict=True):
+        expect(content, "i", wanted)

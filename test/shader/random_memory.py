@@ -18,15 +18,26 @@ class Type:
     text: str
     size: int
     alignment: int
-    # The bytes that are no padding.
-    filled: frozenset[int]
+    # Where the host has each byte that is no padding.
+    places: dict[int, int]
+    host_size: int
+    # The size of its widest number.
+    widest: int
+    has_triple: bool = False
     # Each part's offset and type.
     parts: tuple = ()
 
 
-def composite(text, end, alignment, parts):
-    filled = frozenset(offset + at for offset, part in parts for at in part.filled)
-    return Type(text, -(-end // alignment) * alignment, alignment, filled, tuple(parts))
+def composite(text, end, alignment, parts, host_offsets, host_size):
+    places = {
+        offset + at: host_offset + place
+        for (offset, part), host_offset in zip(parts, host_offsets, strict=True)
+        for at, place in part.places.items()
+    }
+    widest = max(part.widest for _, part in parts)
+    has_triple = text.startswith("<3 x") or any(part.has_triple for _, part in parts)
+    size = end + -end % alignment
+    return Type(text, size, alignment, places, host_size, widest, has_triple, tuple(parts))
 
 
 def structure(members, is_packed):
@@ -37,26 +48,40 @@ def structure(members, is_packed):
         end += member.size
     text = f"{{{', '.join(member.text for member in members)}}}"
     alignment = 1 if is_packed else max(member.alignment for member in members)
-    return composite(f"<{text}>" if is_packed else text, end, alignment, parts)
+    offsets, size = [offset for offset, _ in parts], end + -end % alignment
+    # One that has a vector of three and no gap is HLSL's, and is closed up.
+    if any(it.has_triple for it in members) and size == sum(it.size for it in members):
+        offsets, size = [], 0
+        for member in members:
+            offsets.append(size + -size % member.widest)
+            size = offsets[-1] + member.host_size
+        size += -size % max(member.widest for member in members)
+    return composite(f"<{text}>" if is_packed else text, end, alignment, parts, offsets, size)
 
 
 def scalar(name):
-    return Type(name, SCALARS[name], SCALARS[name], frozenset(range(SCALARS[name])))
+    size = SCALARS[name]
+    return Type(name, size, size, {at: at for at in range(size)}, size, size)
 
 
-def random_type(dice, names, depth):
+def random_type(dice, names, depth, may_pack, lanes):
     kind = dice.choice(["array", "struct"] * depth + ["scalar", "vector"] * (depth < 2))
+
+    def inner():
+        return random_type(dice, names, depth - 1, may_pack, lanes)
+
     if kind == "struct":
-        members = [random_type(dice, names, depth - 1) for _ in range(dice.randint(1, 4))]
-        return structure(members, dice.random() < 0.25)
-    part = random_type(dice, names, depth - 1) if kind == "array" else scalar(dice.choice(names))
+        members = [inner() for _ in range(dice.randint(1, 4))]
+        return structure(members, may_pack and dice.random() < 0.4)
+    part = inner() if kind == "array" else scalar(dice.choice(names))
     # The optimiser may take a whole vector for an integer, which can have at most 128 bits.
-    count = dice.randint(2, 2 if (kind, part.size) == ("vector", 8) else 4)
+    count = dice.randint(2, 4) if kind == "array" else 2 if part.size == 8 else dice.choice(lanes)
     parts = [(at * part.size, part) for at in range(count)]
+    host = [at * part.host_size for at in range(count)], count * part.host_size
     if kind == "vector":
         size = part.size * (count + count % 2)
-        return composite(f"<{count} x {part.text}>", size, size, parts)
-    array = composite(f"[{count} x {part.text}]", count * part.size, part.alignment, parts)
+        return composite(f"<{count} x {part.text}>", size, size, parts, *host)
+    array = composite(f"[{count} x {part.text}]", count * part.size, part.alignment, parts, *host)
     return array if kind == "array" else part
 
 
@@ -91,7 +116,7 @@ class Program:
             start = dice.randrange(0, self.ty.size, alignment)
             stride = dice.choice([0, 0, 1, 2, 3, 4, 8]) * alignment
             starts = [start + stride * step for step in range(REACH)]
-            if all(self.ty.filled.issuperset(range(at, at + size)) for at in starts):
+            if all(self.ty.places.keys() >= set(range(at, at + size)) for at in starts):
                 pointer = emit(f"getelementptr i8, ptr {self.base()}, i32 {start}")
                 return emit(f"getelementptr [{stride} x i8], ptr {pointer}, i32 {self.index()}")
         return None
@@ -130,8 +155,8 @@ class Program:
         )
         if self.dice.random() < 0.5:
             return self.copy("memmove", target, source, part.size)
-        value = self.emit(f"load {part.text}, ptr {source}")
-        self.emit.append(f"store {part.text} {value}, ptr {target}")
+        value = self.emit(f"load {part.text}, ptr {source}, align 1")
+        self.emit.append(f"store {part.text} {value}, ptr {target}, align 1")
 
     def move_bytes(self):
         unit = self.dice.choice([1, 2, 4, 4])
@@ -161,7 +186,11 @@ class Program:
 
 def case(dice, name):
     names = dice.choice([["i32", "float"], ["i32", "i64", "double"], list(SCALARS)])
-    ty = structure([scalar("i32"), random_type(dice, names, 2), random_type(dice, names, 2)], False)
+    # A packed struct of mixed widths may become words, which this model of the host's layout lacks.
+    may_pack = len(names) == 2 or dice.random() < 0.5
+    lanes = [2, 4] if may_pack and len(names) > 2 else [2, 3, 3, 4]
+    members = [random_type(dice, names, 2, may_pack, lanes) for _ in range(2)]
+    ty = structure([scalar("i32"), *members], False)
     program = Program(dice, ty, name)
     steps = [program.move] * 3 + [program.move_part, program.move_bytes, program.walk]
     for step in dice.choices(steps, k=12):
@@ -175,4 +204,4 @@ def case(dice, name):
         "ret void\n}",
     ]
     records = [dice.randbytes(ty.size) for _ in range(INVOCATIONS)]
-    return Case("\n".join(lines), ty.text, records, frozenset(range(ty.size)) - ty.filled)
+    return Case("\n".join(lines), ty.text, records, ty.places, ty.host_size)
