@@ -49,23 +49,30 @@ impl ModuleBuilder {
                 let image = self.simple_type(&Type::Image(image.clone()))?;
                 self.declare_type(Opcode::TypeSampledImage, &[image])
             }
-            Type::CooperativeMatrix(scalar, _) => {
-                let (sizes, keywords) = ty.shape().ok_or_else(unknown)?;
-                let (&[Some(rows), Some(columns)], &[scope, role]) = (&sizes[..], &keywords[..])
-                else {
-                    return Err(unknown());
-                };
-                let scope = number(&grammar::SCOPE, scope)?;
-                let role = number(&grammar::COOPERATIVE_MATRIX_USE_KHR, role)?;
-                let mut operands = vec![self.scalar_type(scalar)?];
-                for word in [scope, rows, columns, role] {
-                    operands.push(self.word_constant(word)?);
-                }
-                self.declare_type(Opcode::TypeCooperativeMatrixKHR, &operands)
-            }
+            Type::CooperativeMatrix(..) => self.cooperative_matrix_type(ty, &[]),
             Type::Tensor(scalar, _) => self.tensor_type(scalar, &ty.shape().ok_or_else(unknown)?.0),
             _ => Err(unknown()),
         }
+    }
+
+    /// A size that is among `specialized` is written as the constant that is given with it.
+    pub fn cooperative_matrix_type(&mut self, ty: &Type, specialized: &[(u32, Id)]) -> Written<Id> {
+        let unknown = || WriteError::Type(ty.to_string());
+        let (sizes, keywords) = ty.shape().ok_or_else(unknown)?;
+        let (&Type::CooperativeMatrix(scalar, _), &[Some(rows), Some(columns)], &[scope, role]) =
+            (ty, &sizes[..], &keywords[..])
+        else {
+            return Err(unknown());
+        };
+        let scope = grammar::SCOPE.number(scope).ok_or_else(unknown)?;
+        let role = grammar::COOPERATIVE_MATRIX_USE_KHR.number(role).ok_or_else(unknown)?;
+        let mut operands = vec![self.scalar_type(scalar)?, self.word_constant(scope)?];
+        for size in [rows, columns] {
+            let given = specialized.iter().find(|&&(number, _)| number == size);
+            operands.push(given.map_or_else(|| self.word_constant(size), |&(_, id)| Ok(id))?);
+        }
+        operands.push(self.word_constant(role)?);
+        self.declare_type(Opcode::TypeCooperativeMatrixKHR, &operands)
     }
 
     /// With no sizes it is unranked.
