@@ -3,11 +3,12 @@
 //! A region's blocks go in line, so one MLIR block may become several. A phi therefore
 //! names the label that was current when each branch to it was written.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::instructions::Kind;
 use super::{Blame, Others, Writer, Written, literals, refusal};
-use crate::mlir::{AttributeExt, Block, Failure, Op};
+use crate::mlir::{AttributeExt, Block, Failure, Op, Value};
 use crate::spirv::flow::MAX_NESTING;
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section};
 use crate::spirv::{self, grammar};
@@ -30,6 +31,9 @@ struct Merge<'c> {
 
 /// The label of a block that only branches, and of its target.
 type Detour = (Id, Id);
+
+/// The words of a case's number.
+type Literal = SmallVec<[u32; 2]>;
 
 /// A branch to a block, with the values of its arguments.
 type Edge<'c> = (Block<'c>, SmallVec<[Id; 4]>);
@@ -230,7 +234,10 @@ impl<'c> Writer<'_, 'c> {
                 block.arguments().zip(&mut operands).map(|(_, value)| self.value_id(value));
             edges.push((block, values.collect::<Written<_>>()?));
         }
-        let (targets, detours) = self.record_edges(op, edges, merge)?;
+        if self.is_shader && edges.len() > 1 {
+            self.settle_edges(op, words[0], &mut edges, merge)?;
+        }
+        let (targets, detours) = self.record_edges(edges)?;
         words.push(targets[0]);
         let opcode = match kind {
             Some(Kind::BranchConditional) => {
@@ -241,7 +248,9 @@ impl<'c> Writer<'_, 'c> {
                 Opcode::BranchConditional
             }
             Some(Kind::Switch) => {
-                words.extend(self.cases(op, &targets[1..])?);
+                for (literal, &target) in self.case_literals(op)?.into_iter().zip(&targets[1..]) {
+                    words.extend(literal.into_iter().chain([target]));
+                }
                 Opcode::Switch
             }
             // A selection cannot start with a plain branch, but a switch with no cases does the same.
@@ -264,12 +273,10 @@ impl<'c> Writer<'_, 'c> {
     /// so one with other values goes by a detour. Those are given too.
     fn record_edges(
         &mut self,
-        op: Op<'c>,
         edges: SmallVec<[Edge<'c>; 2]>,
-        merge: Option<Merge<'c>>,
     ) -> Written<(SmallVec<[Id; 2]>, Vec<Detour>)> {
         let (mut targets, mut detours) = (SmallVec::new(), Vec::new());
-        let mut first_edges = rustc_hash::FxHashMap::default();
+        let mut first_edges = FxHashMap::default();
         for (block, values) in &edges {
             let (mut source, mut target) = (self.out.label, self.label(*block).id);
             if !values.is_empty() && edges.len() > 1 {
@@ -279,7 +286,6 @@ impl<'c> Writer<'_, 'c> {
                         continue;
                     }
                     Some(_) => {
-                        self.check_detour(op, *block, merge)?;
                         source = self.out.module.new_id();
                         detours.push((source, std::mem::replace(&mut target, source)));
                     }
@@ -296,33 +302,82 @@ impl<'c> Writer<'_, 'c> {
         Ok((targets, detours))
     }
 
-    /// A detour must not become a second back edge, or a second case that falls through.
-    fn check_detour(&mut self, op: Op<'c>, target: Block<'c>, merge: Option<Merge<'c>>) -> Written {
-        let id = self.label(target).id;
-        let is_case =
-            self.kinds.of(op) == Some(Kind::Switch) && merge.is_some_and(|merge| merge.block != id);
-        let is_back_edge = op.parent().is_some_and(|parent| {
-            parent.name() == "spirv.mlir.loop" && parent.blocks().nth(1) == Some(target)
-        });
-        match self.is_shader && (is_case || is_back_edge) {
-            true => Err(refusal!(
-                "it passes different values to one block; choose them first with spirv.Select"
-            )),
-            false => Ok(()),
+    /// In a shader, a detour must not become a second back edge, or a second case that falls
+    /// through. So such edges to one block all get the same values, which are chosen first.
+    fn settle_edges(
+        &mut self,
+        op: Op<'c>,
+        selector: Id,
+        edges: &mut [Edge<'c>],
+        merge: Option<Merge<'c>>,
+    ) -> Written {
+        if matches!(edges, [first, second] if first.0 != second.0) {
+            return Ok(());
         }
+        let is_switch = self.kinds.of(op) == Some(Kind::Switch);
+        let loop_op = op.parent().filter(|parent| parent.name() == "spirv.mlir.loop");
+        let header = loop_op.and_then(|parent| parent.blocks().nth(1));
+        let mut by_block = FxHashMap::<_, Vec<usize>>::default();
+        for (number, &(block, _)) in edges.iter().enumerate().filter(|(_, it)| !it.1.is_empty()) {
+            let is_case = is_switch && merge.is_some_and(|it| it.block != self.label(block).id);
+            if is_case || header == Some(block) {
+                by_block.entry(block).or_default().push(number);
+            }
+        }
+        let mut groups = Vec::from_iter(by_block.into_values());
+        groups.retain(|group| group.iter().any(|&number| edges[number].1 != edges[group[0]].1));
+        groups.sort_unstable();
+        let literals = (is_switch && !groups.is_empty()).then(|| self.case_literals(op));
+        let literals = literals.transpose()?;
+        for group in groups {
+            let values = self.choose_values(selector, literals.as_deref(), edges, &group)?;
+            group.iter().for_each(|&number| edges[number].1.clone_from(&values));
+        }
+        Ok(())
     }
 
-    fn cases(&mut self, op: Op<'c>, targets: &[Id]) -> Written<Vec<u32>> {
+    /// Writes a selection that gives the values of whichever edge in `group` will be taken, and
+    /// otherwise the first's. `OpSelect` would not do, as it takes only some types.
+    fn choose_values(
+        &mut self,
+        selector: Id,
+        literals: Option<&[Literal]>,
+        edges: &[Edge<'c>],
+        group: &[usize],
+    ) -> Written<SmallVec<[Id; 4]>> {
+        let join = self.out.module.new_id();
+        let arms = Vec::from_iter(group.iter().map(|&number| (number, self.out.module.new_id())));
+        let mut words = vec![selector, arms[0].1];
+        for &(number, label) in &arms[1..] {
+            // A switch's first edge is its default.
+            words.extend(literals.into_iter().flat_map(|all| &all[number - 1]).chain([&label]));
+        }
+        self.out.code.push(Opcode::SelectionMerge, &[join, 0])?;
+        let opcode = if literals.is_some() { Opcode::Switch } else { Opcode::BranchConditional };
+        self.out.code.push(opcode, &words)?;
+        for &(_, label) in &arms {
+            self.out.start_block(label)?;
+            self.out.code.push(Opcode::Branch, &[join])?;
+        }
+        self.out.start_block(join)?;
+        let phi = |(at, argument): (usize, Value<'c>)| {
+            let (ty, id) = (self.type_id(argument.ty())?, self.out.module.new_id());
+            let pairs = arms.iter().flat_map(|&(number, label)| [edges[number].1[at], label]);
+            self.out.code.push(Opcode::Phi, &Vec::from_iter([ty, id].into_iter().chain(pairs)))?;
+            Ok(id)
+        };
+        edges[group[0]].0.arguments().enumerate().map(phi).collect()
+    }
+
+    fn case_literals(&mut self, op: Op<'c>) -> Written<Vec<Literal>> {
         let spirv::Type::Scalar(scalar) = self.context.spirv_type(op.operand(0).ty())? else {
             return Err(refusal!("its selector is no integer"));
         };
         let numbers = op.attribute("literals").and_then(|all| all.to_bits()).unwrap_or_default();
-        if numbers.iter().collect::<rustc_hash::FxHashSet<_>>().len() != targets.len() {
+        if FxHashSet::from_iter(&numbers).len() + 1 != op.successors().count() {
             return Err(refusal!("two of its cases have the same number"));
         }
-        let case =
-            |(bits, &target)| ModuleBuilder::literal(scalar, bits).into_iter().chain([target]);
-        Ok(numbers.into_iter().zip(targets).flat_map(case).collect())
+        Ok(numbers.into_iter().map(|bits| ModuleBuilder::literal(scalar, bits)).collect())
     }
 
     pub(super) fn phis(&mut self, block: Block<'c>, section: &mut Section) -> Written {
