@@ -1,6 +1,7 @@
 //! MLIR's `spirv` dialect to the binary format, and back.
 
 mod attribute_text;
+mod notation;
 mod read;
 mod write;
 

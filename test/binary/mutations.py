@@ -15,7 +15,8 @@ SEPARATOR = b"<<<<next binary>>>>"
 def originals(folder):
     command = ["mlir-translate", "--serialize-spirv", HERE / "every-op.mlir"]
     yield subprocess.check_output(command)
-    for name in ["constants.comp", "addresses.vert", "loop-break.comp", "switch.comp"]:
+    names = ["constants.comp", "addresses.vert", "loop-break.comp", "switch.comp"]
+    for name in [*names, "specialized-shared.comp", "specialized-values.comp"]:
         compiled = folder / "shader.spv"
         command = ["glslangValidator", "--quiet", "--target-env", "vulkan1.3", "-o", compiled]
         subprocess.run([*command, HERE / "Inputs/glsl" / name], check=True)

@@ -29,11 +29,30 @@ def output_of(*command, data=None):
 
 def rewritten(binary, target):
     """The binary after two trips through the dialect: the second reads what we wrote."""
+    text = output_of("mlir-translate", "--deserialize-spirv", data=binary)
+    printed = output_of("mlir-translate", "--no-implicit-module", "--serialize-spirv", data=text)
+    trips = [binary]
     for _ in range(2):
         translations = ["--deserialize-spirv", "--serialize-spirv"]
-        binary = output_of("mlir-translate", *translations, data=binary)
-        output_of("spirv-val", "--target-env", target, "-", data=binary)
-    return binary
+        trips.append(output_of("mlir-translate", *translations, data=trips[-1]))
+        output_of("spirv-val", "--target-env", target, "-", data=trips[-1])
+    assert printed == trips[1], "printing the IR loses something"
+    return trips[2]
+
+
+def specialized(binary, constants):
+    """With other defaults, which leaves the specializing to the driver."""
+    setting = f"--set-spec-const-default-value={constants}"
+    return output_of("spirv-opt", setting, "-", "-o", "-", data=binary)
+
+
+def array_lengths(binary):
+    """Once the constants are fixed. An array that is too long would still give the right values."""
+    fixing = ["--freeze-spec-const", "--fold-spec-const-op-composite"]
+    fixed = output_of("spirv-opt", *fixing, "-", "-o", "-", data=binary)
+    assembly = output_of("spirv-dis", "--raw-id", "-", data=fixed).decode()
+    numbers = dict(re.findall(r"(%\d+) = OpConstant %\d+ (\d+)", assembly))
+    return {numbers.get(it) for it in re.findall(r"OpTypeArray %\d+ (%\d+)", assembly)}
 
 
 def has_instruction(binary, instruction):
@@ -68,6 +87,7 @@ def check_values(source, before, after, folder):
     answers = output_of("vulkan-run", data="\n".join(jobs).encode()).decode().splitlines()
     assert answers[: len(before)] == answers[len(before) :], "the values differ"
     assert answers[0].split() != [it.split(":")[2] for it in buffers if "storage" in it]
+    return answers
 
 
 def check(name, source, targets, folder):
@@ -75,7 +95,7 @@ def check(name, source, targets, folder):
     path.write_text(source)
     refused = re.match(r"// The dialect lacks (\w+)(, where glslang emits it)?\.\n", source)
     before, after = [], []
-    for target in targets:
+    for target in re.findall(r"// Only for (vulkan1\.\d)", source) or targets:
         for binary in binaries(path, target):
             if refused and (not refused[2] or has_instruction(binary, refused[1])):
                 check_refused(binary, refused[1])
@@ -83,7 +103,11 @@ def check(name, source, targets, folder):
                 before.append(binary)
                 after.append(rewritten(binary, target))
     if before and name.endswith(".comp") and "image2D" not in source:
-        check_values(source, before, after, folder)
+        answers = check_values(source, before, after, folder)
+        if constants := re.match(r"// Also run with the constants (.*)\.\n", source):
+            both = [[specialized(it, constants[1]) for it in side] for side in (before, after)]
+            assert array_lengths(both[0][0]) == array_lengths(both[1][0]), "the lengths differ"
+            assert check_values(source, *both, folder) != answers, "the constants change nothing"
 
 
 def main():

@@ -55,7 +55,7 @@ impl<'r, 'c> Reader<'r, 'c> {
             | Opcode::SpecConstantFalse
             | Opcode::SpecConstantComposite
             | Opcode::SpecConstantCompositeReplicateEXT
-                if self.spec_constants.contains_key(&id) =>
+                if self.constant_symbol(source)?.is_some() =>
             {
                 ("spirv.mlir.referenceof", Some(("spec_const", self.spec_constants[&id])))
             }
@@ -110,8 +110,11 @@ impl<'r, 'c> Reader<'r, 'c> {
                 let open = self.open_type(type_id, source)?;
                 vec![part(self, only)?; self.part_count(&open, source)?]
             }
-            _ => operands.iter().map(|&id| part(self, id)).collect::<Read<_>>()?,
+            _ => operands.iter().map(|&id| part(self, id)).collect::<Read<Vec<_>>>()?,
         };
+        if self.is_specialized_array(type_id, source)? {
+            return Ok(self.call_opcode(Opcode::CompositeConstruct, &parts, ty, source)?.result());
+        }
         Ok(self
             .insert_unlocated(NewOp::new("spirv.CompositeConstruct", &parts).result(ty), source)
             .result())
@@ -161,6 +164,9 @@ impl<'r, 'c> Reader<'r, 'c> {
             spirv::Type::Vector(_, count) | spirv::Type::Matrix { columns: count, .. } => {
                 count.into()
             }
+            _ if self.sizes.is_specialized(ty) => {
+                return Err(source.fail("it repeats one part as often as the host will say"));
+            }
             spirv::Type::Array { length: Some(length), .. } => length as usize,
             spirv::Type::Struct(ref body) => body.members.len(),
             spirv::Type::CooperativeMatrix(..) => 1,
@@ -188,6 +194,9 @@ impl<'r, 'c> Reader<'r, 'c> {
                     source,
                 )
                 .result());
+        }
+        if self.sizes.is_specialized(open) {
+            return Ok(self.call_opcode(Opcode::ConstantNull, &[], ty, source)?.result());
         }
         let whole = self.types.definitions.resolve(open).clone();
         let count = self.part_count(&whole, source)?;
@@ -220,6 +229,7 @@ impl<'r, 'c> Reader<'r, 'c> {
                 let levels = std::iter::successors(Some(ty.clone()), |ty| ty.part(None));
                 let count = levels
                     .map_while(|level| match level {
+                        _ if self.sizes.is_specialized(&level) => Some(None),
                         spirv::Type::Array { length, .. } => Some(length),
                         _ => None,
                     })
@@ -273,9 +283,7 @@ impl<'r, 'c> Reader<'r, 'c> {
                 )));
             }
         };
-        if self.index.workgroup_size != Some(id) {
-            self.check_undecorated(id)?;
-        }
+        self.check_undecorated(id)?;
         self.constants.insert(id, constant);
         Ok(constant)
     }
@@ -283,6 +291,7 @@ impl<'r, 'c> Reader<'r, 'c> {
     fn composite(&mut self, source: Instruction, depth: usize) -> Read<Option<Constant<'c>>> {
         let (ty, ids) = (self.open_type(source.words[0], source)?, &source.words[2..]);
         let is_right_count = match ty {
+            _ if self.sizes.is_specialized(&ty) => return Ok(None),
             spirv::Type::Tensor(..) => true,
             _ => self.part_count(&ty, source)? == ids.len(),
         };

@@ -7,9 +7,9 @@ use khronos::Decoration;
 
 use super::{Read, Reader, spelling};
 use crate::binary::PARAMETER_DECORATION;
-use crate::mlir::{Attribute, AttributeExt, Op, Printed};
+use crate::mlir::{Attribute, AttributeExt, Op, Printed, Value};
 use crate::spirv::decoration::Argument;
-use crate::spirv::words::{Id, Instruction, Operands};
+use crate::spirv::words::{Id, Instruction, Opcode, Operands};
 use crate::spirv::{self, Scalar, StorageClass, grammar};
 
 /// A decoration's number, its name in the dialect, and its arguments.
@@ -112,45 +112,108 @@ impl<'c> Reader<'_, 'c> {
         arguments.finish().map(|()| text.into())
     }
 
-    /// For a value that has no op of its own. Whatever is made of it says again if it is `NonUniform`.
-    pub(super) fn check_undecorated(&self, id: Id) -> Read {
-        let is_lost = |it: &&Operands| !is_hint(it) && it.rest[0] != Decoration::NonUniform as u32;
-        self.index.decorations(id).iter().find(is_lost).map_or(Ok(()), |&it| Err(no_place(it)))
+    /// The one attribute of a specialization constant that MLIR prints.
+    pub(super) fn spec_id(&self, id: Id) -> Read<Option<Attribute<'c>>> {
+        let found = self.index.decorations(id).iter().find(|it| is(it, Decoration::SpecId));
+        found.map(|it| Ok(self.word_attribute(it.instruction.exactly::<3>()?[2]))).transpose()
     }
 
-    /// A parameter's attribute dictionary. It has room for one decoration, with no arguments.
-    pub(super) fn parameter_attributes(
+    /// For a constant or a phi, neither of which has an op that could be decorated. The few
+    /// decorations that mean something there are read elsewhere.
+    pub(super) fn check_undecorated(&self, id: Id) -> Read {
+        let is_kept = |it: &Operands| {
+            is(it, Decoration::NonUniform)
+                || is(it, Decoration::SpecId)
+                || is(it, Decoration::BuiltIn) && self.index.workgroup_size == Some(id)
+        };
+        let lost = self.index.decorations(id).iter().find(|it| !is_hint(it) && !is_kept(it));
+        lost.map_or(Ok(()), |&it| Err(no_place(it)))
+    }
+
+    /// Gives `id` a value whose op is another id's, or is printed without its attributes.
+    /// If any decoration matters, a copy has them.
+    pub(super) fn define_undecorated(
         &mut self,
-        parameter: Instruction,
-    ) -> Read<Option<Attribute<'c>>> {
+        id: Id,
+        mut value: Value<'c>,
+        source: Instruction,
+    ) -> Read {
+        if !self.index.decorations(id).iter().all(is_hint) {
+            let copy = self.call_opcode(Opcode::CopyObject, &[value], value.ty(), source)?;
+            self.decorate(copy, id)?;
+            value = copy.result();
+        }
+        self.cursor.values.insert(id, value);
+        Ok(())
+    }
+
+    /// For an id that has just been bound to a block's argument. What uses a `NonUniform` value
+    /// must be given one that says so, and a copy does.
+    pub(super) fn keep_non_uniform(&mut self, id: Id, source: Instruction) -> Read {
+        if self.is_non_uniform(id)
+            && let Some(value) = self.cursor.values.get(id)
+        {
+            let copy = self.call_opcode(Opcode::CopyObject, &[value], value.ty(), source)?;
+            copy.set_attribute("non_uniform", self.context.unit());
+            self.cursor.values.insert(id, copy.result());
+        }
+        Ok(())
+    }
+
+    fn is_non_uniform(&self, id: Id) -> bool {
+        self.index.decorations(id).iter().any(|it| is(it, Decoration::NonUniform))
+    }
+
+    /// A parameter has room for one decoration, with no arguments. `NonUniform` can do without it.
+    pub(super) fn parameter_decoration(&mut self, parameter: Instruction) -> Read<Option<u32>> {
         let [ty, id] = parameter.exactly()?;
-        let (hints, needed): (Vec<&Operands>, _) =
-            self.index.decorations(id).iter().partition(|it| is_hint(it));
+        let others = self.index.decorations(id).iter().filter(|it| !is(it, Decoration::NonUniform));
+        let (hints, needed): (Vec<&Operands>, _) = others.partition(|it| is_hint(it));
         let is_bare = |it: &Operands| it.rest.len() == 1;
         if let Some(&&lost) = needed.iter().find(|it| !is_bare(it) || it.rest != needed[0].rest) {
             return Err(no_place(lost));
         }
-        // The dialect insists on what newer SPIR-V takes for granted.
-        let is_address = |ty: &spirv::Type| {
-            matches!(ty, spirv::Type::Pointer(_, StorageClass::PhysicalStorageBuffer))
-        };
-        let implied = match self.open_type(ty, parameter)? {
-            spirv::Type::Pointer(pointee, _) if is_address(&pointee) => {
-                Some(Decoration::AliasedPointer as u32)
-            }
-            ty => is_address(ty.innermost_element()).then_some(Decoration::Aliased as u32),
-        };
+        let implied = implied_aliasing(&self.open_type(ty, parameter)?);
+        let non_uniform = self.is_non_uniform(id).then_some(Decoration::NonUniform as u32);
         let hint = || hints.into_iter().find(|it| is_bare(it)).map(|it| it.rest[0]);
-        let Some(number) = needed.first().map(|it| it.rest[0]).or(implied).or_else(hint) else {
-            return Ok(None);
-        };
-        let name = spelling(&grammar::DECORATION, number, parameter)?;
-        self.parse_attribute(
-            &format!("{{{PARAMETER_DECORATION} = #spirv.decoration<{name}>}}"),
-            parameter,
-        )
-        .map(Some)
+        Ok(needed.first().map(|it| it.rest[0]).or(implied).or(non_uniform).or_else(hint))
     }
+
+    /// The attribute of a function whose parameters have these decorations, if any has one.
+    pub(super) fn parameter_attributes(
+        &self,
+        decorations: &[Option<u32>],
+        source: Instruction,
+    ) -> Read<Option<(&'static str, Attribute<'c>)>> {
+        if decorations.iter().all(Option::is_none) {
+            return Ok(None);
+        }
+        let dictionary = |&number: &Option<u32>| {
+            let Some(number) = number else { return Ok(self.context.dictionary(&[])) };
+            let name = spelling(&grammar::DECORATION, number, source)?;
+            let text = format!("{{{PARAMETER_DECORATION} = #spirv.decoration<{name}>}}");
+            self.parse_attribute(&text, source)
+        };
+        let all: Vec<_> = decorations.iter().map(dictionary).collect::<Read<_>>()?;
+        Ok(Some(("arg_attrs", self.context.array(&all))))
+    }
+}
+
+/// On a parameter of this type, the dialect insists on what newer SPIR-V takes for granted.
+pub fn implied_aliasing(ty: &spirv::Type) -> Option<u32> {
+    let is_address = |ty: &spirv::Type| {
+        matches!(ty, spirv::Type::Pointer(_, StorageClass::PhysicalStorageBuffer))
+    };
+    match ty {
+        spirv::Type::Pointer(pointee, _) if is_address(pointee) => {
+            Some(Decoration::AliasedPointer as u32)
+        }
+        _ => is_address(ty.innermost_element()).then_some(Decoration::Aliased as u32),
+    }
+}
+
+fn is(operands: &Operands, decoration: Decoration) -> bool {
+    operands.rest[0] == decoration as u32
 }
 
 fn no_place(operands: Operands) -> crate::spirv::words::ReadError {

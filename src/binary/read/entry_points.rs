@@ -1,10 +1,10 @@
-//! Entry points and execution modes. The dialect's modes take only plain numbers.
+//! Entry points and execution modes. The dialect's modes take only numbers.
 
 use khronos::ExecutionMode;
 
 use super::names::entry_point;
 use super::{Read, Reader};
-use crate::mlir::{Attribute, AttributeExt, NewOp};
+use crate::mlir::{Attribute, NewOp};
 use crate::spirv::words::{Id, Instruction, Opcode};
 use crate::spirv::{self, StorageClass, Version, grammar};
 
@@ -41,7 +41,8 @@ impl<'c> Reader<'_, 'c> {
         }
         for &source in &self.index.execution_modes {
             let (function, mode, values) = self.mode(source)?;
-            if fixed_size.is_none() || mode != ExecutionMode::LocalSize as u32 {
+            let sizes = [ExecutionMode::LocalSize as u32, ExecutionMode::LocalSizeId as u32];
+            if fixed_size.is_none() || !sizes.contains(&mode) {
                 modes.push((source, function, mode, values));
             }
         }
@@ -135,43 +136,8 @@ impl<'c> Reader<'_, 'c> {
         let plain = plain.ok_or_else(|| {
             source.fail(format_args!("MLIR's spirv dialect has no op for {name} with ids"))
         })?;
-        let numbers = operands.rest.iter().map(|&id| self.index.number(id, source)).collect();
-        match numbers {
-            Err(error) if mode == ExecutionMode::LocalSizeId as u32 => {
-                Ok((function, plain, self.specialized_size(operands.rest, source)?.ok_or(error)?))
-            }
-            numbers => Ok((function, plain, numbers?)),
-        }
-    }
-
-    /// Says the same with a `WorkgroupSize` constant, which holds for the whole module. Gives the default size.
-    fn specialized_size(&mut self, sizes: &[Id], source: Instruction) -> Read<Option<Vec<u32>>> {
-        let (Some(symbols), 1, 3) =
-            (self.scalar_symbols(sizes, source)?, self.index.entry_points.len(), sizes.len())
-        else {
-            return Ok(None);
-        };
-        let sources: Vec<_> =
-            sizes.iter().map(|&id| self.index.definition(id, source)).collect::<Read<_>>()?;
-        if self.index.workgroup_size.is_none() {
-            let spirv::Type::Scalar(scalar) = self.open_type(sources[0].words[0], source)? else {
-                return Ok(None);
-            };
-            let attributes = [
-                (
-                    "type",
-                    Attribute::of_type(self.make_type(&spirv::Type::Vector(scalar, 3), source)?),
-                ),
-                ("sym_name", self.symbol(0, "workgroup_size").0),
-                ("constituents", self.context.array(&symbols)),
-            ];
-            let op = self.declare(
-                NewOp::new("spirv.SpecConstantComposite", &[]).attributes(&attributes),
-                source,
-                self.unknown,
-            );
-            op.set_attribute("built_in", self.context.string("WorkgroupSize"));
-        }
-        Ok(sources.iter().map(|it| it.words.get(2).copied()).collect())
+        let is_plain = operands.rest.iter().all(|&id| self.index.number(id, source).is_ok());
+        let sizes = operands.rest.iter().map(|&id| self.size(id, source)).collect::<Read<_>>()?;
+        Ok((function, if is_plain { plain } else { mode }, sizes))
     }
 }

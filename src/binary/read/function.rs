@@ -68,13 +68,9 @@ impl<'c> Reader<'_, 'c> {
             ("sym_name", self.symbol(id, "fn").0),
             ("function_control", self.enum_case(&grammar::FUNCTION_CONTROL, control, source)?),
         ];
-        let notes: Vec<_> =
-            parameters.iter().map(|&it| self.parameter_attributes(it)).collect::<Read<_>>()?;
-        if notes.iter().any(Option::is_some) {
-            let notes =
-                notes.into_iter().map(|own| own.unwrap_or_else(|| self.context.dictionary(&[])));
-            attributes.push(("arg_attrs", self.context.array(&Vec::from_iter(notes))));
-        }
+        let decorations: Vec<_> =
+            parameters.iter().map(|&it| self.parameter_decoration(it)).collect::<Read<_>>()?;
+        attributes.extend(self.parameter_attributes(&decorations, source)?);
         let op = self.declare(
             NewOp::new("spirv.func", &[]).attributes(&attributes).empty_region(),
             source,
@@ -85,8 +81,12 @@ impl<'c> Reader<'_, 'c> {
             return Ok(());
         }
         let entry = self.enter(op, &inputs, extent);
-        for (parameter, value) in parameters.iter().zip(entry.arguments()) {
+        for ((&parameter, own), value) in parameters.iter().zip(decorations).zip(entry.arguments())
+        {
             self.cursor.values.insert(parameter.words[1], value);
+            if own != Some(khronos::Decoration::NonUniform as u32) {
+                self.keep_non_uniform(parameter.words[1], parameter)?;
+            }
         }
         for (variable, value) in self.initialized_by(id)? {
             let operands = [self.value(variable, source)?, self.value(value, source)?];

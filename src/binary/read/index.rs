@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Read;
+use super::{Origin, Read};
+use crate::binary::notation::{GLSL, form, instruction_name};
 use crate::spirv::grammar::{self, Code, OpInfo};
 use crate::spirv::words::{
     Binary, Decorations, Id, IdMap, Instruction, Opcode, Operands, ReadError,
@@ -12,6 +13,7 @@ use crate::spirv::words::{
 
 pub struct Index<'w> {
     pub binary: &'w Binary,
+    origin: Origin,
     /// The offset of the instruction that defines each id.
     definitions: IdMap<u32>,
     pub capabilities: Vec<&'static str>,
@@ -54,12 +56,13 @@ pub enum Role {
 }
 
 impl<'w> Index<'w> {
-    pub fn of(binary: &'w Binary) -> Read<Self> {
+    pub(super) fn of(binary: &'w Binary, origin: Origin) -> Read<Self> {
         let all = || binary.instructions(binary.extent());
         let end = binary.extent().end;
         let memory_model = all().find(|it| it.opcode() == Opcode::MemoryModel);
         let mut index = Self {
             binary,
+            origin,
             definitions: IdMap::new(Self::dense_ids(binary)),
             capabilities: Vec::new(),
             extensions: Vec::new(),
@@ -166,8 +169,11 @@ impl<'w> Index<'w> {
             FunctionEnd | SelectionMerge | LoopMerge | Branch | BranchConditional | Switch
             | GraphSetOutputARM | GraphEndARM => Role::Statement,
             ExtInst | ExtInstWithForwardRefsKHR if self.is_debug_info(instruction) => Role::Remark,
-            _ if self.op_info(instruction)?.has_result => Role::Value,
-            _ => Role::Statement,
+            _ => match self.op_info(instruction) {
+                Ok(info) if info.has_result => Role::Value,
+                Ok(_) => Role::Statement,
+                Err(error) => self.as_call(instruction).map(|_| Role::Value).ok_or(error)?,
+            },
         })
     }
 
@@ -182,7 +188,20 @@ impl<'w> Index<'w> {
     /// For an instruction that one regular op stands for.
     #[inline]
     pub fn op_info(&self, instruction: Instruction) -> Read<&'static OpInfo> {
-        let code = match instruction.opcode() {
+        let code = self.code(instruction)?;
+        OpInfo::coded(code).ok_or_else(|| no_op_for(code, instruction))
+    }
+
+    /// The code and the operands of an instruction, if a call can stand for it.
+    pub fn as_call<'i>(&self, instruction: Instruction<'i>) -> Option<(Code<'_>, &'i [u32])> {
+        let code = self.code(instruction).ok().filter(|_| self.origin == Origin::Anywhere)?;
+        let first = first_operand(code, form(code).has_result);
+        instruction_name(code).and(instruction.words.get(first..)).map(|words| (code, words))
+    }
+
+    #[inline]
+    fn code(&self, instruction: Instruction) -> Read<Code<'_>> {
+        Ok(match instruction.opcode() {
             Opcode::ExtInst => {
                 let ([_, _, set, number], _) = instruction.leading()?;
                 let set = self.imports.get(&set).ok_or_else(|| {
@@ -194,8 +213,7 @@ impl<'w> Index<'w> {
             Opcode::InBoundsAccessChain => Code::Core(Opcode::AccessChain as u16),
             Opcode::TerminateInvocation => Code::Core(Opcode::Kill as u16),
             _ => Code::Core(instruction.code),
-        };
-        OpInfo::coded(code).ok_or_else(|| no_op_for(code, instruction))
+        })
     }
 
     fn define(&mut self, instruction: Instruction, role: Role) -> Read {
@@ -324,6 +342,12 @@ impl<'w> Index<'w> {
     }
 }
 
+/// Of an instruction's words, the first after its result, and its instruction set if it has one.
+#[inline]
+pub fn first_operand(code: Code, has_result: bool) -> usize {
+    2 * (usize::from(has_result) + usize::from(matches!(code, Code::Extended(..))))
+}
+
 fn add_new(list: &mut Vec<&'static str>, name: &'static str) {
     if !list.contains(&name) {
         list.push(name);
@@ -335,9 +359,7 @@ fn no_op_for(code: Code, instruction: Instruction) -> ReadError {
     let what = match code {
         Code::Extended(set, number) => {
             let name = match set {
-                "GLSL.std.450" => {
-                    khronos::GlslStd450Op::from_u32(number).map(|it| format!("{it:?}"))
-                }
+                GLSL => khronos::GlslStd450Op::from_u32(number).map(|it| format!("{it:?}")),
                 "OpenCL.std" => {
                     khronos::OpenclStd100Op::from_u32(number).map(|it| format!("{it:?}"))
                 }

@@ -2,18 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::index::{Index, Role};
+use super::index::{Index, Role, first_operand};
 use super::{Read, Reader};
 use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Type, TypeExt, TypeLike, Value};
-use crate::spirv::grammar::{Code, Encoding, OpInfo, Operand};
+use crate::spirv::grammar::{Encoding, OpInfo, Operand};
 use crate::spirv::words::{Id, Instruction, Opcode, Operands};
 use crate::spirv::{self, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, TypeLimit};
 
-/// What follows an instruction's result, and its instruction set if it has one.
 fn own_operands<'w>(info: &OpInfo, instruction: Instruction<'w>) -> Operands<'w> {
-    let skipped =
-        2 * (usize::from(info.has_result) + usize::from(matches!(info.code, Code::Extended(..))));
-    Operands { instruction, rest: &instruction.words[skipped..] }
+    Operands { instruction, rest: &instruction.words[first_operand(info.code, info.has_result)..] }
 }
 
 /// The values that an instruction uses, if it is no phi or terminator.
@@ -25,9 +22,10 @@ pub fn used_ids<'w>(
     let (layout, words) = match instruction.opcode() {
         Opcode::FunctionCall => (ALL, instruction.words.get(3..).unwrap_or_default()),
         Opcode::CopyObject | Opcode::CopyLogical => (ALL, &instruction.words[2..]),
-        _ => index
-            .op_info(instruction)
-            .map_or((ALL, &[][..]), |info| (info.operands, own_operands(info, instruction).rest)),
+        _ => match index.op_info(instruction) {
+            Ok(info) => (info.operands, own_operands(info, instruction).rest),
+            Err(_) => (ALL, index.as_call(instruction).map_or(&[][..], |(_, ids)| ids)),
+        },
     };
     // Each attribute that a value follows is one word.
     let kinds = layout.iter().chain(
@@ -49,10 +47,14 @@ impl<'c> Reader<'_, 'c> {
             Opcode::FunctionCall => self.call(source),
             Opcode::Variable => self.local_variable(source),
             Opcode::CopyObject | Opcode::CopyLogical | Opcode::Bitcast => self.copy(source),
+            Opcode::CompositeConstruct if self.is_specialized_array(source.words[0], source)? => {
+                self.called(source)
+            }
             _ => match self.index.op_info(source) {
+                Ok(info) if self.has_scoped_access(info, source) => self.called(source),
                 Ok(info) => self.regular(info, source),
                 Err(_) if self.index.role(source)? == Role::Remark => Ok(()),
-                Err(_) => Err(source.fail("it cannot be in a block")),
+                Err(_) => self.called(source),
             },
         }
     }
@@ -73,7 +75,14 @@ impl<'c> Reader<'_, 'c> {
         let ty = info.has_result.then(|| self.ty(source.words[0], source)).transpose()?;
         let op =
             self.regular_op(info, operands, ty, |this: &mut Self, id| this.value(id, source))?;
-        if info.has_result { self.define(source.words[1], op) } else { Ok(()) }
+        match source.opcode() {
+            // MLIR prints these two without their attributes.
+            Opcode::CompositeExtract | Opcode::CompositeInsert => {
+                self.define_undecorated(source.words[1], op.result(), source)
+            }
+            _ if info.has_result => self.define(source.words[1], op),
+            _ => Ok(()),
+        }
     }
 
     /// For an op that the dialect has only for signless integers.
@@ -94,7 +103,7 @@ impl<'c> Reader<'_, 'c> {
     }
 
     #[inline]
-    fn define(&mut self, id: Id, op: Op<'c>) -> Read {
+    pub(super) fn define(&mut self, id: Id, op: Op<'c>) -> Read {
         self.cursor.values.insert(id, op.result());
         self.decorate(op, id)
     }
@@ -284,8 +293,7 @@ impl<'c> Reader<'_, 'c> {
             }
             _ => return Err(source.fail("its operand is not of its type")),
         }
-        self.cursor.values.insert(id, value);
-        self.check_undecorated(id)
+        self.define_undecorated(id, value, source)
     }
 
     fn copy_members(
@@ -299,6 +307,9 @@ impl<'c> Reader<'_, 'c> {
         let ty = self.make_type(to, source)?;
         if value.ty() == ty {
             return Ok(value);
+        }
+        if self.sizes.is_specialized(to) {
+            return Ok(self.call_opcode(Opcode::CopyLogical, &[value], ty, source)?.result());
         }
         let count = self.part_count(to, source)?;
         *size += count;

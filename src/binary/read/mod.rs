@@ -4,6 +4,7 @@
 //! it. The second builds the symbols in order, and reads a type or constant only when it is used.
 
 mod blocks;
+mod calls;
 mod constants;
 mod decorations;
 mod entry_points;
@@ -15,6 +16,7 @@ mod names;
 mod recompute;
 mod regions;
 mod result_variables;
+mod sizes;
 mod symbols;
 mod types;
 mod verify;
@@ -26,9 +28,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use self::function::Cursor;
 use self::index::Index;
 use self::names::Names;
+use self::sizes::Sizes;
 use self::types::Types;
 use crate::mlir::{
-    Attribute, Block, Caught, Context, Failure, Location, NewOp, Op, OwnedOp, Place,
+    Attribute, Block, Caught, Context, Failure, Location, NewOp, Op, OwnedOp, Place, Type,
 };
 use crate::spirv::grammar::{self, Enum};
 use crate::spirv::words::{Binary, Id, Instruction, ReadError};
@@ -54,6 +57,14 @@ struct Attempt {
     locates_instructions: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Anywhere,
+    /// Its symbols need no checking against each other, so it is verified in linear time. Its IR
+    /// may be for any serializer, so an instruction that the dialect lacks is an error.
+    Compiler,
+}
+
 type Read<T = ()> = Result<T, ReadError>;
 
 /// Gives a `spirv.module` that has been verified.
@@ -62,15 +73,15 @@ pub fn deserialize<'c>(
     bytes: &[u8],
     options: ReadOptions,
 ) -> Result<OwnedOp<'c>, Failure> {
-    read_verified(context, bytes, options, Op::verify).map_err(|cause| options.fail(context, cause))
+    read_verified(context, bytes, options, Origin::Anywhere)
+        .map_err(|cause| options.fail(context, cause))
 }
 
-/// As [`deserialize_into`], for a binary that the kernel compiler has made. Its symbols need no
-/// checking against each other, so it is verified in linear time.
+/// As [`deserialize_into`], for a binary that the kernel compiler has made.
 pub fn read_back<'c>(context: &Context<'c>, root: Op<'c>, bytes: &[u8]) -> Result<(), Failure> {
     let options = ReadOptions { name: "<the compiled kernels>", structurize: true };
     let remedy = "compile to a binary, which does not go through the dialect";
-    read_verified(context, bytes, options, verify::each_symbol)
+    read_verified(context, bytes, options, Origin::Compiler)
         .map(|module| append(module, root))
         .map_err(|cause| options.fail(context, format!("{cause}; {remedy}")))
 }
@@ -83,10 +94,12 @@ fn read_verified<'c>(
     context: &Context<'c>,
     bytes: &[u8],
     options: ReadOptions,
-    verify: fn(Op<'c>) -> Result<(), Failure>,
+    origin: Origin,
 ) -> Result<OwnedOp<'c>, String> {
+    let verify: fn(Op<'c>) -> _ =
+        if origin == Origin::Compiler { verify::each_symbol } else { Op::verify };
     let binary = Binary::new(bytes).map_err(|error| error.to_string())?;
-    let index = Index::of(&binary).map_err(|error| error.to_string())?;
+    let index = Index::of(&binary, origin).map_err(|error| error.to_string())?;
     // What MLIR says of a type or attribute that it refuses has no place in the binary.
     let read = |attempt| context.quietly(|| Reader::read(context, &index, options, attempt)).0;
     let mut attempt = Attempt::default();
@@ -129,6 +142,9 @@ struct Reader<'r, 'c> {
     unknown: Location<'c>,
     names: Names<'c>,
     types: Types<'c>,
+    sizes: Sizes,
+    /// The function for each instruction that is a call, by its name and its signature.
+    imported_instructions: FxHashMap<(String, Type<'c>), Attribute<'c>>,
     /// Each constant's value, or None if it must be put together by ops.
     constants: FxHashMap<Id, Option<constants::Constant<'c>>>,
     /// The specialization constants that have symbols.
@@ -160,6 +176,8 @@ impl<'r, 'c> Reader<'r, 'c> {
             unknown,
             names: Names::new(index)?,
             types: Types::default(),
+            sizes: Sizes::default(),
+            imported_instructions: FxHashMap::default(),
             constants: FxHashMap::default(),
             spec_constants: FxHashMap::default(),
             late_initializers: Vec::new(),
@@ -168,6 +186,7 @@ impl<'r, 'c> Reader<'r, 'c> {
         };
         reader.preamble(*module)?;
         reader.globals()?;
+        reader.specialized_workgroup_size()?;
         for function in &index.functions {
             reader.function(function.clone())?;
         }

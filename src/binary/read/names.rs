@@ -26,9 +26,9 @@ pub fn entry_point(instruction: Instruction<'_>) -> Read<(Id, String, Operands<'
     Ok((operands.word()?, operands.string()?, operands))
 }
 
-fn unique(mut name: String, id: Id, taken: &mut FxHashSet<String>) -> String {
+fn unique(mut name: String, suffix: u32, taken: &mut FxHashSet<String>) -> String {
     while !taken.insert(name.clone()) {
-        name = format!("{name}_{id}");
+        name = format!("{name}_{suffix}");
     }
     name
 }
@@ -75,6 +75,13 @@ impl<'c> Reader<'_, 'c> {
         });
         let both = (self.context.string(&name), self.context.symbol_ref(&name));
         *self.names.symbols.entry(id).or_insert(both)
+    }
+
+    /// As [`Self::symbol`], for one that stands for no id.
+    pub(super) fn new_symbol(&mut self, wanted: &str) -> (Attribute<'c>, Attribute<'c>) {
+        let taken = &mut self.names.taken_symbols;
+        let name = unique(wanted.into(), taken.len() as u32, taken);
+        (self.context.string(&name), self.context.symbol_ref(&name))
     }
 
     /// It is written bare, so must be an identifier. A struct that may be in a cycle needs one.

@@ -136,6 +136,7 @@ impl<'c> Reader<'_, 'c> {
         for (node, &block) in region.nodes.iter().zip(&blocks) {
             self.cursor.block = block;
             self.bind(&node.parameters, block.arguments())?;
+            node.parameters.iter().try_for_each(|it| self.keep_non_uniform(it.id, header))?;
             for &step in &node.steps {
                 self.step(plan, step, header)?;
             }
@@ -174,7 +175,7 @@ impl<'c> Reader<'_, 'c> {
             Step::Bind { new, old } => {
                 let value = self.planned_value(old, user)?;
                 self.cursor.values.insert(new, value);
-                Ok(())
+                self.keep_non_uniform(new, user)
             }
             Step::Region(number) => self.construct(plan, number),
         }
@@ -192,6 +193,8 @@ impl<'c> Reader<'_, 'c> {
             // The hints that take a number have no place in the dialect.
             let flags =
                 merge.leading::<3>()?.0[2] & !grammar::LOOP_CONTROL.flags_with_lost_operands();
+            // MLIR parses only one of the rest. The lowest says whether to unroll.
+            let flags = flags & flags.wrapping_neg();
             (
                 "spirv.mlir.loop",
                 ("loop_control", self.enum_case(&grammar::LOOP_CONTROL, flags, merge)?),
@@ -220,7 +223,11 @@ impl<'c> Reader<'_, 'c> {
         self.region(plan, number, op, None, &variables)?;
         self.cursor.block = outer;
         let loaded = self.load_results(&variables, merge)?;
-        self.bind(results(), op.results().chain(loaded))
+        self.bind(results(), op.results().chain(loaded))?;
+        // A result that is only passed on is written as the id that it was inside.
+        let mut renamed =
+            region.parameters.iter().chain(region.passed.iter().filter(|_| !variables.is_empty()));
+        renamed.try_for_each(|it| self.keep_non_uniform(it.id, merge))
     }
 
     /// `line` is for a branch that the binary does not have.

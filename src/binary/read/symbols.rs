@@ -4,6 +4,7 @@
 //! constant becomes a specialization constant with no `spec_id`, which nobody can change.
 
 use super::{Read, Reader};
+use crate::binary::notation::NULL_INITIALIZER;
 use crate::mlir::{Attribute, AttributeExt, NewOp};
 use crate::spirv::words::{Id, Instruction, Opcode};
 use crate::spirv::{self, StorageClass};
@@ -14,11 +15,10 @@ impl<'c> Reader<'_, 'c> {
             match source.opcode() {
                 Opcode::Line | Opcode::NoLine => self.set_line(Some(source))?,
                 Opcode::Variable => self.variable(source)?,
-                _ if self.constant_symbol(source)?.is_some() => {}
-                // It is put together at each use, which leaves nothing to decorate.
-                _ => self.index.decorations(source.words[1]).first().map_or(Ok(()), |it| {
-                    Err(it.instruction.fail("MLIR's spirv dialect has no op for a composite of anything but scalar constants"))
-                })?,
+                _ => {
+                    self.constant_symbol(source)?;
+                    self.check_undecorated(source.words[1])?;
+                }
             }
         }
         Ok(())
@@ -29,32 +29,30 @@ impl<'c> Reader<'_, 'c> {
         let spirv::Type::Pointer(_, class) = self.open_type(type_id, source)? else {
             return Err(source.fail("its type is no pointer"));
         };
-        let mut attributes = vec![
+        let attributes = [
             ("type", Attribute::of_type(self.ty(type_id, source)?)),
             ("sym_name", self.symbol(id, "var").0),
         ];
-        if let Some(value) = rest.optional() {
-            attributes.extend(
-                self.initializer(id, class, value, source)?.map(|symbol| ("initializer", symbol)),
-            );
-        }
+        let initializer = rest.optional().map(|value| self.initializer(id, class, value, source));
+        let initializer = initializer.transpose()?.flatten();
         rest.finish()?;
         let op = self.declare(
             NewOp::new("spirv.GlobalVariable", &[]).attributes(&attributes),
             source,
             self.cursor.line,
         );
+        initializer.into_iter().for_each(|(name, value)| op.set_attribute(name, value));
         self.decorate(op, id)
     }
 
-    /// None if it is left to the entry points to store.
+    /// The attribute that says it. None if it is left to the entry points to store.
     fn initializer(
         &mut self,
         variable: Id,
         class: StorageClass,
         value: Id,
         user: Instruction,
-    ) -> Read<Option<Attribute<'c>>> {
+    ) -> Read<Option<(&'static str, Attribute<'c>)>> {
         let source = self.index.definition(value, user)?;
         let symbol = match source.opcode() {
             Opcode::ConstantCompositeReplicateEXT | Opcode::SpecConstantCompositeReplicateEXT => {
@@ -65,16 +63,18 @@ impl<'c> Reader<'_, 'c> {
             _ if class == StorageClass::Workgroup => None,
             _ => self.constant_symbol(source)?,
         };
-        if symbol.is_none() {
-            let is_per_invocation = matches!(class, StorageClass::Private | StorageClass::Output);
-            if !is_per_invocation || self.index.capabilities.contains(&"Linkage") {
-                return Err(
-                    user.fail("MLIR's spirv dialect has no op for an initializer like this one")
-                );
-            }
-            self.late_initializers.push((variable, value));
+        if let Some(symbol) = symbol {
+            return Ok(Some(("initializer", symbol)));
         }
-        Ok(symbol)
+        let is_per_invocation = matches!(class, StorageClass::Private | StorageClass::Output);
+        if is_per_invocation && !self.index.capabilities.contains(&"Linkage") {
+            self.late_initializers.push((variable, value));
+            return Ok(None);
+        }
+        match source.opcode() {
+            Opcode::ConstantNull => Ok(Some((NULL_INITIALIZER, self.context.unit()))),
+            _ => Err(user.fail("MLIR's spirv dialect has no op for an initializer like this one")),
+        }
     }
 
     /// None for a constant that can have no symbol: MLIR's verifier crashes on a composite of composites.
@@ -94,6 +94,9 @@ impl<'c> Reader<'_, 'c> {
         } else if is_replicated
             || matches!(source.opcode(), Opcode::SpecConstantComposite | Opcode::ConstantComposite)
         {
+            if !is_replicated && self.is_specialized_array(type_id, source)? {
+                return Ok(None);
+            }
             let Some(symbols) = self.scalar_symbols(parts, source)? else {
                 return Ok(None);
             };
@@ -113,13 +116,14 @@ impl<'c> Reader<'_, 'c> {
         let (own_name, reference) = self.symbol(id, "spec_const");
         attributes.push(("sym_name", own_name));
         let op = self.declare(NewOp::new(name, &[]).attributes(&attributes), source, self.unknown);
-        self.decorate(op, id)?;
+        self.spec_id(id)?.into_iter().for_each(|number| op.set_attribute("spec_id", number));
+        self.check_undecorated(id)?;
         self.spec_constants.insert(id, reference);
         Ok(Some(reference))
     }
 
     /// None unless all are scalar constants.
-    pub(super) fn scalar_symbols(
+    fn scalar_symbols(
         &mut self,
         ids: &[Id],
         user: Instruction,

@@ -46,6 +46,12 @@ impl<'c> Reader<'_, 'c> {
         self.context.try_mlir_type(&closed).ok_or_else(refused)
     }
 
+    /// Whether it is an array whose length the host specializes.
+    pub(super) fn is_specialized_array(&mut self, id: Id, user: Instruction) -> Read<bool> {
+        let is_array = self.index.definition(id, user)?.opcode() == Opcode::TypeArray;
+        Ok(is_array && self.open_type(id, user).map(|ty| self.sizes.is_specialized(&ty))?)
+    }
+
     pub(super) fn open_type(&mut self, id: Id, user: Instruction) -> Read<spirv::Type> {
         self.nested_type(id, user, 0)
     }
@@ -66,7 +72,7 @@ impl<'c> Reader<'_, 'c> {
             }
             (Opcode::TypeArray, &[element, length]) => {
                 let element = part(element)?;
-                let length = Some(self.index.number(length, source)?).filter(|&length| length > 0);
+                let length = Some(self.size(length, source)?).filter(|&length| length > 0);
                 element.array(
                     Some(length.ok_or_else(|| source.fail("its length is 0"))?),
                     self.stride(id)?,
@@ -108,7 +114,8 @@ impl<'c> Reader<'_, 'c> {
         rest: &[u32],
     ) -> Read<spirv::Type> {
         use spirv::Type::{Image as ImageType, Scalar as ScalarType, Vector};
-        let number = |id| self.index.number(id, source);
+        let index = self.index;
+        let number = |id| index.number(id, source);
         Ok(match (source.opcode(), element, rest) {
             (Opcode::TypeVector, ScalarType(scalar), &[lanes @ (2..=4 | 8 | 16)]) => {
                 Vector(scalar, lanes as u8)
@@ -136,11 +143,8 @@ impl<'c> Reader<'_, 'c> {
             ) => {
                 let scope = spelling(&grammar::SCOPE, number(scope)?, source)?;
                 let role = spelling(&grammar::COOPERATIVE_MATRIX_USE_KHR, number(role)?, source)?;
-                let text = format!(
-                    "!spirv.coopmatrix<{}x{}x{scalar}, {scope}, {role}>",
-                    number(rows)?,
-                    number(columns)?
-                );
+                let (rows, columns) = (self.size(rows, source)?, self.size(columns, source)?);
+                let text = format!("!spirv.coopmatrix<{rows}x{columns}x{scalar}, {scope}, {role}>");
                 spirv::Type::CooperativeMatrix(scalar, text.into())
             }
             (Opcode::TypeTensorARM, ScalarType(scalar), shape) => {

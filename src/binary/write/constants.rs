@@ -42,7 +42,7 @@ impl<'c> Writer<'_, 'c> {
         Ok(id)
     }
 
-    fn element_type(&mut self, composite: Type<'c>) -> Written<Type<'c>> {
+    pub(super) fn element_type(&mut self, composite: Type<'c>) -> Written<Type<'c>> {
         let shell = self.context.shell(composite)?;
         let simple = || Some(self.context.mlir_type(&shell.outer.part(None)?));
         shell

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use super::decorations::is_decoration;
 use super::{Blame, Others, Writer, Written, literals, refusal, required};
 use crate::mlir::{AttributeExt, Failure, Op};
 use crate::spirv::grammar::{Code, Encoding, OpInfo, Operand};
@@ -83,14 +84,16 @@ impl<'c> Writer<'_, 'c> {
     }
 
     /// An op that stands for something declared outside the functions.
-    fn global_value(&mut self, op: Op<'c>, kind: Kind) -> Written<Id> {
+    pub(super) fn global_value(&mut self, op: Op<'c>, kind: Kind) -> Written<Id> {
         let ty = op.result().ty();
         match kind {
             Kind::Constant => self.constant(required(op, "value")?, ty),
             Kind::Replicate => self.replicated(required(op, "value")?, ty),
             Kind::ReferenceOf => self.symbol_id(required(op, "spec_const")?),
             Kind::AddressOf => self.address(op),
-            Kind::SpecConstantOperation => self.spec_constant_operation(op),
+            Kind::SpecConstantOperation => {
+                self.spec_constant_operation(op.children().next().unwrap_or(op))
+            }
             Kind::GraphConstant => {
                 let ty = self.type_id(ty)?;
                 Ok(self.out.module.constant(
@@ -117,30 +120,14 @@ impl<'c> Writer<'_, 'c> {
         Ok(id)
     }
 
-    fn spec_constant_operation(&mut self, op: Op<'c>) -> Written<Id> {
-        let inner =
-            op.children().next().and_then(|inner| Some((inner, OpInfo::named(inner.name())?)));
-        let Some((inner, info @ &OpInfo { code: Code::Core(code), .. })) = inner else {
+    /// Writes a regular op as an `OpSpecConstantOp`.
+    pub(super) fn spec_constant_operation(&mut self, op: Op<'c>) -> Written<Id> {
+        let Some(info @ &OpInfo { code: Code::Core(code), .. }) = OpInfo::named(op.name()) else {
             return Err(refusal!("what it wraps has no SPIR-V instruction"));
         };
         let (ty, mut words) = (self.type_id(op.result().ty())?, vec![code.into()]);
-        self.operands(inner, info, &mut words)?;
+        self.operands(op, info, &mut words)?;
         Ok(self.out.module.constant(Opcode::SpecConstantOp, ty, &words)?)
-    }
-
-    fn call(&mut self, op: Op<'c>) -> Written {
-        let result = op.results().next();
-        let mut words = match result {
-            Some(result) => vec![self.type_id(result.ty())?, self.new_value(result)],
-            None => vec![self.void_type()?, self.out.module.new_id()],
-        };
-        words.push(self.symbol_id(required(op, "callee")?)?);
-        for argument in op.operands() {
-            words.push(self.value_id(argument)?);
-        }
-        self.line(op, |this| &mut this.out.code)?;
-        self.out.code.push(Opcode::FunctionCall, &words)?;
-        self.decorate(words[1], op.named_attributes(false))
     }
 
     fn special(&mut self, op: Op<'c>, info: &OpInfo, special: Special) -> Written {
@@ -151,6 +138,9 @@ impl<'c> Writer<'_, 'c> {
             Special::Bitcast
                 if self.type_id(op.operand(0).ty())? == self.type_id(result.ty())? =>
             {
+                if op.named_attributes(false).any(|(name, _)| is_decoration(name)) {
+                    return self.instruction_on_values(op, Code::Core(Opcode::CopyObject as u16));
+                }
                 let id = self.value_id(op.operand(0))?;
                 self.body.values.insert(result, id);
                 return Ok(());
@@ -192,13 +182,7 @@ impl<'c> Writer<'_, 'c> {
                 self.decorate(words[1], op.named_attributes(false))?;
             }
         }
-        let code = match info.code {
-            Code::Core(code) => code,
-            Code::Extended(set, number) => {
-                words.extend([self.out.module.import(set)?, number]);
-                Opcode::ExtInst as u16
-            }
-        };
+        let code = self.opcode(info.code, &mut words)?;
         self.operands(op, info, &mut words)?;
         self.line(op, |this| &mut this.out.code)?;
         self.out.code.push_parts(code, &[&words, trailing])?;
@@ -206,7 +190,19 @@ impl<'c> Writer<'_, 'c> {
         Ok(())
     }
 
-    fn operands(&mut self, op: Op<'c>, info: &OpInfo, words: &mut Vec<u32>) -> Written {
+    /// Adds the words that name an extended instruction.
+    #[inline]
+    pub(super) fn opcode(&mut self, code: Code<'static>, words: &mut Vec<u32>) -> Written<u16> {
+        Ok(match code {
+            Code::Core(code) => code,
+            Code::Extended(set, number) => {
+                words.extend([self.out.module.import(set)?, number]);
+                Opcode::ExtInst as u16
+            }
+        })
+    }
+
+    pub(super) fn operands(&mut self, op: Op<'c>, info: &OpInfo, words: &mut Vec<u32>) -> Written {
         let mut values = op.operands();
         // An optional mask that is absent must still be written if anything follows it.
         let mut skipped_masks = 0;

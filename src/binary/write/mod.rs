@@ -2,6 +2,7 @@
 //!
 //! The kernel compiler writes its `spirv` ops with the same [`Writer`], and the rest by [`OtherDialects`].
 
+mod calls;
 mod constants;
 mod control;
 mod decorations;
@@ -9,6 +10,7 @@ mod function;
 mod graph;
 mod instructions;
 mod lines;
+mod sizes;
 mod symbols;
 mod types;
 
@@ -20,7 +22,7 @@ use self::symbols::Symbol;
 use self::types::Types;
 use super::attribute_text;
 use crate::mlir::{Attribute, Context, Failure, Op, OpKinds, Printed, Type};
-use crate::spirv::grammar::{self, Enum};
+use crate::spirv::grammar::{self, Code, Enum};
 use crate::spirv::module::{Dialect, Emitter, Refusal, Result as Written, refusal};
 use crate::spirv::words::{Id, Opcode, WriteError, string_words};
 use crate::spirv::{Extension, Version};
@@ -108,6 +110,10 @@ pub struct Writer<'s, 'c> {
     constants: FxHashMap<(Attribute<'c>, Type<'c>), Id>,
     enum_numbers: FxHashMap<Attribute<'c>, u32>,
     symbols: FxHashMap<&'c [u8], Symbol<'c>>,
+    /// The constant for each stand-in, once its function has been written.
+    sizes: FxHashMap<u32, Option<Id>>,
+    /// By the name of the function that imports each.
+    imported_instructions: FxHashMap<&'c [u8], Code<'static>>,
     kinds: OpKinds<'c, instructions::Kind>,
     /// The function or graph that is being written.
     body: Body<'c>,
@@ -125,6 +131,8 @@ impl<'s, 'c> Writer<'s, 'c> {
             constants: FxHashMap::default(),
             enum_numbers: FxHashMap::default(),
             symbols: Symbol::all_in(module),
+            sizes: FxHashMap::default(),
+            imported_instructions: FxHashMap::default(),
             kinds: OpKinds::default(),
             body: Body::default(),
             lines: None,

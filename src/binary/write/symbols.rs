@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::sizes::is_size_function;
 use super::{Blame, Others, Writer, Written, literals, refusal, required};
+use crate::binary::notation::NULL_INITIALIZER;
 use crate::mlir::{Attribute, AttributeExt, AttributeLike, Failure, Op};
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, string_words};
 use crate::spirv::{self, Scalar, grammar};
@@ -42,11 +44,20 @@ fn name_of<'c>(op: Op<'c>) -> Option<&'c [u8]> {
 
 impl<'c> Writer<'_, 'c> {
     pub fn symbols(&mut self, module: Op<'c>, others: Others<'_, 'c>) -> Result<(), Failure> {
+        let (mut sizes, mut plain) = (Vec::new(), Vec::new());
+        for op in module.children() {
+            match (self.imported_instruction(op).at(op)?, name_of(op)) {
+                (Some(code), Some(name)) => _ = self.imported_instructions.insert(name, code),
+                _ if is_size_function(op) => sizes.push(op),
+                _ => plain.push(op),
+            }
+        }
+        self.size_functions(&sizes)?;
         // Whether a variable's struct can be a Block depends on the others'.
-        for op in module.children().filter(|op| op.name() == VARIABLE) {
+        for &op in plain.iter().filter(|op| op.name() == VARIABLE) {
             op.type_attribute("type").map(|ty| self.type_id(ty)).transpose().at(op)?;
         }
-        for op in module.children() {
+        for op in plain {
             match op.name() {
                 _ if others.declaration(self, op)? => {}
                 "spirv.ARM.Graph" => self.graph(op)?,
@@ -75,6 +86,11 @@ impl<'c> Writer<'_, 'c> {
             return Ok((id, symbol));
         }
         let id = match symbol.op.is_function() {
+            true if is_size_function(symbol.op)
+                || self.imported_instructions.contains_key(name) =>
+            {
+                return Err(refusal!("{reference} will be no function in the binary"));
+            }
             true => self.out.module.new_id(),
             false => self.define(&mut symbol)?,
         };
@@ -99,7 +115,18 @@ impl<'c> Writer<'_, 'c> {
         };
         let (opcode, operands) = match op.name() {
             VARIABLE => {
-                let initializer = ids(Vec::from_iter(op.attribute("initializer")))?;
+                let mut initializer = ids(Vec::from_iter(op.attribute("initializer")))?;
+                if op.attribute(NULL_INITIALIZER).is_some() {
+                    if !initializer.is_empty() {
+                        return Err(refusal!("it has both an initializer and {NULL_INITIALIZER}"));
+                    }
+                    let content = self.element_type(own_type).and_then(|ty| self.type_id(ty))?;
+                    initializer.push(self.out.module.constant(
+                        Opcode::ConstantNull,
+                        content,
+                        &[],
+                    )?);
+                }
                 let (class, wrapper) = self.variable_type(own_type)?;
                 (ty, symbol.is_wrapped) = (wrapper.unwrap_or(ty), wrapper.is_some());
                 self.line(op, |this| &mut this.out.module.globals)?;
@@ -171,7 +198,7 @@ impl<'c> Writer<'_, 'c> {
         let takes_ids =
             grammar::EXECUTION_MODE.case(head[1]).is_some_and(|mode| mode.ends_with("Id"));
         for value in values.iter_mut().filter(|_| takes_ids) {
-            *value = self.out.module.word_constant(*value)?;
+            *value = self.size_id(*value)?;
         }
         let opcode = if takes_ids { Opcode::ExecutionModeId } else { Opcode::ExecutionMode };
         Ok(self.out.module.execution_modes.push_parts(opcode as u16, &[&head, &values])?)

@@ -110,6 +110,15 @@ impl<'c> Writer<'_, 'c> {
                 self.types.unfinished.remove(&ty);
                 self.declare_struct(&body, &members?)?
             }
+            matrix @ spirv::Type::CooperativeMatrix(..) => {
+                let mut specialized = Vec::new();
+                for size in matrix.shape().into_iter().flat_map(|(sizes, _)| sizes).flatten() {
+                    if self.sizes.contains_key(&size) {
+                        specialized.push((size, self.size_id(size)?));
+                    }
+                }
+                self.out.module.cooperative_matrix_type(&matrix, &specialized)?
+            }
             simple => self.out.module.simple_type(&simple)?,
         };
         self.types.ids.insert(ty, id);
@@ -155,7 +164,7 @@ impl<'c> Writer<'_, 'c> {
     fn declare_array(&mut self, element: Id, length: Option<u32>, stride: u32) -> Written<Id> {
         let (id, is_new) = match length {
             Some(length) => {
-                let operands = [element, self.out.module.word_constant(length)?];
+                let operands = [element, self.size_id(length)?];
                 self.out.module.declare_decorated_type(
                     Opcode::TypeArray,
                     &operands,

@@ -1,3 +1,4 @@
+// Also run with the constants 0:1 1:5 2:false.
 #version 450
 layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const int SCALE = 3;
