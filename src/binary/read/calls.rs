@@ -7,7 +7,7 @@ use crate::binary::notation::{
     ALIGNMENT, Form, INSTRUCTION_PREFIX, MEMORY_ACCESS, form, instruction_name,
 };
 use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Place, Type, Value};
-use crate::spirv::grammar::{self, Code, OpInfo};
+use crate::spirv::grammar::{self, Code};
 use crate::spirv::words::{Instruction, Opcode, Operands};
 
 impl<'c> Reader<'_, 'c> {
@@ -21,12 +21,13 @@ impl<'c> Reader<'_, 'c> {
         self.call_instruction(Code::Core(opcode as u16), operands, Some(ty), source)
     }
 
-    /// Whether it is a load or store whose memory access takes scopes, which its op cannot hold.
+    /// Whether the memory access of a load or store takes scopes, which its op cannot hold.
     #[inline]
-    pub(super) fn has_scoped_access(&self, info: &OpInfo, source: Instruction) -> bool {
-        let flags = form(info.code).before_access.and_then(|before| {
-            source.words.get(first_operand(info.code, info.has_result) + before)
-        });
+    pub(super) fn has_scoped_access(&self, source: Instruction) -> bool {
+        let code = Code::Core(source.code);
+        let Form { has_result, before_access } = form(code);
+        let first = first_operand(code, has_result);
+        let flags = before_access.and_then(|before| source.words.get(first + before));
         flags.is_some_and(|flags| flags & grammar::MEMORY_ACCESS.flags_with_lost_operands() != 0)
             && self.index.as_call(source).is_some()
     }

@@ -50,8 +50,15 @@ impl<'c> Reader<'_, 'c> {
             Opcode::CompositeConstruct if self.is_specialized_array(source.words[0], source)? => {
                 self.called(source)
             }
+            Opcode::Load
+            | Opcode::Store
+            | Opcode::CooperativeMatrixLoadKHR
+            | Opcode::CooperativeMatrixStoreKHR
+                if self.has_scoped_access(source) =>
+            {
+                self.called(source)
+            }
             _ => match self.index.op_info(source) {
-                Ok(info) if self.has_scoped_access(info, source) => self.called(source),
                 Ok(info) => self.regular(info, source),
                 Err(_) if self.index.role(source)? == Role::Remark => Ok(()),
                 Err(_) => self.called(source),
