@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
-use spirvane::llvm_commands::{self, Contraction, Environment, Extensions, Options, ReverseOptions};
+use spirvane::llvm_commands::{
+    self, Contraction, Environment, Extensions, Options, ReverseOptions,
+};
 
 use crate::Failure;
 use crate::files::{read, refuse_terminal, write};
@@ -48,6 +50,9 @@ struct Arguments {
     /// Keep the source's names for the types of kernels' arguments in strings; with -r, read those
     #[arg(long)]
     preserve_ocl_kernel_arg_type_metadata_through_string: bool,
+    /// Keep the attributes and metadata of functions and variables in NonSemantic.AuxData; with -r, read those
+    #[arg(long)]
+    spirv_preserve_auxdata: bool,
     /// Write assembly rather than a binary
     #[arg(long, conflicts_with_all = ["reverse", "spirv_text"])]
     spirv_tools_dis: bool,
@@ -104,7 +109,9 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     let arguments: Arguments = parse("spirvane llvm-spirv", arguments);
     let (input, is_text) = (
         &arguments.input,
-        arguments.to_text || arguments.spirv_text && !(arguments.to_binary || arguments.reverse || arguments.regularize),
+        arguments.to_text
+            || arguments.spirv_text
+                && !(arguments.to_binary || arguments.reverse || arguments.regularize),
     );
     let output = arguments.output.clone().unwrap_or_else(|| match input == Path::new("-") {
         _ if arguments.spec_const_info => "-".into(),
@@ -120,8 +127,12 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     keep_apart(&[input], &[&output])?;
     let name = input.to_string_lossy();
     let converted = convert(&arguments, read(input)?, &name).and_then(|binary| match is_text {
-        _ if arguments.spec_const_info => llvm_commands::describe_constants(&binary).map(String::into_bytes),
-        _ if arguments.spirv_tools_dis => llvm_commands::to_assembly(&binary).map(String::into_bytes),
+        _ if arguments.spec_const_info => {
+            llvm_commands::describe_constants(&binary).map(String::into_bytes)
+        }
+        _ if arguments.spirv_tools_dis => {
+            llvm_commands::to_assembly(&binary).map(String::into_bytes)
+        }
         true => llvm_commands::to_text(&binary).map(String::into_bytes),
         false => Ok(binary),
     });
@@ -144,6 +155,8 @@ fn convert(arguments: &Arguments, input: Vec<u8>, name: &str) -> Result<Vec<u8>,
         names_arguments: arguments.spirv_gen_kernel_arg_name_md,
         keeps_argument_types,
         has_input_variables: arguments.spirv_builtin_format == BuiltInFormat::Global,
+        keeps_auxiliary_data: arguments.spirv_preserve_auxdata,
+        implies_int_results: arguments.regularize,
         extensions: extensions.clone(),
         specialization: arguments.spec_const.clone(),
     };
@@ -155,13 +168,20 @@ fn convert(arguments: &Arguments, input: Vec<u8>, name: &str) -> Result<Vec<u8>,
         max_version,
         contraction: arguments.spirv_fp_contract,
         extensions,
-        splits_multiply_add: !arguments.spirv_replace_fmuladd_with_ocl_mad || arguments.spirv_ext_inst == "none",
+        splits_multiply_add: !arguments.spirv_replace_fmuladd_with_ocl_mad
+            || arguments.spirv_ext_inst == "none",
         promotes_variables: arguments.spirv_mem2reg,
         keeps_argument_types,
+        keeps_auxiliary_data: arguments.spirv_preserve_auxdata,
+        is_read_back: arguments.regularize,
         imported_intrinsics: arguments.spirv_allow_unknown_intrinsics.clone(),
     };
     let (binary, had_debug_info) = llvm_commands::to_spirv(&input, name, &options)?;
     warn_of_debug_info(name, had_debug_info);
     back.environment = Environment::SpirvIr;
-    if arguments.regularize { llvm_commands::to_llvm(&binary, max_version, &back) } else { Ok(binary) }
+    if arguments.regularize {
+        llvm_commands::to_llvm(&binary, max_version, &back)
+    } else {
+        Ok(binary)
+    }
 }

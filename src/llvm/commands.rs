@@ -4,8 +4,8 @@ use std::ffi::CStr;
 
 use super::ir::{Function, Module};
 pub use super::opencl::{Contraction, Options};
-pub use super::reverse::{Environment, Options as ReverseOptions};
 use super::reverse::specialization;
+pub use super::reverse::{Environment, Options as ReverseOptions};
 use super::triple::Triple;
 use super::{Refusal, opencl, refusal, vulkan};
 pub use crate::spirv::module::Extensions;
@@ -95,18 +95,23 @@ fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Refusal>
 
 /// Upstream's tests pin the text for a version that is unknown or too late.
 fn read(binary: &[u8], Version(most): Version) -> Result<Binary, String> {
-    let word = binary.get(4..8).filter(|_| binary.starts_with(&khronos::MAGIC_NUMBER.to_le_bytes()));
+    let word =
+        binary.get(4..8).filter(|_| binary.starts_with(&khronos::MAGIC_NUMBER.to_le_bytes()));
     let word = word.and_then(|it| it.try_into().ok()).map(u32::from_le_bytes);
     let spelled = |minor: u8| format!("1.{minor} ({})", u32::from_be_bytes([0, 1, minor, 0]));
     match word.map(|word| (word, word.to_be_bytes())) {
         Some((_, [0, 1, minor @ ..=6, 0])) if minor > most => Err(format!(
             "Invalid SPIR-V module: incorrect SPIR-V version number {} - it conflicts with maximum allowed version \
-             which is set to {}", spelled(minor), spelled(most)
+             which is set to {}",
+            spelled(minor),
+            spelled(most)
         )),
         Some((_, [0, 1, ..=6, 0])) | None => Binary::new(binary).map_err(|error| error.to_string()),
         Some((word, _)) => Err(format!(
             "Invalid SPIR-V module: unsupported SPIR-V version number 'unknown ({word})'. Range of supported/known \
-             SPIR-V versions is {} - {}", spelled(0), spelled(6)
+             SPIR-V versions is {} - {}",
+            spelled(0),
+            spelled(6)
         )),
     }
 }
@@ -120,13 +125,22 @@ pub fn describe_constants(binary: &[u8]) -> Result<String, String> {
 
 /// As `spirv-dis` writes it.
 pub fn to_assembly(binary: &[u8]) -> Result<String, String> {
-    assembly::print(&read(binary, LATEST)?, &InlineTypes::default(), false).map_err(|error| error.to_string())
+    assembly::print(&read(binary, LATEST)?, &InlineTypes::default(), false)
+        .map_err(|error| error.to_string())
 }
 
 /// Gives bitcode. The binary's version must be at most 1.`max_version`.
-pub fn to_llvm(binary: &[u8], max_version: u8, options: &ReverseOptions) -> Result<Vec<u8>, String> {
+pub fn to_llvm(
+    binary: &[u8],
+    max_version: u8,
+    options: &ReverseOptions,
+) -> Result<Vec<u8>, String> {
     let binary = read(binary, Version(max_version))?;
-    let text = super::reverse::translate(&binary, options, specialization::parse(&options.specialization, &binary)?);
+    let text = super::reverse::translate(
+        &binary,
+        options,
+        specialization::parse(&options.specialization, &binary)?,
+    );
     let module = Module::parse(text.map_err(|error| error.to_string())?.as_bytes(), "its LLVM IR");
     Ok(module.map_err(|cause| format!("it is not valid SPIR-V for OpenCL: {cause}"))?.bitcode())
 }

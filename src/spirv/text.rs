@@ -5,11 +5,24 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use khronos::{Capability, Decoration, LinkageType, OpenclStd100Op};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::words::{Binary, Id, Opcode, ReadError, Section, string_words};
 
 pub const OPENCL_STD: &str = "OpenCL.std";
+pub const AUXILIARY_DATA: &str = "NonSemantic.AuxData";
+
+/// The instructions of [`AUXILIARY_DATA`]. The text has each name after [`AUXILIARY_PREFIX`].
+#[derive(Clone, Copy, Debug, strum::EnumString, strum::FromRepr)]
+#[repr(u32)]
+pub enum AuxiliaryOp {
+    FunctionMetadata,
+    FunctionAttribute,
+    GlobalVariableMetadata,
+    GlobalVariableAttribute,
+}
+
+const AUXILIARY_PREFIX: &str = "NonSemanticAuxData";
 
 static OPCODES: LazyLock<FxHashMap<String, Opcode>> = LazyLock::new(|| {
     (0..=u16::MAX.into()).filter_map(Opcode::from_u32).map(|op| (format!("{op:?}"), op)).collect()
@@ -48,11 +61,12 @@ enum Spelling {
     Decoration,
     Linkage,
     OpenclOp,
+    AuxiliaryOp,
 }
 
 impl Spelling {
-    /// Of the operand that follows the words `before`. `opencl` is the ids of that instruction set.
-    fn after(opcode: Opcode, before: &[u32], has_string: bool, opencl: &FxHashSet<Id>) -> Self {
+    /// Of the operand that follows the words `before`. `sets` has that of each instruction set.
+    fn after(opcode: Opcode, before: &[u32], has_string: bool, sets: &FxHashMap<Id, Self>) -> Self {
         use Opcode::*;
         const LINKAGE: u32 = khronos::Decoration::LinkageAttributes as u32;
         const SEMANTIC: u32 = khronos::Decoration::UserSemantic as u32;
@@ -62,7 +76,7 @@ impl Spelling {
             (Capability, []) => Self::Capability,
             (Decorate | DecorateId | DecorateString, [_])
             | (MemberDecorate | MemberDecorateString, [_, _]) => Self::Decoration,
-            (ExtInst, [_, _, set]) if opencl.contains(set) => Self::OpenclOp,
+            (ExtInst, [_, _, set]) => sets.get(set).copied().unwrap_or(Self::Number),
             (Extension | SourceExtension | SourceContinued | ModuleProcessed, [])
             | (ExtInstImport | Name | String, [_])
             | (EntryPoint | MemberName | DecorateString, [_, _])
@@ -73,13 +87,26 @@ impl Spelling {
         }
     }
 
+    fn of_set(name: &str) -> Self {
+        match name {
+            OPENCL_STD => Self::OpenclOp,
+            AUXILIARY_DATA => Self::AuxiliaryOp,
+            _ => Self::Number,
+        }
+    }
+
     fn name(self, word: u32) -> Option<String> {
         let debug = |case: &dyn std::fmt::Debug| format!("{case:?}");
         match self {
-            Self::Capability => Capability::from_u32(word).map(|case| debug(&case) + suffix_of(case)),
+            Self::Capability => {
+                Capability::from_u32(word).map(|case| debug(&case) + suffix_of(case))
+            }
             Self::Decoration => Decoration::from_u32(word).map(|case| debug(&case)),
             Self::Linkage => LinkageType::from_u32(word).map(|case| debug(&case)),
             Self::OpenclOp => OpenclStd100Op::from_u32(word).map(|case| debug(&case)),
+            Self::AuxiliaryOp => {
+                AuxiliaryOp::from_repr(word).map(|case| format!("{AUXILIARY_PREFIX}{case:?}"))
+            }
             Self::Number | Self::String => None,
         }
     }
@@ -90,6 +117,9 @@ impl Spelling {
             Self::Decoration => Decoration::from_str(name).ok().map(|case| case as u32),
             Self::Linkage => LinkageType::from_str(name).ok().map(|case| case as u32),
             Self::OpenclOp => opencl_op_named(name).map(|case| case as u32),
+            Self::AuxiliaryOp => AuxiliaryOp::from_str(name.strip_prefix(AUXILIARY_PREFIX)?)
+                .ok()
+                .map(|case| case as u32),
             Self::Number | Self::String => None,
         }
     }
@@ -97,7 +127,7 @@ impl Spelling {
 
 pub fn print(binary: &Binary) -> Result<String, ReadError> {
     let mut text = String::from_iter(binary.header().iter().map(|word| format!("{word} ")));
-    let (mut opencl, mut has_functions) = (FxHashSet::default(), false);
+    let (mut sets, mut has_functions) = (FxHashMap::default(), false);
     let mut last = Opcode::Nop;
     for instruction in binary.instructions(binary.extent()) {
         let opcode = Opcode::from_u32(instruction.code.into());
@@ -113,11 +143,11 @@ pub fn print(binary: &Binary) -> Result<String, ReadError> {
         let (mut operands, mut has_string) = (instruction.operands(), false);
         while !operands.rest.is_empty() {
             let before = &instruction.words[..instruction.words.len() - operands.rest.len()];
-            let spelling = Spelling::after(opcode, before, has_string, &opencl);
+            let spelling = Spelling::after(opcode, before, has_string, &sets);
             if spelling == Spelling::String {
                 let string = operands.string()?;
-                if opcode == Opcode::ExtInstImport && string == OPENCL_STD {
-                    opencl.insert(before[0]);
+                if opcode == Opcode::ExtInstImport {
+                    sets.insert(before[0], Spelling::of_set(&string));
                 }
                 has_string = true;
                 _ = write!(text, "\"{}\" ", string.replace('"', "\\\""));
@@ -188,7 +218,7 @@ pub fn parse(text: &str) -> Result<Vec<u8>, TextError> {
     for _ in 0..5 {
         out.0.push(tokens.number("a word of the header")?);
     }
-    let mut opencl = FxHashSet::default();
+    let mut sets = FxHashMap::default();
     while tokens.clone().next().is_some() {
         let count = tokens.number("an instruction's word count")? as usize;
         let name = tokens.next().unwrap_or_default();
@@ -200,7 +230,7 @@ pub fn parse(text: &str) -> Result<Vec<u8>, TextError> {
         }
         let (mut words, mut has_string) = (Vec::new(), false);
         loop {
-            let spelling = Spelling::after(opcode, &words, has_string, &opencl);
+            let spelling = Spelling::after(opcode, &words, has_string, &sets);
             let mut ahead = tokens.clone();
             let Some(token) = ahead.next() else { break };
             let is_complete = match has_string {
@@ -215,8 +245,8 @@ pub fn parse(text: &str) -> Result<Vec<u8>, TextError> {
             if spelling == Spelling::String {
                 let string = token.strip_prefix('"').and_then(|token| token.strip_suffix('"'));
                 let string = string.ok_or_else(|| tokens.fail("expected a string in quotes"))?;
-                if opcode == Opcode::ExtInstImport && string == OPENCL_STD {
-                    opencl.insert(words[0]);
+                if opcode == Opcode::ExtInstImport {
+                    sets.insert(words[0], Spelling::of_set(string));
                 }
                 let string = string_words(string.replace("\\\"", "\"").as_bytes());
                 words.extend(string.map_err(|error| tokens.fail(error))?);

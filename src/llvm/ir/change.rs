@@ -71,18 +71,25 @@ impl Module {
     /// The same, by a plan with an entry for each function. Each round removes what it leaves unused.
     pub fn inline_in_rounds(&mut self, plan: &[Option<Inlining>]) {
         let mut rounds = rustc_hash::FxHashMap::default();
-        for (function, step) in self.functions().zip(plan).filter_map(|(it, step)| Some((it, (*step)?))) {
+        for (function, step) in
+            self.functions().zip(plan).filter_map(|(it, step)| Some((it, (*step)?)))
+        {
             rounds.insert(function.0, step.round);
             // SAFETY: it is a function.
             unsafe {
-                LLVMRemoveEnumAttributeAtIndex(function.0, OF_FUNCTION, attribute_kind("alwaysinline"));
+                LLVMRemoveEnumAttributeAtIndex(
+                    function.0,
+                    OF_FUNCTION,
+                    attribute_kind("alwaysinline"),
+                );
                 if !step.is_kept {
                     LLVMSetLinkage(function.0, super::Linkage::LLVMInternalLinkage);
                 }
             }
         }
         for round in 0..rounds.values().max().map_or(0, |last| last + 1) {
-            let is_due = Vec::from_iter(self.functions().map(|it| rounds.get(&it.0) == Some(&round)));
+            let is_due =
+                Vec::from_iter(self.functions().map(|it| rounds.get(&it.0) == Some(&round)));
             self.inline(|number| is_due[number]);
         }
     }

@@ -79,6 +79,11 @@ fn attribute_kind(name: &str) -> u32 {
     unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
 }
 
+/// Whether LLVM has an attribute of this name.
+pub fn is_attribute(name: &str) -> bool {
+    attribute_kind(name) != 0
+}
+
 /// A verified module, with the context that it alone uses.
 pub struct Module {
     context: LLVMContextRef,
@@ -246,6 +251,11 @@ impl Module {
                 count,
             )
         })
+    }
+
+    pub fn text(&self) -> String {
+        // SAFETY: the message is ours.
+        unsafe { take_message(LLVMPrintModuleToString(self.raw)) }
     }
 
     pub fn bitcode(&self) -> Vec<u8> {

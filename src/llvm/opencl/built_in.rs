@@ -1,11 +1,13 @@
 //! Tells built-in functions by their names, and holds what lowering a call to one needs.
 
-use khronos::BuiltIn;
+use khronos::{BuiltIn, StorageClass};
 use rustc_hash::FxHashMap;
 
 use super::mangling::{self, Parameter, demangle};
 use super::signature::{Signature, admits};
-use super::{extensions, groups, images, library, queues, spirv_calls, synchronization, work_items};
+use super::{
+    extensions, groups, images, library, queues, spirv_calls, synchronization, work_items,
+};
 use crate::llvm::ir::{Function, Module};
 use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Emitter, Kind, Typed, ids};
@@ -48,7 +50,8 @@ impl BuiltInFunction {
         let plain = (symbol == "printf" || symbol.starts_with("__")).then(|| (symbol, Vec::new()));
         let (name, parameters) = demangle(symbol).or(plain)?;
         let mut found = FAMILIES.iter().filter_map(|find| find(name));
-        let (_, lower) = found.find(|(signature, _)| admits(signature, module, function, &parameters))?;
+        let (_, lower) =
+            found.find(|(signature, _)| admits(signature, module, function, name, &parameters))?;
         let gives_unsigned = mangling::gives_unsigned(symbol);
         Some(Self { name: name.into(), parameters, gives_unsigned, lower })
     }
@@ -60,6 +63,8 @@ pub struct Call<'a> {
     pub function: &'a BuiltInFunction,
     pub arguments: Vec<Typed>,
     pub result: Id,
+    /// Where the first argument points, if it is a pointer, from before any cast to a generic one.
+    pub first_class: Option<StorageClass>,
 }
 
 impl<'a> Call<'a> {
@@ -120,6 +125,7 @@ impl<'a> Call<'a> {
 
     /// One instruction, whose operands are `first` and then the arguments.
     pub fn direct(&mut self, opcode: Opcode, first: &[u32]) -> Lowered {
+        self.keep_pointees_of(opcode)?;
         self.instruction(opcode, &[first, &ids(&self.arguments)].concat())
     }
 
@@ -144,8 +150,22 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    /// For an instruction that counts in pointees, and so cannot take untyped pointers.
-    pub fn keep_pointees(&mut self) -> Result {
+    /// Gives typed pointers to an instruction that cannot take untyped ones.
+    pub fn keep_pointees_of(&mut self, opcode: Opcode) -> Result {
+        use Opcode::*;
+        let needs_them = (ReadPipe..=ReservedWritePipe).contains(&opcode)
+            || matches!(
+                opcode,
+                AtomicFlagTestAndSet
+                    | AtomicFlagClear
+                    | GroupAsyncCopy
+                    | CooperativeMatrixLoadKHR
+                    | CooperativeMatrixStoreKHR
+            );
+        if needs_them { self.keep_pointees() } else { Ok(()) }
+    }
+
+    fn keep_pointees(&mut self) -> Result {
         for argument in &mut self.arguments {
             if let Ok((class, pointee)) = self.out.pointer(argument.ty) {
                 let ty = self.out.typed_pointer(class, pointee)?;
@@ -153,6 +173,15 @@ impl<'a> Call<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The same, for the instruction of OpenCL.std that has this name.
+    pub fn keep_pointees_for(&mut self, name: &str) -> Result {
+        if matches!(name, "prefetch" | "vloadn" | "vstoren") {
+            self.keep_pointees()
+        } else {
+            Ok(())
+        }
     }
 
     /// For an op that gives a struct, which the function returns through its first argument.

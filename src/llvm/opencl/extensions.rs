@@ -31,7 +31,10 @@ const VENDORS: &str = "intel_ arm_dot amd_bfe amd_bfm amd_bitalign amd_bytealign
     amd_min3 amd_mqsad amd_msad amd_pack amd_qsad amd_sad amd_unpack";
 
 pub fn find(name: &str) -> Found {
-    let packed = |verb| name.strip_prefix(verb).is_some_and(|it| matches!(it, "uu_uint" | "ss_int" | "us_int" | "su_int"));
+    let packed = |verb| {
+        name.strip_prefix(verb)
+            .is_some_and(|it| matches!(it, "uu_uint" | "ss_int" | "us_int" | "su_int"))
+    };
     Some(match name {
         "dot" => ("ii", integer_dot),
         "dot_acc_sat" => ("iij", integer_dot),
@@ -65,7 +68,8 @@ fn read_clock(call: &mut Call) -> Lowered {
 
 fn integer_dot(call: &mut Call) -> Lowered {
     let packed = call.name().split_once("packed_").map(|(_, signs)| signs.as_bytes());
-    let is_unsigned = [0, 1].map(|at| packed.map_or(call.is_unsigned(at), |signs| signs[at] == b'u'));
+    let is_unsigned =
+        [0, 1].map(|at| packed.map_or(call.is_unsigned(at), |signs| signs[at] == b'u'));
     let opcodes = match is_unsigned {
         [false, false] => [SDot, SDotAccSat],
         [true, true] => [UDot, UDotAccSat],
@@ -98,11 +102,16 @@ fn as_floats(out: &mut Emitter, ty: Id, name: &str) -> Result<Id> {
 
 /// `__builtin_spirv_ConvertFP16ToE4M3EXT` and the like.
 fn convert_narrow(call: &mut Call) -> Lowered {
-    let names = call.name()[NARROW_CONVERSION.len()..].strip_suffix("EXT").and_then(|it| it.split_once("To"));
+    let names = call.name()[NARROW_CONVERSION.len()..]
+        .strip_suffix("EXT")
+        .and_then(|it| it.split_once("To"));
     let Some((from, to)) = names else { return refuse(call) };
     let (value, ty) = (call.argument(0)?, as_floats(call.out, call.result, to)?);
-    let reinterpret = |out: &mut Emitter, value: Typed, ty| if value.ty == ty { Ok(value) } else { out.op(Bitcast, ty, &[value.id]) };
-    let source = as_floats(call.out, value.ty, from).and_then(|it| reinterpret(call.out, value, it))?;
+    let reinterpret = |out: &mut Emitter, value: Typed, ty| {
+        if value.ty == ty { Ok(value) } else { out.op(Bitcast, ty, &[value.id]) }
+    };
+    let source =
+        as_floats(call.out, value.ty, from).and_then(|it| reinterpret(call.out, value, it))?;
     let made = call.out.op(FConvert, ty, &[source.id])?;
     reinterpret(call.out, made, call.result).map(Some)
 }

@@ -102,6 +102,10 @@ fn reduction(name: &str) -> Option<(GroupOperation, &str, [Opcode; 3])> {
 fn together(call: &mut Call) -> Lowered {
     let (scope, name) = split_scope(call.name()).ok_or_else(|| call.unsupported())?;
     let scope = call.out.word(scope as u32)?.id;
+    // The size of a cluster is a constant (SPIR-V, "ClusterSize").
+    if name.starts_with("clustered_") {
+        call.literal(call.arguments.len() - 1)?;
+    }
     if let Some((opcode, takes_truth)) = look_up(&SIMPLE, name) {
         if takes_truth {
             call.take_as_truth(0)?;
@@ -130,7 +134,6 @@ fn copy(call: &mut Call) -> Lowered {
         call.arguments.insert(3, stride);
     }
     let scope = call.out.word(Scope::Workgroup as u32)?;
-    call.keep_pointees()?;
     call.direct(GroupAsyncCopy, &[scope.id])
 }
 

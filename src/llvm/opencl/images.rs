@@ -51,7 +51,9 @@ pub fn image_numbers(name: &str) -> Option<Vec<u32>> {
 pub fn find(name: &str) -> Found {
     Some(match name {
         "__translate_sampler_initializer" => (ANY, sampler),
-        "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => ("oj ojj oon oonf oonff", read),
+        "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => {
+            ("oj ojj oon oonf oonff", read)
+        }
         "write_imagef" | "write_imageh" | "write_imagei" | "write_imageui" => ("ojn ojjn", write),
         "get_image_width"
         | "get_image_height"

@@ -21,14 +21,24 @@ pub fn declare<'m>(
     let unfused = unfused_functions(functions);
     let mut given_modes = given_modes(module);
     let mut kernels = Vec::new();
-    for (list, mode) in [(c"llvm.global_ctors", ExecutionMode::Initializer), (c"llvm.global_dtors", ExecutionMode::Finalizer)] {
-        for function in module.list(list).into_iter().filter_map(|it| it.element(1)?.without_casts().as_function()) {
+    for (list, mode) in [
+        (c"llvm.global_ctors", ExecutionMode::Initializer),
+        (c"llvm.global_dtors", ExecutionMode::Finalizer),
+    ] {
+        for function in module
+            .list(list)
+            .into_iter()
+            .filter_map(|it| it.element(1)?.without_casts().as_function())
+        {
             // Upstream's tests pin this text.
             if !out.may_use(1) {
-                return Err(refusal!("Feature requires SPIR-V 1.1 or greater: Initializer/Finalizer Execution Mode"));
+                return Err(refusal!(
+                    "Feature requires SPIR-V 1.1 or greater: Initializer/Finalizer Execution Mode"
+                ));
             }
             if !function.is_kernel() {
-                return Err(refusal!("a constructor or destructor must be a spir_kernel").in_function(function));
+                return Err(refusal!("a constructor or destructor must be a spir_kernel")
+                    .in_function(function));
             }
             given_modes.entry(function).or_default().push(vec![mode as u32]);
         }
@@ -161,7 +171,9 @@ fn declare_mode(out: &mut Emitter, kernel: Id, mode: &[u32]) -> Result {
         | (Some(VecTypeHint | SubgroupSize | SubgroupsPerWorkgroup), 1)
         | (Some(ContractionOff | Initializer | Finalizer), 0) => {}
         // As in Khronos's translator, they are left out where they are not permitted.
-        (_, 1) if is_float_control(mode[0]) && !out.permits("SPV_KHR_float_controls") => return Ok(()),
+        (_, 1) if is_float_control(mode[0]) && !out.permits("SPV_KHR_float_controls") => {
+            return Ok(());
+        }
         (_, 1) if is_float_control(mode[0]) => {}
         _ => {
             return Err(refusal!("spirvane has no execution mode {} with these operands", mode[0]));

@@ -30,7 +30,7 @@ pub const CORE: [(&str, Opcode); 15] = [
 ];
 
 /// These take a scalar for each lane of a vector, where SPIR-V wants the vector.
-const TAKE_SCALARS: [&str; 9] =
+pub const TAKE_SCALARS: [&str; 9] =
     ["clamp", "fmax", "fmin", "ldexp", "max", "min", "mix", "smoothstep", "step"];
 
 const ROUNDINGS: [(&str, FPRoundingMode); 4] = [
@@ -81,8 +81,9 @@ fn uniform_signature(name: &str) -> Option<Signature> {
     /// OpenCL.std numbers its functions of floats below this, and those of integers from it on.
     const FIRST_ON_INTEGERS: u32 = 141;
     // Some of its names say what OpenCL C says by the types of the arguments.
-    let is_spelled_out = ["s_", "u_", "vload", "vstore"].iter().any(|start| name.starts_with(start))
-        || matches!(name, "fclamp" | "fmax_common" | "fmin_common");
+    let is_spelled_out =
+        ["s_", "u_", "vload", "vstore"].iter().any(|start| name.starts_with(start))
+            || matches!(name, "fclamp" | "fmax_common" | "fmin_common");
     let op = opencl_op_named(name).or_else(|| opencl_op_named(&format!("s_{name}")));
     let number = op.filter(|_| !is_spelled_out)? as u32;
     let entry = OPENCL_STD_100_INSTRUCTION_TABLE.lookup_opcode(number)?;
@@ -108,7 +109,9 @@ fn is_conversion(name: &str) -> bool {
 
 fn is_move(name: &str, verb: &str) -> bool {
     let rest = without_rounding(name).strip_prefix(verb);
-    rest.is_some_and(|rest| !rest.is_empty() && matches!(without_lanes(rest), "" | "_half" | "a_half"))
+    rest.is_some_and(|rest| {
+        !rest.is_empty() && matches!(without_lanes(rest), "" | "_half" | "a_half")
+    })
 }
 
 fn one_instruction(call: &mut Call) -> Lowered {
@@ -140,9 +143,7 @@ fn plain(this: &mut Call) -> Lowered {
             *argument = this.out.splat(*argument, this.result)?;
         }
     }
-    if name == "prefetch" {
-        this.keep_pointees()?;
-    }
+    this.keep_pointees_for(name)?;
     let name = if opencl_op_named(&typed).is_some() { &typed } else { name };
     call(this.out, name, this.result, &ids(&this.arguments)).map(Some)
 }
@@ -232,6 +233,7 @@ fn move_vector(this: &mut Call) -> Lowered {
         1 => stem.replace("a_half", "_half"),
         _ => format!("{stem}n"),
     } + if rounding.is_some() { "_r" } else { "" };
+    this.keep_pointees_for(&name)?;
     let mut operands = ids(&this.arguments);
     operands.extend(Some(lanes).filter(|&lanes| is_load && lanes > 1));
     operands.extend(rounding.map(|mode| mode as u32));

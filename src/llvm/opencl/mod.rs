@@ -1,5 +1,6 @@
 //! The OpenCL flavour: a module's header, its kernels, and OpenCL C's built-in functions.
 
+mod auxiliary;
 mod built_in;
 mod extensions;
 mod groups;
@@ -29,7 +30,7 @@ pub use self::queues::{BLOCK_QUERIES, DIRECT, ENQUEUES, IN_GROUPS};
 pub use self::spirv_calls::{is_callable, takes_id};
 pub use self::synchronization::{ATOMICS, FENCES, FLOAT_ATOMICS, ORDERS, SCOPES};
 pub use self::work_items::FUNCTIONS as WORK_ITEM_FUNCTIONS;
-use super::ir::{Function, Global, Module, Shape, Value};
+use super::ir::{Function, Global, Instruction, Module, Shape, Value};
 use super::select::{self, Flavour, Hints, Pointee};
 use super::{Result, refusal};
 use crate::spirv::module::{Dialect, Emitter, Extensions, Kind, Typed};
@@ -83,6 +84,10 @@ pub struct Options {
     pub promotes_variables: bool,
     /// Whether the source's names for the types of kernels' arguments are kept.
     pub keeps_argument_types: bool,
+    /// Whether attributes and metadata are kept in `NonSemantic.AuxData`.
+    pub keeps_auxiliary_data: bool,
+    /// Whether the binary is only to be read back, as for `-s`.
+    pub is_read_back: bool,
     /// How the names start of the intrinsics that are imported if they have no translation.
     pub imported_intrinsics: Vec<String>,
 }
@@ -110,13 +115,10 @@ pub fn pointer_bits(module: &Module) -> Result<u32> {
     }
 }
 
-pub fn translate(
-    module: &Module,
-    mut emitter: Emitter,
-    options: &Options,
-) -> Result<Vec<u8>> {
+pub fn translate(module: &Module, mut emitter: Emitter, options: &Options) -> Result<Vec<u8>> {
     let out = &mut emitter;
-    out.has_untyped_pointers = out.dialect == Dialect::Translator && out.permits("SPV_KHR_untyped_pointers");
+    out.has_untyped_pointers =
+        out.dialect == Dialect::Translator && out.permits("SPV_KHR_untyped_pointers");
     let addressing = if out.pointer_bits == 32 {
         AddressingModel::Physical32
     } else {
@@ -138,6 +140,10 @@ pub fn translate(
     }
     let entry_points = kernels::declare(module, out, &functions, options)?;
     functions.into_iter().for_each(|summary| out.module.functions.0.extend(summary.code.0));
+    if options.keeps_auxiliary_data {
+        auxiliary::permit(out);
+        auxiliary::keep(module, out, &origins.symbols)?;
+    }
     put_in_upstreams_order(out);
     drop_repeated_decorations(out);
     origins.finish(emitter, &entry_points)
@@ -154,7 +160,10 @@ fn describe_source(module: &Module, out: &mut Emitter) -> Result {
         let first = module.metadata(name).into_iter().next()?;
         Some([first.first()?.word()?, first.get(1)?.word()?])
     };
-    let languages = [(c"opencl.cxx.version", SourceLanguage::CPP_for_OpenCL), (c"opencl.ocl.version", SourceLanguage::OpenCL_C)];
+    let languages = [
+        (c"opencl.cxx.version", SourceLanguage::CPP_for_OpenCL),
+        (c"opencl.ocl.version", SourceLanguage::OpenCL_C),
+    ];
     let of_opencl = languages.into_iter().find_map(|(name, language)| {
         let [major, minor] = numbers(name)?;
         Some([language as u32, major.checked_mul(100)?.checked_add(minor)?.checked_mul(1000)?])
@@ -174,7 +183,11 @@ fn put_in_upstreams_order(out: &mut Emitter) {
     let mut globals = std::mem::take(&mut out.module.globals);
     globals.sort_by_key(|words| match Opcode::from_u32(words[0] & 0xffff) {
         Some(Opcode::TypeInt) => 0,
-        Some(Opcode::Constant | Opcode::SpecConstant) if matches!(out.kind(words[1]), Kind::Int(_)) => 1,
+        Some(Opcode::Constant | Opcode::SpecConstant)
+            if matches!(out.kind(words[1]), Kind::Int(_)) =>
+        {
+            1
+        }
         Some(opcode) if opcode.is_type() => 2,
         _ => 3,
     });
@@ -184,7 +197,10 @@ fn put_in_upstreams_order(out: &mut Emitter) {
 /// Metadata may give a decoration that an attribute has given already.
 fn drop_repeated_decorations(out: &mut Emitter) {
     let (all, mut seen) = (std::mem::take(&mut out.module.annotations), FxHashSet::default());
-    out.module.annotations.0.extend(all.instructions().filter(|&words| seen.insert(words)).flatten());
+    out.module
+        .annotations
+        .0
+        .extend(all.instructions().filter(|&words| seen.insert(words)).flatten());
 }
 
 impl<'m> Flavour<'m> for OpenCl<'m> {
@@ -226,9 +242,9 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
                 [],
                 [],
             ) => out.ty(Kind::Other(opcode, numbers.into())),
-            _ if name.contains("INTEL") => {
-                Err(refusal!("the type {name} is of a vendor's extension, and spirvane has only Khronos's"))
-            }
+            _ if name.contains("INTEL") => Err(refusal!(
+                "the type {name} is of a vendor's extension, and spirvane has only Khronos's"
+            )),
             _ => Err(refusal!(
                 "spirvane has no SPIR-V for the type target({name:?}) with these parameters"
             )),
@@ -277,12 +293,14 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
     fn call_built_in(
         &mut self,
         out: &mut Emitter,
-        callee: Function<'m>,
+        call: Instruction<'m>,
         arguments: Vec<Typed>,
         result: Id,
     ) -> Result<Option<Typed>> {
-        let function = &self.built_ins[&callee];
-        Call { out, inputs: &mut self.inputs, function, arguments, result }.lower()
+        let function = &self.built_ins[&call.callee().expect("it calls a built-in function")];
+        let space = call.arguments().next().and_then(|it| it.without_casts().ty().address_space());
+        let first_class = space.and_then(|it| self.storage_class(it).ok());
+        Call { out, inputs: &mut self.inputs, function, arguments, result, first_class }.lower()
     }
 
     fn object_from_number(&self, out: &mut Emitter, bits: u64) -> Result<Typed> {
@@ -298,6 +316,10 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
 
     fn imports_intrinsic(&self, name: &str) -> bool {
         self.options.imported_intrinsics.iter().any(|start| name.starts_with(start))
+    }
+
+    fn has_private_globals(&self) -> bool {
+        self.options.is_read_back
     }
 
     fn is_input(&self, global: Global<'m>) -> bool {

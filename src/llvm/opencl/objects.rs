@@ -17,6 +17,8 @@ pub fn named<'m>(module: &'m Module, name: &str) -> Option<Type<'m>> {
         "clkevent" | "clk_event" => (c"spirv.DeviceEvent", false, vec![]),
         "queue" => (c"spirv.Queue", false, vec![]),
         "reserveid" | "reserve_id" => (c"spirv.ReserveId", false, vec![]),
+        "pipestorage" => (c"spirv.PipeStorage", false, vec![]),
+        "namedbarrier" => (c"spirv.NamedBarrier", false, vec![]),
         "pipe_ro" | "pipe_wo" => (c"spirv.Pipe", false, vec![(name == "pipe_wo").into()]),
         _ => (c"spirv.Image", true, image_numbers(name)?),
     };
@@ -66,6 +68,9 @@ pub fn of_result<'m>(module: &'m Module, function: &str) -> Hint<'m> {
         "__translate_sampler_initializer" => "sampler",
         "get_default_queue" => "queue",
         "create_user_event" => "clkevent",
+        "__spirv_CreatePipeFromPipeStorage_read" => "pipe_ro",
+        "__spirv_CreatePipeFromPipeStorage_write" => "pipe_wo",
+        "__spirv_NamedBarrierInitialize" => "namedbarrier",
         _ if function.starts_with("async_work_group") => "event",
         _ if function.starts_with("__") && function.contains("_reserve_") => "reserveid",
         _ => return None,

@@ -15,10 +15,13 @@ pub fn prepare(module: &mut Module, promotes_variables: bool) -> Result {
     if is_inlined.contains(&true) {
         module.inline(|number| is_inlined[number]);
     }
-    let is_expanded = |it: Function| ["llvm.masked.", "llvm.matrix."].iter().any(|start| it.name().starts_with(start));
+    let is_expanded = |it: Function| {
+        ["llvm.masked.", "llvm.matrix."].iter().any(|start| it.name().starts_with(start))
+    };
     if module.functions().any(is_expanded) {
         let passes = c"lower-matrix-intrinsics<minimal>,scalarize-masked-mem-intrin";
-        module.simplify(passes, |it| it.instructions().filter_map(|it| it.callee()).any(is_expanded));
+        module
+            .simplify(passes, |it| it.instructions().filter_map(|it| it.callee()).any(is_expanded));
     }
     if promotes_variables {
         module.simplify(c"mem2reg", |_| true);
@@ -53,7 +56,9 @@ fn may_trap(module: &Module) -> Result<Vec<bool>> {
         added = added.saturating_add(size.saturating_mul(copies[node] - 1));
     }
     if added > MAX_INLINED {
-        return Err(refusal!("inlining the functions that may trap passes the limit of {MAX_INLINED} instructions"));
+        return Err(refusal!(
+            "inlining the functions that may trap passes the limit of {MAX_INLINED} instructions"
+        ));
     }
     let called = FxHashSet::from_iter(functions.into_iter().filter(|it| it.value().is_used()));
     Ok(module.functions().map(|it| called.contains(&it)).collect())

@@ -45,7 +45,10 @@ pub const IN_GROUPS: [(&str, Opcode); 4] = [
 /// What clang calls to ask about a block.
 pub const BLOCK_QUERIES: [(&str, Opcode); 4] = [
     ("__get_kernel_work_group_size_impl", GetKernelWorkGroupSize),
-    ("__get_kernel_preferred_work_group_size_multiple_impl", GetKernelPreferredWorkGroupSizeMultiple),
+    (
+        "__get_kernel_preferred_work_group_size_multiple_impl",
+        GetKernelPreferredWorkGroupSizeMultiple,
+    ),
     ("__get_kernel_max_sub_group_size_for_ndrange_impl", GetKernelNDrangeMaxSubGroupSize),
     ("__get_kernel_sub_group_count_for_ndrange_impl", GetKernelNDrangeSubGroupCount),
 ];

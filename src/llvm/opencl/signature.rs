@@ -5,12 +5,13 @@
 //!
 //! | Letter | Parameter |
 //! |---|---|
-//! | `f`, `i` | Floats or integers, of one type wherever the letter is in the pattern. A scalar may stand for a vector |
+//! | `f`, `i` | Floats or integers, of one type wherever the letter is in the pattern. A scalar stands for a vector only in [`TAKE_SCALARS`] |
 //! | `j`, `n` | Any integers; any numbers |
 //! | `p`, `q` | A pointer to numbers or events; a pointer to integers |
 //! | `o` | An image, sampler, event or the like, which older IR has as a pointer or an integer |
 //! | `*` | Any that are left, which may be none |
 
+use super::library::TAKE_SCALARS;
 use super::mangling::Parameter;
 use crate::llvm::ir::{Function, Module, Shape, Type};
 use crate::llvm::select::Pointee;
@@ -21,23 +22,46 @@ pub type Signature = &'static str;
 pub const ANY: Signature = "*";
 
 /// `spelled` is what the function's name says of its parameters, and is empty if that cannot be read.
-pub fn admits(signature: Signature, module: &Module, function: Function, spelled: &[Parameter]) -> bool {
+pub fn admits(
+    signature: Signature,
+    module: &Module,
+    function: Function,
+    name: &str,
+    spelled: &[Parameter],
+) -> bool {
+    if signature == ANY {
+        return true;
+    }
     let types = Vec::from_iter(function.parameters().map(|it| it.ty()));
     let has_struct = (0..types.len()).any(|at| function.parameter_attributes(at).has("byval"));
-    signature == ANY || !has_struct && signature.split(' ').any(|pattern| {
+    let agree = |a: Type, b: Type| {
+        a == b || TAKE_SCALARS.contains(&name) && (a == b.lane() || a.lane() == b)
+    };
+    let matches = |pattern: &str| {
         let letters = pattern.trim_end_matches('*').as_bytes();
         let fits = |(at, (&letter, &ty)): (usize, (&u8, &Type))| {
-            let first = letters.iter().zip(&types).filter(|it| *it.0 == letter).map(|it| *it.1);
+            let mut alike = letters.iter().zip(&types).filter(|it| *it.0 == letter);
             has_kind(letter, ty, spelled.get(at).map(|it| (it, it.hint(module))))
-                && (!b"fi".contains(&letter) || first.into_iter().all(|other| agree(ty, other)))
+                && (!b"fi".contains(&letter) || alike.all(|(_, &other)| agree(ty, other)))
         };
         (types.len() == letters.len() || pattern.ends_with('*') && types.len() > letters.len())
             && letters.iter().zip(&types).enumerate().all(fits)
-    })
+    };
+    !has_struct
+        && signature.split(' ').any(matches)
+        && types.first().is_none_or(|&it| has_lanes_for(name, it, function.result_type()))
 }
 
-fn agree(a: Type, b: Type) -> bool {
-    a == b || a == b.lane() || a.lane() == b
+/// Some functions exist only for certain vectors.
+fn has_lanes_for(name: &str, first: Type, result: Type) -> bool {
+    match (name.trim_start_matches("fast_"), first.lane().shape(), first.lanes()) {
+        ("dot" | "dot_acc_sat", Shape::Int(bits), lanes) => {
+            matches!((bits, lanes), (8, Some(4)) | (16, Some(2)))
+        }
+        ("dot" | "distance" | "length" | "normalize", _, lanes) => lanes <= Some(4),
+        ("cross", _, lanes) => matches!(lanes, Some(3 | 4)),
+        (_, _, lanes) => !name.starts_with("convert_") || lanes == result.lanes(),
+    }
 }
 
 fn has_kind(letter: u8, ty: Type, spelled: Option<(&Parameter, Option<Pointee>)>) -> bool {
@@ -51,7 +75,9 @@ fn has_kind(letter: u8, ty: Type, spelled: Option<(&Parameter, Option<Pointee>)>
         (b'n', _) => has_lanes && (is_integer(ty) || is_float(ty)),
         (b'p' | b'q', None) => is_pointer,
         (b'p', Some((_, hint))) => is_pointer && hint.is_some(),
-        (b'q', Some((_, hint))) => matches!(hint, Some(Pointee::Plain(it)) if is_pointer && is_integer(it)),
+        (b'q', Some((_, hint))) => {
+            matches!(hint, Some(Pointee::Plain(it)) if is_pointer && is_integer(it))
+        }
         (_, spelled) => ty.is_target() || spelled.is_none_or(|(it, _)| it.is_object()),
     }
 }

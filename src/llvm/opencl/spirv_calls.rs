@@ -25,7 +25,9 @@ pub fn find(name: &str) -> Found {
         },
         "ocl_printf" => library::find("printf")?.1,
         rest if rest.starts_with("ocl_") => extended,
-        rest if ["INTEL", "ALTERA"].iter().any(|vendor| rest.contains(vendor)) => extensions::refuse,
+        rest if ["INTEL", "ALTERA"].iter().any(|vendor| rest.contains(vendor)) => {
+            extensions::refuse
+        }
         "AccessChain" | "UntypedAccessChainKHR" => part_of_matrix,
         rest => rest.split('_').next().and_then(opcode_named).map(|_| core)?,
     };
@@ -125,9 +127,11 @@ fn extend_texels(call: &mut Call, opcode: Opcode, operands: &mut Vec<u32>) -> Re
 }
 
 fn extended(call: &mut Call) -> Lowered {
-    let name = call.name().trim_start_matches("__spirv_ocl_").split("_R").next().unwrap_or_default();
+    let name =
+        call.name().trim_start_matches("__spirv_ocl_").split("_R").next().unwrap_or_default();
     let name = name.trim_end_matches('_');
     let entry = OPENCL_STD_100_INSTRUCTION_TABLE.iter().find(|entry| entry.opname == name);
+    call.keep_pointees_for(name)?;
     let operands = operands(call, entry.ok_or_else(|| call.unsupported())?.operands, 0)?;
     library::call(call.out, name, call.result, &operands).map(Some)
 }
@@ -141,14 +145,13 @@ fn core(call: &mut Call) -> Lowered {
         AtomicCompareExchangeWeak => AtomicCompareExchange,
         other => other,
     };
-    if (GroupNonUniformShuffle..=GroupNonUniformShuffleDown).contains(&opcode) && call.arguments.len() == 4 {
+    if (GroupNonUniformShuffle..=GroupNonUniformShuffleDown).contains(&opcode)
+        && call.arguments.len() == 4
+    {
         return shuffle_struct(call, opcode);
     }
     if opcode == CooperativeMatrixLengthKHR {
         return call.instruction(opcode, &[call.argument(0)?.ty]);
-    }
-    if matches!(opcode, GroupAsyncCopy | CooperativeMatrixLoadKHR | CooperativeMatrixStoreKHR) {
-        call.keep_pointees()?;
     }
     if matches!(opcode, Any | All) {
         call.take_as_truth(0)?;
@@ -178,6 +181,7 @@ fn core(call: &mut Call) -> Lowered {
         call.out.check_atomic_type(content)?;
         call.arguments[0] = call.out.point_at(call.argument(0)?, content)?;
     }
+    call.keep_pointees_of(opcode)?;
     let grammar = INSTRUCTION_TABLE.get(opcode).operands;
     let has_result = grammar.iter().any(|operand| operand.kind == OperandKind::IdResult);
     let is_void = call.out.kind(call.result) == Kind::Void;

@@ -53,8 +53,12 @@ fn atomic_stem(name: &str) -> Option<&str> {
 }
 
 /// Those of `cl_ext_float_atomics`. A subtraction adds the negation.
-pub const FLOAT_ATOMICS: [(&str, Opcode); 4] =
-    [("add", AtomicFAddEXT), ("sub", AtomicFAddEXT), ("min", AtomicFMinEXT), ("max", AtomicFMaxEXT)];
+pub const FLOAT_ATOMICS: [(&str, Opcode); 4] = [
+    ("add", AtomicFAddEXT),
+    ("sub", AtomicFAddEXT),
+    ("min", AtomicFMinEXT),
+    ("max", AtomicFMaxEXT),
+];
 
 pub fn find(name: &str) -> Found {
     let new = name.strip_prefix("atomic_").map(|it| it.strip_suffix("_explicit").unwrap_or(it));
@@ -70,9 +74,13 @@ pub fn find(name: &str) -> Found {
         (_, "inc" | "dec", _) => ("q", atomic),
         (_, "xchg", _) => ("pn", atomic),
         (_, "cmpxchg", _) => ("qii", atomic),
-        (.., "compare_exchange_strong" | "compare_exchange_weak") => ("ppn ppnjj ppnjjj", compare_exchange),
+        (.., "compare_exchange_strong" | "compare_exchange_weak") => {
+            ("ppn ppnjj ppnjjj", compare_exchange)
+        }
         (.., "load" | "flag_test_and_set" | "flag_clear") => ("p pj pjj", atomic),
-        (.., "store" | "exchange" | "fetch_add" | "fetch_sub" | "fetch_min" | "fetch_max") => ("pn pnj pnjj", atomic),
+        (.., "store" | "exchange" | "fetch_add" | "fetch_sub" | "fetch_min" | "fetch_max") => {
+            ("pn pnj pnjj", atomic)
+        }
         (.., "fetch_and" | "fetch_or" | "fetch_xor") => ("qj qjj qjjj", atomic),
         _ => return None,
     })
@@ -164,14 +172,14 @@ fn to_named_space(call: &mut Call) -> Lowered {
     call.out.op(GenericCastToPtrExplicit, ty, &[pointer.id, class as u32]).map(Some)
 }
 
-/// The kinds of memory that an atomic through this pointer may be on.
-fn memory_behind(call: &Call, pointer: Typed) -> Result<Semantics> {
-    Ok(match call.out.pointer(pointer.ty)?.0 {
-        StorageClass::Workgroup => FENCES[0],
-        StorageClass::CrossWorkgroup => FENCES[1],
-        StorageClass::Generic => FENCES[0] | FENCES[1],
+/// The kinds of memory that an atomic may be on.
+fn memory_behind(call: &Call) -> Semantics {
+    match call.first_class {
+        Some(StorageClass::Workgroup) => FENCES[0],
+        Some(StorageClass::CrossWorkgroup) => FENCES[1],
+        Some(StorageClass::Generic) => FENCES[0] | FENCES[1],
         _ => Semantics::RELAXED,
-    })
+    }
 }
 
 fn atomic(call: &mut Call) -> Lowered {
@@ -199,9 +207,10 @@ fn atomic(call: &mut Call) -> Lowered {
         && !matches!(stem, "exchange" | "load" | "store")
         && !stem.starts_with("flag");
     let order = if is_old { Semantics::RELAXED } else { Semantics::SEQUENTIALLY_CONSISTENT };
-    let memory = memory_behind(call, pointer)?;
-    let mut operands =
-        vec![call.out.point_at(pointer, ty)?.id, call.scope(count + 2, Scope::Device)?];
+    let memory = memory_behind(call);
+    call.arguments[0] = call.out.point_at(pointer, ty)?;
+    call.keep_pointees_of(opcode)?;
+    let mut operands = vec![call.arguments[0].id, call.scope(count + 2, Scope::Device)?];
     let semantics = call.order(count + 1, order, memory)?.id;
     operands.extend(vec![semantics; count.max(1)]);
     for number in (1..=count).rev() {
@@ -212,7 +221,7 @@ fn atomic(call: &mut Call) -> Lowered {
 
 /// Takes the pointer, where the expected value is, and the new value. The old value goes there.
 fn compare_exchange(call: &mut Call) -> Lowered {
-    let (new, memory) = (call.argument(2)?, memory_behind(call, call.argument(0)?)?);
+    let (new, memory) = (call.argument(2)?, memory_behind(call));
     let bits = call.out.ty(Kind::Int(call.out.bits(new.ty)))?;
     let (pointer, place) =
         (call.out.point_at(call.argument(0)?, bits)?, call.out.point_at(call.argument(1)?, bits)?);
@@ -220,6 +229,8 @@ fn compare_exchange(call: &mut Call) -> Lowered {
     let success = call.order(3, Semantics::SEQUENTIALLY_CONSISTENT, memory)?;
     let failure = call.order(4, Semantics::SEQUENTIALLY_CONSISTENT, memory)?;
     let expected = call.out.op(Load, bits, &[place.id])?;
+    // Upstream's tests pin this name.
+    call.out.module.name(expected.id, b"exp");
     let operands = [pointer.id, scope, success.id, failure.id, new.id, expected.id];
     let old = call.out.atomic(AtomicCompareExchange, bits, &operands)?;
     call.out.statement(Store, &[place.id, old.id])?;

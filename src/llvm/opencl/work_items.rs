@@ -60,7 +60,8 @@ pub fn find(name: &str) -> Found {
 
 fn has_dimensions(input: BuiltIn) -> bool {
     use BuiltIn::*;
-    is_count(input) || matches!(input, GlobalInvocationId | GlobalOffset | LocalInvocationId | WorkgroupId)
+    is_count(input)
+        || matches!(input, GlobalInvocationId | GlobalOffset | LocalInvocationId | WorkgroupId)
 }
 
 fn is_count(input: BuiltIn) -> bool {

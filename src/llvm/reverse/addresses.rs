@@ -28,7 +28,11 @@ impl Value {
 
 impl Translator<'_> {
     /// The typed form of a chain, and its operands, with the pointee that an untyped one names.
-    pub(super) fn chain_operands(&mut self, opcode: Opcode, words: &[u32]) -> Read<(Opcode, Vec<Value>)> {
+    pub(super) fn chain_operands(
+        &mut self,
+        opcode: Opcode,
+        words: &[u32],
+    ) -> Read<(Opcode, Vec<Value>)> {
         match (typed(opcode), words) {
             (Some(plain), &[whole, base, ref indices @ ..]) if plain != opcode => {
                 let base = self.value(base)?.pointing_at(&self.ty(whole)?);
@@ -59,27 +63,36 @@ impl Translator<'_> {
             if let Type::Struct(_) = whole {
                 *index = Value::word(number);
             }
-            whole = whole.part(number).ok_or_else(|| self.fail("it takes a part of what has none"))?;
+            whole =
+                whole.part(number).ok_or_else(|| self.fail("it takes a part of what has none"))?;
         }
         let keyword = if matches!(opcode, AccessChain | PtrAccessChain) {
             "getelementptr"
         } else {
             "getelementptr inbounds"
         };
-        Ok((keyword, format!("{pointee}, {}", list([base].into_iter().chain(&indices))), ty.pointing_at(whole)))
+        Ok((
+            keyword,
+            format!("{pointee}, {}", list([base].into_iter().chain(&indices))),
+            ty.pointing_at(whole),
+        ))
     }
 
     pub(super) fn chain(&mut self, opcode: Opcode, ty: Type, words: &[u32]) -> Read<Value> {
         let (_, operands) = self.chain_operands(opcode, words)?;
         let whole = operands.first().and_then(|it| it.ty.pointee());
         // LLVM cannot index into a cooperative matrix.
-        if whole.is_some_and(Type::is_cooperative) && matches!(opcode, AccessChain | UntypedAccessChainKHR) {
+        if whole.is_some_and(Type::is_cooperative)
+            && matches!(opcode, AccessChain | UntypedAccessChainKHR)
+        {
             return self.spirv_call(opcode, ty, operands);
         }
         let (keyword, text, ty) = self.address_of(opcode, ty, words)?;
         let made = self.result().emit(ty, format_args!("{keyword} {text}"));
         Ok(match (whole, operands.last().and_then(Value::known)) {
-            (Some(Type::Struct(body)), Some(member)) => self.annotate_member(made, body.id, member as u32),
+            (Some(Type::Struct(body)), Some(member)) => {
+                self.annotate_member(made, body.id, member as u32)
+            }
             _ => made,
         })
     }

@@ -10,16 +10,19 @@ use crate::spirv::words::Id;
 
 impl Translator<'_> {
     fn annotations_of(&self, id: Id) -> Vec<String> {
-        self.decorations(id, Decoration::UserSemantic).filter_map(|mut it| it.string().ok()).collect()
+        self.decorations(id, Decoration::UserSemantic)
+            .filter_map(|mut it| it.string().ok())
+            .collect()
     }
 
     /// Gives the symbol of a new string.
     fn annotation_text(&mut self, text: &str) -> String {
         self.out.strings += 1;
-        let (symbol, length) = (format!("@{}", self.source_length + self.out.strings), text.len() + 1);
+        let (symbol, length) =
+            (format!("@{}", self.source_length + self.out.strings), text.len() + 1);
         let bytes = quoted(&format!("{text}\0"));
         _ = writeln!(
-            self.out.declarations,
+            self.out.strings_and_lists,
             "{symbol} = private unnamed_addr constant [{length} x i8] c{bytes}, section \"llvm.metadata\""
         );
         symbol
@@ -37,7 +40,11 @@ impl Translator<'_> {
         for text in self.annotations_of(id) {
             let cast = format!("addrspacecast ({symbol} to ptr)");
             let is_plain = matches!(symbol.ty, Type::Pointer(0, _));
-            let target = if is_plain { symbol.clone() } else { Value::new(Type::Pointer(0, Type::Void.into()), cast) };
+            let target = if is_plain {
+                symbol.clone()
+            } else {
+                Value::new(Type::Pointer(0, Type::Void.into()), cast)
+            };
             let entry = self.annotation_operands(&target, &text);
             self.add_to_list("llvm.global.annotations", &entry);
         }
@@ -67,9 +74,13 @@ impl Translator<'_> {
 
     pub(super) fn write_lists(&mut self) {
         for (name, (ty, entries)) in std::mem::take(&mut self.out.lists) {
-            let section = if name.ends_with("annotations") { ", section \"llvm.metadata\"" } else { "" };
+            let section =
+                if name.ends_with("annotations") { ", section \"llvm.metadata\"" } else { "" };
             let (count, entries) = (entries.len(), list(entries));
-            _ = writeln!(self.out.declarations, "@{name} = appending global [{count} x {ty}] [{entries}]{section}");
+            _ = writeln!(
+                self.out.strings_and_lists,
+                "@{name} = appending global [{count} x {ty}] [{entries}]{section}"
+            );
         }
     }
 }

@@ -34,9 +34,14 @@ impl Translator<'_> {
             return Ok(made);
         }
         if self.options.environment != Environment::SpirvIr && !ty.is_cooperative() {
-            for family in
-                [Self::library, Self::synchronization, Self::image, Self::group, Self::queue, Self::extension]
-            {
+            for family in [
+                Self::library,
+                Self::synchronization,
+                Self::image,
+                Self::group,
+                Self::queue,
+                Self::extension,
+            ] {
                 if let Some(made) = family(self, opcode, &ty, &operands)? {
                     return Ok(made);
                 }
@@ -120,20 +125,36 @@ impl Translator<'_> {
     }
 
     /// For a function that returns a struct through a pointer, which its name leaves out.
-    pub(super) fn call_for_struct(&mut self, name: &str, ty: Type, arguments: Vec<Argument>) -> Value {
+    pub(super) fn call_for_struct(
+        &mut self,
+        name: &str,
+        ty: Type,
+        arguments: Vec<Argument>,
+    ) -> Value {
         let (values, types): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
-        let (symbol, place) = (mangle(name, &types), self.stored_at().unwrap_or_else(|| self.temporary(&ty)));
-        let (callee, types) = (format!("spir_func void @{symbol}(ptr sret({ty})"), list(values.iter().map(|it| &it.ty)));
+        let place = self.stored_at().unwrap_or_else(|| self.temporary(&ty));
+        // The form that takes a generic pointer has LLVM's suffix for a name that is taken.
+        let symbol =
+            mangle(name, &types) + if matches!(place.ty, Type::Pointer(0, _)) { "" } else { ".1" };
+        let (callee, types) = (
+            format!("spir_func void @{}({} sret({ty})", quoted(&symbol), place.ty),
+            list(values.iter().map(|it| &it.ty)),
+        );
         self.declare_callee(&symbol, format_args!("{callee}, {types})"));
         self.statement(format_args!("call {callee} {}, {})", place.text, list(&values)));
         self.result().emit(ty.clone(), format_args!("load {ty}, {place}"))
     }
 
-    /// The function's own memory that the result goes to at once.
+    /// The private or generic memory that the result goes to at once.
     fn stored_at(&self) -> Option<Value> {
         let store = self.body.next.filter(|next| next.opcode() == Opcode::Store)?;
         let &[pointer, value] = store.words.first_chunk()?;
-        let pointer = self.values.get(&pointer).filter(|it| matches!(it.ty, Type::Pointer(0, _)));
+        let pointer = self.values.get(&pointer).filter(|it| match it.ty {
+            Type::Pointer(space, _) => {
+                space == 0 || space == 4 && self.source.opcode() != Opcode::BuildNDRange
+            }
+            _ => false,
+        });
         pointer.filter(|_| self.source.words.get(1) == Some(&value)).cloned()
     }
 

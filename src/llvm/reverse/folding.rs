@@ -2,16 +2,20 @@
 
 use super::addresses::is_chain;
 use super::globals::{float_text, signed};
-use super::instructions::{cast_name, integer_operation};
+use super::operations::{cast_name, integer_operation};
 use super::types::Type;
 use super::{Read, Translator, Value};
 use crate::spirv::words::Opcode::{self, *};
+use crate::spirv::{MAX_TYPE_PARTS, TypeLimit};
 
 /// Of a constant integer, extended by its sign, or of a bool.
 fn integer(value: &Value) -> Option<i64> {
     match &*value.text {
         "true" => Some(1),
-        "false" | "zeroinitializer" if matches!(value.ty, Type::Int(_)) => Some(0),
+        // SPIR-V's undefined value is some number, and does not spread as poison does.
+        "false" | "zeroinitializer" | "poison" | "undef" if matches!(value.ty, Type::Int(_)) => {
+            Some(0)
+        }
         _ => value.known(),
     }
 }
@@ -41,7 +45,9 @@ fn on_integers(opcode: Opcode, operands: &[i64], bits: u32) -> Option<Option<i64
     Some(match opcode {
         SDiv => a.checked_div(b),
         SRem => a.checked_rem(b),
-        SMod => a.checked_rem(b).map(|rest| if rest != 0 && rest ^ b < 0 { rest + b } else { rest }),
+        SMod => {
+            a.checked_rem(b).map(|rest| if rest != 0 && rest ^ b < 0 { rest + b } else { rest })
+        }
         UDiv => x.checked_div(y).map(|it| it as i64),
         UMod => x.checked_rem(y).map(|it| it as i64),
         ShiftLeftLogical => count.map(|count| a << count),
@@ -90,7 +96,13 @@ fn on_floats(opcode: Opcode, operands: &[f64]) -> Option<f64> {
 }
 
 /// None unless the operands are numbers, and the instruction is one on those.
-fn on_numbers(opcode: Opcode, ty: &Type, operands: &[Value]) -> Option<std::string::String> {
+fn on_numbers(
+    opcode: Opcode,
+    ty: &Type,
+    operands: &[Value],
+    saturates: bool,
+) -> Option<std::string::String> {
+    let most = u64::MAX >> (64 - ty.bits().max(1));
     let from_integer = |number: i64| match ty.bits() {
         1 => (number & 1 == 1).to_string(),
         bits => signed(number as u64, bits).to_string(),
@@ -98,15 +110,34 @@ fn on_numbers(opcode: Opcode, ty: &Type, operands: &[Value]) -> Option<std::stri
     let (first, bits) = (operands.first()?, operands[0].ty.bits().max(1));
     let unsigned = || integer(first).map(|it| it as u64 & u64::MAX >> (64 - bits));
     // Going through a double would round twice.
-    let from_whole = |it: i128| from_float(if ty.bits() == 32 { (it as f32).into() } else { it as f64 }, ty.bits());
+    let from_whole = |it: i128| {
+        from_float(if ty.bits() == 32 { (it as f32).into() } else { it as f64 }, ty.bits())
+    };
     Some(match opcode {
-        ConvertFToS => from_integer(float(first)? as i64),
-        ConvertFToU => from_integer(float(first)? as u64 as i64),
+        // A result that does not fit is undefined, unless the conversion saturates.
+        ConvertFToS => {
+            from_integer((float(first)? as i64).clamp(-1 - (most >> 1) as i64, (most >> 1) as i64))
+        }
+        ConvertFToU => from_integer((float(first)? as u64).min(most) as i64),
+        SConvert if saturates => {
+            from_integer(integer(first)?.clamp(-1 - (most >> 1) as i64, (most >> 1) as i64))
+        }
+        UConvert if saturates => from_integer(unsigned()?.min(most) as i64),
+        Bitcast => match (&first.ty, ty) {
+            (&Type::Int(own), &Type::Float(bits)) if own == bits => float_text(unsigned()?, bits),
+
+            (Type::Float(32), Type::Int(_)) => {
+                from_integer((float(first).filter(|it| !it.is_nan())? as f32).to_bits().into())
+            }
+            (Type::Float(64), Type::Int(_)) => from_integer(float(first)?.to_bits() as i64),
+            _ => return None,
+        },
         ConvertSToF => from_whole(integer(first)?.into()),
         ConvertUToF => from_whole(unsigned()?.into()),
-        _ if first.ty.is_float() => {
-            from_float(on_floats(opcode, &operands.iter().map(float).collect::<Option<Vec<_>>>()?)?, ty.bits())
-        }
+        _ if first.ty.is_float() => from_float(
+            on_floats(opcode, &operands.iter().map(float).collect::<Option<Vec<_>>>()?)?,
+            ty.bits(),
+        ),
         _ => {
             let numbers: Vec<_> = operands.iter().map(integer).collect::<Option<_>>()?;
             on_integers(opcode, &numbers, bits)?.map_or("poison".into(), from_integer)
@@ -157,18 +188,27 @@ impl Translator<'_> {
         part.ok_or_else(|| self.unsupported())
     }
 
-    fn with_constant_part(&self, whole: &Value, part: Value, path: &[u32]) -> Read<Value> {
+    fn with_constant_part(&mut self, whole: &Value, part: Value, path: &[u32]) -> Read<Value> {
         let Some((&place, rest)) = path.split_first() else { return Ok(part) };
         let count = whole.ty.part_count().filter(|&count| count <= u16::MAX.into());
-        let parts = (0..count.ok_or_else(|| self.unsupported())? as u32).map(|at| self.constant_part(whole, at));
+        let parts = (0..count.ok_or_else(|| self.unsupported())? as u32)
+            .map(|at| self.constant_part(whole, at));
         let mut parts: Vec<_> = parts.collect::<Read<_>>()?;
+        // Each insertion copies its composite, so they share one limit.
+        self.copied_parts += parts.len();
+        if self.copied_parts > MAX_TYPE_PARTS {
+            return Err(self.fail(TypeLimit::Parts));
+        }
         let old = parts.get_mut(place as usize).ok_or_else(|| self.unsupported())?;
         *old = self.with_constant_part(old, part, rest)?;
         self.composite(&whole.ty, &parts)
     }
 
     fn expression(&self, opcode: Opcode, ty: Type, operands: &[Value]) -> Read<Value> {
-        if let Some(text) = on_numbers(opcode, &ty, operands) {
+        let saturates =
+            self.has_decoration(self.source.words[1], khronos::Decoration::SaturatedConversion);
+        let is_scalar = ty.part_count().is_none();
+        if let Some(text) = on_numbers(opcode, &ty, operands, saturates).filter(|_| is_scalar) {
             return Ok(Value::new(ty, text));
         }
         let text = match (opcode, operands, &ty) {

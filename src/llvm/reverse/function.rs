@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::globals::signed;
 use super::types::{Type, list};
-use super::{Names, Read, Translator, Value};
+use super::{Environment, Names, Read, Translator, Value};
 use crate::llvm::BYTE_SWAP;
 use crate::spirv::words::{Binary, Id, Instruction, Opcode};
 
@@ -130,8 +130,13 @@ impl<'w> Translator<'w> {
             .filter_map(|mut it| attribute(it.optional()?));
         let alignment =
             self.decoration(id, Decoration::Alignment).filter(|_| ty.pointee().is_some());
-        let extent = self.decoration(id, Decoration::MaxByteOffset).filter(|&it| it > 0 && ty.pointee().is_some());
-        let numbered = [alignment.map(|it| format!("align {it}")), extent.map(|it| format!("dereferenceable({it})"))];
+        let extent = self
+            .decoration(id, Decoration::MaxByteOffset)
+            .filter(|&it| it > 0 && ty.pointee().is_some());
+        let numbered = [
+            alignment.map(|it| format!("align {it}")),
+            extent.map(|it| format!("dereferenceable({it})")),
+        ];
         Vec::from_iter(given.chain(numbered.into_iter().flatten())).join(" ")
     }
 
@@ -158,10 +163,10 @@ impl<'w> Translator<'w> {
         let [inlining, effects] = [inlining, effects]
             .map(|all| all.into_iter().find(|it| control.contains(it.0)).map_or("", |it| it.1));
         let Signature { symbol, convention, result, .. } = &*signature;
-        let head = format!(
-            "{convention} {result} {symbol}({}) {ATTRIBUTES} {inlining} {effects}",
-            list(parameters)
-        );
+        let attributes = self
+            .kept_attributes(id)
+            .unwrap_or_else(|| format!("{ATTRIBUTES} {inlining} {effects}"));
+        let head = format!("{convention} {result} {symbol}({}) {attributes}", list(parameters));
 
         // The numbers of our own variables lie between the first label's and all the rest.
         self.body.last_temporary = self.body.next_number;
@@ -178,10 +183,12 @@ impl<'w> Translator<'w> {
         }
         self.annotate_symbol(id, &Value::new(Type::Pointer(0, Type::Void.into()), symbol));
         if self.body.labels.is_empty() {
-            _ = writeln!(self.out.functions, "declare {head}");
+            let metadata = self.kept_metadata(id, "").join(" ");
+            _ = writeln!(self.out.functions, "declare {metadata} {head}");
             return Ok(());
         }
         let metadata = self.kernel_metadata(id, &signature)?;
+        let metadata = format!("{metadata} {}", self.kept_metadata(id, &metadata).join(" "));
         let linkage = if self.kernels.contains_key(&id) { "" } else { self.linkage_keyword(id)? };
         self.body.loose_pairs = loose_pairs(binary, &extent);
         let mut rest =
@@ -198,6 +205,10 @@ impl<'w> Translator<'w> {
             "define {linkage} {head}{metadata} {{\n{label}\n{}{rest}}}\n",
             self.body.variables
         );
+        // Upstream's tests pin that these follow their first caller.
+        if self.options.environment == Environment::SpirvIr {
+            self.out.functions += &std::mem::take(&mut self.out.declarations);
+        }
         Ok(())
     }
 
@@ -217,7 +228,9 @@ impl<'w> Translator<'w> {
     pub(super) fn value(&mut self, id: Id) -> Read<Value> {
         match self.values.get(&id).cloned() {
             // LLVM has no constant cooperative matrices but that of zeros.
-            Some(Value { ty, parts: Some(parts), .. }) if ty.is_cooperative() && !self.body.labels.is_empty() => {
+            Some(Value { ty, parts: Some(parts), .. })
+                if ty.is_cooperative() && !self.body.labels.is_empty() =>
+            {
                 let arguments = self.arguments(&parts, &[]);
                 return Ok(self.call_with("__spirv_CompositeConstruct", ty, arguments, ATTRIBUTES));
             }
@@ -362,7 +375,9 @@ impl<'w> Translator<'w> {
         for (phi, block, place) in std::mem::take(&mut self.body.phis) {
             self.source = phi;
             let (mut incoming, mut parents) = (Vec::new(), FxHashSet::default());
-            for &[value, parent] in phi.words[2..].as_chunks().0.iter().filter(|pair| parents.insert(pair[1])) {
+            for &[value, parent] in
+                phi.words[2..].as_chunks().0.iter().filter(|pair| parents.insert(pair[1]))
+            {
                 let value = self
                     .values
                     .get(&value)

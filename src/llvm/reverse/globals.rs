@@ -37,19 +37,22 @@ impl Translator<'_> {
     pub(super) fn constant(&mut self) -> Read {
         use Opcode::*;
         let opcode = self.source.opcode();
-        if !opcode.is_constant() && opcode != Undef {
+        if !opcode.is_constant() && !matches!(opcode, Undef | ConstantPipeStorage) {
             return Err(self.fail("spirvane has no LLVM IR for it outside a function"));
         }
         let ([ty, id], mut operands) = self.source.leading()?;
         let ty = self.ty(ty)?;
-        let given = self.decoration(id, Decoration::SpecId).and_then(|it| self.specialization.get(&it).copied());
+        let given = self
+            .decoration(id, Decoration::SpecId)
+            .and_then(|it| self.specialization.get(&it).copied());
         let text = match (opcode, &ty, operands.rest) {
             (ConstantTrue | SpecConstantTrue, ..) => (given != Some(0)).to_string(),
             (ConstantFalse | SpecConstantFalse, ..) => given.is_some_and(|it| it != 0).to_string(),
             (Undef, ..) => "undef".into(),
             (ConstantNull, ..) => ty.zero().text.to_string(),
             (Constant | SpecConstant, ..) if ty.bits() > 0 && ty.part(0).is_none() => {
-                let bits = given.unwrap_or(operands.literal(ty.bits().max(32))?) & u64::MAX >> (64 - ty.bits());
+                let bits = given.unwrap_or(operands.literal(ty.bits().max(32))?)
+                    & u64::MAX >> (64 - ty.bits());
                 match ty {
                     Type::Float(width) => float_text(bits, width),
                     Type::BFloat => format!("0xR{bits:04X}"),
@@ -62,8 +65,12 @@ impl Translator<'_> {
                 return Ok(());
             }
             (ConstantPipeStorage, _, numbers @ [_, _, _]) if ty.is_pointer() => {
-                let (symbol, numbers) = (self.symbol(id, None), list(numbers.iter().map(|&it| Value::word(it))));
-                _ = writeln!(self.out.globals, "{symbol} = linkonce_odr addrspace(1) global {{ i32, i32, i32 }} {{ {numbers} }}, align 4");
+                let (symbol, numbers) =
+                    (self.symbol(id, None), list(numbers.iter().map(|&it| Value::word(it))));
+                _ = writeln!(
+                    self.out.globals,
+                    "{symbol} = linkonce_odr addrspace(1) global {{ i32, i32, i32 }} {{ {numbers} }}, align 4"
+                );
                 symbol
             }
             (ConstantSampler, _, &[addressing, is_normalized, filter]) => {
@@ -123,7 +130,10 @@ impl Translator<'_> {
     /// The name that it is linked by, and how.
     pub(super) fn linkage(&self, id: Id) -> Read<Option<(String, LinkageType)>> {
         let read = |mut operands: crate::spirv::words::Operands| {
-            Ok((operands.string()?, LinkageType::from_u32(operands.word()?).unwrap_or(LinkageType::Export)))
+            Ok((
+                operands.string()?,
+                LinkageType::from_u32(operands.word()?).unwrap_or(LinkageType::Export),
+            ))
         };
         self.decorations(id, Decoration::LinkageAttributes).next().map(read).transpose()
     }
@@ -158,15 +168,18 @@ impl Translator<'_> {
     pub(super) fn global_variable(&mut self) -> Read {
         let (ty, id, initializer) = self.variable_operands()?;
         let Type::Pointer(space, content) = &ty else { return Err(self.unsupported()) };
-        let is_variable = self.options.has_input_variables && self.options.environment == Environment::SpirvIr;
-        let (mut linkage, mut is_constant) = (self.linkage(id)?, self.has_decoration(id, Decoration::Constant));
+        let is_variable =
+            self.options.has_input_variables && self.options.environment == Environment::SpirvIr;
+        let (mut linkage, mut is_constant) =
+            (self.linkage(id)?, self.has_decoration(id, Decoration::Constant));
         if let Some(number) = self.decoration(id, Decoration::BuiltIn) {
             let name = BuiltIn::from_u32(number).ok_or_else(|| self.unsupported())?;
             if !is_variable {
                 self.inputs.insert(id, Input { name, content: Type::clone(content), lane: None });
                 return Ok(());
             }
-            (linkage, is_constant) = (Some((format!("__spirv_BuiltIn{name:?}"), LinkageType::Import)), true);
+            (linkage, is_constant) =
+                (Some((format!("__spirv_BuiltIn{name:?}"), LinkageType::Import)), true);
         }
         // LLVM has no constant samplers, so a load of this is the call that makes one.
         if let Some(sampler) = initializer.and_then(|it| self.samplers.get(&it)) {
@@ -176,15 +189,20 @@ impl Translator<'_> {
         let initializer = initializer.map(|it| self.value(it)).transpose()?.map(|it| it.text);
         let (kind, initializer) = match (&linkage, initializer) {
             (Some((_, LinkageType::Import)), _) => ("external", "".into()),
-            (Some((_, LinkageType::Export)), None) if !is_constant && *space == 1 => ("common", "zeroinitializer".into()),
+            (Some((_, LinkageType::Export)), None) if !is_constant && *space == 1 => {
+                ("common", "zeroinitializer".into())
+            }
             (_, initializer) => (self.linkage_keyword(id)?, initializer.unwrap_or("poison".into())),
         };
         let symbol = self.symbol(id, linkage.as_ref().map(|(name, _)| &**name));
         let keyword = if is_constant { "constant" } else { "global" };
         let alignment = self.alignment(id);
+        let metadata =
+            String::from_iter(self.kept_metadata(id, "").iter().map(|it| format!(", {it}")));
+        let attributes = self.kept_attributes(id).unwrap_or_default();
         _ = writeln!(
             self.out.globals,
-            "{symbol} = {kind} addrspace({space}) {keyword} {content} {initializer}{alignment}"
+            "{symbol} = {kind} addrspace({space}) {keyword} {content} {initializer}{alignment}{metadata} {attributes}"
         );
         let variable = Value::new(ty, symbol);
         self.annotate_symbol(id, &variable);

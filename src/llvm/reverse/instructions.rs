@@ -1,122 +1,15 @@
 //! The instructions that LLVM has its own for.
 
-use khronos::{Decoration, MemoryAccess};
+use khronos::Decoration;
 
 use super::addresses::is_chain;
 use super::blocks::takes_block;
 use super::function::ATTRIBUTES;
+use super::operations::{cast_name, comparison, float_operation, integer_operation};
 use super::types::{Type, list};
 use super::{Read, Translator, Value};
 use crate::spirv::words::Id;
 use crate::spirv::words::Opcode::{self, *};
-
-pub fn integer_operation(opcode: Opcode) -> Option<&'static str> {
-    Some(match opcode {
-        IAdd => "add",
-        ISub => "sub",
-        IMul => "mul",
-        UDiv => "udiv",
-        SDiv => "sdiv",
-        UMod => "urem",
-        SRem => "srem",
-        ShiftLeftLogical => "shl",
-        ShiftRightLogical => "lshr",
-        ShiftRightArithmetic => "ashr",
-        BitwiseAnd | LogicalAnd => "and",
-        BitwiseOr | LogicalOr => "or",
-        BitwiseXor => "xor",
-        _ => return None,
-    })
-}
-
-fn float_operation(opcode: Opcode) -> Option<&'static str> {
-    Some(match opcode {
-        FAdd => "fadd",
-        FSub => "fsub",
-        FMul | VectorTimesScalar => "fmul",
-        FDiv => "fdiv",
-        FRem => "frem",
-        _ => return None,
-    })
-}
-
-fn comparison(opcode: Opcode) -> Option<&'static str> {
-    Some(match opcode {
-        IEqual | LogicalEqual | PtrEqual => "icmp eq",
-        INotEqual | LogicalNotEqual | PtrNotEqual => "icmp ne",
-        UGreaterThan => "icmp ugt",
-        UGreaterThanEqual => "icmp uge",
-        ULessThan => "icmp ult",
-        ULessThanEqual => "icmp ule",
-        SGreaterThan => "icmp sgt",
-        SGreaterThanEqual => "icmp sge",
-        SLessThan => "icmp slt",
-        SLessThanEqual => "icmp sle",
-        FOrdEqual => "fcmp oeq",
-        FOrdNotEqual | LessOrGreater => "fcmp one",
-        FOrdGreaterThan => "fcmp ogt",
-        FOrdGreaterThanEqual => "fcmp oge",
-        FOrdLessThan => "fcmp olt",
-        FOrdLessThanEqual => "fcmp ole",
-        FUnordEqual => "fcmp ueq",
-        FUnordNotEqual => "fcmp une",
-        FUnordGreaterThan => "fcmp ugt",
-        FUnordGreaterThanEqual => "fcmp uge",
-        FUnordLessThan => "fcmp ult",
-        FUnordLessThanEqual => "fcmp ule",
-        Ordered => "fcmp ord",
-        Unordered => "fcmp uno",
-        _ => return None,
-    })
-}
-
-pub fn cast_name(opcode: Opcode, from: &Type, to: &Type) -> Option<&'static str> {
-    use std::cmp::Ordering::{Equal, Greater, Less};
-    Some(match (opcode, from.bits().cmp(&to.bits())) {
-        (UConvert | SConvert | FConvert, Equal) => "bitcast",
-        (UConvert | SConvert, Greater) => "trunc",
-        (UConvert, Less) => "zext",
-        (SConvert, Less) => "sext",
-        (FConvert, Greater) => "fptrunc",
-        (FConvert, Less) => "fpext",
-        (ConvertFToU, _) => "fptoui",
-        (ConvertFToS, _) => "fptosi",
-        (ConvertUToF, _) => "uitofp",
-        (ConvertSToF, _) => "sitofp",
-        (PtrCastToGeneric | GenericCastToPtr, _) => "addrspacecast",
-        (ConvertPtrToU | ConvertUToPtr | Bitcast, _) => {
-            match (from.is_pointer(), to.is_pointer()) {
-                (true, false) => "ptrtoint",
-                (false, true) => "inttoptr",
-                _ => "bitcast",
-            }
-        }
-        _ => return None,
-    })
-}
-
-/// Memory operands.
-#[derive(Clone, Copy, Default)]
-struct Access {
-    is_volatile: bool,
-    is_nontemporal: bool,
-    alignment: Option<u32>,
-}
-
-impl Access {
-    /// None if there are no words.
-    fn take(words: &mut &[u32]) -> Option<Self> {
-        let flags = MemoryAccess::from_bits_truncate(*words.split_off_first()?);
-        Some(Self {
-            is_volatile: flags.contains(MemoryAccess::VOLATILE),
-            is_nontemporal: flags.contains(MemoryAccess::NONTEMPORAL),
-            alignment: flags
-                .contains(MemoryAccess::ALIGNED)
-                .then(|| words.split_off_first().copied())
-                .flatten(),
-        })
-    }
-}
 
 impl Translator<'_> {
     pub(super) fn instruction(&mut self) -> Read {
@@ -128,8 +21,14 @@ impl Translator<'_> {
         }
         match (opcode, words) {
             // LLVM marks the lifetime only of a whole variable.
-            (LifetimeStart | LifetimeStop, &[pointer, _]) if self.body.allocated.contains(&pointer) => {
-                let name = if opcode == LifetimeStart { "llvm.lifetime.start.p0" } else { "llvm.lifetime.end.p0" };
+            (LifetimeStart | LifetimeStop, &[pointer, _])
+                if self.body.allocated.contains(&pointer) =>
+            {
+                let name = if opcode == LifetimeStart {
+                    "llvm.lifetime.start.p0"
+                } else {
+                    "llvm.lifetime.end.p0"
+                };
                 self.value(pointer).map(|it| _ = self.intrinsic(name, Type::Void, &[it]))
             }
             (Nop | Line | NoLine | SelectionMerge | LifetimeStart | LifetimeStop, _) => Ok(()),
@@ -155,64 +54,33 @@ impl Translator<'_> {
         }
     }
 
-    /// What comes after the keyword of a load or store, and what comes last.
-    fn access(&mut self, mut words: &[u32]) -> (&'static str, std::string::String) {
-        let Access { is_volatile, is_nontemporal, alignment } =
-            Access::take(&mut words).unwrap_or_default();
-        let mut ending = alignment.map(|bytes| format!(", align {bytes}")).unwrap_or_default();
-        if is_nontemporal {
-            ending += ", !nontemporal !{i32 1}";
-        }
-        (if is_volatile { "volatile " } else { "" }, ending)
-    }
-
-    fn size_of(&self, pointer: &Type) -> Read<i64> {
-        let layout = pointer.pointee().and_then(|pointee| pointee.layout(self.pointer_bits / 8));
-        Ok(layout
-            .ok_or_else(|| self.fail("its pointee has no size that fits in 32 bits"))?
-            .0
-            .into())
-    }
-
-    fn copy(&mut self, target: Id, source: Id, mut rest: &[u32]) -> Read {
-        let (target, source) = (self.value(target)?, self.value(source)?);
-        let size = match self.source.opcode() {
-            CopyMemory => self.size_type().number(self.size_of(&target.ty)?),
-            _ => self.value(*rest.split_off_first().ok_or_else(|| self.unsupported())?)?,
-        };
-        let write = Access::take(&mut rest).unwrap_or_default();
-        let read = Access::take(&mut rest).unwrap_or(write);
-        let name = format!(
-            "llvm.memcpy.{}.{}.{}",
-            target.ty.suffix(),
-            source.ty.suffix(),
-            size.ty.suffix()
-        );
-        let aligned = |pointer: Value, access: Access| match access.alignment {
-            Some(bytes) => Value::new(pointer.ty, format_args!("align {bytes} {}", pointer.text)),
-            None => pointer,
-        };
-        let is_volatile = Value::new(Type::Int(1), write.is_volatile || read.is_volatile);
-        self.intrinsic(
-            &name,
-            Type::Void,
-            &[aligned(target, write), aligned(source, read), size, is_volatile],
-        );
-        Ok(())
-    }
-
     pub(super) fn values_of(&mut self, ids: &[Id]) -> Read<Vec<Value>> {
         ids.iter().map(|&id| self.value(id)).collect()
     }
 
     fn computation(&mut self, opcode: Opcode, ty: Type, id: Id, words: &[u32]) -> Read<Value> {
-        let source = words.first().and_then(|it| self.values.get(it)).map_or(Type::Void, |it| it.ty.clone());
+        let source =
+            words.first().and_then(|it| self.values.get(it)).map_or(Type::Void, |it| it.ty.clone());
         let is_narrow = |ty: &Type| matches!(ty.component(), Type::Float8(_));
         match (opcode, words) {
             (FConvert, &[value]) if is_narrow(&ty) || is_narrow(&source) => {
                 return self.value(value).and_then(|it| self.convert_narrow(ty, &it));
             }
-            (Bitcast, &[value]) if (is_narrow(&ty) || is_narrow(&source)) && source.to_string() == ty.to_string() => {
+            (Bitcast, &[value])
+                if (is_narrow(&ty) || is_narrow(&source))
+                    && source.to_string() == ty.to_string() =>
+            {
+                return self.value(value).map(|it| Value { ty, ..it });
+            }
+            // Such a cast is there only because an instruction cannot take an untyped pointer.
+            (Bitcast, &[value])
+                if self.restores_pointee()
+                    && ty.pointee().is_some()
+                    && source.to_string() == ty.to_string() =>
+            {
+                if self.body.allocated.contains(&value) {
+                    self.body.allocated.insert(id);
+                }
                 return self.value(value).map(|it| Value { ty, ..it });
             }
             (Load | FunctionCall | CopyObject | Select | CompositeExtract, _) => {}
@@ -241,7 +109,9 @@ impl Translator<'_> {
                 self.body.allocated.insert(id);
                 Ok(variable)
             }
-            (Load, &[variable, ..]) if self.samplers.contains_key(&variable) => self.value(variable),
+            (Load, &[variable, ..]) if self.samplers.contains_key(&variable) => {
+                self.value(variable)
+            }
             (Load, &[pointer, ref hints @ ..]) => match self.inputs.get(&pointer).cloned() {
                 Some(input) => self.read_input(input, ty),
                 None => {
@@ -253,9 +123,11 @@ impl Translator<'_> {
             },
             _ if is_chain(opcode) => self.chain(opcode, ty, words),
             _ if takes_block(opcode) => self.on_block(opcode, ty, words),
-            (MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix | OuterProduct | Transpose, _) => {
-                self.values_of(words).and_then(|operands| self.matrix_op(opcode, ty, &operands))
-            }
+            (
+                MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix
+                | OuterProduct | Transpose,
+                _,
+            ) => self.values_of(words).and_then(|operands| self.matrix_op(opcode, ty, &operands)),
             // An early draft of the extension took a matrix rather than its type.
             (CooperativeMatrixLengthKHR, &[matrix]) => {
                 let matrix = self.ty(matrix).map(|it| it.zero()).or_else(|_| self.value(matrix))?;
@@ -296,6 +168,11 @@ impl Translator<'_> {
             }
             _ => self.on_values(opcode, ty, id, words),
         }
+    }
+
+    /// Whether the instruction gives a typed pointer, in a module that has untyped ones.
+    fn restores_pointee(&self) -> bool {
+        !self.untyped_pointers.is_empty() && !self.untyped_pointers.contains(&self.source.words[0])
     }
 
     fn binary(
@@ -368,11 +245,14 @@ impl Translator<'_> {
             (CopyObject, [value]) => return Ok(value.clone()),
             (CopyLogical, [value]) => return self.copy_logical(ty, value),
             (UMulExtended | SMulExtended, operands) => {
-                let arguments = self.arguments(operands, if opcode == UMulExtended { &[0, 1] } else { &[] });
+                let arguments = self.arguments(operands, &[]);
                 return Ok(self.call_for_struct(&format!("__spirv_{opcode:?}"), ty, arguments));
             }
             // LLVM turns a pointer only into an integer of its own width.
-            (Bitcast, [value]) if value.ty.is_pointer() != ty.is_pointer() && (ty.lanes().1 > 1 || value.ty.lanes().1 > 1) => {
+            (Bitcast, [value])
+                if value.ty.is_pointer() != ty.is_pointer()
+                    && (ty.lanes().1 > 1 || value.ty.lanes().1 > 1) =>
+            {
                 let address = self.convert(Bitcast, value.clone(), &self.size_type());
                 return Ok(self.result().convert(Bitcast, address, &ty));
             }
@@ -385,7 +265,8 @@ impl Translator<'_> {
             }
             (FNegate, [value]) => format!("fneg{} {value}", self.fast_math_flags(id)),
             (SNegate, [value]) => {
-                let flag = if self.has_decoration(id, Decoration::NoSignedWrap) { " nsw" } else { "" };
+                let flag =
+                    if self.has_decoration(id, Decoration::NoSignedWrap) { " nsw" } else { "" };
                 format!("sub{flag} {}, {}", ty.number(0), value.text)
             }
             (Not | LogicalNot, [value]) => format!("xor {value}, {}", ty.number(-1).text),
@@ -395,7 +276,9 @@ impl Translator<'_> {
             }
             (FMod | SMod, [a, b]) => self.modulo(a, b),
             (PtrDiff, [a, b]) => {
-                let size = ty.number(self.size_of(&a.ty)?);
+                // Untyped pointers differ by a count of bytes.
+                let is_untyped = self.untyped_pointers.contains(&words[0]);
+                let size = ty.number(if is_untyped { 1 } else { self.size_of(&a.ty)? });
                 let [a, b] = [a, b].map(|it| self.convert(ConvertPtrToU, it.clone(), &ty));
                 format!(
                     "sdiv exact {}, {}",
@@ -442,18 +325,31 @@ impl Translator<'_> {
         // Upstream's tests pin these names.
         let rest = self.named("srem.res").emit(ty(), format_args!("srem {a}, {}", b.text));
         let signs = self.named("xor.res").emit(ty(), format_args!("xor {a}, {}", b.text));
-        let differs = self.named("cmpsign.res").emit(truths(), format_args!("icmp slt {signs}, zeroinitializer"));
-        let is_left = self.named("cmpsrem.res").emit(truths(), format_args!("icmp ne {rest}, zeroinitializer"));
+        let differs = self
+            .named("cmpsign.res")
+            .emit(truths(), format_args!("icmp slt {signs}, zeroinitializer"));
+        let is_left = self
+            .named("cmpsrem.res")
+            .emit(truths(), format_args!("icmp ne {rest}, zeroinitializer"));
         let moved = self.named("add.res").emit(ty(), format_args!("add nsw {rest}, {}", b.text));
-        let must_move = self.named("cmp.res").emit(truths(), format_args!("and {differs}, {}", is_left.text));
+        let must_move =
+            self.named("cmp.res").emit(truths(), format_args!("and {differs}, {}", is_left.text));
         format!("select {must_move}, {moved}, {rest}")
     }
 
     /// A struct of the low half of a result, and what is carried out of it.
     fn two_results(&mut self, opcode: Opcode, mut ty: Type, id: Id, [a, b]: [&Value; 2]) -> Value {
         let truths = a.ty.with_lane(Type::Int(1));
-        let name = format!("llvm.u{}.with.overflow.{}", if opcode == IAddCarry { "add" } else { "sub" }, a.ty.suffix());
-        let pair = self.intrinsic(&name, Type::literal_struct(vec![a.ty.clone(), truths.clone()]), &[a.clone(), b.clone()]);
+        let name = format!(
+            "llvm.u{}.with.overflow.{}",
+            if opcode == IAddCarry { "add" } else { "sub" },
+            a.ty.suffix()
+        );
+        let pair = self.intrinsic(
+            &name,
+            Type::literal_struct(vec![a.ty.clone(), truths.clone()]),
+            &[a.clone(), b.clone()],
+        );
         let low = self.emit(a.ty.clone(), format_args!("extractvalue {pair}, 0"));
         let carry = self.emit(truths, format_args!("extractvalue {pair}, 1"));
         let halves = [low, self.convert(UConvert, carry, &a.ty)];

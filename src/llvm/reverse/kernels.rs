@@ -42,9 +42,13 @@ impl Translator<'_> {
         let mut may_contract = true;
         for instruction in binary.instructions(binary.extent().start..end) {
             match (instruction.opcode(), instruction.words) {
-                (Opcode::Source, &[language, version, ..]) => source = source.or(Some([language, version])),
+                (Opcode::Source, &[language, version, ..]) => {
+                    source = source.or(Some([language, version]))
+                }
                 (Opcode::SourceExtension, _) => extensions.push(instruction.operands().string()?),
-                (Opcode::ExecutionMode, &[_, mode]) => may_contract &= mode != ExecutionMode::ContractionOff as u32,
+                (Opcode::ExecutionMode, &[_, mode]) => {
+                    may_contract &= mode != ExecutionMode::ContractionOff as u32
+                }
                 (Opcode::Capability, &[number]) => match Capability::from_u32(number) {
                     Some(Capability::Float16) => extensions.push("cl_khr_fp16".into()),
                     Some(Capability::Float64) => features.push("cl_doubles".into()),
@@ -58,13 +62,19 @@ impl Translator<'_> {
             self.out.metadata += "!opencl.enable.FP_CONTRACT = !{}\n";
         }
         source.into_iter().for_each(|source| self.describe_source(source));
-        for (name, mut names) in [("opencl.used.extensions", extensions), ("opencl.used.optional.core.features", features)] {
+        for (name, mut names) in [
+            ("opencl.used.extensions", extensions),
+            ("opencl.used.optional.core.features", features),
+        ] {
             names.sort();
             names.dedup();
             self.out.named_node(name, &list(names.iter().map(|it| format!("!{}", quoted(it)))));
         }
         let generator = binary.header()[2];
-        self.out.named_node("spirv.Generator", &format!("i16 {}, i16 {}", generator >> 16, generator & 0xffff));
+        self.out.named_node(
+            "spirv.Generator",
+            &format!("i16 {}, i16 {}", generator >> 16, generator & 0xffff),
+        );
         Ok(())
     }
 
@@ -80,16 +90,34 @@ impl Translator<'_> {
             }
             _ => return,
         };
-        self.out.named_node("opencl.spir.version", if version <= 102_000 && of_opencl == own { "i32 1, i32 2" } else { "i32 2, i32 0" });
+        self.out.named_node(
+            "opencl.spir.version",
+            if version <= 102_000 && of_opencl == own { "i32 1, i32 2" } else { "i32 2, i32 0" },
+        );
         self.out.named_node("opencl.ocl.version", of_opencl);
     }
 
     /// None if no parameter has a decoration that an attribute does not stand for.
     fn parameter_decorations(&mut self, signature: &Signature) -> Option<String> {
-        let has_attribute = [Decoration::FuncParamAttr, Decoration::Alignment, Decoration::MaxByteOffset].map(|it| it as u32);
-        let all = Vec::from_iter(signature.parameters.iter().map(|it| self.decorations.of(it.0).to_vec()));
-        all.iter().flatten().find(|it| it.rest.first().is_some_and(|kind| !has_attribute.contains(kind)))?;
-        let mut node = |words: &[u32]| self.out.node(&list(words.iter().map(|&it| Value::word(it))));
+        let has_attribute =
+            [Decoration::FuncParamAttr, Decoration::Alignment, Decoration::MaxByteOffset]
+                .map(|it| it as u32);
+        // The ids of a binary mean nothing in LLVM IR.
+        let of = |id| {
+            Vec::from_iter(
+                self.decorations
+                    .of(id)
+                    .iter()
+                    .copied()
+                    .filter(|it| it.instruction.opcode() != Opcode::DecorateId),
+            )
+        };
+        let all = Vec::from_iter(signature.parameters.iter().map(|it| of(it.0)));
+        all.iter()
+            .flatten()
+            .find(|it| it.rest.first().is_some_and(|kind| !has_attribute.contains(kind)))?;
+        let mut node =
+            |words: &[u32]| self.out.node(&list(words.iter().map(|&it| Value::word(it))));
         let nodes = Vec::from_iter(all.iter().map(|own| list(own.iter().map(|it| node(it.rest)))));
         Some(list(nodes.iter().map(|it| self.out.node(it))))
     }
@@ -105,7 +133,9 @@ impl Translator<'_> {
             }
         }
         if self.options.environment == Environment::SpirvIr {
-            attached.extend(self.parameter_decorations(signature).map(|it| ("spirv.ParameterDecorations", it)));
+            attached.extend(
+                self.parameter_decorations(signature).map(|it| ("spirv.ParameterDecorations", it)),
+            );
         }
         for source in modes {
             let ([_, mode], operands) = source.leading()?;
@@ -131,8 +161,15 @@ impl Translator<'_> {
                 }
                 (Some(mode @ (Initializer | Finalizer)), _) => {
                     let pointer = Type::Pointer(0, Type::Void.into());
-                    let entry = [Value::word(65535), Value::new(pointer.clone(), &signature.symbol), pointer.zero()];
-                    self.add_to_list(if mode == Initializer { "llvm.global_ctors" } else { "llvm.global_dtors" }, &entry);
+                    let entry = [
+                        Value::word(65535),
+                        Value::new(pointer.clone(), &signature.symbol),
+                        pointer.zero(),
+                    ];
+                    self.add_to_list(
+                        if mode == Initializer { "llvm.global_ctors" } else { "llvm.global_dtors" },
+                        &entry,
+                    );
                     continue;
                 }
                 _ => {

@@ -40,6 +40,11 @@ impl Mangled {
                 Self::Named(spirv_name(object)).pointer(object.address_space, "")
             }
             Type::Object(object) => Self::Named(opencl_name(object)),
+            Type::Struct(body)
+                if body.spelling.starts_with("%\"class.") && !body.spelling.contains('\\') =>
+            {
+                Self::Named(body.spelling.trim_matches(['%', '"']).into())
+            }
             Type::Void | Type::Function | Type::Struct(_) => Self::Plain("v"),
         }
     }

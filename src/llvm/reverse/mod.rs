@@ -5,6 +5,7 @@
 
 mod addresses;
 mod annotations;
+mod auxiliary;
 mod blocks;
 mod calls;
 mod composites;
@@ -17,7 +18,9 @@ mod kernels;
 mod library;
 mod mangler;
 mod matrices;
+mod memory;
 mod objects;
+mod operations;
 pub mod specialization;
 mod spirv_calls;
 mod synchronization;
@@ -71,6 +74,10 @@ pub struct Options {
     pub keeps_argument_types: bool,
     /// Whether built-in variables stay variables in `SPV-IR`, rather than become calls.
     pub has_input_variables: bool,
+    /// Whether attributes and metadata are read from `NonSemantic.AuxData`.
+    pub keeps_auxiliary_data: bool,
+    /// Whether the names of `SPV-IR` leave out a result's type where it is `int`, as after `-s`.
+    pub implies_int_results: bool,
     /// Any that is not forbidden is read.
     pub extensions: Extensions,
     /// `--spec-const`.
@@ -142,6 +149,7 @@ struct Sections {
     functions: String,
     /// Of the functions that we call, but the module does not have.
     declarations: String,
+    strings_and_lists: String,
     metadata: String,
     nodes: usize,
     /// How many strings annotations have added.
@@ -169,12 +177,16 @@ struct Translator<'w> {
     specialization: specialization::Specialization,
     /// In words. Symbols with no name are numbered by their offsets, and those that we add from here on.
     source_length: usize,
-    has_opencl_source: bool,
+    /// Those types, and the values that have one.
+    untyped_pointers: FxHashSet<Id>,
+    auxiliary: auxiliary::Auxiliary,
     /// Those of `OpString`.
     strings: Vec<String>,
     /// By a struct and its member.
     member_annotations: FxHashMap<(Id, u32), Vec<String>>,
     pointer_bits: u32,
+    /// How many parts of constants folding has copied.
+    copied_parts: usize,
     opencl_sets: FxHashSet<Id>,
     /// Those of debug information, which is dropped.
     ignored_sets: FxHashSet<Id>,
@@ -201,7 +213,11 @@ struct Translator<'w> {
 }
 
 /// Gives the text of a module.
-pub fn translate(binary: &Binary, options: &Options, specialization: specialization::Specialization) -> Read<String> {
+pub fn translate(
+    binary: &Binary,
+    options: &Options,
+    specialization: specialization::Specialization,
+) -> Read<String> {
     let all = || binary.instructions(binary.extent());
     let model = all().find(|it| it.opcode() == Opcode::MemoryModel);
     let model =
@@ -216,10 +232,16 @@ pub fn translate(binary: &Binary, options: &Options, specialization: specializat
         options,
         specialization,
         source_length: binary.extent().end,
-        has_opencl_source: false,
+        untyped_pointers: memory::untyped_pointers(binary),
+        auxiliary: if options.keeps_auxiliary_data {
+            auxiliary::read(binary)?
+        } else {
+            Default::default()
+        },
         strings: Vec::new(),
         member_annotations: FxHashMap::default(),
         pointer_bits,
+        copied_parts: 0,
         opencl_sets: FxHashSet::default(),
         ignored_sets: FxHashSet::default(),
         names: FxHashMap::default(),
@@ -249,12 +271,13 @@ pub fn translate(binary: &Binary, options: &Options, specialization: specializat
     this.functions(binary, start..binary.extent().end)?;
     this.describe_module(binary, start)?;
     this.write_lists();
-    let Sections { types, globals, functions, declarations, metadata, .. } = this.out;
+    let Sections { types, globals, functions, declarations, strings_and_lists, metadata, .. } =
+        this.out;
     let vectors = "v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024";
     let target = format!(
         "target datalayout = \"e{pointers}-i64:64-{vectors}-G1\"\ntarget triple = \"{triple}-unknown-unknown\"\n"
     );
-    Ok([target, types, globals, functions, declarations, metadata].concat())
+    Ok([target, types, globals, functions, declarations, strings_and_lists, metadata].concat())
 }
 
 impl<'w> Translator<'w> {
@@ -271,14 +294,18 @@ impl<'w> Translator<'w> {
         use Opcode::*;
         let (source, mut operands) = (self.source, self.source.operands());
         match source.opcode() {
-            Capability | MemoryModel | SourceContinued | SourceExtension | Line | NoLine | ModuleProcessed
-            | MemberName | DecorationGroup | GroupMemberDecorate | Nop => {}
+            Capability | MemoryModel | Source | SourceContinued | SourceExtension | Line
+            | NoLine | ModuleProcessed | MemberName | DecorationGroup | GroupMemberDecorate
+            | Nop => {}
             Extension => self.check_extension(&operands.string()?)?,
             String => self.strings.push(source.leading::<1>()?.1.string()?),
             MemberDecorate | MemberDecorateString => {
                 let [whole, member, decoration] = operands.several()?;
                 if decoration == Decoration::UserSemantic as u32 {
-                    self.member_annotations.entry((whole, member)).or_default().push(operands.string()?);
+                    self.member_annotations
+                        .entry((whole, member))
+                        .or_default()
+                        .push(operands.string()?);
                 }
             }
             ExtInstImport => match (operands.word()?, operands.string()?) {
@@ -290,7 +317,6 @@ impl<'w> Translator<'w> {
             },
             ExtInst if self.ignored_sets.contains(&source.leading::<3>()?.0[2]) => {}
             Name => _ = self.names.insert(operands.word()?, operands.string()?),
-            Source => self.has_opencl_source |= operands.word()? == khronos::SourceLanguage::OpenCL_C as u32,
             EntryPoint => {
                 _ = self
                     .kernels
@@ -300,7 +326,9 @@ impl<'w> Translator<'w> {
                 let kernel = self.kernels.get_mut(&operands.word()?);
                 kernel.ok_or_else(|| source.fail("it is of no entry point"))?.1.push(source)
             }
-            Decorate | DecorateId | DecorateString | GroupDecorate => self.decorations.add(source)?,
+            Decorate | DecorateId | DecorateString | GroupDecorate => {
+                self.decorations.add(source)?
+            }
             Variable | UntypedVariableKHR => self.global_variable()?,
             opcode if opcode.is_type() => self.declare_type()?,
             _ => self.constant()?,

@@ -176,7 +176,9 @@ impl Translator<'_> {
                         &[1, 2, 3],
                     )
                 }
-                (GroupNonUniformRotateKHR, [_, _, _], ..) => ("clustered_rotate".into(), rest.to_vec(), &[2]),
+                (GroupNonUniformRotateKHR, [_, _, _], ..) => {
+                    ("clustered_rotate".into(), rest.to_vec(), &[2])
+                }
                 (GroupNonUniformRotateKHR, ..) => ("rotate".into(), rest.to_vec(), &[]),
                 (_, _, Some(&(name, _)), _) => {
                     let is_unsigned = name.starts_with("ballot_")
@@ -289,6 +291,10 @@ impl Translator<'_> {
             self.statement(format_args!("store {size}, {place}"));
             *size = place;
         }
-        Ok(self.call_for_struct(&format!("{stem}_{axes}D"), ty, sizes.into_iter().zip(types).collect()))
+        Ok(self.call_for_struct(
+            &format!("{stem}_{axes}D"),
+            ty,
+            sizes.into_iter().zip(types).collect(),
+        ))
     }
 }

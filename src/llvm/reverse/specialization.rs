@@ -14,11 +14,14 @@ const TYPES: [&str; 8] = ["i1", "i8", "i16", "i32", "i64", "f16", "f32", "f64"];
 
 /// Each constant's `SpecId`, and its type as the option spells it.
 fn constants(binary: &Binary) -> Vec<(u32, &'static str)> {
-    let (mut numbers, mut types, mut all) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
+    let (mut numbers, mut types, mut all) =
+        (FxHashMap::default(), FxHashMap::default(), Vec::new());
     for instruction in binary.instructions(binary.extent()) {
         use Opcode::*;
         match (instruction.opcode(), instruction.words) {
-            (Decorate, &[id, kind, number]) if kind == Decoration::SpecId as u32 => _ = numbers.insert(id, number),
+            (Decorate, &[id, kind, number]) if kind == Decoration::SpecId as u32 => {
+                _ = numbers.insert(id, number)
+            }
             (TypeBool, &[id]) => _ = types.insert(id, "i1".into()),
             (TypeInt, &[id, bits, _]) => _ = types.insert(id, format!("i{bits}")),
             (TypeFloat, &[id, bits, ..]) => _ = types.insert(id, format!("f{bits}")),
@@ -38,8 +41,11 @@ fn bits_of(ty: &str) -> u32 {
 
 pub fn describe(binary: &Binary) -> String {
     let all = constants(binary);
-    let line = |(id, ty): &(u32, &str)| format!("Spec const id = {id}, size in bytes = {}, type = {ty}\n", bits_of(ty).div_ceil(8));
-    format!("Number of scalar specialization constants in the module = {}\n", all.len()) + &String::from_iter(all.iter().map(line))
+    let line = |(id, ty): &(u32, &str)| {
+        format!("Spec const id = {id}, size in bytes = {}, type = {ty}\n", bits_of(ty).div_ceil(8))
+    };
+    format!("Number of scalar specialization constants in the module = {}\n", all.len())
+        + &String::from_iter(all.iter().map(line))
 }
 
 /// `text` has entries such as `3:i32:2`, with spaces between.
@@ -52,17 +58,29 @@ pub fn parse(text: &str, binary: &Binary) -> Result<Specialization, String> {
                  \"<id1:type1:value1 id2:type2:value2 ...>\""
             ));
         };
-        let invalid = |part, cause| format!("Invalid {part} for '-spec-const' option! In \"{entry}\": {cause}");
-        let id: u32 = id.parse().map_err(|_| invalid("id", format!("\"{id}\" must be a 32-bit unsigned integer")))?;
+        let invalid = |part, cause| {
+            format!("Invalid {part} for '-spec-const' option! In \"{entry}\": {cause}")
+        };
+        let id: u32 = id
+            .parse()
+            .map_err(|_| invalid("id", format!("\"{id}\" must be a 32-bit unsigned integer")))?;
         let own = declared.get(&id).ok_or_else(|| {
             format!("CL_INVALID_SPEC_ID. \"{entry}\": There is no specialization constant with id = {id} in the SPIR-V module.")
         })?;
         if !TYPES.contains(&ty) {
-            return Err(invalid("type", format!("\"{ty}\" - is not allowed type. Allowed types are: {}", TYPES.join(", "))));
+            return Err(invalid(
+                "type",
+                format!("\"{ty}\" - is not allowed type. Allowed types are: {}", TYPES.join(", ")),
+            ));
         }
         let [size, own_size] = [ty, own].map(|it| bits_of(it).div_ceil(8));
         let kind = if ty.starts_with('i') { "integer" } else { "floating point" };
-        let bits = number(value, ty).ok_or_else(|| invalid("value", format!("can't convert \"{value}\" to {}-bit {kind} number", bits_of(ty))))?;
+        let bits = number(value, ty).ok_or_else(|| {
+            invalid(
+                "value",
+                format!("can't convert \"{value}\" to {}-bit {kind} number", bits_of(ty)),
+            )
+        })?;
         if size != own_size {
             return Err(format!(
                 "CL_INVALID_VALUE. In \"{entry}\": Size of type {ty} ({size} bytes) does not match the size of the \
@@ -74,12 +92,20 @@ pub fn parse(text: &str, binary: &Binary) -> Result<Specialization, String> {
     text.split_whitespace().map(entry).collect()
 }
 
-/// None if it is no number, or does not fit.
+/// None if it is no number, or does not fit. In hexadecimal, a float is given by its bits.
 fn number(text: &str, ty: &str) -> Option<u64> {
     let bits = bits_of(ty);
     if ty.starts_with('i') {
-        let number = text.strip_prefix("0x").map_or_else(|| text.parse(), |it| i128::from_str_radix(it, 16)).ok()?;
-        return (-1 << (bits - 1)..1 << bits).contains(&number).then_some(number as u64 & u64::MAX >> (64 - bits));
+        let number = text
+            .strip_prefix("0x")
+            .map_or_else(|| text.parse(), |it| i128::from_str_radix(it, 16))
+            .ok()?;
+        return (-1 << (bits - 1)..1 << bits)
+            .contains(&number)
+            .then_some(number as u64 & u64::MAX >> (64 - bits));
+    }
+    if let Some(digits) = text.strip_prefix("0x") {
+        return u64::from_str_radix(digits, 16).ok().filter(|it| it >> (bits - 1) <= 1);
     }
     let (wide, single) = (text.parse::<f64>().ok()?, text.parse::<f32>().ok()?);
     let half = half::f16::from_f64(wide);

@@ -7,7 +7,7 @@ use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQua
 use rustc_hash::FxHashMap;
 
 use super::types::Type;
-use super::{Read, Translator, Value};
+use super::{Environment, Read, Translator, Value};
 use crate::llvm::opencl::{is_callable, takes_id};
 use crate::spirv::text::is_integer_dot;
 use crate::spirv::words::Opcode::{self, *};
@@ -77,13 +77,19 @@ impl Translator<'_> {
             if opcode == AtomicCompareExchangeWeak { AtomicCompareExchange } else { opcode }
         );
         if is_integer_dot(opcode) {
-            name += &format!("KHR_R{}", ty.c_name(matches!(opcode, UDot | UDotAccSat)));
+            name += "KHR";
+            if !(self.options.implies_int_results && ty.bits() == 32) {
+                name += &format!("_R{}", ty.c_name(matches!(opcode, UDot | UDotAccSat)));
+            }
         }
         let unsigned: &[usize] = match opcode {
             BitFieldInsert => &[2, 3],
             BitFieldSExtract => &[1, 2],
             BitFieldUExtract => &[0, 1, 2],
-            GroupNonUniformRotateKHR => &[3],
+            GroupNonUniformRotateKHR => &[2, 3],
+            _ if is_integer_dot(opcode) && self.options.environment == Environment::SpirvIr => {
+                super::extensions::unsigned_factors(opcode)
+            }
             AtomicUMin | AtomicUMax => &[0, 3],
             GroupUMin | GroupUMax | GroupNonUniformUMin | GroupNonUniformUMax => &[2, 3],
             GroupNonUniformBroadcast
@@ -106,12 +112,20 @@ impl Translator<'_> {
             ImageRead | ImageSampleExplicitLod => {
                 name += &format!("_R{}", ty.c_name(is_zero_extended(operands.get(2))))
             }
+            CreatePipeFromPipeStorage => {
+                name +=
+                    if ty.object().is_some_and(|it| it.numbers == [1]) { "_write" } else { "_read" }
+            }
             ReadClockKHR => name += &format!("_R{}", ty.c_name(true)),
-            CooperativeMatrixLoadKHR => name += &format!("_R{}", self.argument(&ty.poison(), false).1),
+            CooperativeMatrixLoadKHR => {
+                name += &format!("_R{}", self.argument(&ty.poison(), false).1)
+            }
             _ if ty.is_cooperative() && (ConvertFToU..=Bitcast).contains(&opcode) => {
                 name += &format!("_R{}", self.argument(&ty.poison(), false).1)
             }
-            ImageQuerySize | ImageQuerySizeLod | ConvertPtrToU => name += &format!("_R{}", ty.c_name(false)),
+            ImageQuerySize | ImageQuerySizeLod | ConvertPtrToU => {
+                name += &format!("_R{}", ty.c_name(false))
+            }
             ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert
             | FConvert | SatConvertSToU | SatConvertUToS => {
                 name += &format!(

@@ -97,19 +97,34 @@ impl Translator<'_> {
         ty: &Type,
         operands: &[Value],
     ) -> Read<Option<Value>> {
-        let is_among = |scope: &Value, all: &[Scope]| all.iter().any(|&it| scope.known() == Some(it as i64));
-        let is_narrow = |scope| is_among(scope, &[Scope::Workgroup, Scope::Subgroup, Scope::Invocation]);
-        let lacks = |semantics: &Value, bits: u32| semantics.known().is_some_and(|it| it as u32 & bits == 0);
+        let is_among =
+            |scope: &Value, all: &[Scope]| all.iter().any(|&it| scope.known() == Some(it as i64));
+        let is_narrow =
+            |scope| is_among(scope, &[Scope::Workgroup, Scope::Subgroup, Scope::Invocation]);
+        let lacks = |semantics: &Value, bits: u32| {
+            semantics.known().is_some_and(|it| it as u32 & bits == 0)
+        };
         let (name, arguments) = match (opcode, operands) {
             // OpenCL C 1.2's barrier is the work-group's, and its fences order only for that.
-            (ControlBarrier, [among, scope, semantics]) if self.is_old(is_among(among, &[Scope::Workgroup]) && is_narrow(scope)) => {
+            (ControlBarrier, [among, scope, semantics])
+                if self.is_old(is_among(among, &[Scope::Workgroup]) && is_narrow(scope)) =>
+            {
                 ("barrier", vec![self.fences(semantics)?])
             }
             (ControlBarrier, [among, scope, semantics]) => {
-                let name = if is_among(among, &[Scope::Subgroup]) { "sub_group_barrier" } else { "work_group_barrier" };
+                let name = if is_among(among, &[Scope::Subgroup]) {
+                    "sub_group_barrier"
+                } else {
+                    "work_group_barrier"
+                };
                 (name, vec![self.fences(semantics)?, self.scope(scope)?])
             }
-            (MemoryBarrier, [scope, semantics]) if self.is_old(is_narrow(scope) && lacks(semantics, MemorySemantics::SEQUENTIALLY_CONSISTENT.bits())) => {
+            (MemoryBarrier, [scope, semantics])
+                if self.is_old(
+                    is_narrow(scope)
+                        && lacks(semantics, MemorySemantics::SEQUENTIALLY_CONSISTENT.bits()),
+                ) =>
+            {
                 ("mem_fence", vec![self.fences(semantics)?])
             }
             (MemoryBarrier, [scope, semantics]) => {
@@ -150,9 +165,14 @@ impl Translator<'_> {
                 } else {
                     opcode
                 };
-                let on_floats = FLOAT_ATOMICS.iter().find(|entry| entry.1 == opcode).map(|entry| (entry.0, 1));
-                let entry = ATOMICS.iter().find(|entry| entry.1.0.contains(&opcode)).map(|entry| (entry.0, entry.1.1));
-                let (name, count) = entry.or(on_floats)
+                let on_floats =
+                    FLOAT_ATOMICS.iter().find(|entry| entry.1 == opcode).map(|entry| (entry.0, 1));
+                let entry = ATOMICS
+                    .iter()
+                    .find(|entry| entry.1.0.contains(&opcode))
+                    .map(|entry| (entry.0, entry.1.1));
+                let (name, count) = entry
+                    .or(on_floats)
                     .filter(|entry| rest.len() == entry.1.max(1) + entry.1)
                     .ok_or_else(|| self.unsupported())?;
                 let (semantics, values) = rest.split_at(count.max(1));
@@ -160,7 +180,7 @@ impl Translator<'_> {
                 let orders = ORDERS.iter().fold(0, |all, it| all | it.bits());
                 let means_the_same = semantics.iter().all(|it| lacks(it, orders))
                     && (is_narrow(scope) || is_among(scope, &[Scope::Device]))
-                    && matches!(pointer.ty, Type::Pointer(1 | 3, _))
+                    && matches!(&pointer.ty, Type::Pointer(1 | 3, it) if matches!(**it, Type::Int(32 | 64) | Type::Float(32)))
                     && on_floats.is_none();
                 return match self.is_old(means_the_same) {
                     true => self.old_atomic(opcode, name, ty, pointer, values),

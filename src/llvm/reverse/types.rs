@@ -133,7 +133,11 @@ impl Type {
 
     /// Anything but a pointer stays as it is.
     pub fn pointing_at(&self, pointee: &Self) -> Self {
-        if let Self::Pointer(space, _) = self { Self::Pointer(*space, pointee.clone().into()) } else { self.clone() }
+        if let Self::Pointer(space, _) = self {
+            Self::Pointer(*space, pointee.clone().into())
+        } else {
+            self.clone()
+        }
     }
 
     pub fn part_count(&self) -> Option<u64> {
@@ -146,7 +150,10 @@ impl Type {
     }
 
     pub fn zero(&self) -> Value {
-        Value::new(self.clone(), if matches!(self, Self::Int(2..)) { "0" } else { "zeroinitializer" })
+        Value::new(
+            self.clone(),
+            if matches!(self, Self::Int(2..)) { "0" } else { "zeroinitializer" },
+        )
     }
 
     pub fn is_float(&self) -> bool {
@@ -253,6 +260,7 @@ impl Translator<'_> {
     pub(super) fn declare_type(&mut self) -> Read {
         use Opcode::*;
         let ([id], mut operands) = self.source.leading()?;
+
         let ty = match (self.source.opcode(), operands.rest) {
             (TypeVoid, []) => Type::Void,
             (TypeBool, []) => Type::Int(1),
@@ -260,13 +268,20 @@ impl Translator<'_> {
             (TypeFloat, &[bits @ (16 | 32 | 64)]) => Type::Float(bits),
             (TypeFloat, &[bits, encoding]) => match (bits, FPEncoding::from_u32(encoding)) {
                 (16, Some(FPEncoding::BFloat16KHR)) => Type::BFloat,
-                (8, Some(encoding)) => Type::Float8(name_of(&FLOATS_OF_8_BITS, encoding).ok_or_else(|| self.unsupported())?),
+                (8, Some(encoding)) => Type::Float8(
+                    name_of(&FLOATS_OF_8_BITS, encoding).ok_or_else(|| self.unsupported())?,
+                ),
                 _ => return Err(self.unsupported()),
             },
             (opcode @ (TypeVector | TypeVectorIdEXT), &[lane, lanes]) => {
                 let lanes = if opcode == TypeVector { lanes } else { self.constant_word(lanes)? };
                 match self.ty(lane)? {
-                    lane if lane.bits() > 0 && lane.part(0).is_none() && (1..=MAX_LANES).contains(&lanes) => Type::Vector(lane.into(), lanes),
+                    lane if lane.bits() > 0
+                        && lane.part(0).is_none()
+                        && (1..=MAX_LANES).contains(&lanes) =>
+                    {
+                        Type::Vector(lane.into(), lanes)
+                    }
                     _ => return Err(self.unsupported()),
                 }
             }
@@ -310,7 +325,8 @@ impl Translator<'_> {
             }
             (TypePipe, numbers @ [_])
             | (
-                TypeSampler | TypeEvent | TypeDeviceEvent | TypeQueue | TypeReserveId | TypePipeStorage | TypeNamedBarrier,
+                TypeSampler | TypeEvent | TypeDeviceEvent | TypeQueue | TypeReserveId
+                | TypePipeStorage | TypeNamedBarrier,
                 numbers @ [],
             ) => self.object(None, numbers.into()),
             _ => return Err(self.unsupported()),
@@ -364,12 +380,17 @@ impl Translator<'_> {
     fn object(&self, texel: Option<Type>, numbers: Vec<u32>) -> Type {
         let opcode = self.source.opcode();
         let address_space = match opcode {
-            Opcode::TypeImage | Opcode::TypeSampledImage | Opcode::TypePipe | Opcode::TypePipeStorage | Opcode::TypeCooperativeMatrixKHR => 1,
+            Opcode::TypeImage
+            | Opcode::TypeSampledImage
+            | Opcode::TypePipe
+            | Opcode::TypePipeStorage
+            | Opcode::TypeCooperativeMatrixKHR => 1,
             Opcode::TypeSampler => 2,
             _ => 0,
         };
-        let is_pointer =
-            !self.options.has_target_types && self.options.environment != Environment::SpirvIr && opcode != Opcode::TypeCooperativeMatrixKHR;
+        let is_pointer = !self.options.has_target_types
+            && self.options.environment != Environment::SpirvIr
+            && opcode != Opcode::TypeCooperativeMatrixKHR;
         let name = format!("{opcode:?}").split_off("Type".len());
         Type::Object(Rc::new(Object { name, texel, numbers, address_space, is_pointer }))
     }

@@ -22,8 +22,12 @@ impl Translator<'_> {
         use Opcode::*;
         // An untyped chain names the type that it steps over before its base.
         let (opcode, words, whole) = match (opcode, words) {
-            (UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR, [whole, rest @ ..]) => (AccessChain, rest, Some(*whole)),
-            (UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR, [whole, rest @ ..]) => (PtrAccessChain, rest, Some(*whole)),
+            (UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR, [whole, rest @ ..]) => {
+                (AccessChain, rest, Some(*whole))
+            }
+            (UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR, [whole, rest @ ..]) => {
+                (PtrAccessChain, rest, Some(*whole))
+            }
             _ => (opcode, words, None),
         };
         let Some(mut input) = words

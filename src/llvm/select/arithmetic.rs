@@ -79,13 +79,18 @@ impl<'m> Selector<'_, 'm> {
             let (left, right) = (self.operand(operand(0))?, self.operand(operand(1))?);
             return match (self.out.lane_kind(left.ty), for_bools) {
                 (Kind::Bool, Some(opcode)) => self.out.binary(opcode, left, right),
-                // A result that is not poison has all its bits alike, or only the lowest.
                 (Kind::Bool, None) => {
+                    // Any count but zero gives poison, so one shift serves for all three.
+                    let is_shift = matches!(operation, LLVMShl | LLVMAShr);
+                    let opcode = if is_shift { Opcode::ShiftRightLogical } else { for_numbers };
                     let sides = [self.bool_as_word(left, 1)?, self.bool_as_word(right, 1)?];
-                    let word = self.out.binary(for_numbers, sides[0], sides[1])?;
-                    self.out.test_number(Opcode::INotEqual, word, 0)
+                    let word = self.out.binary(opcode, sides[0], sides[1])?;
+                    let truth = self.out.test_number(Opcode::INotEqual, word, 0)?;
+                    self.body.words_of_bools.insert(truth.id, word);
+                    Ok(truth)
                 }
                 _ => {
+                    let right = self.bounded_count(for_numbers, right)?;
                     let (a, b) = (self.promoted(left)?, self.promoted(right)?);
                     self.out.binary(for_numbers, a, b).and_then(|it| self.demoted(it, left.ty))
                 }
@@ -98,7 +103,9 @@ impl<'m> Selector<'_, 'm> {
             LLVMFNeg => {
                 let value = self.operand(operand(0))?;
                 let wide = self.promoted(value)?;
-                self.out.op(Opcode::FNegate, wide.ty, &[wide.id]).and_then(|it| self.demoted(it, value.ty))
+                self.out
+                    .op(Opcode::FNegate, wide.ty, &[wide.id])
+                    .and_then(|it| self.demoted(it, value.ty))
             }
             LLVMSelect => {
                 let (condition, ty) =
@@ -121,10 +128,11 @@ impl<'m> Selector<'_, 'm> {
             }
             LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector => self.lanes(instruction),
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP
-            | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMPtrToAddr | LLVMIntToPtr | LLVMBitCast => {
-                self.convert(instruction)
+            | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMPtrToAddr | LLVMIntToPtr
+            | LLVMBitCast => self.convert(instruction),
+            _ => {
+                Err(Refusal::of_instruction("SPIR-V has neither exceptions nor variable arguments"))
             }
-            _ => Err(Refusal::of_instruction("SPIR-V has neither exceptions nor variable arguments")),
         }
     }
 
@@ -160,7 +168,9 @@ impl<'m> Selector<'_, 'm> {
             }
             _ => {
                 let mut mask = instruction.mask();
-                mask.iter_mut().filter(|lane| self.is_frozen && **lane == u32::MAX).for_each(|lane| *lane = 0);
+                mask.iter_mut()
+                    .filter(|lane| self.is_frozen && **lane == u32::MAX)
+                    .for_each(|lane| *lane = 0);
                 let operands = [vec![vector.id, self.operand(last)?.id], mask].concat();
                 let ty = self.type_of(instruction.value())?;
                 self.out.op(Opcode::VectorShuffle, ty, &operands)
@@ -174,6 +184,14 @@ impl<'m> Selector<'_, 'm> {
         let [from_bool, to_bool] = [value.ty, ty].map(|it| self.out.lane_kind(it) == Kind::Bool);
         let operation = cast.operation();
         let truth = if matches!(operation, LLVMSExt | LLVMSIToFP) { u64::MAX } else { 1 };
+        if let Some(&word) = self
+            .body
+            .words_of_bools
+            .get(&value.id)
+            .filter(|it| operation == LLVMZExt && it.ty == ty)
+        {
+            return Ok(word);
+        }
         let opcode = match operation {
             LLVMBitCast if from_bool && to_bool => return Ok(value),
             LLVMBitCast if from_bool || to_bool => return self.regroup_bits(cast),
@@ -188,7 +206,9 @@ impl<'m> Selector<'_, 'm> {
             }
             LLVMPtrToInt if to_bool => {
                 let address = self.address_bits(value)?;
-                return self.low_bits(address, 1).and_then(|it| self.out.test_number(Opcode::INotEqual, it, 0));
+                return self
+                    .low_bits(address, 1)
+                    .and_then(|it| self.out.test_number(Opcode::INotEqual, it, 0));
             }
             _ if to_bool => {
                 let word = self.out.with_lanes_of(ty, Kind::Int(32))?;
@@ -206,7 +226,8 @@ impl<'m> Selector<'_, 'm> {
             _ => Opcode::FConvert,
         };
         let value = self.bool_as_word(value, truth)?;
-        self.out.op(opcode, ty, &[value.id])
+        let made = self.out.op(opcode, ty, &[value.id])?;
+        self.bound_conversion(opcode, made).map(|()| made)
     }
 
     fn compare_integers(&mut self, comparison: Instruction<'m>) -> Result<Typed> {
@@ -269,7 +290,10 @@ impl<'m> Selector<'_, 'm> {
     /// Flags that permit optimisations. Each is kept only if the version may have it.
     pub(super) fn add_hints(&mut self, instruction: Instruction<'m>, made: Typed) -> Result {
         let is_plain = matches!(self.out.lane_kind(made.ty), Kind::Int(_) | Kind::Float(_));
-        if !is_plain || self.frozen.contains(&instruction) || self.is_split(instruction.value().ty()) {
+        if !is_plain
+            || self.frozen.contains(&instruction)
+            || self.is_split(instruction.value().ty())
+        {
             return Ok(());
         }
         let wraps = [Decoration::NoSignedWrap, Decoration::NoUnsignedWrap];

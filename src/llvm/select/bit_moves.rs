@@ -66,7 +66,13 @@ impl Selector<'_, '_> {
     }
 
     /// The far half moves in two steps, as one shift by the whole width is undefined.
-    pub(super) fn funnel(&mut self, is_left: bool, high: Typed, low: Typed, amount: Typed) -> Result<Typed> {
+    pub(super) fn funnel(
+        &mut self,
+        is_left: bool,
+        high: Typed,
+        low: Typed,
+        amount: Typed,
+    ) -> Result<Typed> {
         let (mut near, mut far) =
             ((Opcode::ShiftLeftLogical, high), (Opcode::ShiftRightLogical, low));
         if !is_left {

@@ -23,7 +23,7 @@ impl<'m> Selector<'_, 'm> {
         self.value_from(&fields, cast.value())
     }
 
-    fn lane_bits(&mut self, ty: Type<'m>) -> Result<u32> {
+    pub(super) fn lane_bits(&mut self, ty: Type<'m>) -> Result<u32> {
         match ty.lane().shape() {
             Shape::Int(bits) => Ok(bits),
             Shape::Pointer(_) => Ok(self.out.pointer_bits),
@@ -92,7 +92,11 @@ impl<'m> Selector<'_, 'm> {
             }
             _ => {
                 let sized = self.out.resize(source, self.out.bits(ty), false)?;
-                if to > 0 { self.out.with_number(ShiftLeftLogical, sized, to.into()) } else { Ok(sized) }
+                if to > 0 {
+                    self.out.with_number(ShiftLeftLogical, sized, to.into())
+                } else {
+                    Ok(sized)
+                }
             }
         }
     }

@@ -4,8 +4,8 @@ use khronos::MemoryAccess;
 
 use super::Selector;
 use super::memory::memory_operands;
-use crate::llvm::Result;
 use crate::llvm::ir::Instruction;
+use crate::llvm::{Result, refusal};
 use crate::spirv::module::Kind;
 use crate::spirv::words::Opcode;
 
@@ -13,13 +13,19 @@ impl<'m> Selector<'_, 'm> {
     /// `lifetime.start` or `lifetime.end`. Khronos's reader takes a size only for bytes.
     pub(super) fn mark_lifetime(&mut self, call: Instruction<'m>, opcode: Opcode) -> Result {
         let Some(&variable) = self.body.allocated.get(&call.operand(0)) else { return Ok(()) };
-        let is_byte = self.out.kind(self.out.pointer(variable.ty)?.1) == Kind::Int(8);
-        self.out.statement(opcode, &[variable.id, is_byte.into()])
+        let (class, content) = self.out.pointer(variable.ty)?;
+        let typed =
+            self.out.typed_pointer(class, content).and_then(|ty| self.out.cast(variable, ty))?;
+        // The size is zero unless the pointee is a byte (SPIR-V, OpLifetimeStart).
+        self.out.statement(opcode, &[typed.id, (self.out.kind(content) == Kind::Int(8)).into()])
     }
 
     /// `memcpy`, `memmove` and `memset`.
     pub(super) fn move_bytes(&mut self, call: Instruction<'m>, name: &str) -> Result {
         let count = self.operand(call.operand(2))?;
+        if call.operand(2).ty().lanes().is_some() {
+            return Err(refusal!("its count of bytes is a vector"));
+        }
         if self.out.known(count) == Some(0) {
             return Ok(());
         }

@@ -13,7 +13,9 @@ const LINK_ONCE: &str = "SPV_KHR_linkonce_odr";
 
 /// Whether it is a constant in private memory, of which each function that uses it has its own copy.
 pub fn is_private_table(global: Global) -> bool {
-    global.value().ty().address_space() == Some(0) && global.is_constant() && global.initializer().is_some()
+    global.value().ty().address_space() == Some(0)
+        && global.is_constant()
+        && global.initializer().is_some()
 }
 
 impl<'m> Selector<'_, 'm> {
@@ -67,11 +69,15 @@ impl<'m> Selector<'_, 'm> {
             }
             ValueKind::Number(bits) => return self.out.number(ty, bits),
             ValueKind::Null => return self.out.constant(Opcode::ConstantNull, ty, &[]),
-            ValueKind::Undefined if (self.is_frozen || odd.is_some()) && !self.out.is_object(ty) => {
+            ValueKind::Undefined
+                if (self.is_frozen || odd.is_some()) && !self.out.is_object(ty) =>
+            {
                 return self.out.constant(Opcode::ConstantNull, ty, &[]);
             }
             ValueKind::Undefined => return self.out.constant(Opcode::Undef, ty, &[]),
-            _ if !self.is_frozen && self.constants.contains_key(&(value, ty)) => self.constants[&(value, ty)],
+            _ if !self.is_frozen && self.constants.contains_key(&(value, ty)) => {
+                self.constants[&(value, ty)]
+            }
             ValueKind::Aggregate => self.nested(|this| this.composite(value, ty))?,
             ValueKind::Global(_) | ValueKind::Expression(_) => {
                 let outer = std::mem::replace(&mut self.out.is_outside_functions, true);
@@ -115,18 +121,21 @@ impl<'m> Selector<'_, 'm> {
             return Err(refusal!("a built-in variable can only be loaded from"));
         }
         if is_private_table(global) && !self.out.is_outside_functions {
-            let content = self.ty(global.content_type())?;
-            let table = global.initializer().map(|it| self.constant(it, content)).transpose()?;
+            let content = self.pointee_of(global.value())?;
+            let table =
+                global.initializer().map(|it| self.initial_value(it, content)).transpose()?;
             let variable = self.initialized_variable(content, table)?;
             self.out.decorate(variable.id, Decoration::Alignment, &[self.alignment_of(global)])?;
             return Ok(*self.body.values.entry(global.value()).or_insert(variable));
         }
         let variable = self.global(global)?;
-        self.to_class_of(global.value(), variable)
+        self.in_class_of(global.value(), variable)
     }
 
     fn alignment_of(&self, global: Global<'m>) -> u32 {
-        Some(global.alignment()).filter(|&it| it > 0).unwrap_or_else(|| self.module.alignment_of(global.content_type()))
+        Some(global.alignment())
+            .filter(|&it| it > 0)
+            .unwrap_or_else(|| self.module.alignment_of(global.content_type()))
     }
 
     pub(super) fn global(&mut self, global: Global<'m>) -> Result<Typed> {
@@ -151,7 +160,7 @@ impl<'m> Selector<'_, 'm> {
         let class = match self.flavour.storage_class(value.ty().address_space().unwrap_or(0))? {
             // No variable is generic, but a pointer to a global one can be.
             StorageClass::Generic => StorageClass::CrossWorkgroup,
-            StorageClass::Function => {
+            StorageClass::Function if !self.flavour.has_private_globals() => {
                 return Err(Refusal::of_instruction(format_args!(
                     "Global variable cannot have Function storage class. Consider setting a proper address \
                      space.\nOriginal LLVM value:\n{value}"
@@ -159,17 +168,13 @@ impl<'m> Selector<'_, 'm> {
             }
             class => class,
         };
-        let bytes = self.bytes_for(global.content_type())?;
-        if bytes.is_some() && global.initializer().is_some_and(|it| matches!(it.kind(), ValueKind::Aggregate)) {
-            return Err(refusal!("its initial value has a vector that SPIR-V lacks; make that an array"));
-        }
-        let content = bytes.map_or_else(|| self.pointee_of(value), Ok)?;
+        let content = self.pointee_of(value)?;
         // A common variable is one that starts as zero, and that other modules may have too.
         let is_common = global.linkage() == Linkage::LLVMCommonLinkage;
         let initializer =
             match global.initializer().filter(|_| !is_common).map(|it| (it, it.kind())) {
                 Some((_, ValueKind::Undefined)) => self.undefined_initializer(global, content)?,
-                Some((initial, _)) => Some(self.constant(initial, content)?),
+                Some((initial, _)) => Some(self.initial_value(initial, content)?),
                 None => None,
             };
         let Typed { id, ty } = self.out.global(class, content, initializer)?;
@@ -178,12 +183,20 @@ impl<'m> Selector<'_, 'm> {
         if global.is_constant() {
             self.out.decorate(id, Decoration::Constant, &[])?;
         }
-        if global.alignment() > 0 || bytes.is_some() {
+        if global.alignment() > 0 || self.is_kept_as_bytes(global.content_type())? {
             self.out.decorate(id, Decoration::Alignment, &[self.alignment_of(global)])?;
         }
         self.decorate_as_given(id, global.metadata(c"spirv.Decorations"))?;
         self.link(id, value.name(), global.linkage(), global.initializer().is_some())?;
         Ok(Typed { id, ty })
+    }
+
+    fn initial_value(&mut self, value: Value<'m>, ty: Id) -> Result<Typed> {
+        if self.is_kept_as_bytes(value.ty())? {
+            self.initial_bytes(value, ty)
+        } else {
+            self.constant(value, ty)
+        }
     }
 
     /// A constant needs one, which cannot itself be `OpUndef`.

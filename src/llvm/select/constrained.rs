@@ -48,21 +48,34 @@ fn comparison(predicate: &[u8]) -> Option<Opcode> {
 
 impl<'m> Selector<'_, 'm> {
     /// `name` is without `experimental.constrained.`.
-    pub(super) fn constrained(&mut self, call: Instruction<'m>, name: &str, ty: Id) -> Result<Typed> {
-        let (values, strings): (Vec<_>, Vec<_>) = call.arguments().partition(|it| it.string().is_empty());
-        let values: Vec<_> = values.into_iter().map(|it| self.operand(it)).collect::<Result<_>>()?;
+    pub(super) fn constrained(
+        &mut self,
+        call: Instruction<'m>,
+        name: &str,
+        ty: Id,
+    ) -> Result<Typed> {
+        let (values, strings): (Vec<_>, Vec<_>) =
+            call.arguments().partition(|it| it.string().is_empty());
+        let values: Vec<_> =
+            values.into_iter().map(|it| self.operand(it)).collect::<Result<_>>()?;
         let named = strings.first().map_or(&[][..], |it| it.string());
         let rounding = ROUNDINGS.iter().find(|it| it.0 == named).map(|it| it.1);
         let find = |table: &[(&str, Opcode)]| table.iter().find(|it| it.0 == name).map(|it| it.1);
         let is_conversion = find(&CONVERSIONS).is_some();
-        if named == b"round.tonearestaway" || !is_conversion && rounding.is_some_and(|it| it != FPRoundingMode::RTE) {
+        if named == b"round.tonearestaway"
+            || !is_conversion && rounding.is_some_and(|it| it != FPRoundingMode::RTE)
+        {
             return Err(refusal!("core SPIR-V cannot round llvm.{name} in that way"));
         }
         let compared = || comparison(named).filter(|_| name.starts_with("fcmp"));
         let Some(opcode) = find(&CONVERSIONS).or(find(&ARITHMETIC)).or_else(compared) else {
             return self.computation(name, ty, &values);
         };
-        let operands = [self.bool_as_word(values[0], if opcode == ConvertSToF { u64::MAX } else { 1 })?];
+        if opcode == FConvert && values[0].ty == ty {
+            return Ok(values[0]);
+        }
+        let operands =
+            [self.bool_as_word(values[0], if opcode == ConvertSToF { u64::MAX } else { 1 })?];
         let made = self.out.op(opcode, ty, &ids(&[&operands, &values[1..]].concat()))?;
         if let Some(mode) = rounding.filter(|_| is_conversion) {
             self.out.decorate(made.id, Decoration::FPRoundingMode, &[mode as u32])?;

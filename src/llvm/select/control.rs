@@ -17,6 +17,8 @@ pub struct Body<'m> {
     pub callees: Vec<Function<'m>>,
     /// The variable of each `alloca`, before any cast.
     pub allocated: FxHashMap<Value<'m>, Typed>,
+    /// For a bool that was computed as a word of 0 or 1, that word.
+    pub words_of_bools: FxHashMap<Id, Typed>,
     /// The type that it returns.
     result: Id,
     /// They all go at the start of the first block.
@@ -182,7 +184,11 @@ impl<'m> Selector<'_, 'm> {
                 }
                 (Opcode::Switch, operands)
             }
-            _ => return Err(Refusal::of_instruction("SPIR-V has neither exceptions nor jumps to an address")),
+            _ => {
+                return Err(Refusal::of_instruction(
+                    "SPIR-V has neither exceptions nor jumps to an address",
+                ));
+            }
         })
     }
 

@@ -19,7 +19,11 @@ impl<'m> Selector<'_, 'm> {
         for node in nodes.into_iter().flatten() {
             let mut words = Vec::new();
             for operand in node.node_operands() {
-                words.extend(operand.word().map_or_else(|| string_words(operand.string()), |it| Ok(vec![it]))?);
+                words.extend(
+                    operand
+                        .word()
+                        .map_or_else(|| string_words(operand.string()), |it| Ok(vec![it]))?,
+                );
             }
             let decoration = words.first().and_then(|&it| Decoration::from_u32(it));
             let unknown = || refusal!("its metadata names a decoration that SPIR-V lacks");
@@ -28,10 +32,16 @@ impl<'m> Selector<'_, 'm> {
         Ok(())
     }
 
-    pub(super) fn describe_parameters(&mut self, function: Function<'m>, parameters: &[Typed]) -> Result {
+    pub(super) fn describe_parameters(
+        &mut self,
+        function: Function<'m>,
+        parameters: &[Typed],
+    ) -> Result {
         let given = function.metadata(c"spirv.ParameterDecorations").unwrap_or_default();
         let qualifiers = function.metadata(c"kernel_arg_type_qual").unwrap_or_default();
-        for (number, (value, &Typed { id, .. })) in function.parameters().zip(parameters).enumerate() {
+        for (number, (value, &Typed { id, .. })) in
+            function.parameters().zip(parameters).enumerate()
+        {
             self.name(id, value.name());
             let attributes = function.parameter_attributes(number);
             self.describe_passing(id, attributes)?;
@@ -42,7 +52,10 @@ impl<'m> Selector<'_, 'm> {
             if let Some(bytes) = bytes("dereferenceable").filter(|_| self.out.may_use(1)) {
                 self.out.decorate(id, Decoration::MaxByteOffset, &[bytes])?;
             }
-            let mut words = qualifiers.get(number).into_iter().flat_map(|it| it.string().split(|&it| it == b' '));
+            let mut words = qualifiers
+                .get(number)
+                .into_iter()
+                .flat_map(|it| it.string().split(|&it| it == b' '));
             if value.ty().address_space().is_some() && words.any(|it| it == b"volatile") {
                 self.out.decorate(id, Decoration::Volatile, &[])?;
             }
@@ -97,10 +110,8 @@ impl<'m> Selector<'_, 'm> {
     pub(super) fn annotate_symbols(&mut self) -> Result {
         for entry in self.module.list(c"llvm.global.annotations") {
             let Some((target, text)) = entry.element(0).zip(entry.element(1)) else { continue };
-            let target = target.without_casts();
-            let function = target.as_function().and_then(|it| Some(self.functions.get(&it)?.id));
-            let variable = target.as_global().and_then(|it| Some((*self.globals.get(&it)?)?.id));
-            function.or(variable).map_or(Ok(()), |id| self.annotate(&[id], text))?;
+            let id = self.origins.symbols.get(&target.without_casts()).copied();
+            id.map_or(Ok(()), |id| self.annotate(&[id], text))?;
         }
         Ok(())
     }

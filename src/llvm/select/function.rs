@@ -5,9 +5,7 @@ use khronos::FunctionControl;
 use super::intrinsics::unknown_intrinsic;
 use super::odd_instructions::width_of;
 use super::{Pointee, Selector};
-use crate::llvm::ir::{
-    Function, Instruction, Linkage, Operation, Shape, Type, Value, ValueKind,
-};
+use crate::llvm::ir::{Function, Instruction, Linkage, Operation, Shape, Type, Value, ValueKind};
 use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode, Section};
@@ -96,17 +94,29 @@ impl<'m> Selector<'_, 'm> {
         let remedy = "only a function that no other module sees can take or give one";
         match (width_of(ty), ty.lanes()) {
             (Some(bits), _) => Err(Refusal::of_width(bits, remedy)),
+            // Upstream's tests pin this text.
             (_, Some(lanes)) if !self.out.has_vectors_of(lanes) => Err(refusal!(
-                "Unsupported vector type with {lanes} elements; without --spirv-ext=+SPV_EXT_long_vector, {remedy}"
+                "RequiresExtension: Feature requires the following SPIR-V extension:\n\
+                 SPV_EXT_long_vector or SPV_INTEL_vector_compute\n\
+                 Unsupported vector type with {lanes} elements. Without one of those, {remedy}"
             )),
             _ => Ok(()),
         }
     }
 
-    fn parameter_type(&mut self, function: Function<'m>, number: usize, parameter: Value<'m>) -> Result<Id> {
+    fn parameter_type(
+        &mut self,
+        function: Function<'m>,
+        number: usize,
+        parameter: Value<'m>,
+    ) -> Result<Id> {
         let (ty, attributes) = (self.type_of(parameter)?, function.parameter_attributes(number));
-        if attributes.has("byval") && self.has_split_vector(attributes.ty("byval").unwrap_or(parameter.ty()))? {
-            return Err(refusal!("it takes by value a struct that has a vector that SPIR-V lacks"));
+        if attributes.has("byval")
+            && self.is_kept_as_bytes(attributes.ty("byval").unwrap_or(parameter.ty()))?
+        {
+            return Err(refusal!(
+                "it takes by value a struct that no SPIR-V type has the layout of"
+            ));
         }
         match self.out.pointer(ty) {
             Ok((class, pointee)) if attributes.has("byval") || attributes.has("sret") => {
@@ -134,7 +144,8 @@ impl<'m> Selector<'_, 'm> {
             let mut types = function.parameters().map(Value::ty).chain([function.result_type()]);
             types.try_for_each(|ty| self.check_shared_type(ty))?;
         }
-        let types = function.parameters().enumerate().map(|(at, it)| self.parameter_type(function, at, it));
+        let types =
+            function.parameters().enumerate().map(|(at, it)| self.parameter_type(function, at, it));
         let types: Vec<_> = types.collect::<Result<_>>()?;
         let result = self.guessed(function.result_type(), function.value())?;
         let declared = self.new_function(result, &types)?;
@@ -159,7 +170,8 @@ impl<'m> Selector<'_, 'm> {
         let id = self.out.module.new_id();
         let parameters =
             types.iter().map(|&ty| Typed { id: self.out.module.new_id(), ty }).collect();
-        let declared = [&[result], types].concat().iter().map(|&it| self.out.declared(it)).collect();
+        let declared =
+            [&[result], types].concat().iter().map(|&it| self.out.declared(it)).collect();
         Ok(Declared { id, ty, result, parameters, declared })
     }
 
@@ -180,14 +192,22 @@ impl<'m> Selector<'_, 'm> {
     }
 
     /// No entry point may be called (SPIR-V, 2.16.1), so a kernel that is gets another, which only calls it.
-    fn wrap_kernel(&mut self, kernel: Function<'m>, inner: &Declared, code: &mut Section) -> Result<Id> {
+    fn wrap_kernel(
+        &mut self,
+        kernel: Function<'m>,
+        inner: &Declared,
+        code: &mut Section,
+    ) -> Result<Id> {
         let types = Vec::from_iter(inner.parameters.iter().map(|it| it.ty));
         let outer = self.new_function(inner.result, &types)?;
         self.describe_parameters(kernel, &outer.parameters)?;
         let [label, call] = [(); 2].map(|()| self.out.module.new_id());
         code.0.extend(outer.signature(kernel)?.0);
         code.push(Opcode::Label, &[label])?;
-        code.push_parts(Opcode::FunctionCall as u16, &[&[inner.result, call, inner.id], &ids(&outer.parameters)])?;
+        code.push_parts(
+            Opcode::FunctionCall as u16,
+            &[&[inner.result, call, inner.id], &ids(&outer.parameters)],
+        )?;
         code.push(Opcode::Return, &[])?;
         code.push(Opcode::FunctionEnd, &[])?;
         Ok(outer.id)
@@ -197,16 +217,25 @@ impl<'m> Selector<'_, 'm> {
     fn block(&mut self, kernel: Function<'m>, literal: Value<'m>) -> Result<[Typed; 4]> {
         let Declared { id, ty, .. } = self.declare(kernel)?;
         let (byte, source) = (self.out.ty(Kind::Int(8))?, literal.without_casts());
-        let allocated = source.as_instruction().filter(|it| it.operation() == Operation::LLVMAlloca);
-        let content = allocated.map(Instruction::element_type).or(source.as_global().map(|it| it.content_type()));
-        let bytes = self.pointer_to(literal, byte)?;
+        let allocated =
+            source.as_instruction().filter(|it| it.operation() == Operation::LLVMAlloca);
+        let content = allocated
+            .map(Instruction::element_type)
+            .or(source.as_global().map(|it| it.content_type()));
+        let mut bytes = self.pointer_to(literal, byte)?;
+        // Upstream's tests pin the cast, even where it changes nothing.
+        if self.out.has_untyped_pointers {
+            bytes = self.out.op(Opcode::Bitcast, bytes.ty, &[bytes.id])?;
+        }
         let [size, alignment] = match content {
-            Some(ty) => [self.module.stored_size_of(ty) as u32, self.module.alignment_of(ty)].map(|it| self.out.word(it)),
+            Some(ty) => [self.module.stored_size_of(ty) as u32, self.module.alignment_of(ty)]
+                .map(|it| self.out.word(it)),
             // Clang starts each literal with the two.
             None => [0, 1].map(|at| {
                 let (word, at) = (self.out.word_type()?, self.out.word(at)?);
                 let first = self.out.point_at(bytes, word)?;
-                let place = self.out.chain(Opcode::InBoundsPtrAccessChain, word, first, &[at.id])?;
+                let place =
+                    self.out.chain(Opcode::InBoundsPtrAccessChain, word, first, &[at.id])?;
                 self.out.load(place)
             }),
         };
@@ -242,7 +271,9 @@ impl<'m> Selector<'_, 'm> {
         if let Some(name) = callee.name().strip_prefix("llvm.") {
             match self.intrinsic(call, name)? {
                 Some(made) => return Ok(made),
-                None if !self.flavour.imports_intrinsic(callee.name()) => return Err(unknown_intrinsic(name)),
+                None if !self.flavour.imports_intrinsic(callee.name()) => {
+                    return Err(unknown_intrinsic(name));
+                }
                 None if self.functions.contains_key(&callee) => {}
                 None => self.import(callee)?,
             }
@@ -253,11 +284,13 @@ impl<'m> Selector<'_, 'm> {
                 let kernel = argument.without_casts().as_function();
                 match kernel.and_then(|kernel| Some((kernel, given.next()?.1))) {
                     Some((kernel, literal)) => arguments.extend(self.block(kernel, literal)?),
-                    None => arguments.push(self.built_in_argument(argument, self.pointees.declared(callee, number))?),
+                    None => arguments.push(
+                        self.built_in_argument(argument, self.pointees.declared(callee, number))?,
+                    ),
                 }
             }
             let result = self.type_of(call.value())?;
-            return self.flavour.call_built_in(self.out, callee, arguments, result);
+            return self.flavour.call_built_in(self.out, call, arguments, result);
         }
         let Declared { id, result, parameters, .. } = self.declare(callee)?;
         let mut operands = vec![id];

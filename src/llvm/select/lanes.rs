@@ -14,17 +14,22 @@ use super::Selector;
 use super::intrinsics::name_of;
 use super::odd_instructions::odd_width;
 use crate::llvm::ir::{Instruction, Operation, Type, Value};
-use crate::llvm::{Result, refusal};
+use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// One instruction cannot put more together.
-const MAX_LANES: u32 = 65_532;
+pub const MAX_LANES: u32 = 65_532;
+
+pub fn too_many_lanes() -> Refusal {
+    refusal!("a vector passes the limit of {MAX_LANES} lanes")
+}
 
 impl<'m> Selector<'_, 'm> {
     pub(super) fn is_split(&self, ty: Type<'m>) -> bool {
-        let has_unusual_lane =
-            || ty.lane().address_space().is_some() || super::odd_instructions::width_of(ty).is_some();
+        let has_unusual_lane = || {
+            ty.lane().address_space().is_some() || super::odd_instructions::width_of(ty).is_some()
+        };
         ty.lanes().is_some_and(|it| it == 1 || !self.out.has_vectors_of(it) || has_unusual_lane())
     }
 
@@ -32,7 +37,12 @@ impl<'m> Selector<'_, 'm> {
     pub(super) fn must_split(&self, instruction: Instruction<'m>) -> bool {
         use Operation::*;
         let mut values = [instruction.value()].into_iter().chain(instruction.operands());
-        values.any(|it| self.is_split(it.ty()))
+        // OpenCL.std takes no long vectors, even where the module may have them.
+        let is_too_long = |it: Value| {
+            instruction.operation() == LLVMCall
+                && !matches!(it.ty().lanes(), None | Some(2..=4 | 8 | 16))
+        };
+        values.any(|it| self.is_split(it.ty()) || is_too_long(it))
             && match instruction.operation() {
                 LLVMPHI | LLVMFreeze | LLVMExtractValue | LLVMInsertValue => false,
                 LLVMCall => name_of(instruction).is_some(),
@@ -47,7 +57,9 @@ impl<'m> Selector<'_, 'm> {
 
     /// None unless a lane is being selected, and this is a vector.
     pub(super) fn current_lane(&mut self, vector: Value<'m>) -> Result<Option<Typed>> {
-        let Some(at) = self.lane.take_if(|_| vector.ty().lanes().is_some()) else { return Ok(None) };
+        let Some(at) = self.lane.take_if(|_| vector.ty().lanes().is_some()) else {
+            return Ok(None);
+        };
         let made = self.lane_of(vector, at);
         self.lane = Some(at);
         made.map(Some)
@@ -63,6 +75,7 @@ impl<'m> Selector<'_, 'm> {
     /// Anything but a vector is its own one lane.
     pub(super) fn lanes_of(&mut self, value: Value<'m>) -> Result<Vec<Typed>> {
         match value.ty().lanes() {
+            Some(count) if count > MAX_LANES => Err(too_many_lanes()),
             Some(count) => (0..count).map(|at| self.lane_of(value, at)).collect(),
             None => Ok(vec![self.operand(value)?]),
         }
@@ -70,17 +83,21 @@ impl<'m> Selector<'_, 'm> {
 
     pub(super) fn join_lanes(&mut self, ty: Id, lanes: &[Typed]) -> Result<Typed> {
         let lane = self.out.part_type(ty, &[0])?;
-        let lanes: Vec<_> = lanes.iter().map(|&it| self.out.cast(it, lane)).collect::<Result<_>>()?;
+        let lanes: Vec<_> =
+            lanes.iter().map(|&it| self.out.cast(it, lane)).collect::<Result<_>>()?;
         self.out.op(Opcode::CompositeConstruct, ty, &ids(&lanes))
     }
 
-    pub(super) fn split_instruction(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
+    pub(super) fn split_instruction(
+        &mut self,
+        instruction: Instruction<'m>,
+    ) -> Result<Option<Typed>> {
         use Operation::*;
         let result = instruction.value();
         let values = || [result].into_iter().chain(instruction.operands());
         let count = values().filter_map(|it| it.ty().lanes()).max().unwrap_or(1);
         if count > MAX_LANES {
-            return Err(refusal!("a vector passes the limit of {MAX_LANES} lanes"));
+            return Err(too_many_lanes());
         }
         let reduction = name_of(instruction).and_then(|it| it.strip_prefix("vector.reduce."));
         Ok(Some(match (instruction.operation(), reduction) {
@@ -136,7 +153,9 @@ impl<'m> Selector<'_, 'm> {
         let new = rest.get(1).map(|&it| self.operand_as(it, lane)).transpose()?;
         if let Some(at) = index.word().filter(|&at| Some(at) < vector.ty().lanes()) {
             return match new {
-                Some(new) => self.out.op(Opcode::CompositeInsert, whole.ty, &[new.id, whole.id, at]),
+                Some(new) => {
+                    self.out.op(Opcode::CompositeInsert, whole.ty, &[new.id, whole.id, at])
+                }
                 None => self.out.extract(whole, &[at]),
             };
         }

@@ -81,7 +81,8 @@ pub fn update_opcode(update: Update) -> Result<Opcode> {
         LLVMAtomicRMWBinOpFMax => AtomicFMaxEXT,
         _ => {
             let name = format!("{update:?}").split_off("LLVMAtomicRMWBinOp".len()).to_lowercase();
-            let cause = format_args!("Atomic {name} is not supported in SPIR-V! Use a loop with cmpxchg");
+            let cause =
+                format_args!("Atomic {name} is not supported in SPIR-V! Use a loop with cmpxchg");
             return Err(Refusal::of_instruction(cause));
         }
     })
@@ -90,7 +91,8 @@ pub fn update_opcode(update: Update) -> Result<Opcode> {
 impl<'m> Selector<'_, 'm> {
     pub(super) fn pointer_to(&mut self, pointer: Value<'m>, pointee: Id) -> Result<Typed> {
         let space = self.scalar_type(pointer).address_space();
-        let space = space.ok_or_else(|| refusal!("it needs a pointer where it is given a vector"))?;
+        let space =
+            space.ok_or_else(|| refusal!("it needs a pointer where it is given a vector"))?;
         let ty = self.out.ty(Kind::Pointer(self.flavour.storage_class(space)?, pointee))?;
         self.operand_as(pointer, ty)
     }
@@ -107,17 +109,21 @@ impl<'m> Selector<'_, 'm> {
 
     pub(super) fn alloca(&mut self, alloca: Instruction<'m>) -> Result<Typed> {
         if let Some(bits @ 65..) = width_of(alloca.element_type()) {
-            return Err(Refusal::of_width(bits, "a variable has at most 64, so optimise the module first"));
+            return Err(Refusal::of_width(
+                bits,
+                "a variable has at most 64, so optimise the module first",
+            ));
         }
-        let bytes = self.bytes_for(alloca.element_type())?;
-        let element = bytes.map_or_else(|| self.pointee_of(alloca.value()), Ok)?;
+        let element = self.pointee_of(alloca.value())?;
         let first = self.out.ty(Kind::Pointer(StorageClass::Function, element))?;
         let content = match alloca.operand(0).bits() {
             Some(..=1) => element,
             Some(count) => self.out.ty(Kind::Array(element, count))?,
             None => {
-                let count = Some(self.operand(alloca.operand(0))?).filter(|&it| self.out.is_specialized(it));
-                let count = count.ok_or_else(|| refusal!("SPIR-V's variables have a fixed size"))?;
+                let count = Some(self.operand(alloca.operand(0))?)
+                    .filter(|&it| self.out.is_specialized(it));
+                let count =
+                    count.ok_or_else(|| refusal!("SPIR-V's variables have a fixed size"))?;
                 self.out.specialized_array(element, count.id)?
             }
         };
@@ -128,7 +134,7 @@ impl<'m> Selector<'_, 'm> {
         if first.id != variable.id {
             self.out.decorate(first.id, Decoration::Alignment, &[alloca.alignment()])?;
         }
-        self.to_class_of(alloca.value(), first)
+        self.in_class_of(alloca.value(), first)
     }
 
     /// An index that is odd or a bool is extended by its sign.
@@ -145,7 +151,7 @@ impl<'m> Selector<'_, 'm> {
         } else {
             Opcode::PtrAccessChain
         };
-        if self.has_split_vector(gep.element_type())? {
+        if self.is_kept_as_bytes(gep.element_type())? {
             return self.byte_address(gep, opcode);
         }
         let element = self.guessed_content(gep.operand(0), gep.element_type())?;
@@ -164,9 +170,12 @@ impl<'m> Selector<'_, 'm> {
 
     fn byte_address(&mut self, gep: Instruction<'m>, opcode: Opcode) -> Result<Typed> {
         let (byte, size) = (self.out.ty(Kind::Int(8))?, self.out.size_type()?);
-        let (base, mut offset) = (self.pointer_to(gep.operand(0), byte)?, self.out.number(size, 0)?);
+        let (base, mut offset) =
+            (self.pointer_to(gep.operand(0), byte)?, self.out.number(size, 0)?);
         for (index, stride, start) in self.module.strides(gep) {
-            let index = self.index(index).and_then(|it| self.out.resize(it, self.out.pointer_bits, true))?;
+            let index = self
+                .index(index)
+                .and_then(|it| self.out.resize(it, self.out.pointer_bits, true))?;
             let step = self.out.with_number(Opcode::IMul, index, stride)?;
             let step = self.out.with_number(Opcode::IAdd, step, start)?;
             offset = self.out.binary(Opcode::IAdd, offset, step)?;
@@ -194,7 +203,9 @@ impl<'m> Selector<'_, 'm> {
         let fault = match spaces.map(Option::unwrap_or_default) {
             [2, 4] => "from constant address space to generic are illegal",
             [4, 2] => "from generic address space to constant are illegal",
-            [4, _] | [_, 4] | [5 | 6, 1] | [1, 5 | 6] => return self.to_class_of(cast.value(), pointer),
+            [4, _] | [_, 4] | [5 | 6, 1] | [1, 5 | 6] => {
+                return self.in_class_of(cast.value(), pointer);
+            }
             [5 | 6, _] => "from global_device/global_host only allowed to global/generic",
             [_, 5 | 6] => "to global_device/global_host only allowed from global/generic",
             _ => "from private/local/global address space are allowed only to generic",
@@ -203,7 +214,7 @@ impl<'m> Selector<'_, 'm> {
     }
 
     /// `pointer`, in the address space that `like` has.
-    pub(super) fn to_class_of(&mut self, like: Value<'m>, pointer: Typed) -> Result<Typed> {
+    pub(super) fn in_class_of(&mut self, like: Value<'m>, pointer: Typed) -> Result<Typed> {
         use StorageClass::*;
         let (from, pointee) = self.out.pointer(pointer.ty)?;
         let to = self.flavour.storage_class(like.ty().lane().address_space().unwrap_or(0))?;
@@ -213,7 +224,8 @@ impl<'m> Selector<'_, 'm> {
             (Generic, Function | Workgroup | CrossWorkgroup) => Opcode::GenericCastToPtr,
             _ => return Err(refusal!("SPIR-V cannot cast from {from:?} storage to {to:?}")),
         };
-        let (pointer, ty) = (self.out.point_at(pointer, pointee)?, self.out.ty(Kind::Pointer(to, pointee))?);
+        let (pointer, ty) =
+            (self.out.point_at(pointer, pointee)?, self.out.ty(Kind::Pointer(to, pointee))?);
         self.out.op(opcode, ty, &[pointer.id])
     }
 
@@ -251,6 +263,12 @@ impl<'m> Selector<'_, 'm> {
         let odd = || refusal!("a built-in variable can be loaded only whole, or by one lane");
         let index = match *steps {
             [] if whole == ty => return self.out.op(Opcode::Load, ty, &[variable.id]),
+            [] if lane != ty
+                && self.out.bits(ty) * self.out.lanes(ty).1 == self.out.bits(lane) * lanes
+                && self.out.bits(ty) > 1 =>
+            {
+                return self.out.load(variable).and_then(|it| self.out.cast(it, ty));
+            }
             _ if lane != ty || lane == whole => return Err(odd()),
             [] => self.out.word(0)?,
             [step] => match Vec::from_iter(step.operands().skip(1))[..] {
@@ -278,18 +296,22 @@ impl<'m> Selector<'_, 'm> {
         }
         if load.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
             let number = if self.out.pointer(ty).is_ok() { self.out.size_type()? } else { ty };
-            let (pointer, [scope, semantics]) = (self.pointer_to(load.operand(0), number)?, self.synchronization(load)?);
-            let old = self.out.atomic(Opcode::AtomicLoad, number, &[pointer.id, scope, semantics])?;
+            let (pointer, [scope, semantics]) =
+                (self.pointer_to(load.operand(0), number)?, self.synchronization(load)?);
+            let old =
+                self.out.atomic(Opcode::AtomicLoad, number, &[pointer.id, scope, semantics])?;
             return self.atomic_result(old, ty);
         }
-        self.refuse_split_members(load.value())?;
+        self.refuse_whole_move(load.value())?;
         let pointer = self.pointer_to(load.operand(0), ty)?;
         self.out.op(Opcode::Load, ty, &[&[pointer.id], &hints(load)[..]].concat())
     }
 
-    fn refuse_split_members(&mut self, moved: Value<'m>) -> Result {
-        match self.has_split_vector(moved.ty())? {
-            true => Err(refusal!("it moves a struct or array that has a vector that SPIR-V lacks; move that by itself")),
+    fn refuse_whole_move(&mut self, moved: Value<'m>) -> Result {
+        match self.is_kept_as_bytes(moved.ty())? {
+            true => Err(refusal!(
+                "it moves a struct or array that no SPIR-V type has the layout of; move its members one by one"
+            )),
             false => Ok(()),
         }
     }
@@ -298,13 +320,14 @@ impl<'m> Selector<'_, 'm> {
         let (value, pointer) = (store.operand(0), store.operand(1));
         if store.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
             let value = self.atomic_operand(value)?;
-            let (pointer, [scope, semantics]) = (self.pointer_to(pointer, value.ty)?, self.synchronization(store)?);
+            let (pointer, [scope, semantics]) =
+                (self.pointer_to(pointer, value.ty)?, self.synchronization(store)?);
             self.out.check_atomic_type(value.ty)?;
             return self
                 .out
                 .statement(Opcode::AtomicStore, &[pointer.id, scope, semantics, value.id]);
         }
-        self.refuse_split_members(value)?;
+        self.refuse_whole_move(value)?;
         let value = match value.kind() {
             ValueKind::Null | ValueKind::Undefined => self
                 .guessed_content(pointer, value.ty())
@@ -336,8 +359,11 @@ impl<'m> Selector<'_, 'm> {
     }
 
     pub(super) fn fence(&mut self, fence: Instruction<'m>) -> Result {
-        let operands = self.synchronization(fence)?;
-        self.out.statement(Opcode::MemoryBarrier, &operands)
+        // A barrier orders only the kinds of memory that it names, and LLVM's orders all.
+        let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
+        let scope = self.out.word(scope_of(fence).unwrap_or(Scope::CrossDevice) as u32)?;
+        let semantics = self.out.word((ordering_semantics(fence.ordering()) | memory).bits())?;
+        self.out.statement(Opcode::MemoryBarrier, &[scope.id, semantics.id])
     }
 
     pub(super) fn atomic_update(&mut self, atomic: Instruction<'m>) -> Result<Typed> {
@@ -355,7 +381,8 @@ impl<'m> Selector<'_, 'm> {
     pub(super) fn compare_exchange(&mut self, atomic: Instruction<'m>) -> Result<Typed> {
         let scope = self.out.word(scope_of(atomic).unwrap_or(Scope::CrossDevice) as u32)?;
         let [success, failure] = exchange_semantics(atomic).map(|it| self.out.word(it.bits()));
-        let (new, expected) = (self.atomic_operand(atomic.operand(2))?, self.atomic_operand(atomic.operand(1))?);
+        let (new, expected) =
+            (self.atomic_operand(atomic.operand(2))?, self.atomic_operand(atomic.operand(1))?);
         let pointer = self.pointer_to(atomic.operand(0), new.ty)?;
         let operands = [pointer, scope, success?, failure?, new, expected].map(|it| it.id);
         let old = self.out.atomic(Opcode::AtomicCompareExchange, new.ty, &operands)?;

@@ -4,6 +4,7 @@
 //! every value keeps the type that it is made with, and a user that needs another casts it.
 //! A shader has no such casts, so that flavour takes only arithmetic, types and constants from here.
 
+mod across_lanes;
 mod arithmetic;
 mod bit_moves;
 mod bits;
@@ -12,8 +13,10 @@ mod constants;
 mod constrained;
 mod control;
 mod decorations;
+mod float_classes;
 mod freeze;
 mod function;
+mod initial_bytes;
 mod intrinsics;
 mod lanes;
 mod loops;
@@ -21,7 +24,9 @@ mod memory;
 mod odd_instructions;
 mod odd_integers;
 mod origins;
+mod overflow;
 mod pointees;
+mod reductions;
 mod target_intrinsics;
 mod types;
 
@@ -33,7 +38,9 @@ use self::control::Body;
 pub use self::function::{Declared, Summary};
 pub use self::intrinsics::{is_ignored, stem};
 pub use self::loops::unrolling;
-pub use self::memory::{exchange_semantics, memory_operands, ordering_semantics, scope_of, update_opcode};
+pub use self::memory::{
+    exchange_semantics, memory_operands, ordering_semantics, scope_of, update_opcode,
+};
 pub use self::odd_instructions::{has_odd_width, odd_width};
 pub use self::origins::Origins;
 use self::pointees::Pointees;
@@ -73,15 +80,20 @@ pub trait Flavour<'m> {
     fn call_built_in(
         &mut self,
         _: &mut Emitter,
-        callee: Function<'m>,
+        _: Instruction<'m>,
         _arguments: Vec<Typed>,
         _result: Id,
     ) -> Result<Option<Typed>> {
-        Err(refusal!("@{} is no built-in function", callee.name()))
+        Err(refusal!("it calls no built-in function"))
     }
 
     /// Whether an intrinsic that has no translation is left for a linker to find.
     fn imports_intrinsic(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether a global may be in private memory, as it may not in a binary that is for a device.
+    fn has_private_globals(&self) -> bool {
         false
     }
 
@@ -118,8 +130,8 @@ pub struct Selector<'s, 'm> {
     frozen: FxHashSet<Instruction<'m>>,
     /// Whether the instruction that is being selected is among those.
     is_frozen: bool,
-    /// Whether each type has a split vector in it.
-    has_split: FxHashMap<Type<'m>, bool>,
+    /// Whether each struct and array is. See [`Selector::is_kept_as_bytes`].
+    kept_as_bytes: FxHashMap<Type<'m>, bool>,
     body: Body<'m>,
     pub origins: Origins<'m>,
 }
@@ -132,10 +144,18 @@ pub fn translate<'m>(
 ) -> Result<(Vec<Summary<'m>>, Origins<'m>)> {
     let pointees = Pointees::of(module, flavour);
     let mut selector = Selector { pointees, ..Selector::new(module, out, flavour) };
-    for global in module.globals().filter(|&it| !it.is_metadata() && !constants::is_private_table(it)) {
+    for global in
+        module.globals().filter(|&it| !it.is_metadata() && !constants::is_private_table(it))
+    {
         selector.global(global).map_err(|cause| cause.in_global(global))?;
     }
     let functions = selector.functions()?;
+    let variables = selector
+        .globals
+        .iter()
+        .filter_map(|(global, made)| Some((global.value(), made.as_ref()?.id)));
+    let declared = selector.functions.iter().map(|(function, made)| (function.value(), made.id));
+    selector.origins.symbols = variables.chain(declared).collect();
     selector.annotate_symbols()?;
     Ok((functions, selector.origins))
 }
@@ -157,7 +177,7 @@ impl<'s, 'm> Selector<'s, 'm> {
             lane: None,
             frozen: freeze::frozen_instructions(module),
             is_frozen: false,
-            has_split: FxHashMap::default(),
+            kept_as_bytes: FxHashMap::default(),
             body: Body::default(),
             origins: Origins::default(),
         }
@@ -183,6 +203,9 @@ impl<'s, 'm> Selector<'s, 'm> {
 
     fn select(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
         use Operation::*;
+        if let Some(made) = self.across_lanes(instruction)? {
+            return Ok(Some(made));
+        }
         if self.lane.is_none() && self.must_split(instruction) {
             return self.split_instruction(instruction);
         }

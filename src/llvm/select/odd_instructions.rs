@@ -11,7 +11,11 @@ use crate::spirv::words::{Id, Opcode::*};
 
 /// Of an odd integer of at most 128 bits, or of a vector's.
 pub fn width_of(ty: Type) -> Option<u32> {
-    if let Shape::Int(bits @ ..=128) = ty.lane().shape() { Some(bits).filter(|&it| is_odd(it)) } else { None }
+    if let Shape::Int(bits @ ..=128) = ty.lane().shape() {
+        Some(bits).filter(|&it| is_odd(it))
+    } else {
+        None
+    }
 }
 
 pub fn odd_width(value: Value) -> Option<u32> {
@@ -34,7 +38,9 @@ impl<'m> Selector<'_, 'm> {
     }
 
     pub(super) fn integer(&mut self, value: Value<'m>, odd: u32) -> Result<Integer> {
-        let Shape::Int(bits @ ..=128) = self.scalar_type(value).shape() else { return unsupported(odd) };
+        let Shape::Int(bits @ ..=128) = self.scalar_type(value).shape() else {
+            return unsupported(odd);
+        };
         let known = self.lane.and_then(|at| value.element(at)).unwrap_or(value).wide_bits();
         Ok(Integer { made: self.operand(value)?, bits, known })
     }
@@ -76,6 +82,19 @@ impl<'m> Selector<'_, 'm> {
             (LLVMExtractValue, ..) if bits < 64 && result.ty().lanes().is_none() => {
                 self.arithmetic(instruction).and_then(|made| self.low_bits(made, bits))?
             }
+            (LLVMCall, _, Some(name @ ("scmp" | "ucmp"))) if width <= 128 => {
+                let (a, b, is_signed) = (operand(self, 0)?, operand(self, 1)?, name == "scmp");
+                let less = (if is_signed { SLessThan } else { ULessThan }, is_signed);
+                let (is_less, is_greater) =
+                    (self.odd_comparison(less, a, b)?, self.odd_comparison(less, b, a)?);
+                let byte = self.out.ty(Kind::Int(8))?;
+                let (above, below) = (
+                    self.out.bool_to_number(is_greater, byte, 1)?,
+                    self.out.bool_to_number(is_less, byte, u64::MAX)?,
+                );
+                let order = self.out.binary(BitwiseXor, above, below)?;
+                self.resize(Integer::new(order, 8), width, true)?
+            }
             (LLVMCall, _, Some(name)) => {
                 let operands = instruction.arguments().map(|it| self.integer(it, bits));
                 let (operands, ty) = (operands.collect::<Result<Vec<_>>>()?, self.type_of(result)?);
@@ -83,7 +102,9 @@ impl<'m> Selector<'_, 'm> {
             }
             (LLVMPHI | LLVMFreeze | LLVMSelect | LLVMCall | LLVMGetElementPtr, ..)
             | (LLVMInsertValue | LLVMExtractValue, ..) => return Ok(None),
-            (LLVMExtractElement | LLVMInsertElement | LLVMIntToPtr, ..) if bits < 64 => return Ok(None),
+            (LLVMExtractElement | LLVMInsertElement | LLVMIntToPtr, ..) if bits < 64 => {
+                return Ok(None);
+            }
             _ => return unsupported(bits),
         }))
     }
@@ -95,11 +116,26 @@ impl<'m> Selector<'_, 'm> {
     }
 
     /// An intrinsic, or what a reduction combines with.
-    fn odd_intrinsic(&mut self, name: &str, operands: &[Integer], ty: Id, bits: u32) -> Result<Typed> {
-        let binaries =
-            [("add", IAdd), ("mul", IMul), ("and", BitwiseAnd), ("or", BitwiseOr), ("xor", BitwiseXor)];
-        let choices =
-            [("umin", ULessThan), ("umax", UGreaterThan), ("smin", SLessThan), ("smax", SGreaterThan)];
+    fn odd_intrinsic(
+        &mut self,
+        name: &str,
+        operands: &[Integer],
+        ty: Id,
+        bits: u32,
+    ) -> Result<Typed> {
+        let binaries = [
+            ("add", IAdd),
+            ("mul", IMul),
+            ("and", BitwiseAnd),
+            ("or", BitwiseOr),
+            ("xor", BitwiseXor),
+        ];
+        let choices = [
+            ("umin", ULessThan),
+            ("umax", UGreaterThan),
+            ("smin", SLessThan),
+            ("smax", SGreaterThan),
+        ];
         let find =
             |table: &[(&str, _)]| table.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
         match (name, find(&binaries), find(&choices), operands) {
@@ -109,13 +145,25 @@ impl<'m> Selector<'_, 'm> {
                 self.out.select(is_first, a.made, b.made)
             }
             ("expect", .., &[a, _]) => Ok(a.made),
-            _ if bits > 64 => unsupported(bits),
-            ("scmp" | "ucmp", .., &[a, b]) => {
-                let sides = [self.extended(a, name == "scmp")?, self.extended(b, name == "scmp")?];
-                // The result is odd unless only the operands are.
-                let width = if self.carrier(bits)? == ty && a.bits != bits { bits } else { 64 };
-                self.computation(name, ty, &sides).and_then(|made| self.low_bits(made, width))
+            (
+                "sadd.with.overflow" | "uadd.with.overflow" | "ssub.with.overflow"
+                | "usub.with.overflow",
+                ..,
+                &[a, b],
+            ) if bits > 64 => {
+                let (is_signed, is_sum) = (name.starts_with('s'), &name[1..4] == "add");
+                let made =
+                    Integer::new(self.odd_binary(if is_sum { IAdd } else { ISub }, a, b)?, bits);
+                // Unless it has wrapped, the result lies on the side of `a` that the sign of `b` says.
+                let less = (if is_signed { SLessThan } else { ULessThan }, is_signed);
+                let (low, high) = if is_sum { (made, a) } else { (a, made) };
+                let (is_below, zero) =
+                    (self.odd_comparison(less, low, high)?, self.carried_number(0, bits)?);
+                let is_negative = self.odd_comparison(less, b, Integer::new(zero, bits))?;
+                let has_wrapped = self.out.binary(LogicalNotEqual, is_below, is_negative)?;
+                self.out.build_struct(ty, &[made.made, has_wrapped])
             }
+            _ if bits > 64 => unsupported(bits),
             ("fshl" | "fshr", .., &[high, low, amount]) => {
                 let amount = self.out.with_number(UMod, amount.made, bits.into())?;
                 let all = self.out.number(ty, bits.into())?;
@@ -125,7 +173,9 @@ impl<'m> Selector<'_, 'm> {
                 let low = self.out.binary(ShiftRightLogical, low.made, down)?;
                 self.out.binary(BitwiseOr, high, low).and_then(|made| self.low_bits(made, bits))
             }
-            (.., &[first, ref rest @ ..]) => self.at_the_top(name, first, rest.first().copied(), ty),
+            (.., &[first, ref rest @ ..]) => {
+                self.at_the_top(name, first, rest.first().copied(), ty)
+            }
             _ => unsupported(bits),
         }
     }

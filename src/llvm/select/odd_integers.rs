@@ -63,6 +63,7 @@ impl Selector<'_, '_> {
         let is_signed = matches!(opcode, SDiv | SRem | ShiftRightArithmetic);
         let left = self.extended(a, is_signed)?;
         let right = self.extended(b, is_signed && opcode != ShiftRightArithmetic)?;
+        let right = self.bounded_count(opcode, right)?;
         self.out.binary(opcode, left, right).and_then(|made| self.low_bits(made, a.bits))
     }
 
@@ -80,7 +81,12 @@ impl Selector<'_, '_> {
     }
 
     /// The high halves decide, unless they are equal.
-    fn compare_halves(&mut self, (opcode, is_signed): (Opcode, bool), a: Integer, b: Integer) -> Result<Typed> {
+    fn compare_halves(
+        &mut self,
+        (opcode, is_signed): (Opcode, bool),
+        a: Integer,
+        b: Integer,
+    ) -> Result<Typed> {
         let ([a_low, a_high], [b_low, b_high]) =
             (self.signed_halves(a, is_signed)?, self.signed_halves(b, is_signed)?);
         let unsigned = match opcode {
@@ -91,7 +97,8 @@ impl Selector<'_, '_> {
             _ => opcode,
         };
         let is_tied = self.out.test(IEqual, &[a_high, b_high])?;
-        let (low, high) = (self.out.test(unsigned, &[a_low, b_low])?, self.out.test(opcode, &[a_high, b_high])?);
+        let (low, high) =
+            (self.out.test(unsigned, &[a_low, b_low])?, self.out.test(opcode, &[a_high, b_high])?);
         self.out.select(is_tied, low, high)
     }
 
@@ -103,7 +110,11 @@ impl Selector<'_, '_> {
     }
 
     /// An integer of at most 64 bits, with its sign in the other bits if that is wanted.
-    pub(super) fn extended(&mut self, Integer { made, bits, .. }: Integer, is_signed: bool) -> Result<Typed> {
+    pub(super) fn extended(
+        &mut self,
+        Integer { made, bits, .. }: Integer,
+        is_signed: bool,
+    ) -> Result<Typed> {
         if !is_signed || self.out.bits(made.ty) == bits {
             return self.bool_as_word(made, if is_signed { u64::MAX } else { 1 });
         }
@@ -115,7 +126,9 @@ impl Selector<'_, '_> {
     pub(super) fn resize(&mut self, source: Integer, to: u32, is_signed: bool) -> Result<Typed> {
         let from = source.bits;
         if from > 64 && to > 64 {
-            return self.signed_halves(source, is_signed).and_then(|halves| self.join_halves(halves, to));
+            return self
+                .signed_halves(source, is_signed)
+                .and_then(|halves| self.join_halves(halves, to));
         }
         let mut low =
             if from > 64 { self.halves(source)?[0] } else { self.extended(source, is_signed)? };

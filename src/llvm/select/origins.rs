@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use crate::llvm::ir::{Function, Instruction};
+use crate::llvm::ir::{Function, Instruction, Value};
 use crate::llvm::{Refusal, Result};
 use crate::spirv::module::{Emitter, EntryPoint, Unmet};
 use crate::spirv::words::Id;
+use rustc_hash::FxHashMap;
 
 /// Where the module's ids come from.
 #[derive(Default)]
@@ -13,6 +14,8 @@ pub struct Origins<'m> {
     /// The ids that were new while each was selected.
     pub instructions: Vec<(Range<Id>, Instruction<'m>)>,
     pub functions: Vec<(Id, Function<'m>)>,
+    /// The id of each function and variable, once all are translated.
+    pub symbols: FxHashMap<Value<'m>, Id>,
 }
 
 impl Origins<'_> {

@@ -46,7 +46,9 @@ impl<'m> Selector<'_, 'm> {
             Shape::Pointer(space) => {
                 Kind::Pointer(self.flavour.storage_class(space)?, self.out.ty(Kind::Int(8))?)
             }
-            Shape::Vector(lane, lanes) if !self.out.has_vectors_of(lanes) || lane.address_space().is_some() => {
+            Shape::Vector(lane, lanes)
+                if !self.out.has_vectors_of(lanes) || lane.address_space().is_some() =>
+            {
                 Kind::Array(self.ty(lane)?, lanes.into())
             }
             Shape::Vector(lane, lanes) => Kind::Vector(self.ty(lane)?, lanes),
@@ -75,7 +77,9 @@ impl<'m> Selector<'_, 'm> {
                 let name = String::from_utf8_lossy(name);
                 return self.flavour.target_type(self.out, &name, &types, &numbers);
             }
-            Shape::Other if ty.is_bfloat() && !is_shader => Kind::OtherFloat(16, FPEncoding::BFloat16KHR),
+            Shape::Other if ty.is_bfloat() && !is_shader => {
+                Kind::OtherFloat(16, FPEncoding::BFloat16KHR)
+            }
             Shape::Other => return Err(refusal!("SPIR-V has no type like {ty}")),
         };
         self.out.ty(kind)
@@ -97,24 +101,26 @@ impl<'m> Selector<'_, 'm> {
         self.guessed(ty, value)
     }
 
-    /// Whether its layout in LLVM is not that of its type here, as it has a split vector in it.
-    pub(super) fn has_split_vector(&mut self, ty: Type<'m>) -> Result<bool> {
+    /// Whether its layout in LLVM is not that of its type here, as it has in it a split vector, an
+    /// integer of over 64 bits, or an empty array.
+    pub(super) fn is_kept_as_bytes(&mut self, ty: Type<'m>) -> Result<bool> {
         if !ty.is_array() && !ty.is_struct() {
-            return Ok(self.is_split(ty));
+            return Ok(self.is_split(ty) || width_of(ty) > Some(64));
         }
-        if let Some(&known) = self.has_split.get(&ty) {
+        if let Some(&known) = self.kept_as_bytes.get(&ty) {
             return Ok(known);
         }
         let mut has_any = false;
         for part in (0..if ty.is_array() { 1 } else { u32::MAX }).map_while(|at| ty.part(at)) {
-            has_any |= self.nested(|this| this.has_split_vector(part))?;
+            has_any |= matches!(part.shape(), Shape::Array(_, 0))
+                || self.nested(|this| this.is_kept_as_bytes(part))?;
         }
-        Ok(*self.has_split.entry(ty).or_insert(has_any))
+        Ok(*self.kept_as_bytes.entry(ty).or_insert(has_any))
     }
 
     /// Gives the bytes that stand for such a type in memory.
     pub(super) fn bytes_for(&mut self, ty: Type<'m>) -> Result<Option<Id>> {
-        if !self.has_split_vector(ty)? {
+        if !self.is_kept_as_bytes(ty)? {
             return Ok(None);
         }
         let (byte, size) = (self.out.ty(Kind::Int(8))?, self.module.size_of(ty).unwrap_or(1));
@@ -137,7 +143,7 @@ impl<'m> Selector<'_, 'm> {
     pub(super) fn pointee_of(&mut self, pointer: Value<'m>) -> Result<Id> {
         let mut chain = self.pointees.chain(pointer);
         let mut ty = match chain.last() {
-            Some(&Pointee::Plain(ty)) => self.ty(ty)?,
+            Some(&Pointee::Plain(ty)) => self.bytes_for(ty)?.map_or_else(|| self.ty(ty), Ok)?,
             Some(&Pointee::Object(ty)) => {
                 chain.truncate(chain.len().saturating_sub(2));
                 self.ty(ty)?

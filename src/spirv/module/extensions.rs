@@ -37,13 +37,20 @@ impl Extensions {
     /// None if no choice is about it.
     pub fn choice(&self, name: &str) -> Option<bool> {
         let decides = |choice: &String| match choice.split_at_checked(1) {
-            Some((sign @ ("+" | "-"), rest)) => (rest == name || rest == "all").then_some(sign == "+"),
+            Some((sign @ ("+" | "-"), rest)) => {
+                (rest == name || rest == "all").then_some(sign == "+")
+            }
             _ => (choice == "all" || name.starts_with("SPV_KHR_")).then_some(true),
         };
         self.0.iter().rev().find_map(decides)
     }
 
     pub(super) fn permits(&self, name: &str) -> bool {
-        self.choice(name).unwrap_or(false)
+        // The extension for halves only adds a capability to the instruction of this one.
+        let is_implied = || {
+            name == "SPV_EXT_shader_atomic_float_add"
+                && self.permits("SPV_EXT_shader_atomic_float16_add")
+        };
+        self.choice(name).unwrap_or_else(is_implied)
     }
 }

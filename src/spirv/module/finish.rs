@@ -57,7 +57,11 @@ impl Emitter {
         // Upstream's llc declares each capability when its first use is made.
         needs.all.splice(..0, self.stated_needs.all);
         needs.all.sort_by_key(|(_, sites)| sites.iter().min().copied());
-        let tool = Tool { permitted: self.permitted, dialect: self.dialect, max_version: self.max_version };
+        let tool = Tool {
+            permitted: self.permitted,
+            dialect: self.dialect,
+            max_version: self.max_version,
+        };
         let mut declaration = declare(&tool, self.version, &needs)?;
         if self.dialect == Dialect::Translator {
             declaration.capabilities.sort();

@@ -3,7 +3,7 @@
 use khronos::Capability;
 
 use super::{Dialect, Extensions};
-use crate::spirv::{Target, Version, vulkan};
+use crate::spirv::{Target, Version, extensions_of, vulkan};
 
 /// Where an extension's instructions come from.
 pub enum Source {
@@ -103,7 +103,11 @@ impl Supply for Tool {
                 || !matches!(one, Capability::Kernel | Capability::Addresses)
         };
         let is_foreign = |one| self.dialect != Dialect::Shader && one == Capability::Shader;
-        let rank = |&one: &Capability| (is_foreign(one), one > Capability::UniformDecoration);
+        let is_permitted = |one| extensions_of(one).iter().any(|name| self.permitted.permits(name));
+        let rank = |&one: &Capability| {
+            let is_extended = one > Capability::UniformDecoration;
+            (is_foreign(one), is_extended, is_extended && !is_permitted(one))
+        };
         any.iter().copied().filter(is_usable).min_by_key(rank).ok_or_else(|| not_in_vulkan(any[0]))
     }
 

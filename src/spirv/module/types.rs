@@ -64,7 +64,12 @@ impl Emitter {
     pub fn has_vectors_of(&self, lanes: u32) -> bool {
         match self.dialect {
             Dialect::Shader => matches!(lanes, 2..=4),
-            _ => matches!(lanes, 2..=4 | 8 | 16) || self.permits("SPV_EXT_long_vector"),
+            _ => {
+                matches!(lanes, 2..=4 | 8 | 16)
+                    || ["SPV_EXT_long_vector", "SPV_INTEL_vector_compute"]
+                        .iter()
+                        .any(|it| self.permits(it))
+            }
         }
     }
 

@@ -17,7 +17,10 @@ impl Survey<'_> {
             TypeVector => match current.operand(1) {
                 2..=4 => {}
                 8 | 16 => self.need(Capability::Vector16),
-                _ => self.need(Capability::LongVectorEXT),
+                _ => self.need(Need::Capability(smallvec::smallvec![
+                    Capability::LongVectorEXT,
+                    Capability::VectorAnyINTEL
+                ])),
             },
             TypeCooperativeMatrixKHR if self.is_float8(current.operand(0)) => {
                 self.need(Capability::Float8CooperativeMatrixEXT);
