@@ -24,6 +24,14 @@ fetch_upstream() {
         "${SPIRVANE_TRANSLATOR_URL:-https://github.com/KhronosGroup/SPIRV-LLVM-Translator.git}" v22.1.5
 }
 
+# Runs Khronos's tests, but for those that are known to fail: test_translator FOLDER FILTER
+test_translator() {
+    local failures
+    failures=$(grep '^[^#]' "$root/test/upstream/translator-failures.txt" | paste -sd '|')
+    "$root/scripts/lit" "$1" --param host=opt --allow-empty-runs --filter "$2" \
+        --filter-out "translator/(test/)?($failures)$"
+}
+
 # Runs those in a folder that has llvm-project and translator in it.
 test_upstream() {
     local lit=("$root/scripts/lit" "$1")
@@ -31,12 +39,9 @@ test_upstream() {
     lit+=(--param host=opt --allow-empty-runs)
     # Only `spirvane opt` reads the first's MLIR 19 spelling, and the others need no mlir-opt.
     "${lit[@]}" --filter "$three_passes|core/layout-decoration|core/constant|mlir/test/Target/SPIRV/"
-    # docs/opencl.md says why each of these fails.
-    local pinned='llvm-intrinsics/(bitreverse|dynamic-memmove|fp-intrinsics|fpclass|fshr|u(mul|sub).with.overflow).ll'
-    pinned+='|/(atomic_explicit_arguments.cl|spirv-load-store.ll|var_undef.ll)'
-    "${lit[@]}" --filter 'core/spirv-types|translator/' --filter-out "$pinned"
-    # docs/shaders.md does so for these. The structurizer's inputs need only give valid modules.
-    pinned='structurizer/|/(firstbit(high|low)|group_memory_barrier_with_group_sync|StructuredBuffer).ll'
+    test_translator "$1" 'core/spirv-types|translator/'
+    # docs/shaders.md says why each of these fails. The structurizer's inputs need only give valid modules.
+    local pinned='structurizer/|/(firstbit(high|low)|group_memory_barrier_with_group_sync|StructuredBuffer).ll'
     pinned+='|/(cbuffer-peeled-array(-minimal)?|spec-constant|generator-magic-number).ll'
     "${lit[@]}" --filter 'core/explicit-layout|CodeGen/SPIRV/' --filter-out "$pinned"
 

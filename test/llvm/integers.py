@@ -1,5 +1,5 @@
 """Prints a seeded program that mixes what the translator has to spell out, and prints each result:
-integers of odd widths, and the intrinsics that SPIR-V has no instruction for."""
+integers of odd widths, vectors of any length, and the intrinsics that SPIR-V lacks."""
 
 import random
 
@@ -78,6 +78,82 @@ def bools(lanes: int) -> None:
     show(emit(f"extractelement {ty} {bits}, i32 {dice.randrange(lanes)}"), 1)
 
 
+def show_lanes(value: str, bits: int, lanes: int) -> None:
+    for at in {0, lanes // 2, lanes - 1}:
+        show(emit(f"extractelement <{lanes} x i{bits}> {value}, i32 {at}"), bits)
+
+
+def long_vectors(bits: int, lanes: int) -> None:
+    ty, a, b = f"<{lanes} x i{bits}>", vector(bits, lanes), vector(bits, lanes)
+    is_less = emit(f"icmp slt {ty} {a}, {b}")
+    chosen = emit(f"select <{lanes} x i1> {is_less}, {ty} {emit(f'add {ty} {a}, {b}')}, {ty} {b}")
+    place = emit(f"freeze i32 {dice.randrange(lanes)}")
+    changed = emit(f"insertelement {ty} {chosen}, i{bits} {number(bits)}, i32 {place}")
+    show(emit(f"extractelement {ty} {changed}, i32 {place}"), bits)
+    show_lanes(emit(f"call {ty} @llvm.umax({ty} {changed}, {ty} {a})"), bits, lanes)
+    show(emit(f"call i{bits} @llvm.vector.reduce.xor({ty} {changed})"), bits)
+    show(emit(f"bitcast <{lanes} x i1> {is_less} to i{lanes}"), lanes)
+    mask = ", ".join(f"i32 {dice.randrange(2 * lanes)}" for _ in range(7))
+    show_lanes(emit(f"shufflevector {ty} {a}, {ty} {b}, <7 x i32> <{mask}>"), bits, 7)
+    if bits % 8 == 0:
+        count = bits * lanes // 8
+        show_lanes(emit(f"bitcast {ty} {changed} to <{count} x i8>"), 8, count)
+
+
+def across_lanes(lanes: int) -> None:
+    ty, wide, truths = f"<{lanes} x i16>", f"<{2 * lanes} x i16>", f"<{lanes} x i1>"
+    a, b, mask = (
+        f"{ty} {vector(16, lanes)}",
+        f"{ty} {vector(16, lanes)}",
+        f"{truths} {vector(1, lanes)}",
+    )
+    both = emit(f"call {wide} @llvm.vector.interleave2({a}, {b})")
+    show_lanes(both, 16, 2 * lanes)
+    show_lanes(
+        emit(f"call {wide} @llvm.vector.insert({wide} {both}, {a}, i64 {lanes})"), 16, 2 * lanes
+    )
+    pair = emit(f"call {{{ty}, {ty}}} @llvm.vector.deinterleave2({wide} {both})")
+    show_lanes(emit(f"extractvalue {{{ty}, {ty}}} {pair}, 1"), 16, lanes)
+    calls = [f"reverse({a})", f"extract({wide} {both}, i64 {lanes})"]
+    for call in calls + [f"splice.{side}({a}, {b}, i32 1)" for side in ["left", "right"]]:
+        show_lanes(emit(f"call {ty} @llvm.vector.{call}"), 16, lanes)
+    show_lanes(emit(f"call {ty} @llvm.stepvector()"), 16, lanes)
+    show(emit(f"call i32 @llvm.experimental.cttz.elts({mask}, i1 false)"), 32)
+    base, end = (emit(f"freeze i32 {dice.randrange(-6, 0)}") for _ in range(2))
+    show_lanes(emit(f"call {truths} @llvm.get.active.lane.mask(i32 {base}, i32 {end})"), 1, lanes)
+
+
+def memory(bits: int, lanes: int) -> None:
+    """A store leaves its neighbours alone, and its bytes are where LLVM has them."""
+    ty, value = (
+        (f"<{lanes} x i{bits}>", vector(bits, lanes)) if lanes else (f"i{bits}", number(bits))
+    )
+    whole, size = emit("alloca [1024 x i8], align 64"), -(-bits * max(lanes, 1) // 8)
+    lines.append(f"call void @llvm.memset(ptr {whole}, i8 90, i64 1024, i1 false)")
+    place = emit(f"getelementptr i8, ptr {whole}, i64 3")
+    lines.append(f"store {ty} {value}, ptr {place}, align 1")
+    # The spare bits of the last byte are unspecified.
+    for at in {2, 3 + size, *range(3, 3 + bits * max(lanes, 1) // 8, 5)}:
+        show(emit(f"load i8, ptr {emit(f'getelementptr i8, ptr {whole}, i64 {at}')}"), 8)
+    back = emit(f"load {ty}, ptr {place}, align 1")
+    show_lanes(back, bits, lanes) if lanes else show(back, bits)
+
+
+def odd_intrinsics(bits: int) -> None:
+    ty = f"i{bits}"
+    a, b, c = (f"{ty} {number(bits)}" for _ in range(3))
+    for name, width in [("scmp", 3), ("ucmp", 65)]:
+        show(emit(f"call i{width} @llvm.{name}({a}, {b})"), width)
+    for name in ["fshl", "fshr"] * (bits < 64):
+        show(emit(f"call {ty} @llvm.{name}({a}, {b}, {c})"), bits)
+    for name in ["sshl.sat", "ushl.sat"] * (bits < 64):
+        show(emit(f"call {ty} @llvm.{name}({a}, {ty} {dice.randrange(bits)})"), bits)
+    for name in ["uadd", "sadd", "usub", "ssub"]:
+        pair = emit(f"call {{{ty}, i1}} @llvm.{name}.with.overflow({a}, {b})")
+        show(emit(f"extractvalue {{{ty}, i1}} {pair}, 0"), bits)
+        show(emit(f"extractvalue {{{ty}, i1}} {pair}, 1"), 1)
+
+
 def intrinsics(bits: int) -> None:
     ty = f"i{bits}"
     a, b, c = (f"{ty} {number(bits)}" for _ in range(3))
@@ -107,6 +183,16 @@ for _ in range(6):
         bools(count)
     for width in NATIVE:
         intrinsics(width)
+for width in [1, *NARROW, *WIDE * 4]:
+    odd_intrinsics(width)
+for width in NARROW + WIDE:
+    memory(width, 0)
+for count in [1, 5, 6, 12, 32]:
+    for width in [*NATIVE, 24]:
+        long_vectors(width, count)
+        memory(width, count)
+for count in [2, 3, 4, 8] * 3:
+    across_lanes(count)
 float_classes()
 print("declare spir_func void @show(i32, i64)")
 print("define spir_func void @run() {", *lines, "ret void", "}", sep="\n")

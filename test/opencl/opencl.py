@@ -1,8 +1,13 @@
 """As much of OpenCL's host API as it takes to build and run one kernel."""
 
 import ctypes
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ctypes import byref, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 DEVICE_TYPE_CPU = 2
@@ -97,6 +102,15 @@ class Device:
         # PoCL's CPU device works in the host's memory itself, so there is nothing to read back.
         self.call("clFinish", self.queue)
         return [bytes(memory) for memory in memories]
+
+
+@contextmanager
+def pocl(environment: Path) -> Iterator[Device]:
+    """The device of PoCL's conda environment, with a cache that starts empty."""
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["OCL_ICD_VENDORS"] = str(environment / "etc/OpenCL/vendors")
+        os.environ["POCL_CACHE_DIR"] = cache
+        yield Device(str(environment / "lib/libOpenCL.so.1"))
 
 
 def aligned_copy(data: bytes) -> Any:

@@ -21,17 +21,15 @@ Arguments are in the kernel's order, and their types are formats of Python's `st
 import argparse
 import ast
 import math
-import os
 import random
 import re
 import struct
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from opencl import Argument, Device, Failure
+from opencl import Argument, Device, Failure, pocl
 
 PROGRAMS = Path(__file__).parent / "programs"
 # Compilers may fuse different multiplications and additions. The programs' floats are near 1.
@@ -150,10 +148,7 @@ def main() -> None:
     options = parser.parse_args()
     names = options.names or sorted(path.stem for path in PROGRAMS.glob("*.cl"))
     failed = 0
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["OCL_ICD_VENDORS"] = str(options.pocl / "etc/OpenCL/vendors")
-        os.environ["POCL_CACHE_DIR"] = cache
-        device = Device(str(options.pocl / "lib/libOpenCL.so.1"))
+    with pocl(options.pocl) as device:
         for name in names:
             # Named first, as a bad module can crash PoCL and this process with it.
             print(name, flush=True)

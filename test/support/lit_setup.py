@@ -18,6 +18,7 @@ TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 RELEASE = TARGET / "release"
 RUNNER = TARGET / "runner/release/examples/vulkan-run"
 POCL = TARGET / "tools/opencl"
+GRAMMAR = Path("/usr/include/spirv/unified1/spirv.core.grammar.json")
 SPIRV_TOOLS = ["spirv-as", "spirv-dis", "spirv-link", "spirv-opt", "spirv-val"]
 VALGRIND = ["valgrind", "--quiet", "--leak-check=full", "--show-leak-kinds=definite,indirect"]
 
@@ -150,13 +151,24 @@ def add_own_tools(config, lit_config, commands):
     config.substitutions.append(("%vk_xml", str(registry)))
     if registry.exists():
         config.available_features.add("vulkan-registry")
+    if config.spirv_tools_tests and not is_old(*commands["spirv-val"]):
+        config.available_features.add("current-spirv-tools")
+    config.substitutions.append(("%spirv_grammar", str(GRAMMAR)))
+    if GRAMMAR.exists():
+        config.available_features.add("spirv-grammar")
     if "glslangValidator" in commands:
         config.available_features.add("glslang")
     config.substitutions.append(("%pocl", str(POCL)))
     if (POCL / "etc/OpenCL/vendors/pocl.icd").exists():
         config.available_features.add("pocl")
     tools = {"lavapipe", "current-lavapipe", "spirv-tools", "glslang", "pocl"}
-    tools |= {"validation-layer", "vulkan-registry", "numpy"}
+    tools |= {
+        "validation-layer",
+        "vulkan-registry",
+        "numpy",
+        "spirv-grammar",
+        "current-spirv-tools",
+    }
     for feature in tools - config.available_features:
         report = lit_config.fatal if os.environ.get("CI") == "true" else lit_config.warning
         report(f"no {feature}: the tests that need it cannot run; scripts/test installs it")
