@@ -9,7 +9,8 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from tools import EVERY_EXTENSION, Failure, forward, pipe, refusal, translate
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+from translator import EVERY_EXTENSION, Failure, forward, pipe, refusal, translate
 
 CLANG = ["clang", "-target", "spir64", "-cl-std=CL2.0", "-cl-no-stdinc", "-w", "-x", "cl"]
 CLANG += ["-include", "opencl-c.h"]

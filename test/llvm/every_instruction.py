@@ -4,7 +4,8 @@ import re
 import sys
 from pathlib import Path
 
-from tools import EVERY_EXTENSION, forward, pipe, refusal, translate
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+from translator import EVERY_EXTENSION, forward, pipe, refusal, translate
 
 INTEGERS = ["i1", "i8", "i24", "i32", "i64", "<3 x i16>", "<5 x i32>", "<4 x i1>", "<2 x i7>"]
 FLOATS = ["half", "bfloat", "float", "double", "<4 x float>", "<6 x double>"]

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tools import EVERY_EXTENSION, Failure, forward, pipe, translate
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+from translator import EVERY_EXTENSION, Failure, forward, pipe, translate
 
 # An integer, a float, and their lanes. The last two rows have types that SPIR-V lacks.
 CHOICES = [("i32", "float", 0), ("i64", "double", 4), ("i16", "half", 3), ("i24", "float", 0)]

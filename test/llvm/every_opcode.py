@@ -11,7 +11,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tools import EVERY_EXTENSION, forward, pipe, translate
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+from translator import EVERY_EXTENSION, forward, pipe, translate
 
 # Those of OpenCL's SPIR-V environment and of Khronos's extensions to it that enable an instruction.
 CAPABILITIES = """Addresses DeviceEnqueue Groups ImageQuery Kernel LiteralSampler Matrix

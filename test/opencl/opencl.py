@@ -10,15 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from translator import Failure
+
 DEVICE_TYPE_CPU = 2
 PROGRAM_BUILD_LOG = 0x1183
 MEM_READ_WRITE_USE_HOST_PTR = 1 | 8
 RGBA_FLOAT = 0x10B5, 0x10DE
 ADDRESS_REPEAT, FILTER_LINEAR = 0x1133, 0x1141
-
-
-class Failure(Exception):
-    pass
 
 
 @dataclass

@@ -12,9 +12,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from opencl import Argument, Device, Failure, pocl
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+from opencl import Argument, Device, pocl
 from random_programs import source
-from values import LATEST_IN_POCL, pipe, translate
+from translator import Failure, pipe, translate
+from values import LATEST_IN_POCL
 
 INVOCATIONS = 8
 BATCH = 10

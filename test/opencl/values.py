@@ -24,12 +24,13 @@ import math
 import random
 import re
 import struct
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from opencl import Argument, Device, Failure, pocl
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+from opencl import Argument, Device, pocl
+from translator import Failure, pipe, translate
 
 PROGRAMS = Path(__file__).parent / "programs"
 # Compilers may fuse different multiplications and additions. The programs' floats are near 1.
@@ -102,17 +103,6 @@ def agree(found: float, wanted: float) -> bool:
     if isinstance(wanted, int):
         return found == wanted
     return math.isclose(found, wanted, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
-
-
-def pipe(data: bytes, *command: str) -> bytes:
-    done = subprocess.run(command, input=data, capture_output=True)
-    if done.returncode:
-        raise Failure(f"{' '.join(command)} returned {done.returncode}\n{done.stderr.decode()}")
-    return done.stdout
-
-
-def translate(data: bytes, *options: str) -> bytes:
-    return pipe(data, "spirvane", "llvm-spirv", *options, "-", "-o", "-")
 
 
 def check(program: Program, device: Device) -> Iterator[str]:
