@@ -33,6 +33,14 @@ impl<'m> Selector<'_, 'm> {
         ty.lanes().is_some_and(|it| it == 1 || !self.out.has_vectors_of(it) || has_unusual_lane())
     }
 
+    /// Whether it has no vector and no odd integer, as most have not. This one look spares several.
+    pub(super) fn has_usual_types(&mut self, instruction: Instruction<'m>) -> bool {
+        [instruction.value()].into_iter().chain(instruction.operands()).all(|value| {
+            let is_usual = || value.ty().lanes().is_none() && odd_width(value).is_none();
+            *self.usual_types.entry(value.ty()).or_insert_with(is_usual)
+        })
+    }
+
     /// Whether the instruction must be taken apart, which it need not be if it only passes a vector on.
     pub(super) fn must_split(&self, instruction: Instruction<'m>) -> bool {
         use Operation::*;

@@ -126,6 +126,8 @@ pub struct Selector<'s, 'm> {
     byte_swaps: FxHashMap<Id, Id>,
     /// The lane of split vectors that is being selected. See [`lanes`].
     lane: Option<u32>,
+    /// See [`Selector::has_usual_types`].
+    usual_types: FxHashMap<Type<'m>, bool>,
     /// See [`freeze`].
     frozen: FxHashSet<Instruction<'m>>,
     /// Whether the instruction that is being selected is among those.
@@ -175,6 +177,7 @@ impl<'s, 'm> Selector<'s, 'm> {
             functions: FxHashMap::default(),
             byte_swaps: FxHashMap::default(),
             lane: None,
+            usual_types: FxHashMap::default(),
             frozen: freeze::frozen_instructions(module),
             is_frozen: false,
             kept_as_bytes: FxHashMap::default(),
@@ -206,10 +209,11 @@ impl<'s, 'm> Selector<'s, 'm> {
         if let Some(made) = self.across_lanes(instruction)? {
             return Ok(Some(made));
         }
-        if self.lane.is_none() && self.must_split(instruction) {
+        let is_usual = self.has_usual_types(instruction);
+        if !is_usual && self.lane.is_none() && self.must_split(instruction) {
             return self.split_instruction(instruction);
         }
-        if let Some(bits) = odd_instructions::odd_width_in(instruction) {
+        if !is_usual && let Some(bits) = odd_instructions::odd_width_in(instruction) {
             if instruction.operation() == LLVMStore {
                 return self.store_in_parts(instruction).map(|()| None);
             }
