@@ -1,7 +1,7 @@
 // NonUniform is no hint: without it a driver may sample one texture for a whole subgroup, so it is kept.
 // REQUIRES: host-opt, glslang, spirv-tools
 // RUN: split-file %s %t
-// RUN: glslang -V --target-env vulkan1.2 %t/material.frag -o %t/first.spv
+// RUN: glslangValidator -V --target-env vulkan1.2 %t/material.frag -o %t/first.spv
 // RUN: spirvane translate --deserialize-spirv %t/first.spv -o %t/text.mlir
 // RUN: spirvane translate --serialize-spirv %t/text.mlir -o %t/second.spv
 // RUN: spirv-val --target-env vulkan1.2 %t/second.spv

@@ -1,6 +1,6 @@
 // The host chooses this array's length, so it must still be a specialization constant after a trip through the dialect's text.
 // REQUIRES: host-opt, glslang, spirv-tools
-// RUN: split-file %s %t && glslang --quiet -V --target-env vulkan1.2 %t/s.comp -o %t/a.spv
+// RUN: split-file %s %t && glslangValidator --quiet -V --target-env vulkan1.2 %t/s.comp -o %t/a.spv
 // RUN: spirvane translate --deserialize-spirv %t/a.spv | spirvane translate --no-implicit-module --serialize-spirv -o %t/b.spv
 // RUN: spirv-val --target-env vulkan1.2 %t/b.spv
 // RUN: spirv-opt --strip-debug --set-spec-const-default-value 0:77 --freeze-spec-const --fold-spec-const-op-composite %t/b.spv -o - | spirv-dis - | FileCheck %s --check-prefix=SET

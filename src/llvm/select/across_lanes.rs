@@ -4,8 +4,8 @@
 use super::Selector;
 use super::intrinsics::name_of;
 use super::lanes::{MAX_LANES, too_many_lanes};
-use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Shape, Value};
+use crate::llvm::{Result, refusal};
 use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode;
 
@@ -20,7 +20,15 @@ impl<'m> Selector<'_, 'm> {
         let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
         // The verifier has checked that each constant index leaves the lanes in range.
         let index = || call.arguments().last().and_then(Value::bits).unwrap_or(0) as usize;
+        let is_vector = |value: Value| value.ty().lanes().is_some();
         let lanes = match stem {
+            // The verifier lets a vector stand for these numbers, though LangRef does not.
+            "experimental.cttz.elts" if is_vector(call.value()) => {
+                return Err(refusal!("its count is a vector"));
+            }
+            "get.active.lane.mask" if is_vector(call.operand(0)) => {
+                return Err(refusal!("its bounds are vectors"));
+            }
             "experimental.cttz.elts" => return self.first_true_lane(call).map(Some),
             "experimental.vector.extract.last.active" => {
                 return self.last_active_lane(call).map(Some);
