@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 
 import spirvane
-
 from mlir import ir, passmanager
 
 side, name, source = sys.argv[1:]

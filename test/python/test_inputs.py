@@ -6,7 +6,6 @@ import sys
 
 import pytest
 import spirvane
-
 from host import IS_RELEASE_19, ROOT, ir, parse
 
 sys.path.append(str(ROOT / "test/binary"))

@@ -4,7 +4,6 @@ import subprocess
 
 import pytest
 import spirvane
-
 from host import ROOT, PassManager, ir, parse_or_skip
 
 KERNELS = sorted((ROOT / "test/compile/Inputs").glob("*.mlir"))

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import spirvane
-
 from host import HOST, IS_AFTER_RELEASE_22, ROOT, PassManager, ir, parse
 
 TARGET = (

@@ -2,7 +2,6 @@
 
 import pytest
 import spirvane
-
 from host import ir, parse
 
 # Upstream's pass leaves `assign`, so only ours can have lowered it.

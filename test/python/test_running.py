@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import spirvane
-
 from host import ROOT, parse, parse_or_skip
 
 SAXPY = """gpu.module @kernels {

@@ -5,9 +5,8 @@ wanted, and a write outside it shows when all of the memory is compared.
 """
 
 from formats import I8, I32, I64, INDEX
-from value_ops import affine_map, select
-
 from kernel import MEMORY, points
+from value_ops import affine_map, select
 
 
 class View:

@@ -17,7 +17,6 @@ import kernels
 import memory_ops
 import value_ops
 from formats import BF16, F16, F32, F64, I1, I8, I32, I64, INDEX, Integer
-
 from kernel import Kernel
 
 LANES = {

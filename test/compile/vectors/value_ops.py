@@ -1,7 +1,6 @@
 """Random uses of the vector ops that touch no memory. Each gives its meaning point by point."""
 
 from formats import BF16, F16, F32, I1, I8, I16, I32, I64, INDEX, Integer
-
 from kernel import Value, points, type_text, wrap
 
 FLOAT_KINDS = ["add", "add", "mul", "minnumf", "maxnumf", "minimumf", "maximumf"]
