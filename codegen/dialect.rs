@@ -8,8 +8,7 @@ use tblgen::{Record, RecordKeeper};
 
 pub fn generate(records: &RecordKeeper) -> Result<String> {
     let mut code = String::new();
-    write_enum(&mut code, records, "Capability")?;
-    write_enum(&mut code, records, "Extension")?;
+    write_extensions(&mut code, records)?;
     write_implications(&mut code, records)?;
     write_op_requirements(&mut code, records)?;
     write_enum_operands(&mut code, records)?;
@@ -26,15 +25,15 @@ fn optional_list<'a>(record: Record<'a>, field: &str) -> Vec<Record<'a>> {
     record.list_of_defs_value(field).unwrap_or_default()
 }
 
-fn write_enum(code: &mut String, records: &RecordKeeper, name: &str) -> Result<()> {
+fn write_extensions(code: &mut String, records: &RecordKeeper) -> Result<()> {
     writeln!(
         code,
         "#[allow(non_camel_case_types, clippy::enum_variant_names, clippy::upper_case_acronyms)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[derive(strum::Display, strum::EnumString)]
-        pub enum {name} {{"
+        pub enum Extension {{"
     )?;
-    for case in cases(records.def(&format!("SPIRV_{name}Attr"))?)? {
+    for case in cases(records.def("SPIRV_ExtensionAttr")?)? {
         writeln!(code, "{},", case.str_value("symbol")?)?;
     }
     Ok(writeln!(code, "}}")?)
@@ -43,18 +42,18 @@ fn write_enum(code: &mut String, records: &RecordKeeper, name: &str) -> Result<(
 fn write_implications(code: &mut String, records: &RecordKeeper) -> Result<()> {
     writeln!(
         code,
-        "impl Capability {{
-        /// The capabilities that declaring this one also declares, one step deep.
-        pub fn implies(self) -> &'static [Self] {{ match self {{"
+        "/// The capabilities that the dialect takes as declared with this one, one step deep.
+        pub fn implied_by(capability: Capability) -> &'static [Capability] {{
+        match capability as u32 {{"
     )?;
     for case in cases(records.def("SPIRV_CapabilityAttr")?)? {
         let mut implied = String::new();
         for other in optional_list(case, "implies") {
-            write!(implied, "Self::{},", other.str_value("symbol")?)?;
+            write!(implied, "Capability::{},", other.str_value("symbol")?)?;
         }
-        writeln!(code, "Self::{} => &[{implied}],", case.str_value("symbol")?)?;
+        writeln!(code, "{} => &[{implied}],", case.int_value("value")?)?;
     }
-    Ok(writeln!(code, "}} }} }}")?)
+    Ok(writeln!(code, "_ => &[] }} }}")?)
 }
 
 fn write_op_requirements(code: &mut String, records: &RecordKeeper) -> Result<()> {
@@ -129,7 +128,9 @@ fn requirements(record: Record) -> Result<String> {
             if entry.subclass_of(kind) {
                 let preparation = entry.str_value("instancePreparation")?;
                 if let Some(list) = preparation.split(['{', '}']).nth(1) {
-                    let list = list.replace("::mlir::spirv::", "");
+                    // MLIR and Khronos capitalize one name differently.
+                    let list =
+                        list.replace("::mlir::spirv::", "").replace("Bfloat16C", "BFloat16C");
                     write!(code, "Requirement::Any{kind}(&[{list}]),")?;
                 }
             }

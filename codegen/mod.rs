@@ -5,6 +5,7 @@ mod dialect;
 mod grammar;
 mod link;
 mod llvm;
+mod op_names;
 mod passes;
 
 use std::path::PathBuf;
@@ -26,6 +27,13 @@ pub fn build() -> Result<()> {
         llvm.read_tablegen(&format!("{}/mlir/Dialect/SPIRV/IR/SPIRVOps.td", llvm.include_dir))?;
     fs::write(out.join("dialect.rs"), dialect::generate(&ops)?)?;
     fs::write(out.join("grammar.rs"), grammar::generate(&ops)?)?;
+
+    let mut names = op_names::generate(&ops)?;
+    for file in op_names::FILES {
+        let records = llvm.read_tablegen(&format!("{}/mlir/{file}", llvm.include_dir))?;
+        names += &op_names::generate(&records)?;
+    }
+    fs::write(out.join("op_names.rs"), names)?;
 
     link::bind_shims(&llvm, &out)?;
     if cfg!(feature = "mlir") {

@@ -9,6 +9,10 @@
 #![cfg_attr(not(feature = "mlir"), allow(dead_code, unused_imports))]
 #![cfg_attr(fuzzing, allow(missing_docs))]
 
+// It comes first, so that its macros are in scope in all the modules below.
+#[macro_use]
+mod error;
+
 mod api;
 #[cfg(feature = "passes")]
 mod binary;
@@ -40,7 +44,8 @@ pub use api::modules::{Compiled, compile, deserialize, serialize};
 pub use api::pass;
 #[cfg(all(feature = "mlir", feature = "runtime"))]
 pub use api::run::RunOptions;
-pub use api::{Error, layout, words};
+pub use api::{layout, words};
+pub use error::{Error, ErrorKind};
 /// What the `spirvane` program runs. It is no part of the crate's interface.
 #[cfg(feature = "mlir")]
 #[doc(hidden)]

@@ -11,7 +11,7 @@
 //! # Ok::<(), spirvane::Error>(())
 //! ```
 
-use super::Error;
+use crate::Error;
 use crate::spirv::layout::{self as calculator, Parts};
 use crate::spirv::{Definitions, Type};
 
@@ -46,8 +46,8 @@ impl Layout {
         };
         let mut definitions = Definitions::default();
         let ty = definitions.open(&Type::parse(ty.trim()));
-        definitions.measure(&ty).map_err(Error::new)?;
-        calculator::Layout::of(&ty, rules, &definitions).map(Self::copy).map_err(Error::new)
+        definitions.measure(&ty).map_err(Error::from)?;
+        calculator::Layout::of(&ty, rules, &definitions).map(Self::copy).map_err(Error::from)
     }
 
     fn copy(calculator::Layout { size, alignment, parts, .. }: calculator::Layout) -> Self {

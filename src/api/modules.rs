@@ -3,8 +3,8 @@
 use melior::Context;
 use melior::ir::Module;
 
-use super::Error;
 use super::pass::Target;
+use crate::Error;
 use crate::host::commands::{self, on_module};
 use crate::kernel::{CompileOptions, Compiler};
 
@@ -39,11 +39,12 @@ pub struct Compiled {
 /// # Ok::<(), spirvane::Error>(())
 /// ```
 pub fn compile(module: &Module, options: impl Into<CompileOptions>) -> Result<Compiled, Error> {
-    let compiler = Compiler::new(&options.into()).map_err(Error)?;
+    let compiler = Compiler::new(&options.into()).map_err(Error::from)?;
     melior::utility::register_all_passes();
-    let compiled =
-        on_module(module, None, |context, root| Ok(compiler.compile(context, *root.copy())?.0));
-    compiled.map(|it| Compiled { binary: it.binary, reflection: it.reflection }).map_err(Error)
+    let compiled = on_module(module, None, |context, root| {
+        Ok(compiler.compile(context, *context.builder.copy(root))?.0)
+    });
+    compiled.map(|it| Compiled { binary: it.binary, reflection: it.reflection })
 }
 
 impl From<Target> for CompileOptions {
@@ -57,10 +58,9 @@ pub fn serialize(module: &Module) -> Result<Vec<u8>, Error> {
     on_module(module, None, |context, root| {
         crate::binary::serialize(context, root, Default::default())
     })
-    .map_err(Error)
 }
 
 /// A module that holds the binary's `spirv.module`.
 pub fn deserialize<'c>(context: &'c Context, binary: &[u8]) -> Result<Module<'c>, Error> {
-    commands::read_binary(context, binary, "<binary>").map_err(Error)
+    commands::read_binary(context, binary, "<binary>")
 }

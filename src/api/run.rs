@@ -29,8 +29,8 @@ impl RunOptions {
         Self { check, ..self }
     }
 
-    pub(crate) fn settings(self, profile: &str) -> std::result::Result<Settings, String> {
-        Settings::new(&CompileOptions::new("").fast_math(self.fast_math), profile, self.check)
+    pub(crate) fn settings(self, profile: &str) -> std::result::Result<Settings, crate::Error> {
+        Ok(Settings::new(&CompileOptions::new("").fast_math(self.fast_math), profile, self.check)?)
     }
 }
 
@@ -63,7 +63,9 @@ impl Program {
     pub unsafe fn load(device: &Device, module: &Module, options: RunOptions) -> Result<Self> {
         melior::utility::register_all_passes();
         let built = options.settings(&device.profile()).and_then(|settings| {
-            on_module(module, None, |context, root| build(context, *root.copy(), None, &settings))
+            on_module(module, None, |context, root| {
+                build(context, *context.builder.copy(root), None, &settings)
+            })
         });
         // SAFETY: we have compiled the kernels, and the caller answers for their accesses.
         unsafe { Self::new(device, built.map_err(|lines| ErrorKind::Input.because(lines))?) }

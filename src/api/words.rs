@@ -12,7 +12,7 @@
 //! # Ok::<(), spirvane::Error>(())
 //! ```
 
-use super::Error;
+use crate::Error;
 use crate::spirv::Version;
 use crate::spirv::words::{Binary, Section, join_sections, string_words};
 
@@ -34,7 +34,7 @@ pub struct Instruction<'w> {
 impl Reader {
     /// Takes either byte order.
     pub fn new(bytes: &[u8]) -> Result<Self, Error> {
-        Binary::new(bytes).map(Self).map_err(Error::new)
+        Binary::new(bytes).map(Self).map_err(Error::from)
     }
 
     /// The x of SPIR-V 1.x.
@@ -61,12 +61,12 @@ pub struct Writer(Section);
 impl Writer {
     /// Fails if the operands are too many for one instruction.
     pub fn push(&mut self, opcode: u16, operands: &[u32]) -> Result<(), Error> {
-        self.0.push_parts(opcode, &[operands]).map_err(Error::new)
+        self.0.push_parts(opcode, &[operands]).map_err(Error::from)
     }
 
     /// The operand words of a string. Fails if it has a zero byte.
     pub fn string(text: &str) -> Result<Vec<u32>, Error> {
-        string_words(text.as_bytes()).map_err(Error::new)
+        string_words(text.as_bytes()).map_err(Error::from)
     }
 
     /// The little-endian binary, for SPIR-V 1.x and ids below `bound`.

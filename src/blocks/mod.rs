@@ -42,7 +42,7 @@ impl Block {
         let name = self.name.escape_default();
         let mut title = match self.class {
             StorageClass::PhysicalStorageBuffer => format!("\"{name}\": behind a buffer address"),
-            class => format!("\"{name}\": {class}"),
+            class => format!("\"{name}\": {class:?}"),
         };
         for (label, number) in [("set", self.set), ("binding", self.binding)] {
             title.extend(number.map(|number| format!(", {label} {number}")));

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{Blocks, by_offset};
+use crate::spirv::StorageClassExt;
 use crate::spirv::Type;
 use crate::spirv::layout::{Layout, Parts, Wrapping};
 
@@ -104,7 +105,7 @@ struct Report<'b> {
 #[derive(Serialize)]
 struct Entry<'b> {
     name: &'b str,
-    storage_class: &'static str,
+    storage_class: String,
     set: Option<i64>,
     binding: Option<i64>,
     /// None if the host chooses.
@@ -117,7 +118,7 @@ struct Entry<'b> {
 pub fn json(blocks: &Blocks) -> String {
     let entries = blocks.blocks.iter().map(|block| Entry {
         name: &block.name,
-        storage_class: block.class.into(),
+        storage_class: block.class.name(),
         set: block.set,
         binding: block.binding,
         descriptors: match block.buffer.wrapping {

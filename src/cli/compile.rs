@@ -68,7 +68,7 @@ pub fn run(
             .remarks(remarks),
         emit == Emit::Mlir,
     );
-    let Output { code, reflection, remarks } = compiled.map_err(Failure::Diagnostics)?;
+    let Output { code, reflection, remarks } = compiled?;
     remarks.iter().for_each(|line| eprintln!("{line}"));
     let reflection = format!("{reflection}\n");
     let mut outputs = vec![(&*output, &code[..])];

@@ -24,5 +24,5 @@ pub struct Arguments {
 pub fn run(Arguments { input, output, rules, emit }: Arguments) -> Result<(), Failure> {
     keep_apart(&[&input], &[&output])?;
     let report = spirvane::commands::layout(read(&input)?, &input.to_string_lossy(), &rules, &emit);
-    Ok(write(&[(&output, report.map_err(Failure::Diagnostics)?.as_bytes())])?)
+    Ok(write(&[(&output, report?.as_bytes())])?)
 }

@@ -96,6 +96,12 @@ enum Failure {
     System(anyhow::Error),
 }
 
+impl From<spirvane::Error> for Failure {
+    fn from(error: spirvane::Error) -> Self {
+        Self::Diagnostics(error.to_string())
+    }
+}
+
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         Self::System(error)

@@ -71,7 +71,7 @@ pub fn run(it: Arguments) -> Result<(), Failure> {
     // SAFETY: whoever runs a program answers for its accesses, as for those of any other that they run.
     #[allow(unsafe_code)]
     let program = unsafe { spirvane::commands::load(source, &name, entry, &device, &options) };
-    let program = program.map_err(Failure::Diagnostics)?.map_err(failure)?;
+    let program = program?.map_err(failure)?;
     if it.output.as_deref().is_some_and(crate::files::is_standard) {
         device.set_output(std::io::stderr());
     }

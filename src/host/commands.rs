@@ -13,12 +13,12 @@ use super::instance::Entry;
 pub use super::main_loops::{opt_main, translate_main};
 use super::{external, registry, work};
 use crate::binary::{ReadOptions, deserialize_into};
-use crate::byte_order_mark;
 pub use crate::kernel::CompileOptions;
 use crate::kernel::{Compiler, Remark};
 use crate::mlir::{Catcher, Context, Failure, Op, Printed};
 use crate::passes::survey;
 use crate::spirv::words::Binary;
+use crate::{Error, byte_order_mark};
 
 /// Compiles the kernels in a file. Gives their binary, or else their text, and their reflection.
 pub fn compile(
@@ -26,7 +26,7 @@ pub fn compile(
     name: &str,
     options: &CompileOptions,
     as_text: bool,
-) -> Result<Output, String> {
+) -> Result<Output, Error> {
     let compiler = Compiler::new(options)?;
     register_all_passes();
     on_file(input, name, |context, root| {
@@ -36,8 +36,10 @@ pub fn compile(
         }
         let line =
             |it: Remark| work::describe(&it.location.text(), "remark", &it.message, Some(name));
+        // SAFETY: `replace` has verified all that it put into the module, and left nothing else.
+        let code = if as_text { unsafe { root.verified_text() } } else { compiled.binary };
         Ok(Output {
-            code: if as_text { root.verified_text() } else { compiled.binary },
+            code,
             reflection: compiled.reflection,
             remarks: remarks.into_iter().map(line).collect(),
         })
@@ -55,7 +57,7 @@ pub unsafe fn load(
     entry: &str,
     device: &crate::runtime::Device,
     options: &crate::RunOptions,
-) -> Result<crate::runtime::Result<crate::runtime::Program>, String> {
+) -> Result<crate::runtime::Result<crate::runtime::Program>, Error> {
     let program = build(input, name, entry, &device.profile(), options)?;
     // SAFETY: we have compiled the kernels, and the caller answers for their accesses.
     Ok(unsafe { crate::runtime::Program::new(device, program) })
@@ -69,7 +71,7 @@ fn build(
     entry: &str,
     profile: &str,
     options: &crate::RunOptions,
-) -> Result<crate::program::Program, String> {
+) -> Result<crate::program::Program, Error> {
     let settings = options.settings(profile)?;
     register_all_passes();
     on_file(input, name, |context, root| {
@@ -88,7 +90,7 @@ pub struct Output {
 }
 
 /// Describes the buffers in a file.
-pub fn layout(input: Vec<u8>, name: &str, rules: &str, format: &str) -> Result<String, String> {
+pub fn layout(input: Vec<u8>, name: &str, rules: &str, format: &str) -> Result<String, Error> {
     let (choice, format) = (rules.parse()?, format.parse()?);
     on_file(input, name, |context, root| Ok(survey(context, root, choice)?.write(format)))
 }
@@ -102,7 +104,7 @@ fn on_file<T>(
     mut input: Vec<u8>,
     name: &str,
     work: impl for<'c> FnOnce(&Context<'c>, Op<'c>) -> Result<T, Failure>,
-) -> Result<T, String> {
+) -> Result<T, Error> {
     let registry = DialectRegistry::new();
     register_all_dialects(&registry);
     let context = melior::Context::new_with_registry(&registry, false);
@@ -111,7 +113,7 @@ fn on_file<T>(
     if Binary::has_magic_number(&input) {
         return on_module(&read_binary(&context, &input, name)?, Some(name), work);
     }
-    byte_order_mark::refuse(&input).map_err(|cause| format!("{name}:1:1: error: {cause}"))?;
+    byte_order_mark::refuse(&input).map_err(|cause| invalid!("{name}:1:1: error: {cause}"))?;
     // MLIR's lexer reads one byte past the end.
     input.push(0);
     let source = MlirStringRef { data: input.as_ptr().cast(), length: input.len() - 1 };
@@ -122,7 +124,8 @@ fn on_file<T>(
             Module::from_option_raw(mlirModuleCreateParse(context.to_raw(), source)),
         )
     };
-    let module = module.ok_or_else(|| work::describe_all(&errors.take(), Some(name)))?;
+    let module =
+        module.ok_or_else(|| invalid!("{}", work::describe_all(&errors.take(), Some(name))))?;
     let outcome = on_module(&module, Some(name), work);
     ABANDONED[0].store(module.to_raw().ptr.cast_mut(), Ordering::Relaxed);
     ABANDONED[1].store(context.to_raw().ptr, Ordering::Relaxed);
@@ -136,7 +139,7 @@ pub(crate) fn on_module<T>(
     module: &Module,
     name: Option<&str>,
     work: impl for<'c> FnOnce(&Context<'c>, Op<'c>) -> Result<T, Failure>,
-) -> Result<T, String> {
+) -> Result<T, Error> {
     // SAFETY: the module and its context outlive this call, and melior's are one thread's.
     unsafe {
         for dialect in external::dependent_dialects() {
@@ -150,7 +153,7 @@ pub(crate) fn read_binary<'c>(
     context: &'c melior::Context,
     binary: &[u8],
     name: &str,
-) -> Result<Module<'c>, String> {
+) -> Result<Module<'c>, Error> {
     let module = Module::new(Location::unknown(context));
     let options = ReadOptions { name, structurize: true };
     on_module(&module, Some(name), |context, root| {

@@ -5,14 +5,15 @@ use std::ffi::c_void;
 use mlir_sys::*;
 
 use super::instance::{Entry, Instance};
-use crate::mlir::Op;
+use crate::Error;
+use crate::mlir::Session;
 use crate::mlir::text::borrow;
 
 struct External {
     entry: &'static Entry,
     values: Vec<String>,
     /// Or why its options are refused.
-    instance: Result<Instance, String>,
+    instance: Result<Instance, Error>,
 }
 
 impl External {
@@ -75,7 +76,7 @@ pub unsafe fn add(
     manager: MlirOpPassManager,
     entry: &'static Entry,
     values: Vec<String>,
-) -> Result<(), String> {
+) -> Result<(), Error> {
     entry.instantiate(&values)?;
     // SAFETY: the manager takes the new pass over.
     unsafe { mlirOpPassManagerAddOwnedPass(manager, create(entry, values)) };
@@ -101,9 +102,8 @@ unsafe extern "C" fn run(op: MlirOperation, pass: MlirExternalPass, external: *m
     unsafe {
         let is_done = match &mut (*external.cast::<External>()).instance {
             Ok(instance) => instance.run(op),
-            Err(refusal) => {
-                Op::from_raw(op).fail(refusal);
-                false
+            Err(error) => {
+                Session::of(op).run::<()>(op, |_, root| Err(root.fail(error.clone()))).is_ok()
             }
         };
         if !is_done {

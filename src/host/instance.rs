@@ -1,10 +1,10 @@
 //! Every pass, behind one interface that no panic leaves.
 
-use mlir_sys::{MlirOperation, mlirOperationGetContext};
+use mlir_sys::MlirOperation;
 
-use super::work::contain;
+use crate::Error;
 use crate::kernel::{FinishModule, IsolateKernels, LowerMemRef, ModuleToBinary, VulkanPipeline};
-use crate::mlir::{Context, Failure, Op};
+use crate::mlir::{Context, Failure, Op, Session, contain};
 use crate::passes::{
     CompositeLayout, Declaration, DecorateLayout, MapStorageClass, MemRefToSpirv, Options, Pass,
 };
@@ -21,11 +21,11 @@ pub static PASSES: [Entry; 9] = [
     Entry::of::<ModuleToBinary>(),
 ];
 
-type Run = Box<dyn Fn(&Context<'static>, Op<'static>) -> Result<(), Failure>>;
+type Run = Box<dyn for<'c> Fn(&Context<'c>, Op<'c>) -> Result<(), Failure>>;
 
 pub struct Entry {
     pub declared: Declaration,
-    create: fn(&[String]) -> Result<Run, String>,
+    create: fn(&[String]) -> Result<Run, Error>,
 }
 
 impl Entry {
@@ -36,9 +36,10 @@ impl Entry {
             let options = P::Options::parse(&mut named.inspect(|&it| last = it).map(|it| it.1));
             let (pass, (option, value)) = (pass.argument, last);
             let wrong =
-                || format!("'{value}' is of the wrong type for the option {option} of {pass}");
+                || invalid!("'{value}' is of the wrong type for the option {option} of {pass}");
             let pass = P::new(options.ok_or_else(wrong)?)?;
-            Ok(Box::new(move |context: &_, root| pass.run(context, root)) as Run)
+            let run: Run = Box::new(move |context, root| pass.run(context, root));
+            Ok(run)
         };
         Self { declared: P::Options::PASS, create }
     }
@@ -48,8 +49,8 @@ impl Entry {
     }
 
     /// Takes one value for each declared option, in order.
-    pub fn instantiate(&'static self, values: &[String]) -> Result<Instance, String> {
-        Ok(Instance { entry: self, run: contain(|| (self.create)(values))??, context: None })
+    pub fn instantiate(&'static self, values: &[String]) -> Result<Instance, Error> {
+        Ok(Instance { entry: self, run: contain(|| (self.create)(values))??, session: None })
     }
 }
 
@@ -57,29 +58,27 @@ impl Entry {
 pub struct Instance {
     entry: &'static Entry,
     run: Run,
-    context: Option<Context<'static>>,
+    session: Option<Session>,
 }
 
 impl Instance {
     /// # Safety
     /// A pass manager must have given this instance and the op to this thread alone.
     pub unsafe fn run(&mut self, op: MlirOperation) -> bool {
-        // SAFETY: a pass manager's context outlives its runs.
-        let (root, context) = unsafe {
-            let context = || Context::from_raw(mlirOperationGetContext(op));
-            (Op::from_raw(op), self.context.get_or_insert_with(context))
-        };
         let Declaration { argument, anchor, .. } = self.entry.declared;
-        let outcome = contain(|| {
-            if let Some(anchor) = anchor.filter(|&anchor| anchor != root.name()) {
-                return Err(root.fail(format_args!(
-                    "{argument} runs on '{anchor}', not on '{}'",
-                    root.name()
-                )));
-            }
-            context.require_dialects(root.location(), argument)?;
-            (self.run)(context, root)
-        });
-        outcome.unwrap_or_else(|message| Err(root.fail(message))).is_ok()
+        // SAFETY: a pass manager's context outlives its runs, and it has verified the op.
+        let outcome = unsafe {
+            self.session.get_or_insert_with(|| Session::of(op)).run(op, |context, root| {
+                if let Some(anchor) = anchor.filter(|&anchor| anchor != root.name()) {
+                    let name = root.name();
+                    return Err(
+                        root.fail(invalid!("{argument} runs on '{anchor}', not on '{name}'"))
+                    );
+                }
+                context.require_dialects(root.location(), argument)?;
+                (self.run)(context, root)
+            })
+        };
+        outcome.is_ok()
     }
 }

@@ -11,11 +11,10 @@ use mlir_sys::*;
 
 use super::registry::spirvaneRegisterPasses;
 use super::shim;
-use super::work::contain;
 use crate::binary::{self, ReadOptions, WriteOptions};
 use crate::byte_order_mark;
 use crate::mlir::text::{self, bytes};
-use crate::mlir::{Context, Op, OwnedOp};
+use crate::mlir::{OwnedOp, Session, contain};
 use crate::spirv::old_spelling;
 
 /// Runs `spirvane opt`.
@@ -82,14 +81,11 @@ unsafe extern "C" fn serialize(
     data: *mut c_void,
 ) {
     // SAFETY: the shim gives a verified op, which outlives this call.
-    let (context, root) =
-        unsafe { (Context::from_raw(mlirOperationGetContext(op)), Op::from_raw(op)) };
-    let written = contain(|| binary::serialize(&context, root, WriteOptions { debug_lines }));
-    let (Ok(bytes), Some(write)) =
-        (written.unwrap_or_else(|message| Err(root.fail(message))), write)
-    else {
-        return;
+    let written = unsafe {
+        let options = WriteOptions { debug_lines };
+        Session::of(op).run(op, |context, root| binary::serialize(context, root, options))
     };
+    let (Ok(bytes), Some(write)) = (written, write) else { return };
     // SAFETY: the callback comes with its data, and copies the bytes.
     unsafe { write(MlirStringRef { data: bytes.as_ptr().cast(), length: bytes.len() }, data) };
 }
@@ -101,11 +97,10 @@ unsafe extern "C" fn deserialize(
     structurize: bool,
 ) -> MlirOperation {
     // SAFETY: the shim has loaded the dialect, and all three outlive this call.
-    let (context, input, name) =
-        unsafe { (Context::from_raw(context), text::bytes(input), text::bytes(name)) };
+    let (mut session, input, name) =
+        unsafe { (Session::new(context), text::bytes(input), text::bytes(name)) };
     let options = ReadOptions { name: &String::from_utf8_lossy(name), structurize };
-    let read = contain(|| binary::deserialize(&context, input, options));
-    let read =
-        read.unwrap_or_else(|message| Err(context.fail(context.unknown_location(), message)));
-    read.map_or(MlirOperation { ptr: std::ptr::null_mut() }, OwnedOp::into_raw)
+    let read = session
+        .create(|context| binary::deserialize(context, input, options).map(OwnedOp::into_raw));
+    read.unwrap_or(MlirOperation { ptr: std::ptr::null_mut() })
 }

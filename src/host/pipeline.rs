@@ -72,7 +72,8 @@ unsafe fn add_pass(manager: MlirOpPassManager, pass: &str) -> Result<(), String>
         let options =
             options.strip_suffix('}').ok_or_else(|| format!("expected ',' in '{pass}'"))?;
         // SAFETY: the caller promises so.
-        return unsafe { external::add(manager, entry, option_values(entry, options)?) };
+        return unsafe { external::add(manager, entry, option_values(entry, options)?) }
+            .map_err(|error| error.to_string());
     }
     let mut words = options.split(|it: char| !it.is_alphanumeric() && it != '-');
     if let Some(ours) = words.find(|&word| PASSES.iter().any(|it| it.declared.argument == word)) {

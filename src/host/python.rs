@@ -10,10 +10,12 @@ use mlir_sys::*;
 use serde_json::json;
 
 use super::instance::{Entry, PASSES};
-use super::work::{contain, on_op};
+use super::work::on_op;
 use super::{external, pipeline};
+use crate::Error;
 use crate::binary::{self, ReadOptions, WriteOptions};
 use crate::kernel::{CompileOptions, Compiler};
+use crate::mlir::contain;
 use crate::mlir::text;
 use crate::passes::{OptionKind, survey};
 use crate::program::Program;
@@ -21,8 +23,8 @@ use crate::program::build::{Settings, build};
 
 type Reply = extern "C" fn(*const u8, usize);
 
-fn answer<T: AsRef<[u8]>>(reply: Reply, work: impl FnOnce() -> Result<T, String>) -> bool {
-    let outcome = contain(work).and_then(|outcome| outcome);
+fn answer<T: AsRef<[u8]>>(reply: Reply, work: impl FnOnce() -> Result<T, Error>) -> bool {
+    let outcome = contain(work).and_then(|outcome| outcome).map_err(|error| error.to_string());
     let bytes = outcome.as_ref().map_or_else(|error| error.as_bytes(), T::as_ref);
     reply(bytes.as_ptr(), bytes.len());
     outcome.is_ok()
@@ -72,7 +74,7 @@ unsafe extern "C" fn spirvane_add_pass(
     answer(reply, || unsafe {
         let (name, manager) = (string(name)?, mlirPassManagerGetAsOpPassManager(manager));
         let entry = Entry::named(name).ok_or("there is no such pass")?;
-        external::add(manager, entry, from_json(values)?).map(|()| [])
+        external::add(manager, entry, from_json(values)?).map(|()| []).map_err(Error::from)
     })
 }
 
@@ -87,6 +89,7 @@ unsafe extern "C" fn spirvane_add_pipeline(
     answer(reply, || unsafe {
         pipeline::add(mlirPassManagerGetAsOpPassManager(manager), &from_json::<String>(passes)?)
             .map(|()| [])
+            .map_err(Error::from)
     })
 }
 
@@ -104,8 +107,9 @@ unsafe extern "C" fn spirvane_compile(
     answer(reply, || unsafe {
         let options = CompileOptions::new(string(target)?).fast_math(fast_math);
         let compiler = Compiler::new(&options.push_scalars(push_scalars).opt_level(opt_level))?;
-        let compiled =
-            on_op(op, None, |context, root| Ok(compiler.compile(context, *root.copy())?.0))?;
+        let compiled = on_op(op, None, |context, root| {
+            Ok(compiler.compile(context, *context.builder.copy(root))?.0)
+        })?;
         Ok([compiled.reflection.as_bytes(), &compiled.binary].join(&0))
     })
 }
@@ -123,8 +127,10 @@ unsafe extern "C" fn spirvane_build(
     answer(reply, || unsafe {
         let settings =
             Settings::new(&CompileOptions::new("").fast_math(fast_math), string(profile)?, checks)?;
-        on_op(op, None, |context, root| build(context, *root.copy(), None, &settings))
-            .map(Program::into_bytes)
+        on_op(op, None, |context, root| {
+            build(context, *context.builder.copy(root), None, &settings)
+        })
+        .map(Program::into_bytes)
     })
 }
 
@@ -157,6 +163,7 @@ unsafe extern "C" fn spirvane_deserialize(
         let bytes = text::bytes(MlirStringRef { data, length });
         on_op(op, None, |context, root| binary::deserialize_into(context, root, bytes, options))
             .map(|()| [])
+            .map_err(Error::from)
     })
 }
 

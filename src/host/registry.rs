@@ -87,10 +87,10 @@ unsafe extern "C" fn create(
     };
     match entry.instantiate(&values) {
         Ok(instance) => Box::into_raw(Box::new(instance)).cast(),
-        Err(message) => {
+        Err(error) => {
             if let Some(report) = report {
                 // SAFETY: the callback comes with its data, and copies the message.
-                unsafe { report(borrow(&message), report_data) };
+                unsafe { report(borrow(&error.to_string()), report_data) };
             }
             ptr::null_mut()
         }

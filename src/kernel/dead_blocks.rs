@@ -5,12 +5,12 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::mlir::{Block, Op};
+use crate::mlir::{Context, Op, ops};
 
-pub fn erase_dead_blocks(module: Op) {
+pub fn erase_dead_blocks<'c>(context: &Context<'c>, module: Op<'c>) {
     // The merge block of a `spirv` construct must stay, even if nothing reaches it.
     let has_graph = |op: &Op| {
-        op.blocks().nth(1).is_some() && (op.is_function() || op.name() == "scf.execute_region")
+        op.blocks().nth(1).is_some() && (op.is_function() || op.name() == ops::scf::EXECUTE_REGION)
     };
     // Backwards, so that an op is done before a dead block around it goes.
     for op in Vec::from_iter(module.walk().filter(has_graph)).into_iter().rev() {
@@ -20,6 +20,8 @@ pub fn erase_dead_blocks(module: Op) {
                 pending.extend(block.terminator().into_iter().flat_map(Op::successors));
             }
         }
-        Block::erase_all(&Vec::from_iter(op.blocks().filter(|block| !reached.contains(block))));
+        context
+            .builder
+            .erase_blocks(&Vec::from_iter(op.blocks().filter(|block| !reached.contains(block))));
     }
 }

@@ -124,7 +124,7 @@ pub fn lower<'c>(
     settings: optimize::Settings,
 ) -> Result<(Origins<'c>, Vec<Remark<'c>>), Failure> {
     let target = target_of(context, module)?;
-    erase_dead_blocks(module);
+    erase_dead_blocks(context, module);
     let mut origins = Origins::of(module);
     memory::calls::make_calls_direct(context, module);
     memory::calls::give_each_kernel_its_callees(context, module)?;
@@ -171,7 +171,7 @@ pub fn finish<'c>(
 impl Compiled {
     /// Puts the binary, as a `spirv.module`, in place of all that is in `root`.
     pub fn replace<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        Op::erase_all(&Vec::from_iter(root.children()));
+        context.builder.erase_all(&Vec::from_iter(root.children()));
         root.remove_attribute("gpu.container_module");
         root.set_attribute(reflection::ATTRIBUTE, context.string(&self.reflection));
         read_back(context, root, &self.binary)

@@ -9,7 +9,7 @@ use super::memory::calls::{erase_unreachable, make_calls_direct};
 use super::memory::is_kernel;
 use super::target::ALL_LIMITS;
 use super::{ENTRY_ABI, FAST_MATH, TARGET};
-use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Failure, Op, Place};
+use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Failure, Op, Place, ops};
 use crate::passes::declared_target;
 use crate::passes::symbols::Symbols;
 use crate::spirv::Capability;
@@ -30,7 +30,7 @@ pub fn isolate<'c>(
     settings: &Settings,
 ) -> Result<Op<'c>, Failure> {
     let Settings { default_target, is_profile, fast_math, push_scalars } = settings;
-    let has_kernels = |op: &Op| op.name() == "gpu.module" && op.children().any(is_kernel);
+    let has_kernels = |op: &Op| op.name() == ops::gpu::MODULE && op.children().any(is_kernel);
     let modules = Vec::from_iter(root.walk_into(|op| !op.is_function()).filter(has_kernels));
     let Some((&first, others)) = modules.split_first() else {
         return Err(root.fail("there is no kernel: put a `gpu.func ... kernel` in a gpu.module, or run -gpu-kernel-outlining"));
@@ -60,7 +60,7 @@ pub fn isolate<'c>(
     }
     merge(context, &modules);
     first.move_to(Place::StartOf(root.blocks().next().expect("a module has a body")));
-    Op::erase_all(&Vec::from_iter(root.children().skip(1)));
+    context.builder.erase_all(&Vec::from_iter(root.children().skip(1)));
     first.remove_attribute("targets");
     first.set_attribute(TARGET, target);
     root.set_attribute(TARGET, target);
@@ -80,7 +80,7 @@ pub fn isolate<'c>(
 
     let kernels = Vec::from_iter(first.children().filter(|&op| is_kernel(op)));
     make_calls_direct(context, first);
-    erase_unreachable(first, &kernels);
+    erase_unreachable(context, first, &kernels);
     if *push_scalars {
         kernels.iter().for_each(|&kernel| super::push_scalars::push_scalars(context, kernel));
     }
@@ -103,7 +103,7 @@ fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
     let (mut all, mut merged) = (Symbols::of(modules), FxHashSet::default());
     let body = modules[0].blocks().next().expect("a module has a body");
     // MLIR 19's modules have a terminator.
-    let is_end = |op: &Op| op.name() == "gpu.module_end";
+    let is_end = |op: &Op| op.name() == ops::other::GPU_MODULE_END;
     let end = body.ops().find(is_end).map_or(Place::EndOf(body), Place::Before);
     for &module in modules {
         let ops = Vec::from_iter(module.children().filter(|op| !is_end(op)));

@@ -9,7 +9,8 @@
 //! ```
 
 use crate::mlir::{
-    Attribute, AttributeExt, Context, NewOp, Op, Place, Printed, TypeExt, Value, place_in_source,
+    Attribute, AttributeExt, Context, NewOp, Op, Place, Printed, TypeExt, Value, ops,
+    place_in_source,
 };
 use crate::passes::emitter::{Binary, Emitter, Int};
 use crate::passes::symbols::Symbols;
@@ -23,12 +24,12 @@ pub const CHECK: &str = "spirvane.check";
 pub const FAULT: &str = "spirvane.fault";
 
 pub fn is_under(op: Op, attribute: &str) -> bool {
-    op.ancestors().any(|op| op.name() == "gpu.module" && op.attribute(attribute).is_some())
+    op.ancestors().any(|op| op.name() == ops::gpu::MODULE && op.attribute(attribute).is_some())
 }
 
 /// `module` has been through `memory`, so what is printed is numbers of 32 or 64 bits.
 pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {
-    let prints = Vec::from_iter(module.walk().filter(|op| op.name() == "gpu.printf"));
+    let prints = Vec::from_iter(module.walk().filter(|op| op.name() == ops::gpu::PRINTF));
     let Some(first) = module.children().next().filter(|_| !prints.is_empty()) else { return };
     let binding =
         module.children().filter_map(|op| op.integer("binding")).max().map_or(0, |last| last + 1);
@@ -42,7 +43,7 @@ pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {
         ("descriptor_set", number(0)),
         ("binding", number(binding)),
     ];
-    let global = NewOp::new("spirv.GlobalVariable", &[]).attributes(&attributes);
+    let global = NewOp::new(ops::spirv::GLOBAL_VARIABLE, &[]).attributes(&attributes);
     context.builder.insert(global, module.location(), Place::Before(first));
 
     let mut sites = Vec::new();
@@ -51,7 +52,7 @@ pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {
         let symbol = [("variable", context.symbol_ref(&name))];
         let log = writer
             .emit
-            .insert(NewOp::new("spirv.mlir.addressof", &[]).attributes(&symbol).result(block));
+            .insert(NewOp::new(ops::spirv::MLIR_ADDRESSOF, &[]).attributes(&symbol).result(block));
         let mut record = vec![writer.emit.value(writer.emit.word.known(sites.len() as i64))];
         record.extend(op.operands().flat_map(|value| writer.words(value)));
         writer.append(
@@ -66,7 +67,7 @@ pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {
             words: record.len() as u32 - 1,
         });
     }
-    Op::erase_all(&prints);
+    context.builder.erase_all(&prints);
     let json = serde_json::to_string(&Log { binding: binding as u32, sites })
         .expect("plain data serializes");
     module.set_attribute(LOG, context.string(&json));
@@ -86,14 +87,14 @@ impl<'c> Writer<'_, 'c> {
             self.context.mlir_type(&spirv::Type::Vector(Scalar::I32, 2))
         };
         let words =
-            if value.ty() == ty { value } else { self.emit.op("spirv.Bitcast", &[value], ty) };
+            if value.ty() == ty { value } else { self.emit.op(ops::spirv::BITCAST, &[value], ty) };
         self.emit.split(self.context, words, count, word)
     }
 
     fn pointer(&mut self, log: Value<'c>, index: Int<'c>) -> Value<'c> {
         let ty = spirv::Type::from(Scalar::I32).pointer(StorageClass::StorageBuffer);
         let operands = [log, self.emit.value(index.like(0)), self.emit.value(index)];
-        self.emit.op("spirv.AccessChain", &operands, self.context.mlir_type(&ty))
+        self.emit.op(ops::spirv::ACCESS_CHAIN, &operands, self.context.mlir_type(&ty))
     }
 
     fn append(&mut self, log: Value<'c>, area: Area, record: &[Value<'c>]) {
@@ -104,22 +105,22 @@ impl<'c> Writer<'_, 'c> {
             ("memory_scope", self.context.enum_case("scope", "Device")),
             ("semantics", self.context.enum_case("memory_semantics", "None")),
         ];
-        let at = self
-            .emit
-            .insert(NewOp::new("spirv.AtomicIAdd", &operands).attributes(&relaxed).result(word.ty));
+        let at = self.emit.insert(
+            NewOp::new(ops::spirv::ATOMIC_I_ADD, &operands).attributes(&relaxed).result(word.ty),
+        );
         let (at, arm) = (word.of(at.result()), [self.emit.new_block(&[])]);
         let has_room = [self.emit.compare(
-            "spirv.ULessThan",
+            ops::spirv::U_LESS_THAN,
             at,
             word.known(i64::from(area.length) - length + 1),
         )];
-        self.emit.insert(NewOp::new("scf.if", &has_room).regions(&arm).empty_region());
+        self.emit.insert(NewOp::new(ops::scf::IF, &has_room).regions(&arm).empty_region());
         self.emit.move_to(Place::EndOf(arm[0]));
         for (&value, offset) in record.iter().zip(area.start..) {
             let index = self.emit.binary(Binary::IAdd, at, word.known(offset));
             let operands = [self.pointer(log, index), value];
-            self.emit.insert(NewOp::new("spirv.Store", &operands));
+            self.emit.insert(NewOp::new(ops::spirv::STORE, &operands));
         }
-        self.emit.insert(NewOp::new("scf.yield", &[]));
+        self.emit.insert(NewOp::new(ops::scf::YIELD, &[]));
     }
 }

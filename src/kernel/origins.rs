@@ -5,10 +5,10 @@
 //! can be traced.
 
 use std::cell::{OnceCell, RefCell};
-use std::fmt::Display;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Error;
 use crate::mlir::{Failure, Location, Op};
 
 /// Locations are unique in their context, so the address tells one from another.
@@ -59,11 +59,12 @@ impl<'c> Origins<'c> {
     }
 
     /// Reports that `op` cannot be compiled.
-    pub fn refuse(&self, op: Op<'c>, cause: impl Display) -> Failure {
+    pub fn refuse(&self, op: Op<'c>, cause: impl Into<Error>) -> Failure {
+        let cause = cause.into();
         let name = self.name(op);
         match self.reported.borrow_mut().insert((site(op.location()), name)) {
-            true => op.fail(format_args!("cannot lower '{name}': {cause}")),
-            false => Failure::already_reported(),
+            true => op.fail(cause.map_message(|cause| format!("cannot lower '{name}': {cause}"))),
+            false => Failure::already_reported(cause.kind()),
         }
     }
 }

@@ -4,7 +4,7 @@ use super::driver::{self, CompileOptions, Compiler, Consumer};
 use super::optimize::{Remark, Settings};
 use super::origins::Origins;
 use super::{TARGET, Unit, is_kernel};
-use crate::mlir::{AttributeExt, Context, Failure, NewOp, Op, OwnedOp, Place, Printed};
+use crate::mlir::{AttributeExt, Context, Failure, NewOp, Op, OwnedOp, Place, Printed, ops};
 use crate::passes::{
     FinishModuleOptions, IsolateKernelsOptions, LowerMemRefOptions, ModuleToBinaryOptions, Pass,
     VulkanPipelineOptions, declared_target,
@@ -45,9 +45,9 @@ impl Pass for LowerMemRef {
                 root.fail("spirvane-lower-memref changes signatures, so run it on a module")
             );
         }
-        let is_device = |op: Op| op.name() == "gpu.module";
+        let is_device = |op: Op| op.name() == ops::gpu::MODULE;
         let is_plain = |op: Op<'c>| {
-            op.name() == "builtin.module"
+            op.name() == ops::builtin::MODULE
                 && !op.children().any(is_device)
                 && declared_target(context, op).is_some()
         };
@@ -73,12 +73,12 @@ impl Pass for FinishModule {
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
         let named = |name| root.children().find(|op| op.name() == name);
-        let source = named("gpu.module").ok_or_else(|| {
+        let source = named(ops::gpu::MODULE).ok_or_else(|| {
             root.fail(
                 "spirvane-finish-module is the last step of spirvane-vulkan-pipeline; run that",
             )
         })?;
-        let code = named("spirv.module").unwrap_or(source);
+        let code = named(ops::spirv::MODULE).unwrap_or(source);
         driver::finish(context, source, code, &Origins::default())?.replace(context, root)
     }
 }
@@ -120,7 +120,7 @@ impl Pass for ModuleToBinary {
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
         let is_ours = |op: &Op<'c>| {
             let targets = op.attribute("targets").map(AttributeExt::elements).unwrap_or_default();
-            op.name() == "gpu.module"
+            op.name() == ops::gpu::MODULE
                 && op.children().any(is_kernel)
                 && (targets.is_empty() || targets.iter().any(|&it| context.target(it).is_some()))
         };
@@ -132,7 +132,7 @@ impl Pass for ModuleToBinary {
             modules.into_iter().zip(binaries.into_iter().collect::<Result<Vec<_>, _>>()?)
         {
             binary.insert(Place::Before(module));
-            module.erase();
+            context.builder.erase(module);
         }
         Ok(())
     }
@@ -165,7 +165,7 @@ impl ModuleToBinary {
         attributes.extend(handler.map(|it| ("offloadingHandler", it)));
         Ok(context
             .builder
-            .detached(NewOp::new("gpu.binary", &[]).attributes(&attributes), module.location()))
+            .detached(NewOp::new(ops::gpu::BINARY, &[]).attributes(&attributes), module.location()))
     }
 }
 

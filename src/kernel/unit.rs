@@ -1,7 +1,7 @@
 //! A `gpu.module` that is compiled apart from the program around it.
 
 use super::TARGET;
-use crate::mlir::{Block, Context, NewOp, Op, OwnedOp, Place};
+use crate::mlir::{Context, NewOp, Op, OwnedOp, Place, ops};
 
 pub struct Unit<'c> {
     /// A builtin module that has only `module`.
@@ -12,10 +12,10 @@ pub struct Unit<'c> {
 impl<'c> Unit<'c> {
     /// A copy of `module`, with the target that it has from the modules around it.
     pub fn copy_of(context: &Context<'c>, module: Op<'c>) -> Self {
-        let body = [Block::detached(&[], module.location())];
+        let body = [context.builder.block(&[], module.location())];
         let root = context
             .builder
-            .detached(NewOp::new("builtin.module", &[]).regions(&body), module.location());
+            .detached(NewOp::new(ops::builtin::MODULE, &[]).regions(&body), module.location());
         let target = module.ancestors().skip(1).find_map(|op| op.attribute(TARGET));
         target.inspect(|&target| root.set_attribute(TARGET, target));
         Self { module: module.clone_to(Place::EndOf(body[0])), root }

@@ -7,9 +7,10 @@ pub use super::opencl::{Contraction, Options};
 use super::reverse::specialization;
 pub use super::reverse::{Environment, Options as ReverseOptions};
 use super::triple::Triple;
-use super::{Refusal, opencl, refusal, vulkan};
+use super::{opencl, vulkan};
+use crate::Error;
 pub use crate::spirv::module::Extensions;
-use crate::spirv::module::{Dialect, Emitter, InlineTypes};
+use crate::spirv::module::{Dialect, InlineTypes, TypedBuilder};
 use crate::spirv::words::Binary;
 use crate::spirv::{Version, assembly, text};
 
@@ -18,14 +19,14 @@ pub fn to_spirv(input: &[u8], name: &str, options: &Options) -> Result<(Vec<u8>,
     let mut module = Module::parse(input, name)?;
     let had_debug_info = module.strip_debug_info();
     let binary = opencl::pointer_bits(&module).and_then(|bits| {
-        let mut out = Emitter::new(Dialect::Translator, Version(options.max_version), bits);
+        let mut out = TypedBuilder::new(Dialect::Translator, Version(options.max_version), bits);
         out.permitted = options.extensions.clone();
         module.default_layout(if bits == 32 { LAYOUT_32 } else { LAYOUT_64 });
         opencl::prepare(&mut module, options.promotes_variables)?;
         opencl::translate(&module, out, options)
     });
     module.abandon();
-    Ok((binary.map_err(|refusal| refusal.0)?, had_debug_info))
+    Ok((binary.map_err(|error| error.to_string())?, had_debug_info))
 }
 
 /// What `llc` is to write.
@@ -60,13 +61,16 @@ pub fn llc(input: Vec<u8>, name: &str, options: LlcOptions) -> Result<(Vec<u8>, 
     let had_debug_info = module.strip_debug_info();
     let output = compile(&mut module, options);
     module.abandon();
-    Ok((output.map_err(|refusal| vulkan::restore_intrinsics(&refusal.0))?, had_debug_info))
+    Ok((
+        output.map_err(|refusal| vulkan::restore_intrinsics(&refusal.to_string()))?,
+        had_debug_info,
+    ))
 }
 
-fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Refusal> {
+fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Error> {
     let text = options.triple.unwrap_or_else(|| module.triple());
     if text.is_empty() {
-        return Err(refusal!("it has no target triple; give one with -mtriple"));
+        return Err(untyped!("it has no target triple; give one with -mtriple"));
     }
     let triple = Triple::parse(&text)?;
     module.default_layout(if triple.pointer_bits == Some(32) { LAYOUT_32 } else { LAYOUT_64 });
@@ -76,7 +80,7 @@ fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Refusal>
     let (dialect, bits) = kernel_bits
         .filter(|_| !triple.names_vulkan)
         .map_or((Dialect::Shader, 32), |bits| (Dialect::Kernel, bits));
-    let mut out = Emitter::new(dialect, triple.version, bits);
+    let mut out = TypedBuilder::new(dialect, triple.version, bits);
     out.permitted = options.extensions;
     let (binary, inline_types) = match dialect {
         Dialect::Shader => vulkan::translate(module, out, triple.is_library)?,

@@ -15,28 +15,30 @@ mod vulkan;
 /// How the name of the function that stands for `llvm.bswap` starts.
 const BYTE_SWAP: &str = "spirv.llvm_bswap_";
 
-use crate::spirv::module::{Refusal, Result, refusal};
+use crate::Error;
+use crate::spirv::module::Result;
 
-impl Refusal {
+impl Error {
     fn at(self, instruction: ir::Instruction) -> Self {
-        Self(format!("{}\n  {instruction}", self.0))
+        self.map_message(|cause| format!("{cause}\n  {instruction}"))
     }
 
     /// Upstream's tests pin the first line.
     fn of_instruction(cause: impl std::fmt::Display) -> Self {
-        Self(format!("InvalidInstruction: Can't translate llvm instruction:\n{cause}"))
+        unsupported!("InvalidInstruction: Can't translate llvm instruction:\n{cause}")
     }
 
-    /// And this one's.
+    /// Upstream's tests pin the text up to the semicolon.
     fn of_width(bits: u32, remedy: &str) -> Self {
-        Self(format!("InvalidBitWidth: Invalid bit width in input: {bits}; {remedy}"))
+        unsupported!("InvalidBitWidth: Invalid bit width in input: {bits}; {remedy}")
     }
 
     fn in_function(self, function: ir::Function) -> Self {
-        Self(format!("in function @{}: {}", function.name(), self.0))
+        self.map_message(|cause| format!("in function @{}: {cause}", function.name()))
     }
 
     fn in_global(self, global: ir::Global) -> Self {
-        Self(format!("in @{}: {}", String::from_utf8_lossy(global.value().name()), self.0))
+        let name = String::from_utf8_lossy(global.value().name());
+        self.map_message(|cause| format!("in @{name}: {cause}"))
     }
 }

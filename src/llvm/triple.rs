@@ -1,6 +1,6 @@
 //! What a target triple says of SPIR-V.
 
-use super::{Result, refusal};
+use super::Result;
 use crate::spirv::Version;
 
 /// What `llc` writes when the triple has no version.
@@ -18,7 +18,7 @@ impl Triple {
     /// After the architecture, the parts may come in any order, as LLVM's tests have them.
     pub fn parse(text: &str) -> Result<Self> {
         let unknown = || {
-            refusal!(
+            untyped!(
                 "the target triple {text:?} is not SPIR-V's; try -mtriple=spirv1.6-unknown-vulkan1.3-compute"
             )
         };

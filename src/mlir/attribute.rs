@@ -48,6 +48,7 @@ pub trait AttributeExt<'c>: Sized {
 
 impl<'c> AttributeExt<'c> for Attribute<'c> {
     fn integer(ty: Type<'c>, value: i64) -> Self {
+        assert!(ty.is_integer() || ty.is_index(), "an integer attribute has an integer type");
         IntegerAttribute::new(ty, value).into()
     }
 

@@ -10,13 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::shim::SHIM;
 use super::{Context, Op, Printed, TypeExt, no_shim, text};
+use crate::Error;
 use crate::spirv::syntax::Syntax;
 use crate::spirv::{self, Scalar, StorageClass, Target, TypeLimit};
-
-/// Unwinds to the host's door when it cannot make a type that a pass is committed to.
-#[derive(Debug, thiserror::Error)]
-#[error("this host can make SPIR-V types only from text, and cannot parse {0}; use the plugin")]
-pub struct UnparsableType(String);
 
 /// One level of a type. Reading types so takes linear time, however much they share.
 pub struct Shell<'c> {
@@ -51,7 +47,7 @@ impl<'c> Context<'c> {
         read.entry(ty).or_insert_with(|| Ok(spirv::Type::parse(&ty.try_text()?))).clone()
     }
 
-    pub fn shell(&self, ty: Type<'c>) -> Result<Shell<'c>, TypeLimit> {
+    pub fn shell(&self, ty: Type<'c>) -> Result<Shell<'c>, Error> {
         let Some(shim) = SHIM else { return self.shell_from_text(ty) };
         let mut name = text::borrow("");
         // SAFETY: the function takes any type.
@@ -74,20 +70,30 @@ impl<'c> Context<'c> {
         Ok(Shell { outer, parts })
     }
 
-    fn shell_from_text(&self, ty: Type<'c>) -> Result<Shell<'c>, TypeLimit> {
+    fn shell_from_text(&self, ty: Type<'c>) -> Result<Shell<'c>, Error> {
         let mut definitions = spirv::Definitions::default();
         let open = definitions.open(&self.spirv_type(ty)?);
         let mut parts = Vec::new();
         let outer = definitions.resolve(&open).map_parts(|part| {
-            parts.push(self.mlir_type(&definitions.close(part)));
+            parts.push(self.checked_mlir_type(&definitions.close(part)));
             Scalar::Bool.into()
         });
-        Ok(Shell { outer, parts })
+        Ok(Shell { outer, parts: parts.into_iter().collect::<Result<_, _>>()? })
     }
 
+    /// MLIR's form of a type that every host can make: one with no named struct, and no vector of
+    /// more than four lanes inside it. For a type from the input, use [`Self::checked_mlir_type`].
     pub fn mlir_type(&self, ty: &spirv::Type) -> Type<'c> {
-        self.try_mlir_type(ty)
-            .unwrap_or_else(|| std::panic::resume_unwind(Box::new(UnparsableType(ty.to_string()))))
+        self.try_mlir_type(ty).unwrap_or_else(|| panic!("MLIR refuses the type {ty}"))
+    }
+
+    /// As [`Self::try_mlir_type`], with an error that gives the remedy.
+    pub fn checked_mlir_type(&self, ty: &spirv::Type) -> Result<Type<'c>, Error> {
+        self.try_mlir_type(ty).ok_or_else(|| {
+            unsupported!(
+                "this host can make SPIR-V types only from text, and cannot parse {ty}; use the plugin"
+            )
+        })
     }
 
     /// None if MLIR refuses it, as it does a second body for a named struct.

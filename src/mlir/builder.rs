@@ -1,16 +1,20 @@
-//! Making and erasing ops.
+//! Making, copying and moving ops.
+//!
+//! Each op has one owner at a time: a block, an [`OwnedOp`], or the graveyard. Two rules of MLIR
+//! are checked wherever an op is inserted, because freeing relies on them: no op is inside
+//! itself, and a branch is in the region of its successors.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ffi::c_void;
-use std::marker::PhantomData;
 use std::ptr;
 use std::rc::Rc;
 
 use melior::ir::attribute::AttributeLike;
-use melior::ir::{Attribute, Location, Type, TypeLike};
+use melior::ir::{Attribute, Location, Type};
 use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
+use super::graveyard::Graveyard;
 use super::shim::SHIM;
 use super::{Block, Op, Value, text};
 
@@ -24,20 +28,30 @@ pub enum Place<'c> {
 }
 
 impl<'c> Place<'c> {
-    /// # Safety
-    /// `new` must be an op that nobody else owns.
+    /// The block here, once it is checked that `op` may go into it.
     #[inline]
-    unsafe fn adopt(self, new: MlirOperation) -> Op<'c> {
-        let block_of = |op: Op<'c>| op.block().expect("ops go beside one that is in a block").0;
+    fn block_for(self, op: Op<'c>) -> Block<'c> {
+        let block = self.block().expect("ops go beside one that is in a block");
+        if op.has_regions() {
+            let mut around = block.parent().into_iter().flat_map(Op::ancestors);
+            assert!(around.all(|outer| outer != op), "an op does not go inside itself");
+        }
+        assert_near_successors(op, block);
+        block
+    }
+
+    /// # Safety
+    /// The caller must own `new`, and `block` must be the one here.
+    #[inline]
+    unsafe fn adopt(self, block: Block<'c>, new: Op<'c>) {
         // SAFETY: the block takes the op over from the caller.
         unsafe {
             match self {
-                Self::Before(op) => mlirBlockInsertOwnedOperationBefore(block_of(op), op.0, new),
-                Self::After(op) => mlirBlockInsertOwnedOperationAfter(block_of(op), op.0, new),
-                Self::StartOf(block) => mlirBlockInsertOwnedOperation(block.0, 0, new),
-                Self::EndOf(block) => mlirBlockAppendOwnedOperation(block.0, new),
+                Self::Before(op) => mlirBlockInsertOwnedOperationBefore(block.0, op.0, new.0),
+                Self::After(op) => mlirBlockInsertOwnedOperationAfter(block.0, op.0, new.0),
+                Self::StartOf(_) => mlirBlockInsertOwnedOperation(block.0, 0, new.0),
+                Self::EndOf(_) => mlirBlockAppendOwnedOperation(block.0, new.0),
             }
-            Op::from_raw(new)
         }
     }
 
@@ -55,6 +69,11 @@ impl<'c> Place<'c> {
             None => Self::After(value.defining_op().expect("a value has a definition")),
         }
     }
+}
+
+fn assert_near_successors<'c>(op: Op<'c>, block: Block<'c>) {
+    let is_near = |successor: Block<'c>| !block.is_detached() && successor.entry() == block.entry();
+    assert!(op.successors().all(is_near), "a branch is in the region of its successors");
 }
 
 /// An op that is yet to be made.
@@ -94,7 +113,7 @@ impl<'a, 'c> NewOp<'a, 'c> {
         Self { results, ..self }
     }
 
-    /// One region for each block, which must be from [`Block::detached`].
+    /// One region for each block, which must be from [`Builder::block`].
     pub fn regions(self, blocks: &'a [Block<'c>]) -> Self {
         Self { blocks, ..self }
     }
@@ -136,40 +155,83 @@ impl<'a, 'c> NewOp<'a, 'c> {
     }
 }
 
-/// Makes ops in one context. Its clones share what it has looked up.
+/// Makes and erases ops in one context. Its clones share their state.
 #[derive(Clone)]
-pub struct Builder<'c> {
+pub struct Builder<'c>(Rc<Shared<'c>>);
+
+struct Shared<'c> {
     context: MlirContext,
-    /// MLIR's form of each op name, by the address of its text.
-    names: Rc<RefCell<FxHashMap<*const str, *const c_void>>>,
-    /// Invariant, so that no name dies, and gives its address to another, before the context.
-    lifetime: PhantomData<Cell<&'c ()>>,
+    /// MLIR's form of each op name, by the address of its text. A name outlives every run, so no
+    /// other can come to have its address.
+    names: RefCell<FxHashMap<*const str, *const c_void>>,
+    graveyard: Graveyard<'c>,
 }
 
 impl<'c> Builder<'c> {
     pub(super) fn new(context: MlirContext) -> Self {
-        Self { context, names: Rc::default(), lifetime: PhantomData }
+        Self(Rc::new(Shared {
+            context,
+            names: RefCell::default(),
+            graveyard: Graveyard::default(),
+        }))
+    }
+
+    pub(super) fn graveyard(&self) -> &Graveyard<'c> {
+        &self.0.graveyard
     }
 
     #[inline]
     pub fn insert(&self, op: NewOp<'_, 'c>, location: Location<'c>, place: Place<'c>) -> Op<'c> {
-        self.detached(op, location).insert(place)
+        if !op.blocks.is_empty() || !op.successors.is_empty() {
+            return self.detached(op, location).insert(place);
+        }
+        // Most ops have neither, and need no more checks than this.
+        let block = place.block().expect("ops go beside one that is in a block");
+        let new = self.create(op, location);
+        // SAFETY: the op is new.
+        unsafe { place.adopt(block, new) };
+        new
     }
 
-    #[inline]
+    /// Makes an op that is in no block.
     pub fn detached(&self, op: NewOp<'_, 'c>, location: Location<'c>) -> OwnedOp<'c> {
+        OwnedOp { op: Some(self.create(op, location)), builder: self.clone() }
+    }
+
+    /// A copy of `op` and all inside it, which is in no block.
+    pub fn copy(&self, op: Op<'c>) -> OwnedOp<'c> {
+        // SAFETY: the op is alive, and its clone is ours.
+        let copy = unsafe { Op::from_raw(mlirOperationClone(op.0)) };
+        OwnedOp { op: Some(copy), builder: self.clone() }
+    }
+
+    /// A block for [`NewOp::regions`]. If no op takes it, it is freed at the end of the run.
+    pub fn block(&self, arguments: &[Type<'c>], location: Location<'c>) -> Block<'c> {
+        let block = Block::unowned();
+        // SAFETY: the block is new.
+        unsafe { self.graveyard().take_block(block) };
+        arguments.iter().for_each(|&ty| _ = block.add_argument(ty, location));
+        block
+    }
+
+    /// The caller owns the new op.
+    #[inline]
+    fn create(&self, op: NewOp<'_, 'c>, location: Location<'c>) -> Op<'c> {
+        let Shared { context, names, graveyard } = &*self.0;
         let state = op.borrowed_state(location);
-        // SAFETY: `op` outlives the state. The new op has a region to take over each block.
+        // SAFETY: `op` outlives the state. The new op has a region for each block, which is
+        // checked to have no other owner.
         unsafe {
             let new = match SHIM {
                 Some(shim) => {
-                    let look_up = || (shim.op_name)(self.context, state.name);
-                    let name = *self.names.borrow_mut().entry(op.name).or_insert_with(look_up);
-                    (shim.op_create)(self.context, name, &state)
+                    let look_up = || (shim.op_name)(*context, state.name);
+                    let name = *names.borrow_mut().entry(op.name).or_insert_with(look_up);
+                    (shim.op_create)(*context, name, &state)
                 }
                 None => create_from_copy(&state),
             };
             for (number, block) in op.blocks.iter().enumerate() {
+                assert!(graveyard.can_give(*block), "a block is given to one region only");
                 mlirRegionAppendOwnedBlock(mlirOperationGetRegion(new, number as isize), block.0);
             }
             // Given in the state, they would first be interned as a dictionary.
@@ -178,7 +240,7 @@ impl<'c> Builder<'c> {
             for &(name, value) in op.attributes {
                 set(new, text::borrow(name), value.to_raw());
             }
-            OwnedOp(Op::from_raw(new))
+            Op::from_raw(new)
         }
     }
 }
@@ -207,18 +269,25 @@ unsafe fn create_from_copy(borrowed: &MlirOperationState) -> MlirOperation {
     }
 }
 
-/// An op that is in no block. Dropping it frees all that is in it.
-pub struct OwnedOp<'c>(Op<'c>);
+/// An op that is in no block. Dropping it erases it, so the handles that it has lent stay valid.
+pub struct OwnedOp<'c> {
+    /// None once the op has been given away.
+    op: Option<Op<'c>>,
+    builder: Builder<'c>,
+}
 
 impl<'c> OwnedOp<'c> {
-    #[inline]
-    pub fn insert(self, place: Place<'c>) -> Op<'c> {
-        // SAFETY: it is ours to give.
-        unsafe { place.adopt(self.into_raw()) }
+    pub fn insert(mut self, place: Place<'c>) -> Op<'c> {
+        let (op, block) = (*self, place.block_for(*self));
+        self.op = None;
+        // SAFETY: the op was ours.
+        unsafe { place.adopt(block, op) };
+        op
     }
 
-    pub fn into_raw(self) -> MlirOperation {
-        std::mem::ManuallyDrop::new(self).0.0
+    /// Hands the op to the host, which may free it once the run is over.
+    pub fn into_raw(mut self) -> MlirOperation {
+        self.op.take().expect("it is given away once").0
     }
 }
 
@@ -226,40 +295,15 @@ impl<'c> std::ops::Deref for OwnedOp<'c> {
     type Target = Op<'c>;
 
     fn deref(&self) -> &Op<'c> {
-        &self.0
+        self.op.as_ref().expect("giving the op away consumes its owner")
     }
 }
 
 impl Drop for OwnedOp<'_> {
     fn drop(&mut self) {
-        // SAFETY: it is ours, and nothing outside it uses what is inside.
-        unsafe { mlirOperationDestroy(self.0.0) }
-    }
-}
-
-impl<'c> Block<'c> {
-    /// A block for [`NewOp::regions`].
-    pub fn detached(arguments: &[Type<'c>], location: Location<'c>) -> Self {
-        // SAFETY: the block is new, and takes each argument's type and location.
-        let block = unsafe {
-            let block = mlirBlockCreate(0, ptr::null(), ptr::null());
-            for ty in arguments {
-                mlirBlockAddArgument(block, ty.to_raw(), location.to_raw());
-            }
-            block
-        };
-        Self::wrap(block).expect("MLIR makes a block")
-    }
-
-    /// Frees blocks that no other block branches to or takes a value from, as [`Op::erase`] does an op.
-    pub fn erase_all(blocks: &[Self]) {
-        Op::erase_all(&Vec::from_iter(blocks.iter().flat_map(|block| block.ops())));
-        for block in blocks {
-            // SAFETY: nothing refers to the block, and once out of its region it is ours to free.
-            unsafe {
-                mlirBlockDetach(block.0);
-                mlirBlockDestroy(block.0);
-            }
+        if let Some(op) = self.op {
+            // SAFETY: the op is ours, and only its owner can insert it.
+            unsafe { self.builder.graveyard().take_op(op) }
         }
     }
 }
@@ -267,17 +311,17 @@ impl<'c> Block<'c> {
 impl<'c> Op<'c> {
     /// Adds a block to the end of the first region.
     pub fn append_block(self, arguments: &[Type<'c>], location: Location<'c>) -> Block<'c> {
-        // SAFETY: the op is alive and has the region, which takes the new block over.
-        unsafe {
-            assert!(mlirOperationGetNumRegions(self.0) > 0, "the op has a region");
-            let block = Block::detached(arguments, location);
-            mlirRegionAppendOwnedBlock(mlirOperationGetRegion(self.0, 0), block.0);
-            block
-        }
+        assert!(self.has_regions(), "the op has a region");
+        let block = Block::unowned();
+        // SAFETY: the op has the region, which takes the new block over.
+        unsafe { mlirRegionAppendOwnedBlock(mlirOperationGetRegion(self.0, 0), block.0) };
+        arguments.iter().for_each(|&ty| _ = block.add_argument(ty, location));
+        block
     }
 
     /// Moves the blocks of `source`'s region of this number into this op's empty one.
     pub fn take_region(self, number: usize, source: Self, source_number: usize) {
+        assert!(self.ancestors().all(|op| op != source), "a region does not go inside itself");
         // SAFETY: both ops are alive, and each number is checked to be in range.
         unsafe {
             let region = |op: Self, number: usize| {
@@ -297,37 +341,27 @@ impl<'c> Op<'c> {
 
     pub fn move_to(self, place: Place<'c>) {
         assert!(self.block().is_some(), "an op moves out of a block");
-        // SAFETY: once out of its block, the op is ours to give.
+        let block = place.block_for(self);
+        if matches!(place, Place::Before(op) | Place::After(op) if op == self) {
+            return;
+        }
+        // SAFETY: once it is out of its block, the op is ours to give.
         unsafe {
             mlirOperationRemoveFromParent(self.0);
-            place.adopt(self.0);
+            place.adopt(block, self);
         }
     }
 
-    pub fn copy(self) -> OwnedOp<'c> {
-        // SAFETY: the op is alive, and its clone is ours.
-        OwnedOp(unsafe { Op::from_raw(mlirOperationClone(self.0)) })
-    }
-
+    /// Inserts a copy of this op and all inside it.
     pub fn clone_to(self, place: Place<'c>) -> Self {
-        self.copy().insert(place)
-    }
-
-    /// Erases ops that may use each other, none of which is inside another.
-    pub fn erase_all(ops: &[Self]) {
-        for op in ops.iter().flat_map(|op| op.walk()) {
-            // SAFETY: an op can be given no operands.
-            unsafe { mlirOperationSetOperands(op.0, 0, ptr::null()) }
+        // The copy has the same successors, but may go inside the original.
+        let block = place.block().expect("ops go beside one that is in a block");
+        assert_near_successors(self, block);
+        // SAFETY: the op is alive, and its clone is ours to give.
+        unsafe {
+            let copy = Op::from_raw(mlirOperationClone(self.0));
+            place.adopt(block, copy);
+            copy
         }
-        ops.iter().for_each(|op| op.erase());
-    }
-
-    /// Frees this op, whose results must be unused. The caller must then forget
-    /// its handle and those of all that it defines, in every table too: the
-    /// next op to be made may have the same address.
-    pub fn erase(self) {
-        assert!(!self.results().any(Value::is_used), "an erased op has no users");
-        // SAFETY: the op is alive, and no other refers to it.
-        unsafe { mlirOperationDestroy(self.0) }
     }
 }

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use melior::ContextRef;
 use melior::ir::attribute::{
     ArrayAttribute, DenseI32ArrayAttribute, FlatSymbolRefAttribute, StringAttribute,
 };
@@ -13,40 +12,33 @@ use mlir_sys::{MlirContext, mlirModuleGetOperation};
 use rustc_hash::FxHashMap;
 
 use super::bridge::Bridge;
+use super::ops;
 use super::{Builder, Failure, Location, Op, Printed};
 
 /// Belongs to one instance of a pass, and so to one thread at a time.
 pub struct Context<'c> {
-    inner: ContextRef<'c>,
+    melior: &'c melior::Context,
     pub(super) bridge: Bridge<'c>,
     pub builder: Builder<'c>,
-    /// On a thread that helps another: the ops that the other is to free.
-    pub(super) discarded: Option<RefCell<Vec<mlir_sys::MlirOperation>>>,
     cases: RefCell<FxHashMap<(&'static str, &'static str), Attribute<'c>>>,
     spelled_cases: RefCell<FxHashMap<String, Option<Attribute<'c>>>>,
     samples: RefCell<FxHashMap<&'static str, Rc<[Attribute<'c>]>>>,
 }
 
 impl<'c> Context<'c> {
-    /// # Safety
-    /// `raw` must outlive every use of the result.
-    pub unsafe fn from_raw(raw: MlirContext) -> Self {
+    pub(super) fn new(melior: &'c melior::Context) -> Self {
         Self {
-            // SAFETY: the caller keeps `raw` alive.
-            inner: unsafe { ContextRef::from_raw(raw) },
+            melior,
             bridge: Bridge::default(),
-            builder: Builder::new(raw),
-            discarded: None,
+            builder: Builder::new(melior.to_raw()),
             cases: RefCell::default(),
             spelled_cases: RefCell::default(),
             samples: RefCell::default(),
         }
     }
 
-    /// Only for the length of one call: the reference really points into `self`.
     pub(super) fn melior(&self) -> &'c melior::Context {
-        // SAFETY: callers pass it to a constructor, which keeps only the raw context.
-        unsafe { self.inner.to_ref() }
+        self.melior
     }
 
     pub(super) fn to_raw(&self) -> MlirContext {
@@ -60,10 +52,13 @@ impl<'c> Context<'c> {
 
     /// Fails unless the dialects that we make ops of are loaded. `user` is what needs them.
     pub fn require_dialects(&self, location: Location<'c>, user: &str) -> Result<(), Failure> {
-        match ["spirv.module", "arith.constant", "scf.if"].into_iter().find(|op| !self.has_op(op)) {
+        match [ops::spirv::MODULE, ops::arith::CONSTANT, ops::scf::IF]
+            .into_iter()
+            .find(|op| !self.has_op(op))
+        {
             Some(op) => Err(self.fail(
                 location,
-                format_args!(
+                unsupported!(
                     "{user} needs the '{}' dialect, which this context has not loaded",
                     op.split('.').next().unwrap_or(op)
                 ),
@@ -74,11 +69,11 @@ impl<'c> Context<'c> {
 
     /// Such a release has no decorations on structs, and its serializer takes `Block` for granted.
     pub fn is_before_release_22(&self) -> bool {
-        !self.has_op("spirv.ARM.Graph")
+        !self.has_op(ops::spirv::ARM_GRAPH)
     }
 
     pub fn is_after_release_22(&self) -> bool {
-        self.has_op("spirv.Tosa.ArgMax")
+        self.has_op(ops::other::SPIRV_TOSA_ARG_MAX)
     }
 
     /// Whether `spirv.mlir.selection` and `spirv.mlir.loop` can have results, as they can from release 21.
@@ -87,8 +82,7 @@ impl<'c> Context<'c> {
             %y = spirv.mlir.selection -> i1 { spirv.Branch ^end ^end: spirv.mlir.merge %x : i1 }
             spirv.Return
         }";
-        !self.is_before_release_22()
-            || self.quietly(|| self.read_from(PROBE, |_| Some(()))).0.is_some()
+        !self.is_before_release_22() || self.quietly(|| self.parse_module(PROBE)).0.is_some()
     }
 
     /// The attribute of this name on each op in some text that has one. The text is parsed once.
@@ -99,23 +93,17 @@ impl<'c> Context<'c> {
         text: impl FnOnce() -> String,
     ) -> Rc<[Attribute<'c>]> {
         let read = || {
-            self.read_from(&text(), |root| {
-                Some(root.children().filter_map(|op| op.attribute(name)).collect())
-            })
+            let root = self.parse_module(&text())?;
+            Some(root.children().filter_map(|op| op.attribute(name)).collect())
         };
         self.samples.borrow_mut().entry(name).or_insert_with(|| read().unwrap_or_default()).clone()
     }
 
-    /// `read` must keep nothing but types and attributes.
-    fn read_from<T>(&self, text: &str, read: impl FnOnce(Op<'c>) -> Option<T>) -> Option<T> {
-        let module = Module::parse(self.melior(), text)?;
-        // SAFETY: the module outlives the handles.
-        read(unsafe { Op::from_raw(mlirModuleGetOperation(module.to_raw())) })
-    }
-
     /// The module that some text of ours spells. Parsing loads the dialects that it names.
     pub fn parse_module(&self, text: &str) -> Option<super::OwnedOp<'c>> {
-        self.read_from(text, |module| Some(module.copy()))
+        let module = Module::parse(self.melior(), text)?;
+        // SAFETY: the module is alive while it is copied, and its handle goes nowhere else.
+        Some(self.builder.copy(unsafe { Op::from_raw(mlirModuleGetOperation(module.to_raw())) }))
     }
 
     /// `#spirv.family<case>`.
@@ -172,7 +160,7 @@ impl<'c> Context<'c> {
         let [inputs, results] = [inputs, results]
             .map(|types| Vec::from_iter(types.iter().map(|ty| ty.text())).join(", "));
         let text = format!("spirv.ARM.Graph @g({inputs}) -> ({results})");
-        self.read_from(&text, |root| root.children().next()?.type_attribute("function_type"))
+        self.parse_module(&text)?.children().next()?.type_attribute("function_type")
     }
 
     pub fn function_type(&self, inputs: &[Type<'c>], results: &[Type<'c>]) -> Type<'c> {

@@ -9,20 +9,25 @@ use mlir_sys::*;
 
 use super::shim::SHIM;
 use super::{Context, Op, Printed, no_shim, text};
+use crate::{Error, ErrorKind};
 
-/// Some work has failed, and the user has been told why.
-#[derive(Debug)]
-pub struct Failure(());
+/// An [`Error`] that has been reported to the user as a diagnostic. Only its kind is left.
+#[derive(Clone, Copy, Debug)]
+pub struct Failure(ErrorKind);
 
 impl Failure {
-    /// For work that fails because of an error that the user has been told of.
-    pub fn already_reported() -> Self {
-        Self(())
+    /// For work that fails because of an earlier error of this kind.
+    pub fn already_reported(kind: ErrorKind) -> Self {
+        Self(kind)
     }
 
-    /// For the outcome of a call of MLIR's that reports its own errors.
-    pub fn unless(has_succeeded: bool) -> Result<(), Self> {
-        has_succeeded.then_some(()).ok_or(Self(()))
+    /// For a call into MLIR that reports its own errors, which are taken to be of this kind.
+    pub(super) fn unless(has_succeeded: bool, kind: ErrorKind) -> Result<(), Self> {
+        has_succeeded.then_some(()).ok_or(Self(kind))
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.0
     }
 }
 
@@ -30,17 +35,17 @@ fn c_string(message: impl Display) -> CString {
     CString::new(message.to_string().replace('\0', "\\00")).unwrap_or_default()
 }
 
-fn emit(location: Location, message: impl Display) -> Failure {
-    let message = c_string(message);
+fn emit(location: Location, error: Error) -> Failure {
+    let message = c_string(&error);
     // SAFETY: the message is a C string that outlives the call.
     unsafe { mlirEmitError(location.to_raw(), message.as_ptr()) };
-    Failure(())
+    Failure(error.kind())
 }
 
 impl Op<'_> {
     /// Reports an error at this op.
-    pub fn fail(self, message: impl Display) -> Failure {
-        emit(self.location(), message)
+    pub fn fail(self, error: impl Into<Error>) -> Failure {
+        emit(self.location(), error.into())
     }
 
     pub fn remark(self, message: impl Display) {
@@ -113,8 +118,8 @@ unsafe extern "C" fn catch(diagnostic: MlirDiagnostic, errors: *mut c_void) -> M
 }
 
 impl<'c> Context<'c> {
-    pub fn fail(&self, location: Location<'c>, message: impl Display) -> Failure {
-        emit(location, message)
+    pub fn fail(&self, location: Location<'c>, error: impl Into<Error>) -> Failure {
+        emit(location, error.into())
     }
 
     pub fn remark(&self, location: Location<'c>, message: impl Display) {

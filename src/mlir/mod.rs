@@ -1,11 +1,19 @@
-//! A thin safe layer over MLIR's C API.
+//! A safe layer over MLIR's C API.
 //!
-//! Types, attributes and locations are melior's. They live as long as their
-//! context, `'c`. Ops, blocks and values are handles of our own, because a
-//! rewrite needs them `Copy`, hashable and mutable in place. As in MLIR, such a
-//! handle is valid until its op is erased, which is the one rule that the
-//! compiler cannot check for a pass: see [`Op::erase`]. Freeing at once lets new
-//! ops reuse the memory, which is a tenth of the memref pass's time.
+//! A rewrite wants handles to ops, blocks and values that are `Copy` and hashable, and through
+//! which it can change the IR. Rust's borrows cannot express that, and with raw handles a pass
+//! could use an op after freeing it. Three rules close the gap:
+//!
+//! 1. Handles exist only inside [`Session::run`]. Their lifetime `'c` is that of the run.
+//! 2. Nothing is freed during a run. What is erased goes to the [`graveyard`], and an upstream
+//!    pass works on a copy ([`Context::run_pass`]).
+//! 3. What MLIR would only assert is checked here, and is a panic. The session reports a panic as
+//!    an internal error.
+//!
+//! One rule is left to the pass, because it is MLIR's own: the host may run passes on sibling ops
+//! at the same time, so a pass changes nothing outside its root op.
+//!
+//! Types, attributes and locations are melior's. They are interned, and outlive the run.
 //!
 //! Only C functions that MLIR 19 already had are needed. The C++ in [`shim`] is optional:
 //! [`no_shim`] stands in for it.
@@ -19,13 +27,16 @@ mod bridge;
 mod builder;
 mod context;
 mod diagnostic;
+mod graveyard;
 mod memref_type;
 mod no_shim;
 mod operation;
+pub mod ops;
 mod parallel;
 mod pass;
 mod printing;
 mod resource;
+mod session;
 mod shim;
 pub mod text;
 mod types;
@@ -34,7 +45,7 @@ mod walk;
 
 pub use affine::{AffineExpr, AffineMap, AffineOperator, IntegerSet};
 pub use attribute::{AttributeExt, AttributeParts};
-pub use bridge::{Shell, UnparsableType};
+pub use bridge::Shell;
 pub use builder::{Builder, NewOp, OwnedOp, Place};
 pub use context::Context;
 pub use diagnostic::{Catcher, Caught, Failure, place_in_source};
@@ -42,9 +53,15 @@ pub use melior::ir::attribute::AttributeLike;
 pub use melior::ir::{Attribute, Location, Type, TypeLike};
 pub use memref_type::{Element, Form, Lane, MemRef, Strided};
 pub use operation::{Op, OpKinds};
+pub(crate) use ops::op_kinds;
 pub use printing::Printed;
+pub use session::{Session, contain};
 pub use types::{TypeExt, TypeParts};
 pub use value::{Block, Value};
+
+/// Makes a handle invariant in `'c`. If its lifetime could shrink, it would accept a type or an
+/// attribute of another context, which may be freed before the op is.
+type Run<'c> = fn(&'c ()) -> &'c ();
 
 /// Declares a `Copy` handle that is equal to another when they point at the same thing.
 macro_rules! handle {
@@ -52,10 +69,10 @@ macro_rules! handle {
         $(#[$doc])*
         #[repr(transparent)]
         #[derive(Clone, Copy, Debug)]
-        pub struct $name<'c>(pub(super) $raw, std::marker::PhantomData<&'c ()>);
+        pub struct $name<'c>(pub(super) $raw, std::marker::PhantomData<super::Run<'c>>);
 
         impl $name<'_> {
-            /// `raw` must be null or alive.
+            /// `raw` must be null, or live until the end of the run.
             pub(super) fn wrap(raw: $raw) -> Option<Self> {
                 (!raw.ptr.is_null()).then_some(Self(raw, std::marker::PhantomData))
             }

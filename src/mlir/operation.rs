@@ -23,8 +23,8 @@ handle! {
 
 impl<'c> Op<'c> {
     /// # Safety
-    /// `raw` must be an op that this thread may change, alive while the handle is used.
-    pub unsafe fn from_raw(raw: MlirOperation) -> Self {
+    /// `raw` must be an op that this thread may change, and live until the end of the run.
+    pub(super) unsafe fn from_raw(raw: MlirOperation) -> Self {
         Self::wrap(raw).expect("the op is not null")
     }
 
@@ -52,7 +52,7 @@ impl<'c> Op<'c> {
     /// Checks it and all inside it.
     pub fn verify(self) -> Result<(), Failure> {
         // SAFETY: the op is alive.
-        Failure::unless(unsafe { mlirOperationVerify(self.0) })
+        Failure::unless(unsafe { mlirOperationVerify(self.0) }, crate::ErrorKind::Invalid)
     }
 
     pub fn operand_count(self) -> usize {
@@ -155,18 +155,17 @@ impl<'c> Op<'c> {
         self.0.ptr.addr()
     }
 
-    pub fn to_raw(self) -> MlirOperation {
-        self.0
-    }
-
     pub fn text(self) -> Vec<u8> {
         // SAFETY: `collect_bytes` gives a callback with its matching data.
         text::collect_bytes(|write, data| unsafe { mlirOperationPrint(self.0, write, data) })
     }
 
-    /// Of an op that has been verified. MLIR's printer would otherwise verify it again, which is
+    /// As [`Self::text`], without the verification that MLIR's printer starts with, which is
     /// quadratic in a module's symbols.
-    pub fn verified_text(self) -> Vec<u8> {
+    ///
+    /// # Safety
+    /// The op must be valid: the ops' own printers check nothing.
+    pub unsafe fn verified_text(self) -> Vec<u8> {
         // SAFETY: the flags live within this block, and `collect_bytes` gives a callback with its
         // matching data.
         text::collect_bytes(|write, data| unsafe {
@@ -182,8 +181,10 @@ impl<'c> Op<'c> {
         Block::wrap(unsafe { mlirOperationGetBlock(self.0) })
     }
 
+    /// The op after this one in its block.
     pub fn next(self) -> Option<Self> {
-        // SAFETY: the op is alive.
+        self.block()?;
+        // SAFETY: the op is alive, and in a block.
         Self::wrap(unsafe { mlirOperationGetNextInBlock(self.0) })
     }
 
@@ -197,6 +198,11 @@ impl<'c> Op<'c> {
         successors(Some(self), |op| op.parent())
     }
 
+    pub(super) fn has_regions(self) -> bool {
+        // SAFETY: the op is alive.
+        unsafe { mlirOperationGetNumRegions(self.0) > 0 }
+    }
+
     /// The blocks of all regions.
     pub fn blocks(self) -> impl Iterator<Item = Block<'c>> {
         // SAFETY: the op is alive.
@@ -204,7 +210,7 @@ impl<'c> Op<'c> {
         (0..count).flat_map(move |index| {
             // SAFETY: the index is in range.
             let first = unsafe { mlirRegionGetFirstBlock(mlirOperationGetRegion(self.0, index)) };
-            successors(Block::wrap(first), |block| block.next())
+            Block::wrap(first).into_iter().flat_map(Block::and_later)
         })
     }
 

@@ -1,16 +1,13 @@
 //! Working on several functions at once.
 
-use std::cell::RefCell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use mlir_sys::{mlirOperationDestroy, mlirOperationRemoveFromParent, mlirOperationSetOperands};
-
 use super::shim::SHIM;
-use super::{Context, Op, Value};
+use super::{Context, Op, ops};
 
 /// Just under the size that glibc maps apart from its heap.
 const HEAP_STEP: usize = 120 << 10;
@@ -18,30 +15,14 @@ const HEAP_STEP: usize = 120 << 10;
 impl Op<'_> {
     /// Whether it is a function that can use no value from outside it.
     pub fn is_isolated_function(self) -> bool {
-        matches!(self.name(), "func.func" | "gpu.func" | "spirv.func")
+        matches!(self.name(), ops::func::FUNC | ops::gpu::FUNC | ops::spirv::FUNC)
     }
 }
 
 impl<'c> Context<'c> {
-    /// As [`Op::erase`], for an op of the input. A helping thread only takes it out, as freeing
-    /// it would wait for the lock on the heap of the thread that made it.
-    pub fn discard(&self, op: Op<'c>) {
-        let Some(discarded) = self.discarded.as_ref().filter(|_| op.blocks().next().is_none())
-        else {
-            return op.erase();
-        };
-        assert!(!op.results().any(Value::is_used), "a discarded op has no users");
-        // SAFETY: the op is alive, and can be given no operands.
-        unsafe {
-            mlirOperationSetOperands(op.0, 0, std::ptr::null());
-            mlirOperationRemoveFromParent(op.0);
-        }
-        discarded.borrow_mut().push(op.0);
-    }
-
     /// Shares `functions`, none of which is inside another, among the threads that the host
-    /// allows. Each thread calls `work` once, which must change nothing but the insides of the
-    /// functions that it takes, and gives back those that it leaves undone.
+    /// allows. Each thread calls `work` once, which gives back the functions that it leaves undone.
+    /// It is bound by the rule for a pass, with each function that it takes as its root.
     pub fn in_parallel<W>(&self, functions: &[Op<'c>], work: W) -> Vec<Op<'c>>
     where
         W: Fn(&Self, &mut dyn Iterator<Item = Op<'c>>) -> Vec<Op<'c>> + Sync,
@@ -51,12 +32,10 @@ impl<'c> Context<'c> {
             return work(self, &mut functions.iter().copied());
         };
         let (raw, next, outcomes) = (self.to_raw(), AtomicUsize::new(0), Mutex::new(Vec::new()));
-        let caller = thread::current().id();
+        let (melior, caller) = (self.melior(), thread::current().id());
         let on_thread = || {
-            // SAFETY: the context outlives this call. Our caches on it are this thread's own.
-            let mut context = unsafe { Self::from_raw(raw) };
+            let context = Self::new(melior);
             let is_helper = thread::current().id() != caller;
-            context.discarded = is_helper.then(RefCell::default);
             let take = || {
                 if is_helper {
                     // glibc would grow this thread's heap by a system call for each page.
@@ -66,8 +45,10 @@ impl<'c> Context<'c> {
             };
             let outcome =
                 catch_unwind(AssertUnwindSafe(|| work(&context, &mut std::iter::from_fn(take))));
-            let discarded = context.discarded.take().unwrap_or_default().into_inner();
-            outcomes.lock().unwrap_or_else(PoisonError::into_inner).push((outcome, discarded));
+            outcomes
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push((outcome, context.builder));
         };
         let on_thread: &dyn Fn() = &on_thread;
         // SAFETY: the call waits for every thread. They share `work`, which is `Sync`, and each
@@ -75,10 +56,12 @@ impl<'c> Context<'c> {
         unsafe {
             (shim.run_on_threads)(raw, functions.len(), Some(call), (&raw const on_thread).cast())
         };
+        let outcomes = outcomes.into_inner().unwrap_or_default();
+        for (_, builder) in &outcomes {
+            self.builder.graveyard().merge(builder.graveyard());
+        }
         let mut left = Vec::new();
-        for (outcome, discarded) in outcomes.into_inner().unwrap_or_default() {
-            // SAFETY: each is in no block, it uses nothing, and nothing uses it.
-            discarded.into_iter().for_each(|op| unsafe { mlirOperationDestroy(op) });
+        for (outcome, _) in outcomes {
             left.extend(outcome.unwrap_or_else(|panic| resume_unwind(panic)));
         }
         left

@@ -1,26 +1,36 @@
-//! Running one of the host's own passes.
+//! Running the host's own passes.
 
 use mlir_sys::*;
 
 use super::{Context, Failure, Op, text};
+use crate::ErrorKind;
 
 impl<'c> Context<'c> {
-    /// None if the host has no such pass. The pass may free any op inside `op`, so the caller must
-    /// forget those, as after [`Op::erase`].
-    pub fn run_pass(&self, name: &str, op: Op<'c>) -> Option<Result<(), Failure>> {
+    /// Runs a textual pipeline on `op`, which has one region. None if the host lacks a pass.
+    ///
+    /// An upstream pass frees ops as it likes, so it gets a copy, to which we have no handles. The
+    /// copy's region then replaces the original's, which is erased with all that is in it.
+    pub fn run_pass(&self, pipeline: &str, op: Op<'c>) -> Option<Result<(), Failure>> {
+        let copy = self.builder.copy(op);
         // SAFETY: the manager lives within this block, the strings are copied, `collect` gives a
-        // callback with its matching data, and the op is this thread's to change.
-        unsafe {
+        // callback with its matching data, and the copy is ours alone.
+        let has_succeeded = unsafe {
             let manager = mlirPassManagerCreateOnOperation(self.to_raw(), text::borrow(op.name()));
             mlirPassManagerEnableVerifier(manager, false);
             let (passes, mut is_added) = (mlirPassManagerGetAsOpPassManager(manager), false);
             text::collect(|write, data| {
-                let added = mlirOpPassManagerAddPipeline(passes, text::borrow(name), write, data);
-                is_added = added.value != 0;
+                let text = text::borrow(pipeline);
+                is_added = mlirOpPassManagerAddPipeline(passes, text, write, data).value != 0;
             });
-            let outcome = is_added.then(|| mlirPassManagerRunOnOp(manager, op.to_raw()).value != 0);
+            let outcome = is_added.then(|| mlirPassManagerRunOnOp(manager, copy.0).value != 0);
             mlirPassManagerDestroy(manager);
-            outcome.map(Failure::unless)
+            outcome?
+        };
+        if has_succeeded {
+            self.builder.erase_blocks(&Vec::from_iter(op.blocks()));
+            op.take_region(0, *copy, 0);
+            copy.named_attributes(false).for_each(|(name, value)| op.set_attribute(name, value));
         }
+        Some(Failure::unless(has_succeeded, ErrorKind::Unsupported))
     }
 }

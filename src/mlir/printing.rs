@@ -26,7 +26,7 @@ pub trait Printed: Sized {
 
 impl Printed for Type<'_> {
     fn try_text(self) -> Result<String, TypeLimit> {
-        Node::of_type(self.to_raw()).measure()?;
+        Node::Type(self).measure()?;
         // SAFETY: `collect` gives a callback with its matching data.
         Ok(text::collect(|write, data| unsafe { mlirTypePrint(self.to_raw(), write, data) }))
     }
@@ -34,7 +34,7 @@ impl Printed for Type<'_> {
 
 impl Printed for Attribute<'_> {
     fn try_text(self) -> Result<String, TypeLimit> {
-        Node::of_attribute(self.to_raw()).measure()?;
+        Node::Attribute(self).measure()?;
         // SAFETY: `collect` gives a callback with its matching data.
         Ok(text::collect(|write, data| unsafe { mlirAttributePrint(self.to_raw(), write, data) }))
     }
@@ -43,60 +43,63 @@ impl Printed for Attribute<'_> {
 /// One that is past the limits is printed as the first place in it.
 impl Printed for Location<'_> {
     fn try_text(self) -> Result<String, TypeLimit> {
-        // SAFETY: a location is an attribute, and only what is an attribute is asked its kind.
-        unsafe {
-            let mut node = Node::of_attribute(mlirLocationGetAttribute(self.to_raw()));
-            let is_location = |part: &Node| {
-                !part.attribute.ptr.is_null() && mlirAttributeIsALocation(part.attribute)
-            };
-            if node.measure().is_err() {
-                while let Some(inner) = node.parts().into_iter().find(is_location) {
-                    node = inner;
-                }
+        // SAFETY: a location is an attribute.
+        let mut shown = unsafe { Attribute::from_raw(mlirLocationGetAttribute(self.to_raw())) };
+        if Node::Attribute(shown).measure().is_err() {
+            while let Some(inner) =
+                Node::Attribute(shown).parts().into_iter().find_map(Node::location)
+            {
+                shown = inner;
             }
-            Attribute::from_raw(node.attribute).try_text()
         }
+        shown.try_text()
     }
 }
 
-/// A type or an attribute. The other is null.
-#[derive(Clone, Copy)]
-struct Node {
-    ty: MlirType,
-    attribute: MlirAttribute,
+/// What the printer walks: types and attributes may each contain both.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Node<'c> {
+    Type(Type<'c>),
+    Attribute(Attribute<'c>),
 }
 
-impl Node {
-    fn of_type(ty: MlirType) -> Self {
-        Self { ty, attribute: MlirAttribute { ptr: ptr::null() } }
-    }
-
-    fn of_attribute(attribute: MlirAttribute) -> Self {
-        Self { ty: MlirType { ptr: ptr::null() }, attribute }
+impl<'c> Node<'c> {
+    fn location(self) -> Option<Attribute<'c>> {
+        let Self::Attribute(attribute) = self else { return None };
+        // SAFETY: the test takes any attribute.
+        unsafe { mlirAttributeIsALocation(attribute.to_raw()) }.then_some(attribute)
     }
 
     fn parts(self) -> Vec<Self> {
         unsafe extern "C" fn add(ty: MlirType, attribute: MlirAttribute, parts: *mut c_void) {
-            // SAFETY: it is the vector below.
-            unsafe { (*parts.cast::<Vec<Node>>()).push(Node { ty, attribute }) }
+            // SAFETY: `parts` is the vector below, and of the other two, one is alive and one null.
+            unsafe {
+                let part = Type::from_option_raw(ty).map(Node::Type);
+                let part = part.or(Attribute::from_option_raw(attribute).map(Node::Attribute));
+                (*parts.cast::<Vec<Node>>()).extend(part);
+            }
         }
         let Some(shim) = SHIM else { return self.parts_without_shim() };
-        let mut parts = Vec::new();
+        let (ty, attribute) = match self {
+            Self::Type(ty) => (ty.to_raw(), MlirAttribute { ptr: ptr::null() }),
+            Self::Attribute(attribute) => (MlirType { ptr: ptr::null() }, attribute.to_raw()),
+        };
+        let mut parts = Vec::<Self>::new();
         // SAFETY: one of the two is alive, and the callback comes with its data.
-        unsafe { (shim.visit_parts)(self.ty, self.attribute, Some(add), (&raw mut parts).cast()) };
+        unsafe { (shim.visit_parts)(ty, attribute, Some(add), (&raw mut parts).cast()) };
         parts
     }
 
     fn parts_without_shim(self) -> Vec<Self> {
-        // SAFETY: the one that is not null is alive.
-        let (types, attributes) = unsafe {
-            match Type::from_option_raw(self.ty) {
-                Some(ty) => no_shim::type_parts(ty),
-                None => no_shim::attribute_parts(Attribute::from_raw(self.attribute)),
-            }
+        let (types, attributes) = match self {
+            Self::Type(ty) => no_shim::type_parts(ty),
+            Self::Attribute(attribute) => no_shim::attribute_parts(attribute),
         };
-        let types = types.into_iter().map(|ty| Self::of_type(ty.to_raw()));
-        types.chain(attributes.into_iter().map(|it| Self::of_attribute(it.to_raw()))).collect()
+        types
+            .into_iter()
+            .map(Self::Type)
+            .chain(attributes.into_iter().map(Self::Attribute))
+            .collect()
     }
 
     fn measure(self) -> Result<(), TypeLimit> {
@@ -105,13 +108,13 @@ impl Node {
 }
 
 /// Follows the path that the printer would take, but gives up at the limits.
-struct Measure {
-    enclosing: FxHashSet<[*const c_void; 2]>,
+struct Measure<'c> {
+    enclosing: FxHashSet<Node<'c>>,
     parts: usize,
 }
 
-impl Measure {
-    fn visit(&mut self, node: Node) -> Result<(), TypeLimit> {
+impl<'c> Measure<'c> {
+    fn visit(&mut self, node: Node<'c>) -> Result<(), TypeLimit> {
         self.parts += 1;
         if self.parts > MAX_TYPE_PARTS {
             return Err(TypeLimit::Parts);
@@ -119,10 +122,10 @@ impl Measure {
         if self.enclosing.len() == MAX_TYPE_DEPTH {
             return Err(TypeLimit::Depth);
         }
-        let (parts, key) = (node.parts(), [node.ty.ptr, node.attribute.ptr]);
-        if !parts.is_empty() && self.enclosing.insert(key) {
+        let parts = node.parts();
+        if !parts.is_empty() && self.enclosing.insert(node) {
             parts.into_iter().try_for_each(|part| self.visit(part))?;
-            self.enclosing.remove(&key);
+            self.enclosing.remove(&node);
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use melior::ir::r#type::RankedTensorType;
 use melior::ir::{Attribute, Type, TypeLike};
 use mlir_sys::*;
 
+use super::ops;
 use super::{Context, NewOp};
 
 impl<'c> Context<'c> {
@@ -20,7 +21,7 @@ impl<'c> Context<'c> {
         // SAFETY: the test takes any attribute.
         unsafe { mlirAttributeIsADenseResourceElements(attribute.to_raw()) }.then_some(())?;
         let (value, types) = ([("value", attribute)], [attribute.r#type()]);
-        let holder = NewOp::new("arith.constant", &[]).attributes(&value).results(&types);
+        let holder = NewOp::new(ops::arith::CONSTANT, &[]).attributes(&value).results(&types);
         let text = self.builder.detached(holder, self.unknown_location()).text();
         let resources = &text[memchr::memmem::find(&text, b"\n{-#")?..];
         let digits = &resources[memchr::memmem::rfind(resources, b": \"0x")? + 5..];

@@ -100,17 +100,21 @@ impl<'c> Block<'c> {
         Value::wrap(raw).expect("it is new")
     }
 
-    /// Frees every argument. None may be used.
-    pub fn erase_arguments(self) {
-        assert!(!self.arguments().any(Value::is_used), "an erased argument has no users");
-        for number in (0..self.arguments().count() as u32).rev() {
-            // SAFETY: the number is in range, and nothing refers to the argument.
-            unsafe { mlirBlockEraseArgument(self.0, number) }
-        }
+    /// A new, empty block. The caller must give it to a region or to the graveyard.
+    pub(super) fn unowned() -> Self {
+        // SAFETY: there are no arguments to read.
+        let raw = unsafe { mlirBlockCreate(0, std::ptr::null(), std::ptr::null()) };
+        Self::wrap(raw).expect("MLIR makes a block")
+    }
+
+    /// Whether it is in no region.
+    pub(super) fn is_detached(self) -> bool {
+        // SAFETY: the block is alive.
+        unsafe { mlirBlockGetParentRegion(self.0).ptr.is_null() }
     }
 
     pub fn parent(self) -> Option<Op<'c>> {
-        // SAFETY: the block is alive.
+        // SAFETY: the block is alive. MLIR gives null for one that is in no region.
         Op::wrap(unsafe { mlirBlockGetParentOperation(self.0) })
     }
 
@@ -138,9 +142,12 @@ impl<'c> Block<'c> {
         first.and_then(Self::wrap).unwrap_or(self)
     }
 
-    /// The next block of this region.
-    pub(super) fn next(self) -> Option<Self> {
-        // SAFETY: the block is alive.
-        Self::wrap(unsafe { mlirBlockGetNextInRegion(self.0) })
+    /// This block, then those after it in its region.
+    pub(super) fn and_later(self) -> impl Iterator<Item = Self> {
+        successors(Some(self), |block| {
+            // SAFETY: the block is alive, and is asked for its neighbour only if it is in a region.
+            (!block.is_detached())
+                .then(|| Self::wrap(unsafe { mlirBlockGetNextInRegion(block.0) }))?
+        })
     }
 }

@@ -17,7 +17,7 @@ impl<'c> Op<'c> {
             if op != self {
                 pending.extend(op.next());
             }
-            if op.blocks().next().is_some() && enters(op) {
+            if op.has_regions() && op.blocks().next().is_some() && enters(op) {
                 let outer = pending.len();
                 pending.extend(op.blocks().filter_map(|block| block.first_op()));
                 pending[outer..].reverse();

@@ -1,6 +1,6 @@
 //! The atomics that SPIR-V has.
 
-use crate::mlir::{Attribute, Context, Op};
+use crate::mlir::{Attribute, Context, Op, ops};
 use crate::spirv::availability::need;
 use crate::spirv::{Requirement, Scalar, StorageClass};
 
@@ -72,22 +72,22 @@ impl Scope {
 
 /// Each `arith::AtomicRMWKind` in release 22's order, with the op that computes its new value.
 const KINDS: [(&str, Option<&str>); 16] = [
-    ("addf", Some("arith.addf")),
-    ("addi", Some("arith.addi")),
-    ("andi", Some("arith.andi")),
+    ("addf", Some(ops::arith::ADDF)),
+    ("addi", Some(ops::arith::ADDI)),
+    ("andi", Some(ops::arith::ANDI)),
     ("assign", None),
-    ("maximumf", Some("arith.maximumf")),
-    ("maxnumf", Some("arith.maxnumf")),
-    ("maxs", Some("arith.maxsi")),
-    ("maxu", Some("arith.maxui")),
-    ("minimumf", Some("arith.minimumf")),
-    ("minnumf", Some("arith.minnumf")),
-    ("mins", Some("arith.minsi")),
-    ("minu", Some("arith.minui")),
-    ("mulf", Some("arith.mulf")),
-    ("muli", Some("arith.muli")),
-    ("ori", Some("arith.ori")),
-    ("xori", Some("arith.xori")),
+    ("maximumf", Some(ops::arith::MAXIMUMF)),
+    ("maxnumf", Some(ops::arith::MAXNUMF)),
+    ("maxs", Some(ops::arith::MAXSI)),
+    ("maxu", Some(ops::arith::MAXUI)),
+    ("minimumf", Some(ops::arith::MINIMUMF)),
+    ("minnumf", Some(ops::arith::MINNUMF)),
+    ("mins", Some(ops::arith::MINSI)),
+    ("minu", Some(ops::arith::MINUI)),
+    ("mulf", Some(ops::arith::MULF)),
+    ("muli", Some(ops::arith::MULI)),
+    ("ori", Some(ops::arith::ORI)),
+    ("xori", Some(ops::arith::XORI)),
 ];
 
 /// The number that release 22 has for a `memref.atomic_rmw`'s kind, whatever the host's is.

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::mlir::{
-    Attribute, AttributeExt, Block, Builder, Context, Location, NewOp, Op, Place, Type, Value,
+    Attribute, AttributeExt, Block, Builder, Context, Location, NewOp, Op, Place, Type, Value, ops,
 };
 use crate::spirv::Scalar;
 
@@ -154,7 +154,7 @@ impl<'c> Emitter<'c> {
     }
 
     pub fn new_block(&self, arguments: &[Type<'c>]) -> Block<'c> {
-        Block::detached(arguments, self.location)
+        self.builder.block(arguments, self.location)
     }
 
     #[inline]
@@ -177,7 +177,7 @@ impl<'c> Emitter<'c> {
         let indices =
             [("indices", context.array(&[Attribute::integer(self.word.ty, index as i64)]))];
         self.insert(
-            NewOp::new("spirv.CompositeExtract", &[composite]).attributes(&indices).result(ty),
+            NewOp::new(ops::spirv::COMPOSITE_EXTRACT, &[composite]).attributes(&indices).result(ty),
         )
         .result()
     }
@@ -192,7 +192,9 @@ impl<'c> Emitter<'c> {
     ) -> Vec<Value<'c>> {
         match whole.defining_op() {
             _ if count == 1 => vec![whole],
-            Some(op) if op.name() == "spirv.CompositeConstruct" && op.operand_count() == count => {
+            Some(op)
+                if op.name() == ops::spirv::COMPOSITE_CONSTRUCT && op.operand_count() == count =>
+            {
                 op.operands().collect()
             }
             _ => (0..count).map(|at| self.extract(context, whole, at, member)).collect(),
@@ -205,7 +207,7 @@ impl<'c> Emitter<'c> {
             [only] => only,
             _ => taken_apart(members)
                 .filter(|source| source.ty() == whole)
-                .unwrap_or_else(|| self.op("spirv.CompositeConstruct", members, whole)),
+                .unwrap_or_else(|| self.op(ops::spirv::COMPOSITE_CONSTRUCT, members, whole)),
         }
     }
 
@@ -219,7 +221,7 @@ impl<'c> Emitter<'c> {
         }
         let attributes = [("value", Attribute::integer(ty, number))];
         let constant = self
-            .insert(NewOp::new("spirv.Constant", &[]).attributes(&attributes).result(ty))
+            .insert(NewOp::new(ops::spirv::CONSTANT, &[]).attributes(&attributes).result(ty))
             .result();
         self.constants.insert((ty, number), constant);
         constant
@@ -228,7 +230,7 @@ impl<'c> Emitter<'c> {
     /// For `index`, which a `spirv.Constant` cannot be.
     pub fn arith_constant(&self, ty: Type<'c>, number: i64) -> Value<'c> {
         let value = [("value", Attribute::integer(ty, number))];
-        self.insert(NewOp::new("arith.constant", &[]).attributes(&value).result(ty)).result()
+        self.insert(NewOp::new(ops::arith::CONSTANT, &[]).attributes(&value).result(ty)).result()
     }
 
     /// Makes a constant ahead of its use, where upstream's tests look for it.
@@ -264,7 +266,7 @@ impl<'c> Emitter<'c> {
     pub fn not(&mut self, Int(ty, repr): Int<'c>) -> Int<'c> {
         match repr {
             Repr::Known(number) => ty.known(!number),
-            Repr::Computed(value) => ty.of(self.op("spirv.Not", &[value], ty.ty)),
+            Repr::Computed(value) => ty.of(self.op(ops::spirv::NOT, &[value], ty.ty)),
         }
     }
 
@@ -279,15 +281,17 @@ impl<'c> Emitter<'c> {
             return ty.known(number);
         }
         let (zero, one) = (self.value(ty.known(0)), self.value(ty.known(1)));
-        ty.of(self.op("spirv.Select", &[condition, one, zero], ty.ty))
+        ty.of(self.op(ops::spirv::SELECT, &[condition, one, zero], ty.ty))
     }
 }
 
 /// The number that `value` is, if a constant op gives it.
 pub fn constant_value(value: Value) -> Option<i64> {
     let op = value.defining_op()?;
-    let is_constant =
-        matches!(op.name(), "arith.constant" | "spirv.Constant" | "index.bool.constant");
+    let is_constant = matches!(
+        op.name(),
+        ops::arith::CONSTANT | ops::spirv::CONSTANT | ops::index::BOOL_CONSTANT
+    );
     is_constant.then(|| op.attribute("value")?.to_integer())?
 }
 
@@ -302,7 +306,7 @@ pub fn extracted_index(op: Op) -> Option<usize> {
 /// The composite whose members these are, in order.
 fn taken_apart<'c>(members: &[Value<'c>]) -> Option<Value<'c>> {
     let mut sources = members.iter().enumerate().map(|(number, member)| {
-        let op = member.defining_op().filter(|op| op.name() == "spirv.CompositeExtract")?;
+        let op = member.defining_op().filter(|op| op.name() == ops::spirv::COMPOSITE_EXTRACT)?;
         (extracted_index(op) == Some(number)).then(|| op.operand(0))
     });
     let first = sources.next()??;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::mlir::{Attribute, AttributeExt, Context, Op, Printed, Type, TypeExt, TypeLike};
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Printed, Type, TypeExt, TypeLike, ops};
 use crate::spirv::availability::{case_requirements, enum_operands, need, op_requirements};
 use crate::spirv::{self, Requirement, Target, Version};
 
@@ -36,7 +36,7 @@ impl<'s, 'c> Requirements<'s, 'c> {
         for case in enum_operands(name).iter().filter_map(|name| op.attribute(name)) {
             self.add_case(case)?;
         }
-        let global = (name == "spirv.GlobalVariable").then(|| op.attribute("type")?.to_type());
+        let global = (name == ops::spirv::GLOBAL_VARIABLE).then(|| op.attribute("type")?.to_type());
         for ty in op.value_types().chain(global.flatten()) {
             self.add_type(ty)?;
         }
@@ -81,7 +81,7 @@ impl<'s, 'c> Requirements<'s, 'c> {
 
 /// Whether it is a select of vectors by one condition, which SPIR-V has only from 1.4.
 pub fn selects_whole_vector(op: Op) -> bool {
-    matches!(op.name(), "arith.select" | "spirv.Select")
+    matches!(op.name(), ops::arith::SELECT | ops::spirv::SELECT)
         && op.result().ty().is_vector()
         && !op.operand(0).ty().is_vector()
 }
@@ -89,8 +89,8 @@ pub fn selects_whole_vector(op: Op) -> bool {
 /// What the few ops that TableGen has no table for require.
 fn handwritten_requirements(op: Op, name: &str) -> Vec<Requirement> {
     match name.trim_end_matches("AccSat") {
-        "spirv.Select" if selects_whole_vector(op) => vec![Requirement::MinVersion(Version(4))],
-        "spirv.SDot" | "spirv.UDot" | "spirv.SUDot" => {
+        ops::spirv::SELECT if selects_whole_vector(op) => vec![Requirement::MinVersion(Version(4))],
+        ops::spirv::S_DOT | ops::spirv::U_DOT | ops::spirv::SU_DOT => {
             let input = match op.operand(0).ty().lanes() {
                 None => need!(Capability::DotProductInput4x8BitPacked),
                 Some((lane, sizes)) if lane.bit_width() == Some(8) && sizes == [4] => {

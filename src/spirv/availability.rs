@@ -3,13 +3,14 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Scalar, StorageClass, Type, Version};
+use super::{Capability, Scalar, StorageClass, Type, Version};
+use crate::spirv::StorageClassExt;
 
 include!(concat!(env!("OUT_DIR"), "/dialect.rs"));
 
 impl Version {
     /// The first in which the capability can be declared, with its extension if it has one.
-    pub fn first_with(capability: khronos::Capability) -> Self {
+    pub fn first_with(capability: Capability) -> Self {
         use khronos::Capability::*;
         Self(match capability {
             SubgroupDispatch | NamedBarrier | PipeStorage => 1,
@@ -89,15 +90,18 @@ pub enum Requirement {
 
 impl Display for Requirement {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        fn either(options: &[impl ToString]) -> String {
-            let names: Vec<_> = options.iter().map(ToString::to_string).collect();
-            names.join(" or ")
+        fn either<T: Copy>(options: &[T], name: impl Fn(T) -> String) -> String {
+            Vec::from_iter(options.iter().copied().map(name)).join(" or ")
         }
         match self {
             Self::MinVersion(version) => write!(f, "SPIR-V {version} or later"),
             Self::MaxVersion(version) => write!(f, "SPIR-V {version} or earlier"),
-            Self::AnyCapability(options) => write!(f, "the capability {}", either(options)),
-            Self::AnyExtension(options) => write!(f, "the extension {}", either(options)),
+            Self::AnyCapability(options) => {
+                write!(f, "the capability {}", either(options, super::capability_name))
+            }
+            Self::AnyExtension(options) => {
+                write!(f, "the extension {}", either(options, |it| it.to_string()))
+            }
         }
     }
 }
@@ -175,7 +179,7 @@ impl Type {
                 }
             }
             Self::Pointer(pointee, class) => {
-                needs.extend(case_requirements("storage_class", class.into()));
+                needs.extend(case_requirements("storage_class", &class.name()));
                 pointee.require(Some(*class), needs);
             }
             Self::Image(image) | Self::SampledImage(image) => {

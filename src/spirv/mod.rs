@@ -25,6 +25,7 @@ pub mod purity;
 pub mod scan;
 #[cfg(feature = "passes")]
 pub mod shader;
+mod storage_class;
 #[cfg(feature = "passes")]
 pub mod syntax;
 #[cfg(feature = "passes")]
@@ -39,14 +40,16 @@ pub mod vulkan;
 pub mod words;
 
 #[cfg(feature = "passes")]
-pub use availability::{Capability, Extension, Requirement};
+pub use availability::{Extension, Requirement};
 pub use definitions::Definitions;
+pub use khronos::{Capability, StorageClass};
 #[cfg(feature = "passes")]
 pub use limits::Limits;
+pub use storage_class::StorageClassExt;
 #[cfg(feature = "passes")]
 pub use target::{Declaration, Target, capability_name, extensions_of};
 pub use types::{
-    Image, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Member, Scalar, Signedness, StorageClass, Struct, Type,
-    TypeLimit, decoration_name,
+    Image, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Member, Scalar, Signedness, Struct, Type, TypeLimit,
+    decoration_name,
 };
 pub use version::Version;

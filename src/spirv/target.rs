@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
-use super::availability::op_requirements;
+use super::availability::{implied_by, op_requirements};
 use super::grammar::CAPABILITY;
 use super::syntax::Syntax;
 use super::{Capability, Extension, Limits, Requirement, StorageClass, Type, Version};
@@ -17,8 +15,6 @@ pub struct Target {
     pub names_vulkan: bool,
     /// With all that they imply.
     capabilities: BTreeSet<Capability>,
-    /// The same, by their numbers.
-    numbers: FxHashSet<u32>,
     /// With those that are core in the version.
     extensions: BTreeSet<Extension>,
     /// Without those.
@@ -28,23 +24,23 @@ pub struct Target {
 /// What a module declares.
 pub struct Declaration {
     pub version: Version,
-    pub capabilities: Vec<khronos::Capability>,
+    pub capabilities: Vec<Capability>,
     /// Those that follow from the declared ones.
-    pub implied: BTreeSet<khronos::Capability>,
+    pub implied: BTreeSet<Capability>,
     pub extensions: BTreeSet<&'static str>,
     /// The device's features and properties that the capabilities alone do not tell.
     pub features: BTreeSet<String>,
 }
 
 /// As MLIR spells it, if MLIR has it.
-pub fn capability_name(capability: khronos::Capability) -> String {
+pub fn capability_name(capability: Capability) -> String {
     CAPABILITY.case(capability as u32).map_or_else(|| format!("{capability:?}"), String::from)
 }
 
 /// The extensions of which any one brings the capability, with Khronos's own first.
-pub fn extensions_of(capability: khronos::Capability) -> Vec<&'static str> {
+pub fn extensions_of(capability: Capability) -> Vec<&'static str> {
     // An extension of AMD's also names this one, which SPIR-V has always had.
-    if capability == khronos::Capability::Groups {
+    if capability == Capability::Groups {
         return Vec::new();
     }
     let mut names = rspirv::dr::Operand::Capability(capability).required_extensions();
@@ -68,7 +64,7 @@ impl Target {
         let mut pending = Vec::from_iter(declared);
         while let Some(capability) = pending.pop() {
             if capabilities.insert(capability) {
-                pending.extend(capability.implies());
+                pending.extend(implied_by(capability));
                 // A device that has cooperative matrices has the memory model that they need.
                 if capability == Capability::CooperativeMatrixKHR {
                     pending.push(Capability::VulkanMemoryModel);
@@ -81,10 +77,6 @@ impl Target {
             version,
             limits: Limits::default(),
             names_vulkan: false,
-            numbers: capabilities
-                .iter()
-                .flat_map(|it| CAPABILITY.number(&it.to_string()))
-                .collect(),
             capabilities,
             extensions: version.core_extensions().chain(listed.clone()).collect(),
             listed,
@@ -99,17 +91,12 @@ impl Target {
         let [version, capabilities, extensions] = &triple.items[..] else { return None };
         let target = Self::new(
             Version(version.head.strip_prefix("v1.")?.parse().ok()?),
-            capabilities.words().flat_map(str::parse),
+            capabilities.words().flat_map(|name| Capability::from_u32(CAPABILITY.number(name)?)),
             extensions.words().flat_map(str::parse),
         );
         let limits = environment.items.iter().find_map(|it| it.of_kind("#spirv.resource_limits"));
         let names_vulkan = environment.field("api").is_some_and(|api| api.head == "Vulkan");
         Some(Self { limits: limits.map(Limits::parse).unwrap_or_default(), names_vulkan, ..target })
-    }
-
-    /// The same as [`Self::has`], for Khronos's enum in place of MLIR's.
-    pub fn has_capability(&self, capability: khronos::Capability) -> bool {
-        self.numbers.contains(&(capability as u32))
     }
 
     /// Whether it lists the extension, or that is core in its version.

@@ -171,6 +171,12 @@ pub struct TextError {
     cause: String,
 }
 
+impl From<TextError> for crate::Error {
+    fn from(error: TextError) -> Self {
+        invalid!("{error}")
+    }
+}
+
 #[derive(Clone)]
 struct Tokens<'t> {
     whole: &'t str,

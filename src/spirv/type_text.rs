@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use super::scan::{item_length, skip_blanks};
 use super::{Image, MAX_TYPE_DEPTH, Member, Scalar, Signedness, Struct, Type};
+use crate::spirv::StorageClassExt;
 
 impl Display for Scalar {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -41,7 +42,7 @@ impl Display for Type {
             }
             Self::Struct(body) => body.fmt(f),
             Self::StructRef(name) => write!(f, "!spirv.struct<{name}>"),
-            Self::Pointer(pointee, class) => write!(f, "!spirv.ptr<{pointee}, {class}>"),
+            Self::Pointer(pointee, class) => write!(f, "!spirv.ptr<{pointee}, {}>", class.name()),
             Self::Image(image) => image.fmt(f),
             Self::SampledImage(image) => write!(f, "!spirv.sampled_image<{image}>"),
             Self::CooperativeMatrix(_, text) | Self::Tensor(_, text) | Self::Foreign(text) => {

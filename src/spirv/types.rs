@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use super::StorageClass;
+
 /// How deeply types may nest. SPIR-V itself promises 255.
 pub const MAX_TYPE_DEPTH: usize = 1024;
 /// How many parts a type may have, counting a shared part at each use.
@@ -13,6 +15,12 @@ pub enum TypeLimit {
     Depth,
     #[error("it expands past the limit of {MAX_TYPE_PARTS} parts")]
     Parts,
+}
+
+impl From<TypeLimit> for crate::Error {
+    fn from(error: TypeLimit) -> Self {
+        over_limit!("{error}")
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,61 +66,6 @@ impl Scalar {
 
     pub fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
-    }
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::IntoStaticStr,
-)]
-pub enum StorageClass {
-    UniformConstant,
-    Input,
-    Uniform,
-    Output,
-    Workgroup,
-    CrossWorkgroup,
-    Private,
-    Function,
-    Generic,
-    PushConstant,
-    AtomicCounter,
-    Image,
-    StorageBuffer,
-    CallableDataKHR,
-    IncomingCallableDataKHR,
-    RayPayloadKHR,
-    HitAttributeKHR,
-    IncomingRayPayloadKHR,
-    ShaderRecordBufferKHR,
-    PhysicalStorageBuffer,
-    TaskPayloadWorkgroupEXT,
-    CodeSectionINTEL,
-    DeviceOnlyINTEL,
-    HostOnlyINTEL,
-}
-
-impl StorageClass {
-    /// Whether the host sees the bytes, so that types carry offsets and strides.
-    pub fn has_explicit_layout(self) -> bool {
-        matches!(
-            self,
-            Self::StorageBuffer | Self::Uniform | Self::PushConstant | Self::PhysicalStorageBuffer
-        )
-    }
-
-    /// As [`Self::has_explicit_layout`], with the class that upstream's passes overlook.
-    pub fn is_buffer(self) -> bool {
-        self.has_explicit_layout() || self == Self::ShaderRecordBufferKHR
-    }
-
-    /// Whether a buffer of this class is bound through a descriptor.
-    pub fn has_descriptor(self) -> bool {
-        matches!(self, Self::StorageBuffer | Self::Uniform)
-    }
-
-    /// Whether only one invocation can reach the memory.
-    pub fn is_invocation_private(self) -> bool {
-        matches!(self, Self::Function | Self::Private)
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Read, Reader};
 use crate::binary::notation::{
     ALIGNMENT, Form, INSTRUCTION_PREFIX, MEMORY_ACCESS, form, instruction_name,
 };
-use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Place, Type, Value};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Place, Type, Value, ops};
 use crate::spirv::grammar::{self, Code};
 use crate::spirv::words::{Instruction, Opcode, Operands};
 
@@ -72,7 +72,7 @@ impl<'c> Reader<'_, 'c> {
             }
         };
         let callee = [("callee", callee)];
-        let call = NewOp::new("spirv.FunctionCall", operands).attributes(&callee);
+        let call = NewOp::new(ops::spirv::FUNCTION_CALL, operands).attributes(&callee);
         Ok(self.insert(call.results(ty.as_slice()), source))
     }
 
@@ -97,7 +97,7 @@ impl<'c> Reader<'_, 'c> {
             Ok(implied_aliasing(&self.context.spirv_type(ty).map_err(|limit| source.fail(limit))?))
         });
         attributes.extend(self.parameter_attributes(&aliasing.collect::<Read<Vec<_>>>()?, source)?);
-        let function = NewOp::new("spirv.func", &[]).attributes(&attributes).empty_region();
+        let function = NewOp::new(ops::spirv::FUNC, &[]).attributes(&attributes).empty_region();
         // MLIR's verifier searches from the start of the module for each callee.
         self.declare(function, source, self.unknown).move_to(Place::StartOf(self.top));
         Ok(reference)

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Read, Reader};
-use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Place, Type, Value};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Place, Type, Value, ops};
 use crate::spirv::words::{Id, Instruction, Opcode};
 use crate::spirv::{self, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Scalar, Signedness, TypeLimit};
 
@@ -43,11 +43,11 @@ impl<'r, 'c> Reader<'r, 'c> {
         }
         let (name, attribute) = match source.opcode() {
             Opcode::Variable => {
-                ("spirv.mlir.addressof", Some(("variable", self.symbol(id, "var").1)))
+                (ops::spirv::MLIR_ADDRESSOF, Some(("variable", self.symbol(id, "var").1)))
             }
-            Opcode::Undef => ("spirv.Undef", None),
+            Opcode::Undef => (ops::spirv::UNDEF, None),
             Opcode::GraphConstantARM => (
-                "spirv.ARM.GraphConstant",
+                ops::spirv::ARM_GRAPH_CONSTANT,
                 Some(("graph_constant_id", self.word_attribute(source.exactly::<3>()?[2]))),
             ),
             Opcode::SpecConstant
@@ -57,14 +57,14 @@ impl<'r, 'c> Reader<'r, 'c> {
             | Opcode::SpecConstantCompositeReplicateEXT
                 if self.constant_symbol(source)?.is_some() =>
             {
-                ("spirv.mlir.referenceof", Some(("spec_const", self.spec_constants[&id])))
+                (ops::spirv::MLIR_REFERENCEOF, Some(("spec_const", self.spec_constants[&id])))
             }
             Opcode::ConstantCompositeReplicateEXT if self.replicated(source, 0)?.is_some() => (
-                "spirv.EXT.ConstantCompositeReplicate",
+                ops::spirv::EXT_CONSTANT_COMPOSITE_REPLICATE,
                 self.replicated(source, 0)?.map(|value| ("value", value)),
             ),
             _ => match self.constant(id, user, 0)? {
-                Some(constant) => ("spirv.Constant", Some(("value", constant.value))),
+                Some(constant) => (ops::spirv::CONSTANT, Some(("value", constant.value))),
                 None => {
                     let value = self.compose(source, type_id, rest, made, depth + 1)?;
                     if source.opcode() != Opcode::SpecConstantOp || depth >= UNSHARED_DEPTH {
@@ -116,7 +116,10 @@ impl<'r, 'c> Reader<'r, 'c> {
             return Ok(self.call_opcode(Opcode::CompositeConstruct, &parts, ty, source)?.result());
         }
         Ok(self
-            .insert_unlocated(NewOp::new("spirv.CompositeConstruct", &parts).result(ty), source)
+            .insert_unlocated(
+                NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &parts).result(ty),
+                source,
+            )
             .result())
     }
 
@@ -142,19 +145,28 @@ impl<'r, 'c> Reader<'r, 'c> {
             let name = value.defining_op().map(|op| op.name());
             matches!(
                 name,
-                Some("spirv.Constant" | "spirv.mlir.referenceof" | "spirv.SpecConstantOperation")
+                Some(
+                    ops::spirv::CONSTANT
+                        | ops::spirv::MLIR_REFERENCEOF
+                        | ops::spirv::SPEC_CONSTANT_OPERATION
+                )
             )
         };
         // Where the dialect cannot wrap the op, it computes the same value at run time.
         if !info.is_spec_constant_op || !op.operands().all(is_constant) {
             return Ok(op.result());
         }
-        let body = [Block::detached(&[], op.location())];
+        let body = [self.context.builder.block(&[], op.location())];
         let (builder, at) = (&self.context.builder, op.location());
-        let wrapper = NewOp::new("spirv.SpecConstantOperation", &[]).result(ty).regions(&body);
+        let wrapper =
+            NewOp::new(ops::spirv::SPEC_CONSTANT_OPERATION, &[]).result(ty).regions(&body);
         let wrapper = builder.insert(wrapper, at, Place::After(op));
         op.move_to(Place::EndOf(body[0]));
-        builder.insert(NewOp::new("spirv.mlir.yield", &[op.result()]), at, Place::EndOf(body[0]));
+        builder.insert(
+            NewOp::new(ops::spirv::MLIR_YIELD, &[op.result()]),
+            at,
+            Place::EndOf(body[0]),
+        );
         Ok(wrapper.result())
     }
 
@@ -190,7 +202,9 @@ impl<'r, 'c> Reader<'r, 'c> {
         if let Some(value) = self.zero(open, source)? {
             return Ok(self
                 .insert_unlocated(
-                    NewOp::new("spirv.Constant", &[]).attributes(&[("value", value)]).result(ty),
+                    NewOp::new(ops::spirv::CONSTANT, &[])
+                        .attributes(&[("value", value)])
+                        .result(ty),
                     source,
                 )
                 .result());
@@ -211,7 +225,10 @@ impl<'r, 'c> Reader<'r, 'c> {
             .collect::<Read<_>>()?;
         let parts = Vec::from_iter(parts.into_iter().cycle().take(count));
         Ok(self
-            .insert_unlocated(NewOp::new("spirv.CompositeConstruct", &parts).result(ty), source)
+            .insert_unlocated(
+                NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &parts).result(ty),
+                source,
+            )
             .result())
     }
 

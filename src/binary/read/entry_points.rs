@@ -4,7 +4,7 @@ use khronos::ExecutionMode;
 
 use super::names::entry_point;
 use super::{Read, Reader};
-use crate::mlir::{Attribute, NewOp};
+use crate::mlir::{Attribute, NewOp, ops};
 use crate::spirv::words::{Id, Instruction, Opcode};
 use crate::spirv::{self, StorageClass, Version, grammar};
 
@@ -25,7 +25,7 @@ impl<'c> Reader<'_, 'c> {
                 self.enum_case(&grammar::EXECUTION_MODEL, model, source)?,
             ));
             self.declare(
-                NewOp::new("spirv.EntryPoint", &[]).attributes(&attributes),
+                NewOp::new(ops::spirv::ENTRY_POINT, &[]).attributes(&attributes),
                 source,
                 self.unknown,
             );
@@ -54,7 +54,7 @@ impl<'c> Reader<'_, 'c> {
                 ("values", self.word_list(&values)),
             ];
             self.declare(
-                NewOp::new("spirv.ExecutionMode", &[]).attributes(&attributes),
+                NewOp::new(ops::spirv::EXECUTION_MODE, &[]).attributes(&attributes),
                 source,
                 self.unknown,
             );

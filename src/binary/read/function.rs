@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::index::{Index, Role};
 use super::recompute::Recomputed;
 use super::{Read, Reader};
-use crate::mlir::{Attribute, AttributeExt, Block, Location, NewOp, Op, Place, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Location, NewOp, Op, Place, Value, ops};
 use crate::spirv::grammar;
 use crate::spirv::words::{Id, IdMap, Instruction, Opcode};
 
@@ -72,7 +72,7 @@ impl<'c> Reader<'_, 'c> {
             parameters.iter().map(|&it| self.parameter_decoration(it)).collect::<Read<_>>()?;
         attributes.extend(self.parameter_attributes(&decorations, source)?);
         let op = self.declare(
-            NewOp::new("spirv.func", &[]).attributes(&attributes).empty_region(),
+            NewOp::new(ops::spirv::FUNC, &[]).attributes(&attributes).empty_region(),
             source,
             self.unknown,
         );
@@ -90,7 +90,7 @@ impl<'c> Reader<'_, 'c> {
         }
         for (variable, value) in self.initialized_by(id)? {
             let operands = [self.value(variable, source)?, self.value(value, source)?];
-            self.insert(NewOp::new("spirv.Store", &operands), source);
+            self.insert(NewOp::new(ops::spirv::STORE, &operands), source);
         }
         self.body(op, entry, body)
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Read, Reader};
-use crate::mlir::{Attribute, AttributeExt, NewOp};
+use crate::mlir::{Attribute, AttributeExt, NewOp, ops};
 use crate::spirv::Scalar;
 use crate::spirv::words::Opcode;
 
@@ -14,7 +14,7 @@ impl Reader<'_, '_> {
         {
             let (_, attributes) = self.entry_point_attributes(source, Opcode::GraphARM)?;
             self.declare(
-                NewOp::new("spirv.ARM.GraphEntryPoint", &[]).attributes(&attributes),
+                NewOp::new(ops::spirv::ARM_GRAPH_ENTRY_POINT, &[]).attributes(&attributes),
                 source,
                 self.unknown,
             );
@@ -43,7 +43,7 @@ impl Reader<'_, '_> {
             ("entry_point", self.number(Scalar::Bool, is_entry_point.into(), source)?),
         ];
         let op = self.declare(
-            NewOp::new("spirv.ARM.Graph", &[]).attributes(&attributes).empty_region(),
+            NewOp::new(ops::spirv::ARM_GRAPH, &[]).attributes(&attributes).empty_region(),
             source,
             self.unknown,
         );
@@ -69,7 +69,7 @@ impl Reader<'_, '_> {
             .into_iter()
             .collect::<Option<_>>()
             .ok_or_else(|| source.fail("one of its outputs is never set"))?;
-        self.insert(NewOp::new("spirv.ARM.GraphOutputs", &outputs), source);
+        self.insert(NewOp::new(ops::spirv::ARM_GRAPH_OUTPUTS, &outputs), source);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::index::{Index, Role, first_operand};
 use super::{Read, Reader};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Type, TypeExt, TypeLike, Value, ops};
 use crate::spirv::grammar::{Encoding, OpInfo, Operand};
 use crate::spirv::words::{Id, Instruction, Opcode, Operands};
 use crate::spirv::{self, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, TypeLimit};
@@ -76,7 +76,7 @@ impl<'c> Reader<'_, 'c> {
             }
             _ => {}
         }
-        if matches!(info.name, "spirv.GL.FindSMsb" | "spirv.GL.FindUMsb") {
+        if matches!(info.name, ops::spirv::GL_FIND_S_MSB | ops::spirv::GL_FIND_U_MSB) {
             return self.signless(info, operands);
         }
         let ty = info.has_result.then(|| self.ty(source.words[0], source)).transpose()?;
@@ -236,7 +236,9 @@ impl<'c> Reader<'_, 'c> {
             lane.is_integer().then(|| (lane.bit_width(), lanes))
         };
         match value.ty() != ty && shape(ty).is_some() && shape(ty) == shape(value.ty()) {
-            true => self.insert(NewOp::new("spirv.Bitcast", &[value]).result(ty), source).result(),
+            true => {
+                self.insert(NewOp::new(ops::spirv::BITCAST, &[value]).result(ty), source).result()
+            }
             false => value,
         }
     }
@@ -249,7 +251,9 @@ impl<'c> Reader<'_, 'c> {
         let arguments: Vec<_> =
             arguments.rest.iter().map(|&id| self.value(id, source)).collect::<Read<_>>()?;
         let op = self.insert(
-            NewOp::new("spirv.FunctionCall", &arguments).attributes(&callee).results(ty.as_slice()),
+            NewOp::new(ops::spirv::FUNCTION_CALL, &arguments)
+                .attributes(&callee)
+                .results(ty.as_slice()),
             source,
         );
         if ty.is_some() { self.define(id, op) } else { Ok(()) }
@@ -264,18 +268,22 @@ impl<'c> Reader<'_, 'c> {
             let name = value.defining_op().map(Op::name);
             !matches!(
                 name,
-                Some("spirv.Constant" | "spirv.mlir.referenceof" | "spirv.mlir.addressof")
+                Some(
+                    ops::spirv::CONSTANT
+                        | ops::spirv::MLIR_REFERENCEOF
+                        | ops::spirv::MLIR_ADDRESSOF
+                )
             )
         });
         let class =
             [("storage_class", self.enum_case(&spirv::grammar::STORAGE_CLASS, class, source)?)];
         let ty = self.ty(ty, source)?;
         let op = self.insert(
-            NewOp::new("spirv.Variable", initializer.as_slice()).attributes(&class).result(ty),
+            NewOp::new(ops::spirv::VARIABLE, initializer.as_slice()).attributes(&class).result(ty),
             source,
         );
         if let Some(value) = stored {
-            self.insert(NewOp::new("spirv.Store", &[op.result(), value]), source);
+            self.insert(NewOp::new(ops::spirv::STORE, &[op.result(), value]), source);
         }
         self.define(id, op)
     }
@@ -289,7 +297,7 @@ impl<'c> Reader<'_, 'c> {
             Opcode::Bitcast => {
                 return self.define(
                     id,
-                    self.insert(NewOp::new("spirv.Bitcast", &[value]).result(ty), source),
+                    self.insert(NewOp::new(ops::spirv::BITCAST, &[value]).result(ty), source),
                 );
             }
             Opcode::CopyLogical => {
@@ -331,14 +339,14 @@ impl<'c> Reader<'_, 'c> {
                 .zip(to)
                 .ok_or_else(|| source.fail("its operand has not the shape of its type"))?;
             let indices = [("indices", self.word_list(&[number as u32]))];
-            let member = NewOp::new("spirv.CompositeExtract", std::slice::from_ref(&value))
+            let member = NewOp::new(ops::spirv::COMPOSITE_EXTRACT, std::slice::from_ref(&value))
                 .attributes(&indices);
             let member =
                 self.insert(member.result(self.make_type(&from, source)?), source).result();
             members.push(self.copy_members(member, (&from, &to), source, size, depth + 1)?);
         }
         Ok(self
-            .insert(NewOp::new("spirv.CompositeConstruct", &members).result(ty), source)
+            .insert(NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &members).result(ty), source)
             .result())
     }
 }

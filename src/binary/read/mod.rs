@@ -31,7 +31,7 @@ use self::names::Names;
 use self::sizes::Sizes;
 use self::types::Types;
 use crate::mlir::{
-    Attribute, Block, Caught, Context, Failure, Location, NewOp, Op, OwnedOp, Place, Type,
+    Attribute, Block, Caught, Context, Failure, Location, NewOp, Op, OwnedOp, Place, Type, ops,
 };
 use crate::spirv::grammar::{self, Enum};
 use crate::spirv::words::{Binary, Id, Instruction, ReadError};
@@ -163,9 +163,9 @@ impl<'r, 'c> Reader<'r, 'c> {
         attempt: Attempt,
     ) -> Read<OwnedOp<'c>> {
         let unknown = context.unknown_location();
-        let top = Block::detached(&[], unknown);
+        let top = context.builder.block(&[], unknown);
         let module =
-            context.builder.detached(NewOp::new("spirv.module", &[]).regions(&[top]), unknown);
+            context.builder.detached(NewOp::new(ops::spirv::MODULE, &[]).regions(&[top]), unknown);
         let mut reader = Self {
             context,
             index,

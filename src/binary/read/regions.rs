@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::blocks::{Blocks, switch_cases};
 use super::recompute::MAX_ROUNDS;
 use super::{Read, Reader};
-use crate::mlir::{Block, Location, NewOp, Op, Type, Value};
+use crate::mlir::{Block, Location, NewOp, Op, Type, Value, ops};
 use crate::spirv::flow::{
     self, Argument, Exit, FLAG_TYPE, Fault, MAX_ADDED_ARGUMENTS, MAX_NESTING, Region, Step, Target,
     Typed,
@@ -156,7 +156,7 @@ impl<'c> Reader<'_, 'c> {
             for value in region.passed.iter().filter(|_| variables.is_empty()) {
                 results.push(self.planned_value(value.id, header)?);
             }
-            self.insert(NewOp::new("spirv.mlir.merge", &results), header);
+            self.insert(NewOp::new(ops::spirv::MLIR_MERGE, &results), header);
         }
         Ok(())
     }
@@ -196,12 +196,12 @@ impl<'c> Reader<'_, 'c> {
             // MLIR parses only one of the rest. The lowest says whether to unroll.
             let flags = flags & flags.wrapping_neg();
             (
-                "spirv.mlir.loop",
+                ops::spirv::MLIR_LOOP,
                 ("loop_control", self.enum_case(&grammar::LOOP_CONTROL, flags, merge)?),
             )
         } else {
             (
-                "spirv.mlir.selection",
+                ops::spirv::MLIR_SELECTION,
                 (
                     "selection_control",
                     self.enum_case(&grammar::SELECTION_CONTROL, merge.words[1], merge)?,
@@ -269,7 +269,7 @@ impl<'c> Reader<'_, 'c> {
         };
         let mut attributes = SmallVec::<[_; 3]>::new();
         let name = match (exit.operand, original.map(Instruction::opcode)) {
-            (None, _) => "spirv.Branch",
+            (None, _) => ops::spirv::BRANCH,
             (_, Some(Opcode::Switch)) => {
                 for operand in &mut operands[1..] {
                     *operand = self.lone_result(*operand, source)?;
@@ -279,7 +279,7 @@ impl<'c> Reader<'_, 'c> {
                     ("case_operand_segments", self.context.dense_words(&counts[1..])),
                 ]);
                 attributes.extend(self.case_numbers(source)?.map(|numbers| ("literals", numbers)));
-                "spirv.Switch"
+                ops::spirv::SWITCH
             }
             _ => {
                 attributes.push(segments());
@@ -287,7 +287,7 @@ impl<'c> Reader<'_, 'c> {
                     original.map(|it| &it.words[3..]).filter(|weights| !weights.is_empty());
                 attributes
                     .extend(weights.map(|weights| ("branch_weights", self.word_list(weights))));
-                "spirv.BranchConditional"
+                ops::spirv::BRANCH_CONDITIONAL
             }
         };
         self.insert(
@@ -312,12 +312,14 @@ impl<'c> Reader<'_, 'c> {
             ty => self.make_type(&ty.array(Some(1), 0), user)?,
         };
         let held = [self
-            .insert(NewOp::new("spirv.CompositeConstruct", &[value]).result(holder), user)
+            .insert(NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &[value]).result(holder), user)
             .result()];
         let first = [("indices", self.word_list(&[0]))];
         Ok(self
             .insert(
-                NewOp::new("spirv.CompositeExtract", &held).attributes(&first).result(value.ty()),
+                NewOp::new(ops::spirv::COMPOSITE_EXTRACT, &held)
+                    .attributes(&first)
+                    .result(value.ty()),
                 user,
             )
             .result())
@@ -342,9 +344,9 @@ impl<'c> Reader<'_, 'c> {
     pub(super) fn argument(&mut self, argument: Argument, user: Instruction) -> Read<Value<'c>> {
         let (name, ty, value) = match argument {
             Argument::Id(id) => return self.planned_value(id, user),
-            Argument::Undefined(ty) => ("spirv.Undef", ty, None),
+            Argument::Undefined(ty) => (ops::spirv::UNDEF, ty, None),
             Argument::Flag(flag) => (
-                "spirv.Constant",
+                ops::spirv::CONSTANT,
                 FLAG_TYPE,
                 Some(("value", self.number(Scalar::Bool, flag.into(), user)?)),
             ),

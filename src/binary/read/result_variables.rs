@@ -2,7 +2,7 @@
 //! stored to a variable on every edge to its merge, and loaded after it.
 
 use super::{Read, Reader};
-use crate::mlir::{NewOp, Op, Place, Type, Value};
+use crate::mlir::{NewOp, Op, Place, Type, Value, ops};
 use crate::spirv::flow::{Argument, Edge, Exit, Region, Target};
 use crate::spirv::words::Instruction;
 use crate::spirv::{self, StorageClass};
@@ -21,7 +21,7 @@ impl<'c> Reader<'_, 'c> {
         let declare = |&ty| {
             let content = self.context.spirv_type(ty).map_err(|limit| user.fail(limit))?;
             let pointer = self.make_type(&content.pointer(StorageClass::Function), user)?;
-            let variable = NewOp::new("spirv.Variable", &[]).attributes(&class).result(pointer);
+            let variable = NewOp::new(ops::spirv::VARIABLE, &[]).attributes(&class).result(pointer);
             Ok(self.context.builder.insert(variable, self.unknown, place).result())
         };
         types.iter().map(declare).collect()
@@ -57,12 +57,12 @@ impl<'c> Reader<'_, 'c> {
                 ([], _) => continue,
                 (&[then, otherwise], Some(condition)) => {
                     let operands = [self.planned_value(condition, user)?, then, otherwise];
-                    self.insert(NewOp::new("spirv.Select", &operands).result(then.ty()), user)
+                    self.insert(NewOp::new(ops::spirv::SELECT, &operands).result(then.ty()), user)
                         .result()
                 }
                 _ => given[0],
             };
-            self.insert(NewOp::new("spirv.Store", &[variable, value]), user);
+            self.insert(NewOp::new(ops::spirv::STORE, &[variable, value]), user);
         }
         let mut bare = exit.clone();
         bare.edges.iter_mut().filter(|edge| leaves(edge)).for_each(|edge| edge.arguments.clear());
@@ -81,7 +81,7 @@ impl<'c> Reader<'_, 'c> {
                 return Err(user.fail("a result has no variable"));
             };
             let ty = self.make_type(&content, user)?;
-            Ok(self.insert(NewOp::new("spirv.Load", &[variable]).result(ty), user).result())
+            Ok(self.insert(NewOp::new(ops::spirv::LOAD, &[variable]).result(ty), user).result())
         };
         variables.iter().map(load).collect()
     }

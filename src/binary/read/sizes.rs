@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::index::Index;
 use super::{Read, Reader};
 use crate::binary::notation::{SIZE, WORKGROUP_SIZE};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Place};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Place, ops};
 use crate::spirv::words::{Id, Instruction, Opcode};
 use crate::spirv::{self, grammar};
 
@@ -129,14 +129,14 @@ impl<'c> Reader<'_, 'c> {
             ("sym_name", self.new_symbol(name).0),
             ("function_control", self.enum_case(&grammar::FUNCTION_CONTROL, 0, source)?),
         ];
-        let function = NewOp::new("spirv.func", &[]).attributes(&attributes).empty_region();
+        let function = NewOp::new(ops::spirv::FUNC, &[]).attributes(&attributes).empty_region();
         let function = self.declare(function, source, self.unknown);
         function.set_attribute(mark.0, mark.1);
         let outer = (self.cursor.block, self.cursor.line);
         self.cursor.block = function.append_block(&[], self.unknown);
         self.cursor.line = self.unknown;
         let value = self.remake(source, source, &mut Default::default(), 0)?;
-        self.insert(NewOp::new("spirv.ReturnValue", &[value]), source);
+        self.insert(NewOp::new(ops::spirv::RETURN_VALUE, &[value]), source);
         (self.cursor.block, self.cursor.line) = outer;
         // The writer needs it after the sizes that it uses.
         function.move_to(Place::EndOf(self.top));

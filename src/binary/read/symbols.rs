@@ -5,7 +5,7 @@
 
 use super::{Read, Reader};
 use crate::binary::notation::NULL_INITIALIZER;
-use crate::mlir::{Attribute, AttributeExt, NewOp};
+use crate::mlir::{Attribute, AttributeExt, NewOp, ops};
 use crate::spirv::words::{Id, Instruction, Opcode};
 use crate::spirv::{self, StorageClass};
 
@@ -37,7 +37,7 @@ impl<'c> Reader<'_, 'c> {
         let initializer = initializer.transpose()?.flatten();
         rest.finish()?;
         let op = self.declare(
-            NewOp::new("spirv.GlobalVariable", &[]).attributes(&attributes),
+            NewOp::new(ops::spirv::GLOBAL_VARIABLE, &[]).attributes(&attributes),
             source,
             self.cursor.line,
         );
@@ -90,7 +90,7 @@ impl<'c> Reader<'_, 'c> {
             Opcode::SpecConstantCompositeReplicateEXT | Opcode::ConstantCompositeReplicateEXT
         );
         let (name, mut attributes) = if self.is_scalar_constant(source) {
-            ("spirv.SpecConstant", vec![("default_value", self.scalar_value(source)?)])
+            (ops::spirv::SPEC_CONSTANT, vec![("default_value", self.scalar_value(source)?)])
         } else if is_replicated
             || matches!(source.opcode(), Opcode::SpecConstantComposite | Opcode::ConstantComposite)
         {
@@ -102,11 +102,12 @@ impl<'c> Reader<'_, 'c> {
             };
             let ty = ("type", Attribute::of_type(self.ty(type_id, source)?));
             match symbols[..] {
-                [only] if is_replicated => {
-                    ("spirv.EXT.SpecConstantCompositeReplicate", vec![ty, ("constituent", only)])
-                }
+                [only] if is_replicated => (
+                    ops::spirv::EXT_SPEC_CONSTANT_COMPOSITE_REPLICATE,
+                    vec![ty, ("constituent", only)],
+                ),
                 _ => (
-                    "spirv.SpecConstantComposite",
+                    ops::spirv::SPEC_CONSTANT_COMPOSITE,
                     vec![ty, ("constituents", self.context.array(&symbols))],
                 ),
             }

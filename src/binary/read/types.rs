@@ -68,7 +68,7 @@ impl<'c> Reader<'_, 'c> {
         let ty = match (source.opcode(), &source.words[1..]) {
             (Opcode::TypePointer, &[class, pointee]) => {
                 let name = spelling(&grammar::STORAGE_CLASS, class, source)?;
-                part(pointee)?.pointer(name.parse().map_err(|error| source.fail(error))?)
+                part(pointee)?.pointer(name.parse().expect("Khronos has each class that MLIR has"))
             }
             (Opcode::TypeArray, &[element, length]) => {
                 let element = part(element)?;

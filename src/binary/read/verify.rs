@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::mlir::{Failure, Op, Place};
+use crate::mlir::{Failure, Op, Place, ops};
 
 /// The attributes by which an op names a symbol.
 const REFERENCES: [(&str, &str); 4] = [
-    ("spirv.mlir.addressof", "variable"),
-    ("spirv.mlir.referenceof", "spec_const"),
-    ("spirv.FunctionCall", "callee"),
-    ("spirv.GlobalVariable", "initializer"),
+    (ops::spirv::MLIR_ADDRESSOF, "variable"),
+    (ops::spirv::MLIR_REFERENCEOF, "spec_const"),
+    (ops::spirv::FUNCTION_CALL, "callee"),
+    (ops::spirv::GLOBAL_VARIABLE, "initializer"),
 ];
 
 /// MLIR searches a module from its start for each symbol that an op names, which is quadratic in

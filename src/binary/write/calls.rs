@@ -1,7 +1,7 @@
 //! Calls, among them those that stand for an instruction that the dialect has no op for.
 
 use super::decorations::linkage;
-use super::{Writer, Written, literals, refusal, required};
+use super::{Writer, Written, literals, required};
 use crate::binary::attribute_text::enum_number;
 use crate::binary::notation::{
     ALIGNMENT, Form, INSTRUCTION_PREFIX, MEMORY_ACCESS, form, named_instruction,
@@ -18,7 +18,7 @@ impl<'c> Writer<'_, 'c> {
         }
         let linked = op.attribute("linkage_attributes").and_then(|it| linkage(self.context, it));
         let name = linked.and_then(|(name, _)| name.strip_prefix(INSTRUCTION_PREFIX.as_bytes()));
-        let unknown = |name: &[u8]| refusal!("{} is no instruction to import", name.escape_ascii());
+        let unknown = |name: &[u8]| untyped!("{} is no instruction to import", name.escape_ascii());
         name.map(|name| named_instruction(name).ok_or_else(|| unknown(name))).transpose()
     }
 
@@ -45,7 +45,7 @@ impl<'c> Writer<'_, 'c> {
     pub(super) fn instruction_on_values(&mut self, op: Op<'c>, code: Code<'static>) -> Written {
         let (Form { has_result, before_access }, result) = (form(code), op.results().next());
         if result.is_some() != has_result || op.operand_count() < before_access.unwrap_or(0) {
-            return Err(refusal!("its instruction has other operands or results"));
+            return Err(untyped!("its instruction has other operands or results"));
         }
         let mut words = Vec::new();
         if let Some(result) = result {
@@ -81,7 +81,7 @@ impl<'c> Writer<'_, 'c> {
 fn memory_access(call: Op) -> Written<Vec<u32>> {
     let family = &grammar::MEMORY_ACCESS;
     let flags = enum_number(required(call, MEMORY_ACCESS)?, family)
-        .ok_or_else(|| refusal!("its {MEMORY_ACCESS} is no #spirv.{}", family.mnemonic))?;
+        .ok_or_else(|| untyped!("its {MEMORY_ACCESS} is no #spirv.{}", family.mnemonic))?;
     let alignment = family.is_aligned(flags).then(|| literals(required(call, ALIGNMENT)?));
     Ok([vec![flags], alignment.transpose()?.unwrap_or_default()].concat())
 }

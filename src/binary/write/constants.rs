@@ -1,6 +1,6 @@
 //! Attributes as constants.
 
-use super::{Writer, Written, refusal};
+use super::{Writer, Written};
 use crate::mlir::{Attribute, AttributeExt, AttributeLike, Printed, Type};
 use crate::spirv::words::{Id, Opcode, WriteError};
 use crate::spirv::{self, Scalar};
@@ -21,7 +21,7 @@ impl<'c> Writer<'_, 'c> {
             let (element, elements) = (self.element_type(ty)?, value.elements());
             if !matches!(self.context.spirv_type(ty)?, spirv::Type::Array { length: Some(length), .. } if length as usize == elements.len())
             {
-                return Err(refusal!("it gives {} elements for {}", elements.len(), ty.text()));
+                return Err(untyped!("it gives {} elements for {}", elements.len(), ty.text()));
             }
             let parts: Vec<_> = elements
                 .into_iter()
@@ -31,7 +31,7 @@ impl<'c> Writer<'_, 'c> {
         } else {
             let bits = value
                 .to_bits()
-                .ok_or_else(|| refusal!("its value must be a number, an array or `dense<...>`"))?;
+                .ok_or_else(|| untyped!("its value must be a number, an array or `dense<...>`"))?;
             let mut numbers = match bits[..] {
                 [only] => Numbers::Splat(only),
                 _ => Numbers::Each(bits.into_iter()),
@@ -50,7 +50,7 @@ impl<'c> Writer<'_, 'c> {
             .first()
             .copied()
             .or_else(simple)
-            .ok_or_else(|| refusal!("{} has no elements", composite.text()))
+            .ok_or_else(|| untyped!("{} has no elements", composite.text()))
     }
 
     fn dense(&mut self, numbers: &mut Numbers, ty: Type<'c>) -> Written<Id> {
@@ -66,7 +66,7 @@ impl<'c> Writer<'_, 'c> {
             spirv::Type::CooperativeMatrix(..) if matches!(numbers, Numbers::Splat(_)) => 1,
             spirv::Type::Vector(_, lanes) => lanes.into(),
             spirv::Type::Array { length: Some(length), .. } => length,
-            _ => return Err(refusal!("SPIR-V has no such constant of type {}", ty.text())),
+            _ => return Err(untyped!("SPIR-V has no such constant of type {}", ty.text())),
         };
         let element = self.element_type(ty)?;
         self.composite(numbers, type_id, count, |this, numbers| this.dense(numbers, element))
@@ -87,7 +87,7 @@ impl<'c> Writer<'_, 'c> {
                     this.tensor(numbers, scalar, inner)
                 })
             }
-            _ => Err(refusal!(
+            _ => Err(untyped!(
                 "a constant tensor needs a fixed shape, of rank at most {}",
                 spirv::MAX_TYPE_DEPTH
             )),
@@ -116,7 +116,7 @@ impl<'c> Writer<'_, 'c> {
         let bits = match numbers {
             Numbers::Splat(bits) => *bits,
             Numbers::Each(rest) => {
-                rest.next().ok_or_else(|| refusal!("its value has too few elements"))?
+                rest.next().ok_or_else(|| untyped!("its value has too few elements"))?
             }
         };
         Ok(self.out.module.scalar_constant(scalar, bits)?)

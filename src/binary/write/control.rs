@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::instructions::Kind;
-use super::{Blame, Others, Writer, Written, literals, refusal};
-use crate::mlir::{AttributeExt, Block, Failure, Op, Value};
+use super::{Blame, Others, Writer, Written, literals};
+use crate::mlir::{AttributeExt, Block, Failure, Op, Value, ops};
 use crate::spirv::flow::MAX_NESTING;
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section};
 use crate::spirv::{self, grammar};
@@ -123,7 +123,7 @@ impl<'c> Writer<'_, 'c> {
             return Ok(());
         };
         if self.body.depth == MAX_NESTING {
-            return Err(refusal!("it nests deeper than the limit of {MAX_NESTING} constructs"))
+            return Err(untyped!("it nests deeper than the limit of {MAX_NESTING} constructs"))
                 .at(op);
         }
         self.body.depth += 1;
@@ -315,7 +315,7 @@ impl<'c> Writer<'_, 'c> {
             return Ok(());
         }
         let is_switch = self.kinds.of(op) == Some(Kind::Switch);
-        let loop_op = op.parent().filter(|parent| parent.name() == "spirv.mlir.loop");
+        let loop_op = op.parent().filter(|parent| parent.name() == ops::spirv::MLIR_LOOP);
         let header = loop_op.and_then(|parent| parent.blocks().nth(1));
         let mut by_block = FxHashMap::<_, Vec<usize>>::default();
         for (number, &(block, _)) in edges.iter().enumerate().filter(|(_, it)| !it.1.is_empty()) {
@@ -371,11 +371,11 @@ impl<'c> Writer<'_, 'c> {
 
     fn case_literals(&mut self, op: Op<'c>) -> Written<Vec<Literal>> {
         let spirv::Type::Scalar(scalar) = self.context.spirv_type(op.operand(0).ty())? else {
-            return Err(refusal!("its selector is no integer"));
+            return Err(untyped!("its selector is no integer"));
         };
         let numbers = op.attribute("literals").and_then(|all| all.to_bits()).unwrap_or_default();
         if FxHashSet::from_iter(&numbers).len() + 1 != op.successors().count() {
-            return Err(refusal!("two of its cases have the same number"));
+            return Err(untyped!("two of its cases have the same number"));
         }
         Ok(numbers.into_iter().map(|bits| ModuleBuilder::literal(scalar, bits)).collect())
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use heck::ToSnakeCase;
 use rustc_hash::FxHashMap;
 
-use super::{Writer, Written, literals, refusal};
+use super::{Writer, Written, literals};
 use crate::binary::attribute_text::{self, enum_number, parts};
 use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Printed};
 use crate::spirv::decoration::Argument;
@@ -29,7 +29,7 @@ impl<'c> Writer<'_, 'c> {
     ) -> Written {
         for (name, value) in attributes.filter(|(name, _)| !name.contains('.')) {
             let &(name, number) = BY_ATTRIBUTE_NAME.get(name).ok_or_else(|| {
-                refusal!("non-argument attributes expected to have snake-case-ified decoration name, unhandled attribute with name : {name}")
+                untyped!("non-argument attributes expected to have snake-case-ified decoration name, unhandled attribute with name : {name}")
             })?;
             let is_string = matches!(Argument::of(number), Argument::Text);
             let opcode = if is_string { Opcode::DecorateString } else { Opcode::Decorate };
@@ -63,7 +63,7 @@ pub fn type_decoration(context: &Context, text: &str) -> Written<(bool, Vec<u32>
     let (name, value) =
         text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
     let number =
-        grammar::DECORATION.number(name).ok_or_else(|| refusal!("{name} is no decoration"))?;
+        grammar::DECORATION.number(name).ok_or_else(|| untyped!("{name} is no decoration"))?;
     let arguments = match (Argument::of(number), value.and_then(|value| value.parse::<u32>().ok()))
     {
         (Argument::Literal | Argument::Enum(_), Some(word)) => vec![word],
@@ -83,7 +83,7 @@ fn arguments<'c>(
     number: u32,
     value: Option<Attribute<'c>>,
 ) -> Written<Vec<u32>> {
-    let expected = |what: &str| refusal!("expected {what} for {name}");
+    let expected = |what: &str| untyped!("expected {what} for {name}");
     match (Argument::of(number), value) {
         (Argument::None, None) => Ok(Vec::new()),
         (Argument::None, Some(value))
@@ -106,7 +106,7 @@ fn arguments<'c>(
                     .and_then(Attribute::to_name)
                     .map(String::from_utf8_lossy)
                     .unwrap_or_default();
-                refusal!(
+                untyped!(
                     "invalid {name} decoration attribute {given}; use a case of #spirv.{}",
                     family.mnemonic
                 )
@@ -122,7 +122,7 @@ fn arguments<'c>(
             Ok([string_words(name)?, vec![kind]].concat())
         }
         (Argument::CacheControl(_) | Argument::Unsupported, _) => {
-            Err(refusal!("the dialect has no attribute for the operands of {name} here"))
+            Err(untyped!("the dialect has no attribute for the operands of {name} here"))
         }
     }
 }
@@ -147,9 +147,9 @@ fn cache_controls(name: &str, list: Attribute, family: &Enum) -> Written<Vec<Vec
         .filter(|_| list.is_array())
     {
         Some(controls) if controls.is_empty() => {
-            Err(refusal!("expecting non-empty array attribute of {name} for {name}"))
+            Err(untyped!("expecting non-empty array attribute of {name} for {name}"))
         }
         Some(controls) => Ok(controls),
-        None => Err(refusal!("expecting array attribute of {name} for {name}")),
+        None => Err(untyped!("expecting array attribute of {name} for {name}")),
     }
 }

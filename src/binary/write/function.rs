@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::control::Label;
 use super::decorations::{is_decoration, linkage};
-use super::{Blame, Others, Writer, Written, refusal, required};
+use super::{Blame, Others, Writer, Written, required};
 use crate::binary::PARAMETER_DECORATION;
 use crate::mlir::{AttributeExt, Block, Failure, Op, Value};
 use crate::spirv::grammar;
@@ -65,7 +65,7 @@ impl<'c> Writer<'_, 'c> {
             .and_then(|attribute| linkage(self.context, attribute))
         {
             Some((_, kind)) if kind == khronos::LinkageType::Import as u32 => Ok(()),
-            _ => Err(refusal!("it has no body; give it one, or Import linkage")),
+            _ => Err(untyped!("it has no body; give it one, or Import linkage")),
         }
     }
 

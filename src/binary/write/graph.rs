@@ -1,7 +1,7 @@
 //! The graphs of `SPV_ARM_graph`.
 
-use super::{Blame, OnlySpirv, Writer, Written, refusal, required};
-use crate::mlir::{Block, Failure, Op};
+use super::{Blame, OnlySpirv, Writer, Written, required};
+use crate::mlir::{Block, Failure, Op, ops};
 use crate::spirv::words::Opcode;
 
 impl<'c> Writer<'_, 'c> {
@@ -10,7 +10,7 @@ impl<'c> Writer<'_, 'c> {
         self.graph_inputs(op).at(op)?;
         for inner in op.children() {
             match inner.name() {
-                "spirv.ARM.GraphOutputs" => self.graph_outputs(inner).at(inner)?,
+                ops::spirv::ARM_GRAPH_OUTPUTS => self.graph_outputs(inner).at(inner)?,
                 _ => self.op(inner, &mut OnlySpirv)?,
             }
         }
@@ -22,7 +22,7 @@ impl<'c> Writer<'_, 'c> {
     fn graph_inputs(&mut self, op: Op<'c>) -> Written {
         let id = self.symbol_id(required(op, "sym_name")?)?;
         // A graph's type has no C API, but its body shows the same.
-        let outputs = op.children().last().ok_or_else(|| refusal!("it has no body"))?;
+        let outputs = op.children().last().ok_or_else(|| untyped!("it has no body"))?;
         let inputs = Vec::from_iter(op.blocks().flat_map(Block::arguments));
         let mut types = vec![inputs.len() as u32];
         for value in inputs.iter().copied().chain(outputs.operands()) {

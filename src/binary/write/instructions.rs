@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::decorations::is_decoration;
-use super::{Blame, Others, Writer, Written, literals, refusal, required};
+use super::{Blame, Others, Writer, Written, literals, required};
 use crate::mlir::{AttributeExt, Failure, Op};
 use crate::spirv::grammar::{Code, Encoding, OpInfo, Operand};
 use crate::spirv::words::{Id, Opcode};
@@ -123,7 +123,7 @@ impl<'c> Writer<'_, 'c> {
     /// Writes a regular op as an `OpSpecConstantOp`.
     pub(super) fn spec_constant_operation(&mut self, op: Op<'c>) -> Written<Id> {
         let Some(info @ &OpInfo { code: Code::Core(code), .. }) = OpInfo::named(op.name()) else {
-            return Err(refusal!("what it wraps has no SPIR-V instruction"));
+            return Err(untyped!("what it wraps has no SPIR-V instruction"));
         };
         let (ty, mut words) = (self.type_id(op.result().ty())?, vec![code.into()]);
         self.operands(op, info, &mut words)?;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Writer, Written, refusal};
+use super::{Writer, Written};
 use crate::binary::attribute_text::{file_position, string};
 use crate::mlir::{Context, Op};
 use crate::spirv::words::{Id, Opcode, Section};
@@ -23,7 +23,7 @@ pub fn check_extension<'c>(context: &Context<'c>, module: Op<'c>) -> Written {
         .is_some_and(|target| target.lacks(&[Requirement::AnyExtension(&[EXTENSION])]).is_none())
     {
         true => Ok(()),
-        false => Err(refusal!(
+        false => Err(untyped!(
             "{EXTENSION} extension not available; add it to the module or its spirv.target_env"
         )),
     }

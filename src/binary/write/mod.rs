@@ -21,9 +21,10 @@ use self::lines::Lines;
 use self::symbols::Symbol;
 use self::types::Types;
 use super::attribute_text;
-use crate::mlir::{Attribute, Context, Failure, Op, OpKinds, Printed, Type};
+use crate::Error;
+use crate::mlir::{Attribute, Context, Failure, Op, OpKinds, Printed, Type, ops};
 use crate::spirv::grammar::{self, Code, Enum};
-use crate::spirv::module::{Dialect, Emitter, Refusal, Result as Written, refusal};
+use crate::spirv::module::{Dialect, Result as Written, TypedBuilder};
 use crate::spirv::words::{Id, Opcode, WriteError, string_words};
 use crate::spirv::{Extension, Version};
 
@@ -40,7 +41,8 @@ pub fn serialize<'c>(
     options: WriteOptions,
 ) -> Result<Vec<u8>, Failure> {
     let module = find_module(root)?;
-    let mut writer = Writer::new(context, module, Emitter::new(Dialect::Kernel, Version(6), 32));
+    let mut writer =
+        Writer::new(context, module, TypedBuilder::new(Dialect::Kernel, Version(6), 32));
     writer.lines = options.debug_lines.then(Lines::default);
     let version = writer.preamble(module).at(module)?;
     writer.symbols(module, &mut OnlySpirv)?;
@@ -69,14 +71,14 @@ struct OnlySpirv;
 
 impl<'c> OtherDialects<'c> for OnlySpirv {
     fn op(&mut self, _: &mut Writer<'_, 'c>, op: Op<'c>) -> Result<(), Failure> {
-        Err(refusal!("it has no SPIR-V instruction; convert it to the spirv dialect first")).at(op)
+        Err(untyped!("it has no SPIR-V instruction; convert it to the spirv dialect first")).at(op)
     }
 }
 
 fn find_module(root: Op) -> Result<Op, Failure> {
-    let is_spirv = |op: &Op| op.name() == "spirv.module";
+    let is_spirv = |op: &Op| op.name() == ops::spirv::MODULE;
     let inside = Vec::from_iter(
-        root.children().filter(|op| root.name() == "builtin.module" && is_spirv(op)),
+        root.children().filter(|op| root.name() == ops::builtin::MODULE && is_spirv(op)),
     );
     match inside[..] {
         _ if is_spirv(&root) => Ok(root),
@@ -94,17 +96,19 @@ trait Blame<T> {
     fn at(self, op: Op) -> Result<T, Failure>;
 }
 
-impl<T, E: Into<Refusal>> Blame<T> for Result<T, E> {
+impl<T, E: Into<Error>> Blame<T> for Result<T, E> {
     fn at(self, op: Op) -> Result<T, Failure> {
         self.map_err(|error| {
-            op.fail(format_args!("cannot serialize '{}': {}", op.name(), error.into().0))
+            op.fail(
+                error.into().map_message(|it| format!("cannot serialize '{}': {it}", op.name())),
+            )
         })
     }
 }
 
 pub struct Writer<'s, 'c> {
     pub context: &'s Context<'c>,
-    pub out: Emitter,
+    pub out: TypedBuilder,
     is_shader: bool,
     types: Types<'c>,
     constants: FxHashMap<(Attribute<'c>, Type<'c>), Id>,
@@ -122,7 +126,7 @@ pub struct Writer<'s, 'c> {
 
 impl<'s, 'c> Writer<'s, 'c> {
     /// For the symbols of `module`.
-    pub fn new(context: &'s Context<'c>, module: Op<'c>, out: Emitter) -> Self {
+    pub fn new(context: &'s Context<'c>, module: Op<'c>, out: TypedBuilder) -> Self {
         Self {
             context,
             is_shader: out.dialect == Dialect::Shader,
@@ -140,7 +144,7 @@ impl<'s, 'c> Writer<'s, 'c> {
     }
 
     /// Gives all that has been written, once no more types will be declared.
-    pub fn finish(mut self, module: Op<'c>) -> Result<Emitter, Failure> {
+    pub fn finish(mut self, module: Op<'c>) -> Result<TypedBuilder, Failure> {
         self.mark_blocks().at(module).map(|()| self.out)
     }
 
@@ -148,7 +152,7 @@ impl<'s, 'c> Writer<'s, 'c> {
     fn preamble(&mut self, module: Op<'c>) -> Written<Version> {
         // It starts with upstream's words, spelling and all, as users' tests may match them.
         let missing = || {
-            refusal!(
+            untyped!(
                 "module must have 'vce_triple' attribute to be serializeable, as in `requires #spirv.vce<v1.0, [Shader], []>`"
             )
         };
@@ -177,7 +181,7 @@ impl<'s, 'c> Writer<'s, 'c> {
         let memory = self.enum_attribute(module, "memory_model", &grammar::MEMORY_MODEL)?;
         self.is_shader = memory != khronos::MemoryModel::OpenCL as u32;
         self.out.module.memory_model.push(Opcode::MemoryModel, &[addressing, memory])?;
-        Ok(Version(minor.parse()?))
+        Ok(Version(minor.parse().map_err(|_| invalid!("1.{minor} is no version of SPIR-V"))?))
     }
 
     fn enum_attribute(&mut self, op: Op<'c>, name: &str, family: &'static Enum) -> Written<u32> {
@@ -191,10 +195,10 @@ impl<'s, 'c> Writer<'s, 'c> {
         }
         let number = attribute_text::enum_number(attribute, family);
         let number = number
-            .ok_or_else(|| refusal!("{} is no #spirv.{}", attribute.text(), family.mnemonic))?;
+            .ok_or_else(|| untyped!("{} is no #spirv.{}", attribute.text(), family.mnemonic))?;
         if let lost @ 1.. = number & family.flags_with_lost_operands() {
             let flags = family.spelling(lost).unwrap_or_default();
-            return Err(refusal!(
+            return Err(untyped!(
                 "{flags} needs an operand, for which the dialect has no place; remove it"
             ));
         }
@@ -204,7 +208,7 @@ impl<'s, 'c> Writer<'s, 'c> {
 }
 
 fn required<'c>(op: Op<'c>, name: &str) -> Written<Attribute<'c>> {
-    op.attribute(name).ok_or_else(|| refusal!("it has no '{name}'"))
+    op.attribute(name).ok_or_else(|| untyped!("it has no '{name}'"))
 }
 
 /// The words of an integer attribute, or of an array of them. Negative numbers wrap, as i32's do.
@@ -218,7 +222,7 @@ fn literals(attribute: Attribute) -> Written<Vec<u32>> {
             .filter(|number| (i32::MIN.into()..=u32::MAX.into()).contains(number));
         number
             .map(|number| number as u32)
-            .ok_or_else(|| refusal!("{} is no 32-bit integer", element.text()))
+            .ok_or_else(|| untyped!("{} is no 32-bit integer", element.text()))
     };
     elements.into_iter().map(word).collect()
 }

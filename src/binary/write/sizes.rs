@@ -3,9 +3,9 @@
 use khronos::{BuiltIn, Decoration};
 
 use super::instructions::{Kind, Special};
-use super::{Blame, Writer, Written, literals, refusal};
+use super::{Blame, Writer, Written, literals};
 use crate::binary::notation::{SIZE, WORKGROUP_SIZE};
-use crate::mlir::{Failure, Op};
+use crate::mlir::{Failure, Op, ops};
 use crate::spirv::grammar::Code;
 use crate::spirv::words::{Id, Opcode};
 use crate::spirv::{self, Scalar};
@@ -20,7 +20,7 @@ fn stand_in(function: Op) -> Written<Option<u32>> {
     match function.attribute(SIZE).map(literals).transpose()?.as_deref() {
         None => Ok(None),
         Some(&[number]) => Ok(Some(number)),
-        Some(_) => Err(refusal!("its {SIZE} must be one integer")),
+        Some(_) => Err(untyped!("its {SIZE} must be one integer")),
     }
 }
 
@@ -30,7 +30,7 @@ impl<'c> Writer<'_, 'c> {
         match self.sizes.get(&number) {
             None => Ok(self.out.module.word_constant(number)?),
             Some(id) => id.ok_or_else(|| {
-                refusal!("it uses the size {number} before the function whose {SIZE} that is")
+                untyped!("it uses the size {number} before the function whose {SIZE} that is")
             }),
         }
     }
@@ -41,7 +41,7 @@ impl<'c> Writer<'_, 'c> {
             if let Some(number) = stand_in(function).at(function)?
                 && self.sizes.insert(number, None).is_some()
             {
-                return Err(refusal!("another function has the {SIZE} {number}")).at(function);
+                return Err(untyped!("another function has the {SIZE} {number}")).at(function);
             }
         }
         let mut has_workgroup_size = false;
@@ -50,7 +50,7 @@ impl<'c> Writer<'_, 'c> {
             self.sizes.extend(stand_in(function).at(function)?.map(|number| (number, Some(id))));
             if function.attribute(WORKGROUP_SIZE).is_some() {
                 if std::mem::replace(&mut has_workgroup_size, true) {
-                    return Err(refusal!("another function has {WORKGROUP_SIZE}")).at(function);
+                    return Err(untyped!("another function has {WORKGROUP_SIZE}")).at(function);
                 }
                 let built_in = [BuiltIn::WorkgroupSize as u32];
                 self.out.module.decorate(id, Decoration::BuiltIn as u32, &built_in).at(function)?;
@@ -71,13 +71,13 @@ impl<'c> Writer<'_, 'c> {
                 && matches!(results[..], [ty] if self.context.spirv_type(ty).is_ok_and(is_right))
         });
         for op in entry.iter().flat_map(|block| block.ops()) {
-            if op.name() == "spirv.ReturnValue" {
+            if op.name() == ops::spirv::RETURN_VALUE {
                 return self.value_id(op.operand(0)).at(op);
             }
             let id = self.as_constant(op).at(op)?;
             self.body.values.insert(op.result(), id);
         }
-        Err(refusal!(
+        Err(untyped!(
             "a size's function takes nothing, and returns an integer, or three for {WORKGROUP_SIZE}"
         ))
         .at(function)
@@ -111,7 +111,7 @@ impl<'c> Writer<'_, 'c> {
             {
                 self.spec_constant_operation(op)
             }
-            _ => Err(refusal!("it computes a size, but no specialization constant can do it")),
+            _ => Err(untyped!("it computes a size, but no specialization constant can do it")),
         }
     }
 

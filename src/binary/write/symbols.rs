@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::sizes::is_size_function;
-use super::{Blame, Others, Writer, Written, literals, refusal, required};
+use super::{Blame, Others, Writer, Written, literals, required};
 use crate::binary::notation::NULL_INITIALIZER;
-use crate::mlir::{Attribute, AttributeExt, AttributeLike, Failure, Op};
+use crate::mlir::{Attribute, AttributeExt, AttributeLike, Failure, Op, ops};
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, string_words};
 use crate::spirv::{self, Scalar, grammar};
 
-const VARIABLE: &str = "spirv.GlobalVariable";
+const VARIABLE: &str = ops::spirv::GLOBAL_VARIABLE;
 
 /// The attributes of a variable or specialization constant that are no decorations.
 const DEFINING_ATTRIBUTES: [&str; 8] = [
@@ -60,13 +60,15 @@ impl<'c> Writer<'_, 'c> {
         for op in plain {
             match op.name() {
                 _ if others.declaration(self, op)? => {}
-                "spirv.ARM.Graph" => self.graph(op)?,
+                ops::spirv::ARM_GRAPH => self.graph(op)?,
                 _ if op.is_function() => self.function(op, others)?,
-                "spirv.EntryPoint" | "spirv.ARM.GraphEntryPoint" => self.entry_point(op).at(op)?,
-                "spirv.ExecutionMode" => self.execution_mode(op).at(op)?,
-                "spirv.Constant" | "spirv.EXT.ConstantCompositeReplicate" | "spirv.Undef" => {
-                    self.op(op, others)?
+                ops::spirv::ENTRY_POINT | ops::spirv::ARM_GRAPH_ENTRY_POINT => {
+                    self.entry_point(op).at(op)?
                 }
+                ops::spirv::EXECUTION_MODE => self.execution_mode(op).at(op)?,
+                ops::spirv::CONSTANT
+                | ops::spirv::EXT_CONSTANT_COMPOSITE_REPLICATE
+                | ops::spirv::UNDEF => self.op(op, others)?,
                 _ => _ = required(op, "sym_name").and_then(|name| self.symbol_id(name)).at(op)?,
             }
         }
@@ -81,7 +83,7 @@ impl<'c> Writer<'_, 'c> {
     pub(super) fn symbol(&mut self, reference: Attribute<'c>) -> Written<(Id, Symbol<'c>)> {
         let name = reference.to_name().unwrap_or_default();
         let mut symbol =
-            *self.symbols.get(name).ok_or_else(|| refusal!("{reference} is not in the module"))?;
+            *self.symbols.get(name).ok_or_else(|| untyped!("{reference} is not in the module"))?;
         if let Some(id) = symbol.id {
             return Ok((id, symbol));
         }
@@ -89,13 +91,13 @@ impl<'c> Writer<'_, 'c> {
             true if is_size_function(symbol.op)
                 || self.imported_instructions.contains_key(name) =>
             {
-                return Err(refusal!("{reference} will be no function in the binary"));
+                return Err(untyped!("{reference} will be no function in the binary"));
             }
             true => self.out.module.new_id(),
             false => self.define(&mut symbol)?,
         };
         // Upstream gives a graph no name, and reads none.
-        if symbol.op.name() != "spirv.ARM.Graph" {
+        if symbol.op.name() != ops::spirv::ARM_GRAPH {
             self.out.module.name(id, name);
         }
         symbol.id = Some(id);
@@ -108,7 +110,7 @@ impl<'c> Writer<'_, 'c> {
         let own_type =
             op.type_attribute("type").or_else(|| Some(op.attribute("default_value")?.r#type()));
         let own_type =
-            own_type.ok_or_else(|| refusal!("'{}' has no SPIR-V instruction", op.name()))?;
+            own_type.ok_or_else(|| untyped!("'{}' has no SPIR-V instruction", op.name()))?;
         let mut ty = self.type_id(own_type)?;
         let mut ids = |references: Vec<Attribute<'c>>| -> Written<Vec<Id>> {
             references.into_iter().map(|reference| Ok(self.symbol(reference)?.0)).collect()
@@ -118,7 +120,7 @@ impl<'c> Writer<'_, 'c> {
                 let mut initializer = ids(Vec::from_iter(op.attribute("initializer")))?;
                 if op.attribute(NULL_INITIALIZER).is_some() {
                     if !initializer.is_empty() {
-                        return Err(refusal!("it has both an initializer and {NULL_INITIALIZER}"));
+                        return Err(untyped!("it has both an initializer and {NULL_INITIALIZER}"));
                     }
                     let content = self.element_type(own_type).and_then(|ty| self.type_id(ty))?;
                     initializer.push(self.out.module.constant(
@@ -132,10 +134,10 @@ impl<'c> Writer<'_, 'c> {
                 self.line(op, |this| &mut this.out.module.globals)?;
                 (Opcode::Variable, [vec![class], initializer].concat())
             }
-            "spirv.SpecConstantComposite" => {
+            ops::spirv::SPEC_CONSTANT_COMPOSITE => {
                 (Opcode::SpecConstantComposite, ids(required(op, "constituents")?.elements())?)
             }
-            "spirv.EXT.SpecConstantCompositeReplicate" => (
+            ops::spirv::EXT_SPEC_CONSTANT_COMPOSITE_REPLICATE => (
                 Opcode::SpecConstantCompositeReplicateEXT,
                 ids(vec![required(op, "constituent")?])?,
             ),
@@ -150,7 +152,7 @@ impl<'c> Writer<'_, 'c> {
                 (spirv::Type::Scalar(scalar), Some(&[bits])) => {
                     (Opcode::SpecConstant, ModuleBuilder::literal(scalar, bits).to_vec())
                 }
-                _ => return Err(refusal!("its default value must be a scalar")),
+                _ => return Err(untyped!("its default value must be a scalar")),
             },
         };
         let id = self.out.module.new_id();
@@ -165,7 +167,7 @@ impl<'c> Writer<'_, 'c> {
     fn callee(&mut self, op: Op<'c>) -> Written<Id> {
         let reference = required(op, "fn")?;
         let (id, symbol) = self.symbol(reference)?;
-        symbol.op.is_function().then_some(id).ok_or_else(|| refusal!("{reference} is no function"))
+        symbol.op.is_function().then_some(id).ok_or_else(|| untyped!("{reference} is no function"))
     }
 
     fn entry_point(&mut self, op: Op<'c>) -> Written {
@@ -174,7 +176,7 @@ impl<'c> Writer<'_, 'c> {
         for reference in required(op, "interface")?.elements() {
             match self.symbol(reference)? {
                 (id, symbol) if symbol.op.name() == VARIABLE => operands.push(id),
-                _ => return Err(refusal!("{reference} is no global variable")),
+                _ => return Err(untyped!("{reference} is no global variable")),
             }
         }
         if op.attribute("execution_model").is_none() {

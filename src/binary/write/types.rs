@@ -7,8 +7,10 @@ use khronos::Decoration;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decorations::type_decoration;
-use super::{Refusal, Writer, Written, refusal};
+use super::{Writer, Written};
+use crate::Error;
 use crate::mlir::{Shell, Type};
+use crate::spirv::StorageClassExt;
 use crate::spirv::layout::Layout;
 use crate::spirv::words::{Id, Opcode};
 use crate::spirv::{self, Definitions, MAX_TYPE_DEPTH, StorageClass, TypeLimit, grammar};
@@ -39,19 +41,13 @@ struct StructUse {
 enum Stop {
     /// The type holds an unfinished struct by value, so a pointer to it must be declared forward.
     Cycle,
-    Refused(Refusal),
+    Refused(Error),
 }
 
-impl<E: Into<Refusal>> From<E> for Stop {
+impl<E: Into<Error>> From<E> for Stop {
     fn from(error: E) -> Self {
         Self::Refused(error.into())
     }
-}
-
-fn class_number(class: StorageClass) -> u32 {
-    grammar::STORAGE_CLASS
-        .number(class.into())
-        .expect("the dialect has each of our storage classes")
 }
 
 impl<'c> Writer<'_, 'c> {
@@ -72,7 +68,7 @@ impl<'c> Writer<'_, 'c> {
     fn declare_with_pointees(&mut self, ty: Type<'c>) -> Written<Id> {
         let declare = |this: &mut Self, ty| {
             this.declare(ty, 0).map_err(|stop| match stop {
-                Stop::Cycle => refusal!("a struct in its type contains itself; use a pointer"),
+                Stop::Cycle => untyped!("a struct in its type contains itself; use a pointer"),
                 Stop::Refused(refusal) => refusal,
             })
         };
@@ -90,12 +86,12 @@ impl<'c> Writer<'_, 'c> {
             return Ok(known);
         }
         if depth == MAX_TYPE_DEPTH {
-            return Err(refusal!("a type is refused because {}", TypeLimit::Depth).into());
+            return Err(untyped!("a type is refused because {}", TypeLimit::Depth).into());
         }
         let Shell { outer, parts } = self.context.shell(ty)?;
         let id = match outer {
             spirv::Type::Pointer(_, class) => {
-                self.declare_pointer(ty, class_number(class), parts[0], depth)?
+                self.declare_pointer(ty, class as u32, parts[0], depth)?
             }
             spirv::Type::Array { length, stride, .. } => {
                 let element = self.declare(parts[0], depth + 1)?;
@@ -249,9 +245,9 @@ impl<'c> Writer<'_, 'c> {
     pub(super) fn variable_type(&mut self, pointer: Type<'c>) -> Written<(u32, Option<Id>)> {
         let Shell { outer: spirv::Type::Pointer(_, class), parts } = self.context.shell(pointer)?
         else {
-            return Err(refusal!("its type is no pointer"));
+            return Err(untyped!("its type is no pointer"));
         };
-        let (pointee, number) = (self.type_id(parts[0])?, class_number(class));
+        let (pointee, number) = (self.type_id(parts[0])?, class as u32);
         let Some(inner) = self.struct_in(pointee) else {
             return Ok((number, None));
         };
@@ -264,7 +260,7 @@ impl<'c> Writer<'_, 'c> {
                 uses.is_variable = true;
                 Ok((number, None))
             }
-            Some(_) if inner != pointee => Err(refusal!(
+            Some(_) if inner != pointee => Err(untyped!(
                 "its descriptors' Block is also a member of a buffer; run spirvane-decorate-layout"
             )),
             Some(block) => {
@@ -302,7 +298,7 @@ impl<'c> Writer<'_, 'c> {
             && class.is_buffer()
         {
             let stride = Layout::natural_stride(&pointee, &definitions).ok_or_else(|| {
-                refusal!("the stride of {pointer} depends on the layout rules; index an array that has one")
+                untyped!("the stride of {pointer} depends on the layout rules; index an array that has one")
             })?;
             self.out.module.decorate(id, Decoration::ArrayStride as u32, &[stride])?;
         }
@@ -311,8 +307,8 @@ impl<'c> Writer<'_, 'c> {
 
     pub(super) fn storage_class_of(&mut self, pointer: Type<'c>) -> Written<u32> {
         match self.context.shell(pointer)?.outer {
-            spirv::Type::Pointer(_, class) => Ok(class_number(class)),
-            _ => Err(refusal!("{pointer} is no pointer")),
+            spirv::Type::Pointer(_, class) => Ok(class as u32),
+            _ => Err(untyped!("{pointer} is no pointer")),
         }
     }
 }

@@ -3,29 +3,21 @@
 use super::arith::{Rounding, divide, modulo};
 use super::rewriter::IntPredicate;
 use super::{Expansion, Result, Rewriter, Values};
-use crate::mlir::{AffineExpr, AffineMap, AffineOperator, IntegerSet, NewOp, Value};
+use crate::mlir::{AffineExpr, AffineMap, AffineOperator, IntegerSet, NewOp, Value, op_kinds, ops};
 use crate::passes::strided_view::Mixed;
 
-#[derive(Clone, Copy, PartialEq, strum::EnumString)]
-pub enum Kind {
-    #[strum(serialize = "affine.apply")]
-    Apply,
-    #[strum(serialize = "affine.min")]
-    Min,
-    #[strum(serialize = "affine.max")]
-    Max,
-    #[strum(serialize = "affine.if")]
-    If,
-    #[strum(serialize = "affine.load", serialize = "affine.vector_load")]
-    Load,
-    #[strum(serialize = "affine.store", serialize = "affine.vector_store")]
-    Store,
-    #[strum(serialize = "affine.prefetch")]
-    Prefetch,
-    #[strum(serialize = "affine.linearize_index")]
-    Linearize,
-    #[strum(serialize = "affine.delinearize_index")]
-    Delinearize,
+op_kinds! {
+    pub enum Kind {
+        Apply = ops::affine::APPLY,
+        Min = ops::affine::MIN,
+        Max = ops::affine::MAX,
+        If = ops::affine::IF,
+        Load = ops::affine::LOAD | ops::affine::VECTOR_LOAD,
+        Store = ops::affine::STORE | ops::affine::VECTOR_STORE,
+        Prefetch = ops::affine::PREFETCH,
+        Linearize = ops::affine::LINEARIZE_INDEX,
+        Delinearize = ops::affine::DELINEARIZE_INDEX,
+    }
 }
 
 pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> {
@@ -37,8 +29,8 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
             vec![extremum(rewriter, &all, kind == Kind::Max)?]
         }
         Kind::If => branch(rewriter)?,
-        Kind::Load => access(rewriter, 1, ["memref.load", "vector.load"])?,
-        Kind::Store => access(rewriter, 2, ["memref.store", "vector.store"])?,
+        Kind::Load => access(rewriter, 1, [ops::memref::LOAD, ops::vector::LOAD])?,
+        Kind::Store => access(rewriter, 2, [ops::memref::STORE, ops::vector::STORE])?,
         Kind::Prefetch => Vec::new(),
         Kind::Linearize => linearize(rewriter)?,
         Kind::Delinearize => delinearize(rewriter)?,
@@ -73,8 +65,8 @@ fn evaluate<'c>(
     let (left, right) =
         (evaluate(rewriter, &sides[0], inputs), evaluate(rewriter, &sides[1], inputs));
     match operator {
-        AffineOperator::Add => exact(rewriter, "arith.addi", left, right),
-        AffineOperator::Mul => exact(rewriter, "arith.muli", left, right),
+        AffineOperator::Add => exact(rewriter, ops::arith::ADDI, left, right),
+        AffineOperator::Mul => exact(rewriter, ops::arith::MULI, left, right),
         AffineOperator::Mod => modulo(rewriter, left, right),
         AffineOperator::FloorDiv => divide(rewriter, Rounding::Down, left, right),
         AffineOperator::CeilDiv => divide(rewriter, Rounding::Up, left, right),
@@ -102,7 +94,7 @@ pub fn extremum<'c>(
     values: &[Value<'c>],
     is_max: bool,
 ) -> Result<Value<'c>> {
-    let name = if is_max { "arith.maxsi" } else { "arith.minsi" };
+    let name = if is_max { ops::arith::MAXSI } else { ops::arith::MINSI };
     let found = values.iter().copied().reduce(|left, right| rewriter.fold(name, left, right));
     rewriter.expect(found)
 }
@@ -131,7 +123,8 @@ fn branch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
         let value = evaluate(rewriter, expression, &inputs);
         let predicate = if *is_equality { IntPredicate::Eq } else { IntPredicate::Sge };
         let holds = rewriter.compare(predicate, value, zero);
-        condition = Some(condition.map_or(holds, |all| rewriter.binary("arith.andi", all, holds)));
+        condition =
+            Some(condition.map_or(holds, |all| rewriter.binary(ops::arith::ANDI, all, holds)));
     }
     let condition = condition.unwrap_or_else(|| rewriter.constant(rewriter.bool, 1));
     let types = Vec::from_iter(op.results().map(Value::ty));
@@ -159,8 +152,8 @@ fn linearize<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
     let sizes = inner_basis(rewriter, rank, rank);
     let mut linear = op.operand(0);
     for (index, size) in op.operands_from(1).zip(sizes) {
-        let scaled = exact(rewriter, "arith.muli", linear, size);
-        linear = exact(rewriter, "arith.addi", scaled, index);
+        let scaled = exact(rewriter, ops::arith::MULI, linear, size);
+        linear = exact(rewriter, ops::arith::ADDI, scaled, index);
     }
     Ok(vec![linear])
 }

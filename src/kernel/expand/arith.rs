@@ -2,26 +2,20 @@
 
 use super::rewriter::IntPredicate::{Ne, Sgt, Slt};
 use super::{Expansion, Result, Rewriter};
-use crate::mlir::{NewOp, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{NewOp, Type, TypeExt, TypeLike, Value, op_kinds, ops};
 use crate::passes::emitter::constant_value;
 use crate::spirv;
 
-#[derive(Clone, Copy, PartialEq, strum::EnumString)]
-pub enum Kind {
-    #[strum(serialize = "arith.ceildivsi")]
-    SignedCeiling,
-    #[strum(serialize = "arith.ceildivui")]
-    UnsignedCeiling,
-    #[strum(serialize = "arith.floordivsi")]
-    Floor,
-    #[strum(serialize = "arith.scaling_extf")]
-    ScaleUp,
-    #[strum(serialize = "arith.scaling_truncf")]
-    ScaleDown,
-    #[strum(serialize = "llvm.mlir.undef", serialize = "llvm.mlir.poison")]
-    Undefined,
-    #[strum(serialize = "builtin.unrealized_conversion_cast")]
-    Cast,
+op_kinds! {
+    pub enum Kind {
+        SignedCeiling = ops::arith::CEILDIVSI,
+        UnsignedCeiling = ops::arith::CEILDIVUI,
+        Floor = ops::arith::FLOORDIVSI,
+        ScaleUp = ops::arith::SCALING_EXTF,
+        ScaleDown = ops::arith::SCALING_TRUNCF,
+        Undefined = ops::other::LLVM_UNDEF | ops::other::LLVM_POISON,
+        Cast = ops::builtin::UNREALIZED_CONVERSION_CAST,
+    }
 }
 
 /// Which way a quotient goes.
@@ -44,12 +38,12 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
         (Kind::Floor, &[left, right]) => divide(rewriter, Rounding::Down, left, right),
         (Kind::ScaleUp, &[input, scale]) => {
             let (input, scale) = (convert(rewriter, input, ty), power_of_two(rewriter, scale, ty)?);
-            float_op(rewriter, "arith.mulf", &[input, scale], ty)
+            float_op(rewriter, ops::arith::MULF, &[input, scale], ty)
         }
         (Kind::ScaleDown, &[input, scale]) => {
             let scale = power_of_two(rewriter, scale, input.ty())?;
-            let scaled = float_op(rewriter, "arith.divf", &[input, scale], input.ty());
-            float_op(rewriter, "arith.truncf", &[scaled], ty)
+            let scaled = float_op(rewriter, ops::arith::DIVF, &[input, scale], input.ty());
+            float_op(rewriter, ops::arith::TRUNCF, &[scaled], ty)
         }
         (Kind::Undefined, _) if ty.lane().bit_width().is_some() => rewriter.constant(ty, 0),
         // Front ends that have signed and unsigned types reach `arith` by such casts.
@@ -72,16 +66,16 @@ pub fn divide<'c>(
     let divisor = constant_value(right).filter(|&divisor| divisor > 0 && ty.bit_width() != Some(1));
     if let Some(shift) = divisor.and_then(exact_log2).filter(|_| rounding == Rounding::Down) {
         let shift = rewriter.constant(ty, shift);
-        return rewriter.fold("arith.shrsi", left, shift);
+        return rewriter.fold(ops::arith::SHRSI, left, shift);
     }
-    let name = if rounding == Rounding::UnsignedUp { "arith.divui" } else { "arith.divsi" };
+    let name = if rounding == Rounding::UnsignedUp { ops::arith::DIVUI } else { ops::arith::DIVSI };
     let quotient = rewriter.binary(name, left, right);
     // The sign of a remainder op follows from its dividend's, but on a wide type it divides again.
     let remainder = if divisor.is_some() && ty.is_index() && rounding != Rounding::UnsignedUp {
-        rewriter.binary("arith.remsi", left, right)
+        rewriter.binary(ops::arith::REMSI, left, right)
     } else {
-        let whole = rewriter.binary("arith.muli", quotient, right);
-        rewriter.binary("arith.subi", left, whole)
+        let whole = rewriter.binary(ops::arith::MULI, quotient, right);
+        rewriter.binary(ops::arith::SUBI, left, whole)
     };
     let (zero, one) = (rewriter.constant(ty, 0), rewriter.constant(ty, 1));
     let is_off = match (rounding, divisor) {
@@ -99,7 +93,7 @@ pub fn divide<'c>(
             }
         }
     };
-    let step = if rounding == Rounding::Down { "arith.subi" } else { "arith.addi" };
+    let step = if rounding == Rounding::Down { ops::arith::SUBI } else { ops::arith::ADDI };
     let next = rewriter.binary(step, quotient, one);
     rewriter.select(is_off, next, quotient)
 }
@@ -108,12 +102,12 @@ pub fn divide<'c>(
 pub fn modulo<'c>(rewriter: &mut Rewriter<'_, 'c>, left: Value<'c>, right: Value<'c>) -> Value<'c> {
     if let Some(shift) = constant_value(right).and_then(exact_log2) {
         let mask = rewriter.constant(left.ty(), (1 << shift) - 1);
-        return rewriter.fold("arith.andi", left, mask);
+        return rewriter.fold(ops::arith::ANDI, left, mask);
     }
     let (remainder, zero) =
-        (rewriter.binary("arith.remsi", left, right), rewriter.constant(left.ty(), 0));
+        (rewriter.binary(ops::arith::REMSI, left, right), rewriter.constant(left.ty(), 0));
     let is_negative = rewriter.compare(Slt, remainder, zero);
-    let raised = rewriter.binary("arith.addi", remainder, right);
+    let raised = rewriter.binary(ops::arith::ADDI, remainder, right);
     rewriter.select(is_negative, raised, remainder)
 }
 
@@ -130,8 +124,11 @@ fn float_op<'c>(
     operands: &[Value<'c>],
     ty: Type<'c>,
 ) -> Value<'c> {
-    let kept =
-        ["fastmath", "roundingmode"].into_iter().take(if name == "arith.truncf" { 2 } else { 1 });
+    let kept = ["fastmath", "roundingmode"].into_iter().take(if name == ops::arith::TRUNCF {
+        2
+    } else {
+        1
+    });
     let attributes =
         Vec::from_iter(kept.filter_map(|key| Some((key, rewriter.source.attribute(key)?))));
     rewriter.insert(NewOp::new(name, operands).attributes(&attributes).result(ty)).result()
@@ -141,12 +138,12 @@ fn float_op<'c>(
 pub fn convert<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     match value.ty().lane().bit_width().cmp(&ty.lane().bit_width()) {
         _ if value.ty() == ty => value,
-        std::cmp::Ordering::Less => rewriter.op("arith.extf", &[value], ty),
-        std::cmp::Ordering::Greater => rewriter.op("arith.truncf", &[value], ty),
+        std::cmp::Ordering::Less => rewriter.op(ops::arith::EXTF, &[value], ty),
+        std::cmp::Ordering::Greater => rewriter.op(ops::arith::TRUNCF, &[value], ty),
         std::cmp::Ordering::Equal => {
             let single = rewriter.context.mlir_type(&spirv::Scalar::Float(32).into());
-            let wide = rewriter.op("arith.extf", &[value], ty.with_lane(single));
-            rewriter.op("arith.truncf", &[wide], ty)
+            let wide = rewriter.op(ops::arith::EXTF, &[value], ty.with_lane(single));
+            rewriter.op(ops::arith::TRUNCF, &[wide], ty)
         }
     }
 }
@@ -180,8 +177,8 @@ pub fn change_signedness<'c>(
     };
     match rewriter.context.spirv_type(ty) {
         _ if value.ty() == ty => value,
-        Ok(native) if is_native(&native) => rewriter.op("spirv.Bitcast", &[value], ty),
+        Ok(native) if is_native(&native) => rewriter.op(ops::spirv::BITCAST, &[value], ty),
         // `arith` has no such types, but this op is gone once they are emulated.
-        _ => rewriter.op("arith.bitcast", &[value], ty),
+        _ => rewriter.op(ops::arith::BITCAST, &[value], ty),
     }
 }

@@ -4,20 +4,17 @@ use super::rewriter::IntPredicate;
 use super::{Expansion, Result, Rewriter, Values};
 use crate::kernel::log::{CHECK, FAULT, is_under};
 use crate::kernel::origins::Origins;
-use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Op, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Op, Value, op_kinds, ops};
 use crate::passes::emitter::constant_value;
 use crate::spirv::Target;
 
-#[derive(Clone, Copy, PartialEq, strum::EnumString)]
-pub enum Kind {
-    #[strum(serialize = "scf.execute_region", serialize = "memref.alloca_scope")]
-    Scope,
-    #[strum(serialize = "scf.index_switch")]
-    IndexSwitch,
-    #[strum(serialize = "cf.switch")]
-    Switch,
-    #[strum(serialize = "cf.assert")]
-    Assert,
+op_kinds! {
+    pub enum Kind {
+        Scope = ops::scf::EXECUTE_REGION | ops::memref::ALLOCA_SCOPE,
+        IndexSwitch = ops::scf::INDEX_SWITCH,
+        Switch = ops::cf::SWITCH,
+        Assert = ops::cf::ASSERT,
+    }
 }
 
 pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> {
@@ -25,7 +22,7 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     Ok(match kind {
         // A variable lasts as long as its function, so a scope for allocas has nothing to do.
         Kind::Scope => match Vec::from_iter(op.blocks())[..] {
-            [only] if only.terminator().is_some_and(|last| last.name() != "ub.unreachable") => {
+            [only] if only.terminator().is_some_and(|last| last.name() != ops::ub::UNREACHABLE) => {
                 Some(rewriter.inline(only, &[]))
             }
             _ => None,
@@ -47,7 +44,7 @@ fn log_unless<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     rewriter.branch(op.operand(0), &[], |rewriter, holds| {
         if !holds {
             rewriter
-                .insert(NewOp::new("gpu.printf", &[]).attributes(&format))
+                .insert(NewOp::new(ops::gpu::PRINTF, &[]).attributes(&format))
                 .set_attribute(FAULT, context.unit());
         }
         Vec::new()
@@ -129,7 +126,7 @@ pub fn guard_loop_results<'c>(
     origins: &mut Origins<'c>,
 ) {
     let mut rewriter = Rewriter::new(context, module, target, origins);
-    for op in Vec::from_iter(module.walk().filter(|op| op.name() == "scf.for")) {
+    for op in Vec::from_iter(module.walk().filter(|op| op.name() == ops::scf::FOR)) {
         let (first, end) = (op.operand(0), op.operand(1));
         let runs = matches!([first, end].map(constant_value), [Some(first @ 0..), Some(end)] if first < end);
         if runs || !op.results().any(Value::is_used) {

@@ -2,6 +2,7 @@
 
 use super::arith::{self, Rounding};
 use super::{Expansion, Rewriter};
+use crate::mlir::ops;
 
 pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
     let op = rewriter.source;
@@ -13,7 +14,8 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
         }
         ("sizeof", _) => rewriter.constant(ty, rewriter.index_bits.into()),
         (name @ ("casts" | "castu"), &[value]) => {
-            let cast = if name == "casts" { "arith.index_cast" } else { "arith.index_castui" };
+            let cast =
+                if name == "casts" { ops::arith::INDEX_CAST } else { ops::arith::INDEX_CASTUI };
             let value =
                 arith::change_signedness(rewriter, value, arith::signless(rewriter, value.ty()));
             let value = rewriter.op(cast, &[value], arith::signless(rewriter, ty));
@@ -37,23 +39,23 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
 
 fn arith_name(name: &str) -> Option<&'static str> {
     Some(match name {
-        "add" => "arith.addi",
-        "sub" => "arith.subi",
-        "mul" => "arith.muli",
-        "divs" => "arith.divsi",
-        "divu" => "arith.divui",
-        "rems" => "arith.remsi",
-        "remu" => "arith.remui",
-        "maxs" => "arith.maxsi",
-        "maxu" => "arith.maxui",
-        "mins" => "arith.minsi",
-        "minu" => "arith.minui",
-        "and" => "arith.andi",
-        "or" => "arith.ori",
-        "xor" => "arith.xori",
-        "shl" => "arith.shli",
-        "shrs" => "arith.shrsi",
-        "shru" => "arith.shrui",
+        "add" => ops::arith::ADDI,
+        "sub" => ops::arith::SUBI,
+        "mul" => ops::arith::MULI,
+        "divs" => ops::arith::DIVSI,
+        "divu" => ops::arith::DIVUI,
+        "rems" => ops::arith::REMSI,
+        "remu" => ops::arith::REMUI,
+        "maxs" => ops::arith::MAXSI,
+        "maxu" => ops::arith::MAXUI,
+        "mins" => ops::arith::MINSI,
+        "minu" => ops::arith::MINUI,
+        "and" => ops::arith::ANDI,
+        "or" => ops::arith::ORI,
+        "xor" => ops::arith::XORI,
+        "shl" => ops::arith::SHLI,
+        "shrs" => ops::arith::SHRSI,
+        "shru" => ops::arith::SHRUI,
         _ => return None,
     })
 }

@@ -6,25 +6,21 @@
 use super::affine::{apply, extremum};
 use super::rewriter::IntPredicate;
 use super::{Expansion, Result, Rewriter, Values};
-use crate::mlir::{AttributeExt, Block, NewOp, Op, Type, TypeExt, Value};
+use crate::mlir::{AttributeExt, Block, NewOp, Op, Type, TypeExt, Value, op_kinds, ops};
 use crate::passes::atomic::{combiner, kind_number};
 use crate::passes::strided_view::Mixed;
 
 /// Each dimension of a parallel loop is a loop inside the last.
 const MAX_RANK: usize = 64;
 
-#[derive(Clone, Copy, PartialEq, strum::EnumString)]
-pub enum Kind {
-    #[strum(serialize = "scf.for")]
-    For,
-    #[strum(serialize = "scf.parallel")]
-    Parallel,
-    #[strum(serialize = "scf.forall")]
-    Forall,
-    #[strum(serialize = "affine.for")]
-    AffineFor,
-    #[strum(serialize = "affine.parallel")]
-    AffineParallel,
+op_kinds! {
+    pub enum Kind {
+        For = ops::scf::FOR,
+        Parallel = ops::scf::PARALLEL,
+        Forall = ops::scf::FORALL,
+        AffineFor = ops::affine::FOR,
+        AffineParallel = ops::affine::PARALLEL,
+    }
 }
 
 /// A dimension's lower bound, upper bound and step.
@@ -191,13 +187,13 @@ fn bound_of_each_group<'c>(
 fn identity<'c>(rewriter: &mut Rewriter<'_, 'c>, combiner: &str, ty: Type<'c>) -> Value<'c> {
     let least = i64::MIN >> (64 - ty.lane().bit_width().unwrap_or(32).min(64));
     match combiner {
-        "arith.maximumf" => rewriter.float(ty, f64::NEG_INFINITY),
-        "arith.minimumf" => rewriter.float(ty, f64::INFINITY),
-        "arith.maxnumf" | "arith.minnumf" => rewriter.float(ty, f64::NAN),
-        "arith.mulf" | "arith.muli" => rewriter.constant(ty, 1),
-        "arith.andi" | "arith.minui" => rewriter.constant(ty, -1),
-        "arith.maxsi" => rewriter.constant(ty, least),
-        "arith.minsi" => rewriter.constant(ty, !least),
+        ops::arith::MAXIMUMF => rewriter.float(ty, f64::NEG_INFINITY),
+        ops::arith::MINIMUMF => rewriter.float(ty, f64::INFINITY),
+        ops::arith::MAXNUMF | ops::arith::MINNUMF => rewriter.float(ty, f64::NAN),
+        ops::arith::MULF | ops::arith::MULI => rewriter.constant(ty, 1),
+        ops::arith::ANDI | ops::arith::MINUI => rewriter.constant(ty, -1),
+        ops::arith::MAXSI => rewriter.constant(ty, least),
+        ops::arith::MINSI => rewriter.constant(ty, !least),
         _ => rewriter.constant(ty, 0),
     }
 }
@@ -210,19 +206,20 @@ fn count_with_while<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Val
     let is_unsigned = op.attribute("unsignedCmp").is_some();
     let initial = Vec::from_iter(op.operands().take(1).chain(op.operands_from(3)));
     let types = Vec::from_iter(initial.iter().map(|value| value.ty()));
-    let blocks = [(); 2].map(|()| Block::detached(&types, op.location()));
-    let new = rewriter.insert(NewOp::new("scf.while", &initial).regions(&blocks).results(&types));
+    let blocks = [(); 2].map(|()| rewriter.context.builder.block(&types, op.location()));
+    let new =
+        rewriter.insert(NewOp::new(ops::scf::WHILE, &initial).regions(&blocks).results(&types));
     let [before, after] = blocks.map(|block| Vec::from_iter(block.arguments()));
     rewriter.within(blocks[0], |rewriter| {
         let less = if is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt };
         let goes_on = rewriter.compare(less, before[0], end);
-        rewriter.insert(NewOp::new("scf.condition", &[&[goes_on], &before[..]].concat()));
+        rewriter.insert(NewOp::new(ops::scf::CONDITION, &[&[goes_on], &before[..]].concat()));
     });
     rewriter.fill(blocks[1], |rewriter| {
         let carried = rewriter.inline(body, &after);
-        let left = rewriter.binary("arith.subi", end, after[0]);
-        let stride = rewriter.binary("arith.minui", step, left);
-        [vec![rewriter.binary("arith.addi", after[0], stride)], carried].concat()
+        let left = rewriter.binary(ops::arith::SUBI, end, after[0]);
+        let stride = rewriter.binary(ops::arith::MINUI, step, left);
+        [vec![rewriter.binary(ops::arith::ADDI, after[0], stride)], carried].concat()
     });
     new.results().skip(1).collect()
 }

@@ -1,12 +1,10 @@
 //! Makes the core ops that take the place of one of the user's.
 
-use std::fmt::Display;
-
 use crate::kernel::facts::INDEX_BITS;
 use crate::kernel::origins::Origins;
 use crate::mlir::{
     Attribute, AttributeExt, Block, Context, Failure, NewOp, Op, Place, Type, TypeExt, TypeLike,
-    Value,
+    Value, ops,
 };
 use crate::passes::emitter::constant_value;
 use crate::passes::strided_view::Mixed;
@@ -80,10 +78,10 @@ impl<'s, 'c> Rewriter<'s, 'c> {
 
     /// Erases the ops that have been replaced.
     pub fn erase_replaced(&mut self) {
-        Op::erase_all(&std::mem::take(&mut self.replaced));
+        self.context.builder.erase_all(&std::mem::take(&mut self.replaced));
     }
 
-    pub fn fail(&self, cause: impl Display) -> Failure {
+    pub fn fail(&self, cause: impl Into<crate::Error>) -> Failure {
         self.origins.refuse(self.source, cause)
     }
 
@@ -114,13 +112,13 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         let known =
             constant_value(left).zip(constant_value(right)).filter(|_| left.ty() == self.index);
         let folded = known.and_then(|(left, right)| match name {
-            "arith.addi" => left.checked_add(right),
-            "arith.subi" => left.checked_sub(right),
-            "arith.muli" => left.checked_mul(right),
-            "arith.andi" => Some(left & right),
-            "arith.shrsi" => left.checked_shr(right.try_into().ok()?),
-            "arith.maxsi" => Some(left.max(right)),
-            "arith.minsi" => Some(left.min(right)),
+            ops::arith::ADDI => left.checked_add(right),
+            ops::arith::SUBI => left.checked_sub(right),
+            ops::arith::MULI => left.checked_mul(right),
+            ops::arith::ANDI => Some(left & right),
+            ops::arith::SHRSI => left.checked_shr(right.try_into().ok()?),
+            ops::arith::MAXSI => Some(left.max(right)),
+            ops::arith::MINSI => Some(left.min(right)),
             _ => None,
         });
         match folded {
@@ -157,11 +155,11 @@ impl<'s, 'c> Rewriter<'s, 'c> {
 
     pub fn constant_of(&mut self, value: Attribute<'c>, ty: Type<'c>) -> Value<'c> {
         let value = [("value", value)];
-        self.insert(NewOp::new("arith.constant", &[]).attributes(&value).result(ty)).result()
+        self.insert(NewOp::new(ops::arith::CONSTANT, &[]).attributes(&value).result(ty)).result()
     }
 
     pub fn compare(&mut self, how: IntPredicate, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        self.comparison("arith.cmpi", how as i64, [left, right])
+        self.comparison(ops::arith::CMPI, how as i64, [left, right])
     }
 
     /// `arith.cmpi` or `arith.cmpf`, with the predicate of this number.
@@ -173,7 +171,7 @@ impl<'s, 'c> Rewriter<'s, 'c> {
     }
 
     pub fn select(&mut self, condition: Value<'c>, then: Value<'c>, other: Value<'c>) -> Value<'c> {
-        self.op("arith.select", &[condition, then, other], then.ty())
+        self.op(ops::arith::SELECT, &[condition, then, other], then.ty())
     }
 
     /// Emits into the end of `block`, and then goes back.
@@ -191,8 +189,9 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         types: &[Type<'c>],
         mut arm: impl FnMut(&mut Self, bool) -> Values<'c>,
     ) -> Values<'c> {
-        let blocks = [(); 2].map(|()| Block::detached(&[], self.source.location()));
-        let op = self.insert(NewOp::new("scf.if", &[condition]).regions(&blocks).results(types));
+        let blocks = [(); 2].map(|()| self.context.builder.block(&[], self.source.location()));
+        let op =
+            self.insert(NewOp::new(ops::scf::IF, &[condition]).regions(&blocks).results(types));
         for (block, is_then) in blocks.into_iter().zip([true, false]) {
             self.fill(block, |this| arm(this, is_then));
         }
@@ -208,9 +207,10 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         body: impl FnOnce(&mut Self, Value<'c>, &[Value<'c>]) -> Values<'c>,
     ) -> Values<'c> {
         let types = Vec::from_iter(bounds[2..].iter().chain(initial).map(|value| value.ty()));
-        let block = [Block::detached(&types, self.source.location())];
+        let block = [self.context.builder.block(&types, self.source.location())];
         let operands = [&bounds, initial].concat();
-        let op = self.insert(NewOp::new("scf.for", &operands).regions(&block).results(&types[1..]));
+        let op =
+            self.insert(NewOp::new(ops::scf::FOR, &operands).regions(&block).results(&types[1..]));
         let arguments = Vec::from_iter(block[0].arguments());
         self.fill(block[0], |this| body(this, arguments[0], &arguments[1..]));
         op.results().collect()
@@ -220,7 +220,7 @@ impl<'s, 'c> Rewriter<'s, 'c> {
     pub fn fill(&mut self, block: Block<'c>, body: impl FnOnce(&mut Self) -> Values<'c>) {
         self.within(block, |this| {
             let yielded = body(this);
-            this.insert(NewOp::new("scf.yield", &yielded));
+            this.insert(NewOp::new(ops::scf::YIELD, &yielded));
         });
     }
 

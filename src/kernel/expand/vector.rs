@@ -8,14 +8,14 @@
 //! ```
 
 use super::{Expansion, Result, Rewriter};
-use crate::mlir::{MemRef, NewOp, Printed, Type, TypeExt, TypeLike, TypeParts, Value};
+use crate::mlir::{MemRef, NewOp, Printed, Type, TypeExt, TypeLike, TypeParts, Value, ops};
 
 pub fn expand_type_cast<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
     let cast = rewriter.source;
     let source = cast.operand(0);
     if element(source).is_vector() {
         // `convert-vector-to-scf` makes such a temporary for each transfer.
-        if source.defining_op().is_none_or(|op| op.name() != "memref.alloca") {
+        if source.defining_op().is_none_or(|op| op.name() != ops::memref::ALLOCA) {
             return Ok(None);
         }
         let numbers = rewriter.expect(memref_of_lanes(rewriter, source.ty()))?;
@@ -59,8 +59,11 @@ fn access_as_numbers<'c>(
     numbers: Value<'c>,
 ) -> Result<bool> {
     let mut accesses = vectors.uses();
-    accesses.retain(|(user, _)| user.name() != "vector.type_cast");
-    if !accesses.iter().all(|(user, _)| matches!(user.name(), "memref.load" | "memref.store")) {
+    accesses.retain(|(user, _)| user.name() != ops::vector::TYPE_CAST);
+    if !accesses
+        .iter()
+        .all(|(user, _)| matches!(user.name(), ops::memref::LOAD | ops::memref::STORE))
+    {
         return Ok(false);
     }
     let (cast, (_, sizes)) = (rewriter.source, rewriter.expect(element(vectors).lanes())?);
@@ -70,7 +73,7 @@ fn access_as_numbers<'c>(
         operands[memref] = numbers;
         operands.extend(vec![rewriter.constant(rewriter.index, 0); sizes.len()]);
         let types = Vec::from_iter(access.results().map(Value::ty));
-        let name = if types.is_empty() { "vector.store" } else { "vector.load" };
+        let name = if types.is_empty() { ops::vector::STORE } else { ops::vector::LOAD };
         let new = rewriter.insert(NewOp::new(name, &operands).results(&types));
         rewriter.replace(&Vec::from_iter(new.results()));
     }

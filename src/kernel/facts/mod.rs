@@ -3,14 +3,14 @@
 //! Tiling leaves sizes such as `min(8, n - i)`, and Vulkan allocates only static sizes, so `memory`
 //! asks for upper bounds. `optimize` asks for signs, constants and alignments.
 
-mod ops;
+mod operators;
 mod sources;
 
 use rustc_hash::FxHashMap;
 
-pub use self::ops::IntegerOp;
-use self::ops::{Test, test_of};
-use crate::mlir::{Block, Context, Op, OpKinds, Type, TypeExt, TypeLike, Value};
+pub use self::operators::IntegerOp;
+use self::operators::{Test, test_of};
+use crate::mlir::{Block, Context, Op, OpKinds, Type, TypeExt, TypeLike, Value, ops};
 use crate::passes::emitter::constant_value;
 use crate::spirv::facts::{Comparison, Fact, Operation};
 
@@ -127,7 +127,7 @@ impl<'s, 'c> Facts<'s, 'c> {
 
     fn of_result(&mut self, op: Op<'c>, result: Value<'c>, width: u32) -> Option<Fact> {
         let Some(kind) = self.kind(op) else {
-            return if op.name() == "scf.if" {
+            return if op.name() == ops::scf::IF {
                 self.of_branch(op, result)
             } else {
                 self.of_source(op)
@@ -199,7 +199,7 @@ impl<'s, 'c> Facts<'s, 'c> {
         let op = block.parent()?;
         let number = || block.arguments().take(MAX_DEPTH).position(|it| it == value);
         let (first, next) = match op.name() {
-            "scf.for" if number()? == 0 => {
+            ops::scf::FOR if number()? == 0 => {
                 let [start, end, step] = [0, 1, 2].map(|number| self.of(op.operand(number)));
                 let is_signed = op.attribute("unsignedCmp").is_none();
                 return Some(if is_signed {
@@ -208,11 +208,13 @@ impl<'s, 'c> Facts<'s, 'c> {
                     start?.stepped(step?)
                 });
             }
-            "scf.for" => (op.operand(number()? + 2), block.terminator()?.operand(number()? - 1)),
-            "scf.while" if op.blocks().next() == Some(block) => {
+            ops::scf::FOR => {
+                (op.operand(number()? + 2), block.terminator()?.operand(number()? - 1))
+            }
+            ops::scf::WHILE if op.blocks().next() == Some(block) => {
                 (op.operand(number()?), op.blocks().last()?.terminator()?.operand(number()?))
             }
-            "scf.while" => return self.of(passed_on(value)?),
+            ops::scf::WHILE => return self.of(passed_on(value)?),
             _ => return self.parameters.get(&value).copied(),
         };
         // The step may depend on the value itself.
@@ -233,7 +235,7 @@ impl<'s, 'c> Facts<'s, 'c> {
 /// For an argument of the second block of an `scf.while`, what its condition passes.
 fn passed_on(argument: Value) -> Option<Value> {
     let block = argument.argument_of()?;
-    let before = block.parent().filter(|op| op.name() == "scf.while")?.blocks().next()?;
+    let before = block.parent().filter(|op| op.name() == ops::scf::WHILE)?.blocks().next()?;
     let number = block.arguments().take(MAX_DEPTH).position(|it| it == argument)?;
     Some(before.terminator().filter(|_| before != block)?.operand(number + 1))
 }

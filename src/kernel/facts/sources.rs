@@ -3,7 +3,7 @@
 use super::{Facts, INDEX_BITS, MAX_DEPTH};
 use crate::kernel::entry_points::workgroup_size;
 use crate::kernel::memory::{layout_of, viewed};
-use crate::mlir::{Op, Value};
+use crate::mlir::{Op, Value, ops};
 use crate::passes::emitter::constant_value;
 use crate::passes::strided_view::{Mixed, StridedView};
 use crate::spirv::facts::{Fact, Operation};
@@ -21,17 +21,17 @@ impl<'c> Facts<'_, 'c> {
             Some(i128::from(sizes[["x", "y", "z"].iter().position(|&it| it == axis.keyword())?]))
         };
         let count = match op.name() {
-            "gpu.thread_id" => size().unwrap_or(MOST_IDS),
-            "gpu.block_id" => MOST_IDS / size().unwrap_or(1),
-            "gpu.global_id" | "gpu.subgroup_id" => MOST_IDS,
-            "gpu.lane_id" => MOST_LANES,
-            "gpu.subgroup_size" => return Some(Fact::between(INDEX_BITS, 1, MOST_LANES)),
-            "gpu.block_dim" | "gpu.grid_dim" | "gpu.num_subgroups" => {
-                let known = (op.name() == "gpu.block_dim").then(size).flatten();
+            ops::gpu::THREAD_ID => size().unwrap_or(MOST_IDS),
+            ops::gpu::BLOCK_ID => MOST_IDS / size().unwrap_or(1),
+            ops::gpu::GLOBAL_ID | ops::gpu::SUBGROUP_ID => MOST_IDS,
+            ops::gpu::LANE_ID => MOST_LANES,
+            ops::gpu::SUBGROUP_SIZE => return Some(Fact::between(INDEX_BITS, 1, MOST_LANES)),
+            ops::gpu::BLOCK_DIM | ops::gpu::GRID_DIM | ops::gpu::NUM_SUBGROUPS => {
+                let known = (op.name() == ops::gpu::BLOCK_DIM).then(size).flatten();
                 let (least, most) = known.map_or((1, MOST_IDS - 1), |size| (size, size));
                 return Some(Fact::between(INDEX_BITS, least, most));
             }
-            "memref.dim" => {
+            ops::memref::DIM => {
                 let dimension = usize::try_from(constant_value(op.operand(1))?).ok()?;
                 let size = self.of_size(op.operand(0), dimension).unwrap_or(Fact::any(INDEX_BITS));
                 let zero = Fact::exactly(INDEX_BITS, 0);
@@ -53,14 +53,16 @@ impl<'c> Facts<'_, 'c> {
             let op = memref.defining_op()?;
             let earlier = ty.sizes[..dimension].iter().filter(|size| size.is_none()).count();
             let size = match op.name() {
-                "memref.alloc" | "memref.alloca" => Mixed::Dynamic(op.operand(earlier)),
-                "memref.view" => Mixed::Dynamic(op.operand(2 + earlier)),
-                "memref.subview" | "memref.reinterpret_cast" => {
+                ops::memref::ALLOC | ops::memref::ALLOCA => Mixed::Dynamic(op.operand(earlier)),
+                ops::memref::VIEW => Mixed::Dynamic(op.operand(2 + earlier)),
+                ops::memref::SUBVIEW | ops::memref::REINTERPRET_CAST => {
                     let view = StridedView::of(op)?;
                     let kept = view.sizes.iter().zip(view.kept(&ty)).filter(|pair| pair.1);
                     kept.map(|pair| *pair.0).nth(dimension)?
                 }
-                "memref.cast" | "memref.memory_space_cast" | "memref.assume_alignment" => {
+                ops::memref::CAST
+                | ops::memref::MEMORY_SPACE_CAST
+                | ops::memref::ASSUME_ALIGNMENT => {
                     memref = viewed(memref)?;
                     continue;
                 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::is_memref;
 use super::view::viewed;
-use crate::mlir::{Block, Op, Value};
+use crate::mlir::{Block, Op, Value, ops};
 
 #[derive(Default)]
 pub struct Aliases<'c> {
@@ -34,36 +34,36 @@ impl<'c> Aliases<'c> {
             for op in function.walk().filter(|op| op.value_types().any(is_memref)) {
                 let parent = op.parent().unwrap_or(op);
                 match (op.name(), parent.name()) {
-                    ("memref.get_global", _) => {
+                    (ops::memref::GET_GLOBAL, _) => {
                         aliases.join(
                             op.result(),
                             *globals.entry(op.string("name")).or_insert(op.result()),
                         );
                     }
-                    ("func.call", _) => {
+                    (ops::func::CALL, _) => {
                         if let Some(&callee) = by_name.get(&op.string("callee")) {
                             aliases.join_ends(op.operands(), arguments(callee.blocks().next()));
                             join_returned(&mut aliases, callee, &mut op.results());
                         }
                     }
-                    ("func.return" | "gpu.return", _) => {
+                    (ops::func::RETURN | ops::gpu::RETURN, _) => {
                         join_returned(&mut aliases, function, &mut op.operands())
                     }
-                    ("scf.for" | "scf.while", _) => {
+                    (ops::scf::FOR | ops::scf::WHILE, _) => {
                         aliases.join_ends(op.operands(), arguments(op.blocks().next()));
                         aliases.join_ends(op.results(), arguments(op.blocks().last()));
                     }
-                    ("scf.yield", "scf.while") => {
+                    (ops::scf::YIELD, ops::scf::WHILE) => {
                         aliases.join_ends(op.operands(), parent.operands())
                     }
-                    ("scf.yield" | "scf.condition", _) => {
+                    (ops::scf::YIELD | ops::scf::CONDITION, _) => {
                         aliases.join_ends(op.operands(), parent.results())
                     }
                     _ if op.successors().next().is_some() => {
                         aliases
                             .join_ends(op.operands(), op.successors().flat_map(Block::arguments));
                     }
-                    ("arith.select", _) => {
+                    (ops::arith::SELECT, _) => {
                         op.operands().for_each(|operand| aliases.join(op.result(), operand))
                     }
                     _ => {

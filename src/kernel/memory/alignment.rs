@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use super::view::View;
 use super::{Lowering, Result, layout_of};
-use crate::mlir::{NewOp, Op, Type, TypeLike, Value};
+use crate::mlir::{NewOp, Op, Type, TypeLike, Value, ops};
 use crate::passes::emitter::{Binary, Int};
 use crate::spirv::StorageClass;
 use crate::spirv::facts::WIDEST;
@@ -37,7 +37,7 @@ impl<'c> Lowering<'_, 'c> {
         let layout = layout_of(self.context, origin.ty()).and_then(|memref| memref.strided);
         let has_no_offset = layout.is_some_and(|layout| layout.offset == Some(0));
         let is_assumption = |op: &Op<'c>| {
-            op.name() == "memref.assume_alignment" && op.block() == origin.argument_of()
+            op.name() == ops::memref::ASSUME_ALIGNMENT && op.block() == origin.argument_of()
         };
         let assumptions = origin.uses().into_iter().map(|(user, _)| user).filter(is_assumption);
         let least = if origin.ty().is_mem_ref() {

@@ -4,9 +4,10 @@ use super::cells::{Cells, Update};
 use super::element::{Address, Element};
 use super::numbers::Repr;
 use super::{Lowering, Result};
-use crate::mlir::{NewOp, Op, Place, Value};
+use crate::mlir::{NewOp, Op, Place, Value, ops};
 use crate::passes::atomic::{Atomic, combiner, kind_of};
 use crate::passes::emitter::Binary;
+use crate::spirv::StorageClassExt;
 use crate::spirv::{Capability, Scalar};
 
 impl<'c> Lowering<'_, 'c> {
@@ -140,7 +141,7 @@ impl<'c> Lowering<'_, 'c> {
         let guess = self.update(address, cell, Update::Load)?;
         let [attempt, again] = [self.emit.new_block(&[ty]), self.emit.new_block(&[ty])];
         let last = self.emit.insert(
-            NewOp::new("scf.while", guess.as_slice()).regions(&[attempt, again]).result(ty),
+            NewOp::new(ops::scf::WHILE, guess.as_slice()).regions(&[attempt, again]).result(ty),
         );
         self.within(attempt, |this| {
             let expected = this.expect(attempt.arguments().next())?;
@@ -155,8 +156,8 @@ impl<'c> Lowering<'_, 'c> {
             }
             let seen = this.update(address, cell, Update::CompareExchange { new, expected })?;
             let seen = this.expect(seen)?;
-            let has_lost = this.emit.op("spirv.INotEqual", &[seen, expected], this.emit.bool);
-            this.emit.insert(NewOp::new("scf.condition", &[has_lost, seen]));
+            let has_lost = this.emit.op(ops::spirv::I_NOT_EQUAL, &[seen, expected], this.emit.bool);
+            this.emit.insert(NewOp::new(ops::scf::CONDITION, &[has_lost, seen]));
             this.emit.move_to(Place::EndOf(again));
             this.yield_values(&Vec::from_iter(again.arguments()));
             Ok(())

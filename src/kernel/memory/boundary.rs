@@ -9,24 +9,24 @@ use super::numbers::Reads;
 use super::numbers::Repr;
 use super::view::View;
 use super::{Lowering, Result, dominance_order, is_memref};
-use crate::mlir::{Op, Place, Type, Value};
+use crate::mlir::{Op, Place, Type, Value, ops};
 use crate::spirv::Scalar;
 
 pub fn passes_values_on(op: Op) -> bool {
     matches!(
         op.name(),
-        "scf.for"
-            | "scf.if"
-            | "scf.while"
-            | "scf.execute_region"
-            | "scf.yield"
-            | "scf.condition"
-            | "cf.br"
-            | "cf.cond_br"
-            | "cf.switch"
-            | "func.call"
-            | "func.return"
-            | "gpu.return"
+        ops::scf::FOR
+            | ops::scf::IF
+            | ops::scf::WHILE
+            | ops::scf::EXECUTE_REGION
+            | ops::scf::YIELD
+            | ops::scf::CONDITION
+            | ops::cf::BR
+            | ops::cf::COND_BR
+            | ops::cf::SWITCH
+            | ops::func::CALL
+            | ops::func::RETURN
+            | ops::gpu::RETURN
     )
 }
 
@@ -46,12 +46,12 @@ impl<'c> Lowering<'_, 'c> {
             let mut members = self.members(operand)?;
             if is_memref(operand.ty()) {
                 self.refuse_escape(op, operand)?;
-            } else if op.name() == "scf.for" && number < 3 {
+            } else if op.name() == ops::scf::FOR && number < 3 {
                 members[0] = self.loop_bound(op, operand, members[0])?;
             }
             op.set_operand(number, self.emit.join(&members, carrier.ty));
         }
-        if op.name() == "func.call" {
+        if op.name() == ops::func::CALL {
             self.pass_pointers(op);
         }
         dominance_order(op).into_iter().try_for_each(|block| self.lower_block(block))?;
@@ -74,7 +74,8 @@ impl<'c> Lowering<'_, 'c> {
 
     /// An allocation is one variable, so it cannot be alive twice.
     fn refuse_escape(&mut self, terminator: Op<'c>, memref: Value<'c>) -> Result<()> {
-        let repeats = |op: &Op| op.is_function() || matches!(op.name(), "scf.for" | "scf.while");
+        let repeats =
+            |op: &Op| op.is_function() || matches!(op.name(), ops::scf::FOR | ops::scf::WHILE);
         let Some(scope) =
             terminator.parent().filter(|op| repeats(op) && terminator.next().is_none())
         else {

@@ -5,9 +5,10 @@ use std::rc::Rc;
 use super::element::Address;
 use super::variables::Variable;
 use super::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Place, Type, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Place, Type, Value, ops};
 use crate::passes::atomic::{Atomic, Scope, combiner};
 use crate::passes::emitter::Int;
+use crate::spirv::StorageClassExt;
 use crate::spirv::{Scalar, StorageClass};
 
 /// How many buffers one access may choose among. It is emitted once for each.
@@ -91,8 +92,11 @@ impl<'c> Lowering<'_, 'c> {
             [only] => return access(self, only),
             _ => candidates.split_at(candidates.len() / 2),
         };
-        let is_low =
-            [self.emit.compare("spirv.ULessThan", number, number.like(high[0].number as i64))];
+        let is_low = [self.emit.compare(
+            ops::spirv::U_LESS_THAN,
+            number,
+            number.like(high[0].number as i64),
+        )];
         let branches = [self.emit.new_block(&[]), self.emit.new_block(&[])];
         let mut ty = None;
         let filled = [low, high].into_iter().zip(branches).try_for_each(|(half, branch)| {
@@ -104,13 +108,13 @@ impl<'c> Lowering<'_, 'c> {
             })
         });
         // The blocks need an owner even after an error, as they use values from outside.
-        let choice = NewOp::new("scf.if", &is_low).regions(&branches).results(ty.as_slice());
+        let choice = NewOp::new(ops::scf::IF, &is_low).regions(&branches).results(ty.as_slice());
         let choice = self.emit.insert(choice);
         filled.map(|()| choice.results().next())
     }
 
     pub(super) fn yield_values(&self, values: &[Value<'c>]) {
-        self.emit.insert(NewOp::new("scf.yield", values));
+        self.emit.insert(NewOp::new(ops::scf::YIELD, values));
     }
 
     /// Emits into a block of a new op.
@@ -135,7 +139,7 @@ impl<'c> Lowering<'_, 'c> {
         use StorageClass::{Input, PushConstant, Uniform, UniformConstant};
         let class = variable.class;
         if writes && matches!(class, Input | PushConstant | Uniform | UniformConstant) {
-            return Err(self.fail(format_args!("{class} memory is read-only; use StorageBuffer")));
+            return Err(self.fail(format_args!("{class:?} memory is read-only; use StorageBuffer")));
         }
         if class.has_explicit_layout() {
             self.variables.read.extend(reads.then_some(variable.number));
@@ -156,11 +160,12 @@ impl<'c> Lowering<'_, 'c> {
         let (name, operands, semantics): (_, _, &[_]) = match update {
             Update::Load => {
                 let operands = [pointer];
-                let load = NewOp::new("spirv.Load", &operands).attributes(&aligned).result(ty);
+                let load = NewOp::new(ops::spirv::LOAD, &operands).attributes(&aligned).result(ty);
                 return Ok(Some(self.emit.insert(load).result()));
             }
             Update::Store(value) => {
-                self.emit.insert(NewOp::new("spirv.Store", &[pointer, value]).attributes(&aligned));
+                self.emit
+                    .insert(NewOp::new(ops::spirv::STORE, &[pointer, value]).attributes(&aligned));
                 return Ok(None);
             }
             _ if class.is_invocation_private() => return self.update_alone(pointer, ty, update),
@@ -174,7 +179,7 @@ impl<'c> Lowering<'_, 'c> {
                 (atomic.into(), vec![pointer, operand], &["semantics"])
             }
             Update::CompareExchange { new, expected } => (
-                "spirv.AtomicCompareExchange",
+                ops::spirv::ATOMIC_COMPARE_EXCHANGE,
                 vec![pointer, new, expected],
                 &["equal_semantics", "unequal_semantics"],
             ),
@@ -183,7 +188,7 @@ impl<'c> Lowering<'_, 'c> {
             .or((class == StorageClass::PhysicalStorageBuffer).then_some(Scope::Device));
         let scope = scope.ok_or_else(|| {
             self.fail(format_args!(
-                "{class} memory has no atomics, which this needs; use StorageBuffer"
+                "{class:?} memory has no atomics, which this needs; use StorageBuffer"
             ))
         })?;
 
@@ -205,23 +210,23 @@ impl<'c> Lowering<'_, 'c> {
         ty: Type<'c>,
         update: Update<'c>,
     ) -> Result<Option<Value<'c>>> {
-        let old = self.emit.op("spirv.Load", &[pointer], ty);
+        let old = self.emit.op(ops::spirv::LOAD, &[pointer], ty);
         let combine = |atomic: Atomic, operand| {
             combiner(atomic as i64).map_or(operand, |name| self.emit.op(name, &[old, operand], ty))
         };
         let new = match update {
             Update::Atomic(atomic, operand) => combine(atomic, operand),
             Update::StoreBits { others, content } => {
-                let kept = self.emit.op("spirv.BitwiseAnd", &[old, others], ty);
-                let new = self.emit.op("spirv.BitwiseOr", &[kept, content], ty);
-                self.emit.insert(NewOp::new("spirv.Store", &[pointer, new]));
+                let kept = self.emit.op(ops::spirv::BITWISE_AND, &[old, others], ty);
+                let new = self.emit.op(ops::spirv::BITWISE_OR, &[kept, content], ty);
+                self.emit.insert(NewOp::new(ops::spirv::STORE, &[pointer, new]));
                 return Ok(None);
             }
             // Nothing can have changed the cell since it was read.
             Update::CompareExchange { new, .. } => new,
             Update::Load | Update::Store(_) => return self.expect(None),
         };
-        self.emit.insert(NewOp::new("spirv.Store", &[pointer, new]));
+        self.emit.insert(NewOp::new(ops::spirv::STORE, &[pointer, new]));
         Ok(Some(old))
     }
 }

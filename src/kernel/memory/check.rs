@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::view::View;
 use super::{Lowering, Result};
 use crate::kernel::log::{CHECK, FAULT};
-use crate::mlir::{NewOp, Op, Value};
+use crate::mlir::{NewOp, Op, Value, ops};
 use crate::passes::emitter::{Binary, Int};
 
 pub struct Checks<'c> {
@@ -18,7 +18,7 @@ pub struct Checks<'c> {
 impl Checks<'_> {
     pub fn of(module: Op) -> Option<Self> {
         module.attribute(CHECK)?;
-        let reinterprets = module.walk().any(|op| op.name() == "memref.reinterpret_cast");
+        let reinterprets = module.walk().any(|op| op.name() == ops::memref::REINTERPRET_CAST);
         Some(Self { extents: (!reinterprets).then(FxHashMap::default) })
     }
 }
@@ -48,8 +48,8 @@ impl<'c> Lowering<'_, 'c> {
         bits: u32,
     ) -> Result<Int<'c>> {
         // The distances of a gather may lead on into later rows.
-        let is_flat =
-            matches!(self.current.name(), "vector.gather" | "vector.scatter") && indices.len() > 1;
+        let is_flat = matches!(self.current.name(), ops::vector::GATHER | ops::vector::SCATTER)
+            && indices.len() > 1;
         let mut tests = Vec::new();
         for (dimension, (&index, &size)) in
             indices.iter().zip(&view.sizes).enumerate().take(indices.len() - usize::from(is_flat))
@@ -71,10 +71,10 @@ impl<'c> Lowering<'_, 'c> {
         }
         let all = tests
             .into_iter()
-            .reduce(|a, b| self.emit.op("spirv.LogicalAnd", &[a, b], self.emit.bool));
+            .reduce(|a, b| self.emit.op(ops::spirv::LOGICAL_AND, &[a, b], self.emit.bool));
         let Some(is_inside) = all else { return Ok(position) };
         let operands = [is_inside, self.emit.value(position), self.emit.value(position.like(0))];
-        Ok(self.emit.word.of(self.emit.op("spirv.Select", &operands, self.emit.word.ty)))
+        Ok(self.emit.word.of(self.emit.op(ops::spirv::SELECT, &operands, self.emit.word.ty)))
     }
 
     /// In elements of `bits`, from the start of the view, where that is known.
@@ -125,18 +125,19 @@ impl<'c> Lowering<'_, 'c> {
         limit: Int<'c>,
         format: &str,
     ) -> Result<Value<'c>> {
-        let holds = [self.emit.compare("spirv.ULessThan", number, limit)];
+        let holds = [self.emit.compare(ops::spirv::U_LESS_THAN, number, limit)];
         let (operands, arms) = (
             [number, limit].map(|it| self.emit.value(it)),
             [(); 2].map(|()| self.emit.new_block(&[])),
         );
-        self.emit.insert(NewOp::new("scf.if", &holds).regions(&arms));
+        self.emit.insert(NewOp::new(ops::scf::IF, &holds).regions(&arms));
         for (arm, is_fault) in arms.into_iter().zip([false, true]) {
             self.within(arm, |this| {
                 if is_fault {
                     let format = [("format", this.context.string(format))];
-                    let print =
-                        this.emit.insert(NewOp::new("gpu.printf", &operands).attributes(&format));
+                    let print = this
+                        .emit
+                        .insert(NewOp::new(ops::gpu::PRINTF, &operands).attributes(&format));
                     print.set_attribute(FAULT, this.context.unit());
                 }
                 this.yield_values(&[]);

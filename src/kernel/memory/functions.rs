@@ -4,7 +4,7 @@
 
 use super::Result;
 
-use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, Type, TypeLike, Value};
+use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, Type, TypeLike, Value, ops};
 use crate::passes::emitter::Emitter;
 use crate::spirv::{self, Member};
 
@@ -14,7 +14,7 @@ struct Converter<'s, 'c> {
 }
 
 pub fn convert<'c>(context: &Context<'c>, module: Op<'c>) -> Result<()> {
-    if !module.children().any(|op| op.name() == "func.func") {
+    if !module.children().any(|op| op.name() == ops::func::FUNC) {
         return Ok(());
     }
     let mut converter = Converter { context, emit: Emitter::new(context, module) };
@@ -23,12 +23,12 @@ pub fn convert<'c>(context: &Context<'c>, module: Op<'c>) -> Result<()> {
     for op in ops.into_iter().rev() {
         converter.emit.move_before(op);
         match op.name() {
-            "func.func" => converter.function(op)?,
-            "func.call" => converter.call(op)?,
-            "func.return" => converter.exit(op)?,
+            ops::func::FUNC => converter.function(op)?,
+            ops::func::CALL => converter.call(op)?,
+            ops::func::RETURN => converter.exit(op)?,
             _ => continue,
         }
-        op.erase();
+        context.builder.erase(op);
     }
     Ok(())
 }
@@ -50,8 +50,9 @@ impl<'c> Converter<'_, 'c> {
             ),
             ("function_control", self.context.enum_case("function_control", "None")),
         ];
-        let new =
-            self.emit.insert(NewOp::new("spirv.func", &[]).attributes(&attributes).empty_region());
+        let new = self
+            .emit
+            .insert(NewOp::new(ops::spirv::FUNC, &[]).attributes(&attributes).empty_region());
         new.take_region(0, old, 0);
         self.emit.move_to(Place::StartOf(body));
         for argument in body.arguments().filter(|argument| argument.ty().is_index()) {
@@ -66,7 +67,7 @@ impl<'c> Converter<'_, 'c> {
     fn call(&mut self, old: Op<'c>) -> Result<()> {
         let (operands, results) = (self.operands(old), Vec::from_iter(old.results()));
         let callee = Vec::from_iter(old.attribute("callee").map(|callee| ("callee", callee)));
-        let call = NewOp::new("spirv.FunctionCall", &operands).attributes(&callee);
+        let call = NewOp::new(ops::spirv::FUNCTION_CALL, &operands).attributes(&callee);
         let returned = self.returned(old, results.iter().map(|result| result.ty()).collect())?;
         let call = self.emit.insert(returned.map_or(call, |ty| call.result(ty)));
         for (number, result) in results.iter().enumerate() {
@@ -84,10 +85,10 @@ impl<'c> Converter<'_, 'c> {
     fn exit(&mut self, old: Op<'c>) -> Result<()> {
         let mut values = self.operands(old);
         if let (Some(ty), 2..) = (self.returned(old, old.value_types().collect())?, values.len()) {
-            values = vec![self.emit.op("spirv.CompositeConstruct", &values, ty)];
+            values = vec![self.emit.op(ops::spirv::COMPOSITE_CONSTRUCT, &values, ty)];
         }
         self.emit.insert(NewOp::new(
-            if values.is_empty() { "spirv.Return" } else { "spirv.ReturnValue" },
+            if values.is_empty() { ops::spirv::RETURN } else { ops::spirv::RETURN_VALUE },
             &values,
         ));
         Ok(())
@@ -98,7 +99,7 @@ impl<'c> Converter<'_, 'c> {
     }
 
     fn cast(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-        if value.ty() == ty { value } else { self.emit.op("arith.index_cast", &[value], ty) }
+        if value.ty() == ty { value } else { self.emit.op(ops::arith::INDEX_CAST, &[value], ty) }
     }
 
     fn passed(&self, ty: Type<'c>) -> Type<'c> {

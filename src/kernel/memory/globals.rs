@@ -9,7 +9,7 @@ use super::storage::Storage;
 use super::variables::Pointer;
 use super::{Lowering, Result};
 use crate::mlir::{
-    Attribute, AttributeExt, AttributeLike, Context, Op, Type, TypeExt, TypeLike, Value,
+    Attribute, AttributeExt, AttributeLike, Context, Op, Type, TypeExt, TypeLike, Value, ops,
 };
 use crate::spirv::{self, Scalar, StorageClass};
 
@@ -128,7 +128,7 @@ impl<'c> Lowering<'_, 'c> {
             let value = [("default_value", Attribute::integer(word, (number as i32).into()))];
             let (_, name) = self.variables.add_symbol(
                 context,
-                "spirv.SpecConstant",
+                ops::spirv::SPEC_CONSTANT,
                 &format!("word_{number:x}"),
                 &value,
             );
@@ -140,7 +140,7 @@ impl<'c> Lowering<'_, 'c> {
         ];
         let (_, name) = self.variables.add_symbol(
             context,
-            "spirv.SpecConstantComposite",
+            ops::spirv::SPEC_CONSTANT_COMPOSITE,
             &format!("{stem}_value"),
             &attributes,
         );

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::element::Address;
 use super::{Lowering, Result};
-use crate::mlir::{NewOp, Op};
+use crate::mlir::{NewOp, Op, ops};
 use crate::passes::emitter::Int;
 
 /// Each dimension of a copy is a loop.
@@ -13,25 +13,27 @@ const MAX_COPY_RANK: usize = 32;
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn lower_memref_op(&mut self, op: Op<'c>) -> Result<()> {
         match op.name() {
-            "memref.load" => self.lower_load(op),
-            "memref.store" => self.lower_store(op),
-            "memref.atomic_rmw" => self.lower_atomic(op),
-            "memref.generic_atomic_rmw" => self.lower_generic_atomic(op),
-            "memref.copy" => self.copy(op, &mut Vec::new()),
-            "memref.dim" | "memref.rank" | "memref.extract_strided_metadata" => self.query(op),
-            "memref.assume_alignment" => self.assume_alignment(op),
-            "memref.dealloc" | "memref.prefetch" => Ok(()),
-            "memref.distinct_objects" => {
+            ops::memref::LOAD => self.lower_load(op),
+            ops::memref::STORE => self.lower_store(op),
+            ops::memref::ATOMIC_RMW => self.lower_atomic(op),
+            ops::memref::GENERIC_ATOMIC_RMW => self.lower_generic_atomic(op),
+            ops::memref::COPY => self.copy(op, &mut Vec::new()),
+            ops::memref::DIM | ops::memref::RANK | ops::memref::EXTRACT_STRIDED_METADATA => {
+                self.query(op)
+            }
+            ops::memref::ASSUME_ALIGNMENT => self.assume_alignment(op),
+            ops::memref::DEALLOC | ops::memref::PREFETCH => Ok(()),
+            ops::memref::DISTINCT_OBJECTS => {
                 op.results().zip(op.operands()).try_for_each(|(new, old)| {
                     self.views.insert(new, self.view(old)?);
                     Ok(())
                 })
             }
-            "memref.realloc" => {
+            ops::memref::REALLOC => {
                 Err(self
                     .fail("a kernel has no heap; allocate the most that it can be at the start"))
             }
-            "memref.alloc" | "memref.alloca" | "memref.get_global" => {
+            ops::memref::ALLOC | ops::memref::ALLOCA | ops::memref::GET_GLOBAL => {
                 let variable = self.expect(self.variables.number_of(op.result()))?;
                 let mut operands = self.indices(op, 0)?.into_iter();
                 let view = self.whole_view(
@@ -93,7 +95,7 @@ impl<'c> Lowering<'_, 'c> {
         let (word, size) = (self.emit.word, if from.known().is_some() { from } else { to });
         let bounds = [word.known(0), size, word.known(1)].map(|bound| self.emit.value(bound));
         let body = [self.emit.new_block(&[word.ty])];
-        self.emit.insert(NewOp::new("scf.for", &bounds).regions(&body));
+        self.emit.insert(NewOp::new(ops::scf::FOR, &bounds).regions(&body));
         indices.extend(body[0].arguments().map(|counter| word.of(counter)));
         self.within(body[0], |this| this.copy(op, indices).map(|()| this.yield_values(&[])))
     }

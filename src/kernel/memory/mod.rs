@@ -34,7 +34,6 @@ mod variables;
 mod vector;
 mod view;
 
-use std::fmt::Display;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -52,7 +51,7 @@ use self::view::View;
 pub use self::view::{layout_of, viewed};
 use super::facts::Facts;
 use super::origins::Origins;
-use crate::mlir::{Attribute, Block, Context, Failure, Op, OpKinds, Type, TypeLike, Value};
+use crate::mlir::{Attribute, Block, Context, Failure, Op, OpKinds, Type, TypeLike, Value, ops};
 use crate::passes::emitter::Emitter;
 use crate::reflection::{self, EntryPoint};
 use crate::spirv::Target;
@@ -112,7 +111,7 @@ pub fn complete_module<'c>(
     local_barriers: &FxHashSet<Op<'c>>,
 ) -> Result<()> {
     gpu::widen_barriers(context, module, local_barriers);
-    if module.name() == "gpu.module" { functions::convert(context, module) } else { Ok(()) }
+    if module.name() == ops::gpu::MODULE { functions::convert(context, module) } else { Ok(()) }
 }
 
 struct Lowering<'s, 'c> {
@@ -148,12 +147,12 @@ fn is_memref(ty: Type) -> bool {
 }
 
 pub fn is_kernel(function: Op) -> bool {
-    function.name() == "gpu.func"
+    function.name() == ops::gpu::FUNC
         && (function.attribute("gpu.kernel").or(function.attribute("kernel"))).is_some()
 }
 
 impl<'c> Lowering<'_, 'c> {
-    fn fail(&self, cause: impl Display) -> Failure {
+    fn fail(&self, cause: impl Into<crate::Error>) -> Failure {
         self.origins.refuse(self.current, cause)
     }
 
@@ -205,8 +204,10 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn lower_op(&mut self, op: Op<'c>) -> Result<()> {
-        if self.outcome.is_err() && op.operands().any(|operand| self.lost.contains(&operand)) {
-            return Err(Failure::already_reported());
+        if let Err(earlier) = self.outcome
+            && op.operands().any(|operand| self.lost.contains(&operand))
+        {
+            return Err(earlier);
         }
         if boundary::passes_values_on(op) {
             return self.lower_boundary(op);
@@ -241,14 +242,14 @@ impl<'c> Lowering<'_, 'c> {
     fn finish(mut self, module: Op<'c>, functions: &[Op<'c>]) -> Result<Vec<Rc<Variable<'c>>>> {
         let signatures = functions.iter().map(|&function| self.signature(function));
         let signatures = signatures.collect::<Result<Vec<_>>>()?;
-        self.dead.extend(module.children().filter(|op| op.name() == "memref.global"));
-        Op::erase_all(&self.dead);
+        self.dead.extend(module.children().filter(|op| op.name() == ops::memref::GLOBAL));
+        self.context.builder.erase_all(&self.dead);
         for &(value, ty) in &self.new_types {
             value.set_type(ty);
         }
         let mut removable = OpKinds::default();
         for (&function, new) in functions.iter().zip(signatures) {
-            erase_unused(function, &mut removable, drop);
+            erase_unused(self.context, function, &mut removable, drop);
             signature::set_signature(self.context, function, new);
         }
         self.complete_entry_points(functions);

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use super::variables::Pointer;
 use super::{Lowering, Result, is_kernel, is_memref};
-use crate::mlir::{Attribute, AttributeExt, Block, Context, Op, Type, Value};
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Type, Value};
 
 pub struct Signature<'c> {
     inputs: Vec<Type<'c>>,
@@ -70,7 +70,7 @@ pub fn set_signature<'c>(
 ) {
     let entry = function.blocks().next();
     let Signature { inputs, results } = signature.unwrap_or_else(|| {
-        entry.into_iter().for_each(Block::erase_arguments);
+        entry.into_iter().for_each(|entry| context.builder.erase_arguments(entry));
         for name in ["workgroup_attributions", "workgroup_attrib_attrs", "private_attrib_attrs"] {
             function.remove_attribute(name);
         }

@@ -6,6 +6,7 @@ use super::{Lowering, Result};
 use crate::mlir::{AttributeExt, Printed, Type, TypeExt, TypeParts, Value};
 use crate::passes::extent::Addressing;
 use crate::passes::storage_class::class_of_number;
+use crate::spirv::StorageClassExt;
 use crate::spirv::{self, Scalar, StorageClass};
 
 /// Uniform blocks have no runtime arrays, so a dynamic one is declared as 64 KiB.
@@ -88,7 +89,7 @@ impl<'c> Lowering<'_, 'c> {
         };
         if let Some(need) = self.target.lacks(&cell.clone().pointer(class).requirements(None)) {
             return Err(
-                self.fail(format_args!("{class} memory needs {need}; add it to the target"))
+                self.fail(format_args!("{class:?} memory needs {need}; add it to the target"))
             );
         }
         // The stride of an array in Uniform must be 16.

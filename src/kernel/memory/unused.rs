@@ -3,6 +3,7 @@
 
 use std::str::FromStr;
 
+use crate::mlir::Context;
 use crate::mlir::{Op, OpKinds, Value};
 use crate::spirv::grammar::{Code, OpInfo};
 use crate::spirv::purity::is_pure;
@@ -35,6 +36,7 @@ impl FromStr for Removable {
 
 /// `forget` is told of each value that goes.
 pub fn erase_unused<'c>(
+    context: &Context<'c>,
     root: Op<'c>,
     kinds: &mut OpKinds<'c, Removable>,
     mut forget: impl FnMut(Value<'c>),
@@ -46,7 +48,7 @@ pub fn erase_unused<'c>(
             && (kind == Removable::Always || op.attribute("memory_access").is_none())
         {
             op.results().for_each(&mut forget);
-            op.erase();
+            context.builder.erase(op);
         }
     }
 }

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::Optimizer;
 use crate::kernel::memory::{Pointer, Removable, Variable};
-use crate::mlir::{Attribute, Context, Op, OpKinds, Value};
+use crate::mlir::{Attribute, Context, Op, OpKinds, Value, ops};
 use crate::passes::emitter::constant_value;
+use crate::spirv::StorageClassExt;
 use crate::spirv::facts::WIDEST;
 use crate::spirv::{self, StorageClass};
 
@@ -159,13 +160,13 @@ impl<'c> Memory<'c> {
 
     fn array_of(&self, pointer: Value<'c>) -> Option<usize> {
         let source = |value: Value<'c>, name| value.defining_op().filter(|op| op.name() == name);
-        let mut base = source(pointer, "spirv.AccessChain")?.operand(0);
+        let mut base = source(pointer, ops::spirv::ACCESS_CHAIN)?.operand(0);
         let mut member = None;
-        if let Some(address) = source(base, "spirv.Load") {
-            let chain = source(address.operand(0), "spirv.AccessChain")?;
+        if let Some(address) = source(base, ops::spirv::LOAD) {
+            let chain = source(address.operand(0), ops::spirv::ACCESS_CHAIN)?;
             (base, member) = (chain.operand(0), Some(constant_value(chain.operand(1))? as usize));
         }
-        let name = source(base, "spirv.mlir.addressof")?.attribute("variable")?;
+        let name = source(base, ops::spirv::MLIR_ADDRESSOF)?.attribute("variable")?;
         self.numbers.get(&(name, member)).copied()
     }
 }
@@ -188,10 +189,10 @@ impl<'c> Optimizer<'_, 'c> {
                 return Effect::Pure;
             }
             return match op.name() {
-                "scf.yield" | "scf.condition" | "spirv.KHR.CooperativeMatrixMulAdd" => {
-                    Effect::Private
-                }
-                "scf.if" | "scf.for" | "scf.while" => Effect::Structured,
+                ops::scf::YIELD
+                | ops::scf::CONDITION
+                | ops::spirv::KHR_COOPERATIVE_MATRIX_MUL_ADD => Effect::Private,
+                ops::scf::IF | ops::scf::FOR | ops::scf::WHILE => Effect::Structured,
                 _ if self.callees.is_private_call(op) => Effect::Private,
                 _ => Effect::Fence,
             };
@@ -207,14 +208,15 @@ impl<'c> Optimizer<'_, 'c> {
         };
         if kind == Kind::StoreBits {
             // A `memref.atomic_rmw` has a pointer of its own.
-            let is_on_pointer =
-                |other: &Op<'c>| other.name() == "spirv.AtomicOr" && other.operand(0) == pointer;
-            if op.name() == "spirv.AtomicOr"
-                && pointer.uses().into_iter().any(|it| it.0.name() == "spirv.AtomicAnd")
+            let is_on_pointer = |other: &Op<'c>| {
+                other.name() == ops::spirv::ATOMIC_OR && other.operand(0) == pointer
+            };
+            if op.name() == ops::spirv::ATOMIC_OR
+                && pointer.uses().into_iter().any(|it| it.0.name() == ops::spirv::ATOMIC_AND)
             {
                 return Effect::Private;
             }
-            if op.name() == "spirv.AtomicOr" || op.next().filter(is_on_pointer).is_none() {
+            if op.name() == ops::spirv::ATOMIC_OR || op.next().filter(is_on_pointer).is_none() {
                 kind = Kind::Atomic;
             }
         }

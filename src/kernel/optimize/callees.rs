@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Optimizer;
 use super::accesses::Effect;
 use crate::kernel::memory::calls::is_call;
-use crate::mlir::{Attribute, Op};
+use crate::mlir::{Attribute, Op, ops};
 
 /// The helpers of each kind, by the symbol that a call has.
 #[derive(Default)]
@@ -22,8 +22,10 @@ impl<'c> Callees<'c> {
 
     /// Whether `op` may make other invocations' writes visible, or its own to them.
     pub fn synchronizes(&self, op: Op<'c>) -> bool {
-        matches!(op.name(), "gpu.barrier" | "spirv.ControlBarrier" | "spirv.MemoryBarrier")
-            || calls_one_of(op, &self.synchronizing)
+        matches!(
+            op.name(),
+            ops::gpu::BARRIER | ops::spirv::CONTROL_BARRIER | ops::spirv::MEMORY_BARRIER
+        ) || calls_one_of(op, &self.synchronizing)
     }
 }
 
@@ -40,7 +42,7 @@ impl<'c> Optimizer<'_, 'c> {
         }
         let is_private = helper.children().flat_map(Op::walk).all(|op| {
             op.dialect() == "cf"
-                || matches!(op.name(), "func.return" | "gpu.return")
+                || matches!(op.name(), ops::func::RETURN | ops::gpu::RETURN)
                 || !matches!(self.effect(op), Effect::Access(_) | Effect::Fence)
         });
         if is_private && helper.blocks().next().is_some() && !self.has_matrices(helper) {

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Optimizer;
-use crate::mlir::{NewOp, Op, TypeExt, TypeLike, Value};
+use crate::mlir::{NewOp, Op, TypeExt, TypeLike, Value, ops};
 use crate::passes::emitter::{constant_value, extracted_index};
 
 /// How many ops are followed back from a factor.
@@ -31,10 +31,10 @@ impl<'c> Lane<'c> {
         for _ in 0..MAX_STEPS {
             let Some(op) = self.0.defining_op() else { break };
             self = match (op.name(), self.1) {
-                ("spirv.CompositeExtract", None) if op.operand(0).ty().is_vector() => {
+                (ops::spirv::COMPOSITE_EXTRACT, None) if op.operand(0).ty().is_vector() => {
                     Self(op.operand(0), extracted_index(op))
                 }
-                ("spirv.CompositeConstruct", Some(lane))
+                (ops::spirv::COMPOSITE_CONSTRUCT, Some(lane))
                     if !op.operands().any(|it| it.ty().is_vector()) =>
                 {
                     Self(op.operand(lane), None)
@@ -69,23 +69,26 @@ impl<'c> Lane<'c> {
             self = match self.parts() {
                 _ if is_of_bytes => return Some((Self(self.0, None), self.1?)),
                 Some((
-                    "spirv.BitFieldUExtract" | "spirv.BitFieldSExtract",
+                    ops::spirv::BIT_FIELD_U_EXTRACT | ops::spirv::BIT_FIELD_S_EXTRACT,
                     source,
                     [Some(shift), Some(8..)],
                 ))
                 | Some((
-                    "spirv.ShiftRightLogical" | "arith.shrui" | "arith.shrsi",
+                    ops::spirv::SHIFT_RIGHT_LOGICAL | ops::arith::SHRUI | ops::arith::SHRSI,
                     source,
                     [Some(shift), _],
                 )) => {
                     return word(source, shift);
                 }
                 Some((
-                    "spirv.UConvert" | "arith.trunci" | "arith.extui" | "arith.extsi",
+                    ops::spirv::U_CONVERT
+                    | ops::arith::TRUNCI
+                    | ops::arith::EXTUI
+                    | ops::arith::EXTSI,
                     source,
                     _,
                 ))
-                | Some(("spirv.BitwiseAnd" | "arith.andi", source, [Some(0xff), _]))
+                | Some((ops::spirv::BITWISE_AND | ops::arith::ANDI, source, [Some(0xff), _]))
                     if source.bits() >= Some(8) =>
                 {
                     source
@@ -98,19 +101,19 @@ impl<'c> Lane<'c> {
 
     fn factor(self) -> Option<Factor<'c>> {
         let (byte, is_signed) = match self.parts()? {
-            (name @ ("arith.extsi" | "arith.extui" | "spirv.UConvert"), byte, _)
+            (name @ (ops::arith::EXTSI | ops::arith::EXTUI | ops::spirv::U_CONVERT), byte, _)
                 if byte.bits() == Some(8) =>
             {
-                (byte, name == "arith.extsi")
+                (byte, name == ops::arith::EXTSI)
             }
-            ("spirv.ShiftRightArithmetic", raised, [Some(24), _]) => match raised.parts()? {
-                ("spirv.ShiftLeftLogical", byte, [Some(24), _]) => (byte, true),
+            (ops::spirv::SHIFT_RIGHT_ARITHMETIC, raised, [Some(24), _]) => match raised.parts()? {
+                (ops::spirv::SHIFT_LEFT_LOGICAL, byte, [Some(24), _]) => (byte, true),
                 _ => return None,
             },
-            ("spirv.BitwiseAnd" | "arith.andi", byte, [Some(0xff), _]) => (byte, false),
-            ("spirv.ShiftRightLogical" | "arith.shrui", _, [Some(24), _])
-            | ("spirv.BitFieldUExtract", _, [_, Some(8)]) => (self, false),
-            ("spirv.BitFieldSExtract", _, [_, Some(8)]) => (self, true),
+            (ops::spirv::BITWISE_AND | ops::arith::ANDI, byte, [Some(0xff), _]) => (byte, false),
+            (ops::spirv::SHIFT_RIGHT_LOGICAL | ops::arith::SHRUI, _, [Some(24), _])
+            | (ops::spirv::BIT_FIELD_U_EXTRACT, _, [_, Some(8)]) => (self, false),
+            (ops::spirv::BIT_FIELD_S_EXTRACT, _, [_, Some(8)]) => (self, true),
             _ => return None,
         };
         Some(Factor { source: byte.low_byte(), is_signed })
@@ -121,7 +124,7 @@ impl<'c> Lane<'c> {
 /// the first lane's.
 pub fn factors(value: Value) -> Option<[Factor; 2]> {
     let Lane(product, lane) = Lane(value, value.ty().is_vector().then_some(0)).resolved();
-    let op = product.defining_op().filter(|op| op.name() == "arith.muli")?;
+    let op = product.defining_op().filter(|op| op.name() == ops::arith::MULI)?;
     let [a, b] = [0, 1].map(|number| Lane(op.operand(number), lane).resolved().factor());
     let mut both = [a?, b?];
     both.sort_by_key(|factor| !factor.is_signed);
@@ -132,7 +135,7 @@ impl<'c> Optimizer<'_, 'c> {
     pub(super) fn use_dot_products(&mut self, function: Op<'c>) {
         self.restart_emitter();
         let word = self.emit.word.ty;
-        let is_sum = |op: &Op<'c>| op.name() == "arith.addi" && op.result().ty() == word;
+        let is_sum = |op: &Op<'c>| op.name() == ops::arith::ADDI && op.result().ty() == word;
         let is_inner = |op: &Op<'c>| matches!(op.result().uses()[..], [(user, _)] if is_sum(&user) && user.block() == op.block());
         let inner =
             rustc_hash::FxHashSet::from_iter(function.walk().filter(is_sum).filter(is_inner));
@@ -150,7 +153,7 @@ impl<'c> Optimizer<'_, 'c> {
                 let sum = leaves
                     .into_iter()
                     .flatten()
-                    .reduce(|a, b| self.emit.op("arith.addi", &[a, b], word));
+                    .reduce(|a, b| self.emit.op(ops::arith::ADDI, &[a, b], word));
                 sum.inspect(|&sum| root.result().replace_with(sum));
             }
         }
@@ -172,7 +175,7 @@ impl<'c> Optimizer<'_, 'c> {
                 continue;
             }
             std::mem::take(bytes).into_iter().flatten().for_each(|used| leaves[used] = None);
-            let name = ["spirv.UDot", "spirv.SUDot", "spirv.SDot"]
+            let name = [ops::spirv::U_DOT, ops::spirv::SU_DOT, ops::spirv::S_DOT]
                 [usize::from(a.is_signed) + usize::from(b.is_signed)];
             let format = [(
                 "format",

@@ -39,7 +39,7 @@ use self::sums::Sums;
 use super::facts::Facts;
 use super::memory::calls::CallGraph;
 use super::memory::{ASSUMED, Removable, Variable, erase_unused, is_kernel};
-use crate::mlir::{Context, Failure, Op, OpKinds, Type, Value};
+use crate::mlir::{Context, Failure, Op, OpKinds, Type, Value, ops};
 use crate::passes::emitter::Emitter;
 use crate::spirv::Target;
 
@@ -91,7 +91,7 @@ pub fn optimize<'c>(
         memory: Memory::of(context, module, variables),
         callees: Callees::default(),
         removable: OpKinds::default(),
-        has_matrix_units: target.has_capability(khronos::Capability::CooperativeMatrixKHR),
+        has_matrix_units: target.has(khronos::Capability::CooperativeMatrixKHR),
         function: module,
         constants: FxHashMap::default(),
         source_constants: FxHashSet::default(),
@@ -160,7 +160,7 @@ impl<'c> Optimizer<'_, 'c> {
             if has_dot_products {
                 self.use_dot_products(function);
             }
-            erase_unused(function, &mut self.removable, drop);
+            erase_unused(self.context, function, &mut self.removable, drop);
         }
         self.forget_all();
     }
@@ -172,7 +172,7 @@ impl<'c> Optimizer<'_, 'c> {
 
     /// Outside a `gpu.module`, a function may also have callers that are not in sight.
     fn note_calls(&mut self, graph: &CallGraph<'c>, caller: Op<'c>) {
-        if self.module.name() != "gpu.module" || graph.calls_in(caller).is_empty() {
+        if self.module.name() != ops::gpu::MODULE || graph.calls_in(caller).is_empty() {
             return;
         }
         // Simplifying has copied or erased some of the calls that the graph has.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::dot::factors;
 use crate::kernel::select::FloatOps;
-use crate::mlir::{Attribute, AttributeExt, Context, Op, Type};
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Type, ops};
 use crate::spirv::{self, Scalar, Target};
 
 const CAPABILITIES: &str = "spirvane.capabilities";
@@ -56,16 +56,19 @@ impl<'s, 'c> Survey<'s, 'c> {
     /// Gives whether these functions may have dot products.
     pub fn take(&mut self, functions: &[Op<'c>]) -> bool {
         let for_dot_products = [DotProduct, DotProductInput4x8BitPacked];
-        let has_instruction = for_dot_products.iter().all(|&it| self.target.has_capability(it));
+        let has_instruction = for_dot_products.iter().all(|&it| self.target.has(it));
         let mut has_dot_products = false;
         for op in functions.iter().flat_map(|function| function.walk()) {
             self.types.extend(op.results().map(|result| result.ty()));
             self.float_widths.extend(self.float_ops.widths(op).into_iter().flatten());
             match op.name() {
-                "arith.muli" if has_instruction => {
+                ops::arith::MULI if has_instruction => {
                     has_dot_products |= factors(op.result()).is_some()
                 }
-                "gpu.lane_id" | "gpu.subgroup_id" | "gpu.subgroup_size" | "gpu.num_subgroups" => {
+                ops::gpu::LANE_ID
+                | ops::gpu::SUBGROUP_ID
+                | ops::gpu::SUBGROUP_SIZE
+                | ops::gpu::NUM_SUBGROUPS => {
                     self.capabilities.insert(GroupNonUniform);
                 }
                 _ => {}
@@ -85,7 +88,7 @@ impl<'s, 'c> Survey<'s, 'c> {
                 _ => None,
             },
         ));
-        let offered = self.capabilities.into_iter().filter(|&it| self.target.has_capability(it));
+        let offered = self.capabilities.into_iter().filter(|&it| self.target.has(it));
         let word = context.mlir_type(&Scalar::I32.into());
         for (name, numbers) in [
             (CAPABILITIES, offered.map(|it| it as u32).collect()),
@@ -93,7 +96,7 @@ impl<'s, 'c> Survey<'s, 'c> {
         ] {
             let numbers =
                 Vec::from_iter(numbers.into_iter().map(|it| Attribute::integer(word, it.into())));
-            if module.name() == "gpu.module" && !numbers.is_empty() {
+            if module.name() == ops::gpu::MODULE && !numbers.is_empty() {
                 module.set_attribute(name, context.array(&numbers));
             }
         }

@@ -8,8 +8,9 @@ use super::accesses::{Access, Effect};
 use super::runs::Bases;
 use crate::kernel::memory::calls::CallGraph;
 use crate::kernel::memory::{is_kernel, may_write};
-use crate::mlir::{Attribute, AttributeExt, Op, Type};
+use crate::mlir::{Attribute, AttributeExt, Op, Type, ops};
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer};
+use crate::spirv::StorageClassExt;
 use crate::spirv::facts::order::Order;
 use crate::spirv::{self, Member};
 
@@ -103,7 +104,7 @@ impl<'c> Optimizer<'_, 'c> {
                 blocks.extend(self.qualify_block(variable, qualifier));
             }
             let addresses = reached.iter().flat_map(|function| function.walk());
-            for op in addresses.filter(|op| op.name() == "spirv.mlir.addressof") {
+            for op in addresses.filter(|op| op.name() == ops::spirv::MLIR_ADDRESSOF) {
                 let ty = op.attribute("variable").and_then(|name| blocks.get(&name));
                 ty.inspect(|&&ty| op.result().set_type(ty));
             }
@@ -146,7 +147,7 @@ impl<'c> Optimizer<'_, 'c> {
             let is_wide =
                 matches!(arrays[number].cell, spirv::Type::Scalar(scalar) if scalar.bits() == 32);
             if is_wide && !used.contains(&number) {
-                arrays[number].global.erase();
+                self.context.builder.erase(arrays[number].global);
             }
         }
     }
@@ -179,7 +180,7 @@ impl<'c> Optimizer<'_, 'c> {
             }
             Effect::Fence => {
                 let mut classes = op.operands().filter_map(|operand| self.class_of(operand));
-                let (reads, writes) = (op.name() != "spirv.Store", may_write(op));
+                let (reads, writes) = (op.name() != ops::spirv::STORE, may_write(op));
                 classes.any(|class| class.is_buffer()).then_some(Touch {
                     variable: OTHER,
                     access: None,
@@ -194,7 +195,7 @@ impl<'c> Optimizer<'_, 'c> {
     /// `is_in_loop` tells if the writes inside `parent` have been given to the order already.
     fn follow(&mut self, parent: Op<'c>, is_in_loop: bool, walk: &mut Walk<'c>) {
         let may_repeat = match parent.name() {
-            "scf.if" => false,
+            ops::scf::IF => false,
             _ => !parent.is_function() || parent.blocks().nth(1).is_some(),
         };
         if may_repeat && !is_in_loop {
@@ -210,13 +211,13 @@ impl<'c> Optimizer<'_, 'c> {
                     Effect::Private if op.dialect() != "scf" => {}
                     _ => walk.settle_operands(op),
                 }
-                if op.name() != "gpu.barrier" && self.callees.synchronizes(op) {
+                if op.name() != ops::gpu::BARRIER && self.callees.synchronizes(op) {
                     // It may not run, so it stands in for no other barrier of its block.
                     walk.order.barrier(op.address(), op.address().wrapping_add(1));
                 }
                 if let Some(touch) = self.touch(op) {
                     self.follow_touch(op, touch, walk);
-                } else if op.name() == "gpu.barrier" {
+                } else if op.name() == ops::gpu::BARRIER {
                     walk.barrier(op, block.first_op().map_or(0, Op::address));
                 } else if op.blocks().next().is_some() {
                     self.follow(op, is_in_loop || may_repeat, walk);

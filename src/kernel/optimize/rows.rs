@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Optimizer;
 use super::accesses::{Access, Array, Kind};
 use super::runs::Run;
-use crate::mlir::{Attribute, AttributeExt, NewOp, Place, Value};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Place, Value, ops};
 use crate::passes::emitter::constant_value;
 use crate::passes::symbols::Symbols;
 use crate::spirv::facts::WIDEST;
@@ -136,7 +136,7 @@ impl<'c> Optimizer<'_, 'c> {
             [("variable", self.context.symbol_ref(&global.string("sym_name").unwrap_or_default()))];
         let ty = global.type_attribute("type").expect("a variable has a type");
         self.emit
-            .insert(NewOp::new("spirv.mlir.addressof", &[]).attributes(&name).result(ty))
+            .insert(NewOp::new(ops::spirv::MLIR_ADDRESSOF, &[]).attributes(&name).result(ty))
             .result()
     }
 

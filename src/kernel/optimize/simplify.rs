@@ -14,13 +14,13 @@ use super::accesses::{Effect, Kind};
 use crate::kernel::facts::{IntegerOp, width_of};
 use crate::kernel::memory::calls::is_call;
 use crate::kernel::memory::{dominance_order, erase_unused};
-use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Op, Place, Type, TypeLike, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Op, Place, Type, TypeLike, Value, ops};
 use crate::passes::emitter::extracted_index;
 use crate::spirv::facts::{Fact, Operation};
 
 impl<'c> Optimizer<'_, 'c> {
     pub(super) fn simplify_function(&mut self, function: Op<'c>) {
-        if !matches!(function.name(), "gpu.func" | "func.func") {
+        if !matches!(function.name(), ops::gpu::FUNC | ops::func::FUNC) {
             return;
         }
         self.function = function;
@@ -39,13 +39,13 @@ impl<'c> Optimizer<'_, 'c> {
         let simpler = match self.facts.kind(op) {
             Some(kind) => self.simpler_integer(op, kind),
             None => match op.name() {
-                "gpu.block_dim" => return self.source_constants.extend([op.result()]),
-                "spirv.CompositeExtract" => constructed_member(op),
-                "scf.if" => return self.simplify_branch(op),
-                "scf.while" | "scf.execute_region" => {
+                ops::gpu::BLOCK_DIM => return self.source_constants.extend([op.result()]),
+                ops::spirv::COMPOSITE_EXTRACT => constructed_member(op),
+                ops::scf::IF => return self.simplify_branch(op),
+                ops::scf::WHILE | ops::scf::EXECUTE_REGION => {
                     return dominance_order(op).into_iter().for_each(|it| self.simplify_block(it));
                 }
-                "scf.for" => {
+                ops::scf::FOR => {
                     op.blocks().for_each(|body| self.simplify_block(body));
                     return self.unroll(op);
                 }
@@ -111,10 +111,12 @@ impl<'c> Optimizer<'_, 'c> {
             {
                 return None;
             }
-            (Div { .. }, Some(power)) => ("arith.shrui", self.constant(ty, power.ilog2().into())),
-            (Rem { .. }, Some(power)) => ("arith.andi", self.constant(ty, power - 1)),
-            (Div { is_signed: true }, _) => ("arith.divui", right),
-            (Rem { is_signed: true }, _) => ("arith.remui", right),
+            (Div { .. }, Some(power)) => {
+                (ops::arith::SHRUI, self.constant(ty, power.ilog2().into()))
+            }
+            (Rem { .. }, Some(power)) => (ops::arith::ANDI, self.constant(ty, power - 1)),
+            (Div { is_signed: true }, _) => (ops::arith::DIVUI, right),
+            (Rem { is_signed: true }, _) => (ops::arith::REMUI, right),
             _ => return None,
         };
         Some(self.insert_before(op, name, &[left, right]))
@@ -123,15 +125,21 @@ impl<'c> Optimizer<'_, 'c> {
     /// `op` is an arithmetic shift, which may be extending the sign of a field of a word.
     fn signed_field(&mut self, op: Op<'c>, spare: u32) -> Option<Value<'c>> {
         let raise =
-            op.operand(0).defining_op().filter(|it| it.name() == "spirv.ShiftLeftLogical")?;
-        let field =
-            raise.operand(0).defining_op().filter(|it| it.name() == "spirv.BitFieldUExtract")?;
+            op.operand(0).defining_op().filter(|it| it.name() == ops::spirv::SHIFT_LEFT_LOGICAL)?;
+        let field = raise
+            .operand(0)
+            .defining_op()
+            .filter(|it| it.name() == ops::spirv::BIT_FIELD_U_EXTRACT)?;
         let (spare, width) = (i64::from(spare), i64::from(width_of(op.result().ty())?));
         let is_extension = self.facts.constant(raise.operand(1))? == spare
             && self.facts.constant(field.operand(2))? == width - spare
             && field.result().ty() == op.result().ty();
         is_extension.then(|| {
-            self.insert_before(op, "spirv.BitFieldSExtract", &Vec::from_iter(field.operands()))
+            self.insert_before(
+                op,
+                ops::spirv::BIT_FIELD_S_EXTRACT,
+                &Vec::from_iter(field.operands()),
+            )
         })
     }
 
@@ -190,11 +198,11 @@ impl<'c> Optimizer<'_, 'c> {
             self.sums.forget(value);
             self.source_constants.remove(&value);
         }
-        Op::erase_all(&[op]);
+        self.context.builder.erase_all(&[op]);
     }
 
     pub(super) fn erase_unused_in(&mut self, op: Op<'c>) {
-        erase_unused(op, &mut self.removable, |value| {
+        erase_unused(self.context, op, &mut self.removable, |value| {
             self.facts.forget(value);
             self.sums.forget(value);
             self.source_constants.remove(&value);
@@ -204,7 +212,7 @@ impl<'c> Optimizer<'_, 'c> {
     /// It is at the start of the function, so it is not copied with a loop.
     pub(super) fn constant(&mut self, ty: Type<'c>, number: i64) -> Value<'c> {
         *self.constants.entry((ty, number)).or_insert_with(|| {
-            let name = if ty.is_index() { "arith.constant" } else { "spirv.Constant" };
+            let name = if ty.is_index() { ops::arith::CONSTANT } else { ops::spirv::CONSTANT };
             let value = [("value", Attribute::integer(ty, number))];
             let start =
                 Place::StartOf(self.function.blocks().next().expect("the function has ops"));
@@ -232,7 +240,8 @@ pub fn values_of(op: Op) -> impl Iterator<Item = Value> {
 
 /// What a `spirv.CompositeExtract` gives, if its operand is made of such members.
 fn constructed_member(op: Op) -> Option<Value> {
-    let whole = op.operand(0).defining_op().filter(|it| it.name() == "spirv.CompositeConstruct")?;
+    let whole =
+        op.operand(0).defining_op().filter(|it| it.name() == ops::spirv::COMPOSITE_CONSTRUCT)?;
     // A cooperative matrix is made of one number, and a vector may be made of shorter vectors.
     let has_members = whole.operand_count() > 1
         && !(op.operand(0).ty().is_vector() && whole.operands().any(|it| it.ty().is_vector()));

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::kernel::facts::{Facts, INDEX_BITS, IntegerOp, MAX_DEPTH, width_of};
 use crate::kernel::memory::ASSUMED;
-use crate::mlir::{Attribute, Op, Value};
+use crate::mlir::{Attribute, Op, Value, ops};
 use crate::spirv::facts::{Fact, Operation, Sum};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -86,8 +86,11 @@ impl<'c> Sums<'c> {
             (Some(IntegerOp::Binary(operation)), _) => operation,
             (
                 _,
-                name @ ("gpu.thread_id" | "gpu.block_id" | "gpu.global_id" | "gpu.lane_id"
-                | "gpu.subgroup_id"),
+                name @ (ops::gpu::THREAD_ID
+                | ops::gpu::BLOCK_ID
+                | ops::gpu::GLOBAL_ID
+                | ops::gpu::LANE_ID
+                | ops::gpu::SUBGROUP_ID),
             ) => {
                 return Some(self.term(Term::Id(name, op.attribute("dimension"))));
             }

@@ -13,7 +13,7 @@ use super::accesses::{Access, Effect, Kind};
 use super::simplify::values_of;
 use crate::kernel::facts::IntegerOp;
 use crate::kernel::memory::Removable;
-use crate::mlir::{Block, NewOp, Op, Place, TypeLike, Value};
+use crate::mlir::{Block, NewOp, Op, Place, TypeLike, Value, ops};
 use crate::spirv::facts::{Fact, Operation, WIDEST};
 
 /// How many ops an unrolled loop may have.
@@ -57,7 +57,7 @@ impl<'c> Optimizer<'_, 'c> {
     /// None unless it is a constant, and small enough that its multiples fit in any counter.
     fn step(&mut self, op: Op<'c>) -> Option<i64> {
         let step = self.facts.constant(op.operand(2)).filter(|step| (1..1 << 20).contains(step));
-        step.filter(|_| op.name() == "scf.for" && op.attribute("unsignedCmp").is_none())
+        step.filter(|_| op.name() == ops::scf::FOR && op.attribute("unsignedCmp").is_none())
     }
 
     pub(super) fn trips(&mut self, op: Op<'c>) -> Option<usize> {
@@ -87,7 +87,7 @@ impl<'c> Optimizer<'_, 'c> {
                     1
                 }
                 Effect::Structured if !self.has_effects(inner) => inner.walk().count(),
-                Effect::Structured if inner.name() == "scf.for" => {
+                Effect::Structured if inner.name() == ops::scf::FOR => {
                     let trips =
                         self.trips(inner).filter(|trips| (1..=FEW_TRIPS).contains(trips))?;
                     self.flat_size(inner.children(), accesses)? * trips
@@ -159,26 +159,26 @@ impl<'c> Optimizer<'_, 'c> {
             Some(trips) => {
                 let span =
                     self.constant(ty, (((trips - trips % factor) as i64 * step) as i32).into());
-                self.simplified(op, "arith.addi", [start, span])
+                self.simplified(op, ops::arith::ADDI, [start, span])
             }
             None => {
-                let end = self.simplified(op, "arith.maxsi", [op.operand(1), start]);
-                let span = self.simplified(op, "arith.subi", [end, start]);
-                let rest = self.simplified(op, "arith.remui", [span, long_step]);
-                self.simplified(op, "arith.subi", [end, rest])
+                let end = self.simplified(op, ops::arith::MAXSI, [op.operand(1), start]);
+                let span = self.simplified(op, ops::arith::SUBI, [end, start]);
+                let rest = self.simplified(op, ops::arith::REMUI, [span, long_step]);
+                self.simplified(op, ops::arith::SUBI, [end, rest])
             }
         };
         let operands =
             Vec::from_iter([start, middle, long_step].into_iter().chain(op.operands_from(3)));
         let types = Vec::from_iter(operands[2..].iter().map(|value| value.ty()));
-        let body = [Block::detached(&types, op.location())];
+        let body = [self.context.builder.block(&types, op.location())];
         let insert = |new, place| self.context.builder.insert(new, op.location(), place);
         let main = insert(
-            NewOp::new("scf.for", &operands).regions(&body).results(&types[1..]),
+            NewOp::new(ops::scf::FOR, &operands).regions(&body).results(&types[1..]),
             Place::Before(op),
         );
         let carried = Vec::from_iter(body[0].arguments().skip(1));
-        let terminator = insert(NewOp::new("scf.yield", &carried), Place::EndOf(body[0]));
+        let terminator = insert(NewOp::new(ops::scf::YIELD, &carried), Place::EndOf(body[0]));
         // Until the body is filled in, the carried values would seem never to change.
         for &value in &carried {
             let any = self.facts.of(value).map(|fact| Fact::any(fact.width()));
@@ -207,7 +207,7 @@ impl<'c> Optimizer<'_, 'c> {
         next: Op<'c>,
     ) -> Vec<Value<'c>> {
         let outside = if next == op { op } else { next.parent().expect("it is in the new loop") };
-        for inner in Vec::from_iter(op.children().filter(|inner| inner.name() == "scf.for")) {
+        for inner in Vec::from_iter(op.children().filter(|inner| inner.name() == ops::scf::FOR)) {
             if let Some(trips) = self.has_effects(inner).then(|| self.trips(inner)).flatten() {
                 self.unroll_whole(inner, trips);
             }
@@ -218,7 +218,7 @@ impl<'c> Optimizer<'_, 'c> {
         let step = self.step(op).expect("only a loop of constant step is unrolled");
         for iteration in 0..count as i64 {
             let moved = self.constant(first.ty(), iteration * step);
-            carried.insert(0, self.simplified(next, "arith.addi", [first, moved]));
+            carried.insert(0, self.simplified(next, ops::arith::ADDI, [first, moved]));
             let copy = op.clone_to(Place::Before(next));
             let body = copy.blocks().next().expect("a loop has a body");
             carried = self.inline(body, &carried, Place::Before(copy));
@@ -241,9 +241,15 @@ impl<'c> Optimizer<'_, 'c> {
                 Some(IntegerOp::Binary(Operation::Div { .. } | Operation::Rem { .. })) => {
                     self.facts.of(inner.operand(1)).is_some_and(|divisor| divisor.least > 0)
                 }
-                _ if matches!(inner.name(), "spirv.SDiv" | "spirv.SRem" | "spirv.SMod") => false,
+                _ if matches!(
+                    inner.name(),
+                    ops::spirv::S_DIV | ops::spirv::S_REM | ops::spirv::S_MOD
+                ) =>
+                {
+                    false
+                }
                 // Each iteration has a variable of its own.
-                _ if inner.name() == "spirv.Variable" => false,
+                _ if inner.name() == ops::spirv::VARIABLE => false,
                 _ => self.removable.of(inner) == Some(Removable::Always),
             };
             if is_safe && inner.operands().all(is_outside) {

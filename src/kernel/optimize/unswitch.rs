@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Optimizer;
 use super::unroll::{MAX_FACTOR, MAX_OPS, counter};
-use crate::mlir::{Block, NewOp, Op, Place, Value};
+use crate::mlir::{Block, NewOp, Op, Place, Value, ops};
 
 impl<'c> Optimizer<'_, 'c> {
     /// `op` is an `scf.for` that cannot be unrolled as it is.
@@ -20,7 +20,8 @@ impl<'c> Optimizer<'_, 'c> {
         };
         let fixed = self.ops_fixed_by(op, Some(counter(op)));
         let conditions = FxHashSet::from_iter(fixed.iter().flat_map(|op| op.results()));
-        let is_guard = |op: &Op<'c>| op.name() == "scf.if" && conditions.contains(&op.operand(0));
+        let is_guard =
+            |op: &Op<'c>| op.name() == ops::scf::IF && conditions.contains(&op.operand(0));
         let unguarded = op.children().flat_map(|inner| match is_guard(&inner) {
             true => Vec::from_iter(first_block(inner).ops()),
             false => vec![inner],
@@ -37,7 +38,7 @@ impl<'c> Optimizer<'_, 'c> {
         let iterations = (0..trips as i64).map(|n| self.evaluate(op, n * step, &fixed, &guards));
         let mut all = iterations.flatten().collect::<Vec<_>>().into_iter();
         let Some(first) = all.next() else { return };
-        let condition = all.fold(first, |a, b| self.insert_before(op, "arith.andi", &[a, b]));
+        let condition = all.fold(first, |a, b| self.insert_before(op, ops::arith::ANDI, &[a, b]));
 
         let plain = self.copy_under(op, condition);
         for (inner, original) in Vec::from_iter(plain.children().zip(op.children())) {
@@ -58,7 +59,7 @@ impl<'c> Optimizer<'_, 'c> {
         wanted: &[Value<'c>],
     ) -> Vec<Value<'c>> {
         let moved = self.constant(op.operand(0).ty(), moved);
-        let now = self.simplified(op, "arith.addi", [op.operand(0), moved]);
+        let now = self.simplified(op, ops::arith::ADDI, [op.operand(0), moved]);
         let mut copies = FxHashMap::from_iter([(counter(op), now)]);
         for &inner in ops {
             let copy = inner.clone_to(Place::Before(op));
@@ -75,9 +76,9 @@ impl<'c> Optimizer<'_, 'c> {
         let insert =
             |new: NewOp<'_, 'c>, place| self.context.builder.insert(new, op.location(), place);
         let types = Vec::from_iter(op.results().map(Value::ty));
-        let arms = [(); 2].map(|()| Block::detached(&[], op.location()));
+        let arms = [(); 2].map(|()| self.context.builder.block(&[], op.location()));
         let branch = insert(
-            NewOp::new("scf.if", &[condition]).regions(&arms).results(&types),
+            NewOp::new(ops::scf::IF, &[condition]).regions(&arms).results(&types),
             Place::Before(op),
         );
         op.results().zip(branch.results()).for_each(|(old, new)| old.replace_with(new));
@@ -85,7 +86,7 @@ impl<'c> Optimizer<'_, 'c> {
         let copy = op.clone_to(Place::EndOf(arms[0]));
         for version in [copy, op] {
             insert(
-                NewOp::new("scf.yield", &Vec::from_iter(version.results())),
+                NewOp::new(ops::scf::YIELD, &Vec::from_iter(version.results())),
                 Place::After(version),
             );
         }

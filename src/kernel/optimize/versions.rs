@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Optimizer;
 use super::accesses::{Access, Effect};
-use crate::mlir::{NewOp, Op, Place, Value};
+use crate::mlir::{NewOp, Op, Place, Value, ops};
 use crate::passes::emitter::{Binary, Int};
 use crate::spirv::facts::merge::Plan;
 
@@ -82,19 +82,19 @@ impl<'c> Optimizer<'_, 'c> {
         );
         let condition = [tests
             .into_iter()
-            .reduce(|a, b| self.emit.op("spirv.LogicalAnd", &[a, b], self.emit.bool))?];
+            .reduce(|a, b| self.emit.op(ops::spirv::LOGICAL_AND, &[a, b], self.emit.bool))?];
         let (arm, types) =
             ([self.emit.new_block(&[])], Vec::from_iter(results.iter().map(|it| it.ty())));
-        let branch = self
-            .emit
-            .insert(NewOp::new("scf.if", &condition).regions(&arm).empty_region().results(&types));
+        let branch = self.emit.insert(
+            NewOp::new(ops::scf::IF, &condition).regions(&arm).empty_region().results(&types),
+        );
         kept.into_iter().for_each(|op| op.move_to(Place::EndOf(arm[0])));
         self.emit.move_to(Place::EndOf(arm[0]));
-        self.emit.insert(NewOp::new("scf.yield", &results));
+        self.emit.insert(NewOp::new(ops::scf::YIELD, &results));
         for (result, uses) in branch.results().zip(uses) {
             uses.into_iter().for_each(|(user, number)| user.set_operand(number, result));
         }
-        branch.take_region(1, *branch.copy(), 0);
+        branch.take_region(1, *self.context.builder.copy(branch), 0);
         let copies = branch.blocks().nth(1)?.ops().filter_map(|op| match self.effect(op) {
             Effect::Access(access) => Some(access),
             _ => None,
@@ -107,7 +107,7 @@ impl<'c> Optimizer<'_, 'c> {
         let (first, last) = (self.byte(a, a.first), self.byte(b, b.end - 1));
         let distance = self.emit.binary(Binary::ISub, last, first);
         let both = (a.end - a.first) + (b.end - b.first);
-        self.emit.compare("spirv.ULessThan", distance.like(both - 2), distance)
+        self.emit.compare(ops::spirv::U_LESS_THAN, distance.like(both - 2), distance)
     }
 
     /// The address of the byte at this offset from the base of `extent`.
@@ -119,12 +119,12 @@ impl<'c> Optimizer<'_, 'c> {
 }
 
 /// How many of a run's accesses there are, up to the last that some index is computed from.
-pub fn count_feeding_indices(accesses: &[Access]) -> usize {
+pub fn count_feeding_indices<'c>(accesses: &[Access<'c>]) -> usize {
     let (mut counts, mut most) = (FxHashMap::<Op, usize>::default(), 0);
     let mut accesses = accesses.iter().zip(1..).peekable();
     let mut next = accesses.peek().map(|(access, _)| access.op);
     while let Some(op) = next.filter(|_| accesses.peek().is_some()) {
-        let count_of = |value: Value| counts.get(&value.defining_op()?).copied();
+        let count_of = |value: Value<'c>| counts.get(&value.defining_op()?).copied();
         let count = match accesses.next_if(|(access, _)| access.op == op) {
             Some((access, number)) => {
                 most = most.max(count_of(access.index()).unwrap_or(0));

@@ -13,7 +13,7 @@ use super::accesses::{Access, Array, Kind};
 use super::rows::{Row, stride_operand};
 use super::runs::Run;
 use crate::kernel::memory::alignment_attributes;
-use crate::mlir::{Attribute, NewOp, Op, Type, Value};
+use crate::mlir::{Attribute, NewOp, Type, Value, ops};
 use crate::passes::emitter::{Binary, Int, constant_value};
 use crate::spirv::facts::Place;
 use crate::spirv::facts::merge::Coverage;
@@ -60,7 +60,7 @@ impl<'c> Optimizer<'_, 'c> {
                 replaced.extend(unit.members.iter().flat_map(|(member, ..)| member.ops()));
             }
         }
-        Op::erase_all(&replaced);
+        self.context.builder.erase_all(&replaced);
     }
 
     /// By the number of the access at which each is emitted.
@@ -151,8 +151,8 @@ impl<'c> Optimizer<'_, 'c> {
             );
             let chain = access.chain();
             let operands = [chain.operand(0), chain.operand(1), self.emit.value(first)];
-            let cell = self.emit.op("spirv.AccessChain", &operands, chain.result().ty());
-            return self.emit.op("spirv.Bitcast", &[cell], ty);
+            let cell = self.emit.op(ops::spirv::ACCESS_CHAIN, &operands, chain.result().ty());
+            return self.emit.op(ops::spirv::BITCAST, &[cell], ty);
         }
         let whole = self.memory.rows.shared.get(&access.array).copied().unwrap_or(row);
         let mut path =
@@ -174,14 +174,14 @@ impl<'c> Optimizer<'_, 'c> {
         }
         let mut operands = vec![self.address_of_rows(access.array, whole)];
         operands.extend(path.into_iter().map(|index| self.emit.value(index)));
-        self.emit.op("spirv.AccessChain", &operands, ty)
+        self.emit.op(ops::spirv::ACCESS_CHAIN, &operands, ty)
     }
 
     fn load_unit(&mut self, unit: &Unit<'c>, pointer: Value<'c>) {
         let array = self.memory.arrays[unit.members[0].0.array].clone();
         let ty = unit.row.map_or(array.cell.clone(), Row::ty);
         let (operands, aligned) = ([pointer], self.alignment(&array, unit));
-        let load = NewOp::new("spirv.Load", &operands)
+        let load = NewOp::new(ops::spirv::LOAD, &operands)
             .attributes(&aligned)
             .result(self.context.mlir_type(&ty));
         let loaded = self.emit.insert(load).result();
@@ -232,7 +232,7 @@ impl<'c> Optimizer<'_, 'c> {
             }
             (Coverage::Owned(bits), _) => {
                 let old = self.emit.insert(
-                    NewOp::new("spirv.Load", &[pointer]).attributes(&aligned).result(word.ty),
+                    NewOp::new(ops::spirv::LOAD, &[pointer]).attributes(&aligned).result(word.ty),
                 );
                 self.overlay(old.result(), (!bits as i32).into(), cells[0])
             }
@@ -242,7 +242,7 @@ impl<'c> Optimizer<'_, 'c> {
             }
             (Coverage::Whole, None) => cells[0],
         };
-        self.emit.insert(NewOp::new("spirv.Store", &[pointer, value]).attributes(&aligned));
+        self.emit.insert(NewOp::new(ops::spirv::STORE, &[pointer, value]).attributes(&aligned));
     }
 
     /// `old & kept | new`, of words.
@@ -262,10 +262,10 @@ impl<'c> Optimizer<'_, 'c> {
 
     /// Lanes that are only moved are never taken out of their words.
     pub(super) fn bitcast(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-        let cast = value.defining_op().filter(|op| op.name() == "spirv.Bitcast");
+        let cast = value.defining_op().filter(|op| op.name() == ops::spirv::BITCAST);
         let source = cast.map(|cast| cast.operand(0)).filter(|source| source.ty() == ty);
         source.unwrap_or_else(|| {
-            if value.ty() == ty { value } else { self.emit.op("spirv.Bitcast", &[value], ty) }
+            if value.ty() == ty { value } else { self.emit.op(ops::spirv::BITCAST, &[value], ty) }
         })
     }
 

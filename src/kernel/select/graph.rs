@@ -10,11 +10,12 @@ use smallvec::SmallVec;
 
 use super::structured::Loop;
 use super::{Result, Selector, Stop};
-use crate::mlir::{AttributeExt, Block, Op, Value};
+use crate::Error;
+use crate::mlir::{AttributeExt, Block, Op, Value, ops};
 use crate::spirv::flow::structure::{
     Constructs, Fault, Graph, Hints, MAX_DEPTH, Structure, structure,
 };
-use crate::spirv::module::{Emitter, Refusal, Typed, refusal};
+use crate::spirv::module::{Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 /// From "Universal Limits" in the SPIR-V specification.
@@ -45,7 +46,7 @@ impl<'c> Vertex<'c> {
 }
 
 fn is_jump(terminator: Op) -> bool {
-    matches!(terminator.name(), "cf.br" | "spirv.Branch")
+    matches!(terminator.name(), ops::cf::BR | ops::spirv::BRANCH)
 }
 
 /// The blocks come first. If the region yields, the next vertex is the exit that each yield goes to.
@@ -57,7 +58,7 @@ fn survey<'c>(blocks: &[Block<'c>], yields: bool) -> (Vec<Vertex<'c>>, Graph) {
     for (number, last) in
         blocks.iter().enumerate().filter_map(|(at, it)| Some((at, it.terminator()?)))
     {
-        if let Some(region) = last.parent().filter(|_| last.name() == "scf.yield") {
+        if let Some(region) = last.parent().filter(|_| last.name() == ops::scf::YIELD) {
             vertices[number].outgoing.extend(region.results().zip(last.operands()));
             successors[number].push(blocks.len());
         }
@@ -100,13 +101,13 @@ fn plan_spills(vertices: &mut [Vertex], plan: &Structure) {
     }
 }
 
-fn refuse(fault: Fault) -> Refusal {
+fn refuse(fault: Fault) -> Error {
     match fault {
-        Fault::Irreducible(block) => refusal!(
+        Fault::Irreducible(block) => untyped!(
             "its control flow is irreducible: block {block} is one of several ways into a cycle; run -lift-cf-to-scf first"
         ),
         Fault::TooDeep(block) => {
-            refusal!("at block {block}, its loops nest deeper than the limit of {MAX_DEPTH}")
+            untyped!("at block {block}, its loops nest deeper than the limit of {MAX_DEPTH}")
         }
     }
 }
@@ -119,7 +120,7 @@ struct Variables<'c> {
 }
 
 fn variable<'c>(
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     all: &mut FxHashMap<Value<'c>, Typed>,
     value: Value<'c>,
     ty: Id,
@@ -131,7 +132,7 @@ fn variable<'c>(
 }
 
 /// A store zeroes it, as the region may be entered many times.
-fn zeroed_variable(out: &mut Emitter) -> Result<Typed> {
+fn zeroed_variable(out: &mut TypedBuilder) -> Result<Typed> {
     let zero = out.word(0)?;
     let variable = out.local(zero.ty)?;
     out.statement(Opcode::Store, &[variable.id, zero.id])?;
@@ -241,7 +242,7 @@ impl<'c> Selector<'_, '_, '_, 'c> {
             self.writer.context.spirv_type(given.ty())
             && class != crate::spirv::StorageClass::PhysicalStorageBuffer
         {
-            return Err(refusal!(
+            return Err(untyped!(
                 "a pointer cannot cross its branches; compute it in the block that uses it"
             )
             .into());
@@ -257,18 +258,18 @@ impl<'c> Selector<'_, '_, '_, 'c> {
             return self.op(op).map(|()| None).map_err(Stop::Reported);
         };
         let cases = match op.name() {
-            "cf.cond_br" | "spirv.BranchConditional" => {
+            ops::cf::COND_BR | ops::spirv::BRANCH_CONDITIONAL => {
                 let condition = self.operand(op.operand(0))?;
                 return Ok(Some((Opcode::BranchConditional, [&[condition.id], targets].concat())));
             }
-            "spirv.Switch" => op.attribute("literals"),
+            ops::spirv::SWITCH => op.attribute("literals"),
             _ => op.attribute("case_values"),
         };
         let cases = cases.and_then(AttributeExt::to_bits).unwrap_or_default();
         if others.len() > MAX_CASES {
             let count = others.len();
             let cause =
-                refusal!("it has {count} cases, and SPIR-V allows {MAX_CASES}; split it up");
+                untyped!("it has {count} cases, and SPIR-V allows {MAX_CASES}; split it up");
             return Err(Stop::Reported(self.blame(op, cause.into())));
         }
         let subject = self.operand(op.operand(0))?;

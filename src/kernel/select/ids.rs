@@ -5,33 +5,25 @@ use khronos::{BuiltIn, StorageClass};
 use super::instruction::{Instruction, Results};
 use super::kernels::Kernels;
 use crate::binary::Writer;
-use crate::mlir::Op;
-use crate::spirv::module::{self, Emitter, Result, Typed, refusal};
+use crate::mlir::{Op, op_kinds, ops};
+use crate::spirv::module::{self, Result, Typed, TypedBuilder};
 
-#[derive(Clone, Copy, strum::EnumString)]
-pub enum Kind {
-    #[strum(serialize = "gpu.thread_id")]
-    ThreadId,
-    #[strum(serialize = "gpu.block_id")]
-    BlockId,
-    #[strum(serialize = "gpu.global_id")]
-    GlobalId,
-    #[strum(serialize = "gpu.grid_dim")]
-    GridDim,
-    #[strum(serialize = "gpu.block_dim")]
-    BlockDim,
-    #[strum(serialize = "gpu.lane_id")]
-    LaneId,
-    #[strum(serialize = "gpu.subgroup_id")]
-    SubgroupId,
-    #[strum(serialize = "gpu.subgroup_size")]
-    SubgroupSize,
-    #[strum(serialize = "gpu.num_subgroups")]
-    NumSubgroups,
+op_kinds! {
+    pub enum Kind {
+        ThreadId = ops::gpu::THREAD_ID,
+        BlockId = ops::gpu::BLOCK_ID,
+        GlobalId = ops::gpu::GLOBAL_ID,
+        GridDim = ops::gpu::GRID_DIM,
+        BlockDim = ops::gpu::BLOCK_DIM,
+        LaneId = ops::gpu::LANE_ID,
+        SubgroupId = ops::gpu::SUBGROUP_ID,
+        SubgroupSize = ops::gpu::SUBGROUP_SIZE,
+        NumSubgroups = ops::gpu::NUM_SUBGROUPS,
+    }
 }
 
 pub fn select(
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     kind: Kind,
     it: &Instruction,
     kernels: &mut Kernels,
@@ -41,9 +33,9 @@ pub fn select(
         "x" => Ok(0),
         "y" => Ok(1),
         "z" => Ok(2),
-        other => Err(refusal!("a grid has no dimension '{other}'")),
+        other => Err(untyped!("a grid has no dimension '{other}'")),
     };
-    let component = |out: &mut Emitter, which| {
+    let component = |out: &mut TypedBuilder, which| {
         let triple = out.ty(module::Kind::Vector(word, 3))?;
         let all = out.built_in(which, triple)?;
         out.extract(all, &[dimension()?])
@@ -65,7 +57,7 @@ pub fn select(
 /// Makes the ids read the user's own variables for them, as an entry point may have only one for
 /// each built-in (VUID-StandaloneSpirv-OpEntryPoint-09658).
 pub fn adopt_built_ins<'c>(writer: &mut Writer<'_, 'c>, module: Op<'c>) -> Result {
-    for op in module.children().filter(|op| op.name() == "spirv.GlobalVariable") {
+    for op in module.children().filter(|op| op.name() == ops::spirv::GLOBAL_VARIABLE) {
         let which = op.string("built_in").and_then(|name| name.parse::<BuiltIn>().ok());
         let (Some(which), Some(name), Some(ty)) =
             (which, op.attribute("sym_name"), op.type_attribute("type"))

@@ -6,17 +6,17 @@
 use khronos::GlslStd450Op::{SMax, SMin, UMax, UMin};
 
 use super::integer::{Kind, known};
-use crate::spirv::module::{Emitter, Result, Typed, refusal};
+use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode::*;
 
-pub fn constant(out: &mut Emitter, number: i128) -> Result<Typed> {
+pub fn constant(out: &mut TypedBuilder, number: i128) -> Result<Typed> {
     let fitted = i32::try_from(number)
-        .map_err(|_| refusal!("{number} does not fit in a 32-bit index; compute it in i64"))?;
+        .map_err(|_| untyped!("{number} does not fit in a 32-bit index; compute it in i64"))?;
     out.word(fitted as u32)
 }
 
 /// For an op that gives an index. None if it is the same as on any other integer.
-pub fn select(out: &mut Emitter, kind: Kind, operands: &[Typed]) -> Result<Option<Typed>> {
+pub fn select(out: &mut TypedBuilder, kind: Kind, operands: &[Typed]) -> Result<Option<Typed>> {
     let &[value, right] = operands else { return Ok(None) };
     let Some(right) = known(out, right, true) else { return Ok(None) };
     if let Some(number) = known(out, value, true).and_then(|left| fold(kind, left, right)) {
@@ -24,7 +24,7 @@ pub fn select(out: &mut Emitter, kind: Kind, operands: &[Typed]) -> Result<Optio
     }
     match (kind, right) {
         (Kind::Binary(ShiftLeftLogical), 32..64) => {
-            Err(refusal!("a shift by {right} does not fit in a 32-bit index; compute it in i64"))
+            Err(untyped!("a shift by {right} does not fit in a 32-bit index; compute it in i64"))
         }
         (Kind::Binary(opcode @ (ShiftRightArithmetic | ShiftRightLogical)), 32..64) => {
             let high_word = out.with_number(ShiftRightArithmetic, value, 31)?;

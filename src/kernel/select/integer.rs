@@ -5,8 +5,8 @@ use smallvec::smallvec;
 
 use super::index;
 use super::instruction::{Instruction, Results};
-use crate::mlir::{AttributeExt, TypeExt, TypeLike};
-use crate::spirv::module::{self, Emitter, Result, Typed, ids, refusal};
+use crate::mlir::{AttributeExt, TypeExt, TypeLike, ops};
+use crate::spirv::module::{self, Result, Typed, TypedBuilder, ids};
 use crate::spirv::shader::glsl;
 use crate::spirv::words::Id;
 use crate::spirv::words::Opcode::{self, *};
@@ -51,48 +51,48 @@ impl std::str::FromStr for Kind {
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         Ok(match name {
-            "arith.constant" => Self::Constant,
-            "ub.poison" => Self::Poison,
-            "arith.addi" => Self::Binary(IAdd),
-            "arith.subi" => Self::Binary(ISub),
-            "arith.muli" => Self::Binary(IMul),
-            "arith.divsi" => Self::Binary(SDiv),
-            "arith.divui" => Self::Binary(UDiv),
-            "arith.remui" => Self::Binary(UMod),
-            "arith.remsi" => Self::SignedRemainder,
-            "arith.shli" => Self::Binary(ShiftLeftLogical),
-            "arith.shrsi" => Self::Binary(ShiftRightArithmetic),
-            "arith.shrui" => Self::Binary(ShiftRightLogical),
-            "arith.andi" => Self::Bitwise(BitwiseAnd, LogicalAnd),
-            "arith.ori" => Self::Bitwise(BitwiseOr, LogicalOr),
-            "arith.xori" => Self::Bitwise(BitwiseXor, LogicalNotEqual),
-            "arith.maxsi" => Self::Extremum(GlslStd450Op::SMax),
-            "arith.maxui" => Self::Extremum(GlslStd450Op::UMax),
-            "arith.minsi" => Self::Extremum(GlslStd450Op::SMin),
-            "arith.minui" => Self::Extremum(GlslStd450Op::UMin),
-            "arith.cmpi" => Self::Compare,
-            "arith.select" => Self::Choose,
-            "arith.extsi" | "arith.index_cast" => Self::Resize { is_signed: true },
-            "arith.extui" | "arith.index_castui" | "arith.trunci" => {
+            ops::arith::CONSTANT => Self::Constant,
+            ops::ub::POISON => Self::Poison,
+            ops::arith::ADDI => Self::Binary(IAdd),
+            ops::arith::SUBI => Self::Binary(ISub),
+            ops::arith::MULI => Self::Binary(IMul),
+            ops::arith::DIVSI => Self::Binary(SDiv),
+            ops::arith::DIVUI => Self::Binary(UDiv),
+            ops::arith::REMUI => Self::Binary(UMod),
+            ops::arith::REMSI => Self::SignedRemainder,
+            ops::arith::SHLI => Self::Binary(ShiftLeftLogical),
+            ops::arith::SHRSI => Self::Binary(ShiftRightArithmetic),
+            ops::arith::SHRUI => Self::Binary(ShiftRightLogical),
+            ops::arith::ANDI => Self::Bitwise(BitwiseAnd, LogicalAnd),
+            ops::arith::ORI => Self::Bitwise(BitwiseOr, LogicalOr),
+            ops::arith::XORI => Self::Bitwise(BitwiseXor, LogicalNotEqual),
+            ops::arith::MAXSI => Self::Extremum(GlslStd450Op::SMax),
+            ops::arith::MAXUI => Self::Extremum(GlslStd450Op::UMax),
+            ops::arith::MINSI => Self::Extremum(GlslStd450Op::SMin),
+            ops::arith::MINUI => Self::Extremum(GlslStd450Op::UMin),
+            ops::arith::CMPI => Self::Compare,
+            ops::arith::SELECT => Self::Choose,
+            ops::arith::EXTSI | ops::arith::INDEX_CAST => Self::Resize { is_signed: true },
+            ops::arith::EXTUI | ops::arith::INDEX_CASTUI | ops::arith::TRUNCI => {
                 Self::Resize { is_signed: false }
             }
-            "arith.bitcast" => Self::Reinterpret,
-            "arith.addui_extended" => Self::AddWithCarry,
-            "arith.mulsi_extended" => Self::WideMultiply { is_signed: true },
-            "arith.mului_extended" => Self::WideMultiply { is_signed: false },
+            ops::arith::BITCAST => Self::Reinterpret,
+            ops::arith::ADDUI_EXTENDED => Self::AddWithCarry,
+            ops::arith::MULSI_EXTENDED => Self::WideMultiply { is_signed: true },
+            ops::arith::MULUI_EXTENDED => Self::WideMultiply { is_signed: false },
             _ => return Err(strum::ParseError::VariantNotFound),
         })
     }
 }
 
-pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results> {
+pub fn select(out: &mut TypedBuilder, kind: Kind, it: &Instruction) -> Result<Results> {
     if it.op.result().ty().is_index()
         && let Some(value) = index::select(out, kind, it.operands)?
     {
         return Ok(smallvec![value]);
     }
     let ty = it.result_types[0];
-    let is_bool = |out: &Emitter, ty| out.lane_kind(ty) == module::Kind::Bool;
+    let is_bool = |out: &TypedBuilder, ty| out.lane_kind(ty) == module::Kind::Bool;
     let value = match (kind, it.operands) {
         (Kind::Constant, _) => constant(out, it),
         (Kind::Poison, _) => out.constant(Undef, ty, &[]),
@@ -109,7 +109,7 @@ pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results
                 &COMPARISONS
             };
             let opcode = it.op.integer("predicate").and_then(|number| known.get(number as usize));
-            let opcode = *opcode.ok_or_else(|| refusal!("SPIR-V has no such comparison"))?;
+            let opcode = *opcode.ok_or_else(|| untyped!("SPIR-V has no such comparison"))?;
             out.op(opcode, ty, &ids(operands))
         }
         (Kind::Choose, &[condition, then, otherwise]) => choose(out, condition, then, otherwise),
@@ -122,14 +122,14 @@ pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results
         (Kind::WideMultiply { is_signed }, &[left, right]) => {
             return wide_multiply(out, left, right, is_signed);
         }
-        _ => Err(refusal!("it has the wrong number of operands")),
+        _ => Err(untyped!("it has the wrong number of operands")),
     }?;
     Ok(smallvec![value])
 }
 
-fn constant(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
+fn constant(out: &mut TypedBuilder, it: &Instruction) -> Result<Typed> {
     let (ty, value) = (it.result_types[0], it.op.attribute("value"));
-    let unknown = || refusal!("its value must be a number or `dense<...>`");
+    let unknown = || untyped!("its value must be a number or `dense<...>`");
     match value.and_then(AttributeExt::to_integer) {
         Some(number) if it.op.result().ty().is_index() => {
             return index::constant(out, number.into());
@@ -149,14 +149,14 @@ fn constant(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
 }
 
 /// The number that a scalar constant is.
-pub fn known(out: &Emitter, value: Typed, is_signed: bool) -> Option<i128> {
+pub fn known(out: &TypedBuilder, value: Typed, is_signed: bool) -> Option<i128> {
     let (bits, unused) = (out.known(value)?, 64 - out.bits(value.ty));
     Some(if is_signed { ((bits << unused) as i64 >> unused).into() } else { bits.into() })
 }
 
 /// The remainder is found by dividing, which overflows for the least integer and -1. A divisor of
 /// 1 gives the same remainder.
-fn signed_remainder(out: &mut Emitter, left: Typed, right: Typed) -> Result<Typed> {
+fn signed_remainder(out: &mut TypedBuilder, left: Typed, right: Typed) -> Result<Typed> {
     if known(out, right, true).is_some_and(|divisor| divisor != -1) {
         return out.binary(SRem, left, right);
     }
@@ -165,7 +165,12 @@ fn signed_remainder(out: &mut Emitter, left: Typed, right: Typed) -> Result<Type
     out.binary(SRem, left, divisor)
 }
 
-fn choose(out: &mut Emitter, condition: Typed, then: Typed, otherwise: Typed) -> Result<Typed> {
+fn choose(
+    out: &mut TypedBuilder,
+    condition: Typed,
+    then: Typed,
+    otherwise: Typed,
+) -> Result<Typed> {
     use module::Kind::{Bool, Float, Int};
     let is_by_lane = out.lanes(condition.ty).0 != condition.ty;
     if is_by_lane || matches!(out.lane_kind(then.ty), Bool | Int(_) | Float(_)) {
@@ -183,7 +188,12 @@ fn choose(out: &mut Emitter, condition: Typed, then: Typed, otherwise: Typed) ->
     out.op(Phi, then.ty, &[then.id, arm, otherwise.id, header])
 }
 
-fn resize(out: &mut Emitter, value: Typed, is_signed: bool, it: &Instruction) -> Result<Typed> {
+fn resize(
+    out: &mut TypedBuilder,
+    value: Typed,
+    is_signed: bool,
+    it: &Instruction,
+) -> Result<Typed> {
     let (ty, result) = (it.result_types[0], it.op.result().ty());
     if !it.op.operand(0).ty().is_vector()
         && let Some(number) = known(out, value, is_signed)
@@ -204,7 +214,12 @@ fn resize(out: &mut Emitter, value: Typed, is_signed: bool, it: &Instruction) ->
 }
 
 /// The low half of the product, and the high half.
-fn wide_multiply(out: &mut Emitter, left: Typed, right: Typed, is_signed: bool) -> Result<Results> {
+fn wide_multiply(
+    out: &mut TypedBuilder,
+    left: Typed,
+    right: Typed,
+    is_signed: bool,
+) -> Result<Results> {
     let bits = out.bits(left.ty);
     if bits < 32 {
         let (left, right) = (out.resize(left, 32, is_signed)?, out.resize(right, 32, is_signed)?);

@@ -10,8 +10,8 @@ use crate::binary::Writer;
 use crate::kernel::ENTRY_ABI;
 use crate::kernel::entry_points::{abi_number, workgroup_size};
 use crate::kernel::memory::is_kernel;
-use crate::mlir::{Context, Op};
-use crate::spirv::module::{Emitter, EntryPoint, Kind, Result, Typed, ids, refusal};
+use crate::mlir::{Context, Op, ops};
+use crate::spirv::module::{EntryPoint, Kind, Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::Opcode;
 
 /// From "Universal Limits" in the SPIR-V specification.
@@ -42,7 +42,7 @@ pub struct Kernels<'c> {
 impl<'c> Kernels<'c> {
     pub fn of(context: &Context<'c>, module: Op<'c>) -> Self {
         // A user's conversion to `spirv.func` keeps only the ABI attribute.
-        let is_converted = module.name() == "spirv.module";
+        let is_converted = module.name() == ops::spirv::MODULE;
         let is_entry =
             |op: &Op| if is_converted { op.attribute(ENTRY_ABI).is_some() } else { is_kernel(*op) };
         let sized = |op| (op, workgroup_size(context, op).unwrap_or([1; 3]));
@@ -51,7 +51,7 @@ impl<'c> Kernels<'c> {
         let common_size = first_size.filter(|&first| all.iter().all(|&(_, size)| size == first));
         let mut in_helpers = module.children().filter(|op| !is_entry(op)).flat_map(Op::walk);
         let shares_size =
-            common_size.is_none() && in_helpers.any(|op| op.name() == "gpu.block_dim");
+            common_size.is_none() && in_helpers.any(|op| op.name() == ops::gpu::BLOCK_DIM);
         Self {
             names: all.iter().filter_map(|(kernel, _)| kernel.string("sym_name")).collect(),
             all,
@@ -74,7 +74,7 @@ impl<'c> Kernels<'c> {
         match self.is_converted {
             _ if self.is_about_a_kernel(op) => {}
             true => self.adopted.push(op),
-            false => return Err(refusal!("{ONLY_KERNELS}")),
+            false => return Err(untyped!("{ONLY_KERNELS}")),
         }
         Ok(())
     }
@@ -86,14 +86,14 @@ impl<'c> Kernels<'c> {
             "LocalSize" | "LocalSizeId"
         );
         match self.is_about_a_kernel(op) {
-            true if is_size => Err(refusal!("a kernel's size is in its {ENTRY_ABI}; set it there")),
-            false if !self.is_converted => Err(refusal!("{ONLY_KERNELS}")),
+            true if is_size => Err(untyped!("a kernel's size is in its {ENTRY_ABI}; set it there")),
+            false if !self.is_converted => Err(untyped!("{ONLY_KERNELS}")),
             _ => Ok(()),
         }
     }
 
     /// Starts the body of `function`. Functions are written in the module's order.
-    pub fn enter(&mut self, out: &mut Emitter, function: Op<'c>) -> Result {
+    pub fn enter(&mut self, out: &mut TypedBuilder, function: Op<'c>) -> Result {
         let own = self.all.get(self.written).filter(|&&(kernel, _)| kernel == function);
         let own = own.map(|&(_, size)| size);
         self.written += usize::from(own.is_some());
@@ -106,7 +106,7 @@ impl<'c> Kernels<'c> {
         out.statement(Opcode::Store, &[variable.id, size.id])
     }
 
-    fn size_variable(&mut self, out: &mut Emitter) -> Result<Typed> {
+    fn size_variable(&mut self, out: &mut TypedBuilder) -> Result<Typed> {
         if let Some(known) = self.size_variable {
             return Ok(known);
         }
@@ -117,7 +117,7 @@ impl<'c> Kernels<'c> {
 
     /// The workgroup's size in one dimension. SPIR-V has it only as a constant of the whole
     /// module, which does not do for several kernels.
-    pub fn block_dim(&mut self, out: &mut Emitter, dimension: u32) -> Result<Typed> {
+    pub fn block_dim(&mut self, out: &mut TypedBuilder, dimension: u32) -> Result<Typed> {
         if let Some(size) = self.size {
             return out.word(size[dimension as usize]);
         }
@@ -131,7 +131,7 @@ impl<'c> Kernels<'c> {
         let stated = float::StatedModes::of(&writer.out);
         for &(kernel, [x, y, z]) in &self.all {
             let symbol =
-                kernel.attribute("sym_name").ok_or_else(|| refusal!("a kernel has no name"))?;
+                kernel.attribute("sym_name").ok_or_else(|| untyped!("a kernel has no name"))?;
             let function = writer.symbol_id(symbol)?;
             let mode = [function, ExecutionMode::LocalSize as u32, x, y, z];
             writer.out.module.execution_modes.push(Opcode::ExecutionMode, &mode)?;
@@ -142,7 +142,7 @@ impl<'c> Kernels<'c> {
         }
         for op in &self.adopted {
             let symbol =
-                op.attribute("fn").ok_or_else(|| refusal!("an entry point has no name"))?;
+                op.attribute("fn").ok_or_else(|| untyped!("an entry point has no name"))?;
             let function = writer.symbol_id(symbol)?;
             let name = op.string("fn").unwrap_or_default().into_owned();
             entry_points.push(EntryPoint { function, name, model: ExecutionModel::GLCompute });
@@ -155,10 +155,10 @@ pub fn check_signature(function: Op) -> Result {
     let count = function.blocks().next().map_or(0, |entry| entry.arguments().count());
     match count {
         1.. if is_kernel(function) => {
-            Err(refusal!("it still has arguments; run spirvane-lower-memref first"))
+            Err(untyped!("it still has arguments; run spirvane-lower-memref first"))
         }
         ..=MAX_PARAMETERS => Ok(()),
-        _ => Err(refusal!(
+        _ => Err(untyped!(
             "it has {count} parameters, and SPIR-V allows {MAX_PARAMETERS}; pass some in a vector or a memref"
         )),
     }

@@ -34,20 +34,21 @@ use self::numbering::ValueNumbers;
 use super::NO_SPIRV_FORM;
 use super::optimize::Needs;
 use super::origins::Origins;
+use crate::Error;
 use crate::binary::{OtherDialects, Writer};
-use crate::mlir::{Block, Context, Failure, Op, OpKinds, Type, Value};
-use crate::spirv::module::{self, Emitter, Finished, Refusal, Typed, Unmet};
+use crate::mlir::{Block, Context, Failure, Op, OpKinds, Type, Value, ops};
+use crate::spirv::module::{self, Finished, Typed, TypedBuilder, Unmet};
 use crate::spirv::words::{Id, Opcode};
 use crate::spirv::{self, Scalar, Signedness, Target};
 
 /// Why selecting stopped.
 enum Stop {
     /// The op at hand is to blame, and the user has not been told yet.
-    Refused(Refusal),
+    Refused(Error),
     Reported(Failure),
 }
 
-impl<E: Into<Refusal>> From<E> for Stop {
+impl<E: Into<Error>> From<E> for Stop {
     fn from(cause: E) -> Self {
         Self::Refused(cause.into())
     }
@@ -74,11 +75,13 @@ impl FromStr for Kind {
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         match name {
-            "gpu.return" => Ok(Self::Return),
-            "ub.unreachable" => Ok(Self::Unreachable),
-            "scf.yield" | "scf.condition" | "cf.br" | "cf.cond_br" | "cf.switch" => {
-                Ok(Self::Terminator)
-            }
+            ops::gpu::RETURN => Ok(Self::Return),
+            ops::ub::UNREACHABLE => Ok(Self::Unreachable),
+            ops::scf::YIELD
+            | ops::scf::CONDITION
+            | ops::cf::BR
+            | ops::cf::COND_BR
+            | ops::cf::SWITCH => Ok(Self::Terminator),
             _ if name.starts_with("spirv.") => Ok(Self::Spirv),
             _ => (name.parse().map(Self::Integer))
                 .or_else(|_| name.parse().map(Self::Float))
@@ -104,7 +107,7 @@ pub fn select<'c>(
     needs: Needs,
     origins: &Origins<'c>,
 ) -> Result<Finished, Failure> {
-    let mut writer = Writer::new(context, module, Emitter::for_target(target));
+    let mut writer = Writer::new(context, module, TypedBuilder::for_target(target));
     needs.capabilities.into_iter().for_each(|capability| writer.out.need(capability));
     writer.out.rounded_widths.extend(needs.float_widths);
     let mut state = State {
@@ -117,7 +120,7 @@ pub fn select<'c>(
         first_ids: Vec::new(),
         outcome: Ok(()),
     };
-    let refuse = |cause: Refusal| origins.refuse(module, cause.0);
+    let refuse = |cause: Error| origins.refuse(module, cause);
     let index = context.parse_type("index").expect("MLIR has the type");
     let word = writer.out.word_type().map_err(refuse)?;
     writer.bind_type(index, word);
@@ -175,16 +178,18 @@ impl<'c> OtherDialects<'c> for State<'_, 'c> {
     fn declaration(&mut self, writer: &mut Writer<'_, 'c>, op: Op<'c>) -> Result<bool, Failure> {
         self.first_ids.push((writer.out.module.peek_id(), op));
         let is_left_out = match op.name() {
-            "gpu.module_end" => Ok(true),
-            "spirv.EntryPoint" => self.kernels.adopt_entry_point(op).map(|()| true),
-            "spirv.ExecutionMode" => self.kernels.check_mode(writer.context, op).map(|()| false),
+            ops::other::GPU_MODULE_END => Ok(true),
+            ops::spirv::ENTRY_POINT => self.kernels.adopt_entry_point(op).map(|()| true),
+            ops::spirv::EXECUTION_MODE => {
+                self.kernels.check_mode(writer.context, op).map(|()| false)
+            }
             _ if op.dialect() == "spirv" || op.is_function() => Ok(false),
             // No function can see a value of the module's.
             _ if op.results().next().is_some() => Ok(true),
-            _ => Err(module::refusal!("{NO_SPIRV_FORM}")),
+            _ => Err(untyped!("{NO_SPIRV_FORM}")),
         };
         Ok(is_left_out.unwrap_or_else(|cause| {
-            self.outcome = Err(self.origins.refuse(op, cause.0));
+            self.outcome = Err(self.origins.refuse(op, cause));
             true
         }))
     }
@@ -196,7 +201,7 @@ struct Selector<'a, 'w, 's, 'c> {
 }
 
 impl<'c> Selector<'_, '_, '_, 'c> {
-    fn out(&mut self) -> &mut Emitter {
+    fn out(&mut self) -> &mut TypedBuilder {
         &mut self.writer.out
     }
 
@@ -211,7 +216,7 @@ impl<'c> Selector<'_, '_, '_, 'c> {
 
     /// Writes all but the terminator, and gives that.
     fn block(&mut self, block: Block<'c>) -> Result<Op<'c>> {
-        let mut op = block.first_op().ok_or_else(|| module::refusal!("it has an empty block"))?;
+        let mut op = block.first_op().ok_or_else(|| untyped!("it has an empty block"))?;
         while let Some(next) = op.next() {
             self.op(op).map_err(Stop::Reported)?;
             op = next;
@@ -237,12 +242,12 @@ impl<'c> Selector<'_, '_, '_, 'c> {
             }
             Some(Kind::Return) => self.exit(op),
             Some(Kind::Unreachable) => self.unreachable(),
-            Some(Kind::Terminator) => Err(module::refusal!(
+            Some(Kind::Terminator) => Err(untyped!(
                 "the blocks of a spirv selection or loop must end in that dialect's own branches"
             )
             .into()),
             Some(kind) => self.instruction(kind, op),
-            None => Err(module::refusal!("{NO_SPIRV_FORM}").into()),
+            None => Err(untyped!("{NO_SPIRV_FORM}").into()),
         };
         match outcome {
             Ok(()) => self.reuse_earlier(op, start),
@@ -254,7 +259,7 @@ impl<'c> Selector<'_, '_, '_, 'c> {
 
     fn blame(&self, op: Op<'c>, stop: Stop) -> Failure {
         match stop {
-            Stop::Refused(cause) => self.state.origins.refuse(op, cause.0),
+            Stop::Refused(cause) => self.state.origins.refuse(op, cause),
             Stop::Reported(failure) => failure,
         }
     }
@@ -294,7 +299,7 @@ impl<'c> Selector<'_, '_, '_, 'c> {
             Kind::Float(kind) => float::select(out, kind, &it),
             Kind::Collective(kind) => collective::select(out, kind, &it),
             Kind::Id(kind) => ids::select(out, kind, &it, &mut self.state.kernels),
-            _ => Err(module::refusal!("{NO_SPIRV_FORM}")),
+            _ => Err(untyped!("{NO_SPIRV_FORM}")),
         }?;
         self.bind(op.results(), &results);
         Ok(())

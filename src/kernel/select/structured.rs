@@ -12,9 +12,9 @@ use khronos::LoopControl;
 use smallvec::SmallVec;
 
 use super::{Result, Selector};
-use crate::mlir::{Block, Op};
+use crate::mlir::{Block, Op, op_kinds, ops};
 use crate::spirv;
-use crate::spirv::module::{self, Emitter, Typed, refusal};
+use crate::spirv::module::{self, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 /// The hints of a merge instruction that gives none.
@@ -22,16 +22,13 @@ const NO_CONTROL: u32 = 0;
 /// A loop of more iterations than this is never unrolled whole.
 const FEW_TRIPS: u64 = 16;
 
-#[derive(Clone, Copy, strum::EnumString)]
-pub enum Kind {
-    #[strum(serialize = "scf.if")]
-    If,
-    #[strum(serialize = "scf.for")]
-    For,
-    #[strum(serialize = "scf.while")]
-    While,
-    #[strum(serialize = "scf.execute_region")]
-    Region,
+op_kinds! {
+    pub enum Kind {
+        If = ops::scf::IF,
+        For = ops::scf::FOR,
+        While = ops::scf::WHILE,
+        Region = ops::scf::EXECUTE_REGION,
+    }
 }
 
 type Values = SmallVec<[Typed; 4]>;
@@ -48,7 +45,7 @@ pub struct Loop {
 }
 
 impl Loop {
-    pub fn open(out: &mut Emitter, initial: &[Typed]) -> Result<Self> {
+    pub fn open(out: &mut TypedBuilder, initial: &[Typed]) -> Result<Self> {
         let before = out.label;
         let [header, continue_target, merge] = new_labels(out);
         jump(out, header)?;
@@ -61,7 +58,7 @@ impl Loop {
     }
 
     /// Ends the header, and starts the body. Without a condition the body always runs.
-    pub fn enter(&self, out: &mut Emitter, condition: Option<Typed>) -> Result {
+    pub fn enter(&self, out: &mut TypedBuilder, condition: Option<Typed>) -> Result {
         out.statement(Opcode::LoopMerge, &[self.merge, self.continue_target, self.control.bits()])?;
         match condition {
             Some(condition) => self.leave_unless(out, condition),
@@ -69,25 +66,25 @@ impl Loop {
         }
     }
 
-    fn leave_unless(&self, out: &mut Emitter, condition: Typed) -> Result {
+    fn leave_unless(&self, out: &mut TypedBuilder, condition: Typed) -> Result {
         let [next] = new_labels(out);
         out.statement(Opcode::BranchConditional, &[condition.id, next, self.merge])?;
         Ok(out.start_block(next)?)
     }
 
     /// Starts the continue target, where the back edge's values may still be computed.
-    fn go_round(&self, out: &mut Emitter) -> Result {
+    fn go_round(&self, out: &mut TypedBuilder) -> Result {
         jump(out, self.continue_target)
     }
 
     /// For a loop whose body has ended in branches of its own, and never goes round.
-    pub fn close_unrepeated(self, out: &mut Emitter) -> Result {
+    pub fn close_unrepeated(self, out: &mut TypedBuilder) -> Result {
         out.start_block(self.continue_target)?;
         self.close(out, &[]).map(drop)
     }
 
     /// Takes the back edge with these values for the phis, and starts the merge block.
-    fn close(self, out: &mut Emitter, next: &[Typed]) -> Result<Values> {
+    fn close(self, out: &mut TypedBuilder, next: &[Typed]) -> Result<Values> {
         for (&hole, &value) in self.holes.iter().zip(next) {
             // NVIDIA's driver crashes on a phi of bools if its back edge has a value from before the body.
             let value = match out.lane_kind(value.ty) {
@@ -102,12 +99,12 @@ impl Loop {
     }
 }
 
-fn new_labels<const N: usize>(out: &mut Emitter) -> [Id; N] {
+fn new_labels<const N: usize>(out: &mut TypedBuilder) -> [Id; N] {
     [(); N].map(|()| out.module.new_id())
 }
 
 /// Ends the block with a branch to `label`, and starts that one.
-pub fn jump(out: &mut Emitter, label: Id) -> Result {
+pub fn jump(out: &mut TypedBuilder, label: Id) -> Result {
     out.statement(Opcode::Branch, &[label])?;
     Ok(out.start_block(label)?)
 }
@@ -122,7 +119,7 @@ impl<'c> Selector<'_, '_, '_, 'c> {
             }
             (Kind::While, &[before, after]) => this.while_loop(&operands, before, after),
             (Kind::Region, blocks) => this.graph(blocks, true),
-            _ => Err(refusal!("it does not have its blocks").into()),
+            _ => Err(untyped!("it does not have its blocks").into()),
         })?;
         self.bind(op.results(), &results);
         Ok(())
@@ -214,7 +211,7 @@ impl<'c> Selector<'_, '_, '_, 'c> {
 /// The counter's next value. A step past a constant end near the greatest integer would wrap and
 /// start the loop again, so such a step stops at the end.
 fn advance(
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     [counter, end, step]: [Typed; 3],
     is_unsigned: bool,
 ) -> Result<Typed> {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::llvm::Result;
 use crate::llvm::ir::{Module, Shape, Value};
-use crate::spirv::module::{Emitter, Kind};
+use crate::spirv::module::{Kind, TypedBuilder};
 use crate::spirv::text::{AUXILIARY_DATA, AuxiliaryOp};
 use crate::spirv::words::{Id, Opcode};
 
@@ -45,7 +45,7 @@ fn unescaped(text: &str) -> Vec<u8> {
 /// `symbols` has the id of each function and variable that has been translated.
 pub fn keep<'m>(
     module: &'m Module,
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     symbols: &FxHashMap<Value<'m>, Id>,
 ) -> Result {
     let text = module.text();
@@ -86,7 +86,7 @@ pub fn keep<'m>(
 }
 
 /// None unless the node has only strings and integers, which are all that the instruction set can hold.
-fn node_operands(out: &mut Emitter, name: &[u8], node: &[Value]) -> Result<Option<Vec<Id>>> {
+fn node_operands(out: &mut TypedBuilder, name: &[u8], node: &[Value]) -> Result<Option<Vec<Id>>> {
     let mut operands = vec![out.module.string(name)?];
     for operand in node {
         operands.push(match (operand.bits(), operand.ty().shape()) {
@@ -101,7 +101,7 @@ fn node_operands(out: &mut Emitter, name: &[u8], node: &[Value]) -> Result<Optio
 }
 
 /// It goes after the functions, so that it refers to nothing that comes later.
-fn add(out: &mut Emitter, op: AuxiliaryOp, owner: Id, operands: &[Id]) -> Result {
+fn add(out: &mut TypedBuilder, op: AuxiliaryOp, owner: Id, operands: &[Id]) -> Result {
     out.need_extension(EXTENSION);
     let head = [
         out.ty(Kind::Void)?,
@@ -114,6 +114,6 @@ fn add(out: &mut Emitter, op: AuxiliaryOp, owner: Id, operands: &[Id]) -> Result
 }
 
 /// Asking for the data permits its extension, unless the user has forbidden that.
-pub fn permit(out: &mut Emitter) {
+pub fn permit(out: &mut TypedBuilder) {
     out.permitted.0.insert(0, format!("+{EXTENSION}"));
 }

@@ -8,9 +8,9 @@ use super::signature::{Signature, admits};
 use super::{
     extensions, groups, images, library, queues, spirv_calls, synchronization, work_items,
 };
+use crate::llvm::Result;
 use crate::llvm::ir::{Function, Module};
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, Kind, Typed, ids};
+use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// A call's value, if it has one.
@@ -58,7 +58,7 @@ impl BuiltInFunction {
 }
 
 pub struct Call<'a> {
-    pub out: &'a mut Emitter,
+    pub out: &'a mut TypedBuilder,
     pub inputs: &'a mut FxHashMap<BuiltIn, Typed>,
     pub function: &'a BuiltInFunction,
     pub arguments: Vec<Typed>,
@@ -76,8 +76,8 @@ impl<'a> Call<'a> {
         &self.function.name
     }
 
-    pub fn unsupported(&self) -> crate::llvm::Refusal {
-        refusal!(
+    pub fn unsupported(&self) -> crate::Error {
+        untyped!(
             "spirvane has no SPIR-V for the built-in function {} with these arguments",
             self.name()
         )
@@ -90,7 +90,7 @@ impl<'a> Call<'a> {
     /// An argument that must be a constant.
     pub fn literal(&self, number: usize) -> Result<u32> {
         let known = self.out.known(self.argument(number)?).map(|bits| bits as u32);
-        known.ok_or_else(|| refusal!("argument {number} of {} must be a constant", self.name()))
+        known.ok_or_else(|| untyped!("argument {number} of {} must be a constant", self.name()))
     }
 
     pub fn is_unsigned(&self, number: usize) -> bool {

@@ -5,8 +5,8 @@ use khronos::{FPEncoding, PackedVectorFormat, Scope};
 
 use super::built_in::{Call, Found, Lowered, look_up};
 use super::signature::{ANY, Signature};
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, Kind, Typed, ids};
+use crate::llvm::Result;
+use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode, Opcode::*};
 
 /// Of `cl_khr_extended_bit_ops`.
@@ -48,7 +48,7 @@ pub fn find(name: &str) -> Found {
 }
 
 pub fn refuse(call: &mut Call) -> Lowered {
-    Err(refusal!("{} is of a vendor's extension, and spirvane has only Khronos's", call.name()))
+    Err(untyped!("{} is of a vendor's extension, and spirvane has only Khronos's", call.name()))
 }
 
 fn bit_op(call: &mut Call) -> Lowered {
@@ -86,11 +86,11 @@ fn integer_dot(call: &mut Call) -> Lowered {
 }
 
 /// `ty`, which may be a vector or a cooperative matrix, with the floats of this name in place of its bytes.
-fn as_floats(out: &mut Emitter, ty: Id, name: &str) -> Result<Id> {
+fn as_floats(out: &mut TypedBuilder, ty: Id, name: &str) -> Result<Id> {
     let Some(encoding) = look_up(&FLOATS_OF_8_BITS, name) else {
         return match name {
             "FP16" | "BF16" => Ok(ty),
-            _ => Err(refusal!("spirvane has no floats {name}, which need Intel's 4-bit integers")),
+            _ => Err(untyped!("spirvane has no floats {name}, which need Intel's 4-bit integers")),
         };
     };
     let Kind::Other(opcode @ TypeCooperativeMatrixKHR, operands) = out.kind(ty) else {
@@ -107,7 +107,7 @@ fn convert_narrow(call: &mut Call) -> Lowered {
         .and_then(|it| it.split_once("To"));
     let Some((from, to)) = names else { return refuse(call) };
     let (value, ty) = (call.argument(0)?, as_floats(call.out, call.result, to)?);
-    let reinterpret = |out: &mut Emitter, value: Typed, ty| {
+    let reinterpret = |out: &mut TypedBuilder, value: Typed, ty| {
         if value.ty == ty { Ok(value) } else { out.op(Bitcast, ty, &[value.id]) }
     };
     let source =

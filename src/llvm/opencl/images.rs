@@ -5,7 +5,7 @@ use khronos::{Capability, Dim, ImageOperands};
 use super::built_in::{Call, Found, Lowered};
 use super::signature::ANY;
 use crate::llvm::Result;
-use crate::spirv::module::{Emitter, Kind, Typed, ids};
+use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// OpenCL C's numbers for channel orders and data types start here, and SPIR-V's at zero.
@@ -13,7 +13,7 @@ pub const FIRST_CHANNEL_ORDER: u64 = 0x10b0;
 pub const FIRST_CHANNEL_TYPE: u64 = 0x10d0;
 
 /// `numbers` are those of `OpTypeImage`, with its access qualifier.
-pub fn declare_type(out: &mut Emitter, texel: Id, numbers: &[u32]) -> Result<Id> {
+pub fn declare_type(out: &mut TypedBuilder, texel: Id, numbers: &[u32]) -> Result<Id> {
     out.ty(Kind::Other(Opcode::TypeImage, [&[texel], numbers].concat().into()))
 }
 
@@ -78,7 +78,7 @@ fn sampler(call: &mut Call) -> Lowered {
 }
 
 /// `bits` are OpenCL C's.
-pub fn constant_sampler(out: &mut Emitter, bits: u32) -> Result<Typed> {
+pub fn constant_sampler(out: &mut TypedBuilder, bits: u32) -> Result<Typed> {
     let ty = out.ty(Kind::Other(Opcode::TypeSampler, [].into()))?;
     let (addressing, is_normalized, filter) =
         (bits >> 1 & 7, bits & 1, (bits >> 4 & 3).saturating_sub(1));

@@ -4,17 +4,17 @@ use khronos::{ExecutionMode, ExecutionModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Contraction, Options};
+use crate::llvm::Result;
 use crate::llvm::ir::{
     Block, Function, Instruction, Module, Operation, Shape, Type, Value, ValueKind,
 };
 use crate::llvm::select::Summary;
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, EntryPoint};
+use crate::spirv::module::{EntryPoint, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 pub fn declare<'m>(
     module: &'m Module,
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     functions: &[Summary<'m>],
     &Options { contraction, keeps_argument_types, .. }: &Options,
 ) -> Result<Vec<EntryPoint>> {
@@ -32,12 +32,12 @@ pub fn declare<'m>(
         {
             // Upstream's tests pin this text.
             if !out.may_use(1) {
-                return Err(refusal!(
+                return Err(untyped!(
                     "Feature requires SPIR-V 1.1 or greater: Initializer/Finalizer Execution Mode"
                 ));
             }
             if !function.is_kernel() {
-                return Err(refusal!("a constructor or destructor must be a spir_kernel")
+                return Err(untyped!("a constructor or destructor must be a spir_kernel")
                     .in_function(function));
             }
             given_modes.entry(function).or_default().push(vec![mode as u32]);
@@ -65,7 +65,7 @@ pub fn declare<'m>(
 }
 
 /// SPIR-V has no place for the names that a host can ask for, so Khronos's translator keeps them in strings.
-fn keep_argument_types(out: &mut Emitter, kernel: Function) -> Result {
+fn keep_argument_types(out: &mut TypedBuilder, kernel: Function) -> Result {
     for key in [c"kernel_arg_type", c"kernel_arg_type_qual"] {
         if let Some(names) = kernel.metadata(key) {
             let mut text = [key.to_bytes(), b".", kernel.value().name(), b"."].concat();
@@ -164,7 +164,7 @@ fn type_hint(ty: Type) -> Option<u32> {
     }
 }
 
-fn declare_mode(out: &mut Emitter, kernel: Id, mode: &[u32]) -> Result {
+fn declare_mode(out: &mut TypedBuilder, kernel: Id, mode: &[u32]) -> Result {
     use ExecutionMode::*;
     match (ExecutionMode::from_u32(mode[0]), mode.len() - 1) {
         (Some(LocalSize | LocalSizeHint), 3)
@@ -176,7 +176,7 @@ fn declare_mode(out: &mut Emitter, kernel: Id, mode: &[u32]) -> Result {
         }
         (_, 1) if is_float_control(mode[0]) => {}
         _ => {
-            return Err(refusal!("spirvane has no execution mode {} with these operands", mode[0]));
+            return Err(untyped!("spirvane has no execution mode {} with these operands", mode[0]));
         }
     }
     Ok(out.module.execution_modes.push_parts(Opcode::ExecutionMode as u16, &[&[kernel], mode])?)

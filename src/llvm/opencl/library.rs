@@ -5,8 +5,8 @@ use rspirv::grammar::OPENCL_STD_100_INSTRUCTION_TABLE;
 
 use super::built_in::{Call, Found, Lowered, look_up};
 use super::signature::{ANY, Signature};
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, Kind, Typed, ids};
+use crate::llvm::Result;
+use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::text::{OPENCL_STD, opencl_op_named};
 use crate::spirv::words::{Id, Opcode};
 
@@ -119,11 +119,11 @@ fn one_instruction(call: &mut Call) -> Lowered {
 }
 
 /// An instruction of OpenCL.std.
-pub fn call(out: &mut Emitter, name: &str, ty: Id, operands: &[u32]) -> Result<Typed> {
+pub fn call(out: &mut TypedBuilder, name: &str, ty: Id, operands: &[u32]) -> Result<Typed> {
     if name == "fma" && out.permits("SPV_KHR_fma") {
         return out.op(Opcode::FmaKHR, ty, operands);
     }
-    let number = opencl_op_named(name).ok_or_else(|| refusal!("{OPENCL_STD} has no {name}"))?;
+    let number = opencl_op_named(name).ok_or_else(|| untyped!("{OPENCL_STD} has no {name}"))?;
     let set = out.module.import(OPENCL_STD)?;
     out.op(Opcode::ExtInst, ty, &[&[set, number as u32], operands].concat())
 }
@@ -184,7 +184,7 @@ fn rounding_in(name: &str) -> Option<FPRoundingMode> {
 }
 
 /// Decorates a conversion as the ending of its name says.
-pub fn add_conversion_modes(out: &mut Emitter, made: Typed, name: &str) -> Result {
+pub fn add_conversion_modes(out: &mut TypedBuilder, made: Typed, name: &str) -> Result {
     if name.split('_').any(|part| part == "sat") {
         out.decorate(made.id, Decoration::SaturatedConversion, &[])?;
     }

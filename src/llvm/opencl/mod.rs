@@ -30,10 +30,10 @@ pub use self::queues::{BLOCK_QUERIES, DIRECT, ENQUEUES, IN_GROUPS};
 pub use self::spirv_calls::{is_callable, takes_id};
 pub use self::synchronization::{ATOMICS, FENCES, FLOAT_ATOMICS, ORDERS, SCOPES};
 pub use self::work_items::FUNCTIONS as WORK_ITEM_FUNCTIONS;
+use super::Result;
 use super::ir::{Function, Global, Instruction, Module, Shape, Value};
 use super::select::{self, Flavour, Hints, Pointee};
-use super::{Result, refusal};
-use crate::spirv::module::{Dialect, Emitter, Extensions, Kind, Typed};
+use crate::spirv::module::{Dialect, Extensions, Kind, Typed, TypedBuilder};
 use crate::spirv::text::{OPENCL_STD, opcode_named};
 use crate::spirv::words::{Id, Opcode, string_words};
 
@@ -108,14 +108,14 @@ pub fn pointer_bits(module: &Module) -> Result<u32> {
         other if other.starts_with("spirv32") => Ok(32),
         other if other.starts_with("spirv64") => Ok(64),
         // Upstream's tests pin this text.
-        _ => Err(refusal!(
+        _ => Err(untyped!(
             "InvalidTargetTriple: Expects spir-unknown-unknown or spir64-unknown-unknown. Actual target triple is {}",
             module.triple()
         )),
     }
 }
 
-pub fn translate(module: &Module, mut emitter: Emitter, options: &Options) -> Result<Vec<u8>> {
+pub fn translate(module: &Module, mut emitter: TypedBuilder, options: &Options) -> Result<Vec<u8>> {
     let out = &mut emitter;
     out.has_untyped_pointers =
         out.dialect == Dialect::Translator && out.permits("SPV_KHR_untyped_pointers");
@@ -149,7 +149,7 @@ pub fn translate(module: &Module, mut emitter: Emitter, options: &Options) -> Re
     origins.finish(emitter, &entry_points)
 }
 
-fn describe_source(module: &Module, out: &mut Emitter) -> Result {
+fn describe_source(module: &Module, out: &mut TypedBuilder) -> Result {
     for name in module.metadata(c"opencl.used.extensions").concat().into_iter().map(Value::string) {
         if name == b"cl_khr_fp16" {
             out.need(Capability::Float16);
@@ -178,7 +178,7 @@ fn describe_source(module: &Module, out: &mut Emitter) -> Result {
 }
 
 /// Upstream's tests, and its users', expect names by id, and integers before other types and constants.
-fn put_in_upstreams_order(out: &mut Emitter) {
+fn put_in_upstreams_order(out: &mut TypedBuilder) {
     out.module.names.sort_by_key(|words| words[1]);
     let mut globals = std::mem::take(&mut out.module.globals);
     globals.sort_by_key(|words| match Opcode::from_u32(words[0] & 0xffff) {
@@ -195,7 +195,7 @@ fn put_in_upstreams_order(out: &mut Emitter) {
 }
 
 /// Metadata may give a decoration that an attribute has given already.
-fn drop_repeated_decorations(out: &mut Emitter) {
+fn drop_repeated_decorations(out: &mut TypedBuilder) {
     let (all, mut seen) = (std::mem::take(&mut out.module.annotations), FxHashSet::default());
     out.module
         .annotations
@@ -206,12 +206,12 @@ fn drop_repeated_decorations(out: &mut Emitter) {
 impl<'m> Flavour<'m> for OpenCl<'m> {
     fn storage_class(&self, address_space: u32) -> Result<StorageClass> {
         let entry = ADDRESS_SPACES.get(address_space as usize).copied();
-        entry.ok_or_else(|| refusal!("OpenCL has no address space {address_space}"))
+        entry.ok_or_else(|| untyped!("OpenCL has no address space {address_space}"))
     }
 
     fn target_type(
         &mut self,
-        out: &mut Emitter,
+        out: &mut TypedBuilder,
         name: &str,
         types: &[Id],
         numbers: &[u32],
@@ -242,10 +242,10 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
                 [],
                 [],
             ) => out.ty(Kind::Other(opcode, numbers.into())),
-            _ if name.contains("INTEL") => Err(refusal!(
+            _ if name.contains("INTEL") => Err(untyped!(
                 "the type {name} is of a vendor's extension, and spirvane has only Khronos's"
             )),
-            _ => Err(refusal!(
+            _ => Err(untyped!(
                 "spirvane has no SPIR-V for the type target({name:?}) with these parameters"
             )),
         }
@@ -292,7 +292,7 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
 
     fn call_built_in(
         &mut self,
-        out: &mut Emitter,
+        out: &mut TypedBuilder,
         call: Instruction<'m>,
         arguments: Vec<Typed>,
         result: Id,
@@ -303,11 +303,17 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
         Call { out, inputs: &mut self.inputs, function, arguments, result, first_class }.lower()
     }
 
-    fn object_from_number(&self, out: &mut Emitter, bits: u64) -> Result<Typed> {
+    fn object_from_number(&self, out: &mut TypedBuilder, bits: u64) -> Result<Typed> {
         images::constant_sampler(out, bits as u32)
     }
 
-    fn math(&mut self, out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -> Result<Typed> {
+    fn math(
+        &mut self,
+        out: &mut TypedBuilder,
+        name: &str,
+        ty: Id,
+        operands: &[Typed],
+    ) -> Result<Typed> {
         if let ("mad", true, &[a, b, c]) = (name, self.options.splits_multiply_add, operands) {
             return out.binary(Opcode::FMul, a, b).and_then(|it| out.binary(Opcode::FAdd, it, c));
         }
@@ -326,7 +332,7 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
         work_items::input_named(global.value().name()).is_some()
     }
 
-    fn input(&mut self, out: &mut Emitter, global: Global<'m>, ty: Id) -> Result<Typed> {
+    fn input(&mut self, out: &mut TypedBuilder, global: Global<'m>, ty: Id) -> Result<Typed> {
         let input = work_items::input_named(global.value().name()).expect("it is an input");
         work_items::variable(out, &mut self.inputs, input, ty)
     }

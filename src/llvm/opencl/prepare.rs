@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::llvm::Result;
 use crate::llvm::ir::{Function, Module};
-use crate::llvm::{Result, refusal};
 use crate::spirv::flow::postorder;
 
 /// How many instructions inlining may add.
@@ -56,7 +56,7 @@ fn may_trap(module: &Module) -> Result<Vec<bool>> {
         added = added.saturating_add(size.saturating_mul(copies[node] - 1));
     }
     if added > MAX_INLINED {
-        return Err(refusal!(
+        return Err(untyped!(
             "inlining the functions that may trap passes the limit of {MAX_INLINED} instructions"
         ));
     }

@@ -4,8 +4,8 @@ use khronos::{BuiltIn, Decoration, LinkageType, StorageClass};
 use rustc_hash::FxHashMap;
 
 use super::built_in::{Call, Found, Lowered, look_up};
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, Kind, Typed};
+use crate::llvm::Result;
+use crate::spirv::module::{Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode, string_words};
 
 const PREFIX: &str = "__spirv_BuiltIn";
@@ -70,7 +70,7 @@ fn is_count(input: BuiltIn) -> bool {
 }
 
 pub fn variable(
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     inputs: &mut FxHashMap<BuiltIn, Typed>,
     input: BuiltIn,
     content: Id,
@@ -79,7 +79,7 @@ pub fn variable(
     if let Some(&known) = inputs.get(&input) {
         return (known.ty == ty)
             .then_some(known)
-            .ok_or_else(|| refusal!("{input:?} is used as two types"));
+            .ok_or_else(|| untyped!("{input:?} is used as two types"));
     }
     let (id, name) =
         (out.global(StorageClass::Input, content, None)?.id, format!("{PREFIX}{input:?}"));

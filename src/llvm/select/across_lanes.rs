@@ -4,8 +4,8 @@
 use super::Selector;
 use super::intrinsics::name_of;
 use super::lanes::{MAX_LANES, too_many_lanes};
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Shape, Value};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode;
 
@@ -24,10 +24,10 @@ impl<'m> Selector<'_, 'm> {
         let lanes = match stem {
             // The verifier lets a vector stand for these numbers, though LangRef does not.
             "experimental.cttz.elts" if is_vector(call.value()) => {
-                return Err(refusal!("its count is a vector"));
+                return Err(untyped!("its count is a vector"));
             }
             "get.active.lane.mask" if is_vector(call.operand(0)) => {
-                return Err(refusal!("its bounds are vectors"));
+                return Err(untyped!("its bounds are vectors"));
             }
             "experimental.cttz.elts" => return self.first_true_lane(call).map(Some),
             "experimental.vector.extract.last.active" => {

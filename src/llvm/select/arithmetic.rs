@@ -4,8 +4,9 @@ use khronos::{Decoration, FPFastMathMode};
 
 use super::Selector;
 use super::odd_instructions::odd_width;
+use crate::Error;
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, IntPredicate, Operation, RealPredicate, Shape};
-use crate::llvm::{Refusal, Result};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
@@ -130,9 +131,7 @@ impl<'m> Selector<'_, 'm> {
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP
             | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMPtrToAddr | LLVMIntToPtr
             | LLVMBitCast => self.convert(instruction),
-            _ => {
-                Err(Refusal::of_instruction("SPIR-V has neither exceptions nor variable arguments"))
-            }
+            _ => Err(Error::of_instruction("SPIR-V has neither exceptions nor variable arguments")),
         }
     }
 

@@ -8,8 +8,8 @@ use khronos::MemoryAccess;
 use super::Selector;
 use super::memory::memory_operands;
 use super::odd_integers::is_odd;
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Ordering, Shape, Type, Value};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, Opcode::*};
 
@@ -115,7 +115,7 @@ impl<'m> Selector<'_, 'm> {
         mut each: impl FnMut(&mut Self, usize, Typed, &[u32]) -> Result<T>,
     ) -> Result<Vec<T>> {
         if access.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
-            return Err(refusal!("SPIR-V's atomics take only numbers of at most 64 bits"));
+            return Err(untyped!("SPIR-V's atomics take only numbers of at most 64 bits"));
         }
         let (unit, size) = match self.unit_in_memory(ty)? {
             Some(unit) => (unit, self.lane_bits(ty)? / 8),

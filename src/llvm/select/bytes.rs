@@ -4,8 +4,8 @@ use khronos::MemoryAccess;
 
 use super::Selector;
 use super::memory::memory_operands;
+use crate::llvm::Result;
 use crate::llvm::ir::Instruction;
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::Kind;
 use crate::spirv::words::Opcode;
 
@@ -24,7 +24,7 @@ impl<'m> Selector<'_, 'm> {
     pub(super) fn move_bytes(&mut self, call: Instruction<'m>, name: &str) -> Result {
         let count = self.operand(call.operand(2))?;
         if call.operand(2).ty().lanes().is_some() {
-            return Err(refusal!("its count of bytes is a vector"));
+            return Err(untyped!("its count of bytes is a vector"));
         }
         if self.out.known(count) == Some(0) {
             return Ok(());
@@ -50,7 +50,7 @@ impl<'m> Selector<'_, 'm> {
         // A move to a higher address starts from the end.
         let backwards = (name == "memmove").then(|| {
             let addresses = [self.address_bits(source)?, self.address_bits(target)?];
-            Ok::<_, crate::llvm::Refusal>((
+            Ok::<_, crate::Error>((
                 self.out.test(Opcode::ULessThan, &addresses)?,
                 self.out.with_number(Opcode::ISub, count, 1)?,
             ))

@@ -4,8 +4,9 @@ use khronos::{Decoration, LinkageType, StorageClass};
 
 use super::Selector;
 use super::odd_instructions::odd_width;
+use crate::Error;
+use crate::llvm::Result;
 use crate::llvm::ir::{Global, Linkage, Value, ValueKind};
-use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, string_words};
 
@@ -46,7 +47,7 @@ impl<'m> Selector<'_, 'm> {
         match value.kind() {
             ValueKind::Local if !self.body.values.contains_key(&value) => {
                 if self.input_at(value).is_some() {
-                    return Err(refusal!("a built-in variable can only be loaded from"));
+                    return Err(untyped!("a built-in variable can only be loaded from"));
                 }
                 // Blocks come after their dominators, so both it and its user are unreachable.
                 self.out.constant(Opcode::Undef, ty, &[])
@@ -90,10 +91,10 @@ impl<'m> Selector<'_, 'm> {
                 return self.out.constant(Opcode::ConstantNull, ty, &[]);
             }
             ValueKind::Function(function) => {
-                return Err(refusal!("SPIR-V cannot take the address of @{}", function.name()));
+                return Err(untyped!("SPIR-V cannot take the address of @{}", function.name()));
             }
             ValueKind::Local | ValueKind::Other => {
-                return Err(refusal!("SPIR-V has no such constant of type {}", value.ty()));
+                return Err(untyped!("SPIR-V has no such constant of type {}", value.ty()));
             }
         };
         self.constants.insert((value, ty), made);
@@ -118,7 +119,7 @@ impl<'m> Selector<'_, 'm> {
 
     fn use_global(&mut self, global: Global<'m>) -> Result<Typed> {
         if self.flavour.is_input(global) {
-            return Err(refusal!("a built-in variable can only be loaded from"));
+            return Err(untyped!("a built-in variable can only be loaded from"));
         }
         if is_private_table(global) && !self.out.is_outside_functions {
             let content = self.pointee_of(global.value())?;
@@ -141,7 +142,7 @@ impl<'m> Selector<'_, 'm> {
     pub(super) fn global(&mut self, global: Global<'m>) -> Result<Typed> {
         if let Some(&known) = self.globals.get(&global) {
             return known.ok_or_else(|| {
-                refusal!("in SPIR-V, no initializer can lead back to its variable")
+                untyped!("in SPIR-V, no initializer can lead back to its variable")
             });
         }
         self.globals.insert(global, None);
@@ -161,7 +162,7 @@ impl<'m> Selector<'_, 'm> {
             // No variable is generic, but a pointer to a global one can be.
             StorageClass::Generic => StorageClass::CrossWorkgroup,
             StorageClass::Function if !self.flavour.has_private_globals() => {
-                return Err(Refusal::of_instruction(format_args!(
+                return Err(Error::of_instruction(format_args!(
                     "Global variable cannot have Function storage class. Consider setting a proper address \
                      space.\nOriginal LLVM value:\n{value}"
                 )));

@@ -5,8 +5,8 @@
 use khronos::{Decoration, FPRoundingMode};
 
 use super::Selector;
+use crate::llvm::Result;
 use crate::llvm::ir::Instruction;
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Typed, ids};
 use crate::spirv::text::opcode_named;
 use crate::spirv::words::{Id, Opcode, Opcode::*};
@@ -65,7 +65,7 @@ impl<'m> Selector<'_, 'm> {
         if named == b"round.tonearestaway"
             || !is_conversion && rounding.is_some_and(|it| it != FPRoundingMode::RTE)
         {
-            return Err(refusal!("core SPIR-V cannot round llvm.{name} in that way"));
+            return Err(untyped!("core SPIR-V cannot round llvm.{name} in that way"));
         }
         let compared = || comparison(named).filter(|_| name.starts_with("fcmp"));
         let Some(opcode) = find(&CONVERSIONS).or(find(&ARITHMETIC)).or_else(compared) else {

@@ -5,8 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Selector;
 use super::loops::{self, Loop};
+use crate::Error;
+use crate::llvm::Result;
 use crate::llvm::ir::{Block, Function, Instruction, Operation, Value};
-use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, Section};
 
@@ -175,7 +176,7 @@ impl<'m> Selector<'_, 'm> {
                 let selector = self.operand(terminator.operand(0))?;
                 let selector = self.bool_as_word(selector, 1)?;
                 if self.out.lanes(selector.ty).1 > 1 {
-                    return Err(refusal!("SPIR-V can switch on at most 64 bits"));
+                    return Err(untyped!("SPIR-V can switch on at most 64 bits"));
                 }
                 let mut operands = vec![selector.id, *default];
                 for (case, &target) in terminator.cases().zip(cases) {
@@ -185,7 +186,7 @@ impl<'m> Selector<'_, 'm> {
                 (Opcode::Switch, operands)
             }
             _ => {
-                return Err(Refusal::of_instruction(
+                return Err(Error::of_instruction(
                     "SPIR-V has neither exceptions nor jumps to an address",
                 ));
             }

@@ -3,8 +3,8 @@
 use khronos::{Decoration, FunctionParameterAttribute as Parameter};
 
 use super::Selector;
+use crate::llvm::Result;
 use crate::llvm::ir::{Attributes, Function, Instruction, Operation, Value};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::Typed;
 use crate::spirv::words::{Id, Opcode, string_words};
 
@@ -26,7 +26,7 @@ impl<'m> Selector<'_, 'm> {
                 );
             }
             let decoration = words.first().and_then(|&it| Decoration::from_u32(it));
-            let unknown = || refusal!("its metadata names a decoration that SPIR-V lacks");
+            let unknown = || untyped!("its metadata names a decoration that SPIR-V lacks");
             self.out.decorate(id, decoration.ok_or_else(unknown)?, &words[1..])?;
         }
         Ok(())

@@ -5,8 +5,9 @@ use khronos::FunctionControl;
 use super::intrinsics::unknown_intrinsic;
 use super::odd_instructions::width_of;
 use super::{Pointee, Selector};
+use crate::Error;
+use crate::llvm::Result;
 use crate::llvm::ir::{Function, Instruction, Linkage, Operation, Shape, Type, Value, ValueKind};
-use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode, Section};
 
@@ -93,9 +94,9 @@ impl<'m> Selector<'_, 'm> {
     fn check_shared_type(&self, ty: Type<'m>) -> Result {
         let remedy = "only a function that no other module sees can take or give one";
         match (width_of(ty), ty.lanes()) {
-            (Some(bits), _) => Err(Refusal::of_width(bits, remedy)),
+            (Some(bits), _) => Err(Error::of_width(bits, remedy)),
             // Upstream's tests pin this text.
-            (_, Some(lanes)) if !self.out.has_vectors_of(lanes) => Err(refusal!(
+            (_, Some(lanes)) if !self.out.has_vectors_of(lanes) => Err(untyped!(
                 "RequiresExtension: Feature requires the following SPIR-V extension:\n\
                  SPV_EXT_long_vector or SPV_INTEL_vector_compute\n\
                  Unsupported vector type with {lanes} elements. Without one of those, {remedy}"
@@ -114,7 +115,7 @@ impl<'m> Selector<'_, 'm> {
         if attributes.has("byval")
             && self.is_kept_as_bytes(attributes.ty("byval").unwrap_or(parameter.ty()))?
         {
-            return Err(refusal!(
+            return Err(untyped!(
                 "it takes by value a struct that no SPIR-V type has the layout of"
             ));
         }
@@ -131,7 +132,7 @@ impl<'m> Selector<'_, 'm> {
             return Ok(known.clone());
         }
         if function.is_variadic() {
-            return Err(refusal!(
+            return Err(untyped!(
                 "@{} takes any number of arguments, as only printf may",
                 function.name()
             ));
@@ -266,7 +267,7 @@ impl<'m> Selector<'_, 'm> {
 
     pub(super) fn call(&mut self, call: Instruction<'m>) -> Result<Option<Typed>> {
         let indirect =
-            || refusal!("SPIR-V can call only a function by its name, with its own type");
+            || untyped!("SPIR-V can call only a function by its name, with its own type");
         let callee = call.callee().ok_or_else(indirect)?;
         if let Some(name) = callee.name().strip_prefix("llvm.") {
             match self.intrinsic(call, name)? {

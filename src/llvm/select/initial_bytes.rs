@@ -1,8 +1,8 @@
 //! The initial value of a variable that is kept as bytes, since no SPIR-V type has its layout.
 
 use super::Selector;
+use crate::llvm::Result;
 use crate::llvm::ir::{Shape, Value, ValueKind};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
@@ -17,7 +17,7 @@ impl<'m> Selector<'_, 'm> {
         }
         let size = self.module.size_of(value.ty()).filter(|&it| it <= MAX_BYTES);
         let size = size.ok_or_else(|| {
-            refusal!("an initial value that is kept as bytes passes the limit of {MAX_BYTES}")
+            untyped!("an initial value that is kept as bytes passes the limit of {MAX_BYTES}")
         })?;
         let (mut bytes, byte) = (vec![0; size.max(1) as usize], self.out.ty(Kind::Int(8))?);
         self.write_bits(value, &mut bytes, 0)?;
@@ -46,7 +46,7 @@ impl<'m> Selector<'_, 'm> {
                 return Ok(());
             }
             _ => {
-                return Err(refusal!(
+                return Err(untyped!(
                     "an initial value that is kept as bytes can have only numbers"
                 ));
             }

@@ -3,8 +3,9 @@
 use khronos::Decoration;
 
 use super::Selector;
+use crate::Error;
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, ValueKind};
-use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Dialect, Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
@@ -111,12 +112,12 @@ pub fn name_of<'m>(call: Instruction<'m>) -> Option<&'m str> {
     call.callee()?.name().strip_prefix("llvm.").map(stem)
 }
 
-pub fn unknown_intrinsic(name: &str) -> Refusal {
+pub fn unknown_intrinsic(name: &str) -> Error {
     match REFUSED.iter().find(|(starts, _)| is_among(starts, name)) {
         Some((_, reason)) => {
-            refusal!("SPIR-V has nothing for the intrinsic llvm.{}: {reason}", stem(name))
+            untyped!("SPIR-V has nothing for the intrinsic llvm.{}: {reason}", stem(name))
         }
-        None => refusal!("spirvane does not know the intrinsic llvm.{}", stem(name)),
+        None => untyped!("spirvane does not know the intrinsic llvm.{}", stem(name)),
     }
 }
 
@@ -319,7 +320,7 @@ impl<'m> Selector<'_, 'm> {
             ("frexp" | "modf" | "sincos", &[value]) => {
                 let second = self.out.part_type(ty, &[1])?;
                 if name == "frexp" && self.out.bits(second) != 32 {
-                    return Err(Refusal::of_width(self.out.bits(second), "an exponent has 32"));
+                    return Err(Error::of_width(self.out.bits(second), "an exponent has 32"));
                 }
                 let place = self.variable(second)?;
                 let first = self.math(name, &[value, place])?;
@@ -333,7 +334,7 @@ impl<'m> Selector<'_, 'm> {
             ("convert.from.fp16" | "convert.to.fp16", &[value])
                 if self.out.lanes(value.ty).1 != self.out.lanes(ty).1 =>
             {
-                Err(refusal!("llvm.{name} converts only one number"))
+                Err(untyped!("llvm.{name} converts only one number"))
             }
             ("convert.from.fp16", &[bits]) => {
                 let half =

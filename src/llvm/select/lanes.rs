@@ -13,16 +13,17 @@
 use super::Selector;
 use super::intrinsics::name_of;
 use super::odd_instructions::odd_width;
+use crate::Error;
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Operation, Type, Value};
-use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// One instruction cannot put more together.
 pub const MAX_LANES: u32 = 65_532;
 
-pub fn too_many_lanes() -> Refusal {
-    refusal!("a vector passes the limit of {MAX_LANES} lanes")
+pub fn too_many_lanes() -> Error {
+    untyped!("a vector passes the limit of {MAX_LANES} lanes")
 }
 
 impl<'m> Selector<'_, 'm> {
@@ -124,7 +125,7 @@ impl<'m> Selector<'_, 'm> {
                     None => self.reduce_terms(name, terms)?,
                 }
             }
-            (LLVMAtomicRMW, _) => return Err(refusal!("SPIR-V's atomics take only numbers")),
+            (LLVMAtomicRMW, _) => return Err(untyped!("SPIR-V's atomics take only numbers")),
             _ => {
                 let lanes = (0..count).map(|at| self.select_lane(instruction, at));
                 let (lanes, ty) = (lanes.collect::<Result<Vec<_>>>()?, self.type_of(result)?);
@@ -137,7 +138,7 @@ impl<'m> Selector<'_, 'm> {
         self.lane = Some(at);
         let made = self.instruction(instruction);
         self.lane = None;
-        made?.ok_or_else(|| refusal!("spirvane cannot do that to a vector of this type"))
+        made?.ok_or_else(|| untyped!("spirvane cannot do that to a vector of this type"))
     }
 
     /// An intrinsic that gives a struct of vectors has given a struct for each lane.

@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::odd_instructions::width_of;
+use crate::Error;
+use crate::llvm::Result;
 use crate::llvm::ir::{Global, Instruction, Operation, Ordering, Type, Update, Value, ValueKind};
-use crate::llvm::{Refusal, Result, refusal};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
@@ -83,7 +84,7 @@ pub fn update_opcode(update: Update) -> Result<Opcode> {
             let name = format!("{update:?}").split_off("LLVMAtomicRMWBinOp".len()).to_lowercase();
             let cause =
                 format_args!("Atomic {name} is not supported in SPIR-V! Use a loop with cmpxchg");
-            return Err(Refusal::of_instruction(cause));
+            return Err(Error::of_instruction(cause));
         }
     })
 }
@@ -92,7 +93,7 @@ impl<'m> Selector<'_, 'm> {
     pub(super) fn pointer_to(&mut self, pointer: Value<'m>, pointee: Id) -> Result<Typed> {
         let space = self.scalar_type(pointer).address_space();
         let space =
-            space.ok_or_else(|| refusal!("it needs a pointer where it is given a vector"))?;
+            space.ok_or_else(|| untyped!("it needs a pointer where it is given a vector"))?;
         let ty = self.out.ty(Kind::Pointer(self.flavour.storage_class(space)?, pointee))?;
         self.operand_as(pointer, ty)
     }
@@ -109,7 +110,7 @@ impl<'m> Selector<'_, 'm> {
 
     pub(super) fn alloca(&mut self, alloca: Instruction<'m>) -> Result<Typed> {
         if let Some(bits @ 65..) = width_of(alloca.element_type()) {
-            return Err(Refusal::of_width(
+            return Err(Error::of_width(
                 bits,
                 "a variable has at most 64, so optimise the module first",
             ));
@@ -123,7 +124,7 @@ impl<'m> Selector<'_, 'm> {
                 let count = Some(self.operand(alloca.operand(0))?)
                     .filter(|&it| self.out.is_specialized(it));
                 let count =
-                    count.ok_or_else(|| refusal!("SPIR-V's variables have a fixed size"))?;
+                    count.ok_or_else(|| untyped!("SPIR-V's variables have a fixed size"))?;
                 self.out.specialized_array(element, count.id)?
             }
         };
@@ -210,7 +211,7 @@ impl<'m> Selector<'_, 'm> {
             [_, 5 | 6] => "to global_device/global_host only allowed from global/generic",
             _ => "from private/local/global address space are allowed only to generic",
         };
-        Err(refusal!("InvalidModule: Invalid SPIR-V module: Casts {fault}"))
+        Err(untyped!("InvalidModule: Invalid SPIR-V module: Casts {fault}"))
     }
 
     /// `pointer`, in the address space that `like` has.
@@ -222,7 +223,7 @@ impl<'m> Selector<'_, 'm> {
             _ if from == to => return Ok(pointer),
             (Function | Workgroup | CrossWorkgroup, Generic) => Opcode::PtrCastToGeneric,
             (Generic, Function | Workgroup | CrossWorkgroup) => Opcode::GenericCastToPtr,
-            _ => return Err(refusal!("SPIR-V cannot cast from {from:?} storage to {to:?}")),
+            _ => return Err(untyped!("SPIR-V cannot cast from {from:?} storage to {to:?}")),
         };
         let (pointer, ty) =
             (self.out.point_at(pointer, pointee)?, self.out.ty(Kind::Pointer(to, pointee))?);
@@ -260,7 +261,7 @@ impl<'m> Selector<'_, 'm> {
         let variable = self.global(global)?;
         let whole = self.out.pointer(variable.ty)?.1;
         let (lane, lanes) = self.out.lanes(whole);
-        let odd = || refusal!("a built-in variable can be loaded only whole, or by one lane");
+        let odd = || untyped!("a built-in variable can be loaded only whole, or by one lane");
         let index = match *steps {
             [] if whole == ty => return self.out.op(Opcode::Load, ty, &[variable.id]),
             [] if lane != ty
@@ -309,7 +310,7 @@ impl<'m> Selector<'_, 'm> {
 
     fn refuse_whole_move(&mut self, moved: Value<'m>) -> Result {
         match self.is_kept_as_bytes(moved.ty())? {
-            true => Err(refusal!(
+            true => Err(untyped!(
                 "it moves a struct or array that no SPIR-V type has the layout of; move its members one by one"
             )),
             false => Ok(()),

@@ -45,9 +45,9 @@ pub use self::odd_instructions::{has_odd_width, odd_width};
 pub use self::origins::Origins;
 use self::pointees::Pointees;
 pub use self::pointees::{Hints, Pointee};
+use super::Result;
 use super::ir::{Function, Global, Instruction, Module, Operation, Type, Value};
-use super::{Result, refusal};
-use crate::spirv::module::{Emitter, Typed};
+use crate::spirv::module::{Typed, TypedBuilder};
 use crate::spirv::words::{Id, Section};
 
 /// What differs between the environments that SPIR-V runs in.
@@ -57,14 +57,20 @@ pub trait Flavour<'m> {
     /// For `target("name", types..., numbers...)`.
     fn target_type(
         &mut self,
-        out: &mut Emitter,
+        out: &mut TypedBuilder,
         name: &str,
         types: &[Id],
         numbers: &[u32],
     ) -> Result<Id>;
 
     /// A function of the environment's library, by the name that OpenCL.std has for it.
-    fn math(&mut self, out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -> Result<Typed>;
+    fn math(
+        &mut self,
+        out: &mut TypedBuilder,
+        name: &str,
+        ty: Id,
+        operands: &[Typed],
+    ) -> Result<Typed>;
 
     /// The rest are for a flavour that has the selector do calls and memory too.
     fn hints(&mut self, _: Function<'m>) -> Hints<'m> {
@@ -72,19 +78,19 @@ pub trait Flavour<'m> {
     }
 
     /// A constant that the IR has only a number for, such as a sampler.
-    fn object_from_number(&self, _: &mut Emitter, _bits: u64) -> Result<Typed> {
-        Err(refusal!("it takes a number for a resource"))
+    fn object_from_number(&self, _: &mut TypedBuilder, _bits: u64) -> Result<Typed> {
+        Err(untyped!("it takes a number for a resource"))
     }
 
     /// For a function that its hints call so. None if it has no result.
     fn call_built_in(
         &mut self,
-        _: &mut Emitter,
+        _: &mut TypedBuilder,
         _: Instruction<'m>,
         _arguments: Vec<Typed>,
         _result: Id,
     ) -> Result<Option<Typed>> {
-        Err(refusal!("it calls no built-in function"))
+        Err(untyped!("it calls no built-in function"))
     }
 
     /// Whether an intrinsic that has no translation is left for a linker to find.
@@ -103,14 +109,14 @@ pub trait Flavour<'m> {
     }
 
     /// The variable for such a global.
-    fn input(&mut self, _: &mut Emitter, _: Global<'m>, _ty: Id) -> Result<Typed> {
-        Err(refusal!("it is no built-in variable"))
+    fn input(&mut self, _: &mut TypedBuilder, _: Global<'m>, _ty: Id) -> Result<Typed> {
+        Err(untyped!("it is no built-in variable"))
     }
 }
 
 pub struct Selector<'s, 'm> {
     module: &'m Module,
-    pub out: &'s mut Emitter,
+    pub out: &'s mut TypedBuilder,
     flavour: &'s mut dyn Flavour<'m>,
     pointees: Pointees<'m>,
     types: FxHashMap<Type<'m>, Id>,
@@ -141,7 +147,7 @@ pub struct Selector<'s, 'm> {
 /// Translates the module's variables and functions, and describes each function that has a body.
 pub fn translate<'m>(
     module: &'m Module,
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     flavour: &mut dyn Flavour<'m>,
 ) -> Result<(Vec<Summary<'m>>, Origins<'m>)> {
     let pointees = Pointees::of(module, flavour);
@@ -163,7 +169,11 @@ pub fn translate<'m>(
 }
 
 impl<'s, 'm> Selector<'s, 'm> {
-    pub fn new(module: &'m Module, out: &'s mut Emitter, flavour: &'s mut dyn Flavour<'m>) -> Self {
+    pub fn new(
+        module: &'m Module,
+        out: &'s mut TypedBuilder,
+        flavour: &'s mut dyn Flavour<'m>,
+    ) -> Self {
         Self {
             module,
             out,

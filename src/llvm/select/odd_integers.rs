@@ -4,7 +4,7 @@
 //! Each is kept in the next width up, or above 64 bits in two halves, with its other bits zero.
 
 use super::Selector;
-use crate::llvm::{Result, refusal};
+use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode, Opcode::*};
 
@@ -28,7 +28,7 @@ pub fn is_odd(bits: u32) -> bool {
 }
 
 pub fn unsupported<T>(bits: u32) -> Result<T> {
-    Err(refusal!(
+    Err(untyped!(
         "SPIR-V has no i{bits}, and spirvane cannot do that to one; use 8, 16, 32 or 64 bits"
     ))
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use crate::Error;
+use crate::llvm::Result;
 use crate::llvm::ir::{Function, Instruction, Value};
-use crate::llvm::{Refusal, Result};
-use crate::spirv::module::{Emitter, EntryPoint, Unmet};
+use crate::spirv::module::{EntryPoint, TypedBuilder, Unmet};
 use crate::spirv::words::Id;
 use rustc_hash::FxHashMap;
 
@@ -19,12 +20,12 @@ pub struct Origins<'m> {
 }
 
 impl Origins<'_> {
-    pub fn finish(&self, out: Emitter, entry_points: &[EntryPoint]) -> Result<Vec<u8>> {
+    pub fn finish(&self, out: TypedBuilder, entry_points: &[EntryPoint]) -> Result<Vec<u8>> {
         out.finish(entry_points).map_err(|mut unmet| self.blame(unmet.remove(0)))
     }
 
-    fn blame(&self, Unmet { near, cause }: Unmet) -> Refusal {
-        let mut refusal = Refusal(cause);
+    fn blame(&self, Unmet { near, cause }: Unmet) -> Error {
+        let mut refusal = cause;
         let mut function = self.functions.iter().find(|it| it.0 == near).map(|it| it.1);
         if function.is_none()
             && let Some(&(_, instruction)) =

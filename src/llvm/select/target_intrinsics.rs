@@ -3,7 +3,7 @@
 use khronos::{GroupOperation, PackedVectorFormat, Scope};
 
 use super::Selector;
-use crate::llvm::{Result, refusal};
+use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode, Opcode::*};
 
@@ -51,7 +51,7 @@ impl Selector<'_, '_> {
             _ if LIBRARY.contains(&name) => self.flavour.math(self.out, name, ty, arguments),
             _ => match name.strip_prefix("wave.") {
                 Some(name) => self.wave(name, ty, arguments),
-                None => Err(refusal!(
+                None => Err(untyped!(
                     "spirvane has no SPIR-V for the intrinsic llvm.spv.{name} on this target"
                 )),
             },
@@ -112,7 +112,7 @@ impl Selector<'_, '_> {
             "reduce.umax" => by_type(GroupNonUniformFMax, GroupNonUniformUMax),
             "reduce.umin" => by_type(GroupNonUniformFMin, GroupNonUniformUMin),
             _ => {
-                return Err(refusal!(
+                return Err(untyped!(
                     "spirvane has no SPIR-V for the intrinsic llvm.spv.wave.{name} on this target"
                 ));
             }

@@ -5,8 +5,8 @@ use khronos::{Decoration, FPEncoding};
 use super::Selector;
 use super::odd_instructions::width_of;
 use super::pointees::Pointee;
+use crate::llvm::Result;
 use crate::llvm::ir::{Shape, Type, Value};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Dialect, Kind};
 use crate::spirv::words::{Id, Opcode, string_words};
 use crate::spirv::{MAX_TYPE_DEPTH, TypeLimit};
@@ -15,7 +15,7 @@ impl<'m> Selector<'_, 'm> {
     /// Makes a part of a type or constant.
     pub(super) fn nested<T>(&mut self, make: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_TYPE_DEPTH {
-            return Err(refusal!("a type or constant is refused because {}", TypeLimit::Depth));
+            return Err(untyped!("a type or constant is refused because {}", TypeLimit::Depth));
         }
         self.depth += 1;
         let made = make(self);
@@ -53,7 +53,7 @@ impl<'m> Selector<'_, 'm> {
             }
             Shape::Vector(lane, lanes) => Kind::Vector(self.ty(lane)?, lanes),
             Shape::Array(_, 0) if self.depth > 1 => {
-                return Err(refusal!(
+                return Err(untyped!(
                     "SPIR-V has no empty array, which would move what follows it"
                 ));
             }
@@ -80,7 +80,7 @@ impl<'m> Selector<'_, 'm> {
             Shape::Other if ty.is_bfloat() && !is_shader => {
                 Kind::OtherFloat(16, FPEncoding::BFloat16KHR)
             }
-            Shape::Other => return Err(refusal!("SPIR-V has no type like {ty}")),
+            Shape::Other => return Err(untyped!("SPIR-V has no type like {ty}")),
         };
         self.out.ty(kind)
     }

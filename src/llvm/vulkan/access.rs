@@ -10,9 +10,9 @@ use super::pointers::{Address, Pointer};
 use super::shapes::{Parts, Placement, Shape};
 use super::types::is_reference;
 use super::variables::Content;
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Ordering, Type, Value};
 use crate::llvm::select::{memory_operands, odd_width};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
@@ -130,7 +130,7 @@ impl<'m> Shader<'_, 'm> {
                     // Of several objects, it cannot be this one.
                     pointer
                         .choice
-                        .ok_or_else(|| refusal!("a shader cannot write to {class:?} storage"))?;
+                        .ok_or_else(|| untyped!("a shader cannot write to {class:?} storage"))?;
                 }
                 _ => {
                     let spot = this.start(address, access.goal.size)?;
@@ -311,7 +311,7 @@ impl<'m> Shader<'_, 'm> {
                 Ok(vec![(0, half), (shape.size / 2, half)])
             }
             Parts::None => {
-                Err(refusal!("a shader cannot take what is there for {}", source(shape)))
+                Err(untyped!("a shader cannot take what is there for {}", source(shape)))
             }
         }
     }

@@ -6,10 +6,10 @@ use super::Shader;
 use super::locate::Goal;
 use super::pointers::Address;
 use super::variables::Content;
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Operation, Update};
 use crate::llvm::select::{exchange_semantics, ordering_semantics, scope_of, update_opcode};
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, Kind, Typed, ids};
+use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::Opcode;
 
 pub fn widest_scope(class: StorageClass) -> Scope {
@@ -30,13 +30,13 @@ fn semantics(order: MemorySemantics, strongest: MemorySemantics) -> u32 {
 }
 
 /// Refuses an atomic on floats unless its extension is permitted.
-fn permitted(out: &Emitter, opcode: Opcode) -> Result<Opcode> {
+fn permitted(out: &TypedBuilder, opcode: Opcode) -> Result<Opcode> {
     let extension = match opcode {
         Opcode::AtomicFAddEXT => "SPV_EXT_shader_atomic_float_add",
         Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
         _ => return Ok(opcode),
     };
-    let refused = || refusal!("it needs an extension; add -spirv-ext=+{extension}");
+    let refused = || untyped!("it needs an extension; add -spirv-ext=+{extension}");
     out.permits(extension).then_some(opcode).ok_or_else(refused)
 }
 
@@ -93,7 +93,7 @@ impl<'m> Shader<'_, 'm> {
         }
         let class = address.object.class;
         if !matches!(class, StorageClass::StorageBuffer | StorageClass::Workgroup) {
-            return Err(refusal!("Vulkan has no atomics in {class:?} storage"));
+            return Err(untyped!("Vulkan has no atomics in {class:?} storage"));
         }
         let (spot, id) = (self.start(address, goal.size)?, self.select.ty(goal.ty)?);
         // Of the members that an index could select, only those of its type are meant.
@@ -109,7 +109,7 @@ impl<'m> Shader<'_, 'm> {
         if is_found {
             Ok(old)
         } else {
-            Err(refusal!("in a shader, an atomic must have the type of what it changes"))
+            Err(untyped!("in a shader, an atomic must have the type of what it changes"))
         }
     }
 
@@ -128,7 +128,7 @@ impl<'m> Shader<'_, 'm> {
         };
         let (id, out) = (self.select.ty(goal.ty)?, &mut *self.select.out);
         if pointee != id || !matches!(out.kind(id), Kind::Int(32 | 64) | Kind::Float(32 | 64)) {
-            return Err(refusal!(
+            return Err(untyped!(
                 "in a shader, an atomic takes a number of 32 or 64 bits, of the type that is there"
             ));
         }

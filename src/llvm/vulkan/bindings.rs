@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pointers::{intrinsic_name, is_pointer_cast};
 use super::types::{holds, holds_reference, is_resource};
+use crate::llvm::Result;
 use crate::llvm::ir::{Global, Instruction, Module, Operation, Type, Value, ValueKind};
-use crate::llvm::{Result, refusal};
 
 /// How many variables a handle may pass through.
 const MAX_HOPS: usize = 16;
@@ -175,7 +175,7 @@ impl<'m> Bindings<'m> {
 
     fn trace(&self, value: Value<'m>, hops: usize) -> Result<Handle<'m>> {
         let unknown =
-            || refusal!("a shader cannot tell which variable or resource this comes from");
+            || untyped!("a shader cannot tell which variable or resource this comes from");
         let made = value
             .as_instruction()
             .filter(|_| hops > 0 && is_resource(value.ty()))
@@ -199,13 +199,13 @@ impl<'m> Bindings<'m> {
         let name = String::from_utf8_lossy(slot.0.value().name());
         let Some((&first, others)) = self.stored.get(&slot).and_then(|all| all.split_first())
         else {
-            return Err(refusal!("no resource is ever bound to @{name}"));
+            return Err(untyped!("no resource is ever bound to @{name}"));
         };
         let first = self.trace(first, hops - 1)?;
         let is_same =
             |&other: &Value<'m>| self.trace(other, hops.min(3) - 1).is_ok_and(|it| it == first);
         if first.index.bits().is_none() || !others.iter().all(is_same) {
-            return Err(refusal!(
+            return Err(untyped!(
                 "@{name} holds different resources at different times; keep them in a function's variables"
             ));
         }
@@ -219,7 +219,7 @@ impl<'m> Bindings<'m> {
         let constant = |value: Value| {
             value
                 .word()
-                .ok_or_else(|| refusal!("a resource's set, binding and range must be constants"))
+                .ok_or_else(|| untyped!("a resource's set, binding and range must be constants"))
         };
         let place = |first, second| -> Result<_> {
             let [first, second] = [constant(first)?, constant(second)?];
@@ -257,7 +257,7 @@ impl<'m> Bindings<'m> {
                     is_counter: false,
                 })
             }
-            _ => Err(refusal!("it does not have the arguments of llvm.spv.{kind}")),
+            _ => Err(untyped!("it does not have the arguments of llvm.spv.{kind}")),
         }
     }
 }

@@ -6,8 +6,8 @@
 use khronos::{BuiltIn, StorageClass};
 
 use super::stages::Stage;
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, Kind};
+use crate::llvm::Result;
+use crate::spirv::module::{Kind, TypedBuilder};
 use crate::spirv::words::Id;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,14 +73,14 @@ pub fn is_bool(built_in: BuiltIn) -> bool {
 }
 
 pub fn check(
-    out: &Emitter,
+    out: &TypedBuilder,
     built_in: BuiltIn,
     stage: Stage,
     class: StorageClass,
     ty: Id,
 ) -> Result {
     let Some((readers, writers, form)) = usage(built_in) else {
-        return Err(refusal!(
+        return Err(untyped!(
             "no compute, vertex or pixel shader has a variable for the built-in {built_in:?}; pass the value in a buffer"
         ));
     };
@@ -88,7 +88,7 @@ pub fn check(
         let uses = [("an input", readers), ("an output", writers)].into_iter().flat_map(
             |(side, stages)| stages.iter().map(move |it| format!("{side} of a {it} shader")),
         );
-        return Err(refusal!(
+        return Err(untyped!(
             "a {stage} shader has no {class:?} for the built-in {built_in:?}; use it only as {}",
             Vec::from_iter(uses).join(" or ")
         ));
@@ -111,5 +111,5 @@ pub fn check(
         Form::IntegerArray => "an array of i32".into(),
         Form::FloatArray => "an array of float".into(),
     };
-    Err(refusal!("the built-in {built_in:?} has the wrong type; declare it as {wanted}"))
+    Err(untyped!("the built-in {built_in:?} has the wrong type; declare it as {wanted}"))
 }

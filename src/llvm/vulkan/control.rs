@@ -14,8 +14,8 @@ use super::stages::Stage;
 use super::survey::{Survey, makes_token};
 use super::types::is_reference;
 use super::variables::Object;
+use crate::llvm::Result;
 use crate::llvm::ir::{Function, Instruction, Value, ValueKind};
-use crate::llvm::{Result, refusal};
 use crate::spirv::flow::structure::{
     Constructs, Exit, Fault, Hints, MAX_DEPTH, Merge, Node, Structure, structure,
 };
@@ -93,7 +93,7 @@ impl<'m> Shader<'_, 'm> {
         match self.body.values.get(&value) {
             Some(&local) => self.here(local).map(|made| self.select.bind(value, made)),
             None if matches!(value.kind(), ValueKind::Global(_) | ValueKind::Expression(_)) => {
-                Err(refusal!(
+                Err(untyped!(
                     "a pointer in a shader has no address, and cannot be kept in a struct or array"
                 ))
             }
@@ -228,18 +228,18 @@ impl<'m> Shader<'_, 'm> {
         Ok(())
     }
 
-    fn refuse_flow(&self, fault: Fault) -> crate::llvm::Refusal {
+    fn refuse_flow(&self, fault: Fault) -> crate::Error {
         let (Fault::Irreducible(block) | Fault::TooDeep(block)) = fault;
         let name = match self.body.survey.stretches[block].block.name() {
             [] => format!("block number {block}"),
             name => format!("%{}", String::from_utf8_lossy(name)),
         };
         match fault {
-            Fault::Irreducible(_) => refusal!(
+            Fault::Irreducible(_) => untyped!(
                 "its control flow is irreducible: {name} is one of several ways into a cycle; run `opt -passes=fix-irreducible` first"
             ),
             Fault::TooDeep(_) => {
-                refusal!("at {name}, its loops nest deeper than the limit of {MAX_DEPTH}")
+                untyped!("at {name}, its loops nest deeper than the limit of {MAX_DEPTH}")
             }
         }
     }

@@ -8,8 +8,8 @@ use super::offsets::{Offset, gcd, low_zeros};
 use super::pointers::Pointer;
 use super::shapes::{Parts, Placement, Shape};
 use super::variables::Content;
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Type};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::Opcode;
 
@@ -51,7 +51,7 @@ impl<'m> Shader<'_, 'm> {
         };
         self.body.pieces += pairs.len();
         if self.body.pieces > MAX_PIECES {
-            return Err(refusal!(
+            return Err(untyped!(
                 "a copy between layouts passes the limit of {MAX_PIECES} members; use SPIR-V 1.4"
             ));
         }

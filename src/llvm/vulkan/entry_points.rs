@@ -4,8 +4,8 @@ use khronos::{BuiltIn, Capability, ExecutionMode, ExecutionModel};
 
 use super::Shader;
 use super::stages::Stage;
+use crate::llvm::Result;
 use crate::llvm::ir::{Function, Module, Shape};
-use crate::llvm::{Result, refusal};
 use crate::spirv::Version;
 use crate::spirv::module::EntryPoint;
 use crate::spirv::words::{Id, Opcode};
@@ -19,7 +19,7 @@ fn local_size(function: Function) -> Result<[u32; 3]> {
     let sizes: Option<Vec<_>> =
         text.split(',').map(|it| it.trim().parse().ok().filter(|&it| it > 0)).collect();
     sizes.and_then(|it| it.try_into().ok()).ok_or_else(|| {
-        refusal!(
+        untyped!(
             "a compute shader needs its workgroup's size, as in \"hlsl.numthreads\"=\"64,1,1\""
         )
     })
@@ -40,7 +40,7 @@ fn derivative_group([x, y, z]: [u32; 3]) -> Result<ExecutionMode> {
         _ if x.is_multiple_of(2) && y.is_multiple_of(2) => {
             Ok(ExecutionMode::DerivativeGroupQuadsKHR)
         }
-        _ => Err(refusal!(
+        _ => Err(untyped!(
             "it takes a derivative, but its workgroup of {x},{y},{z} cannot be split into fours; make the first two sizes even, or the size 4n,1,1"
         )),
     }
@@ -77,11 +77,11 @@ impl<'m> Shader<'_, 'm> {
         if function.parameters().next().is_some()
             || !matches!(function.result_type().shape(), Shape::Void)
         {
-            return Err(refusal!("an entry point takes and gives nothing"));
+            return Err(untyped!("an entry point takes and gives nothing"));
         }
         let stage = Stage::of(function).ok_or_else(|| {
             let name = attributes.text("hlsl.shader").unwrap_or_default();
-            refusal!("spirvane has compute, vertex and pixel shaders, and no {name:?}")
+            untyped!("spirvane has compute, vertex and pixel shaders, and no {name:?}")
         })?;
         self.check_interface(stage, reached)?;
         let model = match stage {

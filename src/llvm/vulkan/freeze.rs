@@ -5,12 +5,12 @@
 //! So in a module that has a `freeze`, they are all zero.
 
 use crate::llvm::Result;
-use crate::spirv::module::{Emitter, Kind};
+use crate::spirv::module::{Kind, TypedBuilder};
 use crate::spirv::words::{Opcode, Section};
 
 /// For a module whose functions have all been written. A variable of an array or a struct is left
 /// as it is, because to clear one takes time.
-pub fn define_the_undefined(out: &mut Emitter) -> Result {
+pub fn define_the_undefined(out: &mut TypedBuilder) -> Result {
     let mut functions = Section::default();
     for words in std::mem::take(&mut out.module.functions).instructions() {
         if let &[first, pointer, id, class] = words

@@ -13,9 +13,9 @@ use super::shapes::Placement;
 use super::stages::{Stage, stages_of};
 use super::types::{BUFFER, is_reference, is_resource, parameters};
 use super::variables::{Content, Object, storage_class};
+use crate::llvm::Result;
 use crate::llvm::ir::{Function, Instruction, Operation, Type, Value};
 use crate::llvm::select::Declared;
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
@@ -95,10 +95,10 @@ impl<'m> Shader<'_, 'm> {
             return Ok(known.clone());
         }
         if function.is_variadic() {
-            return Err(refusal!("a shader's function cannot take any number of arguments"));
+            return Err(untyped!("a shader's function cannot take any number of arguments"));
         }
         if is_reference(function.result_type()) {
-            return Err(refusal!("a shader cannot give a pointer or a resource to another module"));
+            return Err(untyped!("a shader cannot give a pointer or a resource to another module"));
         }
         let (result, mut types) = (self.select.ty(function.result_type())?, Vec::new());
         for (number, parameter) in function.parameters().enumerate() {
@@ -109,7 +109,7 @@ impl<'m> Shader<'_, 'm> {
                     self.select.out.ty(Kind::Pointer(class, shape.id))?
                 }
                 None if parameters(parameter.ty(), BUFFER).is_some() => {
-                    return Err(refusal!("a shader cannot pass a buffer to another module"));
+                    return Err(untyped!("a shader cannot pass a buffer to another module"));
                 }
                 None => self.select.ty(parameter.ty())?,
             });
@@ -131,7 +131,7 @@ impl<'m> Shader<'_, 'm> {
 
     fn define(&mut self, function: Function<'m>, stages: &[Stage]) -> Result<Id> {
         if stages.len() > 1 {
-            return Err(refusal!(
+            return Err(untyped!(
                 "several stages call it, and it cannot be inlined; give each stage a module of its own"
             ));
         }
@@ -171,13 +171,13 @@ impl<'m> Shader<'_, 'm> {
 
     pub(super) fn call(&mut self, call: Instruction<'m>) -> Result<Option<Typed>> {
         let callee = call.callee().ok_or_else(|| {
-            refusal!("SPIR-V can call only a function by its name, with its own type")
+            untyped!("SPIR-V can call only a function by its name, with its own type")
         })?;
         if !callee.has_body() && !is_import(callee) {
             return self.intrinsic(call, callee.name());
         }
         if is_entry_point(callee) {
-            return Err(refusal!("SPIR-V cannot call an entry point; move its body to a function"));
+            return Err(untyped!("SPIR-V cannot call an entry point; move its body to a function"));
         }
         let declared = self.declare(callee)?;
         let mut operands = vec![declared.id];
@@ -187,7 +187,7 @@ impl<'m> Shader<'_, 'm> {
                 false => self.operand(argument)?,
             };
             if made.ty != parameter.ty {
-                return Err(refusal!("a shader cannot pass that to a function of another module"));
+                return Err(untyped!("a shader cannot pass that to a function of another module"));
             }
             operands.push(made.id);
         }
@@ -197,7 +197,7 @@ impl<'m> Shader<'_, 'm> {
     /// For a function that cannot be inlined, which takes only an image or a whole variable.
     fn reference_argument(&mut self, argument: Value<'m>) -> Result<Typed> {
         let partial = || {
-            refusal!("a shader can pass only a whole variable to a function that is not inlined")
+            untyped!("a shader can pass only a whole variable to a function that is not inlined")
         };
         let [address] = &self.pointer(argument)?.options[..] else { return Err(partial()) };
         if is_resource(argument.ty()) {

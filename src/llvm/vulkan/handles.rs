@@ -8,8 +8,8 @@ use super::access::Access;
 use super::offsets::Offset;
 use super::pointers::Pointer;
 use super::types::is_resource;
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Type, Value};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode;
 
@@ -66,7 +66,7 @@ impl<'m> Shader<'_, 'm> {
         place: Value<'m>,
     ) -> Result<(Pointer<'m>, Access<'m>)> {
         if !is_resource(ty) {
-            return Err(refusal!(
+            return Err(untyped!(
                 "a shader cannot keep a pointer in memory; keep an index in its place"
             ));
         }
@@ -74,7 +74,7 @@ impl<'m> Shader<'_, 'm> {
         let fits = self.module.size_of(ty) >= Some(8)
             && place.options.iter().all(|it| it.object.keeps_handles);
         let pair = self.module.integer_type(32).vector(2).filter(|_| fits).ok_or_else(|| {
-            refusal!(
+            untyped!(
                 "a shader can keep a resource only in a variable of its type, and with pointers of 64 bits"
             )
         })?;

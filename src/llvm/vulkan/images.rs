@@ -9,10 +9,10 @@ use super::Shader;
 use super::pointers::Address;
 use super::types::{IMAGES, SIGNED_IMAGE, parameters};
 use super::variables::Content;
+use crate::llvm::Result;
 use crate::llvm::ir::Type;
 use crate::llvm::select::Selector;
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, Kind, Typed, ids};
+use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// `OpTypeImage`'s word for an image that is read through a sampler.
@@ -34,7 +34,7 @@ pub struct Image {
 }
 
 /// Vulkan's texels have at least 32 bits. Before 1.4, only their type can say that they are signed.
-fn stored_lane(out: &mut Emitter, lane: Id, is_signed: bool) -> Result<Id> {
+fn stored_lane(out: &mut TypedBuilder, lane: Id, is_signed: bool) -> Result<Id> {
     match out.kind(lane) {
         Kind::Float(..=32) => out.ty(Kind::Float(32)),
         Kind::Int(..=32) if is_signed && !out.may_use(4) => {
@@ -42,13 +42,18 @@ fn stored_lane(out: &mut Emitter, lane: Id, is_signed: bool) -> Result<Id> {
         }
         Kind::Int(..=32) => out.word_type(),
         Kind::Int(_) => Ok(lane),
-        _ => Err(refusal!("Vulkan's texels are of integers, halves or floats")),
+        _ => Err(untyped!("Vulkan's texels are of integers, halves or floats")),
     }
 }
 
-pub fn declare_type(out: &mut Emitter, lane: Id, is_signed: bool, numbers: &[u32]) -> Result<Id> {
+pub fn declare_type(
+    out: &mut TypedBuilder,
+    lane: Id,
+    is_signed: bool,
+    numbers: &[u32],
+) -> Result<Id> {
     let malformed =
-        || refusal!("an image takes a number's type, and then OpTypeImage's six literals");
+        || untyped!("an image takes a number's type, and then OpTypeImage's six literals");
     let &[dim, 0..=2, 0..=1, 0..=1, 0..=2, format, ..] = numbers else {
         return Err(malformed());
     };
@@ -58,7 +63,7 @@ pub fn declare_type(out: &mut Emitter, lane: Id, is_signed: bool, numbers: &[u32
 }
 
 /// Refuses a type that SPIR-V has, but that Vulkan cannot bind. Any other type than an image passes.
-pub fn check_bound(out: &Emitter, ty: Id) -> Result {
+pub fn check_bound(out: &TypedBuilder, ty: Id) -> Result {
     let Kind::Other(Opcode::TypeImage, operands) = out.kind(ty) else { return Ok(()) };
     let &[texel, dim, _, arrayed, multisampled, sampled, format] = &operands[..] else {
         return Ok(());
@@ -76,18 +81,18 @@ pub fn check_bound(out: &Emitter, ty: Id) -> Result {
     };
     match (Dim::from_u32(dim), wanted) {
         // VUID-StandaloneSpirv-OpTypeImage-04657
-        _ if sampled == 0 => Err(refusal!(
+        _ if sampled == 0 => Err(untyped!(
             "an image must say how it is used; make its fifth number 1 to sample it, or 2 for storage"
         )),
         // VUID-StandaloneSpirv-Image-04965
-        (_, Some(wanted)) if wanted != own => Err(refusal!(
+        (_, Some(wanted)) if wanted != own => Err(untyped!(
             "an image of the format {format} has texels of {wanted}; change the type or the format"
         )),
         (Some(Dim::Dim2D), _) => Ok(()),
         (Some(Dim::Dim1D | Dim::DimCube), _) if multisampled == 0 => Ok(()),
         (Some(Dim::Dim3D | Dim::DimBuffer), _) if multisampled == 0 && arrayed == 0 => Ok(()),
         // VUID-StandaloneSpirv-OpTypeImage-09638. An input attachment needs an index that no handle has.
-        _ => Err(refusal!(
+        _ => Err(untyped!(
             "a shader cannot bind an image of this shape; use a 2-D image or a buffer"
         )),
     }
@@ -135,14 +140,14 @@ impl Image {
         }
     }
 
-    fn operands(&self, out: &mut Emitter, values: &[Typed]) -> Vec<u32> {
+    fn operands(&self, out: &mut TypedBuilder, values: &[Typed]) -> Vec<u32> {
         let extends =
             (self.is_signed && out.may_use(4)).then_some(ImageOperands::SIGN_EXTEND.bits());
         ids(values).into_iter().chain(extends).collect()
     }
 
     /// Between the source's lanes and those that are stored.
-    fn convert(&self, out: &mut Emitter, texel: Typed, ty: Id) -> Result<Typed> {
+    fn convert(&self, out: &mut TypedBuilder, texel: Typed, ty: Id) -> Result<Typed> {
         let opcode = match [self.lane, self.stored].map(|it| out.kind(it)) {
             _ if texel.ty == ty => return Ok(texel),
             [Kind::Float(_), _] => Opcode::FConvert,
@@ -153,7 +158,7 @@ impl Image {
         out.op(opcode, ty, &[texel.id])
     }
 
-    fn stored_type(&self, out: &mut Emitter, lanes: u32) -> Result<Id> {
+    fn stored_type(&self, out: &mut TypedBuilder, lanes: u32) -> Result<Id> {
         match out.kind(self.stored) {
             _ if lanes == 1 => Ok(self.stored),
             Kind::Other(..) => out.ty(Kind::Other(Opcode::TypeVector, [self.stored, lanes].into())),
@@ -165,7 +170,7 @@ impl Image {
 fn image_of<'a>(address: &'a Address) -> Result<&'a Image> {
     match &address.object.content {
         Content::Image(image) => Ok(image),
-        _ => Err(refusal!("it needs an image where it is given another resource")),
+        _ => Err(untyped!("it needs an image where it is given another resource")),
     }
 }
 
@@ -184,7 +189,7 @@ impl<'m> Shader<'_, 'm> {
         let is_linear = image_of(address)?.is_linear;
         let coordinate = address.coordinate.filter(|_| is_linear);
         self.here(coordinate.ok_or_else(|| {
-            refusal!("one index can select a texel only in a buffer or a 1-D image")
+            untyped!("one index can select a texel only in a buffer or a 1-D image")
         })?)
     }
 
@@ -211,7 +216,7 @@ impl<'m> Shader<'_, 'm> {
             .known()
             .map_or(count == 1, |at| (0..=i64::from(4 - count)).contains(&(at / bytes as i64)));
         if out.bits(ty) != out.bits(lane) || !is_aligned || !is_inside {
-            return Err(refusal!("a texel can be accessed only by whole lanes of its own width"));
+            return Err(untyped!("a texel can be accessed only by whole lanes of its own width"));
         }
         let own = out.with_lanes_of(ty, out.kind(lane))?;
         Ok((own, self.sum(&address.offset.count_of(bytes))?))
@@ -237,7 +242,7 @@ impl<'m> Shader<'_, 'm> {
     pub(super) fn write_texel(&mut self, address: &Address<'m>, value: Typed) -> Result {
         let (image, (own, first)) = (image_of(address)?, self.lanes_at(address, value.ty)?);
         if image.is_sampled {
-            return Err(refusal!("a shader cannot write to a sampled image"));
+            return Err(untyped!("a shader cannot write to a sampled image"));
         }
         let mut texel = self.select.out.cast(value, own)?;
         let (count, bits) = (self.select.out.lanes(own).1, self.select.out.bits(own));
@@ -268,14 +273,14 @@ impl<'m> Shader<'_, 'm> {
     pub(super) fn texel_pointer(&mut self, address: &Address<'m>) -> Result<Typed> {
         let (image, coordinate) = (self.resource_pointer(address)?, self.coordinate(address)?);
         if address.offset.known() != Some(0) || !address.object.is_global {
-            return Err(refusal!(
+            return Err(untyped!(
                 "an atomic can change only the first lane of a bound image's texel"
             ));
         }
         // VUID-StandaloneSpirv-OpImageTexelPointer-04658
         let Image { format, is_sampled, .. } = *image_of(address)?;
         if is_sampled || !matches!(format, R32f | R32i | R32ui | R64i | R64ui) {
-            return Err(refusal!(
+            return Err(untyped!(
                 "an atomic needs a storage image of the format R32i, R32ui, R32f, R64i or R64ui; give it one, or use a structured buffer"
             ));
         }
@@ -289,7 +294,7 @@ impl<'m> Shader<'_, 'm> {
     pub(super) fn image_length(&mut self, address: &Address<'m>) -> Result<Typed> {
         let image = image_of(address)?;
         if !image.is_linear || image.is_sampled && !image.is_buffer {
-            return Err(refusal!("only a buffer or a 1-D storage image has a length"));
+            return Err(untyped!("only a buffer or a 1-D storage image has a length"));
         }
         let (value, out) = (self.load_resource(address)?, &mut *self.select.out);
         out.word_type().and_then(|word| out.op(Opcode::ImageQuerySize, word, &[value.id]))

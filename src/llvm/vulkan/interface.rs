@@ -8,9 +8,10 @@ use rustc_hash::FxHashSet;
 use super::stages::Stage;
 use super::variables::built_in_among;
 use super::{Shader, built_ins};
+use crate::Error;
+use crate::llvm::Result;
 use crate::llvm::ir::Global;
-use crate::llvm::{Refusal, Result, refusal};
-use crate::spirv::module::{Emitter, Kind};
+use crate::spirv::module::{Kind, TypedBuilder};
 use crate::spirv::words::Id;
 
 /// One of the module's, other than a resource.
@@ -48,8 +49,8 @@ impl Variable<'_> {
         Some(words.get(1).copied().unwrap_or(0))
     }
 
-    fn blame(&self, cause: Refusal) -> Refusal {
-        self.global.into_iter().fold(cause, Refusal::in_global)
+    fn blame(&self, cause: Error) -> Error {
+        self.global.into_iter().fold(cause, Error::in_global)
     }
 
     /// VUID-StandaloneSpirv-Flat-04670, PerVertexKHR-06777 and Invariant-04677, among others.
@@ -73,7 +74,7 @@ impl Variable<'_> {
                 _ => true,
             };
             if !is_allowed {
-                return Err(refusal!(
+                return Err(untyped!(
                     "Vulkan does not allow {decoration:?} on this variable; take that out of its !spirv.Decorations"
                 ));
             }
@@ -82,20 +83,20 @@ impl Variable<'_> {
     }
 
     /// For an input or an output that is no built-in.
-    fn place(&self, out: &Emitter, stage: Stage) -> Result<Place> {
+    fn place(&self, out: &TypedBuilder, stage: Stage) -> Result<Place> {
         // VUID-StandaloneSpirv-None-04644
         if stage == Stage::Compute {
-            return Err(refusal!(
+            return Err(untyped!(
                 "a compute shader has no outputs, and only built-in inputs; use a buffer"
             ));
         }
         // VUID-StandaloneSpirv-Location-04917
         let first = u64::from(self.given(Decoration::Location).ok_or_else(|| {
-            refusal!("an input or an output needs a Location or a BuiltIn; add one to its !spirv.Decorations")
+            untyped!("an input or an output needs a Location or a BuiltIn; add one to its !spirv.Decorations")
         })?);
         // VUID-StandaloneSpirv-Input-07290 and OpTypeFloat-10370
         if has_number(out, self.ty, &|it| !matches!(it, Kind::Int(16..) | Kind::Float(_))) {
-            return Err(refusal!(
+            return Err(untyped!(
                 "an input or an output is made of numbers of 16, 32 or 64 bits; use an i32 for a bool or a byte in it"
             ));
         }
@@ -103,7 +104,7 @@ impl Variable<'_> {
         let (element, whole) = match (out.kind(self.ty), is_per_vertex) {
             (Kind::Array(element, _), true) => (element, element),
             // VUID-StandaloneSpirv-Input-06778
-            (_, true) => return Err(refusal!("an input with PerVertexKHR must be an array")),
+            (_, true) => return Err(untyped!("an input with PerVertexKHR must be an array")),
             (Kind::Array(element, _), false) => (element, self.ty),
             _ => (self.ty, self.ty),
         };
@@ -119,7 +120,7 @@ impl Variable<'_> {
             }
             // VUID-StandaloneSpirv-Component-04920 to 04923, 07703 and 10583
             Some(start) => {
-                return Err(refusal!(
+                return Err(untyped!(
                     "it does not fit at component {start}; give it a location of its own"
                 ));
             }
@@ -143,14 +144,14 @@ impl Shader<'_, '_> {
                 match (variable.class, variable.built_in()) {
                     // VUID-StandaloneSpirv-OpEntryPoint-09658 and 09659
                     (class, Some(it)) if !seen.insert((class, it)) => {
-                        Err(refusal!("another variable is the built-in {it:?} too; use only one"))
+                        Err(untyped!("another variable is the built-in {it:?} too; use only one"))
                     }
                     (class, Some(it)) => built_ins::check(out, it, stage, class, variable.ty),
                     (StorageClass::Input | StorageClass::Output, None) => {
                         variable.place(out, stage).map(|it| places.push(it))
                     }
                     // VUID-StandaloneSpirv-OpEntryPoint-06674
-                    (StorageClass::PushConstant, _) if has_push_constants => Err(refusal!(
+                    (StorageClass::PushConstant, _) if has_push_constants => Err(untyped!(
                         "an entry point can use only one variable of push constants; make them one struct"
                     )),
                     _ => Ok(()),
@@ -199,12 +200,12 @@ fn check_overlaps(mut places: Vec<Place>) -> Result {
                 locations.end - first
             ),
         };
-        return Err(refusal!("{cause}; give each a [[vk::location]], or split it into vectors"));
+        return Err(untyped!("{cause}; give each a [[vk::location]], or split it into vectors"));
     }
     Ok(())
 }
 
-fn has_number(out: &Emitter, ty: Id, is_wanted: &dyn Fn(Kind) -> bool) -> bool {
+fn has_number(out: &TypedBuilder, ty: Id, is_wanted: &dyn Fn(Kind) -> bool) -> bool {
     match out.kind(ty) {
         Kind::Array(element, _) => has_number(out, element, is_wanted),
         Kind::Struct(members) => members.iter().any(|&it| has_number(out, it, is_wanted)),
@@ -212,7 +213,7 @@ fn has_number(out: &Emitter, ty: Id, is_wanted: &dyn Fn(Kind) -> bool) -> bool {
     }
 }
 
-fn locations(out: &Emitter, ty: Id) -> u64 {
+fn locations(out: &TypedBuilder, ty: Id) -> u64 {
     match out.kind(ty) {
         Kind::Array(element, length) => locations(out, element).saturating_mul(length),
         Kind::Struct(members) => {

@@ -13,8 +13,8 @@ use super::offsets::{Offset, gcd};
 use super::pointers::Address;
 use super::shapes::{Member, Parts, Shape};
 use super::variables::Content;
+use crate::llvm::Result;
 use crate::llvm::ir::Type;
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
@@ -84,7 +84,7 @@ impl<'s, 'm> Shader<'s, 'm> {
     /// The nearest place that a chain to the address can start from.
     pub(super) fn start(&mut self, address: &Address<'m>, size: u64) -> Result<Spot<'m>> {
         let Content::Memory(whole) = &address.object.content else {
-            return Err(refusal!("that can be done only to a buffer or a variable"));
+            return Err(untyped!("that can be done only to a buffer or a variable"));
         };
         let holds = |shape: &Shape, rest: &Offset| {
             rest.known().map(|at| at >= 0 && (at as u64).saturating_add(size) <= shape.size)
@@ -100,7 +100,7 @@ impl<'s, 'm> Shader<'s, 'm> {
             && near.is_none()
             && !holds(shape, rest).unwrap_or(shape.source.is_some_and(Type::is_array))
         {
-            return Err(refusal!(
+            return Err(untyped!(
                 "the type that a parameter points at cannot be told; compile with -O0, or do not export the function"
             ));
         }
@@ -144,7 +144,7 @@ impl<'s, 'm> Shader<'s, 'm> {
     ) -> Result<Option<Typed>> {
         self.body.pieces += 1;
         if self.body.pieces > MAX_PIECES {
-            return Err(refusal!(
+            return Err(untyped!(
                 "it must be split into more than the limit of {MAX_PIECES} accesses"
             ));
         }

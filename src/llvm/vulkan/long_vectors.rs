@@ -2,9 +2,10 @@
 //! instructions apart, and leaves moves of its lanes and the `llvm.spv.` intrinsics.
 
 use super::Shader;
+use crate::Error;
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Operation};
-use crate::llvm::{Refusal, Result, refusal};
-use crate::spirv::module::{Emitter, Kind, Typed, ids};
+use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
 impl<'m> Shader<'_, 'm> {
@@ -63,12 +64,12 @@ impl<'m> Shader<'_, 'm> {
     }
 }
 
-fn unsupported() -> Refusal {
-    refusal!("a shader can do that only to a vector of 2, 3 or 4 numbers")
+fn unsupported() -> Error {
+    untyped!("a shader can do that only to a vector of 2, 3 or 4 numbers")
 }
 
 /// The type of each lane, and how many there are unless it is a scalar.
-fn lanes(out: &Emitter, ty: Id) -> (Id, Option<u32>) {
+fn lanes(out: &TypedBuilder, ty: Id) -> (Id, Option<u32>) {
     match out.kind(ty) {
         Kind::Vector(lane, count) => (lane, Some(count)),
         Kind::Array(lane, count) => (lane, Some(count as u32)),
@@ -77,7 +78,7 @@ fn lanes(out: &Emitter, ty: Id) -> (Id, Option<u32>) {
 }
 
 /// The same bits in lanes of another width, with the lowest first. None if one side has a wide integer.
-fn recut(out: &mut Emitter, whole: Typed, ty: Id) -> Result<Option<Typed>> {
+fn recut(out: &mut TypedBuilder, whole: Typed, ty: Id) -> Result<Option<Typed>> {
     let [(from, had), (to, has)] = [whole.ty, ty].map(|it| lanes(out, it));
     let (from_bits, to_bits) = (out.bits(from), out.bits(to));
     if u64::from(from_bits) * u64::from(had.unwrap_or(1))

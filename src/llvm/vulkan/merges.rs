@@ -10,9 +10,9 @@ use super::offsets::{gcd, low_zeros};
 use super::pointers::{Address, Descriptor, Pointer, is_getpointer, is_pointer_cast};
 use super::types::{is_reference, is_resource};
 use super::variables::{Content, Object};
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, IntPredicate, Operation, Value, ValueKind};
 use crate::llvm::select::integer_comparison;
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
@@ -133,7 +133,7 @@ impl<'m> Shader<'_, 'm> {
                 web.objects.push(object);
             }
             if web.objects.len() > MAX_OPTIONS {
-                return Err(refusal!(
+                return Err(untyped!(
                     "a pointer chooses among more than the limit of {MAX_OPTIONS} variables"
                 ));
             }

@@ -49,10 +49,10 @@ use self::shapes::{Placement, Shape};
 use self::stages::Stage;
 use self::types::{Glsl, has_long_vector, is_reference};
 use self::variables::Object;
+use super::Result;
 use super::ir::{Function, Global, Instruction, Module, Operation, Type};
 use super::select::{Declared, Origins, Selector, has_odd_width};
-use super::{Result, refusal};
-use crate::spirv::module::{Emitter, InlineTypes, Typed};
+use crate::spirv::module::{InlineTypes, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 struct Shader<'s, 'm> {
@@ -83,7 +83,7 @@ struct Shader<'s, 'm> {
 
 pub fn translate(
     module: &mut Module,
-    mut emitter: Emitter,
+    mut emitter: TypedBuilder,
     is_library: bool,
 ) -> Result<(Vec<u8>, InlineTypes)> {
     let has_entry_point = module.functions().any(entry_points::is_entry_point);
@@ -132,7 +132,7 @@ pub fn translate(
 }
 
 /// Upstream's tests expect types and their lengths, then other numbers from the least, and variables last.
-fn put_in_upstreams_order(out: &mut Emitter) {
+fn put_in_upstreams_order(out: &mut TypedBuilder) {
     let is_type = |words: &[u32]| Opcode::from_u32(words[0] & 0xffff).is_some_and(Opcode::is_type);
     let types = out.module.globals.instructions().filter(|words| is_type(words));
     let operands: FxHashSet<_> = types
@@ -170,7 +170,7 @@ impl<'m> Shader<'_, 'm> {
             LLVMICmp if is_reference(instruction.operand(0).ty()) => {
                 self.compare_pointers(instruction)?
             }
-            LLVMPtrToInt => return Err(refusal!("a pointer in a shader has no address")),
+            LLVMPtrToInt => return Err(untyped!("a pointer in a shader has no address")),
             _ => match self.own_form(instruction)? {
                 None => return self.compute(instruction),
                 Some(made) => made,

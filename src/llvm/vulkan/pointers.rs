@@ -10,8 +10,8 @@ use super::locate::{Goal, Spot};
 use super::offsets::Offset;
 use super::shapes::{Parts, Shape};
 use super::variables::{Content, Object};
+use crate::llvm::Result;
 use crate::llvm::ir::{self, Instruction, Operation, Value, ValueKind};
-use crate::llvm::{Result, refusal};
 use crate::spirv::words::Opcode;
 
 /// It leads into one of some objects. A null or undefined one has none.
@@ -116,7 +116,7 @@ impl<'m> Shader<'_, 'm> {
                 Ok(pointer)
             }
             ValueKind::Null | ValueKind::Undefined => Ok(Pointer::default()),
-            _ => Err(refusal!("a pointer in a shader must lead from a variable or a resource")),
+            _ => Err(untyped!("a pointer in a shader must lead from a variable or a resource")),
         }
     }
 
@@ -150,7 +150,7 @@ impl<'m> Shader<'_, 'm> {
             return Ok(pointer);
         }
         if step.operation() != Operation::LLVMGetElementPtr {
-            return Err(refusal!("a pointer in a shader must lead from a variable or a resource"));
+            return Err(untyped!("a pointer in a shader must lead from a variable or a resource"));
         }
         let chain =
             if step.is_in_bounds() { Opcode::InBoundsAccessChain } else { Opcode::AccessChain };
@@ -250,7 +250,7 @@ impl<'m> Shader<'_, 'm> {
                     address.coordinate =
                         Some(self.operand(call.operand(1)).map(|it| self.local(it))?);
                 }
-                Content::Opaque => return Err(refusal!("only a buffer or an image has elements")),
+                Content::Opaque => return Err(untyped!("only a buffer or an image has elements")),
             }
         }
         Ok(pointer)
@@ -262,7 +262,7 @@ impl<'m> Shader<'_, 'm> {
         match self.enter(&mut spot, index)? {
             Some(bytes) => address.offset.add(&bytes),
             None if index.bits() == Some(0) => {}
-            None => return Err(refusal!("the buffer has no such member")),
+            None => return Err(untyped!("the buffer has no such member")),
         }
         self.settle(address, spot, Opcode::AccessChain)
     }

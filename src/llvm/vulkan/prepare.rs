@@ -9,8 +9,8 @@ use super::entry_points::is_entry_point;
 use super::functions::is_import;
 use super::stages::stages_of;
 use super::types::{has_long_vector, holds_reference, is_long_vector};
+use crate::llvm::Result;
 use crate::llvm::ir::{Function, Inlining, Instruction, Module, Operation, Type};
-use crate::llvm::{Result, refusal};
 use crate::spirv::flow::postorder;
 
 /// How many instructions inlining may add.
@@ -101,7 +101,7 @@ fn plan_inlining(module: &Module, is_library: bool) -> Result<Vec<Option<Inlinin
     for caller in postorder(&graph).into_iter().filter(|&it| it > 0) {
         let (function, mut size, mut links) = (functions[caller - 1], 0_usize, 1);
         let recursive =
-            || refusal!("in function @{}: a shader cannot be recursive", function.name());
+            || untyped!("in function @{}: a shader cannot be recursive", function.name());
         for &callee in &graph[caller] {
             let inner = copies[callee].ok_or_else(recursive)?;
             (size, links) = (size.saturating_add(inner.0), links.max(inner.1 + 1));
@@ -112,7 +112,7 @@ fn plan_inlining(module: &Module, is_library: bool) -> Result<Vec<Option<Inlinin
         let is_kept = !is_inlined || is_library && function.value().is_exported();
         added = added.saturating_add(if is_kept { size } else { 0 });
         if added.max(size) > MAX_INLINED {
-            return Err(refusal!(
+            return Err(untyped!(
                 "in function @{}: inlining the functions that a shader cannot call passes the limit of {MAX_INLINED} instructions",
                 function.name()
             ));

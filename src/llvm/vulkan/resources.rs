@@ -13,8 +13,8 @@ use super::pointers::{Address, Descriptor, Near, Pointer};
 use super::shapes::{Parts, Shape};
 use super::types::{BUFFER, holds_reference, is_resource, parameters};
 use super::variables::{Content, Object};
+use crate::llvm::Result;
 use crate::llvm::ir::{Function, Global, Instruction, Module, Type, Value, ValueKind};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
@@ -88,7 +88,7 @@ impl<'m> Shader<'_, 'm> {
             Some(class @ (StorageClass::StorageBuffer | StorageClass::Uniform)),
         ) = (&types[..], &numbers[..], class)
         else {
-            return Err(refusal!(
+            return Err(untyped!(
                 "a {BUFFER} takes a type, the storage class 12 or 2, and whether it is writable"
             ));
         };
@@ -167,7 +167,7 @@ impl<'m> Shader<'_, 'm> {
     pub(super) fn handle(&mut self, value: Value<'m>) -> Result<Pointer<'m>> {
         let handle = self.pointer(value)?;
         let is_bound = is_resource(value.ty()) && !handle.options.is_empty();
-        is_bound.then_some(handle).ok_or_else(|| refusal!("it uses a resource that is never bound"))
+        is_bound.then_some(handle).ok_or_else(|| untyped!("it uses a resource that is never bound"))
     }
 
     /// The object's variable, or its element that the address is in.
@@ -230,7 +230,7 @@ impl<'m> Shader<'_, 'm> {
                 let member =
                     if let Parts::Members(all) = &content.parts { all.get(at) } else { None };
                 let member = member.ok_or_else(|| {
-                    refusal!("!hlsl.cbs lists more constants than its buffer has")
+                    untyped!("!hlsl.cbs lists more constants than its buffer has")
                 })?;
                 spot.go(self.select.out.word(at as u32)?, &member.shape);
                 address.offset.fixed = member.offset as i64;
@@ -248,12 +248,12 @@ impl<'m> Shader<'_, 'm> {
         let pointer = self.chain(&spot, Opcode::AccessChain)?;
         let out = &mut *self.select.out;
         let step =
-            out.known(step).ok_or_else(|| refusal!("a counter's step must be a constant"))? as i8;
+            out.known(step).ok_or_else(|| untyped!("a counter's step must be a constant"))? as i8;
         let (scope, relaxed) =
             (out.word(Scope::Device as u32)?, out.word(MemorySemantics::RELAXED.bits())?);
         let change = out.word(i32::from(step).cast_unsigned())?;
         if spot.shape.id != change.ty {
-            return Err(refusal!("a counter is a buffer of one i32"));
+            return Err(untyped!("a counter is a buffer of one i32"));
         }
         let old =
             out.atomic(Opcode::AtomicIAdd, change.ty, &ids(&[pointer, scope, relaxed, change]))?;
@@ -271,7 +271,7 @@ impl<'m> Shader<'_, 'm> {
                 let block = self.resource_pointer(handle)?;
                 self.select.out.op(Opcode::ArrayLength, word, &[block.id, 0])
             }
-            _ => Err(refusal!("only a buffer of an array has a length")),
+            _ => Err(untyped!("only a buffer of an array has a length")),
         }
     }
 }

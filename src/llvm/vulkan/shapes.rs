@@ -10,8 +10,8 @@ use super::Shader;
 use super::constant_buffers::{ROW, Rows, clangs_size, peeled_array};
 use super::offsets::gcd;
 use super::types::{LAYOUT, PADDING, is_long_vector, parameters};
+use crate::llvm::Result;
 use crate::llvm::ir::{self, Type};
-use crate::llvm::{Result, refusal};
 use crate::spirv::layout::{Layout, Rules, fit};
 use crate::spirv::words::{Id, Opcode};
 use crate::spirv::{
@@ -139,7 +139,7 @@ impl<'m> Shape<'m> {
 
     fn described(&self) -> Result<spirv::Type> {
         let name = || self.source.map(|ty| ty.to_string()).unwrap_or_default();
-        self.described.clone().ok_or_else(|| refusal!("{} has no size in a buffer", name()))
+        self.described.clone().ok_or_else(|| untyped!("{} has no size in a buffer", name()))
     }
 }
 
@@ -157,7 +157,7 @@ impl<'m> Shader<'_, 'm> {
         if let Some(known) = self.shapes.get(&(ty, placement)) {
             return Ok(known.clone());
         }
-        let too_large = |limit: TypeLimit| refusal!("a type is refused because {limit}");
+        let too_large = |limit: TypeLimit| untyped!("a type is refused because {limit}");
         if depth == MAX_TYPE_DEPTH {
             return Err(too_large(TypeLimit::Depth));
         }
@@ -350,7 +350,7 @@ impl<'m> Shader<'_, 'm> {
         depth: usize,
     ) -> Result<Shape<'m>> {
         let malformed =
-            || refusal!("a spirv.Layout takes a struct, its size, and each member's offset");
+            || untyped!("a spirv.Layout takes a struct, its size, and each member's offset");
         let (&[ty], [size, offsets @ ..]) = (types, numbers) else { return Err(malformed()) };
         let ir::Shape::Struct { members: Some(types), .. } = ty.shape() else {
             return Err(malformed());
@@ -412,7 +412,7 @@ impl<'m> Shader<'_, 'm> {
     ) -> Result<Rc<Shape<'m>>> {
         let shape = self.shape(content, Placement::of(class))?;
         if class != StorageClass::StorageBuffer && shape.size == UNBOUNDED {
-            return Err(refusal!("only a storage buffer can end in an array of no fixed length"));
+            return Err(untyped!("only a storage buffer can end in an array of no fixed length"));
         }
         let block =
             self.explicit_struct(None, vec![Member { number: 0, offset: 0, shape }], &[0], 0)?;
@@ -444,6 +444,6 @@ impl Shape<'_> {
     /// Has the passes' calculator check the offsets, by the loosest rules that Vulkan has.
     pub(super) fn check_as_buffer(&self) -> Result {
         let layout = Layout::of(&self.described()?, Rules::Scalar, &Definitions::default());
-        layout.map(drop).map_err(|error| refusal!("a buffer cannot be laid out: {error}"))
+        layout.map(drop).map_err(|error| untyped!("a buffer cannot be laid out: {error}"))
     }
 }

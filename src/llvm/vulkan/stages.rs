@@ -12,8 +12,8 @@ use smallvec::SmallVec;
 use super::Shader;
 use super::entry_points::is_entry_point;
 use super::prepare::Callees;
+use crate::llvm::Result;
 use crate::llvm::ir::Function;
-use crate::llvm::{Result, refusal};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Stage {
@@ -72,7 +72,7 @@ impl Shader<'_, '_> {
     /// Refuses to do `what` in any other stage.
     pub(super) fn need_stage(&self, allowed: &[Stage], what: &str, remedy: &str) -> Result {
         match self.stage.filter(|it| !allowed.contains(it)) {
-            Some(stage) => Err(refusal!("a {stage} shader cannot {what}; {remedy}")),
+            Some(stage) => Err(untyped!("a {stage} shader cannot {what}; {remedy}")),
             None => Ok(()),
         }
     }

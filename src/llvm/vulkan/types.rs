@@ -5,10 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::images;
 use super::intrinsics::math::Library;
+use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Shape, Type};
 use crate::llvm::select::Flavour;
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, Kind, Typed};
+use crate::spirv::module::{Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 pub const BUFFER: &str = "spirv.VulkanBuffer";
@@ -78,9 +78,9 @@ impl Glsl {
         Self { library, literals: FxHashMap::default() }
     }
 
-    fn inline_type(&self, out: &mut Emitter, opcode: u32, operands: &[Id]) -> Result<Id> {
+    fn inline_type(&self, out: &mut TypedBuilder, opcode: u32, operands: &[Id]) -> Result<Id> {
         let opcode = Opcode::from_u32(opcode).filter(|opcode| opcode.is_type());
-        let opcode = opcode.ok_or_else(|| refusal!("a spirv.Type needs the opcode of a type"))?;
+        let opcode = opcode.ok_or_else(|| untyped!("a spirv.Type needs the opcode of a type"))?;
         let words = operands.iter().map(|id| *self.literals.get(id).unwrap_or(id));
         let id = out.ty(Kind::Other(opcode, words.collect()))?;
         let are_ids = operands.iter().map(|id| !self.literals.contains_key(id));
@@ -91,12 +91,12 @@ impl Glsl {
 
 impl Flavour<'_> for Glsl {
     fn storage_class(&self, _: u32) -> Result<StorageClass> {
-        Err(refusal!("a shader cannot keep a pointer in memory, or in a struct or array"))
+        Err(untyped!("a shader cannot keep a pointer in memory, or in a struct or array"))
     }
 
     fn target_type(
         &mut self,
-        out: &mut Emitter,
+        out: &mut TypedBuilder,
         name: &str,
         types: &[Id],
         numbers: &[u32],
@@ -123,16 +123,22 @@ impl Flavour<'_> for Glsl {
                 Ok(id)
             }
             ("spirv.Type", _, &[opcode, _, _]) => self.inline_type(out, opcode, types),
-            (BUFFER, ..) => Err(refusal!(
+            (BUFFER, ..) => Err(untyped!(
                 "a buffer cannot be passed to another module, or kept in an array or with other data"
             )),
-            _ => Err(refusal!(
+            _ => Err(untyped!(
                 "spirvane has no SPIR-V for the type target({name:?}) with these parameters"
             )),
         }
     }
 
-    fn math(&mut self, out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -> Result<Typed> {
+    fn math(
+        &mut self,
+        out: &mut TypedBuilder,
+        name: &str,
+        ty: Id,
+        operands: &[Typed],
+    ) -> Result<Typed> {
         self.library.call(out, name, ty, operands)
     }
 }

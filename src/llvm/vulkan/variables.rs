@@ -12,8 +12,8 @@ use super::shapes::{Placement, Shape};
 use super::stages::Stage;
 use super::types::{holds, holds_reference};
 use super::{Shader, built_ins};
+use crate::llvm::Result;
 use crate::llvm::ir::{Global, Instruction, Type, Value, ValueKind};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
@@ -64,7 +64,7 @@ pub fn storage_class(address_space: u32) -> Result<StorageClass> {
         11 => StorageClass::StorageBuffer,
         12 => StorageClass::Uniform,
         13 => StorageClass::PushConstant,
-        _ => return Err(refusal!("Vulkan has no address space {address_space}")),
+        _ => return Err(untyped!("Vulkan has no address space {address_space}")),
     })
 }
 
@@ -82,7 +82,7 @@ fn given_decorations(global: Global) -> Result<Vec<Vec<u32>>> {
     let nodes = global.metadata(c"spirv.Decorations").unwrap_or_default();
     let all = nodes.into_iter().map(words).collect::<Option<_>>();
     all.ok_or_else(|| {
-        refusal!(
+        untyped!(
             "each of its !spirv.Decorations must be a decoration's number, and then its operands"
         )
     })
@@ -103,10 +103,10 @@ impl<'m> Shader<'_, 'm> {
         let ty = match alloca.operand(0).bits() {
             Some(0 | 1) => alloca.element_type(),
             Some(count) => alloca.element_type().array(count),
-            None => return Err(refusal!("SPIR-V's variables have a fixed size")),
+            None => return Err(untyped!("SPIR-V's variables have a fixed size")),
         };
         if holds(ty, |it| it.address_space().is_some()) {
-            return Err(refusal!(
+            return Err(untyped!(
                 "a shader cannot keep a pointer in memory, and this variable cannot be removed; keep an index in its place"
             ));
         }
@@ -123,7 +123,7 @@ impl<'m> Shader<'_, 'm> {
     pub(super) fn global_address(&mut self, global: Global<'m>) -> Result<Address<'m>> {
         let object = self.global_object(global).map_err(|cause| cause.in_global(global))?;
         if object.class == StorageClass::CrossWorkgroup {
-            return Err(refusal!(
+            return Err(untyped!(
                 "Vulkan has no variables in address space 1; use a buffer, or address space 10"
             ));
         }
@@ -167,7 +167,7 @@ impl<'m> Shader<'_, 'm> {
             return Ok(known.clone());
         }
         if holds_reference(ty) {
-            return Err(refusal!(
+            return Err(untyped!(
                 "a shader cannot keep a pointer in memory, or a resource with other data or at a place that is not constant"
             ));
         }
@@ -231,7 +231,7 @@ impl<'m> Shader<'_, 'm> {
                 Some(self.select.out.constant(Opcode::ConstantNull, ty, &[])?)
             }
             (_, Some(value)) if !value.is_zero() => {
-                return Err(refusal!("a shader cannot give a first value to {class:?} storage"));
+                return Err(untyped!("a shader cannot give a first value to {class:?} storage"));
             }
             _ => None,
         };
@@ -279,7 +279,7 @@ impl<'m> Shader<'_, 'm> {
         }
         let (variable, out) = (self.built_ins[&key], &mut *self.select.out);
         if out.pointer(variable.ty)?.1 != ty {
-            return Err(refusal!(
+            return Err(untyped!(
                 "the module declares the built-in {built_in:?} with the wrong type"
             ));
         }

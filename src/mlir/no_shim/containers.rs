@@ -3,7 +3,7 @@
 use mlir_sys::MlirType;
 
 use super::host_function;
-use crate::spirv::{self, grammar};
+use crate::spirv::{self};
 
 /// `llvm::ArrayRef`.
 #[repr(C)]
@@ -35,9 +35,7 @@ pub unsafe fn container(outer: &spirv::Type, parts: &[MlirType]) -> Option<MlirT
     // SAFETY: a mangled name spells its parameters, and a `Type` is passed as the pointer that it holds.
     unsafe {
         Some(match *outer {
-            spirv::Type::Pointer(_, class) => {
-                pointer?(first, grammar::STORAGE_CLASS.number(class.into())?)
-            }
+            spirv::Type::Pointer(_, class) => pointer?(first, class as u32),
             spirv::Type::Array { length: Some(length @ 1..), stride, .. } => {
                 array?(first, length, stride)
             }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::retyper::Retyper;
-use crate::mlir::{Failure, NewOp, Op, Place, Type, Value};
+use crate::mlir::{Failure, NewOp, Op, Place, Type, Value, ops};
 use crate::passes::emitter::Emitter;
 use crate::spirv::{self, Definitions, StorageClass};
 
@@ -75,7 +75,7 @@ impl<'c> Copies<'c> {
         let checked = conversion.check(retyper);
         // An initializer must stay a constant.
         match retypable_source(op.operand(number))
-            .filter(|_| checked.is_err() || op.name() == "spirv.Variable")
+            .filter(|_| checked.is_err() || op.name() == ops::spirv::VARIABLE)
         {
             Some(source) => self.twins.push((op, number, source, conversion.to)),
             None => checked.map(|()| self.operands.push((op, number, conversion)))?,
@@ -122,14 +122,14 @@ impl<'c> Copies<'c> {
         }
         for (op, conversion) in self.splits {
             split_copy(op, conversion, retyper);
-            op.erase();
+            context.builder.erase(op);
         }
     }
 }
 
 /// The op that makes `value`, if it can as well make it in any other layout.
 fn retypable_source(value: Value) -> Option<Op> {
-    value.defining_op().filter(|op| matches!(op.name(), "spirv.Constant" | "spirv.Undef"))
+    value.defining_op().filter(|op| matches!(op.name(), ops::spirv::CONSTANT | ops::spirv::UNDEF))
 }
 
 impl<'c> Conversion<'c> {
@@ -152,14 +152,14 @@ impl<'c> Conversion<'c> {
             _ if self.from == self.to => return value,
             spirv::Type::Struct(body) => body.members.len() as u32,
             spirv::Type::Array { length, .. } => length.unwrap_or(0),
-            _ => return emit.op("spirv.Bitcast", &[value], self.to),
+            _ => return emit.op(ops::spirv::BITCAST, &[value], self.to),
         };
         let members = (0..count).map(|number| {
             let [from, to] = [self.from, self.to].map(|whole| retyper.part(whole, &[Some(number)]));
             let member = emit.extract(retyper.context, value, number as usize, from);
             Self { from, to }.emit(member, emit, retyper)
         });
-        emit.op("spirv.CompositeConstruct", &Vec::from_iter(members), self.to)
+        emit.op(ops::spirv::COMPOSITE_CONSTRUCT, &Vec::from_iter(members), self.to)
     }
 }
 
@@ -206,7 +206,7 @@ fn split_copy<'c>(copy: Op<'c>, conversion: Conversion<'c>, retyper: &mut Retype
     // A lone memory operand stands for both sides.
     let read = hints(if copy.attribute("source_memory_access").is_some() { "source_" } else { "" });
     let (emit, source) = (Emitter::new(retyper.context, copy), [copy.operand(1)]);
-    let load = NewOp::new("spirv.Load", &source).attributes(&read).result(conversion.from);
+    let load = NewOp::new(ops::spirv::LOAD, &source).attributes(&read).result(conversion.from);
     let value = conversion.emit(emit.insert(load).result(), &emit, retyper);
-    emit.insert(NewOp::new("spirv.Store", &[copy.operand(0), value]).attributes(&hints("")));
+    emit.insert(NewOp::new(ops::spirv::STORE, &[copy.operand(0), value]).attributes(&hints("")));
 }

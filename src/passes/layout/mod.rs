@@ -17,7 +17,7 @@ use self::retyper::Retyper;
 use self::solver::{Outcome, solve};
 use self::ties::Ties;
 use super::{CompositeLayoutOptions, DecorateLayoutOptions, Pass};
-use crate::mlir::{Context, Failure, Op};
+use crate::mlir::{Context, Failure, Op, ops};
 use crate::spirv::layout::{RuleChoice, Rules};
 
 pub use self::survey::survey;
@@ -53,7 +53,7 @@ impl Pass for DecorateLayout {
 }
 
 fn spirv_modules<'c>(ops: impl Iterator<Item = Op<'c>>) -> Vec<Op<'c>> {
-    ops.filter(|op| op.name() == "spirv.module").collect()
+    ops.filter(|op| op.name() == ops::spirv::MODULE).collect()
 }
 
 fn lay_out_each<'c>(

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::mlir::{Context, Failure, Op, Type};
+use crate::spirv::StorageClassExt;
 use crate::spirv::layout::{self, Decorator, RuleChoice, Wrapping};
 use crate::spirv::{self, Definitions, TypeLimit};
 

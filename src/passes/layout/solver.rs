@@ -260,7 +260,7 @@ impl<'c> Solution<'c> {
         for cast in self.bitcasts {
             if cast.operand(0).ty() == cast.result().ty() && cast.operand(0) != cast.result() {
                 cast.result().replace_with(cast.operand(0));
-                cast.erase();
+                retyper.context.builder.erase(cast);
             }
         }
     }

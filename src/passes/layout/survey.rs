@@ -3,12 +3,15 @@
 use super::retyper::read_for_layout;
 use super::spirv_modules;
 use crate::blocks::Blocks;
-use crate::mlir::{Block, Context, Failure, Op};
+use crate::mlir::{Block, Context, Failure, Op, ops};
 use crate::spirv::layout::RuleChoice;
 
 /// The ops that give a pointer into a block that is found elsewhere.
-const CHAINS: [&str; 3] =
-    ["spirv.AccessChain", "spirv.PtrAccessChain", "spirv.InBoundsPtrAccessChain"];
+const CHAINS: [&str; 3] = [
+    ops::spirv::ACCESS_CHAIN,
+    ops::spirv::PTR_ACCESS_CHAIN,
+    ops::spirv::IN_BOUNDS_PTR_ACCESS_CHAIN,
+];
 
 pub fn survey<'c>(
     context: &Context<'c>,
@@ -23,7 +26,7 @@ pub fn survey<'c>(
     }
     let mut blocks = Blocks::new(choice);
     let ops = || modules.iter().flat_map(|module| module.walk());
-    for op in ops().filter(|op| op.name() == "spirv.GlobalVariable") {
+    for op in ops().filter(|op| op.name() == ops::spirv::GLOBAL_VARIABLE) {
         let name = op.string("sym_name").unwrap_or_default();
         let place = (op.integer("descriptor_set"), op.integer("binding"));
         read_for_layout(context, op.type_attribute("type").expect("a variable has a type"))

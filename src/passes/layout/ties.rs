@@ -8,7 +8,7 @@
 use rustc_hash::FxHashMap;
 
 use super::retyper::{Path, Retyper};
-use crate::mlir::{Attribute, AttributeExt, Block, Op, OpKinds, Type, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Op, OpKinds, Type, Value, op_kinds, ops};
 use crate::passes::emitter::constant_value;
 use crate::spirv;
 
@@ -119,59 +119,30 @@ impl<'c> Ties<'c> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, strum::EnumString)]
-enum Kind {
-    #[strum(serialize = "spirv.mlir.addressof")]
-    AddressOf,
-    #[strum(serialize = "spirv.mlir.referenceof")]
-    ReferenceOf,
-    #[strum(serialize = "spirv.AccessChain")]
-    Chain,
-    #[strum(serialize = "spirv.PtrAccessChain", serialize = "spirv.InBoundsPtrAccessChain")]
-    PointerChain,
-    #[strum(serialize = "spirv.Load")]
-    Load,
-    #[strum(serialize = "spirv.Store")]
-    Store,
-    #[strum(serialize = "spirv.CopyMemory")]
-    Copy,
-    #[strum(serialize = "spirv.Variable")]
-    Variable,
-    #[strum(serialize = "spirv.CompositeExtract")]
-    Extract,
-    #[strum(serialize = "spirv.CompositeInsert")]
-    Insert,
-    #[strum(serialize = "spirv.CompositeConstruct")]
-    Construct,
-    #[strum(serialize = "spirv.Select")]
-    Select,
-    #[strum(serialize = "spirv.func")]
-    Function,
-    #[strum(serialize = "spirv.FunctionCall")]
-    Call,
-    #[strum(serialize = "spirv.ReturnValue")]
-    Return,
-    #[strum(
-        serialize = "spirv.Branch",
-        serialize = "spirv.BranchConditional",
-        serialize = "spirv.Switch"
-    )]
-    Branch,
-    #[strum(serialize = "spirv.mlir.merge")]
-    Merge,
-    #[strum(serialize = "spirv.Constant")]
-    Constant,
-    #[strum(serialize = "spirv.Bitcast")]
-    Bitcast,
-    /// It takes or gives any layout, or another op ties its results.
-    #[strum(
-        serialize = "spirv.ConvertPtrToU",
-        serialize = "spirv.ConvertUToPtr",
-        serialize = "spirv.Undef",
-        serialize = "spirv.mlir.loop",
-        serialize = "spirv.mlir.selection"
-    )]
-    Indifferent,
+op_kinds! {
+    enum Kind {
+        AddressOf = ops::spirv::MLIR_ADDRESSOF,
+        ReferenceOf = ops::spirv::MLIR_REFERENCEOF,
+        Chain = ops::spirv::ACCESS_CHAIN,
+        PointerChain = ops::spirv::PTR_ACCESS_CHAIN | ops::spirv::IN_BOUNDS_PTR_ACCESS_CHAIN,
+        Load = ops::spirv::LOAD,
+        Store = ops::spirv::STORE,
+        Copy = ops::spirv::COPY_MEMORY,
+        Variable = ops::spirv::VARIABLE,
+        Extract = ops::spirv::COMPOSITE_EXTRACT,
+        Insert = ops::spirv::COMPOSITE_INSERT,
+        Construct = ops::spirv::COMPOSITE_CONSTRUCT,
+        Select = ops::spirv::SELECT,
+        Function = ops::spirv::FUNC,
+        Call = ops::spirv::FUNCTION_CALL,
+        Return = ops::spirv::RETURN_VALUE,
+        Branch = ops::spirv::BRANCH | ops::spirv::BRANCH_CONDITIONAL | ops::spirv::SWITCH,
+        Merge = ops::spirv::MLIR_MERGE,
+        Constant = ops::spirv::CONSTANT,
+        Bitcast = ops::spirv::BITCAST,
+        /// It takes or gives any layout, or another op ties its results.
+        Indifferent = ops::spirv::CONVERT_PTR_TO_U | ops::spirv::CONVERT_U_TO_PTR | ops::spirv::UNDEF | ops::spirv::MLIR_LOOP | ops::spirv::MLIR_SELECTION,
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

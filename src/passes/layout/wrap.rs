@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Type};
+use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Type, ops};
 use crate::passes::emitter::{Emitter, IntType};
 use crate::spirv::Scalar;
 
@@ -21,12 +21,12 @@ pub fn wrap_in_structs<'c>(
     let addresses = Vec::from_iter(
         module
             .walk()
-            .filter(|op| op.name() == "spirv.mlir.addressof")
+            .filter(|op| op.name() == ops::spirv::MLIR_ADDRESSOF)
             .filter_map(|op| refers(op, "variable")),
     );
     let users =
         addresses.iter().flat_map(|(address, _)| address.result().uses()).map(|(user, _)| user);
-    let mut initialized = (users.filter(|user| user.name() == "spirv.Variable"))
+    let mut initialized = (users.filter(|user| user.name() == ops::spirv::VARIABLE))
         .chain(module.children().filter(|&op| refers(op, "initializer").is_some()))
         .chain(variables.iter().copied().filter(|op| op.attribute("initializer").is_some()));
     if let Some(op) = initialized.next() {
@@ -34,14 +34,16 @@ pub fn wrap_in_structs<'c>(
     }
     for &variable in variables {
         let old = context.spirv_type(type_of(variable)).map_err(|limit| variable.fail(limit))?;
-        let new = context.mlir_type(&old.map_parts(|pointee| pointee.clone().wrapped(None)));
+        let new =
+            context.checked_mlir_type(&old.map_parts(|pointee| pointee.clone().wrapped(None)));
+        let new = new.map_err(|error| variable.fail(error))?;
         variable.set_attribute("type", Attribute::of_type(new));
     }
     for (address, variable) in addresses {
         let (whole, users) = (address.result(), address.result().uses());
         let mut emit = Emitter::new(context, address.next().expect("a block ends in a terminator"));
         let zero = emit.value(IntType::new(context, Scalar::I32).known(0));
-        let member = emit.op("spirv.AccessChain", &[whole, zero], whole.ty());
+        let member = emit.op(ops::spirv::ACCESS_CHAIN, &[whole, zero], whole.ty());
         whole.set_type(type_of(variable));
         users.into_iter().for_each(|(user, number)| user.set_operand(number, member));
     }

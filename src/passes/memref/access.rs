@@ -8,7 +8,7 @@ use super::buffer::{Buffer, Encoding, Shape};
 use super::obstacle::{Obstacle, Outcome};
 use super::subview::Subview;
 use super::{Lowered, Lowering};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Value};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Value, ops};
 use crate::passes::emitter::{Int, IntType};
 use crate::spirv::{Scalar, StorageClass};
 
@@ -71,7 +71,7 @@ impl<'c> Lowering<'_, 'c> {
             Encoding::BoolByte => {
                 let byte = IntType::new(self.context, Scalar::I8);
                 let byte = byte.of(self.load_cell(&address, address.position, hints));
-                self.emit.compare("spirv.INotEqual", byte, byte.like(0))
+                self.emit.compare(ops::spirv::I_NOT_EQUAL, byte, byte.like(0))
             }
         })
     }
@@ -93,7 +93,7 @@ impl<'c> Lowering<'_, 'c> {
             let byte = self.emit.bool_to_int(value, IntType::new(self.context, Scalar::I8));
             value = self.emit.value(byte);
         }
-        self.insert_with_hints(NewOp::new("spirv.Store", &[pointer, value]), hints);
+        self.insert_with_hints(NewOp::new(ops::spirv::STORE, &[pointer, value]), hints);
         Ok(())
     }
 
@@ -150,9 +150,9 @@ impl<'c> Lowering<'_, 'c> {
         let (base, cell) = (address.base, self.emit.value(cell));
         let ty = address.lowered.cell_pointer;
         match (address.member, address.lowered.buffer.shape) {
-            (Some(member), _) => self.emit.op("spirv.AccessChain", &[base, member, cell], ty),
-            (None, Shape::Cell) => self.emit.op("spirv.PtrAccessChain", &[base, cell], ty),
-            (None, _) => self.emit.op("spirv.AccessChain", &[base, cell], ty),
+            (Some(member), _) => self.emit.op(ops::spirv::ACCESS_CHAIN, &[base, member, cell], ty),
+            (None, Shape::Cell) => self.emit.op(ops::spirv::PTR_ACCESS_CHAIN, &[base, cell], ty),
+            (None, _) => self.emit.op(ops::spirv::ACCESS_CHAIN, &[base, cell], ty),
         }
     }
 
@@ -164,7 +164,7 @@ impl<'c> Lowering<'_, 'c> {
     ) -> Value<'c> {
         let pointer = [self.cell_pointer(address, cell)];
         self.insert_with_hints(
-            NewOp::new("spirv.Load", &pointer).result(address.lowered.cell),
+            NewOp::new(ops::spirv::LOAD, &pointer).result(address.lowered.cell),
             hints,
         )
         .result()

@@ -10,20 +10,20 @@ use super::globals::{GLOBAL, Globals};
 use super::obstacle::{Obstacle, Outcome};
 use super::{Lowered, Lowering};
 use crate::mlir::{
-    Attribute, AttributeExt, Block, Form, Lane, NewOp, Op, Place, Type, TypeLike, Value,
+    Attribute, AttributeExt, Block, Form, Lane, NewOp, Op, Place, Type, TypeLike, Value, ops,
 };
 use crate::spirv::StorageClass;
 
 /// Ops that one invocation runs by itself, and that run a region at most once.
 const BRANCHES: [&str; 6] = [
-    "affine.if",
-    "memref.alloca_scope",
-    "scf.execute_region",
-    "scf.if",
-    "scf.index_switch",
-    "spirv.mlir.selection",
+    ops::affine::IF,
+    ops::memref::ALLOCA_SCOPE,
+    ops::scf::EXECUTE_REGION,
+    ops::scf::IF,
+    ops::scf::INDEX_SWITCH,
+    ops::spirv::MLIR_SELECTION,
 ];
-const LOOPS: [&str; 4] = ["affine.for", "scf.for", "scf.while", "spirv.mlir.loop"];
+const LOOPS: [&str; 4] = [ops::affine::FOR, ops::scf::FOR, ops::scf::WHILE, ops::spirv::MLIR_LOOP];
 
 pub struct Allocations<'c> {
     globals: Globals<'c>,
@@ -120,7 +120,8 @@ impl<'c> Lowering<'_, 'c> {
         lowered.buffer.legal?;
         self.allocations.enclosing_function(op)?;
         let class = [("storage_class", self.context.enum_case("storage_class", "Function"))];
-        let variable = NewOp::new("spirv.Variable", &[]).attributes(&class).result(lowered.pointer);
+        let variable =
+            NewOp::new(ops::spirv::VARIABLE, &[]).attributes(&class).result(lowered.pointer);
         let variable = self.context.builder.insert(variable, op.location(), place_of_variable(op)?);
         Ok(self.allocations.note(op, variable, &lowered.buffer))
     }
@@ -141,7 +142,7 @@ impl<'c> Lowering<'_, 'c> {
                 context.builder.insert(global, op.location(), place);
             });
         let variable = [("variable", context.symbol_ref(&name))];
-        let address = NewOp::new("spirv.mlir.addressof", &[]).attributes(&variable);
+        let address = NewOp::new(ops::spirv::MLIR_ADDRESSOF, &[]).attributes(&variable);
         Ok(allocations.note(op, self.emit.insert(address.result(lowered.pointer)), &lowered.buffer))
     }
 

@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 
 use super::image;
 use super::obstacle::{Obstacle, Outcome};
-use crate::mlir::{Element, Form, Lane, MemRef};
+use crate::mlir::{Element, Form, Lane, MemRef, ops};
 use crate::passes::extent::{self, Addressing};
+use crate::spirv::StorageClassExt;
 use crate::spirv::availability::op_requirements;
 use crate::spirv::{Capability, Scalar, Signedness, StorageClass, Target, Type};
 
@@ -90,7 +91,7 @@ impl TypeRules<'_> {
             self.require_indices()?;
             self.require_value(&cell)?;
             if shape == Shape::Cell {
-                self.require_op("spirv.PtrAccessChain")?;
+                self.require_op(ops::spirv::PTR_ACCESS_CHAIN)?;
             }
             Obstacle::PackedInKernel.unless(!(is_kernel && matches!(encoding, Encoding::Packed(_))))
         });

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::mlir::{Builder, Location, NewOp, Op, Place, Type, Value};
+use crate::mlir::{Builder, Location, NewOp, Op, Place, Type, Value, ops};
 
-const CAST: &str = "builtin.unrealized_conversion_cast";
+const CAST: &str = ops::builtin::UNREALIZED_CONVERSION_CAST;
 
 pub struct Casts<'c> {
     builder: Builder<'c>,
@@ -62,7 +62,7 @@ impl<'c> Casts<'c> {
         // Each may be the last user of one that came before it.
         for op in self.provisional.drain(..).rev() {
             if !op.result().is_used() {
-                op.erase();
+                self.builder.erase(op);
             }
         }
     }

@@ -3,7 +3,7 @@
 use super::Lowering;
 use super::access::Hints;
 use super::obstacle::{Obstacle, Outcome};
-use crate::mlir::{NewOp, Op};
+use crate::mlir::{NewOp, Op, ops};
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn copy(&mut self, op: Op<'c>) -> Outcome<()> {
@@ -22,7 +22,7 @@ impl<'c> Lowering<'_, 'c> {
         let (source, target) = (self.pointer_to(source, &from), self.pointer_to(target, &to));
         // One memory operand stands for both sides.
         let hints = if read.alignment.is_some() { read } else { write };
-        self.insert_with_hints(NewOp::new("spirv.CopyMemory", &[target, source]), hints);
+        self.insert_with_hints(NewOp::new(ops::spirv::COPY_MEMORY, &[target, source]), hints);
         Ok(())
     }
 }

@@ -11,9 +11,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::mlir::{Block, Op, Place};
+use crate::mlir::{Block, Op, Place, ops};
 
-pub const GLOBAL: &str = "spirv.GlobalVariable";
+pub const GLOBAL: &str = ops::spirv::GLOBAL_VARIABLE;
 const PREFIX: &str = "__workgroup_mem__";
 
 /// By the address of each table's op.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Lowering;
 use super::access::Hints;
 use super::obstacle::{Obstacle, Outcome};
-use crate::mlir::{Form, Lane, MemRef, NewOp, Op, Value};
+use crate::mlir::{Form, Lane, MemRef, NewOp, Op, Value, ops};
 use crate::spirv::{Image, Scalar, Signedness, Target, Type};
 
 /// The texel's scalar, and the sampled image of it.
@@ -52,7 +52,8 @@ impl<'c> Lowering<'_, 'c> {
         let hints = Hints::of(op, buffer)?;
         buffer.accessible?;
         Obstacle::ImageAccess.unless(hints.alignment.is_none())?;
-        Obstacle::Host("spirv.ImageFetch").unless(self.context.has_op("spirv.ImageFetch"))?;
+        Obstacle::Host(ops::spirv::IMAGE_FETCH)
+            .unless(self.context.has_op(ops::spirv::IMAGE_FETCH))?;
 
         let context = self.context;
         let ty = |ty: &Type| context.mlir_type(ty);
@@ -60,11 +61,11 @@ impl<'c> Lowering<'_, 'c> {
         let indices = self.indices(op, 1);
         let sampled = self
             .insert_with_hints(
-                NewOp::new("spirv.Load", &[pointer]).result(ty(&buffer.pointee)),
+                NewOp::new(ops::spirv::LOAD, &[pointer]).result(ty(&buffer.pointee)),
                 hints,
             )
             .result();
-        let image = self.emit.op("spirv.Image", &[sampled], ty(&Type::Image(image.clone())));
+        let image = self.emit.op(ops::spirv::IMAGE, &[sampled], ty(&Type::Image(image.clone())));
 
         // The layout's last position varies fastest, and so is x.
         let axes = Vec::from_iter(
@@ -74,11 +75,14 @@ impl<'c> Lowering<'_, 'c> {
             [x] => x,
             _ => {
                 let vector = Type::Vector(self.rules.index, axes.len() as u8);
-                self.emit.op("spirv.CompositeConstruct", &axes, ty(&vector))
+                self.emit.op(ops::spirv::COMPOSITE_CONSTRUCT, &axes, ty(&vector))
             }
         };
-        let channels =
-            self.emit.op("spirv.ImageFetch", &[image, coordinate], ty(&Type::Vector(texel, 4)));
+        let channels = self.emit.op(
+            ops::spirv::IMAGE_FETCH,
+            &[image, coordinate],
+            ty(&Type::Vector(texel, 4)),
+        );
         Ok(self.emit.extract(context, channels, 0, lowered.cell))
     }
 }

@@ -31,7 +31,7 @@ use self::obstacle::{Obstacle, Outcome};
 use super::emitter::{Emitter, IntType};
 use super::requirements::Requirements;
 use super::{MemRefToSPIRVOptions, Pass, declared_target};
-use crate::mlir::{Context, Failure, MemRef, Op, OpKinds, Type, TypeLike, Value};
+use crate::mlir::{Context, Failure, MemRef, Op, OpKinds, Type, TypeLike, Value, op_kinds, ops};
 use crate::spirv::Scalar;
 
 pub struct MemRefToSpirv(MemRefToSPIRVOptions);
@@ -42,30 +42,20 @@ impl Drop for MemRefToSpirv {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, strum::EnumString)]
-enum Kind {
-    #[strum(serialize = "memref.load")]
-    Load,
-    #[strum(serialize = "memref.store")]
-    Store,
-    #[strum(serialize = "memref.atomic_rmw")]
-    Atomic,
-    #[strum(serialize = "memref.copy")]
-    Copy,
-    #[strum(serialize = "memref.alloc")]
-    Alloc,
-    #[strum(serialize = "memref.alloca")]
-    Alloca,
-    #[strum(serialize = "memref.dealloc")]
-    Dealloc,
-    #[strum(serialize = "memref.cast")]
-    Cast,
-    #[strum(serialize = "memref.reinterpret_cast")]
-    ReinterpretCast,
-    #[strum(serialize = "memref.memory_space_cast")]
-    SpaceCast,
-    #[strum(serialize = "memref.extract_aligned_pointer_as_index")]
-    PointerAsIndex,
+op_kinds! {
+    enum Kind {
+        Load = ops::memref::LOAD,
+        Store = ops::memref::STORE,
+        Atomic = ops::memref::ATOMIC_RMW,
+        Copy = ops::memref::COPY,
+        Alloc = ops::memref::ALLOC,
+        Alloca = ops::memref::ALLOCA,
+        Dealloc = ops::memref::DEALLOC,
+        Cast = ops::memref::CAST,
+        ReinterpretCast = ops::memref::REINTERPRET_CAST,
+        SpaceCast = ops::memref::MEMORY_SPACE_CAST,
+        PointerAsIndex = ops::memref::EXTRACT_ALIGNED_POINTER_AS_INDEX,
+    }
 }
 
 impl Pass for MemRefToSpirv {
@@ -218,7 +208,7 @@ impl<'s, 'c> Lowering<'s, 'c> {
         if let Some(result) = result {
             self.casts.replace(op, result);
         }
-        self.context.discard(op);
+        self.context.builder.erase(op);
         Ok(())
     }
 
@@ -228,7 +218,7 @@ impl<'s, 'c> Lowering<'s, 'c> {
         for op in self.bypassed.drain(..) {
             if !erased.contains(&op) && !op.result().is_used() {
                 erased.insert(op);
-                op.erase();
+                self.context.builder.erase(op);
             }
         }
         self.casts.erase_unused();

@@ -23,7 +23,7 @@ pub enum Obstacle {
         "its memory space is no storage class; run map-memref-spirv-storage-class first, on a space that is a number"
     )]
     NoStorageClass,
-    #[error("Vulkan has no buffers in {0}; use StorageBuffer")]
+    #[error("Vulkan has no buffers in {0:?}; use StorageBuffer")]
     ClassNotInVulkan(StorageClass),
     #[error("SPIR-V has no type for its element; use spirvane-lower-memref, which emulates one")]
     Element,
@@ -35,7 +35,7 @@ pub enum Obstacle {
         "an array has from 1 to 4294967295 elements, and no element before its first; change the shape"
     )]
     Length,
-    #[error("a shader has no runtime array in {0}; give the memref a static shape")]
+    #[error("a shader has no runtime array in {0:?}; give the memref a static shape")]
     RuntimeArray(StorageClass),
     #[error(
         "its strides or offset are not static, or its layout is not strided; index the memref that it is a view of, or use spirvane-lower-memref"
@@ -55,9 +55,9 @@ pub enum Obstacle {
         "an access by device address must be aligned to its scalar, {0} bytes; raise its alignment"
     )]
     UnderAligned(u32),
-    #[error("memory in {0} cannot be written; use StorageBuffer")]
+    #[error("memory in {0:?} cannot be written; use StorageBuffer")]
     ReadOnly(StorageClass),
-    #[error("it needs an atomic, and this pass has none in {0}; use StorageBuffer or Workgroup")]
+    #[error("it needs an atomic, and this pass has none in {0:?}; use StorageBuffer or Workgroup")]
     AtomicClass(StorageClass),
     #[error(
         "SPIR-V has no such atomic for this element; use spirvane-lower-memref, which makes a compare-and-swap loop"
@@ -79,7 +79,7 @@ pub enum Obstacle {
     ImageAccess,
 
     // Allocations.
-    #[error("it becomes a variable only in {0}; give it that storage class")]
+    #[error("it becomes a variable only in {0:?}; give it that storage class")]
     VariableClass(StorageClass),
     #[error("a variable has a static size; give the memref a static shape")]
     DynamicSize,

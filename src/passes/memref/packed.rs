@@ -3,10 +3,11 @@
 use super::Lowering;
 use super::access::{Access, Address, Hints};
 use super::obstacle::{Obstacle, Outcome};
-use crate::mlir::{Lane, NewOp, Op, Type, Value};
+use crate::mlir::{Lane, NewOp, Op, Type, Value, ops};
 use crate::passes::atomic::{Atomic, Scope};
 use crate::passes::emitter::{Binary, Int};
 use crate::passes::slot::{Slot, sign_extend};
+use crate::spirv::StorageClassExt;
 
 /// A narrow value, as the type that the target computes it in.
 #[derive(Clone, Copy)]
@@ -55,11 +56,11 @@ impl<'c> Lowering<'_, 'c> {
             self.update_word(Atomic::Or, scope, pointer, lane);
         } else {
             let word = self.emit.word;
-            let old = word.of(self.emit.op("spirv.Load", &[pointer], word.ty));
+            let old = word.of(self.emit.op(ops::spirv::LOAD, &[pointer], word.ty));
             let kept = self.emit.binary(Binary::BitwiseAnd, old, others);
             let new = self.emit.binary(Binary::BitwiseOr, kept, lane);
             let operands = [pointer, self.emit.value(new)];
-            self.emit.insert(NewOp::new("spirv.Store", &operands));
+            self.emit.insert(NewOp::new(ops::spirv::STORE, &operands));
         }
         Ok(())
     }
@@ -107,7 +108,9 @@ impl<'c> Lowering<'_, 'c> {
         let word = self.emit.word;
         let low = match value {
             Narrow::Bool(value) => self.emit.bool_to_int(value, word),
-            Narrow::Native(value) => word.of(self.emit.op("spirv.UConvert", &[value], word.ty)),
+            Narrow::Native(value) => {
+                word.of(self.emit.op(ops::spirv::U_CONVERT, &[value], word.ty))
+            }
             Narrow::Widened(value) => slot.mask(&mut self.emit, word.of(value)),
         };
         slot.place(&mut self.emit, low)
@@ -127,11 +130,11 @@ impl<'c> Lowering<'_, 'c> {
         let lane = sign_extend(&mut self.emit, lane, slot.bits);
         let buffer = &address.lowered.buffer;
         if buffer.holds_bools() {
-            return self.emit.compare("spirv.IEqual", lane, lane.like(1));
+            return self.emit.compare(ops::spirv::I_EQUAL, lane, lane.like(1));
         }
         let lane = self.emit.value(lane);
         match self.computes_natively(buffer.memref.element.lane) {
-            true => self.emit.op("spirv.UConvert", &[lane], ty),
+            true => self.emit.op(ops::spirv::U_CONVERT, &[lane], ty),
             false => lane,
         }
     }

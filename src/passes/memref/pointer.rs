@@ -7,7 +7,7 @@
 use super::Lowering;
 use super::buffer::{Encoding, Shape};
 use super::obstacle::{Obstacle, Outcome};
-use crate::mlir::{AttributeExt, MemRef, Op, Value};
+use crate::mlir::{AttributeExt, MemRef, Op, Value, ops};
 use crate::passes::extent::fits;
 use crate::spirv::availability::need;
 use crate::spirv::{Capability, StorageClass};
@@ -43,7 +43,7 @@ impl<'c> Lowering<'_, 'c> {
             return Ok(self.pointer_to(source, &from));
         }
 
-        const CHAIN: &str = "spirv.InBoundsPtrAccessChain";
+        const CHAIN: &str = ops::spirv::IN_BOUNDS_PTR_ACCESS_CHAIN;
         let steps_by_element =
             to.buffer.shape == Shape::Cell && !matches!(to.buffer.encoding, Encoding::Packed(_));
         Obstacle::DynamicOffset.unless(steps_by_element)?;
@@ -72,20 +72,21 @@ impl<'c> Lowering<'_, 'c> {
         self.rules.target.require(&[need!(Capability::Kernel)])?;
         self.rules.require_pointer(pointee, Generic)?;
         Obstacle::PointerTypes.unless(*pointee == to.buffer.pointee)?;
+        let generic = self.context.try_mlir_type(&pointee.clone().pointer(Generic));
+        let generic = generic.ok_or(Obstacle::Host("the type of its pointer"))?;
 
         let mut pointer = self.pointer_to(source, &from);
         if from.buffer.class != Generic {
-            let generic = self.context.mlir_type(&pointee.clone().pointer(Generic));
-            pointer = self.emit.op("spirv.PtrCastToGeneric", &[pointer], generic);
+            pointer = self.emit.op(ops::spirv::PTR_CAST_TO_GENERIC, &[pointer], generic);
         }
         if to.buffer.class != Generic {
-            pointer = self.emit.op("spirv.GenericCastToPtr", &[pointer], to.pointer);
+            pointer = self.emit.op(ops::spirv::GENERIC_CAST_TO_PTR, &[pointer], to.pointer);
         }
         Ok(pointer)
     }
 
     pub(super) fn pointer_as_index(&mut self, op: Op<'c>) -> Outcome<Value<'c>> {
-        const CONVERT: &str = "spirv.ConvertPtrToU";
+        const CONVERT: &str = ops::spirv::CONVERT_PTR_TO_U;
         let lowered = self.lowered(op.operand(0))?;
         let buffer = &lowered.buffer;
         Obstacle::MovedPointer.unless(!buffer.memref.has_dynamic_offset())?;

@@ -3,7 +3,7 @@
 
 use super::Lowering;
 use super::access::Indices;
-use crate::mlir::{Context, MemRef, Op, Value};
+use crate::mlir::{Context, MemRef, Op, Value, ops};
 use crate::passes::emitter::Int;
 use crate::passes::extent::fits;
 use crate::passes::strided_view::{Mixed, StridedView};
@@ -32,7 +32,7 @@ impl<'c> Subview<'c> {
         nesting: usize,
     ) -> Option<Self> {
         let op = memref.defining_op()?;
-        if op.name() != "memref.subview" || nesting == MAX_NESTING {
+        if op.name() != ops::memref::SUBVIEW || nesting == MAX_NESTING {
             return None;
         }
         let view = StridedView::of(op)?;

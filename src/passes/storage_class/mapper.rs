@@ -6,6 +6,7 @@ use super::numbering::ClientApi;
 use crate::mlir::{
     Attribute, AttributeExt, AttributeParts, Context, Printed, Type, TypeExt, TypeParts,
 };
+use crate::spirv::grammar::STORAGE_CLASS;
 use crate::spirv::scan::{item_length, string_length};
 use crate::spirv::{MAX_TYPE_DEPTH, TypeLimit};
 
@@ -116,7 +117,7 @@ impl<'s, 'c> Mapper<'s, 'c> {
                 return space;
             }
             let class = self.api.class(space.map_or(Some(0), Attribute::to_integer)?)?;
-            Some(self.context.enum_case("storage_class", class.into()))
+            Some(self.context.enum_case("storage_class", STORAGE_CLASS.case(class as u32)?))
         });
         self.left_some |= class.is_none();
         class

@@ -7,7 +7,7 @@ use mapper::Mapper;
 use numbering::ClientApi;
 
 use super::{MapStorageClassOptions, Pass, declared_target};
-use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Printed, Value};
+use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Printed, Value, ops};
 use crate::spirv::{StorageClass, Target};
 
 /// The class that the memory space `number` has on `target`.
@@ -62,7 +62,7 @@ impl Pass for MapStorageClass {
 /// Whether the own attributes of the op of this name may hold a type.
 fn may_name_a_type(name: &str) -> bool {
     let dialect = name.split_once('.').map(|(dialect, _)| dialect);
-    name == "memref.global"
+    name == ops::memref::GLOBAL
         || !matches!(
             dialect,
             Some("affine" | "arith" | "cf" | "math" | "memref" | "scf" | "vector")

@@ -13,7 +13,7 @@
 use super::kernels::MAX_GROUPS;
 use super::launch::Cursor;
 use super::{Result, host_ops, run};
-use crate::mlir::{Block, Context, MemRef, NewOp, Op, Place, Printed, Value};
+use crate::mlir::{Block, Context, MemRef, NewOp, Op, Place, Printed, Value, ops};
 
 /// Every device has workgroups of this size.
 const WORKGROUP: i64 = 128;
@@ -23,7 +23,7 @@ const MARK: &str = "spirvane.distribute";
 const IN_BODY: &str = "spirvane.in_body";
 
 pub fn distribute<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
-    for op in host_ops(root).into_iter().filter(|op| op.name() == "memref.copy") {
+    for op in host_ops(root).into_iter().filter(|op| op.name() == ops::memref::COPY) {
         copy_with_linalg(context, op)?;
     }
     let is_outermost = |op: &Op| {
@@ -33,7 +33,7 @@ pub fn distribute<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     for &op in &ops {
         let (launch, inside) = Cursor::before(context, op).launch()?;
         launch.set_attribute(MARK, context.unit());
-        let own = op.walk().filter(|&it| is_loop(it) || it.name() == "memref.store");
+        let own = op.walk().filter(|&it| is_loop(it) || it.name() == ops::memref::STORE);
         own.for_each(|it| it.set_attribute(IN_BODY, context.unit()));
         op.move_to(Place::Before(inside.next));
     }
@@ -61,7 +61,7 @@ fn copy_with_linalg<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
     let [from, to] = operands.map(|it| it.ty().text());
     let copy = Cursor::before(context, op)
         .parse(&format!("linalg.copy ins(%a0 : {from}) outs(%a1 : {to})"), &operands);
-    copy.map(|_| op.erase())
+    copy.map(|_| context.builder.erase(op))
 }
 
 fn body_of(op: Op) -> Block {
@@ -69,7 +69,7 @@ fn body_of(op: Op) -> Block {
 }
 
 fn is_loop(op: Op) -> bool {
-    matches!(op.name(), "scf.parallel" | "scf.for")
+    matches!(op.name(), ops::scf::PARALLEL | ops::scf::FOR)
 }
 
 /// The loop that ends the body of `op`, if one does. The innermost body ends in a store.
@@ -85,16 +85,16 @@ fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
     let bounds = Vec::from_iter(launch.children().take_while(|&op| op != outermost));
     bounds.into_iter().for_each(|op| op.move_to(Place::Before(launch)));
     let (parallel, sequential): (Vec<_>, Vec<_>) =
-        nest.into_iter().partition(|op| op.name() == "scf.parallel");
+        nest.into_iter().partition(|op| op.name() == ops::scf::PARALLEL);
     let with_sizes = |&op: &Op<'c>| {
         body_of(op).arguments().zip(op.operands_from(body_of(op).arguments().count()))
     };
     let dimensions = Vec::from_iter(parallel.iter().flat_map(with_sizes));
 
     let host = Cursor::before(context, launch);
-    let times = |a, b| host.arith("arith.muli", [a, b], i64::checked_mul);
+    let times = |a, b| host.arith(ops::arith::MULI, [a, b], i64::checked_mul);
     let divided_up = |a, b| {
-        host.arith("arith.ceildivui", [a, host.index(b)], |a, b| {
+        host.arith(ops::arith::CEILDIVUI, [a, host.index(b)], |a, b| {
             Some((a as u64).div_ceil(b as u64) as i64)
         })
     };
@@ -102,7 +102,7 @@ fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
     let groups = divided_up(total, WORKGROUP);
     launch.set_operand(
         0,
-        host.arith("arith.minsi", [groups, host.index(MAX_GROUPS)], |a, b| Some(a.min(b))),
+        host.arith(ops::arith::MINSI, [groups, host.index(MAX_GROUPS)], |a, b| Some(a.min(b))),
     );
     launch.set_operand(1, divided_up(groups, MAX_GROUPS));
     launch.set_operand(3, host.index(WORKGROUP));
@@ -111,8 +111,8 @@ fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
         (Vec::from_iter(body_of(launch).arguments()), Cursor { next: outermost, ..host });
     let step = |high, size, low| {
         device.op(
-            "arith.addi",
-            &[device.op("arith.muli", &[high, device.index(size)], total.ty()), low],
+            ops::arith::ADDI,
+            &[device.op(ops::arith::MULI, &[high, device.index(size)], total.ty()), low],
             total.ty(),
         )
     };
@@ -121,10 +121,10 @@ fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
         .parse("%r = arith.cmpi ult, %a0, %a1 : index", &[id, total])
         .expect("it is valid")
         .result();
-    let arm = [Block::detached(&[], launch.location())];
-    device.insert(NewOp::new("scf.if", &[is_inside]).regions(&arm).empty_region());
+    let arm = [context.builder.block(&[], launch.location())];
+    device.insert(NewOp::new(ops::scf::IF, &[is_inside]).regions(&arm).empty_region());
     let end = context.builder.insert(
-        NewOp::new("scf.yield", &[]),
+        NewOp::new(ops::scf::YIELD, &[]),
         launch.location(),
         Place::EndOf(arm[0]),
     );
@@ -133,18 +133,19 @@ fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
         counter.replace_with(if number == 0 {
             id
         } else {
-            device.op("arith.remui", &[id, size], id.ty())
+            device.op(ops::arith::REMUI, &[id, size], id.ty())
         });
-        id = device.op("arith.divui", &[id, size], id.ty());
+        id = device.op(ops::arith::DIVUI, &[id, size], id.ty());
     }
     for op in parallel {
         Vec::from_iter(op.children().filter(|it| it.next().is_some()))
             .into_iter()
             .for_each(|it| it.move_to(Place::Before(op)));
-        op.erase();
+        context.builder.erase(op);
     }
     if let (Some(&outer), Some(&inner)) = (sequential.first(), sequential.last()) {
-        let is_result = |op: &Op| op.name() == "memref.store" && op.attribute(IN_BODY).is_none();
+        let is_result =
+            |op: &Op| op.name() == ops::memref::STORE && op.attribute(IN_BODY).is_none();
         let stores = Vec::from_iter(inner.children().filter(is_result));
         stores.into_iter().for_each(|store| accumulate_privately(context, outer, store));
     }
@@ -162,25 +163,30 @@ fn accumulate_privately<'c>(context: &Context<'c>, loops: Op<'c>, store: Op<'c>)
         loops.walk().filter(|&op| op != store && op.operands().any(|it| it == place[0])),
     );
     let is_same =
-        |op: &Op<'c>| op.name() == "memref.load" && op.operands().eq(place.iter().copied());
+        |op: &Op<'c>| op.name() == ops::memref::LOAD && op.operands().eq(place.iter().copied());
     if place.iter().any(varies) || !loads.iter().all(is_same) {
         return;
     }
     let (before, after) =
         (Cursor::before(context, loops), loops.next().expect("a terminator follows"));
-    let own = [before.allocate("memref.alloca", element)];
+    let own = [before.allocate(ops::memref::ALLOCA, element)];
     let copy = |cursor: Cursor<'_, 'c>, from: &[Value<'c>], to: &[Value<'c>]| {
         cursor.insert(NewOp::new(
-            "memref.store",
-            &[&[cursor.op("memref.load", from, element)], to].concat(),
+            ops::memref::STORE,
+            &[&[cursor.op(ops::memref::LOAD, from, element)], to].concat(),
         ));
     };
     copy(before, &place, &own);
     copy(Cursor { next: after, ..before }, &own, &place);
     for load in loads {
-        load.result().replace_with(Cursor::before(context, load).op("memref.load", &own, element));
-        load.erase();
+        load.result().replace_with(Cursor::before(context, load).op(
+            ops::memref::LOAD,
+            &own,
+            element,
+        ));
+        context.builder.erase(load);
     }
-    Cursor::before(context, store).insert(NewOp::new("memref.store", &[store.operand(0), own[0]]));
-    store.erase();
+    Cursor::before(context, store)
+        .insert(NewOp::new(ops::memref::STORE, &[store.operand(0), own[0]]));
+    context.builder.erase(store);
 }

@@ -11,7 +11,7 @@ use super::{Builder, Result, host_ops, limits, name_of};
 use crate::kernel::{
     CHECK, CompileOptions, Compiler, LOG, Unit, declared_workgroup_size, is_kernel,
 };
-use crate::mlir::{Context, Failure, Op, OwnedOp, Place, Printed, Type, Value};
+use crate::mlir::{Context, Op, OwnedOp, Place, Printed, Type, Value, ops};
 use crate::passes::emitter::constant_value;
 use crate::program::Kernel;
 use crate::program::code::Opcode;
@@ -27,7 +27,7 @@ struct Source<'c> {
     module: Op<'c>,
     kernel: OwnedOp<'c>,
     /// The number of each form that has been compiled, or None if that failed.
-    compiled: FxHashMap<Variant, Option<usize>>,
+    compiled: FxHashMap<Variant, Result<usize>>,
 }
 
 /// See [`limits`].
@@ -109,7 +109,7 @@ impl<'c> Builder<'_, 'c> {
         keeps_all: bool,
     ) -> Result<Launches<'c>> {
         let (context, mut sources, mut numbers) = (self.context, Vec::new(), FxHashMap::default());
-        for module in root.children().filter(|op| op.name() == "gpu.module") {
+        for module in root.children().filter(|op| op.name() == ops::gpu::MODULE) {
             for kernel in Vec::from_iter(module.children().filter(|&op| is_kernel(op))) {
                 numbers.insert(
                     [module, kernel].map(|it| context.symbol_ref(&name_of(it)).text()).join("::"),
@@ -117,14 +117,14 @@ impl<'c> Builder<'_, 'c> {
                 );
                 sources.push(Source {
                     module,
-                    kernel: kernel.copy(),
+                    kernel: self.context.builder.copy(kernel),
                     compiled: FxHashMap::default(),
                 });
-                kernel.erase();
+                self.context.builder.erase(kernel);
             }
         }
         let (mut launches, mut outcome) = (Launches::default(), Ok(()));
-        for op in host_ops(root).into_iter().filter(|op| op.name() == "gpu.launch_func") {
+        for op in host_ops(root).into_iter().filter(|op| op.name() == ops::gpu::LAUNCH_FUNC) {
             let number = op.attribute("kernel").and_then(|name| numbers.get(&name.text()));
             let number = number.ok_or_else(|| op.fail("its kernel must be in a gpu.module of the outermost module, and not yet a binary"));
             let launch = number.and_then(|&number| self.launch(op, &mut sources[number], settings));
@@ -192,13 +192,12 @@ impl<'c> Builder<'_, 'c> {
     ) -> Result<usize> {
         let Source { module, kernel, compiled } = source;
         let number = compiled.entry(variant).or_insert_with(|| {
-            let (binary, reflection) =
-                compile(self.context, *module, **kernel, variant, settings).ok()?;
+            let (binary, reflection) = compile(self.context, *module, **kernel, variant, settings)?;
             let (binary, location) = (self.add_data(&binary), self.location(site.location()));
             self.program.kernels.push(Kernel { binary, reflection, location });
-            Some(self.program.kernels.len() - 1)
+            Ok(self.program.kernels.len() - 1)
         });
-        number.ok_or_else(Failure::already_reported)
+        *number
     }
 }
 

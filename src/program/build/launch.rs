@@ -3,7 +3,7 @@
 use super::{OUTLINING, Result, host_ops, run};
 use crate::mlir::{
     Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Printed, Type, TypeExt, TypeParts,
-    Value,
+    Value, ops,
 };
 use crate::passes::emitter::constant_value;
 
@@ -31,7 +31,7 @@ impl<'s, 'c> Cursor<'s, 'c> {
     pub fn index(self, number: i64) -> Value<'c> {
         let ty = self.context.parse_type("index").expect("MLIR has the type");
         let value = [("value", Attribute::integer(ty, number))];
-        self.insert(NewOp::new("arith.constant", &[]).attributes(&value).result(ty)).result()
+        self.insert(NewOp::new(ops::arith::CONSTANT, &[]).attributes(&value).result(ty)).result()
     }
 
     /// An op of `arith` on two indices, or a constant where `fold` gives one. Kernels take constants in.
@@ -85,10 +85,10 @@ impl<'s, 'c> Cursor<'s, 'c> {
 
 pub fn outline<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     let launches =
-        Vec::from_iter(host_ops(root).into_iter().filter(|op| op.name() == "gpu.launch"));
+        Vec::from_iter(host_ops(root).into_iter().filter(|op| op.name() == ops::gpu::LAUNCH));
     // Upstream's pass would copy a global into the kernel's module, and so its value into the shader.
     let is_buffer = |op: &Op| {
-        op.name() == "memref.get_global"
+        op.name() == ops::memref::GET_GLOBAL
             && matches!(op.result().ty().parts(), TypeParts::MemRef { space: None, .. })
     };
     for &launch in &launches {

@@ -10,7 +10,7 @@ use super::launch::Cursor;
 use super::types::shaped_of;
 use crate::kernel::{CallGraph, depends_on_workgroup, layout_of};
 use crate::mlir::{
-    Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Type, TypeExt, TypeParts, Value,
+    Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Type, TypeExt, TypeParts, Value, ops,
 };
 
 /// The size of a workgroup whose invocations each stand for several.
@@ -41,7 +41,8 @@ pub fn pass_by_address<'c>(context: &Context<'c>, kernel: Op<'c>, range: u64) {
                 element,
                 Some(context.enum_case("storage_class", "PhysicalStorageBuffer")),
             ));
-            let cast = at_start(context, kernel).op("memref.memory_space_cast", &[argument], old);
+            let cast =
+                at_start(context, kernel).op(ops::memref::MEMORY_SPACE_CAST, &[argument], old);
             uses.into_iter().for_each(|(user, number)| user.set_operand(number, cast));
         }
     }
@@ -70,11 +71,11 @@ pub fn has_own_ids(module: Op) -> bool {
 /// Whether its invocations know nothing of each other, so that one can do the work of several.
 pub fn is_independent<'c>(module: Op<'c>, kernel: Op<'c>) -> bool {
     let is_shared = |op: Op| {
-        let allocates = matches!(op.name(), "memref.alloc" | "memref.get_global")
+        let allocates = matches!(op.name(), ops::memref::ALLOC | ops::memref::GET_GLOBAL)
             && matches!(op.result().ty().parts(), TypeParts::MemRef { space: Some(_), .. });
         allocates
             || depends_on_workgroup(op)
-            || op.name() == "gpu.barrier"
+            || op.name() == ops::gpu::BARRIER
             || op.dialect() == "spirv"
     };
     has_own_ids(module)
@@ -117,69 +118,74 @@ fn step<'c>(cursor: Cursor<'_, 'c>, a: Value<'c>, b: Value<'c>, c: Value<'c>) ->
     let exact = |name, operands: [_; 2]| {
         cursor.insert(NewOp::new(name, &operands).attributes(&flags).result(a.ty())).result()
     };
-    exact("arith.addi", [exact("arith.muli", [a, b]), c])
+    exact(ops::arith::ADDI, [exact(ops::arith::MULI, [a, b]), c])
 }
 
-fn replace<'c>(op: Op<'c>, value: Value<'c>) {
+fn replace<'c>(context: &Context<'c>, op: Op<'c>, value: Value<'c>) {
     op.result().replace_with(value);
-    op.erase();
+    context.builder.erase(op);
 }
 
 fn expand_global_ids<'c>(context: &Context<'c>, kernel: Op<'c>) {
-    for (op, _) in ids(context, kernel, "gpu.global_id") {
+    for (op, _) in ids(context, kernel, ops::gpu::GLOBAL_ID) {
         let cursor = Cursor::before(context, op);
-        let [group, size, local] =
-            ["gpu.block_id", "gpu.block_dim", "gpu.thread_id"].map(|name| id(cursor, name, op));
-        replace(op, step(cursor, group, size, local));
+        let [group, size, local] = [ops::gpu::BLOCK_ID, ops::gpu::BLOCK_DIM, ops::gpu::THREAD_ID]
+            .map(|name| id(cursor, name, op));
+        replace(context, op, step(cursor, group, size, local));
     }
 }
 
 /// Adds the size of the workgroup that the source means to the kernel's parameters.
 pub fn loop_over_threads<'c>(context: &Context<'c>, kernel: Op<'c>) {
     expand_global_ids(context, kernel);
-    let (sizes, threads) = (add_parameters(context, kernel), ids(context, kernel, "gpu.thread_id"));
-    ids(context, kernel, "gpu.block_dim")
+    let (sizes, threads) =
+        (add_parameters(context, kernel), ids(context, kernel, ops::gpu::THREAD_ID));
+    ids(context, kernel, ops::gpu::BLOCK_DIM)
         .into_iter()
-        .for_each(|(op, axis)| replace(op, sizes[axis]));
+        .for_each(|(op, axis)| replace(context, op, sizes[axis]));
     let (mut ops, start, index) =
         (Vec::from_iter(body_of(kernel).ops()), at_start(context, kernel), sizes[0].ty());
     ops.pop();
     let first = start.parse("%t = gpu.thread_id x", &[]).expect("it is valid").result();
     let count = sizes
         .into_iter()
-        .reduce(|a, b| start.op("arith.muli", &[a, b], index))
+        .reduce(|a, b| start.op(ops::arith::MULI, &[a, b], index))
         .expect("there are three");
     let (bounds, body) = (
         [first, count, start.index(LOOPED_WORKGROUP[0].into())],
-        [Block::detached(&[index], kernel.location())],
+        [context.builder.block(&[index], kernel.location())],
     );
-    start.insert(NewOp::new("scf.for", &bounds).regions(&body));
+    start.insert(NewOp::new(ops::scf::FOR, &bounds).regions(&body));
     let end = context.builder.insert(
-        NewOp::new("scf.yield", &[]),
+        NewOp::new(ops::scf::YIELD, &[]),
         kernel.location(),
         Place::EndOf(body[0]),
     );
     let (inside, mut rest) =
         (Cursor::before(context, end), body[0].arguments().next().expect("it has a counter"));
     let own = sizes.map(|size| {
-        let id = inside.op("arith.remui", &[rest, size], index);
-        rest = inside.op("arith.divui", &[rest, size], index);
+        let id = inside.op(ops::arith::REMUI, &[rest, size], index);
+        rest = inside.op(ops::arith::DIVUI, &[rest, size], index);
         id
     });
     ops.into_iter().for_each(|op| op.move_to(Place::Before(end)));
-    threads.into_iter().for_each(|(op, axis)| replace(op, own[axis]));
+    threads.into_iter().for_each(|(op, axis)| replace(context, op, own[axis]));
 }
 
 /// Adds the first workgroup's id, and then the launch's counts, to the kernel's parameters.
 pub fn take_a_part<'c>(context: &Context<'c>, kernel: Op<'c>) {
     expand_global_ids(context, kernel);
     let (firsts, counts) = (add_parameters(context, kernel), add_parameters(context, kernel));
-    ids(context, kernel, "gpu.grid_dim")
+    ids(context, kernel, ops::gpu::GRID_DIM)
         .into_iter()
-        .for_each(|(op, axis)| replace(op, counts[axis]));
-    for (op, axis) in ids(context, kernel, "gpu.block_id") {
+        .for_each(|(op, axis)| replace(context, op, counts[axis]));
+    for (op, axis) in ids(context, kernel, ops::gpu::BLOCK_ID) {
         let cursor = Cursor::before(context, op);
-        replace(op, step(cursor, id(cursor, "gpu.block_id", op), cursor.index(1), firsts[axis]));
+        replace(
+            context,
+            op,
+            step(cursor, id(cursor, ops::gpu::BLOCK_ID, op), cursor.index(1), firsts[axis]),
+        );
     }
     kernel.remove_attribute("known_grid_size");
 }

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 pub use self::kernels::Settings;
 use super::Program;
 use crate::kernel::{CallGraph, erase_unreachable, expand_host, make_calls_direct};
-use crate::mlir::{Context, Failure, Location, Op, Printed, place_in_source};
+use crate::mlir::{Context, Failure, Location, Op, Printed, ops, place_in_source};
 
 type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
@@ -33,13 +33,13 @@ pub fn build<'c>(
     entry: Option<&str>,
     settings: &Settings,
 ) -> Result<Program> {
-    if root.name() != "builtin.module" {
+    if root.name() != ops::builtin::MODULE {
         return Err(root.fail("a program is a builtin.module"));
     }
     tensors::run_script(context, root)?;
     make_calls_direct(context, root);
     let entries = entries(root, entry)?;
-    erase_unreachable(root, &entries);
+    erase_unreachable(context, root, &entries);
     // Upstream's passes may make a function anew.
     let names = Vec::from_iter(entries.iter().map(|&it| name_of(it)));
     let is_entry = |function: &Op| names.contains(&name_of(*function));
@@ -47,7 +47,7 @@ pub fn build<'c>(
     distribute::distribute(context, root)?;
     launch::outline(context, root)?;
     // A helper that only kernels call has been copied into their modules.
-    erase_unreachable(root, &Vec::from_iter(functions(root).into_iter().filter(is_entry)));
+    erase_unreachable(context, root, &Vec::from_iter(functions(root).into_iter().filter(is_entry)));
 
     let expanded = functions(root).into_iter().map(|function| expand_host(context, function));
     expanded.fold(Ok(()), Result::and)?;
@@ -68,7 +68,7 @@ fn name_of(symbol: Op) -> String {
 /// Those of host code that have a body.
 fn functions(root: Op) -> Vec<Op> {
     let mut all = CallGraph::of(root).functions;
-    all.retain(|function| function.name() == "func.func" && function.blocks().next().is_some());
+    all.retain(|function| function.name() == ops::func::FUNC && function.blocks().next().is_some());
     all
 }
 
@@ -98,7 +98,7 @@ fn run<'c>(context: &Context<'c>, root: Op<'c>, pipeline: &str) -> Result {
 fn host_ops(root: Op) -> Vec<Op> {
     let ops = functions(root)
         .into_iter()
-        .flat_map(|it| it.walk_into(|op| op.name() != "gpu.launch").skip(1));
+        .flat_map(|it| it.walk_into(|op| op.name() != ops::gpu::LAUNCH).skip(1));
     ops.collect()
 }
 

@@ -15,7 +15,7 @@ use super::launch::Cursor;
 use super::opcode::is_interpreted;
 use super::types::element_of;
 use super::{Result, functions};
-use crate::mlir::{Context, NewOp, Op, Place, Printed, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{Context, NewOp, Op, Place, Printed, Type, TypeExt, TypeLike, Value, ops};
 
 /// On each op that has been moved. Host code is always checked, so its kernel is too.
 pub const OFFLOADED: &str = "spirvane.offloaded";
@@ -37,7 +37,7 @@ fn move_to_device<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
         .or(op.value_types().find(|&ty| !is_passable(ty)));
     if unusual.is_some()
         || op.next().is_none()
-        || op.dialect() == "gpu" && op.name() != "gpu.printf"
+        || op.dialect() == "gpu" && op.name() != ops::gpu::PRINTF
     {
         let ty = unusual.map_or(String::new(), |ty| format!(", on {}", ty.text()));
         return Err(op.fail(format_args!(
@@ -47,13 +47,13 @@ fn move_to_device<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
     }
     let host = Cursor::before(context, op);
     let cells = Vec::from_iter(
-        op.results().map(|it| host.allocate("memref.alloc", flat(context, it.ty()))),
+        op.results().map(|it| host.allocate(ops::memref::ALLOC, flat(context, it.ty()))),
     );
     let (launch, device) = host.launch()?;
     for (result, &cell) in op.results().zip(&cells) {
         result.replace_with(reshape(
             host,
-            host.op("memref.load", &[cell], flat(context, result.ty())),
+            host.op(ops::memref::LOAD, &[cell], flat(context, result.ty())),
             result.ty(),
         ));
     }
@@ -76,7 +76,7 @@ fn move_to_device<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
     op.set_attribute(OFFLOADED, context.unit());
     for (result, cell) in op.results().zip(cells) {
         device.insert(NewOp::new(
-            "memref.store",
+            ops::memref::STORE,
             &[reshape(device, result, flat(context, result.ty())), cell],
         ));
     }
@@ -93,5 +93,5 @@ fn flat<'c>(context: &Context<'c>, ty: Type<'c>) -> Type<'c> {
 }
 
 fn reshape<'c>(cursor: Cursor<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    if value.ty() == ty { value } else { cursor.op("vector.shape_cast", &[value], ty) }
+    if value.ty() == ty { value } else { cursor.op(ops::vector::SHAPE_CAST, &[value], ty) }
 }

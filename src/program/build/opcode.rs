@@ -2,7 +2,7 @@
 
 use super::types::{constant_bytes, element_of, lane_of, shaped_of};
 use crate::kernel::layout_of;
-use crate::mlir::{Attribute, AttributeExt, Context, Op, Printed, TypeLike, Value};
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Printed, TypeLike, Value, ops};
 use crate::passes::strided_view::{Mixed, StridedView};
 use crate::program::code::{Arithmetic, MemoryOp, Opcode, ViewOp};
 use crate::program::element::{Lane, vector_parts};
@@ -12,17 +12,17 @@ pub type Translation<'c> = (Opcode, Vec<Mixed<'c>>);
 
 /// The ops that name regions, blocks or symbols, which only the whole program can number.
 const LINKED: [&str; 11] = [
-    "scf.if",
-    "scf.for",
-    "scf.while",
-    "scf.execute_region",
-    "memref.alloca_scope",
-    "cf.br",
-    "cf.cond_br",
-    "cf.switch",
-    "func.call",
-    "gpu.launch_func",
-    "memref.get_global",
+    ops::scf::IF,
+    ops::scf::FOR,
+    ops::scf::WHILE,
+    ops::scf::EXECUTE_REGION,
+    ops::memref::ALLOCA_SCOPE,
+    ops::cf::BR,
+    ops::cf::COND_BR,
+    ops::cf::SWITCH,
+    ops::func::CALL,
+    ops::gpu::LAUNCH_FUNC,
+    ops::memref::GET_GLOBAL,
 ];
 
 pub fn is_interpreted<'c>(context: &Context<'c>, op: Op<'c>) -> bool {
@@ -44,13 +44,13 @@ pub fn with_operands<'c>(opcode: Opcode, operands: Vec<Value<'c>>) -> Translatio
 pub fn opcode_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Translation<'c>> {
     let result = op.results().next().map(|it| it.ty());
     let opcode = match op.name() {
-        "arith.constant" | "complex.constant" => constant(context, op)?,
-        "ub.poison" => match (element_of(result?)?, lane_of(result?)) {
+        ops::arith::CONSTANT | ops::complex::CONSTANT => constant(context, op)?,
+        ops::ub::POISON => match (element_of(result?)?, lane_of(result?)) {
             (_, Some(_)) => Opcode::Number(0),
             (element, None) => Opcode::Bytes(vec![0; element.bits().div_ceil(8) as usize]),
         },
-        "arith.select" if !op.operand(0).ty().is_vector() => Opcode::Select,
-        "builtin.unrealized_conversion_cast" => {
+        ops::arith::SELECT if !op.operand(0).ty().is_vector() => Opcode::Select,
+        ops::builtin::UNREALIZED_CONVERSION_CAST => {
             let [from, to] = Vec::from_iter(op.value_types().map(element_of))[..] else {
                 return None;
             };
@@ -59,22 +59,23 @@ pub fn opcode_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Translation<'c
                 && (from?.lane.bits(), from?.form) == (to?.lane.bits(), to?.form))
                 .then_some(Opcode::Same)?
         }
-        "vector.shape_cast"
-        | "memref.assume_alignment"
-        | "memref.memory_space_cast"
-        | "memref.distinct_objects"
-        | "memref.dealloc"
-        | "memref.prefetch"
-        | "gpu.dealloc"
-        | "gpu.wait"
-        | "gpu.host_register"
-        | "gpu.host_unregister" => Opcode::Same,
-        "scf.yield" | "scf.condition" | "func.return" | "memref.alloca_scope.return" => {
-            Opcode::Yield
-        }
-        "cf.assert" => Opcode::Assert(format!("assertion failed: {}", op.string("msg")?)),
-        "ub.unreachable" => Opcode::Assert("the program has reached ub.unreachable".into()),
-        "vector.print" => print(context, op)?,
+        ops::vector::SHAPE_CAST
+        | ops::memref::ASSUME_ALIGNMENT
+        | ops::memref::MEMORY_SPACE_CAST
+        | ops::memref::DISTINCT_OBJECTS
+        | ops::memref::DEALLOC
+        | ops::memref::PREFETCH
+        | ops::gpu::DEALLOC
+        | ops::gpu::WAIT
+        | ops::gpu::HOST_REGISTER
+        | ops::gpu::HOST_UNREGISTER => Opcode::Same,
+        ops::scf::YIELD
+        | ops::scf::CONDITION
+        | ops::func::RETURN
+        | ops::memref::ALLOCA_SCOPE_RETURN => Opcode::Yield,
+        ops::cf::ASSERT => Opcode::Assert(format!("assertion failed: {}", op.string("msg")?)),
+        ops::ub::UNREACHABLE => Opcode::Assert("the program has reached ub.unreachable".into()),
+        ops::vector::PRINT => print(context, op)?,
         _ if matches!(op.dialect(), "arith" | "math") => arithmetic(op)?,
         _ => return memory(context, op).map(|(op, operands)| (Opcode::Memory(op), operands)),
     };
@@ -133,22 +134,22 @@ fn memory<'c>(context: &Context<'c>, op: Op<'c>) -> Option<(MemoryOp, Vec<Mixed<
     let mut operands = Vec::from_iter(operands_of(op).into_iter().map(Mixed::Dynamic));
     let result = || shaped_of(context, op.results().next()?.ty());
     let kind = match op.name() {
-        "memref.alloc" | "memref.alloca" | "gpu.alloc" => MemoryOp::Allocate(result()?),
-        "memref.realloc" => {
+        ops::memref::ALLOC | ops::memref::ALLOCA | ops::gpu::ALLOC => MemoryOp::Allocate(result()?),
+        ops::memref::REALLOC => {
             operands.extend(result()?.sizes[0].map(Mixed::Static));
             MemoryOp::Reallocate
         }
-        "memref.load" => MemoryOp::Load,
-        "memref.store" => MemoryOp::Store,
-        "memref.copy" => MemoryOp::Copy,
-        "gpu.memcpy" => {
+        ops::memref::LOAD => MemoryOp::Load,
+        ops::memref::STORE => MemoryOp::Store,
+        ops::memref::COPY => MemoryOp::Copy,
+        ops::gpu::MEMCPY => {
             operands.reverse();
             MemoryOp::Copy
         }
-        "gpu.memset" => MemoryOp::Fill,
-        "memref.dim" => MemoryOp::Dim,
-        "memref.rank" => MemoryOp::Rank,
-        "memref.extract_strided_metadata" => MemoryOp::Metadata,
+        ops::gpu::MEMSET => MemoryOp::Fill,
+        ops::memref::DIM => MemoryOp::Dim,
+        ops::memref::RANK => MemoryOp::Rank,
+        ops::memref::EXTRACT_STRIDED_METADATA => MemoryOp::Metadata,
         _ => MemoryOp::View(view(context, op, &mut operands)?),
     };
     Some((kind, operands))
@@ -164,23 +165,27 @@ fn view<'c>(context: &Context<'c>, op: Op<'c>, operands: &mut Vec<Mixed<'c>>) ->
     let groups =
         || Some(op.attribute("reassociation")?.elements().into_iter().map(numbers).collect());
     Some(match op.name() {
-        "memref.cast" => {
+        ops::memref::CAST => {
             ViewOp::Cast(if ty.is_mem_ref() { Some(shaped_of(context, ty)?) } else { None })
         }
-        "memref.subview" | "memref.reinterpret_cast" => {
+        ops::memref::SUBVIEW | ops::memref::REINTERPRET_CAST => {
             let view = StridedView::of(op)?;
             let kept = view.kept(&layout_of(context, ty)?);
             operands.splice(1.., [view.offsets, view.sizes, view.strides].concat());
-            if op.name() == "memref.subview" { ViewOp::Subview(kept) } else { ViewOp::Reinterpret }
+            if op.name() == ops::memref::SUBVIEW {
+                ViewOp::Subview(kept)
+            } else {
+                ViewOp::Reinterpret
+            }
         }
-        "memref.view" => ViewOp::OfBytes(shaped_of(context, ty)?),
-        "memref.collapse_shape" => ViewOp::Collapse(groups()?),
-        "memref.expand_shape" => {
+        ops::memref::VIEW => ViewOp::OfBytes(shaped_of(context, ty)?),
+        ops::memref::COLLAPSE_SHAPE => ViewOp::Collapse(groups()?),
+        ops::memref::EXPAND_SHAPE => {
             operands.splice(1.., Mixed::list(op, "static_output_shape", &mut op.operands_from(1))?);
             ViewOp::Expand(groups()?)
         }
-        "memref.reshape" => ViewOp::Reshape,
-        "memref.transpose" => ViewOp::Transpose(op.attribute("permutation")?.to_permutation()?),
+        ops::memref::RESHAPE => ViewOp::Reshape,
+        ops::memref::TRANSPOSE => ViewOp::Transpose(op.attribute("permutation")?.to_permutation()?),
         _ => return None,
     })
 }

@@ -2,7 +2,7 @@
 
 use super::launch::Cursor;
 use super::{Result, host_ops, run};
-use crate::mlir::{Context, Op, Place, Printed, TypeLike};
+use crate::mlir::{Context, Op, Place, Printed, TypeLike, ops};
 
 /// Named ops are not generalised first, as fusion would then repeat a producer for each step of a reduction.
 const PIPELINE: &str = "canonicalize,convert-elementwise-to-linalg,linalg-fuse-elementwise-ops,canonicalize,cse,\
@@ -15,20 +15,21 @@ const DIALECTS: &str =
     "arith bufferization cf complex func gpu linalg math ml_program scf tensor ub vector";
 
 /// The ops of those dialects that it cannot.
-const WITHOUT_BUFFERS: [&str; 3] = ["tensor.bitcast", "tensor.gather", "tensor.scatter"];
+const WITHOUT_BUFFERS: [&str; 3] =
+    [ops::tensor::BITCAST, ops::tensor::GATHER, ops::tensor::SCATTER];
 
 /// The ops that have no loops of their own, and the step of a script that rewrites each as ones that do.
 const COMPOUND_OPS: [(&str, &str); 3] = [
     (
-        "linalg.softmax",
+        ops::other::LINALG_SOFTMAX,
         "%new = transform.structured.decompose_interface %op : (!transform.op<\"linalg.softmax\">) -> !transform.any_op",
     ),
     (
-        "linalg.pack",
+        ops::linalg::PACK,
         "%new:3 = transform.structured.lower_pack %op : (!transform.op<\"linalg.pack\">) -> (!transform.op<\"tensor.pad\">, !transform.op<\"tensor.expand_shape\">, !transform.op<\"linalg.transpose\">)",
     ),
     (
-        "linalg.unpack",
+        ops::linalg::UNPACK,
         "%new:4 = transform.structured.lower_unpack %op : (!transform.op<\"linalg.unpack\">) -> (!transform.op<\"tensor.empty\">, !transform.op<\"linalg.transpose\">, !transform.op<\"tensor.collapse_shape\">, !transform.op<\"tensor.extract_slice\">)",
     ),
 ];
@@ -37,7 +38,7 @@ const COMPOUND_OPS: [(&str, &str); 3] = [
 pub fn run_script<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     let is_script = |op: &Op| op.dialect() == "transform";
     let scripts =
-        || Vec::from_iter(root.walk_into(|op| op.name() == "builtin.module").filter(is_script));
+        || Vec::from_iter(root.walk_into(|op| op.name() == ops::builtin::MODULE).filter(is_script));
     if scripts()
         .iter()
         .any(|op| op.string("sym_name").is_some_and(|name| name == "__transform_main"))
@@ -48,7 +49,7 @@ pub fn run_script<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
             "a transform script must start at a transform.named_sequence @__transform_main",
         ));
     }
-    Op::erase_all(&scripts());
+    context.builder.erase_all(&scripts());
     Ok(())
 }
 
@@ -87,7 +88,7 @@ pub fn bufferize<'c>(context: &Context<'c>, root: Op<'c>, entries: &[Op<'c>]) ->
         run_script(context, root)?;
     }
     let has_tm_tensor = host_ops(root).iter().any(|op| op.dialect() == "tm_tensor");
-    if has_tm_tensor && context.has_op("tm_tensor.yield") {
+    if has_tm_tensor && context.has_op(ops::other::TM_TENSOR_YIELD) {
         bufferize_tm_tensor(context, root)?;
     }
     // Upstream's message for such an op does not say which it is.
@@ -108,7 +109,8 @@ pub fn bufferize<'c>(context: &Context<'c>, root: Op<'c>, entries: &[Op<'c>]) ->
 
 /// Upstream gives a loaded tensor its global's own buffer, which a later store would change.
 fn copy_loaded_globals<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
-    let is_load = |op: &Op| op.name() == "ml_program.global_load" && op.result().ty().is_tensor();
+    let is_load =
+        |op: &Op| op.name() == ops::ml_program::GLOBAL_LOAD && op.result().ty().is_tensor();
     for load in host_ops(root).into_iter().filter(is_load) {
         let (loaded, uses) = (load.result(), load.result().uses());
         let text = format!("%r = bufferization.alloc_tensor() copy(%a0) : {}", loaded.ty().text());
@@ -123,7 +125,8 @@ fn copy_loaded_globals<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
 fn bufferize_tm_tensor<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     run(context, root, "func.func(tm-tensor-bufferize)")?;
     // That pass gives each result a new buffer, but does not say so.
-    let results = host_ops(root).into_iter().filter(|op| op.name() == "bufferization.to_tensor");
+    let results =
+        host_ops(root).into_iter().filter(|op| op.name() == ops::bufferization::TO_TENSOR);
     results.for_each(|op| op.set_attribute("restrict", context.unit()));
     Ok(())
 }

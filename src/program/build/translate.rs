@@ -7,7 +7,7 @@ use super::opcode::{Translation, opcode_of, operands_of, with_operands};
 use super::types::{constant_bytes, element_of, lane_of, shaped_of};
 use super::{Builder, Result, functions, name_of};
 use crate::mlir::{
-    AttributeExt, AttributeLike, Block, Op, Printed, Type, TypeExt, TypeLike, TypeParts, Value,
+    AttributeExt, AttributeLike, Block, Op, Printed, Type, TypeExt, TypeLike, TypeParts, Value, ops,
 };
 use crate::passes::strided_view::Mixed;
 use crate::program::Global;
@@ -159,27 +159,27 @@ impl<'c> Translator<'_, '_, 'c> {
             targets: op.successors().map(|it| blocks[&it]).collect(),
         };
         let opcode = match op.name() {
-            "scf.if" => Opcode::If([single(0)?, single(1)?]),
-            "scf.while" => Opcode::While([single(0)?, single(1)?]),
-            "scf.for" => Opcode::For {
+            ops::scf::IF => Opcode::If([single(0)?, single(1)?]),
+            ops::scf::WHILE => Opcode::While([single(0)?, single(1)?]),
+            ops::scf::FOR => Opcode::For {
                 body: single(0)?,
                 counter: lane_of(op.operand(0).ty()).ok_or_else(unknown)?,
                 is_unsigned: op.attribute("unsignedCmp").is_some(),
             },
-            "scf.execute_region" | "memref.alloca_scope" => {
+            ops::scf::EXECUTE_REGION | ops::memref::ALLOCA_SCOPE => {
                 Opcode::Region(self.region(op.blocks().collect(), depth + 1)?)
             }
-            "cf.br" => branch(Vec::new()),
-            "cf.cond_br" => branch(vec![0]),
-            "cf.switch" => {
+            ops::cf::BR => branch(Vec::new()),
+            ops::cf::COND_BR => branch(vec![0]),
+            ops::cf::SWITCH => {
                 let lane = lane_of(op.operand(0).ty()).ok_or_else(unknown)?;
                 let cases =
                     op.attribute("case_values").and_then(AttributeExt::to_bits).unwrap_or_default();
                 branch(cases.into_iter().map(|case| lane.wrap(case)).collect())
             }
-            "func.call" => self.call(op)?,
-            "memref.get_global" => Opcode::Memory(MemoryOp::Global(self.global(op)?)),
-            "gpu.launch_func" => {
+            ops::func::CALL => self.call(op)?,
+            ops::memref::GET_GLOBAL => Opcode::Memory(MemoryOp::Global(self.global(op)?)),
+            ops::gpu::LAUNCH_FUNC => {
                 return self
                     .launches
                     .remove(&op)

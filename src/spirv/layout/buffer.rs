@@ -1,6 +1,7 @@
 //! The block of memory that a variable, or an address, stands for.
 
 use super::{Fault, Layout, LayoutError, RuleChoice, Rules};
+use crate::spirv::StorageClassExt;
 use crate::spirv::{Definitions, StorageClass, Type};
 
 pub struct Buffer {

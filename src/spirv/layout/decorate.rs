@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::upstream::lacks_layout;
 use super::{Buffer, LayoutError, RuleChoice, Rules, Wrapping};
+use crate::spirv::StorageClassExt;
 use crate::spirv::{Definitions, StorageClass, Struct, Type, decoration_name};
 
 const BLOCK_DECORATIONS: [&str; 2] = ["Block", "BufferBlock"];

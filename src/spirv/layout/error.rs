@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::Rules;
 use crate::spirv::StorageClass;
+use crate::{Error, ErrorKind};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{path}{fault}")]
@@ -26,7 +27,7 @@ pub enum Fault {
     UnsizedElement,
     #[error("only the outermost struct can end in a runtime array")]
     UnsizedMember,
-    #[error("a runtime array cannot be in {0}; give it a length, or use StorageBuffer")]
+    #[error("a runtime array cannot be in {0:?}; give it a length, or use StorageBuffer")]
     UnsizedIn(StorageClass),
     #[error("its {0} of {1} bytes does not fit in 32 bits")]
     TooLarge(&'static str, u64),
@@ -77,5 +78,26 @@ impl Display for Path {
             true => Ok(()),
             false => write!(f, "member {}: ", steps.join(".")),
         }
+    }
+}
+
+impl Fault {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            Self::TooLarge(..) => ErrorKind::Limit,
+            _ => ErrorKind::Invalid,
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::new(fault.kind(), fault)
+    }
+}
+
+impl From<LayoutError> for Error {
+    fn from(error: LayoutError) -> Self {
+        Self::new(error.fault.kind(), error)
     }
 }

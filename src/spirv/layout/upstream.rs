@@ -5,6 +5,7 @@
 
 use super::decorate::{Decorated, Decorator, Form};
 use super::{Layout, Rules};
+use crate::spirv::StorageClassExt;
 use crate::spirv::{Definitions, StorageClass, Type};
 
 impl Decorator {

@@ -3,11 +3,11 @@
 use khronos::Decoration;
 use smallvec::SmallVec;
 
-use super::{Dialect, Emitter, Kind, Typed};
-use super::{Result, refusal};
+use super::Result;
+use super::{Dialect, Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
-impl Emitter {
+impl TypedBuilder {
     pub fn constant(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
         Ok(Typed { id: self.module.constant(opcode, self.declared(ty), operands)?, ty })
     }
@@ -40,7 +40,7 @@ impl Emitter {
             Kind::Int(_) | Kind::Float(_) | Kind::OtherFloat(..) => {
                 self.constant(Opcode::Constant, ty, &self.literal(ty, bits))
             }
-            _ => Err(refusal!("it needs a number where it is given something else")),
+            _ => Err(untyped!("it needs a number where it is given something else")),
         }?;
         self.numbers.insert(constant.id, bits);
         Ok(constant)
@@ -75,7 +75,7 @@ impl Emitter {
         default: Typed,
     ) -> Result<Typed> {
         let (number, bits) = self.known(number).zip(self.known(default)).ok_or_else(|| {
-            refusal!("a specialization constant's id and default must be constant numbers")
+            untyped!("a specialization constant's id and default must be constant numbers")
         })?;
         let number = number as u32;
         if let Some(&known) =

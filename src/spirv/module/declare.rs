@@ -35,7 +35,7 @@ pub fn declare(
     let mut unmet = Vec::new();
     for (need, sites) in &needs.all {
         if let Err(cause) = choice.meet(need) {
-            unmet.extend(sites.iter().map(|&near| Unmet { near, cause: cause.clone() }));
+            unmet.extend(sites.iter().map(|&near| Unmet { near, cause: cause.clone().into() }));
         }
     }
     if !unmet.is_empty() {

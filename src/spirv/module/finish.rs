@@ -6,7 +6,7 @@ use khronos::{AddressingModel, Capability, Decoration, ExecutionModel, MemoryMod
 use super::declare::declare;
 use super::needs::{Environment, Interfaces, Need, survey};
 use super::supply::Tool;
-use super::{Dialect, Emitter};
+use super::{Dialect, TypedBuilder};
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, WriteError, string_words};
 use crate::spirv::{Declaration, Version};
 
@@ -25,10 +25,10 @@ pub struct Finished {
 pub struct Unmet {
     /// Its result, or what it decorates, or else the nearest result before it.
     pub near: Id,
-    pub cause: String,
+    pub cause: crate::Error,
 }
 
-impl Emitter {
+impl TypedBuilder {
     /// For kernels. Declares the least that the module's instructions need of its target, whoever
     /// wrote those, and the memory model that goes with it.
     pub fn finish_shader(mut self, entry_points: &[EntryPoint]) -> Result<Finished, Vec<Unmet>> {
@@ -117,7 +117,7 @@ fn write_memory_model(
 }
 
 fn unwritten(near: Id) -> impl Fn(WriteError) -> Vec<Unmet> {
-    move |error| vec![Unmet { near, cause: error.to_string() }]
+    move |error| vec![Unmet { near, cause: error.into() }]
 }
 
 fn complete(

@@ -1,10 +1,10 @@
 //! A function's instructions, each given the types of its operands.
 
-use super::{Dialect, Emitter, Kind, Typed, ids};
-use super::{Result, refusal};
+use super::Result;
+use super::{Dialect, Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
-impl Emitter {
+impl TypedBuilder {
     /// An instruction with no result.
     pub fn statement(&mut self, opcode: Opcode, operands: &[u32]) -> Result {
         Ok(self.code.push(opcode, operands)?)
@@ -33,7 +33,7 @@ impl Emitter {
     pub fn check_atomic_type(&self, ty: Id) -> Result {
         match self.kind(ty) {
             Kind::Int(_) | Kind::Float(_) | Kind::OtherFloat(..) => Ok(()),
-            _ => Err(refusal!("SPIR-V's atomics take only numbers")),
+            _ => Err(untyped!("SPIR-V's atomics take only numbers")),
         }
     }
 
@@ -143,7 +143,7 @@ impl Emitter {
         match value.ty == ty {
             true => Ok(value),
             false if self.is_object(ty) || self.is_object(value.ty) => {
-                Err(refusal!("it takes an image, a sampler or the like for something else"))
+                Err(untyped!("it takes an image, a sampler or the like for something else"))
             }
             false if self.is_outside_functions && self.decays(value.ty, ty) => {
                 let (zero, element) = (self.word(0)?.id, self.pointer(ty)?.1);

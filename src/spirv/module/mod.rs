@@ -1,6 +1,6 @@
 //! Builds a module of typed SPIR-V, for kernels and for LLVM IR alike. Nothing here knows either.
 //!
-//! An [`Emitter`] makes types, constants and instructions, and keeps no account of what they need.
+//! A [`TypedBuilder`] makes types, constants and instructions, and keeps no account of what they need.
 //! When the module is whole, [`needs`] reads that from its words, [`declare`] meets it from what
 //! the target has, and [`finish`] writes the capabilities, extensions and entry points.
 
@@ -24,25 +24,11 @@ use smallvec::SmallVec;
 pub use self::extensions::Extensions;
 pub use self::finish::{EntryPoint, Finished, Unmet};
 use self::needs::Needs;
+use crate::Error;
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section};
 use crate::spirv::{Target, Version};
 
-/// Why something cannot be made. The op or function to blame is named further out.
-#[derive(Debug)]
-pub struct Refusal(pub String);
-
-pub type Result<T = (), E = Refusal> = std::result::Result<T, E>;
-
-impl<E: std::error::Error> From<E> for Refusal {
-    fn from(error: E) -> Self {
-        Self(error.to_string())
-    }
-}
-
-macro_rules! refusal {
-    ($($format:tt)*) => { $crate::spirv::module::Refusal(format!($($format)*)) };
-}
-pub(crate) use refusal;
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// The types that the source gave by opcode, with whether each operand is an id.
 pub type InlineTypes = FxHashMap<(u16, Id), Vec<bool>>;
@@ -81,7 +67,7 @@ pub enum Dialect {
     Shader,
 }
 
-pub struct Emitter {
+pub struct TypedBuilder {
     pub module: ModuleBuilder,
     pub dialect: Dialect,
     /// Those that may be used where there is a way without.
@@ -122,7 +108,7 @@ pub struct Emitter {
     pub rounded_widths: BTreeSet<u32>,
 }
 
-impl Emitter {
+impl TypedBuilder {
     pub fn new(dialect: Dialect, max_version: Version, pointer_bits: u32) -> Self {
         Self {
             module: ModuleBuilder::default(),
@@ -160,7 +146,7 @@ impl Emitter {
 
     /// Whether code may use the capability.
     pub fn has(&self, capability: Capability) -> bool {
-        self.target.as_ref().is_none_or(|target| target.has_capability(capability))
+        self.target.as_ref().is_none_or(|target| target.has(capability))
     }
 
     /// Whether code may use the extension where there is a way without.

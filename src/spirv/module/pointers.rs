@@ -1,7 +1,7 @@
 //! Pointers, with or without `SPV_KHR_untyped_pointers`.
 //!
 //! The code that selects instructions always works with pointees. Where the module's pointers are
-//! untyped, such a type has an id that is never declared, and [`Emitter::declared`] gives the one
+//! untyped, such a type has an id that is never declared, and [`TypedBuilder::declared`] gives the one
 //! that is written for it. A cast then costs nothing, and a variable or a chain names its type.
 //!
 //! ```text
@@ -11,10 +11,10 @@
 
 use khronos::StorageClass;
 
-use super::{Emitter, Kind, Result, Typed, ids};
+use super::{Kind, Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode, Section};
 
-impl Emitter {
+impl TypedBuilder {
     pub fn declared(&self, ty: Id) -> Id {
         self.untyped.get(&ty).copied().unwrap_or(ty)
     }

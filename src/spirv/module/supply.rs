@@ -38,7 +38,7 @@ impl Supply for Target {
 
     fn capability(&self, any: &[Capability]) -> Result<Capability, String> {
         let allowed = Vec::from_iter(any.iter().copied().filter(|&one| vulkan::allows(one)));
-        if let Some(&had) = allowed.iter().find(|&&one| self.has_capability(one)) {
+        if let Some(&had) = allowed.iter().find(|&&one| self.has(one)) {
             return Ok(had);
         }
         let offered = allowed.iter().find(|&&one| vulkan::option_for(one).is_some());

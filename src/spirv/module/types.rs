@@ -2,11 +2,11 @@
 
 use khronos::{Decoration, StorageClass};
 
-use super::{Dialect, Emitter, Kind, ids};
-use super::{Result, refusal};
+use super::Result;
+use super::{Dialect, Kind, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
-impl Emitter {
+impl TypedBuilder {
     pub fn ty(&mut self, kind: Kind) -> Result<Id> {
         if let Some(&known) = self.types.get(&kind) {
             return Ok(known);
@@ -19,7 +19,7 @@ impl Emitter {
             Kind::Bool => (Opcode::TypeBool, vec![]),
             Kind::Int(bits @ (8 | 16 | 32 | 64)) => (Opcode::TypeInt, vec![bits, 0]),
             Kind::Int(bits) => {
-                return Err(refusal!("SPIR-V has no i{bits}; use 1, 8, 16, 32 or 64 bits"));
+                return Err(untyped!("SPIR-V has no i{bits}; use 1, 8, 16, 32 or 64 bits"));
             }
             Kind::Float(bits) => (Opcode::TypeFloat, vec![bits]),
             Kind::OtherFloat(bits, encoding) => (Opcode::TypeFloat, vec![bits, encoding as u32]),
@@ -27,7 +27,7 @@ impl Emitter {
                 (Opcode::TypeVector, vec![lane, lanes])
             }
             Kind::Vector(..) => {
-                return Err(refusal!("a vector in SPIR-V has 2, 3, 4, 8 or 16 numbers"));
+                return Err(untyped!("a vector in SPIR-V has 2, 3, 4, 8 or 16 numbers"));
             }
             Kind::Array(element, length) => {
                 let size = self.size_type()?;
@@ -152,7 +152,7 @@ impl Emitter {
     pub fn pointer(&self, ty: Id) -> Result<(StorageClass, Id)> {
         match self.kind(ty) {
             Kind::Pointer(class, pointee) => Ok((class, pointee)),
-            _ => Err(refusal!("it needs a pointer where it is given something else")),
+            _ => Err(untyped!("it needs a pointer where it is given something else")),
         }
     }
 
@@ -164,6 +164,6 @@ impl Emitter {
         };
         path.iter()
             .try_fold(whole, step)
-            .ok_or_else(|| refusal!("it takes a part of what has none"))
+            .ok_or_else(|| untyped!("it takes a part of what has none"))
     }
 }

@@ -3,12 +3,12 @@
 use khronos::Decoration;
 
 use super::{Flags, division, identities};
-use crate::spirv::module::{Emitter, Result, Typed, ids};
+use crate::spirv::module::{Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::Opcode;
 
 /// `is_fusible` tells whether it is a product that a sum takes, or that sum, and the other has `contract`.
 pub fn arithmetic(
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     opcode: Opcode,
     flags: Flags,
     operands: &[Typed],

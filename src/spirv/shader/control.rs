@@ -7,7 +7,7 @@
 use std::mem;
 
 use super::formula::Value;
-use crate::spirv::module::{Emitter, Kind, Result, Typed, ids};
+use crate::spirv::module::{Kind, Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
 /// Applies a formula on scalars to each lane.
@@ -87,7 +87,7 @@ fn new_ids<const N: usize>(any: Value) -> [Id; N] {
     any.ask(|out| std::array::from_fn(|_| out.module.new_id()))
 }
 
-fn branch(out: &mut Emitter, target: Id, next: Id) -> Result {
+fn branch(out: &mut TypedBuilder, target: Id, next: Id) -> Result {
     out.statement(Opcode::Branch, &[target])?;
     out.start_block(next)
 }

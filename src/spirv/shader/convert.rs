@@ -12,7 +12,7 @@ use super::Flags;
 use super::control::{call, each_lane};
 use super::format::{Format, SIGN, two_to};
 use super::formula::{self, Value};
-use crate::spirv::module::{Emitter, Kind, Result, Typed};
+use crate::spirv::module::{Kind, Result, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +36,12 @@ const ROUTINES: [[&str; 2]; 5] = [
 /// Where a significand's leading bit is put. This leaves room for a carry, and for shifting it all out.
 const LEADING_BIT: i64 = 29;
 
-pub fn float_to_float(out: &mut Emitter, x: Typed, ty: Id, rounding: Rounding) -> Result<Typed> {
+pub fn float_to_float(
+    out: &mut TypedBuilder,
+    x: Typed,
+    ty: Id,
+    rounding: Rounding,
+) -> Result<Typed> {
     match out.bits(ty) {
         _ if x.ty == ty => Ok(x),
         width if width > out.bits(x.ty) => out.op(Opcode::FConvert, ty, &[x.id]),
@@ -50,7 +55,7 @@ pub(super) fn widen(x: Value) -> Value {
 }
 
 /// Whether the device will round to nearest even in this width. If so, the entry points must ask it to.
-fn ask_for_nearest_even(out: &mut Emitter, width: u32) -> bool {
+fn ask_for_nearest_even(out: &mut TypedBuilder, width: u32) -> bool {
     let is_offered = out.target.is_some() && out.has(Capability::RoundingModeRTE);
     if is_offered {
         out.rounded_widths.insert(width);
@@ -130,7 +135,12 @@ fn narrow_bits(x: Value, width: u32, rounding: Rounding) -> Value {
 }
 
 /// `x` may be a bool.
-pub fn integer_to_float(out: &mut Emitter, x: Typed, ty: Id, is_signed: bool) -> Result<Typed> {
+pub fn integer_to_float(
+    out: &mut TypedBuilder,
+    x: Typed,
+    ty: Id,
+    is_signed: bool,
+) -> Result<Typed> {
     if out.lane_kind(x.ty) == Kind::Bool {
         let truth = out.float(ty, if is_signed { -1.0 } else { 1.0 })?;
         return out.float(ty, 0.0).and_then(|zero| out.select(x, truth, zero));
@@ -168,7 +178,7 @@ fn long_to_single(x: Value, is_signed: bool) -> Value {
 }
 
 /// Rounds toward zero. A result that does not fit is undefined.
-fn float_to_integer(out: &mut Emitter, x: Typed, ty: Id, is_signed: bool) -> Result<Typed> {
+fn float_to_integer(out: &mut TypedBuilder, x: Typed, ty: Id, is_signed: bool) -> Result<Typed> {
     if out.lane_kind(ty) == Kind::Bool {
         return formula::write(out, [x], |[x]| x.abs().ge(1.0));
     }
@@ -177,7 +187,7 @@ fn float_to_integer(out: &mut Emitter, x: Typed, ty: Id, is_signed: bool) -> Res
 
 /// The same, for an integer that the source may convert back.
 pub fn exact_float_to_integer(
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     x: Typed,
     ty: Id,
     is_signed: bool,
@@ -192,7 +202,12 @@ pub fn exact_float_to_integer(
 }
 
 /// The same, but a result that does not fit is the nearest that does, and NaN gives zero.
-pub fn saturate_to_integer(out: &mut Emitter, x: Typed, ty: Id, is_signed: bool) -> Result<Typed> {
+pub fn saturate_to_integer(
+    out: &mut TypedBuilder,
+    x: Typed,
+    ty: Id,
+    is_signed: bool,
+) -> Result<Typed> {
     let bits = out.bits(ty) - u32::from(is_signed);
     let (most, bound) = ((u64::MAX >> (64 - bits)) as i64, 2_f64.powi(bits as i32));
     let (least, low) = if is_signed { (!most, -bound) } else { (0, 0.0) };

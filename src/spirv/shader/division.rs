@@ -6,13 +6,13 @@
 
 use super::convert::{Rounding, narrow, widen};
 use super::formula;
-use crate::spirv::module::{Emitter, Result, Typed};
+use crate::spirv::module::{Result, Typed, TypedBuilder};
 
 /// The greatest f32 whose reciprocal is normal: 2¹²⁶.
 const GREATEST_DIVISOR: f32 = 1.0 / f32::MIN_POSITIVE;
 
 /// None if the plain instruction will do.
-pub fn divide(out: &mut Emitter, a: Typed, b: Typed) -> Result<Option<Typed>> {
+pub fn divide(out: &mut TypedBuilder, a: Typed, b: Typed) -> Result<Option<Typed>> {
     let is_small = |bits| f32::from_bits(bits as u32).abs() <= GREATEST_DIVISOR;
     let quotient = match out.bits(a.ty) {
         16 => formula::write(out, [a, b], |[a, b]| {

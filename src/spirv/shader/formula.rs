@@ -18,12 +18,13 @@ use smallvec::SmallVec;
 
 use super::format::Format;
 use super::glsl;
-use crate::spirv::module::{Emitter, Kind, Refusal, Result, Typed, ids};
+use crate::Error;
+use crate::spirv::module::{Kind, Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
 struct Formula<'f> {
-    out: RefCell<&'f mut Emitter>,
-    error: &'f OnceCell<Refusal>,
+    out: RefCell<&'f mut TypedBuilder>,
+    error: &'f OnceCell<Error>,
 }
 
 /// A float, an integer or a bool, or a vector of them.
@@ -34,7 +35,7 @@ pub struct Value<'f> {
 }
 
 pub fn write<const N: usize>(
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     operands: [Typed; N],
     body: impl for<'f> FnOnce([Value<'f>; N]) -> Value<'f>,
 ) -> Result<Typed> {
@@ -73,7 +74,7 @@ impl<'f> Operand<'f> for i64 {
 
 impl<'f> Value<'f> {
     /// None if this or an earlier step has failed.
-    pub fn attempt<T>(self, step: impl FnOnce(&mut Emitter) -> Result<T>) -> Option<T> {
+    pub fn attempt<T>(self, step: impl FnOnce(&mut TypedBuilder) -> Result<T>) -> Option<T> {
         let Formula { out, error } = self.formula;
         if error.get().is_some() {
             return None;
@@ -81,11 +82,11 @@ impl<'f> Value<'f> {
         step(&mut out.borrow_mut()).map_err(|cause| error.get_or_init(|| cause)).ok()
     }
 
-    pub fn emit(self, step: impl FnOnce(&mut Emitter) -> Result<Typed>) -> Self {
+    pub fn emit(self, step: impl FnOnce(&mut TypedBuilder) -> Result<Typed>) -> Self {
         Self { typed: self.attempt(step).unwrap_or(self.typed), ..self }
     }
 
-    pub fn ask<T>(self, question: impl FnOnce(&mut Emitter) -> T) -> T {
+    pub fn ask<T>(self, question: impl FnOnce(&mut TypedBuilder) -> T) -> T {
         question(&mut self.formula.out.borrow_mut())
     }
 

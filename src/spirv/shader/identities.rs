@@ -7,12 +7,12 @@
 use khronos::Capability;
 
 use super::formula;
-use crate::spirv::module::{Emitter, Result, Typed};
+use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 
 /// None unless `a` and `b` make such an operation with `opcode`.
 pub fn spell_out(
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     opcode: Opcode,
     [a, b]: [Typed; 2],
     are_constant: [bool; 2],
@@ -54,7 +54,7 @@ enum Zero {
 }
 
 /// The zero that is in every lane, if there is one. Equal constants have the same id.
-fn zero(out: &mut Emitter, x: Typed, is_constant: bool) -> Result<Option<Zero>> {
+fn zero(out: &mut TypedBuilder, x: Typed, is_constant: bool) -> Result<Option<Zero>> {
     let is_vector = out.lanes(x.ty).1 > 1;
     for (bits, zero) in [(0, Zero::Positive), (1 << (out.bits(x.ty) - 1), Zero::Negative)] {
         if out.known(x) == Some(bits) || is_constant && is_vector && out.number(x.ty, bits)? == x {
@@ -64,11 +64,11 @@ fn zero(out: &mut Emitter, x: Typed, is_constant: bool) -> Result<Option<Zero>> 
     Ok(None)
 }
 
-fn plus_zero(out: &mut Emitter, x: Typed) -> Result<Typed> {
+fn plus_zero(out: &mut TypedBuilder, x: Typed) -> Result<Typed> {
     formula::write(out, [x], |[x]| x.unless(x.is_zero(), 0.0))
 }
 
-fn times_zero(out: &mut Emitter, x: Typed, zero: Typed) -> Result<Typed> {
+fn times_zero(out: &mut TypedBuilder, x: Typed, zero: Typed) -> Result<Typed> {
     formula::write(out, [x, zero], |[x, zero]| {
         x.is_finite().select(zero.negate_by(x.top_word()), f64::NAN)
     })

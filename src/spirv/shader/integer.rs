@@ -5,7 +5,7 @@ use khronos::GlslStd450Op::{self, *};
 use super::control::repeat;
 use super::formula::Value;
 use super::glsl::apply;
-use crate::spirv::module::{Emitter, Result, Typed};
+use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 
 /// The least integer stays as it is.
@@ -52,7 +52,7 @@ pub(super) fn power<'f>(base: Value<'f>, exponent: Value<'f>) -> Value<'f> {
 }
 
 /// OpenCL's `u_add_sat` and its kin, by name. It limits the second operand to the room that the first leaves.
-pub fn saturate(out: &mut Emitter, name: &str, a: Typed, b: Typed) -> Result<Typed> {
+pub fn saturate(out: &mut TypedBuilder, name: &str, a: Typed, b: Typed) -> Result<Typed> {
     use Opcode::{IAdd, ISub};
     let top = 1 << (out.bits(a.ty) - 1);
     let [least, most, zero, ones] = [
@@ -79,13 +79,13 @@ pub fn saturate(out: &mut Emitter, name: &str, a: Typed, b: Typed) -> Result<Typ
 }
 
 /// The two words of each lane of 64 bits, the low one first.
-pub fn words(out: &mut Emitter, x: Typed) -> Result<[Typed; 2]> {
+pub fn words(out: &mut TypedBuilder, x: Typed) -> Result<[Typed; 2]> {
     let high = out.with_number(Opcode::ShiftRightLogical, x, 32)?;
     Ok([out.resize(x, 32, false)?, out.resize(high, 32, false)?])
 }
 
 /// For an integer of any width. The result has 32 bits, all ones if there is no such bit.
-pub fn find_bit(out: &mut Emitter, op: GlslStd450Op, mut x: Typed) -> Result<Typed> {
+pub fn find_bit(out: &mut TypedBuilder, op: GlslStd450Op, mut x: Typed) -> Result<Typed> {
     if out.bits(x.ty) <= 32 {
         return out.resize(x, 32, op == FindSMsb).and_then(|it| apply(out, op, &[it]));
     }
@@ -103,9 +103,9 @@ pub fn find_bit(out: &mut Emitter, op: GlslStd450Op, mut x: Typed) -> Result<Typ
 }
 
 /// `OpBitCount` or `OpBitReverse`, which Vulkan has for 32 bits only.
-pub fn on_words(out: &mut Emitter, opcode: Opcode, x: Typed) -> Result<Typed> {
+pub fn on_words(out: &mut TypedBuilder, opcode: Opcode, x: Typed) -> Result<Typed> {
     let (bits, is_count) = (out.bits(x.ty), opcode == Opcode::BitCount);
-    let each = |out: &mut Emitter, word: Typed| out.op(opcode, word.ty, &[word.id]);
+    let each = |out: &mut TypedBuilder, word: Typed| out.op(opcode, word.ty, &[word.id]);
     if bits <= 32 {
         let mut result = out.resize(x, 32, false).and_then(|it| each(out, it))?;
         if !is_count && bits < 32 {

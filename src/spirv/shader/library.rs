@@ -14,7 +14,7 @@ use super::{
     Flags, angle, erf, exponential, fma, glsl, integer, logarithm, power, rounding, scaling,
     trigonometry,
 };
-use crate::spirv::module::{Emitter, Result, Typed, refusal};
+use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 
 /// Each is named as MLIR's `math` or `arith` names it, and means the same. `exp10` and `ldexp` are only LLVM's.
@@ -36,7 +36,7 @@ use Function::*;
 
 impl Function {
     /// The operands are scalars, or vectors with the same number of lanes.
-    pub fn apply(self, out: &mut Emitter, flags: Flags, operands: &[Typed]) -> Result<Typed> {
+    pub fn apply(self, out: &mut TypedBuilder, flags: Flags, operands: &[Typed]) -> Result<Typed> {
         let width = operands.first().map_or(0, |it| out.bits(it.ty));
         if let Some(op) = self.instruction(width, flags) {
             return glsl::apply(out, op, operands);
@@ -47,7 +47,7 @@ impl Function {
             [x] => formula::write(out, [x], |[x]| self.unary(x, flags)),
             [a, b] => formula::write(out, [a, b], |[a, b]| self.binary(a, b, flags)),
             [a, b, c] => formula::write(out, [a, b, c], |all| self.ternary(all, flags)),
-            _ => Err(refusal!("it has too many or too few operands")),
+            _ => Err(untyped!("it has too many or too few operands")),
         }
     }
 
@@ -69,7 +69,7 @@ impl Function {
     }
 
     /// The device's own form in the type of `x`, which is f16 or f32, whatever its accuracy.
-    pub fn native(self, out: &mut Emitter, x: Typed) -> Result<Typed> {
+    pub fn native(self, out: &mut TypedBuilder, x: Typed) -> Result<Typed> {
         formula::write(out, [x], |[x]| self.on_device(x))
     }
 
@@ -211,12 +211,12 @@ impl Function {
 
     fn misapplied(self, any: Value) -> Value {
         let name: &str = self.into();
-        any.emit(|_| Err(refusal!("{name} does not take so many operands")))
+        any.emit(|_| Err(untyped!("{name} does not take so many operands")))
     }
 }
 
 /// The device's `Atan2`, with C's results where that has none. MLIR's dialect lacks the instruction.
-pub fn approximate_atan2(out: &mut Emitter, y: Typed, x: Typed) -> Result<Typed> {
+pub fn approximate_atan2(out: &mut TypedBuilder, y: Typed, x: Typed) -> Result<Typed> {
     formula::write(out, [y, x], |[y, x]| angle::approximate_atan2(y, x))
 }
 

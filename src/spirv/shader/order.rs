@@ -7,11 +7,11 @@ use khronos::GlslStd450Op::{FMax, FMin};
 
 use super::Flags;
 use super::formula::{self, Value};
-use crate::spirv::module::{Emitter, Result, Typed};
+use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 
 /// `opcode` is one of SPIR-V's float comparisons, which may be `OpOrdered` or `OpUnordered`.
-pub fn compare(out: &mut Emitter, opcode: Opcode, a: Typed, b: Typed) -> Result<Typed> {
+pub fn compare(out: &mut TypedBuilder, opcode: Opcode, a: Typed, b: Typed) -> Result<Typed> {
     use Opcode::*;
     // A driver that assumes that there are no NaNs would fold these tests for one.
     let is_same = a == b;

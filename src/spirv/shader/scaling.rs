@@ -3,7 +3,7 @@
 use super::convert::widen;
 use super::formula::{self, Value};
 use super::rounding::trunc;
-use crate::spirv::module::{Emitter, Result, Typed};
+use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 
 /// An exponent past this takes any float out of range, and a sum with it cannot wrap.
@@ -17,7 +17,7 @@ pub(super) fn ldexp<'f>(x: Value<'f>, n: Value<'f>) -> Value<'f> {
 }
 
 /// The fraction, from a half up to 1, and the exponent.
-pub fn frexp(out: &mut Emitter, x: Typed) -> Result<[Typed; 2]> {
+pub fn frexp(out: &mut TypedBuilder, x: Typed) -> Result<[Typed; 2]> {
     fn split(x: Value) -> (Value, Value) {
         if x.width() == 16 { widen(x).split() } else { x.split() }
     }
@@ -30,7 +30,7 @@ pub fn frexp(out: &mut Emitter, x: Typed) -> Result<[Typed; 2]> {
 }
 
 /// The fraction, and the whole part.
-pub fn modf(out: &mut Emitter, x: Typed) -> Result<[Typed; 2]> {
+pub fn modf(out: &mut TypedBuilder, x: Typed) -> Result<[Typed; 2]> {
     let whole = formula::write(out, [x], |[x]| trunc(x))?;
     let fraction = formula::write(out, [x, whole], |[x, whole]| {
         (x - whole).unless(x.is_infinite(), 0.0).with_sign_of(x)

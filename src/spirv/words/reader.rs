@@ -18,6 +18,12 @@ impl ReadError {
     }
 }
 
+impl From<ReadError> for crate::Error {
+    fn from(error: ReadError) -> Self {
+        invalid!("{error}")
+    }
+}
+
 /// Decoding goes through a long chain of ranges, so the core instructions have a table.
 static COMMON_OPCODES: LazyLock<[Opcode; 512]> = LazyLock::new(|| std::array::from_fn(decode));
 

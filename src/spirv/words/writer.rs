@@ -19,6 +19,15 @@ pub enum WriteError {
     Type(String),
 }
 
+impl From<WriteError> for crate::Error {
+    fn from(error: WriteError) -> Self {
+        match error {
+            WriteError::TooLong(_) => over_limit!("{error}"),
+            WriteError::ZeroInString | WriteError::Type(_) => unsupported!("{error}"),
+        }
+    }
+}
+
 impl WriteError {
     /// Checks that an instruction can have this many operand words, before they are gathered.
     pub fn check_length(operands: usize) -> Result<u32, Self> {

@@ -10,7 +10,7 @@ use self::real::{Formula, Predicate, Real, Truth};
 use super::arith::convert;
 use super::rewriter::IntPredicate;
 use super::{Expansion, Rewriter, Values};
-use crate::mlir::{Type, TypeExt, TypeLike, Value};
+use crate::mlir::{Type, TypeExt, TypeLike, Value, ops};
 use crate::spirv::Scalar;
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString)]
@@ -68,14 +68,15 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     };
     let made = Vec::from_iter(made.into_iter().map(|part| convert(rewriter, part, result.lane())));
     Ok(Some(if result.is_complex() {
-        vec![rewriter.op("complex.create", &made, result)]
+        vec![rewriter.op(ops::complex::CREATE, &made, result)]
     } else {
         made
     }))
 }
 
 fn split<'c>(rewriter: &mut Rewriter<'_, 'c>, number: Value<'c>) -> [Value<'c>; 2] {
-    ["complex.re", "complex.im"].map(|name| rewriter.op(name, &[number], number.ty().lane()))
+    [ops::complex::RE, ops::complex::IM]
+        .map(|name| rewriter.op(name, &[number], number.ty().lane()))
 }
 
 fn number<'f, 'c>(formula: &'f Formula<'_, '_, 'c>, parts: &[Value<'c>]) -> Complex<'f, 'c> {
@@ -127,7 +128,7 @@ fn integer_power<'c>(
     let (ty, integer) = (base[0].ty(), exponent.ty());
     let (zero, one) = (rewriter.constant(integer, 0), rewriter.constant(integer, 1));
     let is_negative = rewriter.compare(IntPredicate::Slt, exponent, zero);
-    let count = rewriter.op("math.absi", &[exponent], integer);
+    let count = rewriter.op(ops::math::ABSI, &[exponent], integer);
     let unit = [rewriter.float(ty, 1.0), rewriter.float(ty, 0.0)];
     let base = rewriter.branch(is_negative, &[ty, ty], |rewriter, is_negative| match is_negative {
         true => {
@@ -140,9 +141,9 @@ fn integer_power<'c>(
         .map(|it| rewriter.constant(rewriter.index, it));
     let last =
         rewriter.repeat(bounds, &[&unit, &base[..], &[count]].concat(), |rewriter, _, carried| {
-            let low_bit = rewriter.binary("arith.andi", carried[4], one);
+            let low_bit = rewriter.binary(ops::arith::ANDI, carried[4], one);
             let is_odd = rewriter.compare(IntPredicate::Ne, low_bit, zero);
-            let count = rewriter.binary("arith.shrui", carried[4], one);
+            let count = rewriter.binary(ops::arith::SHRUI, carried[4], one);
             let formula = Formula { rewriter: RefCell::new(rewriter), ty, fast_math: None };
             let (product, square) = (number(&formula, carried), number(&formula, &carried[2..]));
             let product = product.unless(Truth(&formula, is_odd), product.times(square));
@@ -156,7 +157,7 @@ fn integer_power<'c>(
 fn bitcast<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     let cast = |rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty| match value.ty() == ty {
         true => value,
-        false => rewriter.op("arith.bitcast", &[value], ty),
+        false => rewriter.op(ops::arith::BITCAST, &[value], ty),
     };
     if value.ty() == ty || !(value.ty().is_complex() || ty.is_complex()) {
         return cast(rewriter, value, ty);
@@ -169,19 +170,19 @@ fn bitcast<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) 
         true => {
             let [low, high] = split(rewriter, value).map(|part| {
                 let part = cast(rewriter, part, half);
-                rewriter.op("arith.extui", &[part], whole)
+                rewriter.op(ops::arith::EXTUI, &[part], whole)
             });
-            let high = rewriter.binary("arith.shli", high, shift);
-            rewriter.binary("arith.ori", high, low)
+            let high = rewriter.binary(ops::arith::SHLI, high, shift);
+            rewriter.binary(ops::arith::ORI, high, low)
         }
         false => cast(rewriter, value, whole),
     };
     if !ty.is_complex() {
         return cast(rewriter, joined, ty);
     }
-    let parts = [joined, rewriter.binary("arith.shrui", joined, shift)].map(|part| {
-        let part = rewriter.op("arith.trunci", &[part], half);
+    let parts = [joined, rewriter.binary(ops::arith::SHRUI, joined, shift)].map(|part| {
+        let part = rewriter.op(ops::arith::TRUNCI, &[part], half);
         cast(rewriter, part, ty.lane())
     });
-    rewriter.op("complex.create", &parts, ty)
+    rewriter.op(ops::complex::CREATE, &parts, ty)
 }

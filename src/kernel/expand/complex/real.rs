@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
 
 use crate::kernel::expand::Rewriter;
-use crate::mlir::{Attribute, NewOp, Type, Value};
+use crate::mlir::{Attribute, NewOp, Type, Value, ops};
 
 /// Emits the ops of one formula, all of one float type.
 pub struct Formula<'r, 's, 'c> {
@@ -42,7 +42,7 @@ impl<'c> Emit<'c> for Formula<'_, '_, 'c> {
     }
 
     fn compare(&self, predicate: Predicate, operands: [Value<'c>; 2]) -> Value<'c> {
-        self.rewriter.borrow_mut().comparison("arith.cmpf", predicate as i64, operands)
+        self.rewriter.borrow_mut().comparison(ops::arith::CMPF, predicate as i64, operands)
     }
 
     fn constant(&self, number: f64) -> Value<'c> {
@@ -75,7 +75,7 @@ impl<'c> Operand<'c> for f64 {
 
 /// Each function is the op of this name.
 macro_rules! functions {
-    ($($function:ident($($other:ident)?) = $name:literal,)*) => {$(
+    ($($function:ident($($other:ident)?) = $name:expr,)*) => {$(
         pub fn $function(self $(, $other: impl Operand<'c>)?) -> Self {
             Self(self.0, self.0.float_op($name, &[self.1 $(, $other.value(self.0))?]))
         }
@@ -84,22 +84,22 @@ macro_rules! functions {
 
 impl<'f, 'c> Real<'f, 'c> {
     functions! {
-        abs() = "math.absf",
-        sqrt() = "math.sqrt",
-        exp() = "math.exp",
-        exp_m1() = "math.expm1",
-        ln() = "math.log",
-        ln_1p() = "math.log1p",
-        sin() = "math.sin",
-        cos() = "math.cos",
-        tan() = "math.tan",
-        sinh() = "math.sinh",
-        cosh() = "math.cosh",
-        atan2(x) = "math.atan2",
-        powf(exponent) = "math.powf",
-        copysign(sign) = "math.copysign",
-        maximum(other) = "arith.maximumf",
-        minimum(other) = "arith.minimumf",
+        abs() = ops::math::ABSF,
+        sqrt() = ops::math::SQRT,
+        exp() = ops::math::EXP,
+        exp_m1() = ops::math::EXPM1,
+        ln() = ops::math::LOG,
+        ln_1p() = ops::math::LOG1P,
+        sin() = ops::math::SIN,
+        cos() = ops::math::COS,
+        tan() = ops::math::TAN,
+        sinh() = ops::math::SINH,
+        cosh() = ops::math::COSH,
+        atan2(x) = ops::math::ATAN2,
+        powf(exponent) = ops::math::POWF,
+        copysign(sign) = ops::math::COPYSIGN,
+        maximum(other) = ops::arith::MAXIMUMF,
+        minimum(other) = ops::arith::MINIMUMF,
     }
 
     /// A constant of the same formula.
@@ -135,12 +135,12 @@ impl<'f, 'c> Real<'f, 'c> {
 impl<'f, 'c> Truth<'f, 'c> {
     pub fn choose(self, then: impl Operand<'c>, otherwise: impl Operand<'c>) -> Real<'f, 'c> {
         let operands = [self.1, then.value(self.0), otherwise.value(self.0)];
-        Real(self.0, self.0.plain_op("arith.select", &operands))
+        Real(self.0, self.0.plain_op(ops::arith::SELECT, &operands))
     }
 }
 
 macro_rules! arithmetic {
-    ($($operator:ident::$method:ident = $name:literal,)*) => {$(
+    ($($operator:ident::$method:ident = $name:expr,)*) => {$(
         impl<'c, T: Operand<'c>> $operator<T> for Real<'_, 'c> {
             type Output = Self;
 
@@ -152,17 +152,17 @@ macro_rules! arithmetic {
 }
 
 arithmetic! {
-    Add::add = "arith.addf",
-    Sub::sub = "arith.subf",
-    Mul::mul = "arith.mulf",
-    Div::div = "arith.divf",
+    Add::add = ops::arith::ADDF,
+    Sub::sub = ops::arith::SUBF,
+    Mul::mul = ops::arith::MULF,
+    Div::div = ops::arith::DIVF,
 }
 
 impl Neg for Real<'_, '_> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        Self(self.0, self.0.float_op("arith.negf", &[self.1]))
+        Self(self.0, self.0.float_op(ops::arith::NEGF, &[self.1]))
     }
 }
 
@@ -170,7 +170,7 @@ impl BitAnd for Truth<'_, '_> {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
-        Self(self.0, self.0.plain_op("arith.andi", &[self.1, other.1]))
+        Self(self.0, self.0.plain_op(ops::arith::ANDI, &[self.1, other.1]))
     }
 }
 
@@ -178,6 +178,6 @@ impl BitOr for Truth<'_, '_> {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self(self.0, self.0.plain_op("arith.ori", &[self.1, other.1]))
+        Self(self.0, self.0.plain_op(ops::arith::ORI, &[self.1, other.1]))
     }
 }

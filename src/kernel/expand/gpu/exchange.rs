@@ -16,12 +16,12 @@ use super::words::{self, map_words};
 use super::{Kind, reduce};
 use crate::kernel::expand::Result;
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
-use crate::mlir::Value;
+use crate::mlir::{Value, ops};
 use crate::passes::emitter::constant_value;
 use crate::spirv::Version;
 
 pub fn demand(r: &Rewriter, kind: Kind, is_convergent: bool) -> Demand {
-    let has = |capability| r.target.has_capability(capability);
+    let has = |capability| r.target.has(capability);
     let (lanes, has_own_instruction) = match kind {
         Kind::Shuffle => (constant_value(r.source.operand(2)), has_relative_shuffle(r)),
         Kind::Rotate => (rotation(r, "width", 2), has(GroupNonUniformRotateKHR)),
@@ -45,13 +45,13 @@ pub fn demand(r: &Rewriter, kind: Kind, is_convergent: bool) -> Demand {
 }
 
 fn has_relative_shuffle(r: &Rewriter) -> bool {
-    r.target.has_capability(GroupNonUniformShuffleRelative)
+    r.target.has(GroupNonUniformShuffleRelative)
         && matches!(r.context.syntax_of(r.source, "mode").keyword(), "up" | "down")
 }
 
 /// Before SPIR-V 1.5, the lane to broadcast must be a constant.
 fn has_broadcast(r: &Rewriter) -> bool {
-    r.target.has_capability(GroupNonUniformBallot)
+    r.target.has(GroupNonUniformBallot)
         && (r.target.version >= Version(5)
             || specific_lane(r).is_none_or(|lane| constant_value(lane).is_some()))
 }
@@ -79,23 +79,23 @@ pub fn shuffle<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'
     words::check(r, value.ty())?;
     let syntax = r.context.syntax_of(op, "mode");
     let mode = syntax.keyword();
-    let has_shuffle = r.target.has_capability(GroupNonUniformShuffle);
+    let has_shuffle = r.target.has(GroupNonUniformShuffle);
     // A relative shuffle's distance is unsigned.
     let is_direct = mode == "xor" && has_shuffle
         || has_relative_shuffle(r) && (!has_shuffle || constant_value(offset) >= Some(0));
     let name = match mode {
-        "up" => "spirv.GroupNonUniformShuffleUp",
-        "down" => "spirv.GroupNonUniformShuffleDown",
-        _ => "spirv.GroupNonUniformShuffleXor",
+        "up" => ops::spirv::GROUP_NON_UNIFORM_SHUFFLE_UP,
+        "down" => ops::spirv::GROUP_NON_UNIFORM_SHUFFLE_DOWN,
+        _ => ops::spirv::GROUP_NON_UNIFORM_SHUFFLE_XOR,
     };
     let source_of = |r: &mut Rewriter<'_, 'c>, lane| match mode {
-        "xor" => r.binary("arith.xori", lane, offset),
-        "up" => r.binary("arith.subi", lane, offset),
-        "down" => r.binary("arith.addi", lane, offset),
+        "xor" => r.binary(ops::arith::XORI, lane, offset),
+        "up" => r.binary(ops::arith::SUBI, lane, offset),
+        "down" => r.binary(ops::arith::ADDI, lane, offset),
         _ => {
-            let within = r.binary("arith.remui", lane, width);
-            let first = r.binary("arith.subi", lane, within);
-            r.binary("arith.addi", first, offset)
+            let within = r.binary(ops::arith::REMUI, lane, width);
+            let first = r.binary(ops::arith::SUBI, lane, within);
+            r.binary(ops::arith::ADDI, first, offset)
         }
     };
     let needs_valid = op.results().last().is_some_and(Value::is_used);
@@ -111,7 +111,7 @@ pub fn shuffle<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'
         if needs_valid {
             let lane = group.lane(r);
             let source = source_of(r, lane);
-            let further = r.binary("arith.maxui", lane, source);
+            let further = r.binary(ops::arith::MAXUI, lane, source);
             results.push(r.compare(IntPredicate::Ult, further, width));
         }
         results
@@ -124,15 +124,14 @@ pub fn rotate<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c
     let offset = r.expect(rotation(r, "offset", 1))? as u32;
     let width = r.expect(rotation(r, "width", 2).filter(|&width| width > 0))? as u32;
     // A shuffle does as well, and needs no feature of the device.
-    let is_direct = r.target.has_capability(GroupNonUniformRotateKHR)
-        && !r.target.has_capability(GroupNonUniformShuffle);
+    let is_direct = r.target.has(GroupNonUniformRotateKHR) && !r.target.has(GroupNonUniformShuffle);
     Ok(plan.emit(r, &[value.ty(), r.bool], |r, group| {
         let lane = group.lane(r);
-        let ahead = with_number(r, "arith.addi", lane, offset);
-        let within = with_number(r, "arith.andi", ahead, width - 1);
+        let ahead = with_number(r, ops::arith::ADDI, lane, offset);
+        let within = with_number(r, ops::arith::ANDI, ahead, width - 1);
         let run = word(r, !(width - 1));
-        let first = r.binary("arith.andi", lane, run);
-        let source = r.binary("arith.addi", first, within);
+        let first = r.binary(ops::arith::ANDI, lane, run);
+        let source = r.binary(ops::arith::ADDI, first, within);
         let rotated = if group.is_device() && is_direct {
             // Two rotations of the whole subgroup need no `shaderSubgroupRotateClustered`.
             let wraps = r.compare(IntPredicate::Ult, source, lane);
@@ -151,8 +150,8 @@ pub fn rotate<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c
 
 fn rotate_subgroup<'c>(r: &mut Rewriter<'_, 'c>, own: Value<'c>, distance: u32) -> Value<'c> {
     let (size, distance) = (Group::Device(None).size(r), word(r, distance));
-    let distance = r.binary("arith.remui", distance, size);
-    exchange(r, "spirv.GroupNonUniformRotateKHR", own, distance)
+    let distance = r.binary(ops::arith::REMUI, distance, size);
+    exchange(r, ops::spirv::GROUP_NON_UNIFORM_ROTATE_KHR, own, distance)
 }
 
 pub fn broadcast<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {
@@ -160,8 +159,8 @@ pub fn broadcast<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values
     words::check(r, value.ty())?;
     let is_convergent = plan.uniformity.at(r.source) <= Among::Subgroup;
     let source = specific_lane(r).or_else(|| is_convergent.then(|| word(r, 0)));
-    let has_shuffle = r.target.has_capability(GroupNonUniformShuffle);
-    let has_arithmetic = r.target.has_capability(GroupNonUniformArithmetic);
+    let has_shuffle = r.target.has(GroupNonUniformShuffle);
+    let has_arithmetic = r.target.has(GroupNonUniformArithmetic);
     // The `spirv` dialect has no BroadcastFirst, so that is the last resort.
     let has_other_way = has_arithmetic || has_shuffle && source.is_some();
     let is_direct = has_broadcast(r) && (specific_lane(r).is_some() || !has_other_way);

@@ -9,7 +9,7 @@ use khronos::Capability::GroupNonUniformShuffle;
 use super::plan::Plan;
 use super::{Kind, enum_case, reduce};
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Type, Value};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Type, Value, ops};
 use crate::spirv::{self, Scalar, StorageClass};
 
 pub struct Workgroup<'c> {
@@ -39,7 +39,7 @@ pub fn expand_id<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>, kind: Kind) -> O
                 _ => group.count(r),
             }]
         });
-        vec![r.op("arith.index_cast", &id, r.index)]
+        vec![r.op(ops::arith::INDEX_CAST, &id, r.index)]
     })
 }
 
@@ -65,7 +65,7 @@ pub fn up_to<'c>(r: &mut Rewriter<'_, 'c>, end: Value<'c>) -> [Value<'c>; 3] {
 
 fn id<'c>(r: &mut Rewriter<'_, 'c>, op: NewOp<'_, 'c>) -> Value<'c> {
     let id = r.insert(op.result(r.index)).result();
-    r.op("arith.index_cast", &[id], r.word)
+    r.op(ops::arith::INDEX_CAST, &[id], r.word)
 }
 
 /// An op of the `spirv` dialect that gives another lane's `own` word. `which` tells it the lane.
@@ -86,9 +86,9 @@ impl<'c> Workgroup<'c> {
         for (axis, size) in ["x", "y", "z"].into_iter().zip(self.sizes).rev().filter(|it| it.1 > 1)
         {
             let axis = [("dimension", enum_case(r, "dim", axis))];
-            let own = id(r, NewOp::new("gpu.thread_id", &[]).attributes(&axis));
-            let outer = number.map(|outer| with_number(r, "arith.muli", outer, size));
-            number = Some(outer.map_or(own, |outer| r.binary("arith.addi", outer, own)));
+            let own = id(r, NewOp::new(ops::gpu::THREAD_ID, &[]).attributes(&axis));
+            let outer = number.map(|outer| with_number(r, ops::arith::MULI, outer, size));
+            number = Some(outer.map_or(own, |outer| r.binary(ops::arith::ADDI, outer, own)));
         }
         number.unwrap_or_else(|| word(r, 0))
     }
@@ -104,26 +104,26 @@ impl<'c> Workgroup<'c> {
             ("sym_name", r.context.string(&name)),
             ("type", Attribute::of_type(self.scratch_type(r))),
         ];
-        r.insert(NewOp::new("spirv.GlobalVariable", &[]).attributes(&attributes));
+        r.insert(NewOp::new(ops::spirv::GLOBAL_VARIABLE, &[]).attributes(&attributes));
     }
 
     fn slot(&self, r: &mut Rewriter<'_, 'c>, number: Value<'c>) -> Value<'c> {
         self.uses_scratch.set(true);
         let name = [("variable", self.scratch)];
-        let whole = NewOp::new("spirv.mlir.addressof", &[]).attributes(&name);
+        let whole = NewOp::new(ops::spirv::MLIR_ADDRESSOF, &[]).attributes(&name);
         let whole = r.insert(whole.result(self.scratch_type(r))).result();
         let ty = spirv::Type::from(Scalar::I32).pointer(StorageClass::Workgroup);
-        r.op("spirv.AccessChain", &[whole, number], r.context.mlir_type(&ty))
+        r.op(ops::spirv::ACCESS_CHAIN, &[whole, number], r.context.mlir_type(&ty))
     }
 
     pub fn store(&self, r: &mut Rewriter<'_, 'c>, slot: Value<'c>, word: Value<'c>) {
         let pointer = self.slot(r, slot);
-        r.insert(NewOp::new("spirv.Store", &[pointer, word]));
+        r.insert(NewOp::new(ops::spirv::STORE, &[pointer, word]));
     }
 
     pub fn load(&self, r: &mut Rewriter<'_, 'c>, slot: Value<'c>) -> Value<'c> {
         let pointer = self.slot(r, slot);
-        r.op("spirv.Load", &[pointer], r.word)
+        r.op(ops::spirv::LOAD, &[pointer], r.word)
     }
 
     /// Unlike a `gpu.barrier`, it orders only workgroup memory.
@@ -132,7 +132,7 @@ impl<'c> Workgroup<'c> {
         let semantics = r.context.enum_case("memory_semantics", "AcquireRelease|WorkgroupMemory");
         let attributes =
             [("execution_scope", scope), ("memory_scope", scope), ("memory_semantics", semantics)];
-        r.insert(NewOp::new("spirv.ControlBarrier", &[]).attributes(&attributes));
+        r.insert(NewOp::new(ops::spirv::CONTROL_BARRIER, &[]).attributes(&attributes));
     }
 }
 
@@ -143,24 +143,24 @@ impl<'c> Group<'_, 'c> {
 
     pub fn lane(self, r: &mut Rewriter<'_, 'c>) -> Value<'c> {
         let Self::Emulated(workgroup, size) = self else {
-            return id(r, NewOp::new("gpu.lane_id", &[]));
+            return id(r, NewOp::new(ops::gpu::LANE_ID, &[]));
         };
         let invocation = workgroup.invocation(r);
-        with_number(r, "arith.remui", invocation, size)
+        with_number(r, ops::arith::REMUI, invocation, size)
     }
 
     /// Its number in the workgroup.
     pub fn number(self, r: &mut Rewriter<'_, 'c>) -> Value<'c> {
         let Self::Emulated(workgroup, size) = self else {
-            return id(r, NewOp::new("gpu.subgroup_id", &[]));
+            return id(r, NewOp::new(ops::gpu::SUBGROUP_ID, &[]));
         };
         let invocation = workgroup.invocation(r);
-        with_number(r, "arith.divui", invocation, size)
+        with_number(r, ops::arith::DIVUI, invocation, size)
     }
 
     pub fn size(self, r: &mut Rewriter<'_, 'c>) -> Value<'c> {
         match self {
-            Self::Device(_) => id(r, NewOp::new("gpu.subgroup_size", &[])),
+            Self::Device(_) => id(r, NewOp::new(ops::gpu::SUBGROUP_SIZE, &[])),
             Self::Emulated(_, size) => word(r, size),
         }
     }
@@ -168,7 +168,7 @@ impl<'c> Group<'_, 'c> {
     /// How many subgroups the workgroup has.
     pub fn count(self, r: &mut Rewriter<'_, 'c>) -> Value<'c> {
         match self {
-            Self::Device(_) => id(r, NewOp::new("gpu.num_subgroups", &[])),
+            Self::Device(_) => id(r, NewOp::new(ops::gpu::NUM_SUBGROUPS, &[])),
             Self::Emulated(workgroup, size) => word(r, workgroup.invocations.div_ceil(size)),
         }
     }
@@ -182,16 +182,16 @@ impl<'c> Group<'_, 'c> {
             Self::Device(Some(workgroup)) | Self::Emulated(workgroup, _) => workgroup,
         };
         let (all, number) = (word(r, workgroup.invocations), self.number(r));
-        let earlier = r.binary("arith.muli", number, size);
-        let rest = r.binary("arith.subi", all, earlier);
-        r.binary("arith.minui", rest, size)
+        let earlier = r.binary(ops::arith::MULI, number, size);
+        let rest = r.binary(ops::arith::SUBI, all, earlier);
+        r.binary(ops::arith::MINUI, rest, size)
     }
 
     /// The `own` word of the lane `source`. It is some word if there is no such lane.
     pub fn read(self, r: &mut Rewriter<'_, 'c>, own: Value<'c>, source: Value<'c>) -> Value<'c> {
         match self {
-            Self::Device(_) if r.target.has_capability(GroupNonUniformShuffle) => {
-                exchange(r, "spirv.GroupNonUniformShuffle", own, source)
+            Self::Device(_) if r.target.has(GroupNonUniformShuffle) => {
+                exchange(r, ops::spirv::GROUP_NON_UNIFORM_SHUFFLE, own, source)
             }
             // With only reductions, each lane in turn tells all the others.
             Self::Device(_) => {
@@ -205,9 +205,9 @@ impl<'c> Group<'_, 'c> {
             }
             Self::Emulated(workgroup, _) => {
                 let (invocation, lane) = (workgroup.invocation(r), self.lane(r));
-                let first = r.binary("arith.subi", invocation, lane);
-                let slot = r.binary("arith.addi", first, source);
-                let slot = with_number(r, "arith.minui", slot, workgroup.invocations - 1);
+                let first = r.binary(ops::arith::SUBI, invocation, lane);
+                let slot = r.binary(ops::arith::ADDI, first, source);
+                let slot = with_number(r, ops::arith::MINUI, slot, workgroup.invocations - 1);
                 workgroup.store(r, invocation, own);
                 workgroup.barrier(r);
                 let word = workgroup.load(r, slot);

@@ -29,7 +29,7 @@ use self::plan::{Kernel, Plan};
 use super::Result;
 use super::rewriter::Rewriter;
 use crate::kernel::memory::calls::{CallGraph, depends_on_workgroup, erase_unreachable};
-use crate::mlir::{Attribute, Op};
+use crate::mlir::{Attribute, Op, ops};
 use crate::passes::symbols::Symbols;
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString)]
@@ -61,7 +61,7 @@ impl Kind {
 /// Runs after the other dialects' expansions, so it must make only core ops. `ops` are those of
 /// this dialect in `module`, in order. No two kernels may share a helper that has any of them.
 pub fn expand<'c>(r: &mut Rewriter<'_, 'c>, module: Op<'c>, ops: &[Op<'c>]) -> Result {
-    for &op in ops.iter().filter(|op| op.name() == "gpu.printf") {
+    for &op in ops.iter().filter(|op| op.name() == ops::gpu::PRINTF) {
         r.begin(op);
         printf::expand(r);
     }
@@ -78,7 +78,7 @@ pub fn expand<'c>(r: &mut Rewriter<'_, 'c>, module: Op<'c>, ops: &[Op<'c>]) -> R
         .filter_map(|kernel| Some((kernel.functions[0], kernel.converge(r, &graph, &order)?)));
     let mut converged = FxHashMap::from_iter(converged);
     if !converged.is_empty() {
-        erase_unreachable(module, &graph.roots());
+        erase_unreachable(r.context, module, &graph.roots());
         graph = CallGraph::of(module);
     }
 

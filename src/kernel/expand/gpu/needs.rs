@@ -71,7 +71,7 @@ impl<'c> Needs<'c> {
             asked,
             assured: asked.or(limits.min_subgroup_size).unwrap_or(FEWEST_LANES).max(1),
             usual,
-            suits_device: r.target.has_capability(GroupNonUniform)
+            suits_device: r.target.has(GroupNonUniform)
                 && demands.iter().all(|(_, demand)| demand.lacks.is_none()),
             is_uniform: demands
                 .iter()

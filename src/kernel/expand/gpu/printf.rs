@@ -8,7 +8,7 @@ use khronos::Capability::{Float64, Int64};
 use super::words::{bitcast, convert, map_words, resize};
 use crate::kernel::expand::rewriter::{Rewriter, Values};
 use crate::kernel::log::{LOG, is_under};
-use crate::mlir::{NewOp, TypeExt, TypeLike, Value};
+use crate::mlir::{NewOp, TypeExt, TypeLike, Value, ops};
 use crate::spirv::{Extension, Scalar};
 
 /// Printing changes no value, so it is dropped where the target cannot do it.
@@ -42,7 +42,7 @@ pub fn expand(r: &mut Rewriter) {
             }
         }
         let format = [("format", r.context.string(&(format + rest)))];
-        r.insert(NewOp::new("gpu.printf", &printed).attributes(&format));
+        r.insert(NewOp::new(ops::gpu::PRINTF, &printed).attributes(&format));
     }
     r.replace(&[]);
 }
@@ -61,7 +61,7 @@ fn conversion<'c>(
     let letters = if ty.is_float() { "fFeEgGaA" } else { integers };
     let letter = if letters.contains(letter) { letter } else { letters.as_bytes()[0].into() };
     let text = format!("%{modifiers}{}{letter}", if is_wide { "l" } else { "" });
-    if is_wide && !r.target.has_capability(if ty.is_float() { Float64 } else { Int64 }) {
+    if is_wide && !r.target.has(if ty.is_float() { Float64 } else { Int64 }) {
         let (first, is_logged) = (printed.len(), is_under(r.source, LOG));
         map_words(r, argument, |_, word| {
             printed.insert(if is_logged { printed.len() } else { first }, word);
@@ -75,9 +75,14 @@ fn conversion<'c>(
     } else if let Some(own) = ty.bit_width() {
         let is_signed = matches!(letter, 'd' | 'i') && own > 1;
         let signless = bitcast(r, argument, r.integer_type(own));
-        resize(r, signless, bits.into(), if is_signed { "arith.extsi" } else { "arith.extui" })
+        resize(
+            r,
+            signless,
+            bits.into(),
+            if is_signed { ops::arith::EXTSI } else { ops::arith::EXTUI },
+        )
     } else {
-        r.op("arith.index_cast", &[argument], r.word)
+        r.op(ops::arith::INDEX_CAST, &[argument], r.word)
     });
     text
 }

@@ -13,7 +13,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::kernel::memory::calls::CallGraph;
-use crate::mlir::{Block, Context, Op, TypeExt, TypeParts, Value};
+use crate::mlir::{Block, Context, Op, TypeExt, TypeParts, Value, ops};
 
 /// The invocations among which a value, or the way to a block, is the same.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -102,13 +102,13 @@ impl<'c> Uniformity<'c> {
             let outer = if op.is_function() { op.blocks().next() } else { op.block() };
             outer.into_iter().for_each(|outer| self.link(Node::Entry(outer), entry));
             // With `cf`, a value may also be used after a loop that invocations left at different times.
-            if number > 0 && !matches!(op.name(), "scf.if" | "scf.while") {
+            if number > 0 && !matches!(op.name(), ops::scf::IF | ops::scf::WHILE) {
                 let values = block.arguments().chain(block.ops().flat_map(Op::results));
                 values.for_each(|value| self.link(branches, Node::Value(value)));
             }
             // A `gpu.func`'s private attributions follow its parameters and its workgroup's.
             let shared = op.integer("workgroup_attributions").unwrap_or(0) as usize;
-            let has_attributions = op.name() == "gpu.func" && number == 0;
+            let has_attributions = op.name() == ops::gpu::FUNC && number == 0;
             let first = if has_attributions { op.signature().0.len() + shared } else { usize::MAX };
             let private = block
                 .arguments()
@@ -136,35 +136,41 @@ impl<'c> Uniformity<'c> {
                 .for_each(|it| this.link(Node::Value(it), Node::Branches(owner)))
         };
         match op.name() {
-            "gpu.barrier" | "gpu.all_reduce" => self.with_workgroup.extend([Node::Entry(block)]),
-            "scf.if" => decides(self, 1, op),
-            "scf.for" => {
+            ops::gpu::BARRIER | ops::gpu::ALL_REDUCE => {
+                self.with_workgroup.extend([Node::Entry(block)])
+            }
+            ops::scf::IF => decides(self, 1, op),
+            ops::scf::FOR => {
                 decides(self, 3, op);
                 self.pass(op.operands_from(2), arguments(op.blocks().next()));
                 self.pass(op.operands().take(1), arguments(op.blocks().next()).take(1));
                 self.pass(arguments(op.blocks().next()), op.results());
             }
-            "scf.while" => {
+            ops::scf::WHILE => {
                 self.pass(op.operands(), arguments(op.blocks().next()));
                 self.pass(arguments(op.blocks().last()), op.results());
             }
-            "scf.condition" => {
+            ops::scf::CONDITION => {
                 decides(self, 1, parent);
                 self.pass(op.operands_from(1), arguments(parent.blocks().last()));
             }
-            "scf.yield" if matches!(parent.name(), "scf.for" | "scf.while") => {
+            ops::scf::YIELD if matches!(parent.name(), ops::scf::FOR | ops::scf::WHILE) => {
                 self.pass(op.operands(), arguments(parent.blocks().next()))
             }
-            "scf.yield" => self.pass(op.operands(), parent.results()),
-            "scf.execute_region" => {}
-            "func.return" | "spirv.ReturnValue" => {
+            ops::scf::YIELD => self.pass(op.operands(), parent.results()),
+            ops::scf::EXECUTE_REGION => {}
+            ops::func::RETURN | ops::spirv::RETURN_VALUE => {
                 for (number, value) in op.operands().enumerate() {
                     self.link(Node::Value(value), Node::Returned(function, number));
                     self.link(Node::Branches(function), Node::Returned(function, number));
                 }
             }
             _ if op.successors().next().is_some() => {
-                decides(self, usize::from(!matches!(op.name(), "cf.br" | "spirv.Branch")), parent);
+                decides(
+                    self,
+                    usize::from(!matches!(op.name(), ops::cf::BR | ops::spirv::BRANCH)),
+                    parent,
+                );
                 self.pass(op.operands(), op.successors().flat_map(Block::arguments));
             }
             _ => {
@@ -183,18 +189,22 @@ impl<'c> Uniformity<'c> {
     }
 
     fn add_computation(&mut self, context: &Context<'c>, op: Op<'c>, block: Block<'c>) {
-        let is_subgroup_wide = op.name() == "gpu.subgroup_broadcast"
-            || op.name() == "gpu.subgroup_reduce" && op.attribute("cluster_size").is_none();
-        if op.name() == "gpu.subgroup_reduce" && op.attribute("uniform").is_some() {
+        let is_subgroup_wide = op.name() == ops::gpu::SUBGROUP_BROADCAST
+            || op.name() == ops::gpu::SUBGROUP_REDUCE && op.attribute("cluster_size").is_none();
+        if op.name() == ops::gpu::SUBGROUP_REDUCE && op.attribute("uniform").is_some() {
             self.with_subgroup.insert(block);
         }
         let own = match op.name() {
             _ if is_subgroup_wide => Among::Subgroup,
             _ if op.blocks().next().is_some() => Among::None,
-            "gpu.subgroup_id" => Among::Subgroup,
-            "gpu.block_id" | "gpu.block_dim" | "gpu.grid_dim" | "gpu.subgroup_size"
-            | "gpu.num_subgroups" | "spirv.Constant" => Among::Workgroup,
-            "memref.atomic_rmw" => Among::None,
+            ops::gpu::SUBGROUP_ID => Among::Subgroup,
+            ops::gpu::BLOCK_ID
+            | ops::gpu::BLOCK_DIM
+            | ops::gpu::GRID_DIM
+            | ops::gpu::SUBGROUP_SIZE
+            | ops::gpu::NUM_SUBGROUPS
+            | ops::spirv::CONSTANT => Among::Workgroup,
+            ops::memref::ATOMIC_RMW => Among::None,
             _ if op.results().any(|result| is_private(context, result, op)) => Among::None,
             // A load from one address gives one value, as a race on it would be undefined.
             _ if matches!(op.dialect(), "arith" | "math" | "memref" | "vector" | "complex") => {
@@ -219,7 +229,7 @@ impl<'c> Uniformity<'c> {
 fn is_private<'c>(context: &Context<'c>, value: Value<'c>, owner: Op<'c>) -> bool {
     let TypeParts::MemRef { space, .. } = value.ty().parts() else { return false };
     let Some(space) = space else {
-        return matches!(owner.name(), "memref.alloc" | "memref.alloca");
+        return matches!(owner.name(), ops::memref::ALLOC | ops::memref::ALLOCA);
     };
     let syntax = context.syntax(space);
     match syntax.number::<u32>() {
@@ -227,7 +237,7 @@ fn is_private<'c>(context: &Context<'c>, value: Value<'c>, owner: Op<'c>) -> boo
         Some(number) => matches!(number, 5 | 6),
         None => {
             matches!(syntax.keyword(), "private" | "Private" | "Function")
-                || syntax.keyword() == "global" && owner.name().starts_with("memref.alloc")
+                || syntax.keyword() == "global" && owner.name().starts_with(ops::memref::ALLOC)
         }
     }
 }

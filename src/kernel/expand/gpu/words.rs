@@ -5,7 +5,7 @@
 use super::group::with_number;
 use crate::kernel::expand::Result;
 use crate::kernel::expand::rewriter::{Rewriter, Values};
-use crate::mlir::{NewOp, Printed, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{NewOp, Printed, Type, TypeExt, TypeLike, Value, ops};
 
 /// As in `memory`, which refuses a longer vector.
 const MAX_LANES: i64 = 1024;
@@ -34,21 +34,21 @@ pub fn map_words<'s, 'c>(
     map_scalars(r, value, |r, scalar| {
         let ty = scalar.ty();
         let Some(bits) = ty.bit_width() else {
-            let word = r.op("arith.index_cast", &[scalar], r.word);
+            let word = r.op(ops::arith::INDEX_CAST, &[scalar], r.word);
             let word = change(r, word);
-            return r.op("arith.index_cast", &[word], ty);
+            return r.op(ops::arith::INDEX_CAST, &[word], ty);
         };
         let integer = bitcast(r, scalar, r.integer_type(bits));
-        let low = resize(r, integer, 32, "arith.extui");
+        let low = resize(r, integer, 32, ops::arith::EXTUI);
         let low = change(r, low);
-        let mut whole = resize(r, low, bits, "arith.extui");
+        let mut whole = resize(r, low, bits, ops::arith::EXTUI);
         if bits > 32 {
-            let high = with_number(r, "arith.shrui", integer, 32);
-            let high = resize(r, high, 32, "arith.extui");
+            let high = with_number(r, ops::arith::SHRUI, integer, 32);
+            let high = resize(r, high, 32, ops::arith::EXTUI);
             let high = change(r, high);
-            let high = resize(r, high, bits, "arith.extui");
-            let high = with_number(r, "arith.shli", high, 32);
-            whole = r.binary("arith.ori", whole, high);
+            let high = resize(r, high, bits, ops::arith::EXTUI);
+            let high = with_number(r, ops::arith::SHLI, high, 32);
+            whole = r.binary(ops::arith::ORI, whole, high);
         }
         bitcast(r, whole, ty)
     })
@@ -65,7 +65,7 @@ pub fn map_scalars<'s, 'c>(
     let mut scalars = Values::new();
     for number in 0..sizes.iter().product() {
         let scalar = if ty.is_complex() {
-            r.op(["complex.re", "complex.im"][number as usize], &[value], lane)
+            r.op([ops::complex::RE, ops::complex::IM][number as usize], &[value], lane)
         } else {
             let mut rest = number;
             let mut position = Vec::from_iter(sizes.iter().rev().map(|size| {
@@ -75,16 +75,20 @@ pub fn map_scalars<'s, 'c>(
             }));
             position.reverse();
             let position = [("static_position", r.context.dense_longs(&position))];
-            r.insert(NewOp::new("vector.extract", &[value]).attributes(&position).result(lane))
+            r.insert(NewOp::new(ops::vector::EXTRACT, &[value]).attributes(&position).result(lane))
                 .result()
         };
         scalars.push(change(r, scalar));
     }
-    r.op(if ty.is_complex() { "complex.create" } else { "vector.from_elements" }, &scalars, ty)
+    r.op(
+        if ty.is_complex() { ops::complex::CREATE } else { ops::vector::FROM_ELEMENTS },
+        &scalars,
+        ty,
+    )
 }
 
 pub fn bitcast<'c>(r: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    if value.ty() == ty { value } else { r.op("arith.bitcast", &[value], ty) }
+    if value.ty() == ty { value } else { r.op(ops::arith::BITCAST, &[value], ty) }
 }
 
 /// An integer with so many bits. `extension` is the op that adds some.
@@ -98,15 +102,15 @@ pub fn resize<'c>(
     match value.ty().bit_width().cmp(&Some(bits)) {
         std::cmp::Ordering::Less => r.op(extension, &[value], ty),
         std::cmp::Ordering::Equal => value,
-        std::cmp::Ordering::Greater => r.op("arith.trunci", &[value], ty),
+        std::cmp::Ordering::Greater => r.op(ops::arith::TRUNCI, &[value], ty),
     }
 }
 
 /// A float of another width.
 pub fn convert<'c>(r: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     match value.ty().bit_width().cmp(&ty.bit_width()) {
-        std::cmp::Ordering::Less => r.op("arith.extf", &[value], ty),
+        std::cmp::Ordering::Less => r.op(ops::arith::EXTF, &[value], ty),
         std::cmp::Ordering::Equal => value,
-        std::cmp::Ordering::Greater => r.op("arith.truncf", &[value], ty),
+        std::cmp::Ordering::Greater => r.op(ops::arith::TRUNCF, &[value], ty),
     }
 }

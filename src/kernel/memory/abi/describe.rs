@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Parameter;
 use crate::kernel::memory::calls::CallGraph;
 use crate::kernel::memory::{Lowering, Result, is_kernel};
-use crate::mlir::{Op, Printed};
+use crate::mlir::{Op, Printed, ops};
 use crate::reflection::{Access, Contents, Layout, PushConstants};
 use crate::spirv::{self, StorageClass};
 
@@ -26,7 +26,7 @@ impl<'c> Lowering<'_, 'c> {
         let module = self.variables.module;
         let graph = CallGraph::of(module);
         let named_in = |&function: &Op<'c>| {
-            let ops = function.walk().filter(|op| op.name() == "spirv.mlir.addressof");
+            let ops = function.walk().filter(|op| op.name() == ops::spirv::MLIR_ADDRESSOF);
             (function, FxHashSet::from_iter(ops.filter_map(|op| op.string("variable"))))
         };
         let named = FxHashMap::from_iter(functions.iter().map(named_in));
@@ -49,7 +49,7 @@ impl<'c> Lowering<'_, 'c> {
                 && !used.contains(&block.global)
             {
                 *push_constants = PushConstants::default();
-                block.global.erase();
+                self.context.builder.erase(block.global);
             }
         }
     }

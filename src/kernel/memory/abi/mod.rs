@@ -13,9 +13,10 @@ use super::element::Address;
 use super::storage::Storage;
 use super::variables::Pointer;
 use super::{Lowering, Result, is_kernel, is_memref};
-use crate::mlir::{Attribute, AttributeExt, Block, Failure, Op, Type, TypeExt, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, Failure, Op, Type, TypeExt, Value, ops};
 use crate::reflection::{self, BufferKind, EntryPoint, Quantity};
 use crate::spirv::StorageClass;
+use crate::spirv::StorageClassExt;
 
 /// A parameter that memory stands behind.
 #[derive(Clone, Copy)]
@@ -34,7 +35,7 @@ fn attributions(function: Op) -> impl Iterator<Item = (Value, StorageClass)> {
     let shared = function.integer("workgroup_attributions").unwrap_or(0);
     let extra = function
         .blocks()
-        .take(usize::from(function.name() == "gpu.func"))
+        .take(usize::from(function.name() == ops::gpu::FUNC))
         .flat_map(Block::arguments)
         .skip(function.signature().0.len());
     extra.zip(0..).map(move |(value, number)| {
@@ -118,7 +119,7 @@ impl<'c> Lowering<'_, 'c> {
         let storage = self.storage_of(parameter)?;
         if matches!(class, StorageClass::Image | StorageClass::PhysicalStorageBuffer) {
             let cause = format!(
-                "is in {class}, which outside a kernel only convert-memref-to-spirv lowers"
+                "is in {class:?}, which outside a kernel only convert-memref-to-spirv lowers"
             );
             return Err(self.refuse_argument(parameter, cause));
         }
@@ -149,7 +150,7 @@ impl<'c> Lowering<'_, 'c> {
                 }
                 _ => {
                     let classes = "StorageBuffer, Uniform, PushConstant or PhysicalStorageBuffer";
-                    let cause = format!("is in {class}; a kernel takes {classes}");
+                    let cause = format!("is in {class:?}; a kernel takes {classes}");
                     return Err(self.refuse_argument(parameter, cause));
                 }
             };

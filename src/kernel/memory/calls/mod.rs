@@ -11,6 +11,7 @@ pub use self::direct::make_calls_direct;
 pub use self::specialize::give_each_kernel_its_callees;
 use super::{Result, is_kernel};
 use crate::mlir::Op;
+use crate::mlir::{Context, ops};
 
 /// On a kernel that is right only if the device's subgroups have at least so many lanes.
 pub const MIN_SUBGROUP_SIZE: &str = "spirvane.min_subgroup_size";
@@ -23,7 +24,7 @@ pub fn depends_on_workgroup(op: Op) -> bool {
 }
 
 pub fn is_call(op: Op) -> bool {
-    matches!(op.name(), "func.call" | "spirv.FunctionCall")
+    matches!(op.name(), ops::func::CALL | ops::spirv::FUNCTION_CALL)
 }
 
 /// The calls in each of a module's functions.
@@ -110,8 +111,12 @@ impl<'c> CallGraph<'c> {
 }
 
 /// Erases the functions that no kernel calls.
-pub fn erase_unreachable<'c>(module: Op<'c>, kernels: &[Op<'c>]) {
+pub fn erase_unreachable<'c>(context: &Context<'c>, module: Op<'c>, kernels: &[Op<'c>]) {
     let graph = CallGraph::of(module);
     let reached = FxHashSet::from_iter(graph.reached_from(kernels));
-    graph.functions.into_iter().filter(|function| !reached.contains(function)).for_each(Op::erase);
+    graph
+        .functions
+        .into_iter()
+        .filter(|function| !reached.contains(function))
+        .for_each(|op| context.builder.erase(op));
 }

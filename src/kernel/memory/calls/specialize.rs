@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{CallGraph, depends_on_workgroup};
 use crate::kernel::memory::{Result, is_memref, view::viewed};
-use crate::mlir::{AttributeExt, Context, Op, Place, Value};
+use crate::mlir::{AttributeExt, Context, Op, Place, Value, ops};
 use crate::passes::symbols::Symbols;
 
 const MAX_CLONED_OPS: usize = 1 << 19;
@@ -164,7 +164,7 @@ fn buffer_of<'c>(
     while !known.contains_key(&memref) && path.insert(memref) {
         memref = viewed(memref).unwrap_or(memref);
     }
-    let global = memref.defining_op().filter(|op| op.name() == "memref.get_global");
+    let global = memref.defining_op().filter(|op| op.name() == ops::memref::GET_GLOBAL);
     let global = global.and_then(|op| op.attribute("name")?.to_name()).map(Buffer::Global);
     let buffer = known.get(&memref).copied().or(global).unwrap_or(Buffer::Value(instance, memref));
     known.extend(path.into_iter().map(|view| (view, buffer)));

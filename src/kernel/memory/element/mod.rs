@@ -8,7 +8,7 @@ use super::cells::{Cells, Update};
 use super::numbers::{Lane, Repr, Shape};
 use super::view::View;
 use super::{Lowering, Result};
-use crate::mlir::{Type, TypeExt, TypeLike, TypeParts, Value};
+use crate::mlir::{Type, TypeExt, TypeLike, TypeParts, Value, ops};
 use crate::passes::emitter::{Binary, Int, IntType};
 use crate::passes::slot::Slot;
 use crate::program::element::stored_bits;
@@ -174,10 +174,10 @@ impl<'c> Lowering<'_, 'c> {
         let Shape { lane, native, .. } = *element.shape;
         match (self.cells_of(address.memref), lane.repr) {
             (Cells::Longs, Repr::Native(Scalar::I64)) => cells.into(),
-            (Cells::Longs, _) => vec![self.emit.op("spirv.Bitcast", cells, lane.holder)],
+            (Cells::Longs, _) => vec![self.emit.op(ops::spirv::BITCAST, cells, lane.holder)],
             (Cells::Elements, Repr::Native(Scalar::Bool)) => {
                 let byte = IntType::new(self.context, Scalar::I8).of(cells[0]);
-                vec![self.emit.compare("spirv.INotEqual", byte, byte.like(0))]
+                vec![self.emit.compare(ops::spirv::I_NOT_EQUAL, byte, byte.like(0))]
             }
             (Cells::Elements, _) if native.is_some() => cells.into(),
             (Cells::Elements, _) => self.split(cells[0], element.shape.count(), lane.holder),
@@ -186,7 +186,8 @@ impl<'c> Lowering<'_, 'c> {
                 if let Some(slot) = slot {
                     let operands =
                         [words[0], slot.shift, word.known(slot.bits)].map(|it| self.emit.value(it));
-                    words[0] = word.of(self.emit.op("spirv.BitFieldUExtract", &operands, word.ty));
+                    words[0] =
+                        word.of(self.emit.op(ops::spirv::BIT_FIELD_U_EXTRACT, &operands, word.ty));
                 }
                 let lanes =
                     self.unpack_lanes(&words, lane, element.lane_bits(), element.shape.count());
@@ -207,7 +208,7 @@ impl<'c> Lowering<'_, 'c> {
         Ok(match (self.cells_of(address.memref), lane.repr) {
             (Cells::Longs, Repr::Native(Scalar::I64)) => parts.into(),
             (Cells::Longs, _) => {
-                vec![self.emit.op("spirv.Bitcast", parts, self.native_lane(Scalar::I64).holder)]
+                vec![self.emit.op(ops::spirv::BITCAST, parts, self.native_lane(Scalar::I64).holder)]
             }
             (Cells::Elements, Repr::Native(Scalar::Bool)) => {
                 let byte = self.emit.bool_to_int(parts[0], IntType::new(self.context, Scalar::I8));

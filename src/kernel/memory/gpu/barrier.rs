@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{Context, NewOp, Op, Place};
+use crate::mlir::{Context, NewOp, Op, Place, ops};
 use crate::spirv;
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
 
@@ -23,7 +23,7 @@ impl<'c> Lowering<'_, 'c> {
 
 /// Adds images to every barrier if the module writes any. Likewise buffers, except to those that are `local`.
 pub fn widen_barriers<'c>(context: &Context<'c>, module: Op<'c>, local: &FxHashSet<Op<'c>>) {
-    let mut barriers = Vec::from_iter(module.walk().filter(|op| op.name() == "gpu.barrier"));
+    let mut barriers = Vec::from_iter(module.walk().filter(|op| op.name() == ops::gpu::BARRIER));
     let writes_buffer = |op: Op<'c>| {
         let pointer =
             op.operands().next().filter(|_| may_write(op)).map(|it| context.spirv_type(it.ty()));
@@ -34,7 +34,7 @@ pub fn widen_barriers<'c>(context: &Context<'c>, module: Op<'c>, local: &FxHashS
     };
     let semantics = if barriers.is_empty() {
         return;
-    } else if module.walk().any(|op| op.name() == "spirv.ImageWrite") {
+    } else if module.walk().any(|op| op.name() == ops::spirv::IMAGE_WRITE) {
         "AcquireRelease|UniformMemory|WorkgroupMemory|ImageMemory"
     } else if module.walk().any(writes_buffer) {
         barriers.retain(|barrier| !local.contains(barrier));
@@ -47,9 +47,9 @@ pub fn widen_barriers<'c>(context: &Context<'c>, module: Op<'c>, local: &FxHashS
     let attributes =
         [("execution_scope", scope), ("memory_scope", scope), ("memory_semantics", semantics)];
     for barrier in barriers {
-        let wide = NewOp::new("spirv.ControlBarrier", &[]).attributes(&attributes);
+        let wide = NewOp::new(ops::spirv::CONTROL_BARRIER, &[]).attributes(&attributes);
         context.builder.insert(wide, barrier.location(), Place::Before(barrier));
-        barrier.erase();
+        context.builder.erase(barrier);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Loads and stores of cooperative matrices. `expand` has given the matrices SPIR-V's types.
 
 use crate::kernel::memory::{Lowering, Result, alignment_attributes};
-use crate::mlir::{NewOp, Op, Value};
+use crate::mlir::{NewOp, Op, Value, ops};
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer, Workgroup};
 
 impl<'c> Lowering<'_, 'c> {
@@ -20,7 +20,7 @@ impl<'c> Lowering<'_, 'c> {
             let class = variable.class;
             if !matches!(class, StorageBuffer | PhysicalStorageBuffer | Workgroup) {
                 return Err(this.fail(format_args!(
-                    "a cooperative matrix cannot be in {class} memory; use a storage buffer or workgroup memory"
+                    "a cooperative matrix cannot be in {class:?} memory; use a storage buffer or workgroup memory"
                 )));
             }
             // SPIR-V counts the stride in what the pointer points at, whatever the matrix holds.
@@ -36,8 +36,8 @@ impl<'c> Lowering<'_, 'c> {
             let mut attributes = alignment_attributes(this.context, class, "memory_operand", variable.cell_bytes);
             attributes.push(layout);
             let access = match stored {
-                Some(_) => NewOp::new("spirv.KHR.CooperativeMatrixStore", &operands),
-                None => NewOp::new("spirv.KHR.CooperativeMatrixLoad", &operands).result(op.result().ty()),
+                Some(_) => NewOp::new(ops::spirv::KHR_COOPERATIVE_MATRIX_STORE, &operands),
+                None => NewOp::new(ops::spirv::KHR_COOPERATIVE_MATRIX_LOAD, &operands).result(op.result().ty()),
             };
             Ok(this.emit.insert(access.attributes(&attributes)).results().next())
         })?;

@@ -6,7 +6,7 @@ use super::scalar::Operand;
 use super::shape::{Lane, Repr};
 use super::soft::{Bit, Sink, Term, Wide, Word};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{NewOp, Place, Type, Value};
+use crate::mlir::{NewOp, Place, Type, Value, ops};
 use crate::passes::emitter::Int;
 use crate::spirv::Scalar;
 
@@ -152,13 +152,16 @@ impl Sink for Code<'_, '_, '_> {
 
     fn leading_zeros(&self, word: Term) -> Term {
         // The top bit of zero is at -1.
-        self.word("spirv.ISub", &[Term::Word(31), self.word("spirv.GL.FindUMsb", &[word])])
+        self.word(
+            ops::spirv::I_SUB,
+            &[Term::Word(31), self.word(ops::spirv::GL_FIND_U_MSB, &[word])],
+        )
     }
 
     fn full_product(&self, left: Term, right: Term) -> [Term; 2] {
         let operands = self.values(&[left, right]);
         let halves =
-            self.insert(NewOp::new("arith.mului_extended", &operands).results(&[self.word; 2]));
+            self.insert(NewOp::new(ops::arith::MULUI_EXTENDED, &operands).results(&[self.word; 2]));
         [halves[0], halves[1]]
     }
 
@@ -171,12 +174,12 @@ impl Sink for Code<'_, '_, '_> {
         let operands = self.values(&[&[Term::Word(0), count, Term::Word(1)], first].concat());
         let types = vec![self.word; 1 + first.len()];
         let block = self.lowering.borrow().emit.new_block(&types);
-        let last =
-            self.insert(NewOp::new("scf.for", &operands).regions(&[block]).results(&types[1..]));
+        let last = self
+            .insert(NewOp::new(ops::scf::FOR, &operands).regions(&[block]).results(&types[1..]));
 
         let outside = self.lowering.borrow_mut().emit.move_to(Place::EndOf(block));
         let next = body(&Vec::from_iter(block.arguments().skip(1).map(|it| self.term(it))));
-        self.insert(NewOp::new("scf.yield", &self.values(&next)));
+        self.insert(NewOp::new(ops::scf::YIELD, &self.values(&next)));
         self.lowering.borrow_mut().emit.move_to(outside);
         last
     }

@@ -4,7 +4,7 @@ use half::f16;
 
 use super::shape::{Lane, Repr, Shape};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, AttributeParts, NewOp, Op, Value};
+use crate::mlir::{Attribute, AttributeExt, AttributeParts, NewOp, Op, Value, ops};
 use crate::passes::emitter::{Int, IntType};
 use crate::spirv::Scalar;
 
@@ -92,7 +92,7 @@ impl<'c> Lowering<'_, 'c> {
         let value = (!number.is_nan()).then(|| [("value", Attribute::float(ty, number))])?;
         Some(
             self.emit
-                .insert(NewOp::new("spirv.Constant", &[]).attributes(&value).result(ty))
+                .insert(NewOp::new(ops::spirv::CONSTANT, &[]).attributes(&value).result(ty))
                 .result(),
         )
     }
@@ -108,7 +108,7 @@ pub fn known_bits(words: &[Int]) -> Option<u128> {
 pub fn native_bits(value: Value) -> Option<u64> {
     let op = value
         .defining_op()
-        .filter(|op| matches!(op.name(), "arith.constant" | "spirv.Constant"))?;
+        .filter(|op| matches!(op.name(), ops::arith::CONSTANT | ops::spirv::CONSTANT))?;
     op.attribute("value")?.to_bits()?.first().copied()
 }
 

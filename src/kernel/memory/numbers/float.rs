@@ -10,7 +10,7 @@ use super::scalar::{LaneOp, Operand};
 use super::shape::{Lane, Repr};
 use super::soft::{self, Format, Rounding, Wide};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{AttributeExt, Value};
+use crate::mlir::{AttributeExt, Value, ops};
 use crate::spirv::Scalar;
 
 /// The ops of `arith` whose value is the same in a wider type. So is that of every op of `math`
@@ -96,7 +96,7 @@ impl<'c> Lowering<'_, 'c> {
     /// a lane with many uses need only be widened once.
     pub fn widened(&mut self, operand: Operand<'c>) -> Result<Operand<'c>> {
         let lane = self.computed_in(operand.1)?;
-        Ok((self.convert_float(LaneOp::named("arith.extf"), operand, lane)?, lane))
+        Ok((self.convert_float(LaneOp::named(ops::arith::EXTF), operand, lane)?, lane))
     }
 
     /// Widens or narrows, whichever it takes, with the flags and the rounding mode of `op`.
@@ -112,8 +112,8 @@ impl<'c> Lowering<'_, 'c> {
         }
         if !from.repr.is_in_words() && !to.repr.is_in_words() {
             let op = match from.repr.bits() < to.repr.bits() {
-                true => LaneOp { name: "arith.extf", rounding: None, ..op },
-                false => LaneOp { name: "arith.truncf", ..op },
+                true => LaneOp { name: ops::arith::EXTF, rounding: None, ..op },
+                false => LaneOp { name: ops::arith::TRUNCF, ..op },
             };
             return Ok(self.native_op(op, &[operand], &[to])[0]);
         }
@@ -219,9 +219,9 @@ impl<'c> Lowering<'_, 'c> {
         for &digit in &digits[1..] {
             // These may well overflow, so the user's flags do not hold for them.
             let radix = self.lane_with_bits(1 << DIGIT, word);
-            base.0 = self.emit.op("math.fpowi", &[base.0, radix], lane.holder);
-            let factor = self.emit.op("math.fpowi", &[base.0, digit], lane.holder);
-            power = self.emit.op("arith.mulf", &[power, factor], lane.holder);
+            base.0 = self.emit.op(ops::math::FPOWI, &[base.0, radix], lane.holder);
+            let factor = self.emit.op(ops::math::FPOWI, &[base.0, digit], lane.holder);
+            power = self.emit.op(ops::arith::MULF, &[power, factor], lane.holder);
         }
         Ok(power)
     }
@@ -237,15 +237,15 @@ impl<'c> Lowering<'_, 'c> {
     fn fma_to_odd(&mut self, [a, b, c]: [Operand<'c>; 3], format: Format) -> Result<Value<'c>> {
         let lane = a.1;
         let binary = |name, left, right| self.emit.op(name, &[left, right], lane.holder);
-        let product = binary("arith.mulf", a.0, b.0);
-        let sum = binary("arith.addf", product, c.0);
-        let c_part = binary("arith.subf", sum, product);
-        let product_part = binary("arith.subf", sum, c_part);
-        let product_lost = binary("arith.subf", product, product_part);
-        let lost = binary("arith.addf", product_lost, binary("arith.subf", c.0, c_part));
+        let product = binary(ops::arith::MULF, a.0, b.0);
+        let sum = binary(ops::arith::ADDF, product, c.0);
+        let c_part = binary(ops::arith::SUBF, sum, product);
+        let product_part = binary(ops::arith::SUBF, sum, c_part);
+        let product_lost = binary(ops::arith::SUBF, product, product_part);
+        let lost = binary(ops::arith::ADDF, product_lost, binary(ops::arith::SUBF, c.0, c_part));
         // The product alone may overflow. Then `lost` is NaN, and a finite result is exact.
         let sum = match format.has_range_of_f32() {
-            true => self.emit.op("math.fma", &[a.0, b.0, c.0], lane.holder),
+            true => self.emit.op(ops::math::FMA, &[a.0, b.0, c.0], lane.holder),
             false => sum,
         };
         self.compute(&[(sum, lane), (lost, lane)], lane, |it| {

@@ -8,7 +8,7 @@ use super::scalar::Operand;
 use super::shape::{Lane, Repr};
 use super::soft::{Format, Rounding, Wide, Word};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::Value;
+use crate::mlir::{Value, ops};
 use crate::spirv::Scalar;
 
 const SINGLE: Repr = Repr::Native(Scalar::Float(32));
@@ -33,20 +33,20 @@ impl<'c> Lowering<'_, 'c> {
         // The dialect has them from MLIR 21 on.
         if !self.optimizes
             || native_bits(value).is_some()
-            || !self.context.has_op("spirv.GL.PackHalf2x16")
+            || !self.context.has_op(ops::spirv::GL_PACK_HALF2X16)
         {
             return Ok(None);
         }
         let pair = self.vector_type(Scalar::Float(32), 2);
         Ok(match (from.repr, to.repr, rounding) {
             (HALF, SINGLE, _) => {
-                let both = self.emit.op("spirv.GL.UnpackHalf2x16", &[value], pair);
+                let both = self.emit.op(ops::spirv::GL_UNPACK_HALF2X16, &[value], pair);
                 Some(self.emit.extract(self.context, both, 0, to.holder))
             }
             (SINGLE, HALF, Rounding::NearestEven) => {
                 let lanes = [self.round_to_half((value, from))?, self.lane_with_bits(0, from)];
                 Some(self.emit.op(
-                    "spirv.GL.PackHalf2x16",
+                    ops::spirv::GL_PACK_HALF2X16,
                     &[self.emit.join(&lanes, pair)],
                     to.holder,
                 ))
@@ -63,8 +63,8 @@ impl<'c> Lowering<'_, 'c> {
             vec![Wide::from(Word::Known(2 * ONE) - last_place), last_place.into()]
         })?;
         let op = |name, operands: &[Value<'c>]| self.emit.op(name, operands, single.holder);
-        let places = op("spirv.GL.RoundEven", &[op("spirv.FMul", &[value, scales[0]])]);
-        let rounded = op("spirv.FMul", &[places, scales[1]]);
+        let places = op(ops::spirv::GL_ROUND_EVEN, &[op(ops::spirv::F_MUL, &[value, scales[0]])]);
+        let rounded = op(ops::spirv::F_MUL, &[places, scales[1]]);
         self.compute(&[(rounded, single), number], single, |it| {
             let magnitude = Format::F32.magnitude(it[0]).low();
             let overflowed =

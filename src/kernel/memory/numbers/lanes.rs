@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::shape::{Lane, Repr};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{Type, Value};
+use crate::mlir::{Type, Value, ops};
 use crate::passes::emitter::{Int, constant_value};
 use crate::passes::slot::{Slot, sign_extend};
 use crate::spirv::{Scalar, Signedness};
@@ -22,7 +22,7 @@ impl<'c> Lowering<'_, 'c> {
         let shape = self.shape(value.ty())?;
         match (shape.native, value.defining_op()) {
             (None, _) => self.expect(self.lanes.get(&value).cloned()),
-            (_, Some(op)) if shape.count() > 1 && op.name() == "arith.constant" => {
+            (_, Some(op)) if shape.count() > 1 && op.name() == ops::arith::CONSTANT => {
                 Ok(self.constant_lanes(op, &shape)?.into())
             }
             _ => Ok(self.split(value, shape.count(), shape.lane.holder).into()),
@@ -46,14 +46,16 @@ impl<'c> Lowering<'_, 'c> {
     /// but above a native integer's there are zeros.
     pub fn words_of(&mut self, value: Value<'c>, lane: Lane<'c>) -> Result<Vec<Int<'c>>> {
         let (word, count) = (self.emit.word, lane.repr.words());
-        let bitcast = |value, ty| self.emit.op("spirv.Bitcast", &[value], ty);
+        let bitcast = |value, ty| self.emit.op(ops::spirv::BITCAST, &[value], ty);
         let held = match lane.repr {
             Repr::Index => return Ok(vec![self.index(value)?]),
             Repr::Int(_) | Repr::Wide(_) | Repr::Float(_) | Repr::Native(Scalar::I32) => value,
             Repr::Native(scalar) => match (scalar, super::constants::native_bits(value)) {
                 (_, Some(bits)) => return Ok(self.known_words(bits.into(), count)),
                 (Scalar::Bool, _) => return Ok(vec![self.emit.bool_to_int(value, word)]),
-                (Scalar::Int(8 | 16, _), _) => self.emit.op("spirv.UConvert", &[value], word.ty),
+                (Scalar::Int(8 | 16, _), _) => {
+                    self.emit.op(ops::spirv::U_CONVERT, &[value], word.ty)
+                }
                 (Scalar::Float(16), _) => {
                     bitcast(self.emit.join(&[value, value], self.vector_type(scalar, 2)), word.ty)
                 }
@@ -76,19 +78,19 @@ impl<'c> Lowering<'_, 'c> {
         }
         if scalar == Scalar::Bool {
             let byte = self.zero_extend(words[0], 8);
-            return self.emit.compare("spirv.INotEqual", byte, byte.like(0));
+            return self.emit.compare(ops::spirv::I_NOT_EQUAL, byte, byte.like(0));
         }
         let whole = [self.join_words(words)];
         match scalar {
             Scalar::Int(8 | 16, Signedness::Signed) => {
-                self.emit.op("spirv.SConvert", &whole, lane.holder)
+                self.emit.op(ops::spirv::S_CONVERT, &whole, lane.holder)
             }
-            Scalar::Int(8 | 16, _) => self.emit.op("spirv.UConvert", &whole, lane.holder),
+            Scalar::Int(8 | 16, _) => self.emit.op(ops::spirv::U_CONVERT, &whole, lane.holder),
             Scalar::Float(16) => {
-                let both = self.emit.op("spirv.Bitcast", &whole, self.vector_type(scalar, 2));
+                let both = self.emit.op(ops::spirv::BITCAST, &whole, self.vector_type(scalar, 2));
                 self.emit.extract(self.context, both, 0, lane.holder)
             }
-            _ => self.emit.op("spirv.Bitcast", &whole, lane.holder),
+            _ => self.emit.op(ops::spirv::BITCAST, &whole, lane.holder),
         }
     }
 
@@ -101,9 +103,11 @@ impl<'c> Lowering<'_, 'c> {
     pub fn index(&mut self, value: Value<'c>) -> Result<Int<'c>> {
         match constant_value(value) {
             Some(number) => self.known_index(number),
-            None => {
-                Ok(self.emit.word.of(self.emit.op("arith.index_cast", &[value], self.emit.word.ty)))
-            }
+            None => Ok(self.emit.word.of(self.emit.op(
+                ops::arith::INDEX_CAST,
+                &[value],
+                self.emit.word.ty,
+            ))),
         }
     }
 
@@ -117,7 +121,7 @@ impl<'c> Lowering<'_, 'c> {
     pub fn as_index(&mut self, word: Int<'c>, index: Type<'c>) -> Value<'c> {
         let Some(number) = word.known() else {
             let word = self.emit.value(word);
-            return self.emit.op("arith.index_cast", &[word], index);
+            return self.emit.op(ops::arith::INDEX_CAST, &[word], index);
         };
         self.emit.arith_constant(index, number)
     }
@@ -142,6 +146,6 @@ impl<'c> Lowering<'_, 'c> {
             return then;
         }
         let operands = [condition, self.emit.value(then), self.emit.value(otherwise)];
-        self.emit.word.of(self.emit.op("spirv.Select", &operands, self.emit.word.ty))
+        self.emit.word.of(self.emit.op(ops::spirv::SELECT, &operands, self.emit.word.ty))
     }
 }

@@ -30,7 +30,7 @@ pub use self::lanes::Reads;
 pub use self::scalar::{LaneOp, Operand};
 pub use self::shape::{Lane, Repr, Shape};
 use super::{Lowering, Result};
-use crate::mlir::{Failure, Op, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{Failure, Op, Type, TypeExt, TypeLike, Value, ops};
 use crate::passes::emitter::constant_value;
 use crate::passes::requirements::selects_whole_vector;
 
@@ -38,18 +38,27 @@ use crate::passes::requirements::selects_whole_vector;
 fn counts_with_bools(op: Op) -> bool {
     let is_bool = |ty: Type| ty.lane().bit_width() == Some(1);
     match op.name() {
-        "arith.constant" | "arith.select" | "arith.andi" | "arith.ori" | "arith.xori"
-        | "arith.extui" | "arith.extsi" | "arith.uitofp" => false,
-        "arith.cmpi" => is_bool(op.operand(0).ty()) && op.integer("predicate") > Some(1),
-        "arith.trunci" | "arith.fptosi" | "arith.fptoui" | "arith.index_cast"
-        | "arith.index_castui" => op.value_types().any(is_bool),
+        ops::arith::CONSTANT
+        | ops::arith::SELECT
+        | ops::arith::ANDI
+        | ops::arith::ORI
+        | ops::arith::XORI
+        | ops::arith::EXTUI
+        | ops::arith::EXTSI
+        | ops::arith::UITOFP => false,
+        ops::arith::CMPI => is_bool(op.operand(0).ty()) && op.integer("predicate") > Some(1),
+        ops::arith::TRUNCI
+        | ops::arith::FPTOSI
+        | ops::arith::FPTOUI
+        | ops::arith::INDEX_CAST
+        | ops::arith::INDEX_CASTUI => op.value_types().any(is_bool),
         _ => matches!(op.dialect(), "arith" | "math") && op.operands().any(|it| is_bool(it.ty())),
     }
 }
 
 /// Whether `op` makes an index of a constant, which must then fit in one.
 fn casts_constant_to_index(op: Op) -> bool {
-    matches!(op.name(), "arith.index_cast" | "arith.index_castui")
+    matches!(op.name(), ops::arith::INDEX_CAST | ops::arith::INDEX_CASTUI)
         && op.result().ty().is_index()
         && constant_value(op.operand(0)).is_some()
 }
@@ -65,16 +74,16 @@ impl<'c> Lowering<'_, 'c> {
             return Ok(false);
         }
         let lanes = match op.name() {
-            "arith.constant" | "complex.constant" => {
+            ops::arith::CONSTANT | ops::complex::CONSTANT => {
                 let shape = self.shape(op.result().ty())?;
                 self.constant_lanes(op, &shape)?
             }
-            "ub.poison" => self.zeros(op.result())?,
-            "complex.create" => {
+            ops::ub::POISON => self.zeros(op.result())?,
+            ops::complex::CREATE => {
                 [self.lanes_of(op.operand(0))?, self.lanes_of(op.operand(1))?].concat()
             }
-            "complex.re" => vec![self.lanes_of(op.operand(0))?[0]],
-            "complex.im" => vec![self.lanes_of(op.operand(0))?[1]],
+            ops::complex::RE => vec![self.lanes_of(op.operand(0))?[0]],
+            ops::complex::IM => vec![self.lanes_of(op.operand(0))?[1]],
             _ if matches!(op.dialect(), "arith" | "math") => {
                 return self.lower_elementwise(op, LaneOp::of(op)).map(|()| true);
             }

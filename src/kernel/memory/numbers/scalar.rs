@@ -2,7 +2,7 @@
 
 use super::shape::{Lane, Repr};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Value};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Value, ops};
 use crate::passes::emitter::constant_value;
 
 pub type Operand<'c> = (Value<'c>, Lane<'c>);
@@ -62,9 +62,9 @@ impl<'c> Lowering<'_, 'c> {
         let (first, from) = self.expect(operands.first().copied())?;
         let to = self.expect(results.first().copied())?;
         let result = match op.name {
-            "arith.select" => self.select_lane(first, operands[1].0, operands[2].0, to)?,
-            "arith.bitcast" if from == to => first,
-            "arith.bitcast" => self.compute(operands, to, |bits| bits[0])?,
+            ops::arith::SELECT => self.select_lane(first, operands[1].0, operands[2].0, to)?,
+            ops::arith::BITCAST if from == to => first,
+            ops::arith::BITCAST => self.compute(operands, to, |bits| bits[0])?,
             _ if from.repr.format().or(to.repr.format()).is_some() => {
                 return self.float_op(op, operands, results);
             }
@@ -91,7 +91,7 @@ impl<'c> Lowering<'_, 'c> {
                 let words = Vec::from_iter(pairs.map(|(a, b)| self.choose(condition, a, b)));
                 self.lane_from(&words, lane)
             }
-            _ => self.emit.op("arith.select", &[condition, then, otherwise], lane.holder),
+            _ => self.emit.op(ops::arith::SELECT, &[condition, then, otherwise], lane.holder),
         })
     }
 

@@ -4,6 +4,7 @@ use super::Pointer;
 use crate::kernel::memory::{Lowering, Result};
 use crate::mlir::{Op, Value};
 use crate::spirv::StorageClass;
+use crate::spirv::StorageClassExt;
 use crate::spirv::facts::Fact;
 
 impl<'c> Lowering<'_, 'c> {
@@ -37,7 +38,7 @@ impl<'c> Lowering<'_, 'c> {
             _ if class.is_invocation_private() => StorageClass::Function,
             _ => {
                 return Err(self.fail(format_args!(
-                    "a kernel cannot allocate {class} memory; pass it as an argument"
+                    "a kernel cannot allocate {class:?} memory; pass it as an argument"
                 )));
             }
         };

@@ -14,7 +14,7 @@ use super::globals::initial_value;
 use super::storage::Storage;
 use super::view::View;
 use super::{Lowering, Result, is_memref};
-use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, Value};
+use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, Value, ops};
 use crate::passes::symbols::Symbols;
 use crate::spirv::{self, StorageClass};
 
@@ -161,14 +161,15 @@ impl<'c> Lowering<'_, 'c> {
 
     /// Chooses each group's cells, and then makes every variable.
     pub(super) fn declare_variables(&mut self, functions: &[Op<'c>]) -> Result<()> {
-        let globals = self.variables.module.children().filter(|op| op.name() == "memref.global");
+        let globals =
+            self.variables.module.children().filter(|op| op.name() == ops::memref::GLOBAL);
         let globals: FxHashMap<_, _> = globals.map(|op| (op.string("sym_name"), op)).collect();
         let mut origins = Vec::new();
         for op in functions.iter().flat_map(|function| function.walk()) {
             self.current = op;
             match op.name() {
-                "memref.alloc" | "memref.alloca" => origins.push((op, None)),
-                "memref.get_global" => {
+                ops::memref::ALLOC | ops::memref::ALLOCA => origins.push((op, None)),
+                ops::memref::GET_GLOBAL => {
                     origins.push((op, Some(*self.expect(globals.get(&op.string("name")))?)))
                 }
                 _ => self.note_use(op)?,
@@ -203,14 +204,14 @@ impl<'c> Lowering<'_, 'c> {
 
     fn note_use(&mut self, op: Op<'c>) -> Result<()> {
         match op.name() {
-            "memref.view" => {
+            ops::memref::VIEW => {
                 self.variables.has_byte_views = true;
                 self.require_cells(op.result(), Cells::Words);
                 let alignment = self.shift_alignment(op);
                 let least = self.group(op.result()).shift_alignment.get_or_insert(alignment);
                 *least = alignment.min(*least);
             }
-            "memref.atomic_rmw" | "memref.generic_atomic_rmw" => {
+            ops::memref::ATOMIC_RMW | ops::memref::GENERIC_ATOMIC_RMW => {
                 let memref = self.expect(op.operands().find(|operand| is_memref(operand.ty())))?;
                 let element = self.element(memref.ty())?;
                 self.require_cells(memref, self.cells_for_atomic(op, &element));
@@ -239,7 +240,7 @@ impl<'c> Lowering<'_, 'c> {
         let number = self.variables.all.len();
         let Storage { class, cell, row_length, cell_bytes, size, .. } = storage;
         let alignment = self.alignment_of_variable(origin, class);
-        let allocation = origin.defining_op().filter(|op| op.name() != "memref.get_global");
+        let allocation = origin.defining_op().filter(|op| op.name() != ops::memref::GET_GLOBAL);
         let variable = Rc::new(Variable {
             number,
             class,
@@ -269,7 +270,7 @@ impl<'c> Lowering<'_, 'c> {
         let ty = self.context.mlir_type(&pointee.pointer(class));
         let attributes = [attributes, &[("type", Attribute::of_type(ty))]].concat();
         let (op, name) =
-            self.variables.add_symbol(self.context, "spirv.GlobalVariable", stem, &attributes);
+            self.variables.add_symbol(self.context, ops::spirv::GLOBAL_VARIABLE, stem, &attributes);
         (op, Pointer::Global(name, ty))
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Variable;
 use crate::kernel::memory::Lowering;
-use crate::mlir::{Attribute, Block, NewOp, Op, Place, Type, Value};
+use crate::mlir::{Attribute, Block, NewOp, Op, Place, Type, Value, ops};
 use crate::passes::emitter::{Binary, Int};
 use crate::spirv::{self, StorageClass};
 
@@ -42,10 +42,12 @@ impl<'c> Lowering<'_, 'c> {
         match *pointer {
             Pointer::Value(value) => value,
             // A function that is not handed the pointer never has a view of it either.
-            Pointer::Parameter(ty) => own.unwrap_or_else(|| self.emit.op("spirv.Undef", &[], ty)),
+            Pointer::Parameter(ty) => {
+                own.unwrap_or_else(|| self.emit.op(ops::spirv::UNDEF, &[], ty))
+            }
             Pointer::Global(ref name, ty) => {
                 let symbol = [("variable", self.context.symbol_ref(name))];
-                let address = NewOp::new("spirv.mlir.addressof", &[]).attributes(&symbol);
+                let address = NewOp::new(ops::spirv::MLIR_ADDRESSOF, &[]).attributes(&symbol);
                 self.emit.insert(address.result(ty)).result()
             }
             Pointer::Address { ref block, member, ref ty } => {
@@ -72,14 +74,14 @@ impl<'c> Lowering<'_, 'c> {
         };
         let constant = initial.map(|(value, ty)| {
             insert(
-                NewOp::new("spirv.Constant", &[]).attributes(&[("value", value)]).result(ty),
+                NewOp::new(ops::spirv::CONSTANT, &[]).attributes(&[("value", value)]).result(ty),
                 start,
             )
         });
         let class = [("storage_class", self.context.enum_case("storage_class", "Function"))];
         let operand = constant.map(Op::result);
         let variable =
-            NewOp::new("spirv.Variable", operand.as_slice()).attributes(&class).result(ty);
+            NewOp::new(ops::spirv::VARIABLE, operand.as_slice()).attributes(&class).result(ty);
         insert(variable, constant.map_or(start, Place::After)).result()
     }
 
@@ -93,7 +95,7 @@ impl<'c> Lowering<'_, 'c> {
         let path = Vec::from_iter(path.iter().map(|&index| self.emit.word.known(index as i64)));
         let pointer =
             self.access_chain(block, &path, ty.clone().pointer(StorageClass::PushConstant));
-        self.emit.op("spirv.Load", &[pointer], self.context.mlir_type(&ty))
+        self.emit.op(ops::spirv::LOAD, &[pointer], self.context.mlir_type(&ty))
     }
 
     pub fn cell_pointer(&mut self, variable: &Variable<'c>, cell: Int<'c>) -> Value<'c> {
@@ -112,6 +114,6 @@ impl<'c> Lowering<'_, 'c> {
     fn access_chain(&mut self, base: Value<'c>, path: &[Int<'c>], ty: spirv::Type) -> Value<'c> {
         let mut operands = vec![base];
         operands.extend(path.iter().map(|&index| self.emit.value(index)));
-        self.emit.op("spirv.AccessChain", &operands, self.context.mlir_type(&ty))
+        self.emit.op(ops::spirv::ACCESS_CHAIN, &operands, self.context.mlir_type(&ty))
     }
 }

@@ -9,7 +9,7 @@ use super::reduce::Combiner;
 use super::{Lanes, Mask};
 use crate::kernel::memory::numbers::{Lane, LaneOp, Operand, Reads};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{AttributeExt, NewOp, Op, Value};
+use crate::mlir::{AttributeExt, NewOp, Op, Value, ops};
 
 /// How many points a contraction's box may have. Each is an op, or several.
 const MAX_PRODUCTS: usize = 1 << 17;
@@ -36,7 +36,7 @@ impl<'c> Lowering<'_, 'c> {
     /// The device's own multiply-add, which may or may not round the product.
     fn multiply_add(&self) -> LaneOp<'c> {
         let fastmath = self.context.parse_attribute("#arith.fastmath<contract>");
-        LaneOp { fastmath, ..LaneOp::named("math.fma") }
+        LaneOp { fastmath, ..LaneOp::named(ops::math::FMA) }
     }
 
     pub(super) fn contract(&mut self, op: Op<'c>, mask: Mask<'_, 'c>) -> Result<Lanes<'c>> {
@@ -74,8 +74,10 @@ impl<'c> Lowering<'_, 'c> {
     fn sum_products(&mut self, op: Op<'c>, space: &Space, mask: Mask<'_, 'c>) -> Result<Lanes<'c>> {
         self.check_space(op, space)?;
         let how = self.combiner(op)?;
-        let (multiply, fma) =
-            (how.with("arith.mulf", "arith.muli"), Combiner { op: self.multiply_add(), ..how });
+        let (multiply, fma) = (
+            how.with(ops::arith::MULF, ops::arith::MULI),
+            Combiner { op: self.multiply_add(), ..how },
+        );
         let left = self.promoted(op.operand(0), how.lane)?;
         let right = self.promoted(op.operand(1), how.lane)?;
         let mut totals = match op.operands().nth(2) {
@@ -93,7 +95,7 @@ impl<'c> Lowering<'_, 'c> {
             };
             let new = match (guard, how.op.name) {
                 (Guard::Never, _) => continue,
-                (_, "arith.addf") => self.combine(fma, &[a, b, (total, how.lane)])?,
+                (_, ops::arith::ADDF) => self.combine(fma, &[a, b, (total, how.lane)])?,
                 _ => {
                     let product = self.combine(multiply, &[a, b])?;
                     self.combine(how, &[(total, how.lane), (product, how.lane)])?
@@ -131,8 +133,12 @@ impl<'c> Lowering<'_, 'c> {
             let promoted = match (from.repr.format(), to.repr.format()) {
                 _ if from == to => value,
                 (None, None) => self.resize((value, from), to, Reads::Signed)?,
-                (None, Some(_)) => self.scalar_op("arith.sitofp", None, &[(value, from)], to)?,
-                (Some(_), Some(_)) => self.scalar_op("arith.extf", None, &[(value, from)], to)?,
+                (None, Some(_)) => {
+                    self.scalar_op(ops::arith::SITOFP, None, &[(value, from)], to)?
+                }
+                (Some(_), Some(_)) => {
+                    self.scalar_op(ops::arith::EXTF, None, &[(value, from)], to)?
+                }
                 (Some(_), None) => {
                     return Err(
                         self.fail("it sums floats into integers; convert the operands first")

@@ -8,7 +8,7 @@ use super::rows::{Direction, Traffic};
 use super::{Lanes, Mask};
 use crate::kernel::memory::numbers::Reads;
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{Op, Value};
+use crate::mlir::{Op, Value, ops};
 use crate::passes::emitter::{Binary, Int};
 
 impl<'c> Lowering<'_, 'c> {
@@ -38,7 +38,9 @@ impl<'c> Lowering<'_, 'c> {
         let mut lanes = self.lanes_of(op.operand(last))?.to_vec();
         self.expect((mask.len() == lanes.len()).then_some(()))?;
         let distances = match op.name() {
-            "vector.gather" | "vector.scatter" => self.given_distances(op.operand(last - 2))?,
+            ops::vector::GATHER | ops::vector::SCATTER => {
+                self.given_distances(op.operand(last - 2))?
+            }
             _ => self.packed_distances(&mask),
         };
         for ((lane, guard), distance) in lanes.chunks_mut(1).zip(mask).zip(distances) {

@@ -3,7 +3,7 @@
 use super::{Lanes, Mask};
 use crate::kernel::memory::numbers::Lane;
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{Op, Value};
+use crate::mlir::{Op, Value, ops};
 use crate::passes::emitter::{Int, constant_value};
 
 /// When something happens.
@@ -47,7 +47,7 @@ impl<'c> Lowering<'_, 'c> {
             (Guard::Always, guard) | (guard, Guard::Always) => guard,
             _ if one == other => one,
             (Guard::When(one), Guard::When(other)) => {
-                Guard::When(self.emit.op("spirv.LogicalAnd", &[one, other], self.emit.bool))
+                Guard::When(self.emit.op(ops::spirv::LOGICAL_AND, &[one, other], self.emit.bool))
             }
         }
     }
@@ -56,7 +56,7 @@ impl<'c> Lowering<'_, 'c> {
     pub(super) fn is_inside(&mut self, index: Int<'c>, size: Int<'c>) -> Guard<'c> {
         match index.known().zip(size.known()) {
             Some((index, size)) => Guard::known((0..size).contains(&index)),
-            None => Guard::When(self.emit.compare("spirv.ULessThan", index, size)),
+            None => Guard::When(self.emit.compare(ops::spirv::U_LESS_THAN, index, size)),
         }
     }
 
@@ -91,7 +91,9 @@ impl<'c> Lowering<'_, 'c> {
         for (bound, size) in bounds.into_iter().zip(sizes) {
             let steps = Vec::from_iter((0..size as i64).map(|step| match bound.known() {
                 Some(bound) => Guard::known(step < bound),
-                None => Guard::When(self.emit.compare("spirv.SLessThan", word.known(step), bound)),
+                None => {
+                    Guard::When(self.emit.compare(ops::spirv::S_LESS_THAN, word.known(step), bound))
+                }
             }));
             let pairs =
                 guards.iter().flat_map(|&outer| steps.iter().map(move |&inner| (outer, inner)));

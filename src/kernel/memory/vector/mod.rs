@@ -24,7 +24,7 @@ use std::rc::Rc;
 
 use self::masks::Guard;
 use super::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, Op, TypeLike, Value};
+use crate::mlir::{Attribute, AttributeExt, Op, TypeLike, Value, ops};
 
 type Lanes<'c> = Vec<Value<'c>>;
 /// What a `vector.mask` around an op says of each of its points. Empty if there is none.
@@ -34,7 +34,7 @@ impl<'c> Lowering<'_, 'c> {
     /// Takes any op of the `vector` dialect. False if it stays as it is.
     pub fn lower_vector_op(&mut self, op: Op<'c>) -> Result<bool> {
         match op.name() {
-            "vector.mask" => self.lower_mask_region(op)?,
+            ops::vector::MASK => self.lower_mask_region(op)?,
             _ => self.lower_masked(op, &[])?,
         }
         Ok(true)

@@ -9,7 +9,7 @@ use super::grid::{offsets, pick, strides};
 use super::masks::Guard;
 use crate::kernel::memory::numbers::Reads;
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{Op, Value};
+use crate::mlir::{Op, Value, ops};
 use crate::passes::emitter::Int;
 use crate::passes::strided_view::Mixed;
 
@@ -63,10 +63,10 @@ impl<'c> Lowering<'_, 'c> {
     /// take time and memory for all of the lanes at each link.
     fn is_last_use(&self, insert: Op<'c>, whole: Value<'c>) -> bool {
         let is_done = |user: Op<'c>| {
-            user.name().starts_with("vector.extract")
+            user.name().starts_with(ops::vector::EXTRACT)
                 && (!user.result().is_used() || self.lanes.contains_key(&user.result()))
         };
-        whole.defining_op().is_some_and(|source| source.name().starts_with("vector.insert"))
+        whole.defining_op().is_some_and(|source| source.name().starts_with(ops::vector::INSERT))
             && whole.uses().into_iter().all(|(user, _)| user == insert || is_done(user))
     }
 
@@ -81,7 +81,14 @@ impl<'c> Lowering<'_, 'c> {
                 // A position that is outside gives poison.
                 Some(known) => vec![(known.clamp(0, size - 1), Guard::Always)],
                 None => Vec::from_iter((0..size).map(|step| {
-                    (step, Guard::When(self.emit.compare("spirv.IEqual", index, index.like(step))))
+                    (
+                        step,
+                        Guard::When(self.emit.compare(
+                            ops::spirv::I_EQUAL,
+                            index,
+                            index.like(step),
+                        )),
+                    )
                 })),
             };
             let pairs =

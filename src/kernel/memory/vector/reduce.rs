@@ -6,7 +6,7 @@ use super::masks::Guard;
 use super::{Lanes, Mask};
 use crate::kernel::memory::numbers::{Lane, LaneOp, Operand};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{Op, Value};
+use crate::mlir::{Op, Value, ops};
 
 /// The op that a `#vector.kind` stands for, on one type of lane.
 #[derive(Clone, Copy)]
@@ -29,15 +29,15 @@ impl<'c> Combiner<'c> {
     fn identity(self) -> u128 {
         let ones = u128::MAX >> (128 - self.lane.repr.bits());
         match (self.op.name, self.lane.repr.format()) {
-            ("arith.mulf", Some(format)) => format.one(),
-            ("arith.minimumf", Some(format)) => format.greatest(),
-            ("arith.maximumf", Some(format)) => format.least(),
-            ("arith.minnumf", Some(format)) => format.nan().unwrap_or(format.greatest()),
-            ("arith.maxnumf", Some(format)) => format.nan().unwrap_or(format.least()),
-            ("arith.muli", _) => 1,
-            ("arith.andi" | "arith.minui", _) => ones,
-            ("arith.minsi", _) => ones >> 1,
-            ("arith.maxsi", _) => ones ^ (ones >> 1),
+            (ops::arith::MULF, Some(format)) => format.one(),
+            (ops::arith::MINIMUMF, Some(format)) => format.greatest(),
+            (ops::arith::MAXIMUMF, Some(format)) => format.least(),
+            (ops::arith::MINNUMF, Some(format)) => format.nan().unwrap_or(format.greatest()),
+            (ops::arith::MAXNUMF, Some(format)) => format.nan().unwrap_or(format.least()),
+            (ops::arith::MULI, _) => 1,
+            (ops::arith::ANDI | ops::arith::MINUI, _) => ones,
+            (ops::arith::MINSI, _) => ones >> 1,
+            (ops::arith::MAXSI, _) => ones ^ (ones >> 1),
             _ => 0,
         }
     }
@@ -49,21 +49,21 @@ impl<'c> Lowering<'_, 'c> {
         let lane = self.shape(op.result().ty())?.lane;
         let kind = self.context.syntax_of(op, "kind");
         let name = match (kind.keyword(), lane.repr.format().is_some()) {
-            ("add" | "", true) => "arith.addf",
-            ("mul", true) => "arith.mulf",
-            ("minnumf", true) => "arith.minnumf",
-            ("maxnumf", true) => "arith.maxnumf",
-            ("minimumf", true) => "arith.minimumf",
-            ("maximumf", true) => "arith.maximumf",
-            ("add" | "", false) => "arith.addi",
-            ("mul", false) => "arith.muli",
-            ("and", false) => "arith.andi",
-            ("or", false) => "arith.ori",
-            ("xor", false) => "arith.xori",
-            ("minsi", false) => "arith.minsi",
-            ("minui", false) => "arith.minui",
-            ("maxsi", false) => "arith.maxsi",
-            ("maxui", false) => "arith.maxui",
+            ("add" | "", true) => ops::arith::ADDF,
+            ("mul", true) => ops::arith::MULF,
+            ("minnumf", true) => ops::arith::MINNUMF,
+            ("maxnumf", true) => ops::arith::MAXNUMF,
+            ("minimumf", true) => ops::arith::MINIMUMF,
+            ("maximumf", true) => ops::arith::MAXIMUMF,
+            ("add" | "", false) => ops::arith::ADDI,
+            ("mul", false) => ops::arith::MULI,
+            ("and", false) => ops::arith::ANDI,
+            ("or", false) => ops::arith::ORI,
+            ("xor", false) => ops::arith::XORI,
+            ("minsi", false) => ops::arith::MINSI,
+            ("minui", false) => ops::arith::MINUI,
+            ("maxsi", false) => ops::arith::MAXSI,
+            ("maxui", false) => ops::arith::MAXUI,
             (kind, _) => {
                 return Err(self.fail(format_args!(
                     "the kind {kind} is not for its type of number; use another"

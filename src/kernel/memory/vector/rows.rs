@@ -9,7 +9,7 @@ use super::masks::Guard;
 use crate::kernel::memory::element::Element;
 use crate::kernel::memory::view::View;
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{NewOp, TypeLike, Value};
+use crate::mlir::{NewOp, TypeLike, Value, ops};
 use crate::passes::emitter::{Binary, Int};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +67,8 @@ impl<'c> Lowering<'_, 'c> {
         // Each element would search for its variable, and those branches would keep them from merging.
         if let [one, other] = &candidates[..] {
             let number = traffic.view.variable;
-            let is_one = self.emit.compare("spirv.IEqual", number, number.like(one.number as i64));
+            let is_one =
+                self.emit.compare(ops::spirv::I_EQUAL, number, number.like(one.number as i64));
             return self.either(traffic, Guard::When(is_one), lanes, |this, is_one, lanes| {
                 let mut known = traffic.clone();
                 let chosen = if is_one { one } else { other };
@@ -157,8 +158,9 @@ impl<'c> Lowering<'_, 'c> {
         let loaded = if traffic.direction == Direction::Load { lanes.len() } else { 0 };
         let types = vec![traffic.element.shape.lane.holder; loaded];
         let blocks = [self.emit.new_block(&[]), self.emit.new_block(&[])];
-        let branch =
-            self.emit.insert(NewOp::new("scf.if", &[condition]).regions(&blocks).results(&types));
+        let branch = self
+            .emit
+            .insert(NewOp::new(ops::scf::IF, &[condition]).regions(&blocks).results(&types));
         for (block, holds) in blocks.into_iter().zip([true, false]) {
             let mut own = lanes.to_vec();
             self.within(block, |this| {

@@ -12,7 +12,7 @@ use super::masks::Guard;
 use super::rows::{Direction, Traffic};
 use super::{Lanes, Mask};
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{AttributeExt, Op, Value};
+use crate::mlir::{AttributeExt, Op, Value, ops};
 use crate::passes::emitter::Int;
 
 /// A side of a tile.
@@ -103,7 +103,7 @@ impl<'c> Lowering<'_, 'c> {
     pub(super) fn store_tile(&mut self, op: Op<'c>) -> Result<()> {
         let last = op.operand_count() - 1;
         let (memref, value, mask) = match op.name() {
-            "vector.store" => (1, op.operand(0), None),
+            ops::vector::STORE => (1, op.operand(0), None),
             _ => (0, op.operand(last), Some(op.operand(last - 1))),
         };
         let mut traffic = self.traffic(Direction::Store, op.operand(memref), value)?;

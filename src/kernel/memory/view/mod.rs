@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::{Lowering, Result};
 use crate::mlir::{
-    AttributeExt, Context, MemRef, Op, Printed, Strided, Type, TypeExt, TypeLike, Value,
+    AttributeExt, Context, MemRef, Op, Printed, Strided, Type, TypeExt, TypeLike, Value, ops,
 };
 use crate::passes::emitter::{Binary, Int};
 use crate::passes::extent::Addressing;
@@ -82,7 +82,7 @@ pub fn viewed(memref: Value) -> Option<Value> {
         | "reshape"
         | "view"
         | "extract_strided_metadata"
-        | "vector.type_cast" => Some(op.operand(0)),
+        | ops::vector::TYPE_CAST => Some(op.operand(0)),
         _ => None,
     }
 }
@@ -195,7 +195,7 @@ impl<'c> Lowering<'_, 'c> {
 
     /// The view that `op` gives, or None if it is not an op that gives one.
     pub(super) fn derive_view(&mut self, op: Op<'c>) -> Result<Option<View<'c>>> {
-        if op.name() == "arith.select" {
+        if op.name() == ops::arith::SELECT {
             let pairs = Vec::from_iter(
                 self.view(op.operand(1))?.numbers().zip(self.view(op.operand(2))?.numbers()),
             );
@@ -206,14 +206,16 @@ impl<'c> Lowering<'_, 'c> {
             return Ok(Some(View::from_numbers(&Vec::from_iter(chosen))));
         }
         let derive = match op.name() {
-            "memref.cast" | "memref.memory_space_cast" => |_: &mut Self, _, _: &mut _| Ok(()),
-            "memref.subview" => Self::subview,
-            "memref.reinterpret_cast" => Self::reinterpret,
-            "memref.transpose" => Self::transpose,
-            "memref.collapse_shape" => Self::collapse,
-            "memref.expand_shape" => Self::expand,
-            "memref.reshape" => Self::reshape,
-            "memref.view" => Self::retype_bytes,
+            ops::memref::CAST | ops::memref::MEMORY_SPACE_CAST => {
+                |_: &mut Self, _, _: &mut _| Ok(())
+            }
+            ops::memref::SUBVIEW => Self::subview,
+            ops::memref::REINTERPRET_CAST => Self::reinterpret,
+            ops::memref::TRANSPOSE => Self::transpose,
+            ops::memref::COLLAPSE_SHAPE => Self::collapse,
+            ops::memref::EXPAND_SHAPE => Self::expand,
+            ops::memref::RESHAPE => Self::reshape,
+            ops::memref::VIEW => Self::retype_bytes,
             _ => return Ok(None),
         };
         let mut view = View::clone(&*self.view(op.operand(0))?);
@@ -278,8 +280,8 @@ impl<'c> Lowering<'_, 'c> {
         let (view, word) = (self.view(op.operand(0))?, self.emit.word);
         let mut results = op.results();
         let answers = match op.name() {
-            "memref.rank" => vec![word.known(view.sizes.len() as i64)],
-            "memref.dim" => {
+            ops::memref::RANK => vec![word.known(view.sizes.len() as i64)],
+            ops::memref::DIM => {
                 let which = self.index(op.operand(1))?;
                 let mut size = word.known(0);
                 for (dimension, &candidate) in (0..).zip(&view.sizes) {
@@ -287,8 +289,11 @@ impl<'c> Lowering<'_, 'c> {
                         Some(known) if known == dimension => candidate,
                         Some(_) => size,
                         None => {
-                            let is_this =
-                                self.emit.compare("spirv.IEqual", which, which.like(dimension));
+                            let is_this = self.emit.compare(
+                                ops::spirv::I_EQUAL,
+                                which,
+                                which.like(dimension),
+                            );
                             self.choose(is_this, candidate, size)
                         }
                     };

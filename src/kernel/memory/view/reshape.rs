@@ -2,7 +2,7 @@
 
 use super::View;
 use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{AttributeExt, Op, Value};
+use crate::mlir::{AttributeExt, Op, Value, ops};
 use crate::passes::emitter::Binary;
 use crate::passes::strided_view::Mixed;
 
@@ -29,7 +29,7 @@ impl<'c> Lowering<'_, 'c> {
                     }
                     None => {
                         let is_unit =
-                            self.emit.compare("spirv.IEqual", inner_size, inner_size.like(1));
+                            self.emit.compare(ops::spirv::I_EQUAL, inner_size, inner_size.like(1));
                         self.choose(is_unit, stride, inner_stride)
                     }
                 };

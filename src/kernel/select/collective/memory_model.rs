@@ -13,7 +13,7 @@
 use khronos::{MemoryAccess, MemorySemantics, Scope, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::spirv::module::{Emitter, Result};
+use crate::spirv::module::{Result, TypedBuilder};
 use crate::spirv::words::{Id, Opcode, Section};
 
 fn opcode_of(words: &[u32]) -> Option<Opcode> {
@@ -31,7 +31,7 @@ struct Upgrade {
 }
 
 /// Called once every function has been written, and before the module's needs are deduced.
-pub fn finish(out: &mut Emitter) -> Result {
+pub fn finish(out: &mut TypedBuilder) -> Result {
     if !out.needs_vulkan_memory_model() {
         return Ok(());
     }
@@ -93,7 +93,7 @@ impl Upgrade {
         }
     }
 
-    fn change(&self, out: &mut Emitter, opcode: Opcode, operands: &mut Vec<u32>) -> Result {
+    fn change(&self, out: &mut TypedBuilder, opcode: Opcode, operands: &mut Vec<u32>) -> Result {
         use Opcode::*;
         // Where the pointer and the memory operand are.
         let (pointer, access) = match opcode {
@@ -130,7 +130,7 @@ impl Upgrade {
     }
 
     /// `operands` start with a memory scope and its semantics.
-    fn order(&self, out: &mut Emitter, operands: &mut [u32]) -> Result {
+    fn order(&self, out: &mut TypedBuilder, operands: &mut [u32]) -> Result {
         if self.constants.get(&operands[0]) == Some(&(Scope::Device as u32)) {
             operands[0] = out.word(Scope::QueueFamily as u32)?.id;
         }

@@ -9,25 +9,23 @@ use smallvec::smallvec;
 
 pub use self::memory_model::finish;
 use super::instruction::{Instruction, Results};
-use crate::spirv::module::{Emitter, Kind as TypeKind, Result, Typed, ids, refusal};
+use crate::mlir::{op_kinds, ops};
+use crate::spirv::module::{Kind as TypeKind, Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::Opcode;
 
 /// The number of `DebugPrintf` in its instruction set.
 const DEBUG_PRINTF: u32 = 1;
 
-#[derive(Clone, Copy, strum::EnumString)]
-pub enum Kind {
-    #[strum(serialize = "gpu.barrier")]
-    Barrier,
-    #[strum(serialize = "gpu.subgroup_broadcast")]
-    Broadcast,
-    #[strum(serialize = "gpu.subgroup_reduce")]
-    Reduce,
-    #[strum(serialize = "gpu.printf")]
-    Printf,
+op_kinds! {
+    pub enum Kind {
+        Barrier = ops::gpu::BARRIER,
+        Broadcast = ops::gpu::SUBGROUP_BROADCAST,
+        Reduce = ops::gpu::SUBGROUP_REDUCE,
+        Printf = ops::gpu::PRINTF,
+    }
 }
 
-pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results> {
+pub fn select(out: &mut TypedBuilder, kind: Kind, it: &Instruction) -> Result<Results> {
     let operands = ids(it.operands);
     let result = match kind {
         Kind::Barrier => return barrier(out).map(|()| Results::new()),
@@ -42,7 +40,7 @@ pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results
 }
 
 /// `memory` has replaced the barriers that must order buffers too.
-fn barrier(out: &mut Emitter) -> Result {
+fn barrier(out: &mut TypedBuilder) -> Result {
     let semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
     let (scope, semantics) =
         (out.word(Scope::Workgroup as u32)?.id, out.word(semantics.bits())?.id);
@@ -50,7 +48,7 @@ fn barrier(out: &mut Emitter) -> Result {
 }
 
 fn in_subgroup(
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     it: &Instruction,
     opcode: Opcode,
     operands: &[u32],
@@ -59,7 +57,7 @@ fn in_subgroup(
     out.op(opcode, it.result_types[0], &[&[scope], operands].concat())
 }
 
-fn reduce(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
+fn reduce(out: &mut TypedBuilder, it: &Instruction) -> Result<Typed> {
     use Opcode::*;
     let value = it.operands[0];
     super::float::note_widths(out, [value.ty; 2]);
@@ -75,7 +73,7 @@ fn reduce(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
         ("minsi", _) => GroupNonUniformSMin,
         ("maxui", _) => GroupNonUniformUMax,
         ("maxsi", _) => GroupNonUniformSMax,
-        _ => return Err(refusal!("it is not lowered; run spirvane-lower-memref last")),
+        _ => return Err(untyped!("it is not lowered; run spirvane-lower-memref last")),
     };
     match it.op.integer("cluster_size") {
         Some(size) => {
@@ -86,7 +84,7 @@ fn reduce(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
     }
 }
 
-fn print(out: &mut Emitter, it: &Instruction) -> Result {
+fn print(out: &mut TypedBuilder, it: &Instruction) -> Result {
     let set = out.module.import("NonSemantic.DebugPrintf")?;
     let format = out.module.string(it.op.string("format").unwrap_or_default().as_bytes())?;
     let void = out.ty(TypeKind::Void)?;

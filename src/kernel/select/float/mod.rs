@@ -10,8 +10,8 @@ use std::str::FromStr;
 
 pub use self::modes::{StatedModes, declare_modes, note_widths};
 use super::instruction::{Instruction, Results};
-use crate::mlir::{Op, OpKinds, Type, TypeExt, TypeLike, Value};
-use crate::spirv::module::{Emitter, Result, Typed, refusal};
+use crate::mlir::{Op, OpKinds, Type, TypeExt, TypeLike, Value, ops};
+use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::shader::convert::{self, Rounding};
 use crate::spirv::shader::{self, Flags, Function};
 use crate::spirv::words::Opcode::{self, *};
@@ -32,18 +32,18 @@ impl FromStr for Kind {
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         Ok(match name {
-            "arith.addf" => Self::Arithmetic(FAdd),
-            "arith.subf" => Self::Arithmetic(FSub),
-            "arith.mulf" => Self::Arithmetic(FMul),
-            "arith.divf" => Self::Arithmetic(FDiv),
-            "arith.negf" => Self::Arithmetic(FNegate),
-            "arith.cmpf" => Self::Compare,
-            "arith.extf" | "arith.truncf" => Self::Resize,
-            "arith.sitofp" => Self::FromInteger { is_signed: true },
-            "arith.uitofp" => Self::FromInteger { is_signed: false },
-            "arith.fptosi" => Self::ToInteger { is_signed: true },
-            "arith.fptoui" => Self::ToInteger { is_signed: false },
-            "math.sincos" => Self::SinCos,
+            ops::arith::ADDF => Self::Arithmetic(FAdd),
+            ops::arith::SUBF => Self::Arithmetic(FSub),
+            ops::arith::MULF => Self::Arithmetic(FMul),
+            ops::arith::DIVF => Self::Arithmetic(FDiv),
+            ops::arith::NEGF => Self::Arithmetic(FNegate),
+            ops::arith::CMPF => Self::Compare,
+            ops::arith::EXTF | ops::arith::TRUNCF => Self::Resize,
+            ops::arith::SITOFP => Self::FromInteger { is_signed: true },
+            ops::arith::UITOFP => Self::FromInteger { is_signed: false },
+            ops::arith::FPTOSI => Self::ToInteger { is_signed: true },
+            ops::arith::FPTOUI => Self::ToInteger { is_signed: false },
+            ops::math::SINCOS => Self::SinCos,
             _ => match name.split_once('.') {
                 Some(("arith" | "math", function)) => Self::Function(function.parse()?),
                 _ => return Err(strum::ParseError::VariantNotFound),
@@ -63,7 +63,7 @@ impl<'c> FloatOps<'c> {
     }
 }
 
-pub fn select(out: &mut Emitter, kind: Kind, it: &Instruction) -> Result<Results> {
+pub fn select(out: &mut TypedBuilder, kind: Kind, it: &Instruction) -> Result<Results> {
     let (first, ty) = (it.operands[0], it.result_types[0]);
     modes::note_widths(out, [first.ty, ty]);
     let made = match kind {
@@ -100,7 +100,11 @@ fn flags<'c>(it: &Instruction<'_, 'c>, op: Op<'c>) -> Flags {
     }
 }
 
-fn arithmetic<'c>(out: &mut Emitter, opcode: Opcode, it: &Instruction<'_, 'c>) -> Result<Typed> {
+fn arithmetic<'c>(
+    out: &mut TypedBuilder,
+    opcode: Opcode,
+    it: &Instruction<'_, 'c>,
+) -> Result<Typed> {
     let is_constant = |value: Value| value.defining_op().is_some_and(|op| op.operand_count() == 0);
     let are_constant = [0, 1].map(|index| it.op.operands().nth(index).is_some_and(is_constant));
     let fuses =
@@ -108,18 +112,18 @@ fn arithmetic<'c>(out: &mut Emitter, opcode: Opcode, it: &Instruction<'_, 'c>) -
     let is_fusible = || match opcode {
         FMul => {
             let uses = it.op.result().uses();
-            uses.into_iter().any(|(user, _)| fuses(user, &["arith.addf", "arith.subf"]))
+            uses.into_iter().any(|(user, _)| fuses(user, &[ops::arith::ADDF, ops::arith::SUBF]))
         }
         FAdd | FSub => {
             let mut sources = it.op.operands().filter_map(|operand| operand.defining_op());
-            sources.any(|source| fuses(source, &["arith.mulf"]))
+            sources.any(|source| fuses(source, &[ops::arith::MULF]))
         }
         _ => false,
     };
     shader::arithmetic(out, opcode, flags(it, it.op), it.operands, are_constant, is_fusible)
 }
 
-fn compare(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
+fn compare(out: &mut TypedBuilder, it: &Instruction) -> Result<Typed> {
     let opcode = match it.op.integer("predicate") {
         Some(0) => return out.number(it.result_types[0], 0),
         Some(1) => FOrdEqual,
@@ -137,7 +141,7 @@ fn compare(out: &mut Emitter, it: &Instruction) -> Result<Typed> {
         Some(13) => FUnordNotEqual,
         Some(14) => Unordered,
         Some(15) => return out.number(it.result_types[0], 1),
-        _ => return Err(refusal!("spirvane does not know its predicate")),
+        _ => return Err(untyped!("spirvane does not know its predicate")),
     };
     shader::compare(out, opcode, it.operands[0], it.operands[1])
 }
@@ -149,6 +153,6 @@ fn rounding(op: Op) -> Result<Rounding> {
         Some(2) => Rounding::Upward,
         Some(3) => Rounding::TowardZero,
         Some(4) => Rounding::NearestAway,
-        _ => return Err(refusal!("spirvane does not know its rounding mode")),
+        _ => return Err(untyped!("spirvane does not know its rounding mode")),
     })
 }

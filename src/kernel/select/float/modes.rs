@@ -6,11 +6,11 @@
 use khronos::{Capability, ExecutionMode};
 use rustc_hash::FxHashSet;
 
-use crate::spirv::module::{Emitter, Result};
+use crate::spirv::module::{Result, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 /// Records that an op computes with these types.
-pub fn note_widths(out: &mut Emitter, types: [Id; 2]) {
+pub fn note_widths(out: &mut TypedBuilder, types: [Id; 2]) {
     for ty in types {
         if out.is_float(ty) {
             out.rounded_widths.insert(out.bits(ty));
@@ -22,7 +22,7 @@ pub fn note_widths(out: &mut Emitter, types: [Id; 2]) {
 pub struct StatedModes(FxHashSet<[u32; 3]>);
 
 impl StatedModes {
-    pub fn of(out: &Emitter) -> Self {
+    pub fn of(out: &TypedBuilder) -> Self {
         let all = out.module.execution_modes.instructions();
         Self(all.filter_map(|words| words[1..].try_into().ok()).collect())
     }
@@ -41,7 +41,7 @@ impl StatedModes {
 /// Asks the device for the float behaviour that the entry point `function` needs. It is called
 /// once every function has been written. `target_width` is from the kernel's ABI attribute.
 pub fn declare_modes(
-    out: &mut Emitter,
+    out: &mut TypedBuilder,
     function: Id,
     fast_math: bool,
     target_width: Option<u32>,

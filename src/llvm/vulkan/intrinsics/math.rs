@@ -2,9 +2,9 @@
 
 use khronos::GlslStd450Op as Glsl;
 
+use crate::llvm::Result;
 use crate::llvm::ir::Instruction;
-use crate::llvm::{Result, refusal};
-use crate::spirv::module::{Emitter, Kind, Typed, ids};
+use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::shader::{Flags, Function, glsl, integer, library, scaling};
 use crate::spirv::words::{Id, Opcode};
 
@@ -39,7 +39,7 @@ impl Library {
     /// None unless `name` is a float intrinsic that is defined here.
     pub fn intrinsic(
         self,
-        out: &mut Emitter,
+        out: &mut TypedBuilder,
         name: &str,
         flags: Flags,
         operands: &[Typed],
@@ -55,25 +55,33 @@ impl Library {
                 Function::PowF.apply(out, Flags { may_approximate: is_pinned, ..flags }, operands)
             }
             ("atan2", &[y, x]) if is_pinned => library::approximate_atan2(out, y, x),
-            (_, &[x]) if is_pinned && PINNED.contains(&name) => {
-                name.parse::<Function>()?.native(out, x)
-            }
+            (_, &[x]) if is_pinned && PINNED.contains(&name) => name
+                .parse::<Function>()
+                .map_err(|_| internal!("the library lacks {name}"))?
+                .native(out, x),
             ("powi", &[base, exponent]) if out.bits(exponent.ty) > 1 => {
                 let exponent = out.splat(exponent, base.ty)?;
                 Function::FPowI.apply(out, flags, &[base, exponent])
             }
             ("maximum", _) => Function::MaximumF.apply(out, flags, operands),
             ("minimum", _) => Function::MinimumF.apply(out, flags, operands),
-            _ if PINNED.contains(&name) || EXACT.contains(&name) => {
-                name.parse::<Function>()?.apply(out, flags, operands)
-            }
+            _ if PINNED.contains(&name) || EXACT.contains(&name) => name
+                .parse::<Function>()
+                .map_err(|_| internal!("the library lacks {name}"))?
+                .apply(out, flags, operands),
             _ => return Ok(None),
         };
         made.map(Some)
     }
 
     /// The rest, which the selector asks for by OpenCL's names.
-    pub fn call(self, out: &mut Emitter, name: &str, ty: Id, operands: &[Typed]) -> Result<Typed> {
+    pub fn call(
+        self,
+        out: &mut TypedBuilder,
+        name: &str,
+        ty: Id,
+        operands: &[Typed],
+    ) -> Result<Typed> {
         let mut exact = |function: Function| function.apply(out, Flags::default(), operands);
         let op = match (name, operands) {
             ("ceil", _) => Glsl::Ceil,
@@ -111,7 +119,7 @@ impl Library {
             (_, &[a, b]) if name.ends_with("_sat") => return integer::saturate(out, name, a, b),
             _ => {
                 let made = self.intrinsic(out, name, Flags::default(), operands)?;
-                return made.ok_or_else(|| refusal!("Vulkan has no {name}"));
+                return made.ok_or_else(|| untyped!("Vulkan has no {name}"));
             }
         };
         glsl::call(out, op, ty, operands)

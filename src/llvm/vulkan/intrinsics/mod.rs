@@ -9,9 +9,9 @@ use super::Shader;
 use super::pointers::{Address, intrinsic_name};
 use super::stages::Stage;
 use super::types::has_long_vector;
+use crate::llvm::Result;
 use crate::llvm::ir::Instruction;
 use crate::llvm::select::{has_odd_width, is_ignored, stem};
-use crate::llvm::{Result, refusal};
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::shader::{Flags, convert, glsl, integer};
 use crate::spirv::words::{Id, Opcode};
@@ -116,7 +116,7 @@ impl<'m> Shader<'_, 'm> {
             "spv.workgroup.size" => self.workgroup_size(call).map(Some),
             _ => match self.shader_call(call, name)? {
                 None if symbol.starts_with("llvm.") => self.compute(call),
-                None => Err(refusal!("spirvane has no SPIR-V for the built-in function {symbol}")),
+                None => Err(untyped!("spirvane has no SPIR-V for the built-in function {symbol}")),
                 made => Ok(made),
             },
         }
@@ -214,7 +214,7 @@ impl<'m> Shader<'_, 'm> {
         // VUID-WorkgroupSize-WorkgroupSize-04425
         self.need_stage(&[Stage::Compute], "ask for its workgroup's size", "pass it in a buffer")?;
         let sizes = self.workgroup_size.ok_or_else(|| {
-            refusal!("the workgroup's size is known only if all compute shaders have the same")
+            untyped!("the workgroup's size is known only if all compute shaders have the same")
         })?;
         let out = &mut *self.select.out;
         let lanes = [out.word(sizes[0])?, out.word(sizes[1])?, out.word(sizes[2])?];
@@ -229,7 +229,7 @@ impl<'m> Shader<'_, 'm> {
         let (word, bits) = (self.select.out.word_type()?, self.select.out.bits(ty));
         let value = match lane.word() {
             Some(lane @ 0..3) => self.select.out.extract(whole, &[lane])?,
-            Some(_) => return Err(refusal!("a dimension is 0, 1 or 2")),
+            Some(_) => return Err(untyped!("a dimension is 0, 1 or 2")),
             None => self.operand(lane).and_then(|it| {
                 self.select.out.op(Opcode::VectorExtractDynamic, word, &[whole.id, it.id])
             })?,
@@ -289,7 +289,7 @@ impl<'m> Shader<'_, 'm> {
                 ("store.typedbuffer", &[_, value]) => {
                     this.write_texel(&texel, value).map(|()| None)
                 }
-                _ => Err(refusal!(
+                _ => Err(untyped!(
                     "spirvane has no SPIR-V for the intrinsic llvm.spv.resource.{name}"
                 )),
             }

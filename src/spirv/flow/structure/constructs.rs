@@ -6,7 +6,7 @@
 use khronos::{LoopControl, SelectionControl};
 
 use super::{Exit, Merge, Node, Structure};
-use crate::spirv::module::{Emitter, Result, Typed};
+use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 /// What the source would have a driver do with a construct.
@@ -38,20 +38,20 @@ pub struct Constructs {
 
 impl Constructs {
     /// `pending` is a variable of 32 bits that starts as zero. Only a plan with guards needs one.
-    pub fn new(out: &mut Emitter, plan: &Structure, pending: Option<Typed>) -> Self {
+    pub fn new(out: &mut TypedBuilder, plan: &Structure, pending: Option<Typed>) -> Self {
         let mut labels = vec![0; plan.nodes.len()];
         plan.order.iter().for_each(|&node| labels[node] = out.module.new_id());
         Self { labels, pending }
     }
 
     /// Comes before a node's instructions.
-    pub fn enter(&self, out: &mut Emitter, plan: &Structure, node: &Node) -> Result {
+    pub fn enter(&self, out: &mut TypedBuilder, plan: &Structure, node: &Node) -> Result {
         let is_guarded = node.block.is_some_and(|block| plan.is_guarded[block]);
         if is_guarded { self.set_pending(out, 0) } else { Ok(()) }
     }
 
     /// Comes after a node's instructions.
-    pub fn leave(&self, out: &mut Emitter, node: &Node) -> Result {
+    pub fn leave(&self, out: &mut TypedBuilder, node: &Node) -> Result {
         node.pending.map_or(Ok(()), |block| self.set_pending(out, block))
     }
 
@@ -59,13 +59,17 @@ impl Constructs {
         self.pending.expect("only a structure with guards has pending edges")
     }
 
-    fn set_pending(&self, out: &mut Emitter, block: usize) -> Result {
+    fn set_pending(&self, out: &mut TypedBuilder, block: usize) -> Result {
         let number = out.word(block as u32)?;
         out.statement(Opcode::Store, &[self.pending().id, number.id])
     }
 
     /// The node's last instruction. None if that is its block's own terminator.
-    pub fn branch(&self, out: &mut Emitter, node: &Node) -> Result<Option<(Opcode, Vec<u32>)>> {
+    pub fn branch(
+        &self,
+        out: &mut TypedBuilder,
+        node: &Node,
+    ) -> Result<Option<(Opcode, Vec<u32>)>> {
         Ok(Some(match node.exit {
             Exit::Own(_) => return Ok(None),
             Exit::Unreachable => (Opcode::Unreachable, Vec::new()),
@@ -85,7 +89,7 @@ impl Constructs {
     }
 
     /// Comes just before the node's last instruction.
-    pub fn declare_merge(&self, out: &mut Emitter, node: &Node, hints: Hints) -> Result {
+    pub fn declare_merge(&self, out: &mut TypedBuilder, node: &Node, hints: Hints) -> Result {
         match node.merge {
             None => Ok(()),
             Some(Merge::Selection(merge)) => {

@@ -3,7 +3,7 @@
 use super::{Converger, choose, placeholder};
 use crate::kernel::expand::gpu::enum_case;
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
-use crate::mlir::{Block, NewOp, Value};
+use crate::mlir::{Block, NewOp, Value, ops};
 use crate::passes::emitter::constant_value;
 
 impl<'c> Converger<'_, 'c> {
@@ -28,10 +28,10 @@ impl<'c> Converger<'_, 'c> {
             &[&[start], &initial[..]].concat(),
             |r, state| {
                 let has_more = r.compare(less, state[0], end);
-                (r.binary("arith.andi", active, has_more), state.to_vec())
+                (r.binary(ops::arith::ANDI, active, has_more), state.to_vec())
             },
             |r, active, state| {
-                let mut next = vec![r.binary("arith.addi", state[0], step)];
+                let mut next = vec![r.binary(ops::arith::ADDI, state[0], step)];
                 next.extend(self.splice(r, body, state, active));
                 choose(r, active, &next, state)
             },
@@ -58,7 +58,7 @@ impl<'c> Converger<'_, 'c> {
             |r, state| {
                 let passed = self.splice(r, before, &state[count..], state[0]);
                 let results = choose(r, state[0], &passed[1..], &state[1..count]);
-                (r.binary("arith.andi", state[0], passed[0]), results)
+                (r.binary(ops::arith::ANDI, state[0], passed[0]), results)
             },
             |r, active, results| {
                 [&[active], results, &self.splice(r, after, results, active)].concat()
@@ -76,18 +76,18 @@ fn while_any<'s, 'c>(
     body: impl FnOnce(&mut Rewriter<'s, 'c>, Value<'c>, &[Value<'c>]) -> Values<'c>,
 ) -> Values<'c> {
     let types_of = |values: &[Value<'c>]| Vec::from_iter(values.iter().map(|value| value.ty()));
-    let before = Block::detached(&types_of(initial), r.source.location());
+    let before = r.context.builder.block(&types_of(initial), r.source.location());
     let types = r.within(before, |r| {
         let (active, passed) = test(r, &Vec::from_iter(before.arguments()));
         let (operands, or) = ([active], [("op", enum_case(r, "all_reduce_op", "or"))]);
-        let any = NewOp::new("gpu.all_reduce", &operands).attributes(&or).empty_region();
+        let any = NewOp::new(ops::gpu::ALL_REDUCE, &operands).attributes(&or).empty_region();
         let any = r.insert(any.result(r.bool)).result();
         let operands = [&[any, active], &passed[..]].concat();
-        r.insert(NewOp::new("scf.condition", &operands));
+        r.insert(NewOp::new(ops::scf::CONDITION, &operands));
         types_of(&operands[1..])
     });
-    let blocks = [before, Block::detached(&types, r.source.location())];
-    let repeat = r.insert(NewOp::new("scf.while", initial).regions(&blocks).results(&types));
+    let blocks = [before, r.context.builder.block(&types, r.source.location())];
+    let repeat = r.insert(NewOp::new(ops::scf::WHILE, initial).regions(&blocks).results(&types));
     let arguments = Vec::from_iter(blocks[1].arguments());
     r.fill(blocks[1], |r| body(r, arguments[0], &arguments[1..]));
     repeat.results().skip(1).collect()

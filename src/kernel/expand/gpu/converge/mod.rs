@@ -22,7 +22,7 @@ use super::uniformity::{Among, Uniformity};
 use super::{Kind, enum_case, reduce};
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
 use crate::kernel::memory::calls::CallGraph;
-use crate::mlir::{Block, NewOp, Op, Place, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{Block, NewOp, Op, Place, Type, TypeExt, TypeLike, Value, ops};
 
 /// Past these, the construct stays as it is.
 const MAX_DEPTH: usize = 64;
@@ -112,8 +112,10 @@ fn is_harmless(op: Op) -> bool {
     op.blocks().next().is_none()
         && match op.dialect() {
             "arith" => !["divsi", "divui", "remsi", "remui"].iter().any(|it| name.ends_with(it)),
-            "memref" => name == "memref.dim" || op.results().any(|result| is_memref(result.ty())),
-            _ => name == "vector.type_cast",
+            "memref" => {
+                name == ops::memref::DIM || op.results().any(|result| is_memref(result.ty()))
+            }
+            _ => name == ops::vector::TYPE_CAST,
         }
 }
 
@@ -125,9 +127,9 @@ fn placeholder<'c>(r: &mut Rewriter<'_, 'c>, ty: Type<'c>) -> Value<'c> {
         }
         lane if ty.is_complex() => {
             let zero = r.constant(lane, 0);
-            r.op("complex.create", &[zero, zero], ty)
+            r.op(ops::complex::CREATE, &[zero, zero], ty)
         }
-        _ => r.op("spirv.Undef", &[], ty),
+        _ => r.op(ops::spirv::UNDEF, &[], ty),
     }
 }
 
@@ -184,9 +186,9 @@ impl<'c> Converger<'_, 'c> {
         }
         let bodies = self.bodies(op);
         let is_structured = match op.name() {
-            "scf.if" | "scf.for" => true,
-            "scf.while" => !gives_memref,
-            "func.call" | "scf.execute_region" => bodies.len() == 1,
+            ops::scf::IF | ops::scf::FOR => true,
+            ops::scf::WHILE => !gives_memref,
+            ops::func::CALL | ops::scf::EXECUTE_REGION => bodies.len() == 1,
             _ => false,
         };
         let mut inner = bodies.into_iter().flat_map(Block::ops);
@@ -200,27 +202,27 @@ impl<'c> Converger<'_, 'c> {
         let results = match op.name() {
             _ if is_harmless(op) => return,
             _ if !self.communicates(op) => return guard(r, active),
-            "gpu.subgroup_reduce" => reduce::among_active(r, active),
-            "gpu.subgroup_broadcast" if op.operand_count() == 1 => broadcast_first(r, active),
+            ops::gpu::SUBGROUP_REDUCE => reduce::among_active(r, active),
+            ops::gpu::SUBGROUP_BROADCAST if op.operand_count() == 1 => broadcast_first(r, active),
             // What is read from a lane that is not active is undefined anyway.
             _ if is_exchange(op) => return,
-            "scf.if" => {
+            ops::scf::IF => {
                 let (condition, yes) = (op.operand(0), r.constant(r.bool, 1));
-                let tests = [condition, r.binary("arith.xori", condition, yes)];
+                let tests = [condition, r.binary(ops::arith::XORI, condition, yes)];
                 let arms = Vec::from_iter(blocks.into_iter().zip(tests).map(|(arm, test)| {
-                    let active = r.binary("arith.andi", active, test);
+                    let active = r.binary(ops::arith::ANDI, active, test);
                     self.splice(r, arm, &[], active)
                 }));
                 choose(r, condition, &arms[0], &arms[arms.len() - 1])
             }
-            "scf.for" => self.predicate_for(r, blocks[0], active),
-            "scf.while" => self.predicate_while(r, [blocks[0], blocks[1]], active),
+            ops::scf::FOR => self.predicate_for(r, blocks[0], active),
+            ops::scf::WHILE => self.predicate_while(r, [blocks[0], blocks[1]], active),
             _ => {
                 let Some(callee) = self.graph.callee(op) else {
                     let results = self.splice(r, blocks[0], &[], active);
                     return r.replace(&results);
                 };
-                let copy = callee.copy();
+                let copy = r.context.builder.copy(callee);
                 self.splice(
                     r,
                     Vec::from_iter(copy.blocks())[0],
@@ -273,6 +275,6 @@ fn broadcast_first<'c>(r: &mut Rewriter<'_, 'c>, active: Value<'c>) -> Values<'c
     let candidate = r.select(active, lane, none);
     let operands = [r.source.operand(0), reduce::on_device(r, "minui", candidate, None)];
     let kind = [("broadcast_type", enum_case(r, "broadcast", "specific_lane"))];
-    let broadcast = NewOp::new("gpu.subgroup_broadcast", &operands).attributes(&kind);
+    let broadcast = NewOp::new(ops::gpu::SUBGROUP_BROADCAST, &operands).attributes(&kind);
     vec![r.insert(broadcast.result(operands[0].ty())).result()]
 }

@@ -7,19 +7,19 @@ use crate::kernel::expand::gpu::group::{up_to, with_number};
 use crate::kernel::expand::gpu::plan::Plan;
 use crate::kernel::expand::gpu::words::{bitcast, convert, map_words, resize};
 use crate::kernel::expand::rewriter::{Rewriter, Values};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Value};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Value, ops};
 use crate::spirv::{self, Scalar, StorageClass};
 
 impl<'c> Home<'c> {
     fn pointer_to(self, r: &mut Rewriter<'_, 'c>, slot: Value<'c>) -> Value<'c> {
         let ty = spirv::Type::from(self.slot).pointer(StorageClass::Function);
-        r.op("spirv.AccessChain", &[self.pointer, slot], r.context.mlir_type(&ty))
+        r.op(ops::spirv::ACCESS_CHAIN, &[self.pointer, slot], r.context.mlir_type(&ty))
     }
 
     /// What the slot holds, which may be wider than an element.
     pub(super) fn get_wide(self, r: &mut Rewriter<'_, 'c>, slot: Value<'c>) -> Value<'c> {
         let pointer = self.pointer_to(r, slot);
-        r.op("spirv.Load", &[pointer], r.context.mlir_type(&self.slot.into()))
+        r.op(ops::spirv::LOAD, &[pointer], r.context.mlir_type(&self.slot.into()))
     }
 
     pub(super) fn get(self, r: &mut Rewriter<'_, 'c>, slot: Value<'c>) -> Value<'c> {
@@ -31,7 +31,7 @@ impl<'c> Home<'c> {
     pub(super) fn set(self, r: &mut Rewriter<'_, 'c>, slot: Value<'c>, value: Value<'c>) {
         let element = self.as_type(r, value, self.matrix.signless());
         let operands = [self.pointer_to(r, slot), self.as_type(r, element, self.slot)];
-        r.insert(NewOp::new("spirv.Store", &operands));
+        r.insert(NewOp::new(ops::spirv::STORE, &operands));
     }
 
     pub(super) fn as_type(
@@ -42,9 +42,9 @@ impl<'c> Home<'c> {
     ) -> Value<'c> {
         match ty {
             Scalar::Int(..) if self.matrix.is_signed() => {
-                resize(r, value, ty.bits(), "arith.extsi")
+                resize(r, value, ty.bits(), ops::arith::EXTSI)
             }
-            Scalar::Int(..) => resize(r, value, ty.bits(), "arith.extui"),
+            Scalar::Int(..) => resize(r, value, ty.bits(), ops::arith::EXTUI),
             _ => convert(r, value, r.context.mlir_type(&ty.into())),
         }
     }
@@ -58,21 +58,21 @@ impl<'c> Home<'c> {
 /// The `arith` op for a kind of `gpu.subgroup_mma_elementwise`, and how many matrices it takes.
 fn elementwise_op(kind: &str) -> Option<(&'static str, usize)> {
     Some(match kind {
-        "addf" => ("arith.addf", 2),
-        "subf" => ("arith.subf", 2),
-        "mulf" => ("arith.mulf", 2),
-        "divf" => ("arith.divf", 2),
-        "maxf" => ("arith.maximumf", 2),
-        "minf" => ("arith.minimumf", 2),
-        "addi" => ("arith.addi", 2),
-        "subi" => ("arith.subi", 2),
-        "muli" => ("arith.muli", 2),
-        "divs" => ("arith.divsi", 2),
-        "divu" => ("arith.divui", 2),
-        "negatef" => ("arith.negf", 1),
-        "negates" => ("arith.subi", 1),
-        "extf" => ("arith.extf", 1),
-        "truncf" => ("arith.truncf", 1),
+        "addf" => (ops::arith::ADDF, 2),
+        "subf" => (ops::arith::SUBF, 2),
+        "mulf" => (ops::arith::MULF, 2),
+        "divf" => (ops::arith::DIVF, 2),
+        "maxf" => (ops::arith::MAXIMUMF, 2),
+        "minf" => (ops::arith::MINIMUMF, 2),
+        "addi" => (ops::arith::ADDI, 2),
+        "subi" => (ops::arith::SUBI, 2),
+        "muli" => (ops::arith::MULI, 2),
+        "divs" => (ops::arith::DIVSI, 2),
+        "divu" => (ops::arith::DIVUI, 2),
+        "negatef" => (ops::arith::NEGF, 1),
+        "negates" => (ops::arith::SUBI, 1),
+        "extf" => (ops::arith::EXTF, 1),
+        "truncf" => (ops::arith::TRUNCF, 1),
         _ => return None,
     })
 }
@@ -90,7 +90,7 @@ impl<'c> Matrices<'c> {
             return self.each_element(r, plan, self.values[&result], |r, slot, _| body(r, slot));
         }
         let ty = [("cooperative_matrix_type", Attribute::of_type(result.ty()))];
-        let length = NewOp::new("spirv.KHR.CooperativeMatrixLength", &[]).attributes(&ty);
+        let length = NewOp::new(ops::spirv::KHR_COOPERATIVE_MATRIX_LENGTH, &[]).attributes(&ty);
         let length = r.insert(length.result(r.word)).result();
         let slots = up_to(r, length);
         r.repeat(slots, &[], |r, slot, _| {
@@ -115,7 +115,7 @@ impl<'c> Matrices<'c> {
         let op = r.source;
         let (name, arity) =
             r.expect(elementwise_op(r.context.syntax_of(op, "opType").keyword()))?;
-        let converts = matches!(name, "arith.extf" | "arith.truncf");
+        let converts = matches!(name, ops::arith::EXTF | ops::arith::TRUNCF);
         let result = self.values[&op.result()];
         let suits = |operand| {
             let matrix = self.values[&operand];
@@ -131,14 +131,14 @@ impl<'c> Matrices<'c> {
         }
         // Cooperative matrices of two types may number their slots differently.
         if converts && self.form == Form::Cooperative {
-            return Ok(r.op("spirv.FConvert", &[op.operand(0)], op.result().ty()));
+            return Ok(r.op(ops::spirv::F_CONVERT, &[op.operand(0)], op.result().ty()));
         }
         let sources = Vec::from_iter(op.operands().map(|operand| self.home_of(r, operand)));
         let home = self.new_home(r, op.result());
         self.each_slot(r, plan, |r, slot| {
             let mut operands = Vec::from_iter(sources.iter().map(|source| source.get(r, slot)));
             let ty = operands[0].ty();
-            if (name, arity) == ("arith.subi", 1) {
+            if (name, arity) == (ops::arith::SUBI, 1) {
                 operands.insert(0, r.constant(ty, 0));
             }
             let element = if converts { operands[0] } else { r.op(name, &operands, ty) };
@@ -158,16 +158,16 @@ impl<'c> Matrices<'c> {
         if r.source.operand_count() != operand + 1 {
             return Err(r.fail("an invocation's elements are numbered by one index"));
         }
-        let mut slot = r.op("arith.index_cast", &[r.source.operand(operand)], r.word);
+        let mut slot = r.op(ops::arith::INDEX_CAST, &[r.source.operand(operand)], r.word);
         if self.form == Form::Cooperative {
             return Ok(slot);
         }
         if home.matrix.role != Role::C {
             let [lane, lanes] = self.share(r, plan);
-            let earlier = r.binary("arith.muli", slot, lanes);
-            slot = r.binary("arith.addi", earlier, lane);
+            let earlier = r.binary(ops::arith::MULI, slot, lanes);
+            slot = r.binary(ops::arith::ADDI, earlier, lane);
         }
-        Ok(with_number(r, "arith.minui", slot, self.plain_length(home.matrix) - 1))
+        Ok(with_number(r, ops::arith::MINUI, slot, self.plain_length(home.matrix) - 1))
     }
 
     pub(super) fn extract(
@@ -201,8 +201,8 @@ impl<'c> Matrices<'c> {
             let (size, filled) = (group.size(r), group.filled(r));
             let lanes = up_to(r, size);
             r.repeat(lanes, &[], |r, lane, _| {
-                let last = with_number(r, "arith.subi", filled, 1);
-                let lane = r.binary("arith.minui", lane, last);
+                let last = with_number(r, ops::arith::SUBI, filled, 1);
+                let lane = r.binary(ops::arith::MINUI, lane, last);
                 let slot = group.read(r, slot, lane);
                 let element = map_words(r, element, |r, word| group.read(r, word, lane));
                 home.set(r, slot, element);

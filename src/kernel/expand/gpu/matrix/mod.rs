@@ -20,7 +20,7 @@ use super::words::bitcast;
 use crate::kernel::expand::Result;
 use crate::kernel::expand::rewriter::{Rewriter, Values};
 use crate::kernel::memory::calls::CallGraph;
-use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Op, Place, Type, Value};
+use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Op, Place, Type, Value, ops};
 use crate::spirv::{self, Scalar, StorageClass};
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString)]
@@ -70,8 +70,7 @@ pub fn demand(r: &Rewriter, kind: Kind, form: Form, usual: u32) -> Demand {
     let communicates = is_plain
         && kind == Kind::InsertThreadLocal
         && Matrix::read(r.source.result().ty()).is_some_and(|matrix| matrix.role != Role::C);
-    let can_read =
-        [GroupNonUniformShuffle, GroupNonUniformArithmetic].map(|it| r.target.has_capability(it));
+    let can_read = [GroupNonUniformShuffle, GroupNonUniformArithmetic].map(|it| r.target.has(it));
     let lacks = (communicates && can_read == [false; 2]).then_some(GroupNonUniformShuffle);
     Demand { lanes: if is_plain { usual } else { 1 }, communicates, lacks }
 }
@@ -113,7 +112,7 @@ impl<'c> Matrices<'c> {
             }
         }
         let ops = kernels.iter().flat_map(|kernel| &kernel.ops).map(|&(op, _)| op);
-        let products = ops.filter(|op| op.name() == "gpu.subgroup_mma_compute");
+        let products = ops.filter(|op| op.name() == ops::gpu::SUBGROUP_MMA_COMPUTE);
         let together = products.map(|op| Vec::from_iter(op.operands().map(|it| this.values[&it])));
         let alone = this.types.values().flatten().map(|&matrix| vec![matrix]);
         if !alone.chain(together).all(|matrices| has_cooperative(r, module, &matrices)) {
@@ -142,9 +141,9 @@ impl<'c> Matrices<'c> {
             let Some(op) = value.defining_op() else { continue };
             r.begin(op);
             let new = match op.name() {
-                "ub.poison" => r.op("spirv.Undef", &[], value.ty()),
+                ops::ub::POISON => r.op(ops::spirv::UNDEF, &[], value.ty()),
                 // SPIR-V selects an array only from 1.4 on, and a cooperative matrix never.
-                "arith.select" => r.branch(op.operand(0), &[value.ty()], |_, is_first| {
+                ops::arith::SELECT => r.branch(op.operand(0), &[value.ty()], |_, is_first| {
                     vec![op.operand(if is_first { 1 } else { 2 })]
                 })[0],
                 _ => continue,
@@ -197,7 +196,7 @@ impl<'c> Matrices<'c> {
             (Kind::ConstantMatrix, Form::Cooperative) => {
                 let element = r.context.mlir_type(&self.values[&op.result()].signless().into());
                 let element = bitcast(r, op.operand(0), element);
-                r.op("spirv.CompositeConstruct", &[element], op.result().ty())
+                r.op(ops::spirv::COMPOSITE_CONSTRUCT, &[element], op.result().ty())
             }
             (Kind::LoadMatrix, Form::Plain) => self.load(r, plan)?,
             (Kind::StoreMatrix, Form::Plain) => return self.store(r, plan).map(|()| Some(vec![])),
@@ -227,7 +226,7 @@ impl<'c> Matrices<'c> {
             ))
         });
         let attributes = Vec::from_iter(flags.flatten().map(|flags| ("matrix_operands", flags)));
-        let product = NewOp::new("spirv.KHR.CooperativeMatrixMulAdd", &operands);
+        let product = NewOp::new(ops::spirv::KHR_COOPERATIVE_MATRIX_MUL_ADD, &operands);
         r.insert(product.attributes(&attributes).result(operands[2].ty())).result()
     }
 
@@ -243,7 +242,7 @@ impl<'c> Matrices<'c> {
             Place::StartOf(entry.expect("the op is in a function")),
         );
         let pointer =
-            r.insert(NewOp::new("spirv.Variable", &[]).attributes(&class).result(ty)).result();
+            r.insert(NewOp::new(ops::spirv::VARIABLE, &[]).attributes(&class).result(ty)).result();
         r.place = here;
         self.home(pointer, value)
     }
@@ -256,7 +255,7 @@ impl<'c> Matrices<'c> {
     /// A new variable that holds `value`.
     fn copy_of(&self, r: &mut Rewriter<'_, 'c>, value: Value<'c>) -> Home<'c> {
         let home = self.new_home(r, value);
-        r.insert(NewOp::new("spirv.Store", &[home.pointer, value]));
+        r.insert(NewOp::new(ops::spirv::STORE, &[home.pointer, value]));
         home
     }
 
@@ -270,7 +269,7 @@ impl<'c> Matrices<'c> {
 
     /// The source's result, which has been made in `home`.
     fn finish(&mut self, r: &mut Rewriter<'_, 'c>, home: Home<'c>) -> Value<'c> {
-        let value = r.op("spirv.Load", &[home.pointer], r.source.result().ty());
+        let value = r.op(ops::spirv::LOAD, &[home.pointer], r.source.result().ty());
         self.homes.insert(value, home.pointer);
         value
     }

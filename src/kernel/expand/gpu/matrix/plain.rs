@@ -11,7 +11,7 @@ use crate::kernel::expand::Result;
 use crate::kernel::expand::gpu::group::{up_to, with_number, word};
 use crate::kernel::expand::gpu::plan::Plan;
 use crate::kernel::expand::rewriter::{Rewriter, Values};
-use crate::mlir::{NewOp, Printed, Type, TypeExt, TypeParts, Value};
+use crate::mlir::{NewOp, Printed, Type, TypeExt, TypeParts, Value, ops};
 use crate::spirv::Scalar;
 
 /// A matrix in memory.
@@ -47,7 +47,7 @@ impl<'c> Matrices<'c> {
             if matrix.role == Role::C { self.share(r, plan) } else { [zero, word(r, 1)] };
         r.repeat([first, count, step], &[zero], |r, element, slot| {
             body(r, slot[0], element);
-            vec![with_number(r, "arith.addi", slot[0], 1)]
+            vec![with_number(r, ops::arith::ADDI, slot[0], 1)]
         });
     }
 
@@ -57,7 +57,7 @@ impl<'c> Matrices<'c> {
         self.each_element(r, plan, home.matrix, |r, slot, element| {
             let operands = tile.operands(r, home.matrix, element);
             let ty = r.context.mlir_type(&home.matrix.signless().into());
-            let value = r.op("memref.load", &operands, ty);
+            let value = r.op(ops::memref::LOAD, &operands, ty);
             home.set(r, slot, value);
         });
         Ok(self.finish(r, home))
@@ -69,7 +69,7 @@ impl<'c> Matrices<'c> {
         self.each_element(r, plan, home.matrix, |r, slot, element| {
             let operands =
                 [vec![home.get(r, slot)], tile.operands(r, home.matrix, element)].concat();
-            r.insert(NewOp::new("memref.store", &operands));
+            r.insert(NewOp::new(ops::memref::STORE, &operands));
         });
         Ok(())
     }
@@ -86,19 +86,22 @@ impl<'c> Matrices<'c> {
         if [a, b].map(is_float) != [is_float(c); 2] {
             return Err(r.fail("its matrices must all hold floats, or all integers"));
         }
-        let [times, plus] =
-            if is_float(c) { ["arith.mulf", "arith.addf"] } else { ["arith.muli", "arith.addi"] };
+        let [times, plus] = if is_float(c) {
+            [ops::arith::MULF, ops::arith::ADDF]
+        } else {
+            [ops::arith::MULI, ops::arith::ADDI]
+        };
         let home = self.new_home(r, op.result());
         self.each_element(r, plan, home.matrix, |r, slot, element| {
             let [row, column] = row_and_column(r, home.matrix, element);
-            let row_start = with_number(r, "arith.muli", row, a.matrix.columns);
+            let row_start = with_number(r, ops::arith::MULI, row, a.matrix.columns);
             let (start, depth) = (c.get_wide(r, slot), word(r, a.matrix.columns));
             let depth = up_to(r, depth);
             let sum = r.repeat(depth, &[start], |r, k, sum| {
-                let rows_above = with_number(r, "arith.muli", k, b.matrix.columns);
+                let rows_above = with_number(r, ops::arith::MULI, k, b.matrix.columns);
                 let slots = [
-                    r.binary("arith.addi", row_start, k),
-                    r.binary("arith.addi", rows_above, column),
+                    r.binary(ops::arith::ADDI, row_start, k),
+                    r.binary(ops::arith::ADDI, rows_above, column),
                 ];
                 let [left, right] = [(a, slots[0]), (b, slots[1])].map(|(factor, slot)| {
                     let value = factor.get_wide(r, slot);
@@ -118,7 +121,7 @@ fn row_and_column<'c>(
     matrix: Matrix,
     element: Value<'c>,
 ) -> [Value<'c>; 2] {
-    ["arith.divui", "arith.remui"].map(|name| with_number(r, name, element, matrix.columns))
+    [ops::arith::DIVUI, ops::arith::REMUI].map(|name| with_number(r, name, element, matrix.columns))
 }
 
 impl<'c> Tile<'c> {
@@ -164,13 +167,13 @@ impl<'c> Tile<'c> {
     /// `leadDimension` need not be the memref's own stride.
     fn operands(&self, r: &mut Rewriter<'_, 'c>, matrix: Matrix, element: Value<'c>) -> Values<'c> {
         let [row, column] = row_and_column(r, matrix, element);
-        let down = with_number(r, "arith.muli", row, self.strides[0]);
-        let across = with_number(r, "arith.muli", column, self.strides[1]);
-        let distance = r.binary("arith.addi", down, across);
-        let distance = r.op("arith.index_cast", &[distance], r.index);
+        let down = with_number(r, ops::arith::MULI, row, self.strides[0]);
+        let across = with_number(r, ops::arith::MULI, column, self.strides[1]);
+        let distance = r.binary(ops::arith::ADDI, down, across);
+        let distance = r.op(ops::arith::INDEX_CAST, &[distance], r.index);
         let mut operands = [&[self.memref][..], &self.corner].concat();
         let last = operands.len() - 1;
-        operands[last] = r.binary("arith.addi", operands[last], distance);
+        operands[last] = r.binary(ops::arith::ADDI, operands[last], distance);
         operands
     }
 }
@@ -188,18 +191,18 @@ fn retype<'c>(
     let mut types = vec![r.index; 2 + 2 * corner.len()];
     types[0] = stored.memref_of();
     let metadata =
-        r.insert(NewOp::new("memref.extract_strided_metadata", &[memref]).results(&types));
+        r.insert(NewOp::new(ops::memref::EXTRACT_STRIDED_METADATA, &[memref]).results(&types));
     let metadata = Vec::from_iter(metadata.results());
     let mut position = metadata[1];
     for (&index, &stride) in corner.iter().zip(&metadata[2 + corner.len()..]) {
-        let distance = r.binary("arith.muli", index, stride);
-        position = r.binary("arith.addi", position, distance);
+        let distance = r.binary(ops::arith::MULI, index, stride);
+        position = r.binary(ops::arith::ADDI, position, distance);
     }
     let (bytes, length) = (r.constant(r.index, bytes as i64), r.constant(r.index, i32::MAX.into()));
-    let shift = r.binary("arith.muli", position, bytes);
+    let shift = r.binary(ops::arith::MULI, position, bytes);
     let ty = r
         .context
         .parse_type(&format!("memref<?x{}>", element.text()))
         .expect("a memref can hold a number");
-    r.op("memref.view", &[metadata[0], shift, length], ty)
+    r.op(ops::memref::VIEW, &[metadata[0], shift, length], ty)
 }

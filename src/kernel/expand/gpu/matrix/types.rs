@@ -99,7 +99,7 @@ pub fn has_cooperative<'c>(r: &Rewriter<'_, 'c>, module: Op<'c>, matrices: &[Mat
     let target = target.map(|target| r.context.syntax(target)).unwrap_or_default();
     let listed = target.items.iter().find_map(|it| it.field("cooperative_matrix_properties_khr"));
     let suits = |properties| matrices.iter().all(|matrix| matrix.fits(properties));
-    r.target.has_capability(CooperativeMatrixKHR)
+    r.target.has(CooperativeMatrixKHR)
         && matrices.iter().all(|matrix| r.target.allows_value(&matrix.signless().into()))
         && listed.is_none_or(|listed| listed.items.iter().any(suits))
 }

@@ -4,7 +4,7 @@ use super::Cluster;
 use crate::kernel::expand::gpu::group::{Group, up_to, with_number, word};
 use crate::kernel::expand::gpu::words::map_words;
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter};
-use crate::mlir::Value;
+use crate::mlir::{Value, ops};
 
 /// Each step joins two runs of lanes, within each of which all have the same result so far. A lane
 /// reads the *first* lane of the other run, as a partly filled subgroup may lack the later ones.
@@ -22,17 +22,17 @@ pub(super) fn butterfly<'s, 'c>(
         }
         (None, Group::Device(_)) => {
             let size = group.size(r);
-            let mask = with_number(r, "arith.subi", size, 1);
-            r.op("spirv.BitCount", &[mask], r.word)
+            let mask = with_number(r, ops::arith::SUBI, size, 1);
+            r.op(ops::spirv::BIT_COUNT, &[mask], r.word)
         }
     };
     let steps = up_to(r, steps);
     r.repeat(steps, &[value], |r, step, so_far| {
-        let (own, gap) = (so_far[0], r.binary("arith.shli", stride, step));
-        let opposite = r.binary("arith.xori", lane, gap);
-        let run = r.binary("arith.subi", gap, stride);
-        let within = r.binary("arith.andi", opposite, run);
-        let source = r.binary("arith.subi", opposite, within);
+        let (own, gap) = (so_far[0], r.binary(ops::arith::SHLI, stride, step));
+        let opposite = r.binary(ops::arith::XORI, lane, gap);
+        let run = r.binary(ops::arith::SUBI, gap, stride);
+        let within = r.binary(ops::arith::ANDI, opposite, run);
+        let source = r.binary(ops::arith::SUBI, opposite, within);
         let other = map_words(r, own, |r, word| group.read(r, word, source));
         let is_low = r.compare(IntPredicate::Ult, lane, source);
         let pair = [r.select(is_low, own, other), r.select(is_low, other, own)];
@@ -61,8 +61,8 @@ pub(super) fn poll<'c>(
         let (so_far, heard) = (state[0], state[1]);
         let told = map_words(r, value, |r, word| group.tell(r, word, speaker));
         let is_active = group.tell(r, one, speaker);
-        let difference = r.binary("arith.xori", lane, speaker);
-        let difference = r.binary("arith.andi", difference, naming_bits);
+        let difference = r.binary(ops::arith::XORI, lane, speaker);
+        let difference = r.binary(ops::arith::ANDI, difference, naming_bits);
         // Both are words: this holds only for an active speaker of the same cluster.
         let counts = r.compare(IntPredicate::Ult, difference, is_active);
         let is_first = r.compare(IntPredicate::Eq, heard, zero);

@@ -21,7 +21,7 @@ use super::uniformity::Among;
 use super::words::{self, bitcast, map_scalars};
 use crate::kernel::expand::Result;
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Type, TypeExt, TypeLike, Value};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Type, TypeExt, TypeLike, Value, ops};
 
 /// `size` lanes, each `stride` after the last. Both are powers of two.
 #[derive(Clone, Copy)]
@@ -49,27 +49,27 @@ fn kind_of(r: &Rewriter) -> String {
 /// The `arith` op for a kind of reduction.
 fn combiner(kind: &str, ty: Type) -> &'static str {
     match (kind, ty.lane().is_float()) {
-        ("add", true) => "arith.addf",
-        ("mul", true) => "arith.mulf",
-        ("add", false) => "arith.addi",
-        ("mul", false) => "arith.muli",
-        ("and", _) => "arith.andi",
-        ("or", _) => "arith.ori",
-        ("xor", _) => "arith.xori",
-        ("minui", _) => "arith.minui",
-        ("minsi", _) => "arith.minsi",
-        ("maxui", _) => "arith.maxui",
-        ("maxsi", _) => "arith.maxsi",
-        ("minnumf", _) => "arith.minnumf",
-        ("maxnumf", _) => "arith.maxnumf",
-        ("minimumf", _) => "arith.minimumf",
-        _ => "arith.maximumf",
+        ("add", true) => ops::arith::ADDF,
+        ("mul", true) => ops::arith::MULF,
+        ("add", false) => ops::arith::ADDI,
+        ("mul", false) => ops::arith::MULI,
+        ("and", _) => ops::arith::ANDI,
+        ("or", _) => ops::arith::ORI,
+        ("xor", _) => ops::arith::XORI,
+        ("minui", _) => ops::arith::MINUI,
+        ("minsi", _) => ops::arith::MINSI,
+        ("maxui", _) => ops::arith::MAXUI,
+        ("maxsi", _) => ops::arith::MAXSI,
+        ("minnumf", _) => ops::arith::MINNUMF,
+        ("maxnumf", _) => ops::arith::MAXNUMF,
+        ("minimumf", _) => ops::arith::MINIMUMF,
+        _ => ops::arith::MAXIMUMF,
     }
 }
 
 /// Whether the device can reduce the source's value itself.
 fn has_instruction(r: &Rewriter, cluster: Cluster) -> bool {
-    let has = |capability| r.target.has_capability(capability);
+    let has = |capability| r.target.has(capability);
     let lane = r.source.operand(0).ty().lane();
     let needs_integer = !lane.is_float() || kind_of(r).ends_with('f');
     let has_type = lane.bit_width() <= Some(32)
@@ -87,8 +87,8 @@ pub fn demand(r: &Rewriter, is_convergent: bool) -> Demand {
     let communicates = cluster.size != Some(1);
     let can = !communicates
         || has_instruction(r, cluster)
-        || r.target.has_capability(GroupNonUniformArithmetic)
-        || r.target.has_capability(GroupNonUniformShuffle) && is_convergent;
+        || r.target.has(GroupNonUniformArithmetic)
+        || r.target.has(GroupNonUniformShuffle) && is_convergent;
     let lanes = cluster.span().filter(|_| communicates).unwrap_or(1);
     Demand { lanes, communicates, lacks: (!can).then_some(GroupNonUniformArithmetic) }
 }
@@ -105,7 +105,7 @@ pub fn on_device<'c>(
         .extend(cluster.map(|size| ("cluster_size", Attribute::integer(r.word, size.into()))));
     let operands = [value];
     r.insert(
-        NewOp::new("gpu.subgroup_reduce", &operands).attributes(&attributes).result(value.ty()),
+        NewOp::new(ops::gpu::SUBGROUP_REDUCE, &operands).attributes(&attributes).result(value.ty()),
     )
     .result()
 }
@@ -139,9 +139,9 @@ pub fn among_active<'c>(r: &mut Rewriter<'_, 'c>, active: Value<'c>) -> Values<'
     }
     // The smallest floats may have no infinity, NaN or -0.
     let single = r.context.mlir_type(&crate::spirv::Scalar::Float(32).into());
-    let wide = r.op("arith.extf", &[value], ty.with_lane(single));
+    let wide = r.op(ops::arith::EXTF, &[value], ty.with_lane(single));
     let reduced = reduce(r, wide);
-    vec![r.op("arith.truncf", &[reduced], ty)]
+    vec![r.op(ops::arith::TRUNCF, &[reduced], ty)]
 }
 
 pub fn in_subgroup<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {
@@ -151,8 +151,8 @@ pub fn in_subgroup<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Valu
         return Ok(vec![value]);
     }
     let name = combiner(&kind, value.ty());
-    let can_shuffle = r.target.has_capability(GroupNonUniformShuffle)
-        && plan.uniformity.at(r.source) <= Among::Subgroup;
+    let can_shuffle =
+        r.target.has(GroupNonUniformShuffle) && plan.uniformity.at(r.source) <= Among::Subgroup;
     Ok(plan.emit(r, &[value.ty()], |r, group| {
         vec![if group.is_device() && has_instruction(r, cluster) {
             map_scalars(r, value, |r, scalar| {

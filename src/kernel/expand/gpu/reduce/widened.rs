@@ -6,7 +6,7 @@
 use crate::kernel::expand::gpu::group::with_number;
 use crate::kernel::expand::gpu::words::{bitcast, convert, resize};
 use crate::kernel::expand::rewriter::Rewriter;
-use crate::mlir::{Type, TypeExt, TypeLike, Value};
+use crate::mlir::{Type, TypeExt, TypeLike, Value, ops};
 use crate::spirv::Scalar;
 
 /// The number of `arith.cmpf`'s predicate `uno`.
@@ -25,7 +25,8 @@ impl<'k, 'c> Widened<'k, 'c> {
         let original = scalar.ty();
         let bits = if original.bit_width() > Some(32) { 64 } else { 32 };
         if !original.is_float() {
-            let extension = if kind.ends_with("si") { "arith.extsi" } else { "arith.extui" };
+            let extension =
+                if kind.ends_with("si") { ops::arith::EXTSI } else { ops::arith::EXTUI };
             return Self { value: resize(r, scalar, bits, extension), kind, original };
         }
         let float = convert(r, scalar, r.context.mlir_type(&Scalar::Float(bits as u8).into()));
@@ -38,7 +39,7 @@ impl<'k, 'c> Widened<'k, 'c> {
         let integer = bitcast(r, float, r.integer_type(bits));
         let nan_key = if is_maximum == wins { i64::MAX } else { i64::MIN } >> (64 - bits);
         let (key, nan_key) = (order_by_sign(r, integer), r.constant(integer.ty(), nan_key));
-        let is_nan = r.comparison("arith.cmpf", UNORDERED, [float, float]);
+        let is_nan = r.comparison(ops::arith::CMPF, UNORDERED, [float, float]);
         let kind = if is_maximum { "maxsi" } else { "minsi" };
         Self { value: r.select(is_nan, nan_key, key), kind, original }
     }
@@ -47,7 +48,7 @@ impl<'k, 'c> Widened<'k, 'c> {
     pub fn narrow(&self, r: &mut Rewriter<'_, 'c>, mut reduced: Value<'c>) -> Value<'c> {
         let bits = |ty: Type| ty.bit_width().unwrap_or(32);
         if !self.original.is_float() {
-            return resize(r, reduced, bits(self.original), "arith.extui");
+            return resize(r, reduced, bits(self.original), ops::arith::EXTUI);
         }
         if !reduced.ty().is_float() {
             let float = r.context.mlir_type(&Scalar::Float(bits(reduced.ty()) as u8).into());
@@ -61,7 +62,7 @@ impl<'k, 'c> Widened<'k, 'c> {
 /// Flips the magnitude of a negative float's bits, so that they compare as signed integers. It is
 /// its own inverse.
 fn order_by_sign<'c>(r: &mut Rewriter<'_, 'c>, bits: Value<'c>) -> Value<'c> {
-    let signs = with_number(r, "arith.shrsi", bits, bits.ty().bit_width().unwrap_or(32) - 1);
-    let mask = with_number(r, "arith.shrui", signs, 1);
-    r.binary("arith.xori", bits, mask)
+    let signs = with_number(r, ops::arith::SHRSI, bits, bits.ty().bit_width().unwrap_or(32) - 1);
+    let mask = with_number(r, ops::arith::SHRUI, signs, 1);
+    r.binary(ops::arith::XORI, bits, mask)
 }

@@ -1,5 +1,6 @@
 //! Words and bools that are either known now or computed on the device.
 
+use crate::mlir::ops;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
 
 /// An operand of an instruction.
@@ -77,23 +78,23 @@ impl<'a> Word<'a> {
     }
 
     pub fn equals(self, other: impl Into<Self>) -> Bit<'a> {
-        self.compare("spirv.IEqual", other.into(), |a, b| a == b)
+        self.compare(ops::spirv::I_EQUAL, other.into(), |a, b| a == b)
     }
 
     pub fn differs(self, other: impl Into<Self>) -> Bit<'a> {
-        self.compare("spirv.INotEqual", other.into(), |a, b| a != b)
+        self.compare(ops::spirv::I_NOT_EQUAL, other.into(), |a, b| a != b)
     }
 
     pub fn is_below(self, other: impl Into<Self>) -> Bit<'a> {
         match other.into() {
             Self::Known(0) => Bit::Known(false),
             other if other.term() == self.term() => Bit::Known(false),
-            other => self.compare("spirv.ULessThan", other, |a, b| a < b),
+            other => self.compare(ops::spirv::U_LESS_THAN, other, |a, b| a < b),
         }
     }
 
     pub fn is_below_signed(self, other: impl Into<Self>) -> Bit<'a> {
-        self.compare("spirv.SLessThan", other.into(), |a, b| (a as i32) < b as i32)
+        self.compare(ops::spirv::S_LESS_THAN, other.into(), |a, b| (a as i32) < b as i32)
     }
 
     pub fn min(self, other: impl Into<Self> + Copy) -> Self {
@@ -108,7 +109,7 @@ impl<'a> Word<'a> {
     pub fn shift_right_signed(self, amount: impl Into<Self>) -> Self {
         match amount.into() {
             Self::Known(0) => self,
-            amount => self.binary("spirv.ShiftRightArithmetic", amount, |a, b| {
+            amount => self.binary(ops::spirv::SHIFT_RIGHT_ARITHMETIC, amount, |a, b| {
                 (a as i32).wrapping_shr(b) as u32
             }),
         }
@@ -130,7 +131,7 @@ impl<'a> Word<'a> {
         match self {
             Self::Known(number) => Self::Known(number.count_ones()),
             Self::Computed(sink, term) => {
-                Self::Computed(sink, sink.word("spirv.BitCount", &[term]))
+                Self::Computed(sink, sink.word(ops::spirv::BIT_COUNT, &[term]))
             }
         }
     }
@@ -163,7 +164,7 @@ impl<'a> Word<'a> {
 
 /// Defines an operator by its instruction, its value, and the cases that need no instruction.
 macro_rules! operator {
-    ($trait:ident, $method:ident, $name:literal, $fold:expr, $($case:pat => $answer:expr),*) => {
+    ($trait:ident, $method:ident, $name:expr, $fold:expr, $($case:pat => $answer:expr),*) => {
         impl<'a, Other: Into<Word<'a>>> $trait<Other> for Word<'a> {
             type Output = Self;
 
@@ -178,19 +179,19 @@ macro_rules! operator {
     };
 }
 
-operator!(Add, add, "spirv.IAdd", u32::wrapping_add, (x, Known(0)) | (Known(0), x) => x);
-operator!(Sub, sub, "spirv.ISub", u32::wrapping_sub, (x, Known(0)) => x);
-operator!(Mul, mul, "spirv.IMul", u32::wrapping_mul,
+operator!(Add, add, ops::spirv::I_ADD, u32::wrapping_add, (x, Known(0)) | (Known(0), x) => x);
+operator!(Sub, sub, ops::spirv::I_SUB, u32::wrapping_sub, (x, Known(0)) => x);
+operator!(Mul, mul, ops::spirv::I_MUL, u32::wrapping_mul,
     (_, Known(0)) | (Known(0), _) => Known(0), (x, Known(1)) | (Known(1), x) => x);
-operator!(Div, div, "spirv.UDiv", |a, b| a.checked_div(b).unwrap_or(0), (x, Known(1)) => x);
-operator!(BitAnd, bitand, "spirv.BitwiseAnd", |a, b| a & b,
+operator!(Div, div, ops::spirv::U_DIV, |a, b| a.checked_div(b).unwrap_or(0), (x, Known(1)) => x);
+operator!(BitAnd, bitand, ops::spirv::BITWISE_AND, |a, b| a & b,
     (_, Known(0)) | (Known(0), _) => Known(0), (x, Known(u32::MAX)) | (Known(u32::MAX), x) => x);
-operator!(BitOr, bitor, "spirv.BitwiseOr", |a, b| a | b, (x, Known(0)) | (Known(0), x) => x);
-operator!(BitXor, bitxor, "spirv.BitwiseXor", |a, b| a ^ b, (x, Known(0)) | (Known(0), x) => x);
+operator!(BitOr, bitor, ops::spirv::BITWISE_OR, |a, b| a | b, (x, Known(0)) | (Known(0), x) => x);
+operator!(BitXor, bitxor, ops::spirv::BITWISE_XOR, |a, b| a ^ b, (x, Known(0)) | (Known(0), x) => x);
 // SPIR-V leaves the result of a shift by 32 or more undefined, so no routine may rely on one.
-operator!(Shl, shl, "spirv.ShiftLeftLogical", u32::wrapping_shl,
+operator!(Shl, shl, ops::spirv::SHIFT_LEFT_LOGICAL, u32::wrapping_shl,
     (x, Known(0)) | (x @ Known(0), _) => x);
-operator!(Shr, shr, "spirv.ShiftRightLogical", u32::wrapping_shr,
+operator!(Shr, shr, ops::spirv::SHIFT_RIGHT_LOGICAL, u32::wrapping_shr,
     (x, Known(0)) | (x @ Known(0), _) => x);
 
 impl<'a> Bit<'a> {
@@ -207,7 +208,7 @@ impl<'a> Bit<'a> {
             Self::Known(false) => otherwise,
             Self::Computed(sink, condition) if then.term() != otherwise.term() => {
                 let operands = [condition, then.term(), otherwise.term()];
-                Word::Computed(sink, sink.word("spirv.Select", &operands))
+                Word::Computed(sink, sink.word(ops::spirv::SELECT, &operands))
             }
             _ => then,
         }
@@ -226,7 +227,7 @@ impl Not for Bit<'_> {
         match self {
             Self::Known(truth) => Self::Known(!truth),
             Self::Computed(sink, term) => {
-                Self::Computed(sink, sink.bit("spirv.LogicalNot", &[term]))
+                Self::Computed(sink, sink.bit(ops::spirv::LOGICAL_NOT, &[term]))
             }
         }
     }
@@ -234,7 +235,7 @@ impl Not for Bit<'_> {
 
 /// Defines an operator by its instruction, and by its value when one side is known.
 macro_rules! logic {
-    ($trait:ident, $method:ident, $name:literal, |$x:ident| $if_true:expr, $if_false:expr) => {
+    ($trait:ident, $method:ident, $name:expr, |$x:ident| $if_true:expr, $if_false:expr) => {
         impl $trait for Bit<'_> {
             type Output = Self;
 
@@ -256,6 +257,6 @@ macro_rules! logic {
     };
 }
 
-logic!(BitAnd, bitand, "spirv.LogicalAnd", |x| x, Bit::Known(false));
-logic!(BitOr, bitor, "spirv.LogicalOr", |x| Bit::Known(true), x);
-logic!(BitXor, bitxor, "spirv.LogicalNotEqual", |x| !x, x);
+logic!(BitAnd, bitand, ops::spirv::LOGICAL_AND, |x| x, Bit::Known(false));
+logic!(BitOr, bitor, ops::spirv::LOGICAL_OR, |x| Bit::Known(true), x);
+logic!(BitXor, bitxor, ops::spirv::LOGICAL_NOT_EQUAL, |x| !x, x);

@@ -1,0 +1,88 @@
+//! The integer ops of `arith` and `spirv`, by what they compute.
+
+use crate::mlir::{Op, Value, ops};
+use crate::spirv::facts::{Comparison, Operation};
+
+#[derive(Clone, Copy)]
+pub enum IntegerOp {
+    Constant,
+    Binary(Operation),
+    /// With the number of its `arith.cmpi` predicate, unless it has that attribute.
+    Compare(Option<i64>),
+    Select,
+    Resize {
+        is_signed: bool,
+    },
+    Not,
+    /// Of a word, an offset and a count.
+    BitField {
+        is_signed: bool,
+    },
+}
+
+impl std::str::FromStr for IntegerOp {
+    type Err = ();
+
+    fn from_str(name: &str) -> Result<Self, ()> {
+        use Operation::*;
+        let is_signed = name.ends_with("si") || name.starts_with("spirv.S");
+        Ok(Self::Binary(match name {
+            ops::arith::ADDI | ops::spirv::I_ADD => Add,
+            ops::arith::SUBI | ops::spirv::I_SUB => Sub,
+            ops::arith::MULI | ops::spirv::I_MUL => Mul,
+            ops::arith::ANDI | ops::spirv::BITWISE_AND | ops::spirv::LOGICAL_AND => And,
+            ops::arith::ORI | ops::spirv::BITWISE_OR | ops::spirv::LOGICAL_OR => Or,
+            ops::arith::XORI | ops::spirv::BITWISE_XOR => Xor,
+            ops::arith::SHLI | ops::spirv::SHIFT_LEFT_LOGICAL => ShiftLeft,
+            ops::arith::SHRUI | ops::spirv::SHIFT_RIGHT_LOGICAL => ShiftRight { is_signed: false },
+            ops::arith::SHRSI | ops::spirv::SHIFT_RIGHT_ARITHMETIC => {
+                ShiftRight { is_signed: true }
+            }
+            ops::arith::DIVSI | ops::arith::DIVUI | ops::spirv::U_DIV => Div { is_signed },
+            ops::arith::REMSI | ops::arith::REMUI | ops::spirv::U_MOD => Rem { is_signed },
+            ops::arith::MINSI | ops::arith::MINUI => Min { is_signed },
+            ops::arith::MAXSI | ops::arith::MAXUI => Max { is_signed },
+            ops::arith::CONSTANT | ops::spirv::CONSTANT => return Ok(Self::Constant),
+            ops::arith::CMPI => return Ok(Self::Compare(None)),
+            ops::spirv::I_EQUAL => return Ok(Self::Compare(Some(0))),
+            ops::spirv::I_NOT_EQUAL => return Ok(Self::Compare(Some(1))),
+            ops::spirv::S_LESS_THAN => return Ok(Self::Compare(Some(2))),
+            ops::spirv::U_LESS_THAN => return Ok(Self::Compare(Some(6))),
+            ops::arith::SELECT | ops::spirv::SELECT => return Ok(Self::Select),
+            ops::arith::INDEX_CAST => return Ok(Self::Resize { is_signed: true }),
+            ops::arith::INDEX_CASTUI
+            | ops::arith::EXTSI
+            | ops::arith::EXTUI
+            | ops::arith::TRUNCI
+            | ops::spirv::S_CONVERT
+            | ops::spirv::U_CONVERT => return Ok(Self::Resize { is_signed }),
+            ops::spirv::NOT | ops::spirv::LOGICAL_NOT => return Ok(Self::Not),
+            ops::spirv::BIT_FIELD_S_EXTRACT => return Ok(Self::BitField { is_signed: true }),
+            ops::spirv::BIT_FIELD_U_EXTRACT => return Ok(Self::BitField { is_signed: false }),
+            _ => return Err(()),
+        }))
+    }
+}
+
+/// A comparison op as `a == b` or `a < b`, and whether it gives the opposite.
+pub struct Test<'c> {
+    pub comparison: Comparison,
+    pub operands: [Value<'c>; 2],
+    pub is_negated: bool,
+}
+
+/// `predicate` is that of [`IntegerOp::Compare`].
+pub fn test_of(op: Op, predicate: Option<i64>) -> Option<Test> {
+    // They are eq and ne, and then lt, le, gt and ge, first as signed and then as unsigned.
+    let (predicate, a, b) =
+        (predicate.or_else(|| op.integer("predicate"))?, op.operand(0), op.operand(1));
+    let less = Comparison::Less { is_signed: predicate < 6 };
+    let (comparison, operands, is_negated) = match predicate {
+        0 | 1 => (Comparison::Equal, [a, b], predicate == 1),
+        2 | 6 => (less, [a, b], false),
+        3 | 7 => (less, [b, a], true),
+        4 | 8 => (less, [b, a], false),
+        _ => (less, [a, b], true),
+    };
+    Some(Test { comparison, operands, is_negated })
+}

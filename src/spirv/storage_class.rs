@@ -1,0 +1,41 @@
+//! What we ask of a storage class, which is the kind of memory that a pointer points into
+//! (SPIR-V specification, "Storage Class").
+
+use khronos::StorageClass::{self, *};
+
+pub trait StorageClassExt {
+    /// Its name in MLIR's `spirv` dialect.
+    fn name(self) -> String;
+    /// Whether the host sees the bytes, so that types carry offsets and strides (SPIR-V
+    /// specification, "Validation Rules for Shader Capabilities").
+    fn has_explicit_layout(self) -> bool;
+    /// As [`Self::has_explicit_layout`], with the class that upstream's passes overlook.
+    fn is_buffer(self) -> bool;
+    /// Whether a buffer of this class is bound through a descriptor.
+    fn has_descriptor(self) -> bool;
+    /// Whether only one invocation can reach the memory.
+    fn is_invocation_private(self) -> bool;
+}
+
+impl StorageClassExt for StorageClass {
+    fn name(self) -> String {
+        // Khronos has renamed two classes, and MLIR keeps the names that they had.
+        format!("{self:?}").replace("ALTERA", "INTEL")
+    }
+
+    fn has_explicit_layout(self) -> bool {
+        matches!(self, StorageBuffer | Uniform | PushConstant | PhysicalStorageBuffer)
+    }
+
+    fn is_buffer(self) -> bool {
+        self.has_explicit_layout() || self == ShaderRecordBufferKHR
+    }
+
+    fn has_descriptor(self) -> bool {
+        matches!(self, StorageBuffer | Uniform)
+    }
+
+    fn is_invocation_private(self) -> bool {
+        matches!(self, Function | Private)
+    }
+}
