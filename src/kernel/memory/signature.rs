@@ -68,15 +68,15 @@ pub fn set_signature<'c>(
     function: Op<'c>,
     signature: Option<Signature<'c>>,
 ) {
-    let entry = function.blocks().next();
+    let entry = || function.blocks().next();
     let Signature { inputs, results } = signature.unwrap_or_else(|| {
-        entry.into_iter().for_each(|entry| context.builder.erase_arguments(entry));
+        entry().into_iter().for_each(|entry| context.builder.erase_arguments(entry));
         for name in ["workgroup_attributions", "workgroup_attrib_attrs", "private_attrib_attrs"] {
             function.remove_attribute(name);
         }
         Signature { inputs: Vec::new(), results: Vec::new() }
     });
-    let inputs = entry.map_or(inputs, |entry| entry.arguments().map(Value::ty).collect());
+    let inputs = entry().map_or(inputs, |entry| entry.arguments().map(Value::ty).collect());
     if inputs.len() != function.signature().0.len() {
         function.remove_attribute("arg_attrs");
     }
