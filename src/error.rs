@@ -111,3 +111,8 @@ impl From<fmt::Arguments<'_>> for Error {
         untyped!("{text}")
     }
 }
+impl From<Error> for String {
+    fn from(error: Error) -> Self {
+        error.to_string()
+    }
+}
