@@ -53,7 +53,7 @@ fn write_builder(code: &mut String, pass: Record) -> Result<()> {
     )?)
 }
 
-/// Gives the enum's name.
+/// Writes the enum of an option's values, and returns its name.
 fn write_choice(code: &mut String, option: Record) -> Result<String> {
     let flag = option.str_value("argument")?;
     let name = flag.to_upper_camel_case();

@@ -1,4 +1,4 @@
-//! The installed `SPIRVOps.td` as Rust: capabilities, extensions, and what
+//! The installed `SPIRVOps.td` as Rust: the extensions, what each capability implies, and what
 //! each op and enum case requires of a target.
 
 use std::fmt::Write;

@@ -1,4 +1,7 @@
-//! The C++ shim, and what the library is linked to.
+//! Compiling the C++ shim, and telling cargo what to link.
+//!
+//! The crate, the plugin and the program link to the installed MLIR. The Python library links to none:
+//! its references to the C API stay undefined until the package loads it against a user's bindings.
 
 use std::fs;
 use std::path::Path;
@@ -13,7 +16,8 @@ const SHIMS: [(&str, &[&str]); 2] = [
     ("host", &["opt.cpp", "passes.cpp", "translate.cpp"]),
 ];
 
-/// `python/spirvane/_host.py` puts the path of a host's library in its place.
+/// A long name for the library, which reserves room in its dynamic section. The Python package
+/// (`_host.py`) overwrites it with the path of the bindings' library, as a dependency.
 fn placeholder() -> String {
     "@".repeat(1024)
 }

@@ -1,4 +1,6 @@
-//! The installed LLVM and MLIR.
+//! Finding the installed LLVM and MLIR, and reading their TableGen files.
+//!
+//! It asks the same `llvm-config` that melior's build uses, so that both see one installation.
 
 use std::env;
 use std::path::PathBuf;

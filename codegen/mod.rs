@@ -1,4 +1,10 @@
-//! The parts of the build script: it finds MLIR, generates Rust from TableGen, and compiles the C++ shim.
+//! The build script's work: it finds MLIR, generates Rust from TableGen files, and compiles the C++.
+//!
+//! | Source | Generator | Included by |
+//! |---|---|---|
+//! | `td/Passes.td` | [`passes`], [`builders`] | `src/passes`, `src/api/pass.rs` |
+//! | MLIR's `SPIRVOps.td` | [`dialect`], [`grammar`] | `src/spirv/availability.rs`, `src/spirv/grammar.rs` |
+//! | MLIR's files for each dialect | [`op_names`] | `src/mlir/ops.rs` |
 
 mod builders;
 mod dialect;

@@ -1,4 +1,7 @@
-//! `td/Passes.td` as Rust: one options struct for each pass.
+//! Generating an options struct for each pass in `td/Passes.td`.
+//!
+//! A pass is declared once, in MLIR's own TableGen form. From that come its name, its help text, and
+//! the parser of its options, for every host.
 
 use std::fmt::Write;
 

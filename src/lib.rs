@@ -6,8 +6,8 @@
 //! `runtime`, which runs kernels and programs on Vulkan, and has a feature of its own.
 
 // Each narrower build uses only a part of what the layers below offer.
-#![cfg_attr(not(feature = "mlir"), allow(dead_code, unused_imports))]
-#![cfg_attr(fuzzing, allow(missing_docs))]
+#![cfg_attr(not(feature = "runtime"), allow(dead_code))]
+#![cfg_attr(not(feature = "mlir"), allow(dead_code, unused_imports, unused_macros))]
 
 // It comes first, so that its macros are in scope in all the modules below.
 #[macro_use]
@@ -27,6 +27,8 @@ mod kernel;
 #[cfg(feature = "llvm")]
 mod llvm;
 #[cfg(feature = "passes")]
+// Only `mlir_layer`, below, makes its items reachable.
+#[allow(missing_docs)]
 mod mlir;
 #[cfg(feature = "passes")]
 mod passes;
@@ -59,8 +61,16 @@ pub use llvm::commands as llvm_commands;
 #[cfg(feature = "mlir")]
 pub use melior;
 
+/// The layer over MLIR, for the tests that must fail to compile. It is no part of the interface.
+#[cfg(feature = "mlir")]
+#[doc(hidden)]
+pub mod mlir_layer {
+    pub use crate::mlir::{Context, Op, Place, Session};
+}
+
 /// The private parsers, for the targets in `fuzz/`.
-#[cfg(fuzzing)]
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
 pub mod fuzzing {
     pub use crate::spirv::*;
 }

@@ -28,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|binary: &[u8]| {
     if let Err(error) =
         to_llvm(binary, 6, &options).and_then(|bitcode| to_spirv(&bitcode, "-", &forward))
     {
-        check_refusal(&error);
+        check_refusal(&error.to_string());
     }
 });
 

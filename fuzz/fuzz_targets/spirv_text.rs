@@ -7,6 +7,6 @@ use spirvane_fuzz::check_refusal;
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     if let Err(error) = to_binary(text).and_then(|binary| to_text(&binary)) {
-        check_refusal(&error);
+        check_refusal(&error.to_string());
     }
 });

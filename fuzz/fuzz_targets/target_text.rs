@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
                 let read = Target::parse(&printed).expect("a printed target reads back");
                 assert!(read.has(Capability::Shader) && !read.has(Capability::Kernel), "{printed}");
             }
-            Err(cause) => check_refusal(&cause),
+            Err(cause) => check_refusal(&cause.to_string()),
         }
     }
     if let Some(lacking) =

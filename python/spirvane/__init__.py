@@ -62,7 +62,8 @@ def parse_pipeline(text: str, /, context: object = None) -> Any:
     anchored = re.fullmatch(r"\s*([\w.$]+)\s*\((.*)\)\s*", text, re.DOTALL)
     if not anchored:
         raise Error(
-            "a pipeline must be wrapped in the op that it runs on, as in builtin.module(...)"
+            "a pipeline must be wrapped in the op that it runs on, as in builtin.module(...)",
+            "invalid",
         )
     if re.search(r"\b(explain|remarks)\b", text):
         # A handler in Python would wait, on another thread, for the lock that the run holds.
@@ -102,7 +103,7 @@ def compile(
     else:
         reflection, _, binary = reply.partition(b"\0")
         return Compiled(binary, json.loads(reflection))
-    # Only the host can make an MLIRError that holds diagnostics, so have its pass meet them again.
+    # Only the host can make an MLIRError that holds diagnostics, so have its pass report them again.
     passes.run(operation.clone(ip=False).operation)
     raise refusal
 
@@ -130,7 +131,8 @@ def load(
         built = host.call("build", operation, device.profile.encode(), bool(fast_math), bool(check))
         return Program(device, built, None)
     if check or fast_math:
-        raise Error("check and fast_math change how kernels are compiled, so they need the module")
+        cause = "check and fast_math change how kernels are compiled, so they need the module"
+        raise Error(cause, "invalid")
     binary = Path(source).read_bytes() if isinstance(source, str | os.PathLike) else source
     if isinstance(reflection, dict):
         reflection = json.dumps(reflection)

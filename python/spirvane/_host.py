@@ -41,10 +41,20 @@ _capsule_pointer = ctypes.PYFUNCTYPE(_Handle, ctypes.py_object, _Text)(
 
 
 class Error(ValueError):
-    """Spirvane refuses an input or an option. The text names the place and the cause."""
+    """Spirvane refuses an input or an option. The text names the place and the cause.
+
+    `kind` says who must act: it is "invalid", "unsupported", "limit" or "internal". It is None for
+    an error of a device, or of a program that is running.
+    """
+
+    def __init__(self, message: str, kind: str | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
 
 
 class Host:
+    """One package of MLIR bindings, with the copy of our library that is loaded against it."""
+
     _all: ClassVar[dict[str, "Host"]] = {}
     _lock = threading.Lock()
 
@@ -79,7 +89,8 @@ class Host:
         replies: list[bytes] = []
         reply = _Reply(lambda data, length: replies.append(ctypes.string_at(data, length)))
         if not getattr(self._library, f"spirvane_{name}")(*map(_unwrap, arguments), reply):
-            raise Error(replies[0].decode())
+            kind, _, message = replies[0].decode().partition(" ")
+            raise Error(message, kind)
         return replies[0]
 
 

@@ -1,4 +1,7 @@
-//! The crate's interface. It lends no inner type, so those stay free to change.
+//! The crate's public interface.
+//!
+//! Each file wraps one part of the library in types of its own. No inner type is exposed, so the
+//! inner ones can change without breaking users.
 
 pub mod layout;
 #[cfg(feature = "mlir")]

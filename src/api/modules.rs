@@ -1,4 +1,6 @@
-//! Whole modules to binaries and back.
+//! Compiling, serializing and deserializing whole melior modules.
+//!
+//! Each function returns its errors as text, and reports nothing to the context's handlers.
 
 use melior::Context;
 use melior::ir::Module;
@@ -8,7 +10,7 @@ use crate::Error;
 use crate::host::commands::{self, on_module};
 use crate::kernel::{CompileOptions, Compiler};
 
-/// What a host needs to run some kernels.
+/// A compiled module, with the description that a Vulkan application needs to run its kernels.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Compiled {
@@ -39,7 +41,7 @@ pub struct Compiled {
 /// # Ok::<(), spirvane::Error>(())
 /// ```
 pub fn compile(module: &Module, options: impl Into<CompileOptions>) -> Result<Compiled, Error> {
-    let compiler = Compiler::new(&options.into()).map_err(Error::from)?;
+    let compiler = Compiler::new(&options.into())?;
     melior::utility::register_all_passes();
     let compiled = on_module(module, None, |context, root| {
         Ok(compiler.compile(context, *context.builder.copy(root))?.0)

@@ -1,4 +1,7 @@
-//! NumPy's `.npy` and `.npz` files.
+//! Reading and writing NumPy's `.npy` and `.npz` files, which hold the arguments and results of
+//! `spirvane run`.
+//!
+//! An array is converted to little-endian, row-major order as it is read, which is what kernels expect.
 
 use std::io::{Cursor, Read, Write};
 use std::path::Path;
@@ -20,7 +23,8 @@ const KINDS: [(Dtype, char); 15] = [
     (Dtype::Complex64, 'c'), (Dtype::Complex128, 'c'),
 ];
 
-/// Of an archive, it gives `in0`, `in1` and so on if it has such, and otherwise all in order.
+/// Reads the arrays in a file. From an archive it takes `in0`, `in1` and so on, or if there is no
+/// `in0`, all arrays in order.
 pub fn read(device: &Device, path: &Path) -> Result<Vec<Array>> {
     let bytes = files::read(path)?;
     let arrays = if bytes.starts_with(b"PK") {
@@ -73,6 +77,7 @@ fn read_one(device: &Device, mut bytes: &[u8]) -> Result<Array> {
     Ok(device.array_of_bytes(dtype, &data, &shape)?)
 }
 
+/// Transposes an array in Fortran order, whose elements have `size` bytes each.
 fn in_row_major_order(bytes: &[u8], shape: &[usize], size: usize) -> Vec<u8> {
     let element = |number: usize| {
         let (at, _) = shape

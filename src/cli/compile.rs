@@ -1,11 +1,12 @@
-//! `spirvane compile`.
+//! `spirvane compile`: reads a file of GPU kernels, and writes their binary and, if asked, their
+//! reflection. Neither file is written unless both can be.
 
 use std::path::PathBuf;
 
 use spirvane::CompileOptions;
 use spirvane::commands::Output;
 
-use crate::Failure;
+use crate::failure::Failure;
 use crate::files::{read, refuse_terminal, write};
 use crate::places::keep_apart;
 

@@ -1,10 +1,11 @@
-//! `spirvane devices`.
+//! `spirvane devices`: lists the Vulkan devices, or writes the profile of one, so that kernels can be
+//! compiled for it on another machine.
 
 use std::path::Path;
 
 use spirvane::runtime::{Device, DeviceInfo};
 
-use crate::Failure;
+use crate::failure::Failure;
 use crate::files::write;
 
 #[derive(clap::Args)]

@@ -1,4 +1,7 @@
-//! Inputs and outputs, where `-` is a standard stream.
+//! Reading inputs and writing outputs, where the path `-` is a standard stream.
+//!
+//! An output is written to a temporary file, which then takes the real one's place. So a command that
+//! fails or is killed never leaves a half-written file.
 
 use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
@@ -7,9 +10,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use atomic_write_file::AtomicWriteFile;
 
-use crate::Failure;
+use crate::failure::Failure;
 
-/// Linux follows no more.
+/// How many symbolic links Linux follows in one path.
 const MAX_LINKS: usize = 40;
 
 /// Whether an output is standard output.
@@ -37,7 +40,7 @@ pub fn destination(path: &Path) -> PathBuf {
     path
 }
 
-/// For an output that is to be a binary.
+/// Fails if a binary would be written to a terminal.
 pub fn refuse_terminal(output: &Path) -> Result<(), Failure> {
     match is_standard(output) && io::stdout().is_terminal() {
         true => Err(Failure::Usage(

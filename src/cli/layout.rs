@@ -1,8 +1,9 @@
-//! `spirvane layout`.
+//! `spirvane layout`: shows where the members of each buffer go, or writes the Rust or C structs that
+//! an application needs to fill those buffers.
 
 use std::path::PathBuf;
 
-use crate::Failure;
+use crate::failure::Failure;
 use crate::files::{read, write};
 use crate::places::keep_apart;
 

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use crate::failure::Failure;
+use crate::files;
 use crate::places::keep_apart;
-use crate::{Failure, files};
 
 /// Whether the output may take the source's place.
 #[derive(PartialEq)]
@@ -30,7 +31,7 @@ const REPORT_FLAGS: [&str; 6] = [
     "remarks-output-file",
 ];
 
-/// The last of these says whether the output is a binary.
+/// The flags that choose the form of the output, with whether that is a binary. The last one wins.
 const OUTPUT_FLAGS: [(&[u8], bool); 5] = [
     (b"emit-bytecode", true),
     (b"serialize-spirv", true),
@@ -45,7 +46,7 @@ fn flag(argument: &OsStr) -> Option<&[u8]> {
     Some(text.strip_prefix(b"-").unwrap_or(text))
 }
 
-/// Removes each `-NAME FILE` and `-NAME=FILE`, and gives the last file.
+/// Removes each `-NAME FILE` and `-NAME=FILE`, and returns the last file.
 fn take_path(arguments: &mut Vec<OsString>, name: &str) -> Option<PathBuf> {
     let rest = |argument: &OsStr| Some(flag(argument)?.strip_prefix(name.as_bytes())?.to_vec());
     let mut path = None;
@@ -70,6 +71,7 @@ fn profiles(arguments: &[OsString]) -> impl Iterator<Item = &Path> {
     targets.filter_map(|target| spirvane::CompileOptions::profile_named(target).ok()?)
 }
 
+/// Fails if the output or a report would overwrite an input or each other.
 fn check_places(arguments: &[OsString], output: &Path, in_place: InPlace) -> Result<(), Failure> {
     let mut rest = arguments.to_vec();
     let mut reports = Vec::from_iter(REPORT_FLAGS.iter().filter_map(|it| take_path(&mut rest, it)));
@@ -88,6 +90,7 @@ fn check_places(arguments: &[OsString], output: &Path, in_place: InPlace) -> Res
     keep_apart(&Vec::from_iter(profiles(&rest)), &outputs)
 }
 
+/// Runs `main`, one of LLVM's main loops, as the program `name`.
 pub fn run(
     name: &str,
     mut arguments: Vec<OsString>,

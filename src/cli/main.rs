@@ -1,10 +1,13 @@
-//! The `spirvane` program.
+//! The `spirvane` program: its command line, and the exit status for each kind of failure.
+//!
+//! Each subcommand has a file that reads the inputs, calls the library, and writes the outputs.
 
 #[cfg(feature = "runtime")]
 mod arrays;
 mod compile;
 #[cfg(feature = "runtime")]
 mod devices;
+mod failure;
 mod files;
 mod layout;
 #[cfg(feature = "llvm")]
@@ -25,6 +28,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use spirvane::commands;
 
+use crate::failure::Failure;
 use crate::llvm_style::InPlace;
 
 /// SPIR-V code generation for MLIR and LLVM
@@ -86,26 +90,6 @@ enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
-}
-
-/// Why a command failed.
-enum Failure {
-    /// The input's own errors, ready to print. They may have been printed already.
-    Diagnostics(String),
-    Usage(String),
-    System(anyhow::Error),
-}
-
-impl From<spirvane::Error> for Failure {
-    fn from(error: spirvane::Error) -> Self {
-        Self::Diagnostics(error.to_string())
-    }
-}
-
-impl From<anyhow::Error> for Failure {
-    fn from(error: anyhow::Error) -> Self {
-        Self::System(error)
-    }
 }
 
 fn main() -> ExitCode {

@@ -11,7 +11,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
-use crate::Failure;
+use crate::failure::Failure;
 use crate::files::{destination, is_standard};
 
 #[derive(PartialEq)]

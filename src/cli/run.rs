@@ -1,4 +1,5 @@
-//! `spirvane run`.
+//! `spirvane run`: compiles a program for a Vulkan device, calls one of its functions on arrays from
+//! NumPy files, and prints or saves the results. With `--benchmark` it also times each kernel.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,9 +9,10 @@ use std::time::{Duration, Instant};
 use spirvane::RunOptions;
 use spirvane::runtime::{self, Array, Device, Program};
 
+use crate::arrays;
+use crate::failure::Failure;
 use crate::files::{read, refuse_terminal, write};
 use crate::places::keep_apart;
-use crate::{Failure, arrays};
 
 /// `--benchmark` runs the program again so many times, or until this time has passed.
 const REPEATS: usize = 10;
@@ -93,7 +95,7 @@ pub fn run(it: Arguments) -> Result<(), Failure> {
     Ok(write(&[(it.output.as_deref().unwrap_or(Path::new("-")), &content)])?)
 }
 
-/// Gives the results, or if the function has none, the arguments that it has written.
+/// Calls the function. Returns its results, or if the function has none, the arguments that it has written.
 fn call(
     device: &Device,
     program: &Program,
@@ -114,7 +116,8 @@ fn copies(device: &Device, arrays: &[Array]) -> runtime::Result<Vec<Array>> {
         .collect()
 }
 
-/// The program has run once, so the driver has compiled its kernels.
+/// Runs the program again several times, and returns a table of each kernel's median time. It
+/// must have run once already, so that the driver has compiled its kernels.
 fn benchmark(
     device: &Device,
     program: &Program,

@@ -1,4 +1,8 @@
-//! What the program and melior programs run, in the MLIR that they are linked to.
+//! The work behind `spirvane compile`, `run` and `layout`, and behind the crate's functions.
+//!
+//! These run in the MLIR that the library is linked to. A command gets the bytes of a file, and
+//! [`on_file`] makes a context and a module for it. The crate's functions get a melior module, and go
+//! straight to [`on_module`].
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -20,7 +24,7 @@ use crate::passes::survey;
 use crate::spirv::words::Binary;
 use crate::{Error, byte_order_mark};
 
-/// Compiles the kernels in a file. Gives their binary, or else their text, and their reflection.
+/// Compiles the kernels in a file. Returns their binary or their text, and their reflection.
 pub fn compile(
     input: Vec<u8>,
     name: &str,
@@ -63,7 +67,7 @@ pub unsafe fn load(
     Ok(unsafe { crate::runtime::Program::new(device, program) })
 }
 
-/// For the device of a profile.
+/// Compiles a program for the device that `profile` describes.
 #[cfg(feature = "runtime")]
 fn build(
     input: Vec<u8>,
@@ -83,9 +87,9 @@ fn build(
 pub struct Output {
     /// A binary, or text.
     pub code: Vec<u8>,
-    /// As JSON.
+    /// The reflection, as JSON.
     pub reflection: String,
-    /// A line for each.
+    /// The optimiser's remarks, as one line each.
     pub remarks: Vec<String>,
 }
 
@@ -113,7 +117,8 @@ fn on_file<T>(
     if Binary::has_magic_number(&input) {
         return on_module(&read_binary(&context, &input, name)?, Some(name), work);
     }
-    byte_order_mark::refuse(&input).map_err(|cause| invalid!("{name}:1:1: error: {cause}"))?;
+    byte_order_mark::refuse(&input)
+        .map_err(|error| error.map_message(|cause| format!("{name}:1:1: error: {cause}")))?;
     // MLIR's lexer reads one byte past the end.
     input.push(0);
     let source = MlirStringRef { data: input.as_ptr().cast(), length: input.len() - 1 };
@@ -135,6 +140,7 @@ fn on_file<T>(
     outcome
 }
 
+/// Runs `work` on a melior module, once the dialects that we make ops of are loaded.
 pub(crate) fn on_module<T>(
     module: &Module,
     name: Option<&str>,
@@ -168,7 +174,7 @@ pub(crate) fn melior_pass(argument: &str, values: Vec<String>) -> melior::pass::
     unsafe { melior::pass::Pass::from_raw(external::create(entry, values)) }
 }
 
-/// Upstream's come first, as registering one of them after ours would abort.
+/// Registers every pass. Upstream's come first, as registering one of them after ours would abort.
 pub(crate) fn register_all() {
     register_all_passes();
     registry::spirvaneRegisterPasses();

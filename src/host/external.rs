@@ -1,4 +1,7 @@
-//! Our passes as the C API's external passes, for a pass manager that the host owns.
+//! Our passes as the C API's *external passes*, for a pass manager that the host owns.
+//!
+//! An external pass is a set of C callbacks and a pointer to its data. It needs no C++, so Python and
+//! melior programs use this route. It is not registered, so only code can add it to a pipeline.
 
 use std::ffi::c_void;
 
@@ -9,10 +12,11 @@ use crate::Error;
 use crate::mlir::Session;
 use crate::mlir::text::borrow;
 
+/// The data behind the callbacks. It keeps the options, because MLIR clones a pass for each thread.
 struct External {
     entry: &'static Entry,
     values: Vec<String>,
-    /// Or why its options are refused.
+    /// The pass, or the reason that its options are refused, which is reported when it is run.
     instance: Result<Instance, Error>,
 }
 

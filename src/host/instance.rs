@@ -1,4 +1,7 @@
-//! Every pass, behind one interface that no panic leaves.
+//! The table of all passes, and one configured pass in a pipeline.
+//!
+//! Each pass has its own type of options. Hosts have only names and text, so an [`Entry`] hides the
+//! type: it parses the options and makes an [`Instance`], which can be run on a raw op.
 
 use mlir_sys::MlirOperation;
 
@@ -21,8 +24,10 @@ pub static PASSES: [Entry; 9] = [
     Entry::of::<ModuleToBinary>(),
 ];
 
+/// A pass with its options applied.
 type Run = Box<dyn for<'c> Fn(&Context<'c>, Op<'c>) -> Result<(), Failure>>;
 
+/// A pass as hosts see it: its declaration in `td/Passes.td`, and a way to configure it.
 pub struct Entry {
     pub declared: Declaration,
     create: fn(&[String]) -> Result<Run, Error>,
@@ -62,6 +67,8 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// Runs the pass, and says whether it succeeded. It has reported its errors as diagnostics.
+    ///
     /// # Safety
     /// A pass manager must have given this instance and the op to this thread alone.
     pub unsafe fn run(&mut self, op: MlirOperation) -> bool {

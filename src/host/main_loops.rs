@@ -43,7 +43,7 @@ pub fn translate_main(arguments: Vec<OsString>) -> bool {
     })
 }
 
-/// LLVM only reads the arguments.
+/// Calls a C `main`. LLVM takes the arguments as mutable, but only reads them.
 fn run_main(arguments: Vec<OsString>, main: impl FnOnce(c_int, *mut *mut c_char) -> c_int) -> bool {
     let strings = Vec::from_iter(
         arguments.into_iter().map(|it| CString::new(it.into_vec()).unwrap_or_default()),
@@ -57,13 +57,15 @@ fn run_main(arguments: Vec<OsString>, main: impl FnOnce(c_int, *mut *mut c_char)
     main(strings.len() as c_int, argv.as_mut_ptr()) == 0
 }
 
+/// Says whether an input may be parsed, and reports why not.
 unsafe extern "C" fn check(input: MlirStringRef, name: MlirStringRef) -> bool {
     // SAFETY: both outlive this call.
     let (input, name) = unsafe { (bytes(input), String::from_utf8_lossy(bytes(name))) };
-    let report = |cause: &String| _ = writeln!(io::stderr(), "{name}:1:1: error: {cause}");
+    let report = |cause: &crate::Error| _ = writeln!(io::stderr(), "{name}:1:1: error: {cause}");
     byte_order_mark::refuse(input).inspect_err(report).is_ok()
 }
 
+/// Replaces an input that uses an older spelling of the dialect with its current one.
 unsafe extern "C" fn upgrade(input: MlirStringRef, replace: MlirStringCallback, data: *mut c_void) {
     // SAFETY: the input lives until `replace` is called.
     let input = unsafe { bytes(input) };

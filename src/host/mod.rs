@@ -1,7 +1,15 @@
-//! The doors through which a host reaches the passes and translations.
+//! The entry points through which a *host* reaches the passes and translations.
 //!
-//! The plugin and the program register passes through the C++ shim. Python and melior
-//! programs get external passes, which need only the C API.
+//! A host is the program that owns the MLIR context. There are three ways in:
+//!
+//! | Host | Entry | Needs |
+//! |---|---|---|
+//! | `mlir-opt` with the plugin, and `spirvane opt` | `registry`, `main_loops` | The C++ in `shim/` |
+//! | A melior program, and the other commands | `commands`, [`external`] | The C API |
+//! | MLIR's Python bindings | `python`, `pipeline`, [`external`] | The C API |
+//!
+//! All of them run a pass through [`instance`], or a translation through [`work`]. Those two open a
+//! [`Session`](crate::mlir::Session), so raw pointers end here and no panic goes back out.
 
 #![allow(unsafe_code)]
 

@@ -1,11 +1,14 @@
-//! Textual pass pipelines, for a host whose registry we cannot reach.
+//! Parsing a textual pass pipeline in Python's bindings, whose registry we cannot reach.
 //!
-//! The nesting and our own passes are read here. Every other pass goes to the host as it was written.
+//! The host's own parser would take `convert-memref-to-spirv` for upstream's pass, and would not know
+//! our others. So the nesting and our passes are parsed here, and each other pass goes to the host as
+//! it was written. In `func.func(cse, convert-memref-to-spirv{bool-num-bits=8})`, only `cse` does.
 
 use mlir_sys::*;
 
 use super::external;
 use super::instance::{Entry, PASSES};
+use crate::Error;
 use crate::mlir::text;
 use crate::passes::OptionKind;
 
@@ -13,7 +16,7 @@ use crate::passes::OptionKind;
 const MAX_NESTING: usize = 256;
 
 /// The length of `text` up to the first of `stops` that is outside all braces and quotes.
-fn length_before(text: &str, stops: impl Fn(char) -> bool) -> Result<usize, String> {
+fn length_before(text: &str, stops: impl Fn(char) -> bool) -> Result<usize, Error> {
     let (mut depth, mut quote) = (0_usize, None);
     for (at, next) in text.char_indices() {
         match next {
@@ -21,18 +24,18 @@ fn length_before(text: &str, stops: impl Fn(char) -> bool) -> Result<usize, Stri
             _ if depth == 0 && stops(next) => return Ok(at),
             '"' | '\'' => quote = Some(next),
             '{' => depth += 1,
-            '}' => depth = depth.checked_sub(1).ok_or("a '}' closes nothing")?,
+            '}' => depth = depth.checked_sub(1).ok_or_else(|| invalid!("a '}}' closes nothing"))?,
             _ => {}
         }
     }
     match (depth, quote) {
         (0, None) => Ok(text.len()),
-        (_, open) => Err(format!("a {} is never closed", open.unwrap_or('{'))),
+        (_, open) => Err(invalid!("a {} is never closed", open.unwrap_or('{'))),
     }
 }
 
 /// One value for each of the pass's options, from the text between its braces.
-fn option_values(entry: &Entry, mut text: &str) -> Result<Vec<String>, String> {
+fn option_values(entry: &Entry, mut text: &str) -> Result<Vec<String>, Error> {
     let (pass, declared) = (entry.declared.argument, entry.declared.options);
     let mut values = Vec::from_iter(declared.iter().map(|option| option.default.to_owned()));
     loop {
@@ -47,7 +50,7 @@ fn option_values(entry: &Entry, mut text: &str) -> Result<Vec<String>, String> {
             declared.iter().position(|option| option.argument == flag).ok_or_else(|| {
                 let flags =
                     Vec::from_iter(declared.iter().map(|option| option.argument)).join(", ");
-                format!(
+                invalid!(
                     "{pass} has no option '{flag}'; it has {}",
                     if flags.is_empty() { "none" } else { &flags }
                 )
@@ -66,18 +69,17 @@ fn option_values(entry: &Entry, mut text: &str) -> Result<Vec<String>, String> {
 
 /// # Safety
 /// The manager must be alive, and this thread's to change.
-unsafe fn add_pass(manager: MlirOpPassManager, pass: &str) -> Result<(), String> {
+unsafe fn add_pass(manager: MlirOpPassManager, pass: &str) -> Result<(), Error> {
     let (name, options) = pass.split_once('{').unwrap_or((pass, "}"));
     if let Some(entry) = Entry::named(name.trim_end()) {
         let options =
-            options.strip_suffix('}').ok_or_else(|| format!("expected ',' in '{pass}'"))?;
+            options.strip_suffix('}').ok_or_else(|| invalid!("expected ',' in '{pass}'"))?;
         // SAFETY: the caller promises so.
-        return unsafe { external::add(manager, entry, option_values(entry, options)?) }
-            .map_err(|error| error.to_string());
+        return unsafe { external::add(manager, entry, option_values(entry, options)?) };
     }
     let mut words = options.split(|it: char| !it.is_alphanumeric() && it != '-');
     if let Some(ours) = words.find(|&word| PASSES.iter().any(|it| it.declared.argument == word)) {
-        return Err(format!(
+        return Err(unsupported!(
             "the host reads the options of {name} itself, so {ours} cannot be spirvane's there; \
              move it out into the pipeline"
         ));
@@ -89,25 +91,25 @@ unsafe fn add_pass(manager: MlirOpPassManager, pass: &str) -> Result<(), String>
             unsafe { mlirOpPassManagerAddPipeline(manager, text::borrow(pass), write, data) }.value
                 != 0;
     });
-    if is_added { Ok(()) } else { Err(complaint) }
+    if is_added { Ok(()) } else { Err(invalid!("{complaint}")) }
 }
 
 /// Adds a list of passes and nested pipelines. On failure, some may have been added.
 ///
 /// # Safety
 /// The manager must be alive, and this thread's to change.
-pub unsafe fn add(outermost: MlirOpPassManager, mut text: &str) -> Result<(), String> {
+pub unsafe fn add(outermost: MlirOpPassManager, mut text: &str) -> Result<(), Error> {
     let (mut manager, mut enclosing, mut follows_nest) = (outermost, Vec::new(), false);
     loop {
         let (item, rest) = text.split_at(length_before(text, |it| matches!(it, ',' | '(' | ')'))?);
         let (item, stop) = (item.trim(), rest.chars().next());
         if follows_nest && !item.is_empty() {
-            return Err(format!("expected ',' before '{item}'"));
+            return Err(invalid!("expected ',' before '{item}'"));
         }
         if stop == Some('(') {
             let is_name = item.chars().all(|it| it.is_ascii_alphanumeric() || "_.$".contains(it));
             if item.is_empty() || !is_name || enclosing.len() == MAX_NESTING {
-                return Err(format!(
+                return Err(invalid!(
                     "a '(' must follow an op's name, at most {MAX_NESTING} levels deep"
                 ));
             }
@@ -121,8 +123,10 @@ pub unsafe fn add(outermost: MlirOpPassManager, mut text: &str) -> Result<(), St
         follows_nest = stop == Some(')');
         match stop {
             None if enclosing.is_empty() => return Ok(()),
-            None => return Err("a '(' is never closed".into()),
-            Some(')') => manager = enclosing.pop().ok_or("a ')' closes nothing")?,
+            None => return Err(invalid!("a '(' is never closed")),
+            Some(')') => {
+                manager = enclosing.pop().ok_or_else(|| invalid!("a ')' closes nothing"))?
+            }
             Some(_) => {}
         }
         text = &rest[1..];

@@ -1,7 +1,9 @@
-//! What the Python package calls, through ctypes. This build links no MLIR: the package
-//! loads a copy of it against each host's C API.
+//! The functions that the Python package calls through ctypes.
 //!
-//! Each function gives `reply` its result, or else an error's text, and says which.
+//! This build links no MLIR: the package loads a copy of it against each host's C API. Each function
+//! passes its result to the callback `reply` and returns true. On failure it passes the error's kind,
+//! a space and its text, and returns false.
+//!
 //! For all of them, the handles must be alive and the caller must hold the interpreter's lock.
 
 use std::ffi::{CStr, c_char};
@@ -24,7 +26,8 @@ use crate::program::build::{Settings, build};
 type Reply = extern "C" fn(*const u8, usize);
 
 fn answer<T: AsRef<[u8]>>(reply: Reply, work: impl FnOnce() -> Result<T, Error>) -> bool {
-    let outcome = contain(work).and_then(|outcome| outcome).map_err(|error| error.to_string());
+    let outcome = contain(work).and_then(|outcome| outcome);
+    let outcome = outcome.map_err(|error| format!("{} {error}", <&str>::from(error.kind())));
     let bytes = outcome.as_ref().map_or_else(|error| error.as_bytes(), T::as_ref);
     reply(bytes.as_ptr(), bytes.len());
     outcome.is_ok()
@@ -32,16 +35,16 @@ fn answer<T: AsRef<[u8]>>(reply: Reply, work: impl FnOnce() -> Result<T, Error>)
 
 /// # Safety
 /// It must be a C string that outlives `'a`.
-unsafe fn string<'a>(text: *const c_char) -> Result<&'a str, String> {
+unsafe fn string<'a>(text: *const c_char) -> Result<&'a str, Error> {
     // SAFETY: the caller promises so.
-    unsafe { CStr::from_ptr(text) }.to_str().map_err(|error| error.to_string())
+    unsafe { CStr::from_ptr(text) }.to_str().map_err(|error| invalid!("{error}"))
 }
 
 /// # Safety
 /// It must be a C string.
-unsafe fn from_json<T: serde::de::DeserializeOwned>(text: *const c_char) -> Result<T, String> {
+unsafe fn from_json<T: serde::de::DeserializeOwned>(text: *const c_char) -> Result<T, Error> {
     // SAFETY: the caller promises so.
-    serde_json::from_str(unsafe { string(text) }?).map_err(|error| error.to_string())
+    serde_json::from_str(unsafe { string(text) }?).map_err(|error| invalid!("{error}"))
 }
 
 /// JSON that gives each pass's options in order, with their defaults.
@@ -73,8 +76,8 @@ unsafe extern "C" fn spirvane_add_pass(
     // SAFETY: see the top of the file; ctypes gives C strings.
     answer(reply, || unsafe {
         let (name, manager) = (string(name)?, mlirPassManagerGetAsOpPassManager(manager));
-        let entry = Entry::named(name).ok_or("there is no such pass")?;
-        external::add(manager, entry, from_json(values)?).map(|()| []).map_err(Error::from)
+        let entry = Entry::named(name).ok_or_else(|| invalid!("there is no such pass"))?;
+        external::add(manager, entry, from_json(values)?).map(|()| [])
     })
 }
 
@@ -89,7 +92,6 @@ unsafe extern "C" fn spirvane_add_pipeline(
     answer(reply, || unsafe {
         pipeline::add(mlirPassManagerGetAsOpPassManager(manager), &from_json::<String>(passes)?)
             .map(|()| [])
-            .map_err(Error::from)
     })
 }
 
@@ -163,7 +165,6 @@ unsafe extern "C" fn spirvane_deserialize(
         let bytes = text::bytes(MlirStringRef { data, length });
         on_op(op, None, |context, root| binary::deserialize_into(context, root, bytes, options))
             .map(|()| [])
-            .map_err(Error::from)
     })
 }
 

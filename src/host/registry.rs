@@ -1,4 +1,8 @@
-//! Puts the passes into MLIR's registry, through the shim.
+//! Putting the passes into MLIR's global registry, so that flags and textual pipelines can name them.
+//!
+//! The C API cannot register a pass that has options. So each pass is described to the C++ shim as
+//! plain data with three callbacks, and the shim makes an `mlir::Pass` that calls them. This is also
+//! where `mlir-opt --load-pass-plugin` enters the library.
 
 use std::ffi::c_void;
 use std::sync::Once;

@@ -1,15 +1,19 @@
-//! Runs our code for a caller that must get a message, rather than a panic or a diagnostic.
+//! Running a translation for a caller that wants its errors as text, as the crate, the commands and
+//! Python do.
+//!
+//! Diagnostics are caught rather than shown, and are joined into one [`Error`] in the form that
+//! compilers use: `file:line:column: error: message`.
 
 use mlir_sys::{MlirOperation, mlirOperationGetContext};
 
 use crate::Error;
 use crate::mlir::{Catcher, Caught, Context, Failure, Op, Session, place_in_source};
 
-/// Verifies `op` first. Fails with the errors that were reported, one to a line. `name` is the
-/// input's, if MLIR does not know it.
+/// Verifies `op`, then runs `work` on it. Fails with the errors that were reported, one to a line.
+/// `name` is the name of the input file, for locations that lack one.
 ///
 /// # Safety
-/// The op and its context must be alive, and no other thread may be working in that.
+/// The op and its context must be alive, and no other thread may be working in that context.
 pub unsafe fn on_op<T>(
     op: MlirOperation,
     name: Option<&str>,
@@ -28,12 +32,13 @@ pub unsafe fn on_op<T>(
     outcome.map_err(|failure| Error::new(failure.kind(), describe_all(&catcher.take(), name)))
 }
 
+/// Formats each error as a line.
 pub fn describe_all(errors: &[Caught], name: Option<&str>) -> String {
     Vec::from_iter(errors.iter().map(|it| describe(&it.location, "error", &it.message, name)))
         .join("\n")
 }
 
-/// `file:line:column: severity: message`. `location` is as MLIR prints one.
+/// Formats `file:line:column: severity: message`, from a location as MLIR prints it.
 pub fn describe(location: &str, severity: &str, message: &str, name: Option<&str>) -> String {
     let place = place_in_source(location);
     let place = match (place.strip_prefix("-:"), name) {

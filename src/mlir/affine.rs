@@ -1,4 +1,7 @@
-//! Affine maps and integer sets, as plain data.
+//! Affine maps and integer sets, read into plain Rust data.
+//!
+//! The kernel compiler expands `affine` ops into arithmetic, and needs their expressions as trees that
+//! it can match on. Reading is bounded, because MLIR shares subexpressions and a tree does not.
 
 use melior::ir::Attribute;
 use melior::ir::attribute::AttributeLike;

@@ -1,4 +1,7 @@
-//! Reading attributes. Unlike melior's conversions, a miss here costs nothing.
+//! Making builtin attributes, and reading their contents.
+//!
+//! Each reader returns None for an attribute of another kind. melior's conversions print the attribute
+//! into an error instead, which is too slow for a pass that probes every op.
 
 use melior::ir::attribute::{AttributeLike, DictionaryAttribute, IntegerAttribute, TypeAttribute};
 use melior::ir::{Attribute, Identifier, Type, TypeLike};
@@ -6,7 +9,7 @@ use mlir_sys::*;
 
 use super::{Context, Op, Printed, TypeExt, text};
 
-/// What an attribute holds that could hold a type.
+/// The parts of an attribute that may contain a type, for a pass that rewrites types.
 pub enum AttributeParts<'c> {
     Type(Type<'c>),
     Array(Vec<Attribute<'c>>),
@@ -16,11 +19,14 @@ pub enum AttributeParts<'c> {
     Nothing,
 }
 
+/// The methods that this layer adds to melior's `Attribute`.
 pub trait AttributeExt<'c>: Sized {
+    /// An attribute of the integer or index type `ty`.
     fn integer(ty: Type<'c>, value: i64) -> Self;
     /// The nearest number of the float type `ty`.
     fn float(ty: Type<'c>, value: f64) -> Self;
-    /// This number in every lane, if `ty` is a vector of its type. Otherwise it is itself.
+    /// A vector constant with this number in every lane. If `ty` is not a vector of the number's
+    /// type, it returns the number itself.
     fn splat(self, ty: Type<'c>) -> Self;
     fn of_type(ty: Type<'c>) -> Self;
     /// None unless it is an integer whose value fits. True is 1.
@@ -32,16 +38,17 @@ pub trait AttributeExt<'c>: Sized {
     fn to_integers(self) -> Option<Vec<i64>>;
     /// The bits of a number, or of each number in a `dense<...>`; a splat gives its one element.
     fn to_wide_bits(self) -> Option<Vec<u128>>;
-    /// The same, if each has at most 64.
+    /// As [`Self::to_wide_bits`], or None if a number needs more than 64 bits.
     fn to_bits(self) -> Option<Vec<u64>> {
         self.to_wide_bits()?.into_iter().map(|bits| bits.try_into().ok()).collect()
     }
     /// The dimension at each result, if it is an affine map that only permutes.
     fn to_permutation(self) -> Option<Vec<usize>>;
-    /// Of an array; anything else has none.
+    /// The elements of an array attribute. Any other attribute has none.
     fn elements(self) -> Vec<Self>;
     /// How many indices it takes to reach a number in a constant.
     fn nesting(self) -> usize;
+    /// The value under `name`, if this is a dictionary that has one.
     fn entry(self, name: &str) -> Option<Self>;
     fn parts(self) -> AttributeParts<'c>;
 }

@@ -1,6 +1,8 @@
-//! All of an op's attributes at once.
+//! Reading or rewriting all of an op's attributes at once.
 //!
-//! The C API takes linear time to read or set each one, so the shim hands over the whole dictionary.
+//! The C API takes linear time to reach each attribute, which is quadratic for all of them. So where
+//! there is a shim, it hands over the whole dictionary. An *inherent* attribute is one that the op's
+//! definition lists. MLIR stores those apart and is slow to list them, so callers may leave them out.
 
 use melior::ir::Attribute;
 use melior::ir::attribute::AttributeLike;
@@ -10,7 +12,7 @@ use super::shim::SHIM;
 use super::{Op, text};
 
 impl<'c> Op<'c> {
-    /// Replaces each attribute with what `map` makes of it. Listing the op's own is slow, so is optional.
+    /// Replaces each attribute with what `map` makes of it.
     pub fn map_attributes(
         self,
         with_inherent: bool,
@@ -36,7 +38,7 @@ impl<'c> Op<'c> {
         }
     }
 
-    /// Each attribute with its name. Listing the op's own is slow, so is optional.
+    /// Each attribute with its name.
     pub fn named_attributes(
         self,
         with_inherent: bool,

@@ -1,5 +1,14 @@
-//! Between MLIR's types and ours. SPIR-V types have no C API, so each distinct
-//! one is printed or parsed, once.
+//! Converting between MLIR's SPIR-V types and [`spirv::Type`], and reading the dialect's attributes.
+//!
+//! The C API has no getters or constructors for the `spirv` dialect. It can only print and parse, so
+//! the conversion goes through text, and each result is cached in the [`Context`]:
+//!
+//! ```text
+//! MLIR type  <->  "!spirv.ptr<f32, Workgroup>"  <->  Type::Pointer(f32, Workgroup)
+//! ```
+//!
+//! Text does not share parts, so it can be exponential in a type's depth. A caller that must stay
+//! linear reads a type one level at a time, as a [`Shell`].
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
@@ -14,9 +23,9 @@ use crate::Error;
 use crate::spirv::syntax::Syntax;
 use crate::spirv::{self, Scalar, StorageClass, Target, TypeLimit};
 
-/// One level of a type. Reading types so takes linear time, however much they share.
+/// The outermost level of a type, with its parts left as MLIR types.
 pub struct Shell<'c> {
-    /// With a stand-in for each of the parts.
+    /// The type, with `i1` in place of each of its parts.
     pub outer: spirv::Type,
     /// Its pointee, element or members.
     pub parts: Vec<Type<'c>>,
@@ -31,6 +40,7 @@ fn parts_of(ty: Type) -> Vec<Type> {
         .collect()
 }
 
+/// The caches of conversions in each direction, and of parsed attributes.
 #[derive(Default)]
 pub(super) struct Bridge<'c> {
     read: RefCell<FxHashMap<Type<'c>, Result<spirv::Type, TypeLimit>>>,
@@ -41,12 +51,13 @@ pub(super) struct Bridge<'c> {
 }
 
 impl<'c> Context<'c> {
-    /// Our form of `ty`, which is `Foreign` if SPIR-V has no such type.
+    /// Converts `ty` to a [`spirv::Type`], which is `Foreign` if SPIR-V has no such type.
     pub fn spirv_type(&self, ty: Type<'c>) -> Result<spirv::Type, TypeLimit> {
         let mut read = self.bridge.read.borrow_mut();
         read.entry(ty).or_insert_with(|| Ok(spirv::Type::parse(&ty.try_text()?))).clone()
     }
 
+    /// Reads the outermost level of `ty`.
     pub fn shell(&self, ty: Type<'c>) -> Result<Shell<'c>, Error> {
         let Some(shim) = SHIM else { return self.shell_from_text(ty) };
         let mut name = text::borrow("");
@@ -96,7 +107,7 @@ impl<'c> Context<'c> {
         })
     }
 
-    /// None if MLIR refuses it, as it does a second body for a named struct.
+    /// Converts `ty` to MLIR's form. None if MLIR refuses it, as it does a second body for a named struct.
     pub fn try_mlir_type(&self, ty: &spirv::Type) -> Option<Type<'c>> {
         if let Some(&known) = self.bridge.written.borrow().get(ty) {
             return Some(known);
@@ -177,6 +188,7 @@ impl<'c> Context<'c> {
     }
 }
 
+/// Removes each `Block` decoration, which releases before 22 cannot spell.
 fn without_blocks(ty: &spirv::Type) -> spirv::Type {
     let mut ty = ty.map_parts(without_blocks);
     if let spirv::Type::Struct(body) = &mut ty {

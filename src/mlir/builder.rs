@@ -185,11 +185,15 @@ impl<'c> Builder<'c> {
         if !op.blocks.is_empty() || !op.successors.is_empty() {
             return self.detached(op, location).insert(place);
         }
-        // Most ops have neither, and need no more checks than this.
-        let block = place.block().expect("ops go beside one that is in a block");
+        // Most ops have neither, so all that can be wrong is that the place is in no block.
         let new = self.create(op, location);
-        // SAFETY: the op is new.
-        unsafe { place.adopt(block, new) };
+        // SAFETY: the op is new, so it is ours to give.
+        unsafe {
+            match (place, SHIM) {
+                (Place::Before(next), Some(shim)) if (shim.op_insert_before)(next.0, new.0) => {}
+                _ => place.adopt(place.block().expect("ops go beside one that is in a block"), new),
+            }
+        }
         new
     }
 

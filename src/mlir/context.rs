@@ -1,4 +1,7 @@
-//! An MLIR context, with what we have already asked of it.
+//! An MLIR context, as a pass sees it during a run.
+//!
+//! It makes attributes and types, and answers questions about the host: which dialects are loaded and
+//! which release of MLIR it is. Much of that needs MLIR's parser, so the answers are cached.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -15,7 +18,7 @@ use super::bridge::Bridge;
 use super::ops;
 use super::{Builder, Failure, Location, Op, Printed};
 
-/// Belongs to one instance of a pass, and so to one thread at a time.
+/// An MLIR context with our caches. Each thread has its own, so the caches need no locks.
 pub struct Context<'c> {
     melior: &'c melior::Context,
     pub(super) bridge: Bridge<'c>,
@@ -67,11 +70,13 @@ impl<'c> Context<'c> {
         }
     }
 
-    /// Such a release has no decorations on structs, and its serializer takes `Block` for granted.
+    /// Whether the host is older than MLIR 22. Its structs then have no decorations, and its
+    /// serializer adds `Block` by itself. The C API has no version, so a new op tells.
     pub fn is_before_release_22(&self) -> bool {
         !self.has_op(ops::spirv::ARM_GRAPH)
     }
 
+    /// Whether the host is newer than MLIR 22, as the builds that follow its main branch are.
     pub fn is_after_release_22(&self) -> bool {
         self.has_op(ops::other::SPIRV_TOSA_ARG_MAX)
     }
@@ -106,7 +111,7 @@ impl<'c> Context<'c> {
         Some(self.builder.copy(unsafe { Op::from_raw(mlirModuleGetOperation(module.to_raw())) }))
     }
 
-    /// `#spirv.family<case>`.
+    /// The attribute `#spirv.family<case>`.
     pub fn enum_case(&self, family: &'static str, case: &'static str) -> Attribute<'c> {
         *self.cases.borrow_mut().entry((family, case)).or_insert_with(|| {
             self.parse_attribute(&format!("#spirv.{family}<{case}>"))
@@ -150,12 +155,12 @@ impl<'c> Context<'c> {
         Attribute::unit(self.melior())
     }
 
-    /// `array<i32: ...>`.
+    /// The attribute `array<i32: ...>`.
     pub fn dense_words(&self, words: &[i32]) -> Attribute<'c> {
         DenseI32ArrayAttribute::new(self.melior(), words).into()
     }
 
-    /// A graph's type has no C API, and no spelling but in a graph.
+    /// The type of a `spirv.ARM.Graph`. It has no C API, and can be spelled only inside that op.
     pub fn graph_type(&self, inputs: &[Type<'c>], results: &[Type<'c>]) -> Option<Type<'c>> {
         let [inputs, results] = [inputs, results]
             .map(|types| Vec::from_iter(types.iter().map(|ty| ty.text())).join(", "));

@@ -1,4 +1,8 @@
-//! Locations, and reporting or catching errors.
+//! Reporting errors and remarks as MLIR diagnostics, catching them, and making locations.
+//!
+//! [`Op::fail`] reports an [`Error`] and returns a [`Failure`], which proves that the user has been
+//! told. A [`Catcher`] collects diagnostics instead of showing them, for a caller that wants text or
+//! that is only trying something out.
 
 use std::ffi::{CString, c_void};
 use std::fmt::Display;
@@ -62,7 +66,7 @@ fn emit_remark(location: Location, message: impl Display) {
     }
 }
 
-/// An error, as text.
+/// An error diagnostic that a [`Catcher`] has collected.
 #[derive(Default)]
 pub struct Caught {
     pub location: String,
@@ -88,7 +92,7 @@ impl Catcher {
         Self { context, handler, errors }
     }
 
-    /// Those since the last call.
+    /// Returns the errors that were caught since the last call.
     pub fn take(&self) -> Vec<Caught> {
         self.errors.lock().map(|mut errors| std::mem::take(&mut *errors)).unwrap_or_default()
     }
@@ -126,7 +130,7 @@ impl<'c> Context<'c> {
         emit_remark(location, message);
     }
 
-    /// Does some work, and gives the errors that it reports rather than showing them.
+    /// Runs `work`, and returns the errors that it reports rather than showing them.
     pub fn quietly<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Caught>) {
         // SAFETY: the context outlives this call.
         let catcher = unsafe { Catcher::attach(self.to_raw()) };

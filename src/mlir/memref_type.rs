@@ -1,4 +1,8 @@
-//! A memref type as plain data, for passes to decide on.
+//! A memref type, read into plain Rust data.
+//!
+//! The passes decide how to lower a memref from this description alone, with no further calls into
+//! MLIR. For example, `memref<4x?xi4, #spirv.storage_class<Workgroup>>` has the sizes
+//! `[Some(4), None]`, the strides `[None, Some(1)]`, and a scalar element whose lane is `SubByte(4)`.
 
 use melior::ir::{Attribute, Type, TypeLike};
 use mlir_sys::*;
@@ -21,7 +25,7 @@ pub struct MemRef {
     pub class: Option<StorageClass>,
 }
 
-/// In elements; None where dynamic.
+/// An offset and strides, counted in elements. Each is None where it is dynamic.
 #[derive(Clone, Debug)]
 pub struct Strided {
     pub offset: Option<i64>,
@@ -30,12 +34,14 @@ pub struct Strided {
     pub is_implied: bool,
 }
 
+/// A memref's element type: one or more lanes of the same number type.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Element {
     pub lane: Lane,
     pub form: Form,
 }
 
+/// How an element's lanes are grouped.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
     Scalar,
@@ -44,9 +50,10 @@ pub enum Form {
     Complex,
 }
 
+/// The type of each number in an element.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lane {
-    /// One that SPIR-V has.
+    /// A type that SPIR-V has.
     Scalar(Scalar),
     /// A signless integer of 2 or 4 bits.
     SubByte(u32),
@@ -114,7 +121,7 @@ fn strided(ty: Type, sizes: &[Option<i64>]) -> Option<Strided> {
     })
 }
 
-/// None if one would overflow.
+/// The strides of a dense array whose last dimension varies fastest. None if one would overflow.
 fn row_major_strides(sizes: &[Option<i64>]) -> Option<Vec<Option<i64>>> {
     let mut strides = vec![Some(1_i64); sizes.len()];
     for inner in (1..sizes.len()).rev() {

@@ -38,6 +38,8 @@ mod printing;
 mod resource;
 mod session;
 mod shim;
+#[cfg(all(test, feature = "mlir"))]
+mod tests;
 pub mod text;
 mod types;
 mod value;

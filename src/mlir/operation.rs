@@ -1,4 +1,8 @@
-//! Reading and changing an op.
+//! Reading an op, and changing its operands and attributes.
+//!
+//! An [`Op`] is a `Copy` handle. Each block here relies on the op being alive, which holds because
+//! nothing is freed during a run. Making and moving ops is in [`builder`](super::builder), and erasing
+//! them in [`graveyard`](super::graveyard).
 
 use std::borrow::Cow;
 use std::iter::successors;
@@ -39,7 +43,7 @@ impl<'c> Op<'c> {
         str::from_utf8(bytes).unwrap_or_default()
     }
 
-    /// `arith`, of `arith.addi`.
+    /// The part of the name before the first dot, such as `arith` for `arith.addi`.
     pub fn dialect(self) -> &'c str {
         self.name().split_once('.').unwrap_or_default().0
     }
@@ -49,7 +53,7 @@ impl<'c> Op<'c> {
         unsafe { Location::from_raw(mlirOperationGetLocation(self.0)) }
     }
 
-    /// Checks it and all inside it.
+    /// Runs MLIR's verifier on this op and all inside it.
     pub fn verify(self) -> Result<(), Failure> {
         // SAFETY: the op is alive.
         Failure::unless(unsafe { mlirOperationVerify(self.0) }, crate::ErrorKind::Invalid)
@@ -150,11 +154,12 @@ impl<'c> Op<'c> {
         self.blocks().flat_map(Block::ops)
     }
 
-    /// What tells it from every other op that is alive.
+    /// A number that no other live op has. It may be kept after the run, as a handle may not.
     pub fn address(self) -> usize {
         self.0.ptr.addr()
     }
 
+    /// The op as MLIR prints it. It is bytes, as a string attribute need not be UTF-8.
     pub fn text(self) -> Vec<u8> {
         // SAFETY: `collect_bytes` gives a callback with its matching data.
         text::collect_bytes(|write, data| unsafe { mlirOperationPrint(self.0, write, data) })
@@ -214,7 +219,8 @@ impl<'c> Op<'c> {
         })
     }
 
-    /// The C API cannot ask for `FunctionOpInterface`, but every function has this attribute.
+    /// Whether it is a function. The C API cannot ask for `FunctionOpInterface`, but every function
+    /// has the attribute `function_type`.
     pub fn is_function(self) -> bool {
         self.attribute("function_type").is_some()
     }
@@ -227,6 +233,7 @@ impl<'c> Op<'c> {
         }
     }
 
+    /// Whether it has the trait `SymbolTable`, as a module has.
     pub fn is_symbol_table(self) -> bool {
         // The C API tells only by building the table. That is slow for a large
         // op, and other threads may be changing it, so ask of an empty twin.

@@ -1,4 +1,8 @@
-//! Working on several functions at once.
+//! Running a pass's work on several functions at once.
+//!
+//! MLIR's pass manager does this only for a pass that is nested on functions. A pass that runs on a
+//! whole module calls [`Context::in_parallel`] instead, which uses the same pool of threads. That is
+//! safe because a function is isolated from above: no two of them share a value's list of uses.
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -9,7 +13,8 @@ use std::thread;
 use super::shim::SHIM;
 use super::{Context, Op, ops};
 
-/// Just under the size that glibc maps apart from its heap.
+/// How many bytes a helping thread allocates to make its heap grow in one step. glibc would serve
+/// 128 KiB or more from a separate mapping.
 const HEAP_STEP: usize = 120 << 10;
 
 impl Op<'_> {

@@ -15,10 +15,11 @@ use super::shim::SHIM;
 use super::{no_shim, text};
 use crate::spirv::{MAX_TYPE_DEPTH, MAX_TYPE_PARTS, TypeLimit};
 
+/// Something that MLIR can print, within the limits on size and depth.
 pub trait Printed: Sized {
     fn try_text(self) -> Result<String, TypeLimit>;
 
-    /// Past the limits it is a note that names the limit, and spells nothing.
+    /// The text, or past the limits a note that names the limit. This is for messages.
     fn text(self) -> String {
         self.try_text().unwrap_or_else(|limit| format!("<not shown, as {limit}>"))
     }
@@ -40,7 +41,7 @@ impl Printed for Attribute<'_> {
     }
 }
 
-/// One that is past the limits is printed as the first place in it.
+/// A location that is past the limits is printed as the first place in it.
 impl Printed for Location<'_> {
     fn try_text(self) -> Result<String, TypeLimit> {
         // SAFETY: a location is an attribute.

@@ -1,4 +1,7 @@
-//! The contents of tables: reading a `dense_resource`, and making a large `dense`.
+//! Large constants: reading the bytes of a `dense_resource`, and making dense arrays.
+//!
+//! Exported models keep their weights in `dense_resource` attributes, whose data is stored beside the
+//! module and not in it.
 
 use melior::ir::attribute::AttributeLike;
 use melior::ir::r#type::RankedTensorType;
@@ -9,7 +12,7 @@ use super::ops;
 use super::{Context, NewOp};
 
 impl<'c> Context<'c> {
-    /// None unless it is a `dense_resource` that has its data.
+    /// The data of a `dense_resource`. None for another attribute, or if the data was elided.
     ///
     /// The C API's getters know few element types, check no bounds, and crash on data that was
     /// elided. The printer has none of these faults, and ends an op that has no parent with its
@@ -33,12 +36,12 @@ impl<'c> Context<'c> {
         )
     }
 
-    /// `array<i64: ...>`.
+    /// The attribute `array<i64: ...>`.
     pub fn dense_longs(&self, numbers: &[i64]) -> Attribute<'c> {
         melior::ir::attribute::DenseI64ArrayAttribute::new(self.melior(), numbers).into()
     }
 
-    /// `dense<[...]> : tensor<Nxi32>`.
+    /// The attribute `dense<[...]> : tensor<Nxi32>`.
     pub fn tensor_of_words(&self, words: &[u32]) -> Attribute<'c> {
         let word = self.mlir_type(&crate::spirv::Scalar::I32.into());
         let ty = Type::from(RankedTensorType::new(&[words.len() as u64], word, None));

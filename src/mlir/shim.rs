@@ -1,4 +1,8 @@
-//! The C++ in `shim/`, where the build has it. The Python library does not.
+//! The functions of the C++ in `shim/`, which do what MLIR's C API cannot do or does slowly.
+//!
+//! C++ works only with the release of MLIR that it was compiled for, so the Python library has none.
+//! [`SHIM`] is then None, and each caller takes a slower way through the C API or
+//! [`no_shim`](super::no_shim).
 
 use std::ffi::{c_char, c_void};
 
@@ -17,6 +21,7 @@ pub struct Shim {
         *const c_void,
         *const MlirOperationState,
     ) -> MlirOperation,
+    pub op_insert_before: unsafe extern "C" fn(MlirOperation, MlirOperation) -> bool,
     pub op_set_inherent: unsafe extern "C" fn(MlirOperation, MlirStringRef, MlirAttribute),
     pub op_attributes: unsafe extern "C" fn(MlirOperation, bool) -> MlirAttribute,
     pub op_set_attributes: unsafe extern "C" fn(MlirOperation, MlirAttribute),
@@ -38,6 +43,7 @@ pub const SHIM: Option<Shim> = Some(Shim {
     visit_parts: spirvaneVisitParts,
     op_name: spirvaneOpName,
     op_create: spirvaneOpCreate,
+    op_insert_before: spirvaneOpInsertBefore,
     op_set_inherent: spirvaneOpSetInherent,
     op_attributes: spirvaneOpAttributes,
     op_set_attributes: spirvaneOpSetAttributes,

@@ -1,4 +1,7 @@
 //! Taking builtin types apart and putting them together again.
+//!
+//! melior has a wrapper for each kind of type. The passes instead want to ask one question of any
+//! type, such as what its lanes are, so [`TypeExt`] adds those methods to `Type` itself.
 
 use melior::ir::attribute::AttributeLike;
 use melior::ir::r#type::TupleType;
@@ -7,9 +10,9 @@ use mlir_sys::*;
 
 use super::{Context, text};
 
-/// What a type holds that could hold a memref.
+/// The parts of a type that may contain a memref, for a pass that rewrites memory spaces.
 pub enum TypeParts<'c> {
-    /// Ranked or not.
+    /// A ranked or unranked memref.
     MemRef {
         element: Type<'c>,
         space: Option<Attribute<'c>>,
@@ -19,16 +22,18 @@ pub enum TypeParts<'c> {
         inputs: Vec<Type<'c>>,
         results: Vec<Type<'c>>,
     },
-    /// Only its text shows what it holds. Tensors count, under `builtin`.
+    /// A type of the dialect of this name, whose parts show only in its text. A tensor is one too,
+    /// with the name `builtin`.
     Dialect(&'c [u8]),
     Nothing,
 }
 
+/// The methods that this layer adds to melior's `Type`.
 pub trait TypeExt<'c>: Sized {
     fn parts(self) -> TypeParts<'c>;
     /// The rank-0 memref of this number, vector or complex type.
     fn memref_of(self) -> Self;
-    /// Of an integer or a float.
+    /// The width of an integer or a float type. None for any other, including `index`.
     fn bit_width(self) -> Option<u32>;
     /// The lane type and sizes of a fixed vector. A complex number has two lanes.
     fn lanes(self) -> Option<(Self, Vec<i64>)>;

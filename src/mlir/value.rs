@@ -1,4 +1,7 @@
-//! Values and blocks.
+//! Handles to values and blocks, and the links between a value, its definition and its uses.
+//!
+//! As with an [`Op`], each handle stays valid until the end of the run, even if what it points at has
+//! been erased.
 
 use std::iter::successors;
 
@@ -28,7 +31,7 @@ impl<'c> Value<'c> {
         unsafe { mlirValueSetType(self.0, ty.to_raw()) }
     }
 
-    /// None for a block's argument.
+    /// The op whose result this is. None for a block's argument.
     pub fn defining_op(self) -> Option<Op<'c>> {
         // SAFETY: the owner is asked for only once the value is known to be a result.
         unsafe { mlirValueIsAOpResult(self.0).then(|| Op::wrap(mlirOpResultGetOwner(self.0)))? }
@@ -68,6 +71,7 @@ impl<'c> Value<'c> {
         uses
     }
 
+    /// Makes every user of this value use `other` instead.
     pub fn replace_with(self, other: Self) {
         if self != other {
             // SAFETY: both are alive, and differ, so the loop over uses ends.
@@ -91,7 +95,7 @@ impl<'c> Block<'c> {
         Value::wrap(argument).expect("MLIR makes an argument")
     }
 
-    /// It becomes the argument of this number, or the last if there are fewer.
+    /// Adds an argument at this position, or at the end if the block has fewer.
     pub fn insert_argument(self, number: usize, ty: Type<'c>, location: Location<'c>) -> Value<'c> {
         let number = number.min(self.arguments().count()) as isize;
         // SAFETY: the block is alive, and the position is in range.

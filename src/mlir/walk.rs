@@ -1,4 +1,7 @@
-//! Visiting nested ops without recursion, so that no depth overflows the stack.
+//! Visiting nested ops in pre-order.
+//!
+//! The walk keeps its own stack, so no depth of nesting overflows the thread's. It is lazy: a caller
+//! that changes the IR collects the ops first.
 
 use super::Op;
 
@@ -8,7 +11,7 @@ impl<'c> Op<'c> {
         self.walk_into(|_| true)
     }
 
-    /// As [`Self::walk`], but gives the insides only of the ops that `enters` accepts.
+    /// As [`Self::walk`], but goes inside only the ops that `enters` accepts.
     pub fn walk_into(self, mut enters: impl FnMut(Op<'c>) -> bool) -> impl Iterator<Item = Op<'c>> {
         // The ops at which to go on in each unfinished block, innermost last.
         let mut pending = vec![self];
@@ -26,7 +29,7 @@ impl<'c> Op<'c> {
         })
     }
 
-    /// The first op that `test` accepts, when each comes after those that it contains.
+    /// The first op that `test` accepts, in post-order, which is the order of upstream's walks.
     pub fn find_innermost(self, mut test: impl FnMut(Op<'c>) -> bool) -> Option<Op<'c>> {
         let mut matches = self.walk().filter(|&op| test(op));
         let mut found = matches.next()?;

@@ -225,3 +225,9 @@ def test_many_contexts_and_threads():
 def test_the_example_runs_on_vulkan():
     command = [sys.executable, ROOT / "examples/numpy_kernel.py", HOST]
     assert "[16384 16129 15876 15625]" in subprocess.check_output(command, text=True)
+
+
+def test_an_error_says_who_must_act():
+    with pytest.raises(spirvane.Error, match="^[^ ]*<binary>") as raised:
+        spirvane.deserialize(b"not SPIR-V", parse("").context)
+    assert raised.value.kind == "invalid"

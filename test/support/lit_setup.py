@@ -127,6 +127,10 @@ def add_own_tools(config, lit_config, commands):
     config.substitutions += [("%python", sys.executable), ("%root", str(ROOT))]
     config.substitutions.append(("%plugin", str(RELEASE / "libspirvane.so")))
     config.substitutions.append(("%program", str(RELEASE / "spirvane")))
+    # The toolchain's own rustc needs none of rustup's variables, which lit does not pass on.
+    rustc = [Path(output_of("rustc", "--print", "sysroot")) / "bin/rustc"]
+    rustc += [f"--extern=spirvane={RELEASE}/libspirvane.rlib", f"-Ldependency={RELEASE}/deps"]
+    config.substitutions.append(("%rustc_with_spirvane", shlex.join(map(str, rustc))))
     commands["run-shader"] = [sys.executable, ROOT / "test/support/run_shader.py"]
     commands["vulkan-run"] = [RUNNER]
     config.environment["XDG_RUNTIME_DIR"] = config.test_exec_root

@@ -1,4 +1,7 @@
-//! Makes the SPIR-V types that MLIR's parser refuses, through the C++ functions that most bindings export.
+//! Making the SPIR-V types that MLIR's parser refuses, such as a pointer to a vector of 8 lanes.
+//!
+//! Most bindings export the C++ constructors of these types, so they are looked up by their mangled
+//! names and called directly. In bindings that do not, such a type cannot be made.
 
 use mlir_sys::MlirType;
 

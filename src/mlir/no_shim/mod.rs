@@ -1,6 +1,9 @@
-//! What the shim does and the C API cannot, for Python's bindings, which take no C++ of ours.
+//! Stand-ins for the shim, in the Python library, which has no C++ of its own.
 //!
-//! Each of these checks what it assumes of the host, and does without if that is not so.
+//! Three things are beyond the C API: seeing the parts of a SPIR-V type ([`parts`]), making the types
+//! that MLIR's parser refuses ([`containers`]), and emitting a remark ([`remark`]). Each reaches into
+//! the host's own symbols or memory, checks first what it assumes of them, and does without if the
+//! check fails.
 
 mod containers;
 mod parts;

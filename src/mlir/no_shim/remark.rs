@@ -1,5 +1,7 @@
-//! The C API emits only errors. So a remark starts as one, and a handler of ours, which the engine
-//! calls before the user's, lowers its severity.
+//! Emitting a remark through the C API, which can emit only errors.
+//!
+//! The remark is emitted as an error. A handler of ours, which MLIR calls before the user's, lowers
+//! its severity and passes it on.
 
 use std::ffi::{CStr, c_void};
 use std::thread::{self, ThreadId};

@@ -30,6 +30,13 @@ MlirOperation spirvaneOpCreate(MlirContext context, const void *name,
       view<Block *>(state->successors, state->nSuccessors), state->nRegions));
 }
 
+bool spirvaneOpInsertBefore(MlirOperation next, MlirOperation op) {
+  Block *block = unwrap(next)->getBlock();
+  if (block)
+    block->getOperations().insert(Block::iterator(unwrap(next)), unwrap(op));
+  return block;
+}
+
 void spirvaneOpSetInherent(MlirOperation op, MlirStringRef name,
                            MlirAttribute value) {
   for (StringAttr listed : unwrap(op)->getName().getAttributeNames())

@@ -33,6 +33,10 @@ const void *spirvaneOpName(MlirContext context, MlirStringRef name);
 MlirOperation spirvaneOpCreate(MlirContext context, const void *name,
                                const MlirOperationState *state);
 
+/* Puts `op`, which is in no block, before `next`. If `next` is in no block
+   either, it does nothing and returns false. */
+bool spirvaneOpInsertBefore(MlirOperation next, MlirOperation op);
+
 /* Sets an attribute that the op's definition lists. */
 void spirvaneOpSetInherent(MlirOperation op, MlirStringRef name,
                            MlirAttribute value);

@@ -1,0 +1,159 @@
+//! Misuses of the layer that compile. Each must be harmless, or else end the run with an internal
+//! error. `scripts/test-memory` runs these under valgrind, which would see a use of freed memory.
+
+use melior::dialect::DialectRegistry;
+use melior::ir::Module;
+
+use super::{Block, Catcher, Context, NewOp, Op, Place, Session, ops};
+use crate::ErrorKind;
+
+const SOURCE: &str = "func.func @f(%x: f32) -> f32 {
+  %unused = arith.negf %x : f32
+  cf.br ^next
+^next:
+  return %x : f32
+}
+func.func @g(%x: f32) { return }";
+
+/// Runs `work` on a module of [`SOURCE`], and returns the module's text or the error's.
+fn run(work: impl for<'c> FnOnce(&Context<'c>, Op<'c>)) -> Result<String, String> {
+    let registry = DialectRegistry::new();
+    melior::utility::register_all_dialects(&registry);
+    let context = melior::Context::new_with_registry(&registry, false);
+    let module = Module::parse(&context, SOURCE).unwrap();
+    let op = module.as_operation().to_raw();
+    // SAFETY: the module and its context outlive both.
+    let (errors, outcome) = unsafe {
+        let errors = Catcher::attach(context.to_raw());
+        let outcome = Session::of(op).run(op, |context, root| {
+            work(context, root);
+            Ok(())
+        });
+        (errors, outcome)
+    };
+    match outcome {
+        Ok(()) => Ok(module.as_operation().to_string()),
+        Err(failure) => {
+            assert_eq!(failure.kind(), ErrorKind::Internal);
+            Err(errors.take().remove(0).message)
+        }
+    }
+}
+
+#[track_caller]
+fn assert_refused(rule: &str, work: impl for<'c> FnOnce(&Context<'c>, Op<'c>)) {
+    assert_eq!(run(work), Err(format!("internal error in spirvane: {rule}")));
+}
+
+fn find<'c>(root: Op<'c>, name: &str) -> Op<'c> {
+    root.walk().find(|op| op.name() == name).unwrap()
+}
+
+fn entry_of_g(root: Op) -> Block {
+    root.children().nth(1).unwrap().blocks().next().unwrap()
+}
+
+#[test]
+fn an_erased_op_can_still_be_read() {
+    let text = run(|context, root| {
+        let op = find(root, ops::arith::NEGF);
+        context.builder.erase(op);
+        assert_eq!((op.name(), op.operand_count(), op.next()), (ops::arith::NEGF, 0, None));
+    });
+    assert!(!text.unwrap().contains("negf"));
+}
+
+#[test]
+fn an_op_is_erased_once() {
+    assert_refused("an op is erased from a block", |context, root| {
+        let op = find(root, ops::arith::NEGF);
+        context.builder.erase(op);
+        context.builder.erase(op);
+    });
+}
+
+#[test]
+fn an_owned_op_is_not_erased_behind_its_owner() {
+    assert_refused("an op is erased from a block", |context, root| {
+        context.builder.erase(*context.builder.copy(root));
+    });
+}
+
+#[test]
+fn a_handle_outlives_the_owner_that_lent_it() {
+    run(|context, root| {
+        let lent = *context.builder.copy(root);
+        assert_eq!(lent.children().count(), 2);
+    })
+    .unwrap();
+}
+
+#[test]
+fn an_erased_value_that_gains_a_use_is_not_freed() {
+    assert_refused("an erased value is still in use", |context, root| {
+        let op = find(root, ops::arith::NEGF);
+        context.builder.erase(op);
+        find(root, ops::func::RETURN).set_operand(0, op.result());
+    });
+}
+
+#[test]
+fn an_erased_argument_can_still_be_read() {
+    run(|context, root| {
+        let argument = entry_of_g(root).arguments().next().unwrap();
+        context.builder.erase_arguments(entry_of_g(root));
+        assert!(!argument.is_used() && entry_of_g(root).arguments().next().is_none());
+    })
+    .unwrap();
+}
+
+#[test]
+fn a_block_has_one_region() {
+    assert_refused("a block is given to one region only", |context, root| {
+        let blocks = [context.builder.block(&[], root.location())];
+        let module = NewOp::new(ops::builtin::MODULE, &[]).regions(&blocks);
+        let _first = context.builder.detached(module, root.location());
+        context.builder.detached(module, root.location());
+    });
+}
+
+#[test]
+fn a_block_that_no_region_takes_is_freed_with_its_ops() {
+    let text = run(|context, root| {
+        let block = context.builder.block(&[], root.location());
+        find(root, ops::arith::NEGF).move_to(Place::EndOf(block));
+    });
+    assert!(!text.unwrap().contains("negf"));
+}
+
+#[test]
+fn a_block_is_not_erased_under_a_branch() {
+    assert_refused("no branch goes to an erased block", |context, root| {
+        context.builder.erase_blocks(&Vec::from_iter(find(root, ops::cf::BR).successors()));
+    });
+}
+
+#[test]
+fn a_branch_stays_in_its_region() {
+    assert_refused("a branch is in the region of its successors", |_, root| {
+        find(root, ops::cf::BR).move_to(Place::EndOf(entry_of_g(root)));
+    });
+}
+
+#[test]
+fn an_op_does_not_go_inside_itself() {
+    assert_refused("an op does not go inside itself", |_, root| {
+        entry_of_g(root).parent().unwrap().move_to(Place::EndOf(entry_of_g(root)));
+    });
+}
+
+#[test]
+fn handles_survive_an_upstream_pass() {
+    melior::utility::register_all_passes();
+    let text = run(|context, root| {
+        let op = find(root, ops::arith::NEGF);
+        context.run_pass("canonicalize", root).unwrap().unwrap();
+        assert_eq!(op.name(), ops::arith::NEGF);
+    });
+    assert!(!text.unwrap().contains("negf"));
+}
