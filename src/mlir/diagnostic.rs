@@ -4,7 +4,7 @@
 //! told. A [`Catcher`] collects diagnostics instead of showing them, for a caller that wants text or
 //! that is only trying something out.
 
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, c_void};
 use std::fmt::Display;
 use std::sync::Mutex;
 
@@ -35,14 +35,23 @@ impl Failure {
     }
 }
 
-fn c_string(message: impl Display) -> CString {
-    CString::new(message.to_string().replace('\0', "\\00")).unwrap_or_default()
+/// The message as a C string that lives as long as the context.
+///
+/// MLIR 19 does not copy the text of `mlirEmitError`, and a parallel pass manager keeps each
+/// diagnostic until all its threads are done. So the text is interned, as an identifier.
+fn interned<'c>(location: Location<'c>, message: impl Display) -> &'c CStr {
+    let message = message.to_string().replace('\0', "\\00") + "\0";
+    // SAFETY: an identifier's text is a copy, which lives as long as the location's context.
+    let bytes = unsafe {
+        let context = mlirLocationGetContext(location.to_raw());
+        text::bytes(mlirIdentifierStr(mlirIdentifierGet(context, text::borrow(&message))))
+    };
+    CStr::from_bytes_with_nul(bytes).expect("the text has one zero byte, at its end")
 }
 
 fn emit(location: Location, error: Error) -> Failure {
-    let message = c_string(&error);
-    // SAFETY: the message is a C string that outlives the call.
-    unsafe { mlirEmitError(location.to_raw(), message.as_ptr()) };
+    // SAFETY: the message is a C string that outlives the diagnostic.
+    unsafe { mlirEmitError(location.to_raw(), interned(location, &error).as_ptr()) };
     Failure(error.kind())
 }
 
@@ -58,11 +67,11 @@ impl Op<'_> {
 }
 
 fn emit_remark(location: Location, message: impl Display) {
-    let message = c_string(message);
+    let message = interned(location, message);
     match SHIM {
         // SAFETY: the message is a C string that outlives the call.
         Some(shim) => unsafe { (shim.emit_remark)(location.to_raw(), message.as_ptr()) },
-        None => no_shim::emit_remark(location, &message),
+        None => no_shim::emit_remark(location, message),
     }
 }
 

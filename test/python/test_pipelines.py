@@ -74,3 +74,11 @@ def test_faults_are_named(pipeline, cause):
 def test_a_context_is_needed():
     with pytest.raises(ValueError, match="give a context"):
         spirvane.parse_pipeline("builtin.module(cse)")
+
+
+def test_errors_from_other_threads_keep_their_text():
+    functions = "".join(f"func.func private @f{n}(memref<4xf32, 77>)\n" for n in range(64))
+    module = parse(functions)
+    text = "builtin.module(func.func(map-memref-spirv-storage-class))"
+    with pytest.raises(ir.MLIRError, match="failed to legalize memory space"):
+        spirvane.parse_pipeline(text, context=module.context).run(module.operation)
