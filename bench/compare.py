@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import chart
 import opencl
 import shaders
 from kernels import STOCK_PIPELINE, spirv_module
@@ -26,9 +27,9 @@ UPSTREAM_LAYOUT = "decorate-spirv-composite-type-layout"
 GROWTH_SIZES = (100_000, 1_000_000)
 
 
-# Takes whether to run ours, and the input.
+# Times one run, given whether to run spirvane or the stock tool, and the input file.
 Measure = Callable[[Tools, bool, Path], Sample]
-# Takes the size of the input, and where to write it.
+# Writes an input of the given size to the given file.
 Generate = Callable[[Tools, int, Path], None]
 DISCARD = ["-o", os.devnull]
 
@@ -37,43 +38,45 @@ def mlir(*arguments: str) -> Generate:
     return lambda _, size, source: generate(arguments, size, source)
 
 
-def one_pass(name: str, our_name: str | None = None, *, threads: bool = False) -> Measure:
-    def measure(tools: Tools, is_ours: bool, source: Path) -> Sample:
-        pipeline = f"builtin.module({our_name if is_ours and our_name else name})"
+def one_pass(name: str, spirvane_name: str | None = None, *, threads: bool = False) -> Measure:
+    def measure(tools: Tools, is_spirvane: bool, source: Path) -> Sample:
+        pipeline = f"builtin.module({spirvane_name if is_spirvane and spirvane_name else name})"
         options = [] if threads else ["--mlir-disable-threading"]
-        return run_pass([*tools.opt(is_ours, pipeline, source), *options, *DISCARD], is_ours)
+        return run_pass(
+            [*tools.opt(is_spirvane, pipeline, source), *options, *DISCARD], is_spirvane
+        )
 
     return measure
 
 
-def whole_opt(tools: Tools, is_ours: bool, source: Path) -> Sample:
-    return run([*tools.opt(is_ours, f"builtin.module({CONVERT})", source), *DISCARD])[0]
+def whole_opt(tools: Tools, is_spirvane: bool, source: Path) -> Sample:
+    return run([*tools.opt(is_spirvane, f"builtin.module({CONVERT})", source), *DISCARD])[0]
 
 
-def on_functions(tools: Tools, is_ours: bool, source: Path) -> Sample:
-    """With the verifier after each function, whose time depends on where the variables go."""
+def on_functions(tools: Tools, is_spirvane: bool, source: Path) -> Sample:
+    """Times the pass on each function, with the verifier, whose time depends on the output."""
     pipeline = f"builtin.module(func.func({CONVERT}))"
     options = ["--mlir-disable-threading", "--mlir-timing", "--mlir-output-format=json"]
-    whole, report = run([*tools.opt(is_ours, pipeline, source), *options, *DISCARD])
+    whole, report = run([*tools.opt(is_spirvane, pipeline, source), *options, *DISCARD])
     (timer,) = (row for row in json.loads(report) if "func.func" in row["name"])
     return Sample(timer["wall"]["duration"], whole.megabytes)
 
 
 def in_python(host: str) -> Measure:
-    def measure(tools: Tools, is_ours: bool, source: Path) -> Sample:
+    def measure(tools: Tools, is_spirvane: bool, source: Path) -> Sample:
         python = Path(tools.build).with_name("tools") / host / "bin/python"
         script = Path(__file__).with_name("python_pass.py")
-        side = "ours" if is_ours else "stock"
+        side = "spirvane" if is_spirvane else "stock"
         whole, report = run([str(python), str(script), side, CONVERT, str(source)])
         return Sample(float(report), whole.megabytes)
 
     return measure
 
 
-def floor(tools: Tools, is_ours: bool, source: Path) -> Sample:
-    """In place of our pass, only the making and erasing of as many ops as it does."""
-    if not is_ours:
-        return one_pass(CONVERT)(tools, is_ours, source)
+def floor(tools: Tools, is_spirvane: bool, source: Path) -> Sample:
+    """Times only the creating and erasing of as many ops as spirvane's pass does."""
+    if not is_spirvane:
+        return one_pass(CONVERT)(tools, is_spirvane, source)
     after = subprocess.check_output(
         tools.opt(True, f"builtin.module({CONVERT})", source), text=True
     )
@@ -83,20 +86,20 @@ def floor(tools: Tools, is_ours: bool, source: Path) -> Sample:
     return Sample(float(subprocess.check_output(command)), 0)
 
 
-def writing(tools: Tools, is_ours: bool, source: Path, output: str = os.devnull) -> Sample:
+def writing(tools: Tools, is_spirvane: bool, source: Path, output: str = os.devnull) -> Sample:
     options = ["--no-implicit-module", "--serialize-spirv", str(source), "-o", output]
-    return run([*tools.translate(is_ours), *options])[0]
+    return run([*tools.translate(is_spirvane), *options])[0]
 
 
-def reading(tools: Tools, is_ours: bool, source: Path) -> Sample:
+def reading(tools: Tools, is_spirvane: bool, source: Path) -> Sample:
     binary = source.with_suffix(".spv")
     if not binary.exists():
         writing(tools, False, source, str(binary))
-    return run([*tools.translate(is_ours), "--deserialize-spirv", str(binary), *DISCARD])[0]
+    return run([*tools.translate(is_spirvane), "--deserialize-spirv", str(binary), *DISCARD])[0]
 
 
-def compiling(tools: Tools, is_ours: bool, source: Path) -> Sample:
-    if is_ours:
+def compiling(tools: Tools, is_spirvane: bool, source: Path) -> Sample:
+    if is_spirvane:
         return run([f"{tools.build}/spirvane", "compile", str(source), *DISCARD])[0]
     lowered = source.with_suffix(".lowered")
     pipeline = STOCK_PIPELINE.format(flatten="")
@@ -106,24 +109,24 @@ def compiling(tools: Tools, is_ours: bool, source: Path) -> Sample:
     return Sample(first.seconds + second.seconds, max(first.megabytes, second.megabytes))
 
 
-def to_spirv(tools: Tools, is_ours: bool, source: Path, output: str = os.devnull) -> Sample:
-    return run([*opencl.translator(tools, is_ours), str(source), "-o", output])[0]
+def to_spirv(tools: Tools, is_spirvane: bool, source: Path, output: str = os.devnull) -> Sample:
+    return run([*opencl.translator(tools, is_spirvane), str(source), "-o", output])[0]
 
 
-def against_llc(tools: Tools, is_ours: bool, source: Path) -> Sample:
+def against_llc(tools: Tools, is_spirvane: bool, source: Path) -> Sample:
     llc = [f"{tools.llvm}/llc", "-O0", "-mtriple=spirv64", "-filetype=obj", str(source)]
-    return to_spirv(tools, is_ours, source) if is_ours else run([*llc, *DISCARD])[0]
+    return to_spirv(tools, is_spirvane, source) if is_spirvane else run([*llc, *DISCARD])[0]
 
 
-def to_llvm(tools: Tools, is_ours: bool, source: Path) -> Sample:
+def to_llvm(tools: Tools, is_spirvane: bool, source: Path) -> Sample:
     binary = source.with_suffix(".spv")
     if not binary.exists():
         to_spirv(tools, False, source, str(binary))
-    return run([*opencl.translator(tools, is_ours), "-r", str(binary), *DISCARD])[0]
+    return run([*opencl.translator(tools, is_spirvane), "-r", str(binary), *DISCARD])[0]
 
 
-def llc(tools: Tools, is_ours: bool, source: Path) -> Sample:
-    program = [f"{tools.build}/spirvane", "llc"] if is_ours else [f"{tools.llvm}/llc"]
+def llc(tools: Tools, is_spirvane: bool, source: Path) -> Sample:
+    program = [f"{tools.build}/spirvane", "llc"] if is_spirvane else [f"{tools.llvm}/llc"]
     return run([*program, "-O0", "-filetype=obj", str(source), *DISCARD])[0]
 
 
@@ -164,18 +167,32 @@ WORKLOADS = {
     "vulkan-onefunc": Workload(shaders.plain, llc),
 }
 
+#: The workloads that --chart runs unless others are named, each with its two lines of label.
+HEADLINES = {
+    "memref": ("convert-memref-to-spirv", "the pass alone"),
+    "memref-process": ("mlir-opt with that pass", "the whole command, with parsing and printing"),
+    "mapping": ("map-memref-spirv-storage-class", "the pass alone"),
+    "layout": ("decorate-spirv-composite-type-layout", "the pass alone"),
+    "kernels": ("spirvane compile", "against mlir-opt and mlir-translate"),
+    "binary-write": ("spirvane translate, writing", "against mlir-translate"),
+    "binary-read": ("spirvane translate, reading", "against mlir-translate"),
+    "opencl-forward": ("spirvane llvm-spirv", "against Khronos's llvm-spirv 19"),
+    "opencl-reverse": ("spirvane llvm-spirv -r", "against Khronos's llvm-spirv 19"),
+    "vulkan-hlsl": ("spirvane llc", "against llc -O0"),
+}
+
 
 def in_turn(
     workload: Workload, sides: list[tuple[bool, int]], cli: argparse.Namespace
 ) -> list[Sample]:
-    """Each side is whether to run ours, and the size of its input."""
+    """Returns the median of each side: whether to run spirvane, and the size of the input."""
     tools = Tools(cli.llvm_tools, cli.build)
     with tempfile.TemporaryDirectory() as folder:
         sources = {size: Path(folder, f"{size}.input") for _, size in sides}
         for size, source in sources.items():
             workload.generate(tools, size, source)
         rounds = [
-            [workload.measure(tools, is_ours, sources[size]) for is_ours, size in sides]
+            [workload.measure(tools, is_spirvane, sources[size]) for is_spirvane, size in sides]
             for _ in range(cli.runs)
         ]
     return [median(list(samples)) for samples in zip(*rounds, strict=True)]
@@ -188,13 +205,22 @@ def columns(first: Sample, second: Sample, time_ratio: float) -> str:
 
 
 def print_comparison(names: list[str], cli: argparse.Namespace) -> None:
-    print("| Workload | Ops | Stock, s | Ours, s | Faster | Stock, MB | Ours, MB | Memory |")
+    """Prints a row for each workload and size, and draws the chart if one is asked for."""
+    print("| Workload | Ops | Stock, s | Spirvane, s | Faster ", end="")
+    print("| Stock, MB | Spirvane, MB | Memory |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    bars = []
     for name in names:
-        for size in [cli.size] if cli.size else WORKLOADS[name].sizes:
-            stock, ours = in_turn(WORKLOADS[name], [(False, size), (True, size)], cli)
-            ratio = stock.seconds / max(ours.seconds, 1e-4)
-            print(f"| {name} | {size:,} {columns(stock, ours, ratio)}", flush=True)
+        sizes = (cli.size,) if cli.size else WORKLOADS[name].sizes
+        # The chart has one bar for each workload.
+        for size in sizes[:1] if cli.chart else sizes:
+            stock, spirvane = in_turn(WORKLOADS[name], [(False, size), (True, size)], cli)
+            ratio = stock.seconds / max(spirvane.seconds, 1e-4)
+            print(f"| {name} | {size:,} {columns(stock, spirvane, ratio)}", flush=True)
+            title, detail = HEADLINES.get(name, (name, f"{size:,} ops"))
+            bars.append(chart.Bar(title, detail, ratio))
+    if cli.chart:
+        cli.chart.write_text(chart.draw(bars), encoding="utf-8")
 
 
 def print_growth(names: list[str], cli: argparse.Namespace) -> None:
@@ -210,7 +236,13 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*", help=f"any of: {', '.join(WORKLOADS)}")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--size", type=int, help="ops in each input, in place of its usual size")
-    choice.add_argument("--growth", action="store_true", help="ours alone, at two sizes")
+    choice.add_argument("--growth", action="store_true", help="time spirvane alone, at two sizes")
+    parser.add_argument(
+        "--chart",
+        type=Path,
+        metavar="FILE.svg",
+        help="also draw the ratios; unless workloads are named, only the headline ones run",
+    )
     parser.add_argument("--runs", type=int, default=5, help="runs of each tool (default 5)")
     parser.add_argument("--llvm-tools", required=True, help=argparse.SUPPRESS)
     parser.add_argument("--build", required=True, help=argparse.SUPPRESS)
@@ -219,7 +251,12 @@ def main() -> None:
         parser.error(f"no such workload: {', '.join(sorted(unknown))}")
     if cli.runs < 1:
         parser.error("--runs must be at least 1")
-    (print_growth if cli.growth else print_comparison)(cli.workloads or list(WORKLOADS), cli)
+    if cli.chart and cli.growth:
+        parser.error("--chart draws a comparison, so it cannot go with --growth")
+    if cli.chart and (cli.chart.is_dir() or not cli.chart.parent.is_dir()):
+        parser.error(f"--chart needs a file in a folder that exists, and {cli.chart} is not one")
+    names = cli.workloads or list(HEADLINES if cli.chart else WORKLOADS)
+    (print_growth if cli.growth else print_comparison)(names, cli)
 
 
 if __name__ == "__main__":

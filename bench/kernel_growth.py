@@ -1,4 +1,4 @@
-"""How the time and the output of `spirvane compile` grow when a kernel grows tenfold.
+"""Measures how the time and the output of `spirvane compile` grow when a kernel grows tenfold.
 
     kernel_growth.py [SHAPE...]
 
@@ -99,7 +99,7 @@ SHAPES = {
 
 
 def measure(shape: Shape, size: int, folder: Path) -> tuple[float, int]:
-    """Seconds, and the bytes of the output."""
+    """Returns the seconds, and the bytes of the output."""
     source, output = folder / "input.mlir", folder / "output"
     source.write_text(shape.source(size))
     command = ["spirvane", "compile", str(source), "--emit", shape.emit, "-o", str(output)]

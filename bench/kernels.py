@@ -22,7 +22,7 @@ RIGHT_IN_STOCK = (
 )
 
 
-def ours(text: str) -> bytes:
+def spirvane(text: str) -> bytes:
     return subprocess.check_output(["spirvane", "compile", "-"], input=text.encode())
 
 
@@ -52,7 +52,8 @@ def instructions(binary: bytes) -> int:
 def count() -> None:
     for name in RIGHT_IN_STOCK.split():
         text = (INPUTS / f"{name}.mlir").read_text()
-        print(f"{name:28} stock {instructions(stock(text)):4}  ours {instructions(ours(text)):4}")
+        print(f"{name:28} stock {instructions(stock(text)):4}", end="  ")
+        print(f"spirvane {instructions(spirvane(text)):4}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What a launch from Python costs, on the first Vulkan device. It needs no MLIR.
+"""Measures what a launch from Python costs, on the first Vulkan device. It needs no MLIR.
 
     spirvane compile examples/saxpy.mlir --push-scalars -o saxpy.spv --reflect saxpy.json
     launch.py saxpy.spv saxpy.json

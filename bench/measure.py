@@ -1,4 +1,4 @@
-"""Runs a command, and gives what it cost."""
+"""Runs a command, and returns the time and the memory that it took."""
 
 import json
 import os
@@ -17,13 +17,13 @@ class Tools:
     llvm: str
     build: str
 
-    def opt(self, is_ours: bool, pipeline: str, source: Path) -> list[str]:
-        plugin = [f"--load-pass-plugin={self.build}/libspirvane.so"] if is_ours else []
+    def opt(self, is_spirvane: bool, pipeline: str, source: Path) -> list[str]:
+        plugin = [f"--load-pass-plugin={self.build}/libspirvane.so"] if is_spirvane else []
         return [f"{self.llvm}/mlir-opt", *plugin, f"--pass-pipeline={pipeline}", str(source)]
 
-    def translate(self, is_ours: bool) -> list[str]:
-        ours = [f"{self.build}/spirvane", "translate"]
-        return ours if is_ours else [f"{self.llvm}/mlir-translate"]
+    def translate(self, is_spirvane: bool) -> list[str]:
+        spirvane = [f"{self.build}/spirvane", "translate"]
+        return spirvane if is_spirvane else [f"{self.llvm}/mlir-translate"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def generate(arguments: tuple[str, ...], size: int, source: Path) -> None:
 
 
 def run(command: list[str]) -> tuple[Sample, str]:
-    """The whole process's cost, and its standard error."""
+    """Returns the whole process's cost, and its standard error."""
     start = time.perf_counter()
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr is not None
@@ -49,15 +49,15 @@ def run(command: list[str]) -> tuple[Sample, str]:
     return Sample(time.perf_counter() - start, usage.ru_maxrss / 1024), report
 
 
-def run_pass(command: list[str], is_ours: bool) -> Sample:
-    """The time of the one pass that an mlir-opt command runs, and the memory of the process."""
+def run_pass(command: list[str], is_spirvane: bool) -> Sample:
+    """Returns the time of the one pass that an mlir-opt command runs, and the process's memory."""
     # MLIR's verifier, which also runs on parsing and printing, is quadratic in a module's globals.
     unverified = ["--verify-each=false", "--mlir-print-assume-verified"]
     unverified.append("--mlir-very-unsafe-disable-verifier-on-parsing")
     whole, report = run([*command, *unverified, "--mlir-timing", "--mlir-output-format=json"])
     overhead = {"Parser", "Output", "Rest", "Total"}
     (timer,) = (row for row in json.loads(report) if row["name"] not in overhead)
-    if timer["name"].startswith("Spirvane") != is_ours:
+    if timer["name"].startswith("Spirvane") != is_spirvane:
         sys.exit(f"{' '.join(command)} ran the wrong pass, {timer['name']}")
     return Sample(timer["wall"]["duration"], whole.megabytes)
 

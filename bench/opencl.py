@@ -11,16 +11,18 @@ INSTRUCTIONS_PER_KERNEL = 425
 
 
 def khronos(tools: Tools, name: str) -> str:
-    """From release 19, the nearest that conda-forge has."""
+    """Returns a tool of release 19, the nearest that conda-forge has."""
     return f"{tools.build}/../tools/khronos/bin/{name}-19"
 
 
-def translator(tools: Tools, is_ours: bool) -> list[str]:
-    return [f"{tools.build}/spirvane", "llvm-spirv"] if is_ours else [khronos(tools, "llvm-spirv")]
+def translator(tools: Tools, is_spirvane: bool) -> list[str]:
+    return (
+        [f"{tools.build}/spirvane", "llvm-spirv"] if is_spirvane else [khronos(tools, "llvm-spirv")]
+    )
 
 
 def generate(tools: Tools, size: int, source: Path) -> None:
-    """Clang's -O0, as bitcode that LLVM 19 reads too."""
+    """Writes clang's -O0 output, as bitcode that LLVM 19 reads too."""
     kernels = str(size // INSTRUCTIONS_PER_KERNEL)
     program = subprocess.check_output([sys.executable, GENERATOR, kernels])
     clang = [f"{tools.llvm}/clang", "-target", "spir64", "-O0", "-S", "-emit-llvm", "-xcl"]

@@ -1,12 +1,13 @@
-"""Whole programs beside IREE, on the first Vulkan device.
+"""Times whole programs beside IREE, on the first Vulkan device.
 
     programs.py PROGRAM...
 
 Each program has its arguments in a `.npz` of its name. One that IREE does not take is left out.
 `scripts/test-models --bench` installs what this needs. The driver's cache of shaders is off.
 
-The first result is timed over whole processes, from the source. Ours is `spirvane run`, or for
-bytecode a Python that has torch-mlir's bindings. A run is the median of five more calls.
+The first result is timed over whole processes, from the source. Spirvane's process is
+`spirvane run`, or for bytecode a Python that has torch-mlir's bindings. A run is the median
+of five more calls.
 """
 
 import json
@@ -46,7 +47,7 @@ def command(*words: str | Path) -> str:
     return subprocess.run(words, check=True, capture_output=True, text=True).stdout
 
 
-def ours(source: Path, inputs: list[Path]) -> tuple[float, float]:
+def with_spirvane(source: Path, inputs: list[Path]) -> tuple[float, float]:
     is_text = source.suffix == ".mlir"
     words = ["spirvane", "run", str(source), "-o", os.devnull, "--input"]
     words = words if is_text else [sys.executable, __file__, "--once", str(source)]
@@ -91,7 +92,7 @@ for source in map(Path, sys.argv[1:]):
         except subprocess.CalledProcessError as error:
             print(f"{source.stem}: {Path(error.cmd[0]).name} fails", file=sys.stderr)
             continue
-        first, run = ours(source, inputs)
+        first, run = with_spirvane(source, inputs)
     ratios.append(their_first / first)
     figures = f"{first:.2f} | {their_first:.2f} | {ratios[-1]:.1f}x"
     print(f"| {source.stem} | {figures} | {run * 1e3:,.2f} | {their_run * 1e3:,.2f} |", flush=True)

@@ -1,4 +1,4 @@
-"""python_pass.py ours|stock PASS FILE: the seconds that a pass takes in MLIR's bindings."""
+"""Prints a pass's seconds in MLIR's bindings: python_pass.py spirvane|stock PASS FILE."""
 
 import sys
 import time
@@ -11,7 +11,7 @@ side, name, source = sys.argv[1:]
 with ir.Context() as context:
     context.enable_multithreading(False)
     module = ir.Module.parse(Path(source).read_text())
-    parse = spirvane.parse_pipeline if side == "ours" else passmanager.PassManager.parse
+    parse = spirvane.parse_pipeline if side == "spirvane" else passmanager.PassManager.parse
     passes = parse(f"builtin.module({name})")
     passes.enable_verifier(False)
     start = time.perf_counter()

@@ -16,7 +16,7 @@ def printed_by(generator: str, *numbers: int) -> bytes:
 
 
 def from_hlsl(tools: Tools, size: int, source: Path) -> None:
-    """With -O2, as llc crashes or does not finish on clang's -O0."""
+    """Compiles with -O2, because llc crashes or does not finish on clang's -O0."""
     program = printed_by("gen_hlsl.py", size // INSTRUCTIONS_PER_SHADER)
     clang = [f"{tools.llvm}/clang", "-cc1", "-triple", "spirv1.6-unknown-vulkan1.3-library", "-O2"]
     options = ["-x", "hlsl", "-include", str(HEADER), "-discard-value-names", "-emit-llvm-bc"]

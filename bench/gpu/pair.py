@@ -26,7 +26,7 @@ CONSTANTS = [0, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192
 @dataclass
 class Buffer:
     memref: str
-    #: Of its GLSL array.
+    #: The element type of its GLSL array.
     glsl: str
     size: int
     #: f32, f16 or bf16 for quarters from -1 to 1, or bytes for random ones, or zeros.

@@ -24,7 +24,7 @@ RICH_TWIN_FEATURES = ["shaderFloat16", "shaderInt8", "shaderInt16"]
 
 
 def compile_kernel(source: Path, binary: Path, target: str, level: str) -> list[str]:
-    """Gives the words that ask vulkan-run for a device that can run it."""
+    """Returns the words that ask vulkan-run for a device that can run it."""
     command = ["spirvane", "compile", str(source), "-o", str(binary), f"-O{level}"]
     reflection = json.loads(
         subprocess.check_output([*command, "--target", target, "--reflect", "-"])

@@ -35,7 +35,7 @@ def period(content: str, seed: int) -> bytes:
 
 
 def time(job: dict[str, Any], suffix: str) -> tuple[float, str]:
-    """The microseconds of a dispatch, and the hash of its output.
+    """Returns the microseconds of a dispatch, and the hash of its output.
 
     Each has a process of its own: on NVIDIA, buffers in reused memory are up to five times slower.
     """
@@ -60,7 +60,7 @@ def name_device(line: str) -> None:
 
 
 def time_cublas(size: int) -> float | None:
-    """For the same product: of f16 quarters, summed in f32 and stored as that."""
+    """Times cuBLAS on the same product of f16 quarters, summed and stored in f32."""
     try:
         import torch
     except ImportError:
