@@ -117,9 +117,11 @@ need_llvm_tools() {
 # From the project's folder, where cargo finds .cargo/config.toml.
 run_cargo() { (cd "$root" && cargo "$@"); }
 
+# Shows cargo's progress on standard error. With nothing to build, cargo's only line is "Finished",
+# and that one is dropped. The scripts' pipefail keeps cargo's exit status.
 build() {
     [[ -x $target/release/spirvane ]] || say "building; the first time takes a few minutes"
-    run_cargo build --release --locked --quiet "$@" >&2 </dev/null
+    run_cargo build --release --locked "$@" 2>&1 </dev/null | sed --unbuffered '1{/Finished/d}' >&2
 }
 
 # Builds $target/runner/release/examples/vulkan-run. It links no MLIR, so it runs on other machines too.
