@@ -16,7 +16,8 @@ def anchors(page):
 
 
 def broken_links(page):
-    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+    without_code = re.sub(r"`[^`]*`", "", prose(page))
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", without_code):
         path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
         if not target.exists() or (anchor and anchor not in anchors(target)):
