@@ -1,98 +1,58 @@
 //! Runs the compiler's steps, for the command, the crate, Python and the pipeline alike.
 
-use std::fmt::Display;
 use std::rc::Rc;
 
+use super::attributes::FAST_MATH;
+use super::baseline::Baseline;
 use super::dead_blocks::erase_dead_blocks;
-use super::optimize::{self, Needs, Remark};
+use super::optimize::{self, Remark};
+use super::options::CompileOptions;
 use super::origins::Origins;
-use super::{FAST_MATH, entry_points, expand, isolate, log, memory, reflect, select, target};
+use super::{entry_points, expand, isolate, log, memory, reflect, select, target};
+use crate::Error;
 use crate::binary::read_back;
 use crate::mlir::{Context, Failure, Op};
 use crate::passes::declared_target;
-use crate::reflection;
+use crate::reflection::{self, Reflection};
 use crate::spirv::Target;
 use crate::spirv::vulkan::Offer;
 
-/// How to compile kernels.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct CompileOptions {
-    target: String,
-    fast_math: bool,
-    push_scalars: bool,
-    opt_level: u32,
-    remarks: bool,
+pub struct Compiler {
+    isolation: isolate::Settings,
+    optimization: optimize::Settings,
 }
-
-impl CompileOptions {
-    /// `target` is for kernels that have no `spirv.target_env`. It is a Vulkan version and
-    /// features, as in `vulkan1.2+int64`, or the path of a Vulkan profile.
-    pub fn new(target: impl Display) -> Self {
-        Self {
-            target: target.to_string(),
-            fast_math: false,
-            push_scalars: false,
-            opt_level: 2,
-            remarks: false,
-        }
-    }
-
-    /// Whether to treat every float op as if it had `fastmath<fast>`. The default is not to.
-    pub fn fast_math(self, fast_math: bool) -> Self {
-        Self { fast_math, ..self }
-    }
-
-    /// Whether a kernel's numbers go in push constants, as far as 128 bytes hold them. By default
-    /// each has a buffer.
-    pub fn push_scalars(self, push_scalars: bool) -> Self {
-        Self { push_scalars, ..self }
-    }
-
-    /// 0 leaves every access as the source has it. Every other level does all that there is, and
-    /// the default is 2.
-    pub fn opt_level(self, opt_level: u32) -> Self {
-        Self { opt_level, ..self }
-    }
-
-    /// For the program and the passes, which have a place to show them.
-    #[doc(hidden)]
-    pub fn remarks(self, remarks: bool) -> Self {
-        Self { remarks, ..self }
-    }
-}
-
-pub struct Compiler(isolate::Settings, optimize::Settings);
 
 pub struct Compiled {
     pub binary: Vec<u8>,
     /// As JSON.
     pub reflection: String,
+    description: Reflection,
 }
 
 impl Compiler {
     /// Fails with a message if the options name no target.
-    pub fn new(options: &CompileOptions) -> Result<Self, String> {
+    pub fn new(options: &CompileOptions) -> Result<Self, Error> {
         let default_target = target::environment(&options.target)?;
         Ok(Self::for_target(options, default_target, target::is_profile(&options.target)))
     }
 
     /// With the JSON of a Vulkan profile in place of the options' target.
-    pub fn for_profile(options: &CompileOptions, json: &str) -> Result<Self, String> {
-        Ok(Self::for_target(options, Offer::of_profile(json.as_bytes())?.environment(), true))
+    pub fn for_profile(options: &CompileOptions, json: &str) -> Result<Self, Error> {
+        let offer = Offer::of_profile(json.as_bytes()).map_err(|cause| invalid!("{cause}"))?;
+        Ok(Self::for_target(options, offer.environment(), true))
     }
 
     fn for_target(options: &CompileOptions, default_target: String, is_profile: bool) -> Self {
         let &CompileOptions { fast_math, push_scalars, opt_level, remarks, .. } = options;
-        Self(
-            isolate::Settings { default_target, is_profile, fast_math, push_scalars },
-            optimize::Settings { optimizes: opt_level > 0, remarks },
-        )
+        Self {
+            isolation: isolate::Settings { default_target, is_profile, fast_math, push_scalars },
+            optimization: optimize::Settings { optimizes: opt_level > 0, remarks },
+        }
     }
 
     /// Gives the one `gpu.module` that is left in `root`.
     pub fn isolate<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<Op<'c>, Failure> {
-        isolate::isolate(context, root, &self.0)
+        isolate::isolate(context, root, &self.isolation)
     }
 
     /// Leaves `root` partly lowered.
@@ -102,7 +62,7 @@ impl Compiler {
         root: Op<'c>,
     ) -> Result<(Compiled, Vec<Remark<'c>>), Failure> {
         let module = self.isolate(context, root)?;
-        let (origins, remarks) = lower(context, module, Consumer::Selector, self.1)?;
+        let (origins, remarks) = lower(context, module, Consumer::Selector, self.optimization)?;
         Ok((finish(context, module, module, &origins)?, remarks))
     }
 }
@@ -148,7 +108,7 @@ pub fn lower<'c>(
 
 fn target_of<'c>(context: &Context<'c>, module: Op<'c>) -> Result<Rc<Target>, Failure> {
     declared_target(context, module)
-        .ok_or_else(|| module.fail("no target: give the module a spirv.target_env"))
+        .ok_or_else(|| module.fail(invalid!("no target: give the module a spirv.target_env")))
 }
 
 /// Makes the binary of `code`, which is the lowered `gpu.module` or a `spirv.module` made from it.
@@ -161,19 +121,24 @@ pub fn finish<'c>(
     let target = target_of(context, source)?;
     let entry_points = entry_points::describe(context, source, &target)?;
     let fast_math = source.attribute(FAST_MATH).is_some();
-    let finished = select::select(context, code, target, fast_math, Needs::of(source), origins)?;
+    let finished =
+        select::select(context, code, target, fast_math, Baseline::read(source), origins)?;
     let log = source.string(log::LOG).and_then(|json| serde_json::from_str(&json).ok());
-    let reflection = reflect::reflection(&finished.declaration, entry_points, log);
-    let reflection = serde_json::to_string(&reflection).expect("plain data serializes");
-    Ok(Compiled { binary: finished.binary, reflection })
+    let description = reflect::reflection(&finished.declaration, entry_points, log);
+    let reflection = serde_json::to_string_pretty(&description).expect("plain data serializes");
+    Ok(Compiled { binary: finished.binary, reflection, description })
 }
 
 impl Compiled {
+    pub fn compact_reflection(&self) -> String {
+        serde_json::to_string(&self.description).expect("plain data serializes")
+    }
+
     /// Puts the binary, as a `spirv.module`, in place of all that is in `root`.
     pub fn replace<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
         context.builder.erase_all(&Vec::from_iter(root.children()));
         root.remove_attribute("gpu.container_module");
-        root.set_attribute(reflection::ATTRIBUTE, context.string(&self.reflection));
+        root.set_attribute(reflection::ATTRIBUTE, context.string(&self.compact_reflection()));
         read_back(context, root, &self.binary)
     }
 }

@@ -2,14 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::attributes::{ENTRY_ABI, SOURCE_NAMES};
 use super::memory::is_kernel;
-use super::{ENTRY_ABI, target};
+use super::target;
 use crate::mlir::{AttributeExt, Context, Failure, Op};
 use crate::reflection::{self, EntryPoint};
 use crate::spirv::Target;
-
-/// On each kernel: the names that its module and it had in the source.
-pub const SOURCE_NAMES: &str = "spirvane.source";
 
 /// None unless the kernel's ABI attribute gives three positive numbers.
 pub fn workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Option<[u32; 3]> {
@@ -36,8 +34,9 @@ pub fn describe<'c>(
     target: &Target,
 ) -> Result<Vec<EntryPoint>, Failure> {
     let json = module.string(reflection::ATTRIBUTE).unwrap_or_default();
-    let mut entries: Vec<EntryPoint> = serde_json::from_str(&json)
-        .map_err(|_| module.fail("its kernels are not lowered; run spirvane-lower-memref first"))?;
+    let mut entries: Vec<EntryPoint> = serde_json::from_str(&json).map_err(|_| {
+        module.fail(invalid!("its kernels are not lowered; run spirvane-lower-memref first"))
+    })?;
     let kernels = module.children().filter(|&op| is_kernel(op));
     let kernels = FxHashMap::from_iter(kernels.filter_map(|op| Some((op.string("sym_name")?, op))));
     let mut outcome = Ok(());
@@ -50,7 +49,7 @@ pub fn describe<'c>(
         let mut next = || names.next().map(String::from_utf8_lossy);
         entry.module = next().or(module.string("sym_name")).unwrap_or_default().into();
         entry.kernel = next().map_or_else(|| entry.name.clone(), String::from);
-        outcome = outcome.and(target::check_limits(context, target, kernel, entry));
+        outcome = outcome.and(target::check_limits(target, kernel, entry));
     }
     outcome.map(|()| entries)
 }

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entry_points::{SOURCE_NAMES, declared_workgroup_size, workgroup_size};
+use super::attributes::{ALL_LIMITS, ENTRY_ABI, FAST_MATH, SOURCE_NAMES, TARGET};
+use super::entry_points::{declared_workgroup_size, workgroup_size};
 use super::memory::calls::{erase_unreachable, make_calls_direct};
 use super::memory::is_kernel;
-use super::target::ALL_LIMITS;
-use super::{ENTRY_ABI, FAST_MATH, TARGET};
+use super::push_scalars::move_to_push_constants;
 use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Failure, Op, Place, ops};
 use crate::passes::declared_target;
 use crate::passes::symbols::Symbols;
@@ -33,7 +33,7 @@ pub fn isolate<'c>(
     let has_kernels = |op: &Op| op.name() == ops::gpu::MODULE && op.children().any(is_kernel);
     let modules = Vec::from_iter(root.walk_into(|op| !op.is_function()).filter(has_kernels));
     let Some((&first, others)) = modules.split_first() else {
-        return Err(root.fail("there is no kernel: put a `gpu.func ... kernel` in a gpu.module, or run -gpu-kernel-outlining"));
+        return Err(root.fail(invalid!("there is no kernel: put a `gpu.func ... kernel` in a gpu.module, or run -gpu-kernel-outlining")));
     };
     let default = context.parse_attribute(default_target);
     let target_of = |module: Op<'c>| {
@@ -43,20 +43,20 @@ pub fn isolate<'c>(
         given.find(|&target| context.target(target).is_some())
     };
     let unreadable =
-        || root.fail(format_args!("this MLIR cannot read the target {default_target}"));
+        || root.fail(unsupported!("this MLIR cannot read the target {default_target}"));
     let is_default = target_of(first).is_none();
     let target = target_of(first).or(default).ok_or_else(unreadable)?;
     if let Some(other) = others.iter().find(|&&other| target_of(other).or(default) != Some(target))
     {
-        return Err(
-            other.fail("this gpu.module's target is not the first one's; compile them separately")
-        );
+        return Err(other.fail(invalid!(
+            "this gpu.module's target is not the first one's; compile them separately"
+        )));
     }
 
     let mut symbols = modules.iter().flat_map(|module| module.children());
-    let is_text = |name: Attribute| name.to_name().is_none_or(|it| str::from_utf8(it).is_ok());
-    if let Some(symbol) = symbols.find(|op| !op.attribute("sym_name").is_none_or(is_text)) {
-        return Err(symbol.fail("a name in SPIR-V must be UTF-8; rename this symbol"));
+    let is_utf8 = |name: Attribute| name.to_name().is_none_or(|it| str::from_utf8(it).is_ok());
+    if let Some(symbol) = symbols.find(|op| !op.attribute("sym_name").is_none_or(is_utf8)) {
+        return Err(symbol.fail(unsupported!("a name in SPIR-V must be UTF-8; rename this symbol")));
     }
     merge(context, &modules);
     first.move_to(Place::StartOf(root.blocks().next().expect("a module has a body")));
@@ -73,16 +73,16 @@ pub fn isolate<'c>(
     if declared_target(context, first)
         .is_some_and(|target| target.has(Capability::Kernel) || !target.has(Capability::Shader))
     {
-        return Err(first.fail(
-            "a Vulkan target has the capability Shader, and neither Kernel nor one that implies it",
-        ));
+        return Err(first.fail(invalid!(
+            "a Vulkan target has the capability Shader, and neither Kernel nor one that implies it"
+        )));
     }
 
     let kernels = Vec::from_iter(first.children().filter(|&op| is_kernel(op)));
     make_calls_direct(context, first);
     erase_unreachable(context, first, &kernels);
     if *push_scalars {
-        kernels.iter().for_each(|&kernel| super::push_scalars::push_scalars(context, kernel));
+        kernels.iter().for_each(|&kernel| move_to_push_constants(context, kernel));
     }
     let sized = kernels.into_iter().map(|kernel| require_workgroup_size(context, kernel));
     // Every kernel is checked, so that each that lacks a size is reported.
@@ -167,6 +167,6 @@ fn require_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Result<(
     kernel.remove_attribute("known_block_size");
     kernel.remove_attribute("known_grid_size");
     workgroup_size(context, kernel).map(drop).ok_or_else(|| {
-        kernel.fail(format_args!("the kernel has no workgroup size of three positive numbers; add {ENTRY_ABI} = #{ENTRY_ABI}<workgroup_size = [64, 1, 1]>"))
+        kernel.fail(invalid!("the kernel has no workgroup size of three positive numbers; add {ENTRY_ABI} = #{ENTRY_ABI}<workgroup_size = [64, 1, 1]>"))
     })
 }

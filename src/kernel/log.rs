@@ -48,7 +48,7 @@ pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {
 
     let mut sites = Vec::new();
     for &op in &prints {
-        let mut writer = Writer { context, emit: Emitter::new(context, op) };
+        let mut writer = RecordWriter { context, emit: Emitter::new(context, op) };
         let symbol = [("variable", context.symbol_ref(&name))];
         let log = writer
             .emit
@@ -73,12 +73,12 @@ pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {
     module.set_attribute(LOG, context.string(&json));
 }
 
-struct Writer<'s, 'c> {
+struct RecordWriter<'s, 'c> {
     context: &'s Context<'c>,
     emit: Emitter<'c>,
 }
 
-impl<'c> Writer<'_, 'c> {
+impl<'c> RecordWriter<'_, 'c> {
     fn words(&self, value: Value<'c>) -> Vec<Value<'c>> {
         let (word, count) = (self.emit.word.ty, value.ty().bit_width().unwrap_or(32) as usize / 32);
         let ty = if count == 1 {

@@ -12,6 +12,8 @@
 //!
 //! The [`driver`] runs them in order, for every host. The [`passes`] offer them in a pipeline.
 
+mod attributes;
+mod baseline;
 mod dead_blocks;
 mod driver;
 mod entry_points;
@@ -21,6 +23,7 @@ mod isolate;
 mod log;
 mod memory;
 mod optimize;
+mod options;
 mod origins;
 mod passes;
 mod push_scalars;
@@ -29,20 +32,14 @@ mod select;
 mod target;
 mod unit;
 
-pub use driver::{CompileOptions, Compiler};
+pub use driver::Compiler;
 pub use entry_points::declared_workgroup_size;
 pub use expand::expand_host;
 pub use log::{CHECK, LOG};
 pub use memory::calls::{CallGraph, depends_on_workgroup, erase_unreachable, make_calls_direct};
 pub use memory::{constant_lanes, is_kernel, layout_of};
 pub use optimize::Remark;
+pub use options::CompileOptions;
+use origins::NO_SPIRV_FORM;
 pub use passes::{FinishModule, IsolateKernels, LowerMemRef, ModuleToBinary, VulkanPipeline};
 pub use unit::Unit;
-
-const ENTRY_ABI: &str = "spirv.entry_point_abi";
-const TARGET: &str = "spirv.target_env";
-/// On a `gpu.module` whose float ops are all to be taken as `fastmath<fast>`.
-const FAST_MATH: &str = "spirvane.fast_math";
-
-const NO_SPIRV_FORM: &str =
-    "it has no form in SPIR-V; rewrite it in the ops that kernels take first";

@@ -11,6 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Error;
 use crate::mlir::{Failure, Location, Op};
 
+pub const NO_SPIRV_FORM: &str =
+    "it has no form in SPIR-V; rewrite it in the ops that kernels take first";
+
 /// Locations are unique in their context, so the address tells one from another.
 type Site = usize;
 

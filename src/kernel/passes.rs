@@ -1,9 +1,13 @@
 //! The compiler's steps as passes, so that users can put their own between them.
 
-use super::driver::{self, CompileOptions, Compiler, Consumer};
+use super::attributes::TARGET;
+use super::driver::{self, Compiler, Consumer};
+use super::memory::is_kernel;
 use super::optimize::{Remark, Settings};
+use super::options::CompileOptions;
 use super::origins::Origins;
-use super::{TARGET, Unit, is_kernel};
+use super::unit::Unit;
+use crate::Error;
 use crate::mlir::{AttributeExt, Context, Failure, NewOp, Op, OwnedOp, Place, Printed, ops};
 use crate::passes::{
     FinishModuleOptions, IsolateKernelsOptions, LowerMemRefOptions, ModuleToBinaryOptions, Pass,
@@ -20,8 +24,8 @@ impl Pass for IsolateKernels {
     fn new(
         Self::Options { target, fast_math, push_scalars }: Self::Options,
     ) -> Result<Self, String> {
-        Compiler::new(&CompileOptions::new(target).fast_math(fast_math).push_scalars(push_scalars))
-            .map(Self)
+        let options = CompileOptions::new(target).fast_math(fast_math).push_scalars(push_scalars);
+        Ok(Self(Compiler::new(&options)?))
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
@@ -36,14 +40,14 @@ impl Pass for LowerMemRef {
     type Options = LowerMemRefOptions;
 
     fn new(Self::Options { opt_level, remarks }: Self::Options) -> Result<Self, String> {
-        Ok(Self(Settings { optimizes: level(opt_level)? > 0, remarks }))
+        Ok(Self(Settings { optimizes: checked_level(opt_level)? > 0, remarks }))
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
         if root.is_function() {
-            return Err(
-                root.fail("spirvane-lower-memref changes signatures, so run it on a module")
-            );
+            return Err(root.fail(invalid!(
+                "spirvane-lower-memref changes signatures, so run it on a module"
+            )));
         }
         let is_device = |op: Op| op.name() == ops::gpu::MODULE;
         let is_plain = |op: Op<'c>| {
@@ -51,13 +55,17 @@ impl Pass for LowerMemRef {
                 && !op.children().any(is_device)
                 && declared_target(context, op).is_some()
         };
-        let modules = root.walk_into(|op| !op.is_function());
-        Vec::from_iter(modules.filter(|&op| is_device(op) || is_plain(op)))
-            .into_iter()
-            .try_for_each(|module| {
-                driver::lower(context, module, Consumer::Passes, self.0)
-                    .map(|(_, remarks)| show(context, remarks))
-            })
+        // Lowering may replace every op in a module, so nested modules are looked for only afterwards.
+        let mut pending = vec![root];
+        while let Some(op) = pending.pop() {
+            if is_device(op) || is_plain(op) {
+                let (_, remarks) = driver::lower(context, op, Consumer::Passes, self.0)?;
+                emit_remarks(context, remarks);
+            }
+            let inner = Vec::from_iter(op.children().filter(|inner| !inner.is_function()));
+            pending.extend(inner.into_iter().rev());
+        }
+        Ok(())
     }
 }
 
@@ -74,9 +82,9 @@ impl Pass for FinishModule {
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
         let named = |name| root.children().find(|op| op.name() == name);
         let source = named(ops::gpu::MODULE).ok_or_else(|| {
-            root.fail(
-                "spirvane-finish-module is the last step of spirvane-vulkan-pipeline; run that",
-            )
+            root.fail(invalid!(
+                "spirvane-finish-module is the last step of spirvane-vulkan-pipeline; run that"
+            ))
         })?;
         let code = named(ops::spirv::MODULE).unwrap_or(source);
         driver::finish(context, source, code, &Origins::default())?.replace(context, root)
@@ -93,12 +101,12 @@ impl Pass for VulkanPipeline {
         Self::Options { target, fast_math, push_scalars, opt_level, remarks }: Self::Options,
     ) -> Result<Self, String> {
         let options = CompileOptions::new(target).fast_math(fast_math).push_scalars(push_scalars);
-        Compiler::new(&options.opt_level(level(opt_level)?).remarks(remarks)).map(Self)
+        Ok(Self(Compiler::new(&options.opt_level(checked_level(opt_level)?).remarks(remarks))?))
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
         let (compiled, remarks) = self.0.compile(context, root)?;
-        show(context, remarks);
+        emit_remarks(context, remarks);
         compiled.replace(context, root)
     }
 }
@@ -118,13 +126,13 @@ impl Pass for ModuleToBinary {
 
     /// A module whose targets are all of other kinds is left for `gpu-module-to-binary`.
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        let is_ours = |op: &Op<'c>| {
+        let is_for_spirv = |op: &Op<'c>| {
             let targets = op.attribute("targets").map(AttributeExt::elements).unwrap_or_default();
             op.name() == ops::gpu::MODULE
                 && op.children().any(is_kernel)
                 && (targets.is_empty() || targets.iter().any(|&it| context.target(it).is_some()))
         };
-        let modules = Vec::from_iter(root.walk_into(|op| !op.is_function()).filter(is_ours));
+        let modules = Vec::from_iter(root.walk_into(|op| !op.is_function()).filter(is_for_spirv));
         // Every module is compiled before any is replaced, so that each error is reported.
         let binaries =
             Vec::from_iter(modules.iter().map(|&module| self.binary_of(context, module)));
@@ -140,23 +148,25 @@ impl Pass for ModuleToBinary {
 
 impl ModuleToBinary {
     fn binary_of<'c>(&self, context: &Context<'c>, module: Op<'c>) -> Result<OwnedOp<'c>, Failure> {
-        let others = module.attribute("targets").map(AttributeExt::elements).unwrap_or_default();
-        if others.len() > 1 {
-            return Err(module.fail("it has several targets; give each a gpu.module of its own"));
+        let targets = module.attribute("targets").map(AttributeExt::elements).unwrap_or_default();
+        if targets.len() > 1 {
+            return Err(module
+                .fail(unsupported!("it has several targets; give each a gpu.module of its own")));
         }
         let unit = Unit::copy_of(context, module);
         let (compiled, remarks) = self.0.compile(context, *unit.root)?;
-        show(context, remarks);
+        emit_remarks(context, remarks);
         let target = unit.root.attribute(TARGET).map(Printed::text).unwrap_or_default();
         let escaped =
             |bytes: &[u8]| String::from_iter(bytes.iter().map(|byte| format!("\\{byte:02X}")));
-        let (json, binary) = (escaped(compiled.reflection.as_bytes()), escaped(&compiled.binary));
+        let (json, binary) =
+            (escaped(compiled.compact_reflection().as_bytes()), escaped(&compiled.binary));
         let object = format!(
             "#gpu.object<{target}, properties = {{{ATTRIBUTE} = \"{json}\"}}, \"{binary}\">"
         );
         let parts = context.parse_attribute(&object).zip(module.attribute("sym_name"));
         let (object, name) = parts.ok_or_else(|| {
-            module.fail("this MLIR cannot make a #gpu.object for a SPIR-V target")
+            module.fail(unsupported!("this MLIR cannot make a #gpu.object for a SPIR-V target"))
         })?;
         let handler = module
             .attribute("offloadingHandler")
@@ -169,11 +179,11 @@ impl ModuleToBinary {
     }
 }
 
-fn level(option: i32) -> Result<u32, String> {
+fn checked_level(option: i32) -> Result<u32, Error> {
     let level = u32::try_from(option).ok().filter(|&level| level <= 3);
-    level.ok_or_else(|| format!("opt-level is {option}, but must be from 0 to 3"))
+    level.ok_or_else(|| invalid!("opt-level is {option}, but must be from 0 to 3"))
 }
 
-fn show<'c>(context: &Context<'c>, remarks: Vec<Remark<'c>>) {
+fn emit_remarks<'c>(context: &Context<'c>, remarks: Vec<Remark<'c>>) {
     remarks.into_iter().for_each(|remark| context.remark(remark.location, remark.message));
 }

@@ -1,14 +1,16 @@
 //! The option `push-scalars`: a kernel's numbers go in push constants, rather than a buffer each.
 
-use crate::mlir::{AttributeExt, Context, MemRef, Op, Type, TypeExt, TypeLike};
+use super::memory::layout_of;
+use crate::mlir::{AttributeExt, Context, MemRef, Op, Type, TypeExt, TypeLike, TypeParts};
 use crate::spirv::StorageClass;
 
 const ABI: &str = "spirv.interface_var_abi";
 /// Every device has so many bytes of push constants.
-const ROOM: u32 = 128;
+const MAX_BYTES: u32 = 128;
+const PUSH_CONSTANT_SPACE: i64 = 7;
 
 /// Each in order, for as long as there is room. One that has an ABI of its own keeps that.
-pub fn push_scalars<'c>(context: &Context<'c>, kernel: Op<'c>) {
+pub fn move_to_push_constants<'c>(context: &Context<'c>, kernel: Op<'c>) {
     let (types, _) = kernel.signature();
     let given = kernel.attribute("arg_attrs").map(AttributeExt::elements).unwrap_or_default();
     let abi_of = |number: usize| given.get(number).and_then(|all| all.entry(ABI));
@@ -24,7 +26,7 @@ pub fn push_scalars<'c>(context: &Context<'c>, kernel: Op<'c>) {
         used = used.saturating_add(bytes);
         if let Some(abi) = context
             .parse_attribute(&format!("#{ABI}<(0, {number}), PushConstant>"))
-            .filter(|_| used <= ROOM)
+            .filter(|_| used <= MAX_BYTES)
         {
             context.set_argument_attribute(kernel, number, ABI, abi);
         }
@@ -33,7 +35,7 @@ pub fn push_scalars<'c>(context: &Context<'c>, kernel: Op<'c>) {
 
 /// The most that a memref takes.
 fn bytes_pushed_for<'c>(context: &Context<'c>, ty: Type<'c>) -> u32 {
-    let Some(MemRef { sizes, strided, class, .. }) = super::memory::layout_of(context, ty) else {
+    let Some(MemRef { sizes, strided, class, .. }) = layout_of(context, ty) else {
         return 0;
     };
     let layout = strided
@@ -41,9 +43,9 @@ fn bytes_pushed_for<'c>(context: &Context<'c>, ty: Type<'c>) -> u32 {
         .map_or(Vec::new(), |it| [vec![it.offset], it.strides].concat());
     let words = sizes.iter().chain(&layout).filter(|it| it.is_none()).count() as u32;
     let is_pushed = class == Some(StorageClass::PushConstant)
-        || matches!(ty.parts(), crate::mlir::TypeParts::MemRef { space: Some(space), .. } if space.to_integer() == Some(7));
+        || matches!(ty.parts(), TypeParts::MemRef { space: Some(space), .. } if space.to_integer() == Some(PUSH_CONSTANT_SPACE));
     match class {
-        _ if is_pushed => ROOM,
+        _ if is_pushed => MAX_BYTES,
         Some(StorageClass::PhysicalStorageBuffer) => 4 * words + 12,
         _ => 4 * words,
     }

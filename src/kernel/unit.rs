@@ -1,6 +1,6 @@
 //! A `gpu.module` that is compiled apart from the program around it.
 
-use super::TARGET;
+use super::attributes::TARGET;
 use crate::mlir::{Context, NewOp, Op, OwnedOp, Place, ops};
 
 pub struct Unit<'c> {

@@ -1,8 +1,7 @@
 //! The `affine` dialect's maps as arithmetic. Its loops are in [`loops`](super::loops).
 
 use super::arith::{Rounding, divide, modulo};
-use super::rewriter::IntPredicate;
-use super::{Expansion, Result, Rewriter, Values};
+use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
 use crate::mlir::{AffineExpr, AffineMap, AffineOperator, IntegerSet, NewOp, Value, op_kinds, ops};
 use crate::passes::strided_view::Mixed;
 
@@ -28,7 +27,7 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
             let all = apply(rewriter, "map", &mut op.operands())?;
             vec![extremum(rewriter, &all, kind == Kind::Max)?]
         }
-        Kind::If => branch(rewriter)?,
+        Kind::If => affine_if(rewriter)?,
         Kind::Load => access(rewriter, 1, [ops::memref::LOAD, ops::vector::LOAD])?,
         Kind::Store => access(rewriter, 2, [ops::memref::STORE, ops::vector::STORE])?,
         Kind::Prefetch => Vec::new(),
@@ -47,7 +46,7 @@ pub fn apply<'c>(
     operands: &mut impl Iterator<Item = Value<'c>>,
 ) -> Result<Values<'c>> {
     let map = rewriter.expect(rewriter.source.attribute(name))?;
-    let map = AffineMap::read(map).ok_or_else(|| rewriter.fail(TOO_LARGE))?;
+    let map = AffineMap::read(map).ok_or_else(|| rewriter.fail(over_limit!("{TOO_LARGE}")))?;
     let inputs = Vec::from_iter(operands.take(map.input_count));
     Ok(map.results.iter().map(|result| evaluate(rewriter, result, &inputs)).collect())
 }
@@ -65,8 +64,8 @@ fn evaluate<'c>(
     let (left, right) =
         (evaluate(rewriter, &sides[0], inputs), evaluate(rewriter, &sides[1], inputs));
     match operator {
-        AffineOperator::Add => exact(rewriter, ops::arith::ADDI, left, right),
-        AffineOperator::Mul => exact(rewriter, ops::arith::MULI, left, right),
+        AffineOperator::Add => no_wrap(rewriter, ops::arith::ADDI, left, right),
+        AffineOperator::Mul => no_wrap(rewriter, ops::arith::MULI, left, right),
         AffineOperator::Mod => modulo(rewriter, left, right),
         AffineOperator::FloorDiv => divide(rewriter, Rounding::Down, left, right),
         AffineOperator::CeilDiv => divide(rewriter, Rounding::Up, left, right),
@@ -74,7 +73,7 @@ fn evaluate<'c>(
 }
 
 /// Affine arithmetic is on whole numbers, so it does not overflow.
-fn exact<'c>(
+fn no_wrap<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     name: &'c str,
     left: Value<'c>,
@@ -108,15 +107,16 @@ fn access<'c>(
     let op = rewriter.source;
     let mut operands = Vec::from_iter(op.operands().take(leading));
     operands.extend(apply(rewriter, "map", &mut op.operands_from(leading))?);
-    let name = names[usize::from(op.name().starts_with("affine.vector_"))];
+    let name = names
+        [usize::from(matches!(op.name(), ops::affine::VECTOR_LOAD | ops::affine::VECTOR_STORE))];
     let types = Vec::from_iter(op.results().map(Value::ty));
     Ok(rewriter.insert(NewOp::new(name, &operands).results(&types)).results().collect())
 }
 
-fn branch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
+fn affine_if<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
     let op = rewriter.source;
     let set = IntegerSet::read(rewriter.context, rewriter.expect(op.attribute("condition"))?);
-    let IntegerSet(constraints) = set.ok_or_else(|| rewriter.fail(TOO_LARGE))?;
+    let IntegerSet(constraints) = set.ok_or_else(|| rewriter.fail(over_limit!("{TOO_LARGE}")))?;
     let (inputs, zero) = (Vec::from_iter(op.operands()), rewriter.constant(rewriter.index, 0));
     let mut condition = None;
     for (expression, is_equality) in &constraints {
@@ -152,8 +152,8 @@ fn linearize<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
     let sizes = inner_basis(rewriter, rank, rank);
     let mut linear = op.operand(0);
     for (index, size) in op.operands_from(1).zip(sizes) {
-        let scaled = exact(rewriter, ops::arith::MULI, linear, size);
-        linear = exact(rewriter, ops::arith::ADDI, scaled, index);
+        let scaled = no_wrap(rewriter, ops::arith::MULI, linear, size);
+        linear = no_wrap(rewriter, ops::arith::ADDI, scaled, index);
     }
     Ok(vec![linear])
 }

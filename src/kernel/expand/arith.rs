@@ -1,7 +1,7 @@
 //! The ops of `arith` that are defined by simpler ones, and others that only give or rename a number.
 
 use super::rewriter::IntPredicate::{Ne, Sgt, Slt};
-use super::{Expansion, Result, Rewriter};
+use super::rewriter::{Expansion, Result, Rewriter};
 use crate::mlir::{NewOp, Type, TypeExt, TypeLike, Value, op_kinds, ops};
 use crate::passes::emitter::constant_value;
 use crate::spirv;

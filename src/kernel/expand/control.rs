@@ -1,7 +1,6 @@
 //! Control flow other than loops.
 
-use super::rewriter::IntPredicate;
-use super::{Expansion, Result, Rewriter, Values};
+use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
 use crate::kernel::log::{CHECK, FAULT, is_under};
 use crate::kernel::origins::Origins;
 use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Op, Value, op_kinds, ops};
@@ -29,15 +28,15 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
         },
         Kind::IndexSwitch => Some(index_switch(rewriter)),
         Kind::Switch if op.operand(0).ty() == rewriter.word => None,
-        Kind::Switch => switch_on_a_word(rewriter).map(|()| None)?,
-        Kind::Assert if is_under(op, CHECK) => Some(log_unless(rewriter)),
+        Kind::Switch => switch_on_case_number(rewriter).map(|()| None)?,
+        Kind::Assert if is_under(op, CHECK) => Some(log_failure(rewriter)),
         // Vulkan has no way to stop a dispatch, so an assertion is taken to hold.
         Kind::Assert => Some(Vec::new()),
     })
 }
 
 /// Makes an assertion log its message as a fault, where it fails.
-fn log_unless<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
+fn log_failure<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     let (op, context) = (rewriter.source, rewriter.context);
     let message = op.string("msg").unwrap_or_default().replace('%', "%%");
     let format = [("format", context.string(&format!("assertion failed: {message}")))];
@@ -100,11 +99,12 @@ fn choose_body<'c>(
 }
 
 /// Makes a `cf.switch` on a type that may be emulated into one on its case's number.
-fn switch_on_a_word(rewriter: &mut Rewriter) -> Result {
+fn switch_on_case_number(rewriter: &mut Rewriter) -> Result {
     let (op, count) = (rewriter.source, rewriter.source.successors().count() - 1);
     let cases = op.attribute("case_values").map_or(Some(Vec::new()), AttributeExt::to_bits);
-    let cases =
-        cases.ok_or_else(|| rewriter.fail("its cases have more than 64 bits; truncate them"))?;
+    let cases = cases.ok_or_else(|| {
+        rewriter.fail(over_limit!("its cases have more than 64 bits; truncate them"))
+    })?;
     let cases = Vec::from_iter(cases.into_iter().map(|bits| bits as i64));
     op.set_operand(0, case_number(rewriter, op.operand(0), &cases));
     if count > 0 {

@@ -1,33 +1,42 @@
 //! The `index` dialect, which is `arith` under other names.
 
 use super::arith::{self, Rounding};
-use super::{Expansion, Rewriter};
+use super::rewriter::{Expansion, Rewriter};
 use crate::mlir::ops;
 
 pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
     let op = rewriter.source;
     let Some(ty) = op.results().next().map(|result| result.ty()) else { return Ok(None) };
     let operands = Vec::from_iter(op.operands());
-    let value = match (op.name().trim_start_matches("index."), &operands[..]) {
-        ("constant" | "bool.constant", _) => {
+    let value = match (op.name(), &operands[..]) {
+        (ops::index::CONSTANT | ops::index::BOOL_CONSTANT, _) => {
             rewriter.constant(ty, rewriter.expect(op.integer("value"))?)
         }
-        ("sizeof", _) => rewriter.constant(ty, rewriter.index_bits.into()),
-        (name @ ("casts" | "castu"), &[value]) => {
-            let cast =
-                if name == "casts" { ops::arith::INDEX_CAST } else { ops::arith::INDEX_CASTUI };
+        (ops::index::SIZEOF, _) => rewriter.constant(ty, rewriter.index_bits.into()),
+        (name @ (ops::index::CASTS | ops::index::CASTU), &[value]) => {
+            let cast = if name == ops::index::CASTS {
+                ops::arith::INDEX_CAST
+            } else {
+                ops::arith::INDEX_CASTUI
+            };
             let value =
                 arith::change_signedness(rewriter, value, arith::signless(rewriter, value.ty()));
             let value = rewriter.op(cast, &[value], arith::signless(rewriter, ty));
             arith::change_signedness(rewriter, value, ty)
         }
-        ("cmp", &[left, right]) => {
+        (ops::index::CMP, &[left, right]) => {
             let predicate = rewriter.context.syntax_of(op, "pred").keyword().parse().ok();
             rewriter.compare(rewriter.expect(predicate)?, left, right)
         }
-        ("ceildivs", &[left, right]) => arith::divide(rewriter, Rounding::Up, left, right),
-        ("ceildivu", &[left, right]) => arith::divide(rewriter, Rounding::UnsignedUp, left, right),
-        ("floordivs", &[left, right]) => arith::divide(rewriter, Rounding::Down, left, right),
+        (ops::index::CEILDIVS, &[left, right]) => {
+            arith::divide(rewriter, Rounding::Up, left, right)
+        }
+        (ops::index::CEILDIVU, &[left, right]) => {
+            arith::divide(rewriter, Rounding::UnsignedUp, left, right)
+        }
+        (ops::index::FLOORDIVS, &[left, right]) => {
+            arith::divide(rewriter, Rounding::Down, left, right)
+        }
         (name, &[left, right]) => match arith_name(name) {
             Some(name) => rewriter.fold(name, left, right),
             None => return Ok(None),
@@ -39,23 +48,23 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
 
 fn arith_name(name: &str) -> Option<&'static str> {
     Some(match name {
-        "add" => ops::arith::ADDI,
-        "sub" => ops::arith::SUBI,
-        "mul" => ops::arith::MULI,
-        "divs" => ops::arith::DIVSI,
-        "divu" => ops::arith::DIVUI,
-        "rems" => ops::arith::REMSI,
-        "remu" => ops::arith::REMUI,
-        "maxs" => ops::arith::MAXSI,
-        "maxu" => ops::arith::MAXUI,
-        "mins" => ops::arith::MINSI,
-        "minu" => ops::arith::MINUI,
-        "and" => ops::arith::ANDI,
-        "or" => ops::arith::ORI,
-        "xor" => ops::arith::XORI,
-        "shl" => ops::arith::SHLI,
-        "shrs" => ops::arith::SHRSI,
-        "shru" => ops::arith::SHRUI,
+        ops::index::ADD => ops::arith::ADDI,
+        ops::index::SUB => ops::arith::SUBI,
+        ops::index::MUL => ops::arith::MULI,
+        ops::index::DIVS => ops::arith::DIVSI,
+        ops::index::DIVU => ops::arith::DIVUI,
+        ops::index::REMS => ops::arith::REMSI,
+        ops::index::REMU => ops::arith::REMUI,
+        ops::index::MAXS => ops::arith::MAXSI,
+        ops::index::MAXU => ops::arith::MAXUI,
+        ops::index::MINS => ops::arith::MINSI,
+        ops::index::MINU => ops::arith::MINUI,
+        ops::index::AND => ops::arith::ANDI,
+        ops::index::OR => ops::arith::ORI,
+        ops::index::XOR => ops::arith::XORI,
+        ops::index::SHL => ops::arith::SHLI,
+        ops::index::SHRS => ops::arith::SHRSI,
+        ops::index::SHRU => ops::arith::SHRUI,
         _ => return None,
     })
 }

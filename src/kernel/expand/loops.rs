@@ -4,11 +4,11 @@
 //! runs its iterations in order.
 
 use super::affine::{apply, extremum};
-use super::rewriter::IntPredicate;
-use super::{Expansion, Result, Rewriter, Values};
+use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
 use crate::mlir::{AttributeExt, Block, NewOp, Op, Type, TypeExt, Value, op_kinds, ops};
 use crate::passes::atomic::{combiner, kind_number};
 use crate::passes::strided_view::Mixed;
+use crate::spirv::syntax::Syntax;
 
 /// Each dimension of a parallel loop is a loop inside the last.
 const MAX_RANK: usize = 64;
@@ -46,20 +46,18 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
 
 fn check_parallel<'c>(rewriter: &Rewriter<'_, 'c>, body: Block<'c>) -> Result {
     if body.arguments().count() > MAX_RANK {
-        return Err(rewriter.fail(format_args!("its rank is past the limit of {MAX_RANK}")));
+        return Err(rewriter.fail(over_limit!("its rank is past the limit of {MAX_RANK}")));
     }
     let mapping = rewriter.context.syntax_of(rewriter.source, "mapping");
-    let is_sequential = |entry: &crate::spirv::syntax::Syntax| {
+    let is_sequential = |entry: &Syntax| {
         entry.field("processor").is_some_and(|processor| processor.head == "sequential")
     };
     if mapping.items.iter().all(is_sequential) {
         return Ok(());
     }
-    Err(rewriter.fail(
-        "it is mapped to processors, but every invocation would run all of it; distribute it first, \
+    Err(rewriter.fail(unsupported!("it is mapped to processors, but every invocation would run all of it; distribute it first, \
          as transform.gpu.map_nested_forall_to_threads and -convert-parallel-loops-to-gpu do, or \
-         remove its mapping",
-    ))
+         remove its mapping")))
 }
 
 /// Takes the counters and the carried values, and gives the next ones.
@@ -122,7 +120,7 @@ fn parallel<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Result<Valu
 fn forall<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Result<Values<'c>> {
     let op = rewriter.source;
     if op.results().next().is_some() {
-        return Err(rewriter.fail("it has tensors; bufferize it first"));
+        return Err(rewriter.fail(unsupported!("it has tensors; bufferize it first")));
     }
     let mut operands = op.operands();
     let mut list = |name| {
@@ -152,8 +150,8 @@ fn affine_parallel<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Resu
     let (mut combiners, mut initial) = (Vec::new(), Vec::new());
     for (kind, result) in list("reductions").into_iter().zip(op.results()) {
         let name = kind_number(rewriter.context, kind).and_then(combiner);
-        let name =
-            name.ok_or_else(|| rewriter.fail("'assign' is no reduction; use another kind"))?;
+        let name = name
+            .ok_or_else(|| rewriter.fail(invalid!("'assign' is no reduction; use another kind")))?;
         combiners.push(name);
         initial.push(identity(rewriter, name, result.ty()));
     }

@@ -24,15 +24,10 @@ mod vector;
 use std::str::FromStr;
 
 pub use self::control::guard_loop_results;
-use self::rewriter::{Rewriter, Values};
+use self::rewriter::{Result, Rewriter};
 use super::origins::Origins;
-use crate::mlir::{Context, Failure, Op, OpKinds};
+use crate::mlir::{Context, Op, OpKinds, ops};
 use crate::spirv::Target;
-
-type Result<T = ()> = std::result::Result<T, Failure>;
-
-/// What takes the place of an op's results, or None if the op stays.
-type Expansion<'c> = Result<Option<Values<'c>>>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -51,12 +46,12 @@ impl FromStr for Kind {
     type Err = strum::ParseError;
 
     fn from_str(name: &str) -> std::result::Result<Self, Self::Err> {
-        match name.split_once('.').unwrap_or_default() {
-            ("index", _) => Ok(Self::Index),
-            ("linalg", _) => Ok(Self::Linalg),
-            ("gpu", _) => Ok(Self::Gpu),
-            ("vector", "type_cast") => Ok(Self::TypeCast),
-            ("complex", op) => op.parse().map(Self::Complex),
+        match name.split_once('.').unwrap_or_default().0 {
+            "index" => Ok(Self::Index),
+            "linalg" => Ok(Self::Linalg),
+            "gpu" => Ok(Self::Gpu),
+            _ if name == ops::vector::TYPE_CAST => Ok(Self::TypeCast),
+            "complex" => name.parse().map(Self::Complex),
             _ => (name.parse().map(Self::Affine))
                 .or_else(|_| name.parse().map(Self::Arith))
                 .or_else(|_| name.parse().map(Self::Control))

@@ -1,5 +1,6 @@
 //! Makes the core ops that take the place of one of the user's.
 
+use crate::Error;
 use crate::kernel::facts::INDEX_BITS;
 use crate::kernel::origins::Origins;
 use crate::mlir::{
@@ -9,6 +10,11 @@ use crate::mlir::{
 use crate::passes::emitter::constant_value;
 use crate::passes::strided_view::Mixed;
 use crate::spirv::{Scalar, Target};
+
+pub type Result<T = ()> = std::result::Result<T, Failure>;
+
+/// What takes the place of an op's results, or None if the op stays.
+pub type Expansion<'c> = Result<Option<Values<'c>>>;
 
 pub type Values<'c> = Vec<Value<'c>>;
 
@@ -81,13 +87,13 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         self.context.builder.erase_all(&std::mem::take(&mut self.replaced));
     }
 
-    pub fn fail(&self, cause: impl Into<crate::Error>) -> Failure {
+    pub fn fail(&self, cause: Error) -> Failure {
         self.origins.refuse(self.source, cause)
     }
 
     /// For what a verified op always has.
-    pub fn expect<T>(&self, found: Option<T>) -> Result<T, Failure> {
-        found.ok_or_else(|| self.fail("it is not in a form that spirvane knows"))
+    pub fn expect<T>(&self, found: Option<T>) -> Result<T> {
+        found.ok_or_else(|| self.fail(unsupported!("it is not in a form that spirvane knows")))
     }
 
     pub fn insert(&mut self, op: NewOp<'_, 'c>) -> Op<'c> {
@@ -158,14 +164,24 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         self.insert(NewOp::new(ops::arith::CONSTANT, &[]).attributes(&value).result(ty)).result()
     }
 
-    pub fn compare(&mut self, how: IntPredicate, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        self.comparison(ops::arith::CMPI, how as i64, [left, right])
+    pub fn compare(
+        &mut self,
+        predicate: IntPredicate,
+        left: Value<'c>,
+        right: Value<'c>,
+    ) -> Value<'c> {
+        self.comparison(ops::arith::CMPI, predicate as i64, [left, right])
     }
 
     /// `arith.cmpi` or `arith.cmpf`, with the predicate of this number.
-    pub fn comparison(&mut self, name: &'c str, how: i64, operands: [Value<'c>; 2]) -> Value<'c> {
+    pub fn comparison(
+        &mut self,
+        name: &'c str,
+        predicate: i64,
+        operands: [Value<'c>; 2],
+    ) -> Value<'c> {
         let long = self.context.mlir_type(&Scalar::I64.into());
-        let predicate = [("predicate", Attribute::integer(long, how))];
+        let predicate = [("predicate", Attribute::integer(long, predicate))];
         let ty = operands[0].ty().with_lane(self.bool);
         self.insert(NewOp::new(name, &operands).attributes(&predicate).result(ty)).result()
     }

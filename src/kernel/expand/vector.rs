@@ -7,7 +7,7 @@
 //! %row = memref.load %rows[%i]              %row = vector.load %m[%i, %c0] : memref<4x3xf32>
 //! ```
 
-use super::{Expansion, Result, Rewriter};
+use super::rewriter::{Expansion, Result, Rewriter};
 use crate::mlir::{MemRef, NewOp, Printed, Type, TypeExt, TypeLike, TypeParts, Value, ops};
 
 pub fn expand_type_cast<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {

@@ -3,21 +3,19 @@
 //! Tiling leaves sizes such as `min(8, n - i)`, and Vulkan allocates only static sizes, so `memory`
 //! asks for upper bounds. `optimize` asks for signs, constants and alignments.
 
+mod limits;
 mod operators;
 mod sources;
 
 use rustc_hash::FxHashMap;
 
+pub use self::limits::{INDEX_BITS, MAX_DEPTH, MAX_SUBGROUP_SIZE, width_of};
 pub use self::operators::IntegerOp;
 use self::operators::{Test, test_of};
-use crate::mlir::{Block, Context, Op, OpKinds, Type, TypeExt, TypeLike, Value, ops};
+use crate::mlir::{Block, Context, Op, OpKinds, TypeLike, Value, ops};
 use crate::passes::emitter::constant_value;
+use crate::passes::strided_view::Mixed;
 use crate::spirv::facts::{Comparison, Fact, Operation};
-
-pub const INDEX_BITS: u32 = 32;
-
-/// How many ops back to look.
-pub const MAX_DEPTH: usize = 64;
 
 pub struct Facts<'s, 'c> {
     context: &'s Context<'c>,
@@ -28,14 +26,6 @@ pub struct Facts<'s, 'c> {
     depth: usize,
     /// Whether the arithmetic of indices is taken not to overflow.
     indices_fit: bool,
-}
-
-/// None unless it is an index, or an integer of up to 64 bits.
-pub fn width_of(ty: Type) -> Option<u32> {
-    match ty.is_integer() {
-        true => ty.bit_width().filter(|bits| (1..=64).contains(bits)),
-        false => ty.is_index().then_some(INDEX_BITS),
-    }
 }
 
 impl<'s, 'c> Facts<'s, 'c> {
@@ -127,10 +117,10 @@ impl<'s, 'c> Facts<'s, 'c> {
 
     fn of_result(&mut self, op: Op<'c>, result: Value<'c>, width: u32) -> Option<Fact> {
         let Some(kind) = self.kind(op) else {
-            return if op.name() == ops::scf::IF {
-                self.of_branch(op, result)
-            } else {
-                self.of_source(op)
+            return match op.name() {
+                ops::scf::IF => self.of_branch(op, result),
+                ops::memref::DIM => self.of_dimension(op),
+                _ => sources::id_range(self.context, op),
             };
         };
         Some(match kind {
@@ -165,6 +155,19 @@ impl<'s, 'c> Facts<'s, 'c> {
                 Fact::any(count).resize(width, is_signed)
             }
         })
+    }
+
+    fn of_dimension(&mut self, op: Op<'c>) -> Option<Fact> {
+        let dimension = usize::try_from(constant_value(op.operand(1))?).ok()?;
+        let size = sources::dimension_size(self.context, op.operand(0), dimension);
+        let size = size.and_then(|size| match size {
+            Mixed::Static(size) => {
+                Some(Fact::exactly(INDEX_BITS, i32::try_from(size).ok()?.into()))
+            }
+            Mixed::Dynamic(size) => self.of(size),
+        });
+        let (size, zero) = (size.unwrap_or(Fact::any(INDEX_BITS)), Fact::exactly(INDEX_BITS, 0));
+        Some(size.apply(Operation::Max { is_signed: true }, zero))
     }
 
     fn of_select(&mut self, op: Op<'c>) -> Option<Fact> {
@@ -214,13 +217,13 @@ impl<'s, 'c> Facts<'s, 'c> {
             ops::scf::WHILE if op.blocks().next() == Some(block) => {
                 (op.operand(number()?), op.blocks().last()?.terminator()?.operand(number()?))
             }
-            ops::scf::WHILE => return self.of(passed_on(value)?),
+            ops::scf::WHILE => return self.of(forwarded_value(value)?),
             _ => return self.parameters.get(&value).copied(),
         };
         // The step may depend on the value itself.
         self.assume(value, any);
         let addition = next.defining_op()?;
-        let is_own = |it: &Value<'c>| passed_on(*it).unwrap_or(*it) == value;
+        let is_own = |it: &Value<'c>| forwarded_value(*it).unwrap_or(*it) == value;
         let step = match (self.kind(addition)?, &Vec::from_iter(addition.operands())[..]) {
             (IntegerOp::Binary(Operation::Add | Operation::Sub), [own, step]) if is_own(own) => {
                 *step
@@ -233,7 +236,7 @@ impl<'s, 'c> Facts<'s, 'c> {
 }
 
 /// For an argument of the second block of an `scf.while`, what its condition passes.
-fn passed_on(argument: Value) -> Option<Value> {
+fn forwarded_value(argument: Value) -> Option<Value> {
     let block = argument.argument_of()?;
     let before = block.parent().filter(|op| op.name() == ops::scf::WHILE)?.blocks().next()?;
     let number = block.arguments().take(MAX_DEPTH).position(|it| it == argument)?;

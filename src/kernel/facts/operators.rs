@@ -25,7 +25,15 @@ impl std::str::FromStr for IntegerOp {
 
     fn from_str(name: &str) -> Result<Self, ()> {
         use Operation::*;
-        let is_signed = name.ends_with("si") || name.starts_with("spirv.S");
+        let is_signed = matches!(
+            name,
+            ops::arith::DIVSI
+                | ops::arith::REMSI
+                | ops::arith::MINSI
+                | ops::arith::MAXSI
+                | ops::arith::EXTSI
+                | ops::spirv::S_CONVERT
+        );
         Ok(Self::Binary(match name {
             ops::arith::ADDI | ops::spirv::I_ADD => Add,
             ops::arith::SUBI | ops::spirv::I_SUB => Sub,

@@ -4,11 +4,11 @@
 //! addition may be regrouped, so any four of its leaves that multiply the bytes of the same two
 //! words are one instruction.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Optimizer;
-use crate::mlir::{NewOp, Op, TypeExt, TypeLike, Value, ops};
-use crate::passes::emitter::{constant_value, extracted_index};
+use super::casts::bitcast;
+use crate::mlir::{Context, NewOp, Op, TypeExt, TypeLike, Value, ops};
+use crate::passes::emitter::{Emitter, constant_value, extracted_index};
 
 /// How many ops are followed back from a factor.
 const MAX_STEPS: usize = 16;
@@ -131,67 +131,67 @@ pub fn factors(value: Value) -> Option<[Factor; 2]> {
     (product.ty().lane().bit_width() == Some(32)).then_some(both)
 }
 
-impl<'c> Optimizer<'_, 'c> {
-    pub(super) fn use_dot_products(&mut self, function: Op<'c>) {
-        self.restart_emitter();
-        let word = self.emit.word.ty;
-        let is_sum = |op: &Op<'c>| op.name() == ops::arith::ADDI && op.result().ty() == word;
-        let is_inner = |op: &Op<'c>| matches!(op.result().uses()[..], [(user, _)] if is_sum(&user) && user.block() == op.block());
-        let inner =
-            rustc_hash::FxHashSet::from_iter(function.walk().filter(is_sum).filter(is_inner));
-        for root in Vec::from_iter(function.walk().filter(is_sum).filter(|op| !inner.contains(op)))
-        {
-            let (mut pending, mut leaves) = (vec![root.operand(1), root.operand(0)], Vec::new());
-            while let Some(value) = pending.pop() {
-                match value.defining_op().filter(|op| inner.contains(op)) {
-                    Some(sum) => pending.extend([sum.operand(1), sum.operand(0)]),
-                    None => leaves.push(Some(value)),
-                }
-            }
-            self.emit.move_before(root);
-            if self.pack_leaves(&mut leaves) {
-                let sum = leaves
-                    .into_iter()
-                    .flatten()
-                    .reduce(|a, b| self.emit.op(ops::arith::ADDI, &[a, b], word));
-                sum.inspect(|&sum| root.result().replace_with(sum));
+pub fn use_dot_products<'c>(context: &Context<'c>, function: Op<'c>) {
+    let mut emit = Emitter::new(context, function);
+    let word = emit.word.ty;
+    let is_sum = |op: &Op<'c>| op.name() == ops::arith::ADDI && op.result().ty() == word;
+    let is_inner = |op: &Op<'c>| matches!(op.result().uses()[..], [(user, _)] if is_sum(&user) && user.block() == op.block());
+    let inner = FxHashSet::from_iter(function.walk().filter(is_sum).filter(is_inner));
+    for root in Vec::from_iter(function.walk().filter(is_sum).filter(|op| !inner.contains(op))) {
+        let (mut pending, mut leaves) = (vec![root.operand(1), root.operand(0)], Vec::new());
+        while let Some(value) = pending.pop() {
+            match value.defining_op().filter(|op| inner.contains(op)) {
+                Some(sum) => pending.extend([sum.operand(1), sum.operand(0)]),
+                None => leaves.push(Some(value)),
             }
         }
-    }
-
-    /// Replaces each four products with their dot product. Gives whether there were any.
-    fn pack_leaves(&self, leaves: &mut [Option<Value<'c>>]) -> bool {
-        let (mut seen, mut has_packed) = (FxHashMap::<_, [Option<usize>; 4]>::default(), false);
-        for number in 0..leaves.len() {
-            let Some([a, b]) = leaves[number].and_then(factors) else { continue };
-            let Some(((left, byte), (right, _))) =
-                a.source.zip(b.source).filter(|(a, b)| a.1 == b.1)
-            else {
-                continue;
-            };
-            let bytes = seen.entry((left, right, a.is_signed, b.is_signed)).or_default();
-            bytes[byte] = Some(number);
-            if bytes.contains(&None) {
-                continue;
-            }
-            std::mem::take(bytes).into_iter().flatten().for_each(|used| leaves[used] = None);
-            let name = [ops::spirv::U_DOT, ops::spirv::SU_DOT, ops::spirv::S_DOT]
-                [usize::from(a.is_signed) + usize::from(b.is_signed)];
-            let format = [(
-                "format",
-                self.context.enum_case("packed_vector_format", "PackedVectorFormat4x8Bit"),
-            )];
-            let words = [left, right].map(|source| self.as_word(source));
-            let product = NewOp::new(name, &words).attributes(&format).result(self.emit.word.ty);
-            (leaves[number], has_packed) = (Some(self.emit.insert(product).result()), true);
+        emit.move_before(root);
+        if pack_leaves(context, &emit, &mut leaves) {
+            let sum = leaves
+                .into_iter()
+                .flatten()
+                .reduce(|a, b| emit.op(ops::arith::ADDI, &[a, b], word));
+            sum.inspect(|&sum| root.result().replace_with(sum));
         }
-        has_packed
     }
+}
 
-    fn as_word(&self, Lane(value, lane): Lane<'c>) -> Value<'c> {
-        let word = self.emit.word.ty;
-        let value = lane
-            .map_or(value, |lane| self.emit.extract(self.context, value, lane, value.ty().lane()));
-        self.bitcast(value, word)
+/// Replaces each four products with their dot product. Gives whether there were any.
+fn pack_leaves<'c>(
+    context: &Context<'c>,
+    emit: &Emitter<'c>,
+    leaves: &mut [Option<Value<'c>>],
+) -> bool {
+    let (mut seen, mut has_packed) = (FxHashMap::<_, [Option<usize>; 4]>::default(), false);
+    for number in 0..leaves.len() {
+        let Some([a, b]) = leaves[number].and_then(factors) else { continue };
+        let Some(((left, byte), (right, _))) = a.source.zip(b.source).filter(|(a, b)| a.1 == b.1)
+        else {
+            continue;
+        };
+        let bytes = seen.entry((left, right, a.is_signed, b.is_signed)).or_default();
+        bytes[byte] = Some(number);
+        if bytes.contains(&None) {
+            continue;
+        }
+        std::mem::take(bytes).into_iter().flatten().for_each(|used| leaves[used] = None);
+        let name = [ops::spirv::U_DOT, ops::spirv::SU_DOT, ops::spirv::S_DOT]
+            [usize::from(a.is_signed) + usize::from(b.is_signed)];
+        let format =
+            [("format", context.enum_case("packed_vector_format", "PackedVectorFormat4x8Bit"))];
+        let words = [left, right].map(|source| as_word(context, emit, source));
+        let product = NewOp::new(name, &words).attributes(&format).result(emit.word.ty);
+        (leaves[number], has_packed) = (Some(emit.insert(product).result()), true);
     }
+    has_packed
+}
+
+fn as_word<'c>(
+    context: &Context<'c>,
+    emit: &Emitter<'c>,
+    Lane(value, lane): Lane<'c>,
+) -> Value<'c> {
+    let word = emit.word.ty;
+    let value = lane.map_or(value, |lane| emit.extract(context, value, lane, value.ty().lane()));
+    bitcast(emit, value, word)
 }

@@ -3,12 +3,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Optimizer;
-use super::accesses::{Access, Effect};
-use super::runs::Bases;
+use super::accesses::Access;
+use super::addresses::Addresses;
+use super::effects::{Effect, Effects};
+use crate::kernel::facts::Facts;
 use crate::kernel::memory::calls::CallGraph;
 use crate::kernel::memory::{is_kernel, may_write};
-use crate::mlir::{Attribute, AttributeExt, Op, Type, ops};
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Type, ops};
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer};
 use crate::spirv::StorageClassExt;
 use crate::spirv::facts::order::Order;
@@ -33,7 +34,7 @@ type Summary = FxHashSet<(usize, bool)>;
 #[derive(Default)]
 struct Walk<'c> {
     order: Order,
-    bases: Bases,
+    addresses: Addresses<'c>,
     /// The ops whose values have been needed.
     settled: FxHashSet<Op<'c>>,
     barriers: Vec<Op<'c>>,
@@ -42,21 +43,27 @@ struct Walk<'c> {
     has_read_written: bool,
 }
 
-impl<'c> Optimizer<'_, 'c> {
+pub struct Qualifier<'a, 's, 'c> {
+    pub context: &'s Context<'c>,
+    pub effects: &'a mut Effects<'s, 'c>,
+    pub facts: &'a mut Facts<'s, 'c>,
+}
+
+impl<'c> Qualifier<'_, '_, 'c> {
     /// For `-O0`. Buffers may then overlap in any way.
-    pub(super) fn alias_every_buffer(&mut self, graph: &CallGraph<'c>, group: &[Op<'c>]) {
+    pub fn alias_every_buffer(&mut self, graph: &CallGraph<'c>, group: &[Op<'c>]) {
         let summaries = self.summaries(group);
         for &kernel in group.iter().filter(|&&op| is_kernel(op)) {
             let reached = graph.reached_from(&[kernel]);
             let all = Vec::from_iter(reached.iter().flat_map(|function| &summaries[function]));
             if all.iter().any(|it| it.1) && all.iter().any(|it| it.0 != all[0].0) {
-                all.into_iter().for_each(|&(variable, _)| self.alias(variable));
+                all.into_iter().for_each(|&(variable, _)| self.mark_aliased(variable));
             }
         }
     }
 
     /// Adds the barriers that need to order only workgroup memory to `local_barriers`.
-    pub(super) fn qualify_buffers(
+    pub fn qualify_buffers(
         &mut self,
         graph: &CallGraph<'c>,
         group: &[Op<'c>],
@@ -83,7 +90,7 @@ impl<'c> Optimizer<'_, 'c> {
                     walk.order.read(number, (variable, None))
                 }
             }
-            self.follow(kernel, false, &mut walk);
+            self.visit(kernel, false, &mut walk);
 
             let Walk { order, barriers, written, .. } = walk;
             local_barriers.extend(
@@ -94,7 +101,7 @@ impl<'c> Optimizer<'_, 'c> {
                 let qualifier = match self.buffer(variable) {
                     OTHER => continue,
                     _ if order.aliased.contains(&variable) => {
-                        self.alias(variable);
+                        self.mark_aliased(variable);
                         continue;
                     }
                     buffer if !written.contains(&buffer) => "NonWritable",
@@ -113,11 +120,11 @@ impl<'c> Optimizer<'_, 'c> {
     }
 
     fn buffer(&self, variable: usize) -> usize {
-        self.memory.arrays.get(variable).map_or(OTHER, |array| array.buffer)
+        self.effects.arrays.get(variable).map_or(OTHER, |array| array.buffer)
     }
 
-    fn alias(&self, variable: usize) {
-        self.memory
+    fn mark_aliased(&self, variable: usize) {
+        self.effects
             .arrays
             .get(variable)
             .inspect(|array| array.global.set_attribute("aliased", self.context.unit()));
@@ -126,7 +133,7 @@ impl<'c> Optimizer<'_, 'c> {
     /// Decorates the member of a variable's block, and gives the variable's symbol and new type. If the
     /// variable itself is decorated, NVIDIA's driver takes that for every later one of its type too.
     fn qualify_block(&self, variable: usize, qualifier: &str) -> Option<(Attribute<'c>, Type<'c>)> {
-        let global = self.memory.arrays[variable].global;
+        let global = self.effects.arrays[variable].global;
         let old = self.context.spirv_type(global.type_attribute("type")?).ok()?;
         let spirv::Type::Pointer(block, class) = old else { return None };
         let spirv::Type::Struct(block) = &*block else { return None };
@@ -141,9 +148,9 @@ impl<'c> Optimizer<'_, 'c> {
     /// One of narrow cells stays, as it is what declares their storage capability.
     fn erase_replaced_variables(&self, summaries: &FxHashMap<Op<'c>, Summary>) {
         let used = FxHashSet::from_iter(summaries.values().flatten().map(|it| it.0));
-        let arrays = &self.memory.arrays;
+        let arrays = &self.effects.arrays;
         let replaced = used.iter().copied().filter(|&number| self.buffer(number) != number);
-        for number in FxHashSet::from_iter(replaced.map(|twin| arrays[twin].buffer)) {
+        for number in FxHashSet::from_iter(replaced.map(|alias| arrays[alias].buffer)) {
             let is_wide =
                 matches!(arrays[number].cell, spirv::Type::Scalar(scalar) if scalar.bits() == 32);
             if is_wide && !used.contains(&number) {
@@ -165,10 +172,10 @@ impl<'c> Optimizer<'_, 'c> {
 
     /// None unless `op` touches a buffer.
     fn touch(&mut self, op: Op<'c>) -> Option<Touch<'c>> {
-        match self.effect(op) {
+        match self.effects.of(op) {
             Effect::Access(access) => {
                 let (reads, writes) = (access.reads(), access.writes());
-                match self.memory.arrays[access.array].class {
+                match self.effects.arrays[access.array].class {
                     StorageBuffer => {
                         Some(Touch { variable: access.array, access: Some(access), reads, writes })
                     }
@@ -179,7 +186,8 @@ impl<'c> Optimizer<'_, 'c> {
                 }
             }
             Effect::Fence => {
-                let mut classes = op.operands().filter_map(|operand| self.class_of(operand));
+                let mut classes =
+                    op.operands().filter_map(|operand| self.effects.class_of(operand));
                 let (reads, writes) = (op.name() != ops::spirv::STORE, may_write(op));
                 classes.any(|class| class.is_buffer()).then_some(Touch {
                     variable: OTHER,
@@ -193,7 +201,7 @@ impl<'c> Optimizer<'_, 'c> {
     }
 
     /// `is_in_loop` tells if the writes inside `parent` have been given to the order already.
-    fn follow(&mut self, parent: Op<'c>, is_in_loop: bool, walk: &mut Walk<'c>) {
+    fn visit(&mut self, parent: Op<'c>, is_in_loop: bool, walk: &mut Walk<'c>) {
         let may_repeat = match parent.name() {
             ops::scf::IF => false,
             _ => !parent.is_function() || parent.blocks().nth(1).is_some(),
@@ -204,32 +212,34 @@ impl<'c> Optimizer<'_, 'c> {
         }
         for block in parent.blocks() {
             for op in block.ops() {
-                match self.effect(op) {
+                match self.effects.of(op) {
                     Effect::Pure => continue,
                     Effect::Access(access) if !access.writes() => {}
                     Effect::Access(access) => access.ops().for_each(|op| walk.settle_operands(op)),
                     Effect::Private if op.dialect() != "scf" => {}
                     _ => walk.settle_operands(op),
                 }
-                if op.name() != ops::gpu::BARRIER && self.callees.synchronizes(op) {
+                if op.name() != ops::gpu::BARRIER && self.effects.synchronizes(op) {
                     // It may not run, so it stands in for no other barrier of its block.
                     walk.order.barrier(op.address(), op.address().wrapping_add(1));
                 }
                 if let Some(touch) = self.touch(op) {
-                    self.follow_touch(op, touch, walk);
+                    self.visit_touch(op, touch, walk);
                 } else if op.name() == ops::gpu::BARRIER {
                     walk.barrier(op, block.first_op().map_or(0, Op::address));
                 } else if op.blocks().next().is_some() {
-                    self.follow(op, is_in_loop || may_repeat, walk);
+                    self.visit(op, is_in_loop || may_repeat, walk);
                 }
             }
         }
     }
 
-    fn follow_touch(&mut self, op: Op<'c>, touch: Touch<'c>, walk: &mut Walk<'c>) {
+    fn visit_touch(&mut self, op: Op<'c>, touch: Touch<'c>, walk: &mut Walk<'c>) {
         // Its place could only show that it needs no order, so is not worked out if it has one.
         let access = touch.access.filter(|_| !walk.order.aliased.contains(&touch.variable));
-        let place = access.map(|access| self.describe(access, &mut walk.bases).place);
+        let place = access.map(|access| {
+            walk.addresses.describe(self.facts, &self.effects.arrays[access.array], access).place
+        });
         if touch.writes {
             walk.order.write((touch.variable, place));
         } else {

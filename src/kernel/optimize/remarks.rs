@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Optimizer;
-use super::accesses::{Access, Kind};
+use super::accesses::{Access, Array, Arrays, Kind};
+use super::addresses::bits_touched;
 use super::runs::Run;
-use crate::kernel::facts::IntegerOp;
+use super::wide_cells::WideCells;
+use crate::kernel::facts::{Facts, IntegerOp};
 use crate::mlir::Location;
 use crate::spirv::StorageClass;
 use crate::spirv::facts::WIDEST;
@@ -18,7 +19,7 @@ pub struct Remark<'c> {
 
 /// What has become of one access.
 #[derive(Clone, Copy)]
-struct Fate<'c> {
+struct Verdict<'c> {
     access: Access<'c>,
     obstacle: Option<Obstacle>,
     is_atomic: bool,
@@ -28,7 +29,7 @@ struct Fate<'c> {
     array_limit: Option<&'static str>,
 }
 
-impl Fate<'_> {
+impl Verdict<'_> {
     /// One op of the source may have become many accesses, and the one that ranks highest speaks for
     /// all. Those at the edge of a transfer, or left over from a loop, are alone though the rest is wide.
     fn rank(&self) -> u8 {
@@ -68,76 +69,91 @@ impl Fate<'_> {
     }
 }
 
-impl<'c> Optimizer<'_, 'c> {
-    pub(super) fn remarks(&mut self, runs: &[Run<'c>]) -> Vec<Remark<'c>> {
-        let (mut worst, mut positions) = (Vec::<Fate>::new(), FxHashMap::default());
-        for run in runs.iter().filter(|run| !run.is_fallback) {
-            for fate in self.fates(run) {
-                let site = (fate.access.op.location().to_raw().ptr.addr(), fate.access.writes());
-                match *positions.entry(site).or_insert(worst.len()) {
-                    new if new == worst.len() => worst.push(fate),
-                    known if fate.rank() > worst[known].rank() => worst[known] = fate,
-                    _ => {}
-                }
+pub fn remarks<'c>(
+    arrays: &Arrays,
+    wide_cells: &WideCells,
+    facts: &mut Facts<'_, 'c>,
+    runs: &[Run<'c>],
+) -> Vec<Remark<'c>> {
+    let (mut worst, mut positions) = (Vec::<Verdict>::new(), FxHashMap::default());
+    for run in runs.iter().filter(|run| !run.is_fallback) {
+        for verdict in verdicts(arrays, wide_cells, facts, run) {
+            let site = (verdict.access.op.location().to_raw().ptr.addr(), verdict.access.writes());
+            match *positions.entry(site).or_insert(worst.len()) {
+                new if new == worst.len() => worst.push(verdict),
+                known if verdict.rank() > worst[known].rank() => worst[known] = verdict,
+                _ => {}
             }
         }
-        let remark = |fate: Fate<'c>| {
-            Some(Remark { location: fate.access.op.location(), message: fate.message()? })
-        };
-        worst.into_iter().filter_map(remark).collect()
     }
+    let remark = |verdict: Verdict<'c>| {
+        Some(Remark { location: verdict.access.op.location(), message: verdict.message()? })
+    };
+    worst.into_iter().filter_map(remark).collect()
+}
 
-    fn fates(&mut self, run: &Run<'c>) -> Vec<Fate<'c>> {
-        let is_adrift =
-            Vec::from_iter(run.accesses.iter().map(|&access| self.is_anywhere_in_its_word(access)));
-        let mut adrift = FxHashMap::<_, usize>::default();
-        for (access, _) in run.accesses.iter().zip(&is_adrift).filter(|it| *it.1) {
-            *adrift.entry((access.array, access.writes())).or_default() += 1;
-        }
-        let all = run
-            .accesses
+fn verdicts<'c>(
+    arrays: &Arrays,
+    wide_cells: &WideCells,
+    facts: &mut Facts<'_, 'c>,
+    run: &Run<'c>,
+) -> Vec<Verdict<'c>> {
+    let is_unplaced = Vec::from_iter(
+        run.accesses
             .iter()
-            .zip(run.plan.piece_of_each())
-            .zip(run.plan.obstacles())
-            .zip(is_adrift);
-        let fates = all.filter_map(|(((&access, piece), mut obstacle), is_adrift)| {
-            let array = &self.memory.arrays[access.array];
-            let is_atomic = access.kind == Kind::StoreBits
-                && piece.is_none_or(|it| matches!(it.coverage, Coverage::Shared(_)));
-            if is_adrift && adrift[&(access.array, access.writes())] > 1 {
-                obstacle = Some(Obstacle::Alignment);
-            }
-            obstacle = obstacle.or(is_atomic.then_some(Obstacle::NoNeighbour));
-            let has_neighbours =
-                array.size.is_none_or(|size| size > array.cell_bytes.max(4).into());
-            let may_widen =
-                matches!(access.kind, Kind::Load | Kind::Store | Kind::StoreBits) && has_neighbours;
-            let planned = piece.map(|it| it.bytes);
-            let bytes = planned.map(|bytes| {
-                self.row_for(access.array, bytes).map_or(array.cell_bytes, |row| row.bytes)
-            });
-            let is_shared = array.class == StorageClass::Workgroup;
-            let array_limit = match obstacle {
-                Some(Obstacle::Alignment) if is_shared && array.widest < WIDEST => Some(
-                    "the size of its workgroup array is no multiple of 16 bytes; pad the array",
-                ),
-                _ if is_shared && bytes < planned => Some(
-                    "its workgroup array is also accessed in narrower pieces; widen those, or give them an array of their own",
-                ),
-                _ => None,
-            };
-            (may_widen || is_atomic).then_some(Fate { access, obstacle, is_atomic, bytes, array_limit })
+            .map(|&access| has_unknown_bit_offset(facts, &arrays[access.array], access)),
+    );
+    let mut unplaced_counts = FxHashMap::<_, usize>::default();
+    for (access, _) in run.accesses.iter().zip(&is_unplaced).filter(|it| *it.1) {
+        *unplaced_counts.entry((access.array, access.writes())).or_default() += 1;
+    }
+    let all = run
+        .accesses
+        .iter()
+        .zip(run.plan.piece_of_each())
+        .zip(run.plan.obstacles())
+        .zip(is_unplaced);
+    let verdicts = all.filter_map(|(((&access, piece), mut obstacle), is_unplaced)| {
+        let array = &arrays[access.array];
+        let is_atomic = access.kind == Kind::StoreBits
+            && piece.is_none_or(|it| matches!(it.coverage, Coverage::Shared(_)));
+        if is_unplaced && unplaced_counts[&(access.array, access.writes())] > 1 {
+            obstacle = Some(Obstacle::Alignment);
+        }
+        obstacle = obstacle.or(is_atomic.then_some(Obstacle::NoNeighbour));
+        let has_neighbours =
+            array.size.is_none_or(|size| size > array.cell_bytes.max(4).into());
+        let may_widen =
+            matches!(access.kind, Kind::Load | Kind::Store | Kind::StoreBits) && has_neighbours;
+        let planned = piece.map(|it| it.bytes);
+        let bytes = planned.map(|bytes| {
+            wide_cells.for_piece(arrays, access.array, bytes).map_or(array.cell_bytes, |wide| wide.bytes)
         });
-        fates.collect()
-    }
-
-    /// Whether it is of a narrow element whose place within its word is not known.
-    fn is_anywhere_in_its_word(&mut self, access: Access<'c>) -> bool {
-        let is_narrow = match access.kind {
-            Kind::Load => (access.op.result().uses().into_iter())
-                .any(|(user, _)| matches!(self.facts.kind(user), Some(IntegerOp::BitField { .. }))),
-            kind => kind == Kind::StoreBits,
+        let is_shared = array.class == StorageClass::Workgroup;
+        let array_limit = match obstacle {
+            Some(Obstacle::Alignment) if is_shared && array.widest < WIDEST => Some(
+                "the size of its workgroup array is no multiple of 16 bytes; pad the array",
+            ),
+            _ if is_shared && bytes < planned => Some(
+                "its workgroup array is also accessed in narrower pieces; widen those, or give them an array of their own",
+            ),
+            _ => None,
         };
-        is_narrow && self.bits_touched(access).is_none()
-    }
+        (may_widen || is_atomic).then_some(Verdict { access, obstacle, is_atomic, bytes, array_limit })
+    });
+    verdicts.collect()
+}
+
+/// Whether it is of a narrow element whose place within its word is not known.
+fn has_unknown_bit_offset<'c>(
+    facts: &mut Facts<'_, 'c>,
+    array: &Array,
+    access: Access<'c>,
+) -> bool {
+    let is_narrow = match access.kind {
+        Kind::Load => (access.op.result().uses().into_iter())
+            .any(|(user, _)| matches!(facts.kind(user), Some(IntegerOp::BitField { .. }))),
+        kind => kind == Kind::StoreBits,
+    };
+    is_narrow && bits_touched(facts, array, access).is_none()
 }

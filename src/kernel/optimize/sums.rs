@@ -46,14 +46,6 @@ impl<'c> Sums<'c> {
         outcome
     }
 
-    /// Call before `value` is erased.
-    pub fn forget(&mut self, value: Value<'c>) {
-        if self.count > 0 {
-            self.known.remove(&value);
-            self.terms.remove(&Term::Value(value));
-        }
-    }
-
     /// Of the low 32 bits of `value`, which has at least so many.
     pub fn of(&mut self, facts: &mut Facts<'_, 'c>, value: Value<'c>) -> Sum {
         if let Some(known) = self.known.get(&value) {

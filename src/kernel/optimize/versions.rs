@@ -9,10 +9,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Optimizer;
-use super::accesses::{Access, Effect};
-use crate::mlir::{NewOp, Op, Place, Value, ops};
-use crate::passes::emitter::{Binary, Int};
+use super::accesses::Access;
+use super::effects::{Effect, Effects};
+use crate::mlir::{Context, NewOp, Op, Place, Value, ops};
+use crate::passes::emitter::{Binary, Emitter, Int};
 use crate::spirv::facts::merge::Plan;
 
 /// How many pairs of bases one test may compare.
@@ -26,96 +26,90 @@ struct Extent<'c> {
     anchor: Option<(Value<'c>, i64, u32)>,
 }
 
-impl<'c> Optimizer<'_, 'c> {
-    /// Moves the run to where what `plan` assumes holds. Gives the accesses of its copy, or None if
-    /// that cannot be tested, and then nothing has changed.
-    pub(super) fn make_versions(
-        &mut self,
-        accesses: &[Access<'c>],
-        plan: &Plan,
-    ) -> Option<Vec<Access<'c>>> {
-        if !(1..=MAX_PAIRS).contains(&plan.assumed.len()) {
-            return None;
-        }
-        let next = accesses.last()?.last_op().next()?;
-        // What depends on no access is computed once, before the test.
-        let (mut early, mut kept, mut inside) = (Vec::new(), Vec::new(), FxHashSet::default());
-        let is_inside = |inside: &FxHashSet<_>, value: Value<'c>| {
-            value.defining_op().is_some_and(|op| inside.contains(&op))
-        };
-        for op in
-            std::iter::successors(Some(accesses[0].op), |op| op.next()).take_while(|&op| op != next)
+/// Moves the run to where what `plan` assumes holds. Gives the accesses of its copy, or None if
+/// that cannot be tested, and then nothing has changed.
+pub fn make_versions<'c>(
+    context: &Context<'c>,
+    effects: &mut Effects<'_, 'c>,
+    accesses: &[Access<'c>],
+    plan: &Plan,
+) -> Option<Vec<Access<'c>>> {
+    if !(1..=MAX_PAIRS).contains(&plan.assumed.len()) {
+        return None;
+    }
+    let next = accesses.last()?.last_op().next()?;
+    // What depends on no access is computed once, before the test.
+    let (mut hoisted, mut kept, mut inside) = (Vec::new(), Vec::new(), FxHashSet::default());
+    let is_inside = |inside: &FxHashSet<_>, value: Value<'c>| {
+        value.defining_op().is_some_and(|op| inside.contains(&op))
+    };
+    for op in
+        std::iter::successors(Some(accesses[0].op), |op| op.next()).take_while(|&op| op != next)
+    {
+        if matches!(effects.of(op), Effect::Pure) && !op.operands().any(|it| is_inside(&inside, it))
         {
-            if matches!(self.effect(op), Effect::Pure)
-                && !op.operands().any(|it| is_inside(&inside, it))
-            {
-                early.push(op);
-            } else {
-                kept.push(op);
-                inside.insert(op);
-            }
+            hoisted.push(op);
+        } else {
+            kept.push(op);
+            inside.insert(op);
         }
-        let extents = extents(accesses, plan, |index| !is_inside(&inside, index));
-        let is_testable = |base| {
-            extents[base].anchor.is_some() && extents[base].end - extents[base].first < 1 << 30
-        };
-        let later_uses = |value: Value<'c>| {
-            let is_later =
-                |(user, _): &(Op<'c>, usize)| !user.ancestors().any(|op| inside.contains(&op));
-            Some((value, Vec::from_iter(value.uses().into_iter().filter(is_later))))
-                .filter(|it| !it.1.is_empty())
-        };
-        let (results, uses): (Vec<_>, Vec<_>) =
-            kept.iter().flat_map(|op| op.results()).filter_map(later_uses).unzip();
-        if !plan.assumed.iter().flatten().all(is_testable)
-            || kept.iter().any(|&op| self.has_matrices(op))
-            || results.iter().any(|&it| self.class_of(it).is_some())
-        {
-            return None;
-        }
-
-        early.into_iter().for_each(|op| op.move_to(Place::Before(kept[0])));
-        self.restart_emitter();
-        self.emit.move_before(kept[0]);
-        let tests = Vec::from_iter(
-            plan.assumed.iter().map(|pair| self.are_apart(pair.map(|base| &extents[&base]))),
-        );
-        let condition = [tests
-            .into_iter()
-            .reduce(|a, b| self.emit.op(ops::spirv::LOGICAL_AND, &[a, b], self.emit.bool))?];
-        let (arm, types) =
-            ([self.emit.new_block(&[])], Vec::from_iter(results.iter().map(|it| it.ty())));
-        let branch = self.emit.insert(
-            NewOp::new(ops::scf::IF, &condition).regions(&arm).empty_region().results(&types),
-        );
-        kept.into_iter().for_each(|op| op.move_to(Place::EndOf(arm[0])));
-        self.emit.move_to(Place::EndOf(arm[0]));
-        self.emit.insert(NewOp::new(ops::scf::YIELD, &results));
-        for (result, uses) in branch.results().zip(uses) {
-            uses.into_iter().for_each(|(user, number)| user.set_operand(number, result));
-        }
-        branch.take_region(1, *self.context.builder.copy(branch), 0);
-        let copies = branch.blocks().nth(1)?.ops().filter_map(|op| match self.effect(op) {
-            Effect::Access(access) => Some(access),
-            _ => None,
-        });
-        Some(copies.collect())
+    }
+    let extents = extents(accesses, plan, |index| !is_inside(&inside, index));
+    let is_testable =
+        |base| extents[base].anchor.is_some() && extents[base].end - extents[base].first < 1 << 30;
+    let later_uses = |value: Value<'c>| {
+        let is_later =
+            |(user, _): &(Op<'c>, usize)| !user.ancestors().any(|op| inside.contains(&op));
+        Some((value, Vec::from_iter(value.uses().into_iter().filter(is_later))))
+            .filter(|it| !it.1.is_empty())
+    };
+    let (results, uses): (Vec<_>, Vec<_>) =
+        kept.iter().flat_map(|op| op.results()).filter_map(later_uses).unzip();
+    if !plan.assumed.iter().flatten().all(is_testable)
+        || kept.iter().any(|&op| effects.has_matrices(op))
+        || results.iter().any(|&it| effects.class_of(it).is_some())
+    {
+        return None;
     }
 
-    /// Two extents overlap if the last byte of one is within both their lengths past the other's first.
-    fn are_apart(&mut self, [a, b]: [&Extent<'c>; 2]) -> Value<'c> {
-        let (first, last) = (self.byte(a, a.first), self.byte(b, b.end - 1));
-        let distance = self.emit.binary(Binary::ISub, last, first);
-        let both = (a.end - a.first) + (b.end - b.first);
-        self.emit.compare(ops::spirv::U_LESS_THAN, distance.like(both - 2), distance)
+    hoisted.into_iter().for_each(|op| op.move_to(Place::Before(kept[0])));
+    let emit = &mut Emitter::new(context, kept[0]);
+    emit.move_before(kept[0]);
+    let tests = Vec::from_iter(
+        plan.assumed.iter().map(|pair| are_disjoint(emit, pair.map(|base| &extents[&base]))),
+    );
+    let condition =
+        [tests.into_iter().reduce(|a, b| emit.op(ops::spirv::LOGICAL_AND, &[a, b], emit.bool))?];
+    let (arm, types) = ([emit.new_block(&[])], Vec::from_iter(results.iter().map(|it| it.ty())));
+    let branch = emit
+        .insert(NewOp::new(ops::scf::IF, &condition).regions(&arm).empty_region().results(&types));
+    kept.into_iter().for_each(|op| op.move_to(Place::EndOf(arm[0])));
+    emit.move_to(Place::EndOf(arm[0]));
+    emit.insert(NewOp::new(ops::scf::YIELD, &results));
+    for (result, uses) in branch.results().zip(uses) {
+        uses.into_iter().for_each(|(user, number)| user.set_operand(number, result));
     }
+    branch.take_region(1, *context.builder.copy(branch), 0);
+    let copies = branch.blocks().nth(1)?.ops().filter_map(|op| match effects.of(op) {
+        Effect::Access(access) => Some(access),
+        _ => None,
+    });
+    Some(copies.collect())
+}
 
-    /// The address of the byte at this offset from the base of `extent`.
-    fn byte(&mut self, extent: &Extent<'c>, offset: i64) -> Int<'c> {
-        let (index, own_offset, cell_bytes) = extent.anchor.expect("it is testable");
-        let index = self.emit.word.of(index);
-        self.emit.step(index.like(offset - own_offset), index, index.like(cell_bytes))
-    }
+/// Two extents overlap if the last byte of one is within both their lengths past the other's first.
+fn are_disjoint<'c>(emit: &mut Emitter<'c>, [a, b]: [&Extent<'c>; 2]) -> Value<'c> {
+    let (first, last) = (byte_address(emit, a, a.first), byte_address(emit, b, b.end - 1));
+    let distance = emit.binary(Binary::ISub, last, first);
+    let both = (a.end - a.first) + (b.end - b.first);
+    emit.compare(ops::spirv::U_LESS_THAN, distance.like(both - 2), distance)
+}
+
+/// The address of the byte at emit offset from the base of `extent`.
+fn byte_address<'c>(emit: &mut Emitter<'c>, extent: &Extent<'c>, offset: i64) -> Int<'c> {
+    let (index, own_offset, cell_bytes) = extent.anchor.expect("it is testable");
+    let index = emit.word.of(index);
+    emit.step(index.like(offset - own_offset), index, index.like(cell_bytes))
 }
 
 /// How many of a run's accesses there are, up to the last that some index is computed from.

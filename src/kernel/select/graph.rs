@@ -6,10 +6,10 @@
 //! dominated; such a value is *spilled* to a variable too. Drivers turn both back into registers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
-use super::structured::Loop;
-use super::{Result, Selector, Stop};
+use super::constructs::Loop;
+use super::values::TypedList;
+use super::walk::{Result, Stop, Walk};
 use crate::Error;
 use crate::mlir::{AttributeExt, Block, Op, Value, ops};
 use crate::spirv::flow::structure::{
@@ -17,6 +17,7 @@ use crate::spirv::flow::structure::{
 };
 use crate::spirv::module::{Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
+use crate::spirv::{self, StorageClass};
 
 /// From "Universal Limits" in the SPIR-V specification.
 const MAX_CASES: usize = 16_383;
@@ -50,7 +51,7 @@ fn is_jump(terminator: Op) -> bool {
 }
 
 /// The blocks come first. If the region yields, the next vertex is the exit that each yield goes to.
-fn survey<'c>(blocks: &[Block<'c>], yields: bool) -> (Vec<Vertex<'c>>, Graph) {
+fn build_graph<'c>(blocks: &[Block<'c>], yields: bool) -> (Vec<Vertex<'c>>, Graph) {
     let numbers = FxHashMap::from_iter(blocks.iter().copied().zip(0..));
     let mut vertices = Vec::from_iter(blocks.iter().map(|&block| Vertex::new(Some(block))));
     vertices.extend(yields.then(|| Vertex::new(None)));
@@ -89,25 +90,26 @@ fn plan_spills(vertices: &mut [Vertex], plan: &Structure) {
         let Some(number) = plan.nodes[node].block else { continue };
         nodes.extend(vertices[number].block.map(|block| (block, (node, number))));
         let mut seen = FxHashSet::default();
-        let parted = vertices[number].uses().filter_map(|value| {
+        let undominated = vertices[number].uses().filter_map(|value| {
             let block = value.argument_of().or_else(|| value.defining_op()?.block())?;
-            let &(home, owner) = nodes.get(&block)?;
-            (!plan.dominators.dominates(home, node) && seen.insert(value)).then_some((value, owner))
+            let &(definition, owner) = nodes.get(&block)?;
+            (!plan.dominators.dominates(definition, node) && seen.insert(value))
+                .then_some((value, owner))
         });
-        for (value, owner) in Vec::from_iter(parted) {
+        for (value, owner) in Vec::from_iter(undominated) {
             vertices[owner].spills.push(value);
             vertices[number].reloads.push(value);
         }
     }
 }
 
-fn refuse(fault: Fault) -> Error {
+fn error_for(fault: Fault) -> Error {
     match fault {
-        Fault::Irreducible(block) => untyped!(
+        Fault::Irreducible(block) => unsupported!(
             "its control flow is irreducible: block {block} is one of several ways into a cycle; run -lift-cf-to-scf first"
         ),
         Fault::TooDeep(block) => {
-            untyped!("at block {block}, its loops nest deeper than the limit of {MAX_DEPTH}")
+            over_limit!("at block {block}, its loops nest deeper than the limit of {MAX_DEPTH}")
         }
     }
 }
@@ -139,145 +141,146 @@ fn zeroed_variable(out: &mut TypedBuilder) -> Result<Typed> {
     Ok(variable)
 }
 
-impl<'c> Selector<'_, '_, '_, 'c> {
-    /// The body of a function, or, if it `yields`, of an op whose results this gives.
-    pub(super) fn graph(
-        &mut self,
-        blocks: &[Block<'c>],
-        yields: bool,
-    ) -> Result<SmallVec<[Typed; 4]>> {
-        let (mut vertices, graph) = survey(blocks, yields);
-        let plan = structure(&graph).map_err(refuse)?;
-        plan_spills(&mut vertices, &plan);
+/// The body of a function, or, if it `yields`, of an op whose results walk gives.
+pub fn select<'w, 'c: 'w>(
+    walk: &mut impl Walk<'w, 'c>,
+    blocks: &[Block<'c>],
+    yields: bool,
+) -> Result<TypedList> {
+    let (mut vertices, graph) = build_graph(blocks, yields);
+    let plan = structure(&graph).map_err(error_for)?;
+    plan_spills(&mut vertices, &plan);
 
-        // The exit may be inside a selection, and only a loop can be left from within one.
-        let around = yields.then(|| Loop::open(self.out(), &[])).transpose()?;
-        around.as_ref().map(|it| it.enter(self.out(), None)).transpose()?;
-        let pending = plan.has_guards().then(|| zeroed_variable(self.out())).transpose()?;
-        let constructs = Constructs::new(self.out(), &plan, pending);
-        let mut variables = Variables::default();
-        for &number in &plan.order {
-            let node = &plan.nodes[number];
-            if number != 0 {
-                self.out().start_block(constructs.labels[number])?;
-            }
-            let vertex = node.block.map(|block| &vertices[block]);
-            constructs.enter(self.out(), &plan, node)?;
-            let originals = vertex.map(|it| self.reload(it, &variables)).transpose()?;
-            let last =
-                self.scoped(|this| vertex.map(|it| this.vertex(it, &mut variables)).transpose())?;
-            constructs.leave(self.out(), node)?;
-            let branch = match (constructs.branch(self.out(), node)?, last.flatten(), &around) {
-                (None, None, Some(around)) => Some((Opcode::Branch, vec![around.merge])),
-                (None, Some(last), _) => self.terminator(last, &constructs.targets(node))?,
-                (branch, ..) => branch,
-            };
-            constructs.declare_merge(self.out(), node, Hints::default())?;
-            branch.map(|(opcode, operands)| self.out().statement(opcode, &operands)).transpose()?;
-            originals.into_iter().flatten().for_each(|(value, id)| self.writer.bind(value, id));
+    // The exit may be inside a selection, and only a loop can be left from within one.
+    let around = yields.then(|| Loop::open(walk.out(), &[])).transpose()?;
+    around.as_ref().map(|it| it.enter(walk.out(), None)).transpose()?;
+    let pending = plan.has_guards().then(|| zeroed_variable(walk.out())).transpose()?;
+    let constructs = Constructs::new(walk.out(), &plan, pending);
+    let mut variables = Variables::default();
+    for &number in &plan.order {
+        let node = &plan.nodes[number];
+        if number != 0 {
+            walk.out().start_block(constructs.labels[number])?;
         }
-
-        let Some(around) = around else { return Ok(SmallVec::new()) };
-        around.close_unrepeated(self.out())?;
-        let results = blocks[0].parent().into_iter().flat_map(Op::results);
-        results.map(|result| self.read_argument(result, &mut variables)).collect()
-    }
-
-    /// Binds each spilled value that the vertex uses to a load, and gives their own ids.
-    fn reload(
-        &mut self,
-        vertex: &Vertex<'c>,
-        variables: &Variables<'c>,
-    ) -> Result<Vec<(Value<'c>, Id)>> {
-        let mut originals = Vec::new();
-        for &value in &vertex.reloads {
-            originals.push((value, self.writer.value_id(value)?));
-            let loaded = self.out().load(variables.spilled[&value])?;
-            self.writer.bind(value, loaded.id);
-        }
-        Ok(originals)
-    }
-
-    fn read_argument(
-        &mut self,
-        argument: Value<'c>,
-        variables: &mut Variables<'c>,
-    ) -> Result<Typed> {
-        let ty = self.type_of(argument.ty())?;
-        let variable = variable(self.out(), &mut variables.arguments, argument, ty)?;
-        Ok(self.out().load(variable)?)
-    }
-
-    /// Writes all but its block's terminator, and gives that.
-    fn vertex(
-        &mut self,
-        vertex: &Vertex<'c>,
-        variables: &mut Variables<'c>,
-    ) -> Result<Option<Op<'c>>> {
-        let is_entry =
-            |block: &Block<'c>| block.parent().and_then(|op| op.blocks().next()) == Some(*block);
-        for argument in
-            vertex.block.filter(|it| !is_entry(it)).into_iter().flat_map(Block::arguments)
-        {
-            let loaded = self.read_argument(argument, variables)?;
-            self.writer.bind(argument, loaded.id);
-        }
-        let last = vertex.block.map(|block| self.block(block)).transpose()?;
-        for &value in &vertex.spills {
-            self.store(value, &mut variables.spilled, value)?;
-        }
-        for &(argument, given) in &vertex.outgoing {
-            self.store(given, &mut variables.arguments, argument)?;
-        }
-        Ok(last)
-    }
-
-    fn store(
-        &mut self,
-        given: Value<'c>,
-        all: &mut FxHashMap<Value<'c>, Typed>,
-        key: Value<'c>,
-    ) -> Result {
-        if let Ok(crate::spirv::Type::Pointer(_, class)) =
-            self.writer.context.spirv_type(given.ty())
-            && class != crate::spirv::StorageClass::PhysicalStorageBuffer
-        {
-            return Err(untyped!(
-                "a pointer cannot cross its branches; compute it in the block that uses it"
-            )
-            .into());
-        }
-        let given = self.operand(given)?;
-        let variable = variable(self.out(), all, key, given.ty)?;
-        Ok(self.out().statement(Opcode::Store, &[variable.id, given.id])?)
-    }
-
-    /// The branch that `op` is. One that leaves the function is written here, and gives None.
-    fn terminator(&mut self, op: Op<'c>, targets: &[Id]) -> Result<Option<(Opcode, Vec<u32>)>> {
-        let [first, others @ ..] = targets else {
-            return self.op(op).map(|()| None).map_err(Stop::Reported);
+        let vertex = node.block.map(|block| &vertices[block]);
+        constructs.enter(walk.out(), &plan, node)?;
+        let originals = vertex.map(|it| reload(walk, it, &variables)).transpose()?;
+        let last = walk
+            .scoped(|walk| vertex.map(|it| write_vertex(walk, it, &mut variables)).transpose())?;
+        constructs.leave(walk.out(), node)?;
+        let branch = match (constructs.branch(walk.out(), node)?, last.flatten(), &around) {
+            (None, None, Some(around)) => Some((Opcode::Branch, vec![around.merge])),
+            (None, Some(last), _) => terminator(walk, last, &constructs.targets(node))?,
+            (branch, ..) => branch,
         };
-        let cases = match op.name() {
-            ops::cf::COND_BR | ops::spirv::BRANCH_CONDITIONAL => {
-                let condition = self.operand(op.operand(0))?;
-                return Ok(Some((Opcode::BranchConditional, [&[condition.id], targets].concat())));
-            }
-            ops::spirv::SWITCH => op.attribute("literals"),
-            _ => op.attribute("case_values"),
-        };
-        let cases = cases.and_then(AttributeExt::to_bits).unwrap_or_default();
-        if others.len() > MAX_CASES {
-            let count = others.len();
-            let cause =
-                untyped!("it has {count} cases, and SPIR-V allows {MAX_CASES}; split it up");
-            return Err(Stop::Reported(self.blame(op, cause.into())));
-        }
-        let subject = self.operand(op.operand(0))?;
-        let (mut words, mut seen) = (vec![subject.id, *first], FxHashSet::default());
-        // The first of two equal cases wins, and SPIR-V allows only one.
-        for (&case, &target) in cases.iter().zip(others).filter(|&(case, _)| seen.insert(case)) {
-            words.extend(self.out().literal(subject.ty, case).into_iter().chain([target]));
-        }
-        Ok(Some((Opcode::Switch, words)))
+        constructs.declare_merge(walk.out(), node, Hints::default())?;
+        branch.map(|(opcode, operands)| walk.out().statement(opcode, &operands)).transpose()?;
+        originals
+            .into_iter()
+            .flatten()
+            .for_each(|(value, id)| walk.values().writer.bind(value, id));
     }
+
+    let Some(around) = around else { return Ok(TypedList::new()) };
+    around.close_without_back_edge(walk.out())?;
+    let results = blocks[0].parent().into_iter().flat_map(Op::results);
+    results.map(|result| read_argument(walk, result, &mut variables)).collect()
+}
+
+/// Binds each spilled value that the vertex uses to a load, and gives their own ids.
+fn reload<'w, 'c: 'w>(
+    walk: &mut impl Walk<'w, 'c>,
+    vertex: &Vertex<'c>,
+    variables: &Variables<'c>,
+) -> Result<Vec<(Value<'c>, Id)>> {
+    let mut originals = Vec::new();
+    for &value in &vertex.reloads {
+        originals.push((value, walk.values().writer.value_id(value)?));
+        let loaded = walk.out().load(variables.spilled[&value])?;
+        walk.values().writer.bind(value, loaded.id);
+    }
+    Ok(originals)
+}
+
+fn read_argument<'w, 'c: 'w>(
+    walk: &mut impl Walk<'w, 'c>,
+    argument: Value<'c>,
+    variables: &mut Variables<'c>,
+) -> Result<Typed> {
+    let ty = walk.values().type_of(argument.ty())?;
+    let variable = variable(walk.out(), &mut variables.arguments, argument, ty)?;
+    Ok(walk.out().load(variable)?)
+}
+
+/// Writes all but its block's terminator, and gives that.
+fn write_vertex<'w, 'c: 'w>(
+    walk: &mut impl Walk<'w, 'c>,
+    vertex: &Vertex<'c>,
+    variables: &mut Variables<'c>,
+) -> Result<Option<Op<'c>>> {
+    let is_entry =
+        |block: &Block<'c>| block.parent().and_then(|op| op.blocks().next()) == Some(*block);
+    for argument in vertex.block.filter(|it| !is_entry(it)).into_iter().flat_map(Block::arguments) {
+        let loaded = read_argument(walk, argument, variables)?;
+        walk.values().writer.bind(argument, loaded.id);
+    }
+    let last = vertex.block.map(|block| walk.block(block)).transpose()?;
+    for &value in &vertex.spills {
+        store(walk, value, &mut variables.spilled, value)?;
+    }
+    for &(argument, given) in &vertex.outgoing {
+        store(walk, given, &mut variables.arguments, argument)?;
+    }
+    Ok(last)
+}
+
+fn store<'w, 'c: 'w>(
+    walk: &mut impl Walk<'w, 'c>,
+    given: Value<'c>,
+    all: &mut FxHashMap<Value<'c>, Typed>,
+    key: Value<'c>,
+) -> Result {
+    if let Ok(spirv::Type::Pointer(_, class)) = walk.values().writer.context.spirv_type(given.ty())
+        && class != StorageClass::PhysicalStorageBuffer
+    {
+        return Err(unsupported!(
+            "a pointer cannot cross its branches; compute it in the block that uses it"
+        )
+        .into());
+    }
+    let given = walk.values().operand(given)?;
+    let variable = variable(walk.out(), all, key, given.ty)?;
+    Ok(walk.out().statement(Opcode::Store, &[variable.id, given.id])?)
+}
+
+/// The branch that `op` is. One that leaves the function is written here, and gives None.
+fn terminator<'w, 'c: 'w>(
+    walk: &mut impl Walk<'w, 'c>,
+    op: Op<'c>,
+    targets: &[Id],
+) -> Result<Option<(Opcode, Vec<u32>)>> {
+    let [first, others @ ..] = targets else {
+        return walk.op(op).map(|()| None).map_err(Stop::Reported);
+    };
+    let cases = match op.name() {
+        ops::cf::COND_BR | ops::spirv::BRANCH_CONDITIONAL => {
+            let condition = walk.values().operand(op.operand(0))?;
+            return Ok(Some((Opcode::BranchConditional, [&[condition.id], targets].concat())));
+        }
+        ops::spirv::SWITCH => op.attribute("literals"),
+        _ => op.attribute("case_values"),
+    };
+    let cases = cases.and_then(AttributeExt::to_bits).unwrap_or_default();
+    if others.len() > MAX_CASES {
+        let count = others.len();
+        let cause = over_limit!("it has {count} cases, and SPIR-V allows {MAX_CASES}; split it up");
+        return Err(Stop::Reported(walk.blame(op, cause.into())));
+    }
+    let subject = walk.values().operand(op.operand(0))?;
+    let (mut words, mut seen) = (vec![subject.id, *first], FxHashSet::default());
+    // The first of two equal cases wins, and SPIR-V allows only one.
+    for (&case, &target) in cases.iter().zip(others).filter(|&(case, _)| seen.insert(case)) {
+        words.extend(walk.out().literal(subject.ty, case).into_iter().chain([target]));
+    }
+    Ok(Some((Opcode::Switch, words)))
 }

@@ -25,15 +25,15 @@ op_kinds! {
 pub fn select(
     out: &mut TypedBuilder,
     kind: Kind,
-    it: &Instruction,
+    inst: &Instruction,
     kernels: &mut Kernels,
 ) -> Result<Results> {
-    let word = it.result_types[0];
-    let dimension = || match it.context.syntax_of(it.op, "dimension").keyword() {
+    let word = inst.result_types[0];
+    let dimension = || match inst.context.syntax_of(inst.op, "dimension").keyword() {
         "x" => Ok(0),
         "y" => Ok(1),
         "z" => Ok(2),
-        other => Err(untyped!("a grid has no dimension '{other}'")),
+        other => Err(invalid!("a grid has no dimension '{other}'")),
     };
     let component = |out: &mut TypedBuilder, which| {
         let triple = out.ty(module::Kind::Vector(word, 3))?;

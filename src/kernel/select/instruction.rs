@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::mlir::{Context, Op};
-use crate::spirv::module::Typed;
+use crate::spirv::module::{Typed, TypedBuilder};
 use crate::spirv::words::Id;
 
 /// A value for each of an op's results.
@@ -17,4 +17,10 @@ pub struct Instruction<'a, 'c> {
     pub result_types: &'a [Id],
     /// Whether every float op is to be taken as `fastmath<fast>`.
     pub fast_math: bool,
+}
+
+/// The number that a scalar constant is.
+pub fn known(out: &TypedBuilder, value: Typed, is_signed: bool) -> Option<i128> {
+    let (bits, unused) = (out.known(value)?, 64 - out.bits(value.ty));
+    Some(if is_signed { ((bits << unused) as i64 >> unused).into() } else { bits.into() })
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::float;
 use crate::binary::Writer;
-use crate::kernel::ENTRY_ABI;
+use crate::kernel::attributes::ENTRY_ABI;
 use crate::kernel::entry_points::{abi_number, workgroup_size};
 use crate::kernel::memory::is_kernel;
 use crate::mlir::{Context, Op, ops};
@@ -74,7 +74,7 @@ impl<'c> Kernels<'c> {
         match self.is_converted {
             _ if self.is_about_a_kernel(op) => {}
             true => self.adopted.push(op),
-            false => return Err(untyped!("{ONLY_KERNELS}")),
+            false => return Err(unsupported!("{ONLY_KERNELS}")),
         }
         Ok(())
     }
@@ -86,8 +86,8 @@ impl<'c> Kernels<'c> {
             "LocalSize" | "LocalSizeId"
         );
         match self.is_about_a_kernel(op) {
-            true if is_size => Err(untyped!("a kernel's size is in its {ENTRY_ABI}; set it there")),
-            false if !self.is_converted => Err(untyped!("{ONLY_KERNELS}")),
+            true if is_size => Err(invalid!("a kernel's size is in its {ENTRY_ABI}; set it there")),
+            false if !self.is_converted => Err(unsupported!("{ONLY_KERNELS}")),
             _ => Ok(()),
         }
     }
@@ -131,7 +131,7 @@ impl<'c> Kernels<'c> {
         let stated = float::StatedModes::of(&writer.out);
         for &(kernel, [x, y, z]) in &self.all {
             let symbol =
-                kernel.attribute("sym_name").ok_or_else(|| untyped!("a kernel has no name"))?;
+                kernel.attribute("sym_name").ok_or_else(|| invalid!("a kernel has no name"))?;
             let function = writer.symbol_id(symbol)?;
             let mode = [function, ExecutionMode::LocalSize as u32, x, y, z];
             writer.out.module.execution_modes.push(Opcode::ExecutionMode, &mode)?;
@@ -142,7 +142,7 @@ impl<'c> Kernels<'c> {
         }
         for op in &self.adopted {
             let symbol =
-                op.attribute("fn").ok_or_else(|| untyped!("an entry point has no name"))?;
+                op.attribute("fn").ok_or_else(|| invalid!("an entry point has no name"))?;
             let function = writer.symbol_id(symbol)?;
             let name = op.string("fn").unwrap_or_default().into_owned();
             entry_points.push(EntryPoint { function, name, model: ExecutionModel::GLCompute });
@@ -155,10 +155,10 @@ pub fn check_signature(function: Op) -> Result {
     let count = function.blocks().next().map_or(0, |entry| entry.arguments().count());
     match count {
         1.. if is_kernel(function) => {
-            Err(untyped!("it still has arguments; run spirvane-lower-memref first"))
+            Err(invalid!("it still has arguments; run spirvane-lower-memref first"))
         }
         ..=MAX_PARAMETERS => Ok(()),
-        _ => Err(untyped!(
+        _ => Err(over_limit!(
             "it has {count} parameters, and SPIR-V allows {MAX_PARAMETERS}; pass some in a vector or a memref"
         )),
     }

@@ -11,92 +11,38 @@
 //! No file here asks for a capability: those are deduced from the finished words.
 
 mod collective;
+mod constructs;
 mod float;
 mod graph;
 mod ids;
-mod index;
 mod instruction;
 mod integer;
 mod kernels;
+mod kind;
 mod numbering;
 mod structured;
+mod values;
+mod walk;
 
 use std::rc::Rc;
-use std::str::FromStr;
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
-pub use self::float::FloatOps;
 use self::instruction::{Instruction, Results};
 use self::kernels::Kernels;
+use self::kind::Kind;
+pub use self::kind::selectable;
 use self::numbering::ValueNumbers;
-use super::NO_SPIRV_FORM;
-use super::optimize::Needs;
-use super::origins::Origins;
+use self::values::{TypeIds, ValueMap};
+use self::walk::{Result, Stop, Walk};
+use super::baseline::Baseline;
+use super::origins::{NO_SPIRV_FORM, Origins};
 use crate::Error;
 use crate::binary::{OtherDialects, Writer};
-use crate::mlir::{Block, Context, Failure, Op, OpKinds, Type, Value, ops};
-use crate::spirv::module::{self, Finished, Typed, TypedBuilder, Unmet};
+use crate::mlir::{Context, Failure, Op, OpKinds, ops};
+use crate::spirv::Target;
+use crate::spirv::module::{self, Finished, TypedBuilder, Unmet};
 use crate::spirv::words::{Id, Opcode};
-use crate::spirv::{self, Scalar, Signedness, Target};
 
-/// Why selecting stopped.
-enum Stop {
-    /// The op at hand is to blame, and the user has not been told yet.
-    Refused(Error),
-    Reported(Failure),
-}
-
-impl<E: Into<Error>> From<E> for Stop {
-    fn from(cause: E) -> Self {
-        Self::Refused(cause.into())
-    }
-}
-
-type Result<T = (), E = Stop> = std::result::Result<T, E>;
-
-#[derive(Clone, Copy)]
-enum Kind {
-    Integer(integer::Kind),
-    Float(float::Kind),
-    Collective(collective::Kind),
-    Id(ids::Kind),
-    Structured(structured::Kind),
-    /// The op around a terminator writes it.
-    Terminator,
-    Return,
-    Unreachable,
-    Spirv,
-}
-
-impl FromStr for Kind {
-    type Err = strum::ParseError;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        match name {
-            ops::gpu::RETURN => Ok(Self::Return),
-            ops::ub::UNREACHABLE => Ok(Self::Unreachable),
-            ops::scf::YIELD
-            | ops::scf::CONDITION
-            | ops::cf::BR
-            | ops::cf::COND_BR
-            | ops::cf::SWITCH => Ok(Self::Terminator),
-            _ if name.starts_with("spirv.") => Ok(Self::Spirv),
-            _ => (name.parse().map(Self::Integer))
-                .or_else(|_| name.parse().map(Self::Float))
-                .or_else(|_| name.parse().map(Self::Collective))
-                .or_else(|_| name.parse().map(Self::Id))
-                .or_else(|_| name.parse().map(Self::Structured)),
-        }
-    }
-}
-
-/// Tells whether an op is one that [`select`] knows.
-pub fn selectable<'c>() -> impl FnMut(Op<'c>) -> bool {
-    let mut kinds = OpKinds::<Kind>::default();
-    move |op| kinds.of(op).is_some()
-}
+pub use self::float::FloatOps;
 
 /// `module` is a `gpu.module` of core ops, or a `spirv.module`. Each op that is refused is reported.
 pub fn select<'c>(
@@ -104,17 +50,17 @@ pub fn select<'c>(
     module: Op<'c>,
     target: Rc<Target>,
     fast_math: bool,
-    needs: Needs,
+    baseline: Baseline,
     origins: &Origins<'c>,
 ) -> Result<Finished, Failure> {
     let mut writer = Writer::new(context, module, TypedBuilder::for_target(target));
-    needs.capabilities.into_iter().for_each(|capability| writer.out.need(capability));
-    writer.out.rounded_widths.extend(needs.float_widths);
+    baseline.capabilities.into_iter().for_each(|capability| writer.out.need(capability));
+    writer.out.rounded_widths.extend(baseline.float_widths);
     let mut state = State {
         origins,
         fast_math,
         kinds: OpKinds::default(),
-        types: FxHashMap::default(),
+        types: TypeIds::default(),
         numbers: ValueNumbers::default(),
         kernels: Kernels::of(context, module),
         first_ids: Vec::new(),
@@ -130,7 +76,7 @@ pub fn select<'c>(
     std::mem::replace(&mut state.outcome, Ok(()))?;
     let entry_points = state.kernels.declare(&mut writer, fast_math).map_err(refuse)?;
     let mut out = writer.finish(module)?;
-    collective::finish(&mut out).map_err(refuse)?;
+    collective::adopt_vulkan_memory_model(&mut out).map_err(refuse)?;
     out.finish_shader(&entry_points).map_err(|unmet| state.report(module, unmet))
 }
 
@@ -138,7 +84,7 @@ struct State<'s, 'c> {
     origins: &'s Origins<'c>,
     fast_math: bool,
     kinds: OpKinds<'c, Kind>,
-    types: FxHashMap<Type<'c>, Id>,
+    types: TypeIds<'c>,
     numbers: ValueNumbers,
     kernels: Kernels<'c>,
     /// The first id that each op was given, in order. It tells which op an instruction is for.
@@ -156,7 +102,9 @@ impl<'c> State<'_, 'c> {
         let mut faults = Vec::from_iter(unmet.into_iter().map(|it| (culprit(it.near), it.cause)));
         faults.dedup_by_key(|(op, _)| op.location());
         let reported = faults.into_iter().map(|(op, cause)| self.origins.refuse(op, cause));
-        reported.reduce(|first, _| first).unwrap_or_else(|| module.fail("its needs are not met"))
+        reported
+            .reduce(|first, _| first)
+            .unwrap_or_else(|| module.fail(unsupported!("its needs are not met")))
     }
 }
 
@@ -164,7 +112,7 @@ impl<'c> OtherDialects<'c> for State<'_, 'c> {
     /// The op is within one of the user's `spirv` constructs, whose dominance is not tracked here.
     fn op(&mut self, writer: &mut Writer<'_, 'c>, op: Op<'c>) -> Result<(), Failure> {
         if matches!(self.kinds.of(op), Some(Kind::Spirv)) {
-            return Err(self.origins.refuse(op, NO_SPIRV_FORM));
+            return Err(self.origins.refuse(op, unsupported!("{NO_SPIRV_FORM}")));
         }
         Selector { writer, state: self }.scoped(|selector| selector.op(op))
     }
@@ -186,7 +134,7 @@ impl<'c> OtherDialects<'c> for State<'_, 'c> {
             _ if op.dialect() == "spirv" || op.is_function() => Ok(false),
             // No function can see a value of the module's.
             _ if op.results().next().is_some() => Ok(true),
-            _ => Err(untyped!("{NO_SPIRV_FORM}")),
+            _ => Err(unsupported!("{NO_SPIRV_FORM}")),
         };
         Ok(is_left_out.unwrap_or_else(|cause| {
             self.outcome = Err(self.origins.refuse(op, cause));
@@ -200,28 +148,38 @@ struct Selector<'a, 'w, 's, 'c> {
     state: &'a mut State<'s, 'c>,
 }
 
-impl<'c> Selector<'_, '_, '_, 'c> {
+impl<'w, 'c> Walk<'w, 'c> for Selector<'_, 'w, '_, 'c> {
     fn out(&mut self) -> &mut TypedBuilder {
         &mut self.writer.out
     }
 
-    fn function(&mut self, function: Op<'c>) -> Result {
-        kernels::check_signature(function)?;
-        self.state.kernels.enter(&mut self.writer.out, function)?;
-        match Vec::from_iter(function.blocks())[..] {
-            [only] => self.block(only).and_then(|last| self.op(last).map_err(Stop::Reported)),
-            ref blocks => self.graph(blocks, false).map(drop),
-        }
+    fn values(&mut self) -> ValueMap<'_, 'w, 'c> {
+        ValueMap { writer: self.writer, types: &mut self.state.types }
     }
 
-    /// Writes all but the terminator, and gives that.
-    fn block(&mut self, block: Block<'c>) -> Result<Op<'c>> {
-        let mut op = block.first_op().ok_or_else(|| untyped!("it has an empty block"))?;
-        while let Some(next) = op.next() {
-            self.op(op).map_err(Stop::Reported)?;
-            op = next;
+    fn op(&mut self, op: Op<'c>) -> Result<(), Failure> {
+        let (first_id, start) = (self.out().module.peek_id(), self.out().code.0.len());
+        self.state.first_ids.push((first_id, op));
+        let outcome = match self.state.kinds.of(op) {
+            Some(Kind::Spirv) => self.spirv_op(op),
+            Some(Kind::Structured(kind)) => {
+                return structured::select(self, kind, op).map_err(|stop| self.blame(op, stop));
+            }
+            Some(Kind::Return) => self.exit(op),
+            Some(Kind::Unreachable) => self.unreachable(),
+            Some(Kind::Terminator) => Err(invalid!(
+                "the blocks of a spirv selection or loop must end in that dialect's own branches"
+            )
+            .into()),
+            Some(kind) => self.instruction(kind, op),
+            None => Err(unsupported!("{NO_SPIRV_FORM}").into()),
+        };
+        match outcome {
+            Ok(()) => self.reuse_earlier(op, start),
+            // The writer takes a value that has no id for undefined, so later ops can be checked.
+            Err(stop) => self.state.outcome = Err(self.blame(op, stop)),
         }
-        Ok(op)
+        Ok(())
     }
 
     /// For code that may not run, or that does not dominate what follows it.
@@ -232,35 +190,21 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         outcome
     }
 
-    fn op(&mut self, op: Op<'c>) -> Result<(), Failure> {
-        let (first_id, start) = (self.out().module.peek_id(), self.out().code.0.len());
-        self.state.first_ids.push((first_id, op));
-        let outcome = match self.state.kinds.of(op) {
-            Some(Kind::Spirv) => self.spirv_op(op),
-            Some(Kind::Structured(kind)) => {
-                return self.structured(kind, op).map_err(|stop| self.blame(op, stop));
-            }
-            Some(Kind::Return) => self.exit(op),
-            Some(Kind::Unreachable) => self.unreachable(),
-            Some(Kind::Terminator) => Err(untyped!(
-                "the blocks of a spirv selection or loop must end in that dialect's own branches"
-            )
-            .into()),
-            Some(kind) => self.instruction(kind, op),
-            None => Err(untyped!("{NO_SPIRV_FORM}").into()),
-        };
-        match outcome {
-            Ok(()) => self.reuse_earlier(op, start),
-            // The writer takes a value that has no id for undefined, so later ops can be checked.
-            Err(stop) => self.state.outcome = Err(self.blame(op, stop)),
-        }
-        Ok(())
-    }
-
     fn blame(&self, op: Op<'c>, stop: Stop) -> Failure {
         match stop {
             Stop::Refused(cause) => self.state.origins.refuse(op, cause),
             Stop::Reported(failure) => failure,
+        }
+    }
+}
+
+impl<'c> Selector<'_, '_, '_, 'c> {
+    fn function(&mut self, function: Op<'c>) -> Result {
+        kernels::check_signature(function)?;
+        self.state.kernels.enter(&mut self.writer.out, function)?;
+        match Vec::from_iter(function.blocks())[..] {
+            [only] => self.block(only).and_then(|last| self.op(last).map_err(Stop::Reported)),
+            ref blocks => graph::select(self, blocks, false).map(drop),
         }
     }
 
@@ -269,7 +213,7 @@ impl<'c> Selector<'_, '_, '_, 'c> {
     }
 
     fn exit(&mut self, op: Op<'c>) -> Result {
-        let returned = self.operands(op)?;
+        let returned = self.values().operands(op)?;
         let opcode = if returned.is_empty() { Opcode::Return } else { Opcode::ReturnValue };
         Ok(self.out().statement(opcode, &module::ids(&returned))?)
     }
@@ -278,15 +222,15 @@ impl<'c> Selector<'_, '_, '_, 'c> {
     fn unreachable(&mut self) -> Result {
         let out = self.out();
         let label = out.module.new_id();
-        structured::jump(out, label)?;
+        constructs::jump(out, label)?;
         Ok(out.statement(Opcode::Unreachable, &[])?)
     }
 
     fn instruction(&mut self, kind: Kind, op: Op<'c>) -> Result {
-        let operands = self.operands(op)?;
-        let result_types = self.types_of(op.results())?;
+        let operands = self.values().operands(op)?;
+        let result_types = self.values().types_of(op.results())?;
         let (context, fast_math) = (self.writer.context, self.state.fast_math);
-        let it = Instruction {
+        let inst = Instruction {
             context,
             op,
             operands: &operands,
@@ -295,13 +239,13 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         };
         let out = &mut self.writer.out;
         let results: Results = match kind {
-            Kind::Integer(kind) => integer::select(out, kind, &it),
-            Kind::Float(kind) => float::select(out, kind, &it),
-            Kind::Collective(kind) => collective::select(out, kind, &it),
-            Kind::Id(kind) => ids::select(out, kind, &it, &mut self.state.kernels),
-            _ => Err(untyped!("{NO_SPIRV_FORM}")),
+            Kind::Integer(kind) => integer::select(out, kind, &inst),
+            Kind::Float(kind) => float::select(out, kind, &inst),
+            Kind::Collective(kind) => collective::select(out, kind, &inst),
+            Kind::Id(kind) => ids::select(out, kind, &inst, &mut self.state.kernels),
+            _ => Err(unsupported!("{NO_SPIRV_FORM}")),
         }?;
-        self.bind(op.results(), &results);
+        self.values().bind(op.results(), &results);
         Ok(())
     }
 
@@ -317,46 +261,5 @@ impl<'c> Selector<'_, '_, '_, 'c> {
             code.truncate(start);
             self.writer.bind(op.result(), earlier);
         }
-    }
-
-    fn bind(&mut self, values: impl Iterator<Item = Value<'c>>, made: &[Typed]) {
-        values.zip(made).for_each(|(value, made)| self.writer.bind(value, made.id));
-    }
-
-    fn operands(&mut self, op: Op<'c>) -> Result<SmallVec<[Typed; 4]>> {
-        op.operands().map(|value| self.operand(value)).collect()
-    }
-
-    fn operand(&mut self, value: Value<'c>) -> Result<Typed> {
-        Ok(Typed { ty: self.type_of(value.ty())?, id: self.writer.value_id(value)? })
-    }
-
-    fn types_of(&mut self, values: impl Iterator<Item = Value<'c>>) -> Result<SmallVec<[Id; 4]>> {
-        values.map(|value| self.type_of(value.ty())).collect()
-    }
-
-    /// Numbers and vectors are declared through the emitter, so that it knows their parts.
-    fn type_of(&mut self, ty: Type<'c>) -> Result<Id> {
-        if let Some(&known) = self.state.types.get(&ty) {
-            return Ok(known);
-        }
-        let kind = |scalar| match scalar {
-            Scalar::Bool => Some(module::Kind::Bool),
-            Scalar::Int(bits, Signedness::Signless) => Some(module::Kind::Int(bits.into())),
-            Scalar::Float(bits) => Some(module::Kind::Float(bits.into())),
-            _ => None,
-        };
-        let (lane, lanes) = match self.writer.context.spirv_type(ty)? {
-            spirv::Type::Scalar(scalar) => (kind(scalar), None),
-            spirv::Type::Vector(scalar, lanes @ 2..=4) => (kind(scalar), Some(lanes.into())),
-            _ => (None, None),
-        };
-        let id = match (lane.map(|lane| self.out().ty(lane)).transpose()?, lanes) {
-            (Some(lane), Some(lanes)) => self.out().ty(module::Kind::Vector(lane, lanes))?,
-            (Some(scalar), None) => scalar,
-            (None, _) => self.writer.type_id(ty)?,
-        };
-        self.state.types.insert(ty, id);
-        Ok(id)
     }
 }

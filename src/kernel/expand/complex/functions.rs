@@ -3,7 +3,7 @@
 //! The textbook formulas overflow long before their results do, and lose every digit near zero.
 //! These avoid both, keep the sign of a zero on a branch cut, and give the infinities of C's Annex G.
 
-use super::real::{Real, Truth};
+use super::real::{Condition, Real};
 
 #[derive(Clone, Copy)]
 pub struct Complex<'f, 'c> {
@@ -17,7 +17,7 @@ fn complex<'f, 'c>(re: Real<'f, 'c>, im: Real<'f, 'c>) -> Complex<'f, 'c> {
 
 impl<'f, 'c> Complex<'f, 'c> {
     /// `other` where `condition` holds, and otherwise this.
-    pub fn unless(self, condition: Truth<'f, 'c>, other: Self) -> Self {
+    pub fn or_where(self, condition: Condition<'f, 'c>, other: Self) -> Self {
         complex(condition.choose(other.re, self.re), condition.choose(other.im, self.im))
     }
 
@@ -26,15 +26,15 @@ impl<'f, 'c> Complex<'f, 'c> {
         complex(self.re.like(re), self.re.like(im))
     }
 
-    fn is_zero(self) -> Truth<'f, 'c> {
+    fn is_zero(self) -> Condition<'f, 'c> {
         self.re.is(0.0) & self.im.is(0.0)
     }
 
-    fn is_infinite(self) -> Truth<'f, 'c> {
+    fn is_infinite(self) -> Condition<'f, 'c> {
         self.re.is_infinite() | self.im.is_infinite()
     }
 
-    fn is_finite(self) -> Truth<'f, 'c> {
+    fn is_finite(self) -> Condition<'f, 'c> {
         self.re.is_finite() & self.im.is_finite()
     }
 
@@ -73,8 +73,8 @@ impl<'f, 'c> Complex<'f, 'c> {
     /// Smith's method, which divides through by the divisor's larger part and so squares nothing.
     pub fn over(self, divisor: Self) -> Self {
         let is_steep = divisor.re.abs().is_below(divisor.im.abs());
-        let top = self.unless(is_steep, self.over_i());
-        let bottom = divisor.unless(is_steep, divisor.over_i());
+        let top = self.or_where(is_steep, self.over_i());
+        let bottom = divisor.or_where(is_steep, divisor.over_i());
         let slope = bottom.im / bottom.re;
         let scale = bottom.re + bottom.im * slope;
         let quotient =
@@ -86,10 +86,10 @@ impl<'f, 'c> Complex<'f, 'c> {
         let infinite = direction(self).times(divisor.conj()).map(|part| part * f64::INFINITY);
         let zero = self.times(direction(divisor).conj()).map(|part| part.like(0.0).copysign(part));
         let recovered = quotient
-            .unless(self.is_finite() & divisor.is_infinite(), zero)
-            .unless(self.is_infinite() & divisor.is_finite(), infinite)
-            .unless(divisor.is_zero(), by_zero);
-        quotient.unless(quotient.re.is_nan() & quotient.im.is_nan(), recovered)
+            .or_where(self.is_finite() & divisor.is_infinite(), zero)
+            .or_where(self.is_infinite() & divisor.is_finite(), infinite)
+            .or_where(divisor.is_zero(), by_zero);
+        quotient.or_where(quotient.re.is_nan() & quotient.im.is_nan(), recovered)
     }
 
     /// The larger magnitude of the two parts, and the square of the smaller over that.
@@ -114,7 +114,7 @@ impl<'f, 'c> Complex<'f, 'c> {
         // The magnitude itself may overflow.
         let (larger, square) = self.polar_terms();
         let stretch = (square + 1.0).sqrt();
-        self.map(|part| part / larger / stretch).unless(self.is_zero(), self)
+        self.map(|part| part / larger / stretch).or_where(self.is_zero(), self)
     }
 
     pub fn exp(self) -> Self {
@@ -125,9 +125,9 @@ impl<'f, 'c> Complex<'f, 'c> {
         let scaled = turn.map(|part| overflows.choose(root * part * root, whole * part));
         let has_no_angle = y.is_infinite() | y.is_nan();
         scaled
-            .unless(has_no_angle & x.is(f64::NEG_INFINITY), self.like(0.0, 0.0))
-            .unless(has_no_angle & x.is(f64::INFINITY), self.like(f64::INFINITY, f64::NAN))
-            .unless(y.is(0.0), complex(whole, y))
+            .or_where(has_no_angle & x.is(f64::NEG_INFINITY), self.like(0.0, 0.0))
+            .or_where(has_no_angle & x.is(f64::INFINITY), self.like(f64::INFINITY, f64::NAN))
+            .or_where(y.is(0.0), complex(whole, y))
     }
 
     /// `cos y - 1` is `-2 sin²(y / 2)`, which does not cancel.
@@ -161,16 +161,16 @@ impl<'f, 'c> Complex<'f, 'c> {
         let larger = magnitude.sqrt() * ((share + (square + 1.0).sqrt()) * 0.5).sqrt();
         let smaller = larger.is(0.0).choose(0.0, y.abs() / (larger * 2.0));
         complex(larger, smaller.copysign(y))
-            .unless(x.is_below(0.0), complex(smaller, larger.copysign(y)))
-            .unless(y.is_infinite(), complex(y.abs(), y))
+            .or_where(x.is_below(0.0), complex(smaller, larger.copysign(y)))
+            .or_where(y.is_infinite(), complex(y.abs(), y))
     }
 
     pub fn rsqrt(self) -> Self {
         let root = self.sqrt();
         let length = root.abs();
         (root.conj().map(|part| part / length / length))
-            .unless(self.is_infinite(), root.conj().map(|part| part.like(0.0).copysign(part)))
-            .unless(self.is_zero(), self.like(f64::INFINITY, f64::NAN))
+            .or_where(self.is_infinite(), root.conj().map(|part| part.like(0.0).copysign(part)))
+            .or_where(self.is_zero(), self.like(f64::INFINITY, f64::NAN))
     }
 
     pub fn pow(self, exponent: Self) -> Self {
@@ -180,8 +180,8 @@ impl<'f, 'c> Complex<'f, 'c> {
         let magnitude = is_real.choose(self.abs().powf(c), (c * log.re - d * log.im).exp());
         let angle = c * log.im + is_real.choose(0.0, d * log.re);
         complex(magnitude * angle.cos(), angle.is(0.0).choose(angle, magnitude * angle.sin()))
-            .unless(self.is_zero() & c.like(0.0).is_below(c), self.like(0.0, 0.0))
-            .unless(exponent.is_zero() | (self.re.is(1.0) & self.im.is(0.0)), self.like(1.0, 0.0))
+            .or_where(self.is_zero() & c.like(0.0).is_below(c), self.like(0.0, 0.0))
+            .or_where(exponent.is_zero() | (self.re.is(1.0) & self.im.is(0.0)), self.like(1.0, 0.0))
     }
 
     /// `factor` times a hyperbolic function, which may be infinite where the factor is zero.
@@ -213,7 +213,7 @@ impl<'f, 'c> Complex<'f, 'c> {
             x.like(1.0).copysign(x),
             (x.is_infinite() & fading.is_nan()).choose(0.0, fading),
         );
-        let result = near.unless(x.like(SATURATED).is_below(x.abs()), far);
+        let result = near.or_where(x.like(SATURATED).is_below(x.abs()), far);
         complex(result.re, y.is(0.0).choose(y, result.im))
     }
 

@@ -6,41 +6,40 @@ mod real;
 use std::cell::RefCell;
 
 use self::functions::Complex;
-use self::real::{Formula, Predicate, Real, Truth};
+use self::real::{Condition, Formula, Predicate, Real};
 use super::arith::convert;
-use super::rewriter::IntPredicate;
-use super::{Expansion, Rewriter, Values};
-use crate::mlir::{Type, TypeExt, TypeLike, Value, ops};
+use super::rewriter::{Expansion, IntPredicate, Rewriter, Values};
+use crate::mlir::{Type, TypeExt, TypeLike, Value, op_kinds, ops};
 use crate::spirv::Scalar;
 
-#[derive(Clone, Copy, PartialEq, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum Kind {
-    Abs,
-    Add,
-    Angle,
-    Atan2,
-    Bitcast,
-    Conj,
-    Cos,
-    Div,
-    Eq,
-    Exp,
-    Expm1,
-    Log,
-    Log1p,
-    Mul,
-    Neg,
-    Neq,
-    Pow,
-    Powi,
-    Rsqrt,
-    Sign,
-    Sin,
-    Sqrt,
-    Sub,
-    Tan,
-    Tanh,
+op_kinds! {
+    pub enum Kind {
+        Abs = ops::complex::ABS,
+        Add = ops::complex::ADD,
+        Angle = ops::complex::ANGLE,
+        Atan2 = ops::complex::ATAN2,
+        Bitcast = ops::complex::BITCAST,
+        Conj = ops::complex::CONJ,
+        Cos = ops::complex::COS,
+        Div = ops::complex::DIV,
+        Eq = ops::complex::EQ,
+        Exp = ops::complex::EXP,
+        Expm1 = ops::complex::EXPM1,
+        Log = ops::complex::LOG,
+        Log1p = ops::complex::LOG1P,
+        Mul = ops::complex::MUL,
+        Neg = ops::complex::NEG,
+        Neq = ops::complex::NEQ,
+        Pow = ops::complex::POW,
+        Powi = ops::complex::POWI,
+        Rsqrt = ops::complex::RSQRT,
+        Sign = ops::complex::SIGN,
+        Sin = ops::complex::SIN,
+        Sqrt = ops::complex::SQRT,
+        Sub = ops::complex::SUB,
+        Tan = ops::complex::TAN,
+        Tanh = ops::complex::TANH,
+    }
 }
 
 pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> {
@@ -59,18 +58,19 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     for operand in op.operands().filter(|operand| operand.ty().is_complex()) {
         parts.extend(split(rewriter, operand).map(|part| convert(rewriter, part, ty)));
     }
-    let made = match kind {
+    let values = match kind {
         Powi => integer_power(rewriter, &parts, op.operand(1)),
         _ => {
             let fast_math = op.attribute("fastmath").filter(|_| is_direct);
             evaluate(&Formula { rewriter: RefCell::new(rewriter), ty, fast_math }, kind, &parts)
         }
     };
-    let made = Vec::from_iter(made.into_iter().map(|part| convert(rewriter, part, result.lane())));
+    let values =
+        Vec::from_iter(values.into_iter().map(|part| convert(rewriter, part, result.lane())));
     Ok(Some(if result.is_complex() {
-        vec![rewriter.op(ops::complex::CREATE, &made, result)]
+        vec![rewriter.op(ops::complex::CREATE, &values, result)]
     } else {
-        made
+        values
     }))
 }
 
@@ -79,13 +79,13 @@ fn split<'c>(rewriter: &mut Rewriter<'_, 'c>, number: Value<'c>) -> [Value<'c>; 
         .map(|name| rewriter.op(name, &[number], number.ty().lane()))
 }
 
-fn number<'f, 'c>(formula: &'f Formula<'_, '_, 'c>, parts: &[Value<'c>]) -> Complex<'f, 'c> {
+fn from_parts<'f, 'c>(formula: &'f Formula<'_, '_, 'c>, parts: &[Value<'c>]) -> Complex<'f, 'c> {
     Complex { re: Real(formula, parts[0]), im: Real(formula, parts[1]) }
 }
 
 /// Takes the parts of each operand, and gives those of the result.
 fn evaluate<'c>(formula: &Formula<'_, '_, 'c>, kind: Kind, parts: &[Value<'c>]) -> Values<'c> {
-    let (z, w) = (number(formula, parts), number(formula, &parts[parts.len() - 2..]));
+    let (z, w) = (from_parts(formula, parts), from_parts(formula, &parts[parts.len() - 2..]));
     let Complex { re, im } = match kind {
         Kind::Abs => return vec![z.abs().1],
         Kind::Angle => return vec![z.angle().1],
@@ -145,8 +145,9 @@ fn integer_power<'c>(
             let is_odd = rewriter.compare(IntPredicate::Ne, low_bit, zero);
             let count = rewriter.binary(ops::arith::SHRUI, carried[4], one);
             let formula = Formula { rewriter: RefCell::new(rewriter), ty, fast_math: None };
-            let (product, square) = (number(&formula, carried), number(&formula, &carried[2..]));
-            let product = product.unless(Truth(&formula, is_odd), product.times(square));
+            let (product, square) =
+                (from_parts(&formula, carried), from_parts(&formula, &carried[2..]));
+            let product = product.or_where(Condition(&formula, is_odd), product.times(square));
             let square = square.times(square);
             vec![product.re.1, product.im.1, square.re.1, square.im.1, count]
         });

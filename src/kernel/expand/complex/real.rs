@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
 
-use crate::kernel::expand::Rewriter;
+use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{Attribute, NewOp, Type, Value, ops};
 
 /// Emits the ops of one formula, all of one float type.
@@ -54,7 +54,7 @@ impl<'c> Emit<'c> for Formula<'_, '_, 'c> {
 pub struct Real<'f, 'c>(pub &'f dyn Emit<'c>, pub Value<'c>);
 
 #[derive(Clone, Copy)]
-pub struct Truth<'f, 'c>(pub &'f dyn Emit<'c>, pub Value<'c>);
+pub struct Condition<'f, 'c>(pub &'f dyn Emit<'c>, pub Value<'c>);
 
 /// A `Real`, or a constant.
 pub trait Operand<'c> {
@@ -107,32 +107,32 @@ impl<'f, 'c> Real<'f, 'c> {
         Self(self.0, self.0.constant(number))
     }
 
-    pub fn test(self, predicate: Predicate, other: impl Operand<'c>) -> Truth<'f, 'c> {
-        Truth(self.0, self.0.compare(predicate, [self.1, other.value(self.0)]))
+    pub fn test(self, predicate: Predicate, other: impl Operand<'c>) -> Condition<'f, 'c> {
+        Condition(self.0, self.0.compare(predicate, [self.1, other.value(self.0)]))
     }
 
-    pub fn is(self, other: impl Operand<'c>) -> Truth<'f, 'c> {
+    pub fn is(self, other: impl Operand<'c>) -> Condition<'f, 'c> {
         self.test(Predicate::Equal, other)
     }
 
-    pub fn is_below(self, other: impl Operand<'c>) -> Truth<'f, 'c> {
+    pub fn is_below(self, other: impl Operand<'c>) -> Condition<'f, 'c> {
         self.test(Predicate::Less, other)
     }
 
-    pub fn is_nan(self) -> Truth<'f, 'c> {
+    pub fn is_nan(self) -> Condition<'f, 'c> {
         self.test(Predicate::Unordered, self)
     }
 
-    pub fn is_infinite(self) -> Truth<'f, 'c> {
+    pub fn is_infinite(self) -> Condition<'f, 'c> {
         self.abs().is(f64::INFINITY)
     }
 
-    pub fn is_finite(self) -> Truth<'f, 'c> {
+    pub fn is_finite(self) -> Condition<'f, 'c> {
         self.abs().is_below(f64::INFINITY)
     }
 }
 
-impl<'f, 'c> Truth<'f, 'c> {
+impl<'f, 'c> Condition<'f, 'c> {
     pub fn choose(self, then: impl Operand<'c>, otherwise: impl Operand<'c>) -> Real<'f, 'c> {
         let operands = [self.1, then.value(self.0), otherwise.value(self.0)];
         Real(self.0, self.0.plain_op(ops::arith::SELECT, &operands))
@@ -166,7 +166,7 @@ impl Neg for Real<'_, '_> {
     }
 }
 
-impl BitAnd for Truth<'_, '_> {
+impl BitAnd for Condition<'_, '_> {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
@@ -174,7 +174,7 @@ impl BitAnd for Truth<'_, '_> {
     }
 }
 
-impl BitOr for Truth<'_, '_> {
+impl BitOr for Condition<'_, '_> {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {

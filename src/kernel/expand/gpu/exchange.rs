@@ -8,28 +8,33 @@ use khronos::Capability::{
     GroupNonUniformShuffle, GroupNonUniformShuffleRelative,
 };
 
-use super::group::{Group, exchange, with_number, word};
-use super::needs::Demand;
+use super::demand::Demand;
+use super::emit::{device_reduce, exchange, with_number, word};
+use super::group::Group;
+use super::kernel::Kind;
 use super::plan::Plan;
-use super::uniformity::Among;
+use super::uniformity::UniformScope;
 use super::words::{self, map_words};
-use super::{Kind, reduce};
-use crate::kernel::expand::Result;
-use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
+use crate::kernel::expand::rewriter::{IntPredicate, Result, Rewriter, Values};
 use crate::mlir::{Value, ops};
 use crate::passes::emitter::constant_value;
 use crate::spirv::Version;
 
-pub fn demand(r: &Rewriter, kind: Kind, is_convergent: bool) -> Demand {
-    let has = |capability| r.target.has(capability);
+pub fn demand(rewriter: &Rewriter, kind: Kind, is_convergent: bool) -> Demand {
+    let has = |capability| rewriter.target.has(capability);
     let (lanes, has_own_instruction) = match kind {
-        Kind::Shuffle => (constant_value(r.source.operand(2)), has_relative_shuffle(r)),
-        Kind::Rotate => (rotation(r, "width", 2), has(GroupNonUniformRotateKHR)),
-        _ => (specific_lane(r).and_then(constant_value).map(|lane| lane + 1), has_broadcast(r)),
+        Kind::Shuffle => {
+            (constant_value(rewriter.source.operand(2)), has_relative_shuffle(rewriter))
+        }
+        Kind::Rotate => (rotation(rewriter, "width", 2), has(GroupNonUniformRotateKHR)),
+        _ => (
+            specific_lane(rewriter).and_then(constant_value).map(|lane| lane + 1),
+            has_broadcast(rewriter),
+        ),
     };
-    // Only a reduction or a ballot can tell which lanes are active.
+    // Only a reduction or a ballot can broadcast_by_reduction which lanes are active.
     let seeks_lane =
-        kind == Kind::SubgroupBroadcast && specific_lane(r).is_none() && !is_convergent;
+        kind == Kind::SubgroupBroadcast && specific_lane(rewriter).is_none() && !is_convergent;
     let can = has_own_instruction
         || has(GroupNonUniformArithmetic)
         || has(GroupNonUniformShuffle) && !seeks_lane;
@@ -44,137 +49,146 @@ pub fn demand(r: &Rewriter, kind: Kind, is_convergent: bool) -> Demand {
     }
 }
 
-fn has_relative_shuffle(r: &Rewriter) -> bool {
-    r.target.has(GroupNonUniformShuffleRelative)
-        && matches!(r.context.syntax_of(r.source, "mode").keyword(), "up" | "down")
+fn has_relative_shuffle(rewriter: &Rewriter) -> bool {
+    rewriter.target.has(GroupNonUniformShuffleRelative)
+        && matches!(rewriter.context.syntax_of(rewriter.source, "mode").keyword(), "up" | "down")
 }
 
 /// Before SPIR-V 1.5, the lane to broadcast must be a constant.
-fn has_broadcast(r: &Rewriter) -> bool {
-    r.target.has(GroupNonUniformBallot)
-        && (r.target.version >= Version(5)
-            || specific_lane(r).is_none_or(|lane| constant_value(lane).is_some()))
+fn has_broadcast(rewriter: &Rewriter) -> bool {
+    rewriter.target.has(GroupNonUniformBallot)
+        && (rewriter.target.version >= Version(5)
+            || specific_lane(rewriter).is_none_or(|lane| constant_value(lane).is_some()))
 }
 
-fn specific_lane<'c>(r: &Rewriter<'_, 'c>) -> Option<Value<'c>> {
-    r.source.operands_from(1).next()
+fn specific_lane<'c>(rewriter: &Rewriter<'_, 'c>) -> Option<Value<'c>> {
+    rewriter.source.operands_from(1).next()
 }
 
 /// MLIR 21 has these numbers as constant operands, and later releases as attributes.
-fn rotation(r: &Rewriter, name: &str, operand: usize) -> Option<i64> {
-    r.source.integer(name).or_else(|| constant_value(r.source.operands_from(operand).next()?))
+fn rotation(rewriter: &Rewriter, name: &str, operand: usize) -> Option<i64> {
+    rewriter
+        .source
+        .integer(name)
+        .or_else(|| constant_value(rewriter.source.operands_from(operand).next()?))
 }
 
 /// The op that is being expanded, on one word.
-fn same_op<'c>(r: &mut Rewriter<'_, 'c>, word: Value<'c>) -> Value<'c> {
-    let copy = r.source.clone_to(r.place);
+fn same_op<'c>(rewriter: &mut Rewriter<'_, 'c>, word: Value<'c>) -> Value<'c> {
+    let copy = rewriter.source.clone_to(rewriter.place);
     copy.set_operand(0, word);
-    copy.result().set_type(r.word);
+    copy.result().set_type(rewriter.word);
     copy.result()
 }
 
-pub fn shuffle<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {
-    let op = r.source;
+pub fn shuffle<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {
+    let op = rewriter.source;
     let [value, offset, width] = [0, 1, 2].map(|number| op.operand(number));
-    words::check(r, value.ty())?;
-    let syntax = r.context.syntax_of(op, "mode");
+    words::check(rewriter, value.ty())?;
+    let syntax = rewriter.context.syntax_of(op, "mode");
     let mode = syntax.keyword();
-    let has_shuffle = r.target.has(GroupNonUniformShuffle);
+    let has_shuffle = rewriter.target.has(GroupNonUniformShuffle);
     // A relative shuffle's distance is unsigned.
     let is_direct = mode == "xor" && has_shuffle
-        || has_relative_shuffle(r) && (!has_shuffle || constant_value(offset) >= Some(0));
+        || has_relative_shuffle(rewriter) && (!has_shuffle || constant_value(offset) >= Some(0));
     let name = match mode {
         "up" => ops::spirv::GROUP_NON_UNIFORM_SHUFFLE_UP,
         "down" => ops::spirv::GROUP_NON_UNIFORM_SHUFFLE_DOWN,
         _ => ops::spirv::GROUP_NON_UNIFORM_SHUFFLE_XOR,
     };
-    let source_of = |r: &mut Rewriter<'_, 'c>, lane| match mode {
-        "xor" => r.binary(ops::arith::XORI, lane, offset),
-        "up" => r.binary(ops::arith::SUBI, lane, offset),
-        "down" => r.binary(ops::arith::ADDI, lane, offset),
+    let source_of = |rewriter: &mut Rewriter<'_, 'c>, lane| match mode {
+        "xor" => rewriter.binary(ops::arith::XORI, lane, offset),
+        "up" => rewriter.binary(ops::arith::SUBI, lane, offset),
+        "down" => rewriter.binary(ops::arith::ADDI, lane, offset),
         _ => {
-            let within = r.binary(ops::arith::REMUI, lane, width);
-            let first = r.binary(ops::arith::SUBI, lane, within);
-            r.binary(ops::arith::ADDI, first, offset)
+            let within = rewriter.binary(ops::arith::REMUI, lane, width);
+            let first = rewriter.binary(ops::arith::SUBI, lane, within);
+            rewriter.binary(ops::arith::ADDI, first, offset)
         }
     };
     let needs_valid = op.results().last().is_some_and(Value::is_used);
-    let types = [value.ty(), r.bool];
-    Ok(plan.emit(r, &types[..1 + usize::from(needs_valid)], |r, group| {
+    let types = [value.ty(), rewriter.bool];
+    Ok(plan.emit(rewriter, &types[..1 + usize::from(needs_valid)], |rewriter, group| {
         let mut results = vec![if group.is_device() && is_direct {
-            map_words(r, value, |r, own| exchange(r, name, own, offset))
+            map_words(rewriter, value, |rewriter, own| exchange(rewriter, name, own, offset))
         } else {
-            let lane = group.lane(r);
-            let source = source_of(r, lane);
-            map_words(r, value, |r, own| group.read(r, own, source))
+            let lane = group.lane(rewriter);
+            let source = source_of(rewriter, lane);
+            map_words(rewriter, value, |rewriter, own| group.read(rewriter, own, source))
         }];
         if needs_valid {
-            let lane = group.lane(r);
-            let source = source_of(r, lane);
-            let further = r.binary(ops::arith::MAXUI, lane, source);
-            results.push(r.compare(IntPredicate::Ult, further, width));
+            let lane = group.lane(rewriter);
+            let source = source_of(rewriter, lane);
+            let further = rewriter.binary(ops::arith::MAXUI, lane, source);
+            results.push(rewriter.compare(IntPredicate::Ult, further, width));
         }
         results
     }))
 }
 
-pub fn rotate<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {
-    let value = r.source.operand(0);
-    words::check(r, value.ty())?;
-    let offset = r.expect(rotation(r, "offset", 1))? as u32;
-    let width = r.expect(rotation(r, "width", 2).filter(|&width| width > 0))? as u32;
+pub fn rotate<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {
+    let value = rewriter.source.operand(0);
+    words::check(rewriter, value.ty())?;
+    let offset = rewriter.expect(rotation(rewriter, "offset", 1))? as u32;
+    let width = rewriter.expect(rotation(rewriter, "width", 2).filter(|&width| width > 0))? as u32;
     // A shuffle does as well, and needs no feature of the device.
-    let is_direct = r.target.has(GroupNonUniformRotateKHR) && !r.target.has(GroupNonUniformShuffle);
-    Ok(plan.emit(r, &[value.ty(), r.bool], |r, group| {
-        let lane = group.lane(r);
-        let ahead = with_number(r, ops::arith::ADDI, lane, offset);
-        let within = with_number(r, ops::arith::ANDI, ahead, width - 1);
-        let run = word(r, !(width - 1));
-        let first = r.binary(ops::arith::ANDI, lane, run);
-        let source = r.binary(ops::arith::ADDI, first, within);
+    let is_direct = rewriter.target.has(GroupNonUniformRotateKHR)
+        && !rewriter.target.has(GroupNonUniformShuffle);
+    Ok(plan.emit(rewriter, &[value.ty(), rewriter.bool], |rewriter, group| {
+        let lane = group.lane(rewriter);
+        let ahead = with_number(rewriter, ops::arith::ADDI, lane, offset);
+        let within = with_number(rewriter, ops::arith::ANDI, ahead, width - 1);
+        let run = word(rewriter, !(width - 1));
+        let first = rewriter.binary(ops::arith::ANDI, lane, run);
+        let source = rewriter.binary(ops::arith::ADDI, first, within);
         let rotated = if group.is_device() && is_direct {
             // Two rotations of the whole subgroup need no `shaderSubgroupRotateClustered`.
-            let wraps = r.compare(IntPredicate::Ult, source, lane);
-            map_words(r, value, |r, own| {
-                let [back, on] =
-                    [offset.wrapping_sub(width), offset].map(|by| rotate_subgroup(r, own, by));
-                r.select(wraps, back, on)
+            let wraps = rewriter.compare(IntPredicate::Ult, source, lane);
+            map_words(rewriter, value, |rewriter, own| {
+                let [back, on] = [offset.wrapping_sub(width), offset]
+                    .map(|by| rotate_subgroup(rewriter, own, by));
+                rewriter.select(wraps, back, on)
             })
         } else {
-            map_words(r, value, |r, own| group.read(r, own, source))
+            map_words(rewriter, value, |rewriter, own| group.read(rewriter, own, source))
         };
-        let width = word(r, width);
-        vec![rotated, r.compare(IntPredicate::Ult, lane, width)]
+        let width = word(rewriter, width);
+        vec![rotated, rewriter.compare(IntPredicate::Ult, lane, width)]
     }))
 }
 
-fn rotate_subgroup<'c>(r: &mut Rewriter<'_, 'c>, own: Value<'c>, distance: u32) -> Value<'c> {
-    let (size, distance) = (Group::Device(None).size(r), word(r, distance));
-    let distance = r.binary(ops::arith::REMUI, distance, size);
-    exchange(r, ops::spirv::GROUP_NON_UNIFORM_ROTATE_KHR, own, distance)
+fn rotate_subgroup<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    own: Value<'c>,
+    distance: u32,
+) -> Value<'c> {
+    let (size, distance) = (Group::Device(None).size(rewriter), word(rewriter, distance));
+    let distance = rewriter.binary(ops::arith::REMUI, distance, size);
+    exchange(rewriter, ops::spirv::GROUP_NON_UNIFORM_ROTATE_KHR, own, distance)
 }
 
-pub fn broadcast<'c>(r: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {
-    let value = r.source.operand(0);
-    words::check(r, value.ty())?;
-    let is_convergent = plan.uniformity.at(r.source) <= Among::Subgroup;
-    let source = specific_lane(r).or_else(|| is_convergent.then(|| word(r, 0)));
-    let has_shuffle = r.target.has(GroupNonUniformShuffle);
-    let has_arithmetic = r.target.has(GroupNonUniformArithmetic);
+pub fn broadcast<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {
+    let value = rewriter.source.operand(0);
+    words::check(rewriter, value.ty())?;
+    let is_convergent = plan.uniformity.at(rewriter.source) <= UniformScope::Subgroup;
+    let source = specific_lane(rewriter).or_else(|| is_convergent.then(|| word(rewriter, 0)));
+    let has_shuffle = rewriter.target.has(GroupNonUniformShuffle);
+    let has_arithmetic = rewriter.target.has(GroupNonUniformArithmetic);
     // The `spirv` dialect has no BroadcastFirst, so that is the last resort.
     let has_other_way = has_arithmetic || has_shuffle && source.is_some();
-    let is_direct = has_broadcast(r) && (specific_lane(r).is_some() || !has_other_way);
-    Ok(plan.emit(r, &[value.ty()], |r, group: Group<'_, 'c>| {
+    let is_direct =
+        has_broadcast(rewriter) && (specific_lane(rewriter).is_some() || !has_other_way);
+    Ok(plan.emit(rewriter, &[value.ty()], |rewriter, group: Group<'_, 'c>| {
         if group.is_device() && is_direct {
-            return vec![map_words(r, value, same_op)];
+            return vec![map_words(rewriter, value, same_op)];
         }
         let source = source.unwrap_or_else(|| {
-            let lane = group.lane(r);
-            reduce::on_device(r, "minui", lane, None)
+            let lane = group.lane(rewriter);
+            device_reduce(rewriter, "minui", lane, None)
         });
-        vec![map_words(r, value, |r, own| match group.is_device() && !has_shuffle {
-            true => group.tell(r, own, source),
-            false => group.read(r, own, source),
+        vec![map_words(rewriter, value, |rewriter, own| match group.is_device() && !has_shuffle {
+            true => group.broadcast_by_reduction(rewriter, own, source),
+            false => group.read(rewriter, own, source),
         })]
     }))
 }

@@ -5,16 +5,16 @@
 
 use khronos::Capability::{Float64, Int64};
 
-use super::words::{bitcast, convert, map_words, resize};
+use super::words::{bitcast, map_words, resize, resize_float};
 use crate::kernel::expand::rewriter::{Rewriter, Values};
 use crate::kernel::log::{LOG, is_under};
 use crate::mlir::{NewOp, TypeExt, TypeLike, Value, ops};
 use crate::spirv::{Extension, Scalar};
 
 /// Printing changes no value, so it is dropped where the target cannot do it.
-pub fn expand(r: &mut Rewriter) {
-    let op = r.source;
-    if r.target.has_extension(Extension::SPV_KHR_non_semantic_info) || is_under(op, LOG) {
+pub fn expand(rewriter: &mut Rewriter) {
+    let op = rewriter.source;
+    if rewriter.target.has_extension(Extension::SPV_KHR_non_semantic_info) || is_under(op, LOG) {
         let given = op.string("format").unwrap_or_default();
         let mut rest = given.split('\0').next().unwrap_or_default();
         let (mut format, mut printed, mut arguments) =
@@ -32,7 +32,13 @@ pub fn expand(r: &mut Rewriter) {
                 Some((letter, argument)) => {
                     let modifiers = if modifiers.contains('*') { "" } else { modifiers };
                     let modifiers = modifiers.trim_end_matches(char::is_alphabetic);
-                    format.push_str(&conversion(r, modifiers, letter, argument, &mut printed));
+                    format.push_str(&conversion(
+                        rewriter,
+                        modifiers,
+                        letter,
+                        argument,
+                        &mut printed,
+                    ));
                     rest = &tail[1..];
                 }
                 None => {
@@ -41,15 +47,15 @@ pub fn expand(r: &mut Rewriter) {
                 }
             }
         }
-        let format = [("format", r.context.string(&(format + rest)))];
-        r.insert(NewOp::new(ops::gpu::PRINTF, &printed).attributes(&format));
+        let format = [("format", rewriter.context.string(&(format + rest)))];
+        rewriter.insert(NewOp::new(ops::gpu::PRINTF, &printed).attributes(&format));
     }
-    r.replace(&[]);
+    rewriter.replace(&[]);
 }
 
 /// The text that prints `argument`, which is added to `printed`.
 fn conversion<'c>(
-    r: &mut Rewriter<'_, 'c>,
+    rewriter: &mut Rewriter<'_, 'c>,
     modifiers: &str,
     letter: char,
     argument: Value<'c>,
@@ -57,13 +63,13 @@ fn conversion<'c>(
 ) -> String {
     let (ty, bits) = (argument.ty(), argument.ty().bit_width().unwrap_or(32));
     let is_wide = bits > 32;
-    let integers = if is_under(r.source, LOG) { "udioxXc" } else { "udioxX" };
+    let integers = if is_under(rewriter.source, LOG) { "udioxXc" } else { "udioxX" };
     let letters = if ty.is_float() { "fFeEgGaA" } else { integers };
     let letter = if letters.contains(letter) { letter } else { letters.as_bytes()[0].into() };
     let text = format!("%{modifiers}{}{letter}", if is_wide { "l" } else { "" });
-    if is_wide && !r.target.has(if ty.is_float() { Float64 } else { Int64 }) {
-        let (first, is_logged) = (printed.len(), is_under(r.source, LOG));
-        map_words(r, argument, |_, word| {
+    if is_wide && !rewriter.target.has(if ty.is_float() { Float64 } else { Int64 }) {
+        let (first, is_logged) = (printed.len(), is_under(rewriter.source, LOG));
+        map_words(rewriter, argument, |_, word| {
             printed.insert(if is_logged { printed.len() } else { first }, word);
             word
         });
@@ -71,18 +77,18 @@ fn conversion<'c>(
     }
     let bits = if is_wide { 64 } else { 32 };
     printed.push(if ty.is_float() {
-        convert(r, argument, r.context.mlir_type(&Scalar::Float(bits).into()))
+        resize_float(rewriter, argument, rewriter.context.mlir_type(&Scalar::Float(bits).into()))
     } else if let Some(own) = ty.bit_width() {
         let is_signed = matches!(letter, 'd' | 'i') && own > 1;
-        let signless = bitcast(r, argument, r.integer_type(own));
+        let signless = bitcast(rewriter, argument, rewriter.integer_type(own));
         resize(
-            r,
+            rewriter,
             signless,
             bits.into(),
             if is_signed { ops::arith::EXTSI } else { ops::arith::EXTUI },
         )
     } else {
-        r.op(ops::arith::INDEX_CAST, &[argument], r.word)
+        rewriter.op(ops::arith::INDEX_CAST, &[argument], rewriter.word)
     });
     text
 }

@@ -1,7 +1,7 @@
 //! Which blocks a whole workgroup, or a whole subgroup, enters together.
 //!
 //! A barrier in a block that only some invocations reach would hang, so emulating a subgroup in
-//! workgroup memory needs this proof. Divergence starts at ops such as `gpu.thread_id`, and
+//! workgroup memory needs analysis proof. Divergence starts at ops such as `gpu.thread_id`, and
 //! spreads from operands to results, and from a branch's condition to the blocks under it.
 //!
 //! ```text
@@ -15,9 +15,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::kernel::memory::calls::CallGraph;
 use crate::mlir::{Block, Context, Op, TypeExt, TypeParts, Value, ops};
 
-/// The invocations among which a value, or the way to a block, is the same.
+/// The invocations scope which a value, or the way to a block, is the same.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Among {
+pub enum UniformScope {
     Workgroup,
     Subgroup,
     None,
@@ -38,8 +38,8 @@ enum Node<'c> {
 pub struct Uniformity<'c> {
     dependents: FxHashMap<Node<'c>, Vec<Node<'c>>>,
     /// A node that is not here is the same in the whole workgroup.
-    found: FxHashMap<Node<'c>, Among>,
-    pending: Vec<(Node<'c>, Among)>,
+    found: FxHashMap<Node<'c>, UniformScope>,
+    pending: Vec<(Node<'c>, UniformScope)>,
     /// The blocks that have an op which promises that all of the workgroup, or subgroup, is there.
     with_workgroup: FxHashSet<Node<'c>>,
     with_subgroup: FxHashSet<Block<'c>>,
@@ -48,36 +48,36 @@ pub struct Uniformity<'c> {
 impl<'c> Uniformity<'c> {
     /// `functions` are a kernel and all that it calls.
     pub fn of(context: &Context<'c>, graph: &CallGraph<'c>, functions: &[Op<'c>]) -> Self {
-        let mut this = Self::default();
+        let mut analysis = Self::default();
         for &function in functions {
             for op in function.walk() {
-                this.add_blocks(context, op);
+                analysis.add_blocks(context, op);
                 if op != function {
-                    this.add_op(context, graph, function, op);
+                    analysis.add_op(context, graph, function, op);
                 }
             }
         }
-        while let Some((node, among)) = this.pending.pop() {
-            if this.among(node) < among && !this.with_workgroup.contains(&node) {
-                this.found.insert(node, among);
-                let dependents = this.dependents.get(&node).into_iter().flatten();
-                this.pending.extend(dependents.map(|&dependent| (dependent, among)));
+        while let Some((node, scope)) = analysis.pending.pop() {
+            if analysis.scope_of(node) < scope && !analysis.with_workgroup.contains(&node) {
+                analysis.found.insert(node, scope);
+                let dependents = analysis.dependents.get(&node).into_iter().flatten();
+                analysis.pending.extend(dependents.map(|&dependent| (dependent, scope)));
             }
         }
-        this
+        analysis
     }
 
     /// The invocations that reach `op` together.
-    pub fn at(&self, op: Op<'c>) -> Among {
-        let Some(block) = op.block() else { return Among::None };
-        match self.among(Node::Entry(block)) {
-            Among::None if self.with_subgroup.contains(&block) => Among::Subgroup,
-            among => among,
+    pub fn at(&self, op: Op<'c>) -> UniformScope {
+        let Some(block) = op.block() else { return UniformScope::None };
+        match self.scope_of(Node::Entry(block)) {
+            UniformScope::None if self.with_subgroup.contains(&block) => UniformScope::Subgroup,
+            scope => scope,
         }
     }
 
-    fn among(&self, node: Node<'c>) -> Among {
-        self.found.get(&node).copied().unwrap_or(Among::Workgroup)
+    fn scope_of(&self, node: Node<'c>) -> UniformScope {
+        self.found.get(&node).copied().unwrap_or(UniformScope::Workgroup)
     }
 
     fn link(&mut self, from: Node<'c>, to: Node<'c>) {
@@ -85,7 +85,11 @@ impl<'c> Uniformity<'c> {
     }
 
     /// Pairs two lists from their ends, as bounds and conditions come first.
-    fn pass(&mut self, from: impl Iterator<Item = Value<'c>>, to: impl Iterator<Item = Value<'c>>) {
+    fn link_pairs(
+        &mut self,
+        from: impl Iterator<Item = Value<'c>>,
+        to: impl Iterator<Item = Value<'c>>,
+    ) {
         let pairs =
             Vec::from_iter(from).into_iter().rev().zip(Vec::from_iter(to).into_iter().rev());
         pairs.for_each(|(from, to)| self.link(Node::Value(from), Node::Value(to)));
@@ -114,7 +118,7 @@ impl<'c> Uniformity<'c> {
                 .arguments()
                 .enumerate()
                 .filter(|&(at, value)| at >= first || is_private(context, value, op));
-            self.pending.extend(private.map(|(_, value)| (Node::Value(value), Among::None)));
+            self.pending.extend(private.map(|(_, value)| (Node::Value(value), UniformScope::None)));
         }
         if op.blocks().next().is_some() {
             op.results().for_each(|result| self.link(branches, Node::Value(result)));
@@ -130,34 +134,34 @@ impl<'c> Uniformity<'c> {
     ) {
         let (Some(block), Some(parent)) = (op.block(), op.parent()) else { return };
         let arguments = |block: Option<Block<'c>>| block.into_iter().flat_map(Block::arguments);
-        let decides = |this: &mut Self, count, owner| {
+        let link_conditions = |analysis: &mut Self, count, owner| {
             op.operands()
                 .take(count)
-                .for_each(|it| this.link(Node::Value(it), Node::Branches(owner)))
+                .for_each(|it| analysis.link(Node::Value(it), Node::Branches(owner)))
         };
         match op.name() {
             ops::gpu::BARRIER | ops::gpu::ALL_REDUCE => {
                 self.with_workgroup.extend([Node::Entry(block)])
             }
-            ops::scf::IF => decides(self, 1, op),
+            ops::scf::IF => link_conditions(self, 1, op),
             ops::scf::FOR => {
-                decides(self, 3, op);
-                self.pass(op.operands_from(2), arguments(op.blocks().next()));
-                self.pass(op.operands().take(1), arguments(op.blocks().next()).take(1));
-                self.pass(arguments(op.blocks().next()), op.results());
+                link_conditions(self, 3, op);
+                self.link_pairs(op.operands_from(2), arguments(op.blocks().next()));
+                self.link_pairs(op.operands().take(1), arguments(op.blocks().next()).take(1));
+                self.link_pairs(arguments(op.blocks().next()), op.results());
             }
             ops::scf::WHILE => {
-                self.pass(op.operands(), arguments(op.blocks().next()));
-                self.pass(arguments(op.blocks().last()), op.results());
+                self.link_pairs(op.operands(), arguments(op.blocks().next()));
+                self.link_pairs(arguments(op.blocks().last()), op.results());
             }
             ops::scf::CONDITION => {
-                decides(self, 1, parent);
-                self.pass(op.operands_from(1), arguments(parent.blocks().last()));
+                link_conditions(self, 1, parent);
+                self.link_pairs(op.operands_from(1), arguments(parent.blocks().last()));
             }
             ops::scf::YIELD if matches!(parent.name(), ops::scf::FOR | ops::scf::WHILE) => {
-                self.pass(op.operands(), arguments(parent.blocks().next()))
+                self.link_pairs(op.operands(), arguments(parent.blocks().next()))
             }
-            ops::scf::YIELD => self.pass(op.operands(), parent.results()),
+            ops::scf::YIELD => self.link_pairs(op.operands(), parent.results()),
             ops::scf::EXECUTE_REGION => {}
             ops::func::RETURN | ops::spirv::RETURN_VALUE => {
                 for (number, value) in op.operands().enumerate() {
@@ -166,18 +170,18 @@ impl<'c> Uniformity<'c> {
                 }
             }
             _ if op.successors().next().is_some() => {
-                decides(
+                link_conditions(
                     self,
                     usize::from(!matches!(op.name(), ops::cf::BR | ops::spirv::BRANCH)),
                     parent,
                 );
-                self.pass(op.operands(), op.successors().flat_map(Block::arguments));
+                self.link_pairs(op.operands(), op.successors().flat_map(Block::arguments));
             }
             _ => {
                 match graph.callee(op).and_then(|callee| Some((callee, callee.blocks().next()?))) {
                     Some((callee, entry)) => {
                         self.link(Node::Entry(block), Node::Entry(entry));
-                        self.pass(op.operands(), entry.arguments());
+                        self.link_pairs(op.operands(), entry.arguments());
                         for (number, result) in op.results().enumerate() {
                             self.link(Node::Returned(callee, number), Node::Value(result));
                         }
@@ -195,25 +199,25 @@ impl<'c> Uniformity<'c> {
             self.with_subgroup.insert(block);
         }
         let own = match op.name() {
-            _ if is_subgroup_wide => Among::Subgroup,
-            _ if op.blocks().next().is_some() => Among::None,
-            ops::gpu::SUBGROUP_ID => Among::Subgroup,
+            _ if is_subgroup_wide => UniformScope::Subgroup,
+            _ if op.blocks().next().is_some() => UniformScope::None,
+            ops::gpu::SUBGROUP_ID => UniformScope::Subgroup,
             ops::gpu::BLOCK_ID
             | ops::gpu::BLOCK_DIM
             | ops::gpu::GRID_DIM
             | ops::gpu::SUBGROUP_SIZE
             | ops::gpu::NUM_SUBGROUPS
-            | ops::spirv::CONSTANT => Among::Workgroup,
-            ops::memref::ATOMIC_RMW => Among::None,
-            _ if op.results().any(|result| is_private(context, result, op)) => Among::None,
+            | ops::spirv::CONSTANT => UniformScope::Workgroup,
+            ops::memref::ATOMIC_RMW => UniformScope::None,
+            _ if op.results().any(|result| is_private(context, result, op)) => UniformScope::None,
             // A load from one address gives one value, as a race on it would be undefined.
             _ if matches!(op.dialect(), "arith" | "math" | "memref" | "vector" | "complex") => {
-                Among::Workgroup
+                UniformScope::Workgroup
             }
-            _ => Among::None,
+            _ => UniformScope::None,
         };
         if op.blocks().next().is_some() {
-            self.pending.push((Node::Branches(op), Among::None));
+            self.pending.push((Node::Branches(op), UniformScope::None));
         }
         for result in op.results().map(Node::Value) {
             self.pending.push((result, own));
@@ -228,8 +232,9 @@ impl<'c> Uniformity<'c> {
 /// Whether `value`, which `owner` defines, may be memory of which each invocation has its own.
 fn is_private<'c>(context: &Context<'c>, value: Value<'c>, owner: Op<'c>) -> bool {
     let TypeParts::MemRef { space, .. } = value.ty().parts() else { return false };
+    let is_allocation = matches!(owner.name(), ops::memref::ALLOC | ops::memref::ALLOCA);
     let Some(space) = space else {
-        return matches!(owner.name(), ops::memref::ALLOC | ops::memref::ALLOCA);
+        return is_allocation;
     };
     let syntax = context.syntax(space);
     match syntax.number::<u32>() {
@@ -237,7 +242,7 @@ fn is_private<'c>(context: &Context<'c>, value: Value<'c>, owner: Op<'c>) -> boo
         Some(number) => matches!(number, 5 | 6),
         None => {
             matches!(syntax.keyword(), "private" | "Private" | "Function")
-                || syntax.keyword() == "global" && owner.name().starts_with(ops::memref::ALLOC)
+                || syntax.keyword() == "global" && is_allocation
         }
     }
 }

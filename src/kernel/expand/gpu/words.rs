@@ -2,23 +2,22 @@
 //!
 //! That serves the types that the target lacks too, and needs no `shaderSubgroupExtendedTypes`.
 
-use super::group::with_number;
-use crate::kernel::expand::Result;
-use crate::kernel::expand::rewriter::{Rewriter, Values};
+use super::emit::with_number;
+use crate::kernel::expand::rewriter::{Result, Rewriter, Values};
 use crate::mlir::{NewOp, Printed, Type, TypeExt, TypeLike, Value, ops};
 
 /// As in `memory`, which refuses a longer vector.
 const MAX_LANES: i64 = 1024;
 
 /// Call it before any other function here.
-pub fn check<'c>(r: &Rewriter<'_, 'c>, ty: Type<'c>) -> Result {
+pub fn check<'c>(rewriter: &Rewriter<'_, 'c>, ty: Type<'c>) -> Result {
     let (lane, sizes) = ty.lanes().unwrap_or((ty, Vec::new()));
     let count = sizes.into_iter().try_fold(1, i64::checked_mul);
     let is_number =
         lane.is_index() || lane.bit_width().is_some_and(|bits| (1..=64).contains(&bits));
     match is_number && count.is_some_and(|count| count <= MAX_LANES) {
         true => Ok(()),
-        false => Err(r.fail(format_args!(
+        false => Err(rewriter.fail(unsupported!(
             "'{}' cannot move between lanes; use numbers of up to 64 bits, in vectors of up to {MAX_LANES}",
             ty.text()
         ))),
@@ -27,45 +26,45 @@ pub fn check<'c>(r: &Rewriter<'_, 'c>, ty: Type<'c>) -> Result {
 
 /// Puts `value` together again from what `change` makes of each of its words.
 pub fn map_words<'s, 'c>(
-    r: &mut Rewriter<'s, 'c>,
+    rewriter: &mut Rewriter<'s, 'c>,
     value: Value<'c>,
     mut change: impl FnMut(&mut Rewriter<'s, 'c>, Value<'c>) -> Value<'c>,
 ) -> Value<'c> {
-    map_scalars(r, value, |r, scalar| {
+    map_scalars(rewriter, value, |rewriter, scalar| {
         let ty = scalar.ty();
         let Some(bits) = ty.bit_width() else {
-            let word = r.op(ops::arith::INDEX_CAST, &[scalar], r.word);
-            let word = change(r, word);
-            return r.op(ops::arith::INDEX_CAST, &[word], ty);
+            let word = rewriter.op(ops::arith::INDEX_CAST, &[scalar], rewriter.word);
+            let word = change(rewriter, word);
+            return rewriter.op(ops::arith::INDEX_CAST, &[word], ty);
         };
-        let integer = bitcast(r, scalar, r.integer_type(bits));
-        let low = resize(r, integer, 32, ops::arith::EXTUI);
-        let low = change(r, low);
-        let mut whole = resize(r, low, bits, ops::arith::EXTUI);
+        let integer = bitcast(rewriter, scalar, rewriter.integer_type(bits));
+        let low = resize(rewriter, integer, 32, ops::arith::EXTUI);
+        let low = change(rewriter, low);
+        let mut whole = resize(rewriter, low, bits, ops::arith::EXTUI);
         if bits > 32 {
-            let high = with_number(r, ops::arith::SHRUI, integer, 32);
-            let high = resize(r, high, 32, ops::arith::EXTUI);
-            let high = change(r, high);
-            let high = resize(r, high, bits, ops::arith::EXTUI);
-            let high = with_number(r, ops::arith::SHLI, high, 32);
-            whole = r.binary(ops::arith::ORI, whole, high);
+            let high = with_number(rewriter, ops::arith::SHRUI, integer, 32);
+            let high = resize(rewriter, high, 32, ops::arith::EXTUI);
+            let high = change(rewriter, high);
+            let high = resize(rewriter, high, bits, ops::arith::EXTUI);
+            let high = with_number(rewriter, ops::arith::SHLI, high, 32);
+            whole = rewriter.binary(ops::arith::ORI, whole, high);
         }
-        bitcast(r, whole, ty)
+        bitcast(rewriter, whole, ty)
     })
 }
 
 /// The same for the scalars of a vector or a complex number.
 pub fn map_scalars<'s, 'c>(
-    r: &mut Rewriter<'s, 'c>,
+    rewriter: &mut Rewriter<'s, 'c>,
     value: Value<'c>,
     mut change: impl FnMut(&mut Rewriter<'s, 'c>, Value<'c>) -> Value<'c>,
 ) -> Value<'c> {
     let ty = value.ty();
-    let Some((lane, sizes)) = ty.lanes() else { return change(r, value) };
+    let Some((lane, sizes)) = ty.lanes() else { return change(rewriter, value) };
     let mut scalars = Values::new();
     for number in 0..sizes.iter().product() {
         let scalar = if ty.is_complex() {
-            r.op([ops::complex::RE, ops::complex::IM][number as usize], &[value], lane)
+            rewriter.op([ops::complex::RE, ops::complex::IM][number as usize], &[value], lane)
         } else {
             let mut rest = number;
             let mut position = Vec::from_iter(sizes.iter().rev().map(|size| {
@@ -74,43 +73,50 @@ pub fn map_scalars<'s, 'c>(
                 index
             }));
             position.reverse();
-            let position = [("static_position", r.context.dense_longs(&position))];
-            r.insert(NewOp::new(ops::vector::EXTRACT, &[value]).attributes(&position).result(lane))
+            let position = [("static_position", rewriter.context.dense_longs(&position))];
+            rewriter
+                .insert(
+                    NewOp::new(ops::vector::EXTRACT, &[value]).attributes(&position).result(lane),
+                )
                 .result()
         };
-        scalars.push(change(r, scalar));
+        scalars.push(change(rewriter, scalar));
     }
-    r.op(
+    rewriter.op(
         if ty.is_complex() { ops::complex::CREATE } else { ops::vector::FROM_ELEMENTS },
         &scalars,
         ty,
     )
 }
 
-pub fn bitcast<'c>(r: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    if value.ty() == ty { value } else { r.op(ops::arith::BITCAST, &[value], ty) }
+pub fn bitcast<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    if value.ty() == ty { value } else { rewriter.op(ops::arith::BITCAST, &[value], ty) }
 }
 
 /// An integer with so many bits. `extension` is the op that adds some.
 pub fn resize<'c>(
-    r: &mut Rewriter<'_, 'c>,
+    rewriter: &mut Rewriter<'_, 'c>,
     value: Value<'c>,
     bits: u32,
     extension: &'c str,
 ) -> Value<'c> {
-    let ty = r.integer_type(bits);
+    let ty = rewriter.integer_type(bits);
     match value.ty().bit_width().cmp(&Some(bits)) {
-        std::cmp::Ordering::Less => r.op(extension, &[value], ty),
+        std::cmp::Ordering::Less => rewriter.op(extension, &[value], ty),
         std::cmp::Ordering::Equal => value,
-        std::cmp::Ordering::Greater => r.op(ops::arith::TRUNCI, &[value], ty),
+        std::cmp::Ordering::Greater => rewriter.op(ops::arith::TRUNCI, &[value], ty),
     }
 }
 
 /// A float of another width.
-pub fn convert<'c>(r: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+pub fn resize_float<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    value: Value<'c>,
+    ty: Type<'c>,
+) -> Value<'c> {
     match value.ty().bit_width().cmp(&ty.bit_width()) {
-        std::cmp::Ordering::Less => r.op(ops::arith::EXTF, &[value], ty),
+        std::cmp::Ordering::Less => rewriter.op(ops::arith::EXTF, &[value], ty),
         std::cmp::Ordering::Equal => value,
-        std::cmp::Ordering::Greater => r.op(ops::arith::TRUNCF, &[value], ty),
+        std::cmp::Ordering::Greater => rewriter.op(ops::arith::TRUNCF, &[value], ty),
     }
 }

@@ -31,19 +31,23 @@ struct Upgrade {
 }
 
 /// Called once every function has been written, and before the module's needs are deduced.
-pub fn finish(out: &mut TypedBuilder) -> Result {
+pub fn adopt_vulkan_memory_model(out: &mut TypedBuilder) -> Result {
     if !out.needs_vulkan_memory_model() {
         return Ok(());
     }
     let old = std::mem::take(&mut out.module.functions);
     let mut upgrade = Upgrade::default();
     upgrade.note_ordered_classes(out.module.globals.instructions().chain(old.instructions()));
-    out.module.globals.instructions().chain(old.instructions()).for_each(|it| upgrade.learn(it));
+    out.module
+        .globals
+        .instructions()
+        .chain(old.instructions())
+        .for_each(|it| upgrade.note_shared_pointers(it));
     let mut new = Section::default();
     for words in old.instructions() {
         let mut operands = words[1..].to_vec();
         if let Some(opcode) = opcode_of(words) {
-            upgrade.change(out, opcode, &mut operands)?;
+            upgrade.upgrade_instruction(out, opcode, &mut operands)?;
         }
         new.push_parts(words[0] as u16, &[&operands])?;
     }
@@ -75,7 +79,7 @@ impl Upgrade {
         self.ordered & kind.bits() != 0
     }
 
-    fn learn(&mut self, words: &[u32]) {
+    fn note_shared_pointers(&mut self, words: &[u32]) {
         use Opcode::*;
         match (opcode_of(words), &words[1..]) {
             (Some(TypePointer), &[id, class, _]) if self.is_ordered(class) => {
@@ -93,7 +97,12 @@ impl Upgrade {
         }
     }
 
-    fn change(&self, out: &mut TypedBuilder, opcode: Opcode, operands: &mut Vec<u32>) -> Result {
+    fn upgrade_instruction(
+        &self,
+        out: &mut TypedBuilder,
+        opcode: Opcode,
+        operands: &mut Vec<u32>,
+    ) -> Result {
         use Opcode::*;
         // Where the pointer and the memory operand are.
         let (pointer, access) = match opcode {
@@ -101,8 +110,8 @@ impl Upgrade {
             Store => (0, 2),
             CooperativeMatrixLoadKHR => (2, 5),
             CooperativeMatrixStoreKHR => (0, 4),
-            ControlBarrier => return self.order(out, &mut operands[1..]),
-            MemoryBarrier => return self.order(out, operands),
+            ControlBarrier => return self.upgrade_scope_and_semantics(out, &mut operands[1..]),
+            MemoryBarrier => return self.upgrade_scope_and_semantics(out, operands),
             AtomicExchange
             | AtomicCompareExchange
             | AtomicIIncrement
@@ -119,7 +128,7 @@ impl Upgrade {
             | AtomicFAddEXT
             | AtomicFMinEXT
             | AtomicFMaxEXT
-            | AtomicLoad => return self.order(out, &mut operands[3..]),
+            | AtomicLoad => return self.upgrade_scope_and_semantics(out, &mut operands[3..]),
             _ => return Ok(()),
         };
         if self.shared.contains(&operands[pointer]) {
@@ -130,7 +139,7 @@ impl Upgrade {
     }
 
     /// `operands` start with a memory scope and its semantics.
-    fn order(&self, out: &mut TypedBuilder, operands: &mut [u32]) -> Result {
+    fn upgrade_scope_and_semantics(&self, out: &mut TypedBuilder, operands: &mut [u32]) -> Result {
         if self.constants.get(&operands[0]) == Some(&(Scope::Device as u32)) {
             operands[0] = out.word(Scope::QueueFamily as u32)?.id;
         }

@@ -7,7 +7,8 @@ mod memory_model;
 use khronos::{GroupOperation, MemorySemantics, Scope};
 use smallvec::smallvec;
 
-pub use self::memory_model::finish;
+pub use self::memory_model::adopt_vulkan_memory_model;
+use super::float::note_widths;
 use super::instruction::{Instruction, Results};
 use crate::mlir::{op_kinds, ops};
 use crate::spirv::module::{Kind as TypeKind, Result, Typed, TypedBuilder, ids};
@@ -25,16 +26,16 @@ op_kinds! {
     }
 }
 
-pub fn select(out: &mut TypedBuilder, kind: Kind, it: &Instruction) -> Result<Results> {
-    let operands = ids(it.operands);
+pub fn select(out: &mut TypedBuilder, kind: Kind, inst: &Instruction) -> Result<Results> {
+    let operands = ids(inst.operands);
     let result = match kind {
         Kind::Barrier => return barrier(out).map(|()| Results::new()),
-        Kind::Printf => return print(out, it).map(|()| Results::new()),
-        Kind::Reduce => reduce(out, it)?,
+        Kind::Printf => return print(out, inst).map(|()| Results::new()),
+        Kind::Reduce => reduce(out, inst)?,
         Kind::Broadcast if operands.len() == 1 => {
-            in_subgroup(out, it, Opcode::GroupNonUniformBroadcastFirst, &operands)?
+            in_subgroup(out, inst, Opcode::GroupNonUniformBroadcastFirst, &operands)?
         }
-        Kind::Broadcast => in_subgroup(out, it, Opcode::GroupNonUniformBroadcast, &operands)?,
+        Kind::Broadcast => in_subgroup(out, inst, Opcode::GroupNonUniformBroadcast, &operands)?,
     };
     Ok(smallvec![result])
 }
@@ -49,19 +50,19 @@ fn barrier(out: &mut TypedBuilder) -> Result {
 
 fn in_subgroup(
     out: &mut TypedBuilder,
-    it: &Instruction,
+    inst: &Instruction,
     opcode: Opcode,
     operands: &[u32],
 ) -> Result<Typed> {
     let scope = out.word(Scope::Subgroup as u32)?.id;
-    out.op(opcode, it.result_types[0], &[&[scope], operands].concat())
+    out.op(opcode, inst.result_types[0], &[&[scope], operands].concat())
 }
 
-fn reduce(out: &mut TypedBuilder, it: &Instruction) -> Result<Typed> {
+fn reduce(out: &mut TypedBuilder, inst: &Instruction) -> Result<Typed> {
     use Opcode::*;
-    let value = it.operands[0];
-    super::float::note_widths(out, [value.ty; 2]);
-    let opcode = match (it.context.syntax_of(it.op, "op").keyword(), out.is_float(value.ty)) {
+    let value = inst.operands[0];
+    note_widths(out, [value.ty; 2]);
+    let opcode = match (inst.context.syntax_of(inst.op, "op").keyword(), out.is_float(value.ty)) {
         ("add", true) => GroupNonUniformFAdd,
         ("mul", true) => GroupNonUniformFMul,
         ("add", false) => GroupNonUniformIAdd,
@@ -73,21 +74,26 @@ fn reduce(out: &mut TypedBuilder, it: &Instruction) -> Result<Typed> {
         ("minsi", _) => GroupNonUniformSMin,
         ("maxui", _) => GroupNonUniformUMax,
         ("maxsi", _) => GroupNonUniformSMax,
-        _ => return Err(untyped!("it is not lowered; run spirvane-lower-memref last")),
+        _ => return Err(unsupported!("inst is not lowered; run spirvane-lower-memref last")),
     };
-    match it.op.integer("cluster_size") {
+    match inst.op.integer("cluster_size") {
         Some(size) => {
             let size = out.word(size as u32)?.id;
-            in_subgroup(out, it, opcode, &[GroupOperation::ClusteredReduce as u32, value.id, size])
+            in_subgroup(
+                out,
+                inst,
+                opcode,
+                &[GroupOperation::ClusteredReduce as u32, value.id, size],
+            )
         }
-        None => in_subgroup(out, it, opcode, &[GroupOperation::Reduce as u32, value.id]),
+        None => in_subgroup(out, inst, opcode, &[GroupOperation::Reduce as u32, value.id]),
     }
 }
 
-fn print(out: &mut TypedBuilder, it: &Instruction) -> Result {
+fn print(out: &mut TypedBuilder, inst: &Instruction) -> Result {
     let set = out.module.import("NonSemantic.DebugPrintf")?;
-    let format = out.module.string(it.op.string("format").unwrap_or_default().as_bytes())?;
+    let format = out.module.string(inst.op.string("format").unwrap_or_default().as_bytes())?;
     let void = out.ty(TypeKind::Void)?;
-    let operands = [&[set, DEBUG_PRINTF, format], &ids(it.operands)[..]].concat();
+    let operands = [&[set, DEBUG_PRINTF, format], &ids(inst.operands)[..]].concat();
     out.op(Opcode::ExtInst, void, &operands).map(drop)
 }

@@ -1,6 +1,6 @@
 //! The float ops of `arith`, and all of `math`.
 //!
-//! This reads an op's attributes, and [`crate::spirv::shader`] writes what it computes. Without
+//! This reads an op's attributes, and [`crate::spirv::shader`] writes what inst computes. Without
 //! fast-math flags an op means what IEEE 754 says, so `arith.addf %a, %b` becomes an `OpFAdd` that
 //! is decorated `NoContraction`, in an entry point that asks for NaNs and signed zeros to be kept.
 
@@ -63,32 +63,33 @@ impl<'c> FloatOps<'c> {
     }
 }
 
-pub fn select(out: &mut TypedBuilder, kind: Kind, it: &Instruction) -> Result<Results> {
-    let (first, ty) = (it.operands[0], it.result_types[0]);
+pub fn select(out: &mut TypedBuilder, kind: Kind, inst: &Instruction) -> Result<Results> {
+    let (first, ty) = (inst.operands[0], inst.result_types[0]);
     modes::note_widths(out, [first.ty, ty]);
-    let made = match kind {
-        Kind::Arithmetic(opcode) => arithmetic(out, opcode, it),
-        Kind::Compare => compare(out, it),
-        Kind::Resize => convert::float_to_float(out, first, ty, rounding(it.op)?),
+    let result = match kind {
+        Kind::Arithmetic(opcode) => arithmetic(out, opcode, inst),
+        Kind::Compare => compare(out, inst),
+        Kind::Resize => convert::float_to_float(out, first, ty, rounding(inst.op)?),
         Kind::FromInteger { is_signed } => convert::integer_to_float(out, first, ty, is_signed),
         Kind::ToInteger { is_signed } => {
-            convert::exact_float_to_integer(out, first, ty, is_signed, flags(it, it.op))
+            convert::exact_float_to_integer(out, first, ty, is_signed, flags(inst, inst.op))
         }
-        Kind::Function(function) => function.apply(out, flags(it, it.op), it.operands),
+        Kind::Function(function) => function.apply(out, flags(inst, inst.op), inst.operands),
         Kind::SinCos => {
-            let apply = |function: Function| function.apply(out, flags(it, it.op), it.operands);
+            let apply =
+                |function: Function| function.apply(out, flags(inst, inst.op), inst.operands);
             return [Function::Sin, Function::Cos].into_iter().map(apply).collect();
         }
     }?;
-    Ok([made][..].into())
+    Ok([result][..].into())
 }
 
 /// Of `op`, which is the instruction's own or a neighbour.
-fn flags<'c>(it: &Instruction<'_, 'c>, op: Op<'c>) -> Flags {
-    if it.fast_math {
+fn flags<'c>(inst: &Instruction<'_, 'c>, op: Op<'c>) -> Flags {
+    if inst.fast_math {
         return Flags::FAST;
     }
-    let syntax = it.context.syntax_of(op, "fastmath");
+    let syntax = inst.context.syntax_of(op, "fastmath");
     let has = |flag| syntax.words().any(|word| word == flag || word == "fast");
     Flags {
         may_regroup: has("reassoc"),
@@ -103,29 +104,30 @@ fn flags<'c>(it: &Instruction<'_, 'c>, op: Op<'c>) -> Flags {
 fn arithmetic<'c>(
     out: &mut TypedBuilder,
     opcode: Opcode,
-    it: &Instruction<'_, 'c>,
+    inst: &Instruction<'_, 'c>,
 ) -> Result<Typed> {
     let is_constant = |value: Value| value.defining_op().is_some_and(|op| op.operand_count() == 0);
-    let are_constant = [0, 1].map(|index| it.op.operands().nth(index).is_some_and(is_constant));
-    let fuses =
-        |other: Op<'c>, names: &[&str]| names.contains(&other.name()) && flags(it, other).may_fuse;
+    let are_constant = [0, 1].map(|index| inst.op.operands().nth(index).is_some_and(is_constant));
+    let fuses = |other: Op<'c>, names: &[&str]| {
+        names.contains(&other.name()) && flags(inst, other).may_fuse
+    };
     let is_fusible = || match opcode {
         FMul => {
-            let uses = it.op.result().uses();
+            let uses = inst.op.result().uses();
             uses.into_iter().any(|(user, _)| fuses(user, &[ops::arith::ADDF, ops::arith::SUBF]))
         }
         FAdd | FSub => {
-            let mut sources = it.op.operands().filter_map(|operand| operand.defining_op());
+            let mut sources = inst.op.operands().filter_map(|operand| operand.defining_op());
             sources.any(|source| fuses(source, &[ops::arith::MULF]))
         }
         _ => false,
     };
-    shader::arithmetic(out, opcode, flags(it, it.op), it.operands, are_constant, is_fusible)
+    shader::arithmetic(out, opcode, flags(inst, inst.op), inst.operands, are_constant, is_fusible)
 }
 
-fn compare(out: &mut TypedBuilder, it: &Instruction) -> Result<Typed> {
-    let opcode = match it.op.integer("predicate") {
-        Some(0) => return out.number(it.result_types[0], 0),
+fn compare(out: &mut TypedBuilder, inst: &Instruction) -> Result<Typed> {
+    let opcode = match inst.op.integer("predicate") {
+        Some(0) => return out.number(inst.result_types[0], 0),
         Some(1) => FOrdEqual,
         Some(2) => FOrdGreaterThan,
         Some(3) => FOrdGreaterThanEqual,
@@ -140,10 +142,10 @@ fn compare(out: &mut TypedBuilder, it: &Instruction) -> Result<Typed> {
         Some(12) => FUnordLessThanEqual,
         Some(13) => FUnordNotEqual,
         Some(14) => Unordered,
-        Some(15) => return out.number(it.result_types[0], 1),
-        _ => return Err(untyped!("spirvane does not know its predicate")),
+        Some(15) => return out.number(inst.result_types[0], 1),
+        _ => return Err(unsupported!("spirvane does not know its predicate")),
     };
-    shader::compare(out, opcode, it.operands[0], it.operands[1])
+    shader::compare(out, opcode, inst.operands[0], inst.operands[1])
 }
 
 fn rounding(op: Op) -> Result<Rounding> {
@@ -153,6 +155,6 @@ fn rounding(op: Op) -> Result<Rounding> {
         Some(2) => Rounding::Upward,
         Some(3) => Rounding::TowardZero,
         Some(4) => Rounding::NearestAway,
-        _ => return Err(untyped!("spirvane does not know its rounding mode")),
+        _ => return Err(unsupported!("spirvane does not know its rounding mode")),
     })
 }

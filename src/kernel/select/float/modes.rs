@@ -28,7 +28,7 @@ impl StatedModes {
     }
 
     /// Whether the user has set `mode`, or one that it would contradict.
-    fn settle(&self, function: Id, mode: ExecutionMode, width: u32) -> bool {
+    fn covers(&self, function: Id, mode: ExecutionMode, width: u32) -> bool {
         let rival = match mode {
             ExecutionMode::RoundingModeRTE => ExecutionMode::RoundingModeRTZ,
             ExecutionMode::DenormPreserve => ExecutionMode::DenormFlushToZero,
@@ -63,7 +63,7 @@ pub fn declare_modes(
     ];
     for (capability, mode, widths) in modes {
         if out.has(capability) {
-            for width in widths.into_iter().filter(|&it| !stated.settle(function, mode, it)) {
+            for width in widths.into_iter().filter(|&it| !stated.covers(function, mode, it)) {
                 let operands = [function, mode as u32, width];
                 out.module.execution_modes.push(Opcode::ExecutionMode, &operands)?;
             }

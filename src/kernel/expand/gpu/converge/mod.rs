@@ -14,30 +14,24 @@
 //! A loop goes on while any invocation is active in it, and a helper is inlined.
 
 mod loops;
+mod masking;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::group::{Group, word};
-use super::uniformity::{Among, Uniformity};
-use super::{Kind, enum_case, reduce};
+use self::masking::{choose, guard, result_types};
+use super::emit::{device_reduce, enum_case, word};
+use super::group::Group;
+use super::kernel::Kind;
+use super::plan::Converged;
+use super::reduce;
+use super::uniformity::{UniformScope, Uniformity};
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
 use crate::kernel::memory::calls::CallGraph;
-use crate::mlir::{Block, NewOp, Op, Place, Type, TypeExt, TypeLike, Value, ops};
+use crate::mlir::{Block, NewOp, Op, Type, TypeLike, Value, ops};
 
 /// Past these, the construct stays as it is.
 const MAX_DEPTH: usize = 64;
 const MAX_OPS: usize = 1 << 16;
-
-/// What has been done to one kernel.
-#[derive(Default)]
-pub struct Converged<'c> {
-    /// Whether each construct is also kept as it was, for a device that has enough lanes.
-    pub keeps_originals: bool,
-    /// The ops of those originals, and the `gpu.subgroup_size` ops that choose them.
-    pub on_device: FxHashSet<Op<'c>>,
-    /// The ops of the converged copies.
-    pub emulated: FxHashSet<Op<'c>>,
-}
 
 struct Converger<'g, 'c> {
     graph: &'g CallGraph<'c>,
@@ -50,51 +44,47 @@ struct Converger<'g, 'c> {
 /// `callees_first` are all that a kernel calls, and then the kernel. The originals are kept for a
 /// device that has `enough_lanes`. None, with nothing changed, if some construct cannot converge.
 pub fn converge<'c>(
-    r: &mut Rewriter<'_, 'c>,
+    rewriter: &mut Rewriter<'_, 'c>,
     graph: &CallGraph<'c>,
     callees_first: &[Op<'c>],
     uniformity: &Uniformity<'c>,
     enough_lanes: Option<u32>,
 ) -> Option<Converged<'c>> {
-    let mut this = Converger { graph, functions: FxHashMap::default(), budget: MAX_OPS };
+    let mut converger = Converger { graph, functions: FxHashMap::default(), budget: MAX_OPS };
     for &function in callees_first {
-        this.functions.insert(function, this.communicates(function));
+        converger.functions.insert(function, converger.communicates(function));
     }
-    let constructs = this.outermost_divergent(*callees_first.last()?, uniformity)?;
-    constructs.iter().all(|&construct| this.can_converge(construct, 0)).then_some(())?;
+    let constructs = converger.outermost_divergent(*callees_first.last()?, uniformity)?;
+    constructs.iter().all(|&construct| converger.can_converge(construct, 0)).then_some(())?;
 
     let mut converged =
         Converged { keeps_originals: enough_lanes.is_some(), ..Converged::default() };
     for construct in constructs {
-        r.begin(construct);
-        let everyone = r.constant(r.bool, 1);
+        rewriter.begin(construct);
+        let everyone = rewriter.constant(rewriter.bool, 1);
         let Some(lanes) = enough_lanes else {
-            this.predicate(r, construct, everyone);
+            converger.predicate(rewriter, construct, everyone);
             continue;
         };
-        let (size, lanes) = (Group::Device(None).size(r), word(r, lanes));
+        let (size, lanes) = (Group::Device(None).size(rewriter), word(rewriter, lanes));
         converged
             .on_device
             .extend(size.defining_op().and_then(|cast| cast.operand(0).defining_op()));
-        let is_wide = r.compare(IntPredicate::Uge, size, lanes);
+        let is_wide = rewriter.compare(IntPredicate::Uge, size, lanes);
         let mut copy = construct;
-        let results = r.branch(is_wide, &result_types(construct), |r, is_wide| {
-            copy = construct.clone_to(r.place);
+        let results = rewriter.branch(is_wide, &result_types(construct), |rewriter, is_wide| {
+            copy = construct.clone_to(rewriter.place);
             converged.on_device.extend(copy.walk().filter(|_| is_wide));
             copy.results().collect()
         });
-        r.replace(&results);
+        rewriter.replace(&results);
         let narrow_arm = copy.block();
-        this.predicate(r, copy, everyone);
-        r.erase_replaced();
+        converger.predicate(rewriter, copy, everyone);
+        rewriter.erase_replaced();
         converged.emulated.extend(narrow_arm.into_iter().flat_map(Block::ops).flat_map(Op::walk));
     }
-    r.erase_replaced();
+    rewriter.erase_replaced();
     Some(converged)
-}
-
-fn result_types(op: Op) -> Vec<Type> {
-    op.results().map(Value::ty).collect()
 }
 
 fn is_exchange(op: Op) -> bool {
@@ -107,42 +97,19 @@ fn is_memref(ty: Type) -> bool {
 }
 
 /// Whether an invocation that is not active may run `op` too, on any operands.
-fn is_harmless(op: Op) -> bool {
+fn is_speculatable(op: Op) -> bool {
+    use ops::arith::{CEILDIVSI, CEILDIVUI, DIVSI, DIVUI, FLOORDIVSI, REMSI, REMUI};
     let name = op.name();
     op.blocks().next().is_none()
         && match op.dialect() {
-            "arith" => !["divsi", "divui", "remsi", "remui"].iter().any(|it| name.ends_with(it)),
+            "arith" => {
+                !matches!(name, DIVSI | DIVUI | REMSI | REMUI | CEILDIVSI | CEILDIVUI | FLOORDIVSI)
+            }
             "memref" => {
                 name == ops::memref::DIM || op.results().any(|result| is_memref(result.ty()))
             }
             _ => name == ops::vector::TYPE_CAST,
         }
-}
-
-/// What an invocation that is not active has in place of a result.
-fn placeholder<'c>(r: &mut Rewriter<'_, 'c>, ty: Type<'c>) -> Value<'c> {
-    match ty.lane() {
-        lane if !ty.is_complex() && (lane.is_index() || lane.bit_width().is_some()) => {
-            r.constant(ty, 0)
-        }
-        lane if ty.is_complex() => {
-            let zero = r.constant(lane, 0);
-            r.op(ops::complex::CREATE, &[zero, zero], ty)
-        }
-        _ => r.op(ops::spirv::UNDEF, &[], ty),
-    }
-}
-
-fn choose<'c>(
-    r: &mut Rewriter<'_, 'c>,
-    condition: Value<'c>,
-    then: &[Value<'c>],
-    otherwise: &[Value<'c>],
-) -> Values<'c> {
-    then.iter()
-        .zip(otherwise)
-        .map(|(&then, &otherwise)| r.select(condition, then, otherwise))
-        .collect()
 }
 
 impl<'c> Converger<'_, 'c> {
@@ -168,7 +135,7 @@ impl<'c> Converger<'_, 'c> {
         while let Some(op) = pending.pop() {
             let inner = self.bodies(op).into_iter().flat_map(Block::ops);
             let inner = Vec::from_iter(inner.filter(|&inner| self.communicates(inner)));
-            if inner.iter().any(|&inner| uniformity.at(inner) != Among::Workgroup) {
+            if inner.iter().any(|&inner| uniformity.at(inner) != UniformScope::Workgroup) {
                 found.push(Some(op).filter(|&op| op != kernel)?);
             } else if seen.insert(self.graph.callee(op).unwrap_or(op)) {
                 pending.extend(inner);
@@ -182,7 +149,7 @@ impl<'c> Converger<'_, 'c> {
         self.budget = rest;
         let gives_memref = op.results().any(|result| is_memref(result.ty()));
         if !self.communicates(op) || is_exchange(op) {
-            return is_harmless(op) || !gives_memref;
+            return is_speculatable(op) || !gives_memref;
         }
         let bodies = self.bodies(op);
         let is_structured = match op.name() {
@@ -196,85 +163,73 @@ impl<'c> Converger<'_, 'c> {
     }
 
     /// Rewrites `op`, which the whole workgroup now reaches, to act only where `active` holds.
-    fn predicate(&self, r: &mut Rewriter<'_, 'c>, op: Op<'c>, active: Value<'c>) {
-        r.begin(op);
+    fn predicate(&self, rewriter: &mut Rewriter<'_, 'c>, op: Op<'c>, active: Value<'c>) {
+        rewriter.begin(op);
         let blocks = Vec::from_iter(op.blocks());
+        let splice: &loops::Splice<'_, '_, 'c> =
+            &|rewriter, block, arguments, active| self.splice(rewriter, block, arguments, active);
         let results = match op.name() {
-            _ if is_harmless(op) => return,
-            _ if !self.communicates(op) => return guard(r, active),
-            ops::gpu::SUBGROUP_REDUCE => reduce::among_active(r, active),
-            ops::gpu::SUBGROUP_BROADCAST if op.operand_count() == 1 => broadcast_first(r, active),
+            _ if is_speculatable(op) => return,
+            _ if !self.communicates(op) => return guard(rewriter, active),
+            ops::gpu::SUBGROUP_REDUCE => reduce::among_active(rewriter, active),
+            ops::gpu::SUBGROUP_BROADCAST if op.operand_count() == 1 => {
+                broadcast_first(rewriter, active)
+            }
             // What is read from a lane that is not active is undefined anyway.
             _ if is_exchange(op) => return,
             ops::scf::IF => {
-                let (condition, yes) = (op.operand(0), r.constant(r.bool, 1));
-                let tests = [condition, r.binary(ops::arith::XORI, condition, yes)];
+                let (condition, yes) = (op.operand(0), rewriter.constant(rewriter.bool, 1));
+                let tests = [condition, rewriter.binary(ops::arith::XORI, condition, yes)];
                 let arms = Vec::from_iter(blocks.into_iter().zip(tests).map(|(arm, test)| {
-                    let active = r.binary(ops::arith::ANDI, active, test);
-                    self.splice(r, arm, &[], active)
+                    let active = rewriter.binary(ops::arith::ANDI, active, test);
+                    self.splice(rewriter, arm, &[], active)
                 }));
-                choose(r, condition, &arms[0], &arms[arms.len() - 1])
+                choose(rewriter, condition, &arms[0], &arms[arms.len() - 1])
             }
-            ops::scf::FOR => self.predicate_for(r, blocks[0], active),
-            ops::scf::WHILE => self.predicate_while(r, [blocks[0], blocks[1]], active),
+            ops::scf::FOR => loops::predicate_for(rewriter, blocks[0], active, splice),
+            ops::scf::WHILE => {
+                loops::predicate_while(rewriter, [blocks[0], blocks[1]], active, splice)
+            }
             _ => {
                 let Some(callee) = self.graph.callee(op) else {
-                    let results = self.splice(r, blocks[0], &[], active);
-                    return r.replace(&results);
+                    let results = self.splice(rewriter, blocks[0], &[], active);
+                    return rewriter.replace(&results);
                 };
-                let copy = r.context.builder.copy(callee);
+                let copy = rewriter.context.builder.copy(callee);
                 self.splice(
-                    r,
+                    rewriter,
                     Vec::from_iter(copy.blocks())[0],
                     &Vec::from_iter(op.operands()),
                     active,
                 )
             }
         };
-        r.replace(&results);
+        rewriter.replace(&results);
     }
 
     /// Moves the ops of `block` here and predicates them. Gives what it yields.
     fn splice(
         &self,
-        r: &mut Rewriter<'_, 'c>,
+        rewriter: &mut Rewriter<'_, 'c>,
         block: Block<'c>,
         arguments: &[Value<'c>],
         active: Value<'c>,
     ) -> Values<'c> {
         let mut ops = Vec::from_iter(block.ops());
         let terminator = ops.pop();
-        let (source, place) = (r.source, r.place);
-        r.inline(block, arguments);
-        ops.into_iter().for_each(|op| self.predicate(r, op, active));
-        (r.source, r.place) = (source, place);
+        let (source, place) = (rewriter.source, rewriter.place);
+        rewriter.inline(block, arguments);
+        ops.into_iter().for_each(|op| self.predicate(rewriter, op, active));
+        (rewriter.source, rewriter.place) = (source, place);
         terminator.into_iter().flat_map(Op::operands).collect()
     }
 }
 
-/// Puts the source in an `scf.if`.
-fn guard<'c>(r: &mut Rewriter<'_, 'c>, active: Value<'c>) {
-    let op = r.source;
-    let (types, uses) = (result_types(op), Vec::from_iter(op.results().map(Value::uses)));
-    let mut then = None;
-    let results = r.branch(active, &types, |r, is_active| match is_active {
-        true => {
-            then = r.place.block();
-            op.results().collect()
-        }
-        false => types.iter().map(|&ty| placeholder(r, ty)).collect(),
-    });
-    for (uses, result) in uses.into_iter().zip(results) {
-        uses.into_iter().for_each(|(user, operand)| user.set_operand(operand, result));
-    }
-    then.into_iter().for_each(|then| op.move_to(Place::StartOf(then)));
-}
-
-fn broadcast_first<'c>(r: &mut Rewriter<'_, 'c>, active: Value<'c>) -> Values<'c> {
-    let (lane, none) = (Group::Device(None).lane(r), word(r, u32::MAX));
-    let candidate = r.select(active, lane, none);
-    let operands = [r.source.operand(0), reduce::on_device(r, "minui", candidate, None)];
-    let kind = [("broadcast_type", enum_case(r, "broadcast", "specific_lane"))];
+fn broadcast_first<'c>(rewriter: &mut Rewriter<'_, 'c>, active: Value<'c>) -> Values<'c> {
+    let (lane, none) = (Group::Device(None).lane(rewriter), word(rewriter, u32::MAX));
+    let candidate = rewriter.select(active, lane, none);
+    let operands = [rewriter.source.operand(0), device_reduce(rewriter, "minui", candidate, None)];
+    let kind = [("broadcast_type", enum_case(rewriter, "broadcast", "specific_lane"))];
     let broadcast = NewOp::new(ops::gpu::SUBGROUP_BROADCAST, &operands).attributes(&kind);
-    vec![r.insert(broadcast.result(operands[0].ty())).result()]
+    vec![rewriter.insert(broadcast.result(operands[0].ty())).result()]
 }

@@ -2,7 +2,7 @@
 
 use khronos::Capability::CooperativeMatrixKHR;
 
-use crate::kernel::TARGET;
+use crate::kernel::attributes::TARGET;
 use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{Op, Printed, Type, TypeExt, TypeParts};
 use crate::spirv::syntax::Syntax;
@@ -10,6 +10,12 @@ use crate::spirv::{Scalar, Signedness};
 
 /// Each invocation may have to hold all of a matrix.
 pub const MAX_ELEMENTS: u32 = 1 << 16;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Cooperative,
+    Plain,
+}
 
 /// Its place in `A * B + C`.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,11 +72,14 @@ impl Matrix {
         matches!(self.element, Scalar::Int(_, sign) if sign != Signedness::Unsigned)
     }
 
-    pub fn cooperative_type<'c>(self, r: &Rewriter<'_, 'c>) -> Type<'c> {
+    pub fn cooperative_type<'c>(self, rewriter: &Rewriter<'_, 'c>) -> Type<'c> {
         let Self { rows, columns, .. } = self;
         let (element, role) = (self.signless(), ["A", "B", "Acc"][self.role as usize]);
         let text = format!("!spirv.coopmatrix<{rows}x{columns}x{element}, Subgroup, Matrix{role}>");
-        r.context.parse_type(&text).expect("the dialect has a matrix of each of gpu's elements")
+        rewriter
+            .context
+            .parse_type(&text)
+            .expect("the dialect has a matrix of each of gpu's elements")
     }
 
     /// Whether it has its role in a `#spirv.coop_matrix_props_khr`.
@@ -94,12 +103,16 @@ impl Matrix {
 
 /// Whether the target has cooperative matrices for all of these at once. A target that lists no
 /// shapes is taken to have all.
-pub fn has_cooperative<'c>(r: &Rewriter<'_, 'c>, module: Op<'c>, matrices: &[Matrix]) -> bool {
+pub fn has_cooperative<'c>(
+    rewriter: &Rewriter<'_, 'c>,
+    module: Op<'c>,
+    matrices: &[Matrix],
+) -> bool {
     let target = module.ancestors().find_map(|op| op.attribute(TARGET));
-    let target = target.map(|target| r.context.syntax(target)).unwrap_or_default();
+    let target = target.map(|target| rewriter.context.syntax(target)).unwrap_or_default();
     let listed = target.items.iter().find_map(|it| it.field("cooperative_matrix_properties_khr"));
     let suits = |properties| matrices.iter().all(|matrix| matrix.fits(properties));
-    r.target.has(CooperativeMatrixKHR)
-        && matrices.iter().all(|matrix| r.target.allows_value(&matrix.signless().into()))
+    rewriter.target.has(CooperativeMatrixKHR)
+        && matrices.iter().all(|matrix| rewriter.target.allows_value(&matrix.signless().into()))
         && listed.is_none_or(|listed| listed.items.iter().any(suits))
 }

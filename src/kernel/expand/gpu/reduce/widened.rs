@@ -3,8 +3,8 @@
 //! Narrow numbers are extended. A float minimum or maximum becomes that of integer *keys* which
 //! are in the same order as the floats, with -0 below +0.
 
-use crate::kernel::expand::gpu::group::with_number;
-use crate::kernel::expand::gpu::words::{bitcast, convert, resize};
+use crate::kernel::expand::gpu::emit::with_number;
+use crate::kernel::expand::gpu::words::{bitcast, resize, resize_float};
 use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{Type, TypeExt, TypeLike, Value, ops};
 use crate::spirv::Scalar;
@@ -21,48 +21,54 @@ pub struct Widened<'k, 'c> {
 }
 
 impl<'k, 'c> Widened<'k, 'c> {
-    pub fn new(r: &mut Rewriter<'_, 'c>, scalar: Value<'c>, kind: &'k str) -> Self {
+    pub fn new(rewriter: &mut Rewriter<'_, 'c>, scalar: Value<'c>, kind: &'k str) -> Self {
         let original = scalar.ty();
         let bits = if original.bit_width() > Some(32) { 64 } else { 32 };
         if !original.is_float() {
             let extension =
                 if kind.ends_with("si") { ops::arith::EXTSI } else { ops::arith::EXTUI };
-            return Self { value: resize(r, scalar, bits, extension), kind, original };
+            return Self { value: resize(rewriter, scalar, bits, extension), kind, original };
         }
-        let float = convert(r, scalar, r.context.mlir_type(&Scalar::Float(bits as u8).into()));
+        let float = resize_float(
+            rewriter,
+            scalar,
+            rewriter.context.mlir_type(&Scalar::Float(bits as u8).into()),
+        );
         if !kind.ends_with('f') {
             return Self { value: float, kind, original };
         }
         // The greatest and the least key both stand for NaNs, so a NaN can always win or always lose.
         let is_maximum = kind.starts_with("max");
         let wins = kind.ends_with("imumf");
-        let integer = bitcast(r, float, r.integer_type(bits));
+        let integer = bitcast(rewriter, float, rewriter.integer_type(bits));
         let nan_key = if is_maximum == wins { i64::MAX } else { i64::MIN } >> (64 - bits);
-        let (key, nan_key) = (order_by_sign(r, integer), r.constant(integer.ty(), nan_key));
-        let is_nan = r.comparison(ops::arith::CMPF, UNORDERED, [float, float]);
+        let (key, nan_key) =
+            (order_by_sign(rewriter, integer), rewriter.constant(integer.ty(), nan_key));
+        let is_nan = rewriter.comparison(ops::arith::CMPF, UNORDERED, [float, float]);
         let kind = if is_maximum { "maxsi" } else { "minsi" };
-        Self { value: r.select(is_nan, nan_key, key), kind, original }
+        Self { value: rewriter.select(is_nan, nan_key, key), kind, original }
     }
 
     /// What `reduced`, which has this form, stands for.
-    pub fn narrow(&self, r: &mut Rewriter<'_, 'c>, mut reduced: Value<'c>) -> Value<'c> {
+    pub fn narrow(&self, rewriter: &mut Rewriter<'_, 'c>, mut reduced: Value<'c>) -> Value<'c> {
         let bits = |ty: Type| ty.bit_width().unwrap_or(32);
         if !self.original.is_float() {
-            return resize(r, reduced, bits(self.original), ops::arith::EXTUI);
+            return resize(rewriter, reduced, bits(self.original), ops::arith::EXTUI);
         }
         if !reduced.ty().is_float() {
-            let float = r.context.mlir_type(&Scalar::Float(bits(reduced.ty()) as u8).into());
-            let integer = order_by_sign(r, reduced);
-            reduced = bitcast(r, integer, float);
+            let float = rewriter.context.mlir_type(&Scalar::Float(bits(reduced.ty()) as u8).into());
+            let integer = order_by_sign(rewriter, reduced);
+            reduced = bitcast(rewriter, integer, float);
         }
-        convert(r, reduced, self.original)
+        resize_float(rewriter, reduced, self.original)
     }
 }
 
 /// Flips the magnitude of a negative float's bits, so that they compare as signed integers. It is
 /// its own inverse.
-fn order_by_sign<'c>(r: &mut Rewriter<'_, 'c>, bits: Value<'c>) -> Value<'c> {
-    let signs = with_number(r, ops::arith::SHRSI, bits, bits.ty().bit_width().unwrap_or(32) - 1);
-    let mask = with_number(r, ops::arith::SHRUI, signs, 1);
-    r.binary(ops::arith::XORI, bits, mask)
+fn order_by_sign<'c>(rewriter: &mut Rewriter<'_, 'c>, bits: Value<'c>) -> Value<'c> {
+    let signs =
+        with_number(rewriter, ops::arith::SHRSI, bits, bits.ty().bit_width().unwrap_or(32) - 1);
+    let mask = with_number(rewriter, ops::arith::SHRUI, signs, 1);
+    rewriter.binary(ops::arith::XORI, bits, mask)
 }

@@ -1,11 +1,13 @@
 //! The integer ops of `arith`, and those that only move bits, whatever they mean.
 
-use khronos::GlslStd450Op;
+mod index;
+mod kind;
+
 use smallvec::smallvec;
 
-use super::index;
-use super::instruction::{Instruction, Results};
-use crate::mlir::{AttributeExt, TypeExt, TypeLike, ops};
+pub use self::kind::Kind;
+use super::instruction::{Instruction, Results, known};
+use crate::mlir::{AttributeExt, TypeExt, TypeLike};
 use crate::spirv::module::{self, Result, Typed, TypedBuilder, ids};
 use crate::spirv::shader::glsl;
 use crate::spirv::words::Id;
@@ -25,76 +27,16 @@ const COMPARISONS: [Opcode; 10] = [
     UGreaterThanEqual,
 ];
 
-#[derive(Clone, Copy)]
-pub enum Kind {
-    Constant,
-    Poison,
-    Binary(Opcode),
-    /// With the instruction for `i1`.
-    Bitwise(Opcode, Opcode),
-    Extremum(GlslStd450Op),
-    SignedRemainder,
-    Compare,
-    Choose,
-    Resize {
-        is_signed: bool,
-    },
-    Reinterpret,
-    AddWithCarry,
-    WideMultiply {
-        is_signed: bool,
-    },
-}
-
-impl std::str::FromStr for Kind {
-    type Err = strum::ParseError;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Ok(match name {
-            ops::arith::CONSTANT => Self::Constant,
-            ops::ub::POISON => Self::Poison,
-            ops::arith::ADDI => Self::Binary(IAdd),
-            ops::arith::SUBI => Self::Binary(ISub),
-            ops::arith::MULI => Self::Binary(IMul),
-            ops::arith::DIVSI => Self::Binary(SDiv),
-            ops::arith::DIVUI => Self::Binary(UDiv),
-            ops::arith::REMUI => Self::Binary(UMod),
-            ops::arith::REMSI => Self::SignedRemainder,
-            ops::arith::SHLI => Self::Binary(ShiftLeftLogical),
-            ops::arith::SHRSI => Self::Binary(ShiftRightArithmetic),
-            ops::arith::SHRUI => Self::Binary(ShiftRightLogical),
-            ops::arith::ANDI => Self::Bitwise(BitwiseAnd, LogicalAnd),
-            ops::arith::ORI => Self::Bitwise(BitwiseOr, LogicalOr),
-            ops::arith::XORI => Self::Bitwise(BitwiseXor, LogicalNotEqual),
-            ops::arith::MAXSI => Self::Extremum(GlslStd450Op::SMax),
-            ops::arith::MAXUI => Self::Extremum(GlslStd450Op::UMax),
-            ops::arith::MINSI => Self::Extremum(GlslStd450Op::SMin),
-            ops::arith::MINUI => Self::Extremum(GlslStd450Op::UMin),
-            ops::arith::CMPI => Self::Compare,
-            ops::arith::SELECT => Self::Choose,
-            ops::arith::EXTSI | ops::arith::INDEX_CAST => Self::Resize { is_signed: true },
-            ops::arith::EXTUI | ops::arith::INDEX_CASTUI | ops::arith::TRUNCI => {
-                Self::Resize { is_signed: false }
-            }
-            ops::arith::BITCAST => Self::Reinterpret,
-            ops::arith::ADDUI_EXTENDED => Self::AddWithCarry,
-            ops::arith::MULSI_EXTENDED => Self::WideMultiply { is_signed: true },
-            ops::arith::MULUI_EXTENDED => Self::WideMultiply { is_signed: false },
-            _ => return Err(strum::ParseError::VariantNotFound),
-        })
-    }
-}
-
-pub fn select(out: &mut TypedBuilder, kind: Kind, it: &Instruction) -> Result<Results> {
-    if it.op.result().ty().is_index()
-        && let Some(value) = index::select(out, kind, it.operands)?
+pub fn select(out: &mut TypedBuilder, kind: Kind, inst: &Instruction) -> Result<Results> {
+    if inst.op.result().ty().is_index()
+        && let Some(value) = index::select(out, kind, inst.operands)?
     {
         return Ok(smallvec![value]);
     }
-    let ty = it.result_types[0];
+    let ty = inst.result_types[0];
     let is_bool = |out: &TypedBuilder, ty| out.lane_kind(ty) == module::Kind::Bool;
-    let value = match (kind, it.operands) {
-        (Kind::Constant, _) => constant(out, it),
+    let value = match (kind, inst.operands) {
+        (Kind::Constant, _) => constant(out, inst),
         (Kind::Poison, _) => out.constant(Undef, ty, &[]),
         (Kind::Binary(opcode), &[left, right]) => out.binary(opcode, left, right),
         (Kind::Bitwise(bitwise, logical), &[left, right]) => {
@@ -103,17 +45,18 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, it: &Instruction) -> Result<Re
         (Kind::Extremum(op), operands) => glsl::apply(out, op, operands),
         (Kind::SignedRemainder, &[left, right]) => signed_remainder(out, left, right),
         (Kind::Compare, operands) => {
-            let known = if is_bool(out, operands[0].ty) {
+            let opcodes = if is_bool(out, operands[0].ty) {
                 &[LogicalEqual, LogicalNotEqual][..]
             } else {
                 &COMPARISONS
             };
-            let opcode = it.op.integer("predicate").and_then(|number| known.get(number as usize));
-            let opcode = *opcode.ok_or_else(|| untyped!("SPIR-V has no such comparison"))?;
+            let opcode =
+                inst.op.integer("predicate").and_then(|number| opcodes.get(number as usize));
+            let opcode = *opcode.ok_or_else(|| unsupported!("SPIR-V has no such comparison"))?;
             out.op(opcode, ty, &ids(operands))
         }
         (Kind::Choose, &[condition, then, otherwise]) => choose(out, condition, then, otherwise),
-        (Kind::Resize { is_signed }, &[value]) => resize(out, value, is_signed, it),
+        (Kind::Resize { is_signed }, &[value]) => resize(out, value, is_signed, inst),
         (Kind::Reinterpret, &[value]) => out.cast(value, ty),
         (Kind::AddWithCarry, &[left, right]) => {
             let sum = out.binary(IAdd, left, right)?;
@@ -122,16 +65,16 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, it: &Instruction) -> Result<Re
         (Kind::WideMultiply { is_signed }, &[left, right]) => {
             return wide_multiply(out, left, right, is_signed);
         }
-        _ => Err(untyped!("it has the wrong number of operands")),
+        _ => Err(unsupported!("inst has the wrong number of operands")),
     }?;
     Ok(smallvec![value])
 }
 
-fn constant(out: &mut TypedBuilder, it: &Instruction) -> Result<Typed> {
-    let (ty, value) = (it.result_types[0], it.op.attribute("value"));
-    let unknown = || untyped!("its value must be a number or `dense<...>`");
+fn constant(out: &mut TypedBuilder, inst: &Instruction) -> Result<Typed> {
+    let (ty, value) = (inst.result_types[0], inst.op.attribute("value"));
+    let unknown = || unsupported!("its value must be a number or `dense<...>`");
     match value.and_then(AttributeExt::to_integer) {
-        Some(number) if it.op.result().ty().is_index() => {
+        Some(number) if inst.op.result().ty().is_index() => {
             return index::constant(out, number.into());
         }
         Some(number) => return out.number(ty, number as u64),
@@ -146,12 +89,6 @@ fn constant(out: &mut TypedBuilder, it: &Instruction) -> Result<Typed> {
             out.constant(ConstantComposite, ty, &ids(&lanes))
         }
     }
-}
-
-/// The number that a scalar constant is.
-pub fn known(out: &TypedBuilder, value: Typed, is_signed: bool) -> Option<i128> {
-    let (bits, unused) = (out.known(value)?, 64 - out.bits(value.ty));
-    Some(if is_signed { ((bits << unused) as i64 >> unused).into() } else { bits.into() })
 }
 
 /// The remainder is found by dividing, which overflows for the least integer and -1. A divisor of
@@ -192,10 +129,10 @@ fn resize(
     out: &mut TypedBuilder,
     value: Typed,
     is_signed: bool,
-    it: &Instruction,
+    inst: &Instruction,
 ) -> Result<Typed> {
-    let (ty, result) = (it.result_types[0], it.op.result().ty());
-    if !it.op.operand(0).ty().is_vector()
+    let (ty, result) = (inst.result_types[0], inst.op.result().ty());
+    if !inst.op.operand(0).ty().is_vector()
         && let Some(number) = known(out, value, is_signed)
     {
         return match result.lane().is_index() {

@@ -5,13 +5,14 @@
 
 use khronos::GlslStd450Op::{SMax, SMin, UMax, UMin};
 
-use super::integer::{Kind, known};
+use super::kind::Kind;
+use crate::kernel::select::instruction::known;
 use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode::*;
 
 pub fn constant(out: &mut TypedBuilder, number: i128) -> Result<Typed> {
     let fitted = i32::try_from(number)
-        .map_err(|_| untyped!("{number} does not fit in a 32-bit index; compute it in i64"))?;
+        .map_err(|_| over_limit!("{number} does not fit in a 32-bit index; compute it in i64"))?;
     out.word(fitted as u32)
 }
 
@@ -24,7 +25,7 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, operands: &[Typed]) -> Result<
     }
     match (kind, right) {
         (Kind::Binary(ShiftLeftLogical), 32..64) => {
-            Err(untyped!("a shift by {right} does not fit in a 32-bit index; compute it in i64"))
+            Err(over_limit!("a shift by {right} does not fit in a 32-bit index; compute it in i64"))
         }
         (Kind::Binary(opcode @ (ShiftRightArithmetic | ShiftRightLogical)), 32..64) => {
             let high_word = out.with_number(ShiftRightArithmetic, value, 31)?;

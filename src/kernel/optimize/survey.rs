@@ -9,34 +9,10 @@ use khronos::Capability::{self, *};
 use rustc_hash::FxHashSet;
 
 use super::dot::factors;
+use crate::kernel::baseline::Baseline;
 use crate::kernel::select::FloatOps;
-use crate::mlir::{Attribute, AttributeExt, Context, Op, Type, ops};
+use crate::mlir::{Context, Op, Type, ops};
 use crate::spirv::{self, Scalar, Target};
-
-const CAPABILITIES: &str = "spirvane.capabilities";
-const FLOAT_WIDTHS: &str = "spirvane.float_widths";
-
-pub struct Needs {
-    pub capabilities: Vec<Capability>,
-    /// Of the floats that it computes with.
-    pub float_widths: Vec<u32>,
-}
-
-impl Needs {
-    /// Those that have been left on a lowered `gpu.module`.
-    pub fn of(module: Op) -> Self {
-        let numbers = |name| {
-            let all = module.attribute(name).map(AttributeExt::elements).unwrap_or_default();
-            all.into_iter().filter_map(|number| u32::try_from(number.to_integer()?).ok())
-        };
-        Self {
-            capabilities: numbers(CAPABILITIES).filter_map(Capability::from_u32).collect(),
-            float_widths: numbers(FLOAT_WIDTHS)
-                .filter(|width| [16, 32, 64].contains(width))
-                .collect(),
-        }
-    }
-}
 
 /// Gathers them from functions that have not been optimised yet.
 pub struct Survey<'s, 'c> {
@@ -54,7 +30,7 @@ impl<'s, 'c> Survey<'s, 'c> {
     }
 
     /// Gives whether these functions may have dot products.
-    pub fn take(&mut self, functions: &[Op<'c>]) -> bool {
+    pub fn add(&mut self, functions: &[Op<'c>]) -> bool {
         let for_dot_products = [DotProduct, DotProductInput4x8BitPacked];
         let has_instruction = for_dot_products.iter().all(|&it| self.target.has(it));
         let mut has_dot_products = false;
@@ -78,32 +54,20 @@ impl<'s, 'c> Survey<'s, 'c> {
         has_dot_products
     }
 
-    /// Stores them as attributes of a `gpu.module`, where `select` finds them.
-    pub fn declare(mut self, context: &Context<'c>, module: Op<'c>) {
-        self.capabilities.extend(self.types.into_iter().filter_map(
-            |ty| match context.spirv_type(ty) {
-                Ok(spirv::Type::Scalar(scalar) | spirv::Type::Vector(scalar, _)) => {
-                    arithmetic(scalar)
-                }
-                _ => None,
-            },
-        ));
-        let offered = self.capabilities.into_iter().filter(|&it| self.target.has(it));
-        let word = context.mlir_type(&Scalar::I32.into());
-        for (name, numbers) in [
-            (CAPABILITIES, offered.map(|it| it as u32).collect()),
-            (FLOAT_WIDTHS, self.float_widths),
-        ] {
-            let numbers =
-                Vec::from_iter(numbers.into_iter().map(|it| Attribute::integer(word, it.into())));
-            if module.name() == ops::gpu::MODULE && !numbers.is_empty() {
-                module.set_attribute(name, context.array(&numbers));
+    pub fn finish(mut self, context: &Context<'c>) -> Baseline {
+        let for_arithmetic = |ty| match context.spirv_type(ty) {
+            Ok(spirv::Type::Scalar(scalar) | spirv::Type::Vector(scalar, _)) => {
+                arithmetic_capability(scalar)
             }
-        }
+            _ => None,
+        };
+        self.capabilities.extend(self.types.into_iter().filter_map(for_arithmetic));
+        self.capabilities.retain(|&capability| self.target.has(capability));
+        Baseline { capabilities: self.capabilities, float_widths: self.float_widths }
     }
 }
 
-fn arithmetic(scalar: Scalar) -> Option<Capability> {
+fn arithmetic_capability(scalar: Scalar) -> Option<Capability> {
     Some(match scalar {
         Scalar::Int(8, _) => Int8,
         Scalar::Int(16, _) => Int16,

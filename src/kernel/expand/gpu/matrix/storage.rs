@@ -1,0 +1,151 @@
+use rustc_hash::FxHashMap;
+
+use super::types::{Form, Matrix, Role};
+use crate::kernel::expand::gpu::words::{bitcast, resize, resize_float};
+use crate::kernel::expand::rewriter::Rewriter;
+use crate::mlir::{NewOp, Place, Type, Value, ops};
+use crate::spirv::{self, Scalar, StorageClass};
+
+pub struct Storage<'c> {
+    pub form: Form,
+    pub fewest_lanes: u32,
+    pub values: FxHashMap<Value<'c>, Matrix>,
+    variables: FxHashMap<Value<'c>, Value<'c>>,
+}
+
+impl<'c> Storage<'c> {
+    pub fn new() -> Self {
+        let (values, variables) = Default::default();
+        Self { form: Form::Cooperative, fewest_lanes: 1, values, variables }
+    }
+
+    pub fn type_of(&self, rewriter: &Rewriter<'_, 'c>, matrix: Matrix) -> Type<'c> {
+        match self.form {
+            Form::Cooperative => matrix.cooperative_type(rewriter),
+            Form::Plain => {
+                let slots = spirv::Type::from(self.slot_type(matrix));
+                rewriter.context.mlir_type(&slots.array(Some(self.plain_length(matrix)), 0))
+            }
+        }
+    }
+
+    fn slot_type(&self, matrix: Matrix) -> Scalar {
+        match (self.form, matrix.signless()) {
+            (Form::Plain, Scalar::Int(..)) => Scalar::I32,
+            (Form::Plain, Scalar::Float(16)) => Scalar::Float(32),
+            (_, element) => element,
+        }
+    }
+
+    pub fn plain_length(&self, matrix: Matrix) -> u32 {
+        matrix.count().div_ceil(if matrix.role == Role::C { self.fewest_lanes } else { 1 })
+    }
+
+    /// A new variable, for a matrix like `value`.
+    pub fn new_variable(&self, rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>) -> Variable<'c> {
+        let content = rewriter.context.spirv_type(value.ty()).expect("a matrix's type is shallow");
+        let ty = rewriter.context.mlir_type(&content.pointer(StorageClass::Function));
+        let class = [("storage_class", rewriter.context.enum_case("storage_class", "Function"))];
+        let entry = rewriter
+            .source
+            .ancestors()
+            .find(|op| op.is_function())
+            .and_then(|it| it.blocks().next());
+        let outside = std::mem::replace(
+            &mut rewriter.place,
+            Place::StartOf(entry.expect("the op is in a function")),
+        );
+        let pointer = rewriter
+            .insert(NewOp::new(ops::spirv::VARIABLE, &[]).attributes(&class).result(ty))
+            .result();
+        rewriter.place = outside;
+        self.variable(pointer, value)
+    }
+
+    /// A new variable that holds `value`.
+    pub fn copy_of(&self, rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>) -> Variable<'c> {
+        let variable = self.new_variable(rewriter, value);
+        rewriter.insert(NewOp::new(ops::spirv::STORE, &[variable.pointer, value]));
+        variable
+    }
+
+    /// A variable that holds `value`, and must not be changed.
+    pub fn variable_of(&self, rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>) -> Variable<'c> {
+        match self.variables.get(&value) {
+            Some(&pointer) => self.variable(pointer, value),
+            None => self.copy_of(rewriter, value),
+        }
+    }
+
+    /// The source's result, which has been made in `variable`.
+    pub fn finish(&mut self, rewriter: &mut Rewriter<'_, 'c>, variable: Variable<'c>) -> Value<'c> {
+        let value =
+            rewriter.op(ops::spirv::LOAD, &[variable.pointer], rewriter.source.result().ty());
+        self.variables.insert(value, variable.pointer);
+        value
+    }
+
+    fn variable(&self, pointer: Value<'c>, value: Value<'c>) -> Variable<'c> {
+        let matrix = self.values[&value];
+        Variable { pointer, matrix, slot: self.slot_type(matrix) }
+    }
+}
+
+/// A variable that holds a matrix.
+#[derive(Clone, Copy)]
+pub struct Variable<'c> {
+    pointer: Value<'c>,
+    pub matrix: Matrix,
+    /// What a slot holds.
+    pub slot: Scalar,
+}
+
+impl<'c> Variable<'c> {
+    fn pointer_to(self, rewriter: &mut Rewriter<'_, 'c>, slot: Value<'c>) -> Value<'c> {
+        let ty = spirv::Type::from(self.slot).pointer(StorageClass::Function);
+        rewriter.op(
+            ops::spirv::ACCESS_CHAIN,
+            &[self.pointer, slot],
+            rewriter.context.mlir_type(&ty),
+        )
+    }
+
+    /// What the slot holds, which may be wider than an element.
+    pub fn get_wide(self, rewriter: &mut Rewriter<'_, 'c>, slot: Value<'c>) -> Value<'c> {
+        let pointer = self.pointer_to(rewriter, slot);
+        rewriter.op(ops::spirv::LOAD, &[pointer], rewriter.context.mlir_type(&self.slot.into()))
+    }
+
+    pub fn get(self, rewriter: &mut Rewriter<'_, 'c>, slot: Value<'c>) -> Value<'c> {
+        let wide = self.get_wide(rewriter, slot);
+        self.as_type(rewriter, wide, self.matrix.signless())
+    }
+
+    /// `value` is first rounded to an element, if it is wider.
+    pub fn set(self, rewriter: &mut Rewriter<'_, 'c>, slot: Value<'c>, value: Value<'c>) {
+        let element = self.as_type(rewriter, value, self.matrix.signless());
+        let operands =
+            [self.pointer_to(rewriter, slot), self.as_type(rewriter, element, self.slot)];
+        rewriter.insert(NewOp::new(ops::spirv::STORE, &operands));
+    }
+
+    pub fn as_type(
+        self,
+        rewriter: &mut Rewriter<'_, 'c>,
+        value: Value<'c>,
+        ty: Scalar,
+    ) -> Value<'c> {
+        match ty {
+            Scalar::Int(..) if self.matrix.is_signed() => {
+                resize(rewriter, value, ty.bits(), ops::arith::EXTSI)
+            }
+            Scalar::Int(..) => resize(rewriter, value, ty.bits(), ops::arith::EXTUI),
+            _ => resize_float(rewriter, value, rewriter.context.mlir_type(&ty.into())),
+        }
+    }
+
+    /// `value` has the element's type, which may say its sign.
+    pub fn element_from(self, rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>) -> Value<'c> {
+        bitcast(rewriter, value, rewriter.context.mlir_type(&self.matrix.signless().into()))
+    }
+}

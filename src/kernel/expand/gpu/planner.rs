@@ -1,0 +1,100 @@
+use std::cell::Cell;
+
+use rustc_hash::FxHashMap;
+
+use super::converge::converge;
+use super::group::Workgroup;
+use super::kernel::Kernel;
+use super::matrix::Form;
+use super::needs::Needs;
+use super::plan::{Converged, Plan, Subgroups};
+use super::uniformity::Uniformity;
+use crate::kernel::expand::rewriter::{Result, Rewriter};
+use crate::kernel::facts::MAX_SUBGROUP_SIZE;
+use crate::kernel::memory::calls::{CallGraph, MIN_SUBGROUP_SIZE};
+use crate::mlir::{Attribute, AttributeExt, Op};
+use crate::passes::symbols::Symbols;
+
+/// Takes its ops out of divergent control flow, if they may have to be emulated. `order` puts
+/// each function after those that it calls.
+pub fn converge_if_needed<'c>(
+    kernel: &Kernel<'c>,
+    rewriter: &mut Rewriter<'_, 'c>,
+    graph: &CallGraph<'c>,
+    order: &FxHashMap<Op<'c>, usize>,
+) -> Option<Converged<'c>> {
+    kernel.workgroup_sizes(rewriter).filter(|_| !kernel.has_matrices())?;
+    let uniformity = Uniformity::of(rewriter.context, graph, &kernel.functions);
+    let needs =
+        Needs::of(rewriter, kernel.root(), kernel.ops.iter().copied(), &uniformity, Form::Plain);
+    if needs.is_uniform || needs.is_device_enough() {
+        return None;
+    }
+    let mut functions = kernel.functions.clone();
+    functions.sort_by_key(|function| order[function]);
+    converge(rewriter, graph, &functions, &uniformity, needs.suits_device.then(|| needs.lanes()))
+}
+
+pub fn plan<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    graph: &CallGraph<'c>,
+    kernel: &Kernel<'c>,
+    converged: Option<Converged<'c>>,
+    matrices: Form,
+    symbols: &mut Symbols,
+) -> Result<Plan<'c>> {
+    let root = kernel.root();
+    let workgroup = kernel.workgroup_sizes(rewriter).map(|sizes| {
+        let name = format!("{}_exchange", root.string("sym_name").unwrap_or_default());
+        Workgroup {
+            sizes,
+            invocations: sizes.iter().product(),
+            scratch: rewriter.context.symbol_ref(&symbols.fresh(&name)),
+            uses_scratch: Cell::new(false),
+        }
+    });
+    let uniformity = Uniformity::of(rewriter.context, graph, &kernel.functions);
+    let mut needs = Needs::of(rewriter, root, kernel.ops.iter().copied(), &uniformity, matrices);
+    if let Some(converged) = &converged {
+        (needs.suits_device, needs.is_uniform) = (converged.keeps_originals, true);
+    }
+    let (widest, span) = needs.widest;
+    rewriter.begin(widest);
+    if let Some(requested) = needs.requested.filter(|&requested| requested < span) {
+        return Err(rewriter.fail(invalid!(
+                "it spans {span} lanes, but the kernel asks for subgroups of {requested}; raise its subgroup_size"
+            )));
+    }
+
+    let is_cooperative = matrices == Form::Cooperative && kernel.has_matrices();
+    let can_emulate = workgroup.is_some() && needs.is_uniform && !is_cooperative;
+    let communicates = needs.demands.iter().any(|(_, demand)| demand.communicates);
+    let (subgroups, lanes) = match (needs.suits_device, can_emulate) {
+        _ if needs.is_device_enough() => (Subgroups::Device, needs.guaranteed),
+        (true, true) if communicates => (Subgroups::Either, needs.lanes()),
+        (_, true) => {
+            (Subgroups::Emulated, needs.requested.unwrap_or(needs.lanes().max(needs.default_size)))
+        }
+        (true, false) if span > MAX_SUBGROUP_SIZE => {
+            return Err(rewriter.fail(over_limit!(
+                "it spans {span} lanes, and no subgroup has more than {MAX_SUBGROUP_SIZE}"
+            )));
+        }
+        (true, false) => {
+            root.set_attribute(
+                MIN_SUBGROUP_SIZE,
+                Attribute::integer(rewriter.word, needs.lanes().into()),
+            );
+            (Subgroups::Device, needs.lanes())
+        }
+        (false, false) => needs.refuse(rewriter).map(|()| (Subgroups::Device, 1))?,
+    };
+    Ok(Plan {
+        root,
+        subgroups,
+        lanes,
+        workgroup,
+        uniformity,
+        converged: converged.unwrap_or_default(),
+    })
+}

@@ -1,0 +1,67 @@
+use rustc_hash::FxHashMap;
+
+use super::accesses::{Access, Array, Kind};
+use super::sums::Sums;
+use crate::kernel::facts::{Facts, IntegerOp};
+use crate::spirv::StorageClass;
+use crate::spirv::facts::{Place, Sum, WIDEST, merge};
+
+#[derive(Default)]
+pub struct Addresses<'c> {
+    sums: Sums<'c>,
+    bases: FxHashMap<(usize, u32, Sum), usize>,
+}
+
+impl<'c> Addresses<'c> {
+    pub fn describe(
+        &mut self,
+        facts: &mut Facts<'_, 'c>,
+        array: &Array,
+        access: Access<'c>,
+    ) -> merge::Access {
+        let index = access.index();
+        let (bytes, mut widest) = (array.cell_bytes, array.widest);
+        let space = if array.class == StorageClass::Workgroup { 1 + access.array } else { 0 };
+        let sum = self.sums.of(facts, index);
+        let (offset, next) = (i64::from(sum.constant) * i64::from(bytes), self.bases.len());
+        let base = *self.bases.entry((space, bytes, Sum { constant: 0, ..sum })).or_insert(next);
+        let fact = facts.of(index).expect("an index is an integer");
+        let (cells, rest) = fact.residue((WIDEST / bytes).max(1));
+        let (window, phase) = ((cells * bytes).min(WIDEST), rest * bytes);
+
+        let whole = u128::MAX >> (128 - 8 * bytes.min(WIDEST));
+        let bits = match access.kind {
+            Kind::Load | Kind::StoreBits => bits_touched(facts, array, access).map(u128::from),
+            _ => None,
+        };
+        if !matches!(
+            (access.kind, bits),
+            (Kind::Load | Kind::Store, _) | (Kind::StoreBits, Some(_))
+        ) {
+            widest = 0;
+        }
+        let (bits, has_more) = (bits.unwrap_or(whole), access.stride_operand().is_some());
+        let place = Place { space, base, offset, window, phase, bits, has_more };
+        merge::Access { variable: access.array, place, bytes, is_store: access.writes(), widest }
+    }
+}
+
+/// The bits of its word that a narrow access touches, if they are known.
+pub fn bits_touched<'c>(
+    facts: &mut Facts<'_, 'c>,
+    array: &Array,
+    access: Access<'c>,
+) -> Option<u32> {
+    if access.kind == Kind::StoreBits {
+        return Some(!facts.constant(access.op.operand(1))? as u32);
+    }
+    let is_word = array.cell_bytes == 4;
+    let mut fields = access.op.result().uses().into_iter().map(|(user, number)| {
+        let is_field =
+            is_word && number == 0 && matches!(facts.kind(user)?, IntegerOp::BitField { .. });
+        let [offset, count] =
+            is_field.then_some([1, 2])?.map(|it| facts.of(user.operand(it))?.amount());
+        Some(((1_u32 << count?) - 1).wrapping_shl(offset?))
+    });
+    fields.try_fold(0, |all, bits| Some(all | bits?)).filter(|&bits| bits != 0)
+}

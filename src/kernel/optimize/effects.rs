@@ -1,0 +1,156 @@
+use khronos::Capability::CooperativeMatrixKHR;
+use rustc_hash::FxHashSet;
+
+use super::accesses::{Access, Arrays, Kind};
+use crate::kernel::memory::calls::is_call;
+use crate::kernel::memory::{Removable, erase_unused};
+use crate::mlir::{Attribute, Context, Op, OpKinds, Value, ops};
+use crate::spirv::{self, StorageClass, StorageClassExt, Target};
+
+#[derive(Clone, Copy)]
+pub enum Effect<'c> {
+    /// It only computes, or reads memory that never changes.
+    Pure,
+    /// It touches nothing that an [`Access`] can, but must keep its place.
+    Private,
+    Access(Access<'c>),
+    /// An op of `scf`, which does what its blocks do.
+    Structured,
+    /// No access may pass it.
+    Fence,
+}
+
+pub struct Effects<'s, 'c> {
+    context: &'s Context<'c>,
+    pub arrays: Arrays<'c>,
+    kinds: OpKinds<'c, Kind>,
+    removable: OpKinds<'c, Removable>,
+    private_helpers: FxHashSet<Attribute<'c>>,
+    synchronizing_helpers: FxHashSet<Attribute<'c>>,
+    has_matrix_units: bool,
+}
+
+impl<'s, 'c> Effects<'s, 'c> {
+    pub fn new(context: &'s Context<'c>, target: &Target, arrays: Arrays<'c>) -> Self {
+        Self {
+            context,
+            arrays,
+            kinds: OpKinds::default(),
+            removable: OpKinds::default(),
+            private_helpers: FxHashSet::default(),
+            synchronizing_helpers: FxHashSet::default(),
+            has_matrix_units: target.has(CooperativeMatrixKHR),
+        }
+    }
+
+    /// The helpers that `helper` calls must have been summarized.
+    pub fn summarize(&mut self, helper: Op<'c>) {
+        let name = self.context.symbol_ref(&helper.string("sym_name").unwrap_or_default());
+        if helper.walk().any(|op| self.synchronizes(op)) {
+            self.synchronizing_helpers.insert(name);
+        }
+        let is_private = helper.children().flat_map(Op::walk).all(|op| {
+            op.dialect() == "cf"
+                || matches!(op.name(), ops::func::RETURN | ops::gpu::RETURN)
+                || !matches!(self.of(op), Effect::Access(_) | Effect::Fence)
+        });
+        if is_private && helper.blocks().next().is_some() && !self.has_matrices(helper) {
+            self.private_helpers.insert(name);
+        }
+    }
+
+    pub fn of(&mut self, op: Op<'c>) -> Effect<'c> {
+        let Some(mut kind) = self.kinds.of(op) else {
+            if self.is_removable(op) {
+                return Effect::Pure;
+            }
+            return match op.name() {
+                ops::scf::YIELD
+                | ops::scf::CONDITION
+                | ops::spirv::KHR_COOPERATIVE_MATRIX_MUL_ADD => Effect::Private,
+                ops::scf::IF | ops::scf::FOR | ops::scf::WHILE => Effect::Structured,
+                _ if calls_one_of(op, &self.private_helpers) => Effect::Private,
+                _ => Effect::Fence,
+            };
+        };
+        let pointer = op.operand(0);
+        let Some(array) = self.arrays.number_of(pointer) else {
+            use StorageClass::{Input, PushConstant, Uniform};
+            return match self.class_of(pointer) {
+                Some(Input | PushConstant | Uniform) if kind == Kind::Load => Effect::Pure,
+                Some(class) if class.is_invocation_private() => Effect::Private,
+                _ => Effect::Fence,
+            };
+        };
+        if kind == Kind::StoreBits {
+            // A `memref.atomic_rmw` has a pointer of its own.
+            let is_on_pointer = |other: &Op<'c>| {
+                other.name() == ops::spirv::ATOMIC_OR && other.operand(0) == pointer
+            };
+            if op.name() == ops::spirv::ATOMIC_OR
+                && pointer.uses().into_iter().any(|it| it.0.name() == ops::spirv::ATOMIC_AND)
+            {
+                return Effect::Private;
+            }
+            if op.name() == ops::spirv::ATOMIC_OR || op.next().filter(is_on_pointer).is_none() {
+                kind = Kind::Atomic;
+            }
+        }
+        Effect::Access(Access { op, kind, array })
+    }
+
+    /// None unless `value` is a pointer.
+    pub fn class_of(&self, value: Value<'c>) -> Option<StorageClass> {
+        match self.context.spirv_type(value.ty()) {
+            Ok(spirv::Type::Pointer(_, class)) => Some(class),
+            _ => None,
+        }
+    }
+
+    /// Whether `op` or any op in it has a cooperative matrix. All invocations of a subgroup must
+    /// execute such an op together (SPV_KHR_cooperative_matrix), so no new branch may go around it.
+    pub fn has_matrices(&self, op: Op<'c>) -> bool {
+        let is_matrix = |value: Value<'c>| {
+            matches!(self.context.spirv_type(value.ty()), Ok(spirv::Type::CooperativeMatrix(..)))
+        };
+        self.has_matrix_units
+            && op.walk().any(|op| op.operands().chain(op.results()).any(is_matrix))
+    }
+
+    /// Whether `op` has an access or a fence in it.
+    pub fn has_effects(&mut self, op: Op<'c>) -> bool {
+        op.walk().any(|op| matches!(self.of(op), Effect::Access(_) | Effect::Fence))
+    }
+
+    pub fn joins_runs(&self, access: Access<'c>) -> bool {
+        match access.kind {
+            Kind::Load | Kind::Store | Kind::StoreBits => true,
+            Kind::LoadMatrix | Kind::StoreMatrix => false,
+            // What it finds in a buffer may tell the invocation that other memory is ready.
+            Kind::Atomic => {
+                !access.op.result().is_used()
+                    || self.arrays[access.array].class == StorageClass::Workgroup
+            }
+        }
+    }
+
+    /// Whether `op` may make other invocations' writes visible, or its own to them.
+    pub fn synchronizes(&self, op: Op<'c>) -> bool {
+        matches!(
+            op.name(),
+            ops::gpu::BARRIER | ops::spirv::CONTROL_BARRIER | ops::spirv::MEMORY_BARRIER
+        ) || calls_one_of(op, &self.synchronizing_helpers)
+    }
+
+    pub fn is_removable(&mut self, op: Op<'c>) -> bool {
+        self.removable.of(op) == Some(Removable::Always)
+    }
+
+    pub fn erase_unused_in(&mut self, root: Op<'c>) {
+        erase_unused(self.context, root, &mut self.removable, drop);
+    }
+}
+
+fn calls_one_of<'c>(op: Op<'c>, helpers: &FxHashSet<Attribute<'c>>) -> bool {
+    is_call(op) && op.attribute("callee").is_some_and(|name| helpers.contains(&name))
+}
