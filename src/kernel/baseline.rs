@@ -1,3 +1,11 @@
+//! The capabilities and float modes that a module declares at every level of optimisation.
+//!
+//! What a module needs of a device is mostly deduced from its finished words. But optimising may
+//! drop the only op of a type, make a vector of a type that was only moved, or find a dot product,
+//! and a host's set-up must not depend on `-O`. So the optimiser surveys the module before it
+//! changes anything, and leaves the result in attributes of the `gpu.module` for the selector to
+//! read.
+
 use std::collections::BTreeSet;
 
 use khronos::Capability;
@@ -9,14 +17,15 @@ const CAPABILITIES: &str = "spirvane.capabilities";
 
 const FLOAT_WIDTHS: &str = "spirvane.float_widths";
 
+/// What a module declares, whether or not its finished code uses it.
 pub struct Baseline {
     pub capabilities: BTreeSet<Capability>,
-    /// Of the floats that it computes with.
+    /// The widths of the floats that it computes with. Each gets its float execution modes.
     pub float_widths: BTreeSet<u32>,
 }
 
 impl Baseline {
-    /// Those that have been left on a lowered `gpu.module`.
+    /// Returns the baseline that was left on a lowered `gpu.module`, or else an empty one.
     pub fn read(module: Op) -> Self {
         let numbers = |name| {
             let all = module.attribute(name).map(AttributeExt::elements).unwrap_or_default();
@@ -30,6 +39,7 @@ impl Baseline {
         }
     }
 
+    /// Stores it in attributes of `module`.
     pub fn write<'c>(self, context: &Context<'c>, module: Op<'c>) {
         let word = context.mlir_type(&Scalar::I32.into());
         let capabilities = self.capabilities.into_iter().map(|it| it as u32).collect();

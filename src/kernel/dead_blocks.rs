@@ -1,18 +1,19 @@
-//! Erases the blocks that no branch reaches.
+//! Erases the blocks that no branch reaches, before the driver lowers a module.
 //!
-//! MLIR checks no dominance there, so a value may be defined by itself, as in
-//! `%x = arith.addi %x, %x`. Every later step counts on meeting a definition before its uses.
+//! Every later step relies on meeting a definition before its uses. But MLIR checks no dominance in
+//! such a block, so it allows even `%x = arith.addi %x, %x`.
 
 use rustc_hash::FxHashSet;
 
 use crate::mlir::{Context, Op, ops};
 
+/// Erases the unreachable blocks of each function and `scf.execute_region` in `module`.
 pub fn erase_dead_blocks<'c>(context: &Context<'c>, module: Op<'c>) {
     // The merge block of a `spirv` construct must stay, even if nothing reaches it.
     let has_graph = |op: &Op| {
         op.blocks().nth(1).is_some() && (op.is_function() || op.name() == ops::scf::EXECUTE_REGION)
     };
-    // Backwards, so that an op is done before a dead block around it goes.
+    // Inner ops come first, so that none is visited after a dead block around it is erased.
     for op in Vec::from_iter(module.walk().filter(has_graph)).into_iter().rev() {
         let (mut reached, mut pending) = (FxHashSet::default(), Vec::from_iter(op.blocks().next()));
         while let Some(block) = pending.pop() {

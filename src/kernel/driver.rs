@@ -1,4 +1,8 @@
-//! Runs the compiler's steps, for the command, the crate, Python and the pipeline alike.
+//! Runs the kernel compiler's steps in order, for the command, the crate, Python and the passes
+//! alike.
+//!
+//! A [`Compiler`] does all of the work. Its three parts, [`Compiler::isolate`], [`lower`] and
+//! [`finish`], are also offered singly, so that users can run passes of their own between them.
 
 use std::rc::Rc;
 
@@ -17,26 +21,28 @@ use crate::reflection::{self, Reflection};
 use crate::spirv::Target;
 use crate::spirv::vulkan::Offer;
 
+/// A compiler whose options have been checked. It can compile any number of modules.
 pub struct Compiler {
     isolation: isolate::Settings,
     optimization: optimize::Settings,
 }
 
+/// A SPIR-V binary, and what a host must know to run it.
 pub struct Compiled {
     pub binary: Vec<u8>,
-    /// As JSON.
+    /// The reflection as indented JSON, for people and hosts to read.
     pub reflection: String,
     description: Reflection,
 }
 
 impl Compiler {
-    /// Fails with a message if the options name no target.
+    /// Fails if the options' target is unknown, or is a profile that cannot be used.
     pub fn new(options: &CompileOptions) -> Result<Self, Error> {
         let default_target = target::environment(&options.target)?;
         Ok(Self::for_target(options, default_target, target::is_profile(&options.target)))
     }
 
-    /// With the JSON of a Vulkan profile in place of the options' target.
+    /// Makes a compiler for the Vulkan profile in `json`, and ignores the options' target.
     pub fn for_profile(options: &CompileOptions, json: &str) -> Result<Self, Error> {
         let offer = Offer::of_profile(json.as_bytes()).map_err(|cause| invalid!("{cause}"))?;
         Ok(Self::for_target(options, offer.environment(), true))
@@ -50,12 +56,12 @@ impl Compiler {
         }
     }
 
-    /// Gives the one `gpu.module` that is left in `root`.
+    /// Drops all but the kernels, and returns the one `gpu.module` that is left in `root`.
     pub fn isolate<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<Op<'c>, Failure> {
         isolate::isolate(context, root, &self.isolation)
     }
 
-    /// Leaves `root` partly lowered.
+    /// Compiles the kernels in `root`, which is left partly lowered.
     pub fn compile<'c>(
         &self,
         context: &Context<'c>,
@@ -67,16 +73,19 @@ impl Compiler {
     }
 }
 
-/// What is to take the lowered code.
+/// What will take the lowered code, which decides what may be left in it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Consumer {
-    /// Our selector, so an op that it does not know is an error.
+    /// Our selector takes it, so an op that the selector does not know is an error.
     Selector,
-    /// The user's own passes, which may know any op, and may include upstream's conversions.
+    /// The user's passes take it. They may know any op, and may include upstream's conversions.
     Passes,
 }
 
-/// Leaves no memref, no type that the target lacks, and no op that has an expansion.
+/// Expands, lowers and optimises `module` in place. That leaves no memref, no type that the target
+/// lacks, and no op that has an expansion.
+///
+/// Expansion may replace every op inside `module`, so earlier handles to those ops are stale.
 pub fn lower<'c>(
     context: &Context<'c>,
     module: Op<'c>,
@@ -111,7 +120,10 @@ fn target_of<'c>(context: &Context<'c>, module: Op<'c>) -> Result<Rc<Target>, Fa
         .ok_or_else(|| module.fail(invalid!("no target: give the module a spirv.target_env")))
 }
 
-/// Makes the binary of `code`, which is the lowered `gpu.module` or a `spirv.module` made from it.
+/// Selects the instructions of `code`, and returns its binary and reflection.
+///
+/// `source` is the lowered `gpu.module`. `code` is the same op, or a `spirv.module` that the user's
+/// passes have made from it.
 pub fn finish<'c>(
     context: &Context<'c>,
     source: Op<'c>,
@@ -130,6 +142,7 @@ pub fn finish<'c>(
 }
 
 impl Compiled {
+    /// Returns the reflection as JSON with no white space, which is how the IR holds it.
     pub fn compact_reflection(&self) -> String {
         serde_json::to_string(&self.description).expect("plain data serializes")
     }

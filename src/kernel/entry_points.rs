@@ -1,4 +1,7 @@
-//! What each kernel's attributes say of how it is launched.
+//! Reads how each kernel is to be launched: its workgroup size, its subgroup size and its names.
+//!
+//! These come from the kernel's attributes, chiefly `spirv.entry_point_abi`. Several steps ask for
+//! the sizes, and the driver calls [`describe`] to put them in the reflection.
 
 use rustc_hash::FxHashMap;
 
@@ -9,25 +12,26 @@ use crate::mlir::{AttributeExt, Context, Failure, Op};
 use crate::reflection::{self, EntryPoint};
 use crate::spirv::Target;
 
-/// None unless the kernel's ABI attribute gives three positive numbers.
+/// Returns the size in the kernel's ABI attribute, if that is three positive numbers.
 pub fn workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Option<[u32; 3]> {
     let size = context.syntax_of(kernel, ENTRY_ABI).field("workgroup_size")?.numbers()?;
     size.try_into().ok().filter(|size: &[u32; 3]| !size.contains(&0))
 }
 
-/// The same, or else its `known_block_size`.
+/// Returns the kernel's [`workgroup_size`], or else its `known_block_size`.
 pub fn declared_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Option<[u32; 3]> {
     let known = || context.syntax_of(kernel, "known_block_size").numbers()?.try_into().ok();
     workgroup_size(context, kernel).or_else(known)
 }
 
-/// A number in the kernel's ABI attribute.
+/// Returns the number in one field of the kernel's ABI attribute.
 pub fn abi_number<'c>(context: &Context<'c>, kernel: Op<'c>, field: &str) -> Option<u32> {
     context.syntax_of(kernel, ENTRY_ABI).field(field)?.number()
 }
 
-/// Completes the entry points that lowering has left on `module`, and checks them against the
-/// target's limits.
+/// Returns the reflection's entry points, and checks them against the target's limits.
+///
+/// Lowering has left each kernel's bindings on `module`, as JSON. This adds its sizes and names.
 pub fn describe<'c>(
     context: &Context<'c>,
     module: Op<'c>,

@@ -1,4 +1,17 @@
-//! Drops host code, and leaves one `gpu.module` that has a target and only what its kernels use.
+//! The first step: drops host code, and leaves one `gpu.module` that has a target and only what its
+//! kernels use.
+//!
+//! A program may have many `gpu.module`s, at any depth, and they all go in one binary. So their
+//! symbols are moved into the first, and renamed where they clash:
+//!
+//! ```text
+//! func.func @main() { ... }                    gpu.module @a attributes {spirv.target_env = ...} {
+//! gpu.module @a { gpu.func @k() kernel }   =>    gpu.func @"a::k"() kernel
+//! gpu.module @b { gpu.func @k() kernel }         gpu.func @"b::k"() kernel
+//!                                              }
+//! ```
+//!
+//! The options that later steps need are left on that module, as attributes.
 
 use std::borrow::Cow;
 
@@ -14,16 +27,17 @@ use crate::passes::declared_target;
 use crate::passes::symbols::Symbols;
 use crate::spirv::Capability;
 
+/// The compiler's options that this step applies.
 pub struct Settings {
     /// The text of the target for input that has none.
     pub default_target: String,
-    /// Whether that is from a profile, all of whose limits are stated.
+    /// Whether the default target is from a profile, which states all of its limits.
     pub is_profile: bool,
     pub fast_math: bool,
     pub push_scalars: bool,
 }
 
-/// Gives the one module.
+/// Rewrites `root` to hold just one `gpu.module`, and returns that module.
 pub fn isolate<'c>(
     context: &Context<'c>,
     root: Op<'c>,
@@ -33,7 +47,10 @@ pub fn isolate<'c>(
     let has_kernels = |op: &Op| op.name() == ops::gpu::MODULE && op.children().any(is_kernel);
     let modules = Vec::from_iter(root.walk_into(|op| !op.is_function()).filter(has_kernels));
     let Some((&first, others)) = modules.split_first() else {
-        return Err(root.fail(invalid!("there is no kernel: put a `gpu.func ... kernel` in a gpu.module, or run -gpu-kernel-outlining")));
+        return Err(root.fail(invalid!(
+            "there is no kernel: put a `gpu.func ... kernel` in a gpu.module, or run \
+             -gpu-kernel-outlining"
+        )));
     };
     let default = context.parse_attribute(default_target);
     let target_of = |module: Op<'c>| {
@@ -93,8 +110,10 @@ fn name_of(symbol: Op<'_>) -> Cow<'_, str> {
     symbol.string("sym_name").unwrap_or_default()
 }
 
-/// Moves the symbols of all into the first. Upstream's outliner gives every kernel of a function
-/// the same name, so each kernel whose name another has too becomes `module::kernel`.
+/// Moves the symbols of all `modules` into the first.
+///
+/// Upstream's outliner gives every kernel of a function the same name, so a kernel whose name is
+/// not unique becomes `module::kernel`.
 fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
     let mut kernel_counts = FxHashMap::<_, usize>::default();
     for kernel in modules.iter().flat_map(|module| module.children()).filter(|&op| is_kernel(op)) {
@@ -135,7 +154,8 @@ fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
     }
 }
 
-/// MLIR's own renaming walks the whole module for each symbol.
+/// Updates the references to renamed symbols in `op`'s attributes. MLIR's own renaming would walk
+/// the whole module once for each symbol.
 fn replace_references<'c>(
     context: &Context<'c>,
     op: Op<'c>,
@@ -153,7 +173,8 @@ fn replace_references<'c>(
     }
 }
 
-/// Puts `known_block_size` in the kernel's ABI attribute, unless that has a size of its own.
+/// Copies `known_block_size` to the kernel's ABI attribute, unless that has a size already. Fails
+/// if the kernel has neither.
 fn require_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Result<(), Failure> {
     let abi = context.syntax_of(kernel, ENTRY_ABI);
     if abi.field("workgroup_size").is_none()
@@ -167,6 +188,9 @@ fn require_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Result<(
     kernel.remove_attribute("known_block_size");
     kernel.remove_attribute("known_grid_size");
     workgroup_size(context, kernel).map(drop).ok_or_else(|| {
-        kernel.fail(invalid!("the kernel has no workgroup size of three positive numbers; add {ENTRY_ABI} = #{ENTRY_ABI}<workgroup_size = [64, 1, 1]>"))
+        kernel.fail(invalid!(
+            "the kernel has no workgroup size of three positive numbers; add {ENTRY_ABI} = \
+             #{ENTRY_ABI}<workgroup_size = [64, 1, 1]>"
+        ))
     })
 }

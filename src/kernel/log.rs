@@ -1,12 +1,15 @@
-//! Makes each `gpu.printf` write a record to the [log](crate::reflection::Log), for our runtime to print.
+//! Makes each `gpu.printf` write a record to the [log](crate::reflection::Log), a storage buffer
+//! that our runtime prints after the dispatch.
 //!
-//! Vulkan's own printing needs a layer that few have installed. A failed check is a `gpu.printf`
-//! too, with the attribute [`FAULT`].
+//! Vulkan's own printing needs a layer that few have installed. A record is the number of its
+//! `gpu.printf`, and then the words of its arguments. The formats go in the reflection.
 //!
 //! ```text
-//! gpu.printf "%d", %x          %at = atomic add log.count, 2
+//! gpu.printf "%d", %x    =>    %at = atomic add log.count, 2
 //!                              if %at + 2 <= length { log[%at] = site; log[%at + 1] = %x }
 //! ```
+//!
+//! A failed check is a `gpu.printf` too, with the attribute [`FAULT`].
 
 use crate::mlir::{
     Attribute, AttributeExt, Context, NewOp, Op, Place, Printed, TypeExt, Value, ops,
@@ -17,17 +20,21 @@ use crate::passes::symbols::Symbols;
 use crate::reflection::{Area, FAULTS, Log, PRINTS, Site};
 use crate::spirv::{self, Scalar, StorageClass};
 
-/// On a `gpu.module` that is to print so. Once it is lowered, this has the log as JSON.
+/// Marks a `gpu.module` that is to print to a log. After lowering, it describes the log in JSON.
 pub const LOG: &str = "spirvane.log";
-/// On such a module, if its accesses and assertions are to be checked.
+/// Marks such a module if its accesses and assertions are to be checked as it runs.
 pub const CHECK: &str = "spirvane.check";
+/// Marks a `gpu.printf` that reports a failed check. Those have their own area of the log.
 pub const FAULT: &str = "spirvane.fault";
 
+/// Returns whether `op` is in a `gpu.module` that has `attribute`.
 pub fn is_under(op: Op, attribute: &str) -> bool {
     op.ancestors().any(|op| op.name() == ops::gpu::MODULE && op.attribute(attribute).is_some())
 }
 
-/// `module` has been through `memory`, so what is printed is numbers of 32 or 64 bits.
+/// Declares the log on a new binding, and replaces each `gpu.printf` with a write to it.
+///
+/// `module` has been through `memory`, so every argument is a number of 32 or 64 bits.
 pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {
     let prints = Vec::from_iter(module.walk().filter(|op| op.name() == ops::gpu::PRINTF));
     let Some(first) = module.children().next().filter(|_| !prints.is_empty()) else { return };
@@ -73,12 +80,14 @@ pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {
     module.set_attribute(LOG, context.string(&json));
 }
 
+/// Emits the code that takes the place of one `gpu.printf`.
 struct RecordWriter<'s, 'c> {
     context: &'s Context<'c>,
     emit: Emitter<'c>,
 }
 
 impl<'c> RecordWriter<'_, 'c> {
+    /// Splits a number into its one or two words.
     fn words(&self, value: Value<'c>) -> Vec<Value<'c>> {
         let (word, count) = (self.emit.word.ty, value.ty().bit_width().unwrap_or(32) as usize / 32);
         let ty = if count == 1 {
@@ -91,12 +100,14 @@ impl<'c> RecordWriter<'_, 'c> {
         self.emit.split(self.context, words, count, word)
     }
 
+    /// Returns a pointer to the log's word at `index`.
     fn pointer(&mut self, log: Value<'c>, index: Int<'c>) -> Value<'c> {
         let ty = spirv::Type::from(Scalar::I32).pointer(StorageClass::StorageBuffer);
         let operands = [log, self.emit.value(index.like(0)), self.emit.value(index)];
         self.emit.op(ops::spirv::ACCESS_CHAIN, &operands, self.context.mlir_type(&ty))
     }
 
+    /// Reserves room in `area` with an atomic addition, and stores `record` there if it fits.
     fn append(&mut self, log: Value<'c>, area: Area, record: &[Value<'c>]) {
         let (word, length) = (self.emit.word, record.len() as i64);
         let operands =

@@ -1,16 +1,27 @@
-//! The kernel compiler: from `gpu.module`s to a binary that Vulkan accepts.
+//! The kernel compiler, which turns `gpu.module`s into a binary that Vulkan accepts.
 //!
-//! ```text
-//! isolate ── expand ── memory ── optimize ── select ── spirv::module ── words
-//! ```
+//! Users bring hundreds of ops, on memrefs and on types that a device may lack. Rather than
+//! translate each op for each type and target, every step removes one kind of variety, so that the
+//! next has fewer cases:
 //!
 //! - [`isolate`] drops host code, and leaves one `gpu.module` that has a target.
 //! - [`expand`] rewrites the many ops that users bring as a few *core* ones, whatever their types.
 //! - [`memory`] replaces memrefs, and every type that the target lacks.
-//! - [`optimize`] makes the accesses wide, from the [`facts`] about their indices.
+//! - [`optimize`] merges neighbouring accesses, using the [`facts`] about their indices.
 //! - [`select`] reads what is left, once, and writes its instructions.
 //!
-//! The [`driver`] runs them in order, for every host. The [`passes`] offer them in a pipeline.
+//! ```text
+//! source        %x = affine.load %a[%i + 1] : memref<8xf32>
+//! expand        %j = arith.addi %i, %c1
+//!               %x = memref.load %a[%j]
+//! memory        %p = spirv.AccessChain @a[0, %j]
+//!               %x = spirv.Load "StorageBuffer" %p
+//! select        %j = OpIAdd %uint %i %uint_1
+//!               %p = OpAccessChain %ptr %a %uint_0 %j
+//!               %x = OpLoad %float %p
+//! ```
+//!
+//! The [`driver`] runs the steps in order, for every host. The [`passes`] offer them in a pipeline.
 
 mod attributes;
 mod baseline;

@@ -1,8 +1,10 @@
-//! Which of the user's ops each new op stands for, so that an error names what the user wrote.
+//! Traces each new op to the user's op that it stands for, so that an error names what the user
+//! wrote.
 //!
-//! A new op has the location of the op that it was made for, which is enough where each op of the
-//! source has its own. Where they share one, only the ops that were [recorded](Origins::record)
-//! can be traced.
+//! If `affine.apply` has become an `arith.muli` that cannot be compiled, the message must still say
+//! "cannot lower 'affine.apply'". A new op has the location of the op that it was made for, which
+//! is enough where each op of the source has its own. Where they share one, only the ops that were
+//! [recorded](Origins::record) can be traced.
 
 use std::cell::{OnceCell, RefCell};
 
@@ -11,34 +13,39 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Error;
 use crate::mlir::{Failure, Location, Op};
 
+/// The cause to report for an op that no step knows.
 pub const NO_SPIRV_FORM: &str =
     "it has no form in SPIR-V; rewrite it in the ops that kernels take first";
 
-/// Locations are unique in their context, so the address tells one from another.
+/// The address of a location. Locations are interned, so it tells one from another.
 type Site = usize;
 
 fn site(location: Location) -> Site {
     location.to_raw().ptr.addr()
 }
 
+/// What is needed to name the user's op in an error.
 #[derive(Default)]
 pub struct Origins<'c> {
-    /// Each op of the source.
+    /// The location and name of each op of the source.
     written: Vec<(Site, &'c str)>,
-    /// The same, as a table. Only an error needs it.
+    /// The same names by location. Only an error needs this table, so it is made on demand.
     written_at: OnceCell<FxHashMap<Site, FxHashSet<&'c str>>>,
+    /// For each op that was made by an expansion, the name of the user's op.
     recorded: FxHashMap<Op<'c>, &'c str>,
-    /// An op is reported once, though several steps, or several ops made for it, may fail.
+    /// The user's ops that have an error already. Several steps, or several ops made for one, may
+    /// fail, and it is reported only once.
     reported: RefCell<FxHashSet<(Site, &'c str)>>,
 }
 
 impl<'c> Origins<'c> {
-    /// `source` is still as the user wrote it.
+    /// Takes note of the ops in `source`, which must still be as the user wrote it.
     pub fn of(source: Op<'c>) -> Self {
         let written = source.walk().map(|op| (site(op.location()), op.name())).collect();
         Self { written, ..Self::default() }
     }
 
+    /// Notes that `new` was made in place of `source`.
     pub fn record(&mut self, new: Op<'c>, source: Op<'c>) {
         self.recorded.insert(new, self.recorded_name(source));
     }
@@ -47,6 +54,7 @@ impl<'c> Origins<'c> {
         self.recorded.get(&op).copied().unwrap_or_else(|| op.name())
     }
 
+    /// Returns the name of the user's op that `op` stands for.
     fn name(&self, op: Op<'c>) -> &'c str {
         let table = self.written_at.get_or_init(|| {
             let mut table = FxHashMap::<_, FxHashSet<_>>::default();

@@ -1,4 +1,8 @@
-//! The compiler's steps as passes, so that users can put their own between them.
+//! The kernel compiler as MLIR passes, for `mlir-opt` and other hosts.
+//!
+//! `spirvane-vulkan-pipeline` does everything. Its three parts are passes too, so that users can
+//! put their own between them. Each pass here only checks its options, which `td/Passes.td`
+//! declares, finds the modules to work on, and calls the [`driver`].
 
 use super::attributes::TARGET;
 use super::driver::{self, Compiler, Consumer};
@@ -15,7 +19,7 @@ use crate::passes::{
 };
 use crate::reflection::ATTRIBUTE;
 
-/// `spirvane-isolate-kernels`.
+/// `spirvane-isolate-kernels` drops host code, and leaves one `gpu.module` that has a target.
 pub struct IsolateKernels(Compiler);
 
 impl Pass for IsolateKernels {
@@ -33,7 +37,8 @@ impl Pass for IsolateKernels {
     }
 }
 
-/// `spirvane-lower-memref`. It leaves the ops that it does not know to the user's own passes.
+/// `spirvane-lower-memref` expands, lowers and optimises each `gpu.module`, and each other module
+/// that has a target. It leaves the ops that it does not know to the user's own passes.
 pub struct LowerMemRef(Settings);
 
 impl Pass for LowerMemRef {
@@ -55,7 +60,8 @@ impl Pass for LowerMemRef {
                 && !op.children().any(is_device)
                 && declared_target(context, op).is_some()
         };
-        // Lowering may replace every op in a module, so nested modules are looked for only afterwards.
+        // Lowering may replace every op in a module, so nested modules are looked for only
+        // afterwards.
         let mut pending = vec![root];
         while let Some(op) = pending.pop() {
             if is_device(op) || is_plain(op) {
@@ -69,7 +75,7 @@ impl Pass for LowerMemRef {
     }
 }
 
-/// `spirvane-finish-module`.
+/// `spirvane-finish-module` turns the lowered kernels into a `spirv.module`.
 pub struct FinishModule;
 
 impl Pass for FinishModule {
@@ -91,7 +97,7 @@ impl Pass for FinishModule {
     }
 }
 
-/// `spirvane-vulkan-pipeline`: all three.
+/// `spirvane-vulkan-pipeline` does the work of the three passes above.
 pub struct VulkanPipeline(Compiler);
 
 impl Pass for VulkanPipeline {
@@ -111,7 +117,7 @@ impl Pass for VulkanPipeline {
     }
 }
 
-/// `spirvane-module-to-binary`.
+/// `spirvane-module-to-binary` replaces each `gpu.module` with a `gpu.binary`, and keeps host code.
 pub struct ModuleToBinary(Compiler);
 
 impl Pass for ModuleToBinary {
@@ -147,6 +153,7 @@ impl Pass for ModuleToBinary {
 }
 
 impl ModuleToBinary {
+    /// Compiles a copy of `module`, and returns a `gpu.binary` that has its code and reflection.
     fn binary_of<'c>(&self, context: &Context<'c>, module: Op<'c>) -> Result<OwnedOp<'c>, Failure> {
         let targets = module.attribute("targets").map(AttributeExt::elements).unwrap_or_default();
         if targets.len() > 1 {

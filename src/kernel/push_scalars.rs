@@ -1,15 +1,21 @@
-//! The option `push-scalars`: a kernel's numbers go in push constants, rather than a buffer each.
+//! The option `push-scalars`, which passes a kernel's scalar arguments in push constants.
+//!
+//! By default each such argument has a buffer of its own, which costs the host an allocation and a
+//! descriptor. This only sets the arguments' `spirv.interface_var_abi`, as a user could have;
+//! `memory` lays the push constants out later.
 
 use super::memory::layout_of;
 use crate::mlir::{AttributeExt, Context, MemRef, Op, Type, TypeExt, TypeLike, TypeParts};
 use crate::spirv::StorageClass;
 
 const ABI: &str = "spirv.interface_var_abi";
-/// Every device has so many bytes of push constants.
+/// Every device has at least this many bytes of push constants (`maxPushConstantsSize`).
 const MAX_BYTES: u32 = 128;
+/// The number of the memory space that upstream maps to `PushConstant`.
 const PUSH_CONSTANT_SPACE: i64 = 7;
 
-/// Each in order, for as long as there is room. One that has an ABI of its own keeps that.
+/// Marks each scalar argument in turn as a push constant, for as long as there is sure to be room.
+/// An argument that has an ABI of its own keeps that.
 pub fn move_to_push_constants<'c>(context: &Context<'c>, kernel: Op<'c>) {
     let (types, _) = kernel.signature();
     let given = kernel.attribute("arg_attrs").map(AttributeExt::elements).unwrap_or_default();
@@ -33,7 +39,8 @@ pub fn move_to_push_constants<'c>(context: &Context<'c>, kernel: Op<'c>) {
     }
 }
 
-/// The most that a memref takes.
+/// Returns an upper bound on the push constants that a memref argument takes: its dynamic sizes and
+/// strides, its address, or its contents. Any other type takes none.
 fn bytes_pushed_for<'c>(context: &Context<'c>, ty: Type<'c>) -> u32 {
     let Some(MemRef { sizes, strided, class, .. }) = layout_of(context, ty) else {
         return 0;
@@ -42,8 +49,11 @@ fn bytes_pushed_for<'c>(context: &Context<'c>, ty: Type<'c>) -> u32 {
         .filter(|it| !it.is_implied)
         .map_or(Vec::new(), |it| [vec![it.offset], it.strides].concat());
     let words = sizes.iter().chain(&layout).filter(|it| it.is_none()).count() as u32;
-    let is_pushed = class == Some(StorageClass::PushConstant)
-        || matches!(ty.parts(), TypeParts::MemRef { space: Some(space), .. } if space.to_integer() == Some(PUSH_CONSTANT_SPACE));
+    let space = match ty.parts() {
+        TypeParts::MemRef { space, .. } => space.and_then(AttributeExt::to_integer),
+        _ => None,
+    };
+    let is_pushed = class == Some(StorageClass::PushConstant) || space == Some(PUSH_CONSTANT_SPACE);
     match class {
         _ if is_pushed => MAX_BYTES,
         Some(StorageClass::PhysicalStorageBuffer) => 4 * words + 12,

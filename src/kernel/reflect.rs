@@ -1,4 +1,7 @@
-//! What a host must ask of its device to run a module.
+//! Puts together a compiled module's reflection, which tells a host how to run it.
+//!
+//! The binary declares SPIR-V capabilities and extensions, but a host enables Vulkan features. This
+//! translates the first into the second, and adds the entry points and the log.
 
 use std::collections::BTreeSet;
 
@@ -6,6 +9,7 @@ use crate::reflection::{self, EntryPoint, Log, Reflection};
 use crate::spirv::vulkan::DeviceNeeds;
 use crate::spirv::{Declaration, capability_name};
 
+/// Returns the reflection of a module whose header has `declared`.
 pub fn reflection(
     declared: &Declaration,
     entry_points: Vec<EntryPoint>,

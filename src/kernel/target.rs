@@ -1,4 +1,7 @@
-//! The target that an option names, and the limits that a target states.
+//! Reads the option `target`, and checks kernels against the limits that a target states.
+//!
+//! The option is either a name such as `vulkan1.2+int64`, or the path of a Vulkan profile. Both
+//! become the text of a `#spirv.target_env`, so that later steps know only one kind of target.
 
 use std::fmt::Display;
 use std::fs::File;
@@ -11,17 +14,17 @@ use crate::reflection::EntryPoint;
 use crate::spirv::Target;
 use crate::spirv::vulkan::Offer;
 
-/// A real one has less than a tenth of this.
+/// The largest profile that is read. A real one has less than a tenth of this.
 const MAX_PROFILE_BYTES: u64 = 16 << 20;
 
-/// Whether the option `target` is a file's path, rather than a version and features.
+/// Returns whether the option `target` is a file's path, rather than a version and features.
 pub fn is_profile(option: &str) -> bool {
     option.contains('/')
         || option.ends_with(".json")
         || !option.starts_with("vulkan") && std::fs::exists(option).unwrap_or(false)
 }
 
-/// The text of the `#spirv.target_env` that the option `target` names.
+/// Returns the text of the `#spirv.target_env` that the option `target` names.
 pub fn environment(option: &str) -> Result<String, Error> {
     let offer = match is_profile(option) {
         true => read_profile(option).map_err(|error| {
@@ -43,7 +46,7 @@ fn read_profile(path: &str) -> Result<Offer, Error> {
     Offer::of_profile(&json).map_err(|cause| invalid!("{cause}"))
 }
 
-/// Reports at `kernel` each stated limit that it passes.
+/// Reports an error at `kernel` for each of the target's stated limits that it exceeds.
 pub fn check_limits(target: &Target, kernel: Op, entry: &EntryPoint) -> Result<(), Failure> {
     let all_count = kernel.ancestors().any(|op| op.attribute(ALL_LIMITS).is_some());
     let limits = if all_count { target.limits.or_defaults() } else { target.limits };

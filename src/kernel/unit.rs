@@ -1,8 +1,12 @@
-//! A `gpu.module` that is compiled apart from the program around it.
+//! Copies a `gpu.module` out of its program, so that it can be compiled by itself.
+//!
+//! Compiling erases all else in the root op and lowers the kernels in place. So callers that must
+//! keep their host code, such as `spirvane-module-to-binary`, compile a copy.
 
 use super::attributes::TARGET;
 use crate::mlir::{Context, NewOp, Op, OwnedOp, Place, ops};
 
+/// A translation unit: a copy of one `gpu.module`, in a root of its own.
 pub struct Unit<'c> {
     /// A builtin module that has only `module`.
     pub root: OwnedOp<'c>,
@@ -10,7 +14,7 @@ pub struct Unit<'c> {
 }
 
 impl<'c> Unit<'c> {
-    /// A copy of `module`, with the target that it has from the modules around it.
+    /// Copies `module`, with the target that it inherits from the modules around it.
     pub fn copy_of(context: &Context<'c>, module: Op<'c>) -> Self {
         let body = [context.builder.block(&[], module.location())];
         let root = context

@@ -1,5 +1,5 @@
 // The reflection says what each argument holds, and what each kernel does to it through its helpers.
-// RUN: spirvane compile %s --target vulkan1.2+addresses -o %t.spv --reflect - | FileCheck %s
+// RUN: spirvane compile %s --target vulkan1.2+addresses -o %t.spv --reflect - | %python -m json.tool --compact | FileCheck %s
 // RUN: spirv-val --target-env vulkan1.2 %t.spv
 
 !shared = memref<10xi16, #gpu.address_space<workgroup>>

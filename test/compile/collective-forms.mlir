@@ -4,7 +4,8 @@
 // DEFINE: %{target} =
 // DEFINE: %{compile} = spirvane compile %t/%{name}.mlir --target %{target} -o %t/out.spv
 // DEFINE: %{valid} = %{compile} --reflect %t/out.json && spirv-val --target-env vulkan1.3 %t/out.spv \
-// DEFINE:   && spirv-dis %t/out.spv -o %t/out.txt && cat %t/out.txt %t/out.json | FileCheck %t/%{name}.mlir
+// DEFINE:   && spirv-dis %t/out.spv -o %t/out.txt && %python -m json.tool --compact %t/out.json >> %t/out.txt \
+// DEFINE:   && FileCheck %t/%{name}.mlir < %t/out.txt
 // DEFINE: %{refused} = not %{compile} 2>&1 | FileCheck %t/%{name}.mlir
 
 // REDEFINE: %{target} = vulkan1.1+subgroups

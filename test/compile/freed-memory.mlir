@@ -1,4 +1,5 @@
-// Inlining a region frees its terminator. glibc overwrites what is freed, so that a later use shows.
+// Inlining a region erases its terminator, which must not be read once it is freed. glibc is told to
+// overwrite freed memory, so that such a read would show.
 // RUN: env MALLOC_PERTURB_=165 GLIBC_TUNABLES=glibc.malloc.tcache_count=0 \
 // RUN:   mlir-opt %s --pass-pipeline='builtin.module(spirvane-lower-memref)' | FileCheck %s
 

@@ -3,7 +3,8 @@
 // RUN: rm -rf %t && split-file %s %t
 // DEFINE: %{name} =
 // DEFINE: %{compile} = spirvane compile %t/%{name}.mlir -o %t/out.spv --reflect - 2>&1
-// DEFINE: %{valid} = %{compile} | FileCheck %t/%{name}.mlir && spirv-val --target-env vulkan1.3 %t/out.spv
+// DEFINE: %{valid} = %{compile} | %python -m json.tool --compact | FileCheck %t/%{name}.mlir \
+// DEFINE:   && spirv-val --target-env vulkan1.3 %t/out.spv
 // DEFINE: %{refused} = not %{compile} | FileCheck %t/%{name}.mlir
 // REDEFINE: %{name} = hints
 // RUN: %{valid}

@@ -1,7 +1,7 @@
 // The pipeline's steps are passes too. Each way through them gives a valid module and the same reflection.
 // REQUIRES: spirv-tools
 // RUN: spirvane compile %s -o %t.spv --reflect %t.json && spirv-val --target-env vulkan1.1 %t.spv
-// RUN: FileCheck %s < %t.json
+// RUN: %python -m json.tool --compact %t.json | FileCheck %s
 // DEFINE: %{check} = FileCheck %s --check-prefix=DIALECT < %t.mlir \
 // DEFINE:   && mlir-translate --serialize-spirv %t.mlir | spirv-val --target-env vulkan1.1 -
 // RUN: spirvane compile %s --emit mlir -o %t.mlir && %{check}

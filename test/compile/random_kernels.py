@@ -32,7 +32,7 @@ VERSIONS = ["1.0", "1.3", "1.4", "1.5", "1.6"]
 
 
 def check_module(cli, seed):
-    """Gives a message for each kernel that is wrong."""
+    """Returns a message for each kernel that is wrong."""
     r = random.Random(seed)
     share, version = r.choice([0, 0, 0.5, 0.5, 1]), r.choice(VERSIONS)
     # Only with this mode must a driver keep NaNs and signed zeros, so bare targets often have it.

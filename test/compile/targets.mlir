@@ -13,7 +13,7 @@
 // RUN: %{show} | FileCheck %s --check-prefix=CORE
 // CORE: #spirv.vce<v1.6, [Shader, GroupNonUniform, StorageBuffer8BitAccess, PhysicalStorageBufferAddresses], []>
 
-// RUN: spirvane compile small.mlir --target vulkan1.0 -o out --reflect - | FileCheck %s --check-prefix=FIRST
+// RUN: spirvane compile small.mlir --target vulkan1.0 -o out --reflect - | %python -m json.tool --compact | FileCheck %s --check-prefix=FIRST
 // FIRST: "vulkan_version":"1.0","device_extensions":["VK_KHR_storage_buffer_storage_class"]
 
 // RUN: not spirvane compile small.mlir --target vulkan1.2+int128 2>&1 | FileCheck %s --check-prefix=FEATURE

@@ -1,4 +1,13 @@
-//! The `affine` dialect's maps as arithmetic. Its loops are in [`loops`](super::loops).
+//! Expands the `affine` dialect's maps and sets as arithmetic on indices.
+//!
+//! A load, a store or a branch becomes its plain counterpart, on the map's results. The dialect's
+//! loops are in [`loops`](super::loops).
+//!
+//! ```text
+//! %x = affine.load %a[%i * 4 + 1]    =>    %0 = arith.muli %i, %c4 overflow<nsw>
+//!                                          %1 = arith.addi %0, %c1 overflow<nsw>
+//!                                          %x = memref.load %a[%1]
+//! ```
 
 use super::arith::{Rounding, divide, modulo};
 use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
@@ -39,7 +48,8 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
 const TOO_LARGE: &str =
     "its affine map is past the limits of 1024 levels and 65536 terms; split it up";
 
-/// The results of the source's map of this name. It takes its inputs from the front of `operands`.
+/// Emits the results of the map in the source op's attribute `name`. The map's inputs are taken
+/// from the front of `operands`.
 pub fn apply<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     name: &str,
@@ -72,7 +82,8 @@ fn evaluate<'c>(
     }
 }
 
-/// Affine arithmetic is on whole numbers, so it does not overflow.
+/// Emits an addition or a multiplication with the flag `nsw`. Affine arithmetic is defined on
+/// mathematical integers, so it cannot overflow.
 fn no_wrap<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     name: &'c str,
@@ -87,7 +98,7 @@ fn no_wrap<'c>(
     result
 }
 
-/// The greatest of `values`, or else the least.
+/// Emits the greatest of `values` if `is_max`, and otherwise the least.
 pub fn extremum<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     values: &[Value<'c>],
@@ -98,7 +109,8 @@ pub fn extremum<'c>(
     rewriter.expect(found)
 }
 
-/// The map's inputs follow `leading` operands, which stay. `names` are for a scalar and a vector.
+/// Emits a load or a store. The `leading` operands stay as they are, and the rest are the map's
+/// inputs. `names` are the ops to emit for a scalar and for a vector.
 fn access<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     leading: usize,
@@ -134,7 +146,8 @@ fn affine_if<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
     }))
 }
 
-/// The sizes of all but the outermost of `rank` dimensions. The dynamic ones are from `first` on.
+/// Returns the sizes of all but the outermost of `rank` dimensions. The dynamic ones are the source
+/// op's operands from `first` on.
 fn inner_basis<'c>(rewriter: &mut Rewriter<'_, 'c>, first: usize, rank: usize) -> Values<'c> {
     let op = rewriter.source;
     // MLIR 19 has every size as an operand.

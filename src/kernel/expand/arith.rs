@@ -1,4 +1,14 @@
-//! The ops of `arith` that are defined by simpler ones, and others that only give or rename a number.
+//! Expands the ops of `arith` that simpler ones define: divisions that round up or down, and scaled
+//! conversions. It also takes undefined values, and casts that only change signedness.
+//!
+//! ```text
+//! %q = arith.floordivsi %a, %c3 : index    =>    %t = arith.divsi %a, %c3
+//!                                                %r = arith.remsi %a, %c3
+//!                                                %q = %r < 0 ? %t - 1 : %t
+//! ```
+//!
+//! The `affine`, `index` and `complex` dialects are expanded with the same divisions and
+//! conversions.
 
 use super::rewriter::IntPredicate::{Ne, Sgt, Slt};
 use super::rewriter::{Expansion, Result, Rewriter};
@@ -18,7 +28,7 @@ op_kinds! {
     }
 }
 
-/// Which way a quotient goes.
+/// Which way a quotient is rounded.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rounding {
     Down,
@@ -55,7 +65,8 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     Ok(Some(vec![value]))
 }
 
-/// Corrects the quotient that rounds toward zero by its remainder, so nothing can overflow.
+/// Emits a division that rounds up or down. It corrects the truncated quotient by one where the
+/// remainder calls for it, so no step can overflow.
 pub fn divide<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     rounding: Rounding,
@@ -70,7 +81,8 @@ pub fn divide<'c>(
     }
     let name = if rounding == Rounding::UnsignedUp { ops::arith::DIVUI } else { ops::arith::DIVSI };
     let quotient = rewriter.binary(name, left, right);
-    // The sign of a remainder op follows from its dividend's, but on a wide type it divides again.
+    // The optimiser can tell the sign of a remainder op from its dividend's. But on a wide type
+    // such an op costs a second division, so there it is found by multiplying.
     let remainder = if divisor.is_some() && ty.is_index() && rounding != Rounding::UnsignedUp {
         rewriter.binary(ops::arith::REMSI, left, right)
     } else {
@@ -98,7 +110,7 @@ pub fn divide<'c>(
     rewriter.select(is_off, next, quotient)
 }
 
-/// The remainder that is never negative. `right` is positive.
+/// Emits the remainder that is never negative. `right` must be positive.
 pub fn modulo<'c>(rewriter: &mut Rewriter<'_, 'c>, left: Value<'c>, right: Value<'c>) -> Value<'c> {
     if let Some(shift) = constant_value(right).and_then(exact_log2) {
         let mask = rewriter.constant(left.ty(), (1 << shift) - 1);
@@ -111,13 +123,14 @@ pub fn modulo<'c>(rewriter: &mut Rewriter<'_, 'c>, left: Value<'c>, right: Value
     rewriter.select(is_negative, raised, remainder)
 }
 
-/// Only of powers that an `index` holds: a shift by its width or more would be undefined.
+/// Returns the logarithm of a power of two that fits in an `index`. A shift by any more would be
+/// undefined.
 fn exact_log2(number: i64) -> Option<i64> {
     let number = i32::try_from(number).ok().filter(|number| *number > 0)?;
     (number.count_ones() == 1).then(|| number.ilog2().into())
 }
 
-/// With the flags and the rounding mode of the op that is being expanded.
+/// Emits a float op with the source op's fast-math flags, and for a truncation its rounding mode.
 fn float_op<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     name: &'c str,
@@ -134,7 +147,7 @@ fn float_op<'c>(
     rewriter.insert(NewOp::new(name, operands).attributes(&attributes).result(ty)).result()
 }
 
-/// From any float type to any other.
+/// Converts from any float type to any other. Two formats of one width go through f32.
 pub fn convert<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     match value.ty().lane().bit_width().cmp(&ty.lane().bit_width()) {
         _ if value.ty() == ty => value,
@@ -148,7 +161,7 @@ pub fn convert<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'
     }
 }
 
-/// The OCP Microscaling formats keep only a scale's exponent.
+/// Converts `scale` to `ty` by way of `f8E8M0FNU`, as the scaling ops use only its exponent.
 fn power_of_two<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     scale: Value<'c>,
@@ -159,13 +172,13 @@ fn power_of_two<'c>(
     Ok(convert(rewriter, exponent, ty))
 }
 
-/// `i8` for `si8` or `ui8`, in vectors too. Any other type stays as it is.
+/// Returns `i8` for `si8` or `ui8`, and so on, in vectors too. Any other type stays as it is.
 pub fn signless<'c>(rewriter: &Rewriter<'_, 'c>, ty: Type<'c>) -> Type<'c> {
     let bits = ty.lane().bit_width().filter(|_| ty.lane().is_integer() && !ty.is_complex());
     bits.map_or(ty, |bits| ty.with_lane(rewriter.integer_type(bits)))
 }
 
-/// Gives the bits of `value` a type that differs in its signedness at most.
+/// Casts `value` to `ty`, which differs from its type in signedness at most.
 pub fn change_signedness<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     value: Value<'c>,

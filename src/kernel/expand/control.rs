@@ -1,4 +1,14 @@
-//! Control flow other than loops.
+//! Expands control flow other than loops: switches, scopes and assertions.
+//!
+//! An `scf.index_switch` becomes a tree of `scf.if`s on the number of the matching case. A scope of
+//! one block is inlined. An assertion is dropped, unless the module is to be checked as it runs.
+//!
+//! ```text
+//! scf.index_switch %i        =>    %n = %i == 7 ? 1 : %i == 9 ? 2 : 0
+//! case 7 { A }                     if %n < 1 { C } else {
+//! case 9 { B }                       if %n < 2 { A } else { B }
+//! default { C }                    }
+//! ```
 
 use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
 use crate::kernel::log::{CHECK, FAULT, is_under};
@@ -35,7 +45,7 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     })
 }
 
-/// Makes an assertion log its message as a fault, where it fails.
+/// Makes an assertion write its message to the log, as a fault, where it fails.
 fn log_failure<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     let (op, context) = (rewriter.source, rewriter.context);
     let message = op.string("msg").unwrap_or_default().replace('%', "%%");
@@ -50,7 +60,7 @@ fn log_failure<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     })
 }
 
-/// The number of the first of `cases` that `subject` is, from 1, or else 0.
+/// Emits the position, from 1, of the first of `cases` that equals `subject`, or 0 if none does.
 fn case_number<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     subject: Value<'c>,
@@ -58,7 +68,7 @@ fn case_number<'c>(
 ) -> Value<'c> {
     let mut found = rewriter.constant(rewriter.word, 0);
     for (position, &case) in cases.iter().enumerate().rev() {
-        // No index is a number that does not fit in one.
+        // A case that does not fit in an index can never match one.
         if subject.ty() != rewriter.index
             || rewriter.index_bits == 64
             || i32::try_from(case).is_ok()
@@ -72,7 +82,7 @@ fn case_number<'c>(
     found
 }
 
-/// A search by the case's number, so that the depth is the logarithm of the number of cases.
+/// Emits a binary search for the case, so that nesting grows only as the logarithm of their number.
 fn index_switch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     let op = rewriter.source;
     let cases = op.attribute("cases").and_then(Attribute::to_integers).unwrap_or_default();
@@ -81,6 +91,7 @@ fn index_switch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     choose_body(rewriter, number, &Vec::from_iter((0..).zip(op.blocks())))
 }
 
+/// Emits the search among `bodies`, which are sorted by their case numbers.
 fn choose_body<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     number: Value<'c>,
@@ -98,7 +109,8 @@ fn choose_body<'c>(
     })
 }
 
-/// Makes a `cf.switch` on a type that may be emulated into one on its case's number.
+/// Makes a `cf.switch` branch on its [`case_number`], which is an i32. Its own type may be one that
+/// the target lacks.
 fn switch_on_case_number(rewriter: &mut Rewriter) -> Result {
     let (op, count) = (rewriter.source, rewriter.source.successors().count() - 1);
     let cases = op.attribute("case_values").map_or(Some(Vec::new()), AttributeExt::to_bits);
@@ -117,8 +129,10 @@ fn switch_on_case_number(rewriter: &mut Rewriter) -> Result {
     Ok(())
 }
 
-/// For a user who runs upstream's conversion next. That sets a loop's results only in its body,
-/// so one that never runs would give garbage.
+/// Puts each `scf.for` that has results and may not run under an `scf.if`.
+///
+/// This is for users who run upstream's conversion to SPIR-V next. That sets a loop's results only
+/// in its body, so a loop of no iterations would give garbage.
 pub fn guard_loop_results<'c>(
     context: &Context<'c>,
     module: Op<'c>,
@@ -128,8 +142,9 @@ pub fn guard_loop_results<'c>(
     let mut rewriter = Rewriter::new(context, module, target, origins);
     for op in Vec::from_iter(module.walk().filter(|op| op.name() == ops::scf::FOR)) {
         let (first, end) = (op.operand(0), op.operand(1));
-        let runs = matches!([first, end].map(constant_value), [Some(first @ 0..), Some(end)] if first < end);
-        if runs || !op.results().any(Value::is_used) {
+        let bounds = constant_value(first).zip(constant_value(end));
+        let always_runs = bounds.is_some_and(|(first, end)| (0..end).contains(&first));
+        if always_runs || !op.results().any(Value::is_used) {
             continue;
         }
         rewriter.begin(op);

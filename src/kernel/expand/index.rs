@@ -1,4 +1,7 @@
-//! The `index` dialect, which is `arith` under other names.
+//! Expands the `index` dialect, which is `arith` under other names.
+//!
+//! For example, `index.add` becomes `arith.addi`, and `index.casts` becomes `arith.index_cast`. Ops
+//! on constants are folded, so that sizes and offsets stay static.
 
 use super::arith::{self, Rounding};
 use super::rewriter::{Expansion, Rewriter};
@@ -46,6 +49,7 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
     Ok(Some(vec![value]))
 }
 
+/// Returns the `arith` op that is the same as a binary op of `index`.
 fn arith_name(name: &str) -> Option<&'static str> {
     Some(match name {
         ops::index::ADD => ops::arith::ADDI,

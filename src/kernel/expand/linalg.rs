@@ -1,12 +1,16 @@
-//! `linalg` on memrefs becomes loops by upstream's pass, which is the same for every target and
-//! alone knows each named op's indexing.
+//! Turns `linalg` ops on memrefs into loops, by running upstream's pass.
+//!
+//! It is the one upstream pass that the expander uses. Its result is the same for every target, and
+//! it alone knows how each named op indexes its operands.
 
 use super::rewriter::Result;
 use crate::mlir::{Context, Op};
 
 const PASS: &str = "convert-linalg-to-loops";
 
-/// `first` is the op to blame if the host lacks the pass.
+/// Runs the pass on `module`. `first` is the op to blame if the host lacks the pass.
+///
+/// On success every op inside `module` has been replaced, so earlier handles to those are stale.
 pub fn lower_to_loops<'c>(context: &Context<'c>, module: Op<'c>, first: Op<'c>) -> Result {
     context.run_pass(PASS, module).unwrap_or_else(|| {
         Err(first.fail(unsupported!(

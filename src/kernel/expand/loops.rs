@@ -1,7 +1,14 @@
-//! Every kind of counted loop as `scf.for` on an `index` or an `i32`, or else as `scf.while`.
+//! Expands every kind of counted loop as `scf.for` on an `index` or an `i32`, or else as
+//! `scf.while`.
 //!
 //! A parallel loop that is mapped to no processor belongs to the invocation that reaches it, which
-//! runs its iterations in order.
+//! runs its iterations in order. Its reductions become carried values:
+//!
+//! ```text
+//! scf.parallel (%i, %j) ... init (%zero) {        scf.for %i ... iter_args(%a = %zero) {
+//!   scf.reduce(%x) { arith.addf }            =>     scf.for %j ... iter_args(%b = %a) {
+//! }                                                   scf.yield (arith.addf %b, %x)
+//! ```
 
 use super::affine::{apply, extremum};
 use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
@@ -10,7 +17,7 @@ use crate::passes::atomic::{combiner, kind_number};
 use crate::passes::strided_view::Mixed;
 use crate::spirv::syntax::Syntax;
 
-/// Each dimension of a parallel loop is a loop inside the last.
+/// The most dimensions that a parallel loop may have, as each becomes a level of nesting.
 const MAX_RANK: usize = 64;
 
 op_kinds! {
@@ -44,6 +51,7 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     }))
 }
 
+/// Refuses a parallel loop that is too deep, or that is meant to be spread over invocations.
 fn check_parallel<'c>(rewriter: &Rewriter<'_, 'c>, body: Block<'c>) -> Result {
     if body.arguments().count() > MAX_RANK {
         return Err(rewriter.fail(over_limit!("its rank is past the limit of {MAX_RANK}")));
@@ -55,16 +63,18 @@ fn check_parallel<'c>(rewriter: &Rewriter<'_, 'c>, body: Block<'c>) -> Result {
     if mapping.items.iter().all(is_sequential) {
         return Ok(());
     }
-    Err(rewriter.fail(unsupported!("it is mapped to processors, but every invocation would run all of it; distribute it first, \
-         as transform.gpu.map_nested_forall_to_threads and -convert-parallel-loops-to-gpu do, or \
-         remove its mapping")))
+    Err(rewriter.fail(unsupported!(
+        "it is mapped to processors, but every invocation would run all of it; distribute it \
+         first, as transform.gpu.map_nested_forall_to_threads and -convert-parallel-loops-to-gpu \
+         do, or remove its mapping"
+    )))
 }
 
-/// Takes the counters and the carried values, and gives the next ones.
+/// Emits a loop's body. It takes the counters and the carried values, and returns the next values.
 type Body<'b, 's, 'c> =
     dyn FnMut(&mut Rewriter<'s, 'c>, &[Value<'c>], &[Value<'c>]) -> Values<'c> + 'b;
 
-/// A loop for each of `bounds`, each inside the last.
+/// Emits a loop for each of `bounds`, each inside the last, with `body` in the innermost.
 fn nest<'s, 'c>(
     rewriter: &mut Rewriter<'s, 'c>,
     bounds: &[Bounds<'c>],
@@ -163,7 +173,8 @@ fn affine_parallel<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Resu
     }))
 }
 
-/// The attribute `groups` says how many of `all` bound each dimension.
+/// Emits a bound for each dimension: the greatest of its lower bounds, or the least of its upper
+/// ones. The attribute `groups` says how many of `all` belong to each.
 fn bound_of_each_group<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     mut all: &[Value<'c>],
@@ -171,7 +182,7 @@ fn bound_of_each_group<'c>(
     is_lower: bool,
 ) -> Result<Values<'c>> {
     let lengths = rewriter.source.attribute(groups).and_then(AttributeExt::to_bits);
-    // Equal lengths are stored once.
+    // A splat attribute has only one length, which stands for all.
     let mut lengths = lengths.unwrap_or_default().into_iter().cycle();
     let mut bounds = Vec::new();
     while !all.is_empty() {
@@ -181,7 +192,7 @@ fn bound_of_each_group<'c>(
     Ok(bounds)
 }
 
-/// The value that the op `combiner` leaves any other unchanged with.
+/// Emits the identity element of the op `combiner`.
 fn identity<'c>(rewriter: &mut Rewriter<'_, 'c>, combiner: &str, ty: Type<'c>) -> Value<'c> {
     let least = i64::MIN >> (64 - ty.lane().bit_width().unwrap_or(32).min(64));
     match combiner {
@@ -196,8 +207,8 @@ fn identity<'c>(rewriter: &mut Rewriter<'_, 'c>, combiner: &str, ty: Type<'c>) -
     }
 }
 
-/// An `scf.for` on a type that may be emulated. A step that would pass the end stops there, as
-/// it could otherwise wrap.
+/// Emits an `scf.for` as an `scf.while`, because its counter's type may have to be emulated. The
+/// last step is cut short at the end, as it could otherwise wrap.
 fn count_with_while<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Values<'c> {
     let op: Op = rewriter.source;
     let (end, step) = (op.operand(1), op.operand(2));

@@ -1,14 +1,18 @@
-//! Rewrites the many ops that users bring as a few core ones, so that the later steps handle each
-//! idea once. It looks at no type's size, and at what the target has only for the `gpu` dialect.
+//! Rewrites the many ops that users bring as a few *core* ones, so that the later steps handle each
+//! idea once.
 //!
 //! ```text
-//! %j = affine.apply affine_map<(i) -> (i mod 8 + 1)>(%i)      %r = arith.andi %i, %c7
-//!                                                             %j = arith.addi %r, %c1
+//! %j = affine.apply affine_map<(i) -> (i mod 8 + 1)>(%i)    =>    %r = arith.andi %i, %c7
+//!                                                                 %j = arith.addi %r, %c1
 //! ```
 //!
 //! The core is `arith` less its compound ops, `math`, `vector`, `memref`, `func`, `cf`'s branches,
 //! `scf`'s `if`, `for`, `while` and `execute_region`, and making and taking apart a complex number.
-//! These rewrites are ours, rather than upstream's passes, because hosts differ in which they have.
+//! Upstream has passes for many of these rewrites, but hosts differ in which they link.
+//!
+//! One walk lists the ops to rewrite. Each goes once to the file for its dialect, which emits only
+//! core ops through the [`Rewriter`], so nothing is iterated to a fixed point. The ops of [`gpu`]
+//! come last, as they depend on the target and on their whole kernel.
 
 mod affine;
 mod arith;
@@ -29,6 +33,7 @@ use super::origins::Origins;
 use crate::mlir::{Context, Op, OpKinds, ops};
 use crate::spirv::Target;
 
+/// Which file expands an op.
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Affine(affine::Kind),
@@ -60,7 +65,8 @@ impl FromStr for Kind {
     }
 }
 
-/// An op that is refused stays as it is, and `origins` remembers it.
+/// Expands every op in `module` that is not core. An op that is refused is reported and stays as it
+/// is, and the rest are still expanded.
 pub fn expand<'c>(
     context: &Context<'c>,
     module: Op<'c>,
@@ -70,6 +76,7 @@ pub fn expand<'c>(
     let mut ops = survey(module);
     if let Some(&(first, _)) = ops.iter().find(|&&(_, kind)| kind == Kind::Linalg) {
         linalg::lower_to_loops(context, module, first)?;
+        // The pass has replaced every op in the module, so the list is stale.
         ops = survey(module);
     }
     let mut rewriter = Rewriter::new(context, module, target, origins);
@@ -80,8 +87,8 @@ pub fn expand<'c>(
     outcome
 }
 
-/// The same for a function of host code, where an index has 64 bits and an assertion is checked.
-/// Complex numbers and vectors are left for kernels to compute.
+/// Expands a function of host code, where an index has 64 bits. Assertions and switches stay for
+/// the interpreter, and complex numbers and vectors are left for kernels to compute.
 pub fn expand_host<'c>(context: &Context<'c>, function: Op<'c>) -> Result {
     let mut ops = survey(function);
     ops.retain(|it| {
@@ -98,7 +105,7 @@ pub fn expand_host<'c>(context: &Context<'c>, function: Op<'c>) -> Result {
     rewrite(&mut rewriter, ops)
 }
 
-/// Leaves the ops of `gpu`, which need a plan for their whole kernel.
+/// Expands each of `ops` but those of `gpu`, which need a plan for their whole kernel.
 fn rewrite<'c>(rewriter: &mut Rewriter<'_, 'c>, ops: Vec<(Op<'c>, Kind)>) -> Result {
     let mut outcome = Ok(());
     // A definition comes before its uses, so a use sees the constant that it has become.
@@ -123,7 +130,7 @@ fn rewrite<'c>(rewriter: &mut Rewriter<'_, 'c>, ops: Vec<(Op<'c>, Kind)>) -> Res
     outcome
 }
 
-/// The ops that may need rewriting, each before those inside it.
+/// Lists the ops that may need rewriting, each before those inside it.
 fn survey<'c>(module: Op<'c>) -> Vec<(Op<'c>, Kind)> {
     let mut kinds = OpKinds::default();
     module.walk().filter_map(|op| Some((op, kinds.of(op)?))).collect()

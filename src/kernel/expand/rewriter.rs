@@ -1,4 +1,9 @@
-//! Makes the core ops that take the place of one of the user's.
+//! The builder through which every expansion emits its core ops.
+//!
+//! A [`Rewriter`] works on one of the user's ops at a time, which it calls the *source*. It inserts
+//! new ops before the source and at its location, and records where they came from, so that a later
+//! error names the user's op. It also has shorthands for constants, comparisons, branches and
+//! loops.
 
 use crate::Error;
 use crate::kernel::facts::INDEX_BITS;
@@ -13,12 +18,12 @@ use crate::spirv::{Scalar, Target};
 
 pub type Result<T = ()> = std::result::Result<T, Failure>;
 
-/// What takes the place of an op's results, or None if the op stays.
+/// The values that replace an op's results, or None if the op stays.
 pub type Expansion<'c> = Result<Option<Values<'c>>>;
 
 pub type Values<'c> = Vec<Value<'c>>;
 
-/// Of `arith.cmpi`, with its numbers.
+/// The predicates of `arith.cmpi`, with the numbers that MLIR gives them.
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::FromRepr)]
 #[strum(serialize_all = "lowercase")]
 #[repr(i64)]
@@ -35,18 +40,22 @@ pub enum IntPredicate {
     Uge,
 }
 
+/// Emits the ops that replace one source op after another.
 pub struct Rewriter<'s, 'c> {
     pub context: &'s Context<'c>,
     pub target: &'s Target,
     pub index: Type<'c>,
+    /// The width of an `index`, which is greater in host code than in kernels.
     pub index_bits: u32,
     pub bool: Type<'c>,
+    /// The type `i32`.
     pub word: Type<'c>,
     /// The op that is being rewritten. New ops have its location, and its name in errors.
     pub source: Op<'c>,
+    /// Where the next op is inserted.
     pub place: Place<'c>,
     origins: &'s mut Origins<'c>,
-    /// They are erased last, so that no handle dangles meanwhile.
+    /// The ops to erase later. Ops that are still to be rewritten may be inside them or use them.
     replaced: Vec<Op<'c>>,
 }
 
@@ -76,7 +85,8 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         (self.source, self.place) = (op, Place::Before(op));
     }
 
-    /// Gives the users of the source's results these values. It must hold no other replaced op.
+    /// Replaces the source's results with `values`, and marks the source to be erased. It must not
+    /// contain another op that has been replaced.
     pub fn replace(&mut self, values: &[Value<'c>]) {
         self.source.results().zip(values).for_each(|(old, &new)| old.replace_with(new));
         self.replaced.push(self.source);
@@ -87,11 +97,13 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         self.context.builder.erase_all(&std::mem::take(&mut self.replaced));
     }
 
+    /// Reports that the source cannot be compiled.
     pub fn fail(&self, cause: Error) -> Failure {
         self.origins.refuse(self.source, cause)
     }
 
-    /// For what a verified op always has.
+    /// Unwraps what a verified op always has. An op from another release of MLIR may lack it, and
+    /// is then refused.
     pub fn expect<T>(&self, found: Option<T>) -> Result<T> {
         found.ok_or_else(|| self.fail(unsupported!("it is not in a form that spirvane knows")))
     }
@@ -102,18 +114,18 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         new
     }
 
-    /// An op with one result and no attributes.
+    /// Emits an op that has one result and no attributes.
     pub fn op(&mut self, name: &'c str, operands: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
         self.insert(NewOp::new(name, operands).result(ty)).result()
     }
 
-    /// The result has the type of `left`.
+    /// Emits an op whose result has the type of `left`.
     pub fn binary(&mut self, name: &'c str, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         self.op(name, &[left, right], left.ty())
     }
 
-    /// As [`Self::binary`] on two indices, but gives a constant where they are constants. Sizes
-    /// and offsets then stay static, and one that overflows is refused later, at its exact value.
+    /// Emits a [`Self::binary`] op, or its result if the operands are constant indices. Sizes and
+    /// offsets then stay static, and one that overflows is refused later, at its exact value.
     pub fn fold(&mut self, name: &'c str, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         let known =
             constant_value(left).zip(constant_value(right)).filter(|_| left.ty() == self.index);
@@ -133,7 +145,7 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         }
     }
 
-    /// A list of indices, some of which are static.
+    /// Returns a value for each index in `list`, emitting constants for the static ones.
     pub fn mixed(&mut self, list: &[Mixed<'c>]) -> Values<'c> {
         let value = |&entry| match entry {
             Mixed::Static(number) => self.constant(self.index, number),
@@ -142,12 +154,12 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         list.iter().map(value).collect()
     }
 
-    /// The signless integer of this width, which some type's width has given.
+    /// Returns the signless integer type of `bits`, which must be the width of some existing type.
     pub fn integer_type(&self, bits: u32) -> Type<'c> {
         self.context.parse_type(&format!("i{bits}")).expect("MLIR has integers of any type's width")
     }
 
-    /// A number of any type, in every lane if `ty` is a vector.
+    /// Emits `number` as an integer or a float of type `ty`, in every lane if that is a vector.
     pub fn constant(&mut self, ty: Type<'c>, number: i64) -> Value<'c> {
         match ty.lane().is_float() {
             true => self.float(ty, number as f64),
@@ -173,7 +185,7 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         self.comparison(ops::arith::CMPI, predicate as i64, [left, right])
     }
 
-    /// `arith.cmpi` or `arith.cmpf`, with the predicate of this number.
+    /// Emits `arith.cmpi` or `arith.cmpf`, with the predicate of this number.
     pub fn comparison(
         &mut self,
         name: &'c str,
@@ -190,7 +202,7 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         self.op(ops::arith::SELECT, &[condition, then, other], then.ty())
     }
 
-    /// Emits into the end of `block`, and then goes back.
+    /// Calls `fill` with the insertion point at the end of `block`, and then restores it.
     pub fn within<T>(&mut self, block: Block<'c>, fill: impl FnOnce(&mut Self) -> T) -> T {
         let outside = std::mem::replace(&mut self.place, Place::EndOf(block));
         let filled = fill(self);
@@ -198,7 +210,8 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         filled
     }
 
-    /// An `scf.if`. `arm` is told which arm to fill, and gives what that yields.
+    /// Emits an `scf.if`, and returns its results. `arm` is called with true to fill the first arm
+    /// and with false to fill the second, and returns what that arm yields.
     pub fn branch(
         &mut self,
         condition: Value<'c>,
@@ -214,8 +227,8 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         op.results().collect()
     }
 
-    /// An `scf.for` over a lower bound, an upper bound and a step. `body` takes the counter and
-    /// the carried values, and gives the next ones.
+    /// Emits an `scf.for` over a lower bound, an upper bound and a step, and returns its results.
+    /// `body` takes the counter and the carried values, and returns the next values.
     pub fn repeat(
         &mut self,
         bounds: [Value<'c>; 3],
@@ -232,7 +245,7 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         op.results().collect()
     }
 
-    /// Fills the block of an `scf` op, and yields what `body` gives.
+    /// Fills the block of an `scf` op, and yields what `body` returns.
     pub fn fill(&mut self, block: Block<'c>, body: impl FnOnce(&mut Self) -> Values<'c>) {
         self.within(block, |this| {
             let yielded = body(this);
@@ -240,8 +253,8 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         });
     }
 
-    /// Moves the ops of `block` here, with `arguments` for its own. Its terminator stays behind,
-    /// and this gives that one's operands.
+    /// Moves the ops of `block` to the insertion point, with `arguments` in place of its own. Its
+    /// terminator stays behind, and that one's operands are returned.
     pub fn inline(&mut self, block: Block<'c>, arguments: &[Value<'c>]) -> Values<'c> {
         block.arguments().zip(arguments).for_each(|(old, &new)| old.replace_with(new));
         let mut ops = Vec::from_iter(block.ops());

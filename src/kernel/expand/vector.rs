@@ -1,10 +1,11 @@
-//! `vector.type_cast`, which sees one block of memory as numbers or as vectors of them.
+//! Expands `vector.type_cast`, which views one block of memory as numbers or as vectors of them.
 //!
-//! A buffer has one element type, so every such view becomes the memref of numbers:
+//! A buffer has one element type, so the view of vectors is removed, and each access to it becomes
+//! a vector access to the memref of numbers:
 //!
 //! ```text
-//! %rows = vector.type_cast %m : memref<vector<4x3xf32>> to memref<4xvector<3xf32>>
-//! %row = memref.load %rows[%i]              %row = vector.load %m[%i, %c0] : memref<4x3xf32>
+//! %rows = vector.type_cast %m : memref<4x3xf32> to memref<vector<4x3xf32>>
+//! %all = memref.load %rows[]      =>      %all = vector.load %m[%c0, %c0] : memref<4x3xf32>
 //! ```
 
 use super::rewriter::{Expansion, Result, Rewriter};
@@ -36,7 +37,7 @@ fn element(memref: Value) -> Type {
     }
 }
 
-/// `memref<2x4xf32>`, for `memref<2xvector<4xf32>>`.
+/// Returns the memref of a type's scalars: `memref<2x4xf32>` for `memref<2xvector<4xf32>>`.
 fn memref_of_lanes<'c>(rewriter: &Rewriter<'_, 'c>, ty: Type<'c>) -> Option<Type<'c>> {
     let TypeParts::MemRef { element, space } = ty.parts() else { return None };
     let (lane, inner) = element.lanes()?;
@@ -51,8 +52,8 @@ fn memref_of_lanes<'c>(rewriter: &Rewriter<'_, 'c>, ty: Type<'c>) -> Option<Type
     )
 }
 
-/// Makes each load and store of `vectors` one of `numbers`. False, with nothing changed, if it
-/// has a user that is not one of those or another cast.
+/// Rewrites each load and store of the memref `vectors` as a vector access to `numbers`. Returns
+/// false, with nothing changed, if `vectors` has any other user but a cast.
 fn access_as_numbers<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     vectors: Value<'c>,

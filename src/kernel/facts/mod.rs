@@ -1,7 +1,18 @@
-//! The [`Fact`] of each integer in a function, from the ops that compute it.
+//! Finds the range and the known low bits of each integer in a function. Together they are its
+//! [`Fact`].
 //!
 //! Tiling leaves sizes such as `min(8, n - i)`, and Vulkan allocates only static sizes, so `memory`
 //! asks for upper bounds. `optimize` asks for signs, constants and alignments.
+//!
+//! As in LLVM's `ValueTracking`, a query follows a value's definition backwards, to a limited
+//! depth. Each answer is cached. `spirv::facts` has the arithmetic; this folder applies it to
+//! MLIR's ops:
+//!
+//! ```text
+//! %t = gpu.thread_id x           0 to 63, in a workgroup of 64
+//! %i = arith.muli %t, %c4        0 to 252, and a multiple of 4
+//! %j = arith.addi %i, %c1        1 to 253, and 1 more than a multiple of 4
+//! ```
 
 mod limits;
 mod operators;
@@ -17,12 +28,14 @@ use crate::passes::emitter::constant_value;
 use crate::passes::strided_view::Mixed;
 use crate::spirv::facts::{Comparison, Fact, Operation};
 
+/// Answers queries about integers, and caches the answers.
 pub struct Facts<'s, 'c> {
     context: &'s Context<'c>,
     kinds: OpKinds<'c, IntegerOp>,
     known: FxHashMap<Value<'c>, Fact>,
-    /// What the calls so far have given each helper's parameters.
+    /// The facts of each helper's parameters, joined over the calls that have been noted.
     parameters: FxHashMap<Value<'c>, Fact>,
+    /// How deep the current query has gone.
     depth: usize,
     /// Whether the arithmetic of indices is taken not to overflow.
     indices_fit: bool,
@@ -40,12 +53,13 @@ impl<'s, 'c> Facts<'s, 'c> {
         }
     }
 
-    /// For the sizes of allocations, which mean nothing if their arithmetic overflows.
+    /// Makes an analysis for the sizes of allocations. Those mean nothing if their arithmetic
+    /// overflows, so it assumes that it does not.
     pub fn of_sizes(context: &'s Context<'c>) -> Self {
         Self { indices_fit: true, ..Self::new(context) }
     }
 
-    /// Forgets all that it has worked out, other than of parameters.
+    /// Empties the cache, but keeps what is known of parameters.
     pub fn clear(&mut self) {
         /// Clearing takes time in proportion to capacity, so a large table is not kept.
         const KEPT_CAPACITY: usize = 1024;
@@ -54,7 +68,8 @@ impl<'s, 'c> Facts<'s, 'c> {
         self.known.shrink_to(KEPT_CAPACITY);
     }
 
-    /// Does `work` as if `value` had this fact. `dependents` has it and all that may follow from it.
+    /// Does `work` as if `value` had `fact`, and then restores the cache. `dependents` must list
+    /// `value` and all that may be computed from it.
     pub fn supposing<T>(
         &mut self,
         value: Value<'c>,
@@ -70,11 +85,12 @@ impl<'s, 'c> Facts<'s, 'c> {
         outcome
     }
 
+    /// Returns what `op` computes, if it is an integer op that this analysis knows.
     pub fn kind(&mut self, op: Op<'c>) -> Option<IntegerOp> {
         self.kinds.of(op)
     }
 
-    /// None unless its type has a [width](width_of).
+    /// Returns what is known of `value`, or None if its type has no [width](width_of).
     pub fn of(&mut self, value: Value<'c>) -> Option<Fact> {
         if let Some(&known) = self.known.get(&value) {
             return Some(known);
@@ -93,20 +109,23 @@ impl<'s, 'c> Facts<'s, 'c> {
         fact.or(Some(any))
     }
 
+    /// Returns the number that `value` always is, if there is one.
     pub fn constant(&mut self, value: Value<'c>) -> Option<i64> {
         self.of(value)?.known()
     }
 
+    /// Overrides what is known of `value`.
     pub fn assume(&mut self, value: Value<'c>, fact: Fact) {
         self.known.insert(value, fact);
     }
 
-    /// Call before `value` is erased.
+    /// Drops the cached fact of `value`, so that the next query works it out again.
     pub fn forget(&mut self, value: Value<'c>) {
         self.known.remove(&value);
     }
 
-    /// Every call of a helper must be noted before anything in the helper is asked about.
+    /// Joins the facts of a call's arguments into those of the parameters of the callee's `entry`
+    /// block. Every call of a helper must be noted before any query about a value in it.
     pub fn note_call(&mut self, call: Op<'c>, entry: Block<'c>) {
         for (argument, parameter) in call.operands().zip(entry.arguments()) {
             let Some(fact) = self.of(argument) else { continue };
@@ -157,6 +176,7 @@ impl<'s, 'c> Facts<'s, 'c> {
         })
     }
 
+    /// Returns the fact of a `memref.dim`, which is never negative.
     fn of_dimension(&mut self, op: Op<'c>) -> Option<Fact> {
         let dimension = usize::try_from(constant_value(op.operand(1))?).ok()?;
         let size = sources::dimension_size(self.context, op.operand(0), dimension);
@@ -191,12 +211,15 @@ impl<'s, 'c> Facts<'s, 'c> {
         })
     }
 
+    /// Joins what the two arms of an `scf.if` yield for `result`.
     fn of_branch(&mut self, op: Op<'c>, result: Value<'c>) -> Option<Fact> {
         let number = op.results().take(MAX_DEPTH).position(|it| it == result)?;
         let mut yielded = op.blocks().map(|arm| self.of(arm.terminator()?.operand(number)));
         Some(yielded.next()??.join(yielded.next()??))
     }
 
+    /// Returns the fact of a block's argument: a loop's counter, a carried value that moves by a
+    /// step in each iteration, or a helper's parameter. `any` is the fact that says nothing.
     fn of_argument(&mut self, value: Value<'c>, any: Fact) -> Option<Fact> {
         let block = value.argument_of()?;
         let op = block.parent()?;
@@ -235,7 +258,8 @@ impl<'s, 'c> Facts<'s, 'c> {
     }
 }
 
-/// For an argument of the second block of an `scf.while`, what its condition passes.
+/// Returns what `scf.condition` passes for `argument`, if that belongs to the second region of an
+/// `scf.while`.
 fn forwarded_value(argument: Value) -> Option<Value> {
     let block = argument.argument_of()?;
     let before = block.parent().filter(|op| op.name() == ops::scf::WHILE)?.blocks().next()?;

@@ -1,20 +1,27 @@
-//! The integer ops of `arith` and `spirv`, by what they compute.
+//! Sorts the integer ops of `arith` and `spirv` by what they compute.
+//!
+//! Lowered code mixes the two dialects: the user's arithmetic is still `arith`, and the addresses
+//! that `memory` computes are `spirv`. With `arith.addi` and `spirv.IAdd` as one case, the analysis
+//! and the optimiser need each rule only once.
 
 use crate::mlir::{Op, Value, ops};
 use crate::spirv::facts::{Comparison, Operation};
 
+/// What an op computes from its integer operands.
 #[derive(Clone, Copy)]
 pub enum IntegerOp {
     Constant,
     Binary(Operation),
-    /// With the number of its `arith.cmpi` predicate, unless it has that attribute.
+    /// A comparison. A `spirv` op comes with the number of the equivalent predicate of
+    /// `arith.cmpi`, which has its own in an attribute.
     Compare(Option<i64>),
     Select,
+    /// An extension, a truncation, or a cast to or from `index`.
     Resize {
         is_signed: bool,
     },
     Not,
-    /// Of a word, an offset and a count.
+    /// The extraction of a bit field. The operands are a word, an offset and a count.
     BitField {
         is_signed: bool,
     },
@@ -72,16 +79,16 @@ impl std::str::FromStr for IntegerOp {
     }
 }
 
-/// A comparison op as `a == b` or `a < b`, and whether it gives the opposite.
+/// A comparison in a canonical form: `a == b` or `a < b`, or the negation of one.
 pub struct Test<'c> {
     pub comparison: Comparison,
     pub operands: [Value<'c>; 2],
     pub is_negated: bool,
 }
 
-/// `predicate` is that of [`IntegerOp::Compare`].
+/// Returns the canonical form of a comparison. `predicate` is that of [`IntegerOp::Compare`].
 pub fn test_of(op: Op, predicate: Option<i64>) -> Option<Test> {
-    // They are eq and ne, and then lt, le, gt and ge, first as signed and then as unsigned.
+    // The predicates are eq and ne, and then lt, le, gt and ge, first signed and then unsigned.
     let (predicate, a, b) =
         (predicate.or_else(|| op.integer("predicate"))?, op.operand(0), op.operand(1));
     let less = Comparison::Less { is_signed: predicate < 6 };

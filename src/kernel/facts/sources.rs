@@ -1,4 +1,8 @@
-//! The integers that come from outside a kernel's arithmetic: ids, and the sizes of memrefs.
+//! The integers that come from outside a kernel's arithmetic: invocations' ids, and the sizes of
+//! memrefs.
+//!
+//! A query ends at one of these. An id is bounded by the workgroup's size or by a limit of
+//! Vulkan's, and a size is found in the op that made the memref.
 
 use super::limits::{INDEX_BITS, MAX_DEPTH, MAX_SUBGROUP_SIZE};
 use crate::kernel::entry_points::workgroup_size;
@@ -8,9 +12,10 @@ use crate::mlir::{Context, Op, Value, ops};
 use crate::passes::strided_view::{Mixed, StridedView};
 use crate::spirv::facts::Fact;
 
-/// Every id fits in an index.
+/// A bound on every id, which follows from its having to fit in an `index`.
 const MAX_IDS: i128 = 1 << 31;
 
+/// Returns the range of an id or a count of the `gpu` dialect, or None for any other op.
 pub fn id_range<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Fact> {
     let size = || {
         let sizes = workgroup_size(context, op.ancestors().find(|op| op.is_function())?)?;
@@ -36,6 +41,8 @@ pub fn id_range<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Fact> {
     Some(Fact::between(INDEX_BITS, 0, count.min(bound).max(1) - 1))
 }
 
+/// Returns the constant or the value that is the size of one dimension of `memref`, looking through
+/// casts.
 pub fn dimension_size<'c>(
     context: &Context<'c>,
     mut memref: Value<'c>,

@@ -1,4 +1,13 @@
-//! Tells what each lowered op does to memory.
+//! The memory that the optimiser works on, and the ops that access it.
+//!
+//! After `memory`, each buffer and workgroup variable is an array of *cells*, and each access has
+//! the same shape. This file traces a pointer back to its [`Array`]:
+//!
+//! ```text
+//! %a = spirv.mlir.addressof @buffer
+//! %p = spirv.AccessChain %a[%c0, %i]
+//! %x = spirv.Load "StorageBuffer" %p    =>    Access { kind: Load, array: @buffer }, of cell %i
+//! ```
 
 use std::ops::Deref;
 use std::rc::Rc;
@@ -12,27 +21,32 @@ use crate::passes::emitter::constant_value;
 use crate::spirv::facts::WIDEST;
 use crate::spirv::{self, StorageClass};
 
-/// A variable of ours that invocations share: a storage buffer, or workgroup memory.
+/// A variable that `memory` has declared and that invocations share: a storage buffer, or workgroup
+/// memory.
 #[derive(Clone)]
 pub struct Array<'c> {
-    /// For a buffer by device address, the block of push constants that has the address.
+    /// Its global variable. For a buffer by device address, that is the block of push constants
+    /// which has the address.
     pub global: Op<'c>,
     pub class: StorageClass,
+    /// The type of its elements.
     pub cell: spirv::Type,
     pub cell_bytes: u32,
-    /// In bytes, if it is static.
+    /// Its size in bytes, if that is static.
     pub size: Option<u64>,
-    /// The size of the largest piece that it can have, or 0 for none.
+    /// The most bytes that one merged access to it may move, or 0 if none may merge.
     pub widest: u32,
     /// Whether it is a `memref.global`, which several kernels may use.
     pub is_module_wide: bool,
-    /// The number of the first array that has its binding.
+    /// The number of the first array on its binding. That is its own, unless it is a wider alias.
     pub buffer: usize,
 }
 
+/// A module's arrays, which are indexed by their numbers.
 #[derive(Default)]
 pub struct Arrays<'c> {
     all: Vec<Array<'c>>,
+    /// The numbers, by the global's name, and for a device address by its member in that global.
     numbers: FxHashMap<(Attribute<'c>, Option<usize>), usize>,
 }
 
@@ -44,11 +58,13 @@ impl<'c> Deref for Arrays<'c> {
     }
 }
 
+/// What an access does.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Load,
     Store,
-    /// An `AtomicAnd` that clears some bits of a word, and the `AtomicOr` after it that sets them.
+    /// A store to part of a word: an `AtomicAnd` that clears some bits, and the `AtomicOr` after it
+    /// that sets them.
     StoreBits,
     Atomic,
     LoadMatrix,
@@ -71,10 +87,12 @@ impl std::str::FromStr for Kind {
     }
 }
 
+/// An op that reads or writes an [`Array`].
 #[derive(Clone, Copy)]
 pub struct Access<'c> {
     pub op: Op<'c>,
     pub kind: Kind,
+    /// The number of its array.
     pub array: usize,
 }
 
@@ -87,17 +105,18 @@ impl<'c> Access<'c> {
         !matches!(self.kind, Kind::Load | Kind::LoadMatrix)
     }
 
+    /// Returns the access chain that computes its pointer.
     pub fn chain(self) -> Op<'c> {
         self.op.operand(0).defining_op().expect("an access has a chain")
     }
 
-    /// The number of its cell.
+    /// Returns the index of its cell.
     pub fn index(self) -> Value<'c> {
         let chain = self.chain();
         chain.operand(chain.operand_count() - 1)
     }
 
-    /// Which operand is the stride, if it is an access of a matrix.
+    /// Returns which operand is the stride, if it loads or stores a matrix.
     pub fn stride_operand(self) -> Option<usize> {
         match self.kind {
             Kind::LoadMatrix => Some(1),
@@ -110,12 +129,14 @@ impl<'c> Access<'c> {
         self.op.next().filter(|_| self.kind == Kind::StoreBits).unwrap_or(self.op)
     }
 
+    /// Returns its ops: two for [`Kind::StoreBits`], and otherwise one.
     pub fn ops(self) -> impl Iterator<Item = Op<'c>> {
         [self.op, self.last_op()].into_iter().take(1 + usize::from(self.kind == Kind::StoreBits))
     }
 }
 
 impl<'c> Arrays<'c> {
+    /// Collects those of `variables` that are storage buffers or workgroup memory.
     pub fn of(context: &Context<'c>, module: Op<'c>, variables: &[Rc<Variable<'c>>]) -> Self {
         use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Workgroup};
         let globals = module.children().filter_map(|op| Some((op.string("sym_name")?, op)));
@@ -148,12 +169,14 @@ impl<'c> Arrays<'c> {
         arrays
     }
 
+    /// Adds an array, and returns its number.
     pub fn add(&mut self, name: Attribute<'c>, member: Option<usize>, array: Array<'c>) -> usize {
         self.numbers.insert((name, member), self.all.len());
         self.all.push(array);
         self.all.len() - 1
     }
 
+    /// Returns the number of the array that `pointer` points into, if it is one of these.
     pub fn number_of(&self, pointer: Value<'c>) -> Option<usize> {
         let source = |value: Value<'c>, name| value.defining_op().filter(|op| op.name() == name);
         let mut base = source(pointer, ops::spirv::ACCESS_CHAIN)?.operand(0);
@@ -167,11 +190,13 @@ impl<'c> Arrays<'c> {
     }
 }
 
+/// Returns the value of [`Array::widest`] for `variable`.
 fn widest_piece(variable: &Variable) -> u32 {
     let is_shared = variable.class == StorageClass::Workgroup;
     match (&variable.cell, variable.cell_bytes) {
         (spirv::Type::Vector(_, 3), _) | (spirv::Type::Vector(..), ..4) | (_, WIDEST..) => 0,
-        // Workgroup memory has only one type, whose rows must be vectors of its cells.
+        // A workgroup variable has only one type, which can only be widened to vectors of its
+        // cells.
         (spirv::Type::Vector(..), _) | (_, 8) if is_shared => 0,
         _ if is_shared => 1 << variable.size.unwrap_or(4).trailing_zeros().min(WIDEST.ilog2()),
         _ => variable.alignment.min(WIDEST),

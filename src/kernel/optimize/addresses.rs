@@ -1,3 +1,16 @@
+//! Describes where an access is, in the terms that `spirv::facts` plans with.
+//!
+//! Whether two accesses are neighbours, or may overlap, depends on their addresses, which are not
+//! known until run time. So each address is split into an unknown *base* and a constant offset, and
+//! accesses of one base are a known distance apart. An address's known low bits are its *phase*
+//! within an aligned *window* of up to 16 bytes. For elements of 4 bytes:
+//!
+//! ```text
+//! a[4 * t]              base 0, offset 0,  phase 0 of 16
+//! a[(t + 1) * 4 + 1]    base 0, offset 20, phase 4 of 16
+//! a[n]                  base 1, offset 0,  phase 0 of 4
+//! ```
+
 use rustc_hash::FxHashMap;
 
 use super::accesses::{Access, Array, Kind};
@@ -6,13 +19,16 @@ use crate::kernel::facts::{Facts, IntegerOp};
 use crate::spirv::StorageClass;
 use crate::spirv::facts::{Place, Sum, WIDEST, merge};
 
+/// Numbers the bases of one function's accesses.
 #[derive(Default)]
 pub struct Addresses<'c> {
     sums: Sums<'c>,
+    /// The number of each base, by its space, the size of a cell, and the index less its constant.
     bases: FxHashMap<(usize, u32, Sum), usize>,
 }
 
 impl<'c> Addresses<'c> {
+    /// Returns the place of `access`, which is to `array`, and how far it may be widened.
     pub fn describe(
         &mut self,
         facts: &mut Facts<'_, 'c>,
@@ -21,6 +37,7 @@ impl<'c> Addresses<'c> {
     ) -> merge::Access {
         let index = access.index();
         let (bytes, mut widest) = (array.cell_bytes, array.widest);
+        // Any two buffers may be the same, so they are all in one space.
         let space = if array.class == StorageClass::Workgroup { 1 + access.array } else { 0 };
         let sum = self.sums.of(facts, index);
         let (offset, next) = (i64::from(sum.constant) * i64::from(bytes), self.bases.len());
@@ -46,7 +63,8 @@ impl<'c> Addresses<'c> {
     }
 }
 
-/// The bits of its word that a narrow access touches, if they are known.
+/// Returns the bits of its word that an access of a narrow element touches, if they are known. For
+/// a load, those are the bit fields that its users extract.
 pub fn bits_touched<'c>(
     facts: &mut Facts<'_, 'c>,
     array: &Array,

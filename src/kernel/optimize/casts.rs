@@ -1,9 +1,20 @@
+//! Reinterprets the bytes of cells as those of the words that a wide access moves, and back.
+//!
+//! A buffer of `f16` or `i64` is still widened as a vector of 32-bit words. So its cells are packed
+//! before a store and unpacked after a load:
+//!
+//! ```text
+//! %a, %b : f16    =>    %pair = spirv.CompositeConstruct %a, %b : vector<2xf16>
+//!                       %word = spirv.Bitcast %pair : vector<2xf16> to i32
+//! ```
+
 use super::wide_cells::WideCell;
 use crate::mlir::{Context, Type, Value, ops};
 use crate::passes::emitter::Emitter;
 use crate::spirv;
 
-/// Lanes that are only moved are never taken out of their words.
+/// Casts `value` to `ty`. It undoes an opposite cast instead if there is one, so that elements
+/// which are only copied are never unpacked.
 pub fn bitcast<'c>(emit: &Emitter<'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     let cast = value.defining_op().filter(|op| op.name() == ops::spirv::BITCAST);
     let source = cast.map(|cast| cast.operand(0)).filter(|source| source.ty() == ty);
@@ -12,7 +23,8 @@ pub fn bitcast<'c>(emit: &Emitter<'c>, value: Value<'c>, ty: Type<'c>) -> Value<
     })
 }
 
-/// The same bytes as values of the type `to`. One of the two types is a word, unless they are the same.
+/// Returns the bytes of `values`, which have the type `from`, as values of the type `to`. One of
+/// the two types must be a word, unless they are the same.
 pub fn recast<'c>(
     context: &Context<'c>,
     emit: &Emitter<'c>,
@@ -25,7 +37,7 @@ pub fn recast<'c>(
         spirv::Type::Scalar(scalar) => scalar.bytes(),
         _ => unreachable!("a cell is a number or a vector"),
     };
-    // So many of a number, as one value.
+    // This is the type that holds `count` such numbers as one value.
     let several = |ty: &spirv::Type, count: u32| match *ty {
         spirv::Type::Scalar(lane) => WideCell { lane, bytes: count * lane.bytes() }.ty(),
         _ => ty.clone(),

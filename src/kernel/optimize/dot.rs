@@ -1,8 +1,12 @@
-//! Sums of products of bytes, as `SPV_KHR_integer_dot_product`'s packed instructions.
+//! Turns sums of products of bytes into the packed instructions of `SPV_KHR_integer_dot_product`.
 //!
 //! By now a contraction, a reduction and an unrolled loop are all one tree of additions. Integer
-//! addition may be regrouped, so any four of its leaves that multiply the bytes of the same two
-//! words are one instruction.
+//! addition may be regrouped, so any four of its leaves that multiply the matching bytes of the
+//! same two words are one instruction. With `a0` for the sign-extended byte 0 of the word `a`:
+//!
+//! ```text
+//! s + a0 * b0 + a1 * b1 + a2 * b2 + a3 * b3    =>    s + spirv.SDot a, b
+//! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,7 +24,7 @@ struct Lane<'c>(Value<'c>, Option<usize>);
 /// A byte that has been extended to a word.
 #[derive(Clone, Copy)]
 pub struct Factor<'c> {
-    /// A word or a `vector<4xi8>`, and which of its bytes it is. None if it is not from one.
+    /// The word or `vector<4xi8>` that it is from, and which byte of that it is, if known.
     source: Option<(Lane<'c>, usize)>,
     is_signed: bool,
 }
@@ -49,7 +53,8 @@ impl<'c> Lane<'c> {
         self.0.ty().lane().bit_width()
     }
 
-    /// The op that computes it, its first operand's lane, and its other operands if they are constants.
+    /// Returns the name of the op that computes it, the same lane of that op's first operand, and
+    /// the next two operands where they are constants.
     fn parts(self) -> Option<(&'c str, Self, [Option<i64>; 2])> {
         let op = self.0.defining_op().filter(|op| op.operand_count() > 0)?;
         let constant = |number| constant_value(op.operands_from(number).next()?);
@@ -57,7 +62,7 @@ impl<'c> Lane<'c> {
         Some((op.name(), Self(op.operand(0), lane).resolved(), [constant(1), constant(2)]))
     }
 
-    /// Where its lowest byte is from.
+    /// Returns the word that its lowest byte is from, and which byte of that word it is.
     fn low_byte(mut self) -> Option<(Self, usize)> {
         let word = |source: Self, shift: i64| {
             (source.bits() == Some(32) && matches!(shift, 0 | 8 | 16 | 24))
@@ -99,6 +104,8 @@ impl<'c> Lane<'c> {
         word(self, 0)
     }
 
+    /// Recognises a byte that has been sign- or zero-extended, in any of the ways that lowering
+    /// writes.
     fn factor(self) -> Option<Factor<'c>> {
         let (byte, is_signed) = match self.parts()? {
             (name @ (ops::arith::EXTSI | ops::arith::EXTUI | ops::spirv::U_CONVERT), byte, _)
@@ -120,8 +127,8 @@ impl<'c> Lane<'c> {
     }
 }
 
-/// If `value` is a 32-bit product of two bytes, those. A signed one comes first. Of a vector, it is
-/// the first lane's.
+/// Returns the two bytes that `value` is the 32-bit product of, if it is one. A signed byte comes
+/// first. For a vector, it looks at the first lane.
 pub fn factors(value: Value) -> Option<[Factor; 2]> {
     let Lane(product, lane) = Lane(value, value.ty().is_vector().then_some(0)).resolved();
     let op = product.defining_op().filter(|op| op.name() == ops::arith::MULI)?;
@@ -131,11 +138,16 @@ pub fn factors(value: Value) -> Option<[Factor; 2]> {
     (product.ty().lane().bit_width() == Some(32)).then_some(both)
 }
 
+/// Rebuilds each tree of additions in `function` that has a dot product among its leaves.
 pub fn use_dot_products<'c>(context: &Context<'c>, function: Op<'c>) {
     let mut emit = Emitter::new(context, function);
     let word = emit.word.ty;
     let is_sum = |op: &Op<'c>| op.name() == ops::arith::ADDI && op.result().ty() == word;
-    let is_inner = |op: &Op<'c>| matches!(op.result().uses()[..], [(user, _)] if is_sum(&user) && user.block() == op.block());
+    // An inner node of a tree has one user, which is another addition in the same block.
+    let is_inner = |op: &Op<'c>| match op.result().uses()[..] {
+        [(user, _)] => is_sum(&user) && user.block() == op.block(),
+        _ => false,
+    };
     let inner = FxHashSet::from_iter(function.walk().filter(is_sum).filter(is_inner));
     for root in Vec::from_iter(function.walk().filter(is_sum).filter(|op| !inner.contains(op))) {
         let (mut pending, mut leaves) = (vec![root.operand(1), root.operand(0)], Vec::new());
@@ -156,7 +168,7 @@ pub fn use_dot_products<'c>(context: &Context<'c>, function: Op<'c>) {
     }
 }
 
-/// Replaces each four products with their dot product. Gives whether there were any.
+/// Replaces each set of four products with their dot product. Returns whether there was any.
 fn pack_leaves<'c>(
     context: &Context<'c>,
     emit: &Emitter<'c>,

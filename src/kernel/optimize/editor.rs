@@ -1,3 +1,17 @@
+//! The edits that folding, unrolling and unswitching make to a function.
+//!
+//! Code that is inlined or copied is simplified at once, since its operands may have become
+//! constants:
+//!
+//! ```text
+//! inline { %j = arith.addi %i, %k; load a[%j] } with %k = 0    =>    load a[%i]
+//! ```
+//!
+//! The editor also keeps two kinds of constant apart. Arithmetic on the *source constants*, the
+//! indices that the user wrote as constants, is left to `select`, which refuses a result that does
+//! not fit in 32 bits. A constant that is found here stands for a number computed at run time,
+//! which wraps.
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::Effects;
@@ -8,14 +22,18 @@ use crate::mlir::{
     Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Type, TypeLike, Value, ops,
 };
 
+/// Changes one function, and keeps the analyses of it at hand.
 pub struct Editor<'a, 's, 'c> {
     pub context: &'s Context<'c>,
     pub effects: &'a mut Effects<'s, 'c>,
     pub facts: &'a mut Facts<'s, 'c>,
+    /// The values that are constant in the source, and so must not be folded here.
     pub source_constants: FxHashSet<Value<'c>>,
     sums: Sums<'c>,
     function: Op<'c>,
+    /// The constants that have been made at the function's start.
     constants: FxHashMap<(Type<'c>, i64), Value<'c>>,
+    /// Simplifies one op. It is passed in because simplifying a loop inlines code in its turn.
     simplifier: fn(&mut Self, Op<'c>),
 }
 
@@ -35,11 +53,13 @@ impl<'a, 's, 'c> Editor<'a, 's, 'c> {
         LoopAnalysis { effects: self.effects, facts: self.facts, sums: &mut self.sums }
     }
 
+    /// Simplifies `op`, which may erase it.
     pub fn simplify(&mut self, op: Op<'c>) {
         (self.simplifier)(self, op);
     }
 
-    /// Moves the ops of `block` to `place`, and simplifies them there. Gives what it yields.
+    /// Moves the ops of `block` to `place`, with `arguments` for its own, and simplifies them
+    /// there. Returns what it yields.
     pub fn inline(
         &mut self,
         block: Block<'c>,
@@ -54,12 +74,13 @@ impl<'a, 's, 'c> Editor<'a, 's, 'c> {
         terminator.into_iter().flat_map(Op::operands).collect()
     }
 
+    /// Replaces the results of `op` with `values`, and erases it.
     pub fn replace(&mut self, op: Op<'c>, values: &[Value<'c>]) {
         op.results().zip(values).for_each(|(old, &new)| self.substitute(old, new));
         self.context.builder.erase_all(&[op]);
     }
 
-    /// It is at the start of the function, so it is not copied with a loop.
+    /// Returns a constant at the start of the function, where it is not copied with any loop.
     pub fn constant(&mut self, ty: Type<'c>, number: i64) -> Value<'c> {
         *self.constants.entry((ty, number)).or_insert_with(|| {
             let name = if ty.is_index() { ops::arith::CONSTANT } else { ops::spirv::CONSTANT };
@@ -71,13 +92,13 @@ impl<'a, 's, 'c> Editor<'a, 's, 'c> {
         })
     }
 
-    /// An op whose result has the type of its first operand.
+    /// Inserts an op before `next`. Its result has the type of its first operand.
     pub fn insert_before(&self, next: Op<'c>, name: &'c str, operands: &[Value<'c>]) -> Value<'c> {
         let new = NewOp::new(name, operands).result(operands[0].ty());
         self.context.builder.insert(new, next.location(), Place::Before(next)).result()
     }
 
-    /// The result of a new op, or a constant if it is one.
+    /// Inserts a binary op before `next`. Returns its result, or a constant if that is known.
     pub fn insert_folded(
         &mut self,
         next: Op<'c>,
@@ -88,6 +109,8 @@ impl<'a, 's, 'c> Editor<'a, 's, 'c> {
         self.facts.constant(result).map_or(result, |number| self.constant(result.ty(), number))
     }
 
+    /// Replaces the uses of `old`. Its users were not constant in the source, so if `new` is, they
+    /// get a constant of ours in its place.
     fn substitute(&mut self, old: Value<'c>, new: Value<'c>) {
         let number =
             self.source_constants.contains(&new).then(|| self.facts.constant(new)).flatten();

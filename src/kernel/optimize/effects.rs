@@ -1,3 +1,16 @@
+//! Tells what each lowered op does to memory, and so whether accesses may move past it.
+//!
+//! ```text
+//! arith.addi                          Pure
+//! spirv.Store to a local variable     Private
+//! spirv.Load from a buffer            Access
+//! scf.for                             Structured
+//! gpu.barrier, or an unknown op       Fence
+//! ```
+//!
+//! A call is a fence too, unless its callee has been [summarized](Effects::summarize) as touching
+//! only the invocation's own memory.
+
 use khronos::Capability::CooperativeMatrixKHR;
 use rustc_hash::FxHashSet;
 
@@ -7,26 +20,32 @@ use crate::kernel::memory::{Removable, erase_unused};
 use crate::mlir::{Attribute, Context, Op, OpKinds, Value, ops};
 use crate::spirv::{self, StorageClass, StorageClassExt, Target};
 
+/// What an op does, as far as the accesses around it are concerned.
 #[derive(Clone, Copy)]
 pub enum Effect<'c> {
     /// It only computes, or reads memory that never changes.
     Pure,
     /// It touches nothing that an [`Access`] can, but must keep its place.
     Private,
+    /// It reads or writes a buffer or workgroup memory.
     Access(Access<'c>),
-    /// An op of `scf`, which does what its blocks do.
+    /// It is an op of `scf`, which does what its blocks do.
     Structured,
     /// No access may pass it.
     Fence,
 }
 
+/// Classifies the ops of one module.
 pub struct Effects<'s, 'c> {
     context: &'s Context<'c>,
     pub arrays: Arrays<'c>,
     kinds: OpKinds<'c, Kind>,
     removable: OpKinds<'c, Removable>,
+    /// The helpers that touch only the invocation's own memory, and involve no other invocation.
     private_helpers: FxHashSet<Attribute<'c>>,
+    /// The helpers that have a barrier, directly or through a call.
     synchronizing_helpers: FxHashSet<Attribute<'c>>,
+    /// Whether the target has cooperative matrices. If not, there is no need to look for any.
     has_matrix_units: bool,
 }
 
@@ -43,7 +62,7 @@ impl<'s, 'c> Effects<'s, 'c> {
         }
     }
 
-    /// The helpers that `helper` calls must have been summarized.
+    /// Records what a call of `helper` does. The helpers that it calls must be summarized first.
     pub fn summarize(&mut self, helper: Op<'c>) {
         let name = self.context.symbol_ref(&helper.string("sym_name").unwrap_or_default());
         if helper.walk().any(|op| self.synchronizes(op)) {
@@ -59,6 +78,7 @@ impl<'s, 'c> Effects<'s, 'c> {
         }
     }
 
+    /// Returns the effect of `op`.
     pub fn of(&mut self, op: Op<'c>) -> Effect<'c> {
         let Some(mut kind) = self.kinds.of(op) else {
             if self.is_removable(op) {
@@ -83,7 +103,8 @@ impl<'s, 'c> Effects<'s, 'c> {
             };
         };
         if kind == Kind::StoreBits {
-            // A `memref.atomic_rmw` has a pointer of its own.
+            // The two halves of a narrow store share a pointer, and the first stands for both. An
+            // atomic that the user wrote has a pointer of its own.
             let is_on_pointer = |other: &Op<'c>| {
                 other.name() == ops::spirv::ATOMIC_OR && other.operand(0) == pointer
             };
@@ -99,7 +120,7 @@ impl<'s, 'c> Effects<'s, 'c> {
         Effect::Access(Access { op, kind, array })
     }
 
-    /// None unless `value` is a pointer.
+    /// Returns the storage class of `value`, if it is a pointer.
     pub fn class_of(&self, value: Value<'c>) -> Option<StorageClass> {
         match self.context.spirv_type(value.ty()) {
             Ok(spirv::Type::Pointer(_, class)) => Some(class),
@@ -107,8 +128,9 @@ impl<'s, 'c> Effects<'s, 'c> {
         }
     }
 
-    /// Whether `op` or any op in it has a cooperative matrix. All invocations of a subgroup must
-    /// execute such an op together (SPV_KHR_cooperative_matrix), so no new branch may go around it.
+    /// Returns whether `op` or any op in it uses a cooperative matrix. All invocations of a
+    /// subgroup must execute such an op together (`SPV_KHR_cooperative_matrix`), so no new branch
+    /// may go around it.
     pub fn has_matrices(&self, op: Op<'c>) -> bool {
         let is_matrix = |value: Value<'c>| {
             matches!(self.context.spirv_type(value.ty()), Ok(spirv::Type::CooperativeMatrix(..)))
@@ -117,16 +139,17 @@ impl<'s, 'c> Effects<'s, 'c> {
             && op.walk().any(|op| op.operands().chain(op.results()).any(is_matrix))
     }
 
-    /// Whether `op` has an access or a fence in it.
+    /// Returns whether `op` is or contains an access or a fence.
     pub fn has_effects(&mut self, op: Op<'c>) -> bool {
         op.walk().any(|op| matches!(self.of(op), Effect::Access(_) | Effect::Fence))
     }
 
+    /// Returns whether other accesses may move past `access`, so that it need not end a run.
     pub fn joins_runs(&self, access: Access<'c>) -> bool {
         match access.kind {
             Kind::Load | Kind::Store | Kind::StoreBits => true,
             Kind::LoadMatrix | Kind::StoreMatrix => false,
-            // What it finds in a buffer may tell the invocation that other memory is ready.
+            // What an atomic finds in a buffer may tell the invocation that other memory is ready.
             Kind::Atomic => {
                 !access.op.result().is_used()
                     || self.arrays[access.array].class == StorageClass::Workgroup
@@ -134,7 +157,7 @@ impl<'s, 'c> Effects<'s, 'c> {
         }
     }
 
-    /// Whether `op` may make other invocations' writes visible, or its own to them.
+    /// Returns whether `op` may make other invocations' writes visible, or its own to them.
     pub fn synchronizes(&self, op: Op<'c>) -> bool {
         matches!(
             op.name(),
@@ -142,10 +165,12 @@ impl<'s, 'c> Effects<'s, 'c> {
         ) || calls_one_of(op, &self.synchronizing_helpers)
     }
 
+    /// Returns whether `op` does nothing but compute its results.
     pub fn is_removable(&mut self, op: Op<'c>) -> bool {
         self.removable.of(op) == Some(Removable::Always)
     }
 
+    /// Erases the ops in `root` that have no effect and no users.
     pub fn erase_unused_in(&mut self, root: Op<'c>) {
         erase_unused(self.context, root, &mut self.removable, drop);
     }

@@ -1,9 +1,22 @@
+//! Folds one integer op, or reduces its strength, where the ranges of its operands allow.
+//!
+//! Expansion writes each op for the worst case, such as a negative dividend. Most indices come from
+//! ids and counters, which are never negative, and what is left after folding is simple enough for
+//! the distances between accesses to show:
+//!
+//! ```text
+//! %r = arith.remsi %thread, %c3               %r = arith.remui %thread, %c3
+//! %n = arith.cmpi slt, %r, %c0          =>    (%n is false)
+//! %m = arith.select %n, %raised, %r           (%m is %r)
+//! ```
+
 use super::editor::Editor;
 use crate::kernel::facts::{IntegerOp, width_of};
 use crate::mlir::{Op, TypeLike, Value, ops};
 use crate::passes::emitter::extracted_index;
 use crate::spirv::facts::{Fact, Operation};
 
+/// Returns a simpler value to replace the result of `op`, if there is one.
 pub fn simpler_integer<'c>(
     editor: &mut Editor<'_, '_, 'c>,
     op: Op<'c>,
@@ -29,9 +42,10 @@ pub fn simpler_integer<'c>(
     }
 }
 
+/// Marks the result of `op` as constant in the source, which leaves it for `select` to fold.
 fn keep_source_constant<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, kind: IntegerOp) {
     editor.source_constants.insert(op.result());
-    // An op that `select` will refuse must keep its users.
+    // `select` will refuse a result that does not fit, so its users must not be folded away.
     if let IntegerOp::Binary(operation) = kind
         && let Some((a, b)) = editor.facts.of(op.operand(0)).zip(editor.facts.of(op.operand(1)))
         && a.fold(operation, b).is_none_or(|exact| i32::try_from(exact).is_err())
@@ -40,6 +54,7 @@ fn keep_source_constant<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, kind: I
     }
 }
 
+/// Drops an op that leaves an operand unchanged, or makes a division unsigned or a shift.
 fn simpler_binary<'c>(
     editor: &mut Editor<'_, '_, 'c>,
     op: Op<'c>,
@@ -75,7 +90,8 @@ fn simpler_binary<'c>(
     Some(editor.insert_before(op, name, &[left, right]))
 }
 
-/// `op` is an arithmetic shift, which may be extending the sign of a field of a word.
+/// Recognises an unsigned bit field that is shifted left and then right by `spare`, to extend its
+/// sign, and extracts it as a signed field instead. `op` is the right shift.
 fn signed_field<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, spare: u32) -> Option<Value<'c>> {
     let raise =
         op.operand(0).defining_op().filter(|it| it.name() == ops::spirv::SHIFT_LEFT_LOGICAL)?;
@@ -90,7 +106,7 @@ fn signed_field<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, spare: u32) -> 
     })
 }
 
-/// What a `spirv.CompositeExtract` gives, if its operand is made of such members.
+/// Returns the member that a `spirv.CompositeExtract` takes, if its operand was just constructed.
 pub fn constructed_member(op: Op) -> Option<Value> {
     let whole =
         op.operand(0).defining_op().filter(|it| it.name() == ops::spirv::COMPOSITE_CONSTRUCT)?;

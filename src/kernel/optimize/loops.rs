@@ -1,3 +1,16 @@
+//! Measures an `scf.for`, to decide whether unrolling it would let accesses merge, and by how much.
+//!
+//! A *window* is an aligned span of up to 16 bytes, which one access could move. The analysis
+//! supposes that the counter has moved by 1, 2, 4 and more steps, and sees when each access leaves
+//! its window. For cells of 4 bytes:
+//!
+//! ```text
+//! for k in 0..n { a[k] }          leaves its window after 4 iterations: the factor is 4
+//! for k in 0..n { a[k * 64] }     leaves it at once: the factor is 1
+//! ```
+//!
+//! Nothing here changes the IR.
+
 use rustc_hash::FxHashSet;
 
 use super::accesses::{Access, Kind};
@@ -10,12 +23,13 @@ use crate::spirv::facts::{Fact, Operation, WIDEST};
 /// How many ops an unrolled loop may have.
 pub const MAX_OPS: usize = 2048;
 
-/// A loop that runs at most so many times is unrolled whole, as is any such loop inside it.
+/// A loop that runs at most this many times is unrolled whole, as is any such loop inside it.
 pub const FEW_TRIPS: usize = 16;
 
-/// So many of the narrowest elements fill a piece.
+/// The greatest factor to unroll by. This many of the narrowest elements fill a window.
 pub const MAX_FACTOR: usize = 64;
 
+/// Answers questions about the loops of one function.
 pub struct LoopAnalysis<'a, 's, 'c> {
     pub effects: &'a mut Effects<'s, 'c>,
     pub facts: &'a mut Facts<'s, 'c>,
@@ -23,12 +37,14 @@ pub struct LoopAnalysis<'a, 's, 'c> {
 }
 
 impl<'c> LoopAnalysis<'_, '_, 'c> {
-    /// None unless it is a constant, and small enough that its multiples fit in any counter.
+    /// Returns the step of a signed `scf.for`, if it is a positive constant that is small enough
+    /// for its multiples to fit in any counter.
     pub fn step(&mut self, op: Op<'c>) -> Option<i64> {
         let step = self.facts.constant(op.operand(2)).filter(|step| (1..1 << 20).contains(step));
         step.filter(|_| op.name() == ops::scf::FOR && op.attribute("unsignedCmp").is_none())
     }
 
+    /// Returns the loop's trip count, if it is known.
     pub fn trips(&mut self, op: Op<'c>) -> Option<usize> {
         let (step, start, end) = (self.step(op)?, op.operand(0), op.operand(1));
         let trips = self.facts.of(start)?.trips(self.facts.of(end)?, step).or_else(|| {
@@ -40,8 +56,9 @@ impl<'c> LoopAnalysis<'_, '_, 'c> {
         trips?.try_into().ok()
     }
 
-    /// The ops in an iteration, once the loops in it are unrolled. None if a branch, a long loop or
-    /// a fence would still keep the accesses of two iterations apart.
+    /// Returns how many ops an iteration has once the loops in it are unrolled, and adds its
+    /// accesses to `accesses`. Returns None if a branch, a long loop or a fence would still keep
+    /// the accesses of two iterations apart.
     pub fn flat_size(
         &mut self,
         body: impl Iterator<Item = Op<'c>>,
@@ -68,7 +85,8 @@ impl<'c> LoopAnalysis<'_, '_, 'c> {
         Some(size)
     }
 
-    /// The most iterations for which some access stays within one window, as a power of two.
+    /// Returns the most iterations for which one of `accesses` stays within a window, as a power of
+    /// two.
     pub fn factor(&mut self, op: Op<'c>, step: i64, mut accesses: Vec<Access<'c>>) -> usize {
         let invariant = FxHashSet::from_iter(self.ops_fixed_by(op, None));
         accesses.retain(|access| {
@@ -114,8 +132,8 @@ impl<'c> LoopAnalysis<'_, '_, 'c> {
         factor
     }
 
-    /// The ops of a loop's body that could be computed before it, given only its `counter`. With
-    /// none, they are the invariant ones.
+    /// Returns the ops of a loop's body that could be computed before the loop, given the value of
+    /// its `counter`. With no counter, those are the loop-invariant ops.
     pub fn ops_fixed_by(&mut self, op: Op<'c>, counter: Option<Value<'c>>) -> Vec<Op<'c>> {
         let (body, mut ops, mut seen) = (op.blocks().next(), Vec::new(), FxHashSet::default());
         for inner in op.children() {
@@ -148,11 +166,12 @@ impl<'c> LoopAnalysis<'_, '_, 'c> {
     }
 }
 
+/// Returns the induction variable of an `scf.for`.
 pub fn counter(op: Op) -> Value {
     op.blocks().flat_map(Block::arguments).next().expect("a loop has a counter")
 }
 
-/// Those that `op` and the ops in it define.
+/// Returns the values that `op` and the ops in it define.
 fn values_of(op: Op) -> impl Iterator<Item = Value> {
     op.walk().flat_map(|op| op.results().chain(op.blocks().flat_map(Block::arguments)))
 }

@@ -1,3 +1,29 @@
+//! Makes lowered kernels move memory as hand-written shaders do: up to 16 bytes at once, and with
+//! no atomic for a word that one invocation writes whole.
+//!
+//! `memory` has left one access for each element, whatever op it came from, and has settled the
+//! ABI. So vectors, copies and scalar loops are all vectorised by the same steps, and `-O0` only
+//! leaves them out.
+//!
+//! ```text
+//! for k in 0..4 { b[4i + k] = a[4i + k] }    =>    b_by_16[i] = a_by_16[i]
+//! ```
+//!
+//! 1. [`simplify`] folds what the [`Facts`] decide, and [`unroll`]s loops that step through
+//!    neighbouring elements, if need be after it [`unswitch`]es their guards.
+//! 2. [`runs`] finds the accesses that may merge, and plans how. Where they may overlap,
+//!    [`versions`] tests that at run time.
+//! 3. [`wide_cells`] chooses the types to access memory through, and [`widen`] emits the accesses.
+//! 4. [`dot`] sums products of bytes with the packed instruction.
+//! 5. [`qualifiers`] tells the driver which buffers are written, and which may alias.
+//!
+//! These terms are used throughout:
+//!
+//! - A *cell* is an element of the SPIR-V array behind a buffer or a workgroup variable.
+//! - A *run* is a sequence of accesses in one block, with no branch or barrier between them.
+//! - A *piece* is an aligned span of 4, 8 or 16 bytes whose accesses in one run become one access.
+//! - A *wide cell* is the type through which a piece is accessed. It spans several cells.
+
 mod accesses;
 mod addresses;
 mod casts;
@@ -34,19 +60,23 @@ use super::memory::{ASSUMED, Variable, is_kernel};
 use crate::mlir::{Context, Failure, Op, ops};
 use crate::spirv::Target;
 
+/// The compiler's options that this step applies.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    /// False for `-O0`.
+    /// Whether to optimise at all, which is false for `-O0`.
     pub optimizes: bool,
+    /// Whether to explain the accesses that stay narrow.
     pub remarks: bool,
 }
 
+/// What the optimiser tells the driver, besides changing the module.
 pub struct Outcome<'c> {
     /// The barriers that need to order only workgroup memory.
     pub local_barriers: FxHashSet<Op<'c>>,
     pub remarks: Vec<Remark<'c>>,
 }
 
+/// Optimises the lowered `module`, whose memory is `variables`.
 pub fn optimize<'c>(
     context: &Context<'c>,
     module: Op<'c>,
@@ -72,6 +102,7 @@ pub fn optimize<'c>(
             continue;
         }
 
+        // Callers come first, so a helper is simplified with the facts of its arguments.
         let mut runs = Vec::new();
         for &function in &group {
             facts.clear();
@@ -95,11 +126,8 @@ pub fn optimize<'c>(
             effects.erase_unused_in(function);
         }
         facts.clear();
-        Qualifier { context, effects, facts }.qualify_buffers(
-            &graph,
-            &group,
-            &mut outcome.local_barriers,
-        );
+        let mut qualifier = Qualifier { context, effects, facts };
+        qualifier.qualify_buffers(&graph, &group, &mut outcome.local_barriers);
     }
     if module.name() == ops::gpu::MODULE {
         survey.finish(context).write(context, module);
@@ -107,7 +135,8 @@ pub fn optimize<'c>(
     Ok(outcome)
 }
 
-/// A kernel that shares no helper and no workgroup memory is a group, and all the rest are one.
+/// Splits `functions` into groups that can be optimised apart, and keeps their order in each. A
+/// kernel that shares no helper and no workgroup memory is a group, and all the rest are one.
 fn independent_groups<'c>(
     graph: &CallGraph<'c>,
     arrays: &Arrays,
@@ -119,7 +148,7 @@ fn independent_groups<'c>(
     alone.into_iter().map(|kernel| vec![kernel]).chain([rest]).collect()
 }
 
-/// Outside a `gpu.module`, a function may also have callers that are not in sight.
+/// Passes what is known of the arguments of `caller`'s calls on to its callees.
 fn note_calls<'c>(graph: &CallGraph<'c>, facts: &mut Facts<'_, 'c>, caller: Op<'c>) {
     if graph.calls_in(caller).is_empty() {
         return;
@@ -132,6 +161,8 @@ fn note_calls<'c>(graph: &CallGraph<'c>, facts: &mut Facts<'_, 'c>, caller: Op<'
     }
 }
 
+/// Bypasses the ops by which `memory` recorded promised alignments. They have served their purpose
+/// once the accesses are merged.
 fn drop_assumptions(function: Op) {
     for op in function.walk().filter(|op| op.has_discardable_attributes()) {
         if op.attribute(ASSUMED).is_some() {

@@ -1,5 +1,16 @@
 //! Decorates each buffer with what its kernel does to it, and finds the barriers that need not
-//! order buffers. [`Order`] has the rules.
+//! order buffers.
+//!
+//! Any two arguments may be one buffer, but a driver assumes that they are not unless both are
+//! `Aliased`, and that decoration makes code slower. So a buffer gets it only if sharing could
+//! change a result. Otherwise it is `NonWritable` or `NonReadable` where that holds:
+//!
+//! ```text
+//! b[i] = a[i] + 1                   a: NonWritable, b: NonReadable
+//! b[i] = 0;  b[i + 1] = a[j]        a and b: Aliased
+//! ```
+//!
+//! [`Order`] has the rules. This file feeds it a kernel's reads, writes and barriers in order.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,10 +29,12 @@ use crate::spirv::{self, Member};
 /// Stands for every buffer that is reached by its address, or by the user's own `spirv` ops.
 const OTHER: usize = usize::MAX;
 
+/// A read or a write of a buffer.
 #[derive(Clone, Copy)]
 struct Touch<'c> {
+    /// The number of its array, or [`OTHER`].
     variable: usize,
-    /// None if the variable is [`OTHER`].
+    /// The access, unless the variable is [`OTHER`].
     access: Option<Access<'c>>,
     reads: bool,
     writes: bool,
@@ -30,19 +43,22 @@ struct Touch<'c> {
 /// Each variable that a function touches, and whether it writes that.
 type Summary = FxHashSet<(usize, bool)>;
 
-/// Follows one kernel.
+/// The state of a walk through one kernel.
 #[derive(Default)]
 struct Walk<'c> {
     order: Order,
     addresses: Addresses<'c>,
-    /// The ops whose values have been needed.
+    /// The ops whose values have been needed, so that a driver cannot delay them any further.
     settled: FxHashSet<Op<'c>>,
+    /// The barriers that may turn out not to need to order buffers.
     barriers: Vec<Op<'c>>,
-    /// The buffers that the kernel writes, and whether it has read one of those yet.
+    /// The buffers that the kernel writes.
     written: FxHashSet<usize>,
+    /// Whether the kernel has read one of those yet.
     has_read_written: bool,
 }
 
+/// Decorates the buffers of a group of functions.
 pub struct Qualifier<'a, 's, 'c> {
     pub context: &'s Context<'c>,
     pub effects: &'a mut Effects<'s, 'c>,
@@ -50,7 +66,8 @@ pub struct Qualifier<'a, 's, 'c> {
 }
 
 impl<'c> Qualifier<'_, '_, 'c> {
-    /// For `-O0`. Buffers may then overlap in any way.
+    /// Marks all of a kernel's buffers as `Aliased` if it has several and writes any. This is for
+    /// `-O0`, where nothing is proved.
     pub fn alias_every_buffer(&mut self, graph: &CallGraph<'c>, group: &[Op<'c>]) {
         let summaries = self.summaries(group);
         for &kernel in group.iter().filter(|&&op| is_kernel(op)) {
@@ -62,7 +79,8 @@ impl<'c> Qualifier<'_, '_, 'c> {
         }
     }
 
-    /// Adds the barriers that need to order only workgroup memory to `local_barriers`.
+    /// Decorates the buffers of each kernel in `group`, and adds the barriers that need to order
+    /// only workgroup memory to `local_barriers`.
     pub fn qualify_buffers(
         &mut self,
         graph: &CallGraph<'c>,
@@ -119,6 +137,7 @@ impl<'c> Qualifier<'_, '_, 'c> {
         self.erase_replaced_variables(&summaries);
     }
 
+    /// Returns the number of the first array on the binding of `variable`.
     fn buffer(&self, variable: usize) -> usize {
         self.effects.arrays.get(variable).map_or(OTHER, |array| array.buffer)
     }
@@ -130,8 +149,9 @@ impl<'c> Qualifier<'_, '_, 'c> {
             .inspect(|array| array.global.set_attribute("aliased", self.context.unit()));
     }
 
-    /// Decorates the member of a variable's block, and gives the variable's symbol and new type. If the
-    /// variable itself is decorated, NVIDIA's driver takes that for every later one of its type too.
+    /// Decorates the member of a variable's block, and returns the variable's symbol and new type.
+    /// If the variable itself were decorated, NVIDIA's driver would apply that to every later
+    /// variable of its type too.
     fn qualify_block(&self, variable: usize, qualifier: &str) -> Option<(Attribute<'c>, Type<'c>)> {
         let global = self.effects.arrays[variable].global;
         let old = self.context.spirv_type(global.type_attribute("type")?).ok()?;
@@ -145,7 +165,8 @@ impl<'c> Qualifier<'_, '_, 'c> {
         Some((self.context.symbol_ref(&global.string("sym_name")?), ty))
     }
 
-    /// One of narrow cells stays, as it is what declares their storage capability.
+    /// Erases each buffer variable that is now accessed only through its wider aliases. One whose
+    /// cells are not 32-bit numbers stays, as it is what declares their storage capability.
     fn erase_replaced_variables(&self, summaries: &FxHashMap<Op<'c>, Summary>) {
         let used = FxHashSet::from_iter(summaries.values().flatten().map(|it| it.0));
         let arrays = &self.effects.arrays;
@@ -170,7 +191,7 @@ impl<'c> Qualifier<'_, '_, 'c> {
         group.iter().map(|&function| (function, summary(function))).collect()
     }
 
-    /// None unless `op` touches a buffer.
+    /// Returns how `op` touches a buffer, if it does.
     fn touch(&mut self, op: Op<'c>) -> Option<Touch<'c>> {
         match self.effects.of(op) {
             Effect::Access(access) => {
@@ -200,7 +221,8 @@ impl<'c> Qualifier<'_, '_, 'c> {
         }
     }
 
-    /// `is_in_loop` tells if the writes inside `parent` have been given to the order already.
+    /// Feeds the ops inside `parent` to the walk's order. `is_in_loop` says that their writes have
+    /// been fed to it already, as a write in a loop also precedes the next iteration's reads.
     fn visit(&mut self, parent: Op<'c>, is_in_loop: bool, walk: &mut Walk<'c>) {
         let may_repeat = match parent.name() {
             ops::scf::IF => false,
@@ -235,7 +257,7 @@ impl<'c> Qualifier<'_, '_, 'c> {
     }
 
     fn visit_touch(&mut self, op: Op<'c>, touch: Touch<'c>, walk: &mut Walk<'c>) {
-        // Its place could only show that it needs no order, so is not worked out if it has one.
+        // The place could only show that no order is needed, so it is skipped once one is.
         let access = touch.access.filter(|_| !walk.order.aliased.contains(&touch.variable));
         let place = access.map(|access| {
             walk.addresses.describe(self.facts, &self.effects.arrays[access.array], access).place
@@ -250,6 +272,7 @@ impl<'c> Qualifier<'_, '_, 'c> {
 }
 
 impl<'c> Walk<'c> {
+    /// Tells the order that every value which `op` depends on is needed by now.
     fn settle_operands(&mut self, op: Op<'c>) {
         let mut pending = vec![op];
         while let Some(op) = pending.pop() {

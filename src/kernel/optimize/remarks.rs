@@ -1,4 +1,12 @@
-//! Says where an access has stayed narrow, and what would let it widen.
+//! Says where an access has stayed narrow, and what would let it widen. This is `--remarks`.
+//!
+//! The plan of each run already records what kept its accesses apart. One op of the source may have
+//! become many accesses, so each location gets one remark for its loads and one for its stores:
+//!
+//! ```text
+//! %x = memref.load %a[%i]    =>    remark: this load stays scalar: the invocation touches no
+//!                                  neighbour with it; give each one 16 contiguous bytes, ...
+//! ```
 
 use rustc_hash::FxHashMap;
 
@@ -12,6 +20,24 @@ use crate::spirv::StorageClass;
 use crate::spirv::facts::WIDEST;
 use crate::spirv::facts::merge::{Coverage, Obstacle};
 
+// Each cause of a narrow access, with its remedy.
+const UNALIGNED: &str = "its address is not known to be a multiple of 16 bytes; make its \
+    offset and strides constant multiples of that, or promise it with memref.assume_alignment or \
+    an alignment attribute";
+const OVERLAPS: &str = "an access between it and its neighbours may overlap them; load all of \
+    them before storing any";
+const SHARES_WORD: &str = "other invocations may write the rest of its word; give each one \
+    whole aligned words, as a vector or by the counter of a loop over an index, with no barrier or \
+    loaded condition in it";
+const NO_NEIGHBOUR: &str = "the invocation touches no neighbour with it; give each one 16 \
+    contiguous bytes, as a vector or by the counter of a loop over an index, with no barrier or \
+    loaded condition in it";
+const ARRAY_SIZE: &str = "the size of its workgroup array is no multiple of 16 bytes; pad the \
+    array";
+const ARRAY_NARROW: &str = "its workgroup array is also accessed in narrower pieces; widen \
+    those, or give them an array of their own";
+
+/// A note for the user, about the op at a location in the source.
 pub struct Remark<'c> {
     pub location: Location<'c>,
     pub message: String,
@@ -22,16 +48,18 @@ pub struct Remark<'c> {
 struct Verdict<'c> {
     access: Access<'c>,
     obstacle: Option<Obstacle>,
+    /// Whether it is a narrow store that still takes two atomics.
     is_atomic: bool,
-    /// Those of its piece, if it is in one.
+    /// How many bytes move with it at once, if it has been merged.
     bytes: Option<u32>,
     /// What it is about its workgroup array that keeps it narrow, with the remedy.
     array_limit: Option<&'static str>,
 }
 
 impl Verdict<'_> {
-    /// One op of the source may have become many accesses, and the one that ranks highest speaks for
-    /// all. Those at the edge of a transfer, or left over from a loop, are alone though the rest is wide.
+    /// Ranks the accesses of one source op, of which the highest is reported. A lack of neighbours
+    /// ranks below success, as those at the edge of a transfer, or left over from a loop, are alone
+    /// even though the rest are wide.
     fn rank(&self) -> u8 {
         match self.obstacle {
             _ if self.array_limit.is_some() => 4,
@@ -42,23 +70,13 @@ impl Verdict<'_> {
         }
     }
 
+    /// Returns the remark's text, or None if nothing has kept the access narrow.
     fn message(&self) -> Option<String> {
         let cause = self.array_limit.or(self.obstacle.map(|obstacle| match obstacle {
-            Obstacle::Alignment => {
-                "its address is not known to be a multiple of 16 bytes; make its offset and strides \
-                 constant multiples of that, or promise it with memref.assume_alignment or an alignment attribute"
-            }
-            Obstacle::Overlap => {
-                "an access between it and its neighbours may overlap them; load all of them before storing any"
-            }
-            Obstacle::NoNeighbour if self.is_atomic => {
-                "other invocations may write the rest of its word; give each one whole aligned words, as \
-                 a vector or by the counter of a loop over an index, with no barrier or loaded condition in it"
-            }
-            Obstacle::NoNeighbour => {
-                "the invocation touches no neighbour with it; give each one 16 contiguous bytes, as a \
-                 vector or by the counter of a loop over an index, with no barrier or loaded condition in it"
-            }
+            Obstacle::Alignment => UNALIGNED,
+            Obstacle::Overlap => OVERLAPS,
+            Obstacle::NoNeighbour if self.is_atomic => SHARES_WORD,
+            Obstacle::NoNeighbour => NO_NEIGHBOUR,
         }))?;
         let noun = if self.access.writes() { "store" } else { "load" };
         Some(match self.bytes {
@@ -69,6 +87,7 @@ impl Verdict<'_> {
     }
 }
 
+/// Returns the remarks about `runs`, which have been planned but not yet widened.
 pub fn remarks<'c>(
     arrays: &Arrays,
     wide_cells: &WideCells,
@@ -92,6 +111,7 @@ pub fn remarks<'c>(
     worst.into_iter().filter_map(remark).collect()
 }
 
+/// Returns a verdict on each access of `run` that could have been wider.
 fn verdicts<'c>(
     arrays: &Arrays,
     wide_cells: &WideCells,
@@ -103,6 +123,7 @@ fn verdicts<'c>(
             .iter()
             .map(|&access| has_unknown_bit_offset(facts, &arrays[access.array], access)),
     );
+    // Several narrow accesses at unknown bits may well be neighbours, so alignment is to blame.
     let mut unplaced_counts = FxHashMap::<_, usize>::default();
     for (access, _) in run.accesses.iter().zip(&is_unplaced).filter(|it| *it.1) {
         *unplaced_counts.entry((access.array, access.writes())).or_default() += 1;
@@ -121,30 +142,33 @@ fn verdicts<'c>(
             obstacle = Some(Obstacle::Alignment);
         }
         obstacle = obstacle.or(is_atomic.then_some(Obstacle::NoNeighbour));
-        let has_neighbours =
-            array.size.is_none_or(|size| size > array.cell_bytes.max(4).into());
+        let has_neighbours = array.size.is_none_or(|size| size > array.cell_bytes.max(4).into());
         let may_widen =
             matches!(access.kind, Kind::Load | Kind::Store | Kind::StoreBits) && has_neighbours;
         let planned = piece.map(|it| it.bytes);
         let bytes = planned.map(|bytes| {
-            wide_cells.for_piece(arrays, access.array, bytes).map_or(array.cell_bytes, |wide| wide.bytes)
+            wide_cells
+                .for_piece(arrays, access.array, bytes)
+                .map_or(array.cell_bytes, |wide| wide.bytes)
         });
         let is_shared = array.class == StorageClass::Workgroup;
         let array_limit = match obstacle {
-            Some(Obstacle::Alignment) if is_shared && array.widest < WIDEST => Some(
-                "the size of its workgroup array is no multiple of 16 bytes; pad the array",
-            ),
-            _ if is_shared && bytes < planned => Some(
-                "its workgroup array is also accessed in narrower pieces; widen those, or give them an array of their own",
-            ),
+            Some(Obstacle::Alignment) if is_shared && array.widest < WIDEST => Some(ARRAY_SIZE),
+            _ if is_shared && bytes < planned => Some(ARRAY_NARROW),
             _ => None,
         };
-        (may_widen || is_atomic).then_some(Verdict { access, obstacle, is_atomic, bytes, array_limit })
+        (may_widen || is_atomic).then_some(Verdict {
+            access,
+            obstacle,
+            is_atomic,
+            bytes,
+            array_limit,
+        })
     });
     verdicts.collect()
 }
 
-/// Whether it is of a narrow element whose place within its word is not known.
+/// Returns whether `access` is of a narrow element whose place within its word is not known.
 fn has_unknown_bit_offset<'c>(
     facts: &mut Facts<'_, 'c>,
     array: &Array,

@@ -1,4 +1,17 @@
-//! Finds each *run* of accesses that no branch or fence divides, and plans how they merge.
+//! Finds each *run* of accesses, which no branch or fence divides, and plans how they merge.
+//!
+//! Only within a run may accesses move towards each other. `spirv::facts::merge` makes the plan,
+//! which cuts a run into *pieces* that are one access each:
+//!
+//! ```text
+//! x = a[4i];  y = a[4i + 1]       one run, with a piece of 8 bytes
+//! gpu.barrier
+//! z = a[4i + 2]                   another run
+//! ```
+//!
+//! On the way, a load of what the run has just stored is replaced by the stored value. If more
+//! could merge provided that some accesses do not overlap, the run gets two
+//! [versions](super::versions).
 
 use super::accesses::{Access, Kind};
 use super::addresses::Addresses;
@@ -9,14 +22,16 @@ use crate::mlir::{Block, Context, Op};
 use crate::spirv::facts::merge::{self, Plan};
 use crate::spirv::facts::stores_read_by_loads;
 
+/// A sequence of accesses with no branch or fence between them, and how they merge.
 pub struct Run<'c> {
-    /// In the order of the plan's.
+    /// The accesses, in the same order as the plan's.
     pub accesses: Vec<Access<'c>>,
     pub plan: Plan,
     /// Whether it runs only when a test has found that its accesses overlap.
     pub is_fallback: bool,
 }
 
+/// Returns the runs of `function`. Every access is in exactly one.
 pub fn plan_runs<'s, 'c>(
     context: &'s Context<'c>,
     effects: &mut Effects<'s, 'c>,
@@ -31,6 +46,7 @@ pub fn plan_runs<'s, 'c>(
     planner.runs
 }
 
+/// Collects the runs of one function.
 struct Planner<'a, 's, 'c> {
     context: &'s Context<'c>,
     effects: &'a mut Effects<'s, 'c>,
@@ -40,7 +56,7 @@ struct Planner<'a, 's, 'c> {
 }
 
 impl<'c> Planner<'_, '_, 'c> {
-    /// Gives whether the block has an access or a fence.
+    /// Plans the runs in `block`, at any depth. Returns whether it has an access or a fence.
     fn plan_block(&mut self, block: Block<'c>) -> bool {
         let (mut accesses, mut has_effects) = (Vec::new(), false);
         for op in Vec::from_iter(block.ops()) {
@@ -55,7 +71,7 @@ impl<'c> Planner<'_, '_, 'c> {
                 Effect::Access(access) if self.effects.joins_runs(access) => accesses.push(access),
                 effect => {
                     self.plan_run(std::mem::take(&mut accesses));
-                    // It is a run of its own, as `rows` must see every access of an array.
+                    // It is a run of its own, as `wide_cells` must see every access of an array.
                     if let Effect::Access(access) = effect {
                         self.plan_run(vec![access]);
                     }
@@ -67,6 +83,8 @@ impl<'c> Planner<'_, '_, 'c> {
         has_effects
     }
 
+    /// Plans one run. It takes the optimistic plan, which assumes that different bases do not
+    /// overlap, only if that is cheaper and can be tested at run time.
     fn plan_run(&mut self, mut accesses: Vec<Access<'c>>) {
         if accesses.is_empty() {
             return;
@@ -103,7 +121,7 @@ impl<'c> Planner<'_, '_, 'c> {
         }
     }
 
-    /// Replaces each load of a cell that the run has just stored. Gives whether there was one.
+    /// Replaces each load of a cell that the run has just stored. Returns whether there was one.
     fn forward_stores(
         &mut self,
         accesses: &mut Vec<Access<'c>>,

@@ -1,13 +1,14 @@
-//! Folds the integer ops and the branches that the facts decide.
+//! Simplifies a function in one pass, so that its accesses end up side by side in straight-line
+//! code.
+//!
+//! Each op is visited after those that define its operands. Integer ops are [folded](super::fold),
+//! branches whose conditions are known are inlined, and loops are [unrolled](super::unroll) from
+//! the inside out. In a workgroup of 64:
 //!
 //! ```text
-//! %r = arith.remsi %thread, %c3              %r = arith.remui %thread, %c3
-//! %n = arith.cmpi slt, %r, %c0
-//! %m = arith.select %n, %raised, %r
+//! %in_bounds = arith.cmpi slt, %thread, %c64
+//! scf.if %in_bounds { store a[%thread] }        =>    store a[%thread]
 //! ```
-//!
-//! Arithmetic on the *source's constant* indices is left to `select`, which refuses a result that does
-//! not fit. A constant that is found here stands for a number computed at run time, which wraps.
 
 use super::accesses::Kind;
 use super::editor::Editor;
@@ -19,6 +20,7 @@ use crate::kernel::memory::calls::is_call;
 use crate::kernel::memory::dominance_order;
 use crate::mlir::{Block, Context, Op, Place, ops};
 
+/// Simplifies `function`, unless it is a `spirv.func` or another kind that the user has supplied.
 pub fn simplify_function<'s, 'c>(
     context: &'s Context<'c>,
     effects: &mut Effects<'s, 'c>,
@@ -37,7 +39,7 @@ fn simplify_block<'c>(editor: &mut Editor<'_, '_, 'c>, block: Block<'c>) {
     Vec::from_iter(block.ops()).into_iter().for_each(|op| simplify(editor, op));
 }
 
-/// It may erase `op`.
+/// Simplifies `op` and the ops in it, which may erase it.
 fn simplify<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>) {
     let simpler = match editor.facts.kind(op) {
         Some(kind) => simpler_integer(editor, op, kind),
@@ -72,7 +74,8 @@ fn simplify_branch<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>) {
     }
 }
 
-/// Whether the module [needs](super::needs) the same of a device without `block`.
+/// Returns whether `block` can go without changing what the module needs of a device, which must be
+/// the same at every level of optimisation.
 fn may_drop<'c>(editor: &mut Editor<'_, '_, 'c>, block: Block<'c>) -> bool {
     block.ops().flat_map(Op::walk).all(|op| match editor.effects.of(op) {
         Effect::Access(access) => {

@@ -1,7 +1,15 @@
-//! The [`Sum`] of each index. Ops that compute the same from the same sums give the same term.
+//! Writes each index as a [`Sum`]: a constant plus multiples of unknown *terms*.
 //!
-//! Dividing is not linear, but it is within a run of numbers that agree in their high bits. If `x` is
-//! a multiple of 4, then `(x + 3) / 8` is `x / 8`, and `(x + 3) % 8` is `x % 8 + 3`.
+//! Two indices with the same terms are a constant distance apart, however they were computed. Ops
+//! that compute the same from the same sums get the same term.
+//!
+//! ```text
+//! (t + 1) * 4        4t + 4
+//! (t << 2) | 3       4t + 3
+//! ```
+//!
+//! Division is not linear, but it is among numbers that agree in their high bits. If `x` is a
+//! multiple of 4, then `(x + 3) / 8` is `x / 8`, and `(x + 3) % 8` is `x % 8 + 3`.
 
 use rustc_hash::FxHashMap;
 
@@ -10,6 +18,7 @@ use crate::kernel::memory::ASSUMED;
 use crate::mlir::{Attribute, Op, Value, ops};
 use crate::spirv::facts::{Fact, Operation, Sum};
 
+/// A part of an index that is not linear in other parts.
 #[derive(PartialEq, Eq, Hash)]
 enum Term<'c> {
     Value(Value<'c>),
@@ -18,18 +27,20 @@ enum Term<'c> {
     Binary(Operation, [Sum; 2]),
 }
 
+/// Finds the sums of one function's integers, and caches them.
 #[derive(Default)]
 pub struct Sums<'c> {
+    /// The number of each term.
     terms: FxHashMap<Term<'c>, u32>,
-    /// How many terms there have been.
-    count: u32,
+
     known: FxHashMap<Value<'c>, Sum>,
+    /// How deep the current query has gone.
     depth: usize,
 }
 
 impl<'c> Sums<'c> {
-    /// Does `work` as if `counter` were greater by `moved`. `dependents` has it and all that may
-    /// follow from it.
+    /// Does `work` as if `counter` were greater by `moved`. `dependents` must list `counter` and
+    /// all that may be computed from it.
     pub fn supposing<T>(
         &mut self,
         counter: Value<'c>,
@@ -46,7 +57,7 @@ impl<'c> Sums<'c> {
         outcome
     }
 
-    /// Of the low 32 bits of `value`, which has at least so many.
+    /// Returns the sum for the low 32 bits of `value`, which must have at least that many.
     pub fn of(&mut self, facts: &mut Facts<'_, 'c>, value: Value<'c>) -> Sum {
         if let Some(known) = self.known.get(&value) {
             return known.clone();
@@ -64,10 +75,8 @@ impl<'c> Sums<'c> {
     }
 
     fn term(&mut self, term: Term<'c>) -> Sum {
-        Sum::term(*self.terms.entry(term).or_insert_with(|| {
-            self.count += 1;
-            self.count
-        }))
+        let next = self.terms.len() as u32 + 1;
+        Sum::term(*self.terms.entry(term).or_insert(next))
     }
 
     fn of_result(&mut self, facts: &mut Facts<'_, 'c>, op: Op<'c>) -> Option<Sum> {
@@ -118,7 +127,8 @@ impl<'c> Sums<'c> {
     }
 }
 
-/// Some `rest` and `added` for which `a op b` is `((a - rest) op b) + added`.
+/// Returns some `rest` and `added` for which `a op b` is `((a - rest) op b) + added`. That moves
+/// the known low bits of `a` out of the term, and into the sum's constant.
 fn split(operation: Operation, a: Fact, b: Fact) -> Option<(i32, i32)> {
     const MOST: u32 = 1 << 30;
     let (modulus, rest) = a.residue(MOST);
@@ -129,7 +139,7 @@ fn split(operation: Operation, a: Fact, b: Fact) -> Option<(i32, i32)> {
         Operation::Div { is_signed: false } => (below_divisor, 0),
         Operation::Rem { is_signed: false } => (below_divisor, below_divisor),
         Operation::And => (rest, rest & b.known()? as i32),
-        // Its known bits are taken out, and those of the constant are put in with them.
+        // The known bits of `a` are taken out, and come back combined with those of the constant.
         Operation::Or | Operation::Xor => {
             let (bits, own) = (b.known()? as i32, (modulus - 1) as i32);
             let low = if operation == Operation::Or { rest | bits } else { rest ^ bits };

@@ -1,7 +1,15 @@
-//! What a module declares at every level of optimisation, so that its reflection is always the same.
+//! Finds what a module needs of a device before it is optimised, which is its [`Baseline`].
 //!
-//! The rest is deduced from the finished words. But optimising may drop the only op of a type, make a
-//! vector of one that was only moved, or find a dot product. So these are settled beforehand.
+//! A host's set-up must not depend on the level of optimisation, so these needs are declared
+//! whether or not the finished code has them:
+//!
+//! ```text
+//! an op on i64, even if it is folded away          Int64
+//! a product of two bytes, even at -O0              DotProduct, DotProductInput4x8BitPacked
+//! gpu.lane_id, even if nothing comes to use it     GroupNonUniform
+//! ```
+//!
+//! A capability that the target lacks is left out.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +22,7 @@ use crate::kernel::select::FloatOps;
 use crate::mlir::{Context, Op, Type, ops};
 use crate::spirv::{self, Scalar, Target};
 
-/// Gathers them from functions that have not been optimised yet.
+/// Gathers the needs of functions that have not been optimised yet.
 pub struct Survey<'s, 'c> {
     target: &'s Target,
     types: FxHashSet<Type<'c>>,
@@ -29,7 +37,7 @@ impl<'s, 'c> Survey<'s, 'c> {
         Self { target, types, capabilities, float_widths, float_ops }
     }
 
-    /// Gives whether these functions may have dot products.
+    /// Adds the needs of `functions`. Returns whether they may have dot products.
     pub fn add(&mut self, functions: &[Op<'c>]) -> bool {
         let for_dot_products = [DotProduct, DotProductInput4x8BitPacked];
         let has_instruction = for_dot_products.iter().all(|&it| self.target.has(it));
@@ -54,6 +62,7 @@ impl<'s, 'c> Survey<'s, 'c> {
         has_dot_products
     }
 
+    /// Returns the needs of all the functions that were added.
     pub fn finish(mut self, context: &Context<'c>) -> Baseline {
         let for_arithmetic = |ty| match context.spirv_type(ty) {
             Ok(spirv::Type::Scalar(scalar) | spirv::Type::Vector(scalar, _)) => {
@@ -67,6 +76,7 @@ impl<'s, 'c> Survey<'s, 'c> {
     }
 }
 
+/// Returns the capability that computing with `scalar` needs, if any.
 fn arithmetic_capability(scalar: Scalar) -> Option<Capability> {
     Some(match scalar {
         Scalar::Int(8, _) => Int8,

@@ -1,9 +1,13 @@
 //! Unrolls the loops whose iterations touch neighbouring bytes, so that their accesses can merge.
+//!
 //! Any other loop is left to the driver, unless only our facts show that it is short.
+//! [`loops`](super::loops) finds the factor to unroll by.
 //!
 //! ```text
-//! for k in 0..n { sum += a[k] }        for k in 0..n - n % 4 step 4 { sum += a[k]; ... sum += a[k + 3] }
-//!                                      for k in n - n % 4..n { sum += a[k] }
+//! for k in 0..n { sum += a[k] }
+//!
+//! =>  for k in 0..n - n % 4 step 4 { sum += a[k]; ... sum += a[k + 3] }
+//!     for k in n - n % 4..n { sum += a[k] }
 //! ```
 
 use super::editor::Editor;
@@ -12,11 +16,12 @@ use super::unswitch::unswitch;
 use crate::mlir::{NewOp, Op, Place, Value, ops};
 use crate::spirv::facts::Fact;
 
-/// A driver cannot count the trips of `for i in thread..1024 step 256`. If there are at most so many,
-/// it is unrolled here though nothing merges, so that its loads are issued together.
+/// A driver cannot count the trips of `for i in thread..1024 step 256`. If there are at most this
+/// many, it is unrolled here though nothing merges, so that its loads are issued together.
 const HIDDEN_TRIPS: usize = 4;
 
-/// The body of the `scf.for` has been insert_folded.
+/// Unrolls the `scf.for` `op`, whole or in part, if that pays. Its body has been simplified
+/// already.
 pub fn unroll<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>) {
     let Some(step) = editor.loops().step(op).filter(|_| op.walk().nth(MAX_OPS).is_none()) else {
         return;
@@ -51,7 +56,8 @@ fn unroll_whole<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, trips: usize) {
     editor.replace(op, &results);
 }
 
-/// `op` itself stays, for the iterations that are left over.
+/// Emits a loop that does `factor` iterations of `op` at a time. `op` itself stays as the remainder
+/// loop, unless no iterations are left over.
 fn unroll_by<'c>(
     editor: &mut Editor<'_, '_, 'c>,
     op: Op<'c>,
@@ -101,7 +107,8 @@ fn unroll_by<'c>(
     main.results().zip(3..).for_each(|(result, number)| op.set_operand(number, result));
 }
 
-/// Puts `count` iterations of `op` before `next`, and gives what the last yields.
+/// Inserts `count` iterations of `op` before `next`, with the counter starting at `first`. Returns
+/// what the last one yields. Inner loops are unrolled and invariant ops are hoisted first.
 fn copy_body<'c>(
     editor: &mut Editor<'_, '_, 'c>,
     op: Op<'c>,

@@ -1,9 +1,13 @@
-//! Gives a short loop a version without its guards, which can be unrolled.
+//! Makes a version of a short loop without its guards, which can then be unrolled.
+//!
+//! Tiled code often checks its bounds in each iteration, and those branches keep the accesses
+//! apart. If a guard depends only on the counter and on values from outside the loop, it can be
+//! tested for all iterations beforehand:
 //!
 //! ```text
-//! for k in 0..8 {                 if i < n and ... and i + 7 < n {
-//!   if i + k < n { body }           for k in 0..8 { body }
-//! }                               } else { the loop as it was }
+//! for k in 0..8 {                     if i < n and ... and i + 7 < n {
+//!   if i + k < n { body }       =>      for k in 0..8 { body }
+//! }                                   } else { the loop as it was }
 //! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +16,7 @@ use super::editor::Editor;
 use super::loops::{MAX_FACTOR, MAX_OPS, counter};
 use crate::mlir::{Block, NewOp, Op, Place, Value, ops};
 
-/// `op` is an `scf.for` that cannot be unrolled as it is.
+/// Unswitches `op`, an `scf.for` that cannot be unrolled as it is, if accesses would then merge.
 pub fn unswitch<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, step: i64) {
     let Some(trips) = editor.loops().trips(op).filter(|trips| (2..=MAX_FACTOR).contains(trips))
     else {
@@ -49,7 +53,8 @@ pub fn unswitch<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, step: i64) {
     editor.simplify(plain);
 }
 
-/// Computes `wanted` before the loop, as `ops` do when its counter has moved by so much.
+/// Copies `ops` from the body of the loop `op` to before it, with its counter advanced by `moved`.
+/// Returns the copies of the values `wanted`.
 fn evaluate<'c>(
     editor: &mut Editor<'_, '_, 'c>,
     op: Op<'c>,
@@ -70,7 +75,7 @@ fn evaluate<'c>(
     wanted.iter().map(|value| copies[value]).collect()
 }
 
-/// Makes `op` the `else` of a new branch, and gives its copy in the other arm.
+/// Makes `op` the `else` arm of a new branch, and returns its copy in the other arm.
 fn copy_under<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, condition: Value<'c>) -> Op<'c> {
     let insert =
         |new: NewOp<'_, 'c>, place| editor.context.builder.insert(new, op.location(), place);

@@ -1,10 +1,13 @@
-//! Two versions of a run whose accesses could merge, if only they did not overlap.
+//! Makes two versions of a run of accesses that could merge if only they did not overlap, with a
+//! run-time alias check to choose between them.
 //!
-//! Any two arguments may be one buffer, so a store to `b[i]` may change `a[j + 1]`. Whether it does
+//! Any two arguments may be one buffer, so a store to `b[i]` may change `a[j + 1]`. Whether it can
 //! depends only on `i` and `j`, which the kernel can compare:
 //!
 //! ```text
-//! if a[j .. j + 4] and b[i .. i + 4] are apart { one load, one store } else { the run as it was }
+//! b[i] = a[j]                    if a[j .. j + 4] and b[i .. i + 4] are disjoint {
+//! ...                      =>      the accesses, which will become one load and one store
+//! b[i + 3] = a[j + 3]            } else { a copy of them, which keeps their order }
 //! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,7 +21,7 @@ use crate::spirv::facts::merge::Plan;
 /// How many pairs of bases one test may compare.
 const MAX_PAIRS: usize = 16;
 
-/// The bytes that a run touches from one base.
+/// The bytes that a run touches, as offsets from one base address.
 struct Extent<'c> {
     first: i64,
     end: i64,
@@ -26,8 +29,8 @@ struct Extent<'c> {
     anchor: Option<(Value<'c>, i64, u32)>,
 }
 
-/// Moves the run to where what `plan` assumes holds. Gives the accesses of its copy, or None if
-/// that cannot be tested, and then nothing has changed.
+/// Moves `accesses` under a test of what `plan` assumes, with a copy in the other arm. Returns the
+/// accesses of the copy, or None, with nothing changed, if that cannot be tested.
 pub fn make_versions<'c>(
     context: &Context<'c>,
     effects: &mut Effects<'_, 'c>,
@@ -97,7 +100,8 @@ pub fn make_versions<'c>(
     Some(copies.collect())
 }
 
-/// Two extents overlap if the last byte of one is within both their lengths past the other's first.
+/// Emits the test that two extents do not overlap. They do if the last byte of one is within the
+/// sum of their lengths past the other's first, which one unsigned comparison decides.
 fn are_disjoint<'c>(emit: &mut Emitter<'c>, [a, b]: [&Extent<'c>; 2]) -> Value<'c> {
     let (first, last) = (byte_address(emit, a, a.first), byte_address(emit, b, b.end - 1));
     let distance = emit.binary(Binary::ISub, last, first);
@@ -105,14 +109,15 @@ fn are_disjoint<'c>(emit: &mut Emitter<'c>, [a, b]: [&Extent<'c>; 2]) -> Value<'
     emit.compare(ops::spirv::U_LESS_THAN, distance.like(both - 2), distance)
 }
 
-/// The address of the byte at emit offset from the base of `extent`.
+/// Emits the address, within its buffer, of the byte at `offset` from the base of `extent`.
 fn byte_address<'c>(emit: &mut Emitter<'c>, extent: &Extent<'c>, offset: i64) -> Int<'c> {
     let (index, own_offset, cell_bytes) = extent.anchor.expect("it is testable");
     let index = emit.word.of(index);
     emit.step(index.like(offset - own_offset), index, index.like(cell_bytes))
 }
 
-/// How many of a run's accesses there are, up to the last that some index is computed from.
+/// Returns how many of a run's accesses there are, up to the last one that a later index is
+/// computed from. The test can come only after those.
 pub fn count_feeding_indices<'c>(accesses: &[Access<'c>]) -> usize {
     let (mut counts, mut most) = (FxHashMap::<Op, usize>::default(), 0);
     let mut accesses = accesses.iter().zip(1..).peekable();
@@ -132,6 +137,7 @@ pub fn count_feeding_indices<'c>(accesses: &[Access<'c>]) -> usize {
     most
 }
 
+/// Returns the extent of each base. `is_early` tells whether an index is known before the run.
 fn extents<'c>(
     accesses: &[Access<'c>],
     plan: &Plan,

@@ -1,9 +1,17 @@
-//! The types through which pieces are loaded and stored. A *wide* is a number or a vector that spans
-//! several of an array's cells.
+//! Chooses the types through which merged accesses go. A *wide cell* is a number or a vector that
+//! spans several of an array's own elements, its *cells*.
 //!
-//! A buffer gets a further variable on its binding for each size of wide, and a device address is
-//! cast. Workgroup memory cannot alias, so its one variable becomes an array of wide_cells, and a cell
-//! that is still accessed alone is a lane of one.
+//! Vulkan's logical pointers cannot be cast, so each kind of memory needs its own way:
+//!
+//! - A buffer gets a further variable on the same binding, an *alias*, for each size of wide cell.
+//! - A device address is simply cast.
+//! - Workgroup memory cannot alias, so its one variable is retyped. A cell that is still accessed
+//!   alone becomes a lane of a wide one.
+//!
+//! ```text
+//! @a : rtarray<f32>                   =>    @a, and @a_by_16 : rtarray<vector<4xf32>>
+//! @tile : array<64 x f32>, Workgroup  =>    @tile : array<16 x vector<4xf32>>
+//! ```
 
 use rustc_hash::FxHashMap;
 
@@ -16,6 +24,7 @@ use crate::spirv::facts::WIDEST;
 use crate::spirv::facts::merge::Coverage;
 use crate::spirv::{self, Scalar, StorageClass};
 
+/// A scalar, or a vector of `lane`s, that is `bytes` long.
 #[derive(Clone, Copy, PartialEq)]
 pub struct WideCell {
     pub lane: Scalar,
@@ -34,7 +43,8 @@ impl WideCell {
         }
     }
 
-    /// Of the array's cells if they are 32-bit numbers, and otherwise of words.
+    /// Returns a wide cell whose lanes are the array's cells if those have 32 bits, and otherwise
+    /// words.
     fn for_array(array: &Array, bytes: u32) -> Self {
         match array.cell {
             spirv::Type::Scalar(lane) if array.cell_bytes == 4 => Self { lane, bytes },
@@ -43,20 +53,24 @@ impl WideCell {
     }
 }
 
+/// The wide cells that a module's arrays have been given.
 pub struct WideCells<'s, 'c> {
     context: &'s Context<'c>,
     module: Op<'c>,
+    /// The wide cell of each workgroup array that has been retyped.
     shared: FxHashMap<usize, WideCell>,
+    /// The number of each alias, by the number of its buffer's own array and the size of its cells.
     aliases: FxHashMap<(usize, u32), usize>,
+    /// The module's symbols, which are listed only once an alias needs a name.
     symbols: Option<Symbols>,
 }
 
-/// How a workgroup array is accessed.
+/// How a workgroup array is accessed. All sizes are in bytes.
 struct Usage {
     widest_piece: u32,
-    /// The least piece, or the cell if one is accessed alone.
+    /// The size of the smallest piece, or of a cell if one is accessed alone.
     narrowest: u32,
-    /// The most bytes that a wide may have, for the sake of matrices.
+    /// The largest wide cell that the alignment of its matrix accesses allows.
     limit: u32,
 }
 
@@ -66,11 +80,12 @@ impl<'s, 'c> WideCells<'s, 'c> {
         Self { context, module, shared, aliases, symbols: None }
     }
 
+    /// Returns the wide cell that a workgroup array has been retyped to, if it has been.
     pub fn of_workgroup_array(&self, number: usize) -> Option<WideCell> {
         self.shared.get(&number).copied()
     }
 
-    /// Gives wide_cells to the workgroup arrays that have pieces.
+    /// Retypes each workgroup array that has merged accesses. `runs` must have all of its accesses.
     pub fn retype_workgroup_arrays(
         &mut self,
         arrays: &Arrays<'c>,
@@ -122,7 +137,8 @@ impl<'s, 'c> WideCells<'s, 'c> {
         }
     }
 
-    /// What a piece of so many bytes is moved in. None if that is the array's own cells.
+    /// Returns the wide cell through which to move `bytes` of the array `number`, or None if they
+    /// must move as its own cells.
     pub fn for_piece(&self, arrays: &Arrays, number: usize, bytes: u32) -> Option<WideCell> {
         let array = &arrays[number];
         match self.shared.get(&number) {
@@ -136,6 +152,8 @@ impl<'s, 'c> WideCells<'s, 'c> {
         }
     }
 
+    /// Returns the number of the array that views a buffer as cells of `wide`, and declares it if
+    /// it is new.
     pub fn alias(&mut self, arrays: &mut Arrays<'c>, number: usize, wide: WideCell) -> usize {
         if let Some(&known) = self.aliases.get(&(number, wide.bytes)) {
             return known;
@@ -160,7 +178,8 @@ impl<'s, 'c> WideCells<'s, 'c> {
     }
 }
 
-/// What the start of each of a matrix's wide_cells is a multiple of, in bytes.
+/// Returns a number of bytes that the start of each of a matrix's rows is a multiple of. `stride`
+/// is the position of the access's stride operand.
 fn matrix_alignment<'c>(
     facts: &mut Facts<'_, 'c>,
     cell_bytes: u32,

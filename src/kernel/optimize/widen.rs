@@ -1,9 +1,15 @@
-//! Emits each planned piece in place of its accesses.
+//! Emits one wide access in place of each planned set of narrow ones.
+//!
+//! Loads merge at the first of them, and stores at the last. The wide access goes through a type
+//! that [`wide_cells`](super::wide_cells) has chosen:
 //!
 //! ```text
-//! %x = spirv.Load @a[%i]              %wide = spirv.Load @a_by_8[%i >> 1]
-//! %y = spirv.Load @a[%i + 1]          %x, %y = the lanes of %wide
+//! %x = spirv.Load @a[%i]              %both = spirv.Load @a_by_8[%i >> 1]
+//! %y = spirv.Load @a[%i + 1]    =>    %x, %y = the lanes of %both
 //! ```
+//!
+//! Stores to parts of one word, which took two atomics each, are combined too. If together they
+//! cover the word, they become one plain store.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -19,26 +25,32 @@ use crate::spirv::StorageClass;
 use crate::spirv::facts::Place;
 use crate::spirv::facts::merge::Coverage;
 
-/// The accesses that become one instruction: a piece, or a part of one if its array has shorter wide_cells.
+/// The accesses that become one instruction. They are a piece of the plan, or a part of one if
+/// their array's wide cells are shorter.
 struct Merged<'c> {
-    /// Each with how many bytes into the merged it is, and the bits that it touches of its first word.
+    /// The accesses, in the order of the run.
     members: SmallVec<[Member<'c>; 4]>,
-    /// None if it is one cell.
+    /// The type that the instruction moves, or None if that is one of the array's own cells.
     wide: Option<WideCell>,
     coverage: Coverage,
 }
 
+/// One of the accesses that are merged.
 #[derive(Clone, Copy)]
 struct Member<'c> {
     access: Access<'c>,
+    /// How many bytes into the merged access it is.
     offset: u32,
+    /// The bits that it touches of its first word.
     bits: u32,
 }
 
-/// By a base, the size of a wide and a place within one: an access that is there, by its offset and
-/// its wide's number. Others are a constant number of wide_cells from it, which a driver can fold.
+/// The wide indices that a run has computed, each with the offset of its access. The key is a base,
+/// the size of a wide cell, and an offset within one. Later accesses add a constant to such an
+/// index, which a driver can fold into the instruction.
 type Anchors<'c> = FxHashMap<(usize, u32, i64), (i64, Int<'c>)>;
 
+/// Carries out the plans of `runs`, and erases the accesses that have been merged.
 pub fn widen<'s, 'c>(
     context: &'s Context<'c>,
     module: Op<'c>,
@@ -49,6 +61,7 @@ pub fn widen<'s, 'c>(
     Widener { context, emit: Emitter::new(context, module), arrays, wide_cells }.emit_runs(runs);
 }
 
+/// Emits the wide accesses of a group of functions.
 struct Widener<'a, 's, 'c> {
     context: &'s Context<'c>,
     emit: Emitter<'c>,
@@ -86,7 +99,8 @@ impl<'c> Widener<'_, '_, 'c> {
         self.context.builder.erase_all(&replaced);
     }
 
-    /// By the number of the access at which each is emitted.
+    /// Returns the instructions to emit for `run`, each by the position of the access that it goes
+    /// at.
     fn merged_accesses(&self, run: &Run<'c>) -> FxHashMap<usize, Merged<'c>> {
         let mut merged_accesses = FxHashMap::default();
         for piece in &run.plan.pieces {
@@ -118,7 +132,7 @@ impl<'c> Widener<'_, '_, 'c> {
         merged_accesses
     }
 
-    /// The number of the wide that `access` is in.
+    /// Emits the index of the wide cell of `bytes` that `access` is in.
     fn wide_index(
         &mut self,
         access: Access<'c>,
@@ -135,10 +149,10 @@ impl<'c> Widener<'_, '_, 'c> {
         } else {
             Binary::ShiftRightArithmetic
         };
-        let (offset, wide) = *anchors
+        let (offset, anchor) = *anchors
             .entry(key)
             .or_insert_with(|| (place.offset, self.emit.binary(operator, index, shift)));
-        self.emit.binary(Binary::IAdd, wide, wide.like((place.offset - offset) / wide_bytes))
+        self.emit.binary(Binary::IAdd, anchor, anchor.like((place.offset - offset) / wide_bytes))
     }
 
     fn index_of(&self, access: Access<'c>) -> Int<'c> {
@@ -146,7 +160,8 @@ impl<'c> Widener<'_, '_, 'c> {
         constant_value(index).map_or(word.of(index), |number| word.known(number))
     }
 
-    /// Keeps an access that is not member_ops right, if its workgroup array has been given wide_cells.
+    /// Updates the pointer of an access that is not widened, if its workgroup array has been
+    /// retyped.
     fn redirect(&mut self, access: Access<'c>, place: Place, anchors: &mut Anchors<'c>) {
         let Some(wide) = self.wide_cells.of_workgroup_array(access.array) else { return };
         let pointee = if access.stride_operand().is_some() {
@@ -159,7 +174,8 @@ impl<'c> Widener<'_, '_, 'c> {
         self.rescale_stride(access, wide);
     }
 
-    /// A pointer to the `wide` that `access` is in. In workgroup memory it may be one lane of the array's.
+    /// Emits a pointer to the `wide` cell that `access` is in. In workgroup memory that may be one
+    /// lane of the array's own wide cell.
     fn wide_pointer(
         &mut self,
         access: Access<'c>,
@@ -204,7 +220,7 @@ impl<'c> Widener<'_, '_, 'c> {
         self.emit.op(ops::spirv::ACCESS_CHAIN, &operands, ty)
     }
 
-    /// The variable that has the wide_cells of an array which has a binding or is in workgroup memory.
+    /// Emits the address of the variable that holds an array as cells of `wide`.
     fn wide_variable(&mut self, mut number: usize, wide: WideCell) -> Value<'c> {
         if self.arrays[number].class == StorageClass::StorageBuffer {
             number = self.wide_cells.alias(self.arrays, number, wide);
@@ -218,7 +234,7 @@ impl<'c> Widener<'_, '_, 'c> {
             .result()
     }
 
-    /// Makes a matrix op count its stride in wide_cells.
+    /// Makes a matrix access count its stride in cells of `wide`.
     fn rescale_stride(&mut self, access: Access<'c>, wide: WideCell) {
         let Some(number) = access.stride_operand() else { return };
         let cells =
@@ -253,6 +269,8 @@ impl<'c> Widener<'_, '_, 'c> {
         }
     }
 
+    /// Emits one store of all the members' values. If they leave bits of a word uncovered, it keeps
+    /// those: by atomics if other invocations may write them, and otherwise by loading the word.
     fn emit_store(&mut self, merged: &Merged<'c>, pointer: Value<'c>) {
         let (last, word) = (merged.members[merged.members.len() - 1].access, self.emit.word);
         let array = self.arrays[last.array].clone();
@@ -297,7 +315,7 @@ impl<'c> Widener<'_, '_, 'c> {
         self.emit.insert(NewOp::new(ops::spirv::STORE, &[pointer, value]).attributes(&aligned));
     }
 
-    /// `old & kept | new`, of words.
+    /// Emits `old & kept | new` on words.
     fn overlay(&mut self, old: Value<'c>, kept: i64, new: Value<'c>) -> Value<'c> {
         let (word, mut old) = (self.emit.word, self.emit.word.of(old));
         if kept != -1 {

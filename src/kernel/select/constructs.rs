@@ -1,3 +1,17 @@
+//! Writes the skeleton of a SPIR-V loop, for `scf` loops and for regions that must be left early.
+//!
+//! A loop's phis come first, but their values from the back edge are not known until its body is
+//! written. So each is written with a gap, which is filled in when the loop is closed:
+//!
+//! ```text
+//! open                     header:   %x = OpPhi %initial %before ____ %continue
+//! enter                              OpLoopMerge %merge %continue
+//!                          body:     ...
+//! start_continue_target    continue: ...
+//! close                              OpBranch %header
+//!                          merge:
+//! ```
+
 use khronos::LoopControl;
 use smallvec::SmallVec;
 
@@ -11,12 +25,14 @@ pub struct Loop {
     continue_target: Id,
     pub merge: Id,
     pub control: LoopControl,
+    /// The loop's carried values.
     pub phis: TypedList,
     /// Where in the code each phi's value from the back edge is to go.
     back_edge_operands: SmallVec<[usize; 4]>,
 }
 
 impl Loop {
+    /// Starts the header, with a phi for each of the `initial` values.
     pub fn open(out: &mut TypedBuilder, initial: &[Typed]) -> Result<Self> {
         let before = out.label;
         let [header, continue_target, merge] = new_labels(out);
@@ -45,6 +61,7 @@ impl Loop {
         }
     }
 
+    /// Branches to the merge block unless `condition` holds, and starts the block for when it does.
     pub fn leave_unless(&self, out: &mut TypedBuilder, condition: Typed) -> Result {
         let [next] = new_labels(out);
         out.statement(Opcode::BranchConditional, &[condition.id, next, self.merge])?;
@@ -56,16 +73,17 @@ impl Loop {
         jump(out, self.continue_target)
     }
 
-    /// For a loop whose body has ended in branches of its own, and never goes round.
+    /// Closes a loop whose body has ended in branches of its own, and never repeats.
     pub fn close_without_back_edge(self, out: &mut TypedBuilder) -> Result {
         out.start_block(self.continue_target)?;
         self.close(out, &[]).map(drop)
     }
 
-    /// Takes the back edge with these values for the phis, and starts the merge block.
+    /// Writes the back edge with the values `next`, and starts the merge block. Returns the phis.
     pub fn close(self, out: &mut TypedBuilder, next: &[Typed]) -> Result<TypedList> {
         for (&position, &value) in self.back_edge_operands.iter().zip(next) {
-            // NVIDIA's driver crashes on a phi of bools if its back edge has a value from before the body.
+            // NVIDIA's driver crashes on a phi of bools if its back edge has a value from before
+            // the body.
             let value = match out.lane_kind(value.ty) {
                 module::Kind::Bool => out.op(Opcode::CopyObject, value.ty, &[value.id])?,
                 _ => value,

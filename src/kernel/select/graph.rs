@@ -1,9 +1,19 @@
-//! A region of several blocks, with `cf` or `spirv` branches between them.
+//! Writes a region of several blocks, with `cf` or `spirv` branches between them.
 //!
-//! [`structure`] nests any reducible graph in the selections and loops that a shader must have.
-//! It may send an edge through merge blocks and guards on its way, so a block's arguments are
-//! variables, which each predecessor stores to. A guard can also part a value from a use that it
-//! dominated; such a value is *spilled* to a variable too. Drivers turn both back into registers.
+//! A shader must have structured control flow, and [`structure`] nests any reducible graph in
+//! selections and loops. It may send an edge through merge blocks and guards on its way, where a
+//! phi would no longer have the right predecessors. So a block's arguments are variables, which
+//! each predecessor stores to:
+//!
+//! ```text
+//!   cf.br ^next(%x : i32)             OpStore %argument %x
+//!                               =>    OpBranch %next
+//! ^next(%y: i32):                     %next = OpLabel
+//!                                     %y = OpLoad %uint %argument
+//! ```
+//!
+//! A guard can also come between a value and a use that it dominated. Such a value is *spilled* to
+//! a variable too. Drivers turn both kinds back into registers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,18 +29,18 @@ use crate::spirv::module::{Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 use crate::spirv::{self, StorageClass};
 
-/// From "Universal Limits" in the SPIR-V specification.
+/// The most cases of an `OpSwitch`, from "Universal Limits" in the SPIR-V specification.
 const MAX_CASES: usize = 16_383;
 
-/// A block of the graph that is structured.
+/// A node of the graph that is given to the structurizer.
 struct Vertex<'c> {
-    /// None for one that only passes values on, or that is the region's exit.
+    /// Its block, or None if it only splits an edge or is the region's exit.
     block: Option<Block<'c>>,
-    /// The arguments of its successors, or the region's results, with what it gives to each.
+    /// Each argument of its successors, or result of the region, with the value that it passes.
     outgoing: Vec<(Value<'c>, Value<'c>)>,
     /// The values from other vertices that it must read from their variables.
     reloads: Vec<Value<'c>>,
-    /// Its own values that others read so.
+    /// Its own values that other vertices read from variables.
     spills: Vec<Value<'c>>,
 }
 
@@ -39,7 +49,7 @@ impl<'c> Vertex<'c> {
         Self { block, outgoing: Vec::new(), reloads: Vec::new(), spills: Vec::new() }
     }
 
-    /// Every value that it reads, at any depth.
+    /// Returns every value that it reads, at any depth.
     fn uses(&self) -> impl Iterator<Item = Value<'c>> + use<'_, 'c> {
         let ops = self.block.into_iter().flat_map(Block::ops).flat_map(Op::walk);
         ops.flat_map(Op::operands).chain(self.outgoing.iter().map(|&(_, given)| given))
@@ -50,7 +60,8 @@ fn is_jump(terminator: Op) -> bool {
     matches!(terminator.name(), ops::cf::BR | ops::spirv::BRANCH)
 }
 
-/// The blocks come first. If the region yields, the next vertex is the exit that each yield goes to.
+/// Returns the vertices and edges of a region. The first vertices are its `blocks`. If the region
+/// `yields`, the next is the exit that each yield goes to.
 fn build_graph<'c>(blocks: &[Block<'c>], yields: bool) -> (Vec<Vertex<'c>>, Graph) {
     let numbers = FxHashMap::from_iter(blocks.iter().copied().zip(0..));
     let mut vertices = Vec::from_iter(blocks.iter().map(|&block| Vertex::new(Some(block))));
@@ -83,7 +94,7 @@ fn build_graph<'c>(blocks: &[Block<'c>], yields: bool) -> (Vec<Vertex<'c>>, Grap
     (vertices, Graph { successors, is_convergent, ties: Vec::new() })
 }
 
-/// Finds the values that no longer dominate a use.
+/// Finds the values that no longer dominate a use, and notes where to spill and reload them.
 fn plan_spills(vertices: &mut [Vertex], plan: &Structure) {
     let mut nodes = FxHashMap::default();
     for &node in &plan.order {
@@ -106,7 +117,8 @@ fn plan_spills(vertices: &mut [Vertex], plan: &Structure) {
 fn error_for(fault: Fault) -> Error {
     match fault {
         Fault::Irreducible(block) => unsupported!(
-            "its control flow is irreducible: block {block} is one of several ways into a cycle; run -lift-cf-to-scf first"
+            "its control flow is irreducible: block {block} is one of several ways into a cycle; \
+             run -lift-cf-to-scf first"
         ),
         Fault::TooDeep(block) => {
             over_limit!("at block {block}, its loops nest deeper than the limit of {MAX_DEPTH}")
@@ -121,6 +133,7 @@ struct Variables<'c> {
     spilled: FxHashMap<Value<'c>, Typed>,
 }
 
+/// Returns the variable that `all` has for `value`, and declares it if it is new.
 fn variable<'c>(
     out: &mut TypedBuilder,
     all: &mut FxHashMap<Value<'c>, Typed>,
@@ -133,7 +146,8 @@ fn variable<'c>(
     Ok(*all.entry(value).or_insert(out.local(ty)?))
 }
 
-/// A store zeroes it, as the region may be entered many times.
+/// Declares a word, and zeroes it with a store. An initializer would not do, as the region may be
+/// entered many times.
 fn zeroed_variable(out: &mut TypedBuilder) -> Result<Typed> {
     let zero = out.word(0)?;
     let variable = out.local(zero.ty)?;
@@ -141,7 +155,8 @@ fn zeroed_variable(out: &mut TypedBuilder) -> Result<Typed> {
     Ok(variable)
 }
 
-/// The body of a function, or, if it `yields`, of an op whose results walk gives.
+/// Writes `blocks`, which are a function's body or, if it `yields`, an `scf.execute_region`'s.
+/// Returns the results of the latter.
 pub fn select<'w, 'c: 'w>(
     walk: &mut impl Walk<'w, 'c>,
     blocks: &[Block<'c>],
@@ -187,7 +202,7 @@ pub fn select<'w, 'c: 'w>(
     results.map(|result| read_argument(walk, result, &mut variables)).collect()
 }
 
-/// Binds each spilled value that the vertex uses to a load, and gives their own ids.
+/// Binds each spilled value that `vertex` uses to a load. Returns their former ids, to restore.
 fn reload<'w, 'c: 'w>(
     walk: &mut impl Walk<'w, 'c>,
     vertex: &Vertex<'c>,
@@ -212,7 +227,8 @@ fn read_argument<'w, 'c: 'w>(
     Ok(walk.out().load(variable)?)
 }
 
-/// Writes all but its block's terminator, and gives that.
+/// Writes a vertex: the loads of its arguments, its ops, and its stores. Returns its block's
+/// terminator, which is not written.
 fn write_vertex<'w, 'c: 'w>(
     walk: &mut impl Walk<'w, 'c>,
     vertex: &Vertex<'c>,
@@ -234,6 +250,7 @@ fn write_vertex<'w, 'c: 'w>(
     Ok(last)
 }
 
+/// Stores `given` in the variable that `all` has for `key`.
 fn store<'w, 'c: 'w>(
     walk: &mut impl Walk<'w, 'c>,
     given: Value<'c>,
@@ -253,7 +270,8 @@ fn store<'w, 'c: 'w>(
     Ok(walk.out().statement(Opcode::Store, &[variable.id, given.id])?)
 }
 
-/// The branch that `op` is. One that leaves the function is written here, and gives None.
+/// Returns the opcode and operands of the branch `op`, to the labels `targets`. A terminator that
+/// leaves the function is written here instead, and the result is None.
 fn terminator<'w, 'c: 'w>(
     walk: &mut impl Walk<'w, 'c>,
     op: Op<'c>,

@@ -1,4 +1,12 @@
-//! Which invocation this is, and how many there are.
+//! Selects the ops that tell an invocation where it is in the grid, such as `gpu.thread_id`.
+//!
+//! Each reads one of Vulkan's built-in variables, except `gpu.block_dim`, which is a constant of
+//! the kernel:
+//!
+//! ```text
+//! %t = gpu.thread_id y    =>    %all = OpLoad %v3uint %LocalInvocationId
+//!                               %t = OpCompositeExtract %uint %all 1
+//! ```
 
 use khronos::{BuiltIn, StorageClass};
 
@@ -54,8 +62,8 @@ pub fn select(
     Ok(Results::from_elem(value, 1))
 }
 
-/// Makes the ids read the user's own variables for them, as an entry point may have only one for
-/// each built-in (VUID-StandaloneSpirv-OpEntryPoint-09658).
+/// Makes these ops read the built-in variables that the user has declared, if there are any. An
+/// entry point may have only one for each built-in (VUID-StandaloneSpirv-OpEntryPoint-09658).
 pub fn adopt_built_ins<'c>(writer: &mut Writer<'_, 'c>, module: Op<'c>) -> Result {
     for op in module.children().filter(|op| op.name() == ops::spirv::GLOBAL_VARIABLE) {
         let which = op.string("built_in").and_then(|name| name.parse::<BuiltIn>().ok());

@@ -1,4 +1,9 @@
-//! Which functions are entry points, and the workgroup size that each function sees.
+//! Declares a module's entry points, and tells each function its workgroup's size.
+//!
+//! A kernel becomes a `GLCompute` entry point, with its size in the execution mode `LocalSize`. In
+//! a kernel, `gpu.block_dim` is then a constant. But SPIR-V has the size only as a constant of the
+//! whole module, so a helper that kernels of different sizes share reads it from a private
+//! variable, which each kernel sets as it starts.
 
 use std::borrow::Cow;
 
@@ -14,20 +19,22 @@ use crate::mlir::{Context, Op, ops};
 use crate::spirv::module::{EntryPoint, Kind, Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::Opcode;
 
-/// From "Universal Limits" in the SPIR-V specification.
+/// The most parameters of a function, from "Universal Limits" in the SPIR-V specification.
 const MAX_PARAMETERS: usize = 255;
 
 const ONLY_KERNELS: &str =
     "only a kernel can be an entry point; call its function from a `gpu.func ... kernel`";
 
+/// The kernels of the module that is being written.
 pub struct Kernels<'c> {
+    /// Each kernel with its workgroup size, in the module's order.
     all: Vec<(Op<'c>, [u32; 3])>,
     names: FxHashSet<Cow<'c, str>>,
     /// Whether the user has converted the kernels to a `spirv.module`.
     is_converted: bool,
     /// The `spirv.EntryPoint`s that such a module has for other functions, with modes of their own.
     adopted: Vec<Op<'c>>,
-    /// How many have been written.
+    /// How many of the kernels have been started.
     written: usize,
     /// The size of every kernel, if they are alike.
     common_size: Option<[u32; 3]>,
@@ -65,11 +72,13 @@ impl<'c> Kernels<'c> {
         }
     }
 
+    /// Returns whether a `spirv.EntryPoint` or `spirv.ExecutionMode` names one of the kernels.
     fn is_about_a_kernel(&self, op: Op<'c>) -> bool {
         op.string("fn").is_some_and(|name| self.names.contains(&name))
     }
 
-    /// Takes a `spirv.EntryPoint`, whose interface is worked out again.
+    /// Takes note of a `spirv.EntryPoint` that the user wrote. Its interface will be worked out
+    /// again.
     pub fn adopt_entry_point(&mut self, op: Op<'c>) -> Result {
         match self.is_converted {
             _ if self.is_about_a_kernel(op) => {}
@@ -79,7 +88,7 @@ impl<'c> Kernels<'c> {
         Ok(())
     }
 
-    /// For a `spirv.ExecutionMode`.
+    /// Refuses a `spirv.ExecutionMode` that sets a kernel's size, or that is for no entry point.
     pub fn check_mode(&self, context: &Context<'c>, op: Op<'c>) -> Result {
         let is_size = matches!(
             context.syntax_of(op, "execution_mode").keyword(),
@@ -115,8 +124,7 @@ impl<'c> Kernels<'c> {
         Ok(*self.size_variable.insert(out.global(StorageClass::Private, size, None)?))
     }
 
-    /// The workgroup's size in one dimension. SPIR-V has it only as a constant of the whole
-    /// module, which does not do for several kernels.
+    /// Writes the workgroup's size in one dimension, for the function that is being written.
     pub fn block_dim(&mut self, out: &mut TypedBuilder, dimension: u32) -> Result<Typed> {
         if let Some(size) = self.size {
             return out.word(size[dimension as usize]);
@@ -125,7 +133,7 @@ impl<'c> Kernels<'c> {
         out.extract(size, &[dimension])
     }
 
-    /// Writes the execution modes.
+    /// Writes each kernel's execution modes, and returns the module's entry points.
     pub fn declare(&self, writer: &mut Writer<'_, 'c>, fast_math: bool) -> Result<Vec<EntryPoint>> {
         let mut entry_points = Vec::new();
         let stated = float::StatedModes::of(&writer.out);
@@ -151,6 +159,7 @@ impl<'c> Kernels<'c> {
     }
 }
 
+/// Refuses a kernel that still has arguments, and a helper that has too many.
 pub fn check_signature(function: Op) -> Result {
     let count = function.blocks().next().map_or(0, |entry| entry.arguments().count());
     match count {
@@ -159,7 +168,8 @@ pub fn check_signature(function: Op) -> Result {
         }
         ..=MAX_PARAMETERS => Ok(()),
         _ => Err(over_limit!(
-            "it has {count} parameters, and SPIR-V allows {MAX_PARAMETERS}; pass some in a vector or a memref"
+            "it has {count} parameters, and SPIR-V allows {MAX_PARAMETERS}; pass some in a \
+             vector or a memref"
         )),
     }
 }

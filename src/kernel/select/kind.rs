@@ -1,8 +1,14 @@
+//! Sorts ops by the part of the selector that writes them.
+//!
+//! Each family lists its own ops, and this file joins the lists. `memory` asks the same question,
+//! through [`selectable`], so that it can report the ops that nothing will take.
+
 use std::str::FromStr;
 
 use super::{collective, float, ids, integer, structured};
 use crate::mlir::{Op, OpKinds, ops};
 
+/// Which part of the selector writes an op.
 #[derive(Clone, Copy)]
 pub enum Kind {
     Integer(integer::Kind),
@@ -10,10 +16,11 @@ pub enum Kind {
     Collective(collective::Kind),
     Id(ids::Kind),
     Structured(structured::Kind),
-    /// The op around a terminator writes it.
+    /// A yield or a branch, which is written by the op or the graph around it.
     Terminator,
     Return,
     Unreachable,
+    /// An op of the `spirv` dialect, which the binary writer knows.
     Spirv,
 }
 
@@ -39,7 +46,7 @@ impl FromStr for Kind {
     }
 }
 
-/// Tells whether an op is one that [`select`] knows.
+/// Returns a function that tells whether the selector knows an op.
 pub fn selectable<'c>() -> impl FnMut(Op<'c>) -> bool {
     let mut kinds = OpKinds::<Kind>::default();
     move |op| kinds.of(op).is_some()

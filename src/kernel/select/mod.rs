@@ -1,13 +1,16 @@
-//! Instruction selection: core ops to SPIR-V words, in one walk that only reads MLIR.
+//! Instruction selection: writes core ops as SPIR-V words, in one walk that only reads MLIR.
 //!
 //! By now every type is one that the target has, so most ops are one instruction:
 //!
 //! ```text
-//! %sum = arith.addi %a, %b : index        %sum = OpIAdd %uint %a %b
+//! %sum = arith.addi %a, %b : index    =>    %sum = OpIAdd %uint %a %b
 //! ```
 //!
-//! The walk is the binary writer's, which knows the `spirv` ops that the memory step and users
-//! make. It hands every other op to [`Selector::op`], which passes it to the file for its family.
+//! The walk starts in the binary writer, which knows the `spirv` ops that the memory step and users
+//! make. It hands every other op to the [`Selector`], which passes it to the file for its family:
+//! [`integer`], [`float`], [`ids`], [`collective`] or [`structured`]. Control flow comes back here
+//! for the ops inside it, through the trait [`Walk`].
+//!
 //! No file here asks for a capability: those are deduced from the finished words.
 
 mod collective;
@@ -26,6 +29,7 @@ mod walk;
 
 use std::rc::Rc;
 
+pub use self::float::FloatOps;
 use self::instruction::{Instruction, Results};
 use self::kernels::Kernels;
 use self::kind::Kind;
@@ -42,9 +46,8 @@ use crate::spirv::Target;
 use crate::spirv::module::{self, Finished, TypedBuilder, Unmet};
 use crate::spirv::words::{Id, Opcode};
 
-pub use self::float::FloatOps;
-
-/// `module` is a `gpu.module` of core ops, or a `spirv.module`. Each op that is refused is reported.
+/// Writes the binary of `module`, which is a `gpu.module` of core ops or a `spirv.module`. It goes
+/// on past an op that it refuses, so that one run reports them all.
 pub fn select<'c>(
     context: &Context<'c>,
     module: Op<'c>,
@@ -80,6 +83,7 @@ pub fn select<'c>(
     out.finish_shader(&entry_points).map_err(|unmet| state.report(module, unmet))
 }
 
+/// What the selector keeps between the binary writer's calls.
 struct State<'s, 'c> {
     origins: &'s Origins<'c>,
     fast_math: bool,
@@ -94,6 +98,7 @@ struct State<'s, 'c> {
 }
 
 impl<'c> State<'_, 'c> {
+    /// Reports each need that the target does not meet, at the op whose instruction has it.
     fn report(&self, module: Op<'c>, unmet: Vec<Unmet>) -> Failure {
         let culprit = |id: Id| {
             let before = self.first_ids.partition_point(|&(first, _)| first <= id);
@@ -109,7 +114,8 @@ impl<'c> State<'_, 'c> {
 }
 
 impl<'c> OtherDialects<'c> for State<'_, 'c> {
-    /// The op is within one of the user's `spirv` constructs, whose dominance is not tracked here.
+    /// Writes an op within one of the user's `spirv` constructs. Dominance is not tracked there, so
+    /// the op gets a scope of its own.
     fn op(&mut self, writer: &mut Writer<'_, 'c>, op: Op<'c>) -> Result<(), Failure> {
         if matches!(self.kinds.of(op), Some(Kind::Spirv)) {
             return Err(self.origins.refuse(op, unsupported!("{NO_SPIRV_FORM}")));
@@ -123,6 +129,7 @@ impl<'c> OtherDialects<'c> for State<'_, 'c> {
         outcome.map(|()| true).map_err(|stop| selector.blame(function, stop))
     }
 
+    /// Looks at an op at the module's level. Returns whether the writer is to leave it out.
     fn declaration(&mut self, writer: &mut Writer<'_, 'c>, op: Op<'c>) -> Result<bool, Failure> {
         self.first_ids.push((writer.out.module.peek_id(), op));
         let is_left_out = match op.name() {
@@ -143,6 +150,7 @@ impl<'c> OtherDialects<'c> for State<'_, 'c> {
     }
 }
 
+/// The binary writer and the selector's state, joined for the length of one call.
 struct Selector<'a, 'w, 's, 'c> {
     writer: &'a mut Writer<'w, 'c>,
     state: &'a mut State<'s, 'c>,
@@ -182,7 +190,6 @@ impl<'w, 'c> Walk<'w, 'c> for Selector<'_, 'w, '_, 'c> {
         Ok(())
     }
 
-    /// For code that may not run, or that does not dominate what follows it.
     fn scoped<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
         let outside = self.state.numbers.open_scope();
         let outcome = write(self);
@@ -199,6 +206,7 @@ impl<'w, 'c> Walk<'w, 'c> for Selector<'_, 'w, '_, 'c> {
 }
 
 impl<'c> Selector<'_, '_, '_, 'c> {
+    /// Writes the body of a kernel or a helper.
     fn function(&mut self, function: Op<'c>) -> Result {
         kernels::check_signature(function)?;
         self.state.kernels.enter(&mut self.writer.out, function)?;
@@ -212,13 +220,15 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         self.writer.op(op, self.state).map_err(Stop::Reported)
     }
 
+    /// Writes a `gpu.return`.
     fn exit(&mut self, op: Op<'c>) -> Result {
         let returned = self.values().operands(op)?;
         let opcode = if returned.is_empty() { Opcode::Return } else { Opcode::ReturnValue };
         Ok(self.out().statement(opcode, &module::ids(&returned))?)
     }
 
-    /// It has a block of its own, as the dialect cannot read one back from a function's first.
+    /// Writes `OpUnreachable` in a block of its own, because the `spirv` dialect cannot read one
+    /// back from a function's first block.
     fn unreachable(&mut self) -> Result {
         let out = self.out();
         let label = out.module.new_id();
@@ -226,6 +236,7 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         Ok(out.statement(Opcode::Unreachable, &[])?)
     }
 
+    /// Writes an op that has no regions, through the file for its family.
     fn instruction(&mut self, kind: Kind, op: Op<'c>) -> Result {
         let operands = self.values().operands(op)?;
         let result_types = self.values().types_of(op.results())?;
@@ -249,7 +260,8 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         Ok(())
     }
 
-    /// Drops the one instruction that `op` has become, if an earlier one computes the same.
+    /// Drops the one instruction that `op` has become, from the word `start` on, if an earlier one
+    /// computes the same. A float op stays, as its decorations may differ.
     fn reuse_earlier(&mut self, op: Op<'c>, start: usize) {
         let code = &mut self.writer.out.code.0;
         let is_decorated = op.has_discardable_attributes()

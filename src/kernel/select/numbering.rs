@@ -1,7 +1,9 @@
-//! Value numbering: an instruction that repeats one that dominates it is left out.
+//! Value numbering, which leaves out an instruction that repeats one that dominates it.
 //!
-//! Code is written in the order of its structured constructs, so what dominates the next
-//! instruction is what has been written in the scopes that are still open.
+//! Lowering computes the same index for many accesses, so this makes binaries smaller. Code is
+//! written in the order of its structured constructs, so what dominates the next instruction is
+//! what has been written in the scopes that are still open. A scoped hash table is therefore
+//! enough.
 
 use std::collections::hash_map::Entry;
 
@@ -13,6 +15,7 @@ use crate::spirv::words::Id;
 /// An instruction's first word, type and operands, padded with zeros. Longer ones are rare.
 type Key = [u32; 6];
 
+/// The pure instructions that dominate the next one, with their results.
 #[derive(Default)]
 pub struct ValueNumbers {
     results: FxHashMap<Key, Id>,
@@ -28,11 +31,13 @@ impl ValueNumbers {
         Scope(self.added.len())
     }
 
+    /// Forgets the instructions that were added since the scope was opened.
     pub fn close_scope(&mut self, Scope(start): Scope) {
         self.added.drain(start..).for_each(|key| _ = self.results.remove(&key));
     }
 
-    /// The result of an earlier instruction, if `words` are one pure instruction that repeats it.
+    /// Returns the result of an earlier instruction, if `words` are one pure instruction that
+    /// repeats it. Otherwise remembers them.
     pub fn find_or_add(&mut self, words: &[u32]) -> Option<Id> {
         let &[first, ty, result, ref operands @ ..] = words else { return None };
         if (first >> 16) as usize != words.len() || !is_pure(first as u16) {

@@ -1,11 +1,16 @@
-//! The ops of `scf`, which are SPIR-V's constructs already. Their values are phis.
+//! Writes the ops of `scf`, which match SPIR-V's structured constructs one for one.
+//!
+//! No analysis is needed: an `scf.if` is a selection, `scf.for` and `scf.while` are loops, and
+//! their results and carried values are phis.
 //!
 //! ```text
-//! scf.for %i = %first to %end step %step      header:   %i = OpPhi %first %before %next %continue
-//!                                                       OpLoopMerge %merge %continue
-//!                                                       OpBranchConditional (%i < %end) %body %merge
-//!   ...                                       body:     ...
-//!                                             continue: %next = OpIAdd %i %step
+//! scf.for %i = %first to %end step %step { ... }
+//!
+//! =>  header:   %i = OpPhi %first %before %next %continue
+//!               OpLoopMerge %merge %continue
+//!               OpBranchConditional (%i < %end) %body %merge
+//!     body:     ...
+//!     continue: %next = OpIAdd %i %step
 //! ```
 
 use khronos::LoopControl;
@@ -20,9 +25,9 @@ use crate::spirv;
 use crate::spirv::module::{Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 
-/// The hints of a merge instruction that gives none.
+/// The control mask of a merge instruction that gives the driver no hint.
 const NO_CONTROL: u32 = 0;
-/// A loop of more iterations than this is never unrolled whole.
+/// A loop on matrices that has at most this many iterations is left for the driver to unroll.
 const FEW_TRIPS: u64 = 16;
 
 op_kinds! {
@@ -34,6 +39,7 @@ op_kinds! {
     }
 }
 
+/// Writes `op`, and binds its results.
 pub fn select<'w, 'c: 'w>(walk: &mut impl Walk<'w, 'c>, kind: Kind, op: Op<'c>) -> Result {
     let (blocks, operands) =
         (SmallVec::<[_; 2]>::from_iter(op.blocks()), walk.values().operands(op)?);
@@ -50,7 +56,7 @@ pub fn select<'w, 'c: 'w>(walk: &mut impl Walk<'w, 'c>, kind: Kind, op: Op<'c>) 
     Ok(())
 }
 
-/// Writes a block, and gives the operands of its terminator.
+/// Writes a block with `arguments` for its own, and returns the operands of its terminator.
 fn region<'w, 'c: 'w>(
     walk: &mut impl Walk<'w, 'c>,
     block: Block<'c>,
@@ -61,6 +67,7 @@ fn region<'w, 'c: 'w>(
     Ok(walk.values().operands(terminator)?)
 }
 
+/// Writes an `scf.if`, and returns its results. An `else` arm that does nothing gets no block.
 fn selection<'w, 'c: 'w>(
     walk: &mut impl Walk<'w, 'c>,
     condition: Typed,
@@ -93,6 +100,7 @@ fn selection<'w, 'c: 'w>(
     first.iter().zip(second).map(phi).collect()
 }
 
+/// Writes an `scf.for`, and returns its results.
 fn counted_loop<'w, 'c: 'w>(
     walk: &mut impl Walk<'w, 'c>,
     operands: &[Typed],
@@ -106,7 +114,8 @@ fn counted_loop<'w, 'c: 'w>(
         && !body.ops().any(|op| op.name().to_lowercase().ends_with("barrier"));
     let out = walk.out();
     let mut construct = Loop::open(out, &[&[first], &operands[3..]].concat())?;
-    // Matrices fill the registers, and NVIDIA's driver makes such a loop a sixth slower by unrolling it in part.
+    // Matrices fill the registers, and NVIDIA's driver makes such a loop a sixth slower by
+    // unrolling it in part.
     let span = out.known(end).zip(out.known(first)).map(|(end, first)| end.wrapping_sub(first));
     let is_short = span.zip(out.known(step)).is_some_and(|(span, step)| span / FEW_TRIPS <= step);
     if only_multiplies && !is_short {
@@ -123,6 +132,7 @@ fn counted_loop<'w, 'c: 'w>(
     Ok(construct.close(out, &next)?[1..].into())
 }
 
+/// Writes an `scf.while`, and returns its results.
 fn while_loop<'w, 'c: 'w>(
     walk: &mut impl Walk<'w, 'c>,
     initial: &[Typed],
@@ -139,8 +149,8 @@ fn while_loop<'w, 'c: 'w>(
     Ok(passed)
 }
 
-/// The counter's next value. A step past a constant end near the greatest integer would wrap and
-/// start the loop again, so such a step stops at the end.
+/// Writes the counter's next value. A step past a constant end near the greatest integer would wrap
+/// and start the loop again, so such a step stops at the end.
 fn advance(
     out: &mut TypedBuilder,
     [counter, end, step]: [Typed; 3],

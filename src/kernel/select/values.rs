@@ -1,3 +1,9 @@
+//! Maps MLIR's values and types to SPIR-V ids.
+//!
+//! The binary writer knows each value's id, as it writes the `spirv` ops of the same function. The
+//! selector also needs the id of its type, to choose instructions by, so it works with [`Typed`]
+//! pairs.
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -7,16 +13,20 @@ use crate::spirv::module::{self, Result, Typed};
 use crate::spirv::words::Id;
 use crate::spirv::{self, Scalar, Signedness};
 
+/// The operands or results of an op, or the arguments of a block.
 pub type TypedList = SmallVec<[Typed; 4]>;
 
+/// The id of each type that has been asked for.
 pub type TypeIds<'c> = FxHashMap<Type<'c>, Id>;
 
+/// Looks up and binds the ids of values.
 pub struct ValueMap<'a, 'w, 'c> {
     pub writer: &'a mut Writer<'w, 'c>,
     pub types: &'a mut TypeIds<'c>,
 }
 
 impl<'c> ValueMap<'_, '_, 'c> {
+    /// Records that each of `values` has the corresponding one of `ids`.
     pub fn bind(&mut self, values: impl Iterator<Item = Value<'c>>, ids: &[Typed]) {
         values.zip(ids).for_each(|(value, ids)| self.writer.bind(value, ids.id));
     }
@@ -36,7 +46,8 @@ impl<'c> ValueMap<'_, '_, 'c> {
         values.map(|value| self.type_of(value.ty())).collect()
     }
 
-    /// Numbers and vectors are declared through the emitter, so that it knows their parts.
+    /// Returns the id of `ty`. Numbers and vectors are declared through the typed builder, so that
+    /// it knows their widths and lanes.
     pub fn type_of(&mut self, ty: Type<'c>) -> Result<Id> {
         if let Some(&known) = self.types.get(&ty) {
             return Ok(known);

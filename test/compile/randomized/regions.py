@@ -86,7 +86,7 @@ def for_loop(b):
 
 
 def spend(b, fuel):
-    """Gives a random condition that fails once the fuel is gone, and the fuel that is left."""
+    """Returns a random condition that fails once the fuel is gone, and the fuel that is left."""
     left = binary(b, "shrui", fuel, b.constant(I32, 1))
     has_fuel = convert(b, fuel, I1)
     return binary(b, "andi", has_fuel, binary(b, "ori", condition(b), condition(b))), left

@@ -164,7 +164,7 @@ def scaling_casts():
 
 
 def constants(t):
-    """Gives the row of each edge value as a scalar, and of all as a vector."""
+    """Returns the row of each edge value as a scalar, and of all as a vector."""
 
     def row(results, text, wanted):
         return Row("arith.constant", [], results, text, lambda: wanted, [()], is_elementwise=False)

@@ -93,7 +93,7 @@ EXACT = {
 
 
 def total(function, poles=(), is_odd=False):
-    """Gives IEEE 754's answer where Python raises. `poles` has pairs of argument and answer."""
+    """Returns IEEE 754's answer where Python raises. `poles` has pairs of argument and answer."""
 
     def model(a):
         try:

@@ -31,7 +31,7 @@ def affine_map(rank, results):
 
 
 def maybe_mask(k, shape):
-    """Gives which points are on, and a function that puts an op's text under the mask."""
+    """Returns which points are on, and a function that puts an op's text under the mask."""
     if k.random.random() < 0.5:
         return dict.fromkeys(points(shape), True), lambda text: text
     mask = k.mask(shape)

@@ -1,10 +1,19 @@
-//! The complex functions, from real ones.
+//! The formulas of the complex functions, in terms of real ones.
 //!
 //! The textbook formulas overflow long before their results do, and lose every digit near zero.
-//! These avoid both, keep the sign of a zero on a branch cut, and give the infinities of C's Annex G.
+//! These avoid both, keep the sign of a zero on a branch cut, and give the infinities of C's Annex
+//! G. For example:
+//!
+//! ```text
+//! |x + iy| = sqrt(x² + y²)    =>    larger * sqrt(1 + (smaller / larger)²)
+//! ```
+//!
+//! Nothing is computed here: each operation on a [`Real`] emits an op. So a special case is no
+//! branch but a selection, written with [`Complex::or_where`].
 
 use super::real::{Condition, Real};
 
+/// A complex number whose parts are values in the IR.
 #[derive(Clone, Copy)]
 pub struct Complex<'f, 'c> {
     pub re: Real<'f, 'c>,
@@ -16,12 +25,12 @@ fn complex<'f, 'c>(re: Real<'f, 'c>, im: Real<'f, 'c>) -> Complex<'f, 'c> {
 }
 
 impl<'f, 'c> Complex<'f, 'c> {
-    /// `other` where `condition` holds, and otherwise this.
+    /// Selects `other` where `condition` holds, and otherwise `self`.
     pub fn or_where(self, condition: Condition<'f, 'c>, other: Self) -> Self {
         complex(condition.choose(other.re, self.re), condition.choose(other.im, self.im))
     }
 
-    /// A constant of the same formula.
+    /// Emits a constant in the same formula as `self`.
     pub fn like(self, re: f64, im: f64) -> Self {
         complex(self.re.like(re), self.re.like(im))
     }
@@ -70,7 +79,7 @@ impl<'f, 'c> Complex<'f, 'c> {
         complex(self.re * other.re - self.im * other.im, self.im * other.re + self.re * other.im)
     }
 
-    /// Smith's method, which divides through by the divisor's larger part and so squares nothing.
+    /// Divides by Smith's method, which scales by the divisor's larger part and so squares nothing.
     pub fn over(self, divisor: Self) -> Self {
         let is_steep = divisor.re.abs().is_below(divisor.im.abs());
         let top = self.or_where(is_steep, self.over_i());
@@ -92,7 +101,7 @@ impl<'f, 'c> Complex<'f, 'c> {
         quotient.or_where(quotient.re.is_nan() & quotient.im.is_nan(), recovered)
     }
 
-    /// The larger magnitude of the two parts, and the square of the smaller over that.
+    /// Returns the larger magnitude of the two parts, and the square of the smaller divided by it.
     fn polar_terms(self) -> (Real<'f, 'c>, Real<'f, 'c>) {
         let Self { re, im } = self.map(Real::abs);
         let larger = self.is_infinite().choose(f64::INFINITY, re.maximum(im));
@@ -130,7 +139,7 @@ impl<'f, 'c> Complex<'f, 'c> {
             .or_where(y.is(0.0), complex(whole, y))
     }
 
-    /// `cos y - 1` is `-2 sin²(y / 2)`, which does not cancel.
+    /// Emits `exp z - 1`. Near zero it uses `cos y - 1 = -2 sin²(y / 2)`, which does not cancel.
     pub fn exp_m1(self) -> Self {
         let Self { re: x, im: y } = self;
         let (plain, half_sine) = (self.exp(), (y * 0.5).sin());
@@ -143,7 +152,7 @@ impl<'f, 'c> Complex<'f, 'c> {
         complex(larger.ln() + square.ln_1p() * 0.5, self.angle())
     }
 
-    /// `|1 + z|²` is `1 + x (2 + x) + y²`.
+    /// Emits `ln(1 + z)`. Near zero it uses `|1 + z|² = 1 + x (2 + x) + y²`.
     pub fn ln_1p(self) -> Self {
         let Self { re: x, im: y } = self;
         let plain = complex(x + 1.0, y).ln();
@@ -152,7 +161,8 @@ impl<'f, 'c> Complex<'f, 'c> {
         complex(is_small.choose(near_zero, plain.re), plain.im)
     }
 
-    /// The larger part comes from a sum, and the smaller from the larger, so neither cancels.
+    /// Emits the square root. Its larger part comes from a sum, and the smaller from the larger, so
+    /// neither cancels.
     pub fn sqrt(self) -> Self {
         let Self { re: x, im: y } = self;
         let (magnitude, square) = self.polar_terms();
@@ -184,7 +194,8 @@ impl<'f, 'c> Complex<'f, 'c> {
             .or_where(exponent.is_zero() | (self.re.is(1.0) & self.im.is(0.0)), self.like(1.0, 0.0))
     }
 
-    /// `factor` times a hyperbolic function, which may be infinite where the factor is zero.
+    /// Multiplies `factor` by a hyperbolic function, which may be infinite where the factor is
+    /// zero.
     fn scaled(factor: Real<'f, 'c>, hyperbolic: Real<'f, 'c>) -> Real<'f, 'c> {
         factor * factor.is(0.0).choose(factor.like(1.0).copysign(hyperbolic), hyperbolic)
     }
@@ -199,7 +210,7 @@ impl<'f, 'c> Complex<'f, 'c> {
         complex(x.cos() * y.cosh(), -Self::scaled(x.sin(), y.sinh()))
     }
 
-    /// Kahan's formula, from "Branch Cuts for Complex Elementary Functions".
+    /// Uses Kahan's formula, from "Branch Cuts for Complex Elementary Functions".
     pub fn tanh(self) -> Self {
         /// From here on `tanh x` is 1 in every float type.
         const SATURATED: f64 = 20.0;
@@ -221,7 +232,7 @@ impl<'f, 'c> Complex<'f, 'c> {
         self.times_i().tanh().over_i()
     }
 
-    /// MLIR defines it as `-i log((x + i y) / sqrt(x² + y²))`, where this is `y`.
+    /// Uses MLIR's definition, `-i log((x + i y) / sqrt(x² + y²))`, where `self` is `y`.
     pub fn atan2(self, x: Self) -> Self {
         let length = x.times(x).plus(self.times(self)).sqrt();
         x.plus(self.times_i()).over(length).ln().over_i()

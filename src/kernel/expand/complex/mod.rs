@@ -1,4 +1,14 @@
-//! The `complex` dialect as arithmetic on the real and imaginary parts.
+//! Expands the `complex` dialect as arithmetic on the real and imaginary parts.
+//!
+//! SPIR-V has no complex numbers. Each op takes its operands apart, applies a formula from
+//! [`functions`], and puts the result together. `memory` later keeps the two parts as separate
+//! values, so only the arithmetic costs instructions.
+//!
+//! ```text
+//! %z = complex.add %x, %y    =>    %re = arith.addf (complex.re %x), (complex.re %y)
+//!                                  %im = arith.addf (complex.im %x), (complex.im %y)
+//!                                  %z = complex.create %re, %im
+//! ```
 
 mod functions;
 mod real;
@@ -48,8 +58,9 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     if kind == Bitcast {
         return Ok(Some(vec![bitcast(rewriter, op.operand(0), result)]));
     }
-    // The other formulas have steps that a narrow float has neither the range nor the digits for,
-    // and that make NaNs and infinities on purpose, whatever the op's flags promise.
+    // Only these formulas run in the op's own type and with its flags. The others have steps for
+    // which a narrow float lacks the range or the digits, and that make NaNs and infinities on
+    // purpose, whatever the flags promise.
     let is_direct = matches!(kind, Add | Sub | Mul | Neg | Conj | Eq | Neq);
     let lane = op.operand(0).ty().lane();
     let single = rewriter.context.mlir_type(&Scalar::Float(32).into());
@@ -79,11 +90,13 @@ fn split<'c>(rewriter: &mut Rewriter<'_, 'c>, number: Value<'c>) -> [Value<'c>; 
         .map(|name| rewriter.op(name, &[number], number.ty().lane()))
 }
 
+/// Returns the complex number whose parts are the first two of `parts`.
 fn from_parts<'f, 'c>(formula: &'f Formula<'_, '_, 'c>, parts: &[Value<'c>]) -> Complex<'f, 'c> {
     Complex { re: Real(formula, parts[0]), im: Real(formula, parts[1]) }
 }
 
-/// Takes the parts of each operand, and gives those of the result.
+/// Emits the formula for `kind`. It takes the parts of each operand, and returns those of the
+/// result.
 fn evaluate<'c>(formula: &Formula<'_, '_, 'c>, kind: Kind, parts: &[Value<'c>]) -> Values<'c> {
     let (z, w) = (from_parts(formula, parts), from_parts(formula, &parts[parts.len() - 2..]));
     let Complex { re, im } = match kind {
@@ -119,7 +132,7 @@ fn evaluate<'c>(formula: &Formula<'_, '_, 'c>, kind: Kind, parts: &[Value<'c>]) 
     vec![re.1, im.1]
 }
 
-/// By repeated squaring, which is exact wherever the products are.
+/// Emits `complex.powi` by repeated squaring, which is exact wherever the products are.
 fn integer_power<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     base: &[Value<'c>],
@@ -139,6 +152,8 @@ fn integer_power<'c>(
     });
     let bounds = [0, integer.bit_width().unwrap_or(32).into(), 1]
         .map(|it| rewriter.constant(rewriter.index, it));
+    // The loop carries the product's two parts, the square's two, and the exponent's remaining
+    // bits.
     let last =
         rewriter.repeat(bounds, &[&unit, &base[..], &[count]].concat(), |rewriter, _, carried| {
             let low_bit = rewriter.binary(ops::arith::ANDI, carried[4], one);
@@ -154,7 +169,7 @@ fn integer_power<'c>(
     last[..2].to_vec()
 }
 
-/// The real part is the low half of the bits.
+/// Emits `complex.bitcast`. The real part is the low half of the bits.
 fn bitcast<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     let cast = |rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty| match value.ty() == ty {
         true => value,

@@ -1,4 +1,13 @@
-//! Real numbers with operators, so that a formula can be written as one. Each use emits an op.
+//! Floats in the IR, with Rust's operators, so that the complex formulas can be written as
+//! formulas.
+//!
+//! Each operation emits one op, and returns its result:
+//!
+//! ```text
+//! (x * x + 1.0).sqrt()    =>    %0 = arith.mulf %x, %x
+//!                               %1 = arith.addf %0, %one
+//!                               %2 = math.sqrt %1
+//! ```
 
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
@@ -13,15 +22,17 @@ pub struct Formula<'r, 's, 'c> {
     pub fast_math: Option<Attribute<'c>>,
 }
 
-/// Hides the lifetimes that a number has no use for.
+/// What a number needs of its [`Formula`]. As a trait object, it hides the rewriter's lifetimes.
 pub trait Emit<'c> {
+    /// Emits an op that has the formula's type and fast-math flags.
     fn float_op(&self, name: &'static str, operands: &[Value<'c>]) -> Value<'c>;
+    /// Emits an op that has no flags, and the type of its last operand.
     fn plain_op(&self, name: &'static str, operands: &[Value<'c>]) -> Value<'c>;
     fn compare(&self, predicate: Predicate, operands: [Value<'c>; 2]) -> Value<'c>;
     fn constant(&self, number: f64) -> Value<'c>;
 }
 
-/// Some of `arith.cmpf`'s, with their numbers.
+/// The predicates of `arith.cmpf` that the formulas use, with the numbers that MLIR gives them.
 pub enum Predicate {
     Equal = 1,
     Less = 4,
@@ -36,7 +47,6 @@ impl<'c> Emit<'c> for Formula<'_, '_, 'c> {
         self.rewriter.borrow_mut().insert(op).result()
     }
 
-    /// The result has the type of the last operand.
     fn plain_op(&self, name: &'static str, operands: &[Value<'c>]) -> Value<'c> {
         self.rewriter.borrow_mut().op(name, operands, operands[operands.len() - 1].ty())
     }
@@ -50,13 +60,15 @@ impl<'c> Emit<'c> for Formula<'_, '_, 'c> {
     }
 }
 
+/// A float in the IR, with the formula that it belongs to.
 #[derive(Clone, Copy)]
 pub struct Real<'f, 'c>(pub &'f dyn Emit<'c>, pub Value<'c>);
 
+/// An `i1` in the IR, with the formula that it belongs to.
 #[derive(Clone, Copy)]
 pub struct Condition<'f, 'c>(pub &'f dyn Emit<'c>, pub Value<'c>);
 
-/// A `Real`, or a constant.
+/// The right side of an operator: a [`Real`], or an `f64` that becomes a constant.
 pub trait Operand<'c> {
     fn value(self, emit: &dyn Emit<'c>) -> Value<'c>;
 }
@@ -73,7 +85,7 @@ impl<'c> Operand<'c> for f64 {
     }
 }
 
-/// Each function is the op of this name.
+/// Defines a method of [`Real`] for each of these ops.
 macro_rules! functions {
     ($($function:ident($($other:ident)?) = $name:expr,)*) => {$(
         pub fn $function(self $(, $other: impl Operand<'c>)?) -> Self {
@@ -102,7 +114,7 @@ impl<'f, 'c> Real<'f, 'c> {
         minimum(other) = ops::arith::MINIMUMF,
     }
 
-    /// A constant of the same formula.
+    /// Emits a constant in the same formula as `self`.
     pub fn like(self, number: f64) -> Self {
         Self(self.0, self.0.constant(number))
     }

@@ -1,11 +1,16 @@
+//! What one op requires of its subgroup.
+//!
+//! The file that expands an op also states its [`Demand`]. [`needs`](super::needs) sums those up
+//! for a kernel, and the planner decides from the sum whether the device's subgroups will do.
+
 use khronos::Capability;
 
-/// What one op asks of its subgroup.
+/// What one op requires of its subgroup.
 pub struct Demand {
-    /// How many lanes it takes for granted.
+    /// How many lanes it assumes that the subgroup has.
     pub lanes: u32,
     /// Whether it moves values between lanes.
     pub communicates: bool,
-    /// What the target would need, to do it with the device's subgroups.
+    /// The capability that the target lacks, if it cannot do the op with the device's subgroups.
     pub lacks: Option<Capability>,
 }

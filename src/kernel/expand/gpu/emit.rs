@@ -1,11 +1,18 @@
+//! Shorthands for the ops that all of the `gpu` expansions emit.
+//!
+//! They are constants and arithmetic on i32, in which lanes are numbered, and the device's own
+//! subgroup instructions. Nothing here checks that the target has an instruction; the caller has
+//! done that.
+
 use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{Attribute, AttributeExt, NewOp, Value, ops};
 
+/// Emits an i32 constant.
 pub fn word<'c>(rewriter: &mut Rewriter<'_, 'c>, number: u32) -> Value<'c> {
     rewriter.constant(rewriter.word, (number as i32).into())
 }
 
-/// An `arith` op whose right operand is a constant.
+/// Emits an `arith` op whose right operand is a constant.
 pub fn with_number<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     name: &'c str,
@@ -16,17 +23,18 @@ pub fn with_number<'c>(
     rewriter.binary(name, left, right)
 }
 
-/// The bounds of a loop from zero up to `end`.
+/// Returns the bounds and the step of a loop from zero up to `end`.
 pub fn up_to<'c>(rewriter: &mut Rewriter<'_, 'c>, end: Value<'c>) -> [Value<'c>; 3] {
     [word(rewriter, 0), end, word(rewriter, 1)]
 }
 
-/// A case of one of the dialect's enums, as in `#gpu<dim x>`.
+/// Returns a case of one of the `gpu` dialect's enums, as in `#gpu<dim x>`.
 pub fn enum_case<'c>(rewriter: &Rewriter<'_, 'c>, family: &str, case: &str) -> Attribute<'c> {
     rewriter.context.dialect_case("gpu", family, case).expect("the dialect has the case")
 }
 
-/// An op of the `spirv` dialect that gives another lane's `own` word. `which` tells it the lane.
+/// Emits the `spirv` shuffle or rotation `name`, which returns another lane's value of the word
+/// `own`. `which` is the lane, mask or distance that the instruction takes.
 pub fn exchange<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     name: &'c str,
@@ -39,7 +47,7 @@ pub fn exchange<'c>(
         .result()
 }
 
-/// The core `gpu.subgroup_reduce`.
+/// Emits the core form of `gpu.subgroup_reduce`, which is one instruction.
 pub fn device_reduce<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     kind: &str,

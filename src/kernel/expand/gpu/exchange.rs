@@ -1,7 +1,15 @@
-//! `gpu.shuffle`, `gpu.rotate` and `gpu.subgroup_broadcast`: each lane reads one other's value.
+//! Expands `gpu.shuffle`, `gpu.rotate` and `gpu.subgroup_broadcast`, in which each lane reads one
+//! other lane's value.
 //!
-//! MLIR defines these only for the first `width` lanes. Here every later run of `width` lanes does
-//! the same within itself, so that a device with wider subgroups computes the same values.
+//! Each uses its own instruction if the target has it. Otherwise it computes the number of the lane
+//! to read, and [`Group::read`] fetches that lane's value a word at a time:
+//!
+//! ```text
+//! gpu.shuffle down %x, %offset, %width    =>    read(%x, lane + %offset)
+//! ```
+//!
+//! MLIR defines these ops only for the first `width` lanes. Here every later span of `width` lanes
+//! does the same within itself, so that a device with wider subgroups computes the same values.
 
 use khronos::Capability::{
     GroupNonUniformArithmetic, GroupNonUniformBallot, GroupNonUniformRotateKHR,
@@ -20,6 +28,7 @@ use crate::mlir::{Value, ops};
 use crate::passes::emitter::constant_value;
 use crate::spirv::Version;
 
+/// Returns what the source op requires. `is_convergent` says that the whole subgroup reaches it.
 pub fn demand(rewriter: &Rewriter, kind: Kind, is_convergent: bool) -> Demand {
     let has = |capability| rewriter.target.has(capability);
     let (lanes, has_own_instruction) = match kind {
@@ -32,16 +41,16 @@ pub fn demand(rewriter: &Rewriter, kind: Kind, is_convergent: bool) -> Demand {
             has_broadcast(rewriter),
         ),
     };
-    // Only a reduction or a ballot can broadcast_by_reduction which lanes are active.
+    // Only a reduction or a ballot can tell which lanes are active.
     let seeks_lane =
         kind == Kind::SubgroupBroadcast && specific_lane(rewriter).is_none() && !is_convergent;
-    let can = has_own_instruction
+    let is_possible = has_own_instruction
         || has(GroupNonUniformArithmetic)
         || has(GroupNonUniformShuffle) && !seeks_lane;
     Demand {
         lanes: lanes.and_then(|lanes| lanes.try_into().ok()).unwrap_or(1),
         communicates: true,
-        lacks: (!can).then_some(if seeks_lane {
+        lacks: (!is_possible).then_some(if seeks_lane {
             GroupNonUniformBallot
         } else {
             GroupNonUniformShuffle
@@ -49,23 +58,27 @@ pub fn demand(rewriter: &Rewriter, kind: Kind, is_convergent: bool) -> Demand {
     }
 }
 
+/// Returns whether the source op shuffles up or down, and the target has that instruction.
 fn has_relative_shuffle(rewriter: &Rewriter) -> bool {
     rewriter.target.has(GroupNonUniformShuffleRelative)
         && matches!(rewriter.context.syntax_of(rewriter.source, "mode").keyword(), "up" | "down")
 }
 
-/// Before SPIR-V 1.5, the lane to broadcast must be a constant.
+/// Returns whether the target has an instruction for the source op, a broadcast. Before SPIR-V 1.5,
+/// the lane of `OpGroupNonUniformBroadcast` must be a constant.
 fn has_broadcast(rewriter: &Rewriter) -> bool {
     rewriter.target.has(GroupNonUniformBallot)
         && (rewriter.target.version >= Version(5)
             || specific_lane(rewriter).is_none_or(|lane| constant_value(lane).is_some()))
 }
 
+/// Returns the lane that a broadcast names, or None if it takes the first active lane.
 fn specific_lane<'c>(rewriter: &Rewriter<'_, 'c>) -> Option<Value<'c>> {
     rewriter.source.operands_from(1).next()
 }
 
-/// MLIR 21 has these numbers as constant operands, and later releases as attributes.
+/// Returns the offset or the width of a `gpu.rotate`. MLIR 21 has these as constant operands, and
+/// later releases as attributes.
 fn rotation(rewriter: &Rewriter, name: &str, operand: usize) -> Option<i64> {
     rewriter
         .source
@@ -73,7 +86,7 @@ fn rotation(rewriter: &Rewriter, name: &str, operand: usize) -> Option<i64> {
         .or_else(|| constant_value(rewriter.source.operands_from(operand).next()?))
 }
 
-/// The op that is being expanded, on one word.
+/// Emits a copy of the source op that works on one word.
 fn same_op<'c>(rewriter: &mut Rewriter<'_, 'c>, word: Value<'c>) -> Value<'c> {
     let copy = rewriter.source.clone_to(rewriter.place);
     copy.set_operand(0, word);
@@ -138,8 +151,8 @@ pub fn rotate<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Va
         let lane = group.lane(rewriter);
         let ahead = with_number(rewriter, ops::arith::ADDI, lane, offset);
         let within = with_number(rewriter, ops::arith::ANDI, ahead, width - 1);
-        let run = word(rewriter, !(width - 1));
-        let first = rewriter.binary(ops::arith::ANDI, lane, run);
+        let span_mask = word(rewriter, !(width - 1));
+        let first = rewriter.binary(ops::arith::ANDI, lane, span_mask);
         let source = rewriter.binary(ops::arith::ADDI, first, within);
         let rotated = if group.is_device() && is_direct {
             // Two rotations of the whole subgroup need no `shaderSubgroupRotateClustered`.
@@ -157,6 +170,7 @@ pub fn rotate<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Va
     }))
 }
 
+/// Rotates a word through the device's whole subgroup.
 fn rotate_subgroup<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     own: Value<'c>,

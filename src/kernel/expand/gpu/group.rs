@@ -1,4 +1,15 @@
-//! A subgroup, the device's or an emulated one: its numbers, and reading another lane's word.
+//! One interface to a subgroup, whether it is the device's or is emulated.
+//!
+//! A [`Group`] emits the lane's number, the subgroup's size, and a read of another lane's word. The
+//! shuffles, reductions and matrices are built from those. An emulated subgroup is a span of
+//! consecutive invocations, which pass words through an array in workgroup memory:
+//!
+//! ```text
+//! read(own, source)    =>    scratch[invocation] = own
+//!                            barrier
+//!                            result = scratch[invocation - lane + source]
+//!                            barrier
+//! ```
 //!
 //! All numbers here are i32.
 
@@ -11,29 +22,34 @@ use crate::kernel::expand::rewriter::{IntPredicate, Rewriter};
 use crate::mlir::{Attribute, AttributeExt, NewOp, Type, Value, ops};
 use crate::spirv::{self, Scalar, StorageClass};
 
+/// A kernel's workgroup, and the memory through which its invocations exchange words.
 pub struct Workgroup<'c> {
     pub sizes: [u32; 3],
     pub invocations: u32,
-    /// The name of a workgroup variable that has a word for each invocation. Between two ops
-    /// nobody reads or writes it.
+    /// The name of a workgroup variable that has a word for each invocation. Each expansion ends
+    /// with a barrier, so the next finds it free.
     pub scratch: Attribute<'c>,
+    /// Whether any op has used that variable, which is declared only if so.
     pub uses_scratch: Cell<bool>,
 }
 
+/// The subgroup that an op is expanded for.
 #[derive(Clone, Copy)]
 pub enum Group<'p, 'c> {
+    /// The device's own subgroup. The workgroup is None if its size is not known.
     Device(Option<&'p Workgroup<'c>>),
-    /// So many consecutive invocations. The whole workgroup must be at the op.
+    /// This many consecutive invocations. The whole workgroup must reach the op.
     Emulated(&'p Workgroup<'c>, u32),
 }
 
+/// Emits an op that returns an `index`, and casts its result to i32.
 fn id<'c>(rewriter: &mut Rewriter<'_, 'c>, op: NewOp<'_, 'c>) -> Value<'c> {
     let id = rewriter.insert(op.result(rewriter.index)).result();
     rewriter.op(ops::arith::INDEX_CAST, &[id], rewriter.word)
 }
 
 impl<'c> Workgroup<'c> {
-    /// This invocation's number. `x` varies fastest.
+    /// Emits this invocation's number in the workgroup. `x` varies fastest.
     fn invocation(&self, rewriter: &mut Rewriter<'_, 'c>) -> Value<'c> {
         let mut number = None;
         for (axis, size) in ["x", "y", "z"].into_iter().zip(self.sizes).rev().filter(|it| it.1 > 1)
@@ -60,6 +76,7 @@ impl<'c> Workgroup<'c> {
         rewriter.insert(NewOp::new(ops::spirv::GLOBAL_VARIABLE, &[]).attributes(&attributes));
     }
 
+    /// Emits a pointer to one word of the scratch variable.
     fn slot(&self, rewriter: &mut Rewriter<'_, 'c>, number: Value<'c>) -> Value<'c> {
         self.uses_scratch.set(true);
         let name = [("variable", self.scratch)];
@@ -79,7 +96,7 @@ impl<'c> Workgroup<'c> {
         rewriter.op(ops::spirv::LOAD, &[pointer], rewriter.word)
     }
 
-    /// Unlike a `gpu.barrier`, it orders only workgroup memory.
+    /// Emits a barrier that orders only workgroup memory, unlike a `gpu.barrier`.
     pub fn barrier(&self, rewriter: &mut Rewriter<'_, 'c>) {
         let scope = rewriter.context.enum_case("scope", "Workgroup");
         let semantics =
@@ -95,6 +112,7 @@ impl<'c> Group<'_, 'c> {
         matches!(self, Self::Device(_))
     }
 
+    /// Emits this invocation's number in the subgroup.
     pub fn lane(self, rewriter: &mut Rewriter<'_, 'c>) -> Value<'c> {
         let Self::Emulated(workgroup, size) = self else {
             return id(rewriter, NewOp::new(ops::gpu::LANE_ID, &[]));
@@ -103,7 +121,7 @@ impl<'c> Group<'_, 'c> {
         with_number(rewriter, ops::arith::REMUI, invocation, size)
     }
 
-    /// Its number in the workgroup.
+    /// Emits the subgroup's number in the workgroup.
     pub fn number(self, rewriter: &mut Rewriter<'_, 'c>) -> Value<'c> {
         let Self::Emulated(workgroup, size) = self else {
             return id(rewriter, NewOp::new(ops::gpu::SUBGROUP_ID, &[]));
@@ -119,7 +137,7 @@ impl<'c> Group<'_, 'c> {
         }
     }
 
-    /// How many subgroups the workgroup has.
+    /// Emits the number of subgroups in the workgroup.
     pub fn count(self, rewriter: &mut Rewriter<'_, 'c>) -> Value<'c> {
         match self {
             Self::Device(_) => id(rewriter, NewOp::new(ops::gpu::NUM_SUBGROUPS, &[])),
@@ -127,7 +145,8 @@ impl<'c> Group<'_, 'c> {
         }
     }
 
-    /// How many of its lanes have an invocation. Those are the first.
+    /// Emits the number of lanes that have an invocation, which are the first ones. Only the
+    /// workgroup's last subgroup can have fewer than its size.
     pub fn filled(self, rewriter: &mut Rewriter<'_, 'c>) -> Value<'c> {
         let size = self.size(rewriter);
         let workgroup = match self {
@@ -141,7 +160,8 @@ impl<'c> Group<'_, 'c> {
         rewriter.binary(ops::arith::MINUI, rest, size)
     }
 
-    /// The `own` word of the lane `source`. It is some word if there is no such lane.
+    /// Emits the value that `own` has in the lane `source`. The result is unspecified if there is
+    /// no such lane.
     pub fn read(
         self,
         rewriter: &mut Rewriter<'_, 'c>,
@@ -152,7 +172,7 @@ impl<'c> Group<'_, 'c> {
             Self::Device(_) if rewriter.target.has(GroupNonUniformShuffle) => {
                 exchange(rewriter, ops::spirv::GROUP_NON_UNIFORM_SHUFFLE, own, source)
             }
-            // With only reductions, each lane in turn tells all the others.
+            // With only reductions, each lane in turn broadcasts to all the others.
             Self::Device(_) => {
                 let size = self.size(rewriter);
                 let lanes = up_to(rewriter, size);
@@ -177,8 +197,9 @@ impl<'c> Group<'_, 'c> {
         }
     }
 
-    /// The `own` word of the lane `sender`, which is the same for all, by a reduction of the
-    /// device's. It is zero if that lane is not active.
+    /// Emits the value that `own` has in the lane `sender`, which must be the same for all lanes.
+    /// The others contribute zero to a bitwise or, so the result is zero if that lane is not
+    /// active.
     pub fn broadcast_by_reduction(
         self,
         rewriter: &mut Rewriter<'_, 'c>,

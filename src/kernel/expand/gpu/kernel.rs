@@ -1,3 +1,8 @@
+//! Finds the subgroup, workgroup and matrix ops that each kernel runs.
+//!
+//! All such ops of one kernel must agree on what a subgroup is, including those in its helpers. So
+//! they are planned and expanded a [`Kernel`] at a time.
+
 use rustc_hash::FxHashMap;
 
 use crate::kernel::entry_points::declared_workgroup_size;
@@ -5,6 +10,7 @@ use crate::kernel::expand::rewriter::Rewriter;
 use crate::kernel::memory::calls::CallGraph;
 use crate::mlir::{Op, op_kinds, ops};
 
+/// The ops whose expansion depends on their kernel.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     LaneId,
@@ -20,6 +26,7 @@ pub enum Kind {
 }
 
 op_kinds! {
+    /// The ops on `!gpu.mma_matrix`.
     pub enum MatrixKind {
         Load = ops::gpu::SUBGROUP_MMA_LOAD_MATRIX,
         Store = ops::gpu::SUBGROUP_MMA_STORE_MATRIX,
@@ -50,9 +57,9 @@ impl Kind {
 
 /// A kernel, or another function that nothing calls.
 pub struct Kernel<'c> {
-    /// It, and then all that it calls.
+    /// The kernel, and then all that it calls.
     pub functions: Vec<Op<'c>>,
-    /// Their ops that depend on it.
+    /// The ops to expand in those functions.
     pub ops: Vec<(Op<'c>, Kind)>,
 }
 
@@ -61,6 +68,8 @@ impl<'c> Kernel<'c> {
         self.functions[0]
     }
 
+    /// Returns the workgroup's size, if it is declared and its invocations can be numbered in an
+    /// i32.
     pub fn workgroup_sizes(&self, rewriter: &Rewriter<'_, 'c>) -> Option<[u32; 3]> {
         let sizes = declared_workgroup_size(rewriter.context, self.root())?;
         let invocations = sizes.into_iter().try_fold(1, u32::checked_mul)?;
@@ -72,7 +81,7 @@ impl<'c> Kernel<'c> {
     }
 }
 
-/// Those that have any op to expand.
+/// Returns the kernels that have any op to expand.
 pub fn kernels<'c>(graph: &CallGraph<'c>) -> Vec<Kernel<'c>> {
     let mut own_ops = FxHashMap::from_iter(graph.functions.iter().map(|&function| {
         (function, Vec::from_iter(function.walk().filter_map(|op| Some((op, Kind::of(op)?)))))

@@ -1,14 +1,24 @@
-//! The ops of the `gpu` dialect in which invocations work together, and `gpu.printf`.
+//! Expands the ops of the `gpu` dialect in which invocations work together, and `gpu.printf`.
 //!
 //! Targets differ in which subgroup instructions they have, and devices in how many lanes make a
-//! subgroup. So each kernel first gets a [`plan`], which says whether its subgroups are the
-//! device's or are emulated in workgroup memory. Each op is then written once, against a
-//! [`group::Group`] of either kind. Emulated ops are first taken out of divergent control flow:
-//! see [`converge`]. docs/collectives.md gives the rules.
+//! subgroup. So the [`planner`] first decides whether each kernel's subgroups are the device's, or
+//! are emulated in workgroup memory. Each op is then written once, against a [`group::Group`] of
+//! either kind:
 //!
-//! What is left maps to one instruction each, which the target has:
+//! ```text
+//! %y, %valid = gpu.shuffle xor %x, %c1, %c32
+//!
+//! on the device:    %y = spirv.GroupNonUniformShuffleXor <Subgroup> %x, %c1
+//! emulated:         scratch[me] = %x;  barrier;  %y = scratch[me ^ 1];  barrier
+//! ```
+//!
+//! Emulation needs barriers, so [`converge`] first takes such ops out of divergent control flow.
+//! `docs/collectives.md` gives the rules. What is left maps to one instruction each, which the
+//! target has:
+//!
 //! - the `spirv` dialect's shuffles and rotation, and `gpu.subgroup_broadcast`, each of an i32;
-//! - `gpu.subgroup_reduce` of a 32- or 64-bit scalar, with no stride and no float minimum or maximum;
+//! - `gpu.subgroup_reduce` of a 32- or 64-bit scalar, with no stride and no float minimum or
+//!   maximum;
 //! - loads and stores of cooperative matrices, `gpu.barrier`, and `gpu.printf`.
 
 mod converge;
@@ -36,8 +46,10 @@ use crate::kernel::memory::calls::{CallGraph, depends_on_workgroup, erase_unreac
 use crate::mlir::{Op, ops};
 use crate::passes::symbols::Symbols;
 
-/// Runs after the other dialects' expansions, so it must make only core ops. `ops` are those of
-/// this dialect in `module`, in order. No two kernels may share a helper that has any of them.
+/// Expands `ops`, which are all of this dialect's in `module`, in order.
+///
+/// It runs after the other dialects' expansions, so it must make only core ops. No two kernels may
+/// share a helper that has any of these ops, as their plans may differ.
 pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, module: Op<'c>, ops: &[Op<'c>]) -> Result {
     for &op in ops.iter().filter(|op| op.name() == ops::gpu::PRINTF) {
         rewriter.begin(op);

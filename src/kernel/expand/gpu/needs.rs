@@ -1,4 +1,7 @@
-//! What a kernel's ops ask of its subgroups, and whether the target's are enough.
+//! Sums up what a kernel's ops require of its subgroups, beside what the target guarantees.
+//!
+//! The planner compares the two, to choose between the device's subgroups and emulated ones. If
+//! neither is possible, the errors that name the missing features come from here.
 
 use khronos::Capability::GroupNonUniform;
 
@@ -14,17 +17,19 @@ use crate::spirv::vulkan::remedy;
 
 /// No Vulkan device that has subgroup operations has fewer lanes.
 const MIN_LANES: u32 = 4;
-/// What MLIR takes a target's subgroup size to be, unless that states one.
+/// The subgroup size that MLIR assumes for a target that states none.
 const DEFAULT_LANES: u32 = 32;
 
-/// What a kernel's ops ask of its subgroups, and what it is sure to get.
+/// What a kernel's ops require of its subgroups, and what the kernel is sure to get.
 pub struct Needs<'c> {
     pub demands: Vec<(Op<'c>, Demand)>,
     /// The op that spans the most lanes, and how many.
     pub widest: (Op<'c>, u32),
-    /// The size that the kernel asks for, the least that it may get, and the one to emulate.
+    /// The subgroup size in the kernel's ABI attribute, if it has one.
     pub requested: Option<u32>,
+    /// The fewest lanes that the device's subgroups may have.
     pub guaranteed: u32,
+    /// The size that the kernel is taken to be written for, and so the size to emulate.
     pub default_size: u32,
     /// Whether the target can do every op with the device's subgroups, if those are wide enough.
     pub suits_device: bool,
@@ -33,6 +38,7 @@ pub struct Needs<'c> {
 }
 
 impl<'c> Needs<'c> {
+    /// Gathers the demands of `ops`, which belong to the kernel `root`.
     pub fn of(
         rewriter: &mut Rewriter<'_, 'c>,
         root: Op<'c>,
@@ -72,16 +78,17 @@ impl<'c> Needs<'c> {
         }
     }
 
-    /// The size of the narrowest subgroup that holds every op.
+    /// Returns the size of the narrowest subgroup that is wide enough for every op.
     pub fn lanes(&self) -> u32 {
         self.widest.1.min(1 << 30).next_power_of_two()
     }
 
+    /// Returns whether the subgroups of every device of the target can do every op.
     pub fn is_device_enough(&self) -> bool {
         self.suits_device && self.widest.1 <= self.guaranteed
     }
 
-    /// Reports each op that needs more of the target.
+    /// Reports each op that needs a capability which the target lacks.
     pub fn refuse(&self, rewriter: &mut Rewriter<'_, 'c>) -> Result {
         let mut outcome = Ok(());
         for (op, lacks) in self.demands.iter().filter_map(|(op, it)| Some((*op, it.lacks?))) {

@@ -1,9 +1,12 @@
-//! Decides what a kernel's subgroups are.
+//! What has been decided about a kernel's subgroups, and how to emit an op accordingly.
 //!
-//! A shuffle of width 32 takes for granted that a subgroup has 32 lanes, and a device may have as
-//! few as 4. Where the device's subgroups would not do, all of the kernel's subgroup ops, its ids
-//! uniformity_of them, use runs of consecutive invocations that talk through workgroup memory. The device's
-//! size is known only to its driver, so a kernel may carry both forms; the driver drops one.
+//! The [`planner`](super::planner) makes a [`Plan`], and each expansion emits its code through
+//! [`Plan::emit`]. A device's subgroup size is known only to its driver, so a kernel may carry both
+//! forms of an op. The condition is a constant to the driver, which drops one arm:
+//!
+//! ```text
+//! scf.if gpu.subgroup_size >= 32 { the device's instruction } else { the emulation }
+//! ```
 
 use rustc_hash::FxHashSet;
 
@@ -12,26 +15,29 @@ use super::uniformity::Uniformity;
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
 use crate::mlir::{Op, Type};
 
+/// Which subgroups a kernel uses.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Subgroups {
     Device,
     Emulated,
-    /// The device's if those have enough lanes.
+    /// The device's if those have enough lanes, and otherwise emulated ones.
     Either,
 }
 
+/// How one kernel's subgroup ops are to be expanded.
 pub struct Plan<'c> {
+    /// The kernel's function.
     pub root: Op<'c>,
     pub subgroups: Subgroups,
-    /// A full subgroup has at least so many lanes, and an emulated one has just so many.
+    /// The size of an emulated subgroup, and the least size of one of the device's.
     pub lanes: u32,
-    /// None outside a kernel.
+    /// The workgroup, unless its size is unknown, as it is outside a kernel.
     pub workgroup: Option<Workgroup<'c>>,
     pub uniformity: Uniformity<'c>,
     pub converged: Converged<'c>,
 }
 
-/// What has been done to one kernel.
+/// The ops whose subgroups were fixed when [`converge`](super::converge) rewrote their kernel.
 #[derive(Default)]
 pub struct Converged<'c> {
     /// Whether each construct is also kept as it was, for a device that has enough lanes.
@@ -43,7 +49,7 @@ pub struct Converged<'c> {
 }
 
 impl<'c> Plan<'c> {
-    /// The subgroups that `op` is to use.
+    /// Returns which subgroups `op` is to use.
     fn subgroups_at(&self, op: Op<'c>) -> Subgroups {
         match self.subgroups {
             _ if self.converged.on_device.contains(&op) => Subgroups::Device,
@@ -56,13 +62,14 @@ impl<'c> Plan<'c> {
         self.subgroups_at(op) == Subgroups::Device
     }
 
-    /// The fewest lanes that any subgroup has. Only the last can be partly filled.
+    /// Returns the fewest invocations that any subgroup has. Only the last can be partly filled.
     pub fn fewest_lanes(&self) -> u32 {
         let rest = self.workgroup.as_ref().map_or(0, |it| it.invocations % self.lanes);
         if rest == 0 { self.lanes } else { rest }
     }
 
-    /// Emits `body` for each kind of subgroup that the kernel may have. It gives values of `types`.
+    /// Calls `body` for each kind of subgroup that the source op may run in, under a branch if
+    /// there are two. `body` returns values of `types`, and so does this.
     pub fn emit<'s>(
         &self,
         rewriter: &mut Rewriter<'s, 'c>,
@@ -84,7 +91,8 @@ impl<'c> Plan<'c> {
         }
     }
 
-    /// Call once all ops are expanded.
+    /// Declares the workgroup's scratch variable, if it was used. Call it once all ops are
+    /// expanded.
     pub fn declare_scratch(&self, rewriter: &mut Rewriter<'_, 'c>) {
         if let Some(workgroup) = self.workgroup.as_ref().filter(|it| it.uses_scratch.get()) {
             rewriter.begin(self.root);

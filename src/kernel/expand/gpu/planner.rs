@@ -1,3 +1,16 @@
+//! Decides whether a kernel's subgroups are the device's or are emulated.
+//!
+//! A shuffle of width 32 assumes that a subgroup has 32 lanes, and a device may have as few as 4.
+//! Where the device's subgroups would not do, all of the kernel's subgroup ops, its ids among them,
+//! use spans of consecutive invocations that communicate through workgroup memory. That needs a
+//! known workgroup size, and the whole workgroup at each op that communicates.
+//!
+//! | The device's subgroups | If emulation is possible | If it is not |
+//! |---|---|---|
+//! | Are sure to do | The device's | The device's |
+//! | May be too narrow | Both; the driver picks | The device's, with `min_subgroup_size` |
+//! | Lack an instruction | Emulated | An error |
+
 use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
@@ -15,8 +28,8 @@ use crate::kernel::memory::calls::{CallGraph, MIN_SUBGROUP_SIZE};
 use crate::mlir::{Attribute, AttributeExt, Op};
 use crate::passes::symbols::Symbols;
 
-/// Takes its ops out of divergent control flow, if they may have to be emulated. `order` puts
-/// each function after those that it calls.
+/// Takes a kernel's ops out of divergent control flow, if they may have to be emulated. Returns
+/// None if it changes nothing. `order` numbers each function after those that it calls.
 pub fn converge_if_needed<'c>(
     kernel: &Kernel<'c>,
     rewriter: &mut Rewriter<'_, 'c>,
@@ -35,6 +48,7 @@ pub fn converge_if_needed<'c>(
     converge(rewriter, graph, &functions, &uniformity, needs.suits_device.then(|| needs.lanes()))
 }
 
+/// Chooses a kernel's subgroups. `converged` is what [`converge_if_needed`] returned for it.
 pub fn plan<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     graph: &CallGraph<'c>,
@@ -62,8 +76,9 @@ pub fn plan<'c>(
     rewriter.begin(widest);
     if let Some(requested) = needs.requested.filter(|&requested| requested < span) {
         return Err(rewriter.fail(invalid!(
-                "it spans {span} lanes, but the kernel asks for subgroups of {requested}; raise its subgroup_size"
-            )));
+            "it spans {span} lanes, but the kernel asks for subgroups of {requested}; raise its \
+             subgroup_size"
+        )));
     }
 
     let is_cooperative = matrices == Form::Cooperative && kernel.has_matrices();

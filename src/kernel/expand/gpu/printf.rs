@@ -1,7 +1,12 @@
-//! `gpu.printf`, as Vulkan's debug printf takes it.
+//! Rewrites `gpu.printf` into the form that Vulkan's debug printf, or our own log, can print.
 //!
-//! That has only numbers, of 32 or 64 bits, and marks the wide ones with `l`. So each conversion
-//! is rewritten for its argument's type: `"%hhd %lld"` of an i8 and an i64 becomes `"%d %ld"`.
+//! Those take only numbers of 32 or 64 bits, and mark the wide ones with `l`. So each argument is
+//! widened, and its conversion is rewritten to suit:
+//!
+//! ```text
+//! gpu.printf "%hhd %lld", %a, %b : i8, i64    =>    %w = arith.extsi %a : i8 to i32
+//!                                                   gpu.printf "%d %ld", %w, %b : i32, i64
+//! ```
 
 use khronos::Capability::{Float64, Int64};
 
@@ -11,7 +16,7 @@ use crate::kernel::log::{LOG, is_under};
 use crate::mlir::{NewOp, TypeExt, TypeLike, Value, ops};
 use crate::spirv::{Extension, Scalar};
 
-/// Printing changes no value, so it is dropped where the target cannot do it.
+/// Replaces the source op. Printing changes no value, so it is dropped if the target cannot do it.
 pub fn expand(rewriter: &mut Rewriter) {
     let op = rewriter.source;
     if rewriter.target.has_extension(Extension::SPV_KHR_non_semantic_info) || is_under(op, LOG) {
@@ -53,7 +58,7 @@ pub fn expand(rewriter: &mut Rewriter) {
     rewriter.replace(&[]);
 }
 
-/// The text that prints `argument`, which is added to `printed`.
+/// Adds `argument` to `printed` in a printable type, and returns the conversion that prints it.
 fn conversion<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     modifiers: &str,
@@ -67,6 +72,8 @@ fn conversion<'c>(
     let letters = if ty.is_float() { "fFeEgGaA" } else { integers };
     let letter = if letters.contains(letter) { letter } else { letters.as_bytes()[0].into() };
     let text = format!("%{modifiers}{}{letter}", if is_wide { "l" } else { "" });
+    // The target lacks the type. The log takes its two words, low first, and debug printf shows
+    // them in hexadecimal, high first.
     if is_wide && !rewriter.target.has(if ty.is_float() { Float64 } else { Int64 }) {
         let (first, is_logged) = (printed.len(), is_under(rewriter.source, LOG));
         map_words(rewriter, argument, |_, word| {

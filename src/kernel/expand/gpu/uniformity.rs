@@ -1,13 +1,15 @@
-//! Which blocks a whole workgroup, or a whole subgroup, enters together.
+//! Uniformity analysis: finds the blocks that a whole workgroup, or a whole subgroup, enters
+//! together.
 //!
 //! A barrier in a block that only some invocations reach would hang, so emulating a subgroup in
-//! workgroup memory needs analysis proof. Divergence starts at ops such as `gpu.thread_id`, and
-//! spreads from operands to results, and from a branch's condition to the blocks under it.
+//! workgroup memory needs this proof. Divergence starts at ops such as `gpu.thread_id`, and spreads
+//! from operands to results, and from a branch's condition to the blocks under it. One walk builds
+//! the graph of those dependences, and a worklist then spreads divergence along it.
 //!
 //! ```text
-//! scf.for %i = %c0 to %n step %c1 {    // %n is an argument: the workgroup stays together
-//!   scf.if %is_subgroup_0 {            // each subgroup stays together
-//!     scf.if %is_lane_0 {              // lanes part
+//! scf.for %i = %c0 to %n step %c1 {    // %n is an argument: uniform in the workgroup
+//!   scf.if %is_subgroup_0 {            // uniform in each subgroup
+//!     scf.if %is_lane_0 {              // divergent
 //! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,7 +17,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::kernel::memory::calls::CallGraph;
 use crate::mlir::{Block, Context, Op, TypeExt, TypeParts, Value, ops};
 
-/// The invocations scope which a value, or the way to a block, is the same.
+/// The invocations among which a value, or the path to a block, is the same. The widest comes
+/// first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum UniformScope {
     Workgroup,
@@ -23,6 +26,7 @@ pub enum UniformScope {
     None,
 }
 
+/// Something that may differ between invocations.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Node<'c> {
     Value(Value<'c>),
@@ -34,19 +38,23 @@ enum Node<'c> {
     Returned(Op<'c>, usize),
 }
 
+/// The result of the analysis, for one kernel and its helpers.
 #[derive(Default)]
 pub struct Uniformity<'c> {
+    /// For each node, the nodes that diverge if it does.
     dependents: FxHashMap<Node<'c>, Vec<Node<'c>>>,
-    /// A node that is not here is the same in the whole workgroup.
+    /// The scope of each node. One that is not here is uniform in the whole workgroup.
     found: FxHashMap<Node<'c>, UniformScope>,
+    /// The worklist: nodes, each with a scope that it is at most uniform in.
     pending: Vec<(Node<'c>, UniformScope)>,
-    /// The blocks that have an op which promises that all of the workgroup, or subgroup, is there.
+    /// The entries of blocks with an op that the whole workgroup must reach, such as a barrier.
     with_workgroup: FxHashSet<Node<'c>>,
+    /// The blocks with an op that promises that the whole subgroup reaches it.
     with_subgroup: FxHashSet<Block<'c>>,
 }
 
 impl<'c> Uniformity<'c> {
-    /// `functions` are a kernel and all that it calls.
+    /// Analyses `functions`, which are a kernel and all that it calls.
     pub fn of(context: &Context<'c>, graph: &CallGraph<'c>, functions: &[Op<'c>]) -> Self {
         let mut analysis = Self::default();
         for &function in functions {
@@ -67,7 +75,7 @@ impl<'c> Uniformity<'c> {
         analysis
     }
 
-    /// The invocations that reach `op` together.
+    /// Returns which invocations reach `op` together.
     pub fn at(&self, op: Op<'c>) -> UniformScope {
         let Some(block) = op.block() else { return UniformScope::None };
         match self.scope_of(Node::Entry(block)) {
@@ -84,7 +92,8 @@ impl<'c> Uniformity<'c> {
         self.dependents.entry(from).or_default().push(to);
     }
 
-    /// Pairs two lists from their ends, as bounds and conditions come first.
+    /// Links each value of `from` to its counterpart in `to`. The lists are matched from their
+    /// ends, as bounds and conditions come first.
     fn link_pairs(
         &mut self,
         from: impl Iterator<Item = Value<'c>>,
@@ -95,7 +104,8 @@ impl<'c> Uniformity<'c> {
         pairs.for_each(|(from, to)| self.link(Node::Value(from), Node::Value(to)));
     }
 
-    /// Invocations that took different ways through `op` may bring different values out of it.
+    /// Adds the control dependences of `op`'s blocks. Invocations that took different paths through
+    /// `op` may also bring different values out of it.
     fn add_blocks(&mut self, context: &Context<'c>, op: Op<'c>) {
         let branches = Node::Branches(op);
         for (number, block) in op.blocks().enumerate() {
@@ -105,7 +115,8 @@ impl<'c> Uniformity<'c> {
             }
             let outer = if op.is_function() { op.blocks().next() } else { op.block() };
             outer.into_iter().for_each(|outer| self.link(Node::Entry(outer), entry));
-            // With `cf`, a value may also be used after a loop that invocations left at different times.
+            // With `cf`, a value may also be used after a loop that invocations left at different
+            // times.
             if number > 0 && !matches!(op.name(), ops::scf::IF | ops::scf::WHILE) {
                 let values = block.arguments().chain(block.ops().flat_map(Op::results));
                 values.for_each(|value| self.link(branches, Node::Value(value)));
@@ -125,6 +136,7 @@ impl<'c> Uniformity<'c> {
         }
     }
 
+    /// Adds the data dependences of `op`, following values into and out of regions and calls.
     fn add_op(
         &mut self,
         context: &Context<'c>,
@@ -192,6 +204,7 @@ impl<'c> Uniformity<'c> {
         }
     }
 
+    /// Adds an op that passes no values to blocks. One that is not known is taken to diverge.
     fn add_computation(&mut self, context: &Context<'c>, op: Op<'c>, block: Block<'c>) {
         let is_subgroup_wide = op.name() == ops::gpu::SUBGROUP_BROADCAST
             || op.name() == ops::gpu::SUBGROUP_REDUCE && op.attribute("cluster_size").is_none();
@@ -229,7 +242,8 @@ impl<'c> Uniformity<'c> {
     }
 }
 
-/// Whether `value`, which `owner` defines, may be memory of which each invocation has its own.
+/// Returns whether `value`, which `owner` defines, may be a memref of which each invocation has its
+/// own.
 fn is_private<'c>(context: &Context<'c>, value: Value<'c>, owner: Op<'c>) -> bool {
     let TypeParts::MemRef { space, .. } = value.ty().parts() else { return false };
     let is_allocation = matches!(owner.name(), ops::memref::ALLOC | ops::memref::ALLOCA);
@@ -238,7 +252,7 @@ fn is_private<'c>(context: &Context<'c>, value: Value<'c>, owner: Op<'c>) -> boo
     };
     let syntax = context.syntax(space);
     match syntax.number::<u32>() {
-        // These are the numbers of Private and Function.
+        // These are the memory spaces that upstream maps to Private and Function.
         Some(number) => matches!(number, 5 | 6),
         None => {
             matches!(syntax.keyword(), "private" | "Private" | "Function")

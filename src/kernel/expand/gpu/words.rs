@@ -1,15 +1,17 @@
-//! Any value as 32-bit words, which is all that moves between lanes.
+//! Splits any value into 32-bit words, which are all that moves between lanes, and joins them
+//! again.
 //!
-//! That serves the types that the target lacks too, and needs no `shaderSubgroupExtendedTypes`.
+//! A shuffle then works for the types that the target lacks too, and needs no
+//! `shaderSubgroupExtendedTypes`. A `vector<2xf64>` moves as four words, and an `i8` as one.
 
 use super::emit::with_number;
 use crate::kernel::expand::rewriter::{Result, Rewriter, Values};
 use crate::mlir::{NewOp, Printed, Type, TypeExt, TypeLike, Value, ops};
 
-/// As in `memory`, which refuses a longer vector.
+/// The most elements that a vector may have. `memory` has the same limit.
 const MAX_LANES: i64 = 1024;
 
-/// Call it before any other function here.
+/// Refuses a type that cannot be split into words. Call it before [`map_words`] or [`map_scalars`].
 pub fn check<'c>(rewriter: &Rewriter<'_, 'c>, ty: Type<'c>) -> Result {
     let (lane, sizes) = ty.lanes().unwrap_or((ty, Vec::new()));
     let count = sizes.into_iter().try_fold(1, i64::checked_mul);
@@ -18,13 +20,14 @@ pub fn check<'c>(rewriter: &Rewriter<'_, 'c>, ty: Type<'c>) -> Result {
     match is_number && count.is_some_and(|count| count <= MAX_LANES) {
         true => Ok(()),
         false => Err(rewriter.fail(unsupported!(
-            "'{}' cannot move between lanes; use numbers of up to 64 bits, in vectors of up to {MAX_LANES}",
+            "'{}' cannot move between lanes; use numbers of up to 64 bits, in vectors of up to \
+             {MAX_LANES}",
             ty.text()
         ))),
     }
 }
 
-/// Puts `value` together again from what `change` makes of each of its words.
+/// Applies `change` to each word of `value`, and joins the results into a value of the same type.
 pub fn map_words<'s, 'c>(
     rewriter: &mut Rewriter<'s, 'c>,
     value: Value<'c>,
@@ -53,7 +56,7 @@ pub fn map_words<'s, 'c>(
     })
 }
 
-/// The same for the scalars of a vector or a complex number.
+/// Applies `change` to a scalar, or to each scalar of a vector or a complex number.
 pub fn map_scalars<'s, 'c>(
     rewriter: &mut Rewriter<'s, 'c>,
     value: Value<'c>,
@@ -93,7 +96,7 @@ pub fn bitcast<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'
     if value.ty() == ty { value } else { rewriter.op(ops::arith::BITCAST, &[value], ty) }
 }
 
-/// An integer with so many bits. `extension` is the op that adds some.
+/// Truncates or extends an integer to `bits`. `extension` is the op that extends it.
 pub fn resize<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     value: Value<'c>,
@@ -108,7 +111,7 @@ pub fn resize<'c>(
     }
 }
 
-/// A float of another width.
+/// Truncates or extends a float to the width of `ty`.
 pub fn resize_float<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     value: Value<'c>,

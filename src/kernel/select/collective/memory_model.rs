@@ -9,6 +9,8 @@
 //! ```
 //!
 //! What GLSL calls the device's scope is the queue family's there, which needs no further feature.
+//!
+//! It works on the finished words, so it also covers the `spirv` ops that users have written.
 
 use khronos::{MemoryAccess, MemorySemantics, Scope, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,17 +22,21 @@ fn opcode_of(words: &[u32]) -> Option<Opcode> {
     Opcode::from_u32(words[0] & 0xffff)
 }
 
+/// What must be known of a module to rewrite its instructions.
 #[derive(Default)]
 struct Upgrade {
+    /// The value of each 32-bit constant, as scopes and semantics are given by ids.
     constants: FxHashMap<Id, u32>,
-    /// The kinds of memory that some barrier orders.
+    /// The bits of `MemorySemantics` for the kinds of memory that some barrier orders.
     ordered: u32,
-    /// The types of pointers to those, and the values of those types.
+    /// The types of pointers to such memory.
     shared_types: FxHashSet<Id>,
+    /// The values of those types.
     shared: FxHashSet<Id>,
 }
 
-/// Called once every function has been written, and before the module's needs are deduced.
+/// Rewrites the module's accesses, barriers and atomics, if it needs Vulkan's memory model. Call it
+/// once every function has been written, and before the module's needs are deduced.
 pub fn adopt_vulkan_memory_model(out: &mut TypedBuilder) -> Result {
     if !out.needs_vulkan_memory_model() {
         return Ok(());
@@ -104,7 +110,7 @@ impl Upgrade {
         operands: &mut Vec<u32>,
     ) -> Result {
         use Opcode::*;
-        // Where the pointer and the memory operand are.
+        // These are the positions of the pointer and of the memory operand.
         let (pointer, access) = match opcode {
             Load => (2, 3),
             Store => (0, 2),
@@ -138,7 +144,7 @@ impl Upgrade {
         Ok(())
     }
 
-    /// `operands` start with a memory scope and its semantics.
+    /// Rewrites the memory scope and the semantics with which `operands` start.
     fn upgrade_scope_and_semantics(&self, out: &mut TypedBuilder, operands: &mut [u32]) -> Result {
         if self.constants.get(&operands[0]) == Some(&(Scope::Device as u32)) {
             operands[0] = out.word(Scope::QueueFamily as u32)?.id;

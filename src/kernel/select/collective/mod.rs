@@ -1,6 +1,13 @@
-//! The ops of the `gpu` dialect in which invocations work together, and `gpu.printf`.
+//! Selects barriers, broadcasts and reductions, in which invocations work together, and
+//! `gpu.printf`.
 //!
-//! `expand::gpu` has left only the forms that are one instruction each, and lists them.
+//! `expand::gpu` has left only the forms that are one instruction each, and that the target has:
+//!
+//! ```text
+//! %s = gpu.subgroup_reduce add %x : f32
+//!
+//! =>  %s = OpGroupNonUniformFAdd %float %Subgroup Reduce %x
+//! ```
 
 mod memory_model;
 
@@ -40,7 +47,8 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, inst: &Instruction) -> Result<
     Ok(smallvec![result])
 }
 
-/// `memory` has replaced the barriers that must order buffers too.
+/// Writes a barrier that orders workgroup memory. `memory` has already replaced those that must
+/// order buffers too.
 fn barrier(out: &mut TypedBuilder) -> Result {
     let semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
     let (scope, semantics) =
@@ -48,6 +56,7 @@ fn barrier(out: &mut TypedBuilder) -> Result {
     out.statement(Opcode::ControlBarrier, &[scope, scope, semantics])
 }
 
+/// Writes an instruction whose first operand is the scope `Subgroup`.
 fn in_subgroup(
     out: &mut TypedBuilder,
     inst: &Instruction,
@@ -74,7 +83,7 @@ fn reduce(out: &mut TypedBuilder, inst: &Instruction) -> Result<Typed> {
         ("minsi", _) => GroupNonUniformSMin,
         ("maxui", _) => GroupNonUniformUMax,
         ("maxsi", _) => GroupNonUniformSMax,
-        _ => return Err(unsupported!("inst is not lowered; run spirvane-lower-memref last")),
+        _ => return Err(unsupported!("it is not lowered; run spirvane-lower-memref last")),
     };
     match inst.op.integer("cluster_size") {
         Some(size) => {

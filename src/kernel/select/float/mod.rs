@@ -1,8 +1,13 @@
-//! The float ops of `arith`, and all of `math`.
+//! Selects the float ops of `arith`, and all of `math`.
 //!
-//! This reads an op's attributes, and [`crate::spirv::shader`] writes what inst computes. Without
-//! fast-math flags an op means what IEEE 754 says, so `arith.addf %a, %b` becomes an `OpFAdd` that
-//! is decorated `NoContraction`, in an entry point that asks for NaNs and signed zeros to be kept.
+//! This file reads an op's attributes, and [`crate::spirv::shader`] writes what it computes.
+//! Without fast-math flags an op means what IEEE 754 says, which is more than Vulkan promises by
+//! default. So an op is kept from being fused, and its entry point asks for the float [`modes`]:
+//!
+//! ```text
+//! %s = arith.addf %a, %b : f32    =>    OpDecorate %s NoContraction
+//!                                       %s = OpFAdd %float %a %b
+//! ```
 
 mod modes;
 
@@ -16,14 +21,20 @@ use crate::spirv::shader::convert::{self, Rounding};
 use crate::spirv::shader::{self, Flags, Function};
 use crate::spirv::words::Opcode::{self, *};
 
+/// How a float op is written.
 #[derive(Clone, Copy)]
 pub enum Kind {
     Arithmetic(Opcode),
     Compare,
     Resize,
-    FromInteger { is_signed: bool },
-    ToInteger { is_signed: bool },
+    FromInteger {
+        is_signed: bool,
+    },
+    ToInteger {
+        is_signed: bool,
+    },
     SinCos,
+    /// A function of the shader library, which has the same name as the op.
     Function(Function),
 }
 
@@ -52,11 +63,12 @@ impl FromStr for Kind {
     }
 }
 
+/// Recognises float ops before selection, for the optimiser's survey.
 #[derive(Default)]
 pub struct FloatOps<'c>(OpKinds<'c, Kind>);
 
 impl<'c> FloatOps<'c> {
-    /// Those of the floats that `op` computes with, which get execution [`modes`].
+    /// Returns the widths of the floats that `op` takes and makes. Each gets execution [`modes`].
     pub fn widths(&mut self, op: Op<'c>) -> [Option<u32>; 2] {
         let width = |value: Value| Some(value.ty().lane()).filter(Type::is_float)?.bit_width();
         self.0.of(op).map_or([None; 2], |_| [op.operand(0), op.result()].map(width))
@@ -84,7 +96,7 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, inst: &Instruction) -> Result<
     Ok([result][..].into())
 }
 
-/// Of `op`, which is the instruction's own or a neighbour.
+/// Returns the fast-math flags of `op`, which is the instruction's own op or a neighbour.
 fn flags<'c>(inst: &Instruction<'_, 'c>, op: Op<'c>) -> Flags {
     if inst.fast_math {
         return Flags::FAST;
@@ -101,6 +113,7 @@ fn flags<'c>(inst: &Instruction<'_, 'c>, op: Op<'c>) -> Flags {
     }
 }
 
+/// Writes a basic operation. A product and a sum may fuse only if both have the flag `contract`.
 fn arithmetic<'c>(
     out: &mut TypedBuilder,
     opcode: Opcode,
@@ -125,6 +138,7 @@ fn arithmetic<'c>(
     shader::arithmetic(out, opcode, flags(inst, inst.op), inst.operands, are_constant, is_fusible)
 }
 
+/// Writes `arith.cmpf`, by the number of its predicate.
 fn compare(out: &mut TypedBuilder, inst: &Instruction) -> Result<Typed> {
     let opcode = match inst.op.integer("predicate") {
         Some(0) => return out.number(inst.result_types[0], 0),

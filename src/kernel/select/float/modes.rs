@@ -1,7 +1,8 @@
-//! The execution modes of `SPV_KHR_float_controls`.
+//! Declares the execution modes of `SPV_KHR_float_controls`, which make a device follow IEEE 754.
 //!
 //! Without them a device may ignore NaNs, infinities and the sign of zero, round toward zero, and
-//! flush subnormals. Each is asked for one width at a time, and only if the target offers it.
+//! flush subnormals. Each mode is declared for one width at a time, and only if the module computes
+//! with that width and the target offers the mode.
 
 use khronos::{Capability, ExecutionMode};
 use rustc_hash::FxHashSet;
@@ -27,7 +28,7 @@ impl StatedModes {
         Self(all.filter_map(|words| words[1..].try_into().ok()).collect())
     }
 
-    /// Whether the user has set `mode`, or one that it would contradict.
+    /// Returns whether the user has set `mode`, or one that it would contradict.
     fn covers(&self, function: Id, mode: ExecutionMode, width: u32) -> bool {
         let rival = match mode {
             ExecutionMode::RoundingModeRTE => ExecutionMode::RoundingModeRTZ,

@@ -1,7 +1,13 @@
-//! An `index` has 32 bits here, though the source may have been written for 64.
+//! Guards against the cases where a 32-bit `index` would differ from the 64-bit one that the source
+//! may have been written for.
 //!
-//! Ops on constants are worked out exactly, so that a result which would wrap is refused. A shift
-//! by 32 or more, which SPIR-V leaves undefined, gives what it does on 64 bits.
+//! Ops on constants are worked out exactly, so that a result which would wrap is refused. A right
+//! shift by 32 or more, which SPIR-V leaves undefined, gives what it would on 64 bits.
+//!
+//! ```text
+//! arith.muli %c65536, %c65536 : index    =>    error: 4294967296 does not fit in a 32-bit index
+//! arith.shrsi %i, %c40 : index           =>    (%i >> 31) >> 8
+//! ```
 
 use khronos::GlslStd450Op::{SMax, SMin, UMax, UMin};
 
@@ -10,13 +16,15 @@ use crate::kernel::select::instruction::known;
 use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode::*;
 
+/// Returns `number` as an index constant, or refuses it if it does not fit.
 pub fn constant(out: &mut TypedBuilder, number: i128) -> Result<Typed> {
     let fitted = i32::try_from(number)
         .map_err(|_| over_limit!("{number} does not fit in a 32-bit index; compute it in i64"))?;
     out.word(fitted as u32)
 }
 
-/// For an op that gives an index. None if it is the same as on any other integer.
+/// Writes an op whose result is an index, if it needs special care. Returns None if it is the same
+/// as on any other integer.
 pub fn select(out: &mut TypedBuilder, kind: Kind, operands: &[Typed]) -> Result<Option<Typed>> {
     let &[value, right] = operands else { return Ok(None) };
     let Some(right) = known(out, right, true) else { return Ok(None) };
@@ -35,6 +43,7 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, operands: &[Typed]) -> Result<
     }
 }
 
+/// Returns the exact result of an op on two constants, or None if it has none.
 fn fold(kind: Kind, left: i128, right: i128) -> Option<i128> {
     let is_natural = left >= 0 && right >= 0;
     let is_shift = (0..64).contains(&right);

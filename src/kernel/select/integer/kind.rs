@@ -1,22 +1,32 @@
+//! The table of the integer ops that the selector knows, with the SPIR-V instruction of each.
+//!
+//! The same table serves to select an op, and to fold one on constant indices.
+
 use khronos::GlslStd450Op;
 
 use crate::mlir::ops;
 use crate::spirv::words::Opcode::{self, *};
 
+/// How an integer op is written.
 #[derive(Clone, Copy)]
 pub enum Kind {
     Constant,
     Poison,
+    /// The op is this instruction.
     Binary(Opcode),
-    /// With the instruction for `i1`.
+    /// The op is the first instruction on integers, and the second on `i1`.
     Bitwise(Opcode, Opcode),
+    /// A minimum or a maximum, which is this instruction of `GLSL.std.450`.
     Extremum(GlslStd450Op),
     SignedRemainder,
     Compare,
+    /// The op is `arith.select`.
     Choose,
+    /// An extension, a truncation, or a cast to or from `index`.
     Resize {
         is_signed: bool,
     },
+    /// The op is `arith.bitcast`.
     Reinterpret,
     AddWithCarry,
     WideMultiply {

@@ -1,4 +1,14 @@
-//! The integer ops of `arith`, and those that only move bits, whatever they mean.
+//! Selects the integer ops of `arith`, and those that only move bits, such as `select` and
+//! `bitcast`.
+//!
+//! Most are one instruction. The rest are where SPIR-V differs from MLIR: an `i1` is a boolean,
+//! with instructions of its own, and an [`index`] has only 32 bits.
+//!
+//! ```text
+//! arith.andi %a, %b : i32          OpBitwiseAnd %uint %a %b
+//! arith.andi %a, %b : i1           OpLogicalAnd %bool %a %b
+//! arith.extui %a : i1 to i32       OpSelect %uint %a %uint_1 %uint_0
+//! ```
 
 mod index;
 mod kind;
@@ -13,7 +23,7 @@ use crate::spirv::shader::glsl;
 use crate::spirv::words::Id;
 use crate::spirv::words::Opcode::{self, *};
 
-/// By the numbers of `arith.cmpi`'s predicates.
+/// The instruction for each predicate of `arith.cmpi`, by its number.
 const COMPARISONS: [Opcode; 10] = [
     IEqual,
     INotEqual,
@@ -65,7 +75,7 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, inst: &Instruction) -> Result<
         (Kind::WideMultiply { is_signed }, &[left, right]) => {
             return wide_multiply(out, left, right, is_signed);
         }
-        _ => Err(unsupported!("inst has the wrong number of operands")),
+        _ => Err(unsupported!("it has the wrong number of operands")),
     }?;
     Ok(smallvec![value])
 }
@@ -91,8 +101,8 @@ fn constant(out: &mut TypedBuilder, inst: &Instruction) -> Result<Typed> {
     }
 }
 
-/// The remainder is found by dividing, which overflows for the least integer and -1. A divisor of
-/// 1 gives the same remainder.
+/// Writes `arith.remsi`. `OpSRem` is undefined for the least integer and -1, where the division
+/// overflows, so a divisor of -1 is replaced by 1, which gives the same remainder.
 fn signed_remainder(out: &mut TypedBuilder, left: Typed, right: Typed) -> Result<Typed> {
     if known(out, right, true).is_some_and(|divisor| divisor != -1) {
         return out.binary(SRem, left, right);
@@ -102,6 +112,7 @@ fn signed_remainder(out: &mut TypedBuilder, left: Typed, right: Typed) -> Result
     out.binary(SRem, left, divisor)
 }
 
+/// Writes `arith.select`, as a branch and a phi if `OpSelect` cannot take the type.
 fn choose(
     out: &mut TypedBuilder,
     condition: Typed,
@@ -115,7 +126,7 @@ fn choose(
         let condition = if is_by_lane { condition } else { out.splat(condition, then.ty)? };
         return out.op(Select, then.ty, &ids(&[condition, then, otherwise]));
     }
-    // So would an aggregate, and a cooperative matrix cannot be selected in any version.
+    // Selecting an aggregate needs SPIR-V 1.4 too, and no version selects a cooperative matrix.
     let (header, [arm, merge]) = (out.label, [(); 2].map(|()| out.module.new_id()));
     out.statement(SelectionMerge, &[merge, 0])?;
     out.statement(BranchConditional, &[condition.id, arm, merge])?;
@@ -125,6 +136,7 @@ fn choose(
     out.op(Phi, then.ty, &[then.id, arm, otherwise.id, header])
 }
 
+/// Writes an extension, a truncation or an index cast. One of a constant is folded.
 fn resize(
     out: &mut TypedBuilder,
     value: Typed,
@@ -150,7 +162,7 @@ fn resize(
     }
 }
 
-/// The low half of the product, and the high half.
+/// Writes a full product, and returns its low half and its high half.
 fn wide_multiply(
     out: &mut TypedBuilder,
     left: Typed,

@@ -1,4 +1,14 @@
-//! Loops that go on while any invocation of the workgroup is active in them.
+//! Converges a loop, so that it goes on while any invocation of the workgroup is active in it.
+//!
+//! Invocations may need different numbers of iterations, but all must reach the barriers in the
+//! body. So they vote before each iteration, and one that has finished keeps its values:
+//!
+//! ```text
+//! for i in 0..n { s = body(i, s) }    =>    while all_reduce or (on = active && i < n) {
+//!                                             s = on ? body(i, s) : s
+//!                                             i = on ? i + 1 : i
+//!                                           }
+//! ```
 
 use super::masking::{choose, placeholder};
 use crate::kernel::expand::gpu::emit::enum_case;
@@ -6,9 +16,12 @@ use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
 use crate::mlir::{Block, NewOp, Value, ops};
 use crate::passes::emitter::constant_value;
 
+/// Inlines a block with the given arguments, predicated on the last value, and returns what it
+/// yields.
 pub type Splice<'f, 's, 'c> =
     dyn Fn(&mut Rewriter<'s, 'c>, Block<'c>, &[Value<'c>], Value<'c>) -> Values<'c> + 'f;
 
+/// Converges the source op, an `scf.for`. One with constant bounds needs no vote.
 pub fn predicate_for<'s, 'c>(
     rewriter: &mut Rewriter<'s, 'c>,
     body: Block<'c>,
@@ -41,8 +54,8 @@ pub fn predicate_for<'s, 'c>(
     state.split_off(1)
 }
 
-/// The state is whether the invocation is still in the loop, its results so far, and then the
-/// arguments of the first region.
+/// Converges the source op, an `scf.while`. The new loop carries whether the invocation is still in
+/// it, its results so far, and then the arguments of the first region.
 pub fn predicate_while<'s, 'c>(
     rewriter: &mut Rewriter<'s, 'c>,
     [before, after]: [Block<'c>; 2],
@@ -68,8 +81,8 @@ pub fn predicate_while<'s, 'c>(
     )
 }
 
-/// An `scf.while` that goes on while `test` says that any invocation of the workgroup is active.
-/// That also gives the values that go to `body`, and out of the loop.
+/// Emits an `scf.while` that goes on while any invocation of the workgroup is active. `test`
+/// returns whether this one is, and the values that go to `body` or out of the loop.
 fn while_any<'s, 'c>(
     rewriter: &mut Rewriter<'s, 'c>,
     initial: &[Value<'c>],

@@ -1,7 +1,13 @@
+//! Keeps an invocation that is not active from having any effect.
+//!
+//! Once a construct is converged, every invocation runs all of it. An op with effects is therefore
+//! put under a branch on the flag, and where two paths met, a selection picks the values of the
+//! path that the invocation would have taken.
+
 use crate::kernel::expand::rewriter::{Rewriter, Values};
 use crate::mlir::{Op, Place, Type, TypeExt, TypeLike, Value, ops};
 
-/// Puts the source in an `scf.if`.
+/// Moves the source op into an `scf.if` on `active`, whose results replace its own.
 pub fn guard<'c>(rewriter: &mut Rewriter<'_, 'c>, active: Value<'c>) {
     let op = rewriter.source;
     let (types, uses) = (result_types(op), Vec::from_iter(op.results().map(Value::uses)));
@@ -19,7 +25,7 @@ pub fn guard<'c>(rewriter: &mut Rewriter<'_, 'c>, active: Value<'c>) {
     then.into_iter().for_each(|then| op.move_to(Place::StartOf(then)));
 }
 
-/// What an invocation that is not active has in place of a result.
+/// Emits the value that an inactive invocation has in place of a result of type `ty`.
 pub fn placeholder<'c>(rewriter: &mut Rewriter<'_, 'c>, ty: Type<'c>) -> Value<'c> {
     match ty.lane() {
         lane if !ty.is_complex() && (lane.is_index() || lane.bit_width().is_some()) => {
@@ -33,6 +39,7 @@ pub fn placeholder<'c>(rewriter: &mut Rewriter<'_, 'c>, ty: Type<'c>) -> Value<'
     }
 }
 
+/// Selects between two lists of values, pair by pair.
 pub fn choose<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     condition: Value<'c>,

@@ -1,13 +1,14 @@
 //! Takes subgroup ops out of divergent control flow, so that workgroup memory can emulate them.
 //!
-//! That needs barriers, which the whole workgroup must reach. So all invocations go through the
-//! construct, each with a flag that says whether it is *active*. Ops with effects run only if it is.
+//! Emulation needs barriers, which the whole workgroup must reach. So the construct is
+//! if-converted: all invocations go through it, each with a flag that says whether it is *active*,
+//! and ops with effects run only where it is.
 //!
 //! ```text
-//! scf.if %c {                         %x = scf.if %c { memref.load ... } else { 0 }
-//!   %x = memref.load ...              %y = arith.select %c, %x, 0
-//!   %s = gpu.subgroup_reduce add %x   %s = gpu.subgroup_reduce add %y
-//!   memref.store %s ...               scf.if %c { memref.store %s ... }
+//! scf.if %c {                             %x = scf.if %c { memref.load ... } else { 0 }
+//!   %x = memref.load ...                  %y = arith.select %c, %x, 0
+//!   %s = gpu.subgroup_reduce add %x   =>  %s = gpu.subgroup_reduce add %y
+//!   memref.store %s ...                   scf.if %c { memref.store %s ... }
 //! }
 //! ```
 //!
@@ -29,20 +30,25 @@ use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
 use crate::kernel::memory::calls::CallGraph;
 use crate::mlir::{Block, NewOp, Op, Type, TypeLike, Value, ops};
 
-/// Past these, the construct stays as it is.
+/// The deepest nesting that is converged. A kernel with a deeper construct stays as it is.
 const MAX_DEPTH: usize = 64;
+/// The most ops that are converged in one kernel, which bounds what inlining can add.
 const MAX_OPS: usize = 1 << 16;
 
+/// Finds and rewrites the divergent constructs of one kernel.
 struct Converger<'g, 'c> {
     graph: &'g CallGraph<'c>,
-    /// Whether each function that has been asked about communicates.
+    /// Whether each function [communicates](Self::communicates).
     functions: FxHashMap<Op<'c>, bool>,
     /// How many more ops may be looked at, counting a helper's at each call.
     budget: usize,
 }
 
-/// `callees_first` are all that a kernel calls, and then the kernel. The originals are kept for a
-/// device that has `enough_lanes`. None, with nothing changed, if some construct cannot converge.
+/// Converges each divergent construct of a kernel. Returns None, with nothing changed, if some
+/// construct cannot be converged.
+///
+/// `callees_first` lists all that the kernel calls, and then the kernel. With `enough_lanes`, each
+/// construct is also kept as it was, for a device whose subgroups are at least that wide.
 pub fn converge<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     graph: &CallGraph<'c>,
@@ -87,6 +93,7 @@ pub fn converge<'c>(
     Some(converged)
 }
 
+/// Returns whether `op` moves values between lanes.
 fn is_exchange(op: Op) -> bool {
     use Kind::*;
     matches!(Kind::of(op), Some(Shuffle | Rotate | SubgroupBroadcast | SubgroupReduce))
@@ -96,7 +103,7 @@ fn is_memref(ty: Type) -> bool {
     ty.is_mem_ref() || ty.is_unranked_mem_ref()
 }
 
-/// Whether an invocation that is not active may run `op` too, on any operands.
+/// Returns whether an invocation that is not active may run `op` too, on any operands.
 fn is_speculatable(op: Op) -> bool {
     use ops::arith::{CEILDIVSI, CEILDIVUI, DIVSI, DIVUI, FLOORDIVSI, REMSI, REMUI};
     let name = op.name();
@@ -113,19 +120,20 @@ fn is_speculatable(op: Op) -> bool {
 }
 
 impl<'c> Converger<'_, 'c> {
-    /// Whether `op` is, holds or calls an op that moves values between lanes.
+    /// Returns whether `op` is, contains or calls an op that moves values between lanes.
     fn communicates(&self, op: Op<'c>) -> bool {
         let calls_one =
             |op| self.graph.callee(op).is_some_and(|it| self.functions.get(&it) == Some(&true));
         op.walk().any(|inner| is_exchange(inner) || calls_one(inner))
     }
 
-    /// The blocks that `op` runs: its own, or its callee's.
+    /// Returns the blocks that `op` runs: its own, or its callee's.
     fn bodies(&self, op: Op<'c>) -> Vec<Block<'c>> {
         self.graph.callee(op).unwrap_or(op).blocks().collect()
     }
 
-    /// The ops that the whole workgroup reaches, and inside which only a part may communicate.
+    /// Returns the constructs that the whole workgroup reaches, but inside which only a part of it
+    /// may reach an exchange. Returns None if the kernel's own `cf` branches diverge.
     fn outermost_divergent(
         &self,
         kernel: Op<'c>,
@@ -144,6 +152,8 @@ impl<'c> Converger<'_, 'c> {
         Some(found)
     }
 
+    /// Returns whether [`Self::predicate`] can rewrite `op`. That takes structured control flow,
+    /// and no masked op may return a memref, for which there is no placeholder.
     fn can_converge(&mut self, op: Op<'c>, depth: usize) -> bool {
         let Some(rest) = self.budget.checked_sub(op.walk().count()) else { return false };
         self.budget = rest;
@@ -207,7 +217,7 @@ impl<'c> Converger<'_, 'c> {
         rewriter.replace(&results);
     }
 
-    /// Moves the ops of `block` here and predicates them. Gives what it yields.
+    /// Moves the ops of `block` to the insertion point and predicates them. Returns what it yields.
     fn splice(
         &self,
         rewriter: &mut Rewriter<'_, 'c>,
@@ -225,6 +235,8 @@ impl<'c> Converger<'_, 'c> {
     }
 }
 
+/// Rewrites a broadcast from the first active lane. All lanes run now, so it names the least lane
+/// in which `active` holds.
 fn broadcast_first<'c>(rewriter: &mut Rewriter<'_, 'c>, active: Value<'c>) -> Values<'c> {
     let (lane, none) = (Group::Device(None).lane(rewriter), word(rewriter, u32::MAX));
     let candidate = rewriter.select(active, lane, none);

@@ -1,4 +1,14 @@
-//! The ops that take a matrix's elements one at a time, in either form.
+//! Expands the matrix ops that take elements one at a time: constants, elementwise arithmetic, and
+//! extracting or inserting one element.
+//!
+//! Each works on the *slots* in which an invocation holds its elements (see
+//! [`storage`](super::storage)), so the same code serves cooperative and plain matrices:
+//!
+//! ```text
+//! %c = gpu.subgroup_mma_elementwise addf %a, %b
+//!
+//! =>  for %slot { c[%slot] = a[%slot] + b[%slot] }
+//! ```
 
 use super::plain::{each_element, lane_and_count};
 use super::storage::{Storage, Variable};
@@ -10,7 +20,8 @@ use crate::kernel::expand::rewriter::{Result, Rewriter, Values};
 use crate::mlir::{Attribute, AttributeExt, NewOp, Value, ops};
 use crate::spirv::Scalar;
 
-/// The `arith` op for a kind of `gpu.subgroup_mma_elementwise`, and how many matrices it takes.
+/// Returns the `arith` op for a kind of `gpu.subgroup_mma_elementwise`, and how many matrices it
+/// takes.
 fn elementwise_op(kind: &str) -> Option<(&'static str, usize)> {
     Some(match kind {
         "addf" => (ops::arith::ADDF, 2),
@@ -32,7 +43,7 @@ fn elementwise_op(kind: &str) -> Option<(&'static str, usize)> {
     })
 }
 
-/// Emits a loop over the slots in which storage invocation has elements of the source's result.
+/// Emits a loop over the slots in which this invocation has elements of the source op's result.
 fn each_slot<'s, 'c>(
     storage: &Storage<'c>,
     rewriter: &mut Rewriter<'s, 'c>,
@@ -55,6 +66,7 @@ fn each_slot<'s, 'c>(
     });
 }
 
+/// Expands `gpu.subgroup_mma_constant_matrix`.
 pub fn fill<'c>(
     storage: &mut Storage<'c>,
     rewriter: &mut Rewriter<'_, 'c>,
@@ -66,7 +78,8 @@ pub fn fill<'c>(
     storage.finish(rewriter, variable)
 }
 
-/// It goes through `arith`, so that floats keep their meaning. Drivers unroll the loop.
+/// Expands `gpu.subgroup_mma_elementwise` as a loop of `arith` ops, so that floats keep their
+/// meaning. Drivers unroll the loop.
 pub fn elementwise<'c>(
     storage: &mut Storage<'c>,
     rewriter: &mut Rewriter<'_, 'c>,
@@ -108,7 +121,7 @@ pub fn elementwise<'c>(
     Ok(storage.finish(rewriter, variable))
 }
 
-/// The slot that the source's index, which is its last operand, stands for.
+/// Emits the slot that the source op's index names. `operand` is the position of that index.
 fn indexed_slot<'c>(
     storage: &Storage<'c>,
     rewriter: &mut Rewriter<'_, 'c>,
@@ -132,6 +145,7 @@ fn indexed_slot<'c>(
     Ok(with_number(rewriter, ops::arith::MINUI, slot, storage.plain_length(variable.matrix) - 1))
 }
 
+/// Expands `gpu.subgroup_mma_extract_thread_local`.
 pub fn extract<'c>(
     storage: &mut Storage<'c>,
     rewriter: &mut Rewriter<'_, 'c>,
@@ -143,6 +157,7 @@ pub fn extract<'c>(
     Ok(bitcast(rewriter, element, rewriter.source.result().ty()))
 }
 
+/// Expands `gpu.subgroup_mma_insert_thread_local`.
 pub fn insert<'c>(
     storage: &mut Storage<'c>,
     rewriter: &mut Rewriter<'_, 'c>,

@@ -1,8 +1,14 @@
-//! The `gpu.subgroup_mma` ops, as cooperative matrices or as [`plain`] loops.
+//! Expands the `gpu.subgroup_mma` ops, as cooperative matrices if the target has them for every
+//! matrix in the module, and otherwise as [`plain`] arrays and loops.
 //!
-//! In both forms a matrix is one value, which crosses regions and calls as any other does. An
-//! invocation has some of its elements, in numbered *slots*. SPIR-V reaches a slot whose number is
-//! not constant only through a pointer, so an op that loops over slots works in a variable.
+//! ```text
+//! !gpu.mma_matrix<16x16xf32, "COp">
+//! cooperative:          !spirv.coopmatrix<16x16xf32, Subgroup, MatrixAcc>
+//! plain, 32 lanes:      !spirv.array<8 x f32>
+//! ```
+//!
+//! In both forms a matrix is one value, which crosses regions and calls as any other does. So all
+//! matrices first get their new types in place, and then each op is expanded by itself.
 
 mod elements;
 mod plain;
@@ -26,13 +32,17 @@ use crate::kernel::memory::calls::CallGraph;
 use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Op, Type, Value, ops};
 use crate::spirv::{self, Scalar};
 
+/// The matrices of one module.
 pub struct Matrices<'c> {
+    /// Every type in the module, with the matrix that it is, if any.
     types: FxHashMap<Type<'c>, Option<Matrix>>,
+    /// The source's matrix values that are still to be retyped, in order.
     originals: Vec<Value<'c>>,
     storage: Storage<'c>,
 }
 
-/// `default_size` is the size of subgroup that the kernel is taken to be written for.
+/// Returns what the source op requires of its subgroup. `default_size` is the size that the kernel
+/// is taken to be written for.
 pub fn demand(rewriter: &Rewriter, kind: Kind, form: Form, default_size: u32) -> Demand {
     let is_plain = form == Form::Plain;
     let communicates = is_plain
@@ -45,6 +55,7 @@ pub fn demand(rewriter: &Rewriter, kind: Kind, form: Form, default_size: u32) ->
 }
 
 impl<'c> Matrices<'c> {
+    /// Finds the matrices in `module`, and chooses their form.
     pub fn survey(
         rewriter: &mut Rewriter<'_, 'c>,
         module: Op<'c>,
@@ -89,7 +100,7 @@ impl<'c> Matrices<'c> {
         self.storage.form
     }
 
-    /// Gives every matrix its new type, in signatures too.
+    /// Changes every matrix to its new type, in signatures too.
     pub fn retype(
         &mut self,
         rewriter: &mut Rewriter<'_, 'c>,
@@ -131,7 +142,7 @@ impl<'c> Matrices<'c> {
         }
     }
 
-    /// None if the op stays, for `memory` to lower.
+    /// Expands the source op. Returns None if it stays, for `memory` to lower.
     pub fn expand(
         &mut self,
         rewriter: &mut Rewriter<'_, 'c>,

@@ -1,9 +1,18 @@
-//! Matrices as arrays and loops, for a target that has no cooperative matrix for them.
+//! Loads, stores and multiplies matrices as arrays and loops, for a target that has no cooperative
+//! matrix for them.
 //!
-//! Elements are numbered row by row. The lanes of a subgroup lane_and_count out an accumulator: of `n`
-//! lanes, lane `l` has elements `l`, `l + n` and so on. Every lane has all of the two factors. So
-//! a product needs no exchange between lanes, and each element of a result is stored once, by the
+//! Elements are numbered row by row. The lanes of a subgroup share out an accumulator: of `n`
+//! lanes, lane `l` has elements `l`, `l + n` and so on. Every lane has all of the two factors. So a
+//! product needs no exchange between lanes, and each element of a result is stored once, by the
 //! lane that loaded it.
+//!
+//! ```text
+//! %d = gpu.subgroup_mma_compute %a, %b, %c
+//!
+//! =>  for each (row, column) that this lane has, in a slot {
+//!       d[slot] = c[slot] + Σ a[row, k] * b[k, column]
+//!     }
+//! ```
 
 use super::storage::{Storage, Variable};
 use super::types::{Matrix, Role};
@@ -15,14 +24,15 @@ use crate::spirv::Scalar;
 
 /// A matrix in memory.
 struct Tile<'c> {
-    /// A memref of the matrix's element, and the indices of its first one.
+    /// A memref of the matrix's element type.
     memref: Value<'c>,
+    /// The indices of the matrix's first element.
     corner: Values<'c>,
     /// How many elements apart its rows and its columns are.
     strides: [u32; 2],
 }
 
-/// This invocation's lane, and how many lanes lane_and_count a matrix with it.
+/// Emits this invocation's lane, and the number of lanes that share a matrix.
 pub fn lane_and_count<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> [Value<'c>; 2] {
     let both = plan.emit(rewriter, &[rewriter.word; 2], |rewriter, group| {
         vec![group.lane(rewriter), group.filled(rewriter)]
@@ -81,7 +91,7 @@ pub fn store<'c>(
     Ok(())
 }
 
-/// An f16 accumulator is summed in f32, and rounded once.
+/// Expands `gpu.subgroup_mma_compute`. An f16 accumulator is summed in f32, and rounded once.
 pub fn multiply<'c>(
     storage: &mut Storage<'c>,
     rewriter: &mut Rewriter<'_, 'c>,
@@ -132,7 +142,8 @@ fn row_and_column<'c>(
 }
 
 impl<'c> Tile<'c> {
-    /// What the source loads or stores. `operand` is the number of its memref.
+    /// Returns the tile that the source op loads or stores. `operand` is the position of its
+    /// memref.
     fn of(rewriter: &mut Rewriter<'_, 'c>, matrix: Matrix, operand: usize) -> Result<Self> {
         let op = rewriter.source;
         let (mut memref, mut corner) =
@@ -155,9 +166,15 @@ impl<'c> Tile<'c> {
             .integer("leadDimension")
             .and_then(|leading| u64::try_from(leading).ok()?.checked_mul(bytes));
         let longest = u64::from(matrix.rows.max(matrix.columns));
-        let leading = leading
-            .filter(|leading| leading % element_bytes == 0 && leading / element_bytes < i32::MAX as u64 / longest)
-            .ok_or_else(|| rewriter.fail(unsupported!("its leadDimension must be a whole number of elements that a 32-bit index reaches")))?;
+        let fits = |leading: &u64| {
+            leading.is_multiple_of(element_bytes)
+                && leading / element_bytes < i32::MAX as u64 / longest
+        };
+        let Some(leading) = leading.filter(fits) else {
+            return Err(rewriter.fail(unsupported!(
+                "its leadDimension must be a whole number of elements that a 32-bit index reaches"
+            )));
+        };
         let mut strides = [(leading / element_bytes) as u32, 1];
         if op.attribute("transpose").is_some() {
             strides.reverse();
@@ -170,8 +187,8 @@ impl<'c> Tile<'c> {
         Ok(Self { memref, corner, strides })
     }
 
-    /// The memref and the indices of one element. The last index may run past its dimension, since
-    /// `leadDimension` need not be the memref's own stride.
+    /// Returns the memref and the indices of one element. The last index may run past its
+    /// dimension, since `leadDimension` need not be the memref's own stride.
     fn operands(
         &self,
         rewriter: &mut Rewriter<'_, 'c>,
@@ -190,8 +207,9 @@ impl<'c> Tile<'c> {
     }
 }
 
-/// The memory from `memref[corner]` on, as elements of another type. `bytes` is the size of its own.
-/// MLIR's `memref.view` takes only bytes, but `memory`, which comes next, takes any buffer.
+/// Emits a view of the memory from `memref[corner]` on, as elements of another type. `bytes` is the
+/// size of the memref's own. MLIR's `memref.view` takes only bytes, but `memory`, which comes next,
+/// takes any buffer.
 fn retype<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     memref: Value<'c>,

@@ -1,3 +1,17 @@
+//! How an invocation holds its part of a matrix, and reaches the elements.
+//!
+//! An invocation has some of a matrix's elements, in numbered *slots*. SPIR-V can reach a slot
+//! whose number is not constant only through a pointer. So an op that loops over slots builds its
+//! result in a function [`Variable`], and loads it whole at the end:
+//!
+//! ```text
+//! %v = spirv.Variable
+//! for %slot { spirv.Store (spirv.AccessChain %v[%slot]), %element }
+//! %matrix = spirv.Load %v
+//! ```
+//!
+//! An op that then reads `%matrix` uses `%v` again, and saves a copy.
+
 use rustc_hash::FxHashMap;
 
 use super::types::{Form, Matrix, Role};
@@ -6,10 +20,15 @@ use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{NewOp, Place, Type, Value, ops};
 use crate::spirv::{self, Scalar, StorageClass};
 
+/// The form of a module's matrices, and the variables that hold them.
 pub struct Storage<'c> {
+    /// The form, which is the same in the whole module.
     pub form: Form,
+    /// The fewest lanes that share a matrix, which decides how many slots each needs.
     pub fewest_lanes: u32,
+    /// What each matrix value is. Its new type no longer says all of that.
     pub values: FxHashMap<Value<'c>, Matrix>,
+    /// The variable in which each matrix was built. No other op writes it, so it still holds that.
     variables: FxHashMap<Value<'c>, Value<'c>>,
 }
 
@@ -19,6 +38,7 @@ impl<'c> Storage<'c> {
         Self { form: Form::Cooperative, fewest_lanes: 1, values, variables }
     }
 
+    /// Returns the type that `matrix` has in this form.
     pub fn type_of(&self, rewriter: &Rewriter<'_, 'c>, matrix: Matrix) -> Type<'c> {
         match self.form {
             Form::Cooperative => matrix.cooperative_type(rewriter),
@@ -29,6 +49,8 @@ impl<'c> Storage<'c> {
         }
     }
 
+    /// Returns what one slot holds. Plain matrices widen narrow elements, which the target may
+    /// lack.
     fn slot_type(&self, matrix: Matrix) -> Scalar {
         match (self.form, matrix.signless()) {
             (Form::Plain, Scalar::Int(..)) => Scalar::I32,
@@ -37,11 +59,12 @@ impl<'c> Storage<'c> {
         }
     }
 
+    /// Returns how many slots an invocation has for a plain matrix.
     pub fn plain_length(&self, matrix: Matrix) -> u32 {
         matrix.count().div_ceil(if matrix.role == Role::C { self.fewest_lanes } else { 1 })
     }
 
-    /// A new variable, for a matrix like `value`.
+    /// Declares a variable for a matrix like `value`, at the start of the function.
     pub fn new_variable(&self, rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>) -> Variable<'c> {
         let content = rewriter.context.spirv_type(value.ty()).expect("a matrix's type is shallow");
         let ty = rewriter.context.mlir_type(&content.pointer(StorageClass::Function));
@@ -62,14 +85,14 @@ impl<'c> Storage<'c> {
         self.variable(pointer, value)
     }
 
-    /// A new variable that holds `value`.
+    /// Returns a new variable that holds `value`.
     pub fn copy_of(&self, rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>) -> Variable<'c> {
         let variable = self.new_variable(rewriter, value);
         rewriter.insert(NewOp::new(ops::spirv::STORE, &[variable.pointer, value]));
         variable
     }
 
-    /// A variable that holds `value`, and must not be changed.
+    /// Returns a variable that holds `value`, and that must not be changed.
     pub fn variable_of(&self, rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>) -> Variable<'c> {
         match self.variables.get(&value) {
             Some(&pointer) => self.variable(pointer, value),
@@ -77,7 +100,7 @@ impl<'c> Storage<'c> {
         }
     }
 
-    /// The source's result, which has been made in `variable`.
+    /// Loads the source op's result, which has been built in `variable`.
     pub fn finish(&mut self, rewriter: &mut Rewriter<'_, 'c>, variable: Variable<'c>) -> Value<'c> {
         let value =
             rewriter.op(ops::spirv::LOAD, &[variable.pointer], rewriter.source.result().ty());
@@ -91,12 +114,12 @@ impl<'c> Storage<'c> {
     }
 }
 
-/// A variable that holds a matrix.
+/// A function variable that holds an invocation's part of a matrix.
 #[derive(Clone, Copy)]
 pub struct Variable<'c> {
     pointer: Value<'c>,
     pub matrix: Matrix,
-    /// What a slot holds.
+    /// The type of one slot.
     pub slot: Scalar,
 }
 
@@ -110,18 +133,19 @@ impl<'c> Variable<'c> {
         )
     }
 
-    /// What the slot holds, which may be wider than an element.
+    /// Loads a slot as it is held, which may be wider than an element.
     pub fn get_wide(self, rewriter: &mut Rewriter<'_, 'c>, slot: Value<'c>) -> Value<'c> {
         let pointer = self.pointer_to(rewriter, slot);
         rewriter.op(ops::spirv::LOAD, &[pointer], rewriter.context.mlir_type(&self.slot.into()))
     }
 
+    /// Loads a slot as an element.
     pub fn get(self, rewriter: &mut Rewriter<'_, 'c>, slot: Value<'c>) -> Value<'c> {
         let wide = self.get_wide(rewriter, slot);
         self.as_type(rewriter, wide, self.matrix.signless())
     }
 
-    /// `value` is first rounded to an element, if it is wider.
+    /// Stores `value` in a slot. If it is wider than an element, it is first rounded to one.
     pub fn set(self, rewriter: &mut Rewriter<'_, 'c>, slot: Value<'c>, value: Value<'c>) {
         let element = self.as_type(rewriter, value, self.matrix.signless());
         let operands =
@@ -129,6 +153,7 @@ impl<'c> Variable<'c> {
         rewriter.insert(NewOp::new(ops::spirv::STORE, &operands));
     }
 
+    /// Extends or truncates `value` to `ty`, by the matrix's signedness.
     pub fn as_type(
         self,
         rewriter: &mut Rewriter<'_, 'c>,
@@ -144,7 +169,7 @@ impl<'c> Variable<'c> {
         }
     }
 
-    /// `value` has the element's type, which may say its sign.
+    /// Casts a value of the element's type, which may be signed or unsigned, to the signless one.
     pub fn element_from(self, rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>) -> Value<'c> {
         bitcast(rewriter, value, rewriter.context.mlir_type(&self.matrix.signless().into()))
     }

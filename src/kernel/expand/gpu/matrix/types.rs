@@ -1,4 +1,8 @@
-//! What a `!gpu.mma_matrix` is, and whether the target has a cooperative matrix for it.
+//! Reads `!gpu.mma_matrix` types, and tells whether the target has cooperative matrices for them.
+//!
+//! MLIR's C API has no accessors for this type, so it is read from its text. A target may list the
+//! shapes and element types that it can multiply, and then each matrix must fit one of those
+//! entries.
 
 use khronos::Capability::CooperativeMatrixKHR;
 
@@ -8,16 +12,19 @@ use crate::mlir::{Op, Printed, Type, TypeExt, TypeParts};
 use crate::spirv::syntax::Syntax;
 use crate::spirv::{Scalar, Signedness};
 
-/// Each invocation may have to hold all of a matrix.
+/// The most elements that a matrix may have, since each invocation may have to hold them all.
 pub const MAX_ELEMENTS: u32 = 1 << 16;
 
+/// How a module's matrices are represented.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
+    /// As the types of `SPV_KHR_cooperative_matrix`.
     Cooperative,
+    /// As an array in each invocation.
     Plain,
 }
 
-/// Its place in `A * B + C`.
+/// A matrix's place in `A * B + C`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     A,
@@ -25,6 +32,7 @@ pub enum Role {
     C,
 }
 
+/// The parameters of a `!gpu.mma_matrix` type.
 #[derive(Clone, Copy)]
 pub struct Matrix {
     pub rows: u32,
@@ -39,7 +47,8 @@ pub fn is_matrix(ty: Type) -> bool {
 }
 
 impl Matrix {
-    /// Reads `!gpu.mma_matrix<16x8xf16, "AOp">`. None if it is past the limit.
+    /// Reads a type such as `!gpu.mma_matrix<16x8xf16, "AOp">`. Returns None if it has more than
+    /// [`MAX_ELEMENTS`].
     pub fn read(ty: Type) -> Option<Self> {
         let syntax = Syntax::parse(&ty.text());
         let [shape, role] = &syntax.items[..] else { return None };
@@ -60,7 +69,7 @@ impl Matrix {
         self.rows * self.columns
     }
 
-    /// Its element, as `arith` takes it.
+    /// Returns the element type without its signedness, as `arith` takes it.
     pub fn signless(self) -> Scalar {
         match self.element {
             Scalar::Int(bits, _) => Scalar::Int(bits, Signedness::Signless),
@@ -82,7 +91,7 @@ impl Matrix {
             .expect("the dialect has a matrix of each of gpu's elements")
     }
 
-    /// Whether it has its role in a `#spirv.coop_matrix_props_khr`.
+    /// Returns whether a `#spirv.coop_matrix_props_khr` has this shape and element in this role.
     fn fits(self, properties: &Syntax) -> bool {
         let field = |key| properties.field(key).map_or("", |field| &field.head);
         let (sizes, types): (_, &[_]) = match self.role {
@@ -101,8 +110,8 @@ impl Matrix {
     }
 }
 
-/// Whether the target has cooperative matrices for all of these at once. A target that lists no
-/// shapes is taken to have all.
+/// Returns whether one of the target's cooperative products fits all of `matrices`. A target that
+/// lists none is taken to have every shape.
 pub fn has_cooperative<'c>(
     rewriter: &Rewriter<'_, 'c>,
     module: Op<'c>,

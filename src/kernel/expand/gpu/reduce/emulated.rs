@@ -1,4 +1,15 @@
-//! Reductions that the device has no instruction for.
+//! The reductions that the device has no instruction for, built from reads of other lanes.
+//!
+//! A butterfly takes a step for each bit of the cluster's size, but needs all lanes to be active:
+//!
+//! ```text
+//! lane       0          1          2          3
+//! start      a          b          c          d
+//! step 0     a+b        a+b        c+d        c+d
+//! step 1     a+b+c+d    a+b+c+d    a+b+c+d    a+b+c+d
+//! ```
+//!
+//! A poll takes a step for each lane, and works whichever of them are active.
 
 use super::cluster::Cluster;
 use crate::kernel::expand::gpu::emit::{up_to, with_number, word};
@@ -7,8 +18,11 @@ use crate::kernel::expand::gpu::words::map_words;
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter};
 use crate::mlir::{Value, ops};
 
-/// Each step joins two runs of lanes, within each of which all have the same result so far. A lane
-/// reads the *first* lane of the other run, as a partly filled subgroup may lack the later ones.
+/// Emits a butterfly reduction. `combine` gets the lower lanes' value first, so it need not
+/// commute.
+///
+/// Each step joins two halves, within each of which all lanes have the same result so far. A lane
+/// reads the *first* lane of the other half, as a partly filled subgroup may lack the later ones.
 pub fn butterfly<'s, 'c>(
     rewriter: &mut Rewriter<'s, 'c>,
     group: Group<'_, 'c>,
@@ -32,14 +46,14 @@ pub fn butterfly<'s, 'c>(
     rewriter.repeat(steps, &[value], |rewriter, step, so_far| {
         let (own, gap) = (so_far[0], rewriter.binary(ops::arith::SHLI, stride, step));
         let opposite = rewriter.binary(ops::arith::XORI, lane, gap);
-        let run = rewriter.binary(ops::arith::SUBI, gap, stride);
-        let within = rewriter.binary(ops::arith::ANDI, opposite, run);
+        let half_mask = rewriter.binary(ops::arith::SUBI, gap, stride);
+        let within = rewriter.binary(ops::arith::ANDI, opposite, half_mask);
         let source = rewriter.binary(ops::arith::SUBI, opposite, within);
         let other = map_words(rewriter, own, |rewriter, word| group.read(rewriter, word, source));
         let is_low = rewriter.compare(IntPredicate::Ult, lane, source);
         let pair = [rewriter.select(is_low, own, other), rewriter.select(is_low, other, own)];
         let exists = rewriter.compare(IntPredicate::Ult, source, filled);
-        // A region may divide, so it must not see a word that no lane gave.
+        // The user's combiner may divide, so it must not run on a word that no lane supplied.
         let mut combine = Some(combine);
         rewriter.branch(exists, &[own.ty()], |rewriter, exists| {
             vec![combine.take_if(|_| exists).map_or(own, |combine| combine(rewriter, pair))]
@@ -47,7 +61,7 @@ pub fn butterfly<'s, 'c>(
     })[0]
 }
 
-/// Each lane in turn tells all the others its value, and whether it is active.
+/// Emits a loop in which each lane in turn broadcasts its value, and whether it is active.
 pub fn poll<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     group: Group<'_, 'c>,
@@ -67,7 +81,7 @@ pub fn poll<'c>(
         let is_active = group.broadcast_by_reduction(rewriter, one, sender);
         let difference = rewriter.binary(ops::arith::XORI, lane, sender);
         let difference = rewriter.binary(ops::arith::ANDI, difference, naming_bits);
-        // Both are words: this holds only for an active sender of the same cluster.
+        // `is_active` is 0 or 1, so this holds only for an active sender in the same cluster.
         let counts = rewriter.compare(IntPredicate::Ult, difference, is_active);
         let is_first = rewriter.compare(IntPredicate::Eq, found, zero);
         let combined = rewriter.binary(combiner, so_far, received);

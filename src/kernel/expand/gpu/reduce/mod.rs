@@ -1,8 +1,19 @@
-//! `gpu.subgroup_reduce` and `gpu.all_reduce`. There are three ways, and the first that applies is taken:
+//! Expands `gpu.subgroup_reduce` and `gpu.all_reduce`, for any type and on any target.
+//!
+//! Vulkan's reductions are optional, take only some types, and treat NaNs otherwise than MLIR does.
+//! So there are three ways to reduce a subgroup, and the first that applies is taken:
 //!
 //! - The device's own reduction, on a [`Widened`] value.
-//! - A [`butterfly`] of reads from other lanes, if all lanes are sure to be there.
+//! - A [`butterfly`] of reads from other lanes, if all lanes are sure to be active.
 //! - A [`poll`] of each lane in turn, which works for any type and any set of active lanes.
+//!
+//! A workgroup is reduced as one large emulated subgroup, or else by the device's subgroups:
+//!
+//! ```text
+//! %s = gpu.all_reduce add %x    =>    %p = gpu.subgroup_reduce add %x
+//!                                     if lane == 0 { scratch[subgroup] = %p }
+//!                                     barrier;  %s = the sum of those words;  barrier
+//! ```
 
 mod cluster;
 mod emulated;
@@ -25,11 +36,12 @@ use crate::kernel::expand::rewriter::{IntPredicate, Result, Rewriter, Values};
 use crate::mlir::{Type, TypeExt, TypeLike, Value, ops};
 use crate::spirv::Scalar;
 
+/// Returns the source op's kind of reduction, such as `add` or `maxsi`.
 fn kind_of(rewriter: &Rewriter) -> String {
     rewriter.context.syntax_of(rewriter.source, "op").keyword().into()
 }
 
-/// The `arith` op for a kind of reduction.
+/// Returns the `arith` op that combines two values in a kind of reduction.
 fn combiner(kind: &str, ty: Type) -> &'static str {
     match (kind, ty.lane().is_float()) {
         ("add", true) => ops::arith::ADDF,
@@ -50,7 +62,7 @@ fn combiner(kind: &str, ty: Type) -> &'static str {
     }
 }
 
-/// Whether the device can reduce the source's value itself.
+/// Returns whether the device can reduce the source op's value itself, once that is widened.
 fn has_instruction(rewriter: &Rewriter, cluster: Cluster) -> bool {
     let has = |capability| rewriter.target.has(capability);
     let lane = rewriter.source.operand(0).ty().lane();
@@ -65,18 +77,20 @@ fn has_instruction(rewriter: &Rewriter, cluster: Cluster) -> bool {
         }
 }
 
+/// Returns what the source op requires. `is_convergent` says that the whole subgroup reaches it.
 pub fn demand(rewriter: &Rewriter, is_convergent: bool) -> Demand {
     let cluster = Cluster::of(rewriter);
     let communicates = cluster.size != Some(1);
-    let can = !communicates
+    let is_possible = !communicates
         || has_instruction(rewriter, cluster)
         || rewriter.target.has(GroupNonUniformArithmetic)
         || rewriter.target.has(GroupNonUniformShuffle) && is_convergent;
     let lanes = cluster.span().filter(|_| communicates).unwrap_or(1);
-    Demand { lanes, communicates, lacks: (!can).then_some(GroupNonUniformArithmetic) }
+    Demand { lanes, communicates, lacks: (!is_possible).then_some(GroupNonUniformArithmetic) }
 }
 
-/// The source, a `gpu.subgroup_reduce`, as reductions to which the lanes that are not `active` add nothing.
+/// Emits a copy of the source op, a `gpu.subgroup_reduce`, in which each lane that is not `active`
+/// contributes the identity element.
 pub fn among_active<'c>(rewriter: &mut Rewriter<'_, 'c>, active: Value<'c>) -> Values<'c> {
     let (op, kind) = (rewriter.source, kind_of(rewriter));
     let reduce = |rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>| {
@@ -110,6 +124,7 @@ pub fn among_active<'c>(rewriter: &mut Rewriter<'_, 'c>, active: Value<'c>) -> V
     vec![rewriter.op(ops::arith::TRUNCF, &[reduced], ty)]
 }
 
+/// Expands the source op, a `gpu.subgroup_reduce`.
 pub fn in_subgroup<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Values<'c>> {
     let (value, cluster, kind) =
         (rewriter.source.operand(0), Cluster::of(rewriter), kind_of(rewriter));
@@ -137,7 +152,7 @@ pub fn in_subgroup<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Resu
     }))
 }
 
-/// None outside a kernel, where the op stays.
+/// Expands the source op, a `gpu.all_reduce`. Outside a kernel it stays, and this returns None.
 pub fn in_workgroup<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     plan: &Plan<'c>,
@@ -171,7 +186,8 @@ pub fn in_workgroup<'c>(
     Ok(Some(vec![reduced]))
 }
 
-/// Each of the device's subgroups leaves its result in workgroup memory, and all combine those.
+/// Reduces a workgroup in two stages. Each of the device's subgroups leaves its result in workgroup
+/// memory, and then every invocation combines those.
 fn by_subgroups<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     workgroup: &Workgroup<'c>,

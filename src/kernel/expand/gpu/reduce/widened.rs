@@ -1,7 +1,13 @@
-//! Every reduction as one of those that Vulkan has for 32 and 64 bits, with the same result.
+//! Turns any reduction into one of those that Vulkan has for 32 and 64 bits, with the same result.
 //!
-//! Narrow numbers are extended. A float minimum or maximum becomes that of integer *keys* which
-//! are in the same order as the floats, with -0 below +0.
+//! Narrow numbers are extended. Vulkan's float minimum and maximum ignore NaNs and do not order the
+//! zeros, so those are done on integer *keys*, which are in the same order as the floats, with -0
+//! below +0:
+//!
+//! ```text
+//! reduce add %x : i8           =>    trunci(reduce add (extui %x) : i32)
+//! reduce maximumf %x : f32     =>    float_of(reduce maxsi (key_of %x) : i32)
+//! ```
 
 use crate::kernel::expand::gpu::emit::with_number;
 use crate::kernel::expand::gpu::words::{bitcast, resize, resize_float};
@@ -12,15 +18,17 @@ use crate::spirv::Scalar;
 /// The number of `arith.cmpf`'s predicate `uno`.
 const UNORDERED: i64 = 14;
 
-/// A scalar in a form that the device reduces exactly: of 32 or 64 bits, and with no float
-/// minimum or maximum, since Vulkan's ignore NaN and do not order the zeros.
+/// A scalar in a form that the device reduces exactly.
 pub struct Widened<'k, 'c> {
     pub value: Value<'c>,
+    /// The kind of reduction to apply to `value`.
     pub kind: &'k str,
+    /// The scalar's own type.
     original: Type<'c>,
 }
 
 impl<'k, 'c> Widened<'k, 'c> {
+    /// Emits the form of `scalar` for a reduction of this `kind`.
     pub fn new(rewriter: &mut Rewriter<'_, 'c>, scalar: Value<'c>, kind: &'k str) -> Self {
         let original = scalar.ty();
         let bits = if original.bit_width() > Some(32) { 64 } else { 32 };
@@ -37,7 +45,8 @@ impl<'k, 'c> Widened<'k, 'c> {
         if !kind.ends_with('f') {
             return Self { value: float, kind, original };
         }
-        // The greatest and the least key both stand for NaNs, so a NaN can always win or always lose.
+        // The greatest and the least key both stand for NaNs, so a NaN can always win or always
+        // lose.
         let is_maximum = kind.starts_with("max");
         let wins = kind.ends_with("imumf");
         let integer = bitcast(rewriter, float, rewriter.integer_type(bits));
@@ -49,7 +58,7 @@ impl<'k, 'c> Widened<'k, 'c> {
         Self { value: rewriter.select(is_nan, nan_key, key), kind, original }
     }
 
-    /// What `reduced`, which has this form, stands for.
+    /// Converts the result of the reduction back to the original type.
     pub fn narrow(&self, rewriter: &mut Rewriter<'_, 'c>, mut reduced: Value<'c>) -> Value<'c> {
         let bits = |ty: Type| ty.bit_width().unwrap_or(32);
         if !self.original.is_float() {
