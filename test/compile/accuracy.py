@@ -43,7 +43,7 @@ def kernel(name, case):
 
 
 def run(cases, features, options, work):
-    """The results of each case. Only the types that a module uses are in its target."""
+    """Yields each case with its results. A module's target has only the types that it uses."""
     jobs = []
     by_types = {}
     for number, case in enumerate(cases):
@@ -72,7 +72,7 @@ def run(cases, features, options, work):
 
 
 def distance(case, got, wanted):
-    """In ulp. Infinity counts as the number after the greatest."""
+    """Returns the error in ulp. Infinity counts as the number after the greatest."""
     form = case.form
     if isnan(got) or isnan(wanted):
         return 0 if isnan(got) and isnan(wanted) else inf

@@ -52,7 +52,7 @@ class Format:
             return copysign(inf, x)
 
     def round(self, x, mode="to_nearest_even"):
-        """Of a fraction that is not zero."""
+        """Rounds a fraction, which must not be zero, to this format."""
         exponent = x.numerator.bit_length() - x.denominator.bit_length()
         exponent -= abs(x) < Fraction(2) ** exponent
         step = Fraction(2) ** (max(exponent, 1 - self.bias) + 1 - self.precision)
@@ -77,7 +77,7 @@ def libm(name):
 
 
 def cbrt(x):
-    """The library's may be off by 4 ulp, so Newton's step corrects it."""
+    """Returns the cube root. The library's may be off by 4 ulp, so a Newton step corrects it."""
     if not x or not isfinite(x):
         return x
     root = Fraction(libm("cbrt")(x))
@@ -126,7 +126,9 @@ def reference_for(op, form):
 
 
 def edges(form):
-    """The first eight are also tried in every combination of three."""
+    """Returns a format's edge values. The first eight are also tried in every combination
+    of three.
+    """
     tiny, epsilon = form.least_normal, form.ulp(1)
     sizes = [0.0, 1.0, inf, form.greatest, 2.0, 3.0, 0.5, 2.5, tiny, tiny * epsilon, tiny * 0.75]
     sizes += [1 + epsilon, 1 - epsilon / 2, 0.5 - epsilon / 4, 1 / epsilon + 1, pi, pi / 2, 1000.0]
@@ -136,7 +138,9 @@ def edges(form):
 
 
 def sample(form, rng):
-    """Each kind of number is where some function changes its method, or loses digits."""
+    """Returns a random number from a range where some function changes its method or loses
+    digits.
+    """
     reach = form.bias + form.precision
     kinds = [
         lambda: math.ldexp(rng.uniform(1, 2), rng.randint(-reach, form.bias)),
@@ -153,14 +157,14 @@ def sample(form, rng):
 
 
 def sparse(form, rng, exponent):
-    """A number with few bits set, so that sums and products of such are often ties."""
+    """Returns a number with few bits set. Sums and products of such numbers are often ties."""
     bits = {0} | {rng.randrange(form.precision) for _ in range(rng.randint(0, 2))}
     exponent = min(exponent, form.bias)
     return form.nearest(math.ldexp(sum(2.0**-bit for bit in bits), exponent) * rng.choice([1, -1]))
 
 
 def hard_case(op, form, rng):
-    """Operands that independent samples would seldom be."""
+    """Returns operands that are hard for `op`, and that independent samples would seldom give."""
     a, b = sample(form, rng), sample(form, rng)
     if op == "fma" and rng.random() < 0.3:
         return a, b, form.nearest(-a * b)
@@ -206,7 +210,7 @@ class Case:
     lanes: int = 1
 
     def buffers(self):
-        """One for each operand, and one for the results."""
+        """Returns a buffer for each operand, and one for the results."""
         columns = [*zip(*self.rows, strict=True), [7.0] * len(self.rows)]
         return [
             struct.pack(f"<{len(column)}{LETTERS[ty]}", *column)
@@ -242,7 +246,7 @@ def function_cases(count, rng):
 
 
 def unfolded_cases(lanes):
-    """What a driver would simplify, if it were free to."""
+    """Yields the expressions that a driver would simplify, if it were free to."""
     for form in FORMATS:
         big = 1.5 / form.ulp(1)
 
@@ -275,7 +279,7 @@ def unfolded_cases(lanes):
 
 
 def near_tie(form, rng):
-    """A fraction that is half-way between two numbers of this format, or very near that."""
+    """Returns a fraction at or very near the midpoint of two numbers of this format."""
     x = sample(form, rng)
     x = x if isfinite(x) else form.greatest
     nudge = rng.choice([0, 1, -1]) * Fraction(1, 2 ** rng.randint(1, 42))

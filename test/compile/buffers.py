@@ -29,7 +29,9 @@ def write(name, parameters, body, arguments, *, lanes, before="", after="", size
 
 
 def addresses(name, target):
-    """Bytes through a subview and a helper, a float atomic, and a descriptor between addresses."""
+    """Writes a kernel on device addresses. It has bytes through a subview and a helper, a float
+    atomic, and a descriptor between two addresses.
+    """
     rows, total = f"memref<?x4xi8, {FAR}>", f"memref<f32, {FAR}>"
     row = f"memref<4xi8, strided<[1], offset: ?>, {FAR}>"
     helper = f"""func.func @bump(%row: {row}, %i: index, %by: i8) {{
@@ -74,7 +76,7 @@ def unaligned(element, size, space):
 
 
 def table(name, element, letter, count, *, in_resource):
-    """A helper and the kernel both read it, at its ends and between."""
+    """Writes a kernel whose constant table it and a helper both read, at the ends and between."""
     bits = struct.calcsize(letter) * 8
     numbers = [rng.getrandbits(min(bits, 31) - 1) for _ in range(count)]
     data, memref = struct.pack(f"<{count}{letter}", *numbers).hex(), f"memref<{count}x{element}>"
@@ -100,7 +102,9 @@ def table(name, element, letter, count, *, in_resource):
 
 
 def large_table(count):
-    """lavapipe takes minutes to compile it, so it is not run."""
+    """Writes a kernel with a large table. It is not run, as lavapipe takes minutes to
+    compile it.
+    """
     memref = f"memref<{count}xi32>"
     before = f"memref.global constant @table : {memref} = dense<{list(range(count))}>"
     body = f"""%table = memref.get_global @table : {memref}
@@ -147,7 +151,9 @@ def reshaped():
 
 
 def many_buffers(count):
-    """One helper, reached through another, on more buffers than one access may choose among."""
+    """Writes a kernel that calls one helper, through another, on more buffers than one access may
+    choose among.
+    """
     one = "memref<1xi32>"
     before = f"""func.func @add(%from: {one}, %to: {one}) {{
         %i = arith.constant 0 : index

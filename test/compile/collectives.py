@@ -59,7 +59,7 @@ class Case:
 
     @property
     def span(self):
-        """How many lanes it takes for granted."""
+        """Returns how many lanes the op assumes that a subgroup has."""
         if self.op == "reduce":
             return (self.numbers[0] or 1) * self.numbers[1]
         return self.numbers[-1] if self.op in ("shuffle", "rotate") else 1
@@ -83,7 +83,7 @@ def unpack(ty, data):
 
 
 def inputs(case, rng):
-    """Sums and products of these floats are exact in any order."""
+    """Returns a case's inputs. Sums and products of these floats are exact in any order."""
     count = INVOCATIONS * case.length
     if not is_float(case.lane_type):
         bits = int(case.lane_type[1:])
@@ -114,7 +114,9 @@ def combine(kind, ty, a, b):
 
 
 def expected(case, lanes, lane):
-    """`lanes` has each active lane's number. Gives None for what is unspecified, and `valid`."""
+    """Returns what a lane must get, or None if that is unspecified, and its `valid` flag. `lanes`
+    has each active lane's number.
+    """
     if case.op in ("reduce", "all_reduce"):
         size, stride = case.numbers or (None, 1)
         naming = ~((size - 1) * stride) if size else 0
@@ -198,7 +200,9 @@ def module(target, cases, is_divergent):
 
 
 def cases_for(target, rng, takes_all):
-    """Only reductions and broadcasts mean anything when some lanes are not active."""
+    """Yields a target's cases. Only reductions and broadcasts mean anything when some lanes are not
+    active.
+    """
     types = [t for t in [*LETTERS, *VECTORS] if t != "f64" or "Float64" in TARGETS[target][1]]
     shapes = [("shuffle", mode) for mode in ("xor", "up", "down", "idx")] + [("rotate", "")]
     shapes += [("broadcast", "first_active_lane"), ("broadcast", "specific_lane")]

@@ -75,7 +75,7 @@ def source(element, op, features):
 
 
 def trials(work):
-    """Each is a description, a job, and whether that must pass."""
+    """Yields a description, a job, and whether that job must pass."""
     for number, (target, element, op, features) in enumerate(CASES):
         text, binary = Path(work, "kernel.mlir"), Path(work, f"{number}.spv")
         text.write_text(source(element, op, features))

@@ -105,7 +105,7 @@ def elementwise(invocations):
 
 
 def each_own_element(source, result, ty, element):
-    """Squares each."""
+    """Returns the MLIR that squares each of an invocation's own elements."""
     return f"""%size = gpu.subgroup_size : index
       %all = arith.constant 64 : index
       %own = arith.divui %all, %size : index
@@ -137,7 +137,9 @@ def changed_factor(invocations):
 
 
 def cases():
-    """lavapipe's cooperative matrices are 8 by 8, in subgroups of 8."""
+    """Yields each target with a kernel. lavapipe's cooperative matrices are 8 by 8, in subgroups of
+    8.
+    """
     for types in [("f16", "f32"), ("f16", "f16"), ("si8", "i32"), ("ui8", "i32")]:
         yield COOPERATIVE, product(8, 8, 8, *types, 16)
         yield PLAIN[0], product(16, 8, 4, *types, 40)

@@ -65,7 +65,7 @@ def dimensions(b):
 
 
 def residue(r, modulus):
-    """An expression from -1 up to `modulus` - 1, which cannot overflow."""
+    """Returns an expression from -1 up to `modulus` - 1, which cannot overflow."""
     inner = division(r, dimension(r)) if r.random() < 0.5 else dimension(r)
     return with_constant(with_constant(inner, "mod", operator.mod, modulus), "-", operator.sub, 1)
 

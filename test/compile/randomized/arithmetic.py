@@ -17,7 +17,7 @@ flagged_models = cache(lambda t: list(integer_ops.flagged_models(t)))
 
 
 def is_small_whole(x):
-    """Regrouping a few of these changes nothing in f32 or f64."""
+    """Tells whether `x` is a small whole number. Regrouping a few changes nothing in f32 or f64."""
     return 0 < abs(x) < 16 and x % 1 == 0
 
 
@@ -33,7 +33,7 @@ FAST_MATH = {
 
 
 def settled(t, wanted):
-    """The one value that every device must give, or None."""
+    """Returns the one value that every device must give, or None if they may differ."""
     if isinstance(wanted, Either):
         wanted = wanted[0] if all(is_same(wanted[0], other) for other in wanted) else None
     if wanted is None or is_flushable(t, wanted):
@@ -77,7 +77,7 @@ def elementwise(op, t, operands, model, flags=""):
 
 
 def pick(b, t):
-    """A value of this type: one in scope, a constant, or another that is converted."""
+    """Returns a value of type `t`: one in scope, a constant, or another that is converted."""
     if b.r.random() < 0.15:
         return used(b.add(t))
     return b.find(lambda other: other == t) or convert(b, b.number(), t)
@@ -234,21 +234,21 @@ def select(b):
 
 
 def small(b, t, bound):
-    """An integer whose size is below `bound`, of either sign."""
+    """Returns an integer whose magnitude is below `bound`, of either sign."""
     if b.r.random() < 0.25:
         return used(b.constant(t, b.r.randint(1 - bound, bound - 1)))
     return binary(b, "remsi", pick(b, t), b.constant(t, bound))
 
 
 def below(b, bound):
-    """An index from 0 up to `bound`."""
+    """Returns an index from 0 up to `bound`."""
     if b.r.random() < 0.3:
         return used(b.constant(INDEX, b.r.randrange(bound)))
     return binary(b, "remui", pick(b, INDEX), b.constant(INDEX, bound))
 
 
 def outcome(b, t):
-    """A value for a block to pass on, into which the block's last unused value is mixed."""
+    """Returns a value for a block to yield, into which the block's last unused value is mixed."""
     own = [getattr(statement, "result", None) for statement in b.block.statements]
     unused = [value for value in own if value and not value.is_used and value.type != t]
     value = pick(b, t)

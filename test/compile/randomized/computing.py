@@ -58,7 +58,7 @@ def random_row(r, name, capabilities):
 
 
 def results_of(b):
-    """The latest values that nothing uses."""
+    """Returns the latest values that nothing uses."""
     while all(value.is_used for value in b.scope[OPERANDS:]):
         arithmetic.compute(b)
     results, count = [], 0

@@ -50,7 +50,7 @@ class Kernel:
         return self.value(f"arith.constant {number} : index")
 
     def opaque(self, number):
-        """Mostly a number that only the device knows."""
+        """Returns `number` as an index, usually in a form that the compiler cannot fold."""
         known = self.constant(number)
         return self.value(f"arith.addi {known}, %zero : index") if self.r.random() < 0.7 else known
 
@@ -186,7 +186,9 @@ class Kernel:
             self.write(target, n, lanes)
 
     def atomic(self, source, target):
-        """Integers are contended. Floats, whose sums depend on the order, are not."""
+        """Copies by atomics. Integers are contended, but floats are not, as their sums depend on
+        the order.
+        """
         element, count = self.element, prod(target.shape)
         op = self.r.choice(
             ["addf", "mulf", "maximumf", "minimumf"] if element.is_float else INTEGER_OPS
@@ -224,7 +226,7 @@ class Kernel:
             self.write(target, n, self.read(source, n))
 
     def rows(self, source, target):
-        """A vector.load and a vector.store of each whole row."""
+        """Copies each whole row with a vector.load and a vector.store."""
         if source.steps[-1] != 1 or self.element.count > 1:
             return self.move(source, target)
         target, starts = self.argument("", source.shape), (*source.shape[:-1], 1)
@@ -250,7 +252,9 @@ class Kernel:
 
 
 def failures(target, dice, work):
-    """Makes a kernel from each named random source. Gives the wrong ones' names, with a reason."""
+    """Makes and runs a kernel from each named random source. Returns the name of each that is
+    wrong, with a reason.
+    """
     made = [Kernel(r, f"k{name}", target.capabilities) for name, r in dice.items()]
     return [(kernel.name[1:], reason) for kernel, reason in check(target, made, work)]
 

@@ -38,7 +38,7 @@ class Element:
         return self.pitch * (4 if self.count == 3 else self.count)
 
     def to_bytes(self, elements, padding):
-        """`padding` fills every bit that is no lane's."""
+        """Returns the bytes of `elements`. `padding` fills every bit that belongs to no lane."""
         size = -(-len(elements) * self.bits // 32) * 4
         number = int.from_bytes(bytes([padding]) * size, "little")
         for position, lanes in enumerate(elements):
@@ -54,6 +54,6 @@ class Element:
         return self.format.bits(r.choice([-1, 1]) * r.randint(1, 3000) / 500 * scale)
 
     def apply(self, op, a, b):
-        """The arith op of this name on two lanes."""
+        """Applies the arith op of this name to two lanes."""
         t = self.format
         return t.bits(combiner(t, op)(t.value(a), t.value(b)))

@@ -53,7 +53,9 @@ def forward_edges(r, count):
 
 
 def graph(b, count, parameter_types, result_types, visible, is_function):
-    """The first argument of every block but the entry is the fuel."""
+    """Returns the nodes of a random graph. The first argument of every block but the entry is the
+    fuel.
+    """
     r, successors = b.r, forward_edges(b.r, count)
     signatures = [parameter_types]
     signatures += [[I32, *carried_types(b)[r.random() < 0.3 :]] for _ in range(count - 1)]

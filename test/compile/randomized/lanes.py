@@ -15,7 +15,7 @@ ROWS, COLUMNS = 3, 4
 
 @dataclass(frozen=True)
 class Memory:
-    """To the interpreter, its value is a dictionary from (row, column) to element."""
+    """A private memref. The interpreter holds it as a dictionary from (row, column) to element."""
 
     lane: object
 
@@ -142,7 +142,7 @@ def allocate(b):
 
 
 def transfer(b):
-    """A read or a write, along either dimension or both, perhaps masked or out of bounds."""
+    """Adds a read or a write, along either dimension or both, perhaps masked or out of bounds."""
     if not (memory := b.find(lambda t: isinstance(t, Memory))):
         return
     along = b.r.choice([(1,), (1,), (0,), (0, 1), (1, 0)])

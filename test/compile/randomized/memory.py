@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 
 class Race(Exception):
-    """Or an access out of bounds. The statement that has it is thrown away."""
+    """A data race, or an access out of bounds. The statement that has it is thrown away."""
 
 
 @dataclass

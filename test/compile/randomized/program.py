@@ -137,7 +137,9 @@ class Builder:
         self._count, self._ops = 0, []
 
     def random_bits(self, t, is_constant=False):
-        """Never a float that would turn most of the ops on it into constants."""
+        """Returns random bits of type `t`, but never a float that would turn most ops on it into
+        constants.
+        """
         r = self.r
         if isinstance(t, Vector):
             return tuple(self.random_bits(t.lane, is_constant) for _ in range(count_of(t)))
@@ -209,7 +211,9 @@ class Builder:
             step(self)
 
     def find(self, test):
-        """A value in scope whose type passes, or None. Unused ones go first, to keep code alive."""
+        """Returns a value in scope whose type passes `test`, or None. Unused ones are preferred, to
+        keep code alive.
+        """
         found = [value for value in self.scope if test(value.type)]
         unused = [value for value in found if not value.is_used]
         if not found:
@@ -219,7 +223,7 @@ class Builder:
         return value
 
     def number(self):
-        """Any scalar or vector in scope."""
+        """Returns any scalar or vector in scope."""
         return self.find(lambda t: lane_of(t) in self.lanes)
 
     def some_type(self, vectors=0.2):

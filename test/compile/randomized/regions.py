@@ -29,7 +29,7 @@ def braces(block, terminator="scf.yield"):
 
 
 def add(b, result_types, text, model):
-    """`model` gives the results from the dictionary of all values."""
+    """Adds an op with regions. `model` computes its results from the dictionary of all values."""
     results = b.define(result_types)
 
     def run(values):
@@ -93,7 +93,7 @@ def spend(b, fuel):
 
 
 def full_tank(b):
-    """Fuel is a mask of low bits, with one for each trip."""
+    """Returns a loop's initial fuel: a mask of low bits, with one for each trip."""
     return used(b.constant(I32, b.r.choice([1, 3, 7, 15])))
 
 
@@ -140,7 +140,9 @@ def index_switch(b):
 
 
 def parallel(b):
-    """A reduction that no order can change, over a body that does not see the private memory."""
+    """Adds a reduction that no order can change, over a body that does not see the private
+    memory.
+    """
     t = b.r.choice([lane for lane in b.lanes if not lane.is_float])
     bounds = [small(b, INDEX, 2), small(b, INDEX, 4), used(b.constant(INDEX, b.r.randint(1, 2)))]
     start = pick(b, t)

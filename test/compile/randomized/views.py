@@ -57,7 +57,7 @@ class View:
 
 
 def mixed(k, numbers, share=0.4):
-    """Each number as text, and as a type would know it."""
+    """Returns `numbers` as a list of static and dynamic operands, and as a type would know them."""
     known = [None if k.r.random() < share else n for n in numbers]
     texts = [k.opaque(n) if s is None else str(n) for n, s in zip(numbers, known, strict=True)]
     return ", ".join(texts), known

@@ -104,7 +104,7 @@ class Kernel:
         return name
 
     def index(self, number, hidden=0.0):
-        """With this chance, the compiler cannot know it."""
+        """Returns `number` as an index. `hidden` is the chance that the compiler cannot know it."""
         known = self.value(f"arith.constant {number} : index")
         is_hidden = self.r.random() < hidden
         return self.value(f"arith.addi {known}, %zero : index") if is_hidden else known
@@ -159,7 +159,9 @@ class Kernel:
         )
 
     def start(self, length):
-        """The first index of each invocation, for `length` elements."""
+        """Returns each invocation's first index for `length` elements, as a value and as a
+        function.
+        """
         r = self.r
         stride = r.choice([length, length, -(-length // 4) * 4, 16, length + 1])
         first = r.choice([0, 0, 0, 1, 2, 4, 8, r.randint(0, 20)])
@@ -171,7 +173,7 @@ class Kernel:
         return name, lambda t: t * stride + first
 
     def moved(self, index, by):
-        """`index + by`, sometimes by way of a quotient and a remainder."""
+        """Returns `index + by`, sometimes computed by way of a quotient and a remainder."""
         total = self.value(f"arith.addi {index}, {by} : index")
         if self.r.random() < 0.2:
             size, sign = self.index(self.r.choice([4, 6, 8, 12])), self.r.choice("su")
@@ -184,7 +186,9 @@ class Kernel:
         return total
 
     def alignment(self, view, first):
-        """Perhaps the attribute for an access at `first(t)`."""
+        """Returns an alignment attribute that holds for an access at `first(t)`, or sometimes
+        nothing.
+        """
         bits = [view.first + first(t) * view.bits for t in range(THREADS)]
         held = [n for n in (1, 2, 4, 8, 16) if all(bit % (8 * n) == 0 for bit in bits)]
         return f" {{alignment = {held[-1]}}}" if held and self.r.random() < 0.3 else ""
@@ -274,7 +278,7 @@ class Kernel:
         return self.value(f"arith.addi {x}, {total} : i32")
 
     def after_loading(self, view, index):
-        """`index`, computed from the element that is there."""
+        """Returns `index` again, in a form that depends on the element that is there."""
         loaded = self.accumulate(view, index, self.value("arith.constant 0 : i32"))
         loaded = self.value(f"arith.index_cast {loaded} : i32 to index")
         nothing = self.value(f"arith.muli %zero, {self.index(64)} : index")
@@ -333,7 +337,7 @@ class Kernel:
         return model
 
     def scalars(self, *views):
-        """Loads, stores and atomics of neighbours, in any order and on both views."""
+        """Adds loads, stores and atomics of neighbours, in any order and on both views."""
         r, length = self.r, self.r.choice([2, 4, 4, 8])
         starts = [self.start(length) for _ in views]
         steps = [
@@ -377,7 +381,7 @@ class Kernel:
         return model
 
     def dot(self, source, target):
-        """Of two runs of bytes, each signed or not."""
+        """Adds a dot product of two sequences of bytes, each signed or unsigned."""
         if source.element != "i8":
             return self.vectors(source, target)
         r, length = self.r, self.r.choice([4, 4, 6, 8, 16])
@@ -410,7 +414,9 @@ class Kernel:
         return "\n".join([helper, head, *self.lines, "gpu.return\n}"])
 
     def job(self, binary, entry):
-        """An argument that has the buffer of an earlier one gets that one's place in the job."""
+        """Returns the line for vulkan-run. An argument that shares an earlier one's buffer refers
+        to that one.
+        """
         memories = [self.arguments[number].memory for number in kernels.answered(entry)]
         buffers = [self.initial[view.memory] for view in self.arguments]
         shared = [(place, memories.index(it)) for place, it in enumerate(memories)]
@@ -429,7 +435,9 @@ class Kernel:
 
 
 def failures(target, dice, work):
-    """Makes a kernel from each named random source. Gives the wrong ones' names, with a reason."""
+    """Makes and runs a kernel from each named random source. Returns the name of each that is
+    wrong, with a reason.
+    """
     made = [Kernel(r, f"k{name}", target.capabilities) for name, r in dice.items()]
     return [(kernel.name[1:], reason) for kernel, reason in check(target, made, work)]
 

@@ -34,14 +34,16 @@ def cast(name, source, result, model, flags="", inputs=None, **options):
 
 
 def ties(t):
-    """Points halfway between neighbours, with the ones that decide overflow and underflow."""
+    """Returns points halfway between neighbours, with those that decide overflow and underflow."""
     one = t.bits(1)
     below = [0, 1, 2, (1 << t.fraction) - 1, one - 1, one, one + 1, t.last - 1, t.last]
     return [Fraction(t.value(bits)) + Fraction(t.ulp(t.value(bits))) / 2 for bits in below]
 
 
 def narrowing_inputs(source, result):
-    """A tie's neighbours become the tie if they are rounded twice."""
+    """Returns edge values and the neighbours of ties, which become ties if they are rounded
+    twice.
+    """
     near = [source.bits(tie) + step for tie in ties(result) for step in (-1, 0, 1)]
     near = [bits for bits in near if 0 <= bits <= source.last]
     return edges.many(source) + near + [bits | source.sign for bits in near]

@@ -53,7 +53,7 @@ PERIODIC["expm1"] = expm1
 
 
 def row(name, t, arity, model, inputs, result=None, syntax=None, extra=()):
-    """`result` is the type of a result that is not complex."""
+    """Returns the row of a complex op. `result` is the type of a result that is not complex."""
     pair = f"complex<{t}>"
     lines = [f"%x = complex.create %a, %b : {pair}", f"%y = complex.create %c, %d : {pair}"][:arity]
     syntax = syntax or f"{', '.join(['%x', '%y'][:arity])} : {pair}"

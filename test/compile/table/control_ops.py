@@ -10,7 +10,7 @@ SMALL = [-3, 0, 1, 2, 5]
 
 
 def row(name, operands, results, text, model, *numbers, symbols=""):
-    """Each of `numbers` lists the values of one operand."""
+    """Returns a row in which each of `numbers` lists the values of one operand."""
     inputs = list(product(*map(edges.patterns, operands, numbers)))
     return Row(name, operands, results, text, model, inputs, is_elementwise=False, symbols=symbols)
 

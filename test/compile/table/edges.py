@@ -52,7 +52,7 @@ def many(t):
 
 
 def scattered(types, count):
-    """Seeded tuples of ordinary operands, whose digits are all in use."""
+    """Returns seeded tuples of ordinary operands, whose digits are all in use."""
     r = random.Random(str(types))
 
     def one(t):

@@ -26,7 +26,7 @@ RICH = TARGETS[1]
 
 
 def installed_ops():
-    """From the headers, as a few ops are written in C++ and are in no .td file."""
+    """Returns the installed ops. It reads the headers, as a few ops are in no .td file."""
     ops = set()
     for dialect in DIALECTS:
         headers = (LLVM / "include/mlir/Dialect" / dialect / "IR").glob("*.h*")
@@ -38,7 +38,9 @@ def installed_ops():
 
 
 def executed_ops():
-    """MLIR's generic form shows every op by its full name, implicit terminators too."""
+    """Returns the ops that tests run. MLIR's generic form shows each by its full name, implicit
+    terminators too.
+    """
     rows = {row.name: row for row in all_rows() if not row.lacks(RICH)}.values()
     modules = [RICH.module(pack([[Trial(row)] for row in rows]))]
     modules += [source.read_text() for source in FOLDER.glob("Inputs/*.mlir")]

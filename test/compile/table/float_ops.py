@@ -19,7 +19,9 @@ ULPS, DIVISION_ULPS, ROOT_ULPS = 16, 3, 7
 
 
 def exactly(operation):
-    """Python's own floats are right about NaN, infinities and the sign of a zero."""
+    """Returns the exact model of `operation`. Python's floats handle NaN, infinities and signed
+    zeros.
+    """
 
     def model(*values):
         if all(map(isfinite, values)) and (result := operation(*map(Fraction, values))):
@@ -52,7 +54,7 @@ def propagating(choose):
 
 
 def ignoring_nan(choose):
-    """MLIR lets these give either of two zeros."""
+    """Returns the model of minnumf or maxnumf. MLIR lets those give either of two zeros."""
     return lambda a, b: b if isnan(a) else a if isnan(b) else Either([choose(a, b), choose(b, a)])
 
 

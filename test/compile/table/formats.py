@@ -47,7 +47,7 @@ class Integer:
         return (1 << self.width - 1) - 1
 
     def bits(self, number):
-        """Also the unsigned reading of a value."""
+        """Returns the bits of an integer, which are also its unsigned reading."""
         return number & (1 << self.width) - 1
 
     def value(self, bits):

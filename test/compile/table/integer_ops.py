@@ -61,7 +61,9 @@ def binary_models(t):
 
 
 def flagged_models(t):
-    """By op and flag. Each is undefined where its flag's promise is broken."""
+    """Yields each op and flag with its model, which is undefined where the flag's promise is
+    broken.
+    """
     models = binary_models(t)
 
     def within(model, read, low, high):

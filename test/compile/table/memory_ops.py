@@ -13,7 +13,7 @@ GRID = """%grid = memref.expand_shape %m [[0, 1]] output_shape [2, 3]
 
 
 def row(name, text, position):
-    """The text loads one element. `position` says which, for %b from 0 to 2."""
+    """Returns a row whose text loads one element. `position` says which, for %b from 0 to 2."""
     inputs = [((10, 21, 32, 43, 54, 65), n) for n in range(3)]
 
     def model(a, b):

@@ -48,7 +48,9 @@ def word_of(t):
 
 
 def stages(t):
-    """The types that a value has on its way from a buffer, and the casts in and out of each."""
+    """Returns the types that a value has on its way from a buffer, and the casts in and out of
+    each.
+    """
     lane, steps = lane_of(t), []
     if lane == INDEX:
         return [(INDEX, "index_cast", "index_cast")]
@@ -102,7 +104,7 @@ class Kernel:
         ]
 
     def _column(self, direction, t, words):
-        """Appends a column to its buffer. Gives its start, and this invocation's place in it."""
+        """Appends a column to its buffer. Returns its start, and this invocation's place in it."""
         buffer, count = self.words[direction, word_of(t)], count_of(t)
         start = len(buffer)
         buffer += islice(cycle(words), self.invocations * count)
@@ -158,7 +160,7 @@ class Kernel:
 
     @property
     def body(self):
-        """What invocation %i does. The buffers' sizes are known only now."""
+        """Returns what invocation %i does. Call it last, once the buffers' sizes are known."""
         place = r"(%(in|out)_i(32|64)\[\S+ : )memref<\?xi\d+>"
         sized = {(d, str(word.width)): self.type_of((d, word)) for d, word in BUFFERS}
         return re.sub(place, lambda m: m[1] + sized[m[2], m[3]], "\n".join(self._lines))
@@ -169,14 +171,16 @@ class Kernel:
         return "\n".join([self.symbols, head, "%i = gpu.global_id x", self.body, "gpu.return\n}"])
 
     def contents(self):
-        """The bytes of each buffer before the run."""
+        """Returns the bytes of each buffer before the run."""
         return [
             struct.pack(f"<{len(words) or 1}{'I' if word == I32 else 'Q'}", *words or [0])
             for (_, word), words in self.words.items()
         ]
 
     def mismatches(self, contents):
-        """From the bytes of each buffer after the run: each trial with its wrong cases' results."""
+        """Yields each trial that is wrong, with those cases' results. `contents` are the buffers
+        after the run.
+        """
         words = {I32: memoryview(contents[2]).cast("I"), I64: memoryview(contents[3]).cast("Q")}
         for trial in self.trials:
             row, columns = trial.row, []

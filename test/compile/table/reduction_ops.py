@@ -37,7 +37,9 @@ def combiner(t, op):
 
 
 def inputs_for(types, op=""):
-    """Floats whose sums and products are exact, as only vector.reduction fixes their order."""
+    """Returns operands whose sums and products are exact, as only vector.reduction fixes their
+    order.
+    """
     r = random.Random(str(types))
     # minnumf and maxnumf may give either zero.
     zeros = [-0.0] if op.endswith("numf") else [0.0, -0.0]

@@ -26,7 +26,9 @@ WITHOUT_FLOAT64 = re.compile(
 
 @dataclass(frozen=True)
 class Vector:
-    """In a case and to a model, a vector is the tuple of its lanes in row-major order."""
+    """A vector type. Cases and models hold a value of it as the tuple of its lanes, in row-major
+    order.
+    """
 
     lane: object
     shape: tuple
@@ -71,7 +73,9 @@ class Row:
         return list(dict.fromkeys(map(lane_of, self.operands + self.results)))
 
     def lacks(self, target):
-        """The capabilities for want of which the row must be refused."""
+        """Returns the capabilities that the row needs and `target` lacks. If there are any, it must
+        be refused.
+        """
         needs = list(self.capabilities)
         if F64 in self.lanes and not WITHOUT_FLOAT64.match(self.name):
             needs.append("Float64")
@@ -79,7 +83,7 @@ class Row:
 
     @cached_property
     def cases(self):
-        """Pairs of the operands' bits and what is wanted of each result."""
+        """Returns pairs of the operands' bits and what is wanted of each result."""
         inputs = edges.combinations(self.operands) if self.inputs is None else self.inputs
         pairs = ((bits, self._wanted(self.values(bits))) for bits in inputs)
         cases = [(bits, wanted) for bits, wanted in pairs if wanted is not None]
@@ -112,7 +116,9 @@ class Row:
         )
 
     def _flushed(self, bits):
-        """What is wanted of a device that takes some subnormal operands for zero."""
+        """Returns the results that are right on a device that takes some subnormal operands for
+        zero.
+        """
         choices = [
             {value, t.flushed(value)} if getattr(t, "is_float", False) else [value]
             for t, value in zip(self.operands, self.values(bits), strict=True)
@@ -121,6 +127,6 @@ class Row:
 
 
 def plain(name, t, arity, model, flags="", **options):
-    """The row of an op whose operands and result have one type."""
+    """Returns the row of an op whose operands and result have one type."""
     text = f"%r0 = {name} {', '.join(['%a', '%b', '%c'][:arity])} {flags} : $0"
     return Row(f"{name} {flags}".strip(), [t] * arity, [t], text, model, **options)

@@ -53,7 +53,9 @@ def chosen_trials(rows, target, cli):
 
 
 def modules_of(trials):
-    """Trials with the same operand types go together, as they can share their loads."""
+    """Packs trials into modules. Those with the same operand types go together, to share their
+    loads.
+    """
 
     def kind(trial):
         return trial.shape, str(trial.row.operands)
@@ -95,7 +97,7 @@ def check(target, trials, work):
 
 
 def check_models(trials, work):
-    """Stock MLIR has a 64-bit index on the CPU, and no arithmetic on 8-bit floats."""
+    """Runs the trials on stock MLIR, which has a 64-bit index and no arithmetic on 8-bit floats."""
 
     def is_comparable(row):
         is_about_index = INDEX in row.lanes and re.match(

@@ -60,7 +60,9 @@ def pack(groups):
 
 
 def on_vulkan(target, packed, work):
-    """The bytes of each kernel's buffers after its run. Raises ValueError with any complaint."""
+    """Returns the bytes of each kernel's buffers after its run. Raises ValueError with any
+    complaint.
+    """
     source, binary = Path(work, "module.mlir"), Path(work, "module.spv")
     source.write_text(target.module(packed))
     entries = {e["name"]: e for e in kernels.build(source, binary)["entry_points"]}
@@ -80,7 +82,7 @@ def on_vulkan(target, packed, work):
 
 
 def blamed(complaint, packed, work):
-    """The trials at whose lines a complaint has errors, each with its first error."""
+    """Returns the trials at whose lines a complaint has errors, each with its first error."""
     lines = Path(work, "module.mlir").read_text().splitlines()
     trials = {f"{k.name}.{n}": trial for k in packed for n, trial in enumerate(k.trials)}
     errors = {}

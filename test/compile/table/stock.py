@@ -55,7 +55,7 @@ def output_of(command, text=None):
 
 
 def on_cpu(_target, packed, work):
-    """Stands for `running.on_vulkan`."""
+    """Does what `running.on_vulkan` does, on the CPU."""
     source, runner = Path(work, "module.mlir"), Path(shutil.which("mlir-runner")).resolve()
     source.write_text(program(packed))
     pipeline = f"--pass-pipeline=builtin.module({''.join(PASSES.split())})"

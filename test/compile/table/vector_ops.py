@@ -9,7 +9,7 @@ from row import Row, Vector, count_of, lane_of
 
 
 def row(name, operands, results, text, model, indices=()):
-    """Every mask and every one of `indices` is tried. Other operands are seeded."""
+    """Returns a row that tries every mask and every one of `indices`. Other operands are seeded."""
 
     def choices(t):
         if lane_of(t) == I1:

@@ -28,7 +28,9 @@ def wrap(lane, number):
 
 @dataclass
 class Value:
-    """A scalar has no shape, and its one point is ()."""
+    """A value in the kernel, with its number at each point. A scalar has no shape, and the one
+    point ().
+    """
 
     name: str
     shape: tuple | None
@@ -72,7 +74,9 @@ class Kernel:
         return name
 
     def value(self, text, shape, lane, at):
-        """`at` gives the number at a point. The text has `$` for the result's type."""
+        """Emits `text`, which has `$` for the result's type. `at` computes the number at a
+        point.
+        """
         self.last_op = text = text.replace("$", type_text(shape, lane))
         return Value(self.emit(text), shape, lane, {p: at(p) for p in points(shape or ())})
 
@@ -80,7 +84,9 @@ class Kernel:
         return self.emit(f"arith.constant {number} : {lane}")
 
     def number(self, lane, most=None):
-        """Sums of the large floats are inexact, so their order shows. None is zero."""
+        """Returns a random number that is not zero. Sums of the large floats are inexact, so their
+        order shows.
+        """
         most = most or (2 ** min(lane.fraction + 1, 24) if lane.is_float else 2**31 - 1)
         least = 1 if lane.is_float else 0
         return wrap(lane, self.random.choice([-1, 1]) * self.random.randint(least, most))
@@ -133,7 +139,9 @@ class Kernel:
                 return shape
 
     def mask(self, shape):
-        """A box that is computed or constant, or any pattern, which may be constant too."""
+        """Returns a random mask: a box that is computed or constant, or any pattern, which may be
+        constant too.
+        """
         kind = self.random.choice(["create", "create", "box", "any", "dense"])
         if kind in ("any", "dense"):
             at = {point: -self.random.getrandbits(1) for point in points(shape)}
@@ -173,7 +181,7 @@ class Kernel:
         return [inputs, bytes(4 * len(self.wanted)), bytes(8 * MEMORY)]
 
     def mismatches(self, words):
-        """The first for each op."""
+        """Returns the first wrong result of each op."""
         found = {}
         for got, wanted, blame in zip(words, self.wanted, self.blame, strict=True):
             if I32.bits(got) != wanted:

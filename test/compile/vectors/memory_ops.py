@@ -29,7 +29,9 @@ class View:
         return f"{self.name}[{', '.join(str(self.k.scalar(n, may_fold=True)) for n in start)}]"
 
     def place(self, start, dimensions, steps):
-        """The element of the memory that is these steps from `start`, or None if it is outside."""
+        """Returns the element of the memory that is these steps from `start`, or None if it is
+        outside.
+        """
         index = list(start)
         for dimension, step in zip(dimensions, steps, strict=True):
             index[dimension] += step
@@ -109,7 +111,7 @@ def load_and_store(k):
 
 
 def lane_by_lane(k, names, shape, distances_of):
-    """A pair of ops that move the lanes under a mask along the last dimension."""
+    """Adds a load and a store that move the lanes under a mask along the last dimension."""
     view, mask = View(k, [2, 40]), k.mask(shape)
     start = [k.random.randrange(2), k.random.randint(16, 20)]
     distances, operand, types = distances_of(mask)
