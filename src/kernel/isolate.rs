@@ -1,29 +1,43 @@
-//! Drops host code, and leaves one `gpu.module` that has a target and only what its kernels use.
+//! The first step: drops host code, and leaves one `gpu.module` that has a target and only what its
+//! kernels use.
+//!
+//! A program may have many `gpu.module`s, at any depth, and they all go in one binary. So their
+//! symbols are moved into the first, and renamed where they clash:
+//!
+//! ```text
+//! func.func @main() { ... }                    gpu.module @a attributes {spirv.target_env = ...} {
+//! gpu.module @a { gpu.func @k() kernel }   =>    gpu.func @"a::k"() kernel
+//! gpu.module @b { gpu.func @k() kernel }         gpu.func @"b::k"() kernel
+//!                                              }
+//! ```
+//!
+//! The options that later steps need are left on that module, as attributes.
 
 use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entry_points::{SOURCE_NAMES, declared_workgroup_size, workgroup_size};
+use super::attributes::{ALL_LIMITS, ENTRY_ABI, FAST_MATH, SOURCE_NAMES, TARGET};
+use super::entry_points::{declared_workgroup_size, workgroup_size};
 use super::memory::calls::{erase_unreachable, make_calls_direct};
 use super::memory::is_kernel;
-use super::target::ALL_LIMITS;
-use super::{ENTRY_ABI, FAST_MATH, TARGET};
+use super::push_scalars::move_to_push_constants;
 use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Failure, Op, Place, ops};
 use crate::passes::declared_target;
 use crate::passes::symbols::Symbols;
 use crate::spirv::Capability;
 
+/// The compiler's options that this step applies.
 pub struct Settings {
     /// The text of the target for input that has none.
     pub default_target: String,
-    /// Whether that is from a profile, all of whose limits are stated.
+    /// Whether the default target is from a profile, which states all of its limits.
     pub is_profile: bool,
     pub fast_math: bool,
     pub push_scalars: bool,
 }
 
-/// Gives the one module.
+/// Rewrites `root` to hold just one `gpu.module`, and returns that module.
 pub fn isolate<'c>(
     context: &Context<'c>,
     root: Op<'c>,
@@ -33,7 +47,10 @@ pub fn isolate<'c>(
     let has_kernels = |op: &Op| op.name() == ops::gpu::MODULE && op.children().any(is_kernel);
     let modules = Vec::from_iter(root.walk_into(|op| !op.is_function()).filter(has_kernels));
     let Some((&first, others)) = modules.split_first() else {
-        return Err(root.fail("there is no kernel: put a `gpu.func ... kernel` in a gpu.module, or run -gpu-kernel-outlining"));
+        return Err(root.fail(invalid!(
+            "there is no kernel: put a `gpu.func ... kernel` in a gpu.module, or run \
+             -gpu-kernel-outlining"
+        )));
     };
     let default = context.parse_attribute(default_target);
     let target_of = |module: Op<'c>| {
@@ -43,20 +60,20 @@ pub fn isolate<'c>(
         given.find(|&target| context.target(target).is_some())
     };
     let unreadable =
-        || root.fail(format_args!("this MLIR cannot read the target {default_target}"));
+        || root.fail(unsupported!("this MLIR cannot read the target {default_target}"));
     let is_default = target_of(first).is_none();
     let target = target_of(first).or(default).ok_or_else(unreadable)?;
     if let Some(other) = others.iter().find(|&&other| target_of(other).or(default) != Some(target))
     {
-        return Err(
-            other.fail("this gpu.module's target is not the first one's; compile them separately")
-        );
+        return Err(other.fail(invalid!(
+            "this gpu.module's target is not the first one's; compile them separately"
+        )));
     }
 
     let mut symbols = modules.iter().flat_map(|module| module.children());
-    let is_text = |name: Attribute| name.to_name().is_none_or(|it| str::from_utf8(it).is_ok());
-    if let Some(symbol) = symbols.find(|op| !op.attribute("sym_name").is_none_or(is_text)) {
-        return Err(symbol.fail("a name in SPIR-V must be UTF-8; rename this symbol"));
+    let is_utf8 = |name: Attribute| name.to_name().is_none_or(|it| str::from_utf8(it).is_ok());
+    if let Some(symbol) = symbols.find(|op| !op.attribute("sym_name").is_none_or(is_utf8)) {
+        return Err(symbol.fail(unsupported!("a name in SPIR-V must be UTF-8; rename this symbol")));
     }
     merge(context, &modules);
     first.move_to(Place::StartOf(root.blocks().next().expect("a module has a body")));
@@ -73,16 +90,16 @@ pub fn isolate<'c>(
     if declared_target(context, first)
         .is_some_and(|target| target.has(Capability::Kernel) || !target.has(Capability::Shader))
     {
-        return Err(first.fail(
-            "a Vulkan target has the capability Shader, and neither Kernel nor one that implies it",
-        ));
+        return Err(first.fail(invalid!(
+            "a Vulkan target has the capability Shader, and neither Kernel nor one that implies it"
+        )));
     }
 
     let kernels = Vec::from_iter(first.children().filter(|&op| is_kernel(op)));
     make_calls_direct(context, first);
     erase_unreachable(context, first, &kernels);
     if *push_scalars {
-        kernels.iter().for_each(|&kernel| super::push_scalars::push_scalars(context, kernel));
+        kernels.iter().for_each(|&kernel| move_to_push_constants(context, kernel));
     }
     let sized = kernels.into_iter().map(|kernel| require_workgroup_size(context, kernel));
     // Every kernel is checked, so that each that lacks a size is reported.
@@ -93,8 +110,10 @@ fn name_of(symbol: Op<'_>) -> Cow<'_, str> {
     symbol.string("sym_name").unwrap_or_default()
 }
 
-/// Moves the symbols of all into the first. Upstream's outliner gives every kernel of a function
-/// the same name, so each kernel whose name another has too becomes `module::kernel`.
+/// Moves the symbols of all `modules` into the first.
+///
+/// Upstream's outliner gives every kernel of a function the same name, so a kernel whose name is
+/// not unique becomes `module::kernel`.
 fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
     let mut kernel_counts = FxHashMap::<_, usize>::default();
     for kernel in modules.iter().flat_map(|module| module.children()).filter(|&op| is_kernel(op)) {
@@ -135,7 +154,8 @@ fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
     }
 }
 
-/// MLIR's own renaming walks the whole module for each symbol.
+/// Updates the references to renamed symbols in `op`'s attributes. MLIR's own renaming would walk
+/// the whole module once for each symbol.
 fn replace_references<'c>(
     context: &Context<'c>,
     op: Op<'c>,
@@ -153,7 +173,8 @@ fn replace_references<'c>(
     }
 }
 
-/// Puts `known_block_size` in the kernel's ABI attribute, unless that has a size of its own.
+/// Copies `known_block_size` to the kernel's ABI attribute, unless that has a size already. Fails
+/// if the kernel has neither.
 fn require_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Result<(), Failure> {
     let abi = context.syntax_of(kernel, ENTRY_ABI);
     if abi.field("workgroup_size").is_none()
@@ -167,6 +188,9 @@ fn require_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Result<(
     kernel.remove_attribute("known_block_size");
     kernel.remove_attribute("known_grid_size");
     workgroup_size(context, kernel).map(drop).ok_or_else(|| {
-        kernel.fail(format_args!("the kernel has no workgroup size of three positive numbers; add {ENTRY_ABI} = #{ENTRY_ABI}<workgroup_size = [64, 1, 1]>"))
+        kernel.fail(invalid!(
+            "the kernel has no workgroup size of three positive numbers; add {ENTRY_ABI} = \
+             #{ENTRY_ABI}<workgroup_size = [64, 1, 1]>"
+        ))
     })
 }

@@ -1,17 +1,30 @@
-//! The kernel compiler: from `gpu.module`s to a binary that Vulkan accepts.
+//! The kernel compiler, which turns `gpu.module`s into a binary that Vulkan accepts.
 //!
-//! ```text
-//! isolate ── expand ── memory ── optimize ── select ── spirv::module ── words
-//! ```
+//! Users bring hundreds of ops, on memrefs and on types that a device may lack. Rather than
+//! translate each op for each type and target, every step removes one kind of variety, so that the
+//! next has fewer cases:
 //!
 //! - [`isolate`] drops host code, and leaves one `gpu.module` that has a target.
 //! - [`expand`] rewrites the many ops that users bring as a few *core* ones, whatever their types.
 //! - [`memory`] replaces memrefs, and every type that the target lacks.
-//! - [`optimize`] makes the accesses wide, from the [`facts`] about their indices.
+//! - [`optimize`] merges neighbouring accesses, using the [`facts`] about their indices.
 //! - [`select`] reads what is left, once, and writes its instructions.
 //!
-//! The [`driver`] runs them in order, for every host. The [`passes`] offer them in a pipeline.
+//! ```text
+//! source        %x = affine.load %a[%i + 1] : memref<8xf32>
+//! expand        %j = arith.addi %i, %c1
+//!               %x = memref.load %a[%j]
+//! memory        %p = spirv.AccessChain @a[0, %j]
+//!               %x = spirv.Load "StorageBuffer" %p
+//! select        %j = OpIAdd %uint %i %uint_1
+//!               %p = OpAccessChain %ptr %a %uint_0 %j
+//!               %x = OpLoad %float %p
+//! ```
+//!
+//! The [`driver`] runs the steps in order, for every host. The [`passes`] offer them in a pipeline.
 
+mod attributes;
+mod baseline;
 mod dead_blocks;
 mod driver;
 mod entry_points;
@@ -21,6 +34,7 @@ mod isolate;
 mod log;
 mod memory;
 mod optimize;
+mod options;
 mod origins;
 mod passes;
 mod push_scalars;
@@ -29,20 +43,14 @@ mod select;
 mod target;
 mod unit;
 
-pub use driver::{CompileOptions, Compiler};
+pub use driver::Compiler;
 pub use entry_points::declared_workgroup_size;
 pub use expand::expand_host;
 pub use log::{CHECK, LOG};
 pub use memory::calls::{CallGraph, depends_on_workgroup, erase_unreachable, make_calls_direct};
 pub use memory::{constant_lanes, is_kernel, layout_of};
 pub use optimize::Remark;
+pub use options::CompileOptions;
+use origins::NO_SPIRV_FORM;
 pub use passes::{FinishModule, IsolateKernels, LowerMemRef, ModuleToBinary, VulkanPipeline};
 pub use unit::Unit;
-
-const ENTRY_ABI: &str = "spirv.entry_point_abi";
-const TARGET: &str = "spirv.target_env";
-/// On a `gpu.module` whose float ops are all to be taken as `fastmath<fast>`.
-const FAST_MATH: &str = "spirvane.fast_math";
-
-const NO_SPIRV_FORM: &str =
-    "it has no form in SPIR-V; rewrite it in the ops that kernels take first";

@@ -1,8 +1,16 @@
-//! The `affine` dialect's maps as arithmetic. Its loops are in [`loops`](super::loops).
+//! Expands the `affine` dialect's maps and sets as arithmetic on indices.
+//!
+//! A load, a store or a branch becomes its plain counterpart, on the map's results. The dialect's
+//! loops are in [`loops`](super::loops).
+//!
+//! ```text
+//! %x = affine.load %a[%i * 4 + 1]    =>    %0 = arith.muli %i, %c4 overflow<nsw>
+//!                                          %1 = arith.addi %0, %c1 overflow<nsw>
+//!                                          %x = memref.load %a[%1]
+//! ```
 
 use super::arith::{Rounding, divide, modulo};
-use super::rewriter::IntPredicate;
-use super::{Expansion, Result, Rewriter, Values};
+use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
 use crate::mlir::{AffineExpr, AffineMap, AffineOperator, IntegerSet, NewOp, Value, op_kinds, ops};
 use crate::passes::strided_view::Mixed;
 
@@ -28,7 +36,7 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
             let all = apply(rewriter, "map", &mut op.operands())?;
             vec![extremum(rewriter, &all, kind == Kind::Max)?]
         }
-        Kind::If => branch(rewriter)?,
+        Kind::If => affine_if(rewriter)?,
         Kind::Load => access(rewriter, 1, [ops::memref::LOAD, ops::vector::LOAD])?,
         Kind::Store => access(rewriter, 2, [ops::memref::STORE, ops::vector::STORE])?,
         Kind::Prefetch => Vec::new(),
@@ -40,14 +48,15 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
 const TOO_LARGE: &str =
     "its affine map is past the limits of 1024 levels and 65536 terms; split it up";
 
-/// The results of the source's map of this name. It takes its inputs from the front of `operands`.
+/// Emits the results of the map in the source op's attribute `name`. The map's inputs are taken
+/// from the front of `operands`.
 pub fn apply<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     name: &str,
     operands: &mut impl Iterator<Item = Value<'c>>,
 ) -> Result<Values<'c>> {
     let map = rewriter.expect(rewriter.source.attribute(name))?;
-    let map = AffineMap::read(map).ok_or_else(|| rewriter.fail(TOO_LARGE))?;
+    let map = AffineMap::read(map).ok_or_else(|| rewriter.fail(over_limit!("{TOO_LARGE}")))?;
     let inputs = Vec::from_iter(operands.take(map.input_count));
     Ok(map.results.iter().map(|result| evaluate(rewriter, result, &inputs)).collect())
 }
@@ -65,16 +74,17 @@ fn evaluate<'c>(
     let (left, right) =
         (evaluate(rewriter, &sides[0], inputs), evaluate(rewriter, &sides[1], inputs));
     match operator {
-        AffineOperator::Add => exact(rewriter, ops::arith::ADDI, left, right),
-        AffineOperator::Mul => exact(rewriter, ops::arith::MULI, left, right),
+        AffineOperator::Add => no_wrap(rewriter, ops::arith::ADDI, left, right),
+        AffineOperator::Mul => no_wrap(rewriter, ops::arith::MULI, left, right),
         AffineOperator::Mod => modulo(rewriter, left, right),
         AffineOperator::FloorDiv => divide(rewriter, Rounding::Down, left, right),
         AffineOperator::CeilDiv => divide(rewriter, Rounding::Up, left, right),
     }
 }
 
-/// Affine arithmetic is on whole numbers, so it does not overflow.
-fn exact<'c>(
+/// Emits an addition or a multiplication with the flag `nsw`. Affine arithmetic is defined on
+/// mathematical integers, so it cannot overflow.
+fn no_wrap<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     name: &'c str,
     left: Value<'c>,
@@ -88,7 +98,7 @@ fn exact<'c>(
     result
 }
 
-/// The greatest of `values`, or else the least.
+/// Emits the greatest of `values` if `is_max`, and otherwise the least.
 pub fn extremum<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     values: &[Value<'c>],
@@ -99,7 +109,8 @@ pub fn extremum<'c>(
     rewriter.expect(found)
 }
 
-/// The map's inputs follow `leading` operands, which stay. `names` are for a scalar and a vector.
+/// Emits a load or a store. The `leading` operands stay as they are, and the rest are the map's
+/// inputs. `names` are the ops to emit for a scalar and for a vector.
 fn access<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     leading: usize,
@@ -108,15 +119,16 @@ fn access<'c>(
     let op = rewriter.source;
     let mut operands = Vec::from_iter(op.operands().take(leading));
     operands.extend(apply(rewriter, "map", &mut op.operands_from(leading))?);
-    let name = names[usize::from(op.name().starts_with("affine.vector_"))];
+    let name = names
+        [usize::from(matches!(op.name(), ops::affine::VECTOR_LOAD | ops::affine::VECTOR_STORE))];
     let types = Vec::from_iter(op.results().map(Value::ty));
     Ok(rewriter.insert(NewOp::new(name, &operands).results(&types)).results().collect())
 }
 
-fn branch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
+fn affine_if<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
     let op = rewriter.source;
     let set = IntegerSet::read(rewriter.context, rewriter.expect(op.attribute("condition"))?);
-    let IntegerSet(constraints) = set.ok_or_else(|| rewriter.fail(TOO_LARGE))?;
+    let IntegerSet(constraints) = set.ok_or_else(|| rewriter.fail(over_limit!("{TOO_LARGE}")))?;
     let (inputs, zero) = (Vec::from_iter(op.operands()), rewriter.constant(rewriter.index, 0));
     let mut condition = None;
     for (expression, is_equality) in &constraints {
@@ -134,7 +146,8 @@ fn branch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
     }))
 }
 
-/// The sizes of all but the outermost of `rank` dimensions. The dynamic ones are from `first` on.
+/// Returns the sizes of all but the outermost of `rank` dimensions. The dynamic ones are the source
+/// op's operands from `first` on.
 fn inner_basis<'c>(rewriter: &mut Rewriter<'_, 'c>, first: usize, rank: usize) -> Values<'c> {
     let op = rewriter.source;
     // MLIR 19 has every size as an operand.
@@ -152,8 +165,8 @@ fn linearize<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
     let sizes = inner_basis(rewriter, rank, rank);
     let mut linear = op.operand(0);
     for (index, size) in op.operands_from(1).zip(sizes) {
-        let scaled = exact(rewriter, ops::arith::MULI, linear, size);
-        linear = exact(rewriter, ops::arith::ADDI, scaled, index);
+        let scaled = no_wrap(rewriter, ops::arith::MULI, linear, size);
+        linear = no_wrap(rewriter, ops::arith::ADDI, scaled, index);
     }
     Ok(vec![linear])
 }

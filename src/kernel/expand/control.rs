@@ -1,7 +1,16 @@
-//! Control flow other than loops.
+//! Expands control flow other than loops: switches, scopes and assertions.
+//!
+//! An `scf.index_switch` becomes a tree of `scf.if`s on the number of the matching case. A scope of
+//! one block is inlined. An assertion is dropped, unless the module is to be checked as it runs.
+//!
+//! ```text
+//! scf.index_switch %i        =>    %n = %i == 7 ? 1 : %i == 9 ? 2 : 0
+//! case 7 { A }                     if %n < 1 { C } else {
+//! case 9 { B }                       if %n < 2 { A } else { B }
+//! default { C }                    }
+//! ```
 
-use super::rewriter::IntPredicate;
-use super::{Expansion, Result, Rewriter, Values};
+use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
 use crate::kernel::log::{CHECK, FAULT, is_under};
 use crate::kernel::origins::Origins;
 use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Op, Value, op_kinds, ops};
@@ -29,15 +38,15 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
         },
         Kind::IndexSwitch => Some(index_switch(rewriter)),
         Kind::Switch if op.operand(0).ty() == rewriter.word => None,
-        Kind::Switch => switch_on_a_word(rewriter).map(|()| None)?,
-        Kind::Assert if is_under(op, CHECK) => Some(log_unless(rewriter)),
+        Kind::Switch => switch_on_case_number(rewriter).map(|()| None)?,
+        Kind::Assert if is_under(op, CHECK) => Some(log_failure(rewriter)),
         // Vulkan has no way to stop a dispatch, so an assertion is taken to hold.
         Kind::Assert => Some(Vec::new()),
     })
 }
 
-/// Makes an assertion log its message as a fault, where it fails.
-fn log_unless<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
+/// Makes an assertion write its message to the log, as a fault, where it fails.
+fn log_failure<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     let (op, context) = (rewriter.source, rewriter.context);
     let message = op.string("msg").unwrap_or_default().replace('%', "%%");
     let format = [("format", context.string(&format!("assertion failed: {message}")))];
@@ -51,7 +60,7 @@ fn log_unless<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     })
 }
 
-/// The number of the first of `cases` that `subject` is, from 1, or else 0.
+/// Emits the position, from 1, of the first of `cases` that equals `subject`, or 0 if none does.
 fn case_number<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     subject: Value<'c>,
@@ -59,7 +68,7 @@ fn case_number<'c>(
 ) -> Value<'c> {
     let mut found = rewriter.constant(rewriter.word, 0);
     for (position, &case) in cases.iter().enumerate().rev() {
-        // No index is a number that does not fit in one.
+        // A case that does not fit in an index can never match one.
         if subject.ty() != rewriter.index
             || rewriter.index_bits == 64
             || i32::try_from(case).is_ok()
@@ -73,7 +82,7 @@ fn case_number<'c>(
     found
 }
 
-/// A search by the case's number, so that the depth is the logarithm of the number of cases.
+/// Emits a binary search for the case, so that nesting grows only as the logarithm of their number.
 fn index_switch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     let op = rewriter.source;
     let cases = op.attribute("cases").and_then(Attribute::to_integers).unwrap_or_default();
@@ -82,6 +91,7 @@ fn index_switch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     choose_body(rewriter, number, &Vec::from_iter((0..).zip(op.blocks())))
 }
 
+/// Emits the search among `bodies`, which are sorted by their case numbers.
 fn choose_body<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     number: Value<'c>,
@@ -99,12 +109,14 @@ fn choose_body<'c>(
     })
 }
 
-/// Makes a `cf.switch` on a type that may be emulated into one on its case's number.
-fn switch_on_a_word(rewriter: &mut Rewriter) -> Result {
+/// Makes a `cf.switch` branch on its [`case_number`], which is an i32. Its own type may be one that
+/// the target lacks.
+fn switch_on_case_number(rewriter: &mut Rewriter) -> Result {
     let (op, count) = (rewriter.source, rewriter.source.successors().count() - 1);
     let cases = op.attribute("case_values").map_or(Some(Vec::new()), AttributeExt::to_bits);
-    let cases =
-        cases.ok_or_else(|| rewriter.fail("its cases have more than 64 bits; truncate them"))?;
+    let cases = cases.ok_or_else(|| {
+        rewriter.fail(over_limit!("its cases have more than 64 bits; truncate them"))
+    })?;
     let cases = Vec::from_iter(cases.into_iter().map(|bits| bits as i64));
     op.set_operand(0, case_number(rewriter, op.operand(0), &cases));
     if count > 0 {
@@ -117,8 +129,10 @@ fn switch_on_a_word(rewriter: &mut Rewriter) -> Result {
     Ok(())
 }
 
-/// For a user who runs upstream's conversion next. That sets a loop's results only in its body,
-/// so one that never runs would give garbage.
+/// Puts each `scf.for` that has results and may not run under an `scf.if`.
+///
+/// This is for users who run upstream's conversion to SPIR-V next. That sets a loop's results only
+/// in its body, so a loop of no iterations would give garbage.
 pub fn guard_loop_results<'c>(
     context: &Context<'c>,
     module: Op<'c>,
@@ -128,8 +142,9 @@ pub fn guard_loop_results<'c>(
     let mut rewriter = Rewriter::new(context, module, target, origins);
     for op in Vec::from_iter(module.walk().filter(|op| op.name() == ops::scf::FOR)) {
         let (first, end) = (op.operand(0), op.operand(1));
-        let runs = matches!([first, end].map(constant_value), [Some(first @ 0..), Some(end)] if first < end);
-        if runs || !op.results().any(Value::is_used) {
+        let bounds = constant_value(first).zip(constant_value(end));
+        let always_runs = bounds.is_some_and(|(first, end)| (0..end).contains(&first));
+        if always_runs || !op.results().any(Value::is_used) {
             continue;
         }
         rewriter.begin(op);

@@ -1,41 +1,44 @@
-//! The [`Fact`] of each integer in a function, from the ops that compute it.
+//! Finds the range and the known low bits of each integer in a function. Together they are its
+//! [`Fact`].
 //!
 //! Tiling leaves sizes such as `min(8, n - i)`, and Vulkan allocates only static sizes, so `memory`
 //! asks for upper bounds. `optimize` asks for signs, constants and alignments.
+//!
+//! As in LLVM's `ValueTracking`, a query follows a value's definition backwards, to a limited
+//! depth. Each answer is cached. `spirv::facts` has the arithmetic; this folder applies it to
+//! MLIR's ops:
+//!
+//! ```text
+//! %t = gpu.thread_id x           0 to 63, in a workgroup of 64
+//! %i = arith.muli %t, %c4        0 to 252, and a multiple of 4
+//! %j = arith.addi %i, %c1        1 to 253, and 1 more than a multiple of 4
+//! ```
 
+mod limits;
 mod operators;
 mod sources;
 
 use rustc_hash::FxHashMap;
 
+pub use self::limits::{INDEX_BITS, MAX_DEPTH, MAX_SUBGROUP_SIZE, width_of};
 pub use self::operators::IntegerOp;
 use self::operators::{Test, test_of};
-use crate::mlir::{Block, Context, Op, OpKinds, Type, TypeExt, TypeLike, Value, ops};
+use crate::mlir::{Block, Context, Op, OpKinds, TypeLike, Value, ops};
 use crate::passes::emitter::constant_value;
+use crate::passes::strided_view::Mixed;
 use crate::spirv::facts::{Comparison, Fact, Operation};
 
-pub const INDEX_BITS: u32 = 32;
-
-/// How many ops back to look.
-pub const MAX_DEPTH: usize = 64;
-
+/// Answers queries about integers, and caches the answers.
 pub struct Facts<'s, 'c> {
     context: &'s Context<'c>,
     kinds: OpKinds<'c, IntegerOp>,
     known: FxHashMap<Value<'c>, Fact>,
-    /// What the calls so far have given each helper's parameters.
+    /// The facts of each helper's parameters, joined over the calls that have been noted.
     parameters: FxHashMap<Value<'c>, Fact>,
+    /// How deep the current query has gone.
     depth: usize,
     /// Whether the arithmetic of indices is taken not to overflow.
     indices_fit: bool,
-}
-
-/// None unless it is an index, or an integer of up to 64 bits.
-pub fn width_of(ty: Type) -> Option<u32> {
-    match ty.is_integer() {
-        true => ty.bit_width().filter(|bits| (1..=64).contains(bits)),
-        false => ty.is_index().then_some(INDEX_BITS),
-    }
 }
 
 impl<'s, 'c> Facts<'s, 'c> {
@@ -50,12 +53,13 @@ impl<'s, 'c> Facts<'s, 'c> {
         }
     }
 
-    /// For the sizes of allocations, which mean nothing if their arithmetic overflows.
+    /// Makes an analysis for the sizes of allocations. Those mean nothing if their arithmetic
+    /// overflows, so it assumes that it does not.
     pub fn of_sizes(context: &'s Context<'c>) -> Self {
         Self { indices_fit: true, ..Self::new(context) }
     }
 
-    /// Forgets all that it has worked out, other than of parameters.
+    /// Empties the cache, but keeps what is known of parameters.
     pub fn clear(&mut self) {
         /// Clearing takes time in proportion to capacity, so a large table is not kept.
         const KEPT_CAPACITY: usize = 1024;
@@ -64,7 +68,8 @@ impl<'s, 'c> Facts<'s, 'c> {
         self.known.shrink_to(KEPT_CAPACITY);
     }
 
-    /// Does `work` as if `value` had this fact. `dependents` has it and all that may follow from it.
+    /// Does `work` as if `value` had `fact`, and then restores the cache. `dependents` must list
+    /// `value` and all that may be computed from it.
     pub fn supposing<T>(
         &mut self,
         value: Value<'c>,
@@ -80,11 +85,12 @@ impl<'s, 'c> Facts<'s, 'c> {
         outcome
     }
 
+    /// Returns what `op` computes, if it is an integer op that this analysis knows.
     pub fn kind(&mut self, op: Op<'c>) -> Option<IntegerOp> {
         self.kinds.of(op)
     }
 
-    /// None unless its type has a [width](width_of).
+    /// Returns what is known of `value`, or None if its type has no [width](width_of).
     pub fn of(&mut self, value: Value<'c>) -> Option<Fact> {
         if let Some(&known) = self.known.get(&value) {
             return Some(known);
@@ -103,20 +109,23 @@ impl<'s, 'c> Facts<'s, 'c> {
         fact.or(Some(any))
     }
 
+    /// Returns the number that `value` always is, if there is one.
     pub fn constant(&mut self, value: Value<'c>) -> Option<i64> {
         self.of(value)?.known()
     }
 
+    /// Overrides what is known of `value`.
     pub fn assume(&mut self, value: Value<'c>, fact: Fact) {
         self.known.insert(value, fact);
     }
 
-    /// Call before `value` is erased.
+    /// Drops the cached fact of `value`, so that the next query works it out again.
     pub fn forget(&mut self, value: Value<'c>) {
         self.known.remove(&value);
     }
 
-    /// Every call of a helper must be noted before anything in the helper is asked about.
+    /// Joins the facts of a call's arguments into those of the parameters of the callee's `entry`
+    /// block. Every call of a helper must be noted before any query about a value in it.
     pub fn note_call(&mut self, call: Op<'c>, entry: Block<'c>) {
         for (argument, parameter) in call.operands().zip(entry.arguments()) {
             let Some(fact) = self.of(argument) else { continue };
@@ -127,10 +136,10 @@ impl<'s, 'c> Facts<'s, 'c> {
 
     fn of_result(&mut self, op: Op<'c>, result: Value<'c>, width: u32) -> Option<Fact> {
         let Some(kind) = self.kind(op) else {
-            return if op.name() == ops::scf::IF {
-                self.of_branch(op, result)
-            } else {
-                self.of_source(op)
+            return match op.name() {
+                ops::scf::IF => self.of_branch(op, result),
+                ops::memref::DIM => self.of_dimension(op),
+                _ => sources::id_range(self.context, op),
             };
         };
         Some(match kind {
@@ -167,6 +176,20 @@ impl<'s, 'c> Facts<'s, 'c> {
         })
     }
 
+    /// Returns the fact of a `memref.dim`, which is never negative.
+    fn of_dimension(&mut self, op: Op<'c>) -> Option<Fact> {
+        let dimension = usize::try_from(constant_value(op.operand(1))?).ok()?;
+        let size = sources::dimension_size(self.context, op.operand(0), dimension);
+        let size = size.and_then(|size| match size {
+            Mixed::Static(size) => {
+                Some(Fact::exactly(INDEX_BITS, i32::try_from(size).ok()?.into()))
+            }
+            Mixed::Dynamic(size) => self.of(size),
+        });
+        let (size, zero) = (size.unwrap_or(Fact::any(INDEX_BITS)), Fact::exactly(INDEX_BITS, 0));
+        Some(size.apply(Operation::Max { is_signed: true }, zero))
+    }
+
     fn of_select(&mut self, op: Op<'c>) -> Option<Fact> {
         let (condition, arms) = (op.operand(0), [op.operand(1), op.operand(2)]);
         if let Some(truth) = self.constant(condition) {
@@ -188,12 +211,15 @@ impl<'s, 'c> Facts<'s, 'c> {
         })
     }
 
+    /// Joins what the two arms of an `scf.if` yield for `result`.
     fn of_branch(&mut self, op: Op<'c>, result: Value<'c>) -> Option<Fact> {
         let number = op.results().take(MAX_DEPTH).position(|it| it == result)?;
         let mut yielded = op.blocks().map(|arm| self.of(arm.terminator()?.operand(number)));
         Some(yielded.next()??.join(yielded.next()??))
     }
 
+    /// Returns the fact of a block's argument: a loop's counter, a carried value that moves by a
+    /// step in each iteration, or a helper's parameter. `any` is the fact that says nothing.
     fn of_argument(&mut self, value: Value<'c>, any: Fact) -> Option<Fact> {
         let block = value.argument_of()?;
         let op = block.parent()?;
@@ -214,13 +240,13 @@ impl<'s, 'c> Facts<'s, 'c> {
             ops::scf::WHILE if op.blocks().next() == Some(block) => {
                 (op.operand(number()?), op.blocks().last()?.terminator()?.operand(number()?))
             }
-            ops::scf::WHILE => return self.of(passed_on(value)?),
+            ops::scf::WHILE => return self.of(forwarded_value(value)?),
             _ => return self.parameters.get(&value).copied(),
         };
         // The step may depend on the value itself.
         self.assume(value, any);
         let addition = next.defining_op()?;
-        let is_own = |it: &Value<'c>| passed_on(*it).unwrap_or(*it) == value;
+        let is_own = |it: &Value<'c>| forwarded_value(*it).unwrap_or(*it) == value;
         let step = match (self.kind(addition)?, &Vec::from_iter(addition.operands())[..]) {
             (IntegerOp::Binary(Operation::Add | Operation::Sub), [own, step]) if is_own(own) => {
                 *step
@@ -232,8 +258,9 @@ impl<'s, 'c> Facts<'s, 'c> {
     }
 }
 
-/// For an argument of the second block of an `scf.while`, what its condition passes.
-fn passed_on(argument: Value) -> Option<Value> {
+/// Returns what `scf.condition` passes for `argument`, if that belongs to the second region of an
+/// `scf.while`.
+fn forwarded_value(argument: Value) -> Option<Value> {
     let block = argument.argument_of()?;
     let before = block.parent().filter(|op| op.name() == ops::scf::WHILE)?.blocks().next()?;
     let number = block.arguments().take(MAX_DEPTH).position(|it| it == argument)?;

@@ -1,14 +1,26 @@
 //! Decorates each buffer with what its kernel does to it, and finds the barriers that need not
-//! order buffers. [`Order`] has the rules.
+//! order buffers.
+//!
+//! Any two arguments may be one buffer, but a driver assumes that they are not unless both are
+//! `Aliased`, and that decoration makes code slower. So a buffer gets it only if sharing could
+//! change a result. Otherwise it is `NonWritable` or `NonReadable` where that holds:
+//!
+//! ```text
+//! b[i] = a[i] + 1                   a: NonWritable, b: NonReadable
+//! b[i] = 0;  b[i + 1] = a[j]        a and b: Aliased
+//! ```
+//!
+//! [`Order`] has the rules. This file feeds it a kernel's reads, writes and barriers in order.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Optimizer;
-use super::accesses::{Access, Effect};
-use super::runs::Bases;
+use super::accesses::Access;
+use super::addresses::Addresses;
+use super::effects::{Effect, Effects};
+use crate::kernel::facts::Facts;
 use crate::kernel::memory::calls::CallGraph;
 use crate::kernel::memory::{is_kernel, may_write};
-use crate::mlir::{Attribute, AttributeExt, Op, Type, ops};
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Type, ops};
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer};
 use crate::spirv::StorageClassExt;
 use crate::spirv::facts::order::Order;
@@ -17,10 +29,12 @@ use crate::spirv::{self, Member};
 /// Stands for every buffer that is reached by its address, or by the user's own `spirv` ops.
 const OTHER: usize = usize::MAX;
 
+/// A read or a write of a buffer.
 #[derive(Clone, Copy)]
 struct Touch<'c> {
+    /// The number of its array, or [`OTHER`].
     variable: usize,
-    /// None if the variable is [`OTHER`].
+    /// The access, unless the variable is [`OTHER`].
     access: Option<Access<'c>>,
     reads: bool,
     writes: bool,
@@ -29,34 +43,45 @@ struct Touch<'c> {
 /// Each variable that a function touches, and whether it writes that.
 type Summary = FxHashSet<(usize, bool)>;
 
-/// Follows one kernel.
+/// The state of a walk through one kernel.
 #[derive(Default)]
 struct Walk<'c> {
     order: Order,
-    bases: Bases,
-    /// The ops whose values have been needed.
+    addresses: Addresses<'c>,
+    /// The ops whose values have been needed, so that a driver cannot delay them any further.
     settled: FxHashSet<Op<'c>>,
+    /// The barriers that may turn out not to need to order buffers.
     barriers: Vec<Op<'c>>,
-    /// The buffers that the kernel writes, and whether it has read one of those yet.
+    /// The buffers that the kernel writes.
     written: FxHashSet<usize>,
+    /// Whether the kernel has read one of those yet.
     has_read_written: bool,
 }
 
-impl<'c> Optimizer<'_, 'c> {
-    /// For `-O0`. Buffers may then overlap in any way.
-    pub(super) fn alias_every_buffer(&mut self, graph: &CallGraph<'c>, group: &[Op<'c>]) {
+/// Decorates the buffers of a group of functions.
+pub struct Qualifier<'a, 's, 'c> {
+    pub context: &'s Context<'c>,
+    pub effects: &'a mut Effects<'s, 'c>,
+    pub facts: &'a mut Facts<'s, 'c>,
+}
+
+impl<'c> Qualifier<'_, '_, 'c> {
+    /// Marks all of a kernel's buffers as `Aliased` if it has several and writes any. This is for
+    /// `-O0`, where nothing is proved.
+    pub fn alias_every_buffer(&mut self, graph: &CallGraph<'c>, group: &[Op<'c>]) {
         let summaries = self.summaries(group);
         for &kernel in group.iter().filter(|&&op| is_kernel(op)) {
             let reached = graph.reached_from(&[kernel]);
             let all = Vec::from_iter(reached.iter().flat_map(|function| &summaries[function]));
             if all.iter().any(|it| it.1) && all.iter().any(|it| it.0 != all[0].0) {
-                all.into_iter().for_each(|&(variable, _)| self.alias(variable));
+                all.into_iter().for_each(|&(variable, _)| self.mark_aliased(variable));
             }
         }
     }
 
-    /// Adds the barriers that need to order only workgroup memory to `local_barriers`.
-    pub(super) fn qualify_buffers(
+    /// Decorates the buffers of each kernel in `group`, and adds the barriers that need to order
+    /// only workgroup memory to `local_barriers`.
+    pub fn qualify_buffers(
         &mut self,
         graph: &CallGraph<'c>,
         group: &[Op<'c>],
@@ -83,7 +108,7 @@ impl<'c> Optimizer<'_, 'c> {
                     walk.order.read(number, (variable, None))
                 }
             }
-            self.follow(kernel, false, &mut walk);
+            self.visit(kernel, false, &mut walk);
 
             let Walk { order, barriers, written, .. } = walk;
             local_barriers.extend(
@@ -94,7 +119,7 @@ impl<'c> Optimizer<'_, 'c> {
                 let qualifier = match self.buffer(variable) {
                     OTHER => continue,
                     _ if order.aliased.contains(&variable) => {
-                        self.alias(variable);
+                        self.mark_aliased(variable);
                         continue;
                     }
                     buffer if !written.contains(&buffer) => "NonWritable",
@@ -112,21 +137,23 @@ impl<'c> Optimizer<'_, 'c> {
         self.erase_replaced_variables(&summaries);
     }
 
+    /// Returns the number of the first array on the binding of `variable`.
     fn buffer(&self, variable: usize) -> usize {
-        self.memory.arrays.get(variable).map_or(OTHER, |array| array.buffer)
+        self.effects.arrays.get(variable).map_or(OTHER, |array| array.buffer)
     }
 
-    fn alias(&self, variable: usize) {
-        self.memory
+    fn mark_aliased(&self, variable: usize) {
+        self.effects
             .arrays
             .get(variable)
             .inspect(|array| array.global.set_attribute("aliased", self.context.unit()));
     }
 
-    /// Decorates the member of a variable's block, and gives the variable's symbol and new type. If the
-    /// variable itself is decorated, NVIDIA's driver takes that for every later one of its type too.
+    /// Decorates the member of a variable's block, and returns the variable's symbol and new type.
+    /// If the variable itself were decorated, NVIDIA's driver would apply that to every later
+    /// variable of its type too.
     fn qualify_block(&self, variable: usize, qualifier: &str) -> Option<(Attribute<'c>, Type<'c>)> {
-        let global = self.memory.arrays[variable].global;
+        let global = self.effects.arrays[variable].global;
         let old = self.context.spirv_type(global.type_attribute("type")?).ok()?;
         let spirv::Type::Pointer(block, class) = old else { return None };
         let spirv::Type::Struct(block) = &*block else { return None };
@@ -138,12 +165,13 @@ impl<'c> Optimizer<'_, 'c> {
         Some((self.context.symbol_ref(&global.string("sym_name")?), ty))
     }
 
-    /// One of narrow cells stays, as it is what declares their storage capability.
+    /// Erases each buffer variable that is now accessed only through its wider aliases. One whose
+    /// cells are not 32-bit numbers stays, as it is what declares their storage capability.
     fn erase_replaced_variables(&self, summaries: &FxHashMap<Op<'c>, Summary>) {
         let used = FxHashSet::from_iter(summaries.values().flatten().map(|it| it.0));
-        let arrays = &self.memory.arrays;
+        let arrays = &self.effects.arrays;
         let replaced = used.iter().copied().filter(|&number| self.buffer(number) != number);
-        for number in FxHashSet::from_iter(replaced.map(|twin| arrays[twin].buffer)) {
+        for number in FxHashSet::from_iter(replaced.map(|alias| arrays[alias].buffer)) {
             let is_wide =
                 matches!(arrays[number].cell, spirv::Type::Scalar(scalar) if scalar.bits() == 32);
             if is_wide && !used.contains(&number) {
@@ -163,12 +191,12 @@ impl<'c> Optimizer<'_, 'c> {
         group.iter().map(|&function| (function, summary(function))).collect()
     }
 
-    /// None unless `op` touches a buffer.
+    /// Returns how `op` touches a buffer, if it does.
     fn touch(&mut self, op: Op<'c>) -> Option<Touch<'c>> {
-        match self.effect(op) {
+        match self.effects.of(op) {
             Effect::Access(access) => {
                 let (reads, writes) = (access.reads(), access.writes());
-                match self.memory.arrays[access.array].class {
+                match self.effects.arrays[access.array].class {
                     StorageBuffer => {
                         Some(Touch { variable: access.array, access: Some(access), reads, writes })
                     }
@@ -179,7 +207,8 @@ impl<'c> Optimizer<'_, 'c> {
                 }
             }
             Effect::Fence => {
-                let mut classes = op.operands().filter_map(|operand| self.class_of(operand));
+                let mut classes =
+                    op.operands().filter_map(|operand| self.effects.class_of(operand));
                 let (reads, writes) = (op.name() != ops::spirv::STORE, may_write(op));
                 classes.any(|class| class.is_buffer()).then_some(Touch {
                     variable: OTHER,
@@ -192,8 +221,9 @@ impl<'c> Optimizer<'_, 'c> {
         }
     }
 
-    /// `is_in_loop` tells if the writes inside `parent` have been given to the order already.
-    fn follow(&mut self, parent: Op<'c>, is_in_loop: bool, walk: &mut Walk<'c>) {
+    /// Feeds the ops inside `parent` to the walk's order. `is_in_loop` says that their writes have
+    /// been fed to it already, as a write in a loop also precedes the next iteration's reads.
+    fn visit(&mut self, parent: Op<'c>, is_in_loop: bool, walk: &mut Walk<'c>) {
         let may_repeat = match parent.name() {
             ops::scf::IF => false,
             _ => !parent.is_function() || parent.blocks().nth(1).is_some(),
@@ -204,32 +234,34 @@ impl<'c> Optimizer<'_, 'c> {
         }
         for block in parent.blocks() {
             for op in block.ops() {
-                match self.effect(op) {
+                match self.effects.of(op) {
                     Effect::Pure => continue,
                     Effect::Access(access) if !access.writes() => {}
                     Effect::Access(access) => access.ops().for_each(|op| walk.settle_operands(op)),
                     Effect::Private if op.dialect() != "scf" => {}
                     _ => walk.settle_operands(op),
                 }
-                if op.name() != ops::gpu::BARRIER && self.callees.synchronizes(op) {
+                if op.name() != ops::gpu::BARRIER && self.effects.synchronizes(op) {
                     // It may not run, so it stands in for no other barrier of its block.
                     walk.order.barrier(op.address(), op.address().wrapping_add(1));
                 }
                 if let Some(touch) = self.touch(op) {
-                    self.follow_touch(op, touch, walk);
+                    self.visit_touch(op, touch, walk);
                 } else if op.name() == ops::gpu::BARRIER {
                     walk.barrier(op, block.first_op().map_or(0, Op::address));
                 } else if op.blocks().next().is_some() {
-                    self.follow(op, is_in_loop || may_repeat, walk);
+                    self.visit(op, is_in_loop || may_repeat, walk);
                 }
             }
         }
     }
 
-    fn follow_touch(&mut self, op: Op<'c>, touch: Touch<'c>, walk: &mut Walk<'c>) {
-        // Its place could only show that it needs no order, so is not worked out if it has one.
+    fn visit_touch(&mut self, op: Op<'c>, touch: Touch<'c>, walk: &mut Walk<'c>) {
+        // The place could only show that no order is needed, so it is skipped once one is.
         let access = touch.access.filter(|_| !walk.order.aliased.contains(&touch.variable));
-        let place = access.map(|access| self.describe(access, &mut walk.bases).place);
+        let place = access.map(|access| {
+            walk.addresses.describe(self.facts, &self.effects.arrays[access.array], access).place
+        });
         if touch.writes {
             walk.order.write((touch.variable, place));
         } else {
@@ -240,6 +272,7 @@ impl<'c> Optimizer<'_, 'c> {
 }
 
 impl<'c> Walk<'c> {
+    /// Tells the order that every value which `op` depends on is needed by now.
     fn settle_operands(&mut self, op: Op<'c>) {
         let mut pending = vec![op];
         while let Some(op) = pending.pop() {

@@ -1,4 +1,12 @@
-//! Which invocation this is, and how many there are.
+//! Selects the ops that tell an invocation where it is in the grid, such as `gpu.thread_id`.
+//!
+//! Each reads one of Vulkan's built-in variables, except `gpu.block_dim`, which is a constant of
+//! the kernel:
+//!
+//! ```text
+//! %t = gpu.thread_id y    =>    %all = OpLoad %v3uint %LocalInvocationId
+//!                               %t = OpCompositeExtract %uint %all 1
+//! ```
 
 use khronos::{BuiltIn, StorageClass};
 
@@ -25,15 +33,15 @@ op_kinds! {
 pub fn select(
     out: &mut TypedBuilder,
     kind: Kind,
-    it: &Instruction,
+    inst: &Instruction,
     kernels: &mut Kernels,
 ) -> Result<Results> {
-    let word = it.result_types[0];
-    let dimension = || match it.context.syntax_of(it.op, "dimension").keyword() {
+    let word = inst.result_types[0];
+    let dimension = || match inst.context.syntax_of(inst.op, "dimension").keyword() {
         "x" => Ok(0),
         "y" => Ok(1),
         "z" => Ok(2),
-        other => Err(untyped!("a grid has no dimension '{other}'")),
+        other => Err(invalid!("a grid has no dimension '{other}'")),
     };
     let component = |out: &mut TypedBuilder, which| {
         let triple = out.ty(module::Kind::Vector(word, 3))?;
@@ -54,8 +62,8 @@ pub fn select(
     Ok(Results::from_elem(value, 1))
 }
 
-/// Makes the ids read the user's own variables for them, as an entry point may have only one for
-/// each built-in (VUID-StandaloneSpirv-OpEntryPoint-09658).
+/// Makes these ops read the built-in variables that the user has declared, if there are any. An
+/// entry point may have only one for each built-in (VUID-StandaloneSpirv-OpEntryPoint-09658).
 pub fn adopt_built_ins<'c>(writer: &mut Writer<'_, 'c>, module: Op<'c>) -> Result {
     for op in module.children().filter(|op| op.name() == ops::spirv::GLOBAL_VARIABLE) {
         let which = op.string("built_in").and_then(|name| name.parse::<BuiltIn>().ok());

@@ -1,4 +1,14 @@
-//! The `complex` dialect as arithmetic on the real and imaginary parts.
+//! Expands the `complex` dialect as arithmetic on the real and imaginary parts.
+//!
+//! SPIR-V has no complex numbers. Each op takes its operands apart, applies a formula from
+//! [`functions`], and puts the result together. `memory` later keeps the two parts as separate
+//! values, so only the arithmetic costs instructions.
+//!
+//! ```text
+//! %z = complex.add %x, %y    =>    %re = arith.addf (complex.re %x), (complex.re %y)
+//!                                  %im = arith.addf (complex.im %x), (complex.im %y)
+//!                                  %z = complex.create %re, %im
+//! ```
 
 mod functions;
 mod real;
@@ -6,41 +16,40 @@ mod real;
 use std::cell::RefCell;
 
 use self::functions::Complex;
-use self::real::{Formula, Predicate, Real, Truth};
+use self::real::{Condition, Formula, Predicate, Real};
 use super::arith::convert;
-use super::rewriter::IntPredicate;
-use super::{Expansion, Rewriter, Values};
-use crate::mlir::{Type, TypeExt, TypeLike, Value, ops};
+use super::rewriter::{Expansion, IntPredicate, Rewriter, Values};
+use crate::mlir::{Type, TypeExt, TypeLike, Value, op_kinds, ops};
 use crate::spirv::Scalar;
 
-#[derive(Clone, Copy, PartialEq, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum Kind {
-    Abs,
-    Add,
-    Angle,
-    Atan2,
-    Bitcast,
-    Conj,
-    Cos,
-    Div,
-    Eq,
-    Exp,
-    Expm1,
-    Log,
-    Log1p,
-    Mul,
-    Neg,
-    Neq,
-    Pow,
-    Powi,
-    Rsqrt,
-    Sign,
-    Sin,
-    Sqrt,
-    Sub,
-    Tan,
-    Tanh,
+op_kinds! {
+    pub enum Kind {
+        Abs = ops::complex::ABS,
+        Add = ops::complex::ADD,
+        Angle = ops::complex::ANGLE,
+        Atan2 = ops::complex::ATAN2,
+        Bitcast = ops::complex::BITCAST,
+        Conj = ops::complex::CONJ,
+        Cos = ops::complex::COS,
+        Div = ops::complex::DIV,
+        Eq = ops::complex::EQ,
+        Exp = ops::complex::EXP,
+        Expm1 = ops::complex::EXPM1,
+        Log = ops::complex::LOG,
+        Log1p = ops::complex::LOG1P,
+        Mul = ops::complex::MUL,
+        Neg = ops::complex::NEG,
+        Neq = ops::complex::NEQ,
+        Pow = ops::complex::POW,
+        Powi = ops::complex::POWI,
+        Rsqrt = ops::complex::RSQRT,
+        Sign = ops::complex::SIGN,
+        Sin = ops::complex::SIN,
+        Sqrt = ops::complex::SQRT,
+        Sub = ops::complex::SUB,
+        Tan = ops::complex::TAN,
+        Tanh = ops::complex::TANH,
+    }
 }
 
 pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> {
@@ -49,8 +58,9 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     if kind == Bitcast {
         return Ok(Some(vec![bitcast(rewriter, op.operand(0), result)]));
     }
-    // The other formulas have steps that a narrow float has neither the range nor the digits for,
-    // and that make NaNs and infinities on purpose, whatever the op's flags promise.
+    // Only these formulas run in the op's own type and with its flags. The others have steps for
+    // which a narrow float lacks the range or the digits, and that make NaNs and infinities on
+    // purpose, whatever the flags promise.
     let is_direct = matches!(kind, Add | Sub | Mul | Neg | Conj | Eq | Neq);
     let lane = op.operand(0).ty().lane();
     let single = rewriter.context.mlir_type(&Scalar::Float(32).into());
@@ -59,18 +69,19 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     for operand in op.operands().filter(|operand| operand.ty().is_complex()) {
         parts.extend(split(rewriter, operand).map(|part| convert(rewriter, part, ty)));
     }
-    let made = match kind {
+    let values = match kind {
         Powi => integer_power(rewriter, &parts, op.operand(1)),
         _ => {
             let fast_math = op.attribute("fastmath").filter(|_| is_direct);
             evaluate(&Formula { rewriter: RefCell::new(rewriter), ty, fast_math }, kind, &parts)
         }
     };
-    let made = Vec::from_iter(made.into_iter().map(|part| convert(rewriter, part, result.lane())));
+    let values =
+        Vec::from_iter(values.into_iter().map(|part| convert(rewriter, part, result.lane())));
     Ok(Some(if result.is_complex() {
-        vec![rewriter.op(ops::complex::CREATE, &made, result)]
+        vec![rewriter.op(ops::complex::CREATE, &values, result)]
     } else {
-        made
+        values
     }))
 }
 
@@ -79,13 +90,15 @@ fn split<'c>(rewriter: &mut Rewriter<'_, 'c>, number: Value<'c>) -> [Value<'c>; 
         .map(|name| rewriter.op(name, &[number], number.ty().lane()))
 }
 
-fn number<'f, 'c>(formula: &'f Formula<'_, '_, 'c>, parts: &[Value<'c>]) -> Complex<'f, 'c> {
+/// Returns the complex number whose parts are the first two of `parts`.
+fn from_parts<'f, 'c>(formula: &'f Formula<'_, '_, 'c>, parts: &[Value<'c>]) -> Complex<'f, 'c> {
     Complex { re: Real(formula, parts[0]), im: Real(formula, parts[1]) }
 }
 
-/// Takes the parts of each operand, and gives those of the result.
+/// Emits the formula for `kind`. It takes the parts of each operand, and returns those of the
+/// result.
 fn evaluate<'c>(formula: &Formula<'_, '_, 'c>, kind: Kind, parts: &[Value<'c>]) -> Values<'c> {
-    let (z, w) = (number(formula, parts), number(formula, &parts[parts.len() - 2..]));
+    let (z, w) = (from_parts(formula, parts), from_parts(formula, &parts[parts.len() - 2..]));
     let Complex { re, im } = match kind {
         Kind::Abs => return vec![z.abs().1],
         Kind::Angle => return vec![z.angle().1],
@@ -119,7 +132,7 @@ fn evaluate<'c>(formula: &Formula<'_, '_, 'c>, kind: Kind, parts: &[Value<'c>]) 
     vec![re.1, im.1]
 }
 
-/// By repeated squaring, which is exact wherever the products are.
+/// Emits `complex.powi` by repeated squaring, which is exact wherever the products are.
 fn integer_power<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     base: &[Value<'c>],
@@ -139,21 +152,24 @@ fn integer_power<'c>(
     });
     let bounds = [0, integer.bit_width().unwrap_or(32).into(), 1]
         .map(|it| rewriter.constant(rewriter.index, it));
+    // The loop carries the product's two parts, the square's two, and the exponent's remaining
+    // bits.
     let last =
         rewriter.repeat(bounds, &[&unit, &base[..], &[count]].concat(), |rewriter, _, carried| {
             let low_bit = rewriter.binary(ops::arith::ANDI, carried[4], one);
             let is_odd = rewriter.compare(IntPredicate::Ne, low_bit, zero);
             let count = rewriter.binary(ops::arith::SHRUI, carried[4], one);
             let formula = Formula { rewriter: RefCell::new(rewriter), ty, fast_math: None };
-            let (product, square) = (number(&formula, carried), number(&formula, &carried[2..]));
-            let product = product.unless(Truth(&formula, is_odd), product.times(square));
+            let (product, square) =
+                (from_parts(&formula, carried), from_parts(&formula, &carried[2..]));
+            let product = product.or_where(Condition(&formula, is_odd), product.times(square));
             let square = square.times(square);
             vec![product.re.1, product.im.1, square.re.1, square.im.1, count]
         });
     last[..2].to_vec()
 }
 
-/// The real part is the low half of the bits.
+/// Emits `complex.bitcast`. The real part is the low half of the bits.
 fn bitcast<'c>(rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     let cast = |rewriter: &mut Rewriter<'_, 'c>, value: Value<'c>, ty| match value.ty() == ty {
         true => value,
