@@ -1,18 +1,31 @@
-//! Where a view or a list of lanes crosses into a region, a block or a call.
+//! Passes views and emulated values into and out of regions, blocks and calls.
 //!
-//! It crosses as one array, so each such op keeps its operands and results and
-//! only their types change. Drivers take the arrays apart again.
+//! A view or a list of lanes is several SSA values, but it stands for one operand. To give a loop
+//! or a call more operands would mean rebuilding it. Instead the values are *packed* into one array
+//! before the boundary and *unpacked* after it, so the op stays and only its types change:
+//!
+//! ```text
+//! scf.yield %v : vector<8xf32>      %packed = spirv.CompositeConstruct %v0, ..., %v7
+//!                                   scf.yield %packed : !spirv.array<8 x f32>
+//! ```
+//!
+//! Of a view, only the numbers that its type leaves dynamic are packed. A single value needs no
+//! array. Drivers split the arrays into scalars again.
 
 use std::rc::Rc;
 
-use super::numbers::Reads;
-use super::numbers::Repr;
-use super::view::View;
-use super::{Lowering, Result, dominance_order, is_memref};
-use crate::mlir::{Op, Place, Type, Value, ops};
+use super::access::Memrefs;
+use super::cursor::{Cursor, Result};
+use super::numbers::{ExtendKind, LaneMap, extend};
+use super::queries::is_memref;
+use super::shape::Repr;
+use super::variables::Variables;
+use super::view::{View, fill_dynamic, strided_layout};
+use crate::mlir::{Op, Type, Value, ops};
 use crate::spirv::Scalar;
 
-pub fn passes_values_on(op: Op) -> bool {
+/// Whether `op` passes its operands to a region, a block or a function, or back from one.
+pub fn is_boundary(op: Op) -> bool {
     matches!(
         op.name(),
         ops::scf::FOR
@@ -30,149 +43,187 @@ pub fn passes_values_on(op: Op) -> bool {
     )
 }
 
-/// How a type crosses: as this many members of one type.
-struct Carrier<'c> {
+/// The packed form of a type.
+struct Packing<'c> {
     member: Type<'c>,
     count: usize,
+    /// An array of the members, or the member itself if there is only one.
     ty: Type<'c>,
 }
 
-impl<'c> Lowering<'_, 'c> {
-    pub(super) fn lower_boundary(&mut self, op: Op<'c>) -> Result<()> {
-        for (number, operand) in op.operands().enumerate() {
-            let Some(carrier) = self.carrier(operand.ty())? else {
-                continue;
-            };
-            let mut members = self.members(operand)?;
-            if is_memref(operand.ty()) {
-                self.refuse_escape(op, operand)?;
-            } else if op.name() == ops::scf::FOR && number < 3 {
-                members[0] = self.loop_bound(op, operand, members[0])?;
-            }
-            op.set_operand(number, self.emit.join(&members, carrier.ty));
-        }
-        if op.name() == ops::func::CALL {
-            self.pass_pointers(op);
-        }
-        dominance_order(op).into_iter().try_for_each(|block| self.lower_block(block))?;
-        if let Some(next) = op.next() {
-            self.emit.move_to(Place::Before(next));
-            op.results().try_for_each(|result| self.unpack(result))?;
-        }
-        Ok(())
-    }
-
-    fn loop_bound(&mut self, op: Op<'c>, bound: Value<'c>, held: Value<'c>) -> Result<Value<'c>> {
-        let Repr::Int(bits) = self.shape(bound.ty())?.lane.repr else {
-            return Err(self.fail("64-bit bounds need the capability Int64; add it to the target"));
+/// Replaces each memref or emulated operand of `op` with its packed form.
+pub fn pack_operands<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    lane_map: &LaneMap<'c>,
+    memrefs: &Memrefs<'c>,
+    op: Op<'c>,
+) -> Result<()> {
+    for (number, operand) in op.operands().enumerate() {
+        let Some(packing) = packing_of(cx, &memrefs.variables, operand.ty())? else {
+            continue;
         };
-        let reads =
-            if op.attribute("unsignedCmp").is_some() { Reads::Unsigned } else { Reads::Signed };
-        let extended = self.extend(self.emit.word.of(held), bits, reads);
-        Ok(self.emit.value(extended))
-    }
-
-    /// An allocation is one variable, so it cannot be alive twice.
-    fn refuse_escape(&mut self, terminator: Op<'c>, memref: Value<'c>) -> Result<()> {
-        let repeats =
-            |op: &Op| op.is_function() || matches!(op.name(), ops::scf::FOR | ops::scf::WHILE);
-        let Some(scope) =
-            terminator.parent().filter(|op| repeats(op) && terminator.next().is_none())
-        else {
-            return Ok(());
-        };
-        let view = self.view(memref)?;
-        let variables = self.candidates(memref, &view);
-        let is_inside = |op: Op<'c>| op.ancestors().any(|outer| outer == scope);
-        if terminator.successors().next().is_none()
-            && variables.iter().filter_map(|variable| variable.allocation).any(is_inside)
-        {
-            return Err(self.fail("memory that is allocated in a loop or function cannot leave it; allocate it outside"));
+        let mut members = members(cx, lane_map, memrefs, operand)?;
+        if is_memref(operand.ty()) {
+            check_escape(cx, memrefs, op, operand)?;
+        } else if op.name() == ops::scf::FOR && number < 3 {
+            members[0] = extend_loop_bound(cx, op, operand, members[0])?;
         }
-        Ok(())
+        op.set_operand(number, cx.emit.join(&members, packing.ty));
     }
+    Ok(())
+}
 
-    /// The type that `ty` crosses as.
-    pub(super) fn crossing_type(&mut self, ty: Type<'c>) -> Result<Type<'c>> {
-        Ok(self.carrier(ty)?.map_or(ty, |carrier| carrier.ty))
+/// Recovers the view or the lanes of a result or block argument. Returns the packed type that the
+/// value must be given, or None if it is passed as it is.
+pub fn unpack<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    lane_map: &mut LaneMap<'c>,
+    memrefs: &mut Memrefs<'c>,
+    value: Value<'c>,
+) -> Result<Option<Type<'c>>> {
+    let Some(Packing { member, count, ty }) = packing_of(cx, &memrefs.variables, value.ty())?
+    else {
+        return Ok(None);
+    };
+    let (mut members, word) = (cx.split(value, count, member), cx.emit.word);
+    if is_memref(value.ty()) {
+        let numbers = fill_dynamic(
+            cx,
+            &static_numbers(cx, &memrefs.variables, value.ty())?,
+            &mut members.into_iter().map(|member| word.of(member)),
+        )?;
+        memrefs.set_view(value, Rc::new(View::from_numbers(&numbers)));
+        return Ok(Some(ty));
     }
+    let lane = cx.shape(value.ty())?.lane;
+    if lane.repr == Repr::Index {
+        members
+            .iter_mut()
+            .for_each(|member| *member = cx.word_to_index(word.of(*member), lane.holder));
+    }
+    lane_map.define(cx, value, &members)?;
+    Ok(Some(ty))
+}
 
-    /// None if `ty` crosses as it is.
-    fn carrier(&mut self, ty: Type<'c>) -> Result<Option<Carrier<'c>>> {
-        let (member, count) = if is_memref(ty) {
-            (
-                self.emit.word.ty,
-                self.static_numbers(ty)?.iter().filter(|number| number.is_none()).count(),
-            )
-        } else if self.is_emulated(ty) {
-            let shape = self.shape(ty)?;
-            (
-                if shape.lane.repr == Repr::Index { self.emit.word.ty } else { shape.lane.holder },
-                shape.count(),
-            )
-        } else {
-            return Ok(None);
-        };
-        let element = self.context.spirv_type(member).unwrap_or(Scalar::I32.into());
-        let ty = if count == 1 {
-            member
-        } else {
-            self.context.mlir_type(&element.array(Some(count as u32), 0))
-        };
-        Ok(Some(Carrier { member, count, ty }))
-    }
+/// Returns the type that a value of `ty` has once it is packed.
+pub fn packed_type<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    variables: &Variables<'c>,
+    ty: Type<'c>,
+) -> Result<Type<'c>> {
+    Ok(packing_of(cx, variables, ty)?.map_or(ty, |packing| packing.ty))
+}
 
-    /// What a memref type says of each of a view's numbers.
-    fn static_numbers(&self, ty: Type<'c>) -> Result<Vec<Option<i64>>> {
-        let (memref, strided) = self.memref_type(ty)?;
-        let start = (!self.variables.has_byte_views).then_some(0);
-        Ok([&[None, start, strided.offset][..], &memref.sizes, &strided.strides].concat())
-    }
+/// Returns the packed form of `ty`, or None if it is passed as it is.
+fn packing_of<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    variables: &Variables<'c>,
+    ty: Type<'c>,
+) -> Result<Option<Packing<'c>>> {
+    let (member, count) = if is_memref(ty) {
+        (
+            cx.emit.word.ty,
+            static_numbers(cx, variables, ty)?.iter().filter(|number| number.is_none()).count(),
+        )
+    } else if cx.shapes.is_emulated(ty) {
+        let shape = cx.shape(ty)?;
+        (
+            if shape.lane.repr == Repr::Index { cx.emit.word.ty } else { shape.lane.holder },
+            shape.count(),
+        )
+    } else {
+        return Ok(None);
+    };
+    let element = cx.context.spirv_type(member).unwrap_or(Scalar::I32.into());
+    let ty = if count == 1 {
+        member
+    } else {
+        cx.context.mlir_type(&element.array(Some(count as u32), 0))
+    };
+    Ok(Some(Packing { member, count, ty }))
+}
 
-    fn members(&mut self, value: Value<'c>) -> Result<Vec<Value<'c>>> {
-        let words = if is_memref(value.ty()) {
-            let numbers = self
-                .view(value)?
-                .numbers()
-                .zip(self.static_numbers(value.ty())?)
-                .collect::<Vec<_>>();
-            numbers
-                .into_iter()
-                .filter(|(_, known)| known.is_none())
-                .map(|(number, _)| number)
-                .collect()
-        } else if self.shape(value.ty())?.lane.repr == Repr::Index {
-            self.lanes_of(value)?
-                .iter()
-                .map(|&lane| self.index(lane))
-                .collect::<Result<Vec<_>>>()?
-        } else {
-            return Ok(self.lanes_of(value)?.to_vec());
-        };
-        Ok(words.into_iter().map(|word| self.emit.value(word)).collect())
-    }
+/// Returns what the memref type `ty` fixes of each number of a view, in the order of
+/// [`View::numbers`].
+fn static_numbers<'c>(
+    cx: &Cursor<'_, 'c>,
+    variables: &Variables<'c>,
+    ty: Type<'c>,
+) -> Result<Vec<Option<i64>>> {
+    let (memref, strided) = strided_layout(cx, ty)?;
+    let start = (!variables.has_byte_views).then_some(0);
+    Ok([&[None, start, strided.offset][..], &memref.sizes, &strided.strides].concat())
+}
 
-    /// Takes apart a result or block argument that has crossed.
-    pub(super) fn unpack(&mut self, value: Value<'c>) -> Result<()> {
-        let Some(Carrier { member, count, ty }) = self.carrier(value.ty())? else {
-            return Ok(());
-        };
-        self.new_types.push((value, ty));
-        let (mut members, word) = (self.split(value, count, member), self.emit.word);
-        if is_memref(value.ty()) {
-            let numbers = self.fill(
-                &self.static_numbers(value.ty())?,
-                &mut members.into_iter().map(|member| word.of(member)),
-            )?;
-            self.views.insert(value, Rc::new(View::from_numbers(&numbers)));
-            return Ok(());
-        }
-        let lane = self.shape(value.ty())?.lane;
-        if lane.repr == Repr::Index {
-            members
-                .iter_mut()
-                .for_each(|member| *member = self.as_index(word.of(*member), lane.holder));
-        }
-        self.define(value, &members)
+/// Returns the values that the packed form of `value` holds.
+fn members<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    lane_map: &LaneMap<'c>,
+    memrefs: &Memrefs<'c>,
+    value: Value<'c>,
+) -> Result<Vec<Value<'c>>> {
+    let words = if is_memref(value.ty()) {
+        let numbers = memrefs
+            .view(cx, value)?
+            .numbers()
+            .zip(static_numbers(cx, &memrefs.variables, value.ty())?)
+            .collect::<Vec<_>>();
+        numbers.into_iter().filter(|(_, known)| known.is_none()).map(|(number, _)| number).collect()
+    } else if cx.shape(value.ty())?.lane.repr == Repr::Index {
+        lane_map
+            .lanes_of(cx, value)?
+            .iter()
+            .map(|&lane| cx.index(lane))
+            .collect::<Result<Vec<_>>>()?
+    } else {
+        return Ok(lane_map.lanes_of(cx, value)?.to_vec());
+    };
+    Ok(words.into_iter().map(|word| cx.emit.value(word)).collect())
+}
+
+/// Extends an emulated bound or step of the `scf.for` `op`, because the loop compares whole words.
+/// `held` is the word that holds `bound`.
+fn extend_loop_bound<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    op: Op<'c>,
+    bound: Value<'c>,
+    held: Value<'c>,
+) -> Result<Value<'c>> {
+    let Repr::Int(bits) = cx.shape(bound.ty())?.lane.repr else {
+        return Err(
+            cx.fail(unsupported!("64-bit bounds need the capability Int64; add it to the target"))
+        );
+    };
+    let kind =
+        if op.attribute("unsignedCmp").is_some() { ExtendKind::Zero } else { ExtendKind::Sign };
+    let extended = extend(cx, cx.emit.word.of(held), bits, kind);
+    Ok(cx.emit.value(extended))
+}
+
+/// Fails if `terminator` carries `memref` out of the loop body or function that allocates it. An
+/// allocation is one variable, so two of its executions cannot be alive at once.
+fn check_escape<'c>(
+    cx: &Cursor<'_, 'c>,
+    memrefs: &Memrefs<'c>,
+    terminator: Op<'c>,
+    memref: Value<'c>,
+) -> Result<()> {
+    let repeats =
+        |op: &Op| op.is_function() || matches!(op.name(), ops::scf::FOR | ops::scf::WHILE);
+    let Some(scope) = terminator.parent().filter(|op| repeats(op) && terminator.next().is_none())
+    else {
+        return Ok(());
+    };
+    let view = memrefs.view(cx, memref)?;
+    let variables = memrefs.variables.candidates(cx, memref, &view);
+    let is_inside = |op: Op<'c>| op.ancestors().any(|outer| outer == scope);
+    if terminator.successors().next().is_none()
+        && variables.iter().filter_map(|variable| variable.allocation).any(is_inside)
+    {
+        return Err(cx.fail(unsupported!(
+            "memory that is allocated in a loop or function cannot leave it; allocate it \
+             outside"
+        )));
     }
+    Ok(())
 }

@@ -1,9 +1,9 @@
-//! Replaces every memref, and every type that the target lacks.
+//! Replaces every memref in a module, and every type that the target lacks.
 //!
-//! Vulkan has no pointer values, so a memref becomes only integers: a [`view`] of one of the
-//! module's [`variables`]. Likewise a number, vector or complex that the target lacks becomes a
-//! list of lanes that it has ([`numbers`], [`vector`]). Both are kept beside the IR, and made into
-//! a value only where they cross into a region or a call: see [`boundary`].
+//! A Vulkan shader has no pointer arithmetic, and may have no integers or floats but those of 32
+//! bits. So a memref becomes a few integers: a *view*, which names one of the module's variables
+//! and has an offset, sizes and strides. A number, vector or complex that the target lacks becomes
+//! a list of *lanes*, each of a type that it has.
 //!
 //! ```text
 //! %row = memref.subview %m[%i, 0] [1, 8] [1, 1]      %first = spirv.IMul %i, %c8
@@ -11,24 +11,39 @@
 //!                                                    %x = spirv.Load (spirv.AccessChain @m[0, %at])
 //! ```
 //!
-//! Old ops and types stay until the end, so that every step can read them.
+//! Views and lanes are kept in tables beside the IR, keyed by the values that they replace. The old
+//! ops and types stay until the end, so that every step can read them.
+//!
+//! This file is the driver. It declares the variables, visits each op in dominance order, and
+//! passes each part only the state that the part needs. A part uses only those listed before it:
+//!
+//! | Part | Job | State |
+//! |---|---|---|
+//! | [`queries`], [`soft`] | Questions about the IR; arithmetic on 32-bit words | |
+//! | [`shape`] | How a value of each type is held | `Shapes` |
+//! | [`cursor`] | Emitting ops and reporting errors | [`Cursor`] |
+//! | [`numbers`] | Ops on the types that the target lacks | [`LaneMap`] |
+//! | [`calls`], [`element`], [`view`] | The call graph; an element's bits; a memref as integers | |
+//! | [`variables`] | The SPIR-V variables that memrefs are views of | [`Variables`] |
+//! | [`access`] | Loads, stores and atomics of one element | [`Memrefs`] |
+//! | [`memref`], [`vector`], [`gpu`] | The ops of each dialect | |
+//! | [`boundary`] | Views and lanes that enter a region or a call | |
+//! | [`abi`] | Parameters, push constants and the reflection | [`Abi`] |
+//! | [`unused`], [`functions`] | Erasing dead ops; converting helpers to `spirv.func` | |
 
 mod abi;
-mod alias;
-mod alignment;
-mod atomic;
+mod access;
 mod boundary;
 pub mod calls;
-mod cells;
-mod check;
+mod cursor;
 mod element;
 mod functions;
-mod globals;
 mod gpu;
-mod memref_ops;
+mod memref;
 mod numbers;
-mod signature;
-mod storage;
+mod queries;
+mod shape;
+mod soft;
 mod unused;
 mod variables;
 mod vector;
@@ -36,34 +51,39 @@ mod view;
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use self::alias::Aliases;
-pub use self::alignment::ASSUMED;
-pub use self::cells::alignment_attributes;
-pub use self::globals::constant_lanes;
+use self::abi::{Abi, lowered_signature, set_signature};
+pub use self::access::{ASSUMED, alignment_attributes};
+use self::access::{GenericAtomic, Memrefs};
+use self::boundary::{is_boundary, pack_operands};
+use self::cursor::{Cursor, Result};
+use self::functions::convert_functions;
 pub use self::gpu::may_write;
-use self::numbers::Shape;
+use self::gpu::{lower_gpu_op, widen_barriers};
+use self::memref::lower_memref_op;
+pub use self::numbers::constant_lanes;
+use self::numbers::{LaneMap, lower_number_op};
+use self::queries::is_memref;
+pub use self::queries::{dominance_order, is_kernel, layout_of, viewed};
 pub use self::unused::{Removable, erase_unused};
-use self::variables::Variables;
+use self::variables::{ModuleSymbols, Variables, declare_origins, survey};
 pub use self::variables::{Pointer, Variable};
-use self::view::View;
-pub use self::view::{layout_of, viewed};
-use super::facts::Facts;
-use super::origins::Origins;
-use crate::mlir::{Attribute, Block, Context, Failure, Op, OpKinds, Type, TypeLike, Value, ops};
-use crate::passes::emitter::Emitter;
-use crate::reflection::{self, EntryPoint};
+use self::vector::lower_vector_op;
+use crate::kernel::NO_SPIRV_FORM;
+use crate::kernel::facts::Facts;
+use crate::kernel::origins::Origins;
+use crate::mlir::{Block, Context, Op, OpKinds, Place, Type, Value, ops};
 use crate::spirv::Target;
 
-type Result<T, E = Failure> = std::result::Result<T, E>;
-
-/// How deeply regions may nest. SPIR-V allows 1023 levels of control flow.
+/// How deeply regions may nest. The driver recurses once for each level.
 const MAX_REGION_DEPTH: usize = 256;
 
-/// Lowers the functions of a module that [`expand`](super::expand) has been through. It goes on past an
-/// op that it refuses, so that each is reported. So is each op that `is_selectable` rejects.
-/// Gives the variables that it has made.
+/// Lowers the functions of a module that [`expand`](super::expand) has been through, and returns
+/// the variables that it declares.
+///
+/// An op that needs no lowering stays if `is_selectable` accepts it, and is an error otherwise.
+/// Lowering continues past an op that fails, so that one run reports them all.
 pub fn lower_module<'c>(
     context: &Context<'c>,
     module: Op<'c>,
@@ -74,205 +94,216 @@ pub fn lower_module<'c>(
 ) -> Result<Vec<Rc<Variable<'c>>>> {
     let functions = Vec::from_iter(module.children().filter(|op| op.is_function()));
     let mut lowering = Lowering {
-        context,
-        target,
-        optimizes,
-        checks: check::Checks::of(module),
+        cx: Cursor::new(context, target, origins, module, optimizes),
+        lane_map: LaneMap::default(),
+        memrefs: Memrefs::new(module, Variables::new(&functions)),
+        abi: Abi::new(module),
         facts: Facts::of_sizes(context),
-        emit: Emitter::new(context, module),
-        current: module,
-        function: module,
-        depth: 0,
-        aliases: Aliases::of(&functions),
-        variables: Variables::new(module),
-        shapes: FxHashMap::default(),
-        views: FxHashMap::default(),
-        lanes: FxHashMap::default(),
-        dead: Vec::new(),
-        new_types: Vec::new(),
-        entry_points: Vec::new(),
-        origins,
         is_selectable,
+        depth: 0,
+        replaced: Vec::new(),
+        new_types: Vec::new(),
         outcome: Ok(()),
-        lost: FxHashSet::default(),
+        undefined: FxHashSet::default(),
     };
-    lowering.declare_variables(&functions)?;
+    lowering.declare_variables(module, &functions)?;
     for &function in &functions {
         lowering.lower_function(function)?;
     }
-    std::mem::replace(&mut lowering.outcome, Ok(()))?;
+    lowering.outcome?;
     lowering.finish(module, &functions)
 }
 
-/// The last steps, which follow any optimisation. `local_barriers` need not order buffers.
+/// Runs the steps that must follow optimisation: it makes barriers order buffers, except for
+/// `local_barriers`, and converts helper functions to the `spirv` dialect.
 pub fn complete_module<'c>(
     context: &Context<'c>,
     module: Op<'c>,
     local_barriers: &FxHashSet<Op<'c>>,
 ) -> Result<()> {
-    gpu::widen_barriers(context, module, local_barriers);
-    if module.name() == ops::gpu::MODULE { functions::convert(context, module) } else { Ok(()) }
+    widen_barriers(context, module, local_barriers);
+    if module.name() == ops::gpu::MODULE { convert_functions(context, module) } else { Ok(()) }
 }
 
+/// The walk over one module. It owns the state of each part, and the recursion into regions.
 struct Lowering<'s, 'c> {
-    context: &'s Context<'c>,
-    target: &'s Target,
-    /// False for `-O0`.
-    optimizes: bool,
-    checks: Option<check::Checks<'c>>,
+    cx: Cursor<'s, 'c>,
+    lane_map: LaneMap<'c>,
+    memrefs: Memrefs<'c>,
+    abi: Abi<'c>,
+    /// The ranges and low bits of dynamic sizes and byte shifts.
     facts: Facts<'s, 'c>,
-    emit: Emitter<'c>,
-    /// The op that errors are about.
-    current: Op<'c>,
-    function: Op<'c>,
-    depth: usize,
-    aliases: Aliases<'c>,
-    variables: Variables<'c>,
-    shapes: FxHashMap<Type<'c>, Option<Rc<Shape<'c>>>>,
-    views: FxHashMap<Value<'c>, Rc<View<'c>>>,
-    lanes: FxHashMap<Value<'c>, Rc<[Value<'c>]>>,
-    dead: Vec<Op<'c>>,
-    new_types: Vec<(Value<'c>, Type<'c>)>,
-    entry_points: Vec<EntryPoint>,
-    origins: &'s Origins<'c>,
     is_selectable: &'s mut dyn FnMut(Op<'c>) -> bool,
-    /// An error once any op has been refused.
+    /// How many regions enclose the current op.
+    depth: usize,
+    /// The ops to erase at the end.
+    replaced: Vec<Op<'c>>,
+    /// The results and block arguments to retype at the end.
+    new_types: Vec<(Value<'c>, Type<'c>)>,
+    /// An error once any op has failed.
     outcome: Result<()>,
-    /// The results of refused ops that nothing can stand in for. Their users are not reported.
-    lost: FxHashSet<Value<'c>>,
-}
-
-fn is_memref(ty: Type) -> bool {
-    ty.is_mem_ref() || ty.is_unranked_mem_ref()
-}
-
-pub fn is_kernel(function: Op) -> bool {
-    function.name() == ops::gpu::FUNC
-        && (function.attribute("gpu.kernel").or(function.attribute("kernel"))).is_some()
+    /// The results of failed ops that have no placeholder. Their users fail without a message.
+    undefined: FxHashSet<Value<'c>>,
 }
 
 impl<'c> Lowering<'_, 'c> {
-    fn fail(&self, cause: impl Into<crate::Error>) -> Failure {
-        self.origins.refuse(self.current, cause)
-    }
-
-    /// For what a verified op always has.
-    fn expect<T>(&self, found: Option<T>) -> Result<T> {
-        found.ok_or_else(|| self.fail("it is not in a form that spirvane knows"))
+    /// Declares every variable. The type of a variable depends on all the uses of its alias group,
+    /// so those are surveyed first.
+    fn declare_variables(&mut self, module: Op<'c>, functions: &[Op<'c>]) -> Result<()> {
+        let Self { cx, abi, facts, memrefs: Memrefs { variables, .. }, .. } = self;
+        let origins = survey(cx, variables, facts, module, functions)?;
+        for &function in functions {
+            abi.survey_parameters(cx, variables, function)?;
+        }
+        let mut symbols = ModuleSymbols::new(module);
+        for &function in functions {
+            abi.declare_parameters(cx, variables, &mut symbols, function)?;
+        }
+        declare_origins(cx, variables, &mut symbols, facts, &origins)?;
+        for &function in functions {
+            abi.add_pointer_parameters(variables, function);
+        }
+        Ok(())
     }
 
     fn lower_function(&mut self, function: Op<'c>) -> Result<()> {
-        (self.current, self.function) = (function, function);
+        (self.cx.op, self.cx.function) = (function, function);
         let Some(entry) = function.blocks().next() else {
             return Ok(());
         };
-        let ops = Vec::from_iter(entry.ops());
-        self.emit.move_before(self.expect(entry.first_op())?);
-        self.bind_parameters(function, entry)?;
+        let (ops, arguments) = (Vec::from_iter(entry.ops()), Vec::from_iter(entry.arguments()));
+        self.cx.emit.move_before(self.cx.expect(entry.first_op())?);
+        self.abi.bind_parameters(&mut self.cx, &mut self.lane_map, &mut self.memrefs, entry)?;
+        for argument in arguments {
+            match self.memrefs.variables.of_origin(argument).map(|variable| &variable.pointer) {
+                Some(&Pointer::Parameter(ty)) => self.new_types.push((argument, ty)),
+                Some(_) => {}
+                None => self.unpack(argument)?,
+            }
+        }
         self.lower_ops(ops)?;
         dominance_order(function).into_iter().skip(1).try_for_each(|block| self.lower_block(block))
+    }
+
+    fn lower_regions(&mut self, op: Op<'c>) -> Result<()> {
+        dominance_order(op).into_iter().try_for_each(|block| self.lower_block(block))
     }
 
     fn lower_block(&mut self, block: Block<'c>) -> Result<()> {
         let ops = Vec::from_iter(block.ops());
         if let Some(&first) = ops.first() {
-            self.emit.move_before(first);
+            self.cx.emit.move_before(first);
             block.arguments().try_for_each(|argument| self.unpack(argument))?;
         }
         self.lower_ops(ops)
     }
 
+    /// Lowers the ops of one block. The failure of an op is recorded, and does not stop the rest.
     fn lower_ops(&mut self, ops: Vec<Op<'c>>) -> Result<()> {
         if self.depth == MAX_REGION_DEPTH {
-            return Err(
-                self.fail(format_args!("regions nest past the limit of {MAX_REGION_DEPTH} levels"))
-            );
+            return Err(self
+                .cx
+                .fail(over_limit!("regions nest past the limit of {MAX_REGION_DEPTH} levels")));
         }
-        let outer = self.current;
+        let outer = self.cx.op;
         self.depth += 1;
         for op in ops {
-            self.current = op;
-            self.emit.move_before(op);
+            self.cx.op = op;
+            self.cx.emit.move_before(op);
             if let Err(failure) = self.lower_op(op) {
                 self.outcome = Err(failure);
-                self.stand_in_for(op);
+                self.define_placeholders(op);
             }
         }
         self.depth -= 1;
-        self.current = outer;
+        self.cx.op = outer;
         Ok(())
     }
 
     fn lower_op(&mut self, op: Op<'c>) -> Result<()> {
         if let Err(earlier) = self.outcome
-            && op.operands().any(|operand| self.lost.contains(&operand))
+            && op.operands().any(|operand| self.undefined.contains(&operand))
         {
             return Err(earlier);
         }
-        if boundary::passes_values_on(op) {
+        if is_boundary(op) {
             return self.lower_boundary(op);
         }
+        let Self { cx, lane_map, memrefs, facts, .. } = self;
         let is_replaced = match op.dialect() {
-            "vector" => self.lower_vector_op(op)?,
-            "gpu" => self.lower_gpu_op(op)?,
-            _ if op.value_types().any(is_memref) => self.lower_memref_op(op).map(|()| true)?,
-            _ => self.lower_number_op(op)?,
+            "vector" => lower_vector_op(cx, lane_map, memrefs, op).map(|()| true)?,
+            "gpu" => lower_gpu_op(cx, memrefs, op)?,
+            _ if !op.value_types().any(is_memref) => lower_number_op(cx, lane_map, op)?,
+            _ if op.name() == ops::memref::GENERIC_ATOMIC_RMW => {
+                self.lower_generic_atomic(op).map(|()| true)?
+            }
+            _ => lower_memref_op(cx, lane_map, memrefs, facts, op).map(|()| true)?,
         };
         if is_replaced {
-            self.dead.push(op);
+            self.replaced.push(op);
             return Ok(());
         }
         if !(self.is_selectable)(op) {
-            return Err(self.fail(super::NO_SPIRV_FORM));
+            return Err(self.cx.fail(unsupported!("{NO_SPIRV_FORM}")));
         }
-        dominance_order(op).into_iter().try_for_each(|block| self.lower_block(block))
+        self.lower_regions(op)
     }
 
-    /// Gives the results of a refused op some value, so that its users can be checked too.
-    fn stand_in_for(&mut self, op: Op<'c>) {
-        self.current = op;
-        self.emit.move_before(op);
+    /// Lowers a loop, branch, call or return. The op stays, and only its values' types change.
+    fn lower_boundary(&mut self, op: Op<'c>) -> Result<()> {
+        pack_operands(&mut self.cx, &self.lane_map, &self.memrefs, op)?;
+        if op.name() == ops::func::CALL {
+            self.abi.pass_pointers(&mut self.cx, &mut self.memrefs.variables, op);
+        }
+        self.lower_regions(op)?;
+        if let Some(next) = op.next() {
+            self.cx.emit.move_to(Place::Before(next));
+            op.results().try_for_each(|result| self.unpack(result))?;
+        }
+        Ok(())
+    }
+
+    /// Recovers the view or the lanes of a result or block argument, if it arrives packed.
+    fn unpack(&mut self, value: Value<'c>) -> Result<()> {
+        let packed = boundary::unpack(&mut self.cx, &mut self.lane_map, &mut self.memrefs, value)?;
+        self.new_types.extend(packed.map(|ty| (value, ty)));
+        Ok(())
+    }
+
+    fn lower_generic_atomic(&mut self, op: Op<'c>) -> Result<()> {
+        let (atomic, body) =
+            GenericAtomic::begin(&mut self.cx, &mut self.lane_map, &mut self.memrefs, op)?;
+        self.lower_ops(body)?;
+        atomic.finish(&mut self.cx, &mut self.lane_map, &mut self.memrefs.variables)
+    }
+
+    /// Defines the results of a failed op as zeros, so that its users can be checked too.
+    fn define_placeholders(&mut self, op: Op<'c>) {
+        self.cx.op = op;
+        self.cx.emit.move_before(op);
         for result in op.results() {
-            if !self.define_as_zero(result) {
-                self.lost.insert(result);
+            if !self.lane_map.define_as_zero(&mut self.cx, result) {
+                self.undefined.insert(result);
             }
         }
     }
 
+    /// Erases the old ops, applies the new types, and attaches the reflection to the module.
     fn finish(mut self, module: Op<'c>, functions: &[Op<'c>]) -> Result<Vec<Rc<Variable<'c>>>> {
-        let signatures = functions.iter().map(|&function| self.signature(function));
-        let signatures = signatures.collect::<Result<Vec<_>>>()?;
-        self.dead.extend(module.children().filter(|op| op.name() == ops::memref::GLOBAL));
-        self.context.builder.erase_all(&self.dead);
+        let (context, variables) = (self.cx.context, self.memrefs.variables);
+        let signature = |&function| lowered_signature(&mut self.cx, &variables, function);
+        let signatures = functions.iter().map(signature).collect::<Result<Vec<_>>>()?;
+        self.replaced.extend(module.children().filter(|op| op.name() == ops::memref::GLOBAL));
+        context.builder.erase_all(&self.replaced);
         for &(value, ty) in &self.new_types {
             value.set_type(ty);
         }
         let mut removable = OpKinds::default();
         for (&function, new) in functions.iter().zip(signatures) {
-            erase_unused(self.context, function, &mut removable, drop);
-            signature::set_signature(self.context, function, new);
+            erase_unused(context, function, &mut removable, drop);
+            set_signature(context, function, new);
         }
-        self.complete_entry_points(functions);
-        if !self.entry_points.is_empty() {
-            let json = serde_json::to_string(&self.entry_points).expect("plain data serializes");
-            let json: Attribute = self.context.string(&json);
-            module.set_attribute(reflection::ATTRIBUTE, json);
-        }
-        Ok(self.variables.all)
+        self.abi.attach_reflection(context, &variables, module);
+        Ok(variables.into_list())
     }
-}
-
-/// The blocks of `op`, each after those that dominate it.
-pub fn dominance_order(op: Op) -> Vec<Block> {
-    let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
-    for start in op.blocks() {
-        let mut pending = vec![start];
-        while let Some(block) = pending.pop() {
-            if seen.insert(block) {
-                order.push(block);
-                pending.extend(block.terminator().into_iter().flat_map(Op::successors));
-            }
-        }
-    }
-    order
 }

@@ -1,40 +1,56 @@
-//! Erases the ops that nothing uses. Shapes, views and lanes are worked out whole, though few users
-//! need all of one.
+//! Erases the ops that have no side effect and no users.
+//!
+//! The lowering computes every number of a view and every lane of a vector, though few users need
+//! them all, so it leaves many such ops. The optimiser also calls this after it has folded code.
 
 use std::str::FromStr;
 
-use crate::mlir::Context;
-use crate::mlir::{Op, OpKinds, Value};
+use crate::mlir::{Context, Op, OpKinds, Value, ops};
 use crate::spirv::grammar::{Code, OpInfo};
 use crate::spirv::purity::is_pure;
 
-/// An op that is known to do nothing but give its results. Any other op stays.
+/// When an op whose results are unused may be erased. An op that is not known here stays.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Removable {
     Always,
-    /// Unless it has flags, such as Volatile.
+    /// A load may be erased unless it has a memory operand, such as Volatile.
     Load,
 }
 
 impl FromStr for Removable {
     type Err = ();
 
-    fn from_str(name: &str) -> Result<Self, ()> {
-        let is_pure_instruction = || matches!(OpInfo::named(name), Some(&OpInfo { code: Code::Core(code), .. }) if is_pure(code));
-        match name.split_once('.').ok_or(())? {
-            ("spirv", "Load") => Ok(Self::Load),
-            ("arith" | "math", _)
-            | ("ub", "poison")
-            | ("gpu", "thread_id" | "block_id" | "global_id" | "block_dim" | "grid_dim")
-            | ("gpu", "lane_id" | "subgroup_id" | "subgroup_size" | "num_subgroups")
-            | ("spirv", "Constant" | "Undef" | "Variable" | "mlir.addressof") => Ok(Self::Always),
-            ("spirv", op) if op.starts_with("GL.") || is_pure_instruction() => Ok(Self::Always),
-            _ => Err(()),
+    fn from_str(name: &str) -> std::result::Result<Self, ()> {
+        let is_pure_instruction = || match OpInfo::named(name) {
+            Some(&OpInfo { code: Code::Core(code), .. }) => is_pure(code),
+            _ => false,
+        };
+        match name {
+            ops::spirv::LOAD => Ok(Self::Load),
+            ops::ub::POISON
+            | ops::gpu::THREAD_ID
+            | ops::gpu::BLOCK_ID
+            | ops::gpu::GLOBAL_ID
+            | ops::gpu::BLOCK_DIM
+            | ops::gpu::GRID_DIM
+            | ops::gpu::LANE_ID
+            | ops::gpu::SUBGROUP_ID
+            | ops::gpu::SUBGROUP_SIZE
+            | ops::gpu::NUM_SUBGROUPS
+            | ops::spirv::CONSTANT
+            | ops::spirv::UNDEF
+            | ops::spirv::VARIABLE
+            | ops::spirv::MLIR_ADDRESSOF => Ok(Self::Always),
+            _ => match name.split_once('.').ok_or(())? {
+                ("arith" | "math", _) => Ok(Self::Always),
+                ("spirv", op) if op.starts_with("GL.") || is_pure_instruction() => Ok(Self::Always),
+                _ => Err(()),
+            },
         }
     }
 }
 
-/// `forget` is told of each value that goes.
+/// Erases the unused ops inside `root`, and calls `forget` with each of their results.
 pub fn erase_unused<'c>(
     context: &Context<'c>,
     root: Op<'c>,
@@ -42,7 +58,7 @@ pub fn erase_unused<'c>(
     mut forget: impl FnMut(Value<'c>),
 ) {
     let candidates = root.walk().filter_map(|op| Some((op, kinds.of(op)?)));
-    // Backwards, so that an op is seen after its users have gone.
+    // Going backwards visits an op after its users have been erased.
     for (op, kind) in Vec::from_iter(candidates).into_iter().rev() {
         if !op.results().any(|result| result.is_used())
             && (kind == Removable::Always || op.attribute("memory_access").is_none())

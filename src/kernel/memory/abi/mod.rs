@@ -1,240 +1,229 @@
-//! Where a function's parameters come from: see docs/abi.md.
+//! Decides where the parameters of each function come from. `docs/abi.md` is the specification.
+//!
+//! A Vulkan entry point has no parameters. So each argument of a kernel becomes a variable that the
+//! host binds or pushes, and the dynamic parts of its memrefs' types become push constants:
+//!
+//! ```text
+//! gpu.func @k(%m: memref<?xf32>, %x: f32) kernel
+//!
+//! @k_arg_0            a storage buffer at set 0, binding 0
+//! @k_arg_1            a storage buffer of one f32 at set 0, binding 1
+//! @k_push_constants   one word: the size of %m
+//! ```
+//!
+//! Any other function that nothing in the module calls takes a pointer for each memref, and those
+//! words as further parameters. A function that is called takes packed views instead, as
+//! [`boundary`](super::boundary) describes.
 
 mod describe;
+mod kernel;
+mod parameter;
 mod push;
+mod signature;
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::push::PushBlock;
-use super::calls::MIN_SUBGROUP_SIZE;
-use super::element::Address;
-use super::storage::Storage;
-use super::variables::Pointer;
-use super::{Lowering, Result, is_kernel, is_memref};
-use crate::mlir::{Attribute, AttributeExt, Block, Failure, Op, Type, TypeExt, Value, ops};
-use crate::reflection::{self, BufferKind, EntryPoint, Quantity};
-use crate::spirv::StorageClass;
-use crate::spirv::StorageClassExt;
+use self::describe::describe_kernels;
+use self::kernel::{KernelInterface, declare_kernel};
+use self::parameter::{
+    Parameter, attributions, parameter_storage, read_parameters, refuse_argument,
+};
+use self::push::shape_words;
+pub use self::signature::{lowered_signature, set_signature};
+use super::access::{Address, Memrefs, load_element};
+use super::calls::CallGraph;
+use super::cursor::{Cursor, Result};
+use super::element::element_of;
+use super::numbers::LaneMap;
+use super::queries::{is_kernel, is_memref};
+use super::variables::{
+    ModuleSymbols, Pointer, Variable, Variables, declare_local, survey_storage,
+};
+use crate::mlir::{Block, Context, Op};
+use crate::reflection::{self, Quantity};
+use crate::spirv::{StorageClass, StorageClassExt};
 
-/// A parameter that memory stands behind.
-#[derive(Clone, Copy)]
-struct Parameter<'c> {
-    number: usize,
-    value: Value<'c>,
-    /// Its type, or for a kernel's scalar the rank-0 memref of it.
-    memref: Type<'c>,
-    class: StorageClass,
-    /// The descriptor set and binding.
-    binding: (u32, u32),
+/// The interface of each function in a module.
+pub struct Abi<'c> {
+    /// The functions that get their memrefs from callers in the module, not from outside it.
+    called: FxHashSet<Op<'c>>,
+    /// The interface of each kernel, by its op.
+    kernels: FxHashMap<Op<'c>, KernelInterface<'c>>,
+    /// The variables whose pointers each called function takes as further parameters, by its name.
+    pointer_parameters: FxHashMap<Cow<'c, str>, Vec<Rc<Variable<'c>>>>,
 }
 
-/// A `gpu.func`'s workgroup and private memory, which follow its parameters.
-fn attributions(function: Op) -> impl Iterator<Item = (Value, StorageClass)> {
-    let shared = function.integer("workgroup_attributions").unwrap_or(0);
-    let extra = function
-        .blocks()
-        .take(usize::from(function.name() == ops::gpu::FUNC))
-        .flat_map(Block::arguments)
-        .skip(function.signature().0.len());
-    extra.zip(0..).map(move |(value, number)| {
-        (value, if number < shared { StorageClass::Workgroup } else { StorageClass::Function })
-    })
-}
-
-impl<'c> Lowering<'_, 'c> {
-    /// Whether `function` gets its memrefs from outside the module.
-    pub(super) fn is_entry(&self, function: Op<'c>) -> bool {
-        is_kernel(function)
-            || !self.variables.called.contains(&*function.string("sym_name").unwrap_or_default())
+impl<'c> Abi<'c> {
+    pub fn new(module: Op<'c>) -> Self {
+        let mut called = CallGraph::of(module).called();
+        called.retain(|&function| !is_kernel(function));
+        Self { called, kernels: FxHashMap::default(), pointer_parameters: FxHashMap::default() }
     }
 
-    fn parameters(&mut self, function: Op<'c>) -> Result<Vec<Parameter<'c>>> {
-        self.current = function;
-        let count = if self.is_entry(function) { function.signature().0.len() } else { 0 };
-        let attributes =
-            function.attribute("arg_attrs").map(AttributeExt::elements).unwrap_or_default();
-        let mut parameters = Vec::new();
-        for (number, value) in
-            function.blocks().take(1).flat_map(Block::arguments).take(count).enumerate()
-        {
-            let ty = value.ty();
-            let memref = match is_memref(ty) {
-                true => ty,
-                false if is_kernel(function) => self.shape(ty).map(|_| ty.memref_of())?,
-                false => continue,
-            };
-            // As in `#spirv.interface_var_abi<(0, 1), Uniform>`.
-            let abi = attributes.get(number).and_then(|all| all.entry("spirv.interface_var_abi"));
-            let abi = abi.map(|abi| self.context.syntax(abi)).unwrap_or_default();
-            let binding = match abi.items.first().and_then(|pair| pair.numbers()).as_deref() {
-                Some(&[set, binding]) => (set, binding),
-                _ => (0, number as u32),
-            };
-            let given = abi.words().nth(1).and_then(|class| class.parse().ok());
-            let class = self.class_of(memref)?.or(given).unwrap_or(StorageClass::StorageBuffer);
-            parameters.push(Parameter { number, value, memref, class, binding });
-        }
-        Ok(parameters)
+    /// Returns the parameters of `function` that have variables of their own. Any error from here on
+    /// is reported against the function.
+    fn parameters(&self, cx: &mut Cursor<'_, 'c>, function: Op<'c>) -> Result<Vec<Parameter<'c>>> {
+        cx.op = function;
+        if self.called.contains(&function) { Ok(Vec::new()) } else { read_parameters(cx, function) }
     }
 
-    fn refuse_argument(&self, parameter: &Parameter<'c>, cause: impl std::fmt::Display) -> Failure {
-        self.fail(format_args!("argument {} {cause}", parameter.number))
-    }
-
-    pub(super) fn note_parameters(&mut self, function: Op<'c>) -> Result<()> {
-        for Parameter { value, memref, class, .. } in self.parameters(function)? {
-            self.note_storage(value, memref, class)?;
+    /// Records what the parameters and attributions of `function` require of their alias groups.
+    pub fn survey_parameters(
+        &self,
+        cx: &mut Cursor<'_, 'c>,
+        variables: &mut Variables<'c>,
+        function: Op<'c>,
+    ) -> Result<()> {
+        for Parameter { value, memref, class, .. } in self.parameters(cx, function)? {
+            survey_storage(cx, variables, value, memref, class)?;
         }
         attributions(function)
-            .try_for_each(|(value, class)| self.note_storage(value, value.ty(), class))
+            .try_for_each(|(value, class)| survey_storage(cx, variables, value, value.ty(), class))
     }
 
-    pub(super) fn declare_parameters(&mut self, function: Op<'c>) -> Result<()> {
-        let parameters = self.parameters(function)?;
+    /// Declares the variables of the parameters and attributions of `function`.
+    pub fn declare_parameters(
+        &mut self,
+        cx: &mut Cursor<'_, 'c>,
+        variables: &mut Variables<'c>,
+        symbols: &mut ModuleSymbols<'c>,
+        function: Op<'c>,
+    ) -> Result<()> {
+        let parameters = self.parameters(cx, function)?;
         if is_kernel(function) {
-            self.bind_buffers(function, &parameters)?;
+            let interface = declare_kernel(cx, variables, symbols, function, &parameters)?;
+            self.kernels.insert(function, interface);
         } else {
-            parameters.iter().try_for_each(|parameter| self.take_pointer(function, parameter))?;
+            for parameter in &parameters {
+                declare_pointer(cx, variables, function, parameter)?;
+            }
         }
         for (value, class) in attributions(function) {
             if !is_kernel(function) {
-                return Err(self.fail("only a kernel can have attributions; use memref.alloc"));
-            }
-            self.declare_local(value, function, class, std::iter::empty())?;
-        }
-        Ok(())
-    }
-
-    fn storage_of(&mut self, parameter: &Parameter<'c>) -> Result<Storage> {
-        let element = self.element(parameter.memref)?;
-        let count = self.element_count(parameter.memref, std::iter::empty())?;
-        self.storage(parameter.value, &element, parameter.class, count)
-    }
-
-    /// Outside a kernel, a memref parameter becomes a pointer.
-    fn take_pointer(&mut self, function: Op<'c>, parameter: &Parameter<'c>) -> Result<()> {
-        let (class, value) = (parameter.class, parameter.value);
-        let storage = self.storage_of(parameter)?;
-        if matches!(class, StorageClass::Image | StorageClass::PhysicalStorageBuffer) {
-            let cause = format!(
-                "is in {class:?}, which outside a kernel only convert-memref-to-spirv lowers"
-            );
-            return Err(self.refuse_argument(parameter, cause));
-        }
-        let (pointee, member) = match class.has_explicit_layout() {
-            true => (storage.array.clone().wrapped(Some(0)), Some(0)),
-            false => (storage.array.clone(), None),
-        };
-        let ty = self.context.mlir_type(&pointee.pointer(class));
-        self.new_types.push((value, ty));
-        let number = self.add_variable(value, storage, Pointer::Parameter(ty), member);
-        self.variables.parameters.insert((function, number), value);
-        Ok(())
-    }
-
-    fn bind_buffers(&mut self, kernel: Op<'c>, parameters: &[Parameter<'c>]) -> Result<()> {
-        let name = kernel.string("sym_name").unwrap_or_default().into_owned();
-        let (mut bindings, mut pushed) = (Vec::new(), Vec::new());
-        let mut taken = FxHashMap::default();
-        for parameter in parameters {
-            let &Parameter { number, binding: (set, binding), class, .. } = parameter;
-            let storage = self.storage_of(parameter)?;
-            let kind = match class {
-                StorageClass::StorageBuffer => BufferKind::Storage,
-                StorageClass::Uniform => BufferKind::Uniform,
-                StorageClass::PushConstant | StorageClass::PhysicalStorageBuffer => {
-                    pushed.push((*parameter, storage));
-                    continue;
-                }
-                _ => {
-                    let classes = "StorageBuffer, Uniform, PushConstant or PhysicalStorageBuffer";
-                    let cause = format!("is in {class:?}; a kernel takes {classes}");
-                    return Err(self.refuse_argument(parameter, cause));
-                }
-            };
-            if let Some(other) = taken.insert((set, binding), number) {
-                let cause = format!(
-                    "has the binding of argument {other}; give it another spirv.interface_var_abi"
+                return Err(
+                    cx.fail(unsupported!("only a kernel can have attributions; use memref.alloc"))
                 );
-                return Err(self.refuse_argument(parameter, cause));
             }
-            let (size, contents) = (storage.size, self.contents(parameter)?);
-            bindings.push(reflection::Binding {
-                argument: number,
-                set,
-                binding,
-                kind,
-                size,
-                contents,
-            });
-            let place = [("descriptor_set", set), ("binding", binding)]
-                .map(|(key, n)| (key, Attribute::integer(self.emit.word.ty, n.into())));
-            let block = storage.array.clone().wrapped(Some(0));
-            let (_, pointer) =
-                self.add_global(&format!("{name}_arg_{number}"), block, class, &place);
-            self.add_variable(parameter.value, storage, pointer, Some(0));
+            declare_local(cx, variables, symbols, value, function, class, std::iter::empty())?;
         }
-        let push_constants =
-            self.lay_out_push_constants(kernel, pushed, self.shape_words(parameters)?)?;
-        for parameter in parameters {
-            let variable = self.expect(self.variables.number_of(parameter.value))?;
-            self.variables.arguments.insert((kernel, parameter.number), variable);
-        }
-        let min_subgroup_size = kernel.integer(MIN_SUBGROUP_SIZE).map(|size| size as u32);
-        kernel.remove_attribute(MIN_SUBGROUP_SIZE);
-        self.entry_points.push(EntryPoint {
-            name,
-            bindings,
-            push_constants,
-            min_subgroup_size,
-            ..EntryPoint::default()
-        });
         Ok(())
     }
 
-    /// Gives every argument of the entry block its view or its value.
-    pub(super) fn bind_parameters(&mut self, function: Op<'c>, entry: Block<'c>) -> Result<()> {
-        let (parameters, declared) =
-            (self.parameters(function)?, Vec::from_iter(entry.arguments()));
-        let attributions =
-            Vec::from_iter(attributions(function).map(|(value, _)| (value, value.ty())));
-        let words = self.shape_words(&parameters)?;
-        let mut sizes =
-            Vec::from_iter((0..words.len()).map(|number| self.shape_word(function, entry, number)));
-        let mut layouts = sizes
-            .split_off(words.iter().filter(|word| word.quantity == Quantity::Size).count())
-            .into_iter();
+    /// Gives a called function a further parameter for each pointer that its memrefs may be views of.
+    /// It can reach every other kind of variable by itself.
+    pub fn add_pointer_parameters(&mut self, variables: &mut Variables<'c>, function: Op<'c>) {
+        let Some(entry) = function.blocks().next().filter(|_| self.called.contains(&function))
+        else {
+            return;
+        };
+        let Variables { groups, pointers, .. } = variables;
+        let memrefs = Vec::from_iter(entry.arguments().filter(|argument| is_memref(argument.ty())));
+        let mut added = Vec::new();
+        for variable in memrefs.into_iter().flat_map(|memref| &groups.get(memref).variables) {
+            if let Pointer::Parameter(ty) = variable.pointer
+                && !pointers.has_local(function, variable.number)
+            {
+                let parameter = entry.add_argument(ty, function.location());
+                pointers.set_local(function, variable.number, parameter);
+                added.push(variable.clone());
+            }
+        }
+        self.pointer_parameters.insert(function.string("sym_name").unwrap_or_default(), added);
+    }
+
+    /// Appends to `call` an operand for each parameter that [`Self::add_pointer_parameters`] has added.
+    pub fn pass_pointers(
+        &self,
+        cx: &mut Cursor<'_, 'c>,
+        variables: &mut Variables<'c>,
+        call: Op<'c>,
+    ) {
+        let needed = self.pointer_parameters.get(&call.string("callee").unwrap_or_default());
+        let pointers = needed.into_iter().flatten().map(|variable| {
+            variables.pointers.base_pointer(cx, &variable.pointer, variable.number)
+        });
+        call.append_operands(&Vec::from_iter(pointers));
+    }
+
+    /// Defines each argument of the current function's `entry` block that has a variable. A memref gets
+    /// its view, and a kernel's scalar is loaded.
+    pub fn bind_parameters(
+        &self,
+        cx: &mut Cursor<'_, 'c>,
+        lane_map: &mut LaneMap<'c>,
+        memrefs: &mut Memrefs<'c>,
+        entry: Block<'c>,
+    ) -> Result<()> {
+        let function = cx.function;
+        let parameters = self.parameters(cx, function)?;
+        let mut origins = Vec::from_iter(parameters.iter().map(|it| (it.value, it.memref)));
+        origins.extend(attributions(function).map(|(value, _)| (value, value.ty())));
+
+        let words = shape_words(cx, &parameters)?;
+        let block = self.kernels.get(&function).and_then(|kernel| kernel.push_block.as_ref());
+        let mut sizes = Vec::from_iter((0..words.len()).map(|number| match block {
+            Some(block) => block.load_shape_word(cx, &mut memrefs.variables, number),
+            None => cx.emit.word.of(entry.add_argument(cx.emit.word.ty, function.location())),
+        }));
+        let size_count = words.iter().filter(|word| word.quantity == Quantity::Size).count();
+        let mut layouts = sizes.split_off(size_count).into_iter();
         let mut sizes = sizes.into_iter();
 
-        for (value, memref) in parameters
-            .iter()
-            .map(|parameter| (parameter.value, parameter.memref))
-            .chain(attributions)
-        {
-            let view = Rc::new(self.whole_view(
-                self.expect(self.variables.number_of(value))?,
-                memref,
-                &mut sizes,
-                &mut layouts,
-            )?);
+        for (value, memref) in origins {
+            let view = memrefs.origin_view(cx, value, memref, &mut sizes, &mut layouts)?;
             if value.ty() == memref {
-                self.views.insert(value, view);
+                memrefs.set_view(value, view);
             } else {
-                let address = Address {
-                    memref: value,
-                    element: self.element(memref)?,
-                    position: view.offset,
-                    view,
-                };
-                let parts = self.load(&address)?;
-                self.define(value, &parts)?;
+                let (element, position) = (element_of(cx, memref)?, view.offset);
+                let address = Address::new(cx, &memrefs.variables, value, view, element, position);
+                let parts = load_element(cx, &mut memrefs.variables, &address)?;
+                lane_map.define(cx, value, &parts)?;
             }
         }
-        let passed = Vec::from_iter(
-            declared.into_iter().filter(|&value| self.variables.number_of(value).is_none()),
-        );
-        passed.into_iter().try_for_each(|value| self.unpack(value))
+        Ok(())
     }
+
+    /// Completes the description of each kernel, and attaches them all to the lowered `module`.
+    pub fn attach_reflection(
+        self,
+        context: &Context<'c>,
+        variables: &Variables<'c>,
+        module: Op<'c>,
+    ) {
+        let entry_points = describe_kernels(context, variables, module, self.kernels);
+        if !entry_points.is_empty() {
+            let json = serde_json::to_string(&entry_points).expect("plain data serializes");
+            module.set_attribute(reflection::ATTRIBUTE, context.string(&json));
+        }
+    }
+}
+
+/// Declares the variable of a memref parameter of an uncalled function that is not a kernel. The
+/// parameter becomes a pointer to it.
+fn declare_pointer<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    variables: &mut Variables<'c>,
+    function: Op<'c>,
+    parameter: &Parameter<'c>,
+) -> Result<()> {
+    let (class, value) = (parameter.class, parameter.value);
+    let storage = parameter_storage(cx, variables, parameter)?;
+    if matches!(class, StorageClass::Image | StorageClass::PhysicalStorageBuffer) {
+        let cause = unsupported!(
+            "is in {class:?}, which outside a kernel only convert-memref-to-spirv lowers"
+        );
+        return Err(refuse_argument(cx, parameter, cause));
+    }
+    let (pointee, member) = match class.has_explicit_layout() {
+        true => (storage.array.clone().wrapped(Some(0)), Some(0)),
+        false => (storage.array.clone(), None),
+    };
+    let ty = cx.context.mlir_type(&pointee.pointer(class));
+
+    let number = variables.add(cx, value, storage, Pointer::Parameter(ty), member);
+    variables.pointers.set_local(function, number, value);
+    Ok(())
 }

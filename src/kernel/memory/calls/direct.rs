@@ -1,8 +1,12 @@
-//! SPIR-V has no pointers to functions, but a call through a `func.constant` needs none.
+//! Turns indirect calls of known functions into direct calls.
+//!
+//! SPIR-V has no pointers to functions, but a call through a `func.constant` needs none. This runs
+//! before the call graph is built, so that the graph has these calls.
 
 use crate::mlir::{Context, NewOp, Op, Place, Value, ops};
 
-/// Makes each `func.call_indirect` of a `func.constant` a `func.call`. Any other is refused later.
+/// Makes each `func.call_indirect` of a `func.constant` a `func.call`. Any other indirect call is
+/// reported later, as an op that has no form in SPIR-V.
 pub fn make_calls_direct<'c>(context: &Context<'c>, module: Op<'c>) {
     if !module.children().any(|op| op.name() == ops::func::FUNC) {
         return;

@@ -1,4 +1,4 @@
-//! Copies helpers, so that each copy knows its kernel and its buffers.
+//! Copies helper functions, so that each copy knows its kernel and its buffers.
 //!
 //! Vulkan has no pointers to pass, so a helper names its callers' buffers directly. One body for
 //! all callers would have to branch among all of their buffers at every access. Instead, each
@@ -17,44 +17,64 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{CallGraph, depends_on_workgroup};
-use crate::kernel::memory::{Result, is_memref, view::viewed};
+use super::graph::CallGraph;
+use crate::kernel::memory::cursor::Result;
+use crate::kernel::memory::queries::{is_memref, viewed};
 use crate::mlir::{AttributeExt, Context, Op, Place, Value, ops};
 use crate::passes::symbols::Symbols;
 
+/// How many ops may be copied in all. Nested helpers can have exponentially many instances.
 const MAX_CLONED_OPS: usize = 1 << 19;
 
 /// What a memref is a view of, as far as can be told without running the kernel.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Buffer<'c> {
-    /// A value of the instance that has this number.
+    /// A value in the instance that has this number.
     Value(usize, Value<'c>),
+    /// The `memref.global` of this name.
     Global(&'c [u8]),
 }
 
+/// A function, specialized for some of its callers.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Instance<'c> {
     function: Op<'c>,
     /// The kernel, or other uncalled function, that it serves. None if it can serve all.
     root: Option<Op<'c>>,
-    /// For each memref parameter. Empty if the instance takes any.
+    /// The buffer of each memref parameter. It is empty if the instance takes any buffers.
     buffers: Rc<[Buffer<'c>]>,
 }
 
+/// Finds the instances that the roots need, without changing the IR.
 struct Planner<'g, 'c> {
     graph: &'g CallGraph<'c>,
     /// The functions that two kernels cannot share.
     unshared: FxHashSet<Op<'c>>,
     instances: Vec<Instance<'c>>,
+    /// The position of each instance in `instances`.
     numbers: FxHashMap<Instance<'c>, usize>,
-    /// The ops in each function that has an instance already.
+    /// The number of ops in each function that has an instance already.
     sizes: FxHashMap<Op<'c>, usize>,
-    /// The ops that are copied for the sake of a buffer, and of a kernel.
+    /// The number of ops that are copied to tell buffers apart, which is an optimisation.
     specialized_ops: usize,
+    /// The number of ops that are copied to tell kernels apart, which is necessary.
     unshared_ops: usize,
 }
 
-/// Also refuses recursion.
+/// Whether what `op` becomes depends on its kernel's workgroup or subgroups.
+pub fn depends_on_workgroup(op: Op) -> bool {
+    op.name().starts_with("gpu.subgroup_")
+        || matches!(
+            op.name(),
+            ops::gpu::LANE_ID
+                | ops::gpu::NUM_SUBGROUPS
+                | ops::gpu::SHUFFLE
+                | ops::gpu::ROTATE
+                | ops::gpu::ALL_REDUCE
+        )
+}
+
+/// Makes the instances of each helper, and redirects each call to its own. Recursion is an error.
 pub fn give_each_kernel_its_callees<'c>(context: &Context<'c>, module: Op<'c>) -> Result<()> {
     let graph = CallGraph::of(module);
     let roots = graph.roots();
@@ -87,9 +107,22 @@ pub fn give_each_kernel_its_callees<'c>(context: &Context<'c>, module: Op<'c>) -
         callees.push(planner.plan_calls(callees.len())?);
     }
 
+    copy_instances(context, module, &graph, &planner.instances, callees);
+    Ok(())
+}
+
+/// Gives each instance a body, and redirects its calls to the instances that `callees` lists for
+/// it. The first instance of a function keeps the original.
+fn copy_instances<'c>(
+    context: &Context<'c>,
+    module: Op<'c>,
+    graph: &CallGraph<'c>,
+    instances: &[Instance<'c>],
+    callees: Vec<Vec<usize>>,
+) {
     let mut symbols = Symbols::of(&[module]);
     let mut last_copies = FxHashMap::default();
-    let bodies = Vec::from_iter(planner.instances.iter().map(|&Instance { function, .. }| {
+    let bodies = Vec::from_iter(instances.iter().map(|&Instance { function, .. }| {
         let body = last_copies.get(&function).map_or(function, |&last| {
             let copy = function.clone_to(Place::After(last));
             let name = symbols.fresh(&function.string("sym_name").unwrap_or_default());
@@ -105,11 +138,10 @@ pub fn give_each_kernel_its_callees<'c>(context: &Context<'c>, module: Op<'c>) -
             call.set_attribute("callee", context.symbol_ref(&name));
         }
     }
-    Ok(())
 }
 
 impl<'c> Planner<'_, 'c> {
-    /// The instance that each call in this instance goes to.
+    /// Returns the instance that each call in the instance of this number goes to.
     fn plan_calls(&mut self, number: usize) -> Result<Vec<usize>> {
         let caller = self.instances[number].clone();
         let parameters = caller.function.blocks().take(1).flat_map(|entry| entry.arguments());
@@ -126,7 +158,8 @@ impl<'c> Planner<'_, 'c> {
         calls.collect()
     }
 
-    /// Past the limit, calls share an instance that takes any buffers.
+    /// Returns the number of the instance `wanted`, and adds it if it is new. Once half of the limit
+    /// is spent, calls share an instance that takes any buffers.
     fn instance(&mut self, call: Op<'c>, wanted: Instance<'c>) -> Result<usize> {
         if let Some(&number) = self.numbers.get(&wanted) {
             return Ok(number);
@@ -140,10 +173,10 @@ impl<'c> Planner<'_, 'c> {
             Some(_) => return self.instance(call, Instance { buffers: [].into(), ..wanted }),
         }
         if self.specialized_ops + self.unshared_ops > MAX_CLONED_OPS {
-            return Err(call.fail(format_args!(
-                "cannot lower '{}': each kernel needs its own copy of the functions that take \
-                 memrefs, which passes the limit of {MAX_CLONED_OPS} ops; compile fewer kernels \
-                 at once",
+            return Err(call.fail(over_limit!(
+                "cannot lower '{}': each kernel needs its own copy of the functions that \
+                 take memrefs, which passes the limit of {MAX_CLONED_OPS} ops; compile fewer \
+                 kernels at once",
                 call.name()
             )));
         }
@@ -153,7 +186,8 @@ impl<'c> Planner<'_, 'c> {
     }
 }
 
-/// `known` has the answers so far for the instance of this number.
+/// Follows `memref` back through its views to its buffer. `known` caches the answers for the
+/// instance of this number.
 fn buffer_of<'c>(
     mut memref: Value<'c>,
     instance: usize,

@@ -1,27 +1,33 @@
-//! Which memory a `gpu.barrier` orders.
+//! Decides which memory a `gpu.barrier` orders.
 //!
 //! In MLIR it orders every access. In SPIR-V it orders only the kinds of memory that it names, and
-//! one that is left as a `gpu.barrier` names only workgroup memory.
+//! one that is left as a `gpu.barrier` names only workgroup memory. So in a module that writes
+//! buffers, it must become a wider barrier:
+//!
+//! ```text
+//! gpu.barrier       spirv.ControlBarrier <Workgroup>, <Workgroup>,
+//!                                        <AcquireRelease|UniformMemory|WorkgroupMemory>
+//! ```
 
 use rustc_hash::FxHashSet;
 
-use crate::kernel::memory::{Lowering, Result};
+use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::mlir::{Context, NewOp, Op, Place, ops};
 use crate::spirv;
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
 
-impl<'c> Lowering<'_, 'c> {
-    /// Releases after 22 also have named barriers, and other scopes.
-    pub(super) fn check_barrier(&self, op: Op<'c>) -> Result<()> {
-        match (op.operand_count(), self.context.syntax_of(op, "scope").keyword()) {
-            (0, "" | "workgroup") => Ok(()),
-            _ => Err(self
-                .fail("a barrier must be for the whole workgroup; remove its scope or its name")),
-        }
+/// Fails for a named barrier, or one of another scope, which MLIR releases after 22 have.
+pub fn check_barrier<'c>(cx: &Cursor<'_, 'c>, op: Op<'c>) -> Result<()> {
+    match (op.operand_count(), cx.context.syntax_of(op, "scope").keyword()) {
+        (0, "" | "workgroup") => Ok(()),
+        _ => Err(cx.fail(unsupported!(
+            "a barrier must be for the whole workgroup; remove its scope or its name"
+        ))),
     }
 }
 
-/// Adds images to every barrier if the module writes any. Likewise buffers, except to those that are `local`.
+/// Makes every barrier order images and buffers if the module writes any image. Otherwise, if it
+/// writes any buffer, it makes those that are not `local` order buffers.
 pub fn widen_barriers<'c>(context: &Context<'c>, module: Op<'c>, local: &FxHashSet<Op<'c>>) {
     let mut barriers = Vec::from_iter(module.walk().filter(|op| op.name() == ops::gpu::BARRIER));
     let writes_buffer = |op: Op<'c>| {
@@ -53,7 +59,8 @@ pub fn widen_barriers<'c>(context: &Context<'c>, module: Op<'c>, local: &FxHashS
     }
 }
 
-/// Whether `op` writes through its first operand. Our stores and the user's own are both `spirv` ops by now.
+/// Whether `op` writes through its first operand. By now the lowered stores and the user's own are
+/// both ops of the `spirv` dialect.
 pub fn may_write(op: Op) -> bool {
     let name = op.name().strip_prefix("spirv.").unwrap_or_default();
     ["Store", "Atomic", "CopyMemory"].iter().any(|verb| name.contains(verb))

@@ -1,26 +1,38 @@
-//! The ops of the `gpu` dialect that touch memory.
+//! Lowers the ops of the `gpu` dialect that touch or order memory.
+//!
+//! [`expand`](crate::kernel::expand) has rewritten most of the dialect already. What is left for
+//! this step is the loads and stores of cooperative matrices, which need a pointer into a variable,
+//! and barriers, which must name the kinds of memory that the module writes.
 
 mod barrier;
 mod matrix;
 
-pub use self::barrier::{may_write, widen_barriers};
-use super::{Lowering, Result};
+use self::barrier::check_barrier;
+pub use self::barrier::may_write;
+pub use self::barrier::widen_barriers;
+use self::matrix::lower_matrix_access;
+use super::access::Memrefs;
+use super::cursor::{Cursor, Result};
 use crate::mlir::{Op, ops};
 
-impl<'c> Lowering<'_, 'c> {
-    /// False if the op stays as it is.
-    pub fn lower_gpu_op(&mut self, op: Op<'c>) -> Result<bool> {
-        match op.name() {
-            ops::gpu::SUBGROUP_MMA_LOAD_MATRIX => self.move_matrix(op, None).map(|()| true),
-            ops::gpu::SUBGROUP_MMA_STORE_MATRIX => {
-                self.move_matrix(op, Some(op.operand(0))).map(|()| true)
-            }
-            ops::gpu::BARRIER => self.check_barrier(op).map(|()| false),
-            ops::gpu::DYNAMIC_SHARED_MEMORY => Err(self.fail(
-                "Vulkan has no workgroup memory whose size a launch gives; use a memref.alloc of \
-                 a static size in #gpu.address_space<workgroup>",
-            )),
-            _ => Ok(false),
+/// Lowers an op of the `gpu` dialect. Returns false if the op stays as it is.
+pub fn lower_gpu_op<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    memrefs: &mut Memrefs<'c>,
+    op: Op<'c>,
+) -> Result<bool> {
+    match op.name() {
+        ops::gpu::SUBGROUP_MMA_LOAD_MATRIX => {
+            lower_matrix_access(cx, memrefs, op, None).map(|()| true)
         }
+        ops::gpu::SUBGROUP_MMA_STORE_MATRIX => {
+            lower_matrix_access(cx, memrefs, op, Some(op.operand(0))).map(|()| true)
+        }
+        ops::gpu::BARRIER => check_barrier(cx, op).map(|()| false),
+        ops::gpu::DYNAMIC_SHARED_MEMORY => Err(cx.fail(unsupported!(
+            "Vulkan has no workgroup memory whose size a launch gives; use a \
+             memref.alloc of a static size in #gpu.address_space<workgroup>"
+        ))),
+        _ => Ok(false),
     }
 }

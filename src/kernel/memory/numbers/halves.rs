@@ -1,75 +1,81 @@
-//! Between f16 and f32 by GLSL's packing instructions, which every target has.
+//! Converts between an emulated f16 and f32 with GLSL.std.450's packing instructions.
 //!
-//! `PackHalf2x16` may round either way, so it is given only numbers that an f16 holds. A scale by a
-//! power of two puts the f16's last place at 1, where `RoundEven` rounds. Every product is exact.
+//! Every target has them, and they take far fewer ops than a conversion in software. However,
+//! `PackHalf2x16` may round either way, so it is given only numbers that an f16 holds exactly.
+//! Scaling by a power of two puts the f16's last place at 1, where `RoundEven` rounds, and both
+//! products are exact:
+//!
+//! ```text
+//! 1.0007      times 2¹⁰ is 1024.7,   RoundEven is 1025,   times 2⁻¹⁰ is the f16 after 1.0
+//! ```
 
-use super::constants::native_bits;
-use super::scalar::Operand;
-use super::shape::{Lane, Repr};
-use super::soft::{Format, Rounding, Wide, Word};
-use crate::kernel::memory::{Lowering, Result};
+use super::bits::{compute_lane, compute_lanes};
+use super::lane_op::Operand;
+use super::words::{constant_lane, native_bits};
+use crate::kernel::memory::cursor::{Cursor, Result};
+use crate::kernel::memory::shape::{Lane, Repr};
+use crate::kernel::memory::soft::{Format, Rounding, Wide, Word};
 use crate::mlir::{Value, ops};
 use crate::spirv::Scalar;
 
 const SINGLE: Repr = Repr::Native(Scalar::Float(32));
 const HALF: Repr = Repr::Float(Format::F16);
 
-/// The bits of f32s.
+// These four are the encodings of f32s.
 const INFINITY: u32 = 0x7f80_0000;
 const LEAST_NORMAL_HALF: u32 = (127 - 14) << 23;
 const PAST_EVERY_HALF: u32 = (127 + 16) << 23;
 const ONE: u32 = 127 << 23;
-/// What an f32's bits change by when it is scaled by the 2¹⁰ units in an f16's fraction.
+
+/// What an f32's encoding changes by when it is scaled by the 2¹⁰ units in an f16's fraction.
 const FRACTION: u32 = 10 << 23;
 
-impl<'c> Lowering<'_, 'c> {
-    /// None unless the instructions do this conversion. A constant is left to be folded in software.
-    pub(super) fn convert_half(
-        &mut self,
-        (value, from): Operand<'c>,
-        to: Lane<'c>,
-        rounding: Rounding,
-    ) -> Result<Option<Value<'c>>> {
-        // The dialect has them from MLIR 21 on.
-        if !self.optimizes
-            || native_bits(value).is_some()
-            || !self.context.has_op(ops::spirv::GL_PACK_HALF2X16)
-        {
-            return Ok(None);
+/// Emits the conversion, or returns None if the packing instructions cannot do it. A constant is
+/// also left to the software conversion, which folds it.
+pub fn convert_half<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    (value, from): Operand<'c>,
+    to: Lane<'c>,
+    rounding: Rounding,
+) -> Result<Option<Value<'c>>> {
+    // The `spirv` dialect has the packing ops from MLIR 21 on.
+    if !cx.optimizes
+        || native_bits(value).is_some()
+        || !cx.context.has_op(ops::spirv::GL_PACK_HALF2X16)
+    {
+        return Ok(None);
+    }
+    let pair = cx.shapes.vector_type(Scalar::Float(32), 2);
+    Ok(match (from.repr, to.repr, rounding) {
+        (HALF, SINGLE, _) => {
+            let both = cx.emit.op(ops::spirv::GL_UNPACK_HALF2X16, &[value], pair);
+            Some(cx.emit.extract(cx.context, both, 0, to.holder))
         }
-        let pair = self.vector_type(Scalar::Float(32), 2);
-        Ok(match (from.repr, to.repr, rounding) {
-            (HALF, SINGLE, _) => {
-                let both = self.emit.op(ops::spirv::GL_UNPACK_HALF2X16, &[value], pair);
-                Some(self.emit.extract(self.context, both, 0, to.holder))
-            }
-            (SINGLE, HALF, Rounding::NearestEven) => {
-                let lanes = [self.round_to_half((value, from))?, self.lane_with_bits(0, from)];
-                Some(self.emit.op(
-                    ops::spirv::GL_PACK_HALF2X16,
-                    &[self.emit.join(&lanes, pair)],
-                    to.holder,
-                ))
-            }
-            _ => None,
-        })
-    }
+        (SINGLE, HALF, Rounding::NearestEven) => {
+            let lanes = [round_to_half(cx, (value, from))?, constant_lane(cx, 0, from)];
+            Some(cx.emit.op(ops::spirv::GL_PACK_HALF2X16, &[cx.emit.join(&lanes, pair)], to.holder))
+        }
+        _ => None,
+    })
+}
 
-    /// The f32 that is the nearest f16.
-    fn round_to_half(&mut self, number @ (value, single): Operand<'c>) -> Result<Value<'c>> {
-        let scales = self.on_bits(&[number], &[single; 2], |it| {
-            let power = (it[0].low() & INFINITY).max(LEAST_NORMAL_HALF);
-            let last_place = power - FRACTION;
-            vec![Wide::from(Word::Known(2 * ONE) - last_place), last_place.into()]
-        })?;
-        let op = |name, operands: &[Value<'c>]| self.emit.op(name, operands, single.holder);
-        let places = op(ops::spirv::GL_ROUND_EVEN, &[op(ops::spirv::F_MUL, &[value, scales[0]])]);
-        let rounded = op(ops::spirv::F_MUL, &[places, scales[1]]);
-        self.compute(&[(rounded, single), number], single, |it| {
-            let magnitude = Format::F32.magnitude(it[0]).low();
-            let overflowed =
-                magnitude.is_below(PAST_EVERY_HALF).choose(magnitude, magnitude.max(INFINITY));
-            Format::F32.copy_sign(overflowed.into(), it[1])
-        })
-    }
+/// Rounds an f32 to the nearest value that an f16 holds, and returns that as an f32.
+fn round_to_half<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    number @ (value, single): Operand<'c>,
+) -> Result<Value<'c>> {
+    let scales = compute_lanes(cx, &[number], &[single; 2], |it| {
+        let power = (it[0].low() & INFINITY).max(LEAST_NORMAL_HALF);
+        let last_place = power - FRACTION;
+        vec![Wide::from(Word::Known(2 * ONE) - last_place), last_place.into()]
+    })?;
+    let op = |name, operands: &[Value<'c>]| cx.emit.op(name, operands, single.holder);
+    let places = op(ops::spirv::GL_ROUND_EVEN, &[op(ops::spirv::F_MUL, &[value, scales[0]])]);
+    let rounded = op(ops::spirv::F_MUL, &[places, scales[1]]);
+    compute_lane(cx, &[(rounded, single), number], single, |it| {
+        let magnitude = Format::F32.magnitude(it[0]).low();
+        let overflowed =
+            magnitude.is_below(PAST_EVERY_HALF).choose(magnitude, magnitude.max(INFINITY));
+        Format::F32.copy_sign(overflowed.into(), it[1])
+    })
 }

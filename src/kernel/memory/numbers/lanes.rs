@@ -1,151 +1,78 @@
-//! From a value to its lanes, and from a lane to its words, and back.
+//! The lanes that stand for each value of an emulated type.
+//!
+//! The lowering of an op reads its operands' lanes here, and records those of its results. It need
+//! not ask whether the target has the type: a native vector is split when it is read, and is put
+//! together again when it is defined.
 
 use std::rc::Rc;
 
-use super::shape::{Lane, Repr};
-use crate::kernel::memory::{Lowering, Result};
-use crate::mlir::{Type, Value, ops};
-use crate::passes::emitter::{Int, constant_value};
-use crate::passes::slot::{Slot, sign_extend};
-use crate::spirv::{Scalar, Signedness};
+use rustc_hash::FxHashMap;
 
-/// What an op needs above the bits of a narrow integer.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reads {
-    LowBits,
-    Signed,
-    Unsigned,
+use super::constants::{lower_constant, zero_lanes};
+use crate::kernel::memory::cursor::{Cursor, Result};
+use crate::mlir::{Value, ops};
+
+/// The lanes of each emulated value that has been lowered so far.
+#[derive(Default)]
+pub struct LaneMap<'c> {
+    lanes: FxHashMap<Value<'c>, Rc<[Value<'c>]>>,
 }
 
-impl<'c> Lowering<'_, 'c> {
-    pub fn lanes_of(&mut self, value: Value<'c>) -> Result<Rc<[Value<'c>]>> {
-        let shape = self.shape(value.ty())?;
+impl<'c> LaneMap<'c> {
+    /// Returns the lanes of `value`, in row-major order.
+    pub fn lanes_of(&self, cx: &mut Cursor<'_, 'c>, value: Value<'c>) -> Result<Rc<[Value<'c>]>> {
+        let shape = cx.shape(value.ty())?;
         match (shape.native, value.defining_op()) {
-            (None, _) => self.expect(self.lanes.get(&value).cloned()),
+            (None, _) => cx.expect(self.lanes.get(&value).cloned()),
             (_, Some(op)) if shape.count() > 1 && op.name() == ops::arith::CONSTANT => {
-                Ok(self.constant_lanes(op, &shape)?.into())
+                Ok(lower_constant(cx, op, &shape)?.into())
             }
-            _ => Ok(self.split(value, shape.count(), shape.lane.holder).into()),
+            _ => Ok(cx.split(value, shape.count(), shape.lane.holder).into()),
         }
     }
 
-    /// Makes `lanes` stand for `value` from here on.
-    pub fn define(&mut self, value: Value<'c>, lanes: &[Value<'c>]) -> Result<()> {
-        match self.shape(value.ty())?.native {
-            Some(ty) => value.replace_with(self.emit.join(lanes, ty)),
-            None => drop(self.lanes.insert(value, lanes.into())),
+    /// Returns `value` in the form that a store takes: whole if the target has its type, and
+    /// otherwise as lanes.
+    pub fn parts_of(&self, cx: &mut Cursor<'_, 'c>, value: Value<'c>) -> Result<Vec<Value<'c>>> {
+        Ok(if cx.shapes.is_emulated(value.ty()) {
+            self.lanes_of(cx, value)?.to_vec()
+        } else {
+            vec![value]
+        })
+    }
+
+    /// Makes `lanes` stand for `value` from here on. A value of a native type may be given whole.
+    pub fn define(
+        &mut self,
+        cx: &mut Cursor<'_, 'c>,
+        value: Value<'c>,
+        lanes: &[Value<'c>],
+    ) -> Result<()> {
+        match cx.shape(value.ty())?.native {
+            Some(ty) => value.replace_with(cx.emit.join(lanes, ty)),
+            None => self.define_emulated(value, lanes.into()),
         }
         Ok(())
     }
 
-    pub fn split(&self, whole: Value<'c>, count: usize, member: Type<'c>) -> Vec<Value<'c>> {
-        self.emit.split(self.context, whole, count, member)
+    /// Defines a value of an emulated type, without copying the list.
+    pub fn define_emulated(&mut self, value: Value<'c>, lanes: Rc<[Value<'c>]>) {
+        self.lanes.insert(value, lanes);
     }
 
-    /// The bits of a lane, the low word first. Above a narrow lane's bits there may be anything,
-    /// but above a native integer's there are zeros.
-    pub fn words_of(&mut self, value: Value<'c>, lane: Lane<'c>) -> Result<Vec<Int<'c>>> {
-        let (word, count) = (self.emit.word, lane.repr.words());
-        let bitcast = |value, ty| self.emit.op(ops::spirv::BITCAST, &[value], ty);
-        let held = match lane.repr {
-            Repr::Index => return Ok(vec![self.index(value)?]),
-            Repr::Int(_) | Repr::Wide(_) | Repr::Float(_) | Repr::Native(Scalar::I32) => value,
-            Repr::Native(scalar) => match (scalar, super::constants::native_bits(value)) {
-                (_, Some(bits)) => return Ok(self.known_words(bits.into(), count)),
-                (Scalar::Bool, _) => return Ok(vec![self.emit.bool_to_int(value, word)]),
-                (Scalar::Int(8 | 16, _), _) => {
-                    self.emit.op(ops::spirv::U_CONVERT, &[value], word.ty)
-                }
-                (Scalar::Float(16), _) => {
-                    bitcast(self.emit.join(&[value, value], self.vector_type(scalar, 2)), word.ty)
-                }
-                _ => bitcast(value, self.integer_in_words(scalar.bits()).holder),
-            },
-        };
-        let words = self.split(held, count, word.ty).into_iter();
-        Ok(words.map(|it| constant_value(it).map_or(word.of(it), |n| word.known(n))).collect())
+    /// Defines every lane of `value` as zero. Returns false if it is not made of numbers.
+    pub fn define_as_zero(&mut self, cx: &mut Cursor<'_, 'c>, value: Value<'c>) -> bool {
+        cx.shapes.get(value.ty()).is_some()
+            && zero_lanes(cx, value).and_then(|zeros| self.define(cx, value, &zeros)).is_ok()
     }
 
-    /// The reverse of [`Self::words_of`]. A bool is true unless its low byte is zero.
-    pub fn lane_from(&mut self, words: &[Int<'c>], lane: Lane<'c>) -> Value<'c> {
-        let scalar = match lane.repr {
-            Repr::Index => return self.as_index(words[0], lane.holder),
-            Repr::Native(scalar) if scalar != Scalar::I32 => scalar,
-            _ => return self.join_words(words),
-        };
-        if let Some(constant) = self.native_constant(words, scalar) {
-            return constant;
-        }
-        if scalar == Scalar::Bool {
-            let byte = self.zero_extend(words[0], 8);
-            return self.emit.compare(ops::spirv::I_NOT_EQUAL, byte, byte.like(0));
-        }
-        let whole = [self.join_words(words)];
-        match scalar {
-            Scalar::Int(8 | 16, Signedness::Signed) => {
-                self.emit.op(ops::spirv::S_CONVERT, &whole, lane.holder)
-            }
-            Scalar::Int(8 | 16, _) => self.emit.op(ops::spirv::U_CONVERT, &whole, lane.holder),
-            Scalar::Float(16) => {
-                let both = self.emit.op(ops::spirv::BITCAST, &whole, self.vector_type(scalar, 2));
-                self.emit.extract(self.context, both, 0, lane.holder)
-            }
-            _ => self.emit.op(ops::spirv::BITCAST, &whole, lane.holder),
-        }
+    /// Whether `value` is emulated, and has been defined.
+    pub fn contains(&self, value: Value<'c>) -> bool {
+        self.lanes.contains_key(&value)
     }
 
-    fn join_words(&mut self, words: &[Int<'c>]) -> Value<'c> {
-        let values = Vec::from_iter(words.iter().map(|&word| self.emit.value(word)));
-        self.emit.join(&values, self.integer_in_words(32 * words.len() as u32).holder)
-    }
-
-    /// An `index` value as a word.
-    pub fn index(&mut self, value: Value<'c>) -> Result<Int<'c>> {
-        match constant_value(value) {
-            Some(number) => self.known_index(number),
-            None => Ok(self.emit.word.of(self.emit.op(
-                ops::arith::INDEX_CAST,
-                &[value],
-                self.emit.word.ty,
-            ))),
-        }
-    }
-
-    pub fn known_index(&self, number: impl Into<i128>) -> Result<Int<'c>> {
-        let number = number.into();
-        let fitted = i32::try_from(number)
-            .map_err(|_| self.fail(format_args!("{number} does not fit in a 32-bit index")));
-        Ok(self.emit.word.known(fitted?))
-    }
-
-    pub fn as_index(&mut self, word: Int<'c>, index: Type<'c>) -> Value<'c> {
-        let Some(number) = word.known() else {
-            let word = self.emit.value(word);
-            return self.emit.op(ops::arith::INDEX_CAST, &[word], index);
-        };
-        self.emit.arith_constant(index, number)
-    }
-
-    pub fn extend(&mut self, word: Int<'c>, bits: u32, reads: Reads) -> Int<'c> {
-        match reads {
-            Reads::LowBits => word,
-            Reads::Signed => sign_extend(&mut self.emit, word, bits),
-            Reads::Unsigned => self.zero_extend(word, bits),
-        }
-    }
-
-    pub fn zero_extend(&mut self, word: Int<'c>, bits: u32) -> Int<'c> {
-        match bits {
-            32.. => word,
-            _ => Slot { shift: word.like(0), bits }.mask(&mut self.emit, word),
-        }
-    }
-
-    pub fn choose(&mut self, condition: Value<'c>, then: Int<'c>, otherwise: Int<'c>) -> Int<'c> {
-        if then.known().is_some() && then.known() == otherwise.known() {
-            return then;
-        }
-        let operands = [condition, self.emit.value(then), self.emit.value(otherwise)];
-        self.emit.word.of(self.emit.op(ops::spirv::SELECT, &operands, self.emit.word.ty))
+    /// Forgets the lanes of a value that has no users left to lower.
+    pub fn release(&mut self, value: Value<'c>) {
+        self.lanes.remove(&value);
     }
 }

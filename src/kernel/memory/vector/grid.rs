@@ -1,15 +1,17 @@
-//! Where the points of a box are in a flat list.
+//! Finds the points of a box, that is of a multi-dimensional range, in a flat list.
 //!
-//! Nearly every vector op walks one box and finds each point in some list by strides. A stride of
-//! zero broadcasts or reduces, and strides out of order transpose:
+//! Nearly every vector op walks one box, and finds each point in some list of lanes by strides. A
+//! stride of zero broadcasts or reduces, and strides out of order transpose:
 //!
 //! ```text
-//! offsets([2, 3], [3, 1]) = 0 1 2 3 4 5      [0, 1]: 0 1 2 0 1 2      [1, 2]: 0 2 4 1 3 5
+//! offsets([2, 3], [3, 1]) = 0 1 2 3 4 5
+//! offsets([2, 3], [0, 1]) = 0 1 2 0 1 2
+//! offsets([2, 3], [1, 2]) = 0 2 4 1 3 5
 //! ```
 
 use crate::mlir::{AffineExpr, AffineMap, Attribute};
 
-/// Of a list in row-major order.
+/// Returns the strides of a box of these sizes that is listed in row-major order.
 pub fn strides(sizes: &[usize]) -> Vec<usize> {
     let mut strides = vec![1; sizes.len()];
     for inner in (1..sizes.len()).rev() {
@@ -18,7 +20,7 @@ pub fn strides(sizes: &[usize]) -> Vec<usize> {
     strides
 }
 
-/// For each point of the box, in row-major order.
+/// Returns the offset of each point of the box, in row-major order.
 pub fn offsets(sizes: &[usize], strides: &[usize]) -> Vec<usize> {
     let dimensions = sizes.iter().zip(strides).filter(|&(&size, _)| size != 1);
     dimensions.fold(vec![0], |outer, (&size, &stride)| {
@@ -26,7 +28,8 @@ pub fn offsets(sizes: &[usize], strides: &[usize]) -> Vec<usize> {
     })
 }
 
-/// [`offsets`] in a vector that has only these `dimensions` of the box, in this order.
+/// Returns the offset of each point of the box in a vector that has only these `dimensions` of it,
+/// in this order.
 pub fn projected(sizes: &[usize], dimensions: &[usize]) -> Vec<usize> {
     let own_sizes = Vec::from_iter(dimensions.iter().map(|&dimension| sizes[dimension]));
     let mut box_strides = vec![0; sizes.len()];
@@ -36,11 +39,13 @@ pub fn projected(sizes: &[usize], dimensions: &[usize]) -> Vec<usize> {
     offsets(sizes, &box_strides)
 }
 
+/// Returns the item of `list` at each of `offsets`.
 pub fn pick<T: Copy>(list: &[T], offsets: &[usize]) -> Vec<T> {
     offsets.iter().map(|&offset| list[offset]).collect()
 }
 
-/// The dimension at each result of an affine map, or None where the result is zero.
+/// Returns the dimension at each result of an affine map, with None for a result that is zero. It
+/// returns None for the whole if any result is neither.
 pub fn map_dimensions(map: Attribute) -> Option<Vec<Option<usize>>> {
     let dimension = |result| match result {
         AffineExpr::Input(dimension) => Some(Some(dimension)),

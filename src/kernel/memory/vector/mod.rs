@@ -1,117 +1,158 @@
-//! The `vector` dialect, on vectors that are flat lists of lanes.
+//! Lowers the `vector` dialect, on vectors that are flat lists of lanes.
 //!
-//! Shapes are static, so most ops are worked out here and now. A transpose or a slice only
-//! reorders the list, and emits nothing. A contraction is a multiply-add for each point of its
-//! space. A transfer is an access for each element, under a branch where that may not happen:
+//! Vulkan's vectors have at most four lanes and one dimension, and MLIR's have any static shape.
+//! Because the shapes are static, most of each op is worked out at compile time. A transpose or a
+//! slice only reorders the list, and emits nothing. A contraction is a multiply-add for each point
+//! of its iteration space. A transfer is an access for each element, under a branch if the element
+//! may be masked off or out of bounds:
 //!
 //! ```text
 //! %v = vector.transfer_read %m[%i], %pad : memref<?xf32>, vector<2xf32>
 //!
 //! %v0, %v1 = if both are inside { load %m[%i], load %m[%i + 1] } else { test each }
 //! ```
+//!
+//! [`optimize`](crate::kernel::optimize) later merges neighbouring accesses into wide ones.
 
 mod arrange;
 mod contract;
 mod gather;
 mod grid;
 mod masks;
+mod operands;
 mod position;
 mod reduce;
+mod removed;
 mod rows;
 mod transfer;
 
-use std::rc::Rc;
+use self::arrange::{
+    all_operand_lanes, bitcast, broadcast, deinterleave, flat_transpose, interleave, shuffle, step,
+    to_elements, transpose,
+};
+use self::contract::{contract, lower_fma, matrix_multiply, outer_product};
+use self::gather::gather_or_scatter;
+use self::masks::{Mask, create_mask, mask_guards, select_if};
+use self::position::{extract, insert};
+use self::reduce::{multi_reduction, reduction, scan};
+use self::rows::Direction;
+use self::transfer::{load_tile, store_tile, transfer_read, transfer_write};
+use super::access::Memrefs;
+use super::cursor::{Cursor, Result};
+use super::numbers::LaneMap;
+use crate::Error;
+use crate::kernel::NO_SPIRV_FORM;
+use crate::mlir::{Op, TypeLike, ops};
 
-use self::masks::Guard;
-use super::{Lowering, Result};
-use crate::mlir::{Attribute, AttributeExt, Op, TypeLike, Value, ops};
-
-type Lanes<'c> = Vec<Value<'c>>;
-/// What a `vector.mask` around an op says of each of its points. Empty if there is none.
-type Mask<'m, 'c> = &'m [Guard<'c>];
-
-impl<'c> Lowering<'_, 'c> {
-    /// Takes any op of the `vector` dialect. False if it stays as it is.
-    pub fn lower_vector_op(&mut self, op: Op<'c>) -> Result<bool> {
-        match op.name() {
-            ops::vector::MASK => self.lower_mask_region(op)?,
-            _ => self.lower_masked(op, &[])?,
-        }
-        Ok(true)
-    }
-
-    fn lower_masked(&mut self, op: Op<'c>, mask: Mask<'_, 'c>) -> Result<()> {
-        for ty in op.value_types().filter(|ty| ty.is_vector()) {
-            self.shape(ty)?;
-        }
-        let lanes = match op.name().strip_prefix("vector.").unwrap_or_default() {
-            "broadcast" | "splat" => self.broadcast(op)?,
-            "transpose" => self.transpose_lanes(op)?,
-            "flat_transpose" => self.flat_transpose(op)?,
-            "shape_cast" | "from_elements" => self.all_operand_lanes(op)?,
-            "to_elements" => return self.lower_to_elements(op),
-            "shuffle" => self.shuffle_lanes(op)?,
-            "interleave" => self.interleave(op)?,
-            "deinterleave" => return self.deinterleave(op),
-            "bitcast" => self.bitcast(op)?,
-            "step" => self.count_lanes(op)?,
-
-            "extract" | "extractelement" | "extract_strided_slice" => return self.extract(op),
-            "insert" | "insertelement" | "insert_strided_slice" => return self.insert(op),
-            "create_mask" | "constant_mask" => self.box_mask(op)?,
-
-            "fma" => return self.lower_fma(op),
-            "reduction" => self.reduction(op, mask)?,
-            "multi_reduction" => self.multi_reduction(op, mask)?,
-            "scan" => return self.scan(op),
-            "contract" => self.contract(op, mask)?,
-            "outerproduct" => self.outer_product(op, mask)?,
-            "matrix_multiply" => self.matrix_multiply(op)?,
-
-            "transfer_read" => self.transfer_read(op, mask)?,
-            "transfer_write" => return self.transfer_write(op, mask),
-            "load" | "maskedload" => self.load_tile(op)?,
-            "store" | "maskedstore" => return self.store_tile(op),
-            "gather" | "expandload" => self.gather(op, mask)?,
-            "scatter" | "compressstore" => return self.scatter(op, mask),
-            other => return Err(self.fail(reason_to_refuse(other))),
-        };
-        self.define(op.result(), &lanes)
-    }
-
-    /// The lanes of `value`, and its sizes.
-    fn grid(&mut self, value: Value<'c>) -> Result<(Rc<[Value<'c>]>, Vec<usize>)> {
-        Ok((self.lanes_of(value)?, self.sizes(value)?))
-    }
-
-    fn sizes(&mut self, value: Value<'c>) -> Result<Vec<usize>> {
-        Ok(self.shape(value.ty())?.sizes.iter().map(|&size| size as usize).collect())
-    }
-
-    /// A list of sizes, offsets or dimensions. Hosts differ in which kind of array it is.
-    /// A negative entry stands for poison, so any number will do for it.
-    fn list(&self, op: Op<'c>, name: &str) -> Result<Vec<usize>> {
-        let list = self.expect(op.attribute(name))?;
-        let numbers = list.to_integers();
-        let numbers =
-            numbers.or_else(|| list.elements().into_iter().map(Attribute::to_integer).collect());
-        Ok(self.expect(numbers)?.into_iter().map(|number| number.max(0) as usize).collect())
-    }
-
-    fn number(&self, op: Op<'c>, name: &str) -> Result<usize> {
-        self.expect(op.integer(name).and_then(|number| number.try_into().ok()))
+/// Lowers any op of the `vector` dialect.
+pub fn lower_vector_op<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    lane_map: &mut LaneMap<'c>,
+    memrefs: &mut Memrefs<'c>,
+    op: Op<'c>,
+) -> Result<()> {
+    match op.name() {
+        ops::vector::MASK => lower_mask_region(cx, lane_map, memrefs, op),
+        _ => lower_masked(cx, lane_map, memrefs, op, &[]),
     }
 }
 
-fn reason_to_refuse(mnemonic: &str) -> &'static str {
-    match mnemonic {
-        "vscale" | "scalable.extract" | "scalable.insert" => {
-            "SPIR-V's vectors have a fixed length; use fixed sizes"
+/// Lowers `vector.mask`. Its region holds at most one op, and then yields that one's results.
+fn lower_mask_region<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    lane_map: &mut LaneMap<'c>,
+    memrefs: &mut Memrefs<'c>,
+    op: Op<'c>,
+) -> Result<()> {
+    let mask = mask_guards(cx, lane_map, Some(op.operand(0)), &[])?;
+    let mut body = Vec::from_iter(op.children());
+    let terminator = cx.expect(body.pop())?;
+    for masked in body {
+        cx.op = masked;
+        lower_masked(cx, lane_map, memrefs, masked, &mask)?;
+    }
+    cx.op = op;
+    for (result, yielded) in op.results().zip(terminator.operands()) {
+        let mut lanes = lane_map.lanes_of(cx, yielded)?.to_vec();
+        if let Some(passthru) = op.operands().nth(1) {
+            let (passed, lane) = (lane_map.lanes_of(cx, passthru)?, cx.shape(result.ty())?.lane);
+            for ((new, &passed), &guard) in lanes.iter_mut().zip(&*passed).zip(&mask) {
+                *new = select_if(cx, guard, *new, passed, lane)?;
+            }
         }
-        "print" => "a kernel has no console; use gpu.printf",
-        "type_cast" => {
+        lane_map.define(cx, result, &lanes)?;
+    }
+    Ok(())
+}
+
+/// Lowers `op` under the mask of an enclosing `vector.mask`, which is empty if there is none.
+fn lower_masked<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    lane_map: &mut LaneMap<'c>,
+    memrefs: &mut Memrefs<'c>,
+    op: Op<'c>,
+    mask: Mask<'_, 'c>,
+) -> Result<()> {
+    for ty in op.value_types().filter(|ty| ty.is_vector()) {
+        cx.shape(ty)?;
+    }
+    let lanes = match op.name() {
+        ops::vector::BROADCAST | removed::SPLAT => broadcast(cx, lane_map, op)?,
+        ops::vector::TRANSPOSE => transpose(cx, lane_map, op)?,
+        removed::FLAT_TRANSPOSE => flat_transpose(cx, lane_map, op)?,
+        ops::vector::SHAPE_CAST | ops::vector::FROM_ELEMENTS => {
+            all_operand_lanes(cx, lane_map, op)?
+        }
+        ops::vector::TO_ELEMENTS => return to_elements(cx, lane_map, op),
+        ops::vector::SHUFFLE => shuffle(cx, lane_map, op)?,
+        ops::vector::INTERLEAVE => interleave(cx, lane_map, op)?,
+        ops::vector::DEINTERLEAVE => return deinterleave(cx, lane_map, op),
+        ops::vector::BITCAST => bitcast(cx, lane_map, op)?,
+        ops::vector::STEP => step(cx, op)?,
+
+        ops::vector::EXTRACT | removed::EXTRACTELEMENT | ops::vector::EXTRACT_STRIDED_SLICE => {
+            return extract(cx, lane_map, op);
+        }
+        ops::vector::INSERT | removed::INSERTELEMENT | ops::vector::INSERT_STRIDED_SLICE => {
+            return insert(cx, lane_map, op);
+        }
+        ops::vector::CREATE_MASK | ops::vector::CONSTANT_MASK => create_mask(cx, op)?,
+
+        ops::vector::FMA => return lower_fma(cx, lane_map, op),
+        ops::vector::REDUCTION => reduction(cx, lane_map, op, mask)?,
+        ops::vector::MULTI_REDUCTION => multi_reduction(cx, lane_map, op, mask)?,
+        ops::vector::SCAN => return scan(cx, lane_map, op),
+        ops::vector::CONTRACT => contract(cx, lane_map, op, mask)?,
+        ops::vector::OUTERPRODUCT => outer_product(cx, lane_map, op, mask)?,
+        removed::MATRIX_MULTIPLY => matrix_multiply(cx, lane_map, op)?,
+
+        ops::vector::TRANSFER_READ => transfer_read(cx, lane_map, memrefs, op, mask)?,
+        ops::vector::TRANSFER_WRITE => return transfer_write(cx, lane_map, memrefs, op, mask),
+        ops::vector::LOAD | ops::vector::MASKEDLOAD => load_tile(cx, lane_map, memrefs, op)?,
+        ops::vector::STORE | ops::vector::MASKEDSTORE => {
+            return store_tile(cx, lane_map, memrefs, op);
+        }
+        ops::vector::GATHER | ops::vector::EXPANDLOAD => {
+            gather_or_scatter(cx, lane_map, memrefs, op, Direction::Load, mask)?
+        }
+        ops::vector::SCATTER | ops::vector::COMPRESSSTORE => {
+            return gather_or_scatter(cx, lane_map, memrefs, op, Direction::Store, mask).map(drop);
+        }
+        other => return Err(cx.fail(refusal(other))),
+    };
+    lane_map.define(cx, op.result(), &lanes)
+}
+
+/// Explains why the op of this name cannot be lowered.
+fn refusal(name: &str) -> Error {
+    match name {
+        ops::vector::VSCALE | ops::vector::SCALABLE_EXTRACT | ops::vector::SCALABLE_INSERT => {
+            unsupported!("SPIR-V's vectors have a fixed length; use fixed sizes")
+        }
+        ops::vector::PRINT => unsupported!("a kernel has no console; use gpu.printf"),
+        ops::vector::TYPE_CAST => unsupported!(
             "a buffer has one element type; use vector.load and vector.store on its source"
-        }
-        _ => crate::kernel::NO_SPIRV_FORM,
+        ),
+        _ => unsupported!("{NO_SPIRV_FORM}"),
     }
 }

@@ -1,11 +1,18 @@
-//! Reductions and scans. Each starts from its accumulator and takes the lanes in order, and leaves
-//! any regrouping that the op's flags allow to the driver.
+//! Lowers vector reductions and scans.
+//!
+//! Each starts from its accumulator and combines the lanes in order, so a float result is the one
+//! that MLIR defines. Any regrouping that the op's flags allow is left to the driver.
+//!
+//! ```text
+//! vector.reduction <add>, %v, %acc : vector<3xf32>        ((%acc + %v0) + %v1) + %v2
+//! ```
 
 use super::grid::{offsets, projected, strides};
-use super::masks::Guard;
-use super::{Lanes, Mask};
-use crate::kernel::memory::numbers::{Lane, LaneOp, Operand};
-use crate::kernel::memory::{Lowering, Result};
+use super::masks::{Guard, Mask, select_if};
+use super::operands::{Lanes, lanes_and_sizes, list_attribute, number_attribute};
+use crate::kernel::memory::cursor::{Cursor, Result};
+use crate::kernel::memory::numbers::{LaneMap, LaneOp, Operand, apply, constant_lane};
+use crate::kernel::memory::shape::Lane;
 use crate::mlir::{Op, Value, ops};
 
 /// The op that a `#vector.kind` stands for, on one type of lane.
@@ -16,7 +23,8 @@ pub struct Combiner<'c> {
 }
 
 impl<'c> Combiner<'c> {
-    /// Another op, with the same flags. It is the first for floats, and the second for integers.
+    /// Returns a combiner for the same lane with another op: `float`, with the same flags, or
+    /// `integer`.
     pub fn with(self, float: &'c str, integer: &'c str) -> Self {
         let op = match self.lane.repr.format() {
             Some(_) => LaneOp { name: float, ..self.op },
@@ -25,7 +33,7 @@ impl<'c> Combiner<'c> {
         Self { op, ..self }
     }
 
-    /// The bits of the result when there is nothing to combine.
+    /// Returns the bits of the result when there is nothing to combine.
     fn identity(self) -> u128 {
         let ones = u128::MAX >> (128 - self.lane.repr.bits());
         match (self.op.name, self.lane.repr.format()) {
@@ -43,108 +51,121 @@ impl<'c> Combiner<'c> {
     }
 }
 
-impl<'c> Lowering<'_, 'c> {
-    /// For the kind of `op`, and the lanes of its result.
-    pub(super) fn combiner(&mut self, op: Op<'c>) -> Result<Combiner<'c>> {
-        let lane = self.shape(op.result().ty())?.lane;
-        let kind = self.context.syntax_of(op, "kind");
-        let name = match (kind.keyword(), lane.repr.format().is_some()) {
-            ("add" | "", true) => ops::arith::ADDF,
-            ("mul", true) => ops::arith::MULF,
-            ("minnumf", true) => ops::arith::MINNUMF,
-            ("maxnumf", true) => ops::arith::MAXNUMF,
-            ("minimumf", true) => ops::arith::MINIMUMF,
-            ("maximumf", true) => ops::arith::MAXIMUMF,
-            ("add" | "", false) => ops::arith::ADDI,
-            ("mul", false) => ops::arith::MULI,
-            ("and", false) => ops::arith::ANDI,
-            ("or", false) => ops::arith::ORI,
-            ("xor", false) => ops::arith::XORI,
-            ("minsi", false) => ops::arith::MINSI,
-            ("minui", false) => ops::arith::MINUI,
-            ("maxsi", false) => ops::arith::MAXSI,
-            ("maxui", false) => ops::arith::MAXUI,
-            (kind, _) => {
-                return Err(self.fail(format_args!(
-                    "the kind {kind} is not for its type of number; use another"
-                )));
-            }
-        };
-        let fastmath = lane.repr.format().and(op.attribute("fastmath"));
-        Ok(Combiner { op: LaneOp { fastmath, ..LaneOp::named(name) }, lane })
-    }
-
-    pub(super) fn combine(
-        &mut self,
-        how: Combiner<'c>,
-        operands: &[Operand<'c>],
-    ) -> Result<Value<'c>> {
-        Ok(self.apply(how.op, operands, &[how.lane])?[0])
-    }
-
-    /// Combines `term` into `total`, if `guard` holds.
-    fn accumulate(
-        &mut self,
-        how: Combiner<'c>,
-        total: Value<'c>,
-        term: Value<'c>,
-        guard: Guard<'c>,
-    ) -> Result<Value<'c>> {
-        if guard == Guard::Never {
-            return Ok(total);
+/// Returns the combiner for the `kind` attribute of `op`, on the lanes of its result.
+pub fn combiner_of<'c>(cx: &mut Cursor<'_, 'c>, op: Op<'c>) -> Result<Combiner<'c>> {
+    let lane = cx.shape(op.result().ty())?.lane;
+    let kind = cx.context.syntax_of(op, "kind");
+    let name = match (kind.keyword(), lane.repr.format().is_some()) {
+        ("add" | "", true) => ops::arith::ADDF,
+        ("mul", true) => ops::arith::MULF,
+        ("minnumf", true) => ops::arith::MINNUMF,
+        ("maxnumf", true) => ops::arith::MAXNUMF,
+        ("minimumf", true) => ops::arith::MINIMUMF,
+        ("maximumf", true) => ops::arith::MAXIMUMF,
+        ("add" | "", false) => ops::arith::ADDI,
+        ("mul", false) => ops::arith::MULI,
+        ("and", false) => ops::arith::ANDI,
+        ("or", false) => ops::arith::ORI,
+        ("xor", false) => ops::arith::XORI,
+        ("minsi", false) => ops::arith::MINSI,
+        ("minui", false) => ops::arith::MINUI,
+        ("maxsi", false) => ops::arith::MAXSI,
+        ("maxui", false) => ops::arith::MAXUI,
+        (kind, _) => {
+            return Err(
+                cx.fail(invalid!("the kind {kind} is not for its type of number; use another"))
+            );
         }
-        let new = self.combine(how, &[(total, how.lane), (term, how.lane)])?;
-        self.select_if(guard, new, total, how.lane)
-    }
+    };
+    let fastmath = lane.repr.format().and(op.attribute("fastmath"));
+    Ok(Combiner { op: LaneOp { fastmath, ..LaneOp::named(name) }, lane })
+}
 
-    pub(super) fn reduction(&mut self, op: Op<'c>, mask: Mask<'_, 'c>) -> Result<Lanes<'c>> {
-        let (how, terms) = (self.combiner(op)?, self.lanes_of(op.operand(0))?);
-        let (mut total, first) = match op.operands().nth(1) {
-            Some(accumulator) => (self.lanes_of(accumulator)?[0], 0),
-            None if Guard::at(mask, 0) == Guard::Always => (terms[0], 1),
-            None => (self.lane_with_bits(how.identity(), how.lane), 0),
-        };
-        for (point, &term) in terms.iter().enumerate().skip(first) {
-            total = self.accumulate(how, total, term, Guard::at(mask, point))?;
+/// Emits the combiner's op on `operands`.
+pub fn combine<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    how: Combiner<'c>,
+    operands: &[Operand<'c>],
+) -> Result<Value<'c>> {
+    Ok(apply(cx, how.op, operands, &[how.lane])?[0])
+}
+
+/// Combines `term` into `total` if `guard` holds, and returns the new total.
+fn accumulate<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    how: Combiner<'c>,
+    total: Value<'c>,
+    term: Value<'c>,
+    guard: Guard<'c>,
+) -> Result<Value<'c>> {
+    if guard == Guard::Never {
+        return Ok(total);
+    }
+    let new = combine(cx, how, &[(total, how.lane), (term, how.lane)])?;
+    select_if(cx, guard, new, total, how.lane)
+}
+
+/// Lowers `vector.reduction`. With no accumulator it starts from the first lane, unless that may be
+/// masked off.
+pub fn reduction<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    lane_map: &LaneMap<'c>,
+    op: Op<'c>,
+    mask: Mask<'_, 'c>,
+) -> Result<Lanes<'c>> {
+    let (how, terms) = (combiner_of(cx, op)?, lane_map.lanes_of(cx, op.operand(0))?);
+    let (mut total, first) = match op.operands().nth(1) {
+        Some(accumulator) => (lane_map.lanes_of(cx, accumulator)?[0], 0),
+        None if Guard::at(mask, 0) == Guard::Always => (terms[0], 1),
+        None => (constant_lane(cx, how.identity(), how.lane), 0),
+    };
+    for (point, &term) in terms.iter().enumerate().skip(first) {
+        total = accumulate(cx, how, total, term, Guard::at(mask, point))?;
+    }
+    Ok(vec![total])
+}
+
+pub fn multi_reduction<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    lane_map: &LaneMap<'c>,
+    op: Op<'c>,
+    mask: Mask<'_, 'c>,
+) -> Result<Lanes<'c>> {
+    let (how, (terms, sizes)) =
+        (combiner_of(cx, op)?, lanes_and_sizes(cx, lane_map, op.operand(0))?);
+    let reduced = list_attribute(cx, op, "reduction_dims")?;
+    let kept = Vec::from_iter((0..sizes.len()).filter(|dimension| !reduced.contains(dimension)));
+    let mut totals = lane_map.lanes_of(cx, op.operand(1))?.to_vec();
+    for (point, at) in projected(&sizes, &kept).into_iter().enumerate() {
+        let total = cx.expect(totals.get(at).copied())?;
+        totals[at] = accumulate(cx, how, total, terms[point], Guard::at(mask, point))?;
+    }
+    Ok(totals)
+}
+
+/// Lowers `vector.scan` as upstream does: only an exclusive scan reads the initial value, and the
+/// second result is the last slice of the first.
+pub fn scan<'c>(cx: &mut Cursor<'_, 'c>, lane_map: &mut LaneMap<'c>, op: Op<'c>) -> Result<()> {
+    let (how, (terms, mut sizes)) =
+        (combiner_of(cx, op)?, lanes_and_sizes(cx, lane_map, op.operand(0))?);
+    let (dimension, strides) = (number_attribute(cx, op, "reduction_dim")?, strides(&sizes));
+    let (stride, length) = (strides[dimension], std::mem::replace(&mut sizes[dimension], 1));
+    let is_inclusive = number_attribute(cx, op, "inclusive")? != 0;
+
+    let (mut scanned, mut totals) =
+        (terms.to_vec(), lane_map.lanes_of(cx, op.operand(1))?.to_vec());
+    for (total, start) in totals.iter_mut().zip(offsets(&sizes, &strides)) {
+        if is_inclusive {
+            *total = terms[start];
         }
-        Ok(vec![total])
-    }
-
-    pub(super) fn multi_reduction(&mut self, op: Op<'c>, mask: Mask<'_, 'c>) -> Result<Lanes<'c>> {
-        let (how, (terms, sizes)) = (self.combiner(op)?, self.grid(op.operand(0))?);
-        let reduced = self.list(op, "reduction_dims")?;
-        let kept =
-            Vec::from_iter((0..sizes.len()).filter(|dimension| !reduced.contains(dimension)));
-        let mut totals = self.lanes_of(op.operand(1))?.to_vec();
-        for (point, at) in projected(&sizes, &kept).into_iter().enumerate() {
-            let total = self.expect(totals.get(at).copied())?;
-            totals[at] = self.accumulate(how, total, terms[point], Guard::at(mask, point))?;
+        scanned[start] = *total;
+        for at in (1..length).map(|step| start + step * stride) {
+            let term = terms[if is_inclusive { at } else { at - stride }];
+            *total = accumulate(cx, how, *total, term, Guard::Always)?;
+            scanned[at] = *total;
         }
-        Ok(totals)
     }
-
-    /// As MLIR lowers it, only an exclusive scan reads the initial value, and the second result is
-    /// the last slice of the first.
-    pub(super) fn scan(&mut self, op: Op<'c>) -> Result<()> {
-        let (how, (terms, mut sizes)) = (self.combiner(op)?, self.grid(op.operand(0))?);
-        let (dimension, strides) = (self.number(op, "reduction_dim")?, strides(&sizes));
-        let (stride, length) = (strides[dimension], std::mem::replace(&mut sizes[dimension], 1));
-        let is_inclusive = self.number(op, "inclusive")? != 0;
-
-        let (mut scanned, mut totals) = (terms.to_vec(), self.lanes_of(op.operand(1))?.to_vec());
-        for (total, start) in totals.iter_mut().zip(offsets(&sizes, &strides)) {
-            if is_inclusive {
-                *total = terms[start];
-            }
-            scanned[start] = *total;
-            for at in (1..length).map(|step| start + step * stride) {
-                let term = terms[if is_inclusive { at } else { at - stride }];
-                *total = self.accumulate(how, *total, term, Guard::Always)?;
-                scanned[at] = *total;
-            }
-        }
-        op.results()
-            .zip([scanned, totals])
-            .try_for_each(|(result, lanes)| self.define(result, &lanes))
-    }
+    op.results()
+        .zip([scanned, totals])
+        .try_for_each(|(result, lanes)| lane_map.define(cx, result, &lanes))
 }

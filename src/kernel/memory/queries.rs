@@ -1,0 +1,65 @@
+//! Questions about functions, blocks and memrefs that need no state.
+//!
+//! The whole of the memory lowering asks them, and so do the kernel compiler's other steps.
+
+use rustc_hash::FxHashSet;
+
+use crate::mlir::{Block, Context, MemRef, Op, Type, TypeExt, TypeLike, Value, ops};
+use crate::spirv::Scalar;
+
+/// Whether `ty` is a memref, ranked or not.
+pub fn is_memref(ty: Type) -> bool {
+    ty.is_mem_ref() || ty.is_unranked_mem_ref()
+}
+
+/// Whether `function` is a `gpu.func` that the host can launch.
+pub fn is_kernel(function: Op) -> bool {
+    function.name() == ops::gpu::FUNC
+        && (function.attribute("gpu.kernel").or(function.attribute("kernel"))).is_some()
+}
+
+/// Returns the blocks of `op`, each after those that dominate it.
+pub fn dominance_order(op: Op) -> Vec<Block> {
+    let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
+    for start in op.blocks() {
+        let mut pending = vec![start];
+        while let Some(block) = pending.pop() {
+            if seen.insert(block) {
+                order.push(block);
+                pending.extend(block.terminator().into_iter().flat_map(Op::successors));
+            }
+        }
+    }
+    order
+}
+
+/// Returns the sizes and strides of a ranked memref type, whatever its element is.
+pub fn layout_of<'c>(context: &Context<'c>, ty: Type<'c>) -> Option<MemRef> {
+    MemRef::read(context, ty).or_else(|| {
+        let word = context.mlir_type(&Scalar::I32.into());
+        MemRef::read(context, ty.is_mem_ref().then(|| ty.memref_like(word, None))?)
+    })
+}
+
+/// Returns the memref that `memref` is a view of, if an op derives it from just one.
+pub fn viewed(memref: Value) -> Option<Value> {
+    let op = memref.defining_op()?;
+    match op.name() {
+        ops::memref::DISTINCT_OBJECTS => {
+            op.results().zip(op.operands()).find(|pair| pair.0 == memref).map(|pair| pair.1)
+        }
+        ops::memref::CAST
+        | ops::memref::MEMORY_SPACE_CAST
+        | ops::memref::ASSUME_ALIGNMENT
+        | ops::memref::SUBVIEW
+        | ops::memref::REINTERPRET_CAST
+        | ops::memref::TRANSPOSE
+        | ops::memref::COLLAPSE_SHAPE
+        | ops::memref::EXPAND_SHAPE
+        | ops::memref::RESHAPE
+        | ops::memref::VIEW
+        | ops::memref::EXTRACT_STRIDED_METADATA
+        | ops::vector::TYPE_CAST => Some(op.operand(0)),
+        _ => None,
+    }
+}

@@ -1,0 +1,181 @@
+//! Sorts memrefs into *alias groups*, such that two in different groups never share a variable.
+//!
+//! After a select, a loop or a call, a memref's variable is known only at run time. An access must
+//! then choose among the variables of its group, and they must all have the same kind of cell. The
+//! groups are the connected components of the ways that one memref flows into another:
+//!
+//! ```text
+//! %row = memref.subview %a[...]
+//! %m = arith.select %c, %row, %b          {%a, %row, %b, %m} are one group
+//! ```
+
+use std::rc::Rc;
+
+use ena::unify::{InPlaceUnificationTable, UnifyKey};
+use rustc_hash::FxHashMap;
+
+use super::variable::{CellKind, Variable};
+use crate::kernel::memory::queries::{is_memref, viewed};
+use crate::mlir::{Block, Op, Value, ops};
+
+/// What the memrefs of one group have in common.
+#[derive(Default)]
+pub struct AliasGroup<'c> {
+    pub cell_kind: CellKind,
+    /// Whether any of them is an operand or a result of a call.
+    pub crosses_calls: bool,
+    /// The least alignment of any `memref.view`'s byte shift.
+    pub shift_alignment: Option<u32>,
+    /// The group's variables, in the order of their numbers.
+    pub variables: Vec<Rc<Variable<'c>>>,
+}
+
+/// The alias group of every memref in a module.
+pub struct AliasGroups<'c> {
+    /// The index in `groups` for each memref. One that is missing is in a group by itself.
+    indices: FxHashMap<Value<'c>, usize>,
+    groups: Vec<AliasGroup<'c>>,
+    /// The group of a memref that has none of its own yet.
+    empty: AliasGroup<'c>,
+}
+
+impl<'c> AliasGroups<'c> {
+    pub fn of(functions: &[Op<'c>]) -> Self {
+        let Partition { keys, mut sets } = Partition::of(functions);
+        let indices = keys.into_iter().map(|(memref, key)| (memref, sets.find(key).0 as usize));
+        let indices = indices.collect();
+        let groups = (0..sets.len()).map(|_| AliasGroup::default()).collect();
+        Self { indices, groups, empty: AliasGroup::default() }
+    }
+
+    pub fn get(&self, memref: Value<'c>) -> &AliasGroup<'c> {
+        self.indices.get(&memref).map_or(&self.empty, |&index| &self.groups[index])
+    }
+
+    pub fn get_mut(&mut self, memref: Value<'c>) -> &mut AliasGroup<'c> {
+        let index = *self.indices.entry(memref).or_insert_with(|| {
+            self.groups.push(AliasGroup::default());
+            self.groups.len() - 1
+        });
+        &mut self.groups[index]
+    }
+
+    /// Records that a use of `memref` requires at least this kind of cell.
+    pub fn require_cells(&mut self, memref: Value<'c>, needed: CellKind) {
+        let group = self.get_mut(memref);
+        group.cell_kind = group.cell_kind.max(needed);
+    }
+}
+
+/// A memref's number in the union-find table.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Key(u32);
+
+impl UnifyKey for Key {
+    type Value = ();
+
+    fn index(&self) -> u32 {
+        self.0
+    }
+
+    fn from_index(index: u32) -> Self {
+        Self(index)
+    }
+
+    fn tag() -> &'static str {
+        "memref"
+    }
+}
+
+/// The groups while they are being merged.
+#[derive(Default)]
+struct Partition<'c> {
+    keys: FxHashMap<Value<'c>, Key>,
+    sets: InPlaceUnificationTable<Key>,
+}
+
+impl<'c> Partition<'c> {
+    /// Merges each memref in `functions` with those that flow into it.
+    fn of(functions: &[Op<'c>]) -> Self {
+        let mut partition = Self::default();
+        let by_name: FxHashMap<_, _> =
+            functions.iter().map(|&op| (op.string("sym_name"), op)).collect();
+        // These hold the first value seen for each global, and for each result of each function.
+        let (mut globals, mut returned) = (FxHashMap::default(), FxHashMap::default());
+        let mut join_returned =
+            |partition: &mut Self,
+             function: Op<'c>,
+             values: &mut dyn Iterator<Item = Value<'c>>| {
+                for (number, value) in values.enumerate() {
+                    partition.join(value, *returned.entry((function, number)).or_insert(value));
+                }
+            };
+        let arguments = |block: Option<Block<'c>>| block.into_iter().flat_map(Block::arguments);
+
+        for &function in functions {
+            for op in function.walk().filter(|op| op.value_types().any(is_memref)) {
+                let parent = op.parent().unwrap_or(op);
+                match (op.name(), parent.name()) {
+                    (ops::memref::GET_GLOBAL, _) => {
+                        partition.join(
+                            op.result(),
+                            *globals.entry(op.string("name")).or_insert(op.result()),
+                        );
+                    }
+                    (ops::func::CALL, _) => {
+                        if let Some(&callee) = by_name.get(&op.string("callee")) {
+                            partition.join_ends(op.operands(), arguments(callee.blocks().next()));
+                            join_returned(&mut partition, callee, &mut op.results());
+                        }
+                    }
+                    (ops::func::RETURN | ops::gpu::RETURN, _) => {
+                        join_returned(&mut partition, function, &mut op.operands())
+                    }
+                    (ops::scf::FOR | ops::scf::WHILE, _) => {
+                        partition.join_ends(op.operands(), arguments(op.blocks().next()));
+                        partition.join_ends(op.results(), arguments(op.blocks().last()));
+                    }
+                    (ops::scf::YIELD, ops::scf::WHILE) => {
+                        partition.join_ends(op.operands(), parent.operands())
+                    }
+                    (ops::scf::YIELD | ops::scf::CONDITION, _) => {
+                        partition.join_ends(op.operands(), parent.results())
+                    }
+                    _ if op.successors().next().is_some() => {
+                        partition
+                            .join_ends(op.operands(), op.successors().flat_map(Block::arguments));
+                    }
+                    (ops::arith::SELECT, _) => {
+                        op.operands().for_each(|operand| partition.join(op.result(), operand))
+                    }
+                    _ => {
+                        for view in op.results() {
+                            partition.join(view, viewed(view).unwrap_or(view));
+                        }
+                    }
+                }
+            }
+        }
+        partition
+    }
+
+    /// Merges the groups of two values, if both are memrefs.
+    fn join(&mut self, a: Value<'c>, b: Value<'c>) {
+        if a != b && is_memref(a.ty()) && is_memref(b.ty()) {
+            let [a, b] = [a, b]
+                .map(|memref| *self.keys.entry(memref).or_insert_with(|| self.sets.new_key(())));
+            self.sets.union(a, b);
+        }
+    }
+
+    /// Merges two lists in pairs. They are matched from their ends, because an op's bounds and
+    /// conditions come before the values that it passes on.
+    fn join_ends(
+        &mut self,
+        a: impl Iterator<Item = Value<'c>>,
+        b: impl Iterator<Item = Value<'c>>,
+    ) {
+        let pairs = Vec::from_iter(a).into_iter().rev().zip(Vec::from_iter(b).into_iter().rev());
+        pairs.for_each(|(a, b)| self.join(a, b));
+    }
+}
