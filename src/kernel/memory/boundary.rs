@@ -120,17 +120,14 @@ fn packing_of<'c>(
     variables: &Variables<'c>,
     ty: Type<'c>,
 ) -> Result<Option<Packing<'c>>> {
+    let word = cx.emit.word.ty;
     let (member, count) = if is_memref(ty) {
-        (
-            cx.emit.word.ty,
-            static_numbers(cx, variables, ty)?.iter().filter(|number| number.is_none()).count(),
-        )
+        let numbers = static_numbers(cx, variables, ty)?;
+        (word, numbers.iter().filter(|number| number.is_none()).count())
     } else if cx.shapes.is_emulated(ty) {
+        // A SPIR-V array cannot hold `index`, so such lanes are packed as words.
         let shape = cx.shape(ty)?;
-        (
-            if shape.lane.repr == Repr::Index { cx.emit.word.ty } else { shape.lane.holder },
-            shape.count(),
-        )
+        (if shape.lane.repr == Repr::Index { word } else { shape.lane.holder }, shape.count())
     } else {
         return Ok(None);
     };
@@ -163,18 +160,12 @@ fn members<'c>(
     value: Value<'c>,
 ) -> Result<Vec<Value<'c>>> {
     let words = if is_memref(value.ty()) {
-        let numbers = memrefs
-            .view(cx, value)?
-            .numbers()
-            .zip(static_numbers(cx, &memrefs.variables, value.ty())?)
-            .collect::<Vec<_>>();
-        numbers.into_iter().filter(|(_, known)| known.is_none()).map(|(number, _)| number).collect()
+        let view = memrefs.view(cx, value)?;
+        let numbers = view.numbers().zip(static_numbers(cx, &memrefs.variables, value.ty())?);
+        numbers.filter(|(_, known)| known.is_none()).map(|(number, _)| number).collect()
     } else if cx.shape(value.ty())?.lane.repr == Repr::Index {
-        lane_map
-            .lanes_of(cx, value)?
-            .iter()
-            .map(|&lane| cx.index(lane))
-            .collect::<Result<Vec<_>>>()?
+        let lanes = lane_map.lanes_of(cx, value)?;
+        lanes.iter().map(|&lane| cx.index(lane)).collect::<Result<Vec<_>>>()?
     } else {
         return Ok(lane_map.lanes_of(cx, value)?.to_vec());
     };

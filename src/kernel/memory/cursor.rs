@@ -94,13 +94,10 @@ impl<'s, 'c> Cursor<'s, 'c> {
 
     /// Converts an `index` value to a word.
     pub fn index(&self, value: Value<'c>) -> Result<Int<'c>> {
+        let word = self.emit.word;
         match constant_value(value) {
             Some(number) => self.known_index(number),
-            None => Ok(self.emit.word.of(self.emit.op(
-                ops::arith::INDEX_CAST,
-                &[value],
-                self.emit.word.ty,
-            ))),
+            None => Ok(word.of(self.emit.op(ops::arith::INDEX_CAST, &[value], word.ty))),
         }
     }
 

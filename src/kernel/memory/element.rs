@@ -85,6 +85,7 @@ pub fn pack_lanes<'c>(
     let mut words = Vec::<Int>::new();
     for (number, &value) in (0..).zip(lanes) {
         let mut pieces = words_of(cx, value, lane)?;
+        // Only a native integer or bool is known to have zeros above its bits.
         if !matches!(lane.repr, Repr::Native(Scalar::Bool | Scalar::Int(..))) {
             let last = pieces.len() - 1;
             pieces[last] = zero_extend(cx, pieces[last], lane.repr.bits() - 32 * last as u32);

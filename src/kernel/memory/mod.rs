@@ -6,9 +6,9 @@
 //! a list of *lanes*, each of a type that it has.
 //!
 //! ```text
-//! %row = memref.subview %m[%i, 0] [1, 8] [1, 1]      %first = spirv.IMul %i, %c8
-//! %x = memref.load %row[%j]                          %at = spirv.IAdd %j, %first
-//!                                                    %x = spirv.Load (spirv.AccessChain @m[0, %at])
+//! %row = memref.subview %m[%i, 0] [1, 8] [1, 1]     %first = spirv.IMul %i, %c8
+//! %x = memref.load %row[%j]                         %at = spirv.IAdd %j, %first
+//!                                                   %x = spirv.Load (spirv.AccessChain @m[0, %at])
 //! ```
 //!
 //! Views and lanes are kept in tables beside the IR, keyed by the values that they replace. The old

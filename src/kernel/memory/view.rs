@@ -100,7 +100,7 @@ pub fn fill_dynamic<'c>(
 /// dynamic sizes, and `layout` the dynamic offset and strides.
 pub fn whole_view<'c>(
     cx: &mut Cursor<'_, 'c>,
-    variable: usize,
+    variable: Int<'c>,
     ty: Type<'c>,
     sizes: &mut impl Iterator<Item = Int<'c>>,
     layout: &mut impl Iterator<Item = Int<'c>>,
@@ -113,7 +113,7 @@ pub fn whole_view<'c>(
         false => fill_dynamic(cx, &strided.strides, layout)?,
     };
     Ok(View {
-        variable: word.known(variable as i64),
+        variable,
         start: word.known(0),
         start_alignment: Some(4),
         offset,

@@ -1,7 +1,7 @@
 //! Completes the reflection of each kernel, once the module has been lowered.
 //!
-//! Only the lowered code shows which buffers a kernel reads and writes, how much workgroup memory it
-//! and its helpers use, and whether it needs its shape words. A kernel that only indexes a
+//! Only the lowered code shows which buffers a kernel reads and writes, how much workgroup memory
+//! it and its helpers use, and whether it needs its shape words. A kernel that only indexes a
 //! `memref<?xf32>` never loads the size, so its block of push constants is removed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -77,8 +77,8 @@ fn workgroup_bytes<'c>(context: &Context<'c>, global: Op<'c>) -> u64 {
     }
 }
 
-/// Returns the size of `ty` in workgroup memory. As in Vulkan, a bool counts as a word and a vector of
-/// three as one of four. No other padding is counted.
+/// Returns the size of `ty` in workgroup memory. As in Vulkan, a bool counts as a word and a vector
+/// of three as one of four. No other padding is counted.
 fn bytes(ty: &spirv::Type) -> u64 {
     let size = match *ty {
         spirv::Type::Scalar(spirv::Scalar::Bool) => 4,

@@ -63,8 +63,8 @@ impl<'c> Abi<'c> {
         Self { called, kernels: FxHashMap::default(), pointer_parameters: FxHashMap::default() }
     }
 
-    /// Returns the parameters of `function` that have variables of their own. Any error from here on
-    /// is reported against the function.
+    /// Returns the parameters of `function` that have variables of their own. Any error from here
+    /// on is reported against the function.
     fn parameters(&self, cx: &mut Cursor<'_, 'c>, function: Op<'c>) -> Result<Vec<Parameter<'c>>> {
         cx.op = function;
         if self.called.contains(&function) { Ok(Vec::new()) } else { read_parameters(cx, function) }
@@ -112,8 +112,8 @@ impl<'c> Abi<'c> {
         Ok(())
     }
 
-    /// Gives a called function a further parameter for each pointer that its memrefs may be views of.
-    /// It can reach every other kind of variable by itself.
+    /// Gives a called function a further parameter for each pointer that its memrefs may be views
+    /// of. It can reach every other kind of variable by itself.
     pub fn add_pointer_parameters(&mut self, variables: &mut Variables<'c>, function: Op<'c>) {
         let Some(entry) = function.blocks().next().filter(|_| self.called.contains(&function))
         else {
@@ -134,7 +134,8 @@ impl<'c> Abi<'c> {
         self.pointer_parameters.insert(function.string("sym_name").unwrap_or_default(), added);
     }
 
-    /// Appends to `call` an operand for each parameter that [`Self::add_pointer_parameters`] has added.
+    /// Appends to `call` an operand for each parameter that [`Self::add_pointer_parameters`] has
+    /// added.
     pub fn pass_pointers(
         &self,
         cx: &mut Cursor<'_, 'c>,
@@ -148,8 +149,8 @@ impl<'c> Abi<'c> {
         call.append_operands(&Vec::from_iter(pointers));
     }
 
-    /// Defines each argument of the current function's `entry` block that has a variable. A memref gets
-    /// its view, and a kernel's scalar is loaded.
+    /// Defines each argument of the current function's `entry` block that has a variable. A memref
+    /// gets its view, and a kernel's scalar is loaded.
     pub fn bind_parameters(
         &self,
         cx: &mut Cursor<'_, 'c>,

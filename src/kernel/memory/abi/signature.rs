@@ -36,9 +36,9 @@ pub fn lowered_signature<'c>(
     Ok((!is_kernel(function)).then_some(signature))
 }
 
-/// Applies what [`lowered_signature`] has returned. The arguments of the entry block must have their
-/// new types already. They take the place of the signature's inputs, as they include any that were
-/// added.
+/// Applies what [`lowered_signature`] has returned. The arguments of the entry block must have
+/// their new types already. They take the place of the signature's inputs, as they include any that
+/// were added.
 pub fn set_signature<'c>(
     context: &Context<'c>,
     function: Op<'c>,

@@ -72,6 +72,7 @@ pub fn locate<'c>(cx: &mut Cursor<'_, 'c>, address: &Address<'c>) -> (Int<'c>, O
         let first = cx.emit.binary(Binary::ShiftRightLogical, start, start.like(2));
         return (cx.emit.step(first, position, position.like(bits / 32)), None);
     }
+    // The start is in bytes. Convert it to elements, several of which share each word.
     let skipped = match bits {
         16 => cx.emit.binary(Binary::ShiftRightLogical, start, start.like(1)),
         _ => cx.emit.binary(Binary::IMul, start, start.like(8 / bits)),

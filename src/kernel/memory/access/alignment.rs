@@ -33,13 +33,11 @@ pub fn aligned_view<'c>(
 ) -> Result<Option<Rc<View<'c>>>> {
     let Some(promised) = promised_alignment(op).filter(|_| cx.optimizes) else { return Ok(None) };
     let old = memrefs.view(cx, memref)?;
-    let bytes = memrefs
-        .variables
-        .candidates(cx, memref, &old)
-        .iter()
-        .map(|variable| variable.alignment)
-        .fold(promised, u32::min);
+    // An index is relative to its variable, so it is no better aligned than the variable's start.
+    let candidates = memrefs.variables.candidates(cx, memref, &old);
+    let bytes = candidates.iter().map(|variable| variable.alignment).fold(promised, u32::min);
     let mut view = old.with_offset(linearize(cx, &old, indices));
+    // The promise is about the sum of the start and the offset, so one of them must be constant.
     match (view.start.known(), view.offset.known()) {
         (Some(start), _) if start % i64::from(bytes) == 0 => {
             let elements = (8 * bytes / element_of(cx, memref.ty())?.bits()).max(1);
@@ -51,8 +49,8 @@ pub fn aligned_view<'c>(
     Ok(Some(Rc::new(view)))
 }
 
-/// Lowers `memref.assume_alignment`. Before MLIR 21 the op has no result, and applies to its operand
-/// from there on.
+/// Lowers `memref.assume_alignment`. Before MLIR 21 the op has no result, and applies to its
+/// operand from there on.
 pub fn assume_alignment<'c>(
     cx: &mut Cursor<'_, 'c>,
     memrefs: &mut Memrefs<'c>,
@@ -60,9 +58,8 @@ pub fn assume_alignment<'c>(
 ) -> Result<()> {
     let memref = op.operand(0);
     let old = memrefs.view(cx, memref)?;
-    let view =
-        aligned_view(cx, memrefs, op, memref, &vec![cx.emit.word.known(0); old.sizes.len()])?
-            .unwrap_or(old);
+    let zeros = vec![cx.emit.word.known(0); old.sizes.len()];
+    let view = aligned_view(cx, memrefs, op, memref, &zeros)?.unwrap_or(old);
     let defining_block = memref.defining_op().map_or(memref.argument_of(), Op::block);
     if let Some(aligned) = op.results().next().or((op.block() == defining_block).then_some(memref))
     {

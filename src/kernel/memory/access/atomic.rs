@@ -101,8 +101,8 @@ impl<'c> GenericAtomic<'c> {
     }
 }
 
-/// Fails if the element is known to be unaligned, because no atomic can span two words. A shift that
-/// is known only at run time is taken to be aligned.
+/// Fails if the element is known to be unaligned, because no atomic can span two words. A shift
+/// that is known only at run time is taken to be aligned.
 fn check_alignment<'c>(cx: &Cursor<'_, 'c>, address: &Address<'c>) -> Result<()> {
     let alignment = address.element.alignment();
     match address.view.start.known() {
@@ -225,7 +225,8 @@ impl<'c> ReadModifyWrite<'c> {
     }
 }
 
-/// Returns the integer type of the cell to exchange. It fails unless one such cell holds the element.
+/// Returns the integer type of the cell to exchange. It fails unless one such cell holds the
+/// element.
 fn exchanged_type<'c>(cx: &Cursor<'_, 'c>, address: &Address<'c>) -> Result<Type<'c>> {
     match (address.cell_kind, address.element.bits()) {
         (CellKind::Longs, _) => Ok(cx.shapes.native_lane(Scalar::I64).holder),

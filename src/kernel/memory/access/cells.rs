@@ -43,8 +43,8 @@ pub enum CellOp<'c> {
 type EmitAccess<'a, 'c> =
     dyn FnMut(&mut Cursor<'_, 'c>, &Variable<'c>) -> Result<Option<Value<'c>>> + 'a;
 
-/// Applies `op` to the cell of this index in the variable of `address`. Returns the cell's old value,
-/// unless `op` is a store.
+/// Applies `op` to the cell of this index in the variable of `address`. Returns the cell's old
+/// value, unless `op` is a store.
 pub fn access_cell<'c>(
     cx: &mut Cursor<'_, 'c>,
     variables: &mut Variables<'c>,
@@ -61,6 +61,7 @@ pub fn access_cell<'c>(
     })
 }
 
+/// Loads the cell of this index from the variable of `address`.
 pub fn load_cell<'c>(
     cx: &mut Cursor<'_, 'c>,
     variables: &mut Variables<'c>,
@@ -70,8 +71,8 @@ pub fn load_cell<'c>(
     Ok(access_cell(cx, variables, address, cell, CellOp::Load)?.expect("a load has a result"))
 }
 
-/// Emits `access` for each variable that `address` may be in, under the branches that find the right
-/// one at run time.
+/// Emits `access` for each variable that `address` may be in, under the branches that find the
+/// right one at run time.
 pub fn dispatch_on_variable<'c>(
     cx: &mut Cursor<'_, 'c>,
     address: &Address<'c>,
@@ -108,14 +109,12 @@ fn search<'c>(
         [cx.emit.compare(ops::spirv::U_LESS_THAN, number, number.like(high[0].number as i64))];
     let branches = [cx.emit.new_block(&[]), cx.emit.new_block(&[])];
     let mut ty = None;
-    [low, high].into_iter().zip(branches).try_for_each(|(half, branch)| {
-        cx.within(branch, |cx| {
-            let result = search(cx, half, number, access)?;
-            cx.yield_values(result.as_slice());
-            ty = result.map(Value::ty);
-            Ok(())
-        })
-    })?;
+    for (half, branch) in [low, high].into_iter().zip(branches) {
+        let result = cx.within(branch, |cx| {
+            search(cx, half, number, access).inspect(|result| cx.yield_values(result.as_slice()))
+        })?;
+        ty = result.map(Value::ty);
+    }
     let choice = NewOp::new(ops::scf::IF, &is_low).regions(&branches).results(ty.as_slice());
     let choice = cx.emit.insert(choice);
     Ok(choice.results().next())
@@ -194,7 +193,9 @@ fn access_private<'c>(
         }
         // Nothing can have changed the cell since it was read.
         CellOp::CompareExchange { new, .. } => new,
-        CellOp::Load | CellOp::Store(_) => return cx.expect(None),
+        CellOp::Load | CellOp::Store(_) => {
+            return Err(cx.fail(internal!("a load or a store was taken for an atomic")));
+        }
     };
     cx.emit.insert(NewOp::new(ops::spirv::STORE, &[pointer, new]));
     Ok(Some(old))

@@ -1,7 +1,7 @@
 //! Bounds checks, for `spirvane run --check`.
 //!
-//! An access outside its memref is logged as a fault, and goes to the first element instead, so that
-//! the kernel runs on safely:
+//! An access outside its memref is logged as a fault, and goes to the first element instead, so
+//! that the kernel runs on safely:
 //!
 //! ```text
 //! memref.load %m[%i] : memref<8xf32>      if !(%i < 8) { gpu.printf "index %d is outside ..." }

@@ -1,8 +1,8 @@
 //! Loads and stores whole elements, by way of the cells that hold them.
 //!
-//! Where the cell is the element, that is one instruction. Where the cells are words, a wide element
-//! takes several, and a narrow one is a bit field. Other invocations may be storing to the rest of
-//! its word, so a narrow store is two atomics:
+//! Where the cell is the element, that is one instruction. Where the cells are words, a wide
+//! element takes several, and a narrow one is a bit field. Other invocations may be storing to the
+//! rest of its word, so a narrow store is two atomics:
 //!
 //! ```text
 //! memref.store %x, %m[5] : memref<?xi8>       spirv.AtomicAnd @m[1], 0xffff00ff
@@ -57,6 +57,7 @@ pub fn store_element<'c>(
     let (first, slot) = locate(cx, address);
     for (number, content) in (0..).zip(encode_element(cx, address, parts, slot)?) {
         let cell = cx.emit.binary(Binary::IAdd, first, first.like(number));
+        // The last word may end in padding, which makes its used bits a bit field too.
         let left = address.element.used_bits().saturating_sub(32 * number);
         let padded = (address.cell_kind == CellKind::Words && left < 32)
             .then(|| Slot { shift: first.like(0), bits: left });
@@ -98,7 +99,10 @@ pub fn decode_element<'c>(
                 words[0] = word.of(cx.emit.op(ops::spirv::BIT_FIELD_U_EXTRACT, &operands, word.ty));
             }
             let lanes = unpack_lanes(cx, &words, lane, element.lane_bits(), element.shape.count());
-            native.map_or(lanes.clone(), |ty| vec![cx.emit.join(&lanes, ty)])
+            match native {
+                Some(ty) => vec![cx.emit.join(&lanes, ty)],
+                None => lanes,
+            }
         }
     }
 }
@@ -126,8 +130,10 @@ pub fn encode_element<'c>(
             vec![cx.emit.join(parts, cx.context.mlir_type(&cx.expect(element.as_cell())?))]
         }
         (CellKind::Words, _) => {
-            let lanes = native
-                .map_or(parts.into(), |_| cx.split(parts[0], element.shape.count(), lane.holder));
+            let lanes = match native {
+                Some(_) => cx.split(parts[0], element.shape.count(), lane.holder),
+                None => parts.into(),
+            };
             let mut words = pack_lanes(cx, &lanes, lane, element.lane_bits())?;
             if let Some(slot) = slot {
                 words[0] = slot.place(&mut cx.emit, words[0]);

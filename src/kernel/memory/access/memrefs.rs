@@ -49,7 +49,7 @@ impl<'c> Memrefs<'c> {
         layout: &mut impl Iterator<Item = Int<'c>>,
     ) -> Result<Rc<View<'c>>> {
         let variable = cx.expect(self.variables.of_origin(origin))?.number;
-        let view = whole_view(cx, variable, ty, sizes, layout)?;
+        let view = whole_view(cx, cx.emit.word.known(variable as i64), ty, sizes, layout)?;
         let element = element_of(cx, ty)?;
         if let Some(checks) = &mut self.checks {
             checks.record_extent(cx, variable, &view, element.bits());

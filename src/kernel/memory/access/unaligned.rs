@@ -43,7 +43,8 @@ pub fn load_unaligned<'c>(
     Ok(words)
 }
 
-/// Stores `words`, which hold the element as if it were aligned. No other bit of the buffer changes.
+/// Stores `words`, which hold the element as if it were aligned. No other bit of the buffer
+/// changes.
 pub fn store_unaligned<'c>(
     cx: &mut Cursor<'_, 'c>,
     variables: &mut Variables<'c>,

@@ -16,8 +16,7 @@ mod graph;
 mod specialize;
 
 pub use self::direct::make_calls_direct;
-pub use self::graph::erase_unreachable;
-pub use self::graph::{CallGraph, is_call};
+pub use self::graph::{CallGraph, erase_unreachable, is_call};
 pub use self::specialize::{depends_on_workgroup, give_each_kernel_its_callees};
 
 /// An attribute on a kernel that is correct only if the device's subgroups have at least so many

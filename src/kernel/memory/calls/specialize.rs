@@ -158,8 +158,8 @@ impl<'c> Planner<'_, 'c> {
         calls.collect()
     }
 
-    /// Returns the number of the instance `wanted`, and adds it if it is new. Once half of the limit
-    /// is spent, calls share an instance that takes any buffers.
+    /// Returns the number of the instance `wanted`, and adds it if it is new. Once half of the
+    /// limit is spent, calls share an instance that takes any buffers.
     fn instance(&mut self, call: Op<'c>, wanted: Instance<'c>) -> Result<usize> {
         if let Some(&number) = self.numbers.get(&wanted) {
             return Ok(number);

@@ -31,8 +31,7 @@ pub fn derive_view<'c>(
     if op.name() == ops::arith::SELECT {
         return select_view(cx, memrefs, op).map(Some);
     }
-    let source = op.results().next().and_then(viewed);
-    let Some(source) = source else { return Ok(None) };
+    let Some(source) = op.results().next().and_then(viewed) else { return Ok(None) };
     let mut view = View { corner: None, ..View::clone(&*memrefs.view(cx, source)?) };
     match op.name() {
         ops::memref::CAST | ops::memref::MEMORY_SPACE_CAST => {}
@@ -60,16 +59,15 @@ fn select_view<'c>(cx: &mut Cursor<'_, 'c>, memrefs: &Memrefs<'c>, op: Op<'c>) -
 /// Applies `memref.subview`, which may also drop dimensions of size one.
 fn subview<'c>(cx: &mut Cursor<'_, 'c>, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
     let given = cx.expect(StridedView::of(op))?;
-    let (offsets, (result, _)) =
-        (cx.mixed_indices(&given.offsets)?, strided_layout(cx, op.result().ty())?);
-    if given.strides.iter().all(|step| matches!(step, Mixed::Static(1)))
-        && result.sizes.len() == offsets.len()
-    {
-        let whole = linearize(cx, view, &offsets);
-        view.corner = Some((std::mem::replace(&mut view.offset, whole), offsets));
-    } else {
-        view.offset = linearize(cx, view, &offsets);
+    let offsets = cx.mixed_indices(&given.offsets)?;
+    let (result, _) = strided_layout(cx, op.result().ty())?;
+    let offset = linearize(cx, view, &offsets);
+    // With unit steps and no dropped dimension, the subview has the strides of its source.
+    let has_unit_steps = given.strides.iter().all(|step| matches!(step, Mixed::Static(1)));
+    if has_unit_steps && result.sizes.len() == offsets.len() {
+        view.corner = Some((view.offset, offsets));
     }
+    view.offset = offset;
     let (mut sizes, mut strides) = (Vec::new(), Vec::new());
     for (dimension, kept) in given.kept(&result).into_iter().enumerate() {
         if kept {
@@ -82,6 +80,7 @@ fn subview<'c>(cx: &mut Cursor<'_, 'c>, op: Op<'c>, view: &mut View<'c>) -> Resu
     Ok(())
 }
 
+/// Applies `memref.reinterpret_cast`, whose offset and strides replace those of its source.
 fn reinterpret_cast<'c>(cx: &Cursor<'_, 'c>, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
     let given = cx.expect(StridedView::of(op))?;
     strided_layout(cx, op.result().ty())?;
@@ -111,8 +110,10 @@ fn retype_bytes<'c>(
     let shift = cx.expect(operands.next())?;
     let start = cx.emit.binary(Binary::IAdd, view.start, shift);
     let alignment = variables.start_alignment(op.operand(0), view).min(shift_alignment(facts, op));
-    let fresh = whole_view(cx, 0, op.result().ty(), &mut operands, &mut std::iter::empty())?;
-    element_of(cx, op.result().ty())?;
-    *view = View { variable: view.variable, start, start_alignment: Some(alignment), ..fresh };
+    let ty = op.result().ty();
+    let whole = whole_view(cx, view.variable, ty, &mut operands, &mut std::iter::empty())?;
+    // An element that has no form in memory is reported here, not at each access.
+    element_of(cx, ty)?;
+    *view = View { start, start_alignment: Some(alignment), ..whole };
     Ok(())
 }

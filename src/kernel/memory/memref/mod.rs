@@ -27,8 +27,8 @@ use crate::passes::emitter::Int;
 /// Each dimension of a copy is a loop, and so a level of recursion.
 const MAX_COPY_RANK: usize = 32;
 
-/// Lowers `op`. The driver handles `memref.generic_atomic_rmw`, which has a region, and the ops that
-/// pass a memref to a region or a call.
+/// Lowers `op`. The driver handles `memref.generic_atomic_rmw`, which has a region, and the ops
+/// that pass a memref to a region or a call.
 pub fn lower_memref_op<'c>(
     cx: &mut Cursor<'_, 'c>,
     lane_map: &mut LaneMap<'c>,
@@ -40,7 +40,6 @@ pub fn lower_memref_op<'c>(
         ops::memref::LOAD => lower_load(cx, lane_map, memrefs, op),
         ops::memref::STORE => lower_store(cx, lane_map, memrefs, op),
         ops::memref::ATOMIC_RMW => lower_atomic(cx, lane_map, memrefs, op),
-
         ops::memref::COPY => lower_copy(cx, memrefs, op, &mut Vec::new()),
         ops::memref::DIM | ops::memref::RANK | ops::memref::EXTRACT_STRIDED_METADATA => {
             lower_query(cx, memrefs, op)
@@ -57,14 +56,9 @@ pub fn lower_memref_op<'c>(
             "a kernel has no heap; allocate the most that it can be at the start"
         ))),
         ops::memref::ALLOC | ops::memref::ALLOCA | ops::memref::GET_GLOBAL => {
-            let (memref, mut sizes) = (op.result(), cx.indices(op, 0)?.into_iter());
-            let view = memrefs.origin_view(
-                cx,
-                memref,
-                memref.ty(),
-                &mut sizes,
-                &mut std::iter::empty(),
-            )?;
+            let (memref, no_layout) = (op.result(), &mut std::iter::empty());
+            let mut sizes = cx.indices(op, 0)?.into_iter();
+            let view = memrefs.origin_view(cx, memref, memref.ty(), &mut sizes, no_layout)?;
             memrefs.set_view(memref, view);
             Ok(())
         }
@@ -97,8 +91,8 @@ fn lower_store<'c>(
     memrefs: &mut Memrefs<'c>,
     op: Op<'c>,
 ) -> Result<()> {
-    let (parts, address) =
-        (lane_map.parts_of(cx, op.operand(0))?, address_of_access(cx, memrefs, op, 1)?);
+    let parts = lane_map.parts_of(cx, op.operand(0))?;
+    let address = address_of_access(cx, memrefs, op, 1)?;
     store_element(cx, &mut memrefs.variables, &address, &parts)
 }
 
@@ -130,10 +124,8 @@ fn lower_copy<'c>(
     }
     let Some((&from, &to)) = source.sizes.get(indices.len()).zip(target.sizes.get(indices.len()))
     else {
-        let (from, to) = (
-            memrefs.address(cx, op.operand(0), indices)?,
-            memrefs.address(cx, op.operand(1), indices)?,
-        );
+        let from = memrefs.address(cx, op.operand(0), indices)?;
+        let to = memrefs.address(cx, op.operand(1), indices)?;
         let parts = load_element(cx, &mut memrefs.variables, &from)?;
         return store_element(cx, &mut memrefs.variables, &to, &parts);
     };

@@ -1,7 +1,8 @@
 //! Lowers the ops that ask for the rank, sizes, strides or offset of a memref.
 //!
 //! The answers are numbers of its view, so each result is replaced by a constant or by a value that
-//! has been computed already. Only `memref.dim` of a dynamic dimension needs code: a chain of selects.
+//! has been computed already. Only `memref.dim` of a dynamic dimension needs code: a chain of
+//! selects.
 
 use std::rc::Rc;
 

@@ -16,8 +16,8 @@ use crate::mlir::{AttributeExt, Op, Value, ops};
 use crate::passes::emitter::Binary;
 use crate::passes::strided_view::Mixed;
 
-/// Applies `memref.collapse_shape`. A group of dimensions takes the stride of its innermost one that
-/// has more than one element.
+/// Applies `memref.collapse_shape`. A group of dimensions takes the stride of its innermost one
+/// that has more than one element.
 pub fn collapse_shape<'c>(cx: &mut Cursor<'_, 'c>, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
     let mut dimensions =
         std::mem::take(&mut view.sizes).into_iter().zip(std::mem::take(&mut view.strides));

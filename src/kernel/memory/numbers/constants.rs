@@ -1,10 +1,10 @@
 //! Reads the lanes of constant attributes.
 //!
-//! MLIR keeps a constant's numbers in the attribute itself, as one number for a splat, or in a
-//! `dense_resource` blob. This file reads all three as bits, for constant ops, for the initial
+//! MLIR keeps a constant's numbers either in the attribute itself, where a splat has only one, or
+//! in a `dense_resource` blob. This file reads both as bits, for constant ops, for the initial
 //! values of globals, and for the constants of a program's host code.
 
-use super::words::constant_lane;
+use super::words::lane_from_bits;
 use crate::Error;
 use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::kernel::memory::shape::{Repr, Shape};
@@ -72,7 +72,7 @@ pub fn lower_constant<'c>(
         if shape.lane.repr == Repr::Index {
             cx.known_index(bits as i64)?;
         }
-        lanes.push(constant_lane(cx, bits, shape.lane));
+        lanes.push(lane_from_bits(cx, bits, shape.lane));
     }
     // A splat has only one number, which is repeated.
     Ok(lanes.into_iter().cycle().take(shape.count()).collect())
@@ -81,7 +81,7 @@ pub fn lower_constant<'c>(
 /// Returns a zero for each lane of `value`.
 pub fn zero_lanes<'c>(cx: &mut Cursor<'_, 'c>, value: Value<'c>) -> Result<Vec<Value<'c>>> {
     let shape = cx.shape(value.ty())?;
-    Ok(vec![constant_lane(cx, 0, shape.lane); shape.count()])
+    Ok(vec![lane_from_bits(cx, 0, shape.lane); shape.count()])
 }
 
 /// Returns the bits of each lane that is in the attribute itself. A splat has only one.

@@ -4,7 +4,7 @@
 //! is evaluated here, in the host's own f64. Any other f64 arithmetic is an error.
 
 use super::lane_op::{LaneOp, Operand};
-use super::words::{constant_lane, known_bits, words_of};
+use super::words::{known_bits, lane_from_bits, words_of};
 use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::mlir::ops::{arith, math};
 use crate::mlir::{Failure, Value};
@@ -32,7 +32,7 @@ pub fn fold_double<'c>(
     }
     let result = fold(op.name, &numbers).filter(|_| op.rounding.is_none());
     let result = result.ok_or_else(|| needs_float64(cx))?;
-    Ok(vec![constant_lane(cx, result.to_bits().into(), operands[0].1)])
+    Ok(vec![lane_from_bits(cx, result.to_bits().into(), operands[0].1)])
 }
 
 /// Evaluates the op of this name, if it is one that can be folded.

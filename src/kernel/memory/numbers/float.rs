@@ -14,18 +14,17 @@
 use super::bits::{compute_bool, compute_lane, compute_lanes};
 use super::doubles::{fold_double, needs_float64};
 use super::halves::convert_half;
-use super::integer::{is_plain, resize};
+use super::integer::{is_native_integer, resize};
 use super::lane_op::{LaneOp, Operand, native_op, not_emulated};
-use super::words::{ExtendKind, constant_lane};
+use super::words::{ExtendKind, lane_from_bits};
 use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::kernel::memory::shape::{Lane, Repr};
-use crate::kernel::memory::soft;
-use crate::kernel::memory::soft::{Format, Rounding, Wide};
+use crate::kernel::memory::soft::{self, Format, Rounding, Wide};
 use crate::mlir::ops::{arith, math};
 use crate::mlir::{AttributeExt, Value};
 use crate::spirv::Scalar;
 
-/// An op that MLIR gained after release 22, so the generated tables lack it.
+/// An op of other MLIR releases, which the tables generated from release 22 lack.
 const ARITH_CONVERTF: &str = "arith.convertf";
 
 /// The ops of `arith` that can be computed in a wider type. So can every op of `math` that is not
@@ -81,7 +80,7 @@ pub fn float_op<'c>(
             })?
         }
         (_, Repr::Float(Format::F64)) => return fold_double(cx, op, operands),
-        (name, Repr::Float(_)) if op.name.starts_with("arith.") && !WIDENED.contains(&name) => {
+        (name, Repr::Float(_)) if name.starts_with("arith.") && !WIDENED.contains(&name) => {
             return Err(not_emulated(cx));
         }
         _ => return float_arithmetic(cx, op, operands, results),
@@ -99,7 +98,7 @@ fn float_arithmetic<'c>(
     let operands = operands.iter().map(|&it| widen_float(cx, it)).collect::<Result<Vec<_>>>()?;
     let lanes = results.iter().map(|&it| computation_lane(cx, it)).collect::<Result<Vec<_>>>()?;
     let values = match (op.name, results[0].repr) {
-        (math::FPOWI, _) if !is_plain(operands[1].1) => {
+        (math::FPOWI, _) if !is_native_integer(operands[1].1) => {
             vec![integer_power(cx, op, operands[0], operands[1])?]
         }
         (math::FMA, Repr::Float(format)) if op.rounding.is_none() && !may_contract(cx, op) => {
@@ -178,13 +177,16 @@ fn integer_to_float<'c>(
         Repr::Float(format) => format != Format::F64 && (bits <= 24 || !format.has_range_of_f32()),
         _ => true,
     };
-    if !rounds_once || !is_plain(from) && bits > 32 {
+    if !rounds_once || !is_native_integer(from) && bits > 32 {
         return compute_lane(cx, &[operand], to, |it| {
             soft::from_integer(it[0].extend(bits, is_signed, it[0].length()), is_signed, format)
         });
     }
-    let operand =
-        as_plain(cx, operand, if is_signed { ExtendKind::Sign } else { ExtendKind::Zero })?;
+    let operand = to_native_integer(
+        cx,
+        operand,
+        if is_signed { ExtendKind::Sign } else { ExtendKind::Zero },
+    )?;
     let lane = computation_lane(cx, to)?;
     let number = native_op(cx, op, &[operand], &[lane])[0];
     convert_float(cx, op, (number, lane), to)
@@ -204,7 +206,7 @@ fn float_to_integer<'c>(
         });
     }
     let operand = widen_float(cx, operand)?;
-    if is_plain(to) {
+    if is_native_integer(to) {
         return Ok(native_op(cx, op, &[operand], &[to])[0]);
     }
     let word = cx.shapes.native_lane(Scalar::I32);
@@ -213,13 +215,17 @@ fn float_to_integer<'c>(
 }
 
 /// Extends an emulated integer of up to 32 bits to an i32. A native one stays as it is.
-fn as_plain<'c>(
+fn to_native_integer<'c>(
     cx: &mut Cursor<'_, 'c>,
     operand: Operand<'c>,
     kind: ExtendKind,
 ) -> Result<Operand<'c>> {
     let word = cx.shapes.native_lane(Scalar::I32);
-    Ok(if is_plain(operand.1) { operand } else { (resize(cx, operand, word, kind)?, word) })
+    Ok(if is_native_integer(operand.1) {
+        operand
+    } else {
+        (resize(cx, operand, word, kind)?, word)
+    })
 }
 
 /// Emits `math.fpowi`, with an exponent whose type the target lacks. A wide exponent is split into
@@ -233,7 +239,7 @@ fn integer_power<'c>(
     const DIGIT: u32 = 30;
     let (lane, bits) = (base.1, exponent.1.repr.bits());
     if bits <= 32 {
-        let exponent = as_plain(cx, exponent, ExtendKind::Sign)?;
+        let exponent = to_native_integer(cx, exponent, ExtendKind::Sign)?;
         return Ok(native_op(cx, op, &[base, exponent], &[lane])[0]);
     }
     let word = cx.shapes.native_lane(Scalar::I32);
@@ -251,7 +257,7 @@ fn integer_power<'c>(
     let mut power = native_op(cx, op, &[base, (digits[0], word)], &[lane])[0];
     for &digit in &digits[1..] {
         // These may well overflow, so the user's flags do not hold for them.
-        let radix = constant_lane(cx, 1 << DIGIT, word);
+        let radix = lane_from_bits(cx, 1 << DIGIT, word);
         base.0 = cx.emit.op(math::FPOWI, &[base.0, radix], lane.holder);
         let factor = cx.emit.op(math::FPOWI, &[base.0, digit], lane.holder);
         power = cx.emit.op(arith::MULF, &[power, factor], lane.holder);

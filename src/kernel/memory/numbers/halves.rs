@@ -11,7 +11,7 @@
 
 use super::bits::{compute_lane, compute_lanes};
 use super::lane_op::Operand;
-use super::words::{constant_lane, native_bits};
+use super::words::{lane_from_bits, native_bits};
 use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::kernel::memory::shape::{Lane, Repr};
 use crate::kernel::memory::soft::{Format, Rounding, Wide, Word};
@@ -52,7 +52,7 @@ pub fn convert_half<'c>(
             Some(cx.emit.extract(cx.context, both, 0, to.holder))
         }
         (SINGLE, HALF, Rounding::NearestEven) => {
-            let lanes = [round_to_half(cx, (value, from))?, constant_lane(cx, 0, from)];
+            let lanes = [round_to_half(cx, (value, from))?, lane_from_bits(cx, 0, from)];
             Some(cx.emit.op(ops::spirv::GL_PACK_HALF2X16, &[cx.emit.join(&lanes, pair)], to.holder))
         }
         _ => None,

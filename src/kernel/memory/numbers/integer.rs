@@ -25,55 +25,27 @@ const SIGNED_PREDICATES: std::ops::RangeInclusive<i64> = 2..=5;
 
 /// Returns how `op` needs its operand of this number extended, or None if it has no emulation.
 fn extend_kind(op: LaneOp, number: usize) -> Option<ExtendKind> {
-    Some(match (op.name, number) {
-        (
-            arith::ADDI
-            | arith::SUBI
-            | arith::MULI
-            | arith::ANDI
-            | arith::ORI
-            | arith::XORI
-            | arith::TRUNCI,
-            _,
-        )
-        | (arith::SHLI, 0) => ExtendKind::Any,
-        (arith::CMPI, _) if SIGNED_PREDICATES.contains(&op.predicate()) => ExtendKind::Sign,
-        (
-            arith::DIVSI
-            | arith::REMSI
-            | arith::MAXSI
-            | arith::MINSI
-            | arith::MULSI_EXTENDED
-            | math::ABSI
-            | math::IPOWI,
-            _,
-        )
-        | (arith::EXTSI | arith::INDEX_CAST | arith::SHRSI, 0) => ExtendKind::Sign,
-        (
-            arith::DIVUI
-            | arith::REMUI
-            | arith::MAXUI
-            | arith::MINUI
-            | arith::MULUI_EXTENDED
-            | arith::ADDUI_EXTENDED,
-            _,
-        )
-        | (
-            arith::EXTUI
-            | arith::INDEX_CASTUI
-            | arith::CMPI
-            | math::CTPOP
-            | math::CTLZ
-            | math::CTTZ,
-            _,
-        )
-        | (arith::SHLI | arith::SHRUI | arith::SHRSI, _) => ExtendKind::Zero,
+    Some(match op.name {
+        arith::SHLI | arith::SHRSI | arith::SHRUI if number == 1 => ExtendKind::Zero,
+        arith::CMPI if SIGNED_PREDICATES.contains(&op.predicate()) => ExtendKind::Sign,
+
+        arith::ADDI | arith::SUBI | arith::MULI | arith::SHLI | arith::TRUNCI => ExtendKind::Any,
+        arith::ANDI | arith::ORI | arith::XORI => ExtendKind::Any,
+
+        arith::DIVSI | arith::REMSI | arith::MAXSI | arith::MINSI => ExtendKind::Sign,
+        arith::EXTSI | arith::INDEX_CAST | arith::SHRSI => ExtendKind::Sign,
+        arith::MULSI_EXTENDED | math::ABSI | math::IPOWI => ExtendKind::Sign,
+
+        arith::DIVUI | arith::REMUI | arith::MAXUI | arith::MINUI => ExtendKind::Zero,
+        arith::EXTUI | arith::INDEX_CASTUI | arith::SHRUI | arith::CMPI => ExtendKind::Zero,
+        arith::MULUI_EXTENDED | arith::ADDUI_EXTENDED => ExtendKind::Zero,
+        math::CTPOP | math::CTLZ | math::CTTZ => ExtendKind::Zero,
         _ => return None,
     })
 }
 
-/// Whether `arith` and `math` can compute with this integer lane as it is.
-pub fn is_plain(lane: Lane) -> bool {
+/// Whether this lane is an integer that `arith` and `math` can compute with as it is.
+pub fn is_native_integer(lane: Lane) -> bool {
     matches!(lane.repr, Repr::Index | Repr::Native(Scalar::Int(_, Signedness::Signless)))
 }
 
@@ -93,11 +65,11 @@ pub fn integer_op<'c>(
         }
         arith::ANDI | arith::ORI | arith::XORI if is_bool => logical_op(cx, op, operands),
         // A mask is often made by comparing constants, and then it need not be tested.
-        arith::CMPI if !is_plain(from) || is_constant() => {
+        arith::CMPI if !is_native_integer(from) || is_constant() => {
             let (bits, predicate) = (from.repr.bits(), op.predicate());
             compute_bool(cx, operands, |it| compare(predicate, bits, it[0], it[1]))?
         }
-        _ if is_plain(from) => return Ok(native_op(cx, op, operands, results)),
+        _ if is_native_integer(from) => return Ok(native_op(cx, op, operands, results)),
         arith::DIVSI | arith::DIVUI | arith::REMSI | arith::REMUI | math::IPOWI
             if from.repr.words() == 1 =>
         {

@@ -36,7 +36,7 @@ use self::lane_op::not_emulated;
 pub use self::lane_op::{LaneOp, Operand};
 pub use self::lanes::LaneMap;
 pub use self::scalar::{apply, apply_named, select_lane};
-pub use self::words::{ExtendKind, constant_lane, extend, lane_from_words, words_of, zero_extend};
+pub use self::words::{ExtendKind, extend, lane_from_bits, lane_from_words, words_of, zero_extend};
 use super::cursor::{Cursor, Result};
 use super::shape::Lane;
 use crate::mlir::{Op, Type, TypeExt, TypeLike, Value, ops};

@@ -110,8 +110,8 @@ pub fn zero_extend<'c>(cx: &mut Cursor<'_, 'c>, word: Int<'c>, bits: u32) -> Int
     }
 }
 
-/// Returns the constant lane that has these bits.
-pub fn constant_lane<'c>(cx: &mut Cursor<'_, 'c>, bits: u128, lane: Lane<'c>) -> Value<'c> {
+/// Returns the constant lane whose encoding is `bits`.
+pub fn lane_from_bits<'c>(cx: &mut Cursor<'_, 'c>, bits: u128, lane: Lane<'c>) -> Value<'c> {
     let words = known_words(cx, bits, lane.repr.words());
     lane_from_words(cx, &words, lane)
 }

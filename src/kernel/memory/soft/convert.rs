@@ -76,7 +76,8 @@ fn widen(number: Wide, from: Format, to: Format) -> Wide {
         return number << added;
     }
     let magnitude = from.magnitude(number).resize(to.words());
-    // A subnormal is shifted until it looks like the least normal, and its exponent makes up for it.
+    // A subnormal is shifted until it looks like the least normal, and its exponent makes up for
+    // it.
     let normal_zeros = 31 - from.fraction;
     let shift = magnitude.low().leading_zeros().max(normal_zeros) - normal_zeros;
     let rebias = Wide::from(Word::Known(to.bias - from.bias) - shift).resize(to.words());

@@ -1,8 +1,8 @@
 //! The encodings of MLIR's float types, from f64 down to f4E2M1FN.
 //!
 //! They differ in the widths of their fields, their bias, and which encodings are not numbers. A
-//! [`Format`] holds those four facts, so one routine serves every type. The ops here only inspect an
-//! encoding or change its sign. In each, `number` may have any bits above its encoding.
+//! [`Format`] holds those four facts, so one routine serves every type. The ops here only inspect
+//! an encoding or change its sign. In each, `number` may have any bits above its encoding.
 
 use super::wide::Wide;
 use super::word::Bit;

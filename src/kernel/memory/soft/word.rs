@@ -197,7 +197,8 @@ operator!(Div, div, ops::spirv::U_DIV, |a, b| a.checked_div(b).unwrap_or(0), (x,
 operator!(BitAnd, bitand, ops::spirv::BITWISE_AND, |a, b| a & b,
     (_, Known(0)) | (Known(0), _) => Known(0), (x, Known(u32::MAX)) | (Known(u32::MAX), x) => x);
 operator!(BitOr, bitor, ops::spirv::BITWISE_OR, |a, b| a | b, (x, Known(0)) | (Known(0), x) => x);
-operator!(BitXor, bitxor, ops::spirv::BITWISE_XOR, |a, b| a ^ b, (x, Known(0)) | (Known(0), x) => x);
+operator!(BitXor, bitxor, ops::spirv::BITWISE_XOR, |a, b| a ^ b,
+    (x, Known(0)) | (Known(0), x) => x);
 // SPIR-V leaves the result of a shift by 32 or more undefined, so no routine may rely on one.
 operator!(Shl, shl, ops::spirv::SHIFT_LEFT_LOGICAL, u32::wrapping_shl,
     (x, Known(0)) | (x @ Known(0), _) => x);

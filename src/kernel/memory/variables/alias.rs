@@ -9,6 +9,7 @@
 //! %m = arith.select %c, %row, %b          {%a, %row, %b, %m} are one group
 //! ```
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use ena::unify::{InPlaceUnificationTable, UnifyKey};
@@ -41,7 +42,7 @@ pub struct AliasGroups<'c> {
 
 impl<'c> AliasGroups<'c> {
     pub fn of(functions: &[Op<'c>]) -> Self {
-        let Partition { keys, mut sets } = Partition::of(functions);
+        let Partition { keys, mut sets, .. } = Partition::of(functions);
         let indices = keys.into_iter().map(|(memref, key)| (memref, sets.find(key).0 as usize));
         let indices = indices.collect();
         let groups = (0..sets.len()).map(|_| AliasGroup::default()).collect();
@@ -92,6 +93,10 @@ impl UnifyKey for Key {
 struct Partition<'c> {
     keys: FxHashMap<Value<'c>, Key>,
     sets: InPlaceUnificationTable<Key>,
+    /// The first use of each global, by its name. The later ones join it.
+    globals: FxHashMap<Option<Cow<'c, str>>, Value<'c>>,
+    /// Likewise the first value seen for each result of each function.
+    returned: FxHashMap<(Op<'c>, usize), Value<'c>>,
 }
 
 impl<'c> Partition<'c> {
@@ -100,63 +105,57 @@ impl<'c> Partition<'c> {
         let mut partition = Self::default();
         let by_name: FxHashMap<_, _> =
             functions.iter().map(|&op| (op.string("sym_name"), op)).collect();
-        // These hold the first value seen for each global, and for each result of each function.
-        let (mut globals, mut returned) = (FxHashMap::default(), FxHashMap::default());
-        let mut join_returned =
-            |partition: &mut Self,
-             function: Op<'c>,
-             values: &mut dyn Iterator<Item = Value<'c>>| {
-                for (number, value) in values.enumerate() {
-                    partition.join(value, *returned.entry((function, number)).or_insert(value));
-                }
-            };
-        let arguments = |block: Option<Block<'c>>| block.into_iter().flat_map(Block::arguments);
-
         for &function in functions {
             for op in function.walk().filter(|op| op.value_types().any(is_memref)) {
-                let parent = op.parent().unwrap_or(op);
-                match (op.name(), parent.name()) {
-                    (ops::memref::GET_GLOBAL, _) => {
-                        partition.join(
-                            op.result(),
-                            *globals.entry(op.string("name")).or_insert(op.result()),
-                        );
-                    }
-                    (ops::func::CALL, _) => {
+                match op.name() {
+                    ops::func::CALL => {
                         if let Some(&callee) = by_name.get(&op.string("callee")) {
                             partition.join_ends(op.operands(), arguments(callee.blocks().next()));
-                            join_returned(&mut partition, callee, &mut op.results());
+                            partition.join_returned(callee, op.results());
                         }
                     }
-                    (ops::func::RETURN | ops::gpu::RETURN, _) => {
-                        join_returned(&mut partition, function, &mut op.operands())
+                    ops::func::RETURN | ops::gpu::RETURN => {
+                        partition.join_returned(function, op.operands())
                     }
-                    (ops::scf::FOR | ops::scf::WHILE, _) => {
-                        partition.join_ends(op.operands(), arguments(op.blocks().next()));
-                        partition.join_ends(op.results(), arguments(op.blocks().last()));
-                    }
-                    (ops::scf::YIELD, ops::scf::WHILE) => {
-                        partition.join_ends(op.operands(), parent.operands())
-                    }
-                    (ops::scf::YIELD | ops::scf::CONDITION, _) => {
-                        partition.join_ends(op.operands(), parent.results())
-                    }
-                    _ if op.successors().next().is_some() => {
-                        partition
-                            .join_ends(op.operands(), op.successors().flat_map(Block::arguments));
-                    }
-                    (ops::arith::SELECT, _) => {
-                        op.operands().for_each(|operand| partition.join(op.result(), operand))
-                    }
-                    _ => {
-                        for view in op.results() {
-                            partition.join(view, viewed(view).unwrap_or(view));
-                        }
-                    }
+                    _ => partition.join_flows(op),
                 }
             }
         }
         partition
+    }
+
+    /// Merges the memrefs that flow through `op`, which is neither a call nor a return.
+    fn join_flows(&mut self, op: Op<'c>) {
+        let parent = op.parent().unwrap_or(op);
+        match op.name() {
+            ops::memref::GET_GLOBAL => {
+                let first = *self.globals.entry(op.string("name")).or_insert(op.result());
+                self.join(op.result(), first);
+            }
+            ops::scf::FOR | ops::scf::WHILE => {
+                self.join_ends(op.operands(), arguments(op.blocks().next()));
+                self.join_ends(op.results(), arguments(op.blocks().last()));
+            }
+            ops::scf::YIELD if parent.name() == ops::scf::WHILE => {
+                self.join_ends(op.operands(), parent.operands())
+            }
+            ops::scf::YIELD | ops::scf::CONDITION => {
+                self.join_ends(op.operands(), parent.results())
+            }
+            _ if op.successors().next().is_some() => {
+                self.join_ends(op.operands(), op.successors().flat_map(Block::arguments))
+            }
+            ops::arith::SELECT => op.operands().for_each(|operand| self.join(op.result(), operand)),
+            _ => op.results().for_each(|view| self.join(view, viewed(view).unwrap_or(view))),
+        }
+    }
+
+    /// Merges `values`, which `function` returns or a call of it receives, with all others that do.
+    fn join_returned(&mut self, function: Op<'c>, values: impl Iterator<Item = Value<'c>>) {
+        for (number, value) in values.enumerate() {
+            let first = *self.returned.entry((function, number)).or_insert(value);
+            self.join(value, first);
+        }
     }
 
     /// Merges the groups of two values, if both are memrefs.
@@ -178,4 +177,8 @@ impl<'c> Partition<'c> {
         let pairs = Vec::from_iter(a).into_iter().rev().zip(Vec::from_iter(b).into_iter().rev());
         pairs.for_each(|(a, b)| self.join(a, b));
     }
+}
+
+fn arguments<'c>(block: Option<Block<'c>>) -> impl Iterator<Item = Value<'c>> {
+    block.into_iter().flat_map(Block::arguments)
 }

@@ -45,7 +45,8 @@ pub fn variable_alignment<'c>(
     assumptions.filter(|_| has_no_offset).filter_map(promised_alignment).fold(least, u32::max)
 }
 
-/// Returns the power of two, up to 4, that the byte shift of the `memref.view` `op` is a multiple of.
+/// Returns the power of two, up to 4, that the byte shift of the `memref.view` `op` is a multiple
+/// of.
 pub fn shift_alignment<'c>(facts: &mut Facts<'_, 'c>, op: Op<'c>) -> u32 {
     1 << facts.of(op.operand(1)).map_or(0, |shift| shift.low_zeros().min(2))
 }

@@ -61,8 +61,8 @@ pub fn declare_global<'c>(
             )));
         }
     };
-    let (element, count) =
-        (element_of(cx, origin.ty())?, element_count(cx, origin.ty(), std::iter::empty())?);
+    let element = element_of(cx, origin.ty())?;
+    let count = element_count(cx, origin.ty(), std::iter::empty())?;
     let cell_kind = variables.groups.get(origin).cell_kind;
     let storage = choose_storage(cx, cell_kind, &element, class, Some(cx.expect(count)?))?;
     if let Some(value) = table {
@@ -130,6 +130,7 @@ fn initial_words<'c>(
     if element.ty.is_index() {
         lanes.iter().try_for_each(|lane| cx.known_index(lane as i64).map(drop))?;
     }
+    // The lanes are repeated to fill the array, because a splat has those of only one element.
     let (mut words, pitch) = (vec![0_u32; length], element.lane_bits() as usize);
     // An empty global still has a word, which is too little for a 64-bit lane.
     let starts = (0..words.len() * 32 / pitch).map(|number| number * pitch);

@@ -19,7 +19,8 @@ use crate::spirv::{self, StorageClass};
 /// The pointers that differ from one function to the next.
 #[derive(Default)]
 pub struct Pointers<'c> {
-    /// The value of a [`Pointer::Parameter`] or a [`Pointer::Table`], by function and variable number.
+    /// The value of a [`Pointer::Parameter`] or a [`Pointer::Table`], by function and variable
+    /// number.
     locals: FxHashMap<(Op<'c>, usize), Value<'c>>,
 }
 

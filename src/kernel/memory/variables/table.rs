@@ -114,8 +114,8 @@ impl<'c> Variables<'c> {
         view.start_alignment.or_else(|| self.groups.get(memref).shift_alignment).unwrap_or(4)
     }
 
-    /// Records an access for the reflection. It fails for a write to a read-only storage class, such
-    /// as Uniform (VUID-StandaloneSpirv-Uniform-06925).
+    /// Records an access for the reflection. It fails for a write to a read-only storage class,
+    /// such as Uniform (VUID-StandaloneSpirv-Uniform-06925).
     pub fn record_access(
         &mut self,
         cx: &Cursor<'_, 'c>,

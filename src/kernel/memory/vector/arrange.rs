@@ -10,7 +10,7 @@
 use super::grid::{offsets, pick, strides};
 use super::operands::{Lanes, lanes_and_sizes, list_attribute, number_attribute, sizes_of};
 use crate::kernel::memory::cursor::{Cursor, Result};
-use crate::kernel::memory::numbers::{LaneMap, bitcast_lanes, constant_lane};
+use crate::kernel::memory::numbers::{LaneMap, bitcast_lanes, lane_from_bits};
 use crate::mlir::Op;
 
 /// Returns the lanes of all the operands in one list. That is also the whole of
@@ -35,7 +35,7 @@ pub fn to_elements<'c>(
 /// Lowers `vector.step`, whose lanes count up from zero.
 pub fn step<'c>(cx: &mut Cursor<'_, 'c>, op: Op<'c>) -> Result<Lanes<'c>> {
     let shape = cx.shape(op.result().ty())?;
-    Ok((0..shape.count() as u128).map(|number| constant_lane(cx, number, shape.lane)).collect())
+    Ok((0..shape.count() as u128).map(|number| lane_from_bits(cx, number, shape.lane)).collect())
 }
 
 pub fn broadcast<'c>(

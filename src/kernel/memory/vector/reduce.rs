@@ -11,7 +11,7 @@ use super::grid::{offsets, projected, strides};
 use super::masks::{Guard, Mask, select_if};
 use super::operands::{Lanes, lanes_and_sizes, list_attribute, number_attribute};
 use crate::kernel::memory::cursor::{Cursor, Result};
-use crate::kernel::memory::numbers::{LaneMap, LaneOp, Operand, apply, constant_lane};
+use crate::kernel::memory::numbers::{LaneMap, LaneOp, Operand, apply, lane_from_bits};
 use crate::kernel::memory::shape::Lane;
 use crate::mlir::{Op, Value, ops};
 
@@ -117,7 +117,7 @@ pub fn reduction<'c>(
     let (mut total, first) = match op.operands().nth(1) {
         Some(accumulator) => (lane_map.lanes_of(cx, accumulator)?[0], 0),
         None if Guard::at(mask, 0) == Guard::Always => (terms[0], 1),
-        None => (constant_lane(cx, how.identity(), how.lane), 0),
+        None => (lane_from_bits(cx, how.identity(), how.lane), 0),
     };
     for (point, &term) in terms.iter().enumerate().skip(first) {
         total = accumulate(cx, how, total, term, Guard::at(mask, point))?;

@@ -1,8 +1,8 @@
 //! Moves lanes to and from memory, a row at a time and under guards.
 //!
 //! Every vector op that touches memory ends here. Loads and stores take the same path, and both
-//! work on a list of lanes: a store writes the list out, and a load overwrites it. So a lane that is
-//! not loaded keeps the padding that it started with:
+//! work on a list of lanes: a store writes the list out, and a load overwrites it. So a lane that
+//! is not loaded keeps the padding that it started with:
 //!
 //! ```text
 //! lanes [%pad, %pad], guards [Always, When(%c)]
@@ -103,17 +103,19 @@ pub fn move_row<'c>(
     for (step, lanes) in lanes.chunks_mut(access.width()).enumerate() {
         let indices = advance(cx, start, dimension, step);
         let address = memrefs.address_in(cx, access.memref, access.view.clone(), &indices)?;
+        let variables = &mut memrefs.variables;
         match (access.direction, shape.native) {
             (Direction::Load, None) => {
-                lanes.copy_from_slice(&load_element(cx, &mut memrefs.variables, &address)?)
+                lanes.copy_from_slice(&load_element(cx, variables, &address)?)
             }
             (Direction::Load, Some(_)) => {
-                let whole = load_element(cx, &mut memrefs.variables, &address)?[0];
+                let whole = load_element(cx, variables, &address)?[0];
                 lanes.copy_from_slice(&cx.split(whole, lanes.len(), shape.lane.holder));
             }
-            (Direction::Store, None) => store_element(cx, &mut memrefs.variables, &address, lanes)?,
+            (Direction::Store, None) => store_element(cx, variables, &address, lanes)?,
             (Direction::Store, Some(ty)) => {
-                store_element(cx, &mut memrefs.variables, &address, &[cx.emit.join(lanes, ty)])?
+                let whole = cx.emit.join(lanes, ty);
+                store_element(cx, variables, &address, &[whole])?;
             }
         }
     }
