@@ -1,10 +1,24 @@
-//! Access chains, and the pointees that untyped pointers leave out.
+//! Translates access chains, in functions and in constants alike.
+//!
+//! A chain becomes a `getelementptr`. A chain or a cast on a built-in variable becomes nothing,
+//! because the load at its end will be a call.
+//!
+//! ```text
+//! OpInBoundsAccessChain %ptr %s %one      getelementptr inbounds %struct.S, ptr %s, i32 0, i32 1
+//! ```
 
-use super::types::{Type, list};
-use super::{Read, Translator, Value};
+// The opcodes, which are all imported, include one named `String`.
+use std::string::String;
+
+use super::definitions::Definitions;
+use super::fault::{Result, invalid, unsupported, unsupported_operands};
+use super::text::list;
+use super::types::Type;
+use super::value::Value;
+use crate::spirv::words::Id;
 use crate::spirv::words::Opcode::{self, *};
 
-/// The typed form of an access chain.
+/// Returns the typed form of an access chain's opcode, or `None` for any other opcode.
 fn typed(opcode: Opcode) -> Option<Opcode> {
     Some(match opcode {
         AccessChain | UntypedAccessChainKHR => AccessChain,
@@ -19,81 +33,119 @@ pub fn is_chain(opcode: Opcode) -> bool {
     typed(opcode).is_some()
 }
 
-impl Value {
-    /// The same address. Anything but a pointer stays as it is.
-    pub fn pointing_at(&self, pointee: &Type) -> Self {
-        Self { ty: self.ty.pointing_at(pointee), ..self.clone() }
+/// Returns the base and the indices of an access chain. An untyped chain names the type that it
+/// indexes, which becomes the base's pointee.
+pub fn chain_operands(
+    definitions: &Definitions,
+    opcode: Opcode,
+    words: &[u32],
+) -> Result<Vec<Value>> {
+    match words {
+        &[whole, base, ref indices @ ..] if typed(opcode) != Some(opcode) => {
+            let base = definitions.value(base)?.pointing_at(&definitions.ty(whole)?);
+            Ok([vec![base], definitions.values_of(indices)?].concat())
+        }
+        _ => definitions.values_of(words),
     }
 }
 
-impl Translator<'_> {
-    /// The typed form of a chain, and its operands, with the pointee that an untyped one names.
-    pub(super) fn chain_operands(
-        &mut self,
-        opcode: Opcode,
-        words: &[u32],
-    ) -> Read<(Opcode, Vec<Value>)> {
-        match (typed(opcode), words) {
-            (Some(plain), &[whole, base, ref indices @ ..]) if plain != opcode => {
-                let base = self.value(base)?.pointing_at(&self.ty(whole)?);
-                Ok((plain, [vec![base], self.values_of(indices)?].concat()))
-            }
-            _ => Ok((opcode, self.values_of(words)?)),
-        }
-    }
+/// A `getelementptr`, in parts, because an instruction and a constant expression join them
+/// differently.
+pub struct Address {
+    pub keyword: &'static str,
+    pub operands: String,
+    /// A pointer to the part that it reaches.
+    pub ty: Type,
+}
 
-    /// The keyword and the operands of a `getelementptr`, and `ty` with the pointee that that reaches.
-    pub(super) fn address_of(
-        &mut self,
-        opcode: Opcode,
-        ty: Type,
-        words: &[u32],
-    ) -> Read<(&'static str, std::string::String, Type)> {
-        let (opcode, operands) = self.chain_operands(opcode, words)?;
-        let [base, indices @ ..] = &operands[..] else { return Err(self.unsupported()) };
-        let pointee = base.ty.pointee().ok_or_else(|| self.unsupported())?;
+impl Address {
+    /// Translates an access chain that has the result type `ty` and these [`chain_operands`].
+    pub fn new(opcode: Opcode, ty: &Type, operands: &[Value]) -> Result<Self> {
+        let opcode = typed(opcode).unwrap_or(opcode);
+        let [base, indices @ ..] = operands else { return Err(unsupported_operands()) };
+        let pointee = base.ty.pointee().ok_or_else(unsupported_operands)?;
         let mut indices = indices.to_vec();
+        // `getelementptr` always starts by stepping over whole pointees.
         if matches!(opcode, AccessChain | InBoundsAccessChain) {
-            indices.insert(0, Value::word(0));
+            indices.insert(0, Value::i32(0));
         }
-        // A struct's index must have 32 bits.
+        // LLVM wants the index of a struct's member to be an `i32`.
         let mut whole = pointee;
         for index in indices.iter_mut().skip(1) {
-            let number = index.known().unwrap_or(0) as u32;
+            let number = index.as_integer().unwrap_or(0) as u32;
             if let Type::Struct(_) = whole {
-                *index = Value::word(number);
+                *index = Value::i32(number);
             }
             whole =
-                whole.part(number).ok_or_else(|| self.fail("it takes a part of what has none"))?;
+                whole.part(number).ok_or_else(|| invalid("it takes a part of what has none"))?;
         }
-        let keyword = if matches!(opcode, AccessChain | PtrAccessChain) {
-            "getelementptr"
-        } else {
-            "getelementptr inbounds"
+        let keyword = match opcode {
+            AccessChain | PtrAccessChain => "getelementptr",
+            _ => "getelementptr inbounds",
         };
-        Ok((
-            keyword,
-            format!("{pointee}, {}", list([base].into_iter().chain(&indices))),
-            ty.pointing_at(whole),
-        ))
+        let operands = format!("{pointee}, {}", list([base].into_iter().chain(&indices)));
+        Ok(Self { keyword, operands, ty: ty.pointing_at(whole) })
     }
+}
 
-    pub(super) fn chain(&mut self, opcode: Opcode, ty: Type, words: &[u32]) -> Read<Value> {
-        let (_, operands) = self.chain_operands(opcode, words)?;
-        let whole = operands.first().and_then(|it| it.ty.pointee());
-        // LLVM cannot index into a cooperative matrix.
-        if whole.is_some_and(Type::is_cooperative)
-            && matches!(opcode, AccessChain | UntypedAccessChainKHR)
-        {
-            return self.spirv_call(opcode, ty, operands);
+/// Records `id` as another pointer into a built-in variable, if the instruction derives it from
+/// one, and returns whether it does. `words` are the operands after the result.
+///
+/// Such a variable has no address in LLVM IR, so only the lane that is pointed at is tracked.
+pub fn follow_input(
+    definitions: &mut Definitions,
+    opcode: Opcode,
+    [ty, id]: [Id; 2],
+    words: &[u32],
+) -> Result<bool> {
+    // An untyped chain names the type that it steps over before its base.
+    let (opcode, words, whole) = match (opcode, words) {
+        (UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR, [whole, rest @ ..]) => {
+            (AccessChain, rest, Some(*whole))
         }
-        let (keyword, text, ty) = self.address_of(opcode, ty, words)?;
-        let made = self.result().emit(ty, format_args!("{keyword} {text}"));
-        Ok(match (whole, operands.last().and_then(Value::known)) {
-            (Some(Type::Struct(body)), Some(member)) => {
-                self.annotate_member(made, body.id, member as u32)
-            }
-            _ => made,
-        })
+        (UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR, [whole, rest @ ..]) => {
+            (PtrAccessChain, rest, Some(*whole))
+        }
+        _ => (opcode, words, None),
+    };
+    let Some(mut input) = words
+        .first()
+        .filter(|_| opcode != Load)
+        .and_then(|base| definitions.inputs.get(base))
+        .cloned()
+    else {
+        return Ok(false);
+    };
+    let mut result = definitions.ty(ty)?;
+    if let Some(whole) = whole {
+        result = result.pointing_at(&definitions.ty(whole)?);
     }
+    // A pointer chain steps over whole pointees, which must come to whole lanes.
+    let step = result.pointee().map_or(0, |pointee| pointee.bits() * pointee.lanes().1);
+    let lane_bits = input.content.bits().max(1);
+    match (opcode, &words[1..], &input.lane) {
+        (Bitcast | PtrCastToGeneric | GenericCastToPtr | CopyObject, [], _) => {}
+        (AccessChain | InBoundsAccessChain, &[index], None) => {
+            input.lane = Some(definitions.value(index)?)
+        }
+        (PtrAccessChain | InBoundsPtrAccessChain, &[zero, index], None)
+            if definitions.value(zero)?.as_integer() == Some(0) =>
+        {
+            input.lane = Some(definitions.value(index)?)
+        }
+        (PtrAccessChain | InBoundsPtrAccessChain, &[count], None) => {
+            let bits = definitions
+                .value(count)?
+                .as_integer()
+                .and_then(|count| u32::try_from(count).ok()?.checked_mul(step));
+            let bits =
+                bits.filter(|bits| bits % lane_bits == 0).ok_or_else(unsupported_operands)?;
+            input.lane = Some(Value::i32(bits / lane_bits));
+        }
+        // Its first operand is a number that only looks like the variable's id.
+        (Variable | UntypedVariableKHR | ExtInst | FunctionCall, ..) => return Ok(false),
+        _ => return Err(unsupported("a built-in variable can only be loaded from")),
+    }
+    definitions.inputs.insert(id, input);
+    Ok(true)
 }

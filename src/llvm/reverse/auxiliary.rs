@@ -1,62 +1,105 @@
-//! The attributes and metadata that `--spirv-preserve-auxdata` has left in `NonSemantic.AuxData`.
+//! Restores LLVM's attributes and metadata from the `NonSemantic.AuxData` instructions.
+//!
+//! SPIR-V has no form for most of them, so `--spirv-preserve-auxdata` makes the forward translation
+//! store them as strings. This reads those back, for functions and global variables.
 
 use rustc_hash::FxHashMap;
 
-use super::types::list;
-use super::{Read, Translator, quoted};
+use super::definitions::Definitions;
+use super::fault::invalid;
+use super::output::Output;
+use super::text::{list, quoted};
+use crate::Error;
 use crate::llvm::ir::is_attribute;
 use crate::spirv::text::{AUXILIARY_DATA, AuxiliaryOp};
 use crate::spirv::words::{Binary, Id, Opcode};
 
+/// The preserved attributes and metadata, by the id of their function or variable.
 #[derive(Default)]
 pub struct Auxiliary {
     strings: FxHashMap<Id, String>,
-    /// Those of each function or variable, as LLVM's text has them.
+    /// Each attribute, as LLVM's text has it.
     attributes: FxHashMap<Id, Vec<String>>,
-    /// Each node's name, and its strings and constants.
+    /// The name of each attachment, and the ids of the strings and constants in its node.
     metadata: FxHashMap<Id, Vec<(String, Vec<Id>)>>,
 }
 
-pub fn read(binary: &Binary) -> Read<Auxiliary> {
-    let (mut all, mut set) = (Auxiliary::default(), None);
-    for instruction in binary.instructions(binary.extent()) {
-        match (instruction.opcode(), instruction.words) {
-            (Opcode::String, &[id, ..]) => {
-                _ = all.strings.insert(id, instruction.leading::<1>()?.1.string()?)
-            }
-            (Opcode::ExtInstImport, &[id, ..])
-                if instruction.leading::<1>()?.1.string()? == AUXILIARY_DATA =>
-            {
-                set = Some(id)
-            }
-            (Opcode::ExtInst, &[_, _, own, number, owner, name, ref rest @ ..])
-                if Some(own) == set =>
-            {
-                let string = |id| {
-                    all.strings
-                        .get(id)
-                        .ok_or_else(|| instruction.fail(format_args!("%{id} is no string")))
-                };
-                use AuxiliaryOp::*;
-                match AuxiliaryOp::from_repr(number) {
-                    Some(FunctionAttribute | GlobalVariableAttribute) => {
-                        let text = attribute(string(&name)?, rest.first().map(string).transpose()?);
-                        all.attributes.entry(owner).or_default().push(text);
-                    }
-                    Some(FunctionMetadata | GlobalVariableMetadata) => {
-                        let node = (string(&name)?.clone(), rest.into());
-                        all.metadata.entry(owner).or_default().push(node);
-                    }
-                    None => {}
+impl Auxiliary {
+    /// Collects them from the whole binary, because they may follow what they describe.
+    pub fn read(binary: &Binary) -> Result<Self, Error> {
+        let (mut all, mut set) = (Self::default(), None);
+        for instruction in binary.instructions(binary.extent()) {
+            match (instruction.opcode(), instruction.words) {
+                (Opcode::String, &[id, ..]) => {
+                    _ = all.strings.insert(id, instruction.leading::<1>()?.1.string()?)
                 }
+                (Opcode::ExtInstImport, &[id, ..])
+                    if instruction.leading::<1>()?.1.string()? == AUXILIARY_DATA =>
+                {
+                    set = Some(id)
+                }
+                (Opcode::ExtInst, &[_, _, own, number, owner, name, ref rest @ ..])
+                    if Some(own) == set =>
+                {
+                    let string = |id| {
+                        all.strings.get(id).ok_or_else(|| {
+                            invalid(format_args!("%{id} is no string")).at(instruction)
+                        })
+                    };
+                    use AuxiliaryOp::*;
+                    match AuxiliaryOp::from_repr(number) {
+                        Some(FunctionAttribute | GlobalVariableAttribute) => {
+                            let text =
+                                attribute(string(&name)?, rest.first().map(string).transpose()?);
+                            all.attributes.entry(owner).or_default().push(text);
+                        }
+                        Some(FunctionMetadata | GlobalVariableMetadata) => {
+                            let node = (string(&name)?.clone(), rest.into());
+                            all.metadata.entry(owner).or_default().push(node);
+                        }
+                        None => {}
+                    }
+                }
+                _ => {}
             }
-            _ => {}
         }
+        Ok(all)
     }
-    Ok(all)
+
+    /// Returns the attributes of a function or a variable, if any were preserved.
+    pub fn attributes(&self, id: Id) -> Option<String> {
+        self.attributes.get(&id).map(|all| all.join(" "))
+    }
+
+    /// Returns each attachment as `!name !node`, except those that the text `attached` has already.
+    pub fn metadata(
+        &self,
+        definitions: &Definitions,
+        output: &mut Output,
+        id: Id,
+        attached: &str,
+    ) -> Vec<String> {
+        let mut kept = Vec::new();
+        for (name, operands) in self.metadata.get(&id).into_iter().flatten() {
+            let escape = |byte: u8| match byte {
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' => char::from(byte).into(),
+                _ => format!("\\{byte:02X}"),
+            };
+            let name = format!("!{} ", String::from_iter(name.bytes().map(escape)));
+            let operand = |id| {
+                let string = self.strings.get(id).map(|it| format!("!{}", quoted(it)));
+                string.or_else(|| definitions.values.get(id).map(ToString::to_string))
+            };
+            let operands: Option<Vec<_>> = operands.iter().map(operand).collect();
+            if let Some(operands) = operands.filter(|_| !attached.contains(&name)) {
+                kept.push(name + &output.node(&list(operands)));
+            }
+        }
+        kept
+    }
 }
 
-/// Only one of LLVM's own, such as `memory(argmem: read)`, stands outside quotes.
+/// Spells an attribute. Only one of LLVM's own, such as `memory(argmem: read)`, has no quotes.
 fn attribute(name: &str, value: Option<&String>) -> String {
     let (stem, arguments) =
         name.strip_suffix(')').and_then(|it| it.split_once('(')).unwrap_or((name, ""));
@@ -65,32 +108,5 @@ fn attribute(name: &str, value: Option<&String>) -> String {
         Some(value) => format!("{}={}", quoted(name), quoted(value)),
         None if is_attribute(stem) && is_plain => name.into(),
         None => quoted(name),
-    }
-}
-
-impl Translator<'_> {
-    pub(super) fn kept_attributes(&self, id: Id) -> Option<String> {
-        self.auxiliary.attributes.get(&id).map(|all| all.join(" "))
-    }
-
-    /// Each as it is attached, but for those that are in the text `attached` already.
-    pub(super) fn kept_metadata(&mut self, id: Id, attached: &str) -> Vec<String> {
-        let mut kept = Vec::new();
-        for (name, operands) in self.auxiliary.metadata.remove(&id).unwrap_or_default() {
-            let escape = |byte: u8| match byte {
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' => char::from(byte).into(),
-                _ => format!("\\{byte:02X}"),
-            };
-            let name = format!("!{} ", String::from_iter(name.bytes().map(escape)));
-            let operand = |id| {
-                let string = self.auxiliary.strings.get(id).map(|it| format!("!{}", quoted(it)));
-                string.or_else(|| self.values.get(id).map(ToString::to_string))
-            };
-            let operands: Option<Vec<_>> = operands.iter().map(operand).collect();
-            if let Some(operands) = operands.filter(|_| !attached.contains(&name)) {
-                kept.push(name + &self.out.node(&list(operands)));
-            }
-        }
-        kept
     }
 }

@@ -1,70 +1,73 @@
-//! Calls to the functions that stand for instructions.
+//! Emits calls to the built-in functions and intrinsics that stand for SPIR-V instructions.
+//!
+//! Such a function is not in the binary, so its first call also declares it. OpenCL C's built-ins
+//! are overloaded, and their symbols encode what LLVM's types leave out: signedness, pointees and
+//! qualifiers. So an [`Argument`] pairs a value with its type in the mangled name.
+//!
+//! ```text
+//! call("popcount", i32, [argument(%x, unsigned)])    call spir_func i32 @_Z8popcountj(i32 %x)
+//! ```
 
-use std::fmt::Write;
+use khronos::{Decoration, FPRoundingMode};
 
-use super::function::ATTRIBUTES;
+use super::body::Body;
+use super::fault::{Result, unsupported_operands};
 use super::mangler::{Mangled, mangle};
-use super::types::{Type, list};
-use super::{Environment, Read, Translator, Value, quoted};
-use crate::spirv::words::Opcode;
+use super::options::{Environment, Options};
+use super::output::Output;
+use super::preamble::Preamble;
+use super::text::{list, quoted};
+use super::types::{GENERIC, Type};
+use super::value::Value;
+use crate::spirv::words::{Instruction, Opcode};
 
-/// For a function whose result follows from its arguments.
+/// The default attributes of a function. It is `convergent` because it may reach a barrier.
+pub const ATTRIBUTES: &str = "convergent nounwind";
+
+/// The attributes of a function whose result follows from its arguments.
 pub const PURE: &str = "nounwind willreturn memory(none)";
 
-/// A value, and its type in the callee's name.
+/// A value, and its type in the callee's mangled name.
 pub type Argument = (Value, Mangled);
 
-impl Translator<'_> {
-    /// `words` are those after the result, if there is one.
-    pub(super) fn built_in(&mut self, opcode: Opcode, ty: Type, words: &[u32]) -> Read<Value> {
-        if opcode == Opcode::ExtInst {
-            return self.extended(ty, words);
-        }
-        let mut operands = self.operands(opcode, words)?;
-        // An untyped pointer does not say what an atomic is on.
-        if format!("{opcode:?}").starts_with("Atomic") && !operands.is_empty() {
-            let content = match opcode {
-                Opcode::AtomicFlagTestAndSet | Opcode::AtomicFlagClear => Type::Int(32),
-                Opcode::AtomicStore => operands[operands.len() - 1].ty.clone(),
-                _ => ty.clone(),
-            };
-            operands[0] = operands[0].pointing_at(&content);
-        }
-        if let Some(made) = self.as_intrinsic(opcode, &ty, &operands) {
-            return Ok(made);
-        }
-        if self.options.environment != Environment::SpirvIr && !ty.is_cooperative() {
-            for family in [
-                Self::library,
-                Self::synchronization,
-                Self::image,
-                Self::group,
-                Self::queue,
-                Self::extension,
-            ] {
-                if let Some(made) = family(self, opcode, &ty, &operands)? {
-                    return Ok(made);
-                }
-            }
-        }
-        self.spirv_call(opcode, ty, operands)
+/// Emits the calls for one SPIR-V instruction.
+pub struct Caller<'a> {
+    pub options: &'a Options,
+    pub preamble: &'a Preamble<'a>,
+    /// The module, which gets the declarations.
+    pub output: &'a mut Output,
+    /// The function, which gets the calls.
+    pub body: &'a mut Body,
+    /// The instruction that is being translated.
+    pub source: Instruction<'a>,
+    /// The pointer that the very next instruction stores this one's result to, if it does.
+    pub destination: Option<Value>,
+}
+
+impl Caller<'_> {
+    /// Returns whether functions are named after instructions, rather than as in OpenCL C.
+    pub fn has_spirv_names(&self) -> bool {
+        self.options.environment == Environment::SpirvIr
     }
 
-    pub(super) fn argument(&self, value: &Value, is_unsigned: bool) -> Argument {
-        (value.clone(), Mangled::of(&value.ty, is_unsigned, self.options.environment))
+    /// Returns a type as a mangled name has it.
+    pub fn mangled(&self, ty: &Type, is_unsigned: bool) -> Mangled {
+        Mangled::of(ty, is_unsigned, self.options.environment)
     }
 
-    /// Those of these numbers are unsigned.
-    pub(super) fn arguments(&self, values: &[Value], unsigned: &[usize]) -> Vec<Argument> {
-        values
-            .iter()
-            .enumerate()
-            .map(|(at, value)| self.argument(value, unsigned.contains(&at)))
-            .collect()
+    pub fn argument(&self, value: &Value, is_unsigned: bool) -> Argument {
+        (value.clone(), self.mangled(&value.ty, is_unsigned))
     }
 
-    /// A pointer, to what `pointee` makes of its own pointee.
-    pub(super) fn qualified(
+    /// Returns the values as arguments. Those at the positions in `unsigned` are unsigned.
+    pub fn arguments(&self, values: &[Value], unsigned: &[usize]) -> Vec<Argument> {
+        let argument = |(at, value)| self.argument(value, unsigned.contains(&at));
+        values.iter().enumerate().map(argument).collect()
+    }
+
+    /// Returns a pointer as an argument with the `qualifiers` of [`Mangled::pointer`]. `pointee`
+    /// maps its real pointee to the one that the callee's name has.
+    pub fn qualified(
         &self,
         pointer: &Value,
         is_unsigned: bool,
@@ -74,19 +77,27 @@ impl Translator<'_> {
         let Type::Pointer(space, own) = &pointer.ty else {
             return self.argument(pointer, is_unsigned);
         };
-        (
-            pointer.clone(),
-            pointee(Mangled::of(own, is_unsigned, self.options.environment))
-                .pointer(*space, qualifiers),
-        )
+        (pointer.clone(), pointee(self.mangled(own, is_unsigned)).pointer(*space, qualifiers))
     }
 
-    /// Its value has the name of the instruction's result.
-    pub(super) fn call(&mut self, name: &str, ty: Type, arguments: Vec<Argument>) -> Value {
-        self.result().call_with(name, ty, arguments, ATTRIBUTES)
+    /// Returns a pointer as an argument that points at `const`.
+    pub fn const_pointer(&self, pointer: &Value) -> Argument {
+        self.qualified(pointer, false, "K", |own| own)
     }
 
-    pub(super) fn call_with(
+    /// Makes the next call have the name of the instruction's result.
+    pub fn for_result(&mut self) -> &mut Self {
+        self.body.result();
+        self
+    }
+
+    /// Calls the overloaded built-in that computes the instruction's result.
+    pub fn call(&mut self, name: &str, ty: Type, arguments: Vec<Argument>) -> Value {
+        self.for_result().call_with(name, ty, arguments, ATTRIBUTES)
+    }
+
+    /// Calls an overloaded built-in that has these attributes.
+    pub fn call_with(
         &mut self,
         name: &str,
         ty: Type,
@@ -97,7 +108,8 @@ impl Translator<'_> {
         self.call_symbol(&mangle(name, &types), ty, &values, attributes)
     }
 
-    pub(super) fn call_symbol(
+    /// Calls a function by its exact symbol.
+    pub fn call_symbol(
         &mut self,
         symbol: &str,
         ty: Type,
@@ -105,94 +117,83 @@ impl Translator<'_> {
         attributes: &str,
     ) -> Value {
         let callee = format!("spir_func {ty} @{}", quoted(symbol));
-        self.declare_callee(
-            symbol,
-            format_args!("{callee}({}) {attributes}", list(arguments.iter().map(|it| &it.ty))),
-        );
-        let is_library = self.source.opcode() == Opcode::ExtInst && ty.is_float();
-        let flags =
-            if is_library { self.fast_math_flags(self.source.words[1]) } else { String::new() };
-        self.emit_call(ty, &format!("call{flags} {callee}({}) {attributes}", list(arguments)))
+        self.output.declare(symbol, format_args!("{callee}({}) {attributes}", types(arguments)));
+        let is_math = self.source.opcode() == Opcode::ExtInst && ty.is_float();
+        let flags = if is_math {
+            self.preamble.fast_math_flags(self.source.words[1])
+        } else {
+            String::new()
+        };
+        self.body.emit_call(ty, &format!("call{flags} {callee}({}) {attributes}", list(arguments)))
     }
 
-    pub(super) fn intrinsic(&mut self, name: &str, ty: Type, arguments: &[Value]) -> Value {
+    /// Calls a function with LLVM's default calling convention and no attributes.
+    pub fn intrinsic(&mut self, name: &str, ty: Type, arguments: &[Value]) -> Value {
         let callee = format!("{ty} @{}", quoted(name));
-        self.declare_callee(
-            name,
-            format_args!("{callee}({})", list(arguments.iter().map(|it| &it.ty))),
-        );
-        self.emit_call(ty, &format!("call {callee}({})", list(arguments)))
+        self.output.declare(name, format_args!("{callee}({})", types(arguments)));
+        self.body.emit_call(ty, &format!("call {callee}({})", list(arguments)))
     }
 
-    /// For a function that returns a struct through a pointer, which its name leaves out.
-    pub(super) fn call_for_struct(
-        &mut self,
-        name: &str,
-        ty: Type,
-        arguments: Vec<Argument>,
-    ) -> Value {
-        let (values, types): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
-        let place = self.stored_at().unwrap_or_else(|| self.temporary(&ty));
-        // The form that takes a generic pointer has LLVM's suffix for a name that is taken.
-        let symbol =
-            mangle(name, &types) + if matches!(place.ty, Type::Pointer(0, _)) { "" } else { ".1" };
-        let (callee, types) = (
-            format!("spir_func void @{}({} sret({ty})", quoted(&symbol), place.ty),
-            list(values.iter().map(|it| &it.ty)),
-        );
-        self.declare_callee(&symbol, format_args!("{callee}, {types})"));
-        self.statement(format_args!("call {callee} {}, {})", place.text, list(&values)));
-        self.result().emit(ty.clone(), format_args!("load {ty}, {place}"))
-    }
-
-    /// The private or generic memory that the result goes to at once.
-    fn stored_at(&self) -> Option<Value> {
-        let store = self.body.next.filter(|next| next.opcode() == Opcode::Store)?;
-        let &[pointer, value] = store.words.first_chunk()?;
-        let pointer = self.values.get(&pointer).filter(|it| match it.ty {
-            Type::Pointer(space, _) => {
-                space == 0 || space == 4 && self.source.opcode() != Opcode::BuildNDRange
-            }
+    /// Calls a built-in that returns a struct through a pointer, which its name leaves out.
+    pub fn call_for_struct(&mut self, name: &str, ty: Type, arguments: Vec<Argument>) -> Value {
+        let (values, mangled): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
+        // The callee writes straight to private or generic memory that the result is bound for.
+        let takes_generic = self.source.opcode() != Opcode::BuildNDRange;
+        let place = self.destination.clone().filter(|it| match it.ty {
+            Type::Pointer(space, _) => space == 0 || space == GENERIC && takes_generic,
             _ => false,
         });
-        pointer.filter(|_| self.source.words.get(1) == Some(&value)).cloned()
+        let place = place.unwrap_or_else(|| self.body.temporary(&ty));
+        // The form that takes a generic pointer has LLVM's suffix for a name that is taken.
+        let suffix = if matches!(place.ty, Type::Pointer(0, _)) { "" } else { ".1" };
+        let symbol = mangle(name, &mangled) + suffix;
+        let callee = format!("spir_func void @{}({} sret({ty})", quoted(&symbol), place.ty);
+        self.output.declare(&symbol, format_args!("{callee}, {})", types(&values)));
+        self.body.statement(format_args!("call {callee} {}, {})", place.text, list(&values)));
+        self.body.result().emit(ty.clone(), format_args!("load {ty}, {place}"))
     }
 
-    /// Unless the module has it already.
-    pub(super) fn declare_callee(&mut self, symbol: &str, declaration: impl std::fmt::Display) {
-        if !self.symbols.taken.contains(symbol) && self.declared.insert(symbol.into()) {
-            _ = writeln!(self.out.declarations, "declare {declaration}");
-        }
-    }
-
-    pub(super) fn emit_call(&mut self, ty: Type, text: &str) -> Value {
-        if let Type::Void = ty {
-            self.body.wanted_name = None;
-            self.statement(text);
-            return ty.poison();
-        }
-        self.emit(ty, text)
-    }
-
-    /// For a function that gives bools as integers of this width.
-    pub(super) fn call_for_truths(
+    /// Calls a built-in that returns bools as integers of `bits` bits, and returns them as `bools`.
+    pub fn call_for_bools(
         &mut self,
         name: &str,
-        truths: &Type,
+        bools: &Type,
         bits: u32,
         arguments: Vec<Argument>,
     ) -> Value {
-        let numbers =
-            self.call_with(name, truths.with_lane(Type::Int(bits)), arguments, ATTRIBUTES);
-        self.result().emit(truths.clone(), format_args!("icmp ne {numbers}, zeroinitializer"))
+        let numbers = self.call_with(name, bools.with_lane(Type::Int(bits)), arguments, ATTRIBUTES);
+        self.body.result().emit(bools.clone(), format_args!("icmp ne {numbers}, zeroinitializer"))
     }
 
-    /// A function that takes a bool takes an `int`.
-    pub(super) fn truth_as_int(&mut self, value: &Value) -> Value {
-        match (&value.ty, &*value.text) {
-            (Type::Int(1), "true" | "false") => Value::word((&*value.text == "true").into()),
-            (Type::Int(1), _) => self.convert(Opcode::UConvert, value.clone(), &Type::Int(32)),
-            _ => value.clone(),
+    /// Casts a pointer to the generic address space, which the built-ins of OpenCL C 2.0 take.
+    pub fn generic_pointer(&mut self, pointer: &Value) -> Result<Value> {
+        let pointee = pointer.ty.pointee().ok_or_else(unsupported_operands)?;
+        if pointer.text.starts_with("%\"") {
+            self.body.named(&format!("{}.as", pointer.text.trim_matches(['%', '"'])));
         }
+        let ty = Type::Pointer(GENERIC, pointee.clone().into());
+        let generic = self.body.convert(Opcode::PtrCastToGeneric, pointer.clone(), &ty);
+        // If it was generic already, the name is still waiting for a value.
+        self.body.unnamed();
+        Ok(generic)
     }
+
+    /// Returns the suffixes, such as `_sat_rte`, that a conversion's decorations ask for.
+    pub fn conversion_modes(&self) -> String {
+        let id = self.source.words[1];
+        let saturates = self.preamble.has_decoration(id, Decoration::SaturatedConversion);
+        let rounding = self.preamble.decoration(id, Decoration::FPRoundingMode);
+        let rounding = rounding.and_then(rounding_suffix).unwrap_or_default();
+        if saturates { format!("_sat{rounding}") } else { rounding }
+    }
+}
+
+/// Returns the suffix, such as `_rte`, for the number of a rounding mode.
+pub fn rounding_suffix(mode: u32) -> Option<String> {
+    FPRoundingMode::from_u32(mode).map(|mode| format!("_{mode:?}").to_lowercase())
+}
+
+/// Returns the parameter list of a function that takes these values.
+fn types(values: &[Value]) -> String {
+    list(values.iter().map(|it| &it.ty))
 }

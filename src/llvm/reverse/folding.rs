@@ -1,14 +1,29 @@
-//! Works out `OpSpecConstantOp`. LLVM has constant expressions for addresses, and little else.
+//! Evaluates `OpSpecConstantOp`.
+//!
+//! SPIR-V allows most arithmetic in a constant, but LLVM has constant expressions for addresses and
+//! little else. Every specialization constant has its value by now, so an operation on numbers is
+//! computed here, and only one on addresses stays an expression:
+//!
+//! ```text
+//! OpSpecConstantOp %int IMul %six %seven         i32 42
+//! OpSpecConstantOp %long ConvertPtrToU %g        i64 ptrtoint (ptr addrspace(1) @g to i64)
+//! ```
 
-use super::addresses::is_chain;
-use super::globals::{float_text, signed};
+// The opcodes, which are all imported, include one named `String`.
+use std::string::String;
+
+use super::addresses::{Address, chain_operands, is_chain};
+use super::body::POISON_LANE;
+use super::definitions::Definitions;
+use super::fault::{Result, over_limit, unsupported_operands};
 use super::operations::{cast_name, integer_operation};
+use super::text::{float_text, signed};
 use super::types::Type;
-use super::{Read, Translator, Value};
+use super::value::{Value, check_limits};
 use crate::spirv::words::Opcode::{self, *};
 use crate::spirv::{MAX_TYPE_PARTS, TypeLimit};
 
-/// Of a constant integer, extended by its sign, or of a bool.
+/// Returns the value of a constant bool, or of a constant integer, sign-extended.
 fn integer(value: &Value) -> Option<i64> {
     match &*value.text {
         "true" => Some(1),
@@ -16,10 +31,11 @@ fn integer(value: &Value) -> Option<i64> {
         "false" | "zeroinitializer" | "poison" | "undef" if matches!(value.ty, Type::Int(_)) => {
             Some(0)
         }
-        _ => value.known(),
+        _ => value.as_integer(),
     }
 }
 
+/// Returns the value of a constant float.
 fn float(value: &Value) -> Option<f64> {
     let Type::Float(_) = value.ty else { return None };
     match value.text.strip_prefix("0xH") {
@@ -29,7 +45,8 @@ fn float(value: &Value) -> Option<f64> {
     }
 }
 
-fn from_float(number: f64, bits: u32) -> std::string::String {
+/// Rounds a number to a float of this width, and returns its literal.
+fn from_float(number: f64, bits: u32) -> String {
     match bits {
         16 => float_text(half::f16::from_f64(number).to_bits().into(), bits),
         32 => float_text((number as f32).to_bits().into(), bits),
@@ -37,7 +54,8 @@ fn from_float(number: f64, bits: u32) -> std::string::String {
     }
 }
 
-/// The inner None is a result that is not defined, such as that of a division by zero.
+/// Evaluates an operation on integers of `bits` bits. Returns `None` if the opcode is no such
+/// operation, and `Some(None)` if the result is undefined, as after a division by zero.
 fn on_integers(opcode: Opcode, operands: &[i64], bits: u32) -> Option<Option<i64>> {
     let (a, b) = (*operands.first()?, *operands.last()?);
     let [x, y] = [a, b].map(|it| it as u64 & u64::MAX >> (64 - bits));
@@ -79,6 +97,7 @@ fn on_integers(opcode: Opcode, operands: &[i64], bits: u32) -> Option<Option<i64
     })
 }
 
+/// Evaluates an operation on floats, or returns `None` if the opcode is no such operation.
 fn on_floats(opcode: Opcode, operands: &[f64]) -> Option<f64> {
     let (a, b) = (*operands.first()?, *operands.last()?);
     Some(match opcode {
@@ -95,13 +114,9 @@ fn on_floats(opcode: Opcode, operands: &[f64]) -> Option<f64> {
     })
 }
 
-/// None unless the operands are numbers, and the instruction is one on those.
-fn on_numbers(
-    opcode: Opcode,
-    ty: &Type,
-    operands: &[Value],
-    saturates: bool,
-) -> Option<std::string::String> {
+/// Returns the literal that an operation on scalars yields. Returns `None` if an operand is no
+/// plain number, or if the opcode is no operation on such numbers.
+fn on_numbers(opcode: Opcode, ty: &Type, operands: &[Value], saturates: bool) -> Option<String> {
     let most = u64::MAX >> (64 - ty.bits().max(1));
     let from_integer = |number: i64| match ty.bits() {
         1 => (number & 1 == 1).to_string(),
@@ -110,7 +125,7 @@ fn on_numbers(
     let (first, bits) = (operands.first()?, operands[0].ty.bits().max(1));
     let unsigned = || integer(first).map(|it| it as u64 & u64::MAX >> (64 - bits));
     // Going through a double would round twice.
-    let from_whole = |it: i128| {
+    let to_float = |it: i128| {
         from_float(if ty.bits() == 32 { (it as f32).into() } else { it as f64 }, ty.bits())
     };
     Some(match opcode {
@@ -125,15 +140,14 @@ fn on_numbers(
         UConvert if saturates => from_integer(unsigned()?.min(most) as i64),
         Bitcast => match (&first.ty, ty) {
             (&Type::Int(own), &Type::Float(bits)) if own == bits => float_text(unsigned()?, bits),
-
             (Type::Float(32), Type::Int(_)) => {
                 from_integer((float(first).filter(|it| !it.is_nan())? as f32).to_bits().into())
             }
             (Type::Float(64), Type::Int(_)) => from_integer(float(first)?.to_bits() as i64),
             _ => return None,
         },
-        ConvertSToF => from_whole(integer(first)?.into()),
-        ConvertUToF => from_whole(unsigned()?.into()),
+        ConvertSToF => to_float(integer(first)?.into()),
+        ConvertUToF => to_float(unsigned()?.into()),
         _ if first.ty.is_float() => from_float(
             on_floats(opcode, &operands.iter().map(float).collect::<Option<Vec<_>>>()?)?,
             ty.bits(),
@@ -145,92 +159,114 @@ fn on_numbers(
     })
 }
 
-impl Translator<'_> {
-    /// `words` are the instruction's operands.
-    pub(super) fn fold(&mut self, opcode: Opcode, ty: Type, words: &[u32]) -> Read<Value> {
+/// Folds the constants of one module.
+#[derive(Default)]
+pub struct Folder {
+    /// How many parts of composites have been copied, which is limited.
+    copied_parts: usize,
+}
+
+impl Folder {
+    /// Returns the constant that `opcode` makes of the operands in `words`. `saturates` says
+    /// whether the result is decorated with `SaturatedConversion`.
+    pub fn fold(
+        &mut self,
+        definitions: &Definitions,
+        opcode: Opcode,
+        ty: Type,
+        words: &[u32],
+        saturates: bool,
+    ) -> Result<Value> {
         match (opcode, words) {
             (CompositeExtract, &[whole, ref path @ ..]) => {
-                let whole = self.value(whole)?;
-                path.iter().try_fold(whole, |whole, &at| self.constant_part(&whole, at))
+                let whole = definitions.value(whole)?;
+                path.iter().try_fold(whole, |whole, &at| constant_part(&whole, at))
             }
             (CompositeInsert, &[part, whole, ref path @ ..]) => {
-                let (part, whole) = (self.value(part)?, self.value(whole)?);
+                let (part, whole) = (definitions.value(part)?, definitions.value(whole)?);
                 self.with_constant_part(&whole, part, path)
             }
             (VectorShuffle, &[first, second, ref lanes @ ..]) => {
-                let (first, second) = (self.value(first)?, self.value(second)?);
+                let (first, second) = (definitions.value(first)?, definitions.value(second)?);
                 let lane = |&at: &u32| match at.checked_sub(first.ty.lanes().1) {
-                    _ if at == u32::MAX => Ok(ty.lanes().0.poison()),
-                    Some(at) => self.constant_part(&second, at),
-                    None => self.constant_part(&first, at),
+                    _ if at == POISON_LANE => Ok(ty.lanes().0.poison()),
+                    Some(at) => constant_part(&second, at),
+                    None => constant_part(&first, at),
                 };
-                self.composite(&ty, &lanes.iter().map(lane).collect::<Read<Vec<_>>>()?)
+                Value::composite(&ty, &lanes.iter().map(lane).collect::<Result<Vec<_>>>()?)
             }
             _ if is_chain(opcode) => {
-                let (keyword, operands, ty) = self.address_of(opcode, ty, words)?;
+                let operands = chain_operands(definitions, opcode, words)?;
+                let Address { keyword, operands, ty } = Address::new(opcode, &ty, &operands)?;
                 Ok(Value::new(ty, format_args!("{keyword} ({operands})")))
             }
             _ => {
-                let operands = self.values_of(words)?;
-                self.within_limits(&operands)?;
-                self.expression(opcode, ty, &operands)
+                let operands = definitions.values_of(words)?;
+                check_limits(&operands)?;
+                expression(opcode, ty, &operands, saturates)
             }
         }
     }
 
-    fn constant_part(&self, whole: &Value, at: u32) -> Read<Value> {
-        let part = match (&whole.parts, &*whole.text) {
-            (Some(parts), _) => parts.get(at as usize).cloned(),
-            (None, "zeroinitializer") => whole.ty.part(at).map(Type::zero),
-            (None, "undef" | "poison") => whole.ty.part(at).map(Type::poison),
-            _ => None,
-        };
-        part.ok_or_else(|| self.unsupported())
-    }
-
-    fn with_constant_part(&mut self, whole: &Value, part: Value, path: &[u32]) -> Read<Value> {
+    /// Returns a composite with the part at `path` replaced.
+    fn with_constant_part(&mut self, whole: &Value, part: Value, path: &[u32]) -> Result<Value> {
         let Some((&place, rest)) = path.split_first() else { return Ok(part) };
         let count = whole.ty.part_count().filter(|&count| count <= u16::MAX.into());
-        let parts = (0..count.ok_or_else(|| self.unsupported())? as u32)
-            .map(|at| self.constant_part(whole, at));
-        let mut parts: Vec<_> = parts.collect::<Read<_>>()?;
+        let parts =
+            (0..count.ok_or_else(unsupported_operands)? as u32).map(|at| constant_part(whole, at));
+        let mut parts: Vec<_> = parts.collect::<Result<_>>()?;
         // Each insertion copies its composite, so they share one limit.
         self.copied_parts += parts.len();
         if self.copied_parts > MAX_TYPE_PARTS {
-            return Err(self.fail(TypeLimit::Parts));
+            return Err(over_limit(TypeLimit::Parts));
         }
-        let old = parts.get_mut(place as usize).ok_or_else(|| self.unsupported())?;
+        let old = parts.get_mut(place as usize).ok_or_else(unsupported_operands)?;
         *old = self.with_constant_part(old, part, rest)?;
-        self.composite(&whole.ty, &parts)
+        Value::composite(&whole.ty, &parts)
     }
+}
 
-    fn expression(&self, opcode: Opcode, ty: Type, operands: &[Value]) -> Read<Value> {
-        let saturates =
-            self.has_decoration(self.source.words[1], khronos::Decoration::SaturatedConversion);
-        let is_scalar = ty.part_count().is_none();
-        if let Some(text) = on_numbers(opcode, &ty, operands, saturates).filter(|_| is_scalar) {
-            return Ok(Value::new(ty, text));
-        }
-        let text = match (opcode, operands, &ty) {
-            (Select, [condition, then, otherwise], _) if integer(condition).is_some() => {
-                return Ok(if integer(condition) == Some(0) { otherwise } else { then }.clone());
-            }
-            (_, _, &Type::Vector(ref lane, lanes)) if opcode != Bitcast => {
-                let one = |at| {
-                    let parts = operands.iter().map(|it| self.constant_part(it, at));
-                    self.expression(opcode, Type::clone(lane), &parts.collect::<Read<Vec<_>>>()?)
-                };
-                return self.composite(&ty, &(0..lanes).map(one).collect::<Read<Vec<_>>>()?);
-            }
-            (IAdd | ISub | BitwiseXor, [a, b], _) => {
-                format!("{} ({a}, {b})", integer_operation(opcode).unwrap_or_default())
-            }
-            (_, [value], _) => {
-                let name = cast_name(opcode, &value.ty, &ty).ok_or_else(|| self.unsupported())?;
-                format!("{name} ({value} to {ty})")
-            }
-            _ => return Err(self.unsupported()),
-        };
-        Ok(Value::new(ty, text))
+/// Returns one lane, element or member of a constant.
+fn constant_part(whole: &Value, at: u32) -> Result<Value> {
+    let part = match (&whole.parts, &*whole.text) {
+        (Some(parts), _) => parts.get(at as usize).cloned(),
+        (None, "zeroinitializer") => whole.ty.part(at).map(Type::zero),
+        (None, "undef" | "poison") => whole.ty.part(at).map(Type::poison),
+        _ => None,
+    };
+    part.ok_or_else(unsupported_operands)
+}
+
+/// Evaluates an operation lane by lane, or else returns a constant expression that LLVM has.
+fn expression(opcode: Opcode, ty: Type, operands: &[Value], saturates: bool) -> Result<Value> {
+    let is_scalar = ty.part_count().is_none();
+    if let Some(text) = on_numbers(opcode, &ty, operands, saturates).filter(|_| is_scalar) {
+        return Ok(Value::new(ty, text));
     }
+    let text = match (opcode, operands, &ty) {
+        (Select, [condition, then, otherwise], _) if integer(condition).is_some() => {
+            return Ok(if integer(condition) == Some(0) { otherwise } else { then }.clone());
+        }
+        (_, _, &Type::Vector(ref lane, lanes)) if opcode != Bitcast => {
+            let one = |at| {
+                let parts = operands.iter().map(|it| constant_part(it, at));
+                expression(
+                    opcode,
+                    Type::clone(lane),
+                    &parts.collect::<Result<Vec<_>>>()?,
+                    saturates,
+                )
+            };
+            return Value::composite(&ty, &(0..lanes).map(one).collect::<Result<Vec<_>>>()?);
+        }
+        (IAdd | ISub | BitwiseXor, [a, b], _) => {
+            format!("{} ({a}, {b})", integer_operation(opcode).unwrap_or_default())
+        }
+        (_, [value], _) => {
+            let name = cast_name(opcode, &value.ty, &ty).ok_or_else(unsupported_operands)?;
+            format!("{name} ({value} to {ty})")
+        }
+        _ => return Err(unsupported_operands()),
+    };
+    Ok(Value::new(ty, text))
 }

@@ -1,387 +1,413 @@
-//! The instructions that LLVM has its own for.
+//! Decides what each instruction in a function's body becomes.
+//!
+//! This file looks an instruction's operands up, and hands their values to the module for its
+//! family: [`control`](super::control), [`arithmetic`], [`memory`], [`addresses`], [`composites`]
+//! or [`matrices`]. Whatever LLVM has no instruction for goes to [`builtins`], and becomes a call.
+
+use std::ops::Range;
 
 use khronos::Decoration;
+use rspirv::grammar::{LogicalOperand, OPENCL_STD_100_INSTRUCTION_TABLE};
+use rustc_hash::FxHashSet;
 
-use super::addresses::is_chain;
-use super::blocks::takes_block;
-use super::function::ATTRIBUTES;
-use super::operations::{cast_name, comparison, float_operation, integer_operation};
-use super::types::{Type, list};
-use super::{Read, Translator, Value};
-use crate::spirv::words::Id;
+use super::annotations::{annotate_member, annotate_variable};
+use super::builtins::{self, SampledImages};
+use super::calls::{ATTRIBUTES, Caller};
+use super::control::ControlFlow;
+use super::definitions::{Definitions, VariableOperands};
+use super::fault::{Result, invalid, unsupported, unsupported_operands};
+use super::operations::binary_name;
+use super::text::list;
+use super::types::Type;
+use super::value::Value;
+use super::{addresses, arithmetic, composites, grammar, matrices, memory};
+use crate::llvm::opencl::{is_callable, takes_id};
 use crate::spirv::words::Opcode::{self, *};
+use crate::spirv::words::{Binary, Id, Instruction};
 
-impl Translator<'_> {
-    pub(super) fn instruction(&mut self) -> Read {
-        let (opcode, words) = (self.source.opcode(), self.source.words);
-        let grammar = Opcode::from_u32(self.source.code.into())
-            .ok_or_else(|| self.fail("SPIR-V has no such instruction"))?;
-        if words.len() < super::spirv_calls::fewest_words(grammar) {
-            return Err(self.fail("it has too few operands"));
+/// What is remembered about the values of one function, from one instruction to the next.
+#[derive(Default)]
+pub struct Locals {
+    /// The pointers to whole local variables.
+    variables: FxHashSet<Id>,
+    /// The results of `OpIAddCarry` and `OpISubBorrow` that are only stored or taken apart. They
+    /// need not have the named type of their struct.
+    unpacked_pairs: FxHashSet<Id>,
+    sampled_images: SampledImages,
+}
+
+impl Locals {
+    /// Starts on the function that has this range of words.
+    pub fn new(binary: &Binary, extent: &Range<usize>) -> Self {
+        let all = || binary.instructions(extent.clone());
+        let makers = all().filter(|it| matches!(it.opcode(), IAddCarry | ISubBorrow));
+        let mut pairs = FxHashSet::from_iter(makers.filter_map(|it| it.words.get(1).copied()));
+        if !pairs.is_empty() {
+            let users = all().filter(|it| {
+                !matches!(it.opcode(), IAddCarry | ISubBorrow | Store | CompositeExtract)
+            });
+            users.flat_map(|it| it.words).for_each(|id| _ = pairs.remove(id));
         }
-        match (opcode, words) {
-            // LLVM marks the lifetime only of a whole variable.
-            (LifetimeStart | LifetimeStop, &[pointer, _])
-                if self.body.allocated.contains(&pointer) =>
-            {
-                let name = if opcode == LifetimeStart {
-                    "llvm.lifetime.start.p0"
-                } else {
-                    "llvm.lifetime.end.p0"
-                };
-                self.value(pointer).map(|it| _ = self.intrinsic(name, Type::Void, &[it]))
+        Self { unpacked_pairs: pairs, ..Self::default() }
+    }
+}
+
+/// Translates one instruction, and records its result in `definitions`.
+pub fn translate<'w>(
+    source: Instruction<'w>,
+    caller: Caller,
+    definitions: &mut Definitions,
+    locals: &mut Locals,
+    flow: &mut ControlFlow<'w>,
+) -> Result {
+    let mut dispatcher = Dispatcher { caller, definitions, locals };
+    if dispatcher.control_flow(source, flow)? { Ok(()) } else { dispatcher.instruction(source) }
+}
+
+/// Turns the ids of one instruction into values, and picks its translation.
+struct Dispatcher<'a, 'b> {
+    caller: Caller<'a>,
+    definitions: &'b mut Definitions,
+    locals: &'b mut Locals,
+}
+
+impl Dispatcher<'_, '_> {
+    /// Returns an operand. LLVM has no constant samplers, and no constant cooperative matrices but
+    /// that of zeros, so each use of one emits the call that makes it.
+    fn value(&mut self, id: Id) -> Result<Value> {
+        let caller = &mut self.caller;
+        match self.definitions.value(id) {
+            Ok(Value { ty, parts: Some(parts), .. }) if ty.is_cooperative() => {
+                let arguments = caller.arguments(&parts, &[]);
+                Ok(caller.call_with("__spirv_CompositeConstruct", ty, arguments, ATTRIBUTES))
             }
-            (Nop | Line | NoLine | SelectionMerge | LifetimeStart | LifetimeStop, _) => Ok(()),
-            (ExtInst, [_, _, set, ..]) if self.ignored_sets.contains(set) => Ok(()),
-            (Undef, _) => self.constant(),
-            (Store, &[pointer, value, ref hints @ ..]) => {
-                let (pointer, value, (volatile, ending)) =
-                    (self.value(pointer)?, self.value(value)?, self.access(hints));
-                self.statement(format_args!("store {volatile}{value}, {pointer}{ending}"));
-                Ok(())
+            Ok(value) => Ok(value),
+            Err(undefined) => {
+                let (ty, bits) = self.definitions.samplers.get(&id).cloned().ok_or(undefined)?;
+                Ok(caller.intrinsic("__translate_sampler_initializer", ty, &[Value::i32(bits)]))
             }
-            (CopyMemory | CopyMemorySized, &[target, source, ref rest @ ..]) => {
-                self.copy(target, source, rest)
-            }
-            (_, &[ty, id, ref rest @ ..]) if super::spirv_calls::has_result(grammar) => {
-                if !self.follow_input(opcode, id, rest)? {
-                    let made = self.computation(opcode, self.ty(ty)?, id, rest)?;
-                    self.values.insert(id, made);
-                }
-                Ok(())
-            }
-            _ => self.built_in(opcode, Type::Void, words).map(drop),
         }
     }
 
-    pub(super) fn values_of(&mut self, ids: &[Id]) -> Read<Vec<Value>> {
+    fn values_of(&mut self, ids: &[Id]) -> Result<Vec<Value>> {
         ids.iter().map(|&id| self.value(id)).collect()
     }
 
-    fn computation(&mut self, opcode: Opcode, ty: Type, id: Id, words: &[u32]) -> Read<Value> {
-        let source =
-            words.first().and_then(|it| self.values.get(it)).map_or(Type::Void, |it| it.ty.clone());
-        let is_narrow = |ty: &Type| matches!(ty.component(), Type::Float8(_));
-        match (opcode, words) {
-            (FConvert, &[value]) if is_narrow(&ty) || is_narrow(&source) => {
-                return self.value(value).and_then(|it| self.convert_narrow(ty, &it));
+    /// Returns the operands of an instruction with this grammar. A literal becomes an `i32`.
+    fn operands(&mut self, grammar: &[LogicalOperand], words: &[u32]) -> Result<Vec<Value>> {
+        let operand = |(number, &word)| match takes_id(grammar, number) {
+            Some(true) => self.value(word),
+            Some(false) => Ok(Value::i32(word)),
+            None => Err(unsupported_operands()),
+        };
+        words.iter().enumerate().map(operand).collect()
+    }
+
+    /// Translates a label, a terminator, a loop's merge or a phi. Returns false for anything else.
+    fn control_flow<'w>(
+        &mut self,
+        source: Instruction<'w>,
+        flow: &mut ControlFlow<'w>,
+    ) -> Result<bool> {
+        let text = match (source.opcode(), source.words) {
+            (Label, &[id]) => flow.enter(id)?,
+            (Return, []) => "ret void".into(),
+            (Unreachable, []) => "unreachable".into(),
+            (ReturnValue, &[value]) => format!("ret {}", self.value(value)?),
+            (Branch, &[target]) => flow.branch(None, &[target])?,
+            (BranchConditional, &[condition, then, otherwise, ..]) => {
+                flow.branch(Some(self.value(condition)?), &[then, otherwise])?
             }
-            (Bitcast, &[value])
-                if (is_narrow(&ty) || is_narrow(&source))
-                    && source.to_string() == ty.to_string() =>
-            {
-                return self.value(value).map(|it| Value { ty, ..it });
+            (Switch, _) => {
+                let ([selector, default], cases) = source.leading()?;
+                flow.switch(self.value(selector)?, default, cases)?
             }
-            // Such a cast is there only because an instruction cannot take an untyped pointer.
-            (Bitcast, &[value])
-                if self.restores_pointee()
-                    && ty.pointee().is_some()
-                    && source.to_string() == ty.to_string() =>
-            {
-                if self.body.allocated.contains(&value) {
-                    self.body.allocated.insert(id);
-                }
-                return self.value(value).map(|it| Value { ty, ..it });
+            (LoopMerge, &[_, _, control, ref literals @ ..]) => {
+                flow.start_loop(self.caller.output, control, literals);
+                return Ok(true);
             }
-            (Load | FunctionCall | CopyObject | Select | CompositeExtract, _) => {}
-            _ if ty.is_cooperative() => return self.built_in(opcode, ty, words),
-            (ConvertPtrToU, _) if source.object().is_some() && !source.is_pointer() => {
-                return self.built_in(opcode, ty, words);
+            (Phi, &[ty, id, ..]) => {
+                let phi = flow.phi(self.caller.body, source, self.definitions.ty(ty)?);
+                self.definitions.values.insert(id, phi);
+                return Ok(true);
             }
-            _ => {}
+            _ => return Ok(false),
+        };
+        self.caller.body.statement(text);
+        Ok(true)
+    }
+
+    /// Translates any instruction but those of control flow.
+    fn instruction(&mut self, source: Instruction) -> Result {
+        let preamble = self.caller.preamble;
+        let opcode = Opcode::from_u32(source.code.into())
+            .ok_or_else(|| invalid("SPIR-V has no such instruction"))?;
+        if source.words.len() < grammar::fewest_words(opcode) {
+            return Err(invalid("it has too few operands"));
         }
-        if let (Some(name), &[left, right]) =
-            (integer_operation(opcode).or(float_operation(opcode)).or(comparison(opcode)), words)
-        {
-            let (left, right) = (self.value(left)?, self.value(right)?);
-            return Ok(self.binary(opcode, name, ty, id, [left, right]));
-        }
-        match (opcode, words) {
-            (Variable | UntypedVariableKHR, _) => {
-                let (ty, _, initializer) = self.variable_operands()?;
-                let content = ty.pointee().ok_or_else(|| self.unsupported())?;
-                let text = format!("alloca {content}{}", self.alignment(id));
-                let variable = self.result().emit(ty, text);
-                if let Some(value) = initializer.map(|it| self.value(it)).transpose()? {
-                    self.statement(format_args!("store {value}, {variable}"));
-                }
-                self.annotate_variable(id, &variable);
-                self.body.allocated.insert(id);
-                Ok(variable)
+        match (opcode, source.words) {
+            // LLVM marks the lifetime only of a whole variable.
+            (LifetimeStart | LifetimeStop, &[pointer, _])
+                if self.locals.variables.contains(&pointer) =>
+            {
+                let event = if opcode == LifetimeStart { "start" } else { "end" };
+                let pointer = self.value(pointer)?;
+                self.caller.intrinsic(&format!("llvm.lifetime.{event}.p0"), Type::Void, &[pointer]);
             }
-            (Load, &[variable, ..]) if self.samplers.contains_key(&variable) => {
+            (Nop | Line | NoLine | SelectionMerge | LifetimeStart | LifetimeStop, _) => {}
+            (ExtInst, [_, _, set, ..]) if preamble.ignored_sets.contains(set) => {}
+            (Undef, &[ty, id, ..]) => {
+                let undefined = Value::new(self.definitions.ty(ty)?, "undef");
+                self.definitions.values.insert(id, undefined);
+            }
+            (Store, &[pointer, value, ref access @ ..]) => {
+                let (pointer, value) = (self.value(pointer)?, self.value(value)?);
+                memory::store(self.caller.body, &pointer, &value, access);
+            }
+            (CopyMemory, &[to, from, ref access @ ..]) => {
+                // At least one of the two is typed, and its pointee is what is copied.
+                let typed =
+                    self.value(if preamble.untyped_pointers.contains(&to) { from } else { to })?;
+                let pointers = [self.value(to)?, self.value(from)?];
+                let size = preamble.size_type().number(memory::pointee_size(preamble, &typed.ty)?);
+                memory::copy(&mut self.caller, pointers, size, access);
+            }
+            (CopyMemorySized, &[to, from, size, ref access @ ..]) => {
+                let (pointers, size) = ([self.value(to)?, self.value(from)?], self.value(size)?);
+                memory::copy(&mut self.caller, pointers, size, access);
+            }
+            (_, &[ty, id, ref rest @ ..]) if grammar::has_result(opcode) => {
+                if !addresses::follow_input(self.definitions, opcode, [ty, id], rest)? {
+                    let result = self.computation(opcode, self.definitions.ty(ty)?, id, rest)?;
+                    self.definitions.values.insert(id, result);
+                }
+            }
+            (_, words) => _ = self.built_in(opcode, Type::Void, words)?,
+        }
+        Ok(())
+    }
+
+    /// Translates an instruction that has the result `id`. `words` are the operands after that.
+    fn computation(&mut self, opcode: Opcode, ty: Type, id: Id, words: &[u32]) -> Result<Value> {
+        if let Some(result) = self.on_foreign_type(opcode, &ty, id, words)? {
+            return Ok(result);
+        }
+        if let (Some(name), &[left, right]) = (binary_name(opcode), words) {
+            let operands = [self.value(left)?, self.value(right)?];
+            return Ok(arithmetic::binary(&mut self.caller, opcode, name, ty, id, operands));
+        }
+        let preamble = self.caller.preamble;
+        match (opcode, words) {
+            (Variable | UntypedVariableKHR, _) => self.variable(),
+            (Load, &[variable, ..]) if self.definitions.samplers.contains_key(&variable) => {
                 self.value(variable)
             }
-            (Load, &[pointer, ref hints @ ..]) => match self.inputs.get(&pointer).cloned() {
-                Some(input) => self.read_input(input, ty),
+            (Load, &[pointer, ref access @ ..]) => match self.definitions.inputs.get(&pointer) {
+                Some(input) => builtins::read_input(&mut self.caller, input.clone(), ty),
                 None => {
-                    let (pointer, (volatile, ending)) = (self.value(pointer)?, self.access(hints));
-                    Ok(self
-                        .result()
-                        .emit(ty.clone(), format_args!("load {volatile}{ty}, {pointer}{ending}")))
+                    self.value(pointer).map(|it| memory::load(self.caller.body, ty, &it, access))
                 }
             },
-            _ if is_chain(opcode) => self.chain(opcode, ty, words),
-            _ if takes_block(opcode) => self.on_block(opcode, ty, words),
+            _ if addresses::is_chain(opcode) => self.access_chain(opcode, ty, words),
+            _ if builtins::takes_block(opcode) => {
+                builtins::call_with_block(&mut self.caller, self.definitions, opcode, ty, words)
+            }
             (
                 MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix
                 | OuterProduct | Transpose,
                 _,
-            ) => self.values_of(words).and_then(|operands| self.matrix_op(opcode, ty, &operands)),
+            ) => {
+                let operands = self.values_of(words)?;
+                matrices::translate(self.caller.body, opcode, ty, &operands)
+            }
             // An early draft of the extension took a matrix rather than its type.
             (CooperativeMatrixLengthKHR, &[matrix]) => {
-                let matrix = self.ty(matrix).map(|it| it.zero()).or_else(|_| self.value(matrix))?;
-                self.spirv_call(opcode, ty, vec![matrix])
+                let zeros = self.definitions.ty(matrix).map(|it| it.zero());
+                let matrix = zeros.or_else(|_| self.value(matrix))?;
+                builtins::spirv_call(&mut self.caller, opcode, ty, vec![matrix])
             }
-            (FunctionCall, &[callee, value]) if self.is_byte_swap(callee) => {
+            // `OpSizeOf` takes a pointer, but some producers give it the pointer's type.
+            (SizeOf, &[id]) => {
+                let pointer =
+                    self.definitions.ty(id).or_else(|_| self.value(id).map(|it| it.ty))?;
+                Ok(ty.number(memory::pointee_size(preamble, &pointer)?))
+            }
+            (FunctionCall, &[callee, value]) if preamble.is_byte_swap(callee) => {
                 let (name, value) = (format!("llvm.bswap.{}", ty.suffix()), self.value(value)?);
-                Ok(self.result().intrinsic(&name, ty, &[value]))
-            }
-            // The specification wants a pointer, but some producers give its type.
-            (SizeOf, &[pointer]) => {
-                let pointer = self.ty(pointer).or_else(|_| self.value(pointer).map(|it| it.ty))?;
-                Ok(ty.number(self.size_of(&pointer)?))
+                Ok(self.caller.for_result().intrinsic(&name, ty, &[value]))
             }
             (FunctionCall, &[callee, ref arguments @ ..]) => {
                 self.call_function(callee, ty, arguments)
             }
             (CompositeExtract, &[whole, ref path @ ..]) => {
-                self.value(whole).and_then(|whole| self.extract(whole, path))
+                let whole = self.value(whole)?;
+                composites::extract(self.caller.body, whole, path)
             }
             (CompositeInsert, &[part, whole, ref path @ ..]) => {
                 let (part, whole) = (self.value(part)?, self.value(whole)?);
-                self.insert(whole, part, path)
+                composites::insert(self.caller.body, whole, part, path)
             }
             (VectorShuffle, &[first, second, ref lanes @ ..]) => {
                 let (first, second) = (self.value(first)?, self.value(second)?);
-                Ok(self.shuffle_any(first, second, lanes))
+                Ok(composites::shuffle(self.caller.body, first, second, lanes))
             }
-            _ if self.has_decoration(id, Decoration::SaturatedConversion)
-                || self.has_decoration(id, Decoration::FPRoundingMode) =>
+            // LLVM's casts neither saturate nor take a rounding mode.
+            _ if preamble.has_decoration(id, Decoration::SaturatedConversion)
+                || preamble.has_decoration(id, Decoration::FPRoundingMode) =>
             {
                 self.built_in(opcode, ty, words)
             }
-            _ if opcode as u32 >= SampledImage as u32
-                && opcode as u32 <= ImageQuerySamples as u32 =>
-            {
-                self.built_in(opcode, ty, words)
+            (CompositeConstruct, _) => {
+                let parts = self.values_of(words)?;
+                composites::construct(self.caller.body, ty, &parts)
             }
-            _ => self.on_values(opcode, ty, id, words),
+            (CopyLogical, &[value]) => {
+                let value = self.value(value)?;
+                composites::copy_logical(self.caller.body, ty, &value, preamble.pointer_bytes())
+            }
+            (IAddCarry | ISubBorrow, &[a, b]) => {
+                let operands = [self.value(a)?, self.value(b)?];
+                let is_unpacked = self.locals.unpacked_pairs.contains(&id);
+                let ty = if is_unpacked {
+                    Type::literal_struct(vec![operands[0].ty.clone(); 2])
+                } else {
+                    ty
+                };
+                Ok(arithmetic::with_carry(&mut self.caller, opcode, ty, operands))
+            }
+            (CopyLogical | IAddCarry | ISubBorrow, _) => Err(unsupported_operands()),
+            _ if arithmetic::handles(opcode) => {
+                let operands = self.values_of(words)?;
+                arithmetic::translate(&mut self.caller, opcode, ty, id, &operands)
+            }
+            _ => self.built_in(opcode, ty, words),
         }
     }
 
-    /// Whether the instruction gives a typed pointer, in a module that has untyped ones.
-    fn restores_pointee(&self) -> bool {
-        !self.untyped_pointers.is_empty() && !self.untyped_pointers.contains(&self.source.words[0])
-    }
-
-    fn binary(
+    /// Translates an instruction whose usual form does not apply, because it is on a type that
+    /// LLVM lacks: an 8-bit float, a typed pointer, a cooperative matrix or an image.
+    fn on_foreign_type(
         &mut self,
         opcode: Opcode,
-        name: &str,
-        ty: Type,
+        ty: &Type,
         id: Id,
-        [mut left, mut right]: [Value; 2],
-    ) -> Value {
-        match opcode {
-            VectorTimesScalar => right = self.splat(right, ty.lanes().1),
-            ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => {
-                right = self.convert(UConvert, right, &left.ty)
+        words: &[u32],
+    ) -> Result<Option<Value>> {
+        let first = words.first().and_then(|it| self.definitions.values.get(it));
+        let from = first.map_or(Type::Void, |it| it.ty.clone());
+        let has_float8 = [ty, &from].iter().any(|it| matches!(it.component(), Type::Float8(_)));
+        let retyped = |value| Value { ty: ty.clone(), ..value };
+        Ok(Some(match (opcode, words) {
+            (FConvert, &[value]) if has_float8 => {
+                let value = self.value(value)?;
+                builtins::convert_float8(&mut self.caller, ty.clone(), &value)?
             }
-            PtrEqual | PtrNotEqual => {
-                [left, right] =
-                    [left, right].map(|it| self.convert(ConvertPtrToU, it, &self.size_type()))
+            (Bitcast, &[value]) if has_float8 && from.is_spelled_as(ty) => {
+                retyped(self.value(value)?)
             }
-            _ => {}
-        }
-        let flags = match opcode {
-            IAdd | ISub | IMul | ShiftLeftLogical => {
-                [(Decoration::NoUnsignedWrap, " nuw"), (Decoration::NoSignedWrap, " nsw")]
-                    .into_iter()
-                    .filter_map(|(decoration, flag)| {
-                        self.has_decoration(id, decoration).then_some(flag)
-                    })
-                    .collect()
-            }
-            _ if float_operation(opcode).is_some() => self.fast_math_flags(id),
-            _ => std::string::String::new(),
-        };
-        self.result().emit(ty, format_args!("{name}{flags} {left}, {}", right.text))
-    }
-
-    /// Each after a space.
-    pub(super) fn fast_math_flags(&self, id: Id) -> std::string::String {
-        let mode = self.decoration(id, Decoration::FPFastMathMode).unwrap_or(0);
-        let flags = [" nnan", " ninf", " nsz", " arcp", " fast"].into_iter().zip(0..);
-        flags.filter_map(|(flag, bit)| (mode >> bit & 1 == 1).then_some(flag)).collect()
-    }
-
-    /// An op whose operands may all be values.
-    fn on_values(&mut self, opcode: Opcode, ty: Type, id: Id, words: &[u32]) -> Read<Value> {
-        let is_ours = matches!(
-            opcode,
-            CopyObject
-                | CopyLogical
-                | Select
-                | FNegate
-                | SNegate
-                | Not
-                | LogicalNot
-                | CompositeConstruct
-                | VectorExtractDynamic
-                | VectorInsertDynamic
-                | FMod
-                | SMod
-                | PtrDiff
-                | IAddCarry
-                | ISubBorrow
-                | UMulExtended
-                | SMulExtended
-        ) || cast_name(opcode, &ty, &ty).is_some();
-        if !is_ours {
-            return self.built_in(opcode, ty, words);
-        }
-        let text = match (opcode, &self.values_of(words)?[..]) {
-            (CopyObject, [value]) => return Ok(value.clone()),
-            (CopyLogical, [value]) => return self.copy_logical(ty, value),
-            (UMulExtended | SMulExtended, operands) => {
-                let arguments = self.arguments(operands, &[]);
-                return Ok(self.call_for_struct(&format!("__spirv_{opcode:?}"), ty, arguments));
-            }
-            // LLVM turns a pointer only into an integer of its own width.
-            (Bitcast, [value])
-                if value.ty.is_pointer() != ty.is_pointer()
-                    && (ty.lanes().1 > 1 || value.ty.lanes().1 > 1) =>
+            // Such a cast is there only because some instruction cannot take an untyped pointer.
+            (Bitcast, &[value])
+                if self.restores_pointee() && ty.pointee().is_some() && from.is_spelled_as(ty) =>
             {
-                let address = self.convert(Bitcast, value.clone(), &self.size_type());
-                return Ok(self.result().convert(Bitcast, address, &ty));
+                if self.locals.variables.contains(&value) {
+                    self.locals.variables.insert(id);
+                }
+                retyped(self.value(value)?)
             }
-            (CompositeConstruct, parts) => return self.construct(ty, parts),
-            (IAddCarry | ISubBorrow, [a, b]) => {
-                return Ok(self.two_results(opcode, ty, id, [a, b]));
+            (Load | FunctionCall | CopyObject | Select | CompositeExtract, _) => return Ok(None),
+            _ if ty.is_cooperative() => self.built_in(opcode, ty.clone(), words)?,
+            (ConvertPtrToU, _) if from.object().is_some() && !from.is_pointer() => {
+                self.built_in(opcode, ty.clone(), words)?
             }
-            (Select, [condition, then, otherwise]) => {
-                format!("select {condition}, {then}, {otherwise}")
-            }
-            (FNegate, [value]) => format!("fneg{} {value}", self.fast_math_flags(id)),
-            (SNegate, [value]) => {
-                let flag =
-                    if self.has_decoration(id, Decoration::NoSignedWrap) { " nsw" } else { "" };
-                format!("sub{flag} {}, {}", ty.number(0), value.text)
-            }
-            (Not | LogicalNot, [value]) => format!("xor {value}, {}", ty.number(-1).text),
-            (VectorExtractDynamic, [vector, index]) => format!("extractelement {vector}, {index}"),
-            (VectorInsertDynamic, [vector, lane, index]) => {
-                format!("insertelement {vector}, {lane}, {index}")
-            }
-            (FMod | SMod, [a, b]) => self.modulo(a, b),
-            (PtrDiff, [a, b]) => {
-                // Untyped pointers differ by a count of bytes.
-                let is_untyped = self.untyped_pointers.contains(&words[0]);
-                let size = ty.number(if is_untyped { 1 } else { self.size_of(&a.ty)? });
-                let [a, b] = [a, b].map(|it| self.convert(ConvertPtrToU, it.clone(), &ty));
-                format!(
-                    "sdiv exact {}, {}",
-                    self.emit(ty.clone(), format_args!("sub {a}, {}", b.text)),
-                    size.text
-                )
-            }
-            // An untyped pointer keeps the pointee that it has been made with.
-            (PtrCastToGeneric | GenericCastToPtr, [value]) => {
-                let ty = value.ty.pointee().map_or(ty.clone(), |it| ty.pointing_at(it));
-                return Ok(self.result().convert(opcode, value.clone(), &ty));
-            }
-            (_, [value]) => format!(
-                "{} {value} to {ty}",
-                cast_name(opcode, &value.ty, &ty).ok_or_else(|| self.unsupported())?
-            ),
-            _ => return Err(self.unsupported()),
-        };
-        Ok(self.result().emit(ty, text))
+            _ => return Ok(None),
+        }))
     }
 
-    /// Nothing is emitted if it has the type already.
-    pub(super) fn convert(&mut self, opcode: Opcode, value: Value, ty: &Type) -> Value {
-        match cast_name(opcode, &value.ty, ty).filter(|_| value.ty.to_string() != ty.to_string()) {
-            Some(name) => self.emit(ty.clone(), format_args!("{name} {value} to {ty}")),
-            None => value,
-        }
+    /// Returns whether the result is not an untyped pointer, in a module that has those.
+    fn restores_pointee(&self) -> bool {
+        let untyped = &self.caller.preamble.untyped_pointers;
+        !untyped.is_empty() && !untyped.contains(&self.caller.source.words[0])
     }
 
-    /// The last instruction of a remainder that has the sign of `b`.
-    fn modulo(&mut self, a: &Value, b: &Value) -> std::string::String {
-        let (ty, truths) = (|| a.ty.clone(), || a.ty.with_lane(Type::Int(1)));
-        if a.ty.is_float() {
-            let rest = self.named("frem.res").emit(ty(), format_args!("frem {a}, {}", b.text));
-            let name = format!("llvm.copysign.{}", a.ty.suffix());
-            let signed =
-                self.named("copysign.res").intrinsic(&name, ty(), &[rest.clone(), b.clone()]);
-            let moved = self.named("fadd.res").emit(ty(), format_args!("fadd {rest}, {}", b.text));
-            let differs = self
-                .named("cmp.res")
-                .emit(truths(), format_args!("fcmp one {rest}, {}", signed.text));
-            return format!("select {differs}, {moved}, {signed}");
+    /// Translates a local variable.
+    fn variable(&mut self) -> Result<Value> {
+        let VariableOperands { ty, id, initializer } =
+            self.definitions.variable_operands(self.caller.source)?;
+        let content = ty.pointee().ok_or_else(unsupported_operands)?;
+        let text = format!("alloca {content}{}", self.caller.preamble.alignment(id));
+        let variable = self.caller.body.result().emit(ty, text);
+        if let Some(initializer) = initializer {
+            let value = self.value(initializer)?;
+            memory::store(self.caller.body, &variable, &value, &[]);
         }
-        // Upstream's tests pin these names.
-        let rest = self.named("srem.res").emit(ty(), format_args!("srem {a}, {}", b.text));
-        let signs = self.named("xor.res").emit(ty(), format_args!("xor {a}, {}", b.text));
-        let differs = self
-            .named("cmpsign.res")
-            .emit(truths(), format_args!("icmp slt {signs}, zeroinitializer"));
-        let is_left = self
-            .named("cmpsrem.res")
-            .emit(truths(), format_args!("icmp ne {rest}, zeroinitializer"));
-        let moved = self.named("add.res").emit(ty(), format_args!("add nsw {rest}, {}", b.text));
-        let must_move =
-            self.named("cmp.res").emit(truths(), format_args!("and {differs}, {}", is_left.text));
-        format!("select {must_move}, {moved}, {rest}")
+        annotate_variable(&mut self.caller, id, &variable);
+        self.locals.variables.insert(id);
+        Ok(variable)
     }
 
-    /// A struct of the low half of a result, and what is carried out of it.
-    fn two_results(&mut self, opcode: Opcode, mut ty: Type, id: Id, [a, b]: [&Value; 2]) -> Value {
-        let truths = a.ty.with_lane(Type::Int(1));
-        let name = format!(
-            "llvm.u{}.with.overflow.{}",
-            if opcode == IAddCarry { "add" } else { "sub" },
-            a.ty.suffix()
-        );
-        let pair = self.intrinsic(
-            &name,
-            Type::literal_struct(vec![a.ty.clone(), truths.clone()]),
-            &[a.clone(), b.clone()],
-        );
-        let low = self.emit(a.ty.clone(), format_args!("extractvalue {pair}, 0"));
-        let carry = self.emit(truths, format_args!("extractvalue {pair}, 1"));
-        let halves = [low, self.convert(UConvert, carry, &a.ty)];
-        if self.body.loose_pairs.contains(&id) {
-            ty = Type::literal_struct(vec![a.ty.clone(); 2]);
+    fn access_chain(&mut self, opcode: Opcode, ty: Type, words: &[u32]) -> Result<Value> {
+        let operands = addresses::chain_operands(self.definitions, opcode, words)?;
+        let whole = operands.first().and_then(|it| it.ty.pointee());
+        // LLVM cannot index into a cooperative matrix.
+        if whole.is_some_and(Type::is_cooperative)
+            && matches!(opcode, AccessChain | UntypedAccessChainKHR)
+        {
+            return builtins::spirv_call(&mut self.caller, opcode, ty, operands);
         }
-        (halves.iter().zip(0..)).fold(ty.poison(), |whole, (half, at)| {
-            self.emit(ty.clone(), format_args!("insertvalue {whole}, {half}, {at}"))
+        let address = addresses::Address::new(opcode, &ty, &operands)?;
+        let text = format!("{} {}", address.keyword, address.operands);
+        let pointer = self.caller.body.result().emit(address.ty, text);
+        Ok(match (whole, operands.last().and_then(Value::as_integer)) {
+            (Some(Type::Struct(whole)), Some(member)) => {
+                annotate_member(&mut self.caller, pointer, whole.id, member as u32)
+            }
+            _ => pointer,
         })
     }
 
-    fn call_function(&mut self, callee: Id, ty: Type, arguments: &[Id]) -> Read<Value> {
-        let callee = self
-            .functions
-            .get(&callee)
-            .cloned()
-            .ok_or_else(|| self.fail("it calls what is no function"))?;
+    /// Calls a function of the module.
+    fn call_function(&mut self, callee: Id, ty: Type, arguments: &[Id]) -> Result<Value> {
+        let callee = self.definitions.functions.get(&callee).cloned();
+        let callee = callee.ok_or_else(|| invalid("it calls what is no function"))?;
         let arguments = self.values_of(arguments)?;
         if arguments.len() != callee.parameters.len() {
-            return Err(self.fail("it has not one argument for each parameter"));
+            return Err(invalid("it has not one argument for each parameter"));
         }
-        let arguments = arguments
-            .iter()
-            .zip(&callee.parameters)
-            .map(|(value, (_, _, attributes))| format!("{} {attributes} {}", value.ty, value.text));
+        let pairs = arguments.iter().zip(&callee.parameters);
+        let arguments =
+            list(pairs.map(|(value, to)| format!("{} {} {}", value.ty, to.attributes, value.text)));
         let text = format!(
-            "call {} {} {}({}) {ATTRIBUTES}",
-            callee.convention,
-            callee.result,
-            callee.symbol,
-            list(arguments)
+            "call {} {} {}({arguments}) {ATTRIBUTES}",
+            callee.convention, callee.result, callee.symbol
         );
-        Ok(self.result().emit_call(ty, &text))
+        Ok(self.caller.body.result().emit_call(ty, &text))
+    }
+
+    /// Translates an instruction as a call. `words` are the operands after its result, if any.
+    fn built_in(&mut self, opcode: Opcode, ty: Type, words: &[u32]) -> Result<Value> {
+        match (opcode, words) {
+            (ExtInst, [set, number, rest @ ..])
+                if self.caller.preamble.opencl_sets.contains(set) =>
+            {
+                let entry = OPENCL_STD_100_INSTRUCTION_TABLE.lookup_opcode(*number);
+                let entry = entry.ok_or_else(unsupported_operands)?;
+                let operands = self.operands(entry.operands, rest)?;
+                builtins::opencl_std(&mut self.caller, entry.opname, ty, operands)
+            }
+            (ExtInst, _) => {
+                Err(unsupported("spirvane has LLVM IR only for the instructions of OpenCL.std"))
+            }
+            _ if !is_callable(opcode) => Err(unsupported("spirvane has no LLVM IR for it")),
+            _ => {
+                let operands = self.operands(grammar::operands(opcode), words)?;
+                builtins::call(
+                    &mut self.caller,
+                    &mut self.locals.sampled_images,
+                    opcode,
+                    ty,
+                    operands,
+                )
+            }
+        }
     }
 }

@@ -1,20 +1,31 @@
-//! Itanium names for built-in functions, as clang makes them.
+//! Mangles the names of built-in functions by the Itanium C++ ABI, as clang does for OpenCL C.
+//!
+//! A symbol is the function's name and a code for each parameter's type. A compound type that has
+//! occurred before is replaced by a reference to it, which the ABI calls a substitution:
+//!
+//! ```text
+//! dot(float4, float4)                       _Z3dotDv4_fS_
+//! atomic_add(volatile global int*, int)     _Z10atomic_addPU3AS1Vii
+//! ```
 
-use super::Environment;
+use super::options::Environment;
 use super::types::{Object, Type};
 use crate::llvm::opencl::image_name;
 
 /// A parameter's type, as C++ has it.
 #[derive(Clone, PartialEq)]
 pub enum Mangled {
-    /// One that is never abbreviated.
+    /// The code of a built-in type, which is never substituted.
     Plain(&'static str),
+    /// A struct or an enum, by its name.
     Named(String),
     /// A vector, a pointer or a qualified type: its prefix, and what is inside.
     Around(String, Box<Mangled>),
 }
 
 impl Mangled {
+    /// Returns the C++ type that stands for `ty`. SPIR-V's integers have no sign in OpenCL, so the
+    /// caller must say which they have.
     pub fn of(ty: &Type, is_unsigned: bool, environment: Environment) -> Self {
         let inner = |ty| Self::of(ty, is_unsigned, environment);
         match ty {
@@ -49,18 +60,19 @@ impl Mangled {
         }
     }
 
+    /// Wraps this type in a prefix, such as `Dv4_` for a vector.
     pub fn inside(self, prefix: impl Into<String>) -> Self {
         Self::Around(prefix.into(), self.into())
     }
 
-    /// `qualifiers` may have `V` for volatile and `K` for const.
+    /// Returns a pointer to this type. `qualifiers` may have `V` for volatile and `K` for const.
     pub fn pointer(self, space: u32, qualifiers: &str) -> Self {
         let space = if space == 0 { String::new() } else { format!("U3AS{space}") };
         let prefix = space + qualifiers;
         if prefix.is_empty() { self } else { self.inside(prefix) }.inside("P")
     }
 
-    /// Each type that has been written is abbreviated by its number the next time.
+    /// Appends this type's code to `name`. `written` lists the types that can be substituted.
     fn write<'a>(&'a self, name: &mut String, written: &mut Vec<&'a Self>) {
         match (self, written.iter().position(|&other| other == self)) {
             (Self::Plain(code), _) => return name.push_str(code),
@@ -88,12 +100,14 @@ impl std::fmt::Display for Mangled {
     }
 }
 
+/// Returns the symbol of a function with these parameters.
 pub fn mangle(name: &str, parameters: &[Mangled]) -> String {
     let (mut symbol, mut written) = (format!("_Z{}{name}", name.len()), Vec::new());
     parameters.iter().for_each(|parameter| parameter.write(&mut symbol, &mut written));
     if parameters.is_empty() { symbol + "v" } else { symbol }
 }
 
+/// Returns the name of an object's struct in SPIR-V friendly IR, such as `__spirv_Pipe__0`.
 fn spirv_name(object: &Object) -> String {
     let parts = object
         .texel
@@ -104,6 +118,7 @@ fn spirv_name(object: &Object) -> String {
     format!("__spirv_{}{}{parts}", object.name, if parts.is_empty() { "" } else { "_" })
 }
 
+/// Returns clang's name for an object's type, such as `ocl_image2d_ro`.
 fn opencl_name(object: &Object) -> String {
     match &*object.name {
         "Image" => format!(

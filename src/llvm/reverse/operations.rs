@@ -1,7 +1,13 @@
-//! LLVM's names for the instructions that it has its own for.
+//! LLVM's names for the SPIR-V instructions that have an exact counterpart, such as `lshr` for
+//! `OpShiftRightLogical`. Instructions and constant expressions both use these tables.
 
 use super::types::Type;
 use crate::spirv::words::Opcode::{self, *};
+
+/// Returns the instruction for an operation or a comparison of two operands.
+pub fn binary_name(opcode: Opcode) -> Option<&'static str> {
+    integer_operation(opcode).or(float_operation(opcode)).or(comparison(opcode))
+}
 
 pub fn integer_operation(opcode: Opcode) -> Option<&'static str> {
     Some(match opcode {
@@ -33,7 +39,7 @@ pub fn float_operation(opcode: Opcode) -> Option<&'static str> {
     })
 }
 
-pub fn comparison(opcode: Opcode) -> Option<&'static str> {
+fn comparison(opcode: Opcode) -> Option<&'static str> {
     Some(match opcode {
         IEqual | LogicalEqual | PtrEqual => "icmp eq",
         INotEqual | LogicalNotEqual | PtrNotEqual => "icmp ne",
@@ -63,6 +69,7 @@ pub fn comparison(opcode: Opcode) -> Option<&'static str> {
     })
 }
 
+/// Returns the cast that converts `from` to `to` as `opcode` does, or `None` if that is no cast.
 pub fn cast_name(opcode: Opcode, from: &Type, to: &Type) -> Option<&'static str> {
     use std::cmp::Ordering::{Equal, Greater, Less};
     Some(match (opcode, from.bits().cmp(&to.bits())) {

@@ -1,57 +1,64 @@
-//! SPIR-V's types as LLVM spells them. A pointer keeps its pointee, which instructions and mangled names need.
+//! SPIR-V's types, displayed as LLVM spells them.
+//!
+//! A [`Type`] knows more than its spelling. LLVM's pointers are opaque, but `getelementptr`,
+//! `byval` and mangled names all need the pointee, so a pointer keeps it. Likewise an image keeps
+//! its dimensions even where it is spelled as a pointer.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
-use khronos::{Decoration, FPEncoding, StorageClass};
+use super::text::list;
+use crate::spirv::words::Id;
 
-use super::{Environment, Read, Translator, Value};
-use crate::llvm::opencl::{FLOATS_OF_8_BITS, name_of};
-use crate::spirv::words::{Id, Opcode};
-use crate::spirv::{MAX_TYPE_DEPTH, TypeLimit};
+/// SPIR's generic address space. Private is 0, global is 1, constant is 2 and local is 3.
+pub const GENERIC: u32 = 4;
 
-/// Some instructions are written once for each lane.
-const MAX_LANES: u32 = 1024;
-
+/// A type of the binary, or one that the translation has made.
 #[derive(Clone)]
 pub enum Type {
     Void,
-    /// A bool has one bit.
+    /// An integer of this width. A bool has one bit.
     Int(u32),
     Float(u32),
     BFloat,
-    /// LLVM has only its bits. It has the name of its encoding.
+    /// An 8-bit float, with the name of its encoding. LLVM holds it in an `i8`.
     Float8(&'static str),
     Vector(Rc<Type>, u32),
     Array(Rc<Type>, u64),
     Struct(Rc<Struct>),
-    /// In this address space.
+    /// A pointer, with its address space and its pointee.
     Pointer(u32, Rc<Type>),
-    /// A function has its parameters' types again.
+    /// A function type. Its parts are not needed, because each function repeats them.
     Function,
     Object(Rc<Object>),
 }
 
+/// A struct or an opaque type.
 pub struct Struct {
-    /// 0 for one of our own.
+    /// The id of its instruction, or 0 for a literal struct that the translation has made.
     pub id: Id,
+    /// Its `%name`, or its members in braces if it is literal.
     pub spelling: String,
     pub members: Vec<Type>,
     pub is_packed: bool,
     depth: usize,
+    /// Its size in bytes, unless it is opaque or too large.
     size: Option<u32>,
     alignment: u32,
 }
 
-/// An image, sampler, pipe, event, queue or reserve id.
+/// An opaque object: an image, sampler, pipe, event, queue, reserve id or cooperative matrix.
 pub struct Object {
-    /// Its type's instruction without `OpType`.
+    /// The name of its type's instruction, without `OpType`.
     pub name: String,
+    /// The sampled type of an image, or the component type of a cooperative matrix.
     pub texel: Option<Type>,
+    /// The other operands of its type's instruction.
     pub numbers: Vec<u32>,
-    /// Of the pointer that it is, where it is one.
+    /// The address space of the pointer that stands for it in OpenCL C.
     pub address_space: u32,
-    is_pointer: bool,
+    /// Whether it is spelled as that pointer, rather than as a `target(...)` type.
+    pub is_pointer: bool,
 }
 
 impl Display for Type {
@@ -83,8 +90,44 @@ impl Display for Type {
     }
 }
 
+impl Struct {
+    /// Lays a struct out as C does. An opaque struct has no `members`, and so no size.
+    pub fn new(
+        id: Id,
+        spelling: String,
+        members: Option<Vec<Type>>,
+        is_packed: bool,
+        pointer_bytes: u32,
+    ) -> Self {
+        let place = |(end, widest): (u32, u32), member: &Type| {
+            let (size, alignment) = member.layout(pointer_bytes)?;
+            let alignment = if is_packed { 1 } else { alignment };
+            Some((
+                end.checked_next_multiple_of(alignment)?.checked_add(size)?,
+                widest.max(alignment),
+            ))
+        };
+        let layout = members.as_ref().and_then(|members| members.iter().try_fold((0, 1), place));
+        let size = layout.and_then(|(end, alignment)| end.checked_next_multiple_of(alignment));
+        let members = members.unwrap_or_default();
+        let depth = 1 + members.iter().map(Type::depth).max().unwrap_or(0);
+        let alignment = layout.map_or(1, |(_, alignment)| alignment);
+        Self { id, spelling, members, is_packed, depth, size, alignment }
+    }
+}
+
 impl Type {
-    /// `{ a, b }`, with no name.
+    /// Returns a private `ptr` whose pointee does not matter.
+    pub fn opaque_pointer() -> Self {
+        Self::Pointer(0, Self::Void.into())
+    }
+
+    /// Returns whether two types are the same in LLVM, though they may differ in SPIR-V.
+    pub fn is_spelled_as(&self, other: &Self) -> bool {
+        self.to_string() == other.to_string()
+    }
+
+    /// Returns `{ a, b }`, a struct with no name.
     pub fn literal_struct(members: Vec<Self>) -> Self {
         let spelling = format!("{{ {} }}", list(&members));
         Self::Struct(Rc::new(Struct {
@@ -98,21 +141,22 @@ impl Type {
         }))
     }
 
-    /// Anything but a vector is its own one lane.
+    /// Returns the type of a lane, and their count. Anything but a vector is its own single lane.
     pub fn lanes(&self) -> (&Self, u32) {
         if let Self::Vector(lane, lanes) = self { (lane, *lanes) } else { (self, 1) }
     }
 
+    /// Returns a vector of this type, or the type itself if `lanes` is 1.
     pub fn repeated(self, lanes: u32) -> Self {
         if lanes == 1 { self } else { Self::Vector(self.into(), lanes) }
     }
 
-    /// As many lanes as this has, of another type.
+    /// Returns a type with as many lanes as this one has, each of the type `lane`.
     pub fn with_lane(&self, lane: Self) -> Self {
         if let Self::Vector(_, lanes) = self { Self::Vector(lane.into(), *lanes) } else { lane }
     }
 
-    /// Of each lane.
+    /// Returns the width of each lane, or 0 if this is no number and no vector.
     pub fn bits(&self) -> u32 {
         match self.lanes().0 {
             Self::Int(bits) | Self::Float(bits) => *bits,
@@ -122,16 +166,17 @@ impl Type {
         }
     }
 
+    /// Returns whether this is a cooperative matrix.
     pub fn is_cooperative(&self) -> bool {
         self.object().is_some_and(|it| it.name == "CooperativeMatrixKHR")
     }
 
-    /// The numbers that a vector or a cooperative matrix has.
+    /// Returns the type of the numbers in a vector or a cooperative matrix.
     pub fn component(&self) -> &Self {
         self.object().and_then(|it| it.texel.as_ref()).unwrap_or(self.lanes().0)
     }
 
-    /// Anything but a pointer stays as it is.
+    /// Returns this pointer type with another pointee. Anything but a pointer stays as it is.
     pub fn pointing_at(&self, pointee: &Self) -> Self {
         if let Self::Pointer(space, _) = self {
             Self::Pointer(*space, pointee.clone().into())
@@ -140,6 +185,7 @@ impl Type {
         }
     }
 
+    /// Returns how many lanes, elements or members a composite has.
     pub fn part_count(&self) -> Option<u64> {
         match self {
             Self::Vector(_, lanes) => Some((*lanes).into()),
@@ -147,13 +193,6 @@ impl Type {
             Self::Struct(body) => Some(body.members.len() as u64),
             _ => None,
         }
-    }
-
-    pub fn zero(&self) -> Value {
-        Value::new(
-            self.clone(),
-            if matches!(self, Self::Int(2..)) { "0" } else { "zeroinitializer" },
-        )
     }
 
     pub fn is_float(&self) -> bool {
@@ -168,10 +207,12 @@ impl Type {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
+    /// Returns whether LLVM has this as a pointer, as it has some objects too.
     pub fn is_pointer(&self) -> bool {
         self.pointee().is_some() || self.object().is_some_and(|object| object.is_pointer)
     }
 
+    /// Returns the type of a composite's lane, element or member.
     pub fn part(&self, index: u32) -> Option<&Self> {
         match self {
             Self::Vector(part, _) | Self::Array(part, _) => Some(part),
@@ -180,7 +221,7 @@ impl Type {
         }
     }
 
-    /// How it goes in the name of an overloaded intrinsic.
+    /// Returns how the name of an overloaded intrinsic spells this type, such as `v4f32`.
     pub fn suffix(&self) -> String {
         match self {
             Self::Vector(lane, lanes) => format!("v{lanes}{}", lane.suffix()),
@@ -191,21 +232,7 @@ impl Type {
         }
     }
 
-    /// This integer in every lane.
-    pub fn number(&self, number: i64) -> Value {
-        match self {
-            Self::Vector(lane, _) => {
-                Value::new(self.clone(), format_args!("splat ({lane} {number})"))
-            }
-            _ => Value::new(self.clone(), number),
-        }
-    }
-
-    pub fn poison(&self) -> Value {
-        Value::new(self.clone(), "poison")
-    }
-
-    /// OpenCL C's name for a number or a vector.
+    /// Returns OpenCL C's name for a number or a vector, such as `uint4`.
     pub fn c_name(&self, is_unsigned: bool) -> String {
         let (lane, lanes) = self.lanes();
         let name = match lane {
@@ -221,7 +248,8 @@ impl Type {
         if lanes > 1 { format!("{name}{lanes}") } else { name }
     }
 
-    fn depth(&self) -> usize {
+    /// Returns how deeply this type nests, which bounds every recursion over it.
+    pub fn depth(&self) -> usize {
         match self {
             Self::Array(part, _) | Self::Pointer(_, part) => 1 + part.depth(),
             Self::Struct(body) => body.depth,
@@ -229,7 +257,7 @@ impl Type {
         }
     }
 
-    /// Its size and alignment in bytes. None if it has none, or they are past 32 bits.
+    /// Returns the size and the alignment in bytes, unless there are none or they exceed 32 bits.
     pub fn layout(&self, pointer_bytes: u32) -> Option<(u32, u32)> {
         let aligned = |bytes: u32| Some((bytes.next_power_of_two(), bytes.next_power_of_two()));
         match self {
@@ -244,154 +272,5 @@ impl Type {
             Self::Struct(body) => Some((body.size?, body.alignment)),
             Self::Void | Self::Function => None,
         }
-    }
-}
-
-pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
-}
-
-impl Translator<'_> {
-    pub(super) fn address_space(&self, class: u32) -> Read<u32> {
-        let space = StorageClass::from_u32(class).and_then(crate::llvm::opencl::address_space);
-        space.ok_or_else(|| self.fail(format_args!("OpenCL has no storage class {class}")))
-    }
-
-    pub(super) fn declare_type(&mut self) -> Read {
-        use Opcode::*;
-        let ([id], mut operands) = self.source.leading()?;
-
-        let ty = match (self.source.opcode(), operands.rest) {
-            (TypeVoid, []) => Type::Void,
-            (TypeBool, []) => Type::Int(1),
-            (TypeInt, &[bits @ 2..=64, _]) => Type::Int(bits),
-            (TypeFloat, &[bits @ (16 | 32 | 64)]) => Type::Float(bits),
-            (TypeFloat, &[bits, encoding]) => match (bits, FPEncoding::from_u32(encoding)) {
-                (16, Some(FPEncoding::BFloat16KHR)) => Type::BFloat,
-                (8, Some(encoding)) => Type::Float8(
-                    name_of(&FLOATS_OF_8_BITS, encoding).ok_or_else(|| self.unsupported())?,
-                ),
-                _ => return Err(self.unsupported()),
-            },
-            (opcode @ (TypeVector | TypeVectorIdEXT), &[lane, lanes]) => {
-                let lanes = if opcode == TypeVector { lanes } else { self.constant_word(lanes)? };
-                match self.ty(lane)? {
-                    lane if lane.bits() > 0
-                        && lane.part(0).is_none()
-                        && (1..=MAX_LANES).contains(&lanes) =>
-                    {
-                        Type::Vector(lane.into(), lanes)
-                    }
-                    _ => return Err(self.unsupported()),
-                }
-            }
-            (TypeMatrix, &[column, count]) => Type::Array(self.ty(column)?.into(), count.into()),
-            (TypeCooperativeMatrixKHR, &[component, ref ids @ ..]) if ids.len() == 4 => {
-                let numbers = ids.iter().map(|&it| self.constant_word(it)).collect::<Read<_>>()?;
-                let component = Some(self.ty(component)?).filter(|it| it.bits() > 1);
-                self.object(Some(component.ok_or_else(|| self.unsupported())?), numbers)
-            }
-            (TypeArray, &[element, length]) => {
-                let length = self.value(length)?.known().and_then(|it| it.try_into().ok());
-                Type::Array(self.ty(element)?.into(), length.ok_or_else(|| self.unsupported())?)
-            }
-            (TypePointer, &[class, pointee]) => {
-                Type::Pointer(self.address_space(class)?, self.ty(pointee)?.into())
-            }
-            // What comes before the pointer's own instruction has only its address space.
-            (TypeForwardPointer | TypeUntypedPointerKHR, &[class]) => {
-                Type::Pointer(self.address_space(class)?, Type::Int(8).into())
-            }
-            (TypeFunction, [_, ..]) => Type::Function,
-            (TypeStruct, members) => {
-                let members = members.iter().map(|&it| self.ty(it)).collect::<Read<_>>()?;
-                let name = self.names.get(&id).cloned().unwrap_or_default();
-                self.structure(&name, Some(members), self.has_decoration(id, Decoration::CPacked))
-            }
-            (TypeOpaque, _) => self.structure(&operands.string()?, None, false),
-            (TypeImage, &[texel, ref numbers @ ..]) if (6..=7).contains(&numbers.len()) => {
-                let texel =
-                    Some(self.ty(texel)?).filter(|it| matches!(it, Type::Void) || it.bits() > 1);
-                let numbers = numbers.iter().copied().chain([0]).take(7).collect();
-                self.object(Some(texel.ok_or_else(|| self.unsupported())?), numbers)
-            }
-            (TypeSampledImage, &[image]) => {
-                let image = self.ty(image)?;
-                let image = image
-                    .object()
-                    .filter(|it| it.name == "Image")
-                    .ok_or_else(|| self.unsupported())?;
-                self.object(image.texel.clone(), image.numbers.clone())
-            }
-            (TypePipe, numbers @ [_])
-            | (
-                TypeSampler | TypeEvent | TypeDeviceEvent | TypeQueue | TypeReserveId
-                | TypePipeStorage | TypeNamedBarrier,
-                numbers @ [],
-            ) => self.object(None, numbers.into()),
-            _ => return Err(self.unsupported()),
-        };
-        let has_function = matches!(ty.part(0).or(ty.pointee()), Some(Type::Function));
-        if has_function {
-            return Err(self.unsupported());
-        }
-        if ty.depth() > MAX_TYPE_DEPTH {
-            return Err(self.fail(TypeLimit::Depth));
-        }
-        self.types.insert(id, ty);
-        Ok(())
-    }
-
-    fn constant_word(&mut self, id: Id) -> Read<u32> {
-        self.value(id)?.known().map(|it| it as u32).ok_or_else(|| self.unsupported())
-    }
-
-    fn structure(&mut self, name: &str, members: Option<Vec<Type>>, is_packed: bool) -> Type {
-        let spelling = format!(
-            "%{}",
-            self.type_names.fresh(if name.is_empty() { "structtype" } else { name })
-        );
-        _ = match (&members, is_packed) {
-            (None, _) => writeln!(self.out.types, "{spelling} = type opaque"),
-            (Some(members), false) => {
-                writeln!(self.out.types, "{spelling} = type {{ {} }}", list(members))
-            }
-            (Some(members), true) => {
-                writeln!(self.out.types, "{spelling} = type <{{ {} }}>", list(members))
-            }
-        };
-        let place = |(end, widest): (u32, u32), member: &Type| {
-            let (size, alignment) = member.layout(self.pointer_bits / 8)?;
-            let alignment = if is_packed { 1 } else { alignment };
-            Some((
-                end.checked_next_multiple_of(alignment)?.checked_add(size)?,
-                widest.max(alignment),
-            ))
-        };
-        let layout = members.as_ref().and_then(|members| members.iter().try_fold((0, 1), place));
-        let size = layout.and_then(|(end, alignment)| end.checked_next_multiple_of(alignment));
-        let members = members.unwrap_or_default();
-        let depth = 1 + members.iter().map(Type::depth).max().unwrap_or(0);
-        let alignment = layout.map_or(1, |(_, alignment)| alignment);
-        let id = self.source.words[0];
-        Type::Struct(Rc::new(Struct { id, spelling, members, is_packed, depth, size, alignment }))
-    }
-
-    fn object(&self, texel: Option<Type>, numbers: Vec<u32>) -> Type {
-        let opcode = self.source.opcode();
-        let address_space = match opcode {
-            Opcode::TypeImage
-            | Opcode::TypeSampledImage
-            | Opcode::TypePipe
-            | Opcode::TypePipeStorage
-            | Opcode::TypeCooperativeMatrixKHR => 1,
-            Opcode::TypeSampler => 2,
-            _ => 0,
-        };
-        let is_pointer = !self.options.has_target_types
-            && self.options.environment != Environment::SpirvIr
-            && opcode != Opcode::TypeCooperativeMatrixKHR;
-        let name = format!("{opcode:?}").split_off("Type".len());
-        Type::Object(Rc::new(Object { name, texel, numbers, address_space, is_pointer }))
     }
 }
