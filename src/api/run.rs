@@ -1,4 +1,7 @@
-//! Loads a melior module as a program.
+//! Compiles a melior module for a device, and loads it there as a [`Program`].
+//!
+//! The runtime knows nothing of MLIR, so this one constructor of its `Program` lives here, where
+//! the compiler and the runtime are both in reach.
 
 #![allow(unsafe_code)]
 
@@ -18,19 +21,20 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    /// Whether to treat every float op in a kernel as if it had `fastmath<fast>`.
+    /// Sets whether every float op in a kernel is treated as if it had `fastmath<fast>`.
     pub fn fast_math(self, fast_math: bool) -> Self {
         Self { fast_math, ..self }
     }
 
-    /// Whether a kernel's access outside its memref, or its failed `cf.assert`, is an error at that
-    /// op. Host code is always checked.
+    /// Sets whether a kernel's access outside its memref, or its failed `cf.assert`, is an error at
+    /// that op. Host code is always checked.
     pub fn check(self, check: bool) -> Self {
         Self { check, ..self }
     }
 
+    /// Returns the settings for building a program for the device that has this Vulkan profile.
     pub(crate) fn settings(self, profile: &str) -> std::result::Result<Settings, crate::Error> {
-        Ok(Settings::new(&CompileOptions::new("").fast_math(self.fast_math), profile, self.check)?)
+        Settings::new(&CompileOptions::new("").fast_math(self.fast_math), profile, self.check)
     }
 }
 
@@ -67,7 +71,9 @@ impl Program {
                 build(context, *context.builder.copy(root), None, &settings)
             })
         });
+        // Whatever its own kind, a failure to build is the runtime's refusal of its input.
+        let built = built.map_err(|error| ErrorKind::Input.because(error))?;
         // SAFETY: we have compiled the kernels, and the caller answers for their accesses.
-        unsafe { Self::new(device, built.map_err(|lines| ErrorKind::Input.because(lines))?) }
+        unsafe { Self::new(device, built) }
     }
 }

@@ -1,4 +1,8 @@
-//! The types of numbers and of a buffer's elements, and their bits as docs/abi.md lays them out.
+//! The types of numbers and of a buffer's elements, and where their bits lie in memory.
+//!
+//! The host and the kernels must agree on every bit of a buffer, by the rules in docs/abi.md. The
+//! runtime has no MLIR, so it has those rules here, on types that are parsed from MLIR's spelling.
+//! An [`Element`] is one or more [`Lane`]s: `vector<3xf32>` has three, and is padded to 128 bits.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
@@ -9,33 +13,37 @@ use serde::{Deserialize, Serialize};
 /// The type of one number. Its value is held as the low bits of a `u64`, if it has at most 64.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Lane {
+    /// A signless or signed integer of this width.
     Int(u32),
     Unsigned(u32),
-    /// It has 64 bits in host code, and 32 in memory and in kernels.
+    /// MLIR's `index`, which has 64 bits in host code, and 32 in memory and in kernels.
     Index,
     F16,
     BF16,
     F32,
     F64,
-    /// Any other float, of so many bits. Only kernels compute with those.
+    /// Any other float, of this width. Only kernels compute with those.
     OtherFloat(u32),
 }
 
+/// How many lanes an element has, and what they mean.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Form {
     Scalar,
     Complex,
-    /// Of any rank, with so many lanes in all.
+    /// A vector of any rank, with this many lanes in all.
     Vector(u32),
 }
 
+/// The type of a memref's elements, or of a value that is no memref.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Element {
     pub lane: Lane,
     pub form: Form,
 }
 
-/// An i1 takes a byte, and so does any other narrow lane that would not fill one evenly.
+/// Returns how many bits a number of this width takes in memory. Those of 2 and 4 bits are packed.
+/// Any other, including an `i1`, takes a power of two of bytes.
 pub fn stored_bits(bits: u32) -> u32 {
     match bits {
         2 | 4 => bits,
@@ -44,6 +52,7 @@ pub fn stored_bits(bits: u32) -> u32 {
 }
 
 impl Lane {
+    /// Returns its width in host code.
     pub fn bits(self) -> u32 {
         match self {
             Self::Int(bits) | Self::Unsigned(bits) | Self::OtherFloat(bits) => bits,
@@ -53,6 +62,7 @@ impl Lane {
         }
     }
 
+    /// Returns how many bits it takes in memory.
     pub fn stored_bits(self) -> u32 {
         if self == Self::Index { 32 } else { stored_bits(self.bits()) }
     }
@@ -61,22 +71,23 @@ impl Lane {
         matches!(self, Self::Int(_) | Self::Unsigned(_) | Self::Index)
     }
 
-    /// Whether [`Self::to_float`] and [`Self::round`] take it.
+    /// Returns whether it is a float that [`Self::to_float`] and [`Self::round`] take.
     pub fn is_common_float(self) -> bool {
         matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
     }
 
-    /// The low bits of `number`.
+    /// Truncates `number` to this width.
     pub fn wrap(self, number: u64) -> u64 {
         number & u64::MAX.checked_shr(64_u32.saturating_sub(self.bits())).unwrap_or(0)
     }
 
+    /// Sign-extends a value of this width.
     pub fn to_signed(self, bits: u64) -> i64 {
         let spare = 64_u32.saturating_sub(self.bits());
         (bits as i64).wrapping_shl(spare).wrapping_shr(spare)
     }
 
-    /// A signless integer is taken as signed, unless it is an i1.
+    /// Returns the value of an integer. A signless one is taken as signed, unless it is an `i1`.
     pub fn to_integer(self, bits: u64) -> i128 {
         match self {
             Self::Int(2..) | Self::Index => self.to_signed(bits).into(),
@@ -84,6 +95,7 @@ impl Lane {
         }
     }
 
+    /// Returns the value of a float, which is exact.
     pub fn to_float(self, bits: u64) -> f64 {
         match self {
             Self::F16 => f16::from_bits(bits as u16).into(),
@@ -93,9 +105,10 @@ impl Lane {
         }
     }
 
-    /// The bits of the nearest float.
+    /// Returns the bits of the nearest float of this type, with ties to even.
     pub fn round(self, number: f64) -> u64 {
-        // Rounding to odd first keeps the second rounding from meeting a false tie.
+        // `half`'s own `from_f64` rounds to f32 or drops low bits first, so a number just past a
+        // tie can go the wrong way. Rounding to odd on the way to f32 keeps that information.
         let odd = || {
             let near = number as f32;
             let toward_zero = near.to_bits() - u32::from(f64::from(near).abs() > number.abs());
@@ -109,7 +122,7 @@ impl Lane {
         }
     }
 
-    /// The number that starts at this bit of `bytes`.
+    /// Returns the number that starts at this bit of `bytes`.
     pub fn load(self, bytes: &[u8], bit: u64) -> u64 {
         let (mut word, size) = ([0; 8], self.stored_bits().div_ceil(8).min(8) as usize);
         word[..size].copy_from_slice(&bytes[(bit / 8) as usize..][..size]);
@@ -120,6 +133,7 @@ impl Lane {
         }
     }
 
+    /// Writes a number at this bit of `bytes`, and leaves its neighbours in a packed byte alone.
     pub fn store(self, bytes: &mut [u8], bit: u64, number: u64) {
         let bytes = &mut bytes[(bit / 8) as usize..];
         match self.stored_bits() {
@@ -150,18 +164,18 @@ impl Element {
         }
     }
 
-    /// With padding to a power of two.
+    /// Returns how many bits it takes in memory, with padding to a power of two.
     pub fn bits(self) -> u64 {
         (u64::from(self.lane.stored_bits()) * u64::from(self.lanes())).next_power_of_two()
     }
 
-    /// Its lane, if host code holds it as a number rather than as bytes.
+    /// Returns its lane, if host code holds it as a number rather than as bytes.
     pub fn as_number(self) -> Option<Lane> {
         (self.form == Form::Scalar && self.lane.bits() <= 64).then_some(self.lane)
     }
 }
 
-/// The sizes and the lane's text, of a vector type as MLIR prints it.
+/// Splits a vector type, as MLIR prints it, into its sizes and the text of its lane.
 pub fn vector_parts(text: &str) -> Option<(Vec<u32>, &str)> {
     let (mut rest, mut sizes) = (text.strip_prefix("vector<")?.strip_suffix('>')?, Vec::new());
     while let Some((Ok(size), after)) = rest.split_once('x').map(|it| (it.0.parse(), it.1)) {
@@ -171,7 +185,7 @@ pub fn vector_parts(text: &str) -> Option<(Vec<u32>, &str)> {
     Some((sizes, rest))
 }
 
-/// From MLIR's spelling.
+/// Parses MLIR's spelling.
 impl FromStr for Lane {
     type Err = ();
 

@@ -1,11 +1,15 @@
 //! Whole programs: host code and the kernels that it launches, as plain data.
 //!
+//! Compiling needs MLIR and no device, and running needs a device and no MLIR. A [`Program`] is
+//! what passes from one to the other, so Python can have them in two libraries, and a program can
+//! run on a machine that has no MLIR:
+//!
 //! ```text
-//! MLIR module ── build ── Program ── runtime
+//! MLIR module ── build ──> Program ──> runtime
 //! ```
 //!
-//! `build` needs MLIR and no device, and the runtime needs a device and no MLIR. So in Python they
-//! are two libraries, and a program can be run on a machine that has no MLIR.
+//! Each kernel is a SPIR-V binary with its reflection. Host code is a list of instructions for an
+//! interpreter, which [`code`] defines, on the types that [`element`] defines.
 
 #[cfg(feature = "passes")]
 pub mod build;
@@ -18,35 +22,42 @@ use serde::{Deserialize, Serialize};
 
 use self::code::{Function, Shaped};
 
+/// A compiled program. Its parts refer to each other by their positions in these lists.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Program {
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
     pub kernels: Vec<Kernel>,
-    /// Each is `file:line:column`, or empty.
+    /// The source locations, each as `file:line:column`, or empty if it is not known.
     pub locations: Vec<String>,
     /// The kernels' binaries and the globals' values.
     #[serde(skip)]
     pub data: Vec<u8>,
 }
 
+/// A `memref.global`.
 #[derive(Serialize, Deserialize)]
 pub struct Global {
     pub ty: Shaped,
-    /// These bytes are repeated until they fill it. It is undefined if there are none.
+    /// The range of [`Program::data`] that is repeated to fill it. If that is empty, its content is
+    /// undefined.
     pub value: Range<usize>,
 }
 
-/// A binary that has one entry point.
+/// A SPIR-V binary. One that `build` has made has a single entry point.
 #[derive(Serialize, Deserialize)]
 pub struct Kernel {
+    /// Its range of [`Program::data`].
     pub binary: Range<usize>,
+    /// Its reflection, as JSON.
     pub reflection: String,
+    /// The number of the location that first launches it.
     pub location: usize,
 }
 
 impl Program {
-    /// Only the same release can read it.
+    /// Serializes the program as its data, the rest as JSON, and the length of that JSON. The data
+    /// comes first so that it need not be moved. Only the same release can read the result.
     #[cfg(feature = "python")]
     pub fn into_bytes(mut self) -> Vec<u8> {
         let (mut bytes, length) = (std::mem::take(&mut self.data), size_of::<u64>());
@@ -56,6 +67,7 @@ impl Program {
         bytes
     }
 
+    /// Reads what `into_bytes` has written, or returns `None` if it is in another format.
     pub fn from_bytes(mut bytes: Vec<u8>) -> Option<Self> {
         let (rest, &length) = bytes.split_last_chunk()?;
         let start = rest.len().checked_sub(u64::from_le_bytes(length).try_into().ok()?)?;

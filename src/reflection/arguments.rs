@@ -1,14 +1,20 @@
-//! Where a kernel's arguments go.
+//! The part of the reflection that says where each of a kernel's arguments goes.
+//!
+//! An argument is passed in one of three ways: as a buffer with a [`Binding`], as a buffer whose
+//! [`Address`] is in the push constants, or by value as a [`PushArgument`]. Whatever is dynamic in
+//! a memref's type is also pushed, as [`ShapeWord`]s. Every `argument` field is a position in the
+//! kernel's signature.
 
 use serde::{Deserialize, Serialize};
 
+/// An argument that is bound as a buffer.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Binding {
     pub argument: usize,
     pub set: u32,
     pub binding: u32,
     pub kind: BufferKind,
-    /// In bytes; None if it depends on the run-time shape.
+    /// Its size in bytes, or `None` if that depends on the run-time shape.
     pub size: Option<u64>,
     #[serde(flatten)]
     pub contents: Contents,
@@ -18,16 +24,16 @@ pub(crate) struct Binding {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Contents {
-    /// As MLIR prints it.
+    /// The type of its elements, as MLIR prints it.
     pub element_type: String,
-    /// None for a size that is dynamic.
+    /// The size of each dimension, or `None` where that is dynamic.
     pub shape: Vec<Option<i64>>,
     pub access: Access,
-    /// None if its elements are in row-major order, with no gaps.
+    /// Its offset and strides, or `None` if its elements are in row-major order with no gaps.
     pub layout: Option<Layout>,
 }
 
-/// In elements, with None for what is dynamic.
+/// A strided layout, in elements, with `None` for whatever is dynamic.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Layout {
     pub offset: Option<i64>,
@@ -45,6 +51,7 @@ pub(crate) enum Access {
     ReadWrite,
 }
 
+/// The type of descriptor that a binding needs.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum BufferKind {
@@ -52,6 +59,7 @@ pub(crate) enum BufferKind {
     Uniform,
 }
 
+/// The layout of a kernel's push constants. All sizes and offsets are in bytes.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct PushConstants {
@@ -65,16 +73,17 @@ pub(crate) struct PushConstants {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Address {
     pub argument: usize,
-    /// Of the address, in the push constants.
+    /// Where the address is in the push constants.
     pub offset: u32,
     /// What the address must be a multiple of.
     pub alignment: u32,
-    /// Of the buffer, in bytes; None if it depends on the run-time shape.
+    /// The buffer's size in bytes, or `None` if that depends on the run-time shape.
     pub size: Option<u64>,
     #[serde(flatten)]
     pub contents: Contents,
 }
 
+/// An argument whose value is in the push constants.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct PushArgument {
     pub argument: usize,
@@ -84,14 +93,17 @@ pub(crate) struct PushArgument {
     pub contents: Contents,
 }
 
+/// A dynamic size, offset or stride of a memref, as a 32-bit integer in the push constants.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ShapeWord {
     pub argument: usize,
     pub quantity: Quantity,
+    /// The dimension of a size or a stride.
     pub dimension: Option<usize>,
     pub offset: u32,
 }
 
+/// Which part of a memref's shape a [`ShapeWord`] holds.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Quantity {

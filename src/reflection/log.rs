@@ -1,14 +1,22 @@
-//! The buffer of words in which a program's kernels leave what they print, and their faults.
+//! The log: a buffer of words in which a program's kernels record what they print, and their
+//! faults.
 //!
-//! Each [`Area`] is a count of words and then records. A record is the number of a [`Site`] and the
-//! words of its arguments. An invocation reserves its place by adding to the count, so the count may
-//! pass the area's end.
+//! A Vulkan kernel cannot print or stop, so the compiler makes it write records, and the runtime
+//! reads them after the dispatch. A record is the number of a [`Site`], followed by the words of
+//! its arguments. An invocation reserves room in an [`Area`] by adding to that area's count
+//! atomically, so the count may pass the area's end.
+//!
+//! ```text
+//! word 0         word 1         words 2..8     words 8..
+//! FAULTS' count  PRINTS' count  FAULTS         PRINTS
+//! ```
 
 use serde::{Deserialize, Serialize};
 
+/// Where a binary's log is bound, and what its records mean.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Log {
-    /// In set 0.
+    /// Its binding in descriptor set 0.
     pub binding: u32,
     pub sites: Vec<Site>,
 }
@@ -16,21 +24,24 @@ pub(crate) struct Log {
 /// An op that writes records.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Site {
+    /// Its place in the source, as `file:line:column`.
     pub location: String,
-    /// As for C's `printf`. A conversion takes one word, or two if it has an `l`.
+    /// A format as for C's `printf`. A conversion takes one word, or two if it has an `l`.
     pub format: String,
-    /// Of its arguments.
+    /// How many words its arguments take.
     pub words: u32,
 }
 
-/// In words.
+/// A part of the log that holds records. All its numbers are in words.
 #[derive(Clone, Copy)]
 pub(crate) struct Area {
+    /// The position of the count of words that have been reserved in it.
     pub count_at: u32,
     pub start: u32,
     pub length: u32,
 }
 
-/// Only the first fault is reported.
+/// The area for faults. It has room for one, because only the first is reported.
 pub(crate) const FAULTS: Area = Area { count_at: 0, start: 2, length: 6 };
+/// The area for what `gpu.printf` prints.
 pub(crate) const PRINTS: Area = Area { count_at: 1, start: 8, length: 1 << 22 };

@@ -1,4 +1,15 @@
-//! What a host needs to know to run a compiled module. Its JSON is described in docs/abi.md.
+//! The reflection: what a host needs to know to run a compiled module.
+//!
+//! A SPIR-V binary does not say which argument each buffer is, or which Vulkan features to enable.
+//! So the kernel compiler writes these structs beside it as JSON, and the runtime and users' own
+//! hosts read them. They are a public format, described in docs/abi.md, so a field can be added but
+//! not renamed.
+//!
+//! ```text
+//! gpu.func @k(%x: memref<?xf32>)     "bindings": [{"argument": 0, "set": 0, "binding": 0, ...}],
+//!                                    "push_constants": {"shape": [{"argument": 0,
+//!                                        "quantity": "size", "dimension": 0, "offset": 0}], ...}
+//! ```
 
 mod arguments;
 mod log;
@@ -10,13 +21,14 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::arguments::*;
 pub(crate) use self::log::*;
 
-/// The attribute in which the passes hand entry points on, as JSON.
+/// The module attribute in which one pass leaves the reflection for the next, as JSON.
 pub(crate) const ATTRIBUTE: &str = "spirvane.reflection";
 
-/// The format's version. A reader of one version can read every later file that has the same.
+/// The format's version. A reader of one version can read every later file that has the same one.
 pub(crate) const VERSION: u32 = 1;
 
-/// A field that the first release lacked has its default in that release's files.
+/// The description of one binary. A field that an older release did not write is read as its
+/// default.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Reflection {
@@ -28,30 +40,33 @@ pub(crate) struct Reflection {
     pub device_extensions: BTreeSet<String>,
     pub device_features: BTreeSet<String>,
     pub instance_extensions: BTreeSet<String>,
-    /// Those that must be true. A host can only check them.
+    /// The properties that must be true. A host cannot enable them, but only check them.
     pub device_properties: BTreeSet<String>,
     /// The bits that the property `subgroupSupportedOperations` must have.
     pub subgroup_operations: BTreeSet<String>,
     pub entry_points: Vec<EntryPoint>,
-    /// Only in the kernels of a program that print, or that are checked.
+    /// The buffer for what kernels print and for their faults. Only a program's kernels have one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<Log>,
 }
 
+/// The description of one kernel.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct EntryPoint {
+    /// The name of its `OpEntryPoint`.
     pub name: String,
     pub workgroup_size: [u32; 3],
     pub bindings: Vec<Binding>,
     pub push_constants: PushConstants,
-    /// The `gpu.module` and the `gpu.func` that it came from, as `gpu.launch_func` names them.
+    /// The `gpu.module` that it came from, as `gpu.launch_func` names that.
     pub module: String,
+    /// The `gpu.func` that it came from.
     pub kernel: String,
     /// The bytes of workgroup memory that it uses.
     pub shared_memory_size: u64,
-    /// The size that the host must ask for, if the kernel requires one.
+    /// The subgroup size that the host must ask for, if the kernel requires one.
     pub subgroup_size: Option<u32>,
-    /// The kernel is right only on a device whose subgroups are at least this large.
+    /// The least subgroup size with which the kernel is correct, if there is one.
     pub min_subgroup_size: Option<u32>,
 }

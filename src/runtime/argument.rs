@@ -1,22 +1,33 @@
-//! Between the arrays that callers have and the types that a program declares.
+//! Converts between the arrays that callers have and the types that a program declares.
 //!
-//! An array is passed as it is if its bytes are already right. Otherwise it is copied, as when an
-//! `int64` array stands for a memref of `index`, and what the program writes is copied back.
+//! An array is passed as it is if its bytes are already right. Otherwise the callee gets a
+//! converted copy, and what it writes there is copied back:
+//!
+//! ```text
+//! float32[4] for memref<4xf32>       the array itself
+//! int64[4]   for memref<4xindex>     a copy in 32 bits, if each number fits
+//! float64    for f16                 the nearest f16
+//! float64[4] for memref<4xf32>       an error
+//! ```
 
-use super::array::shape_text;
-use super::{Array, Device, Dtype, ErrorKind, Result};
+use super::array::{Array, shape_text};
+use super::device::Device;
+use super::dtype::Dtype;
+use super::error::{ErrorKind, Result};
 use crate::program::code::{Parameter, Shaped};
 use crate::program::element::{Element, Lane};
 
-/// What a callee is given, for the length of one call.
+/// The arguments of one call.
 pub struct Arguments<'a> {
+    /// What the callee is given, in the types that it declares.
     pub passed: Vec<Array>,
-    /// Each array that was copied, with its copy and that one's version.
+    /// Each array that was copied, with its copy, and the version of that before the call.
     copies: Vec<(&'a Array, Array, u64)>,
 }
 
 impl<'a> Arguments<'a> {
-    /// A parameter of None takes any array as it is. `callee` is for errors.
+    /// Checks and converts the `given` arrays. A parameter of `None` takes any array as it is.
+    /// `callee` is the name for errors.
     pub fn new<'p>(
         device: &Device,
         callee: &str,
@@ -24,8 +35,10 @@ impl<'a> Arguments<'a> {
         given: &[&'a Array],
     ) -> Result<Self> {
         if parameters.len() != given.len() {
-            let (count, texts) =
-                (parameters.len(), parameters.map(|it| it.map_or("?".into(), |it| text(&it.ty))));
+            let (count, texts) = (
+                parameters.len(),
+                parameters.map(|it| it.map_or("?".into(), |it| type_text(&it.ty))),
+            );
             let list = if count > 0 {
                 format!(" ({})", Vec::from_iter(texts).join(", "))
             } else {
@@ -39,26 +52,29 @@ impl<'a> Arguments<'a> {
         let mut arguments = Self { passed: Vec::new(), copies: Vec::new() };
         for (number, (parameter, &array)) in parameters.zip(given).enumerate() {
             let passed = match parameter {
-                _ if !array.memory.device.is(device) => {
+                _ if !array.memory.device.is_same_as(device) => {
                     Err(ErrorKind::Input.because("is on another device"))
                 }
                 Some(parameter) => arguments.pass(array, parameter),
                 None => Ok(array.clone()),
             };
             arguments.passed.push(
-                passed.map_err(|error| error.of(format_args!("argument {number} of {callee}")))?,
+                passed
+                    .map_err(|error| error.about(format_args!("argument {number} of {callee}")))?,
             );
         }
         Ok(arguments)
     }
 
+    /// Returns the array that the callee gets for one parameter.
     fn pass(&mut self, array: &'a Array, Parameter { ty, is_value }: &Parameter) -> Result<Array> {
         let (given, wanted) = (array.element, ty.element);
         let mismatch = || {
             let hint = Dtype::standing_for(wanted).filter(|it| it.0.element() != wanted);
             let hint = hint.map_or(String::new(), |(dtype, _)| format!(", as {dtype}"));
             let given = shape_text(array.sizes.iter().map(Some), given);
-            ErrorKind::Input.because(format_args!("must be {}{hint}, and is {given}", text(ty)))
+            ErrorKind::Input
+                .because(format_args!("must be {}{hint}, and is {given}", type_text(ty)))
         };
         let (sizes, lane_sizes) =
             array.sizes.split_at_checked(ty.sizes.len()).ok_or_else(mismatch)?;
@@ -76,13 +92,14 @@ impl<'a> Arguments<'a> {
         let has_same_bits = given.lane.bits() == wanted.lane.bits()
             && given.bits() == wanted.bits()
             && (given.lane == wanted.lane || !is_value);
-        if has_same_bits && lane_sizes.is_empty() && same.is_of(ty) {
+        if has_same_bits && lane_sizes.is_empty() && same.has_type(ty) {
             return Ok(same);
         }
+        // An array that is passed twice has one copy, so that the two arguments still alias.
         if let Some((_, copy, _)) = self
             .copies
             .iter()
-            .find(|it| std::ptr::eq(it.0, array) && it.1.element == wanted && it.1.is_of(ty))
+            .find(|it| std::ptr::eq(it.0, array) && it.1.element == wanted && it.1.has_type(ty))
         {
             return Ok(copy.clone());
         }
@@ -102,7 +119,7 @@ impl<'a> Arguments<'a> {
         Ok(copy)
     }
 
-    /// Call when the callee has returned.
+    /// Updates each array whose copy the callee may have written. Call it once that has returned.
     pub fn copy_back(self) -> Result<()> {
         let written =
             self.copies.into_iter().filter(|(_, copy, version)| copy.version() != *version);
@@ -110,11 +127,12 @@ impl<'a> Arguments<'a> {
     }
 }
 
-fn text(ty: &Shaped) -> String {
+fn type_text(ty: &Shaped) -> String {
     shape_text(ty.sizes.iter().copied(), ty.element)
 }
 
-/// A single number is converted as in a call of a Python function. An array must have the right type.
+/// Returns whether lanes of the type `given` may be passed for those of `wanted`. A single number
+/// is converted freely, as in a call of a Python function, but an array must have the right type.
 fn stands_for(given: Lane, wanted: Lane, is_value: bool) -> bool {
     let usual = Dtype::standing_for(wanted.into()).map(|it| it.0.element().lane);
     match (given, wanted) {
@@ -130,7 +148,8 @@ fn stands_for(given: Lane, wanted: Lane, is_value: bool) -> bool {
     }
 }
 
-/// None if it does not fit. In an array, an integer stands for the bits of a float.
+/// Converts one lane, or returns `None` if it does not fit. In an array, an integer that is given
+/// for a float holds that float's bits.
 fn convert(given: Lane, bits: u64, wanted: Lane, is_value: bool) -> Option<u64> {
     if given.is_common_float() {
         return Some(if given == wanted { bits } else { wanted.round(given.to_float(bits)) });
@@ -144,7 +163,7 @@ fn convert(given: Lane, bits: u64, wanted: Lane, is_value: bool) -> Option<u64> 
     range.contains(&number).then(|| wanted.wrap(number as u64))
 }
 
-/// Each lane of `to` can hold any of `from`.
+/// Copies one array into another, whose lanes can hold every value of the first's.
 fn widen(from: &Array, to: &Array) -> Result<()> {
     let (old, new) = (from.element.lane, to.element.lane);
     to.set_lanes(from.lanes()?.into_iter().map(|bits| match new {
@@ -155,8 +174,8 @@ fn widen(from: &Array, to: &Array) -> Result<()> {
     }))
 }
 
-/// The array that stands for a program's result.
-pub fn result(array: Array) -> Result<Array> {
+/// Returns a program's result as an array of a [`Dtype`].
+pub fn for_caller(array: Array) -> Result<Array> {
     let too_wide = || {
         ErrorKind::Unsupported
             .because(format_args!("no array can hold a result of {}", array.element))
@@ -172,7 +191,8 @@ pub fn result(array: Array) -> Result<Array> {
 }
 
 impl Array {
-    /// A copy of an array of `bfloat16` as `float32`, which NumPy has. Any other is itself.
+    /// Returns a `float32` copy of an array of `bfloat16`, which NumPy lacks. Any other array is
+    /// returned as it is.
     pub fn without_bfloat16(&self) -> Result<Self> {
         if self.element.lane != Lane::BF16 {
             return Ok(self.clone());

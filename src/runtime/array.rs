@@ -1,31 +1,41 @@
-//! A memref: a strided view of some [`Memory`].
+//! An [`Array`] is a memref at run time: a strided view of some [`Memory`].
+//!
+//! Callers and the interpreter use the same type. Making a view only computes a new offset, sizes
+//! and strides, and may leave it partly outside its memory. So whatever reads or writes a whole
+//! array first checks it with [`Array::extent`].
+//!
+//! Elements may be narrower than a byte, so positions are computed in bits.
 
 use std::fmt::{self, Display};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::device::Device;
+use super::dtype::{Dtype, Number};
+use super::error::{Error, ErrorKind, Result};
 use super::memory::{Memory, zeros};
-use super::{Device, Dtype, Error, ErrorKind, Number, Result};
 use crate::program::code::Shaped;
 use crate::program::element::Element;
 
-/// Numbers on a device. Its clones share them.
+/// An array of numbers on a device. Its clones share the same numbers.
 #[derive(Clone)]
 pub struct Array {
     pub(super) memory: Arc<Memory>,
     pub(super) element: Element,
-    /// Element `[i, j]` is `offset + i * strides[0] + j * strides[1]` elements past byte `start`.
+    /// The byte of the memory that the offset counts from, which only `memref.view` moves. Element
+    /// `[i, j]` is `offset + i * strides[0] + j * strides[1]` elements past it.
     pub(super) start: u64,
     pub(super) offset: i64,
     pub(super) sizes: Vec<i64>,
     pub(super) strides: Vec<i64>,
 }
 
+/// Returns the error for arithmetic on a shape that overflows.
 pub(super) fn too_large() -> Error {
     ErrorKind::OutOfMemory.because("the memref's size does not fit in 64 bits")
 }
 
-/// A size of 0 counts as 1, as in MLIR.
+/// Returns the strides that leave no gaps. A size of 0 counts as 1, as in MLIR.
 pub(super) fn row_major(sizes: &[i64]) -> Result<Vec<i64>> {
     let mut strides = vec![1_i64; sizes.len()];
     for at in (1..sizes.len()).rev() {
@@ -34,7 +44,7 @@ pub(super) fn row_major(sizes: &[i64]) -> Result<Vec<i64>> {
     Ok(strides)
 }
 
-/// As in `?x4xf32`.
+/// Spells a shape and an element type as MLIR does, such as `?x4xf32`.
 pub(super) fn shape_text<T: Display>(
     sizes: impl IntoIterator<Item = Option<T>>,
     element: Element,
@@ -44,12 +54,13 @@ pub(super) fn shape_text<T: Display>(
 }
 
 impl Device {
-    /// An array that holds a copy of `numbers`, in row-major order. An empty `shape` is one number's.
+    /// Returns an array that holds a copy of `numbers`, in row-major order. A single number has an
+    /// empty `shape`.
     pub fn array<T: Number>(&self, numbers: &[T], shape: &[usize]) -> Result<Array> {
         self.array_of_bytes(T::DTYPE, bytemuck::cast_slice(numbers), shape)
     }
 
-    /// As [`Self::array`], from the little-endian bytes of any type.
+    /// Returns an array as [`Self::array`] does, from the little-endian bytes of any type.
     pub fn array_of_bytes(&self, dtype: Dtype, bytes: &[u8], shape: &[usize]) -> Result<Array> {
         if shape.iter().try_fold(dtype.size(), |all, &size| all.checked_mul(size))
             != Some(bytes.len())
@@ -65,17 +76,17 @@ impl Device {
 }
 
 impl Array {
-    /// The size of each dimension.
+    /// Returns the size of each dimension.
     pub fn shape(&self) -> Vec<usize> {
         self.sizes.iter().map(|&size| size as usize).collect()
     }
 
-    /// The type of its elements.
+    /// Returns the type of its elements.
     pub fn dtype(&self) -> Dtype {
         Dtype::standing_for(self.element).expect("only such arrays leave the runtime").0
     }
 
-    /// Its elements in row-major order, once all that has been launched is done.
+    /// Returns its elements in row-major order, once all that has been launched is done.
     pub fn to_vec<T: Number>(&self) -> Result<Vec<T>> {
         if T::DTYPE != self.dtype() {
             return Err(ErrorKind::Input.because(format_args!(
@@ -87,7 +98,7 @@ impl Array {
         Ok(self.to_bytes()?.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
     }
 
-    /// As [`Self::to_vec`], as little-endian bytes.
+    /// Returns its elements as [`Self::to_vec`] does, as little-endian bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let (extent, bytes) = self.read_extent()?;
         if self.is_contiguous() {
@@ -95,23 +106,24 @@ impl Array {
         }
         let size = self.element.bits() as usize / 8;
         let mut packed = zeros(self.count()?.checked_mul(size as u64).ok_or_else(too_large)?)?;
-        for (to, bit) in packed.chunks_mut(size).zip(self.places(extent.start)) {
+        for (to, bit) in packed.chunks_mut(size).zip(self.bit_positions(extent.start)) {
             to.copy_from_slice(&bytes[(bit / 8) as usize..][..size]);
         }
         Ok(packed)
     }
 
-    /// A count that grows whenever its memory may have been written.
+    /// Returns a count that grows whenever its memory may have been written.
     pub fn version(&self) -> u64 {
         self.memory.writes()
     }
 
-    /// In row-major order.
+    /// Allocates an array in row-major order.
     pub(super) fn new(device: &Device, element: Element, sizes: Vec<i64>) -> Result<Self> {
         Self::allocate(device, &Shaped { element, sizes: Vec::new(), layout: None }, sizes)
     }
 
-    /// With the element and layout of `ty`. A dynamic offset is 0, and dynamic strides leave no gap.
+    /// Allocates an array with the element type and the layout of `ty`. A dynamic offset becomes 0,
+    /// and dynamic strides are chosen to step over all that the static ones span.
     pub(super) fn allocate(device: &Device, ty: &Shaped, sizes: Vec<i64>) -> Result<Self> {
         if let Some(size) = sizes.iter().find(|&&size| size < 0) {
             return Err(
@@ -138,12 +150,15 @@ impl Array {
                 (layout.offset.unwrap_or(0), strides)
             }
         };
+        // The size to allocate is the extent of the view, so that is first made on empty memory.
         let memory = Memory::new(device, 0)?;
         let array = Self { memory, element: ty.element, start: 0, offset, sizes, strides };
-        let size = array.reach().and_then(|it| it.end.try_into().ok()).ok_or_else(too_large)?;
+        let size =
+            array.unchecked_extent().and_then(|it| it.end.try_into().ok()).ok_or_else(too_large)?;
         Ok(Self { memory: Memory::new(device, size)?, ..array })
     }
 
+    /// Returns how many elements it has.
     pub(super) fn count(&self) -> Result<u64> {
         match self.sizes.contains(&0) {
             true => Ok(0),
@@ -155,6 +170,7 @@ impl Array {
         }
     }
 
+    /// Returns whether its elements are in row-major order, with no gaps.
     pub(super) fn is_contiguous(&self) -> bool {
         let steps = self.sizes.iter().zip(&self.strides).rev().filter(|it| *it.0 != 1);
         let mut next = 1_i64;
@@ -164,8 +180,9 @@ impl Array {
             })
     }
 
-    /// Whether its sizes, offset and strides are as `ty` says. Nothing depends on the stride of a unit dimension.
-    pub(super) fn is_of(&self, ty: &Shaped) -> bool {
+    /// Returns whether its sizes, offset and strides are as `ty` says. The stride of a dimension of
+    /// size 1 is ignored, because no address depends on it.
+    pub(super) fn has_type(&self, ty: &Shaped) -> bool {
         let agrees = |claim: Option<i64>, actual: i64| claim.is_none_or(|it| it == actual);
         let has_layout = match &ty.layout {
             None => self.offset == 0 && self.is_contiguous(),
@@ -180,8 +197,8 @@ impl Array {
             && (has_layout || self.sizes.contains(&0))
     }
 
-    /// The bytes from its lowest element to its highest. None if that overflows.
-    fn reach(&self) -> Option<Range<i128>> {
+    /// Returns the bytes from its lowest element to its highest, or `None` if that overflows.
+    fn unchecked_extent(&self) -> Option<Range<i128>> {
         if self.sizes.contains(&0) {
             return Some(0..0);
         }
@@ -196,10 +213,11 @@ impl Array {
         Some(bit(least.into()).div_euclid(8)..(bit(i128::from(most) + 1) + 7).div_euclid(8))
     }
 
-    /// The same, if those are inside its memory.
+    /// Returns the bytes from its lowest element to its highest, or a fault if they are not all
+    /// inside its memory.
     pub(super) fn extent(&self) -> Result<Range<u64>> {
         let size = self.memory.size;
-        let reach = self.reach().filter(|it| it.start >= 0 && it.end <= size.into());
+        let reach = self.unchecked_extent().filter(|it| it.start >= 0 && it.end <= size.into());
         reach.map(|it| it.start as u64..it.end as u64).ok_or_else(|| {
             ErrorKind::Fault.because(format_args!(
                 "a view of sizes {:?}, offset {} and strides {:?} is not inside its buffer of {size} bytes",
@@ -208,14 +226,16 @@ impl Array {
         })
     }
 
+    /// Returns its [`Self::extent`], and a copy of those bytes.
     fn read_extent(&self) -> Result<(Range<u64>, Vec<u8>)> {
         let extent = self.extent()?;
         let mut bytes = zeros(extent.end - extent.start)?;
         self.memory.read(extent.start, &mut bytes).map(|()| (extent, bytes))
     }
 
-    /// The first bit of each element in row-major order, counted from byte `origin`. Its extent is valid.
-    fn places(&self, origin: u64) -> impl Iterator<Item = u64> {
+    /// Returns the first bit of each element in row-major order, counted from the byte `origin`.
+    /// The caller must have checked its extent.
+    fn bit_positions(&self, origin: u64) -> impl Iterator<Item = u64> {
         let (mut indices, mut position) = (vec![0; self.sizes.len()], self.offset);
         let first = 8 * (self.start as i64 - origin as i64);
         (0..self.count().unwrap_or(0)).map(move |_| {
@@ -233,32 +253,38 @@ impl Array {
         })
     }
 
-    fn lane_places(&self, origin: u64) -> impl Iterator<Item = u64> {
+    /// Returns the first bit of each lane of each element, in the same way.
+    fn lane_bit_positions(&self, origin: u64) -> impl Iterator<Item = u64> {
         let (lanes, pitch) =
             (u64::from(self.element.lanes()), u64::from(self.element.lane.stored_bits()));
-        self.places(origin).flat_map(move |first| (0..lanes).map(move |lane| first + lane * pitch))
+        self.bit_positions(origin)
+            .flat_map(move |first| (0..lanes).map(move |lane| first + lane * pitch))
     }
 
-    /// Every lane of every element, in order.
+    /// Returns every lane of every element, in row-major order.
     pub(super) fn lanes(&self) -> Result<Vec<u64>> {
         let ((extent, bytes), mut lanes) = (self.read_extent()?, Vec::new());
         let count = self.count()?.saturating_mul(self.element.lanes().into());
         lanes
             .try_reserve_exact(count as usize)
             .map_err(|error| ErrorKind::OutOfMemory.because(error))?;
-        lanes.extend(self.lane_places(extent.start).map(|bit| self.element.lane.load(&bytes, bit)));
+        lanes.extend(
+            self.lane_bit_positions(extent.start).map(|bit| self.element.lane.load(&bytes, bit)),
+        );
         Ok(lanes)
     }
 
+    /// Writes every lane of every element, and keeps whatever lies in the gaps between them.
     pub(super) fn set_lanes(&self, lanes: impl IntoIterator<Item = u64>) -> Result<()> {
         let (extent, mut bytes) = self.read_extent()?;
-        for (bit, lane) in self.lane_places(extent.start).zip(lanes) {
+        for (bit, lane) in self.lane_bit_positions(extent.start).zip(lanes) {
             self.element.lane.store(&mut bytes, bit, lane);
         }
         self.memory.write(extent.start, &bytes)
     }
 
-    /// `to` has the same element and sizes.
+    /// Copies its elements to an array of the same element type and sizes. Contiguous bytes that
+    /// are on the device are copied there, without waiting for it.
     pub(super) fn copy_to(&self, to: &Self) -> Result<()> {
         let (from_bytes, to_bytes) = (self.extent()?, to.extent()?);
         let is_whole_bytes = |it: &Self, bytes: &Range<u64>| {
@@ -282,6 +308,7 @@ impl Array {
         )
     }
 
+    /// Returns a copy in new memory, in row-major order.
     pub(super) fn copy(&self) -> Result<Self> {
         let copy = Self::new(&self.memory.device, self.element, self.sizes.clone())?;
         self.copy_to(&copy).map(|()| copy)

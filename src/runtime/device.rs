@@ -1,4 +1,7 @@
-//! Choosing and opening a device.
+//! Lists the Vulkan devices, and opens one.
+//!
+//! A [`Device`] is the handle that arrays, kernels and programs share. It owns the one stream of
+//! commands behind a lock, so all work on a device happens in one order, whichever thread asks.
 
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -7,42 +10,46 @@ use std::time::Duration;
 use ash::vk::PhysicalDeviceType as Kind;
 use serde::Serialize;
 
+use super::error::{ErrorKind, Result};
 use super::vulkan::{Adapter, Buffer, Gpu, Instance, Request, Stream};
-use super::{ErrorKind, Result};
 
 /// If this variable is 1, any complaint of Khronos's validation layer is an error.
 const VALIDATE: &str = "SPIRVANE_VALIDATE";
 
-/// What [`Device::list`] tells of each.
+/// The description of a device, as [`Device::list`] returns it.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct DeviceInfo {
-    /// As its driver gives it.
+    /// The name that its driver reports.
     pub name: String,
     /// `discrete GPU`, `integrated GPU`, `virtual GPU`, `CPU` or `other`.
     pub kind: &'static str,
-    /// As in `1.3`.
+    /// Its version of Vulkan, such as `1.3`.
     pub vulkan_version: String,
-    /// In bytes.
+    /// The size of its own memory, in bytes.
     pub memory: u64,
 }
 
-/// An open device. Its clones are the same one, and any thread may use them.
+/// An open device. Its clones refer to the same one, and any thread may use them.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
+/// What the clones of a device share.
 struct Shared {
+    /// The stream has this too. Here its limits can be read without taking the stream's lock.
     gpu: Arc<Gpu>,
     stream: Mutex<Stream>,
     log: Mutex<Option<Arc<Buffer>>>,
     output: Mutex<Box<dyn Write + Send>>,
 }
 
-/// No lock here guards anything that a panic could leave half changed.
+/// Locks a mutex even if it is poisoned. No lock here guards anything that a panic could leave half
+/// changed.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Returns the devices that can compute, from the most powerful kind down.
 fn adapters() -> Result<Vec<Adapter>> {
     let validates = std::env::var_os(VALIDATE).is_some_and(|value| value == "1");
     Adapter::all(&Instance::new(None, &[], validates)?)
@@ -63,12 +70,13 @@ impl DeviceInfo {
 }
 
 impl Device {
-    /// Every device, with GPUs first. Having none is an error, which says what to install.
+    /// Returns every device, with GPUs first. Having none is an error, which says what to install.
     pub fn list() -> Result<Vec<DeviceInfo>> {
         Ok(adapters()?.iter().map(DeviceInfo::of).collect())
     }
 
-    /// Opens the first of [`Self::list`], or the one that has this number or this text in its name.
+    /// Opens a device: the first of [`Self::list`], or the one that `choice` names by its position
+    /// there or by a part of its name.
     pub fn open(choice: Option<&str>) -> Result<Self> {
         let (mut all, choice) = (adapters()?, choice.unwrap_or("0"));
         let named =
@@ -98,17 +106,17 @@ impl Device {
         })))
     }
 
-    /// Its name, kind and size.
+    /// Returns its name, kind and size.
     pub fn info(&self) -> DeviceInfo {
         DeviceInfo::of(&self.gpu().adapter)
     }
 
-    /// What it offers, as a Vulkan profile that `spirvane compile --target` takes.
+    /// Returns what it offers, as a Vulkan profile that `spirvane compile --target` takes.
     pub fn profile(&self) -> String {
         self.gpu().adapter.profile()
     }
 
-    /// Where programs and kernels print from now on. At first that is standard output.
+    /// Sets where programs and kernels print from now on. At first that is standard output.
     pub fn set_output(&self, output: impl Write + Send + 'static) {
         *lock(&self.0.output) = Box::new(output);
     }
@@ -118,14 +126,15 @@ impl Device {
         self.stream().finish()
     }
 
-    /// Does some work, and gives each kernel that it launched with its time by the device's clock.
+    /// Runs `work`, and returns the name of each kernel that it launched, with the time that it
+    /// took by the device's clock.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<(Arc<str>, Duration)>> {
         self.stream().start_timing()?;
         let outcome = work();
         outcome.and(self.stream().stop_timing())
     }
 
-    pub(super) fn is(&self, other: &Self) -> bool {
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
@@ -137,11 +146,13 @@ impl Device {
         lock(&self.0.stream)
     }
 
-    /// The buffer in which kernels leave their [log](super::log), once one has needed it.
+    /// Locks the buffer in which kernels leave their [log](super::log). It is allocated on first
+    /// use.
     pub(super) fn log(&self) -> MutexGuard<'_, Option<Arc<Buffer>>> {
         lock(&self.0.log)
     }
 
+    /// Writes to the output that [`Self::set_output`] has set.
     pub(super) fn print(&self, text: &str) -> Result<()> {
         Ok(lock(&self.0.output).write_all(text.as_bytes())?)
     }

@@ -1,4 +1,8 @@
 //! The types that arrays have outside a program, which are NumPy's.
+//!
+//! MLIR has many more element types than NumPy or Rust. Each is passed as the nearest [`Dtype`]
+//! that can hold it: an `i4` as an `int8`, an `index` as an `int64`, and a `vector<3xf32>` as a
+//! last dimension of three `float32`s.
 
 use crate::program::element::{Element, Form, Lane};
 
@@ -14,11 +18,12 @@ pub enum Dtype {
 }
 
 impl Dtype {
-    /// In bytes.
+    /// Returns the size of one element, in bytes.
     pub fn size(self) -> usize {
         self.element().bits() as usize / 8
     }
 
+    /// Returns the program's type that has exactly these bits.
     pub(super) fn element(self) -> Element {
         let lane = match self {
             Self::Bool => Lane::Int(1),
@@ -39,16 +44,16 @@ impl Dtype {
         Element { lane, form: if is_complex { Form::Complex } else { Form::Scalar } }
     }
 
-    /// The type that stands for `element`, and the size of a last dimension if that is to hold its
-    /// lanes. None for an integer of more than 64 bits.
+    /// Returns the type that stands for `element`, and the size of a last dimension if one is
+    /// needed to hold its lanes. Returns `None` for an integer of more than 64 bits.
     pub(super) fn standing_for(element: Element) -> Option<(Self, Option<i64>)> {
         let find =
             |wanted| <Self as strum::IntoEnumIterator>::iter().find(|it| it.element() == wanted);
-        let whole = |bits: u32| bits.next_power_of_two().max(8);
+        let whole_bytes = |bits: u32| bits.next_power_of_two().max(8);
         let lane = match element.lane {
             Lane::Index => Lane::Int(64),
-            Lane::Int(bits @ 2..) => Lane::Int(whole(bits)),
-            Lane::Unsigned(bits) | Lane::OtherFloat(bits) => Lane::Unsigned(whole(bits)),
+            Lane::Int(bits @ 2..) => Lane::Int(whole_bytes(bits)),
+            Lane::Unsigned(bits) | Lane::OtherFloat(bits) => Lane::Unsigned(whole_bytes(bits)),
             lane => lane,
         };
         let by_lanes = || Some((find(lane.into())?, Some(element.lanes().into())));

@@ -1,120 +1,57 @@
-//! Launches a kernel, with each argument where the reflection says.
+//! Launches a kernel, with each argument where its reflection says.
+//!
+//! An array becomes a binding, an address or bytes in the push constants, and the dynamic parts of
+//! its shape are pushed too. The hard case is a `memref.view` that starts at a byte where Vulkan
+//! cannot start a binding. The kernel is then given an aligned copy, which is copied back if it may
+//! have been written.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::argument::Arguments;
+use super::array::Array;
+use super::device::Device;
+use super::error::{Error, ErrorKind, Result};
+use super::log;
 use super::memory::Memory;
-use super::vulkan::{Binding, Buffer, DescriptorType, Dispatch, Pipeline, Shader, Slot};
-use super::{Array, Device, ErrorKind, Result, log};
+use super::requirements::descriptor_type;
+use super::vulkan::{Binding, Buffer, Dispatch, Pipeline};
 use crate::program::code::{Parameter, Shaped};
 use crate::program::element::{Element, Form};
-use crate::reflection::{Access, BufferKind, Contents, EntryPoint, Quantity, Reflection};
+use crate::reflection::{Access, Contents, EntryPoint, Quantity, Reflection};
 
-/// One entry point, ready to run.
+/// One entry point of a program, ready to launch.
 pub struct Kernel {
     device: Device,
     pipeline: Arc<Pipeline>,
     reflection: Arc<Reflection>,
+    /// The position of its entry point in the reflection.
     number: usize,
-    /// None where the reflection is from a release that gave no types.
+    /// The type of each argument, or `None` if the reflection is from a release that gave none.
     parameters: Vec<Option<Parameter>>,
     label: Arc<str>,
     location: String,
 }
 
-fn descriptor_type(kind: BufferKind) -> DescriptorType {
-    match kind {
-        BufferKind::Storage => DescriptorType::STORAGE_BUFFER,
-        BufferKind::Uniform => DescriptorType::UNIFORM_BUFFER,
-    }
-}
-
-/// Each argument's number and what it holds.
+/// Returns each argument's position and what it holds, however it is passed.
 fn contents(entry: &EntryPoint) -> impl Iterator<Item = (usize, &Contents)> {
     let pushed = entry.push_constants.arguments.iter().map(|it| (it.argument, &it.contents));
     let addressed = entry.push_constants.addresses.iter().map(|it| (it.argument, &it.contents));
     entry.bindings.iter().map(|it| (it.argument, &it.contents)).chain(pushed).chain(addressed)
 }
 
-/// What the pipeline of an entry point is made from, if the device has all that it needs.
-pub(super) fn shader<'a>(
-    device: &Device,
-    binary: &'a [u8],
-    reflection: &'a Reflection,
-    entry: &'a EntryPoint,
-) -> Result<Shader<'a>> {
-    let (adapter, it) = (&device.gpu().adapter, reflection);
-    let unsupported = |text| Err(ErrorKind::Unsupported.because(text));
-    let mut names =
-        it.device_features.iter().chain(&it.device_properties).chain(&it.subgroup_operations);
-    let extensions = adapter.useful_extensions();
-    let lacking = names.find(|&name| !adapter.offers.contains(name)).or_else(|| {
-        // One that has become core need not be listed, and then its features are.
-        it.device_extensions.iter().find(|&name| !extensions.contains(name) && adapter.minor < 3)
-    });
-    let version = Some(&it.vulkan_version).filter(|&it| *it > format!("1.{}", adapter.minor));
-    if let Some(name) = lacking.cloned().or(version.map(|it| format!("Vulkan {it}"))) {
-        return unsupported(format!(
-            "the kernel needs {name}, which {} lacks; compile it for a target without that",
-            adapter.name
-        ));
-    }
-    let (limits, sizes) = (&adapter.limits, entry.workgroup_size);
-    let least_subgroup = adapter.subgroup_sizes.map_or(adapter.subgroup_size, |it| it[1]);
-    if sizes.iter().zip(limits.max_compute_work_group_size).any(|(&size, most)| size > most)
-        || sizes.iter().map(|&size| u128::from(size)).product::<u128>()
-            > limits.max_compute_work_group_invocations.into()
-    {
-        let (most, all) =
-            (limits.max_compute_work_group_size, limits.max_compute_work_group_invocations);
-        return unsupported(format!(
-            "the kernel's workgroup is {sizes:?}, and the device allows {most:?} and {all} invocations; make it smaller"
-        ));
-    }
-    if entry.shared_memory_size > limits.max_compute_shared_memory_size.into() {
-        let (used, most) = (entry.shared_memory_size, limits.max_compute_shared_memory_size);
-        return unsupported(format!(
-            "the kernel has {used} bytes of shared memory, and the device allows {most}; use smaller tiles"
-        ));
-    }
-    if let Some(size) = entry.min_subgroup_size.filter(|&size| size > least_subgroup) {
-        return unsupported(format!(
-            "the kernel needs subgroups of at least {size}; compile it for this device"
-        ));
-    }
-    let slots = entry.bindings.iter().map(|it| Slot {
-        set: it.set,
-        binding: it.binding,
-        kind: descriptor_type(it.kind),
-    });
-    let log = it.log.iter().map(|it| Slot {
-        set: 0,
-        binding: it.binding,
-        kind: DescriptorType::STORAGE_BUFFER,
-    });
-    let shader = Shader {
-        binary,
-        entry: &entry.name,
-        slots: slots.chain(log).collect(),
-        push_bytes: entry.push_constants.size.saturating_add(3) & !3,
-        subgroup_size: entry
-            .subgroup_size
-            .or(entry.min_subgroup_size.filter(|&it| it > adapter.subgroup_size)),
-        has_full_subgroups: it.device_features.contains("computeFullSubgroups"),
-    };
-    shader.check(device.gpu()).map(|()| shader)
-}
-
-/// Part of an argument that has been copied, because its first byte is not aligned as a binding must be.
-struct Moved<'a> {
+/// A copy of an argument whose first byte is not aligned as a binding must be.
+struct AlignedCopy<'a> {
     array: &'a Array,
+    /// The extent of the argument in its own memory.
     bytes: Range<u64>,
     copy: Arc<Buffer>,
     is_written: bool,
 }
 
 impl Kernel {
+    /// Makes the kernel for entry point `number`. It checks the reflection's positions and offsets,
+    /// so that a launch can index by them.
     pub(super) fn new(
         device: &Device,
         pipeline: Arc<Pipeline>,
@@ -167,22 +104,23 @@ impl Kernel {
         &self.reflection.entry_points[self.number]
     }
 
-    /// As `module::kernel`.
+    /// Returns its name, as `module::kernel`.
     pub fn name(&self) -> &str {
         &self.label
     }
 
-    /// Where the source first launches it, as [`Error::location`](super::Error::location) gives one.
+    /// Returns where the source first launches it, in the form of [`Error::location`].
     pub fn location(&self) -> Option<&str> {
         Some(&*self.location).filter(|it| !it.is_empty())
     }
 
-    /// How many invocations a workgroup has along each axis.
+    /// Returns how many invocations a workgroup has along each axis.
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.entry().workgroup_size
     }
 
-    /// Starts so many workgroups, and does not wait for them. A number is an array of no dimensions.
+    /// Starts this many workgroups along each axis, and does not wait for them. A number is passed
+    /// as an array of no dimensions.
     pub fn launch(&self, groups: [u32; 3], arguments: &[&Array]) -> Result<()> {
         let parameters = self.parameters.iter().map(Option::as_ref);
         let arguments = Arguments::new(&self.device, &self.label, parameters, arguments)?;
@@ -191,11 +129,12 @@ impl Kernel {
         self.device.stream().submit()
     }
 
+    /// Returns the element type of an argument, if the reflection gives it.
     pub(super) fn element_of(&self, argument: usize) -> Option<Element> {
         Some(self.parameters.get(argument)?.as_ref()?.ty.element)
     }
 
-    /// The arguments have the kernel's types.
+    /// Records a dispatch. The arguments must have the kernel's types already.
     pub(super) fn dispatch(&self, groups: [i64; 3], arguments: &[&Array]) -> Result<()> {
         let (entry, gpu) = (self.entry(), self.device.gpu());
         let groups = gpu.check_groups(groups)?;
@@ -204,16 +143,16 @@ impl Kernel {
         }
         self.check_overlaps(arguments)?;
         let named = |number| {
-            move |error: super::Error| error.of(format_args!("argument {number} of {}", self.label))
+            move |error: Error| error.about(format_args!("argument {number} of {}", self.label))
         };
-        let (mut bindings, mut addressed, mut moved) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut bindings, mut addressed, mut copies) = (Vec::new(), Vec::new(), Vec::new());
         for it in &entry.bindings {
             let (alignment, most) = gpu.range_rules(descriptor_type(it.kind)).unwrap_or((1, 0));
             let bound = self.bind(
                 arguments[it.argument],
                 (it.size, &it.contents),
                 (alignment, most),
-                &mut moved,
+                &mut copies,
             );
             bindings.push(bound.map_err(named(it.argument))?);
         }
@@ -221,7 +160,7 @@ impl Kernel {
         for it in &entry.push_constants.addresses {
             let rules = (u64::from(it.alignment).max(16), u64::MAX);
             let bound =
-                self.bind(arguments[it.argument], (it.size, &it.contents), rules, &mut moved);
+                self.bind(arguments[it.argument], (it.size, &it.contents), rules, &mut copies);
             let Binding { buffer, offset, .. } = bound.map_err(named(it.argument))?;
             push[it.offset as usize..][..8]
                 .copy_from_slice(&(buffer.address()? + offset).to_le_bytes());
@@ -245,22 +184,27 @@ impl Kernel {
                 dispatch(&bindings)
             })?,
         }
-        for Moved { array, bytes, copy, .. } in moved.into_iter().filter(|it| it.is_written) {
+        for AlignedCopy { array, bytes, copy, .. } in copies.into_iter().filter(|it| it.is_written)
+        {
             let (from, to) = ((&copy, bytes.start - array.start), array.memory.buffer(true)?);
             self.device.stream().copy(from, (&to, bytes.start), bytes.end - bytes.start)?;
         }
         Ok(())
     }
 
-    /// The range goes on to the buffer's end, as a kernel may reinterpret its argument as a larger one.
+    /// Returns the range of a buffer that holds an argument, given the `alignment` that its start
+    /// needs and the `most` bytes that it may have.
+    ///
+    /// The range goes on to the buffer's end, because a kernel may reinterpret its argument as a
+    /// larger one.
     fn bind<'a>(
         &self,
         array: &'a Array,
         (size, contents): (Option<u64>, &Contents),
         (alignment, most): (u64, u64),
-        moved: &mut Vec<Moved<'a>>,
+        copies: &mut Vec<AlignedCopy<'a>>,
     ) -> Result<Binding> {
-        let bytes = array.extent().map_err(|error| error.of("is refused, as"))?;
+        let bytes = array.extent().map_err(|error| error.about("is refused, as"))?;
         let (start, is_written) = (array.start.min(bytes.start), writes(contents));
         let needed = bytes.end - start;
         // Where the reflection gives no type, only the size can be checked.
@@ -281,10 +225,10 @@ impl Kernel {
         let mut buffer = array.memory.buffer(is_written)?;
         let mut offset = start;
         if start % alignment != 0 {
-            let is_same = |it: &&Moved| {
+            let is_same = |it: &&AlignedCopy| {
                 Arc::ptr_eq(&it.array.memory, &array.memory) && it.array.start == start
             };
-            let copy = match moved.iter().find(is_same) {
+            let copy = match copies.iter().find(is_same) {
                 Some(earlier) => earlier.copy.clone(),
                 None => {
                     let (stream, size) = (
@@ -295,26 +239,27 @@ impl Kernel {
                     stream.copy((&buffer, start), (&copy, 0), size).map(|()| copy)?
                 }
             };
-            moved.push(Moved { array, bytes, copy: copy.clone(), is_written });
+            copies.push(AlignedCopy { array, bytes, copy: copy.clone(), is_written });
             (buffer, offset) = (copy, 0);
         }
         Ok(Binding { offset, length: (buffer.size() - offset).min(most), buffer })
     }
 
-    /// The ABI lets arguments share bytes that are written only if they have one start.
+    /// Refuses arguments that share written bytes but have different starts. The ABI does not allow
+    /// that, as each might be given its own aligned copy.
     fn check_overlaps(&self, arguments: &[&Array]) -> Result<()> {
         let key = |it: &Array| Arc::<Memory>::as_ptr(&it.memory);
-        for (moved, own) in contents(self.entry()).filter(|it| arguments[it.0].start > 0) {
+        for (shifted, own) in contents(self.entry()).filter(|it| arguments[it.0].start > 0) {
             for (number, _) in contents(self.entry()).filter(|it| writes(it.1) || writes(own)) {
-                let (a, b) = (arguments[moved], arguments[number]);
-                let (here, there) = (a.extent()?, b.extent()?);
+                let (a, b) = (arguments[shifted], arguments[number]);
+                let (first, second) = (a.extent()?, b.extent()?);
                 if key(a) == key(b)
                     && a.start != b.start
-                    && here.start < there.end
-                    && there.start < here.end
+                    && first.start < second.end
+                    && second.start < first.end
                 {
                     return Err(ErrorKind::Unsupported.because(format_args!(
-                        "arguments {moved} and {number} of {} overlap from different starts; make them subviews of one memref.view",
+                        "arguments {shifted} and {number} of {} overlap from different starts; make them subviews of one memref.view",
                         self.label
                     )));
                 }
@@ -323,7 +268,7 @@ impl Kernel {
         Ok(())
     }
 
-    /// All but the addresses.
+    /// Returns the push constants, with zeros where the addresses go.
     fn push_constants(&self, arguments: &[&Array]) -> Result<Vec<u8>> {
         let layout = &self.entry().push_constants;
         let mut push = vec![0; layout.size.next_multiple_of(4) as usize];
@@ -354,6 +299,7 @@ impl Kernel {
     }
 }
 
+/// Returns whether the kernel may write an argument.
 fn writes(contents: &Contents) -> bool {
     matches!(contents.access, Access::Write | Access::ReadWrite)
 }

@@ -1,11 +1,17 @@
-//! Reads what a dispatch has left in its [`Log`].
+//! Runs a dispatch that prints or is checked, and reads what it has left in its [`Log`].
+//!
+//! Such a dispatch is waited for at once, so that its output keeps its order among the host's, and
+//! a fault stops the program at the right launch. All kernels of a device share one buffer for
+//! this.
 
+use super::device::Device;
+use super::error::{ErrorKind, Result};
 use super::printf::format_words;
 use super::vulkan::Binding;
-use super::{Device, ErrorKind, Result};
 use crate::reflection::{Area, FAULTS, Log, PRINTS, Site};
 
-/// Gives `dispatch` an empty log, and waits for it. Prints what it printed, and fails with its first fault.
+/// Gives `dispatch` an empty log, and waits for it. Then prints what the kernel printed, and fails
+/// with its first fault, if it had one.
 pub fn with_log(
     device: &Device,
     log: &Log,
@@ -26,17 +32,18 @@ pub fn with_log(
 
     let head = read(0, PRINTS.start)?;
     let count = |area: Area| head[area.count_at as usize];
-    // Past this, a record may have found no room and left the words as they were.
+    // After an overflow, the last words may be stale, where a record found no room.
     let longest = log.sites.iter().map(|site| 1 + site.words).max().unwrap_or(0);
-    let (is_cut, safe) = (count(PRINTS) > PRINTS.length, PRINTS.length.saturating_sub(longest));
-    let printed = read(PRINTS.start, if is_cut { safe } else { count(PRINTS) })?;
+    let (has_overflowed, intact) =
+        (count(PRINTS) > PRINTS.length, PRINTS.length.saturating_sub(longest));
+    let printed = read(PRINTS.start, if has_overflowed { intact } else { count(PRINTS) })?;
     device.print(&String::from_iter(records(log, &printed).map(|(_, text)| text)))?;
     if let Some((site, text)) =
         records(log, &head[FAULTS.start as usize..]).next().filter(|_| count(FAULTS) > 0)
     {
         return Err(ErrorKind::Fault.because(text).at(&site.location));
     }
-    match is_cut {
+    match has_overflowed {
         true => Err(ErrorKind::Unsupported.because(format_args!(
             "one launch printed more than the limit of {} words; print from fewer invocations",
             PRINTS.length
@@ -45,6 +52,7 @@ pub fn with_log(
     }
 }
 
+/// Decodes records, and returns each one's site and formatted text.
 fn records<'a>(log: &'a Log, mut words: &[u32]) -> impl Iterator<Item = (&'a Site, String)> {
     std::iter::from_fn(move || {
         let site = log.sites.get(*words.split_off_first()? as usize)?;

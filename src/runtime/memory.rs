@@ -6,31 +6,37 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::device::lock;
+use super::device::{Device, lock};
+use super::error::{ErrorKind, Result};
 use super::vulkan::Buffer;
-use super::{Device, ErrorKind, Result};
 
-/// Moving so many bytes takes about as long as waiting for the device once.
+/// Memory of at most this many bytes is always fetched whole, because moving it takes about as long
+/// as waiting for the device once.
 const SMALL: u64 = 256 << 10;
-/// So many accesses to a larger buffer go to the device one by one, before all of it is fetched.
+/// This many accesses to larger memory go to the device one by one, before all of it is fetched.
 const SINGLE_ACCESSES: u32 = 8;
 
+/// One allocation, which any number of arrays may view.
 pub struct Memory {
     pub device: Device,
     pub size: u64,
     state: Mutex<State>,
 }
 
+/// Where the bytes are. New memory has neither a copy on the host nor a buffer.
 #[derive(Default)]
 struct State {
-    /// It is up to date whenever there is one.
+    /// The copy on the host, which is up to date whenever there is one.
     host: Option<Vec<u8>>,
     buffer: Option<Arc<Buffer>>,
+    /// Whether the host has written its copy since the buffer was last brought up to date.
     is_buffer_stale: bool,
+    /// How many accesses have gone straight to the buffer since the device last wrote it.
     single_accesses: u32,
     writes: u64,
 }
 
+/// Allocates zeros on the host. A lack of memory is an error rather than an abort.
 pub fn zeros(size: u64) -> Result<Vec<u8>> {
     let no_room =
         || ErrorKind::OutOfMemory.because(format_args!("the host has no memory for {size} bytes"));
@@ -41,7 +47,7 @@ pub fn zeros(size: u64) -> Result<Vec<u8>> {
 }
 
 impl Memory {
-    /// Its content is undefined.
+    /// Returns memory whose content is undefined. Nothing is allocated until it is used.
     pub fn new(device: &Device, size: u64) -> Result<Arc<Self>> {
         let most = device.gpu().adapter.memory;
         if size > most {
@@ -52,22 +58,23 @@ impl Memory {
         Ok(Arc::new(Self { device: device.clone(), size, state: Mutex::default() }))
     }
 
-    /// How many times it may have been changed.
+    /// Returns how many times it may have been changed.
     pub fn writes(&self) -> u64 {
         lock(&self.state).writes
     }
 
-    /// The range must be inside it.
+    /// Reads a range of bytes, which must be inside it.
     pub fn read(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
         let state = &mut *lock(&self.state);
-        match self.remote(state) {
+        match self.direct_buffer(state) {
             Some(buffer) => self.device.stream().download(&buffer, offset, bytes),
             None => self
-                .host(state)
+                .host_copy(state)
                 .map(|host| bytes.copy_from_slice(&host[offset as usize..][..bytes.len()])),
         }
     }
 
+    /// Writes a range of bytes, which must be inside it.
     pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         let state = &mut *lock(&self.state);
         state.writes += 1;
@@ -78,23 +85,25 @@ impl Memory {
             (state.host, state.is_buffer_stale) = (None, false);
             return self.device.stream().upload(bytes, state.buffer.insert(buffer), 0);
         }
-        if let Some(buffer) = self.remote(state) {
+        if let Some(buffer) = self.direct_buffer(state) {
             return self.device.stream().upload(bytes, &buffer, offset);
         }
-        self.host(state)?[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        self.host_copy(state)?[offset as usize..][..bytes.len()].copy_from_slice(bytes);
         state.is_buffer_stale = true;
         Ok(())
     }
 
-    /// Its buffer, if an access is better made there.
-    fn remote(&self, state: &mut State) -> Option<Arc<Buffer>> {
-        let is_remote =
+    /// Returns its buffer if an access is better made there than by fetching all of it, and counts
+    /// that access.
+    fn direct_buffer(&self, state: &mut State) -> Option<Arc<Buffer>> {
+        let is_direct =
             state.host.is_none() && self.size > SMALL && state.single_accesses < SINGLE_ACCESSES;
-        state.single_accesses += u32::from(is_remote);
-        is_remote.then(|| state.buffer.clone())?
+        state.single_accesses += u32::from(is_direct);
+        is_direct.then(|| state.buffer.clone())?
     }
 
-    fn host<'s>(&self, state: &'s mut State) -> Result<&'s mut [u8]> {
+    /// Returns the copy on the host, which is fetched if there is none.
+    fn host_copy<'s>(&self, state: &'s mut State) -> Result<&'s mut [u8]> {
         if state.host.is_none() {
             let mut host = zeros(self.size)?;
             if let Some(buffer) = &state.buffer {
@@ -105,12 +114,13 @@ impl Memory {
         Ok(state.host.get_or_insert_default())
     }
 
-    /// Whether the host can read it without waiting for the device.
+    /// Returns whether the host can read it without waiting for the device.
     pub fn is_on_host(&self) -> bool {
         lock(&self.state).host.is_some()
     }
 
-    /// For a command that the stream is given next.
+    /// Returns its buffer, up to date, for the command that the stream is given next. If that
+    /// command writes it, the copy on the host is dropped.
     pub fn buffer(&self, is_written: bool) -> Result<Arc<Buffer>> {
         let state = &mut *lock(&self.state);
         let buffer =

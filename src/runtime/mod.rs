@@ -32,6 +32,7 @@ mod printf;
 mod program;
 #[cfg(feature = "python-runtime")]
 mod python;
+mod requirements;
 #[doc(hidden)]
 pub mod vulkan;
 

@@ -1,28 +1,39 @@
-//! An array as NumPy's `print` writes it, with the default options.
+//! Formats an array as NumPy's `print` does with its default options, for `spirvane run`.
+//!
+//! Users compare results with NumPy's, so the text is the same to the character. First the items
+//! that are shown are formatted to one width, and then they are arranged in brackets and lines:
+//!
+//! ```text
+//! [[ 1.5   0.25]
+//!  [-3.   10.  ]]
+//! ```
 
-use super::{Array, Result};
+use super::array::Array;
+use super::error::Result;
 use crate::program::element::{Form, Lane};
 
+/// The most characters in a line. This and the next three are NumPy's default print options.
 const LINE_WIDTH: usize = 75;
-/// Of a larger array, only the items at each end of each dimension are shown.
+/// An array with more elements than this is summarised.
 const THRESHOLD: u64 = 1000;
+/// A summary shows this many items at each end of each dimension.
 const EDGE_ITEMS: usize = 3;
 /// The most digits after the point.
 const PRECISION: usize = 8;
 
 impl Array {
-    /// What NumPy's `print` would write, with no last newline.
+    /// Returns what NumPy's `print` would write, without the last newline.
     pub fn to_numpy_text(&self) -> Result<String> {
         let array = self.without_bfloat16()?;
         let (lane, width) = (array.element.lane, array.element.lanes() as usize);
         if array.count()? == 0 {
             return Ok("[]".into());
         }
-        let is_cut =
+        let is_elided =
             |size: usize| array.count().is_ok_and(|it| it > THRESHOLD) && size > 2 * EDGE_ITEMS;
         let shown = |size: usize| {
             (0..size)
-                .filter(move |it| !is_cut(size) || !(EDGE_ITEMS..size - EDGE_ITEMS).contains(it))
+                .filter(move |it| !is_elided(size) || !(EDGE_ITEMS..size - EDGE_ITEMS).contains(it))
         };
         let deeper = |all: Vec<usize>, size| {
             all.into_iter().flat_map(|at| shown(size).map(move |it| at * size + it)).collect()
@@ -63,18 +74,19 @@ impl Array {
             }
         };
         let sizes = Vec::from_iter(
-            array.shape().into_iter().map(|size| (shown(size).count(), is_cut(size))),
+            array.shape().into_iter().map(|size| (shown(size).count(), is_elided(size))),
         );
         Ok(arrange(&items, &sizes, 1))
     }
 }
 
-/// Each of `sizes` is how many items are shown, and whether some between them are left out.
+/// Puts `items` in nested brackets, and wraps their lines. Each of `sizes` is how many items a
+/// dimension shows, and whether some between them are left out.
 fn arrange(items: &[String], sizes: &[(usize, bool)], depth: usize) -> String {
-    let Some((&(size, is_cut), inner)) = sizes.split_first() else { return items.concat() };
+    let Some((&(size, is_elided), inner)) = sizes.split_first() else { return items.concat() };
     let mut parts =
         Vec::from_iter(items.chunks(items.len() / size).map(|it| arrange(it, inner, depth + 1)));
-    if is_cut {
+    if is_elided {
         parts.insert(EDGE_ITEMS, "...".into());
     }
     let indent = " ".repeat(depth);
@@ -91,17 +103,22 @@ fn arrange(items: &[String], sizes: &[(usize, bool)], depth: usize) -> String {
     format!("[{}]", &(text + &line[..line.len() - 1])[depth..])
 }
 
-/// The fewest digits after the first that tell `number` from every other float of its type.
-fn digits(lane: Lane, number: f64) -> usize {
+/// Returns the fewest digits after the first that tell `number` from every other float of its type.
+fn shortest_digits(lane: Lane, number: f64) -> usize {
     let is_enough = |&count: &usize| {
         format!("{number:.count$e}").parse().is_ok_and(|it| lane.round(it) == lane.round(number))
     };
     (0..17).find(is_enough).unwrap_or(17)
 }
 
-/// Before the point, after it, and the exponent if there is to be one.
-fn parts(lane: Lane, number: f64, is_scientific: bool, precision: usize) -> (String, String, i32) {
-    let count = digits(lane, number);
+/// Returns the digits of a number before the point and after it, and its decimal exponent.
+fn float_parts(
+    lane: Lane,
+    number: f64,
+    is_scientific: bool,
+    precision: usize,
+) -> (String, String, i32) {
+    let count = shortest_digits(lane, number);
     let shortest =
         format!("{number:.0$e}", if is_scientific { count.min(precision) } else { count });
     let (mantissa, exponent) =
@@ -112,11 +129,12 @@ fn parts(lane: Lane, number: f64, is_scientific: bool, precision: usize) -> (Str
     (whole.into(), fraction.trim_end_matches('0').into(), exponent)
 }
 
+/// Formats an infinity or a NaN.
 fn special_text(number: f64) -> String {
     if number.is_nan() { "nan".into() } else { number.to_string() }
 }
 
-/// From this size on, a float of the type has too few digits to be written out.
+/// Returns the magnitude from which a float of this type is written with an exponent.
 fn positional_limit(lane: Lane) -> f64 {
     match lane {
         Lane::F16 => 1e3,
@@ -125,9 +143,10 @@ fn positional_limit(lane: Lane) -> f64 {
     }
 }
 
+/// Formats a float that is not in an array, which NumPy does with all its digits.
 fn scalar_text(lane: Lane, number: f64) -> String {
     let is_scientific = number != 0.0 && !(1e-4..positional_limit(lane)).contains(&number.abs());
-    match parts(lane, number, is_scientific, 24) {
+    match float_parts(lane, number, is_scientific, 24) {
         _ if !number.is_finite() => special_text(number),
         (whole, fraction, _) if !is_scientific => format!("{whole}.{fraction:0<1}"),
         (whole, fraction, exponent) if fraction.is_empty() => format!("{whole}e{exponent:+03}"),
@@ -135,6 +154,7 @@ fn scalar_text(lane: Lane, number: f64) -> String {
     }
 }
 
+/// Formats a complex number that is not in an array.
 fn complex_text(lane: Lane, bits: [u64; 2]) -> String {
     let [real, imaginary] =
         bits.map(|it| scalar_text(lane, lane.to_float(it)).trim_end_matches(".0").to_owned());
@@ -144,18 +164,20 @@ fn complex_text(lane: Lane, bits: [u64; 2]) -> String {
     }
 }
 
-/// All of one width, with their points in line.
+/// Formats the floats of an array, all to one width and with their points in line. With `has_plus`
+/// each has a sign, as an imaginary part does.
 fn float_texts(lane: Lane, bits: &[u64], has_plus: bool) -> Vec<String> {
     let numbers = Vec::from_iter(bits.iter().map(|&it| lane.to_float(it)));
     let sizes = numbers.iter().filter(|it| it.is_finite() && **it != 0.0).map(|it| it.abs());
     let (least, most) = (sizes.clone().fold(f64::INFINITY, f64::min), sizes.fold(0.0, f64::max));
-    let own = |number| lane.to_float(lane.round(number));
-    let is_scientific =
-        most >= positional_limit(lane).min(1e8) || least < own(1e-4) || own(most / least) > 1e3;
+    let rounded = |number| lane.to_float(lane.round(number));
+    let is_scientific = most >= positional_limit(lane).min(1e8)
+        || least < rounded(1e-4)
+        || rounded(most / least) > 1e3;
     let signed =
         |text: String| if has_plus && !text.starts_with('-') { format!("+{text}") } else { text };
     let finite = numbers.iter().filter(|it| it.is_finite());
-    let all = Vec::from_iter(finite.map(|&it| parts(lane, it, is_scientific, PRECISION)));
+    let all = Vec::from_iter(finite.map(|&it| float_parts(lane, it, is_scientific, PRECISION)));
     let widest = |length: &dyn Fn(&(String, String, i32)) -> usize| {
         all.iter().map(length).max().unwrap_or(0)
     };
@@ -163,7 +185,7 @@ fn float_texts(lane: Lane, bits: &[u64], has_plus: bool) -> Vec<String> {
     let exponent_width = widest(&|it| it.2.abs().to_string().len()).max(2) + 1;
 
     let texts = Vec::from_iter(numbers.iter().map(|&number| {
-        let (whole, fraction, exponent) = parts(lane, number, is_scientific, PRECISION);
+        let (whole, fraction, exponent) = float_parts(lane, number, is_scientific, PRECISION);
         match (number.is_finite(), is_scientific) {
             (false, _) => signed(special_text(number)),
             (_, false) => format!("{:>before$}.{fraction:after$}", signed(whole)),

@@ -1,4 +1,7 @@
-//! Numbers as C's `printf` writes them, which is what kernels and upstream's runner promise.
+//! Formats numbers with C's `printf`, which `gpu.printf` and `mlir-runner`'s output are defined by.
+//!
+//! A format comes from the user's program, so it is never handed to C as it is. Each conversion is
+//! checked and rebuilt, and is given exactly one argument of the type that it takes.
 
 #![allow(unsafe_code)]
 
@@ -7,13 +10,32 @@ use std::ffi::{CString, c_double, c_longlong};
 /// The most digits that a width or a precision may have.
 const MAX_DIGITS: usize = 3;
 
-/// `modifiers` are what comes between the `%` and the letter. Any that C would not take as flags, a
-/// width and a precision are left out.
-fn convert(modifiers: &str, letter: char, bits: u64) -> String {
-    let numbers = modifiers.trim_start_matches(['-', '+', ' ', '#', '0']);
+/// Returns the flags, the width and the precision among `modifiers` that C defines for a conversion.
+/// Returns none of them if `modifiers` has anything else.
+fn defined_modifiers(modifiers: &str, letter: char) -> String {
+    let mut numbers = modifiers.trim_start_matches(['-', '+', ' ', '#', '0']);
+    let flags = &modifiers[..modifiers.len() - numbers.len()];
     let is_number =
         |text: &str| text.len() <= MAX_DIGITS && text.bytes().all(|it| it.is_ascii_digit());
-    let modifiers = if numbers.splitn(2, '.').all(is_number) { modifiers } else { "" };
+    if !numbers.splitn(2, '.').all(is_number) {
+        return String::new();
+    }
+    // C leaves `#` undefined for these conversions, and also `0` and a precision for `%c`.
+    let undefined_flags: &[char] = match letter {
+        'c' => &['#', '0'],
+        'd' | 'i' | 'u' => &['#'],
+        _ => &[],
+    };
+    if letter == 'c' {
+        numbers = numbers.split_once('.').map_or(numbers, |(width, _)| width);
+    }
+    flags.replace(undefined_flags, "") + numbers
+}
+
+/// Formats one number, given by its bits. `modifiers` are what comes between the `%` and the
+/// letter. A conversion that is not of a number yields nothing.
+fn convert(modifiers: &str, letter: char, bits: u64) -> String {
+    let modifiers = defined_modifiers(modifiers, letter);
     let mut text = [0_u8; 2048];
     let (place, room) = (text.as_mut_ptr().cast(), text.len());
     let format = |size| CString::new(format!("%{modifiers}{size}{letter}")).unwrap_or_default();
@@ -33,12 +55,13 @@ fn convert(modifiers: &str, letter: char, bits: u64) -> String {
     String::from_utf8_lossy(&text[..(length.max(0) as usize).min(room - 1)]).into()
 }
 
-/// As `%g`, which is also how C++ streams write a float.
+/// Formats a float as `%g` does, which is also how C++ streams write one.
 pub fn general(number: f64) -> String {
     convert("", 'g', number.to_bits())
 }
 
-/// Each conversion takes a word, or two if it has an `l`, with the low one first.
+/// Formats a record of the log. Each conversion takes one word, or two if it has an `l`, with the
+/// low one first.
 pub fn format_words(mut format: &str, words: &[u32]) -> String {
     let (mut text, mut words) = (String::new(), words.iter().copied());
     while let Some((plain, rest)) = format.split_once('%') {
@@ -74,5 +97,12 @@ mod tests {
         let words = [-3_i32 as u32, 1.5_f32.to_bits(), 1, 1, 7, 255];
         let text = super::format_words("%4d|%.2f|%ld|100%%|%99999d|%#x|%n\n", &words);
         assert_eq!(text, "  -3|1.50|4294967297|100%|7|0xff|\n");
+    }
+
+    #[test]
+    fn c_is_given_no_undefined_modifier() {
+        let kept = [("#05", 'd'), ("-#03.2", 'c'), ("#05.1", 'x'), ("*", 'f')];
+        let kept = kept.map(|(modifiers, letter)| super::defined_modifiers(modifiers, letter));
+        assert_eq!(kept, ["05", "-3", "#05.1", ""]);
     }
 }

@@ -1,4 +1,8 @@
 //! Loads a program onto a device, and calls its functions.
+//!
+//! Loading does all the slow work and the checks that need no arguments: it creates a pipeline for
+//! each distinct kernel, on several threads, and fills the globals. A call then only converts its
+//! arguments and runs the interpreter.
 
 #![allow(unsafe_code)]
 
@@ -8,10 +12,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rustc_hash::FxHashSet;
 
 use super::argument::{self, Arguments};
+use super::array::Array;
+use super::device::Device;
+use super::error::{Error, ErrorKind, Result};
 use super::interpreter::{self, Loaded};
-use super::kernel::shader;
-use super::vulkan::{Pipeline, Shader};
-use super::{Array, Device, ErrorKind, Kernel, Result};
+use super::kernel::Kernel;
+use super::requirements::describe_pipeline;
+use super::vulkan::{Pipeline, PipelineDescription};
 use crate::program::{self, Global};
 use crate::reflection::{self, Reflection};
 
@@ -19,7 +26,8 @@ use crate::reflection::{self, Reflection};
 pub struct Program(Loaded);
 
 impl Program {
-    /// The kernels of a binary, as `spirvane compile` writes it and its reflection. It needs no MLIR.
+    /// Loads the kernels of a binary that `spirvane compile` has written, given its reflection.
+    /// It needs no MLIR.
     ///
     /// # Safety
     /// The binary must be valid, and the reflection its own. A driver for the CPU runs kernels in
@@ -36,11 +44,11 @@ impl Program {
             data: binary.into(),
             ..Default::default()
         };
-        // SAFETY: the caller promises so.
+        // SAFETY: the caller makes the same promise.
         unsafe { Self::new(device, program) }
     }
 
-    /// Takes what the same release has built, perhaps in another process.
+    /// Loads a program that the same release has built and serialized, perhaps in another process.
     ///
     /// # Safety
     /// As for [`Self::from_binary`].
@@ -49,34 +57,42 @@ impl Program {
         let program = program::Program::from_bytes(built);
         let program = program
             .ok_or_else(|| ErrorKind::Input.because("the program is from another release"))?;
-        // SAFETY: the caller promises so.
+        // SAFETY: the caller makes the same promise.
         unsafe { Self::new(device, program) }
     }
 
+    /// Creates a program's pipelines and globals on a device.
+    ///
     /// # Safety
     /// As for [`Self::from_binary`].
     pub(crate) unsafe fn new(device: &Device, program: program::Program) -> Result<Self> {
         let program::Program { functions, globals, kernels, locations, data } = program;
         let reflections =
             kernels.iter().map(|it| read_reflection(&it.reflection)).collect::<Result<Vec<_>>>()?;
-        let (mut entries, mut shaders) = (Vec::new(), Vec::new());
+        let (mut entries, mut descriptions) = (Vec::new(), Vec::new());
         for (kernel, reflection) in kernels.iter().zip(&reflections) {
             for (number, entry) in reflection.entry_points.iter().enumerate() {
-                let new = shader(device, &data[kernel.binary.clone()], reflection, entry);
+                let new =
+                    describe_pipeline(device, &data[kernel.binary.clone()], reflection, entry);
                 let new = new.map_err(|error| error.at(&locations[kernel.location]))?;
-                // A network has the same kernels in each of its layers.
-                let known = shaders.iter().position(|it| *it == new);
-                entries.push((reflection, number, known.unwrap_or(shaders.len()), kernel.location));
-                shaders.extend(known.is_none().then_some(new));
+                // A neural network has the same kernels in each layer, and those share a pipeline.
+                let known = descriptions.iter().position(|it| *it == new);
+                entries.push((
+                    reflection,
+                    number,
+                    known.unwrap_or(descriptions.len()),
+                    kernel.location,
+                ));
+                descriptions.extend(known.is_none().then_some(new));
             }
         }
-        // SAFETY: the caller vouches for the binaries, and `shader` has checked what they need.
+        // SAFETY: the caller vouches for the binaries, and `describe_pipeline` has checked what they need.
         let pipelines =
-            in_parallel(device, &shaders, |it| unsafe { Pipeline::new(device.gpu(), it) })?;
-        let kernel = |(reflection, number, shader, location): (&Arc<_>, _, usize, usize)| {
+            in_parallel(device, &descriptions, |it| unsafe { Pipeline::new(device.gpu(), it) })?;
+        let kernel = |(reflection, number, pipeline, location): (&Arc<_>, _, usize, usize)| {
             Kernel::new(
                 device,
-                pipelines[shader].clone(),
+                pipelines[pipeline].clone(),
                 Arc::clone(reflection),
                 number,
                 &locations[location],
@@ -91,17 +107,17 @@ impl Program {
         loaded.check_launches().map(|()| Self(loaded))
     }
 
-    /// The names that [`Self::call`] takes.
+    /// Returns the names that [`Self::call`] takes.
     pub fn functions(&self) -> impl Iterator<Item = &str> {
         self.0.functions.iter().filter(|it| it.parameters.is_some()).map(|it| &*it.name)
     }
 
-    /// All that it has.
+    /// Returns all its kernels.
     pub fn kernels(&self) -> &[Kernel] {
         &self.0.kernels
     }
 
-    /// By its name, or as `module::kernel` if several have that.
+    /// Returns the kernel of this name. If several have it, name one as `module::kernel`.
     pub fn kernel(&self, name: &str) -> Result<&Kernel> {
         let has_name = |it: &&Kernel| {
             it.name() == name || it.name().split_once("::").is_some_and(|it| it.1 == name)
@@ -128,36 +144,41 @@ impl Program {
         // A caller that writes a result must change no weights, no argument and no other result.
         let others = globals.iter().chain(&arguments.passed);
         let mut taken = FxHashSet::from_iter(others.map(|it| Arc::as_ptr(&it.memory)));
-        let mut own = |it: &Array| match taken.insert(Arc::as_ptr(&it.memory)) {
+        let mut unshared = |it: &Array| match taken.insert(Arc::as_ptr(&it.memory)) {
             true => Ok(it.clone()),
             false => it.copy(),
         };
-        let results = results.iter().map(|it| argument::result(own(it)?)).collect::<Result<_>>()?;
+        let results =
+            results.iter().map(|it| argument::for_caller(unshared(it)?)).collect::<Result<_>>()?;
         arguments.copy_back()?;
         device.stream().submit().map(|()| results)
     }
 }
 
-fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str>) -> super::Error {
+/// Returns the error for a name that is not among `names`.
+fn unknown<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str>) -> Error {
     let names = Vec::from_iter(names).join(", ");
     let names = if names.is_empty() { "none" } else { &names };
     ErrorKind::Input
         .because(format_args!("'{name}' is not the name of {what}; the program has {names}"))
 }
 
+/// Parses a reflection, and refuses one of another version.
 fn read_reflection(json: &str) -> Result<Arc<Reflection>> {
-    let read = serde_json::from_str::<Reflection>(json).map_err(|error| error.to_string());
-    let read = read.and_then(|it| match it.version {
-        reflection::VERSION => Ok(Arc::new(it)),
-        other => {
-            Err(format!("its version is {other}, and this release reads {}", reflection::VERSION))
-        }
-    });
-    read.map_err(|cause| {
-        ErrorKind::Input.because(format_args!("cannot read the reflection: {cause}"))
-    })
+    let unreadable =
+        |cause| ErrorKind::Input.because(format_args!("cannot read the reflection: {cause}"));
+    let read: Reflection =
+        serde_json::from_str(json).map_err(|error| unreadable(error.to_string()))?;
+    match read.version {
+        reflection::VERSION => Ok(Arc::new(read)),
+        other => Err(unreadable(format!(
+            "its version is {other}, and this release reads {}",
+            reflection::VERSION
+        ))),
+    }
 }
 
+/// Allocates a global, and fills it with its value from `data`.
 fn initialize(device: &Device, Global { ty, value }: &Global, data: &[u8]) -> Result<Array> {
     let array = Array::allocate(device, ty, ty.sizes.iter().flatten().copied().collect())?;
     match (&data[value.clone()], array.memory.size as usize) {
@@ -170,31 +191,32 @@ fn initialize(device: &Device, Global { ty, value }: &Global, data: &[u8]) -> Re
     Ok(array)
 }
 
-/// A driver takes tens of milliseconds over each pipeline.
+/// Creates the pipelines on all cores, and returns them in order. A driver takes tens of
+/// milliseconds over each.
 fn in_parallel(
     device: &Device,
-    shaders: &[Shader],
-    make: impl Fn(&Shader) -> Result<Arc<Pipeline>> + Sync,
+    descriptions: &[PipelineDescription],
+    make: impl Fn(&PipelineDescription) -> Result<Arc<Pipeline>> + Sync,
 ) -> Result<Vec<Arc<Pipeline>>> {
     let next = AtomicUsize::new(0);
     let work = || {
         let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        Vec::from_iter(numbers.map_while(|number| Some((number, make(shaders.get(number)?)))))
+        Vec::from_iter(numbers.map_while(|number| Some((number, make(descriptions.get(number)?)))))
     };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = if device.gpu().allows_threads() { cores.min(shaders.len()) } else { 1 };
-    let mut made = std::thread::scope(|scope| {
+    let threads = if device.gpu().allows_threads() { cores.min(descriptions.len()) } else { 1 };
+    let mut pipelines = std::thread::scope(|scope| {
         // A driver's compiler needs a stack as large as a main thread's.
         let spawn = |_| std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, work);
         let helpers = Vec::from_iter((1..threads).flat_map(spawn));
-        let mut made = work();
-        made.extend(
+        let mut pipelines = work();
+        pipelines.extend(
             helpers
                 .into_iter()
                 .flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
         );
-        made
+        pipelines
     });
-    made.sort_unstable_by_key(|it| it.0);
-    made.into_iter().map(|it| it.1).collect()
+    pipelines.sort_unstable_by_key(|it| it.0);
+    pipelines.into_iter().map(|it| it.1).collect()
 }

@@ -1,4 +1,4 @@
-"""Each op that host code interprets, on edge values, against `mlir-runner` on the CPU."""
+"""Runs each op that host code interprets on edge values, and compares with `mlir-runner`."""
 
 import itertools
 import re
@@ -34,17 +34,19 @@ lines, numbers = [], itertools.count()
 
 
 def value(text):
+    """Appends an op to the program, and returns the name of its result."""
     lines.append(f"%v{next(numbers)} = {text}")
     return lines[-1].split()[0]
 
 
 def show(text, ty):
+    """Appends an op, and ops that print its text and its result."""
     result = value(text)
     lines.extend([f'vector.print str "{text}: "', f"vector.print {result} : {ty}"])
 
 
 def hidden(constants, ty):
-    """They are loaded, so that upstream's passes fold nothing."""
+    """Yields each constant with a load of it, so that upstream's passes can fold nothing."""
     cell = value(f"memref.alloca() : memref<{ty}>")
     for constant in constants:
         lines.append(
@@ -87,6 +89,7 @@ ARITHMETIC = "func.func @main() {\n" + "\n".join(lines) + "\nreturn }"
 
 
 def normal(text):
+    """Returns the lines of some output, without addresses and the signs of NaNs."""
     return re.sub(r"0x[0-9a-f]+", "0x", text.replace("-nan", "nan")).splitlines()
 
 

@@ -1,3 +1,5 @@
+"""Arrays of every type go into `spirvane run` and come out unchanged, or are refused by name."""
+
 import io
 
 import numpy as np
@@ -81,6 +83,7 @@ def test_damaged_files_are_named():
 
 
 def sample(dtype):
+    """Returns a random array, of a shape and a magnitude that vary NumPy's formatting."""
     shape = random.choice([1, 2, 3, 7, 30], random.integers(4))
     values = random.normal(size=shape) * 10.0 ** random.integers(-6, 9)
     values = [values, np.round(values, 1), np.round(values)][random.integers(3)]

@@ -1,4 +1,7 @@
-"""`@main` takes the archive's in0, in1 and so on, and must return its out0, out1 and so on."""
+"""Runs each program in Inputs on the arrays in the archive of the same name.
+
+`@main` takes the archive's in0, in1 and so on, and must return its out0, out1 and so on.
+"""
 
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""A launch past a limit of the device is worked around, or is refused with its cause."""
+
 import json
 import subprocess
 
@@ -9,7 +11,7 @@ LIMITS = profile["capabilities"]["device"]["properties"]["all"]["limits"]
 
 
 def launch(groups, threads, body="", attributions=""):
-    """Each invocation stores its global id, plus the number of workgroups."""
+    """Returns a program in which each invocation stores its id plus the count of workgroups."""
     return f"""func.func @main(%n: index) -> memref<?xindex> {{
       %one = arith.constant 1 : index
       %many = arith.constant 70000 : index

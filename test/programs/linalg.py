@@ -1,3 +1,5 @@
+"""Programs of `linalg` and `tensor` ops compute what NumPy does."""
+
 import numpy as np
 from running import assert_same, main, refuse, run
 

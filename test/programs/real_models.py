@@ -1,4 +1,4 @@
-"""Two real models with their public weights, against PyTorch's logits. It is no part of CI.
+"""Runs two real models with their public weights, and compares with PyTorch. It is not in CI.
 
     real_models.py [FOLDER]
 

@@ -1,4 +1,4 @@
-"""Runs `spirvane run` on arrays."""
+"""Helpers for the tests in this folder, which run `spirvane run` on NumPy's arrays."""
 
 import subprocess
 import tempfile
@@ -8,7 +8,7 @@ import numpy as np
 
 
 def attempt(source, *arrays, options=(), prints=False):
-    """Gives the finished process and the results. An array may also be a file's bytes."""
+    """Returns the finished process and the results. An array may also be a file's bytes."""
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{number}.npy") for number in range(len(arrays))]
         for file, array in zip(files, arrays, strict=True):
@@ -23,23 +23,27 @@ def attempt(source, *arrays, options=(), prints=False):
 
 
 def run(source, *arrays, options=()):
+    """Returns the results of a program that must succeed."""
     done, results = attempt(source, *arrays, options=options)
     assert done.returncode == 0, done.stderr
     return results
 
 
 def refuse(cause, source, *arrays, options=()):
+    """Checks that a program fails with an error that contains `cause`."""
     done, _ = attempt(source, *arrays, options=options)
     assert done.returncode == 1 and cause in done.stderr, f"{cause!r} is not in {done.stderr!r}"
 
 
 def identity(*types):
+    """Returns a program that returns its arguments, which have these types."""
     parameters = ", ".join(f"%a{number}: {ty}" for number, ty in enumerate(types))
     names, types = ", ".join(f"%a{n}" for n in range(len(types))), ", ".join(types)
     return f"func.func @main({parameters}) -> ({types}) {{ return {names} : {types} }}"
 
 
 def assert_same(got, wanted, tolerance=0.0):
+    """Compares two arrays' types, shapes and values."""
     wanted = np.asarray(wanted)
     assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), (got, wanted)
     if tolerance:

@@ -1,4 +1,4 @@
-// A bitwise atomic on a packed byte changes that byte alone, and gives its old value.
+// A bitwise atomic on a packed byte changes that byte alone, and returns its old value.
 // REQUIRES: lavapipe, spirv-tools
 // RUN: mlir-opt %s -convert-memref-to-spirv -convert-arith-to-spirv -reconcile-unrealized-casts -cse \
 // RUN:   | run-shader 3 B:0x0f,0xf0,0x81,0x55,0x0f,0xf0,0x81,0x55,0x0f,0xf0,0x81,0x55 i:0,0,0 \

@@ -1,4 +1,4 @@
-// Packed stores and copies in a function's own memory.
+// Packed stores and copies work in a function's own memory too.
 // REQUIRES: lavapipe, spirv-tools
 // RUN: mlir-opt %s -convert-memref-to-spirv -convert-arith-to-spirv -reconcile-unrealized-casts -cse \
 // RUN:   | run-shader 1 h:0x1234,-2,0x0567,0 h:0,0,0,0 \

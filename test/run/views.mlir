@@ -1,4 +1,4 @@
-// Negative strides, offsets at rank 0 and of a reinterpret_cast, and nested subviews.
+// Accesses follow negative strides, nested subviews, and offsets at rank 0 or from a reinterpret_cast.
 // REQUIRES: lavapipe, spirv-tools
 // RUN: mlir-opt %s -convert-memref-to-spirv -convert-arith-to-spirv -reconcile-unrealized-casts -cse \
 // RUN:   | run-shader 3 i:0,1,2,3,4,5,6,7,8,9,10,11 i:20,21,22 i:30,31,32 i:0,0,0,0,0,0,0,0,0,0,0,0 \
@@ -49,7 +49,7 @@ module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader
     %2 = memref.load %tail[%i] : memref<3xi32, strided<[1], offset: 9>, #buffer>
     memref.store %2, %out[%c2, %i] : !out
 
-    // grid[i][min(i, 1) + 2]
+    // This is grid[i][min(i, 1) + 2].
     %start = arith.minui %i, %c1 : index
     %row = memref.subview %grid[%i, 0] [1, 4] [1, 1] : !grid to memref<4xi32, strided<[1], offset: ?>, #buffer>
     %pair = memref.subview %row[%start] [2] [%c2]

@@ -17,7 +17,7 @@ use super::body::POISON_LANE;
 use super::definitions::Definitions;
 use super::fault::{Result, over_limit, unsupported_operands};
 use super::operations::{cast_name, integer_operation};
-use super::text::{float_text, signed};
+use super::text::{float_text, nearest_half, signed};
 use super::types::Type;
 use super::value::{Value, check_limits};
 use crate::spirv::words::Opcode::{self, *};
@@ -48,7 +48,7 @@ fn float(value: &Value) -> Option<f64> {
 /// Rounds a number to a float of this width, and returns its literal.
 fn from_float(number: f64, bits: u32) -> String {
     match bits {
-        16 => float_text(half::f16::from_f64(number).to_bits().into(), bits),
+        16 => float_text(nearest_half(number).to_bits().into(), bits),
         32 => float_text((number as f32).to_bits().into(), bits),
         _ => float_text(number.to_bits(), bits),
     }

@@ -7,6 +7,7 @@
 use khronos::Decoration;
 use rustc_hash::FxHashMap;
 
+use super::text::nearest_half;
 use crate::Error;
 use crate::spirv::words::{Binary, Opcode};
 
@@ -119,7 +120,7 @@ fn number(text: &str, ty: &str) -> Option<u64> {
         return u64::from_str_radix(digits, 16).ok().filter(|it| it >> (bits - 1) <= 1);
     }
     let (wide, single) = (text.parse::<f64>().ok()?, text.parse::<f32>().ok()?);
-    let half = half::f16::from_f64(wide);
+    let half = nearest_half(wide);
     let (rounded, is_finite) = match bits {
         16 => (half.to_bits().into(), half.is_finite()),
         32 => (single.to_bits().into(), single.is_finite()),

@@ -1,27 +1,33 @@
-//! Gives each point of a `linalg` op's parallel dimensions an invocation of its own.
+//! Runs each `linalg` op on the device, with one invocation for each point of its parallel
+//! dimensions.
 //!
-//! This chooses nothing, so it is no scheduler. It stands in for upstream's tiling and mapping, which
-//! take one size for each dimension by position, and so leave most of a workgroup idle whenever the
-//! first dimensions are short. Upstream's pass still makes the loops:
+//! Upstream's tiling and mapping take one size for each dimension by position, and so leave most of
+//! a workgroup idle whenever the first dimensions are short. Here upstream's pass only makes the
+//! loops. All the parallel ones are then flattened into one range of ids, and reductions stay
+//! loops:
 //!
 //! ```text
 //! parallel (i, j) in (m, n) {            launch ceil(m * n / 128) workgroups of 128 {
 //!   for k { c[i, j] += a[i, k] * ... }     if id < m * n { i, j = id / n, id % n; for k { ... } }
 //! }                                      }
 //! ```
+//!
+//! This is no scheduler. A module that wants tiles or shared memory brings a transform script.
 
-use super::kernels::MAX_GROUPS;
-use super::launch::Cursor;
-use super::{Result, host_ops, run};
-use crate::mlir::{Block, Context, MemRef, NewOp, Op, Place, Printed, Value, ops};
+use super::cursor::Cursor;
+use super::host::{Result, body_of, host_ops, run_passes};
+use super::limits::MAX_GROUPS;
+use crate::mlir::{Context, Form, MemRef, NewOp, Op, Place, Printed, Value, ops};
 
-/// Every device has workgroups of this size.
+/// The size of a workgroup. Every Vulkan device allows at least this many invocations.
 const WORKGROUP: i64 = 128;
 
-const MARK: &str = "spirvane.distribute";
-/// On the loops and stores in a `linalg` op's own body, to tell them from those that lower it.
+/// Marks the launches that are made here, so that they can be found after upstream's pass.
+const DISTRIBUTED: &str = "spirvane.distribute";
+/// Marks the loops and stores in a `linalg` op's own body, to tell them from those that lower it.
 const IN_BODY: &str = "spirvane.in_body";
 
+/// Replaces each outermost `linalg` op in host code with a `gpu.launch`.
 pub fn distribute<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     for op in host_ops(root).into_iter().filter(|op| op.name() == ops::memref::COPY) {
         copy_with_linalg(context, op)?;
@@ -32,30 +38,31 @@ pub fn distribute<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     let ops = Vec::from_iter(host_ops(root).into_iter().filter(is_outermost));
     for &op in &ops {
         let (launch, inside) = Cursor::before(context, op).launch()?;
-        launch.set_attribute(MARK, context.unit());
+        launch.set_attribute(DISTRIBUTED, context.unit());
         let own = op.walk().filter(|&it| is_loop(it) || it.name() == ops::memref::STORE);
         own.for_each(|it| it.set_attribute(IN_BODY, context.unit()));
         op.move_to(Place::Before(inside.next));
     }
     if !ops.is_empty() {
-        run(context, root, "convert-linalg-to-parallel-loops")?;
+        run_passes(context, root, "convert-linalg-to-parallel-loops")?;
     }
-    for launch in host_ops(root).into_iter().filter(|op| op.attribute(MARK).is_some()) {
-        launch.remove_attribute(MARK);
-        spread(context, launch);
+    for launch in host_ops(root).into_iter().filter(|op| op.attribute(DISTRIBUTED).is_some()) {
+        launch.remove_attribute(DISTRIBUTED);
+        map_loops_to_ids(context, launch);
         launch.walk().for_each(|op| op.remove_attribute(IN_BODY));
     }
     Ok(())
 }
 
-/// The device copies only whole ranges of bytes by itself.
+/// Turns a strided `memref.copy` into a `linalg.copy`, so that a kernel does it. Vulkan's own
+/// copies take only contiguous bytes.
 fn copy_with_linalg<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
     let operands = [op.operand(0), op.operand(1)];
     let [Some(from), Some(to)] = operands.map(|it| MemRef::read(context, it.ty())) else {
         return Ok(());
     };
-    let is_whole = |it: &MemRef| it.strided.as_ref().is_some_and(|strided| strided.is_implied);
-    if is_whole(&from) && is_whole(&to) || from.element.form != crate::mlir::Form::Scalar {
+    let is_contiguous = |it: &MemRef| it.strided.as_ref().is_some_and(|strided| strided.is_implied);
+    if is_contiguous(&from) && is_contiguous(&to) || from.element.form != Form::Scalar {
         return Ok(());
     }
     let [from, to] = operands.map(|it| it.ty().text());
@@ -64,33 +71,36 @@ fn copy_with_linalg<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
     copy.map(|_| context.builder.erase(op))
 }
 
-fn body_of(op: Op) -> Block {
-    op.blocks().next().expect("it has a body")
-}
-
 fn is_loop(op: Op) -> bool {
     matches!(op.name(), ops::scf::PARALLEL | ops::scf::FOR)
 }
 
-/// The loop that ends the body of `op`, if one does. The innermost body ends in a store.
+/// Returns the generated loop that ends the body of `op`, if one does. The innermost body ends in a
+/// store instead.
 fn inner_loop(op: Op) -> Option<Op> {
     let last = op.children().take_while(|it| it.next().is_some()).last();
     last.filter(|&it| is_loop(it) && it.attribute(IN_BODY).is_none())
 }
 
-/// The launch has the bounds of some loops from 0 by 1, and then the loops, each right inside the last.
-fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
+/// Sizes a launch for the parallel loops in it, and replaces those with the invocation's id.
+///
+/// The launch holds what upstream's pass has made of one op: the computation of some bounds, and
+/// then a perfect nest of loops from 0 in steps of 1.
+fn map_loops_to_ids<'c>(context: &Context<'c>, launch: Op<'c>) {
     let nest = Vec::from_iter(std::iter::successors(inner_loop(launch), |&op| inner_loop(op)));
     let Some(&outermost) = nest.first() else { return };
     let bounds = Vec::from_iter(launch.children().take_while(|&op| op != outermost));
     bounds.into_iter().for_each(|op| op.move_to(Place::Before(launch)));
     let (parallel, sequential): (Vec<_>, Vec<_>) =
         nest.into_iter().partition(|op| op.name() == ops::scf::PARALLEL);
+    // The operands of `scf.parallel` are its lower bounds, then its upper bounds, then its steps.
     let with_sizes = |&op: &Op<'c>| {
         body_of(op).arguments().zip(op.operands_from(body_of(op).arguments().count()))
     };
     let dimensions = Vec::from_iter(parallel.iter().flat_map(with_sizes));
 
+    // The first six operands of a launch are its counts of workgroups and of invocations. Workgroups
+    // go on along y where x has no more room.
     let host = Cursor::before(context, launch);
     let times = |a, b| host.arith(ops::arith::MULI, [a, b], i64::checked_mul);
     let divided_up = |a, b| {
@@ -107,16 +117,17 @@ fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
     launch.set_operand(1, divided_up(groups, MAX_GROUPS));
     launch.set_operand(3, host.index(WORKGROUP));
 
+    // The first six arguments of its body are the workgroup's id and the invocation's.
     let (ids, device) =
         (Vec::from_iter(body_of(launch).arguments()), Cursor { next: outermost, ..host });
-    let step = |high, size, low| {
+    let multiply_add = |high, size, low| {
         device.op(
             ops::arith::ADDI,
             &[device.op(ops::arith::MULI, &[high, device.index(size)], total.ty()), low],
             total.ty(),
         )
     };
-    let mut id = step(step(ids[1], MAX_GROUPS, ids[0]), WORKGROUP, ids[3]);
+    let mut id = multiply_add(multiply_add(ids[1], MAX_GROUPS, ids[0]), WORKGROUP, ids[3]);
     let is_inside = device
         .parse("%r = arith.cmpi ult, %a0, %a1 : index", &[id, total])
         .expect("it is valid")
@@ -129,6 +140,7 @@ fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
         Place::EndOf(arm[0]),
     );
     outermost.move_to(Place::Before(end));
+    // The last dimension varies fastest, so neighbouring invocations access neighbouring elements.
     for (number, &(counter, size)) in dimensions.iter().enumerate().rev() {
         counter.replace_with(if number == 0 {
             id
@@ -151,8 +163,10 @@ fn spread<'c>(context: &Context<'c>, launch: Op<'c>) {
     }
 }
 
-/// A reduction's loops load and store one element of the result in each step. A driver would keep
-/// those accesses, as any other argument might be the same buffer.
+/// Keeps the running result of a reduction in a private variable while its `loops` run.
+///
+/// They load and `store` one element of the result in each step. A driver would keep those
+/// accesses, because any other argument might be the same buffer.
 fn accumulate_privately<'c>(context: &Context<'c>, loops: Op<'c>, store: Op<'c>) {
     let (element, place) = (store.operand(0).ty(), Vec::from_iter(store.operands_from(1)));
     let is_inside = |op: Op<'c>| op.ancestors().any(|it| it == loops);
@@ -169,24 +183,24 @@ fn accumulate_privately<'c>(context: &Context<'c>, loops: Op<'c>, store: Op<'c>)
     }
     let (before, after) =
         (Cursor::before(context, loops), loops.next().expect("a terminator follows"));
-    let own = [before.allocate(ops::memref::ALLOCA, element)];
+    let accumulator = [before.allocate(ops::memref::ALLOCA, element)];
     let copy = |cursor: Cursor<'_, 'c>, from: &[Value<'c>], to: &[Value<'c>]| {
         cursor.insert(NewOp::new(
             ops::memref::STORE,
             &[&[cursor.op(ops::memref::LOAD, from, element)], to].concat(),
         ));
     };
-    copy(before, &place, &own);
-    copy(Cursor { next: after, ..before }, &own, &place);
+    copy(before, &place, &accumulator);
+    copy(Cursor { next: after, ..before }, &accumulator, &place);
     for load in loads {
         load.result().replace_with(Cursor::before(context, load).op(
             ops::memref::LOAD,
-            &own,
+            &accumulator,
             element,
         ));
         context.builder.erase(load);
     }
     Cursor::before(context, store)
-        .insert(NewOp::new(ops::memref::STORE, &[store.operand(0), own[0]]));
+        .insert(NewOp::new(ops::memref::STORE, &[store.operand(0), accumulator[0]]));
     context.builder.erase(store);
 }

@@ -1,207 +1,152 @@
-//! Compiles each kernel for the device, as a binary of its own. A driver reads a whole binary for
-//! each pipeline, so one binary for all would take quadratic time.
+//! Compiles each kernel for the device, in the form that each of its launches needs.
+//!
+//! A launch that passes one of Vulkan's limits needs its kernel changed (see [`limits`]), so one
+//! kernel may be compiled in several variants. Each becomes a binary of its own. A driver reads the
+//! whole binary for each pipeline, so one binary for all kernels would take quadratic time.
 
 use rustc_hash::FxHashMap;
-use serde_json::Value as Json;
 
-use super::launch::Cursor;
+use super::builder::ProgramBuilder;
+use super::cursor::Cursor;
+use super::host::{Result, body_of, host_ops, name_of};
+use super::limits::{self, MAX_GROUPS};
 use super::offload::OFFLOADED;
 use super::opcode::operands_of;
-use super::{Builder, Result, host_ops, limits, name_of};
-use crate::kernel::{
-    CHECK, CompileOptions, Compiler, LOG, Unit, declared_workgroup_size, is_kernel,
-};
-use crate::mlir::{Context, Op, OwnedOp, Place, Printed, Type, Value, ops};
+use super::settings::Settings;
+use crate::kernel::{CHECK, LOG, Unit, declared_workgroup_size, is_kernel};
+use crate::mlir::{Context, Op, OwnedOp, Place, Printed, Value, ops};
 use crate::passes::emitter::constant_value;
-use crate::program::Kernel;
 use crate::program::code::Opcode;
 
-/// Every device takes so many workgroups along each axis.
-pub const MAX_GROUPS: i64 = 65_535;
-
-/// What each `gpu.launch_func` becomes, and its operands.
+/// The instruction that each `gpu.launch_func` becomes, and its operands.
 pub type Launches<'c> = FxHashMap<Op<'c>, (Opcode, Vec<Value<'c>>)>;
 
-/// A kernel that has been taken out of its module. So a unit is a copy of the rest, and one kernel.
+/// A kernel that has been taken out of its module. It is compiled with a copy of what is left
+/// there, which is only the helpers and globals, and not every other kernel.
 struct Source<'c> {
     module: Op<'c>,
     kernel: OwnedOp<'c>,
-    /// The number of each form that has been compiled, or None if that failed.
+    /// The number in the program of each variant that has been compiled, or how that failed.
     compiled: FxHashMap<Variant, Result<usize>>,
 }
 
-/// See [`limits`].
+/// The changes that a kernel is compiled with.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Variant {
-    /// None if each invocation stands for several.
+    /// The size of its workgroups, or `None` if each invocation loops to do the work of several.
     workgroup: Option<[u32; 3]>,
+    /// Whether one launch of it may be split into several dispatches.
     is_in_parts: bool,
 }
 
-pub struct Settings {
-    compiler: Compiler,
-    /// For a kernel whose matrices the device's units do not take.
-    without_matrices: Compiler,
-    matrix_products: Vec<[String; 3]>,
-    /// The most bytes that a binding has, if the device can also take a buffer by its address.
-    max_range: Option<u64>,
-    /// Along each axis, and then in all.
-    max_workgroup: ([u32; 3], u64),
-    checks: bool,
-}
-
-impl Settings {
-    /// `profile` is as the runtime writes one, and stands for the options' target.
-    pub fn new(options: &CompileOptions, profile: &str, checks: bool) -> Result<Self, String> {
-        let options = options.clone().push_scalars(true);
-        // The optimiser takes promises of alignment to hold, and drops what is unused.
-        let options = if checks { options.opt_level(0) } else { options };
-        let mut json: Json = serde_json::from_str(profile).map_err(|error| error.to_string())?;
-        let device = json["capabilities"]["device"].clone();
-        let (features, properties) = (&device["features"]["all"], &device["properties"]["all"]);
-        json.pointer_mut("/capabilities/device/features/all/cooperativeMatrix").map(Json::take);
-        Ok(Self {
-            compiler: Compiler::for_profile(&options, profile)?,
-            without_matrices: Compiler::for_profile(&options, &json.to_string())?,
-            matrix_products: serde_json::from_value(properties["matrixProducts"].clone())
-                .unwrap_or_default(),
-            max_range: properties["limits"]["maxStorageBufferRange"]
-                .as_u64()
-                .filter(|_| features["bufferDeviceAddress"] == true),
-            max_workgroup: (
-                serde_json::from_value(properties["limits"]["maxComputeWorkGroupSize"].clone())
-                    .unwrap_or_default(),
-                properties["limits"]["maxComputeWorkGroupInvocations"].as_u64().unwrap_or(0),
-            ),
-            checks,
-        })
-    }
-
-    fn takes_workgroup(&self, size: [u32; 3]) -> bool {
-        let (each, all) = self.max_workgroup;
-        size.iter().zip(each).all(|(size, most)| (1..=most).contains(size))
-            && size.map(u64::from).iter().product::<u64>() <= all
-    }
-
-    /// Whether the device has each product and each type of matrix in `module`.
-    fn takes_matrices(&self, module: Op) -> bool {
-        // As in `!gpu.mma_matrix<16x16xf16, "AOp">`.
-        let parts = |ty: Type| {
-            let text = ty.text();
-            let (shape, role) = text.strip_prefix("!gpu.mma_matrix<")?.split_once(", \"")?;
-            Some((shape.to_owned(), "ABC".find(role.get(..1)?)?))
+/// Compiles the kernel of each launch into `program`, and returns what the launches become.
+///
+/// With `keeps_all`, each kernel that declares its workgroup size is also compiled unchanged, so
+/// that a caller can launch it directly. It goes on after an error, to report all of them.
+pub fn compile_all<'c>(
+    context: &Context<'c>,
+    root: Op<'c>,
+    settings: &Settings,
+    program: &mut ProgramBuilder,
+    keeps_all: bool,
+) -> Result<Launches<'c>> {
+    let (mut sources, numbers) = detach_kernels(context, root);
+    let mut compiler = VariantCompiler { context, settings, program };
+    let (mut launches, mut outcome) = (Launches::default(), Ok(()));
+    for op in host_ops(root).into_iter().filter(|op| op.name() == ops::gpu::LAUNCH_FUNC) {
+        let launch = match op.attribute("kernel").and_then(|name| numbers.get(&name.text())) {
+            Some(&number) => compiler.launch(op, &mut sources[number]),
+            None => Err(op.fail(unsupported!(
+                "its kernel must be in a gpu.module of the outermost module, and not yet a binary"
+            ))),
         };
-        module.walk().filter(|op| op.name().starts_with("gpu.subgroup_mma_")).all(|op| {
-            let matrices = Vec::from_iter(op.value_types().filter_map(parts));
-            self.matrix_products
-                .iter()
-                .any(|product| matrices.iter().all(|(shape, role)| product[*role] == *shape))
-        })
+        outcome = launch.map(|launch| drop(launches.insert(op, launch))).and(outcome);
     }
+    for source in sources.iter_mut().filter(|_| keeps_all) {
+        let workgroup = declared_workgroup_size(context, *source.kernel);
+        // A workgroup that is too large is an error only if no launch has found a way around it.
+        if workgroup
+            .is_some_and(|size| source.compiled.is_empty() || settings.takes_workgroup(size))
+        {
+            let unchanged = Variant { workgroup, is_in_parts: false };
+            outcome = compiler.variant(source, unchanged, *source.kernel).and(outcome);
+        }
+    }
+    outcome.map(|()| launches)
 }
 
-impl<'c> Builder<'_, 'c> {
-    /// With `keeps_all`, it also compiles each kernel as it is, if that has a workgroup size.
-    pub(super) fn compile_kernels(
-        &mut self,
-        root: Op<'c>,
-        settings: &Settings,
-        keeps_all: bool,
-    ) -> Result<Launches<'c>> {
-        let (context, mut sources, mut numbers) = (self.context, Vec::new(), FxHashMap::default());
-        for module in root.children().filter(|op| op.name() == ops::gpu::MODULE) {
-            for kernel in Vec::from_iter(module.children().filter(|&op| is_kernel(op))) {
-                numbers.insert(
-                    [module, kernel].map(|it| context.symbol_ref(&name_of(it)).text()).join("::"),
-                    sources.len(),
-                );
-                sources.push(Source {
-                    module,
-                    kernel: self.context.builder.copy(kernel),
-                    compiled: FxHashMap::default(),
-                });
-                self.context.builder.erase(kernel);
-            }
+/// Takes every kernel out of its module. Returns them, and the position of each by the reference
+/// that a launch has to it, such as `@module::@kernel`.
+fn detach_kernels<'c>(
+    context: &Context<'c>,
+    root: Op<'c>,
+) -> (Vec<Source<'c>>, FxHashMap<String, usize>) {
+    let (mut sources, mut numbers) = (Vec::new(), FxHashMap::default());
+    for module in root.children().filter(|op| op.name() == ops::gpu::MODULE) {
+        for kernel in Vec::from_iter(module.children().filter(|&op| is_kernel(op))) {
+            let path = [module, kernel].map(|it| context.symbol_ref(&name_of(it)).text());
+            numbers.insert(path.join("::"), sources.len());
+            let copy = context.builder.copy(kernel);
+            sources.push(Source { module, kernel: copy, compiled: FxHashMap::default() });
+            context.builder.erase(kernel);
         }
-        let (mut launches, mut outcome) = (Launches::default(), Ok(()));
-        for op in host_ops(root).into_iter().filter(|op| op.name() == ops::gpu::LAUNCH_FUNC) {
-            let number = op.attribute("kernel").and_then(|name| numbers.get(&name.text()));
-            let number = number.ok_or_else(|| op.fail("its kernel must be in a gpu.module of the outermost module, and not yet a binary"));
-            let launch = number.and_then(|&number| self.launch(op, &mut sources[number], settings));
-            outcome = launch.map(|launch| drop(launches.insert(op, launch))).and(outcome);
-        }
-        for source in sources.iter_mut().filter(|_| keeps_all) {
-            let workgroup = declared_workgroup_size(context, *source.kernel);
-            if workgroup
-                .is_some_and(|size| source.compiled.is_empty() || settings.takes_workgroup(size))
-            {
-                outcome = self
-                    .kernel(
-                        source,
-                        Variant { workgroup, is_in_parts: false },
-                        *source.kernel,
-                        settings,
-                    )
-                    .and(outcome);
-            }
-        }
-        outcome.map(|()| launches)
     }
+    (sources, numbers)
+}
 
-    fn launch(
-        &mut self,
-        op: Op<'c>,
-        source: &mut Source<'c>,
-        settings: &Settings,
-    ) -> Result<(Opcode, Vec<Value<'c>>)> {
+/// Chooses variants of kernels, and adds each to the program once.
+struct VariantCompiler<'a, 'c> {
+    context: &'a Context<'c>,
+    settings: &'a Settings,
+    program: &'a mut ProgramBuilder,
+}
+
+impl<'c> VariantCompiler<'_, 'c> {
+    /// Compiles the variant that a `gpu.launch_func` needs. Returns its instruction and operands.
+    fn launch(&mut self, op: Op<'c>, source: &mut Source<'c>) -> Result<(Opcode, Vec<Value<'c>>)> {
         let (all, kernel) = (operands_of(op), *source.kernel);
-        let (groups, threads, arguments) =
-            (&all[..3], &all[3..6], &all[all.len() - kernel.signature().0.len()..]);
+        let (groups, threads) = (&all[..3], &all[3..6]);
+        let arguments = &all[all.len() - kernel.signature().0.len()..];
         let size = workgroup_size(self.context, op, kernel, threads)?;
-        let is_looped = size.is_none_or(|size| {
-            !settings.takes_workgroup(size) && kernel.attribute("spirv.entry_point_abi").is_none()
-        }) && limits::is_independent(source.module, kernel);
+        let needs_loop = size.is_none_or(|size| {
+            !self.settings.takes_workgroup(size)
+                && kernel.attribute("spirv.entry_point_abi").is_none()
+        });
+        let is_looped = needs_loop && limits::is_independent(source.module, kernel);
         if size.is_none() && !is_looped {
-            return Err(op.fail(
+            return Err(op.fail(unsupported!(
                 "its invocations work together, or a helper asks for their ids, and Vulkan fixes the size of such \
-                 a workgroup before the program runs; launch a constant number of threads",
-            ));
+                 a workgroup before the program runs; launch a constant number of threads"
+            )));
         }
+        let may_be_too_many =
+            |&count: &Value<'c>| constant_value(count).is_none_or(|it| it > MAX_GROUPS);
         let is_in_parts =
-            groups.iter().any(|&it| constant_value(it).is_none_or(|count| count > MAX_GROUPS))
-                && limits::has_own_ids(source.module);
-        let number = self.kernel(
-            source,
-            Variant { workgroup: size.filter(|_| !is_looped), is_in_parts },
-            op,
-            settings,
-        )?;
-        Ok((
-            Opcode::Launch { kernel: number, is_in_parts },
-            [groups, arguments, if is_looped { threads } else { &[] }].concat(),
-        ))
+            groups.iter().any(may_be_too_many) && limits::only_kernels_read_ids(source.module);
+        let variant = Variant { workgroup: size.filter(|_| !is_looped), is_in_parts };
+        let opcode = Opcode::Launch { kernel: self.variant(source, variant, op)?, is_in_parts };
+        Ok((opcode, [groups, arguments, if is_looped { threads } else { &[] }].concat()))
     }
 
-    /// Gives its number. `site` is where it is first wanted.
-    fn kernel(
+    /// Returns the number of a variant in the program, and compiles it if it is new. `site` is
+    /// the op that wants it.
+    fn variant(
         &mut self,
         source: &mut Source<'c>,
         variant: Variant,
         site: Op<'c>,
-        settings: &Settings,
     ) -> Result<usize> {
         let Source { module, kernel, compiled } = source;
-        let number = compiled.entry(variant).or_insert_with(|| {
-            let (binary, reflection) = compile(self.context, *module, **kernel, variant, settings)?;
-            let (binary, location) = (self.add_data(&binary), self.location(site.location()));
-            self.program.kernels.push(Kernel { binary, reflection, location });
-            Ok(self.program.kernels.len() - 1)
-        });
-        *number
+        *compiled.entry(variant).or_insert_with(|| {
+            let (binary, reflection) =
+                compile(self.context, *module, **kernel, variant, self.settings)?;
+            Ok(self.program.add_kernel(&binary, reflection, site.location()))
+        })
     }
 }
 
-/// None if it is not constant.
+/// Returns the size of a launch's workgroups, from the kernel or from the launch's `threads`, or
+/// `None` if that is not constant.
 fn workgroup_size<'c>(
     context: &Context<'c>,
     launch: Op<'c>,
@@ -211,12 +156,10 @@ fn workgroup_size<'c>(
     let given =
         Vec::from_iter(threads.iter().filter_map(|&it| u32::try_from(constant_value(it)?).ok()));
     match (declared_workgroup_size(context, kernel), <[u32; 3]>::try_from(given).ok()) {
-        // Upstream's runner ignores a launch's size, and programs for it often give 1.
-        (Some(declared), Some(given)) if given != declared && given != [1; 3] => {
-            Err(launch.fail(format_args!(
-                "it asks for workgroups of {given:?}, and its kernel declares {declared:?}"
-            )))
-        }
+        // `mlir-runner` ignores a launch's size, so programs that are written for it often give 1.
+        (Some(declared), Some(given)) if given != declared && given != [1; 3] => Err(launch.fail(
+            invalid!("it asks for workgroups of {given:?}, and its kernel declares {declared:?}"),
+        )),
         (Some(declared), None) => {
             require_size(context, launch, threads, declared).map(|()| Some(declared))
         }
@@ -224,7 +167,7 @@ fn workgroup_size<'c>(
     }
 }
 
-/// Has the host check a count of threads that is known only as it runs.
+/// Inserts assertions that a launch's dynamic `threads` are those that its kernel declares.
 fn require_size<'c>(
     context: &Context<'c>,
     launch: Op<'c>,
@@ -242,7 +185,7 @@ fn require_size<'c>(
     Ok(())
 }
 
-/// Gives the binary and its reflection.
+/// Compiles one variant of a kernel, and returns its binary and its reflection.
 fn compile<'c>(
     context: &Context<'c>,
     module: Op<'c>,
@@ -251,11 +194,10 @@ fn compile<'c>(
     settings: &Settings,
 ) -> Result<(Vec<u8>, String)> {
     let unit = Unit::copy_of(context, module);
-    let kernel =
-        kernel.clone_to(Place::StartOf(unit.module.blocks().next().expect("a module has a body")));
+    let kernel = kernel.clone_to(Place::StartOf(body_of(unit.module)));
     let size = variant.workgroup.unwrap_or(limits::LOOPED_WORKGROUP);
     kernel.set_attribute("known_block_size", context.dense_words(&size.map(|it| it as i32)));
-    // One that takes further arguments is not the kernel of that name.
+    // A variant that takes further arguments must not be launched by the original's name.
     let rename =
         |suffix| kernel.set_attribute("sym_name", context.string(&(name_of(kernel) + suffix)));
     if variant.workgroup.is_none() {
@@ -263,7 +205,7 @@ fn compile<'c>(
         rename(".looped");
     }
     if variant.is_in_parts {
-        limits::take_a_part(context, kernel);
+        limits::offset_workgroups(context, kernel);
         rename(".part");
     }
     settings.max_range.inspect(|&range| limits::pass_by_address(context, kernel, range));
@@ -271,12 +213,8 @@ fn compile<'c>(
     if settings.checks || kernel.walk().any(|op| op.attribute(OFFLOADED).is_some()) {
         unit.module.set_attribute(CHECK, context.unit());
     }
-    let compiler = if settings.takes_matrices(unit.module) {
-        &settings.compiler
-    } else {
-        &settings.without_matrices
-    };
-    compiler
+    settings
+        .compiler_for(unit.module)
         .compile(context, *unit.root)
         .map(|(compiled, _)| (compiled.binary, compiled.reflection))
 }

@@ -1,29 +1,36 @@
 //! Changes a kernel so that Vulkan's limits do not stop its launch.
 //!
-//! | The launch has | The kernel then |
-//! |---|---|
-//! | A buffer too large to bind | Takes it by its address |
-//! | Too many workgroups for one dispatch | Takes the first workgroup's id and the whole count, so that it can be dispatched in parts |
-//! | A workgroup whose size is too large, or is not constant | Takes that size, and each invocation does the work of several |
+//! A launch in MLIR may have any size, even one that is known only as the program runs. Vulkan
+//! limits each size, and fixes that of a workgroup when the kernel is compiled.
+//!
+//! | The launch has | The kernel then | By |
+//! |---|---|---|
+//! | A buffer too large to bind | Takes it by its address | [`pass_by_address`] |
+//! | Too many workgroups for one dispatch | Takes the first workgroup's id and the whole count, so that it can be dispatched in parts | [`offset_workgroups`] |
+//! | A workgroup whose size is too large, or is not constant | Takes that size, and each invocation does the work of several | [`loop_over_threads`] |
 
-use super::launch::Cursor;
+use super::cursor::Cursor;
+use super::host::body_of;
 use super::types::shaped_of;
 use crate::kernel::{CallGraph, depends_on_workgroup, layout_of};
 use crate::mlir::{
-    Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Type, TypeExt, TypeParts, Value, ops,
+    Attribute, AttributeExt, Context, NewOp, Op, Place, Type, TypeExt, TypeParts, Value, ops,
 };
 
-/// The size of a workgroup whose invocations each stand for several.
+/// The count of workgroups along each axis that every Vulkan device allows, which is the least
+/// `maxComputeWorkGroupCount`.
+pub const MAX_GROUPS: i64 = 65_535;
+
+/// The size of a workgroup whose invocations each do the work of several.
 pub const LOOPED_WORKGROUP: [u32; 3] = [64, 1, 1];
 
-fn body_of(kernel: Op) -> Block {
-    kernel.blocks().next().expect("a kernel has a body")
-}
-
+/// Returns a cursor at the start of a kernel's body.
 fn at_start<'s, 'c>(context: &'s Context<'c>, kernel: Op<'c>) -> Cursor<'s, 'c> {
     Cursor::before(context, body_of(kernel).first_op().expect("a block has a terminator"))
 }
 
+/// Updates a kernel's type from the first `count` arguments of its body. Any others are its
+/// workgroup and private memory.
 fn set_parameter_types<'c>(context: &Context<'c>, kernel: Op<'c>, count: usize) {
     let types = Vec::from_iter(body_of(kernel).arguments().take(count).map(Value::ty));
     kernel.set_attribute("function_type", Attribute::of_type(context.function_type(&types, &[])));
@@ -49,7 +56,8 @@ pub fn pass_by_address<'c>(context: &Context<'c>, kernel: Op<'c>, range: u64) {
     set_parameter_types(context, kernel, count);
 }
 
-/// From the start of its buffer to the end of its last element.
+/// Returns the bytes from the start of a memref's buffer to the end of its last element, unless
+/// that depends on something dynamic.
 fn static_bytes<'c>(context: &Context<'c>, ty: Type<'c>) -> Option<u64> {
     let (memref, bits) = (layout_of(context, ty)?, shaped_of(context, ty)?.element.bits());
     let strided = memref.strided?;
@@ -62,13 +70,15 @@ fn static_bytes<'c>(context: &Context<'c>, ty: Type<'c>) -> Option<u64> {
     Some(u64::try_from(last).ok()?.checked_add(1)?.checked_mul(bits)? / 8)
 }
 
-/// Whether only the kernel itself asks for ids, and none of the helpers in `module`.
-pub fn has_own_ids(module: Op) -> bool {
+/// Returns whether no helper in `module` asks for an id or a size. The rewrites here change only a
+/// kernel's own body.
+pub fn only_kernels_read_ids(module: Op) -> bool {
     let mut ops = CallGraph::of(module).functions.into_iter().flat_map(Op::walk);
     !ops.any(|op| op.dialect() == "gpu" && op.attribute("dimension").is_some())
 }
 
-/// Whether its invocations know nothing of each other, so that one can do the work of several.
+/// Returns whether a kernel's invocations share no memory and never wait for each other, so that
+/// one can do the work of several.
 pub fn is_independent<'c>(module: Op<'c>, kernel: Op<'c>) -> bool {
     let is_shared = |op: Op| {
         let allocates = matches!(op.name(), ops::memref::ALLOC | ops::memref::GET_GLOBAL)
@@ -78,13 +88,13 @@ pub fn is_independent<'c>(module: Op<'c>, kernel: Op<'c>) -> bool {
             || op.name() == ops::gpu::BARRIER
             || op.dialect() == "spirv"
     };
-    has_own_ids(module)
+    only_kernels_read_ids(module)
         && kernel.blocks().count() == 1
         && body_of(kernel).arguments().count() == kernel.signature().0.len()
         && !module.walk().chain(kernel.walk()).any(is_shared)
 }
 
-/// Three more indices, one for each axis.
+/// Appends three parameters of the type `index`, one for each axis, and returns them.
 fn add_parameters<'c>(context: &Context<'c>, kernel: Op<'c>) -> [Value<'c>; 3] {
     let (count, index) =
         (kernel.signature().0.len(), context.parse_type("index").expect("MLIR has the type"));
@@ -98,20 +108,20 @@ fn add_parameters<'c>(context: &Context<'c>, kernel: Op<'c>) -> [Value<'c>; 3] {
     new
 }
 
-/// Each op of this name, with the number of its axis.
-fn ids<'c>(context: &Context<'c>, kernel: Op<'c>, name: &str) -> Vec<(Op<'c>, usize)> {
+/// Returns each op of this name in a kernel, with the number of its axis.
+fn id_ops<'c>(context: &Context<'c>, kernel: Op<'c>, name: &str) -> Vec<(Op<'c>, usize)> {
     let axis = |op| "xyz".find(context.syntax_of(op, "dimension").keyword());
     kernel.walk().filter(|op| op.name() == name).filter_map(|op| Some((op, axis(op)?))).collect()
 }
 
-/// A new op that asks for an id along the same axis as `like`.
-fn id<'c>(cursor: Cursor<'_, 'c>, name: &'c str, like: Op<'c>) -> Value<'c> {
+/// Inserts an op that asks for an id or a size along the same axis as `like` does.
+fn id_like<'c>(cursor: Cursor<'_, 'c>, name: &'c str, like: Op<'c>) -> Value<'c> {
     let axis = Vec::from_iter(like.attribute("dimension").map(|it| ("dimension", it)));
     cursor.insert(NewOp::new(name, &[]).attributes(&axis).result(like.result().ty())).result()
 }
 
-/// `a * b + c`, of ids, which do not overflow.
-fn step<'c>(cursor: Cursor<'_, 'c>, a: Value<'c>, b: Value<'c>, c: Value<'c>) -> Value<'c> {
+/// Inserts `a * b + c`. These are ids, so it is marked as not overflowing.
+fn multiply_add<'c>(cursor: Cursor<'_, 'c>, a: Value<'c>, b: Value<'c>, c: Value<'c>) -> Value<'c> {
     let flags = Vec::from_iter(
         cursor.context.dialect_case("arith", "overflow", "nsw").map(|it| ("overflowFlags", it)),
     );
@@ -126,21 +136,26 @@ fn replace<'c>(context: &Context<'c>, op: Op<'c>, value: Value<'c>) {
     context.builder.erase(op);
 }
 
+/// Rewrites each `gpu.global_id` in terms of the ids and sizes that the other rewrites replace.
 fn expand_global_ids<'c>(context: &Context<'c>, kernel: Op<'c>) {
-    for (op, _) in ids(context, kernel, ops::gpu::GLOBAL_ID) {
+    for (op, _) in id_ops(context, kernel, ops::gpu::GLOBAL_ID) {
         let cursor = Cursor::before(context, op);
         let [group, size, local] = [ops::gpu::BLOCK_ID, ops::gpu::BLOCK_DIM, ops::gpu::THREAD_ID]
-            .map(|name| id(cursor, name, op));
-        replace(context, op, step(cursor, group, size, local));
+            .map(|name| id_like(cursor, name, op));
+        replace(context, op, multiply_add(cursor, group, size, local));
     }
 }
 
-/// Adds the size of the workgroup that the source means to the kernel's parameters.
+/// Makes a kernel take the size of the workgroup that its launch asks for, and loop over that:
+///
+/// ```text
+/// for i = thread_id x to size.x * size.y * size.z step 64 { body, with thread ids from i }
+/// ```
 pub fn loop_over_threads<'c>(context: &Context<'c>, kernel: Op<'c>) {
     expand_global_ids(context, kernel);
     let (sizes, threads) =
-        (add_parameters(context, kernel), ids(context, kernel, ops::gpu::THREAD_ID));
-    ids(context, kernel, ops::gpu::BLOCK_DIM)
+        (add_parameters(context, kernel), id_ops(context, kernel, ops::gpu::THREAD_ID));
+    id_ops(context, kernel, ops::gpu::BLOCK_DIM)
         .into_iter()
         .for_each(|(op, axis)| replace(context, op, sizes[axis]));
     let (mut ops, start, index) =
@@ -172,19 +187,25 @@ pub fn loop_over_threads<'c>(context: &Context<'c>, kernel: Op<'c>) {
     threads.into_iter().for_each(|(op, axis)| replace(context, op, own[axis]));
 }
 
-/// Adds the first workgroup's id, and then the launch's counts, to the kernel's parameters.
-pub fn take_a_part<'c>(context: &Context<'c>, kernel: Op<'c>) {
+/// Makes a kernel take the id of its dispatch's first workgroup, which it adds to its own, and then
+/// the whole launch's counts, which replace `gpu.grid_dim`.
+pub fn offset_workgroups<'c>(context: &Context<'c>, kernel: Op<'c>) {
     expand_global_ids(context, kernel);
     let (firsts, counts) = (add_parameters(context, kernel), add_parameters(context, kernel));
-    ids(context, kernel, ops::gpu::GRID_DIM)
+    id_ops(context, kernel, ops::gpu::GRID_DIM)
         .into_iter()
         .for_each(|(op, axis)| replace(context, op, counts[axis]));
-    for (op, axis) in ids(context, kernel, ops::gpu::BLOCK_ID) {
+    for (op, axis) in id_ops(context, kernel, ops::gpu::BLOCK_ID) {
         let cursor = Cursor::before(context, op);
         replace(
             context,
             op,
-            step(cursor, id(cursor, ops::gpu::BLOCK_ID, op), cursor.index(1), firsts[axis]),
+            multiply_add(
+                cursor,
+                id_like(cursor, ops::gpu::BLOCK_ID, op),
+                cursor.index(1),
+                firsts[axis],
+            ),
         );
     }
     kernel.remove_attribute("known_grid_size");

@@ -1,7 +1,7 @@
 //! Runs each op of host code that the runtime does not interpret as a kernel of one invocation.
 //!
-//! So host code may have all that kernels take, and each op's meaning is written once. It costs a
-//! round trip to the device, which is why the common ops on numbers are interpreted.
+//! So host code may use every op that kernels can, and the meaning of each is implemented once. It
+//! costs a round trip to the device, which is why the common ops on numbers are interpreted.
 //!
 //! ```text
 //! %v = vector.broadcast %x        %m = memref.alloc()
@@ -11,15 +11,16 @@
 
 use rustc_hash::FxHashSet;
 
-use super::launch::Cursor;
+use super::cursor::Cursor;
+use super::host::{Result, functions};
 use super::opcode::is_interpreted;
 use super::types::element_of;
-use super::{Result, functions};
 use crate::mlir::{Context, NewOp, Op, Place, Printed, Type, TypeExt, TypeLike, Value, ops};
 
-/// On each op that has been moved. Host code is always checked, so its kernel is too.
+/// Marks each op that has been moved. Host code is always checked, so such an op's kernel is too.
 pub const OFFLOADED: &str = "spirvane.offloaded";
 
+/// Puts each outermost op of host code that is not interpreted in a `gpu.launch` of its own.
 pub fn offload<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     let ops = functions(root).into_iter().flat_map(|function| {
         function.walk_into(move |op| op == function || is_interpreted(context, op)).skip(1)
@@ -28,32 +29,34 @@ pub fn offload<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     ops.into_iter().map(|op| move_to_device(context, op)).fold(Ok(()), Result::and)
 }
 
+/// Moves one op into a new launch. Its results come back through buffers of one element.
 fn move_to_device<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
     let is_passable = |ty: Type| element_of(ty).is_some() || ty.is_mem_ref();
-    let unusual = op
+    let unpassable = op
         .results()
         .map(Value::ty)
         .find(|&ty| element_of(ty).is_none())
         .or(op.value_types().find(|&ty| !is_passable(ty)));
-    if unusual.is_some()
+    // A terminator cannot leave its block, and most ops of `gpu` would mean something else there.
+    if unpassable.is_some()
         || op.next().is_none()
         || op.dialect() == "gpu" && op.name() != ops::gpu::PRINTF
     {
-        let ty = unusual.map_or(String::new(), |ty| format!(", on {}", ty.text()));
-        return Err(op.fail(format_args!(
+        let ty = unpassable.map_or(String::new(), |ty| format!(", on {}", ty.text()));
+        return Err(op.fail(unsupported!(
             "cannot run '{}' in host code{ty}; lower it to the ops that programs take first",
             op.name()
         )));
     }
     let host = Cursor::before(context, op);
     let cells = Vec::from_iter(
-        op.results().map(|it| host.allocate(ops::memref::ALLOC, flat(context, it.ty()))),
+        op.results().map(|it| host.allocate(ops::memref::ALLOC, flattened(context, it.ty()))),
     );
     let (launch, device) = host.launch()?;
     for (result, &cell) in op.results().zip(&cells) {
         result.replace_with(reshape(
             host,
-            host.op(ops::memref::LOAD, &[cell], flat(context, result.ty())),
+            host.op(ops::memref::LOAD, &[cell], flattened(context, result.ty())),
             result.ty(),
         ));
     }
@@ -68,7 +71,7 @@ fn move_to_device<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
             Vec::from_iter(user.operands().enumerate().filter(|it| is_outside(&it.1)))
         {
             let passed =
-                reshape(Cursor { next: launch, ..host }, operand, flat(context, operand.ty()));
+                reshape(Cursor { next: launch, ..host }, operand, flattened(context, operand.ty()));
             user.set_operand(number, reshape(device, passed, operand.ty()));
         }
     }
@@ -77,14 +80,15 @@ fn move_to_device<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
     for (result, cell) in op.results().zip(cells) {
         device.insert(NewOp::new(
             ops::memref::STORE,
-            &[reshape(device, result, flat(context, result.ty())), cell],
+            &[reshape(device, result, flattened(context, result.ty())), cell],
         ));
     }
     Ok(())
 }
 
-/// A buffer holds vectors only of one dimension.
-fn flat<'c>(context: &Context<'c>, ty: Type<'c>) -> Type<'c> {
+/// Returns the one-dimensional form of a vector type, which is all that a buffer can hold. Any
+/// other type stays as it is.
+fn flattened<'c>(context: &Context<'c>, ty: Type<'c>) -> Type<'c> {
     let lanes = ty.lanes().filter(|(_, sizes)| ty.is_vector() && sizes.len() > 1);
     let flat = lanes.and_then(|(lane, sizes)| {
         context.parse_type(&format!("vector<{}x{}>", sizes.iter().product::<i64>(), lane.text()))
@@ -92,6 +96,7 @@ fn flat<'c>(context: &Context<'c>, ty: Type<'c>) -> Type<'c> {
     flat.unwrap_or(ty)
 }
 
+/// Casts a vector to another shape, unless it has that already.
 fn reshape<'c>(cursor: Cursor<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     if value.ty() == ty { value } else { cursor.op(ops::vector::SHAPE_CAST, &[value], ty) }
 }

@@ -1,4 +1,8 @@
-//! Which ops of host code the runtime interprets, and as what.
+//! Decides which ops of host code the runtime interprets, and as which [`Opcode`].
+//!
+//! One function answers both questions, so that [`offload`](super::offload) and
+//! [`translate`](super::translate) cannot disagree. An op that it has no opcode for, perhaps only
+//! because of its types, runs as a kernel instead.
 
 use super::types::{constant_bytes, element_of, lane_of, shaped_of};
 use crate::kernel::layout_of;
@@ -7,10 +11,11 @@ use crate::passes::strided_view::{Mixed, StridedView};
 use crate::program::code::{Arithmetic, MemoryOp, Opcode, ViewOp};
 use crate::program::element::{Lane, vector_parts};
 
-/// With its operands, some of which may be numbers in attributes.
+/// An opcode and its operands, of which some may be numbers from the op's attributes.
 pub type Translation<'c> = (Opcode, Vec<Mixed<'c>>);
 
-/// The ops that name regions, blocks or symbols, which only the whole program can number.
+/// The interpreted ops that name regions, blocks or symbols. Those need their numbers in the
+/// program, so [`translate`](super::translate) makes their opcodes.
 const LINKED: [&str; 11] = [
     ops::scf::IF,
     ops::scf::FOR,
@@ -25,22 +30,25 @@ const LINKED: [&str; 11] = [
     ops::memref::GET_GLOBAL,
 ];
 
+/// Returns whether the runtime can run this op itself.
 pub fn is_interpreted<'c>(context: &Context<'c>, op: Op<'c>) -> bool {
     LINKED.contains(&op.name()) || opcode_of(context, op).is_some()
 }
 
-/// Without the tokens of the `gpu` dialect. All is done in order, so those say nothing.
+/// Returns an op's operands without the tokens of the `gpu` dialect. The runtime does everything in
+/// order, so those add nothing.
 pub fn operands_of(op: Op) -> Vec<Value> {
     op.operands()
         .filter(|it| op.dialect() != "gpu" || it.ty().text() != "!gpu.async.token")
         .collect()
 }
 
+/// Returns a translation whose operands are all values.
 pub fn with_operands<'c>(opcode: Opcode, operands: Vec<Value<'c>>) -> Translation<'c> {
     (opcode, operands.into_iter().map(Mixed::Dynamic).collect())
 }
 
-/// None for an op that is not interpreted, or is one of [`LINKED`].
+/// Translates an op. Returns `None` if it is not interpreted, or is one of [`LINKED`].
 pub fn opcode_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Translation<'c>> {
     let result = op.results().next().map(|it| it.ty());
     let opcode = match op.name() {
@@ -57,7 +65,7 @@ pub fn opcode_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Translation<'c
             (from?.lane.is_integer()
                 && to?.lane.is_integer()
                 && (from?.lane.bits(), from?.form) == (to?.lane.bits(), to?.form))
-                .then_some(Opcode::Same)?
+                .then_some(Opcode::Identity)?
         }
         ops::vector::SHAPE_CAST
         | ops::memref::ASSUME_ALIGNMENT
@@ -68,7 +76,7 @@ pub fn opcode_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Translation<'c
         | ops::gpu::DEALLOC
         | ops::gpu::WAIT
         | ops::gpu::HOST_REGISTER
-        | ops::gpu::HOST_UNREGISTER => Opcode::Same,
+        | ops::gpu::HOST_UNREGISTER => Opcode::Identity,
         ops::scf::YIELD
         | ops::scf::CONDITION
         | ops::func::RETURN
@@ -82,6 +90,7 @@ pub fn opcode_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Translation<'c
     Some(with_operands(opcode, operands_of(op)))
 }
 
+/// Translates a constant number, complex number or vector.
 fn constant<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Opcode> {
     let (ty, value) = (op.result().ty(), op.attribute("value")?);
     if let Some(lane) = lane_of(ty) {
@@ -92,20 +101,96 @@ fn constant<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Opcode> {
     Some(Opcode::Bytes(bytes.into_iter().cycle().take(size as usize).collect()))
 }
 
+/// Translates an op of `arith` or `math` on scalars of the types that the host computes with.
 fn arithmetic(op: Op) -> Option<Opcode> {
     let (from, to) = (lane_of(op.operands().next()?.ty())?, lane_of(op.results().next()?.ty())?);
-    let predicate = op.integer("predicate").unwrap_or(0) as u8;
-    let kind = match op.name().split_once('.')?.1.parse().ok()? {
-        Arithmetic::CmpI(_) => Arithmetic::CmpI(predicate),
-        Arithmetic::CmpF(_) => Arithmetic::CmpF(predicate),
-        kind => kind,
-    };
+    let kind = arithmetic_kind(op)?;
     let is_known = |lane| !matches!(lane, Lane::OtherFloat(_)) || kind == Arithmetic::Resize;
     let rounds_to_nearest = op.integer("roundingmode").unwrap_or(0) == 0;
     (is_known(from) && is_known(to) && rounds_to_nearest)
         .then_some(Opcode::Arithmetic(kind, from, to))
 }
 
+/// Returns the operation that an op of `arith` or `math` is, whatever its types.
+fn arithmetic_kind(op: Op) -> Option<Arithmetic> {
+    use Arithmetic::*;
+    use ops::{arith, math};
+    let predicate = || op.integer("predicate").unwrap_or(0) as u8;
+    Some(match op.name() {
+        arith::ADDI => AddI,
+        arith::SUBI => SubI,
+        arith::MULI => MulI,
+        arith::DIVSI => DivSI,
+        arith::DIVUI => DivUI,
+        arith::REMSI => RemSI,
+        arith::REMUI => RemUI,
+        arith::ANDI => AndI,
+        arith::ORI => OrI,
+        arith::XORI => XorI,
+        arith::SHLI => ShlI,
+        arith::SHRSI => ShrSI,
+        arith::SHRUI => ShrUI,
+        arith::MINSI => MinSI,
+        arith::MINUI => MinUI,
+        arith::MAXSI => MaxSI,
+        arith::MAXUI => MaxUI,
+        arith::ADDF => AddF,
+        arith::SUBF => SubF,
+        arith::MULF => MulF,
+        arith::DIVF => DivF,
+        arith::REMF => RemF,
+        arith::NEGF => NegF,
+        arith::MINIMUMF => MinimumF,
+        arith::MAXIMUMF => MaximumF,
+        arith::MINNUMF => MinNumF,
+        arith::MAXNUMF => MaxNumF,
+        arith::SITOFP => SIToFP,
+        arith::UITOFP => UIToFP,
+        arith::FPTOSI => FPToSI,
+        arith::FPTOUI => FPToUI,
+        arith::EXTSI | arith::INDEX_CAST => ResizeSigned,
+        arith::EXTUI | arith::TRUNCI | arith::INDEX_CASTUI | arith::BITCAST => Resize,
+        arith::EXTF | arith::TRUNCF => ResizeFloat,
+        arith::CMPI => CmpI(predicate()),
+        arith::CMPF => CmpF(predicate()),
+        math::ABSI => AbsI,
+        math::CTPOP => CtPop,
+        math::CTLZ => CtLz,
+        math::CTTZ => CtTz,
+        math::ABSF => AbsF,
+        math::COPYSIGN => CopySign,
+        math::FMA => Fma,
+        math::CEIL => Ceil,
+        math::FLOOR => Floor,
+        math::ROUND => Round,
+        math::ROUNDEVEN => RoundEven,
+        math::TRUNC => Trunc,
+        math::SQRT => Sqrt,
+        math::RSQRT => RSqrt,
+        math::CBRT => Cbrt,
+        math::POWF => PowF,
+        math::EXP => Exp,
+        math::EXP2 => Exp2,
+        math::EXPM1 => ExpM1,
+        math::LOG => Log,
+        math::LOG2 => Log2,
+        math::LOG10 => Log10,
+        math::LOG1P => Log1P,
+        math::SIN => Sin,
+        math::COS => Cos,
+        math::TAN => Tan,
+        math::ASIN => ASin,
+        math::ACOS => ACos,
+        math::ATAN => ATan,
+        math::ATAN2 => ATan2,
+        math::SINH => SinH,
+        math::COSH => CosH,
+        math::TANH => TanH,
+        _ => return None,
+    })
+}
+
+/// Translates `vector.print`.
 fn print<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Opcode> {
     let value = match op.operands().next().map(|it| it.ty()) {
         Some(ty) => {
@@ -130,6 +215,7 @@ fn print<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Opcode> {
     Some(Opcode::Print { value, text: text.into() })
 }
 
+/// Translates an op on memrefs.
 fn memory<'c>(context: &Context<'c>, op: Op<'c>) -> Option<(MemoryOp, Vec<Mixed<'c>>)> {
     let mut operands = Vec::from_iter(operands_of(op).into_iter().map(Mixed::Dynamic));
     let result = || shaped_of(context, op.results().next()?.ty());
@@ -155,6 +241,8 @@ fn memory<'c>(context: &Context<'c>, op: Op<'c>) -> Option<(MemoryOp, Vec<Mixed<
     Some((kind, operands))
 }
 
+/// Translates an op that returns a view, and adds its static offsets, sizes and strides to
+/// `operands`.
 fn view<'c>(context: &Context<'c>, op: Op<'c>, operands: &mut Vec<Mixed<'c>>) -> Option<ViewOp> {
     let ty = op.results().next()?.ty();
     let numbers = |group: Attribute| {

@@ -1,16 +1,22 @@
-//! From tensors to memrefs, by upstream's passes. docs/programs.md gives the pipeline.
+//! Lowers a module from tensors to memrefs, with upstream's passes.
+//!
+//! The module's own transform script runs first, so that it can schedule the ops. Then elementwise
+//! ops are fused, and one-shot bufferization gives each tensor a buffer. The rest of this file
+//! prepares the cases that those passes refuse, or lower to something that a caller would not
+//! expect. The pipeline is described for users in docs/programs.md.
 
-use super::launch::Cursor;
-use super::{Result, host_ops, run};
+use super::cursor::Cursor;
+use super::host::{Result, body_of, host_ops, run_passes};
 use crate::mlir::{Context, Op, Place, Printed, TypeLike, ops};
 
-/// Named ops are not generalised first, as fusion would then repeat a producer for each step of a reduction.
+/// The passes that fuse and bufferize. Named ops are not generalised first, because fusion would
+/// then repeat a producer for each step of a reduction.
 const PIPELINE: &str = "canonicalize,convert-elementwise-to-linalg,linalg-fuse-elementwise-ops,canonicalize,cse,\
     eliminate-empty-tensors,\
     one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map allow-return-allocs-from-loops},\
     canonicalize,cse";
 
-/// Those whose ops upstream can bufferize.
+/// The dialects whose ops upstream can bufferize.
 const DIALECTS: &str =
     "arith bufferization cf complex func gpu linalg math ml_program scf tensor ub vector";
 
@@ -18,7 +24,8 @@ const DIALECTS: &str =
 const WITHOUT_BUFFERS: [&str; 3] =
     [ops::tensor::BITCAST, ops::tensor::GATHER, ops::tensor::SCATTER];
 
-/// The ops that have no loops of their own, and the step of a script that rewrites each as ones that do.
+/// The ops that cannot be lowered to loops, each with the step of a transform script that rewrites
+/// it as ops that can.
 const COMPOUND_OPS: [(&str, &str); 3] = [
     (
         ops::other::LINALG_SOFTMAX,
@@ -43,30 +50,58 @@ pub fn run_script<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
         .iter()
         .any(|op| op.string("sym_name").is_some_and(|name| name == "__transform_main"))
     {
-        run(context, root, "transform-interpreter")?;
+        run_passes(context, root, "transform-interpreter")?;
     } else if let Some(script) = scripts().first() {
-        return Err(script.fail(
-            "a transform script must start at a transform.named_sequence @__transform_main",
-        ));
+        return Err(script.fail(invalid!(
+            "a transform script must start at a transform.named_sequence @__transform_main"
+        )));
     }
     context.builder.erase_all(&scripts());
     Ok(())
 }
 
-pub fn bufferize<'c>(context: &Context<'c>, root: Op<'c>, entries: &[Op<'c>]) -> Result {
-    let has_tensors = |op: Op<'c>| op.value_types().any(|ty| ty.is_tensor());
+/// Replaces the tensors in host code with memrefs. `entries` are the functions that can be called
+/// from outside, and their handles are stale afterwards.
+pub fn bufferize<'c>(context: &Context<'c>, root: Op<'c>, entries: Vec<Op<'c>>) -> Result {
     let mut is_needed = host_ops(root).into_iter().any(has_tensors);
-    for &function in entries {
+    for function in entries {
         // A tensor is a value, so the caller's array must stay as it is.
         for (number, _) in function.signature().0.iter().enumerate().filter(|it| it.1.is_tensor()) {
-            let no = context.parse_attribute("false").expect("MLIR has the attribute");
-            context.set_argument_attribute(function, number, "bufferization.writable", no);
+            let is_writable = context.parse_attribute("false").expect("MLIR has the attribute");
+            context.set_argument_attribute(function, number, "bufferization.writable", is_writable);
             is_needed = true;
         }
     }
     if !is_needed {
         return Ok(());
     }
+    decompose_compound_ops(context, root)?;
+    let has_tm_tensor = host_ops(root).iter().any(|op| op.dialect() == "tm_tensor");
+    if has_tm_tensor && context.has_op(ops::other::TM_TENSOR_YIELD) {
+        bufferize_tm_tensor(context, root)?;
+    }
+    // Upstream's message for such an op does not say which it is.
+    let is_foreign = |op: &Op<'c>| {
+        has_tensors(*op)
+            && (WITHOUT_BUFFERS.contains(&op.name())
+                || !DIALECTS.split(' ').any(|it| it == op.dialect()))
+    };
+    if let Some(op) = host_ops(root).into_iter().find(is_foreign) {
+        return Err(
+            op.fail(unsupported!("cannot bufferize '{}'; lower it to linalg first", op.name()))
+        );
+    }
+    copy_loaded_globals(context, root)?;
+    run_passes(context, root, PIPELINE)?;
+    if has_tm_tensor { run_passes(context, root, "func.func(tm-tensor-to-loops)") } else { Ok(()) }
+}
+
+fn has_tensors(op: Op) -> bool {
+    op.value_types().any(|ty| ty.is_tensor())
+}
+
+/// Rewrites each of the [`COMPOUND_OPS`] that the module has, by adding a script and running that.
+fn decompose_compound_ops<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     let ops = host_ops(root);
     let present = Vec::from_iter(
         COMPOUND_OPS.iter().filter(|it| ops.iter().any(|&op| op.name() == it.0 && has_tensors(op))),
@@ -82,32 +117,16 @@ pub fn bufferize<'c>(context: &Context<'c>, root: Op<'c>, entries: &[Op<'c>]) ->
              }}"
         ));
         let script = script.ok_or_else(|| {
-            root.fail(format_args!("this MLIR cannot decompose {name}; do that first"))
+            root.fail(unsupported!("this MLIR cannot decompose {name}; do that first"))
         })?;
-        script.insert(Place::EndOf(root.blocks().next().expect("a module has a body")));
+        script.insert(Place::EndOf(body_of(root)));
         run_script(context, root)?;
     }
-    let has_tm_tensor = host_ops(root).iter().any(|op| op.dialect() == "tm_tensor");
-    if has_tm_tensor && context.has_op(ops::other::TM_TENSOR_YIELD) {
-        bufferize_tm_tensor(context, root)?;
-    }
-    // Upstream's message for such an op does not say which it is.
-    let is_foreign = |op: &Op<'c>| {
-        has_tensors(*op)
-            && (WITHOUT_BUFFERS.contains(&op.name())
-                || !DIALECTS.split(' ').any(|it| it == op.dialect()))
-    };
-    if let Some(op) = host_ops(root).into_iter().find(is_foreign) {
-        return Err(
-            op.fail(format_args!("cannot bufferize '{}'; lower it to linalg first", op.name()))
-        );
-    }
-    copy_loaded_globals(context, root)?;
-    run(context, root, PIPELINE)?;
-    if has_tm_tensor { run(context, root, "func.func(tm-tensor-to-loops)") } else { Ok(()) }
+    Ok(())
 }
 
-/// Upstream gives a loaded tensor its global's own buffer, which a later store would change.
+/// Copies each tensor that is loaded from a global. Upstream would give it the global's own buffer,
+/// which a later store would change.
 fn copy_loaded_globals<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     let is_load =
         |op: &Op| op.name() == ops::ml_program::GLOBAL_LOAD && op.result().ty().is_tensor();
@@ -121,9 +140,10 @@ fn copy_loaded_globals<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     Ok(())
 }
 
-/// Torch-mlir keeps scans, scatters and sorts in a dialect of its own, whose passes its bindings have.
+/// Bufferizes the dialect in which torch-mlir keeps scans, scatters and sorts. Only torch-mlir's
+/// own bindings have the pass.
 fn bufferize_tm_tensor<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
-    run(context, root, "func.func(tm-tensor-bufferize)")?;
+    run_passes(context, root, "func.func(tm-tensor-bufferize)")?;
     // That pass gives each result a new buffer, but does not say so.
     let results =
         host_ops(root).into_iter().filter(|op| op.name() == ops::bufferization::TO_TENSOR);

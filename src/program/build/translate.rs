@@ -1,136 +1,203 @@
-//! Numbers the values, regions and symbols of host code.
+//! Turns the functions of host code into the interpreter's instructions.
+//!
+//! By now every op is one that the runtime interprets, and [`opcode`](super::opcode) knows most of
+//! them. What is left is to number things: each value gets a register, each region and block a
+//! position in its function, and each callee and global a position in the program. The last use of
+//! each memref is also noted, because the runtime frees memory there and ignores `memref.dealloc`.
 
 use rustc_hash::FxHashMap;
 
+use super::builder::ProgramBuilder;
+use super::host::{Result, functions, name_of};
 use super::kernels::Launches;
 use super::opcode::{Translation, opcode_of, operands_of, with_operands};
 use super::types::{constant_bytes, element_of, lane_of, shaped_of};
-use super::{Builder, Result, functions, name_of};
 use crate::mlir::{
-    AttributeExt, AttributeLike, Block, Op, Printed, Type, TypeExt, TypeLike, TypeParts, Value, ops,
+    AttributeExt, AttributeLike, Block, Context, Op, Printed, Type, TypeExt, TypeLike, TypeParts,
+    Value, ops,
 };
 use crate::passes::strided_view::Mixed;
-use crate::program::Global;
 use crate::program::code::{
-    self, Function, Instruction, Library, MemoryOp, Opcode, Parameter, Shaped, Slot,
+    self, Function, Instruction, Library, MemoryOp, Opcode, Parameter, Register, Shaped,
 };
+use crate::program::element::Lane;
 
-/// The runtime goes into regions by recursion, and so does this.
+/// How deeply regions may nest. Both this file and the runtime enter them by recursion.
 const MAX_NESTING: usize = 256;
 
-struct Translator<'b, 's, 'c> {
-    builder: &'b mut Builder<'s, 'c>,
+/// Adds every function of host code to `program`. `launches` has the instruction for each launch.
+pub fn translate<'c>(
+    context: &Context<'c>,
+    root: Op<'c>,
+    program: &mut ProgramBuilder,
     launches: Launches<'c>,
-    /// Those that have a body, by number.
+    is_entry: impl Fn(&Op) -> bool,
+) -> Result {
+    let all = functions(root);
+    let mut linker = Linker {
+        context,
+        program,
+        launches,
+        functions: all.iter().map(|&it| name_of(it)).zip(0..).collect(),
+        symbols: root.children().map(|op| (name_of(op), op)).collect(),
+        globals: FxHashMap::default(),
+    };
+    for function in all {
+        let mut encoder = FunctionEncoder {
+            linker: &mut linker,
+            registers: FxHashMap::default(),
+            register_count: 0,
+            regions: Vec::new(),
+        };
+        encoder.region(function.blocks().collect(), 0)?;
+        let FunctionEncoder { register_count, regions, .. } = encoder;
+        linker.program.add_function(Function {
+            name: name_of(function),
+            parameters: is_entry(&function).then(|| parameters(context, function)).transpose()?,
+            results: function.signature().1.into_iter().map(element_of).collect(),
+            register_count,
+            regions,
+        });
+    }
+    Ok(())
+}
+
+/// Returns the parameters of an entry point, and checks that arrays can stand for its results too.
+fn parameters<'c>(context: &Context<'c>, function: Op<'c>) -> Result<Vec<Parameter>> {
+    let parameter = |ty: Type<'c>| match (element_of(ty), shaped_of(context, ty)) {
+        (Some(element), _) => Ok(Parameter {
+            ty: Shaped { element, sizes: Vec::new(), layout: None },
+            is_value: true,
+        }),
+        (_, Some(ty)) => Ok(Parameter { ty, is_value: false }),
+        _ => Err(function.fail(unsupported!(
+            "no array can stand for {}; give the function ranked types",
+            ty.text()
+        ))),
+    };
+    let (inputs, results) = function.signature();
+    // An unranked result has its rank by the time that it is returned.
+    for ty in results.into_iter().filter(|ty| !ty.is_unranked_mem_ref()) {
+        parameter(ty)?;
+    }
+    inputs.into_iter().map(parameter).collect()
+}
+
+/// Resolves what one function refers to in the rest of the program.
+struct Linker<'a, 'c> {
+    context: &'a Context<'c>,
+    program: &'a mut ProgramBuilder,
+    launches: Launches<'c>,
+    /// The number of each function that has a body, by its name.
     functions: FxHashMap<String, usize>,
+    /// The ops in the module, by their names.
     symbols: FxHashMap<String, Op<'c>>,
+    /// The number of each `memref.global` that has been added to the program.
     globals: FxHashMap<Op<'c>, usize>,
-    /// Of the function that is being translated.
-    slots: FxHashMap<Value<'c>, Slot>,
-    slot_count: usize,
+}
+
+impl<'c> Linker<'_, 'c> {
+    /// Returns the opcode for a `func.call`, of a function of the program or of the library.
+    fn call(&self, op: Op<'c>) -> Result<Opcode> {
+        let name = op.string("callee").unwrap_or_default();
+        let own = self.functions.get(&*name).map(|&number| Opcode::Call(number));
+        own.or_else(|| library_function(&name, op)).ok_or_else(|| {
+            op.fail(unsupported!(
+                "@{name} has no body, and is not as upstream's runner has it; that has printMemref*, fillResource*, \
+                 print*, and rtclock"
+            ))
+        })
+    }
+
+    /// Returns the number of the global that a `memref.get_global` names, which is added if it is
+    /// new.
+    fn global(&mut self, op: Op<'c>) -> Result<usize> {
+        let (global, context) =
+            (self.symbols[&*op.string("name").unwrap_or_default()], self.context);
+        if let Some(&known) = self.globals.get(&global) {
+            return Ok(known);
+        }
+        let (Some(ty), TypeParts::MemRef { element, .. }) =
+            (shaped_of(context, op.result().ty()), op.result().ty().parts())
+        else {
+            return Err(global.fail(unsupported!("a program cannot hold a memref of this type")));
+        };
+        let count =
+            ty.sizes.iter().flatten().fold(1_usize, |all, &size| all.saturating_mul(size as usize));
+        let bytes = match global.attribute("initial_value") {
+            None => Err(unsupported!(
+                "it is external, and nothing is linked to a program; give it a value"
+            )),
+            Some(value) if value.is_unit() => Ok(Vec::new()),
+            Some(_) if ty.layout.is_some() => {
+                Err(unsupported!("a global with an initial value must have the default layout"))
+            }
+            Some(value) => constant_bytes(context, value, element, count),
+        };
+        let number = self.program.add_global(ty, &bytes.map_err(|cause| global.fail(cause))?);
+        self.globals.insert(global, number);
+        Ok(number)
+    }
+}
+
+/// Numbers the values and regions of one function.
+struct FunctionEncoder<'l, 'a, 'c> {
+    linker: &'l mut Linker<'a, 'c>,
+    registers: FxHashMap<Value<'c>, Register>,
+    /// It also counts the registers that hold static operands, which have no value in MLIR.
+    register_count: usize,
     regions: Vec<code::Region>,
 }
 
-impl<'c> Builder<'_, 'c> {
-    pub(super) fn translate(
-        &mut self,
-        root: Op<'c>,
-        launches: Launches<'c>,
-        is_entry: impl Fn(&Op) -> bool,
-    ) -> Result {
-        let (all, context) = (functions(root), self.context);
-        let (globals, slots, slot_count, regions) = Default::default();
-        let functions = all.iter().map(|&it| name_of(it)).zip(0..).collect();
-        let symbols = root.children().map(|op| (name_of(op), op)).collect();
-        let mut it = Translator {
-            builder: self,
-            launches,
-            functions,
-            symbols,
-            globals,
-            slots,
-            slot_count,
-            regions,
-        };
-        for function in all {
-            it.region(function.blocks().collect(), 0)?;
-            let (inputs, results) = function.signature();
-            let parameter = |ty: Type<'c>| match element_of(ty) {
-                Some(element) => Ok(Parameter {
-                    ty: Shaped { element, sizes: Vec::new(), layout: None },
-                    is_value: true,
-                }),
-                None => shaped_of(context, ty)
-                    .map(|ty| Parameter { ty, is_value: false })
-                    .ok_or_else(|| {
-                        function.fail(format_args!(
-                            "no array can stand for {}; give the function ranked types",
-                            ty.text()
-                        ))
-                    }),
-            };
-            let parameters = is_entry(&function).then(|| {
-                results
-                    .iter()
-                    .filter(|ty| !ty.is_unranked_mem_ref())
-                    .try_for_each(|&ty| parameter(ty).map(drop))?;
-                inputs.into_iter().map(parameter).collect()
-            });
-            it.builder.program.functions.push(Function {
-                name: name_of(function),
-                parameters: parameters.transpose()?,
-                results: results.into_iter().map(element_of).collect(),
-                slots: std::mem::take(&mut it.slot_count),
-                regions: std::mem::take(&mut it.regions),
-            });
-            it.slots = FxHashMap::default();
-        }
-        Ok(())
-    }
-}
-
-impl<'c> Translator<'_, '_, 'c> {
-    fn new_slot(&mut self) -> Slot {
-        self.slot_count += 1;
-        self.slot_count - 1
+impl<'c> FunctionEncoder<'_, '_, 'c> {
+    fn new_register(&mut self) -> Register {
+        self.register_count += 1;
+        self.register_count - 1
     }
 
-    fn slot(&mut self, value: Value<'c>) -> Slot {
-        let slot = self.slots.get(&value).copied().unwrap_or_else(|| self.new_slot());
-        *self.slots.entry(value).or_insert(slot)
+    /// Returns a value's register. A use may come before the definition, in the order of blocks.
+    fn register(&mut self, value: Value<'c>) -> Register {
+        let register = self.registers.get(&value).copied().unwrap_or_else(|| self.new_register());
+        *self.registers.entry(value).or_insert(register)
     }
 
-    /// Gives its number.
+    /// Translates a region that is nested `depth` levels deep, and returns its number.
     fn region(&mut self, blocks: Vec<Block<'c>>, depth: usize) -> Result<usize> {
         let (number, numbers) =
             (self.regions.len(), FxHashMap::from_iter(blocks.iter().copied().zip(0..)));
         self.regions.push(Vec::new());
         for block in blocks {
-            let arguments = block.arguments().map(|it| self.slot(it)).collect();
+            let arguments = block.arguments().map(|it| self.register(it)).collect();
             let (mut instructions, mut last_uses) = (Vec::new(), last_uses(block));
             for op in block.ops() {
                 let (opcode, mixed) = self.translation(op, &numbers, depth)?;
-                let (location, mut operands) = (self.builder.location(op.location()), Vec::new());
+                let (location, mut operands) =
+                    (self.linker.program.location(op.location()), Vec::new());
                 for operand in mixed {
                     operands.push(match operand {
-                        Mixed::Dynamic(value) => self.slot(value),
+                        Mixed::Dynamic(value) => self.register(value),
                         Mixed::Static(number) => {
-                            let (opcode, slot) = (Opcode::Number(number as u64), self.new_slot());
+                            let (opcode, register) =
+                                (Opcode::Number(number as u64), self.new_register());
                             let (operands, last_uses) = Default::default();
                             instructions.push(Instruction {
                                 opcode,
                                 operands,
-                                results: vec![slot],
+                                results: vec![register],
                                 last_uses,
                                 location,
                             });
-                            slot
+                            register
                         }
                     });
                 }
-                let results = op.results().map(|it| self.slot(it)).collect();
-                let last_uses =
-                    last_uses.remove(&op).into_iter().flatten().map(|it| self.slot(it)).collect();
+                let results = op.results().map(|it| self.register(it)).collect();
+                let last_uses = last_uses
+                    .remove(&op)
+                    .into_iter()
+                    .flatten()
+                    .map(|it| self.register(it))
+                    .collect();
                 instructions.push(Instruction { opcode, operands, results, last_uses, location });
             }
             self.regions[number].push(code::Block { arguments, instructions });
@@ -138,7 +205,7 @@ impl<'c> Translator<'_, '_, 'c> {
         Ok(number)
     }
 
-    /// `blocks` numbers those of the op's own region.
+    /// Translates an op, and the regions in it. `blocks` numbers those of the region around the op.
     fn translation(
         &mut self,
         op: Op<'c>,
@@ -146,23 +213,22 @@ impl<'c> Translator<'_, '_, 'c> {
         depth: usize,
     ) -> Result<Translation<'c>> {
         let unknown =
-            || op.fail(format_args!("cannot run this form of '{}' in host code", op.name()));
+            || op.fail(unsupported!("cannot run this form of '{}' in host code", op.name()));
         if depth == MAX_NESTING {
-            return Err(
-                op.fail(format_args!("regions nest past the limit of {MAX_NESTING} levels"))
-            );
+            return Err(op.fail(over_limit!("regions nest past the limit of {MAX_NESTING} levels")));
         }
         // An op that has two regions has at most one block in each.
-        let mut single = |number| self.region(Vec::from_iter(op.blocks().nth(number)), depth + 1);
+        let mut single_block =
+            |number| self.region(Vec::from_iter(op.blocks().nth(number)), depth + 1);
         let branch = |cases| Opcode::Branch {
             cases,
             targets: op.successors().map(|it| blocks[&it]).collect(),
         };
         let opcode = match op.name() {
-            ops::scf::IF => Opcode::If([single(0)?, single(1)?]),
-            ops::scf::WHILE => Opcode::While([single(0)?, single(1)?]),
+            ops::scf::IF => Opcode::If([single_block(0)?, single_block(1)?]),
+            ops::scf::WHILE => Opcode::While([single_block(0)?, single_block(1)?]),
             ops::scf::FOR => Opcode::For {
-                body: single(0)?,
+                body: single_block(0)?,
                 counter: lane_of(op.operand(0).ty()).ok_or_else(unknown)?,
                 is_unsigned: op.attribute("unsignedCmp").is_some(),
             },
@@ -177,61 +243,24 @@ impl<'c> Translator<'_, '_, 'c> {
                     op.attribute("case_values").and_then(AttributeExt::to_bits).unwrap_or_default();
                 branch(cases.into_iter().map(|case| lane.wrap(case)).collect())
             }
-            ops::func::CALL => self.call(op)?,
-            ops::memref::GET_GLOBAL => Opcode::Memory(MemoryOp::Global(self.global(op)?)),
+            ops::func::CALL => self.linker.call(op)?,
+            ops::memref::GET_GLOBAL => Opcode::Memory(MemoryOp::Global(self.linker.global(op)?)),
             ops::gpu::LAUNCH_FUNC => {
                 return self
+                    .linker
                     .launches
                     .remove(&op)
                     .map(|it| with_operands(it.0, it.1))
                     .ok_or_else(unknown);
             }
-            _ => return opcode_of(self.builder.context, op).ok_or_else(unknown),
+            _ => return opcode_of(self.linker.context, op).ok_or_else(unknown),
         };
         Ok(with_operands(opcode, operands_of(op)))
     }
-
-    fn call(&self, op: Op<'c>) -> Result<Opcode> {
-        let name = op.string("callee").unwrap_or_default();
-        let own = self.functions.get(&*name).map(|&number| Opcode::Call(number));
-        own.or_else(|| library_function(&name, op)).ok_or_else(|| {
-            op.fail(format_args!(
-                "@{name} has no body, and is not as upstream's runner has it; that has printMemref*, fillResource*, \
-                 print*, and rtclock"
-            ))
-        })
-    }
-
-    fn global(&mut self, op: Op<'c>) -> Result<usize> {
-        let (global, context) =
-            (self.symbols[&*op.string("name").unwrap_or_default()], self.builder.context);
-        if let Some(&known) = self.globals.get(&global) {
-            return Ok(known);
-        }
-        let (Some(ty), TypeParts::MemRef { element, .. }) =
-            (shaped_of(context, op.result().ty()), op.result().ty().parts())
-        else {
-            return Err(global.fail("a program cannot hold a memref of this type"));
-        };
-        let count =
-            ty.sizes.iter().flatten().fold(1_usize, |all, &size| all.saturating_mul(size as usize));
-        let bytes = match global.attribute("initial_value") {
-            None => {
-                Err("it is external, and nothing is linked to a program; give it a value".into())
-            }
-            Some(value) if value.is_unit() => Ok(Vec::new()),
-            Some(_) if ty.layout.is_some() => {
-                Err("a global with an initial value must have the default layout".into())
-            }
-            Some(value) => constant_bytes(context, value, element, count),
-        };
-        let value = self.builder.add_data(&bytes.map_err(|cause| global.fail(cause))?);
-        self.builder.program.globals.push(Global { ty, value });
-        Ok(*self.globals.entry(global).or_insert(self.builder.program.globals.len() - 1))
-    }
 }
 
-/// None unless upstream's runner has a function of this name and type.
+/// Returns the opcode for a call, if `mlir-runner`'s libraries have a function of this name and
+/// type.
 fn library_function(name: &str, call: Op) -> Option<Opcode> {
     let (inputs, results) = (
         Vec::from_iter(call.operands().map(Value::ty)),
@@ -249,11 +278,7 @@ fn library_function(name: &str, call: Op) -> Option<Opcode> {
         ("printClose", [], []) => text(" )"),
         ("printComma", [], []) => text(", "),
         ("printI64" | "printU64" | "printF32" | "printF64", &[ty], []) => {
-            let lane = if name == "printU64" {
-                crate::program::element::Lane::Unsigned(64)
-            } else {
-                lane_of(ty)?
-            };
+            let lane = if name == "printU64" { Lane::Unsigned(64) } else { lane_of(ty)? };
             lane_of(ty).map(|_| Opcode::Print {
                 value: Some((lane.into(), Vec::new())),
                 text: String::new(),
@@ -274,7 +299,8 @@ fn library_function(name: &str, call: Op) -> Option<Opcode> {
     })
 }
 
-/// For each op of `block`, the memrefs that are defined there and that no later op or other block uses.
+/// Returns, for each op of `block`, the memrefs that it is the last to use. A memref that another
+/// block defines or uses is left out, and lives until its register is reused or its call ends.
 fn last_uses(block: Block) -> FxHashMap<Op, Vec<Value>> {
     let (positions, mut last) =
         (FxHashMap::from_iter(block.ops().zip(0_usize..)), FxHashMap::<_, Vec<_>>::default());

@@ -1,14 +1,17 @@
-//! The ops of `arith` and `math`, on the bits of numbers.
+//! Computes the ops of `arith` and `math`, on the bits of numbers.
 //!
-//! Floats are computed in f64 and rounded once. For the basic operations that gives the nearest
-//! f32, f16 or bf16, as f64 has more than twice their digits.
+//! Integers are computed in 64 bits and truncated. Floats are computed in f64 and rounded to their
+//! type. For addition, subtraction, multiplication, division and square roots, that gives the
+//! correctly rounded f32, f16 or bf16, because f64 has more than twice their digits.
 
 use std::cmp::Ordering;
 
 use crate::program::code::Arithmetic::{self, *};
 use crate::program::element::Lane;
 
-/// None for a division by zero. What MLIR calls poison is some number.
+/// Applies `op` to operands of the type `from`, for a result of the type `to`. Operands that it
+/// does not take are ignored. Returns `None` for a division by zero, and some number where MLIR has
+/// poison.
 pub fn compute(op: Arithmetic, from: Lane, to: Lane, [a, b, c]: [u64; 3]) -> Option<u64> {
     let (x, y, width) = (from.to_signed(a), from.to_signed(b), from.bits());
     let (distance, float) = (b.min(64) as u32, |bits| from.to_float(bits));
@@ -38,27 +41,30 @@ pub fn compute(op: Arithmetic, from: Lane, to: Lane, [a, b, c]: [u64; 3]) -> Opt
         ResizeSigned => x as u64,
         CmpI(predicate) => compare_integers(predicate, x.cmp(&y), a.cmp(&b)).into(),
         CmpF(predicate) => compare_floats(predicate, float(a).partial_cmp(&float(b))).into(),
-        SIToFP => to.round(nearly(x.unsigned_abs(), to).copysign(x as f64)),
-        UIToFP => to.round(nearly(a, to)),
+        SIToFP => to.round(for_rounding(x.unsigned_abs(), to).copysign(x as f64)),
+        UIToFP => to.round(for_rounding(a, to)),
         FPToSI => float(a) as i64 as u64,
         FPToUI => float(a) as u64,
+        // Going through f64 would round a fused multiply-add twice.
         Fma if from == Lane::F32 => {
             (float(a) as f32).mul_add(float(b) as f32, float(c) as f32).to_bits().into()
         }
-        _ => to.round(of_floats(op, [a, b, c].map(float))),
+        _ => to.round(on_floats(op, [a, b, c].map(float))),
     }))
 }
 
-/// An f64 that rounds to the same float of type `to` as `number` does.
-fn nearly(number: u64, to: Lane) -> f64 {
+/// Returns an f64 that rounds to the same float of the type `to` as `number` does. The bits that an
+/// f64 has no room for are folded into its last one, so that they still break a tie.
+fn for_rounding(number: u64, to: Lane) -> f64 {
     match to != Lane::F64 && number >> 53 != 0 {
         true => (number & !0x7ff | u64::from(number & 0x7ff != 0) << 11) as f64,
         false => number as f64,
     }
 }
 
+/// Evaluates a predicate of `arith.cmpi`, given how its operands compare as signed and as unsigned.
 fn compare_integers(predicate: u8, signed: Ordering, unsigned: Ordering) -> bool {
-    // They are eq and ne, and then lt, le, gt and ge, first as signed and then as unsigned.
+    // The predicates are eq, ne, slt, sle, sgt, sge, ult, ule, ugt and uge.
     let order = if predicate < 6 { signed } else { unsigned };
     match predicate {
         0 => order.is_eq(),
@@ -70,8 +76,10 @@ fn compare_integers(predicate: u8, signed: Ordering, unsigned: Ordering) -> bool
     }
 }
 
+/// Evaluates a predicate of `arith.cmpf`. `order` is `None` if an operand is a NaN.
 fn compare_floats(predicate: u8, order: Option<Ordering>) -> bool {
-    // They are false, then eq, gt, ge, lt, le and ne, then ord, the six as unordered, uno and true.
+    // The predicates are false, oeq, ogt, oge, olt, ole, one, ord, ueq, ugt, uge, ult, ule, une,
+    // uno and true.
     let Some(order) = order else { return predicate >= 8 };
     match predicate {
         1 | 8 => order.is_eq(),
@@ -84,7 +92,8 @@ fn compare_floats(predicate: u8, order: Option<Ordering>) -> bool {
     }
 }
 
-fn of_floats(op: Arithmetic, [x, y, z]: [f64; 3]) -> f64 {
+/// Computes an operation on floats.
+fn on_floats(op: Arithmetic, [x, y, z]: [f64; 3]) -> f64 {
     match op {
         AddF => x + y,
         SubF => x - y,

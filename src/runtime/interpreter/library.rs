@@ -1,16 +1,26 @@
-//! `vector.print`, and the functions of upstream's runner, with the text that its tests expect.
+//! Runs `vector.print`, and the functions of `mlir-runner`'s libraries, such as `printMemrefF32`.
+//!
+//! Many existing programs and tests are written for that runner, so the text is the same as its
+//! own:
+//!
+//! ```text
+//! vector.print      ( ( 1, 2 ), ( 3, 4 ) )
+//! printMemrefI32    Unranked Memref base@ = 0x... rank = 1 offset = 0 sizes = [2] strides = [1] data =
+//!                   [1,  2]
+//! ```
 
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use smallvec::smallvec;
 
-use super::{Value, Values};
+use super::value::{Value, Values};
 use crate::program::code::Library;
 use crate::program::element::{Element, Form, Lane};
 use crate::runtime::printf::general;
 use crate::runtime::{Array, Device, Result};
 
+/// Runs a function of the library, and returns its results.
 pub fn call(device: &Device, function: &Library, operands: &[Value]) -> Result<Values> {
     match *function {
         Library::PrintMemref { is_unranked, has_data } => {
@@ -29,6 +39,7 @@ pub fn call(device: &Device, function: &Library, operands: &[Value]) -> Result<V
             device.print(&(text + "\n"))?;
         }
         Library::Clock => {
+            // A program that reads the clock wants to time the launches before that.
             device.finish()?;
             let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
             return Ok(smallvec![Value::Number(now.as_secs_f64().to_bits())]);
@@ -40,6 +51,7 @@ pub fn call(device: &Device, function: &Library, operands: &[Value]) -> Result<V
     Ok(Values::new())
 }
 
+/// Formats a number. The runner prints an index as unsigned.
 fn number_text(lane: Lane, bits: u64) -> String {
     match lane {
         Lane::Index => bits.to_string(),
@@ -48,7 +60,8 @@ fn number_text(lane: Lane, bits: u64) -> String {
     }
 }
 
-/// Puts each run of `items` in brackets, from the innermost size out. `separator` is given the depth.
+/// Puts each run of `items` in brackets, from the innermost size out. `separator` is given the
+/// depth of the run.
 fn nest(
     mut items: Vec<String>,
     sizes: &[usize],
@@ -64,6 +77,7 @@ fn nest(
     items.pop().unwrap_or_else(|| format!("{open}{close}"))
 }
 
+/// Formats a memref's elements, with a line for each row.
 fn memref_text(array: &Array) -> Result<String> {
     let (Element { lane, form }, mut sizes) = (array.element, array.shape());
     let element = |lanes: &[u64]| {
@@ -82,7 +96,7 @@ fn memref_text(array: &Array) -> Result<String> {
     Ok(nest(items, &sizes, ["[", "]"], separator))
 }
 
-/// `sizes` is empty for a number.
+/// Formats the operand of `vector.print`. `sizes` is empty for a number.
 pub fn vector_text(element: Element, sizes: &[u32], value: &Value) -> String {
     let lane = element.lane;
     let lanes = (0..u64::from(element.lanes())).map(|number| match value {

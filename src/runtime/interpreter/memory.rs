@@ -1,27 +1,38 @@
-//! The ops that make, read and write memrefs.
+//! Runs the instructions that allocate, read, write and copy memrefs.
+//!
+//! A load or a store is checked twice: each index against its size, and then the address against
+//! the buffer, because a view may reach outside that.
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Loaded, Value, Values, fault, views};
+use super::value::{Value, Values, fault};
+use super::views;
 use crate::program::code::MemoryOp;
 use crate::program::element::{Element, Lane};
 use crate::runtime::{Array, Device, Result};
 
+/// The bytes of one element.
 type Bytes = SmallVec<[u8; 16]>;
 
-pub fn execute(program: &Loaded, op: &MemoryOp, operands: &[Value]) -> Result<Values> {
+/// Runs one instruction on memrefs, and returns its results.
+pub fn execute(
+    device: &Device,
+    globals: &[Array],
+    op: &MemoryOp,
+    operands: &[Value],
+) -> Result<Values> {
     let memref = |number: usize| operands[number].memref();
     let result = match op {
         MemoryOp::Allocate(ty) => {
-            Array::allocate(&program.device, ty, views::sizes_of(ty, operands))?.into()
+            Array::allocate(device, ty, views::sizes_of(ty, operands))?.into()
         }
         MemoryOp::Reallocate => {
             let (old, size) = (memref(0), operands[1].index());
-            let new = Array::new(&program.device, old.element, vec![size])?;
+            let new = Array::new(device, old.element, vec![size])?;
             let kept = |it: &Array| Array { sizes: vec![size.min(old.sizes[0])], ..it.clone() };
             kept(old).copy_to(&kept(&new)).map(|()| new)?.into()
         }
-        MemoryOp::Global(number) => program.globals[*number].clone().into(),
+        MemoryOp::Global(number) => globals[*number].clone().into(),
         MemoryOp::Load => load(memref(0), &operands[1..])?,
         MemoryOp::Store => {
             return store(memref(1), &operands[2..], &operands[0]).map(|()| Values::new());
@@ -35,7 +46,7 @@ pub fn execute(program: &Loaded, op: &MemoryOp, operands: &[Value]) -> Result<Va
         }
         MemoryOp::Copy => return memref(0).copy_to(memref(1)).map(|()| Values::new()),
         MemoryOp::Fill => {
-            let lanes = holding(&program.device, memref(0).element, &operands[1])?.lanes()?;
+            let lanes = scalar_array(device, memref(0).element, &operands[1])?.lanes()?;
             return memref(0).set_lanes(lanes.into_iter().cycle()).map(|()| Values::new());
         }
         MemoryOp::Dim => {
@@ -62,7 +73,8 @@ pub fn execute(program: &Loaded, op: &MemoryOp, operands: &[Value]) -> Result<Va
     Ok(smallvec![result])
 }
 
-/// The byte at which an element starts, its first bit there, and as many zeros as it has bytes.
+/// Checks an access. Returns the byte at which its element starts, its first bit in that byte, and
+/// as many zeros as it has bytes.
 fn locate(array: &Array, indices: &[Value]) -> Result<(u64, u64, Bytes)> {
     let mut position = i128::from(array.offset);
     for (dimension, ((index, &size), &stride)) in
@@ -86,6 +98,7 @@ fn locate(array: &Array, indices: &[Value]) -> Result<(u64, u64, Bytes)> {
     }
 }
 
+/// Returns the element at these indices.
 pub fn load(array: &Array, indices: &[Value]) -> Result<Value> {
     let (byte, bit, mut bytes) = locate(array, indices)?;
     array.memory.read(byte, &mut bytes)?;
@@ -98,6 +111,7 @@ pub fn load(array: &Array, indices: &[Value]) -> Result<Value> {
     })
 }
 
+/// Writes the element at these indices. One that is narrower than a byte keeps its neighbours.
 fn store(array: &Array, indices: &[Value], value: &Value) -> Result<()> {
     let ((byte, bit, mut bytes), Element { lane, .. }) = (locate(array, indices)?, array.element);
     let bits = array.element.bits();
@@ -120,8 +134,8 @@ fn store(array: &Array, indices: &[Value], value: &Value) -> Result<()> {
     array.memory.write(byte, &bytes)
 }
 
-/// An array of no dimensions.
-pub fn holding(device: &Device, element: Element, value: &Value) -> Result<Array> {
+/// Returns an array of no dimensions that holds `value`.
+pub fn scalar_array(device: &Device, element: Element, value: &Value) -> Result<Array> {
     let array = Array::new(device, element, Vec::new())?;
     store(&array, &[], value).map(|()| array)
 }

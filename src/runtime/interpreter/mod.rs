@@ -1,19 +1,23 @@
-//! Runs host code.
+//! Runs host code, one [`Instruction`] at a time.
 //!
-//! It is an interpreter because host code mostly computes a few sizes between launches, and this
-//! needs no code generator for the CPU. Every access is checked against its memref.
+//! Host code mostly computes a few sizes between launches, so an interpreter is fast enough, and
+//! needs no code generator for the CPU. It also checks every access against its memref, so a wrong
+//! program ends in an error with a location, and never in a crash.
+//!
+//! This file has the registers and the control flow. Each call has a [`Frame`], and a region runs
+//! by recursion. The other files each run one family of instructions, on values alone.
 
 mod arithmetic;
+mod launch;
 mod library;
 mod memory;
+mod value;
 mod views;
 
-use std::rc::Rc;
-
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::{Array, Device, Error, ErrorKind, Kernel, Result};
+use self::value::{Value, Values, fault};
+use super::{Array, Device, Kernel, Result};
 use crate::program::code::{Function, Instruction, Opcode};
 use crate::program::element::Lane;
 
@@ -29,42 +33,8 @@ pub struct Loaded {
     pub locations: Vec<String>,
 }
 
-#[derive(Clone)]
-enum Value {
-    Number(u64),
-    /// A vector, a complex number or a wide integer, laid out as in a buffer.
-    Bytes(Rc<[u8]>),
-    Memref(Rc<Array>),
-}
-
-type Values = SmallVec<[Value; 4]>;
-
-fn fault(message: impl std::fmt::Display) -> Error {
-    ErrorKind::Fault.because(message)
-}
-
-/// The code has been verified, so each operand is of the kind that its op takes.
-impl Value {
-    fn number(&self) -> u64 {
-        if let Self::Number(bits) = self { *bits } else { unreachable!("it is no number") }
-    }
-
-    fn index(&self) -> i64 {
-        self.number() as i64
-    }
-
-    fn memref(&self) -> &Array {
-        if let Self::Memref(array) = self { array } else { unreachable!("it is no memref") }
-    }
-}
-
-impl From<Array> for Value {
-    fn from(array: Array) -> Self {
-        Self::Memref(Rc::new(array))
-    }
-}
-
-/// Calls a function from outside. A value is given and taken as an array of no dimensions.
+/// Calls a function from outside the program. A number or a vector is passed and returned as an
+/// array of no dimensions.
 pub fn call(program: &Loaded, function: &Function, arguments: &[Array]) -> Result<Vec<Array>> {
     let parameters = function.parameters.iter().flatten().zip(arguments);
     let arguments = parameters.map(|(it, array)| {
@@ -72,18 +42,19 @@ pub fn call(program: &Loaded, function: &Function, arguments: &[Array]) -> Resul
     });
     let results = Frame::call(program, function, arguments.collect::<Result<_>>()?, 0)?;
     let result = |(value, element): (&Value, &Option<_>)| match *element {
-        // It may not fit in memory, where an index has 32 bits.
+        // An index has only 32 bits in memory, so one is returned as an `i64`.
         Some(element) if element == Lane::Index.into() => {
-            memory::holding(&program.device, Lane::Int(64).into(), value)
+            memory::scalar_array(&program.device, Lane::Int(64).into(), value)
         }
-        Some(element) => memory::holding(&program.device, element, value),
+        Some(element) => memory::scalar_array(&program.device, element, value),
         None => Ok(value.memref().clone()),
     };
     results.iter().zip(&function.results).map(result).collect()
 }
 
 impl Loaded {
-    /// Checks each constant count of workgroups, so that no program stops halfway for one.
+    /// Checks each constant count of workgroups against the device, so that no program stops
+    /// halfway because of one.
     pub fn check_launches(&self) -> Result<()> {
         for function in &self.functions {
             let all = function.regions.iter().flatten().flat_map(|block| &block.instructions);
@@ -111,22 +82,29 @@ impl Loaded {
 struct Frame<'p> {
     program: &'p Loaded,
     function: &'p Function,
-    slots: Vec<Value>,
+    registers: Vec<Value>,
+    /// How many regions are running, in this call and in its callers.
     depth: usize,
 }
 
 impl<'p> Frame<'p> {
+    /// Runs a function's body in a new frame, and returns its results.
     fn call(
         program: &'p Loaded,
         function: &'p Function,
         arguments: Values,
         depth: usize,
     ) -> Result<Values> {
-        Self { program, function, slots: vec![Value::Number(0); function.slots], depth }
-            .region(0, arguments)
+        Self {
+            program,
+            function,
+            registers: vec![Value::Number(0); function.register_count],
+            depth,
+        }
+        .region(0, arguments)
     }
 
-    /// Gives what the region yields.
+    /// Runs a region of the function, and returns what it yields.
     fn region(&mut self, number: usize, mut arguments: Values) -> Result<Values> {
         let blocks = &self.function.regions[number];
         let Some(mut block) = blocks.first() else { return Ok(Values::new()) };
@@ -141,10 +119,10 @@ impl<'p> Frame<'p> {
                 .arguments
                 .iter()
                 .zip(arguments)
-                .for_each(|(&slot, value)| self.slots[slot] = value);
+                .for_each(|(&register, value)| self.registers[register] = value);
             for instruction in &block.instructions {
                 let operands = Values::from_iter(
-                    instruction.operands.iter().map(|&slot| self.slots[slot].clone()),
+                    instruction.operands.iter().map(|&register| self.registers[register].clone()),
                 );
                 match &instruction.opcode {
                     Opcode::Yield => {
@@ -156,6 +134,7 @@ impl<'p> Frame<'p> {
                             .iter()
                             .position(|&case| case == operands[0].number())
                             .map_or(0, |it| it + 1);
+                        // The operands end with the arguments of this target and of those after it.
                         let later: usize =
                             targets[taken..].iter().map(|&it| blocks[it].arguments.len()).sum();
                         (block, arguments) =
@@ -171,11 +150,11 @@ impl<'p> Frame<'p> {
                             .results
                             .iter()
                             .zip(results)
-                            .for_each(|(&slot, value)| self.slots[slot] = value);
+                            .for_each(|(&register, value)| self.registers[register] = value);
                         instruction
                             .last_uses
                             .iter()
-                            .for_each(|&slot| self.slots[slot] = Value::Number(0));
+                            .for_each(|&register| self.registers[register] = Value::Number(0));
                     }
                 }
             }
@@ -183,12 +162,13 @@ impl<'p> Frame<'p> {
         }
     }
 
+    /// Runs an instruction that is no terminator, and returns its results.
     fn execute(&mut self, opcode: &Opcode, mut operands: Values) -> Result<Values> {
-        let (program, holds) = (self.program, |value: &Value| value.number() != 0);
+        let (program, is_true) = (self.program, |value: &Value| value.number() != 0);
         let result = match *opcode {
             Opcode::Number(bits) => Value::Number(bits),
             Opcode::Bytes(ref bytes) => Value::Bytes(bytes[..].into()),
-            Opcode::Select => operands.swap_remove(if holds(&operands[0]) { 1 } else { 2 }),
+            Opcode::Select => operands.swap_remove(if is_true(&operands[0]) { 1 } else { 2 }),
             Opcode::Arithmetic(op, from, to) => {
                 let numbers = [0, 1, 2].map(|number| operands.get(number).map_or(0, Value::number));
                 Value::Number(
@@ -196,17 +176,19 @@ impl<'p> Frame<'p> {
                         .ok_or_else(|| fault("division by zero"))?,
                 )
             }
-            Opcode::Same | Opcode::Yield | Opcode::Branch { .. } => return Ok(operands),
-            Opcode::Memory(ref op) => return memory::execute(program, op, &operands),
+            Opcode::Identity | Opcode::Yield | Opcode::Branch { .. } => return Ok(operands),
+            Opcode::Memory(ref op) => {
+                return memory::execute(&program.device, &program.globals, op, &operands);
+            }
             Opcode::If(arms) => {
-                return self.region(arms[usize::from(!holds(&operands[0]))], Values::new());
+                return self.region(arms[usize::from(!is_true(&operands[0]))], Values::new());
             }
             Opcode::For { body, counter, is_unsigned } => {
-                return self.count(body, counter, is_unsigned, operands);
+                return self.for_loop(body, counter, is_unsigned, operands);
             }
             Opcode::While([before, after]) => loop {
                 let mut passed = self.region(before, operands)?;
-                if !holds(&passed.remove(0)) {
+                if !is_true(&passed.remove(0)) {
                     return Ok(passed);
                 }
                 operands = self.region(after, passed)?;
@@ -219,10 +201,11 @@ impl<'p> Frame<'p> {
                 return library::call(&program.device, function, &operands);
             }
             Opcode::Launch { kernel, is_in_parts } => {
-                let launch = if is_in_parts { Self::launch_in_parts } else { Self::launch };
-                return launch(self, &program.kernels[kernel], &operands).map(|()| Values::new());
+                let launch = if is_in_parts { launch::launch_in_parts } else { launch::launch };
+                return launch(&program.device, &program.kernels[kernel], &operands)
+                    .map(|()| Values::new());
             }
-            Opcode::Assert(_) if operands.first().is_some_and(holds) => return Ok(Values::new()),
+            Opcode::Assert(_) if operands.first().is_some_and(is_true) => return Ok(Values::new()),
             Opcode::Assert(ref message) => return Err(fault(message)),
             Opcode::Print { ref value, ref text } => {
                 let shown = value
@@ -238,7 +221,9 @@ impl<'p> Frame<'p> {
         Ok(Values::from_iter([result]))
     }
 
-    fn count(
+    /// Runs an `scf.for` whose counter has the type `lane`. It counts in 128 bits, so that a step
+    /// past the end cannot wrap around.
+    fn for_loop(
         &mut self,
         body: usize,
         lane: Lane,
@@ -263,40 +248,5 @@ impl<'p> Frame<'p> {
             counter += step;
         }
         Ok(carried)
-    }
-
-    fn launch_in_parts(&self, kernel: &Kernel, operands: &[Value]) -> Result<()> {
-        let (counts, gpu) =
-            ([0, 1, 2].map(|axis| operands[axis].index()), self.program.device.gpu());
-        gpu.check_groups(counts.map(|count| count.min(0)))?;
-        let most = gpu.adapter.limits.max_compute_work_group_count;
-        let parts = |axis: usize| {
-            let firsts = (0..counts[axis]).step_by(most[axis] as usize);
-            firsts.map(move |first| [first, (counts[axis] - first).min(most[axis].into())])
-        };
-        for part in
-            parts(0).flat_map(|x| parts(1).flat_map(move |y| parts(2).map(move |z| [x, y, z])))
-        {
-            let [firsts, sizes] =
-                [0, 1].map(|which| part.map(|axis| Value::Number(axis[which] as u64)));
-            self.launch(kernel, &[&sizes, &operands[3..], &firsts, &operands[..3]].concat())?;
-        }
-        Ok(())
-    }
-
-    fn launch(&self, kernel: &Kernel, operands: &[Value]) -> Result<()> {
-        let array = |(number, value): (usize, &Value)| match (value, kernel.element_of(number)) {
-            (Value::Memref(array), _) => Ok(array.clone()),
-            (_, element) => {
-                let element =
-                    element.expect("host code holds only values of types that it can name");
-                memory::holding(&self.program.device, element, value).map(Rc::new)
-            }
-        };
-        let arguments = operands[3..].iter().enumerate().map(array).collect::<Result<Vec<_>>>()?;
-        kernel.dispatch(
-            [0, 1, 2].map(|axis| operands[axis].index()),
-            &Vec::from_iter(arguments.iter().map(|it| &**it)),
-        )
     }
 }

@@ -1,25 +1,30 @@
-//! The ops that give another view of a memref. A view may reach outside its buffer, until it is used.
+//! Runs the instructions that return another view of a memref, such as `memref.subview`.
+//!
+//! Each computes a new offset, sizes and strides, and moves no element. What MLIR leaves undefined,
+//! such as a subview outside its source or a cast to the wrong shape, is a fault here. A view may
+//! still reach outside its buffer, which is checked only when it is accessed.
 
-use super::{Value, fault};
+use super::value::{Value, fault};
 use crate::program::code::{Shaped, ViewOp};
 use crate::runtime::array::{row_major, shape_text, too_large};
 use crate::runtime::{Array, Result};
 
-/// With the next of `dynamic` for each size that the type leaves open.
+/// Returns the sizes of a type, with the next of `dynamic` for each that it leaves open.
 pub fn sizes_of(ty: &Shaped, dynamic: &[Value]) -> Vec<i64> {
     let mut dynamic = dynamic.iter().map(Value::index);
     ty.sizes.iter().filter_map(|size| size.or_else(|| dynamic.next())).collect()
 }
 
-fn times(a: i64, b: i64) -> Result<i64> {
+fn multiply(a: i64, b: i64) -> Result<i64> {
     a.checked_mul(b).ok_or_else(too_large)
 }
 
+/// Returns the view that `op` makes of `source`. `operands` are those after the source.
 pub fn derive(op: &ViewOp, source: &Array, operands: &[Value]) -> Result<Array> {
     let numbers = || Vec::from_iter(operands.iter().map(Value::index));
     let with = |sizes, strides| Array { sizes, strides, ..source.clone() };
     let view = match op {
-        ViewOp::Cast(Some(ty)) if !source.is_of(ty) => {
+        ViewOp::Cast(Some(ty)) if !source.has_type(ty) => {
             let (Array { sizes, offset, strides, .. }, claim) =
                 (source, shape_text(ty.sizes.iter().copied(), ty.element));
             return Err(fault(format_args!(
@@ -77,7 +82,8 @@ pub fn derive(op: &ViewOp, source: &Array, operands: &[Value]) -> Result<Array> 
     }
 }
 
-/// `numbers` are the offsets, the sizes and then the strides.
+/// Runs `memref.subview`. `numbers` are the offsets, the sizes and then the strides, and `kept`
+/// says which dimensions the result has.
 fn subview(source: &Array, kept: &[bool], numbers: &[i64]) -> Result<Array> {
     let mut view = Array { sizes: Vec::new(), strides: Vec::new(), ..source.clone() };
     for (dimension, (&is_kept, &stride)) in kept.iter().zip(&source.strides).enumerate() {
@@ -91,15 +97,16 @@ fn subview(source: &Array, kept: &[bool], numbers: &[i64]) -> Result<Array> {
                 "the subview from {offset} to {last} is outside dimension {dimension}, of size {whole}"
             )));
         }
-        view.offset = view.offset.checked_add(times(offset, stride)?).ok_or_else(too_large)?;
+        view.offset = view.offset.checked_add(multiply(offset, stride)?).ok_or_else(too_large)?;
         if is_kept {
             view.sizes.push(size);
-            view.strides.push(times(stride, step)?);
+            view.strides.push(multiply(stride, step)?);
         }
     }
     Ok(view)
 }
 
+/// Runs `memref.collapse_shape`. The dimensions of each group must be contiguous with each other.
 fn collapse(source: &Array, groups: &[Vec<usize>]) -> Result<Array> {
     let mut view = Array { sizes: Vec::new(), strides: Vec::new(), ..source.clone() };
     for group in groups {
@@ -122,6 +129,7 @@ fn collapse(source: &Array, groups: &[Vec<usize>]) -> Result<Array> {
     Ok(view)
 }
 
+/// Returns a reshaped `view`, after checking that it has as many elements as its source.
 fn same_count(source: &Array, view: Array) -> Result<Array> {
     match view.sizes.iter().all(|&size| size >= 0) && source.count()? == view.count()? {
         true => Ok(view),

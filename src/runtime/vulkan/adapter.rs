@@ -1,4 +1,7 @@
-//! What a device offers, before it is opened.
+//! What a device offers, before it is opened. Vulkan calls this a physical device.
+//!
+//! Its features, properties and limits are read once. The runtime checks kernels against them, and
+//! the compiler gets them as a Vulkan profile, so that it emits only what the device has.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -6,11 +9,11 @@ use std::sync::Arc;
 use ash::vk;
 use serde_json::{Map, Value, json};
 
-use super::features::Features;
-use super::instance::{Instance, names, no_device};
+use super::feature_chain::Features;
+use super::instance::{Instance, extension_names, no_device};
 use crate::runtime::Result;
 
-/// The extensions that kernels can use, less their prefix `VK_`.
+/// The extensions that kernels can use, without their prefix `VK_`.
 const USEFUL_EXTENSIONS: &str = "EXT_shader_atomic_float EXT_shader_atomic_float2 EXT_shader_float8 \
     EXT_subgroup_size_control KHR_16bit_storage KHR_8bit_storage KHR_buffer_device_address \
     KHR_cooperative_matrix KHR_maintenance4 KHR_shader_atomic_int64 KHR_shader_bfloat16 \
@@ -19,7 +22,7 @@ const USEFUL_EXTENSIONS: &str = "EXT_shader_atomic_float EXT_shader_atomic_float
     KHR_shader_subgroup_rotate KHR_spirv_1_4 KHR_storage_buffer_storage_class KHR_variable_pointers \
     KHR_vulkan_memory_model";
 
-/// By their bits.
+/// The names in `VkSubgroupFeatureFlagBits`, from the lowest bit up.
 const SUBGROUP_OPERATIONS: [&str; 11] = [
     "BASIC",
     "VOTE",
@@ -34,29 +37,37 @@ const SUBGROUP_OPERATIONS: [&str; 11] = [
     "ROTATE_CLUSTERED",
 ];
 
+/// A device that can compute. The checks before each call to Vulkan rely on these numbers, so only
+/// the name can be changed from outside the crate.
 pub struct Adapter {
     pub(super) instance: Arc<Instance>,
     pub(super) physical: vk::PhysicalDevice,
+    /// Its first queue family that can compute.
     pub(super) family: u32,
     pub name: String,
-    pub kind: vk::PhysicalDeviceType,
-    /// The minor version that both it and the instance have.
-    pub minor: u32,
-    pub limits: vk::PhysicalDeviceLimits,
+    pub(crate) kind: vk::PhysicalDeviceType,
+    /// The minor version of Vulkan that both it and the instance have.
+    pub(crate) minor: u32,
+    pub(crate) limits: vk::PhysicalDeviceLimits,
     /// The size of its largest heap of device-local memory.
-    pub memory: u64,
-    /// How many bits its clock has, if any.
-    pub timestamp_bits: u32,
-    pub extensions: Vec<String>,
-    /// The names of its features, float controls and subgroup operations. It needs Vulkan 1.1 to tell.
-    pub offers: BTreeSet<String>,
-    pub subgroup_size: u32,
-    /// The least and the greatest that a pipeline can require.
-    pub subgroup_sizes: Option<[u32; 2]>,
+    pub(crate) memory: u64,
+    /// The largest size of a buffer, if the device states one.
+    pub(super) max_buffer_size: Option<u64>,
+    /// How many bits its timestamps have, or 0 if it has no clock.
+    pub(crate) timestamp_bits: u32,
+    pub(crate) extensions: Vec<String>,
+    /// The names of its features, float controls and subgroup operations. It is empty before Vulkan
+    /// 1.1, which added the queries.
+    pub(crate) offers: BTreeSet<String>,
+    /// The size of its subgroups, unless a pipeline requires another.
+    pub(crate) subgroup_size: u32,
+    /// The least and the greatest size that a pipeline can require, if it can require one.
+    pub(crate) subgroup_sizes: Option<[u32; 2]>,
 }
 
 impl Adapter {
-    /// Those that can compute, from the most powerful kind down. There is at least one.
+    /// Returns the devices that can compute, from the most powerful kind down. Having none is an
+    /// error.
     pub fn all(instance: &Arc<Instance>) -> Result<Vec<Self>> {
         use vk::PhysicalDeviceType as Kind;
         // SAFETY: the instance is alive.
@@ -71,6 +82,7 @@ impl Adapter {
         if all.is_empty() { Err(no_device()) } else { Ok(all) }
     }
 
+    /// Queries a device, or returns `None` if it has no queue that can compute.
     fn new(instance: &Arc<Instance>, physical: vk::PhysicalDevice) -> Result<Option<Self>> {
         let raw = &instance.raw;
         // SAFETY: the device is one of the instance's.
@@ -98,8 +110,9 @@ impl Adapter {
             minor: vk::api_version_minor(properties.api_version).min(instance.minor),
             limits: properties.limits,
             memory: heaps.map(|heap| heap.size).max().unwrap_or(0),
+            max_buffer_size: None,
             timestamp_bits: families[family].timestamp_valid_bits,
-            extensions: names(&extensions),
+            extensions: extension_names(&extensions),
             offers: BTreeSet::new(),
             subgroup_size: 0,
             subgroup_sizes: None,
@@ -114,6 +127,7 @@ impl Adapter {
         Ok(Some(adapter))
     }
 
+    /// Returns those of its extensions that kernels can use.
     pub fn useful_extensions(&self) -> Vec<String> {
         let all = USEFUL_EXTENSIONS.split(' ').map(|name| format!("VK_{name}"));
         all.filter(|name| self.extensions.contains(name)).collect()
@@ -123,10 +137,12 @@ impl Adapter {
         self.extensions.iter().any(|it| it == name)
     }
 
+    /// Reads the properties that are not in Vulkan 1.0's own struct.
     fn read_properties(&mut self) {
         let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
         let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
         let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+        let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default();
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
         if self.minor >= 3 || self.has_extension("VK_EXT_subgroup_size_control") {
             chain = chain.push_next(&mut sizes);
@@ -134,9 +150,13 @@ impl Adapter {
         if self.minor >= 2 || self.has_extension("VK_KHR_shader_float_controls") {
             chain = chain.push_next(&mut floats);
         }
+        if self.minor >= 3 || self.has_extension("VK_KHR_maintenance4") {
+            chain = chain.push_next(&mut buffers);
+        }
         // SAFETY: the chain has only structs of the device's version and extensions.
         unsafe { self.instance.raw.get_physical_device_properties2(self.physical, &mut chain) };
 
+        self.max_buffer_size = Some(buffers.max_buffer_size).filter(|&size| size > 0);
         self.subgroup_size = subgroups.subgroup_size;
         self.subgroup_sizes =
             (sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE))
@@ -159,7 +179,8 @@ impl Adapter {
         }
     }
 
-    /// For each product that its matrix units have, the three operands, as in `16x8xf16`.
+    /// Returns the types of A, B and C, such as `16x8xf16`, in each product that its matrix units
+    /// have.
     fn matrix_products(&self) -> Vec<[String; 3]> {
         use vk::ComponentTypeKHR as Type;
         if !self.offers.contains("cooperativeMatrix") {
@@ -190,7 +211,8 @@ impl Adapter {
         all.filter_map(operands).collect()
     }
 
-    /// As a Vulkan profile, with a list `matrixProducts` that profiles have no place for.
+    /// Returns what it offers as a Vulkan profile, with a list `matrixProducts` that the format of
+    /// profiles has no place for.
     pub fn profile(&self) -> String {
         let (operations, flags): (Vec<_>, Vec<_>) =
             self.offers.iter().partition(|it| it.starts_with("VK_"));

@@ -1,4 +1,8 @@
 //! The commands of one submission, and all that must live until the device has run them.
+//!
+//! A batch has its own command buffer, fence and pool of descriptors, and resets them all at once
+//! when it is done. Only a stream uses it, which checks each command first and takes it through
+//! `begin`, recording, `submit` and `recycle` in that order. The `unsafe` blocks here rely on both.
 
 use std::any::Any;
 use std::slice::from_ref;
@@ -7,34 +11,38 @@ use std::time::Duration;
 
 use ash::vk;
 
-use super::pipeline::COMPUTE;
-use super::{Dispatch, Gpu};
+use super::dispatch::Dispatch;
+use super::gpu::Gpu;
+use super::pipeline::{COMPUTE, MAX_DESCRIPTORS};
 use crate::runtime::Result;
 
-/// Of each kind, in a batch and so in one dispatch.
-pub(super) const MAX_DESCRIPTORS: u32 = 1024;
+/// The most descriptor sets in a batch.
 const MAX_SETS: u32 = 128;
-/// A batch is submitted when it has so many, so that the device works while the host records.
+/// A batch is submitted when it has this many commands, so that the device works while the host
+/// records.
 const MAX_COMMANDS: u32 = 64;
 
+/// A command buffer, and the Vulkan objects that it needs.
 pub(super) struct Batch {
     gpu: Arc<Gpu>,
     pool: vk::CommandPool,
     pub commands: vk::CommandBuffer,
     fence: vk::Fence,
     descriptors: vk::DescriptorPool,
-    /// Two for each timed dispatch. It is made for the first.
+    /// Two timestamps for each timed dispatch. The pool is null until the first of those.
     queries: vk::QueryPool,
-    pub used: Used,
+    pub contents: Contents,
 }
 
+/// What has been recorded since a batch was last recycled.
 #[derive(Default)]
-pub(super) struct Used {
+pub(super) struct Contents {
     commands: u32,
     sets: u32,
     descriptors: u32,
-    /// Of the buffers that were made while it was being recorded.
+    /// The size of the buffers that were made while it was being recorded.
     pub new_bytes: u64,
+    /// The buffers and pipelines that its commands use, which are kept alive until they have run.
     pub held: Vec<Arc<dyn Any + Send + Sync>>,
     /// The label of each timed dispatch.
     timed: Vec<Arc<str>>,
@@ -43,8 +51,9 @@ pub(super) struct Used {
 impl Batch {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         use vk::DescriptorType as Kind;
-        let (pool, commands, fence, descriptors, queries, used) = Default::default();
-        let mut it = Self { gpu: gpu.clone(), pool, commands, fence, descriptors, queries, used };
+        let (pool, commands, fence, descriptors, queries, contents) = Default::default();
+        let mut it =
+            Self { gpu: gpu.clone(), pool, commands, fence, descriptors, queries, contents };
         let sizes = [
             Kind::STORAGE_BUFFER,
             Kind::UNIFORM_BUFFER,
@@ -68,7 +77,7 @@ impl Batch {
         Ok(it)
     }
 
-    /// It must be new, or have been [`Self::recycle`]d.
+    /// Starts recording. The batch must be new, or have been [`Self::recycle`]d.
     pub fn begin(&mut self) -> Result<()> {
         let info = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
@@ -76,21 +85,22 @@ impl Batch {
         Ok(unsafe { self.gpu.raw.begin_command_buffer(self.commands, &info) }?)
     }
 
-    /// For one more command, with so many sets and descriptors.
+    /// Returns whether it has room for one more command, with this many sets and descriptors.
     pub fn has_room(&self, sets: usize, descriptors: usize) -> bool {
-        self.used.commands < MAX_COMMANDS
-            && self.used.sets + sets as u32 <= MAX_SETS
-            && self.used.descriptors + descriptors as u32 <= MAX_DESCRIPTORS
+        self.contents.commands < MAX_COMMANDS
+            && self.contents.sets + sets as u32 <= MAX_SETS
+            && self.contents.descriptors + descriptors as u32 <= MAX_DESCRIPTORS
     }
 
-    /// Orders the last command before all later ones, also of other batches, and before the host's reads.
+    /// Records a barrier that orders the last command before all later ones, also those of other
+    /// batches, and before the host's reads.
     pub fn end_command(&mut self) {
         use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
         let visible = vk::MemoryBarrier::default()
             .src_access_mask(Access::MEMORY_WRITE)
             .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE);
         let (from, flags) = (Stage::COMPUTE_SHADER | Stage::TRANSFER, vk::DependencyFlags::empty());
-        self.used.commands += 1;
+        self.contents.commands += 1;
         // SAFETY: the commands are being recorded.
         unsafe {
             self.gpu.raw.cmd_pipeline_barrier(
@@ -105,13 +115,13 @@ impl Batch {
         };
     }
 
-    /// The stream has checked it. With a label, it is timed.
+    /// Records a dispatch that the stream has checked. With a label, it is timed.
     pub fn dispatch(&mut self, dispatch: &Dispatch, label: Option<&Arc<str>>) -> Result<()> {
         let (pipeline, [x, y, z], point) =
             (dispatch.pipeline, dispatch.groups, vk::PipelineBindPoint::COMPUTE);
-        let sets = self.describe(dispatch)?;
+        let sets = self.write_descriptors(dispatch)?;
         let (device, commands, query) =
-            (&self.gpu.raw, self.commands, 2 * self.used.timed.len() as u32);
+            (&self.gpu.raw, self.commands, 2 * self.contents.timed.len() as u32);
         // SAFETY: the sets and constants match the layout, and each query is reset and then written once.
         unsafe {
             if label.is_some() && self.queries == vk::QueryPool::null() {
@@ -147,22 +157,23 @@ impl Batch {
             device.cmd_dispatch(commands, x, y, z);
             label.inspect(|_| stamp(query + 1));
         }
-        self.used.timed.extend(label.cloned());
-        self.used.held.push(pipeline.clone());
+        self.contents.timed.extend(label.cloned());
+        self.contents.held.push(pipeline.clone());
         let buffers = dispatch.bindings.iter().map(|it| &it.buffer).chain(dispatch.addressed);
-        buffers.for_each(|buffer| self.used.held.push(buffer.clone()));
+        buffers.for_each(|buffer| self.contents.held.push(buffer.clone()));
         Ok(())
     }
 
-    fn describe(
+    /// Allocates a dispatch's descriptor sets, and points them at its buffers.
+    fn write_descriptors(
         &mut self,
         Dispatch { pipeline, bindings, .. }: &Dispatch,
     ) -> Result<Vec<vk::DescriptorSet>> {
         if pipeline.sets.is_empty() {
             return Ok(Vec::new());
         }
-        self.used.sets += pipeline.sets.len() as u32;
-        self.used.descriptors += bindings.len() as u32;
+        self.contents.sets += pipeline.sets.len() as u32;
+        self.contents.descriptors += bindings.len() as u32;
         let info = vk::DescriptorSetAllocateInfo::default()
             .descriptor_pool(self.descriptors)
             .set_layouts(&pipeline.sets);
@@ -191,6 +202,7 @@ impl Batch {
         Ok(sets)
     }
 
+    /// Ends the recording, and hands the commands to the device.
     pub fn submit(&mut self, queue: vk::Queue) -> Result<()> {
         let submission = vk::SubmitInfo::default().command_buffers(from_ref(&self.commands));
         // SAFETY: the commands are being recorded, the fence is unsignalled, and only the stream has the queue.
@@ -200,15 +212,16 @@ impl Batch {
         }
     }
 
-    /// Of one that has been submitted.
+    /// Returns whether the device has run a batch that has been submitted.
     pub fn is_done(&self) -> Result<bool> {
         // SAFETY: the fence is this device's.
         Ok(unsafe { self.gpu.raw.get_fence_status(self.fence) }?)
     }
 
-    /// Waits for one that has been submitted, and empties it. Gives the time of each timed dispatch.
+    /// Waits for a batch that has been submitted, and empties it. Returns the label and the time of
+    /// each timed dispatch.
     pub fn recycle(&mut self) -> Result<Vec<(Arc<str>, Duration)>> {
-        let (device, mut ticks) = (&self.gpu.raw, vec![0_u64; 2 * self.used.timed.len()]);
+        let (device, mut ticks) = (&self.gpu.raw, vec![0_u64; 2 * self.contents.timed.len()]);
         // SAFETY: nothing is read or reset until the device has finished with it.
         unsafe {
             device.wait_for_fences(&[self.fence], true, u64::MAX)?;
@@ -225,7 +238,7 @@ impl Batch {
             let count = pair[1].wrapping_sub(pair[0]) & u64::MAX >> (64 - adapter.timestamp_bits);
             Duration::from_nanos((count as f64 * f64::from(adapter.limits.timestamp_period)) as u64)
         };
-        Ok(std::mem::take(&mut self.used)
+        Ok(std::mem::take(&mut self.contents)
             .timed
             .into_iter()
             .zip(ticks.chunks(2).map(time))

@@ -1,4 +1,7 @@
-//! A buffer and its memory.
+//! A Vulkan buffer, together with the memory that is bound to it.
+//!
+//! A buffer on the device is made for every use that a kernel may have for it, because that is not
+//! known when an array is allocated. A staging buffer is made only for copies.
 
 use std::sync::{Arc, OnceLock, PoisonError};
 
@@ -6,22 +9,24 @@ use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 use gpu_allocator::{AllocationError, MemoryLocation};
 
-use super::Gpu;
+use super::gpu::Gpu;
 use crate::runtime::{ErrorKind, Result};
 
 /// Every size is rounded up to this, which is the widest access and the stride of a uniform array.
 const GRANULE: u64 = 16;
 
+/// A buffer that frees its memory when it is dropped.
 pub struct Buffer {
     pub(super) gpu: Arc<Gpu>,
     pub(super) raw: vk::Buffer,
     pub(super) allocation: Allocation,
     size: u64,
-    /// For a buffer of texels.
+    /// The view through which it is bound as a buffer of texels, once it has a format.
     pub(super) view: OnceLock<vk::BufferView>,
 }
 
 impl Buffer {
+    /// Creates a buffer of at least `size` bytes, whose content is undefined.
     pub(super) fn new(gpu: &Arc<Gpu>, size: u64, location: MemoryLocation) -> Result<Self> {
         use vk::BufferUsageFlags as Use;
         let no_room = || {
@@ -29,7 +34,10 @@ impl Buffer {
                 .because(format_args!("the device has no memory for a buffer of {size} bytes"))
         };
         let size = size.max(1).checked_next_multiple_of(GRANULE);
-        let size = size.filter(|&size| size <= gpu.adapter.memory).ok_or_else(no_room)?;
+        // It must not be empty (VUID-VkBufferCreateInfo-size-00912), nor larger than
+        // `maxBufferSize` (VUID-VkBufferCreateInfo-size-06409).
+        let most = gpu.adapter.memory.min(gpu.adapter.max_buffer_size.unwrap_or(u64::MAX));
+        let size = size.filter(|&size| size <= most).ok_or_else(no_room)?;
         let mut usage = Use::TRANSFER_SRC | Use::TRANSFER_DST;
         if location == MemoryLocation::GpuOnly {
             usage |= Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
@@ -65,11 +73,12 @@ impl Buffer {
         }
     }
 
-    /// It may be more than was asked for.
+    /// Returns its size in bytes, which may be more than was asked for.
     pub fn size(&self) -> u64 {
         self.size
     }
 
+    /// Returns its device address, by which a kernel can reach it with no descriptor.
     pub fn address(&self) -> Result<u64> {
         let (gpu, info) = (&self.gpu, vk::BufferDeviceAddressInfo::default().buffer(self.raw));
         if !gpu.has_addresses {
@@ -94,7 +103,7 @@ impl Buffer {
     pub unsafe fn set_format(&self, format: vk::Format) -> Result<()> {
         let info =
             vk::BufferViewCreateInfo::default().buffer(self.raw).format(format).range(self.size);
-        // SAFETY: the caller promises so.
+        // SAFETY: the caller vouches for the format, and the view is destroyed with the buffer.
         let view = unsafe { self.gpu.raw.create_buffer_view(&info, None) }?;
         self.view.get_or_init(|| view);
         Ok(())
@@ -103,7 +112,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        // SAFETY: each batch that uses the buffer has held it.
+        // SAFETY: a batch holds each buffer that it uses, so the device is done with this one.
         unsafe {
             self.gpu.raw.destroy_buffer_view(self.view.take().unwrap_or_default(), None);
             self.gpu.raw.destroy_buffer(self.raw, None);

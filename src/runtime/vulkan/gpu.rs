@@ -1,4 +1,6 @@
-//! An open device.
+//! An open device, which Vulkan calls a logical device, with its allocator and its limits.
+//!
+//! Everything that is made from a [`Gpu`] holds it in an `Arc`, so it is destroyed last.
 
 use std::mem::ManuallyDrop;
 use std::slice::from_ref;
@@ -8,12 +10,12 @@ use ash::vk;
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
-use super::features::Features;
-use super::instance::with_pointers;
-use super::{Adapter, Instance};
+use super::adapter::Adapter;
+use super::feature_chain::Features;
+use super::instance::{Instance, extension_names, with_pointers};
 use crate::runtime::{ErrorKind, Result};
 
-/// What to enable.
+/// The extensions and features to enable, by their names in Vulkan.
 #[derive(Clone, Default, PartialEq)]
 pub struct Request {
     pub extensions: Vec<String>,
@@ -21,7 +23,8 @@ pub struct Request {
 }
 
 impl Request {
-    /// All that kernels can use. With `robustBufferAccess`, one that strays cannot harm the host.
+    /// Asks for everything that the device offers and that kernels can use. That includes
+    /// `robustBufferAccess`, so a stray access to a bound buffer cannot harm the host.
     pub fn for_kernels(adapter: &Adapter) -> Self {
         let mut features = Features::new(adapter.minor, &adapter.useful_extensions());
         let is_costly = |name: &str| {
@@ -33,22 +36,26 @@ impl Request {
     }
 }
 
+/// An open device.
 pub struct Gpu {
     pub adapter: Adapter,
     pub(super) raw: ash::Device,
+    /// It frees its memory through the device, so it is dropped by hand before that is destroyed.
     pub(super) allocator: ManuallyDrop<Mutex<Allocator>>,
+    /// Whether `bufferDeviceAddress` is enabled.
     pub(super) has_addresses: bool,
 }
 
 impl Gpu {
-    /// An extension that the device lacks is an error, unless it is the instance's.
+    /// Creates the device, with one compute queue. An extension that the device lacks is an error,
+    /// unless it is one of the instance's.
     pub(super) fn open(adapter: Adapter, request: &Request) -> Result<Arc<Self>> {
         let lacks = |name| ErrorKind::Unsupported.because(format_args!("the device lacks {name}"));
         // SAFETY: it only reads what is installed.
         let of_instance =
             unsafe { adapter.instance.loader.entry.enumerate_instance_extension_properties(None) }?;
         let (of_instance, mut extensions) =
-            (super::instance::names(&of_instance), request.extensions.clone());
+            (extension_names(&of_instance), request.extensions.clone());
         extensions.retain(|name| !of_instance.contains(name));
         if let Some(name) = extensions.iter().find(|name| !adapter.extensions.contains(name)) {
             return Err(lacks(name.clone()));
@@ -104,9 +111,42 @@ impl Gpu {
         &self.adapter.instance
     }
 
-    /// Whether threads that we start may call the driver.
+    /// Returns whether threads that we start may call the driver.
     pub fn allows_threads(&self) -> bool {
         !self.adapter.instance.loader.is_isolated
+    }
+
+    /// Returns what the offset of a bound range must be a multiple of, and its greatest length
+    /// (VUID-VkWriteDescriptorSet-descriptorType-00327, -00328, -00332 and -00333). Returns `None`
+    /// for a buffer of texels, which is bound whole.
+    pub fn range_rules(&self, kind: vk::DescriptorType) -> Option<(u64, u64)> {
+        let limits = &self.adapter.limits;
+        match kind {
+            vk::DescriptorType::STORAGE_BUFFER => Some((
+                limits.min_storage_buffer_offset_alignment,
+                limits.max_storage_buffer_range.into(),
+            )),
+            vk::DescriptorType::UNIFORM_BUFFER => Some((
+                limits.min_uniform_buffer_offset_alignment,
+                limits.max_uniform_buffer_range.into(),
+            )),
+            _ => None,
+        }
+    }
+
+    /// Checks counts of workgroups against the device's limits
+    /// (VUID-vkCmdDispatch-groupCountX-00386 and its like for y and z).
+    pub fn check_groups(&self, groups: [i64; 3]) -> Result<[u32; 3]> {
+        let limits = self.adapter.limits.max_compute_work_group_count;
+        for ((count, limit), axis) in groups.into_iter().zip(limits).zip(['x', 'y', 'z']) {
+            if !(0..=limit.into()).contains(&count) {
+                return Err(ErrorKind::Unsupported.because(format_args!(
+                    "the launch has {count} workgroups along {axis}, and the device allows from 0 to {limit}; \
+                     spread them over the axes, or make each larger"
+                )));
+            }
+        }
+        Ok(groups.map(|count| count as u32))
     }
 }
 

@@ -1,4 +1,7 @@
-//! Loads Vulkan, and listens to its validation layer.
+//! Loads Vulkan, creates an instance, and collects the errors of the validation layer.
+//!
+//! The loader is opened at run time, so that a machine with no Vulkan can still compile, and gets
+//! an error that says what to install when it tries to run.
 
 use std::ffi::{CString, c_char, c_void};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -6,31 +9,35 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use ash::ext::debug_utils;
 use ash::vk;
 
-use crate::runtime::{ErrorKind, Result};
+use crate::runtime::{Error, ErrorKind, Result};
 
 /// The latest minor version that the generated tables know.
-pub(super) const LATEST: u32 = 4;
+const LATEST: u32 = 4;
 
 const REMEDY: &str = "install your GPU's Vulkan driver, or lavapipe to run on the CPU (on Debian, the \
                       packages libvulkan1 and mesa-vulkan-drivers)";
 
+/// A Vulkan instance.
 pub struct Instance {
     pub(super) raw: ash::Instance,
     pub(super) loader: &'static Loader,
     /// The minor version that it was asked for.
     pub(super) minor: u32,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
-    /// The layer has its address.
-    complaints: Box<Mutex<Vec<String>>>,
+    /// The errors that the validation layer has reported. The layer has this list's address, so it
+    /// is in an `Arc`, which unlike a `Box` may be moved while other pointers to it exist.
+    complaints: Arc<Mutex<Vec<String>>>,
 }
 
+/// Vulkan's loader library.
 pub(super) struct Loader {
     pub entry: ash::Entry,
-    /// Whether drivers have a C library of their own, which knows of no thread that we start.
+    /// Whether it is in a linker namespace of its own. Drivers then have their own C library, which
+    /// knows of no thread that we start.
     pub is_isolated: bool,
 }
 
-/// It is never unloaded, as drivers leave threads behind.
+/// Returns the loader. It is opened once and never closed, because drivers leave threads behind.
 fn loader() -> Result<&'static Loader> {
     static LOADER: OnceLock<Option<Loader>> = OnceLock::new();
     let missing =
@@ -38,6 +45,7 @@ fn loader() -> Result<&'static Loader> {
     LOADER.get_or_init(load).as_ref().ok_or_else(missing)
 }
 
+/// Opens `libvulkan.so.1`, or returns `None` if there is none.
 fn load() -> Option<Loader> {
     // SAFETY: the names end in a zero, and the symbol has this type in every Vulkan loader.
     unsafe {
@@ -57,7 +65,8 @@ fn load() -> Option<Loader> {
     }
 }
 
-pub(super) fn names(extensions: &[vk::ExtensionProperties]) -> Vec<String> {
+/// Returns the names in a list of extensions.
+pub(super) fn extension_names(extensions: &[vk::ExtensionProperties]) -> Vec<String> {
     let names = extensions.iter().flat_map(|it| it.extension_name_as_c_str());
     names.map(|name| name.to_string_lossy().into()).collect()
 }
@@ -69,17 +78,21 @@ pub(super) fn with_pointers<T>(names: &[String], work: impl FnOnce(&[*const c_ch
 }
 
 impl Instance {
-    /// With no version it has the latest. Of `extensions`, it enables those that are an instance's.
+    /// Creates an instance of Vulkan 1.`minor`, or of the latest version. Of `extensions`, it
+    /// enables those that belong to an instance. With `validates`, it loads Khronos's validation
+    /// layer.
     pub fn new(minor: Option<u32>, extensions: &[String], validates: bool) -> Result<Arc<Self>> {
-        let (loader, minor) = (loader()?, minor.unwrap_or(LATEST));
+        let (loader, minor) = (loader()?, minor.map_or(LATEST, |minor| minor.min(LATEST)));
         // SAFETY: it only reads what is installed.
-        let mut enabled =
-            names(&unsafe { loader.entry.enumerate_instance_extension_properties(None) }?);
+        let mut enabled = extension_names(&unsafe {
+            loader.entry.enumerate_instance_extension_properties(None)
+        }?);
         enabled
             .retain(|name| extensions.contains(name) || validates && name == "VK_EXT_debug_utils");
         let layer = c"VK_LAYER_KHRONOS_validation";
         let layers = Vec::from_iter(validates.then_some(layer.as_ptr()));
         let on = vk::TRUE.to_ne_bytes();
+        // These make the layer also look for missing barriers.
         let settings = [c"validate_sync", c"syncval_shader_accesses_heuristic"].map(|name| {
             let setting = vk::LayerSettingEXT::default().layer_name(layer).setting_name(name);
             vk::LayerSettingEXT {
@@ -106,23 +119,24 @@ impl Instance {
             ),
             other => other.into(),
         })?;
-        let mut instance = Self { raw, loader, minor, messenger: None, complaints: Box::default() };
+        let mut instance = Self { raw, loader, minor, messenger: None, complaints: Arc::default() };
         instance.messenger = validates.then(|| instance.listen()).transpose()?;
         Ok(Arc::new(instance))
     }
 
+    /// Has the validation layer report its errors to [`complain`].
     fn listen(&self) -> Result<vk::DebugUtilsMessengerEXT> {
         let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
             .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
             .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
             .pfn_user_callback(Some(complain))
-            .user_data(std::ptr::from_ref(&*self.complaints).cast_mut().cast());
+            .user_data(Arc::as_ptr(&self.complaints).cast_mut().cast());
         let functions = debug_utils::Instance::new(&self.loader.entry, &self.raw);
         // SAFETY: the instance has the extension, and the list outlives the messenger.
         Ok(unsafe { functions.create_debug_utils_messenger(&info, None) }?)
     }
 
-    /// Fails with what the validation layer has said since the last call.
+    /// Fails with what the validation layer has reported since the last call, if anything.
     pub fn take_complaints(&self) -> Result<()> {
         let mut all = self.complaints.lock().unwrap_or_else(PoisonError::into_inner);
         match std::mem::take(&mut *all) {
@@ -132,10 +146,12 @@ impl Instance {
     }
 }
 
-pub(super) fn no_device() -> crate::runtime::Error {
+/// Returns the error for a machine that has a loader but no device.
+pub(super) fn no_device() -> Error {
     ErrorKind::NoDevice.because(format_args!("there is no Vulkan device; {REMEDY}"))
 }
 
+/// Adds an error of the validation layer to `list`, which is an instance's `complaints`.
 unsafe extern "system" fn complain(
     _: vk::DebugUtilsMessageSeverityFlagsEXT,
     _: vk::DebugUtilsMessageTypeFlagsEXT,

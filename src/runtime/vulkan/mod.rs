@@ -1,16 +1,25 @@
 //! The calls to Vulkan, behind types that free what they hold and check what they are given.
 //!
-//! - An [`Instance`] lists the devices, and an [`Adapter`] is what one of them offers.
-//! - A [`Gpu`] is an open device. It makes [`Buffer`]s and [`Pipeline`]s.
-//! - A [`Stream`] is the one order in which copies and dispatches happen.
+//! Vulkan checks nothing, and an object must outlive all that was made from it and every command
+//! that uses it. Here each object holds its parent in an `Arc`, and a batch of commands holds its
+//! buffers and pipelines until the device has run it. Ranges and limits are checked before each
+//! command is recorded. What cannot be checked, the code of a kernel, is why [`Pipeline::new`] is
+//! `unsafe`.
 //!
-//! This is no part of the crate's interface. It is public for `vulkan-run`, which runs the tests' shaders.
+//! - An [`Instance`] lists the devices, and an [`Adapter`] is what one of them offers.
+//! - A [`Gpu`] is an open device, which [`Buffer`]s and [`Pipeline`]s belong to.
+//! - A [`Stream`] is the one order in which its copies and dispatches happen.
+//!
+//! This is no part of the crate's interface. It is public for `vulkan-run`, which runs the tests'
+//! shaders.
 
 #![allow(unsafe_code, missing_docs)]
 
 mod adapter;
 mod batch;
 mod buffer;
+mod dispatch;
+mod feature_chain;
 mod features;
 mod generated;
 mod gpu;
@@ -22,10 +31,13 @@ pub use ash::vk::{DescriptorType, Format};
 
 pub use self::adapter::Adapter;
 pub use self::buffer::Buffer;
+pub use self::dispatch::{Binding, Dispatch};
 pub use self::gpu::{Gpu, Request};
 pub use self::instance::Instance;
-pub use self::pipeline::{Pipeline, Shader, Slot};
-pub use self::stream::{Binding, Dispatch, Stream};
+pub use self::pipeline::{DescriptorSlot, Pipeline, PipelineDescription};
+// test/vulkan/job.rs uses these two names.
+pub use self::pipeline::{DescriptorSlot as Slot, PipelineDescription as Shader};
+pub use self::stream::Stream;
 use super::{Error, ErrorKind};
 
 impl From<ash::vk::Result> for Error {

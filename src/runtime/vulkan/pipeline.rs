@@ -1,45 +1,57 @@
-//! A compute pipeline and its layout.
+//! A compute pipeline, which is a kernel as the driver has compiled it, with the layout of its
+//! descriptors and push constants.
+//!
+//! A [`PipelineDescription`] is plain data, so it can be checked against the device's limits and
+//! compared with others before the slow step of creating the [`Pipeline`].
 
 use std::ffi::CString;
 use std::sync::Arc;
 
 use ash::vk;
 
-use super::Gpu;
-use super::batch::MAX_DESCRIPTORS;
+use super::gpu::Gpu;
 use crate::runtime::{ErrorKind, Result};
+
+/// The most descriptors in one pipeline. A batch has room for this many of each type.
+pub(super) const MAX_DESCRIPTORS: u32 = 1024;
 
 pub(super) const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
-/// The place of one descriptor. Those that have the same set and binding are an array, and follow one another.
+/// The place and the type of one descriptor. Equal slots that follow one another are an array.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Slot {
+pub struct DescriptorSlot {
     pub set: u32,
     pub binding: u32,
     pub kind: vk::DescriptorType,
 }
 
+/// Everything that a pipeline is created from.
 #[derive(Clone, PartialEq)]
-pub struct Shader<'a> {
+pub struct PipelineDescription<'a> {
     pub binary: &'a [u8],
+    /// The name of the entry point in the binary.
     pub entry: &'a str,
-    pub slots: Vec<Slot>,
+    pub slots: Vec<DescriptorSlot>,
+    /// The size of the push constants, which is a multiple of 4.
     pub push_bytes: u32,
+    /// The size that its subgroups must have, if it requires one.
     pub subgroup_size: Option<u32>,
+    /// Whether every invocation of each subgroup must be active.
     pub has_full_subgroups: bool,
 }
 
+/// A compiled kernel, which can be dispatched any number of times.
 pub struct Pipeline {
     pub(super) gpu: Arc<Gpu>,
     pub(super) raw: vk::Pipeline,
     pub(super) layout: vk::PipelineLayout,
     pub(super) sets: Vec<vk::DescriptorSetLayout>,
-    pub(super) slots: Vec<Slot>,
+    pub(super) slots: Vec<DescriptorSlot>,
     pub(super) push_bytes: u32,
 }
 
-impl Shader<'_> {
-    /// Whether it is within the device's limits.
+impl PipelineDescription<'_> {
+    /// Checks that its descriptors, push constants and subgroups are within the device's limits.
     pub fn check(&self, gpu: &Gpu) -> Result<()> {
         let limits = &gpu.adapter.limits;
         let count = |kind| self.slots.iter().filter(|slot| slot.kind == kind).count() as u32;
@@ -94,25 +106,27 @@ impl Shader<'_> {
 }
 
 impl Pipeline {
+    /// Has the driver compile a kernel.
+    ///
     /// # Safety
     /// The binary must be valid SPIR-V that needs only what the device has enabled, and the rest of
-    /// `shader` must be true of it. Its dispatches must make no access that the device does not guard.
-    pub unsafe fn new(gpu: &Arc<Gpu>, shader: &Shader) -> Result<Arc<Self>> {
-        shader.check(gpu)?;
-        let code =
-            ash::util::read_spv(&mut std::io::Cursor::new(shader.binary)).map_err(|error| {
-                ErrorKind::Input.because(format_args!("the binary is no SPIR-V: {error}"))
-            })?;
-        let entry = CString::new(shader.entry).map_err(|error| ErrorKind::Input.because(error))?;
+    /// `description` must be true of it. Its dispatches must make no access that the device does not guard.
+    pub unsafe fn new(gpu: &Arc<Gpu>, description: &PipelineDescription) -> Result<Arc<Self>> {
+        description.check(gpu)?;
+        let code = ash::util::read_spv(&mut std::io::Cursor::new(description.binary)).map_err(
+            |error| ErrorKind::Input.because(format_args!("the binary is no SPIR-V: {error}")),
+        )?;
+        let entry =
+            CString::new(description.entry).map_err(|error| ErrorKind::Input.because(error))?;
         let mut it = Self {
             gpu: gpu.clone(),
             raw: vk::Pipeline::null(),
             layout: vk::PipelineLayout::null(),
             sets: Vec::new(),
-            slots: shader.slots.clone(),
-            push_bytes: shader.push_bytes,
+            slots: description.slots.clone(),
+            push_bytes: description.push_bytes,
         };
-        it.lay_out()?;
+        it.create_layout()?;
         let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
         // SAFETY: the caller vouches for the code, and every structure outlives its call.
         unsafe {
@@ -123,22 +137,25 @@ impl Pipeline {
                 .stage(COMPUTE)
                 .module(module)
                 .name(&entry);
-            if let Some(size) = shader.subgroup_size {
+            if let Some(size) = description.subgroup_size {
                 required.required_subgroup_size = size;
                 stage = stage.push_next(&mut required);
             }
-            if shader.has_full_subgroups {
+            if description.has_full_subgroups {
                 stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
             }
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(it.layout);
-            let made = gpu.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            let created =
+                gpu.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
             gpu.raw.destroy_shader_module(module, None);
-            it.raw = made.map_err(|(_, result)| result)?[0];
+            it.raw = created.map_err(|(_, result)| result)?[0];
         }
         Ok(Arc::new(it))
     }
 
-    fn lay_out(&mut self) -> Result<()> {
+    /// Creates the layout of each descriptor set up to the last that is used, and then the
+    /// pipeline's.
+    fn create_layout(&mut self) -> Result<()> {
         let device = &self.gpu.raw;
         for set in 0..self.slots.iter().map(|slot| slot.set + 1).max().unwrap_or(0) {
             let arrays = self.slots.chunk_by(PartialEq::eq).filter(|array| array[0].set == set);
@@ -167,7 +184,8 @@ impl Pipeline {
 impl Drop for Pipeline {
     fn drop(&mut self) {
         let device = &self.gpu.raw;
-        // SAFETY: each batch that uses the pipeline has held it, and Vulkan ignores a null handle.
+        // SAFETY: a batch holds each pipeline that it uses, so the device is done with this one.
+        // Vulkan ignores a null handle.
         unsafe {
             device.destroy_pipeline(self.raw, None);
             device.destroy_pipeline_layout(self.layout, None);

@@ -1,7 +1,14 @@
 //! The one order in which a device's copies and dispatches happen.
 //!
-//! Commands are recorded into a [`Batch`], with a barrier after each. The host waits only to read a
-//! buffer, or when it is too far ahead.
+//! Commands are recorded into a [`Batch`], with a barrier after each, so each sees what all earlier
+//! ones wrote. A full batch is submitted, and the host goes on recording while the device runs it.
+//! The host waits only to read a buffer, or when it is too far ahead:
+//!
+//! ```text
+//! recording ── submit ──> pending ── device is done ──> spare ── reused ──> recording
+//! ```
+//!
+//! Bytes go to and from the device through staging buffers, which the host can map.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -10,48 +17,35 @@ use std::time::Duration;
 use ash::vk;
 use gpu_allocator::MemoryLocation;
 
+use super::adapter::Adapter;
 use super::batch::Batch;
-use super::{Adapter, Buffer, Gpu, Pipeline, Request};
+use super::buffer::Buffer;
+use super::dispatch::Dispatch;
+use super::gpu::{Gpu, Request};
 use crate::runtime::{Error, ErrorKind, Result};
 
-/// How many batches the host may be ahead.
+/// How many batches may be submitted and not yet done, before the host waits.
 const MAX_PENDING: usize = 8;
-/// A batch holds its buffers, so it is submitted once so many bytes have been allocated for it.
-/// That is also the most that one staging buffer has.
+/// A batch keeps its buffers alive, so it is submitted once this many bytes have been allocated for
+/// it. That is also the largest size of a staging buffer.
 const BATCH_BYTES: usize = 32 << 20;
 
-/// A range of a buffer.
-pub struct Binding {
-    pub buffer: Arc<Buffer>,
-    pub offset: u64,
-    pub length: u64,
-}
-
-pub struct Dispatch<'a> {
-    pub pipeline: &'a Arc<Pipeline>,
-    /// One for each of the pipeline's slots.
-    pub bindings: &'a [Binding],
-    /// The buffers whose addresses are in the push constants.
-    pub addressed: &'a [Arc<Buffer>],
-    pub push_constants: &'a [u8],
-    pub groups: [u32; 3],
-    /// What its time is reported under.
-    pub label: &'a Arc<str>,
-}
-
+/// A device's queue, and the commands on their way through it.
 pub struct Stream {
     gpu: Arc<Gpu>,
     queue: vk::Queue,
     recording: Option<Batch>,
     pending: VecDeque<Batch>,
     spare: Vec<Batch>,
-    /// While dispatches are being timed, those that have finished.
+    /// While dispatches are being timed, the label and the time of each that has finished.
     times: Option<Vec<(Arc<str>, Duration)>>,
-    /// Once some commands have been lost, no later result can be trusted.
+    /// The first failure to run a batch. Some commands are then lost, so no later result can be
+    /// trusted, and every later call fails too.
     failure: Option<Error>,
 }
 
 impl Stream {
+    /// Opens a device with what `request` asks for.
     pub fn open(adapter: Adapter, request: &Request) -> Result<Self> {
         let gpu = Gpu::open(adapter, request)?;
         // SAFETY: the device was made with this queue.
@@ -64,22 +58,26 @@ impl Stream {
         &self.gpu
     }
 
-    /// In the device's own memory. Its content is undefined.
+    /// Returns a buffer in the device's own memory. Its content is undefined.
     pub fn allocate(&mut self, size: u64) -> Result<Arc<Buffer>> {
-        self.buffer(size, MemoryLocation::GpuOnly).map(Arc::new)
+        self.create_buffer(size, MemoryLocation::GpuOnly).map(Arc::new)
     }
 
-    fn buffer(&mut self, size: u64, location: MemoryLocation) -> Result<Buffer> {
-        // Batches may be all that still holds some memory.
+    /// Creates a buffer, and counts its size toward the batch that is being recorded.
+    fn create_buffer(&mut self, size: u64, location: MemoryLocation) -> Result<Buffer> {
+        // Pending batches may be all that still holds some memory, so a failure is retried after
+        // them.
         let buffer = Buffer::new(&self.gpu, size, location)
             .or_else(|_| self.finish().and_then(|()| Buffer::new(&self.gpu, size, location)))?;
-        self.batch(0, 0)?.used.new_bytes += size;
+        self.batch(0, 0)?.contents.new_bytes += size;
         Ok(buffer)
     }
 
+    /// Records a copy of `bytes` to a buffer. They are staged at once, so they need not outlive the
+    /// call.
     pub fn upload(&mut self, bytes: &[u8], to: &Arc<Buffer>, offset: u64) -> Result<()> {
         for (part, at) in bytes.chunks(BATCH_BYTES).zip((offset..).step_by(BATCH_BYTES)) {
-            let mut staging = self.buffer(part.len() as u64, MemoryLocation::GpuToCpu)?;
+            let mut staging = self.create_buffer(part.len() as u64, MemoryLocation::GpuToCpu)?;
             staging.allocation.mapped_slice_mut().expect("it is visible")[..part.len()]
                 .copy_from_slice(part);
             self.copy((&Arc::new(staging), 0), (to, at), part.len() as u64)?;
@@ -87,10 +85,11 @@ impl Stream {
         Ok(())
     }
 
-    /// It waits for all that came before.
+    /// Reads a range of a buffer, after waiting for every earlier command.
     pub fn download(&mut self, from: &Arc<Buffer>, offset: u64, bytes: &mut [u8]) -> Result<()> {
-        let staging =
-            Arc::new(self.buffer(bytes.len().min(BATCH_BYTES) as u64, MemoryLocation::GpuToCpu)?);
+        let staging = Arc::new(
+            self.create_buffer(bytes.len().min(BATCH_BYTES) as u64, MemoryLocation::GpuToCpu)?,
+        );
         for (part, at) in bytes.chunks_mut(BATCH_BYTES).zip((offset..).step_by(BATCH_BYTES)) {
             self.copy((from, at), (&staging, 0), part.len() as u64)?;
             self.finish()?;
@@ -101,7 +100,7 @@ impl Stream {
         Ok(())
     }
 
-    /// Each side is a buffer and an offset.
+    /// Records a copy of `size` bytes. Each side is a buffer and an offset, and they may overlap.
     pub fn copy(
         &mut self,
         from: (&Arc<Buffer>, u64),
@@ -111,7 +110,7 @@ impl Stream {
         if size == 0 {
             return Ok(());
         }
-        // VUID-vkCmdCopyBuffer-pRegions-00117.
+        // The two ranges of a copy must not overlap (VUID-vkCmdCopyBuffer-pRegions-00117).
         if Arc::ptr_eq(from.0, to.0) && from.1.abs_diff(to.1) < size {
             let between = self.allocate(size)?;
             self.copy(from, (&between, 0), size)?;
@@ -124,11 +123,12 @@ impl Stream {
         let (gpu, batch) = (self.gpu.clone(), self.batch(0, 0)?);
         // SAFETY: the commands are being recorded, and the ranges are apart and inside their buffers.
         unsafe { gpu.raw.cmd_copy_buffer(batch.commands, from.0.raw, to.0.raw, &[region]) };
-        [from.0, to.0].into_iter().for_each(|buffer| batch.used.held.push(buffer.clone()));
+        [from.0, to.0].into_iter().for_each(|buffer| batch.contents.held.push(buffer.clone()));
         batch.end_command();
         Ok(())
     }
 
+    /// Checks that a range is not empty, and is inside a buffer of this device.
     fn check_range(&self, buffer: &Buffer, offset: u64, size: u64) -> Result<()> {
         let is_inside = offset.checked_add(size).is_some_and(|end| end <= buffer.size());
         match size > 0 && is_inside && Arc::ptr_eq(&buffer.gpu, &self.gpu) {
@@ -139,6 +139,7 @@ impl Stream {
         }
     }
 
+    /// Checks a dispatch against its pipeline and the device's limits, and records it.
     pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
         let Dispatch { pipeline, bindings, push_constants, .. } = dispatch;
         self.gpu.check_groups(dispatch.groups.map(i64::from))?;
@@ -166,10 +167,11 @@ impl Stream {
         Ok(())
     }
 
-    /// The batch for a command with so many sets and descriptors.
+    /// Returns a batch that has room for a command with this many sets and descriptors.
     fn batch(&mut self, sets: usize, descriptors: usize) -> Result<&mut Batch> {
-        let is_full =
-            |it: &Batch| !it.has_room(sets, descriptors) || it.used.new_bytes > BATCH_BYTES as u64;
+        let is_full = |it: &Batch| {
+            !it.has_room(sets, descriptors) || it.contents.new_bytes > BATCH_BYTES as u64
+        };
         if self.recording.as_ref().is_some_and(is_full) {
             self.submit()?;
         }
@@ -189,11 +191,13 @@ impl Stream {
         self.advance(MAX_PENDING)
     }
 
-    /// Waits until the device has done all of it.
+    /// Waits until the device has run every command.
     pub fn finish(&mut self) -> Result<()> {
         self.advance(0)
     }
 
+    /// Submits what has been recorded, waits until at most `most_pending` batches are left, and
+    /// remembers any failure.
     fn advance(&mut self, most_pending: usize) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)?;
         let outcome = self.submit_and_wait(most_pending);
@@ -217,6 +221,7 @@ impl Stream {
         Ok(())
     }
 
+    /// Starts to time each dispatch.
     pub fn start_timing(&mut self) -> Result<()> {
         if self.gpu.adapter.timestamp_bits == 0 {
             return Err(ErrorKind::Unsupported.because("the device has no clock"));
@@ -225,42 +230,12 @@ impl Stream {
         Ok(())
     }
 
-    /// Each dispatch since timing started, in order.
+    /// Waits for the device, and returns each dispatch's label and time since timing started, in
+    /// order.
     pub fn stop_timing(&mut self) -> Result<Vec<(Arc<str>, Duration)>> {
         let outcome = self.finish();
         let times = self.times.take().unwrap_or_default();
         outcome.map(|()| times)
-    }
-}
-
-impl Gpu {
-    /// What the offset of a bound range must be a multiple of, and its greatest length. None for texels.
-    pub fn range_rules(&self, kind: vk::DescriptorType) -> Option<(u64, u64)> {
-        let limits = &self.adapter.limits;
-        match kind {
-            vk::DescriptorType::STORAGE_BUFFER => Some((
-                limits.min_storage_buffer_offset_alignment,
-                limits.max_storage_buffer_range.into(),
-            )),
-            vk::DescriptorType::UNIFORM_BUFFER => Some((
-                limits.min_uniform_buffer_offset_alignment,
-                limits.max_uniform_buffer_range.into(),
-            )),
-            _ => None,
-        }
-    }
-
-    pub fn check_groups(&self, groups: [i64; 3]) -> Result<[u32; 3]> {
-        let limits = self.adapter.limits.max_compute_work_group_count;
-        for ((count, limit), axis) in groups.into_iter().zip(limits).zip(['x', 'y', 'z']) {
-            if !(0..=limit.into()).contains(&count) {
-                return Err(ErrorKind::Unsupported.because(format_args!(
-                    "the launch has {count} workgroups along {axis}, and the device allows from 0 to {limit}; \
-                     spread them over the axes, or make each larger"
-                )));
-            }
-        }
-        Ok(groups.map(|count| count as u32))
     }
 }
 

@@ -1,21 +1,25 @@
-//! Making launches in host code, and outlining them.
+//! An insertion point, with short ways to make the few ops that building a program needs.
+//!
+//! Simple ops are made through the C API. Those with regions or operand segments are parsed from
+//! text, because their generic form differs between MLIR's releases and their syntax does not.
 
-use super::{OUTLINING, Result, host_ops, run};
+use super::host::{Result, body_of};
 use crate::mlir::{
-    Attribute, AttributeExt, Block, Context, NewOp, Op, Place, Printed, Type, TypeExt, TypeParts,
-    Value, ops,
+    Attribute, AttributeExt, Context, Location, NewOp, Op, Place, Printed, Type, TypeExt, Value,
+    ops,
 };
 use crate::passes::emitter::constant_value;
 
-/// Makes ops before one, at its location.
+/// Inserts ops just before `next`.
 #[derive(Clone, Copy)]
 pub struct Cursor<'s, 'c> {
     pub context: &'s Context<'c>,
     pub next: Op<'c>,
-    pub location: crate::mlir::Location<'c>,
+    pub location: Location<'c>,
 }
 
 impl<'s, 'c> Cursor<'s, 'c> {
+    /// Returns a cursor whose ops take the location of `next`.
     pub fn before(context: &'s Context<'c>, next: Op<'c>) -> Self {
         Self { context, next, location: next.location() }
     }
@@ -24,17 +28,20 @@ impl<'s, 'c> Cursor<'s, 'c> {
         self.context.builder.insert(op, self.location, Place::Before(self.next))
     }
 
+    /// Inserts an op that has one result and no attributes, and returns that result.
     pub fn op(self, name: &'c str, operands: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
         self.insert(NewOp::new(name, operands).result(ty)).result()
     }
 
+    /// Inserts a constant of the type `index`.
     pub fn index(self, number: i64) -> Value<'c> {
         let ty = self.context.parse_type("index").expect("MLIR has the type");
         let value = [("value", Attribute::integer(ty, number))];
         self.insert(NewOp::new(ops::arith::CONSTANT, &[]).attributes(&value).result(ty)).result()
     }
 
-    /// An op of `arith` on two indices, or a constant where `fold` gives one. Kernels take constants in.
+    /// Inserts an op of `arith` on two indices, or a constant if both are constant and `fold` gives
+    /// one. Outlining copies a constant into the kernel, where any other value becomes an argument.
     pub fn arith(
         self,
         name: &'c str,
@@ -45,8 +52,7 @@ impl<'s, 'c> Cursor<'s, 'c> {
         folded.map_or_else(|| self.op(name, &[a, b], a.ty()), |number| self.index(number))
     }
 
-    /// The one op that `text` spells, in which `%a0`, `%a1` and so on are `values`. The C API would need
-    /// the segments and regions that each release has.
+    /// Inserts the one op that `text` spells, in which `%a0`, `%a1` and so on stand for `values`.
     pub fn parse(self, text: &str, values: &[Value<'c>]) -> Result<Op<'c>> {
         let parameters = Vec::from_iter(
             values.iter().zip(0..).map(|(it, n)| format!("%a{n}: {}", it.ty().text())),
@@ -57,7 +63,7 @@ impl<'s, 'c> Cursor<'s, 'c> {
         let module = self
             .context
             .parse_module(&text)
-            .ok_or_else(|| self.next.fail("cannot make a launch for this op"))?;
+            .ok_or_else(|| self.next.fail(unsupported!("cannot make a launch for this op")))?;
         let body = module.children().flat_map(Op::blocks).next().expect("the function has a body");
         let op = body.first_op().expect("the function has ops");
         op.move_to(Place::Before(self.next));
@@ -65,36 +71,19 @@ impl<'s, 'c> Cursor<'s, 'c> {
         Ok(op)
     }
 
-    /// A `gpu.launch` of one invocation, and a cursor at the end of its body.
+    /// Inserts a `gpu.launch` of one invocation. Returns it, and a cursor at the end of its body.
     pub fn launch(self) -> Result<(Op<'c>, Self)> {
         let text = "gpu.launch blocks(%x, %y, %z) in (%gx = %a0, %gy = %a0, %gz = %a0) \
                     threads(%i, %j, %k) in (%bx = %a0, %by = %a0, %bz = %a0) { gpu.terminator }";
         let launch = self.parse(text, &[self.index(1)])?;
-        let end =
-            launch.blocks().next().and_then(Block::terminator).expect("a launch has a terminator");
+        let end = body_of(launch).terminator().expect("a launch has a terminator");
         Ok((launch, Self { next: end, ..self }))
     }
 
-    /// Of one element, on the heap or else on the stack.
+    /// Inserts a `memref.alloc` or a `memref.alloca`, as `name` says, of a single element.
     pub fn allocate(self, name: &'c str, element: Type<'c>) -> Value<'c> {
         let segments = [("operandSegmentSizes", self.context.dense_words(&[0, 0]))];
         self.insert(NewOp::new(name, &[]).attributes(&segments).result(element.memref_of()))
             .result()
     }
-}
-
-pub fn outline<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
-    let launches =
-        Vec::from_iter(host_ops(root).into_iter().filter(|op| op.name() == ops::gpu::LAUNCH));
-    // Upstream's pass would copy a global into the kernel's module, and so its value into the shader.
-    let is_buffer = |op: &Op| {
-        op.name() == ops::memref::GET_GLOBAL
-            && matches!(op.result().ty().parts(), TypeParts::MemRef { space: None, .. })
-    };
-    for &launch in &launches {
-        Vec::from_iter(launch.walk().filter(is_buffer))
-            .into_iter()
-            .for_each(|op| op.move_to(Place::Before(launch)));
-    }
-    if launches.is_empty() { Ok(()) } else { run(context, root, OUTLINING) }
 }
