@@ -9,6 +9,7 @@ use super::error::{ErrorKind, Result};
 use super::vulkan::{Adapter, DescriptorSlot, DescriptorType, PipelineDescription};
 use crate::reflection::{BufferKind, EntryPoint, Reflection};
 
+/// Returns Vulkan's type of descriptor for a binding in the reflection.
 pub fn descriptor_type(kind: BufferKind) -> DescriptorType {
     match kind {
         BufferKind::Storage => DescriptorType::STORAGE_BUFFER,

@@ -29,6 +29,7 @@ fn typed(opcode: Opcode) -> Option<Opcode> {
     })
 }
 
+/// Returns whether an opcode is an access chain of any form.
 pub fn is_chain(opcode: Opcode) -> bool {
     typed(opcode).is_some()
 }

@@ -16,6 +16,7 @@ use super::types::Type;
 use super::value::Value;
 use crate::spirv::words::Id;
 use crate::spirv::words::Opcode::{self, *};
+
 /// Emits the binary instruction `name` for the result `id`, with the flags that its decorations
 /// allow. LLVM wants both operands to have one type, which SPIR-V does not always.
 pub fn binary(
@@ -156,22 +157,13 @@ fn modulo(caller: &mut Caller, a: &Value, b: &Value) -> String {
         return format!("select {differs}, {adjusted}, {signed}");
     }
     // Upstream's tests check for these names.
-    let rest = caller.body.named("srem.res").emit(ty(), format_args!("srem {a}, {}", b.text));
-    let signs = caller.body.named("xor.res").emit(ty(), format_args!("xor {a}, {}", b.text));
-    let differs = caller
-        .body
-        .named("cmpsign.res")
-        .emit(bools(), format_args!("icmp slt {signs}, zeroinitializer"));
-    let is_inexact = caller
-        .body
-        .named("cmpsrem.res")
-        .emit(bools(), format_args!("icmp ne {rest}, zeroinitializer"));
-    let adjusted =
-        caller.body.named("add.res").emit(ty(), format_args!("add nsw {rest}, {}", b.text));
-    let must_adjust = caller
-        .body
-        .named("cmp.res")
-        .emit(bools(), format_args!("and {differs}, {}", is_inexact.text));
+    let mut emit = |name, ty, text: String| caller.body.named(name).emit(ty, text);
+    let rest = emit("srem.res", ty(), format!("srem {a}, {}", b.text));
+    let signs = emit("xor.res", ty(), format!("xor {a}, {}", b.text));
+    let differs = emit("cmpsign.res", bools(), format!("icmp slt {signs}, zeroinitializer"));
+    let is_inexact = emit("cmpsrem.res", bools(), format!("icmp ne {rest}, zeroinitializer"));
+    let adjusted = emit("add.res", ty(), format!("add nsw {rest}, {}", b.text));
+    let must_adjust = emit("cmp.res", bools(), format!("and {differs}, {}", is_inexact.text));
     format!("select {must_adjust}, {adjusted}, {rest}")
 }
 

@@ -20,7 +20,7 @@ use super::types::Type;
 use super::value::Value;
 use crate::spirv::words::{Instruction, Opcode};
 
-/// Gives constants their values.
+/// The state that translating constants keeps: the values from `--spec-const`, and the folder.
 pub struct Constants {
     specialization: Specialization,
     folder: Folder,

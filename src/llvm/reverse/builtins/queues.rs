@@ -12,6 +12,7 @@ use crate::llvm::reverse::mangler::Mangled;
 use crate::llvm::reverse::types::Type;
 use crate::llvm::reverse::value::Value;
 use crate::spirv::words::Opcode::{self, *};
+
 /// Translates an instruction on a pipe, an event or a queue, or returns `None` for any other.
 pub fn translate(
     caller: &mut Caller,
@@ -19,6 +20,7 @@ pub fn translate(
     ty: &Type,
     operands: &[Value],
 ) -> Result<Option<Value>> {
+    // A pipe's one number is its access qualifier.
     let is_write_only =
         operands.first().and_then(|it| it.ty.object()).is_some_and(|pipe| pipe.numbers == [1]);
     Ok(Some(
@@ -26,6 +28,7 @@ pub fn translate(
             _ if opcode == BuildNDRange => {
                 build_range(caller, "ndrange", ty.clone(), operands.to_vec(), true)?
             }
+            // The table has the names for read-only pipes.
             (Some(name), ..) if name.starts_with("__") => {
                 let name = if is_write_only { name.replace("_ro", "_wo") } else { name.into() };
                 caller.for_result().call_symbol(&name, ty.clone(), operands, ATTRIBUTES)

@@ -98,6 +98,21 @@ fn fences_argument(caller: &mut Caller, semantics: &Value) -> Result<Argument> {
     Ok(caller.argument(&flags, true))
 }
 
+/// Returns whether a scope is a constant, and is one of these.
+fn is_among(scope: &Value, scopes: &[Scope]) -> bool {
+    scopes.iter().any(|&it| scope.as_integer() == Some(it as i64))
+}
+
+/// Returns whether a scope is known to reach no further than the work-group.
+fn is_within_group(scope: &Value) -> bool {
+    is_among(scope, &[Scope::Workgroup, Scope::Subgroup, Scope::Invocation])
+}
+
+/// Returns whether Memory Semantics are a constant that has none of these bits.
+fn lacks(semantics: &Value, bits: u32) -> bool {
+    semantics.as_integer().is_some_and(|it| it as u32 & bits == 0)
+}
+
 /// Returns whether to call a function of OpenCL C 1.2, given whether that would mean the same.
 fn uses_opencl_1(caller: &Caller, means_the_same: bool) -> bool {
     match caller.options.environment {
@@ -113,13 +128,6 @@ pub fn translate(
     ty: &Type,
     operands: &[Value],
 ) -> Result<Option<Value>> {
-    let is_among =
-        |scope: &Value, all: &[Scope]| all.iter().any(|&it| scope.as_integer() == Some(it as i64));
-    let is_within_group =
-        |scope| is_among(scope, &[Scope::Workgroup, Scope::Subgroup, Scope::Invocation]);
-    let lacks = |semantics: &Value, bits: u32| {
-        semantics.as_integer().is_some_and(|it| it as u32 & bits == 0)
-    };
     let (name, arguments) = match (opcode, operands) {
         // OpenCL C 1.2's barrier is the work-group's, and its fences order only for that.
         (ControlBarrier, [execution, scope, semantics])
@@ -183,37 +191,41 @@ pub fn translate(
             )));
         }
         (_, [pointer, scope, rest @ ..]) if is_atomic(opcode) => {
-            let opcode =
-                if opcode == AtomicCompareExchangeWeak { AtomicCompareExchange } else { opcode };
-            let on_floats =
-                FLOAT_ATOMICS.iter().find(|entry| entry.1 == opcode).map(|entry| (entry.0, 1));
-            let entry = ATOMICS
-                .iter()
-                .find(|entry| entry.1.0.contains(&opcode))
-                .map(|entry| (entry.0, entry.1.1));
-            let (name, count) = entry
-                .or(on_floats)
-                .filter(|entry| rest.len() == entry.1.max(1) + entry.1)
-                .ok_or_else(unsupported_operands)?;
-            // A comparison has two values and two semantics. Any other atomic has one semantics.
-            let (semantics, values) = rest.split_at(count.max(1));
-            // The atomics of 1.2 are relaxed, reach one device, and take global or local pointers.
-            let orders = ORDERS.iter().fold(0, |all, it| all | it.bits());
-            let means_the_same = semantics.iter().all(|it| lacks(it, orders))
-                && (is_within_group(scope) || is_among(scope, &[Scope::Device]))
-                && matches!(&pointer.ty, Type::Pointer(1 | 3, it) if matches!(**it, Type::Int(32 | 64) | Type::Float(32)))
-                && on_floats.is_none();
-            return match uses_opencl_1(caller, means_the_same) {
-                true => opencl_1_atomic(caller, opcode, name, ty, pointer, values),
-                false => {
-                    opencl_2_atomic(caller, opcode, name, ty, [pointer, scope], semantics, values)
-                }
-            }
-            .map(Some);
+            return atomic(caller, opcode, ty, [pointer, scope], rest).map(Some);
         }
         _ => return Ok(None),
     };
     Ok(Some(caller.call(name, Type::Void, arguments)))
+}
+
+/// Translates an atomic. `rest` are its operands after the pointer and the scope.
+fn atomic(
+    caller: &mut Caller,
+    opcode: Opcode,
+    ty: &Type,
+    [pointer, scope]: [&Value; 2],
+    rest: &[Value],
+) -> Result<Value> {
+    let opcode = if opcode == AtomicCompareExchangeWeak { AtomicCompareExchange } else { opcode };
+    let on_floats = FLOAT_ATOMICS.iter().find(|entry| entry.1 == opcode).map(|entry| (entry.0, 1));
+    let entry =
+        ATOMICS.iter().find(|entry| entry.1.0.contains(&opcode)).map(|entry| (entry.0, entry.1.1));
+    let (name, count) = entry
+        .or(on_floats)
+        .filter(|entry| rest.len() == entry.1.max(1) + entry.1)
+        .ok_or_else(unsupported_operands)?;
+    // A comparison has two values and two semantics. Any other atomic has one semantics.
+    let (semantics, values) = rest.split_at(count.max(1));
+    // The atomics of 1.2 are relaxed, reach one device, and take global or local pointers.
+    let orders = ORDERS.iter().fold(0, |all, it| all | it.bits());
+    let means_the_same = semantics.iter().all(|it| lacks(it, orders))
+        && (is_within_group(scope) || is_among(scope, &[Scope::Device]))
+        && matches!(&pointer.ty, Type::Pointer(1 | 3, it) if matches!(**it, Type::Int(32 | 64) | Type::Float(32)))
+        && on_floats.is_none();
+    match uses_opencl_1(caller, means_the_same) {
+        true => opencl_1_atomic(caller, opcode, name, ty, pointer, values),
+        false => opencl_2_atomic(caller, opcode, name, ty, [pointer, scope], semantics, values),
+    }
 }
 
 /// Calls an atomic of OpenCL C 1.2. That has no load, store or flag, so a load adds zero, and the
