@@ -1,8 +1,8 @@
 //! The bytes of one allocation, which are wherever they were last needed.
 //!
 //! Host code works on a copy in the host's memory, and kernels on a buffer. Either is made, or
-//! brought up to date, only when it is used. So a buffer stays on the device between launches, and a
-//! loop that fills one on the host costs one upload.
+//! brought up to date, only when it is used. So a buffer stays on the device between launches, and
+//! a loop that fills one on the host costs one upload.
 
 use std::sync::{Arc, Mutex};
 
@@ -78,7 +78,8 @@ impl Memory {
     pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         let state = &mut *lock(&self.state);
         state.writes += 1;
-        // What is large and arrives whole is an argument or a weight, and only kernels will read it.
+        // What is large and arrives whole is an argument or a weight, and only kernels will read
+        // it.
         if bytes.len() as u64 == self.size && self.size > SMALL {
             let buffer =
                 state.buffer.take().map_or_else(|| self.device.stream().allocate(self.size), Ok)?;

@@ -10,8 +10,8 @@ use std::ffi::{CString, c_double, c_longlong};
 /// The most digits that a width or a precision may have.
 const MAX_DIGITS: usize = 3;
 
-/// Returns the flags, the width and the precision among `modifiers` that C defines for a conversion.
-/// Returns none of them if `modifiers` has anything else.
+/// Returns the flags, the width and the precision among `modifiers` that C defines for a
+/// conversion. Returns none of them if `modifiers` has anything else.
 fn defined_modifiers(modifiers: &str, letter: char) -> String {
     let mut numbers = modifiers.trim_start_matches(['-', '+', ' ', '#', '0']);
     let flags = &modifiers[..modifiers.len() - numbers.len()];

@@ -86,7 +86,8 @@ impl Program {
                 descriptions.extend(known.is_none().then_some(new));
             }
         }
-        // SAFETY: the caller vouches for the binaries, and `describe_pipeline` has checked what they need.
+        // SAFETY: the caller vouches for the binaries, and `describe_pipeline` has checked what
+        // they need.
         let pipelines =
             in_parallel(device, &descriptions, |it| unsafe { Pipeline::new(device.gpu(), it) })?;
         let kernel = |(reflection, number, pipeline, location): (&Arc<_>, _, usize, usize)| {

@@ -130,7 +130,8 @@ unsafe extern "C" fn spirvane_load(
     length: usize,
     reflection: *const c_char,
 ) -> isize {
-    // SAFETY: see the top of the file. Python's callers answer for their kernels, as for any native code.
+    // SAFETY: see the top of the file. Python's callers answer for their kernels, as for any native
+    // code.
     answer(|| unsafe {
         match text(reflection) {
             Some(reflection) => Program::from_binary(device, items(data, length), reflection),

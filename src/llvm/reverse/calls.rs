@@ -5,7 +5,7 @@
 //! qualifiers. So an [`Argument`] pairs a value with its type in the mangled name.
 //!
 //! ```text
-//! call("popcount", i32, [argument(%x, unsigned)])    call spir_func i32 @_Z8popcountj(i32 %x)
+//! call("popcount", i32, [argument(%x, signed)])    call spir_func i32 @_Z8popcounti(i32 %x)
 //! ```
 
 use khronos::{Decoration, FPRoundingMode};

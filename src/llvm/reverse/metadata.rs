@@ -5,7 +5,7 @@
 //! this file rebuilds it:
 //!
 //! ```text
-//! OpExecutionMode %k LocalSize 8 1 1      define ... @k() !reqd_work_group_size !{i32 8, i32 1, i32 1}
+//! OpExecutionMode %k LocalSize 8 1 1    define ... @k() !reqd_work_group_size !{i32 8, i32 1, i32 1}
 //! ```
 
 use khronos::{Capability, Decoration, ExecutionMode, FunctionParameterAttribute, SourceLanguage};
@@ -182,7 +182,8 @@ pub fn kernel_metadata(
             (Some(LocalSize | LocalSizeId), _) => ("reqd_work_group_size", numbers),
             (Some(LocalSizeHint | LocalSizeHintId), _) => ("work_group_size_hint", numbers),
             (Some(SubgroupSize), _) => ("intel_reqd_sub_group_size", numbers),
-            // The low half numbers the types from `char` to `double`, and the high half counts lanes.
+            // The low half numbers the types from `char` to `double`, and the high half counts
+            // lanes.
             (Some(VecTypeHint), &[hint]) if hint & 0xffff < 7 => {
                 let lane = if hint & 0xffff < 4 {
                     Type::Int(8 << (hint & 3))

@@ -99,8 +99,8 @@ fn map_loops_to_ids<'c>(context: &Context<'c>, launch: Op<'c>) {
     };
     let dimensions = Vec::from_iter(parallel.iter().flat_map(with_sizes));
 
-    // The first six operands of a launch are its counts of workgroups and of invocations. Workgroups
-    // go on along y where x has no more room.
+    // The first six operands of a launch are its counts of workgroups and of invocations.
+    // Workgroups go on along y where x has no more room.
     let host = Cursor::before(context, launch);
     let times = |a, b| host.arith(ops::arith::MULI, [a, b], i64::checked_mul);
     let divided_up = |a, b| {

@@ -12,7 +12,8 @@ const OUTLINING: &str = "gpu-launch-sink-index-computations,gpu-kernel-outlining
 pub fn outline<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     let launches =
         Vec::from_iter(host_ops(root).into_iter().filter(|op| op.name() == ops::gpu::LAUNCH));
-    // Upstream's pass would copy a global into the kernel's module, and so its value into the shader.
+    // Upstream's pass would copy a global into the kernel's module, and so its value into the
+    // shader.
     let is_buffer = |op: &Op| {
         op.name() == ops::memref::GET_GLOBAL
             && matches!(op.result().ty().parts(), TypeParts::MemRef { space: None, .. })

@@ -122,7 +122,8 @@ impl Batch {
         let sets = self.write_descriptors(dispatch)?;
         let (device, commands, query) =
             (&self.gpu.raw, self.commands, 2 * self.contents.timed.len() as u32);
-        // SAFETY: the sets and constants match the layout, and each query is reset and then written once.
+        // SAFETY: the sets and constants match the layout, and each query is reset and then written
+        // once.
         unsafe {
             if label.is_some() && self.queries == vk::QueryPool::null() {
                 let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP);
@@ -205,7 +206,8 @@ impl Batch {
     /// Ends the recording, and hands the commands to the device.
     pub fn submit(&mut self, queue: vk::Queue) -> Result<()> {
         let submission = vk::SubmitInfo::default().command_buffers(from_ref(&self.commands));
-        // SAFETY: the commands are being recorded, the fence is unsignalled, and only the stream has the queue.
+        // SAFETY: the commands are being recorded, the fence is unsignalled, and only the stream
+        // has the queue.
         unsafe {
             self.gpu.raw.end_command_buffer(self.commands)?;
             Ok(self.gpu.raw.queue_submit(queue, &[submission], self.fence)?)

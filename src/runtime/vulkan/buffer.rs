@@ -44,7 +44,8 @@ impl Buffer {
             usage |= Use::STORAGE_TEXEL_BUFFER | Use::UNIFORM_TEXEL_BUFFER;
             usage |= if gpu.has_addresses { Use::SHADER_DEVICE_ADDRESS } else { Use::empty() };
         }
-        // SAFETY: the buffer is destroyed when it is dropped, and its memory meets its requirements.
+        // SAFETY: the buffer is destroyed when it is dropped, and its memory meets its
+        // requirements.
         unsafe {
             let raw = gpu
                 .raw

@@ -152,7 +152,8 @@ impl Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        // SAFETY: all that was made from the device has held it, and the allocator is not used again.
+        // SAFETY: all that was made from the device has held it, and the allocator is not used
+        // again.
         unsafe {
             ManuallyDrop::drop(&mut self.allocator);
             self.raw.destroy_device(None);

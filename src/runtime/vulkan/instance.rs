@@ -49,8 +49,9 @@ fn loader() -> Result<&'static Loader> {
 fn load() -> Option<Loader> {
     // SAFETY: the names end in a zero, and the symbol has this type in every Vulkan loader.
     unsafe {
-        // Some MLIR bindings bring an LLVM of this name whose unique symbols would take the place of
-        // those in lavapipe's LLVM, which then aborts. Only another namespace keeps such symbols apart.
+        // Some MLIR bindings bring an LLVM of this name whose unique symbols would take the place
+        // of those in lavapipe's LLVM, which then aborts. Only another namespace keeps such symbols
+        // apart.
         let is_isolated =
             !libc::dlopen(c"libLLVM.so".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD).is_null()
                 && libc::dlsym(libc::RTLD_DEFAULT, c"LLVMContextCreate".as_ptr()).is_null();

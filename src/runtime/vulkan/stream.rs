@@ -121,7 +121,8 @@ impl Stream {
             .try_for_each(|(buffer, offset)| self.check_range(buffer, offset, size))?;
         let region = vk::BufferCopy { src_offset: from.1, dst_offset: to.1, size };
         let (gpu, batch) = (self.gpu.clone(), self.batch(0, 0)?);
-        // SAFETY: the commands are being recorded, and the ranges are apart and inside their buffers.
+        // SAFETY: the commands are being recorded, and the ranges are apart and inside their
+        // buffers.
         unsafe { gpu.raw.cmd_copy_buffer(batch.commands, from.0.raw, to.0.raw, &[region]) };
         [from.0, to.0].into_iter().for_each(|buffer| batch.contents.held.push(buffer.clone()));
         batch.end_command();
@@ -241,7 +242,8 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        // SAFETY: only the stream has the queue. If the wait fails, the device is lost and runs nothing.
+        // SAFETY: only the stream has the queue. If the wait fails, the device is lost and runs
+        // nothing.
         unsafe { self.gpu.raw.device_wait_idle().ok() };
     }
 }
