@@ -1,4 +1,13 @@
-//! Prints a binary as `llc` does, in a form that `spirv-as` reads.
+//! The disassembler behind `spirvane llc`'s assembly output.
+//!
+//! LLVM's tests match the text that upstream's `llc` prints, so this follows its spelling and
+//! spacing rather than those of `spirv-dis`. `spirv-as` can read the result. Khronos's grammar
+//! gives the kind of each operand, so few opcodes need code of their own.
+//!
+//! ```text
+//! words   0x00040015 2 32 0
+//! text    %2 = OpTypeInt 32 0
+//! ```
 
 use std::fmt::Write;
 
@@ -12,31 +21,39 @@ use super::words::{Binary, Id, Instruction, Opcode, Operands, ReadError};
 
 type Read<T = ()> = Result<T, ReadError>;
 
-/// The column of the comments around a function.
+/// The column at which the comments that begin and end a function start.
 const COMMENT_COLUMN: usize = 40;
 
+/// An integer or float type, which decides how a literal is read and printed.
 #[derive(Clone, Copy)]
 struct Number {
     bits: u32,
     is_float: bool,
 }
 
+/// The text so far, and what earlier instructions have said that later ones need.
 #[derive(Default)]
 struct Printer {
     text: String,
+    /// A cache of the grammar's entries by opcode, because its own lookup is linear.
     grammar: FxHashMap<u16, &'static grammar::Instruction<'static>>,
-    /// For each number type, and each value of one that takes two words.
+    /// Each number type, and each 64-bit value. `OpSwitch` needs the latter, because its literals
+    /// are as wide as its selector.
     numbers: FxHashMap<Id, Number>,
+    /// The name of each imported instruction set.
     imports: FxHashMap<Id, String>,
+    /// The names that `OpName` has given.
     names: FxHashMap<Id, String>,
 }
 
+/// Returns the assembly for `binary`. The types in `inline` are printed as raw words. With
+/// `has_comments`, each function is marked where it begins and ends.
 pub fn print(binary: &Binary, inline: &InlineTypes, has_comments: bool) -> Read<String> {
     let mut printer = Printer::default();
     for instruction in binary.instructions(binary.extent()) {
         let start = printer.text.len();
         printer.text.push('\t');
-        printer.remember(instruction)?;
+        printer.record_definition(instruction)?;
         match instruction.words.first().and_then(|&id| inline.get(&(instruction.code, id))) {
             Some(are_ids) => printer.inline_type(instruction, are_ids),
             None => printer.instruction(instruction)?,
@@ -50,7 +67,8 @@ pub fn print(binary: &Binary, inline: &InlineTypes, has_comments: bool) -> Read<
 }
 
 impl Printer {
-    fn remember(&mut self, instruction: Instruction) -> Read {
+    /// Records the number type, instruction set or name that `instruction` defines, if any.
+    fn record_definition(&mut self, instruction: Instruction) -> Read {
         let mut operands = instruction.operands();
         match instruction.opcode() {
             opcode @ (Opcode::TypeInt | Opcode::TypeFloat) => {
@@ -64,6 +82,7 @@ impl Printer {
         Ok(())
     }
 
+    /// Adds the comment that begins or ends a function. The current line began at byte `start`.
     fn comment(&mut self, instruction: Instruction, start: usize) {
         match (instruction.opcode(), instruction.words) {
             (Opcode::Function, [_, id, ..]) => {
@@ -78,6 +97,7 @@ impl Printer {
         }
     }
 
+    /// Prints a type that the source gave as an opcode and operands, which the grammar may lack.
     fn inline_type(&mut self, Instruction { code, words, .. }: Instruction, are_ids: &[bool]) {
         _ = write!(self.text, "OpUnknown({code}, {})", words.len() + 1);
         for (word, &is_id) in words.iter().zip([&true].into_iter().chain(are_ids)) {
@@ -112,6 +132,7 @@ impl Printer {
         Ok(())
     }
 
+    /// Consumes and prints one operand of this kind, with any operands that it introduces.
     fn operand(&mut self, kind: OperandKind, operands: &mut Operands) -> Read {
         use OperandKind::*;
         let words = operands.instruction.words;
@@ -138,7 +159,7 @@ impl Printer {
             LiteralSpecConstantOpInteger => {
                 let opcode = Opcode::from_u32(operands.word()?).unwrap_or(Opcode::Nop);
                 _ = write!(self.text, " {opcode:?}");
-                return self.rest(
+                return self.remaining_operands(
                     INSTRUCTION_TABLE.get(opcode).operands.get(2..).unwrap_or(&[]),
                     operands,
                 );
@@ -148,8 +169,12 @@ impl Printer {
         Ok(())
     }
 
-    /// The last of `expected` stands for any that are beyond it.
-    fn rest(&mut self, expected: &[grammar::LogicalOperand], operands: &mut Operands) -> Read {
+    /// Prints all the operands that remain. The last of `expected` also describes any beyond it.
+    fn remaining_operands(
+        &mut self,
+        expected: &[grammar::LogicalOperand],
+        operands: &mut Operands,
+    ) -> Read {
         for next in expected.iter().chain(expected.last().into_iter().cycle()) {
             if operands.rest.is_empty() {
                 break;
@@ -159,15 +184,17 @@ impl Printer {
         Ok(())
     }
 
+    /// Prints the name and operands of an `OpExtInst`'s instruction.
     fn extended(&mut self, operands: &mut Operands) -> Read {
         let (set, number) = (operands.instruction.words[2], operands.word()?);
         let table = self.imports.get(&set).and_then(|name| grammar::ext_inst_table(name));
         let entry = table.and_then(|table| table.lookup_opcode(number));
         let entry = entry.ok_or_else(|| operands.instruction.fail("its set has no such number"))?;
         _ = write!(self.text, " {}", entry.opname);
-        self.rest(entry.operands, operands)
+        self.remaining_operands(entry.operands, operands)
     }
 
+    /// Prints the name of an enum's case or flags, and then the operands that those take.
     fn enumerant(&mut self, kind: OperandKind, operands: &mut Operands) -> Read {
         let unknown = || operands.instruction.fail(format_args!("it has an unknown {kind:?}"));
         let case = operands
@@ -189,7 +216,8 @@ impl Printer {
     }
 }
 
-/// C's `%.17g`. What `spirv-as` reads only in hexadecimal is written so.
+/// Formats the float with these bits as C's `%.17g` does. Subnormals, infinities and NaNs are
+/// written in hexadecimal, the only form in which `spirv-as` reads them.
 fn float_text(value: u64, bits: u32) -> String {
     let (fraction_bits, bias) = match bits {
         16 => (10, 15),

@@ -1,15 +1,27 @@
-//! What ops, enum cases and types require of a target. The tables for ops and
-//! cases are generated from the installed `SPIRVOps.td`.
+//! What ops, enum cases and types require of a target: a version, a capability or an extension.
+//!
+//! The passes ask before they emit something, and `Target::lacks` checks the answer. The tables for
+//! ops and enum cases are generated from the installed `SPIRVOps.td`. The rules for types are
+//! written here, from the "Capability" section of the SPIR-V specification.
+//!
+//! ```text
+//! i8 as a value           Int8
+//! i8 in a StorageBuffer   StorageBuffer8BitAccess and SPV_KHR_8bit_storage
+//! ```
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Capability, Scalar, StorageClass, Type, Version};
-use crate::spirv::StorageClassExt;
+use super::capability::capability_name;
+use super::storage_class::StorageClassExt;
+use super::types::{Scalar, Type};
+use super::version::Version;
+use super::{Capability, StorageClass};
 
 include!(concat!(env!("OUT_DIR"), "/dialect.rs"));
 
 impl Version {
-    /// The first in which the capability can be declared, with its extension if it has one.
+    /// Returns the first version in which `capability` can be declared, given its extension if it
+    /// has one.
     pub fn first_with(capability: Capability) -> Self {
         use khronos::Capability::*;
         Self(match capability {
@@ -23,12 +35,12 @@ impl Version {
         })
     }
 
-    /// Whether the extension of this name is core.
+    /// Returns whether the extension with this name is core in this version.
     pub fn has_extension(self, name: &str) -> bool {
         name.parse().is_ok_and(|wanted| self.core_extensions().any(|core| core == wanted))
     }
 
-    /// The extensions that are core in this version.
+    /// Returns the extensions that have been promoted to core in this version or an earlier one.
     pub fn core_extensions(self) -> impl Iterator<Item = Extension> {
         use Extension::*;
         const PROMOTED_IN: [(u8, &[Extension]); 4] = [
@@ -80,6 +92,7 @@ impl Version {
     }
 }
 
+/// One condition that a target must meet. Any one member of a list satisfies it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Requirement {
     MinVersion(Version),
@@ -97,7 +110,7 @@ impl Display for Requirement {
             Self::MinVersion(version) => write!(f, "SPIR-V {version} or later"),
             Self::MaxVersion(version) => write!(f, "SPIR-V {version} or earlier"),
             Self::AnyCapability(options) => {
-                write!(f, "the capability {}", either(options, super::capability_name))
+                write!(f, "the capability {}", either(options, capability_name))
             }
             Self::AnyExtension(options) => {
                 write!(f, "the extension {}", either(options, |it| it.to_string()))
@@ -106,7 +119,7 @@ impl Display for Requirement {
     }
 }
 
-/// A requirement with one way to meet it: `need!(Capability::Int8)`.
+/// Makes a requirement that has only one way to meet it, as in `need!(Capability::Int8)`.
 macro_rules! need {
     (Capability::$name:ident) => {
         $crate::spirv::Requirement::AnyCapability(&[$crate::spirv::Capability::$name])
@@ -118,7 +131,8 @@ macro_rules! need {
 pub(crate) use need;
 
 impl Scalar {
-    /// What it takes to keep this scalar in `class`, or with None to compute with it.
+    /// Adds what it takes to store this scalar in `class`, or to compute with it if `class` is
+    /// `None`.
     fn require(self, class: Option<StorageClass>, needs: &mut Vec<Requirement>) {
         use StorageClass::{Input, Output, PushConstant, StorageBuffer, Uniform};
         if self == Self::BFloat16 {
@@ -151,7 +165,8 @@ impl Scalar {
 }
 
 impl Type {
-    /// What it takes to keep this type in `class`, or with None to have it as a value.
+    /// Returns what it takes to store this type in `class`, or to have it as a value if `class` is
+    /// `None`.
     pub fn requirements(&self, class: Option<StorageClass>) -> Vec<Requirement> {
         let mut needs = Vec::new();
         self.require(class, &mut needs);

@@ -1,13 +1,20 @@
-//! What follows each decoration's number in an instruction.
+//! The extra operands that each decoration takes (SPIR-V specification, "Decoration").
+//!
+//! MLIR keeps a decoration as an attribute, and a binary keeps it as words. The binary reader and
+//! writer both use this table to convert between the two: `Block` takes nothing, `Offset` takes a
+//! literal, and `BuiltIn` takes a case of an enum.
 
 use khronos::Decoration;
 
 use super::grammar::{self, Enum};
 
+/// What follows a decoration's number in `OpDecorate` or `OpMemberDecorate`.
 #[derive(Clone, Copy)]
 pub enum Argument {
     None,
+    /// One number.
     Literal,
+    /// A case of this enum.
     Enum(&'static Enum),
     /// A string, which needs `OpDecorateString`.
     Text,
@@ -20,6 +27,7 @@ pub enum Argument {
 }
 
 impl Argument {
+    /// Returns the argument of the decoration with this number. An unknown one is `Unsupported`.
     pub fn of(decoration: u32) -> Self {
         use Decoration::*;
         let Some(decoration) = Decoration::from_u32(decoration) else {

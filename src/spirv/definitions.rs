@@ -1,16 +1,21 @@
-//! Named structs, kept apart from the types that use them.
+//! A table of named structs, so that recursive types can be taken apart and compared.
 //!
-//! MLIR's text has a type *closed*: a named struct is spelled out wherever it is
-//! not inside itself. A part of such a type may refer to a struct that it no longer
-//! contains. In an *open* type every named struct is a reference into a table, so
-//! that parts stand alone and recursive types compare like any other.
+//! MLIR prints a type in *closed* form: a named struct is spelled out wherever it is not inside
+//! itself. A part cut from such a type may refer to a struct that it no longer contains. In the
+//! *open* form every named struct is a reference into [`Definitions`], so each part stands alone.
+//!
+//! ```text
+//! closed   struct<node, (i32, ptr<struct<node>, Generic>)>
+//! open     struct<node>     with node = (i32, ptr<struct<node>, Generic>) in the table
+//! ```
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Type, TypeLimit};
+use super::types::{MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Type, TypeLimit};
 
+/// The body of each named struct, in open form.
 #[derive(Default)]
 pub struct Definitions(FxHashMap<Rc<str>, Type>);
 
@@ -19,12 +24,12 @@ impl Definitions {
         self.0.contains_key(name)
     }
 
-    /// `body` is a struct of this name, with open members.
+    /// Adds or replaces the struct called `name`. `body` must have that name, and open members.
     pub fn define(&mut self, name: Rc<str>, body: Type) {
         self.0.insert(name, body);
     }
 
-    /// The struct that `ty` refers to, or else `ty`.
+    /// Returns the struct that `ty` refers to, or `ty` itself if it is not a known reference.
     pub fn resolve<'a>(&'a self, ty: &'a Type) -> &'a Type {
         match ty {
             Type::StructRef(name) => self.0.get(name).unwrap_or(ty),
@@ -32,7 +37,8 @@ impl Definitions {
         }
     }
 
-    /// `ty` and what it holds by value, at any depth, with each named struct once.
+    /// Iterates over `ty` and all that it holds by value, at any depth. Pointers are not followed,
+    /// and a named member's type is visited only once.
     pub fn contents<'a>(&'a self, ty: &'a Type) -> impl Iterator<Item = &'a Type> {
         let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
         std::iter::from_fn(move || {
@@ -50,6 +56,7 @@ impl Definitions {
         })
     }
 
+    /// Returns the open form of `ty`, and adds the named structs in it to the table.
     pub fn open(&mut self, ty: &Type) -> Type {
         if !ty.mentions(&|part| part.name().is_some()) {
             return ty.clone();
@@ -68,7 +75,8 @@ impl Definitions {
         Type::StructRef(name.clone())
     }
 
-    /// Checks that the closed form of `ty` would be within the limits, without making it.
+    /// Checks that the closed form of `ty` would be within the limits, without building it. That
+    /// form can be exponentially larger than the open one.
     pub fn measure(&self, ty: &Type) -> Result<(), TypeLimit> {
         self.measure_within(ty, &mut FxHashSet::default(), 0, &mut 0)
     }
@@ -102,6 +110,7 @@ impl Definitions {
         }
     }
 
+    /// Returns the closed form of `ty`. Check an untrusted type with [`Self::measure`] first.
     pub fn close(&self, ty: &Type) -> Type {
         if self.0.is_empty() { ty.clone() } else { self.close_within(ty, &mut Vec::new()) }
     }

@@ -1,5 +1,9 @@
-//! How the ops and enums of MLIR's `spirv` dialect are encoded. The tables are
-//! generated from the installed `SPIRVOps.td`.
+//! How the ops and enums of MLIR's `spirv` dialect are encoded in a binary.
+//!
+//! Most ops are exactly one instruction, so the binary reader and writer handle them from a table
+//! and need no code for each. The build script generates the tables from the installed
+//! `SPIRVOps.td`. This file defines their row types, and converts an enum's cases between names and
+//! numbers: the memory access `Volatile|Aligned` is 3, for example.
 
 include!(concat!(env!("OUT_DIR"), "/grammar.rs"));
 
@@ -9,8 +13,10 @@ pub struct OpInfo {
     pub code: Code<'static>,
     pub has_result: bool,
     pub operands: &'static [Operand],
-    /// A bit for each operand whose type the dialect needs to be the same as the others'.
+    /// A bit for each operand that the dialect requires to have the same type as the others so
+    /// marked.
     pub tied_operands: u16,
+    /// Whether the result must have that type too.
     pub is_result_tied: bool,
     /// Whether the dialect allows it in a `SpecConstantOperation`.
     pub is_spec_constant_op: bool,
@@ -22,16 +28,20 @@ impl PartialEq for OpInfo {
     }
 }
 
+/// The number that identifies an instruction.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Code<'a> {
+    /// An opcode.
     Core(u16),
-    /// In the instruction set of this name.
+    /// The name of an extended instruction set, and a number in that set.
     Extended(&'a str, u32),
 }
 
+/// Where an op keeps one operand of its instruction.
 pub enum Operand {
+    /// One SSA operand.
     Value,
-    /// All that remain.
+    /// All the SSA operands that remain.
     Values,
     Attribute {
         name: &'static str,
@@ -40,8 +50,10 @@ pub enum Operand {
     },
 }
 
+/// How an attribute is written as words.
 #[derive(Clone, Copy)]
 pub enum Encoding {
+    /// The enum's number, as a literal.
     Enum(&'static Enum),
     /// The id of a constant that has the enum's number.
     EnumId(&'static Enum),
@@ -49,29 +61,33 @@ pub enum Encoding {
     Alignment,
     /// All the words that remain.
     Literals,
+    /// The id of a type.
     Type,
 }
 
+/// An enum of the dialect, with the name and number of each case.
 pub struct Enum {
-    /// As in `#spirv.mnemonic<Case>`.
+    /// Its name in an attribute, as in `#spirv.mnemonic<Case>`.
     pub mnemonic: &'static str,
+    /// Whether cases are bits that can be combined.
     is_flags: bool,
     pub cases: &'static [(&'static str, u32)],
 }
 
 impl Enum {
-    /// Of `Case`, or of `Flag|Flag`.
+    /// Returns the number of a text such as `Case` or `Flag|Flag`, if every name in it is known.
     pub fn number(&self, text: &str) -> Option<u32> {
         let number = |name: &str| Some(self.cases.iter().find(|case| case.0 == name.trim())?.1);
         text.split('|').try_fold(0, |flags, name| Some(flags | number(name)?))
     }
 
-    /// Of a number that is exactly one case's.
+    /// Returns the name of the case that has exactly this number.
     pub fn case(&self, number: u32) -> Option<&'static str> {
         Some(self.cases.iter().find(|case| case.1 == number)?.0)
     }
 
-    /// None if the dialect lacks the case, or one of the flags.
+    /// Returns the text for a case or a set of flags, or `None` if the dialect lacks any part of
+    /// it.
     pub fn spelling(&self, number: u32) -> Option<String> {
         if !self.is_flags || number == 0 {
             return self.case(number).map(String::from);
@@ -80,12 +96,13 @@ impl Enum {
         Some(flags.map(|flag| self.case(flag)).collect::<Option<Vec<_>>>()?.join("|"))
     }
 
-    /// Whether these are the flags of a memory access that an alignment follows.
+    /// Returns whether `flags` is a memory access that has `Aligned`, so that an alignment follows
+    /// it.
     pub fn is_aligned(&self, flags: u32) -> bool {
         std::ptr::eq(self, &MEMORY_ACCESS) && flags & khronos::MemoryAccess::ALIGNED.bits() != 0
     }
 
-    /// The flags that must be followed by an operand, for which the dialect has no place.
+    /// Returns the mask of the flags that take an operand which the dialect cannot represent.
     pub fn flags_with_lost_operands(&self) -> u32 {
         use khronos::{LoopControl, MemoryAccess};
         if std::ptr::eq(self, &MEMORY_ACCESS) {
@@ -106,8 +123,8 @@ impl Enum {
     }
 }
 
-impl super::Image {
-    /// The enum of each of its [`Self::keywords`].
+impl super::types::Image {
+    /// The enum that each of [`Self::keywords`] belongs to, in the same order.
     pub const ENUMS: [&Enum; 6] = [
         &DIM,
         &IMAGE_DEPTH_INFO,

@@ -1,17 +1,22 @@
-//! The resource limits that a target states.
+//! The resource limits of a target, such as its largest workgroup.
+//!
+//! They come from a `#spirv.resource_limits` attribute or from a Vulkan profile, and the kernel
+//! compiler checks each kernel against them. `Display` prints that attribute.
 
 use std::fmt::{self, Display, Formatter};
 
 use super::syntax::Syntax;
 
-/// Each is None unless it is stated.
+/// The limits that matter to compute kernels. Each is `None` unless the target states it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Limits {
-    /// In bytes.
+    /// The most bytes of workgroup memory (`maxComputeSharedMemorySize`).
     pub shared_memory: Option<u32>,
+    /// The most invocations in one workgroup (`maxComputeWorkGroupInvocations`).
     pub invocations: Option<u32>,
+    /// The largest size of a workgroup in each dimension (`maxComputeWorkGroupSize`).
     pub workgroup_size: Option<[u32; 3]>,
-    /// That of a pipeline which requires none.
+    /// The size of a subgroup in a pipeline that does not ask for one.
     pub subgroup_size: Option<u32>,
     pub min_subgroup_size: Option<u32>,
     pub max_subgroup_size: Option<u32>,
@@ -32,7 +37,8 @@ impl Limits {
         }
     }
 
-    /// With MLIR's defaults for the others. Those are also the least that Vulkan allows a device.
+    /// Fills in MLIR's defaults for the workgroup limits that are not stated. They are also the
+    /// minimums of Vulkan 1.0 (Vulkan specification, "Limit Requirements").
     pub fn or_defaults(self) -> Self {
         Self {
             shared_memory: self.shared_memory.or(Some(16384)),

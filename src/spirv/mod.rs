@@ -1,10 +1,28 @@
-//! SPIR-V itself: types, targets, layout, control flow and the binary format. Nothing here
-//! touches MLIR, but the tables that need the `passes` feature are generated from its files.
+//! SPIR-V itself: its types, its binary format, and the rules that it and Vulkan lay down.
+//!
+//! The MLIR passes, the kernel compiler and the LLVM translators must all obey the same rules. Each
+//! rule is therefore written here once, on plain values and ids, and the front ends call it.
+//! Nothing here calls MLIR or LLVM, although the tables behind the `passes` feature are generated
+//! from MLIR's `SPIRVOps.td`. For example, [`layout`] turns the first type into the second:
+//!
+//! ```text
+//! !spirv.struct<(f32, vector<3xf32>, f32)>
+//! !spirv.struct<(f32 [0], vector<3xf32> [16], f32 [28])>
+//! ```
+//!
+//! - Types: `types`, `definitions` and `type_text`, with offsets and strides from `layout`.
+//! - Targets: `target`, `availability` and `limits`, with devices and profiles in `vulkan`.
+//! - Binaries: `words` reads and writes them, and `assembly` and `text` print them.
+//! - Code generation: `module` builds typed instructions, `shader` adds the arithmetic that Vulkan
+//!   lacks, `flow` structures control flow, and `facts` holds the optimiser's analyses.
+//! - MLIR's text and tables: `scan`, `syntax`, `old_spelling`, `grammar` and `decoration`.
 
 #[cfg(feature = "llvm")]
 pub mod assembly;
 #[cfg(feature = "passes")]
 pub mod availability;
+#[cfg(feature = "passes")]
+mod capability;
 #[cfg(feature = "passes")]
 pub mod decoration;
 mod definitions;
@@ -34,6 +52,7 @@ mod target;
 pub mod text;
 mod type_text;
 mod types;
+mod untyped;
 mod version;
 #[cfg(feature = "passes")]
 pub mod vulkan;
@@ -41,15 +60,17 @@ pub mod words;
 
 #[cfg(feature = "passes")]
 pub use availability::{Extension, Requirement};
+#[cfg(feature = "passes")]
+pub use capability::{capability_name, extensions_of};
 pub use definitions::Definitions;
 pub use khronos::{Capability, StorageClass};
 #[cfg(feature = "passes")]
 pub use limits::Limits;
 pub use storage_class::StorageClassExt;
 #[cfg(feature = "passes")]
-pub use target::{Declaration, Target, capability_name, extensions_of};
+pub use target::{Declaration, Target};
 pub use types::{
     Image, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Member, Scalar, Signedness, Struct, Type, TypeLimit,
-    decoration_name,
+    decoration_name, is_vector_length,
 };
 pub use version::Version;

@@ -1,22 +1,30 @@
-//! Lets MLIR 22 read access chains as MLIR 19 wrote them, with no `-> type`.
+//! Lets MLIR 22 parse access chains as MLIR 19 wrote them, with no result type.
 //!
-//! The result type is worked out from the text and added on the same line.
-//! That needs the type aliases and the integer constants above the chain, so
-//! the scan notes those, and steps over comments and strings.
+//! Before the parser sees the text, [`upgrade`] works out each missing type and adds it on the same
+//! line, so that diagnostics keep their line numbers:
+//!
+//! ```text
+//! spirv.AccessChain %p[%i] : !spirv.ptr<vector<2xf32>, Input>, i32
+//! spirv.AccessChain %p[%i] : !spirv.ptr<vector<2xf32>, Input>, i32 -> !spirv.ptr<f32, Input>
+//! ```
+//!
+//! The type depends on type aliases and, for a struct's member, on integer constants. The scan
+//! therefore tracks both, and skips comments and strings.
 
 use rustc_hash::FxHashMap;
 
+use super::definitions::Definitions;
 use super::scan::{item_length, skip_blanks, string_length};
-use super::{Definitions, MAX_TYPE_DEPTH, Type};
+use super::types::{MAX_TYPE_DEPTH, Type};
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
-/// `input` with the missing result types, or None if none is missing.
+/// Returns `input` with the missing result types added, or `None` if none is missing.
 pub fn upgrade(input: &[u8]) -> Option<Vec<u8>> {
     if input.starts_with(BYTECODE_MAGIC) || memchr::memmem::find(input, b"AccessChain").is_none() {
         return None;
     }
-    // One character for each byte, so that any encoding comes back as it was.
+    // Each byte becomes one character, so that text in any encoding survives the round trip.
     let text = String::from_iter(input.iter().map(|&byte| char::from(byte)));
     let additions = Scanner::default().run(&text);
     if additions.is_empty() {
@@ -30,17 +38,18 @@ pub fn upgrade(input: &[u8]) -> Option<Vec<u8>> {
     Some(output.chars().chain(text[copied..].chars()).map(|byte| byte as u8).collect())
 }
 
+/// The names that are in scope at the current point of the text.
 #[derive(Default)]
 struct Scanner<'t> {
     aliases: FxHashMap<&'t str, Type>,
-    /// Of values, and of attribute aliases.
+    /// The values and attribute aliases that are known to be integer constants.
     constants: FxHashMap<&'t str, usize>,
-    /// For each open brace, the names bound inside it and what they hid.
+    /// For each open brace, the names bound inside it and the constants that they shadow.
     scopes: Vec<Vec<(&'t str, Option<usize>)>>,
 }
 
 impl<'t> Scanner<'t> {
-    /// Each place in `text` that lacks a result type, and that type.
+    /// Returns each byte offset in `text` where a result type is missing, with that type.
     fn run(mut self, text: &'t str) -> Vec<(usize, Type)> {
         let mut additions = Vec::new();
         let mut rest = skip_blanks(text);
@@ -69,14 +78,15 @@ impl<'t> Scanner<'t> {
         additions
     }
 
+    /// Binds `name` until the current brace closes. `None` means that it is not a known constant.
     fn bind(&mut self, name: &'t str, value: Option<usize>) {
-        let hidden = self.set(name, value);
-        if let (true, Some(scope)) = (hidden != value, self.scopes.last_mut()) {
-            scope.push((name, hidden));
+        let shadowed = self.set(name, value);
+        if let (true, Some(scope)) = (shadowed != value, self.scopes.last_mut()) {
+            scope.push((name, shadowed));
         }
     }
 
-    /// The integer attribute that `text` starts with, if it could number a member.
+    /// Returns the integer attribute that `text` starts with, if it could be a member's index.
     fn number(&self, text: &str) -> Option<usize> {
         let (token, _) = split_token(skip_blanks(text));
         match token.strip_prefix("0x") {
@@ -86,11 +96,12 @@ impl<'t> Scanner<'t> {
     }
 
     fn close_scope(&mut self) {
-        for (name, hidden) in self.scopes.pop().into_iter().flatten().rev() {
-            self.set(name, hidden);
+        for (name, shadowed) in self.scopes.pop().into_iter().flatten().rev() {
+            self.set(name, shadowed);
         }
     }
 
+    /// Sets or clears a constant, and returns its previous value.
     fn set(&mut self, name: &'t str, value: Option<usize>) -> Option<usize> {
         match value {
             Some(value) => self.constants.insert(name, value),
@@ -98,7 +109,8 @@ impl<'t> Scanner<'t> {
         }
     }
 
-    /// If `op` and `rest` are a chain with no result type: that type, and the text after the chain.
+    /// If `op` and `rest` are an access chain with no result type, returns that type and the text
+    /// after the chain.
     fn missing_result(&self, op: &str, rest: &'t str) -> Option<(Type, &'t str)> {
         let steps_over_base = match op {
             "spirv.AccessChain" => false,
@@ -125,12 +137,13 @@ impl<'t> Scanner<'t> {
         if skip_blanks(rest).starts_with("->") {
             return None;
         }
-        // For a chain that leads nowhere any type will do: the verifier says what is wrong.
+        // If the indices are invalid then any type will do, because the verifier reports the fault.
         let indices = indices.get(usize::from(steps_over_base)..).unwrap_or_default();
-        Some((self.follow(&base, indices).unwrap_or(base), rest))
+        Some((self.result_type(&base, indices).unwrap_or(base), rest))
     }
 
-    fn follow(&self, base: &Type, indices: &[Option<usize>]) -> Option<Type> {
+    /// Returns the pointer type that `indices` lead to from the pointer type `base`.
+    fn result_type(&self, base: &Type, indices: &[Option<usize>]) -> Option<Type> {
         let Type::Pointer(pointee, class) = self.resolve(base.clone())? else {
             return None;
         };
@@ -150,7 +163,8 @@ impl<'t> Scanner<'t> {
             let Type::Foreign(text) = &ty else {
                 return Some(ty);
             };
-            // As in `vector<4x!scalar>`, where only the part is of use.
+            // A type such as `vector<4x!scalar>` is foreign because of its alias. Only its element
+            // matters here, so an array can stand in for it.
             if let Some((_, part)) = text
                 .strip_prefix("vector<")
                 .or(text.strip_prefix("!spirv.matrix<"))
@@ -164,7 +178,7 @@ impl<'t> Scanner<'t> {
     }
 }
 
-/// The first string, name or other character of `text`, and what follows it.
+/// Splits the first string, name or other character from `text`.
 fn split_token(text: &str) -> (&str, &str) {
     let in_name = |c: char| c.is_ascii_alphanumeric() || "._$-#".contains(c);
     let length = match text.chars().next() {
@@ -178,7 +192,7 @@ fn split_token(text: &str) -> (&str, &str) {
     text.split_at(length)
 }
 
-/// The text of the value of the constant op that `text` starts with.
+/// If `text` starts with a `spirv.Constant`, in either syntax, returns the text from its value on.
 fn constant(text: &str) -> Option<&str> {
     match split_token(text) {
         ("spirv.Constant", value) => Some(value),
@@ -215,7 +229,7 @@ mod tests {
     }
 
     #[test]
-    fn a_constant_is_hidden_only_inside_the_braces_that_rebind_it() {
+    fn a_constant_is_shadowed_only_inside_the_braces_that_rebind_it() {
         let text = "%c = spirv.Constant 1 : i32 { %c = spirv.Constant 0 : i32 } \
                     spirv.AccessChain %p[%c] : !spirv.ptr<!spirv.struct<(i8, f64)>, Input>, i32";
         assert!(upgrade(text).unwrap().ends_with("-> !spirv.ptr<f64, Input>"));

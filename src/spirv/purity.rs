@@ -1,8 +1,13 @@
-//! Which instructions only compute a value from their operands.
+//! Which instructions are pure, meaning that they only compute a value from their operands.
+//!
+//! Dead-code and common-subexpression elimination ask this by opcode. The answer is conservative:
+//! anything that reads memory or depends on other invocations is impure, and so is any opcode not
+//! listed.
 
 use super::words::Opcode::{self, *};
 
-/// The runs of opcodes that the specification gives to each class of such instructions.
+/// The first and last opcode of each pure range: access chains, and then the composite, conversion,
+/// arithmetic, relational and bit instructions.
 const PURE: [[Opcode; 2]; 6] = [
     [AccessChain, PtrAccessChain],
     [VectorExtractDynamic, Transpose],
@@ -12,7 +17,8 @@ const PURE: [[Opcode; 2]; 6] = [
     [ShiftRightLogical, BitCount],
 ];
 
-/// Whether one that is unused may be removed, and one that repeats another may reuse its result.
+/// Returns whether an instruction with this opcode may be removed if it is unused, and may be
+/// replaced by an identical earlier one.
 pub fn is_pure(code: u16) -> bool {
     PURE.iter().any(|&[first, last]| (first as u16..=last as u16).contains(&code))
 }

@@ -1,6 +1,9 @@
-//! Stepping over pieces of MLIR text without understanding them.
+//! Helpers that skip over pieces of MLIR's text without parsing them.
+//!
+//! The parsers in `type_text`, `syntax` and `old_spelling` understand only a little of that text,
+//! and must pass safely over the rest: comments, strings and nested brackets.
 
-/// `text` after any white space and comments.
+/// Returns `text` without its leading white space and comments.
 pub fn skip_blanks(mut text: &str) -> &str {
     loop {
         text = text.trim_ascii_start();
@@ -11,7 +14,8 @@ pub fn skip_blanks(mut text: &str) -> &str {
     }
 }
 
-/// The length of the quoted string that `text` starts with.
+/// Returns the length, with its quotes, of the string that `text` starts with, or `None` if that is
+/// not closed.
 pub fn string_length(text: &str) -> Option<usize> {
     let mut bytes = text.bytes().enumerate().skip(1);
     loop {
@@ -23,7 +27,8 @@ pub fn string_length(text: &str) -> Option<usize> {
     }
 }
 
-/// How far it is to the next comma, comment or closing bracket that is not nested.
+/// Returns the distance to the next comma, comment or closing bracket that is not nested, if there
+/// is one. The `>` of an arrow is not a bracket.
 pub fn item_length(text: &str) -> Option<usize> {
     let (mut at, mut depth) = (0, 0_usize);
     loop {

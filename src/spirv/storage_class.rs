@@ -1,15 +1,18 @@
-//! What we ask of a storage class, which is the kind of memory that a pointer points into
-//! (SPIR-V specification, "Storage Class").
+//! Properties of a storage class, which is the kind of memory that a pointer points into (SPIR-V
+//! specification, "Storage Class"). The enum belongs to the `spirv` crate, so they are an extension
+//! trait. Layout and the memory passes use them.
 
 use khronos::StorageClass::{self, *};
 
+/// The questions that the compiler asks about a storage class.
 pub trait StorageClassExt {
-    /// Its name in MLIR's `spirv` dialect.
+    /// Returns its name in MLIR's `spirv` dialect.
     fn name(self) -> String;
     /// Whether the host sees the bytes, so that types carry offsets and strides (SPIR-V
     /// specification, "Validation Rules for Shader Capabilities").
     fn has_explicit_layout(self) -> bool;
-    /// As [`Self::has_explicit_layout`], with the class that upstream's passes overlook.
+    /// Like [`Self::has_explicit_layout`], but also true of `ShaderRecordBufferKHR`, which MLIR's
+    /// own passes overlook.
     fn is_buffer(self) -> bool;
     /// Whether a buffer of this class is bound through a descriptor.
     fn has_descriptor(self) -> bool;

@@ -16,9 +16,10 @@ use super::scan::string_length;
 /// Items that are nested more deeply are skipped. No attribute that we read comes near it.
 const MAX_DEPTH: usize = 16;
 
+/// One item of an attribute's text, with the items nested in it.
 #[derive(Debug, Default)]
 pub struct Syntax {
-    /// What comes before `=`, or nothing.
+    /// The text before `=`, which is empty if there is none.
     pub key: String,
     /// The text before the brackets. A string keeps its quotes and escapes.
     pub head: String,
@@ -26,7 +27,8 @@ pub struct Syntax {
 }
 
 impl Syntax {
-    /// Takes any text, as MLIR prints it.
+    /// Parses text as MLIR prints it. This never fails: malformed text yields items that match
+    /// nothing.
     pub fn parse(mut text: &str) -> Self {
         Self::item(&mut text, 0)
     }
@@ -58,7 +60,7 @@ impl Syntax {
         Self { head: item.head.trim().into(), ..item }
     }
 
-    /// Reads through the closing bracket.
+    /// Reads a list of items, and consumes its closing bracket.
     fn read_items(&mut self, text: &mut &str, depth: usize) {
         while !text.is_empty() && !text.starts_with(['>', ']', ')', '}']) {
             self.items.push(Self::item(text, depth));
@@ -67,31 +69,34 @@ impl Syntax {
         *text = text.get(1..).unwrap_or_default();
     }
 
-    /// Itself, if it has this head.
+    /// Returns this item if it has the given head.
     pub fn of_kind(&self, head: &str) -> Option<&Self> {
         (self.head == head).then_some(self)
     }
 
+    /// Returns the nested item that has this key.
     pub fn field(&self, key: &str) -> Option<&Self> {
         self.items.iter().find(|item| item.key == key)
     }
 
-    /// The case of an enum: `add` in `#vector.kind<add>`, and `x` in `#gpu<dim x>`.
+    /// Returns the case of an enum attribute: `add` for `#vector.kind<add>`, and `x` for `#gpu<dim
+    /// x>`.
     pub fn keyword(&self) -> &str {
         self.items.first().and_then(|item| item.head.rsplit(' ').next()).unwrap_or_default()
     }
 
-    /// The head of each item, as in `#arith.fastmath<nnan,nsz>`.
+    /// Iterates over the heads of the nested items, such as the flags of
+    /// `#arith.fastmath<nnan,nsz>`.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         self.items.iter().map(|item| &*item.head)
     }
 
-    /// Of `32`, `32 : i32`, or the first item of `array<i32: 32, 1>`.
+    /// Returns the number in an item such as `32`, `32 : i32`, or the first of `array<i32: 32, 1>`.
     pub fn number<T: FromStr>(&self) -> Option<T> {
         self.head.split(' ').find_map(|word| word.parse().ok())
     }
 
-    /// None unless each item is a number.
+    /// Returns the nested items as numbers, or `None` if any is not one.
     pub fn numbers<T: FromStr>(&self) -> Option<Vec<T>> {
         self.items.iter().map(Self::number).collect()
     }

@@ -1,51 +1,43 @@
 //! A target environment: the version, capabilities and extensions that code may use.
+//!
+//! A [`Target`] is read from a `#spirv.target_env`, and the passes consult it to choose between an
+//! instruction and its emulation. A [`Declaration`] is the part of it that a finished module turns
+//! out to need.
 
 use std::collections::BTreeSet;
 
-use super::availability::{implied_by, op_requirements};
+use super::availability::{Extension, Requirement, implied_by, op_requirements};
 use super::grammar::CAPABILITY;
+use super::limits::Limits;
 use super::syntax::Syntax;
-use super::{Capability, Extension, Limits, Requirement, StorageClass, Type, Version};
+use super::types::Type;
+use super::version::Version;
+use super::{Capability, StorageClass};
 
+/// What a module may use. The default is SPIR-V 1.0 with only `Shader`, as in MLIR.
 #[derive(Clone, Debug)]
 pub struct Target {
     pub version: Version,
     pub limits: Limits,
-    /// Whether it says `api = Vulkan`.
+    /// Whether the attribute says `api = Vulkan`.
     pub names_vulkan: bool,
-    /// With all that they imply.
+    /// The listed capabilities, and all that they imply.
     capabilities: BTreeSet<Capability>,
-    /// With those that are core in the version.
+    /// The listed extensions, and those that are core in the version.
     extensions: BTreeSet<Extension>,
-    /// Without those.
+    /// Only the extensions that are listed.
     listed: BTreeSet<Extension>,
 }
 
-/// What a module declares.
+/// The version, capabilities and extensions that a module declares.
 pub struct Declaration {
     pub version: Version,
     pub capabilities: Vec<Capability>,
-    /// Those that follow from the declared ones.
+    /// The capabilities that the declared ones imply.
     pub implied: BTreeSet<Capability>,
     pub extensions: BTreeSet<&'static str>,
-    /// The device's features and properties that the capabilities alone do not tell.
+    /// The Vulkan features and properties that it needs, beyond those that its capabilities imply.
     pub features: BTreeSet<String>,
-}
-
-/// As MLIR spells it, if MLIR has it.
-pub fn capability_name(capability: Capability) -> String {
-    CAPABILITY.case(capability as u32).map_or_else(|| format!("{capability:?}"), String::from)
-}
-
-/// The extensions of which any one brings the capability, with Khronos's own first.
-pub fn extensions_of(capability: Capability) -> Vec<&'static str> {
-    // An extension of AMD's also names this one, which SPIR-V has always had.
-    if capability == Capability::Groups {
-        return Vec::new();
-    }
-    let mut names = rspirv::dr::Operand::Capability(capability).required_extensions();
-    names.sort_by_key(|name| !name.starts_with("SPV_KHR_"));
-    names
 }
 
 impl Default for Target {
@@ -55,6 +47,7 @@ impl Default for Target {
 }
 
 impl Target {
+    /// Makes a target with no stated limits, adding what the capabilities and the version imply.
     pub fn new(
         version: Version,
         declared: impl IntoIterator<Item = Capability>,
@@ -99,11 +92,12 @@ impl Target {
         Some(Self { limits: limits.map(Limits::parse).unwrap_or_default(), names_vulkan, ..target })
     }
 
-    /// Whether it lists the extension, or that is core in its version.
+    /// Returns whether the extension is listed, or is core in the target's version.
     pub fn has_extension(&self, extension: Extension) -> bool {
         self.extensions.contains(&extension)
     }
 
+    /// Returns whether the extension is listed explicitly.
     pub fn lists(&self, extension: Extension) -> bool {
         self.listed.contains(&extension)
     }
@@ -112,7 +106,7 @@ impl Target {
         self.capabilities.contains(&capability)
     }
 
-    /// The first of `needs` that this target does not meet.
+    /// Returns the first of `needs` that this target does not meet.
     pub fn lacks(&self, needs: &[Requirement]) -> Option<Requirement> {
         needs.iter().copied().find(|&need| !match need {
             Requirement::MinVersion(version) => self.version >= version,
@@ -122,19 +116,23 @@ impl Target {
         })
     }
 
-    /// Fails with what [`Self::lacks`] gives.
+    /// Fails with the first of `needs` that this target does not meet.
     pub fn require(&self, needs: &[Requirement]) -> Result<(), Requirement> {
         self.lacks(needs).map_or(Ok(()), Err)
     }
 
+    /// Returns whether the op of the `spirv` dialect with this name is available.
     pub fn allows_op(&self, name: &str) -> bool {
         self.lacks(op_requirements(name)).is_none()
     }
 
+    /// Returns whether code may compute with values of this type.
     pub fn allows_value(&self, ty: &Type) -> bool {
         self.lacks(&ty.requirements(None)).is_none()
     }
 
+    /// Returns whether memory of `class` may hold this type, which can be so without arithmetic on
+    /// it.
     pub fn allows_stored(&self, ty: &Type, class: StorageClass) -> bool {
         self.lacks(&ty.requirements(Some(class))).is_none()
     }
@@ -142,7 +140,7 @@ impl Target {
 
 #[cfg(test)]
 impl Target {
-    /// A target from the inside of a `#spirv.vce`.
+    /// Makes a target from the text inside a `#spirv.vce<...>`.
     pub fn of(triple: &str) -> Self {
         Self::parse(&format!("#spirv.target_env<#spirv.vce<{triple}>>")).unwrap()
     }

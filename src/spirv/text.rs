@@ -1,4 +1,14 @@
-//! The text format of Khronos's `llvm-spirv`: a binary's words as tokens, an instruction to a line.
+//! The text format of Khronos's `llvm-spirv` (`.spt`), which that tool's tests are written in.
+//!
+//! It is not SPIR-V assembly. Each line has an instruction's word count, its name, and then its
+//! words in order. Only strings and a few enums are spelled out:
+//!
+//! ```text
+//! assembly   %1 = OpExtInstImport "OpenCL.std"
+//! this text  5 ExtInstImport 1 "OpenCL.std"
+//! ```
+//!
+//! [`print()`] and [`parse`] both ask [`Spelling`] how an operand is written, so they agree.
 
 use std::fmt::Write;
 use std::str::FromStr;
@@ -8,8 +18,12 @@ use khronos::{Capability, Decoration, LinkageType, OpenclStd100Op};
 use rustc_hash::FxHashMap;
 
 use super::words::{Binary, Id, Opcode, ReadError, Section, string_words};
+use crate::Error;
 
+/// The name of OpenCL's extended instruction set.
 pub const OPENCL_STD: &str = "OpenCL.std";
+/// The name of the instruction set in which Khronos's translator keeps LLVM's metadata and
+/// attributes.
 pub const AUXILIARY_DATA: &str = "NonSemantic.AuxData";
 
 /// The instructions of [`AUXILIARY_DATA`]. The text has each name after [`AUXILIARY_PREFIX`].
@@ -32,21 +46,25 @@ static OPENCL_OPS: LazyLock<FxHashMap<String, OpenclStd100Op>> = LazyLock::new(|
     (0..256).filter_map(OpenclStd100Op::from_u32).map(|op| (format!("{op:?}"), op)).collect()
 });
 
-/// By its name without `Op`. One that has become core may still have its vendor's suffix.
+/// Returns the opcode with this name, which has no `Op`. An instruction that has become core is
+/// also found under its old vendor suffix.
 pub fn opcode_named(name: &str) -> Option<Opcode> {
     let stems = ["", "KHR", "EXT", "GOOGLE"].into_iter().filter_map(|end| name.strip_suffix(end));
     stems.into_iter().find_map(|stem| OPCODES.get(stem).copied())
 }
 
+/// Returns the instruction of [`OPENCL_STD`] that has this name.
 pub fn opencl_op_named(name: &str) -> Option<OpenclStd100Op> {
     OPENCL_OPS.get(name).copied()
 }
 
-/// These are core in 1.6, but Khronos's translator keeps the suffix `KHR` of their extension.
+/// Returns whether this is an integer dot product. Those are core in SPIR-V 1.6, but Khronos's
+/// translator still prints them with the suffix `KHR`.
 pub fn is_integer_dot(opcode: Opcode) -> bool {
     (Opcode::SDot..=Opcode::SUDotAccSat).contains(&opcode)
 }
 
+/// Returns the suffix that Khronos's translator adds to a capability's name.
 fn suffix_of(capability: Capability) -> &'static str {
     let of_integer_dots = Capability::DotProductInputAll..=Capability::DotProduct;
     if of_integer_dots.contains(&capability) { "KHR" } else { "" }
@@ -65,7 +83,9 @@ enum Spelling {
 }
 
 impl Spelling {
-    /// Of the operand that follows the words `before`. `sets` has that of each instruction set.
+    /// Returns the spelling of the operand that follows the words `before`. `has_string` tells
+    /// whether those include a string, and `sets` has the spelling of each imported set's
+    /// instructions.
     fn after(opcode: Opcode, before: &[u32], has_string: bool, sets: &FxHashMap<Id, Self>) -> Self {
         use Opcode::*;
         const LINKAGE: u32 = khronos::Decoration::LinkageAttributes as u32;
@@ -87,6 +107,7 @@ impl Spelling {
         }
     }
 
+    /// Returns how the instructions of the set with this name are written.
     fn of_set(name: &str) -> Self {
         match name {
             OPENCL_STD => Self::OpenclOp,
@@ -95,6 +116,7 @@ impl Spelling {
         }
     }
 
+    /// Returns the name to print for `word`, or `None` if it is printed as a number.
     fn name(self, word: u32) -> Option<String> {
         let debug = |case: &dyn std::fmt::Debug| format!("{case:?}");
         match self {
@@ -111,6 +133,7 @@ impl Spelling {
         }
     }
 
+    /// Returns the word that `name` stands for.
     fn number(self, name: &str) -> Option<u32> {
         match self {
             Self::Capability => Capability::from_str(name).ok().map(|case| case as u32),
@@ -125,6 +148,8 @@ impl Spelling {
     }
 }
 
+/// Returns the text of `binary`, with the blank lines and trailing spaces that Khronos's tool
+/// prints.
 pub fn print(binary: &Binary) -> Result<String, ReadError> {
     let mut text = String::from_iter(binary.header().iter().map(|word| format!("{word} ")));
     let (mut sets, mut has_functions) = (FxHashMap::default(), false);
@@ -164,19 +189,7 @@ pub fn print(binary: &Binary) -> Result<String, ReadError> {
     Ok(text + "\n")
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {cause}")]
-pub struct TextError {
-    line: usize,
-    cause: String,
-}
-
-impl From<TextError> for crate::Error {
-    fn from(error: TextError) -> Self {
-        invalid!("{error}")
-    }
-}
-
+/// Splits the text at white space, and skips comments, which run from `;` to the end of the line.
 #[derive(Clone)]
 struct Tokens<'t> {
     whole: &'t str,
@@ -186,7 +199,8 @@ struct Tokens<'t> {
 impl<'t> Iterator for Tokens<'t> {
     type Item = &'t str;
 
-    /// A string keeps its quotes, and one with no end takes all that is left.
+    /// Returns the next token. A string keeps its quotes, and an unclosed one takes all that is
+    /// left.
     fn next(&mut self) -> Option<&'t str> {
         self.rest = self.rest.trim_start();
         while self.rest.starts_with(';') {
@@ -206,19 +220,23 @@ impl<'t> Iterator for Tokens<'t> {
 }
 
 impl Tokens<'_> {
-    fn fail(&self, cause: impl ToString) -> TextError {
+    /// Prefixes `cause` with the number of the line that has been reached.
+    fn locate(&self, cause: impl Into<Error>) -> Error {
         let read = &self.whole[..self.whole.len() - self.rest.len()];
-        TextError { line: read.lines().count().max(1), cause: cause.to_string() }
+        let line = read.lines().count().max(1);
+        cause.into().map_message(|cause| format!("line {line}: {cause}"))
     }
 
-    fn number(&mut self, what: &str) -> Result<u32, TextError> {
+    /// Reads a number. `what` describes it for the error.
+    fn number(&mut self, what: &str) -> Result<u32, Error> {
         let number = self.next().and_then(|token| token.parse().ok());
-        number.ok_or_else(|| self.fail(format_args!("expected {what}, as a 32-bit number")))
+        number.ok_or_else(|| self.locate(invalid!("expected {what}, as a 32-bit number")))
     }
 }
 
-/// Gives the binary. Counts of words are worked out, as those in hand-written strings may be wrong.
-pub fn parse(text: &str) -> Result<Vec<u8>, TextError> {
+/// Converts text to a little-endian binary. The word count of an instruction that has a string is
+/// recomputed, because hand-written tests often get it wrong.
+pub fn parse(text: &str) -> Result<Vec<u8>, Error> {
     let text = text.trim_start_matches('\u{feff}');
     let (mut tokens, mut out) = (Tokens { whole: text, rest: text }, Section::default());
     for _ in 0..5 {
@@ -228,7 +246,7 @@ pub fn parse(text: &str) -> Result<Vec<u8>, TextError> {
     while tokens.clone().next().is_some() {
         let count = tokens.number("an instruction's word count")? as usize;
         let name = tokens.next().unwrap_or_default();
-        let unknown = || tokens.fail(format_args!("SPIR-V has no instruction named {name:?}"));
+        let unknown = || tokens.locate(invalid!("SPIR-V has no instruction named {name:?}"));
         let opcode = opcode_named(name).ok_or_else(unknown)?;
         // Khronos's translator skips an instruction of no words.
         if count == 0 {
@@ -240,7 +258,8 @@ pub fn parse(text: &str) -> Result<Vec<u8>, TextError> {
             let mut ahead = tokens.clone();
             let Some(token) = ahead.next() else { break };
             let is_complete = match has_string {
-                // What follows a string is over where a number comes before an instruction's name.
+                // The count cannot be trusted, so the instruction ends at a token that is followed
+                // by an instruction's name.
                 true => ahead.clone().next().and_then(opcode_named).is_some(),
                 false => words.len() + 1 >= count && !token.starts_with('"'),
             };
@@ -250,26 +269,24 @@ pub fn parse(text: &str) -> Result<Vec<u8>, TextError> {
             tokens = ahead;
             if spelling == Spelling::String {
                 let string = token.strip_prefix('"').and_then(|token| token.strip_suffix('"'));
-                let string = string.ok_or_else(|| tokens.fail("expected a string in quotes"))?;
+                let string =
+                    string.ok_or_else(|| tokens.locate(invalid!("expected a string in quotes")))?;
                 if opcode == Opcode::ExtInstImport {
                     sets.insert(words[0], Spelling::of_set(string));
                 }
                 let string = string_words(string.replace("\\\"", "\"").as_bytes());
-                words.extend(string.map_err(|error| tokens.fail(error))?);
+                words.extend(string.map_err(|error| tokens.locate(error))?);
                 has_string = true;
             } else {
                 let word = token.parse().ok().or_else(|| spelling.number(token));
-                let unknown =
-                    || tokens.fail(format_args!("{token:?} is no operand of {name} here"));
+                let unknown = || tokens.locate(invalid!("{token:?} is no operand of {name} here"));
                 words.push(word.ok_or_else(unknown)?);
             }
         }
         if !has_string && words.len() + 1 != count {
-            return Err(
-                tokens.fail(format_args!("{name} has not the {count} words that it counts"))
-            );
+            return Err(tokens.locate(invalid!("{name} has not the {count} words that it counts")));
         }
-        out.push(opcode, &words).map_err(|error| tokens.fail(error))?;
+        out.push(opcode, &words).map_err(|error| tokens.locate(error))?;
     }
     Ok(out.0.into_iter().flat_map(u32::to_le_bytes).collect())
 }

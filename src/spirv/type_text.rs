@@ -1,13 +1,25 @@
-//! Types to and from the text of MLIR's `spirv` dialect, which is the only
-//! way across the C API.
+//! Prints and parses [`Type`]s in the syntax of MLIR's `spirv` dialect.
+//!
+//! MLIR's C API has no functions for that dialect's types, so they cross it as text. The parser is
+//! recursive descent, and also accepts what people write by hand:
+//!
+//! ```text
+//! read      !spirv.array<4xvector< 2 x f32 >, stride = 0x8>
+//! printed   !spirv.array<4 x vector<2xf32>, stride=8>
+//! ```
+//!
+//! A type that SPIR-V lacks, such as `index` or an alias, is kept as text in [`Type::Foreign`], so
+//! that it prints unchanged.
 
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 use std::str::FromStr;
 
 use super::scan::{item_length, skip_blanks};
-use super::{Image, MAX_TYPE_DEPTH, Member, Scalar, Signedness, Struct, Type};
-use crate::spirv::StorageClassExt;
+use super::storage_class::StorageClassExt;
+use super::types::{
+    Image, MAX_TYPE_DEPTH, Member, Scalar, Signedness, Struct, Type, is_vector_length,
+};
 
 impl Display for Scalar {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -114,8 +126,8 @@ impl FromStr for Scalar {
 }
 
 impl Type {
-    /// The sizes of a cooperative matrix or a tensor, and the keywords after its element.
-    /// An unranked tensor has no sizes.
+    /// Returns the sizes of a cooperative matrix or a tensor, and the keywords after its element
+    /// type. A dynamic size is `None`, and an unranked tensor has no sizes.
     pub fn shape(&self) -> Option<(Vec<Option<u32>>, Vec<&str>)> {
         let (Self::CooperativeMatrix(_, text) | Self::Tensor(_, text)) = self else {
             return None;
@@ -127,15 +139,15 @@ impl Type {
         Some((sizes.collect::<Option<_>>()?, items.collect()))
     }
 
-    /// Reads the type that `text` starts with, and returns what follows it.
-    /// None if it is malformed or nests past [`MAX_TYPE_DEPTH`].
+    /// Parses the type that `text` starts with, and returns it with the text that follows. Returns
+    /// `None` if it is malformed or nests deeper than [`MAX_TYPE_DEPTH`].
     pub fn parse_prefix(text: &str) -> Option<(Self, &str)> {
         let mut reader = Reader { rest: text, depth: 0 };
         let ty = reader.ty()?;
         Some((ty, reader.rest))
     }
 
-    /// Reads a whole text as one type. What cannot be read is `Foreign`.
+    /// Parses all of `text` as one type. Text that cannot be parsed becomes [`Type::Foreign`].
     pub fn parse(text: &str) -> Self {
         match Self::parse_prefix(text) {
             Some((ty, "")) => ty,
@@ -144,6 +156,7 @@ impl Type {
     }
 }
 
+/// The parser. A method that is named after a type parses what is between that type's `<` and `>`.
 struct Reader<'t> {
     rest: &'t str,
     depth: usize,
@@ -157,7 +170,8 @@ impl<'t> Reader<'t> {
         self.skip_blanks();
         let start = self.rest;
         let head = self.take_while(|c| c.is_ascii_alphanumeric() || "!._$-".contains(c))?;
-        // A dash may be inside an alias. At its end it is, or could print as, half of an arrow.
+        // An alias may contain a dash. One at its end is part of an arrow, or could be printed as
+        // one.
         let head = head.strip_suffix('-').filter(|_| self.rest.starts_with('>')).unwrap_or(head);
         if head.is_empty() || head.ends_with('-') {
             return None;
@@ -185,7 +199,7 @@ impl<'t> Reader<'t> {
         ty
     }
 
-    /// For a type whose part may be hidden behind an alias.
+    /// Tries `read`, and otherwise keeps the type as text, because its part may be an alias.
     fn or_foreign(&mut self, start: &'t str, read: fn(&mut Self) -> Option<Type>) -> Option<Type> {
         let body = self.rest;
         read(self).or_else(|| {
@@ -264,6 +278,7 @@ impl<'t> Reader<'t> {
         Some(member)
     }
 
+    /// Appends to `found` each decoration that follows a comma.
     fn further_decorations(&mut self, mut found: Vec<Rc<str>>) -> Option<Vec<Rc<str>>> {
         while self.eat(',') {
             found.push(self.decoration()?);
@@ -278,7 +293,7 @@ impl<'t> Reader<'t> {
             .then(|| text.into())
     }
 
-    /// The body of any other `head<...>`, which began at `start`.
+    /// Parses the body of any other `head<...>`, whose whole text begins at `start`.
     fn shaped(&mut self, head: &str, start: &'t str) -> Option<Type> {
         let shape = self.item()?;
         while self.eat(',') || self.rest.starts_with("//") {
@@ -287,22 +302,24 @@ impl<'t> Reader<'t> {
         }
         let text = || Some(Rc::from(start.get(..=start.len() - self.rest.len())?));
         let (sizes, element) = shape.rsplit_once('x').unwrap_or_default();
-        Some(match (head, sizes.trim().parse(), element.trim().parse()) {
-            ("vector", Ok(lanes @ (2 | 3 | 4 | 8 | 16)), Ok(scalar)) => Type::Vector(scalar, lanes),
+        Some(match (head, sizes.trim().parse::<u8>(), element.trim().parse()) {
+            ("vector", Ok(lanes), Ok(scalar)) if is_vector_length(lanes) => {
+                Type::Vector(scalar, lanes)
+            }
             ("!spirv.coopmatrix", _, Ok(scalar)) => Type::CooperativeMatrix(scalar, text()?),
             ("!spirv.arm.tensor", _, Ok(scalar)) => Type::Tensor(scalar, text()?),
             _ => Type::Foreign(text()?),
         })
     }
 
-    /// The text up to the next comma, comment or closing bracket that is not nested.
+    /// Consumes the text up to the next comma, comment or closing bracket that is not nested.
     fn item(&mut self) -> Option<&'t str> {
         let (item, rest) = self.rest.split_at(item_length(self.rest)?);
         self.rest = rest;
         Some(item.trim())
     }
 
-    /// The `4 x` before an element type.
+    /// Parses the `4 x` before an element type.
     fn count(&mut self) -> Option<u32> {
         let count = self.number()?;
         self.expect('x')?;
@@ -332,7 +349,7 @@ impl<'t> Reader<'t> {
         (end > 0).then_some(taken)
     }
 
-    /// Takes `symbol` if it is next, and otherwise not even the blanks before it.
+    /// Consumes `symbol` if it is next. Otherwise it consumes nothing, not even blanks.
     fn eat(&mut self, symbol: char) -> bool {
         let after = skip_blanks(self.rest).strip_prefix(symbol);
         self.rest = after.unwrap_or(self.rest);

@@ -1,12 +1,15 @@
-//! Finds the loads that can only read what the same run of accesses has stored.
+//! Store-to-load forwarding within a run of accesses that has no branch or barrier.
+//!
+//! In `a[i] = x; y = a[i]` the load can only read `x`, so the optimiser removes it. That holds as
+//! long as no store between the two may overlap the cell.
 
 use super::merge::Access;
 
 /// How many stores are remembered at once, so that time stays linear.
 const MAX_STORES: usize = 32;
 
-/// The numbers of each such store and load, in the order of the loads. Both are of one cell of one
-/// variable, and no store between them may overlap it.
+/// Returns the indices of each store and of a load that must read its value, in the order of the
+/// loads.
 pub fn stores_read_by_loads(accesses: &[Access]) -> Vec<(usize, usize)> {
     let (mut intact, mut pairs) = (Vec::<usize>::new(), Vec::new());
     let cell = |it: &Access| (it.variable, it.place.base, it.place.offset);

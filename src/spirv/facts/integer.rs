@@ -1,11 +1,18 @@
-//! What is known of an integer: a range, and its lowest bits.
+//! An abstract domain for integers, which combines an interval with known low bits.
+//!
+//! The interval lets the optimiser fold comparisons and count a loop's trips, and the low bits
+//! prove that an address is aligned. Each tightens the other:
 //!
 //! ```text
 //! t                 from 0 to 255
 //! t * 8 + 4         from 4 to 2044, and ends in 0b100
 //! (t * 8 + 4) % 16  from 4 to 12, and ends in 0b100
 //! ```
+//!
+//! Bounds are computed in `i128`, where they cannot overflow. If a result may wrap in its own
+//! width, its interval is dropped and only its low bits are kept.
 
+/// An operation on two integers of the same width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     Add,
@@ -22,29 +29,32 @@ pub enum Operation {
     Max { is_signed: bool },
 }
 
+/// A comparison of two integers. The others are these with the operands swapped or the result
+/// negated.
 #[derive(Clone, Copy, Debug)]
 pub enum Comparison {
     Equal,
     Less { is_signed: bool },
 }
 
-/// An integer of 1 to 64 bits.
+/// What is known about an integer of 1 to 64 bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fact {
     width: u32,
-    /// Its range, when it is read as signed.
+    /// The inclusive bounds of its value, read as signed.
     pub least: i128,
     pub most: i128,
     low: LowBits,
 }
 
-/// The last `count` bits are those of `bits`, which has no others.
+/// The lowest `count` bits of an integer, which are those of `bits`. The rest of `bits` is zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct LowBits {
     count: u32,
     bits: i128,
 }
 
+/// Returns a mask of the lowest `count` bits.
 fn ones(count: u32) -> i128 {
     (1 << count) - 1
 }
@@ -57,10 +67,12 @@ impl LowBits {
         Self { count, bits: number & ones(count) }
     }
 
+    /// Returns how many trailing bits are known to be zero.
     fn zeros(self) -> u32 {
         self.bits.trailing_zeros().min(self.count)
     }
 
+    /// Returns the low bits on which both agree.
     fn join(self, other: Self) -> Self {
         let alike = (self.bits ^ other.bits).trailing_zeros();
         Self::new(self.count.min(other.count).min(alike), self.bits)
@@ -68,21 +80,24 @@ impl LowBits {
 }
 
 impl Fact {
+    /// Returns the fact of an integer about which nothing is known.
     pub fn any(width: u32) -> Self {
         Self { width, least: -1 << (width - 1), most: ones(width - 1), low: LowBits::NONE }
     }
 
-    /// It wraps.
+    /// Returns the fact of the constant `number`, wrapped to `width` bits.
     pub fn exactly(width: u32, number: i128) -> Self {
         let number = number << (128 - width) >> (128 - width);
         Self { width, least: number, most: number, low: LowBits::new(width, number) }
     }
 
+    /// Returns the fact of an integer from `least` to `most`, inclusive.
     pub fn between(width: u32, least: i128, most: i128) -> Self {
         Self::new(width, (least, most), LowBits::NONE)
     }
 
-    /// `range` is that of the exact result. One that may wrap keeps only its low bits.
+    /// Makes a fact, and narrows `range` to the numbers that end in `low`. `range` is that of the
+    /// result before it wraps.
     fn new(width: u32, range: (i128, i128), low: LowBits) -> Self {
         let any = Self::any(width);
         if low.count >= width {
@@ -100,25 +115,29 @@ impl Fact {
         self.width
     }
 
+    /// Returns the value, if only one is possible.
     pub fn known(self) -> Option<i64> {
         (self.least == self.most).then_some(self.least as i64)
     }
 
+    /// Returns whether it cannot be negative.
     pub fn is_natural(self) -> bool {
         self.least >= 0
     }
 
-    /// How many of its low bits are known to be zero.
+    /// Returns how many of its low bits are known to be zero.
     pub fn low_zeros(self) -> u32 {
         self.low.zeros()
     }
 
-    /// The greatest power of two, up to `limit`, by which its remainder is known, and that remainder.
+    /// Returns the greatest power of two, up to `limit`, modulo which the value is known, and the
+    /// value modulo that.
     pub fn residue(self, limit: u32) -> (u32, u32) {
         let low = LowBits::new(self.low.count.min(limit.ilog2()), self.low.bits);
         (1 << low.count, low.bits as u32)
     }
 
+    /// Returns its bounds when it is read as signed or as unsigned.
     fn range(self, is_signed: bool) -> (i128, i128) {
         match is_signed || self.is_natural() {
             true => (self.least, self.most),
@@ -127,13 +146,13 @@ impl Fact {
         }
     }
 
-    /// What holds of both.
+    /// Returns what holds of a value that may be either of the two.
     pub fn join(self, other: Self) -> Self {
         let range = (self.least.min(other.least), self.most.max(other.most));
         Self::new(self.width, range, self.low.join(other.low))
     }
 
-    /// Extends or truncates.
+    /// Returns the fact after extension or truncation to `width` bits.
     pub fn resize(self, width: u32, is_signed: bool) -> Self {
         match self.range(is_signed || width <= self.width) {
             (least, most) if least == most => Self::exactly(width, least),
@@ -141,30 +160,33 @@ impl Fact {
         }
     }
 
-    /// What it may be after any number of additions of `step`.
+    /// Returns what holds after any number of additions of `step`.
     pub fn stepped(self, step: Self) -> Self {
         let any = Self::any(self.width);
         let low = LowBits::new(self.low.count.min(step.low_zeros()), self.low.bits);
         Self::new(self.width, (any.least, any.most), low)
     }
 
-    /// The counter of a loop from here up to `end`.
+    /// Returns the fact of the induction variable of a loop that starts at this value and stays
+    /// below `end`.
     pub fn counter(self, end: Self, step: Self) -> Self {
         Self::new(self.width, (self.least, (end.most - 1).max(self.least)), self.stepped(step).low)
     }
 
-    /// How many times that loop runs, if that is always the same. `step` is positive.
+    /// Returns how many times a loop from this value to `end` runs, if that is always the same.
+    /// `step` must be positive.
     pub fn trips(self, end: Self, step: i64) -> Option<u128> {
         let trips = |span: i128| (span.max(0) as u128).div_ceil(step as u128);
         Some(trips(end.least - self.most)).filter(|&least| least == trips(end.most - self.least))
     }
 
+    /// Returns the fact of the result of `operation`, which may wrap.
     pub fn apply(self, operation: Operation, other: Self) -> Self {
         Self::new(self.width, self.bounds(operation, other), self.low_bits(operation, other))
             .or_folded(self.fold(operation, other))
     }
 
-    /// As [`Self::apply`], for a result that is promised not to overflow.
+    /// Like [`Self::apply`], for a result that is promised not to overflow as a signed number.
     pub fn apply_exactly(self, operation: Operation, other: Self) -> Self {
         let (any, (least, most)) = (Self::any(self.width), self.bounds(operation, other));
         let range = (least.clamp(any.least, any.most), most.clamp(any.least, any.most));
@@ -176,7 +198,7 @@ impl Fact {
         folded.map_or(self, |number| Self::exactly(self.width, number))
     }
 
-    /// The result before it wraps, if both operands are known and it is defined.
+    /// Returns the result before it wraps, if both operands are known and it is defined.
     pub fn fold(self, operation: Operation, other: Self) -> Option<i128> {
         use Operation::*;
         let (a, b) = (i128::from(self.known()?), i128::from(other.known()?));
@@ -197,12 +219,12 @@ impl Fact {
         }
     }
 
-    /// The distance of a shift by this, if that is known and defined.
+    /// Returns this value as a shift amount, if it is known and less than the width.
     pub fn amount(self) -> Option<u32> {
         self.known()?.try_into().ok().filter(|&amount| amount < self.width)
     }
 
-    /// The range of a result before it wraps.
+    /// Returns the bounds of a result before it wraps.
     fn bounds(self, operation: Operation, other: Self) -> (i128, i128) {
         use Operation::*;
         let (a, b, any) = (self, other, Self::any(self.width).range(true));
@@ -254,6 +276,7 @@ impl Fact {
         }
     }
 
+    /// Returns the low bits of a result, which wrapping does not change.
     fn low_bits(self, operation: Operation, other: Self) -> LowBits {
         use Operation::*;
         let (a, b) = (self.low, other.low);
@@ -285,7 +308,7 @@ impl Fact {
         }
     }
 
-    /// Whether the result of `operation` is always this, its left operand.
+    /// Returns whether `operation` always leaves this, its left operand, unchanged.
     pub fn survives(self, operation: Operation, other: Self) -> bool {
         use Operation::*;
         let is_at_most = |a: Self, b: Self, is_signed| a.range(is_signed).1 <= b.range(is_signed).0;
@@ -303,6 +326,7 @@ impl Fact {
         }
     }
 
+    /// Returns the result of the comparison, if it is always the same.
     pub fn compare(self, comparison: Comparison, other: Self) -> Option<bool> {
         match comparison {
             Comparison::Equal => {

@@ -1,8 +1,9 @@
-//! Chooses which of a run of accesses become one. The run has no branch and no barrier.
+//! Chooses which loads and stores to merge into wider ones, in a run of accesses that has no branch
+//! or barrier.
 //!
-//! Loads in one window form a *group*, and move up to its first. Stores move down to their group's
-//! last. Neither passes an access that may overlap it. A group is then cut into aligned *pieces* of
-//! 4, 8 or 16 bytes, each of which is one instruction:
+//! The loads in one aligned window (see [`Place`]) form a *group*, and move up to its first member.
+//! Stores move down to their group's last member. Neither may pass an access that may overlap it. A
+//! group is then cut into aligned *pieces* of 4, 8 or 16 bytes, each of which is one instruction:
 //!
 //! ```text
 //! load a[4g]    store b[4g]    load a[4g + 1]    store b[4g + 1]
@@ -16,9 +17,10 @@ use super::place::{Place, WIDEST, bits_of};
 
 /// How many groups may grow at once. Each access is compared with all of them.
 const MAX_OPEN_GROUPS: usize = 64;
-/// Storing a part of a word takes two atomics, which cost about as much as so many accesses.
+/// The cost, in plain accesses, of storing a part of a word, which takes two atomics.
 const ATOMIC_COST: usize = 8;
 
+/// A load or a store of one *cell*, which is an element of a variable's array.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
     pub variable: usize,
@@ -30,44 +32,54 @@ pub struct Access {
     pub widest: u32,
 }
 
+/// One wide access that replaces several.
 #[derive(Debug)]
 pub struct Piece {
-    /// The numbers of its accesses, in order.
+    /// The indices of the accesses that it replaces, in order.
     pub members: SmallVec<[usize; 4]>,
+    /// Its distance in bytes from their common base.
     pub offset: i64,
     pub bytes: u32,
     pub coverage: Coverage,
 }
 
+/// How much of its bytes a piece accesses, which decides whether a store needs atomics.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Coverage {
+    /// It is a plain load or store.
     Whole,
     /// It stores these bits of one word, and other invocations may store the rest.
     Shared(u32),
-    /// The same, but the run stores all of the rest too, so no other invocation may.
+    /// It stores these bits of one word, and the same run stores the rest, so no other invocation
+    /// may.
     Owned(u32),
 }
 
-/// Why an access is not in a wider piece.
+/// Why an access is not in a wider piece. It is reported in optimisation remarks.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Obstacle {
+    /// The run has no access to an adjacent cell.
     NoNeighbour,
+    /// The address is not known to be aligned.
     Alignment,
+    /// An access that may overlap lies between it and its neighbour.
     Overlap,
 }
 
+/// The pieces that have been chosen for one run.
 pub struct Plan {
-    /// With each window as large as any access of its base shows it to be.
+    /// The run's accesses, each with the largest window that any access of its base has.
     pub accesses: Vec<Access>,
     pub pieces: Vec<Piece>,
-    /// The pairs of bases that it takes to be apart, though they may not be.
+    /// The pairs of bases that the plan assumes not to overlap, which the caller must ensure.
     pub assumed: Vec<[usize; 2]>,
     /// The number of each access's group.
     groups: Vec<usize>,
 }
 
+/// Loads, or stores, in one window that can all move to one point of the run.
 struct Group {
-    /// Its first member, with the bits of all.
+    /// Its first member, extended to the whole window and with the bits of every member.
     whole: Access,
     members: SmallVec<[usize; 4]>,
     /// The bits of its window that may have been stored since its first load.
@@ -75,14 +87,14 @@ struct Group {
 }
 
 impl Plan {
-    /// If `assumes_apart`, accesses of different bases are taken not to overlap.
+    /// Plans a run. If `assumes_apart`, accesses with different bases are assumed not to overlap.
     pub fn new(accesses: &[Access], assumes_apart: bool) -> Self {
         let accesses = with_shared_windows(accesses);
         let mut assumed = FxHashSet::default();
         let groups = form_groups(&accesses, |own, other| {
-            let shadow = own.shadow_of(other);
-            if !assumes_apart || shadow == 0 || own.base == other.base || other.has_more {
-                return shadow;
+            let overlap = own.overlap_mask(other);
+            if !assumes_apart || overlap == 0 || own.base == other.base || other.has_more {
+                return overlap;
             }
             assumed.insert([own.base.min(other.base), own.base.max(other.base)]);
             0
@@ -99,6 +111,7 @@ impl Plan {
         plan
     }
 
+    /// Cuts a group into the widest aligned pieces, and keeps those that save something.
     fn cut(&mut self, Group { whole, members, .. }: &Group, stored: &StoredBits) {
         let word = |at: u32| (whole.place.bits >> (8 * at)) as u32;
         // The rest of a word may be read with it only if the word is one cell.
@@ -131,7 +144,7 @@ impl Plan {
         }
     }
 
-    /// The piece that each access is in.
+    /// Returns, for each access, the piece that replaces it.
     pub fn piece_of_each(&self) -> Vec<Option<&Piece>> {
         let mut all = vec![None; self.accesses.len()];
         for piece in &self.pieces {
@@ -140,7 +153,7 @@ impl Plan {
         all
     }
 
-    /// In accesses.
+    /// Returns the cost of the merged run, counted in plain accesses.
     pub fn cost(&self) -> usize {
         let of_piece = |piece: &Piece| match piece.coverage {
             Coverage::Whole => 1,
@@ -152,7 +165,8 @@ impl Plan {
         self.pieces.iter().map(of_piece).chain(left.map(|it| of_access(it.0))).sum()
     }
 
-    /// For each access. None if it is as wide as it can be, or has no more neighbours to take in.
+    /// Returns, for each access, what keeps it from being wider. That is `None` if it is as wide as
+    /// it can be, or has no more neighbours to take in.
     pub fn obstacles(&self) -> Vec<Option<Obstacle>> {
         let key = |it: &Access, offset| (it.variable, it.is_store, it.place.base, offset);
         let numbered = self.accesses.iter().zip(0..).map(|(it, n)| (key(it, it.place.offset), n));
@@ -182,11 +196,13 @@ impl Plan {
 }
 
 impl Access {
+    /// Returns whether it stores only some bits of a word.
     fn stores_part(&self) -> bool {
         self.is_store && self.bytes == 4 && self.place.bits != bits_of(4)
     }
 }
 
+/// Gives each access the best alignment that is known for its base.
 fn with_shared_windows(accesses: &[Access]) -> Vec<Access> {
     let mut best = FxHashMap::<usize, Place>::default();
     for &Access { place, .. } in accesses {
@@ -203,7 +219,7 @@ fn with_shared_windows(accesses: &[Access]) -> Vec<Access> {
     accesses.iter().map(widen).collect()
 }
 
-/// By variable, base and offset, the bits of each word that are surely stored.
+/// The bits of each word that the run stores in parts, keyed by variable, base and offset.
 type StoredBits = FxHashMap<(usize, usize, i64), u32>;
 
 fn stored_bits(accesses: &[Access]) -> StoredBits {
@@ -214,8 +230,9 @@ fn stored_bits(accesses: &[Access]) -> StoredBits {
     stored
 }
 
-/// `shadow` stands for [`Place::shadow_of`].
-fn form_groups(accesses: &[Access], mut shadow: impl FnMut(Place, Place) -> u128) -> Vec<Group> {
+/// Puts each access in the latest open group that it can join, or in a new one. A group of stores
+/// closes when another access may overlap it. `overlap` stands in for [`Place::overlap_mask`].
+fn form_groups(accesses: &[Access], mut overlap: impl FnMut(Place, Place) -> u128) -> Vec<Group> {
     let (mut groups, mut open) = (Vec::<Group>::new(), Vec::<usize>::new());
     for (number, access) in accesses.iter().enumerate() {
         let place = access.place.whole_window();
@@ -240,10 +257,10 @@ fn form_groups(accesses: &[Access], mut shadow: impl FnMut(Place, Place) -> u128
         open.retain(|&other| {
             let Group { whole, stale, .. } = &mut groups[other];
             if other != own && whole.is_store {
-                return shadow(whole.place, place) & whole.place.bits == 0;
+                return overlap(whole.place, place) & whole.place.bits == 0;
             }
             if !whole.is_store && access.is_store {
-                *stale |= shadow(whole.place, stored);
+                *stale |= overlap(whole.place, stored);
             }
             true
         });

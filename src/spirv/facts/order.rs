@@ -16,41 +16,50 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Place;
+use super::place::Place;
 
-/// Past so many reads or writes, their places are forgotten, so that time stays linear.
+/// How many reads or writes are tracked by place. Beyond that only their variables are kept, so
+/// that time stays linear.
 const MAX_PLACES: usize = 64;
 
 /// A variable, and where in it, if that is known relative to the other accesses.
 pub type Touch = (usize, Option<Place>);
 
-/// Takes a kernel's events in the order of its text. The writes of a loop must also be given, with
-/// no place, before the loop.
+/// The analysis. It must be given a kernel's reads, writes and barriers in program order. The
+/// writes of a loop must also be given before the loop, with no place, since they precede its next
+/// iteration.
 #[derive(Default)]
 pub struct Order {
+    /// The variables that are read.
     pub read: FxHashSet<usize>,
+    /// The variables that are written.
     pub written: FxHashSet<usize>,
-    /// The variables whose accesses must keep their order with another's.
+    /// The variables that must be decorated `Aliased`, because their order with another's accesses
+    /// matters.
     pub aliased: FxHashSet<usize>,
-    /// The barriers that a write may precede, or that keep a read from a later write.
+    /// The barriers that must order buffer memory, because a write may precede them, or they
+    /// separate a read from a later write.
     pub ordering_barriers: FxHashSet<usize>,
-    /// The earlier writes that have a place, and the variables of the rest.
+    /// The earlier writes whose places are known.
     writes: Vec<(usize, Place)>,
-    unplaced_writes: Anywhere,
-    /// By their numbers.
+    /// The variables of the other earlier writes.
+    unplaced_writes: Unplaced,
+    /// The reads that are not yet settled, by their numbers.
     reads: FxHashMap<usize, Touch>,
     /// The variables of the reads that are no longer followed one by one.
-    lost_reads: Anywhere,
-    /// By its block, the barriers that unsettled reads cross, with their variables.
+    untracked_reads: Unplaced,
+    /// For each block, its latest barrier that unsettled reads cross, with those reads' variables.
     crossings: FxHashMap<usize, (usize, Vec<usize>)>,
 }
 
 /// Variables that have been touched at places which are not known, so conflict with every other.
 #[derive(Default)]
-struct Anywhere(FxHashSet<usize>);
+struct Unplaced(FxHashSet<usize>);
 
-impl Anywhere {
-    fn meet(&mut self, variable: usize, aliased: &mut FxHashSet<usize>) {
+impl Unplaced {
+    /// Records an access to `variable`. If the set has any other variable, all of them become
+    /// aliased.
+    fn alias_with(&mut self, variable: usize, aliased: &mut FxHashSet<usize>) {
         let Some(&other) = self.0.iter().find(|&&other| other != variable) else { return };
         aliased.extend(self.0.drain().chain([variable]));
         // The rest are aliased already, and any later variable differs from one of these two.
@@ -59,31 +68,33 @@ impl Anywhere {
 }
 
 impl Order {
+    /// Records a read. `number` identifies it to [`Self::settle`].
     pub fn read(&mut self, number: usize, touch: Touch) {
         self.read.insert(touch.0);
-        self.meet_writes(touch);
+        self.check_against_writes(touch);
         if self.reads.len() == MAX_PLACES {
-            self.lost_reads.0.extend(self.reads.drain().map(|(_, (variable, _))| variable));
+            self.untracked_reads.0.extend(self.reads.drain().map(|(_, (variable, _))| variable));
         }
         self.reads.insert(number, touch);
     }
 
-    /// The value of this read has been needed.
+    /// Records that the value of a read has been used, so that it cannot be delayed further.
     pub fn settle(&mut self, number: usize) {
         self.reads.remove(&number);
     }
 
+    /// Records a write, which conflicts with earlier writes and with reads that are not settled.
     pub fn write(&mut self, touch @ (variable, place): Touch) {
         self.written.insert(variable);
-        self.meet_writes(touch);
-        self.lost_reads.meet(variable, &mut self.aliased);
+        self.check_against_writes(touch);
+        self.untracked_reads.alias_with(variable, &mut self.aliased);
         for &read in self.reads.values().filter(|&&read| conflict(read, touch)) {
             self.aliased.extend([read.0, variable]);
         }
         for (_, (barrier, variables)) in self.crossings.drain() {
             self.ordering_barriers.insert(barrier);
             self.aliased.extend(variables.iter().copied().chain([variable]));
-            self.lost_reads.0.extend(variables);
+            self.untracked_reads.0.extend(variables);
         }
         match place {
             Some(place) if self.writes.len() < MAX_PLACES => self.writes.push((variable, place)),
@@ -91,8 +102,9 @@ impl Order {
         }
     }
 
-    fn meet_writes(&mut self, touch: Touch) {
-        self.unplaced_writes.meet(touch.0, &mut self.aliased);
+    /// Marks as aliased this access and each earlier write that it conflicts with.
+    fn check_against_writes(&mut self, touch: Touch) {
+        self.unplaced_writes.alias_with(touch.0, &mut self.aliased);
         for &(variable, place) in &self.writes {
             if conflict((variable, Some(place)), touch) {
                 self.aliased.extend([variable, touch.0]);
@@ -100,9 +112,10 @@ impl Order {
         }
     }
 
-    /// A later barrier of the same block always runs too, so it takes over from this one.
+    /// Records a barrier in `block`. A later barrier of the same block always runs too, so it takes
+    /// over the reads that cross this one.
     pub fn barrier(&mut self, number: usize, block: usize) {
-        if !self.written.is_empty() || !self.lost_reads.0.is_empty() {
+        if !self.written.is_empty() || !self.untracked_reads.0.is_empty() {
             self.ordering_barriers.insert(number);
         }
         // From here on, what other invocations have done counts too, and their places differ.
@@ -114,6 +127,7 @@ impl Order {
     }
 }
 
-fn conflict((a, here): Touch, (b, there): Touch) -> bool {
-    a != b && here.zip(there).is_none_or(|(here, there)| here.may_overlap(there))
+/// Returns whether two accesses would overlap if their different variables were one buffer.
+fn conflict((a, a_place): Touch, (b, b_place): Touch) -> bool {
+    a != b && a_place.zip(b_place).is_none_or(|(a_place, b_place)| a_place.may_overlap(b_place))
 }

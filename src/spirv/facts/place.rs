@@ -1,52 +1,57 @@
-//! Which bits an access touches, and whether another may touch them too.
+//! The alias analysis: which bits an access touches, and whether another may touch them too.
 //!
-//! Two accesses of one *base* are a known distance apart. Any two others can still be told apart by
-//! their *phases*: byte 4 of some aligned 16 is never byte 8 of another.
+//! An address is an unknown *base* plus a constant offset, so two accesses with one base are a
+//! known distance apart. Any two others can still be told apart by alignment. Each lies in a
+//! *window*, an aligned block of up to 16 bytes, at a known *phase*, and byte 4 of one such block
+//! is never byte 8 of another. So `a[4i + 1]` and `b[4j + 2]` cannot overlap, even if `a` and `b`
+//! are the same array of words.
 
 /// The most bytes that one access moves.
 pub const WIDEST: u32 = 16;
 
+/// The memory that one access touches.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
-    /// Those of different spaces never overlap. A kernel's buffers are all one space, as any two of
-    /// them may be the same.
+    /// Places in different spaces never overlap. A kernel's buffers are all one space, because any
+    /// two of them may be the same.
     pub space: usize,
-    /// The number of the unknown part of its address.
+    /// A number that identifies the unknown part of the address.
     pub base: usize,
-    /// The rest, in bytes.
+    /// The constant part of the address, in bytes.
     pub offset: i64,
-    /// Its address is `phase` bytes into a *window*: `window` bytes, at a multiple of their size.
+    /// The size of the window in bytes. The window starts at a multiple of that size.
     pub window: u32,
+    /// The distance in bytes from the start of the window to the address.
     pub phase: u32,
-    /// From its first byte on. They are all in the window.
+    /// A mask of the bits that are touched, counted from the address. All are inside the window.
     pub bits: u128,
     /// Whether it also touches bytes further on, as a matrix does.
     pub has_more: bool,
 }
 
-/// The bits of the first `bytes` bytes.
+/// Returns a mask of the first `bytes` bytes.
 pub(super) fn bits_of(bytes: u32) -> u128 {
     u128::MAX >> (128 - 8 * bytes)
 }
 
 impl Place {
-    /// The offset of its window.
+    /// Returns the offset at which its window starts.
     pub fn start(self) -> i64 {
         self.offset - i64::from(self.phase)
     }
 
-    /// All that it touches, from the start of its window.
+    /// Returns the mask of the bits that it touches, counted from the start of its window.
     pub fn window_bits(self) -> u128 {
         self.bits << (8 * self.phase)
     }
 
-    /// The same bits, as a place that starts with its window.
+    /// Returns a place for the same bits whose address is the start of the window.
     pub fn whole_window(self) -> Self {
         Self { offset: self.start(), phase: 0, bits: self.window_bits(), ..self }
     }
 
-    /// The bits of its window that `other` may touch.
-    pub fn shadow_of(self, other: Self) -> u128 {
+    /// Returns the mask of the bits in its window that `other` may touch.
+    pub fn overlap_mask(self, other: Self) -> u128 {
         if self.space != other.space {
             return 0;
         }
@@ -61,7 +66,7 @@ impl Place {
             };
             return moved & bits_of(self.window);
         }
-        // Only the phase within the smaller window is known of both.
+        // With different bases, only the phases modulo the smaller window can be compared.
         let (mut bits, mut window) = (other.window_bits(), other.window);
         while window > self.window {
             window /= 2;
@@ -75,6 +80,6 @@ impl Place {
     }
 
     pub fn may_overlap(self, other: Self) -> bool {
-        self.shadow_of(other) & self.window_bits() != 0
+        self.overlap_mask(other) & self.window_bits() != 0
     }
 }

@@ -1,9 +1,13 @@
+//! Tests of the analyses. The two largest are randomised checks of soundness: every [`Fact`] must
+//! hold of the real results, and merged accesses must read and write the same bytes as the
+//! originals.
+
 use super::merge::{Access, Coverage, Obstacle, Plan};
 use super::order::Order;
 use super::{Comparison, Fact, Operation, Place, Sum, stores_read_by_loads};
 
-/// A seeded source of numbers below a bound.
-fn dice(mut state: u64) -> impl FnMut(u64) -> u64 {
+/// Returns a seeded generator of numbers below a bound.
+fn random_source(mut state: u64) -> impl FnMut(u64) -> u64 {
     move |bound| {
         state =
             state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
@@ -11,20 +15,23 @@ fn dice(mut state: u64) -> impl FnMut(u64) -> u64 {
     }
 }
 
+/// Returns whether `fact` is true of `number`.
 fn holds(fact: Fact, number: i128) -> bool {
     let (modulus, rest) = fact.residue(1 << 31);
     (fact.least..=fact.most).contains(&number) && number.rem_euclid(modulus.into()) == rest.into()
 }
 
-/// Some evenly spaced i8s, and what holds of all.
-fn some_bytes(roll: &mut impl FnMut(u64) -> u64) -> (Vec<i8>, Fact) {
-    let first = if roll(2) == 0 { roll(9) } else { roll(256) } as i8;
-    let step = [1, 2, 3, 4, 8, 16, 64][roll(7) as usize];
-    let all = Vec::from_iter((0..=roll(6) as i8).map(|n| first.wrapping_add(n.wrapping_mul(step))));
+/// Returns a few evenly spaced `i8`s, and the fact that holds of them all.
+fn some_bytes(random: &mut impl FnMut(u64) -> u64) -> (Vec<i8>, Fact) {
+    let first = if random(2) == 0 { random(9) } else { random(256) } as i8;
+    let step = [1, 2, 3, 4, 8, 16, 64][random(7) as usize];
+    let all =
+        Vec::from_iter((0..=random(6) as i8).map(|n| first.wrapping_add(n.wrapping_mul(step))));
     let fact = all.iter().map(|&n| Fact::exactly(8, n.into())).reduce(Fact::join).unwrap();
     (all, fact)
 }
 
+/// Returns the real result of an operation, if it is defined.
 fn compute(operation: Operation, a: i8, b: i8) -> Option<i8> {
     use Operation::*;
     let (x, y) = (a as u8, b as u8);
@@ -50,10 +57,10 @@ fn compute(operation: Operation, a: i8, b: i8) -> Option<i8> {
 #[test]
 fn every_fact_holds_of_every_result() {
     use Operation::*;
-    let mut roll = dice(1);
+    let mut random = random_source(1);
     for _ in 0..20_000 {
-        let ((lefts, a), (rights, b)) = (some_bytes(&mut roll), some_bytes(&mut roll));
-        let is_signed = roll(2) == 0;
+        let ((lefts, a), (rights, b)) = (some_bytes(&mut random), some_bytes(&mut random));
+        let is_signed = random(2) == 0;
         let by_sign = [
             ShiftRight { is_signed },
             Div { is_signed },
@@ -105,7 +112,7 @@ fn sums_of_the_same_terms_are_a_constant_apart() {
     assert_eq!(b.plus(&Sum::term(1), -4).unwrap().to_constant(), None);
 }
 
-/// Of a whole word, at a base that is a multiple of 16 bytes.
+/// Returns an access of a whole word, from a base that is a multiple of 16 bytes.
 fn word(variable: usize, base: usize, offset: i64, is_store: bool) -> Access {
     let phase = offset as u32 % 16;
     let place =
@@ -164,7 +171,7 @@ fn an_unknown_alignment_keeps_neighbours_apart() {
     assert_eq!((sizes(&plan), plan.obstacles()), (vec![], vec![near, near, far]));
 }
 
-/// Runs the accesses on one buffer, in this order. Gives what each load saw, and then the memory.
+/// Runs the accesses on one buffer, in this order. Returns what each load saw, and then the memory.
 fn trace(accesses: &[Access], bases: &[i64], order: &[usize]) -> Vec<Vec<usize>> {
     let (mut memory, mut seen) = (vec![usize::MAX; 96], vec![Vec::new(); accesses.len()]);
     for &number in order {
@@ -180,17 +187,17 @@ fn trace(accesses: &[Access], bases: &[i64], order: &[usize]) -> Vec<Vec<usize>>
 
 #[test]
 fn merging_changes_no_value_wherever_the_bases_are() {
-    let (mut roll, mut merged) = (dice(2), 0);
+    let (mut random, mut merged) = (random_source(2), 0);
     for _ in 0..20_000 {
-        let windows = [16, 16, [4, 8, 16][roll(3) as usize]];
-        let bases = windows.map(|window| (roll(3) * window) as i64);
-        let accesses = Vec::from_iter((0..2 + roll(12)).map(|_| {
-            let (base, offset) = (roll(3) as usize, 4 * roll(5) as u32);
-            let access = word(roll(2) as usize, base, offset.into(), roll(2) == 0);
-            let bits = [0xffff_ffff, 0xffff_ffff, 0xffff, 0xffff_0000, 0xff00][roll(5) as usize];
+        let windows = [16, 16, [4, 8, 16][random(3) as usize]];
+        let bases = windows.map(|window| (random(3) * window) as i64);
+        let accesses = Vec::from_iter((0..2 + random(12)).map(|_| {
+            let (base, offset) = (random(3) as usize, 4 * random(5) as u32);
+            let access = word(random(2) as usize, base, offset.into(), random(2) == 0);
+            let bits = [0xffff_ffff, 0xffff_ffff, 0xffff, 0xffff_0000, 0xff00][random(5) as usize];
             let window = windows[base] as u32;
             let place = Place { window, phase: offset % window, bits, ..access.place };
-            Access { place, widest: if roll(8) == 0 { 0 } else { 16 }, ..access }
+            Access { place, widest: if random(8) == 0 { 0 } else { 16 }, ..access }
         }));
         let plan = Plan::new(&accesses, false);
         let pieces = plan.piece_of_each();

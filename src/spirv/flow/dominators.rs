@@ -1,16 +1,22 @@
-//! Which nodes of a graph lie on every path to which others.
+//! The dominator tree of a control-flow graph. A node *dominates* another if every path from the
+//! entry to the other passes through it.
+//!
+//! The tree is found by the iterative algorithm of Cooper, Harvey and Kennedy ("A Simple, Fast
+//! Dominance Algorithm"). It is then numbered in preorder, so that a query is one test of a range.
+//! A graph is the list of each node's successors, and node 0 is its entry.
 
 use std::ops::Range;
 
+/// A dominator tree that answers queries in constant time.
 pub struct Dominators {
-    /// Each node's subtree of the dominator tree, as a range in preorder. None if it is unreachable.
+    /// Each node's subtree as a range of preorder numbers, or `None` if the node is unreachable.
     subtrees: Vec<Option<Range<usize>>>,
-    /// Each node's nearest dominator.
+    /// Each node's immediate dominator. It is 0 for the entry and for unreachable nodes.
     pub immediate: Vec<usize>,
 }
 
 impl Dominators {
-    /// Node 0 is the entry. This is the iterative algorithm of Cooper, Harvey and Kennedy.
+    /// Computes the tree of a graph that has at least one node.
     pub fn new(successors: &[Vec<usize>]) -> Self {
         let order = postorder(successors);
         let mut rank = vec![0; successors.len()];
@@ -19,7 +25,8 @@ impl Dominators {
             rank[node] = number;
             successors[node].iter().for_each(|&next| predecessors[next].push(number));
         }
-        // From here on a node is its rank, so a dominator is greater than what it dominates.
+        // From here on a node is named by its postorder number, so a dominator is greater than the
+        // nodes that it dominates.
         let entry = order.len() - 1;
         let mut parents = vec![None; order.len()];
         parents[entry] = Some(entry);
@@ -54,12 +61,12 @@ impl Dominators {
         Self { subtrees, immediate }
     }
 
-    /// How many nodes it dominates.
+    /// Returns how many nodes `node` dominates, including itself.
     pub fn count(&self, node: usize) -> usize {
         self.subtrees[node].as_ref().map_or(0, Range::len)
     }
 
-    /// Every node dominates one that is unreachable.
+    /// Returns whether `a` dominates `b`. Every node dominates one that is unreachable.
     pub fn dominates(&self, a: usize, b: usize) -> bool {
         self.subtrees[b]
             .as_ref()
@@ -67,6 +74,7 @@ impl Dominators {
     }
 }
 
+/// Returns the nodes that are reachable from node 0, in depth-first postorder.
 pub fn postorder(successors: &[Vec<usize>]) -> Vec<usize> {
     let (mut order, mut is_seen) = (Vec::new(), vec![false; successors.len()]);
     let mut path = vec![(0, successors[0].iter())];

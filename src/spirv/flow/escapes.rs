@@ -1,19 +1,32 @@
 //! Makes a result of each value that is used outside the region that defines it.
+//!
+//! SPIR-V requires only that a definition dominate its uses, but an MLIR value is invisible outside
+//! its region. So an *escaping* value becomes a result of each region between its definition and
+//! its use, under the same id:
+//!
+//! ```text
+//! loop { %x = ... }            %x = loop { %x = ...  merge(%x) }
+//! use %x                       use %x
+//! ```
 
 use rustc_hash::FxHashSet;
 
 use super::dominators::Dominators;
-use super::{Argument, Budget, Fault, Place, Region, Step, Target, Typed, Values, edges_to_merge};
+use super::graph::{
+    Argument, Budget, Fault, Place, Region, Step, Target, Typed, Values, edges_to_merge,
+};
 use crate::spirv::words::Id;
 
+/// Adds results to `regions` for all escaping values. `places` has the node that holds each block.
 pub fn route(
     regions: &mut [Region],
     places: &[Option<Place>],
     values: &impl Values,
     budget: &mut Budget,
 ) -> Result<(), Fault> {
-    // For each region, the values that leave it and the nodes that they come from.
-    let mut leaving = Vec::new();
+    // This collects each escaping value once for each region that it leaves, with a sort key that
+    // starts with that region and the node that the value comes from.
+    let mut escaping = Vec::new();
     let mut seen = FxHashSet::default();
     let mut note_use = |id: Id, user: usize| {
         let Some(definition) = values.definition(id) else { return };
@@ -21,7 +34,7 @@ pub fn route(
         while !(place.region..regions[place.region].end).contains(&user) {
             if seen.insert((id, place.region)) {
                 let order = (place.region, place.node, definition.is_phi, definition.position);
-                leaving.push((order, Typed { id, ty: definition.ty }));
+                escaping.push((order, Typed { id, ty: definition.ty }));
             }
             place = regions[place.region].parent;
         }
@@ -45,14 +58,16 @@ pub fn route(
             bound.chain(node.exit.operand).chain(passed).for_each(|id| note_use(id, number));
         }
     }
-    leaving.sort_unstable_by_key(|&(order, _)| order);
-    for group in leaving.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
+    escaping.sort_unstable_by_key(|&(order, _)| order);
+    for group in escaping.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
         let values = group.iter().map(|&((_, node, ..), value)| (node, value));
         add_results(&mut regions[group[0].0.0], values, budget)?;
     }
     Ok(())
 }
 
+/// Makes results of `values`, each of which comes with the node that defines it. One that does not
+/// dominate the merge becomes a parameter of the merge.
 fn add_results(
     region: &mut Region,
     values: impl Iterator<Item = (usize, Typed)>,
@@ -68,19 +83,19 @@ fn add_results(
         .iter()
         .map(|node| node.exit.edges.iter().map(|edge| number(edge.to)).collect());
     let dominators = Dominators::new(&Vec::from_iter(successors.chain([Vec::new()])));
-    let is_leaving =
+    let branches_to_merge =
         |node: &usize| region.nodes[*node].exit.edges.iter().any(|edge| number(edge.to) == merge);
-    let leaving = Vec::from_iter((0..merge).filter(is_leaving));
+    let escaping = Vec::from_iter((0..merge).filter(branches_to_merge));
     let edges = edges_to_merge(&region.nodes);
     for (source, value) in values {
         if dominators.dominates(source, merge) {
             region.passed.push(value);
             continue;
         }
-        // Whoever takes a path that skips the definition does not come to a use.
+        // A path that skips the definition never reaches a use, so it can pass an undefined value.
         budget.spend(1, edges, region.header)?;
         region.parameters.push(value);
-        for &node in &leaving {
+        for &node in &escaping {
             let argument = if dominators.dominates(source, node) {
                 Argument::Id(value.id)
             } else {

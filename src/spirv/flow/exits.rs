@@ -1,12 +1,22 @@
-//! Gives a region one way out, and a loop one way back.
+//! Gives a region one way out, and a loop one back edge, as MLIR's structured ops require.
+//!
+//! A `break` or `continue` from an inner construct is an *early exit*. It is redirected to the
+//! construct's own merge, which gains a flag for it and a copy of its target's phis. With one early
+//! exit, the edges change like this:
+//!
+//! ```text
+//! to the merge block, with a       merge(a, false, undef)
+//! to the early exit, with b        merge(undef, true, b)
+//! ```
 
-use super::{Argument, Arguments, Edge, Exit, Node, Target, Typed, ids};
+use super::graph::{Argument, Arguments, Edge, Exit, Node, Target, Typed, ids};
 
 /// A loop's header is its second node, after the one that enters it.
 const HEADER: Target = Target::Node(1);
 
-/// Makes every edge to the merge say which exit it is for, and gives the merge's parameters.
-/// Each early exit has a flag, and the values for its target's phis.
+/// Makes every edge to the merge say which exit it is for, and returns the merge's parameters.
+/// `carried` stands for the merge block's own phis. Each of `early` is a target block, its flag,
+/// and the values for its phis.
 pub fn join_exits(
     nodes: &mut Vec<Node>,
     carried: &[Typed],
@@ -35,7 +45,8 @@ pub fn join_exits(
     parameters
 }
 
-/// A phi cannot tell two edges from one block apart, so all exits but one get a block between.
+/// Splits edges so that `node` branches directly to the merge for only one exit, because a phi
+/// cannot tell two edges from one block apart.
 fn separate_exits(nodes: &mut Vec<Node>, node: usize) {
     let mut edges = std::mem::take(&mut nodes[node].exit.edges);
     let mut routes = Vec::new();
@@ -57,7 +68,8 @@ fn separate_exits(nodes: &mut Vec<Node>, node: usize) {
     nodes[node].exit.edges = edges;
 }
 
-/// Leaves one node, listed last, that branches back. `parameters` are for it, if it must be new.
+/// Ensures that exactly one node branches back to the header, and that it is listed last. If a new
+/// node is needed for that, it gets `parameters`.
 pub fn close_loop(nodes: &mut Vec<Node>, parameters: Vec<Typed>) {
     let goes_back = |node: &Node| node.exit.edges.iter().any(|edge| edge.to == HEADER);
     let stays_inside = |edge: &Edge| edge.to != HEADER && edge.to != Target::Merge(0);

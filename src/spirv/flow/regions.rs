@@ -1,24 +1,36 @@
-//! Finds each region's nodes, breadth first from its header.
+//! Assigns each block of a function to the region of its innermost construct.
 //!
-//! Where MLIR's own deserializer succeeds, the nodes are the blocks that it makes.
+//! A construct is searched breadth first from its header, up to its merge block (SPIR-V
+//! specification, "Structured Control Flow"). An inner construct is searched recursively, and
+//! becomes a single step of a node. Its merge block then usually continues that same node:
+//!
+//! ```text
+//! A: selection, merge C, to B or C        region 0: one node with A, region 1 and C
+//! B: to C                                 region 1: A's branch, and a node with B
+//! C: return
+//! ```
+//!
+//! An edge to the merge, header or continue target of an outer construct is an early exit, which
+//! [`super::exits`] reroutes. Where MLIR's own deserializer succeeds, the nodes are the blocks that
+//! it makes.
 
 use std::collections::VecDeque;
 
 use super::exits::{close_loop, join_exits};
-use super::{
+use super::graph::{
     Argument, Arguments, Block, Budget, Edge, Exit, FLAG_TYPE, Fault, MAX_NESTING, Merge, Node,
     Place, Region, Step, Target, Typed, Values, edges_to_merge, ids,
 };
 use crate::spirv::words::Id;
 
-/// The regions, and where each reachable block's body went.
+/// Returns the regions, and the node that holds each reachable block's body.
 pub fn find(
     blocks: &mut [Block],
     values: &impl Values,
     last_id: &mut Id,
     budget: &mut Budget,
 ) -> Result<(Vec<Region>, Vec<Option<Place>>), Fault> {
-    let mut states = vec![State::default(); blocks.len()];
+    let mut states = vec![BlockState::default(); blocks.len()];
     for block in blocks.iter() {
         block.edges.iter().for_each(|&(target, _)| states[target].entries += 1);
         block.merge.iter().for_each(|merge| states[merge.block].is_merge = true);
@@ -33,7 +45,7 @@ pub fn find(
         last_id,
         budget,
     };
-    let mut body = Open::new(0, None, 0);
+    let mut body = OpenRegion::new(0, None, 0);
     finder.states[0].claim = Claim::Inline;
     body.add(Vec::new(), 0, Start::Body(0));
     finder.fill_all(&mut body)?;
@@ -42,8 +54,9 @@ pub fn find(
     Ok((finder.regions, finder.places))
 }
 
+/// What the search knows about one block.
 #[derive(Clone, Default)]
-struct State {
+struct BlockState {
     claim: Claim,
     /// How many edges lead to it.
     entries: usize,
@@ -52,41 +65,46 @@ struct State {
     exit_of: usize,
 }
 
+/// Whether a block has been given to a node yet.
 #[derive(Clone, Copy, Default)]
 enum Claim {
     #[default]
     None,
     /// It starts this node.
     Start(Place),
-    /// It goes on from another block within a node, so no edge can reach it.
+    /// It continues another block within a node, so no edge can reach it.
     Inline,
 }
 
-/// What a node does next.
+/// The next thing to add to a node.
 #[derive(Clone, Copy)]
 enum Start {
-    /// Comes to a block, whose phis are bound.
+    /// A block whose phis are already bound. It may turn out to start with a construct.
     Enter(usize),
+    /// A block's instructions.
     Body(usize),
     /// The construct that this block heads.
     Construct(usize),
 }
 
 /// A region whose nodes are still being found.
-struct Open {
+struct OpenRegion {
+    /// Its index among the regions.
     number: usize,
-    /// Its header, and that block's merge instruction.
+    /// Its header and that block's merge instruction, or `None` for the function's body.
     construct: Option<(usize, Merge)>,
     depth: usize,
     nodes: Vec<Node>,
+    /// The nodes that are still to be filled in.
     pending: VecDeque<(usize, Start)>,
     /// The blocks beyond its merge that edges lead to.
     early_exits: Vec<usize>,
-    /// The node into which a continue construct is to be fused.
+    /// The node into which the blocks of a continue construct are concatenated, because MLIR's loop
+    /// has only one continue block.
     fused: Option<usize>,
 }
 
-impl Open {
+impl OpenRegion {
     fn new(number: usize, construct: Option<(usize, Merge)>, depth: usize) -> Self {
         Self {
             number,
@@ -99,24 +117,28 @@ impl Open {
         }
     }
 
-    fn add_idle(&mut self, parameters: Vec<Typed>, block: usize) -> usize {
-        // MLIR lists a function's blocks as it first hears of them, and a construct's as it reaches them.
+    /// Adds an empty node, and returns its index.
+    fn add_node(&mut self, parameters: Vec<Typed>, block: usize) -> usize {
+        // MLIR orders a function's blocks by their first mention, and a construct's in the order
+        // that it reaches them.
         let rank = if self.construct.is_some() { self.nodes.len() } else { block };
         self.nodes.push(Node { parameters, rank, ..Node::default() });
         self.nodes.len() - 1
     }
 
+    /// Adds a node, and queues it to be filled in from `start`.
     fn add(&mut self, parameters: Vec<Typed>, block: usize, start: Start) -> usize {
-        let node = self.add_idle(parameters, block);
+        let node = self.add_node(parameters, block);
         self.pending.push_back((node, start));
         node
     }
 }
 
+/// The state of the search over one function.
 struct Finder<'f, V> {
     blocks: &'f mut [Block],
     values: &'f V,
-    states: Vec<State>,
+    states: Vec<BlockState>,
     places: Vec<Option<Place>>,
     regions: Vec<Region>,
     last_id: &'f mut Id,
@@ -124,7 +146,8 @@ struct Finder<'f, V> {
 }
 
 impl<V: Values> Finder<'_, V> {
-    fn fill_all(&mut self, open: &mut Open) -> Result<(), Fault> {
+    /// Fills in the queued nodes of a region, and those that they lead to.
+    fn fill_all(&mut self, open: &mut OpenRegion) -> Result<(), Fault> {
         while let Some((mut node, start)) = open.pending.pop_front() {
             let mut next = Some(start);
             while let Some(start) = next {
@@ -145,6 +168,8 @@ impl<V: Values> Finder<'_, V> {
         self.blocks[block].merge.is_some_and(|merge| merge.continue_target.is_some())
     }
 
+    /// Returns whether a block has nothing to emit before the construct that it heads. A loop's
+    /// header always belongs inside its region.
     fn starts_with_construct(&self, number: usize) -> bool {
         let block = &self.blocks[number];
         let arguments = block.edges.iter().flat_map(|(_, arguments)| arguments.iter().copied());
@@ -158,12 +183,19 @@ impl<V: Values> Finder<'_, V> {
                     .any(|value| matches!(value, Argument::Id(id) if self.values.is_remade(id)))
     }
 
-    fn body(&mut self, open: &mut Open, node: usize, block: usize) -> Result<Option<Start>, Fault> {
+    /// Adds a block's instructions to `node`. Returns what continues that node, or `None` if it has
+    /// been ended.
+    fn body(
+        &mut self,
+        open: &mut OpenRegion,
+        node: usize,
+        block: usize,
+    ) -> Result<Option<Start>, Fault> {
         open.nodes[node].steps.push(Step::Body(block));
         self.places[block] = Some(Place { region: open.number, node });
         match (self.blocks[block].merge, &self.blocks[block].edges[..]) {
             (Some(merge @ Merge { continue_target: None, .. }), _) => {
-                self.make_operands_early(&mut open.nodes[node], block);
+                self.hoist_constants(&mut open.nodes[node], block);
                 if open.fused == Some(node) {
                     return Ok(Some(Start::Construct(block)));
                 }
@@ -178,8 +210,9 @@ impl<V: Values> Finder<'_, V> {
         Ok(None)
     }
 
-    /// A selection's first block holds only its terminator, so that one's constants come before.
-    fn make_operands_early(&mut self, node: &mut Node, block: usize) {
+    /// Binds the constants that a header's terminator uses before the selection, whose first block
+    /// may hold only that terminator.
+    fn hoist_constants(&mut self, node: &mut Node, block: usize) {
         let Block { operand, edges, .. } = &mut self.blocks[block];
         let arguments =
             edges.iter_mut().flat_map(|(_, arguments)| arguments).filter_map(|argument| {
@@ -195,15 +228,21 @@ impl<V: Values> Finder<'_, V> {
         }
     }
 
-    fn is_free(&self, block: usize) -> bool {
-        matches!(self.states[block], State { claim: Claim::None, exit_of: 0, .. })
+    /// Returns whether a block is in no node yet, and is not an exit of an open region.
+    fn is_unclaimed(&self, block: usize) -> bool {
+        matches!(self.states[block], BlockState { claim: Claim::None, exit_of: 0, .. })
     }
 
-    fn can_fuse(&self, open: &Open, node: usize, target: usize) -> bool {
+    /// Returns whether `target` can be appended to `node`, which must be the fused continue node
+    /// and the only way into it.
+    fn can_fuse(&self, open: &OpenRegion, node: usize, target: usize) -> bool {
         let entries = 1 + usize::from(self.is_loop(target));
-        open.fused == Some(node) && self.is_free(target) && self.states[target].entries <= entries
+        open.fused == Some(node)
+            && self.is_unclaimed(target)
+            && self.states[target].entries <= entries
     }
 
+    /// Appends `target` to `node`, and binds its phis to `arguments`.
     fn fuse(&mut self, node: &mut Node, target: usize, arguments: Arguments) -> Start {
         self.states[target].claim = Claim::Inline;
         for (phi, argument) in self.blocks[target].phis.iter().zip(arguments) {
@@ -214,9 +253,11 @@ impl<V: Values> Finder<'_, V> {
         Start::Enter(target)
     }
 
-    fn terminator(&mut self, open: &mut Open, block: usize) -> Result<Exit, Fault> {
+    /// Converts a block's terminator to the exit of a node.
+    fn terminator(&mut self, open: &mut OpenRegion, block: usize) -> Result<Exit, Fault> {
         let edges = std::mem::take(&mut self.blocks[block].edges);
-        // With one plain way in, a continue construct can stay as it is, and its last block takes its place.
+        // A continue construct that is entered by a single plain branch needs no fusing. Its last
+        // block becomes the continue block.
         let merge = open.construct.map(|(_, merge)| merge.block);
         let is_plain = edges.iter().filter(|(target, _)| Some(*target) != merge).count() == 1;
         let edges = edges
@@ -226,15 +267,17 @@ impl<V: Values> Finder<'_, V> {
         Ok(Exit { block: Some(block), operand: self.blocks[block].operand, edges })
     }
 
+    /// Converts an edge to the block `target`, and queues a node for that block if it is new.
+    /// `is_plain` tells that the branch has no other target but the merge.
     fn edge(
         &mut self,
-        open: &mut Open,
+        open: &mut OpenRegion,
         target: usize,
         arguments: Arguments,
         is_plain: bool,
     ) -> Result<Edge, Fault> {
         let continue_target = open.construct.and_then(|(_, merge)| merge.continue_target);
-        let State { claim, exit_of, entries, .. } = self.states[target];
+        let BlockState { claim, exit_of, entries, .. } = self.states[target];
         let to = match (open.construct, claim) {
             (Some((_, merge)), _) if merge.block == target => Target::Merge(0),
             (Some((header, _)), _) if header == target && continue_target.is_some() => {
@@ -264,15 +307,17 @@ impl<V: Values> Finder<'_, V> {
         Ok(Edge { to, arguments })
     }
 
-    /// Adds the construct as a step, and then the branches to wherever it was left for.
+    /// Adds the construct at `header` as a step of `node`, and then a branch on the flag of each of
+    /// its early exits. `node` is advanced past those branches. Returns what continues it, if
+    /// anything.
     fn construct(
         &mut self,
-        open: &mut Open,
+        open: &mut OpenRegion,
         node: &mut usize,
         header: usize,
     ) -> Result<Option<Start>, Fault> {
         let merge = self.blocks[header].merge.expect("a header has a merge instruction");
-        let is_inline = self.is_free(merge.block) && !self.is_loop(merge.block);
+        let is_inline = self.is_unclaimed(merge.block) && !self.is_loop(merge.block);
         let carried = if is_inline {
             self.blocks[merge.block].phis.clone()
         } else {
@@ -282,22 +327,23 @@ impl<V: Values> Finder<'_, V> {
             self.states[merge.block].claim = Claim::Inline;
         }
         let mut inner = self.region(header, merge, open.depth + 1)?;
-        let mut onward = Vec::new();
+        let mut early_exits = Vec::new();
         for &target in &inner.early_exits {
             *self.last_id += 1;
-            onward.push((
+            early_exits.push((
                 target,
                 Typed { id: *self.last_id, ty: FLAG_TYPE },
                 self.copy_phis(target),
             ));
         }
-        if !onward.is_empty() {
-            let count =
-                onward.iter().fold(carried.len(), |count, (.., values)| count + 1 + values.len());
+        if !early_exits.is_empty() {
+            let count = early_exits
+                .iter()
+                .fold(carried.len(), |count, (.., values)| count + 1 + values.len());
             self.budget.spend(count, edges_to_merge(&inner.nodes), header)?;
         }
-        let parameters = join_exits(&mut inner.nodes, &carried, &onward);
-        let reaches_merge = onward.is_empty()
+        let parameters = join_exits(&mut inner.nodes, &carried, &early_exits);
+        let reaches_merge = early_exits.is_empty()
             || inner
                 .nodes
                 .iter()
@@ -311,13 +357,13 @@ impl<V: Values> Finder<'_, V> {
             open.nodes[*node].rank = merge.block;
         }
 
-        for (number, (target, flag, values)) in onward.iter().enumerate() {
+        for (number, (target, flag, values)) in early_exits.iter().enumerate() {
             let taken = self.edge(open, *target, ids(values), false)?;
-            if !reaches_merge && number + 1 == onward.len() {
+            if !reaches_merge && number + 1 == early_exits.len() {
                 open.nodes[*node].exit = Exit::jump(taken);
                 return Ok(None);
             }
-            let next = open.add_idle(Vec::new(), merge.block);
+            let next = open.add_node(Vec::new(), merge.block);
             let edges = [taken, Edge { to: Target::Node(next), arguments: Arguments::new() }];
             open.nodes[*node].exit =
                 Exit { block: None, operand: Some(flag.id), edges: edges.into_iter().collect() };
@@ -333,16 +379,17 @@ impl<V: Values> Finder<'_, V> {
         Ok(None)
     }
 
-    fn region(&mut self, header: usize, merge: Merge, depth: usize) -> Result<Open, Fault> {
+    /// Finds the nodes of the construct at `header`, which is nested `depth` deep.
+    fn region(&mut self, header: usize, merge: Merge, depth: usize) -> Result<OpenRegion, Fault> {
         if depth > MAX_NESTING {
             return Err(Fault::TooDeep(header));
         }
-        let mut open = Open::new(self.regions.len(), Some((header, merge)), depth);
+        let mut open = OpenRegion::new(self.regions.len(), Some((header, merge)), depth);
         self.regions.push(Region::default());
         let exits =
             [Some(merge.block), merge.continue_target, merge.continue_target.and(Some(header))];
         exits.iter().flatten().for_each(|&block| self.states[block].exit_of += 1);
-        let entry = open.add_idle(Vec::new(), header);
+        let entry = open.add_node(Vec::new(), header);
         if merge.continue_target.is_some() {
             let phis = self.blocks[header].phis.clone();
             let arguments = ids(&phis);
@@ -360,7 +407,7 @@ impl<V: Values> Finder<'_, V> {
         Ok(open)
     }
 
-    /// New values of the types of a block's phis.
+    /// Returns new values that have the types of a block's phis.
     fn copy_phis(&mut self, block: usize) -> Vec<Typed> {
         let copy = |phi: &Typed| {
             *self.last_id += 1;

@@ -1,12 +1,25 @@
-//! The block of memory that a variable, or an address, stands for.
+//! Finds the *block* of a buffer variable, which is the struct that describes the buffer's bytes,
+//! and lays it out.
+//!
+//! Vulkan requires a buffer variable to be a struct decorated `Block`, or an array of those with a
+//! descriptor each ("Descriptor Set Interface"). Any other type must be wrapped in a struct:
+//!
+//! ```text
+//! ptr<struct<(f32)>, StorageBuffer>              the struct is the block
+//! ptr<array<4 x struct<(f32)>>, StorageBuffer>   four buffers, and the struct is each one's block
+//! ptr<rtarray<f32>, StorageBuffer>               the block is struct<(rtarray<f32>)>
+//! ```
 
-use super::{Fault, Layout, LayoutError, RuleChoice, Rules};
+use super::error::{Fault, LayoutError};
+use super::rules::{RuleChoice, Rules};
+use super::tree::Layout;
 use crate::spirv::StorageClassExt;
 use crate::spirv::{Definitions, StorageClass, Type};
 
+/// A buffer's block, with the rules that it was laid out by.
 pub struct Buffer {
     pub rules: Rules,
-    /// Of one block.
+    /// The layout of one block, even if the variable is an array of them.
     pub layout: Layout,
     pub wrapping: Wrapping,
 }
@@ -14,14 +27,17 @@ pub struct Buffer {
 /// How a variable's type differs from its block's.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wrapping {
+    /// The variable's type is the block.
     None,
-    /// It is an array of blocks, each with a descriptor of its own; of this length, if that is fixed.
+    /// It is an array of blocks with a descriptor each, and has this length unless it is a runtime
+    /// array.
     Descriptors(Option<u32>),
-    /// It is no struct with members, so it must become the only member of one.
+    /// It is not a struct with members, so it must become the only member of one.
     Missing,
 }
 
 impl Wrapping {
+    /// Classifies the type of a variable in `class`.
     pub fn of(pointee: &Type, class: StorageClass, definitions: &Definitions) -> Self {
         let is_struct = |ty| matches!(definitions.resolve(ty), Type::Struct(_));
         // MLIR cannot spell an empty struct that is a Block.
@@ -44,7 +60,7 @@ impl Wrapping {
 }
 
 impl Buffer {
-    /// None if the host does not see a variable of this pointee and class.
+    /// Lays out the block of a variable. Returns `None` if such a variable is not a buffer.
     pub fn of_variable(
         pointee: &Type,
         class: StorageClass,
@@ -64,6 +80,8 @@ impl Buffer {
             _ => pointee.clone(),
         };
         let buffer = Self::behind_pointer(&block, class, choice, definitions)?;
+        // These cannot end in a runtime array (VUID-StandaloneSpirv-OpTypeRuntimeArray-04680, and
+        // VUID-RuntimeSpirv-shaderUniformBufferUnsizedArray-11806 for a uniform buffer).
         let is_fixed = class == StorageClass::PushConstant
             || class == StorageClass::Uniform && !buffer.layout.ty.is_decorated("BufferBlock");
         if let Type::Struct(body) = &buffer.layout.ty
@@ -77,13 +95,15 @@ impl Buffer {
         Ok(Some(Self { wrapping, ..buffer }))
     }
 
-    /// Workgroup memory has a layout only where a struct asks for it, by being a `Block`.
+    /// Returns whether a `pointee` in `class` needs a layout. In workgroup memory only a `Block`
+    /// does (`SPV_KHR_workgroup_memory_explicit_layout`).
     pub fn is_in(pointee: &Type, class: StorageClass, definitions: &Definitions) -> bool {
         class.is_buffer()
             || class == StorageClass::Workgroup
                 && definitions.resolve(pointee).is_decorated("Block")
     }
 
+    /// Lays out what a pointer points at, as it is, with no wrapping.
     pub fn behind_pointer(
         pointee: &Type,
         class: StorageClass,

@@ -1,105 +1,85 @@
-//! What each of a module's types becomes when its buffers are laid out for Vulkan.
+//! Works out what each of a module's types becomes when its buffers are laid out.
 //!
-//! The calculator stops at pointers and knows nothing of `Block`. This follows
-//! pointers, marks outermost structs, and takes layout off memory that may have none.
+//! [`Layout::of`] stops at pointers and knows nothing of `Block`. The [`Decorator`] follows
+//! pointers, marks each buffer's outermost struct, and removes layout from memory that must have
+//! none (VUID-StandaloneSpirv-None-10684).
 //!
-//! A named struct's body is fixed once and for all in MLIR, so each *form* of it
-//! that differs from the original needs a name of its own: `Light_std430`.
+//! In MLIR the body of a named struct can never change, so each [`Form`] of it that differs from
+//! the original needs a new name:
+//!
+//! ```text
+//! ptr<struct<Light, (f32)>, StorageBuffer>
+//! ptr<struct<Light_std430_block, (f32 [0]), Block>, StorageBuffer>
+//! ```
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::upstream::lacks_layout;
-use super::{Buffer, LayoutError, RuleChoice, Rules, Wrapping};
+use super::buffer::{Buffer, Wrapping};
+use super::error::LayoutError;
+use super::form::{
+    BLOCK_DECORATIONS, Form, MATRIX_DECORATIONS, has_layout, is_block, lacks_layout,
+};
+use super::rules::{RuleChoice, Rules};
+use super::tree::Layout;
 use crate::spirv::StorageClassExt;
 use crate::spirv::{Definitions, StorageClass, Struct, Type, decoration_name};
 
-const BLOCK_DECORATIONS: [&str; 2] = ["Block", "BufferBlock"];
-const MATRIX_DECORATIONS: [&str; 3] = ["RowMajor", "ColMajor", "MatrixStride"];
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Form {
-    /// As written, but for what its pointers point at.
-    Value,
-    /// With no offsets or strides.
-    Plain,
-    /// With the numbers that it lacked, by upstream's rules.
-    Completed,
-    /// The same, as a `Block`.
-    Descriptor,
-    Inner(Rules),
-    Block(Rules),
-}
-
-impl Form {
-    fn of_parts(self) -> Self {
-        match self {
-            Self::Block(rules) => Self::Inner(rules),
-            Self::Descriptor => Self::Completed,
-            _ => self,
-        }
-    }
-
-    fn suffix(self) -> String {
-        match self {
-            Self::Value => "value".into(),
-            Self::Plain => "plain".into(),
-            Self::Completed => "laid_out".into(),
-            Self::Descriptor => "block".into(),
-            Self::Inner(rules) => rules.to_string(),
-            Self::Block(rules) => format!("{rules}_block"),
-        }
-    }
-}
-
-/// Takes and gives open types.
+/// Converts the types of one module. All that it takes and returns are in open form (see
+/// [`Definitions`]).
 pub struct Decorator {
     choice: RuleChoice,
+    /// The new name of each named struct in each form that changes it.
     renamed: FxHashMap<(Rc<str>, Form), Rc<str>>,
+    /// The named structs that the current round has reached, which ends the recursion in a cycle.
     visited: FxHashSet<(Rc<str>, Form)>,
 }
 
-pub(super) type Decorated = Result<Type, LayoutError>;
+/// A converted type, or the reason that it cannot be laid out.
+type Decorated = Result<Type, LayoutError>;
 
 impl Decorator {
     pub fn new(choice: RuleChoice) -> Self {
         Self { choice, renamed: FxHashMap::default(), visited: FxHashSet::default() }
     }
 
+    /// Returns whether it follows Vulkan's rules rather than upstream's.
     pub fn is_for_vulkan(&self) -> bool {
         self.choice != RuleChoice::Everywhere(Rules::Upstream)
     }
 
-    /// For the type of a variable, which is a pointer, or of a specialization constant.
+    /// Converts the type of a global variable, which is a pointer, or of a specialization constant.
     pub fn symbol(&mut self, ty: &Type, definitions: &mut Definitions) -> Decorated {
         let Type::Pointer(pointee, class) = ty else {
             let form = if self.is_for_vulkan() { Form::Plain } else { Form::Value };
-            return self.settled(|this| this.convert(ty, form, definitions));
+            return self.to_fixed_point(|this| this.convert(ty, form, definitions));
         };
         if !self.is_for_vulkan() {
             let pointee =
-                self.settled(|this| this.upstream_variable(pointee, *class, definitions))?;
+                self.to_fixed_point(|this| this.upstream_variable(pointee, *class, definitions))?;
             return Ok(pointee.pointer(*class));
         }
         let Some(buffer) = Buffer::of_variable(pointee, *class, self.choice, definitions)? else {
             return self.value(ty, definitions);
         };
         let form = Form::Block(buffer.rules);
-        let block = self.settled(|this| this.convert(&buffer.layout.ty, form, definitions))?;
+        let block =
+            self.to_fixed_point(|this| this.convert(&buffer.layout.ty, form, definitions))?;
         Ok(match buffer.wrapping {
             Wrapping::Descriptors(length) => block.array(length, 0).pointer(*class),
             _ => block.pointer(*class),
         })
     }
 
-    /// For a value whose type follows from no variable's.
+    /// Converts the type of a value that is not derived from a variable.
     pub fn value(&mut self, ty: &Type, definitions: &mut Definitions) -> Decorated {
-        self.settled(|this| this.convert(ty, Form::Value, definitions))
+        self.to_fixed_point(|this| this.convert(ty, Form::Value, definitions))
     }
 
-    /// A struct in a cycle is referred to before it is known to change, so go round until no more do.
-    fn settled(&mut self, mut convert: impl FnMut(&mut Self) -> Decorated) -> Decorated {
+    /// Repeats `convert` until it renames no more structs. One round is not enough, because a
+    /// struct in a cycle is referred to before it is known to change.
+    fn to_fixed_point(&mut self, mut convert: impl FnMut(&mut Self) -> Decorated) -> Decorated {
         loop {
             let before = self.renamed.len();
             self.visited.clear();
@@ -110,13 +90,9 @@ impl Decorator {
         }
     }
 
-    /// Unless the form is `Value` or `Plain`, `ty` lacks no numbers.
-    pub(super) fn convert(
-        &mut self,
-        ty: &Type,
-        form: Form,
-        definitions: &mut Definitions,
-    ) -> Decorated {
+    /// Returns `ty` in the given form. Unless that is `Value` or `Plain`, `ty` must already have
+    /// all its offsets and strides.
+    fn convert(&mut self, ty: &Type, form: Form, definitions: &mut Definitions) -> Decorated {
         match definitions.resolve(ty).clone() {
             Type::Pointer(pointee, class) => {
                 Ok(self.pointee(&pointee, class, definitions)?.pointer(class))
@@ -133,6 +109,7 @@ impl Decorator {
         }
     }
 
+    /// Converts the pointee of a pointer in `class`, which decides its form.
     fn pointee(
         &mut self,
         ty: &Type,
@@ -162,6 +139,8 @@ impl Decorator {
         self.convert(&layout.ty, form, definitions)
     }
 
+    /// Converts a named struct, defines the result under a new name if it differs, and returns a
+    /// reference to it.
     fn named(
         &mut self,
         name: &Rc<str>,
@@ -181,14 +160,17 @@ impl Decorator {
             let new = self.body(body, form, definitions)?;
             if !matches!(definitions.resolve(&reference), Type::Struct(old) if **old == new) {
                 let stem = format!("{name}_{}", key.1.suffix());
-                let name =
-                    self.renamed.entry(key.clone()).or_insert_with(|| fresh(stem, definitions));
+                let name = self
+                    .renamed
+                    .entry(key.clone())
+                    .or_insert_with(|| unused_name(stem, definitions));
                 definitions.define(name.clone(), Struct { name: Some(name.clone()), ..new }.into());
             }
         }
         Ok(self.renamed.get(&key).cloned().map_or(reference, Type::StructRef))
     }
 
+    /// Converts a struct's members, and adds or removes its own decorations.
     fn body(
         &mut self,
         body: &Struct,
@@ -218,26 +200,56 @@ impl Decorator {
     }
 }
 
-fn is_block(ty: &Type) -> bool {
-    BLOCK_DECORATIONS.iter().any(|name| ty.is_decorated(name))
-}
-
-/// Whether `ty` itself has any, whatever its parts have.
-fn has_layout(ty: &Type) -> bool {
-    match ty {
-        Type::Array { stride, .. } => *stride != 0,
-        Type::Struct(body) => {
-            is_block(ty)
-                || body.members.iter().any(|member| {
-                    member.offset.is_some()
-                        || MATRIX_DECORATIONS.iter().any(|name| member.decoration(name).is_some())
-                })
+// The drop-in pass, which follows MLIR's own. It lays out what a buffer needs to be valid, but
+// it wraps nothing in a struct and removes no layout.
+impl Decorator {
+    /// Converts the pointee of a global variable.
+    fn upstream_variable(
+        &mut self,
+        ty: &Type,
+        class: StorageClass,
+        definitions: &mut Definitions,
+    ) -> Decorated {
+        match definitions.resolve(ty).clone() {
+            Type::Struct(_) if class.is_buffer() => self.complete(ty, Form::Completed, definitions),
+            // A serializer takes a variable's struct for a Block, but not those in an array of
+            // descriptors. Upstream's tests pin that any other array stays as it is.
+            Type::Array { element, length, .. }
+                if class.has_descriptor()
+                    && matches!(definitions.resolve(&element), Type::Struct(body) if !body.members.is_empty()) =>
+            {
+                Ok(self.complete(&element, Form::Descriptor, definitions)?.array(length, 0))
+            }
+            _ => self.upstream_pointee(ty, class, definitions),
         }
-        _ => false,
+    }
+
+    /// Converts the pointee of any other pointer. Only a physical pointer is laid out here, since
+    /// the others take their layout from the variable that they point into.
+    fn upstream_pointee(
+        &mut self,
+        ty: &Type,
+        class: StorageClass,
+        definitions: &mut Definitions,
+    ) -> Decorated {
+        match class {
+            StorageClass::PhysicalStorageBuffer => self.complete(ty, Form::Completed, definitions),
+            _ => self.convert(ty, Form::Value, definitions),
+        }
+    }
+
+    /// Adds the offsets and strides that `ty` lacks, and converts it to `form`.
+    fn complete(&mut self, ty: &Type, form: Form, definitions: &mut Definitions) -> Decorated {
+        if !definitions.contents(ty).any(lacks_layout) {
+            return self.convert(ty, form, definitions);
+        }
+        let layout = Layout::of(ty, Rules::Upstream, definitions)?;
+        self.convert(&layout.ty, form, definitions)
     }
 }
 
-fn fresh(stem: String, definitions: &Definitions) -> Rc<str> {
+/// Returns `stem`, with a number appended if a struct already has that name.
+fn unused_name(stem: String, definitions: &Definitions) -> Rc<str> {
     let mut names =
         std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
     names.find(|name| !definitions.has(name)).expect("the names do not run out").into()

@@ -1,11 +1,16 @@
 //! Why a type cannot be laid out, and where in it.
+//!
+//! A [`Fault`] is raised at the innermost type. Each struct that the error passes on its way out
+//! adds the member's index, so that the message reads `member 1.0: a boolean has no size in a
+//! buffer`.
 
 use std::fmt::{self, Display, Formatter};
 
-use super::Rules;
+use super::rules::Rules;
 use crate::spirv::StorageClass;
 use crate::{Error, ErrorKind};
 
+/// A fault, with the path to the member that has it.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{path}{fault}")]
 pub struct LayoutError {
@@ -13,6 +18,7 @@ pub struct LayoutError {
     pub fault: Fault,
 }
 
+/// A rule of layout that a type breaks. Most are from Vulkan's "Offset and Stride Assignment".
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Fault {
     #[error("'{0}' has no size in a buffer")]
@@ -55,6 +61,7 @@ pub enum Fault {
 }
 
 impl LayoutError {
+    /// Records that the fault is inside the member with this index.
     pub(super) fn in_member(mut self, index: usize) -> Self {
         self.path.0.push(index);
         self
@@ -85,6 +92,10 @@ impl Fault {
     fn kind(&self) -> ErrorKind {
         match self {
             Self::TooLarge(..) => ErrorKind::Limit,
+            // These types are valid SPIR-V, but a Vulkan buffer cannot hold them.
+            Self::Lanes(_) | Self::UnsizedIn(_) | Self::BareMatrix | Self::NestedDescriptors => {
+                ErrorKind::Unsupported
+            }
             _ => ErrorKind::Invalid,
         }
     }

@@ -1,12 +1,20 @@
-//! Vulkan 1.1's relaxed block layout: a vector that is a member needs only its scalar's alignment,
-//! as long as it does not improperly straddle 16 bytes ("Offset and Stride Assignment").
+//! Checks that no vector *improperly straddles* a 16-byte boundary (Vulkan specification, "Offset
+//! and Stride Assignment").
+//!
+//! Since Vulkan 1.1, a vector that is a member needs only its scalar's alignment, provided that it
+//! does not straddle. So a `vector<3xf32>` may be at offset 4, but not at 8. What counts is its
+//! offset in the whole block, and inside an array it has many. The check therefore carries the set
+//! of all the offsets, modulo 16, at which each part can start.
 
-use super::{Fault, Layout, LayoutError, Parts, Rules};
+use super::error::{Fault, LayoutError};
+use super::rules::Rules;
+use super::tree::{Layout, Parts};
 use crate::spirv::Type;
 
-/// A bit for each offset, modulo 16, at which something may start in its block.
+/// A set of offsets modulo 16, with a bit for each. Adding to all of them is a rotation.
 type Starts = u16;
 
+/// Fails if a vector anywhere in `block` straddles, under rules that forbid that.
 pub fn check(block: &Layout, rules: Rules) -> Result<(), LayoutError> {
     match rules {
         Rules::Std140 | Rules::Std430 => check_at(block, 1, rules),
@@ -14,6 +22,7 @@ pub fn check(block: &Layout, rules: Rules) -> Result<(), LayoutError> {
     }
 }
 
+/// Checks a part of a block that may begin at any of `starts`.
 fn check_at(layout: &Layout, starts: Starts, rules: Rules) -> Result<(), LayoutError> {
     match &layout.parts {
         Parts::None => Ok(()),
@@ -39,7 +48,8 @@ fn check_at(layout: &Layout, starts: Starts, rules: Rules) -> Result<(), LayoutE
     }
 }
 
-/// A vector of more than 16 bytes must start at a multiple of 16.
+/// Returns whether a vector of this size straddles at any of `starts`. One of more than 16 bytes
+/// must start at a multiple of 16.
 fn straddles(bytes: u64, starts: Starts) -> bool {
     let latest = starts.checked_ilog2().unwrap_or(0);
     latest > 0 && u64::from(latest) + bytes > 16

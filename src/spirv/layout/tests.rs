@@ -1,5 +1,11 @@
-use super::*;
+//! Tests of the calculator. Each gives a struct's members as text, and checks the offsets and
+//! strides that they get under some rules, or the error.
 
+use super::*;
+use crate::spirv::{Definitions, Type};
+
+/// Returns the text of the laid-out struct, or of the error. `!` abbreviates `!spirv.` in both
+/// directions.
 fn lay_out(rules: Rules, members: &str) -> String {
     let ty = Type::parse(&format!("!spirv.struct<({})>", members.replace('!', "!spirv.")));
     match Layout::of(&ty, rules, &Definitions::default()) {

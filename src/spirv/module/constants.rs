@@ -1,27 +1,34 @@
-//! Constants and specialization constants.
+//! The builder's methods for constants and specialization constants.
+//!
+//! Each constant is declared once, so equal constants have equal ids. The bits of scalar ones are
+//! remembered, so that instruction selection can ask for them with [`TypedBuilder::known`].
 
+use half::{bf16, f16};
 use khronos::Decoration;
 use smallvec::SmallVec;
 
-use super::Result;
-use super::{Dialect, Kind, Typed, TypedBuilder};
+use super::builder::TypedBuilder;
+use super::value::{Dialect, Kind, Result, Typed};
 use crate::spirv::words::{Id, Opcode};
 
 impl TypedBuilder {
+    /// Returns the constant that this instruction defines, and declares it if it is new.
     pub fn constant(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
         Ok(Typed { id: self.module.constant(opcode, self.declared(ty), operands)?, ty })
     }
 
-    /// The number with these low bits, in every lane of `ty`.
+    /// Returns the constant that has the low bits of `bits` in every lane of `ty`.
     pub fn number(&mut self, ty: Id, bits: u64) -> Result<Typed> {
-        if let Some(&id) = self.number_ids.get(&(ty, bits)) {
+        if let Some(&id) = self.constants.ids.get(&(ty, bits)) {
             return Ok(Typed { id, ty });
         }
-        let made = self.new_number(ty, bits)?;
-        self.number_ids.insert((ty, bits), made.id);
-        Ok(made)
+        let result = self.new_number(ty, bits)?;
+        self.constants.ids.insert((ty, bits), result.id);
+        Ok(result)
     }
 
+    /// Declares a number. Where zero is `OpConstantNull` depends on the tool that is being
+    /// followed.
     fn new_number(&mut self, ty: Id, bits: u64) -> Result<Typed> {
         let bits = bits & u64::MAX >> (64 - self.bits(ty));
         let constant = match self.kind(ty) {
@@ -40,34 +47,38 @@ impl TypedBuilder {
             Kind::Int(_) | Kind::Float(_) | Kind::OtherFloat(..) => {
                 self.constant(Opcode::Constant, ty, &self.literal(ty, bits))
             }
-            _ => Err(untyped!("it needs a number where it is given something else")),
+            _ => Err(unsupported!("it needs a number where it is given something else")),
         }?;
-        self.numbers.insert(constant.id, bits);
+        self.constants.bits.insert(constant.id, bits);
         Ok(constant)
     }
 
+    /// Returns the words of a literal of type `ty`, lowest first.
     pub fn literal(&self, ty: Id, bits: u64) -> SmallVec<[u32; 2]> {
         [bits as u32, (bits >> 32) as u32][..self.bits(ty).div_ceil(32) as usize].into()
     }
 
+    /// Returns a 32-bit integer constant.
     pub fn word(&mut self, word: u32) -> Result<Typed> {
         let ty = self.word_type()?;
         self.number(ty, word.into())
     }
 
-    /// The nearest float in every lane of `ty`, for a value that is zero, normal or too large.
+    /// Returns the constant that has `value`, rounded, in every lane of `ty`. A 16-bit float is
+    /// rounded by way of f32.
     pub fn float(&mut self, ty: Id, value: f64) -> Result<Typed> {
-        let single = (value as f32).to_bits();
-        let half =
-            (((single & 0x7fff_ffff) + 0x1000) >> 13).saturating_sub((127 - 15) << 10).min(0x7c00);
-        let bits = match self.bits(ty) {
-            16 => (single >> 16 & 0x8000 | half).into(),
-            32 => single.into(),
+        let single = value as f32;
+        let bits = match self.lane_kind(ty) {
+            Kind::Float(16) => f16::from_f32(single).to_bits().into(),
+            Kind::OtherFloat(16, _) => bf16::from_f32(single).to_bits().into(),
+            Kind::Float(32) => single.to_bits().into(),
             _ => value.to_bits(),
         };
         self.number(ty, bits)
     }
 
+    /// Declares a specialization constant whose `SpecId` is the constant `number`. In a shader, all
+    /// uses of one id and type share a declaration.
     pub fn specialization_constant(
         &mut self,
         ty: Id,
@@ -75,11 +86,14 @@ impl TypedBuilder {
         default: Typed,
     ) -> Result<Typed> {
         let (number, bits) = self.known(number).zip(self.known(default)).ok_or_else(|| {
-            untyped!("a specialization constant's id and default must be constant numbers")
+            invalid!("a specialization constant's id and default must be constant numbers")
         })?;
         let number = number as u32;
-        if let Some(&known) =
-            self.specialized.get(&(number, ty)).filter(|_| self.dialect == Dialect::Shader)
+        if let Some(&known) = self
+            .constants
+            .specialized
+            .get(&(number, ty))
+            .filter(|_| self.dialect == Dialect::Shader)
         {
             return Ok(known);
         }
@@ -88,18 +102,19 @@ impl TypedBuilder {
             Kind::Bool => (Opcode::SpecConstantTrue, SmallVec::new()),
             _ => (Opcode::SpecConstant, self.literal(ty, bits)),
         };
-        let made = Typed { id: self.module.new_id(), ty };
-        self.module.globals.push_parts(opcode as u16, &[&[ty, made.id], &words])?;
-        self.specialized.insert((number, ty), made);
-        self.decorate(made.id, Decoration::SpecId, &[number]).map(|()| made)
+        let result = Typed { id: self.module.new_id(), ty };
+        self.module.globals.push_parts(opcode as u16, &[&[ty, result.id], &words])?;
+        self.constants.specialized.insert((number, ty), result);
+        self.decorate(result.id, Decoration::SpecId, &[number]).map(|()| result)
     }
 
+    /// Returns whether `value` is a specialization constant.
     pub fn is_specialized(&self, value: Typed) -> bool {
-        self.specialized.values().any(|&it| it == value)
+        self.constants.specialized.values().any(|&it| it == value)
     }
 
-    /// The bits of a scalar constant.
+    /// Returns the bits of `value`, if it is a scalar constant.
     pub fn known(&self, value: Typed) -> Option<u64> {
-        self.numbers.get(&value.id).copied()
+        self.constants.bits.get(&value.id).copied()
     }
 }

@@ -1,30 +1,40 @@
-//! Which optional extensions the user permits.
+//! The `--spirv-ext` option of `llc` and `llvm-spirv`, which says what extensions may be used.
+//!
+//! It is a list of choices that is read from left to right, so `+all,-SPV_KHR_bfloat16` permits
+//! every extension but one. Names are checked, so that a misspelt one is an error and is not
+//! silently ignored.
 
 use khronos::Capability;
 use rspirv::grammar::INSTRUCTION_TABLE;
 
+use crate::Error;
 use crate::spirv::{Extension, extensions_of};
 
-/// Those that add no capability or instruction to Khronos's grammar as we have it, nor a case to MLIR's.
+/// The extensions that exist but appear neither in our copy of Khronos's grammar nor in MLIR's
+/// dialect.
 const UNLISTED: &str = "SPV_EXT_ocp_microscaling_types SPV_EXT_relaxed_printf_string_address_space \
     SPV_EXT_image_raw10_raw12 SPV_KHR_abort SPV_KHR_maximal_reconvergence SPV_KHR_poison_freeze";
 
-/// Each is `+NAME`, `-NAME`, `all` or `khr`. The last that is about an extension decides.
+/// The user's choices. Each is `+NAME`, `-NAME`, `all` or `khr`, and the last that applies to an
+/// extension decides.
 #[derive(Clone, Default)]
 pub struct Extensions(pub Vec<String>);
 
 impl Extensions {
-    /// For a command line's parser.
-    pub fn check(choice: &str) -> Result<String, &'static str> {
+    /// Validates one choice for the command line's parser, and returns it.
+    pub fn check(choice: &str) -> Result<String, Error> {
         match choice.strip_prefix(['+', '-']) {
             _ if matches!(choice, "all" | "+all" | "-all" | "khr" | "KHR") => Ok(choice.into()),
             Some(name) if Self::exists(name) => Ok(choice.into()),
-            Some(name) if name.starts_with("SPV_") => Err("SPIR-V has no extension of that name"),
-            _ => Err("write +SPV_NAME, -SPV_NAME, all or khr"),
+            Some(name) if name.starts_with("SPV_") => {
+                Err(invalid!("SPIR-V has no extension of that name"))
+            }
+            _ => Err(invalid!("write +SPV_NAME, -SPV_NAME, all or khr")),
         }
     }
 
-    /// Intel's tools have many that are not published, so any name of theirs is taken to exist.
+    /// Returns whether an extension has this name. Intel has many that are not published, so any
+    /// name of theirs is accepted.
     pub fn exists(name: &str) -> bool {
         let mut capabilities = (0..8192).filter_map(Capability::from_u32);
         name.parse::<Extension>().is_ok()
@@ -34,7 +44,8 @@ impl Extensions {
             || capabilities.any(|it| extensions_of(it).contains(&name))
     }
 
-    /// None if no choice is about it.
+    /// Returns whether the user has allowed or forbidden the extension, or `None` if no choice
+    /// applies.
     pub fn choice(&self, name: &str) -> Option<bool> {
         let decides = |choice: &String| match choice.split_at_checked(1) {
             Some((sign @ ("+" | "-"), rest)) => {
@@ -45,8 +56,9 @@ impl Extensions {
         self.0.iter().rev().find_map(decides)
     }
 
+    /// Returns whether the extension is allowed, explicitly or because another needs it.
     pub(super) fn permits(&self, name: &str) -> bool {
-        // The extension for halves only adds a capability to the instruction of this one.
+        // The extension for f16 only adds a capability to the instruction that this one defines.
         let is_implied = || {
             name == "SPV_EXT_shader_atomic_float_add"
                 && self.permits("SPV_EXT_shader_atomic_float16_add")

@@ -1,60 +1,61 @@
-//! Completes a module, from the instructions that it has: its version, capabilities, extensions and
-//! entry points.
+//! Completes a module: deduces its version, capabilities and extensions from its instructions,
+//! writes its entry points, and returns the binary.
+//!
+//! There are two ways in. A kernel declares the least that it needs of its target. The LLVM
+//! translators have no target, and instead declare things in the order that upstream's tests
+//! expect.
 
 use khronos::{AddressingModel, Capability, Decoration, ExecutionModel, MemoryModel};
 
-use super::declare::declare;
+use super::builder::TypedBuilder;
+use super::declare::{Unmet, declare};
 use super::needs::{Environment, Interfaces, Need, survey};
 use super::supply::Tool;
-use super::{Dialect, TypedBuilder};
+use super::value::Dialect;
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, WriteError, string_words};
 use crate::spirv::{Declaration, Version};
 
+/// A function that is to get an `OpEntryPoint`. Its list of variables is deduced.
 pub struct EntryPoint {
     pub function: Id,
     pub name: String,
     pub model: ExecutionModel,
 }
 
+/// A kernel's binary, and what that declares.
 pub struct Finished {
     pub binary: Vec<u8>,
     pub declaration: Declaration,
 }
 
-/// An instruction needs what the target lacks.
-pub struct Unmet {
-    /// Its result, or what it decorates, or else the nearest result before it.
-    pub near: Id,
-    pub cause: crate::Error,
-}
-
 impl TypedBuilder {
-    /// For kernels. Declares the least that the module's instructions need of its target, whoever
-    /// wrote those, and the memory model that goes with it.
+    /// Finishes a module of the kernel compiler. It declares the least that the instructions need
+    /// of the target, and the memory model that goes with that.
     pub fn finish_shader(mut self, entry_points: &[EntryPoint]) -> Result<Finished, Vec<Unmet>> {
         drop_hints(&mut self.module);
         let (mut needs, interfaces) = survey(&self.module, Environment::VulkanKernel);
         needs.add(Capability::Shader.into(), 0);
         self.stated_needs.all.into_iter().for_each(|(need, _)| needs.add(need, 0));
-        // Those that leave no choice come first, as they may settle the others. A missing capability
-        // is also a better cause to give than the version or the extension that comes with it.
+        // Needs with the fewest alternatives come first, since they may satisfy the others. A
+        // missing capability also makes a better error than the version or extension that comes
+        // with it.
         needs.all.sort_by_key(|(need, _)| match need {
             Need::Forbidden(_) => 0,
             Need::Capability(any) => any.len(),
             _ => usize::MAX,
         });
         let mut declaration = declare(&*self.target.unwrap_or_default(), Version(0), &needs)?;
-        write_memory_model(&mut self.module, &declaration).map_err(unwritten(0))?;
+        write_memory_model(&mut self.module, &declaration).map_err(write_failure(0))?;
         declaration.capabilities.retain(|it| !declaration.implied.contains(it));
         declaration.capabilities.sort();
         let binary = complete(self.module, &declaration, entry_points, &interfaces)?;
         Ok(Finished { binary, declaration })
     }
 
-    /// For `llc` and `llvm-spirv`, which write the memory model themselves.
+    /// Finishes a module of `llc` or `llvm-spirv`, which write the memory model themselves.
     pub fn finish(self, entry_points: &[EntryPoint]) -> Result<Vec<u8>, Vec<Unmet>> {
         let (mut needs, interfaces) = survey(&self.module, self.environment());
-        // Upstream's llc declares each capability when its first use is made.
+        // Upstream's `llc` declares capabilities in the order of their first uses.
         needs.all.splice(..0, self.stated_needs.all);
         needs.all.sort_by_key(|(_, sites)| sites.iter().min().copied());
         let tool = Tool {
@@ -76,7 +77,8 @@ impl TypedBuilder {
             && survey(&self.module, Environment::VulkanKernel).0.all.iter().any(|it| it.0 == wanted)
     }
 
-    /// Which variables each function reaches, among the functions that are in the module so far.
+    /// Returns which variables each function uses, among the functions that are in the module so
+    /// far.
     pub fn interfaces(&self) -> Interfaces {
         survey(&self.module, self.environment()).1
     }
@@ -90,7 +92,8 @@ impl TypedBuilder {
     }
 }
 
-/// These only permit optimisations, and each would need an extension.
+/// Removes the decorations that only permit optimisations, because each would need an extension or
+/// a capability.
 fn drop_hints(module: &mut ModuleBuilder) {
     use Decoration::*;
     let hints = [NoSignedWrap, NoUnsignedWrap, FPFastMathMode].map(|it| it as u32);
@@ -100,6 +103,7 @@ fn drop_hints(module: &mut ModuleBuilder) {
     module.annotations.0 = kept.flatten().copied().collect();
 }
 
+/// Writes the `OpMemoryModel` that the declared capabilities call for.
 fn write_memory_model(
     module: &mut ModuleBuilder,
     declared: &Declaration,
@@ -116,20 +120,22 @@ fn write_memory_model(
     module.memory_model.push(Opcode::MemoryModel, &[addressing as u32, memory as u32])
 }
 
-fn unwritten(near: Id) -> impl Fn(WriteError) -> Vec<Unmet> {
+/// Returns a function that reports an encoding error at the id `near`.
+fn write_failure(near: Id) -> impl Fn(WriteError) -> Vec<Unmet> {
     move |error| vec![Unmet { near, cause: error.into() }]
 }
 
+/// Writes the declarations and the entry points, and joins the sections.
 fn complete(
     mut module: ModuleBuilder,
     declared: &Declaration,
     entry_points: &[EntryPoint],
     interfaces: &Interfaces,
 ) -> Result<Vec<u8>, Vec<Unmet>> {
-    write_declaration(&mut module, declared).map_err(unwritten(0))?;
+    write_declaration(&mut module, declared).map_err(write_failure(0))?;
     for entry in entry_points {
         let interface = interfaces.of(entry.function, declared.version);
-        write_entry_point(&mut module, entry, &interface).map_err(unwritten(entry.function))?;
+        write_entry_point(&mut module, entry, &interface).map_err(write_failure(entry.function))?;
     }
     Ok(module.finish(declared.version))
 }

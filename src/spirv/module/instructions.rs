@@ -1,15 +1,20 @@
-//! A function's instructions, each given the types of its operands.
+//! The builder's methods for a function's instructions.
+//!
+//! They derive each result's type from the operands, and skip a conversion that would do nothing.
+//! Where Vulkan lacks an instruction or leaves it undefined, as for `OpOrdered` and `OpSRem`, they
+//! emit an equivalent sequence, so that no front end has to know.
 
-use super::Result;
-use super::{Dialect, Kind, Typed, TypedBuilder, ids};
+use super::builder::TypedBuilder;
+use super::value::{Dialect, Kind, Result, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 impl TypedBuilder {
-    /// An instruction with no result.
+    /// Emits an instruction that has no result.
     pub fn statement(&mut self, opcode: Opcode, operands: &[u32]) -> Result {
         Ok(self.code.push(opcode, operands)?)
     }
 
+    /// Emits an instruction with a result of type `ty`, and returns that result.
     pub fn op(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
         if self.is_outside_functions {
             return self.constant(
@@ -26,14 +31,16 @@ impl TypedBuilder {
         Ok(Typed { id, ty })
     }
 
+    /// Returns whether `value` is the result of the latest `OpExtInst`.
     pub fn is_last_library_call(&self, value: Typed) -> bool {
         self.last_library_call == value.id
     }
 
+    /// Fails unless `ty` is a scalar integer or float.
     pub fn check_atomic_type(&self, ty: Id) -> Result {
         match self.kind(ty) {
             Kind::Int(_) | Kind::Float(_) | Kind::OtherFloat(..) => Ok(()),
-            _ => Err(untyped!("SPIR-V's atomics take only numbers")),
+            _ => Err(unsupported!("SPIR-V's atomics take only numbers")),
         }
     }
 
@@ -41,22 +48,23 @@ impl TypedBuilder {
         self.op(Opcode::Load, self.pointer(pointer.ty)?.1, &[pointer.id])
     }
 
-    /// An integer, with so many bits in each lane.
+    /// Extends or truncates each lane of an integer to `bits` bits.
     pub fn resize(&mut self, value: Typed, bits: u32, is_signed: bool) -> Result<Typed> {
         let ty = self.with_lanes_of(value.ty, Kind::Int(bits))?;
         let opcode = if is_signed { Opcode::SConvert } else { Opcode::UConvert };
         if ty == value.ty { Ok(value) } else { self.op(opcode, ty, &[value.id]) }
     }
 
-    /// An atomic op that gives the old value.
+    /// Emits an atomic instruction that returns the old value.
     pub fn atomic(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Result<Typed> {
         self.check_atomic_type(ty)?;
         self.op(opcode, ty, operands)
     }
 
-    /// The result has the type of `left`.
+    /// Emits an instruction with two operands, whose result has the type of `left`.
     pub fn binary(&mut self, opcode: Opcode, left: Typed, right: Typed) -> Result<Typed> {
-        // Vulkan leaves it undefined for negative operands.
+        // Vulkan leaves `OpSRem` undefined for negative operands ("Precision and Operation of
+        // SPIR-V Instructions").
         if opcode == Opcode::SRem && self.dialect == Dialect::Shader {
             let quotient = self.binary(Opcode::SDiv, left, right)?;
             let whole = self.binary(Opcode::IMul, quotient, right)?;
@@ -65,14 +73,17 @@ impl TypedBuilder {
         self.op(opcode, left.ty, &[left.id, right.id])
     }
 
+    /// Like [`Self::binary`], with a constant as the right operand.
     pub fn with_number(&mut self, opcode: Opcode, left: Typed, right: u64) -> Result<Typed> {
         let right = self.number(left.ty, right)?;
         self.binary(opcode, left, right)
     }
 
-    /// An op that gives a bool for each lane of its operands.
+    /// Emits a comparison or another instruction whose result is a bool for each lane of its
+    /// operands.
     pub fn test(&mut self, opcode: Opcode, operands: &[Typed]) -> Result<Typed> {
         let ty = self.with_lanes_of(operands[0].ty, Kind::Bool)?;
+        // `OpOrdered` and `OpUnordered` need the capability `Kernel`, which Vulkan lacks.
         if matches!(opcode, Opcode::Ordered | Opcode::Unordered) && self.dialect == Dialect::Shader
         {
             let nans = [
@@ -89,16 +100,19 @@ impl TypedBuilder {
         self.op(opcode, ty, &ids(operands))
     }
 
+    /// Like [`Self::test`], with a constant as the right operand.
     pub fn test_number(&mut self, opcode: Opcode, left: Typed, right: u64) -> Result<Typed> {
         let right = self.number(left.ty, right)?;
         self.test(opcode, &[left, right])
     }
 
+    /// Emits `OpSelect`. Before SPIR-V 1.4 its condition must have as many lanes as its result, so
+    /// a scalar one is broadcast if necessary.
     pub fn select(&mut self, condition: Typed, then: Typed, otherwise: Typed) -> Result<Typed> {
         let is_uneven = self.lanes(condition.ty).1 != self.lanes(then.ty).1;
         let condition = match self.kind(then.ty) {
             Kind::Struct(_) | Kind::Array(..) => condition,
-            // A kernel is not to need a later version for this.
+            // A kernel always broadcasts, so that this alone never raises its version.
             _ if is_uneven && (self.target.is_some() || !self.may_use(4)) => {
                 self.splat(condition, then.ty)?
             }
@@ -107,13 +121,14 @@ impl TypedBuilder {
         self.op(Opcode::Select, then.ty, &[condition.id, then.id, otherwise.id])
     }
 
-    /// `truth` where `condition` holds, and zero elsewhere.
+    /// Returns a value of type `ty` that has the bits `truth` where `condition` holds, and zero
+    /// elsewhere.
     pub fn bool_to_number(&mut self, condition: Typed, ty: Id, truth: u64) -> Result<Typed> {
         let (zero, truth) = (self.number(ty, 0)?, self.number(ty, truth)?);
         self.select(condition, truth, zero)
     }
 
-    /// `value` in as many lanes as `like` has.
+    /// Broadcasts a scalar to as many lanes as the type `like` has. A vector is returned unchanged.
     pub fn splat(&mut self, value: Typed, like: Id) -> Result<Typed> {
         let (own, wanted) = (self.lanes(value.ty).1, self.lanes(like).1);
         if own == wanted || own > 1 {
@@ -123,7 +138,7 @@ impl TypedBuilder {
         self.op(Opcode::CompositeConstruct, ty, &vec![value.id; wanted as usize])
     }
 
-    /// A vector's lane, or a struct's or array's part.
+    /// Extracts the lane, element or member that the indices in `path` select.
     pub fn extract(&mut self, whole: Typed, path: &[u32]) -> Result<Typed> {
         let ty = self.part_type(whole.ty, path)?;
         self.op(Opcode::CompositeExtract, ty, &[&[whole.id], path].concat())
@@ -138,12 +153,12 @@ impl TypedBuilder {
         Ok(whole)
     }
 
-    /// The same bits as `ty`.
+    /// Returns `value` as type `ty` with the same bits, by `OpBitcast` if one is needed.
     pub fn cast(&mut self, value: Typed, ty: Id) -> Result<Typed> {
         match value.ty == ty {
             true => Ok(value),
             false if self.is_object(ty) || self.is_object(value.ty) => {
-                Err(untyped!("it takes an image, a sampler or the like for something else"))
+                Err(unsupported!("it takes an image, a sampler or the like for something else"))
             }
             false if self.is_outside_functions && self.decays(value.ty, ty) => {
                 let (zero, element) = (self.word(0)?.id, self.pointer(ty)?.1);
@@ -154,7 +169,7 @@ impl TypedBuilder {
         }
     }
 
-    /// As an integer. A bool is a byte.
+    /// Returns the bits of a scalar as an integer. A bool becomes a byte.
     pub fn bits_of(&mut self, value: Typed) -> Result<Typed> {
         let ty = self.ty(Kind::Int(self.bits(value.ty).max(8)))?;
         match self.kind(value.ty) {
@@ -163,6 +178,8 @@ impl TypedBuilder {
         }
     }
 
+    /// Returns the low bits of an integer as a scalar of type `ty`. It is the inverse of
+    /// [`Self::bits_of`].
     pub fn low_bits_as(&mut self, bits: Typed, ty: Id) -> Result<Typed> {
         let bits = self.resize(bits, self.bits(ty).max(8), false)?;
         match self.kind(ty) {
@@ -171,7 +188,7 @@ impl TypedBuilder {
         }
     }
 
-    /// As [`Self::cast`], but either may be a bool.
+    /// Like [`Self::cast`], but either type may be a bool, which `OpBitcast` does not take.
     pub fn reinterpret(&mut self, value: Typed, ty: Id) -> Result<Typed> {
         match (self.kind(value.ty), self.kind(ty)) {
             (Kind::Bool, Kind::Int(_)) => self.bool_to_number(value, ty, 1),
@@ -188,7 +205,7 @@ impl TypedBuilder {
             if matches!(self.kind(whole), Kind::Array(element, _) if element == part))
     }
 
-    /// The same address, with another pointee.
+    /// Casts a pointer to another pointee type, in the same storage class.
     pub fn point_at(&mut self, pointer: Typed, pointee: Id) -> Result<Typed> {
         let ty = self.ty(Kind::Pointer(self.pointer(pointer.ty)?.0, pointee))?;
         self.cast(pointer, ty)

@@ -1,8 +1,14 @@
-//! What a module may declare. Each refusal is a whole cause, with its remedy.
+//! What a module is allowed to declare, and which alternative is best when there are several.
+//!
+//! `declare` asks a [`Supply`] for each need. A kernel's supply is its [`Target`], and that of the
+//! LLVM translators is a [`Tool`]. The errors are made here, because only the supply knows which
+//! option the user should change.
 
 use khronos::Capability;
 
-use super::{Dialect, Extensions};
+use super::extensions::Extensions;
+use super::value::Dialect;
+use crate::Error;
 use crate::spirv::{Target, Version, extensions_of, vulkan};
 
 /// Where an extension's instructions come from.
@@ -11,45 +17,48 @@ pub enum Source {
     Extension(&'static str),
 }
 
+/// A source of versions, capabilities and extensions.
 pub trait Supply {
-    fn check_version(&self, version: Version) -> Result<(), String>;
+    /// Fails if the module may not have this version.
+    fn check_version(&self, version: Version) -> Result<(), Error>;
 
-    /// The best of these.
-    fn capability(&self, any: &[Capability]) -> Result<Capability, String>;
+    /// Returns the best of the alternatives in `any`, which must not be empty.
+    fn capability(&self, any: &[Capability]) -> Result<Capability, Error>;
 
-    /// The same. `is_implied` if it comes with a capability that has been supplied.
-    fn extension(&self, any: &[&'static str], is_implied: bool) -> Result<Source, String>;
+    /// Returns the best way to get one of the extensions in `any`. `is_implied` tells that it comes
+    /// with a capability that has already been supplied.
+    fn extension(&self, any: &[&'static str], is_implied: bool) -> Result<Source, Error>;
 
-    /// Whether a capability that another implies is taken as needed too.
+    /// Returns whether a capability that another implies is treated as needed too.
     fn declares_implied(&self) -> bool;
 }
 
 impl Supply for Target {
-    fn check_version(&self, version: Version) -> Result<(), String> {
+    fn check_version(&self, version: Version) -> Result<(), Error> {
         if version <= self.version {
             return Ok(());
         }
-        Err(format!(
+        Err(unsupported!(
             "it needs SPIR-V 1.{}; give the target that version, as --target vulkan1.{} does",
             version.0,
             vulkan::first_with(version)
         ))
     }
 
-    fn capability(&self, any: &[Capability]) -> Result<Capability, String> {
+    fn capability(&self, any: &[Capability]) -> Result<Capability, Error> {
         let allowed = Vec::from_iter(any.iter().copied().filter(|&one| vulkan::allows(one)));
-        if let Some(&had) = allowed.iter().find(|&&one| self.has(one)) {
-            return Ok(had);
+        if let Some(&available) = allowed.iter().find(|&&one| self.has(one)) {
+            return Ok(available);
         }
         let offered = allowed.iter().find(|&&one| vulkan::option_for(one).is_some());
         Err(match offered.or(allowed.first()) {
-            Some(&wanted) => format!("it needs {}", vulkan::remedy(wanted)),
+            Some(&wanted) => unsupported!("it needs {}", vulkan::remedy(wanted)),
             None => not_in_vulkan(any[0]),
         })
     }
 
-    /// One that the target lists is better than a later version, which fewer devices have.
-    fn extension(&self, any: &[&'static str], is_implied: bool) -> Result<Source, String> {
+    /// Prefers an extension that the target lists to a later version, which fewer devices have.
+    fn extension(&self, any: &[&'static str], is_implied: bool) -> Result<Source, Error> {
         if let Some(listed) = any.iter().find(|name| name.parse().is_ok_and(|it| self.lists(it))) {
             return Ok(Source::Extension(listed));
         }
@@ -60,9 +69,9 @@ impl Supply for Target {
         match any[0].parse() {
             _ if is_implied => Ok(Source::Extension(any[0])),
             Ok(wanted) if vulkan::allows_extension(any[0]) => {
-                Err(format!("it needs {}", vulkan::extension_remedy(wanted)))
+                Err(unsupported!("it needs {}", vulkan::extension_remedy(wanted)))
             }
-            _ => Err(format!("it needs the extension {}, which no Vulkan target has", any[0])),
+            _ => Err(unsupported!("it needs the extension {}, which no Vulkan target has", any[0])),
         }
     }
 
@@ -71,8 +80,8 @@ impl Supply for Target {
     }
 }
 
-/// `llc` and `llvm-spirv` know no device. They declare whatever is needed, though the second uses
-/// only the extensions that are permitted.
+/// The supply of `llc` and `llvm-spirv`, which know no device. They declare whatever is needed,
+/// except that `llvm-spirv` uses only the extensions that are permitted.
 pub struct Tool {
     pub permitted: Extensions,
     pub dialect: Dialect,
@@ -80,24 +89,25 @@ pub struct Tool {
 }
 
 impl Supply for Tool {
-    fn check_version(&self, version: Version) -> Result<(), String> {
+    fn check_version(&self, version: Version) -> Result<(), Error> {
         let (Version(minor), Version(most)) = (version, self.max_version);
-        let word = |minor| u32::from_be_bytes([0, 1, minor, 0]);
         match self.dialect {
             _ if minor <= most => Ok(()),
             // Upstream's tests pin this text.
-            Dialect::Translator => Err(format!(
+            Dialect::Translator => Err(unsupported!(
                 "RequiresVersion: Cannot fulfill SPIR-V version restriction:\nSPIR-V version was \
                  restricted to at most 1.{most} ({}) but a construct from the input requires SPIR-V \
                  version 1.{minor} ({}) or above",
-                word(most),
-                word(minor)
+                self.max_version.word(),
+                version.word()
             )),
-            _ => Err(format!("it needs SPIR-V 1.{minor}; give that version in the target triple")),
+            _ => Err(unsupported!(
+                "it needs SPIR-V 1.{minor}; give that version in the target triple"
+            )),
         }
     }
 
-    fn capability(&self, any: &[Capability]) -> Result<Capability, String> {
+    fn capability(&self, any: &[Capability]) -> Result<Capability, Error> {
         let is_usable = |one: &Capability| {
             self.dialect != Dialect::Shader
                 || !matches!(one, Capability::Kernel | Capability::Addresses)
@@ -111,7 +121,7 @@ impl Supply for Tool {
         any.iter().copied().filter(is_usable).min_by_key(rank).ok_or_else(|| not_in_vulkan(any[0]))
     }
 
-    fn extension(&self, any: &[&'static str], _: bool) -> Result<Source, String> {
+    fn extension(&self, any: &[&'static str], _: bool) -> Result<Source, Error> {
         if self.dialect != Dialect::Translator {
             return Ok(Source::Extension(any[0]));
         }
@@ -126,12 +136,13 @@ impl Supply for Tool {
     }
 }
 
-fn not_in_vulkan(capability: Capability) -> String {
-    format!("it needs the capability {capability:?}, which Vulkan lacks")
+fn not_in_vulkan(capability: Capability) -> Error {
+    unsupported!("it needs the capability {capability:?}, which Vulkan lacks")
 }
 
-/// Upstream's tests pin all but the last line.
-fn not_permitted(name: &str) -> String {
+/// Returns the error for an extension that is not permitted. Upstream's tests match all but its
+/// last line.
+fn not_permitted(name: &str) -> Error {
     let detail = match name {
         "SPV_KHR_bfloat16" => {
             "\nNOTE: LLVM module contains bfloat type, translation of which requires this extension"
@@ -142,7 +153,7 @@ fn not_permitted(name: &str) -> String {
         }
         _ => "",
     };
-    format!(
+    unsupported!(
         "RequiresExtension: Feature requires the following SPIR-V extension:\n{name}{detail}\n\
          If your device has it, permit it with --spirv-ext=+{name}"
     )

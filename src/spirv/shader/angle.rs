@@ -1,7 +1,12 @@
-//! The inverse trigonometric functions, which Vulkan's may miss by 4096 ulp.
+//! Emits the inverse trigonometric functions. Vulkan allows its own an error of 4096 ulp
+//! ("Precision and Operation of SPIR-V Instructions").
 //!
-//! All are the angle of a point: asin x is that of (√(1 - x²), x). Reflections bring the point below
-//! the first diagonal, where a polynomial gives the angle from its slope.
+//! Each is the angle of a point: asin x is that of (√(1 - x²), x). The range reduction reflects the
+//! point into the first octant, where its slope is from 0 to 1. A near-minimax polynomial in the
+//! slope gives the angle, and the reflections are then undone.
+//!
+//! `atan` and `atan2` are within 6 ulp in f32, and `asin` and `acos` within 16. All are within 5 in
+//! f64.
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
@@ -11,15 +16,15 @@ use super::coefficients::ATAN;
 use super::format::two_to;
 use super::formula::Value;
 
-/// The angle of a point that has no negative coordinate, and is not the origin.
+/// Returns the angle of a point that has no negative coordinate, and is not the origin.
 fn first_quadrant<'f>(y: Value<'f>, x: Value<'f>) -> Value<'f> {
     let is_steep = y.gt(x);
     let angle = (is_steep.select(x, y) / is_steep.select(y, x)).odd_series(&ATAN);
     angle.unless(is_steep, FRAC_PI_2 - angle)
 }
 
-/// Reflects an angle of the first quadrant into the half-plane of x.
-fn facing<'f>(x: Value<'f>, angle: Value<'f>) -> Value<'f> {
+/// Returns π - `angle` where x is negative, and `angle` elsewhere.
+fn reflect_by_sign<'f>(x: Value<'f>, angle: Value<'f>) -> Value<'f> {
     angle.unless(x.has_sign(), PI - angle)
 }
 
@@ -28,7 +33,8 @@ pub fn atan(x: Value) -> Value {
     angle.with_sign_of(x).unless(x.is_nan(), x)
 }
 
-/// The angle of the point of the unit circle that has x as one coordinate.
+/// Calls `angle` with |x| and √(1 - x²), the coordinates of a point on the unit circle. The result
+/// is NaN where |x| > 1.
 fn on_circle<'f>(x: Value<'f>, angle: impl FnOnce(Value<'f>, Value<'f>) -> Value<'f>) -> Value<'f> {
     let a = x.abs();
     angle(a, ((1.0 - a) * (1.0 + a)).sqrt()).unless(a.gt(1.0) | x.is_nan(), f64::NAN)
@@ -39,27 +45,29 @@ pub fn asin(x: Value) -> Value {
 }
 
 pub fn acos(x: Value) -> Value {
-    on_circle(x, |own, other| facing(x, first_quadrant(other, own)))
+    on_circle(x, |own, other| reflect_by_sign(x, first_quadrant(other, own)))
 }
 
 pub fn atan2<'f>(y: Value<'f>, x: Value<'f>) -> Value<'f> {
     // Vulkan's division is exact enough only for a divisor up to 2¹²⁶.
     let factor = y.abs().max(x.abs()).gt(two_to(125)).select(x.constant(0.25), 1.0);
     let angle = first_quadrant(y.abs() * factor, x.abs() * factor);
-    with_corners(y, x, facing(x, angle))
+    with_special_cases(y, x, reflect_by_sign(x, angle))
 }
 
+/// Returns the device's `Atan2`, with C's results on the axes and at infinity.
 pub fn approximate_atan2<'f>(y: Value<'f>, x: Value<'f>) -> Value<'f> {
-    with_corners(y, x, y.glsl(Atan2, &[x]))
+    with_special_cases(y, x, y.glsl(Atan2, &[x]))
 }
 
-/// C's results on the axes and at infinity. `angle` is right elsewhere, but for its sign.
-fn with_corners<'f>(y: Value<'f>, x: Value<'f>, angle: Value<'f>) -> Value<'f> {
+/// Adds C's results for `atan2` on the axes, at infinity and for NaN. `angle` must be right
+/// elsewhere, apart from its sign.
+fn with_special_cases<'f>(y: Value<'f>, x: Value<'f>, angle: Value<'f>) -> Value<'f> {
     // Compared as floats, subnormals are zero just where the division would flush them.
     let is_level = y.equals(0.0) | x.is_infinite();
     let is_upright = x.equals(0.0) | y.is_infinite();
     let is_diagonal = x.is_infinite() & y.is_infinite();
     let corner = is_level.select(x.constant(0.0), FRAC_PI_2).unless(is_diagonal, FRAC_PI_4);
-    let angle = angle.unless(is_level | is_upright, facing(x, corner));
+    let angle = angle.unless(is_level | is_upright, reflect_by_sign(x, corner));
     angle.with_sign_of(y).unless(x.is_nan() | y.is_nan(), f64::NAN)
 }

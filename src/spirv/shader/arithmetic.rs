@@ -1,12 +1,21 @@
-//! Sums, differences, products and quotients of floats, as IEEE 754 has them unless a flag allows less.
+//! Emits float sums, differences, products and quotients that behave as IEEE 754 says, unless a
+//! fast-math flag allows less.
+//!
+//! A Vulkan driver may fuse and regroup these instructions ("Precision and Operation of SPIR-V
+//! Instructions"), so each is decorated `NoContraction`. The cases that drivers get wrong even then
+//! go to [`identities`] and [`division`].
 
 use khronos::Decoration;
 
-use super::{Flags, division, identities};
+use super::flags::Flags;
+use super::{division, identities};
 use crate::spirv::module::{Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::Opcode;
 
-/// `is_fusible` tells whether it is a product that a sum takes, or that sum, and the other has `contract`.
+/// Emits the float instruction `opcode`, or an exact replacement for it.
+///
+/// `are_constant` tells which operands are constants. `is_fusible` tells whether this is a product
+/// that feeds a sum, or that sum, and the other of the two has the flag `contract`.
 pub fn arithmetic(
     out: &mut TypedBuilder,
     opcode: Opcode,
@@ -17,9 +26,9 @@ pub fn arithmetic(
 ) -> Result<Typed> {
     if let &[a, b] = operands {
         if !(flags.has_no_nans && flags.ignores_sign_of_zero)
-            && let Some(made) = identities::spell_out(out, opcode, [a, b], are_constant)?
+            && let Some(result) = identities::expand_identity(out, opcode, [a, b], are_constant)?
         {
-            return Ok(made);
+            return Ok(result);
         }
         if opcode == Opcode::FDiv
             && !flags.may_use_reciprocal
@@ -28,9 +37,9 @@ pub fn arithmetic(
             return Ok(quotient);
         }
     }
-    let made = out.op(opcode, operands[0].ty, &ids(operands))?;
+    let result = out.op(opcode, operands[0].ty, &ids(operands))?;
     if flags.need_no_contraction(is_fusible) {
-        out.decorate(made.id, Decoration::NoContraction, &[])?;
+        out.decorate(result.id, Decoration::NoContraction, &[])?;
     }
-    Ok(made)
+    Ok(result)
 }

@@ -1,10 +1,12 @@
-//! The polynomials that stand for each function near zero, from the constant term up.
+//! The polynomials that approximate each math function on its reduced range, and the digits of π
+//! for the trigonometric range reduction.
 //!
-//! Each is a least-squares fit at 90 Chebyshev nodes of its interval, solved with 120 digits. A
-//! node's weight is the relative change of the final result for a change of the polynomial there.
-//! The degree is the least at which that error is at most half an ulp at every node.
+//! Each polynomial is near-minimax. It is a weighted least-squares fit at 90 Chebyshev nodes of its
+//! interval, solved with 120 digits. A node's weight is the relative change of the final result for
+//! a change of the polynomial there. The degree is the least at which that error is at most half an
+//! ulp at every node.
 
-/// One for f32, and one for f64.
+/// The coefficients for f32 and for f64, each from the constant term up.
 pub struct Polynomial {
     pub single: &'static [f64],
     pub double: &'static [f64],
@@ -126,7 +128,7 @@ pub const LOG_ERFC: &[f64] =
 /// π/2 as a sum. All terms but the last have 13 bits, so a product with 11 bits is exact in f32.
 pub const HALF_PI_SINGLE: &[f64] =
     &[1.57080078125, -4.454515874385834e-06, 6.076561476220377e-11, 5.390302953474238e-15];
-/// The same with 31 bits, for a product with 22 bits in f64.
+/// π/2 as a sum of terms of 31 bits, so that a product with 22 bits is exact in f64.
 pub const HALF_PI_DOUBLE: &[f64] =
     &[1.5707963267341256, 6.077100509014471e-11, -2.5082788063426444e-20, 8.4784276603689e-32];
 

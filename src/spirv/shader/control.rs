@@ -1,8 +1,11 @@
-//! Branches, loops and functions for formulas.
+//! Branches, loops and functions for [formulas](super::formula).
 //!
-//! A long formula is a *routine*: a SPIR-V function on scalars, written once for each type, so that
-//! each use costs only a call. Only a routine may branch, so the caller's block never ends. Values
-//! leave a branch through a variable, because MLIR 19 cannot read a phi there back.
+//! A long formula is a *routine*: a SPIR-V function on scalars that is written once for each type,
+//! so that each use costs only a call for each lane. The sine of an f32 becomes the function
+//! `spirvane_sin_32`, for example.
+//!
+//! Only a routine may branch, so the caller's current block never ends. Values leave a branch
+//! through a variable, because MLIR 19 cannot deserialize a phi there.
 
 use std::mem;
 
@@ -31,7 +34,8 @@ pub fn routine<'f, const N: usize>(
     each_lane(operands, |scalars| call(name, scalars[0].typed.ty, scalars, &body))
 }
 
-/// Calls a routine on scalars. `body` writes it at the first call with these types.
+/// Calls a routine on scalars, whose result has the type `result`. `body` defines it at the first
+/// call with these types.
 pub fn call<'f, const N: usize>(
     name: &'static str,
     result: Id,
@@ -40,16 +44,18 @@ pub fn call<'f, const N: usize>(
 ) -> Value<'f> {
     let any = arguments[0];
     let types = [result].into_iter().chain(arguments.map(|it| it.typed.ty)).collect();
-    let Some(signature) = any.attempt(|out| out.ty(Kind::Other(Opcode::TypeFunction, types)))
+    let Some(signature) = any.try_emit(|out| out.ty(Kind::Other(Opcode::TypeFunction, types)))
     else {
         return any;
     };
-    let known = any.ask(|out| out.helpers.get(&(name, signature)).copied());
+    let known = any.with_builder(|out| out.helpers.get(&(name, signature)).copied());
     let function = known.unwrap_or_else(|| define(name, signature, result, arguments, body));
     let arguments = ids(&arguments.map(|it| it.typed));
     any.emit(|out| out.op(Opcode::FunctionCall, result, &[&[function], &arguments[..]].concat()))
 }
 
+/// Writes a routine's function and returns its id. The caller's unfinished function is set aside
+/// meanwhile.
 fn define<'f, const N: usize>(
     name: &'static str,
     signature: Id,
@@ -59,16 +65,17 @@ fn define<'f, const N: usize>(
 ) -> Id {
     let any = arguments[0];
     let [function, entry] = new_ids(any);
-    let caller = any.ask(|out| (mem::take(&mut out.code), mem::take(&mut out.locals), out.label));
+    let caller =
+        any.with_builder(|out| (mem::take(&mut out.code), mem::take(&mut out.locals), out.label));
 
-    any.attempt(|out| out.statement(Opcode::Function, &[result, function, 0, signature]));
+    any.try_emit(|out| out.statement(Opcode::Function, &[result, function, 0, signature]));
     let parameter =
         |it: Value<'f>| it.emit(|out| out.op(Opcode::FunctionParameter, it.typed.ty, &[]));
     let parameters = arguments.map(parameter);
-    any.attempt(|out| out.start_block(entry));
-    let head = any.ask(|out| mem::take(&mut out.code));
+    any.try_emit(|out| out.start_block(entry));
+    let head = any.with_builder(|out| mem::take(&mut out.code));
     let returned = body(parameters).typed;
-    any.attempt(|out| {
+    any.try_emit(|out| {
         out.statement(Opcode::ReturnValue, &[returned.id])?;
         out.statement(Opcode::FunctionEnd, &[])?;
         let sections = [&head, &out.locals, &out.code];
@@ -79,19 +86,22 @@ fn define<'f, const N: usize>(
         Ok(())
     });
 
-    any.ask(|out| (out.code, out.locals, out.label) = caller);
+    any.with_builder(|out| (out.code, out.locals, out.label) = caller);
     function
 }
 
+/// Allocates ids. `any` is any value of the formula, and only gives access to the builder.
 fn new_ids<const N: usize>(any: Value) -> [Id; N] {
-    any.ask(|out| std::array::from_fn(|_| out.module.new_id()))
+    any.with_builder(|out| std::array::from_fn(|_| out.module.new_id()))
 }
 
+/// Ends the current block with a branch to `target`, and starts the block `next`.
 fn branch(out: &mut TypedBuilder, target: Id, next: Id) -> Result {
     out.statement(Opcode::Branch, &[target])?;
     out.start_block(next)
 }
 
+/// A function's variable that carries a value across branches.
 #[derive(Clone, Copy)]
 struct Variable<'f> {
     initial: Value<'f>,
@@ -111,11 +121,12 @@ impl<'f> Variable<'f> {
     }
 
     fn set(self, value: Value<'f>) {
-        value.attempt(|out| out.statement(Opcode::Store, &[self.pointer.id, value.typed.id]));
+        value.try_emit(|out| out.statement(Opcode::Store, &[self.pointer.id, value.typed.id]));
     }
 }
 
-/// Gives `usual`, or where `condition` holds what `rare` gives. That runs only there.
+/// Returns `usual`, or the results of `rare` where `condition` holds. The code of `rare` is behind
+/// a branch, so it costs nothing elsewhere.
 pub fn unless<'f, const N: usize>(
     usual: [Value<'f>; N],
     condition: Value<'f>,
@@ -123,17 +134,18 @@ pub fn unless<'f, const N: usize>(
 ) -> [Value<'f>; N] {
     let results = usual.map(Variable::new);
     let [then, merge] = new_ids(condition);
-    condition.attempt(|out| {
+    condition.try_emit(|out| {
         out.statement(Opcode::SelectionMerge, &[merge, 0])?;
         out.statement(Opcode::BranchConditional, &[condition.typed.id, then, merge])?;
         out.start_block(then)
     });
     results.into_iter().zip(rare()).for_each(|(result, value)| result.set(value));
-    condition.attempt(|out| branch(out, merge, merge));
+    condition.try_emit(|out| branch(out, merge, merge));
     results.map(Variable::get)
 }
 
-/// Replaces `state` by what `step` gives for as long as `condition` holds. That must not branch.
+/// Emits a loop that replaces `state` by the result of `step` while `condition` holds, and returns
+/// the final state. `condition` must not branch.
 pub fn repeat<'f, const N: usize>(
     state: [Value<'f>; N],
     condition: impl FnOnce([Value<'f>; N]) -> Value<'f>,
@@ -141,15 +153,15 @@ pub fn repeat<'f, const N: usize>(
 ) -> [Value<'f>; N] {
     let (any, variables) = (state[0], state.map(Variable::new));
     let [header, body, latch, merge] = new_ids(any);
-    any.attempt(|out| branch(out, header, header));
+    any.try_emit(|out| branch(out, header, header));
     let goes_on = condition(variables.map(Variable::get));
-    any.attempt(|out| {
+    any.try_emit(|out| {
         out.statement(Opcode::LoopMerge, &[merge, latch, 0])?;
         out.statement(Opcode::BranchConditional, &[goes_on.typed.id, body, merge])?;
         out.start_block(body)
     });
     let next = step(variables.map(Variable::get));
     variables.into_iter().zip(next).for_each(|(variable, value)| variable.set(value));
-    any.attempt(|out| branch(out, latch, latch).and_then(|()| branch(out, header, merge)));
+    any.try_emit(|out| branch(out, latch, latch).and_then(|()| branch(out, header, merge)));
     variables.map(Variable::get)
 }

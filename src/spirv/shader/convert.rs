@@ -1,20 +1,26 @@
-//! Conversions that round once, and in the direction asked for.
+//! Emits conversions between floats and integers that round once, and in the direction asked for.
 //!
-//! Vulkan lets `OpFConvert` round either way unless the entry point has `RoundingModeRTE`, and a
-//! driver may convert in two steps, which rounds twice. So a float is narrowed in integers: add what
-//! the rounding mode calls for to its significand, and shift the unwanted bits out. A carry runs on
-//! into the exponent, just as it should.
+//! Vulkan lets `OpFConvert` round either way unless the entry point has `RoundingModeRTE`
+//! ("Precision and Operation of SPIR-V Instructions"), and a driver may convert in two steps, which
+//! rounds twice. So a float is narrowed in integer arithmetic: add the increment that the rounding
+//! mode calls for to its significand, and shift the unwanted bits out. A carry runs on into the
+//! exponent, as it should. To drop three bits and round to nearest even:
+//!
+//! ```text
+//! 1011.100 + 0.011 + 0.001 (as 1011 is odd) = 1100.000, which is cut to 1100
+//! ```
 
 use khronos::Capability;
 use khronos::GlslStd450Op::{FindUMsb, UMin};
 
-use super::Flags;
 use super::control::{call, each_lane};
+use super::flags::Flags;
 use super::format::{Format, SIGN, two_to};
 use super::formula::{self, Value};
 use crate::spirv::module::{Kind, Result, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
+/// The rounding directions of IEEE 754.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rounding {
     NearestEven,
@@ -36,6 +42,7 @@ const ROUTINES: [[&str; 2]; 5] = [
 /// Where a significand's leading bit is put. This leaves room for a carry, and for shifting it all out.
 const LEADING_BIT: i64 = 29;
 
+/// Converts `x` to the float type `ty`. Widening is exact, and narrowing is correctly rounded.
 pub fn float_to_float(
     out: &mut TypedBuilder,
     x: Typed,
@@ -49,13 +56,14 @@ pub fn float_to_float(
     }
 }
 
-/// An f16 as an f32.
+/// Converts an f16 to f32.
 pub(super) fn widen(x: Value) -> Value {
     x.convert(Opcode::FConvert, x.type_with(Kind::Float(32)))
 }
 
-/// Whether the device will round to nearest even in this width. If so, the entry points must ask it to.
-fn ask_for_nearest_even(out: &mut TypedBuilder, width: u32) -> bool {
+/// Returns whether the target has `RoundingModeRTE`. If so, it records that the entry points must
+/// ask for it in this width.
+fn request_nearest_even(out: &mut TypedBuilder, width: u32) -> bool {
     let is_offered = out.target.is_some() && out.has(Capability::RoundingModeRTE);
     if is_offered {
         out.rounded_widths.insert(width);
@@ -63,11 +71,13 @@ fn ask_for_nearest_even(out: &mut TypedBuilder, width: u32) -> bool {
     is_offered
 }
 
+/// Rounds `x` to a float of `width` bits, by the cheapest method that is correct on the target.
 pub(super) fn narrow(x: Value, width: u32, rounding: Rounding) -> Value {
     let is_one_step = x.width() == 2 * width && rounding == Rounding::NearestEven;
-    if is_one_step && x.ask(|out| ask_for_nearest_even(out, width)) {
-        // Drivers take a conversion back to undo this one, and lose the rounding. They do not once
-        // the result's bits have been touched, so it is given the sign that it has already.
+    if is_one_step && x.with_builder(|out| request_nearest_even(out, width)) {
+        // Drivers cancel this conversion against a later widening, which loses the rounding. They
+        // do not if the result's bits have been touched, so it is given the sign that it already
+        // has.
         let rounded = x.convert(Opcode::FConvert, x.type_with(Kind::Float(width)));
         return rounded.with_top_word((rounded.top_word() & !SIGN) | (x.top_word() & SIGN));
     }
@@ -80,8 +90,8 @@ pub(super) fn narrow(x: Value, width: u32, rounding: Rounding) -> Value {
     })
 }
 
-/// The f32 that is the nearest f16, which `OpFConvert` then has no need to round. A scale by a power
-/// of two puts the f16's last place at 1, where `RoundEven` rounds.
+/// Rounds an f32 to the nearest value that f16 can hold, so that `OpFConvert` is then exact.
+/// Scaling by a power of two puts the f16's last place at 1, where `RoundEven` rounds.
 fn nearest_half(x: Value) -> Value {
     let (single, half) = (x.format(), Format::of(16));
     let bits_of = |exponent| (exponent + single.bias()) << single.exponent_shift();
@@ -93,7 +103,8 @@ fn nearest_half(x: Value) -> Value {
     rounded.unless(rounded.abs().ge(two_to(half.bias() + 1)), f64::INFINITY).with_sign_of(x)
 }
 
-/// With its leading bit at [`LEADING_BIT`]. The last bit is also set if any after it is.
+/// Returns the significand in one word, with its leading bit at [`LEADING_BIT`]. The lowest bit is
+/// a sticky bit, which is set if any bit was cut off.
 fn sticky_significand(x: Value) -> Value {
     let shift = x.format().exponent_shift();
     let implicit = x.exponent_field().min(1) << shift;
@@ -102,9 +113,10 @@ fn sticky_significand(x: Value) -> Value {
         return top;
     }
     let (low, taken) = (x.low_word(), LEADING_BIT - shift);
-    top | (low >> (32 - taken)) | (low << taken).differs(0).count()
+    top | (low >> (32 - taken)) | (low << taken).differs(0).one_if_true()
 }
 
+/// Rounds a scalar to a float of `width` bits, in integer arithmetic alone.
 fn narrow_bits(x: Value, width: u32, rounding: Rounding) -> Value {
     let to = Format::of(width);
     let fraction_bits = to.precision - 1;
@@ -134,7 +146,7 @@ fn narrow_bits(x: Value, width: u32, rounding: Rounding) -> Value {
     ((magnitude << (32 - to.width)) | (x.top_word() & SIGN)).float_from_top(width)
 }
 
-/// `x` may be a bool.
+/// Converts an integer or a bool to the float type `ty`, with one rounding.
 pub fn integer_to_float(
     out: &mut TypedBuilder,
     x: Typed,
@@ -154,7 +166,8 @@ pub fn integer_to_float(
             float_to_float(out, wide, ty, Rounding::NearestEven)
         }
         (64, 32) => formula::write(out, [x], |[x]| long_to_single(x, is_signed)),
-        // Mesa otherwise joins it with a later widening, and so leaves out its rounding.
+        // Without `NoContraction`, Mesa merges this with a later widening, and so omits its
+        // rounding.
         (32, 32) => {
             let near = out.op(opcode, ty, &[x.id])?;
             out.decorate(near.id, khronos::Decoration::NoContraction, &[]).map(|()| near)
@@ -163,21 +176,22 @@ pub fn integer_to_float(
     }
 }
 
-/// Shifts the integer into one word, whose last bit tells if any was lost. A driver may go through f64.
+/// Converts a 64-bit integer to f32. A driver may go through f64 and round twice, so this shifts
+/// the integer into one word with a sticky bit, converts that, and scales it back.
 fn long_to_single(x: Value, is_signed: bool) -> Value {
     let word = x.type_with(Kind::Int(32));
     let magnitude = if is_signed { x.unless(x.lt(0), -x) } else { x };
     let shift = (magnitude >> 32).convert(Opcode::UConvert, word).glsl(FindUMsb, &[]) + 1;
     let long_shift = shift.convert(Opcode::UConvert, x.typed.ty);
     let kept = magnitude >> long_shift;
-    let sticky =
-        kept.convert(Opcode::UConvert, word) | (kept << long_shift).differs(magnitude).count();
+    let sticky = kept.convert(Opcode::UConvert, word)
+        | (kept << long_shift).differs(magnitude).one_if_true();
     let rounded = sticky.convert(Opcode::ConvertUToF, x.type_with(Kind::Float(32)));
     let result = rounded * rounded.power_of_two(shift);
     if is_signed { result.unless(x.lt(0), -result) } else { result }
 }
 
-/// Rounds toward zero. A result that does not fit is undefined.
+/// Converts a float to an integer, rounding toward zero. A result that does not fit is undefined.
 fn float_to_integer(out: &mut TypedBuilder, x: Typed, ty: Id, is_signed: bool) -> Result<Typed> {
     if out.lane_kind(ty) == Kind::Bool {
         return formula::write(out, [x], |[x]| x.abs().ge(1.0));
@@ -185,7 +199,8 @@ fn float_to_integer(out: &mut TypedBuilder, x: Typed, ty: Id, is_signed: bool) -
     out.op(if is_signed { Opcode::ConvertFToS } else { Opcode::ConvertFToU }, ty, &[x.id])
 }
 
-/// The same, for an integer that the source may convert back.
+/// Converts a float to an integer, rounding toward zero, in a way that survives a conversion back
+/// to float.
 pub fn exact_float_to_integer(
     out: &mut TypedBuilder,
     x: Typed,
@@ -194,14 +209,16 @@ pub fn exact_float_to_integer(
     flags: Flags,
 ) -> Result<Typed> {
     let whole = float_to_integer(out, x, ty, is_signed)?;
-    // Mesa otherwise takes a conversion back for `Trunc`, which keeps the sign of a zero.
+    // Without `NoContraction`, Mesa folds the round trip to `Trunc`, which keeps the sign of a
+    // zero.
     if out.bits(ty) > 1 && !flags.ignores_sign_of_zero {
         out.decorate(whole.id, khronos::Decoration::NoContraction, &[])?;
     }
     Ok(whole)
 }
 
-/// The same, but a result that does not fit is the nearest that does, and NaN gives zero.
+/// Converts a float to an integer, rounding toward zero. A result that does not fit is clamped, and
+/// NaN becomes zero.
 pub fn saturate_to_integer(
     out: &mut TypedBuilder,
     x: Typed,

@@ -1,7 +1,10 @@
-//! The error function and its complement.
+//! Emits the error function and its complement, which Vulkan lacks.
 //!
-//! Near zero erf x is a polynomial. Further out erfc x is e^(-x²) times a function that falls as
-//! 1/x does, and what is left of that is a polynomial in (x - 3) / (x + 3). Each is 1 less the other.
+//! The approximation is piecewise. Near zero, erf x is a near-minimax polynomial. Further out, erfc
+//! x is e^(-x²) / (1 + 2x) times a polynomial in (x - 3) / (x + 3), with x² computed in double-word
+//! arithmetic. Each function is 1 minus the other where that cancels little.
+//!
+//! `erf` is within 3 ulp and `erfc` within 7, in both f32 and f64.
 
 use khronos::GlslStd450Op::Exp;
 
@@ -10,12 +13,12 @@ use super::exponential::exp_of_pair;
 use super::formula::Value;
 use super::pair::Pair;
 
-/// erf x, for |x| ≤ 1.
+/// Returns erf x, for |x| ≤ 1.
 fn near_zero(x: Value) -> Value {
     x.mul_add((x * x).polynomial(&ERF), x)
 }
 
-/// erfc a, for a ≥ 0.5.
+/// Returns erfc a, for a ≥ 0.5. The argument is clamped to where the result has underflowed.
 fn tail(a: Value) -> Value {
     let a = a.min(a.by_width(10.5, 27.5));
     let excess = ((a - 3.0) / (a + 3.0)).polynomial(&ERFC);
@@ -27,7 +30,8 @@ pub fn erf(x: Value) -> Value {
     let a = x.abs();
     let tail = match x.width() {
         64 => tail(a),
-        // Only its first digits show beside 1, so this short form will do.
+        // The tail is subtracted from 1, so only its first digits matter, and a cheaper form is
+        // enough.
         _ => (a.min(4.0) - 1.0).horner(LOG_ERFC).glsl(Exp, &[]),
     };
     a.lt(1.0).select(near_zero(a), 1.0 - tail).with_sign_of(x).unless(x.is_nan(), x)

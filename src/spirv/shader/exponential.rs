@@ -1,7 +1,13 @@
-//! The exponentials, and the hyperbolic functions.
+//! Emits the exponentials and the hyperbolic functions. Vulkan has none for f64, and its own lose
+//! all accuracy in `expm1`, `sinh` and `tanh` near zero.
 //!
-//! With n the integer nearest to x / log 2, and r = x - n log 2, eˣ is 2ⁿ eʳ. A polynomial gives
-//! eʳ - 1, as |r| < 0.35, and 2ⁿ only changes an exponent. So e¹⁰ is 2¹⁴ e^0.296.
+//! The method is Cody and Waite's range reduction. With n the integer nearest to x / log 2, and r =
+//! x - n log 2, eˣ is 2ⁿ eʳ. A near-minimax polynomial gives eʳ - 1, as |r| < 0.35, and 2ⁿ only
+//! changes an exponent. So e¹⁰ is 2¹⁴ e^0.296. `sinh` and `tanh` have polynomials of their own near
+//! zero.
+//!
+//! `exp` and `exp2` are within 2 ulp in f64, and are the device's in f32. `expm1`, `sinh` and
+//! `cosh` are within 3 ulp, and `tanh` within 6 in f32 and 4 in f64.
 
 use std::f64::consts::{LN_2, LOG2_E};
 
@@ -12,22 +18,23 @@ use super::format::two_to;
 use super::formula::Value;
 use super::pair::Pair;
 
-/// The first 15 bits of log 2, whose product with any exponent is exact, and the rest of it.
+/// The first 15 bits of log 2, whose product with any exponent is exact.
 pub const LN_2_HIGH: f64 = 22713.0 / 32768.0;
+/// The rest of log 2.
 pub const LN_2_LOW: f64 = 1.4286068203094173e-6;
 
-/// Past this magnitude, eˣ is zero or infinite with room to spare.
+/// Returns a magnitude beyond which eˣ is certainly zero or infinite.
 fn limit(x: Value) -> f64 {
     x.by_width(110.0, 750.0)
 }
 
-/// Gives n and r.
+/// Returns the integer n and the float r for which x = n log 2 + r.
 fn reduce(x: Value) -> (Value, Value) {
     let n = (x * LOG2_E).round_even();
     (n.to_integer(), n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x)))
 }
 
-/// eʳ - 1, for a reduced argument.
+/// Returns eʳ - 1, for a reduced argument.
 fn series(r: Value) -> Value {
     (r * r).mul_add(r.polynomial(&EXP), r)
 }
@@ -43,24 +50,26 @@ pub fn exp2(x: Value) -> Value {
     (1.0 + series((limited - n) * LN_2)).scale(n.to_integer()).unless(x.is_nan(), x)
 }
 
-/// For a finite x. It is off by little more than half an ulp, so an exact result is found exactly.
+/// Returns eˣ for a finite double-word x. The error is little more than half an ulp, so a result
+/// that the type can hold is found exactly.
 pub fn exp_of_pair(x: Pair) -> Value {
     let high = x.high.clamp(-limit(x.high), limit(x.high));
     let low = high.equals(x.high).select(x.low, 0.0);
     let n = (high * LOG2_E).round_even();
     let r = Pair::sum(n.mul_add(-LN_2_HIGH, high), n.mul_add(-LN_2_LOW, low));
-    let first = Pair::ordered_sum(high.constant(1.0), r.high);
+    let first = Pair::fast_two_sum(high.constant(1.0), r.high);
     let rest =
         (r.high * r.high).mul_add(r.high.polynomial(&EXP), r.low.mul_add(first.high, first.low));
     (first.high + rest).scale(n.to_integer())
 }
 
-/// For a result that is only subtracted from something larger, the device's is good enough.
+/// Returns eˣ by the device's instruction if there is one, for callers that do not need its last
+/// digits.
 fn quick_exp(x: Value) -> Value {
     if x.width() == 64 { exp(x) } else { x.glsl(Exp, &[]) }
 }
 
-/// Whether x is so small that x² is lost beside it, and a function with slope 1 at zero gives x.
+/// Tests whether x² is negligible beside x, so that a function with slope 1 at zero equals x.
 pub fn is_tiny(x: Value) -> Value {
     x.abs().lt(two_to(-x.format().precision - 1))
 }
@@ -72,7 +81,7 @@ pub fn expm1(x: Value) -> Value {
     (power.mul_add(series(r), power - 0.5) * 2.0).unless(is_tiny(x) | x.is_nan(), x)
 }
 
-/// eᵃ / 2 and e⁻ᵃ / 2, for a ≥ 0.
+/// Returns eᵃ / 2 and e⁻ᵃ / 2, for a ≥ 0.
 fn half_exponentials(a: Value) -> (Value, Value) {
     let (n, r) = reduce(a.min(limit(a)));
     let rising = (1.0 + series(r)).scale(n - 1);

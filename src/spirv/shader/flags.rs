@@ -1,6 +1,9 @@
-//! The fast-math flags, which MLIR and LLVM define alike.
+//! The fast-math flags, which MLIR and LLVM define alike (LLVM's LangRef, "Fast-Math Flags").
+//!
+//! Each front end converts an op's flags to [`Flags`], and the code in this folder uses them to
+//! choose a cheaper and less exact form.
 
-/// Those that change our code. The default is none.
+/// The flags that change the emitted code. By default none is set.
 #[derive(Clone, Copy, Default)]
 pub struct Flags {
     /// `reassoc`: sums and products may be regrouped.
@@ -11,13 +14,14 @@ pub struct Flags {
     pub may_approximate: bool,
     /// `arcp`: a quotient may be a product with the reciprocal.
     pub may_use_reciprocal: bool,
-    /// `nnan`
+    /// `nnan`: no operand or result is NaN.
     pub has_no_nans: bool,
-    /// `nsz`
+    /// `nsz`: 0 and -0 are interchangeable.
     pub ignores_sign_of_zero: bool,
 }
 
 impl Flags {
+    /// All of the flags.
     pub const FAST: Self = Self {
         may_regroup: true,
         may_fuse: true,

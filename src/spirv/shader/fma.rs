@@ -1,8 +1,11 @@
-//! A multiply-add that rounds once, where Vulkan's `Fma` may round twice.
+//! Emits a fused multiply-add that is correctly rounded. Vulkan's `Fma` may round twice ("Precision
+//! and Operation of SPIR-V Instructions").
 //!
-//! The exact a b + c is a sum of three floats. Adding the two small ones with *rounding to odd*, which
-//! sets the last bit if anything was lost, keeps the last addition from mistaking its result for a
-//! tie (Boldo and Melquiond's method). Most GPUs do fuse, and they skip all this.
+//! Most GPUs do fuse, so the code first tests at run time whether this one does, and then skips the
+//! rest. Otherwise it uses Boldo and Melquiond's emulation. Error-free transformations give the
+//! exact a b + c as a sum of three floats. The two small ones are added with *rounding to odd*,
+//! which sets the last bit if anything was lost, so that the last addition cannot mistake its
+//! result for a tie.
 
 use super::control::unless;
 use super::convert::{Rounding, narrow, widen};
@@ -10,30 +13,33 @@ use super::format::two_to;
 use super::formula::Value;
 use super::pair::Pair;
 
-/// The product of two f16 is exact in f32.
+/// Returns a b + c for f16. The product is exact in f32, so only the sum needs rounding to odd.
 pub fn fma_of_halves<'f>(operands: [Value<'f>; 3]) -> Value<'f> {
     let [a, b, c] = operands.map(widen);
     narrow(round_to_odd(Pair::sum(a * b, c)), 16, Rounding::NearestEven)
 }
 
+/// Returns a b + c for scalars of f32 or f64. It branches, so it must be in a routine.
 pub fn fma<'f>([a, b, c]: [Value<'f>; 3]) -> Value<'f> {
     let native = a.mul_add(b, c);
     // A product that has a zero, an infinity or a NaN in it is exact.
-    let needs_help = !device_fuses(a) & a.is_ordinary() & b.is_ordinary();
-    let [result] = unless([native], needs_help, || {
+    let needs_emulation = !device_fuses(a) & a.is_finite_nonzero() & b.is_finite_nonzero();
+    let [result] = unless([native], needs_emulation, || {
         [emulate(a, b, c).unless(c.is_zero(), a * b).unless(!c.is_finite(), c)]
     });
     result
 }
 
-/// Tries (1 + h)² - (1 + 2h), whose result h² is lost unless the device fuses. The operands take a
-/// bit from `any`, as a driver may fold constants otherwise than its device computes.
+/// Tests whether `Fma` rounds once, by computing (1 + h)² - (1 + 2h), whose result h² is otherwise
+/// lost. h takes a bit from `any`, because a driver may fold constants differently from how its
+/// device computes.
 fn device_fuses(any: Value) -> Value {
     let h = any.power_of_two((any.top_word() & 1) - (any.format().precision / 2 + 3));
     let x = 1.0 + h;
     x.mul_add(x, -(x + h)).gt(0.0)
 }
 
+/// Rounds a double-word number to one float, whose last bit is set if the result is inexact.
 fn round_to_odd(sum: Pair) -> Value {
     let Pair { high, low } = sum;
     let (top, is_inexact) = (high.top_word(), low.abs().gt(0.0));
@@ -42,14 +48,15 @@ fn round_to_odd(sum: Pair) -> Value {
     let odd = match high.width() {
         64 => {
             let word = high.low_word();
-            (top - word.is_below(has_grown).count()).join((word - has_grown) | 1)
+            (top - word.is_below(has_grown).one_if_true()).join((word - has_grown) | 1)
         }
         _ => high.with_top_word((top - has_grown) | 1),
     };
     high.unless(is_inexact, odd)
 }
 
-/// For ordinary operands. They are scaled to make the product near 1, so that no step leaves the range.
+/// Returns a b + c for finite operands that are not zero. They are scaled to make the product near
+/// 1, so that no step overflows or underflows.
 fn emulate<'f>(a: Value<'f>, b: Value<'f>, c: Value<'f>) -> Value<'f> {
     let precision = a.format().precision;
     let split = |x: Value<'f>| {
@@ -70,7 +77,8 @@ fn emulate<'f>(a: Value<'f>, b: Value<'f>, c: Value<'f>) -> Value<'f> {
     round_for_scale(result, exponent).scale(exponent).unless(distance.ge(farthest), c)
 }
 
-/// Scaling to a subnormal rounds again. If `x.high` is a tie there, this moves it toward the exact `x`.
+/// Returns `x.high`, adjusted so that scaling it by 2 to the `exponent` rounds correctly. Scaling
+/// to a subnormal rounds again, so a tie there is moved toward the exact `x`.
 fn round_for_scale<'f>(x: Pair<'f>, exponent: Value<'f>) -> Value<'f> {
     let (format, a) = (x.high.format(), x.high.abs());
     let limit = 3 * format.precision;

@@ -22,18 +22,21 @@ use crate::Error;
 use crate::spirv::module::{Kind, Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
+/// The builder and the first error, which all the values of a formula share.
 struct Formula<'f> {
     out: RefCell<&'f mut TypedBuilder>,
     error: &'f OnceCell<Error>,
 }
 
-/// A float, an integer or a bool, or a vector of them.
+/// A SPIR-V value whose operators emit instructions. It is a float, an integer or a bool, or a
+/// vector of them.
 #[derive(Clone, Copy)]
 pub struct Value<'f> {
     formula: &'f Formula<'f>,
     pub typed: Typed,
 }
 
+/// Emits the formula `body` on `operands`, and returns its result or its first error.
 pub fn write<const N: usize>(
     out: &mut TypedBuilder,
     operands: [Typed; N],
@@ -47,6 +50,7 @@ pub fn write<const N: usize>(
 
 /// A value, or a number that takes the type of the value beside it.
 pub trait Operand<'f>: Copy {
+    /// Returns this operand as a value. A number becomes a constant of the type of `other`.
     fn like(self, other: Value<'f>) -> Value<'f>;
 }
 
@@ -73,8 +77,8 @@ impl<'f> Operand<'f> for i64 {
 }
 
 impl<'f> Value<'f> {
-    /// None if this or an earlier step has failed.
-    pub fn attempt<T>(self, step: impl FnOnce(&mut TypedBuilder) -> Result<T>) -> Option<T> {
+    /// Runs `step` on the builder, and returns `None` if it or an earlier step has failed.
+    pub fn try_emit<T>(self, step: impl FnOnce(&mut TypedBuilder) -> Result<T>) -> Option<T> {
         let Formula { out, error } = self.formula;
         if error.get().is_some() {
             return None;
@@ -82,53 +86,57 @@ impl<'f> Value<'f> {
         step(&mut out.borrow_mut()).map_err(|cause| error.get_or_init(|| cause)).ok()
     }
 
+    /// Runs `step` on the builder, and returns the value that it makes. After a failure it returns
+    /// `self` as a placeholder.
     pub fn emit(self, step: impl FnOnce(&mut TypedBuilder) -> Result<Typed>) -> Self {
-        Self { typed: self.attempt(step).unwrap_or(self.typed), ..self }
+        Self { typed: self.try_emit(step).unwrap_or(self.typed), ..self }
     }
 
-    pub fn ask<T>(self, question: impl FnOnce(&mut TypedBuilder) -> T) -> T {
+    /// Runs a function that cannot fail on the builder, even after an error.
+    pub fn with_builder<T>(self, question: impl FnOnce(&mut TypedBuilder) -> T) -> T {
         question(&mut self.formula.out.borrow_mut())
     }
 
-    /// The bits in each lane.
+    /// Returns the number of bits in each lane.
     pub fn width(self) -> u32 {
-        self.ask(|out| out.bits(self.typed.ty))
+        self.with_builder(|out| out.bits(self.typed.ty))
     }
 
     pub fn lanes(self) -> u32 {
-        self.ask(|out| out.lanes(self.typed.ty).1)
+        self.with_builder(|out| out.lanes(self.typed.ty).1)
     }
 
     fn kind(self) -> Kind {
-        self.ask(|out| out.lane_kind(self.typed.ty))
+        self.with_builder(|out| out.lane_kind(self.typed.ty))
     }
 
-    /// A number of this value's type.
+    /// Returns a constant of this value's type.
     pub fn constant(self, number: impl Operand<'f>) -> Self {
         number.like(self)
     }
 
-    /// As many lanes as this has, of another kind.
+    /// Returns the type that has as many lanes as this value, each of the kind `lane`.
     pub fn type_with(self, lane: Kind) -> Id {
-        self.attempt(|out| out.with_lanes_of(self.typed.ty, lane)).unwrap_or(self.typed.ty)
+        self.try_emit(|out| out.with_lanes_of(self.typed.ty, lane)).unwrap_or(self.typed.ty)
     }
 
-    /// A 32-bit integer in as many lanes as this has.
+    /// Returns a 32-bit integer constant with as many lanes as this value.
     pub fn word(self, number: i64) -> Self {
         let ty = self.type_with(Kind::Int(32));
         self.emit(|out| out.number(ty, number as u64))
     }
 
+    /// Applies an instruction with one operand, whose result has the type `ty`.
     pub fn convert(self, opcode: Opcode, ty: Id) -> Self {
         self.emit(|out| out.op(opcode, ty, &[self.typed.id]))
     }
 
-    /// A float with no fraction, as a 32-bit integer.
+    /// Converts a float that has no fraction to a 32-bit integer.
     pub fn to_integer(self) -> Self {
         self.convert(Opcode::ConvertFToS, self.type_with(Kind::Int(32)))
     }
 
-    /// A signed integer, as a float of the same type as `like`.
+    /// Converts a signed integer to the float type of `like`.
     pub fn to_float(self, like: Self) -> Self {
         self.convert(Opcode::ConvertSToF, like.typed.ty)
     }
@@ -137,10 +145,12 @@ impl<'f> Value<'f> {
         self.convert(Opcode::ConvertUToF, like.typed.ty)
     }
 
+    /// Extracts a lane or a member.
     pub fn part(self, index: u32) -> Self {
         self.emit(|out| out.extract(self.typed, &[index]))
     }
 
+    /// Builds a vector from scalars.
     pub fn vector(lanes: &[Self]) -> Self {
         let parts: SmallVec<[_; 4]> = lanes.iter().map(|it| it.typed).collect();
         lanes[0].emit(|out| {
@@ -152,7 +162,7 @@ impl<'f> Value<'f> {
     /// Keeps the driver from fusing, regrouping or simplifying the instruction that made this.
     fn precise(self) -> Self {
         if matches!(self.kind(), Kind::Float(_)) {
-            self.attempt(|out| out.decorate(self.typed.id, Decoration::NoContraction, &[]));
+            self.try_emit(|out| out.decorate(self.typed.id, Decoration::NoContraction, &[]));
         }
         self
     }
@@ -162,54 +172,56 @@ impl<'f> Value<'f> {
         self.emit(|out| out.binary(opcode, self.typed, right.typed)).precise()
     }
 
+    /// Applies a comparison, whose result is a bool for each lane.
     pub fn test(self, opcode: Opcode, right: impl Operand<'f>) -> Self {
         let right = right.like(self);
         self.emit(|out| out.test(opcode, &[self.typed, right.typed]))
     }
 
+    /// Applies an instruction of GLSL.std.450 to this value and `others`.
     pub fn glsl(self, op: GlslStd450Op, others: &[Self]) -> Self {
         let all: SmallVec<[_; 3]> = [self].iter().chain(others).map(|it| it.typed).collect();
         self.emit(|out| glsl::apply(out, op, &all))
     }
 
-    /// `for_integers` if this is an integer. The other is for a float or a bool.
+    /// Returns `for_integers` if this is an integer, and `other` if it is a float or a bool.
     fn by_kind<T>(self, for_integers: T, other: T) -> T {
         if matches!(self.kind(), Kind::Int(_)) { for_integers } else { other }
     }
 
-    /// `self × factor + term`, which the device may round once or twice.
+    /// Returns `self × factor + term`, which the device may round once or twice.
     pub fn mul_add(self, factor: impl Operand<'f>, term: impl Operand<'f>) -> Self {
         self.glsl(GlslStd450Op::Fma, &[factor.like(self), term.like(self)]).precise()
     }
 
-    /// By Horner's rule. The constant term is first.
+    /// Evaluates a polynomial at this value by Horner's rule. The constant term is first.
     pub fn horner(self, coefficients: &[f64]) -> Self {
         let terms = coefficients.iter().rev().map(|&it| self.constant(it));
         terms.reduce(|sum, term| sum.mul_add(self, term)).unwrap_or_else(|| self.constant(0.0))
     }
 
-    /// `then` where this holds, and `otherwise` elsewhere.
+    /// Returns `then` where this bool holds, and `otherwise` elsewhere.
     pub fn select(self, then: Self, otherwise: impl Operand<'f>) -> Self {
         let otherwise = otherwise.like(then);
         then.emit(|out| out.select(self.typed, then.typed, otherwise.typed))
     }
 
-    /// This, but `exception` where `condition` holds.
+    /// Returns this value, but `exception` where `condition` holds. Both are computed.
     pub fn unless(self, condition: Self, exception: impl Operand<'f>) -> Self {
         condition.select(exception.like(self), self)
     }
 
-    /// One where this holds, and zero elsewhere.
-    pub fn count(self) -> Self {
+    /// Converts this bool to a 32-bit integer that is 1 or 0.
+    pub fn one_if_true(self) -> Self {
         self.select(self.word(1), 0)
     }
 
-    /// Compares unsigned integers.
+    /// Tests whether this is less than `right`, as unsigned integers.
     pub fn is_below(self, right: impl Operand<'f>) -> Self {
         self.test(Opcode::ULessThan, right)
     }
 
-    /// Shifts in copies of the sign, where `>>` shifts in zeros.
+    /// Shifts right arithmetically, whereas `>>` shifts in zeros.
     pub fn shift_signed(self, amount: i64) -> Self {
         self.binary(Opcode::ShiftRightArithmetic, amount)
     }
@@ -230,7 +242,8 @@ impl<'f> Value<'f> {
         self.glsl(GlslStd450Op::Sqrt, &[])
     }
 
-    /// Integers are signed. If a float is NaN, the result is either operand.
+    /// Returns the lesser operand. Integers are signed, and if a float is NaN the result is either
+    /// operand.
     pub fn min(self, other: impl Operand<'f>) -> Self {
         self.glsl(self.by_kind(GlslStd450Op::SMin, GlslStd450Op::FMin), &[other.like(self)])
     }
@@ -244,7 +257,8 @@ impl<'f> Value<'f> {
     }
 }
 
-/// Integers are signed, and a comparison with NaN is false.
+/// Defines comparison methods from an integer and a float opcode. Integers are signed, and a
+/// comparison with NaN is false.
 macro_rules! comparisons {
     ($($name:ident: $integer:ident $float:ident;)*) => {
         impl<'f> Value<'f> {$(
@@ -263,6 +277,8 @@ comparisons! {
     ge: SGreaterThanEqual FOrdGreaterThanEqual;
 }
 
+/// Defines operators from an opcode for integers and one for floats or bools. The listed Rust types
+/// may also be the left operand.
 macro_rules! operators {
     ($($trait:ident $name:ident: $integer:ident $other:ident, $($number:ty)*;)*) => {$(
         impl<'f, R: Operand<'f>> ops::$trait<R> for Value<'f> {

@@ -1,8 +1,13 @@
-//! Arithmetic that looks simpler than it is.
+//! Emits the float operations that drivers wrongly simplify by algebraic identities.
 //!
-//! Without `SignedZeroInfNanPreserve`, a driver takes `x - x` and `x * 0` for 0 and `x + 0` for x,
-//! even under `NoContraction`. That is wrong for NaNs, infinities and -0. The right results follow
-//! from the bits of x, so these need no arithmetic at all.
+//! Without `SignedZeroInfNanPreserve`, a driver folds `x - x` and `x * 0` to 0, and `x + 0` to x,
+//! even under `NoContraction`. Vulkan allows that ("Precision and Operation of SPIR-V
+//! Instructions"), but it is wrong for NaNs, infinities and -0. The exact results follow from the
+//! bits of x, with no arithmetic at all:
+//!
+//! ```text
+//! x - x        select(is_finite(x), 0, NaN)
+//! ```
 
 use khronos::Capability;
 
@@ -10,8 +15,9 @@ use super::formula;
 use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 
-/// None unless `a` and `b` make such an operation with `opcode`.
-pub fn spell_out(
+/// Emits the exact result of `opcode` on `a` and `b` if a driver would fold it wrongly. Otherwise
+/// it returns `None`.
+pub fn expand_identity(
     out: &mut TypedBuilder,
     opcode: Opcode,
     [a, b]: [Typed; 2],
@@ -24,7 +30,7 @@ pub fn spell_out(
         return Ok(None);
     }
     let zeros = [zero(out, a, are_constant[0])?, zero(out, b, are_constant[1])?];
-    let made = match (opcode, zeros) {
+    let result = match (opcode, zeros) {
         (FSub, _) if a == b => {
             formula::write(out, [a], |[x]| x.is_finite().select(x.constant(0.0), f64::NAN))
         }
@@ -44,16 +50,18 @@ pub fn spell_out(
         }),
         _ => return Ok(None),
     };
-    made.map(Some)
+    result.map(Some)
 }
 
+/// The sign of a constant zero.
 #[derive(Clone, Copy)]
 enum Zero {
     Positive,
     Negative,
 }
 
-/// The zero that is in every lane, if there is one. Equal constants have the same id.
+/// Returns the zero that is in every lane of `x`, if there is one. A vector is recognised by its
+/// id, since equal constants share one.
 fn zero(out: &mut TypedBuilder, x: Typed, is_constant: bool) -> Result<Option<Zero>> {
     let is_vector = out.lanes(x.ty).1 > 1;
     for (bits, zero) in [(0, Zero::Positive), (1 << (out.bits(x.ty) - 1), Zero::Negative)] {
@@ -64,10 +72,12 @@ fn zero(out: &mut TypedBuilder, x: Typed, is_constant: bool) -> Result<Option<Ze
     Ok(None)
 }
 
+/// Emits `x + 0`, which is x except that -0 becomes 0.
 fn plus_zero(out: &mut TypedBuilder, x: Typed) -> Result<Typed> {
     formula::write(out, [x], |[x]| x.unless(x.is_zero(), 0.0))
 }
 
+/// Emits `x * zero`, which is a zero with the product's sign, or NaN if x is not finite.
 fn times_zero(out: &mut TypedBuilder, x: Typed, zero: Typed) -> Result<Typed> {
     formula::write(out, [x, zero], |[x, zero]| {
         x.is_finite().select(zero.negate_by(x.top_word()), f64::NAN)

@@ -1,4 +1,9 @@
-//! Functions of integers of 8 to 64 bits. Vulkan counts and finds bits only in 32.
+//! Emits functions of integers of 8 to 64 bits: bit counts, powers and saturating sums. All are
+//! exact.
+//!
+//! Vulkan counts and reverses bits only in 32-bit integers (VUID-RuntimeSpirv-None-10824), and
+//! GLSL.std.450 finds them only there. So a narrower integer is extended, and a 64-bit one is split
+//! into two words whose results are combined.
 
 use khronos::GlslStd450Op::{self, *};
 
@@ -8,10 +13,11 @@ use super::glsl::apply;
 use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 
-/// The least integer stays as it is.
+/// Returns the absolute value. The most negative integer stays as it is.
 pub(super) fn abs(x: Value) -> Value {
     match x.width() {
-        // NVIDIA's driver takes a narrow `SAbs` to be positive, so this is nothing like one.
+        // NVIDIA's driver assumes that a narrow `SAbs` is positive, so this form must not resemble
+        // one.
         width @ ..32 => x - ((x + x) & x.shift_signed(i64::from(width) - 1)),
         _ => x.glsl(SAbs, &[]),
     }
@@ -27,8 +33,8 @@ pub(super) fn leading_zeros(x: Value) -> Value {
     count.emit(|out| out.resize(count.typed, width, false))
 }
 
-/// Subtracting one sets just those bits. A narrow integer is counted in a word, above a stop bit, as
-/// NVIDIA's driver lets the borrow run past its width.
+/// Counts trailing zeros, as the bits that subtracting one sets. A narrow integer is counted in a
+/// word with a stop bit above it, because NVIDIA's driver lets the borrow run past its width.
 pub(super) fn trailing_zeros(x: Value) -> Value {
     let width = x.width();
     if width >= 32 {
@@ -38,7 +44,8 @@ pub(super) fn trailing_zeros(x: Value) -> Value {
     count.emit(|out| out.resize(count.typed, width, false))
 }
 
-/// By repeated squaring. A negative power is a fraction, and so zero, unless the base is 1 or -1.
+/// Raises `base` to a power by repeated squaring. A negative power is a fraction, and so zero,
+/// unless the base is 1 or -1.
 pub(super) fn power<'f>(base: Value<'f>, exponent: Value<'f>) -> Value<'f> {
     let is_negative = exponent.lt(0);
     let [product, ..] = repeat(
@@ -51,7 +58,8 @@ pub(super) fn power<'f>(base: Value<'f>, exponent: Value<'f>) -> Value<'f> {
     product.unless(is_negative & base.differs(1) & base.differs(-1), 0)
 }
 
-/// OpenCL's `u_add_sat` and its kin, by name. It limits the second operand to the room that the first leaves.
+/// Emits the saturating operation with this OpenCL name: `u_add_sat`, `u_sub_sat`, `s_add_sat` or
+/// `s_sub_sat`. It first clamps `b` to the range in which the result cannot overflow.
 pub fn saturate(out: &mut TypedBuilder, name: &str, a: Typed, b: Typed) -> Result<Typed> {
     use Opcode::{IAdd, ISub};
     let top = 1 << (out.bits(a.ty) - 1);
@@ -78,13 +86,14 @@ pub fn saturate(out: &mut TypedBuilder, name: &str, a: Typed, b: Typed) -> Resul
     out.binary(if name.contains("add") { IAdd } else { ISub }, a, limited)
 }
 
-/// The two words of each lane of 64 bits, the low one first.
+/// Splits each 64-bit lane into two words, and returns the low one first.
 pub fn words(out: &mut TypedBuilder, x: Typed) -> Result<[Typed; 2]> {
     let high = out.with_number(Opcode::ShiftRightLogical, x, 32)?;
     Ok([out.resize(x, 32, false)?, out.resize(high, 32, false)?])
 }
 
-/// For an integer of any width. The result has 32 bits, all ones if there is no such bit.
+/// Emits `FindILsb`, `FindSMsb` or `FindUMsb` for an integer of any width. The result has 32 bits,
+/// and is -1 if there is no such bit.
 pub fn find_bit(out: &mut TypedBuilder, op: GlslStd450Op, mut x: Typed) -> Result<Typed> {
     if out.bits(x.ty) <= 32 {
         return out.resize(x, 32, op == FindSMsb).and_then(|it| apply(out, op, &[it]));
@@ -102,7 +111,7 @@ pub fn find_bit(out: &mut TypedBuilder, op: GlslStd450Op, mut x: Typed) -> Resul
     apply(out, choose, &[low, high])
 }
 
-/// `OpBitCount` or `OpBitReverse`, which Vulkan has for 32 bits only.
+/// Emits `OpBitCount` or `OpBitReverse` for an integer of any width.
 pub fn on_words(out: &mut TypedBuilder, opcode: Opcode, x: Typed) -> Result<Typed> {
     let (bits, is_count) = (out.bits(x.ty), opcode == Opcode::BitCount);
     let each = |out: &mut TypedBuilder, word: Typed| out.op(opcode, word.ty, &[word.id]);

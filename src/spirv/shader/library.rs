@@ -1,4 +1,9 @@
-//! The math functions, and which form each takes for a type and its fast-math flags.
+//! The math functions, and the choice of which form each takes for a type and its fast-math flags.
+//!
+//! [`Function::apply`] is the one entry for the kernel compiler and `llc`. It uses the device's
+//! instruction where Vulkan bounds that well enough or `afn` allows it, a few inline instructions
+//! for simple functions, and otherwise a call to a routine from one of the sibling files. An f16 is
+//! computed in f32 and rounded once.
 //!
 //! `docs/math.md` gives the accuracy of each form, and `test/compile/accuracy.py` measures it.
 
@@ -8,16 +13,17 @@ use khronos::GlslStd450Op as Glsl;
 
 use super::control::routine;
 use super::convert::{Rounding, narrow, widen};
+use super::flags::Flags;
 use super::formula::{self, Value};
 use super::order::Extreme::{Greatest, Least};
 use super::{
-    Flags, angle, erf, exponential, fma, glsl, integer, logarithm, power, rounding, scaling,
-    trigonometry,
+    angle, erf, exponential, fma, glsl, integer, logarithm, power, rounding, scaling, trigonometry,
 };
 use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 
-/// Each is named as MLIR's `math` or `arith` names it, and means the same. `exp10` and `ldexp` are only LLVM's.
+/// A math function. Each has the name and meaning of an op in MLIR's `math` or `arith` dialect,
+/// except `exp10` and `ldexp`, which are LLVM's.
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 #[rustfmt::skip]
@@ -35,7 +41,7 @@ pub enum Function {
 use Function::*;
 
 impl Function {
-    /// The operands are scalars, or vectors with the same number of lanes.
+    /// Emits the function. The operands are scalars, or vectors with the same number of lanes.
     pub fn apply(self, out: &mut TypedBuilder, flags: Flags, operands: &[Typed]) -> Result<Typed> {
         let width = operands.first().map_or(0, |it| out.bits(it.ty));
         if let Some(op) = self.instruction(width, flags) {
@@ -47,11 +53,11 @@ impl Function {
             [x] => formula::write(out, [x], |[x]| self.unary(x, flags)),
             [a, b] => formula::write(out, [a, b], |[a, b]| self.binary(a, b, flags)),
             [a, b, c] => formula::write(out, [a, b, c], |all| self.ternary(all, flags)),
-            _ => Err(untyped!("it has too many or too few operands")),
+            _ => Err(invalid!("it has too many or too few operands")),
         }
     }
 
-    /// The instruction that is the whole function, if there is one.
+    /// Returns the instruction that implements the whole function, if there is one.
     fn instruction(self, width: u32, flags: Flags) -> Option<Glsl> {
         Some(match self {
             AbsF => Glsl::FAbs,
@@ -68,21 +74,22 @@ impl Function {
         })
     }
 
-    /// The device's own form in the type of `x`, which is f16 or f32, whatever its accuracy.
+    /// Emits the device's own form, whatever its accuracy. `x` must be f16 or f32.
     pub fn native(self, out: &mut TypedBuilder, x: Typed) -> Result<Typed> {
         formula::write(out, [x], |[x]| self.on_device(x))
     }
 
+    /// Applies the device's instruction, with a change of base for `exp10` and `log10`.
     fn on_device(self, x: Value) -> Value {
         match (self, self.approximation()) {
-            (_, None) => self.misapplied(x),
+            (_, None) => self.wrong_arity(x),
             (Exp10, Some(op)) => times(x, LOG2_10).glsl(op, &[]),
             (Log10, Some(op)) => times(x.glsl(op, &[]), LOG10_2),
             (_, Some(op)) => x.glsl(op, &[]),
         }
     }
 
-    /// The instruction that the device's own form has.
+    /// Returns the device's instruction for this function, if it has one.
     fn approximation(self) -> Option<Glsl> {
         Some(match self {
             Sqrt => Glsl::Sqrt,
@@ -121,13 +128,14 @@ impl Function {
                 self.approximate(x, flags)
             }
             _ if x.width() == 16 => {
-                in_single([x], |[x]| x.emit(|out| self.apply(out, flags, &[x.typed])))
+                in_f32([x], |[x]| x.emit(|out| self.apply(out, flags, &[x.typed])))
             }
             Rsqrt => 1.0 / x.sqrt(),
             _ => self.call_unary(x),
         }
     }
 
+    /// Emits the form that the flag `afn` allows.
     fn approximate(self, x: Value, flags: Flags) -> Value {
         match self {
             // Lavapipe crashes on most of these instructions in f16.
@@ -143,6 +151,7 @@ impl Function {
         }
     }
 
+    /// Calls the accurate routine for a function of one f32 or f64.
     fn call_unary(self, x: Value) -> Value {
         let body = match self {
             Cbrt => power::cbrt,
@@ -168,14 +177,14 @@ impl Function {
             Atanh => logarithm::atanh,
             Erf => erf::erf,
             Erfc => erf::erfc,
-            _ => return self.misapplied(x),
+            _ => return self.wrong_arity(x),
         };
         routine(self.into(), [x], |[x]| body(x))
     }
 
     fn binary<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
         if let (PowF | FPowI, Some(n)) = (self, small_exponent(b)) {
-            return in_single([a], |[a]| power::small_power(a, n));
+            return in_f32([a], |[a]| power::small_power(a, n));
         }
         let name = self.into();
         match self {
@@ -187,15 +196,15 @@ impl Function {
             MinNumF => Least.of_numbers(a, b, flags),
             PowF if flags.may_approximate => {
                 // Lavapipe crashes on a `Pow` of f16.
-                let body = |all| in_single(all, |[a, b]| power::approximate_pow(a, b));
+                let body = |all| in_f32(all, |[a, b]| power::approximate_pow(a, b));
                 routine("approximate_powf", [a, b], body)
             }
-            PowF => in_single([a, b], |all| routine(name, all, |[a, b]| power::pow(a, b))),
-            FPowI => in_single([a], |[a]| power::powi(a, b, |a, b| PowF.binary(a, b, flags))),
-            Ldexp => in_single([a], |[a]| routine(name, [a, b], |[a, b]| scaling::ldexp(a, b))),
-            RemF => in_single([a, b], |all| routine(name, all, |[a, b]| rounding::remainder(a, b))),
-            Atan2 => in_single([a, b], |all| routine(name, all, |[a, b]| angle::atan2(a, b))),
-            _ => self.misapplied(a),
+            PowF => in_f32([a, b], |all| routine(name, all, |[a, b]| power::pow(a, b))),
+            FPowI => in_f32([a], |[a]| power::powi(a, b, |a, b| PowF.binary(a, b, flags))),
+            Ldexp => in_f32([a], |[a]| routine(name, [a, b], |[a, b]| scaling::ldexp(a, b))),
+            RemF => in_f32([a, b], |all| routine(name, all, |[a, b]| rounding::remainder(a, b))),
+            Atan2 => in_f32([a, b], |all| routine(name, all, |[a, b]| angle::atan2(a, b))),
+            _ => self.wrong_arity(a),
         }
     }
 
@@ -205,23 +214,25 @@ impl Function {
             ClampF => Greatest.of_all(Least.of_all(x, most, flags), least, flags),
             Fma if x.width() == 16 => routine("fma", operands, fma::fma_of_halves),
             Fma => routine("fma", operands, fma::fma),
-            _ => self.misapplied(x),
+            _ => self.wrong_arity(x),
         }
     }
 
-    fn misapplied(self, any: Value) -> Value {
+    /// Fails the formula, because the function was given the wrong number of operands.
+    fn wrong_arity(self, any: Value) -> Value {
         let name: &str = self.into();
-        any.emit(|_| Err(untyped!("{name} does not take so many operands")))
+        any.emit(|_| Err(invalid!("{name} does not take so many operands")))
     }
 }
 
-/// The device's `Atan2`, with C's results where that has none. MLIR's dialect lacks the instruction.
+/// Emits the device's `Atan2`, with C's results where that is undefined. It is not a form of
+/// [`Function::Atan2`], because MLIR's `spirv` dialect lacks the instruction.
 pub fn approximate_atan2(out: &mut TypedBuilder, y: Typed, x: Typed) -> Result<Typed> {
     formula::write(out, [y, x], |[y, x]| angle::approximate_atan2(y, x))
 }
 
 /// Computes with f32 in place of f16. Other types stay as they are.
-fn in_single<'f, const N: usize>(
+fn in_f32<'f, const N: usize>(
     operands: [Value<'f>; N],
     formula: impl FnOnce([Value<'f>; N]) -> Value<'f>,
 ) -> Value<'f> {
@@ -231,7 +242,7 @@ fn in_single<'f, const N: usize>(
     }
 }
 
-/// A product that the driver may fuse.
+/// Multiplies by a constant without `NoContraction`, so that the driver may fuse the product.
 fn times(x: Value, factor: f64) -> Value {
     x.emit(|out| {
         let (lane, lanes) = out.lanes(x.typed.ty);
@@ -244,10 +255,11 @@ fn times(x: Value, factor: f64) -> Value {
     })
 }
 
-/// The exponent, if it is a constant scalar so small that repeated products lose little.
+/// Returns the exponent, if it is a scalar constant so small that repeated multiplication loses
+/// little.
 fn small_exponent(exponent: Value) -> Option<i64> {
     let (bits, is_float) =
-        exponent.ask(|out| (out.known(exponent.typed), out.is_float(exponent.typed.ty)));
+        exponent.with_builder(|out| (out.known(exponent.typed), out.is_float(exponent.typed.ty)));
     (0..=4).find(|&n| {
         bits == Some(if is_float { exponent.format().whole_number(n) } else { n as u64 })
     })

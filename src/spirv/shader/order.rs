@@ -1,19 +1,21 @@
-//! Comparisons, maxima and minima.
+//! Emits float comparisons, maxima and minima that are right for NaNs and signed zeros.
 //!
-//! GLSL's `FMax` may give either operand if one is NaN, or if they are 0 and -0. So unless the flags
-//! rule those out, the result is selected by tests on the operands' bits.
+//! GLSL.std.450's `FMax` may return either operand if one is NaN, or if they are 0 and -0. So
+//! unless the fast-math flags rule those out, the result is selected by tests on the operands'
+//! bits.
 
 use khronos::GlslStd450Op::{FMax, FMin};
 
-use super::Flags;
+use super::flags::Flags;
 use super::formula::{self, Value};
 use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 
-/// `opcode` is one of SPIR-V's float comparisons, which may be `OpOrdered` or `OpUnordered`.
+/// Emits a comparison. `opcode` is one of SPIR-V's for floats, which may be `OpOrdered` or
+/// `OpUnordered`.
 pub fn compare(out: &mut TypedBuilder, opcode: Opcode, a: Typed, b: Typed) -> Result<Typed> {
     use Opcode::*;
-    // A driver that assumes that there are no NaNs would fold these tests for one.
+    // Comparing a value with itself is a test for NaN, which a driver may fold away.
     let is_same = a == b;
     formula::write(out, [a, b], |[a, b]| match opcode {
         Unordered | FUnordNotEqual | FUnordLessThan | FUnordGreaterThan if is_same => a.is_nan(),
@@ -24,6 +26,7 @@ pub fn compare(out: &mut TypedBuilder, opcode: Opcode, a: Typed, b: Typed) -> Re
     })
 }
 
+/// Whether a maximum or a minimum is wanted.
 #[derive(Clone, Copy)]
 pub enum Extreme {
     Greatest,
@@ -35,7 +38,7 @@ impl Extreme {
         a.glsl(if matches!(self, Self::Greatest) { FMax } else { FMin }, &[b])
     }
 
-    /// IEEE 754's `maximum` and `minimum`: a NaN wins, and -0 is less than 0.
+    /// Returns IEEE 754's `maximum` or `minimum`, which propagates NaN and orders -0 below 0.
     pub fn of_all<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
         let result = match self {
             _ if flags.ignores_sign_of_zero => self.native(a, b),
@@ -45,14 +48,15 @@ impl Extreme {
         if flags.has_no_nans { result } else { result.unless(a.is_nan() | b.is_nan(), f64::NAN) }
     }
 
-    /// C's `fmax` and `fmin`: a NaN loses, and either zero will do.
+    /// Returns C's `fmax` or `fmin`, which ignores a NaN operand and may return either zero.
     pub fn of_numbers<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
         let result = self.native(a, b);
         if flags.has_no_nans { result } else { result.unless(a.is_nan(), b).unless(b.is_nan(), a) }
     }
 }
 
-/// Whether a < b, unless they are the same. Floats are ordered as integers are, but negative ones in reverse.
+/// Tests whether a < b, with -0 below 0. The result is arbitrary if their bits are equal. Floats
+/// are ordered as signed integers are, except that two negative ones are reversed.
 fn precedes<'f>(a: Value<'f>, b: Value<'f>) -> Value<'f> {
     let (a_top, b_top) = (a.top_word(), b.top_word());
     let mut is_less = a_top.lt(b_top);

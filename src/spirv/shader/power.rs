@@ -1,8 +1,11 @@
-//! Powers and roots.
+//! Emits powers and the cube root. Vulkan's `Pow` takes no negative base, and loses accuracy as its
+//! result grows.
 //!
 //! xʸ is e^(y log x). An error of one ulp in that exponent is up to 88 ulp of an f32 result, so the
-//! logarithm and the product are taken in [pairs](super::pair). Signs, zeros and infinities follow
-//! C's rules, whether the magnitude is ours or the device's `Pow`.
+//! logarithm and the product are taken in [double-word arithmetic](super::pair). Signs, zeros and
+//! infinities follow C's rules, whether the magnitude comes from here or from the device's `Pow`.
+//!
+//! `pow` is within 2 ulp. `cbrt` uses Newton's method, and is within 3 ulp in f32 and 2 in f64.
 
 use std::f64::consts::LN_10;
 
@@ -16,10 +19,10 @@ use super::pair::Pair;
 use crate::spirv::module::Kind;
 use crate::spirv::words::Opcode;
 
-/// What the nearest f64 lacks of log 10.
+/// The difference between log 10 and the nearest f64.
 const LN_10_LOW: f64 = -2.1707562233822494e-16;
 
-/// e^(y l), for a logarithm l of a float.
+/// Returns e^(y l), where l is the logarithm of a float.
 fn exp_of_product<'f>(y: Value<'f>, l: Pair<'f>) -> Value<'f> {
     // A larger y gives the same zero, one or infinity, but would overflow in the product.
     let limit = two_to(y.format().precision + 12);
@@ -31,30 +34,33 @@ pub fn exp10(x: Value) -> Value {
 }
 
 pub fn pow<'f>(x: Value<'f>, y: Value<'f>) -> Value<'f> {
-    with_corners(x, y, exp_of_product(y, log_as_pair(x)))
+    with_special_cases(x, y, exp_of_product(y, log_as_pair(x)))
 }
 
+/// Returns the device's `Pow`, with C's rules for signs, zeros and infinities.
 pub fn approximate_pow<'f>(x: Value<'f>, y: Value<'f>) -> Value<'f> {
-    with_corners(x, y, x.abs().glsl(Pow, &[y]))
+    with_special_cases(x, y, x.abs().glsl(Pow, &[y]))
 }
 
-/// `magnitude` is |x|ʸ where x is ordinary and y is finite.
-fn with_corners<'f>(x: Value<'f>, y: Value<'f>, magnitude: Value<'f>) -> Value<'f> {
+/// Applies C's rules for `pow` to `magnitude`, which must be |x|ʸ wherever x and y are finite and x
+/// is not zero.
+fn with_special_cases<'f>(x: Value<'f>, y: Value<'f>, magnitude: Value<'f>) -> Value<'f> {
     let a = x.abs();
     let extreme = (a.gt(1.0) ^ y.has_sign()).select(x.constant(f64::INFINITY), 0.0);
-    let magnitude = (x.is_ordinary() & y.is_finite()).select(magnitude, extreme);
+    let magnitude = (x.is_finite_nonzero() & y.is_finite()).select(magnitude, extreme);
     let magnitude = magnitude.unless(a.equals(1.0), 1.0);
 
     let is_whole = y.floor().equals(y);
     let is_odd = is_whole & (y * 0.5).floor().differs(y * 0.5);
-    let has_no_root = x.has_sign() & x.is_ordinary() & !is_whole;
+    let has_no_root = x.has_sign() & x.is_finite_nonzero() & !is_whole;
     magnitude
         .unless(is_odd, magnitude.with_sign_of(x))
         .unless(has_no_root | x.is_nan() | y.is_nan(), f64::NAN)
         .unless(y.is_zero() | x.equals(1.0), 1.0)
 }
 
-/// xⁿ, from a function for float exponents. A large n is rounded to an even float, so it gives the sign itself.
+/// Returns xⁿ for an integer n, by the function `pow` for float exponents. A large odd n rounds to
+/// an even float, so the sign is taken from the integer.
 pub fn powi<'f>(
     x: Value<'f>,
     n: Value<'f>,
@@ -64,13 +70,15 @@ pub fn powi<'f>(
     magnitude.unless((n & 1).differs(0), magnitude.with_sign_of(x))
 }
 
+/// Returns xⁿ for a small constant n, by repeated multiplication.
 pub fn small_power(x: Value, n: i64) -> Value {
     (0..n).map(|_| x).reduce(|product, x| product * x).unwrap_or_else(|| x.constant(1.0))
 }
 
-/// With |x| = v 2^(3q) and 1 ≤ v < 8, the root is ∛v 2^q. Newton's steps refine the device's ∛v.
+/// Returns the cube root. With |x| = v 2^(3q) and 1 ≤ v < 8, it is ∛v 2^q, and Newton's method
+/// refines the device's estimate of ∛v.
 pub fn cbrt(x: Value) -> Value {
-    // A multiple of 3 that makes every exponent positive, so that the division rounds down.
+    // This multiple of 3 makes every exponent positive, so that the division rounds down.
     const OFFSET: i64 = 1200;
     let (m, e) = x.split();
     let q = (e + OFFSET) / 3 - OFFSET / 3;
@@ -84,7 +92,7 @@ pub fn cbrt(x: Value) -> Value {
     for _ in 0..x.by_width(1, 2) {
         root = (v / (root * root) - root).mul_add(1.0 / 3.0, root);
     }
-    x.is_ordinary().select((root * x.power_of_two(q)).with_sign_of(x), x)
+    x.is_finite_nonzero().select((root * x.power_of_two(q)).with_sign_of(x), x)
 }
 
 fn rough_cbrt(v: Value) -> Value {

@@ -1,22 +1,27 @@
-//! Rounding to whole numbers, and the remainder. All results are exact.
+//! Emits rounding to whole numbers, and the float remainder. All results are exact.
+//!
+//! The device's instructions for these are loosely specified, missing from MLIR's dialect, or wrong
+//! on some driver. Each rounding is therefore built from `Floor` of the magnitude, and the sign is
+//! put back afterwards, which also keeps -0.
 
 use super::control::repeat;
 use super::formula::Value;
 use super::pair::Pair;
 
-/// MLIR's dialect has no `Trunc`.
+/// Rounds toward zero. GLSL's `Trunc` is not used, because MLIR's `spirv` dialect lacks it.
 pub fn trunc(x: Value) -> Value {
     x.abs().floor().with_sign_of(x)
 }
 
-/// Halves go away from zero, where GLSL's `Round` may take them either way.
+/// Rounds to nearest, with ties away from zero. GLSL's `Round` may take ties either way.
 pub fn round(x: Value) -> Value {
     let a = x.abs();
     let whole = a.floor();
     whole.unless((a - whole).ge(0.5), whole + 1.0).with_sign_of(x)
 }
 
-/// For f64, where lavapipe's `RoundEven` takes halves toward zero on processors without AVX-512.
+/// Rounds to nearest, with ties to even. It is used for f64, where lavapipe's `RoundEven` takes
+/// ties toward zero on processors without AVX-512.
 pub fn round_even(x: Value) -> Value {
     let a = x.abs();
     let whole = a.floor();
@@ -24,7 +29,8 @@ pub fn round_even(x: Value) -> Value {
     whole.unless(rest.gt(0.5) | (rest.ge(0.5) & is_odd), whole + 1.0).with_sign_of(x)
 }
 
-/// C's `fmod`. `OpFRem` is x - y trunc(x / y), of which nothing is right once the quotient rounds.
+/// Returns C's `fmod`. Vulkan's `OpFRem` is x - y trunc(x / y), which has no correct digit once the
+/// quotient rounds.
 ///
 /// This is long division on the significands. Each digit of the quotient has under half of a
 /// float's bits, so its products with the two halves of the divisor are exact.

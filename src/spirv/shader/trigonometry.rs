@@ -1,8 +1,13 @@
-//! The sine, cosine and tangent.
+//! Emits the sine, cosine and tangent.
 //!
-//! Vulkan's may be off by 2⁻¹¹, and promise nothing past ±π. Here |x| is n π/2 + r with |r| ≤ π/4.
-//! Polynomials give sin r and cos r, and the *quadrant* n mod 4 swaps and negates them. The hard
-//! part is r: near a multiple of π/2, most of x cancels, and π is needed to many more digits.
+//! Vulkan's may have an absolute error of 2⁻¹¹, and promise nothing beyond ±π ("Precision and
+//! Operation of SPIR-V Instructions"). Here the range reduction writes |x| as n π/2 + r with |r| ≤
+//! π/4. Near-minimax polynomials give sin r and cos r, and the *quadrant* n mod 4 swaps and negates
+//! them. So sin 10 is -sin 0.575, as n is 6.
+//!
+//! The hard part is r: near a multiple of π/2 most of x cancels, and π is needed to many more
+//! digits. Cody and Waite's reduction serves small arguments, and Payne and Hanek's the rest. `sin`
+//! and `cos` are within 4 ulp for any argument, and `tan` within 8.
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
@@ -26,6 +31,7 @@ pub fn tan(x: Value) -> Value {
     sin / cos
 }
 
+/// Returns the sine and the cosine of a scalar.
 fn sin_cos(x: Value) -> [Value; 2] {
     let [n, r] = reduce(x.abs());
     let square = r * r;
@@ -38,7 +44,8 @@ fn sin_cos(x: Value) -> [Value; 2] {
     .map(|it| is_finite.select(it, f64::NAN))
 }
 
-/// Gives n and r by Cody and Waite's method: π/2 is subtracted in pieces whose multiples are exact.
+/// Returns n and r for a ≥ 0, by Cody and Waite's method: π/2 is subtracted in pieces whose
+/// multiples are exact. An argument too large for that branches to [`reduce_large`].
 fn reduce(a: Value) -> [Value; 2] {
     let (pieces, limit) = a.by_width((HALF_PI_SINGLE, two_to(11)), (HALF_PI_DOUBLE, two_to(22)));
     let n = (a.min(limit) * FRAC_2_PI).round_even();
@@ -46,7 +53,7 @@ fn reduce(a: Value) -> [Value; 2] {
     unless([n.to_integer(), r], a.ge(limit), || reduce_large(a))
 }
 
-/// Payne and Hanek's method: multiplies by 2/π in integers, modulo 4.
+/// Returns n and r by Payne and Hanek's method, which multiplies by 2/π in integers, modulo 4.
 ///
 /// `a` is an integer times 2ᵉ. The bits of 2/π that are worth 2²⁻ᵉ or more give multiples of 4, and
 /// the late ones give too little to matter. So only a window of them is needed, placed by e.
@@ -72,9 +79,11 @@ fn reduce_large(a: Value) -> [Value; 2] {
     [n, (fraction * (FRAC_PI_2 * two_to(-30))).negate_by(sign)]
 }
 
-/// So many words of 2/π from bit `start`, which is at most `last`. The lowest is first.
+/// Returns `length` words of 2/π from bit `start`, which is at most `last`. The lowest word is
+/// first.
 fn window(start: Value, last: i64, length: usize) -> Vec<Value> {
-    // Each bit of the word's index moves the table or not, so that it needs no memory.
+    // This is a barrel shifter: each bit of the word's index shifts the table or not, so the table
+    // needs no memory.
     let steps = (last / 32).ilog2() + 1;
     let table = TWO_OVER_PI.iter().take(length + (1 << steps));
     let mut words = Vec::from_iter(table.map(|&word| start.word(word.into())));
@@ -88,7 +97,8 @@ fn window(start: Value, last: i64, length: usize) -> Vec<Value> {
     words.windows(2).rev().map(|pair| (pair[0] << left) | (pair[1] >> 1 >> right)).collect()
 }
 
-/// As many words of the product as `long` has. In all three, the lowest word is first.
+/// Multiplies two multi-word integers, and returns as many low words of the product as `long` has.
+/// In all three, the lowest word is first.
 fn multiply<'f>(short: &[Value<'f>], long: &[Value<'f>]) -> Vec<Value<'f>> {
     let zero = long[0].constant(0);
     let mut product = vec![zero; long.len()];
@@ -101,7 +111,9 @@ fn multiply<'f>(short: &[Value<'f>], long: &[Value<'f>]) -> Vec<Value<'f>> {
             });
             let partial = wide.part(0) + carry;
             *word = *word + partial;
-            carry = wide.part(1) + partial.is_below(carry).count() + word.is_below(partial).count();
+            carry = wide.part(1)
+                + partial.is_below(carry).one_if_true()
+                + word.is_below(partial).one_if_true();
         }
     }
     product

@@ -3,15 +3,20 @@
 //! The answer depends on the version. `Float16` always takes the feature `shaderFloat16`, but in
 //! Vulkan 1.1 that feature exists only with the extension `VK_KHR_shader_float16_int8`, and in 1.0
 //! that extension needs `VK_KHR_get_physical_device_properties2` of the instance.
+//!
+//! Each capability and SPIR-V extension that a module declares must be enabled in one of the ways
+//! that Vulkan lists (VUID-VkShaderModuleCreateInfo-pCode-08740 and
+//! VUID-VkShaderModuleCreateInfo-pCode-08742). The result goes in the module's reflection.
 
 use std::collections::BTreeSet;
 
-use super::first_with;
-use super::registry::{self, Enabler, MemberKind};
+use super::lookup;
+use super::registry::{Enabler, MemberKind};
 use crate::spirv::Declaration;
 
 type Names = BTreeSet<&'static str>;
 
+/// The version, extensions, features and properties that a module needs, by their names in Vulkan.
 #[derive(Default)]
 pub struct DeviceNeeds {
     /// Vulkan's minor version.
@@ -26,8 +31,12 @@ pub struct DeviceNeeds {
 }
 
 impl DeviceNeeds {
+    /// Returns the needs of a module under the earliest version of Vulkan that can run it.
+    ///
+    /// A need may force a later version, in which other needs are core, so the search then starts
+    /// again.
     pub fn of(declared: &Declaration, requires_subgroup_size: bool) -> Self {
-        let mut version = first_with(declared.version);
+        let mut version = lookup::first_with(declared.version);
         loop {
             let mut needs = Self { version, ..Self::default() };
             needs.add_declared(declared);
@@ -43,13 +52,14 @@ impl DeviceNeeds {
 
     fn add_declared(&mut self, declared: &Declaration) {
         let extensions = declared.extensions.iter().copied();
-        extensions.filter_map(registry::extension_enablers).for_each(|any| self.add_any(any));
+        extensions.filter_map(lookup::extension_enablers).for_each(|any| self.add_any(any));
         // These come before the capabilities, as they settle which of several features one needs.
         declared.features.iter().for_each(|name| self.add_member(name));
         let capabilities = declared.capabilities.iter().chain(&declared.implied).copied();
-        capabilities.filter_map(registry::capability_enablers).for_each(|any| self.add_any(any));
+        capabilities.filter_map(lookup::capability_enablers).for_each(|any| self.add_any(any));
     }
 
+    /// Adds one of the alternatives in `any`, unless one is already met.
     fn add_any(&mut self, any: &[Enabler]) {
         let is_met = |one: &Enabler| match *one {
             Enabler::Version(version) => version <= self.version,
@@ -59,7 +69,7 @@ impl DeviceNeeds {
         if any.iter().any(is_met) {
             return;
         }
-        // A later version shuts out more devices than anything else does.
+        // A later version excludes more devices than anything else does, so it is the last choice.
         match any.iter().min_by_key(|one| matches!(one, Enabler::Version(_))) {
             Some(&Enabler::Version(version)) => self.need_version(version),
             Some(Enabler::Extension(name)) => self.add_extension(name),
@@ -73,19 +83,22 @@ impl DeviceNeeds {
         self.least_version = self.least_version.max(version);
     }
 
+    /// Returns whether something that became core in the version `core` is core here.
     fn is_core(&self, core: Option<u8>) -> bool {
         core.is_some_and(|version| version <= self.version)
     }
 
+    /// Adds a feature or a property, and the extension or version that provides it.
     fn add_member(&mut self, name: &str) {
-        let Some((name, member)) = registry::member(name) else { return };
+        let Some((name, member)) = lookup::member(name) else { return };
         match member.kind {
             MemberKind::Feature => self.features.insert(name),
             MemberKind::Property => self.properties.insert(name),
         };
         match member.extension {
             _ if self.is_core(member.core) => {}
-            // It has a feature of the same name, and a device may not enable both extensions.
+            // Both extensions have a feature of this name, and only one may be enabled
+            // (VUID-VkDeviceCreateInfo-ppEnabledExtensionNames-03328).
             Some("VK_KHR_buffer_device_address")
                 if self.extensions.contains("VK_EXT_buffer_device_address") => {}
             Some(extension) => self.add_extension(extension),
@@ -93,8 +106,10 @@ impl DeviceNeeds {
         }
     }
 
+    /// Adds an extension that is not core, with those that it depends on
+    /// (VUID-vkCreateDevice-ppEnabledExtensionNames-01387).
     fn add_extension(&mut self, name: &'static str) {
-        let Some(extension) = registry::extension(name).filter(|it| !self.is_core(it.core)) else {
+        let Some(extension) = lookup::extension(name).filter(|it| !self.is_core(it.core)) else {
             return;
         };
         self.need_version(extension.since);

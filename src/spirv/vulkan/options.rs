@@ -1,14 +1,21 @@
-//! The features that can follow a version in a target's name, as in `vulkan1.2+int64+subgroups`.
+//! Parses a target's name, such as `vulkan1.2+int64+subgroups`, which is a version and then
+//! features.
+//!
+//! Each feature stands for a few capabilities. The same table is read backwards when a kernel needs
+//! a capability that its target lacks, so that the error can say which feature to add.
 
 use khronos::Capability::{self, *};
 
-use super::{Offer, SPIRV_VERSIONS};
+use super::lookup::SPIRV_VERSIONS;
+use super::offer::Offer;
+use crate::Error;
 use crate::spirv::{Extension, Version, capability_name};
 
+/// A feature that can follow `+` in a target's name.
 pub struct TargetOption {
     pub name: &'static str,
     pub capabilities: &'static [Capability],
-    /// Other than those that the capabilities bring.
+    /// The extensions beyond those that provide the capabilities.
     pub extensions: &'static [Extension],
 }
 
@@ -16,6 +23,7 @@ const fn option(name: &'static str, capabilities: &'static [Capability]) -> Targ
     TargetOption { name, capabilities, extensions: &[] }
 }
 
+/// Every feature. A profile is also searched only for these.
 pub const OPTIONS: &[TargetOption] = &[
     option("int8", &[Int8]),
     option("int16", &[Int16]),
@@ -62,12 +70,13 @@ pub const OPTIONS: &[TargetOption] = &[
 ];
 
 impl Offer {
-    pub fn named(name: &str) -> Result<Self, String> {
+    /// Returns what the target with this name offers.
+    pub fn from_name(name: &str) -> Result<Self, Error> {
         let mut parts = name.split('+');
         let latest = SPIRV_VERSIONS.len() as u8 - 1;
         let first = parts.next().unwrap_or_default();
         let vulkan = (0..=latest).find(|minor| first == format!("vulkan1.{minor}")).ok_or_else(|| {
-            format!(
+            invalid!(
                 "unknown target {name}; use vulkan1.0 to vulkan1.{latest} with any features, as in \
                  vulkan1.2+int64, or the path of a Vulkan profile"
             )
@@ -77,10 +86,10 @@ impl Offer {
         for part in parts {
             let option = OPTIONS.iter().find(|option| option.name == part).ok_or_else(|| {
                 let known = Vec::from_iter(OPTIONS.iter().map(|option| option.name)).join(", ");
-                format!("unknown feature '{part}' in the target {name}; the features are {known}")
+                invalid!("unknown feature '{part}' in the target {name}; the features are {known}")
             })?;
             if option.capabilities.iter().any(|&it| Version::first_with(it) > offer.version) {
-                return Err(format!("the feature '{part}' needs vulkan1.1 or later"));
+                return Err(invalid!("the feature '{part}' needs vulkan1.1 or later"));
             }
             offer.capabilities.extend(option.capabilities);
             offer.extensions.extend(option.extensions);
@@ -89,18 +98,18 @@ impl Offer {
     }
 }
 
-/// The name of the feature that gives the capability.
+/// Returns the name of the feature that provides the capability.
 pub fn option_for(capability: Capability) -> Option<&'static str> {
     Some(OPTIONS.iter().find(|option| option.capabilities.contains(&capability))?.name)
 }
 
-/// Names the capability and how to get it, for a message that goes on from "it needs".
+/// Returns the capability's name and how to get it, to follow "it needs" in a message.
 pub fn remedy(capability: Capability) -> String {
     let name = capability_name(capability);
     format!("the capability {name}; {}", advice(option_for(capability)))
 }
 
-/// The same, for an extension.
+/// Returns the extension's name and how to get it, to follow "it needs" in a message.
 pub fn extension_remedy(extension: Extension) -> String {
     let option = OPTIONS.iter().find(|option| option.extensions.contains(&extension));
     format!("the extension {extension}; {}", advice(option.map(|option| option.name)))

@@ -1,13 +1,20 @@
-//! Puts a module together from its sections, declaring each type and constant once.
+//! Assembles a module from its sections, and declares each type and constant once.
+//!
+//! SPIR-V fixes the order of a module's sections ("Logical Layout of a Module"), but a compiler
+//! discovers their contents in any order, so each section has a buffer of its own. It also forbids
+//! declaring a scalar or vector type twice ("Universal Validation Rules"), so declarations are
+//! interned by their words. The MLIR serializer and `TypedBuilder` both write through this.
 
 use rustc_hash::FxHashMap;
 
-use super::{Id, Opcode, Section, WriteError, join_sections, string_words};
+use super::Opcode;
+use super::header::Id;
+use super::writer::{Section, WriteError, join_sections, string_words};
 use crate::spirv::{Scalar, Signedness, Version};
 
 type Written<T> = Result<T, WriteError>;
 
-/// The sections are in the order that the specification requires.
+/// A module that is being written. Its sections are listed in the order in which they are joined.
 #[derive(Default)]
 pub struct ModuleBuilder {
     pub capabilities: Section,
@@ -28,8 +35,9 @@ pub struct ModuleBuilder {
     pub graph_entry_points: Section,
     pub graphs: Section,
     last_id: Id,
-    /// By opcode, operands and then decorations.
+    /// The id of each shared declaration, keyed by its opcode, operands and decorations.
     interned: FxHashMap<Box<[u32]>, Id>,
+    /// A scratch buffer for keys, so that a lookup does not allocate.
     key: Vec<u32>,
 }
 
@@ -39,12 +47,12 @@ impl ModuleBuilder {
         self.last_id
     }
 
-    /// The id that the next new thing will have.
+    /// Returns the id that [`Self::new_id`] will return next.
     pub fn peek_id(&self) -> Id {
         self.last_id + 1
     }
 
-    /// The id for this key, and whether it is new.
+    /// Returns the id for this opcode and these words, and whether it has just been allocated.
     fn intern(&mut self, opcode: Opcode, parts: &[&[u32]]) -> (Id, bool) {
         self.key.clear();
         self.key.push(opcode as u32);
@@ -60,11 +68,13 @@ impl ModuleBuilder {
         (id, true)
     }
 
+    /// Returns the id of a type, and declares it if it is new.
     pub fn declare_type(&mut self, opcode: Opcode, operands: &[u32]) -> Written<Id> {
         Ok(self.declare_decorated_type(opcode, operands, &[])?.0)
     }
 
-    /// Types that differ in their `decorations` are distinct. If it is new, the caller writes those.
+    /// Returns the id of a type that is also distinguished by `decorations`, and whether it is new.
+    /// If so, the caller must write those decorations.
     pub fn declare_decorated_type(
         &mut self,
         opcode: Opcode,
@@ -78,7 +88,8 @@ impl ModuleBuilder {
         Ok((id, is_new))
     }
 
-    /// For any instruction that makes a value outside the functions, from its operands alone.
+    /// Returns the id of a constant, and declares it if it is new. It serves any instruction
+    /// outside the functions whose value depends only on its operands.
     pub fn constant(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Written<Id> {
         let (id, is_new) = self.intern(opcode, &[&[ty], operands]);
         if is_new {
@@ -96,11 +107,13 @@ impl ModuleBuilder {
         }
     }
 
+    /// Returns the id of a 32-bit integer constant.
     pub fn word_constant(&mut self, word: u32) -> Written<Id> {
         self.scalar_constant(Scalar::I32, word.into())
     }
 
-    /// The words of a number. A narrow one is extended by its sign only if its type is signed.
+    /// Returns the words of a literal number, lowest first. One that is narrower than a word is
+    /// sign-extended only if its type is signed (SPIR-V specification, "Literal").
     pub fn literal(scalar: Scalar, bits: u64) -> smallvec::SmallVec<[u32; 2]> {
         let unused = 64 - scalar.bits();
         let extended = match scalar {
@@ -110,14 +123,17 @@ impl ModuleBuilder {
         [extended as u32, (extended >> 32) as u32][..scalar.bits().div_ceil(32) as usize].into()
     }
 
+    /// Returns the id of the `OpExtInstImport` for this instruction set.
     pub fn import(&mut self, set: &str) -> Written<Id> {
         self.text(Opcode::ExtInstImport, set.as_bytes(), |this| &mut this.imports)
     }
 
+    /// Returns the id of the `OpString` with this text.
     pub fn string(&mut self, text: &[u8]) -> Written<Id> {
         self.text(Opcode::String, text, |this| &mut this.strings)
     }
 
+    /// Interns an instruction whose only operand is a string, in the given section.
     fn text(
         &mut self,
         opcode: Opcode,
@@ -132,7 +148,8 @@ impl ModuleBuilder {
         Ok(id)
     }
 
-    /// A name means nothing to a device, so one that cannot be written is left out.
+    /// Adds an `OpName`. Names have no effect on a device, so one that cannot be encoded is left
+    /// out.
     pub fn name(&mut self, id: Id, name: &[u8]) {
         let _ = string_words(name)
             .and_then(|words| self.names.push_parts(Opcode::Name as u16, &[&[id], &words]));
@@ -142,6 +159,7 @@ impl ModuleBuilder {
         self.annotations.push_parts(Opcode::Decorate as u16, &[&[id, decoration], arguments])
     }
 
+    /// Returns the bytes of the whole binary.
     pub fn finish(self, version: Version) -> Vec<u8> {
         let sections = [
             self.capabilities,

@@ -1,20 +1,29 @@
-//! The decorations of each id in a binary, with those that groups give it.
+//! An index of a binary's decorations by the id that they apply to.
+//!
+//! Decorations come before the things that they describe, so the readers collect them first.
+//! `OpGroupDecorate` is expanded here, and so no reader needs to know about decoration groups.
 
 use rustc_hash::FxHashMap;
 
-use super::{Id, Instruction, Opcode, Operands, ReadError};
+use super::Opcode;
+use super::header::Id;
+use super::reader::{Instruction, Operands, ReadError};
 
+/// How many decorations groups may add in all. A small binary could otherwise ask for quadratically
+/// many.
 const MAX_COPIED: usize = 1 << 20;
 
+/// The decorations that have been read so far.
 #[derive(Default)]
 pub struct Decorations<'w> {
-    /// Each starts with the decoration's number.
+    /// The operands of each decoration of an id, starting at the decoration's number.
     all: FxHashMap<Id, Vec<Operands<'w>>>,
+    /// How many of those came from groups.
     copied: usize,
 }
 
 impl<'w> Decorations<'w> {
-    /// Takes an `OpGroupDecorate`, or an instruction that decorates one id.
+    /// Records an `OpGroupDecorate`, or an instruction that decorates one id.
     pub fn add(&mut self, instruction: Instruction<'w>) -> Result<(), ReadError> {
         let ([id], operands) = instruction.leading()?;
         if instruction.opcode() != Opcode::GroupDecorate {
@@ -25,13 +34,14 @@ impl<'w> Decorations<'w> {
         let shared = self.of(id).to_vec();
         self.copied += shared.len() * operands.rest.len();
         if self.copied > MAX_COPIED {
-            let cause = format_args!("groups give more than the limit of {MAX_COPIED} decorations");
-            return Err(instruction.fail(cause));
+            let cause = over_limit!("groups give more than the limit of {MAX_COPIED} decorations");
+            return Err(instruction.error(cause));
         }
         operands.rest.iter().for_each(|&id| self.all.entry(id).or_default().extend(&shared));
         Ok(())
     }
 
+    /// Returns the decorations of `id`. The first operand of each is the decoration's number.
     pub fn of(&self, id: Id) -> &[Operands<'w>] {
         self.all.get(&id).map_or(&[], Vec::as_slice)
     }

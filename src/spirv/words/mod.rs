@@ -1,4 +1,15 @@
-//! The binary format: words in, words out, and a builder that puts a module together.
+//! The binary format of SPIR-V ("Physical Layout of a SPIR-V Module and Instruction").
+//!
+//! A binary is a header of five 32-bit words, and then instructions. The first word of each has its
+//! word count in the high half and its opcode in the low half:
+//!
+//! ```text
+//! %2 = OpTypeInt 32 0      0x0004_0015  2  32  0
+//! ```
+//!
+//! [`Binary`] splits untrusted bytes into instructions, and [`Section`] encodes them.
+//! `ModuleBuilder` orders the sections of a module, and declares each type and constant once.
+//! Nothing here checks what the instructions mean.
 
 #[cfg(feature = "passes")]
 mod builder;
@@ -6,6 +17,7 @@ mod builder;
 mod decorations;
 #[cfg(feature = "passes")]
 mod enumerants;
+mod header;
 mod id_map;
 mod reader;
 #[cfg(feature = "passes")]
@@ -18,15 +30,8 @@ pub use builder::ModuleBuilder;
 pub use decorations::Decorations;
 #[cfg(feature = "passes")]
 pub use enumerants::{decode_enumerant, is_flags, string_of};
+pub use header::Id;
 pub use id_map::IdMap;
 pub use khronos::Op as Opcode;
 pub use reader::{Binary, Instruction, Operands, ReadError};
-pub use writer::{Section, WriteError, join_sections, string_words};
-
-/// Names a type, constant, value or block within a module. It is never 0.
-pub type Id = u32;
-
-const HEADER_WORDS: usize = 5;
-
-/// The greatest id bound that is read or written. SPIR-V itself promises 4,194,303.
-pub const MAX_BOUND: Id = 1 << 30;
+pub use writer::{MAX_CONSTITUENTS, Section, WriteError, join_sections, string_words};

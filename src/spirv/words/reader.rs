@@ -1,30 +1,47 @@
-//! Splits a binary into instructions, and those into operands. No count is trusted.
+//! Splits a binary into instructions, and those into operands.
+//!
+//! The input is untrusted. [`Binary::new`] checks every word count once, so that walking the
+//! instructions cannot fail, and [`Operands`] checks each read against the end of its instruction.
+//! Instructions borrow the binary's words, and so cost no allocation.
 
 use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::{HEADER_WORDS, Id, MAX_BOUND, Opcode};
+use super::Opcode;
+use super::header::{HEADER_WORDS, Id, MAX_BOUND};
+use crate::Error;
 use crate::spirv::Version;
 
-/// What is wrong with a binary, and where. It is boxed to keep results small.
+/// Why a binary cannot be read. Unlike a bare [`Error`], it always names the word or the instruction at fault.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct ReadError(#[allow(clippy::box_collection)] Box<String>);
+pub struct ReadError(Error);
 
 impl ReadError {
+    /// Returns an error for a binary that is malformed at word `offset`.
     pub fn at(offset: usize, cause: impl Display) -> Self {
-        Self(format!("at word {offset}: {cause}").into())
+        Self(invalid!("at word {offset}: {cause}"))
+    }
+
+    /// Returns an error for something at word `offset` that is valid but cannot be translated.
+    pub fn unsupported_at(offset: usize, cause: impl Display) -> Self {
+        Self(unsupported!("at word {offset}: {cause}"))
+    }
+
+    /// Returns an error for something at word `offset` that exceeds a limit.
+    pub fn limit_at(offset: usize, cause: impl Display) -> Self {
+        Self(over_limit!("at word {offset}: {cause}"))
     }
 }
 
-impl From<ReadError> for crate::Error {
+impl From<ReadError> for Error {
     fn from(error: ReadError) -> Self {
-        invalid!("{error}")
+        error.0
     }
 }
 
-/// Decoding goes through a long chain of ranges, so the core instructions have a table.
+/// A table of the core opcodes, because `Opcode::from_u32` tests a long chain of ranges.
 static COMMON_OPCODES: LazyLock<[Opcode; 512]> = LazyLock::new(|| std::array::from_fn(decode));
 
 fn decode(code: usize) -> Opcode {
@@ -33,14 +50,17 @@ fn decode(code: usize) -> Opcode {
 
 type Read<T> = Result<T, ReadError>;
 
-/// A module's words, in this machine's byte order.
+/// A module's words in the host's byte order, with its header and word counts checked.
 pub struct Binary {
+    /// Its words after the first, including any result type and result id.
     words: Vec<u32>,
     pub version: Version,
+    /// The number that, according to the header, every id is below.
     pub bound: Id,
 }
 
 impl Binary {
+    /// Returns whether `bytes` start as SPIR-V does, in either byte order.
     pub fn has_magic_number(bytes: &[u8]) -> bool {
         let magic = khronos::MAGIC_NUMBER;
         bytes.starts_with(&magic.to_le_bytes()) || bytes.starts_with(&magic.to_be_bytes())
@@ -62,14 +82,14 @@ impl Binary {
         let &[_, version, _, bound, _, ..] = &words[..] else {
             return Err(ReadError::at(words.len(), "the binary ends inside its header"));
         };
-        let [0, 1, minor @ 0..=6, 0] = version.to_be_bytes() else {
-            return Err(ReadError::at(
-                1,
-                format_args!("the version {version:#010x} is not 1.0 to 1.6"),
-            ));
+        let unknown = || format!("the version {version:#010x} is not 1.0 to 1.6");
+        let minor = match version.to_be_bytes() {
+            [0, 1, minor @ 0..=6, 0] => minor,
+            [0, 1..=u8::MAX, _, 0] => return Err(ReadError::unsupported_at(1, unknown())),
+            _ => return Err(ReadError::at(1, unknown())),
         };
         if bound > MAX_BOUND || words.len() > MAX_BOUND as usize {
-            return Err(ReadError::at(
+            return Err(ReadError::limit_at(
                 3,
                 format_args!("its ids or words pass the limit of {MAX_BOUND}"),
             ));
@@ -92,19 +112,20 @@ impl Binary {
         &self.words[..HEADER_WORDS]
     }
 
-    /// Where the instructions are.
+    /// Returns the range of word offsets that the instructions occupy.
     pub fn extent(&self) -> Range<usize> {
         HEADER_WORDS..self.words.len()
     }
 
-    /// `offset` must be that of an instruction.
+    /// Returns the instruction at word `offset`, which must be where one starts.
     pub fn at(&self, offset: usize) -> Instruction<'_> {
         let first = self.words[offset];
         let words = &self.words[offset + 1..offset + (first >> 16) as usize];
         Instruction { code: first as u16, offset, words }
     }
 
-    /// The range must start where an instruction does.
+    /// Iterates over the instructions in a range of word offsets, which must begin where one
+    /// starts.
     pub fn instructions(&self, mut range: Range<usize>) -> impl Iterator<Item = Instruction<'_>> {
         std::iter::from_fn(move || {
             let instruction = (range.start < range.end).then(|| self.at(range.start))?;
@@ -114,17 +135,19 @@ impl Binary {
     }
 }
 
+/// One instruction of a [`Binary`].
 #[derive(Clone, Copy)]
 pub struct Instruction<'w> {
+    /// The number of its opcode.
     pub code: u16,
-    /// In words from the start of the binary.
+    /// Its position, in words from the start of the binary.
     pub offset: usize,
     /// All but the first.
     pub words: &'w [u32],
 }
 
 impl<'w> Instruction<'w> {
-    /// One that the specification lacks reads as `OpNop`; its `code` tells them apart.
+    /// Returns the opcode. An unknown one reads as `OpNop`, and only `code` tells the two apart.
     #[inline]
     pub fn opcode(self) -> Opcode {
         COMMON_OPCODES
@@ -133,6 +156,7 @@ impl<'w> Instruction<'w> {
             .unwrap_or_else(|| decode(self.code.into()))
     }
 
+    /// Returns the offset of the next instruction.
     pub fn end(self) -> usize {
         self.offset + 1 + self.words.len()
     }
@@ -141,21 +165,28 @@ impl<'w> Instruction<'w> {
         Operands { instruction: self, rest: self.words }
     }
 
-    /// The first few operands.
+    /// Returns the first `N` operands, and a cursor over the rest.
     pub fn leading<const N: usize>(self) -> Read<([u32; N], Operands<'w>)> {
         let mut operands = self.operands();
         Ok((operands.several()?, operands))
     }
 
-    /// The operands of an instruction that has exactly this many.
+    /// Returns the operands of an instruction that must have exactly `N`.
     pub fn exactly<const N: usize>(self) -> Read<[u32; N]> {
         let (words, rest) = self.leading()?;
         rest.finish().map(|()| words)
     }
 
+    /// Returns an error that says that this instruction is malformed.
     #[cold]
     pub fn fail(self, cause: impl Display) -> ReadError {
-        ReadError(format!("{self}: {cause}").into())
+        self.error(invalid!("{cause}"))
+    }
+
+    /// Returns an error at this instruction, of the same kind as `cause`.
+    #[cold]
+    pub fn error(self, cause: impl Into<Error>) -> ReadError {
+        ReadError(cause.into().map_message(|cause| format!("{self}: {cause}")))
     }
 }
 
@@ -176,6 +207,7 @@ pub struct Operands<'w> {
 }
 
 impl<'w> Operands<'w> {
+    /// Reads the next `N` words.
     pub fn several<const N: usize>(&mut self) -> Read<[u32; N]> {
         let words = self.rest.split_first_chunk();
         let (&words, rest) =
@@ -188,20 +220,23 @@ impl<'w> Operands<'w> {
         self.several().map(|[word]| word)
     }
 
+    /// Reads the next word, if there is one.
     pub fn optional(&mut self) -> Option<u32> {
         self.rest.split_off_first().copied()
     }
 
+    /// Reads all the words that are left.
     pub fn remaining(&mut self) -> &'w [u32] {
         std::mem::take(&mut self.rest)
     }
 
-    /// A number of this many bits.
+    /// Reads a literal number of this many bits, and zero-extends it.
     pub fn literal(&mut self, bits: u32) -> Read<u64> {
         let low = u64::from(self.word()?);
         Ok(if bits > 32 { u64::from(self.word()?) << 32 | low } else { low & ((1 << bits) - 1) })
     }
 
+    /// Reads a string and its padding. Bytes that are not UTF-8 are replaced.
     pub fn string(&mut self) -> Read<String> {
         let bytes = || self.rest.iter().flat_map(|word| word.to_le_bytes());
         let length = bytes().position(|byte| byte == 0);
@@ -211,12 +246,13 @@ impl<'w> Operands<'w> {
         Ok(text)
     }
 
+    /// Checks that no operand is left, so that none is silently dropped.
     pub fn finish(self) -> Read<()> {
         match self.rest.len() {
             0 => Ok(()),
-            _ => Err(self
-                .instruction
-                .fail("it has more operands than MLIR's spirv dialect has a place for")),
+            _ => Err(self.instruction.error(unsupported!(
+                "it has more operands than MLIR's spirv dialect has a place for"
+            ))),
         }
     }
 }
@@ -242,6 +278,18 @@ mod tests {
             let ([id], mut rest) = binary.at(HEADER_WORDS).leading().unwrap();
             assert_eq!((id, rest.string().unwrap().as_str(), rest.rest.len()), (1, "main", 0));
         }
+    }
+
+    #[test]
+    fn a_bad_header_says_who_must_act() {
+        use crate::ErrorKind::{Invalid, Limit, Unsupported};
+        let kind = |version: u32, bound: u32| {
+            let header = [khronos::MAGIC_NUMBER, version, 0, bound, 0].map(u32::to_le_bytes);
+            Error::from(Binary::new(header.as_flattened()).err().unwrap()).kind()
+        };
+        assert_eq!(kind(0x1_0301, 9), Invalid);
+        assert_eq!(kind(0x1_0700, 9), Unsupported);
+        assert_eq!(kind(0x1_0300, u32::MAX), Limit);
     }
 
     #[test]

@@ -1,12 +1,19 @@
-//! Declares the types that have no offsets, strides or pointers in them.
+//! Declares a [`Type`] in a [`ModuleBuilder`], if it has no offsets, strides or pointers in it.
+//!
+//! Such a type is written the same way by every front end. Arrays, structs and pointers need
+//! decorations or forward declarations, so each front end declares those itself.
 
-use super::{Id, ModuleBuilder, Opcode, WriteError};
+use super::Opcode;
+use super::builder::ModuleBuilder;
+use super::header::Id;
+use super::writer::WriteError;
 use crate::spirv::grammar::{self, Enum};
 use crate::spirv::{Image, Scalar, Signedness, Type};
 
 type Written<T> = Result<T, WriteError>;
 
 impl ModuleBuilder {
+    /// Returns the id of a scalar type. Signless and unsigned integers share one.
     pub fn scalar_type(&mut self, scalar: Scalar) -> Written<Id> {
         match scalar {
             Scalar::Bool => self.declare_type(Opcode::TypeBool, &[]),
@@ -19,7 +26,7 @@ impl ModuleBuilder {
         }
     }
 
-    /// For any type but an array, a struct or a pointer.
+    /// Returns the id of `ty`, which must not be an array, a struct or a pointer.
     pub fn simple_type(&mut self, ty: &Type) -> Written<Id> {
         let unknown = || WriteError::Type(ty.to_string());
         let number = |family: &Enum, case: &str| family.number(case).ok_or_else(unknown);
@@ -55,7 +62,8 @@ impl ModuleBuilder {
         }
     }
 
-    /// A size that is among `specialized` is written as the constant that is given with it.
+    /// Returns the id of a cooperative matrix type. `specialized` maps a size to the specialization
+    /// constant that is to be written in its place.
     pub fn cooperative_matrix_type(&mut self, ty: &Type, specialized: &[(u32, Id)]) -> Written<Id> {
         let unknown = || WriteError::Type(ty.to_string());
         let (sizes, keywords) = ty.shape().ok_or_else(unknown)?;
@@ -75,7 +83,8 @@ impl ModuleBuilder {
         self.declare_type(Opcode::TypeCooperativeMatrixKHR, &operands)
     }
 
-    /// With no sizes it is unranked.
+    /// Returns the id of an `OpTypeTensorARM`. It is unranked if `sizes` is empty, and has a shape
+    /// only if all of them are known.
     pub fn tensor_type(&mut self, scalar: Scalar, sizes: &[Option<u32>]) -> Written<Id> {
         let mut operands = vec![self.scalar_type(scalar)?];
         if !sizes.is_empty() {

@@ -1,12 +1,20 @@
-//! Encodes instructions.
+//! Encodes instructions and strings as words, and joins them under a header.
+//!
+//! An instruction's word count has only 16 bits. Every instruction is written through [`Section`],
+//! which reports one that is too long rather than let the count overflow.
 
-use super::{HEADER_WORDS, Id, Opcode};
+use super::Opcode;
+use super::header::{HEADER_WORDS, Id};
 use crate::spirv::Version;
 
-/// Khronos's registry has no number for us yet, and this one stands for such tools.
+/// The header's generator number. Zero is allowed for a tool that Khronos has not registered.
 const GENERATOR: u32 = 0;
 const MAX_INSTRUCTION_WORDS: usize = u16::MAX as usize;
 
+/// The most constituents that `OpConstantComposite` or `OpCompositeConstruct` can have, which is 65,532. The opcode, the result type and the result take the other three words.
+pub const MAX_CONSTITUENTS: u32 = MAX_INSTRUCTION_WORDS as u32 - 3;
+
+/// Why something cannot be encoded.
 #[derive(Debug, thiserror::Error)]
 pub enum WriteError {
     #[error(
@@ -29,7 +37,8 @@ impl From<WriteError> for crate::Error {
 }
 
 impl WriteError {
-    /// Checks that an instruction can have this many operand words, before they are gathered.
+    /// Returns the word count of an instruction with this many operand words, or fails if that is
+    /// too many. Callers can use it before they gather the operands.
     pub fn check_length(operands: usize) -> Result<u32, Self> {
         match operands.saturating_add(1) {
             count @ ..=MAX_INSTRUCTION_WORDS => Ok(count as u32),
@@ -38,7 +47,7 @@ impl WriteError {
     }
 }
 
-/// A run of instructions.
+/// A sequence of encoded instructions.
 #[derive(Default)]
 pub struct Section(pub Vec<u32>);
 
@@ -47,20 +56,20 @@ impl Section {
         self.push_parts(opcode as u16, &[operands])
     }
 
-    /// Each with its first word.
+    /// Iterates over the instructions. Each slice includes the word that has the opcode.
     pub fn instructions(&self) -> impl Iterator<Item = &[u32]> {
         let mut rest = &self.0[..];
         std::iter::from_fn(move || rest.split_off(..(rest.first()? >> 16) as usize))
     }
 
-    /// Stably.
+    /// Sorts the instructions by `key`. Those with equal keys keep their order.
     pub fn sort_by_key<K: Ord>(&mut self, key: impl Fn(&[u32]) -> K) {
         let mut instructions = Vec::from_iter(self.instructions());
         instructions.sort_by_cached_key(|words| key(words));
         self.0 = instructions.concat();
     }
 
-    /// The operands are the parts, one after another.
+    /// Appends an instruction whose operands are the concatenation of `parts`.
     #[inline]
     pub fn push_parts(&mut self, code: u16, parts: &[&[u32]]) -> Result<(), WriteError> {
         let count = WriteError::check_length(parts.iter().map(|part| part.len()).sum())?;
@@ -70,13 +79,13 @@ impl Section {
     }
 }
 
-/// A whole binary, in little-endian order.
+/// Returns a whole little-endian binary: a header, and then the sections in order.
 pub fn join_sections<const N: usize>(
-    Version(minor): Version,
+    version: Version,
     bound: Id,
     sections: [Section; N],
 ) -> Vec<u8> {
-    let header = [khronos::MAGIC_NUMBER, u32::from_be_bytes([0, 1, minor, 0]), GENERATOR, bound, 0];
+    let header = [khronos::MAGIC_NUMBER, version.word(), GENERATOR, bound, 0];
     let mut words = Vec::with_capacity(
         HEADER_WORDS + sections.iter().map(|section| section.0.len()).sum::<usize>(),
     );
@@ -87,6 +96,7 @@ pub fn join_sections<const N: usize>(
     words.into_flattened()
 }
 
+/// Encodes a literal string: four bytes to a word, lowest first, and then at least one zero byte.
 pub fn string_words(text: &[u8]) -> Result<Vec<u32>, WriteError> {
     if text.contains(&0) {
         return Err(WriteError::ZeroInString);

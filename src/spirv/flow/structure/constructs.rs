@@ -1,20 +1,22 @@
-//! Writes the labels, guards, merge instructions and branches of a [`Structure`].
+//! Writes the labels, guards, merge instructions and branches of a [`Structure`], so that the
+//! kernel compiler and `llc` need only write their own instructions.
 //!
-//! A front end visits the nodes in order. For each it starts a block at its label, writes the
-//! instructions of its block if it has one, and ends it with what these methods give.
+//! A front end visits the nodes in order. For each it starts a block at the node's label, and then
+//! calls `enter`, writes the instructions, and calls `leave`, `branch` and `declare_merge` before
+//! it writes the terminator.
 
 use khronos::{LoopControl, SelectionControl};
 
-use super::{Exit, Merge, Node, Structure};
+use super::graph::{Exit, Merge, Node, Structure};
 use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
-/// What the source would have a driver do with a construct.
+/// The source's hints to the driver about flattening a selection or unrolling a loop.
 #[derive(Clone, Copy)]
 pub struct Hints {
     pub selection: SelectionControl,
     pub unrolling: LoopControl,
-    /// How many times to unroll a loop in part.
+    /// The factor by which to unroll a loop partially.
     pub partial_count: Option<u32>,
 }
 
@@ -28,8 +30,9 @@ impl Default for Hints {
     }
 }
 
+/// The ids with which one function's structure is written.
 pub struct Constructs {
-    /// For each node.
+    /// The label of each node.
     pub labels: Vec<Id>,
     /// The variable with the number of the guarded block that is next. No edge leads to block 0,
     /// so that stands for none.
@@ -37,20 +40,23 @@ pub struct Constructs {
 }
 
 impl Constructs {
-    /// `pending` is a variable of 32 bits that starts as zero. Only a plan with guards needs one.
+    /// Allocates the labels. `pending` is a 32-bit variable that starts as zero, which only a plan
+    /// with guards needs.
     pub fn new(out: &mut TypedBuilder, plan: &Structure, pending: Option<Typed>) -> Self {
         let mut labels = vec![0; plan.nodes.len()];
         plan.order.iter().for_each(|&node| labels[node] = out.module.new_id());
         Self { labels, pending }
     }
 
-    /// Comes before a node's instructions.
+    /// Clears the guard variable if the node's block is guarded. Call it before the node's
+    /// instructions.
     pub fn enter(&self, out: &mut TypedBuilder, plan: &Structure, node: &Node) -> Result {
         let is_guarded = node.block.is_some_and(|block| plan.is_guarded[block]);
         if is_guarded { self.set_pending(out, 0) } else { Ok(()) }
     }
 
-    /// Comes after a node's instructions.
+    /// Sets the guard variable if the node has an edge to a guarded block. Call it after the node's
+    /// instructions.
     pub fn leave(&self, out: &mut TypedBuilder, node: &Node) -> Result {
         node.pending.map_or(Ok(()), |block| self.set_pending(out, block))
     }
@@ -64,7 +70,8 @@ impl Constructs {
         out.statement(Opcode::Store, &[self.pending().id, number.id])
     }
 
-    /// The node's last instruction. None if that is its block's own terminator.
+    /// Emits any test that the node's terminator needs, and returns that terminator without
+    /// emitting it. Returns `None` if the node ends with its block's own terminator.
     pub fn branch(
         &self,
         out: &mut TypedBuilder,
@@ -83,12 +90,13 @@ impl Constructs {
         }))
     }
 
-    /// The label for each successor of the block's own terminator.
+    /// Returns the label for each successor of the block's own terminator.
     pub fn targets(&self, node: &Node) -> Vec<Id> {
         node.exit.targets().iter().map(|&target| self.labels[target]).collect()
     }
 
-    /// Comes just before the node's last instruction.
+    /// Emits the node's `OpSelectionMerge` or `OpLoopMerge`, if it has one. That must come
+    /// immediately before the terminator.
     pub fn declare_merge(&self, out: &mut TypedBuilder, node: &Node, hints: Hints) -> Result {
         match node.merge {
             None => Ok(()),

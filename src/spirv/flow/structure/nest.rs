@@ -1,17 +1,27 @@
-//! Finds a graph's loops, and which construct each block must follow.
+//! Finds a graph's natural loops, and the construct that each block must follow.
+//!
+//! In reverse postorder, an edge to a block that has been seen is a back edge. Its target is a
+//! loop's *header* and its source a *latch*, and the graph is irreducible unless the header
+//! dominates the latch. Each block is then attached to its immediate dominator. If that is inside a
+//! loop that the block is not in, the block follows the outermost such loop instead.
 
-use super::{Fault, Graph, MAX_DEPTH};
+use ena::unify::{InPlaceUnificationTable, UnifyKey};
+
+use super::graph::{Fault, Graph, MAX_DEPTH};
 use crate::spirv::flow::dominators::{Dominators, postorder};
 
+/// The loop forest of a graph, and the order in which its blocks are to be placed.
 pub struct Nest {
+    /// Whether each block heads a loop.
     pub is_header: Vec<bool>,
     /// The header of the innermost loop around each block, other than one that it heads.
     pub scope: Vec<Option<usize>>,
-    /// What each block immediately dominates in its own loop. Edges among them lead only forwards.
+    /// The blocks that each block immediately dominates in its own loop. Edges among them lead only
+    /// forwards.
     pub after_block: Vec<Vec<usize>>,
-    /// Likewise for each header, what its loop's blocks dominate just outside it.
+    /// For each header, the blocks just outside its loop whose immediate dominators are inside it.
     pub after_loop: Vec<Vec<usize>>,
-    /// Each block's distinct predecessors, but for the latches of a loop that it heads.
+    /// Each block's distinct predecessors, except the latches of a loop that it heads.
     entries: Vec<Vec<usize>>,
     dominators: Dominators,
 }
@@ -36,7 +46,7 @@ impl Nest {
             }
         }
         let is_header = Vec::from_iter(latches.iter().map(|it| !it.is_empty()));
-        // A tied block is in the loop as if it were a latch.
+        // A block that must run inside a loop is treated as one of its latches.
         for &(block, header) in &graph.ties {
             if is_header[header] && is_seen[block] && dominators.dominates(header, block) {
                 latches[header].push(block);
@@ -62,15 +72,17 @@ impl Nest {
         Ok(nest)
     }
 
-    /// The header of the innermost loop that has the block.
-    fn home(&self, block: usize) -> Option<usize> {
+    /// Returns the header of the innermost loop that contains the block, which may be the block
+    /// itself.
+    fn innermost_loop(&self, block: usize) -> Option<usize> {
         if self.is_header[block] { Some(block) } else { self.scope[block] }
     }
 
-    /// The last steps before a `break` or `return` stay where the source has them, which saves a guard.
+    /// Moves a block into its predecessor's loop if it holds the last steps before a `break` or
+    /// `return`. That is where the source had it, and it saves a guard.
     fn keep_in_loop(&mut self, graph: &Graph, block: usize) {
         if let [from] = self.entries[block][..]
-            && let Some(header) = self.home(from)
+            && let Some(header) = self.innermost_loop(from)
             && let [_, _] = graph.successors[from][..]
             && !(header == from || graph.successors[from].contains(&header))
             && !(self.is_header[block] || graph.is_convergent[block])
@@ -80,41 +92,67 @@ impl Nest {
         }
     }
 
+    /// Adds a block to the followers of its immediate dominator, or of the outermost loop that it
+    /// leaves.
     fn attach(&mut self, block: usize) {
         let dominator = self.dominators.immediate[block];
-        let around = std::iter::successors(self.home(dominator), |&header| self.scope[header]);
+        let around =
+            std::iter::successors(self.innermost_loop(dominator), |&header| self.scope[header]);
         match around.take_while(|&header| Some(header) != self.scope[block]).last() {
             Some(outermost) => self.after_loop[outermost].push(block),
             None => self.after_block[dominator].push(block),
         }
     }
 
-    /// How many blocks `target` dominates, if it can go in an arm of `block`.
+    /// Returns how many blocks `target` dominates, if it can go in an arm of `block`.
     pub fn weight_as_arm(&self, block: usize, target: usize) -> Option<usize> {
-        (self.entries[target] == [block] && self.scope[target] == self.home(block))
+        (self.entries[target] == [block] && self.scope[target] == self.innermost_loop(block))
             .then(|| self.dominators.count(target))
     }
 }
 
-/// Walks back from each loop's latches, inner loops first, and steps over those that are done.
+/// Returns the header of the innermost loop around each block. It walks backwards from each loop's
+/// latches, inner loops first, and steps over a finished loop as one block.
 fn scopes(
     order: &[usize],
     entries: &[Vec<usize>],
     mut latches: Vec<Vec<usize>>,
 ) -> Vec<Option<usize>> {
     let mut scope = vec![None; entries.len()];
+    // The blocks of a finished loop form one set, and `outermost` maps its root to its header.
+    let mut sets = InPlaceUnificationTable::<BlockKey>::new();
+    let keys = Vec::from_iter(entries.iter().map(|_| sets.new_key(())));
     let mut outermost = Vec::from_iter(0..entries.len());
     for &header in order.iter().rev() {
-        while let Some(mut block) = latches[header].pop() {
-            while outermost[block] != block {
-                outermost[block] = outermost[outermost[block]];
-                block = outermost[block];
-            }
+        while let Some(member) = latches[header].pop() {
+            let block = outermost[sets.find(keys[member]).0 as usize];
             if block != header {
-                (scope[block], outermost[block]) = (Some(header), header);
+                scope[block] = Some(header);
+                sets.union(keys[block], keys[header]);
+                outermost[sets.find(keys[header]).0 as usize] = header;
                 latches[header].extend(&entries[block]);
             }
         }
     }
     scope
+}
+
+/// A block's number, as a key of the union-find table.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct BlockKey(u32);
+
+impl UnifyKey for BlockKey {
+    type Value = ();
+
+    fn index(&self) -> u32 {
+        self.0
+    }
+
+    fn from_index(index: u32) -> Self {
+        Self(index)
+    }
+
+    fn tag() -> &'static str {
+        "BlockKey"
+    }
 }

@@ -1,4 +1,8 @@
+//! Tests of the structurizer. The main one structures thousands of random reducible graphs, and
+//! checks that random walks through each result visit the same blocks as in the graph.
+
 use super::*;
+use crate::spirv::flow::dominators::Dominators;
 
 fn graph(successors: &[&[usize]]) -> Graph {
     let successors = Vec::from_iter(successors.iter().map(|it| it.to_vec()));

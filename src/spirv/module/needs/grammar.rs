@@ -1,5 +1,8 @@
-//! What Khronos's grammar says of opcodes and enumerants. Its tables are searched linearly and
-//! allocate, so each answer is kept. They leave versions out, so those are here.
+//! What Khronos's machine-readable grammar says that each opcode and enumerant needs.
+//!
+//! The `rspirv` crate's tables are searched linearly and allocate, so each answer is cached. They
+//! also leave out the version that introduced each item, so those versions are listed here, from
+//! the "Missing before" notes of the SPIR-V specification.
 
 use std::rc::Rc;
 
@@ -8,16 +11,18 @@ use rspirv::dr::Operand;
 use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, ext_inst_table};
 use rustc_hash::FxHashMap;
 
-use super::Need;
+use super::need::Need;
 use crate::spirv::Version;
 use crate::spirv::words::{Id, Opcode, decode_enumerant, is_flags, string_of};
 
+/// What an opcode or an enumerant needs, and the operands that follow it.
 #[derive(Default)]
 pub struct Entry {
     pub needs: Vec<Need>,
     pub operands: Vec<LogicalOperand>,
 }
 
+/// A cache of the entries that one module has used.
 #[derive(Default)]
 pub struct Grammar {
     instructions: FxHashMap<u16, Option<(Opcode, Rc<Entry>)>>,
@@ -26,6 +31,7 @@ pub struct Grammar {
 }
 
 impl Grammar {
+    /// Returns the opcode with this number and its entry, if the grammar has it.
     pub fn instruction(&mut self, code: u16) -> Option<(Opcode, Rc<Entry>)> {
         let look_up = || {
             let found = INSTRUCTION_TABLE.lookup_opcode(code.into())?;
@@ -35,7 +41,7 @@ impl Grammar {
         self.instructions.entry(code).or_insert_with(look_up).clone()
     }
 
-    /// An instruction of the imported set that has this id and name.
+    /// Returns the entry for an instruction of the imported set that has this id and encoded name.
     pub fn extended(&mut self, set: Id, name: &[u32], number: u32) -> Option<Rc<Entry>> {
         let look_up = || {
             let found = ext_inst_table(&string_of(name))?.lookup_opcode(number)?;
@@ -45,7 +51,8 @@ impl Grammar {
         self.extended.entry((set, number)).or_insert_with(look_up).clone()
     }
 
-    /// A word of flags needs what each flag does, and their operands follow from the lowest.
+    /// Returns the entry for an enum operand. A word of flags needs all that its flags need, and
+    /// their operands follow in order from the lowest bit.
     pub fn enumerant(&mut self, kind: OperandKind, word: u32) -> Rc<Entry> {
         let look_up = || {
             let flags = (0..u32::BITS).map(|bit| word & 1 << bit).filter(|&flag| flag != 0);
@@ -63,7 +70,8 @@ impl Grammar {
     }
 }
 
-/// Where a capability of its own enables something, the extension comes with that capability.
+/// Converts a row of the grammar to needs. If an item has a capability of its own, its extension is
+/// left out, because declaring the capability brings that.
 fn needs(capabilities: &[Capability], extensions: &[&'static str], since: Option<u8>) -> Vec<Need> {
     let mut needs = Vec::new();
     if !capabilities.is_empty() {
@@ -77,7 +85,8 @@ fn needs(capabilities: &[Capability], extensions: &[&'static str], since: Option
     needs
 }
 
-/// For those that are later than 1.0 and whose capability does not tell.
+/// Returns the minor version that introduced an opcode, unless that is 1.0 or its capability
+/// implies it.
 fn opcode_version(opcode: Opcode) -> Option<u8> {
     use Opcode::*;
     match opcode {
@@ -88,6 +97,8 @@ fn opcode_version(opcode: Opcode) -> Option<u8> {
     }
 }
 
+/// Returns the minor version that introduced an enumerant, unless that is 1.0 or its capability
+/// implies it.
 fn enumerant_version(case: &Operand) -> Option<u8> {
     let since_1_1 = LoopControl::DEPENDENCY_INFINITE | LoopControl::DEPENDENCY_LENGTH;
     let since_1_4 = LoopControl::MIN_ITERATIONS

@@ -1,18 +1,24 @@
-//! The variables that an entry point must list: those that it uses, through any calls.
+//! Finds the global variables that each `OpEntryPoint` must list.
+//!
+//! Those are the ones that its static call tree uses (SPIR-V specification, `OpEntryPoint`). While
+//! the survey reads the module, this builds a graph of what refers to what. An entry point's
+//! interface is then the variables that are reachable from its function.
 
 use khronos::StorageClass;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Instruction;
+use super::context::Instruction;
 use crate::spirv::Version;
 use crate::spirv::words::{Id, Opcode};
 
 /// A graph of *symbols*: functions, the module's variables, and constants made from those.
 pub struct Interfaces {
+    /// The symbols that each symbol refers to.
     references: FxHashMap<Id, Vec<Id>>,
     /// The storage class of each of the module's variables.
     classes: FxHashMap<Id, u32>,
-    /// By id. For a symbol, the last one that referred to it, or else itself; 0 for any other id.
+    /// For each symbol's id, the last symbol that referred to it, or else itself. Other ids have 0.
+    /// This filters out both ordinary values and repeated uses with one array lookup.
     last_users: Vec<Id>,
     /// The symbol whose instructions are being read.
     owner: Id,
@@ -36,7 +42,8 @@ impl Interfaces {
         }
     }
 
-    /// The uses that follow are this instruction's.
+    /// Starts an instruction, so that the uses that follow are charged to the symbol that it
+    /// belongs to.
     pub(super) fn enter(&mut self, instruction: Instruction) {
         self.is_past_globals |= instruction.opcode == Opcode::Function;
         match instruction.opcode {
@@ -52,6 +59,7 @@ impl Interfaces {
         }
     }
 
+    /// Records that the current instruction has `id` as an operand.
     pub(super) fn note_use(&mut self, id: Id) {
         if let Some(user) = self.last_users.get_mut(id as usize)
             && *user != 0
@@ -63,7 +71,8 @@ impl Interfaces {
         }
     }
 
-    /// In the order of their ids. Before SPIR-V 1.4 only inputs and outputs are listed, and from then on every variable is.
+    /// Returns the variables that the entry point `function` must list, sorted by id. Before SPIR-V
+    /// 1.4 those are only its inputs and outputs.
     pub fn of(&self, function: Id, version: Version) -> Vec<Id> {
         let (mut reached, mut pending) = (FxHashSet::default(), vec![function]);
         while let Some(symbol) = pending.pop() {
