@@ -125,7 +125,7 @@ impl Printer {
                 }
             }
         }
-        // Upstream's tests pin a space where an access qualifier could be.
+        // Upstream's tests require a space where an access qualifier could be.
         if opcode == Opcode::TypeImage {
             self.text.push(' ');
         }

@@ -51,7 +51,7 @@ impl Limits {
 
 impl Display for Limits {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        // MLIR keeps each as a signed 32-bit number.
+        // MLIR stores each limit as a signed 32-bit number.
         let number = |limit: Option<u32>| limit.map(|it| it.min(i32::MAX as u32).to_string());
         let sizes = self.workgroup_size.map(|sizes| format!("{sizes:?}"));
         let fields = [

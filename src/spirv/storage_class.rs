@@ -8,15 +8,15 @@ use khronos::StorageClass::{self, *};
 pub trait StorageClassExt {
     /// Returns its name in MLIR's `spirv` dialect.
     fn name(self) -> String;
-    /// Whether the host sees the bytes, so that types carry offsets and strides (SPIR-V
+    /// Returns whether the host sees the bytes, so that types carry offsets and strides (SPIR-V
     /// specification, "Validation Rules for Shader Capabilities").
     fn has_explicit_layout(self) -> bool;
     /// Like [`Self::has_explicit_layout`], but also true of `ShaderRecordBufferKHR`, which MLIR's
     /// own passes overlook.
     fn is_buffer(self) -> bool;
-    /// Whether a buffer of this class is bound through a descriptor.
+    /// Returns whether a buffer of this class is bound through a descriptor.
     fn has_descriptor(self) -> bool;
-    /// Whether only one invocation can reach the memory.
+    /// Returns whether only one invocation can reach the memory.
     fn is_invocation_private(self) -> bool;
 }
 

@@ -1,4 +1,5 @@
-//! The one parser for the text of dialects' attributes and types, which have no C API.
+//! A generic parser for the text of MLIR's dialect attributes and types. Those have no C API, so
+//! the passes print them and read their fields from here.
 //!
 //! Nearly all have one shape: a head, then items in brackets, each of which may have a key and
 //! items of its own. `#spirv.entry_point_abi<workgroup_size = [64, 1, 1], subgroup_size = 32>` is

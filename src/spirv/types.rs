@@ -13,7 +13,8 @@ pub const MAX_TYPE_DEPTH: usize = 1024;
 /// How many parts a type may have, counting a shared part at each use.
 pub const MAX_TYPE_PARTS: usize = 1 << 20;
 
-/// Returns whether `OpTypeVector` may have this many lanes with no extension. 8 and 16 need the capability `Vector16` (SPIR-V specification, "Universal Validation Rules").
+/// Returns whether `OpTypeVector` may have this many lanes with no extension. 8 and 16 need the
+/// capability `Vector16` (SPIR-V specification, "Universal Validation Rules").
 pub fn is_vector_length(lanes: impl TryInto<u8>) -> bool {
     matches!(lanes.try_into(), Ok(2 | 3 | 4 | 8 | 16))
 }
@@ -161,7 +162,7 @@ impl Type {
         }
     }
 
-    /// Whether it is a struct with this decoration.
+    /// Returns whether it is a struct with this decoration.
     pub fn is_decorated(&self, name: &str) -> bool {
         matches!(self, Self::Struct(body) if find_decoration(&body.decorations, name).is_some())
     }

@@ -8,7 +8,9 @@ use std::fmt::{self, Display, Formatter};
 pub struct Version(pub u8);
 
 impl Version {
-    /// Returns the word that stands for this version in a binary's header. Its bytes, from the highest, are 0, the major number, the minor number and 0 (SPIR-V specification, "Physical Layout of a SPIR-V Module and Instruction").
+    /// Returns the word that stands for this version in a binary's header. Its bytes, from the
+    /// highest, are 0, the major number, the minor number and 0 (SPIR-V specification, "Physical
+    /// Layout of a SPIR-V Module and Instruction").
     pub fn word(self) -> u32 {
         u32::from_be_bytes([0, 1, self.0, 0])
     }

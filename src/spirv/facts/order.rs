@@ -1,8 +1,10 @@
-//! Which buffers a kernel reads and writes, and where the order of that matters.
+//! Finds which buffers a kernel reads and writes, and where the order of those accesses matters.
+//! The optimiser chooses the decorations `NonWritable` and `Aliased` from this.
 //!
-//! Any two of a kernel's arguments may be one buffer. A driver takes it that they are not, unless
-//! both are `Aliased`, and that nothing at all changes one that is `NonWritable`. It may then delay
-//! a load until its value is needed, which *settles* it. So this is safe with no decoration:
+//! Any two of a kernel's arguments may be one buffer. A driver assumes that they are not, unless
+//! both are `Aliased` (SPIR-V specification, "Aliasing"), and that nothing at all changes one that
+//! is `NonWritable`. It may then delay a load until its value is needed, which *settles* the load.
+//! So this is safe with no decoration:
 //!
 //! ```text
 //! x = a[i];  b[i] = x + 1

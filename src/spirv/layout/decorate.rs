@@ -133,7 +133,8 @@ impl Decorator {
         }
         let Buffer { rules, layout, .. } =
             Buffer::behind_pointer(ty, class, self.choice, definitions)?;
-        // A pointer may lead into the middle of a buffer, so its struct is a Block only if it must be.
+        // A pointer may lead into the middle of a buffer, so its struct is a Block only if it must
+        // be.
         let is_block = layout.size.is_none() || is_block(&layout.ty);
         let form = if is_block { Form::Block(rules) } else { Form::Inner(rules) };
         self.convert(&layout.ty, form, definitions)
@@ -212,8 +213,8 @@ impl Decorator {
     ) -> Decorated {
         match definitions.resolve(ty).clone() {
             Type::Struct(_) if class.is_buffer() => self.complete(ty, Form::Completed, definitions),
-            // A serializer takes a variable's struct for a Block, but not those in an array of
-            // descriptors. Upstream's tests pin that any other array stays as it is.
+            // A serializer marks a variable's struct as a Block, but not one in an array of
+            // descriptors. Upstream's tests require that any other array stays as it is.
             Type::Array { element, length, .. }
                 if class.has_descriptor()
                     && matches!(definitions.resolve(&element), Type::Struct(body) if !body.members.is_empty()) =>

@@ -37,7 +37,8 @@ impl Rules {
         if self == Self::Std140 { of_parts.max(16) } else { of_parts }
     }
 
-    /// Whether nothing may lie between a composite's end and the next multiple of its alignment.
+    /// Returns whether nothing may lie between a composite's end and the next multiple of its
+    /// alignment.
     pub(super) fn reserves_tail(self) -> bool {
         self != Self::Scalar
     }

@@ -94,7 +94,7 @@ impl TypedBuilder {
         Self { target: Some(target), ..builder }
     }
 
-    /// Whether code may use the capability.
+    /// Returns whether code may use the capability.
     pub fn has(&self, capability: Capability) -> bool {
         self.target.as_ref().is_none_or(|target| target.has(capability))
     }

@@ -70,7 +70,8 @@ impl TypedBuilder {
         complete(self.module, &declaration, entry_points, &interfaces)
     }
 
-    /// Whether anything in the module so far needs Vulkan's memory model in place of GLSL's.
+    /// Returns whether anything in the module so far needs Vulkan's memory model in place of
+    /// GLSL's.
     pub fn needs_vulkan_memory_model(&self) -> bool {
         let wanted = Need::from(Capability::VulkanMemoryModel);
         self.has(Capability::VulkanMemoryModel)

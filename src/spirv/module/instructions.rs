@@ -199,7 +199,7 @@ impl TypedBuilder {
         }
     }
 
-    /// Whether `from` points at an array of what `to` points at.
+    /// Returns whether `from` points at an array of what `to` points at.
     fn decays(&self, from: Id, to: Id) -> bool {
         matches!((self.kind(from), self.kind(to)), (Kind::Pointer(_, whole), Kind::Pointer(_, part))
             if matches!(self.kind(whole), Kind::Array(element, _) if element == part))

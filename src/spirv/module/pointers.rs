@@ -103,7 +103,7 @@ impl TypedBuilder {
             PtrAccessChain => UntypedPtrAccessChainKHR,
             _ => UntypedInBoundsPtrAccessChainKHR,
         };
-        // The extension wants a base type that is no pointer, and an untyped result.
+        // The extension requires a base type that is not a pointer, and an untyped result.
         let whole = if self.pointer(whole).is_ok() { self.size_type()? } else { whole };
         let untyped = match self.declared(ty) == ty {
             true => self.ty(Kind::Int(8)).and_then(|it| self.ty(Kind::Pointer(class, it)))?,

@@ -93,7 +93,7 @@ impl Supply for Tool {
         let (Version(minor), Version(most)) = (version, self.max_version);
         match self.dialect {
             _ if minor <= most => Ok(()),
-            // Upstream's tests pin this text.
+            // Upstream's tests require this text.
             Dialect::Translator => Err(unsupported!(
                 "RequiresVersion: Cannot fulfill SPIR-V version restriction:\nSPIR-V version was \
                  restricted to at most 1.{most} ({}) but a construct from the input requires SPIR-V \

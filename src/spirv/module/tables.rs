@@ -16,7 +16,8 @@ pub struct TypeTable {
     /// The id of each type that is shared by all who ask for its kind.
     pub(super) ids: FxHashMap<Kind, Id>,
     pub(super) kinds: FxHashMap<Id, Kind>,
-    /// For each pointer type whose pointee is only remembered, the untyped pointer that is declared in its place.
+    /// For each pointer type whose pointee is only remembered, the untyped pointer that is declared
+    /// in its place.
     pub(super) untyped: FxHashMap<Id, Id>,
 }
 

@@ -39,7 +39,8 @@ const ROUTINES: [[&str; 2]; 5] = [
     ["to_f16_nearest_away", "to_f32_nearest_away"],
 ];
 
-/// Where a significand's leading bit is put. This leaves room for a carry, and for shifting it all out.
+/// Where a significand's leading bit is put. This leaves room for a carry, and for shifting it all
+/// out.
 const LEADING_BIT: i64 = 29;
 
 /// Converts `x` to the float type `ty`. Widening is exact, and narrowing is correctly rounded.

@@ -1,5 +1,5 @@
-//! Emits the exponentials and the hyperbolic functions. Vulkan has none for f64, and its own lose
-//! all accuracy in `expm1`, `sinh` and `tanh` near zero.
+//! Emits the exponentials and the hyperbolic functions. Vulkan has none for f64 and no `expm1`, and
+//! its `Sinh` and `Tanh` may lose every digit near zero.
 //!
 //! The method is Cody and Waite's range reduction. With n the integer nearest to x / log 2, and r =
 //! x - n log 2, eˣ is 2ⁿ eʳ. A near-minimax polynomial gives eʳ - 1, as |r| < 0.35, and 2ⁿ only

@@ -31,10 +31,11 @@ impl Flags {
         ignores_sign_of_zero: true,
     };
 
-    /// Whether an arithmetic instruction must be decorated `NoContraction`.
+    /// Returns whether an arithmetic instruction must be decorated `NoContraction`.
     ///
     /// That decoration forbids both fusing and regrouping, and `contract` allows only the first.
-    /// So that flag removes it only from a product and a sum that takes it, which `is_fusible` tells.
+    /// So that flag removes it only from a product and a sum that takes it, which `is_fusible`
+    /// tells.
     pub(super) fn need_no_contraction(self, is_fusible: impl FnOnce() -> bool) -> bool {
         !(self.may_regroup || self.may_fuse && is_fusible())
     }

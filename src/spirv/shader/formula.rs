@@ -1,14 +1,16 @@
-//! Lets numerical code read as its formula does.
+//! Operator overloading for emitting SPIR-V, so that the math functions read like their formulas.
 //!
 //! An operator on a [`Value`] writes its instruction at once, and a number beside a value takes
-//! that value's type. So this writes an `OpFMul`, an `OpFSub` and a `Sqrt`, for any float or vector:
+//! that value's type. So this writes an `OpFMul`, an `OpFSub` and a `Sqrt`, for any float or
+//! vector:
 //!
 //! ```text
 //! formula::write(out, [x], |[x]| (1.0 - x * x).sqrt())
 //! ```
 //!
-//! No operator returns an error. The first one is kept, nothing more is written, and [`write`]
-//! returns it. Float arithmetic is marked `NoContraction`, as the algorithms count on each rounding.
+//! No operator returns an error. The first one is kept, nothing more is written, and [`write()`]
+//! returns it. Float arithmetic is marked `NoContraction`, as the algorithms count on each
+//! rounding.
 
 use std::cell::{OnceCell, RefCell};
 use std::ops;

@@ -13,7 +13,8 @@ use super::header::{HEADER_WORDS, Id, MAX_BOUND};
 use crate::Error;
 use crate::spirv::Version;
 
-/// Why a binary cannot be read. Unlike a bare [`Error`], it always names the word or the instruction at fault.
+/// Why a binary cannot be read. Unlike a bare [`Error`], it always names the word or the
+/// instruction at fault.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct ReadError(Error);
@@ -52,7 +53,6 @@ type Read<T> = Result<T, ReadError>;
 
 /// A module's words in the host's byte order, with its header and word counts checked.
 pub struct Binary {
-    /// Its words after the first, including any result type and result id.
     words: Vec<u32>,
     pub version: Version,
     /// The number that, according to the header, every id is below.
@@ -142,7 +142,7 @@ pub struct Instruction<'w> {
     pub code: u16,
     /// Its position, in words from the start of the binary.
     pub offset: usize,
-    /// All but the first.
+    /// Its words after the first, including any result type and result id.
     pub words: &'w [u32],
 }
 

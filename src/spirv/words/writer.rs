@@ -11,7 +11,8 @@ use crate::spirv::Version;
 const GENERATOR: u32 = 0;
 const MAX_INSTRUCTION_WORDS: usize = u16::MAX as usize;
 
-/// The most constituents that `OpConstantComposite` or `OpCompositeConstruct` can have, which is 65,532. The opcode, the result type and the result take the other three words.
+/// The most constituents that `OpConstantComposite` or `OpCompositeConstruct` can have, which is
+/// 65,532. The opcode, the result type and the result take the other three words.
 pub const MAX_CONSTITUENTS: u32 = MAX_INSTRUCTION_WORDS as u32 - 3;
 
 /// Why something cannot be encoded.

@@ -38,7 +38,8 @@ impl Instruction<'_> {
     }
 }
 
-/// What every rule works with: the current instruction, the definitions before it, and the needs found so far.
+/// What every rule works with: the current instruction, the definitions before it, and the needs
+/// found so far.
 pub struct Context<'w> {
     pub environment: Environment,
     /// The instruction that defines each id, indexed by that id.
