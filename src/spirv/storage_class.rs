@@ -5,6 +5,7 @@
 use khronos::StorageClass::{self, *};
 
 /// The questions that the compiler asks about a storage class.
+#[allow(clippy::wrong_self_convention, reason = "a storage class is `Copy`")]
 pub trait StorageClassExt {
     /// Returns its name in MLIR's `spirv` dialect.
     fn name(self) -> String;

@@ -53,19 +53,18 @@ impl Decorator {
     pub fn symbol(&mut self, ty: &Type, definitions: &mut Definitions) -> Decorated {
         let Type::Pointer(pointee, class) = ty else {
             let form = if self.is_for_vulkan() { Form::Plain } else { Form::Value };
-            return self.to_fixed_point(|this| this.convert(ty, form, definitions));
+            return self.until_stable(|this| this.convert(ty, form, definitions));
         };
         if !self.is_for_vulkan() {
             let pointee =
-                self.to_fixed_point(|this| this.upstream_variable(pointee, *class, definitions))?;
+                self.until_stable(|this| this.upstream_variable(pointee, *class, definitions))?;
             return Ok(pointee.pointer(*class));
         }
         let Some(buffer) = Buffer::of_variable(pointee, *class, self.choice, definitions)? else {
             return self.value(ty, definitions);
         };
         let form = Form::Block(buffer.rules);
-        let block =
-            self.to_fixed_point(|this| this.convert(&buffer.layout.ty, form, definitions))?;
+        let block = self.until_stable(|this| this.convert(&buffer.layout.ty, form, definitions))?;
         Ok(match buffer.wrapping {
             Wrapping::Descriptors(length) => block.array(length, 0).pointer(*class),
             _ => block.pointer(*class),
@@ -74,12 +73,12 @@ impl Decorator {
 
     /// Converts the type of a value that is not derived from a variable.
     pub fn value(&mut self, ty: &Type, definitions: &mut Definitions) -> Decorated {
-        self.to_fixed_point(|this| this.convert(ty, Form::Value, definitions))
+        self.until_stable(|this| this.convert(ty, Form::Value, definitions))
     }
 
     /// Repeats `convert` until it renames no more structs. One round is not enough, because a
     /// struct in a cycle is referred to before it is known to change.
-    fn to_fixed_point(&mut self, mut convert: impl FnMut(&mut Self) -> Decorated) -> Decorated {
+    fn until_stable(&mut self, mut convert: impl FnMut(&mut Self) -> Decorated) -> Decorated {
         loop {
             let before = self.renamed.len();
             self.visited.clear();
