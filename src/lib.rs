@@ -36,6 +36,8 @@ mod passes;
 mod program;
 #[cfg(any(feature = "passes", feature = "runtime"))]
 mod reflection;
+#[cfg(any(feature = "passes", feature = "runtime"))]
+mod rounding;
 #[cfg(feature = "runtime")]
 pub mod runtime;
 mod spirv;

@@ -9,7 +9,7 @@ use spirvane::fuzzing::{Capability, Requirement, Target, Type};
 use spirvane_fuzz::check_refusal;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    for offer in [Offer::named(text), Offer::of_profile(text.as_bytes())] {
+    for offer in [Offer::from_name(text), Offer::from_profile(text.as_bytes())] {
         match offer.map(Offer::environment) {
             Ok(printed) => {
                 let read = Target::parse(&printed).expect("a printed target reads back");

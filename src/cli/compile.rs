@@ -56,7 +56,8 @@ pub fn run(
     if emit == Emit::Spv {
         refuse_terminal(&output)?;
     }
-    let profile = CompileOptions::profile_named(&target).map_err(Failure::Usage)?;
+    let profile = CompileOptions::profile_named(&target)
+        .map_err(|error| Failure::Usage(error.to_string()))?;
     let sources = Vec::from_iter([&*input].into_iter().chain(profile));
     keep_apart(&sources, &Vec::from_iter([&*output].into_iter().chain(reflect.as_deref())))?;
     let compiled = spirvane::commands::compile(

@@ -21,6 +21,7 @@ pub use crate::kernel::CompileOptions;
 use crate::kernel::{Compiler, Remark};
 use crate::mlir::{Catcher, Context, Failure, Op, Printed};
 use crate::passes::survey;
+use crate::spirv::layout::RuleChoice;
 use crate::spirv::words::Binary;
 use crate::{Error, byte_order_mark};
 
@@ -95,7 +96,7 @@ pub struct Output {
 
 /// Describes the buffers in a file.
 pub fn layout(input: Vec<u8>, name: &str, rules: &str, format: &str) -> Result<String, Error> {
-    let (choice, format) = (rules.parse()?, format.parse()?);
+    let (choice, format) = (RuleChoice::from_name(rules)?, format.parse()?);
     on_file(input, name, |context, root| Ok(survey(context, root, choice)?.write(format)))
 }
 

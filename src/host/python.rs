@@ -22,6 +22,7 @@ use crate::mlir::text;
 use crate::passes::{OptionKind, survey};
 use crate::program::Program;
 use crate::program::build::{Settings, build};
+use crate::spirv::layout::RuleChoice;
 
 type Reply = extern "C" fn(*const u8, usize);
 
@@ -178,7 +179,7 @@ unsafe extern "C" fn spirvane_layout(
     // SAFETY: see the top of the file; ctypes gives C strings.
     answer(reply, || unsafe {
         let [rules, format]: [String; 2] = from_json(options)?;
-        let (choice, format) = (rules.parse()?, format.parse()?);
+        let (choice, format) = (RuleChoice::from_name(&rules)?, format.parse()?);
         on_op(op, None, |context, root| Ok(survey(context, root, choice)?.write(format)))
     })
 }

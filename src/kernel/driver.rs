@@ -44,7 +44,7 @@ impl Compiler {
 
     /// Makes a compiler for the Vulkan profile in `json`, and ignores the options' target.
     pub fn for_profile(options: &CompileOptions, json: &str) -> Result<Self, Error> {
-        let offer = Offer::of_profile(json.as_bytes()).map_err(|cause| invalid!("{cause}"))?;
+        let offer = Offer::from_profile(json.as_bytes())?;
         Ok(Self::for_target(options, offer.environment(), true))
     }
 

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::attributes::{ENTRY_ABI, SOURCE_NAMES};
-use super::memory::is_kernel;
+use super::queries::is_kernel;
 use super::target;
 use crate::mlir::{AttributeExt, Context, Failure, Op};
 use crate::reflection::{self, EntryPoint};

@@ -59,10 +59,10 @@ impl CompileOptions {
     /// Returns the file that `target` names, if any, so that the command can avoid overwriting it.
     /// Fails for a name that is unknown.
     #[doc(hidden)]
-    pub fn profile_named(target: &str) -> Result<Option<&Path>, String> {
+    pub fn profile_named(target: &str) -> Result<Option<&Path>, crate::Error> {
         match is_profile(target) {
             true => Ok(Some(Path::new(target))),
-            false => Offer::named(target).map(|_| None),
+            false => Offer::from_name(target).map(|_| None),
         }
     }
 }

@@ -6,10 +6,10 @@
 
 use super::attributes::TARGET;
 use super::driver::{self, Compiler, Consumer};
-use super::memory::is_kernel;
 use super::optimize::{Remark, Settings};
 use super::options::CompileOptions;
 use super::origins::Origins;
+use super::queries::is_kernel;
 use super::unit::Unit;
 use crate::Error;
 use crate::mlir::{AttributeExt, Context, Failure, NewOp, Op, OwnedOp, Place, Printed, ops};

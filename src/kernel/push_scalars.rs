@@ -4,7 +4,7 @@
 //! descriptor. This only sets the arguments' `spirv.interface_var_abi`, as a user could have;
 //! `memory` lays the push constants out later.
 
-use super::memory::layout_of;
+use super::queries::layout_of;
 use crate::mlir::{AttributeExt, Context, MemRef, Op, Type, TypeExt, TypeLike, TypeParts};
 use crate::spirv::StorageClass;
 

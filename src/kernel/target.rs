@@ -30,7 +30,7 @@ pub fn environment(option: &str) -> Result<String, Error> {
         true => read_profile(option).map_err(|error| {
             error.map_message(|cause| format!("cannot use the Vulkan profile {option}: {cause}"))
         })?,
-        false => Offer::named(option).map_err(|cause| invalid!("{cause}"))?,
+        false => Offer::from_name(option)?,
     };
     Ok(offer.environment())
 }
@@ -43,7 +43,7 @@ fn read_profile(path: &str) -> Result<Offer, Error> {
     if json.len() as u64 > MAX_PROFILE_BYTES {
         return Err(over_limit!("it is larger than the limit of {} MiB", MAX_PROFILE_BYTES >> 20));
     }
-    Offer::of_profile(&json).map_err(|cause| invalid!("{cause}"))
+    Offer::from_profile(&json)
 }
 
 /// Reports an error at `kernel` for each of the target's stated limits that it exceeds.

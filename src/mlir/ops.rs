@@ -11,12 +11,18 @@ include!(concat!(env!("OUT_DIR"), "/op_names.rs"));
 /// Ops that have no table here: those of other releases and projects, and a few of dialects whose
 /// tables are large or split.
 pub mod other {
+    pub const ARITH_CONVERTF: &str = "arith.convertf";
     pub const GPU_MODULE_END: &str = "gpu.module_end";
     pub const LINALG_SOFTMAX: &str = "linalg.softmax";
     pub const LLVM_POISON: &str = "llvm.mlir.poison";
     pub const LLVM_UNDEF: &str = "llvm.mlir.undef";
     pub const SPIRV_TOSA_ARG_MAX: &str = "spirv.Tosa.ArgMax";
     pub const TM_TENSOR_YIELD: &str = "tm_tensor.yield";
+    pub const VECTOR_EXTRACTELEMENT: &str = "vector.extractelement";
+    pub const VECTOR_FLAT_TRANSPOSE: &str = "vector.flat_transpose";
+    pub const VECTOR_INSERTELEMENT: &str = "vector.insertelement";
+    pub const VECTOR_MATRIX_MULTIPLY: &str = "vector.matrix_multiply";
+    pub const VECTOR_SPLAT: &str = "vector.splat";
 }
 
 /// Declares an enum that sorts ops by name, for [`OpKinds`](super::OpKinds).

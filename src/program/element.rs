@@ -4,6 +4,7 @@
 //! runtime has no MLIR, so it has those rules here, on types that are parsed from MLIR's spelling.
 //! An [`Element`] is one or more [`Lane`]s: `vector<3xf32>` has three, and is padded to 128 bits.
 
+use crate::rounding::round_to_odd;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
@@ -107,16 +108,9 @@ impl Lane {
 
     /// Returns the bits of the nearest float of this type, with ties to even.
     pub fn round(self, number: f64) -> u64 {
-        // `half`'s own `from_f64` rounds to f32 or drops low bits first, so a number just past a
-        // tie can go the wrong way. Rounding to odd on the way to f32 keeps that information.
-        let odd = || {
-            let near = number as f32;
-            let toward_zero = near.to_bits() - u32::from(f64::from(near).abs() > number.abs());
-            f32::from_bits(toward_zero | u32::from(f64::from(near) != number))
-        };
         match self {
-            Self::F16 => f16::from_f32(odd()).to_bits().into(),
-            Self::BF16 => bf16::from_f32(odd()).to_bits().into(),
+            Self::F16 => f16::from_f32(round_to_odd(number)).to_bits().into(),
+            Self::BF16 => bf16::from_f32(round_to_odd(number)).to_bits().into(),
             Self::F32 => (number as f32).to_bits().into(),
             _ => number.to_bits(),
         }

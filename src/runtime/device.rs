@@ -11,7 +11,7 @@ use ash::vk::PhysicalDeviceType as Kind;
 use serde::Serialize;
 
 use super::error::{ErrorKind, Result};
-use super::vulkan::{Adapter, Buffer, Gpu, Instance, Request, Stream};
+use super::vulkan::{Adapter, Buffer, Gpu, Instance, Stream};
 
 /// If this variable is 1, any complaint of Khronos's validation layer is an error.
 const VALIDATE: &str = "SPIRVANE_VALIDATE";
@@ -95,8 +95,7 @@ impl Device {
             return Err(ErrorKind::Unsupported
                 .because(format_args!("{} has only Vulkan 1.0; update its driver", adapter.name)));
         }
-        let request = Request::for_kernels(&adapter);
-        let stream = Stream::open(adapter, &request)?;
+        let stream = Stream::for_kernels(adapter)?;
         let (gpu, output) = (stream.gpu().clone(), Mutex::new(Box::new(io::stdout()) as _));
         Ok(Self(Arc::new(Shared {
             gpu,

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use spirvane::runtime::vulkan::{
-    Binding, DescriptorType, Dispatch, Format, Pipeline, Request, Shader, Slot, Stream,
+    Binding, DescriptorSlot, DescriptorType, Dispatch, Format, Pipeline, PipelineDescription,
+    Request, Stream,
 };
 
 /// A dispatch that takes longer than this is timed only once.
@@ -74,13 +75,13 @@ impl Job {
             *place.context("an address is past the push constants")? =
                 buffer.address()?.to_le_bytes();
         }
-        let shader = Shader {
+        let shader = PipelineDescription {
             binary: &self.binary,
             entry: &self.entry,
             slots: self
                 .bindings
                 .iter()
-                .map(|it| Slot { set: 0, binding: it.number, kind: it.kind })
+                .map(|it| DescriptorSlot { set: 0, binding: it.number, kind: it.kind })
                 .collect(),
             push_bytes: push.len() as u32,
             subgroup_size: self.subgroup_size,

@@ -88,7 +88,8 @@ impl Runner {
         }
         let all = || Request::for_kernels(&adapter);
         let request = needs.minor.map_or_else(all, |_| needs.request.clone());
-        Ok(Stream::open(adapter, &request)?)
+        // SAFETY: a reflection lists each extension with those that it depends on.
+        Ok(unsafe { Stream::open(adapter, &request) }?)
     }
 }
 

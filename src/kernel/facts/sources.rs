@@ -6,7 +6,7 @@
 
 use super::limits::{INDEX_BITS, MAX_DEPTH, MAX_SUBGROUP_SIZE};
 use crate::kernel::entry_points::workgroup_size;
-use crate::kernel::memory::{layout_of, viewed};
+use crate::kernel::queries::{layout_of, viewed};
 use crate::mlir::{Context, Op, Value, ops};
 
 use crate::passes::strided_view::{Mixed, StridedView};

@@ -17,10 +17,10 @@ use std::rc::Rc;
 use super::access::Memrefs;
 use super::cursor::{Cursor, Result};
 use super::numbers::{ExtendKind, LaneMap, extend};
-use super::queries::is_memref;
 use super::shape::Repr;
 use super::variables::Variables;
 use super::view::{View, fill_dynamic, strided_layout};
+use crate::kernel::queries::is_memref;
 use crate::mlir::{Op, Type, Value, ops};
 use crate::spirv::Scalar;
 

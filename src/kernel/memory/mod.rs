@@ -41,7 +41,6 @@ mod functions;
 mod gpu;
 mod memref;
 mod numbers;
-mod queries;
 mod shape;
 mod soft;
 mod unused;
@@ -64,8 +63,6 @@ use self::gpu::{lower_gpu_op, widen_barriers};
 use self::memref::lower_memref_op;
 pub use self::numbers::constant_lanes;
 use self::numbers::{LaneMap, lower_number_op};
-use self::queries::is_memref;
-pub use self::queries::{dominance_order, is_kernel, layout_of, viewed};
 pub use self::unused::{Removable, erase_unused};
 use self::variables::{ModuleSymbols, Variables, declare_origins, survey};
 pub use self::variables::{Pointer, Variable};
@@ -73,6 +70,8 @@ use self::vector::lower_vector_op;
 use crate::kernel::NO_SPIRV_FORM;
 use crate::kernel::facts::Facts;
 use crate::kernel::origins::Origins;
+use crate::kernel::queries::dominance_order;
+use crate::kernel::queries::is_memref;
 use crate::mlir::{Block, Context, Op, OpKinds, Place, Type, Value, ops};
 use crate::spirv::Target;
 
@@ -300,7 +299,7 @@ impl<'c> Lowering<'_, 'c> {
         }
         let mut removable = OpKinds::default();
         for (&function, new) in functions.iter().zip(signatures) {
-            erase_unused(context, function, &mut removable, drop);
+            erase_unused(context, function, &mut removable);
             set_signature(context, function, new);
         }
         self.abi.attach_reflection(context, &variables, module);

@@ -5,7 +5,7 @@
 
 use std::str::FromStr;
 
-use crate::mlir::{Context, Op, OpKinds, Value, ops};
+use crate::mlir::{Context, Op, OpKinds, ops};
 use crate::spirv::grammar::{Code, OpInfo};
 use crate::spirv::purity::is_pure;
 
@@ -50,20 +50,14 @@ impl FromStr for Removable {
     }
 }
 
-/// Erases the unused ops inside `root`, and calls `forget` with each of their results.
-pub fn erase_unused<'c>(
-    context: &Context<'c>,
-    root: Op<'c>,
-    kinds: &mut OpKinds<'c, Removable>,
-    mut forget: impl FnMut(Value<'c>),
-) {
+/// Erases the unused ops inside `root`.
+pub fn erase_unused<'c>(context: &Context<'c>, root: Op<'c>, kinds: &mut OpKinds<'c, Removable>) {
     let candidates = root.walk().filter_map(|op| Some((op, kinds.of(op)?)));
     // Going backwards visits an op after its users have been erased.
     for (op, kind) in Vec::from_iter(candidates).into_iter().rev() {
         if !op.results().any(|result| result.is_used())
             && (kind == Removable::Always || op.attribute("memory_access").is_none())
         {
-            op.results().for_each(&mut forget);
             context.builder.erase(op);
         }
     }

@@ -10,7 +10,7 @@
 //! ```
 
 use super::cursor::{Cursor, Result};
-use super::queries::layout_of;
+use crate::kernel::queries::layout_of;
 use crate::mlir::{MemRef, Printed, Strided, Type};
 use crate::passes::emitter::{Binary, Int};
 use crate::passes::extent::Addressing;

@@ -172,7 +172,7 @@ impl<'s, 'c> Effects<'s, 'c> {
 
     /// Erases the ops in `root` that have no effect and no users.
     pub fn erase_unused_in(&mut self, root: Op<'c>) {
-        erase_unused(self.context, root, &mut self.removable, drop);
+        erase_unused(self.context, root, &mut self.removable);
     }
 }
 

@@ -56,7 +56,8 @@ use self::survey::Survey;
 use self::wide_cells::WideCells;
 use super::facts::Facts;
 use super::memory::calls::CallGraph;
-use super::memory::{ASSUMED, Variable, is_kernel};
+use super::memory::{ASSUMED, Variable};
+use super::queries::is_kernel;
 use crate::mlir::{Context, Failure, Op, ops};
 use crate::spirv::Target;
 

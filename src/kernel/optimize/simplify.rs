@@ -17,7 +17,7 @@ use super::fold::{constructed_member, simpler_integer};
 use super::unroll::unroll;
 use crate::kernel::facts::Facts;
 use crate::kernel::memory::calls::is_call;
-use crate::kernel::memory::dominance_order;
+use crate::kernel::queries::dominance_order;
 use crate::mlir::{Block, Context, Op, Place, ops};
 
 /// Simplifies `function`, unless it is a `spirv.func` or another kind that the user has supplied.

@@ -14,7 +14,7 @@ use super::float;
 use crate::binary::Writer;
 use crate::kernel::attributes::ENTRY_ABI;
 use crate::kernel::entry_points::{abi_number, workgroup_size};
-use crate::kernel::memory::is_kernel;
+use crate::kernel::queries::is_kernel;
 use crate::mlir::{Context, Op, ops};
 use crate::spirv::module::{EntryPoint, Kind, Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::Opcode;

@@ -54,12 +54,9 @@ pub fn float_text(bits: u64, width: u32) -> String {
     }
 }
 
-/// Returns the nearest `half`. The crate's own `from_f64` rounds twice, which goes wrong just past
-/// a tie, so this goes through the odd one of the two neighbouring `float`s.
+/// Returns the nearest `half`, with ties to even.
 pub fn nearest_half(number: f64) -> half::f16 {
-    let near = number as f32;
-    let toward_zero = near.to_bits() - u32::from(f64::from(near).abs() > number.abs());
-    half::f16::from_f32(f32::from_bits(toward_zero | u32::from(f64::from(near) != number)))
+    half::f16::from_f32(crate::rounding::round_to_odd(number))
 }
 
 /// Sign-extends the low `width` bits.

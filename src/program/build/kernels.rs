@@ -216,5 +216,6 @@ fn compile<'c>(
     settings
         .compiler_for(unit.module)
         .compile(context, *unit.root)
-        .map(|(compiled, _)| (compiled.binary, compiled.reflection))
+        .map(|(compiled, _)| (compiled.compact_reflection(), compiled.binary))
+        .map(|(reflection, binary)| (binary, reflection))
 }

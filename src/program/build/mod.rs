@@ -29,6 +29,7 @@ mod settings;
 mod tensors;
 mod translate;
 mod types;
+mod wide_index;
 
 use rustc_hash::FxHashSet;
 

@@ -15,9 +15,10 @@ use super::cursor::Cursor;
 use super::host::{Result, functions};
 use super::opcode::is_interpreted;
 use super::types::element_of;
+use super::wide_index::results_in_64_bits;
 use crate::mlir::{Context, NewOp, Op, Place, Printed, Type, TypeExt, TypeLike, Value, ops};
 
-/// Marks each op that has been moved. Host code is always checked, so such an op's kernel is too.
+/// Marks each op that has been moved, and the stores of its results. Host code is always checked, so such an op's kernel is too.
 pub const OFFLOADED: &str = "spirvane.offloaded";
 
 /// Puts each outermost op of host code that is not interpreted in a `gpu.launch` of its own.
@@ -77,11 +78,10 @@ fn move_to_device<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
     }
     op.move_to(Place::Before(device.next));
     op.set_attribute(OFFLOADED, context.unit());
-    for (result, cell) in op.results().zip(cells) {
-        device.insert(NewOp::new(
-            ops::memref::STORE,
-            &[reshape(device, result, flattened(context, result.ty())), cell],
-        ));
+    let flatten = |value: Value<'c>| reshape(device, value, flattened(context, value.ty()));
+    for (result, cell) in results_in_64_bits(device, op, flatten)?.into_iter().zip(cells) {
+        let store = device.insert(NewOp::new(ops::memref::STORE, &[result, cell]));
+        store.set_attribute(OFFLOADED, context.unit());
     }
     Ok(())
 }

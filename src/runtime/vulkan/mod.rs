@@ -35,8 +35,6 @@ pub use self::dispatch::{Binding, Dispatch};
 pub use self::gpu::{Gpu, Request};
 pub use self::instance::Instance;
 pub use self::pipeline::{DescriptorSlot, Pipeline, PipelineDescription};
-// test/vulkan/job.rs uses these two names.
-pub use self::pipeline::{DescriptorSlot as Slot, PipelineDescription as Shader};
 pub use self::stream::Stream;
 use super::{Error, ErrorKind};
 

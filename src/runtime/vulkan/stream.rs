@@ -45,8 +45,19 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// Opens a device with every feature of its own that a kernel can use.
+    pub fn for_kernels(adapter: Adapter) -> Result<Self> {
+        let request = Request::for_kernels(&adapter);
+        // SAFETY: that request lists the dependencies of its extensions.
+        unsafe { Self::open(adapter, &request) }
+    }
+
     /// Opens a device with what `request` asks for.
-    pub fn open(adapter: Adapter, request: &Request) -> Result<Self> {
+    ///
+    /// # Safety
+    /// The request must list each extension that its others depend on
+    /// (VUID-vkCreateDevice-ppEnabledExtensionNames-01387). [`Request::for_kernels`] does.
+    pub unsafe fn open(adapter: Adapter, request: &Request) -> Result<Self> {
         let gpu = Gpu::open(adapter, request)?;
         // SAFETY: the device was made with this queue.
         let queue = unsafe { gpu.raw.get_device_queue(gpu.adapter.family, 0) };

@@ -38,10 +38,10 @@ use super::calls::CallGraph;
 use super::cursor::{Cursor, Result};
 use super::element::element_of;
 use super::numbers::LaneMap;
-use super::queries::{is_kernel, is_memref};
 use super::variables::{
     ModuleSymbols, Pointer, Variable, Variables, declare_local, survey_storage,
 };
+use crate::kernel::queries::{is_kernel, is_memref};
 use crate::mlir::{Block, Context, Op};
 use crate::reflection::{self, Quantity};
 use crate::spirv::{StorageClass, StorageClassExt};

@@ -6,11 +6,11 @@
 use crate::Error;
 use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::kernel::memory::element::element_of;
-use crate::kernel::memory::queries::{is_kernel, is_memref};
 use crate::kernel::memory::variables::{
     Storage, Variables, choose_storage, element_count, storage_class_of,
 };
 use crate::kernel::memory::view::strided_layout;
+use crate::kernel::queries::{is_kernel, is_memref};
 use crate::mlir::{AttributeExt, Block, Failure, Op, Printed, Type, TypeExt, Value, ops};
 use crate::reflection::{self, Access, Contents};
 use crate::spirv::StorageClass;

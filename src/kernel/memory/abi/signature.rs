@@ -5,8 +5,8 @@
 
 use crate::kernel::memory::boundary::packed_type;
 use crate::kernel::memory::cursor::{Cursor, Result};
-use crate::kernel::memory::queries::{is_kernel, is_memref};
 use crate::kernel::memory::variables::Variables;
+use crate::kernel::queries::{is_kernel, is_memref};
 use crate::mlir::{Attribute, AttributeExt, Context, Op, Type, Value};
 
 /// The parameter and result types of a lowered function.

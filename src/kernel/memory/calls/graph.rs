@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::kernel::memory::cursor::Result;
-use crate::kernel::memory::queries::is_kernel;
+use crate::kernel::queries::is_kernel;
 use crate::mlir::{Context, Op, ops};
 
 pub fn is_call(op: Op) -> bool {

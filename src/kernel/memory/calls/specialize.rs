@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::CallGraph;
 use crate::kernel::memory::cursor::Result;
-use crate::kernel::memory::queries::{is_memref, viewed};
+use crate::kernel::queries::{is_memref, viewed};
 use crate::mlir::{AttributeExt, Context, Op, Place, Value, ops};
 use crate::passes::symbols::Symbols;
 

@@ -24,9 +24,6 @@ use crate::mlir::ops::{arith, math};
 use crate::mlir::{AttributeExt, Value};
 use crate::spirv::Scalar;
 
-/// An op of other MLIR releases, which the tables generated from release 22 lack.
-const ARITH_CONVERTF: &str = "arith.convertf";
-
 /// The ops of `arith` that can be computed in a wider type. So can every op of `math` that is not
 /// done on bits.
 const WIDENED: [&str; 10] = [
@@ -51,7 +48,9 @@ pub fn float_op<'c>(
 ) -> Result<Vec<Value<'c>>> {
     let (first, to) = (operands[0], results[0]);
     let result = match (op.name, first.1.repr) {
-        (arith::EXTF | arith::TRUNCF | ARITH_CONVERTF, _) => convert_float(cx, op, first, to)?,
+        (arith::EXTF | arith::TRUNCF | crate::mlir::ops::other::ARITH_CONVERTF, _) => {
+            convert_float(cx, op, first, to)?
+        }
         (arith::SITOFP | arith::UITOFP, _) => integer_to_float(cx, op, first, to)?,
         (arith::FPTOSI | arith::FPTOUI, _) => float_to_integer(cx, op, first, to)?,
         (arith::CMPF, Repr::Float(Format::F64)) => {

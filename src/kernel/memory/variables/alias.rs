@@ -16,7 +16,7 @@ use ena::unify::{InPlaceUnificationTable, UnifyKey};
 use rustc_hash::FxHashMap;
 
 use super::variable::{CellKind, Variable};
-use crate::kernel::memory::queries::{is_memref, viewed};
+use crate::kernel::queries::{is_memref, viewed};
 use crate::mlir::{Block, Op, Value, ops};
 
 /// What the memrefs of one group have in common.

@@ -6,7 +6,7 @@
 use crate::kernel::facts::Facts;
 use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::kernel::memory::element::element_of;
-use crate::kernel::memory::queries::layout_of;
+use crate::kernel::queries::layout_of;
 use crate::mlir::{Op, Type, TypeLike, Value, ops};
 use crate::spirv::StorageClass;
 use crate::spirv::facts::WIDEST;

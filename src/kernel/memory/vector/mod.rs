@@ -22,7 +22,6 @@ mod masks;
 mod operands;
 mod position;
 mod reduce;
-mod removed;
 mod rows;
 mod transfer;
 
@@ -97,9 +96,9 @@ fn lower_masked<'c>(
         cx.shape(ty)?;
     }
     let lanes = match op.name() {
-        ops::vector::BROADCAST | removed::SPLAT => broadcast(cx, lane_map, op)?,
+        ops::vector::BROADCAST | ops::other::VECTOR_SPLAT => broadcast(cx, lane_map, op)?,
         ops::vector::TRANSPOSE => transpose(cx, lane_map, op)?,
-        removed::FLAT_TRANSPOSE => flat_transpose(cx, lane_map, op)?,
+        ops::other::VECTOR_FLAT_TRANSPOSE => flat_transpose(cx, lane_map, op)?,
         ops::vector::SHAPE_CAST | ops::vector::FROM_ELEMENTS => {
             all_operand_lanes(cx, lane_map, op)?
         }
@@ -110,10 +109,14 @@ fn lower_masked<'c>(
         ops::vector::BITCAST => bitcast(cx, lane_map, op)?,
         ops::vector::STEP => step(cx, op)?,
 
-        ops::vector::EXTRACT | removed::EXTRACTELEMENT | ops::vector::EXTRACT_STRIDED_SLICE => {
+        ops::vector::EXTRACT
+        | ops::other::VECTOR_EXTRACTELEMENT
+        | ops::vector::EXTRACT_STRIDED_SLICE => {
             return extract(cx, lane_map, op);
         }
-        ops::vector::INSERT | removed::INSERTELEMENT | ops::vector::INSERT_STRIDED_SLICE => {
+        ops::vector::INSERT
+        | ops::other::VECTOR_INSERTELEMENT
+        | ops::vector::INSERT_STRIDED_SLICE => {
             return insert(cx, lane_map, op);
         }
         ops::vector::CREATE_MASK | ops::vector::CONSTANT_MASK => create_mask(cx, op)?,
@@ -124,7 +127,7 @@ fn lower_masked<'c>(
         ops::vector::SCAN => return scan(cx, lane_map, op),
         ops::vector::CONTRACT => contract(cx, lane_map, op, mask)?,
         ops::vector::OUTERPRODUCT => outer_product(cx, lane_map, op, mask)?,
-        removed::MATRIX_MULTIPLY => matrix_multiply(cx, lane_map, op)?,
+        ops::other::VECTOR_MATRIX_MULTIPLY => matrix_multiply(cx, lane_map, op)?,
 
         ops::vector::TRANSFER_READ => transfer_read(cx, lane_map, memrefs, op, mask)?,
         ops::vector::TRANSFER_WRITE => return transfer_write(cx, lane_map, memrefs, op, mask),

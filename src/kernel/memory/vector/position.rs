@@ -12,7 +12,6 @@ use std::rc::Rc;
 use super::grid::{offsets, pick, strides};
 use super::masks::{Guard, both, select_if};
 use super::operands::{list_attribute, sizes_of};
-use super::removed;
 use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::kernel::memory::numbers::{ExtendKind, LaneMap, resize_to_word};
 use crate::mlir::{Op, Value, ops};
@@ -122,7 +121,7 @@ fn first_indices<'c>(
             .map(|at| word.known(at as i64))
             .collect());
     }
-    if matches!(op.name(), removed::EXTRACTELEMENT | removed::INSERTELEMENT) {
+    if matches!(op.name(), ops::other::VECTOR_EXTRACTELEMENT | ops::other::VECTOR_INSERTELEMENT) {
         let as_word = |position: Value<'c>| {
             let operand = (lane_map.lanes_of(cx, position)?[0], cx.shape(position.ty())?.lane);
             resize_to_word(cx, operand, ExtendKind::Zero)

@@ -1,6 +1,6 @@
 //! Questions about functions, blocks and memrefs that need no state.
 //!
-//! The whole of the memory lowering asks them, and so do the kernel compiler's other steps.
+//! Every step of the kernel compiler asks them, so they depend on none of the steps.
 
 use rustc_hash::FxHashSet;
 
