@@ -62,6 +62,8 @@ pub struct Call<'a> {
     pub inputs: &'a mut FxHashMap<BuiltIn, Typed>,
     pub function: &'a BuiltInFunction,
     pub arguments: Vec<Typed>,
+    /// The type and bits of each argument after those, which is a constant that is not yet declared.
+    pub deferred: Vec<(Id, u64)>,
     pub result: Id,
     /// Where the first argument points, if it is a pointer, from before any cast to a generic one.
     pub first_class: Option<StorageClass>,
@@ -85,6 +87,31 @@ impl<'a> Call<'a> {
 
     pub fn argument(&self, number: usize) -> Result<Typed> {
         self.arguments.get(number).copied().ok_or_else(|| self.unsupported())
+    }
+
+    fn deferred(&self, number: usize) -> Option<(Id, u64)> {
+        self.deferred.get(number.checked_sub(self.arguments.len())?).copied()
+    }
+
+    /// Returns the bits of an argument that is a constant, whether or not it is deferred.
+    pub fn known(&self, number: usize) -> Option<u64> {
+        match self.arguments.get(number) {
+            Some(&value) => self.out.known(value),
+            None => Some(self.deferred(number)?.1),
+        }
+    }
+
+    /// Returns the type of an argument that may be deferred.
+    pub fn argument_type(&self, number: usize) -> Result<Id> {
+        self.deferred(number).map_or_else(|| Ok(self.argument(number)?.ty), |(ty, _)| Ok(ty))
+    }
+
+    /// Returns an argument, and declares it first if it is deferred.
+    pub fn declare_argument(&mut self, number: usize) -> Result<Typed> {
+        match self.deferred(number) {
+            Some((ty, bits)) => self.out.number(ty, bits),
+            None => self.argument(number),
+        }
     }
 
     /// An argument that must be a constant.

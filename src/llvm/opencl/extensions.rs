@@ -6,7 +6,8 @@ use khronos::{FPEncoding, PackedVectorFormat, Scope};
 use super::built_in::{Call, Found, Lowered, look_up};
 use super::signature::{ANY, Signature};
 use crate::llvm::Result;
-use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
+use crate::llvm::ir::Function;
+use crate::spirv::module::{Dialect, Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode, Opcode::*};
 
 /// Of `cl_khr_extended_bit_ops`.
@@ -49,6 +50,33 @@ pub fn find(name: &str) -> Found {
 
 pub fn refuse(call: &mut Call) -> Lowered {
     Err(untyped!("{} is of a vendor's extension, and spirvane has only Khronos's", call.name()))
+}
+
+/// Refuses a conversion of narrow floats whose extension is not permitted, in the words that
+/// upstream's tests pin.
+pub fn check_narrow_floats(out: &TypedBuilder, function: Function, name: &str) -> Result {
+    const START: &str = "RequiresExtension: Feature requires the following SPIR-V extension:";
+    const MICROSCALING: &str = "SPV_EXT_ocp_microscaling_types";
+    if out.dialect != Dialect::Translator || !name.starts_with(NARROW_CONVERSION) {
+        return Ok(());
+    }
+    let has_8_bits = FLOATS_OF_8_BITS.iter().any(|(float, _)| name.contains(float));
+    if has_8_bits && !out.permits("SPV_EXT_float8") && !out.permits("SPV_INTEL_int4") {
+        let text = function.value().to_string();
+        return Err(unsupported!(
+            "{START}\nOne of the following extensions: SPV_EXT_float8, SPV_INTEL_int4 should be \
+             enabled to process conversion builtins\n{}\nOf those, spirvane has only the first. If \
+             your device has it, permit it with --spirv-ext=+SPV_EXT_float8",
+            text.lines().last().unwrap_or_default()
+        ));
+    }
+    if name.contains("E2M1") && !out.permits(MICROSCALING) {
+        return Err(unsupported!(
+            "{START}\n{MICROSCALING}\nEven with that, spirvane has no floats E2M1, which need \
+             Intel's 4-bit integers"
+        ));
+    }
+    Ok(())
 }
 
 fn bit_op(call: &mut Call) -> Lowered {

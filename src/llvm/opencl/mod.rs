@@ -254,9 +254,8 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
     fn hints(&mut self, function: Function<'m>) -> Hints<'m> {
         let Some(built_in) = BuiltInFunction::of(self.module, function) else {
             return Hints {
-                is_built_in: false,
                 parameters: objects::of_kernel(self.module, function),
-                result: None,
+                ..Hints::default()
             };
         };
         let mut parameters =
@@ -286,8 +285,9 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
             }
         }
         let result = objects::of_result(self.module, &built_in.name);
+        let defers_constants = synchronization::defers_constants(&built_in.name);
         self.built_ins.insert(function, built_in);
-        Hints { is_built_in: true, parameters, result }
+        Hints { is_built_in: true, defers_constants, parameters, result }
     }
 
     fn call_built_in(
@@ -295,12 +295,16 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
         out: &mut TypedBuilder,
         call: Instruction<'m>,
         arguments: Vec<Typed>,
+        deferred: Vec<(Id, u64)>,
         result: Id,
     ) -> Result<Option<Typed>> {
-        let function = &self.built_ins[&call.callee().expect("it calls a built-in function")];
+        let callee = call.callee().expect("it calls a built-in function");
+        let function = &self.built_ins[&callee];
+        extensions::check_narrow_floats(out, callee, &function.name)?;
         let space = call.arguments().next().and_then(|it| it.without_casts().ty().address_space());
         let first_class = space.and_then(|it| self.storage_class(it).ok());
-        Call { out, inputs: &mut self.inputs, function, arguments, result, first_class }.lower()
+        let inputs = &mut self.inputs;
+        Call { out, inputs, function, arguments, deferred, result, first_class }.lower()
     }
 
     fn object_from_number(&self, out: &mut TypedBuilder, bits: u64) -> Result<Typed> {

@@ -52,6 +52,12 @@ fn atomic_stem(name: &str) -> Option<&str> {
     Some(rest.trim_start_matches("fetch_").trim_end_matches("_explicit"))
 }
 
+/// Whether the function is an atomic that is one instruction. Its order and scope become other
+/// constants, so to declare those in the call would leave them unused.
+pub fn defers_constants(name: &str) -> bool {
+    atomic_stem(name).is_some_and(|stem| look_up(&ATOMICS, stem).is_some())
+}
+
 /// Those of `cl_ext_float_atomics`. A subtraction adds the negation.
 pub const FLOAT_ATOMICS: [(&str, Opcode); 4] = [
     ("add", AtomicFAddEXT),
@@ -94,12 +100,12 @@ fn initialize(call: &mut Call) -> Lowered {
 impl Call<'_> {
     /// The entry of `table` that an argument picks, or `default` if there is no such argument.
     fn pick(&mut self, number: usize, table: &[u32], default: u32) -> Result<Typed> {
-        let Some(&key) = self.arguments.get(number) else { return self.out.word(default) };
-        if let Some(known) = self.out.known(key) {
+        if let Some(known) = self.known(number) {
             return self
                 .out
                 .word(table.get(known as usize).copied().ok_or_else(|| self.unsupported())?);
         }
+        let Some(&key) = self.arguments.get(number) else { return self.out.word(default) };
         let mut picked = self.out.word(table[0])?;
         for (index, &entry) in (0..).zip(table).skip(1) {
             let (is_this, entry) =
@@ -185,22 +191,14 @@ fn memory_behind(call: &Call) -> Semantics {
 fn atomic(call: &mut Call) -> Lowered {
     let stem = atomic_stem(call.name()).unwrap_or_default();
     let (opcodes, count) = look_up(&ATOMICS, stem).ok_or_else(|| call.unsupported())?;
-    let (mut opcode, pointer) = (opcodes[usize::from(call.is_unsigned(0))], call.argument(0)?);
+    let (opcode, pointer) = (opcodes[usize::from(call.is_unsigned(0))], call.argument(0)?);
     let ty = match opcode {
         AtomicFlagTestAndSet | AtomicFlagClear => call.out.word_type()?,
-        AtomicStore => call.argument(1)?.ty,
+        AtomicStore => call.argument_type(1)?,
         _ => call.result,
     };
-    if let Some(on_floats) = look_up(&FLOAT_ATOMICS, stem).filter(|_| call.out.is_float(ty)) {
-        opcode = on_floats;
-        if stem == "sub" {
-            let value = call.argument(1)?;
-            call.arguments[1] = match call.out.known(value) {
-                Some(bits) => call.out.number(ty, bits ^ 1 << (call.out.bits(ty) - 1))?,
-                None => call.out.op(FNegate, ty, &[value.id])?,
-            };
-        }
-    }
+    let on_floats = look_up(&FLOAT_ATOMICS, stem).filter(|_| call.out.is_float(ty));
+    let opcode = on_floats.unwrap_or(opcode);
     call.out.check_atomic_type(ty)?;
     // Those of OpenCL 1.2 order nothing.
     let is_old = !call.name().contains("fetch")
@@ -214,7 +212,12 @@ fn atomic(call: &mut Call) -> Lowered {
     let semantics = call.order(count + 1, order, memory)?.id;
     operands.extend(vec![semantics; count.max(1)]);
     for number in (1..=count).rev() {
-        operands.push(call.argument(number)?.id);
+        let value = match (on_floats.is_some() && stem == "sub", call.known(number)) {
+            (true, Some(bits)) => call.out.number(ty, bits ^ 1 << (call.out.bits(ty) - 1))?,
+            (true, None) => call.out.op(FNegate, ty, &[call.argument(number)?.id])?,
+            (false, _) => call.declare_argument(number)?,
+        };
+        operands.push(value.id);
     }
     call.instruction(opcode, &operands)
 }

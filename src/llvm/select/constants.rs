@@ -125,7 +125,8 @@ impl<'m> Selector<'_, 'm> {
             let content = self.pointee_of(global.value())?;
             let table =
                 global.initializer().map(|it| self.initial_value(it, content)).transpose()?;
-            let variable = self.initialized_variable(content, table)?;
+            let (variable, code) = self.out.variable(StorageClass::Function, content, table)?;
+            self.body.tables.push(code);
             self.out.decorate(variable.id, Decoration::Alignment, &[self.alignment_of(global)])?;
             return Ok(*self.body.values.entry(global.value()).or_insert(variable));
         }

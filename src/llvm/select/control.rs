@@ -24,6 +24,8 @@ pub struct Body<'m> {
     result: Id,
     /// They all go at the start of the first block.
     pub variables: Section,
+    /// The variables that hold its copies of private tables, in the order of their first uses.
+    pub tables: Vec<Section>,
     /// Of the block that is being written. An intrinsic may split one of LLVM's into several.
     label: Id,
     labels: FxHashMap<Block<'m>, Id>,
@@ -100,7 +102,10 @@ impl<'m> Selector<'_, 'm> {
             words[start..].iter_mut().zip(operands).for_each(|(place, word)| *place = word);
         }
         let (first_label, rest) = words.split_at(2);
-        code.0.extend([first_label, &self.body.variables.0, rest].concat());
+        code.0.extend(first_label);
+        // Khronos's translator puts each new copy at the very start, so the last comes first.
+        code.0.extend(self.body.tables.iter().rev().flat_map(|table| &table.0));
+        code.0.extend([&self.body.variables.0, rest].concat());
         Ok(())
     }
 

@@ -138,7 +138,7 @@ impl<'m> Selector<'_, 'm> {
             ));
         }
         // Upstream's tests pin the order in which these types are declared.
-        if !matches!(function.result_type().shape(), Shape::Void) {
+        if !function.has_body() || !matches!(function.result_type().shape(), Shape::Void) {
             self.guessed(function.result_type(), function.value())?;
         }
         if function.value().is_exported() {
@@ -280,7 +280,11 @@ impl<'m> Selector<'_, 'm> {
             }
         }
         if self.pointees.is_built_in(callee) {
-            let (mut arguments, mut given) = (Vec::new(), call.arguments().enumerate());
+            let all = Vec::from_iter(call.arguments());
+            let may_defer = self.pointees.defers_constants(callee);
+            let is_deferred = |it: &Value| may_defer && it.bits().is_some();
+            let count = all.iter().rposition(|it| !is_deferred(it)).map_or(0, |last| last + 1);
+            let (mut arguments, mut given) = (Vec::new(), call.arguments().take(count).enumerate());
             while let Some((number, argument)) = given.next() {
                 let kernel = argument.without_casts().as_function();
                 match kernel.and_then(|kernel| Some((kernel, given.next()?.1))) {
@@ -290,8 +294,11 @@ impl<'m> Selector<'_, 'm> {
                     ),
                 }
             }
+            let deferred =
+                all[count..].iter().map(|&it| Ok((self.type_of(it)?, it.bits().unwrap_or(0))));
+            let deferred = deferred.collect::<Result<_>>()?;
             let result = self.type_of(call.value())?;
-            return self.flavour.call_built_in(self.out, call, arguments, result);
+            return self.flavour.call_built_in(self.out, call, arguments, deferred, result);
         }
         let Declared { id, result, parameters, .. } = self.declare(callee)?;
         let mut operands = vec![id];

@@ -225,8 +225,11 @@ impl<'m> Selector<'_, 'm> {
             (Generic, Function | Workgroup | CrossWorkgroup) => Opcode::GenericCastToPtr,
             _ => return Err(untyped!("SPIR-V cannot cast from {from:?} storage to {to:?}")),
         };
-        let (pointer, ty) =
-            (self.out.point_at(pointer, pointee)?, self.out.ty(Kind::Pointer(to, pointee))?);
+        // A typed pointer stays typed, even where the module may have untyped ones.
+        let ty = match self.out.declared(pointer.ty) == pointer.ty {
+            true => self.out.typed_pointer(to, pointee)?,
+            false => self.out.ty(Kind::Pointer(to, pointee))?,
+        };
         self.out.op(opcode, ty, &[pointer.id])
     }
 

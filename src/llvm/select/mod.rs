@@ -88,6 +88,7 @@ pub trait Flavour<'m> {
         _: &mut TypedBuilder,
         _: Instruction<'m>,
         _arguments: Vec<Typed>,
+        _deferred: Vec<(Id, u64)>,
         _result: Id,
     ) -> Result<Option<Typed>> {
         Err(untyped!("it calls no built-in function"))

@@ -25,6 +25,8 @@ pub enum Pointee<'m> {
 #[derive(Default)]
 pub struct Hints<'m> {
     pub is_built_in: bool,
+    /// Whether the constants at the end of a call are left undeclared, as it replaces most of them.
+    pub defers_constants: bool,
     pub parameters: Vec<Option<Pointee<'m>>>,
     pub result: Option<Pointee<'m>>,
 }
@@ -74,13 +76,23 @@ impl<'m> Pointees<'m> {
         }
         for function in module.functions() {
             function.instructions().for_each(|instruction| this.read_definition(instruction));
-            function.instructions().for_each(|instruction| this.read_uses(instruction, function));
+            for block in function.blocks() {
+                // Of phis that feed one another, the last decides, as in Khronos's translator.
+                let is_phi = |it: &Instruction| it.operation() == Operation::LLVMPHI;
+                let phis = Vec::from_iter(block.instructions().take_while(is_phi));
+                let rest = block.instructions().skip(phis.len());
+                phis.into_iter().rev().chain(rest).for_each(|it| this.read_uses(it, function));
+            }
         }
         this
     }
 
     pub fn is_built_in(&self, function: Function<'m>) -> bool {
         self.built_ins.contains_key(&function)
+    }
+
+    pub fn defers_constants(&self, function: Function<'m>) -> bool {
+        self.built_ins.get(&function).is_some_and(|hints| hints.defers_constants)
     }
 
     /// What the name of a built-in function says that its parameter points at.
