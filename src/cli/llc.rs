@@ -1,4 +1,7 @@
-//! `spirvane llc`.
+//! The command `spirvane llc`, which compiles LLVM IR to SPIR-V for Vulkan or OpenCL.
+//!
+//! It takes the options of LLVM's `llc` that matter to its SPIR-V target, so that it can replace that
+//! program. This file handles options and files, and [`llvm_commands::llc`] does the work.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -49,19 +52,12 @@ struct Arguments {
     verify_machineinstrs: Option<Option<String>>,
 }
 
+/// Runs the command, given the arguments after its name.
 pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     let Arguments { input, output, mtriple, filetype, spirv_ext, asm_verbose, .. } =
         parse("spirvane llc", arguments);
     let is_text = filetype == FileType::Asm;
-    let output =
-        output.unwrap_or_else(|| match (if is_text { "s" } else { "o" }, input.extension()) {
-            _ if input == Path::new("-") => input.clone(),
-            (new, Some(old)) if old == "ll" || old == "bc" => input.with_extension(new),
-            (new, _) => [input.as_os_str(), ".".as_ref(), new.as_ref()]
-                .into_iter()
-                .collect::<OsString>()
-                .into(),
-        });
+    let output = output.unwrap_or_else(|| default_output(&input, if is_text { "s" } else { "o" }));
     if filetype == FileType::Obj {
         refuse_terminal(&output)?;
     }
@@ -85,4 +81,13 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
         write(&[(&output, &bytes)])?;
     }
     Ok(())
+}
+
+/// Names the output as `llc` does: the extension replaces `.ll` or `.bc`, and follows any other.
+fn default_output(input: &Path, extension: &str) -> PathBuf {
+    match input.extension() {
+        _ if input == Path::new("-") => input.into(),
+        Some(old) if old == "ll" || old == "bc" => input.with_extension(extension),
+        _ => OsString::from_iter([input.as_os_str(), ".".as_ref(), extension.as_ref()]).into(),
+    }
 }

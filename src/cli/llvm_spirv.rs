@@ -1,9 +1,13 @@
-//! `spirvane llvm-spirv`.
+//! The command `spirvane llvm-spirv`, which translates LLVM IR to SPIR-V for OpenCL, and back.
+//!
+//! It takes the options of Khronos's `llvm-spirv`, so that it can replace that program. This file
+//! handles options and files, and [`llvm_commands`] does the work.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
+use spirvane::Error;
 use spirvane::llvm_commands::{
     self, Contraction, Environment, Extensions, Options, ReverseOptions,
 };
@@ -105,22 +109,33 @@ struct Arguments {
     spirv_allow_extra_diexpressions: bool,
 }
 
+impl Arguments {
+    /// Whether the output is in llvm-spirv's text format. `--spirv-text` describes the input
+    /// instead where that is SPIR-V.
+    fn writes_text(&self) -> bool {
+        self.to_text || self.spirv_text && !(self.to_binary || self.reverse || self.regularize)
+    }
+
+    /// Returns where to write when `-o` is not given.
+    fn default_output(&self) -> PathBuf {
+        if self.spec_const_info || self.input == Path::new("-") {
+            return "-".into();
+        }
+        self.input.with_extension(match self {
+            Self { reverse: true, .. } => "bc",
+            Self { regularize: true, .. } => "regularized.bc",
+            Self { spirv_tools_dis: true, .. } => "spvasm",
+            _ if self.writes_text() => "spt",
+            _ => "spv",
+        })
+    }
+}
+
+/// Runs the command, given the arguments after its name.
 pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     let arguments: Arguments = parse("spirvane llvm-spirv", arguments);
-    let (input, is_text) = (
-        &arguments.input,
-        arguments.to_text
-            || arguments.spirv_text
-                && !(arguments.to_binary || arguments.reverse || arguments.regularize),
-    );
-    let output = arguments.output.clone().unwrap_or_else(|| match input == Path::new("-") {
-        _ if arguments.spec_const_info => "-".into(),
-        true => input.clone(),
-        false if arguments.reverse => input.with_extension("bc"),
-        false if arguments.regularize => input.with_extension("regularized.bc"),
-        false if arguments.spirv_tools_dis => input.with_extension("spvasm"),
-        false => input.with_extension(if is_text { "spt" } else { "spv" }),
-    });
+    let (input, is_text) = (&arguments.input, arguments.writes_text());
+    let output = arguments.output.clone().unwrap_or_else(|| arguments.default_output());
     if !(is_text || arguments.spec_const_info || arguments.spirv_tools_dis) {
         refuse_terminal(&output)?;
     }
@@ -139,7 +154,8 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     Ok(write(&[(&output, &converted.map_err(|cause| located(&name, cause))?)])?)
 }
 
-fn convert(arguments: &Arguments, input: Vec<u8>, name: &str) -> Result<Vec<u8>, String> {
+/// Does the translation that the options ask for, and returns a SPIR-V binary or LLVM bitcode.
+fn convert(arguments: &Arguments, input: Vec<u8>, name: &str) -> Result<Vec<u8>, Error> {
     if arguments.to_text || arguments.spec_const_info {
         return Ok(input);
     }
@@ -178,6 +194,7 @@ fn convert(arguments: &Arguments, input: Vec<u8>, name: &str) -> Result<Vec<u8>,
     };
     let (binary, had_debug_info) = llvm_commands::to_spirv(&input, name, &options)?;
     warn_of_debug_info(name, had_debug_info);
+    // `-s` is a translation to SPIR-V and back.
     back.environment = Environment::SpirvIr;
     if arguments.regularize {
         llvm_commands::to_llvm(&binary, max_version, &back)

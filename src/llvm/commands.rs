@@ -1,80 +1,78 @@
-//! What `spirvane llvm-spirv` and `spirvane llc` run.
-
-use std::ffi::CStr;
+//! The entry points of `spirvane llvm-spirv` and `spirvane llc`.
+//!
+//! Each takes the bytes of a file and returns the bytes to write, so the program's own code has only
+//! options and files to deal with. The fuzzers call these too.
 
 use super::ir::{Function, Module};
 pub use super::opencl::{Contraction, Options};
 use super::reverse::specialization;
 pub use super::reverse::{Environment, Options as ReverseOptions};
 use super::triple::Triple;
-use super::{opencl, vulkan};
+use super::{Result, opencl, vulkan};
 use crate::Error;
 pub use crate::spirv::module::Extensions;
 use crate::spirv::module::{Dialect, InlineTypes, TypedBuilder};
 use crate::spirv::words::Binary;
 use crate::spirv::{Version, assembly, text};
 
-/// Takes bitcode or text. Gives the binary, and whether debug information was dropped.
-pub fn to_spirv(input: &[u8], name: &str, options: &Options) -> Result<(Vec<u8>, bool), String> {
+/// Translates LLVM bitcode or text to SPIR-V for OpenCL, as `llvm-spirv` does. It returns the
+/// binary, and whether debug information was dropped. `name` is the input's, for messages.
+pub fn to_spirv(input: &[u8], name: &str, options: &Options) -> Result<(Vec<u8>, bool)> {
     let mut module = Module::parse(input, name)?;
     let had_debug_info = module.strip_debug_info();
     let binary = opencl::pointer_bits(&module).and_then(|bits| {
         let mut out = TypedBuilder::new(Dialect::Translator, Version(options.max_version), bits);
         out.permitted = options.extensions.clone();
-        module.default_layout(if bits == 32 { LAYOUT_32 } else { LAYOUT_64 });
+        module.set_default_layout(bits);
         opencl::prepare(&mut module, options.promotes_variables)?;
         opencl::translate(&module, out, options)
     });
     module.abandon();
-    Ok((binary.map_err(|error| error.to_string())?, had_debug_info))
+    Ok((binary?, had_debug_info))
 }
 
 /// What `llc` is to write.
 pub enum Output {
-    /// `-filetype=obj`.
+    /// A binary, for `-filetype=obj`.
     Binary,
-    /// `-filetype=asm`.
+    /// Assembly, for `-filetype=asm`.
     Assembly {
-        /// `--asm-verbose`.
+        /// Whether it has comments (`--asm-verbose`).
         has_comments: bool,
     },
 }
 
 /// How `llc` is to compile.
 pub struct LlcOptions {
-    /// In place of the module's.
+    /// The target triple, if it is not the module's own (`-mtriple`).
     pub triple: Option<String>,
-    /// `-spirv-ext`.
+    /// The extensions that are permitted or forbidden (`-spirv-ext`).
     pub extensions: Extensions,
-    /// `-filetype`.
+    /// The form of the output (`-filetype`).
     pub output: Output,
 }
 
-/// The alignments of LLVM's SPIR-V targets, for a module that gives none.
-const LAYOUT_32: &CStr = c"e-p:32:32-i64:64-v24:32-v48:64-v96:128-v192:256";
-const LAYOUT_64: &CStr = c"e-i64:64-v24:32-v48:64-v96:128-v192:256";
-
-/// Takes bitcode or text. Gives the output, and whether debug information was dropped.
-pub fn llc(input: Vec<u8>, name: &str, options: LlcOptions) -> Result<(Vec<u8>, bool), String> {
-    let mut module = Module::parse(&vulkan::rename_intrinsics(input), name)
-        .map_err(|it| vulkan::restore_intrinsics(&it))?;
+/// Compiles LLVM bitcode or text for the target that its triple names, as `llc` does. It returns
+/// the output, and whether debug information was dropped.
+pub fn llc(input: Vec<u8>, name: &str, options: LlcOptions) -> Result<(Vec<u8>, bool)> {
+    // Some intrinsics are renamed so that this LLVM can parse them. A message has their own names.
+    let restore_names = |error: Error| error.map_message(vulkan::restore_intrinsics);
+    let mut module =
+        Module::parse(&vulkan::rename_intrinsics(input), name).map_err(restore_names)?;
     let had_debug_info = module.strip_debug_info();
     let output = compile(&mut module, options);
     module.abandon();
-    Ok((
-        output.map_err(|refusal| vulkan::restore_intrinsics(&refusal.to_string()))?,
-        had_debug_info,
-    ))
+    Ok((output.map_err(restore_names)?, had_debug_info))
 }
 
-fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Error> {
+fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>> {
     let text = options.triple.unwrap_or_else(|| module.triple());
     if text.is_empty() {
-        return Err(untyped!("it has no target triple; give one with -mtriple"));
+        return Err(invalid!("it has no target triple; give one with -mtriple"));
     }
     let triple = Triple::parse(&text)?;
-    module.default_layout(if triple.pointer_bits == Some(32) { LAYOUT_32 } else { LAYOUT_64 });
-    // With neither an environment nor a width, the module's kernels tell.
+    module.set_default_layout(triple.pointer_bits.unwrap_or(64));
+    // If the triple has neither an environment nor a width, a module with a kernel is for OpenCL.
     let kernel_bits =
         triple.pointer_bits.or_else(|| module.functions().any(Function::is_kernel).then_some(64));
     let (dialect, bits) = kernel_bits
@@ -97,67 +95,68 @@ fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>, Error> {
     })
 }
 
-/// Upstream's tests pin the text for a version that is unknown or too late.
-fn read(binary: &[u8], Version(most): Version) -> Result<Binary, String> {
-    let word =
-        binary.get(4..8).filter(|_| binary.starts_with(&khronos::MAGIC_NUMBER.to_le_bytes()));
-    let word = word.and_then(|it| it.try_into().ok()).map(u32::from_le_bytes);
-    let spelled = |minor: u8| format!("1.{minor} ({})", u32::from_be_bytes([0, 1, minor, 0]));
-    match word.map(|word| (word, word.to_be_bytes())) {
-        Some((_, [0, 1, minor @ ..=6, 0])) if minor > most => Err(format!(
+/// The latest version of SPIR-V that can be read.
+const LATEST: Version = Version(6);
+
+/// Parses a binary whose version is at most `max_version`. Upstream's tests pin the messages.
+fn read(binary: &[u8], max_version: Version) -> Result<Binary> {
+    let has_header = binary.starts_with(&khronos::MAGIC_NUMBER.to_le_bytes());
+    let word = binary.get(4..8).filter(|_| has_header).and_then(|it| it.try_into().ok());
+    let Some(word) = word.map(u32::from_le_bytes) else { return Ok(Binary::new(binary)?) };
+    let spelled = |version: Version| format!("1.{} ({})", version.0, version_word(version));
+    match (0..=LATEST.0).map(Version).find(|&it| version_word(it) == word) {
+        Some(version) if version <= max_version => Ok(Binary::new(binary)?),
+        Some(version) => Err(unsupported!(
             "Invalid SPIR-V module: incorrect SPIR-V version number {} - it conflicts with maximum allowed version \
              which is set to {}",
-            spelled(minor),
-            spelled(most)
+            spelled(version),
+            spelled(max_version)
         )),
-        Some((_, [0, 1, ..=6, 0])) | None => Binary::new(binary).map_err(|error| error.to_string()),
-        Some((word, _)) => Err(format!(
+        None => Err(unsupported!(
             "Invalid SPIR-V module: unsupported SPIR-V version number 'unknown ({word})'. Range of supported/known \
              SPIR-V versions is {} - {}",
-            spelled(0),
-            spelled(6)
+            spelled(Version(0)),
+            spelled(LATEST)
         )),
     }
 }
 
-const LATEST: Version = Version(6);
-
-/// Lists the specialization constants.
-pub fn describe_constants(binary: &[u8]) -> Result<String, String> {
-    read(binary, LATEST).map(|binary| specialization::describe(&binary))
+/// Returns the second word of a module's header (SPIR-V, "Physical Layout of a SPIR-V Module and
+/// Instruction").
+fn version_word(Version(minor): Version) -> u32 {
+    u32::from_be_bytes([0, 1, minor, 0])
 }
 
-/// As `spirv-dis` writes it.
-pub fn to_assembly(binary: &[u8]) -> Result<String, String> {
-    assembly::print(&read(binary, LATEST)?, &InlineTypes::default(), false)
-        .map_err(|error| error.to_string())
+/// Lists a binary's specialization constants, for `--spec-const-info`.
+pub fn describe_constants(binary: &[u8]) -> Result<String> {
+    Ok(specialization::describe(&read(binary, LATEST)?))
 }
 
-/// Gives bitcode. The binary's version must be at most 1.`max_version`.
-pub fn to_llvm(
-    binary: &[u8],
-    max_version: u8,
-    options: &ReverseOptions,
-) -> Result<Vec<u8>, String> {
+/// Disassembles a binary, in the syntax of `spirv-dis`.
+pub fn to_assembly(binary: &[u8]) -> Result<String> {
+    Ok(assembly::print(&read(binary, LATEST)?, &InlineTypes::default(), false)?)
+}
+
+/// Translates SPIR-V for OpenCL to LLVM bitcode. Its version must be at most 1.`max_version`.
+pub fn to_llvm(binary: &[u8], max_version: u8, options: &ReverseOptions) -> Result<Vec<u8>> {
     let binary = read(binary, Version(max_version))?;
-    let text = super::reverse::translate(
-        &binary,
-        options,
-        specialization::parse(&options.specialization, &binary)?,
-    );
-    let module = Module::parse(text.map_err(|error| error.to_string())?.as_bytes(), "its LLVM IR");
-    Ok(module.map_err(|cause| format!("it is not valid SPIR-V for OpenCL: {cause}"))?.bitcode())
+    let values = specialization::parse(&options.specialization, &binary)
+        .map_err(|cause| invalid!("{cause}"))?;
+    let text = super::reverse::translate(&binary, options, values)?;
+    // The translation does not validate its input, so LLVM's parser and verifier find the faults.
+    let module = Module::parse(text.as_bytes(), "its LLVM IR");
+    Ok(module.map_err(|cause| invalid!("it is not valid SPIR-V for OpenCL: {cause}"))?.bitcode())
 }
 
-/// A binary as llvm-spirv's text.
-pub fn to_text(binary: &[u8]) -> Result<String, String> {
-    text::print(&read(binary, LATEST)?).map_err(|error| error.to_string())
+/// Converts a binary to `llvm-spirv`'s own text format.
+pub fn to_text(binary: &[u8]) -> Result<String> {
+    Ok(text::print(&read(binary, LATEST)?)?)
 }
 
-/// The reverse.
-pub fn to_binary(text: &[u8]) -> Result<Vec<u8>, String> {
-    crate::byte_order_mark::refuse(text)?;
-    let text = str::from_utf8(text).map_err(|error| format!("it is no text: {error}"))?;
-    let binary = text::parse(text).map_err(|error| error.to_string())?;
+/// Converts `llvm-spirv`'s own text format to a binary.
+pub fn to_binary(text: &[u8]) -> Result<Vec<u8>> {
+    crate::byte_order_mark::refuse(text).map_err(|cause| invalid!("{cause}"))?;
+    let text = str::from_utf8(text).map_err(|error| invalid!("it is no text: {error}"))?;
+    let binary = text::parse(text)?;
     read(&binary, LATEST).map(|_| binary)
 }

@@ -1,10 +1,18 @@
-//! LLVM IR to SPIR-V, and back.
+//! Translates LLVM IR to SPIR-V, and back. It stands in for Khronos's `llvm-spirv`, and for `llc`
+//! with LLVM's SPIR-V target.
 //!
-//! [`select`] is the instruction selector, which makes SPIR-V through [`crate::spirv::module`]. What is OpenCL's
-//! alone, its built-in functions and kernel metadata, is in [`opencl`], whose tables [`reverse`] reads too.
-//! What a shader needs is in [`vulkan`].
+//! Both forward commands share one instruction selector, [`select`], which reads the IR through
+//! [`ir`] and writes SPIR-V through [`crate::spirv::module`]. Around it, [`opencl`] adds kernels and
+//! OpenCL C's built-in functions, and [`vulkan`] adds what a shader needs. [`reverse`] goes from
+//! SPIR-V to LLVM IR, and reads OpenCL's tables backwards. [`commands`] has the entry points.
+//!
+//! ```text
+//! LLVM IR ── opencl + select ──> SPIR-V for OpenCL ── reverse ──> LLVM IR
+//! LLVM IR ── vulkan + select ──> SPIR-V for Vulkan
+//! ```
 
 pub mod commands;
+mod inlining;
 mod ir;
 mod opencl;
 mod reverse;
@@ -12,31 +20,37 @@ mod select;
 mod triple;
 mod vulkan;
 
-/// How the name of the function that stands for `llvm.bswap` starts.
-const BYTE_SWAP: &str = "spirv.llvm_bswap_";
-
 use crate::Error;
 use crate::spirv::module::Result;
 
+/// How the name starts of a helper function that stands for `llvm.bswap`. It is the name that
+/// Khronos's translator uses, so each reader restores the intrinsic from the other's output.
+const BYTE_SWAP: &str = "spirv.llvm_bswap_";
+
 impl Error {
+    /// Adds the instruction that caused it, on a line of its own.
     fn at(self, instruction: ir::Instruction) -> Self {
         self.map_message(|cause| format!("{cause}\n  {instruction}"))
     }
 
-    /// Upstream's tests pin the first line.
+    /// Makes the error for an instruction that SPIR-V cannot express. Upstream's tests pin the
+    /// first line.
     fn of_instruction(cause: impl std::fmt::Display) -> Self {
         unsupported!("InvalidInstruction: Can't translate llvm instruction:\n{cause}")
     }
 
-    /// Upstream's tests pin the text up to the semicolon.
+    /// Makes the error for an integer width that cannot be used. Upstream's tests pin the text up
+    /// to the semicolon.
     fn of_width(bits: u32, remedy: &str) -> Self {
         unsupported!("InvalidBitWidth: Invalid bit width in input: {bits}; {remedy}")
     }
 
+    /// Adds the function that it arose in.
     fn in_function(self, function: ir::Function) -> Self {
         self.map_message(|cause| format!("in function @{}: {cause}", function.name()))
     }
 
+    /// Adds the global variable that it arose in.
     fn in_global(self, global: ir::Global) -> Self {
         let name = String::from_utf8_lossy(global.value().name());
         self.map_message(|cause| format!("in @{name}: {cause}"))

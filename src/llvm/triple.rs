@@ -1,24 +1,30 @@
-//! What a target triple says of SPIR-V.
+//! Parses the target triple that `llc` is given, such as `spirv1.6-unknown-vulkan1.3-compute`.
+//!
+//! The triple decides the version of SPIR-V, and whether the module is a shader or has kernels.
 
 use super::Result;
 use crate::spirv::Version;
 
-/// What `llc` writes when the triple has no version.
+/// The version that `llc` writes when the triple implies none.
 const USUAL_VERSION: Version = Version(4);
 
+/// What a target triple says about the SPIR-V that is wanted.
 pub struct Triple {
-    /// None for logical addressing.
+    /// The width of a pointer, or `None` for logical addressing.
     pub pointer_bits: Option<u32>,
     pub version: Version,
+    /// Whether its environment is Vulkan.
     pub names_vulkan: bool,
+    /// Whether the module is for others to link with.
     pub is_library: bool,
 }
 
 impl Triple {
-    /// After the architecture, the parts may come in any order, as LLVM's tests have them.
+    /// Parses a triple. After the architecture, the parts may come in any order, as they do in
+    /// LLVM's tests.
     pub fn parse(text: &str) -> Result<Self> {
         let unknown = || {
-            untyped!(
+            invalid!(
                 "the target triple {text:?} is not SPIR-V's; try -mtriple=spirv1.6-unknown-vulkan1.3-compute"
             )
         };

@@ -1,4 +1,8 @@
-//! Changes a module. Each method borrows it mutably, so no handle outlives a change.
+//! Changes a module, mostly by running LLVM's own passes on it.
+//!
+//! The back ends use this to remove what SPIR-V cannot express before they select instructions. Each
+//! method borrows the module mutably, so no handle outlives a change. For the same reason, functions
+//! are chosen by their position or by a callback, and never by a handle.
 
 use std::ffi::CStr;
 use std::ptr;
@@ -7,27 +11,37 @@ use llvm_sys::core::*;
 use llvm_sys::error::LLVMConsumeError;
 use llvm_sys::transforms::pass_builder::*;
 
-use super::{Function, Module, attribute_kind};
+use super::handles::Function;
+use super::module::Module;
+use super::strings::attribute_kind;
 
+/// The index of the attributes that belong to a function itself.
 const OF_FUNCTION: u32 = llvm_sys::LLVMAttributeFunctionIndex;
 
-/// When a function is inlined, and whether other modules still need it then.
+/// How one function is to be inlined.
 #[derive(Clone, Copy)]
 pub struct Inlining {
+    /// The round in which it is inlined. The lowest comes first.
     pub round: u32,
+    /// Whether other modules still need it afterwards.
     pub is_kept: bool,
 }
 
 impl Module {
-    /// False if it has none.
+    /// Removes the debug information, and returns whether there was any.
     pub fn strip_debug_info(&mut self) -> bool {
         // SAFETY: the module is alive.
         unsafe { llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.raw) != 0 }
     }
 
-    /// For a module that has no data layout. `layout` must be well formed.
-    pub fn default_layout(&mut self, layout: &'static CStr) {
-        // SAFETY: the module has a C string for its layout, and copies the new one.
+    /// Gives a module that has no data layout that of LLVM's SPIR-V targets, for pointers of 32 or
+    /// 64 bits.
+    pub fn set_default_layout(&mut self, pointer_bits: u32) {
+        let layout = match pointer_bits {
+            32 => c"e-p:32:32-i64:64-v24:32-v48:64-v96:128-v192:256",
+            _ => c"e-i64:64-v24:32-v48:64-v96:128-v192:256",
+        };
+        // SAFETY: the module has a C string for its layout, and copies the new one, which is well formed.
         unsafe {
             if CStr::from_ptr(LLVMGetDataLayoutStr(self.raw)).is_empty() {
                 LLVMSetDataLayout(self.raw, layout.as_ptr());
@@ -35,7 +49,7 @@ impl Module {
         }
     }
 
-    /// Has each use of an alias name what that stands for.
+    /// Replaces each use of an alias with what the alias stands for.
     pub fn resolve_aliases(&mut self) {
         // SAFETY: the list ends in null, and an alias has the type of its aliasee.
         unsafe {
@@ -47,7 +61,8 @@ impl Module {
         }
     }
 
-    /// Inlines every call to the chosen functions, whatever the source has asked for.
+    /// Inlines every call to the functions that are chosen by their position, whatever the source
+    /// has asked for.
     pub fn inline(&mut self, is_chosen: impl Fn(usize) -> bool) {
         let [always, never, unoptimized] =
             ["alwaysinline", "noinline", "optnone"].map(attribute_kind);
@@ -68,7 +83,8 @@ impl Module {
         });
     }
 
-    /// The same, by a plan with an entry for each function. Each round removes what it leaves unused.
+    /// Inlines by a plan that has an entry for each function. Each round removes the functions that
+    /// it leaves unused.
     pub fn inline_in_rounds(&mut self, plan: &[Option<Inlining>]) {
         let mut rounds = rustc_hash::FxHashMap::default();
         for (function, step) in
@@ -82,8 +98,9 @@ impl Module {
                     OF_FUNCTION,
                     attribute_kind("alwaysinline"),
                 );
-                if !step.is_kept {
-                    LLVMSetLinkage(function.0, super::Linkage::LLVMInternalLinkage);
+                // A declaration with internal linkage would be invalid IR, which no pass may see.
+                if !step.is_kept && function.has_body() {
+                    LLVMSetLinkage(function.0, llvm_sys::LLVMLinkage::LLVMInternalLinkage);
                 }
             }
         }
@@ -94,7 +111,8 @@ impl Module {
         }
     }
 
-    /// Runs LLVM's function passes where they are needed. False if that is nowhere.
+    /// Runs a pipeline of function passes on each function that needs them, and returns whether any
+    /// did.
     pub fn simplify(&mut self, passes: &CStr, needs_them: impl Fn(Function) -> bool) -> bool {
         let chosen = Vec::from_iter(self.functions().filter(|&it| it.has_body() && needs_them(it)));
         for function in &chosen {
@@ -108,7 +126,8 @@ impl Module {
     }
 }
 
-/// The only error is a pass that this LLVM lacks. What it would have removed is then refused by name.
+/// Runs passes with the default options, and drops any error. The only one is a pass that this LLVM
+/// lacks, and what that would have removed is then refused by name.
 fn with_options(run: impl FnOnce(LLVMPassBuilderOptionsRef) -> llvm_sys::error::LLVMErrorRef) {
     // SAFETY: the options and the error are ours to free.
     unsafe {

@@ -1,22 +1,25 @@
-//! Instructions, and constant expressions, which read the same.
+//! Reads instructions, and constant expressions, which have the same opcodes and operands.
+//!
+//! A method that makes sense for only some opcodes, such as [`Instruction::alignment`], panics for the
+//! others, where LLVM's getter would read the wrong memory.
 
 use std::ffi::CStr;
 use std::fmt::{self, Display, Formatter};
 
-pub use llvm_sys::LLVMAtomicOrdering as Ordering;
+use llvm_sys::LLVMOpcode::{self as Operation, *};
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
+use llvm_sys::{
+    LLVMAtomicOrdering as Ordering, LLVMAtomicRMWBinOp as Update, LLVMIntPredicate as IntPredicate,
+    LLVMRealPredicate as RealPredicate,
+};
 
-use super::Operation::*;
-use super::{Block, Function, IntPredicate, Operation, RealPredicate, Type, Update, Value};
-use super::{ValueKind, attribute_kind, handle};
-
-handle! {
-    /// An instruction or a constant expression.
-    Instruction(LLVMValueRef)
-}
+use super::handles::{Block, Function, Instruction, Type, Value};
+use super::strings::attribute_kind;
+use super::value::ValueKind;
 
 impl<'m> Instruction<'m> {
+    /// Returns its result, which has the type `void` if there is none.
     pub fn value(self) -> Value<'m> {
         Value::known(self.0)
     }
@@ -31,8 +34,9 @@ impl<'m> Instruction<'m> {
         }
     }
 
-    /// Gives the handle for a getter that takes only these.
-    fn of(self, operations: &[Operation]) -> LLVMValueRef {
+    /// Returns the raw pointer for a getter that takes only these opcodes, and panics for any
+    /// other.
+    fn raw_if(self, operations: &[Operation]) -> LLVMValueRef {
         assert!(operations.contains(&self.operation()), "the instruction has that part");
         self.0
     }
@@ -45,17 +49,18 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Returns an operand, which must exist. A call's callee is its last.
     pub fn operand(self, number: usize) -> Value<'m> {
         self.operands().nth(number).expect("verified IR has its operands")
     }
 
-    /// A call's operands, but for the callee.
+    /// Returns a call's arguments, without its callee or bundles.
     pub fn arguments(self) -> impl Iterator<Item = Value<'m>> {
         // SAFETY: it is a call.
-        self.operands().take(unsafe { LLVMGetNumArgOperands(self.of(&[LLVMCall])) } as usize)
+        self.operands().take(unsafe { LLVMGetNumArgOperands(self.raw_if(&[LLVMCall])) } as usize)
     }
 
-    /// None unless it calls a function directly.
+    /// Returns the function that it calls by name, if it is such a call.
     pub fn called_function(self) -> Option<Function<'m>> {
         // SAFETY: it is a call.
         let called =
@@ -67,7 +72,8 @@ impl<'m> Instruction<'m> {
         }
     }
 
-    /// None unless that is as the type that the function has.
+    /// Returns the function that it calls by name, but only if the call has that function's own
+    /// type.
     pub fn callee(self) -> Option<Function<'m>> {
         // SAFETY: it is a call, and that is a function.
         self.called_function().filter(|callee| unsafe {
@@ -75,7 +81,7 @@ impl<'m> Instruction<'m> {
         })
     }
 
-    /// None for a constant expression.
+    /// Returns the function that it is in, or `None` for a constant expression.
     pub fn function(self) -> Option<Function<'m>> {
         // SAFETY: an instruction is in a block, and that in a function.
         unsafe {
@@ -84,15 +90,16 @@ impl<'m> Instruction<'m> {
         }
     }
 
-    /// The block that defines the token of a call's `convergencectrl` bundle.
+    /// Returns the block that defines the token of a call's `convergencectrl` bundle.
     pub fn token_block(self) -> Option<Block<'m>> {
         let token = self.operands().find(|it| it.ty().is_token())?.as_instruction()?;
         // SAFETY: no constant expression is a token, so it is an instruction.
         Block::wrap(unsafe { LLVMGetInstructionParent(token.0) })
     }
 
+    /// Returns each value of a phi, with its predecessor.
     pub fn incoming(self) -> impl Iterator<Item = (Value<'m>, Block<'m>)> {
-        let raw = self.of(&[LLVMPHI]);
+        let raw = self.raw_if(&[LLVMPHI]);
         // SAFETY: it is a phi, and each index is in range.
         unsafe {
             (0..LLVMCountIncoming(raw)).map(move |at| {
@@ -102,9 +109,9 @@ impl<'m> Instruction<'m> {
         }
     }
 
-    /// A switch's numbers, one for each successor after the default.
+    /// Returns a switch's numbers, one for each successor after the default.
     pub fn cases(self) -> impl Iterator<Item = Value<'m>> {
-        let raw = self.of(&[LLVMSwitch]);
+        let raw = self.raw_if(&[LLVMSwitch]);
         // SAFETY: it is a switch, and each index is in range.
         unsafe {
             (1..LLVMGetNumSuccessors(raw))
@@ -112,18 +119,18 @@ impl<'m> Instruction<'m> {
         }
     }
 
-    /// What an `alloca` allocates, or a `getelementptr` steps over.
+    /// Returns the type that an `alloca` allocates, or that a `getelementptr` steps over.
     pub fn element_type(self) -> Type<'m> {
         // SAFETY: each getter matches the kind.
         Type::known(unsafe {
             match self.operation() {
                 LLVMAlloca => LLVMGetAllocatedType(self.0),
-                _ => LLVMGetGEPSourceElementType(self.of(&[LLVMGetElementPtr])),
+                _ => LLVMGetGEPSourceElementType(self.raw_if(&[LLVMGetElementPtr])),
             }
         })
     }
 
-    /// What a `getelementptr` points at.
+    /// Returns the type that the result of a `getelementptr` points at.
     pub fn indexed_type(self) -> Option<Type<'m>> {
         let step = |whole: Type<'m>, index: Value| whole.part(index.word().unwrap_or(0));
         self.operands().skip(2).try_fold(self.element_type(), step)
@@ -131,39 +138,42 @@ impl<'m> Instruction<'m> {
 
     pub fn is_in_bounds(self) -> bool {
         // SAFETY: it is a `getelementptr`.
-        unsafe { LLVMIsInBounds(self.of(&[LLVMGetElementPtr])) != 0 }
+        unsafe { LLVMIsInBounds(self.raw_if(&[LLVMGetElementPtr])) != 0 }
     }
 
+    /// Returns the alignment in bytes of an `alloca`, a load or a store.
     pub fn alignment(self) -> u32 {
         // SAFETY: these have one.
-        unsafe { LLVMGetAlignment(self.of(&[LLVMAlloca, LLVMLoad, LLVMStore])) }
+        unsafe { LLVMGetAlignment(self.raw_if(&[LLVMAlloca, LLVMLoad, LLVMStore])) }
     }
 
-    /// What a call says of the alignment of one of its arguments.
+    /// Returns the `align` that a call gives to one of its arguments.
     pub fn argument_alignment(self, number: u32) -> Option<u32> {
         self.call_attribute(number + 1, "align")?.try_into().ok()
     }
 
-    /// How many bytes a call says that its result points at.
+    /// Returns how many bytes a call says that its result points at.
     pub fn dereferenceable_bytes(self) -> Option<u64> {
         self.call_attribute(llvm_sys::LLVMAttributeReturnIndex, "dereferenceable")
     }
 
-    /// `name` must be that of an attribute with a number.
+    /// Returns the number of one of a call's attributes. `name` must be that of an attribute that
+    /// has a number.
     fn call_attribute(self, index: u32, name: &str) -> Option<u64> {
         // SAFETY: it is a call, and one that is missing is null.
         unsafe {
             let found =
-                LLVMGetCallSiteEnumAttribute(self.of(&[LLVMCall]), index, attribute_kind(name));
+                LLVMGetCallSiteEnumAttribute(self.raw_if(&[LLVMCall]), index, attribute_kind(name));
             (!found.is_null()).then(|| LLVMGetEnumAttributeValue(found))
         }
     }
 
     pub fn is_volatile(self) -> bool {
         // SAFETY: these may be.
-        unsafe { LLVMGetVolatile(self.of(&[LLVMLoad, LLVMStore])) != 0 }
+        unsafe { LLVMGetVolatile(self.raw_if(&[LLVMLoad, LLVMStore])) != 0 }
     }
 
+    /// Returns the node that is attached under this name.
     pub fn metadata(self, name: &CStr) -> Option<Value<'m>> {
         // SAFETY: only an instruction is asked.
         unsafe {
@@ -172,19 +182,21 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Returns the ordering of a memory access or a fence. For a `cmpxchg`, it is that on success.
     pub fn ordering(self) -> Ordering {
         // SAFETY: each getter matches the kind.
         unsafe {
             match self.operation() {
                 LLVMAtomicCmpXchg => LLVMGetCmpXchgSuccessOrdering(self.0),
-                _ => LLVMGetOrdering(self.of(&[LLVMLoad, LLVMStore, LLVMAtomicRMW, LLVMFence])),
+                _ => LLVMGetOrdering(self.raw_if(&[LLVMLoad, LLVMStore, LLVMAtomicRMW, LLVMFence])),
             }
         }
     }
 
+    /// Returns the ordering of a `cmpxchg` that fails.
     pub fn failure_ordering(self) -> Ordering {
         // SAFETY: it is a `cmpxchg`.
-        unsafe { LLVMGetCmpXchgFailureOrdering(self.of(&[LLVMAtomicCmpXchg])) }
+        unsafe { LLVMGetCmpXchgFailureOrdering(self.raw_if(&[LLVMAtomicCmpXchg])) }
     }
 
     /// Whether it is atomic, with the `syncscope` of this name.
@@ -199,30 +211,32 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Returns the operation of an `atomicrmw`.
     pub fn update(self) -> Update {
         // SAFETY: it is an `atomicrmw`.
-        unsafe { LLVMGetAtomicRMWBinOp(self.of(&[LLVMAtomicRMW])) }
+        unsafe { LLVMGetAtomicRMWBinOp(self.raw_if(&[LLVMAtomicRMW])) }
     }
 
     pub fn int_predicate(self) -> IntPredicate {
         // SAFETY: it is an `icmp`.
-        unsafe { LLVMGetICmpPredicate(self.of(&[LLVMICmp])) }
+        unsafe { LLVMGetICmpPredicate(self.raw_if(&[LLVMICmp])) }
     }
 
     pub fn real_predicate(self) -> RealPredicate {
         // SAFETY: it is an `fcmp`.
-        unsafe { LLVMGetFCmpPredicate(self.of(&[LLVMFCmp])) }
+        unsafe { LLVMGetFCmpPredicate(self.raw_if(&[LLVMFCmp])) }
     }
 
+    /// Returns the path of an `extractvalue` or an `insertvalue`.
     pub fn indices(self) -> &'m [u32] {
-        let raw = self.of(&[LLVMExtractValue, LLVMInsertValue]);
+        let raw = self.raw_if(&[LLVMExtractValue, LLVMInsertValue]);
         // SAFETY: these have at least one, which live as long as they do.
         unsafe { std::slice::from_raw_parts(LLVMGetIndices(raw), LLVMGetNumIndices(raw) as usize) }
     }
 
-    /// A `shufflevector`'s lanes, with all ones for a poison one.
+    /// Returns the lanes that a `shufflevector` picks, with all ones for a poison one.
     pub fn mask(self) -> Vec<u32> {
-        let raw = self.of(&[LLVMShuffleVector]);
+        let raw = self.raw_if(&[LLVMShuffleVector]);
         // SAFETY: only an instruction is asked, and each index is in range.
         unsafe {
             let count =
@@ -231,7 +245,7 @@ impl<'m> Instruction<'m> {
         }
     }
 
-    /// Whether it promises no signed wrap, and no unsigned wrap.
+    /// Returns whether it has the flag `nsw`, and whether it has `nuw`.
     pub fn no_wraps(self) -> [bool; 2] {
         let may_wrap = matches!(self.operation(), LLVMAdd | LLVMSub | LLVMMul | LLVMShl);
         // SAFETY: only such an instruction is asked.
@@ -241,7 +255,7 @@ impl<'m> Instruction<'m> {
         }
     }
 
-    /// As `LLVMFastMathFlags` numbers them.
+    /// Returns its fast-math flags, as the bits of `LLVMFastMathFlags`.
     pub fn fast_math_flags(self) -> u32 {
         // SAFETY: only an instruction that may have them is asked.
         unsafe {

@@ -1,39 +1,41 @@
-//! Types.
+//! Reads LLVM's types, and makes arrays and vectors of them.
+//!
+//! [`Type::shape`] opens one level of a type for a `match`. The other methods answer the commonest
+//! questions without collecting a struct's members.
 
 use std::ffi::CStr;
 use std::fmt::{self, Display, Formatter};
 
 use llvm_sys::LLVMTypeKind::*;
 use llvm_sys::core::*;
-use llvm_sys::prelude::LLVMTypeRef;
 
-use super::{handle, take_message};
+use super::handles::Type;
+use super::strings::take_message;
 
-handle! {
-    /// A type.
-    Type(LLVMTypeRef)
-}
-
-/// One level of a type.
+/// The outermost level of a type. Numbers have their width in bits, and vectors and arrays their
+/// length.
 pub enum Shape<'m> {
     Void,
     Int(u32),
+    /// A `half`, a `float` or a `double`.
     Float(u32),
-    /// In this address space.
+    /// A pointer in this address space.
     Pointer(u32),
     Vector(Type<'m>, u32),
     Array(Type<'m>, u64),
-    /// An opaque one has no members.
+    /// A struct. An opaque one has no list of members.
     Struct {
         name: Option<&'m [u8]>,
         members: Option<Vec<Type<'m>>>,
         is_packed: bool,
     },
+    /// A `target("name", types..., numbers...)`.
     Target {
         name: &'m [u8],
         types: Vec<Type<'m>>,
         numbers: Vec<u32>,
     },
+    /// Any other type, such as `bfloat` or a scalable vector.
     Other,
 }
 
@@ -100,24 +102,32 @@ impl<'m> Type<'m> {
         self.is(LLVMBFloatTypeKind)
     }
 
-    /// Anything but a vector is its own lane.
+    /// Returns the type of a vector's lanes. Any other type is its own lane.
     pub fn lane(self) -> Self {
         self.lanes().and_then(|_| self.part(0)).unwrap_or(self)
     }
 
-    /// None unless it is a vector.
+    /// Returns a vector's length, and `None` for any other type.
     pub fn lanes(self) -> Option<u32> {
         // SAFETY: it is a vector.
         self.is(LLVMVectorTypeKind).then(|| unsafe { LLVMGetVectorSize(self.0) })
     }
 
-    /// Of a type that a variable may have.
+    /// Returns an array of this type, which must be one that a variable may have.
     pub fn array(self, length: u64) -> Self {
-        // SAFETY: the type is alive.
+        let no_elements = [
+            LLVMVoidTypeKind,
+            LLVMLabelTypeKind,
+            LLVMMetadataTypeKind,
+            LLVMFunctionTypeKind,
+            LLVMTokenTypeKind,
+        ];
+        assert!(!no_elements.into_iter().any(|kind| self.is(kind)), "an array can hold the type");
+        // SAFETY: the type is alive, and may be an element.
         Self::known(unsafe { LLVMArrayType2(self.0, length) })
     }
 
-    /// None unless it is a pointer.
+    /// Returns a pointer's address space, and `None` for any other type.
     pub fn address_space(self) -> Option<u32> {
         // SAFETY: it is a pointer.
         unsafe {
@@ -126,7 +136,7 @@ impl<'m> Type<'m> {
         }
     }
 
-    /// The type that one index selects. Only a struct minds its value.
+    /// Returns the type of a struct's member, or of any element of an array or a vector.
     pub fn part(self, index: u32) -> Option<Self> {
         // SAFETY: each getter matches the kind, and the index is in range.
         Self::wrap(unsafe {
@@ -140,7 +150,7 @@ impl<'m> Type<'m> {
         })
     }
 
-    /// None unless this is a number, and there are some lanes.
+    /// Returns a vector of this type, or `None` unless it is a number and `lanes` is not zero.
     pub fn vector(self, lanes: u32) -> Option<Self> {
         let exists = matches!(self.shape(), Shape::Int(_) | Shape::Float(_)) && lanes > 0;
         // SAFETY: such a vector exists.

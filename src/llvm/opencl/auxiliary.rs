@@ -1,8 +1,8 @@
-//! `--spirv-preserve-auxdata`, which keeps the attributes and metadata of functions and variables in
-//! the instruction set `NonSemantic.AuxData`.
+//! Implements `--spirv-preserve-auxdata`, which keeps the attributes and metadata of functions and
+//! variables in the instruction set `NonSemantic.AuxData`, so that `-r` can restore them.
 //!
 //! LLVM's C API can list neither a variable's attributes nor the names of attached metadata, so both
-//! are read from the module's text.
+//! are read from the module's text, where each function and variable starts one line.
 
 use std::ffi::CString;
 
@@ -16,7 +16,8 @@ use crate::spirv::words::{Id, Opcode};
 
 const EXTENSION: &str = "SPV_KHR_non_semantic_info";
 
-/// Splits at each space that is outside quotes and parentheses. LLVM escapes a quote in a string as `\22`.
+/// Splits a line at each space that is outside quotes and parentheses. A quote always starts or
+/// ends a string, as LLVM writes one within a string as `\22`.
 fn words(line: &str) -> impl Iterator<Item = &str> {
     let (mut is_quoted, mut depth) = (false, 0);
     line.split(move |letter| {
@@ -26,6 +27,7 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Returns the bytes of one of LLVM's strings, without its quotes and escapes.
 fn unescaped(text: &str) -> Vec<u8> {
     let (mut rest, mut bytes) = (text.trim_matches('"').as_bytes(), Vec::new());
     while let [first, after @ ..] = rest {
@@ -42,12 +44,15 @@ fn unescaped(text: &str) -> Vec<u8> {
     bytes
 }
 
-/// `symbols` has the id of each function and variable that has been translated.
+/// Emits an instruction for each attribute and metadata node. `symbols` has the id of each function
+/// and variable that has been translated.
 pub fn keep<'m>(
     module: &'m Module,
     out: &mut TypedBuilder,
     symbols: &FxHashMap<Value<'m>, Id>,
 ) -> Result {
+    // Asking for the data permits its extension. A later choice wins, so the user can still forbid it.
+    out.permitted.0.insert(0, format!("+{EXTENSION}"));
     let text = module.text();
     let groups = text.lines().filter_map(|line| {
         line.strip_prefix("attributes ")?.strip_suffix(" }")?.split_once(" = { ")
@@ -85,7 +90,8 @@ pub fn keep<'m>(
     Ok(())
 }
 
-/// None unless the node has only strings and integers, which are all that the instruction set can hold.
+/// Returns the ids of a node's name and operands. It returns `None` unless those are all strings
+/// and integers, which are all that the instruction set can hold.
 fn node_operands(out: &mut TypedBuilder, name: &[u8], node: &[Value]) -> Result<Option<Vec<Id>>> {
     let mut operands = vec![out.module.string(name)?];
     for operand in node {
@@ -100,7 +106,8 @@ fn node_operands(out: &mut TypedBuilder, name: &[u8], node: &[Value]) -> Result<
     Ok(Some(operands))
 }
 
-/// It goes after the functions, so that it refers to nothing that comes later.
+/// Emits one instruction about `owner`. It goes after the functions, so that it refers to nothing
+/// that comes later.
 fn add(out: &mut TypedBuilder, op: AuxiliaryOp, owner: Id, operands: &[Id]) -> Result {
     out.need_extension(EXTENSION);
     let head = [
@@ -111,9 +118,4 @@ fn add(out: &mut TypedBuilder, op: AuxiliaryOp, owner: Id, operands: &[Id]) -> R
         owner,
     ];
     Ok(out.module.functions.push_parts(Opcode::ExtInst as u16, &[&head, operands])?)
-}
-
-/// Asking for the data permits its extension, unless the user has forbidden that.
-pub fn permit(out: &mut TypedBuilder) {
-    out.permitted.0.insert(0, format!("+{EXTENSION}"));
 }

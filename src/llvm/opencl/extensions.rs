@@ -1,16 +1,20 @@
 //! The functions of Khronos's extensions to OpenCL C that are in no other family: bit fields, integer
-//! dot products, clocks and narrow floats. Those of vendors are refused.
+//! dot products, clocks and narrow floats.
+//!
+//! It also recognises the functions of vendors' extensions, in order to refuse them. Otherwise each
+//! would become an import that fails only when the program is linked.
 
 use khronos::{FPEncoding, PackedVectorFormat, Scope};
 
-use super::built_in::{Call, Found, Lowered, look_up};
+use super::call::{Call, Found, Lowered};
 use super::signature::{ANY, Signature};
+use super::tables::look_up;
 use crate::llvm::Result;
 use crate::llvm::ir::Function;
 use crate::spirv::module::{Dialect, Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode, Opcode::*};
 
-/// Of `cl_khr_extended_bit_ops`.
+/// The functions of `cl_khr_extended_bit_ops`, each of which is one instruction.
 pub const BIT_OPS: [(&str, (Opcode, Signature)); 4] = [
     ("bit_reverse", (BitReverse, "i")),
     ("bitfield_extract_signed", (BitFieldSExtract, "ijj")),
@@ -18,19 +22,22 @@ pub const BIT_OPS: [(&str, (Opcode, Signature)); 4] = [
     ("bitfield_insert", (BitFieldInsert, "iijj")),
 ];
 
-/// How the names of `cl_khr_kernel_clock` end.
+/// The scope that each ending means in the names of `cl_khr_kernel_clock`.
 pub const CLOCKS: [(&str, Scope); 3] =
     [("device", Scope::Device), ("work_group", Scope::Workgroup), ("sub_group", Scope::Subgroup)];
 
-/// The floats that SYCL's `__builtin_spirv_Convert...EXT` name and that the IR has as bytes.
+/// The 8-bit floats that SYCL's conversions name. LLVM has no such types, so the IR has bytes.
 pub const FLOATS_OF_8_BITS: [(&str, FPEncoding); 2] =
     [("E4M3", FPEncoding::Float8E4M3EXT), ("E5M2", FPEncoding::Float8E5M2EXT)];
 
+/// How the names of those conversions start.
 pub const NARROW_CONVERSION: &str = "__builtin_spirv_Convert";
 
+/// How the names of vendors' functions start.
 const VENDORS: &str = "intel_ arm_dot amd_bfe amd_bfm amd_bitalign amd_bytealign amd_lerp amd_max3 amd_median3 \
     amd_min3 amd_mqsad amd_msad amd_pack amd_qsad amd_sad amd_unpack";
 
+/// Looks up a name in this family.
 pub fn find(name: &str) -> Found {
     let packed = |verb| {
         name.strip_prefix(verb)
@@ -48,8 +55,9 @@ pub fn find(name: &str) -> Found {
     })
 }
 
+/// Refuses a call to a vendor's function.
 pub fn refuse(call: &mut Call) -> Lowered {
-    Err(untyped!("{} is of a vendor's extension, and spirvane has only Khronos's", call.name()))
+    Err(unsupported!("{} is of a vendor's extension, and spirvane has only Khronos's", call.name()))
 }
 
 /// Refuses a conversion of narrow floats whose extension is not permitted, in the words that
@@ -94,6 +102,7 @@ fn read_clock(call: &mut Call) -> Lowered {
     call.direct(ReadClockKHR, &[scope.id])
 }
 
+/// Lowers the functions of `cl_khr_integer_dot_product`. `OpSUDot` takes its signed operand first.
 fn integer_dot(call: &mut Call) -> Lowered {
     let packed = call.name().split_once("packed_").map(|(_, signs)| signs.as_bytes());
     let is_unsigned =
@@ -113,12 +122,15 @@ fn integer_dot(call: &mut Call) -> Lowered {
     call.instruction(opcodes[usize::from(call.arguments.len() > 2)], &operands)
 }
 
-/// `ty`, which may be a vector or a cooperative matrix, with the floats of this name in place of its bytes.
+/// Returns `ty`, which may be a vector or a cooperative matrix, with the floats of this name in
+/// place of its bytes.
 fn as_floats(out: &mut TypedBuilder, ty: Id, name: &str) -> Result<Id> {
     let Some(encoding) = look_up(&FLOATS_OF_8_BITS, name) else {
         return match name {
             "FP16" | "BF16" => Ok(ty),
-            _ => Err(untyped!("spirvane has no floats {name}, which need Intel's 4-bit integers")),
+            _ => Err(unsupported!(
+                "spirvane has no floats {name}, which need Intel's 4-bit integers"
+            )),
         };
     };
     let Kind::Other(opcode @ TypeCooperativeMatrixKHR, operands) = out.kind(ty) else {
@@ -128,7 +140,7 @@ fn as_floats(out: &mut TypedBuilder, ty: Id, name: &str) -> Result<Id> {
     out.ty(Kind::Other(opcode, [&[lane], &operands[1..]].concat().into()))
 }
 
-/// `__builtin_spirv_ConvertFP16ToE4M3EXT` and the like.
+/// Lowers `__builtin_spirv_ConvertFP16ToE4M3EXT` and the like.
 fn convert_narrow(call: &mut Call) -> Lowered {
     let names = call.name()[NARROW_CONVERSION.len()..]
         .strip_suffix("EXT")
@@ -140,6 +152,6 @@ fn convert_narrow(call: &mut Call) -> Lowered {
     };
     let source =
         as_floats(call.out, value.ty, from).and_then(|it| reinterpret(call.out, value, it))?;
-    let made = call.out.op(FConvert, ty, &[source.id])?;
-    reinterpret(call.out, made, call.result).map(Some)
+    let emitted = call.out.op(FConvert, ty, &[source.id])?;
+    reinterpret(call.out, emitted, call.result).map(Some)
 }

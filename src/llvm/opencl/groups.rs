@@ -1,12 +1,21 @@
-//! What the invocations of a work-group or a sub-group do together.
+//! The functions that the invocations of a work-group or a sub-group call collective: votes,
+//! broadcasts, shuffles, reductions, scans and asynchronous copies.
+//!
+//! Their names are made of parts, each of which gives one operand or picks the opcode:
+//!
+//! ```text
+//! sub_group_scan_inclusive_max(uint x)    OpGroupUMax Subgroup InclusiveScan %x
+//! ```
 
 use khronos::{GroupOperation, Scope};
 
-use super::built_in::{Call, Found, Lowered, look_up};
+use super::call::{Call, Found, Lowered};
+use super::tables::look_up;
 use crate::spirv::module::{Kind, ids};
 use crate::spirv::words::Opcode::{self, *};
 
-/// Each is one instruction, and takes a truth first if it says so.
+/// The functions that are one instruction, by the name after the scope. The flag says that the
+/// first argument is a predicate, which SPIR-V takes as a bool.
 pub const SIMPLE: [(&str, (Opcode, bool)); 19] = [
     ("all", (GroupAll, true)),
     ("any", (GroupAny, true)),
@@ -29,6 +38,7 @@ pub const SIMPLE: [(&str, (Opcode, bool)); 19] = [
     ("clustered_rotate", (GroupNonUniformRotateKHR, false)),
 ];
 
+/// The part of a name that says which invocations' values each result combines.
 pub const EXTENTS: [(&str, GroupOperation); 7] = [
     ("reduce_", GroupOperation::Reduce),
     ("scan_inclusive_", GroupOperation::InclusiveScan),
@@ -39,7 +49,8 @@ pub const EXTENTS: [(&str, GroupOperation); 7] = [
     ("ballot_exclusive_scan", GroupOperation::ExclusiveScan),
 ];
 
-/// For floats, signed and unsigned integers.
+/// The opcodes for floats, signed and unsigned integers, by the operation that a name ends in. The
+/// empty name is that of a count of a ballot's bits.
 pub const UNIFORM: [(&str, [Opcode; 3]); 11] = [
     ("add", [GroupFAdd, GroupIAdd, GroupIAdd]),
     ("min", [GroupFMin, GroupSMin, GroupUMin]),
@@ -54,6 +65,7 @@ pub const UNIFORM: [(&str, [Opcode; 3]); 11] = [
     ("", [GroupNonUniformBallotBitCount; 3]),
 ];
 
+/// The same as [`UNIFORM`], for functions that only some of the invocations need to reach.
 pub const NON_UNIFORM: [(&str, [Opcode; 3]); 10] = [
     ("add", [GroupNonUniformFAdd, GroupNonUniformIAdd, GroupNonUniformIAdd]),
     ("mul", [GroupNonUniformFMul, GroupNonUniformIMul, GroupNonUniformIMul]),
@@ -67,12 +79,13 @@ pub const NON_UNIFORM: [(&str, [Opcode; 3]); 10] = [
     ("logical_xor", [GroupNonUniformLogicalXor; 3]),
 ];
 
-/// The scope that a name starts with, and the rest of it.
+/// Returns the scope that a name starts with, and the rest of the name.
 pub fn split_scope(name: &str) -> Option<(Scope, &str)> {
     let scopes = [("work_group_", Scope::Workgroup), ("sub_group_", Scope::Subgroup)];
     scopes.into_iter().find_map(|(start, scope)| Some((scope, name.strip_prefix(start)?)))
 }
 
+/// Looks up a name in this family.
 pub fn find(name: &str) -> Found {
     let signature = match name {
         "async_work_group_copy" => return Some(("ppjo", copy)),
@@ -86,10 +99,10 @@ pub fn find(name: &str) -> Found {
             name => reduction(name).map(|_| "n nj")?,
         },
     };
-    Some((signature, together))
+    Some((signature, collective))
 }
 
-/// How far a reduction or a scan reaches, what it combines with, and its opcodes.
+/// Parses the name of a reduction or a scan into its extent, its operation and its opcodes.
 fn reduction(name: &str) -> Option<(GroupOperation, &str, [Opcode; 3])> {
     let bare = name.strip_prefix("non_uniform_").unwrap_or(name);
     let (extent, combiner) =
@@ -99,16 +112,17 @@ fn reduction(name: &str) -> Option<(GroupOperation, &str, [Opcode; 3])> {
     Some((extent, combiner, look_up(table, combiner)?))
 }
 
-fn together(call: &mut Call) -> Lowered {
+/// Lowers any function whose name starts with a scope.
+fn collective(call: &mut Call) -> Lowered {
     let (scope, name) = split_scope(call.name()).ok_or_else(|| call.unsupported())?;
     let scope = call.out.word(scope as u32)?.id;
-    // The size of a cluster is a constant (SPIR-V, "ClusterSize").
+    // The operand `ClusterSize` must be a constant (SPIR-V, OpGroupNonUniformIAdd and the like).
     if name.starts_with("clustered_") {
         call.literal(call.arguments.len() - 1)?;
     }
-    if let Some((opcode, takes_truth)) = look_up(&SIMPLE, name) {
-        if takes_truth {
-            call.take_as_truth(0)?;
+    if let Some((opcode, takes_predicate)) = look_up(&SIMPLE, name) {
+        if takes_predicate {
+            call.convert_to_bool(0)?;
         }
         return call.direct(opcode, &[scope]);
     }
@@ -123,11 +137,12 @@ fn together(call: &mut Call) -> Lowered {
     let (extent, combiner, opcodes) = reduction(name).ok_or_else(|| call.unsupported())?;
     let opcode = call.by_type(0, opcodes)?;
     if combiner.starts_with("logical") {
-        call.take_as_truth(0)?;
+        call.convert_to_bool(0)?;
     }
     call.direct(opcode, &[scope, extent as u32])
 }
 
+/// Lowers an asynchronous copy. SPIR-V's always has a stride.
 fn copy(call: &mut Call) -> Lowered {
     if !call.name().contains("strided") {
         let stride = call.out.number(call.argument(2)?.ty, 1)?;
@@ -137,6 +152,7 @@ fn copy(call: &mut Call) -> Lowered {
     call.direct(GroupAsyncCopy, &[scope.id])
 }
 
+/// Lowers `wait_group_events`.
 fn wait(call: &mut Call) -> Lowered {
     let scope = call.out.word(Scope::Workgroup as u32)?;
     call.direct(GroupWaitEvents, &[scope.id])

@@ -1,53 +1,22 @@
-//! Images and samplers.
+//! The built-in functions on images and samplers: reads, writes and queries.
+//!
+//! OpenCL C tells the forms of each by its number of arguments, and SPIR-V by a mask of image
+//! operands. A read through a sampler first joins the two in an `OpSampledImage`.
 
 use khronos::{Capability, Dim, ImageOperands};
 
-use super::built_in::{Call, Found, Lowered};
+use super::call::{Call, Found, Lowered};
 use super::signature::ANY;
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
-use crate::spirv::words::{Id, Opcode};
+use crate::spirv::words::Opcode;
 
-/// OpenCL C's numbers for channel orders and data types start here, and SPIR-V's at zero.
+/// OpenCL C's number for the first channel order, `CLK_R`. SPIR-V counts from zero.
 pub const FIRST_CHANNEL_ORDER: u64 = 0x10b0;
+/// OpenCL C's number for the first channel data type, `CLK_SNORM_INT8`. SPIR-V counts from zero.
 pub const FIRST_CHANNEL_TYPE: u64 = 0x10d0;
 
-/// `numbers` are those of `OpTypeImage`, with its access qualifier.
-pub fn declare_type(out: &mut TypedBuilder, texel: Id, numbers: &[u32]) -> Result<Id> {
-    out.ty(Kind::Other(Opcode::TypeImage, [&[texel], numbers].concat().into()))
-}
-
-/// `image2d_array` and the like, for the numbers of an `OpTypeImage`.
-pub fn image_name(numbers: &[u32]) -> String {
-    let dim = match Dim::from_u32(numbers[0]) {
-        Some(Dim::Dim1D) => "1d",
-        Some(Dim::Dim3D) => "3d",
-        Some(Dim::DimBuffer) => "1d_buffer",
-        _ => "2d",
-    };
-    let words = [(2, "_array"), (3, "_msaa"), (1, "_depth")];
-    format!(
-        "image{dim}{}",
-        String::from_iter(words.map(|(at, word)| if numbers[at] == 1 { word } else { "" }))
-    )
-}
-
-/// The reverse, for a name that may end in `_ro`, `_wo` or `_rw`.
-pub fn image_numbers(name: &str) -> Option<Vec<u32>> {
-    let dim = match name.strip_prefix("image")?.get(..2)? {
-        _ if name.contains("buffer") => Dim::DimBuffer,
-        "1d" => Dim::Dim1D,
-        "2d" => Dim::Dim2D,
-        "3d" => Dim::Dim3D,
-        _ => return None,
-    };
-    let [is_depth, is_array, is_msaa] =
-        ["depth", "array", "msaa"].map(|word| name.contains(word).into());
-    let access =
-        ["_wo", "_rw"].iter().position(|end| name.ends_with(end)).map_or(0, |at| at as u32 + 1);
-    Some(vec![dim as u32, is_depth, is_array, is_msaa, 0, 0, access])
-}
-
+/// Looks up a name in this family.
 pub fn find(name: &str) -> Found {
     Some(match name {
         "__translate_sampler_initializer" => (ANY, sampler),
@@ -72,12 +41,14 @@ pub fn find(name: &str) -> Found {
     })
 }
 
+/// Lowers the call that clang makes for a constant sampler.
 fn sampler(call: &mut Call) -> Lowered {
     let bits = call.literal(0)?;
     constant_sampler(call.out, bits).map(Some)
 }
 
-/// `bits` are OpenCL C's.
+/// Declares a sampler from OpenCL C's `CLK_` flags. Bit 0 says whether coordinates are normalized,
+/// bits 1 to 3 give the addressing mode, and bits 4 and 5 the filter.
 pub fn constant_sampler(out: &mut TypedBuilder, bits: u32) -> Result<Typed> {
     let ty = out.ty(Kind::Other(Opcode::TypeSampler, [].into()))?;
     let (addressing, is_normalized, filter) =
@@ -85,7 +56,8 @@ pub fn constant_sampler(out: &mut TypedBuilder, bits: u32) -> Result<Typed> {
     out.constant(Opcode::ConstantSampler, ty, &[addressing, is_normalized, filter])
 }
 
-/// The mask and its operands. From SPIR-V 1.4 it also says how integers are extended.
+/// Returns a mask of image operands and then those operands, or nothing if the mask is empty. From
+/// SPIR-V 1.4, the mask also says how an integer texel is extended.
 fn image_operands(call: &mut Call, mut mask: ImageOperands, operands: &[Typed]) -> Vec<u32> {
     if call.name().ends_with('i') && call.out.may_use(4) {
         let is_unsigned = call.name().ends_with("ui");
@@ -94,6 +66,7 @@ fn image_operands(call: &mut Call, mut mask: ImageOperands, operands: &[Typed]) 
     (!mask.is_empty()).then_some(mask.bits()).into_iter().chain(ids(operands)).collect()
 }
 
+/// Lowers `read_imagef` and the like, with or without a sampler.
 fn read(call: &mut Call) -> Lowered {
     let (image, second) = (call.argument(0)?, call.argument(1)?);
     if !matches!(call.out.kind(second.ty), Kind::Other(Opcode::TypeSampler, _)) {
@@ -127,6 +100,7 @@ fn read(call: &mut Call) -> Lowered {
     if ty == call.result { Ok(Some(texel)) } else { call.out.extract(texel, &[0]).map(Some) }
 }
 
+/// Lowers `write_imagef` and the like.
 fn write(call: &mut Call) -> Lowered {
     let [image, coordinate, ref level @ .., texel] = call.arguments.clone()[..] else {
         return Err(call.unsupported());
@@ -140,6 +114,7 @@ fn write(call: &mut Call) -> Lowered {
     call.instruction(Opcode::ImageWrite, &operands)
 }
 
+/// Lowers `get_image_width` and the like. SPIR-V returns all of an image's sizes in one vector.
 fn size(call: &mut Call) -> Lowered {
     let image = call.argument(0)?;
     let Kind::Other(Opcode::TypeImage, operands) = call.out.kind(image.ty) else {
@@ -181,6 +156,7 @@ fn size(call: &mut Call) -> Lowered {
     call.out.extract(sizes, &[wanted]).map(Some)
 }
 
+/// Lowers a query for a channel order or data type, whose numbers in OpenCL C start at `first`.
 fn channel(call: &mut Call, query: Opcode, first: u64) -> Lowered {
     let number = call.out.op(query, call.result, &[call.argument(0)?.id])?;
     call.out.with_number(Opcode::IAdd, number, first).map(Some)

@@ -1,9 +1,14 @@
-//! Entry points, with their execution modes.
+//! Declares each kernel as an entry point, with its execution modes.
+//!
+//! Most modes come from the kernel's metadata, such as `reqd_work_group_size`. `ContractionOff` has
+//! to be deduced. LLVM says for each sum whether it may be fused with a product, while SPIR-V can
+//! forbid that only for a whole kernel. So a kernel gets the mode if it, or anything that it calls,
+//! has a sum that must not be fused.
 
 use khronos::{ExecutionMode, ExecutionModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Contraction, Options};
+use super::options::{Contraction, Options};
 use crate::llvm::Result;
 use crate::llvm::ir::{
     Block, Function, Instruction, Module, Operation, Shape, Type, Value, ValueKind,
@@ -12,6 +17,7 @@ use crate::llvm::select::Summary;
 use crate::spirv::module::{EntryPoint, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
+/// Emits the execution modes of each kernel, and returns the entry points.
 pub fn declare<'m>(
     module: &'m Module,
     out: &mut TypedBuilder,
@@ -32,12 +38,12 @@ pub fn declare<'m>(
         {
             // Upstream's tests pin this text.
             if !out.may_use(1) {
-                return Err(untyped!(
+                return Err(unsupported!(
                     "Feature requires SPIR-V 1.1 or greater: Initializer/Finalizer Execution Mode"
                 ));
             }
             if !function.is_kernel() {
-                return Err(untyped!("a constructor or destructor must be a spir_kernel")
+                return Err(invalid!("a constructor or destructor must be a spir_kernel")
                     .in_function(function));
             }
             given_modes.entry(function).or_default().push(vec![mode as u32]);
@@ -64,7 +70,8 @@ pub fn declare<'m>(
     Ok(kernels)
 }
 
-/// SPIR-V has no place for the names that a host can ask for, so Khronos's translator keeps them in strings.
+/// Keeps the source's names for the types of a kernel's arguments, which a host can ask for. SPIR-V
+/// has no place for them, so they go in `OpString`s, as Khronos's translator writes them.
 fn keep_argument_types(out: &mut TypedBuilder, kernel: Function) -> Result {
     for key in [c"kernel_arg_type", c"kernel_arg_type_qual"] {
         if let Some(names) = kernel.metadata(key) {
@@ -80,12 +87,14 @@ fn is_float_control(mode: u32) -> bool {
     (ExecutionMode::DenormPreserve as u32..=ExecutionMode::RoundingModeRTZ as u32).contains(&mode)
 }
 
-/// A kernel has each mode once, but a float control once for each width.
+/// Returns what makes a mode a repeat of another. A kernel has each mode once, but a float control
+/// once for each width.
 fn key_of(mode: &[u32]) -> Vec<u32> {
     if is_float_control(mode[0]) { mode.into() } else { vec![mode[0]] }
 }
 
-/// Those that may have a product and a sum which must not be fused, in themselves or in a callee.
+/// Returns the functions that may reach a sum which must not be fused. A function that is only
+/// declared may have one.
 fn unfused_functions<'m>(functions: &[Summary<'m>]) -> FxHashSet<Function<'m>> {
     let mut callers = FxHashMap::<_, Vec<_>>::default();
     for caller in functions {
@@ -107,6 +116,7 @@ fn unfused_functions<'m>(functions: &[Summary<'m>]) -> FxHashSet<Function<'m>> {
     unfused
 }
 
+/// Whether a term is a product, or a call to a function that returns one.
 fn is_product(term: Instruction) -> bool {
     let returned = term.callee().into_iter().flat_map(Function::blocks).map(Block::terminator);
     let returned =
@@ -117,7 +127,8 @@ fn is_product(term: Instruction) -> bool {
         .any(|it| it.operation() == Operation::LLVMFMul)
 }
 
-/// Where the source allows fusing, clang gives `llvm.fmuladd` or the flag `contract`.
+/// Whether it adds or subtracts a product that it must not be fused with. Where the source allows
+/// fusing, clang emits `llvm.fmuladd` or the flag `contract`.
 fn is_unfused(sum: Instruction) -> bool {
     const CONTRACT: u32 = 1 << 5;
     let mut terms = sum.operands().filter_map(|term| term.as_instruction());
@@ -126,7 +137,8 @@ fn is_unfused(sum: Instruction) -> bool {
         && terms.any(is_product)
 }
 
-/// Each mode, as its number and then its operands, that `!spirv.ExecutionMode` gives.
+/// Returns the modes that `!spirv.ExecutionMode` gives each function. Here and below, a mode is its
+/// number and then its operands.
 fn given_modes(module: &Module) -> FxHashMap<Function<'_>, Vec<Vec<u32>>> {
     let mut modes = FxHashMap::<_, Vec<_>>::default();
     for node in module.metadata(c"spirv.ExecutionMode") {
@@ -141,6 +153,7 @@ fn given_modes(module: &Module) -> FxHashMap<Function<'_>, Vec<Vec<u32>>> {
     modes
 }
 
+/// Returns the modes for a kernel's attributes in the source.
 fn modes_of(kernel: Function) -> impl Iterator<Item = Vec<u32>> {
     let sizes = [
         (c"reqd_work_group_size", ExecutionMode::LocalSize, 3),
@@ -155,6 +168,8 @@ fn modes_of(kernel: Function) -> impl Iterator<Item = Vec<u32>> {
     sizes.chain(hint.map(|hint| vec![ExecutionMode::VecTypeHint as u32, hint]))
 }
 
+/// Encodes a type as the operand of `VecTypeHint`: the lane count in the high 16 bits, and in the
+/// low ones 0 to 3 for integers or 4 to 6 for floats.
 fn type_hint(ty: Type) -> Option<u32> {
     match ty.shape() {
         Shape::Int(bits @ (8 | 16 | 32 | 64)) => Some(bits.ilog2() - 3),
@@ -164,6 +179,7 @@ fn type_hint(ty: Type) -> Option<u32> {
     }
 }
 
+/// Emits one mode, and refuses one that is unknown or has the wrong number of operands.
 fn declare_mode(out: &mut TypedBuilder, kernel: Id, mode: &[u32]) -> Result {
     use ExecutionMode::*;
     match (ExecutionMode::from_u32(mode[0]), mode.len() - 1) {
@@ -176,7 +192,10 @@ fn declare_mode(out: &mut TypedBuilder, kernel: Id, mode: &[u32]) -> Result {
         }
         (_, 1) if is_float_control(mode[0]) => {}
         _ => {
-            return Err(untyped!("spirvane has no execution mode {} with these operands", mode[0]));
+            return Err(unsupported!(
+                "spirvane has no execution mode {} with these operands",
+                mode[0]
+            ));
         }
     }
     Ok(out.module.execution_modes.push_parts(Opcode::ExecutionMode as u16, &[&[kernel], mode])?)

@@ -1,16 +1,22 @@
-//! Math, integer, geometric and relational functions, conversions, and vector loads and stores.
+//! OpenCL C's math, integer, geometric and relational functions, its conversions, and its vector
+//! loads and stores.
+//!
+//! Most become the instruction of the set OpenCL.std that has the same name. OpenCL C overloads a
+//! name by type where that set has several, so the mangled parameters choose: `max` is `s_max`,
+//! `u_max` or `fmax_common`. The relational functions and conversions are core instructions.
 
 use khronos::{Decoration, FPRoundingMode, StorageClass};
 use rspirv::grammar::OPENCL_STD_100_INSTRUCTION_TABLE;
 
-use super::built_in::{Call, Found, Lowered, look_up};
-use super::signature::{ANY, Signature};
+use super::call::{Call, Found, Lowered};
+use super::signature::{ANY, Signature, TAKE_SCALARS};
+use super::tables::look_up;
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::text::{OPENCL_STD, opencl_op_named};
 use crate::spirv::words::{Id, Opcode};
 
-/// Those that are one core instruction.
+/// The functions that are one core instruction.
 pub const CORE: [(&str, Opcode); 15] = [
     ("isequal", Opcode::FOrdEqual),
     ("isnotequal", Opcode::FUnordNotEqual),
@@ -29,10 +35,7 @@ pub const CORE: [(&str, Opcode); 15] = [
     ("popcount", Opcode::BitCount),
 ];
 
-/// These take a scalar for each lane of a vector, where SPIR-V wants the vector.
-pub const TAKE_SCALARS: [&str; 9] =
-    ["clamp", "fmax", "fmin", "ldexp", "max", "min", "mix", "smoothstep", "step"];
-
+/// The suffixes that name a rounding mode.
 const ROUNDINGS: [(&str, FPRoundingMode); 4] = [
     ("rte", FPRoundingMode::RTE),
     ("rtz", FPRoundingMode::RTZ),
@@ -40,7 +43,8 @@ const ROUNDINGS: [(&str, FPRoundingMode); 4] = [
     ("rtn", FPRoundingMode::RTN),
 ];
 
-/// The functions of OpenCL.std whose parameters are not all of one type.
+/// The signatures that cannot be read from OpenCL.std's grammar, because the parameters are not all
+/// of one type, or the function takes both floats and integers.
 const MIXED: [(&str, Signature); 18] = [
     ("bitselect", "fff iii"),
     ("clamp", "fff iii"),
@@ -62,6 +66,7 @@ const MIXED: [(&str, Signature); 18] = [
     ("sincos", "fp"),
 ];
 
+/// Looks up a name in this family.
 pub fn find(name: &str) -> Found {
     Some(match name {
         "any" | "all" => ("i", any_or_all),
@@ -73,10 +78,11 @@ pub fn find(name: &str) -> Found {
         _ if is_conversion(name) => ("n", convert),
         _ if is_move(name, "vload") => ("jp", move_vector),
         _ if is_move(name, "vstore") => ("njp", move_vector),
-        _ => (look_up(&MIXED, name).or_else(|| uniform_signature(name))?, plain),
+        _ => (look_up(&MIXED, name).or_else(|| uniform_signature(name))?, standard_function),
     })
 }
 
+/// Returns the signature of a function of OpenCL.std whose parameters all have one type.
 fn uniform_signature(name: &str) -> Option<Signature> {
     /// OpenCL.std numbers its functions of floats below this, and those of integers from it on.
     const FIRST_ON_INTEGERS: u32 = 141;
@@ -107,6 +113,7 @@ fn is_conversion(name: &str) -> bool {
     })
 }
 
+/// Whether it is the name of a vector load or store. `verb` is `vload` or `vstore`.
 fn is_move(name: &str, verb: &str) -> bool {
     let rest = without_rounding(name).strip_prefix(verb);
     rest.is_some_and(|rest| {
@@ -118,18 +125,24 @@ fn one_instruction(call: &mut Call) -> Lowered {
     call.direct(look_up(&CORE, call.name()).ok_or_else(|| call.unsupported())?, &[])
 }
 
-/// An instruction of OpenCL.std.
-pub fn call(out: &mut TypedBuilder, name: &str, ty: Id, operands: &[u32]) -> Result<Typed> {
+/// Emits the instruction of OpenCL.std that has this name, or a core one that replaces it.
+pub fn extended_instruction(
+    out: &mut TypedBuilder,
+    name: &str,
+    ty: Id,
+    operands: &[u32],
+) -> Result<Typed> {
     if name == "fma" && out.permits("SPV_KHR_fma") {
         return out.op(Opcode::FmaKHR, ty, operands);
     }
-    let number = opencl_op_named(name).ok_or_else(|| untyped!("{OPENCL_STD} has no {name}"))?;
+    let number = opencl_op_named(name).ok_or_else(|| unsupported!("{OPENCL_STD} has no {name}"))?;
     let set = out.module.import(OPENCL_STD)?;
     out.op(Opcode::ExtInst, ty, &[&[set, number as u32], operands].concat())
 }
 
-fn plain(this: &mut Call) -> Lowered {
-    let name = this.name();
+/// Lowers a function that is one instruction of OpenCL.std.
+fn standard_function(call: &mut Call) -> Lowered {
+    let name = call.name();
     let for_floats = match name {
         "clamp" => "fclamp",
         "max" => "fmax_common",
@@ -137,22 +150,22 @@ fn plain(this: &mut Call) -> Lowered {
         _ => name,
     };
     let typed =
-        this.by_type(0, [for_floats, &format!("s_{name}"), &format!("u_{name}")])?.to_owned();
+        call.by_type(0, [for_floats, &format!("s_{name}"), &format!("u_{name}")])?.to_owned();
     if TAKE_SCALARS.contains(&name) {
-        for argument in &mut this.arguments {
-            *argument = this.out.splat(*argument, this.result)?;
+        for argument in &mut call.arguments {
+            *argument = call.out.splat(*argument, call.result)?;
         }
     }
-    this.keep_pointees_for(name)?;
+    call.type_pointers_for_library(name)?;
     let name = if opencl_op_named(&typed).is_some() { &typed } else { name };
-    call(this.out, name, this.result, &ids(&this.arguments)).map(Some)
+    extended_instruction(call.out, name, call.result, &ids(&call.arguments)).map(Some)
 }
 
-/// They ask about the top bit of each lane.
+/// Lowers `any` and `all`, which test the top bit of each lane.
 fn any_or_all(call: &mut Call) -> Lowered {
     let is_set = call.out.test_number(Opcode::SLessThan, call.argument(0)?, 0)?;
     match call.out.lanes(is_set.ty).1 {
-        1 => call.give_truths(is_set),
+        1 => call.return_bools(is_set),
         _ => call.instruction(
             if call.name() == "any" { Opcode::Any } else { Opcode::All },
             &[is_set.id],
@@ -160,7 +173,7 @@ fn any_or_all(call: &mut Call) -> Lowered {
     }
 }
 
-/// Every pointer that it takes is to bytes.
+/// Lowers `printf`. Each pointer is passed as a pointer to bytes.
 fn print(call: &mut Call) -> Lowered {
     if call.out.pointer(call.argument(0)?.ty)?.0 != StorageClass::UniformConstant {
         call.out.need_extension("SPV_EXT_relaxed_printf_string_address_space");
@@ -171,9 +184,10 @@ fn print(call: &mut Call) -> Lowered {
             *argument = call.out.point_at(*argument, byte)?;
         }
     }
-    self::call(call.out, "printf", call.result, &ids(&call.arguments)).map(Some)
+    extended_instruction(call.out, "printf", call.result, &ids(&call.arguments)).map(Some)
 }
 
+/// Lowers `dot` on floats. `OpDot` takes no scalars.
 fn dot(call: &mut Call) -> Lowered {
     let is_scalar = call.argument(0)?.ty == call.result;
     call.direct(if is_scalar { Opcode::FMul } else { Opcode::Dot }, &[])
@@ -183,16 +197,17 @@ fn rounding_in(name: &str) -> Option<FPRoundingMode> {
     name.split('_').find_map(|part| look_up(&ROUNDINGS, part))
 }
 
-/// Decorates a conversion as the ending of its name says.
-pub fn add_conversion_modes(out: &mut TypedBuilder, made: Typed, name: &str) -> Result {
+/// Decorates a conversion with the saturation and rounding that its name ends in.
+pub fn add_conversion_modes(out: &mut TypedBuilder, converted: Typed, name: &str) -> Result {
     if name.split('_').any(|part| part == "sat") {
-        out.decorate(made.id, Decoration::SaturatedConversion, &[])?;
+        out.decorate(converted.id, Decoration::SaturatedConversion, &[])?;
     }
-    rounding_in(name)
-        .map_or(Ok(()), |mode| out.decorate(made.id, Decoration::FPRoundingMode, &[mode as u32]))
+    rounding_in(name).map_or(Ok(()), |mode| {
+        out.decorate(converted.id, Decoration::FPRoundingMode, &[mode as u32])
+    })
 }
 
-/// `convert_uchar4_sat_rte` and the like.
+/// Lowers `convert_uchar4_sat_rte` and the like.
 fn convert(call: &mut Call) -> Lowered {
     use Opcode::*;
     let (value, name, ty) = (call.argument(0)?, call.name(), call.result);
@@ -208,22 +223,23 @@ fn convert(call: &mut Call) -> Lowered {
         (false, true) => [ConvertSToF, ConvertUToF][usize::from(from_unsigned)],
         (false, false) => [SConvert, UConvert][usize::from(from_unsigned)],
     };
-    let made = call.out.op(opcode, ty, &[value.id])?;
+    let converted = call.out.op(opcode, ty, &[value.id])?;
     // Between integers there is nothing to round.
     let modes = if matches!(opcode, SConvert | UConvert) {
         name.split("_rt").next().unwrap_or(name)
     } else {
         name
     };
-    add_conversion_modes(call.out, made, modes).map(|()| Some(made))
+    add_conversion_modes(call.out, converted, modes).map(|()| Some(converted))
 }
 
-/// `vload4`, `vstorea_half2_rtz` and the like.
-fn move_vector(this: &mut Call) -> Lowered {
-    let is_load = this.name().starts_with("vload");
-    let moved = if is_load { this.result } else { this.argument(0)?.ty };
-    let (lanes, rounding) = (this.out.lanes(moved).1, rounding_in(this.name()));
-    let stem = this
+/// Lowers `vload4`, `vstorea_half2_rtz` and the like. OpenCL.std has the lane count and the
+/// rounding mode as operands, and marks their place in the name with `n` and `_r`.
+fn move_vector(call: &mut Call) -> Lowered {
+    let is_load = call.name().starts_with("vload");
+    let moved = if is_load { call.result } else { call.argument(0)?.ty };
+    let (lanes, rounding) = (call.out.lanes(moved).1, rounding_in(call.name()));
+    let stem = call
         .name()
         .split("_rt")
         .next()
@@ -233,9 +249,9 @@ fn move_vector(this: &mut Call) -> Lowered {
         1 => stem.replace("a_half", "_half"),
         _ => format!("{stem}n"),
     } + if rounding.is_some() { "_r" } else { "" };
-    this.keep_pointees_for(&name)?;
-    let mut operands = ids(&this.arguments);
+    call.type_pointers_for_library(&name)?;
+    let mut operands = ids(&call.arguments);
     operands.extend(Some(lanes).filter(|&lanes| is_load && lanes > 1));
     operands.extend(rounding.map(|mode| mode as u32));
-    call(this.out, &name, this.result, &operands).map(Some)
+    extended_instruction(call.out, &name, call.result, &operands).map(Some)
 }

@@ -1,5 +1,8 @@
-//! What a built-in function's mangled name says that its LLVM type does not: which integers are
-//! unsigned, and what pointers point at.
+//! Reads what a built-in function's mangled name says that its LLVM type does not: which integers
+//! are unsigned, what pointers point at, and which pointers stand for images and the like.
+//!
+//! The name is demangled to C++ text, and each parameter is kept as its text. `_Z3maxjj` becomes
+//! `max(unsigned int, unsigned int)`.
 
 use super::objects;
 use crate::llvm::ir::{Module, Type};
@@ -8,18 +11,20 @@ use crate::llvm::select::Pointee;
 /// A parameter's type, as C++ spells it.
 pub struct Parameter(String);
 
-/// The name, and the parameters if they can be read. None if it is not a function at the top level.
+/// Returns a function's name, and its parameters if they can be read. It returns `None` unless the
+/// symbol is a mangled function outside any namespace.
 pub fn demangle(mangled: &str) -> Option<(&str, Vec<Parameter>)> {
     let rest = mangled.strip_prefix("_Z")?;
     let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
     let name = rest.get(..length.parse().ok()?)?;
-    let text = spelled(mangled);
+    let text = demangled_text(mangled);
     let list = text.as_deref().and_then(last_list);
     let parameters = list.into_iter().flat_map(|list| list.split_terminator(", "));
     Some((name, parameters.map(|text| Parameter(text.into())).collect()))
 }
 
-/// What is in the last pair of parentheses. Vector types have their own, before it and in it.
+/// Returns the text in the last pair of parentheses, which is the parameter list. A vector type has
+/// parentheses of its own, and may come before the list or within it.
 fn last_list(text: &str) -> Option<&str> {
     let (text, mut depth) = (text.strip_suffix(')')?, 1);
     let start = text.rfind(|c| {
@@ -29,27 +34,31 @@ fn last_list(text: &str) -> Option<&str> {
     Some(&text[start + 1..])
 }
 
-fn spelled(mangled: &str) -> Option<String> {
+fn demangled_text(mangled: &str) -> Option<String> {
     cpp_demangle::Symbol::new(mangled).ok()?.demangle().ok()
 }
 
-/// None unless the name has the result's type.
-pub fn gives_unsigned(mangled: &str) -> Option<bool> {
-    let text = spelled(mangled)?;
+/// Returns whether a `__spirv_` function's result is unsigned, or `None` if the name does not say.
+/// Only a template's name includes its result type.
+pub fn returns_unsigned(mangled: &str) -> Option<bool> {
+    let text = demangled_text(mangled)?;
     let (result, _) = text.split_once(" __spirv_")?;
     (!result.contains(['(', '<']) || result.contains("__vector(") && !result.contains('<'))
         .then(|| result.contains("unsigned"))
 }
 
 impl Parameter {
+    /// Whether it is an unsigned integer, a vector of them, or a pointer to either.
     pub fn is_unsigned(&self) -> bool {
         self.0.contains("unsigned")
     }
 
+    /// Whether it is an image, a sampler or the like.
     pub fn is_object(&self) -> bool {
         self.0.starts_with("ocl_")
     }
 
+    /// Returns the object that it is, or the type that it points at.
     pub fn hint<'m>(&self, module: &'m Module) -> Option<Pointee<'m>> {
         let object = self.0.strip_prefix("ocl_").filter(|name| !name.contains('*'));
         object
@@ -58,7 +67,7 @@ impl Parameter {
             .or_else(|| self.pointee(module).map(Pointee::Plain))
     }
 
-    /// None unless it is a pointer to numbers or events.
+    /// Returns the type that it points at, if that is a number, a vector or an object.
     fn pointee<'m>(&self, module: &'m Module) -> Option<Type<'m>> {
         let pointee = self.0.strip_suffix('*').filter(|pointee| !pointee.contains('*'))?;
         let words = || pointee.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');

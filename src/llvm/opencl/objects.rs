@@ -1,17 +1,19 @@
-//! Images, samplers and the like, where the IR has only a pointer or an integer for one.
+//! Recognises *objects*, which are images, samplers, events, pipes and the like, where the IR has
+//! only a pointer or an integer for one.
 //!
-//! Older clangs spell them so, and so does `-r`. What each is shows in the names of the functions
-//! that take it, and in a kernel's metadata.
+//! Older clangs spell them so, and so does `-r` by default. What each one is shows in the names of
+//! the functions that take or return it, and in a kernel's metadata. The result is a hint for the
+//! selector, which then gives the value the target type that a newer clang would have.
 
-use super::images::image_numbers;
+use super::image_names::image_numbers;
 use crate::llvm::ir::{Function, Module, Type};
 use crate::llvm::select::Pointee;
 
 type Hint<'m> = Option<Pointee<'m>>;
 
-/// By its mangled name without `ocl_`, such as `image2d_ro`.
+/// Returns the target type for an object's mangled name without `ocl_`, such as `image2d_ro`.
 pub fn named<'m>(module: &'m Module, name: &str) -> Option<Type<'m>> {
-    let (name, texel, numbers) = match name {
+    let (name, is_image, numbers) = match name {
         "sampler" => (c"spirv.Sampler", false, vec![]),
         "event" => (c"spirv.Event", false, vec![]),
         "clkevent" | "clk_event" => (c"spirv.DeviceEvent", false, vec![]),
@@ -22,13 +24,14 @@ pub fn named<'m>(module: &'m Module, name: &str) -> Option<Type<'m>> {
         "pipe_ro" | "pipe_wo" => (c"spirv.Pipe", false, vec![(name == "pipe_wo").into()]),
         _ => (c"spirv.Image", true, image_numbers(name)?),
     };
-    Some(module.target_type(name, texel, numbers))
+    Some(module.object_type(name, is_image, numbers))
 }
 
 fn hint<'m>(module: &'m Module, name: &str) -> Hint<'m> {
     named(module, name).map(Pointee::Object)
 }
 
+/// Returns a hint for each parameter of a kernel, from its `kernel_arg_` metadata.
 pub fn of_kernel<'m>(module: &'m Module, kernel: Function<'m>) -> Vec<Hint<'m>> {
     let strings = |name| {
         let all = kernel.metadata(name).into_iter().flatten();
@@ -49,7 +52,8 @@ pub fn of_kernel<'m>(module: &'m Module, kernel: Function<'m>) -> Vec<Hint<'m>> 
     hints.collect()
 }
 
-/// These are not mangled.
+/// Returns hints for the first parameters of a function on pipes or queues, whose name clang does
+/// not mangle.
 pub fn of_plain_function<'m>(module: &'m Module, name: &str) -> Vec<Hint<'m>> {
     if name.starts_with("__enqueue_kernel") {
         return vec![hint(module, "queue")];
@@ -63,6 +67,7 @@ pub fn of_plain_function<'m>(module: &'m Module, name: &str) -> Vec<Hint<'m>> {
     ]
 }
 
+/// Returns the hint for the result of a built-in function that returns an object.
 pub fn of_result<'m>(module: &'m Module, function: &str) -> Hint<'m> {
     let name = match function {
         "__translate_sampler_initializer" => "sampler",

@@ -1,20 +1,17 @@
-//! Has LLVM's own passes remove what the selector does not take.
-
-use rustc_hash::{FxHashMap, FxHashSet};
+//! Has LLVM's own passes remove what the selector does not take: aliases, the matrix and masked
+//! memory intrinsics, and calls to functions that may trap.
+//!
+//! A trap becomes a return, which ends the invocation only if it is in the kernel itself. So every
+//! function that may reach one is inlined.
 
 use crate::llvm::Result;
+use crate::llvm::inlining::{self, Choice, MAX_INLINED, Recursion};
 use crate::llvm::ir::{Function, Module};
-use crate::spirv::flow::postorder;
 
-/// How many instructions inlining may add.
-const MAX_INLINED: usize = 1 << 22;
-
+/// Rewrites the module for the selector. With `promotes_variables`, it also runs `mem2reg`.
 pub fn prepare(module: &mut Module, promotes_variables: bool) -> Result {
     module.resolve_aliases();
-    let is_inlined = may_trap(module)?;
-    if is_inlined.contains(&true) {
-        module.inline(|number| is_inlined[number]);
-    }
+    inline_trapping_functions(module)?;
     let is_expanded = |it: Function| {
         ["llvm.masked.", "llvm.matrix."].iter().any(|start| it.name().starts_with(start))
     };
@@ -29,37 +26,20 @@ pub fn prepare(module: &mut Module, promotes_variables: bool) -> Result {
     Ok(())
 }
 
-/// For each function in order, whether it may reach `llvm.trap`. Those are inlined, since a trap
-/// becomes a return, which ends the invocation only in its kernel.
-fn may_trap(module: &Module) -> Result<Vec<bool>> {
+fn inline_trapping_functions(module: &mut Module) -> Result {
     let traps = module.functions().filter(|it| matches!(it.name(), "llvm.trap" | "llvm.ubsantrap"));
-    // From the graph's entry, and from each function, an edge leads to each call of it.
-    let mut functions = Vec::new();
-    let (mut graph, mut numbers) = (vec![Vec::new()], FxHashMap::default());
-    let mut callers = Vec::from_iter(traps.flat_map(Function::callers));
-    for node in 0.. {
-        for caller in callers {
-            let number = *numbers.entry(caller).or_insert_with(|| {
-                functions.push(caller);
-                graph.push(Vec::new());
-                functions.len()
-            });
-            graph[node].push(number);
-        }
-        let Some(next) = functions.get(node) else { break };
-        callers = next.callers().collect();
+    let mut trapping = inlining::transitive_callers(traps);
+    trapping.retain(|function| function.value().is_used());
+    if trapping.is_empty() {
+        return Ok(());
     }
-    let (mut copies, mut added) = (vec![0_usize; graph.len()], 0_usize);
-    for node in postorder(&graph).into_iter().filter(|&it| it > 0) {
-        copies[node] = graph[node].iter().fold(1, |sum, &it| copies[it].saturating_add(sum));
-        let size = functions[node - 1].instructions().count();
-        added = added.saturating_add(size.saturating_mul(copies[node] - 1));
-    }
-    if added > MAX_INLINED {
-        return Err(untyped!(
+    let callees = inlining::callees(module, |it| trapping.contains(&it));
+    let choose = |it| if trapping.contains(&it) { Choice::InlineAndKeep } else { Choice::Call };
+    let plan = inlining::plan(module, &callees, Recursion::Ignored, choose).map_err(|_| {
+        over_limit!(
             "inlining the functions that may trap passes the limit of {MAX_INLINED} instructions"
-        ));
-    }
-    let called = FxHashSet::from_iter(functions.into_iter().filter(|it| it.value().is_used()));
-    Ok(module.functions().map(|it| called.contains(&it)).collect())
+        )
+    })?;
+    module.inline(|number| plan[number].is_some());
+    Ok(())
 }

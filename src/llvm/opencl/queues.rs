@@ -1,15 +1,20 @@
-//! Pipes, and a device's own queues and events.
+//! The built-in functions on pipes, and those with which a kernel enqueues others: queues, events,
+//! ranges and blocks.
+//!
+//! Clang turns many of these into calls to functions of its own, such as `__read_pipe_2`, whose
+//! arguments are already the operands of one SPIR-V instruction.
 
 use khronos::StorageClass;
 
-use super::built_in::{Call, Found, Lowered, look_up};
+use super::call::{Call, Found, Lowered};
 use super::groups::split_scope;
 use super::signature::ANY;
+use super::tables::look_up;
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed, ids};
 use crate::spirv::words::Opcode::{self, *};
 
-/// Each is one instruction, with the function's arguments.
+/// The functions that are one instruction, whose operands are the function's arguments.
 pub const DIRECT: [(&str, Opcode); 21] = [
     ("__read_pipe_2", ReadPipe),
     ("__write_pipe_2", WritePipe),
@@ -34,7 +39,8 @@ pub const DIRECT: [(&str, Opcode); 21] = [
     ("capture_event_profiling_info", CaptureEventProfilingInfo),
 ];
 
-/// The same, after a scope.
+/// The functions that a group calls together, by the name after the scope. The instruction takes
+/// that scope first.
 pub const IN_GROUPS: [(&str, Opcode); 4] = [
     ("reserve_read_pipe", GroupReserveReadPipePackets),
     ("reserve_write_pipe", GroupReserveWritePipePackets),
@@ -42,7 +48,7 @@ pub const IN_GROUPS: [(&str, Opcode); 4] = [
     ("commit_write_pipe", GroupCommitWritePipe),
 ];
 
-/// What clang calls to ask about a block.
+/// The functions that clang calls to ask about a block.
 pub const BLOCK_QUERIES: [(&str, Opcode); 4] = [
     ("__get_kernel_work_group_size_impl", GetKernelWorkGroupSize),
     (
@@ -53,12 +59,14 @@ pub const BLOCK_QUERIES: [(&str, Opcode); 4] = [
     ("__get_kernel_sub_group_count_for_ndrange_impl", GetKernelNDrangeSubGroupCount),
 ];
 
-/// By whether it waits for events, and then whether the block takes local memory.
+/// The functions that clang calls for `enqueue_kernel`. They are indexed by whether the call waits
+/// for events, and then by whether the block takes local memory.
 pub const ENQUEUES: [[&str; 2]; 2] = [
     ["__enqueue_kernel_basic", "__enqueue_kernel_varargs"],
     ["__enqueue_kernel_basic_events", "__enqueue_kernel_events_varargs"],
 ];
 
+/// Looks up a name in this family.
 pub fn find(name: &str) -> Found {
     Some(match name {
         "get_default_queue" | "create_user_event" => ("", one_instruction),
@@ -77,8 +85,11 @@ fn one_instruction(call: &mut Call) -> Lowered {
     call.direct(opcode.ok_or_else(|| call.unsupported())?, &[])
 }
 
-/// The selector has put the size and alignment of the block's literal after that. As Khronos's reader
-/// expects, the range and each local size are passed as pointers.
+/// Lowers `enqueue_kernel`.
+///
+/// Once an empty list of events is filled in, the first ten arguments are those of
+/// `OpEnqueueKernel`, as the selector has expanded the block. The count of local sizes and their
+/// array may follow. Khronos's reader expects the range and each local size as a pointer.
 fn enqueue(call: &mut Call) -> Lowered {
     let event = call.out.ty(Kind::Other(TypeDeviceEvent, [].into()))?;
     if !call.name().contains("events") && call.arguments.len() > 3 {
@@ -110,7 +121,8 @@ fn in_group(call: &mut Call) -> Lowered {
     call.direct(opcode, &[scope.id])
 }
 
-/// After the result's place come the global size, or that and the local size, or an offset and both.
+/// Lowers `ndrange_1D` and the like. After the pointer to the result come the global size, or that
+/// and the local size, or an offset and both. `OpBuildNDRange` has the offset last.
 fn range(call: &mut Call) -> Lowered {
     let axes = u64::from(call.name().as_bytes()["ndrange_".len()] - b'0');
     let size = call.out.size_type()?;

@@ -11,17 +11,24 @@
 //! | `o` | An image, sampler, event or the like, which older IR has as a pointer or an integer |
 //! | `*` | Any that are left, which may be none |
 
-use super::library::TAKE_SCALARS;
 use super::mangling::Parameter;
 use crate::llvm::ir::{Function, Module, Shape, Type};
-use crate::llvm::select::Pointee;
+use crate::llvm::select::{Pointee, has_opencl_length};
 
+/// The forms of a function, in the notation above.
 pub type Signature = &'static str;
 
-/// For the names that start with two underscores, which no program may use for itself.
+/// The signature that admits any parameters. It is for reserved names, which no program may
+/// overload.
 pub const ANY: Signature = "*";
 
-/// `spelled` is what the function's name says of its parameters, and is empty if that cannot be read.
+/// The functions that accept a scalar where their other arguments are vectors. SPIR-V wants a
+/// vector there.
+pub const TAKE_SCALARS: [&str; 9] =
+    ["clamp", "fmax", "fmin", "ldexp", "max", "min", "mix", "smoothstep", "step"];
+
+/// Whether a declaration fits one of a signature's patterns. `spelled` has the parameters from its
+/// mangled name, and is empty if that cannot be read.
 pub fn admits(
     signature: Signature,
     module: &Module,
@@ -52,7 +59,8 @@ pub fn admits(
         && types.first().is_none_or(|&it| has_lanes_for(name, it, function.result_type()))
 }
 
-/// Some functions exist only for certain vectors.
+/// Whether a function exists for a first parameter of this length, as some do only for certain
+/// vectors.
 fn has_lanes_for(name: &str, first: Type, result: Type) -> bool {
     match (name.trim_start_matches("fast_"), first.lane().shape(), first.lanes()) {
         ("dot" | "dot_acc_sat", Shape::Int(bits), lanes) => {
@@ -64,10 +72,11 @@ fn has_lanes_for(name: &str, first: Type, result: Type) -> bool {
     }
 }
 
+/// Whether one parameter fits its letter of a pattern.
 fn has_kind(letter: u8, ty: Type, spelled: Option<(&Parameter, Option<Pointee>)>) -> bool {
     let is_integer = |ty: Type| matches!(ty.lane().shape(), Shape::Int(1 | 8 | 16 | 32 | 64));
     let is_float = |ty: Type| matches!(ty.lane().shape(), Shape::Float(_)) || ty.lane().is_bfloat();
-    let has_lanes = matches!(ty.lanes(), None | Some(2..=4 | 8 | 16));
+    let has_lanes = has_opencl_length(ty);
     let is_pointer = ty.address_space().is_some();
     match (letter, spelled) {
         (b'f', _) => has_lanes && is_float(ty),

@@ -1,10 +1,18 @@
-//! Functions that spell an instruction, as `__spirv_ImageRead_Rint4` and `__spirv_ocl_fabs` do.
+//! The functions whose names spell a SPIR-V instruction, as `__spirv_ImageRead_Rint4` and
+//! `__spirv_ocl_fabs` do. SYCL's headers call them, and `-r --spirv-target-env=SPV-IR` writes them.
+//!
+//! There is no table of them. The name gives the opcode, and SPIR-V's grammar says which arguments
+//! are ids and which are literals. A suffix after `_R` only tells overloads apart by result type.
+//!
+//! ```text
+//! call i32 @__spirv_GroupIAdd(i32 2, i32 0, i32 %x)      OpGroupIAdd %uint %uint_2 Reduce %x
+//! ```
 
 use rspirv::grammar::{
     INSTRUCTION_TABLE, LogicalOperand, OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind,
 };
 
-use super::built_in::{Call, Found, Lower, Lowered};
+use super::call::{Call, Found, Lower, Lowered};
 use super::signature::ANY;
 use super::{extensions, library};
 use crate::llvm::Result;
@@ -12,6 +20,7 @@ use crate::spirv::module::{Kind, ids};
 use crate::spirv::text::opcode_named;
 use crate::spirv::words::Opcode;
 
+/// Looks up a name in this family.
 pub fn find(name: &str) -> Found {
     let lower: Lower = match name.strip_prefix("__spirv_")? {
         "SpecConstant" => |call| {
@@ -34,7 +43,8 @@ pub fn find(name: &str) -> Found {
     Some((ANY, lower))
 }
 
-/// Whether the operand of this number, after any result, is an id. None if there is no such operand.
+/// Returns whether an operand, counted after any result, is an id rather than a literal. One past
+/// the grammar's list continues the last. It returns `None` if the instruction has no operands.
 pub fn takes_id(grammar: &[LogicalOperand], number: usize) -> Option<bool> {
     use OperandKind::*;
     let kinds =
@@ -45,8 +55,8 @@ pub fn takes_id(grammar: &[LogicalOperand], number: usize) -> Option<bool> {
     }
 }
 
-/// Whether it is an instruction of the core or of Khronos's extensions for OpenCL that may be in a
-/// block, and neither starts nor ends one.
+/// Whether an instruction can be spelled as a call. It must be in the core or in one of Khronos's
+/// extensions for OpenCL, and be allowed in the middle of a block.
 pub fn is_callable(opcode: Opcode) -> bool {
     use Opcode::*;
     let is_declaration =
@@ -65,7 +75,8 @@ pub fn is_callable(opcode: Opcode) -> bool {
     is_known && !is_declaration && !opcode.is_control_flow()
 }
 
-/// LLVM cannot index into a cooperative matrix, so this call stands for that.
+/// Lowers the call that stands for a pointer to one element of a cooperative matrix, which a
+/// `getelementptr` cannot index.
 fn part_of_matrix(call: &mut Call) -> Lowered {
     let (base, index) = (call.argument(0)?, call.argument(1)?);
     let mut whole = call.out.pointer(base.ty)?.1;
@@ -79,7 +90,8 @@ fn part_of_matrix(call: &mut Call) -> Lowered {
     call.out.chain(Opcode::AccessChain, operands[0], base, &[index.id]).map(Some)
 }
 
-/// SYCL's `half` and `bfloat16` are structs of one number, which a shuffle takes and gives through pointers.
+/// Lowers a shuffle of SYCL's `half` or `bfloat16`. Those are structs of one number, which the
+/// function takes and returns through pointers.
 fn shuffle_struct(call: &mut Call, opcode: Opcode) -> Lowered {
     let [result, scope, source, lane] = call.arguments[..] else { return Err(call.unsupported()) };
     let whole = call.out.load(source)?;
@@ -93,7 +105,7 @@ fn shuffle_struct(call: &mut Call, opcode: Opcode) -> Lowered {
     call.out.statement(Opcode::Store, &[result.id, whole.id]).map(|()| None)
 }
 
-/// Each argument as an id, or as its number where the grammar has a literal.
+/// Returns each argument from `first` on as an id, or as its value where the grammar has a literal.
 fn operands(call: &Call, grammar: &[LogicalOperand], first: usize) -> Result<Vec<u32>> {
     let operand = |number: usize| match takes_id(grammar, number - first) {
         Some(true) => Ok(call.argument(number)?.id),
@@ -103,13 +115,14 @@ fn operands(call: &Call, grammar: &[LogicalOperand], first: usize) -> Result<Vec
     (first..call.arguments.len()).map(operand).collect()
 }
 
-/// A function's name may say how an image's integers are extended, where its arguments do not.
+/// Adds `SignExtend` or `ZeroExtend` to an access of integer texels, as the function's name
+/// implies, unless its arguments give one.
 fn extend_texels(call: &mut Call, opcode: Opcode, operands: &mut Vec<u32>) -> Result {
     use khronos::ImageOperands as Mask;
     let (at, texel, is_unsigned) = match opcode {
         Opcode::ImageWrite => (3, call.argument(2)?.ty, call.is_unsigned(2)),
         Opcode::ImageRead | Opcode::ImageSampleExplicitLod => {
-            (2, call.result, call.function.gives_unsigned.unwrap_or(call.name().contains("_Ru")))
+            (2, call.result, call.function.returns_unsigned.unwrap_or(call.name().contains("_Ru")))
         }
         _ => return Ok(()),
     };
@@ -126,21 +139,24 @@ fn extend_texels(call: &mut Call, opcode: Opcode, operands: &mut Vec<u32>) -> Re
     Ok(())
 }
 
+/// Lowers `__spirv_ocl_NAME`, which is an instruction of OpenCL.std.
 fn extended(call: &mut Call) -> Lowered {
     let name =
         call.name().trim_start_matches("__spirv_ocl_").split("_R").next().unwrap_or_default();
     let name = name.trim_end_matches('_');
     let entry = OPENCL_STD_100_INSTRUCTION_TABLE.iter().find(|entry| entry.opname == name);
-    call.keep_pointees_for(name)?;
+    call.type_pointers_for_library(name)?;
     let operands = operands(call, entry.ok_or_else(|| call.unsupported())?.operands, 0)?;
-    library::call(call.out, name, call.result, &operands).map(Some)
+    library::extended_instruction(call.out, name, call.result, &operands).map(Some)
 }
 
+/// Lowers `__spirv_NAME`, which is a core instruction.
 fn core(call: &mut Call) -> Lowered {
     use Opcode::*;
     let name = call.name().trim_start_matches("__spirv_");
     let opcode = name.split('_').next().and_then(opcode_named).filter(|&it| is_callable(it));
     let opcode = match opcode.ok_or_else(|| call.unsupported())? {
+        // These two are deprecated, and mean the same as the others.
         LessOrGreater => FOrdNotEqual,
         AtomicCompareExchangeWeak => AtomicCompareExchange,
         other => other,
@@ -153,8 +169,34 @@ fn core(call: &mut Call) -> Lowered {
     if opcode == CooperativeMatrixLengthKHR {
         return call.instruction(opcode, &[call.argument(0)?.ty]);
     }
+    cast_arguments(call, opcode, name)?;
+    let grammar = INSTRUCTION_TABLE.get(opcode).operands;
+    let has_result = grammar.iter().any(|operand| operand.kind == OperandKind::IdResult);
+    let is_void = call.out.kind(call.result) == Kind::Void;
+    let mut operands = operands(call, grammar, usize::from(has_result && is_void))?;
+    extend_texels(call, opcode, &mut operands)?;
+    match (has_result, is_void) {
+        (true, true) => return call.through_pointer(opcode, &operands),
+        (false, false) => return Err(call.unsupported()),
+        _ => {}
+    }
+    if opcode == GenericCastToPtrExplicit {
+        let pointer = Kind::Pointer(
+            call.out.pointer(call.result)?.0,
+            call.out.pointer(call.argument(0)?.ty)?.1,
+        );
+        call.result = call.out.ty(pointer)?;
+    }
+    let emitted = call.instruction(opcode, &operands)?;
+    emitted.map_or(Ok(()), |emitted| library::add_conversion_modes(call.out, emitted, name))?;
+    Ok(emitted)
+}
+
+/// Gives the arguments the types that the instruction requires, where LLVM's types say less.
+fn cast_arguments(call: &mut Call, opcode: Opcode, name: &str) -> Result {
+    use Opcode::*;
     if matches!(opcode, Any | All) {
-        call.take_as_truth(0)?;
+        call.convert_to_bool(0)?;
     }
     if matches!(opcode, PtrEqual | PtrNotEqual | PtrDiff) {
         call.arguments[1] = call.out.cast(call.argument(1)?, call.argument(0)?.ty)?;
@@ -181,25 +223,5 @@ fn core(call: &mut Call) -> Lowered {
         call.out.check_atomic_type(content)?;
         call.arguments[0] = call.out.point_at(call.argument(0)?, content)?;
     }
-    call.keep_pointees_of(opcode)?;
-    let grammar = INSTRUCTION_TABLE.get(opcode).operands;
-    let has_result = grammar.iter().any(|operand| operand.kind == OperandKind::IdResult);
-    let is_void = call.out.kind(call.result) == Kind::Void;
-    let mut operands = operands(call, grammar, usize::from(has_result && is_void))?;
-    extend_texels(call, opcode, &mut operands)?;
-    match (has_result, is_void) {
-        (true, true) => return call.through_pointer(opcode, &operands),
-        (false, false) => return Err(call.unsupported()),
-        _ => {}
-    }
-    if opcode == GenericCastToPtrExplicit {
-        let pointer = Kind::Pointer(
-            call.out.pointer(call.result)?.0,
-            call.out.pointer(call.argument(0)?.ty)?.1,
-        );
-        call.result = call.out.ty(pointer)?;
-    }
-    let made = call.instruction(opcode, &operands)?;
-    made.map_or(Ok(()), |made| library::add_conversion_modes(call.out, made, name))?;
-    Ok(made)
+    call.type_pointers_for_opcode(opcode)
 }

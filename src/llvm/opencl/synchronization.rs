@@ -1,18 +1,29 @@
-//! Barriers, fences, atomics, and the casts from generic pointers.
+//! The built-in functions for barriers, fences and atomics, and the casts from generic pointers.
+//!
+//! OpenCL C has an enum for the order, another for the scope, and flags for the kinds of memory.
+//! SPIR-V numbers its scopes differently, and packs the order and the memory into one mask of
+//! *semantics*. The tables here map one to the other: at compile time for a constant argument, and
+//! otherwise with a chain of `OpSelect`s.
+//!
+//! ```text
+//! barrier(CLK_LOCAL_MEM_FENCE)    OpControlBarrier Workgroup Workgroup
+//!                                                  SequentiallyConsistent|WorkgroupMemory
+//! ```
 
 use khronos::{MemorySemantics as Semantics, Scope, StorageClass};
 
-use super::built_in::{Call, Found, Lowered, look_up};
+use super::call::{Call, Found, Lowered};
 use super::signature::ANY;
+use super::tables::look_up;
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::Opcode::{self, *};
 
-/// By OpenCL C's `memory_scope`.
+/// The scope for each value of OpenCL C's `memory_scope`.
 pub const SCOPES: [Scope; 5] =
     [Scope::Invocation, Scope::Workgroup, Scope::Device, Scope::CrossDevice, Scope::Subgroup];
 
-/// By OpenCL C's `memory_order`.
+/// The semantics for each value of OpenCL C's `memory_order`. Consume is taken as acquire.
 pub const ORDERS: [Semantics; 6] = [
     Semantics::RELAXED,
     Semantics::ACQUIRE,
@@ -22,11 +33,12 @@ pub const ORDERS: [Semantics; 6] = [
     Semantics::SEQUENTIALLY_CONSISTENT,
 ];
 
-/// By the bits of `cl_mem_fence_flags`.
+/// The kind of memory for each bit of `cl_mem_fence_flags`.
 pub const FENCES: [Semantics; 3] =
     [Semantics::WORKGROUP_MEMORY, Semantics::CROSS_WORKGROUP_MEMORY, Semantics::IMAGE_MEMORY];
 
-/// The opcodes for signed and unsigned numbers, and how many values follow the pointer.
+/// Each atomic by its stem: its opcodes for signed and unsigned integers, and how many values
+/// follow the pointer.
 pub const ATOMICS: [(&str, ([Opcode; 2], usize)); 16] = [
     ("add", ([AtomicIAdd; 2], 1)),
     ("sub", ([AtomicISub; 2], 1)),
@@ -46,7 +58,7 @@ pub const ATOMICS: [(&str, ([Opcode; 2], usize)); 16] = [
     ("flag_clear", ([AtomicFlagClear; 2], 0)),
 ];
 
-/// `add`, of `atomic_fetch_add_explicit` or `atom_add`.
+/// Returns an atomic's operation: `add` for `atomic_fetch_add_explicit` or for `atom_add`.
 fn atomic_stem(name: &str) -> Option<&str> {
     let rest = name.strip_prefix("atomic_").or_else(|| name.strip_prefix("atom_"))?;
     Some(rest.trim_start_matches("fetch_").trim_end_matches("_explicit"))
@@ -58,7 +70,7 @@ pub fn defers_constants(name: &str) -> bool {
     atomic_stem(name).is_some_and(|stem| look_up(&ATOMICS, stem).is_some())
 }
 
-/// Those of `cl_ext_float_atomics`. A subtraction adds the negation.
+/// The atomics of `cl_ext_float_atomics`. A subtraction adds the negated value.
 pub const FLOAT_ATOMICS: [(&str, Opcode); 4] = [
     ("add", AtomicFAddEXT),
     ("sub", AtomicFAddEXT),
@@ -66,6 +78,7 @@ pub const FLOAT_ATOMICS: [(&str, Opcode); 4] = [
     ("max", AtomicFMaxEXT),
 ];
 
+/// Looks up a name in this family. The names of OpenCL 1.2 are *old*, and those of 2.0 *new*.
 pub fn find(name: &str) -> Found {
     let new = name.strip_prefix("atomic_").map(|it| it.strip_suffix("_explicit").unwrap_or(it));
     let old = name.strip_prefix("atomic_").or_else(|| name.strip_prefix("atom_"));
@@ -92,68 +105,80 @@ pub fn find(name: &str) -> Found {
     })
 }
 
+/// Lowers `atomic_init`, which is a plain store.
 fn initialize(call: &mut Call) -> Lowered {
     call.arguments[0] = call.out.point_at(call.argument(0)?, call.argument(1)?.ty)?;
     call.direct(Store, &[])
 }
 
-impl Call<'_> {
-    /// The entry of `table` that an argument picks, or `default` if there is no such argument.
-    fn pick(&mut self, number: usize, table: &[u32], default: u32) -> Result<Typed> {
-        if let Some(known) = self.known(number) {
-            return self
-                .out
-                .word(table.get(known as usize).copied().ok_or_else(|| self.unsupported())?);
-        }
-        let Some(&key) = self.arguments.get(number) else { return self.out.word(default) };
-        let mut picked = self.out.word(table[0])?;
-        for (index, &entry) in (0..).zip(table).skip(1) {
-            let (is_this, entry) =
-                (self.out.test_number(IEqual, key, index)?, self.out.word(entry)?);
-            picked = self.out.select(is_this, entry, picked)?;
-        }
-        Ok(picked)
+/// Returns the entry of `table` that an argument selects, or `default` if the call has no such
+/// argument.
+fn pick(call: &mut Call, number: usize, table: &[u32], default: u32) -> Result<Typed> {
+    if let Some(known) = call.known(number) {
+        return call
+            .out
+            .word(table.get(known as usize).copied().ok_or_else(|| call.unsupported())?);
     }
-
-    fn scope(&mut self, number: usize, default: Scope) -> Result<u32> {
-        Ok(self.pick(number, &SCOPES.map(|scope| scope as u32), default as u32)?.id)
+    let Some(&key) = call.arguments.get(number) else { return call.out.word(default) };
+    let mut picked = call.out.word(table[0])?;
+    for (index, &entry) in (0..).zip(table).skip(1) {
+        let (is_this, entry) = (call.out.test_number(IEqual, key, index)?, call.out.word(entry)?);
+        picked = call.out.select(is_this, entry, picked)?;
     }
-
-    /// The order in an argument, with the kinds of memory that it applies to.
-    fn order(&mut self, number: usize, default: Semantics, memory: Semantics) -> Result<Typed> {
-        self.pick(number, &ORDERS.map(|order| (order | memory).bits()), (default | memory).bits())
-    }
-
-    /// The fence flags in the first argument, with an order.
-    fn fences(&mut self, order: Semantics) -> Result<Typed> {
-        let with = |flags: usize| {
-            (0..3).filter(|bit| flags >> bit & 1 == 1).fold(order, |all, bit| all | FENCES[bit])
-        };
-        self.pick(0, &Vec::from_iter((0..8).map(|flags| with(flags).bits())), order.bits())
-    }
+    Ok(picked)
 }
 
+/// Returns the id of the scope that an argument gives.
+fn scope_operand(call: &mut Call, number: usize, default: Scope) -> Result<u32> {
+    Ok(pick(call, number, &SCOPES.map(|scope| scope as u32), default as u32)?.id)
+}
+
+/// Returns semantics that have the order which an argument gives, on these kinds of memory.
+fn order_operand(
+    call: &mut Call,
+    number: usize,
+    default: Semantics,
+    memory: Semantics,
+) -> Result<Typed> {
+    pick(call, number, &ORDERS.map(|order| (order | memory).bits()), (default | memory).bits())
+}
+
+/// Returns semantics that have this order, on the kinds of memory which the first argument
+/// gives.
+fn fences_operand(call: &mut Call, order: Semantics) -> Result<Typed> {
+    let with = |flags: usize| {
+        (0..3).filter(|bit| flags >> bit & 1 == 1).fold(order, |all, bit| all | FENCES[bit])
+    };
+    pick(call, 0, &Vec::from_iter((0..8).map(|flags| with(flags).bits())), order.bits())
+}
+
+/// Lowers `barrier`, `work_group_barrier` and `sub_group_barrier`.
 fn barrier(call: &mut Call) -> Lowered {
     let among = if call.name().starts_with("sub") { Scope::Subgroup } else { Scope::Workgroup };
     let orders_nothing = call.out.known(call.argument(0)?) == Some(0);
     let order =
         if orders_nothing { Semantics::RELAXED } else { Semantics::SEQUENTIALLY_CONSISTENT };
-    let operands = [call.out.word(among as u32)?.id, call.scope(1, among)?, call.fences(order)?.id];
+    let operands = [
+        call.out.word(among as u32)?.id,
+        scope_operand(call, 1, among)?,
+        fences_operand(call, order)?.id,
+    ];
     call.instruction(ControlBarrier, &operands)
 }
 
+/// Lowers `atomic_work_item_fence`, and `mem_fence` and its like.
 fn fence(call: &mut Call) -> Lowered {
-    let scope = call.scope(2, Scope::Workgroup)?;
+    let scope = scope_operand(call, 2, Scope::Workgroup)?;
     let given = call.arguments.get(1).map(|&order| call.out.known(order));
     let semantics = match (call.name(), given) {
-        ("read_mem_fence", _) => call.fences(Semantics::ACQUIRE)?,
-        ("write_mem_fence", _) => call.fences(Semantics::RELEASE)?,
-        (_, None) => call.fences(Semantics::ACQUIRE_RELEASE)?,
-        (_, Some(Some(known @ ..6))) => call.fences(ORDERS[known as usize])?,
+        ("read_mem_fence", _) => fences_operand(call, Semantics::ACQUIRE)?,
+        ("write_mem_fence", _) => fences_operand(call, Semantics::RELEASE)?,
+        (_, None) => fences_operand(call, Semantics::ACQUIRE_RELEASE)?,
+        (_, Some(Some(known @ ..6))) => fences_operand(call, ORDERS[known as usize])?,
         _ => {
             let (memory, order) = (
-                call.fences(Semantics::RELAXED)?,
-                call.order(1, Semantics::RELAXED, Semantics::RELAXED)?,
+                fences_operand(call, Semantics::RELAXED)?,
+                order_operand(call, 1, Semantics::RELAXED, Semantics::RELAXED)?,
             );
             call.out.binary(BitwiseOr, memory, order)?
         }
@@ -161,11 +186,13 @@ fn fence(call: &mut Call) -> Lowered {
     call.instruction(MemoryBarrier, &[scope, semantics.id])
 }
 
+/// Lowers `get_fence`. The bits for kinds of memory are in the same order in both languages.
 fn fence_of_pointer(call: &mut Call) -> Lowered {
     let semantics = call.out.op(GenericPtrMemSemantics, call.result, &[call.argument(0)?.id])?;
     call.out.with_number(ShiftRightLogical, semantics, FENCES[0].bits().ilog2().into()).map(Some)
 }
 
+/// Lowers `to_global`, `to_local` and `to_private`.
 fn to_named_space(call: &mut Call) -> Lowered {
     let byte = call.out.ty(Kind::Int(8))?;
     let (bytes, class) = (
@@ -178,7 +205,7 @@ fn to_named_space(call: &mut Call) -> Lowered {
     call.out.op(GenericCastToPtrExplicit, ty, &[pointer.id, class as u32]).map(Some)
 }
 
-/// The kinds of memory that an atomic may be on.
+/// Returns the kinds of memory that an atomic's pointer may lead to.
 fn memory_behind(call: &Call) -> Semantics {
     match call.first_class {
         Some(StorageClass::Workgroup) => FENCES[0],
@@ -188,6 +215,8 @@ fn memory_behind(call: &Call) -> Semantics {
     }
 }
 
+/// Lowers an atomic that is one instruction. SPIR-V has the values after the scope and semantics,
+/// and for a compare-and-exchange in the opposite order.
 fn atomic(call: &mut Call) -> Lowered {
     let stem = atomic_stem(call.name()).unwrap_or_default();
     let (opcodes, count) = look_up(&ATOMICS, stem).ok_or_else(|| call.unsupported())?;
@@ -200,16 +229,16 @@ fn atomic(call: &mut Call) -> Lowered {
     let on_floats = look_up(&FLOAT_ATOMICS, stem).filter(|_| call.out.is_float(ty));
     let opcode = on_floats.unwrap_or(opcode);
     call.out.check_atomic_type(ty)?;
-    // Those of OpenCL 1.2 order nothing.
+    // OpenCL 1.2's atomics are relaxed, and 2.0's are sequentially consistent by default.
     let is_old = !call.name().contains("fetch")
         && !matches!(stem, "exchange" | "load" | "store")
         && !stem.starts_with("flag");
     let order = if is_old { Semantics::RELAXED } else { Semantics::SEQUENTIALLY_CONSISTENT };
     let memory = memory_behind(call);
     call.arguments[0] = call.out.point_at(pointer, ty)?;
-    call.keep_pointees_of(opcode)?;
-    let mut operands = vec![call.arguments[0].id, call.scope(count + 2, Scope::Device)?];
-    let semantics = call.order(count + 1, order, memory)?.id;
+    call.type_pointers_for_opcode(opcode)?;
+    let mut operands = vec![call.arguments[0].id, scope_operand(call, count + 2, Scope::Device)?];
+    let semantics = order_operand(call, count + 1, order, memory)?.id;
     operands.extend(vec![semantics; count.max(1)]);
     for number in (1..=count).rev() {
         let value = match (on_floats.is_some() && stem == "sub", call.known(number)) {
@@ -222,15 +251,16 @@ fn atomic(call: &mut Call) -> Lowered {
     call.instruction(opcode, &operands)
 }
 
-/// Takes the pointer, where the expected value is, and the new value. The old value goes there.
+/// Lowers `atomic_compare_exchange_strong` and the like. The second argument points at the expected
+/// value, and the old value is stored there.
 fn compare_exchange(call: &mut Call) -> Lowered {
     let (new, memory) = (call.argument(2)?, memory_behind(call));
     let bits = call.out.ty(Kind::Int(call.out.bits(new.ty)))?;
     let (pointer, place) =
         (call.out.point_at(call.argument(0)?, bits)?, call.out.point_at(call.argument(1)?, bits)?);
-    let (new, scope) = (call.out.cast(new, bits)?, call.scope(5, Scope::Device)?);
-    let success = call.order(3, Semantics::SEQUENTIALLY_CONSISTENT, memory)?;
-    let failure = call.order(4, Semantics::SEQUENTIALLY_CONSISTENT, memory)?;
+    let (new, scope) = (call.out.cast(new, bits)?, scope_operand(call, 5, Scope::Device)?);
+    let success = order_operand(call, 3, Semantics::SEQUENTIALLY_CONSISTENT, memory)?;
+    let failure = order_operand(call, 4, Semantics::SEQUENTIALLY_CONSISTENT, memory)?;
     let expected = call.out.op(Load, bits, &[place.id])?;
     // Upstream's tests pin this name.
     call.out.module.name(expected.id, b"exp");

@@ -1,15 +1,22 @@
-//! The functions that tell an invocation where it is. Each reads a built-in variable.
+//! The functions that tell an invocation where it is, such as `get_global_id`.
+//!
+//! SPIR-V has a built-in variable for each. A call loads that variable, and takes one lane of it if
+//! the function has a dimension. SYCL names the variables directly, as globals or as functions.
 
 use khronos::{BuiltIn, Decoration, LinkageType, StorageClass};
 use rustc_hash::FxHashMap;
 
-use super::built_in::{Call, Found, Lowered, look_up};
+use super::call::{Call, Found, Lowered};
+use super::signature::ANY;
+use super::tables::look_up;
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode, string_words};
 
+/// How SYCL's name for a built-in variable starts.
 const PREFIX: &str = "__spirv_BuiltIn";
 
+/// The built-in variable that each function reads.
 pub const FUNCTIONS: [(&str, BuiltIn); 22] = [
     ("get_work_dim", BuiltIn::WorkDim),
     ("get_global_size", BuiltIn::GlobalSize),
@@ -35,7 +42,7 @@ pub const FUNCTIONS: [(&str, BuiltIn); 22] = [
     ("get_sub_group_lt_mask", BuiltIn::SubgroupLtMask),
 ];
 
-/// For `__spirv_BuiltInWorkDim` and the like, which may be a variable or a function.
+/// Returns the built-in variable for a name such as `__spirv_BuiltInWorkDim`.
 pub fn input_named(name: &[u8]) -> Option<BuiltIn> {
     let input = str::from_utf8(name.strip_prefix(PREFIX.as_bytes())?)
         .ok()?
@@ -49,26 +56,30 @@ fn input_of(function: &str) -> Option<BuiltIn> {
     look_up(&FUNCTIONS, function).or_else(|| input_named(function.as_bytes()))
 }
 
+/// Looks up a name in this family.
 pub fn find(name: &str) -> Found {
     let signature = match input_of(name)? {
-        _ if name.starts_with(PREFIX) => super::signature::ANY,
+        _ if name.starts_with(PREFIX) => ANY,
         input if has_dimensions(input) => "j",
         _ => "",
     };
     Some((signature, read))
 }
 
+/// Whether the variable has a lane for each of the three dimensions.
 fn has_dimensions(input: BuiltIn) -> bool {
     use BuiltIn::*;
     is_count(input)
         || matches!(input, GlobalInvocationId | GlobalOffset | LocalInvocationId | WorkgroupId)
 }
 
+/// Whether the variable counts invocations or groups, rather than numbering one.
 fn is_count(input: BuiltIn) -> bool {
     use BuiltIn::*;
     matches!(input, GlobalSize | WorkgroupSize | EnqueuedWorkgroupSize | NumWorkgroups)
 }
 
+/// Returns the variable for an input, which holds a `content`. It is declared at its first use.
 pub fn variable(
     out: &mut TypedBuilder,
     inputs: &mut FxHashMap<BuiltIn, Typed>,
@@ -79,7 +90,7 @@ pub fn variable(
     if let Some(&known) = inputs.get(&input) {
         return (known.ty == ty)
             .then_some(known)
-            .ok_or_else(|| untyped!("{input:?} is used as two types"));
+            .ok_or_else(|| invalid!("{input:?} is used as two types"));
     }
     let (id, name) =
         (out.global(StorageClass::Input, content, None)?.id, format!("{PREFIX}{input:?}"));
@@ -91,6 +102,7 @@ pub fn variable(
     Ok(*inputs.entry(input).or_insert(Typed { id, ty }))
 }
 
+/// Lowers a call that reads a built-in variable.
 fn read(call: &mut Call) -> Lowered {
     let input = input_of(call.name()).ok_or_else(|| call.unsupported())?;
     let (dimension, is_opencl_c) =

@@ -1,19 +1,27 @@
-//! `freeze`, which SPIR-V lacks.
+//! Gives meaning to `freeze`, which SPIR-V lacks.
 //!
-//! Every use of a frozen value must see the same bits, but each use of an `OpUndef` may see others, and
-//! a broken promise such as `NoSignedWrap` is poison again to a driver that is built on LLVM. So the
-//! instructions that a `freeze` depends on take zero for `undef` and `poison`, make no promises,
-//! and have a result for any count of a shift and any float that they convert.
+//! Every use of a frozen value must see the same bits. But each use of an `OpUndef` may see
+//! others, and a driver that is built on LLVM turns a broken promise such as `NoSignedWrap` into
+//! poison again. So the instructions that a `freeze` depends on, which we call *frozen*, are
+//! selected so as never to make poison. They take zero for `undef` and `poison`, carry no flags,
+//! and have a result for any shift count and for any float that they convert.
+//!
+//! ```text
+//! %s = shl nsw i32 %x, %n             %m = OpBitwiseAnd %n 31
+//! %f = freeze i32 %s                  %s = OpShiftLeftLogical %x %m
+//! ```
 
+use khronos::Decoration;
 use rustc_hash::FxHashSet;
 
-use super::Selector;
 use crate::llvm::Result;
 use crate::llvm::ir::{Function, Instruction, Module, Operation, Value};
-use crate::spirv::module::{Dialect, Typed};
-use crate::spirv::words::Opcode::{self, *};
+use crate::spirv::module::{Dialect, Typed, TypedBuilder};
+use crate::spirv::words::Opcode;
+use crate::spirv::words::Opcode::*;
 
-/// Each `freeze`, and all that it is computed from within its function.
+/// Returns each `freeze`, and all that it is computed from within its function. A load ends the
+/// search.
 pub fn frozen_instructions(module: &Module) -> FxHashSet<Instruction<'_>> {
     let all = module.functions().flat_map(Function::instructions);
     let mut pending = Vec::from_iter(all.filter(|it| it.operation() == Operation::LLVMFreeze));
@@ -26,26 +34,22 @@ pub fn frozen_instructions(module: &Module) -> FxHashSet<Instruction<'_>> {
     frozen
 }
 
-impl Selector<'_, '_> {
-    /// The second operand of an op on numbers, kept in range if it is a frozen shift's count.
-    pub(super) fn bounded_count(&mut self, opcode: Opcode, count: Typed) -> Result<Typed> {
-        let bits = u64::from(self.out.bits(count.ty));
-        let is_shift =
-            matches!(opcode, ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic);
-        match self.is_frozen && is_shift && self.out.known(count).is_none_or(|it| it >= bits) {
-            true => self.out.with_number(BitwiseAnd, count, bits - 1),
-            false => Ok(count),
-        }
+/// Returns the second operand of a frozen binary instruction, masked into range if that
+/// instruction is a shift.
+pub fn bound_shift_count(out: &mut TypedBuilder, opcode: Opcode, count: Typed) -> Result<Typed> {
+    let bits = u64::from(out.bits(count.ty));
+    let is_shift = matches!(opcode, ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic);
+    match is_shift && out.known(count).is_none_or(|it| it >= bits) {
+        true => out.with_number(BitwiseAnd, count, bits - 1),
+        false => Ok(count),
     }
+}
 
-    /// Has a frozen conversion of a float saturate. A shader's cannot.
-    pub(super) fn bound_conversion(&mut self, opcode: Opcode, made: Typed) -> Result {
-        match self.is_frozen
-            && matches!(opcode, ConvertFToS | ConvertFToU)
-            && self.out.dialect != Dialect::Shader
-        {
-            true => self.out.decorate(made.id, khronos::Decoration::SaturatedConversion, &[]),
-            false => Ok(()),
-        }
+/// Makes a frozen conversion from a float to an integer saturate. A shader has no decoration for
+/// that.
+pub fn saturate_conversion(out: &mut TypedBuilder, opcode: Opcode, converted: Typed) -> Result {
+    match matches!(opcode, ConvertFToS | ConvertFToU) && out.dialect != Dialect::Shader {
+        true => out.decorate(converted.id, Decoration::SaturatedConversion, &[]),
+        false => Ok(()),
     }
 }

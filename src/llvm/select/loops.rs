@@ -1,11 +1,15 @@
-//! Passes on what the source says about unrolling. It is only a hint, so a loop that
-//! `OpLoopMerge` cannot describe goes without.
+//! Finds the loops whose `!llvm.loop` metadata says how to unroll them, so that an `OpLoopMerge`
+//! can pass that on.
+//!
+//! A kernel needs no structured control flow, and unrolling is only a hint. So a loop that
+//! `OpLoopMerge` cannot describe, such as one that shares its exit with another, goes without.
 
 use khronos::LoopControl;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::llvm::ir::{Block, Value};
 
+/// The operands of a loop's `OpLoopMerge`.
 #[derive(Clone, Copy)]
 pub struct Loop<'m> {
     pub exit: Block<'m>,
@@ -15,20 +19,21 @@ pub struct Loop<'m> {
     pub count: Option<u32>,
 }
 
+/// Returns the loop control and unroll count that one property of `!llvm.loop` asks for.
 pub fn unrolling(property: Value) -> Option<(LoopControl, Option<u32>)> {
     let operands = property.node_operands();
     Some(match operands.first()?.string().strip_prefix(b"llvm.loop.unroll.")? {
         b"disable" => (LoopControl::DONT_UNROLL, None),
         b"enable" => (LoopControl::UNROLL, None),
         b"count" => (LoopControl::NONE, Some(operands.get(1)?.word()?)),
-        // Khronos's translator spells it so.
+        // SPIR-V has no full unrolling, and this is how Khronos's translator spells it.
         b"full" => (LoopControl::UNROLL, Some(1)),
         _ => return None,
     })
 }
 
-/// Each loop with a hint, by its header. `order` has each block after its dominators.
-pub fn hinted<'m>(order: &[Block<'m>]) -> FxHashMap<Block<'m>, Loop<'m>> {
+/// Returns each loop that has a hint, by its header. `order` has each block after its dominators.
+pub fn hinted_loops<'m>(order: &[Block<'m>]) -> FxHashMap<Block<'m>, Loop<'m>> {
     let (mut loops, mut seen, mut exits) =
         (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
     for &latch in order {
@@ -37,7 +42,7 @@ pub fn hinted<'m>(order: &[Block<'m>]) -> FxHashMap<Block<'m>, Loop<'m>> {
         let Some((control, count)) = properties.into_iter().flatten().find_map(unrolling) else {
             continue;
         };
-        // What leaves the loop is not yet seen, from its latch or from its header.
+        // The exit is a successor of the latch or the header that comes later in the order.
         let leaving = |block: Block<'m>| block.successors().find(|next| !seen.contains(next));
         if let Some(header) = latch.successors().filter(|next| seen.contains(next)).last()
             && !loops.contains_key(&header)

@@ -1,78 +1,89 @@
-//! Guesses what each pointer points at, so that few need casts. A wrong guess costs only a cast.
+//! Guesses what each pointer points at, because LLVM's pointers do not say and SPIR-V's must.
 //!
-//! Each pointer has an unknown, and pointers that meet share one. The first thing that is learnt
-//! of an unknown stands: definitions are read first, and then uses.
+//! This is type inference by unification. Each pointer has an *unknown* for its pointee, and
+//! pointers that flow into one another share one. The first thing that is learnt about an unknown
+//! stands, and a later conflict is ignored: the selector casts there, so a wrong guess costs only
+//! an `OpBitcast`. Definitions are read before uses, as they are the better evidence.
+//!
+//! ```text
+//! define void @f(ptr %p) {
+//!   %q = load ptr, ptr %p             %p points at a pointer to whatever %q points at
+//!   store float 0.0, ptr %q           %q points at a float, so %p is a float**
+//!   store i32 0, ptr %q               a conflict, so this store casts %q
+//! ```
 
+use std::marker::PhantomData;
+
+use ena::unify::{InPlaceUnificationTable, NoError, UnifyKey, UnifyValue};
 use rustc_hash::FxHashMap;
 
-use super::Flavour;
+use super::flavour::{Flavour, Hints, Pointee};
+use crate::llvm::Result;
 use crate::llvm::ir::{Function, Instruction, Module, Operation, Shape, Type, Value, ValueKind};
 
 /// How many levels of pointer to pointer are followed.
 const MAX_INDIRECTION: usize = 8;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Pointee<'m> {
-    /// No pointer. Any pointer inside it is to bytes.
-    Plain(Type<'m>),
-    /// A pointer in this address space, to what this unknown is.
-    Pointer(u32, Unknown),
-    /// It is no pointer at all, but stands for a value of this type.
-    Object(Type<'m>),
+/// What has been learnt about a pointee.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Guess<'m> {
+    /// It is no pointer, so nothing lies beyond it.
+    Leaf(Pointee<'m>),
+    /// It is a pointer in this address space, whose own pointee is this unknown.
+    Pointer(u32, Unknown<'m>),
 }
 
-/// What a function's name or metadata says of its pointers.
-#[derive(Default)]
-pub struct Hints<'m> {
-    pub is_built_in: bool,
-    /// Whether the constants at the end of a call are left undeclared, as it replaces most of them.
-    pub defers_constants: bool,
-    pub parameters: Vec<Option<Pointee<'m>>>,
-    pub result: Option<Pointee<'m>>,
+impl UnifyValue for Guess<'_> {
+    type Error = NoError;
+
+    /// Keeps the first guess.
+    fn unify_values(first: &Self, _: &Self) -> Result<Self, NoError> {
+        Ok(*first)
+    }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub struct Unknown(usize);
+/// A type variable that stands for a pointee.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unknown<'m>(u32, PhantomData<Type<'m>>);
 
+impl<'m> UnifyKey for Unknown<'m> {
+    type Value = Option<Guess<'m>>;
+
+    fn index(&self) -> u32 {
+        self.0
+    }
+
+    fn from_index(index: u32) -> Self {
+        Self(index, PhantomData)
+    }
+
+    fn tag() -> &'static str {
+        "Unknown"
+    }
+}
+
+/// The guesses for all of a module's pointers.
 #[derive(Default)]
 pub struct Pointees<'m> {
-    /// A function's is that of its result.
-    unknowns: FxHashMap<Value<'m>, Unknown>,
-    /// A union-find forest, with what is known at each root.
-    nodes: Vec<(usize, Option<Pointee<'m>>)>,
+    /// The unknown of each pointer. A function's is that of its result.
+    unknowns: FxHashMap<Value<'m>, Unknown<'m>>,
+    guesses: InPlaceUnificationTable<Unknown<'m>>,
     built_ins: FxHashMap<Function<'m>, Hints<'m>>,
 }
 
 impl<'m> Pointees<'m> {
+    /// Reads the whole module, starting with what the flavour knows about each function.
     pub fn of(module: &'m Module, flavour: &mut dyn Flavour<'m>) -> Self {
         let mut this = Self::default();
         for global in module.globals() {
-            this.holds(global.value(), global.content_type(), global.initializer());
+            this.points_at(global.value(), global.content_type(), global.initializer());
         }
         for function in module.functions() {
-            let hints = flavour.hints(function);
-            if hints.is_built_in {
-                this.built_ins.insert(function, hints);
-            } else {
-                function
-                    .parameters()
-                    .zip(hints.parameters)
-                    .for_each(|(parameter, hint)| this.learn(parameter, hint));
-            }
-            for (number, parameter) in function.parameters().enumerate() {
-                let attributes = function.parameter_attributes(number);
-                if let Some(ty) = attributes.ty("byval").or_else(|| attributes.ty("sret")) {
-                    this.holds(parameter, ty, None);
-                }
-            }
+            this.read_signature(function, flavour.hints(function));
         }
-        // An object must be known for one before anything takes it for a pointer.
-        let calls = module
-            .functions()
-            .flat_map(Function::instructions)
-            .filter_map(|it| Some((it, it.callee()?)));
-        for (call, callee) in calls {
-            this.read_objects(call, callee);
+        // An object must be recognised before any other use takes it for a real pointer.
+        for call in module.functions().flat_map(Function::instructions) {
+            this.read_objects(call);
         }
         for function in module.functions() {
             function.instructions().for_each(|instruction| this.read_definition(instruction));
@@ -87,52 +98,80 @@ impl<'m> Pointees<'m> {
         this
     }
 
-    pub fn is_built_in(&self, function: Function<'m>) -> bool {
-        self.built_ins.contains_key(&function)
+    /// Returns the flavour's hints for a built-in function, and `None` for any other.
+    pub fn built_in(&self, function: Function<'m>) -> Option<&Hints<'m>> {
+        self.built_ins.get(&function)
     }
 
-    pub fn defers_constants(&self, function: Function<'m>) -> bool {
-        self.built_ins.get(&function).is_some_and(|hints| hints.defers_constants)
-    }
-
-    /// What the name of a built-in function says that its parameter points at.
+    /// Returns what a built-in function's name says that one of its parameters points at.
     pub fn declared(&self, function: Function<'m>, number: usize) -> Option<Pointee<'m>> {
         *self.built_ins.get(&function)?.parameters.get(number)?
     }
 
-    /// What `pointer` leads to, one level after another, but no further than is followed.
-    pub fn chain(&mut self, pointer: Value<'m>) -> Vec<Pointee<'m>> {
+    /// Returns the guess for a pointer's pointee, then for that one's pointee, and so on. The list
+    /// ends without a leaf if nothing is known there.
+    pub fn chain(&mut self, pointer: Value<'m>) -> Vec<Guess<'m>> {
         let (mut next, mut chain) = (self.unknowns.get(&pointer).copied(), Vec::new());
         while let Some(unknown) = next.take().filter(|_| chain.len() < MAX_INDIRECTION) {
-            let root = self.root(unknown);
-            chain.extend(self.nodes[root].1);
-            if let Some(Pointee::Pointer(_, inner)) = self.nodes[root].1 {
+            let guess = self.guesses.probe_value(unknown);
+            chain.extend(guess);
+            if let Some(Guess::Pointer(_, inner)) = guess {
                 next = Some(inner);
             }
         }
         chain
     }
 
+    fn read_signature(&mut self, function: Function<'m>, hints: Hints<'m>) {
+        if hints.is_built_in {
+            self.built_ins.insert(function, hints);
+        } else {
+            for (parameter, hint) in function.parameters().zip(hints.parameters) {
+                self.learn(parameter, hint);
+            }
+        }
+        for (number, parameter) in function.parameters().enumerate() {
+            let attributes = function.parameter_attributes(number);
+            if let Some(ty) = attributes.ty("byval").or_else(|| attributes.ty("sret")) {
+                self.points_at(parameter, ty, None);
+            }
+        }
+    }
+
+    /// Learns which arguments and results of a call to a built-in function are objects.
+    fn read_objects(&mut self, call: Instruction<'m>) {
+        let Some(hints) = call.callee().and_then(|callee| self.built_in(callee)) else { return };
+        let arguments = call.arguments().zip(hints.parameters.clone());
+        for (value, hint) in arguments.chain([(call.value(), hints.result)]) {
+            if matches!(hint, Some(Pointee::Object(_))) {
+                self.learn(value, hint);
+            }
+        }
+    }
+
+    /// Learns from an instruction that says what its own result points at.
     fn read_definition(&mut self, instruction: Instruction<'m>) {
         let result = instruction.value();
         match instruction.operation() {
-            Operation::LLVMAlloca => self.holds(result, instruction.element_type(), None),
-            Operation::LLVMGetElementPtr => {
-                instruction.indexed_type().into_iter().for_each(|ty| self.holds(result, ty, None))
-            }
+            Operation::LLVMAlloca => self.points_at(result, instruction.element_type(), None),
+            Operation::LLVMGetElementPtr => instruction
+                .indexed_type()
+                .into_iter()
+                .for_each(|ty| self.points_at(result, ty, None)),
             _ => {}
         }
     }
 
+    /// Learns from how an instruction uses its pointers.
     fn read_uses(&mut self, instruction: Instruction<'m>, function: Function<'m>) {
         use Operation::*;
         let (result, operand) = (instruction.value(), |number| instruction.operand(number));
         match instruction.operation() {
-            LLVMLoad => self.holds(operand(0), result.ty(), Some(result)),
-            LLVMStore => self.holds(operand(1), operand(0).ty(), Some(operand(0))),
-            LLVMAtomicRMW | LLVMAtomicCmpXchg => self.holds(operand(0), operand(1).ty(), None),
+            LLVMLoad => self.points_at(operand(0), result.ty(), Some(result)),
+            LLVMStore => self.points_at(operand(1), operand(0).ty(), Some(operand(0))),
+            LLVMAtomicRMW | LLVMAtomicCmpXchg => self.points_at(operand(0), operand(1).ty(), None),
             LLVMGetElementPtr => {
-                self.holds(operand(0), instruction.element_type(), None);
+                self.points_at(operand(0), instruction.element_type(), None);
                 if instruction.operands().len() == 2 {
                     self.join(operand(0), result);
                 }
@@ -149,33 +188,8 @@ impl<'m> Pointees<'m> {
         }
     }
 
-    fn read_objects(&mut self, call: Instruction<'m>, callee: Function<'m>) {
-        let Some(hints) = self.built_ins.get(&callee) else { return };
-        let hinted = Vec::from_iter(
-            call.arguments().zip(hints.parameters.clone()).chain([(call.value(), hints.result)]),
-        );
-        for (value, hint) in
-            hinted.into_iter().filter(|it| matches!(it.1, Some(Pointee::Object(_))))
-        {
-            self.learn(value, hint);
-        }
-    }
-
-    fn learn(&mut self, value: Value<'m>, hint: Option<Pointee<'m>>) {
-        let is_number =
-            matches!((value.ty().shape(), value.kind()), (Shape::Int(_), ValueKind::Local));
-        if is_number && matches!(hint, Some(Pointee::Object(_))) && value.as_instruction().is_none()
-        {
-            let unknown = self.add(hint);
-            self.unknowns.insert(value, unknown);
-        } else if let Some(unknown) = hint.and_then(|_| self.unknown(value)) {
-            let root = self.root(unknown);
-            self.nodes[root].1 = self.nodes[root].1.or(hint);
-        }
-    }
-
     fn read_call(&mut self, call: Instruction<'m>, callee: Function<'m>) {
-        if self.is_built_in(callee) {
+        if self.built_ins.contains_key(&callee) {
             for (number, argument) in call.arguments().enumerate() {
                 self.learn(argument, self.declared(callee, number));
             }
@@ -186,8 +200,23 @@ impl<'m> Pointees<'m> {
         }
     }
 
-    /// None for what is no pointer, or is a constant that may have any pointee.
-    fn unknown(&mut self, value: Value<'m>) -> Option<Unknown> {
+    /// Takes a flavour's hint about a value, unless something is known already.
+    fn learn(&mut self, value: Value<'m>, hint: Option<Pointee<'m>>) {
+        let Some(hint) = hint else { return };
+        let is_integer_parameter =
+            matches!((value.ty().shape(), value.kind()), (Shape::Int(_), ValueKind::Local))
+                && value.as_instruction().is_none();
+        // Older IR passes a sampler as an integer.
+        if is_integer_parameter && matches!(hint, Pointee::Object(_)) {
+            self.unknowns.insert(value, self.guesses.new_key(Some(Guess::Leaf(hint))));
+        } else if let Some(unknown) = self.unknown(value) {
+            self.guesses.union_value(unknown, Some(Guess::Leaf(hint)));
+        }
+    }
+
+    /// Returns a pointer's unknown, which is new at its first use. A null or undefined pointer has
+    /// none, as it may have another pointee at each use.
+    fn unknown(&mut self, value: Value<'m>) -> Option<Unknown<'m>> {
         value.ty().address_space()?;
         if let Some(&known) = self.unknowns.get(&value) {
             return Some(known);
@@ -196,7 +225,7 @@ impl<'m> Pointees<'m> {
         if matches!(kind, ValueKind::Null | ValueKind::Undefined) {
             return None;
         }
-        let unknown = self.add(None);
+        let unknown = self.guesses.new_key(None);
         self.unknowns.insert(value, unknown);
         if let ValueKind::Expression(expression) = kind {
             self.read_definition(expression);
@@ -204,65 +233,49 @@ impl<'m> Pointees<'m> {
         Some(unknown)
     }
 
-    fn add(&mut self, pointee: Option<Pointee<'m>>) -> Unknown {
-        self.nodes.push((self.nodes.len(), pointee));
-        Unknown(self.nodes.len() - 1)
-    }
-
-    fn root(&mut self, Unknown(mut node): Unknown) -> usize {
-        while self.nodes[node].0 != node {
-            self.nodes[node].0 = self.nodes[self.nodes[node].0].0;
-            node = self.nodes[node].0;
-        }
-        node
-    }
-
-    /// `pointer` is used to reach a `ty`, which may be the value `content`.
-    fn holds(&mut self, pointer: Value<'m>, ty: Type<'m>, content: Option<Value<'m>>) {
+    /// Learns that `pointer` points at a `ty`. `content` is the value that is there, if known.
+    fn points_at(&mut self, pointer: Value<'m>, ty: Type<'m>, content: Option<Value<'m>>) {
         let Some(unknown) = self.unknown(pointer) else { return };
-        let root = self.root(unknown);
-        match ty.address_space() {
-            None => _ = self.nodes[root].1.get_or_insert(Pointee::Plain(ty)),
-            Some(space) => {
-                let inner =
-                    content.and_then(|it| self.unknown(it)).unwrap_or_else(|| self.add(None));
-                let wanted = self.add(Some(Pointee::Pointer(space, inner)));
-                self.unify(unknown, wanted, 0);
-            }
-        }
+        let Some(space) = ty.address_space() else {
+            return self.guesses.union_value(unknown, Some(Guess::Leaf(Pointee::Plain(ty))));
+        };
+        let inner = content.and_then(|it| self.unknown(it));
+        let inner = inner.unwrap_or_else(|| self.guesses.new_key(None));
+        let wanted = self.guesses.new_key(Some(Guess::Pointer(space, inner)));
+        self.unify(unknown, wanted, 0);
     }
 
+    /// Learns that two pointers have the same pointee.
     fn join(&mut self, a: Value<'m>, b: Value<'m>) {
         if let Some((a, b)) = self.unknown(a).zip(self.unknown(b)) {
             self.unify(a, b, 0);
         }
     }
 
-    /// False if they cannot be the same.
-    fn unify(&mut self, a: Unknown, b: Unknown, depth: usize) -> bool {
-        let (a, b) = (self.root(a), self.root(b));
-        let agree = match (self.nodes[a].1, self.nodes[b].1) {
-            _ if a == b => return true,
+    /// Merges two unknowns and returns true, unless their guesses conflict.
+    fn unify(&mut self, a: Unknown<'m>, b: Unknown<'m>, depth: usize) -> bool {
+        let agree = match (self.guesses.probe_value(a), self.guesses.probe_value(b)) {
+            _ if self.guesses.unioned(a, b) => return true,
             (None, _) => !self.leads_to(b, a),
             (_, None) => !self.leads_to(a, b),
-            (Some(Pointee::Pointer(s, a)), Some(Pointee::Pointer(t, b))) => {
-                s == t && depth < MAX_INDIRECTION && self.unify(a, b, depth + 1)
+            (Some(Guess::Pointer(a_space, a)), Some(Guess::Pointer(b_space, b))) => {
+                a_space == b_space && depth < MAX_INDIRECTION && self.unify(a, b, depth + 1)
             }
             (a, b) => a == b,
         };
         if agree {
-            let (a, b) = (self.root(Unknown(a)), self.root(Unknown(b)));
-            self.nodes[b].0 = a;
-            self.nodes[a].1 = self.nodes[a].1.or(self.nodes[b].1);
+            self.guesses.union(a, b);
         }
         agree
     }
 
-    fn leads_to(&mut self, mut from: usize, to: usize) -> bool {
+    /// Whether following pointers from one unknown ends at the other. This is the occurs check: to
+    /// merge the two would make a type that points at itself.
+    fn leads_to(&mut self, mut from: Unknown<'m>, to: Unknown<'m>) -> bool {
         for _ in 0..MAX_INDIRECTION {
-            let Some(Pointee::Pointer(_, inner)) = self.nodes[from].1 else { break };
-            from = self.root(inner);
+            let Some(Guess::Pointer(_, inner)) = self.guesses.probe_value(from) else { break };
+            from = inner;
         }
-        from == to
+        self.guesses.unioned(from, to)
     }
 }
