@@ -1,158 +1,183 @@
-//! Atomics and fences, with the scopes and semantics that Vulkan allows.
+//! Atomic instructions and fences, with the scopes and memory semantics that Vulkan allows.
+//!
+//! An atomic cannot be split or cast as a plain access can, so it must be of exactly the type that
+//! is at its address.
 
 use khronos::{MemorySemantics, Scope, StorageClass};
 
-use super::Shader;
-use super::locate::Goal;
-use super::pointers::Address;
-use super::variables::Content;
+use super::addresses::{Address, Pointer};
+use super::builder::Builder;
+use super::locate::{Cursor, Goal};
+use super::stages::{memory_scope, widest_scope};
+use super::texels;
 use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Operation, Update};
 use crate::llvm::select::{exchange_semantics, ordering_semantics, scope_of, update_opcode};
 use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::Opcode;
 
-pub fn widest_scope(class: StorageClass) -> Scope {
-    if class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device }
-}
-
-/// Vulkan has no sequential consistency (VUID-StandaloneSpirv-MemorySemantics-10866). An order in
-/// LLVM is on all memory.
-fn semantics(order: MemorySemantics, strongest: MemorySemantics) -> u32 {
-    let all_memory = MemorySemantics::UNIFORM_MEMORY
-        | MemorySemantics::WORKGROUP_MEMORY
-        | MemorySemantics::IMAGE_MEMORY;
-    match order {
-        MemorySemantics::SEQUENTIALLY_CONSISTENT => (strongest | all_memory).bits(),
-        order if order.is_empty() => 0,
-        order => (order | all_memory).bits(),
-    }
-}
-
-/// Refuses an atomic on floats unless its extension is permitted.
-fn permitted(out: &TypedBuilder, opcode: Opcode) -> Result<Opcode> {
-    let extension = match opcode {
-        Opcode::AtomicFAddEXT => "SPV_EXT_shader_atomic_float_add",
-        Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
-        _ => return Ok(opcode),
+pub fn fence(builder: &mut Builder, fence: Instruction) -> Result {
+    let (stage, out) = (builder.stage, builder.out());
+    let scope = match scope_of(fence).unwrap_or(Scope::Device) {
+        Scope::Invocation => return Ok(()),
+        scope => memory_scope(out, stage, scope),
     };
-    let refused = || untyped!("it needs an extension; add -spirv-ext=+{extension}");
-    out.permits(extension).then_some(opcode).ok_or_else(refused)
+    let (scope, order) = (out.word(scope as u32)?, ordering_semantics(fence.ordering()));
+    let semantics = semantics(out, order, MemorySemantics::ACQUIRE_RELEASE)?;
+    out.statement(Opcode::MemoryBarrier, &[scope.id, semantics.id])
 }
 
-impl<'m> Shader<'_, 'm> {
-    pub(super) fn fence(&mut self, fence: Instruction<'m>) -> Result {
-        let scope = match scope_of(fence).unwrap_or(Scope::Device) {
-            Scope::Invocation => return Ok(()),
-            scope => self.memory_scope(scope),
-        };
-        let (out, order) = (&mut *self.select.out, ordering_semantics(fence.ordering()));
-        let scope = out.word(scope as u32)?;
-        let semantics = out.word(semantics(order, MemorySemantics::ACQUIRE_RELEASE))?;
-        out.statement(Opcode::MemoryBarrier, &[scope.id, semantics.id])
-    }
+/// Returns which operand of an atomic instruction is its pointer.
+pub fn pointer_position(atomic: Instruction) -> usize {
+    usize::from(atomic.operation() == Operation::LLVMStore)
+}
 
-    /// Gives the old value, or for a store the new one.
-    pub(super) fn atomic(&mut self, atomic: Instruction<'m>) -> Result<Typed> {
-        let mut operands = Vec::from_iter(atomic.operands());
-        let pointer =
-            self.pointer(operands.remove(usize::from(atomic.operation() == Operation::LLVMStore)))?;
-        let ty = operands.first().unwrap_or(&atomic.value()).ty();
-        let mut values: Vec<_> =
-            operands.into_iter().rev().map(|it| self.operand(it)).collect::<Result<_>>()?;
-        // SPIR-V can only add floats.
-        if atomic.operation() == Operation::LLVMAtomicRMW
-            && atomic.update() == Update::LLVMAtomicRMWBinOpFSub
-        {
-            values[0] = self.select.out.op(Opcode::FNegate, values[0].ty, &[values[0].id])?;
-        }
-        let size = self.module.stored_size_of(ty);
-        let (goal, id) = (Goal { ty, size, alignment: size }, self.select.ty(ty)?);
-        let old = self.each_option(&pointer, &mut |this, address| {
-            this.atomic_in(address, goal, atomic, &values)
-        })?;
-        let old = old.map_or_else(|| self.select.out.constant(Opcode::Undef, id, &[]), Ok)?;
-        let &[_, expected] = &values[..] else { return Ok(old) };
-        let (has_swapped, pair) = (
-            self.select.out.test(Opcode::IEqual, &[old, expected])?,
-            self.select.ty(atomic.value().ty())?,
-        );
-        self.select.out.op(Opcode::CompositeConstruct, pair, &[old.id, has_swapped.id])
+/// Translates an atomic `load` or `store`, an `atomicrmw` or a `cmpxchg` through `pointer`.
+/// Returns the instruction's result, or for a store the new value.
+pub fn translate<'m>(
+    builder: &mut Builder<'_, 'm>,
+    instruction: Instruction<'m>,
+    pointer: &Pointer<'m>,
+) -> Result<Typed> {
+    let mut operands = Vec::from_iter(instruction.operands());
+    operands.remove(pointer_position(instruction));
+    let ty = operands.first().unwrap_or(&instruction.value()).ty();
+    // `cmpxchg` has the expected value first, and SPIR-V has it last.
+    let mut values = builder.operands(operands.into_iter().rev())?;
+    // SPIR-V has no atomic subtraction of floats.
+    if instruction.operation() == Operation::LLVMAtomicRMW
+        && instruction.update() == Update::LLVMAtomicRMWBinOpFSub
+    {
+        values[0] = builder.out().op(Opcode::FNegate, values[0].ty, &[values[0].id])?;
     }
+    let (size, id) = (builder.module.stored_size_of(ty), builder.select.ty(ty)?);
+    let atomic = Atomic { instruction, goal: Goal { ty, size, alignment: size }, values: &values };
+    let old = pointer.for_chosen(builder, |builder, address| atomic.emit_at(builder, address))?;
+    let old = old.map_or_else(|| builder.out().constant(Opcode::Undef, id, &[]), Ok)?;
 
-    fn atomic_in(
-        &mut self,
+    // A `cmpxchg` also returns whether it succeeded.
+    let &[_, expected] = &values[..] else { return Ok(old) };
+    let has_swapped = builder.out().test(Opcode::IEqual, &[old, expected])?;
+    let pair = builder.select.ty(instruction.value().ty())?;
+    builder.out().op(Opcode::CompositeConstruct, pair, &[old.id, has_swapped.id])
+}
+
+/// An atomic instruction whose operands, but for the pointer, have been translated.
+struct Atomic<'a, 'm> {
+    instruction: Instruction<'m>,
+    goal: Goal<'m>,
+    /// They are in SPIR-V's order.
+    values: &'a [Typed],
+}
+
+impl<'m> Atomic<'_, 'm> {
+    /// Emits the atomic at one of its pointer's candidates.
+    fn emit_at(
+        &self,
+        builder: &mut Builder<'_, 'm>,
         address: &Address<'m>,
-        goal: Goal<'m>,
-        atomic: Instruction<'m>,
-        values: &[Typed],
     ) -> Result<Option<Typed>> {
-        if let Content::Image(_) = address.object.content {
-            let pointer = self.texel_pointer(address)?;
-            return self.atomic_at(pointer, goal, atomic, values).map(Some);
+        if address.object.is_image() {
+            let pointer = texels::pointer_for_atomic(builder, address)?;
+            return self.emit(builder, pointer).map(Some);
         }
+        // VUID-StandaloneSpirv-None-04686
         let class = address.object.class;
         if !matches!(class, StorageClass::StorageBuffer | StorageClass::Workgroup) {
-            return Err(untyped!("Vulkan has no atomics in {class:?} storage"));
+            return Err(unsupported!("Vulkan has no atomics in {class:?} storage"));
         }
-        let (spot, id) = (self.start(address, goal.size)?, self.select.ty(goal.ty)?);
-        // Of the members that an index could select, only those of its type are meant.
+        let cursor = Cursor::new(builder, address, self.goal.size)?;
+        let ty = builder.select.ty(self.goal.ty)?;
+        // Of the members that a varying offset could select, only those of the right type are meant.
         let mut is_found = false;
-        let old = self.descend(spot, goal, &mut |this, spot| {
-            if !spot.is_at(goal) {
-                return this.select.out.constant(Opcode::Undef, id, &[]).map(Some);
+        let old = cursor.descend(builder, self.goal, &mut |builder, cursor| {
+            if !cursor.is_at(self.goal) {
+                return builder.out().constant(Opcode::Undef, ty, &[]).map(Some);
             }
             is_found = true;
-            let pointer = this.reach(&spot, address.chain.unwrap_or(Opcode::AccessChain))?;
-            this.atomic_at(pointer, goal, atomic, values).map(Some)
+            let opcode = address.chain_opcode.unwrap_or(Opcode::AccessChain);
+            let pointer = cursor.pointer(builder, opcode)?;
+            self.emit(builder, pointer).map(Some)
         })?;
-        if is_found {
-            Ok(old)
-        } else {
-            Err(untyped!("in a shader, an atomic must have the type of what it changes"))
+        if !is_found {
+            return Err(unsupported!(
+                "in a shader, an atomic must have the type of what it changes"
+            ));
         }
+        Ok(old)
     }
 
-    fn atomic_at(
-        &mut self,
-        pointer: Typed,
-        goal: Goal<'m>,
-        atomic: Instruction<'m>,
-        values: &[Typed],
-    ) -> Result<Typed> {
+    /// Emits the atomic through a SPIR-V pointer.
+    fn emit(&self, builder: &mut Builder<'_, 'm>, pointer: Typed) -> Result<Typed> {
         use Operation::*;
-        let (class, pointee) = self.select.out.pointer(pointer.ty)?;
-        let scope = match scope_of(atomic) {
-            Some(Scope::Workgroup) => self.memory_scope(Scope::Workgroup),
+        let Self { instruction, goal, values } = *self;
+        let (stage, ty, out) = (builder.stage, builder.select.ty(goal.ty)?, builder.out());
+        let (class, pointee) = out.pointer(pointer.ty)?;
+        let scope = match scope_of(instruction) {
+            Some(Scope::Workgroup) => memory_scope(out, stage, Scope::Workgroup),
             _ => widest_scope(class),
         };
-        let (id, out) = (self.select.ty(goal.ty)?, &mut *self.select.out);
-        if pointee != id || !matches!(out.kind(id), Kind::Int(32 | 64) | Kind::Float(32 | 64)) {
-            return Err(untyped!(
+        if pointee != ty || !matches!(out.kind(ty), Kind::Int(32 | 64) | Kind::Float(32 | 64)) {
+            return Err(unsupported!(
                 "in a shader, an atomic takes a number of 32 or 64 bits, of the type that is there"
             ));
         }
-        let (opcode, strongest) = match atomic.operation() {
+        // A store cannot acquire, nor a load release (VUID-StandaloneSpirv-MemorySemantics-10867
+        // and 10868).
+        let (opcode, strongest) = match instruction.operation() {
             LLVMLoad => (Opcode::AtomicLoad, MemorySemantics::ACQUIRE),
             LLVMStore => (Opcode::AtomicStore, MemorySemantics::RELEASE),
             LLVMAtomicCmpXchg => (Opcode::AtomicCompareExchange, MemorySemantics::ACQUIRE_RELEASE),
-            _ => {
-                (permitted(out, update_opcode(atomic.update())?)?, MemorySemantics::ACQUIRE_RELEASE)
-            }
+            _ => (update_opcode(instruction.update())?, MemorySemantics::ACQUIRE_RELEASE),
         };
+        check_extension(out, opcode)?;
         let mut operands = vec![pointer, out.word(scope as u32)?];
         if opcode == Opcode::AtomicCompareExchange {
-            let [success, failure] = exchange_semantics(atomic);
-            operands.push(out.word(semantics(success, strongest))?);
-            operands.push(out.word(semantics(failure, MemorySemantics::ACQUIRE))?);
+            let [success, failure] = exchange_semantics(instruction);
+            operands.push(semantics(out, success, strongest)?);
+            operands.push(semantics(out, failure, MemorySemantics::ACQUIRE)?);
         } else {
-            operands.push(out.word(semantics(ordering_semantics(atomic.ordering()), strongest))?);
+            operands.push(semantics(out, ordering_semantics(instruction.ordering()), strongest)?);
         }
         operands.extend(values);
         if opcode == Opcode::AtomicStore {
-            out.check_atomic_type(id)?;
+            out.check_atomic_type(ty)?;
             return out.statement(opcode, &ids(&operands)).map(|()| values[0]);
         }
-        out.atomic(opcode, id, &ids(&operands))
+        out.atomic(opcode, ty, &ids(&operands))
+    }
+}
+
+/// Returns the constant for the memory semantics of one of LLVM's orderings.
+///
+/// Vulkan has no sequential consistency (VUID-StandaloneSpirv-MemorySemantics-10866), so that
+/// becomes `strongest`. An order must name the kinds of memory that it applies to, and a relaxed
+/// one must not (10870 and 10871). LLVM's orders apply to all memory.
+fn semantics(
+    out: &mut TypedBuilder,
+    order: MemorySemantics,
+    strongest: MemorySemantics,
+) -> Result<Typed> {
+    let all_memory = MemorySemantics::UNIFORM_MEMORY
+        | MemorySemantics::WORKGROUP_MEMORY
+        | MemorySemantics::IMAGE_MEMORY;
+    let semantics = match order {
+        MemorySemantics::SEQUENTIALLY_CONSISTENT => strongest | all_memory,
+        relaxed if relaxed.is_empty() => relaxed,
+        order => order | all_memory,
+    };
+    out.word(semantics.bits())
+}
+
+/// Refuses an atomic on floats unless the user has permitted its extension.
+fn check_extension(out: &TypedBuilder, opcode: Opcode) -> Result {
+    let extension = match opcode {
+        Opcode::AtomicFAddEXT => "SPV_EXT_shader_atomic_float_add",
+        Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
+        _ => return Ok(()),
+    };
+    match out.permits(extension) {
+        true => Ok(()),
+        false => Err(unsupported!("it needs an extension; add -spirv-ext=+{extension}")),
     }
 }

@@ -1,53 +1,86 @@
-//! Reads from the whole module where each resource is bound, and which variables hold its handle.
+//! Finds where each resource is bound, and which resource each global variable holds.
+//!
+//! Clang makes a resource's handle in a constructor and stores it in a global variable, from which
+//! the shader loads it. SPIR-V cannot store a handle. So bindings analysis traces each such load back to
+//! the call that definition the handle, and the load is translated as if it were that call:
+//!
+//! ```text
+//! %h = call @llvm.spv.resource.handlefrombinding(i32 0, i32 3, ...)
+//! store %h, ptr @buffer            ; no code
+//! %g = load ptr @buffer            ; the resource at set 0, binding 3
+//! ```
+//!
+//! It also numbers the bindings that the source leaves implicit. [`super::resources`] then declares
+//! the variables.
 
 use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pointers::{intrinsic_name, is_pointer_cast};
+use super::calls::{intrinsic_name, is_pointer_cast};
 use super::types::{holds, holds_reference, is_resource};
+use crate::Error;
 use crate::llvm::Result;
 use crate::llvm::ir::{Global, Instruction, Module, Operation, Type, Value, ValueKind};
 
 /// How many variables a handle may pass through.
 const MAX_HOPS: usize = 16;
 
+/// A resource's binding number, as the source gives it.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Number {
+pub enum BindingNumber {
     Given(u32),
-    /// It takes the first that is free, in this order.
+    /// The resource takes the lowest free number. This is its rank among those that do so.
     Implicit(u32),
 }
 
-/// What a call that makes a handle says.
+/// The arguments of a call that makes a handle.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Handle<'m> {
     pub ty: Type<'m>,
     pub set: u32,
-    pub number: Number,
-    /// Of its array. None if that has no fixed length.
+    pub number: BindingNumber,
+    /// The length of the array of resources at this binding, or None if that is not fixed.
     pub length: Option<u32>,
+    /// Which resource of that array it is.
     pub index: Value<'m>,
     pub is_non_uniform: bool,
     pub name: &'m [u8],
+    /// Whether it is the counter that goes with a structured buffer.
     pub is_counter: bool,
 }
 
-/// A global variable, and a byte in it.
-pub type Slot<'m> = (Global<'m>, u64);
+/// A global variable, and a byte offset into it.
+pub type GlobalPlace<'m> = (Global<'m>, u64);
 
+/// A handle that a `memcpy` takes from a global variable.
+pub struct CopiedHandle<'m> {
+    /// How many bytes into the copy it is.
+    pub offset: u64,
+    pub source: GlobalPlace<'m>,
+    /// The handle that was stored there.
+    pub value: Value<'m>,
+}
+
+/// What the whole module says about its resources.
 pub struct Bindings<'m> {
     module: &'m Module,
-    /// The handles that are stored in each slot.
-    stored: FxHashMap<Slot<'m>, Vec<Value<'m>>>,
-    /// What each slot has been found to hold.
-    traced: RefCell<FxHashMap<Slot<'m>, Handle<'m>>>,
-    /// The binding for each set and order.
+    /// The handles that are stored in each place.
+    stored: FxHashMap<GlobalPlace<'m>, Vec<Value<'m>>>,
+    /// What each place has been found to hold.
+    traced: RefCell<FxHashMap<GlobalPlace<'m>, Handle<'m>>>,
+    /// The number of each implicit binding, by its set and rank.
     implicit: FxHashMap<(u32, u32), u32>,
-    /// Each constant's buffer, and which of that buffer's members it is.
-    pub members: FxHashMap<Global<'m>, (Global<'m>, usize)>,
-    /// The mark can reach an index through memory and calls, so with one, no index is trusted.
+    /// For each global that `!hlsl.cbs` lists as a member of a constant buffer: the global that holds
+    /// the buffer's handle, and the member's number.
+    pub constants: FxHashMap<Global<'m>, (Global<'m>, usize)>,
+    /// Whether the module uses `NonUniformResourceIndex`. Its result can reach an index through
+    /// memory and calls, so then every index that is not constant is taken to be non-uniform.
     has_non_uniform: bool,
+}
+
+fn untraceable() -> Error {
+    unsupported!("a shader cannot tell which variable or resource this comes from")
 }
 
 fn makes_handle(call: Instruction) -> bool {
@@ -55,39 +88,41 @@ fn makes_handle(call: Instruction) -> bool {
 }
 
 impl<'m> Bindings<'m> {
-    pub fn of(module: &'m Module) -> Self {
+    pub fn new(module: &'m Module) -> Self {
         let declared = module.functions().filter(|function| !function.has_body());
         let calls = Vec::from_iter(
             declared
                 .filter(|it| it.name().contains(".spv.resource."))
                 .flat_map(|it| it.value().users()),
         );
-        let mut this = Self {
+        let mut bindings = Self {
             module,
             stored: FxHashMap::default(),
             traced: RefCell::default(),
             implicit: FxHashMap::default(),
-            members: FxHashMap::default(),
+            constants: FxHashMap::default(),
             has_non_uniform: calls
                 .iter()
                 .any(|&it| intrinsic_name(it) == Some("resource.nonuniformindex")),
         };
-        this.find_stores();
+        bindings.find_stores();
         for node in module.metadata_with_gaps(c"hlsl.cbs") {
             let mut globals = node.into_iter().map(|it| it?.as_global());
             if let Some(Some(buffer)) = globals.next() {
-                this.members
+                bindings
+                    .constants
                     .extend(globals.enumerate().filter_map(|(at, it)| Some((it?, (buffer, at)))));
             }
         }
         let handles = calls
             .into_iter()
             .filter(|&it| makes_handle(it))
-            .filter_map(|it| this.handle(it.value()).ok());
-        this.assign(handles.collect());
-        this
+            .filter_map(|it| bindings.handle(it.value()).ok());
+        bindings.number_implicit_bindings(handles.collect());
+        bindings
     }
 
+    /// Records every store of a handle to a constant place in a global variable.
     fn find_stores(&mut self) {
         let holders = self.module.globals().filter(|it| holds_reference(it.content_type()));
         let mut pointers = Vec::from_iter(holders.map(Global::value));
@@ -98,20 +133,22 @@ impl<'m> Bindings<'m> {
                     pointers.push(user.value());
                 } else if operation == Operation::LLVMStore
                     && is_resource(first.ty())
-                    && let (ValueKind::Local, Some(slot)) = (first.kind(), self.slot(pointer))
+                    && let (ValueKind::Local, Some(place)) =
+                        (first.kind(), self.global_place(pointer))
                 {
-                    self.stored.entry(slot).or_default().push(first);
+                    self.stored.entry(place).or_default().push(first);
                 }
             }
         }
     }
 
-    fn assign(&mut self, handles: Vec<Handle>) {
+    /// Gives the implicit bindings of each set the lowest numbers that no explicit one has.
+    fn number_implicit_bindings(&mut self, handles: Vec<Handle>) {
         let (mut taken, mut waiting) = (FxHashSet::default(), Vec::new());
         for handle in handles {
             match handle.number {
-                Number::Given(number) => _ = taken.insert((handle.set, number)),
-                Number::Implicit(order) => waiting.push((handle.set, order)),
+                BindingNumber::Given(number) => _ = taken.insert((handle.set, number)),
+                BindingNumber::Implicit(order) => waiting.push((handle.set, order)),
             }
         }
         waiting.sort_unstable();
@@ -122,14 +159,28 @@ impl<'m> Bindings<'m> {
         }
     }
 
-    pub fn number(&self, handle: &Handle) -> u32 {
+    /// Returns the binding number of a handle's resource.
+    pub fn number(&self, handle: &Handle) -> Result<u32> {
         match handle.number {
-            Number::Given(number) => number,
-            Number::Implicit(order) => self.implicit[&(handle.set, order)],
+            BindingNumber::Given(number) => Ok(number),
+            BindingNumber::Implicit(order) => {
+                self.implicit.get(&(handle.set, order)).copied().ok_or_else(untraceable)
+            }
         }
     }
 
-    pub fn slot(&self, mut pointer: Value<'m>) -> Option<Slot<'m>> {
+    /// Returns whether a pointer leads to a constant place in a global that holds handles.
+    pub fn points_at_handles(&self, pointer: Value<'m>) -> bool {
+        self.global_place(pointer).is_some_and(|(global, _)| holds_reference(global.content_type()))
+    }
+
+    /// Returns whether an access to a `ty` is to a handle at a constant place in a global.
+    pub fn is_global_handle(&self, ty: Type, pointer: Value<'m>) -> bool {
+        is_resource(ty) && self.global_place(pointer).is_some()
+    }
+
+    /// Returns the place that a pointer leads to, if that is at a constant offset in a global.
+    fn global_place(&self, mut pointer: Value<'m>) -> Option<GlobalPlace<'m>> {
         let mut offset = 0_u64;
         for _ in 0..MAX_HOPS {
             let Some(step) = pointer.as_instruction() else { break };
@@ -147,103 +198,109 @@ impl<'m> Bindings<'m> {
         Some((pointer.as_global()?, offset))
     }
 
-    /// For a `memcpy` from a global that has nothing but handles: how far into the copy each one
-    /// is, its slot, and what is stored there.
-    pub fn copied(&self, call: Instruction<'m>) -> Option<Vec<(u64, Slot<'m>, Value<'m>)>> {
+    /// Returns the handles that a call copies, if it is a `memcpy` or `memmove` from a global that
+    /// holds nothing else.
+    pub fn copied_handles(&self, call: Instruction<'m>) -> Option<Vec<CopiedHandle<'m>>> {
         let name = call.callee()?.name();
         (name.starts_with("llvm.memcpy") || name.starts_with("llvm.memmove")).then_some(())?;
-        let ((global, start), size) = (self.slot(call.operand(1))?, call.operand(2).bits()?);
+        let ((global, start), size) =
+            (self.global_place(call.operand(1))?, call.operand(2).bits()?);
         let is_data = |it: Type| !(is_resource(it) || it.is_array() || it.is_struct());
         let ty = global.content_type();
         (holds_reference(ty) && !holds(ty, is_data)).then_some(())?;
-        let inside = self.stored.iter().filter_map(|(&slot, values)| {
-            let at = slot.1.checked_sub(start).filter(|&at| slot.0 == global && at < size)?;
-            Some((at, slot, values[0]))
+        let inside = self.stored.iter().filter_map(|(&place, values)| {
+            let at = place.1.checked_sub(start).filter(|&at| place.0 == global && at < size)?;
+            Some(CopiedHandle { offset: at, source: place, value: values[0] })
         });
         let mut all = Vec::from_iter(inside);
-        all.sort_by_key(|it| it.0);
+        all.sort_by_key(|it| it.offset);
         Some(all)
     }
 
+    /// Traces a handle back to the call that made it.
     pub fn handle(&self, value: Value<'m>) -> Result<Handle<'m>> {
         self.trace(value, MAX_HOPS)
     }
 
-    pub fn stored_in(&self, slot: Slot<'m>) -> Result<Handle<'m>> {
-        self.trace_slot(slot, MAX_HOPS)
+    /// Traces the handle that is stored at a place back to the call that made it.
+    pub fn stored_in(&self, place: GlobalPlace<'m>) -> Result<Handle<'m>> {
+        self.trace_place(place, MAX_HOPS)
     }
 
     fn trace(&self, value: Value<'m>, hops: usize) -> Result<Handle<'m>> {
-        let unknown =
-            || untyped!("a shader cannot tell which variable or resource this comes from");
-        let made = value
+        let definition = value
             .as_instruction()
             .filter(|_| hops > 0 && is_resource(value.ty()))
-            .ok_or_else(unknown)?;
-        match made.operation() {
+            .ok_or_else(untraceable)?;
+        match definition.operation() {
             Operation::LLVMLoad => {
-                let handle =
-                    self.trace_slot(self.slot(made.operand(0)).ok_or_else(unknown)?, hops)?;
-                Some(handle).filter(|it| it.ty == value.ty()).ok_or_else(unknown)
+                let handle = self.trace_place(
+                    self.global_place(definition.operand(0)).ok_or_else(untraceable)?,
+                    hops,
+                )?;
+                Some(handle).filter(|it| it.ty == value.ty()).ok_or_else(untraceable)
             }
-            _ if makes_handle(made) => self.read_call(made, hops),
-            _ => Err(unknown()),
+            _ if makes_handle(definition) => self.read_call(definition, hops),
+            _ => Err(untraceable()),
         }
     }
 
-    /// It is made anew where it is loaded, so it must be the same each time.
-    fn trace_slot(&self, slot: Slot<'m>, hops: usize) -> Result<Handle<'m>> {
-        if let Some(&known) = self.traced.borrow().get(&slot) {
+    /// Traces what is stored at a place. The handle is made anew wherever it is loaded, so every
+    /// store must be of the same resource, with a constant index.
+    fn trace_place(&self, place: GlobalPlace<'m>, hops: usize) -> Result<Handle<'m>> {
+        if let Some(&known) = self.traced.borrow().get(&place) {
             return Ok(known);
         }
-        let name = String::from_utf8_lossy(slot.0.value().name());
-        let Some((&first, others)) = self.stored.get(&slot).and_then(|all| all.split_first())
+        let name = String::from_utf8_lossy(place.0.value().name());
+        let Some((&first, others)) = self.stored.get(&place).and_then(|all| all.split_first())
         else {
-            return Err(untyped!("no resource is ever bound to @{name}"));
+            return Err(invalid!("no resource is ever bound to @{name}"));
         };
         let first = self.trace(first, hops - 1)?;
         let is_same =
             |&other: &Value<'m>| self.trace(other, hops.min(3) - 1).is_ok_and(|it| it == first);
         if first.index.bits().is_none() || !others.iter().all(is_same) {
-            return Err(untyped!(
+            return Err(unsupported!(
                 "@{name} holds different resources at different times; keep them in a function's variables"
             ));
         }
-        self.traced.borrow_mut().insert(slot, first);
+        self.traced.borrow_mut().insert(place, first);
         Ok(first)
     }
 
+    /// Reads a call of one of the `handlefrom` intrinsics. `flag` is the `i1` that LLVM 21 has.
     fn read_call(&self, call: Instruction<'m>, hops: usize) -> Result<Handle<'m>> {
         let (kind, arguments) =
             (intrinsic_name(call).unwrap_or_default(), Vec::from_iter(call.arguments()));
         let constant = |value: Value| {
             value
                 .word()
-                .ok_or_else(|| untyped!("a resource's set, binding and range must be constants"))
+                .ok_or_else(|| invalid!("a resource's set, binding and range must be constants"))
         };
-        let place = |first, second| -> Result<_> {
+        // The implicit forms take a rank and then a set, and the others a set and then a number.
+        let binding = |first, second| -> Result<_> {
             let [first, second] = [constant(first)?, constant(second)?];
             Ok(if kind.contains("implicit") {
-                (second, Number::Implicit(first))
+                (second, BindingNumber::Implicit(first))
             } else {
-                (first, Number::Given(second))
+                (first, BindingNumber::Given(second))
             })
         };
         let ty = call.value().ty();
         match arguments[..] {
             [buffer, first, second] if kind.contains("counter") => {
-                let (set, number) = place(first, second)?;
+                let (set, number) = binding(first, second)?;
                 Ok(Handle { ty, set, number, is_counter: true, ..self.trace(buffer, hops - 1)? })
             }
             [first, second, range, index, ref flag @ .., name]
                 if flag.len() < 2 && index.ty() == range.ty() =>
             {
-                let (set, number) = place(first, second)?;
+                let (set, number) = binding(first, second)?;
                 let length = Some(constant(range)?).filter(|&it| it != 0 && it != u32::MAX);
                 let is_marked = flag.iter().any(|it| it.bits() != Some(0));
                 let is_non_uniform = is_marked || self.has_non_uniform && index.bits().is_none();
                 let name = self
-                    .slot(name)
+                    .global_place(name)
                     .and_then(|it| it.0.initializer())
                     .map_or(&[][..], Value::c_string);
                 Ok(Handle {
@@ -257,7 +314,7 @@ impl<'m> Bindings<'m> {
                     is_counter: false,
                 })
             }
-            _ => Err(untyped!("it does not have the arguments of llvm.spv.{kind}")),
+            _ => Err(invalid!("it does not have the arguments of llvm.spv.{kind}")),
         }
     }
 }

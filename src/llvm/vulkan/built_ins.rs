@@ -10,20 +10,21 @@ use crate::llvm::Result;
 use crate::spirv::module::{Kind, TypedBuilder};
 use crate::spirv::words::Id;
 
+/// The type that Vulkan requires of a built-in variable. Every number in it has 32 bits.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum BuiltInType {
     Bool,
-    /// So many lanes of 32 bits.
+    /// A scalar or a vector, with so many lanes.
     Integers(u32),
     Floats(u32),
-    /// Of any length.
+    /// An array of any length.
     IntegerArray,
     FloatArray,
 }
 
-/// The stages that read it, those that write it, and its type.
-fn usage(built_in: BuiltIn) -> Option<(&'static [Stage], &'static [Stage], Form)> {
-    use {BuiltIn::*, Form::*, Stage::*};
+/// Returns the stages that may read a built-in, those that may write it, and its type.
+fn usage(built_in: BuiltIn) -> Option<(&'static [Stage], &'static [Stage], BuiltInType)> {
+    use {BuiltIn::*, BuiltInType::*, Stage::*};
     Some(match built_in {
         NumWorkgroups | WorkgroupId | LocalInvocationId | GlobalInvocationId => {
             (&[Compute], &[], Integers(3))
@@ -69,9 +70,10 @@ fn usage(built_in: BuiltIn) -> Option<(&'static [Stage], &'static [Stage], Form)
 }
 
 pub fn is_bool(built_in: BuiltIn) -> bool {
-    usage(built_in).is_some_and(|(.., form)| form == Form::Bool)
+    usage(built_in).is_some_and(|(.., required)| required == BuiltInType::Bool)
 }
 
+/// Checks that the stage has this built-in as an input or an output, and that `ty` is its type.
 pub fn check(
     out: &TypedBuilder,
     built_in: BuiltIn,
@@ -79,8 +81,8 @@ pub fn check(
     class: StorageClass,
     ty: Id,
 ) -> Result {
-    let Some((readers, writers, form)) = usage(built_in) else {
-        return Err(untyped!(
+    let Some((readers, writers, required)) = usage(built_in) else {
+        return Err(invalid!(
             "no compute, vertex or pixel shader has a variable for the built-in {built_in:?}; pass the value in a buffer"
         ));
     };
@@ -88,28 +90,32 @@ pub fn check(
         let uses = [("an input", readers), ("an output", writers)].into_iter().flat_map(
             |(side, stages)| stages.iter().map(move |it| format!("{side} of a {it} shader")),
         );
-        return Err(untyped!(
+        return Err(invalid!(
             "a {stage} shader has no {class:?} for the built-in {built_in:?}; use it only as {}",
             Vec::from_iter(uses).join(" or ")
         ));
     }
     let found = match (out.kind(ty), out.lane_kind(ty)) {
-        (Kind::Bool, _) => Some(Form::Bool),
-        (Kind::Array(part, _), _) if out.kind(part) == Kind::Int(32) => Some(Form::IntegerArray),
-        (Kind::Array(part, _), _) if out.kind(part) == Kind::Float(32) => Some(Form::FloatArray),
-        (_, Kind::Int(32)) => Some(Form::Integers(out.lanes(ty).1)),
-        (_, Kind::Float(32)) => Some(Form::Floats(out.lanes(ty).1)),
+        (Kind::Bool, _) => Some(BuiltInType::Bool),
+        (Kind::Array(part, _), _) if out.kind(part) == Kind::Int(32) => {
+            Some(BuiltInType::IntegerArray)
+        }
+        (Kind::Array(part, _), _) if out.kind(part) == Kind::Float(32) => {
+            Some(BuiltInType::FloatArray)
+        }
+        (_, Kind::Int(32)) => Some(BuiltInType::Integers(out.lanes(ty).1)),
+        (_, Kind::Float(32)) => Some(BuiltInType::Floats(out.lanes(ty).1)),
         _ => None,
     };
-    let wanted = match form {
-        _ if found == Some(form) => return Ok(()),
-        Form::Bool => "i1".into(),
-        Form::Integers(1) => "i32".into(),
-        Form::Floats(1) => "float".into(),
-        Form::Integers(lanes) => format!("<{lanes} x i32>"),
-        Form::Floats(lanes) => format!("<{lanes} x float>"),
-        Form::IntegerArray => "an array of i32".into(),
-        Form::FloatArray => "an array of float".into(),
+    let wanted = match required {
+        _ if found == Some(required) => return Ok(()),
+        BuiltInType::Bool => "i1".into(),
+        BuiltInType::Integers(1) => "i32".into(),
+        BuiltInType::Floats(1) => "float".into(),
+        BuiltInType::Integers(lanes) => format!("<{lanes} x i32>"),
+        BuiltInType::Floats(lanes) => format!("<{lanes} x float>"),
+        BuiltInType::IntegerArray => "an array of i32".into(),
+        BuiltInType::FloatArray => "an array of float".into(),
     };
-    Err(untyped!("the built-in {built_in:?} has the wrong type; declare it as {wanted}"))
+    Err(invalid!("the built-in {built_in:?} has the wrong type; declare it as {wanted}"))
 }

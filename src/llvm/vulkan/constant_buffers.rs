@@ -1,23 +1,33 @@
+//! Recovers HLSL's offsets for the members of a constant buffer.
+//!
 //! HLSL packs a constant buffer into rows of 16 bytes, and clang spells that as packed structs with
-//! padding. But LLVM gives a vector of three a fourth lane. Clang allows for that in the vector
-//! itself, and not in an array or a struct that has one, so what follows those must be placed anew.
+//! explicit padding. But LLVM gives a vector of three a fourth lane. Clang allows for that in the
+//! vector itself, and not in an array or a struct that ends in one. So it puts what follows those
+//! too late, and [`Rows`] places it anew:
+//!
+//! ```text
+//! cbuffer C { float3 a[2]; float b; }      clang has b at 32, and the host has it at 28
+//! ```
 
-use super::types::{PADDING, parameters};
+use super::types::{PADDING, target_parameters};
 use crate::llvm::ir::{Shape, Type};
 
+/// The size of a row, in bytes. No scalar or vector may straddle two.
 pub const ROW: u64 = 16;
 
-/// The size that clang takes a member to have, if LLVM gives it `room`.
-pub fn clangs_size(ty: Type, room: u64) -> u64 {
-    if ty.lanes() == Some(3) { room / 4 * 3 } else { room }
+/// Returns the size that clang counts for a member to which LLVM gives `alloc_size` bytes.
+pub fn clang_size(ty: Type, alloc_size: u64) -> u64 {
+    if ty.lanes() == Some(3) { alloc_size / 4 * 3 } else { alloc_size }
 }
 
-/// Places the members of a packed struct in turn.
+/// Places the members of a packed struct in turn, and tracks where clang and the host have each.
 #[derive(Default)]
 pub struct Rows {
-    clangs_end: u64,
-    hosts_end: u64,
-    /// Since the last member.
+    /// Where clang has the end of the last member.
+    clang_end: u64,
+    /// Where the host has it.
+    host_end: u64,
+    /// The padding since the last member.
     padding: u64,
 }
 
@@ -26,39 +36,42 @@ impl Rows {
         self.padding = self.padding.saturating_add(bytes);
     }
 
-    /// The host's offset for a member that clang takes to have `size`, which is `excess` too much.
+    /// Returns the host's offset for the next member. Clang counts `size` bytes for it, which is
+    /// `excess` more than the host does.
     pub fn place(&mut self, ty: Type, size: u64, excess: u64) -> u64 {
-        let given = self.clangs_end.saturating_add(std::mem::take(&mut self.padding));
-        // Any other offset is a `packoffset`.
-        let moves = self.hosts_end < self.clangs_end && given == next(self.clangs_end, ty, size);
-        let offset = if moves { next(self.hosts_end, ty, size) } else { given };
-        self.clangs_end = given.saturating_add(size);
-        self.hosts_end = offset.saturating_add(size.saturating_sub(excess));
+        let given = self.clang_end.saturating_add(std::mem::take(&mut self.padding));
+        // A member that is not at its natural offset has a `packoffset`, and must stay there.
+        let moves =
+            self.host_end < self.clang_end && given == natural_offset(self.clang_end, ty, size);
+        let offset = if moves { natural_offset(self.host_end, ty, size) } else { given };
+        self.clang_end = given.saturating_add(size);
+        self.host_end = offset.saturating_add(size.saturating_sub(excess));
         offset
     }
 
+    /// Returns the host's size for the members and the padding so far.
     pub fn size(&self) -> u64 {
-        self.hosts_end.saturating_add(self.padding)
+        self.host_end.saturating_add(self.padding)
     }
 }
 
-/// Where HLSL puts a member, after one that ends at `end`.
-fn next(end: u64, ty: Type, size: u64) -> u64 {
+/// Returns where HLSL puts a member, after one that ends at `end`.
+fn natural_offset(end: u64, ty: Type, size: u64) -> u64 {
     let up_to = |unit: u64| end.checked_next_multiple_of(unit.max(1)).unwrap_or(u64::MAX);
     let aligned = up_to(size / u64::from(ty.lanes().unwrap_or(1)));
     let starts_row = ty.is_struct() || ty.is_array() || size > ROW - aligned % ROW;
     if starts_row { up_to(ROW) } else { aligned }
 }
 
-/// Clang writes an array whose last element has no padding as `<{ [N x <{ T, padding }>], T }>`.
-/// Gives those two types, and the whole length.
+/// Recognises an array whose last element has no padding, which clang writes as
+/// `<{ [N x <{ T, padding }>], T }>`. Returns the types `T` and `padding`, and the length `N + 1`.
 pub fn peeled_array<'m>(members: &[Type<'m>]) -> Option<([Type<'m>; 2], u64)> {
     let &[array, last] = members else { return None };
-    let Shape::Array(slot, length) = array.shape() else { return None };
-    let Shape::Struct { members: Some(parts), is_packed: true, .. } = slot.shape() else {
+    let Shape::Array(padded, length) = array.shape() else { return None };
+    let Shape::Struct { members: Some(parts), is_packed: true, .. } = padded.shape() else {
         return None;
     };
     let [element, padding] = parts[..] else { return None };
-    parameters(padding, PADDING).filter(|_| element == last)?;
+    target_parameters(padding, PADDING).filter(|_| element == last)?;
     Some(([element, padding], length.checked_add(1)?))
 }

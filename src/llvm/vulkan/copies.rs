@@ -1,16 +1,28 @@
-//! `memcpy`, `memmove` and `memset`, and values that pass between two layouts.
+//! Translates `llvm.memcpy`, `llvm.memmove` and `llvm.memset`.
+//!
+//! A shader cannot copy untyped bytes, so these become ordinary loads and stores. If the size and
+//! the destination are known, there is one for each of the largest parts that the range covers.
+//! Otherwise there is a loop over integers:
+//!
+//! ```text
+//! %d : { i32, [2 x float], i32 }
+//! memcpy(%d + 4, %s, 12)      a = load [2 x float] at %s;  b = load i32 at %s + 8;  store a;  store b
+//! memcpy(%d, %s, 4 * %n)      for i in 0..%n:  store (load i32 at %s + 4 * i) at %d + 4 * i
+//! ```
 
-use khronos::LoopControl;
+use std::ops::Range;
 
-use super::Shader;
-use super::locate::MAX_PIECES;
-use super::offsets::{Offset, gcd, low_zeros};
-use super::pointers::Pointer;
-use super::shapes::{Parts, Placement, Shape};
-use super::variables::Content;
+use super::access::{self, Access};
+use super::addresses::Pointer;
+use super::builder::Builder;
+use super::divisors::{gcd, low_zeros};
+use super::laid_out::{LaidOutType, Parts};
+use super::merges;
+use super::offsets::{Offset, emit_length};
+use super::pointers::Pointers;
 use crate::llvm::Result;
-use crate::llvm::ir::{Instruction, Type};
-use crate::spirv::module::{Kind, Typed, ids};
+use crate::llvm::ir::{Instruction, Module, Type, Value};
+use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::Opcode;
 
 /// A copy of more parts than this is a loop.
@@ -19,93 +31,68 @@ const MAX_UNROLLED: usize = 256;
 /// Where a copy's bytes come from.
 enum Source<'m> {
     Memory(Box<Pointer<'m>>),
-    /// Each is this.
+    /// Every byte has this value, which is held in 32 bits.
     Byte(Typed),
     Zero,
 }
 
-impl<'m> Shader<'_, 'm> {
-    pub(super) fn convert_layout(
-        &mut self,
-        value: Typed,
-        from: &Shape<'m>,
-        to: &Shape<'m>,
-    ) -> Result<Typed> {
-        if from.id == to.id {
-            return Ok(value);
-        }
-        if self.select.out.may_use(4) {
-            return self.select.out.op(Opcode::CopyLogical, to.id, &[value.id]);
-        }
-        let pairs = match (&from.parts, &to.parts) {
-            (Parts::Members(from), Parts::Members(to)) => {
-                Vec::from_iter(from.iter().zip(to).map(|(a, b)| (&a.shape, &b.shape)))
-            }
-            (
-                Parts::Row { element: from, length: Some(length), .. },
-                Parts::Row { element: to, .. },
-            ) => {
-                vec![(from, to); (*length).min(MAX_PIECES as u64 + 1) as usize]
-            }
-            _ => return Ok(value),
-        };
-        self.body.pieces += pairs.len();
-        if self.body.pieces > MAX_PIECES {
-            return Err(untyped!(
-                "a copy between layouts passes the limit of {MAX_PIECES} members; use SPIR-V 1.4"
-            ));
-        }
-        let mut parts = Vec::new();
-        for ((from, to), number) in pairs.into_iter().zip(0..) {
-            let part = self.select.out.extract(value, &[number])?;
-            parts.push(self.convert_layout(part, from, to)?);
-        }
-        self.select.out.op(Opcode::CompositeConstruct, to.id, &ids(&parts))
-    }
+/// A copy or a fill whose operands have been translated.
+struct Transfer<'m> {
+    source: Source<'m>,
+    destination: Pointer<'m>,
+    is_volatile: bool,
+}
 
-    pub(super) fn move_bytes(&mut self, call: Instruction<'m>, name: &str) -> Result {
-        if self.copy_handles(call)? {
-            return Ok(());
+/// Translates a call of one of these intrinsics, whose `name` is without `llvm.`.
+pub fn translate<'m>(
+    builder: &mut Builder<'_, 'm>,
+    pointers: &mut Pointers<'_, 'm>,
+    call: Instruction<'m>,
+    name: &str,
+) -> Result {
+    let [to, from, size, is_volatile] = [0, 1, 2, 3].map(|at| call.operand(at));
+    // Handles in a global have no bytes to copy, so each is made anew and stored.
+    if let Some(copied) = pointers.resources.bindings.copied_handles(call) {
+        for it in copied {
+            let place = pointers.handle_place(builder, it.value.ty(), to)?.plus(it.offset);
+            let handle = pointers.resources.bindings.stored_in(it.source)?;
+            let address = pointers.resources.address(builder, &handle)?;
+            place.store(builder, &address.into())?;
         }
-        let (target, given) = (self.pointer(call.operand(0))?, call.operand(1));
-        let source = match given.bits() {
-            _ if !name.starts_with("memset") => Source::Memory(self.pointer(given)?.into()),
-            Some(0) => Source::Zero,
-            Some(byte) => Source::Byte(self.select.out.word(byte as u32)?),
-            None => Source::Byte(
-                self.operand(given).and_then(|it| self.select.out.resize(it, 32, false))?,
-            ),
-        };
-        let is_volatile = call.operand(3).bits() == Some(1);
-        let parts = call
-            .operand(2)
-            .bits()
-            .and_then(|size| self.parts_to_copy(&target, size, matches!(source, Source::Byte(_))));
-        let Some(parts) = parts else {
-            return self.copy_in_loop(call, name == "memmove", &source, &target);
-        };
-        // All are read before any is written, as they may overlap.
-        let at = |bytes: u64| Offset::default().plus(bytes as i64);
-        let values =
-            parts.iter().map(|&(offset, ty)| self.fetch(&source, &at(offset), ty, is_volatile));
-        for (value, (offset, ty)) in values.collect::<Result<Vec<_>>>()?.into_iter().zip(parts) {
-            self.write(&target.advanced(&at(offset)), self.access(ty, 0, is_volatile), value)?;
-        }
-        Ok(())
+        return Ok(());
     }
+    let destination = pointers.get(builder, to)?;
+    let source = match from.bits() {
+        _ if !name.starts_with("memset") => Source::Memory(pointers.get(builder, from)?.into()),
+        Some(0) => Source::Zero,
+        Some(byte) => Source::Byte(builder.out().word(byte as u32)?),
+        None => {
+            Source::Byte(builder.operand(from).and_then(|it| builder.out().resize(it, 32, false))?)
+        }
+    };
+    let transfer = Transfer { source, destination, is_volatile: is_volatile.bits() == Some(1) };
+    if let Some(parts) = size.bits().and_then(|size| transfer.parts(builder.module, size)) {
+        return transfer.emit_unrolled(builder, &parts);
+    }
+    let (unit, bytes) = (transfer.loop_unit(size), emit_length(builder, size)?);
+    let count = builder.out().with_number(Opcode::UDiv, bytes, unit)?;
+    // If the ranges may overlap, a move to a higher address must start from the end.
+    let mut is_backwards = None;
+    if name == "memmove" {
+        let sides = [pointers.packed(builder, from)?, pointers.packed(builder, to)?];
+        is_backwards = Some(merges::has_lower_offset(builder.out(), sides)?);
+    }
+    transfer.emit_loop(builder, count, unit, is_backwards)
+}
 
-    fn fetch(
-        &mut self,
-        source: &Source<'m>,
-        at: &Offset,
-        ty: Type<'m>,
-        is_volatile: bool,
-    ) -> Result<Typed> {
-        let id = self.shape(ty, Placement::Plain)?.id;
-        let out = &mut *self.select.out;
-        match source {
+impl<'m> Transfer<'m> {
+    /// Returns the `ty` that the source has at an offset.
+    fn read(&self, builder: &mut Builder<'_, 'm>, at: &Offset, ty: Type<'m>) -> Result<Typed> {
+        let (id, out) = (builder.plain_layout(ty)?.id, builder.out());
+        match &self.source {
             Source::Memory(pointer) => {
-                self.read(&pointer.advanced(at), self.access(ty, 0, is_volatile))
+                let access = Access::new(builder.module, ty, 0, self.is_volatile);
+                access::read(builder, &pointer.advanced(at), access)
             }
             Source::Zero => out.constant(Opcode::ConstantNull, id, &[]),
             Source::Byte(byte) if out.kind(id) == Kind::Bool => {
@@ -113,126 +100,118 @@ impl<'m> Shader<'_, 'm> {
             }
             Source::Byte(byte) => {
                 let wide = out.resize(*byte, out.bits(id), false)?;
-                out.with_number(Opcode::IMul, wide, u64::MAX / 0xff).and_then(|it| out.cast(it, id))
+                let repeated = out.with_number(Opcode::IMul, wide, 0x0101_0101_0101_0101)?;
+                out.cast(repeated, id)
             }
         }
     }
 
-    /// The largest parts of the target that the first `size` bytes are made of, with their offsets.
-    /// None if they are too many or not known, or if the range ends inside a number.
-    fn parts_to_copy(
+    fn write(
         &self,
-        target: &Pointer<'m>,
-        size: u64,
-        only_scalars: bool,
-    ) -> Option<Vec<(u64, Type<'m>)>> {
-        let [address] = &target.options[..] else { return None };
-        let Content::Memory(whole) = &address.object.content else { return None };
-        let within = |(shape, rest): (&'_ Shape<'m>, &Offset)| {
-            let start = u64::try_from(rest.known()?).ok()?;
-            // The padding at the end of an element may be copied with it.
-            let room =
-                shape.source.and_then(|ty| self.module.size_of(ty)).unwrap_or(0).max(shape.size);
-            Some(start..start.checked_add(size).filter(|&end| end <= room)?)
-        };
-        let starts = address
-            .near
-            .iter()
-            .map(|it| (&*it.shape, &it.rest))
-            .chain([(&**whole, &address.offset)]);
-        let (shape, range) =
-            starts.into_iter().find_map(|start| Some((start.0, within(start)?)))?;
-        let (mut parts, mut pending) = (Vec::new(), vec![(0, shape)]);
-        while let Some((start, shape)) = pending.pop() {
-            let (end, is_scalar) = (start + shape.size, matches!(shape.parts, Parts::None));
-            match (&shape.parts, shape.source) {
-                _ if end <= range.start || range.end <= start => {}
-                (_, Some(ty))
-                    if range.start <= start
-                        && end <= range.end
-                        && shape.mirrors_plain
-                        && (is_scalar || !only_scalars) =>
-                {
-                    parts.push((start - range.start, ty))
-                }
-                (Parts::Members(members), _) => {
-                    pending.extend(members.iter().rev().map(|it| (start + it.offset, &*it.shape)))
-                }
-                (Parts::Row { element, stride, .. }, _) => {
-                    let touched = range.start.saturating_sub(start) / stride
-                        ..(range.end.min(end) - start).div_ceil(*stride);
-                    (touched.end - touched.start <= MAX_UNROLLED as u64).then_some(())?;
-                    pending.extend(touched.rev().map(|at| (start + at * stride, &**element)));
-                }
-                (Parts::None, _) => return None,
-            }
-            (parts.len() <= MAX_UNROLLED).then_some(())?;
-        }
-        Some(parts)
+        builder: &mut Builder<'_, 'm>,
+        at: &Offset,
+        ty: Type<'m>,
+        value: Typed,
+    ) -> Result {
+        let access = Access::new(builder.module, ty, 0, self.is_volatile);
+        access::write(builder, &self.destination.advanced(at), access, value)
     }
 
-    /// A word at a time, or less if either side has smaller numbers.
-    fn copy_in_loop(
-        &mut self,
-        call: Instruction<'m>,
-        may_overlap: bool,
-        source: &Source<'m>,
-        target: &Pointer<'m>,
-    ) -> Result {
-        let (size, mut addresses) = (call.operand(2), Vec::from_iter(&target.options));
-        if let Source::Memory(pointer) = source {
-            addresses.extend(&pointer.options);
+    /// Returns the offset and type of each part of the destination that `size` bytes cover. Returns
+    /// None if they are not known or are too many, or if the range ends inside a scalar.
+    fn parts(&self, module: &Module, size: u64) -> Option<Vec<(u64, Type<'m>)>> {
+        let [address] = &self.destination.candidates[..] else { return None };
+        let range_in = |layout: &LaidOutType, offset: &Offset| {
+            let start = u64::try_from(offset.known()?).ok()?;
+            // The padding at the end of an element may be copied with it.
+            let padded = layout.source.and_then(|ty| module.size_of(ty)).unwrap_or(0);
+            Some(start..start.checked_add(size).filter(|&end| end <= padded.max(layout.size))?)
+        };
+        let anchor = address.anchor.as_ref().map(|it| (&it.layout, &it.offset));
+        let mut bases = anchor.into_iter().chain([(address.object.layout()?, &address.offset)]);
+        let (layout, range) =
+            bases.find_map(|(layout, offset)| Some((layout, range_in(layout, offset)?)))?;
+        parts_in_range(layout, range, matches!(self.source, Source::Byte(_)))
+    }
+
+    fn emit_unrolled(&self, builder: &mut Builder<'_, 'm>, parts: &[(u64, Type<'m>)]) -> Result {
+        // All are read before any is written, because the ranges may overlap.
+        let values = parts.iter().map(|&(at, ty)| self.read(builder, &Offset::of_bytes(at), ty));
+        for (value, &(at, ty)) in values.collect::<Result<Vec<_>>>()?.into_iter().zip(parts) {
+            self.write(builder, &Offset::of_bytes(at), ty, value)?;
         }
-        let mut unit = gcd(4, 1 << low_zeros(size));
-        for address in addresses {
-            let grain =
-                if let Content::Memory(shape) = &address.object.content { shape.grain } else { 0 };
-            unit = [grain, address.offset.step(), address.offset.fixed.unsigned_abs()]
-                .into_iter()
-                .fold(unit, gcd);
+        Ok(())
+    }
+
+    /// Returns how many bytes a loop copies at a time: 4, or fewer if the size, an offset or a
+    /// scalar on either side is not a multiple of that.
+    fn loop_unit(&self, size: Value) -> u64 {
+        let mut addresses = Vec::from_iter(&self.destination.candidates);
+        if let Source::Memory(pointer) = &self.source {
+            addresses.extend(&pointer.candidates);
         }
-        let count = self.scaled(size, 1).and_then(|bytes| self.sum(&bytes))?;
-        let count = self.select.out.with_number(Opcode::UDiv, count, unit)?;
-        let mut backwards = None;
-        if may_overlap {
-            let [from, to] = [self.pack(call.operand(1))?, self.pack(call.operand(0))?];
-            let out = &mut *self.select.out;
-            let is_lower = out.test(Opcode::ULessThan, &[from, to])?;
-            backwards = Some((
-                out.extract(is_lower, &[super::merges::OFFSET])?,
-                out.with_number(Opcode::ISub, count, 1)?,
-            ));
-        }
-        let (ty, is_volatile) =
-            (self.module.integer_type(unit as u32 * 8), call.operand(3).bits() == Some(1));
-        self.repeat(count, |this, mut index| {
-            if let Some((is_backwards, last)) = backwards {
-                let mirrored = this.select.out.binary(Opcode::ISub, last, index)?;
-                index = this.select.out.select(is_backwards, mirrored, index)?;
-            }
-            let at = this.multiple(index, unit);
-            let value = this.fetch(source, &at, ty, is_volatile)?;
-            this.write(&target.advanced(&at), this.access(ty, 0, is_volatile), value)
+        addresses.into_iter().fold(gcd(4, 1 << low_zeros(size)), |unit, address| {
+            let granularity = address.object.layout().map_or(0, |it| it.granularity);
+            gcd(gcd(unit, granularity), address.offset.divisor())
         })
     }
 
-    /// Emits `body` in a loop that counts from zero up to `count`.
-    fn repeat(&mut self, count: Typed, body: impl FnOnce(&mut Self, Typed) -> Result) -> Result {
-        let [header, inside, latch, after, next] =
-            std::array::from_fn(|_| self.select.out.module.new_id());
-        let (zero, one, before) =
-            (self.select.out.word(0)?, self.select.out.word(1)?, self.body.label);
-        self.jump_to(header)?;
-        let out = &mut *self.select.out;
-        let counter = out.op(Opcode::Phi, count.ty, &[zero.id, before, next, latch])?;
-        let goes_on = out.test(Opcode::ULessThan, &[counter, count])?;
-        out.statement(Opcode::LoopMerge, &[after, latch, LoopControl::NONE.bits()])?;
-        out.statement(Opcode::BranchConditional, &[goes_on.id, inside, after])?;
-        self.open(inside)?;
-        body(self, counter)?;
-        self.jump_to(latch)?;
-        self.select.out.statement(Opcode::IAdd, &[count.ty, next, counter.id, one.id])?;
-        self.select.out.statement(Opcode::Branch, &[header])?;
-        self.open(after)
+    /// Emits a loop that copies `count` integers of `unit` bytes.
+    fn emit_loop(
+        &self,
+        builder: &mut Builder<'_, 'm>,
+        count: Typed,
+        unit: u64,
+        is_backwards: Option<Typed>,
+    ) -> Result {
+        let last =
+            is_backwards.map(|_| builder.out().with_number(Opcode::ISub, count, 1)).transpose()?;
+        let ty = builder.module.integer_type(unit as u32 * 8);
+        builder.counted_loop(count, |builder, mut index| {
+            if let Some((is_backwards, last)) = is_backwards.zip(last) {
+                let mirrored = builder.out().binary(Opcode::ISub, last, index)?;
+                index = builder.out().select(is_backwards, mirrored, index)?;
+            }
+            let at = Offset::multiple(builder, index, unit);
+            let value = self.read(builder, &at, ty)?;
+            self.write(builder, &at, ty, value)
+        })
     }
+}
+
+/// Returns the largest parts of `whole` that make up a range of its bytes, each with its offset
+/// from the start of the range. Returns None if a scalar is cut, or if there are too many.
+fn parts_in_range<'m>(
+    whole: &LaidOutType<'m>,
+    range: Range<u64>,
+    only_scalars: bool,
+) -> Option<Vec<(u64, Type<'m>)>> {
+    let (mut parts, mut pending) = (Vec::new(), vec![(0, whole)]);
+    while let Some((start, layout)) = pending.pop() {
+        let end = start + layout.size;
+        let is_covered = range.start <= start && end <= range.end && layout.mirrors_plain;
+        let is_scalar = |ty: Type| matches!(layout.parts, Parts::None) && ty.lanes().is_none();
+        match (&layout.parts, layout.source) {
+            _ if end <= range.start || range.end <= start => {}
+            (_, Some(ty)) if is_covered && (!only_scalars || is_scalar(ty)) => {
+                parts.push((start - range.start, ty))
+            }
+            (Parts::Members(members), _) => {
+                pending.extend(members.iter().rev().map(|it| (start + it.offset, &*it.layout)))
+            }
+            (Parts::Elements { element, stride, .. }, _) => {
+                let first = range.start.saturating_sub(start) / stride;
+                let touched = first..(range.end.min(end) - start).div_ceil(*stride);
+                if touched.end - touched.start > MAX_UNROLLED as u64 {
+                    return None;
+                }
+                pending.extend(touched.rev().map(|at| (start + at * stride, &**element)));
+            }
+            (Parts::None, _) => return None,
+        }
+        if parts.len() > MAX_UNROLLED {
+            return None;
+        }
+    }
+    Some(parts)
 }

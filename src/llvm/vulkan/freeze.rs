@@ -1,16 +1,21 @@
-//! `freeze`, whose uses must all see one value.
+//! Makes `freeze` keep its promise, that all its uses see the same value.
 //!
-//! Each use of an `OpUndef` may see another, and a driver makes one of a variable that has not been
-//! written, as a phi's may not be. Such a value can reach a `freeze` through any instruction or call.
-//! So in a module that has a `freeze`, they are all zero.
+//! Each use of an `OpUndef` may see another value. A driver also makes an `OpUndef` of a variable
+//! that has not been written, as that of a phi may not be. Such a value can reach a `freeze` through
+//! any instruction or call. So in a module that has a `freeze`, they are all zero:
+//!
+//! ```text
+//! %u = OpUndef %int                       %u = OpConstantNull %int
+//! %v = OpVariable %ptr_int Function       %v = OpVariable %ptr_int Function %zero
+//! ```
 
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, TypedBuilder};
 use crate::spirv::words::{Opcode, Section};
 
-/// For a module whose functions have all been written. A variable of an array or a struct is left
-/// as it is, because to clear one takes time.
-pub fn define_the_undefined(out: &mut TypedBuilder) -> Result {
+/// Rewrites a module whose functions have all been written. A variable of an array or a struct is
+/// left as it is, because to clear one would take time in every invocation.
+pub fn zero_undefined_values(out: &mut TypedBuilder) -> Result {
     let mut functions = Section::default();
     for words in std::mem::take(&mut out.module.functions).instructions() {
         if let &[first, pointer, id, class] = words

@@ -1,219 +1,235 @@
-//! Which functions a module keeps, their signatures, and calls.
+//! Decides which functions a module keeps, declares their signatures, and translates calls of them.
+//!
+//! [`super::prepare`] has inlined every call that passes a pointer or a resource, where it could.
+//! Such a parameter is left only on a function that is exported, imported or never called. LLVM's
+//! pointers have no pointee type and SPIR-V's need one, so that type is guessed.
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Shader;
-use super::control::Body;
-use super::entry_points::is_entry_point;
-use super::pointers::Address;
-use super::prepare::{callees, must_be_inlined};
-use super::shapes::Placement;
-use super::stages::{Stage, stages_of};
-use super::types::{BUFFER, is_reference, is_resource, parameters};
-use super::variables::{Content, Object, storage_class};
+use super::addresses::{Address, Content, Object};
+use super::builder::Builder;
+use super::calls::{Callees, is_entry_point};
+use super::globals::storage_class;
+use super::laid_out::Placement;
+use super::pointers::Pointers;
+use super::prepare::must_be_inlined;
+use super::types::{BUFFER, is_reference, is_resource, target_parameters};
 use crate::llvm::Result;
-use crate::llvm::ir::{Function, Instruction, Operation, Type, Value};
+use crate::llvm::ir::{Function, Instruction, Module, Operation, Type, Value};
 use crate::llvm::select::Declared;
 use crate::spirv::module::{Kind, Typed};
-use crate::spirv::words::{Id, Opcode};
+use crate::spirv::words::{Id, Opcode, Section};
 
-impl<'m> Shader<'_, 'm> {
-    /// Clang leaves its helpers in the module after it has inlined them. They are dropped.
-    fn is_wanted(&self, function: Function, has_entry_point: bool) -> bool {
+/// The functions that have been declared so far.
+pub struct Functions<'m> {
+    /// Whether external functions are exported.
+    is_library: bool,
+    has_entry_point: bool,
+    declared: FxHashMap<Function<'m>, Rc<Declared>>,
+}
+
+impl<'m> Functions<'m> {
+    pub fn new(is_library: bool, has_entry_point: bool) -> Self {
+        Self { is_library, has_entry_point, declared: FxHashMap::default() }
+    }
+
+    /// Returns the definitions and imports that the output has, in the module's order.
+    pub fn live(&self, module: &'m Module, callees: &Callees<'m>) -> Vec<Function<'m>> {
+        let mut pending = Vec::from_iter(module.functions().filter(|&it| self.is_root(it)));
+        let mut live = FxHashSet::from_iter(pending.iter().copied());
+        while let Some(caller) = pending.pop() {
+            pending.extend(callees[&caller].iter().filter(|&&it| live.insert(it)));
+        }
+        module.functions().filter(|it| live.contains(it)).collect()
+    }
+
+    /// Returns whether a function is kept for its own sake. An unused one is, as in LLVM's own back
+    /// end, unless it is one of the helpers that clang leaves behind after it has inlined them.
+    fn is_root(&self, function: Function) -> bool {
         let value = function.value();
-        let is_helper = match has_entry_point {
+        let is_helper = || match self.has_entry_point {
             true => value.is_hidden() || must_be_inlined(function),
             false => function.attributes().has("alwaysinline"),
         };
-        is_entry_point(function)
-            || self.is_library && value.is_exported()
-            || !(value.is_used() || is_helper)
+        function.has_body()
+            && (is_entry_point(function)
+                || self.is_library && value.is_exported()
+                || !value.is_used() && !is_helper())
     }
 
-    /// Gives each with its id.
-    pub(super) fn define_functions(
+    /// Writes the declaration of a function that another module defines.
+    pub fn import(&mut self, builder: &mut Builder<'_, 'm>, function: Function<'m>) -> Result {
+        let declared = self.declare(builder, function).map_err(|it| it.in_function(function))?;
+        let mut code = declared.signature(function)?;
+        code.push(Opcode::FunctionEnd, &[])?;
+        builder.out().module.declarations.0.extend(code.0);
+        Ok(())
+    }
+
+    /// Returns a function's ids and type. At its first use, it also gets its names and linkage.
+    pub fn declare(
         &mut self,
-        has_entry_point: bool,
-    ) -> Result<Vec<(Id, Function<'m>)>> {
-        let defined = Vec::from_iter(self.module.functions().filter(|it| it.has_body()));
-        let mut pending = Vec::from_iter(
-            defined.iter().copied().filter(|&it| self.is_wanted(it, has_entry_point)),
-        );
-        let mut kept = FxHashSet::from_iter(pending.iter().copied());
-        let callees = callees(self.module);
-        while let Some(caller) = pending.pop() {
-            pending.extend(callees[&caller].iter().filter(|&&it| kept.insert(it)));
-        }
-        for import in self.module.functions().filter(|&it| kept.contains(&it) && is_import(it)) {
-            let declared = self.declare(import).map_err(|cause| cause.in_function(import))?;
-            let mut code = declared.signature(import)?;
-            code.push(Opcode::FunctionEnd, &[])?;
-            self.select.out.module.declarations.0.extend(code.0);
-        }
-        let kept = defined.into_iter().filter(|it| kept.contains(it));
-        let stages = stages_of(&callees);
-        let define = |function| {
-            let own = stages.get(&function).map_or(&[][..], |it| it);
-            Ok((self.define(function, own).map_err(|cause| cause.in_function(function))?, function))
-        };
-        kept.map(define).collect()
-    }
-
-    /// What a pointer parameter is declared, used or passed as. The largest of those has the others in it.
-    fn pointee(&self, function: Function<'m>, number: usize, parameter: Value<'m>) -> Type<'m> {
-        let attributes = function.parameter_attributes(number);
-        let byte = self.module.integer_type(8);
-        let used_as = |user: Instruction<'m>| match user.operation() {
-            Operation::LLVMGetElementPtr => Some(user.element_type()).filter(|&ty| ty != byte),
-            Operation::LLVMLoad => Some(user.value().ty()),
-            Operation::LLVMStore => Some(user.operand(0).ty()),
-            _ => None,
-        };
-        let calls = function.value().users().filter(|call| call.callee() == Some(function));
-        let passed = calls.filter_map(|call| call.operand(number).as_instruction());
-        let passed = passed
-            .filter(|it| it.operation() == Operation::LLVMAlloca)
-            .map(Instruction::element_type);
-        let guess = || {
-            parameter
-                .users()
-                .filter_map(used_as)
-                .chain(passed)
-                .max_by_key(|&ty| self.module.size_of(ty))
-        };
-        attributes
-            .ty("byval")
-            .or(attributes.ty("sret"))
-            .or_else(guess)
-            .unwrap_or(self.module.integer_type(32))
-    }
-
-    fn declare(&mut self, function: Function<'m>) -> Result<Rc<Declared>> {
-        if let Some(known) = self.functions.get(&function) {
+        builder: &mut Builder<'_, 'm>,
+        function: Function<'m>,
+    ) -> Result<Rc<Declared>> {
+        if let Some(known) = self.declared.get(&function) {
             return Ok(known.clone());
         }
         if function.is_variadic() {
-            return Err(untyped!("a shader's function cannot take any number of arguments"));
+            return Err(unsupported!("a shader's function cannot take any number of arguments"));
         }
         if is_reference(function.result_type()) {
-            return Err(untyped!("a shader cannot give a pointer or a resource to another module"));
-        }
-        let (result, mut types) = (self.select.ty(function.result_type())?, Vec::new());
-        for (number, parameter) in function.parameters().enumerate() {
-            types.push(match parameter.ty().address_space().map(storage_class).transpose()? {
-                Some(class) => {
-                    let shape = self
-                        .shape(self.pointee(function, number, parameter), Placement::of(class))?;
-                    self.select.out.ty(Kind::Pointer(class, shape.id))?
-                }
-                None if parameters(parameter.ty(), BUFFER).is_some() => {
-                    return Err(untyped!("a shader cannot pass a buffer to another module"));
-                }
-                None => self.select.ty(parameter.ty())?,
-            });
-        }
-        let declared = self.select.new_function(result, &types)?;
-        let value = function.value();
-        self.select.name(declared.id, value.name());
-        function
-            .parameters()
-            .zip(&declared.parameters)
-            .for_each(|(it, made)| self.select.name(made.id, it.name()));
-        if !function.has_body()
-            || self.is_library && value.is_exported() && !is_entry_point(function)
-        {
-            self.select.link(declared.id, value.name(), function.linkage(), function.has_body())?;
-        }
-        Ok(self.functions.entry(function).or_insert(declared.into()).clone())
-    }
-
-    fn define(&mut self, function: Function<'m>, stages: &[Stage]) -> Result<Id> {
-        if stages.len() > 1 {
-            return Err(untyped!(
-                "several stages call it, and it cannot be inlined; give each stage a module of its own"
+            return Err(unsupported!(
+                "a shader cannot give a pointer or a resource to another module"
             ));
         }
-        self.stage = stages.first().copied();
-        let declared = self.declare(function)?;
-        let mut code = declared.signature(function)?;
-        for (number, (parameter, &made)) in
-            function.parameters().zip(&declared.parameters).enumerate()
-        {
-            if !is_reference(parameter.ty()) {
-                self.bind(parameter, made);
-                continue;
-            }
-            let (content, class) = match self.select.out.pointer(made.ty) {
-                Ok((class, _)) => {
-                    let shape = self
-                        .shape(self.pointee(function, number, parameter), Placement::of(class))?;
-                    (Content::Memory(shape), class)
-                }
-                Err(_) => self.resource_content(parameter.ty()).map(|it| (it.0, it.1))?,
-            };
-            let attributes = function.parameter_attributes(number);
-            let is_guessed = !(attributes.has("byval") || attributes.has("sret"));
-            let mut object = Object { is_guessed, ..Object::local(made, class, content) };
-            if let (true, Content::Memory(shape)) = (attributes.has("byval"), &object.content) {
-                object.variable = self.select.variable(shape.id)?;
-                self.body.prologue.push(Opcode::CopyMemory, &[object.variable.id, made.id])?;
-            }
-            self.body.pointers.insert(parameter, Address::of(object.into()).into());
+        let result = builder.select.ty(function.result_type())?;
+        let parameters = function.parameters().enumerate();
+        let types = parameters.map(|(number, it)| parameter_type(builder, function, number, it));
+        let types = types.collect::<Result<Vec<_>>>()?;
+
+        let (select, value) = (&mut builder.select, function.value());
+        let declared = select.new_function(result, &types)?;
+        select.name(declared.id, value.name());
+        for (parameter, translated) in function.parameters().zip(&declared.parameters) {
+            select.name(translated.id, parameter.name());
         }
-        self.blocks(function, declared.result, &mut code)?;
-        code.push(Opcode::FunctionEnd, &[])?;
-        (self.body, self.stage) = (Body::default(), None);
-        self.select.out.module.functions.0.extend(code.0);
-        Ok(declared.id)
+        let is_exported = self.is_library && value.is_exported() && !is_entry_point(function);
+        if is_exported || !function.has_body() {
+            select.link(declared.id, value.name(), function.linkage(), function.has_body())?;
+        }
+        Ok(self.declared.entry(function).or_insert(declared.into()).clone())
     }
 
-    pub(super) fn call(&mut self, call: Instruction<'m>) -> Result<Option<Typed>> {
-        let callee = call.callee().ok_or_else(|| {
-            untyped!("SPIR-V can call only a function by its name, with its own type")
-        })?;
-        if !callee.has_body() && !is_import(callee) {
-            return self.intrinsic(call, callee.name());
-        }
+    /// Translates a call of a definition or an import.
+    pub fn call(
+        &mut self,
+        builder: &mut Builder<'_, 'm>,
+        pointers: &mut Pointers<'_, 'm>,
+        call: Instruction<'m>,
+        callee: Function<'m>,
+    ) -> Result<Typed> {
         if is_entry_point(callee) {
-            return Err(untyped!("SPIR-V cannot call an entry point; move its body to a function"));
+            return Err(unsupported!(
+                "SPIR-V cannot call an entry point; move its body to a function"
+            ));
         }
-        let declared = self.declare(callee)?;
+        let declared = self.declare(builder, callee)?;
         let mut operands = vec![declared.id];
         for (argument, parameter) in call.arguments().zip(&declared.parameters) {
-            let made = match is_reference(argument.ty()) {
-                true => self.reference_argument(argument)?,
-                false => self.operand(argument)?,
+            let argument = match is_reference(argument.ty()) {
+                true => reference_argument(builder, pointers, argument)?,
+                false => builder.operand(argument)?,
             };
-            if made.ty != parameter.ty {
-                return Err(untyped!("a shader cannot pass that to a function of another module"));
+            if argument.ty != parameter.ty {
+                return Err(unsupported!(
+                    "a shader cannot pass that to a function of another module"
+                ));
             }
-            operands.push(made.id);
+            operands.push(argument.id);
         }
-        self.select.out.op(Opcode::FunctionCall, declared.result, &operands).map(Some)
-    }
-
-    /// For a function that cannot be inlined, which takes only an image or a whole variable.
-    fn reference_argument(&mut self, argument: Value<'m>) -> Result<Typed> {
-        let partial = || {
-            untyped!("a shader can pass only a whole variable to a function that is not inlined")
-        };
-        let [address] = &self.pointer(argument)?.options[..] else { return Err(partial()) };
-        if is_resource(argument.ty()) {
-            return self.load_resource(address);
-        }
-        let is_whole = address.offset.known() == Some(0) && address.descriptor.is_none();
-        is_whole.then_some(address.object.variable).ok_or_else(partial)
+        builder.out().op(Opcode::FunctionCall, declared.result, &operands)
     }
 }
 
-/// Whether it is for another module to define.
-pub fn is_import(function: Function) -> bool {
-    let name = function.name();
-    let is_built_in = ["llvm.", "LLVM.spv.", "__hlsl_", "__cxa_guard_"]
-        .iter()
-        .any(|start| name.starts_with(start))
-        || name.contains("__spirv_");
-    !function.has_body() && !is_built_in
+/// Records what a function's parameters stand for. Returns the code that its first block must start
+/// with, which copies each `byval` parameter to a variable.
+pub fn bind_parameters<'m>(
+    builder: &mut Builder<'_, 'm>,
+    pointers: &mut Pointers<'_, 'm>,
+    function: Function<'m>,
+    declared: &Declared,
+) -> Result<Section> {
+    let mut prologue = Section::default();
+    for (number, (parameter, &passed)) in
+        function.parameters().zip(&declared.parameters).enumerate()
+    {
+        if !is_reference(parameter.ty()) {
+            builder.bind(parameter, passed);
+            continue;
+        }
+        let (content, class) = if let Ok((class, _)) = builder.out().pointer(passed.ty) {
+            let pointee = pointee(builder.module, function, number, parameter);
+            (Content::Memory(builder.layouter().lay_out(pointee, Placement::of(class))?), class)
+        } else {
+            let (content, class, _) = pointers.resources.content(builder, parameter.ty())?;
+            (content, class)
+        };
+        let attributes = function.parameter_attributes(number);
+        let has_guessed_type = !(attributes.has("byval") || attributes.has("sret"));
+        let mut object = Object { has_guessed_type, ..Object::local(passed, class, content) };
+        if let Some(layout) = object.layout().filter(|_| attributes.has("byval")) {
+            object.variable = builder.select.variable(layout.id)?;
+            prologue.push(Opcode::CopyMemory, &[object.variable.id, passed.id])?;
+        }
+        pointers.bind(parameter, Address::start_of(object.into()));
+    }
+    Ok(prologue)
+}
+
+fn parameter_type<'m>(
+    builder: &mut Builder<'_, 'm>,
+    function: Function<'m>,
+    number: usize,
+    parameter: Value<'m>,
+) -> Result<Id> {
+    if target_parameters(parameter.ty(), BUFFER).is_some() {
+        return Err(unsupported!("a shader cannot pass a buffer to another module"));
+    }
+    let Some(address_space) = parameter.ty().address_space() else {
+        return builder.select.ty(parameter.ty());
+    };
+    let class = storage_class(address_space)?;
+    let pointee = pointee(builder.module, function, number, parameter);
+    let layout = builder.layouter().lay_out(pointee, Placement::of(class))?;
+    builder.out().ty(Kind::Pointer(class, layout.id))
+}
+
+/// Returns the type that a pointer parameter points at. Unless an attribute says, it is the largest
+/// type that the parameter is used or passed as, because that one should contain the others.
+fn pointee<'m>(
+    module: &'m Module,
+    function: Function<'m>,
+    number: usize,
+    parameter: Value<'m>,
+) -> Type<'m> {
+    let attributes = function.parameter_attributes(number);
+    if let Some(declared) = attributes.ty("byval").or(attributes.ty("sret")) {
+        return declared;
+    }
+    let byte = module.integer_type(8);
+    let used_as = parameter.users().filter_map(|user| match user.operation() {
+        Operation::LLVMGetElementPtr => Some(user.element_type()).filter(|&ty| ty != byte),
+        Operation::LLVMLoad => Some(user.value().ty()),
+        Operation::LLVMStore => Some(user.operand(0).ty()),
+        _ => None,
+    });
+    let calls = function.value().users().filter(|call| call.callee() == Some(function));
+    let passed_as = calls
+        .filter_map(|call| call.operand(number).as_instruction())
+        .filter(|it| it.operation() == Operation::LLVMAlloca)
+        .map(Instruction::element_type);
+    used_as.chain(passed_as).max_by_key(|&ty| module.size_of(ty)).unwrap_or(module.integer_type(32))
+}
+
+/// Returns a pointer or a handle as an argument. `OpFunctionCall` can pass an image, or a pointer
+/// that is a memory object declaration ("Universal Validation Rules" in SPIR-V).
+fn reference_argument<'m>(
+    builder: &mut Builder<'_, 'm>,
+    pointers: &mut Pointers<'_, 'm>,
+    argument: Value<'m>,
+) -> Result<Typed> {
+    match &pointers.get(builder, argument)?.candidates[..] {
+        [handle] if is_resource(argument.ty()) => handle.load_resource(builder),
+        [Address { object, offset, descriptor: None, .. }]
+            if offset.known() == Some(0) && !object.is_null() =>
+        {
+            Ok(object.variable)
+        }
+        _ => Err(unsupported!(
+            "a shader can pass only a whole variable to a function that is not inlined"
+        )),
+    }
 }

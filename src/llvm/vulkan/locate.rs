@@ -1,27 +1,32 @@
 //! Turns a byte offset into the indices of an access chain.
 //!
+//! A [`Cursor`] starts at a variable and walks down its [`LaidOutType`], one index at a time, until
+//! it is at the smallest part that holds all of the access.
+//!
 //! LLVM's optimiser forgets which member an index was for: `s.b[i - 1]` may become a step from
-//! `s.a`. So where an offset that is not constant could lead into several members, a branch decides.
+//! `s.a`. So where an offset that is not constant could lead into several members, a branch decides:
+//!
+//! ```text
+//! %s : { [2 x i32], [2 x i32] }        if (4 * %i < 8)  load %s[0][%i]
+//! load i32 at %s + 4 * %i              else             load %s[1][%i - 2]
+//! ```
 
 use std::rc::Rc;
 
 use khronos::Decoration;
 use smallvec::SmallVec;
 
-use super::Shader;
-use super::offsets::{Offset, gcd};
-use super::pointers::Address;
-use super::shapes::{Member, Parts, Shape};
-use super::variables::Content;
+use super::addresses::{Address, Anchor};
+use super::builder::{Builder, MAX_PIECES};
+use super::divisors::gcd;
+use super::laid_out::{LaidOutType, Member, Parts};
+use super::offsets::Offset;
 use crate::llvm::Result;
-use crate::llvm::ir::Type;
+use crate::llvm::ir::{Type, Value};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
 
-/// How many parts one access or copy may be split into.
-pub const MAX_PIECES: usize = 65_532;
-
-/// What is to be accessed.
+/// What a cursor is looking for: the bytes that an instruction accesses, and their type.
 #[derive(Clone, Copy)]
 pub struct Goal<'m> {
     pub ty: Type<'m>,
@@ -30,281 +35,356 @@ pub struct Goal<'m> {
     pub alignment: u64,
 }
 
-/// An access chain in the making.
+/// An access chain that is being built.
 #[derive(Clone)]
-pub struct Spot<'m> {
+pub struct Cursor<'m> {
     base: Typed,
-    path: SmallVec<[Id; 4]>,
-    /// What the chain leads to so far.
-    pub shape: Rc<Shape<'m>>,
-    /// How far into that the address is.
-    pub rest: Offset,
+    indices: SmallVec<[Id; 4]>,
+    /// The part that the indices so far lead to.
+    pub layout: Rc<LaidOutType<'m>>,
+    /// How far into that part the address is.
+    pub offset: Offset,
     is_non_uniform: bool,
     /// Whether the address has been found to be in padding, or outside its object.
-    pub is_hole: bool,
+    pub is_in_hole: bool,
 }
 
-impl<'m> Spot<'m> {
-    pub fn go(&mut self, index: Typed, part: &Rc<Shape<'m>>) {
-        self.path.push(index.id);
-        self.shape = part.clone();
-    }
-
-    pub fn is_at(&self, goal: Goal<'m>) -> bool {
-        self.rest.known() == Some(0) && self.shape.source == Some(goal.ty)
-    }
-
-    pub fn plus(&self, bytes: u64) -> Self {
-        Self { rest: self.rest.plus(bytes as i64), ..self.clone() }
-    }
-
-    /// Whether an access that is not at a known byte must lie in one part, if they all start on `edges`.
-    pub fn cannot_straddle(&self, goal: Goal, edges: u64) -> bool {
-        let divides = |bytes: u64| bytes.is_multiple_of(goal.size);
-        let is_aligned = divides(goal.alignment.max(1))
-            || divides(gcd(self.rest.step(), self.rest.fixed.unsigned_abs()));
-        is_aligned && divides(edges) || goal.size == 1
-    }
-}
-
+/// The outcome of an attempt to go one level down.
 enum Progress<'m> {
-    Went,
-    Stuck,
-    /// It depends on the offset.
-    Fork(Vec<Way<'m>>),
+    Descended,
+    /// The cursor is at the goal, or no single part below it holds the goal.
+    Stopped,
+    /// Which part holds the goal is known only at run time.
+    Fork(Vec<Arm<'m>>),
 }
 
-/// The first byte that it is for, and unless it is a hole, an index and the part that has it.
-type Way<'m> = (u64, Option<(Typed, Rc<Shape<'m>>)>);
+/// One range of offsets in a [`Progress::Fork`]. It ends where the next starts.
+struct Arm<'m> {
+    start: u64,
+    /// The index and the layout of the part that is there, or None for padding.
+    part: Option<(Typed, Rc<LaidOutType<'m>>)>,
+}
 
+/// Writes an access at the place where a cursor has stopped, and returns its result if it has one.
 pub type Finish<'f, 's, 'm> =
-    dyn FnMut(&mut Shader<'s, 'm>, Spot<'m>) -> Result<Option<Typed>> + 'f;
+    dyn FnMut(&mut Builder<'s, 'm>, Cursor<'m>) -> Result<Option<Typed>> + 'f;
 
-impl<'s, 'm> Shader<'s, 'm> {
-    /// The nearest place that a chain to the address can start from.
-    pub(super) fn start(&mut self, address: &Address<'m>, size: u64) -> Result<Spot<'m>> {
-        let Content::Memory(whole) = &address.object.content else {
-            return Err(untyped!("that can be done only to a buffer or a variable"));
+impl<'m> Cursor<'m> {
+    /// Starts a chain to `size` bytes at an address. It starts from the address's anchor if that is
+    /// usable here and surely holds those bytes, and otherwise from the object.
+    pub fn new(builder: &mut Builder<'_, 'm>, address: &Address<'m>, size: u64) -> Result<Self> {
+        let Some(whole) = address.object.layout() else {
+            return Err(unsupported!("that can be done only to a buffer or a variable"));
         };
-        let holds = |shape: &Shape, rest: &Offset| {
-            rest.known().map(|at| at >= 0 && (at as u64).saturating_add(size) <= shape.size)
+        // This is None if the offset is not constant.
+        let holds = |layout: &LaidOutType, offset: &Offset| {
+            offset.known().map(|at| is_within(layout, at, size))
         };
-        let near = address.near.as_ref().filter(|near| {
-            self.is_visible(near.pointer) && holds(&near.shape, &near.rest).unwrap_or(near.is_whole)
-        });
-        let (base, shape, rest) = match near {
-            Some(near) => (near.pointer.value, &near.shape, &near.rest),
-            None => (self.resource_pointer(address)?, whole, &address.offset),
+        let anchor = (address.anchor.as_ref())
+            .filter(|it| holds(&it.layout, &it.offset).unwrap_or(it.is_whole_object))
+            .and_then(|it| Some((builder.dominating(it.pointer)?, &it.layout, &it.offset)));
+        let (base, layout, offset) = match anchor {
+            Some(anchor) => anchor,
+            None => (address.base_pointer(builder)?, whole, &address.offset),
         };
-        if address.object.is_guessed
-            && near.is_none()
-            && !holds(shape, rest).unwrap_or(shape.source.is_some_and(Type::is_array))
+        if address.object.has_guessed_type
+            && anchor.is_none()
+            && !holds(layout, offset).unwrap_or(layout.source.is_some_and(Type::is_array))
         {
-            return Err(untyped!(
+            return Err(unsupported!(
                 "the type that a parameter points at cannot be told; compile with -O0, or do not export the function"
             ));
         }
-        let is_non_uniform = address.descriptor.is_some_and(|it| it.is_non_uniform);
-        Ok(Spot {
+        Ok(Self {
             base,
-            path: SmallVec::new(),
-            shape: shape.clone(),
-            rest: rest.clone(),
-            is_non_uniform,
-            is_hole: false,
+            indices: SmallVec::new(),
+            layout: layout.clone(),
+            offset: offset.clone(),
+            is_non_uniform: address.is_non_uniform(),
+            is_in_hole: false,
         })
     }
 
-    /// What is inside a buffer's block.
-    pub(super) fn content(&mut self, handle: &Address<'m>) -> Result<Spot<'m>> {
-        let mut spot = self.start(handle, 0)?;
-        if let Parts::Members(members) = &spot.shape.clone().parts {
-            spot.go(self.select.out.word(0)?, &members[0].shape);
+    /// Starts a chain at a buffer's content, which is the only member of its block.
+    pub fn at_content(builder: &mut Builder<'_, 'm>, handle: &Address<'m>) -> Result<Self> {
+        let mut cursor = Self::new(builder, handle, 0)?;
+        if let Parts::Members(members) = &cursor.layout.clone().parts {
+            cursor.push(builder.out().word(0)?, &members[0].layout);
         }
-        Ok(spot)
+        Ok(cursor)
     }
 
-    /// None unless there is just that type at the address, whatever its indices are.
-    pub(super) fn find(
-        &mut self,
+    /// Returns a cursor at the address if exactly the goal's type is there, with no branch needed.
+    pub fn find(
+        builder: &mut Builder<'_, 'm>,
         address: &Address<'m>,
         goal: Goal<'m>,
-    ) -> Result<Option<Spot<'m>>> {
-        let mut spot = self.start(address, 1)?;
-        while let Progress::Went = self.step(&mut spot, goal)? {}
-        Ok(Some(spot).filter(|it| it.is_at(goal)))
+    ) -> Result<Option<Self>> {
+        let mut cursor = Self::new(builder, address, 1)?;
+        while let Progress::Descended = cursor.step(builder, goal)? {}
+        Ok(Some(cursor).filter(|it| it.is_at(goal)))
     }
 
-    /// Goes to the smallest part that has all of the goal, and has `finish` access it there.
-    pub(super) fn descend(
+    /// Adds an index, which selects `part`. The caller corrects the offset.
+    pub fn push(&mut self, index: Typed, part: &Rc<LaidOutType<'m>>) {
+        self.indices.push(index.id);
+        self.layout = part.clone();
+    }
+
+    /// Goes into the part that LLVM selects with `index`, and returns that part's offset. Returns
+    /// None if the SPIR-V type has no such part.
+    pub fn enter(
         &mut self,
-        mut spot: Spot<'m>,
+        builder: &mut Builder<'_, 'm>,
+        index: Value<'m>,
+    ) -> Result<Option<Offset>> {
+        let layout = self.layout.clone();
+        let is_struct = layout.source.is_some_and(|ty| ty.is_struct());
+        Ok(match &layout.parts {
+            Parts::Members(members) => {
+                let found = members.binary_search_by_key(&index.word(), |it| Some(it.number));
+                let Ok(at) = found else { return Ok(None) };
+                self.push(builder.out().word(at as u32)?, &members[at].layout);
+                Some(Offset::of_bytes(members[at].offset))
+            }
+            // An array that stands for one of LLVM's structs does not have that struct's indices.
+            Parts::Elements { element, length, stride } if !is_struct => {
+                if index.bits().zip(*length).is_some_and(|(index, length)| index >= length) {
+                    return Ok(None);
+                }
+                let bytes = Offset::scaled(builder, index, *stride)?;
+                self.push(bytes.divided_by(*stride).emit_index(builder)?, element);
+                Some(bytes)
+            }
+            _ => None,
+        })
+    }
+
+    pub fn is_at(&self, goal: Goal<'m>) -> bool {
+        self.offset.known() == Some(0) && self.layout.source == Some(goal.ty)
+    }
+
+    pub fn plus(&self, bytes: u64) -> Self {
+        Self { offset: self.offset.plus(bytes as i64), ..self.clone() }
+    }
+
+    /// Returns whether the goal must lie in a single part, wherever the offset puts it, given that
+    /// every part starts and ends at a multiple of `boundary`.
+    pub fn cannot_straddle(&self, goal: Goal, boundary: u64) -> bool {
+        let is_multiple = |bytes: u64| bytes.is_multiple_of(goal.size);
+        let is_aligned = is_multiple(goal.alignment.max(1)) || is_multiple(self.offset.divisor());
+        is_aligned && is_multiple(boundary) || goal.size == 1
+    }
+
+    /// Goes down to the smallest part that holds all of the goal, and has `finish` access it there.
+    /// If that part is known only at run time, `finish` is called under a branch for each.
+    pub fn descend<'s>(
+        mut self,
+        builder: &mut Builder<'s, 'm>,
         goal: Goal<'m>,
         finish: &mut Finish<'_, 's, 'm>,
     ) -> Result<Option<Typed>> {
-        self.body.pieces += 1;
-        if self.body.pieces > MAX_PIECES {
-            return Err(untyped!(
+        if !builder.take_pieces(1) {
+            return Err(over_limit!(
                 "it must be split into more than the limit of {MAX_PIECES} accesses"
             ));
         }
-        let ways = loop {
-            match self.step(&mut spot, goal)? {
-                Progress::Went => {}
-                Progress::Stuck => return finish(self, spot),
-                Progress::Fork(ways) => break ways,
+        let arms = loop {
+            match self.step(builder, goal)? {
+                Progress::Descended => {}
+                Progress::Stopped => return finish(builder, self),
+                Progress::Fork(arms) => break arms,
             }
         };
-        let mut take = |this: &mut Self, at: usize| {
-            let (start, part) = &ways[at];
-            let mut inner = Spot { is_hole: part.is_none(), ..spot.plus(start.wrapping_neg()) };
-            part.iter().for_each(|(index, shape)| inner.go(*index, shape));
-            this.descend(inner, goal, finish)
-        };
-        match ways.len() {
-            1 => take(self, 0),
-            _ => {
-                let (bytes, starts) =
-                    (self.sum(&spot.rest)?, Vec::from_iter(ways.iter().map(|it| it.0)));
-                self.dispatch(bytes, &starts, 0, &mut take)
+        let mut take_arm = |builder: &mut Builder<'s, 'm>, number: usize| {
+            let Arm { start, part } = &arms[number];
+            let mut inner = Self { is_in_hole: part.is_none(), ..self.plus(start.wrapping_neg()) };
+            if let Some((index, layout)) = part {
+                inner.push(*index, layout);
             }
+            inner.descend(builder, goal, finish)
+        };
+        if arms.len() == 1 {
+            return take_arm(builder, 0);
+        }
+        let bytes = self.offset.emit(builder)?;
+        let starts = Vec::from_iter(arms.iter().map(|it| it.start));
+        builder.switch_on_ranges(bytes, &starts, &mut take_arm)
+    }
+
+    /// Tries to go one level down towards the goal.
+    fn step(&mut self, builder: &mut Builder<'_, 'm>, goal: Goal<'m>) -> Result<Progress<'m>> {
+        let layout = self.layout.clone();
+        // If the offset varies by at least the part's size, only one of its values is in the part.
+        let step = self.offset.step();
+        if step >= layout.size.max(1) {
+            self.offset = Offset::default().plus(self.offset.constant.rem_euclid(step as i64));
+        }
+        let misses = |at: i64| at >= layout.size as i64 || at.saturating_add(goal.size as i64) <= 0;
+        self.is_in_hole |= !self.is_at(goal) && self.offset.known().is_some_and(misses);
+        if self.is_in_hole || self.is_at(goal) {
+            return Ok(Progress::Stopped);
+        }
+        match (&layout.parts, self.offset.known()) {
+            (Parts::None, _) => Ok(Progress::Stopped),
+            (Parts::Elements { element, stride, .. }, _) => {
+                self.step_to_element(builder, goal, element, *stride)
+            }
+            (Parts::Members(members), Some(at)) => self.step_to_member(builder, goal, members, at),
+            (Parts::Members(members), None) => self.fork_among_members(builder, goal, members),
         }
     }
 
-    fn step(&mut self, spot: &mut Spot<'m>, goal: Goal<'m>) -> Result<Progress<'m>> {
-        let shape = spot.shape.clone();
-        // If only one offset fits in the part, then that is what it is.
-        let step = spot.rest.step();
-        if step >= shape.size.max(1) {
-            spot.rest = Offset::default().plus(spot.rest.fixed.rem_euclid(step as i64));
-        }
-        let misses = |at: i64| at >= shape.size as i64 || at.saturating_add(goal.size as i64) <= 0;
-        spot.is_hole |= !spot.is_at(goal) && spot.rest.known().is_some_and(misses);
-        if spot.is_hole || spot.is_at(goal) {
-            return Ok(Progress::Stuck);
-        }
-        match (&shape.parts, spot.rest.known()) {
-            (Parts::None, _) => Ok(Progress::Stuck),
-            (Parts::Row { element, stride, .. }, _) => {
-                self.step_in_row(spot, goal, element, *stride)
-            }
-            (Parts::Members(members), Some(at)) => {
-                let overlaps = |it: &&Member| {
-                    at < (it.offset + it.shape.size) as i64
-                        && at + goal.size as i64 > it.offset as i64
-                };
-                let holds = |it: &Member| fits(&it.shape, at - it.offset as i64, goal);
-                match members.iter().position(holds) {
-                    Some(index) => {
-                        spot.go(self.select.out.word(index as u32)?, &members[index].shape);
-                        spot.rest.fixed -= members[index].offset as i64;
-                        return Ok(Progress::Went);
-                    }
-                    None => spot.is_hole = !members.iter().any(|it| overlaps(&it)),
-                }
-                Ok(Progress::Stuck)
-            }
-            (Parts::Members(members), None) => self.step_in_struct(spot, goal, members),
-        }
-    }
-
-    fn step_in_row(
+    fn step_to_element(
         &mut self,
-        spot: &mut Spot<'m>,
+        builder: &mut Builder<'_, 'm>,
         goal: Goal<'m>,
-        element: &Rc<Shape<'m>>,
+        element: &Rc<LaidOutType<'m>>,
         stride: u64,
     ) -> Result<Progress<'m>> {
-        let step = spot.rest.step();
+        // If the offset varies by whole elements, the place in the element is constant.
+        let step = self.offset.step();
         if step.is_multiple_of(stride) {
-            let inner = spot.rest.fixed.rem_euclid(stride as i64);
-            if !fits(element, inner, goal) || spot.rest.known().is_some_and(|at| at < 0) {
-                spot.is_hole = inner as u64 >= element.size && inner as u64 + goal.size <= stride;
-                return Ok(Progress::Stuck);
+            let inner = self.offset.constant.rem_euclid(stride as i64);
+            if !fits(element, inner, goal) || self.offset.known().is_some_and(|at| at < 0) {
+                self.is_in_hole =
+                    inner as u64 >= element.size && inner as u64 + goal.size <= stride;
+                return Ok(Progress::Stopped);
             }
-            spot.go(self.index(&spot.rest.count_of(stride))?, element);
-            spot.rest = Offset::default().plus(inner);
-            return Ok(Progress::Went);
+            self.push(self.offset.divided_by(stride).emit_index(builder)?, element);
+            self.offset = Offset::default().plus(inner);
+            return Ok(Progress::Descended);
         }
-        if !spot.cannot_straddle(goal, gcd(stride, element.size)) {
-            return Ok(Progress::Stuck);
+        if !self.cannot_straddle(goal, gcd(stride, element.size)) {
+            return Ok(Progress::Stopped);
         }
+        // Otherwise the element and the place in it come from a division at run time.
         let unit = gcd(step, stride);
-        let (units, out) = (self.sum(&spot.rest.count_of(unit))?, &mut *self.select.out);
-        let index = out.with_number(Opcode::UDiv, units, stride / unit)?;
-        let inner = out.with_number(Opcode::UMod, units, stride / unit)?;
-        spot.rest = self.multiple(inner, unit).plus(spot.rest.fixed.rem_euclid(unit as i64));
+        let units = self.offset.divided_by(unit).emit(builder)?;
+        let index = builder.out().with_number(Opcode::UDiv, units, stride / unit)?;
+        let inner = builder.out().with_number(Opcode::UMod, units, stride / unit)?;
+        let remainder = self.offset.constant.rem_euclid(unit as i64);
+        self.offset = Offset::multiple(builder, inner, unit).plus(remainder);
         if element.size < stride {
             return Ok(Progress::Fork(vec![
-                (0, Some((index, element.clone()))),
-                (element.size, None),
+                Arm { start: 0, part: Some((index, element.clone())) },
+                Arm { start: element.size, part: None },
             ]));
         }
-        spot.go(index, element);
-        Ok(Progress::Went)
+        self.push(index, element);
+        Ok(Progress::Descended)
     }
 
-    fn step_in_struct(
+    /// Goes into the member that holds the goal, which starts at the constant offset `at`.
+    fn step_to_member(
         &mut self,
-        spot: &mut Spot<'m>,
+        builder: &mut Builder<'_, 'm>,
+        goal: Goal<'m>,
+        members: &[Member<'m>],
+        at: i64,
+    ) -> Result<Progress<'m>> {
+        let holds = |it: &Member| fits(&it.layout, at - it.offset as i64, goal);
+        let Some(index) = members.iter().position(holds) else {
+            let overlaps = |it: &Member| {
+                at < (it.offset + it.layout.size) as i64 && at + goal.size as i64 > it.offset as i64
+            };
+            self.is_in_hole = !members.iter().any(overlaps);
+            return Ok(Progress::Stopped);
+        };
+        self.push(builder.out().word(index as u32)?, &members[index].layout);
+        self.offset.constant -= members[index].offset as i64;
+        Ok(Progress::Descended)
+    }
+
+    /// Lists the members, and the gaps between them, that an offset which is not constant can hit.
+    fn fork_among_members(
+        &mut self,
+        builder: &mut Builder<'_, 'm>,
         goal: Goal<'m>,
         members: &[Member<'m>],
     ) -> Result<Progress<'m>> {
-        let (step, size) = (spot.rest.step() as i64, spot.shape.size);
+        let (step, size) = (self.offset.step() as i64, self.layout.size);
         if let [only] = members
-            && (only.offset, only.shape.size) == (0, size)
+            && (only.offset, only.layout.size) == (0, size)
         {
-            spot.go(self.select.out.word(0)?, &only.shape);
-            return Ok(Progress::Went);
+            self.push(builder.out().word(0)?, &only.layout);
+            return Ok(Progress::Descended);
         }
-        let edges = members.iter().fold(0, |all, it| gcd(gcd(all, it.offset), it.shape.size));
-        if !spot.cannot_straddle(goal, edges) {
-            return Ok(Progress::Stuck);
+        let boundary = members.iter().fold(0, |all, it| gcd(gcd(all, it.offset), it.layout.size));
+        if !self.cannot_straddle(goal, boundary) {
+            return Ok(Progress::Stopped);
         }
         let can_hit = |start: u64, end: u64| {
-            start + ((spot.rest.fixed.wrapping_sub(start as i64)).rem_euclid(step) as u64) < end
+            let to_first_hit = self.offset.constant.wrapping_sub(start as i64).rem_euclid(step);
+            start + (to_first_hit as u64) < end
         };
+        let padding_from = |start| Arm { start, part: None };
         let mut by_offset = Vec::from_iter(members.iter().zip(0..));
         by_offset.sort_by_key(|(member, _)| member.offset);
-        let (mut ways, mut end) = (Vec::new(), 0);
+        let (mut arms, mut end) = (Vec::new(), 0);
         for (member, index) in by_offset {
-            ways.extend(can_hit(end, member.offset).then_some((end, None)));
-            end = member.offset + member.shape.size;
+            if can_hit(end, member.offset) {
+                arms.push(padding_from(end));
+            }
+            end = member.offset + member.layout.size;
             if can_hit(member.offset, end) {
-                ways.push((
-                    member.offset,
-                    Some((self.select.out.word(index)?, member.shape.clone())),
-                ));
+                let part = Some((builder.out().word(index)?, member.layout.clone()));
+                arms.push(Arm { start: member.offset, part });
             }
         }
-        ways.extend((ways.is_empty() || can_hit(end, size)).then_some((end, None)));
-        Ok(Progress::Fork(ways))
+        if arms.is_empty() || can_hit(end, size) {
+            arms.push(padding_from(end));
+        }
+        Ok(Progress::Fork(arms))
     }
 
-    /// A pointer to the spot. It makes no chain if that would have no indices.
-    pub(super) fn reach(&mut self, spot: &Spot<'m>, opcode: Opcode) -> Result<Typed> {
-        if spot.path.is_empty() { Ok(spot.base) } else { self.chain(spot, opcode) }
+    /// Returns a pointer to the part that the cursor is at. It makes no chain without indices.
+    pub fn pointer(&self, builder: &mut Builder, opcode: Opcode) -> Result<Typed> {
+        if self.indices.is_empty() { Ok(self.base) } else { self.emit_chain(builder, opcode) }
     }
 
-    pub(super) fn chain(&mut self, spot: &Spot<'m>, opcode: Opcode) -> Result<Typed> {
-        let out = &mut *self.select.out;
-        let ty = out.ty(Kind::Pointer(out.pointer(spot.base.ty)?.0, spot.shape.id))?;
-        let pointer = out.op(opcode, ty, &[&[spot.base.id], &spot.path[..]].concat())?;
-        if spot.is_non_uniform {
+    pub fn emit_chain(&self, builder: &mut Builder, opcode: Opcode) -> Result<Typed> {
+        let out = builder.out();
+        let ty = out.ty(Kind::Pointer(out.pointer(self.base.ty)?.0, self.layout.id))?;
+        let pointer = out.op(opcode, ty, &[&[self.base.id], &self.indices[..]].concat())?;
+        if self.is_non_uniform {
             out.decorate(pointer.id, Decoration::NonUniform, &[])?;
         }
         Ok(pointer)
     }
+
+    /// Emits the chain, and makes it the anchor of `address`, which must be where it leads.
+    pub fn anchor(
+        self,
+        builder: &mut Builder,
+        address: &mut Address<'m>,
+        opcode: Opcode,
+    ) -> Result {
+        let pointer = self.emit_chain(builder, opcode)?;
+        address.anchor = Some(Anchor {
+            pointer: builder.def(pointer),
+            layout: self.layout,
+            offset: Offset::default(),
+            is_whole_object: false,
+        });
+        address.chain_opcode = None;
+        Ok(())
+    }
 }
 
-/// Whether the goal lies in a part, if it starts so far into it.
-fn fits(part: &Shape, at: i64, goal: Goal) -> bool {
-    // A part may be the goal though it has given up the padding at its end.
-    let mut leading = std::iter::successors(Some(part), |shape| match &shape.parts {
-        Parts::Members(members) => members.iter().find(|it| it.offset == 0).map(|it| &*it.shape),
-        Parts::Row { element, .. } => Some(element),
-        Parts::None => None,
+/// Returns whether the `size` bytes from offset `at` are all inside a part.
+fn is_within(part: &LaidOutType, at: i64, size: u64) -> bool {
+    at >= 0 && (at as u64).saturating_add(size) <= part.size
+}
+
+/// Returns whether a part holds a goal that starts at the offset `at` in it.
+fn fits(part: &LaidOutType, at: i64, goal: Goal) -> bool {
+    // A part can be of the goal's type and yet smaller, if it has dropped the padding at its end.
+    // An empty array holds nothing, whatever its element is.
+    let mut leading = std::iter::successors(Some(part), |layout| match &layout.parts {
+        Parts::Members(members) => members.iter().find(|it| it.offset == 0).map(|it| &*it.layout),
+        Parts::Elements { length: Some(0), .. } | Parts::None => None,
+        Parts::Elements { element, .. } => Some(element),
     });
-    at >= 0 && (at as u64).saturating_add(goal.size) <= part.size
-        || at == 0 && leading.any(|it| it.source == Some(goal.ty))
+    is_within(part, at, goal.size) || at == 0 && leading.any(|it| it.source == Some(goal.ty))
 }

@@ -1,74 +1,79 @@
-//! A vector of other than 2, 3 or 4 lanes is an array. LLVM's scalarizer takes most
-//! instructions apart, and leaves moves of its lanes and the `llvm.spv.` intrinsics.
+//! Translates what is left of *long* vectors: those of other than 2, 3 or 4 lanes.
+//!
+//! A shader to_count no such vectors, so each is an array. LLVM's scalarizer to_count already split most
+//! instructions on them (see [`super::prepare`]). It leaves the moves of single lanes, bit casts,
+//! and the `llvm.spv.` intrinsics, which are done here.
 
-use super::Shader;
+use super::builder::Builder;
 use crate::Error;
 use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Operation};
 use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
-impl<'m> Shader<'_, 'm> {
-    pub(super) fn move_lanes(&mut self, instruction: Instruction<'m>) -> Result<Typed> {
-        use Operation::*;
-        let (operation, first) = (instruction.operation(), instruction.operand(0));
-        if !matches!(operation, LLVMExtractElement | LLVMInsertElement | LLVMBitCast) {
-            return Err(unsupported());
-        }
-        let (whole, ty) = (self.operand(first)?, self.select.type_of(instruction.value())?);
-        let lane = instruction.operands().last().and_then(|it| it.word());
-        match (operation, lane.filter(|&it| Some(it) < first.ty().lanes())) {
-            (LLVMBitCast, _) => recut(self.select.out, whole, ty)?.ok_or_else(unsupported),
-            (LLVMExtractElement, Some(lane)) => self.select.out.extract(whole, &[lane]),
-            (LLVMInsertElement, Some(lane)) => {
-                let new = self.operand(instruction.operand(1))?;
-                self.select.out.op(Opcode::CompositeInsert, ty, &[new.id, whole.id, lane])
-            }
-            _ => Err(unsupported()),
-        }
+/// Translates an `extractelement`, `insertelement` or `bitcast` that has a long vector.
+pub fn move_lanes<'m>(
+    builder: &mut Builder<'_, 'm>,
+    instruction: Instruction<'m>,
+) -> Result<Typed> {
+    use Operation::*;
+    let (operation, first) = (instruction.operation(), instruction.operand(0));
+    if !matches!(operation, LLVMExtractElement | LLVMInsertElement | LLVMBitCast) {
+        return Err(needs_short_vector());
     }
-
-    pub(super) fn on_each_lane(
-        &mut self,
-        name: &str,
-        ty: Id,
-        arguments: &[Typed],
-    ) -> Result<Typed> {
-        let out = &*self.select.out;
-        let (lane, is_long) = (lanes(out, ty).0, lanes(out, ty).1.is_some());
-        let count = arguments.iter().find_map(|it| lanes(out, it.ty).1).unwrap_or(1);
-        let mut results = Vec::new();
-        for at in 0..count {
-            let out = &mut *self.select.out;
-            let part = |&it: &Typed| lanes(out, it.ty).1.map_or(Ok(it), |_| out.extract(it, &[at]));
-            let parts: Vec<_> = arguments.iter().map(part).collect::<Result<_>>()?;
-            results.push(match self.shader_function(name, lane, &parts)? {
-                Some(made) => made,
-                None => self.select.computation(name, lane, &parts)?,
-            });
+    let (whole, ty) = (builder.operand(first)?, builder.select.type_of(instruction.value())?);
+    let lane = instruction.operands().last().and_then(|it| it.word());
+    match (operation, lane.filter(|&it| Some(it) < first.ty().lanes())) {
+        (LLVMBitCast, _) => bitcast(builder.out(), whole, ty)?.ok_or_else(needs_short_vector),
+        (LLVMExtractElement, Some(lane)) => builder.out().extract(whole, &[lane]),
+        (LLVMInsertElement, Some(lane)) => {
+            let new = builder.operand(instruction.operand(1))?;
+            builder.out().op(Opcode::CompositeInsert, ty, &[new.id, whole.id, lane])
         }
-        let out = &mut *self.select.out;
-        let mixes_lanes = ["spv.normalize", "spv.reflect", "spv.refract", "spv.faceforward"];
-        let join = match name {
-            _ if is_long && (count == 1 || !mixes_lanes.contains(&name)) => {
-                return out.op(Opcode::CompositeConstruct, ty, &ids(&results));
-            }
-            "spv.all" => Opcode::LogicalAnd,
-            "spv.any" => Opcode::LogicalOr,
-            "spv.fdot" => Opcode::FAdd,
-            "spv.sdot" | "spv.udot" => Opcode::IAdd,
-            _ if count == 1 => return Ok(results[0]),
-            _ => return Err(unsupported()),
-        };
-        results[1..].iter().try_fold(results[0], |all, &it| out.binary(join, all, it))
+        _ => Err(needs_short_vector()),
     }
 }
 
-fn unsupported() -> Error {
-    untyped!("a shader can do that only to a vector of 2, 3 or 4 numbers")
+/// Translates the intrinsic `name` by calling `apply` with the type and the arguments of each lane.
+/// The results become a vector again, or are combined if the intrinsic is a reduction.
+pub fn map_lanes<'s, 'm>(
+    builder: &mut Builder<'s, 'm>,
+    name: &str,
+    ty: Id,
+    arguments: &[Typed],
+    mut apply: impl FnMut(&mut Builder<'s, 'm>, Id, &[Typed]) -> Result<Typed>,
+) -> Result<Typed> {
+    let out = builder.out();
+    let (lane, is_long) = (lanes(out, ty).0, lanes(out, ty).1.is_some());
+    let count = arguments.iter().find_map(|it| lanes(out, it.ty).1).unwrap_or(1);
+    let mut results = Vec::new();
+    for at in 0..count {
+        let out = builder.out();
+        let part = |&it: &Typed| lanes(out, it.ty).1.map_or(Ok(it), |_| out.extract(it, &[at]));
+        let parts: Vec<_> = arguments.iter().map(part).collect::<Result<_>>()?;
+        results.push(apply(builder, lane, &parts)?);
+    }
+    let out = builder.out();
+    let mixes_lanes = ["spv.normalize", "spv.reflect", "spv.refract", "spv.faceforward"];
+    let join = match name {
+        _ if is_long && (count == 1 || !mixes_lanes.contains(&name)) => {
+            return out.op(Opcode::CompositeConstruct, ty, &ids(&results));
+        }
+        "spv.all" => Opcode::LogicalAnd,
+        "spv.any" => Opcode::LogicalOr,
+        "spv.fdot" => Opcode::FAdd,
+        "spv.sdot" | "spv.udot" => Opcode::IAdd,
+        _ if count == 1 => return Ok(results[0]),
+        _ => return Err(needs_short_vector()),
+    };
+    results[1..].iter().try_fold(results[0], |all, &it| out.binary(join, all, it))
 }
 
-/// The type of each lane, and how many there are unless it is a scalar.
+fn needs_short_vector() -> Error {
+    unsupported!("a shader can do that only to a vector of 2, 3 or 4 numbers")
+}
+
+/// Returns the type of each lane, and how many there are unless it is a scalar.
 fn lanes(out: &TypedBuilder, ty: Id) -> (Id, Option<u32>) {
     match out.kind(ty) {
         Kind::Vector(lane, count) => (lane, Some(count)),
@@ -77,22 +82,24 @@ fn lanes(out: &TypedBuilder, ty: Id) -> (Id, Option<u32>) {
     }
 }
 
-/// The same bits in lanes of another width, with the lowest first. None if one side has a wide integer.
-fn recut(out: &mut TypedBuilder, whole: Typed, ty: Id) -> Result<Option<Typed>> {
-    let [(from, had), (to, has)] = [whole.ty, ty].map(|it| lanes(out, it));
+/// Returns the same bits in lanes of another width, with the lowest lane first. Returns None if one
+/// side has an integer that SPIR-V lacks.
+fn bitcast(out: &mut TypedBuilder, whole: Typed, ty: Id) -> Result<Option<Typed>> {
+    let [(from, from_count), (to, to_count)] = [whole.ty, ty].map(|it| lanes(out, it));
     let (from_bits, to_bits) = (out.bits(from), out.bits(to));
-    if u64::from(from_bits) * u64::from(had.unwrap_or(1))
-        != u64::from(to_bits) * u64::from(has.unwrap_or(1))
+    if u64::from(from_bits) * u64::from(from_count.unwrap_or(1))
+        != u64::from(to_bits) * u64::from(to_count.unwrap_or(1))
     {
         return Ok(None);
     }
     let wide = out.ty(Kind::Int(from_bits.max(to_bits).max(8)))?;
     let mut parts = Vec::new();
-    for at in 0..had.unwrap_or(1) {
-        let part = if had.is_some() { out.extract(whole, &[at])? } else { whole };
+    for at in 0..from_count.unwrap_or(1) {
+        let part = if from_count.is_some() { out.extract(whole, &[at])? } else { whole };
         parts.push(out.bits_of(part).and_then(|it| out.resize(it, out.bits(wide), false))?);
     }
-    let mut made = Vec::new();
+    // Narrow lanes are joined in groups, or else each wide lane is cut into several.
+    let mut new_lanes = Vec::new();
     for group in parts.chunks((to_bits / from_bits).max(1) as usize) {
         let mut joined = group[0];
         for (&part, at) in group[1..].iter().zip(1..) {
@@ -105,12 +112,12 @@ fn recut(out: &mut TypedBuilder, whole: Typed, ty: Id) -> Result<Option<Typed>> 
             if to_bits == 1 {
                 low = out.with_number(Opcode::BitwiseAnd, low, 1)?;
             }
-            made.push(out.low_bits_as(low, to)?);
+            new_lanes.push(out.low_bits_as(low, to)?);
         }
     }
-    Ok(Some(if has.is_some() {
-        out.op(Opcode::CompositeConstruct, ty, &ids(&made))?
+    Ok(Some(if to_count.is_some() {
+        out.op(Opcode::CompositeConstruct, ty, &ids(&new_lanes))?
     } else {
-        made[0]
+        new_lanes[0]
     }))
 }

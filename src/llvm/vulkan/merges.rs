@@ -1,279 +1,169 @@
-//! Pointers that a `phi` or `select` chooses. Each passes as four numbers, and is then a choice
-//! among all the objects that can reach it. So no device needs variable pointers.
+//! Passes pointers through `phi` and `select`, and compares them.
+//!
+//! SPIR-V allows that only with variable pointers, which a device need not have. So a pointer is
+//! *packed* into a vector of four integers, which can go anywhere:
+//!
+//! ```text
+//! <id of the variable, index in an array of resources, byte offset, coordinate of a texel>
+//! ```
+//!
+//! After the merge it is unpacked, into a choice among all the objects that can reach that merge.
+//! [`super::webs`] finds which those are. A small `select` needs no packing: it lists the
+//! candidates of both sides, and so keeps all that is known about their offsets.
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::Shader;
-use super::offsets::{gcd, low_zeros};
-use super::pointers::{Address, Descriptor, Pointer, is_getpointer, is_pointer_cast};
-use super::types::{is_reference, is_resource};
-use super::variables::{Content, Object};
+use super::addresses::{Address, Descriptor, Object, Pointer};
+use super::builder::Builder;
+use super::offsets::Offset;
 use crate::llvm::Result;
-use crate::llvm::ir::{Instruction, IntPredicate, Operation, Value, ValueKind};
+use crate::llvm::ir::{IntPredicate, Value};
 use crate::llvm::select::integer_comparison;
-use crate::spirv::module::{Kind, Typed, ids};
+use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
-const MAX_OPTIONS: usize = 256;
+/// A `select` among more addresses than this is packed.
+pub const MAX_LISTED: usize = 8;
 
-/// A `select` among no more addresses than this keeps all that is known of each.
-const MAX_KEPT: usize = 8;
-
-/// The lanes of a packed pointer.
+// These are the lanes of a packed pointer.
 const OBJECT: u32 = 0;
 const DESCRIPTOR: u32 = 1;
-pub const OFFSET: u32 = 2;
+const OFFSET: u32 = 2;
 const COORDINATE: u32 = 3;
 
-/// What is known of some merges that feed one another.
-pub struct Web<'m> {
-    objects: Vec<Rc<Object<'m>>>,
+/// What a packed pointer can point at.
+pub struct Targets<'m> {
+    /// They are in the order of their variables' ids.
+    pub objects: Vec<Rc<Object<'m>>>,
     /// A power of two that divides every offset.
-    unit: u64,
+    pub alignment: u64,
 }
 
-/// Where each merged pointer of a function can come from.
-#[derive(Default)]
-pub struct Merges<'m> {
-    /// For each merge: the merges and the origins that it takes, and the merges that take it.
-    neighbours: FxHashMap<Value<'m>, Vec<Value<'m>>>,
-    /// For each merge, what divides the steps on the ways to it.
-    units: FxHashMap<Value<'m>, u64>,
-    webs: FxHashMap<Value<'m>, Rc<Web<'m>>>,
+pub fn packed_type(out: &mut TypedBuilder) -> Result<Id> {
+    let word = out.word_type()?;
+    out.ty(Kind::Vector(word, 4))
 }
 
-impl<'m> Shader<'_, 'm> {
-    /// A load is one too, of all that the function keeps in its variables. See [`super::handles`].
-    pub(super) fn is_merge(&self, value: Value<'m>) -> bool {
-        let made = value.as_instruction().filter(|_| is_reference(value.ty()));
-        made.is_some_and(|made| match made.operation() {
-            Operation::LLVMPHI | Operation::LLVMSelect => true,
-            Operation::LLVMLoad => !self.resources.is_in_global(value.ty(), made.operand(0)),
-            _ => false,
-        })
-    }
-
-    fn survey_merges(&self) -> Merges<'m> {
-        let all = self.body.survey.instructions.iter().copied();
-        let (mut sources, mut merges) = (FxHashMap::default(), Merges::default());
-        let mut stored = FxHashMap::<_, Vec<_>>::default();
-        let copies = all.clone().filter_map(|it| self.resources.bindings.copied(it));
-        for (.., value) in copies.flatten() {
-            stored.entry(value.ty()).or_default().push(value);
-        }
-        for store in all.clone().filter(|it| it.operation() == Operation::LLVMStore) {
-            let (value, place) = (store.operand(0), store.operand(1));
-            if is_resource(value.ty()) && !self.resources.is_in_global(value.ty(), place) {
-                stored.entry(value.ty()).or_default().push(value);
+/// Computes the packed form of a pointer or a handle.
+pub fn pack(builder: &mut Builder, pointer: &Pointer) -> Result<Typed> {
+    let (ty, mut packed) = (packed_type(builder.out())?, None);
+    for address in &pointer.candidates {
+        let candidate = pack_address(builder, address, ty)?;
+        packed = Some(match packed.zip(pointer.choice) {
+            Some((earlier, choice)) => {
+                let (choice, out) = (builder.use_def(choice)?, builder.out());
+                let is_chosen = out.test_number(Opcode::IEqual, choice, address.tag)?;
+                out.select(is_chosen, candidate, earlier)?
             }
-        }
-        for merge in all.filter(|it| self.is_merge(it.value())) {
-            let (value, mut unit) = (merge.value(), 0);
-            let taken = match merge.operation() {
-                // The next load of the type takes only this one, so that the web grows linearly.
-                Operation::LLVMLoad => stored.insert(value.ty(), vec![value]).unwrap_or_default(),
-                _ => merge.operands().filter(|it| is_reference(it.ty())).collect(),
-            };
-            merges.neighbours.entry(value).or_default();
-            for incoming in taken {
-                let (mut source, mut steps, mut path) = (incoming, 0, Vec::new());
-                while let Some(step) = source.as_instruction() {
-                    let is_step = step.operation() == Operation::LLVMGetElementPtr;
-                    if let Some(&known) = sources.get(&source) {
-                        (source, steps) = known;
-                        break;
-                    } else if !(is_step || is_pointer_cast(step) || is_getpointer(step)) {
-                        break;
-                    }
-                    // An unreachable step may use itself.
-                    sources.insert(source, (merge.value(), 0));
-                    let strides = is_step.then(|| self.module.strides(step)).into_iter().flatten();
-                    let each =
-                        strides.map(|(index, scale, fixed)| gcd(scale << low_zeros(index), fixed));
-                    path.push((source, each.fold(0, gcd)));
-                    source = step.operand(0);
-                }
-                for (value, own) in path.into_iter().rev() {
-                    steps = gcd(steps, own);
-                    sources.insert(value, (source, steps));
-                }
-                unit = gcd(unit, steps);
-                merges.neighbours.entry(merge.value()).or_default().push(source);
-                if self.is_merge(source) {
-                    merges.neighbours.entry(source).or_default().push(merge.value());
-                }
-            }
-            merges.units.insert(merge.value(), unit);
-        }
-        merges
+            None => candidate,
+        });
     }
+    packed.map_or_else(|| builder.out().number(ty, 0), Ok)
+}
 
-    fn web(&mut self, merge: Value<'m>) -> Result<Rc<Web<'m>>> {
-        if self.body.merges.units.is_empty() {
-            self.body.merges = self.survey_merges();
+fn pack_address(builder: &mut Builder, address: &Address, ty: Id) -> Result<Typed> {
+    let mut lanes = [builder.out().word(0)?; 4];
+    lanes[OBJECT as usize] = builder.out().word(address.object.variable.id)?;
+    lanes[OFFSET as usize] = address.offset.emit(builder)?;
+    let descriptor = address.descriptor.map(|it| it.index);
+    for (lane, index) in [(DESCRIPTOR, descriptor), (COORDINATE, address.coordinate)] {
+        if let Some(index) = index {
+            let index = builder.use_def(index)?;
+            lanes[lane as usize] = builder.out().resize(index, 32, true)?;
         }
-        if let Some(known) = self.body.merges.webs.get(&merge) {
-            return Ok(known.clone());
-        }
-        let (mut web, mut members) = (Web { objects: Vec::new(), unit: 8 }, Vec::new());
-        let (mut pending, mut seen) = (vec![merge], FxHashSet::from_iter([merge]));
-        while let Some(value) = pending.pop() {
-            if let Some(neighbours) = self.body.merges.neighbours.remove(&value) {
-                pending.extend(neighbours.into_iter().filter(|&it| seen.insert(it)));
-                web.unit = gcd(web.unit, self.body.merges.units.get(&value).copied().unwrap_or(0));
-                members.push(value);
-            } else if let Some(object) = self.origin(value)?
-                && !web.objects.iter().any(|other| Rc::ptr_eq(other, &object))
-            {
-                if let Content::Memory(shape) = &object.content {
-                    web.unit = gcd(web.unit, shape.grain);
-                }
-                web.objects.push(object);
-            }
-            if web.objects.len() > MAX_OPTIONS {
-                return Err(untyped!(
-                    "a pointer chooses among more than the limit of {MAX_OPTIONS} variables"
-                ));
-            }
-        }
-        web.objects.sort_by_key(|object| object.variable.id);
-        let web = Rc::new(web);
-        self.body.merges.webs.extend(members.into_iter().map(|it| (it, web.clone())));
-        Ok(web)
     }
+    builder.out().op(Opcode::CompositeConstruct, ty, &ids(&lanes))
+}
 
-    /// The object of a pointer that is made from no other. Its instruction may be yet to come.
-    fn origin(&mut self, value: Value<'m>) -> Result<Option<Rc<Object<'m>>>> {
-        match value.as_instruction().filter(|_| matches!(value.kind(), ValueKind::Local)) {
-            Some(it) if it.operation() == Operation::LLVMAlloca => self.local_object(it).map(Some),
-            Some(_) => self.resource_object(value).map(Some),
-            None => Ok(self.pointer(value)?.options.pop().map(|address| address.object)),
+/// Turns a packed pointer back into a choice among its targets. A handle has no offset or coordinate.
+pub fn unpack<'m>(
+    builder: &mut Builder<'_, 'm>,
+    packed: Typed,
+    targets: &Targets<'m>,
+    is_handle: bool,
+) -> Result<Pointer<'m>> {
+    let lane = |builder: &mut Builder, lane| {
+        builder.out().extract(packed, &[lane]).map(|it| builder.def(it))
+    };
+    let (out, shift) = (builder.out(), targets.alignment.ilog2().into());
+    let bytes = out.extract(packed, &[OFFSET])?;
+    let units = out.with_number(Opcode::ShiftRightArithmetic, bytes, shift)?;
+    let mut pointer = Pointer::default();
+    for object in &targets.objects {
+        let tag = object.variable.id.into();
+        let mut address = Address { tag, ..Address::start_of(object.clone()) };
+        if object.descriptor_type.is_some() {
+            let index = lane(builder, DESCRIPTOR)?;
+            address.descriptor = Some(Descriptor { index, is_non_uniform: true });
+        }
+        if !is_handle {
+            address.offset = Offset::multiple(builder, units, targets.alignment);
+            address.coordinate =
+                object.is_image().then(|| lane(builder, COORDINATE)).transpose()?;
+        }
+        pointer.candidates.push(address);
+    }
+    pointer.choice = (targets.objects.len() > 1).then(|| lane(builder, OBJECT)).transpose()?;
+    Ok(pointer)
+}
+
+/// Translates a `select` between two pointers by listing the candidates of both, with new tags.
+pub fn select_between<'m>(
+    builder: &mut Builder<'_, 'm>,
+    condition: Value<'m>,
+    sides: [Pointer<'m>; 2],
+) -> Result<Pointer<'m>> {
+    let (mut both, mut choices) = (Pointer::default(), Vec::new());
+    for side in sides {
+        let first_tag = both.candidates.last().map_or(0, |it| it.tag + 1);
+        let choice = side.choice.map(|it| builder.use_def(it)).transpose()?;
+        choices.push(match choice {
+            Some(choice) => builder.out().with_number(Opcode::IAdd, choice, first_tag)?,
+            None => builder.out().word(first_tag as u32)?,
+        });
+        for address in side.candidates {
+            let tag = first_tag + if choice.is_some() { address.tag } else { 0 };
+            both.candidates.push(Address { tag, ..address });
         }
     }
+    let condition = builder.operand(condition)?;
+    let choice = builder.out().select(condition, choices[0], choices[1])?;
+    both.choice = (both.candidates.len() > 1).then(|| builder.def(choice));
+    Ok(both)
+}
 
-    pub(super) fn packed_type(&mut self) -> Result<Id> {
-        let word = self.select.out.word_type()?;
-        self.select.out.ty(Kind::Vector(word, 4))
-    }
-
-    pub(super) fn pack(&mut self, pointer: Value<'m>) -> Result<Typed> {
-        self.pointer(pointer).and_then(|it| self.packed(&it))
-    }
-
-    pub(super) fn packed(&mut self, pointer: &Pointer<'m>) -> Result<Typed> {
-        let (ty, mut packed) = (self.packed_type()?, None);
-        for address in &pointer.options {
-            let mut lanes = [self.select.out.word(0)?; 4];
-            lanes[OBJECT as usize] = self.select.out.word(address.object.variable.id)?;
-            lanes[OFFSET as usize] = self.sum(&address.offset)?;
-            let index = address.descriptor.map(|it| it.index);
-            for (lane, number) in [(DESCRIPTOR, index), (COORDINATE, address.coordinate)] {
-                number.map_or(Ok(()), |it| self.here(it).map(|it| lanes[lane as usize] = it))?;
-            }
-            let own = self.select.out.op(Opcode::CompositeConstruct, ty, &ids(&lanes))?;
-            packed = Some(match packed.zip(pointer.choice) {
-                Some((other, choice)) => {
-                    let choice = self.here(choice)?;
-                    let is_own =
-                        self.select.out.test_number(Opcode::IEqual, choice, address.key)?;
-                    self.select.out.select(is_own, own, other)?
-                }
-                None => own,
-            });
+/// Translates an `icmp` of two packed pointers.
+pub fn compare(
+    out: &mut TypedBuilder,
+    predicate: IntPredicate,
+    sides: [Typed; 2],
+) -> Result<Typed> {
+    use IntPredicate::*;
+    let opcode = match predicate {
+        LLVMIntEQ | LLVMIntNE => {
+            let lanes = out.test(integer_comparison(predicate).0, &sides)?;
+            let reduction = if predicate == LLVMIntEQ { Opcode::All } else { Opcode::Any };
+            let truth = out.ty(Kind::Bool)?;
+            return out.op(reduction, truth, &[lanes.id]);
         }
-        packed.map_or_else(|| self.select.out.number(ty, 0), Ok)
-    }
+        LLVMIntULT | LLVMIntSLT => Opcode::SLessThan,
+        LLVMIntULE | LLVMIntSLE => Opcode::SLessThanEqual,
+        LLVMIntUGT | LLVMIntSGT => Opcode::SGreaterThan,
+        LLVMIntUGE | LLVMIntSGE => Opcode::SGreaterThanEqual,
+    };
+    // A pointer may be before its object's start, so the offsets' difference decides and not their
+    // order as unsigned numbers. Different objects are in the order of their ids, with null first.
+    let difference = out.binary(Opcode::ISub, sides[0], sides[1])?;
+    let objects = out.extract(difference, &[OBJECT])?;
+    let bytes = out.extract(difference, &[OFFSET])?;
+    let is_same_object = out.test_number(Opcode::IEqual, objects, 0)?;
+    let distance = out.select(is_same_object, bytes, objects)?;
+    out.test_number(opcode, distance, 0)
+}
 
-    pub(super) fn selected_pointer(&mut self, select: Instruction<'m>) -> Result<Pointer<'m>> {
-        let sides = [self.pointer(select.operand(1))?, self.pointer(select.operand(2))?];
-        if sides.iter().map(|it| it.options.len()).sum::<usize>() > MAX_KEPT {
-            return self.merged_pointer(select);
-        }
-        let (mut both, mut choices) = (Pointer::default(), Vec::new());
-        for side in sides {
-            let first = both.options.last().map_or(0, |it| it.key + 1);
-            let own = side.choice.map(|it| self.here(it)).transpose()?;
-            let out = &mut *self.select.out;
-            choices.push(match own {
-                Some(own) => out.with_number(Opcode::IAdd, own, first)?,
-                None => out.word(first as u32)?,
-            });
-            let key = |address: &Address| first + own.map_or(0, |_| address.key);
-            both.options.extend(side.options.into_iter().map(|it| Address { key: key(&it), ..it }));
-        }
-        let condition = self.operand(select.operand(0))?;
-        let choice = self.select.out.select(condition, choices[0], choices[1])?;
-        both.choice = (both.options.len() > 1).then(|| self.local(choice));
-        Ok(both)
-    }
-
-    pub(super) fn merged_pointer(&mut self, merge: Instruction<'m>) -> Result<Pointer<'m>> {
-        let packed = match merge.operation() {
-            Operation::LLVMPHI => self.phi(merge)?,
-            Operation::LLVMLoad => self.load_handle(merge)?,
-            _ => {
-                let (then, otherwise) =
-                    (self.pack(merge.operand(1))?, self.pack(merge.operand(2))?);
-                let condition = self.operand(merge.operand(0))?;
-                self.select.out.select(condition, then, otherwise)?
-            }
-        };
-        let web = self.web(merge.value())?;
-        let lane = |this: &mut Self, lane| {
-            this.select.out.extract(packed, &[lane]).map(|it| this.local(it))
-        };
-        let bytes = self.select.out.extract(packed, &[OFFSET])?;
-        let units = self.select.out.with_number(
-            Opcode::ShiftRightArithmetic,
-            bytes,
-            web.unit.ilog2().into(),
-        )?;
-        let is_pointer = merge.value().ty().address_space().is_some();
-        let mut pointer = Pointer::default();
-        for object in &web.objects {
-            let mut address =
-                Address { key: object.variable.id.into(), ..Address::of(object.clone()) };
-            if object.element.is_some() {
-                address.descriptor =
-                    Some(Descriptor { index: lane(self, DESCRIPTOR)?, is_non_uniform: true });
-            }
-            if is_pointer {
-                address.offset = self.multiple(units, web.unit);
-                address.coordinate = matches!(object.content, Content::Image(_))
-                    .then(|| lane(self, COORDINATE))
-                    .transpose()?;
-            }
-            pointer.options.push(address);
-        }
-        pointer.choice = (web.objects.len() > 1).then(|| lane(self, OBJECT)).transpose()?;
-        Ok(pointer)
-    }
-
-    pub(super) fn compare_pointers(&mut self, comparison: Instruction<'m>) -> Result<Typed> {
-        let sides = [self.pack(comparison.operand(0))?, self.pack(comparison.operand(1))?];
-        let (out, predicate) = (&mut *self.select.out, comparison.int_predicate());
-        let lanes = out.test(integer_comparison(predicate).0, &sides)?;
-        let truth = out.ty(Kind::Bool)?;
-        match predicate {
-            IntPredicate::LLVMIntEQ => out.op(Opcode::All, truth, &[lanes.id]),
-            IntPredicate::LLVMIntNE => out.op(Opcode::Any, truth, &[lanes.id]),
-            _ => out.extract(lanes, &[OFFSET]),
-        }
-    }
-
-    /// Runs `visit` on the address that is chosen.
-    pub(super) fn each_option(
-        &mut self,
-        pointer: &Pointer<'m>,
-        visit: &mut dyn FnMut(&mut Self, &Address<'m>) -> Result<Option<Typed>>,
-    ) -> Result<Option<Typed>> {
-        let Some(choice) = pointer.choice else {
-            return pointer.options.first().map_or(Ok(None), |only| visit(self, only));
-        };
-        let starts = Vec::from_iter(pointer.options.iter().map(|it| it.key));
-        let choice = self.here(choice)?;
-        self.dispatch(choice, &starts, 0, &mut |this, at| visit(this, &pointer.options[at]))
-    }
+/// Returns whether the first of two packed pointers, which are both inside their objects, has the
+/// lower offset.
+pub fn has_lower_offset(out: &mut TypedBuilder, sides: [Typed; 2]) -> Result<Typed> {
+    let lanes = out.test(Opcode::ULessThan, &sides)?;
+    out.extract(lanes, &[OFFSET])
 }

@@ -1,96 +1,113 @@
-//! The Vulkan flavour. The selector does the arithmetic; memory and control flow are done here, as
-//! a shader has no addresses and no free branches.
+//! The back end behind `spirvane llc`: LLVM IR to SPIR-V for Vulkan.
 //!
-//! A pointer is never a value. It is a variable and a byte offset ([`pointers`]), which each access
-//! turns into an access chain ([`locate`]) through the variable's [`shapes`].
+//! LLVM IR has addresses and free branches, and a shader has neither. A shader reaches memory only
+//! by an access chain through the declared type of a variable, and its branches must nest. So the
+//! shared [`Selector`] does the arithmetic, and this folder does memory and control flow.
+//!
+//! A pointer is never a SPIR-V value here. It is tracked at compile time as a variable and a byte
+//! offset, and each load or store turns that offset back into indices:
+//!
+//! ```text
+//! %s = alloca { i32, [4 x float] }             %s = OpVariable %ptr_struct Function
+//! %a = getelementptr i8, ptr %s, i32 4         ; no code: %s + 4
+//! %p = getelementptr float, ptr %a, i32 2      ; no code: %s + 12
+//! %v = load float, ptr %p                      %p = OpAccessChain %ptr_float %s %uint_1 %uint_2
+//!                                              %v = OpLoad %float %p
+//! ```
+//!
+//! The files form layers, and each uses only its own layer and those above it in this table.
+//!
+//! | Layer | Files |
+//! |---|---|
+//! | Reading and preparing the IR | [`old_spelling`], [`types`], [`calls`], [`divisors`], [`stages`], [`prepare`], [`segments`], [`bindings`], [`webs`] |
+//! | Types | [`image_types`], [`math`], [`flavour`], [`constant_buffers`], [`laid_out`], [`layouter`] |
+//! | Writing code | [`builder`] |
+//! | Arithmetic | [`floats`], [`idioms`], [`byte_swaps`], [`long_vectors`], [`arithmetic`] |
+//! | Memory | [`offsets`], [`addresses`], [`locate`], [`gep`], [`merges`], [`texels`], [`relayout`], [`access`], [`atomics`], [`handles`] |
+//! | Variables | [`built_ins`], [`interface`], [`globals`], [`resources`], [`pointers`] |
+//! | Functions | [`copies`], [`intrinsics`], [`functions`], [`instructions`], [`control`] |
+//! | The finished module | [`entry_points`], [`freeze`] |
 
 mod access;
+mod addresses;
+mod arithmetic;
 mod atomics;
 mod bindings;
+mod builder;
 mod built_ins;
 mod byte_swaps;
+mod calls;
 mod constant_buffers;
 mod control;
 mod copies;
+mod divisors;
 mod entry_points;
+mod flavour;
 mod floats;
 mod freeze;
 mod functions;
+mod gep;
+mod globals;
 mod handles;
 mod idioms;
-mod images;
+mod image_types;
+mod instructions;
 mod interface;
 mod intrinsics;
+mod laid_out;
+mod layouter;
 mod locate;
 mod long_vectors;
+mod math;
 mod merges;
 mod offsets;
 mod old_spelling;
 mod pointers;
 mod prepare;
+mod relayout;
 mod resources;
-mod shapes;
+mod segments;
 mod stages;
-mod survey;
+mod texels;
 mod types;
-mod variables;
+mod webs;
 
-use std::rc::Rc;
+use khronos::{AddressingModel, Capability, MemoryModel};
+use rustc_hash::FxHashSet;
 
-use khronos::{AddressingModel, BuiltIn, Capability, MemoryModel};
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use self::control::Body;
-use self::interface::Variable;
-use self::intrinsics::math::Library;
+use self::builder::Builder;
+use self::calls::{callees, is_entry_point, is_import};
+use self::flavour::Glsl;
+use self::functions::Functions;
+use self::globals::Globals;
+use self::instructions::Instructions;
+use self::intrinsics::Intrinsics;
+use self::math::MathLibrary;
 pub use self::old_spelling::{rename_intrinsics, restore_intrinsics};
+use self::pointers::Pointers;
 use self::resources::Resources;
-use self::shapes::{Placement, Shape};
-use self::stages::Stage;
-use self::types::{Glsl, has_long_vector, is_reference};
-use self::variables::Object;
+use self::segments::Cfg;
+use self::stages::{Stage, stages_of};
 use super::Result;
-use super::ir::{Function, Global, Instruction, Module, Operation, Type};
-use super::select::{Declared, Origins, Selector, has_odd_width};
-use crate::spirv::module::{InlineTypes, Typed, TypedBuilder};
+use super::ir::{Function, Module};
+use super::select::{Origins, Selector};
+use crate::spirv::module::{InlineTypes, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
-struct Shader<'s, 'm> {
-    module: &'m Module,
-    select: Selector<'s, 'm>,
-    /// Whether it is for other modules to link with.
-    is_library: bool,
-    library: Library,
-    /// Of the function that is being translated.
-    stage: Option<Stage>,
-    /// Of the module, unless it has several.
-    only_stage: Option<Stage>,
-    workgroup_size: Option<[u32; 3]>,
-    /// The functions that take a derivative.
-    differentiating: FxHashSet<Function<'m>>,
-    has_freeze: bool,
-    shapes: FxHashMap<(Type<'m>, Placement), Rc<Shape<'m>>>,
-    /// An input or an output is made once for each stage.
-    globals: FxHashMap<(Global<'m>, Option<Stage>), Rc<Object<'m>>>,
-    built_ins: FxHashMap<(BuiltIn, Option<Stage>), Typed>,
-    interface: FxHashMap<Id, Variable<'m>>,
-    resources: Resources<'m>,
-    /// The values that have been decorated so.
-    non_uniform: FxHashSet<Id>,
-    functions: FxHashMap<Function<'m>, Rc<Declared>>,
-    body: Body<'m>,
-}
-
+/// Translates a module, which it first changes with LLVM's passes.
+///
+/// Returns the binary, and what a disassembler must know about the types that the source spelled
+/// as `spirv.Type`. A library, or any module with no entry point, exports its external symbols.
 pub fn translate(
     module: &mut Module,
-    mut emitter: TypedBuilder,
+    mut out: TypedBuilder,
     is_library: bool,
 ) -> Result<(Vec<u8>, InlineTypes)> {
-    let has_entry_point = module.functions().any(entry_points::is_entry_point);
+    let has_entry_point = module.functions().any(is_entry_point);
     let is_library = is_library || !has_entry_point;
     prepare::prepare(module, is_library)?;
     let module = &*module;
-    let out = &mut emitter;
+
     out.need(Capability::Shader);
     let models = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
     out.module.memory_model.push(Opcode::MemoryModel, &models)?;
@@ -98,108 +115,113 @@ pub fn translate(
     if !has_entry_point {
         out.need(Capability::Linkage);
     }
-    let library = Library { is_pinned: !has_entry_point };
-    let mut flavour = Glsl::new(library);
+
+    let math = MathLibrary { prefers_native: !has_entry_point };
+    let mut flavour = Glsl::new(math);
     let mut shader = Shader {
-        module,
-        select: Selector::new(module, out, &mut flavour),
-        is_library,
-        library,
-        stage: None,
-        only_stage: stages::only_stage(module.functions()),
-        differentiating: FxHashSet::default(),
+        builder: Builder::new(module, Selector::new(module, &mut out, &mut flavour)),
+        globals: Globals::new(module, is_library),
+        resources: Resources::new(module),
+        functions: Functions::new(is_library, has_entry_point),
+        intrinsics: Intrinsics::new(math, stages::common_workgroup_size(module)),
         has_freeze: false,
-        workgroup_size: entry_points::workgroup_size(module),
-        shapes: FxHashMap::default(),
-        globals: FxHashMap::default(),
-        built_ins: FxHashMap::default(),
-        interface: FxHashMap::default(),
-        resources: Resources::of(module),
-        non_uniform: FxHashSet::default(),
-        functions: FxHashMap::default(),
-        body: Body::default(),
     };
-    let functions = shader.define_functions(has_entry_point)?;
-    shader.declare_unused_globals()?;
-    let entry_points = shader.declare_entry_points(&functions)?;
-    if shader.has_freeze {
-        freeze::define_the_undefined(shader.select.out)?;
+    let functions = shader.define_functions(module)?;
+
+    let Shader { mut builder, mut globals, resources, intrinsics, has_freeze, .. } = shader;
+    globals.declare_unused(&mut builder, &resources.bindings)?;
+    let entry_points = entry_points::declare(
+        builder.out(),
+        &mut globals.interface,
+        &functions,
+        intrinsics.derivative_users,
+    )?;
+    if has_freeze {
+        freeze::zero_undefined_values(builder.out())?;
     }
-    let origins = Origins { functions, ..shader.select.origins };
-    put_in_upstreams_order(out);
+    let origins = Origins { functions, ..builder.select.origins };
+    sort_declarations(&mut out);
     let inline_types = std::mem::take(&mut out.inline_types);
-    Ok((origins.finish(emitter, &entry_points)?, inline_types))
+    Ok((origins.finish(out, &entry_points)?, inline_types))
 }
 
-/// Upstream's tests expect types and their lengths, then other numbers from the least, and variables last.
-fn put_in_upstreams_order(out: &mut TypedBuilder) {
-    let is_type = |words: &[u32]| Opcode::from_u32(words[0] & 0xffff).is_some_and(Opcode::is_type);
+/// Owns the state that outlasts a function, and lends each part to the code that needs it.
+struct Shader<'s, 'm> {
+    builder: Builder<'s, 'm>,
+    globals: Globals<'m>,
+    resources: Resources<'m>,
+    functions: Functions<'m>,
+    intrinsics: Intrinsics<'m>,
+    /// Whether a `freeze` has been translated. See [`freeze`].
+    has_freeze: bool,
+}
+
+impl<'m> Shader<'_, 'm> {
+    /// Translates the functions that the module keeps, and returns each with its id.
+    fn define_functions(&mut self, module: &'m Module) -> Result<Vec<(Id, Function<'m>)>> {
+        let callees = callees(module);
+        let live = self.functions.live(module, &callees);
+        for &import in live.iter().filter(|&&it| is_import(it)) {
+            self.functions.import(&mut self.builder, import)?;
+        }
+        let stages = stages_of(&callees);
+        let define = |function| {
+            let stages = stages.get(&function).map_or(&[][..], |it| it);
+            let id = self.define(function, stages).map_err(|cause| cause.in_function(function))?;
+            Ok((id, function))
+        };
+        live.into_iter().filter(|it| it.has_body()).map(define).collect()
+    }
+
+    /// Translates one function, which runs in `stages`, and returns its id.
+    fn define(&mut self, function: Function<'m>, stages: &[Stage]) -> Result<Id> {
+        if stages.len() > 1 {
+            return Err(unsupported!(
+                "several stages call it, and it cannot be inlined; give each stage a module of its own"
+            ));
+        }
+        let builder = &mut self.builder;
+        builder.stage = stages.first().copied();
+        let declared = self.functions.declare(builder, function)?;
+        let mut code = declared.signature(function)?;
+
+        let cfg = Cfg::of(function, |call| control::ends_invocation(builder.select.out, call));
+        let mut pointers = Pointers::new(&mut self.globals, &mut self.resources, &cfg.instructions);
+        let prologue = functions::bind_parameters(builder, &mut pointers, function, &declared)?;
+        let instructions = Instructions {
+            pointers,
+            functions: &mut self.functions,
+            intrinsics: &mut self.intrinsics,
+            has_freeze: &mut self.has_freeze,
+        };
+        let result = declared.result;
+        let blocks = control::BlockWriter { builder, instructions, function, cfg: &cfg, result };
+        blocks.write(prologue, &mut code)?;
+
+        code.push(Opcode::FunctionEnd, &[])?;
+        self.builder.out().module.functions.0.extend(code.0);
+        Ok(declared.id)
+    }
+}
+
+/// Puts the module's declarations in the order that LLVM's own tests expect: types and the
+/// constants that they use, then other numbers from the least, then the rest, and variables last.
+fn sort_declarations(out: &mut TypedBuilder) {
+    let opcode = |words: &[u32]| Opcode::from_u32(words[0] & 0xffff);
+    let is_type = |words: &[u32]| opcode(words).is_some_and(Opcode::is_type);
     let types = out.module.globals.instructions().filter(|words| is_type(words));
-    let operands: FxHashSet<_> = types
+    let used_by_types: FxHashSet<_> = types
         .filter(|words| {
-            words[0] as u16 == Opcode::TypeArray as u16
+            opcode(words) == Some(Opcode::TypeArray)
                 || out.inline_types.contains_key(&(words[0] as u16, words[1]))
         })
         .flat_map(|words| words[2..].iter().copied())
         .collect();
-    out.module.globals.sort_by_key(|words| match Opcode::from_u32(words[0] & 0xffff) {
+    out.module.globals.sort_by_key(|words| match opcode(words) {
         _ if is_type(words) => (0, 0),
-        Some(Opcode::Constant) if operands.contains(&words[2]) => (0, 0),
+        Some(Opcode::Constant) if used_by_types.contains(&words[2]) => (0, 0),
         Some(Opcode::Constant) => (1, words[3]),
         Some(Opcode::Variable) => (3, 0),
         _ => (2, 0),
     });
-}
-
-impl<'m> Shader<'_, 'm> {
-    /// None if it has no result, or that is a pointer or a resource.
-    fn instruction(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
-        use Operation::*;
-        let operation = instruction.operation();
-        self.has_freeze |= operation == LLVMFreeze;
-        if is_reference(instruction.value().ty()) {
-            return self.define_pointer(instruction).map(|()| None);
-        }
-        Ok(Some(match operation {
-            LLVMCall => return self.call(instruction),
-            LLVMStore => return self.store(instruction).map(|()| None),
-            LLVMFence => return self.fence(instruction).map(|()| None),
-            LLVMLoad => self.load(instruction)?,
-            LLVMAtomicRMW | LLVMAtomicCmpXchg => self.atomic(instruction)?,
-            LLVMPHI => self.phi(instruction)?,
-            LLVMICmp if is_reference(instruction.operand(0).ty()) => {
-                self.compare_pointers(instruction)?
-            }
-            LLVMPtrToInt => return Err(untyped!("a pointer in a shader has no address")),
-            _ => match self.own_form(instruction)? {
-                None => return self.compute(instruction),
-                Some(made) => made,
-            },
-        }))
-    }
-
-    /// None unless a shader has another form for it than the selector's.
-    fn own_form(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
-        use Operation::*;
-        match instruction.operation() {
-            LLVMSelect => self.idiom(instruction),
-            _ if has_long_vector(instruction) || has_odd_width(instruction) => Ok(None),
-            LLVMOr | LLVMXor => self.join_of_bytes(instruction),
-            _ => self.exact_form(instruction),
-        }
-    }
-
-    /// Has the selector do it.
-    fn compute(&mut self, instruction: Instruction<'m>) -> Result<Option<Typed>> {
-        use Operation::*;
-        let operation = instruction.operation();
-        if has_long_vector(instruction)
-            && !(has_odd_width(instruction)
-                || matches!(operation, LLVMExtractValue | LLVMInsertValue))
-        {
-            return self.move_lanes(instruction).map(Some);
-        }
-        instruction.operands().try_for_each(|operand| self.bring(operand))?;
-        self.select.instruction(instruction)
-    }
 }

@@ -1,142 +1,148 @@
-//! A number of bytes, as a constant and some multiples of indices.
+//! Byte offsets, kept symbolically as `constant + index * scale + ...`.
+//!
+//! An offset is not computed until an access needs it. By then it can usually be divided by the
+//! array's stride at compile time, so `4 * i + 8` into an array of floats becomes the index
+//! `i + 2`, with no division at run time.
 
 use smallvec::SmallVec;
 
-use super::Shader;
-use super::control::Local;
+use super::builder::{Builder, Def};
+use super::divisors::{gcd, low_zeros};
 use crate::llvm::Result;
-use crate::llvm::ir::{Operation, Value};
-use crate::spirv::facts::{self, Fact};
+use crate::llvm::ir::{Shape, Value};
+use crate::llvm::select::odd_width;
 use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode;
 
-/// With more terms than this, an offset is summed, so that a long chain of steps takes linear time.
+/// An offset with more terms than this is summed, so that a long chain of steps takes linear time.
 const MAX_TERMS: usize = 6;
 
-/// How far back the definition of an index is read, to find what divides it.
-const MAX_LOOK_BACK: u32 = 3;
-
-pub fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
-}
-
-/// It wraps, as LLVM's do. No variable is so large that the bits past 32 matter.
+/// A number of bytes. It wraps as LLVM's offsets do, and only its low 32 bits are ever computed,
+/// because no variable is larger than that.
 #[derive(Clone, Default)]
 pub struct Offset {
-    pub fixed: i64,
-    /// Each index is signed, and each scale is positive.
-    pub terms: SmallVec<[(Local, u64); 2]>,
+    pub constant: i64,
+    /// Each term is a signed index and a positive scale.
+    terms: SmallVec<[(Def, u64); 2]>,
 }
 
 impl Offset {
+    pub fn of_bytes(bytes: u64) -> Self {
+        Self::default().plus(bytes as i64)
+    }
+
+    /// Returns `count * scale` bytes, for a count that has just been computed.
+    pub fn multiple(builder: &Builder, count: Typed, scale: u64) -> Self {
+        Self { constant: 0, terms: [(builder.def(count), scale)][..].into() }
+    }
+
+    /// Returns `index * scale` bytes. The index is signed, as those of a `getelementptr` are.
+    pub fn scaled<'m>(builder: &mut Builder<'_, 'm>, index: Value<'m>, scale: u64) -> Result<Self> {
+        let scale = scale & u64::from(u32::MAX);
+        if let Some(count) = index.signed().or((scale == 0).then_some(0)) {
+            return Ok(Self::default().plus(count.wrapping_mul(scale as i64)));
+        }
+        let mut count = signed_index(builder, index)?;
+        // LLVM's optimiser rewrites a step over elements as one over bytes, and multiplies the
+        // index by the stride. This recovers as much of the stride as the index shows.
+        let shift = if scale == 1 { low_zeros(index) } else { 0 };
+        if shift > 0 {
+            count = builder.out().with_number(Opcode::ShiftRightArithmetic, count, shift.into())?;
+        }
+        Ok(Self::multiple(builder, count, scale << shift))
+    }
+
     pub fn plus(&self, bytes: i64) -> Self {
-        Self { fixed: self.fixed.wrapping_add(bytes), terms: self.terms.clone() }
+        Self { constant: self.constant.wrapping_add(bytes), terms: self.terms.clone() }
     }
 
     pub fn add(&mut self, other: &Self) {
-        self.fixed = self.fixed.wrapping_add(other.fixed);
+        self.constant = self.constant.wrapping_add(other.constant);
         self.terms.extend_from_slice(&other.terms);
     }
 
+    /// Returns the offset if it is constant.
     pub fn known(&self) -> Option<i64> {
-        self.terms.is_empty().then_some(self.fixed)
+        self.terms.is_empty().then_some(self.constant)
     }
 
-    /// It changes only by multiples of this. Zero if it is constant.
+    /// Returns the number that the offset varies by multiples of, or zero if it is constant.
     pub fn step(&self) -> u64 {
         self.terms.iter().fold(0, |all, &(_, scale)| gcd(all, scale))
     }
 
-    /// How many whole `unit`s it has. `unit` must divide its step.
-    pub fn count_of(&self, unit: u64) -> Self {
+    /// Returns the largest number that is known to divide the offset.
+    pub fn divisor(&self) -> u64 {
+        gcd(self.step(), self.constant.unsigned_abs())
+    }
+
+    /// Divides the offset by `unit`, rounding down. `unit` must divide its [`Self::step`].
+    pub fn divided_by(&self, unit: u64) -> Self {
         let terms = self.terms.iter().map(|&(index, scale)| (index, scale / unit)).collect();
-        Self { fixed: self.fixed.div_euclid(unit as i64), terms }
-    }
-}
-
-/// How many of an integer's low bits are known to be zero.
-pub fn low_zeros(value: Value) -> u32 {
-    // Low bits do not depend on the width, so every integer is taken to have the same.
-    fn look(value: Value, depth: u32) -> Fact {
-        use Operation::*;
-        let Some(made) = value.as_instruction().filter(|_| depth < MAX_LOOK_BACK) else {
-            return value.bits().map_or(Fact::any(32), |bits| Fact::exactly(32, bits.into()));
-        };
-        let of = |number| look(made.operand(number), depth + 1);
-        let operation = match made.operation() {
-            LLVMZExt | LLVMSExt => return of(0),
-            LLVMSelect => return of(1).join(of(2)),
-            LLVMPHI if (1..5).contains(&made.operands().len()) => {
-                return (1..made.operands().len()).map(of).fold(of(0), Fact::join);
-            }
-            LLVMShl => facts::Operation::ShiftLeft,
-            LLVMMul => facts::Operation::Mul,
-            LLVMAnd => facts::Operation::And,
-            LLVMAdd => facts::Operation::Add,
-            LLVMSub => facts::Operation::Sub,
-            LLVMOr => facts::Operation::Or,
-            _ => return Fact::any(32),
-        };
-        of(0).apply(operation, of(1))
-    }
-    look(value, 0).low_zeros().min(4)
-}
-
-impl<'m> Shader<'_, 'm> {
-    /// `index` times `scale` bytes.
-    pub(super) fn scaled(&mut self, index: Value<'m>, scale: u64) -> Result<Offset> {
-        let scale = scale & u64::from(u32::MAX);
-        if let Some(count) = index.signed().or((scale == 0).then_some(0)) {
-            return Ok(Offset::default().plus(count.wrapping_mul(scale as i64)));
-        }
-        let mut count = self.operand(index)?;
-        count = self.select.bool_as_word(count, u64::MAX)?;
-        // LLVM moves a stride into the index of a step over bytes.
-        let shift = if scale == 1 { low_zeros(index) } else { 0 };
-        if shift > 0 {
-            count =
-                self.select.out.with_number(Opcode::ShiftRightArithmetic, count, shift.into())?;
-        }
-        Ok(self.multiple(count, scale << shift))
+        Self { constant: self.constant.div_euclid(unit as i64), terms }
     }
 
-    pub(super) fn multiple(&self, count: Typed, scale: u64) -> Offset {
-        Offset { fixed: 0, terms: [(self.local(count), scale)][..].into() }
-    }
-
-    pub(super) fn shorten(&mut self, offset: &mut Offset) -> Result {
-        if offset.terms.len() > MAX_TERMS {
-            let (step, fixed) = (offset.step(), std::mem::take(&mut offset.fixed));
-            let count = self.sum(&offset.count_of(step))?;
-            *offset = self.multiple(count, step).plus(fixed);
+    /// Sums the terms into one, if there are more than [`MAX_TERMS`].
+    pub fn limit_terms(&mut self, builder: &mut Builder) -> Result {
+        if self.terms.len() > MAX_TERMS {
+            let (step, constant) = (self.step(), std::mem::take(&mut self.constant));
+            let count = self.divided_by(step).emit(builder)?;
+            *self = Self::multiple(builder, count, step).plus(constant);
         }
         Ok(())
     }
 
-    /// In 32 bits.
-    pub(super) fn sum(&mut self, offset: &Offset) -> Result<Typed> {
+    /// Computes the offset as a 32-bit integer.
+    pub fn emit(&self, builder: &mut Builder) -> Result<Typed> {
         let mut sum = None;
-        for &(index, scale) in &offset.terms {
-            let index = self.here(index)?;
-            let out = &mut *self.select.out;
+        for &(index, scale) in &self.terms {
+            let (index, out) = (builder.use_def(index)?, builder.out());
             let mut term = out.resize(index, 32, true)?;
             if scale > 1 {
                 term = out.with_number(Opcode::IMul, term, scale)?;
             }
             sum = Some(sum.map_or(Ok(term), |sum| out.binary(Opcode::IAdd, sum, term))?);
         }
-        match (sum, offset.fixed as u32) {
-            (None, fixed) => self.select.out.word(fixed),
+        match (sum, self.constant as u32) {
+            (None, constant) => builder.out().word(constant),
             (Some(sum), 0) => Ok(sum),
-            (Some(sum), fixed) => self.select.out.with_number(Opcode::IAdd, sum, fixed.into()),
+            (Some(sum), constant) => builder.out().with_number(Opcode::IAdd, sum, constant.into()),
         }
     }
 
-    /// For an access chain, which takes any width.
-    pub(super) fn index(&mut self, count: &Offset) -> Result<Typed> {
-        match (count.fixed, &count.terms[..]) {
-            (0, &[(index, 1)]) => self.here(index),
-            _ => self.sum(count),
+    /// Computes the offset as an index of an access chain, which may have any width.
+    pub fn emit_index(&self, builder: &mut Builder) -> Result<Typed> {
+        match (self.constant, &self.terms[..]) {
+            (0, &[(index, 1)]) => builder.use_def(index),
+            _ => self.emit(builder),
         }
     }
+}
+
+/// Computes the length of a `memcpy` or `memset`, which is unsigned, as a 32-bit integer.
+pub fn emit_length<'m>(builder: &mut Builder<'_, 'm>, length: Value<'m>) -> Result<Typed> {
+    if let Shape::Int(..32) = length.ty().shape() {
+        let narrow = builder.operand(length)?;
+        let narrow = builder.select.bool_as_word(narrow, 1)?;
+        return builder.out().resize(narrow, 32, false);
+    }
+    Offset::scaled(builder, length, 1)?.emit(builder)
+}
+
+/// Returns an index of any width as a SPIR-V integer whose sign and low 32 bits are right.
+fn signed_index<'m>(builder: &mut Builder<'_, 'm>, index: Value<'m>) -> Result<Typed> {
+    let value = builder.operand(index)?;
+    let Some(bits) = odd_width(index) else {
+        return builder.select.bool_as_word(value, u64::MAX);
+    };
+    // The selector keeps a width that SPIR-V lacks zero-extended, and past 64 bits in two halves.
+    let out = builder.out();
+    let low = if bits > 64 { out.extract(value, &[0])? } else { value };
+    let word = out.resize(low, 32, false)?;
+    if bits > 32 {
+        return Ok(word);
+    }
+    let unused = u64::from(32 - bits);
+    let at_top = out.with_number(Opcode::ShiftLeftLogical, word, unused)?;
+    out.with_number(Opcode::ShiftRightArithmetic, at_top, unused)
 }

@@ -1,5 +1,12 @@
-//! LLVM 21's `handlefrombinding` takes an `i1` that LLVM 22 has dropped, and 22 may abort on it.
-//! So before a module is read, these functions are renamed out of `llvm.`, in both spellings.
+//! Lets LLVM 22 parse the resource intrinsics of LLVM 21.
+//!
+//! LLVM 21's `handlefrombinding` takes an `i1` that LLVM 22 has dropped, and 22 may abort on a call
+//! that has it. So before a module is parsed, these functions are renamed out of the `llvm.`
+//! namespace, in text and in bitcode. LLVM then sees ordinary functions, and checks no signature:
+//!
+//! ```text
+//! @llvm.spv.resource.handlefrombinding(...)    becomes    @LLVM.spv.resource.handlefrombinding(...)
+//! ```
 
 use std::collections::BTreeSet;
 
@@ -10,6 +17,8 @@ const INTRINSIC: &[u8] = b"llvm.spv.resource.handlefrom";
 /// It is as long as the name that it replaces, which keeps columns and bitcode's offsets.
 const RENAMED: &str = "LLVM.spv.resource.handlefrom";
 
+/// Renames the intrinsics in a module's text or bitcode. Text also gains a declaration for each
+/// that it uses without one.
 pub fn rename_intrinsics(mut input: Vec<u8>) -> Vec<u8> {
     let is_bitcode = input.starts_with(b"BC\xc0\xde") || input.starts_with(b"\xde\xc0\x17\x0b");
     let (mut used, mut declared) = (BTreeSet::new(), BTreeSet::new());
@@ -36,7 +45,7 @@ pub fn rename_intrinsics(mut input: Vec<u8>) -> Vec<u8> {
     input
 }
 
-/// What has been read of a line.
+/// The lexer's state in the line of text that is being scanned.
 #[derive(Default)]
 struct Line {
     start: usize,
@@ -50,7 +59,7 @@ impl Line {
         self.is_in_comment |= byte == b';' && !self.is_in_string;
     }
 
-    /// The length of the global's name that starts there. None inside a string or a comment.
+    /// Returns the length of the global's name at `start`, or None if no name starts there.
     fn name_at(&self, input: &[u8], start: usize) -> Option<usize> {
         let is_quoted = self.is_in_string;
         let sigil: &[u8] = if is_quoted { b"@\"" } else { b"@" };
@@ -63,7 +72,7 @@ impl Line {
     }
 }
 
-/// For a message that quotes the renamed input.
+/// Undoes the renaming in a message that quotes the input.
 pub fn restore_intrinsics(message: &str) -> String {
     message.replace(RENAMED, &RENAMED.to_lowercase())
 }

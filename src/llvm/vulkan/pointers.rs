@@ -1,269 +1,273 @@
-//! What each pointer and resource handle stands for.
+//! Tracks what each of a function's pointers and handles stands for.
+//!
+//! This is to pointers what the builder's table of values is to numbers. An instruction whose result
+//! is a pointer or a handle is sent here, and its [`Pointer`] is recorded for the accesses that
+//! use it later. A global or a constant expression is resolved at each use.
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
+use khronos::StorageClass;
+use rustc_hash::FxHashMap;
 
-use super::Shader;
-use super::control::Local;
-use super::locate::{Goal, Spot};
-use super::offsets::Offset;
-use super::shapes::{Parts, Shape};
-use super::variables::{Content, Object};
+use super::addresses::{Address, Content, Object, Pointer};
+use super::builder::Builder;
+use super::calls::is_getpointer;
+use super::divisors::gcd;
+use super::gep;
+use super::globals::Globals;
+use super::handles::{self, HandlePlace};
+use super::merges::{self, MAX_LISTED, Targets};
+use super::resources::Resources;
+use super::types::{holds, holds_reference, is_resource};
+use super::webs::{MergeGraph, is_merge};
 use crate::llvm::Result;
-use crate::llvm::ir::{self, Instruction, Operation, Value, ValueKind};
-use crate::spirv::words::Opcode;
+use crate::llvm::ir::{Instruction, Operation, Type, Value, ValueKind};
+use crate::spirv::module::Typed;
 
-/// It leads into one of some objects. A null or undefined one has none.
-#[derive(Clone, Default)]
-pub struct Pointer<'m> {
-    pub options: SmallVec<[Address<'m>; 1]>,
-    /// If there are several: the right one's key. They are in the order of their keys.
-    pub choice: Option<Local>,
+/// How many objects one pointer may choose among. Each access has a branch for each.
+const MAX_TARGETS: usize = 256;
+
+/// The pointers of one function, with the module's variables that they can lead into.
+pub struct Pointers<'a, 'm> {
+    pub globals: &'a mut Globals<'m>,
+    pub resources: &'a mut Resources<'m>,
+    /// The function's instructions.
+    body: &'a [Instruction<'m>],
+    defined: FxHashMap<Value<'m>, Pointer<'m>>,
+    /// The object for each `alloca`.
+    locals: FxHashMap<Value<'m>, Rc<Object<'m>>>,
+    null: Rc<Object<'m>>,
+    /// It is built at the first merge, because most functions have none.
+    merge_graph: Option<MergeGraph<'m>>,
+    /// What each merge can point at, once its web has been reached.
+    targets: FxHashMap<Value<'m>, Rc<Targets<'m>>>,
 }
 
-#[derive(Clone)]
-pub struct Address<'m> {
-    pub object: Rc<Object<'m>>,
-    /// What a pointer's choice is, when it is this.
-    pub key: u64,
-    /// Which of an array of resources.
-    pub descriptor: Option<Descriptor>,
-    /// Of a texel.
-    pub coordinate: Option<Local>,
-    /// From the start of the object, or of the texel.
-    pub offset: Offset,
-    pub near: Option<Near<'m>>,
-    /// The kind of chain that the steps since then ask for.
-    pub chain: Option<Opcode>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Descriptor {
-    pub index: Local,
-    pub is_non_uniform: bool,
-}
-
-/// The last access chain that was made on the way to an address. The next may start from it.
-#[derive(Clone)]
-pub struct Near<'m> {
-    pub pointer: Local,
-    pub shape: Rc<Shape<'m>>,
-    pub rest: Offset,
-    /// Whether it is a whole object to LLVM, which no step can leave.
-    pub is_whole: bool,
-}
-
-impl<'m> Address<'m> {
-    pub fn of(object: Rc<Object<'m>>) -> Self {
-        let offset = Offset::default();
-        Self { object, key: 0, descriptor: None, coordinate: None, offset, near: None, chain: None }
+impl<'a, 'm> Pointers<'a, 'm> {
+    pub fn new(
+        globals: &'a mut Globals<'m>,
+        resources: &'a mut Resources<'m>,
+        body: &'a [Instruction<'m>],
+    ) -> Self {
+        Self {
+            globals,
+            resources,
+            body,
+            defined: FxHashMap::default(),
+            locals: FxHashMap::default(),
+            null: Object::null().into(),
+            merge_graph: None,
+            targets: FxHashMap::default(),
+        }
     }
 
-    pub fn advance(&mut self, bytes: &Offset) {
-        self.offset.add(bytes);
-        self.near.iter_mut().for_each(|near| near.rest.add(bytes));
+    /// Records the address of a parameter, or of a member of a constant buffer.
+    pub fn bind(&mut self, value: Value<'m>, address: Address<'m>) {
+        self.defined.insert(value, address.into());
     }
-}
 
-impl<'m> From<Address<'m>> for Pointer<'m> {
-    fn from(address: Address<'m>) -> Self {
-        Self { options: [address].into(), choice: None }
-    }
-}
-
-impl<'m> Pointer<'m> {
-    pub fn advanced(&self, bytes: &Offset) -> Self {
-        let mut moved = self.clone();
-        moved.options.iter_mut().for_each(|address| address.advance(bytes));
-        moved
-    }
-}
-
-/// The `llvm.spv.` intrinsic that it calls, without the types that its name ends in.
-pub fn intrinsic_name<'m>(call: Instruction<'m>) -> Option<&'m str> {
-    let name = call.called_function()?.name();
-    let name = name.strip_prefix("llvm.spv.").or_else(|| name.strip_prefix("LLVM.spv."))?;
-    Some(crate::llvm::select::stem(name))
-}
-
-pub fn is_getpointer(instruction: Instruction) -> bool {
-    intrinsic_name(instruction) == Some("resource.getpointer")
-}
-
-/// Whether its result points where its first operand does.
-pub fn is_pointer_cast(instruction: Instruction) -> bool {
-    use Operation::*;
-    matches!(instruction.operation(), LLVMAddrSpaceCast | LLVMBitCast | LLVMFreeze)
-}
-
-impl<'m> Shader<'_, 'm> {
-    pub(super) fn pointer(&mut self, value: Value<'m>) -> Result<Pointer<'m>> {
-        if let Some(known) = self.body.pointers.get(&value) {
+    /// Returns what an operand that is a pointer or a handle stands for.
+    pub fn get(&mut self, builder: &mut Builder<'_, 'm>, value: Value<'m>) -> Result<Pointer<'m>> {
+        if let Some(known) = self.defined.get(&value) {
             return Ok(known.clone());
         }
         match value.kind() {
-            ValueKind::Global(global) => self.global_address(global).map(Pointer::from),
-            ValueKind::Expression(_) => {
-                let mut steps =
-                    Vec::from_iter(std::iter::successors(value.as_instruction(), |step| {
-                        step.operand(0).as_instruction()
-                    }));
-                let mut pointer = self.pointer(steps[steps.len() - 1].operand(0))?;
-                while let Some(step) = steps.pop() {
-                    pointer = self.derive(step, pointer)?;
-                }
-                Ok(pointer)
+            ValueKind::Global(global) => self.globals.address(builder, global).map(Pointer::from),
+            // Expressions can nest to any depth, so they are applied in a loop, innermost first.
+            ValueKind::Expression(outermost) => {
+                let inner = |step: &Instruction<'m>| step.operand(0).as_instruction();
+                let steps = Vec::from_iter(std::iter::successors(Some(outermost), inner));
+                let base = self.get(builder, steps[steps.len() - 1].operand(0))?;
+                steps.into_iter().try_rfold(base, |base, step| gep::derive(builder, step, base))
+            }
+            ValueKind::Null if !is_resource(value.ty()) => {
+                Ok(Address::start_of(self.null.clone()).into())
             }
             ValueKind::Null | ValueKind::Undefined => Ok(Pointer::default()),
-            _ => Err(untyped!("a pointer in a shader must lead from a variable or a resource")),
+            _ => Err(gep::untraceable_pointer()),
         }
     }
 
-    pub(super) fn define_pointer(&mut self, instruction: Instruction<'m>) -> Result {
-        use Operation::*;
-        let pointer = match instruction.operation() {
-            // It serves only to load or store a handle, which takes no code.
-            _ if self.resources.is_slot(instruction.value()) => return Ok(()),
-            LLVMCall
-                if instruction
-                    .callee()
-                    .is_some_and(|it| it.name().starts_with("llvm.invariant.")) =>
-            {
-                return Ok(());
-            }
-            LLVMAlloca => Address::of(self.local_object(instruction)?).into(),
-            LLVMSelect => self.selected_pointer(instruction)?,
-            _ if self.is_merge(instruction.value()) => self.merged_pointer(instruction)?,
-            LLVMCall if is_getpointer(instruction) => self.element_pointer(instruction)?,
-            LLVMCall | LLVMLoad => self.open_resource(instruction.value())?.into(),
-            _ => self
-                .pointer(instruction.operand(0))
-                .and_then(|base| self.derive(instruction, base))?,
-        };
-        self.body.pointers.insert(instruction.value(), pointer);
-        Ok(())
-    }
-
-    fn derive(&mut self, step: Instruction<'m>, mut pointer: Pointer<'m>) -> Result<Pointer<'m>> {
-        if is_pointer_cast(step) {
-            return Ok(pointer);
-        }
-        if step.operation() != Operation::LLVMGetElementPtr {
-            return Err(untyped!("a pointer in a shader must lead from a variable or a resource"));
-        }
-        let chain =
-            if step.is_in_bounds() { Opcode::InBoundsAccessChain } else { Opcode::AccessChain };
-        if let [only] = &mut pointer.options[..]
-            && self.follow_types(step, only, chain)?
-        {
-            return Ok(pointer);
-        }
-        let mut bytes = Offset::default();
-        for (index, scale, fixed) in self.module.strides(step) {
-            bytes.add(&self.scaled(index, scale)?.plus(fixed as i64));
-        }
-        for address in &mut pointer.options {
-            address.advance(&bytes);
-            address.chain = Some(chain);
-            self.shorten(&mut address.offset)?;
-            address.near.iter_mut().try_for_each(|near| self.shorten(&mut near.rest))?;
-        }
-        Ok(pointer)
-    }
-
-    /// Makes a step that selects a part of what is really there into an access chain at once.
-    /// Its indices then need no checking. False if it is not such a step.
-    fn follow_types(
+    /// Returns what an operand stands for, and checks that it is a handle to some resource.
+    pub fn handle(
         &mut self,
-        step: Instruction<'m>,
-        address: &mut Address<'m>,
-        chain: Opcode,
-    ) -> Result<bool> {
-        let ty = step.element_type();
-        let is_composite = matches!(
-            ty.shape(),
-            ir::Shape::Struct { .. } | ir::Shape::Array(..) | ir::Shape::Vector(..)
-        );
-        let stays = step.operands().nth(1).is_some_and(|first| first.bits() == Some(0));
-        if !(is_composite && stays && matches!(address.object.content, Content::Memory(_))) {
-            return Ok(false);
-        }
-        let goal = Goal { ty, size: self.module.stored_size_of(ty), alignment: 1 };
-        let Some(mut spot) = self.find(address, goal)? else { return Ok(false) };
-        let mut bytes = Offset::default();
-        for index in step.operands().skip(2) {
-            let Some(part) = self.enter(&mut spot, index)? else { return Ok(false) };
-            bytes.add(&part);
-        }
-        address.offset.add(&bytes);
-        self.shorten(&mut address.offset)?;
-        self.settle(address, spot, chain).map(|()| true)
+        builder: &mut Builder<'_, 'm>,
+        value: Value<'m>,
+    ) -> Result<Pointer<'m>> {
+        let handle = self.get(builder, value)?;
+        let is_bound = is_resource(value.ty()) && !handle.candidates.is_empty();
+        is_bound.then_some(handle).ok_or_else(|| invalid!("it uses a resource that is never bound"))
     }
 
-    /// Goes into the part that LLVM has this index for, and says how far in that is.
-    fn enter(&mut self, spot: &mut Spot<'m>, index: Value<'m>) -> Result<Option<Offset>> {
-        let shape = spot.shape.clone();
-        let is_struct = shape.source.is_some_and(|ty| ty.is_struct());
-        Ok(match &shape.parts {
-            Parts::Members(members) => {
-                let found = members.binary_search_by_key(&index.word(), |it| Some(it.number));
-                let Ok(at) = found else { return Ok(None) };
-                spot.go(self.select.out.word(at as u32)?, &members[at].shape);
-                Some(Offset::default().plus(members[at].offset as i64))
-            }
-            // An array that stands for a struct has other indices.
-            Parts::Row { element, length, stride } if !is_struct => {
-                if index.bits().zip(*length).is_some_and(|(index, length)| index >= length) {
-                    return Ok(None);
-                }
-                let bytes = self.scaled(index, *stride)?;
-                spot.go(self.index(&bytes.count_of(*stride))?, element);
-                Some(bytes)
-            }
-            _ => None,
-        })
+    /// Returns an operand as a packed pointer. See [`merges`].
+    pub fn packed(&mut self, builder: &mut Builder<'_, 'm>, value: Value<'m>) -> Result<Typed> {
+        let pointer = self.get(builder, value)?;
+        merges::pack(builder, &pointer)
     }
 
-    /// Makes the chain to `spot`, for the next ones to start from.
-    pub(super) fn settle(
+    /// Returns the place in a local variable at which a `ty` is loaded or stored through `pointer`.
+    pub fn handle_place(
         &mut self,
-        address: &mut Address<'m>,
-        spot: Spot<'m>,
-        chain: Opcode,
+        builder: &mut Builder<'_, 'm>,
+        ty: Type<'m>,
+        pointer: Value<'m>,
+    ) -> Result<HandlePlace<'m>> {
+        if !is_resource(ty) {
+            return Err(unsupported!(
+                "a shader cannot keep a pointer in memory; keep an index in its place"
+            ));
+        }
+        HandlePlace::new(builder.module, ty, self.get(builder, pointer)?)
+    }
+
+    /// Translates an instruction whose result is a pointer or a handle.
+    pub fn define(
+        &mut self,
+        builder: &mut Builder<'_, 'm>,
+        instruction: Instruction<'m>,
     ) -> Result {
-        let pointer = self.chain(&spot, chain)?;
-        let (pointer, rest) = (self.local(pointer), Offset::default());
-        address.near = Some(Near { pointer, shape: spot.shape, rest, is_whole: false });
-        address.chain = None;
+        use Operation::*;
+        let (value, bindings) = (instruction.value(), &self.resources.bindings);
+        let is_invariant_marker =
+            || instruction.callee().is_some_and(|it| it.name().starts_with("llvm.invariant."));
+        let pointer = match instruction.operation() {
+            // It serves only to load or store a global's handle, which takes no code.
+            _ if bindings.points_at_handles(value) => return Ok(()),
+            LLVMCall if is_invariant_marker() => return Ok(()),
+            LLVMAlloca => Address::start_of(self.local(builder, instruction)?).into(),
+            LLVMSelect => self.select(builder, instruction)?,
+            _ if is_merge(bindings, value) => self.merge(builder, instruction)?,
+            LLVMCall if is_getpointer(instruction) => {
+                let handle = self.handle(builder, instruction.operand(0))?;
+                gep::element_of_resource(builder, instruction, handle)?
+            }
+            LLVMCall | LLVMLoad => {
+                self.resources.address(builder, &bindings.handle(value)?)?.into()
+            }
+            _ => {
+                let base = self.get(builder, instruction.operand(0))?;
+                gep::derive(builder, instruction, base)?
+            }
+        };
+        self.defined.insert(value, pointer);
         Ok(())
     }
 
-    /// `llvm.spv.resource.getpointer`.
-    fn element_pointer(&mut self, call: Instruction<'m>) -> Result<Pointer<'m>> {
-        let mut pointer = self.handle(call.operand(0))?;
-        for address in &mut pointer.options {
-            match &address.object.content {
-                Content::Memory(_) => self.enter_buffer(address, call.operand(1))?,
-                Content::Image(image) => {
-                    image.note_texel_size(call.dereferenceable_bytes());
-                    address.coordinate =
-                        Some(self.operand(call.operand(1)).map(|it| self.local(it))?);
-                }
-                Content::Opaque => return Err(untyped!("only a buffer or an image has elements")),
-            }
+    /// Returns the object for an `alloca`, and declares its variable at its first use.
+    fn local(
+        &mut self,
+        builder: &mut Builder<'_, 'm>,
+        alloca: Instruction<'m>,
+    ) -> Result<Rc<Object<'m>>> {
+        if let Some(known) = self.locals.get(&alloca.value()) {
+            return Ok(known.clone());
         }
-        Ok(pointer)
+        let ty = match alloca.operand(0).bits() {
+            Some(0 | 1) => alloca.element_type(),
+            Some(count) => alloca.element_type().array(count),
+            None => return Err(unsupported!("SPIR-V's variables have a fixed size")),
+        };
+        if holds(ty, |it| it.address_space().is_some()) {
+            return Err(unsupported!(
+                "a shader cannot keep a pointer in memory, and this variable cannot be removed; keep an index in its place"
+            ));
+        }
+        let holds_handles = holds_reference(ty);
+        let ty = if holds_handles { handles::storage_type(builder.module, ty) } else { ty };
+        let layout = builder.plain_layout(ty)?;
+        let variable = builder.select.variable(layout.id)?;
+        builder.select.name(variable.id, alloca.value().name());
+        let object = Object::local(variable, StorageClass::Function, Content::Memory(layout));
+        let object = Object { holds_handles, ..object };
+        Ok(self.locals.entry(alloca.value()).or_insert(object.into()).clone())
     }
 
-    /// Goes to an element or a member of its content. If that has none, it goes to all of it.
-    fn enter_buffer(&mut self, address: &mut Address<'m>, index: Value<'m>) -> Result {
-        let mut spot = self.content(address)?;
-        match self.enter(&mut spot, index)? {
-            Some(bytes) => address.offset.add(&bytes),
-            None if index.bits() == Some(0) => {}
-            None => return Err(untyped!("the buffer has no such member")),
+    fn select(
+        &mut self,
+        builder: &mut Builder<'_, 'm>,
+        select: Instruction<'m>,
+    ) -> Result<Pointer<'m>> {
+        let sides = [self.get(builder, select.operand(1))?, self.get(builder, select.operand(2))?];
+        if sides.iter().map(|it| it.candidates.len()).sum::<usize>() > MAX_LISTED {
+            return self.merge(builder, select);
         }
-        self.settle(address, spot, Opcode::AccessChain)
+        merges::select_between(builder, select.operand(0), sides)
+    }
+
+    /// Translates a `phi`, a `select` or a load of a local handle, by way of a packed pointer.
+    fn merge(
+        &mut self,
+        builder: &mut Builder<'_, 'm>,
+        merge: Instruction<'m>,
+    ) -> Result<Pointer<'m>> {
+        let ty = merge.value().ty();
+        let packed = match merge.operation() {
+            Operation::LLVMPHI => {
+                let packed_type = merges::packed_type(builder.out())?;
+                builder.load_phi(merge, packed_type)?
+            }
+            Operation::LLVMLoad => {
+                self.handle_place(builder, ty, merge.operand(0))?.load(builder)?
+            }
+            _ => {
+                let then = self.packed(builder, merge.operand(1))?;
+                let otherwise = self.packed(builder, merge.operand(2))?;
+                let condition = builder.operand(merge.operand(0))?;
+                builder.out().select(condition, then, otherwise)?
+            }
+        };
+        let targets = self.targets_of(builder, merge.value())?;
+        merges::unpack(builder, packed, &targets, is_resource(ty))
+    }
+
+    /// Returns the objects that the origins of a merge's web lead into.
+    fn targets_of(
+        &mut self,
+        builder: &mut Builder<'_, 'm>,
+        merge: Value<'m>,
+    ) -> Result<Rc<Targets<'m>>> {
+        if let Some(known) = self.targets.get(&merge) {
+            return Ok(known.clone());
+        }
+        let new_graph = || MergeGraph::new(builder.module, &self.resources.bindings, self.body);
+        let web = self.merge_graph.get_or_insert_with(new_graph).take_web(merge);
+        let mut targets = Targets { objects: Vec::new(), alignment: web.alignment };
+        for origin in web.origins {
+            if let Some(object) = self.object_of_origin(builder, origin)?
+                && !targets.objects.iter().any(|other| Rc::ptr_eq(other, &object))
+            {
+                let granularity = object.layout().map_or(0, |it| it.granularity);
+                targets.alignment = gcd(targets.alignment, granularity);
+                targets.objects.push(object);
+            }
+            if targets.objects.len() > MAX_TARGETS {
+                return Err(over_limit!(
+                    "a pointer chooses among more than the limit of {MAX_TARGETS} variables"
+                ));
+            }
+        }
+        targets.objects.sort_by_key(|object| object.variable.id);
+        let targets = Rc::new(targets);
+        self.targets.extend(web.merges.into_iter().map(|it| (it, targets.clone())));
+        Ok(targets)
+    }
+
+    /// Returns the object of a pointer that is derived from no other, or None if it is undefined.
+    /// In a loop, the instruction that defines it may not have been translated yet.
+    fn object_of_origin(
+        &mut self,
+        builder: &mut Builder<'_, 'm>,
+        origin: Value<'m>,
+    ) -> Result<Option<Rc<Object<'m>>>> {
+        match origin.as_instruction().filter(|_| matches!(origin.kind(), ValueKind::Local)) {
+            Some(it) if it.operation() == Operation::LLVMAlloca => {
+                self.local(builder, it).map(Some)
+            }
+            Some(_) => {
+                let handle = self.resources.bindings.handle(origin)?;
+                self.resources.object(builder, &handle).map(Some)
+            }
+            None => Ok(self.get(builder, origin)?.candidates.pop().map(|address| address.object)),
+        }
     }
 }

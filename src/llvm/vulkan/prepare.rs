@@ -1,12 +1,18 @@
-//! Has LLVM's own passes remove what a shader cannot have: pointers and resources that are passed
-//! to functions or kept in variables, vectors of other lengths than 2, 3 and 4, a function that runs
-//! in several stages, and a trap that has callers to leave.
+//! Has LLVM's own passes remove what a shader cannot have, before translation starts.
+//!
+//! | What the module has | What removes it |
+//! |---|---|
+//! | A pointer, a resource or a long vector that is passed to or from a function | Inlining |
+//! | A function that runs in several stages, whose rules differ | Inlining |
+//! | A trap in a callee, which outside a pixel shader must become a return from the entry point | Inlining |
+//! | A pointer or a resource that is kept in a local variable | `sroa` |
+//! | Arithmetic on long vectors and matrices | The scalarizer |
+//!
+//! A function that needs none of this is left as it is.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::control::is_trap;
-use super::entry_points::is_entry_point;
-use super::functions::is_import;
+use super::calls::{callees, is_entry_point, is_trap, transitive_callers};
 use super::stages::stages_of;
 use super::types::{has_long_vector, holds_reference, is_long_vector};
 use crate::llvm::Result;
@@ -16,12 +22,14 @@ use crate::spirv::flow::postorder;
 /// How many instructions inlining may add.
 const MAX_INLINED: usize = 1 << 22;
 
-/// Each round frees the variables that only those of the round before pointed at.
+/// How often `sroa` is run. Each run frees the variables whose addresses were held only by those
+/// that the run before removed.
 const MAX_ROUNDS: usize = 8;
 
+/// Runs the passes that the module needs. A library keeps its exported functions, even inlined ones.
 pub fn prepare(module: &mut Module, is_library: bool) -> Result {
     module.inline_in_rounds(&plan_inlining(module, is_library)?);
-    // Most modules need neither pass, and one reading tells.
+    // Most modules need neither pass, and one walk over the code tells.
     let mut all = module.functions().flat_map(Function::instructions);
     if !all.any(|it| keeps_reference(it) || needs_scalarizer(it)) {
         return Ok(());
@@ -37,6 +45,7 @@ pub fn prepare(module: &mut Module, is_library: bool) -> Result {
     Ok(())
 }
 
+/// Returns whether it is a local variable that holds a pointer or a resource.
 fn keeps_reference(it: Instruction) -> bool {
     it.operation() == Operation::LLVMAlloca && holds_reference(it.element_type())
 }
@@ -46,37 +55,13 @@ fn needs_scalarizer(it: Instruction) -> bool {
     has_long_vector(it) || it.called_function().is_some_and(is_on_matrix)
 }
 
-/// The functions, other than built-in ones, that each one calls, once for each call.
-pub type Callees<'m> = FxHashMap<Function<'m>, Vec<Function<'m>>>;
-
-pub fn callees(module: &Module) -> Callees<'_> {
-    let mut all = FxHashMap::from_iter(module.functions().map(|it| (it, Vec::new())));
-    for callee in module.functions().filter(|&it| it.has_body() || is_import(it)) {
-        let calls = callee.value().users().filter(|it| it.callee() == Some(callee));
-        calls
-            .filter_map(Instruction::function)
-            .for_each(|it| all.entry(it).or_default().push(callee));
-    }
-    all
-}
-
-/// Whether its signature has something that a call in a shader cannot freely pass.
+/// Returns whether its signature has something that a call in a shader cannot freely pass.
 pub fn must_be_inlined(function: Function) -> bool {
     let is_awkward = |ty: Type| holds_reference(ty) || is_long_vector(ty);
     function.parameters().map(|it| it.ty()).chain([function.result_type()]).any(is_awkward)
 }
 
-/// Those that may reach a trap, through any calls.
-fn trapping(module: &Module) -> FxHashSet<Function<'_>> {
-    let (mut pending, mut all) =
-        (Vec::from_iter(module.functions().filter(|&it| is_trap(it))), FxHashSet::default());
-    while let Some(function) = pending.pop() {
-        pending.extend(function.callers().filter(|&it| all.insert(it)));
-    }
-    all
-}
-
-/// For each function, in order.
+/// Decides whether and when to inline each of the module's functions, in their order.
 ///
 /// To inline a chain from its far end would copy that end once for each link. So each round takes
 /// every second link that is left, and removes those that have no other use.
@@ -84,7 +69,8 @@ fn plan_inlining(module: &Module, is_library: bool) -> Result<Vec<Option<Inlinin
     let functions = Vec::from_iter(module.functions());
     let numbers = FxHashMap::from_iter(functions.iter().copied().zip(1..));
     let callees = callees(module);
-    let (stages, trapping) = (stages_of(&callees), trapping(module));
+    let stages = stages_of(&callees);
+    let trapping = transitive_callers(module.functions().filter(|&it| is_trap(it)));
     // The graph's entry calls every function.
     let mut graph = vec![Vec::from_iter(1..=functions.len())];
     graph.extend(functions.iter().map(|it| callees[it].iter().map(|it| numbers[it]).collect()));
@@ -95,13 +81,15 @@ fn plan_inlining(module: &Module, is_library: bool) -> Result<Vec<Option<Inlinin
     };
     let will_inline = functions.iter().copied().any(is_needed);
 
-    // What a call of each one adds: so many instructions, through so many links.
+    // For each function: how many instructions a call of it adds, and the longest chain of inlined
+    // calls that starts with it.
     let mut copies = vec![None::<(usize, u32)>; graph.len()];
     let (mut plan, mut added) = (vec![None; functions.len()], 0_usize);
     for caller in postorder(&graph).into_iter().filter(|&it| it > 0) {
         let (function, mut size, mut links) = (functions[caller - 1], 0_usize, 1);
+        // Callees come first, unless they are in a cycle (VUID-StandaloneSpirv-None-04634).
         let recursive =
-            || untyped!("in function @{}: a shader cannot be recursive", function.name());
+            || invalid!("in function @{}: a shader cannot be recursive", function.name());
         for &callee in &graph[caller] {
             let inner = copies[callee].ok_or_else(recursive)?;
             (size, links) = (size.saturating_add(inner.0), links.max(inner.1 + 1));
@@ -112,7 +100,7 @@ fn plan_inlining(module: &Module, is_library: bool) -> Result<Vec<Option<Inlinin
         let is_kept = !is_inlined || is_library && function.value().is_exported();
         added = added.saturating_add(if is_kept { size } else { 0 });
         if added.max(size) > MAX_INLINED {
-            return Err(untyped!(
+            return Err(over_limit!(
                 "in function @{}: inlining the functions that a shader cannot call passes the limit of {MAX_INLINED} instructions",
                 function.name()
             ));

@@ -1,7 +1,8 @@
-//! The stages, and what only some of them may do.
+//! The pipeline stages, and the rules that depend on which one a function runs in.
 //!
-//! A function that several stages call is inlined, so each function runs in one stage, or in none
-//! if no entry point reaches it. Nothing is refused there, as it may be linked into any stage.
+//! A function that several stages call is inlined by [`super::prepare`], so each function runs in
+//! one stage. It runs in none if no entry point reaches it. Nothing is refused in such a function,
+//! because it may be linked into any stage.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -9,12 +10,12 @@ use khronos::{Capability, Scope, StorageClass};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Shader;
-use super::entry_points::is_entry_point;
-use super::prepare::Callees;
+use super::calls::{Callees, is_entry_point};
 use crate::llvm::Result;
-use crate::llvm::ir::Function;
+use crate::llvm::ir::{Function, Module};
+use crate::spirv::module::TypedBuilder;
 
+/// A stage of the pipeline, by HLSL's name for it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Stage {
     Compute,
@@ -25,7 +26,7 @@ pub enum Stage {
 impl Stage {
     pub const ALL: &[Self] = &[Self::Compute, Self::Vertex, Self::Pixel];
 
-    /// None unless it is an entry point of one of these.
+    /// Returns the stage that the function is an entry point of, if it is one of these.
     pub fn of(function: Function) -> Option<Self> {
         let name =
             function.attributes().text("hlsl.shader").filter(|_| is_entry_point(function))?;
@@ -43,74 +44,98 @@ impl Display for Stage {
     }
 }
 
-/// The stages that each function runs in. One that runs in none is left out.
+/// Returns the stages that each function runs in. A function that runs in none is left out.
 pub fn stages_of<'m>(callees: &Callees<'m>) -> FxHashMap<Function<'m>, SmallVec<[Stage; 3]>> {
     let mut pending = Vec::from_iter(callees.keys().filter_map(|&it| Some((it, Stage::of(it)?))));
     let mut all = FxHashMap::<_, SmallVec<_>>::default();
     while let Some((function, stage)) = pending.pop() {
-        let own = all.entry(function).or_default();
-        if !own.contains(&stage) {
-            own.push(stage);
+        let stages = all.entry(function).or_default();
+        if !stages.contains(&stage) {
+            stages.push(stage);
             pending.extend(callees[&function].iter().map(|&it| (it, stage)));
         }
     }
     all
 }
 
-/// None unless every entry point has the same.
-pub fn only_stage<'m>(functions: impl Iterator<Item = Function<'m>>) -> Option<Stage> {
-    let mut stages = functions.filter_map(Stage::of);
+/// Returns the stage of the module's entry points, if they all have the same.
+pub fn common_stage(module: &Module) -> Option<Stage> {
+    let mut stages = module.functions().filter_map(Stage::of);
     stages.next().filter(|&first| stages.all(|other| other == first))
 }
 
-impl Shader<'_, '_> {
-    /// Each stage has its own inputs and outputs, as one may need a decoration that another forbids.
-    pub(super) fn stage_of_variables(&self) -> Option<Stage> {
-        self.stage.or(self.only_stage)
-    }
+/// Reads the workgroup size that a compute shader must have (VUID-StandaloneSpirv-None-10685).
+pub fn workgroup_size(entry_point: Function) -> Result<[u32; 3]> {
+    let text = entry_point.attributes().text("hlsl.numthreads").unwrap_or_default();
+    let sizes: Option<Vec<_>> =
+        text.split(',').map(|it| it.trim().parse().ok().filter(|&it| it > 0)).collect();
+    sizes.and_then(|it| it.try_into().ok()).ok_or_else(|| {
+        invalid!(
+            "a compute shader needs its workgroup's size, as in \"hlsl.numthreads\"=\"64,1,1\""
+        )
+    })
+}
 
-    /// Refuses to do `what` in any other stage.
-    pub(super) fn need_stage(&self, allowed: &[Stage], what: &str, remedy: &str) -> Result {
-        match self.stage.filter(|it| !allowed.contains(it)) {
-            Some(stage) => Err(untyped!("a {stage} shader cannot {what}; {remedy}")),
-            None => Ok(()),
-        }
-    }
+/// Returns the workgroup size of the module's compute shaders, if they all have the same.
+pub fn common_workgroup_size(module: &Module) -> Option<[u32; 3]> {
+    let shaders = module.functions().filter(|&it| Stage::of(it) == Some(Stage::Compute));
+    let mut sizes = shaders.map(|it| workgroup_size(it).ok());
+    sizes.next()?.filter(|&first| sizes.all(|other| other == Some(first)))
+}
 
-    /// For a use of a global variable.
-    pub(super) fn check_storage(&self, class: StorageClass) -> Result {
-        match class {
-            // VUID-StandaloneSpirv-None-04645
-            StorageClass::Workgroup => self.need_stage(
-                &[Stage::Compute],
-                "use groupshared memory, as it has no workgroup",
-                "use a buffer, or a static variable",
-            ),
-            // VUID-StandaloneSpirv-UniformConstant-06677
-            StorageClass::StorageBuffer | StorageClass::Uniform => self.need_stage(
-                &[],
-                "use a variable in address space 11 or 12, as it has no binding",
-                "use a resource's handle, or list the constant in !hlsl.cbs",
-            ),
-            _ => Ok(()),
-        }
+/// Refuses `action` if the function runs in a stage that is not `allowed`.
+pub fn require(stage: Option<Stage>, allowed: &[Stage], action: &str, remedy: &str) -> Result {
+    match stage.filter(|it| !allowed.contains(it)) {
+        Some(stage) => Err(invalid!("a {stage} shader cannot {action}; {remedy}")),
+        None => Ok(()),
     }
+}
 
-    /// The narrowest scope that this stage has, of those that include `scope`.
-    pub(super) fn memory_scope(&mut self, scope: Scope) -> Scope {
-        match scope {
-            // VUID-StandaloneSpirv-SubgroupVoteKHR-07951
-            Scope::Subgroup if self.select.out.may_use(3) => {
-                self.select.out.need(Capability::GroupNonUniform);
-                scope
-            }
-            // VUID-StandaloneSpirv-None-07321
-            Scope::Subgroup | Scope::Workgroup
-                if matches!(self.stage, None | Some(Stage::Compute)) =>
-            {
-                Scope::Workgroup
-            }
-            _ => Scope::Device,
-        }
+/// Refuses `discard` outside a pixel shader. `OpKill` and `OpDemoteToHelperInvocation` are valid
+/// only in the Fragment execution model.
+pub fn check_discard(stage: Option<Stage>) -> Result {
+    require(stage, &[Stage::Pixel], "discard, as it has no pixel", "return instead")
+}
+
+/// Checks that the stage may use a plain global variable of this storage class.
+pub fn check_storage(stage: Option<Stage>, class: StorageClass) -> Result {
+    match class {
+        // VUID-StandaloneSpirv-None-04645
+        StorageClass::Workgroup => require(
+            stage,
+            &[Stage::Compute],
+            "use groupshared memory, as it has no workgroup",
+            "use a buffer, or a static variable",
+        ),
+        // VUID-StandaloneSpirv-UniformConstant-06677
+        StorageClass::StorageBuffer | StorageClass::Uniform => require(
+            stage,
+            &[],
+            "use a variable in address space 11 or 12, as it has no binding",
+            "use a resource's handle, or list the constant in !hlsl.cbs",
+        ),
+        _ => Ok(()),
     }
+}
+
+/// Returns the narrowest memory scope that includes `scope` and that the stage may use.
+pub fn memory_scope(out: &mut TypedBuilder, stage: Option<Stage>, scope: Scope) -> Scope {
+    match scope {
+        // VUID-StandaloneSpirv-SubgroupVoteKHR-07951. The capability is new in SPIR-V 1.3.
+        Scope::Subgroup if out.may_use(3) => {
+            out.need(Capability::GroupNonUniform);
+            scope
+        }
+        // VUID-StandaloneSpirv-None-07321
+        Scope::Subgroup | Scope::Workgroup if matches!(stage, None | Some(Stage::Compute)) => {
+            Scope::Workgroup
+        }
+        // This is the widest that Vulkan has (VUID-StandaloneSpirv-None-04638).
+        _ => Scope::Device,
+    }
+}
+
+/// Returns the scope of all the invocations that can see memory of this storage class.
+pub fn widest_scope(class: StorageClass) -> Scope {
+    if class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device }
 }

@@ -1,4 +1,7 @@
-//! LLVM's math intrinsics, as the functions of [`crate::spirv::shader`].
+//! Maps LLVM's math intrinsics to the functions of [`crate::spirv::shader`].
+//!
+//! The instructions of GLSL.std.450 are approximate, and undefined for some arguments. LLVM promises
+//! more unless a call has the `afn` flag, so most intrinsics become the library's exact functions.
 
 use khronos::GlslStd450Op as Glsl;
 
@@ -8,13 +11,16 @@ use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::shader::{Flags, Function, glsl, integer, library, scaling};
 use crate::spirv::words::{Id, Opcode};
 
-/// These and the next have the same names as [`Function`]s.
-const PINNED: [&str; 15] = [
+/// The intrinsics that [`MathLibrary::prefers_native`] applies to. Each has the name of a [`Function`].
+const NATIVE: [&str; 15] = [
     "acos", "asin", "atan", "cos", "cosh", "exp", "exp2", "log", "log10", "log2", "sin", "sinh",
     "sqrt", "tan", "tanh",
 ];
+
+/// The other intrinsics that have the name of a [`Function`].
 const EXACT: [&str; 5] = ["atan2", "copysign", "exp10", "fma", "round"];
 
+/// Returns an instruction's fast-math flags.
 pub fn flags_of(instruction: Instruction) -> Flags {
     let has = |flag| instruction.fast_math_flags() & flag != 0;
     Flags {
@@ -27,16 +33,16 @@ pub fn flags_of(instruction: Instruction) -> Flags {
     }
 }
 
-/// The math that a module has.
+/// Chooses the form of each of a module's math functions.
 #[derive(Clone, Copy)]
-pub struct Library {
+pub struct MathLibrary {
     /// Whether the functions that HLSL has are the device's instructions on `half` and `float`, even
-    /// without `afn`. Upstream's tests expect that, of modules with no entry point.
-    pub is_pinned: bool,
+    /// without `afn`. LLVM's own tests expect that of modules with no entry point.
+    pub prefers_native: bool,
 }
 
-impl Library {
-    /// None unless `name` is a float intrinsic that is defined here.
+impl MathLibrary {
+    /// Emits the intrinsic `name`, or returns None if it is not one of those on floats that are here.
     pub fn intrinsic(
         self,
         out: &mut TypedBuilder,
@@ -45,17 +51,17 @@ impl Library {
         operands: &[Typed],
     ) -> Result<Option<Typed>> {
         let is_narrow = operands.first().is_some_and(|it| out.bits(it.ty) <= 32);
-        let (is_approximate, is_pinned) =
-            (is_narrow && flags.may_approximate, is_narrow && self.is_pinned);
-        let made = match (name, operands) {
+        let (is_approximate, is_native) =
+            (is_narrow && flags.may_approximate, is_narrow && self.prefers_native);
+        let result = match (name, operands) {
             // HLSL defines these two as the instructions.
             ("pow", _) if is_approximate => glsl::apply(out, Glsl::Pow, operands),
             ("atan2", _) if is_approximate => glsl::apply(out, Glsl::Atan2, operands),
             ("pow", _) => {
-                Function::PowF.apply(out, Flags { may_approximate: is_pinned, ..flags }, operands)
+                Function::PowF.apply(out, Flags { may_approximate: is_native, ..flags }, operands)
             }
-            ("atan2", &[y, x]) if is_pinned => library::approximate_atan2(out, y, x),
-            (_, &[x]) if is_pinned && PINNED.contains(&name) => name
+            ("atan2", &[y, x]) if is_native => library::approximate_atan2(out, y, x),
+            (_, &[x]) if is_native && NATIVE.contains(&name) => name
                 .parse::<Function>()
                 .map_err(|_| internal!("the library lacks {name}"))?
                 .native(out, x),
@@ -65,16 +71,16 @@ impl Library {
             }
             ("maximum", _) => Function::MaximumF.apply(out, flags, operands),
             ("minimum", _) => Function::MinimumF.apply(out, flags, operands),
-            _ if PINNED.contains(&name) || EXACT.contains(&name) => name
+            _ if NATIVE.contains(&name) || EXACT.contains(&name) => name
                 .parse::<Function>()
                 .map_err(|_| internal!("the library lacks {name}"))?
                 .apply(out, flags, operands),
             _ => return Ok(None),
         };
-        made.map(Some)
+        result.map(Some)
     }
 
-    /// The rest, which the selector asks for by OpenCL's names.
+    /// Emits a function that the selector asks for, by the name that OpenCL.std has for it.
     pub fn call(
         self,
         out: &mut TypedBuilder,
@@ -91,9 +97,9 @@ impl Library {
             ("fmin", _) => Glsl::NMin,
             ("mad", _) => Glsl::Fma,
             ("trunc", _) => Glsl::Trunc,
-            ("frexp", _) if self.is_pinned => Glsl::Frexp,
-            ("ldexp", _) if self.is_pinned => Glsl::Ldexp,
-            ("modf", _) if self.is_pinned => Glsl::Modf,
+            ("frexp", _) if self.prefers_native => Glsl::Frexp,
+            ("ldexp", _) if self.prefers_native => Glsl::Ldexp,
+            ("modf", _) if self.prefers_native => Glsl::Modf,
             ("ldexp", _) => return exact(Function::Ldexp),
             ("rint", _) => return exact(Function::RoundEven),
             ("s_abs", _) => return exact(Function::AbsI),
@@ -118,8 +124,8 @@ impl Library {
             }
             (_, &[a, b]) if name.ends_with("_sat") => return integer::saturate(out, name, a, b),
             _ => {
-                let made = self.intrinsic(out, name, Flags::default(), operands)?;
-                return made.ok_or_else(|| untyped!("Vulkan has no {name}"));
+                let result = self.intrinsic(out, name, Flags::default(), operands)?;
+                return result.ok_or_else(|| unsupported!("Vulkan has no {name}"));
             }
         };
         glsl::call(out, op, ty, operands)
