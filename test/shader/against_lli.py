@@ -67,7 +67,7 @@ class Case:
 
 
 class Lines(list):
-    """A function's text."""
+    """A function's lines. Calling it adds an instruction, and returns the name of its result."""
 
     def __call__(self, instruction):
         self.append(f"%v{len(self)} = {instruction}")

@@ -15,7 +15,7 @@ INSTRUCTIONS = {"addf": "fadd", "subf": "fsub", "mulf": "fmul", "divf": "fdiv", 
 RENAMED = {"powf": "pow", "fpowi": "powi", "maximumf": "maximum", "minimumf": "minimum"}
 SAME = {"fma", "round", "roundeven", "copysign", "sqrt", "exp", "exp2", "log", "log2", "log10"}
 SAME |= {"sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"}
-#: By the labels of `unfolded_cases`.
+#: The IR for each label of `unfolded_cases`, which a driver must not simplify.
 UNFOLDED = {
     "x - x": "%r = fsub {0} %x0, %x0",
     "x * 0": "%r = fmul {0} %x0, 0.0",
@@ -27,7 +27,7 @@ REGROUPED = "%s = fadd contract float %x0, 12582912.0\n%r = fsub contract float 
 
 
 def instruction(case):
-    """None if LLVM has no such operation."""
+    """Returns the IR that computes a case's `%r`, or None if LLVM has no such operation."""
     result = TYPES[case.form.name]
     if case.label == "f32 x + c - c":
         return REGROUPED

@@ -20,7 +20,7 @@ def storage(binding, form, rows):
 
 
 def expect(content, form, rows):
-    """Floats need only be close."""
+    """Checks a buffer's content against `rows`. Floats need only be close."""
     found = list(struct.iter_unpack(f"<{form}", content))
     for number, (given, wanted) in enumerate(zip(found, rows, strict=True)):
         for a, b in zip(given, wanted if isinstance(wanted, list) else [wanted], strict=True):
@@ -132,7 +132,7 @@ def interpreter(dice, dispatch):
     code += [(5, 3), (1, 1), (4, 0), (9, 0), (6, 1), (9, 0), (0, 0)]
     inputs, wanted = list(range(1, 65)), []
     for number in inputs:
-        # Each step's number afterwards.
+        # This is the number after each step.
         trail = []
         while number != 1:
             after = [3 * number] * 2 + [3 * number + 1] * 2 if number % 2 else [number // 2] * 2

@@ -1,4 +1,7 @@
-"""The spellings of a narrow `abs` and of a 16-bit byte swap, for NVIDIA's driver."""
+"""Generates for against_lli.py each spelling of a narrow `abs` and of a 16-bit byte swap.
+
+NVIDIA's driver miscompiles their usual forms, so `llc` writes others, which must mean the same.
+"""
 
 import struct
 
@@ -8,7 +11,7 @@ EDGES = [0x8000, 0x0080, 0x8080, 0xFFFF, 0x7FFF, 0x1234, 0xFF00, 0]
 
 
 def absolutes(emit, x):
-    """Each result, with its width."""
+    """Yields the result of each form of `abs`, with its width."""
     for bits, value in [(8, emit(f"trunc i16 {x} to i8")), (16, x)]:
         ty, pair = f"i{bits}", f"<2 x i{bits}>"
         yield emit(f"call {ty} @llvm.abs({ty} {value}, i1 false)"), bits

@@ -1,5 +1,8 @@
-"""Reducible control-flow graphs of any shape. Each block mixes its number into a state, which
-decides the next branch, so a wrong turn or a stale value changes the result."""
+"""Generates for against_lli.py reducible control-flow graphs of any shape.
+
+Each block mixes its number into a state, which decides the next branch, so a wrong turn or a stale
+value changes the result.
+"""
 
 from against_lli import INVOCATIONS, Case, Lines
 
@@ -9,7 +12,7 @@ VARIABLES = 3
 
 
 def random_graph(dice):
-    """Each block's successors and dominators. Edges back to a dominator change no dominator."""
+    """Returns each block's successors and dominators. A back edge changes no dominator."""
     count, reach = dice.choice([4, 8, 12, 20, 40]), dice.choice([2, 3, 6, 40])
     successors = [[] for _ in range(count)]
     dominators = [{0}]

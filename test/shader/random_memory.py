@@ -1,6 +1,8 @@
-"""Accesses as LLVM's optimiser leaves them: by byte offsets, with another type than is there, and
-through merged pointers. They go to a buffer, a local variable and a private one of a random type.
-None depends on padding, which holds nothing in a shader."""
+"""Generates for against_lli.py memory accesses as LLVM's optimiser leaves them.
+
+They use byte offsets, other types than are there, and merged pointers. They go to a buffer, a local
+variable and a private one, of a random type. None depends on padding, which a shader does not keep.
+"""
 
 from dataclasses import dataclass
 
@@ -110,7 +112,7 @@ class Program:
         return self.emit(f"select i1 {test}, ptr {first}, ptr {second}")
 
     def place(self, size, alignment):
-        """A pointer to so many bytes without padding, if there are any."""
+        """Returns a pointer to `size` bytes that have no padding, or None if it finds none."""
         dice, emit = self.dice, self.emit
         for _ in range(30):
             start = dice.randrange(0, self.ty.size, alignment)
@@ -143,7 +145,7 @@ class Program:
             self.mix(value, ty)
 
     def move_part(self):
-        """By typed steps, with an index from the data into each array and vector."""
+        """Copies a part that typed steps select, with varying indices into arrays and vectors."""
         indices, part = ["i32 0"], self.ty
         while part.parts and self.dice.random() < 0.8:
             at = self.dice.randrange(len(part.parts))
@@ -171,7 +173,7 @@ class Program:
             self.emit.append(f"call void @llvm.memset(ptr {target}, i8 {byte}, i32 {size}, i1 0)")
 
     def walk(self):
-        """A loop whose pointer is a phi."""
+        """Emits a loop whose pointer is a phi."""
         emit, at = self.emit, len(self.emit)
         if start := self.place(12, 4):
             end = emit(f"getelementptr i32, ptr {start}, i32 3")

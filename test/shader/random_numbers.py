@@ -1,4 +1,7 @@
-"""The operations whose results are exact, above all those that Vulkan has only for some widths."""
+"""Generates for against_lli.py random operations whose results are exact.
+
+It covers above all those that Vulkan has only for some widths.
+"""
 
 import struct
 
@@ -8,10 +11,11 @@ RESULTS = 12
 BINARY = ["add", "sub", "mul", "and", "or", "xor"]
 DIVISIONS = ["udiv", "sdiv", "urem", "srem"]
 SHIFTS = ["shl", "lshr", "ashr"]
-# How many operands each takes. These have one more, which is false.
+# How many operands each intrinsic takes.
 INTRINSICS = {"ctpop": 1, "bitreverse": 1, "bswap": 1, "fshl": 3, "fshr": 3}
 INTRINSICS |= dict.fromkeys(["smin", "smax", "umin", "umax", "scmp", "ucmp"], 2)
 INTRINSICS |= dict.fromkeys(["uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"], 2)
+# These take a second operand, which is always false here.
 FLAGGED = ["ctlz", "cttz", "abs"]
 OVERFLOWS = [f"{sign}{name}.with.overflow" for sign in "us" for name in ["add", "sub", "mul"]]
 FLOATS = dict.fromkeys(["fabs", "floor", "ceil", "trunc", "round", "roundeven", "rint"], 1)
@@ -35,7 +39,7 @@ class Program:
         return f"splat ({lane} {value})" if self.lanes else value
 
     def integer(self, bits):
-        """From the top of an input, so that the extremes stay extremes."""
+        """Returns an integer made of an input's top bits, so that extremes stay extremes."""
         emit, whole = self.emit, "poison"
         for at in range(self.lanes or 1):
             lane = emit(f"lshr i64 {self.dice.choice(self.inputs)}, {64 - bits}")
@@ -50,14 +54,14 @@ class Program:
         return self.emit(f"call {result} @llvm.{name}({arguments})")
 
     def on_integers(self, bits):
-        """Gives a value and its width."""
+        """Emits a random operation on integers, and returns its result and the result's width."""
         dice, emit, lane, ty = self.dice, self.emit, f"i{bits}", self.shaped(f"i{bits}")
         a, b, c = (self.integer(bits) for _ in range(3))
         name = dice.choice(
             [*BINARY, *DIVISIONS, *SHIFTS, *INTRINSICS, *FLAGGED, *OVERFLOWS, "icmp"]
         )
         if name in DIVISIONS:
-            # Neither 0 nor -1.
+            # The divisor must be neither 0 nor -1.
             b = emit(f"or {ty} {b}, {self.constant(lane, 2)}")
             b = emit(f"and {ty} {b}, {self.constant(lane, -2)}")
         if name in SHIFTS:
@@ -75,7 +79,7 @@ class Program:
         return self.call(ty, name, ty, [a, b, c][: INTRINSICS[name]]), bits
 
     def on_floats(self, bits):
-        """They are multiples of a quarter, so every result is exact."""
+        """Does the same for floats. They are multiples of a quarter, so every result is exact."""
         emit, lane = self.emit, self.dice.choice(["float", "double"])
         ty, result = self.shaped(lane), self.shaped(f"i{bits}")
         wholes = (emit(f"sitofp {self.shaped('i16')} {self.integer(16)} to {ty}") for _ in range(2))

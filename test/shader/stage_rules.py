@@ -12,6 +12,8 @@ BUILT_IN, FLAT, LOCATION, COMPONENT, INDEX = 11, 14, 30, 31, 32
 
 @dataclass
 class Rule:
+    """Code that only `stages` may have."""
+
     stages: tuple
     #: Part of the error in any other stage.
     cause: str
@@ -23,7 +25,7 @@ class Rule:
 
 
 def variable(space, ty, *decorations, name="v"):
-    """A use of it, and its declaration."""
+    """Returns a use of a global variable, and the variable's declaration."""
     nodes = ", ".join(f"!{{{', '.join(f'i32 {word}' for word in it)}}}" for it in decorations)
     place = f"ptr addrspace({space}) @{name}"
     use = f"store {ty} zeroinitializer, {place}" if space == OUTPUT else f"load {ty}, {place}"
@@ -98,7 +100,7 @@ def variables():
 
 
 def built_ins():
-    """By number: the type, the stages that read it and those that write it."""
+    """Lists each built-in's number and type, and the stages that read it and that write it."""
     for numbers, ty, readers, writers in [
         ([24, 26, 27, 28], "<3 x i32>", [COMPUTE], []),
         ([29, 38, 40], "i32", [COMPUTE], []),

@@ -1,4 +1,4 @@
-"""Each NAME.ll in a folder must give the values in NAME.json, as in support/kernels.py."""
+"""Runs each NAME.ll in a folder, and checks it against NAME.json as support/kernels.py does."""
 
 import json
 import subprocess

@@ -1,8 +1,8 @@
 //! Finds where each resource is bound, and which resource each global variable holds.
 //!
 //! Clang makes a resource's handle in a constructor and stores it in a global variable, from which
-//! the shader loads it. SPIR-V cannot store a handle. So bindings analysis traces each such load back to
-//! the call that definition the handle, and the load is translated as if it were that call:
+//! the shader loads it. SPIR-V cannot store a handle. So this analysis traces each such load back to
+//! the call that made the handle, and the load is translated as if it were that call:
 //!
 //! ```text
 //! %h = call @llvm.spv.resource.handlefrombinding(i32 0, i32 3, ...)

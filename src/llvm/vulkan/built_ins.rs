@@ -1,6 +1,8 @@
-//! Which stage may read or write each built-in variable, and with what type.
+//! Checks which stage may read or write each built-in variable, and with what type.
+//! [`super::interface`] asks for those that the source declares, and [`super::globals`] for those
+//! that an intrinsic reads.
 //!
-//! Each has its own valid usage in the chapter "Built-In Variables" of Vulkan's specification, such
+//! Each built-in has its own valid usage in the chapter "Built-In Variables" of Vulkan's specification, such
 //! as VUID-FragCoord-FragCoord-04210 to 04212. Any other is forbidden (VUID-StandaloneSpirv-BuiltIn-04668).
 
 use khronos::{BuiltIn, StorageClass};

@@ -128,17 +128,21 @@ impl Image {
         self.texel_bytes.set(self.texel_bytes.get().max(bytes.unwrap_or(0)));
     }
 
-    /// Returns how many lanes a texel is known to have, from the format or from the source's type.
+    /// Returns how many lanes of a texel a write must give, or zero if that is not known.
+    ///
+    /// The source's element type decides, even if the format has more lanes, because LLVM's tests
+    /// pin that. Otherwise the format does (VUID-RuntimeSpirv-OpImageWrite-07112).
     pub fn known_lanes(&self, out: &TypedBuilder) -> u32 {
-        let by_format = match format!("{:?}", self.format).as_str() {
+        if let bytes @ 1.. = self.texel_bytes.get() {
+            return bytes.div_ceil(u64::from(out.bits(self.lane) / 8)).min(4) as u32;
+        }
+        match format!("{:?}", self.format).as_str() {
             "Unknown" => 0,
             "R11fG11fB10f" => 3,
             name if name.starts_with("Rgb") => 4,
             name if name.starts_with("Rg") => 2,
             _ => 1,
-        };
-        let by_source = self.texel_bytes.get().div_ceil(u64::from(out.bits(self.lane) / 8));
-        (by_source.min(4) as u32).max(by_format)
+        }
     }
 
     /// Returns the capabilities for indexing an array of such images: uniformly, and in any way.

@@ -76,6 +76,7 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         Ok(self.cache.entry((ty, placement)).or_insert(layout.into()).clone())
     }
 
+    /// Lays out any type but a `spirv.Layout`.
     fn uncached(
         &mut self,
         ty: Type<'m>,
@@ -137,13 +138,8 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
             (placement != Placement::Plain, self.uncached(lane, placement, 0)?);
         let element = Rc::new(LaidOutType { source: Some(lane), is_lane_in_buffer, ..scalar });
         if is_long_vector(ty) {
-            return self.array(
-                ty,
-                element,
-                Some(lanes.into()),
-                [self.alloc_size(lane); 2],
-                placement,
-            );
+            let strides = [self.alloc_size(lane); 2];
+            return self.array(ty, element, Some(lanes.into()), strides, placement);
         }
         let host_type = match element.host_type {
             Some(spirv::Type::Scalar(scalar)) => Some(spirv::Type::Vector(scalar, lanes as u8)),
@@ -179,9 +175,11 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         placement: Placement,
     ) -> Result<LaidOutType<'m>> {
         let mut excess = 0;
+        // A stride that would misalign the element makes it an array of integers.
         if placement == Placement::Buffer && !host_stride.is_multiple_of(element.widest) {
             element = self.as_words(&element)?.into();
         } else if let (Placement::ConstantBuffer, Some(source)) = (placement, element.source) {
+            // The last element is not padded to the stride, and the others each start a row.
             let last = self.packed_size(source, placement).saturating_sub(element.excess);
             if element.excess > 0 {
                 host_stride = last.next_multiple_of(ROW);
@@ -255,6 +253,8 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         let has_no_padding = members.len() == types.len();
         let is_misaligned = |it: &Member| !it.offset.is_multiple_of(it.layout.widest);
         let is_sized = members.iter().all(|it| it.layout.size < UNBOUNDED);
+        // A buffer's struct keeps LLVM's offsets, unless a vector of three moves the members after
+        // it, or a member is misaligned.
         let mut host_size = None;
         if members.iter().any(|it| it.layout.host_size.is_some()) {
             let sizes = members.iter().map(|it| self.alloc_size(types[it.number as usize]));

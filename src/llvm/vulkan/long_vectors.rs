@@ -1,6 +1,6 @@
 //! Translates what is left of *long* vectors: those of other than 2, 3 or 4 lanes.
 //!
-//! A shader to_count no such vectors, so each is an array. LLVM's scalarizer to_count already split most
+//! A shader has no such vectors, so each is an array. LLVM's scalarizer has already split most
 //! instructions on them (see [`super::prepare`]). It leaves the moves of single lanes, bit casts,
 //! and the `llvm.spv.` intrinsics, which are done here.
 

@@ -3,6 +3,7 @@
 //! [`super::bindings`] has found each handle's set and binding. A variable is declared for each
 //! binding at its first use, and a handle is then the [`Address`] of its start.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use khronos::{Capability, Decoration, MemorySemantics, Scope, StorageClass};
@@ -60,10 +61,12 @@ impl<'m> Resources<'m> {
                 "a {BUFFER} takes a type, the storage class 12 or 2, and whether it is writable"
             ));
         };
-        if !self.blocks.contains_key(&ty) {
-            self.blocks.insert(ty, builder.layouter().block(content, class, is_writable != 0)?);
-        }
-        let block = &self.blocks[&ty];
+        let block = match self.blocks.entry(ty) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(builder.layouter().block(content, class, is_writable != 0)?)
+            }
+        };
         Ok((Content::Memory(block.clone()), class, block.id))
     }
 

@@ -57,6 +57,7 @@ impl<'m> Cfg<'m> {
                     let token = instruction.token_block();
                     falls_through &= !ends_invocation(instruction);
                     is_convergent |= token.is_some() || callee.attributes().has("convergent");
+                    // The call must run in the loop whose header defines its token.
                     cfg.graph.ties.extend(token.map(|it| (number, numbers[&it].start)));
                 }
             }

@@ -45,7 +45,7 @@ pub fn write(builder: &mut Builder, address: &Address, value: Typed) -> Result {
     }
     let out = builder.out();
     let (mut texel, count) = (out.cast(value, lanes_type)?, out.lanes(lanes_type).1);
-    // A write must give every lane that the format has (VUID-RuntimeSpirv-OpImageWrite-07112).
+    // The lanes that the store leaves alone must be read, and written back.
     if out.known(first) != Some(0) || count < image.known_lanes(out) {
         let (new, old, out) = (texel, read_all_lanes(builder, address)?, builder.out());
         texel = (0..count).try_fold(old, |whole, lane| {
