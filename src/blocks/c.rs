@@ -1,10 +1,14 @@
-//! Host structs in C11.
+//! Prints the host structs as a C11 header, for `spirvane layout --emit c`.
+//!
+//! Every size and offset is checked by a `static_assert`, so a compiler that lays a struct out
+//! differently refuses the header.
 
 use std::fmt::{self, Display, Formatter};
 
 use super::host::{Body, Field, HostType, Structs};
 use crate::spirv::{Scalar, Signedness};
 
+/// Displays the structs as a whole header file.
 pub struct Header<'s>(pub &'s Structs);
 
 impl Display for Header<'_> {
@@ -52,6 +56,7 @@ fn write_struct(f: &mut Formatter, name: &str, body: &Body) -> fmt::Result {
     Ok(())
 }
 
+/// Returns the declaration of `name` with the type of `field`, such as `float m1[2][3];`.
 fn declaration(name: &str, field: &Field) -> String {
     let (mut ty, mut lengths) = (&field.ty, String::new());
     let base = loop {

@@ -1,13 +1,23 @@
-//! Blocks as the structs of a C-like language, with every byte of padding a field.
+//! Models blocks as the structs of a C-like language, for the C and Rust reports.
 //!
-//! Such a language has no strides, so an element that is narrower than its stride is
-//! wrapped in a struct. Nor can a field lie in another's tail padding, as Vulkan may
-//! allow; so each type is made for the *room* that it has, and is cut short if it must be.
+//! A host compiler lays structs out by its own rules, which are not Vulkan's. To force the right
+//! offsets, every gap becomes a field of bytes. Two things need more than that:
+//!
+//! - The host has no strides, so an element that is smaller than its stride is wrapped in a struct
+//!   that pads it.
+//! - Vulkan may put a member in the tail padding of the one before it, and the host cannot. So each
+//!   type is made for the *room* that it has before the next member, and its padding is cut short
+//!   if need be.
+//!
+//! ```text
+//! array<4 x f32, stride=16>   =>   struct F32Stride16 { float value; uint8_t _pad4[12]; };
+//!                                  F32Stride16 m0[4];
+//! ```
 
 use heck::ToUpperCamelCase;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Blocks, by_offset};
+use super::block::{Blocks, by_offset};
 use crate::spirv::layout::{Layout, Parts};
 use crate::spirv::{Scalar, Signedness, Type};
 
@@ -15,42 +25,51 @@ const BYTE: Scalar = Scalar::Int(8, Signedness::Unsigned);
 const ADDRESS: Scalar = Scalar::Int(64, Signedness::Unsigned);
 /// Neither language has a 16-bit float everywhere, so the host gets the bits.
 const HALF_BITS: Scalar = Scalar::Int(16, Signedness::Unsigned);
-/// Every other keyword, and every name in the C headers that we include, has another case.
+/// The names that a struct must not have. Ours are in upper camel case, which no other keyword of
+/// either language is, nor any name in the C headers that we include.
 const RESERVED: [&str; 5] = ["Self", "Clone", "Copy", "Debug", "Default"];
+/// The most characters of a struct's name that go into the names derived from it.
 const MAX_NAME_LENGTH: usize = 60;
 
+/// The type of a field.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum HostType {
     /// An integer, or a float of 32 or 64 bits.
     Number(Scalar),
-    /// With no length, it is a flexible array.
+    /// An array, which is flexible if it has no length.
     Array(Box<HostType>, Option<u32>),
     Struct(String),
 }
 
+/// A field of a host struct, which is a member of the block or padding.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Field {
     pub name: String,
     pub offset: u64,
     pub ty: HostType,
+    /// A comment on what the type does not show.
     pub note: Option<&'static str>,
 }
 
+/// The definition of a host struct.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Body {
     pub fields: Vec<Field>,
-    /// None if it ends in a flexible array.
+    /// The size in bytes, or `None` if it ends in a flexible array.
     pub size: Option<u64>,
-    /// The alignment to lower its fields' to, if its size is no multiple of theirs.
+    /// The alignment to pack it to. It is needed if its size is no multiple of its fields'
+    /// alignment, as the host would then add padding.
     pub packing: Option<u64>,
 }
 
+/// The host structs for all the blocks of a module.
 #[derive(Default)]
 pub struct Structs {
-    /// Each after those that it uses.
+    /// The structs by name, each after those that it uses.
     pub structs: Vec<(String, Body)>,
     /// A line for each block, which names its struct.
     pub summary: Vec<String>,
+    /// The name of each struct so far, by its own name, if it has one, and its body.
     known: FxHashMap<(Option<String>, Body), String>,
     taken: FxHashSet<String>,
 }
@@ -63,9 +82,11 @@ struct Measured {
     note: Option<&'static str>,
 }
 
-/// What to call a struct. One that is only suggested a name may share another's.
+/// What to call a struct.
 enum Name<'a> {
+    /// The name that the module has for it.
     Own(&'a str),
+    /// A name that we made up. If an equal struct already has such a name, that one is used.
     Suggested(&'a str),
 }
 
@@ -79,9 +100,9 @@ impl Structs {
             let host = match layout.parts {
                 Parts::Members(_) => this.members(layout, u64::MAX, Name::Own(&name)),
                 _ => {
-                    let items = this.any(layout, u64::MAX, &name);
+                    let items = this.host_type(layout, u64::MAX, &name);
                     let size = items.size;
-                    this.structure(vec![("items".into(), 0, items)], size, Name::Own(&name))
+                    this.padded_struct(vec![("items".into(), 0, items)], size, Name::Own(&name))
                 }
             };
             this.summary.push(match host.ty {
@@ -92,7 +113,9 @@ impl Structs {
         this
     }
 
-    fn any(&mut self, layout: &Layout, room: u64, name: &str) -> Measured {
+    /// Returns the type for `layout`, in at most `room` bytes. `name` is for a struct that has
+    /// none.
+    fn host_type(&mut self, layout: &Layout, room: u64, name: &str) -> Measured {
         match (&layout.ty, &layout.parts) {
             (_, &Parts::Repeated { ref element, count, stride, is_row_major }) => {
                 let row = self.repeated(element, count, stride.into(), room, name);
@@ -114,6 +137,8 @@ impl Structs {
         }
     }
 
+    /// Returns the type for an array or a matrix. If the padding of the last element does not fit
+    /// in `room`, that element becomes a field of its own.
     fn repeated(
         &mut self,
         element: &Layout,
@@ -123,25 +148,26 @@ impl Structs {
         name: &str,
     ) -> Measured {
         let Some(count) = count.filter(|&count| u64::from(count) * stride > room) else {
-            return array(self.padded(element, stride, name), count);
+            return array(self.strided_element(element, stride, name), count);
         };
         let last_offset = u64::from(count - 1) * stride;
-        let first = array(self.padded(element, stride, name), Some(count - 1));
-        let last = self.any(element, room - last_offset, &format!("{name}Last"));
+        let first = array(self.strided_element(element, stride, name), Some(count - 1));
+        let last = self.host_type(element, room - last_offset, &format!("{name}Last"));
         let fields = vec![("first".into(), 0, first), ("last".into(), last_offset, last)];
-        self.structure(fields, Some(room), Name::Suggested(&format!("{name}Split")))
+        self.padded_struct(fields, Some(room), Name::Suggested(&format!("{name}Split")))
     }
 
-    /// An element that fills its stride.
-    fn padded(&mut self, element: &Layout, stride: u64, name: &str) -> Measured {
-        let value = self.any(element, stride, name);
+    /// Returns a type for `element` whose size is exactly `stride`.
+    fn strided_element(&mut self, element: &Layout, stride: u64, name: &str) -> Measured {
+        let value = self.host_type(element, stride, name);
         if value.size == Some(stride) {
             return value;
         }
         let name = format!("{}Stride{stride}", spelled_out(&value.ty));
-        self.structure(vec![("value".into(), 0, value)], Some(stride), Name::Suggested(&name))
+        self.padded_struct(vec![("value".into(), 0, value)], Some(stride), Name::Suggested(&name))
     }
 
+    /// Returns the type for a struct, whose members are named `m0`, `m1` and so on.
     fn members(&mut self, layout: &Layout, room: u64, name: Name) -> Measured {
         let size = layout.size.map(|size| size.next_multiple_of(layout.alignment.into()).min(room));
         let (Name::Own(outer) | Name::Suggested(outer)) = name;
@@ -150,13 +176,15 @@ impl Structs {
             (
                 format!("m{}", member.index),
                 member.offset,
-                self.any(member.layout, member.room, &inner),
+                self.host_type(member.layout, member.room, &inner),
             )
         }));
-        self.structure(fields, size, name)
+        self.padded_struct(fields, size, name)
     }
 
-    fn structure(
+    /// Declares a struct of `members`, each with its name and offset, and fills the gaps with
+    /// padding.
+    fn padded_struct(
         &mut self,
         members: Vec<(String, u64, Measured)>,
         size: Option<u64>,
@@ -168,7 +196,7 @@ impl Structs {
                 array(number(BYTE), Some(to.checked_sub(from).filter(|&gap| gap > 0)? as u32)).ty;
             Some(Field { name: format!("_pad{from}"), offset: from, ty, note: None })
         };
-        // C has nothing of size zero.
+        // C has no type of size zero, so such a member is left out.
         for (name, offset, member) in
             members.into_iter().filter(|(.., member)| member.size != Some(0))
         {
@@ -185,6 +213,7 @@ impl Structs {
         Measured { ty, size, alignment: packing.unwrap_or(alignment), note: None }
     }
 
+    /// Adds a struct unless it has been added already, and returns its unique name.
     fn declare(&mut self, body: Body, name: Name) -> String {
         let (own, stem) = match name {
             Name::Own(name) => (Some(name.to_owned()), name),
@@ -217,7 +246,7 @@ fn array(element: Measured, count: Option<u32>) -> Measured {
     Measured { ty: HostType::Array(element.ty.into(), count), size, ..element }
 }
 
-/// `F32x3`, for use in a name.
+/// Returns a spelling of `ty` that can be part of a name, such as `F32x3`.
 fn spelled_out(ty: &HostType) -> String {
     match ty {
         HostType::Number(scalar) => scalar.to_string().to_upper_camel_case(),
@@ -228,9 +257,10 @@ fn spelled_out(ty: &HostType) -> String {
     }
 }
 
+/// Turns any name into one that both languages allow for a struct.
 fn identifier(name: &str) -> String {
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), " ").to_upper_camel_case();
-    // One with no small letter could be a macro of C's, such as NULL.
+    // A name with no lower-case letter could be one of C's macros, such as `NULL`.
     let is_safe =
         name.starts_with(char::is_alphabetic) && (name.len() == 1 || name != name.to_uppercase());
     if is_safe { name } else { format!("Block{name}") }

@@ -1,10 +1,14 @@
-//! Host structs in Rust.
+//! Prints the host structs as Rust source, for `spirvane layout --emit rust`.
+//!
+//! Every size and offset is checked by a constant assertion. `Default` is written out, because it
+//! cannot be derived for an array of more than 32 elements.
 
 use std::fmt::{self, Display, Formatter};
 
 use super::host::{Body, Field, HostType, Structs};
 use crate::spirv::{Scalar, Signedness};
 
+/// Displays the structs as a whole source file.
 pub struct Source<'s>(pub &'s Structs);
 
 impl Display for Source<'_> {
@@ -38,6 +42,7 @@ fn write_struct(f: &mut Formatter, name: &str, body: &Body) -> fmt::Result {
     writeln!(f, "}};")
 }
 
+/// Returns `ty` in Rust's syntax. A flexible array has length 0.
 fn spelling(ty: &HostType) -> String {
     match ty {
         HostType::Number(Scalar::Int(bits, Signedness::Unsigned)) => format!("u{bits}"),
@@ -50,6 +55,7 @@ fn spelling(ty: &HostType) -> String {
     }
 }
 
+/// Returns an expression for the zero of `ty`.
 fn zero(ty: &HostType) -> String {
     match ty {
         HostType::Number(Scalar::Int(..)) => "0".into(),

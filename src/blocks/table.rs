@@ -1,14 +1,19 @@
-//! Blocks as tables, for people.
+//! Prints each block as a table for people to read, which is the default report of `spirvane
+//! layout`.
+//!
+//! There is a row for each member at any depth, with its offset from the start of the block. An
+//! array shows only its first element, since the others follow from its stride.
 
 use std::fmt::{self, Display, Formatter};
 
-use super::Blocks;
+use super::block::Blocks;
 use super::tree::{Kind, Node};
 
 const HEADINGS: [&str; 6] = ["member", "type", "offset", "size", "stride", "padding"];
 
 type Row = [String; HEADINGS.len()];
 
+/// Displays the blocks, with one table for each.
 pub struct Table<'b>(pub &'b Blocks);
 
 impl Display for Table<'_> {
@@ -42,7 +47,8 @@ impl Display for Table<'_> {
 }
 
 impl Table<'_> {
-    /// An array shows its first element. Offsets are from the start of the block.
+    /// Adds a row for each part of `whole`, which is called `path` and is `start` bytes into its
+    /// block.
     fn add_parts(&self, whole: &Node, path: &str, start: u64, rows: &mut Vec<Row>) {
         let parts = match &whole.kind {
             Kind::Array { element, .. } => vec![(format!("{path}[0]"), &**element)],
@@ -74,6 +80,7 @@ impl Table<'_> {
         }
     }
 
+    /// Returns the text of the type column.
     fn describe(&self, kind: &Kind) -> String {
         match kind {
             Kind::Scalar { scalar } => scalar.clone(),

@@ -1,27 +1,32 @@
-//! The numbers that the table and the JSON show. The JSON is described in docs/layout.md.
+//! Describes a block as a tree of types, each with its offset, size and padding.
+//!
+//! The table prints this tree, and the JSON report is its serialization. The names of the fields
+//! are therefore a documented interface, which `docs/layout.md` describes.
 
 use serde::Serialize;
 
-use super::{Blocks, by_offset};
+use super::block::{Blocks, by_offset};
 use crate::spirv::StorageClassExt;
 use crate::spirv::Type;
 use crate::spirv::layout::{Layout, Parts, Wrapping};
 
-/// The JSON's version. A reader of one version can read every later file that has the same.
+/// The version of the JSON. Fields may be added without changing it, but none may change.
 const VERSION: u32 = 1;
 
+/// A type at a place in a block.
 #[derive(Serialize)]
 pub struct Node {
     #[serde(flatten)]
     pub kind: Kind,
-    /// From the start of the struct or array that it is in.
+    /// The offset from the start of the struct or array that it is in.
     pub offset: u64,
-    /// None if it ends in a runtime array.
+    /// The size in bytes, or `None` if it ends in a runtime array.
     pub size: Option<u64>,
-    /// The unused bytes after it.
+    /// The number of unused bytes after it.
     pub padding: u64,
 }
 
+/// The type of a node, with its parts.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Kind {
@@ -39,7 +44,8 @@ pub enum Kind {
         stride: u32,
         row_major: bool,
     },
-    /// With the number of the block that it points at, if that is a struct or an array.
+    /// A device address, with the index of the block that it points at if that is a struct or an
+    /// array.
     Address {
         block: Option<usize>,
     },
@@ -55,10 +61,12 @@ pub enum Kind {
 }
 
 impl Node {
+    /// Returns the root of the tree for a block that has this layout.
     pub fn of_block(layout: &Layout, blocks: &Blocks) -> Self {
         Self::new(layout, 0, layout.size.unwrap_or(u64::MAX), blocks)
     }
 
+    /// Returns the node for a type that has `room` bytes before whatever follows it.
     fn new(layout: &Layout, offset: u64, room: u64, blocks: &Blocks) -> Self {
         let size = layout.size.map(|size| size.min(room));
         let kind = match (&layout.ty, &layout.parts) {
@@ -96,25 +104,28 @@ impl Node {
     }
 }
 
+/// The top level of the JSON.
 #[derive(Serialize)]
 struct Report<'b> {
     version: u32,
     blocks: Vec<Entry<'b>>,
 }
 
+/// One block in the JSON.
 #[derive(Serialize)]
 struct Entry<'b> {
     name: &'b str,
     storage_class: String,
     set: Option<i64>,
     binding: Option<i64>,
-    /// None if the host chooses.
+    /// The number of descriptors, or `None` if the host chooses it.
     descriptors: Option<u32>,
     rules: String,
     alignment: u32,
     r#type: Node,
 }
 
+/// Returns the JSON report.
 pub fn json(blocks: &Blocks) -> String {
     let entries = blocks.blocks.iter().map(|block| Entry {
         name: &block.name,

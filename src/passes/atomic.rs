@@ -1,37 +1,52 @@
-//! The atomics that SPIR-V has.
+//! Maps the kinds of `memref.atomic_rmw` to SPIR-V's atomic instructions.
+//!
+//! SPIR-V has an instruction for only some kinds, and most of those need a capability. For the
+//! others, [`combiner`] names the `arith` op to put in a compare-and-swap loop. The memref pass and
+//! the kernel compiler both use these tables.
+//!
+//! MLIR's releases number the kinds differently, so [`kind_of`] translates the host's number to
+//! that of release 22.
 
 use crate::mlir::{Attribute, Context, Op, ops};
 use crate::spirv::availability::need;
 use crate::spirv::{Requirement, Scalar, StorageClass};
 
-/// The kinds that SPIR-V has an op for, numbered as by [`kind_of`].
-#[derive(Clone, Copy, PartialEq, strum::FromRepr, strum::IntoStaticStr)]
+/// The kinds that SPIR-V has an instruction for, with the numbers that [`kind_of`] returns.
+#[derive(Clone, Copy, PartialEq, strum::FromRepr)]
 #[repr(i64)]
 pub enum Atomic {
-    #[strum(serialize = "spirv.EXT.AtomicFAdd")]
     FloatAdd = 0,
-    #[strum(serialize = "spirv.AtomicIAdd")]
     Add = 1,
-    #[strum(serialize = "spirv.AtomicAnd")]
     And = 2,
-    #[strum(serialize = "spirv.AtomicExchange")]
     Exchange = 3,
-    #[strum(serialize = "spirv.AtomicSMax")]
     SignedMax = 6,
-    #[strum(serialize = "spirv.AtomicUMax")]
     UnsignedMax = 7,
-    #[strum(serialize = "spirv.AtomicSMin")]
     SignedMin = 10,
-    #[strum(serialize = "spirv.AtomicUMin")]
     UnsignedMin = 11,
-    #[strum(serialize = "spirv.AtomicOr")]
     Or = 14,
-    #[strum(serialize = "spirv.AtomicXor")]
     Xor = 15,
 }
 
+/// The name of the op.
+impl From<Atomic> for &'static str {
+    fn from(atomic: Atomic) -> Self {
+        match atomic {
+            Atomic::FloatAdd => ops::spirv::EXT_ATOMIC_F_ADD,
+            Atomic::Add => ops::spirv::ATOMIC_I_ADD,
+            Atomic::And => ops::spirv::ATOMIC_AND,
+            Atomic::Exchange => ops::spirv::ATOMIC_EXCHANGE,
+            Atomic::SignedMax => ops::spirv::ATOMIC_S_MAX,
+            Atomic::UnsignedMax => ops::spirv::ATOMIC_U_MAX,
+            Atomic::SignedMin => ops::spirv::ATOMIC_S_MIN,
+            Atomic::UnsignedMin => ops::spirv::ATOMIC_U_MIN,
+            Atomic::Or => ops::spirv::ATOMIC_OR,
+            Atomic::Xor => ops::spirv::ATOMIC_XOR,
+        }
+    }
+}
+
 impl Atomic {
-    /// What it takes to do this on a whole `scalar`. None if nothing is enough.
+    /// Returns what a target needs for this atomic on `scalar`, or `None` if no target has it.
     pub fn requirements(self, scalar: Scalar) -> Option<&'static [Requirement]> {
         const FLOAT_ADD: Requirement = need!(Extension::SPV_EXT_shader_atomic_float_add);
         Some(match (self, scalar) {
@@ -53,7 +68,7 @@ impl Atomic {
     }
 }
 
-/// The invocations that an atomic must be atomic for.
+/// The set of invocations among which an operation is atomic.
 #[derive(Clone, Copy, strum::IntoStaticStr)]
 pub enum Scope {
     Device,
@@ -61,6 +76,7 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// Returns the scope that shares memory of `class`, or `None` if we emit no atomics there.
     pub fn of(class: StorageClass) -> Option<Self> {
         match class {
             StorageClass::StorageBuffer => Some(Self::Device),
@@ -70,7 +86,8 @@ impl Scope {
     }
 }
 
-/// Each `arith::AtomicRMWKind` in release 22's order, with the op that computes its new value.
+/// Each `arith::AtomicRMWKind`, in the order of release 22, with the op that computes its new
+/// value.
 const KINDS: [(&str, Option<&str>); 16] = [
     ("addf", Some(ops::arith::ADDF)),
     ("addi", Some(ops::arith::ADDI)),
@@ -90,15 +107,18 @@ const KINDS: [(&str, Option<&str>); 16] = [
     ("xori", Some(ops::arith::XORI)),
 ];
 
-/// The number that release 22 has for a `memref.atomic_rmw`'s kind, whatever the host's is.
+/// Returns the number that release 22 has for the kind of a `memref.atomic_rmw`.
 pub fn kind_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<i64> {
     kind_number(context, op.attribute("kind")?)
 }
 
-/// As [`kind_of`], for the attribute itself.
-pub fn kind_number<'c>(context: &Context<'c>, own: Attribute<'c>) -> Option<i64> {
+/// Returns the number that release 22 has for an `AtomicRMWKind` attribute.
+///
+/// The C API cannot name an enum's case, so this has the host parse one op of each kind, once, and
+/// compares their attributes.
+pub fn kind_number<'c>(context: &Context<'c>, attribute: Attribute<'c>) -> Option<i64> {
     let numbers = context.sample_attributes("kind", || {
-        // The last came with release 22.
+        // The last kind, `xori`, is new in release 22.
         let kinds = KINDS.iter().take(KINDS.len() - usize::from(context.is_before_release_22()));
         let ops = kinds.map(|(kind, _)| {
             let ty = if kind.ends_with('f') { "f32" } else { "i32" };
@@ -109,10 +129,10 @@ pub fn kind_number<'c>(context: &Context<'c>, own: Attribute<'c>) -> Option<i64>
         });
         ops.collect()
     });
-    numbers.iter().position(|&number| number == own).map(|number| number as i64)
+    numbers.iter().position(|&number| number == attribute).map(|number| number as i64)
 }
 
-/// The op that computes the new value for a kind. None for `assign`.
+/// Returns the name of the op that computes the new value for `kind`, or `None` for `assign`.
 pub fn combiner(kind: i64) -> Option<&'static str> {
     KINDS.get(usize::try_from(kind).ok()?)?.1
 }

@@ -1,7 +1,18 @@
-//! Emits SPIR-V ops before the op being lowered, folding integer arithmetic as it goes.
+//! Emits SPIR-V ops, folding and reusing integer arithmetic as it goes.
 //!
-//! Creating ops is most of the pass's time, so within a block each constant
-//! and each step of an index is made once.
+//! Creating ops takes most of the time of a memref lowering, and the address arithmetic of a memref
+//! is full of zeros, ones and repeats. So an integer is an [`Int`], which is either a known number
+//! or an SSA value, and no op is made until a value is needed:
+//!
+//! ```text
+//! step(base = 0, index = %i, stride = 1)   =>   %i, and no op
+//! step(base = 0, index = %i, stride = 8)   =>   %c8 = spirv.Constant 8
+//!                                               %0 = spirv.IMul %i, %c8
+//! the same again, in the same block        =>   %0, and no op
+//! ```
+//!
+//! Values are reused only within a block, where an earlier op dominates every later one. The memref
+//! pass, the layout passes and the kernel compiler all emit through an [`Emitter`].
 
 use rustc_hash::FxHashMap;
 
@@ -10,6 +21,7 @@ use crate::mlir::{
 };
 use crate::spirv::Scalar;
 
+/// An integer type, with its width at hand.
 #[derive(Clone, Copy)]
 pub struct IntType<'c> {
     pub ty: Type<'c>,
@@ -21,17 +33,20 @@ impl<'c> IntType<'c> {
         Self { ty: context.mlir_type(&scalar.into()), bits: scalar.bits() }
     }
 
+    /// Returns the constant `number`, wrapped to this type's width.
     pub fn known(self, number: impl Into<i64>) -> Int<'c> {
         let unused = 64 - self.bits;
         Int(self, Repr::Known(number.into() << unused >> unused))
     }
 
+    /// Wraps `value`, which must have this type.
     pub fn of(self, value: Value<'c>) -> Int<'c> {
         Int(self, Repr::Computed(value))
     }
 }
 
-/// An integer. A known one gets an op only if something uses it.
+/// An integer that is either a constant or an SSA value. A constant gets an op only when something
+/// uses it.
 #[derive(Clone, Copy)]
 pub struct Int<'c>(IntType<'c>, Repr<'c>);
 
@@ -42,11 +57,12 @@ enum Repr<'c> {
 }
 
 impl<'c> Int<'c> {
-    /// A known integer of the same type.
+    /// Returns the constant `number`, of the same type as `self`.
     pub fn like(self, number: impl Into<i64>) -> Self {
         self.0.known(number)
     }
 
+    /// Returns the number, sign-extended, if it is a constant.
     pub fn known(self) -> Option<i64> {
         match self.1 {
             Repr::Known(number) => Some(number),
@@ -55,8 +71,8 @@ impl<'c> Int<'c> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, strum::IntoStaticStr)]
-#[strum(prefix = "spirv.")]
+/// The integer ops that [`Emitter::binary`] can fold.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Binary {
     IAdd,
     ISub,
@@ -70,7 +86,27 @@ pub enum Binary {
     ShiftRightLogical,
 }
 
+/// The name of the op.
+impl From<Binary> for &'static str {
+    fn from(op: Binary) -> Self {
+        match op {
+            Binary::IAdd => ops::spirv::I_ADD,
+            Binary::ISub => ops::spirv::I_SUB,
+            Binary::IMul => ops::spirv::I_MUL,
+            Binary::SDiv => ops::spirv::S_DIV,
+            Binary::UMod => ops::spirv::U_MOD,
+            Binary::BitwiseAnd => ops::spirv::BITWISE_AND,
+            Binary::BitwiseOr => ops::spirv::BITWISE_OR,
+            Binary::ShiftLeftLogical => ops::spirv::SHIFT_LEFT_LOGICAL,
+            Binary::ShiftRightArithmetic => ops::spirv::SHIFT_RIGHT_ARITHMETIC,
+            Binary::ShiftRightLogical => ops::spirv::SHIFT_RIGHT_LOGICAL,
+        }
+    }
+}
+
 impl Binary {
+    /// Returns the result if it takes no op: both operands are constants, or one is an identity or
+    /// a zero factor.
     fn fold<'c>(self, left: Int<'c>, right: Int<'c>) -> Option<Int<'c>> {
         use Binary::*;
         let number = match (self, left.known(), right.known()) {
@@ -96,25 +132,30 @@ impl Binary {
         Some(left.like(number))
     }
 
-    /// Upstream's tests expect each access to have its own division and chain.
-    fn is_shared(self) -> bool {
+    /// Whether a repeat of this op reuses the first result. A division is not reused, because
+    /// upstream's tests expect each access to have its own.
+    fn is_reused(self) -> bool {
         matches!(self, Self::IAdd | Self::IMul | Self::UMod)
     }
 }
 
+/// An insertion point and a location, with the values that can be reused there.
 pub struct Emitter<'c> {
     builder: Builder<'c>,
     place: Place<'c>,
     location: Location<'c>,
+    /// The 32-bit integer type.
     pub word: IntType<'c>,
     pub bool: Type<'c>,
-    /// The block that the two tables are for.
+    /// The block that `constants` and `results` are valid in.
     block: Option<Block<'c>>,
     constants: FxHashMap<(Type<'c>, i64), Value<'c>>,
-    shared: FxHashMap<(Binary, Repr<'c>, Repr<'c>), Value<'c>>,
+    /// The result of each reusable op, by its operands.
+    results: FxHashMap<(Binary, Repr<'c>, Repr<'c>), Value<'c>>,
 }
 
 impl<'c> Emitter<'c> {
+    /// Creates an emitter that inserts before the op `before`, with that op's location.
     pub fn new(context: &Context<'c>, before: Op<'c>) -> Self {
         Self {
             builder: context.builder.clone(),
@@ -124,27 +165,29 @@ impl<'c> Emitter<'c> {
             bool: context.mlir_type(&Scalar::Bool.into()),
             block: None,
             constants: FxHashMap::default(),
-            shared: FxHashMap::default(),
+            results: FxHashMap::default(),
         }
     }
 
-    /// Within a block, each `op` must come after the last.
+    /// Inserts before `op` from now on, with its location. Within a block the emitter must only
+    /// move forward, or a value that it reuses would not dominate its new use.
     pub fn move_before(&mut self, op: Op<'c>) {
         self.location = op.location();
         self.move_to(Place::Before(op));
     }
 
-    /// Gives the place that it was at.
+    /// Inserts at `place` from now on, and returns the previous insertion point.
     pub fn move_to(&mut self, place: Place<'c>) -> Place<'c> {
         /// Clearing takes time in proportion to capacity, so do not keep a large table.
         const KEPT_CAPACITY: usize = 256;
 
-        if self.block != place.block() {
-            self.block = place.block();
+        let block = place.block();
+        if self.block != block {
+            self.block = block;
             self.constants.clear();
             self.constants.shrink_to(KEPT_CAPACITY);
-            self.shared.clear();
-            self.shared.shrink_to(KEPT_CAPACITY);
+            self.results.clear();
+            self.results.shrink_to(KEPT_CAPACITY);
         }
         std::mem::replace(&mut self.place, place)
     }
@@ -153,6 +196,7 @@ impl<'c> Emitter<'c> {
         self.place
     }
 
+    /// Creates a block for a region of an op that is about to be inserted.
     pub fn new_block(&self, arguments: &[Type<'c>]) -> Block<'c> {
         self.builder.block(arguments, self.location)
     }
@@ -162,11 +206,12 @@ impl<'c> Emitter<'c> {
         self.builder.insert(op, self.location, self.place)
     }
 
-    /// An op with one result and no attributes.
+    /// Emits an op that has one result and no attributes, and returns the result.
     pub fn op(&self, name: &'c str, operands: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
         self.insert(NewOp::new(name, operands).result(ty)).result()
     }
 
+    /// Emits a `spirv.CompositeExtract` of the member at `index`, whose type is `ty`.
     pub fn extract(
         &self,
         context: &Context<'c>,
@@ -182,7 +227,8 @@ impl<'c> Emitter<'c> {
         .result()
     }
 
-    /// The members of a vector or array; a lone member is the value itself.
+    /// Returns the `count` members of a vector or array. If `count` is 1, `whole` is the member
+    /// itself. It emits nothing for a composite that was constructed from its members.
     pub fn split(
         &self,
         context: &Context<'c>,
@@ -201,16 +247,18 @@ impl<'c> Emitter<'c> {
         }
     }
 
-    /// The reverse of [`Self::split`].
+    /// Returns the composite of `members`, as the inverse of [`Self::split`]. It emits nothing for
+    /// members that were all extracted from one such composite.
     pub fn join(&self, members: &[Value<'c>], whole: Type<'c>) -> Value<'c> {
         match *members {
             [only] => only,
-            _ => taken_apart(members)
+            _ => extraction_source(members)
                 .filter(|source| source.ty() == whole)
                 .unwrap_or_else(|| self.op(ops::spirv::COMPOSITE_CONSTRUCT, members, whole)),
         }
     }
 
+    /// Returns the SSA value of an integer, and emits a constant for it if this block has none.
     pub fn value(&mut self, Int(IntType { ty, .. }, repr): Int<'c>) -> Value<'c> {
         let number = match repr {
             Repr::Computed(value) => return value,
@@ -227,42 +275,43 @@ impl<'c> Emitter<'c> {
         constant
     }
 
-    /// For `index`, which a `spirv.Constant` cannot be.
+    /// Emits an `arith.constant`. Unlike a `spirv.Constant`, it can have the type `index`.
     pub fn arith_constant(&self, ty: Type<'c>, number: i64) -> Value<'c> {
         let value = [("value", Attribute::integer(ty, number))];
         self.insert(NewOp::new(ops::arith::CONSTANT, &[]).attributes(&value).result(ty)).result()
     }
 
-    /// Makes a constant ahead of its use, where upstream's tests look for it.
+    /// Emits a constant ahead of its use, where upstream's tests look for it.
     pub fn declare(&mut self, int: Int<'c>) {
         self.value(int);
     }
 
-    /// The result has the type of `left`.
+    /// Returns `left op right`, which has the type of `left`.
     pub fn binary(&mut self, op: Binary, left: Int<'c>, right: Int<'c>) -> Int<'c> {
         if let Some(folded) = op.fold(left, right) {
             return folded;
         }
         let (ty, key) = (left.0, (op, left.1, right.1));
-        if op.is_shared()
-            && let Some(&known) = self.shared.get(&key)
+        if op.is_reused()
+            && let Some(&known) = self.results.get(&key)
         {
             return ty.of(known);
         }
         let operands = [self.value(left), self.value(right)];
         let value = self.op(op.into(), &operands, ty.ty);
-        if op.is_shared() {
-            self.shared.insert(key, value);
+        if op.is_reused() {
+            self.results.insert(key, value);
         }
         ty.of(value)
     }
 
-    /// `index * stride + base`.
+    /// Returns `index * stride + base`.
     pub fn step(&mut self, base: Int<'c>, index: Int<'c>, stride: Int<'c>) -> Int<'c> {
         let distance = self.binary(Binary::IMul, index, stride);
         self.binary(Binary::IAdd, distance, base)
     }
 
+    /// Returns the bitwise complement.
     pub fn not(&mut self, Int(ty, repr): Int<'c>) -> Int<'c> {
         match repr {
             Repr::Known(number) => ty.known(!number),
@@ -270,12 +319,13 @@ impl<'c> Emitter<'c> {
         }
     }
 
+    /// Emits the comparison op called `name`, and returns its boolean result.
     pub fn compare(&mut self, name: &'static str, left: Int<'c>, right: Int<'c>) -> Value<'c> {
         let operands = [self.value(left), self.value(right)];
         self.op(name, &operands, self.bool)
     }
 
-    /// 1 for true and 0 for false.
+    /// Returns 1 if `condition` is true and 0 if it is false.
     pub fn bool_to_int(&mut self, condition: Value<'c>, ty: IntType<'c>) -> Int<'c> {
         if let Some(number) = constant_value(condition) {
             return ty.known(number);
@@ -285,7 +335,7 @@ impl<'c> Emitter<'c> {
     }
 }
 
-/// The number that `value` is, if a constant op gives it.
+/// Returns the integer that `value` is, if a constant op defines it.
 pub fn constant_value(value: Value) -> Option<i64> {
     let op = value.defining_op()?;
     let is_constant = matches!(
@@ -295,7 +345,7 @@ pub fn constant_value(value: Value) -> Option<i64> {
     is_constant.then(|| op.attribute("value")?.to_integer())?
 }
 
-/// The one index of a `spirv.CompositeExtract`.
+/// Returns the index of a `spirv.CompositeExtract`, if it has exactly one.
 pub fn extracted_index(op: Op) -> Option<usize> {
     match op.attribute("indices")?.elements()[..] {
         [only] => only.to_integer()?.try_into().ok(),
@@ -303,8 +353,9 @@ pub fn extracted_index(op: Op) -> Option<usize> {
     }
 }
 
-/// The composite whose members these are, in order.
-fn taken_apart<'c>(members: &[Value<'c>]) -> Option<Value<'c>> {
+/// Returns the composite from which `members` were extracted, if they are its first members in
+/// order.
+fn extraction_source<'c>(members: &[Value<'c>]) -> Option<Value<'c>> {
     let mut sources = members.iter().enumerate().map(|(number, member)| {
         let op = member.defining_op().filter(|op| op.name() == ops::spirv::COMPOSITE_EXTRACT)?;
         (extracted_index(op) == Some(number)).then(|| op.operand(0))

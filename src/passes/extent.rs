@@ -1,9 +1,18 @@
-//! Which elements a memref reaches, in arithmetic that cannot wrap.
+//! Computes which elements of its buffer a strided memref can reach.
+//!
+//! That range decides how long the SPIR-V array must be, and whether the index type is wide enough.
+//! Sizes and strides come from the input and may be huge or negative, so all arithmetic here is
+//! checked. The memref pass and the kernel compiler both use it.
+//!
+//! ```text
+//! memref<4x4xf32, strided<[8, 1], offset: 3>>   reaches elements 3 to 30
+//! memref<8xf32, strided<[-1], offset: 7>>       reaches elements 0 to 7
+//! ```
 
 use crate::mlir::{Lane, MemRef, Strided};
 use crate::spirv::Scalar;
 
-/// Element `[i, j]` is at `offset + i * strides[0] + j * strides[1]`.
+/// A static strided layout: element `[i, j]` is at `offset + i * strides[0] + j * strides[1]`.
 #[derive(Debug)]
 pub struct Addressing {
     pub offset: i64,
@@ -11,7 +20,8 @@ pub struct Addressing {
 }
 
 impl Addressing {
-    /// None unless all is static, and fits a signed index of this width.
+    /// Returns the layout of `memref`, if it is static and its offset, its strides and its last
+    /// position all fit a signed index of `index_bits`.
     pub fn of(memref: &MemRef, index_bits: u32) -> Option<Self> {
         let addressing = Self::of_any_width(memref)?;
         let sizes = memref.sizes.iter().map(|size| size.unwrap_or(1));
@@ -20,12 +30,14 @@ impl Addressing {
         numbers.all(|number| fits(number, index_bits)).then_some(addressing)
     }
 
+    /// Returns the layout of `memref`, if its offset and strides are static.
     pub fn of_any_width(memref: &MemRef) -> Option<Self> {
         let Strided { offset, strides, .. } = memref.strided.as_ref()?;
         Some(Self { offset: (*offset)?, strides: strides.iter().copied().collect::<Option<_>>()? })
     }
 
-    /// One past the highest element reached. None if the lowest is before the start.
+    /// Returns one past the highest position that these sizes reach, or `None` if that overflows or
+    /// the lowest position is negative.
     pub fn end(&self, sizes: impl Iterator<Item = i64>) -> Option<i64> {
         let (mut lowest, mut highest) = (self.offset, self.offset);
         for (size, &stride) in sizes.zip(&self.strides) {
@@ -38,7 +50,7 @@ impl Addressing {
         (lowest >= 0).then_some(highest.checked_add(1)?)
     }
 
-    /// Whether the elements are the first of the buffer, in row-major order with no gaps.
+    /// Whether the elements start at position 0, and follow in row-major order with no gaps.
     pub fn is_dense(&self, sizes: &[i64]) -> bool {
         let mut inner = 1_i64;
         self.offset == 0
@@ -50,13 +62,16 @@ impl Addressing {
     }
 }
 
-/// Whether `number` is a signed integer of this many bits.
+/// Whether a signed integer of `bits` can hold `number`.
 pub fn fits(number: i64, bits: u32) -> bool {
     matches!(number >> (bits - 1), 0 | -1)
 }
 
-/// The length of the array behind a statically shaped memref: upstream's,
-/// unless that is too short for some element.
+/// Returns the length of the array behind a statically shaped memref, when each of the array's
+/// cells holds `per_cell` elements. Returns `None` if that is not from 1 to `u32::MAX`.
+///
+/// The length is part of the pointer's type, which must agree with the types that upstream's other
+/// passes make. So it is upstream's length, unless that is too short for some element.
 pub fn cell_count(memref: &MemRef, per_cell: u32) -> Option<u32> {
     let addressing = Addressing::of_any_width(memref)?;
     let sizes = || memref.sizes.iter().flatten().copied();

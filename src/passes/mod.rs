@@ -1,70 +1,39 @@
-//! The passes, and what a host needs to know to offer one.
+//! The drop-in replacements for three of MLIR's passes, and the code that they share with the
+//! kernel compiler.
+//!
+//! A drop-in has the name and options of an upstream pass, and its output passes upstream's tests.
+//! It needs only MLIR's C API, so it runs in any host. None uses a pattern driver: each reads an
+//! op, decides in plain Rust what that becomes, and emits the result once. A pipeline runs them in
+//! this order:
+//!
+//! ```text
+//! memref<8xf32>
+//!     | map-memref-spirv-storage-class          (storage_class)
+//! memref<8xf32, #spirv.storage_class<StorageBuffer>>
+//!     | convert-memref-to-spirv                 (memref)
+//! !spirv.ptr<!spirv.struct<(!spirv.array<8 x f32, stride=4> [0])>, StorageBuffer>
+//!
+//! !spirv.struct<(i32, f32)>
+//!     | decorate-spirv-composite-type-layout    (layout)
+//! !spirv.struct<(i32 [0], f32 [4])>
+//! ```
+//!
+//! [`Pass`] is the interface through which a host runs any of our passes. The other modules are
+//! building blocks for lowering memrefs, which the kernel compiler uses too.
 
 pub mod atomic;
 pub mod emitter;
 pub mod extent;
 mod layout;
 mod memref;
+mod pass;
 pub mod requirements;
 pub mod slot;
 pub mod storage_class;
 pub mod strided_view;
 pub mod symbols;
 
-use std::rc::Rc;
-
 pub use layout::{CompositeLayout, DecorateLayout, survey};
 pub use memref::MemRefToSpirv;
+pub use pass::*;
 pub use storage_class::MapStorageClass;
-
-use crate::mlir::{Context, Failure, Op};
-use crate::spirv::Target;
-
-include!(concat!(env!("OUT_DIR"), "/passes.rs"));
-
-pub trait Pass: Sized {
-    type Options: Options;
-
-    /// Fails with a message if an option's value is not allowed.
-    fn new(options: Self::Options) -> Result<Self, String>;
-
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure>;
-}
-
-/// Implemented by the structs that are generated from `td/Passes.td`.
-pub trait Options: Sized {
-    const PASS: Declaration;
-
-    /// Takes one value for each declared option, in order.
-    fn parse(values: &mut dyn Iterator<Item = &str>) -> Option<Self>;
-}
-
-pub struct Declaration {
-    pub name: &'static str,
-    pub argument: &'static str,
-    pub summary: &'static str,
-    /// The op that the pass runs on, or None for any.
-    pub anchor: Option<&'static str>,
-    pub options: &'static [OptionDeclaration],
-}
-
-pub struct OptionDeclaration {
-    pub argument: &'static str,
-    pub help: &'static str,
-    pub kind: OptionKind,
-    pub default: &'static str,
-}
-
-pub enum OptionKind {
-    Bool,
-    Int,
-    Text,
-}
-
-/// The target on the nearest symbol table, at or above `op`, that has one.
-pub fn declared_target<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Rc<Target>> {
-    op.ancestors().find_map(|op| {
-        let target = context.target(op.attribute("spirv.target_env")?)?;
-        op.is_symbol_table().then_some(target)
-    })
-}

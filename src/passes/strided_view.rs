@@ -1,7 +1,12 @@
-//! The offsets, sizes and strides of a `subview` or `reinterpret_cast`.
+//! Reads the offsets, sizes and strides of a `memref.subview` or `memref.reinterpret_cast`.
+//!
+//! MLIR stores each such list as an array of constants, with a marker wherever an operand supplies
+//! the number. The C API has nothing to merge the two, so this module does, for every pass that
+//! looks at a view.
 
 use crate::mlir::{AttributeExt, MemRef, Op, Value};
 
+/// A number that is either a constant or an operand, like MLIR's `OpFoldResult`.
 #[derive(Clone, Copy)]
 pub enum Mixed<'c> {
     Static(i64),
@@ -9,7 +14,7 @@ pub enum Mixed<'c> {
 }
 
 impl<'c> Mixed<'c> {
-    /// The list in `op`'s attribute, with the next of `operands` for each dynamic entry.
+    /// Reads the attribute `name` of `op`, and takes the next of `operands` for each dynamic entry.
     pub fn list(
         op: Op<'c>,
         name: &str,
@@ -22,6 +27,7 @@ impl<'c> Mixed<'c> {
     }
 }
 
+/// The three lists of an op that implements `OffsetSizeAndStrideOpInterface`.
 pub struct StridedView<'c> {
     pub offsets: Vec<Mixed<'c>>,
     pub sizes: Vec<Mixed<'c>>,
@@ -29,6 +35,7 @@ pub struct StridedView<'c> {
 }
 
 impl<'c> StridedView<'c> {
+    /// Reads the lists of `op`, whose first operand is its source.
     pub fn of(op: Op<'c>) -> Option<Self> {
         let mut operands = op.operands_from(1);
         let mut list = |name| Mixed::list(op, name, &mut operands);
@@ -39,12 +46,16 @@ impl<'c> StridedView<'c> {
         })
     }
 
-    /// For each dimension of a subview's source, whether `result` keeps it. Which
-    /// of several unit dimensions is kept does not matter, as its index is 0.
+    /// Returns, for each dimension of a subview's source, whether `result` keeps it.
+    ///
+    /// A rank-reducing subview drops dimensions of size 1. Which of several is kept does not
+    /// matter, because its index is always 0.
     pub fn kept(&self, result: &MemRef) -> Vec<bool> {
-        let mut left = result.sizes.iter().peekable();
+        let mut remaining = result.sizes.iter().peekable();
         let keeps = |size: &Mixed| {
-            left.next_if(|&&next| !matches!(size, Mixed::Static(1)) || next == Some(1)).is_some()
+            remaining
+                .next_if(|&&next| !matches!(size, Mixed::Static(1)) || next == Some(1))
+                .is_some()
         };
         self.sizes.iter().map(keeps).collect()
     }

@@ -1,220 +1,308 @@
-//! Gives each group of slots its new type.
+//! Solves the constraints: chooses a type for each class of sites, and plans the copies.
 //!
-//! Types spread along links, from whole to part, and a group keeps the first that
-//! reaches it. The order makes for few copies: a value has the layout of the place
-//! that it is read from or, failing that, of the first place that it is put in.
+//! Types propagate along containments, from a whole to its parts, and a class keeps the first type
+//! that reaches it. Any containment that then does not hold costs a copy, so the order is chosen to
+//! need few. A value takes the layout of the place that it is read from or, failing that, of the
+//! first place that it is written to:
+//!
+//! ```text
+//! %a = spirv.Load %std140               %a takes the layout of %std140
+//! spirv.Store %std430, %a               needs a copy
+//! %b = spirv.CompositeConstruct %x, %y
+//! spirv.Store %std430, %b               %b takes the layout of %std430, and needs no copy
+//! ```
+//!
+//! Solving changes nothing in the module. Only [`Solution::apply`] does, and it cannot fail.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copies::{Conversion, Copies};
+use super::constraints::{Constraints, Containment, MemoryCopy, Need, Site, SiteId};
+use super::copies::{Conversion, Copies, Obstacle};
 use super::retyper::Retyper;
-use super::ties::{Link, Need, Slot, Ties};
 use crate::mlir::{Attribute, AttributeExt, Failure, Op, Type};
 use crate::spirv::{self, layout::Layout, layout::Rules};
 
+/// The result of one attempt to solve a module.
 pub enum Outcome<'c> {
     Solved(Solution<'c>),
-    /// Pointers to these variables meet pointers into the middle of others, which are no Blocks.
+    /// The address of each of these variables must have the same type as a pointer into the middle
+    /// of a buffer, which cannot be a `Block`. Wrapping the variables moves the decoration away.
     MustWrap(Vec<Op<'c>>),
 }
 
+/// The changes that lay a module out.
 pub struct Solution<'c> {
-    changes: Vec<(Slot<'c>, Type<'c>)>,
+    /// The new type of each site whose type changes.
+    changes: Vec<(Site<'c>, Type<'c>)>,
     copies: Copies<'c>,
     bitcasts: Vec<Op<'c>>,
 }
 
-pub fn solve<'c>(ties: Ties<'c>, retyper: &mut Retyper<'_, 'c>) -> Result<Outcome<'c>, Failure> {
-    let mut solver = Solver::new(&ties, retyper);
-    solver.spread()?;
+/// Finds the changes that satisfy `constraints`, or reports why there are none.
+pub fn solve<'c>(
+    constraints: Constraints<'c>,
+    retyper: &mut Retyper<'_, 'c>,
+) -> Result<Outcome<'c>, Failure> {
+    let mut solver = Solver::new(&constraints, retyper);
+    solver.assign_all()?;
+
     let mut copies = Copies::default();
-    let mut refused = Vec::new();
-    for link in &ties.links {
-        let (needed, chosen) = (solver.needed(link)?, solver.type_of(link.part));
-        if needed == chosen {
-            continue;
+    let mut conflicts = Vec::new();
+    for containment in &constraints.containments {
+        if let Err(obstacle) = solver.plan_copy(containment, &mut copies)? {
+            conflicts.push((containment, obstacle));
         }
-        let Slot::Value(value) = ties.slots[link.part].slot else { continue };
-        let planned = match link.operand {
-            Some(number) => copies.convert_operand(
-                link.op,
-                number,
-                Conversion { from: chosen, to: needed },
-                solver.retyper,
-            ),
-            None => copies.convert_result(
-                value,
-                Conversion { from: needed, to: chosen },
-                solver.retyper,
-            ),
-        };
-        refused.extend(planned.err().map(|cause| (link, cause)));
     }
-    if let Some((link, cause)) = refused.first() {
-        let variables =
-            solver.worth_wrapping(refused.iter().map(|(link, _)| ties.group(link.part)));
+    if let Some(&(first, obstacle)) = conflicts.first() {
+        let classes = conflicts.iter().map(|(conflict, _)| constraints.classes[conflict.part]);
+        let variables = solver.variables_to_wrap(classes);
         if !variables.is_empty() {
             return Ok(Outcome::MustWrap(variables));
         }
-        let is_source = matches!(link.need, Need::Same(_) | Need::PointerToPart(..));
-        let op = ties.slots[link.part].tied_by.filter(|_| is_source).unwrap_or(link.op);
-        return Err(cause.report(op, is_source));
+        // The op that makes a pointer is not at fault, but the one that merges it with another.
+        let makes_pointer = matches!(first.need, Need::Symbol(_) | Need::PointerToPart(..));
+        let merger = constraints.sites[first.part].equated_by.filter(|_| makes_pointer);
+        return Err(obstacle.report(merger.unwrap_or(first.op), makes_pointer));
     }
-    for &(op, target, source) in &ties.copies {
+    for &MemoryCopy { op, target, source } in &constraints.memory_copies {
         let [to, from] = [target, source].map(|side| {
             let pointer = solver.type_of(side);
             solver.retyper.part(pointer, &[])
         });
-        (copies.split(op, Conversion { from, to }, solver.retyper))
-            .map_err(|cause| cause.report(op, false))?;
+        let planned = copies.split_memory_copy(op, Conversion { from, to }, solver.retyper);
+        planned.map_err(|obstacle| obstacle.report(op, false))?;
     }
-    let changes = ties.slots.iter().enumerate().filter_map(|(number, entry)| {
-        Some((entry.slot, solver.type_of(number))).filter(|&(_, new)| new != entry.old)
+
+    let changes = constraints.sites.iter().enumerate().filter_map(|(id, info)| {
+        Some((info.site, solver.type_of(id))).filter(|&(_, new)| new != info.old)
     });
     let changes = changes.collect();
-    Ok(Outcome::Solved(Solution { changes, copies, bitcasts: ties.bitcasts }))
+    Ok(Outcome::Solved(Solution { changes, copies, bitcasts: constraints.bitcasts }))
 }
 
+/// How far a new type propagates.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    /// Only to what is read from it.
+    Results,
+    /// Also to what is written to it, once no result is left.
+    ResultsAndOperands,
+}
+
+/// The worklist algorithm that gives each class its type.
 struct Solver<'t, 's, 'c> {
-    ties: &'t Ties<'c>,
+    constraints: &'t Constraints<'c>,
     retyper: &'t mut Retyper<'s, 'c>,
-    /// By group. For variables that hold a pointer, it is the pointer's.
+    /// The type of each class that has one so far, at the index of its first site.
     types: Vec<Option<Type<'c>>>,
-    /// The links that wait for each group.
-    waiting: FxHashMap<usize, Vec<&'t Link<'c>>>,
-    /// The links whose whole has its type: those that give a result, then those that take an operand.
-    ready: [Vec<&'t Link<'c>>; 2],
+    /// The containments whose whole has no type yet, by the class of the whole.
+    waiting: FxHashMap<SiteId, Vec<&'t Containment<'c>>>,
+    /// The containments whose whole has its type, and whose part is a result.
+    ready_results: Vec<&'t Containment<'c>>,
+    /// The containments whose whole has its type, and whose part is an operand.
+    ready_operands: Vec<&'t Containment<'c>>,
 }
 
 impl<'t, 's, 'c> Solver<'t, 's, 'c> {
-    fn new(ties: &'t Ties<'c>, retyper: &'t mut Retyper<'s, 'c>) -> Self {
+    fn new(constraints: &'t Constraints<'c>, retyper: &'t mut Retyper<'s, 'c>) -> Self {
         let mut waiting = FxHashMap::<_, Vec<_>>::default();
-        for link in ties.links.iter().rev() {
-            if let Some(whole) = link.need.whole() {
-                waiting.entry(ties.group(whole)).or_default().push(link);
+        // The ready lists are stacks, so this order has them popped in program order.
+        for containment in constraints.containments.iter().rev() {
+            if let Some(whole) = containment.need.whole() {
+                waiting.entry(constraints.classes[whole]).or_default().push(containment);
             }
         }
         Self {
-            ties,
+            constraints,
             retyper,
-            types: vec![None; ties.slots.len()],
+            types: vec![None; constraints.sites.len()],
             waiting,
-            ready: Default::default(),
+            ready_results: Vec::new(),
+            ready_operands: Vec::new(),
         }
     }
 
-    fn spread(&mut self) -> Result<(), Failure> {
-        let ties = self.ties;
-        for (number, entry) in ties.slots.iter().enumerate() {
-            if let Slot::Symbol(op) = entry.slot {
-                let new = self.retyper.symbol(op, entry.old)?;
-                if self.retyper.held(new) == new {
-                    self.assign(number, new);
+    /// Gives every class a type, starting with the classes that have the least choice.
+    fn assign_all(&mut self) -> Result<(), Failure> {
+        self.assign_symbols()?;
+        self.assign_uncopyable_values()?;
+        self.propagate(Reach::Results)?;
+        self.assign_remaining()
+    }
+
+    /// Lays out the global variables and specialization constants.
+    fn assign_symbols(&mut self) -> Result<(), Failure> {
+        for (id, info) in self.constraints.sites.iter().enumerate() {
+            if let Site::Symbol(op) = info.site {
+                let new = self.retyper.lay_out_symbol(op, info.old)?;
+                // A variable that holds a pointer takes its type from the pointers stored in it.
+                if self.retyper.stored_pointer(new) == new {
+                    self.assign(id, new);
                 }
             }
         }
+        Ok(())
+    }
+
+    /// Gives their needed types to the values that a copy may not be able to replace.
+    fn assign_uncopyable_values(&mut self) -> Result<(), Failure> {
+        let containments = &self.constraints.containments;
         // A specialization constant may be used where only a constant will do.
-        for link in ties.links.iter().filter(|link| matches!(link.need, Need::Same(_))) {
-            if !self.is_pointer(link.part) && self.types[ties.group(link.part)].is_none() {
-                let needed = self.needed(link)?;
-                self.assign(link.part, needed);
+        for reference in containments.iter().filter(|it| matches!(it.need, Need::Symbol(_))) {
+            if !self.is_pointer(reference.part) {
+                self.assign_needed(reference)?;
             }
         }
-        // An op that is not understood may be one that no copy can come before.
-        for link in ties.links.iter().filter(|link| link.need.whole().is_none()) {
-            if !self.is_pointer(link.part) {
-                self.assign_own(link.part)?;
+        // An op without a rule may be one that no copy can come before.
+        for unknown in containments.iter().filter(|it| matches!(it.need, Need::Standalone)) {
+            if !self.is_pointer(unknown.part) {
+                self.assign_standalone(unknown.part)?;
             }
         }
-        self.follow(false)?;
+        Ok(())
+    }
 
-        let parts = FxHashSet::from_iter(ties.links.iter().filter_map(|link| {
-            let is_given = link.operand.is_none() || !self.is_pointer(link.part);
-            (is_given && link.need.whole().is_some()).then(|| ties.group(link.part))
+    /// Gives standalone types to the classes that no variable reaches, wholes before their parts.
+    fn assign_remaining(&mut self) -> Result<(), Failure> {
+        let Constraints { sites, classes, containments, .. } = self.constraints;
+        let parts = FxHashSet::from_iter(containments.iter().filter_map(|it| {
+            // Storing a pointer does not decide its type, as it could not be copied to fit.
+            let decides_type = it.operand.is_none() || !self.is_pointer(it.part);
+            (decides_type && it.need.whole().is_some()).then(|| classes[it.part])
         }));
-        // Pointers from nowhere, then values that are in nothing, then what cycles have left.
-        for round in 0..3 {
-            for slot in 0..ties.slots.len() {
-                let is_whole = !parts.contains(&ties.group(slot));
-                if round == 2 || is_whole && (round == 1 || self.is_pointer(slot)) {
-                    self.assign_own(slot)?;
-                    self.follow(round > 0)?;
-                }
+        let wholes = || (0..sites.len()).filter(|&site| !parts.contains(&classes[site]));
+
+        // Pointers are first, so that what is read through them has their layout.
+        for site in wholes() {
+            if self.is_pointer(site) {
+                self.assign_standalone(site)?;
+                self.propagate(Reach::Results)?;
             }
-            self.follow(true)?;
+        }
+        self.propagate(Reach::ResultsAndOperands)?;
+        // The other wholes are next. What is left after them is in a cycle of containments.
+        for site in wholes().chain(0..sites.len()) {
+            self.assign_standalone(site)?;
+            self.propagate(Reach::ResultsAndOperands)?;
         }
         Ok(())
     }
 
-    fn follow(&mut self, to_operands: bool) -> Result<(), Failure> {
-        loop {
-            let [results, operands] = &mut self.ready;
-            let Some(link) = results.pop().or_else(|| operands.pop_if(|_| to_operands)) else {
-                return Ok(());
-            };
-            if self.types[self.ties.group(link.part)].is_none() {
-                let needed = self.needed(link)?;
-                self.assign(link.part, needed);
-            }
-        }
-    }
-
-    fn assign_own(&mut self, slot: usize) -> Result<(), Failure> {
-        if self.types[self.ties.group(slot)].is_none() {
-            let entry = &self.ties.slots[slot];
-            let own = self.retyper.value(entry.op, entry.old)?;
-            self.assign(slot, own);
+    /// Propagates types from wholes to parts, until nothing within `reach` is ready.
+    fn propagate(&mut self, reach: Reach) -> Result<(), Failure> {
+        while let Some(containment) = (self.ready_results.pop())
+            .or_else(|| self.ready_operands.pop_if(|_| reach == Reach::ResultsAndOperands))
+        {
+            self.assign_needed(containment)?;
         }
         Ok(())
     }
 
-    fn assign(&mut self, slot: usize, ty: Type<'c>) {
-        let group = self.ties.group(slot);
-        self.types[group] = Some(self.retyper.held(ty));
-        for link in self.waiting.remove(&group).unwrap_or_default() {
-            self.ready[usize::from(link.operand.is_some())].push(link);
+    /// Gives the part of `containment` the type that its op needs, unless it has a type already.
+    fn assign_needed(&mut self, containment: &Containment<'c>) -> Result<(), Failure> {
+        if !self.has_type(containment.part) {
+            let needed = self.needed_type(containment)?;
+            self.assign(containment.part, needed);
+        }
+        Ok(())
+    }
+
+    /// Gives `site` the type that it would have in no buffer, unless it has a type already.
+    fn assign_standalone(&mut self, site: SiteId) -> Result<(), Failure> {
+        if !self.has_type(site) {
+            let info = &self.constraints.sites[site];
+            let standalone = self.retyper.lay_out_value(info.op, info.old)?;
+            self.assign(site, standalone);
+        }
+        Ok(())
+    }
+
+    /// Sets the type of the class of `site`, and readies the containments that waited for it.
+    fn assign(&mut self, site: SiteId, ty: Type<'c>) {
+        let class = self.constraints.classes[site];
+        self.types[class] = Some(self.retyper.stored_pointer(ty));
+        for containment in self.waiting.remove(&class).unwrap_or_default() {
+            match containment.operand {
+                Some(_) => self.ready_operands.push(containment),
+                None => self.ready_results.push(containment),
+            }
         }
     }
 
-    fn needed(&mut self, link: &Link<'c>) -> Result<Type<'c>, Failure> {
-        let Some(whole) = link.need.whole() else {
-            return self.retyper.value(link.op, self.ties.slots[link.part].old);
+    /// Returns the type that the op of `containment` needs. Its whole must have a type.
+    fn needed_type(&mut self, containment: &Containment<'c>) -> Result<Type<'c>, Failure> {
+        let sites = &self.constraints.sites;
+        let Some(whole) = containment.need.whole() else {
+            return self.retyper.lay_out_value(containment.op, sites[containment.part].old);
         };
-        let (old, new) = (self.ties.slots[whole].old, self.type_of(whole));
-        Ok(match &link.need {
-            _ if new == old => self.ties.slots[link.part].old,
+        let new = self.type_of(whole);
+        Ok(match &containment.need {
+            _ if new == sites[whole].old => sites[containment.part].old,
             Need::Part(_, path) => self.retyper.part(new, path),
             Need::PointerToPart(_, path) => self.retyper.pointer_to_part(new, path),
-            _ => new,
+            Need::Symbol(_) | Need::Standalone => new,
         })
     }
 
-    fn type_of(&mut self, slot: usize) -> Type<'c> {
-        let chosen = self.types[self.ties.group(slot)].expect("the group has its type");
-        self.retyper.holding(self.ties.slots[slot].old, chosen)
+    fn has_type(&self, site: SiteId) -> bool {
+        self.types[self.constraints.classes[site]].is_some()
     }
 
-    fn is_pointer(&mut self, slot: usize) -> bool {
-        matches!(self.retyper.read(self.ties.slots[slot].old), spirv::Type::Pointer(..))
+    /// Returns the new type of `site`, whose class must have one.
+    fn type_of(&mut self, site: SiteId) -> Type<'c> {
+        let chosen = self.types[self.constraints.classes[site]].expect("the class has its type");
+        self.retyper.with_stored_pointer(self.constraints.sites[site].old, chosen)
     }
 
-    /// The variables whose addresses are in these groups, and those whose addresses meet theirs.
-    fn worth_wrapping(&mut self, groups: impl Iterator<Item = usize>) -> Vec<Op<'c>> {
-        let ties = self.ties;
+    fn is_pointer(&mut self, site: SiteId) -> bool {
+        matches!(self.retyper.read(self.constraints.sites[site].old), spirv::Type::Pointer(..))
+    }
+
+    /// Plans a copy if `containment` does not hold. The inner error says why none can be made.
+    fn plan_copy(
+        &mut self,
+        containment: &Containment<'c>,
+        copies: &mut Copies<'c>,
+    ) -> Result<Result<(), Obstacle>, Failure> {
+        let &Containment { op, part, operand, .. } = containment;
+        let (needed, chosen) = (self.needed_type(containment)?, self.type_of(part));
+        Ok(match (self.constraints.sites[part].site, operand) {
+            _ if needed == chosen => Ok(()),
+            (Site::Value(_), Some(number)) => copies.convert_operand(
+                op,
+                number,
+                Conversion { from: chosen, to: needed },
+                self.retyper,
+            ),
+            (Site::Value(result), None) => {
+                copies.convert_result(result, Conversion { from: needed, to: chosen }, self.retyper)
+            }
+            (Site::Symbol(_) | Site::Signature(..), _) => Ok(()),
+        })
+    }
+
+    /// Returns the variables whose wrapping may resolve the conflicts in `classes`.
+    ///
+    /// Wrapping a variable changes the type of its address in every class that has it, so this
+    /// searches the graph that joins each variable to the classes of its addresses.
+    fn variables_to_wrap(&mut self, classes: impl Iterator<Item = SiteId>) -> Vec<Op<'c>> {
+        if !self.retyper.is_for_vulkan() {
+            return Vec::new();
+        }
         let mut neighbours = FxHashMap::<_, Vec<_>>::default();
-        for link in &ties.links {
-            if let Need::Same(symbol) = link.need {
-                neighbours.entry(ties.group(link.part)).or_default().push(symbol);
-                neighbours.entry(symbol).or_default().push(ties.group(link.part));
+        for containment in &self.constraints.containments {
+            if let Need::Symbol(symbol) = containment.need {
+                let class = self.constraints.classes[containment.part];
+                neighbours.entry(class).or_default().push(symbol);
+                neighbours.entry(symbol).or_default().push(class);
             }
         }
-        let mut pending = Vec::from_iter(groups.filter(|_| self.retyper.is_for_vulkan()));
-        let mut variables = Vec::new();
-        while let Some(slot) = pending.pop() {
-            let Some(next) = neighbours.remove(&slot) else { continue };
-            match ties.slots[slot].slot {
-                Slot::Symbol(_) if !self.can_be_member(slot) => continue,
-                Slot::Symbol(variable) => variables.push(variable),
+        let (mut pending, mut variables) = (Vec::from_iter(classes), Vec::new());
+        while let Some(site) = pending.pop() {
+            let Some(next) = neighbours.remove(&site) else { continue };
+            match self.constraints.sites[site].site {
+                Site::Symbol(_) if !self.can_be_member(site) => continue,
+                Site::Symbol(variable) => variables.push(variable),
                 _ => {}
             }
             pending.extend(next);
@@ -222,9 +310,10 @@ impl<'t, 's, 'c> Solver<'t, 's, 'c> {
         variables
     }
 
-    fn can_be_member(&mut self, variable: usize) -> bool {
+    /// Whether `variable` is a storage buffer of a sized struct, which another struct can hold.
+    fn can_be_member(&mut self, variable: SiteId) -> bool {
         let spirv::Type::Pointer(pointee, spirv::StorageClass::StorageBuffer) =
-            self.retyper.read(self.ties.slots[variable].old)
+            self.retyper.read(self.constraints.sites[variable].old)
         else {
             return false;
         };
@@ -235,13 +324,14 @@ impl<'t, 's, 'c> Solver<'t, 's, 'c> {
 }
 
 impl<'c> Solution<'c> {
+    /// Sets the new types, and emits the copies.
     pub fn apply(self, retyper: &mut Retyper<'_, 'c>) {
         let mut signatures = FxHashMap::default();
-        for (slot, ty) in self.changes {
-            match slot {
-                Slot::Value(value) => value.set_type(ty),
-                Slot::Symbol(op) => op.set_attribute("type", Attribute::of_type(ty)),
-                Slot::Signature(function, number) => {
+        for (site, ty) in self.changes {
+            match site {
+                Site::Value(value) => value.set_type(ty),
+                Site::Symbol(op) => op.set_attribute("type", Attribute::of_type(ty)),
+                Site::Signature(function, number) => {
                     let (inputs, results) =
                         signatures.entry(function).or_insert_with(|| function.signature());
                     match number.checked_sub(inputs.len()) {
@@ -256,7 +346,7 @@ impl<'c> Solution<'c> {
             function.set_attribute("function_type", Attribute::of_type(ty));
         }
         self.copies.apply(retyper);
-        // A cast to the layout that a pointer now has is no longer valid.
+        // The dialect does not allow a cast from a type to itself.
         for cast in self.bitcasts {
             if cast.operand(0).ty() == cast.result().ty() && cast.operand(0) != cast.result() {
                 cast.result().replace_with(cast.operand(0));

@@ -1,49 +1,50 @@
-//! Finds the blocks in some IR, without changing it.
+//! Finds the buffers of some IR for `spirvane layout`, without changing the IR.
+//!
+//! A buffer is what a global variable holds, or what a device address points at. This module only
+//! finds the types. [`Blocks`] lays them out and writes the report.
 
-use super::retyper::read_for_layout;
-use super::spirv_modules;
+use rustc_hash::FxHashSet;
+
+use super::retyper::{fail_on_symbol, fail_on_value, read_for_layout};
 use crate::blocks::Blocks;
 use crate::mlir::{Block, Context, Failure, Op, ops};
 use crate::spirv::layout::RuleChoice;
 
-/// The ops that give a pointer into a block that is found elsewhere.
+/// The ops whose result points into the middle of a block, and so is no block of its own.
 const CHAINS: [&str; 3] = [
     ops::spirv::ACCESS_CHAIN,
     ops::spirv::PTR_ACCESS_CHAIN,
     ops::spirv::IN_BOUNDS_PTR_ACCESS_CHAIN,
 ];
 
+/// Returns the blocks of every `spirv.module` at or inside `root`, laid out by `choice`.
 pub fn survey<'c>(
     context: &Context<'c>,
     root: Op<'c>,
     choice: RuleChoice,
 ) -> Result<Blocks, Failure> {
-    let modules = spirv_modules(root.walk());
+    let modules = Vec::from_iter(root.walk().filter(|op| op.name() == ops::spirv::MODULE));
     if modules.is_empty() {
-        return Err(root.fail(
-            "there is no spirv.module; `spirvane compile --emit mlir` makes one of kernels",
-        ));
+        return Err(root.fail(invalid!(
+            "there is no spirv.module; `spirvane compile --emit mlir` makes one of kernels"
+        )));
     }
     let mut blocks = Blocks::new(choice);
     let ops = || modules.iter().flat_map(|module| module.walk());
     for op in ops().filter(|op| op.name() == ops::spirv::GLOBAL_VARIABLE) {
         let name = op.string("sym_name").unwrap_or_default();
-        let place = (op.integer("descriptor_set"), op.integer("binding"));
+        let binding = (op.integer("descriptor_set"), op.integer("binding"));
         read_for_layout(context, op.type_attribute("type").expect("a variable has a type"))
-            .and_then(|ty| {
-                blocks.add_variable(&name, place, &ty).map_err(|error| error.to_string())
-            })
-            .map_err(|cause| op.fail(format_args!("cannot lay out @{name}: {cause}")))?;
+            .and_then(|ty| Ok(blocks.add_variable(&name, binding, &ty)?))
+            .map_err(|cause| fail_on_symbol(op, cause))?;
     }
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     for op in ops().filter(|op| !CHAINS.contains(&op.name())) {
         let values = op.results().chain(op.blocks().take(1).flat_map(Block::arguments));
         for ty in values.map(|value| value.ty()).filter(|&ty| seen.insert(ty)) {
             read_for_layout(context, ty)
-                .and_then(|ty| blocks.add_value(&ty).map_err(|error| error.to_string()))
-                .map_err(|cause| {
-                    op.fail(format_args!("cannot lay out a type of '{}': {cause}", op.name()))
-                })?;
+                .and_then(|ty| Ok(blocks.add_value(&ty)?))
+                .map_err(|cause| fail_on_value(op, cause))?;
         }
     }
     Ok(blocks)

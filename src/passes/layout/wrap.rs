@@ -1,4 +1,14 @@
-//! Makes a variable the only member of a struct, which can then be its Block. No byte moves.
+//! Wraps the contents of a buffer variable in a struct of one member.
+//!
+//! Vulkan requires such a variable to be a struct that is decorated as a `Block`. A variable needs
+//! a new struct for that if it holds something else, or if its own struct is also used where
+//! `Block` is not allowed. The member is at offset 0, so no byte moves:
+//!
+//! ```text
+//! @v : ptr<array<4 x f32>>            @v : ptr<struct<(array<4 x f32>)>>
+//! %p = spirv.mlir.addressof @v   =>   %whole = spirv.mlir.addressof @v
+//!                                     %p = spirv.AccessChain %whole[0]
+//! ```
 
 use rustc_hash::FxHashMap;
 
@@ -6,6 +16,7 @@ use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Type, ops};
 use crate::passes::emitter::{Emitter, IntType};
 use crate::spirv::Scalar;
 
+/// Wraps each of `variables`, and makes the users of its address use that of the member.
 pub fn wrap_in_structs<'c>(
     context: &Context<'c>,
     module: Op<'c>,
@@ -24,13 +35,16 @@ pub fn wrap_in_structs<'c>(
             .filter(|op| op.name() == ops::spirv::MLIR_ADDRESSOF)
             .filter_map(|op| refers(op, "variable")),
     );
+    // An initializer must name a whole variable or constant, so it cannot take the access chain.
     let users =
         addresses.iter().flat_map(|(address, _)| address.result().uses()).map(|(user, _)| user);
     let mut initialized = (users.filter(|user| user.name() == ops::spirv::VARIABLE))
         .chain(module.children().filter(|&op| refers(op, "initializer").is_some()))
         .chain(variables.iter().copied().filter(|op| op.attribute("initializer").is_some()));
     if let Some(op) = initialized.next() {
-        return Err(op.fail("a buffer that must be wrapped in a Block cannot have or be an initializer; use a store"));
+        return Err(op.fail(unsupported!(
+            "a buffer that must be wrapped in a Block cannot have or be an initializer; use a store"
+        )));
     }
     for &variable in variables {
         let old = context.spirv_type(type_of(variable)).map_err(|limit| variable.fail(limit))?;

@@ -1,20 +1,33 @@
-//! `alloca` becomes a function's variable, and a workgroup `alloc` a module's.
+//! Lowers allocations to variables.
+//!
+//! SPIR-V has no heap, so only two allocations can be lowered, both of a static size:
+//!
+//! ```text
+//! memref.alloca() in Function    =>   spirv.Variable, in the function's first block
+//! memref.alloc() in Workgroup    =>   spirv.GlobalVariable, and spirv.mlir.addressof
+//! memref.dealloc in Workgroup    =>   nothing
+//! ```
+//!
+//! An `alloca` yields new memory each time it runs, while a variable exists once for each call. The
+//! two differ only if a loop carries the memory out of the iteration that allocated it, and such an
+//! `alloca` stays.
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::buffer::Buffer;
+use super::builder::SpirvBuilder;
 use super::casts::cast_source;
-use super::globals::{GLOBAL, Globals};
+use super::globals::Globals;
 use super::obstacle::{Obstacle, Outcome};
-use super::{Lowered, Lowering};
+use super::types::{ConvertedType, TypeConverter};
 use crate::mlir::{
     Attribute, AttributeExt, Block, Form, Lane, NewOp, Op, Place, Type, TypeLike, Value, ops,
 };
 use crate::spirv::StorageClass;
 
-/// Ops that one invocation runs by itself, and that run a region at most once.
+/// The ops that one invocation runs by itself, and that run a region at most once.
 const BRANCHES: [&str; 6] = [
     ops::affine::IF,
     ops::memref::ALLOCA_SCOPE,
@@ -23,14 +36,16 @@ const BRANCHES: [&str; 6] = [
     ops::scf::INDEX_SWITCH,
     ops::spirv::MLIR_SELECTION,
 ];
+/// The ops that one invocation runs by itself, and that may repeat a region.
 const LOOPS: [&str; 4] = [ops::affine::FOR, ops::scf::FOR, ops::scf::WHILE, ops::spirv::MLIR_LOOP];
 
+/// Lowers allocations, and remembers what a later copy needs to know of them.
 pub struct Allocations<'c> {
     globals: Globals<'c>,
-    /// Whether the ops of each name are symbol tables.
+    /// Whether the ops of each name are symbol tables, which the C API is slow to tell.
     is_table: FxHashMap<&'c str, bool>,
-    /// The type that each variable's pointer was allocated as, if its last cell has lanes to spare.
-    types: FxHashMap<Value<'c>, Type<'c>>,
+    /// The memref type of each variable whose last word has spare bit fields, by its pointer.
+    padded: FxHashMap<Value<'c>, Type<'c>>,
 }
 
 impl<'c> Allocations<'c> {
@@ -38,35 +53,105 @@ impl<'c> Allocations<'c> {
         Self {
             globals: Globals::new(root),
             is_table: FxHashMap::default(),
-            types: FxHashMap::default(),
+            padded: FxHashMap::default(),
         }
     }
 
-    /// Whether `memref`, which has such lanes, is all of an allocation, rather than a view of one.
+    /// Lowers a `memref.alloca`, and returns the pointer to its variable.
+    pub fn alloca(
+        &mut self,
+        types: &mut TypeConverter<'_, 'c>,
+        builder: &SpirvBuilder<'_, 'c>,
+        op: Op<'c>,
+    ) -> Outcome<Value<'c>> {
+        let ty = variable_type(types, op.result(), StorageClass::Function)?;
+        ty.buffer.legal?;
+        self.enclosing_function(op)?;
+        let place = place_of_variable(op)?;
+
+        let context = builder.context;
+        let class = [("storage_class", context.enum_case("storage_class", "Function"))];
+        let variable = NewOp::new(ops::spirv::VARIABLE, &[]).attributes(&class).result(ty.pointer);
+        let pointer = context.builder.insert(variable, op.location(), place).result();
+        self.record(op, pointer, &ty.buffer);
+        Ok(pointer)
+    }
+
+    /// Lowers a `memref.alloc`, and returns the address of its global variable.
+    pub fn alloc(
+        &mut self,
+        types: &mut TypeConverter<'_, 'c>,
+        builder: &SpirvBuilder<'_, 'c>,
+        op: Op<'c>,
+    ) -> Outcome<Value<'c>> {
+        let ty = variable_type(types, op.result(), StorageClass::Workgroup)?;
+        ty.buffer.legal?;
+        let module = self.enclosing_function(op)?.ancestors().find(|&op| self.is_table(op));
+        let module = module.ok_or(Obstacle::OutsideFunction)?;
+
+        let context = builder.context;
+        let name = self.globals.declare(module, |name, place| {
+            let attributes =
+                [("sym_name", context.string(name)), ("type", Attribute::of_type(ty.pointer))];
+            let global = NewOp::new(ops::spirv::GLOBAL_VARIABLE, &[]).attributes(&attributes);
+            context.builder.insert(global, op.location(), place);
+        });
+        let variable = [("variable", context.symbol_ref(&name))];
+        let address = NewOp::new(ops::spirv::MLIR_ADDRESSOF, &[]).attributes(&variable);
+        let pointer = builder.emit.insert(address.result(ty.pointer)).result();
+        self.record(op, pointer, &ty.buffer);
+        Ok(pointer)
+    }
+
+    /// Whether `memref`, whose last word has spare bit fields, is a whole allocation. If so, those
+    /// fields belong to nobody, and may be overwritten.
     pub fn is_whole(&self, memref: Value<'c>) -> bool {
-        cast_source(memref).and_then(|pointer| self.types.get(&pointer)) == Some(&memref.ty())
+        cast_source(memref).and_then(|pointer| self.padded.get(&pointer)) == Some(&memref.ty())
     }
 
-    fn note(&mut self, op: Op<'c>, variable: Op<'c>, buffer: &Buffer) -> Value<'c> {
-        if buffer.spare_lanes().is_some_and(|lanes| lanes > 0) {
-            self.types.insert(variable.result(), op.result().ty());
+    /// Records, for [`Self::is_whole`], that `pointer` is the memory of the allocation `op`.
+    fn record(&mut self, op: Op<'c>, pointer: Value<'c>, buffer: &Buffer) {
+        if buffer.spare_fields().is_some_and(|spare| spare > 0) {
+            self.padded.insert(pointer, op.result().ty());
         }
-        variable.result()
     }
 
     fn is_table(&mut self, op: Op<'c>) -> bool {
         *self.is_table.entry(op.name()).or_insert_with(|| op.is_symbol_table())
     }
 
-    /// SPIR-V has variables and addresses only inside a function.
+    /// Returns the function around `op`. SPIR-V has local variables and addresses only inside one.
     fn enclosing_function(&mut self, op: Op<'c>) -> Outcome<Op<'c>> {
         let mut scopes = op.ancestors().skip(1).take_while(|&op| !self.is_table(op));
         scopes.find(|op| op.is_function()).ok_or(Obstacle::OutsideFunction)
     }
 }
 
-/// SPIR-V wants every variable in its function's first block. The body of a parallel loop or of a
-/// launch has variables of its own, as it is yet to become a function.
+/// Lowers a `memref.dealloc`. A workgroup variable is never freed, so there is nothing to emit.
+pub fn dealloc<'c>(types: &mut TypeConverter<'_, 'c>, op: Op<'c>) -> Outcome<()> {
+    variable_type(types, op.operand(0), StorageClass::Workgroup).map(drop)
+}
+
+/// Returns the converted type of `memref`, if a variable in `class` can hold it.
+fn variable_type<'c>(
+    types: &mut TypeConverter<'_, 'c>,
+    memref: Value<'c>,
+    class: StorageClass,
+) -> Outcome<Rc<ConvertedType<'c>>> {
+    let ty = types.of(memref)?;
+    let (buffer, element) = (&ty.buffer, ty.buffer.memref.element);
+    Obstacle::VariableClass(class).unless(buffer.class == class)?;
+    Obstacle::DynamicSize.unless(buffer.length.is_some())?;
+    Obstacle::VariableElement
+        .unless(element.lane != Lane::Index && element.form != Form::Complex)?;
+    Ok(ty)
+}
+
+/// Returns where the variable for `alloca` goes.
+///
+/// `OpVariable` must be in its function's first block, so it is hoisted out of branches and loops.
+/// It is not hoisted out of any other op, such as a parallel loop or a launch, whose body is yet to
+/// become a function of its own.
 fn place_of_variable(alloca: Op) -> Outcome<Place> {
     let (mut outermost, mut may_repeat, escapes) =
         (alloca, false, leaves_its_block(alloca.result()));
@@ -88,7 +173,8 @@ fn place_of_variable(alloca: Op) -> Outcome<Place> {
     })
 }
 
-/// One that is followed by very many blocks is taken to be, so that time stays linear.
+/// Whether control can return to `block`. To keep the pass linear the search is bounded, and a
+/// block that reaches very many others is assumed to be in a cycle.
 fn is_in_cycle(block: Block) -> bool {
     const MAX_BLOCKS: usize = 256;
 
@@ -100,7 +186,7 @@ fn is_in_cycle(block: Block) -> bool {
     seen.contains(&block) || seen.len() >= MAX_BLOCKS && block != block.entry()
 }
 
-/// Whether a terminator passes on `memref`, or a view of it.
+/// Whether `memref`, or a view of it, is an operand of a terminator.
 fn leaves_its_block(memref: Value) -> bool {
     let (mut pending, mut seen) = (vec![memref], FxHashSet::default());
     while let Some(view) = pending.pop() {
@@ -112,51 +198,4 @@ fn leaves_its_block(memref: Value) -> bool {
         }
     }
     false
-}
-
-impl<'c> Lowering<'_, 'c> {
-    pub(super) fn alloca(&mut self, op: Op<'c>) -> Outcome<Value<'c>> {
-        let lowered = self.allocatable(op.result(), StorageClass::Function)?;
-        lowered.buffer.legal?;
-        self.allocations.enclosing_function(op)?;
-        let class = [("storage_class", self.context.enum_case("storage_class", "Function"))];
-        let variable =
-            NewOp::new(ops::spirv::VARIABLE, &[]).attributes(&class).result(lowered.pointer);
-        let variable = self.context.builder.insert(variable, op.location(), place_of_variable(op)?);
-        Ok(self.allocations.note(op, variable, &lowered.buffer))
-    }
-
-    pub(super) fn alloc(&mut self, op: Op<'c>) -> Outcome<Value<'c>> {
-        let lowered = self.allocatable(op.result(), StorageClass::Workgroup)?;
-        lowered.buffer.legal?;
-        let (context, allocations) = (self.context, &mut self.allocations);
-        let function = allocations.enclosing_function(op)?;
-        let table = function.ancestors().find(|&op| allocations.is_table(op));
-        let name =
-            allocations.globals.declare(table.ok_or(Obstacle::OutsideFunction)?, |name, place| {
-                let declaration = [
-                    ("sym_name", context.string(name)),
-                    ("type", Attribute::of_type(lowered.pointer)),
-                ];
-                let global = NewOp::new(GLOBAL, &[]).attributes(&declaration);
-                context.builder.insert(global, op.location(), place);
-            });
-        let variable = [("variable", context.symbol_ref(&name))];
-        let address = NewOp::new(ops::spirv::MLIR_ADDRESSOF, &[]).attributes(&variable);
-        Ok(allocations.note(op, self.emit.insert(address.result(lowered.pointer)), &lowered.buffer))
-    }
-
-    pub(super) fn dealloc(&mut self, op: Op<'c>) -> Outcome<()> {
-        self.allocatable(op.operand(0), StorageClass::Workgroup).map(drop)
-    }
-
-    fn allocatable(&mut self, memref: Value<'c>, class: StorageClass) -> Outcome<Rc<Lowered<'c>>> {
-        let lowered = self.lowered(memref)?;
-        let (buffer, element) = (&lowered.buffer, lowered.buffer.memref.element);
-        Obstacle::VariableClass(class).unless(buffer.class == class)?;
-        Obstacle::DynamicSize.unless(buffer.length.is_some())?;
-        Obstacle::VariableElement
-            .unless(element.lane != Lane::Index && element.form != Form::Complex)?;
-        Ok(lowered)
-    }
 }

@@ -1,96 +1,136 @@
-//! How a memref is held in SPIR-V, by upstream's rules. Nothing here touches MLIR.
+//! Decides how a memref is represented in SPIR-V.
 //!
-//! A memref becomes a pointer to an array of *cells*. A cell holds one element,
-//! or, when the target cannot store one that narrow, it is a 32-bit word that
-//! holds several.
+//! A memref becomes a pointer to an array of *cells*. A cell normally holds one element. If the
+//! target cannot store an element that narrow, a cell is a 32-bit word that holds several. In a
+//! storage buffer:
+//!
+//! ```text
+//! memref<9xf32>                       struct<(array<9 x f32, stride=4> [0])>
+//! memref<?xf32>                       struct<(rtarray<f32, stride=4> [0])>
+//! memref<9xi8>, with 8-bit storage    struct<(array<9 x i8, stride=1> [0])>
+//! memref<9xi8>, without               struct<(array<3 x i32, stride=4> [0])>
+//! ```
+//!
+//! A `Kernel` target has no struct around the array, and no runtime arrays.
+//!
+//! The types are those of upstream's `SPIRVTypeConverter`, because upstream's passes convert the
+//! same memrefs in function signatures and the two must agree. Nothing here touches MLIR.
+
+use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::image;
 use super::obstacle::{Obstacle, Outcome};
 use crate::mlir::{Element, Form, Lane, MemRef, ops};
 use crate::passes::extent::{self, Addressing};
 use crate::spirv::StorageClassExt;
 use crate::spirv::availability::op_requirements;
-use crate::spirv::{Capability, Scalar, Signedness, StorageClass, Target, Type};
+use crate::spirv::{Capability, Image, Scalar, Signedness, StorageClass, Target, Type};
 
+/// Everything, other than its type, that the representation of a memref depends on.
 #[derive(Clone, Copy)]
 pub struct TypeRules<'s> {
     pub target: &'s Target,
+    /// The integer type that `index` becomes.
     pub index: Scalar,
+    /// Whether `bool-num-bits` is 8, the only width at which an `i1` can be stored.
     pub bools_are_bytes: bool,
 }
 
+/// The representation of one memref type.
+///
+/// Ops need different things of it: a cast needs only the pointer type, and a load needs it all. So
+/// each property that may be missing is an [`Outcome`], which an op checks if it needs it.
 #[derive(Debug)]
 pub struct Buffer {
     pub memref: MemRef,
     pub class: StorageClass,
+    /// The type that the memref's pointer points at.
     pub pointee: Type,
-    pub shape: Shape,
+    pub pointee_kind: PointeeKind,
+    /// The element type of the array.
     pub cell: Type,
     pub encoding: Encoding,
+    pub value_form: ValueForm,
     /// The number of cells, if that is static.
     pub length: Option<u32>,
-    /// Whether the target has the pointer's type.
+    /// Succeeds if the target has the pointer's type.
     pub legal: Outcome<()>,
-    /// Whether the target has all that it takes to reach a cell and work on it.
+    /// Succeeds if the target can also form a pointer to a cell, and compute with a cell.
     pub accessible: Outcome<()>,
+    /// The offset and strides, if they are static and fit the index type.
     pub addressing: Outcome<Addressing>,
 }
 
-/// What the pointer points at.
+/// What a memref's pointer points at, which decides the form of its access chains.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape {
-    /// A struct around the array, as shaders need.
-    Block,
+pub enum PointeeKind {
+    /// A struct whose only member is the array, as a shader needs.
+    Struct,
+    /// The array itself, in a kernel.
     Array,
-    /// The first of an unknown number of cells.
+    /// The first of an unknown number of cells, in a kernel.
     Cell,
     /// A sampled image, which has texels rather than cells.
     Image,
 }
 
+/// How elements are stored in cells.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Encoding {
+    /// Each cell is one element.
     Whole,
-    /// An i1 in an i8.
+    /// Each cell is an `i8` that holds one `i1`.
     BoolByte,
-    /// Lanes of this many bits in a word, from the low end.
+    /// Each cell is a 32-bit word of bit fields this wide, with the first in the lowest bits.
     Packed(u32),
 }
 
+/// The type that a packed element has as an SSA value. A target may be able to compute with a
+/// narrow type that it cannot store.
+#[derive(Clone, Copy, Debug)]
+pub enum ValueForm {
+    Bool,
+    /// The element's own type.
+    Native,
+    /// The low bits of a 32-bit integer, whose other bits are unspecified.
+    Widened,
+}
+
 impl TypeRules<'_> {
+    /// Returns the representation of `memref`, or the reason why it has none.
     pub fn buffer(&self, memref: MemRef) -> Outcome<Buffer> {
-        use StorageClass::*;
+        use StorageClass::{AtomicCounter, CrossWorkgroup, Generic, PushConstant, UniformConstant};
         let class = memref.class.ok_or(Obstacle::NoStorageClass)?;
-        if class == Image {
+        if class == StorageClass::Image {
             return self.image(memref);
         }
-        let is_foreign =
+        let is_outside_vulkan =
             matches!(class, CrossWorkgroup | Generic | AtomicCounter | UniformConstant);
-        Obstacle::ClassNotInVulkan(class).unless(!(is_foreign && self.target.names_vulkan))?;
+        Obstacle::ClassNotInVulkan(class)
+            .unless(!(is_outside_vulkan && self.target.names_vulkan))?;
         let (cell, encoding) = self.encode(memref.element, class)?;
         let length = Self::length(&memref, encoding)?;
 
-        let explicit = class.is_buffer();
-        let stride = if explicit { cell_bytes(&cell) } else { 0 };
+        let is_laid_out = class.is_buffer();
+        let stride = if is_laid_out { cell_bytes(&cell) } else { 0 };
         let array = cell.clone().array(length, stride);
         let is_kernel = self.target.has(Capability::Kernel);
-        let (shape, pointee) = match (is_kernel, length) {
+        let (pointee_kind, pointee) = match (is_kernel, length) {
             // VUID-StandaloneSpirv-OpTypeRuntimeArray-04680.
-            (false, None) if class == PushConstant || !(explicit || is_foreign) => {
+            (false, None) if class == PushConstant || !(is_laid_out || is_outside_vulkan) => {
                 return Err(Obstacle::RuntimeArray(class));
             }
-            (false, _) => (Shape::Block, array.wrapped(explicit.then_some(0))),
-            (true, Some(_)) => (Shape::Array, array),
-            (true, None) => (Shape::Cell, cell.clone()),
+            (false, _) => (PointeeKind::Struct, array.wrapped(is_laid_out.then_some(0))),
+            (true, Some(_)) => (PointeeKind::Array, array),
+            (true, None) => (PointeeKind::Cell, cell.clone()),
         };
 
         let legal = self.require_pointer(&pointee, class);
         let accessible = legal.and_then(|()| {
             self.require_indices()?;
             self.require_value(&cell)?;
-            if shape == Shape::Cell {
+            if pointee_kind == PointeeKind::Cell {
                 self.require_op(ops::spirv::PTR_ACCESS_CHAIN)?;
             }
             Obstacle::PackedInKernel.unless(!(is_kernel && matches!(encoding, Encoding::Packed(_))))
@@ -103,10 +143,11 @@ impl TypeRules<'_> {
             }
         });
         Ok(Buffer {
+            value_form: self.value_form(memref.element.lane),
             memref,
             class,
             pointee,
-            shape,
+            pointee_kind,
             cell,
             encoding,
             length,
@@ -116,30 +157,32 @@ impl TypeRules<'_> {
         })
     }
 
-    /// The number of cells, if the shape is static.
+    /// Returns the number of cells, or `None` if the shape is dynamic.
     fn length(memref: &MemRef, encoding: Encoding) -> Outcome<Option<u32>> {
         if memref.sizes.contains(&None) {
             return Ok(None);
         }
-        // Upstream finds no size for a vector of index.
+        // Upstream has no size for a vector of `index`, and so no type to agree with.
         let Element { lane, form } = memref.element;
         Obstacle::Element.unless(lane != Lane::Index || form == Form::Scalar)?;
         Addressing::of_any_width(memref).ok_or(Obstacle::DynamicLayout)?;
         extent::cell_count(memref, encoding.per_cell()).map(Some).ok_or(Obstacle::Length)
     }
 
+    /// Returns the representation of a memref in the `Image` class.
     fn image(&self, memref: MemRef) -> Outcome<Buffer> {
-        let (texel, pointee) = image::sampled_type(&memref, self.target)?;
+        let (texel, pointee) = sampled_image_type(&memref, self.target)?;
         let class = StorageClass::UniformConstant;
         let legal = self.require_pointer(&pointee, class);
         // VUID-StandaloneSpirv-OpTypeImage-04656, and the operands of OpImageFetch.
         let is_32_bit = texel.bits() == 32 && self.index.bits() == 32;
         let width = Obstacle::ImageWidth.unless(is_32_bit || !self.target.names_vulkan);
         Ok(Buffer {
+            value_form: self.value_form(memref.element.lane),
             memref,
             class,
             pointee,
-            shape: Shape::Image,
+            pointee_kind: PointeeKind::Image,
             cell: texel.into(),
             encoding: Encoding::Whole,
             length: None,
@@ -149,8 +192,10 @@ impl TypeRules<'_> {
         })
     }
 
-    /// The cell that holds `element`. Where upstream would widen an element
-    /// without packing it, and so address the wrong bytes, there is none.
+    /// Returns the type of the cells that hold `element` in `class`, and how they hold it.
+    ///
+    /// Upstream widens some elements that the target cannot store, such as `f16`, without packing
+    /// them, and so addresses the wrong bytes. Here such an element is an obstacle.
     fn encode(&self, element: Element, class: StorageClass) -> Outcome<(Type, Encoding)> {
         let stored = |scalar: Scalar| {
             self.target.require(&Type::from(scalar).requirements(Some(class))).map(|()| scalar)
@@ -184,26 +229,39 @@ impl TypeRules<'_> {
         Ok((cell, Encoding::Whole))
     }
 
+    fn value_form(&self, lane: Lane) -> ValueForm {
+        match lane {
+            Lane::Scalar(Scalar::Bool) => ValueForm::Bool,
+            Lane::Scalar(scalar) if self.target.allows_value(&scalar.into()) => ValueForm::Native,
+            _ => ValueForm::Widened,
+        }
+    }
+
+    /// Succeeds if the target can have values of type `ty`.
     fn require_value(&self, ty: &Type) -> Outcome<()> {
         Ok(self.target.require(&ty.requirements(None))?)
     }
 
+    /// Succeeds if the target has the op called `name`.
     pub fn require_op(&self, name: &str) -> Outcome<()> {
         Ok(self.target.require(op_requirements(name))?)
     }
 
+    /// Succeeds if the target has the index type.
     pub fn require_indices(&self) -> Outcome<()> {
         self.require_value(&self.index.into())
     }
 
+    /// Succeeds if the target can have a pointer to `pointee` in `class`.
     pub fn require_pointer(&self, pointee: &Type, class: StorageClass) -> Outcome<()> {
         self.require_value(&pointee.clone().pointer(class))
     }
 }
 
 impl Buffer {
-    /// How many lanes of its last cell it leaves over. None if its array has any other gap.
-    pub fn spare_lanes(&self) -> Option<u64> {
+    /// Returns how many bit fields of the last cell hold no element. Returns `None` unless the
+    /// elements fill all the rest of the array, in order, and can be accessed.
+    pub fn spare_fields(&self) -> Option<u64> {
         let sizes: SmallVec<[_; 4]> = self.memref.sizes.iter().copied().collect::<Option<_>>()?;
         let is_dense = self.addressing.as_ref().ok()?.is_dense(&sizes);
         let per_cell = u64::from(self.encoding.per_cell());
@@ -213,14 +271,12 @@ impl Buffer {
         (is_dense && self.accessible.is_ok() && spare < per_cell).then_some(spare)
     }
 
+    /// Returns the type of the pointer that replaces the memref.
     pub fn pointer(&self) -> Type {
         self.pointee.clone().pointer(self.class)
     }
 
-    pub fn holds_bools(&self) -> bool {
-        self.memref.element.lane == Lane::Scalar(Scalar::Bool)
-    }
-
+    /// Succeeds unless the storage class is read-only.
     pub fn writable(&self) -> Outcome<()> {
         use StorageClass::*;
         // A struct in Uniform becomes a Block: VUID-StandaloneSpirv-Uniform-06925.
@@ -231,11 +287,12 @@ impl Buffer {
         Obstacle::ReadOnly(self.class).unless(!is_read_only)
     }
 
+    /// Returns the size of a cell, or of one component if the cell is a vector.
     pub fn scalar_bytes(&self) -> u32 {
         cell_bytes(&self.cell.part(None).unwrap_or_else(|| self.cell.clone()))
     }
 
-    /// The alignment that every cell has, given that the first is aligned to its size.
+    /// Returns the alignment that every cell has, given that the first is aligned to its size.
     pub fn cell_alignment(&self) -> u32 {
         let bytes = cell_bytes(&self.cell);
         match self.memref.element.form {
@@ -246,13 +303,45 @@ impl Buffer {
 }
 
 impl Encoding {
-    /// How many elements a cell holds.
+    /// Returns how many elements a cell holds.
     pub fn per_cell(self) -> u32 {
         match self {
             Self::Whole | Self::BoolByte => 1,
             Self::Packed(bits) => 32 / bits,
         }
     }
+}
+
+/// Returns the scalar type of a texel, and the sampled image type that stands for `memref`.
+fn sampled_image_type(memref: &MemRef, target: &Target) -> Outcome<(Scalar, Type)> {
+    let (Form::Scalar, Lane::Scalar(texel)) = (memref.element.form, memref.element.lane) else {
+        return Err(Obstacle::ImageType);
+    };
+    let format = match texel {
+        Scalar::Float(32) => "R32f",
+        Scalar::Float(16) => "R16f",
+        Scalar::Int(32, Signedness::Unsigned) => "R32ui",
+        Scalar::Int(16, Signedness::Unsigned) => "R16ui",
+        // A signless integer is written as an unsigned one, which the format must then match
+        // (VUID-StandaloneSpirv-Image-04965). A sampled image need not state its format.
+        Scalar::I32 if target.names_vulkan => "Unknown",
+        Scalar::Int(32, _) => "R32i",
+        Scalar::Int(16, _) => "R16i",
+        _ => return Err(Obstacle::ImageType),
+    };
+    let dim = match memref.sizes.len() {
+        1 => "Dim1D",
+        2 => "Dim2D",
+        3 => "Dim3D",
+        _ => return Err(Obstacle::ImageType),
+    };
+    let image = Image {
+        texel: texel.into(),
+        dim: dim.into(),
+        usage: ["DepthUnknown", "NonArrayed", "SingleSampled", "NeedSampler"].map(Rc::from),
+        format: format.into(),
+    };
+    Ok((texel, Type::SampledImage(Rc::new(image))))
 }
 
 fn cell_bytes(cell: &Type) -> u32 {
@@ -270,7 +359,7 @@ mod tests {
 
     const SHADER: &str = "v1.5, [Shader], []";
 
-    /// The pointer for nine elements, and whether they can be accessed.
+    /// Returns the pointee for a memref of nine elements, and whether they can be accessed.
     fn nine(lane: Lane, form: Form, class: StorageClass, triple: &str) -> Option<(String, bool)> {
         let rules =
             TypeRules { target: &Target::of(triple), index: Scalar::I32, bools_are_bytes: true };

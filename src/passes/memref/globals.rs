@@ -1,10 +1,21 @@
-//! The names and places of the workgroup variables that `alloc`s become.
+//! Names and places the global variables that workgroup `alloc`s become.
 //!
-//! A pass that is anchored on functions adds variables to the module around them, which other
-//! threads share. So that nothing depends on which thread comes first, the function at position
-//! `p` of `n` takes the numbers `p`, `p + n`, `p + 2n` and so on, and the variables are kept in
-//! falling order of position. They go at the start of the module, where MLIR's verifier, which
-//! searches from there for each one, finds the newest at once.
+//! A pipeline may run this pass on each function by itself, on several threads. Each run then adds
+//! variables to the module around its function, which the others share. A lock makes that safe, but
+//! the output must not depend on which thread takes the lock first. So the function at position `p`
+//! of `n` takes the numbers `p`, `p + n`, `p + 2n` and so on, and the variables are kept in falling
+//! order of position:
+//!
+//! ```text
+//! spirv.GlobalVariable @__workgroup_mem__1   // the alloc of @g
+//! spirv.GlobalVariable @__workgroup_mem__2   // the second alloc of @f
+//! spirv.GlobalVariable @__workgroup_mem__0   // the first alloc of @f
+//! func.func @f
+//! func.func @g
+//! ```
+//!
+//! A run on the whole module has no such race, and numbers its variables consecutively. Either way
+//! they go at the start of the module, because MLIR's verifier searches from there for each one.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,41 +24,47 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::mlir::{Block, Op, Place, ops};
 
-pub const GLOBAL: &str = ops::spirv::GLOBAL_VARIABLE;
+const GLOBAL: &str = ops::spirv::GLOBAL_VARIABLE;
 const PREFIX: &str = "__workgroup_mem__";
 
-/// By the address of each table's op.
+/// Symbol tables, by the address of the op that each belongs to.
 type Tables = BTreeMap<usize, Table>;
 
-/// Reading a module again for each of its functions would take quadratic time, so the runs on
-/// them share what the first has read.
+/// The tables around the roots that the pass has run on. Reading a module again for each of its
+/// functions would take quadratic time, so the runs share what the first one read.
 static OUTER_TABLES: Mutex<Tables> = Mutex::new(BTreeMap::new());
 
 fn outer_tables() -> MutexGuard<'static, Tables> {
     OUTER_TABLES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// It costs a run that is under way no more than reading its module again.
+/// Frees the shared tables. A run that is under way only has to read its module again.
 pub fn forget_outer_tables() {
     outer_tables().clear();
 }
 
-/// What a symbol table held when it was read. It may outlive its ops, so it has only their addresses.
+/// What a symbol table held when it was read. It outlives a run, and so has ops' addresses in place
+/// of their handles.
 struct Table {
-    /// Of the functions that have yet to take a number. One that comes again is in a new run.
+    /// The position of each function that has not yet taken a number. If one asks again, the pass
+    /// is running a second time, and the table is read again.
     positions: FxHashMap<usize, usize>,
+    /// The distance between two numbers of one function.
     step: usize,
-    globals: usize,
+    global_count: usize,
+    /// The numbers that symbols already have.
     taken: FxHashSet<usize>,
-    /// The first op, as we left it. If it is another, somebody else has changed the table.
+    /// The table's first op, as this module left it. If that changes, the entry is stale.
     first: Option<usize>,
 }
 
+/// Returns the number in the name of `op`, if it is named like one of our variables.
 fn number_of(op: Op) -> Option<usize> {
     op.string("sym_name")?.strip_prefix(PREFIX)?.parse().ok()
 }
 
 impl Table {
+    /// Reads the symbols in `block`. If `is_shared`, other runs may be adding variables to it.
     fn read(block: Block, is_shared: bool) -> Self {
         let (globals, mut others): (Vec<_>, Vec<_>) =
             block.ops().partition(|op| op.name() == GLOBAL);
@@ -57,14 +74,15 @@ impl Table {
         Self {
             step: others.len().max(1),
             positions: others.into_iter().map(Op::address).zip(0..).collect(),
-            globals: globals.len(),
+            global_count: globals.len(),
             taken: block.ops().filter_map(number_of).collect(),
             first: block.first_op().map(Op::address),
         }
     }
 
-    fn take_position(&mut self, own: Option<Op>) -> Option<usize> {
-        self.positions.remove(&own?.address())
+    /// Returns the position of `function`, the first time that it is asked for.
+    fn take_position(&mut self, function: Option<Op>) -> Option<usize> {
+        self.positions.remove(&function?.address())
     }
 }
 
@@ -73,8 +91,10 @@ pub struct Globals<'c> {
     root: Op<'c>,
     /// The tables at or inside the root, which are this thread's alone.
     inner: Tables,
+    /// The lock on the shared tables. It is taken at the first need, and held to the end of the
+    /// run.
     outer: Option<MutexGuard<'static, Tables>>,
-    /// The next number in each table.
+    /// The next number to try in each table.
     next: FxHashMap<Op<'c>, usize>,
 }
 
@@ -83,20 +103,22 @@ impl<'c> Globals<'c> {
         Self { root, inner: Tables::new(), outer: None, next: FxHashMap::default() }
     }
 
-    /// Has `insert` make a variable of a new name in the symbol table `owner`, and gives the name.
-    pub fn declare(&mut self, owner: Op<'c>, insert: impl FnOnce(&str, Place<'c>)) -> String {
-        let own = self.root.ancestors().find(|op| op.parent() == Some(owner));
-        let tables = match own {
+    /// Chooses a name and a place for a new variable in the symbol table `module`, calls `insert`
+    /// with them, and returns the name.
+    pub fn declare(&mut self, module: Op<'c>, insert: impl FnOnce(&str, Place<'c>)) -> String {
+        // There is one only if the module is outside the root.
+        let function = self.root.ancestors().find(|op| op.parent() == Some(module));
+        let tables = match function {
             Some(_) => &mut **self.outer.get_or_insert_with(outer_tables),
             None => &mut self.inner,
         };
-        let block = owner.blocks().next().expect("a symbol table has a block");
-        let (key, first) = (owner.address(), || block.first_op().map(Op::address));
-        let next = self.next.entry(owner).or_insert_with(|| {
+        let block = module.blocks().next().expect("a symbol table has a block");
+        let (key, first) = (module.address(), || block.first_op().map(Op::address));
+        let next = self.next.entry(module).or_insert_with(|| {
             let current = tables.get_mut(&key).filter(|table| table.first == first());
-            current.and_then(|table| table.take_position(own)).unwrap_or_else(|| {
-                let mut table = Table::read(block, own.is_some());
-                let start = table.take_position(own).unwrap_or(table.globals);
+            current.and_then(|table| table.take_position(function)).unwrap_or_else(|| {
+                let mut table = Table::read(block, function.is_some());
+                let start = table.take_position(function).unwrap_or(table.global_count);
                 tables.insert(key, table);
                 start
             })

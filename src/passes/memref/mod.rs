@@ -1,40 +1,117 @@
-//! `convert-memref-to-spirv`: lowers each memref op that the target can express,
-//! and leaves the rest, with casts between the two.
+//! `convert-memref-to-spirv`: lowers memref ops to SPIR-V pointers and the ops on them.
 //!
-//! There is no pattern driver and no rollback. [`buffer`] decides, once for each
-//! type, how a memref is held. Each op family then checks everything that it
-//! needs, and only after that emits. A method that gives an [`obstacle`] has
-//! emitted nothing, and its op stays.
+//! # The problem
+//!
+//! A memref is a multi-dimensional view of memory, with sizes, strides and an offset. SPIR-V has
+//! only pointers to arrays, and what such an array may hold depends on the target. This pass lowers
+//! each memref op that the target can express, and leaves the others. Casts connect the new ops to
+//! the values around them, which other passes convert:
+//!
+//! ```text
+//! %x = memref.load %m[%i, %j] : memref<4x8xf32, #spirv.storage_class<StorageBuffer>>
+//! ```
+//!
+//! becomes, with most types left out,
+//!
+//! ```text
+//! %j32 = builtin.unrealized_conversion_cast %j : index to i32
+//! %i32 = builtin.unrealized_conversion_cast %i : index to i32
+//! %ptr = builtin.unrealized_conversion_cast %m
+//!     to !spirv.ptr<!spirv.struct<(!spirv.array<32 x f32, stride=4> [0])>, StorageBuffer>
+//! %c0 = spirv.Constant 0
+//! %c8 = spirv.Constant 8
+//! %row = spirv.IMul %i32, %c8
+//! %position = spirv.IAdd %j32, %row
+//! %element = spirv.AccessChain %ptr[%c0, %position]
+//! %x = spirv.Load "StorageBuffer" %element : f32
+//! ```
+//!
+//! # The idea
+//!
+//! Upstream's pass uses dialect conversion, which tries a pattern and rolls it back if it fails.
+//! This pass needs no rollback, because it checks first and emits second. The lowering of an op
+//! either returns an [`Obstacle`] before it has emitted anything, in which case the op stays, or it
+//! succeeds. Whatever depends only on a memref's type is decided once for that type. Functions are
+//! lowered in parallel.
+//!
+//! # The parts
+//!
+//! - [`worklist`] finds the memref ops, and [`fold`] makes them bypass casts.
+//! - [`buffer`] decides how a memref is represented, as an array of *cells*, and [`types`] caches
+//!   that decision. Neither can emit an op.
+//! - [`builder`] emits ops, and [`casts`] connects them to the rest of the program.
+//! - [`address`] finds the element that an access refers to, through any [`subview`].
+//! - [`load_store`], [`atomic`], [`copy`], [`alloc`] and [`pointer`](mod@pointer) each lower one
+//!   family of ops, with [`packed`] for narrow integers and [`image`] for images.
 
-mod access;
+mod address;
 mod alloc;
 mod atomic;
 mod buffer;
+mod builder;
 mod casts;
 mod copy;
 mod fold;
 mod globals;
 mod image;
+mod load_store;
+mod memory_operands;
 mod obstacle;
 mod packed;
 mod pointer;
 mod subview;
-
-use std::rc::Rc;
+mod types;
+mod worklist;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::alloc::Allocations;
-use self::buffer::{Buffer, TypeRules};
-use self::casts::Casts;
+use self::buffer::TypeRules;
+use self::builder::SpirvBuilder;
 use self::obstacle::{Obstacle, Outcome};
-use super::emitter::{Emitter, IntType};
-use super::requirements::Requirements;
-use super::{MemRefToSPIRVOptions, Pass, declared_target};
-use crate::mlir::{Context, Failure, MemRef, Op, OpKinds, Type, TypeLike, Value, op_kinds, ops};
+use self::types::TypeConverter;
+use self::worklist::{Collector, IllegalOp, Kind, Worklist};
+use super::pass::{MemRefToSPIRVOptions, Pass, declared_target};
+use crate::Error;
+use crate::mlir::{Context, Failure, Op};
 use crate::spirv::Scalar;
 
+/// The pass, with its options.
 pub struct MemRefToSpirv(MemRefToSPIRVOptions);
+
+impl Pass for MemRefToSpirv {
+    type Options = MemRefToSPIRVOptions;
+
+    fn new(options: Self::Options) -> Result<Self, Error> {
+        Ok(Self(options))
+    }
+
+    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+        let Self(options) = self;
+        let target = declared_target(context, root).unwrap_or_default();
+        let rules = TypeRules {
+            target: &target,
+            index: if options.wide_index { Scalar::I64 } else { Scalar::I32 },
+            bools_are_bytes: options.bool_num_bits == 8,
+        };
+        // Only this thread keeps the obstacles that it meets, and `explain` needs them all.
+        let finished = match options.explain {
+            true => FxHashSet::default(),
+            false => lower_functions_in_parallel(context, rules, root),
+        };
+
+        let remaining = root.walk_into(|op| !finished.contains(&op));
+        let worklist = Collector::new(context, &target).collect(remaining);
+        let worklist = worklist.map_err(IllegalOp::report)?;
+        // The converter may hold the lock on the module around the root. It is dropped at the end
+        // of this statement, before a remark can run the host's handlers.
+        let obstacles = Converter::new(context, rules, root).lower_all(worklist);
+        if options.explain {
+            explain(root, &FxHashMap::from_iter(obstacles));
+        }
+        Ok(())
+    }
+}
 
 impl Drop for MemRefToSpirv {
     fn drop(&mut self) {
@@ -42,79 +119,41 @@ impl Drop for MemRefToSpirv {
     }
 }
 
-op_kinds! {
-    enum Kind {
-        Load = ops::memref::LOAD,
-        Store = ops::memref::STORE,
-        Atomic = ops::memref::ATOMIC_RMW,
-        Copy = ops::memref::COPY,
-        Alloc = ops::memref::ALLOC,
-        Alloca = ops::memref::ALLOCA,
-        Dealloc = ops::memref::DEALLOC,
-        Cast = ops::memref::CAST,
-        ReinterpretCast = ops::memref::REINTERPRET_CAST,
-        SpaceCast = ops::memref::MEMORY_SPACE_CAST,
-        PointerAsIndex = ops::memref::EXTRACT_ALIGNED_POINTER_AS_INDEX,
-    }
-}
-
-impl Pass for MemRefToSpirv {
-    type Options = MemRefToSPIRVOptions;
-
-    fn new(options: Self::Options) -> Result<Self, String> {
-        Ok(Self(options))
-    }
-
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        let target = declared_target(context, root).unwrap_or_default();
-        let rules = TypeRules {
-            target: &target,
-            index: if self.0.wide_index { Scalar::I64 } else { Scalar::I32 },
-            bools_are_bytes: self.0.bool_num_bits == 8,
-        };
-        // Remarks must come in program order, so with them no function goes to another thread.
-        let outer_ops = root.walk_into(|op| !op.is_isolated_function()).filter(|_| !self.0.explain);
-        let functions = Vec::from_iter(outer_ops.filter(|op| op.is_isolated_function()));
-        // A failure, or a new global, must come in program order, so such a function is left for later.
-        let left = context.in_parallel(&functions, |context, functions| {
-            let mut lowering = None;
-            let is_left = |&function: &Op<'c>| {
-                let lowering =
-                    lowering.get_or_insert_with(|| Lowering::new(context, rules, function));
-                match lowering.survey(function.walk()) {
-                    Ok(work) if work.iter().all(|&(_, kind)| kind != Kind::Alloc) => {
-                        lowering.lower_all(work);
-                        false
-                    }
-                    _ => true,
+/// Lowers the functions in `root` on the host's threads, and returns those that are finished.
+///
+/// A function is left untouched if it has an illegal op, or an `alloc`, which adds a variable to
+/// the module. Errors and new variables must come in program order, whatever the threads do.
+fn lower_functions_in_parallel<'c>(
+    context: &Context<'c>,
+    rules: TypeRules,
+    root: Op<'c>,
+) -> FxHashSet<Op<'c>> {
+    let outer_ops = root.walk_into(|op| !op.is_isolated_function());
+    let functions = Vec::from_iter(outer_ops.filter(|op| op.is_isolated_function()));
+    let deferred = context.in_parallel(&functions, |context, functions| {
+        let mut collector = Collector::new(context, rules.target);
+        let (mut converter, mut deferred) = (None, Vec::new());
+        for function in functions {
+            match collector.collect(function.walk()) {
+                Ok(worklist) if worklist.iter().all(|&(_, kind)| kind != Kind::Alloc) => {
+                    let new = || Converter::new(context, rules, function);
+                    converter.get_or_insert_with(new).lower_all(worklist);
                 }
-            };
-            functions.filter(is_left).collect()
-        });
-        let mut done = FxHashSet::from_iter(functions);
-        left.iter().for_each(|function| _ = done.remove(function));
-
-        let mut lowering = Lowering::new(context, rules, root);
-        let work = lowering.survey(root.walk_into(|op| !done.contains(&op)));
-        // The pass's one failure.
-        let illegal = |(op, cause): (Op, String)| {
-            op.fail(format_args!(
-                "failed to legalize operation '{}' that was explicitly marked illegal: {cause}",
-                op.name()
-            ))
-        };
-        let obstacles = lowering.lower_all(work.map_err(illegal)?);
-        // It may hold the lock on the module around the root, and a remark runs the host's handlers.
-        drop(lowering);
-        if self.0.explain {
-            explain(root, &FxHashMap::from_iter(obstacles));
+                _ => deferred.push(function),
+            }
         }
-        Ok(())
+        deferred
+    });
+    let mut finished = FxHashSet::from_iter(functions);
+    for function in &deferred {
+        finished.remove(function);
     }
+    finished
 }
 
+/// Emits a remark on each memref op that is left, with the reason.
 fn explain<'c>(root: Op<'c>, obstacles: &FxHashMap<Op<'c>, Obstacle>) {
-    // A terminator stays for the reason that the op around it does.
+    // A terminator stays for the same reason as the op around it, which has its own remark.
     let is_terminator = |op: Op<'c>| op.block().and_then(|block| block.terminator()) == Some(op);
     for op in root.walk().filter(|&op| op.dialect() == "memref" && !is_terminator(op)) {
         let obstacle = obstacles.get(&op).unwrap_or(&Obstacle::NoLowering);
@@ -122,128 +161,53 @@ fn explain<'c>(root: Op<'c>, obstacles: &FxHashMap<Op<'c>, Obstacle>) {
     }
 }
 
-/// The memref ops to lower, in program order.
-type Work<'c> = Vec<(Op<'c>, Kind)>;
-
-/// A [`Buffer`] with its types as MLIR has them.
-struct Lowered<'c> {
-    buffer: Buffer,
-    pointer: Type<'c>,
-    cell: Type<'c>,
-    cell_pointer: Type<'c>,
-}
-
-struct Lowering<'s, 'c> {
-    context: &'s Context<'c>,
-    rules: TypeRules<'s>,
-    index: IntType<'c>,
-    /// Whether an atomic's semantics name the memory that they order, as Vulkan requires
-    /// (VUID-StandaloneSpirv-MemorySemantics-10870). Upstream's tests pin that they do not, up to
-    /// release 22.
-    names_ordered_memory: bool,
-    kinds: OpKinds<'c, Kind>,
-    requirements: Requirements<'s, 'c>,
-    types: FxHashMap<Type<'c>, Outcome<Rc<Lowered<'c>>>>,
-    emit: Emitter<'c>,
-    casts: Casts<'c>,
+/// The state of one thread. Each op family is lent only the parts that it needs.
+struct Converter<'s, 'c> {
+    types: TypeConverter<'s, 'c>,
+    builder: SpirvBuilder<'s, 'c>,
     allocations: Allocations<'c>,
-    /// Subviews that accesses went through, which may now be unused.
-    bypassed: Vec<Op<'c>>,
 }
 
-impl<'s, 'c> Lowering<'s, 'c> {
+impl<'s, 'c> Converter<'s, 'c> {
     fn new(context: &'s Context<'c>, rules: TypeRules<'s>, root: Op<'c>) -> Self {
         Self {
-            context,
-            index: IntType::new(context, rules.index),
-            names_ordered_memory: rules.target.names_vulkan || context.is_after_release_22(),
-            rules,
-            kinds: OpKinds::default(),
-            requirements: Requirements::new(context, rules.target),
-            types: FxHashMap::default(),
-            emit: Emitter::new(context, root),
-            casts: Casts::new(context.builder.clone()),
+            types: TypeConverter::new(context, rules),
+            builder: SpirvBuilder::new(context, rules, root),
             allocations: Allocations::new(root),
-            bypassed: Vec::new(),
         }
     }
 
-    /// Changes nothing. Fails at the first SPIR-V op that the target lacks, with the cause.
-    fn survey(&mut self, ops: impl Iterator<Item = Op<'c>>) -> Result<Work<'c>, (Op<'c>, String)> {
-        let mut work = Vec::new();
-        for op in ops {
-            match self.kinds.of(op) {
-                Some(kind) => work.push((op, kind)),
-                None => self.requirements.add(op).map_err(|cause| (op, cause))?,
+    /// Lowers the ops that can be lowered, and returns the others with their obstacles.
+    fn lower_all(&mut self, worklist: Worklist<'c>) -> Vec<(Op<'c>, Obstacle)> {
+        fold::bypass_casts(self.types.context, &worklist);
+        let mut obstacles = Vec::new();
+        for (op, kind) in worklist {
+            if let Err(obstacle) = self.lower(op, kind) {
+                obstacles.push((op, obstacle));
             }
         }
-        Ok(work)
+        self.builder.erase_unused();
+        obstacles
     }
 
-    /// Gives the ops that stay.
-    fn lower_all(&mut self, work: Work<'c>) -> Vec<(Op<'c>, Obstacle)> {
-        fold::skip_casts(self.context, &work);
-        let left =
-            work.into_iter().filter_map(|(op, kind)| Some((op, self.lower(op, kind).err()?)));
-        let left = left.collect();
-        self.erase_unused();
-        left
-    }
-
+    /// Replaces `op` with SPIR-V ops, or changes nothing and returns the obstacle.
     fn lower(&mut self, op: Op<'c>, kind: Kind) -> Outcome<()> {
-        self.emit.move_before(op);
+        let Self { types, builder, allocations } = self;
+        builder.emit.move_before(op);
         let result = match kind {
-            Kind::Load => Some(self.load(op)?),
-            Kind::Atomic => Some(self.atomic(op)?),
-            Kind::Alloc => Some(self.alloc(op)?),
-            Kind::Alloca => Some(self.alloca(op)?),
-            Kind::Cast => Some(self.cast(op)?),
-            Kind::ReinterpretCast => Some(self.reinterpret_cast(op)?),
-            Kind::SpaceCast => Some(self.space_cast(op)?),
-            Kind::PointerAsIndex => Some(self.pointer_as_index(op)?),
-            Kind::Store => self.store(op).map(|()| None)?,
-            Kind::Copy => self.copy(op).map(|()| None)?,
-            Kind::Dealloc => self.dealloc(op).map(|()| None)?,
+            Kind::Load => Some(load_store::load(types, builder, op)?),
+            Kind::Store => load_store::store(types, builder, op).map(|()| None)?,
+            Kind::Atomic => Some(atomic::read_modify_write(types, builder, op)?),
+            Kind::Copy => copy::copy(types, builder, allocations, op).map(|()| None)?,
+            Kind::Alloc => Some(allocations.alloc(types, builder, op)?),
+            Kind::Alloca => Some(allocations.alloca(types, builder, op)?),
+            Kind::Dealloc => alloc::dealloc(types, op).map(|()| None)?,
+            Kind::Cast => Some(pointer::cast(types, builder, op)?),
+            Kind::ReinterpretCast => Some(pointer::reinterpret_cast(types, builder, op)?),
+            Kind::SpaceCast => Some(pointer::space_cast(types, builder, op)?),
+            Kind::PointerAsIndex => Some(pointer::pointer_as_index(types, builder, op)?),
         };
-        if let Some(result) = result {
-            self.casts.replace(op, result);
-        }
-        self.context.builder.erase(op);
+        builder.replace(op, result);
         Ok(())
-    }
-
-    fn erase_unused(&mut self) {
-        // Each may be the last user of one that is listed after it.
-        let mut erased = FxHashSet::default();
-        for op in self.bypassed.drain(..) {
-            if !erased.contains(&op) && !op.result().is_used() {
-                erased.insert(op);
-                self.context.builder.erase(op);
-            }
-        }
-        self.casts.erase_unused();
-    }
-
-    /// How the memref `value` is held.
-    fn lowered(&mut self, value: Value<'c>) -> Outcome<Rc<Lowered<'c>>> {
-        let (context, ty) = (self.context, value.ty());
-        let lower = || {
-            Obstacle::Unranked.unless(ty.is_mem_ref())?;
-            let buffer = self.rules.buffer(MemRef::read(context, ty).ok_or(Obstacle::Element)?)?;
-            let make =
-                |ty| context.try_mlir_type(&ty).ok_or(Obstacle::Host("the type of its pointer"));
-            Ok(Rc::new(Lowered {
-                pointer: make(buffer.pointer())?,
-                cell: make(buffer.cell.clone())?,
-                cell_pointer: make(buffer.cell.clone().pointer(buffer.class))?,
-                buffer,
-            }))
-        };
-        self.types.entry(ty).or_insert_with(lower).clone()
-    }
-
-    /// The pointer that stands for the memref `value`.
-    fn pointer_to(&mut self, value: Value<'c>, lowered: &Lowered<'c>) -> Value<'c> {
-        self.casts.convert(value, lowered.pointer)
     }
 }

@@ -1,10 +1,15 @@
-//! Why a memref op stays as it is. With `explain`, each of these is a remark.
+//! The reasons why a memref op may stay as it is.
+//!
+//! An obstacle is not an error: the pass succeeds, and a later pass may lower the op. Upstream
+//! declines silently. Here the `explain` option turns each obstacle into a remark on its op. An
+//! obstacle is `Copy` and is formatted only for a remark, so declining allocates nothing.
 
 use crate::spirv::{Requirement, StorageClass};
 
+/// The result of a check or a lowering. One that returns an obstacle has emitted nothing.
 pub type Outcome<T> = Result<T, Obstacle>;
 
-/// Each message gives the cause, and then the remedy.
+/// Why an op is not lowered. Each message states the cause, and then the remedy.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Obstacle {
     #[error(
@@ -120,7 +125,8 @@ impl From<Requirement> for Obstacle {
 }
 
 impl Obstacle {
-    pub fn unless(self, is_clear: bool) -> Outcome<()> {
-        if is_clear { Ok(()) } else { Err(self) }
+    /// Returns this obstacle as an error, unless `condition` holds.
+    pub fn unless(self, condition: bool) -> Outcome<()> {
+        if condition { Ok(()) } else { Err(self) }
     }
 }

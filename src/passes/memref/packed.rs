@@ -1,156 +1,162 @@
-//! Narrow integers that share a 32-bit word, in the sequences that upstream's tests pin.
+//! Accesses narrow integers that share a 32-bit word.
+//!
+//! A target without 8- or 16-bit storage can load and store only whole words, so each element is a
+//! bit field. A load is a shift and a mask. A store is harder, because other invocations may be
+//! writing the neighbouring fields at the same time. It clears its field with one atomic and sets
+//! it with another, and neither disturbs the rest of the word:
+//!
+//! ```text
+//! memref.store %v, %m[%i] : memref<9xi8, #spirv.storage_class<StorageBuffer>>
+//!     =>   shift = %i % 4 * 8
+//!          word = spirv.AccessChain %pointer[0, %i / 4]
+//!          spirv.AtomicAnd word, ~(255 << shift)
+//!          spirv.AtomicOr  word, (%v & 255) << shift
+//! ```
+//!
+//! Upstream's tests pin the order of the ops in each sequence.
 
-use super::Lowering;
-use super::access::{Access, Address, Hints};
+use super::address::{Access, Address};
+use super::buffer::{Buffer, ValueForm};
+use super::builder::SpirvBuilder;
+use super::memory_operands::MemoryOperands;
 use super::obstacle::{Obstacle, Outcome};
-use crate::mlir::{Lane, NewOp, Op, Type, Value, ops};
+use crate::mlir::{NewOp, Op, Type, Value, ops};
 use crate::passes::atomic::{Atomic, Scope};
-use crate::passes::emitter::{Binary, Int};
+use crate::passes::emitter::{Binary, Emitter, Int};
 use crate::passes::slot::{Slot, sign_extend};
 use crate::spirv::StorageClassExt;
 
-/// A narrow value, as the type that the target computes it in.
-#[derive(Clone, Copy)]
-enum Narrow<'c> {
-    Bool(Value<'c>),
-    Native(Value<'c>),
-    /// In the low bits of a word whose other bits are unknown.
-    Widened(Value<'c>),
+/// Lowers a load of an element of `bits`, and returns the loaded value.
+pub fn load<'c>(
+    builder: &mut SpirvBuilder<'_, 'c>,
+    op: Op<'c>,
+    address: &Address<'c>,
+    bits: u32,
+    operands: MemoryOperands,
+) -> Value<'c> {
+    let cell = Slot::word_number(&mut builder.emit, address.position, bits);
+    let word = address.load_cell(builder, cell, operands);
+    let field = Slot::of(&mut builder.emit, address.position, bits);
+    extract_field(&mut builder.emit, word, field, address.ty.buffer.value_form, op.result().ty())
 }
 
-impl<'c> Lowering<'_, 'c> {
-    pub(super) fn load_packed(
-        &mut self,
-        op: Op<'c>,
-        address: &Address<'c>,
-        bits: u32,
-        hints: Hints,
-    ) -> Value<'c> {
-        let cell = Slot::word_number(&mut self.emit, address.position, bits);
-        let word = self.load_cell(address, cell, hints);
-        let slot = Slot::of(&mut self.emit, address.position, bits);
-        self.extract(word, slot, address, op.result().ty())
-    }
+/// Lowers a store of an element of `bits`.
+pub fn store<'c>(
+    builder: &mut SpirvBuilder<'_, 'c>,
+    op: Op<'c>,
+    access: Access<'c>,
+    bits: u32,
+) -> Outcome<()> {
+    let Buffer { class, value_form, .. } = access.ty.buffer;
+    let scope = match class.is_invocation_private() {
+        true => None,
+        false => Some(Scope::of(class).ok_or(Obstacle::AtomicClass(class))?),
+    };
 
-    pub(super) fn store_packed(
-        &mut self,
-        op: Op<'c>,
-        access: Access<'c>,
-        bits: u32,
-    ) -> Outcome<()> {
-        let class = access.lowered.buffer.class;
-        let scope = match class.is_invocation_private() {
-            true => None,
-            false => Some(Scope::of(class).ok_or(Obstacle::AtomicClass(class))?),
-        };
-        let value = self.narrow(op.operand(0), &access);
-        let address = self.address(access);
-        let slot = Slot::of(&mut self.emit, address.position, bits);
-        let others = slot.others(&mut self.emit);
-        let lane = self.position_lane(value, slot);
-        let pointer = self.word_pointer(&address, slot);
-
-        if let Some(scope) = scope {
-            // Two steps, but each leaves the other lanes as they are.
-            self.update_word(Atomic::And, scope, pointer, others);
-            self.update_word(Atomic::Or, scope, pointer, lane);
-        } else {
-            let word = self.emit.word;
-            let old = word.of(self.emit.op(ops::spirv::LOAD, &[pointer], word.ty));
-            let kept = self.emit.binary(Binary::BitwiseAnd, old, others);
-            let new = self.emit.binary(Binary::BitwiseOr, kept, lane);
-            let operands = [pointer, self.emit.value(new)];
-            self.emit.insert(NewOp::new(ops::spirv::STORE, &operands));
+    let value = stored_value(builder, op, value_form);
+    let address = access.address(builder);
+    let field = Slot::of(&mut builder.emit, address.position, bits);
+    let keep = field.others(&mut builder.emit);
+    let set = shift_into_field(&mut builder.emit, value, value_form, field);
+    let pointer = word_pointer(builder, &address, bits);
+    if let Some(scope) = scope {
+        for (atomic, operand) in [(Atomic::And, keep), (Atomic::Or, set)] {
+            let operand = builder.emit.value(operand);
+            builder.atomic(atomic, scope, pointer, operand);
         }
-        Ok(())
+    } else {
+        // No other invocation can see this memory, so a plain read-modify-write is enough.
+        let emit = &mut builder.emit;
+        let old = emit.word.of(emit.op(ops::spirv::LOAD, &[pointer], emit.word.ty));
+        let cleared = emit.binary(Binary::BitwiseAnd, old, keep);
+        let new = emit.binary(Binary::BitwiseOr, cleared, set);
+        let operands = [pointer, emit.value(new)];
+        emit.insert(NewOp::new(ops::spirv::STORE, &operands));
     }
+    Ok(())
+}
 
-    /// Only the bitwise kinds have an operand that leaves the other lanes alone.
-    pub(super) fn atomic_packed(
-        &mut self,
-        op: Op<'c>,
-        access: Access<'c>,
-        bits: u32,
-        (atomic, scope): (Atomic, Scope),
-    ) -> Outcome<Value<'c>> {
-        Obstacle::AtomicKind.unless(matches!(atomic, Atomic::And | Atomic::Or | Atomic::Xor))?;
-        let value = self.narrow(op.operand(0), &access);
-        let address = self.address(access);
-        let slot = Slot::of(&mut self.emit, address.position, bits);
-        let pointer = self.word_pointer(&address, slot);
-        let mut operand = self.position_lane(value, slot);
-        if atomic == Atomic::And {
-            let others = slot.others(&mut self.emit);
-            operand = self.emit.binary(Binary::BitwiseOr, operand, others);
+/// Lowers an atomic on an element of `bits`, and returns the value that the element had before.
+///
+/// Only the bitwise kinds can be lowered, because only they have an operand that leaves the other
+/// fields alone: zeros for `or` and `xor`, and ones for `and`.
+pub fn atomic<'c>(
+    builder: &mut SpirvBuilder<'_, 'c>,
+    op: Op<'c>,
+    access: Access<'c>,
+    bits: u32,
+    atomic: Atomic,
+    scope: Scope,
+) -> Outcome<Value<'c>> {
+    Obstacle::AtomicKind.unless(matches!(atomic, Atomic::And | Atomic::Or | Atomic::Xor))?;
+
+    let value_form = access.ty.buffer.value_form;
+    let value = stored_value(builder, op, value_form);
+    let address = access.address(builder);
+    let field = Slot::of(&mut builder.emit, address.position, bits);
+    let pointer = word_pointer(builder, &address, bits);
+    let mut operand = shift_into_field(&mut builder.emit, value, value_form, field);
+    if atomic == Atomic::And {
+        let others = field.others(&mut builder.emit);
+        operand = builder.emit.binary(Binary::BitwiseOr, operand, others);
+    }
+    let operand = builder.emit.value(operand);
+    let old = builder.atomic(atomic, scope, pointer, operand);
+    Ok(extract_field(&mut builder.emit, old, field, value_form, op.result().ty()))
+}
+
+/// Emits a pointer to the word that holds the element at `address`.
+fn word_pointer<'c>(
+    builder: &mut SpirvBuilder<'_, 'c>,
+    address: &Address<'c>,
+    bits: u32,
+) -> Value<'c> {
+    let cell = Slot::word_number(&mut builder.emit, address.position, bits);
+    address.cell_pointer(builder, cell)
+}
+
+/// Returns the value that a store or an atomic writes, in the type that the target computes it in.
+fn stored_value<'c>(builder: &mut SpirvBuilder<'_, 'c>, op: Op<'c>, form: ValueForm) -> Value<'c> {
+    match form {
+        ValueForm::Bool | ValueForm::Native => op.operand(0),
+        ValueForm::Widened => builder.casts.convert(op.operand(0), builder.emit.word.ty),
+    }
+}
+
+/// Returns a word that has `value` in `field`, and zeros everywhere else.
+fn shift_into_field<'c>(
+    emit: &mut Emitter<'c>,
+    value: Value<'c>,
+    form: ValueForm,
+    field: Slot<'c>,
+) -> Int<'c> {
+    let word = emit.word;
+    let zero_extended = match form {
+        ValueForm::Bool => emit.bool_to_int(value, word),
+        ValueForm::Native => word.of(emit.op(ops::spirv::U_CONVERT, &[value], word.ty)),
+        ValueForm::Widened => field.mask(emit, word.of(value)),
+    };
+    field.place(emit, zero_extended)
+}
+
+/// Returns `field` of `word` as the element type `ty`, or sign-extended to a word if the target
+/// lacks that type.
+fn extract_field<'c>(
+    emit: &mut Emitter<'c>,
+    word: Value<'c>,
+    field: Slot<'c>,
+    form: ValueForm,
+    ty: Type<'c>,
+) -> Value<'c> {
+    let shifted = emit.binary(Binary::ShiftRightArithmetic, emit.word.of(word), field.shift);
+    let masked = field.mask(emit, shifted);
+    let extended = sign_extend(emit, masked, field.bits);
+    match form {
+        ValueForm::Bool => emit.compare(ops::spirv::I_EQUAL, extended, extended.like(1)),
+        ValueForm::Native => {
+            let extended = emit.value(extended);
+            emit.op(ops::spirv::U_CONVERT, &[extended], ty)
         }
-        let old = self.update_word(atomic, scope, pointer, operand);
-        Ok(self.extract(old, slot, &address, op.result().ty()))
-    }
-
-    fn update_word(
-        &mut self,
-        atomic: Atomic,
-        scope: Scope,
-        pointer: Value<'c>,
-        operand: Int<'c>,
-    ) -> Value<'c> {
-        let operand = self.emit.value(operand);
-        self.emit_atomic(atomic, scope, pointer, operand)
-    }
-
-    fn word_pointer(&mut self, address: &Address<'c>, slot: Slot) -> Value<'c> {
-        let cell = Slot::word_number(&mut self.emit, address.position, slot.bits);
-        self.cell_pointer(address, cell)
-    }
-
-    /// A word of zeros, but for `value` in the slot.
-    fn position_lane(&mut self, value: Narrow<'c>, slot: Slot<'c>) -> Int<'c> {
-        let word = self.emit.word;
-        let low = match value {
-            Narrow::Bool(value) => self.emit.bool_to_int(value, word),
-            Narrow::Native(value) => {
-                word.of(self.emit.op(ops::spirv::U_CONVERT, &[value], word.ty))
-            }
-            Narrow::Widened(value) => slot.mask(&mut self.emit, word.of(value)),
-        };
-        slot.place(&mut self.emit, low)
-    }
-
-    /// The slot of `word` as `ty`, or sign-extended to a word if the target lacks `ty`.
-    fn extract(
-        &mut self,
-        word: Value<'c>,
-        slot: Slot<'c>,
-        address: &Address<'c>,
-        ty: Type<'c>,
-    ) -> Value<'c> {
-        let lane =
-            self.emit.binary(Binary::ShiftRightArithmetic, self.emit.word.of(word), slot.shift);
-        let lane = slot.mask(&mut self.emit, lane);
-        let lane = sign_extend(&mut self.emit, lane, slot.bits);
-        let buffer = &address.lowered.buffer;
-        if buffer.holds_bools() {
-            return self.emit.compare(ops::spirv::I_EQUAL, lane, lane.like(1));
-        }
-        let lane = self.emit.value(lane);
-        match self.computes_natively(buffer.memref.element.lane) {
-            true => self.emit.op(ops::spirv::U_CONVERT, &[lane], ty),
-            false => lane,
-        }
-    }
-
-    fn narrow(&mut self, value: Value<'c>, access: &Access<'c>) -> Narrow<'c> {
-        let buffer = &access.lowered.buffer;
-        if buffer.holds_bools() {
-            Narrow::Bool(value)
-        } else if self.computes_natively(buffer.memref.element.lane) {
-            Narrow::Native(value)
-        } else {
-            Narrow::Widened(self.casts.convert(value, self.emit.word.ty))
-        }
-    }
-
-    fn computes_natively(&self, lane: Lane) -> bool {
-        matches!(lane, Lane::Scalar(scalar) if self.rules.target.allows_value(&scalar.into()))
+        ValueForm::Widened => emit.value(extended),
     }
 }

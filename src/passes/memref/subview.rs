@@ -1,30 +1,39 @@
-//! A subview whose offset or strides are dynamic has no pointer of its own, so
-//! an access goes through it to its source.
+//! Folds a `memref.subview` into the accesses that use it.
+//!
+//! A subview whose offset or strides are dynamic has no pointer of its own in a shader. An access
+//! can still reach its elements, by translating its indices to those of the subview's source:
+//!
+//! ```text
+//! %view = memref.subview %m[%o] [4] [2]
+//! memref.load %view[%i]                    =>   memref.load %m[%i * 2 + %o]
+//! ```
 
-use super::Lowering;
-use super::access::Indices;
+use super::builder::{Indices, SpirvBuilder};
 use crate::mlir::{Context, MemRef, Op, Value, ops};
 use crate::passes::emitter::Int;
 use crate::passes::extent::fits;
 use crate::passes::strided_view::{Mixed, StridedView};
 
-/// How many subviews one access goes through. Each costs it a few ops.
+/// The most subviews that one access is folded through. Each adds ops to every access, so with no
+/// limit the output could be quadratic in the input.
 const MAX_NESTING: usize = 64;
 
+/// A `memref.subview` that can be folded.
 pub struct Subview<'c> {
     op: Op<'c>,
-    /// One for each dimension of the source.
+    /// One entry for each dimension of the source.
     dimensions: Vec<Dimension<'c>>,
 }
 
 struct Dimension<'c> {
     offset: Mixed<'c>,
-    /// None if the subview drops this dimension.
+    /// `None` if the subview drops this dimension.
     stride: Option<Mixed<'c>>,
 }
 
 impl<'c> Subview<'c> {
-    /// The subview that makes `memref`, which is `nesting` subviews away from an access.
+    /// Returns the subview that defines `memref`, if there is one and it can be folded. The access
+    /// has been folded through `nesting` others already.
     pub fn defining(
         context: &Context<'c>,
         memref: Value<'c>,
@@ -52,35 +61,32 @@ impl<'c> Subview<'c> {
     pub fn source(&self) -> Value<'c> {
         self.op.operand(0)
     }
-}
 
-impl<'c> Lowering<'_, 'c> {
-    pub(super) fn indices_in_source(
-        &mut self,
-        subview: &Subview<'c>,
+    /// Emits the indices in the source of the element that has `indices` in the subview.
+    pub fn indices_in_source(
+        &self,
+        builder: &mut SpirvBuilder<'_, 'c>,
         indices: &[Int<'c>],
     ) -> Indices<'c> {
-        self.bypassed.push(subview.op);
+        builder.bypass(self.op);
         let mut indices = indices.iter().copied();
-        let dimensions = subview.dimensions.iter();
-        dimensions
-            .map(|dimension| {
-                let offset = self.mixed(dimension.offset);
-                match dimension.stride.and_then(|stride| Some((indices.next()?, stride))) {
-                    Some((index, stride)) => {
-                        let stride = self.mixed(stride);
-                        self.emit.step(offset, index, stride)
-                    }
-                    None => offset,
+        let translate = |dimension: &Dimension<'c>| {
+            let offset = to_int(builder, dimension.offset);
+            match dimension.stride.and_then(|stride| Some((indices.next()?, stride))) {
+                Some((index, stride)) => {
+                    let stride = to_int(builder, stride);
+                    builder.emit.step(offset, index, stride)
                 }
-            })
-            .collect()
+                None => offset,
+            }
+        };
+        self.dimensions.iter().map(translate).collect()
     }
+}
 
-    fn mixed(&mut self, mixed: Mixed<'c>) -> Int<'c> {
-        match mixed {
-            Mixed::Static(number) => self.index.known(number),
-            Mixed::Dynamic(value) => self.index_value(value),
-        }
+fn to_int<'c>(builder: &mut SpirvBuilder<'_, 'c>, number: Mixed<'c>) -> Int<'c> {
+    match number {
+        Mixed::Static(number) => builder.index.known(number),
+        Mixed::Dynamic(value) => builder.index_value(value),
     }
 }

@@ -1,4 +1,14 @@
-//! Rebuilds types and attributes with storage classes in every memref that they hold.
+//! Rebuilds types and attributes so that every memref in them has a storage class.
+//!
+//! A memref can hide at any depth: in a function's signature, in a tuple, in an array attribute, or
+//! in another dialect's type. Builtin types and attributes are taken apart and rebuilt. The C API
+//! cannot take a dialect's apart, so those are printed, edited as text and parsed again:
+//!
+//! ```text
+//! !async.value<memref<f32, 3>>   =>   !async.value<memref<f32, #spirv.storage_class<Workgroup>>>
+//! ```
+//!
+//! MLIR interns types and attributes, so each distinct one is rebuilt once.
 
 use rustc_hash::FxHashMap;
 
@@ -10,25 +20,29 @@ use crate::spirv::grammar::STORAGE_CLASS;
 use crate::spirv::scan::{item_length, string_length};
 use crate::spirv::{MAX_TYPE_DEPTH, TypeLimit};
 
+/// The result of mapping a type.
 #[derive(Clone, Copy)]
 pub struct Mapped<'c> {
     pub new: Type<'c>,
-    /// A memory space inside it that has no storage class.
+    /// A memory space inside the type that has no storage class, and so was left as it was.
     pub unmapped: Option<Attribute<'c>>,
 }
 
+/// Maps types and attributes for one client API, and caches the results.
 pub struct Mapper<'s, 'c> {
     context: &'s Context<'c>,
     api: ClientApi,
     types: FxHashMap<Type<'c>, Mapped<'c>>,
     attributes: FxHashMap<Attribute<'c>, Attribute<'c>>,
-    /// None for a space that has no class.
+    /// The class of each memory space, or `None` if it has none. The key `None` is the default
+    /// space.
     spaces: FxHashMap<Option<Attribute<'c>>, Option<Attribute<'c>>>,
+    /// How many types and attributes enclose the one that is being mapped.
     depth: usize,
-    /// The first that a type or attribute has passed.
-    pub limit: Option<TypeLimit>,
+    /// The first limit that a type or attribute exceeded. Nothing is mapped after that.
+    pub exceeded_limit: Option<TypeLimit>,
     /// Whether any memory space had no class.
-    pub left_some: bool,
+    pub has_unmapped_space: bool,
 }
 
 impl<'s, 'c> Mapper<'s, 'c> {
@@ -40,8 +54,8 @@ impl<'s, 'c> Mapper<'s, 'c> {
             attributes: FxHashMap::default(),
             spaces: FxHashMap::default(),
             depth: 0,
-            limit: None,
-            left_some: false,
+            exceeded_limit: None,
+            has_unmapped_space: false,
         }
     }
 
@@ -66,9 +80,11 @@ impl<'s, 'c> Mapper<'s, 'c> {
         new
     }
 
+    /// Runs `rebuild` one level deeper, unless a limit has been exceeded.
     fn nested<T>(&mut self, rebuild: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        self.limit = self.limit.or((self.depth == MAX_TYPE_DEPTH).then_some(TypeLimit::Depth));
-        if self.limit.is_some() {
+        self.exceeded_limit =
+            self.exceeded_limit.or((self.depth == MAX_TYPE_DEPTH).then_some(TypeLimit::Depth));
+        if self.exceeded_limit.is_some() {
             return None;
         }
         self.depth += 1;
@@ -77,7 +93,7 @@ impl<'s, 'c> Mapper<'s, 'c> {
         rebuilt
     }
 
-    /// None if `ty` stays as it is.
+    /// Returns `ty` with its parts mapped, or `None` if it stays as it is.
     fn rebuild_type(
         &mut self,
         ty: Type<'c>,
@@ -97,7 +113,7 @@ impl<'s, 'c> Mapper<'s, 'c> {
             TypeParts::Function { inputs, results } => {
                 Some(context.function_type(&map_all(self, inputs), &map_all(self, results)))
             }
-            // A SPIR-V type has no use for a memref, and its text can be vast.
+            // A SPIR-V type holds no memref, and its text can be very long.
             TypeParts::Dialect(name) if name != b"spirv" => {
                 context.parse_type(&self.map_text(ty.try_text(), unmapped)?)
             }
@@ -105,12 +121,14 @@ impl<'s, 'c> Mapper<'s, 'c> {
         }
     }
 
+    /// Maps a part of a type, and keeps the first space without a class in `unmapped`.
     fn map_part(&mut self, ty: Type<'c>, unmapped: &mut Option<Attribute<'c>>) -> Type<'c> {
         let mapped = self.map_type(ty);
         *unmapped = unmapped.or(mapped.unmapped);
         mapped.new
     }
 
+    /// Returns the storage class attribute for `space`, or `None` if it has no class.
     fn map_space(&mut self, space: Option<Attribute<'c>>) -> Option<Attribute<'c>> {
         let class = *self.spaces.entry(space).or_insert_with(|| {
             if space.and_then(|space| self.context.storage_class(space)).is_some() {
@@ -119,11 +137,11 @@ impl<'s, 'c> Mapper<'s, 'c> {
             let class = self.api.class(space.map_or(Some(0), Attribute::to_integer)?)?;
             Some(self.context.enum_case("storage_class", STORAGE_CLASS.case(class as u32)?))
         });
-        self.left_some |= class.is_none();
+        self.has_unmapped_space |= class.is_none();
         class
     }
 
-    /// None if `attribute` stays as it is.
+    /// Returns `attribute` with its parts mapped, or `None` if it stays as it is.
     fn rebuild_attribute(&mut self, attribute: Attribute<'c>) -> Option<Attribute<'c>> {
         let context = self.context;
         match attribute.parts() {
@@ -140,7 +158,7 @@ impl<'s, 'c> Mapper<'s, 'c> {
                 }
                 Some(context.dictionary(&entries))
             }
-            // Likewise LLVM's debug information.
+            // These two dialects hold no memref, and LLVM's debug information can be very long.
             AttributeParts::Dialect(name) if name != b"spirv" && name != b"llvm" => {
                 context.parse_attribute(&self.map_text(attribute.try_text(), &mut None)?)
             }
@@ -148,12 +166,13 @@ impl<'s, 'c> Mapper<'s, 'c> {
         }
     }
 
+    /// Returns `text`, or records the limit that kept it from being printed.
     fn within_limits(&mut self, text: Result<String, TypeLimit>) -> Option<String> {
-        text.map_err(|limit| self.limit = Some(limit)).ok()
+        text.map_err(|limit| self.exceeded_limit = Some(limit)).ok()
     }
 
-    /// Maps the memrefs in the text of a dialect's type or attribute, which the
-    /// C API cannot take apart. None if there are none.
+    /// Maps the memrefs in the text of a dialect's type or attribute. Returns `None` if it has
+    /// none.
     fn map_text(
         &mut self,
         text: Result<String, TypeLimit>,
@@ -172,12 +191,12 @@ impl<'s, 'c> Mapper<'s, 'c> {
     }
 }
 
-/// Where the first `memref<...>` outside any string starts and ends.
+/// Returns the start and end of the first `memref<...>` that is not in a string literal.
 fn find_memref(text: &str) -> Option<(usize, usize)> {
     const OPENING: &str = "memref<";
     let in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"._$!#".contains(&byte);
     let (bytes, mut start) = (text.as_bytes(), 0);
-    // A shape runs into its element type, as in `4xmemref<`.
+    // No space separates a shape from its element type, as in `4xmemref<`.
     let starts_word = |at: usize| match bytes[..at] {
         [.., b'0'..=b'9' | b'?' | b'*', b'x'] | [] => true,
         [.., before] => !in_name(before),

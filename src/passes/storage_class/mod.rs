@@ -1,4 +1,16 @@
-//! `map-memref-spirv-storage-class`: numeric memory spaces become storage classes.
+//! `map-memref-spirv-storage-class`: replaces numeric memory spaces with SPIR-V storage classes.
+//!
+//! A memref's memory space is a number whose meaning depends on the client API, while a SPIR-V
+//! pointer needs a storage class. For Vulkan:
+//!
+//! ```text
+//! memref<8xf32>      =>   memref<8xf32, #spirv.storage_class<StorageBuffer>>
+//! memref<8xf32, 3>   =>   memref<8xf32, #spirv.storage_class<Workgroup>>
+//! ```
+//!
+//! No op is rebuilt. One walk changes the types of values and the attributes of ops in place.
+//! [`numbering`] has the tables, and [`mapper`] finds the memrefs inside other types and
+//! attributes.
 
 mod mapper;
 mod numbering;
@@ -6,23 +18,25 @@ mod numbering;
 use mapper::Mapper;
 use numbering::ClientApi;
 
-use super::{MapStorageClassOptions, Pass, declared_target};
+use super::pass::{MapStorageClassOptions, Pass, declared_target};
+use crate::Error;
 use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Printed, Value, ops};
 use crate::spirv::{StorageClass, Target};
 
-/// The class that the memory space `number` has on `target`.
+/// Returns the storage class that the memory space `number` stands for on `target`.
 pub fn class_of_number(target: &Target, number: i64) -> Option<StorageClass> {
     ClientApi::of(target)?.class(number)
 }
 
+/// The pass. It holds the `client-api` option, which applies if the module declares no target.
 pub struct MapStorageClass(ClientApi);
 
 impl Pass for MapStorageClass {
     type Options = MapStorageClassOptions;
 
-    fn new(Self::Options { client_api }: Self::Options) -> Result<Self, String> {
-        // Upstream's spelling, which users' tests may match.
-        let invalid = |_| format!("Invalid clienAPI: {client_api}; use vulkan or opencl");
+    fn new(Self::Options { client_api }: Self::Options) -> Result<Self, Error> {
+        // The misspelling is upstream's, and users' tests may match it.
+        let invalid = |_| invalid!("Invalid clienAPI: {client_api}; use vulkan or opencl");
         client_api.parse().map(Self).map_err(invalid)
     }
 
@@ -38,16 +52,17 @@ impl Pass for MapStorageClass {
             op.map_attributes(may_name_a_type(op.name()), |attribute| {
                 mapper.map_attribute(attribute)
             });
-            if let Some(limit) = mapper.limit {
-                return Err(op.fail(format_args!("a type or attribute is refused because {limit}")));
+            if let Some(limit) = mapper.exceeded_limit {
+                return Err(op.fail(over_limit!("a type or attribute is refused because {limit}")));
             }
         }
 
-        if mapper.left_some
+        // The search for the op to blame is a second walk, so it is made only after a failure.
+        if mapper.has_unmapped_space
             && let Some(op) = root.find_innermost(|op| unmapped_space(&mut mapper, op).is_some())
             && let Some(space) = unmapped_space(&mut mapper, op)
         {
-            return Err(op.fail(format_args!(
+            return Err(op.fail(unsupported!(
                 "'{}' op failed to legalize memory space {}: use a #spirv.storage_class, or one of \
                  the numbers that {api} has ({})",
                 op.name(),
@@ -59,7 +74,8 @@ impl Pass for MapStorageClass {
     }
 }
 
-/// Whether the own attributes of the op of this name may hold a type.
+/// Whether an inherent attribute of the op called `name` may hold a type. Reading an op's
+/// attributes is slow, and the most common dialects have no such attribute.
 fn may_name_a_type(name: &str) -> bool {
     let dialect = name.split_once('.').map(|(dialect, _)| dialect);
     name == ops::memref::GLOBAL
@@ -69,7 +85,7 @@ fn may_name_a_type(name: &str) -> bool {
         )
 }
 
-/// A memory space with no storage class, among the types that `op` itself mentions.
+/// Returns a memory space that has no storage class, among the types that `op` itself mentions.
 fn unmapped_space<'c>(mapper: &mut Mapper<'_, 'c>, op: Op<'c>) -> Option<Attribute<'c>> {
     let entry = op.blocks().next().filter(|_| op.is_function());
     let parameters = entry.into_iter().flat_map(|block| block.arguments());

@@ -1,7 +1,11 @@
-//! Which storage class each memory space number stands for.
+//! The storage class that each memory space number stands for.
+//!
+//! Neither SPIR-V nor MLIR's builtin dialect defines these numbers. They are the convention of
+//! upstream's pass, which has one table for Vulkan and one for OpenCL.
 
 use crate::spirv::{Capability, StorageClass, Target};
 
+/// The API that will consume the module, which selects a table.
 #[derive(Clone, Copy, Debug, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum ClientApi {
@@ -10,6 +14,7 @@ pub enum ClientApi {
 }
 
 impl ClientApi {
+    /// Returns the API that the capabilities of `target` imply, if they imply one.
     pub fn of(target: &Target) -> Option<Self> {
         if target.has(Capability::Kernel) {
             Some(Self::OpenCl)
@@ -18,12 +23,13 @@ impl ClientApi {
         }
     }
 
+    /// Returns the storage class of the memory space `number`.
     pub fn class(self, number: i64) -> Option<StorageClass> {
         let mut table = self.table().iter();
         table.find(|entry| entry.0 == number).map(|entry| entry.1)
     }
 
-    /// The numbers that have a class, for a message.
+    /// Lists the numbers that have a class, for an error message.
     pub fn numbers(self) -> String {
         Vec::from_iter(self.table().iter().map(|entry| entry.0.to_string())).join(", ")
     }
