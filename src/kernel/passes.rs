@@ -19,9 +19,10 @@ impl Pass for IsolateKernels {
 
     fn new(
         Self::Options { target, fast_math, push_scalars }: Self::Options,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, crate::Error> {
         Compiler::new(&CompileOptions::new(target).fast_math(fast_math).push_scalars(push_scalars))
             .map(Self)
+            .map_err(Into::into)
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
@@ -35,7 +36,7 @@ pub struct LowerMemRef(Settings);
 impl Pass for LowerMemRef {
     type Options = LowerMemRefOptions;
 
-    fn new(Self::Options { opt_level, remarks }: Self::Options) -> Result<Self, String> {
+    fn new(Self::Options { opt_level, remarks }: Self::Options) -> Result<Self, crate::Error> {
         Ok(Self(Settings { optimizes: level(opt_level)? > 0, remarks }))
     }
 
@@ -67,7 +68,7 @@ pub struct FinishModule;
 impl Pass for FinishModule {
     type Options = FinishModuleOptions;
 
-    fn new(_: Self::Options) -> Result<Self, String> {
+    fn new(_: Self::Options) -> Result<Self, crate::Error> {
         Ok(Self)
     }
 
@@ -91,9 +92,11 @@ impl Pass for VulkanPipeline {
 
     fn new(
         Self::Options { target, fast_math, push_scalars, opt_level, remarks }: Self::Options,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, crate::Error> {
         let options = CompileOptions::new(target).fast_math(fast_math).push_scalars(push_scalars);
-        Compiler::new(&options.opt_level(level(opt_level)?).remarks(remarks)).map(Self)
+        Compiler::new(&options.opt_level(level(opt_level)?).remarks(remarks))
+            .map(Self)
+            .map_err(Into::into)
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
@@ -111,7 +114,7 @@ impl Pass for ModuleToBinary {
 
     fn new(
         Self::Options { target, fast_math, push_scalars, opt_level, remarks }: Self::Options,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, crate::Error> {
         let options = VulkanPipelineOptions { target, fast_math, push_scalars, opt_level, remarks };
         VulkanPipeline::new(options).map(|pipeline| Self(pipeline.0))
     }
