@@ -1,4 +1,18 @@
-//! MLIR's `spirv` dialect to the binary format, and back.
+//! Translates between MLIR's `spirv` dialect and the SPIR-V binary format.
+//!
+//! The two say the same things in different shapes. A binary is a flat list of instructions on
+//! numeric ids, with its types and constants at the top. The dialect has typed SSA values, symbols,
+//! attributes and nested regions:
+//!
+//! ```text
+//! %5 = OpTypeInt 32 0
+//! %6 = OpConstant %5 1           <=>   %one = spirv.Constant 1 : i32
+//! %8 = OpIAdd %5 %7 %6                 %sum = spirv.IAdd %x, %one : i32
+//! ```
+//!
+//! [`write`](mod@write) goes from the dialect to words, and [`read`] goes back. Most ops are one
+//! instruction, and both directions take those from a table that is generated from MLIR's
+//! `SPIRVOps.td`. Where the dialect cannot say what a binary does, both follow one [`notation`].
 
 mod attribute_text;
 mod notation;
@@ -7,6 +21,3 @@ mod write;
 
 pub use read::{ReadOptions, deserialize, deserialize_into, read_back};
 pub use write::{OtherDialects, WriteOptions, Writer, serialize};
-
-/// The entry of a parameter's attribute dictionary that holds its one decoration.
-const PARAMETER_DECORATION: &str = "spirv.decoration";

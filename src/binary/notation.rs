@@ -1,33 +1,60 @@
-//! How the IR says what the dialect has no op, type or attribute for. All of it is plain functions
-//! and discardable attributes, which any MLIR verifies, prints and parses.
+//! How the IR records what a binary says and the `spirv` dialect cannot.
+//!
+//! The notation uses only plain functions and discardable attributes, so that any MLIR can verify,
+//! print and parse it. Our reader produces it, and our writer turns it back. It has two main forms.
+//!
+//! A size that the host specializes becomes a *stand-in*, an arbitrary large number, since the
+//! dialect's types take only numbers. A marked function computes the real size:
+//!
+//! ```text
+//! %n = OpSpecConstant %int 4          spirv.func @size_1000001() -> i32
+//! %a = OpTypeArray %float %n    <=>       attributes {spirvane.size = 1000001} { returns @n }
+//!                                     !spirv.array<1000001 x f32>
+//! ```
+//!
+//! An instruction that has no op becomes a call to a function that is imported under its name:
+//!
+//! ```text
+//! %r = OpAny %bool %v           <=>   %r = spirv.FunctionCall @OpAny(%v)
+//!                                     // @OpAny has the linkage name "spirvane.OpAny".
+//! ```
 
 use crate::spirv::grammar::Code;
 use crate::spirv::words::Opcode;
 
-/// On a function, the *stand-in*: the number that the module has in place of the function's
-/// result, as an array's length, a cooperative matrix's rows or columns, or a mode's operand.
+/// Marks a function that computes a specialized size. Its value is the stand-in that the module
+/// uses for that size in an array's length, a cooperative matrix's rows or columns, or an execution
+/// mode.
 pub const SIZE: &str = "spirvane.size";
 
-/// On the function whose result is the `WorkgroupSize` built-in.
+/// Marks the function whose result is the `WorkgroupSize` built-in.
 pub const WORKGROUP_SIZE: &str = "spirvane.workgroup_size";
 
-/// On a global variable whose initializer is `OpConstantNull`.
+/// Marks a global variable whose initializer is `OpConstantNull`.
 pub const NULL_INITIALIZER: &str = "spirvane.null_initializer";
 
-/// A call to a function that is imported under a name with this prefix is one instruction.
+/// The start of the linkage name of a function whose calls are single instructions.
 pub const INSTRUCTION_PREFIX: &str = "spirvane.";
 
+/// The entry of a parameter's attribute dictionary that holds its one decoration. This is the
+/// dialect's own convention.
+pub const PARAMETER_DECORATION: &str = "spirv.decoration";
+
+/// The name of the extended instruction set of shaders.
 pub const GLSL: &str = "GLSL.std.450";
 
-/// On such a call, the flags of its memory access, and the alignment if they have `Aligned`.
+/// Holds the memory operand flags of a call that stands for a load or a store.
 pub const MEMORY_ACCESS: &str = "spirvane.memory_access";
+/// Holds the alignment of such a call, if its flags include `Aligned`.
 pub const ALIGNMENT: &str = "spirvane.alignment";
 
-/// How an instruction's words follow from its call. Its operands are the call's, in order.
+/// How the words of an instruction follow from its call. Its id operands are the call's arguments,
+/// in order.
 #[derive(Clone, Copy)]
 pub struct Form {
     pub has_result: bool,
-    /// How many operands come before its memory access, if it has one. The scopes come after.
+    /// How many arguments come before the memory operand flags, if it has those. The remaining
+    /// arguments are the scopes that the flags take.
     pub before_access: Option<usize>,
 }
 
@@ -37,7 +64,7 @@ const fn access(has_result: bool, before: usize) -> Form {
     Form { has_result, before_access: Some(before) }
 }
 
-/// With all of [`GLSL`], what can be a call.
+/// The core instructions that a call can stand for. A call can also stand for any of [`GLSL`].
 const CALLED_OPCODES: [(Opcode, Form); 10] = [
     (Opcode::All, PLAIN),
     (Opcode::Any, PLAIN),
@@ -55,7 +82,7 @@ fn called_opcode(number: u16) -> Option<(Opcode, Form)> {
     CALLED_OPCODES.into_iter().find(|&(opcode, _)| opcode as u16 == number)
 }
 
-/// For an instruction that has a name.
+/// Returns the form of an instruction that a call can stand for.
 pub fn form(code: Code) -> Form {
     match code {
         Code::Core(number) => called_opcode(number).map_or(PLAIN, |(_, form)| form),
@@ -63,7 +90,7 @@ pub fn form(code: Code) -> Form {
     }
 }
 
-/// The name, after [`INSTRUCTION_PREFIX`], of an instruction that can be a call.
+/// Returns the name that follows [`INSTRUCTION_PREFIX`], if a call can stand for `code`.
 pub fn instruction_name(code: Code) -> Option<String> {
     match code {
         Code::Core(number) => called_opcode(number).map(|(opcode, _)| format!("Op{opcode:?}")),
@@ -74,6 +101,7 @@ pub fn instruction_name(code: Code) -> Option<String> {
     }
 }
 
+/// Returns the instruction called `name`, as the inverse of [`instruction_name`].
 pub fn named_instruction(name: &[u8]) -> Option<Code<'static>> {
     let core = CALLED_OPCODES.into_iter().map(|(opcode, _)| Code::Core(opcode as u16));
     let extended = (1..=khronos::GlslStd450Op::NClamp as u32).map(|it| Code::Extended(GLSL, it));

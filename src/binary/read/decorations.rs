@@ -6,7 +6,7 @@ use heck::ToSnakeCase;
 use khronos::Decoration;
 
 use super::{Read, Reader, spelling};
-use crate::binary::PARAMETER_DECORATION;
+use crate::binary::notation::PARAMETER_DECORATION;
 use crate::mlir::{Attribute, AttributeExt, Op, Printed, Value};
 use crate::spirv::decoration::Argument;
 use crate::spirv::words::{Id, Instruction, Opcode, Operands};

@@ -1,69 +1,83 @@
-//! Attributes as decorations. An attribute's name is its decoration's, in snake case.
+//! Writes attributes as decorations.
+//!
+//! The dialect has two spellings for a decoration. On an op it is an attribute, named after the
+//! decoration in snake case. In a struct type it is text, with the decoration's own name:
+//!
+//! ```text
+//! {binding = 2 : i32}                      =>   OpDecorate %id Binding 2
+//! !spirv.struct<(f32 [0, NonWritable])>    =>   OpMemberDecorate %id 0 NonWritable
+//! ```
+//!
+//! Several of the messages here are upstream's, because its tests pin them.
 
 use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
 use rustc_hash::FxHashMap;
 
-use super::{Writer, Written, literals};
+use super::attributes::literals;
+use super::error::WriteResult;
 use crate::binary::attribute_text::{self, enum_number, parts};
 use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Printed};
 use crate::spirv::decoration::Argument;
 use crate::spirv::grammar::{self, Enum};
-use crate::spirv::words::{Id, Opcode, string_words};
+use crate::spirv::words::{Id, ModuleBuilder, Opcode, string_words};
 
+/// The name and number of each decoration, by the name of its attribute.
 static BY_ATTRIBUTE_NAME: LazyLock<FxHashMap<String, (&str, u32)>> = LazyLock::new(|| {
     grammar::DECORATION.cases.iter().map(|&case| (case.0.to_snake_case(), case)).collect()
 });
 
+/// Whether an attribute of this name stands for a decoration.
 pub fn is_decoration(attribute_name: &str) -> bool {
     BY_ATTRIBUTE_NAME.contains_key(attribute_name)
 }
 
-impl<'c> Writer<'_, 'c> {
-    /// An attribute with a dialect's prefix belongs to that dialect, and is left out.
-    pub(super) fn decorate(
-        &mut self,
-        id: Id,
-        attributes: impl Iterator<Item = (&'c str, Attribute<'c>)>,
-    ) -> Written {
-        for (name, value) in attributes.filter(|(name, _)| !name.contains('.')) {
-            let &(name, number) = BY_ATTRIBUTE_NAME.get(name).ok_or_else(|| {
-                untyped!("non-argument attributes expected to have snake-case-ified decoration name, unhandled attribute with name : {name}")
-            })?;
-            let is_string = matches!(Argument::of(number), Argument::Text);
-            let opcode = if is_string { Opcode::DecorateString } else { Opcode::Decorate };
-            let lists = match Argument::of(number) {
-                Argument::CacheControl(family) => cache_controls(name, value, family)?,
-                _ => vec![arguments(
-                    self.context,
-                    name,
-                    number,
-                    (!value.is_unit()).then_some(value),
-                )?],
-            };
-            for words in lists {
-                self.out.module.annotations.push_parts(opcode as u16, &[&[id, number], &words])?;
-            }
+/// Writes `attributes` as decorations of `id`. An attribute whose name has a dialect's prefix
+/// belongs to that dialect, and is left out.
+pub fn decorate<'c>(
+    context: &Context<'c>,
+    module: &mut ModuleBuilder,
+    id: Id,
+    attributes: impl Iterator<Item = (&'c str, Attribute<'c>)>,
+) -> WriteResult {
+    for (name, value) in attributes.filter(|(name, _)| !name.contains('.')) {
+        let &(name, number) = BY_ATTRIBUTE_NAME.get(name).ok_or_else(|| {
+            unsupported!("non-argument attributes expected to have snake-case-ified decoration name, unhandled attribute with name : {name}")
+        })?;
+        let is_string = matches!(Argument::of(number), Argument::Text);
+        let opcode = if is_string { Opcode::DecorateString } else { Opcode::Decorate };
+        let lists = match Argument::of(number) {
+            Argument::CacheControl(family) => cache_controls(name, value, family)?,
+            _ => vec![arguments(context, name, number, (!value.is_unit()).then_some(value))?],
+        };
+        for words in lists {
+            module.annotations.push_parts(opcode as u16, &[&[id, number], &words])?;
         }
-        Ok(())
     }
-
-    /// `decoration` is a `#spirv.decoration<...>`.
-    pub(super) fn decorate_parameter(&mut self, id: Id, decoration: Attribute<'c>) -> Written {
-        let name = parts(decoration, grammar::DECORATION.mnemonic)
-            .map_or_else(|| decoration.text(), |it| it.keyword().into());
-        let (_, words) = type_decoration(self.context, &name)?;
-        Ok(self.out.module.decorate(id, words[0], &words[1..])?)
-    }
+    Ok(())
 }
 
-/// For `Name` or `Name=value`: whether it takes a string, then its number and its arguments.
-pub fn type_decoration(context: &Context, text: &str) -> Written<(bool, Vec<u32>)> {
+/// Writes a `#spirv.decoration<...>` as a decoration of the parameter `id`.
+pub fn decorate_parameter<'c>(
+    context: &Context<'c>,
+    module: &mut ModuleBuilder,
+    id: Id,
+    decoration: Attribute<'c>,
+) -> WriteResult {
+    let name = parts(decoration, grammar::DECORATION.mnemonic)
+        .map_or_else(|| decoration.text(), |it| it.keyword().into());
+    let (_, words) = type_decoration(context, &name)?;
+    Ok(module.decorate(id, words[0], &words[1..])?)
+}
+
+/// Parses `Name` or `Name=value`. Returns whether the decoration takes a string, and its words,
+/// which are its number and then its arguments.
+pub fn type_decoration(context: &Context, text: &str) -> WriteResult<(bool, Vec<u32>)> {
     let (name, value) =
         text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
     let number =
-        grammar::DECORATION.number(name).ok_or_else(|| untyped!("{name} is no decoration"))?;
+        grammar::DECORATION.number(name).ok_or_else(|| invalid!("{name} is no decoration"))?;
     let arguments = match (Argument::of(number), value.and_then(|value| value.parse::<u32>().ok()))
     {
         (Argument::Literal | Argument::Enum(_), Some(word)) => vec![word],
@@ -77,13 +91,14 @@ pub fn type_decoration(context: &Context, text: &str) -> Written<(bool, Vec<u32>
     Ok((matches!(Argument::of(number), Argument::Text), [&[number][..], &arguments].concat()))
 }
 
+/// Returns the words that follow the decoration `number`, which is called `name`.
 fn arguments<'c>(
     context: &Context<'c>,
     name: &str,
     number: u32,
     value: Option<Attribute<'c>>,
-) -> Written<Vec<u32>> {
-    let expected = |what: &str| untyped!("expected {what} for {name}");
+) -> WriteResult<Vec<u32>> {
+    let expected = |what: &str| invalid!("expected {what} for {name}");
     match (Argument::of(number), value) {
         (Argument::None, None) => Ok(Vec::new()),
         (Argument::None, Some(value))
@@ -106,7 +121,7 @@ fn arguments<'c>(
                     .and_then(Attribute::to_name)
                     .map(String::from_utf8_lossy)
                     .unwrap_or_default();
-                untyped!(
+                invalid!(
                     "invalid {name} decoration attribute {given}; use a case of #spirv.{}",
                     family.mnemonic
                 )
@@ -122,19 +137,21 @@ fn arguments<'c>(
             Ok([string_words(name)?, vec![kind]].concat())
         }
         (Argument::CacheControl(_) | Argument::Unsupported, _) => {
-            Err(untyped!("the dialect has no attribute for the operands of {name} here"))
+            Err(unsupported!("the dialect has no attribute for the operands of {name} here"))
         }
     }
 }
 
+/// Returns the name and the linkage type in a `#spirv.linkage_attributes<...>`.
 pub fn linkage<'c>(context: &Context<'c>, attribute: Attribute<'c>) -> Option<(&'c [u8], u32)> {
     let fields = parts(attribute, "linkage_attributes")?;
     let (name, _) = attribute_text::string(context, &fields.field("linkage_name")?.head)?;
     Some((name, grammar::LINKAGE_TYPE.number(fields.field("linkage_type")?.keyword())?))
 }
 
-/// Upstream's tests pin these messages.
-fn cache_controls(name: &str, list: Attribute, family: &Enum) -> Written<Vec<Vec<u32>>> {
+/// Returns the arguments for each entry of a list of cache controls. Each is a decoration of its
+/// own.
+fn cache_controls(name: &str, list: Attribute, family: &Enum) -> WriteResult<Vec<Vec<u32>>> {
     let control = |entry: Attribute| {
         let [level, case] = &parts(entry, &name.to_snake_case())?.items[..] else { return None };
         Some(vec![level.number()?, family.number(&case.head)?])
@@ -147,9 +164,9 @@ fn cache_controls(name: &str, list: Attribute, family: &Enum) -> Written<Vec<Vec
         .filter(|_| list.is_array())
     {
         Some(controls) if controls.is_empty() => {
-            Err(untyped!("expecting non-empty array attribute of {name} for {name}"))
+            Err(invalid!("expecting non-empty array attribute of {name} for {name}"))
         }
         Some(controls) => Ok(controls),
-        None => Err(untyped!("expecting array attribute of {name} for {name}")),
+        None => Err(invalid!("expecting array attribute of {name} for {name}")),
     }
 }

@@ -1,47 +1,41 @@
-//! The graphs of `SPV_ARM_graph`.
+//! Writes the inputs and outputs of the graphs of `SPV_ARM_graph`.
+//!
+//! In the dialect a graph looks like a function, with block arguments and a terminator. In the
+//! binary each input is fetched by an `OpGraphInputARM`, and each output is set by an
+//! `OpGraphSetOutputARM`. The ops in between are written like those of any function.
 
-use super::{Blame, OnlySpirv, Writer, Written, required};
-use crate::mlir::{Block, Failure, Op, ops};
+use super::attributes::required;
+use super::error::WriteResult;
+use super::tables::Tables;
+use crate::mlir::{Block, Op};
+use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::Opcode;
 
-impl<'c> Writer<'_, 'c> {
-    pub(super) fn graph(&mut self, op: Op<'c>) -> Result<(), Failure> {
-        self.body.clear();
-        self.graph_inputs(op).at(op)?;
-        for inner in op.children() {
-            match inner.name() {
-                ops::spirv::ARM_GRAPH_OUTPUTS => self.graph_outputs(inner).at(inner)?,
-                _ => self.op(inner, &mut OnlySpirv)?,
-            }
-        }
-        self.out.code.push(Opcode::GraphEndARM, &[]).at(op)?;
-        self.out.module.graphs.0.append(&mut self.out.code.0);
-        Ok(())
+/// Writes the `OpGraphARM` of the graph `op`, and an instruction for each input.
+pub fn inputs<'c>(out: &mut TypedBuilder, tables: &mut Tables<'_, 'c>, op: Op<'c>) -> WriteResult {
+    let id = tables.symbol_id(out, required(op, "sym_name")?)?;
+    // The C API cannot read a graph's type, but its arguments and its terminator have the same
+    // types.
+    let outputs = op.children().last().ok_or_else(|| invalid!("it has no body"))?;
+    let inputs = Vec::from_iter(op.blocks().flat_map(Block::arguments));
+    let mut types = vec![inputs.len() as u32];
+    for value in inputs.iter().copied().chain(outputs.operands()) {
+        types.push(tables.types.id(out, value.ty())?);
     }
+    let ty = out.module.declare_type(Opcode::TypeGraphARM, &types)?;
+    out.code.push(Opcode::GraphARM, &[ty, id])?;
+    for ((number, input), &ty) in (0..).zip(inputs).zip(&types[1..]) {
+        let operands = [ty, tables.new_value(out, input), out.module.word_constant(number)?];
+        out.code.push(Opcode::GraphInputARM, &operands)?;
+    }
+    Ok(())
+}
 
-    fn graph_inputs(&mut self, op: Op<'c>) -> Written {
-        let id = self.symbol_id(required(op, "sym_name")?)?;
-        // A graph's type has no C API, but its body shows the same.
-        let outputs = op.children().last().ok_or_else(|| untyped!("it has no body"))?;
-        let inputs = Vec::from_iter(op.blocks().flat_map(Block::arguments));
-        let mut types = vec![inputs.len() as u32];
-        for value in inputs.iter().copied().chain(outputs.operands()) {
-            types.push(self.type_id(value.ty())?);
-        }
-        let ty = self.out.module.declare_type(Opcode::TypeGraphARM, &types)?;
-        self.out.code.push(Opcode::GraphARM, &[ty, id])?;
-        for ((number, input), &ty) in (0..).zip(inputs).zip(&types[1..]) {
-            let operands = [ty, self.new_value(input), self.out.module.word_constant(number)?];
-            self.out.code.push(Opcode::GraphInputARM, &operands)?;
-        }
-        Ok(())
+/// Writes an instruction for each operand of a `spirv.ARM.GraphOutputs`.
+pub fn outputs<'c>(out: &mut TypedBuilder, tables: &mut Tables<'_, 'c>, op: Op<'c>) -> WriteResult {
+    for (number, output) in (0..).zip(op.operands()) {
+        let operands = [tables.value_id(out, output)?, out.module.word_constant(number)?];
+        out.code.push(Opcode::GraphSetOutputARM, &operands)?;
     }
-
-    fn graph_outputs(&mut self, op: Op<'c>) -> Written {
-        for (number, output) in (0..).zip(op.operands()) {
-            let operands = [self.value_id(output)?, self.out.module.word_constant(number)?];
-            self.out.code.push(Opcode::GraphSetOutputARM, &operands)?;
-        }
-        Ok(())
-    }
+    Ok(())
 }

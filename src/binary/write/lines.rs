@@ -1,52 +1,50 @@
-//! Locations as `OpLine`s.
+//! Writes the locations of ops as `OpLine` instructions, if the user asks for them.
+//!
+//! An `OpLine` applies to all that follows it in its block, so an op that has no file location gets
+//! an `OpNoLine`. Each file's name is declared once, as an `OpString`.
 
 use rustc_hash::FxHashMap;
 
-use super::{Writer, Written};
+use super::error::WriteResult;
 use crate::binary::attribute_text::{file_position, string};
 use crate::mlir::{Context, Op};
+use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::{Id, Opcode, Section};
-use crate::spirv::{Extension, Requirement};
 
-#[derive(Default)]
-pub struct Lines {
-    /// By their literals.
+/// Writes debug lines, or does nothing if they are not enabled.
+pub struct Lines<'s, 'c> {
+    context: &'s Context<'c>,
+    pub is_enabled: bool,
+    /// The `OpString` of each file, by its name as a quoted literal.
     files: FxHashMap<String, Id>,
 }
 
-/// Upstream's tests pin that lines need this extension, though `OpLine` does not.
-pub fn check_extension<'c>(context: &Context<'c>, module: Op<'c>) -> Written {
-    const EXTENSION: Extension = Extension::SPV_KHR_non_semantic_info;
-    let target =
-        module.ancestors().find_map(|op| context.target(op.attribute("spirv.target_env")?));
-    match target
-        .is_some_and(|target| target.lacks(&[Requirement::AnyExtension(&[EXTENSION])]).is_none())
-    {
-        true => Ok(()),
-        false => Err(untyped!(
-            "{EXTENSION} extension not available; add it to the module or its spirv.target_env"
-        )),
+impl<'s, 'c> Lines<'s, 'c> {
+    pub fn new(context: &'s Context<'c>) -> Self {
+        Self { context, is_enabled: false, files: FxHashMap::default() }
     }
-}
 
-impl<'c> Writer<'_, 'c> {
-    /// Says where `op` is from, before its instruction goes in a section.
+    /// Writes the location of `op` to the section that its instruction is about to go in.
     #[inline]
-    pub(super) fn line(&mut self, op: Op<'c>, section: fn(&mut Self) -> &mut Section) -> Written {
-        let Some(lines) = &mut self.lines else {
+    pub fn mark(
+        &mut self,
+        out: &mut TypedBuilder,
+        op: Op<'c>,
+        section: fn(&mut TypedBuilder) -> &mut Section,
+    ) -> WriteResult {
+        if !self.is_enabled {
             return Ok(());
-        };
+        }
         let Some((file, line, column)) = file_position(op.location()) else {
-            return Ok(section(self).push(Opcode::NoLine, &[])?);
+            return Ok(section(out).push(Opcode::NoLine, &[])?);
         };
-        let file = match lines.files.get(&file) {
+        let file = match self.files.get(&file) {
             Some(&known) => known,
             None => {
-                let id =
-                    self.out.module.string(string(self.context, &file).unwrap_or_default().0)?;
-                *lines.files.entry(file).or_insert(id)
+                let id = out.module.string(string(self.context, &file).unwrap_or_default().0)?;
+                *self.files.entry(file).or_insert(id)
             }
         };
-        Ok(section(self).push(Opcode::Line, &[file, line, column])?)
+        Ok(section(out).push(Opcode::Line, &[file, line, column])?)
     }
 }

@@ -1,17 +1,26 @@
-//! What a module holds directly. Its order does not matter: a symbol is declared at its first use.
+//! Gives ids to the symbols of a module, and declares its variables and specialization constants.
+//!
+//! The dialect lets a symbol be used before it is defined, while SPIR-V needs most definitions
+//! first. So the order of the module is ignored, and a symbol is declared at its first use. A
+//! function may be referred to ahead of its definition, and so only has its id reserved here.
 
 use rustc_hash::FxHashMap;
 
-use super::sizes::is_size_function;
-use super::{Blame, Others, Writer, Written, literals, required};
-use crate::binary::notation::NULL_INITIALIZER;
-use crate::mlir::{Attribute, AttributeExt, AttributeLike, Failure, Op, ops};
-use crate::spirv::words::{Id, ModuleBuilder, Opcode, string_words};
-use crate::spirv::{self, Scalar, grammar};
+use super::attributes::required;
+use super::decorations::{decorate, linkage};
+use super::error::WriteResult;
+use super::lines::Lines;
+use super::types::Types;
+use crate::binary::notation::{
+    INSTRUCTION_PREFIX, NULL_INITIALIZER, SIZE, WORKGROUP_SIZE, named_instruction,
+};
+use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Op, ops};
+use crate::spirv::grammar::Code;
+use crate::spirv::module::TypedBuilder;
+use crate::spirv::words::{Id, ModuleBuilder, Opcode};
+use crate::spirv::{self, Scalar};
 
-const VARIABLE: &str = ops::spirv::GLOBAL_VARIABLE;
-
-/// The attributes of a variable or specialization constant that are no decorations.
+/// The attributes of a variable or a specialization constant that are not decorations.
 const DEFINING_ATTRIBUTES: [&str; 8] = [
     "sym_name",
     "sym_visibility",
@@ -23,67 +32,64 @@ const DEFINING_ATTRIBUTES: [&str; 8] = [
     "constituent",
 ];
 
+/// A symbol of the module.
 #[derive(Clone, Copy)]
 pub struct Symbol<'c> {
-    op: Op<'c>,
+    pub op: Op<'c>,
+    /// Its id, once it has been used.
     id: Option<Id>,
-    /// Whether it is a variable whose contents are the only member of a Block.
+    /// Whether it is a variable whose contents are the only member of a `Block` that we added.
     pub is_wrapped: bool,
 }
 
-impl<'c> Symbol<'c> {
-    pub fn all_in(module: Op<'c>) -> FxHashMap<&'c [u8], Self> {
-        let entry = |op| Some((name_of(op)?, Self { op, id: None, is_wrapped: false }));
-        module.children().filter_map(entry).collect()
-    }
+/// The symbols of a module, by name.
+pub struct Symbols<'c> {
+    symbols: FxHashMap<&'c [u8], Symbol<'c>>,
+    /// The instruction that each function stands for, if its calls are instructions.
+    imported_instructions: FxHashMap<&'c [u8], Code<'static>>,
 }
 
-fn name_of<'c>(op: Op<'c>) -> Option<&'c [u8]> {
-    op.attribute("sym_name")?.to_name()
-}
-
-impl<'c> Writer<'_, 'c> {
-    pub fn symbols(&mut self, module: Op<'c>, others: Others<'_, 'c>) -> Result<(), Failure> {
-        let (mut sizes, mut plain) = (Vec::new(), Vec::new());
-        for op in module.children() {
-            match (self.imported_instruction(op).at(op)?, name_of(op)) {
-                (Some(code), Some(name)) => _ = self.imported_instructions.insert(name, code),
-                _ if is_size_function(op) => sizes.push(op),
-                _ => plain.push(op),
-            }
-        }
-        self.size_functions(&sizes)?;
-        // Whether a variable's struct can be a Block depends on the others'.
-        for &op in plain.iter().filter(|op| op.name() == VARIABLE) {
-            op.type_attribute("type").map(|ty| self.type_id(ty)).transpose().at(op)?;
-        }
-        for op in plain {
-            match op.name() {
-                _ if others.declaration(self, op)? => {}
-                ops::spirv::ARM_GRAPH => self.graph(op)?,
-                _ if op.is_function() => self.function(op, others)?,
-                ops::spirv::ENTRY_POINT | ops::spirv::ARM_GRAPH_ENTRY_POINT => {
-                    self.entry_point(op).at(op)?
-                }
-                ops::spirv::EXECUTION_MODE => self.execution_mode(op).at(op)?,
-                ops::spirv::CONSTANT
-                | ops::spirv::EXT_CONSTANT_COMPOSITE_REPLICATE
-                | ops::spirv::UNDEF => self.op(op, others)?,
-                _ => _ = required(op, "sym_name").and_then(|name| self.symbol_id(name)).at(op)?,
-            }
-        }
-        Ok(())
+impl<'c> Symbols<'c> {
+    pub fn new(module: Op<'c>) -> Self {
+        let entry = |op| Some((name_of(op)?, Symbol { op, id: None, is_wrapped: false }));
+        let symbols = module.children().filter_map(entry).collect();
+        Self { symbols, imported_instructions: FxHashMap::default() }
     }
 
-    /// `name` is a string or a symbol reference.
-    pub fn symbol_id(&mut self, name: Attribute<'c>) -> Written<Id> {
-        Ok(self.symbol(name)?.0)
+    /// Records `op` if it is a function that imports an instruction, and returns whether it is.
+    pub fn import_instruction(&mut self, context: &Context<'c>, op: Op<'c>) -> WriteResult<bool> {
+        if !op.is_function() || op.blocks().next().is_some() {
+            return Ok(false);
+        }
+        let linked = op.attribute("linkage_attributes").and_then(|it| linkage(context, it));
+        let Some(name) =
+            linked.and_then(|(name, _)| name.strip_prefix(INSTRUCTION_PREFIX.as_bytes()))
+        else {
+            return Ok(false);
+        };
+        let code = named_instruction(name)
+            .ok_or_else(|| invalid!("{} is no instruction to import", name.escape_ascii()))?;
+        self.imported_instructions.extend(name_of(op).map(|symbol| (symbol, code)));
+        Ok(true)
     }
 
-    pub(super) fn symbol(&mut self, reference: Attribute<'c>) -> Written<(Id, Symbol<'c>)> {
+    /// Returns the instruction that a call to `callee` stands for, if it stands for one.
+    pub fn imported_instruction(&self, callee: Attribute<'c>) -> Option<Code<'static>> {
+        self.imported_instructions.get(callee.to_name()?).copied()
+    }
+
+    /// Returns the id and the symbol for a name or a symbol reference, and declares the symbol if
+    /// this is its first use.
+    pub fn get(
+        &mut self,
+        out: &mut TypedBuilder,
+        types: &mut Types<'_, 'c>,
+        lines: &mut Lines<'_, 'c>,
+        reference: Attribute<'c>,
+    ) -> WriteResult<(Id, Symbol<'c>)> {
         let name = reference.to_name().unwrap_or_default();
         let mut symbol =
-            *self.symbols.get(name).ok_or_else(|| untyped!("{reference} is not in the module"))?;
+            *self.symbols.get(name).ok_or_else(|| invalid!("{reference} is not in the module"))?;
         if let Some(id) = symbol.id {
             return Ok((id, symbol));
         }
@@ -91,48 +97,55 @@ impl<'c> Writer<'_, 'c> {
             true if is_size_function(symbol.op)
                 || self.imported_instructions.contains_key(name) =>
             {
-                return Err(untyped!("{reference} will be no function in the binary"));
+                return Err(unsupported!("{reference} will be no function in the binary"));
             }
-            true => self.out.module.new_id(),
-            false => self.define(&mut symbol)?,
+            true => out.module.new_id(),
+            false => self.define(out, types, lines, &mut symbol)?,
         };
         // Upstream gives a graph no name, and reads none.
         if symbol.op.name() != ops::spirv::ARM_GRAPH {
-            self.out.module.name(id, name);
+            out.module.name(id, name);
         }
         symbol.id = Some(id);
         self.symbols.insert(name, symbol);
         Ok((id, symbol))
     }
 
-    fn define(&mut self, symbol: &mut Symbol<'c>) -> Written<Id> {
+    /// Writes the instruction that defines a variable or a specialization constant, and returns its
+    /// id.
+    fn define(
+        &mut self,
+        out: &mut TypedBuilder,
+        types: &mut Types<'_, 'c>,
+        lines: &mut Lines<'_, 'c>,
+        symbol: &mut Symbol<'c>,
+    ) -> WriteResult<Id> {
         let op = symbol.op;
         let own_type =
             op.type_attribute("type").or_else(|| Some(op.attribute("default_value")?.r#type()));
         let own_type =
-            own_type.ok_or_else(|| untyped!("'{}' has no SPIR-V instruction", op.name()))?;
-        let mut ty = self.type_id(own_type)?;
-        let mut ids = |references: Vec<Attribute<'c>>| -> Written<Vec<Id>> {
-            references.into_iter().map(|reference| Ok(self.symbol(reference)?.0)).collect()
+            own_type.ok_or_else(|| unsupported!("'{}' has no SPIR-V instruction", op.name()))?;
+        let mut ty = types.id(out, own_type)?;
+        let mut ids = |references: Vec<Attribute<'c>>| -> WriteResult<Vec<Id>> {
+            references
+                .into_iter()
+                .map(|reference| Ok(self.get(out, types, lines, reference)?.0))
+                .collect()
         };
         let (opcode, operands) = match op.name() {
-            VARIABLE => {
+            ops::spirv::GLOBAL_VARIABLE => {
                 let mut initializer = ids(Vec::from_iter(op.attribute("initializer")))?;
                 if op.attribute(NULL_INITIALIZER).is_some() {
                     if !initializer.is_empty() {
-                        return Err(untyped!("it has both an initializer and {NULL_INITIALIZER}"));
+                        return Err(invalid!("it has both an initializer and {NULL_INITIALIZER}"));
                     }
-                    let content = self.element_type(own_type).and_then(|ty| self.type_id(ty))?;
-                    initializer.push(self.out.module.constant(
-                        Opcode::ConstantNull,
-                        content,
-                        &[],
-                    )?);
+                    let content = types.element_type(own_type).and_then(|ty| types.id(out, ty))?;
+                    initializer.push(out.module.constant(Opcode::ConstantNull, content, &[])?);
                 }
-                let (class, wrapper) = self.variable_type(own_type)?;
+                let (class, wrapper) = types.add_variable(out, own_type)?;
                 (ty, symbol.is_wrapped) = (wrapper.unwrap_or(ty), wrapper.is_some());
-                self.line(op, |this| &mut this.out.module.globals)?;
-                (Opcode::Variable, [vec![class], initializer].concat())
+                lines.mark(out, op, |out| &mut out.module.globals)?;
+                (Opcode::Variable, [vec![class as u32], initializer].concat())
             }
             ops::spirv::SPEC_CONSTANT_COMPOSITE => {
                 (Opcode::SpecConstantComposite, ids(required(op, "constituents")?.elements())?)
@@ -142,7 +155,7 @@ impl<'c> Writer<'_, 'c> {
                 ids(vec![required(op, "constituent")?])?,
             ),
             _ => match (
-                self.context.spirv_type(own_type)?,
+                types.context.spirv_type(own_type)?,
                 required(op, "default_value")?.to_bits().as_deref(),
             ) {
                 (spirv::Type::Scalar(Scalar::Bool), Some([0])) => {
@@ -152,57 +165,28 @@ impl<'c> Writer<'_, 'c> {
                 (spirv::Type::Scalar(scalar), Some(&[bits])) => {
                     (Opcode::SpecConstant, ModuleBuilder::literal(scalar, bits).to_vec())
                 }
-                _ => return Err(untyped!("its default value must be a scalar")),
+                _ => return Err(unsupported!("its default value must be a scalar")),
             },
         };
-        let id = self.out.module.new_id();
-        self.out.module.globals.push_parts(opcode as u16, &[&[ty, id], &operands])?;
-        self.decorate(
+        let id = out.module.new_id();
+        out.module.globals.push_parts(opcode as u16, &[&[ty, id], &operands])?;
+        decorate(
+            types.context,
+            &mut out.module,
             id,
             op.named_attributes(true).filter(|(name, _)| !DEFINING_ATTRIBUTES.contains(name)),
         )?;
         Ok(id)
     }
+}
 
-    fn callee(&mut self, op: Op<'c>) -> Written<Id> {
-        let reference = required(op, "fn")?;
-        let (id, symbol) = self.symbol(reference)?;
-        symbol.op.is_function().then_some(id).ok_or_else(|| untyped!("{reference} is no function"))
-    }
+/// Whether `op` is a function that computes a specialized size, and so is written as constants.
+pub fn is_size_function(op: Op) -> bool {
+    op.has_discardable_attributes()
+        && op.is_function()
+        && [SIZE, WORKGROUP_SIZE].iter().any(|mark| op.attribute(mark).is_some())
+}
 
-    fn entry_point(&mut self, op: Op<'c>) -> Written {
-        let mut operands = vec![self.callee(op)?];
-        operands.extend(string_words(required(op, "fn")?.to_name().unwrap_or_default())?);
-        for reference in required(op, "interface")?.elements() {
-            match self.symbol(reference)? {
-                (id, symbol) if symbol.op.name() == VARIABLE => operands.push(id),
-                _ => return Err(untyped!("{reference} is no global variable")),
-            }
-        }
-        if op.attribute("execution_model").is_none() {
-            return Ok(self
-                .out
-                .module
-                .graph_entry_points
-                .push(Opcode::GraphEntryPointARM, &operands)?);
-        }
-        operands.insert(0, self.enum_attribute(op, "execution_model", &grammar::EXECUTION_MODEL)?);
-        Ok(self.out.module.entry_points.push(Opcode::EntryPoint, &operands)?)
-    }
-
-    fn execution_mode(&mut self, op: Op<'c>) -> Written {
-        let head = [
-            self.callee(op)?,
-            self.enum_attribute(op, "execution_mode", &grammar::EXECUTION_MODE)?,
-        ];
-        let mut values = literals(required(op, "values")?)?;
-        // The dialect gives numbers even to the modes that take ids.
-        let takes_ids =
-            grammar::EXECUTION_MODE.case(head[1]).is_some_and(|mode| mode.ends_with("Id"));
-        for value in values.iter_mut().filter(|_| takes_ids) {
-            *value = self.size_id(*value)?;
-        }
-        let opcode = if takes_ids { Opcode::ExecutionModeId } else { Opcode::ExecutionMode };
-        Ok(self.out.module.execution_modes.push_parts(opcode as u16, &[&head, &values])?)
-    }
+fn name_of<'c>(op: Op<'c>) -> Option<&'c [u8]> {
+    op.attribute("sym_name")?.to_name()
 }

@@ -1,196 +1,213 @@
-//! Declares types, visiting each distinct one once, and decides which structs are Blocks.
+//! Declares MLIR types as SPIR-V types, each once.
 //!
-//! MLIR leaves `Block` implied on a struct that a buffer pointer points at.
-//! SPIR-V forbids it on a struct that is a member of a buffer, so that waits until all are known.
+//! A type must be declared after its parts, so declaring one first declares them. A struct that
+//! points at itself has no such order. There the pointer is declared forward, and defined once the
+//! struct is complete:
+//!
+//! ```text
+//! !spirv.struct<node, (!spirv.ptr<!spirv.struct<node>, PhysicalStorageBuffer>)>
+//!     =>   OpTypeForwardPointer %pointer PhysicalStorageBuffer
+//!          %node = OpTypeStruct %pointer
+//!          %pointer = OpTypePointer PhysicalStorageBuffer %node
+//! ```
+//!
+//! A size in a type may be a stand-in for a specialization constant, as
+//! [`notation`](crate::binary::notation) describes. It is replaced here by that constant.
 
 use khronos::Decoration;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::block_structs::BlockStructs;
 use super::decorations::type_decoration;
-use super::{Writer, Written};
+use super::error::WriteResult;
 use crate::Error;
-use crate::mlir::{Shell, Type};
-use crate::spirv::StorageClassExt;
+use crate::binary::notation::SIZE;
+use crate::mlir::{Context, Printed, Shell, Type};
 use crate::spirv::layout::Layout;
+use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::{Id, Opcode};
-use crate::spirv::{self, Definitions, MAX_TYPE_DEPTH, StorageClass, TypeLimit, grammar};
+use crate::spirv::{self, Definitions, MAX_TYPE_DEPTH, StorageClass, StorageClassExt, TypeLimit};
 
-#[derive(Default)]
-pub struct Types<'c> {
+/// The types that have been declared.
+pub struct Types<'s, 'c> {
+    pub context: &'s Context<'c>,
     ids: FxHashMap<Type<'c>, Id>,
     /// The named structs whose members are being declared.
     unfinished: FxHashSet<Type<'c>>,
-    /// The pointers that have been declared forward: each one's id, class and pointee.
-    forward: Vec<(Id, u32, Type<'c>)>,
-    structs: FxHashMap<Id, StructUse>,
-    /// The struct at the heart of each array of them.
-    elements: FxHashMap<Id, Id>,
+    /// The id, class and pointee of each pointer that is declared forward and not yet defined.
+    forward: Vec<(Id, StorageClass, Type<'c>)>,
+    /// The pointer types that have been given an `ArrayStride`, or need none.
     strided_pointers: FxHashSet<Id>,
+    /// The constant that each stand-in refers to, or `None` until its function has been written.
+    pub stand_ins: FxHashMap<u32, Option<Id>>,
+    pub blocks: BlockStructs,
 }
 
-#[derive(Default)]
-struct StructUse {
-    has_offsets: bool,
-    /// `Block` or `BufferBlock`, as written or implied.
-    block: Option<u32>,
-    /// Whether it is in a struct that could be in the same buffer: both have offsets, or neither.
-    is_member: bool,
-    is_variable: bool,
-}
-
+/// Why the declaration of a type was abandoned.
 enum Stop {
     /// The type holds an unfinished struct by value, so a pointer to it must be declared forward.
     Cycle,
-    Refused(Error),
+    Failed(Error),
 }
 
 impl<E: Into<Error>> From<E> for Stop {
     fn from(error: E) -> Self {
-        Self::Refused(error.into())
+        Self::Failed(error.into())
     }
 }
 
-impl<'c> Writer<'_, 'c> {
+impl<'s, 'c> Types<'s, 'c> {
+    pub fn new(context: &'s Context<'c>) -> Self {
+        Self {
+            context,
+            ids: FxHashMap::default(),
+            unfinished: FxHashSet::default(),
+            forward: Vec::new(),
+            strided_pointers: FxHashSet::default(),
+            stand_ins: FxHashMap::default(),
+            blocks: BlockStructs::default(),
+        }
+    }
+
+    /// Makes `id` stand for `ty`, which SPIR-V does not have.
+    pub fn bind(&mut self, ty: Type<'c>, id: Id) {
+        self.ids.insert(ty, id);
+    }
+
+    /// Returns the id of `ty`, and declares it if it is new.
     #[inline]
-    pub fn type_id(&mut self, ty: Type<'c>) -> Written<Id> {
-        self.types.ids.get(&ty).copied().map_or_else(|| self.declare_with_pointees(ty), Ok)
+    pub fn id(&mut self, out: &mut TypedBuilder, ty: Type<'c>) -> WriteResult<Id> {
+        self.ids.get(&ty).copied().map_or_else(|| self.declare_with_pointees(out, ty), Ok)
     }
 
-    /// Makes `id` stand for a type that SPIR-V does not have by that name.
-    pub fn bind_type(&mut self, ty: Type<'c>, id: Id) {
-        self.types.ids.insert(ty, id);
-    }
-
-    pub(super) fn void_type(&mut self) -> Written<Id> {
-        Ok(self.out.module.declare_type(Opcode::TypeVoid, &[])?)
-    }
-
-    fn declare_with_pointees(&mut self, ty: Type<'c>) -> Written<Id> {
-        let declare = |this: &mut Self, ty| {
-            this.declare(ty, 0).map_err(|stop| match stop {
-                Stop::Cycle => untyped!("a struct in its type contains itself; use a pointer"),
-                Stop::Refused(refusal) => refusal,
+    /// Declares `ty`, and then defines the pointers that it has declared forward.
+    fn declare_with_pointees(&mut self, out: &mut TypedBuilder, ty: Type<'c>) -> WriteResult<Id> {
+        let declare = |this: &mut Self, out: &mut TypedBuilder, ty| {
+            this.declare(out, ty, 0).map_err(|stop| match stop {
+                Stop::Cycle => invalid!("a struct in its type contains itself; use a pointer"),
+                Stop::Failed(error) => error,
             })
         };
-        let id = declare(self, ty)?;
-        while let Some((pointer, class, pointee)) = self.types.forward.pop() {
-            let pointee = declare(self, pointee)?;
-            self.out.module.globals.push(Opcode::TypePointer, &[pointer, class, pointee])?;
-            self.note_pointer(class, pointee);
+        let id = declare(self, out, ty)?;
+        while let Some((pointer, class, pointee)) = self.forward.pop() {
+            let pointee = declare(self, out, pointee)?;
+            out.module.globals.push(Opcode::TypePointer, &[pointer, class as u32, pointee])?;
+            self.blocks.add_pointer(class, pointee);
         }
         Ok(id)
     }
 
-    fn declare(&mut self, ty: Type<'c>, depth: usize) -> Result<Id, Stop> {
-        if let Some(&known) = self.types.ids.get(&ty) {
+    /// Declares `ty` and its parts. `depth` is the number of types around it.
+    fn declare(&mut self, out: &mut TypedBuilder, ty: Type<'c>, depth: usize) -> Result<Id, Stop> {
+        if let Some(&known) = self.ids.get(&ty) {
             return Ok(known);
         }
         if depth == MAX_TYPE_DEPTH {
-            return Err(untyped!("a type is refused because {}", TypeLimit::Depth).into());
+            return Err(over_limit!("a type is refused because {}", TypeLimit::Depth).into());
         }
         let Shell { outer, parts } = self.context.shell(ty)?;
         let id = match outer {
             spirv::Type::Pointer(_, class) => {
-                self.declare_pointer(ty, class as u32, parts[0], depth)?
+                self.declare_pointer(out, ty, class, parts[0], depth)?
             }
             spirv::Type::Array { length, stride, .. } => {
-                let element = self.declare(parts[0], depth + 1)?;
-                self.declare_array(element, length, stride)?
+                let element = self.declare(out, parts[0], depth + 1)?;
+                self.declare_array(out, element, length, stride)?
             }
             spirv::Type::Struct(body) => {
-                if body.name.is_some() && !self.types.unfinished.insert(ty) {
+                if body.name.is_some() && !self.unfinished.insert(ty) {
                     return Err(Stop::Cycle);
                 }
                 let members: Result<Vec<_>, _> =
-                    parts.iter().map(|&part| self.declare(part, depth + 1)).collect();
-                self.types.unfinished.remove(&ty);
-                self.declare_struct(&body, &members?)?
+                    parts.iter().map(|&part| self.declare(out, part, depth + 1)).collect();
+                self.unfinished.remove(&ty);
+                self.declare_struct(out, &body, &members?)?
             }
             matrix @ spirv::Type::CooperativeMatrix(..) => {
                 let mut specialized = Vec::new();
                 for size in matrix.shape().into_iter().flat_map(|(sizes, _)| sizes).flatten() {
-                    if self.sizes.contains_key(&size) {
-                        specialized.push((size, self.size_id(size)?));
+                    if self.stand_ins.contains_key(&size) {
+                        specialized.push((size, self.size_id(out, size)?));
                     }
                 }
-                self.out.module.cooperative_matrix_type(&matrix, &specialized)?
+                out.module.cooperative_matrix_type(&matrix, &specialized)?
             }
-            simple => self.out.module.simple_type(&simple)?,
+            simple => out.module.simple_type(&simple)?,
         };
-        self.types.ids.insert(ty, id);
+        self.ids.insert(ty, id);
         Ok(id)
     }
 
     fn declare_pointer(
         &mut self,
+        out: &mut TypedBuilder,
         ty: Type<'c>,
-        class: u32,
+        class: StorageClass,
         pointee: Type<'c>,
         depth: usize,
     ) -> Result<Id, Stop> {
-        let declared = self.declare(pointee, depth + 1);
-        // Its pointee may have led back to it.
-        match (declared, self.types.ids.get(&ty)) {
-            (Err(Stop::Refused(refusal)), _) => Err(Stop::Refused(refusal)),
+        let declared = self.declare(out, pointee, depth + 1);
+        // The pointee may have led back to this pointer, and declared it forward.
+        match (declared, self.ids.get(&ty)) {
+            (Err(Stop::Failed(error)), _) => Err(Stop::Failed(error)),
             (_, Some(&forward)) => Ok(forward),
-            (Ok(pointee), None) => Ok(self.pointer_to(class, pointee)?),
+            (Ok(pointee), None) => Ok(self.pointer_to(out, class, pointee)?),
             (Err(Stop::Cycle), None) => {
-                let id = self.out.module.new_id();
-                self.out.module.globals.push(Opcode::TypeForwardPointer, &[id, class])?;
-                self.types.forward.push((id, class, pointee));
+                let id = out.module.new_id();
+                out.module.globals.push(Opcode::TypeForwardPointer, &[id, class as u32])?;
+                self.forward.push((id, class, pointee));
                 Ok(id)
             }
         }
     }
 
-    fn pointer_to(&mut self, class: u32, pointee: Id) -> Written<Id> {
-        self.note_pointer(class, pointee);
-        Ok(self.out.module.declare_type(Opcode::TypePointer, &[class, pointee])?)
+    /// Declares a pointer to a type that has been declared.
+    fn pointer_to(
+        &mut self,
+        out: &mut TypedBuilder,
+        class: StorageClass,
+        pointee: Id,
+    ) -> WriteResult<Id> {
+        self.blocks.add_pointer(class, pointee);
+        Ok(out.module.declare_type(Opcode::TypePointer, &[class as u32, pointee])?)
     }
 
-    fn note_pointer(&mut self, class: u32, pointee: Id) {
-        let class = grammar::STORAGE_CLASS.case(class).and_then(|name| name.parse().ok());
-        if let Some(uses) = self.types.structs.get_mut(&pointee)
-            && class.is_some_and(StorageClass::is_buffer)
-        {
-            uses.block.get_or_insert(Decoration::Block as u32);
-        }
-    }
-
-    fn declare_array(&mut self, element: Id, length: Option<u32>, stride: u32) -> Written<Id> {
+    fn declare_array(
+        &mut self,
+        out: &mut TypedBuilder,
+        element: Id,
+        length: Option<u32>,
+        stride: u32,
+    ) -> WriteResult<Id> {
         let (id, is_new) = match length {
             Some(length) => {
-                let operands = [element, self.size_id(length)?];
-                self.out.module.declare_decorated_type(
+                let operands = [element, self.size_id(out, length)?];
+                out.module.declare_decorated_type(
                     Opcode::TypeArray,
                     &operands,
                     stride_key(&stride),
                 )?
             }
-            None => self.out.module.declare_decorated_type(
+            None => out.module.declare_decorated_type(
                 Opcode::TypeRuntimeArray,
                 &[element],
                 stride_key(&stride),
             )?,
         };
         if is_new && stride != 0 {
-            self.out.module.decorate(id, Decoration::ArrayStride as u32, &[stride])?;
+            out.module.decorate(id, Decoration::ArrayStride as u32, &[stride])?;
         }
-        self.types.elements.extend(self.struct_in(element).map(|inner| (id, inner)));
+        self.blocks.add_array(id, element);
         Ok(id)
     }
 
-    /// The struct that `ty` is, or is an array of.
-    fn struct_in(&self, ty: Id) -> Option<Id> {
-        self.types
-            .structs
-            .contains_key(&ty)
-            .then_some(ty)
-            .or_else(|| self.types.elements.get(&ty).copied())
-    }
-
-    fn declare_struct(&mut self, body: &spirv::Struct, members: &[Id]) -> Written<Id> {
-        // Each with the opcode that writes it, and its operands after the struct's id.
+    fn declare_struct(
+        &mut self,
+        out: &mut TypedBuilder,
+        body: &spirv::Struct,
+        members: &[Id],
+    ) -> WriteResult<Id> {
+        // Each decoration is an opcode, and the operands that follow the struct's id.
         let mut decorations = Vec::new();
         for (index, member) in (0..).zip(&body.members) {
             let offset = member.offset.map(|offset| vec![index, Decoration::Offset as u32, offset]);
@@ -207,89 +224,42 @@ impl<'c> Writer<'_, 'c> {
             decorations
                 .push((if is_string { Opcode::DecorateString } else { Opcode::Decorate }, words));
         }
+        // Two structs are one type only if their decorations and names agree too.
         let framed = decorations.iter().flat_map(|(opcode, words)| {
             [*opcode as u32, words.len() as u32].into_iter().chain(words.iter().copied())
         });
         let name = body.name.iter().flat_map(|name| name.bytes().map(u32::from));
         let key = Vec::from_iter(framed.chain([0]).chain(name));
-        let (id, is_new) =
-            self.out.module.declare_decorated_type(Opcode::TypeStruct, members, &key)?;
+        let (id, is_new) = out.module.declare_decorated_type(Opcode::TypeStruct, members, &key)?;
         if !is_new {
             return Ok(id);
         }
-        body.name.iter().for_each(|name| self.out.module.name(id, name.as_bytes()));
-        let mut uses = StructUse {
-            has_offsets: !members.is_empty() && !body.lacks_offsets(),
-            ..StructUse::default()
-        };
+        body.name.iter().for_each(|name| out.module.name(id, name.as_bytes()));
+        let mut block = None;
         for (opcode, words) in decorations {
+            // Whether `Block` is written is decided once all the types are known.
             match (opcode, Decoration::from_u32(words[0])) {
                 (Opcode::Decorate, Some(Decoration::Block | Decoration::BufferBlock)) => {
-                    uses.block = Some(words[0])
+                    block = Some(words[0])
                 }
-                _ => self.out.module.annotations.push_parts(opcode as u16, &[&[id], &words])?,
+                _ => out.module.annotations.push_parts(opcode as u16, &[&[id], &words])?,
             }
         }
-        for &member in members {
-            if let Some(inner) = self.struct_in(member) {
-                let inner = self.types.structs.entry(inner).or_default();
-                inner.is_member |= uses.has_offsets == inner.has_offsets;
-            }
-        }
-        self.types.structs.insert(id, uses);
+        let has_offsets = !members.is_empty() && !body.lacks_offsets();
+        self.blocks.add_struct(id, members, has_offsets, block);
         Ok(id)
     }
 
-    /// The storage class of a variable of type `pointer`. If its struct must be a Block but is
-    /// also a member elsewhere, this gives the type of a pointer to a new Block around it.
-    pub(super) fn variable_type(&mut self, pointer: Type<'c>) -> Written<(u32, Option<Id>)> {
-        let Shell { outer: spirv::Type::Pointer(_, class), parts } = self.context.shell(pointer)?
-        else {
-            return Err(untyped!("its type is no pointer"));
-        };
-        let (pointee, number) = (self.type_id(parts[0])?, class as u32);
-        let Some(inner) = self.struct_in(pointee) else {
-            return Ok((number, None));
-        };
-        let uses = self.types.structs.entry(inner).or_default();
-        if uses.has_offsets && class.has_descriptor() && self.context.is_before_release_22() {
-            uses.block.get_or_insert(Decoration::Block as u32);
-        }
-        match uses.block.filter(|_| uses.is_member && uses.has_offsets && class.is_buffer()) {
-            None => {
-                uses.is_variable = true;
-                Ok((number, None))
-            }
-            Some(_) if inner != pointee => Err(untyped!(
-                "its descriptors' Block is also a member of a buffer; run spirvane-decorate-layout"
-            )),
-            Some(block) => {
-                let wrapper = self.out.module.new_id();
-                self.out.module.globals.push(Opcode::TypeStruct, &[wrapper, pointee])?;
-                self.out.module.decorate(wrapper, block, &[])?;
-                self.out
-                    .module
-                    .annotations
-                    .push(Opcode::MemberDecorate, &[wrapper, 0, Decoration::Offset as u32, 0])?;
-                Ok((number, Some(self.pointer_to(number, wrapper)?)))
-            }
-        }
-    }
-
-    pub(super) fn mark_blocks(&mut self) -> Written {
-        let is_outermost = |uses: &StructUse| uses.is_variable || !uses.is_member;
-        let blocks = self.types.structs.iter().filter(|(_, uses)| is_outermost(uses));
-        let mut blocks = Vec::from_iter(blocks.filter_map(|(&id, uses)| Some((id, uses.block?))));
-        blocks.sort_unstable();
-        Ok(blocks
-            .into_iter()
-            .try_for_each(|(id, block)| self.out.module.decorate(id, block, &[]))?)
-    }
-
-    /// In a shader, a buffer pointer that is stepped must say how far.
-    pub(super) fn give_stride(&mut self, pointer: Type<'c>) -> Written {
-        let id = self.type_id(pointer)?;
-        if !self.is_shader || !self.types.strided_pointers.insert(id) {
+    /// Gives the type `pointer`, which is the base of an `OpPtrAccessChain`, the `ArrayStride` that
+    /// a shader's buffer pointer needs for that. MLIR's pointer types have no stride of their own.
+    pub fn declare_pointer_stride(
+        &mut self,
+        out: &mut TypedBuilder,
+        pointer: Type<'c>,
+        is_shader: bool,
+    ) -> WriteResult {
+        let id = self.id(out, pointer)?;
+        if !is_shader || !self.strided_pointers.insert(id) {
             return Ok(());
         }
         let mut definitions = Definitions::default();
@@ -298,22 +268,68 @@ impl<'c> Writer<'_, 'c> {
             && class.is_buffer()
         {
             let stride = Layout::natural_stride(&pointee, &definitions).ok_or_else(|| {
-                untyped!("the stride of {pointer} depends on the layout rules; index an array that has one")
+                unsupported!("the stride of {pointer} depends on the layout rules; index an array that has one")
             })?;
-            self.out.module.decorate(id, Decoration::ArrayStride as u32, &[stride])?;
+            out.module.decorate(id, Decoration::ArrayStride as u32, &[stride])?;
         }
         Ok(())
     }
 
-    pub(super) fn storage_class_of(&mut self, pointer: Type<'c>) -> Written<u32> {
-        match self.context.shell(pointer)?.outer {
-            spirv::Type::Pointer(_, class) => Ok(class as u32),
-            _ => Err(untyped!("{pointer} is no pointer")),
+    /// Returns the constant for an array's length, a matrix's size or a mode's operand, which is a
+    /// specialization constant if `number` is a stand-in.
+    pub fn size_id(&mut self, out: &mut TypedBuilder, number: u32) -> WriteResult<Id> {
+        match self.stand_ins.get(&number) {
+            None => Ok(out.module.word_constant(number)?),
+            Some(id) => id.ok_or_else(|| {
+                invalid!("it uses the size {number} before the function whose {SIZE} that is")
+            }),
         }
+    }
+
+    /// Records a variable of type `pointer`, and returns its storage class. If its contents need a
+    /// `Block` around them, it also returns the pointer type that the variable must have instead.
+    pub fn add_variable(
+        &mut self,
+        out: &mut TypedBuilder,
+        pointer: Type<'c>,
+    ) -> WriteResult<(StorageClass, Option<Id>)> {
+        let Shell { outer: spirv::Type::Pointer(_, class), parts } = self.context.shell(pointer)?
+        else {
+            return Err(invalid!("its type is no pointer"));
+        };
+        let (pointee, implies_block) =
+            (self.id(out, parts[0])?, self.context.is_before_release_22());
+        let Some(block) = self.blocks.add_variable(class, pointee, implies_block)? else {
+            return Ok((class, None));
+        };
+        let wrapper = out.module.new_id();
+        out.module.globals.push(Opcode::TypeStruct, &[wrapper, pointee])?;
+        out.module.decorate(wrapper, block, &[])?;
+        let offset = [wrapper, 0, Decoration::Offset as u32, 0];
+        out.module.annotations.push(Opcode::MemberDecorate, &offset)?;
+        Ok((class, Some(self.pointer_to(out, class, wrapper)?)))
+    }
+
+    /// Returns the element type of a composite, or the pointee of a pointer.
+    pub fn element_type(&self, composite: Type<'c>) -> WriteResult<Type<'c>> {
+        let shell = self.context.shell(composite)?;
+        let simple = || Some(self.context.mlir_type(&shell.outer.part(None)?));
+        shell
+            .parts
+            .first()
+            .copied()
+            .or_else(simple)
+            .ok_or_else(|| invalid!("{} has no elements", composite.text()))
     }
 }
 
-/// An array with no stride is the same type as the one that a tensor's shape has.
+/// Returns the id of `OpTypeVoid`, which MLIR has no type for.
+pub fn void_type(out: &mut TypedBuilder) -> WriteResult<Id> {
+    Ok(out.module.declare_type(Opcode::TypeVoid, &[])?)
+}
+
+/// Returns the words that tell an array from others of its element and length. With no stride there
+/// are none, so it is the same type as the arrays that the builder declares for itself.
 fn stride_key(stride: &u32) -> &[u32] {
     &std::slice::from_ref(stride)[..usize::from(*stride != 0)]
 }

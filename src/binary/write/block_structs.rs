@@ -1,0 +1,115 @@
+//! Decides which structs are decorated as `Block`.
+//!
+//! Vulkan requires `Block` on the struct that a buffer variable holds, and MLIR leaves it implied
+//! on any struct that a buffer pointer points at. But an access chain can point at a struct in the
+//! middle of a buffer, and SPIR-V does not allow a `Block` to be nested in another. So a struct's
+//! uses are collected while the module is written, and the decorations are written last:
+//!
+//! ```text
+//! !spirv.ptr<!outer, StorageBuffer>    a variable's type       OpDecorate %outer Block
+//! !spirv.ptr<!inner, StorageBuffer>    a member of !outer      no decoration
+//! ```
+//!
+//! A struct that is both a variable's type and a member can be neither. That variable gets a new
+//! struct around its contents, and the new one is the `Block`.
+
+use khronos::Decoration;
+use rustc_hash::FxHashMap;
+
+use super::error::WriteResult;
+use crate::spirv::words::{Id, ModuleBuilder};
+use crate::spirv::{StorageClass, StorageClassExt};
+
+/// How the module uses each of its struct types.
+#[derive(Default)]
+pub struct BlockStructs {
+    structs: FxHashMap<Id, StructUses>,
+    /// The innermost element of each array of structs.
+    elements: FxHashMap<Id, Id>,
+}
+
+#[derive(Default)]
+struct StructUses {
+    has_offsets: bool,
+    /// `Block` or `BufferBlock`, whether stated or implied.
+    decoration: Option<u32>,
+    /// Whether it is in a struct that could be in the same buffer: both have offsets, or neither.
+    is_member: bool,
+    /// Whether a variable holds it directly, or holds an array of it.
+    is_variable: bool,
+}
+
+impl BlockStructs {
+    /// Records a new struct, with the `Block` or `BufferBlock` that its type states.
+    pub fn add_struct(
+        &mut self,
+        id: Id,
+        members: &[Id],
+        has_offsets: bool,
+        decoration: Option<u32>,
+    ) {
+        for &member in members {
+            if let Some(inner) = self.innermost_struct(member) {
+                let inner = self.structs.entry(inner).or_default();
+                inner.is_member |= has_offsets == inner.has_offsets;
+            }
+        }
+        self.structs.insert(id, StructUses { has_offsets, decoration, ..StructUses::default() });
+    }
+
+    pub fn add_array(&mut self, id: Id, element: Id) {
+        self.elements.extend(self.innermost_struct(element).map(|inner| (id, inner)));
+    }
+
+    /// Records a pointer type, which implies `Block` if it points at a struct in a buffer.
+    pub fn add_pointer(&mut self, class: StorageClass, pointee: Id) {
+        if let Some(uses) = self.structs.get_mut(&pointee).filter(|_| class.is_buffer()) {
+            uses.decoration.get_or_insert(Decoration::Block as u32);
+        }
+    }
+
+    /// Records a variable that holds `pointee`. If it needs a new struct around its contents,
+    /// returns the decoration for that struct.
+    ///
+    /// `implies_block` is for a dialect that cannot state `Block` on an array of descriptors.
+    pub fn add_variable(
+        &mut self,
+        class: StorageClass,
+        pointee: Id,
+        implies_block: bool,
+    ) -> WriteResult<Option<u32>> {
+        let Some(inner) = self.innermost_struct(pointee) else {
+            return Ok(None);
+        };
+        let uses = self.structs.entry(inner).or_default();
+        if uses.has_offsets && class.has_descriptor() && implies_block {
+            uses.decoration.get_or_insert(Decoration::Block as u32);
+        }
+        let wrapper =
+            uses.decoration.filter(|_| uses.is_member && uses.has_offsets && class.is_buffer());
+        if wrapper.is_some() && inner != pointee {
+            return Err(unsupported!(
+                "its descriptors' Block is also a member of a buffer; run spirvane-decorate-layout"
+            ));
+        }
+        uses.is_variable |= wrapper.is_none();
+        Ok(wrapper)
+    }
+
+    /// Writes the decorations. No type may be declared after this.
+    pub fn decorate(&self, module: &mut ModuleBuilder) -> WriteResult {
+        let outermost = self.structs.iter().filter(|(_, uses)| uses.is_variable || !uses.is_member);
+        let mut blocks =
+            Vec::from_iter(outermost.filter_map(|(&id, uses)| Some((id, uses.decoration?))));
+        blocks.sort_unstable();
+        for (id, decoration) in blocks {
+            module.decorate(id, decoration, &[])?;
+        }
+        Ok(())
+    }
+
+    /// Returns the struct that `ty` is, or is an array of.
+    fn innermost_struct(&self, ty: Id) -> Option<Id> {
+        self.structs.contains_key(&ty).then_some(ty).or_else(|| self.elements.get(&ty).copied())
+    }
+}
