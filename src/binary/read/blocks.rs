@@ -1,35 +1,46 @@
-//! Splits a function into the blocks, edges and uses that the control-flow planner takes.
+//! Splits a function into basic blocks, for the control-flow planner.
+//!
+//! [`flow`] decides how a function's blocks nest into regions, and which values must be passed in
+//! and out of each. It works on ids alone, and knows nothing of instructions. This module gives it
+//! the graph: each block's phis, merge instruction and edges, and each use of a value that another
+//! block defines.
+//!
+//! A phi lists a value for each predecessor. MLIR has the predecessor pass the value instead, so
+//! the values are moved onto the edges here.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::index::{Index, Role};
-use super::instructions::used_ids;
+use super::error::ReadResult;
+use super::index::{Index, Role, is_materialized_at_use};
+use super::operands::used_ids;
 use super::recompute::Recomputed;
-use super::{Read, Reader};
 use crate::spirv::flow::{self, Argument, Arguments, Definition, Merge, Typed};
 use crate::spirv::words::{Id, Instruction, Opcode};
 
-/// Where a block's instructions are, as offsets.
+/// The positions of a block's instructions, as offsets in words.
 #[derive(Clone, Default)]
 pub struct Source {
     pub label: u32,
-    /// It ends at the merge instruction, if there is one, or else at the terminator.
+    /// The merge instruction if there is one, or else the terminator.
     pub body_end: u32,
     pub terminator: u32,
-    /// The `OpLine` that holds at the end of the body, or 0.
+    /// The `OpLine` or `OpNoLine` that is in effect at the end of the body, or 0 if there is none.
     pub line: u32,
 }
 
-/// Blocks are numbered as they are first mentioned.
+/// The blocks of one function, numbered in the order in which they are first mentioned.
 pub struct Blocks<'w> {
     index: &'w Index<'w>,
+    /// The words of the function.
     extent: Range<usize>,
+    /// The number of each block, by its label.
     numbers: FxHashMap<Id, usize>,
     pub sources: Vec<Source>,
     /// The offset of each label, in order, and its block's number.
     starts: Vec<(usize, usize)>,
+    /// Each id that is used outside the block that defines it, with the block that uses it.
     distant_uses: Vec<(Id, usize)>,
 }
 
@@ -47,7 +58,7 @@ impl flow::Values for Blocks<'_> {
     }
 
     fn is_remade(&self, id: Id) -> bool {
-        self.index.find(id).is_some_and(|source| Reader::is_remade(&self.extent, source))
+        self.index.find(id).is_some_and(|source| is_materialized_at_use(&self.extent, source))
     }
 
     fn distant_uses(&self) -> &[(Id, usize)] {
@@ -56,13 +67,14 @@ impl flow::Values for Blocks<'_> {
 }
 
 impl<'w> Blocks<'w> {
-    /// `body` starts at the first label.
+    /// Reads the blocks in `body`, which starts at the function's first label. Returns them with
+    /// the graph for the planner.
     pub fn of(
         index: &'w Index<'w>,
         extent: Range<usize>,
         body: Range<usize>,
         recomputed: &Recomputed,
-    ) -> Read<(Self, Vec<flow::Block>)> {
+    ) -> ReadResult<(Self, Vec<flow::Block>)> {
         let mut this = Self {
             index,
             extent,
@@ -76,7 +88,7 @@ impl<'w> Blocks<'w> {
         let mut instructions = index.binary.instructions(body);
         while let Some(label) = instructions.next() {
             match index.role(label)? {
-                Role::Remark => {}
+                Role::Ignored => {}
                 Role::Label => {
                     let number = this.number(label.words[0], label)?;
                     this.starts.push((label.offset, number));
@@ -104,11 +116,13 @@ impl<'w> Blocks<'w> {
         Ok((this, blocks))
     }
 
+    /// Returns the `OpLabel` of the block with this number.
     pub fn label(&self, block: usize) -> Instruction<'w> {
         self.index.binary.at(self.sources[block].label as usize)
     }
 
-    fn number(&mut self, label: Id, user: Instruction) -> Read<usize> {
+    /// Returns the number of the block `label`, which the instruction `user` mentions.
+    fn number(&mut self, label: Id, user: Instruction) -> ReadResult<usize> {
         let source = self.index.expect(label, Opcode::Label, user)?;
         if !self.extent.contains(&source.offset) {
             return Err(user.fail(format_args!("%{label} is a block of another function")));
@@ -119,6 +133,8 @@ impl<'w> Blocks<'w> {
         }))
     }
 
+    /// Reads the block that starts at `label`, up to its terminator. `incoming` collects the values
+    /// that phis take on each edge, by its two blocks.
     fn scan(
         &mut self,
         label: Instruction,
@@ -126,7 +142,7 @@ impl<'w> Blocks<'w> {
         instructions: &mut impl Iterator<Item = Instruction<'w>>,
         incoming: &mut FxHashMap<(usize, usize), Arguments>,
         recomputed: &Recomputed,
-    ) -> Read<flow::Block> {
+    ) -> ReadResult<flow::Block> {
         let mut block = flow::Block { is_empty: true, ..flow::Block::default() };
         for instruction in instructions {
             let offset = instruction.offset as u32;
@@ -159,8 +175,9 @@ impl<'w> Blocks<'w> {
                 Opcode::Phi => self.phi(instruction, number, &mut block, incoming)?,
                 Opcode::Label => break,
                 _ => {
-                    block.is_empty &= self.index.role(instruction)? == Role::Remark;
-                    // What the first block defines is in no construct.
+                    block.is_empty &= self.index.role(instruction)? == Role::Ignored;
+                    // The first block is in no construct, so a use of what it defines needs no
+                    // planning.
                     if number > 0 {
                         let (index, own) = (self.index, label.offset..instruction.offset);
                         let later_blocks = self.sources[0].terminator as usize..self.extent.end;
@@ -181,13 +198,14 @@ impl<'w> Blocks<'w> {
         Err(label.fail("its block has no terminator"))
     }
 
+    /// Adds an `OpPhi` to `block`, whose number is `number`, and its values to `incoming`.
     fn phi(
         &mut self,
         instruction: Instruction,
         number: usize,
         block: &mut flow::Block,
         incoming: &mut FxHashMap<(usize, usize), Arguments>,
-    ) -> Read {
+    ) -> ReadResult {
         let ([ty, id], mut pairs) = instruction.leading()?;
         while !pairs.rest.is_empty() {
             let [value, parent] = pairs.several()?;
@@ -206,8 +224,12 @@ impl<'w> Blocks<'w> {
         Ok(())
     }
 
-    /// False if it is no terminator.
-    fn terminator(&mut self, instruction: Instruction, block: &mut flow::Block) -> Read<bool> {
+    /// Adds the edges of `instruction` to `block`. Returns false if it is no terminator.
+    fn terminator(
+        &mut self,
+        instruction: Instruction,
+        block: &mut flow::Block,
+    ) -> ReadResult<bool> {
         let mut operands = instruction.operands();
         let labels = match instruction.opcode() {
             Opcode::Branch => instruction.exactly::<1>()?.to_vec(),
@@ -244,8 +266,8 @@ impl<'w> Blocks<'w> {
     }
 }
 
-/// The id of a switch's selector's type, and each case's number and label.
-pub fn switch_cases(index: &Index, switch: Instruction) -> Read<(Id, Vec<(u64, Id)>)> {
+/// Returns the type id of an `OpSwitch`'s selector, and the number and label of each case.
+pub fn switch_cases(index: &Index, switch: Instruction) -> ReadResult<(Id, Vec<(u64, Id)>)> {
     let ([selector, _], mut operands) = switch.leading()?;
     let ty = index.definition(selector, switch)?.words[0];
     let [_, bits @ 1..=64, _] = index.expect(ty, Opcode::TypeInt, switch)?.exactly()? else {

@@ -1,50 +1,55 @@
-//! A function's signature, and the state of the one that is being read.
+//! Reads a function: its signature, and then its body.
+//!
+//! The body is read in three steps. [`blocks`](super::blocks) finds its graph, [`flow`] plans its
+//! regions, and [`regions`](super::regions) builds them. A plan is made again if it would pass a
+//! pointer out of a region, or if an OpenCL kernel turns out not to be structured.
 
 use std::ops::Range;
 
-use super::index::{Index, Role};
-use super::recompute::Recomputed;
-use super::{Read, Reader};
-use crate::mlir::{Attribute, AttributeExt, Block, Location, NewOp, Op, Place, Value, ops};
+use super::blocks::Blocks;
+use super::decorations::{parameter_attributes, parameter_decoration};
+use super::error::{ReadResult, not_in_dialect, past_limit};
+use super::index::Role;
+use super::instructions::InstructionReader;
+use super::recompute::MAX_ROUNDS;
+use super::regions::Plan;
+use super::types::TypeReader;
+use super::variables::LateInitializers;
+use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Op, ops};
+use crate::spirv::flow::{self, Fault, MAX_ADDED_ARGUMENTS, MAX_NESTING};
 use crate::spirv::grammar;
-use crate::spirv::words::{Id, IdMap, Instruction, Opcode};
+use crate::spirv::words::{Id, Opcode, ReadError};
 
-pub struct Cursor<'c> {
-    /// Ops go at its end.
-    pub block: Block<'c>,
-    pub line: Location<'c>,
-    /// The words of the function or graph.
-    pub extent: Range<usize>,
-    /// What each id stands for at this point, if it has been given a value.
-    pub values: IdMap<Value<'c>>,
-    /// The last id that has been made up for a value that the binary does not have.
+/// The way to read a function whose control flow cannot become regions.
+const REMEDY: &str = "--spirv-structurize-control-flow=false reads it as it is";
+
+/// Reads the functions of one module.
+pub struct FunctionReader {
+    /// Whether merge instructions become regions.
+    pub structurize: bool,
+    /// Whether the host's selections and loops can have results.
+    pub has_construct_results: bool,
+    /// The last id that the planner has made up, for a value that the binary does not have.
     pub last_id: Id,
-    pub recomputed: Recomputed,
 }
 
-impl<'c> Cursor<'c> {
-    pub fn new(index: &Index, block: Block<'c>, line: Location<'c>) -> Self {
-        Self {
-            block,
-            line,
-            extent: 0..0,
-            values: IdMap::new(Index::dense_ids(index.binary)),
-            last_id: index.binary.bound,
-            recomputed: Recomputed::default(),
-        }
-    }
-}
-
-impl<'c> Reader<'_, 'c> {
-    pub(super) fn function(&mut self, extent: Range<usize>) -> Read {
-        let source = self.index.binary.at(extent.start);
+impl FunctionReader {
+    /// Reads the function whose words are `extent`. An entry point starts by storing its `late`
+    /// initializers.
+    pub fn read<'c>(
+        &mut self,
+        reader: &mut InstructionReader<'_, 'c>,
+        late: &LateInitializers,
+        extent: Range<usize>,
+    ) -> ReadResult {
+        let source = reader.index.binary.at(extent.start);
         let [result, id, control, type_id] = source.exactly()?;
-        let declared = &self.index.expect(type_id, Opcode::TypeFunction, source)?.words[1..];
+        let declared = &reader.index.expect(type_id, Opcode::TypeFunction, source)?.words[1..];
         let (mut parameters, mut body) = (Vec::new(), extent.end..extent.end);
-        for instruction in self.index.binary.instructions(source.end()..extent.end) {
+        for instruction in reader.index.binary.instructions(source.end()..extent.end) {
             match instruction.opcode() {
                 Opcode::FunctionParameter => parameters.push(instruction),
-                _ if self.index.role(instruction)? == Role::Remark => {}
+                _ if reader.index.role(instruction)? == Role::Ignored => {}
                 _ => {
                     body.start = instruction.offset;
                     break;
@@ -58,128 +63,123 @@ impl<'c> Reader<'_, 'c> {
             return Err(source.fail("its result and parameters are not those of its type"));
         }
         let inputs: Vec<_> =
-            parameters.iter().map(|&it| self.ty(it.words[0], it)).collect::<Read<_>>()?;
-        let result = self.result_type(result, source)?;
+            parameters.iter().map(|&it| reader.ty(it.words[0], it)).collect::<ReadResult<_>>()?;
+        let result = reader.result_type(result, source)?;
         let mut attributes = vec![
             (
                 "function_type",
-                Attribute::of_type(self.context.function_type(&inputs, result.as_slice())),
+                Attribute::of_type(
+                    reader.globals.builder.context.function_type(&inputs, result.as_slice()),
+                ),
             ),
-            ("sym_name", self.symbol(id, "fn").0),
-            ("function_control", self.enum_case(&grammar::FUNCTION_CONTROL, control, source)?),
+            ("sym_name", reader.globals.builder.names.of(id, "fn").name),
+            (
+                "function_control",
+                reader.globals.builder.attributes.enum_case(
+                    &grammar::FUNCTION_CONTROL,
+                    control,
+                    source,
+                )?,
+            ),
         ];
-        let decorations: Vec<_> =
-            parameters.iter().map(|&it| self.parameter_decoration(it)).collect::<Read<_>>()?;
-        attributes.extend(self.parameter_attributes(&decorations, source)?);
-        let op = self.declare(
+        let mut decorations = Vec::new();
+        for &parameter in &parameters {
+            let [ty, id] = parameter.exactly()?;
+            decorations.push(parameter_decoration(
+                reader.index,
+                id,
+                &reader.open_type(ty, parameter)?,
+            )?);
+        }
+        attributes.extend(parameter_attributes(
+            &reader.globals.builder.attributes,
+            &decorations,
+            source,
+        )?);
+        let op = reader.globals.builder.declare(
             NewOp::new(ops::spirv::FUNC, &[]).attributes(&attributes).empty_region(),
             source,
-            self.unknown,
+            reader.globals.builder.unknown,
         );
-        self.decorate(op, id)?;
+        reader.globals.builder.decorate(op, id)?;
         if body.is_empty() {
             return Ok(());
         }
-        let entry = self.enter(op, &inputs, extent);
+        let entry = reader.enter(op, &inputs, extent);
         for ((&parameter, own), value) in parameters.iter().zip(decorations).zip(entry.arguments())
         {
-            self.cursor.values.insert(parameter.words[1], value);
+            reader.values.insert(parameter.words[1], value);
             if own != Some(khronos::Decoration::NonUniform as u32) {
-                self.keep_non_uniform(parameter.words[1], parameter)?;
+                reader.keep_non_uniform(parameter.words[1], parameter)?;
             }
         }
-        for (variable, value) in self.initialized_by(id)? {
-            let operands = [self.value(variable, source)?, self.value(value, source)?];
-            self.insert(NewOp::new(ops::spirv::STORE, &operands), source);
+        for (variable, value) in late.of(&mut reader.globals, id)? {
+            let operands = [reader.value(variable, source)?, reader.value(value, source)?];
+            reader.insert(NewOp::new(ops::spirv::STORE, &operands), source);
         }
-        self.body(op, entry, body)
+        self.body(reader, op, entry, body)
     }
 
-    /// Starts the first block of a function or graph.
-    pub(super) fn enter(
+    /// Plans and builds the blocks in the words `body`, starting in the block `entry`.
+    fn body<'c>(
         &mut self,
-        op: Op<'c>,
-        inputs: &[crate::mlir::Type<'c>],
-        extent: Range<usize>,
-    ) -> Block<'c> {
-        (self.cursor.extent, self.cursor.line) = (extent, self.unknown);
-        self.cursor.block = op.append_block(inputs, self.unknown);
-        self.cursor.block
-    }
-
-    /// `source` is an `OpLine` or an `OpNoLine`.
-    pub(super) fn set_line(&mut self, source: Option<Instruction>) -> Read {
-        self.cursor.line = self.unknown;
-        if let Some(source) = source.filter(|it| it.opcode() == Opcode::Line) {
-            let [file, line, column] = source.exactly()?;
-            let file =
-                self.index.expect(file, Opcode::String, source)?.leading::<1>()?.1.string()?;
-            self.cursor.line = self.context.file_location(&file, line, column);
-        }
-        Ok(())
-    }
-
-    #[inline]
-    pub(super) fn insert(&self, op: NewOp<'_, 'c>, source: Instruction) -> Op<'c> {
-        self.context.builder.insert(
-            op,
-            self.locate(source, self.cursor.line),
-            Place::EndOf(self.cursor.block),
-        )
-    }
-
-    /// For an op that stands for something from outside the function.
-    pub(super) fn insert_unlocated(&self, op: NewOp<'_, 'c>, source: Instruction) -> Op<'c> {
-        self.context.builder.insert(
-            op,
-            self.locate(source, self.unknown),
-            Place::EndOf(self.cursor.block),
-        )
-    }
-
-    /// Whether each use of what `source` defines gets an op of its own.
-    #[inline]
-    pub(super) fn is_remade(extent: &Range<usize>, source: Instruction) -> bool {
-        !extent.contains(&source.offset) || source.code == Opcode::Undef as u16
-    }
-
-    #[inline]
-    pub(super) fn value(&mut self, id: Id, user: Instruction) -> Read<Value<'c>> {
-        if self.cursor.recomputed.has(id) {
-            self.recompute(id, user)
-        } else {
-            self.bound_value(id, user)
-        }
-    }
-
-    #[inline]
-    pub(super) fn bound_value(&mut self, id: Id, user: Instruction) -> Read<Value<'c>> {
-        let bound = self.cursor.values.get(id);
-        match (bound, self.index.offset(id)) {
-            (Some(value), Some(offset)) if self.cursor.extent.contains(&offset) => Ok(value),
-            _ => {
-                let source = self.index.definition(id, user)?;
-                if bound.is_some()
-                    || !Self::is_remade(&self.cursor.extent, source)
-                    || is_local_variable(source)
-                {
-                    return Err(user.fail(format_args!("%{id} has no value where it is used")));
+        reader: &mut InstructionReader<'_, 'c>,
+        function: Op<'c>,
+        entry: Block<'c>,
+        body: Range<usize>,
+    ) -> ReadResult {
+        let (index, mut structurize) = (reader.index, self.structurize);
+        for _ in 0..MAX_ROUNDS {
+            let (blocks, mut graph) =
+                Blocks::of(index, reader.extent.clone(), body.clone(), &reader.recomputed)?;
+            if !structurize {
+                graph.iter_mut().for_each(|block| block.merge = None);
+            }
+            match flow::plan(&mut graph, &blocks, &mut self.last_id) {
+                Ok(regions) if reader.recomputed.add_from(&regions, index) => {}
+                Ok(regions) => {
+                    drop(graph);
+                    let has_construct_results = self.has_construct_results;
+                    let plan = Plan { blocks: &blocks, regions, has_construct_results };
+                    return plan.region(reader, 0, function, Some(entry), &[]);
                 }
-                self.remake(source, user, &mut Default::default(), 0)
+                // Only a shader must be structured. In a kernel, merge instructions are hints.
+                Err(Fault::Unstructured(_))
+                    if structurize && index.capabilities.contains(&"Kernel") =>
+                {
+                    structurize = false
+                }
+                Err(fault) => return Err(planning_error(fault, &blocks)),
             }
         }
-    }
-
-    /// As [`Self::bound_value`], where the id may be one that was made up.
-    pub(super) fn planned_value(&mut self, id: Id, user: Instruction) -> Read<Value<'c>> {
-        match self.cursor.values.get(id).filter(|_| id > self.index.binary.bound) {
-            Some(value) => Ok(value),
-            None => self.bound_value(id, user),
-        }
+        Err(past_limit(
+            index.binary.at(reader.extent.start),
+            format_args!(
+                "the pointers that leave its constructs are not settled within the limit of \
+             {MAX_ROUNDS} rounds; {REMEDY}"
+            ),
+        ))
     }
 }
 
-fn is_local_variable(source: Instruction) -> bool {
-    source.opcode() == Opcode::Variable
-        && source.words.get(2) == Some(&(khronos::StorageClass::Function as u32))
+/// Returns the error for a function that the planner has given up on.
+fn planning_error(fault: Fault, blocks: &Blocks) -> ReadError {
+    match fault {
+        Fault::Unstructured(0) => blocks.label(0).fail("the first block cannot be branched to"),
+        Fault::Unstructured(block) => not_in_dialect(
+            blocks.label(block),
+            format_args!("its block is entered from outside its construct; {REMEDY}"),
+        ),
+        Fault::TooManyValues(block) => past_limit(
+            blocks.label(block),
+            format_args!(
+                "the early exits of its construct carry more than the limit of \
+             {MAX_ADDED_ARGUMENTS} values; {REMEDY}"
+            ),
+        ),
+        Fault::TooDeep(block) => past_limit(
+            blocks.label(block),
+            format_args!("it nests deeper than the limit of {MAX_NESTING} constructs"),
+        ),
+    }
 }

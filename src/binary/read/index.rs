@@ -1,16 +1,36 @@
-//! The first pass: where each id is defined, what is said of it, and whether the dialect can hold it all.
+//! The first pass over a binary, which builds an index of it.
+//!
+//! An instruction may refer to an id that is defined later, and an id's name and decorations are in
+//! other sections altogether. So one scan records where each id is defined, what is said about it,
+//! and where each function starts and ends. The second pass can then look anything up, in any
+//! order.
+//!
+//! The scan also refuses any instruction that the dialect has no op or type for, before any IR is
+//! built.
 
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Origin, Read};
+use super::error::{ReadResult, not_in_dialect};
 use crate::binary::notation::{GLSL, form, instruction_name};
 use crate::spirv::grammar::{self, Code, OpInfo};
 use crate::spirv::words::{
     Binary, Decorations, Id, IdMap, Instruction, Opcode, Operands, ReadError,
 };
 
+/// Who made a binary, which decides how it is checked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// Any producer. Nothing is taken on trust.
+    Anywhere,
+    /// Our kernel compiler. Its symbols need no checking against each other, so the module is
+    /// verified in linear time. The IR may be for any serializer, so an instruction that the
+    /// dialect lacks is an error and not a call.
+    Compiler,
+}
+
+/// Where everything in a binary is. Positions are offsets in words.
 pub struct Index<'w> {
     pub binary: &'w Binary,
     origin: Origin,
@@ -19,44 +39,50 @@ pub struct Index<'w> {
     pub capabilities: Vec<&'static str>,
     pub extensions: Vec<&'static str>,
     pub memory_model: Instruction<'w>,
+    /// The name of each extended instruction set.
     pub imports: FxHashMap<Id, String>,
+    /// The first `OpName` of each id.
     pub names: FxHashMap<Id, String>,
-    /// Each from the decoration's number on.
+    /// The decorations of each id, whose operands start at the decoration's number.
     decorations: Decorations<'w>,
-    /// Each from the member's number on.
+    /// The member decorations of each struct, whose operands start at the member's number.
     member_decorations: FxHashMap<Id, Vec<Operands<'w>>>,
     /// The types that a forward pointer points at.
     pub forward_pointees: FxHashSet<Id>,
-    /// Variables and specialization constants, with the lines among them.
+    /// The variables and specialization constants, in order, with the `OpLine`s among them.
     pub globals: Vec<Instruction<'w>>,
     pub entry_points: Vec<Instruction<'w>>,
     pub execution_modes: Vec<Instruction<'w>>,
     /// The constant whose value overrides every entry point's workgroup size.
     pub workgroup_size: Option<Id>,
+    /// The words of each function, without its `OpFunctionEnd`.
     pub functions: Vec<Range<usize>>,
+    /// The words of each graph of `SPV_ARM_graph`, without its `OpGraphEndARM`.
     pub graphs: Vec<Range<usize>>,
 }
 
 /// Where an instruction may be, and what it defines.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// It means nothing to a device, or the dialect, and may be anywhere.
-    Remark,
-    /// Outside the functions, with no result.
+    /// It may be anywhere, and becomes no op.
+    Ignored,
+    /// It is outside the functions, and has no result.
     Header,
-    /// Outside the functions, with a result but no result type.
+    /// It is outside the functions, and has a result but no result type.
     Declaration,
     Constant,
     SpecConstant,
     /// It has a type and a result, and may be anywhere.
     Value,
     Label,
-    /// In a function, with no result.
+    /// It is in a function, and has no result.
     Statement,
 }
 
 impl<'w> Index<'w> {
-    pub(super) fn of(binary: &'w Binary, origin: Origin) -> Read<Self> {
+    /// Scans `binary`. It fails if the binary's outline is malformed, or the dialect lacks
+    /// something in it.
+    pub fn of(binary: &'w Binary, origin: Origin) -> ReadResult<Self> {
         let all = || binary.instructions(binary.extent());
         let end = binary.extent().end;
         let memory_model = all().find(|it| it.opcode() == Opcode::MemoryModel);
@@ -96,11 +122,11 @@ impl<'w> Index<'w> {
                 (Some(_), _)
                     if matches!(
                         role,
-                        Role::Remark | Role::Value | Role::Label | Role::Statement
+                        Role::Ignored | Role::Value | Role::Label | Role::Statement
                     ) => {}
                 (Some(_), _) => return Err(instruction.fail("it cannot be in a function")),
                 (None, Opcode::TypeForwardPointer) => forward.push(instruction),
-                (None, _) => index.note(instruction, role)?,
+                (None, _) => index.record_global(instruction, role)?,
             }
         }
         if let Some(unfinished) = open {
@@ -114,20 +140,21 @@ impl<'w> Index<'w> {
         Ok(index)
     }
 
-    /// How many ids to keep in arrays. A module cannot define more than it has words.
+    /// Returns how many ids to keep in an array. The header's bound may be huge, but a module
+    /// cannot define more ids than it has words.
     pub fn dense_ids(binary: &Binary) -> usize {
         binary.extent().end.min(binary.bound as usize)
     }
 
-    /// Fails for an instruction that the dialect has no op or type for.
-    pub fn role(&self, instruction: Instruction) -> Read<Role> {
+    /// Returns the role of `instruction`, or an error if the dialect has no op or type for it.
+    pub fn role(&self, instruction: Instruction) -> ReadResult<Role> {
         use Opcode::*;
         Ok(match instruction.opcode() {
             Nop if instruction.code != Nop as u16 => {
                 return Err(instruction.fail("SPIR-V has no such instruction"));
             }
             Nop | Line | NoLine | Source | SourceContinued | SourceExtension | ModuleProcessed
-            | MemberName | LifetimeStart | LifetimeStop => Role::Remark,
+            | MemberName | LifetimeStart | LifetimeStop => Role::Ignored,
             Capability | Extension | MemoryModel | EntryPoint | ExecutionMode | ExecutionModeId
             | Name | Decorate | DecorateString | MemberDecorate | MemberDecorateString
             | GroupDecorate | TypeForwardPointer | GraphEntryPointARM => Role::Header,
@@ -168,7 +195,7 @@ impl<'w> Index<'w> {
             Label => Role::Label,
             FunctionEnd | SelectionMerge | LoopMerge | Branch | BranchConditional | Switch
             | GraphSetOutputARM | GraphEndARM => Role::Statement,
-            ExtInst | ExtInstWithForwardRefsKHR if self.is_debug_info(instruction) => Role::Remark,
+            ExtInst | ExtInstWithForwardRefsKHR if self.is_debug_info(instruction) => Role::Ignored,
             _ => match self.op_info(instruction) {
                 Ok(info) if info.has_result => Role::Value,
                 Ok(_) => Role::Statement,
@@ -177,30 +204,32 @@ impl<'w> Index<'w> {
         })
     }
 
+    /// Whether an `OpExtInst` is of a set that has no effect, and so can be dropped.
     fn is_debug_info(&self, instruction: Instruction) -> bool {
         let set = instruction.words.get(2).and_then(|set| self.imports.get(set));
-        // Dropping a printf is allowed, but would surprise.
+        // A printf may be dropped too, but a user would not expect that.
         set.is_some_and(|set| {
             set.contains("DebugInfo") || set.starts_with("NonSemantic.") && !set.ends_with("Printf")
         })
     }
 
-    /// For an instruction that one regular op stands for.
+    /// Returns the table entry of the regular op that stands for `instruction`.
     #[inline]
-    pub fn op_info(&self, instruction: Instruction) -> Read<&'static OpInfo> {
+    pub fn op_info(&self, instruction: Instruction) -> ReadResult<&'static OpInfo> {
         let code = self.code(instruction)?;
         OpInfo::coded(code).ok_or_else(|| no_op_for(code, instruction))
     }
 
-    /// The code and the operands of an instruction, if a call can stand for it.
+    /// Returns the code and the operands of `instruction`, if a call can stand for it.
     pub fn as_call<'i>(&self, instruction: Instruction<'i>) -> Option<(Code<'_>, &'i [u32])> {
         let code = self.code(instruction).ok().filter(|_| self.origin == Origin::Anywhere)?;
         let first = first_operand(code, form(code).has_result);
         instruction_name(code).and(instruction.words.get(first..)).map(|words| (code, words))
     }
 
+    /// Returns the code under which the table of ops would list `instruction`.
     #[inline]
-    fn code(&self, instruction: Instruction) -> Read<Code<'_>> {
+    fn code(&self, instruction: Instruction) -> ReadResult<Code<'_>> {
         Ok(match instruction.opcode() {
             Opcode::ExtInst => {
                 let ([_, _, set, number], _) = instruction.leading()?;
@@ -209,16 +238,17 @@ impl<'w> Index<'w> {
                 })?;
                 Code::Extended(set, number)
             }
-            // These only promise more than the op does.
+            // These only promise more than the other instruction does, which can stand for them.
             Opcode::InBoundsAccessChain => Code::Core(Opcode::AccessChain as u16),
             Opcode::TerminateInvocation => Code::Core(Opcode::Kill as u16),
             _ => Code::Core(instruction.code),
         })
     }
 
-    fn define(&mut self, instruction: Instruction, role: Role) -> Read {
+    /// Records the result id of `instruction`, if it has one.
+    fn define(&mut self, instruction: Instruction, role: Role) -> ReadResult {
         let id = match role {
-            Role::Remark | Role::Header | Role::Statement => return Ok(()),
+            Role::Ignored | Role::Header | Role::Statement => return Ok(()),
             Role::Declaration | Role::Label => instruction.leading::<1>()?.0[0],
             Role::Constant | Role::SpecConstant | Role::Value => instruction.leading::<2>()?.0[1],
         };
@@ -236,11 +266,12 @@ impl<'w> Index<'w> {
         }
     }
 
-    /// An instruction outside the functions.
-    fn note(&mut self, instruction: Instruction<'w>, role: Role) -> Read {
+    /// Records an instruction that is outside the functions.
+    fn record_global(&mut self, instruction: Instruction<'w>, role: Role) -> ReadResult {
         let mut operands = instruction.operands();
-        let lacks =
-            |what: String| instruction.fail(format_args!("MLIR's spirv dialect has no {what}"));
+        let lacks = |what: String| {
+            not_in_dialect(instruction, format_args!("MLIR's spirv dialect has no {what}"))
+        };
         match instruction.opcode() {
             Opcode::Capability => {
                 let number = operands.word()?;
@@ -294,23 +325,26 @@ impl<'w> Index<'w> {
         Ok(())
     }
 
+    /// Returns the position of the instruction that defines `id`.
     #[inline]
     pub fn offset(&self, id: Id) -> Option<usize> {
         self.definitions.get(id).map(|offset| offset as usize)
     }
 
+    /// Returns the instruction that defines `id`.
     #[inline]
     pub fn find(&self, id: Id) -> Option<Instruction<'w>> {
         Some(self.binary.at(self.offset(id)?))
     }
 
+    /// Returns the instruction that defines `id`, or an error at `user` if none does.
     #[inline]
-    pub fn definition(&self, id: Id, user: Instruction) -> Read<Instruction<'w>> {
+    pub fn definition(&self, id: Id, user: Instruction) -> ReadResult<Instruction<'w>> {
         self.find(id).ok_or_else(|| user.fail(format_args!("%{id} is not defined")))
     }
 
-    /// The definition of `id`, which must be by this opcode.
-    pub fn expect(&self, id: Id, opcode: Opcode, user: Instruction) -> Read<Instruction<'w>> {
+    /// Returns the instruction that defines `id`, or an error at `user` unless it has `opcode`.
+    pub fn expect(&self, id: Id, opcode: Opcode, user: Instruction) -> ReadResult<Instruction<'w>> {
         let found = self.definition(id, user)?;
         (found.opcode() == opcode)
             .then_some(found)
@@ -326,26 +360,37 @@ impl<'w> Index<'w> {
         self.member_decorations.get(&id).map_or(&[], Vec::as_slice)
     }
 
-    /// The value of an integer constant that the dialect needs as a plain number.
-    pub fn number(&self, id: Id, user: Instruction) -> Read<u32> {
+    /// Returns the value of the integer constant `id`, where the dialect needs a plain number.
+    pub fn number(&self, id: Id, user: Instruction) -> ReadResult<u32> {
         let constant = self.definition(id, user)?;
         let is_integer =
             || self.find(constant.words[0]).is_some_and(|ty| ty.opcode() == Opcode::TypeInt);
         match (constant.opcode(), constant.words) {
             (Opcode::Constant, &[_, _, number] | &[_, _, number, 0]) if is_integer() => Ok(number),
             (Opcode::ConstantNull, _) if is_integer() => Ok(0),
-            _ => Err(user.fail(format_args!(
-                "MLIR's spirv dialect has no place here for %{id}, which is no plain 32-bit integer constant; \
+            _ => Err(not_in_dialect(
+                user,
+                format_args!(
+                    "MLIR's spirv dialect has no place here for %{id}, which is no plain 32-bit integer constant; \
                  `spirv-opt --freeze-spec-const --fold-spec-const-op-composite` fixes specialization constants"
-            ))),
+                ),
+            )),
         }
     }
 }
 
-/// Of an instruction's words, the first after its result, and its instruction set if it has one.
+/// Returns how many of an instruction's words come before its operands: the result type and id, and
+/// the set and number of an extended instruction.
 #[inline]
 pub fn first_operand(code: Code, has_result: bool) -> usize {
     2 * (usize::from(has_result) + usize::from(matches!(code, Code::Extended(..))))
+}
+
+/// Whether each use of what `source` defines gets an op of its own, in the function whose words
+/// are `extent`. That is so for everything from outside the function, and for `OpUndef`.
+#[inline]
+pub fn is_materialized_at_use(extent: &Range<usize>, source: Instruction) -> bool {
+    !extent.contains(&source.offset) || source.code == Opcode::Undef as u16
 }
 
 fn add_new(list: &mut Vec<&'static str>, name: &'static str) {
@@ -374,5 +419,5 @@ fn no_op_for(code: Code, instruction: Instruction) -> ReadError {
         _ if instruction.to_string().starts_with("OpType") => "type for it".into(),
         _ => "op for it".into(),
     };
-    instruction.fail(format_args!("MLIR's spirv dialect has no {what}"))
+    not_in_dialect(instruction, format_args!("MLIR's spirv dialect has no {what}"))
 }

@@ -1,54 +1,181 @@
-//! The instructions in a block. Most are described by the grammar's table.
+//! Reads the instructions inside a block, and keeps track of the value that each id has.
+//!
+//! Most instructions become one op through [`operands`](super::operands). This file has the
+//! exceptions, which exist because the dialect is stricter or smaller than SPIR-V. An instruction
+//! that has no op becomes a call, and a copy usually becomes nothing.
+//!
+//! `NonUniform` needs care, because a driver may miscompile a descriptor access without it. It is
+//! normally an attribute of the op that defines the id. Where there is no such op, as for a phi,
+//! the id is bound to a copy that has the attribute:
+//!
+//! ```text
+//! OpDecorate %i NonUniform        ^block(%phi):
+//! %i = OpPhi ...             =>     %i = spirv.FunctionCall @OpCopyObject(%phi) {non_uniform}
+//! ```
 
-use smallvec::SmallVec;
+use std::ops::Range;
 
-use super::index::{Index, Role, first_operand};
-use super::{Read, Reader};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Type, TypeExt, TypeLike, Value, ops};
-use crate::spirv::grammar::{Encoding, OpInfo, Operand};
-use crate::spirv::words::{Id, Instruction, Opcode, Operands};
+use super::builder::OpBuilder;
+use super::decorations::{is_hint, is_non_uniform};
+use super::error::{ReadResult, past_limit};
+use super::globals::Globals;
+use super::index::{Index, Role, first_operand, is_materialized_at_use};
+use super::operands::{OpReader, own_operands, regular_op, with_signedness};
+use super::recompute::{Recomputed, steps};
+use super::types::{TypeReader, Types};
+use crate::binary::notation::{ALIGNMENT, Form, MEMORY_ACCESS, form};
+use crate::mlir::{Block, NewOp, Op, Type, Value, ops};
+use crate::spirv::grammar::{self, Code, OpInfo};
+use crate::spirv::words::{Id, IdMap, Instruction, Opcode, Operands};
 use crate::spirv::{self, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, TypeLimit};
 
-fn own_operands<'w>(info: &OpInfo, instruction: Instruction<'w>) -> Operands<'w> {
-    Operands { instruction, rest: &instruction.words[first_operand(info.code, info.has_result)..] }
+/// Reads the instructions of functions and graphs.
+pub struct InstructionReader<'r, 'c> {
+    pub index: &'r Index<'r>,
+    pub globals: Globals<'r, 'c>,
+    /// The words of the function or graph that is being read.
+    pub extent: Range<usize>,
+    /// The value that each id has at this point. An id changes its value when it enters a block as
+    /// an argument, or leaves a region as a result.
+    pub values: IdMap<Value<'c>>,
+    pub recomputed: Recomputed,
 }
 
-/// The values that an instruction uses, if it is no phi or terminator.
-pub fn used_ids<'w>(
-    index: &Index,
-    instruction: Instruction<'w>,
-) -> impl Iterator<Item = &'w Id> + use<'w> {
-    const ALL: &[Operand] = &[Operand::Values];
-    let (layout, words) = match instruction.opcode() {
-        Opcode::FunctionCall => (ALL, instruction.words.get(3..).unwrap_or_default()),
-        Opcode::CopyObject | Opcode::CopyLogical => (ALL, &instruction.words[2..]),
-        _ => match index.op_info(instruction) {
-            Ok(info) => (info.operands, own_operands(info, instruction).rest),
-            Err(_) => (ALL, index.as_call(instruction).map_or(&[][..], |(_, ids)| ids)),
-        },
-    };
-    // Each attribute that a value follows is one word.
-    let kinds = layout.iter().chain(
-        std::iter::repeat(&ALL[0])
-            .take_while(move |_| matches!(layout.last(), Some(Operand::Values))),
-    );
-    words
-        .iter()
-        .zip(kinds)
-        .filter(|(_, kind)| !matches!(kind, Operand::Attribute { .. }))
-        .map(|(id, _)| id)
+impl<'r, 'c> TypeReader<'r, 'c> for InstructionReader<'r, 'c> {
+    fn types(&mut self) -> &mut Types<'r, 'c> {
+        &mut self.globals.types
+    }
+
+    fn declare_size(&mut self, stand_in: u32, source: Instruction) -> ReadResult {
+        self.globals.declare_size(stand_in, source)
+    }
 }
 
-impl<'c> Reader<'_, 'c> {
-    pub(super) fn instruction(&mut self, source: Instruction) -> Read {
+impl<'r, 'c> OpReader<'r, 'c> for InstructionReader<'r, 'c> {
+    fn builder(&mut self) -> &mut OpBuilder<'r, 'c> {
+        &mut self.globals.builder
+    }
+}
+
+impl<'r, 'c> InstructionReader<'r, 'c> {
+    pub fn new(globals: Globals<'r, 'c>) -> Self {
+        let index = globals.builder.index;
+        let values = IdMap::new(Index::dense_ids(index.binary));
+        Self { index, globals, extent: 0..0, values, recomputed: Recomputed::default() }
+    }
+
+    /// Starts the body of the function or graph `op`, whose words are `extent`, and returns its
+    /// first block.
+    pub fn enter(&mut self, op: Op<'c>, inputs: &[Type<'c>], extent: Range<usize>) -> Block<'c> {
+        self.extent = extent;
+        self.globals.builder.enter(op, inputs)
+    }
+
+    /// Appends the op for the instruction `source` to the current block.
+    #[inline]
+    pub fn insert(&self, op: NewOp<'_, 'c>, source: Instruction) -> Op<'c> {
+        self.globals.builder.insert(op, source)
+    }
+
+    /// Returns the value for an operand `id` of the instruction `user`.
+    #[inline]
+    pub fn value(&mut self, id: Id, user: Instruction) -> ReadResult<Value<'c>> {
+        if self.recomputed.has(id) { self.recompute(id, user) } else { self.bound_value(id, user) }
+    }
+
+    /// Returns the value that `id` has in this function, or materializes it if it is from outside.
+    #[inline]
+    fn bound_value(&mut self, id: Id, user: Instruction) -> ReadResult<Value<'c>> {
+        let bound = self.values.get(id);
+        match (bound, self.index.offset(id)) {
+            (Some(value), Some(offset)) if self.extent.contains(&offset) => Ok(value),
+            _ => {
+                let source = self.index.definition(id, user)?;
+                if bound.is_some()
+                    || !is_materialized_at_use(&self.extent, source)
+                    || is_local_variable(source)
+                {
+                    return Err(user.fail(format_args!("%{id} has no value where it is used")));
+                }
+                self.globals.materialize(source, user)
+            }
+        }
+    }
+
+    /// Returns the value for an id in the control-flow plan, which may be one that the planner made
+    /// up.
+    pub fn planned_value(&mut self, id: Id, user: Instruction) -> ReadResult<Value<'c>> {
+        match self.values.get(id).filter(|_| id > self.index.binary.bound) {
+            Some(value) => Ok(value),
+            None => self.bound_value(id, user),
+        }
+    }
+
+    /// Repeats the instructions that define `id`, and returns the new value. Every id that had a
+    /// value keeps it.
+    #[cold]
+    fn recompute(&mut self, id: Id, user: Instruction) -> ReadResult<Value<'c>> {
+        let steps = steps(self.index, id);
+        let before = Vec::from_iter(
+            steps.iter().filter_map(|step| Some((step.words[1], self.values.get(step.words[1])?))),
+        );
+        let recomputed = std::mem::take(&mut self.recomputed);
+        steps.into_iter().rev().try_for_each(|step| self.instruction(step))?;
+        let value = self.bound_value(id, user);
+        self.recomputed = recomputed;
+        before.into_iter().for_each(|(id, value)| _ = self.values.insert(id, value));
+        value
+    }
+
+    /// Binds `id` to the result of `op`, and gives the op its decorations.
+    #[inline]
+    fn define(&mut self, id: Id, op: Op<'c>) -> ReadResult {
+        self.values.insert(id, op.result());
+        self.globals.builder.decorate(op, id)
+    }
+
+    /// Binds `id` to a value whose op cannot hold decorations, because it is another id's or MLIR
+    /// prints it without its attributes. If any decoration is more than a hint, a copy holds them.
+    fn define_undecorated(
+        &mut self,
+        id: Id,
+        mut value: Value<'c>,
+        source: Instruction,
+    ) -> ReadResult {
+        if !self.index.decorations(id).iter().all(is_hint) {
+            let copy =
+                self.globals.call_opcode(Opcode::CopyObject, &[value], value.ty(), source)?;
+            self.globals.builder.decorate(copy, id)?;
+            value = copy.result();
+        }
+        self.values.insert(id, value);
+        Ok(())
+    }
+
+    /// Rebinds `id` to a copy that says `NonUniform`, if it has that decoration. It is for an id
+    /// that has just been bound to a block's argument or a region's result.
+    pub fn keep_non_uniform(&mut self, id: Id, source: Instruction) -> ReadResult {
+        if is_non_uniform(self.index, id)
+            && let Some(value) = self.values.get(id)
+        {
+            let copy =
+                self.globals.call_opcode(Opcode::CopyObject, &[value], value.ty(), source)?;
+            copy.set_attribute("non_uniform", self.globals.builder.context.unit());
+            self.values.insert(id, copy.result());
+        }
+        Ok(())
+    }
+
+    /// Reads one instruction. Phis and branches are left to the code that builds regions.
+    pub fn instruction(&mut self, source: Instruction) -> ReadResult {
         match source.opcode() {
-            Opcode::Line | Opcode::NoLine => self.set_line(Some(source)),
+            Opcode::Line | Opcode::NoLine => self.globals.builder.set_line(Some(source)),
             Opcode::Phi | Opcode::Undef => Ok(()),
             Opcode::FunctionCall => self.call(source),
             Opcode::Variable => self.local_variable(source),
             Opcode::CopyObject | Opcode::CopyLogical | Opcode::Bitcast => self.copy(source),
             Opcode::CompositeConstruct if self.is_specialized_array(source.words[0], source)? => {
-                self.called(source)
+                self.as_call(source)
             }
             Opcode::Load
             | Opcode::Store
@@ -56,20 +183,21 @@ impl<'c> Reader<'_, 'c> {
             | Opcode::CooperativeMatrixStoreKHR
                 if self.has_scoped_access(source) =>
             {
-                self.called(source)
+                self.as_call(source)
             }
             _ => match self.index.op_info(source) {
                 Ok(info) => self.regular(info, source),
-                Err(_) if self.index.role(source)? == Role::Remark => Ok(()),
-                Err(_) => self.called(source),
+                Err(_) if self.index.role(source)? == Role::Ignored => Ok(()),
+                Err(_) => self.as_call(source),
             },
         }
     }
 
-    fn regular(&mut self, info: &OpInfo, source: Instruction) -> Read {
+    /// Reads an instruction that the table has an op for.
+    fn regular(&mut self, info: &OpInfo, source: Instruction) -> ReadResult {
         let mut operands = own_operands(info, source);
         match (source.opcode(), operands.rest) {
-            // Its storage class is in its type.
+            // The dialect takes the storage class operand from the result's type.
             (Opcode::GenericCastToPtrExplicit, [_, _]) => operands.rest = &operands.rest[..1],
             (Opcode::PtrAccessChain | Opcode::InBoundsPtrAccessChain, &[base, ..]) => {
                 self.check_pointer_stride(self.index.definition(base, source)?.words[0], source)?;
@@ -77,11 +205,11 @@ impl<'c> Reader<'_, 'c> {
             _ => {}
         }
         if matches!(info.name, ops::spirv::GL_FIND_S_MSB | ops::spirv::GL_FIND_U_MSB) {
-            return self.signless(info, operands);
+            return self.signless_op(info, operands);
         }
         let ty = info.has_result.then(|| self.ty(source.words[0], source)).transpose()?;
         let op =
-            self.regular_op(info, operands, ty, |this: &mut Self, id| this.value(id, source))?;
+            regular_op(self, info, operands, ty, |this: &mut Self, id| this.value(id, source))?;
         match source.opcode() {
             // MLIR prints these two without their attributes.
             Opcode::CompositeExtract | Opcode::CompositeInsert => {
@@ -92,164 +220,33 @@ impl<'c> Reader<'_, 'c> {
         }
     }
 
-    /// For an op that the dialect has only for signless integers.
-    fn signless(&mut self, info: &OpInfo, operands: Operands) -> Read {
+    /// Reads an instruction whose op takes only signless integers, with casts around it.
+    fn signless_op(&mut self, info: &OpInfo, operands: Operands) -> ReadResult {
         let source = operands.instruction;
         let signless = match self.open_type(source.words[0], source)? {
             spirv::Type::Vector(_, lanes) => spirv::Type::Vector(spirv::Scalar::I32, lanes),
             _ => spirv::Scalar::I32.into(),
         };
         let (ty, signless) =
-            (self.ty(source.words[0], source)?, self.make_type(&signless, source)?);
-        let op = self.regular_op(info, operands, Some(signless), |this: &mut Self, id| {
+            (self.ty(source.words[0], source)?, self.globals.types.make(&signless, source)?);
+        let op = regular_op(self, info, operands, Some(signless), |this: &mut Self, id| {
             this.value(id, source)
         })?;
-        let result = self.with_signedness(op.result(), ty, source);
-        self.cursor.values.insert(source.words[1], result);
-        self.decorate(op, source.words[1])
+        let result = with_signedness(&self.globals.builder, op.result(), ty, source);
+        self.values.insert(source.words[1], result);
+        self.globals.builder.decorate(op, source.words[1])
     }
 
-    #[inline]
-    pub(super) fn define(&mut self, id: Id, op: Op<'c>) -> Read {
-        self.cursor.values.insert(id, op.result());
-        self.decorate(op, id)
-    }
-
-    pub(super) fn regular_op(
-        &mut self,
-        info: &OpInfo,
-        mut words: Operands,
-        ty: Option<Type<'c>>,
-        mut value: impl FnMut(&mut Self, Id) -> Read<Value<'c>>,
-    ) -> Read<Op<'c>> {
-        let source = words.instruction;
-        let mut operands = SmallVec::<[Value; 4]>::new();
-        let mut attributes = SmallVec::<[_; 4]>::new();
-        let mut tied_type = ty.filter(|_| info.is_result_tied);
-        let mut is_aligned = false;
-        for (number, operand) in info.operands.iter().enumerate() {
-            match *operand {
-                Operand::Value => {
-                    let mut operand = value(self, words.word()?)?;
-                    if info.tied_operands >> number & 1 == 1 {
-                        operand = self.with_signedness(
-                            operand,
-                            *tied_type.get_or_insert(operand.ty()),
-                            source,
-                        );
-                    }
-                    operands.push(operand);
-                }
-                Operand::Values => {
-                    for &id in words.remaining() {
-                        operands.push(value(self, id)?);
-                    }
-                }
-                Operand::Attribute { encoding: Encoding::Alignment, .. }
-                    if !std::mem::take(&mut is_aligned) => {}
-                Operand::Attribute { is_optional: true, encoding: Encoding::Enum(_), .. }
-                    if words.rest.is_empty() => {}
-                Operand::Attribute { name, encoding: Encoding::Enum(family), .. }
-                    if std::ptr::eq(family, &spirv::grammar::IMAGE_OPERANDS) =>
-                {
-                    let flags = self.image_operands(words.word()?, source)?;
-                    if flags != 0 {
-                        attributes.push((name, self.enum_case(family, flags, source)?));
-                    }
-                }
-                Operand::Attribute { name, encoding, .. } => {
-                    is_aligned = matches!((encoding, words.rest), (Encoding::Enum(family), &[flags, ..]) if family.is_aligned(flags));
-                    attributes.push((name, self.attribute(encoding, &mut words)?));
-                }
-            }
-        }
-        words.finish()?;
-        Ok(self.insert(
-            NewOp::new(info.name, &operands).attributes(&attributes).results(ty.as_slice()),
-            source,
-        ))
-    }
-
-    fn attribute(&mut self, encoding: Encoding, words: &mut Operands) -> Read<Attribute<'c>> {
-        let source = words.instruction;
-        match encoding {
-            Encoding::Enum(family) => match words.word()? {
-                flags if flags & family.flags_with_lost_operands() == 0 => {
-                    self.enum_case(family, flags, source)
-                }
-                _ => Err(source.fail(
-                    "MLIR's spirv dialect has no place for the ids that its memory access takes",
-                )),
-            },
-            Encoding::EnumId(family) => {
-                self.enum_case(family, self.index.number(words.word()?, source)?, source)
-            }
-            Encoding::Alignment => Ok(self.word_attribute(words.word()?)),
-            Encoding::Literals => Ok(self.word_list(words.remaining())),
-            Encoding::Type => Ok(Attribute::of_type(self.ty(words.word()?, source)?)),
-        }
-    }
-
-    /// Those of the flags that the dialect needs. Its verifier asserts that there are none of the rest.
-    fn image_operands(&mut self, flags: u32, source: Instruction) -> Read<u32> {
-        use khronos::ImageOperands as Flags;
-        let mut flags = Flags::from_bits_retain(flags);
-        let extension = flags & (Flags::SIGN_EXTEND | Flags::ZERO_EXTEND);
-        if !extension.is_empty() && self.texel_extension(source)? == Some(extension) {
-            flags -= extension;
-        }
-        let lost = flags - (Flags::BIAS | Flags::LOD | Flags::GRAD | Flags::SAMPLE);
-        match spirv::grammar::IMAGE_OPERANDS.spelling(lost.bits()) {
-            _ if lost.is_empty() => Ok(flags.bits()),
-            names => Err(source.fail(format!(
-                "MLIR's spirv dialect does not support the image operand {}",
-                names.unwrap_or_else(|| format!("{:#x}", lost.bits()))
-            ))),
-        }
-    }
-
-    /// How an image instruction extends its texel if no operand says: as the texel's type does.
-    fn texel_extension(&mut self, source: Instruction) -> Read<Option<khronos::ImageOperands>> {
-        let ty = match (source.opcode(), source.words) {
-            (Opcode::ImageWrite, &[_, _, texel, ..]) => {
-                self.index.definition(texel, source)?.words[0]
-            }
-            (_, words) => words[0],
-        };
-        let texel = self.open_type(ty, source)?;
-        Ok(match texel.part(None).unwrap_or(texel) {
-            spirv::Type::Scalar(spirv::Scalar::Int(_, spirv::Signedness::Signed)) => {
-                Some(khronos::ImageOperands::SIGN_EXTEND)
-            }
-            spirv::Type::Scalar(spirv::Scalar::Int(..)) => {
-                Some(khronos::ImageOperands::ZERO_EXTEND)
-            }
-            _ => None,
-        })
-    }
-
-    /// SPIR-V lets an op's integers differ in signedness, where the dialect wants one type.
-    #[inline]
-    fn with_signedness(&self, value: Value<'c>, ty: Type<'c>, source: Instruction) -> Value<'c> {
-        let shape = |ty: Type<'c>| {
-            let (lane, lanes) = ty.lanes().unwrap_or((ty, Vec::new()));
-            lane.is_integer().then(|| (lane.bit_width(), lanes))
-        };
-        match value.ty() != ty && shape(ty).is_some() && shape(ty) == shape(value.ty()) {
-            true => {
-                self.insert(NewOp::new(ops::spirv::BITCAST, &[value]).result(ty), source).result()
-            }
-            false => value,
-        }
-    }
-
-    fn call(&mut self, source: Instruction) -> Read {
+    /// Reads an `OpFunctionCall`.
+    fn call(&mut self, source: Instruction) -> ReadResult {
         let ([ty, id, callee], arguments) = source.leading()?;
         self.index.expect(callee, Opcode::Function, source)?;
-        let (ty, callee) =
-            (self.result_type(ty, source)?, [("callee", self.symbol(callee, "fn").1)]);
+        let (ty, callee) = (
+            self.result_type(ty, source)?,
+            [("callee", self.globals.builder.names.of(callee, "fn").reference)],
+        );
         let arguments: Vec<_> =
-            arguments.rest.iter().map(|&id| self.value(id, source)).collect::<Read<_>>()?;
+            arguments.rest.iter().map(|&id| self.value(id, source)).collect::<ReadResult<_>>()?;
         let op = self.insert(
             NewOp::new(ops::spirv::FUNCTION_CALL, &arguments)
                 .attributes(&callee)
@@ -259,8 +256,47 @@ impl<'c> Reader<'_, 'c> {
         if ty.is_some() { self.define(id, op) } else { Ok(()) }
     }
 
-    /// An initializer that takes several ops to make is stored instead.
-    fn local_variable(&mut self, source: Instruction) -> Read {
+    /// Whether the memory operands of a load or store take scopes, which its op cannot hold.
+    #[inline]
+    fn has_scoped_access(&self, source: Instruction) -> bool {
+        let code = Code::Core(source.code);
+        let Form { has_result, before_access } = form(code);
+        let first = first_operand(code, has_result);
+        let flags = before_access.and_then(|before| source.words.get(first + before));
+        flags.is_some_and(|flags| flags & grammar::MEMORY_ACCESS.flags_with_lost_operands() != 0)
+            && self.index.as_call(source).is_some()
+    }
+
+    /// Reads an instruction as a call to the function that imports it.
+    fn as_call(&mut self, source: Instruction) -> ReadResult {
+        let index = self.index;
+        let (code, words) =
+            index.as_call(source).ok_or_else(|| source.fail("it cannot be in a block"))?;
+        let Form { has_result, before_access } = form(code);
+        let (ids, rest) = words.split_at(before_access.unwrap_or(words.len()).min(words.len()));
+        let (mut rest, mut attributes) = (Operands { instruction: source, rest }, Vec::new());
+        if let Some(flags) = rest.optional() {
+            let family = &grammar::MEMORY_ACCESS;
+            attributes.push((
+                MEMORY_ACCESS,
+                self.globals.builder.attributes.enum_case(family, flags, source)?,
+            ));
+            if family.is_aligned(flags) {
+                attributes.push((ALIGNMENT, self.globals.builder.attributes.word(rest.word()?)));
+            }
+        }
+        let ty = has_result.then(|| self.ty(source.words[0], source)).transpose()?;
+        let operands = ids.iter().chain(rest.rest).map(|&id| self.value(id, source));
+        let operands: Vec<_> = operands.collect::<ReadResult<_>>()?;
+        let call =
+            self.globals.imports.call(&mut self.globals.builder, code, &operands, ty, source)?;
+        attributes.into_iter().for_each(|(name, value)| call.set_attribute(name, value));
+        if has_result { self.define(source.words[1], call) } else { Ok(()) }
+    }
+
+    /// Reads an `OpVariable` in a function. The dialect allows only a constant or an address as its
+    /// initializer, so any other is stored.
+    fn local_variable(&mut self, source: Instruction) -> ReadResult {
         let ([ty, id, class], mut rest) = source.leading()?;
         let mut initializer = rest.optional().map(|id| self.value(id, source)).transpose()?;
         rest.finish()?;
@@ -275,8 +311,14 @@ impl<'c> Reader<'_, 'c> {
                 )
             )
         });
-        let class =
-            [("storage_class", self.enum_case(&spirv::grammar::STORAGE_CLASS, class, source)?)];
+        let class = [(
+            "storage_class",
+            self.globals.builder.attributes.enum_case(
+                &spirv::grammar::STORAGE_CLASS,
+                class,
+                source,
+            )?,
+        )];
         let ty = self.ty(ty, source)?;
         let op = self.insert(
             NewOp::new(ops::spirv::VARIABLE, initializer.as_slice()).attributes(&class).result(ty),
@@ -288,8 +330,9 @@ impl<'c> Reader<'_, 'c> {
         self.define(id, op)
     }
 
-    /// Two of a binary's types may be one of MLIR's, and then nothing is left to do.
-    fn copy(&mut self, source: Instruction) -> Read {
+    /// Reads an `OpCopyObject`, `OpCopyLogical` or `OpBitcast`. Two types of the binary may be one
+    /// type in MLIR, and then no op is needed.
+    fn copy(&mut self, source: Instruction) -> ReadResult {
         let [type_id, id, operand] = source.exactly()?;
         let (ty, mut value) = (self.ty(type_id, source)?, self.value(operand, source)?);
         match source.opcode() {
@@ -311,6 +354,8 @@ impl<'c> Reader<'_, 'c> {
         self.define_undecorated(id, value, source)
     }
 
+    /// Converts `value` between two layouts of one type, member by member. `size` counts the
+    /// members so far, for the limit.
     fn copy_members(
         &mut self,
         value: Value<'c>,
@@ -318,35 +363,44 @@ impl<'c> Reader<'_, 'c> {
         source: Instruction,
         size: &mut usize,
         depth: usize,
-    ) -> Read<Value<'c>> {
-        let ty = self.make_type(to, source)?;
+    ) -> ReadResult<Value<'c>> {
+        let ty = self.globals.types.make(to, source)?;
         if value.ty() == ty {
             return Ok(value);
         }
-        if self.sizes.is_specialized(to) {
-            return Ok(self.call_opcode(Opcode::CopyLogical, &[value], ty, source)?.result());
+        if self.globals.types.stand_ins.is_specialized(to) {
+            return Ok(self
+                .globals
+                .call_opcode(Opcode::CopyLogical, &[value], ty, source)?
+                .result());
         }
-        let count = self.part_count(to, source)?;
+        let count = self.globals.types.part_count(to, source)?;
         *size += count;
         if *size > MAX_TYPE_PARTS || depth == MAX_TYPE_DEPTH {
-            return Err(source.fail(TypeLimit::Parts));
+            return Err(past_limit(source, TypeLimit::Parts));
         }
         let mut members = Vec::new();
         for number in 0..count {
-            let [from, to] =
-                [from, to].map(|whole| self.types.definitions.resolve(whole).part(Some(number)));
+            let [from, to] = [from, to]
+                .map(|whole| self.globals.types.definitions.resolve(whole).part(Some(number)));
             let (from, to) = from
                 .zip(to)
                 .ok_or_else(|| source.fail("its operand has not the shape of its type"))?;
-            let indices = [("indices", self.word_list(&[number as u32]))];
+            let indices = [("indices", self.globals.builder.attributes.words(&[number as u32]))];
             let member = NewOp::new(ops::spirv::COMPOSITE_EXTRACT, std::slice::from_ref(&value))
                 .attributes(&indices);
-            let member =
-                self.insert(member.result(self.make_type(&from, source)?), source).result();
+            let member = self
+                .insert(member.result(self.globals.types.make(&from, source)?), source)
+                .result();
             members.push(self.copy_members(member, (&from, &to), source, size, depth + 1)?);
         }
         Ok(self
             .insert(NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &members).result(ty), source)
             .result())
     }
+}
+
+fn is_local_variable(source: Instruction) -> bool {
+    source.opcode() == Opcode::Variable
+        && source.words.get(2) == Some(&(khronos::StorageClass::Function as u32))
 }

@@ -1,25 +1,34 @@
-//! Pointers and images that leave a construct on only some of its paths.
+//! Finds the pointers and images that must be computed again at each use.
 //!
-//! As a region's parameter such a value would be written as an `OpPhi`, which logical addressing
-//! forbids. But it is a pure function of a variable and some integers, so each use makes it again.
+//! A value that is defined in a selection or a loop, and used after it, has to become a result of
+//! that region. If only some paths define it, the writer would later turn that result into an
+//! `OpPhi`, and logical addressing forbids a phi of pointers or images. But such a value is a pure
+//! function of a variable and some integers. So the integers leave the region, and each use repeats
+//! the instructions:
+//!
+//! ```text
+//! selection {                             %j = selection { ... %i }
+//!   ... %p = AccessChain %v[%i]      =>   %p = AccessChain %v[%j]
+//! }                                       Load %p
+//! Load %p
+//! ```
 
 use rustc_hash::FxHashSet;
 
 use super::index::Index;
-use super::instructions::used_ids;
-use super::{Read, Reader};
-use crate::mlir::Value;
+use super::operands::used_ids;
 use crate::spirv::flow::Region;
 use crate::spirv::words::{Id, Instruction, Opcode};
 
 /// How many instructions one use may repeat.
 const MAX_STEPS: usize = 16;
 
-/// How often a function may be planned again, each time with longer chains made anew.
+/// How often a function may be planned again. Recomputing one value can make another leave its
+/// region.
 pub const MAX_ROUNDS: usize = 16;
 
-/// The instructions that lead from a variable to `id`, last first, if they can be repeated anywhere.
-fn steps<'w>(index: &Index<'w>, id: Id) -> Vec<Instruction<'w>> {
+/// Returns the instructions that lead to `id` and can be repeated anywhere, last first.
+pub fn steps<'w>(index: &Index<'w>, id: Id) -> Vec<Instruction<'w>> {
     let is_repeatable = |source: &Instruction| {
         let ty = source.words.first().and_then(|&ty| index.find(ty)).map(Instruction::opcode);
         source.words.len() > 2
@@ -38,11 +47,13 @@ fn steps<'w>(index: &Index<'w>, id: Id) -> Vec<Instruction<'w>> {
     std::iter::successors(next(id), |source| next(source.words[2])).take(MAX_STEPS).collect()
 }
 
+/// The ids that are computed again at each use.
 #[derive(Default)]
 pub struct Recomputed(FxHashSet<Id>);
 
 impl Recomputed {
-    /// Adds those among the regions' parameters. If any is new, the function must be planned again.
+    /// Adds the pointers and images that the plan would make results of `regions`. Returns whether
+    /// any is new, in which case the function must be planned again.
     pub fn add_from(&mut self, regions: &[Region], index: &Index) -> bool {
         let known = self.0.len();
         let parameters = regions.iter().flat_map(|region| &region.parameters).map(|value| value.id);
@@ -55,7 +66,8 @@ impl Recomputed {
         !self.0.is_empty() && self.0.contains(&id)
     }
 
-    /// What a use of `id` needs: itself, or else what it is made from.
+    /// Calls `need` with each id that a use of `id` needs: itself, or those that it is recomputed
+    /// from.
     pub fn needs(&self, id: Id, index: &Index, mut need: impl FnMut(Id)) {
         if !self.has(id) {
             return need(id);
@@ -63,24 +75,5 @@ impl Recomputed {
         let steps = steps(index, id);
         steps.iter().flat_map(|&step| used_ids(index, step).skip(1)).for_each(|&id| need(id));
         steps.last().iter().for_each(|first| need(first.words[2]));
-    }
-}
-
-impl<'c> Reader<'_, 'c> {
-    /// Every id is left with the value that it had.
-    #[cold]
-    pub(super) fn recompute(&mut self, id: Id, user: Instruction) -> Read<Value<'c>> {
-        let steps = steps(self.index, id);
-        let before = Vec::from_iter(
-            steps
-                .iter()
-                .filter_map(|step| Some((step.words[1], self.cursor.values.get(step.words[1])?))),
-        );
-        let recomputed = std::mem::take(&mut self.cursor.recomputed);
-        steps.into_iter().rev().try_for_each(|step| self.instruction(step))?;
-        let value = self.bound_value(id, user);
-        self.cursor.recomputed = recomputed;
-        before.into_iter().for_each(|(id, value)| _ = self.cursor.values.insert(id, value));
-        value
     }
 }

@@ -1,38 +1,68 @@
-//! Sizes that the host specializes. The dialect's types and modes take only plain numbers, so each
-//! such size gets a stand-in, and a function that says what it stands for.
+//! Chooses the stand-ins for sizes that the host specializes.
+//!
+//! An array's length may be a specialization constant, but the dialect's types and execution modes
+//! take only numbers. So each such size is replaced by a *stand-in*, a number that nothing else in
+//! the module uses, as [`notation`](crate::binary::notation) describes:
+//!
+//! ```text
+//! %n = OpSpecConstant %int 4
+//! %a = OpTypeArray %float %n     =>   !spirv.array<1000001 x f32>
+//! ```
+//!
+//! The size's default value would not do as a stand-in. Another array could have the same length,
+//! and a tool that ignores the notation would seem to work, with the size frozen.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::Index;
-use super::{Read, Reader};
-use crate::binary::notation::{SIZE, WORKGROUP_SIZE};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Place, ops};
-use crate::spirv::words::{Id, Instruction, Opcode};
-use crate::spirv::{self, grammar};
+use crate::spirv;
+use crate::spirv::words::{Id, Opcode};
 
-/// Stand-ins are above this. A default size would not do: a pass or a person could give another
-/// array the same length, and a tool that ignores the link would seem to work.
+/// Every stand-in is above this.
 const STAND_IN_FLOOR: u32 = 1_000_000;
 
-/// A size may be the length of a cooperative matrix, whose type has sizes of its own.
-const MAX_NESTED_SIZES: usize = 4;
-
+/// The stand-ins that have been chosen.
 #[derive(Default)]
-pub struct Sizes {
-    /// Few modules need it, so it is made for the first stand-in.
+pub struct StandIns {
+    /// Few modules need a survey, so it is made for the first stand-in.
     survey: Option<Survey>,
-    stand_ins: FxHashMap<Id, u32>,
-    given: FxHashSet<u32>,
+    /// The stand-in of each size, by the first constant that computes it.
+    by_constant: FxHashMap<Id, u32>,
+    chosen: FxHashSet<u32>,
     last: u32,
-    depth: usize,
 }
 
+impl StandIns {
+    /// Returns the stand-in for the specialization constant `id`, and whether it is new.
+    pub fn of(&mut self, index: &Index, id: Id) -> (u32, bool) {
+        let survey = self.survey.get_or_insert_with(|| Survey::of(index));
+        let first = survey.first(id);
+        if let Some(&known) = self.by_constant.get(&first) {
+            return (known, false);
+        }
+        self.last = self.last.max(STAND_IN_FLOOR) + 1;
+        while survey.taken.contains(&self.last) {
+            self.last += 1;
+        }
+        self.by_constant.insert(first, self.last);
+        self.chosen.insert(self.last);
+        (self.last, true)
+    }
+
+    /// Whether `ty` is an array whose length is a stand-in, so that its elements cannot be listed.
+    pub fn is_specialized(&self, ty: &spirv::Type) -> bool {
+        matches!(ty, spirv::Type::Array { length: Some(length), .. } if self.chosen.contains(length))
+    }
+}
+
+/// What choosing stand-ins needs to know of the whole module.
 #[derive(Default)]
 struct Survey {
     /// The module's own numbers that could be mistaken for stand-ins.
     taken: FxHashSet<u32>,
-    /// For each `OpSpecConstantOp`, the first that computes the same. A front end may repeat an
-    /// expression in two types that the dialect needs to be of one shape.
+    /// For each `OpSpecConstantOp`, the first that computes the same expression. A front end may
+    /// repeat an expression in two types whose sizes the dialect needs to be equal, so equal
+    /// expressions share a stand-in.
     first_equal: FxHashMap<Id, Id>,
 }
 
@@ -45,6 +75,7 @@ impl Survey {
                     this.taken.insert(number);
                 }
                 (Opcode::SpecConstantOp, &[ty, id, code, ref operands @ ..]) => {
+                    // The operands after these are literals.
                     let id_count = match Opcode::from_u32(code) {
                         Some(Opcode::CompositeExtract) => 1,
                         Some(Opcode::CompositeInsert | Opcode::VectorShuffle) => 2,
@@ -60,86 +91,8 @@ impl Survey {
         this
     }
 
+    /// Returns the first constant that computes the same as `id`.
     fn first(&self, id: Id) -> Id {
         self.first_equal.get(&id).copied().unwrap_or(id)
-    }
-}
-
-impl Sizes {
-    /// Whether `ty` is an array whose length is a stand-in, so that its elements cannot be listed.
-    pub fn is_specialized(&self, ty: &spirv::Type) -> bool {
-        matches!(ty, spirv::Type::Array { length: Some(length), .. } if self.given.contains(length))
-    }
-}
-
-impl<'c> Reader<'_, 'c> {
-    /// The value of an integer constant, or its stand-in if the host can change it.
-    pub(super) fn size(&mut self, id: Id, user: Instruction) -> Read<u32> {
-        let source = self.index.definition(id, user)?;
-        if !matches!(source.opcode(), Opcode::SpecConstant | Opcode::SpecConstantOp) {
-            return self.index.number(id, user);
-        }
-        self.index.expect(source.words[0], Opcode::TypeInt, source)?;
-        let sizes = &mut self.sizes;
-        let survey = sizes.survey.get_or_insert_with(|| Survey::of(self.index));
-        let first = survey.first(id);
-        if let Some(&known) = sizes.stand_ins.get(&first) {
-            return Ok(known);
-        }
-        if sizes.depth == MAX_NESTED_SIZES {
-            return Err(user.fail(format_args!(
-                "its size comes from more than the limit of {MAX_NESTED_SIZES} types' sizes in a row"
-            )));
-        }
-        let mut number = sizes.last.max(STAND_IN_FLOOR) + 1;
-        while survey.taken.contains(&number) {
-            number += 1;
-        }
-        sizes.last = number;
-        sizes.stand_ins.insert(first, number);
-        sizes.given.insert(number);
-        sizes.depth += 1;
-        let mark = (SIZE, self.word_attribute(number));
-        self.constant_function(&format!("size_{number}"), mark, source)?;
-        self.sizes.depth -= 1;
-        Ok(number)
-    }
-
-    /// MLIR does not print a specialization constant's attributes, so a function has the mark.
-    pub(super) fn specialized_workgroup_size(&mut self) -> Read {
-        let source = self.index.workgroup_size.and_then(|id| self.index.find(id));
-        source
-            .filter(|it| !matches!(it.opcode(), Opcode::ConstantComposite | Opcode::Variable))
-            .map_or(Ok(()), |source| {
-                let mark = (WORKGROUP_SIZE, self.context.unit());
-                self.constant_function("workgroup_size", mark, source)
-            })
-    }
-
-    /// Declares a function that returns what `source` defines. It may interrupt another's body.
-    fn constant_function(
-        &mut self,
-        name: &str,
-        mark: (&'static str, Attribute<'c>),
-        source: Instruction,
-    ) -> Read {
-        let ty = self.ty(source.words[0], source)?;
-        let attributes = [
-            ("function_type", Attribute::of_type(self.context.function_type(&[], &[ty]))),
-            ("sym_name", self.new_symbol(name).0),
-            ("function_control", self.enum_case(&grammar::FUNCTION_CONTROL, 0, source)?),
-        ];
-        let function = NewOp::new(ops::spirv::FUNC, &[]).attributes(&attributes).empty_region();
-        let function = self.declare(function, source, self.unknown);
-        function.set_attribute(mark.0, mark.1);
-        let outer = (self.cursor.block, self.cursor.line);
-        self.cursor.block = function.append_block(&[], self.unknown);
-        self.cursor.line = self.unknown;
-        let value = self.remake(source, source, &mut Default::default(), 0)?;
-        self.insert(NewOp::new(ops::spirv::RETURN_VALUE, &[value]), source);
-        (self.cursor.block, self.cursor.line) = outer;
-        // The writer needs it after the sizes that it uses.
-        function.move_to(Place::EndOf(self.top));
-        Ok(())
     }
 }

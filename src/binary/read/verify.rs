@@ -1,4 +1,9 @@
 //! Verifies a module of many symbols in linear time.
+//!
+//! MLIR's verifier searches a module from its start for each symbol that an op names, which is
+//! quadratic in the number of symbols. Here each symbol is verified by itself, just after those
+//! that it names have been moved to the start. That skips the checks on the module as a whole, so
+//! it is only for binaries that the kernel compiler has made.
 
 use rustc_hash::FxHashMap;
 
@@ -12,8 +17,7 @@ const REFERENCES: [(&str, &str); 4] = [
     (ops::spirv::GLOBAL_VARIABLE, "initializer"),
 ];
 
-/// MLIR searches a module from its start for each symbol that an op names, which is quadratic in
-/// the symbols. So each symbol is verified with those that it names at the start.
+/// Verifies each op that is directly in `module`, and leaves them in their original order.
 pub fn each_symbol(module: Op) -> Result<(), Failure> {
     let body = module.blocks().next().expect("a module has a body");
     let ops = Vec::from_iter(body.ops());
