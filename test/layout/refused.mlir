@@ -1,3 +1,4 @@
+// The drop-in pass refuses what it cannot lay out, and says why.
 // RUN: mlir-opt --split-input-file --verify-diagnostics -decorate-spirv-composite-type-layout %s
 
 spirv.module Logical GLSL450 {

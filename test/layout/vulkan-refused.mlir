@@ -1,3 +1,4 @@
+// spirvane-decorate-layout refuses a buffer that cannot follow Vulkan's rules, and says why.
 // RUN: mlir-opt %s --pass-pipeline='builtin.module(spirvane-decorate-layout)' --verify-diagnostics
 // RUN: not mlir-opt /dev/null --pass-pipeline='builtin.module(spirvane-decorate-layout{rules=packed})' 2>&1 | FileCheck %s
 // CHECK: rules must be vulkan, std140, std430 or scalar, not 'packed'

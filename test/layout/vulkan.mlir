@@ -1,3 +1,4 @@
+// spirvane-decorate-layout lays buffers out by Vulkan's rules, and a second run changes nothing.
 // RUN: mlir-opt %s --split-input-file --pass-pipeline='builtin.module(spirvane-decorate-layout)' -o %t
 // RUN: sed 's/!spirv\.//g' %t | FileCheck %s
 // RUN: mlir-opt %t --split-input-file --pass-pipeline='builtin.module(spirvane-decorate-layout)' | diff %t -

@@ -1,3 +1,4 @@
+// Numeric memory spaces become storage classes wherever a memref is, and an unknown number is an error.
 // RUN: mlir-opt --split-input-file --verify-diagnostics -map-memref-spirv-storage-class %s | FileCheck %s
 // RUN: not mlir-opt -map-memref-spirv-storage-class=client-api=metal /dev/null 2>&1 | FileCheck %s --check-prefix=OPTION
 // OPTION: Invalid clienAPI: metal

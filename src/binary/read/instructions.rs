@@ -153,7 +153,7 @@ impl<'r, 'c> InstructionReader<'r, 'c> {
     }
 
     /// Rebinds `id` to a copy that says `NonUniform`, if it has that decoration. It is for an id
-    /// that has just been bound to a block's argument or a region's result.
+    /// that has just been bound to a value that does not say so, such as a block's argument.
     pub fn keep_non_uniform(&mut self, id: Id, source: Instruction) -> ReadResult {
         if is_non_uniform(self.index, id)
             && let Some(value) = self.values.get(id)
@@ -233,8 +233,11 @@ impl<'r, 'c> InstructionReader<'r, 'c> {
             this.value(id, source)
         })?;
         let result = with_signedness(&self.globals.builder, op.result(), ty, source);
-        self.values.insert(source.words[1], result);
-        self.globals.builder.decorate(op, source.words[1])
+        let id = source.words[1];
+        self.values.insert(id, result);
+        self.globals.builder.decorate(op, id)?;
+        // The id's users see the cast, which does not have the op's decorations.
+        if result == op.result() { Ok(()) } else { self.keep_non_uniform(id, source) }
     }
 
     /// Reads an `OpFunctionCall`.

@@ -230,7 +230,7 @@ pub fn spec_constant_operation<'c>(
 }
 
 /// Appends to `words` the operands and attributes of `op`, as `info` lists them.
-pub fn operands<'c>(
+fn operands<'c>(
     out: &mut TypedBuilder,
     tables: &mut Tables<'_, 'c>,
     op: Op<'c>,

@@ -17,11 +17,11 @@ use khronos::{BuiltIn, Decoration};
 
 use super::attributes::literals;
 use super::error::{Blame, WriteResult};
-use super::instructions::{global_value, operands, spec_constant_operation};
+use super::instructions::{global_value, spec_constant_operation};
 use super::kind::{Kind, Special};
 use super::tables::Tables;
 use crate::binary::notation::{SIZE, WORKGROUP_SIZE};
-use crate::mlir::{Context, Failure, Op, ops};
+use crate::mlir::{Context, Failure, Op, TypeLike, ops};
 use crate::spirv::grammar::Code;
 use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::{Id, Opcode};
@@ -69,9 +69,11 @@ fn returned_constant<'c>(
 ) -> Result<Id, Failure> {
     tables.clear_values();
     let (inputs, results) = function.signature();
-    let is_right = |ty| match function.attribute(SIZE) {
-        Some(_) => matches!(ty, spirv::Type::Scalar(Scalar::Int(..))),
-        None => matches!(ty, spirv::Type::Vector(Scalar::Int(32, _), 3)),
+    let marks = [SIZE, WORKGROUP_SIZE].map(|mark| function.attribute(mark).is_some());
+    let is_right = |ty| match marks {
+        [true, false] => matches!(ty, spirv::Type::Scalar(Scalar::Int(..))),
+        [false, true] => matches!(ty, spirv::Type::Vector(Scalar::Int(32, _), 3)),
+        _ => false,
     };
     let entry = function.blocks().next().filter(|_| {
         inputs.is_empty()
@@ -97,7 +99,15 @@ fn as_constant<'c>(
     op: Op<'c>,
 ) -> WriteResult<Id> {
     const CONSTRUCT: Code = Code::Core(Opcode::CompositeConstruct as u16);
-    const MATRIX_LENGTH: Code = Code::Core(Opcode::CooperativeMatrixLengthKHR as u16);
+    const NULL: Code = Code::Core(Opcode::ConstantNull as u16);
+    // `OpSpecConstantOp` allows these, though the dialect cannot wrap their ops.
+    const UNWRAPPABLE: [Code; 2] = [
+        Code::Core(Opcode::CooperativeMatrixLengthKHR as u16),
+        Code::Core(Opcode::VectorShuffle as u16),
+    ];
+    let not_constant =
+        || unsupported!("it computes a size, but no specialization constant can do it");
+    let called = op.attribute("callee").and_then(|it| tables.symbols.imported_instruction(it));
     match tables.kinds.of(op) {
         Some(
             kind @ (Kind::Constant
@@ -106,10 +116,17 @@ fn as_constant<'c>(
             | Kind::ReferenceOf
             | Kind::SpecConstantOperation),
         ) => global_value(out, tables, op, kind),
-        Some(Kind::Regular(info)) if info.code == CONSTRUCT => {
-            let (ty, mut parts) = (tables.types.id(out, op.result().ty())?, Vec::new());
-            operands(out, tables, op, info, &mut parts)?;
-            Ok(out.module.constant(Opcode::SpecConstantComposite, ty, &parts)?)
+        Some(Kind::Regular(info)) if info.code == CONSTRUCT && !concatenates(op) => {
+            composite(out, tables, op)
+        }
+        Some(Kind::Call) if op.results().next().is_none() => Err(not_constant()),
+        // The reader makes a constant array of a specialized length with one of these calls.
+        Some(Kind::Call) if called == Some(CONSTRUCT) && !concatenates(op) => {
+            composite(out, tables, op)
+        }
+        Some(Kind::Call) if called == Some(NULL) => {
+            let ty = tables.types.id(out, op.result().ty())?;
+            Ok(out.module.constant(Opcode::ConstantNull, ty, &[])?)
         }
         // In a shader, `OpSpecConstantOp` does not allow `OpBitcast`. Adding zero does the same,
         // because the result of `OpIAdd` may have either signedness.
@@ -122,12 +139,29 @@ fn as_constant<'c>(
             Ok(out.module.constant(Opcode::SpecConstantOp, ty, &sum)?)
         }
         Some(Kind::Regular(info) | Kind::Special(info, _))
-            if info.is_spec_constant_op || info.code == MATRIX_LENGTH =>
+            if info.is_spec_constant_op || UNWRAPPABLE.contains(&info.code) =>
         {
             spec_constant_operation(out, tables, op)
         }
-        _ => Err(unsupported!("it computes a size, but no specialization constant can do it")),
+        _ => Err(not_constant()),
     }
+}
+
+/// Declares the result of `op` as an `OpSpecConstantComposite` of its operands.
+fn composite<'c>(
+    out: &mut TypedBuilder,
+    tables: &mut Tables<'_, 'c>,
+    op: Op<'c>,
+) -> WriteResult<Id> {
+    let ty = tables.types.id(out, op.result().ty())?;
+    let parts: Vec<_> =
+        op.operands().map(|part| tables.value_id(out, part)).collect::<WriteResult<_>>()?;
+    Ok(out.module.constant(Opcode::SpecConstantComposite, ty, &parts)?)
+}
+
+/// Whether `construct` joins vectors into a longer one, which a composite constant cannot do.
+fn concatenates(construct: Op) -> bool {
+    construct.result().ty().is_vector() && construct.operands().any(|part| part.ty().is_vector())
 }
 
 /// Returns the stand-in that `function` computes the size for, if it has one.

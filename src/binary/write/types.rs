@@ -267,6 +267,13 @@ impl<'s, 'c> Types<'s, 'c> {
             definitions.open(&self.context.spirv_type(pointer)?)
             && class.is_buffer()
         {
+            // A stride is a literal, so one computed from a stand-in would freeze the size.
+            let is_specialized = |part: &spirv::Type| matches!(part, spirv::Type::Array { length: Some(length), .. } if self.stand_ins.contains_key(length));
+            if definitions.contents(&pointee).any(is_specialized) {
+                return Err(unsupported!(
+                    "the stride of {pointer} depends on a specialized size; index an array that has one"
+                ));
+            }
             let stride = Layout::natural_stride(&pointee, &definitions).ok_or_else(|| {
                 unsupported!("the stride of {pointer} depends on the layout rules; index an array that has one")
             })?;
