@@ -25,59 +25,62 @@ use crate::spirv::{Version, grammar};
 /// outputs.
 const FULL_INTERFACES: Version = Version(4);
 
+/// An execution mode that is yet to be declared.
+struct Mode<'w> {
+    /// The instruction at which an error is reported.
+    source: Instruction<'w>,
+    function: Id,
+    mode: u32,
+    values: Vec<u32>,
+}
+
 /// Declares every entry point, and then every execution mode.
 pub fn declare_all(globals: &mut Globals, late: &LateInitializers) -> ReadResult {
-    let fixed_size = fixed_workgroup_size(globals.builder.index)?;
+    const LOCAL_SIZE: u32 = ExecutionMode::LocalSize as u32;
+    const LOCAL_SIZE_ID: u32 = ExecutionMode::LocalSizeId as u32;
+
+    let index = globals.builder.index;
+    let fixed_size = fixed_workgroup_size(index)?;
     let mut modes = Vec::new();
-    for &source in
-        globals.builder.index.entry_points.iter().filter(|it| it.opcode() == Opcode::EntryPoint)
-    {
+    for &source in index.entry_points.iter().filter(|it| it.opcode() == Opcode::EntryPoint) {
         let (function, mut attributes) =
             entry_point_attributes(globals, late, source, Opcode::Function)?;
-        let model = source.words[0];
-        attributes.push((
-            "execution_model",
-            globals.builder.attributes.enum_case(&grammar::EXECUTION_MODEL, model, source)?,
-        ));
-        globals.builder.declare(
-            NewOp::new(ops::spirv::ENTRY_POINT, &[]).attributes(&attributes),
-            source,
-            globals.builder.unknown,
-        );
-        let has_workgroups = grammar::EXECUTION_MODEL.case(model).is_some_and(|name| {
-            ["GLCompute", "Kernel", "Task", "Mesh"].iter().any(|kind| name.starts_with(kind))
-        });
-        modes.extend(
-            fixed_size
-                .clone()
-                .filter(|_| has_workgroups)
-                .map(|size| (source, function, ExecutionMode::LocalSize as u32, size)),
-        );
-    }
-    for &source in &globals.builder.index.execution_modes {
-        let (function, mode, values) = mode(globals, source)?;
-        let sizes = [ExecutionMode::LocalSize as u32, ExecutionMode::LocalSizeId as u32];
-        if fixed_size.is_none() || !sizes.contains(&mode) {
-            modes.push((source, function, mode, values));
+        let (builder, model) = (&mut globals.builder, source.words[0]);
+        let case = builder.attributes.enum_case(&grammar::EXECUTION_MODEL, model, source)?;
+        attributes.push(("execution_model", case));
+        let op = NewOp::new(ops::spirv::ENTRY_POINT, &[]).attributes(&attributes);
+        builder.declare(op, source, builder.unknown);
+        if let Some(size) = fixed_size.as_ref().filter(|_| has_workgroups(model)) {
+            modes.push(Mode { source, function, mode: LOCAL_SIZE, values: size.clone() });
         }
     }
-    for (source, function, mode, values) in modes {
-        globals.builder.index.expect(function, Opcode::Function, source)?;
+    for &source in &index.execution_modes {
+        let mode = read_mode(globals, source)?;
+        // The built-in overrides these two modes.
+        if fixed_size.is_none() || !matches!(mode.mode, LOCAL_SIZE | LOCAL_SIZE_ID) {
+            modes.push(mode);
+        }
+    }
+    let builder = &mut globals.builder;
+    for Mode { source, function, mode, values } in modes {
+        index.expect(function, Opcode::Function, source)?;
+        let mode = builder.attributes.enum_case(&grammar::EXECUTION_MODE, mode, source)?;
         let attributes = [
-            ("fn", globals.builder.names.of(function, "fn").reference),
-            (
-                "execution_mode",
-                globals.builder.attributes.enum_case(&grammar::EXECUTION_MODE, mode, source)?,
-            ),
-            ("values", globals.builder.attributes.words(&values)),
+            ("fn", builder.names.of(function, "fn").reference),
+            ("execution_mode", mode),
+            ("values", builder.attributes.words(&values)),
         ];
-        globals.builder.declare(
-            NewOp::new(ops::spirv::EXECUTION_MODE, &[]).attributes(&attributes),
-            source,
-            globals.builder.unknown,
-        );
+        let op = NewOp::new(ops::spirv::EXECUTION_MODE, &[]).attributes(&attributes);
+        builder.declare(op, source, builder.unknown);
     }
     Ok(())
+}
+
+/// Whether the execution model `model` runs in workgroups.
+fn has_workgroups(model: u32) -> bool {
+    grammar::EXECUTION_MODEL.case(model).is_some_and(|name| {
+        ["GLCompute", "Kernel", "Task", "Mesh"].iter().any(|kind| name.starts_with(kind))
+    })
 }
 
 /// Returns the function of an entry point, and the attributes that name it and its interface.
@@ -88,51 +91,45 @@ pub fn entry_point_attributes<'c>(
     source: Instruction,
     kind: Opcode,
 ) -> ReadResult<(Id, Vec<(&'static str, Attribute<'c>)>)> {
-    let (function, _, interface) = entry_point(source)?;
-    globals.builder.index.expect(function, kind, source)?;
+    let (index, (function, _, interface)) = (globals.builder.index, entry_point(source)?);
+    index.expect(function, kind, source)?;
     let mut variables = interface.rest.to_vec();
-    if kind == Opcode::Function && globals.builder.index.binary.version >= FULL_INTERFACES {
+    if kind == Opcode::Function && index.binary.version >= FULL_INTERFACES {
+        // The function now uses each variable that it initializes.
         let listed = FxHashSet::from_iter(interface.rest);
-        variables.extend(
-            late.of(globals, function)?
-                .into_iter()
-                .map(|(variable, _)| variable)
-                .filter(|it| !listed.contains(it)),
-        );
+        let initialized = late.of(globals, function)?.into_iter().map(|(variable, _)| variable);
+        variables.extend(initialized.filter(|variable| !listed.contains(variable)));
     }
-    let mut references = Vec::new();
+    let (builder, mut references) = (&mut globals.builder, Vec::new());
     for variable in variables {
-        globals.builder.index.expect(variable, Opcode::Variable, source)?;
-        references.push(globals.builder.names.of(variable, "var").reference);
+        index.expect(variable, Opcode::Variable, source)?;
+        references.push(builder.names.of(variable, "var").reference);
     }
-    Ok((
-        function,
-        vec![
-            ("fn", globals.builder.names.of(function, "fn").reference),
-            ("interface", globals.builder.context.array(&references)),
-        ],
-    ))
+    let name = builder.names.of(function, "fn").reference;
+    Ok((function, vec![("fn", name), ("interface", builder.context.array(&references))]))
 }
 
 /// Declares the function for a `WorkgroupSize` built-in that the host can specialize. MLIR does not
 /// print a specialization constant's attributes, so the constant itself cannot have the mark.
 pub fn specialized_workgroup_size(globals: &mut Globals) -> ReadResult {
-    let source = globals.builder.index.workgroup_size.and_then(|id| globals.builder.index.find(id));
-    source.filter(|it| !matches!(it.opcode(), Opcode::ConstantComposite | Opcode::Variable)).map_or(
-        Ok(()),
-        |source| {
+    let index = globals.builder.index;
+    match index.workgroup_size.and_then(|id| index.find(id)) {
+        Some(source)
+            if !matches!(source.opcode(), Opcode::ConstantComposite | Opcode::Variable) =>
+        {
             let mark = (WORKGROUP_SIZE, globals.builder.context.unit());
             globals.constant_function("workgroup_size", mark, source)
-        },
-    )
+        }
+        _ => Ok(()),
+    }
 }
 
-/// Returns the function, the mode and the operands of an execution mode. A mode whose ids are all
-/// plain constants becomes the one that takes numbers.
-fn mode(globals: &mut Globals, source: Instruction) -> ReadResult<(Id, u32, Vec<u32>)> {
+/// Reads an execution mode. One whose ids are all plain constants becomes the mode that takes
+/// numbers.
+fn read_mode<'w>(globals: &mut Globals, source: Instruction<'w>) -> ReadResult<Mode<'w>> {
     let ([function, mode], operands) = source.leading()?;
     if source.opcode() == Opcode::ExecutionMode {
-        return Ok((function, mode, operands.rest.to_vec()));
+        return Ok(Mode { source, function, mode, values: operands.rest.to_vec() });
     }
     let name = spelling(&grammar::EXECUTION_MODE, mode, source)?;
     let plain = name.strip_suffix("Id").and_then(|plain| grammar::EXECUTION_MODE.number(plain));
@@ -140,9 +137,9 @@ fn mode(globals: &mut Globals, source: Instruction) -> ReadResult<(Id, u32, Vec<
         not_in_dialect(source, format_args!("MLIR's spirv dialect has no op for {name} with ids"))
     })?;
     let is_plain = operands.rest.iter().all(|&id| globals.builder.index.number(id, source).is_ok());
-    let sizes =
+    let values =
         operands.rest.iter().map(|&id| globals.size(id, source)).collect::<ReadResult<_>>()?;
-    Ok((function, if is_plain { plain } else { mode }, sizes))
+    Ok(Mode { source, function, mode: if is_plain { plain } else { mode }, values })
 }
 
 /// Returns the `WorkgroupSize` built-in if it is a plain constant, which cannot be decorated in the

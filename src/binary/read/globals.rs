@@ -40,6 +40,9 @@ const UNSHARED_DEPTH: usize = 2;
 /// once.
 type Made<'c> = FxHashMap<Id, Value<'c>>;
 
+/// The name of an op that has no operands, and its one attribute if it has any.
+type SingleOp<'c> = (&'static str, Option<(&'static str, Attribute<'c>)>);
+
 /// The types, constants and symbols of a module, as far as they have been read.
 pub struct Globals<'r, 'c> {
     pub builder: OpBuilder<'r, 'c>,
@@ -101,73 +104,61 @@ impl<'r, 'c> Globals<'r, 'c> {
         if depth == MAX_TYPE_DEPTH {
             return Err(past_limit(source, TypeLimit::Depth));
         }
-        if let Opcode::ConstantNull
-        | Opcode::ConstantComposite
-        | Opcode::ConstantCompositeReplicateEXT = source.opcode()
-        {
-            // This declares the type's specialized sizes, which reading the value cannot do.
-            self.open_type(type_id, source)?;
-        }
-        let (name, attribute) = match source.opcode() {
-            Opcode::Variable => (
-                ops::spirv::MLIR_ADDRESSOF,
-                Some(("variable", self.builder.names.of(id, "var").reference)),
-            ),
-            Opcode::Undef => (ops::spirv::UNDEF, None),
-            Opcode::GraphConstantARM => (
-                ops::spirv::ARM_GRAPH_CONSTANT,
-                Some((
-                    "graph_constant_id",
-                    self.builder.attributes.word(source.exactly::<3>()?[2]),
-                )),
-            ),
+        let Some((name, attribute)) = self.single_op(source, user)? else {
+            let value = self.compose(source, type_id, rest, made, depth + 1)?;
+            if source.opcode() != Opcode::SpecConstantOp || depth >= UNSHARED_DEPTH {
+                made.insert(id, value);
+            }
+            return Ok(value);
+        };
+        let ty = self.ty(type_id, source)?;
+        Ok(self.emit(NewOp::new(name, &[]).attributes(attribute.as_slice()).result(ty), source))
+    }
+
+    /// Returns the op with no operands that stands for `source`, if there is one.
+    fn single_op(
+        &mut self,
+        source: Instruction,
+        user: Instruction,
+    ) -> ReadResult<Option<SingleOp<'c>>> {
+        let ([type_id, id], _) = source.leading()?;
+        let op = |name, key, value| Ok(Some((name, Some((key, value)))));
+        match source.opcode() {
+            Opcode::Undef => return Ok(Some((ops::spirv::UNDEF, None))),
+            Opcode::Variable => {
+                let variable = self.builder.names.of(id, "var").reference;
+                return op(ops::spirv::MLIR_ADDRESSOF, "variable", variable);
+            }
+            Opcode::GraphConstantARM => {
+                let [_, _, number] = source.exactly()?;
+                let number = self.builder.attributes.word(number);
+                return op(ops::spirv::ARM_GRAPH_CONSTANT, "graph_constant_id", number);
+            }
             Opcode::SpecConstant
             | Opcode::SpecConstantTrue
             | Opcode::SpecConstantFalse
             | Opcode::SpecConstantComposite
-            | Opcode::SpecConstantCompositeReplicateEXT
-                if self.constant_symbol(source)?.is_some() =>
-            {
-                (ops::spirv::MLIR_REFERENCEOF, Some(("spec_const", self.spec_constants[&id])))
-            }
-            Opcode::ConstantCompositeReplicateEXT
-                if self
-                    .constants
-                    .replicated(&mut self.types, &self.builder.attributes, source, 0)?
-                    .is_some() =>
-            {
-                (
-                    ops::spirv::EXT_CONSTANT_COMPOSITE_REPLICATE,
-                    self.constants
-                        .replicated(&mut self.types, &self.builder.attributes, source, 0)?
-                        .map(|value| ("value", value)),
-                )
-            }
-            _ => match self.constants.value(
-                &mut self.types,
-                &self.builder.attributes,
-                id,
-                user,
-                0,
-            )? {
-                Some(constant) => (ops::spirv::CONSTANT, Some(("value", constant.value))),
-                None => {
-                    let value = self.compose(source, type_id, rest, made, depth + 1)?;
-                    if source.opcode() != Opcode::SpecConstantOp || depth >= UNSHARED_DEPTH {
-                        made.insert(id, value);
-                    }
-                    return Ok(value);
+            | Opcode::SpecConstantCompositeReplicateEXT => {
+                if let Some(symbol) = self.constant_symbol(source)? {
+                    return op(ops::spirv::MLIR_REFERENCEOF, "spec_const", symbol);
                 }
-            },
-        };
-        let ty = self.ty(type_id, source)?;
-        Ok(self
-            .builder
-            .insert_unlocated(
-                NewOp::new(name, &[]).attributes(attribute.as_slice()).result(ty),
-                source,
-            )
-            .result())
+            }
+            Opcode::ConstantNull
+            | Opcode::ConstantComposite
+            | Opcode::ConstantCompositeReplicateEXT => {
+                // This declares the type's specialized sizes, which reading the value cannot do.
+                self.open_type(type_id, source)?;
+            }
+            _ => {}
+        }
+        let (types, attributes) = (&mut self.types, &self.builder.attributes);
+        if source.opcode() == Opcode::ConstantCompositeReplicateEXT
+            && let Some(value) = self.constants.replicated(types, attributes, source, 0)?
+        {
+            return op(ops::spirv::EXT_CONSTANT_COMPOSITE_REPLICATE, "value", value);
+        }
+        let constant = self.constants.value(types, attributes, id, user, 0)?;
+        constant.map_or(Ok(None), |constant| op(ops::spirv::CONSTANT, "value", constant.value))
     }
 
     /// Materializes a constant that no single op can stand for, from its `operands`.
@@ -204,13 +195,7 @@ impl<'r, 'c> Globals<'r, 'c> {
         if self.is_specialized_array(type_id, source)? {
             return Ok(self.call_opcode(Opcode::CompositeConstruct, &parts, ty, source)?.result());
         }
-        Ok(self
-            .builder
-            .insert_unlocated(
-                NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &parts).result(ty),
-                source,
-            )
-            .result())
+        Ok(self.emit(NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &parts).result(ty), source))
     }
 
     /// Returns the definition of a part of the constant `user`. It must come first, which rules out
@@ -274,15 +259,10 @@ impl<'r, 'c> Globals<'r, 'c> {
     ) -> ReadResult<Value<'c>> {
         let ty = self.types.make(open, source)?;
         if let Some(value) = zero(&self.types, &self.builder.attributes, open, source)? {
-            return Ok(self
-                .builder
-                .insert_unlocated(
-                    NewOp::new(ops::spirv::CONSTANT, &[])
-                        .attributes(&[("value", value)])
-                        .result(ty),
-                    source,
-                )
-                .result());
+            return Ok(self.emit(
+                NewOp::new(ops::spirv::CONSTANT, &[]).attributes(&[("value", value)]).result(ty),
+                source,
+            ));
         }
         if self.types.stand_ins.is_specialized(open) {
             return Ok(self.call_opcode(Opcode::ConstantNull, &[], ty, source)?.result());
@@ -299,13 +279,7 @@ impl<'r, 'c> Globals<'r, 'c> {
             .map(|part| self.zero_value(&part, source, size, depth + 1))
             .collect::<ReadResult<_>>()?;
         let parts = Vec::from_iter(parts.into_iter().cycle().take(count));
-        Ok(self
-            .builder
-            .insert_unlocated(
-                NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &parts).result(ty),
-                source,
-            )
-            .result())
+        Ok(self.emit(NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &parts).result(ty), source))
     }
 
     /// Returns a reference to the specialization constant for `source`, and declares it if it is
@@ -416,6 +390,11 @@ impl<'r, 'c> Globals<'r, 'c> {
         // The writer needs this function to follow those for the sizes that it uses.
         function.move_to(Place::EndOf(self.builder.top));
         Ok(())
+    }
+
+    /// Emits an op for a part of `source`, and returns its result.
+    fn emit(&self, op: NewOp<'_, 'c>, source: Instruction) -> Value<'c> {
+        self.builder.insert_unlocated(op, source).result()
     }
 
     /// Emits a call that stands for the instruction `opcode`, where its op cannot be used.

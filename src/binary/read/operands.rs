@@ -75,7 +75,10 @@ pub fn regular_op<'r, 'c: 'r, R: OpReader<'r, 'c>>(
                 }
             }
             Operand::Attribute { name, encoding, .. } => {
-                is_aligned = matches!((encoding, words.rest), (Encoding::Enum(family), &[flags, ..]) if family.is_aligned(flags));
+                is_aligned = match (encoding, words.rest) {
+                    (Encoding::Enum(family), &[flags, ..]) => family.is_aligned(flags),
+                    _ => false,
+                };
                 attributes.push((name, attribute(reader, encoding, &mut words)?));
             }
         }

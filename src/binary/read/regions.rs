@@ -20,8 +20,10 @@
 use smallvec::SmallVec;
 
 use super::arguments::{argument, bind, types_of};
+use super::attributes::Attributes;
 use super::blocks::{Blocks, switch_cases};
 use super::error::{ReadResult, past_limit};
+use super::globals::Globals;
 use super::instructions::InstructionReader;
 use super::operands::OpReader;
 use super::result_variables::{load_results, result_variables, store_results};
@@ -29,7 +31,7 @@ use super::types::TypeReader;
 use crate::mlir::{Attribute, Block, Location, NewOp, Op, Value, ops};
 use crate::spirv::flow::{Exit, Region, Step, Target};
 use crate::spirv::words::{Instruction, Opcode};
-use crate::spirv::{self, grammar};
+use crate::spirv::{self, StorageClass, grammar};
 
 /// The plan for one function.
 pub struct Plan<'p> {
@@ -53,25 +55,11 @@ impl Plan<'_> {
     ) -> ReadResult {
         let (region, unknown) = (&self.regions[number], reader.builder().unknown);
         let (header, construct_line) = (self.blocks.label(region.header), reader.builder().line);
-        // The blocks are appended in the order of their ranks, and then indexed by node.
-        let mut order = SmallVec::<[_; 8]>::from_iter(0..region.nodes.len());
-        order[1..].sort_by_key(|&node| region.nodes[node].rank);
-        let mut made = SmallVec::<[_; 8]>::new();
-        for node in order {
-            let types = types_of(reader, &region.nodes[node].parameters, header)?;
-            made.push((
-                node,
-                entry.filter(|_| node == 0).unwrap_or_else(|| op.append_block(&types, unknown)),
-            ));
-        }
-        made.sort_unstable_by_key(|&(node, _)| node);
-        let mut blocks = SmallVec::<[_; 8]>::from_iter(made.into_iter().map(|(_, block)| block));
+        let mut blocks = node_blocks(reader, region, op, entry, header)?;
+        // A construct, unlike a function, ends in a merge block.
         if entry.is_none() {
-            let types = types_of(
-                reader,
-                region.parameters.iter().filter(|_| variables.is_empty()),
-                header,
-            )?;
+            let results = region.parameters.iter().filter(|_| variables.is_empty());
+            let types = types_of(reader, results, header)?;
             blocks.push(op.append_block(&types, unknown));
         }
         for (node, &block) in region.nodes.iter().zip(&blocks) {
@@ -81,15 +69,10 @@ impl Plan<'_> {
             for &step in &node.steps {
                 self.step(reader, step, header)?;
             }
-            let is_entry = entry.is_none() && block == blocks[0];
+            let starts_construct = entry.is_none() && block == blocks[0];
+            let line = if starts_construct { construct_line } else { unknown };
             let stored = store_results(reader, &node.exit, region, variables, header)?;
-            self.exit(
-                reader,
-                stored.as_ref().unwrap_or(&node.exit),
-                &blocks,
-                header,
-                if is_entry { construct_line } else { unknown },
-            )?;
+            self.exit(reader, stored.as_ref().unwrap_or(&node.exit), &blocks, header, line)?;
         }
         if let Some(&merge) = blocks.get(region.nodes.len()) {
             let builder = reader.builder();
@@ -134,33 +117,7 @@ impl Plan<'_> {
     fn construct<'c>(&self, reader: &mut InstructionReader<'_, 'c>, number: usize) -> ReadResult {
         let region = &self.regions[number];
         let merge = reader.index.binary.at(self.blocks.sources[region.header].body_end as usize);
-        let (name, control) = if merge.opcode() == Opcode::LoopMerge {
-            // The hints that take a number have no place in the dialect.
-            let flags =
-                merge.leading::<3>()?.0[2] & !grammar::LOOP_CONTROL.flags_with_lost_operands();
-            // MLIR can parse only one of the other flags. The lowest is kept, as it says whether to
-            // unroll.
-            let flags = flags & flags.wrapping_neg();
-            (
-                ops::spirv::MLIR_LOOP,
-                (
-                    "loop_control",
-                    reader.builder().attributes.enum_case(&grammar::LOOP_CONTROL, flags, merge)?,
-                ),
-            )
-        } else {
-            (
-                ops::spirv::MLIR_SELECTION,
-                (
-                    "selection_control",
-                    reader.builder().attributes.enum_case(
-                        &grammar::SELECTION_CONTROL,
-                        merge.words[1],
-                        merge,
-                    )?,
-                ),
-            )
-        };
+        let (name, control) = construct_op(&mut reader.builder().attributes, merge)?;
         let results = || region.parameters.iter().chain(&region.passed);
         let mut types = types_of(reader, results(), merge)?;
         let variables = match self.has_construct_results {
@@ -213,43 +170,14 @@ impl Plan<'_> {
                 Target::Node(node) => blocks[node],
                 Target::Merge(_) => blocks[blocks.len() - 1],
             }));
-        let counts = SmallVec::<[_; 2]>::from_iter(
-            exit.edges.iter().map(|edge| edge.arguments.len() as i32),
-        );
-        let context = reader.builder().context;
-        let segments = || {
-            ("operandSegmentSizes", context.dense_words(&[1, counts[0], counts[1..].iter().sum()]))
-        };
-        let mut attributes = SmallVec::<[_; 3]>::new();
-        let name =
-            match (exit.operand, original.map(Instruction::opcode)) {
-                (None, _) => ops::spirv::BRANCH,
-                (_, Some(Opcode::Switch)) => {
-                    for operand in &mut operands[1..] {
-                        *operand = lone_result(reader, *operand, source)?;
-                    }
-                    attributes.extend([
-                        segments(),
-                        ("case_operand_segments", context.dense_words(&counts[1..])),
-                    ]);
-                    attributes
-                        .extend(case_numbers(reader, source)?.map(|numbers| ("literals", numbers)));
-                    ops::spirv::SWITCH
-                }
-                _ => {
-                    attributes.push(segments());
-                    let weights =
-                        original.map(|it| &it.words[3..]).filter(|weights| !weights.is_empty());
-                    attributes.extend(weights.map(|weights| {
-                        ("branch_weights", reader.builder().attributes.words(weights))
-                    }));
-                    ops::spirv::BRANCH_CONDITIONAL
-                }
-            };
-        reader.insert(
-            NewOp::new(name, &operands).successors(&successors).attributes(&attributes),
-            source,
-        );
+        if original.is_some_and(|it| it.opcode() == Opcode::Switch) && exit.operand.is_some() {
+            for operand in &mut operands[1..] {
+                *operand = lone_result(reader, *operand, source)?;
+            }
+        }
+        let (name, attributes) = branch_op(reader, exit, original)?;
+        let branch = NewOp::new(name, &operands).successors(&successors).attributes(&attributes);
+        reader.insert(branch, source);
         Ok(())
     }
 
@@ -265,6 +193,76 @@ impl Plan<'_> {
     }
 }
 
+/// An attribute of a new op, with its name.
+type Named<'c> = (&'static str, Attribute<'c>);
+
+/// Adds a block to `op` for each node of `region`, in the order of their ranks, and returns them
+/// indexed by node. If `entry` is given, it is the block of the first node.
+fn node_blocks<'c>(
+    reader: &mut InstructionReader<'_, 'c>,
+    region: &Region,
+    op: Op<'c>,
+    entry: Option<Block<'c>>,
+    header: Instruction,
+) -> ReadResult<SmallVec<[Block<'c>; 8]>> {
+    let mut order = SmallVec::<[_; 8]>::from_iter(0..region.nodes.len());
+    order[1..].sort_by_key(|&node| region.nodes[node].rank);
+    let mut blocks = SmallVec::<[_; 8]>::new();
+    for node in order {
+        let types = types_of(reader, &region.nodes[node].parameters, header)?;
+        let append = || op.append_block(&types, reader.builder().unknown);
+        blocks.push((node, entry.filter(|_| node == 0).unwrap_or_else(append)));
+    }
+    blocks.sort_unstable_by_key(|&(node, _)| node);
+    Ok(blocks.into_iter().map(|(_, block)| block).collect())
+}
+
+/// Returns the name and the control attribute of the op for the instruction `merge`.
+fn construct_op<'c>(
+    attributes: &mut Attributes<'_, 'c>,
+    merge: Instruction,
+) -> ReadResult<(&'static str, Named<'c>)> {
+    if merge.opcode() != Opcode::LoopMerge {
+        let control = attributes.enum_case(&grammar::SELECTION_CONTROL, merge.words[1], merge)?;
+        return Ok((ops::spirv::MLIR_SELECTION, ("selection_control", control)));
+    }
+    // The hints that take a number have no place in the dialect, and MLIR can parse only one of
+    // the others. The lowest is kept, as it says whether to unroll.
+    let ([_, _, flags], _) = merge.leading()?;
+    let flags = flags & !grammar::LOOP_CONTROL.flags_with_lost_operands();
+    let control =
+        attributes.enum_case(&grammar::LOOP_CONTROL, flags & flags.wrapping_neg(), merge)?;
+    Ok((ops::spirv::MLIR_LOOP, ("loop_control", control)))
+}
+
+/// Returns the name and the attributes of the branch for `exit`. `original` is its instruction,
+/// unless the planner has added it.
+fn branch_op<'c>(
+    reader: &mut InstructionReader<'_, 'c>,
+    exit: &Exit,
+    original: Option<Instruction>,
+) -> ReadResult<(&'static str, SmallVec<[Named<'c>; 3]>)> {
+    let mut attributes = SmallVec::new();
+    if exit.operand.is_none() {
+        return Ok((ops::spirv::BRANCH, attributes));
+    }
+    // The operands are the condition or selector, those of the first edge, and those of the rest.
+    let counts =
+        SmallVec::<[_; 2]>::from_iter(exit.edges.iter().map(|edge| edge.arguments.len() as i32));
+    let context = reader.builder().context;
+    let segments = [1, counts[0], counts[1..].iter().sum()];
+    attributes.push(("operandSegmentSizes", context.dense_words(&segments)));
+    if let Some(switch) = original.filter(|it| it.opcode() == Opcode::Switch) {
+        attributes.push(("case_operand_segments", context.dense_words(&counts[1..])));
+        attributes.extend(case_numbers(reader, switch)?.map(|numbers| ("literals", numbers)));
+        return Ok((ops::spirv::SWITCH, attributes));
+    }
+    if let Some(weights @ [_, ..]) = original.map(|it| &it.words[3..]) {
+        attributes.push(("branch_weights", reader.builder().attributes.words(weights)));
+    }
+    Ok((ops::spirv::BRANCH_CONDITIONAL, attributes))
+}
+
 /// Returns `value` as the only result of some op, by putting it in an array and taking it out
 /// again. MLIR prints one of several results as `%0#1`, which it cannot parse among the arguments
 /// of a switch.
@@ -276,29 +274,19 @@ fn lone_result<'c>(
     if value.defining_op().is_none_or(|op| op.results().nth(1).is_none()) {
         return Ok(value);
     }
-    let holder = match reader
-        .globals
-        .builder
-        .context
-        .spirv_type(value.ty())
-        .map_err(|limit| past_limit(user, limit))?
+    let Globals { builder, types, .. } = &reader.globals;
+    let ty = builder.context.spirv_type(value.ty()).map_err(|limit| past_limit(user, limit))?;
+    // Logical addressing allows no pointer in an array.
+    if matches!(ty, spirv::Type::Pointer(_, class) if class != StorageClass::PhysicalStorageBuffer)
     {
-        // Logical addressing allows no pointer in an array.
-        spirv::Type::Pointer(_, class) if class != spirv::StorageClass::PhysicalStorageBuffer => {
-            return Ok(value);
-        }
-        ty => reader.globals.types.make(&ty.array(Some(1), 0), user)?,
-    };
-    let held = [reader
-        .insert(NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &[value]).result(holder), user)
-        .result()];
-    let first = [("indices", reader.globals.builder.attributes.words(&[0]))];
-    Ok(reader
-        .insert(
-            NewOp::new(ops::spirv::COMPOSITE_EXTRACT, &held).attributes(&first).result(value.ty()),
-            user,
-        )
-        .result())
+        return Ok(value);
+    }
+    let (elements, array_type) = ([value], types.make(&ty.array(Some(1), 0), user)?);
+    let construct = NewOp::new(ops::spirv::COMPOSITE_CONSTRUCT, &elements).result(array_type);
+    let array = [builder.insert(construct, user).result()];
+    let first = [("indices", builder.attributes.words(&[0]))];
+    let extract = NewOp::new(ops::spirv::COMPOSITE_EXTRACT, &array).attributes(&first);
+    Ok(builder.insert(extract.result(value.ty()), user).result())
 }
 
 /// Returns the attribute that lists the cases of `switch`, or `None` if it has only a default.
@@ -309,12 +297,10 @@ fn case_numbers<'c>(
     let (ty, cases) = switch_cases(reader.index, switch)?;
     let numbers = Vec::from_iter(cases.into_iter().map(|(number, _)| number));
     match reader.open_type(ty, switch)? {
-        spirv::Type::Scalar(scalar) if !numbers.is_empty() => reader
-            .globals
-            .builder
-            .attributes
-            .dense(scalar, &numbers, &format_args!("vector<{}x{scalar}>", numbers.len()), switch)
-            .map(Some),
+        spirv::Type::Scalar(scalar) if !numbers.is_empty() => {
+            let vector = format!("vector<{}x{scalar}>", numbers.len());
+            reader.builder().attributes.dense(scalar, &numbers, &vector, switch).map(Some)
+        }
         _ => Ok(None),
     }
 }

@@ -51,7 +51,10 @@ impl StandIns {
 
     /// Whether `ty` is an array whose length is a stand-in, so that its elements cannot be listed.
     pub fn is_specialized(&self, ty: &spirv::Type) -> bool {
-        matches!(ty, spirv::Type::Array { length: Some(length), .. } if self.chosen.contains(length))
+        match ty {
+            spirv::Type::Array { length: Some(length), .. } => self.chosen.contains(length),
+            _ => false,
+        }
     }
 }
 

@@ -31,21 +31,20 @@ impl LateInitializers {
         if self.0.is_empty() || !globals.builder.names.is_entry_point(function) {
             return Ok(Vec::new());
         }
-        let mut interface = FxHashSet::<Id>::default();
-        for &source in &globals.builder.index.entry_points {
-            let (own, _, variables) = entry_point(source)?;
-            interface.extend(variables.rest.iter().filter(|_| own == function));
+        let (index, mut interface) = (globals.builder.index, FxHashSet::<Id>::default());
+        for &source in &index.entry_points {
+            let (entry, _, variables) = entry_point(source)?;
+            interface.extend(variables.rest.iter().filter(|_| entry == function));
         }
         let mut pairs = Vec::new();
-        for (variable, value) in self.0.iter().copied() {
-            let source =
-                globals.builder.index.definition(variable, globals.builder.index.memory_model)?;
-            let is_private = matches!(
-                globals.open_type(source.words[0], source)?,
-                spirv::Type::Pointer(_, StorageClass::Private)
-            );
-            pairs
-                .extend((is_private || interface.contains(&variable)).then_some((variable, value)));
+        for &(variable, value) in &self.0 {
+            let source = index.definition(variable, index.memory_model)?;
+            let ty = globals.open_type(source.words[0], source)?;
+            // An output belongs only to the entry points that list it.
+            let is_private = matches!(ty, spirv::Type::Pointer(_, StorageClass::Private));
+            if is_private || interface.contains(&variable) {
+                pairs.push((variable, value));
+            }
         }
         Ok(pairs)
     }

@@ -150,7 +150,8 @@ impl<'c> Branches<'c> {
                 }
                 Opcode::Switch
             }
-            // A selection cannot start with a plain branch, but a switch with no cases does the same.
+            // `OpSelectionMerge` cannot precede an `OpBranch`. A switch with no cases does the
+            // same.
             _ if merge.is_some_and(|merge| merge.continue_target.is_none()) => {
                 words.insert(0, out.module.word_constant(0)?);
                 Opcode::Switch

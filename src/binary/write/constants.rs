@@ -38,8 +38,11 @@ impl<'c> Constants<'c> {
         let type_id = types.id(out, ty)?;
         let id = if value.is_array() {
             let (element, elements) = (types.element_type(ty)?, value.elements());
-            if !matches!(types.context.spirv_type(ty)?, spirv::Type::Array { length: Some(length), .. } if length as usize == elements.len())
-            {
+            let length = match types.context.spirv_type(ty)? {
+                spirv::Type::Array { length, .. } => length,
+                _ => None,
+            };
+            if length.is_none_or(|length| length as usize != elements.len()) {
                 return Err(invalid!("it gives {} elements for {}", elements.len(), ty.text()));
             }
             let parts: Vec<_> = elements

@@ -43,7 +43,10 @@ pub fn decorate<'c>(
 ) -> WriteResult {
     for (name, value) in attributes.filter(|(name, _)| !name.contains('.')) {
         let &(name, number) = BY_ATTRIBUTE_NAME.get(name).ok_or_else(|| {
-            unsupported!("non-argument attributes expected to have snake-case-ified decoration name, unhandled attribute with name : {name}")
+            unsupported!(
+                "non-argument attributes expected to have snake-case-ified decoration name, \
+                 unhandled attribute with name : {name}"
+            )
         })?;
         let is_string = matches!(Argument::of(number), Argument::Text);
         let opcode = if is_string { Opcode::DecorateString } else { Opcode::Decorate };

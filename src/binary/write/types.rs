@@ -268,15 +268,22 @@ impl<'s, 'c> Types<'s, 'c> {
             && class.is_buffer()
         {
             // A stride is a literal, so one computed from a stand-in would freeze the size.
-            let is_specialized = |part: &spirv::Type| matches!(part, spirv::Type::Array { length: Some(length), .. } if self.stand_ins.contains_key(length));
+            let is_specialized = |part: &spirv::Type| match part {
+                spirv::Type::Array { length: Some(length), .. } => {
+                    self.stand_ins.contains_key(length)
+                }
+                _ => false,
+            };
+            let depends_on = |what| {
+                unsupported!(
+                    "the stride of {pointer} depends on {what}; index an array that has one"
+                )
+            };
             if definitions.contents(&pointee).any(is_specialized) {
-                return Err(unsupported!(
-                    "the stride of {pointer} depends on a specialized size; index an array that has one"
-                ));
+                return Err(depends_on("a specialized size"));
             }
-            let stride = Layout::natural_stride(&pointee, &definitions).ok_or_else(|| {
-                unsupported!("the stride of {pointer} depends on the layout rules; index an array that has one")
-            })?;
+            let stride = Layout::natural_stride(&pointee, &definitions);
+            let stride = stride.ok_or_else(|| depends_on("the layout rules"))?;
             out.module.decorate(id, Decoration::ArrayStride as u32, &[stride])?;
         }
         Ok(())

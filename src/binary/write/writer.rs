@@ -233,37 +233,24 @@ impl<'s, 'c> Writer<'s, 'c> {
                 .at(op);
         }
         self.depth += 1;
-        let mut reserve = |block| self.branches.reserve(&mut self.out, block);
-        let block = reserve(merge_block);
-        if let [_, header, .., continue_block, _] = blocks[..]
-            && is_loop
-        {
-            let (_, continue_target) = (reserve(header), Some(reserve(continue_block)));
-            let control =
-                self.tables.enums.of(op, "loop_control", &grammar::LOOP_CONTROL).at(op)?;
-            self.loop_blocks(
-                entry,
-                header,
-                continue_block,
-                Merge { op, block, continue_target, control },
-                others,
-            )?;
+        let block = self.branches.reserve(&mut self.out, merge_block);
+        let enums = &mut self.tables.enums;
+        if is_loop && let [_, header, .., continue_block, _] = blocks[..] {
+            self.branches.reserve(&mut self.out, header);
+            let continue_target = Some(self.branches.reserve(&mut self.out, continue_block));
+            let control = enums.of(op, "loop_control", &grammar::LOOP_CONTROL).at(op)?;
+            let merge = Merge { op, block, continue_target, control };
+            self.loop_blocks(entry, header, continue_block, merge, others)?;
         } else {
-            let control = self
-                .tables
-                .enums
-                .of(op, "selection_control", &grammar::SELECTION_CONTROL)
-                .at(op)?;
+            let control = enums.of(op, "selection_control", &grammar::SELECTION_CONTROL).at(op)?;
+            let merge = Merge { op, block, continue_target: None, control };
             continue_in_new_block(&mut self.out).at(op)?;
-            let last = self.block_ops(
-                entry,
-                Some(Merge { op, block, continue_target: None, control }),
-                others,
-            )?;
-            self.blocks_after(last, others)?;
+            let terminator = self.block_ops(entry, Some(merge), others)?;
+            self.blocks_after(terminator, others)?;
         }
         self.depth -= 1;
         self.branches.start_block(&mut self.out, &mut self.tables, merge_block).at(op)?;
+        // The results are the operands of `spirv.mlir.merge`, which needs no instruction.
         for (result, value) in op.results().zip(merge_block.ops().flat_map(Op::operands)) {
             let id = self.value_id(value).at(op)?;
             self.bind(result, id);

@@ -67,7 +67,11 @@ op_kinds! {
         Constant = ops::spirv::CONSTANT,
         Bitcast = ops::spirv::BITCAST,
         /// The op accepts any layout, or else its terminator constrains its results.
-        Indifferent = ops::spirv::CONVERT_PTR_TO_U | ops::spirv::CONVERT_U_TO_PTR | ops::spirv::UNDEF | ops::spirv::MLIR_LOOP | ops::spirv::MLIR_SELECTION,
+        Indifferent = ops::spirv::CONVERT_PTR_TO_U
+            | ops::spirv::CONVERT_U_TO_PTR
+            | ops::spirv::UNDEF
+            | ops::spirv::MLIR_LOOP
+            | ops::spirv::MLIR_SELECTION,
     }
 }
 

@@ -164,7 +164,9 @@ impl<'s, 'c> Retyper<'s, 'c> {
         let pointer = read_for_layout(self.context, ty)
             .map_err(|cause| cause.map_message(|cause| format!("the type of @{name}: {cause}")))?;
         if let spirv::Type::Pointer(pointee, class) = &pointer
-            && matches!(&**pointee, spirv::Type::Struct(body) if body.name.is_some() && body.lacks_offsets())
+            && let spirv::Type::Struct(body) = &**pointee
+            && body.name.is_some()
+            && body.lacks_offsets()
             && class.has_explicit_layout()
         {
             // Upstream's tests pin this text, spelling and all.

@@ -117,7 +117,8 @@ impl TypeRules<'_> {
         let array = cell.clone().array(length, stride);
         let is_kernel = self.target.has(Capability::Kernel);
         let (pointee_kind, pointee) = match (is_kernel, length) {
-            // VUID-StandaloneSpirv-OpTypeRuntimeArray-04680.
+            // Only a buffer can end in a runtime array
+            // (VUID-StandaloneSpirv-OpTypeRuntimeArray-04680).
             (false, None) if class == PushConstant || !(is_laid_out || is_outside_vulkan) => {
                 return Err(Obstacle::RuntimeArray(class));
             }
@@ -174,7 +175,8 @@ impl TypeRules<'_> {
         let (texel, pointee) = sampled_image_type(&memref, self.target)?;
         let class = StorageClass::UniformConstant;
         let legal = self.require_pointer(&pointee, class);
-        // VUID-StandaloneSpirv-OpTypeImage-04656, and the operands of OpImageFetch.
+        // Vulkan has no 16-bit texel type (VUID-StandaloneSpirv-OpTypeImage-04656), and
+        // `OpImageFetch` takes 32-bit coordinates there.
         let is_32_bit = texel.bits() == 32 && self.index.bits() == 32;
         let width = Obstacle::ImageWidth.unless(is_32_bit || !self.target.names_vulkan);
         Ok(Buffer {
@@ -279,7 +281,8 @@ impl Buffer {
     /// Succeeds unless the storage class is read-only.
     pub fn writable(&self) -> Outcome<()> {
         use StorageClass::*;
-        // A struct in Uniform becomes a Block: VUID-StandaloneSpirv-Uniform-06925.
+        // A struct in `Uniform` becomes a `Block`, which must not be written
+        // (VUID-StandaloneSpirv-Uniform-06925).
         let is_read_only = matches!(
             self.class,
             Input | PushConstant | Uniform | UniformConstant | ShaderRecordBufferKHR

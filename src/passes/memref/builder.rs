@@ -30,7 +30,7 @@ pub struct SpirvBuilder<'s, 'c> {
     names_ordered_memory: bool,
     /// The scope and semantics of an atomic, for each [`Scope`] that has had one.
     atomic_attributes: [Option<[(&'static str, Attribute<'c>); 2]>; 2],
-    /// The subviews that accesses no longer use. Each comes before the subview that it is a view of.
+    /// The subviews that accesses no longer use. Each comes before the one that it is a view of.
     bypassed: Vec<Op<'c>>,
 }
 

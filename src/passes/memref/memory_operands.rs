@@ -25,11 +25,12 @@ impl MemoryOperands {
         let alignment = match stated.map_err(|_| Obstacle::HugeAlignment)? {
             // A packed element is accessed at the address of its word.
             Some(stated) if matches!(buffer.encoding, Encoding::Packed(_)) => Some(stated.max(4)),
-            // VUID-StandaloneSpirv-PhysicalStorageBuffer64-06314.
+            // An access through a device address must be aligned to its scalar
+            // (VUID-StandaloneSpirv-PhysicalStorageBuffer64-06314).
             Some(stated) if is_physical && stated < buffer.scalar_bytes() => {
                 return Err(Obstacle::UnderAligned(buffer.scalar_bytes()));
             }
-            // VUID-StandaloneSpirv-PhysicalStorageBuffer64-04708.
+            // It must also say so (VUID-StandaloneSpirv-PhysicalStorageBuffer64-04708).
             None if is_physical => Some(buffer.cell_alignment()),
             stated => stated,
         };

@@ -122,7 +122,8 @@ pub fn pointer_as_index<'c>(
     let buffer = &ty.buffer;
     Obstacle::MovedPointer.unless(!buffer.memref.has_dynamic_offset())?;
     buffer.legal.and(types.rules.require_indices()).and(types.rules.require_op(CONVERT))?;
-    // VUID-StandaloneSpirv-PhysicalStorageBuffer64-04710.
+    // A device address converts only to a 64-bit integer
+    // (VUID-StandaloneSpirv-PhysicalStorageBuffer64-04710).
     let is_device_address =
         buffer.class == StorageClass::PhysicalStorageBuffer && types.rules.index.bits() == 64;
     Obstacle::NoAddress
