@@ -81,7 +81,7 @@ pub struct FinishModule;
 impl Pass for FinishModule {
     type Options = FinishModuleOptions;
 
-    fn new(_: Self::Options) -> Result<Self, String> {
+    fn new(_: Self::Options) -> Result<Self, crate::Error> {
         Ok(Self)
     }
 
@@ -105,7 +105,7 @@ impl Pass for VulkanPipeline {
 
     fn new(
         Self::Options { target, fast_math, push_scalars, opt_level, remarks }: Self::Options,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, crate::Error> {
         let options = CompileOptions::new(target).fast_math(fast_math).push_scalars(push_scalars);
         Ok(Self(Compiler::new(&options.opt_level(checked_level(opt_level)?).remarks(remarks))?))
     }
@@ -125,7 +125,7 @@ impl Pass for ModuleToBinary {
 
     fn new(
         Self::Options { target, fast_math, push_scalars, opt_level, remarks }: Self::Options,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, crate::Error> {
         let options = VulkanPipelineOptions { target, fast_math, push_scalars, opt_level, remarks };
         VulkanPipeline::new(options).map(|pipeline| Self(pipeline.0))
     }

@@ -1,143 +1,153 @@
-//! Entry points and execution modes. The dialect's modes take only numbers.
+//! Reads entry points, their execution modes, and the workgroup size.
+//!
+//! A binary can give a workgroup size in three ways, and the dialect has only the first: a
+//! `LocalSize` mode with numbers, a `LocalSizeId` mode with constants, or a constant that is
+//! decorated as the `WorkgroupSize` built-in and overrides both. A size that is fixed always
+//! becomes a `LocalSize`. One that the host can specialize is kept in our
+//! [`notation`](crate::binary::notation).
 
 use khronos::ExecutionMode;
+use rustc_hash::FxHashSet;
 
+use super::attributes::spelling;
+use super::error::{ReadResult, not_in_dialect};
+use super::globals::Globals;
+use super::index::Index;
 use super::names::entry_point;
-use super::{Read, Reader};
+use super::types::TypeReader;
+use super::variables::LateInitializers;
+use crate::binary::notation::WORKGROUP_SIZE;
 use crate::mlir::{Attribute, NewOp, ops};
 use crate::spirv::words::{Id, Instruction, Opcode};
-use crate::spirv::{self, StorageClass, Version, grammar};
+use crate::spirv::{Version, grammar};
 
-/// From this version an interface lists every variable that is used, not only inputs and outputs.
+/// From this version, an interface lists every variable that is used, and not only inputs and
+/// outputs.
 const FULL_INTERFACES: Version = Version(4);
 
-impl<'c> Reader<'_, 'c> {
-    pub(super) fn entry_points(&mut self) -> Read {
-        let fixed_size = self.fixed_workgroup_size()?;
-        let mut modes = Vec::new();
-        for &source in self.index.entry_points.iter().filter(|it| it.opcode() == Opcode::EntryPoint)
+/// An execution mode that is yet to be declared.
+struct Mode<'w> {
+    /// The instruction at which an error is reported.
+    source: Instruction<'w>,
+    function: Id,
+    mode: u32,
+    values: Vec<u32>,
+}
+
+/// Declares every entry point, and then every execution mode.
+pub fn declare_all(globals: &mut Globals, late: &LateInitializers) -> ReadResult {
+    const LOCAL_SIZE: u32 = ExecutionMode::LocalSize as u32;
+    const LOCAL_SIZE_ID: u32 = ExecutionMode::LocalSizeId as u32;
+
+    let index = globals.builder.index;
+    let fixed_size = fixed_workgroup_size(index)?;
+    let mut modes = Vec::new();
+    for &source in index.entry_points.iter().filter(|it| it.opcode() == Opcode::EntryPoint) {
+        let (function, mut attributes) =
+            entry_point_attributes(globals, late, source, Opcode::Function)?;
+        let (builder, model) = (&mut globals.builder, source.words[0]);
+        let case = builder.attributes.enum_case(&grammar::EXECUTION_MODEL, model, source)?;
+        attributes.push(("execution_model", case));
+        let op = NewOp::new(ops::spirv::ENTRY_POINT, &[]).attributes(&attributes);
+        builder.declare(op, source, builder.unknown);
+        if let Some(size) = fixed_size.as_ref().filter(|_| has_workgroups(model)) {
+            modes.push(Mode { source, function, mode: LOCAL_SIZE, values: size.clone() });
+        }
+    }
+    for &source in &index.execution_modes {
+        let mode = read_mode(globals, source)?;
+        // The built-in overrides these two modes.
+        if fixed_size.is_none() || !matches!(mode.mode, LOCAL_SIZE | LOCAL_SIZE_ID) {
+            modes.push(mode);
+        }
+    }
+    let builder = &mut globals.builder;
+    for Mode { source, function, mode, values } in modes {
+        index.expect(function, Opcode::Function, source)?;
+        let mode = builder.attributes.enum_case(&grammar::EXECUTION_MODE, mode, source)?;
+        let attributes = [
+            ("fn", builder.names.of(function, "fn").reference),
+            ("execution_mode", mode),
+            ("values", builder.attributes.words(&values)),
+        ];
+        let op = NewOp::new(ops::spirv::EXECUTION_MODE, &[]).attributes(&attributes);
+        builder.declare(op, source, builder.unknown);
+    }
+    Ok(())
+}
+
+/// Whether the execution model `model` runs in workgroups.
+fn has_workgroups(model: u32) -> bool {
+    grammar::EXECUTION_MODEL.case(model).is_some_and(|name| {
+        ["GLCompute", "Kernel", "Task", "Mesh"].iter().any(|kind| name.starts_with(kind))
+    })
+}
+
+/// Returns the function of an entry point, and the attributes that name it and its interface.
+/// `kind` is the opcode that must define the function or graph.
+pub fn entry_point_attributes<'c>(
+    globals: &mut Globals<'_, 'c>,
+    late: &LateInitializers,
+    source: Instruction,
+    kind: Opcode,
+) -> ReadResult<(Id, Vec<(&'static str, Attribute<'c>)>)> {
+    let (index, (function, _, interface)) = (globals.builder.index, entry_point(source)?);
+    index.expect(function, kind, source)?;
+    let mut variables = interface.rest.to_vec();
+    if kind == Opcode::Function && index.binary.version >= FULL_INTERFACES {
+        // The function now uses each variable that it initializes.
+        let listed = FxHashSet::from_iter(interface.rest);
+        let initialized = late.of(globals, function)?.into_iter().map(|(variable, _)| variable);
+        variables.extend(initialized.filter(|variable| !listed.contains(variable)));
+    }
+    let (builder, mut references) = (&mut globals.builder, Vec::new());
+    for variable in variables {
+        index.expect(variable, Opcode::Variable, source)?;
+        references.push(builder.names.of(variable, "var").reference);
+    }
+    let name = builder.names.of(function, "fn").reference;
+    Ok((function, vec![("fn", name), ("interface", builder.context.array(&references))]))
+}
+
+/// Declares the function for a `WorkgroupSize` built-in that the host can specialize. MLIR does not
+/// print a specialization constant's attributes, so the constant itself cannot have the mark.
+pub fn specialized_workgroup_size(globals: &mut Globals) -> ReadResult {
+    let index = globals.builder.index;
+    match index.workgroup_size.and_then(|id| index.find(id)) {
+        Some(source)
+            if !matches!(source.opcode(), Opcode::ConstantComposite | Opcode::Variable) =>
         {
-            let (function, mut attributes) =
-                self.entry_point_attributes(source, Opcode::Function)?;
-            let model = source.words[0];
-            attributes.push((
-                "execution_model",
-                self.enum_case(&grammar::EXECUTION_MODEL, model, source)?,
-            ));
-            self.declare(
-                NewOp::new(ops::spirv::ENTRY_POINT, &[]).attributes(&attributes),
-                source,
-                self.unknown,
-            );
-            let has_workgroups = grammar::EXECUTION_MODEL.case(model).is_some_and(|name| {
-                ["GLCompute", "Kernel", "Task", "Mesh"].iter().any(|kind| name.starts_with(kind))
-            });
-            modes.extend(
-                fixed_size
-                    .clone()
-                    .filter(|_| has_workgroups)
-                    .map(|size| (source, function, ExecutionMode::LocalSize as u32, size)),
-            );
+            let mark = (WORKGROUP_SIZE, globals.builder.context.unit());
+            globals.constant_function("workgroup_size", mark, source)
         }
-        for &source in &self.index.execution_modes {
-            let (function, mode, values) = self.mode(source)?;
-            let sizes = [ExecutionMode::LocalSize as u32, ExecutionMode::LocalSizeId as u32];
-            if fixed_size.is_none() || !sizes.contains(&mode) {
-                modes.push((source, function, mode, values));
-            }
-        }
-        for (source, function, mode, values) in modes {
-            self.index.expect(function, Opcode::Function, source)?;
-            let attributes = [
-                ("fn", self.symbol(function, "fn").1),
-                ("execution_mode", self.enum_case(&grammar::EXECUTION_MODE, mode, source)?),
-                ("values", self.word_list(&values)),
-            ];
-            self.declare(
-                NewOp::new(ops::spirv::EXECUTION_MODE, &[]).attributes(&attributes),
-                source,
-                self.unknown,
-            );
-        }
-        Ok(())
+        _ => Ok(()),
     }
+}
 
-    /// `kind` is the opcode of the function or graph.
-    pub(super) fn entry_point_attributes(
-        &mut self,
-        source: Instruction,
-        kind: Opcode,
-    ) -> Read<(Id, Vec<(&'static str, Attribute<'c>)>)> {
-        let (function, _, interface) = entry_point(source)?;
-        self.index.expect(function, kind, source)?;
-        let mut variables = interface.rest.to_vec();
-        if kind == Opcode::Function && self.index.binary.version >= FULL_INTERFACES {
-            let listed = rustc_hash::FxHashSet::from_iter(interface.rest);
-            variables.extend(
-                self.initialized_by(function)?
-                    .into_iter()
-                    .map(|(variable, _)| variable)
-                    .filter(|it| !listed.contains(it)),
-            );
-        }
-        let mut references = Vec::new();
-        for variable in variables {
-            self.index.expect(variable, Opcode::Variable, source)?;
-            references.push(self.symbol(variable, "var").1);
-        }
-        Ok((
-            function,
-            vec![
-                ("fn", self.symbol(function, "fn").1),
-                ("interface", self.context.array(&references)),
-            ],
-        ))
+/// Reads an execution mode. One whose ids are all plain constants becomes the mode that takes
+/// numbers.
+fn read_mode<'w>(globals: &mut Globals, source: Instruction<'w>) -> ReadResult<Mode<'w>> {
+    let ([function, mode], operands) = source.leading()?;
+    if source.opcode() == Opcode::ExecutionMode {
+        return Ok(Mode { source, function, mode, values: operands.rest.to_vec() });
     }
+    let name = spelling(&grammar::EXECUTION_MODE, mode, source)?;
+    let plain = name.strip_suffix("Id").and_then(|plain| grammar::EXECUTION_MODE.number(plain));
+    let plain = plain.ok_or_else(|| {
+        not_in_dialect(source, format_args!("MLIR's spirv dialect has no op for {name} with ids"))
+    })?;
+    let is_plain = operands.rest.iter().all(|&id| globals.builder.index.number(id, source).is_ok());
+    let values =
+        operands.rest.iter().map(|&id| globals.size(id, source)).collect::<ReadResult<_>>()?;
+    Ok(Mode { source, function, mode: if is_plain { plain } else { mode }, values })
+}
 
-    /// The variables that a function must store an initial value in. An entry point is never called.
-    pub(super) fn initialized_by(&mut self, function: Id) -> Read<Vec<(Id, Id)>> {
-        if self.late_initializers.is_empty() || !self.names.entry_points.contains_key(&function) {
-            return Ok(Vec::new());
-        }
-        let mut interface = rustc_hash::FxHashSet::<Id>::default();
-        for &source in &self.index.entry_points {
-            let (own, _, variables) = entry_point(source)?;
-            interface.extend(variables.rest.iter().filter(|_| own == function));
-        }
-        let mut pairs = Vec::new();
-        for (variable, value) in self.late_initializers.clone() {
-            let source = self.index.definition(variable, self.index.memory_model)?;
-            let is_private = matches!(
-                self.open_type(source.words[0], source)?,
-                spirv::Type::Pointer(_, StorageClass::Private)
-            );
-            pairs
-                .extend((is_private || interface.contains(&variable)).then_some((variable, value)));
-        }
-        Ok(pairs)
-    }
-
-    /// A plain constant can have no decoration in the dialect, so its size moves to the modes.
-    fn fixed_workgroup_size(&self) -> Read<Option<Vec<u32>>> {
-        let constant = self.index.workgroup_size.and_then(|id| self.index.find(id));
-        let constant = constant.filter(|it| it.opcode() == Opcode::ConstantComposite);
-        constant
-            .map(|it| it.words[2..].iter().map(|&size| self.index.number(size, it)).collect())
-            .transpose()
-    }
-
-    fn mode(&mut self, source: Instruction) -> Read<(Id, u32, Vec<u32>)> {
-        let ([function, mode], operands) = source.leading()?;
-        if source.opcode() == Opcode::ExecutionMode {
-            return Ok((function, mode, operands.rest.to_vec()));
-        }
-        let name = super::spelling(&grammar::EXECUTION_MODE, mode, source)?;
-        let plain = name.strip_suffix("Id").and_then(|plain| grammar::EXECUTION_MODE.number(plain));
-        let plain = plain.ok_or_else(|| {
-            source.fail(format_args!("MLIR's spirv dialect has no op for {name} with ids"))
-        })?;
-        let is_plain = operands.rest.iter().all(|&id| self.index.number(id, source).is_ok());
-        let sizes = operands.rest.iter().map(|&id| self.size(id, source)).collect::<Read<_>>()?;
-        Ok((function, if is_plain { plain } else { mode }, sizes))
-    }
+/// Returns the `WorkgroupSize` built-in if it is a plain constant, which cannot be decorated in the
+/// dialect.
+fn fixed_workgroup_size(index: &Index) -> ReadResult<Option<Vec<u32>>> {
+    let constant = index.workgroup_size.and_then(|id| index.find(id));
+    let constant = constant.filter(|it| it.opcode() == Opcode::ConstantComposite);
+    constant
+        .map(|it| it.words[2..].iter().map(|&size| index.number(size, it)).collect())
+        .transpose()
 }
