@@ -72,7 +72,7 @@ fn write_ops(code: &mut String, records: &RecordKeeper) -> Result<()> {
         writeln!(
             table,
             "OpInfo {{ name: {name:?}, code: {opcode}, has_result: {}, operands: &[{operands}], \
-             tied_operands: {tied}, is_result_tied: {}, is_spec_constant_op: {} }},",
+             same_type_operands: {tied}, has_same_type_result: {}, is_spec_constant_op: {} }},",
             result.is_some(),
             result.is_some_and(|result| {
                 traits.iter().any(|&it| ties(it, result) && !is_named(it, "SameTypeOperands"))

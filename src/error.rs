@@ -91,28 +91,3 @@ macro_rules! internal {
         )
     };
 }
-
-// UNTYPED: what follows goes once every error has its kind.
-macro_rules! untyped {
-    ($($format:tt)*) => { unsupported!($($format)*) };
-}
-impl From<&str> for Error {
-    fn from(text: &str) -> Self {
-        untyped!("{text}")
-    }
-}
-impl From<String> for Error {
-    fn from(text: String) -> Self {
-        untyped!("{text}")
-    }
-}
-impl From<fmt::Arguments<'_>> for Error {
-    fn from(text: fmt::Arguments) -> Self {
-        untyped!("{text}")
-    }
-}
-impl From<Error> for String {
-    fn from(error: Error) -> Self {
-        error.to_string()
-    }
-}

@@ -27,7 +27,7 @@ impl Pass for IsolateKernels {
 
     fn new(
         Self::Options { target, fast_math, push_scalars }: Self::Options,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         let options = CompileOptions::new(target).fast_math(fast_math).push_scalars(push_scalars);
         Ok(Self(Compiler::new(&options)?))
     }
@@ -44,7 +44,7 @@ pub struct LowerMemRef(Settings);
 impl Pass for LowerMemRef {
     type Options = LowerMemRefOptions;
 
-    fn new(Self::Options { opt_level, remarks }: Self::Options) -> Result<Self, String> {
+    fn new(Self::Options { opt_level, remarks }: Self::Options) -> Result<Self, Error> {
         Ok(Self(Settings { optimizes: checked_level(opt_level)? > 0, remarks }))
     }
 

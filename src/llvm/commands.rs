@@ -11,7 +11,7 @@ use super::triple::Triple;
 use super::{Result, opencl, vulkan};
 use crate::Error;
 pub use crate::spirv::module::Extensions;
-use crate::spirv::module::{Dialect, InlineTypes, TypedBuilder};
+use crate::spirv::module::{Convention, InlineTypes, TypedBuilder};
 use crate::spirv::words::Binary;
 use crate::spirv::{Version, assembly, text};
 
@@ -21,7 +21,7 @@ pub fn to_spirv(input: &[u8], name: &str, options: &Options) -> Result<(Vec<u8>,
     let mut module = Module::parse(input, name)?;
     let had_debug_info = module.strip_debug_info();
     let binary = opencl::pointer_bits(&module).and_then(|bits| {
-        let mut out = TypedBuilder::new(Dialect::Translator, Version(options.max_version), bits);
+        let mut out = TypedBuilder::new(Convention::Translator, Version(options.max_version), bits);
         out.permitted = options.extensions.clone();
         module.set_default_layout(bits);
         opencl::prepare(&mut module, options.promotes_variables)?;
@@ -75,13 +75,13 @@ fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>> {
     // If the triple has neither an environment nor a width, a module with a kernel is for OpenCL.
     let kernel_bits =
         triple.pointer_bits.or_else(|| module.functions().any(Function::is_kernel).then_some(64));
-    let (dialect, bits) = kernel_bits
+    let (convention, bits) = kernel_bits
         .filter(|_| !triple.names_vulkan)
-        .map_or((Dialect::Shader, 32), |bits| (Dialect::Kernel, bits));
-    let mut out = TypedBuilder::new(dialect, triple.version, bits);
+        .map_or((Convention::Shader, 32), |bits| (Convention::Kernel, bits));
+    let mut out = TypedBuilder::new(convention, triple.version, bits);
     out.permitted = options.extensions;
-    let (binary, inline_types) = match dialect {
-        Dialect::Shader => vulkan::translate(module, out, triple.is_library)?,
+    let (binary, inline_types) = match convention {
+        Convention::Shader => vulkan::translate(module, out, triple.is_library)?,
         _ => {
             opencl::prepare(module, false)?;
             (opencl::translate(module, out, &Options::default())?, InlineTypes::default())
@@ -103,8 +103,8 @@ fn read(binary: &[u8], max_version: Version) -> Result<Binary> {
     let has_header = binary.starts_with(&khronos::MAGIC_NUMBER.to_le_bytes());
     let word = binary.get(4..8).filter(|_| has_header).and_then(|it| it.try_into().ok());
     let Some(word) = word.map(u32::from_le_bytes) else { return Ok(Binary::new(binary)?) };
-    let spelled = |version: Version| format!("1.{} ({})", version.0, version_word(version));
-    match (0..=LATEST.0).map(Version).find(|&it| version_word(it) == word) {
+    let spelled = |version: Version| format!("1.{} ({})", version.0, version.word());
+    match (0..=LATEST.0).map(Version).find(|&it| it.word() == word) {
         Some(version) if version <= max_version => Ok(Binary::new(binary)?),
         Some(version) => Err(unsupported!(
             "Invalid SPIR-V module: incorrect SPIR-V version number {} - it conflicts with maximum allowed version \
@@ -119,12 +119,6 @@ fn read(binary: &[u8], max_version: Version) -> Result<Binary> {
             spelled(LATEST)
         )),
     }
-}
-
-/// Returns the second word of a module's header (SPIR-V, "Physical Layout of a SPIR-V Module and
-/// Instruction").
-fn version_word(Version(minor): Version) -> u32 {
-    u32::from_be_bytes([0, 1, minor, 0])
 }
 
 /// Lists a binary's specialization constants, for `--spec-const-info`.

@@ -24,7 +24,6 @@ pub enum Choice {
     /// It is inlined, and its own body stays too.
     InlineAndKeep,
     /// It is inlined, and then removed.
-    #[allow(dead_code)]
     InlineAndRemove,
 }
 
@@ -37,7 +36,6 @@ pub enum Recursion {
 }
 
 /// Why there is no plan, with the function at which that was found.
-#[allow(dead_code)]
 pub enum Refusal<'m> {
     Recursive(Function<'m>),
     /// The plan would add more than [`MAX_INLINED`] instructions.

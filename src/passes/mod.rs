@@ -22,13 +22,13 @@
 //! building blocks for lowering memrefs, which the kernel compiler uses too.
 
 pub mod atomic;
+pub mod bit_field;
 pub mod emitter;
 pub mod extent;
 mod layout;
 mod memref;
 mod pass;
 pub mod requirements;
-pub mod slot;
 pub mod storage_class;
 pub mod strided_view;
 pub mod symbols;

@@ -15,9 +15,9 @@ pub struct OpInfo {
     pub operands: &'static [Operand],
     /// A bit for each operand that the dialect requires to have the same type as the others so
     /// marked.
-    pub tied_operands: u16,
+    pub same_type_operands: u16,
     /// Whether the result must have that type too.
-    pub is_result_tied: bool,
+    pub has_same_type_result: bool,
     /// Whether the dialect allows it in a `SpecConstantOperation`.
     pub is_spec_constant_op: bool,
 }
@@ -103,7 +103,7 @@ impl Enum {
     }
 
     /// Returns the mask of the flags that take an operand which the dialect cannot represent.
-    pub fn flags_with_lost_operands(&self) -> u32 {
+    pub fn flags_with_unsupported_operands(&self) -> u32 {
         use khronos::{LoopControl, MemoryAccess};
         if std::ptr::eq(self, &MEMORY_ACCESS) {
             !(MemoryAccess::VOLATILE

@@ -52,7 +52,6 @@ mod target;
 pub mod text;
 mod type_text;
 mod types;
-mod untyped;
 mod version;
 #[cfg(feature = "passes")]
 pub mod vulkan;

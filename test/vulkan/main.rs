@@ -89,6 +89,7 @@ impl Runner {
         let all = || Request::for_kernels(&adapter);
         let request = needs.minor.map_or_else(all, |_| needs.request.clone());
         // SAFETY: a reflection lists each extension with those that it depends on.
+        #[allow(unsafe_code)]
         Ok(unsafe { Stream::open(adapter, &request) }?)
     }
 }

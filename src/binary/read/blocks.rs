@@ -41,12 +41,12 @@ pub struct Blocks<'w> {
     /// The offset of each label, in order, and its block's number.
     starts: Vec<(usize, usize)>,
     /// Each id that is used outside the block that defines it, with the block that uses it.
-    distant_uses: Vec<(Id, usize)>,
+    cross_block_uses: Vec<(Id, usize)>,
 }
 
 impl flow::Values for Blocks<'_> {
     fn definition(&self, id: Id) -> Option<Definition> {
-        let source = self.index.find(id).filter(|_| !self.is_remade(id))?;
+        let source = self.index.find(id).filter(|_| !self.is_rematerialized(id))?;
         let (_, block) = self.starts
             [self.starts.partition_point(|&(start, _)| start < source.offset).checked_sub(1)?];
         Some(Definition {
@@ -57,12 +57,12 @@ impl flow::Values for Blocks<'_> {
         })
     }
 
-    fn is_remade(&self, id: Id) -> bool {
+    fn is_rematerialized(&self, id: Id) -> bool {
         self.index.find(id).is_some_and(|source| is_materialized_at_use(&self.extent, source))
     }
 
-    fn distant_uses(&self) -> &[(Id, usize)] {
-        &self.distant_uses
+    fn cross_block_uses(&self) -> &[(Id, usize)] {
+        &self.cross_block_uses
     }
 }
 
@@ -81,7 +81,7 @@ impl<'w> Blocks<'w> {
             numbers: FxHashMap::default(),
             sources: Vec::new(),
             starts: Vec::new(),
-            distant_uses: Vec::new(),
+            cross_block_uses: Vec::new(),
         };
         let mut blocks = Vec::new();
         let mut incoming = FxHashMap::default();
@@ -188,7 +188,8 @@ impl<'w> Blocks<'w> {
                         };
                         for &used in used_ids(index, instruction) {
                             recomputed.needs(used, index, |id| {
-                                self.distant_uses.extend(is_distant(&id).then_some((id, number)))
+                                self.cross_block_uses
+                                    .extend(is_distant(&id).then_some((id, number)))
                             });
                         }
                     }
@@ -257,7 +258,7 @@ impl<'w> Blocks<'w> {
         block.operand.map(|id| self.index.definition(id, instruction)).transpose()?;
         if instruction.opcode() == Opcode::EmitMeshTasksEXT {
             let number = self.starts[self.starts.len() - 1].1;
-            self.distant_uses.extend(instruction.words.iter().map(|&id| (id, number)));
+            self.cross_block_uses.extend(instruction.words.iter().map(|&id| (id, number)));
         }
         for label in labels {
             block.edges.push((self.number(label, instruction)?, Arguments::new()));

@@ -13,11 +13,11 @@ pub type ReadResult<T = ()> = Result<T, ReadError>;
 /// Returns the error for an instruction that MLIR's `spirv` dialect cannot represent.
 #[cold]
 pub fn not_in_dialect(source: Instruction, cause: impl Display) -> ReadError {
-    source.fail(cause)
+    source.error(unsupported!("{cause}"))
 }
 
 /// Returns the error for an instruction that exceeds one of our limits on size or depth.
 #[cold]
 pub fn past_limit(source: Instruction, cause: impl Display) -> ReadError {
-    source.fail(cause)
+    source.error(over_limit!("{cause}"))
 }

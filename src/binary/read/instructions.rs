@@ -266,8 +266,9 @@ impl<'r, 'c> InstructionReader<'r, 'c> {
         let Form { has_result, before_access } = form(code);
         let first = first_operand(code, has_result);
         let flags = before_access.and_then(|before| source.words.get(first + before));
-        flags.is_some_and(|flags| flags & grammar::MEMORY_ACCESS.flags_with_lost_operands() != 0)
-            && self.index.as_call(source).is_some()
+        flags.is_some_and(|flags| {
+            flags & grammar::MEMORY_ACCESS.flags_with_unsupported_operands() != 0
+        }) && self.index.as_call(source).is_some()
     }
 
     /// Reads an instruction as a call to the function that imports it.

@@ -38,13 +38,13 @@ pub fn regular_op<'r, 'c: 'r, R: OpReader<'r, 'c>>(
     let source = words.instruction;
     let mut operands = SmallVec::<[Value; 4]>::new();
     let mut attributes = SmallVec::<[_; 4]>::new();
-    let mut tied_type = ty.filter(|_| info.is_result_tied);
+    let mut tied_type = ty.filter(|_| info.has_same_type_result);
     let mut is_aligned = false;
     for (number, operand) in info.operands.iter().enumerate() {
         match *operand {
             Operand::Value => {
                 let mut operand = value(reader, words.word()?)?;
-                if info.tied_operands >> number & 1 == 1 {
+                if info.same_type_operands >> number & 1 == 1 {
                     operand = with_signedness(
                         reader.builder(),
                         operand,
@@ -99,7 +99,7 @@ fn attribute<'r, 'c: 'r>(
     let source = words.instruction;
     match encoding {
         Encoding::Enum(family) => match words.word()? {
-            flags if flags & family.flags_with_lost_operands() == 0 => {
+            flags if flags & family.flags_with_unsupported_operands() == 0 => {
                 reader.builder().attributes.enum_case(family, flags, source)
             }
             _ => Err(not_in_dialect(

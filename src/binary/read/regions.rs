@@ -229,7 +229,7 @@ fn construct_op<'c>(
     // The hints that take a number have no place in the dialect, and MLIR can parse only one of
     // the others. The lowest is kept, as it says whether to unroll.
     let ([_, _, flags], _) = merge.leading()?;
-    let flags = flags & !grammar::LOOP_CONTROL.flags_with_lost_operands();
+    let flags = flags & !grammar::LOOP_CONTROL.flags_with_unsupported_operands();
     let control =
         attributes.enum_case(&grammar::LOOP_CONTROL, flags & flags.wrapping_neg(), merge)?;
     Ok((ops::spirv::MLIR_LOOP, ("loop_control", control)))

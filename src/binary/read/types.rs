@@ -21,6 +21,7 @@ use super::index::Index;
 use super::names::StructNames;
 use super::sizes::StandIns;
 use crate::mlir::{Context, Type};
+use crate::spirv::is_vector_length;
 use crate::spirv::layout::Layout;
 use crate::spirv::words::{Id, Instruction, Opcode, ReadError};
 use crate::spirv::{
@@ -261,7 +262,7 @@ fn shaped_type<'r, 'c: 'r>(
     let index = reader.types().index;
     let number = |id| index.number(id, source);
     Ok(match (source.opcode(), element, rest) {
-        (Opcode::TypeVector, ScalarType(scalar), &[lanes @ (2..=4 | 8 | 16)]) => {
+        (Opcode::TypeVector, ScalarType(scalar), &[lanes]) if is_vector_length(lanes) => {
             Vector(scalar, lanes as u8)
         }
         (

@@ -51,7 +51,7 @@ impl<'c> EnumNumbers<'c> {
         let number = attribute_text::enum_number(attribute, family);
         let number = number
             .ok_or_else(|| invalid!("{} is no #spirv.{}", attribute.text(), family.mnemonic))?;
-        if let unheld @ 1.. = number & family.flags_with_lost_operands() {
+        if let unheld @ 1.. = number & family.flags_with_unsupported_operands() {
             let flags = family.spelling(unheld).unwrap_or_default();
             return Err(unsupported!(
                 "{flags} needs an operand, for which the dialect has no place; remove it"

@@ -44,7 +44,7 @@ use self::writer::OnlySpirv;
 pub use self::writer::{OtherDialects, Writer};
 use crate::mlir::{Context, Failure, Op, ops};
 use crate::spirv::Version;
-use crate::spirv::module::{Dialect, TypedBuilder};
+use crate::spirv::module::{Convention, TypedBuilder};
 
 /// The options of [`serialize`].
 #[derive(Clone, Copy, Default)]
@@ -62,7 +62,7 @@ pub fn serialize<'c>(
     let module = find_module(root)?;
     // The module states its own header, so the builder gets the most permissive settings.
     let mut writer =
-        Writer::new(context, module, TypedBuilder::new(Dialect::Kernel, Version(6), 32));
+        Writer::new(context, module, TypedBuilder::new(Convention::Kernel, Version(6), 32));
     let version = writer.header(module, options.debug_lines).at(module)?;
     writer.symbols(module, &mut OnlySpirv)?;
     Ok(writer.finish(module)?.module.finish(version))

@@ -28,7 +28,7 @@ use super::tables::Tables;
 use super::{entry_points, function, graph, header, instructions, sizes};
 use crate::mlir::{Attribute, Block, Context, Failure, Op, Type, Value, ops};
 use crate::spirv::flow::MAX_NESTING;
-use crate::spirv::module::{Dialect, TypedBuilder};
+use crate::spirv::module::{Convention, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 use crate::spirv::{Version, grammar};
 
@@ -75,7 +75,7 @@ pub struct Writer<'s, 'c> {
 impl<'s, 'c> Writer<'s, 'c> {
     /// Creates a writer that adds the contents of `module` to `out`.
     pub fn new(context: &'s Context<'c>, module: Op<'c>, out: TypedBuilder) -> Self {
-        let tables = Tables::new(context, module, out.dialect == Dialect::Shader);
+        let tables = Tables::new(context, module, out.convention == Convention::Shader);
         Self { context, out, tables, branches: Branches::default(), depth: 0 }
     }
 

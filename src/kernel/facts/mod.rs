@@ -155,9 +155,9 @@ impl<'s, 'c> Facts<'s, 'c> {
                     matches!(operation, Operation::Add | Operation::Sub | Operation::Mul);
                 let has_flag =
                     || self.context.syntax_of(op, "overflowFlags").words().any(|it| it == "nsw");
-                let is_exact = !wrapped.is_natural()
+                let is_exact = !wrapped.is_non_negative()
                     && (self.indices_fit && is_signed && result.ty().is_index() || has_flag());
-                if is_exact { a.apply_exactly(operation, b) } else { wrapped }
+                if is_exact { a.apply_no_wrap(operation, b) } else { wrapped }
             }
             IntegerOp::Compare(predicate) => {
                 let Test { comparison, operands: [a, b], is_negated } = test_of(op, predicate)?;

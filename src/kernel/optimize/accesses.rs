@@ -18,7 +18,7 @@ use crate::kernel::memory::{Pointer, Variable};
 use crate::mlir::{Attribute, Context, Op, Value, ops};
 use crate::passes::emitter::constant_value;
 
-use crate::spirv::facts::WIDEST;
+use crate::spirv::facts::MAX_ACCESS_BYTES;
 use crate::spirv::{self, StorageClass};
 
 /// A variable that `memory` has declared and that invocations share: a storage buffer, or workgroup
@@ -194,11 +194,15 @@ impl<'c> Arrays<'c> {
 fn widest_piece(variable: &Variable) -> u32 {
     let is_shared = variable.class == StorageClass::Workgroup;
     match (&variable.cell, variable.cell_bytes) {
-        (spirv::Type::Vector(_, 3), _) | (spirv::Type::Vector(..), ..4) | (_, WIDEST..) => 0,
+        (spirv::Type::Vector(_, 3), _)
+        | (spirv::Type::Vector(..), ..4)
+        | (_, MAX_ACCESS_BYTES..) => 0,
         // A workgroup variable has only one type, which can only be widened to vectors of its
         // cells.
         (spirv::Type::Vector(..), _) | (_, 8) if is_shared => 0,
-        _ if is_shared => 1 << variable.size.unwrap_or(4).trailing_zeros().min(WIDEST.ilog2()),
-        _ => variable.alignment.min(WIDEST),
+        _ if is_shared => {
+            1 << variable.size.unwrap_or(4).trailing_zeros().min(MAX_ACCESS_BYTES.ilog2())
+        }
+        _ => variable.alignment.min(MAX_ACCESS_BYTES),
     }
 }

@@ -17,7 +17,7 @@ use super::accesses::{Access, Array, Kind};
 use super::sums::Sums;
 use crate::kernel::facts::{Facts, IntegerOp};
 use crate::spirv::StorageClass;
-use crate::spirv::facts::{Place, Sum, WIDEST, merge};
+use crate::spirv::facts::{MAX_ACCESS_BYTES, Place, Sum, merge};
 
 /// Numbers the bases of one function's accesses.
 #[derive(Default)]
@@ -43,10 +43,10 @@ impl<'c> Addresses<'c> {
         let (offset, next) = (i64::from(sum.constant) * i64::from(bytes), self.bases.len());
         let base = *self.bases.entry((space, bytes, Sum { constant: 0, ..sum })).or_insert(next);
         let fact = facts.of(index).expect("an index is an integer");
-        let (cells, rest) = fact.residue((WIDEST / bytes).max(1));
-        let (window, phase) = ((cells * bytes).min(WIDEST), rest * bytes);
+        let (cells, rest) = fact.residue((MAX_ACCESS_BYTES / bytes).max(1));
+        let (window, phase) = ((cells * bytes).min(MAX_ACCESS_BYTES), rest * bytes);
 
-        let whole = u128::MAX >> (128 - 8 * bytes.min(WIDEST));
+        let whole = u128::MAX >> (128 - 8 * bytes.min(MAX_ACCESS_BYTES));
         let bits = match access.kind {
             Kind::Load | Kind::StoreBits => bits_touched(facts, array, access).map(u128::from),
             _ => None,

@@ -66,8 +66,8 @@ fn simpler_binary<'c>(
     let commutes = matches!(operation, Add | Mul | And | Or | Xor | Min { .. } | Max { .. });
     let power = b.known().filter(|&it| it > 0 && it.count_ones() == 1);
     let (name, right) = match (operation, power) {
-        _ if a.survives(operation, b) => return Some(left).filter(|it| it.ty() == ty),
-        _ if commutes && b.survives(operation, a) => {
+        _ if a.is_unchanged_by(operation, b) => return Some(left).filter(|it| it.ty() == ty),
+        _ if commutes && b.is_unchanged_by(operation, a) => {
             return Some(right).filter(|it| it.ty() == ty);
         }
         // Such a shift has no defined result, and `select` refuses one whose distance is constant.
@@ -77,7 +77,7 @@ fn simpler_binary<'c>(
         (ShiftRight { is_signed: true }, _) => return signed_field(editor, op, b.amount()?),
         _ if op.dialect() != "arith" => return None,
         (Div { is_signed } | Rem { is_signed }, _)
-            if is_signed && !(a.is_natural() && b.is_natural()) =>
+            if is_signed && !(a.is_non_negative() && b.is_non_negative()) =>
         {
             return None;
         }

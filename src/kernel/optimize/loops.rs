@@ -18,7 +18,7 @@ use super::effects::{Effect, Effects};
 use super::sums::Sums;
 use crate::kernel::facts::{Facts, IntegerOp};
 use crate::mlir::{Block, Op, TypeLike, Value, ops};
-use crate::spirv::facts::{Fact, Operation, WIDEST};
+use crate::spirv::facts::{Fact, MAX_ACCESS_BYTES, Operation};
 
 /// How many ops an unrolled loop may have.
 pub const MAX_OPS: usize = 2048;
@@ -108,7 +108,8 @@ impl<'c> LoopAnalysis<'_, '_, 'c> {
                 self.sums.supposing(counter, moved as i32, &dependents, |sums| {
                     let window = |access: &Access<'c>| {
                         let array = &self.effects.arrays[access.array];
-                        let cells = array.widest.clamp(array.cell_bytes, WIDEST) / array.cell_bytes;
+                        let cells = array.widest.clamp(array.cell_bytes, MAX_ACCESS_BYTES)
+                            / array.cell_bytes;
                         let phase = facts.of(access.index()).map_or(0, |it| it.residue(cells).1);
                         sums.of(facts, access.index()).offset(-(phase as i32))
                     };

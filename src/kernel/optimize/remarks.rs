@@ -17,7 +17,7 @@ use super::wide_cells::WideCells;
 use crate::kernel::facts::{Facts, IntegerOp};
 use crate::mlir::Location;
 use crate::spirv::StorageClass;
-use crate::spirv::facts::WIDEST;
+use crate::spirv::facts::MAX_ACCESS_BYTES;
 use crate::spirv::facts::merge::{Coverage, Obstacle};
 
 // Each cause of a narrow access, with its remedy.
@@ -153,7 +153,9 @@ fn verdicts<'c>(
         });
         let is_shared = array.class == StorageClass::Workgroup;
         let array_limit = match obstacle {
-            Some(Obstacle::Alignment) if is_shared && array.widest < WIDEST => Some(ARRAY_SIZE),
+            Some(Obstacle::Alignment) if is_shared && array.widest < MAX_ACCESS_BYTES => {
+                Some(ARRAY_SIZE)
+            }
             _ if is_shared && bytes < planned => Some(ARRAY_NARROW),
             _ => None,
         };

@@ -20,7 +20,7 @@ use super::runs::Run;
 use crate::kernel::facts::Facts;
 use crate::mlir::{Attribute, AttributeExt, Context, Op, Place};
 use crate::passes::symbols::Symbols;
-use crate::spirv::facts::WIDEST;
+use crate::spirv::facts::MAX_ACCESS_BYTES;
 use crate::spirv::facts::merge::Coverage;
 use crate::spirv::{self, Scalar, StorageClass};
 
@@ -101,8 +101,8 @@ impl<'s, 'c> WideCells<'s, 'c> {
                 }
                 let usage = uses.entry(access.array).or_insert(Usage {
                     widest_piece: 0,
-                    narrowest: WIDEST,
-                    limit: WIDEST,
+                    narrowest: MAX_ACCESS_BYTES,
+                    limit: MAX_ACCESS_BYTES,
                 });
                 let bytes = piece
                     .filter(|it| it.coverage == Coverage::Whole)
@@ -188,5 +188,5 @@ fn matrix_alignment<'c>(
 ) -> u32 {
     let zeros = [access.index(), access.op.operand(stride)]
         .map(|it| facts.of(it).map_or(0, |it| it.low_zeros()));
-    cell_bytes << zeros[0].min(zeros[1]).min(WIDEST.ilog2())
+    cell_bytes << zeros[0].min(zeros[1]).min(MAX_ACCESS_BYTES.ilog2())
 }

@@ -91,7 +91,7 @@ fn build_graph<'c>(blocks: &[Block<'c>], yields: bool) -> (Vec<Vertex<'c>>, Grap
     }
     // No block is pulled into a loop that it follows, so invocations meet again before any barrier.
     let is_convergent = vec![true; vertices.len()];
-    (vertices, Graph { successors, is_convergent, ties: Vec::new() })
+    (vertices, Graph { successors, is_convergent, loop_members: Vec::new() })
 }
 
 /// Finds the values that no longer dominate a use, and notes where to spill and reload them.

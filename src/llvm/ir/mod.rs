@@ -37,5 +37,5 @@ pub use self::change::Inlining;
 pub use self::handles::{Block, Function, Global, Instruction, Type, Value};
 pub use self::module::Module;
 pub use self::strings::is_attribute;
-pub use self::types::Shape;
+pub use self::types::TypeKind;
 pub use self::value::ValueKind;

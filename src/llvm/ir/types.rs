@@ -1,6 +1,6 @@
 //! Reads LLVM's types, and makes arrays and vectors of them.
 //!
-//! [`Type::shape`] opens one level of a type for a `match`. The other methods answer the commonest
+//! [`Type::kind`] opens one level of a type for a `match`. The other methods answer the commonest
 //! questions without collecting a struct's members.
 
 use std::ffi::CStr;
@@ -14,7 +14,7 @@ use super::strings::take_message;
 
 /// The outermost level of a type. Numbers have their width in bits, and vectors and arrays their
 /// length.
-pub enum Shape<'m> {
+pub enum TypeKind<'m> {
     Void,
     Int(u32),
     /// A `half`, a `float` or a `double`.
@@ -40,21 +40,21 @@ pub enum Shape<'m> {
 }
 
 impl<'m> Type<'m> {
-    pub fn shape(self) -> Shape<'m> {
+    pub fn kind(self) -> TypeKind<'m> {
         let raw = self.0;
         // SAFETY: each getter matches the kind, and each index is in range.
         unsafe {
             let element = || Self::known(LLVMGetElementType(raw));
             match LLVMGetTypeKind(raw) {
-                LLVMVoidTypeKind => Shape::Void,
-                LLVMIntegerTypeKind => Shape::Int(LLVMGetIntTypeWidth(raw)),
-                LLVMHalfTypeKind => Shape::Float(16),
-                LLVMFloatTypeKind => Shape::Float(32),
-                LLVMDoubleTypeKind => Shape::Float(64),
-                LLVMPointerTypeKind => Shape::Pointer(LLVMGetPointerAddressSpace(raw)),
-                LLVMVectorTypeKind => Shape::Vector(element(), LLVMGetVectorSize(raw)),
-                LLVMArrayTypeKind => Shape::Array(element(), LLVMGetArrayLength2(raw)),
-                LLVMStructTypeKind => Shape::Struct {
+                LLVMVoidTypeKind => TypeKind::Void,
+                LLVMIntegerTypeKind => TypeKind::Int(LLVMGetIntTypeWidth(raw)),
+                LLVMHalfTypeKind => TypeKind::Float(16),
+                LLVMFloatTypeKind => TypeKind::Float(32),
+                LLVMDoubleTypeKind => TypeKind::Float(64),
+                LLVMPointerTypeKind => TypeKind::Pointer(LLVMGetPointerAddressSpace(raw)),
+                LLVMVectorTypeKind => TypeKind::Vector(element(), LLVMGetVectorSize(raw)),
+                LLVMArrayTypeKind => TypeKind::Array(element(), LLVMGetArrayLength2(raw)),
+                LLVMStructTypeKind => TypeKind::Struct {
                     name: LLVMGetStructName(raw).as_ref().map(|it| CStr::from_ptr(it).to_bytes()),
                     members: (LLVMIsOpaqueStruct(raw) == 0).then(|| {
                         (0..LLVMCountStructElementTypes(raw))
@@ -63,7 +63,7 @@ impl<'m> Type<'m> {
                     }),
                     is_packed: LLVMIsPackedStruct(raw) != 0,
                 },
-                LLVMTargetExtTypeKind => Shape::Target {
+                LLVMTargetExtTypeKind => TypeKind::Target {
                     name: CStr::from_ptr(LLVMGetTargetExtTypeName(raw)).to_bytes(),
                     types: (0..LLVMGetTargetExtTypeNumTypeParams(raw))
                         .map(|at| Self::known(LLVMGetTargetExtTypeTypeParam(raw, at)))
@@ -72,7 +72,7 @@ impl<'m> Type<'m> {
                         .map(|at| LLVMGetTargetExtTypeIntParam(raw, at))
                         .collect(),
                 },
-                _ => Shape::Other,
+                _ => TypeKind::Other,
             }
         }
     }
@@ -152,7 +152,7 @@ impl<'m> Type<'m> {
 
     /// Returns a vector of this type, or `None` unless it is a number and `lanes` is not zero.
     pub fn vector(self, lanes: u32) -> Option<Self> {
-        let exists = matches!(self.shape(), Shape::Int(_) | Shape::Float(_)) && lanes > 0;
+        let exists = matches!(self.kind(), TypeKind::Int(_) | TypeKind::Float(_)) && lanes > 0;
         // SAFETY: such a vector exists.
         exists.then(|| Self::known(unsafe { LLVMVectorType(self.0, lanes) }))
     }

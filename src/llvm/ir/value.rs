@@ -13,7 +13,7 @@ use llvm_sys::prelude::*;
 
 use super::handles::{Function, Global, Instruction, Type, Value};
 use super::strings::{counted, take_message};
-use super::types::Shape;
+use super::types::TypeKind;
 
 /// What a value is.
 pub enum ValueKind<'m> {
@@ -59,11 +59,11 @@ impl<'m> Value<'m> {
                 LLVMArgumentValueKind | LLVMInstructionValueKind => ValueKind::Local,
                 LLVMGlobalVariableValueKind => ValueKind::Global(Global::known(raw)),
                 LLVMFunctionValueKind => ValueKind::Function(Function::known(raw)),
-                LLVMConstantIntValueKind | LLVMConstantFPValueKind => match self.ty().shape() {
-                    Shape::Int(..=64) => ValueKind::Number(LLVMConstIntGetZExtValue(raw)),
-                    Shape::Float(bits) => float_bits(bits),
+                LLVMConstantIntValueKind | LLVMConstantFPValueKind => match self.ty().kind() {
+                    TypeKind::Int(..=64) => ValueKind::Number(LLVMConstIntGetZExtValue(raw)),
+                    TypeKind::Float(bits) => float_bits(bits),
                     _ if self.ty().is_bfloat() => float_bits(16),
-                    Shape::Vector(..) => ValueKind::Aggregate,
+                    TypeKind::Vector(..) => ValueKind::Aggregate,
                     _ => ValueKind::Other,
                 },
                 LLVMUndefValueValueKind | LLVMPoisonValueKind => ValueKind::Undefined,
@@ -97,7 +97,7 @@ impl<'m> Value<'m> {
 
     /// Returns a constant integer of at most 64 bits, extended by its sign.
     pub fn signed(self) -> Option<i64> {
-        let Shape::Int(width @ ..=64) = self.ty().shape() else { return None };
+        let TypeKind::Int(width @ ..=64) = self.ty().kind() else { return None };
         Some((self.bits()? << (64 - width)) as i64 >> (64 - width))
     }
 

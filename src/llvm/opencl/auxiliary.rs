@@ -9,7 +9,7 @@ use std::ffi::CString;
 use rustc_hash::FxHashMap;
 
 use crate::llvm::Result;
-use crate::llvm::ir::{Module, Shape, Value};
+use crate::llvm::ir::{Module, TypeKind, Value};
 use crate::spirv::module::{Kind, TypedBuilder};
 use crate::spirv::text::{AUXILIARY_DATA, AuxiliaryOp};
 use crate::spirv::words::{Id, Opcode};
@@ -95,8 +95,8 @@ pub fn keep<'m>(
 fn node_operands(out: &mut TypedBuilder, name: &[u8], node: &[Value]) -> Result<Option<Vec<Id>>> {
     let mut operands = vec![out.module.string(name)?];
     for operand in node {
-        operands.push(match (operand.bits(), operand.ty().shape()) {
-            (Some(bits), Shape::Int(width @ (8 | 16 | 32 | 64))) => {
+        operands.push(match (operand.bits(), operand.ty().kind()) {
+            (Some(bits), TypeKind::Int(width @ (8 | 16 | 32 | 64))) => {
                 out.ty(Kind::Int(width)).and_then(|ty| out.number(ty, bits))?.id
             }
             _ if operand.to_string().starts_with("!\"") => out.module.string(operand.string())?,

@@ -10,7 +10,7 @@ use super::signature::admits;
 use super::{
     extensions, groups, images, library, objects, queues, spirv_calls, synchronization, work_items,
 };
-use crate::llvm::ir::{Function, Module, Shape};
+use crate::llvm::ir::{Function, Module, TypeKind};
 use crate::llvm::select::{Hints, Pointee};
 
 /// Each family's lookup. A name may be in several, with different parameters, as `dot` is.
@@ -50,7 +50,7 @@ pub fn hints<'m>(
     if built_in.name.starts_with("atomic_compare_exchange") {
         for hint in parameters.iter_mut().flatten() {
             if let Pointee::Plain(ty) = hint
-                && let Shape::Float(bits) = ty.shape()
+                && let TypeKind::Float(bits) = ty.kind()
             {
                 *ty = module.integer_type(bits);
             }

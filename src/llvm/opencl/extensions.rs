@@ -11,7 +11,7 @@ use super::signature::{ANY, Signature};
 use super::tables::look_up;
 use crate::llvm::Result;
 use crate::llvm::ir::Function;
-use crate::spirv::module::{Dialect, Kind, Typed, TypedBuilder, ids};
+use crate::spirv::module::{Convention, Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode, Opcode::*};
 
 /// The functions of `cl_khr_extended_bit_ops`, each of which is one instruction.
@@ -65,7 +65,7 @@ pub fn refuse(call: &mut Call) -> Lowered {
 pub fn check_narrow_floats(out: &TypedBuilder, function: Function, name: &str) -> Result {
     const START: &str = "RequiresExtension: Feature requires the following SPIR-V extension:";
     const MICROSCALING: &str = "SPV_EXT_ocp_microscaling_types";
-    if out.dialect != Dialect::Translator || !name.starts_with(NARROW_CONVERSION) {
+    if out.convention != Convention::Translator || !name.starts_with(NARROW_CONVERSION) {
         return Ok(());
     }
     let has_8_bits = FLOATS_OF_8_BITS.iter().any(|(float, _)| name.contains(float));

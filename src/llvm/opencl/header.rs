@@ -5,7 +5,7 @@ use khronos::{AddressingModel, Capability, MemoryModel, SourceLanguage};
 
 use crate::llvm::Result;
 use crate::llvm::ir::{Module, Value};
-use crate::spirv::module::{Dialect, TypedBuilder};
+use crate::spirv::module::{Convention, TypedBuilder};
 use crate::spirv::text::OPENCL_STD;
 use crate::spirv::words::{Opcode, string_words};
 
@@ -62,7 +62,7 @@ fn describe_source(module: &Module, out: &mut TypedBuilder) -> Result {
         Some([language as u32, major.checked_mul(100)?.checked_add(minor)?.checked_mul(1000)?])
     });
     // Where the module names no language, llc and llvm-spirv have different defaults.
-    let unknown = if out.dialect == Dialect::Kernel {
+    let unknown = if out.convention == Convention::Kernel {
         [SourceLanguage::OpenCL_CPP as u32, 100_000]
     } else {
         [0, 0]

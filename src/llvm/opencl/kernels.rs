@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::options::{Contraction, Options};
 use crate::llvm::Result;
 use crate::llvm::ir::{
-    Block, Function, Instruction, Module, Operation, Shape, Type, Value, ValueKind,
+    Block, Function, Instruction, Module, Operation, Type, TypeKind, Value, ValueKind,
 };
 use crate::llvm::select::Summary;
 use crate::spirv::module::{EntryPoint, TypedBuilder};
@@ -171,10 +171,10 @@ fn modes_of(kernel: Function) -> impl Iterator<Item = Vec<u32>> {
 /// Encodes a type as the operand of `VecTypeHint`: the lane count in the high 16 bits, and in the
 /// low ones 0 to 3 for integers or 4 to 6 for floats.
 fn type_hint(ty: Type) -> Option<u32> {
-    match ty.shape() {
-        Shape::Int(bits @ (8 | 16 | 32 | 64)) => Some(bits.ilog2() - 3),
-        Shape::Float(bits) => Some(bits.ilog2()),
-        Shape::Vector(lane, lanes @ ..=16) => Some(lanes << 16 | type_hint(lane)?),
+    match ty.kind() {
+        TypeKind::Int(bits @ (8 | 16 | 32 | 64)) => Some(bits.ilog2() - 3),
+        TypeKind::Float(bits) => Some(bits.ilog2()),
+        TypeKind::Vector(lane, lanes @ ..=16) => Some(lanes << 16 | type_hint(lane)?),
         _ => None,
     }
 }

@@ -61,14 +61,14 @@ pub use self::tables::name_of;
 pub use self::work_items::FUNCTIONS as WORK_ITEM_FUNCTIONS;
 use super::ir::Module;
 use super::{Result, select};
-use crate::spirv::module::{Dialect, Kind, TypedBuilder};
+use crate::spirv::module::{Convention, Kind, TypedBuilder};
 use crate::spirv::words::Opcode;
 
 /// Translates a module that has been [prepared](prepare()), and returns the binary.
 pub fn translate(module: &Module, mut builder: TypedBuilder, options: &Options) -> Result<Vec<u8>> {
     let out = &mut builder;
     out.has_untyped_pointers =
-        out.dialect == Dialect::Translator && out.permits("SPV_KHR_untyped_pointers");
+        out.convention == Convention::Translator && out.permits("SPV_KHR_untyped_pointers");
     header::write(module, out)?;
     let (functions, origins) = select::translate(module, out, &mut OpenCl::new(module, options))?;
     // A module may lack an entry point only if it has this capability (SPIR-V, "Universal

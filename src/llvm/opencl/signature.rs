@@ -12,7 +12,7 @@
 //! | `*` | Any that are left, which may be none |
 
 use super::mangling::Parameter;
-use crate::llvm::ir::{Function, Module, Shape, Type};
+use crate::llvm::ir::{Function, Module, Type, TypeKind};
 use crate::llvm::select::{Pointee, has_opencl_length};
 
 /// The forms of a function, in the notation above.
@@ -62,8 +62,8 @@ pub fn admits(
 /// Whether a function exists for a first parameter of this length, as some do only for certain
 /// vectors.
 fn has_lanes_for(name: &str, first: Type, result: Type) -> bool {
-    match (name.trim_start_matches("fast_"), first.lane().shape(), first.lanes()) {
-        ("dot" | "dot_acc_sat", Shape::Int(bits), lanes) => {
+    match (name.trim_start_matches("fast_"), first.lane().kind(), first.lanes()) {
+        ("dot" | "dot_acc_sat", TypeKind::Int(bits), lanes) => {
             matches!((bits, lanes), (8, Some(4)) | (16, Some(2)))
         }
         ("dot" | "distance" | "length" | "normalize", _, lanes) => lanes <= Some(4),
@@ -74,8 +74,9 @@ fn has_lanes_for(name: &str, first: Type, result: Type) -> bool {
 
 /// Whether one parameter fits its letter of a pattern.
 fn has_kind(letter: u8, ty: Type, spelled: Option<(&Parameter, Option<Pointee>)>) -> bool {
-    let is_integer = |ty: Type| matches!(ty.lane().shape(), Shape::Int(1 | 8 | 16 | 32 | 64));
-    let is_float = |ty: Type| matches!(ty.lane().shape(), Shape::Float(_)) || ty.lane().is_bfloat();
+    let is_integer = |ty: Type| matches!(ty.lane().kind(), TypeKind::Int(1 | 8 | 16 | 32 | 64));
+    let is_float =
+        |ty: Type| matches!(ty.lane().kind(), TypeKind::Float(_)) || ty.lane().is_bfloat();
     let has_lanes = has_opencl_length(ty);
     let is_pointer = ty.address_space().is_some();
     match (letter, spelled) {

@@ -8,7 +8,7 @@ use super::intrinsic_names::name_of;
 use super::legality::check_lane_count;
 use super::operands::Operands;
 use crate::llvm::Result;
-use crate::llvm::ir::{Function, Instruction, Shape, Value};
+use crate::llvm::ir::{Function, Instruction, TypeKind, Value};
 use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode;
 
@@ -72,7 +72,7 @@ pub fn select_across_lanes<'m>(
 
 /// Returns the lanes of all the arguments that are vectors, in order.
 fn all_lanes<'m>(cx: &mut Operands<'_, 'm>, call: Instruction<'m>) -> Result<Vec<Typed>> {
-    let vectors = call.arguments().filter(|it| !matches!(it.ty().shape(), Shape::Int(_)));
+    let vectors = call.arguments().filter(|it| !matches!(it.ty().kind(), TypeKind::Int(_)));
     Ok(vectors.map(|it| cx.lanes_of(it)).collect::<Result<Vec<_>>>()?.concat())
 }
 

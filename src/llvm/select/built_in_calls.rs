@@ -9,7 +9,7 @@ use super::flavour::{DeferredConstant, Pointee};
 use super::functions::{Declared, Functions};
 use super::operands::Operands;
 use crate::llvm::Result;
-use crate::llvm::ir::{Function, Instruction, Operation, Shape, Value, ValueKind};
+use crate::llvm::ir::{Function, Instruction, Operation, TypeKind, Value, ValueKind};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::Opcode;
 
@@ -51,17 +51,19 @@ fn built_in_argument<'m>(
     argument: Value<'m>,
     hint: Option<Pointee<'m>>,
 ) -> Result<Typed> {
-    match (hint, argument.ty().shape(), argument.kind()) {
-        (Some(Pointee::Plain(pointee)), Shape::Pointer(_), _) => {
+    match (hint, argument.ty().kind(), argument.kind()) {
+        (Some(Pointee::Plain(pointee)), TypeKind::Pointer(_), _) => {
             cx.ty(pointee).and_then(|it| cx.pointer_to(argument, it))
         }
-        (Some(Pointee::Object(_)), Shape::Int(_), _) => match initial_number(argument) {
+        (Some(Pointee::Object(_)), TypeKind::Int(_), _) => match initial_number(argument) {
             Some(bits) => cx.flavour.object_from_number(cx.out, bits),
             None => cx.operand(argument),
         },
-        (Some(Pointee::Object(ty)), Shape::Pointer(_), ValueKind::Null | ValueKind::Undefined) => {
-            cx.ty(ty).and_then(|ty| cx.operand_as(argument, ty))
-        }
+        (
+            Some(Pointee::Object(ty)),
+            TypeKind::Pointer(_),
+            ValueKind::Null | ValueKind::Undefined,
+        ) => cx.ty(ty).and_then(|ty| cx.operand_as(argument, ty)),
         _ => cx.operand(argument),
     }
 }

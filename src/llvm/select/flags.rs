@@ -9,7 +9,7 @@ use khronos::{Decoration, FPFastMathMode};
 use super::legality::{is_split, odd_width};
 use super::opcodes::binary_opcodes;
 use crate::llvm::Result;
-use crate::llvm::ir::{Instruction, Shape};
+use crate::llvm::ir::{Instruction, TypeKind};
 use crate::spirv::module::{Kind, Typed, TypedBuilder};
 
 /// Decorates the value that an instruction became with that instruction's flags.
@@ -37,7 +37,7 @@ pub fn decorate_with_flags(
         flags => flags >> 1 & 0xf | excluded_classes(instruction).bits(),
     };
     let is_arithmetic = binary_opcodes(instruction.operation()).is_some();
-    if mode != 0 && (is_arithmetic || out.is_last_library_call(emitted) && out.may_use(6)) {
+    if mode != 0 && (is_arithmetic || out.is_last_ext_inst(emitted) && out.may_use(6)) {
         out.decorate(emitted.id, Decoration::FPFastMathMode, &[mode])?;
     }
     Ok(())
@@ -53,7 +53,7 @@ fn excluded_classes(call: Instruction) -> FPFastMathMode {
     if let Some(callee) = call.callee() {
         let floats = (callee.parameters().enumerate())
             .filter(|(_, it)| {
-                it.ty() == callee.result_type() || matches!(it.ty().shape(), Shape::Float(_))
+                it.ty() == callee.result_type() || matches!(it.ty().kind(), TypeKind::Float(_))
             })
             .map(|(number, _)| callee.parameter_attributes(number));
         let all = floats.chain([callee.result_attributes()]);

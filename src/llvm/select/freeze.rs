@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 
 use crate::llvm::Result;
 use crate::llvm::ir::{Function, Instruction, Module, Operation, Value};
-use crate::spirv::module::{Dialect, Typed, TypedBuilder};
+use crate::spirv::module::{Convention, Typed, TypedBuilder};
 use crate::spirv::words::Opcode;
 use crate::spirv::words::Opcode::*;
 
@@ -48,7 +48,7 @@ pub fn bound_shift_count(out: &mut TypedBuilder, opcode: Opcode, count: Typed) -
 /// Makes a frozen conversion from a float to an integer saturate. A shader has no decoration for
 /// that.
 pub fn saturate_conversion(out: &mut TypedBuilder, opcode: Opcode, converted: Typed) -> Result {
-    match matches!(opcode, ConvertFToS | ConvertFToU) && out.dialect != Dialect::Shader {
+    match matches!(opcode, ConvertFToS | ConvertFToU) && out.convention != Convention::Shader {
         true => out.decorate(converted.id, Decoration::SaturatedConversion, &[]),
         false => Ok(()),
     }

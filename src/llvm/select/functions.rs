@@ -11,7 +11,7 @@ use super::legality::width_of;
 use super::operands::Operands;
 use crate::Error;
 use crate::llvm::Result;
-use crate::llvm::ir::{Function, Linkage, Shape, Type, Value};
+use crate::llvm::ir::{Function, Linkage, Type, TypeKind, Value};
 use crate::spirv::module::{Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode, Section};
 
@@ -98,7 +98,7 @@ impl<'m> Functions<'m> {
             ));
         }
         // Upstream's tests pin the order of types: the result's is first, but for a definition's void.
-        if !function.has_body() || !matches!(function.result_type().shape(), Shape::Void) {
+        if !function.has_body() || !matches!(function.result_type().kind(), TypeKind::Void) {
             cx.types.type_with_guess(
                 cx.out,
                 cx.flavour,

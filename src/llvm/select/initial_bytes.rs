@@ -4,11 +4,11 @@
 //! would lay it out, and becomes a constant array of bytes.
 
 use super::flavour::Flavour;
-use super::legality::MAX_CONSTITUENTS;
 use super::types::Types;
 use crate::llvm::Result;
-use crate::llvm::ir::{Module, Shape, Value, ValueKind};
+use crate::llvm::ir::{Module, TypeKind, Value, ValueKind};
 use crate::spirv::module::{Kind, Typed, TypedBuilder};
+use crate::spirv::words::MAX_CONSTITUENTS;
 use crate::spirv::words::{Id, Opcode};
 
 /// Declares the bytes of `value` as a constant of `ty`, which is a byte array of the same size.
@@ -48,7 +48,7 @@ fn write_bits<'m>(
     let ty = value.ty();
     let number = match (value.kind(), value.wide_bits()) {
         (ValueKind::Null | ValueKind::Undefined, _) => return Ok(()),
-        (.., Some(bits)) if matches!(ty.shape(), Shape::Int(_)) => bits,
+        (.., Some(bits)) if matches!(ty.kind(), TypeKind::Int(_)) => bits,
         (ValueKind::Number(bits), _) if ty.lanes().is_none() => bits.into(),
         _ if ty.lanes().is_some() || ty.is_array() || ty.is_struct() => {
             for (part, at) in (0..).map_while(|at| Some((value.element(at)?, at))) {

@@ -12,7 +12,7 @@ use super::math::{ByteSwaps, argument_count};
 use super::operands::Operands;
 use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, ValueKind};
-use crate::spirv::module::{Dialect, Kind, Typed, TypedBuilder};
+use crate::spirv::module::{Convention, Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 const EXPECT_ASSUME: &str = "SPV_KHR_expect_assume";
@@ -32,9 +32,9 @@ pub fn select_effect<'m>(
     name: &str,
     result: Id,
 ) -> Result<bool> {
-    let is_translator = cx.out.dialect == Dialect::Translator;
+    let is_translator = cx.out.convention == Convention::Translator;
     match name {
-        "trap" | "ubsantrap" if cx.out.dialect != Dialect::Shader => trap(cx.out, result)?,
+        "trap" | "ubsantrap" if cx.out.convention != Convention::Shader => trap(cx.out, result)?,
         "assume" if cx.out.permits(EXPECT_ASSUME) => {
             let truth = cx.operand(call.operand(0))?;
             cx.out.statement(Opcode::AssumeTrueKHR, &[truth.id])?

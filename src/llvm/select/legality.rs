@@ -5,12 +5,10 @@
 
 use crate::Error;
 use crate::llvm::Result;
-use crate::llvm::ir::{Instruction, Shape, Type, Value};
+use crate::llvm::ir::{Instruction, Type, TypeKind, Value};
+use crate::spirv::is_vector_length;
 use crate::spirv::module::TypedBuilder;
-
-/// The most constituents that one composite instruction can have. An instruction has at most
-/// 65,535 words, of which the opcode, the type and the result take three.
-pub const MAX_CONSTITUENTS: u32 = 65_532;
+use crate::spirv::words::MAX_CONSTITUENTS;
 
 /// Whether SPIR-V lacks integers of this width. An `i1` is a bool.
 pub fn is_odd(bits: u32) -> bool {
@@ -20,7 +18,7 @@ pub fn is_odd(bits: u32) -> bool {
 /// Returns the width of an odd integer type, or of a vector's odd lanes. It returns `None` above
 /// 128 bits, which nothing here can hold.
 pub fn width_of(ty: Type) -> Option<u32> {
-    if let Shape::Int(bits @ ..=128) = ty.lane().shape() {
+    if let TypeKind::Int(bits @ ..=128) = ty.lane().kind() {
         Some(bits).filter(|&it| is_odd(it))
     } else {
         None
@@ -51,7 +49,7 @@ pub fn unsupported_width(bits: u32) -> Error {
 
 /// Whether the type is a scalar, or a vector of a length that OpenCL C and OpenCL.std have.
 pub fn has_opencl_length(ty: Type) -> bool {
-    matches!(ty.lanes(), None | Some(2..=4 | 8 | 16))
+    ty.lanes().is_none_or(is_vector_length)
 }
 
 /// Whether the type is a vector that is held as an array: one of a length that the module may not

@@ -12,7 +12,7 @@ use super::opcodes::{binary_opcodes, integer_comparison};
 use super::operands::Operands;
 use crate::llvm::Result;
 use crate::llvm::ir::Operation::*;
-use crate::llvm::ir::{Instruction, Shape};
+use crate::llvm::ir::{Instruction, TypeKind};
 use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode::*;
 
@@ -29,7 +29,7 @@ pub fn odd_instruction<'m>(
         let sides = [operand(0)?, operand(1)?];
         return odd_binary(cx.out, cx.flavour, opcode, sides, cx.is_frozen).map(Some);
     }
-    let width = if let Shape::Int(bits) = result.ty().lane().shape() { bits } else { 0 };
+    let width = if let TypeKind::Int(bits) = result.ty().lane().kind() { bits } else { 0 };
     Ok(Some(match operation {
         LLVMICmp => {
             let (a, b) = (operand(0)?, operand(1)?);

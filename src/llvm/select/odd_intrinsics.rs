@@ -16,7 +16,7 @@ use super::odd_integers::{
 };
 use super::operands::Operands;
 use crate::llvm::Result;
-use crate::llvm::ir::{Instruction, Shape};
+use crate::llvm::ir::{Instruction, TypeKind};
 use crate::spirv::module::{Kind, Typed, TypedBuilder};
 use crate::spirv::words::Id;
 use crate::spirv::words::Opcode::*;
@@ -31,8 +31,8 @@ pub fn odd_call<'m>(
 ) -> Result<Typed> {
     let operands = call.arguments().map(|it| cx.integer(it, bits));
     let operands: Vec<_> = operands.collect::<Result<_>>()?;
-    if let ("scmp" | "ucmp", Shape::Int(width @ ..=128), &[a, b]) =
-        (name, call.value().ty().lane().shape(), &operands[..])
+    if let ("scmp" | "ucmp", TypeKind::Int(width @ ..=128), &[a, b]) =
+        (name, call.value().ty().lane().kind(), &operands[..])
     {
         return odd_three_way_comparison(cx.out, name == "scmp", width, a, b);
     }

@@ -29,7 +29,7 @@ use super::math::{ByteSwaps, Math};
 use super::odd_integers::{Integer, odd_constant};
 use super::types::Types;
 use crate::llvm::Result;
-use crate::llvm::ir::{Global, Instruction, Linkage, Module, Shape, Type, Value, ValueKind};
+use crate::llvm::ir::{Global, Instruction, Linkage, Module, Type, TypeKind, Value, ValueKind};
 use crate::spirv::module::{Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
@@ -172,7 +172,7 @@ impl<'m> Operands<'_, 'm> {
     /// Returns an operand of an instruction that involves the odd width `odd`. It fails unless the
     /// operand is an integer of at most 128 bits.
     pub fn integer(&mut self, value: Value<'m>, odd: u32) -> Result<Integer> {
-        let Shape::Int(bits @ ..=128) = self.scalar_type(value).shape() else {
+        let TypeKind::Int(bits @ ..=128) = self.scalar_type(value).kind() else {
             return Err(unsupported_width(odd));
         };
         let known = self.lane.and_then(|at| value.element(at)).unwrap_or(value).wide_bits();

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 use super::flavour::{Flavour, Hints, Pointee};
 use crate::llvm::Result;
-use crate::llvm::ir::{Function, Instruction, Module, Operation, Shape, Type, Value, ValueKind};
+use crate::llvm::ir::{Function, Instruction, Module, Operation, Type, TypeKind, Value, ValueKind};
 
 /// How many levels of pointer to pointer are followed.
 const MAX_INDIRECTION: usize = 8;
@@ -204,7 +204,7 @@ impl<'m> Pointees<'m> {
     fn learn(&mut self, value: Value<'m>, hint: Option<Pointee<'m>>) {
         let Some(hint) = hint else { return };
         let is_integer_parameter =
-            matches!((value.ty().shape(), value.kind()), (Shape::Int(_), ValueKind::Local))
+            matches!((value.ty().kind(), value.kind()), (TypeKind::Int(_), ValueKind::Local))
                 && value.as_instruction().is_none();
         // Older IR passes a sampler as an integer.
         if is_integer_parameter && matches!(hint, Pointee::Object(_)) {

@@ -147,7 +147,7 @@ impl<'s, 'm> Selector<'s, 'm> {
     }
 
     /// Records that the ids from `first` on were allocated for this instruction.
-    pub fn credit(&mut self, first: Id, instruction: Instruction<'m>) {
+    pub fn record_origin(&mut self, first: Id, instruction: Instruction<'m>) {
         self.origins.record(self.out, first, instruction);
     }
 

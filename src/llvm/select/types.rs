@@ -21,8 +21,8 @@ use super::legality::{is_split, odd_width, width_of};
 use super::odd_integers::carrier;
 use super::pointees::{Guess, Pointees};
 use crate::llvm::Result;
-use crate::llvm::ir::{Instruction, Module, Shape, Type, Value};
-use crate::spirv::module::{Dialect, Kind, TypedBuilder};
+use crate::llvm::ir::{Instruction, Module, Type, TypeKind, Value};
+use crate::spirv::module::{Convention, Kind, TypedBuilder};
 use crate::spirv::words::{Id, Opcode, string_words};
 use crate::spirv::{MAX_TYPE_DEPTH, TypeLimit};
 
@@ -94,36 +94,36 @@ impl<'m> Types<'m> {
         flavour: &mut dyn Flavour<'m>,
         ty: Type<'m>,
     ) -> Result<Id> {
-        let is_shader = out.dialect == Dialect::Shader;
+        let is_shader = out.convention == Convention::Shader;
         if let Some(bits) = width_of(ty).filter(|_| !is_shader) {
             return odd_type(out, ty, bits);
         }
-        let kind = match ty.shape() {
-            Shape::Void => Kind::Void,
-            Shape::Int(1) => Kind::Bool,
-            Shape::Int(bits) => Kind::Int(bits),
-            Shape::Float(bits) => Kind::Float(bits),
-            Shape::Pointer(space) => {
+        let kind = match ty.kind() {
+            TypeKind::Void => Kind::Void,
+            TypeKind::Int(1) => Kind::Bool,
+            TypeKind::Int(bits) => Kind::Int(bits),
+            TypeKind::Float(bits) => Kind::Float(bits),
+            TypeKind::Pointer(space) => {
                 Kind::Pointer(flavour.storage_class(space)?, out.ty(Kind::Int(8))?)
             }
-            Shape::Vector(lane, lanes)
+            TypeKind::Vector(lane, lanes)
                 if !out.has_vectors_of(lanes) || lane.address_space().is_some() =>
             {
                 Kind::Array(self.ty(out, flavour, lane)?, lanes.into())
             }
-            Shape::Vector(lane, lanes) => Kind::Vector(self.ty(out, flavour, lane)?, lanes),
-            Shape::Array(_, 0) if self.depth > 1 => {
+            TypeKind::Vector(lane, lanes) => Kind::Vector(self.ty(out, flavour, lane)?, lanes),
+            TypeKind::Array(_, 0) if self.depth > 1 => {
                 return Err(unsupported!(
                     "SPIR-V has no empty array, which would move what follows it"
                 ));
             }
-            Shape::Array(element, length) => {
+            TypeKind::Array(element, length) => {
                 Kind::Array(self.ty(out, flavour, element)?, length.max(1))
             }
-            Shape::Struct { name, members: None, .. } => {
+            TypeKind::Struct { name, members: None, .. } => {
                 Kind::Other(Opcode::TypeOpaque, string_words(name.unwrap_or_default())?.into())
             }
-            Shape::Struct { name, members: Some(members), is_packed } => {
+            TypeKind::Struct { name, members: Some(members), is_packed } => {
                 let members = members
                     .into_iter()
                     .map(|it| self.ty(out, flavour, it))
@@ -136,16 +136,16 @@ impl<'m> Types<'m> {
                 }
                 return Ok(id);
             }
-            Shape::Target { name, types, numbers } => {
+            TypeKind::Target { name, types, numbers } => {
                 let types: Vec<_> =
                     types.into_iter().map(|it| self.ty(out, flavour, it)).collect::<Result<_>>()?;
                 let name = String::from_utf8_lossy(name);
                 return flavour.target_type(out, &name, &types, &numbers);
             }
-            Shape::Other if ty.is_bfloat() && !is_shader => {
+            TypeKind::Other if ty.is_bfloat() && !is_shader => {
                 Kind::OtherFloat(16, FPEncoding::BFloat16KHR)
             }
-            Shape::Other => return Err(unsupported!("SPIR-V has no type like {ty}")),
+            TypeKind::Other => return Err(unsupported!("SPIR-V has no type like {ty}")),
         };
         out.ty(kind)
     }
@@ -164,7 +164,8 @@ impl<'m> Types<'m> {
             return odd_type(out, ty, bits);
         }
         // One lane of a struct of vectors, as some intrinsics return, is a struct of scalars.
-        if let Some(Shape::Struct { members: Some(members), .. }) = is_by_lane.then(|| ty.shape()) {
+        if let Some(TypeKind::Struct { members: Some(members), .. }) = is_by_lane.then(|| ty.kind())
+        {
             let lanes = members.into_iter().map(|it| match width_of(it) {
                 Some(bits) => carrier(out, bits),
                 None => self.ty(out, flavour, it.lane()),
@@ -228,9 +229,9 @@ impl<'m> Types<'m> {
         flavour: &mut dyn Flavour<'m>,
         ty: Type<'m>,
     ) -> Result<u32> {
-        match ty.lane().shape() {
-            Shape::Int(bits) => Ok(bits),
-            Shape::Pointer(_) => Ok(out.pointer_bits),
+        match ty.lane().kind() {
+            TypeKind::Int(bits) => Ok(bits),
+            TypeKind::Pointer(_) => Ok(out.pointer_bits),
             _ => self.ty(out, flavour, ty.lane()).map(|it| out.bits(it)),
         }
     }
@@ -246,7 +247,7 @@ impl<'m> Types<'m> {
         }
         let mut has_any = false;
         for part in (0..if ty.is_array() { 1 } else { u32::MAX }).map_while(|at| ty.part(at)) {
-            has_any |= matches!(part.shape(), Shape::Array(_, 0))
+            has_any |= matches!(part.kind(), TypeKind::Array(_, 0))
                 || self.nested(|this| this.is_kept_as_bytes(out, part))?;
         }
         Ok(*self.kept_as_bytes.entry(ty).or_insert(has_any))

@@ -27,11 +27,12 @@ use crate::llvm::ir::{Instruction, Module, Type, Value, ValueKind};
 use crate::llvm::select::Selector;
 use crate::spirv::flow::structure::Structure;
 use crate::spirv::module::{Typed, TypedBuilder};
+use crate::spirv::words::MAX_CONSTITUENTS;
 use crate::spirv::words::{Id, Opcode, Section};
 
 /// How many pieces one access or copy may be split into. A composite of so many parts is the
 /// largest that one instruction can construct.
-pub const MAX_PIECES: usize = 65_532;
+pub const MAX_PIECES: usize = MAX_CONSTITUENTS as usize;
 
 /// The node that a function starts with, which dominates all the others.
 pub const ENTRY_NODE: usize = 0;

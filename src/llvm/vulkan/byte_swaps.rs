@@ -10,7 +10,7 @@
 
 use super::builder::Builder;
 use crate::llvm::Result;
-use crate::llvm::ir::{Instruction, Operation, Shape, Value};
+use crate::llvm::ir::{Instruction, Operation, TypeKind, Value};
 use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode;
 
@@ -29,7 +29,7 @@ fn splat_value(value: Value) -> Option<u64> {
 /// Returns the bits that may be set in any lane of an integer. If it is wider than 64 bits, all may.
 fn possible_bits(value: Value, depth: u32) -> u64 {
     use Operation::*;
-    let Shape::Int(width @ ..=64) = value.ty().lane().shape() else { return u64::MAX };
+    let TypeKind::Int(width @ ..=64) = value.ty().lane().kind() else { return u64::MAX };
     let all = u64::MAX >> (64 - width);
     let Some(definition) = value.as_instruction().filter(|_| depth < MAX_LOOK_BACK) else {
         return splat_value(value).unwrap_or(u64::MAX) & all;
@@ -57,7 +57,7 @@ pub fn join_by_sum<'m>(
     builder: &mut Builder<'_, 'm>,
     join: Instruction<'m>,
 ) -> Result<Option<Typed>> {
-    if !matches!(join.value().ty().lane().shape(), Shape::Int(16 | 32))
+    if !matches!(join.value().ty().lane().kind(), TypeKind::Int(16 | 32))
         || join.operands().any(|it| it.as_instruction().is_none())
     {
         return Ok(None);

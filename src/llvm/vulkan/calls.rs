@@ -3,8 +3,7 @@
 //! A function is an entry point, an ordinary definition, an import that another module defines,
 //! or a built-in that [`super::intrinsics`] turns into instructions.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
+use crate::llvm::inlining::{self, Callees};
 use crate::llvm::ir::{Function, Instruction, Module, Operation};
 use crate::llvm::select::stem;
 
@@ -44,28 +43,7 @@ pub fn is_pointer_cast(instruction: Instruction) -> bool {
     matches!(instruction.operation(), LLVMAddrSpaceCast | LLVMBitCast | LLVMFreeze)
 }
 
-/// The functions, other than built-in ones, that each function calls, once for each call.
-pub type Callees<'m> = FxHashMap<Function<'m>, Vec<Function<'m>>>;
-
-/// Builds the call graph. Every function of the module has an entry in it.
+/// Builds the call graph, without the calls to built-in functions.
 pub fn callees(module: &Module) -> Callees<'_> {
-    let mut all = FxHashMap::from_iter(module.functions().map(|it| (it, Vec::new())));
-    for callee in module.functions().filter(|&it| it.has_body() || is_import(it)) {
-        let calls = callee.value().users().filter(|it| it.callee() == Some(callee));
-        for caller in calls.filter_map(Instruction::function) {
-            all.entry(caller).or_default().push(callee);
-        }
-    }
-    all
-}
-
-/// Returns the functions that call any of `functions`, directly or through others.
-pub fn transitive_callers<'m>(
-    functions: impl IntoIterator<Item = Function<'m>>,
-) -> FxHashSet<Function<'m>> {
-    let (mut pending, mut callers) = (Vec::from_iter(functions), FxHashSet::default());
-    while let Some(function) = pending.pop() {
-        pending.extend(function.callers().filter(|&it| callers.insert(it)));
-    }
-    callers
+    inlining::callees(module, |it| it.has_body() || is_import(it))
 }

@@ -10,7 +10,7 @@
 //! ```
 
 use super::types::{PADDING, target_parameters};
-use crate::llvm::ir::{Shape, Type};
+use crate::llvm::ir::{Type, TypeKind};
 
 /// The size of a row, in bytes. No scalar or vector may straddle two.
 pub const ROW: u64 = 16;
@@ -67,8 +67,8 @@ fn natural_offset(end: u64, ty: Type, size: u64) -> u64 {
 /// `<{ [N x <{ T, padding }>], T }>`. Returns the types `T` and `padding`, and the length `N + 1`.
 pub fn peeled_array<'m>(members: &[Type<'m>]) -> Option<([Type<'m>; 2], u64)> {
     let &[array, last] = members else { return None };
-    let Shape::Array(padded, length) = array.shape() else { return None };
-    let Shape::Struct { members: Some(parts), is_packed: true, .. } = padded.shape() else {
+    let TypeKind::Array(padded, length) = array.kind() else { return None };
+    let TypeKind::Struct { members: Some(parts), is_packed: true, .. } = padded.kind() else {
         return None;
     };
     let [element, padding] = parts[..] else { return None };

@@ -6,11 +6,12 @@
 use khronos::{BuiltIn, Capability, ExecutionMode, ExecutionModel};
 use rustc_hash::FxHashSet;
 
-use super::calls::{is_entry_point, transitive_callers};
+use super::calls::is_entry_point;
 use super::interface::Interface;
 use super::stages::{self, Stage};
 use crate::llvm::Result;
-use crate::llvm::ir::{Function, Shape};
+use crate::llvm::inlining::transitive_callers;
+use crate::llvm::ir::{Function, TypeKind};
 use crate::spirv::Version;
 use crate::spirv::module::{EntryPoint, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
@@ -50,7 +51,7 @@ impl Entry<'_, '_> {
         let (function, attributes) = (self.function, self.function.attributes());
         // VUID-StandaloneSpirv-None-04633
         if function.parameters().next().is_some()
-            || !matches!(function.result_type().shape(), Shape::Void)
+            || !matches!(function.result_type().kind(), TypeKind::Void)
         {
             return Err(invalid!("an entry point takes and gives nothing"));
         }

@@ -10,13 +10,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::addresses::{Address, Content, Object};
 use super::builder::Builder;
-use super::calls::{Callees, is_entry_point};
+use super::calls::is_entry_point;
 use super::globals::storage_class;
 use super::laid_out::Placement;
 use super::pointers::Pointers;
 use super::prepare::must_be_inlined;
 use super::types::{BUFFER, is_reference, is_resource, target_parameters};
 use crate::llvm::Result;
+use crate::llvm::inlining::Callees;
 use crate::llvm::ir::{Function, Instruction, Module, Operation, Type, Value};
 use crate::llvm::select::Declared;
 use crate::spirv::module::{Kind, Typed};

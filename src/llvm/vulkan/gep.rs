@@ -11,7 +11,7 @@ use super::locate::{Cursor, Goal};
 use super::offsets::Offset;
 use crate::Error;
 use crate::llvm::Result;
-use crate::llvm::ir::{Instruction, Operation, Shape, Value};
+use crate::llvm::ir::{Instruction, Operation, TypeKind, Value};
 use crate::spirv::words::Opcode;
 
 /// Returns the error for a pointer that comes from an integer, a function or the like.
@@ -63,7 +63,7 @@ fn try_access_chain<'m>(
 ) -> Result<bool> {
     let ty = step.element_type();
     let is_composite =
-        matches!(ty.shape(), Shape::Struct { .. } | Shape::Array(..) | Shape::Vector(..));
+        matches!(ty.kind(), TypeKind::Struct { .. } | TypeKind::Array(..) | TypeKind::Vector(..));
     let starts_with_zero = step.operands().nth(1).is_some_and(|first| first.bits() == Some(0));
     if !(is_composite && starts_with_zero && address.object.layout().is_some()) {
         return Ok(false);

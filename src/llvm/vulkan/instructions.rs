@@ -43,7 +43,7 @@ impl<'m> Instructions<'_, 'm> {
                 builder.select.name(result.id, value.name());
             }
         }
-        builder.select.credit(first_id, instruction);
+        builder.select.record_origin(first_id, instruction);
         Ok(())
     }
 

@@ -20,7 +20,7 @@ use super::divisors::gcd;
 use super::laid_out::{LaidOutType, Member, Parts, Placement, UNBOUNDED};
 use super::types::{LAYOUT, PADDING, is_long_vector, target_parameters};
 use crate::llvm::Result;
-use crate::llvm::ir::{Module, Shape, Type};
+use crate::llvm::ir::{Module, Type, TypeKind};
 use crate::llvm::select::Selector;
 use crate::spirv::layout::fit;
 use crate::spirv::words::{Id, Opcode};
@@ -83,9 +83,9 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         placement: Placement,
         depth: usize,
     ) -> Result<LaidOutType<'m>> {
-        let scalar = match ty.shape() {
-            Shape::Vector(lane, lanes) => return self.vector(ty, lane, lanes, placement),
-            Shape::Array(element, length) => {
+        let scalar = match ty.kind() {
+            TypeKind::Vector(lane, lanes) => return self.vector(ty, lane, lanes, placement),
+            TypeKind::Array(element, length) => {
                 let layout = self.nested(element, placement, depth)?;
                 // LLVM's own size for a `spirv.Layout` does not say where its next element is.
                 let stride = match target_parameters(element, LAYOUT) {
@@ -100,7 +100,7 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
                 let strides = [stride, layout.host_size.unwrap_or(stride)];
                 return self.array(ty, layout, length, strides, placement);
             }
-            Shape::Struct { members: Some(members), is_packed, .. } => {
+            TypeKind::Struct { members: Some(members), is_packed, .. } => {
                 return match peeled_array(&members).filter(|_| placement != Placement::Plain) {
                     Some(([element, padding], length)) => {
                         let strides =
@@ -113,9 +113,9 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
                     None => self.structure(ty, &members, is_packed, placement, depth),
                 };
             }
-            Shape::Int(1) => Some(Scalar::Bool),
-            Shape::Int(bits) => Scalar::int(bits, Signedness::Signless),
-            Shape::Float(bits) => Some(Scalar::Float(bits as u8)),
+            TypeKind::Int(1) => Some(Scalar::Bool),
+            TypeKind::Int(bits) => Scalar::int(bits, Signedness::Signless),
+            TypeKind::Float(bits) => Some(Scalar::Float(bits as u8)),
             _ => None,
         };
         let (id, size) = (self.select.ty(ty)?, self.alloc_size(ty));
@@ -130,7 +130,7 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         placement: Placement,
     ) -> Result<LaidOutType<'m>> {
         // LLVM packs a vector of bools into bits, so its lanes have no byte offsets.
-        if placement == Placement::Plain && matches!(lane.shape(), Shape::Int(1)) {
+        if placement == Placement::Plain && matches!(lane.kind(), TypeKind::Int(1)) {
             let (id, size) = (self.select.ty(ty)?, self.module.stored_size_of(ty));
             return Ok(LaidOutType::indivisible(ty, id, size));
         }
@@ -286,7 +286,7 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         let malformed =
             || invalid!("a spirv.Layout takes a struct, its size, and each member's offset");
         let (&[ty], [size, offsets @ ..]) = (types, numbers) else { return Err(malformed()) };
-        let Shape::Struct { members: Some(types), .. } = ty.shape() else {
+        let TypeKind::Struct { members: Some(types), .. } = ty.kind() else {
             return Err(malformed());
         };
         if types.len() != offsets.len() {
@@ -313,7 +313,7 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
     ) -> Result<LaidOutType<'m>> {
         let id =
             self.select.out.distinct_struct(members.iter().map(|it| it.layout.id).collect())?;
-        if let Some(Shape::Struct { name: Some(name), .. }) = source.map(Type::shape) {
+        if let Some(TypeKind::Struct { name: Some(name), .. }) = source.map(Type::kind) {
             self.select.name(id, name);
         }
         let mut host_type = Vec::new();

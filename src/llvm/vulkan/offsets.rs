@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::builder::{Builder, Def};
 use super::divisors::{gcd, low_zeros};
 use crate::llvm::Result;
-use crate::llvm::ir::{Shape, Value};
+use crate::llvm::ir::{TypeKind, Value};
 use crate::llvm::select::odd_width;
 use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode;
@@ -121,7 +121,7 @@ impl Offset {
 
 /// Computes the length of a `memcpy` or `memset`, which is unsigned, as a 32-bit integer.
 pub fn emit_length<'m>(builder: &mut Builder<'_, 'm>, length: Value<'m>) -> Result<Typed> {
-    if let Shape::Int(..32) = length.ty().shape() {
+    if let TypeKind::Int(..32) = length.ty().kind() {
         let narrow = builder.operand(length)?;
         let narrow = builder.select.bool_as_word(narrow, 1)?;
         return builder.out().resize(narrow, 32, false);

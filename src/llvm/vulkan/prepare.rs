@@ -10,17 +10,13 @@
 //!
 //! A function that needs none of this is left as it is.
 
-use rustc_hash::FxHashMap;
-
-use super::calls::{callees, is_entry_point, is_trap, transitive_callers};
+use super::calls::{callees, is_entry_point, is_trap};
 use super::stages::stages_of;
 use super::types::{has_long_vector, holds_reference, is_long_vector};
 use crate::llvm::Result;
+use crate::llvm::inlining::transitive_callers;
+use crate::llvm::inlining::{self, Choice, MAX_INLINED, Recursion, Refusal};
 use crate::llvm::ir::{Function, Inlining, Instruction, Module, Operation, Type};
-use crate::spirv::flow::postorder;
-
-/// How many instructions inlining may add.
-const MAX_INLINED: usize = 1 << 22;
 
 /// How often `sroa` is run. Each run frees the variables whose addresses were held only by those
 /// that the run before removed.
@@ -62,52 +58,31 @@ pub fn must_be_inlined(function: Function) -> bool {
 }
 
 /// Decides whether and when to inline each of the module's functions, in their order.
-///
-/// To inline a chain from its far end would copy that end once for each link. So each round takes
-/// every second link that is left, and removes those that have no other use.
 fn plan_inlining(module: &Module, is_library: bool) -> Result<Vec<Option<Inlining>>> {
-    let functions = Vec::from_iter(module.functions());
-    let numbers = FxHashMap::from_iter(functions.iter().copied().zip(1..));
     let callees = callees(module);
     let stages = stages_of(&callees);
     let trapping = transitive_callers(module.functions().filter(|&it| is_trap(it)));
-    // The graph's entry calls every function.
-    let mut graph = vec![Vec::from_iter(1..=functions.len())];
-    graph.extend(functions.iter().map(|it| callees[it].iter().map(|it| numbers[it]).collect()));
     let is_called = |it: Function| it.has_body() && it.value().is_used() && !is_entry_point(it);
     let is_needed = |it: Function| {
         let is_shared = stages.get(&it).is_some_and(|it| it.len() > 1);
         is_called(it) && (must_be_inlined(it) || is_shared || trapping.contains(&it))
     };
-    let will_inline = functions.iter().copied().any(is_needed);
-
-    // For each function: how many instructions a call of it adds, and the longest chain of inlined
-    // calls that starts with it.
-    let mut copies = vec![None::<(usize, u32)>; graph.len()];
-    let (mut plan, mut added) = (vec![None; functions.len()], 0_usize);
-    for caller in postorder(&graph).into_iter().filter(|&it| it > 0) {
-        let (function, mut size, mut links) = (functions[caller - 1], 0_usize, 1);
-        // Callees come first, unless they are in a cycle (VUID-StandaloneSpirv-None-04634).
-        let recursive =
-            || invalid!("in function @{}: a shader cannot be recursive", function.name());
-        for &callee in &graph[caller] {
-            let inner = copies[callee].ok_or_else(recursive)?;
-            (size, links) = (size.saturating_add(inner.0), links.max(inner.1 + 1));
-        }
-        // LLVM's pass also takes those that the source has marked.
+    let will_inline = module.functions().any(is_needed);
+    let choose = |function: Function| {
+        // LLVM's pass also takes the functions that the source has marked.
         let is_marked = is_called(function) && function.attributes().has("alwaysinline");
-        let is_inlined = will_inline && (is_marked || is_needed(function));
-        let is_kept = !is_inlined || is_library && function.value().is_exported();
-        added = added.saturating_add(if is_kept { size } else { 0 });
-        if added.max(size) > MAX_INLINED {
-            return Err(over_limit!(
-                "in function @{}: inlining the functions that a shader cannot call passes the limit of {MAX_INLINED} instructions",
-                function.name()
-            ));
+        match will_inline && (is_marked || is_needed(function)) {
+            false => Choice::Call,
+            true if is_library && function.value().is_exported() => Choice::InlineAndKeep,
+            true => Choice::InlineAndRemove,
         }
-        copies[caller] =
-            Some(if is_inlined { (size + function.instructions().count(), links) } else { (0, 0) });
-        plan[caller - 1] = is_inlined.then(|| Inlining { round: links.trailing_zeros(), is_kept });
-    }
-    Ok(plan)
+    };
+    inlining::plan(module, &callees, Recursion::Refused, choose).map_err(|refusal| match refusal {
+        // VUID-StandaloneSpirv-None-04634 forbids a cycle of calls.
+        Refusal::Recursive(function) => invalid!("a shader cannot be recursive").in_function(function),
+        Refusal::TooLarge(function) => over_limit!(
+            "inlining the functions that a shader cannot call passes the limit of {MAX_INLINED} instructions"
+        )
+        .in_function(function),
+    })
 }

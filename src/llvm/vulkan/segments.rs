@@ -58,7 +58,7 @@ impl<'m> Cfg<'m> {
                     falls_through &= !ends_invocation(instruction);
                     is_convergent |= token.is_some() || callee.attributes().has("convergent");
                     // The call must run in the loop whose header defines its token.
-                    cfg.graph.ties.extend(token.map(|it| (number, numbers[&it].start)));
+                    cfg.graph.loop_members.extend(token.map(|it| (number, numbers[&it].start)));
                 }
             }
             let block = cfg.segments[number].block;

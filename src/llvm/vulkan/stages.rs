@@ -10,8 +10,9 @@ use khronos::{Capability, Scope, StorageClass};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::calls::{Callees, is_entry_point};
+use super::calls::is_entry_point;
 use crate::llvm::Result;
+use crate::llvm::inlining::Callees;
 use crate::llvm::ir::{Function, Module};
 use crate::spirv::module::TypedBuilder;
 

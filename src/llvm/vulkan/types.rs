@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::llvm::ir::{Instruction, Shape, Type};
+use crate::llvm::ir::{Instruction, Type, TypeKind};
 
 /// A buffer. It takes its content's type, a storage class, and whether it is writable.
 pub const BUFFER: &str = "spirv.VulkanBuffer";
@@ -19,8 +19,8 @@ const RESOURCES: [&str; 5] = [BUFFER, IMAGES[0], IMAGES[1], "spirv.SampledImage"
 
 /// Returns the type and number parameters of a `target` type, if its name is `wanted`.
 pub fn target_parameters<'m>(ty: Type<'m>, wanted: &str) -> Option<(Vec<Type<'m>>, Vec<u32>)> {
-    match ty.is_target().then(|| ty.shape())? {
-        Shape::Target { name, types, numbers } if name == wanted.as_bytes() => {
+    match ty.is_target().then(|| ty.kind())? {
+        TypeKind::Target { name, types, numbers } if name == wanted.as_bytes() => {
             Some((types, numbers))
         }
         _ => None,
@@ -46,9 +46,9 @@ pub fn holds(ty: Type, is_wanted: impl Fn(Type) -> bool) -> bool {
     let (mut pending, mut seen) = (Vec::new(), FxHashSet::default());
     let mut next = Some(ty);
     while let Some(ty) = next.filter(|&ty| !is_wanted(ty)) {
-        match ty.shape() {
-            Shape::Array(element, _) => pending.push(element),
-            Shape::Struct { members: Some(members), .. } if seen.insert(ty) => {
+        match ty.kind() {
+            TypeKind::Array(element, _) => pending.push(element),
+            TypeKind::Struct { members: Some(members), .. } if seen.insert(ty) => {
                 pending.extend(members)
             }
             _ => {}

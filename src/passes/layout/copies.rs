@@ -18,11 +18,12 @@ use rustc_hash::FxHashMap;
 use super::retyper::Retyper;
 use crate::mlir::{Failure, NewOp, Op, Place, Type, Value, ops};
 use crate::passes::emitter::Emitter;
+use crate::spirv::words::MAX_CONSTITUENTS;
 use crate::spirv::{self, Definitions, StorageClass};
 
 /// The most members, at all depths, that one copy may move. It is the most operands that an
 /// `OpCompositeConstruct` has room for.
-const MAX_COPIED_MEMBERS: u64 = 65_532;
+const MAX_COPIED_MEMBERS: u64 = MAX_CONSTITUENTS as u64;
 
 /// Two types that differ only in layout.
 #[derive(Clone, Copy)]

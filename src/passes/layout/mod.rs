@@ -80,7 +80,7 @@ impl Pass for DecorateLayout {
     type Options = DecorateLayoutOptions;
 
     fn new(options: Self::Options) -> Result<Self, Error> {
-        options.rules.parse().map(Self).map_err(|cause| invalid!("{cause}"))
+        RuleChoice::from_name(&options.rules).map(Self)
     }
 
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {

@@ -25,6 +25,7 @@ use crate::mlir::{Element, Form, Lane, MemRef, ops};
 use crate::passes::extent::{self, Addressing};
 use crate::spirv::StorageClassExt;
 use crate::spirv::availability::op_requirements;
+use crate::spirv::is_vector_length;
 use crate::spirv::{Capability, Image, Scalar, Signedness, StorageClass, Target, Type};
 
 /// Everything, other than its type, that the representation of a memref depends on.
@@ -225,7 +226,7 @@ impl TypeRules<'_> {
         let cell = match element.form {
             Form::Scalar | Form::Vector(1) => scalar.into(),
             Form::Complex => Type::Vector(scalar, 2),
-            Form::Vector(lanes @ (2 | 3 | 4 | 8 | 16)) => Type::Vector(scalar, lanes as u8),
+            Form::Vector(lanes) if is_vector_length(lanes) => Type::Vector(scalar, lanes as u8),
             Form::Vector(lanes) => return Err(Obstacle::Lanes(lanes)),
         };
         Ok((cell, Encoding::Whole))

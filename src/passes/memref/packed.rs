@@ -22,8 +22,8 @@ use super::memory_operands::MemoryOperands;
 use super::obstacle::{Obstacle, Outcome};
 use crate::mlir::{NewOp, Op, Type, Value, ops};
 use crate::passes::atomic::{Atomic, Scope};
+use crate::passes::bit_field::{BitField, sign_extend};
 use crate::passes::emitter::{Binary, Emitter, Int};
-use crate::passes::slot::{Slot, sign_extend};
 use crate::spirv::StorageClassExt;
 
 /// Lowers a load of an element of `bits`, and returns the loaded value.
@@ -34,9 +34,9 @@ pub fn load<'c>(
     bits: u32,
     operands: MemoryOperands,
 ) -> Value<'c> {
-    let cell = Slot::word_number(&mut builder.emit, address.position, bits);
+    let cell = BitField::word_number(&mut builder.emit, address.position, bits);
     let word = address.load_cell(builder, cell, operands);
-    let field = Slot::of(&mut builder.emit, address.position, bits);
+    let field = BitField::of(&mut builder.emit, address.position, bits);
     extract_field(&mut builder.emit, word, field, address.ty.buffer.value_form, op.result().ty())
 }
 
@@ -55,7 +55,7 @@ pub fn store<'c>(
 
     let value = stored_value(builder, op, value_form);
     let address = access.address(builder);
-    let field = Slot::of(&mut builder.emit, address.position, bits);
+    let field = BitField::of(&mut builder.emit, address.position, bits);
     let keep = field.others(&mut builder.emit);
     let set = shift_into_field(&mut builder.emit, value, value_form, field);
     let pointer = word_pointer(builder, &address, bits);
@@ -93,7 +93,7 @@ pub fn atomic<'c>(
     let value_form = access.ty.buffer.value_form;
     let value = stored_value(builder, op, value_form);
     let address = access.address(builder);
-    let field = Slot::of(&mut builder.emit, address.position, bits);
+    let field = BitField::of(&mut builder.emit, address.position, bits);
     let pointer = word_pointer(builder, &address, bits);
     let mut operand = shift_into_field(&mut builder.emit, value, value_form, field);
     if atomic == Atomic::And {
@@ -111,7 +111,7 @@ fn word_pointer<'c>(
     address: &Address<'c>,
     bits: u32,
 ) -> Value<'c> {
-    let cell = Slot::word_number(&mut builder.emit, address.position, bits);
+    let cell = BitField::word_number(&mut builder.emit, address.position, bits);
     address.cell_pointer(builder, cell)
 }
 
@@ -128,7 +128,7 @@ fn shift_into_field<'c>(
     emit: &mut Emitter<'c>,
     value: Value<'c>,
     form: ValueForm,
-    field: Slot<'c>,
+    field: BitField<'c>,
 ) -> Int<'c> {
     let word = emit.word;
     let zero_extended = match form {
@@ -144,7 +144,7 @@ fn shift_into_field<'c>(
 fn extract_field<'c>(
     emit: &mut Emitter<'c>,
     word: Value<'c>,
-    field: Slot<'c>,
+    field: BitField<'c>,
     form: ValueForm,
     ty: Type<'c>,
 ) -> Value<'c> {

@@ -121,7 +121,7 @@ impl Fact {
     }
 
     /// Returns whether it cannot be negative.
-    pub fn is_natural(self) -> bool {
+    pub fn is_non_negative(self) -> bool {
         self.least >= 0
     }
 
@@ -139,7 +139,7 @@ impl Fact {
 
     /// Returns its bounds when it is read as signed or as unsigned.
     fn range(self, is_signed: bool) -> (i128, i128) {
-        match is_signed || self.is_natural() {
+        match is_signed || self.is_non_negative() {
             true => (self.least, self.most),
             false if self.most < 0 => (self.least & ones(self.width), self.most & ones(self.width)),
             false => (0, ones(self.width)),
@@ -187,7 +187,7 @@ impl Fact {
     }
 
     /// Like [`Self::apply`], for a result that is promised not to overflow as a signed number.
-    pub fn apply_exactly(self, operation: Operation, other: Self) -> Self {
+    pub fn apply_no_wrap(self, operation: Operation, other: Self) -> Self {
         let (any, (least, most)) = (Self::any(self.width), self.bounds(operation, other));
         let range = (least.clamp(any.least, any.most), most.clamp(any.least, any.most));
         Self::new(self.width, range, self.low_bits(operation, other))
@@ -238,10 +238,10 @@ impl Fact {
             (Mul, _) => {
                 hull([a.least * b.least, a.least * b.most, a.most * b.least, a.most * b.most])
             }
-            (And, _) if a.is_natural() || b.is_natural() => {
+            (And, _) if a.is_non_negative() || b.is_non_negative() => {
                 (0, a.range(false).1.min(b.range(false).1))
             }
-            (Or | Xor, _) if a.is_natural() && b.is_natural() => {
+            (Or | Xor, _) if a.is_non_negative() && b.is_non_negative() => {
                 (0, ones(128 - (a.most | b.most).leading_zeros()))
             }
             (ShiftLeft, Some(amount)) => (a.least << amount, a.most << amount),
@@ -249,19 +249,19 @@ impl Fact {
                 let (least, most) = a.range(is_signed);
                 (least >> amount, most >> amount)
             }
-            (ShiftRight { is_signed }, None) if is_signed || a.is_natural() => toward_zero,
+            (ShiftRight { is_signed }, None) if is_signed || a.is_non_negative() => toward_zero,
             // A divisor of zero has no result.
-            (Div { is_signed }, _) if b.is_natural() => {
+            (Div { is_signed }, _) if b.is_non_negative() => {
                 let ((least, most), small, large) =
                     (a.range(is_signed), b.least.max(1), b.most.max(1));
                 hull([least / small, least / large, most / small, most / large])
             }
-            (Rem { is_signed }, _) if b.is_natural() => {
+            (Rem { is_signed }, _) if b.is_non_negative() => {
                 let ((least, most), largest) = (a.range(is_signed), (b.most - 1).max(0));
                 (least.clamp(-largest, 0), most.clamp(0, largest))
             }
             (Rem { is_signed: true }, _) => toward_zero,
-            (Div { is_signed: false } | Rem { is_signed: false }, _) if a.is_natural() => {
+            (Div { is_signed: false } | Rem { is_signed: false }, _) if a.is_non_negative() => {
                 toward_zero
             }
             (Min { is_signed }, _) => {
@@ -309,7 +309,7 @@ impl Fact {
     }
 
     /// Returns whether `operation` always leaves this, its left operand, unchanged.
-    pub fn survives(self, operation: Operation, other: Self) -> bool {
+    pub fn is_unchanged_by(self, operation: Operation, other: Self) -> bool {
         use Operation::*;
         let is_at_most = |a: Self, b: Self, is_signed| a.range(is_signed).1 <= b.range(is_signed).0;
         match (operation, other.known()) {
@@ -319,7 +319,7 @@ impl Fact {
                 let spanned = ones(128 - self.range(false).1.leading_zeros());
                 spanned & !ones(self.low_zeros()) & !i128::from(mask) == 0
             }
-            (Rem { .. }, _) => self.is_natural() && self.most < other.least,
+            (Rem { .. }, _) => self.is_non_negative() && self.most < other.least,
             (Min { is_signed }, _) => is_at_most(self, other, is_signed),
             (Max { is_signed }, _) => is_at_most(other, self, is_signed),
             _ => false,

@@ -13,7 +13,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::place::{Place, WIDEST, bits_of};
+use super::place::{MAX_ACCESS_BYTES, Place, bits_of};
 
 /// How many groups may grow at once. Each access is compared with all of them.
 const MAX_OPEN_GROUPS: usize = 64;
@@ -124,8 +124,10 @@ impl Plan {
                     && at % bytes == 0
                     && (at..at + bytes).step_by(4).all(is_usable)
             };
-            let (bytes, offset) =
-                ([WIDEST, 8, 4].into_iter().find(fits), whole.place.offset + i64::from(at));
+            let (bytes, offset) = (
+                [MAX_ACCESS_BYTES, 8, 4].into_iter().find(fits),
+                whole.place.offset + i64::from(at),
+            );
             let coverage = match (bytes, stored.get(&(whole.variable, whole.place.base, offset))) {
                 (Some(_), _) => Coverage::Whole,
                 (None, Some(&u32::MAX)) => Coverage::Owned(word(at)),
@@ -180,10 +182,10 @@ impl Plan {
                 self.accesses[other].place.start() == access.place.start()
                     && self.groups[other] != self.groups[number]
             };
-            let is_aligned = access.place.window.min(access.widest) == WIDEST
+            let is_aligned = access.place.window.min(access.widest) == MAX_ACCESS_BYTES
                 && (below.is_some() || first == access.place.start());
             match (below.or(above), pieces[number]) {
-                _ if bytes >= WIDEST => None,
+                _ if bytes >= MAX_ACCESS_BYTES => None,
                 (None, None) if access.bytes <= 4 => Some(Obstacle::NoNeighbour),
                 (None, _) => None,
                 _ if access.widest == 0 => None,

@@ -25,5 +25,5 @@ mod tests;
 
 pub use self::forward::stores_read_by_loads;
 pub use self::integer::{Comparison, Fact, Operation};
-pub use self::place::{Place, WIDEST};
+pub use self::place::{MAX_ACCESS_BYTES, Place};
 pub use self::sum::Sum;

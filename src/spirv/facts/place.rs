@@ -7,7 +7,7 @@
 //! are the same array of words.
 
 /// The most bytes that one access moves.
-pub const WIDEST: u32 = 16;
+pub const MAX_ACCESS_BYTES: u32 = 16;
 
 /// The memory that one access touches.
 #[derive(Clone, Copy, Debug)]

@@ -72,10 +72,13 @@ fn every_fact_holds_of_every_result() {
             for operation in [Add, Sub, Mul, And, Or, Xor, ShiftLeft].into_iter().chain(by_sign) {
                 let Some(result) = compute(operation, x, y) else { continue };
                 assert!(holds(a.apply(operation, b), result.into()), "{operation:?} {a:?} {b:?}");
-                assert!(!a.survives(operation, b) || result == x, "{operation:?} {a:?} {b:?}");
+                assert!(
+                    !a.is_unchanged_by(operation, b) || result == x,
+                    "{operation:?} {a:?} {b:?}"
+                );
             }
             if let Some(product) = x.checked_mul(y) {
-                assert!(holds(a.apply_exactly(Mul, b), product.into()));
+                assert!(holds(a.apply_no_wrap(Mul, b), product.into()));
             }
             let is_less = if is_signed { x < y } else { (x as u8) < y as u8 };
             assert_ne!(a.compare(Comparison::Less { is_signed }, b), Some(!is_less));
@@ -100,8 +103,8 @@ fn alignment_and_sign_follow_from_index_arithmetic() {
     assert_eq!(id.trips(known(1000), 256), None);
 
     let natural = Fact::between(32, 0, i32::MAX.into());
-    assert!(!natural.apply(Operation::Mul, known(4)).is_natural());
-    assert!(natural.apply_exactly(Operation::Mul, known(4)).is_natural());
+    assert!(!natural.apply(Operation::Mul, known(4)).is_non_negative());
+    assert!(natural.apply_no_wrap(Operation::Mul, known(4)).is_non_negative());
 }
 
 #[test]

@@ -39,7 +39,7 @@ pub fn route(
             place = regions[place.region].parent;
         }
     };
-    for &(id, block) in values.distant_uses() {
+    for &(id, block) in values.cross_block_uses() {
         places[block].iter().for_each(|place| note_use(id, place.region));
     }
     for (number, region) in regions.iter().enumerate() {

@@ -63,10 +63,10 @@ pub trait Values {
     /// Returns where a value is defined, or `None` if that is outside the blocks.
     fn definition(&self, id: Id) -> Option<Definition>;
     /// Returns whether the value is rematerialised at each use, as a constant is.
-    fn is_remade(&self, id: Id) -> bool;
+    fn is_rematerialized(&self, id: Id) -> bool;
     /// Returns each value that an instruction uses outside its defining block, with the user's
     /// block.
-    fn distant_uses(&self) -> &[(Id, usize)];
+    fn cross_block_uses(&self) -> &[(Id, usize)];
 }
 
 /// Where a value is defined.

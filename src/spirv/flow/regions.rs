@@ -179,8 +179,9 @@ impl<V: Values> Finder<'_, V> {
                 && block.is_empty
                 && block.phis.is_empty()
                 && !self.states[number].is_merge
-                && !taken
-                    .any(|value| matches!(value, Argument::Id(id) if self.values.is_remade(id)))
+                && !taken.any(
+                    |value| matches!(value, Argument::Id(id) if self.values.is_rematerialized(id)),
+                )
     }
 
     /// Adds a block's instructions to `node`. Returns what continues that node, or `None` if it has
@@ -221,7 +222,9 @@ impl<V: Values> Finder<'_, V> {
                     _ => None,
                 }
             });
-        for id in operand.iter_mut().chain(arguments).filter(|id| self.values.is_remade(**id)) {
+        for id in
+            operand.iter_mut().chain(arguments).filter(|id| self.values.is_rematerialized(**id))
+        {
             *self.last_id += 1;
             node.steps.push(Step::Bind { new: *self.last_id, old: *id });
             *id = *self.last_id;

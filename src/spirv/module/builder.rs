@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::extensions::Extensions;
 use super::needs::{Need, Needs};
 use super::tables::{ConstantTable, TypeTable};
-use super::value::{Dialect, Result, Typed};
+use super::value::{Convention, Result, Typed};
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section};
 use crate::spirv::{Target, Version};
 
@@ -25,7 +25,7 @@ pub type InlineTypes = FxHashMap<(u16, Id), Vec<bool>>;
 /// A [`ModuleBuilder`] that knows the type of each value, and has a current function and block.
 pub struct TypedBuilder {
     pub module: ModuleBuilder,
-    pub dialect: Dialect,
+    pub convention: Convention,
     /// The optional extensions that the command line permits.
     pub permitted: Extensions,
     pub inline_types: InlineTypes,
@@ -63,10 +63,10 @@ pub struct TypedBuilder {
 
 impl TypedBuilder {
     /// Starts an empty module whose version may be at most `max_version`.
-    pub fn new(dialect: Dialect, max_version: Version, pointer_bits: u32) -> Self {
+    pub fn new(convention: Convention, max_version: Version, pointer_bits: u32) -> Self {
         Self {
             module: ModuleBuilder::default(),
-            dialect,
+            convention,
             permitted: Extensions::default(),
             inline_types: InlineTypes::default(),
             code: Section::default(),
@@ -76,7 +76,7 @@ impl TypedBuilder {
             is_outside_functions: false,
             last_library_call: 0,
             stated_needs: Needs::default(),
-            version: if dialect == Dialect::Translator { Version(0) } else { max_version },
+            version: if convention == Convention::Translator { Version(0) } else { max_version },
             max_version,
             pointer_bits,
             types: TypeTable::default(),
@@ -90,7 +90,7 @@ impl TypedBuilder {
 
     /// Starts a Vulkan module that may use only what `target` has.
     pub fn for_target(target: Rc<Target>) -> Self {
-        let builder = Self::new(Dialect::Shader, target.version, 32);
+        let builder = Self::new(Convention::Shader, target.version, 32);
         Self { target: Some(target), ..builder }
     }
 

@@ -8,7 +8,7 @@ use khronos::Decoration;
 use smallvec::SmallVec;
 
 use super::builder::TypedBuilder;
-use super::value::{Dialect, Kind, Result, Typed};
+use super::value::{Convention, Kind, Result, Typed};
 use crate::spirv::words::{Id, Opcode};
 
 impl TypedBuilder {
@@ -32,10 +32,10 @@ impl TypedBuilder {
     fn new_number(&mut self, ty: Id, bits: u64) -> Result<Typed> {
         let bits = bits & u64::MAX >> (64 - self.bits(ty));
         let constant = match self.kind(ty) {
-            Kind::Vector(..) if bits == 0 && self.dialect != Dialect::Shader => {
+            Kind::Vector(..) if bits == 0 && self.convention != Convention::Shader => {
                 return self.constant(Opcode::ConstantNull, ty, &[]);
             }
-            Kind::Int(_) | Kind::Float(_) if bits == 0 && self.dialect == Dialect::Kernel => {
+            Kind::Int(_) | Kind::Float(_) if bits == 0 && self.convention == Convention::Kernel => {
                 self.constant(Opcode::ConstantNull, ty, &[])
             }
             Kind::Vector(lane, lanes) => {
@@ -93,7 +93,7 @@ impl TypedBuilder {
             .constants
             .specialized
             .get(&(number, ty))
-            .filter(|_| self.dialect == Dialect::Shader)
+            .filter(|_| self.convention == Convention::Shader)
         {
             return Ok(known);
         }

@@ -11,7 +11,7 @@ use super::builder::TypedBuilder;
 use super::declare::{Unmet, declare};
 use super::needs::{Environment, Interfaces, Need, survey};
 use super::supply::Tool;
-use super::value::Dialect;
+use super::value::Convention;
 use crate::spirv::words::{Id, ModuleBuilder, Opcode, WriteError, string_words};
 use crate::spirv::{Declaration, Version};
 
@@ -60,11 +60,11 @@ impl TypedBuilder {
         needs.all.sort_by_key(|(_, sites)| sites.iter().min().copied());
         let tool = Tool {
             permitted: self.permitted,
-            dialect: self.dialect,
+            convention: self.convention,
             max_version: self.max_version,
         };
         let mut declaration = declare(&tool, self.version, &needs)?;
-        if self.dialect == Dialect::Translator {
+        if self.convention == Convention::Translator {
             declaration.capabilities.sort();
         }
         complete(self.module, &declaration, entry_points, &interfaces)
@@ -85,7 +85,7 @@ impl TypedBuilder {
     }
 
     fn environment(&self) -> Environment {
-        if self.dialect == Dialect::Shader {
+        if self.convention == Convention::Shader {
             Environment::VulkanShader
         } else {
             Environment::OpenCl

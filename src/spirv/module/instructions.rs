@@ -5,7 +5,7 @@
 //! emit an equivalent sequence, so that no front end has to know.
 
 use super::builder::TypedBuilder;
-use super::value::{Dialect, Kind, Result, Typed, ids};
+use super::value::{Convention, Kind, Result, Typed, ids};
 use crate::spirv::words::{Id, Opcode};
 
 impl TypedBuilder {
@@ -32,7 +32,7 @@ impl TypedBuilder {
     }
 
     /// Returns whether `value` is the result of the latest `OpExtInst`.
-    pub fn is_last_library_call(&self, value: Typed) -> bool {
+    pub fn is_last_ext_inst(&self, value: Typed) -> bool {
         self.last_library_call == value.id
     }
 
@@ -65,7 +65,7 @@ impl TypedBuilder {
     pub fn binary(&mut self, opcode: Opcode, left: Typed, right: Typed) -> Result<Typed> {
         // Vulkan leaves `OpSRem` undefined for negative operands ("Precision and Operation of
         // SPIR-V Instructions").
-        if opcode == Opcode::SRem && self.dialect == Dialect::Shader {
+        if opcode == Opcode::SRem && self.convention == Convention::Shader {
             let quotient = self.binary(Opcode::SDiv, left, right)?;
             let whole = self.binary(Opcode::IMul, quotient, right)?;
             return self.binary(Opcode::ISub, left, whole);
@@ -84,7 +84,8 @@ impl TypedBuilder {
     pub fn test(&mut self, opcode: Opcode, operands: &[Typed]) -> Result<Typed> {
         let ty = self.with_lanes_of(operands[0].ty, Kind::Bool)?;
         // `OpOrdered` and `OpUnordered` need the capability `Kernel`, which Vulkan lacks.
-        if matches!(opcode, Opcode::Ordered | Opcode::Unordered) && self.dialect == Dialect::Shader
+        if matches!(opcode, Opcode::Ordered | Opcode::Unordered)
+            && self.convention == Convention::Shader
         {
             let nans = [
                 self.test(Opcode::IsNan, &operands[..1])?,

@@ -35,4 +35,4 @@ pub use self::builder::{InlineTypes, TypedBuilder};
 pub use self::declare::Unmet;
 pub use self::extensions::Extensions;
 pub use self::finish::{EntryPoint, Finished};
-pub use self::value::{Dialect, Kind, Result, Typed, ids};
+pub use self::value::{Convention, Kind, Result, Typed, ids};

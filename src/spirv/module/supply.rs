@@ -7,7 +7,7 @@
 use khronos::Capability;
 
 use super::extensions::Extensions;
-use super::value::Dialect;
+use super::value::Convention;
 use crate::Error;
 use crate::spirv::{Target, Version, extensions_of, vulkan};
 
@@ -84,17 +84,17 @@ impl Supply for Target {
 /// except that `llvm-spirv` uses only the extensions that are permitted.
 pub struct Tool {
     pub permitted: Extensions,
-    pub dialect: Dialect,
+    pub convention: Convention,
     pub max_version: Version,
 }
 
 impl Supply for Tool {
     fn check_version(&self, version: Version) -> Result<(), Error> {
         let (Version(minor), Version(most)) = (version, self.max_version);
-        match self.dialect {
+        match self.convention {
             _ if minor <= most => Ok(()),
             // Upstream's tests require this text.
-            Dialect::Translator => Err(unsupported!(
+            Convention::Translator => Err(unsupported!(
                 "RequiresVersion: Cannot fulfill SPIR-V version restriction:\nSPIR-V version was \
                  restricted to at most 1.{most} ({}) but a construct from the input requires SPIR-V \
                  version 1.{minor} ({}) or above",
@@ -109,10 +109,10 @@ impl Supply for Tool {
 
     fn capability(&self, any: &[Capability]) -> Result<Capability, Error> {
         let is_usable = |one: &Capability| {
-            self.dialect != Dialect::Shader
+            self.convention != Convention::Shader
                 || !matches!(one, Capability::Kernel | Capability::Addresses)
         };
-        let is_foreign = |one| self.dialect != Dialect::Shader && one == Capability::Shader;
+        let is_foreign = |one| self.convention != Convention::Shader && one == Capability::Shader;
         let is_permitted = |one| extensions_of(one).iter().any(|name| self.permitted.permits(name));
         let rank = |&one: &Capability| {
             let is_extended = one > Capability::UniformDecoration;
@@ -122,7 +122,7 @@ impl Supply for Tool {
     }
 
     fn extension(&self, any: &[&'static str], _: bool) -> Result<Source, Error> {
-        if self.dialect != Dialect::Translator {
+        if self.convention != Convention::Translator {
             return Ok(Source::Extension(any[0]));
         }
         let has_any = |version: &Version| any.iter().any(|name| version.has_extension(name));
@@ -132,7 +132,7 @@ impl Supply for Tool {
     }
 
     fn declares_implied(&self) -> bool {
-        self.dialect != Dialect::Shader
+        self.convention != Convention::Shader
     }
 }
 

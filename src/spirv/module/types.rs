@@ -7,7 +7,7 @@
 use khronos::Decoration;
 
 use super::builder::TypedBuilder;
-use super::value::{Dialect, Kind, Result, ids};
+use super::value::{Convention, Kind, Result, ids};
 use crate::spirv::is_vector_length;
 use crate::spirv::words::{Id, Opcode};
 
@@ -19,7 +19,7 @@ impl TypedBuilder {
         }
         let (opcode, operands) = match kind {
             // Vulkan's vectors have 2 to 4 lanes (VUID-RuntimeSpirv-None-12295).
-            Kind::Vector(lane, lanes @ (1 | 5..)) if self.dialect == Dialect::Shader => {
+            Kind::Vector(lane, lanes @ (1 | 5..)) if self.convention == Convention::Shader => {
                 return self.ty(Kind::Array(lane, lanes.into()));
             }
             Kind::Void => (Opcode::TypeVoid, vec![]),
@@ -61,8 +61,8 @@ impl TypedBuilder {
 
     /// Returns whether `OpTypeVector` may have this many lanes in this module.
     pub fn has_vectors_of(&self, lanes: u32) -> bool {
-        match self.dialect {
-            Dialect::Shader => matches!(lanes, 2..=4),
+        match self.convention {
+            Convention::Shader => matches!(lanes, 2..=4),
             _ => {
                 is_vector_length(lanes)
                     || ["SPV_EXT_long_vector", "SPV_INTEL_vector_compute"]

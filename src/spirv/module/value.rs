@@ -41,7 +41,7 @@ pub enum Kind {
 
 /// The tool whose conventions the module follows, where several encodings would be valid.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
+pub enum Convention {
     /// Khronos's `llvm-spirv`, for OpenCL. The module gets the earliest version that is enough.
     Translator,
     /// LLVM's `llc`, for OpenCL.

@@ -15,8 +15,8 @@ use crate::kernel::memory::element::Element;
 use crate::kernel::memory::variables::{CellKind, Variable, Variables};
 use crate::kernel::memory::view::View;
 use crate::mlir::Value;
+use crate::passes::bit_field::BitField;
 use crate::passes::emitter::{Binary, Int};
-use crate::passes::slot::Slot;
 
 /// One element of a memref.
 pub struct Address<'c> {
@@ -63,7 +63,10 @@ impl<'c> Address<'c> {
 
 /// Returns the index of the first cell of an aligned element. If the element shares that cell with
 /// others, it also returns the bits that are the element's.
-pub fn locate<'c>(cx: &mut Cursor<'_, 'c>, address: &Address<'c>) -> (Int<'c>, Option<Slot<'c>>) {
+pub fn locate<'c>(
+    cx: &mut Cursor<'_, 'c>,
+    address: &Address<'c>,
+) -> (Int<'c>, Option<BitField<'c>>) {
     let (position, start, bits) = (address.position, address.view.start, address.element.bits());
     if address.cell_kind != CellKind::Words {
         return (position, None);
@@ -80,6 +83,6 @@ pub fn locate<'c>(cx: &mut Cursor<'_, 'c>, address: &Address<'c>) -> (Int<'c>, O
     let position = cx.emit.binary(Binary::IAdd, position, skipped);
     let cell =
         cx.emit.binary(Binary::ShiftRightLogical, position, position.like((32 / bits).ilog2()));
-    let slot = Slot::of(&mut cx.emit, position, bits);
-    (cell, Some(Slot { bits: address.element.used_bits(), ..slot }))
+    let slot = BitField::of(&mut cx.emit, position, bits);
+    (cell, Some(BitField { bits: address.element.used_bits(), ..slot }))
 }

@@ -21,8 +21,8 @@ use crate::kernel::memory::numbers::{LaneMap, apply_named};
 use crate::kernel::memory::variables::{CellKind, Variables};
 use crate::mlir::{Block, NewOp, Op, Place, Type, Value, ops};
 use crate::passes::atomic::{Atomic, combiner, kind_of};
+use crate::passes::bit_field::BitField;
 use crate::passes::emitter::{Binary, Int};
-use crate::passes::slot::Slot;
 use crate::spirv::{Scalar, StorageClassExt};
 
 /// Lowers `memref.atomic_rmw`.
@@ -165,7 +165,7 @@ struct RetryLoop<'c> {
     outside: Place<'c>,
     /// The index of the cell, and the element's bits in it.
     cell: Int<'c>,
-    slot: Option<Slot<'c>>,
+    slot: Option<BitField<'c>>,
     /// What this attempt takes the cell to hold.
     expected: Value<'c>,
 }

@@ -20,8 +20,8 @@ use crate::kernel::memory::element::{pack_lanes, unpack_lanes};
 use crate::kernel::memory::shape::{Repr, Shape};
 use crate::kernel::memory::variables::{CellKind, Variables};
 use crate::mlir::{Value, ops};
+use crate::passes::bit_field::BitField;
 use crate::passes::emitter::{Binary, IntType};
-use crate::passes::slot::Slot;
 use crate::spirv::Scalar;
 
 /// Loads the element at `address`, and returns its parts.
@@ -60,7 +60,7 @@ pub fn store_element<'c>(
         // The last word may end in padding, which makes its used bits a bit field too.
         let left = address.element.used_bits().saturating_sub(32 * number);
         let padded = (address.cell_kind == CellKind::Words && left < 32)
-            .then(|| Slot { shift: first.like(0), bits: left });
+            .then(|| BitField { shift: first.like(0), bits: left });
         let Some(slot) = slot.or(padded) else {
             access_cell(cx, variables, address, cell, CellOp::Store(content))?;
             continue;
@@ -78,7 +78,7 @@ pub fn decode_element<'c>(
     cx: &mut Cursor<'_, 'c>,
     address: &Address<'c>,
     cells: &[Value<'c>],
-    slot: Option<Slot<'c>>,
+    slot: Option<BitField<'c>>,
 ) -> Vec<Value<'c>> {
     let (element, word) = (&address.element, cx.emit.word);
     let Shape { lane, native, .. } = *element.shape;
@@ -113,7 +113,7 @@ pub fn encode_element<'c>(
     cx: &mut Cursor<'_, 'c>,
     address: &Address<'c>,
     parts: &[Value<'c>],
-    slot: Option<Slot<'c>>,
+    slot: Option<BitField<'c>>,
 ) -> Result<Vec<Value<'c>>> {
     let element = &address.element;
     let Shape { lane, native, .. } = *element.shape;

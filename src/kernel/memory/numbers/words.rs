@@ -15,8 +15,8 @@ use half::f16;
 use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::kernel::memory::shape::{Lane, Repr};
 use crate::mlir::{Attribute, AttributeExt, NewOp, Value, ops};
+use crate::passes::bit_field::{BitField, sign_extend};
 use crate::passes::emitter::{Int, IntType, constant_value};
-use crate::passes::slot::{Slot, sign_extend};
 use crate::spirv::{Scalar, Signedness};
 
 /// What must fill a word above the bits of a narrow integer.
@@ -106,7 +106,7 @@ pub fn extend<'c>(cx: &mut Cursor<'_, 'c>, word: Int<'c>, bits: u32, kind: Exten
 pub fn zero_extend<'c>(cx: &mut Cursor<'_, 'c>, word: Int<'c>, bits: u32) -> Int<'c> {
     match bits {
         32.. => word,
-        _ => Slot { shift: word.like(0), bits }.mask(&mut cx.emit, word),
+        _ => BitField { shift: word.like(0), bits }.mask(&mut cx.emit, word),
     }
 }
 

@@ -9,12 +9,12 @@ use crate::kernel::memory::element::element_of;
 use crate::kernel::queries::layout_of;
 use crate::mlir::{Op, Type, TypeLike, Value, ops};
 use crate::spirv::StorageClass;
-use crate::spirv::facts::WIDEST;
+use crate::spirv::facts::MAX_ACCESS_BYTES;
 
 /// Returns the alignment that the `alignment` attribute of `op` promises, up to the widest access.
 pub fn promised_alignment(op: Op) -> Option<u32> {
     let bytes = u32::try_from(op.integer("alignment")?).ok()?;
-    bytes.is_power_of_two().then_some(bytes.min(WIDEST))
+    bytes.is_power_of_two().then_some(bytes.min(MAX_ACCESS_BYTES))
 }
 
 /// Returns the alignment that the ABI requires of the device address of a memref of this type.
@@ -32,7 +32,7 @@ pub fn variable_alignment<'c>(
     class: StorageClass,
 ) -> u32 {
     if class != StorageClass::PhysicalStorageBuffer {
-        return WIDEST;
+        return MAX_ACCESS_BYTES;
     }
     let layout = layout_of(cx.context, origin.ty()).and_then(|memref| memref.strided);
     let has_no_offset = layout.is_some_and(|layout| layout.offset == Some(0));

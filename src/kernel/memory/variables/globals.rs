@@ -20,10 +20,9 @@ use crate::kernel::memory::element::element_of;
 use crate::kernel::memory::numbers::constant_lanes;
 use crate::kernel::memory::view::strided_layout;
 use crate::mlir::{Attribute, AttributeLike, Op, TypeExt, TypeLike, Value};
+use crate::spirv::words::MAX_CONSTITUENTS;
 use crate::spirv::{self, Scalar, StorageClass};
 
-/// A composite constant is one instruction, whose 16-bit word count leaves room for so many parts.
-const MAX_CONSTITUENTS: u32 = 65_532;
 /// A larger table is an array of rows of this many words.
 const ROW_WORDS: u32 = 4096;
 /// Each distinct word takes an id, and SPIR-V's "Universal Limits" promise only about 2²² of those.

@@ -45,7 +45,7 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, operands: &[Typed]) -> Result<
 
 /// Returns the exact result of an op on two constants, or None if it has none.
 fn fold(kind: Kind, left: i128, right: i128) -> Option<i128> {
-    let is_natural = left >= 0 && right >= 0;
+    let is_non_negative = left >= 0 && right >= 0;
     let is_shift = (0..64).contains(&right);
     match kind {
         Kind::Binary(IAdd) => Some(left + right),
@@ -53,18 +53,18 @@ fn fold(kind: Kind, left: i128, right: i128) -> Option<i128> {
         Kind::Binary(IMul) => Some(left * right),
         Kind::Binary(SDiv) => left.checked_div(right),
         Kind::SignedRemainder => left.checked_rem(right),
-        Kind::Binary(UDiv) if is_natural => left.checked_div(right),
-        Kind::Binary(UMod) if is_natural => left.checked_rem(right),
+        Kind::Binary(UDiv) if is_non_negative => left.checked_div(right),
+        Kind::Binary(UMod) if is_non_negative => left.checked_rem(right),
         Kind::Binary(ShiftLeftLogical) if is_shift => Some(left << right),
         Kind::Binary(ShiftRightArithmetic) if is_shift => Some(left >> right),
-        Kind::Binary(ShiftRightLogical) if is_shift && is_natural => Some(left >> right),
+        Kind::Binary(ShiftRightLogical) if is_shift && is_non_negative => Some(left >> right),
         Kind::Bitwise(BitwiseAnd, _) => Some(left & right),
         Kind::Bitwise(BitwiseOr, _) => Some(left | right),
         Kind::Bitwise(BitwiseXor, _) => Some(left ^ right),
         Kind::Extremum(SMax) => Some(left.max(right)),
         Kind::Extremum(SMin) => Some(left.min(right)),
-        Kind::Extremum(UMax) if is_natural => Some(left.max(right)),
-        Kind::Extremum(UMin) if is_natural => Some(left.min(right)),
+        Kind::Extremum(UMax) if is_non_negative => Some(left.max(right)),
+        Kind::Extremum(UMin) if is_non_negative => Some(left.min(right)),
         _ => None,
     }
 }

@@ -7,7 +7,7 @@ use crate::llvm::BYTE_SWAP;
 use crate::llvm::Result;
 use crate::llvm::ir::Linkage;
 use crate::llvm::select::decorations::{set_linkage, set_name};
-use crate::spirv::module::{Dialect, Kind, Typed, TypedBuilder};
+use crate::spirv::module::{Convention, Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode, Section};
 
 /// Reverses an integer's bits by swapping neighbouring bits, then pairs, then nibbles, and so on.
@@ -113,6 +113,6 @@ pub fn funnel_shift(
 ///
 /// NVIDIA's Vulkan driver miscompiles an `or` that swaps the bytes of 16 bits, but not a sum.
 fn join_disjoint(out: &mut TypedBuilder, a: Typed, b: Typed) -> Result<Typed> {
-    let is_at_risk = out.dialect == Dialect::Shader && out.bits(a.ty) == 16;
+    let is_at_risk = out.convention == Convention::Shader && out.bits(a.ty) == 16;
     out.binary(if is_at_risk { Opcode::IAdd } else { Opcode::BitwiseOr }, a, b)
 }

@@ -30,7 +30,7 @@ use super::intrinsic_names::unknown_intrinsic;
 use super::locals::Locals;
 use crate::Error;
 use crate::llvm::Result;
-use crate::spirv::module::{Dialect, Kind, Typed, TypedBuilder};
+use crate::spirv::module::{Convention, Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 /// The intrinsics that have the same name in the library.
@@ -138,7 +138,7 @@ impl Math<'_, '_> {
     fn on_integers(&mut self, name: &str, ty: Id, arguments: &[Typed]) -> Result<Option<Typed>> {
         use Opcode::*;
         let out = &mut *self.out;
-        let is_shader = out.dialect == Dialect::Shader;
+        let is_shader = out.convention == Convention::Shader;
         let mut choose = |opcode, a, b| {
             let is_first = out.test(opcode, &[a, b])?;
             out.select(is_first, a, b)
@@ -184,7 +184,7 @@ impl Math<'_, '_> {
     fn on_floats(&mut self, name: &str, ty: Id, arguments: &[Typed]) -> Result<Option<Typed>> {
         use Opcode::*;
         let emitted = match (name, arguments) {
-            ("maximum" | "minimum", _) if self.out.dialect == Dialect::Shader => {
+            ("maximum" | "minimum", _) if self.out.convention == Convention::Shader => {
                 self.library(name, arguments)
             }
             ("maximum" | "minimum", &[a, b]) => {

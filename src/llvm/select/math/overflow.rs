@@ -5,7 +5,7 @@ use crate::llvm::Result;
 use crate::llvm::select::conversions::bool_as_word;
 use crate::llvm::select::flavour::Flavour;
 use crate::llvm::select::intrinsic_names::unknown_intrinsic;
-use crate::spirv::module::{Dialect, Kind, Typed, TypedBuilder};
+use crate::spirv::module::{Convention, Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 /// Emits `llvm.NAME.with.overflow`, and returns the wrapped result and whether it has wrapped.
@@ -17,7 +17,7 @@ pub fn with_overflow(
     b: Typed,
 ) -> Result<[Typed; 2]> {
     use Opcode::*;
-    if out.dialect == Dialect::Shader && matches!(name, "uadd" | "usub") {
+    if out.convention == Convention::Shader && matches!(name, "uadd" | "usub") {
         let opcode = if name == "uadd" { IAddCarry } else { ISubBorrow };
         let ty = out.ty(Kind::Struct([a.ty; 2].into()))?;
         let pair = out.op(opcode, ty, &[a.id, b.id])?;
@@ -93,7 +93,7 @@ pub fn three_way_comparison(
     let (is_less, is_greater) = (out.test(less, &[a, b])?, out.test(less, &[b, a])?);
     let above = out.bool_to_number(is_greater, ty, 1)?;
     // NVIDIA's Vulkan driver can fail to compile a select or a difference here.
-    if out.dialect == Dialect::Shader {
+    if out.convention == Convention::Shader {
         let below = out.bool_to_number(is_less, ty, u64::MAX)?;
         return out.binary(Opcode::BitwiseXor, above, below);
     }

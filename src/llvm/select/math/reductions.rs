@@ -6,7 +6,7 @@ use khronos::Decoration;
 use crate::llvm::Result;
 use crate::llvm::select::conversions::{demote, promote};
 use crate::llvm::select::flavour::Flavour;
-use crate::spirv::module::{Dialect, Kind, Typed, TypedBuilder};
+use crate::spirv::module::{Convention, Kind, Typed, TypedBuilder};
 use crate::spirv::words::Opcode::*;
 
 /// Returns the start value, if there is one, and then each lane of the vector.
@@ -47,7 +47,7 @@ pub fn combine_terms(
             let combined =
                 out.binary(if operation == "fadd" { FAdd } else { FMul }, left, right)?;
             // A Vulkan device may reassociate what is not so marked.
-            if out.dialect == Dialect::Shader {
+            if out.convention == Convention::Shader {
                 out.decorate(combined.id, Decoration::NoContraction, &[])?;
             }
             return demote(out, combined, a.ty).map(Some);

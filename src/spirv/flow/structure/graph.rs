@@ -20,7 +20,7 @@ pub struct Graph {
     pub is_convergent: Vec<bool>,
     /// Pairs of a block and a loop's header, where the block must run inside an iteration of that
     /// loop even though it does not branch back.
-    pub ties: Vec<(usize, usize)>,
+    pub loop_members: Vec<(usize, usize)>,
 }
 
 /// Why a graph cannot be structured. The first is unsupported input, and the second is a limit.

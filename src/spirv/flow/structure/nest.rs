@@ -47,7 +47,7 @@ impl Nest {
         }
         let is_header = Vec::from_iter(latches.iter().map(|it| !it.is_empty()));
         // A block that must run inside a loop is treated as one of its latches.
-        for &(block, header) in &graph.ties {
+        for &(block, header) in &graph.loop_members {
             if is_header[header] && is_seen[block] && dominators.dominates(header, block) {
                 latches[header].push(block);
             }

@@ -6,7 +6,7 @@ use crate::spirv::flow::dominators::Dominators;
 
 fn graph(successors: &[&[usize]]) -> Graph {
     let successors = Vec::from_iter(successors.iter().map(|it| it.to_vec()));
-    Graph { is_convergent: vec![false; successors.len()], successors, ties: Vec::new() }
+    Graph { is_convergent: vec![false; successors.len()], successors, loop_members: Vec::new() }
 }
 
 fn random(seed: &mut u32, limit: usize) -> usize {
@@ -54,7 +54,7 @@ fn every_path_is_kept() {
         for _ in 0..count {
             let [from, to] = [(); 2].map(|()| 1 + random(&mut seed, count - 1));
             match random(&mut seed, 4) {
-                0 => graph.ties.push((from, to)),
+                0 => graph.loop_members.push((from, to)),
                 _ if dominators.dominates(to, from) => graph.successors[from].push(to),
                 _ => {}
             }
@@ -83,7 +83,7 @@ fn a_tied_block_comes_before_its_loops_merge() {
         )
     };
     assert!(!is_inside(&graph));
-    graph.ties.push((2, 1));
+    graph.loop_members.push((2, 1));
     assert!(is_inside(&graph));
 }
 

@@ -14,14 +14,14 @@ use super::emitter::{Binary, Emitter, Int};
 
 /// A bit field of a 32-bit word.
 #[derive(Clone, Copy)]
-pub struct Slot<'c> {
+pub struct BitField<'c> {
     /// The number of its lowest bit.
     pub shift: Int<'c>,
     /// Its width, which divides 32.
     pub bits: u32,
 }
 
-impl<'c> Slot<'c> {
+impl<'c> BitField<'c> {
     /// Returns the index of the word that holds the element at `position`.
     pub fn word_number(emit: &mut Emitter<'c>, position: Int<'c>, bits: u32) -> Int<'c> {
         emit.binary(Binary::SDiv, position, position.like(32 / bits))
