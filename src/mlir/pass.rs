@@ -1,4 +1,7 @@
-//! Running the host's own passes.
+//! Running the host's own passes, by name.
+//!
+//! The kernel compiler and the program builder use a few of upstream's target-neutral passes, such as
+//! bufferization. They are looked up in the host's registry, so they are those of its own release.
 
 use mlir_sys::*;
 
