@@ -1,8 +1,8 @@
 //! The work behind `spirvane compile`, `run` and `layout`, and behind the crate's functions.
 //!
 //! These run in the MLIR that the library is linked to. A command gets the bytes of a file, and
-//! [`on_file`] makes a context and a module for it. The crate's functions get a melior module, and go
-//! straight to [`on_module`].
+//! `on_file` makes a context and a module for it. The crate's functions get a melior module, and go
+//! straight to `on_module`.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;

@@ -51,7 +51,7 @@ pub(super) struct Bridge<'c> {
 }
 
 impl<'c> Context<'c> {
-    /// Converts `ty` to a [`spirv::Type`], which is `Foreign` if SPIR-V has no such type.
+    /// Converts `ty` to a `spirv::Type`, which is `Foreign` if SPIR-V has no such type.
     pub fn spirv_type(&self, ty: Type<'c>) -> Result<spirv::Type, TypeLimit> {
         let mut read = self.bridge.read.borrow_mut();
         read.entry(ty).or_insert_with(|| Ok(spirv::Type::parse(&ty.try_text()?))).clone()

@@ -19,7 +19,7 @@
 //!
 //! | Part | Job | State |
 //! |---|---|---|
-//! | [`queries`], [`soft`] | Questions about the IR; arithmetic on 32-bit words | |
+//! | [`soft`] | Arithmetic on 32-bit words | |
 //! | [`shape`] | How a value of each type is held | `Shapes` |
 //! | [`cursor`] | Emitting ops and reporting errors | [`Cursor`] |
 //! | [`numbers`] | Ops on the types that the target lacks | [`LaneMap`] |
