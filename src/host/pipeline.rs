@@ -1,8 +1,10 @@
-//! Parsing a textual pass pipeline in Python's bindings, whose registry we cannot reach.
+//! Parsing a textual pass pipeline for MLIR's Python bindings.
 //!
-//! The host's own parser would take `convert-memref-to-spirv` for upstream's pass, and would not know
-//! our others. So the nesting and our passes are parsed here, and each other pass goes to the host as
-//! it was written. In `func.func(cse, convert-memref-to-spirv{bool-num-bits=8})`, only `cse` does.
+//! Registering a pass takes C++, which the Python library does not have. So the parser of the
+//! *host*, the build of MLIR in those bindings, would take `convert-memref-to-spirv` for upstream's
+//! pass, and would not know `spirvane-lower-memref` at all. This file parses the nesting and our own
+//! passes, and hands each other pass to the host's parser as it was written. For example, in
+//! `func.func(cse, convert-memref-to-spirv{bool-num-bits=8})` the host sees only `cse`.
 
 use mlir_sys::*;
 
@@ -12,7 +14,7 @@ use crate::Error;
 use crate::mlir::text;
 use crate::passes::OptionKind;
 
-/// MLIR runs, prints and frees nested pipelines recursively.
+/// MLIR runs, prints and frees nested pipelines recursively, so a deeper one could overflow the stack.
 const MAX_NESTING: usize = 256;
 
 /// The length of `text` up to the first of `stops` that is outside all braces and quotes.
@@ -67,9 +69,12 @@ fn option_values(entry: &Entry, mut text: &str) -> Result<Vec<String>, Error> {
     }
 }
 
+/// Adds one pass with its options, as an external pass if it is ours.
+///
 /// # Safety
-/// The manager must be alive, and this thread's to change.
+/// The manager must be alive, and no other thread may be using it.
 unsafe fn add_pass(manager: MlirOpPassManager, pass: &str) -> Result<(), Error> {
+    // A pass with no options is read as if it had an empty pair of braces.
     let (name, options) = pass.split_once('{').unwrap_or((pass, "}"));
     if let Some(entry) = Entry::named(name.trim_end()) {
         let options =
@@ -97,7 +102,7 @@ unsafe fn add_pass(manager: MlirOpPassManager, pass: &str) -> Result<(), Error> 
 /// Adds a list of passes and nested pipelines. On failure, some may have been added.
 ///
 /// # Safety
-/// The manager must be alive, and this thread's to change.
+/// The manager must be alive, and no other thread may be using it.
 pub unsafe fn add(outermost: MlirOpPassManager, mut text: &str) -> Result<(), Error> {
     let (mut manager, mut enclosing, mut follows_nest) = (outermost, Vec::new(), false);
     loop {
@@ -108,13 +113,14 @@ pub unsafe fn add(outermost: MlirOpPassManager, mut text: &str) -> Result<(), Er
         }
         if stop == Some('(') {
             let is_name = item.chars().all(|it| it.is_ascii_alphanumeric() || "_.$".contains(it));
-            if item.is_empty() || !is_name || enclosing.len() == MAX_NESTING {
-                return Err(invalid!(
-                    "a '(' must follow an op's name, at most {MAX_NESTING} levels deep"
-                ));
+            if item.is_empty() || !is_name {
+                return Err(invalid!("a '(' must follow an op's name"));
+            }
+            if enclosing.len() == MAX_NESTING {
+                return Err(over_limit!("a pipeline may be at most {MAX_NESTING} levels deep"));
             }
             enclosing.push(manager);
-            // SAFETY: a nested manager lives as long as the one around it. MLIR reads `any` itself.
+            // SAFETY: a nested manager lives as long as the one around it.
             manager = unsafe { mlirOpPassManagerGetNestedUnder(manager, text::borrow(item)) };
         } else if !item.is_empty() {
             // SAFETY: the caller promises so of the outermost, which owns the rest.

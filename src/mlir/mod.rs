@@ -15,6 +15,7 @@
 //!
 //! Types, attributes and locations are melior's. They are interned, and outlive the run.
 //!
+//! The *host* is the build of MLIR that has loaded us, which may be any release from 19 on.
 //! Only C functions that MLIR 19 already had are needed. The C++ in [`shim`] is optional:
 //! [`no_shim`] stands in for it.
 

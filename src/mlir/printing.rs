@@ -1,7 +1,9 @@
 //! Types, attributes and locations as text.
 //!
-//! MLIR's printer is recursive, and exponential on what shares its parts. So each is measured
-//! first, and is not printed if it is past the limits.
+//! MLIR's printer is recursive, and prints a shared part once for each use. If `T1` is
+//! `tuple<T0, T0>`, `T2` is `tuple<T1, T1>` and so on, a short file can define a type whose text
+//! fills the memory. So each is measured first, and is not printed if it is too deep or too large.
+//! The C++ [shim](super::shim) lists the parts, or without it [`no_shim`] does.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -41,7 +43,7 @@ impl Printed for Attribute<'_> {
     }
 }
 
-/// A location that is past the limits is printed as the first place in it.
+/// A location that is past the limits is printed as the first innermost location in it.
 impl Printed for Location<'_> {
     fn try_text(self) -> Result<String, TypeLimit> {
         // SAFETY: a location is an attribute.
@@ -67,7 +69,7 @@ enum Node<'c> {
 impl<'c> Node<'c> {
     fn location(self) -> Option<Attribute<'c>> {
         let Self::Attribute(attribute) = self else { return None };
-        // SAFETY: the test takes any attribute.
+        // SAFETY: the function takes any attribute.
         unsafe { mlirAttributeIsALocation(attribute.to_raw()) }.then_some(attribute)
     }
 
@@ -104,26 +106,28 @@ impl<'c> Node<'c> {
     }
 
     fn measure(self) -> Result<(), TypeLimit> {
-        Measure { enclosing: FxHashSet::default(), parts: 0 }.visit(self)
+        Measure { enclosing: FxHashSet::default(), visited: 0 }.visit(self)
     }
 }
 
 /// Follows the path that the printer would take, but gives up at the limits.
 struct Measure<'c> {
     enclosing: FxHashSet<Node<'c>>,
-    parts: usize,
+    /// How many nodes have been visited, counting a shared one each time.
+    visited: usize,
 }
 
 impl<'c> Measure<'c> {
     fn visit(&mut self, node: Node<'c>) -> Result<(), TypeLimit> {
-        self.parts += 1;
-        if self.parts > MAX_TYPE_PARTS {
+        self.visited += 1;
+        if self.visited > MAX_TYPE_PARTS {
             return Err(TypeLimit::Parts);
         }
         if self.enclosing.len() == MAX_TYPE_DEPTH {
             return Err(TypeLimit::Depth);
         }
         let parts = node.parts();
+        // A struct that contains itself is printed only by name the second time.
         if !parts.is_empty() && self.enclosing.insert(node) {
             parts.into_iter().try_for_each(|part| self.visit(part))?;
             self.enclosing.remove(&node);

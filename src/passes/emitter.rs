@@ -306,7 +306,7 @@ impl<'c> Emitter<'c> {
     }
 
     /// Returns `index * stride + base`.
-    pub fn step(&mut self, base: Int<'c>, index: Int<'c>, stride: Int<'c>) -> Int<'c> {
+    pub fn multiply_add(&mut self, base: Int<'c>, index: Int<'c>, stride: Int<'c>) -> Int<'c> {
         let distance = self.binary(Binary::IMul, index, stride);
         self.binary(Binary::IAdd, distance, base)
     }

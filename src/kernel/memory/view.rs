@@ -144,7 +144,7 @@ pub fn linearize<'c>(cx: &mut Cursor<'_, 'c>, view: &View<'c>, indices: &[Int<'c
         let index = corner
             .get(dimension)
             .map_or(index, |&first| cx.emit.binary(Binary::IAdd, index, first));
-        position = cx.emit.step(position, index, stride);
+        position = cx.emit.multiply_add(position, index, stride);
     }
     position
 }

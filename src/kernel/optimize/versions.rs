@@ -113,7 +113,7 @@ fn are_disjoint<'c>(emit: &mut Emitter<'c>, [a, b]: [&Extent<'c>; 2]) -> Value<'
 fn byte_address<'c>(emit: &mut Emitter<'c>, extent: &Extent<'c>, offset: i64) -> Int<'c> {
     let (index, own_offset, cell_bytes) = extent.anchor.expect("it is testable");
     let index = emit.word.of(index);
-    emit.step(index.like(offset - own_offset), index, index.like(cell_bytes))
+    emit.multiply_add(index.like(offset - own_offset), index, index.like(cell_bytes))
 }
 
 /// Returns how many of a run's accesses there are, up to the last one that a later index is

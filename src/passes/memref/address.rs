@@ -9,6 +9,10 @@
 //!     =>   position = 3 + %i * 16 + %j
 //!          spirv.AccessChain %pointer[0, position]
 //! ```
+//!
+//! The pointer is to a *cell*, an element of the SPIR-V array that holds the memref. A cell is
+//! usually one element of the memref, but narrow integers may be packed several to a cell. Only
+//! static strides and offsets are lowered; `spirvane-lower-memref` is the pass for dynamic ones.
 
 use std::rc::Rc;
 
@@ -61,8 +65,8 @@ impl<'c> Access<'c> {
                 Err(obstacle) => obstacle,
             };
             // This memref cannot be addressed, but if it is a subview, its source might be.
-            let subview =
-                Subview::defining(types.context, memref, types.rules.index.bits(), subviews.len());
+            let (index_bits, nesting) = (types.rules.index.bits(), subviews.len());
+            let subview = Subview::defining(types.context, memref, index_bits, nesting);
             let subview = subview.ok_or(obstacle)?;
             memref = subview.source();
             subviews.push(subview);
@@ -83,7 +87,7 @@ impl<'c> Access<'c> {
         let addressing = ty.buffer.addressing.as_ref().expect("a resolved access has addressing");
         let mut position = builder.index.known(addressing.offset);
         for (&index, &stride) in indices.iter().zip(&addressing.strides) {
-            position = builder.emit.step(position, index, builder.index.known(stride));
+            position = builder.emit.multiply_add(position, index, builder.index.known(stride));
         }
         Address { ty, base, member, position }
     }
@@ -95,7 +99,8 @@ pub struct Address<'c> {
     base: Value<'c>,
     /// The index of the array in the struct around it, if there is a struct.
     member: Option<Value<'c>>,
-    /// The number of elements before this one. Unless they are packed, it is the index of its cell.
+    /// The number of elements before this one. It is also the index of the element's cell,
+    /// unless several elements are packed into each.
     pub position: Int<'c>,
 }
 

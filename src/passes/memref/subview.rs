@@ -75,7 +75,7 @@ impl<'c> Subview<'c> {
             match dimension.stride.and_then(|stride| Some((indices.next()?, stride))) {
                 Some((index, stride)) => {
                     let stride = to_int(builder, stride);
-                    builder.emit.step(offset, index, stride)
+                    builder.emit.multiply_add(offset, index, stride)
                 }
                 None => offset,
             }

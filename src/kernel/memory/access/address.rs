@@ -73,7 +73,7 @@ pub fn locate<'c>(
     }
     if bits >= 32 {
         let first = cx.emit.binary(Binary::ShiftRightLogical, start, start.like(2));
-        return (cx.emit.step(first, position, position.like(bits / 32)), None);
+        return (cx.emit.multiply_add(first, position, position.like(bits / 32)), None);
     }
     // The start is in bytes. Convert it to elements, several of which share each word.
     let skipped = match bits {

@@ -68,7 +68,7 @@ pub fn store_unaligned<'c>(
 fn pieces<'c>(cx: &mut Cursor<'_, 'c>, address: &Address<'c>) -> Vec<Piece<'c>> {
     let (emit, word) = (&mut cx.emit, address.position);
     let size = word.like(address.element.bits() / 8);
-    let start = emit.step(address.view.start, address.position, size);
+    let start = emit.multiply_add(address.view.start, address.position, size);
     let byte_in_word = emit.binary(Binary::BitwiseAnd, start, word.like(3));
     let shift = emit.binary(Binary::IMul, byte_in_word, word.like(8));
     let used = address.element.used_bits();
