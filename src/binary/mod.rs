@@ -15,9 +15,11 @@
 //! `SPIRVOps.td`. Where the dialect cannot say what a binary does, both follow one [`notation`].
 
 mod attribute_text;
+mod default_sizes;
 mod notation;
 mod read;
 mod write;
 
+pub use default_sizes::default_sizes;
 pub use read::{ReadOptions, deserialize, deserialize_into, read_back};
 pub use write::{OtherDialects, WriteOptions, Writer, serialize};

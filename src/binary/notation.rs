@@ -3,7 +3,7 @@
 //! The notation uses only plain functions and discardable attributes, so that any MLIR can verify,
 //! print and parse it. Our reader produces it, and our writer turns it back. It has two main forms.
 //!
-//! A size that the host specializes becomes a *stand-in*, an arbitrary large number, since the
+//! A size that the host specializes becomes a *placeholder*, an arbitrary large number, since the
 //! dialect's types take only numbers. A marked function computes the real size:
 //!
 //! ```text
@@ -22,7 +22,7 @@
 use crate::spirv::grammar::Code;
 use crate::spirv::words::Opcode;
 
-/// Marks a function that computes a specialized size. Its value is the stand-in that the module
+/// Marks a function that computes a specialized size. Its value is the placeholder that the module
 /// uses for that size in an array's length, a cooperative matrix's rows or columns, or an execution
 /// mode.
 pub const SIZE: &str = "spirvane.size";

@@ -9,7 +9,7 @@ use super::host::{Body, Field, HostType, Structs};
 use crate::spirv::{Scalar, Signedness};
 
 /// Displays the structs as a whole header file.
-pub struct Header<'s>(pub &'s Structs);
+pub struct Header<'s>(pub &'s Structs<'s>);
 
 impl Display for Header<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -74,6 +74,6 @@ fn declaration(name: &str, field: &Field) -> String {
             HostType::Struct(name) => break name.clone(),
         }
     };
-    let note = field.note.map(|note| format!(" // {note}")).unwrap_or_default();
+    let note = field.note.as_ref().map(|note| format!(" // {note}")).unwrap_or_default();
     format!("{base} {name}{lengths};{note}")
 }

@@ -18,6 +18,7 @@ use heck::ToUpperCamelCase;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::block::{Blocks, by_offset};
+use super::defaults::DefaultLengths;
 use crate::spirv::layout::{Layout, Parts};
 use crate::spirv::{Scalar, Signedness, Type};
 
@@ -48,7 +49,7 @@ pub struct Field {
     pub offset: u64,
     pub ty: HostType,
     /// A comment on what the type does not show.
-    pub note: Option<&'static str>,
+    pub note: Option<String>,
 }
 
 /// The definition of a host struct.
@@ -64,7 +65,7 @@ pub struct Body {
 
 /// The host structs for all the blocks of a module.
 #[derive(Default)]
-pub struct Structs {
+pub struct Structs<'b> {
     /// The structs by name, each after those that it uses.
     pub structs: Vec<(String, Body)>,
     /// A line for each block, which names its struct.
@@ -72,6 +73,8 @@ pub struct Structs {
     /// The name of each struct so far, by its own name, if it has one, and its body.
     known: FxHashMap<(Option<String>, Body), String>,
     taken: FxHashSet<String>,
+    /// The specialized lengths of the block that is being added.
+    defaults: Option<&'b DefaultLengths>,
 }
 
 /// A type, with the size and alignment that the host gives it.
@@ -79,7 +82,7 @@ struct Measured {
     ty: HostType,
     size: Option<u64>,
     alignment: u64,
-    note: Option<&'static str>,
+    note: Option<String>,
 }
 
 /// What to call a struct.
@@ -90,11 +93,12 @@ enum Name<'a> {
     Suggested(&'a str),
 }
 
-impl Structs {
-    pub fn of(blocks: &Blocks) -> Self {
+impl<'b> Structs<'b> {
+    pub fn of(blocks: &'b Blocks) -> Self {
         let mut this =
             Self { taken: RESERVED.map(String::from).into_iter().collect(), ..Self::default() };
         for block in &blocks.blocks {
+            this.defaults = Some(blocks.defaults(block.scope));
             let layout = &block.buffer.layout;
             let name = identifier(layout.ty.name().map_or(&block.name, |name| name));
             let host = match layout.parts {
@@ -119,16 +123,22 @@ impl Structs {
         match (&layout.ty, &layout.parts) {
             (_, &Parts::Repeated { ref element, count, stride, is_row_major }) => {
                 let row = self.repeated(element, count, stride.into(), room, name);
-                let order = if is_row_major { "a matrix, by rows" } else { "a matrix, by columns" };
-                Measured {
-                    note: matches!(layout.ty, Type::Matrix { .. }).then_some(order).or(row.note),
-                    ..row
-                }
+                let is_specialized = self.defaults.is_some_and(|it| it.is_specialized(&layout.ty));
+                let note = match (&layout.ty, count) {
+                    (Type::Matrix { .. }, _) if is_row_major => Some("a matrix, by rows".into()),
+                    (Type::Matrix { .. }, _) => Some("a matrix, by columns".into()),
+                    (_, Some(count)) if is_specialized => {
+                        let inner = row.note.map(|note| format!("; {note}")).unwrap_or_default();
+                        Some(format!("the length {count} is specialized{inner}"))
+                    }
+                    _ => row.note,
+                };
+                Measured { note, ..row }
             }
             (&Type::Scalar(scalar), _) => number(scalar),
             (&Type::Vector(scalar, lanes), _) => array(number(scalar), Some(lanes.into())),
             (Type::Pointer(..), _) => {
-                Measured { note: Some("a buffer device address"), ..number(ADDRESS) }
+                Measured { note: Some("a buffer device address".into()), ..number(ADDRESS) }
             }
             (ty, _) => match ty.name() {
                 Some(own) => self.members(layout, room, Name::Own(&identifier(own))),
@@ -233,8 +243,8 @@ impl Structs {
 
 fn number(scalar: Scalar) -> Measured {
     let (scalar, note) = match scalar {
-        Scalar::Float(16) => (HALF_BITS, Some("the bits of f16")),
-        Scalar::BFloat16 => (HALF_BITS, Some("the bits of bf16")),
+        Scalar::Float(16) => (HALF_BITS, Some("the bits of f16".into())),
+        Scalar::BFloat16 => (HALF_BITS, Some("the bits of bf16".into())),
         _ => (scalar, None),
     };
     let bytes = scalar.bytes().into();

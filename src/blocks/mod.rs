@@ -14,16 +14,19 @@
 //! ```
 //!
 //! [`block`] collects the blocks. [`tree`] has the numbers for the [`table`] and the JSON, and
-//! [`host`] has the structs that [`c`] and [`rust`] print. Nothing here uses MLIR.
+//! [`host`] has the structs that [`c`] and [`rust`] print. An array whose length the host can
+//! specialize is shown at its default length, which [`defaults`] has. Nothing here uses MLIR.
 
 mod block;
 mod c;
+mod defaults;
 mod host;
 mod rust;
 mod table;
 mod tree;
 
 pub use self::block::Blocks;
+pub use self::defaults::DefaultLengths;
 use crate::Error;
 
 /// The form of a layout report.

@@ -9,7 +9,7 @@ use super::host::{Body, Field, HostType, Structs};
 use crate::spirv::{Scalar, Signedness};
 
 /// Displays the structs as a whole source file.
-pub struct Source<'s>(pub &'s Structs);
+pub struct Source<'s>(pub &'s Structs<'s>);
 
 impl Display for Source<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -24,8 +24,9 @@ fn write_struct(f: &mut Formatter, name: &str, body: &Body) -> fmt::Result {
     writeln!(f, "\n#[repr(C{packed})]\n#[derive(Clone, Copy, Debug)]\npub struct {name} {{")?;
     for Field { name, ty, note, .. } in &body.fields {
         let flexible = matches!(ty, HostType::Array(_, None)).then_some("the elements follow");
-        let notes =
-            String::from_iter(flexible.iter().chain(note).map(|note| format!(" // {note}")));
+        let notes = String::from_iter(
+            flexible.into_iter().chain(note.as_deref()).map(|note| format!(" // {note}")),
+        );
         writeln!(f, "    pub {name}: {},{notes}", spelling(ty))?;
     }
     writeln!(f, "}}\n\nimpl Default for {name} {{\n    fn default() -> Self {{\n        Self {{")?;

@@ -29,7 +29,7 @@ impl Display for Table<'_> {
             writeln!(f, "{gap}{}, {size}, aligned to {}", block.title(), layout.alignment)?;
 
             let mut rows = vec![HEADINGS.map(String::from)];
-            self.add_parts(&Node::of_block(layout, self.0), "", 0, &mut rows);
+            self.add_parts(&Node::of_block(block, self.0), "", 0, &mut rows);
             let [path_width, type_width, number_widths @ ..]: [usize; HEADINGS.len()] =
                 std::array::from_fn(|column| {
                     rows.iter().map(|row| row[column].len()).max().unwrap_or(0)
@@ -95,6 +95,9 @@ impl Table<'_> {
                 format!("address of \"{}\"", self.0.blocks[*block].name.escape_default())
             }
             Kind::Address { .. } => "address".into(),
+            Kind::Array { length: Some(length), specialized: true, .. } => {
+                format!("array of {length} (specialized)")
+            }
             Kind::Array { length: Some(length), .. } => format!("array of {length}"),
             Kind::Array { .. } => "runtime array".into(),
             Kind::Struct { name: Some(name), .. } => format!("struct {name}"),

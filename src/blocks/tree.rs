@@ -5,7 +5,7 @@
 
 use serde::Serialize;
 
-use super::block::{Blocks, by_offset};
+use super::block::{Block, Blocks, Scope, by_offset};
 use crate::spirv::StorageClassExt;
 use crate::spirv::Type;
 use crate::spirv::layout::{Layout, Parts, Wrapping};
@@ -51,6 +51,9 @@ pub enum Kind {
     },
     Array {
         length: Option<u32>,
+        /// Whether the length is the default of one that the host can specialize.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        specialized: bool,
         stride: u32,
         element: Box<Node>,
     },
@@ -61,13 +64,14 @@ pub enum Kind {
 }
 
 impl Node {
-    /// Returns the root of the tree for a block that has this layout.
-    pub fn of_block(layout: &Layout, blocks: &Blocks) -> Self {
-        Self::new(layout, 0, layout.size.unwrap_or(u64::MAX), blocks)
+    /// Returns the root of the tree for one of `blocks`.
+    pub fn of_block(block: &Block, blocks: &Blocks) -> Self {
+        let layout = &block.buffer.layout;
+        Self::new(layout, 0, layout.size.unwrap_or(u64::MAX), blocks, block.scope)
     }
 
     /// Returns the node for a type that has `room` bytes before whatever follows it.
-    fn new(layout: &Layout, offset: u64, room: u64, blocks: &Blocks) -> Self {
+    fn new(layout: &Layout, offset: u64, room: u64, blocks: &Blocks, scope: Scope) -> Self {
         let size = layout.size.map(|size| size.min(room));
         let kind = match (&layout.ty, &layout.parts) {
             (
@@ -81,22 +85,24 @@ impl Node {
                 row_major: is_row_major,
             },
             (_, &Parts::Repeated { ref element, count, stride, .. }) => {
-                let element = Self::new(element, 0, stride.into(), blocks).into();
-                Kind::Array { length: count, stride, element }
+                let element = Self::new(element, 0, stride.into(), blocks, scope).into();
+                let specialized = blocks.defaults(scope).is_specialized(&layout.ty);
+                Kind::Array { length: count, specialized, stride, element }
             }
             (Type::Struct(body), _) => {
                 let mut members = by_offset(layout, size);
                 members.sort_by_key(|member| member.index);
-                let members =
-                    members.iter().map(|it| Self::new(it.layout, it.offset, it.room, blocks));
+                let members = members
+                    .iter()
+                    .map(|it| Self::new(it.layout, it.offset, it.room, blocks, scope));
                 Kind::Struct {
                     name: body.name.as_deref().map(String::from),
                     members: members.collect(),
                 }
             }
-            (Type::Pointer(pointee, _), _) => {
-                Kind::Address { block: blocks.pointees.get(pointee).copied() }
-            }
+            (Type::Pointer(pointee, _), _) => Kind::Address {
+                block: blocks.pointees.get(&(scope, Type::clone(pointee))).copied(),
+            },
             (&Type::Vector(scalar, lanes), _) => Kind::Vector { scalar: scalar.to_string(), lanes },
             (scalar, _) => Kind::Scalar { scalar: scalar.to_string() },
         };
@@ -120,6 +126,9 @@ struct Entry<'b> {
     binding: Option<i64>,
     /// The number of descriptors, or `None` if the host chooses it.
     descriptors: Option<u32>,
+    /// Whether that number is the default of one that the host can specialize.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    descriptors_specialized: bool,
     rules: String,
     alignment: u32,
     r#type: Node,
@@ -136,9 +145,10 @@ pub fn json(blocks: &Blocks) -> String {
             Wrapping::Descriptors(count) => count,
             _ => Some(block.class.has_descriptor().into()),
         },
+        descriptors_specialized: block.has_specialized_descriptors,
         rules: block.buffer.rules.to_string(),
         alignment: block.buffer.layout.alignment,
-        r#type: Node::of_block(&block.buffer.layout, blocks),
+        r#type: Node::of_block(block, blocks),
     });
     let report = Report { version: VERSION, blocks: entries.collect() };
     serde_json::to_string_pretty(&report).expect("the report has only text keys") + "\n"

@@ -94,7 +94,7 @@ impl<'c> Constants<'c> {
     ) -> ReadResult<Option<Constant<'c>>> {
         let (ty, ids) = (types.open_type(source.words[0], source)?, &source.words[2..]);
         let is_right_count = match ty {
-            _ if types.stand_ins.is_specialized(&ty) => return Ok(None),
+            _ if types.placeholders.is_specialized(&ty) => return Ok(None),
             spirv::Type::Tensor(..) => true,
             _ => types.part_count(&ty, source)? == ids.len(),
         };
@@ -178,7 +178,7 @@ pub fn zero<'c>(
             let levels = std::iter::successors(Some(ty.clone()), |ty| ty.part(None));
             let count = levels
                 .map_while(|level| match level {
-                    _ if types.stand_ins.is_specialized(&level) => Some(None),
+                    _ if types.placeholders.is_specialized(&level) => Some(None),
                     spirv::Type::Array { length, .. } => Some(length),
                     _ => None,
                 })

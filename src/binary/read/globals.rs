@@ -58,9 +58,9 @@ impl<'r, 'c> TypeReader<'r, 'c> for Globals<'r, 'c> {
         &mut self.types
     }
 
-    fn declare_size(&mut self, stand_in: u32, source: Instruction) -> ReadResult {
-        let mark = (SIZE, self.builder.attributes.word(stand_in));
-        self.constant_function(&format!("size_{stand_in}"), mark, source)
+    fn declare_size(&mut self, placeholder: u32, source: Instruction) -> ReadResult {
+        let mark = (SIZE, self.builder.attributes.word(placeholder));
+        self.constant_function(&format!("size_{placeholder}"), mark, source)
     }
 }
 
@@ -264,7 +264,7 @@ impl<'r, 'c> Globals<'r, 'c> {
                 source,
             ));
         }
-        if self.types.stand_ins.is_specialized(open) {
+        if self.types.placeholders.is_specialized(open) {
             return Ok(self.call_opcode(Opcode::ConstantNull, &[], ty, source)?.result());
         }
         let whole = self.types.definitions.resolve(open).clone();

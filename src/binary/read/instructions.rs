@@ -46,8 +46,8 @@ impl<'r, 'c> TypeReader<'r, 'c> for InstructionReader<'r, 'c> {
         &mut self.globals.types
     }
 
-    fn declare_size(&mut self, stand_in: u32, source: Instruction) -> ReadResult {
-        self.globals.declare_size(stand_in, source)
+    fn declare_size(&mut self, placeholder: u32, source: Instruction) -> ReadResult {
+        self.globals.declare_size(placeholder, source)
     }
 }
 
@@ -372,7 +372,7 @@ impl<'r, 'c> InstructionReader<'r, 'c> {
         if value.ty() == ty {
             return Ok(value);
         }
-        if self.globals.types.stand_ins.is_specialized(to) {
+        if self.globals.types.placeholders.is_specialized(to) {
             return Ok(self
                 .globals
                 .call_opcode(Opcode::CopyLogical, &[value], ty, source)?

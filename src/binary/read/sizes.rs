@@ -1,16 +1,16 @@
-//! Chooses the stand-ins for sizes that the host specializes.
+//! Chooses the placeholders for sizes that the host specializes.
 //!
 //! An array's length may be a specialization constant, but the dialect's types and execution modes
-//! take only numbers. So each such size is replaced by a *stand-in*, a number that nothing else in
-//! the module uses, as [`notation`](crate::binary::notation) describes:
+//! take only numbers. So each such size is replaced by a *placeholder*, a number that nothing else
+//! in the module uses, as [`notation`](crate::binary::notation) describes:
 //!
 //! ```text
 //! %n = OpSpecConstant %int 4
 //! %a = OpTypeArray %float %n     =>   !spirv.array<1000001 x f32>
 //! ```
 //!
-//! The size's default value would not do as a stand-in. Another array could have the same length,
-//! and a tool that ignores the notation would seem to work, with the size frozen.
+//! The size's default value would not do as a placeholder. Another array could have the same
+//! length, and a tool that ignores the notation would seem to work, with the size frozen.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,29 +18,29 @@ use super::index::Index;
 use crate::spirv;
 use crate::spirv::words::{Id, Opcode};
 
-/// Every stand-in is above this.
-const STAND_IN_FLOOR: u32 = 1_000_000;
+/// Every placeholder is above this.
+const PLACEHOLDER_FLOOR: u32 = 1_000_000;
 
-/// The stand-ins that have been chosen.
+/// The placeholders that have been chosen.
 #[derive(Default)]
-pub struct StandIns {
-    /// Few modules need a survey, so it is made for the first stand-in.
+pub struct Placeholders {
+    /// Few modules need a survey, so it is made for the first placeholder.
     survey: Option<Survey>,
-    /// The stand-in of each size, by the first constant that computes it.
+    /// The placeholder of each size, by the first constant that computes it.
     by_constant: FxHashMap<Id, u32>,
     chosen: FxHashSet<u32>,
     last: u32,
 }
 
-impl StandIns {
-    /// Returns the stand-in for the specialization constant `id`, and whether it is new.
+impl Placeholders {
+    /// Returns the placeholder for the specialization constant `id`, and whether it is new.
     pub fn of(&mut self, index: &Index, id: Id) -> (u32, bool) {
         let survey = self.survey.get_or_insert_with(|| Survey::of(index));
         let first = survey.first(id);
         if let Some(&known) = self.by_constant.get(&first) {
             return (known, false);
         }
-        self.last = self.last.max(STAND_IN_FLOOR) + 1;
+        self.last = self.last.max(PLACEHOLDER_FLOOR) + 1;
         while survey.taken.contains(&self.last) {
             self.last += 1;
         }
@@ -49,7 +49,8 @@ impl StandIns {
         (self.last, true)
     }
 
-    /// Whether `ty` is an array whose length is a stand-in, so that its elements cannot be listed.
+    /// Whether `ty` is an array whose length is a placeholder, so that its elements cannot be
+    /// listed.
     pub fn is_specialized(&self, ty: &spirv::Type) -> bool {
         match ty {
             spirv::Type::Array { length: Some(length), .. } => self.chosen.contains(length),
@@ -58,14 +59,14 @@ impl StandIns {
     }
 }
 
-/// What choosing stand-ins needs to know of the whole module.
+/// What choosing placeholders needs to know of the whole module.
 #[derive(Default)]
 struct Survey {
-    /// The module's own numbers that could be mistaken for stand-ins.
+    /// The module's own numbers that could be mistaken for placeholders.
     taken: FxHashSet<u32>,
     /// For each `OpSpecConstantOp`, the first that computes the same expression. A front end may
     /// repeat an expression in two types whose sizes the dialect needs to be equal, so equal
-    /// expressions share a stand-in.
+    /// expressions share a placeholder.
     first_equal: FxHashMap<Id, Id>,
 }
 
@@ -74,7 +75,7 @@ impl Survey {
         let (mut this, mut firsts) = (Self::default(), FxHashMap::default());
         for source in index.binary.instructions(index.binary.extent()) {
             match (source.opcode(), source.words) {
-                (Opcode::Constant, &[_, _, number, ..]) if number > STAND_IN_FLOOR => {
+                (Opcode::Constant, &[_, _, number, ..]) if number > PLACEHOLDER_FLOOR => {
                     this.taken.insert(number);
                 }
                 (Opcode::SpecConstantOp, &[ty, id, code, ref operands @ ..]) => {

@@ -19,7 +19,7 @@ use super::decorations::type_decoration;
 use super::error::{ReadResult, not_in_dialect, past_limit};
 use super::index::Index;
 use super::names::StructNames;
-use super::sizes::StandIns;
+use super::sizes::Placeholders;
 use crate::mlir::{Context, Type};
 use crate::spirv::is_vector_length;
 use crate::spirv::layout::Layout;
@@ -39,7 +39,7 @@ pub struct Types<'r, 'c> {
     pub index: &'r Index<'r>,
     /// The bodies of the named structs.
     pub definitions: Definitions,
-    pub stand_ins: StandIns,
+    pub placeholders: Placeholders,
     struct_names: StructNames,
     open: FxHashMap<Id, spirv::Type>,
     made: FxHashMap<Id, Type<'c>>,
@@ -53,7 +53,7 @@ impl<'r, 'c> Types<'r, 'c> {
             context,
             index,
             definitions: Definitions::default(),
-            stand_ins: StandIns::default(),
+            placeholders: Placeholders::default(),
             struct_names,
             open: FxHashMap::default(),
             made: FxHashMap::default(),
@@ -76,7 +76,7 @@ impl<'r, 'c> Types<'r, 'c> {
             spirv::Type::Vector(_, count) | spirv::Type::Matrix { columns: count, .. } => {
                 count.into()
             }
-            _ if self.stand_ins.is_specialized(ty) => {
+            _ if self.placeholders.is_specialized(ty) => {
                 return Err(not_in_dialect(
                     source,
                     "it repeats one part as often as the host will say",
@@ -102,8 +102,8 @@ impl<'r, 'c> Types<'r, 'c> {
 pub trait TypeReader<'r, 'c: 'r>: Sized {
     fn types(&mut self) -> &mut Types<'r, 'c>;
 
-    /// Declares the function that says that `stand_in` stands for the constant `source`.
-    fn declare_size(&mut self, stand_in: u32, source: Instruction) -> ReadResult;
+    /// Declares the function that says that `placeholder` stands for the constant `source`.
+    fn declare_size(&mut self, placeholder: u32, source: Instruction) -> ReadResult;
 
     /// Returns the MLIR type for `id`.
     #[inline]
@@ -133,7 +133,7 @@ pub trait TypeReader<'r, 'c: 'r>: Sized {
     fn is_specialized_array(&mut self, id: Id, user: Instruction) -> ReadResult<bool> {
         let is_array = self.types().index.definition(id, user)?.opcode() == Opcode::TypeArray;
         Ok(is_array
-            && self.open_type(id, user).map(|ty| self.types().stand_ins.is_specialized(&ty))?)
+            && self.open_type(id, user).map(|ty| self.types().placeholders.is_specialized(&ty))?)
     }
 
     /// Checks the type of the base of an `OpPtrAccessChain`. MLIR's pointer types have no
@@ -155,7 +155,8 @@ pub trait TypeReader<'r, 'c: 'r>: Sized {
         }
     }
 
-    /// Returns the value of the integer constant `id`, or its stand-in if the host can change it.
+    /// Returns the value of the integer constant `id`, or its placeholder if the host can change
+    /// it.
     fn size(&mut self, id: Id, user: Instruction) -> ReadResult<u32> {
         let types = self.types();
         let source = types.index.definition(id, user)?;
@@ -163,7 +164,7 @@ pub trait TypeReader<'r, 'c: 'r>: Sized {
             return types.index.number(id, user);
         }
         types.index.expect(source.words[0], Opcode::TypeInt, source)?;
-        let (stand_in, is_new) = types.stand_ins.of(types.index, id);
+        let (placeholder, is_new) = types.placeholders.of(types.index, id);
         if is_new {
             if types.size_depth == MAX_NESTED_SIZES {
                 return Err(past_limit(
@@ -174,10 +175,10 @@ pub trait TypeReader<'r, 'c: 'r>: Sized {
                 ));
             }
             types.size_depth += 1;
-            self.declare_size(stand_in, source)?;
+            self.declare_size(placeholder, source)?;
             self.types().size_depth -= 1;
         }
-        Ok(stand_in)
+        Ok(placeholder)
     }
 }
 

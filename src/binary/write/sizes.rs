@@ -2,7 +2,7 @@
 //!
 //! Such a function is part of our [`notation`](crate::binary::notation), and is no function in the
 //! binary. Each of its ops becomes a constant, and the constant that it returns replaces its
-//! stand-in in every type and execution mode:
+//! placeholder in every type and execution mode:
 //!
 //! ```text
 //! spirv.func @size() -> i32 attributes {spirvane.size = 1000001} {
@@ -27,18 +27,18 @@ use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::{Id, Opcode};
 use crate::spirv::{self, Scalar};
 
-/// Writes all the size functions of a module. It must be called before any type that has a stand-in
-/// is declared.
+/// Writes all the size functions of a module. It must be called before any type that has a
+/// placeholder is declared.
 pub fn write_all<'c>(
     out: &mut TypedBuilder,
     tables: &mut Tables<'_, 'c>,
     functions: &[Op<'c>],
 ) -> Result<(), Failure> {
-    // All the stand-ins are listed first, so that a use of one before its function is an error and
-    // is not taken for a plain number.
+    // All the placeholders are listed first, so that a use of one before its function is an error
+    // and is not taken for a plain number.
     for &function in functions {
-        if let Some(number) = stand_in(function).at(function)?
-            && tables.types.stand_ins.insert(number, None).is_some()
+        if let Some(number) = placeholder(function).at(function)?
+            && tables.types.placeholders.insert(number, None).is_some()
         {
             return Err(invalid!("another function has the {SIZE} {number}")).at(function);
         }
@@ -48,8 +48,8 @@ pub fn write_all<'c>(
         let id = returned_constant(out, tables, function)?;
         tables
             .types
-            .stand_ins
-            .extend(stand_in(function).at(function)?.map(|number| (number, Some(id))));
+            .placeholders
+            .extend(placeholder(function).at(function)?.map(|number| (number, Some(id))));
         if function.attribute(WORKGROUP_SIZE).is_some() {
             if std::mem::replace(&mut has_workgroup_size, true) {
                 return Err(invalid!("another function has {WORKGROUP_SIZE}")).at(function);
@@ -164,8 +164,8 @@ fn concatenates(construct: Op) -> bool {
     construct.result().ty().is_vector() && construct.operands().any(|part| part.ty().is_vector())
 }
 
-/// Returns the stand-in that `function` computes the size for, if it has one.
-fn stand_in(function: Op) -> WriteResult<Option<u32>> {
+/// Returns the placeholder that `function` computes the size for, if it has one.
+fn placeholder(function: Op) -> WriteResult<Option<u32>> {
     match function.attribute(SIZE).map(literals).transpose()?.as_deref() {
         None => Ok(None),
         Some(&[number]) => Ok(Some(number)),

@@ -11,7 +11,7 @@
 //!          %pointer = OpTypePointer PhysicalStorageBuffer %node
 //! ```
 //!
-//! A size in a type may be a stand-in for a specialization constant, as
+//! A size in a type may be a placeholder for a specialization constant, as
 //! [`notation`](crate::binary::notation) describes. It is replaced here by that constant.
 
 use khronos::Decoration;
@@ -38,8 +38,8 @@ pub struct Types<'s, 'c> {
     forward: Vec<(Id, StorageClass, Type<'c>)>,
     /// The pointer types that have been given an `ArrayStride`, or need none.
     strided_pointers: FxHashSet<Id>,
-    /// The constant that each stand-in refers to, or `None` until its function has been written.
-    pub stand_ins: FxHashMap<u32, Option<Id>>,
+    /// The constant that each placeholder refers to, or `None` until its function has been written.
+    pub placeholders: FxHashMap<u32, Option<Id>>,
     pub blocks: BlockStructs,
 }
 
@@ -64,7 +64,7 @@ impl<'s, 'c> Types<'s, 'c> {
             unfinished: FxHashSet::default(),
             forward: Vec::new(),
             strided_pointers: FxHashSet::default(),
-            stand_ins: FxHashMap::default(),
+            placeholders: FxHashMap::default(),
             blocks: BlockStructs::default(),
         }
     }
@@ -126,7 +126,7 @@ impl<'s, 'c> Types<'s, 'c> {
             matrix @ spirv::Type::CooperativeMatrix(..) => {
                 let mut specialized = Vec::new();
                 for size in matrix.shape().into_iter().flat_map(|(sizes, _)| sizes).flatten() {
-                    if self.stand_ins.contains_key(&size) {
+                    if self.placeholders.contains_key(&size) {
                         specialized.push((size, self.size_id(out, size)?));
                     }
                 }
@@ -267,10 +267,10 @@ impl<'s, 'c> Types<'s, 'c> {
             definitions.open(&self.context.spirv_type(pointer)?)
             && class.is_buffer()
         {
-            // A stride is a literal, so one computed from a stand-in would freeze the size.
+            // A stride is a literal, so one computed from a placeholder would freeze the size.
             let is_specialized = |part: &spirv::Type| match part {
                 spirv::Type::Array { length: Some(length), .. } => {
-                    self.stand_ins.contains_key(length)
+                    self.placeholders.contains_key(length)
                 }
                 _ => false,
             };
@@ -290,9 +290,9 @@ impl<'s, 'c> Types<'s, 'c> {
     }
 
     /// Returns the constant for an array's length, a matrix's size or a mode's operand, which is a
-    /// specialization constant if `number` is a stand-in.
+    /// specialization constant if `number` is a placeholder.
     pub fn size_id(&mut self, out: &mut TypedBuilder, number: u32) -> WriteResult<Id> {
-        match self.stand_ins.get(&number) {
+        match self.placeholders.get(&number) {
             None => Ok(out.module.word_constant(number)?),
             Some(id) => id.ok_or_else(|| {
                 invalid!("it uses the size {number} before the function whose {SIZE} that is")

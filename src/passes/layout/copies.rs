@@ -16,10 +16,11 @@
 use rustc_hash::FxHashMap;
 
 use super::retyper::Retyper;
+use crate::blocks::DefaultLengths;
 use crate::mlir::{Failure, NewOp, Op, Place, Type, Value, ops};
 use crate::passes::emitter::Emitter;
 use crate::spirv::words::MAX_CONSTITUENTS;
-use crate::spirv::{self, Definitions, StorageClass};
+use crate::spirv::{self, StorageClass};
 
 /// The most members, at all depths, that one copy may move. It is the most operands that an
 /// `OpCompositeConstruct` has room for.
@@ -39,6 +40,8 @@ pub enum Obstacle {
     Pointer,
     /// The value has too many members, or an unknown number.
     Size,
+    /// The value is or holds an array whose length the host can specialize.
+    SpecializedLength,
 }
 
 impl Obstacle {
@@ -54,6 +57,11 @@ impl Obstacle {
             Self::Pointer => unsupported!(
                 "'{name}' op cannot take a pointer into a laid-out buffer: keep it out of \
                  composites and buffers"
+            ),
+            Self::SpecializedLength => unsupported!(
+                "'{name}' op moves an array of specialized length between two layouts; move its \
+                 elements in a loop, or {}",
+                DefaultLengths::REMEDY
             ),
             Self::Size => over_limit!(
                 "'{name}' op moves a value between two layouts, which would copy more than the \
@@ -164,7 +172,7 @@ impl<'c> Conversion<'c> {
     /// Succeeds if the conversion can be emitted.
     fn check(self, retyper: &mut Retyper<'_, 'c>) -> Result<(), Obstacle> {
         let (from, to) = (retyper.read(self.from), retyper.read(self.to));
-        match copied_members(&from, &to, &retyper.definitions, 0)? {
+        match copied_members(&from, &to, retyper, 0)? {
             0..=MAX_COPIED_MEMBERS => Ok(()),
             _ => Err(Obstacle::Size),
         }
@@ -197,14 +205,15 @@ impl<'c> Conversion<'c> {
 fn copied_members(
     from: &spirv::Type,
     to: &spirv::Type,
-    definitions: &Definitions,
+    retyper: &Retyper,
     depth: usize,
 ) -> Result<u64, Obstacle> {
     use spirv::Type::{Array, Pointer, Struct};
-    let with_parts =
-        |from, to| Ok(copied_members(from, to, definitions, depth + 1)?.saturating_add(1));
+    let definitions = &retyper.definitions;
+    let with_parts = |from, to| Ok(copied_members(from, to, retyper, depth + 1)?.saturating_add(1));
     match (definitions.resolve(from), definitions.resolve(to)) {
         _ if from == to => Ok(0),
+        _ if retyper.defaults.is_specialized(from) => Err(Obstacle::SpecializedLength),
         // Only a struct that contains itself is this deep.
         _ if depth > spirv::MAX_TYPE_DEPTH => Err(Obstacle::Size),
         (Struct(from), Struct(to)) => {

@@ -39,11 +39,12 @@
 //!    struct.
 //!
 //! No type changes until all are known. The arithmetic of offsets and strides is in
-//! [`crate::spirv::layout`].
+//! [`crate::spirv::layout`], and [`placeholders`] keeps a specialized length out of it.
 
 mod collect;
 mod constraints;
 mod copies;
+mod placeholders;
 mod retyper;
 mod solver;
 mod survey;
@@ -96,7 +97,8 @@ fn lay_out_each<'c>(
 ) -> Result<(), Failure> {
     let modules = Vec::from_iter(ops.filter(|op| op.name() == ops::spirv::MODULE));
     // Report on every module, not only the first that fails.
-    let outcomes = modules.into_iter().map(|module| lay_out(module, Retyper::new(context, choice)));
+    let outcomes =
+        modules.into_iter().map(|module| lay_out(module, Retyper::new(context, module, choice)));
     outcomes.fold(Ok(()), Result::and)
 }
 

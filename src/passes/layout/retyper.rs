@@ -11,10 +11,13 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::placeholders;
 use crate::Error;
+use crate::binary::default_sizes;
+use crate::blocks::DefaultLengths;
 use crate::mlir::{Context, Failure, Op, Type};
 use crate::spirv::StorageClassExt;
-use crate::spirv::layout::{self, Decorator, RuleChoice, Wrapping};
+use crate::spirv::layout::{self, Decorator, Layout, RuleChoice, Rules, Wrapping};
 use crate::spirv::{self, Definitions, TypeLimit};
 
 /// The indices that lead from a composite to one of its parts. An index that is not a constant is
@@ -26,6 +29,8 @@ pub struct Retyper<'s, 'c> {
     pub context: &'s Context<'c>,
     /// The bodies of the named structs.
     pub definitions: Definitions,
+    /// The lengths that the host can specialize.
+    pub defaults: DefaultLengths,
     decorator: Decorator,
     /// The results of [`Self::read`].
     open: FxHashMap<Type<'c>, spirv::Type>,
@@ -61,10 +66,11 @@ pub fn fail_on_value(op: Op, cause: Error) -> Failure {
 }
 
 impl<'s, 'c> Retyper<'s, 'c> {
-    pub fn new(context: &'s Context<'c>, choice: RuleChoice) -> Self {
+    pub fn new(context: &'s Context<'c>, module: Op<'c>, choice: RuleChoice) -> Self {
         Self {
             context,
             definitions: Definitions::default(),
+            defaults: DefaultLengths::new(default_sizes(context, module)),
             decorator: Decorator::new(choice),
             open: FxHashMap::default(),
             values: FxHashMap::default(),
@@ -82,7 +88,12 @@ impl<'s, 'c> Retyper<'s, 'c> {
     /// parts.
     pub fn read(&mut self, ty: Type<'c>) -> spirv::Type {
         let open = || match self.context.spirv_type(ty) {
-            Ok(closed) => self.definitions.open(&closed),
+            Ok(closed) => {
+                if !self.defaults.is_empty() {
+                    self.defaults.open(&closed);
+                }
+                self.definitions.open(&closed)
+            }
             Err(_) => spirv::Type::Foreign("".into()),
         };
         self.open.entry(ty).or_insert_with(open).clone()
@@ -108,6 +119,15 @@ impl<'s, 'c> Retyper<'s, 'c> {
             }
             _ => false,
         }
+    }
+
+    /// Whether the open type `ty` is a struct that can be laid out, and has no runtime array.
+    pub fn is_sized_struct(&self, ty: &spirv::Type) -> bool {
+        let definitions =
+            if self.defaults.is_empty() { &self.definitions } else { &self.defaults.definitions };
+        Layout::of(&self.defaults.substitute(ty), Rules::Scalar, definitions).is_ok_and(|layout| {
+            layout.size.is_some() && matches!(layout.ty, spirv::Type::Struct(_))
+        })
     }
 
     /// Returns the new type of the variable or specialization constant `op`, whose type is `ty`.
@@ -153,8 +173,18 @@ impl<'s, 'c> Retyper<'s, 'c> {
         ) -> Result<spirv::Type, layout::LayoutError>,
     ) -> Result<Type<'c>, Error> {
         let old = self.read(ty);
-        read_for_layout(self.context, ty)?;
-        let new = lay_out(&mut self.decorator, &old, &mut self.definitions)?;
+        let closed = read_for_layout(self.context, ty)?;
+        let new = if self.defaults.is_empty() {
+            lay_out(&mut self.decorator, &old, &mut self.definitions)?
+        } else {
+            let defaults = &mut self.defaults;
+            let new =
+                lay_out(&mut self.decorator, &defaults.substitute(&old), &mut defaults.definitions)
+                    .map_err(|error| defaults.explain(error, &closed))?;
+            let new = defaults.definitions.close(&new);
+            let restored = placeholders::restore(&new, &old, &self.definitions, defaults)?;
+            self.definitions.open(&restored.ty)
+        };
         if new == old { Ok(ty) } else { self.write(new) }
     }
 

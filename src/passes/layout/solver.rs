@@ -20,7 +20,7 @@ use super::constraints::{Constraints, Containment, MemoryCopy, Need, Site, SiteI
 use super::copies::{Conversion, Copies, Obstacle};
 use super::retyper::Retyper;
 use crate::mlir::{Attribute, AttributeExt, Failure, Op, Type};
-use crate::spirv::{self, layout::Layout, layout::Rules};
+use crate::spirv;
 
 /// The result of one attempt to solve a module.
 pub enum Outcome<'c> {
@@ -317,9 +317,7 @@ impl<'t, 's, 'c> Solver<'t, 's, 'c> {
         else {
             return false;
         };
-        Layout::of(&pointee, Rules::Scalar, &self.retyper.definitions).is_ok_and(|layout| {
-            layout.size.is_some() && matches!(layout.ty, spirv::Type::Struct(_))
-        })
+        self.retyper.is_sized_struct(&pointee)
     }
 }
 

@@ -6,7 +6,8 @@
 use rustc_hash::FxHashSet;
 
 use super::retyper::{fail_on_symbol, fail_on_value, read_for_layout};
-use crate::blocks::Blocks;
+use crate::binary::default_sizes;
+use crate::blocks::{Blocks, DefaultLengths};
 use crate::mlir::{Block, Context, Failure, Op, ops};
 use crate::spirv::layout::RuleChoice;
 
@@ -30,20 +31,24 @@ pub fn survey<'c>(
         )));
     }
     let mut blocks = Blocks::new(choice);
-    let ops = || modules.iter().flat_map(|module| module.walk());
-    for op in ops().filter(|op| op.name() == ops::spirv::GLOBAL_VARIABLE) {
+    let scopes = Vec::from_iter(modules.into_iter().map(|module| {
+        (module, blocks.add_scope(DefaultLengths::new(default_sizes(context, module))))
+    }));
+    let ops =
+        || scopes.iter().flat_map(|&(module, scope)| module.walk().map(move |op| (op, scope)));
+    for (op, scope) in ops().filter(|(op, _)| op.name() == ops::spirv::GLOBAL_VARIABLE) {
         let name = op.string("sym_name").unwrap_or_default();
         let binding = (op.integer("descriptor_set"), op.integer("binding"));
         read_for_layout(context, op.type_attribute("type").expect("a variable has a type"))
-            .and_then(|ty| Ok(blocks.add_variable(&name, binding, &ty)?))
+            .and_then(|ty| blocks.add_variable(scope, &name, binding, &ty))
             .map_err(|cause| fail_on_symbol(op, cause))?;
     }
     let mut seen = FxHashSet::default();
-    for op in ops().filter(|op| !CHAINS.contains(&op.name())) {
+    for (op, scope) in ops().filter(|(op, _)| !CHAINS.contains(&op.name())) {
         let values = op.results().chain(op.blocks().take(1).flat_map(Block::arguments));
-        for ty in values.map(|value| value.ty()).filter(|&ty| seen.insert(ty)) {
+        for ty in values.map(|value| value.ty()).filter(|&ty| seen.insert((scope, ty))) {
             read_for_layout(context, ty)
-                .and_then(|ty| Ok(blocks.add_value(&ty)?))
+                .and_then(|ty| blocks.add_value(scope, &ty))
                 .map_err(|cause| fail_on_value(op, cause))?;
         }
     }
