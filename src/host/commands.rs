@@ -123,7 +123,7 @@ fn on_file<T>(
     // MLIR's lexer reads one byte past the end.
     input.push(0);
     let source = MlirStringRef { data: input.as_ptr().cast(), length: input.len() - 1 };
-    // SAFETY: the context outlives the catcher, and the input the module. A failed parse gives null.
+    // SAFETY: the context outlives the catcher, and the input outlives each use of the module. A failed parse gives null.
     let (errors, module) = unsafe {
         (
             Catcher::attach(context.to_raw()),

@@ -43,7 +43,7 @@ impl<'c> Place<'c> {
     /// # Safety
     /// The caller must own `new`, and `block` must be the one here.
     #[inline]
-    unsafe fn adopt(self, block: Block<'c>, new: Op<'c>) {
+    pub(super) unsafe fn adopt(self, block: Block<'c>, new: Op<'c>) {
         // SAFETY: the block takes the op over from the caller.
         unsafe {
             match self {

@@ -7,6 +7,7 @@
 use std::ffi::{CStr, c_void};
 use std::fmt::Display;
 use std::sync::Mutex;
+use std::thread::{self, ThreadId};
 
 use melior::ir::Location;
 use mlir_sys::*;
@@ -82,28 +83,35 @@ pub struct Caught {
     pub message: String,
 }
 
-/// While it lives, a context's errors go to it rather than to the user.
+/// While it lives, the errors that this thread reports go to it rather than to the user, and this
+/// thread's warnings and remarks are dropped. MLIR's parallel passes report on their caller's thread.
 pub struct Catcher {
     context: MlirContext,
     handler: MlirDiagnosticHandlerID,
-    errors: Box<Mutex<Vec<Caught>>>,
+    inbox: Box<Inbox>,
+}
+
+struct Inbox {
+    /// A handler is called for the whole context, where other threads may be running other passes.
+    thread: ThreadId,
+    errors: Mutex<Vec<Caught>>,
 }
 
 impl Catcher {
     /// # Safety
     /// The context must outlive it.
     pub unsafe fn attach(context: MlirContext) -> Self {
-        let errors = Box::<Mutex<Vec<Caught>>>::default();
-        let data = (&raw const *errors).cast_mut().cast();
-        // SAFETY: the handler is detached before the errors are dropped.
+        let inbox = Box::new(Inbox { thread: thread::current().id(), errors: Mutex::default() });
+        let data = (&raw const *inbox).cast_mut().cast();
+        // SAFETY: the handler is detached before the inbox is dropped.
         let handler =
             unsafe { mlirContextAttachDiagnosticHandler(context, Some(catch), data, None) };
-        Self { context, handler, errors }
+        Self { context, handler, inbox }
     }
 
     /// Returns the errors that were caught since the last call.
     pub fn take(&self) -> Vec<Caught> {
-        self.errors.lock().map(|mut errors| std::mem::take(&mut *errors)).unwrap_or_default()
+        self.inbox.errors.lock().map(|mut errors| std::mem::take(&mut *errors)).unwrap_or_default()
     }
 }
 
@@ -114,11 +122,15 @@ impl Drop for Catcher {
     }
 }
 
-unsafe extern "C" fn catch(diagnostic: MlirDiagnostic, errors: *mut c_void) -> MlirLogicalResult {
-    // SAFETY: `errors` is a catcher's list, and `collect` gives a callback with its matching data.
+unsafe extern "C" fn catch(diagnostic: MlirDiagnostic, inbox: *mut c_void) -> MlirLogicalResult {
+    // SAFETY: `inbox` is a catcher's, and `collect` gives a callback with its matching data.
     unsafe {
+        let inbox = &*inbox.cast::<Inbox>();
+        if inbox.thread != thread::current().id() {
+            return MlirLogicalResult { value: 0 };
+        }
         if mlirDiagnosticGetSeverity(diagnostic) == MlirDiagnosticSeverity_MlirDiagnosticError
-            && let Ok(mut errors) = (*errors.cast::<Mutex<Vec<Caught>>>()).lock()
+            && let Ok(mut errors) = inbox.errors.lock()
         {
             let location = mlirDiagnosticGetLocation(diagnostic);
             errors.push(Caught {

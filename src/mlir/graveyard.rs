@@ -82,9 +82,14 @@ impl<'c> Graveyard<'c> {
         block
     }
 
-    /// Whether `block` is one that has been made or erased here, and that no region has taken.
+    /// Whether a region may take `block`: it must be in none, and not be where erased branches go.
     pub fn can_give(&self, block: Block<'c>) -> bool {
         block.is_detached() && self.nowhere.get() != Some(block)
+    }
+
+    /// Forgets everything without freeing it.
+    pub fn leak(&self) {
+        (_, _, _) = (self.ops.take(), self.blocks.take(), self.nowhere.take());
     }
 
     /// Frees everything, and says whether it could. What defines a value that the live IR uses is

@@ -7,11 +7,12 @@
 //! 1. Handles exist only inside [`Session::run`]. Their lifetime `'c` is that of the run.
 //! 2. Nothing is freed during a run. What is erased goes to the [`graveyard`], and an upstream
 //!    pass works on a copy ([`Context::run_pass`]).
-//! 3. What MLIR would only assert is checked here, and is a panic. The session reports a panic as
-//!    an internal error.
+//! 3. The rules of ownership that MLIR would only assert are checked here, and breaking one is a
+//!    panic. The session reports a panic as an internal error.
 //!
-//! One rule is left to the pass, because it is MLIR's own: the host may run passes on sibling ops
-//! at the same time, so a pass changes nothing outside its root op.
+//! MLIR's own rules for threads are not checked, and breaking them is a data race. The host may run
+//! passes on sibling ops at the same time, so a pass must change nothing outside its root op, and
+//! must not parse text that would load a dialect.
 //!
 //! Types, attributes and locations are melior's. They are interned, and outlive the run.
 //!

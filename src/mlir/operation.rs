@@ -69,7 +69,8 @@ impl<'c> Op<'c> {
     }
 
     pub fn operands_from(self, first: usize) -> impl Iterator<Item = Value<'c>> {
-        (first..self.operand_count()).filter_map(move |index| {
+        // The count is read at each step, because the op may lose its operands in between.
+        (first..).take_while(move |&index| index < self.operand_count()).filter_map(move |index| {
             // SAFETY: the index is in range.
             Value::wrap(unsafe { mlirOperationGetOperand(self.0, index as isize) })
         })

@@ -10,8 +10,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
+use mlir_sys::mlirOperationRemoveFromParent;
+use rustc_hash::FxHashSet;
+
 use super::shim::SHIM;
-use super::{Context, Op, ops};
+use super::{Context, Op, Place, ops};
 
 /// How many bytes a helping thread allocates to make its heap grow in one step. glibc would serve
 /// 128 KiB or more from a separate mapping.
@@ -25,9 +28,14 @@ impl Op<'_> {
 }
 
 impl<'c> Context<'c> {
-    /// Shares `functions`, none of which is inside another, among the threads that the host
-    /// allows. Each thread calls `work` once, which gives back the functions that it leaves undone.
-    /// It is bound by the rule for a pass, with each function that it takes as its root.
+    /// Shares `functions` among the threads that the host allows. Each thread calls `work` once,
+    /// which returns the functions that it leaves undone.
+    ///
+    /// Meanwhile the functions are out of their blocks, so no thread can reach another's function,
+    /// or the module that they share.
+    ///
+    /// # Panics
+    /// If a function is listed twice, or is inside another.
     pub fn in_parallel<W>(&self, functions: &[Op<'c>], work: W) -> Vec<Op<'c>>
     where
         W: Fn(&Self, &mut dyn Iterator<Item = Op<'c>>) -> Vec<Op<'c>> + Sync,
@@ -36,6 +44,19 @@ impl<'c> Context<'c> {
         let Some(shim) = SHIM.filter(|_| functions.len() > 1) else {
             return work(self, &mut functions.iter().copied());
         };
+        let all = FxHashSet::from_iter(functions.iter().copied());
+        let is_nested = |op: &Op<'c>| op.ancestors().skip(1).any(|outer| all.contains(&outer));
+        let are_apart = all.len() == functions.len() && !functions.iter().any(is_nested);
+        assert!(are_apart, "each thread has functions of its own");
+        let blocks = functions.iter().map(|op| op.block().expect("a function is in a block"));
+        let places =
+            Vec::from_iter(Vec::from_iter(blocks).into_iter().zip(functions).map(|(block, op)| {
+                let place = op.next().map_or(Place::EndOf(block), Place::Before);
+                // SAFETY: the op is in a block. It is put back below, and no panic can come between.
+                unsafe { mlirOperationRemoveFromParent(op.0) };
+                (block, place)
+            }));
+
         let (raw, next, outcomes) = (self.to_raw(), AtomicUsize::new(0), Mutex::new(Vec::new()));
         let (melior, caller) = (self.melior(), thread::current().id());
         let on_thread = || {
@@ -61,6 +82,11 @@ impl<'c> Context<'c> {
         unsafe {
             (shim.run_on_threads)(raw, functions.len(), Some(call), (&raw const on_thread).cast())
         };
+        // In reverse order, each function's old neighbour is back in place before the function is.
+        for (&op, (block, place)) in functions.iter().zip(places).rev() {
+            // SAFETY: the op is ours, and no thread could reach its block to change that.
+            unsafe { place.adopt(block, op) };
+        }
         let outcomes = outcomes.into_inner().unwrap_or_default();
         for (_, builder) in &outcomes {
             self.builder.graveyard().merge(builder.graveyard());

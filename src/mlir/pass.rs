@@ -12,8 +12,14 @@ impl<'c> Context<'c> {
     /// Runs a textual pipeline on `op`, which has one region. None if the host lacks a pass.
     ///
     /// An upstream pass frees ops as it likes, so it gets a copy, to which we have no handles. The
-    /// copy's region then replaces the original's, which is erased with all that is in it.
+    /// copy's region then replaces the original's, which is erased with all that is in it. The op
+    /// keeps its attributes, and gains any that the pass has added. The copy has no parent, so the
+    /// pass sees no symbol or target from outside `op`.
     pub fn run_pass(&self, pipeline: &str, op: Op<'c>) -> Option<Result<(), Failure>> {
+        // Upstream's passes assume valid IR, and may crash on any other.
+        if let Err(failure) = op.verify() {
+            return Some(Err(failure));
+        }
         let copy = self.builder.copy(op);
         // SAFETY: the manager lives within this block, the strings are copied, `collect` gives a
         // callback with its matching data, and the copy is ours alone.

@@ -51,8 +51,8 @@ impl Session {
     ///
     /// # Safety
     /// `op` must be valid IR in the session's context. Until the call returns, nothing else may
-    /// change it or free it, and no other session may be running on this thread. The caller must
-    /// not use `op` again if `work` erases it.
+    /// change it or free it, and no other session may have handles to what is inside it. If other
+    /// threads are working beside `op`, then `work` must change nothing outside it.
     pub unsafe fn run<T>(
         &mut self,
         op: MlirOperation,
@@ -60,8 +60,15 @@ impl Session {
     ) -> Result<T, Failure> {
         // SAFETY: the caller keeps the op alive, and the handle cannot leave the closure.
         let root = unsafe { Op::from_raw(op) };
-        let location = root.location();
-        self.finish(contain(|| work(&self.context, root)), location)
+        let anchor = || root.ancestors().last().map(|top| (top, top.block()));
+        let before = anchor();
+        let mut outcome = contain(|| work(&self.context, root));
+        if anchor() != before {
+            // The host will go on using the op, so nothing that may contain it can be freed.
+            self.context.builder.graveyard().leak();
+            outcome = Err(internal!("a pass has erased the op that it runs on"));
+        }
+        self.finish(outcome, root.location())
     }
 
     /// As [`Self::run`], for work that starts with no IR.
@@ -77,7 +84,7 @@ impl Session {
         outcome: Result<Result<T, Failure>, Error>,
         location: super::Location<'static>,
     ) -> Result<T, Failure> {
-        // SAFETY: the closure that had the handles has returned.
+        // SAFETY: the closure that had the handles has returned, and the host's op is not in there.
         let is_all_freed = unsafe { self.context.builder.graveyard().free() };
         match outcome {
             Err(panic) => Err(self.context.fail(location, panic)),

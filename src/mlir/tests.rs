@@ -2,7 +2,7 @@
 //! error. `scripts/test-memory` runs these under valgrind, which would see a use of freed memory.
 
 use melior::dialect::DialectRegistry;
-use melior::ir::Module;
+use melior::ir::{BlockLike, Module};
 
 use super::{Block, Catcher, Context, NewOp, Op, Place, Session, ops};
 use crate::ErrorKind;
@@ -15,11 +15,15 @@ const SOURCE: &str = "func.func @f(%x: f32) -> f32 {
 }
 func.func @g(%x: f32) { return }";
 
-/// Runs `work` on a module of [`SOURCE`], and returns the module's text or the error's.
-fn run(work: impl for<'c> FnOnce(&Context<'c>, Op<'c>)) -> Result<String, String> {
+fn context() -> melior::Context {
     let registry = DialectRegistry::new();
     melior::utility::register_all_dialects(&registry);
-    let context = melior::Context::new_with_registry(&registry, false);
+    melior::Context::new_with_registry(&registry, false)
+}
+
+/// Runs `work` on a module of [`SOURCE`], and returns the module's text or the error's.
+fn run(work: impl for<'c> FnOnce(&Context<'c>, Op<'c>)) -> Result<String, String> {
+    let context = context();
     let module = Module::parse(&context, SOURCE).unwrap();
     let op = module.as_operation().to_raw();
     // SAFETY: the module and its context outlive both.
@@ -156,4 +160,65 @@ fn handles_survive_an_upstream_pass() {
         assert_eq!(op.name(), ops::arith::NEGF);
     });
     assert!(!text.unwrap().contains("negf"));
+}
+
+#[test]
+fn a_pass_cannot_free_the_op_that_it_runs_on() {
+    let context = context();
+    let module = Module::parse(&context, SOURCE).unwrap();
+    let function = module.body().first_operation().unwrap();
+    let op = function.to_raw();
+    // SAFETY: the module and its context outlive both.
+    let (errors, outcome) = unsafe {
+        let errors = Catcher::attach(context.to_raw());
+        let outcome = Session::of(op).run(op, |context, root| {
+            context.builder.erase(root);
+            Ok(())
+        });
+        (errors, outcome)
+    };
+    assert!(outcome.is_err() && errors.take()[0].message.ends_with("the op that it runs on"));
+    assert!(function.to_string().contains("arith.negf"));
+}
+
+#[test]
+fn an_iterator_ends_when_its_op_loses_its_operands() {
+    run(|context, root| {
+        let op = find(root, ops::arith::NEGF);
+        let mut operands = op.operands();
+        context.builder.erase(op);
+        assert_eq!(operands.next(), None);
+    })
+    .unwrap();
+}
+
+#[test]
+fn an_upstream_pass_gets_no_invalid_ir() {
+    melior::utility::register_all_passes();
+    run(|context, root| {
+        let last = find(root, ops::func::RETURN);
+        let sum = NewOp::new(ops::arith::ADDF, &[]).result(last.operand(0).ty());
+        let sum = context.builder.insert(sum, last.location(), Place::Before(last));
+        last.set_operand(0, sum.result());
+        assert!(context.run_pass("canonicalize", root).unwrap().is_err());
+    })
+    .unwrap();
+}
+
+#[test]
+fn threads_share_no_function() {
+    assert_refused("each thread has functions of its own", |context, root| {
+        context.in_parallel(&[find(root, ops::func::FUNC); 2], |_, _| Vec::new());
+    });
+}
+
+#[test]
+fn a_thread_cannot_leave_its_function() {
+    let text = run(|context, root| {
+        let left = context.in_parallel(&Vec::from_iter(root.children()), |_, functions| {
+            functions.filter(|function| function.parent().or(function.next()).is_some()).collect()
+        });
+        assert!(left.is_empty());
+    });
+    assert_eq!(text, run(|_, _| {}));
 }

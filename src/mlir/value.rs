@@ -149,9 +149,9 @@ impl<'c> Block<'c> {
     /// This block, then those after it in its region.
     pub(super) fn and_later(self) -> impl Iterator<Item = Self> {
         successors(Some(self), |block| {
-            // SAFETY: the block is alive, and is asked for its neighbour only if it is in a region.
-            (!block.is_detached())
-                .then(|| Self::wrap(unsafe { mlirBlockGetNextInRegion(block.0) }))?
+            let block = Some(block).filter(|block| !block.is_detached())?;
+            // SAFETY: the block is alive, and is in a region.
+            Self::wrap(unsafe { mlirBlockGetNextInRegion(block.0) })
         })
     }
 }

@@ -13,7 +13,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::error::ReadResult;
-use super::index::{Index, Role, is_materialized_at_use};
+use super::index::{Index, Role, is_rematerialized};
 use super::operands::used_ids;
 use super::recompute::Recomputed;
 use crate::spirv::flow::{self, Argument, Arguments, Definition, Merge, Typed};
@@ -21,7 +21,7 @@ use crate::spirv::words::{Id, Instruction, Opcode};
 
 /// The positions of a block's instructions, as offsets in words.
 #[derive(Clone, Default)]
-pub struct Source {
+pub struct BlockOffsets {
     pub label: u32,
     /// The merge instruction if there is one, or else the terminator.
     pub body_end: u32,
@@ -37,10 +37,11 @@ pub struct Blocks<'w> {
     extent: Range<usize>,
     /// The number of each block, by its label.
     numbers: FxHashMap<Id, usize>,
-    pub sources: Vec<Source>,
+    pub sources: Vec<BlockOffsets>,
     /// The offset of each label, in order, and its block's number.
     starts: Vec<(usize, usize)>,
-    /// Each id that is used outside the block that defines it, with the block that uses it.
+    /// Each id that an instruction takes from another block than the first, with the instruction's
+    /// block. The planner finds the uses by phis and branches for itself.
     cross_block_uses: Vec<(Id, usize)>,
 }
 
@@ -58,7 +59,7 @@ impl flow::Values for Blocks<'_> {
     }
 
     fn is_rematerialized(&self, id: Id) -> bool {
-        self.index.find(id).is_some_and(|source| is_materialized_at_use(&self.extent, source))
+        self.index.find(id).is_some_and(|source| is_rematerialized(&self.extent, source))
     }
 
     fn cross_block_uses(&self) -> &[(Id, usize)] {
@@ -128,7 +129,8 @@ impl<'w> Blocks<'w> {
             return Err(user.fail(format_args!("%{label} is a block of another function")));
         }
         Ok(*self.numbers.entry(label).or_insert_with(|| {
-            self.sources.push(Source { label: source.offset as u32, ..Source::default() });
+            self.sources
+                .push(BlockOffsets { label: source.offset as u32, ..BlockOffsets::default() });
             self.sources.len() - 1
         }))
     }
@@ -164,6 +166,7 @@ impl<'w> Blocks<'w> {
                     );
                 }
                 Opcode::SelectionMerge | Opcode::LoopMerge => {
+                    // The second word is a loop's continue target, or a selection's control mask.
                     let ([merge, second], _) = instruction.leading()?;
                     let merge = self.number(merge, instruction)?;
                     let continue_target = (instruction.opcode() == Opcode::LoopMerge)
@@ -176,20 +179,21 @@ impl<'w> Blocks<'w> {
                 Opcode::Label => break,
                 _ => {
                     block.is_empty &= self.index.role(instruction)? == Role::Ignored;
-                    // The first block is in no construct, so a use of what it defines needs no
-                    // planning.
+                    // The first block is in no selection or loop, so its values are visible
+                    // everywhere. It can use no other block's, so it has nothing to record.
                     if number > 0 {
                         let (index, own) = (self.index, label.offset..instruction.offset);
                         let later_blocks = self.sources[0].terminator as usize..self.extent.end;
-                        let is_distant = |&id: &Id| {
+                        let is_from_other_block = |&id: &Id| {
                             index
                                 .offset(id)
                                 .is_some_and(|at| later_blocks.contains(&at) && !own.contains(&at))
                         };
+                        // A pointer that is recomputed here counts as a use of its indices.
                         for &used in used_ids(index, instruction) {
-                            recomputed.needs(used, index, |id| {
+                            recomputed.for_each_input(used, index, |id| {
                                 self.cross_block_uses
-                                    .extend(is_distant(&id).then_some((id, number)))
+                                    .extend(is_from_other_block(&id).then_some((id, number)))
                             });
                         }
                     }
@@ -214,6 +218,8 @@ impl<'w> Blocks<'w> {
             let arguments =
                 incoming.entry((self.number(parent, instruction)?, number)).or_default();
             match arguments.get(block.phis.len()) {
+                // An earlier phi that lacks this parent leaves the edge short, which `of` reports.
+                None if arguments.len() < block.phis.len() => {}
                 None => arguments.push(Argument::Id(value)),
                 Some(&earlier) if earlier == Argument::Id(value) => {}
                 Some(_) => {
@@ -256,6 +262,7 @@ impl<'w> Blocks<'w> {
             _ => return Ok(false),
         };
         block.operand.map(|id| self.index.definition(id, instruction)).transpose()?;
+        // This terminator has several operands, and `block.operand` has room for one.
         if instruction.opcode() == Opcode::EmitMeshTasksEXT {
             let number = self.starts[self.starts.len() - 1].1;
             self.cross_block_uses.extend(instruction.words.iter().map(|&id| (id, number)));
@@ -267,7 +274,7 @@ impl<'w> Blocks<'w> {
     }
 }
 
-/// Returns the type id of an `OpSwitch`'s selector, and the number and label of each case.
+/// Returns the type id of an `OpSwitch`'s selector, and the value and label of each case.
 pub fn switch_cases(index: &Index, switch: Instruction) -> ReadResult<(Id, Vec<(u64, Id)>)> {
     let ([selector, _], mut operands) = switch.leading()?;
     let ty = index.definition(selector, switch)?.words[0];

@@ -389,7 +389,7 @@ pub fn first_operand(code: Code, has_result: bool) -> usize {
 /// Whether each use of what `source` defines gets an op of its own, in the function whose words
 /// are `extent`. That is so for everything from outside the function, and for `OpUndef`.
 #[inline]
-pub fn is_materialized_at_use(extent: &Range<usize>, source: Instruction) -> bool {
+pub fn is_rematerialized(extent: &Range<usize>, source: Instruction) -> bool {
     !extent.contains(&source.offset) || source.code == Opcode::Undef as u16
 }
 

@@ -19,7 +19,7 @@ use super::builder::OpBuilder;
 use super::decorations::{is_hint, is_non_uniform};
 use super::error::{ReadResult, past_limit};
 use super::globals::Globals;
-use super::index::{Index, Role, first_operand, is_materialized_at_use};
+use super::index::{Index, Role, first_operand, is_rematerialized};
 use super::operands::{OpReader, own_operands, regular_op, with_signedness};
 use super::recompute::{Recomputed, steps};
 use super::types::{TypeReader, Types};
@@ -92,7 +92,7 @@ impl<'r, 'c> InstructionReader<'r, 'c> {
             _ => {
                 let source = self.index.definition(id, user)?;
                 if bound.is_some()
-                    || !is_materialized_at_use(&self.extent, source)
+                    || !is_rematerialized(&self.extent, source)
                     || is_local_variable(source)
                 {
                     return Err(user.fail(format_args!("%{id} has no value where it is used")));

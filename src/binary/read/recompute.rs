@@ -68,7 +68,7 @@ impl Recomputed {
 
     /// Calls `need` with each id that a use of `id` needs: itself, or those that it is recomputed
     /// from.
-    pub fn needs(&self, id: Id, index: &Index, mut need: impl FnMut(Id)) {
+    pub fn for_each_input(&self, id: Id, index: &Index, mut need: impl FnMut(Id)) {
         if !self.has(id) {
             return need(id);
         }
