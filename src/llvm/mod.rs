@@ -27,6 +27,12 @@ use crate::spirv::module::Result;
 /// Khronos's translator uses, so each reader restores the intrinsic from the other's output.
 const BYTE_SWAP: &str = "spirv.llvm_bswap_";
 
+/// The same for `llvm.memset`.
+const MEMORY_SET: &str = "spirv.llvm_memset_";
+
+/// The name of the helper function that maps a `memory_scope` to a Scope at run time.
+const SCOPE_MAP: &str = "__translate_ocl_memory_scope";
+
 impl Error {
     /// Adds the instruction that caused it, on a line of its own.
     fn at(self, instruction: ir::Instruction) -> Self {

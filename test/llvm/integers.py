@@ -154,6 +154,20 @@ def odd_intrinsics(bits: int) -> None:
         show(emit(f"extractvalue {{{ty}, i1}} {pair}, 1"), 1)
 
 
+def wide_products(bits: int) -> None:
+    """Products on both sides of each limit, from factors of every size."""
+    ty = f"i{bits}"
+    for name, limit in [("umul", 1 << bits), ("smul", 1 << bits - 1)]:
+        size = dice.choice([1, 2, 63, 64, bits - 2, dice.randrange(1, bits - 1)])
+        a = 1 << size if dice.random() < 0.4 else dice.getrandbits(size) | 1 << size
+        for b in [limit // a - 1, limit // a, limit // a + 1, dice.getrandbits(bits - 1), 0]:
+            signs = [dice.choice([1, -1]) if name == "smul" else 1 for _ in range(2)]
+            x, y = (emit(f"freeze {ty} {n}") for n in [a * signs[0], b * signs[1]])
+            pair = emit(f"call {{{ty}, i1}} @llvm.{name}.with.overflow({ty} {x}, {ty} {y})")
+            show(emit(f"extractvalue {{{ty}, i1}} {pair}, 0"), bits)
+            show(emit(f"extractvalue {{{ty}, i1}} {pair}, 1"), 1)
+
+
 def intrinsics(bits: int) -> None:
     ty = f"i{bits}"
     a, b, c = (f"{ty} {number(bits)}" for _ in range(3))
@@ -194,5 +208,7 @@ for count in [1, 5, 6, 12, 32]:
 for count in [2, 3, 4, 8] * 3:
     across_lanes(count)
 float_classes()
+for width in WIDE * 4:
+    wide_products(width)
 print("declare spir_func void @show(i32, i64)")
 print("define spir_func void @run() {", *lines, "ret void", "}", sep="\n")

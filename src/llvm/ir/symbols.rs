@@ -3,8 +3,8 @@
 use std::ffi::CStr;
 use std::iter::successors;
 
-use llvm_sys::LLVMLinkage as Linkage;
 use llvm_sys::core::*;
+use llvm_sys::{LLVMLinkage as Linkage, LLVMUnnamedAddr};
 
 use super::handles::{Block, Function, Global, Instruction, Type, Value};
 
@@ -28,6 +28,12 @@ impl<'m> Global<'m> {
     pub fn is_constant(self) -> bool {
         // SAFETY: it is a variable.
         unsafe { LLVMIsGlobalConstant(self.0) != 0 }
+    }
+
+    /// Whether it lacks `unnamed_addr`, and so may not share its address with another global.
+    pub fn has_significant_address(self) -> bool {
+        // SAFETY: it is a global.
+        unsafe { LLVMGetUnnamedAddress(self.0) != LLVMUnnamedAddr::LLVMGlobalUnnamedAddr }
     }
 
     /// Returns the operands of the node that is attached under this name.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::mangling::Parameter;
 use super::signature::Signature;
 use crate::llvm::Result;
-use crate::llvm::select::DeferredConstant;
+use crate::llvm::select::{DeferredConstant, Helpers};
 use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
@@ -38,6 +38,7 @@ pub struct BuiltInFunction {
 /// A call to a built-in function, with the builder to emit its instructions with.
 pub struct Call<'a> {
     pub out: &'a mut TypedBuilder,
+    pub helpers: &'a mut Helpers,
     /// The built-in variables that the module has declared.
     pub inputs: &'a mut FxHashMap<BuiltIn, Typed>,
     pub function: &'a BuiltInFunction,

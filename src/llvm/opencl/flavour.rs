@@ -11,7 +11,7 @@ use super::options::Options;
 use super::{address_spaces, built_in, extensions, images, library, objects, work_items};
 use crate::llvm::Result;
 use crate::llvm::ir::{Function, Global, Instruction, Module};
-use crate::llvm::select::{DeferredConstant, Flavour, Hints};
+use crate::llvm::select::{DeferredConstant, Flavour, Helpers, Hints};
 use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::text::opcode_named;
 use crate::spirv::words::{Id, Opcode};
@@ -95,6 +95,7 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
     fn call_built_in(
         &mut self,
         out: &mut TypedBuilder,
+        helpers: &mut Helpers,
         call: Instruction<'m>,
         arguments: Vec<Typed>,
         deferred: Vec<DeferredConstant>,
@@ -106,7 +107,7 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
         let space = call.arguments().next().and_then(|it| it.without_casts().ty().address_space());
         let first_class = space.and_then(|it| self.storage_class(it).ok());
         let inputs = &mut self.inputs;
-        Call { out, inputs, function, arguments, deferred, result, first_class }.lower()
+        Call { out, helpers, inputs, function, arguments, deferred, result, first_class }.lower()
     }
 
     fn object_from_number(&self, out: &mut TypedBuilder, bits: u64) -> Result<Typed> {
@@ -128,6 +129,10 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
 
     fn imports_intrinsic(&self, name: &str) -> bool {
         self.options.imported_intrinsics.iter().any(|start| name.starts_with(start))
+    }
+
+    fn keeps_declarations(&self) -> bool {
+        self.options.keeps_auxiliary_data
     }
 
     fn has_private_globals(&self) -> bool {

@@ -16,6 +16,7 @@
 // Facts and helpers that the rest share.
 mod address_spaces;
 mod call;
+mod enum_maps;
 mod image_names;
 mod mangling;
 mod objects;

@@ -3,7 +3,7 @@
 //! OpenCL C has an enum for the order, another for the scope, and flags for the kinds of memory.
 //! SPIR-V numbers its scopes differently, and packs the order and the memory into one mask of
 //! *semantics*. The tables here map one to the other: at compile time for a constant argument, and
-//! otherwise with a chain of `OpSelect`s.
+//! otherwise with a [helper function](super::enum_maps).
 //!
 //! ```text
 //! barrier(CLK_LOCAL_MEM_FENCE)    OpControlBarrier Workgroup Workgroup
@@ -13,9 +13,10 @@
 use khronos::{MemorySemantics as Semantics, Scope, StorageClass};
 
 use super::call::{Call, Found, Lowered};
+use super::enum_maps::EnumMap;
 use super::signature::ANY;
 use super::tables::look_up;
-use crate::llvm::Result;
+use crate::llvm::{Result, SCOPE_MAP};
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::Opcode::{self, *};
 
@@ -111,26 +112,12 @@ fn initialize(call: &mut Call) -> Lowered {
     call.direct(Store, &[])
 }
 
-/// Returns the entry of `table` that an argument selects, or `default` if the call has no such
+/// Returns the id of the scope that an argument gives, or of `default` if the call has no such
 /// argument.
-fn pick(call: &mut Call, number: usize, table: &[u32], default: u32) -> Result<Typed> {
-    if let Some(known) = call.known(number) {
-        return call
-            .out
-            .word(table.get(known as usize).copied().ok_or_else(|| call.unsupported())?);
-    }
-    let Some(&key) = call.arguments.get(number) else { return call.out.word(default) };
-    let mut picked = call.out.word(table[0])?;
-    for (index, &entry) in (0..).zip(table).skip(1) {
-        let (is_this, entry) = (call.out.test_number(IEqual, key, index)?, call.out.word(entry)?);
-        picked = call.out.select(is_this, entry, picked)?;
-    }
-    Ok(picked)
-}
-
-/// Returns the id of the scope that an argument gives.
 fn scope_operand(call: &mut Call, number: usize, default: Scope) -> Result<u32> {
-    Ok(pick(call, number, &SCOPES.map(|scope| scope as u32), default as u32)?.id)
+    let table = SCOPES.map(|scope| scope as u32);
+    let map = EnumMap { name: SCOPE_MAP, table: &table, cases: &[0, 1, 2, 3, 4], fallback: 2 };
+    Ok(map.apply(call, number, default as u32, 0)?.id)
 }
 
 /// Returns semantics that have the order which an argument gives, on these kinds of memory.
@@ -140,16 +127,21 @@ fn order_operand(
     default: Semantics,
     memory: Semantics,
 ) -> Result<Typed> {
-    pick(call, number, &ORDERS.map(|order| (order | memory).bits()), (default | memory).bits())
+    let (name, table) = ("__translate_ocl_memory_order", ORDERS.map(|order| order.bits()));
+    // OpenCL C has no name for 1, which is consume, so that falls back to the strongest order.
+    let map = EnumMap { name, table: &table, cases: &[0, 2, 3, 4, 5], fallback: 5 };
+    map.apply(call, number, default.bits(), memory.bits())
 }
 
 /// Returns semantics that have this order, on the kinds of memory which the first argument
 /// gives.
 fn fences_operand(call: &mut Call, order: Semantics) -> Result<Typed> {
-    let with = |flags: usize| {
-        (0..3).filter(|bit| flags >> bit & 1 == 1).fold(order, |all, bit| all | FENCES[bit])
-    };
-    pick(call, 0, &Vec::from_iter((0..8).map(|flags| with(flags).bits())), order.bits())
+    let cases: [usize; 8] = std::array::from_fn(|flags| flags);
+    let table = cases.map(|flags| {
+        (0..3).filter(|bit| flags >> bit & 1 == 1).map(|bit| FENCES[bit].bits()).sum()
+    });
+    let name = "__translate_ocl_memory_fence";
+    EnumMap { name, table: &table, cases: &cases, fallback: 7 }.apply(call, 0, 0, order.bits())
 }
 
 /// Lowers `barrier`, `work_group_barrier` and `sub_group_barrier`.

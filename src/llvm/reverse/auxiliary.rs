@@ -66,6 +66,11 @@ impl Auxiliary {
         Ok(all)
     }
 
+    /// Returns whether any attributes at all were preserved.
+    pub fn has_attributes(&self) -> bool {
+        !self.attributes.is_empty()
+    }
+
     /// Returns the attributes of a function or a variable, if any were preserved.
     pub fn attributes(&self, id: Id) -> Option<String> {
         self.attributes.get(&id).map(|all| all.join(" "))

@@ -14,6 +14,9 @@
 //! a block that has not been reached.
 
 use std::fmt::{Display, Write};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::operations::cast_name;
 use super::text::{Names, list};
@@ -30,6 +33,8 @@ pub struct Body {
     pub code: String,
     /// The `alloca`s of temporaries, which go at the start of the entry block.
     pub temporaries: String,
+    /// For each Scope that was mapped at run time, by its name, the `memory_scope` that it is from.
+    pub original_scopes: FxHashMap<Rc<str>, Value>,
     names: Names,
     next_number: usize,
     last_temporary: usize,

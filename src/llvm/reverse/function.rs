@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use khronos::{Decoration, FunctionControl, FunctionParameterAttribute as Attribute};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::annotations::annotate_symbol;
 use super::auxiliary::Auxiliary;
@@ -21,7 +21,7 @@ use super::instructions::{self, Locals};
 use super::metadata::kernel_metadata;
 use super::options::{Environment, Options};
 use super::output::Output;
-use super::preamble::Preamble;
+use super::preamble::{KnownHelper, Preamble};
 use super::text::list;
 use super::types::Type;
 use super::value::Value;
@@ -44,11 +44,28 @@ pub struct FunctionWriter<'a> {
 impl<'a> FunctionWriter<'a> {
     /// Translates every function in this range of words.
     pub fn write_all(&mut self, extent: Range<usize>) -> Result<(), Error> {
-        let all = function_extents(self.binary, extent)?;
+        let mut all = function_extents(self.binary, extent.clone())?;
+        self.drop_unused_intrinsics(&mut all, extent);
         for extent in &all {
             self.declare(extent).map_err(|fault| fault.at(self.binary.at(extent.start)))?;
         }
         all.iter().try_for_each(|extent| self.define(extent))
+    }
+
+    /// Removes from `all` each import of an intrinsic that nothing in `extent` calls. Such an import
+    /// only owns preserved attributes, and LLVM gives an intrinsic its attributes anyway.
+    fn drop_unused_intrinsics(&self, all: &mut Vec<Range<usize>>, extent: Range<usize>) {
+        let intrinsic = |function: &Range<usize>| {
+            let id = *self.binary.at(function.start).words.get(1)?;
+            self.preamble.name(id)?.starts_with("llvm.").then_some(id)
+        };
+        if all.iter().all(|it| intrinsic(it).is_none()) {
+            return;
+        }
+        let calls =
+            self.binary.instructions(extent).filter(|it| it.opcode() == Opcode::FunctionCall);
+        let callees = FxHashSet::from_iter(calls.filter_map(|it| it.words.get(2).copied()));
+        all.retain(|it| intrinsic(it).is_none_or(|id| callees.contains(&id)));
     }
 
     /// Records a function's signature.
@@ -79,7 +96,8 @@ impl<'a> FunctionWriter<'a> {
         let source = self.binary.at(extent.start);
         let [_, id, control, _] = source.exactly()?;
         // Each call to it becomes the intrinsic again.
-        if self.preamble.is_byte_swap(id) {
+        if matches!(self.preamble.helper(id), Some(KnownHelper::ByteSwap | KnownHelper::MemorySet))
+        {
             return Ok(());
         }
         let signature = self.definitions.functions[&id].clone();
@@ -119,8 +137,10 @@ impl<'a> FunctionWriter<'a> {
             parameters.push(format!("{ty} {attributes} {name}"));
             self.definitions.values.insert(*id, Value::new(ty.clone(), name));
         }
-        let attributes =
-            self.auxiliary.attributes(id).unwrap_or_else(|| control_attributes(control));
+        // If attributes were preserved and this function has none, it was not `convergent`.
+        let defaults = if self.auxiliary.has_attributes() { "nounwind" } else { ATTRIBUTES };
+        let attributes = (self.auxiliary.attributes(id))
+            .unwrap_or_else(|| format!("{defaults} {}", control_attributes(control)));
         format!("{convention} {result} {symbol}({}) {attributes}", list(parameters))
     }
 
@@ -211,7 +231,7 @@ fn first_number(extent: &Range<usize>, instruction: Instruction) -> usize {
     (extent.len() + instruction.offset - extent.start) * NUMBERS_FOR_A_WORD
 }
 
-/// Returns a function's attributes, given its Function Control mask.
+/// Returns the attributes that a Function Control mask asks for.
 fn control_attributes(control: u32) -> String {
     let control = FunctionControl::from_bits_truncate(control);
     let inlining =
@@ -220,7 +240,7 @@ fn control_attributes(control: u32) -> String {
         [(FunctionControl::CONST, "memory(none)"), (FunctionControl::PURE, "memory(read)")];
     let [inlining, effects] = [inlining, effects]
         .map(|all| all.into_iter().find(|it| control.contains(it.0)).map_or("", |it| it.1));
-    format!("{ATTRIBUTES} {inlining} {effects}")
+    format!("{inlining} {effects}")
 }
 
 /// Returns the attributes of a parameter, or of a function's result, from its decorations.

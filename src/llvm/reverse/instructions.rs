@@ -17,11 +17,13 @@ use super::control::ControlFlow;
 use super::definitions::{Definitions, VariableOperands};
 use super::fault::{Result, invalid, unsupported, unsupported_operands};
 use super::operations::binary_name;
+use super::preamble::KnownHelper;
 use super::text::list;
 use super::types::Type;
 use super::value::Value;
 use super::{addresses, arithmetic, composites, grammar, matrices, memory};
 use crate::llvm::opencl::{is_callable, takes_id};
+use crate::spirv::is_vector_length;
 use crate::spirv::words::Opcode::{self, *};
 use crate::spirv::words::{Binary, Id, Instruction};
 
@@ -232,13 +234,7 @@ impl Dispatcher<'_, '_> {
                     self.definitions.ty(id).or_else(|_| self.value(id).map(|it| it.ty))?;
                 Ok(ty.number(memory::pointee_size(preamble, &pointer)?))
             }
-            (FunctionCall, &[callee, value]) if preamble.is_byte_swap(callee) => {
-                let (name, value) = (format!("llvm.bswap.{}", ty.suffix()), self.value(value)?);
-                Ok(self.caller.for_result().intrinsic(&name, ty, &[value]))
-            }
-            (FunctionCall, &[callee, ref arguments @ ..]) => {
-                self.call_function(callee, ty, arguments)
-            }
+            (FunctionCall, &[callee, ref arguments @ ..]) => self.call(callee, ty, arguments),
             (CompositeExtract, &[whole, ref path @ ..]) => {
                 let whole = self.value(whole)?;
                 composites::extract(self.caller.body, whole, path)
@@ -255,6 +251,9 @@ impl Dispatcher<'_, '_> {
             _ if preamble.has_decoration(id, Decoration::SaturatedConversion)
                 || preamble.has_decoration(id, Decoration::FPRoundingMode) =>
             {
+                self.built_in(opcode, ty, words)
+            }
+            (SConvert, &[value]) if self.narrows_by_call(value, &ty) => {
                 self.built_in(opcode, ty, words)
             }
             (CompositeConstruct, _) => {
@@ -323,6 +322,19 @@ impl Dispatcher<'_, '_> {
         }))
     }
 
+    /// Returns whether an `OpSConvert` of `value` to `ty` is a call to `convert_T`. A `trunc` becomes
+    /// `OpUConvert`, so a signed narrowing mostly comes from such a call. Upstream's tests pin it.
+    fn narrows_by_call(&self, value: Id, ty: &Type) -> bool {
+        let is_in_opencl_c = |ty: &Type| {
+            let (lane, count) = ty.lanes();
+            matches!(lane, Type::Int(8 | 16 | 32 | 64)) && (count == 1 || is_vector_length(count))
+        };
+        let from = self.definitions.values.get(&value).map(|it| &it.ty);
+        !self.caller.has_spirv_names()
+            && is_in_opencl_c(ty)
+            && from.is_some_and(|from| is_in_opencl_c(from) && from.bits() > ty.bits())
+    }
+
     /// Returns whether the result is not an untyped pointer, in a module that has those.
     fn restores_pointee(&self) -> bool {
         let untyped = &self.caller.preamble.untyped_pointers;
@@ -365,11 +377,28 @@ impl Dispatcher<'_, '_> {
         })
     }
 
+    /// Translates an `OpFunctionCall`. A helper that stands for an intrinsic becomes that again.
+    fn call(&mut self, callee: Id, ty: Type, arguments: &[Id]) -> Result<Value> {
+        let arguments = self.values_of(arguments)?;
+        let intrinsic = match (self.caller.preamble.helper(callee), &arguments[..]) {
+            (Some(KnownHelper::ByteSwap), [_]) => format!("llvm.bswap.{}", ty.suffix()),
+            (Some(KnownHelper::MemorySet), [target, _, count, _]) => {
+                format!("llvm.memset.{}.{}", target.ty.suffix(), count.ty.suffix())
+            }
+            (Some(KnownHelper::ScopeMap), [original]) => {
+                let scope = self.call_function(callee, ty, &arguments)?;
+                self.caller.body.original_scopes.insert(scope.text.clone(), original.clone());
+                return Ok(scope);
+            }
+            _ => return self.call_function(callee, ty, &arguments),
+        };
+        Ok(self.caller.for_result().intrinsic(&intrinsic, ty, &arguments))
+    }
+
     /// Calls a function of the module.
-    fn call_function(&mut self, callee: Id, ty: Type, arguments: &[Id]) -> Result<Value> {
+    fn call_function(&mut self, callee: Id, ty: Type, arguments: &[Value]) -> Result<Value> {
         let callee = self.definitions.functions.get(&callee).cloned();
         let callee = callee.ok_or_else(|| invalid("it calls what is no function"))?;
-        let arguments = self.values_of(arguments)?;
         if arguments.len() != callee.parameters.len() {
             return Err(invalid("it has not one argument for each parameter"));
         }

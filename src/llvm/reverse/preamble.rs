@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fault::{Result, invalid, unsupported};
 use super::grammar::has_result;
 use super::types::Type;
-use crate::llvm::BYTE_SWAP;
+use crate::llvm::{BYTE_SWAP, MEMORY_SET, SCOPE_MAP};
 use crate::spirv::module::Extensions;
 use crate::spirv::text::OPENCL_STD;
 use crate::spirv::words::{Binary, Decorations, Id, Instruction, Opcode, Operands};
@@ -34,6 +34,17 @@ pub struct Preamble<'w> {
     /// The entry points, by their functions.
     pub kernels: FxHashMap<Id, EntryPoint<'w>>,
     names: FxHashMap<Id, String>,
+}
+
+/// A function that a forward translator has added, and whose meaning its name tells.
+#[derive(Clone, Copy, PartialEq)]
+pub enum KnownHelper {
+    /// It stands for `llvm.bswap`.
+    ByteSwap,
+    /// It stands for `llvm.memset`.
+    MemorySet,
+    /// It maps OpenCL C's `memory_scope` to a Scope.
+    ScopeMap,
 }
 
 /// A kernel's name and execution modes.
@@ -149,10 +160,14 @@ impl<'w> Preamble<'w> {
         flags.filter_map(|(flag, bit)| (mode >> bit & 1 == 1).then_some(flag)).collect()
     }
 
-    /// Returns whether a forward translator made this function to stand for `llvm.bswap`.
-    pub fn is_byte_swap(&self, function: Id) -> bool {
-        let is_named = self.name(function).is_some_and(|name| name.starts_with(BYTE_SWAP));
-        is_named && !self.kernels.contains_key(&function)
+    /// Returns what a function stands for, if its name is that of a forward translator's helper.
+    pub fn helper(&self, function: Id) -> Option<KnownHelper> {
+        match self.name(function).filter(|_| !self.kernels.contains_key(&function))? {
+            name if name.starts_with(BYTE_SWAP) => Some(KnownHelper::ByteSwap),
+            name if name.starts_with(MEMORY_SET) => Some(KnownHelper::MemorySet),
+            SCOPE_MAP => Some(KnownHelper::ScopeMap),
+            _ => None,
+        }
     }
 
     /// Returns OpenCL C's `size_t`.

@@ -7,6 +7,7 @@
 
 use super::flavour::{DeferredConstant, Pointee};
 use super::functions::{Declared, Functions};
+use super::helpers::Helpers;
 use super::operands::Operands;
 use crate::llvm::Result;
 use crate::llvm::ir::{Function, Instruction, Operation, TypeKind, Value, ValueKind};
@@ -17,6 +18,7 @@ use crate::spirv::words::Opcode;
 pub fn call_built_in<'m>(
     cx: &mut Operands<'_, 'm>,
     functions: &mut Functions<'m>,
+    helpers: &mut Helpers,
     call: Instruction<'m>,
     callee: Function<'m>,
 ) -> Result<Option<Typed>> {
@@ -42,7 +44,7 @@ pub fn call_built_in<'m>(
         deferred.push(DeferredConstant { ty: cx.type_of(constant)?, bits });
     }
     let result = cx.type_of(call.value())?;
-    cx.flavour.call_built_in(cx.out, call, arguments, deferred, result)
+    cx.flavour.call_built_in(cx.out, helpers, call, arguments, deferred, result)
 }
 
 /// Returns an argument as the type that `hint` says the function takes.

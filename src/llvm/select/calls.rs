@@ -6,23 +6,22 @@
 use super::across_lanes::select_across_lanes;
 use super::built_in_calls::call_built_in;
 use super::functions::{Declared, Functions};
+use super::helpers::Helpers;
 use super::intrinsic_names::{stem, unknown_intrinsic};
 use super::intrinsics::{select_effect, select_intrinsic};
 use super::lanes::{lane_count, must_split, select_by_lane};
 use super::legality::{odd_width, odd_width_in};
-use super::math::ByteSwaps;
 use super::odd_intrinsics::{odd_call, reduce_odd};
 use super::operands::Operands;
 use crate::llvm::Result;
-use crate::llvm::ir::{Function, Instruction};
+use crate::llvm::ir::{Function, Instruction, Module};
 use crate::spirv::module::Typed;
 use crate::spirv::words::{Id, Opcode};
 
 /// What selecting calls needs beyond their operands.
-#[derive(Default)]
 pub struct Calls<'m> {
     pub functions: Functions<'m>,
-    pub byte_swaps: ByteSwaps,
+    pub helpers: Helpers,
     /// What the current function calls with `OpFunctionCall`, once for each call.
     pub callees: Vec<Function<'m>>,
     /// The result type of the current function, which a trap returns from.
@@ -30,6 +29,11 @@ pub struct Calls<'m> {
 }
 
 impl<'m> Calls<'m> {
+    pub fn new(module: &Module) -> Self {
+        let (functions, callees, result) = Default::default();
+        Self { functions, helpers: Helpers::new(module), callees, result }
+    }
+
     /// Selects a call, and returns its value if it has one.
     pub fn select(
         &mut self,
@@ -44,10 +48,10 @@ impl<'m> Calls<'m> {
             if let Some(emitted) = self.legalize_intrinsic(cx, call, short_name)? {
                 return Ok(Some(emitted));
             }
-            if select_effect(cx, call, short_name, self.result)? {
+            if select_effect(cx, &mut self.helpers, call, short_name, self.result)? {
                 return Ok(None);
             }
-            if let Some(emitted) = select_intrinsic(cx, &mut self.byte_swaps, call, short_name)? {
+            if let Some(emitted) = select_intrinsic(cx, &mut self.helpers, call, short_name)? {
                 return Ok(Some(emitted));
             }
             if !cx.flavour.imports_intrinsic(callee.name()) {
@@ -56,7 +60,7 @@ impl<'m> Calls<'m> {
             self.functions.import(cx, callee)?;
         }
         if cx.types.pointees.built_in(callee).is_some() {
-            return call_built_in(cx, &mut self.functions, call, callee);
+            return call_built_in(cx, &mut self.functions, &mut self.helpers, call, callee);
         }
         let Declared { id, result, parameters, .. } = self.functions.declare(cx, callee)?;
         let mut operands = vec![id];
@@ -82,7 +86,7 @@ impl<'m> Calls<'m> {
             return Ok(None);
         }
         if cx.lane.is_some() || !must_split(cx.out, call) {
-            let select = |bits| odd_call(cx, &mut self.byte_swaps, call, name, bits);
+            let select = |bits| odd_call(cx, &mut self.helpers, call, name, bits);
             return odd_width_in(call).map(select).transpose();
         }
         let count = lane_count(call)?;
@@ -92,7 +96,7 @@ impl<'m> Calls<'m> {
         };
         let terms = call.arguments().map(|it| cx.lanes_of(it));
         let terms = terms.collect::<Result<Vec<_>>>()?.concat();
-        let math = &mut cx.math(&mut self.byte_swaps);
+        let math = &mut cx.math(&mut self.helpers);
         match odd_width(call.value()) {
             Some(bits) => reduce_odd(math, operation, &terms, bits).map(Some),
             None => math.reduce(operation, terms).map(Some),

@@ -8,7 +8,7 @@
 use khronos::{Decoration, FPRoundingMode};
 
 use super::conversions::bool_as_word;
-use super::math::ByteSwaps;
+use super::helpers::Helpers;
 use super::operands::Operands;
 use crate::llvm::Result;
 use crate::llvm::ir::Instruction;
@@ -56,7 +56,7 @@ fn comparison(predicate: &[u8]) -> Option<Opcode> {
 /// `experimental.constrained.`.
 pub fn select_constrained<'m>(
     cx: &mut Operands<'_, 'm>,
-    swaps: &mut ByteSwaps,
+    helpers: &mut Helpers,
     call: Instruction<'m>,
     name: &str,
     ty: Id,
@@ -77,7 +77,7 @@ pub fn select_constrained<'m>(
     let compared = || comparison(named).filter(|_| name.starts_with("fcmp"));
     let opcode = find(&CONVERSIONS).or(find(&ARITHMETIC)).or_else(compared);
     let Some(opcode) = opcode.filter(|_| !values.is_empty()) else {
-        return cx.math(swaps).computation(name, ty, &values);
+        return cx.math(helpers).computation(name, ty, &values);
     };
     if opcode == FConvert && values[0].ty == ty {
         return Ok(values[0]);

@@ -5,6 +5,7 @@
 
 use khronos::StorageClass;
 
+use super::helpers::Helpers;
 use crate::llvm::Result;
 use crate::llvm::ir::{Function, Global, Instruction, Type};
 use crate::spirv::module::{Typed, TypedBuilder};
@@ -90,6 +91,7 @@ pub trait Flavour<'m> {
     fn call_built_in(
         &mut self,
         _: &mut TypedBuilder,
+        _: &mut Helpers,
         _: Instruction<'m>,
         _arguments: Vec<Typed>,
         _deferred: Vec<DeferredConstant>,
@@ -100,6 +102,11 @@ pub trait Flavour<'m> {
 
     /// Whether an intrinsic that has no translation is imported, for a linker to resolve.
     fn imports_intrinsic(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether the attributes of declarations are kept, which needs an id for each.
+    fn keeps_declarations(&self) -> bool {
         false
     }
 

@@ -159,7 +159,7 @@ fn parameter_type<'m>(
     number: usize,
     parameter: Value<'m>,
 ) -> Result<Id> {
-    let (ty, attributes) = (cx.type_of(parameter)?, function.parameter_attributes(number));
+    let attributes = function.parameter_attributes(number);
     if attributes.has("byval")
         && cx.is_kept_as_bytes(attributes.ty("byval").unwrap_or(parameter.ty()))?
     {
@@ -167,10 +167,11 @@ fn parameter_type<'m>(
             "it takes by value a struct that no SPIR-V type has the layout of"
         ));
     }
-    match cx.out.pointer(ty) {
-        Ok((class, pointee)) if attributes.has("byval") || attributes.has("sret") => {
-            cx.out.typed_pointer(class, pointee)
+    match parameter.ty().address_space() {
+        Some(space) if attributes.has("byval") || attributes.has("sret") => {
+            let pointee = cx.pointee_of(parameter)?;
+            cx.out.typed_pointer(cx.flavour.storage_class(space)?, pointee)
         }
-        _ => Ok(ty),
+        _ => cx.type_of(parameter),
     }
 }

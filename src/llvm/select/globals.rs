@@ -10,7 +10,7 @@ use super::flavour::Flavour;
 use crate::Error;
 use crate::llvm::Result;
 use crate::llvm::ir::{Global, Instruction, Module, Operation, Value, ValueKind};
-use crate::spirv::module::{Kind, Typed, TypedBuilder};
+use crate::spirv::module::{Convention, Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 /// Whether a global is a constant in private memory. SPIR-V has no such variable outside a
@@ -44,18 +44,22 @@ pub fn class_of_global(flavour: &dyn Flavour, global: Global) -> Result<StorageC
     }
 }
 
-/// Returns the initializer for a global that starts undefined. Only a constant needs one, and that
-/// cannot itself be `OpUndef`.
+/// Returns the initializer for a global that starts undefined, which cannot itself be `OpUndef`.
+///
+/// Only a constant needs one. Upstream's tests also pin one for a struct whose address is
+/// significant, and as its members are undefined, that costs nothing at run time.
 pub fn undefined_initializer(
     out: &mut TypedBuilder,
     global: Global,
     content: Id,
 ) -> Result<Option<Typed>> {
-    if !global.is_constant() {
-        return Ok(None);
-    }
-    let Kind::Struct(members) = out.kind(content) else {
-        return out.constant(Opcode::ConstantNull, content, &[]).map(Some);
+    let is_pinned = out.convention == Convention::Translator && global.has_significant_address();
+    let members = match out.kind(content) {
+        Kind::Struct(members) if global.is_constant() || is_pinned => members,
+        _ if global.is_constant() => {
+            return out.constant(Opcode::ConstantNull, content, &[]).map(Some);
+        }
+        _ => return Ok(None),
     };
     let parts = members.iter().map(|&ty| Ok(out.constant(Opcode::Undef, ty, &[])?.id));
     let parts: Vec<_> = parts.collect::<Result<_>>()?;

@@ -7,8 +7,9 @@ use super::annotations::annotate_pointer;
 use super::bytes::{mark_lifetime, move_bytes};
 use super::constrained::select_constrained;
 use super::conversions::{demote, promote};
+use super::helpers::Helpers;
 use super::intrinsic_names::{is_ignored, is_transparent};
-use super::math::{ByteSwaps, argument_count};
+use super::math::argument_count;
 use super::operands::Operands;
 use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, ValueKind};
@@ -28,6 +29,7 @@ const NATIVE: [&str; 10] =
 /// `result` is the result type of the calling function.
 pub fn select_effect<'m>(
     cx: &mut Operands<'_, 'm>,
+    helpers: &mut Helpers,
     call: Instruction<'m>,
     name: &str,
     result: Id,
@@ -43,7 +45,7 @@ pub fn select_effect<'m>(
         "lifetime.end" if is_translator => mark_lifetime(cx, call, Opcode::LifetimeStop)?,
         "var.annotation" => annotate_pointer(cx, call)?,
         "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
-            move_bytes(cx, call, name)?
+            move_bytes(cx, helpers, call, name)?
         }
         _ => return Ok(is_ignored(name)),
     }
@@ -66,7 +68,7 @@ fn trap(out: &mut TypedBuilder, result: Id) -> Result {
 /// Selects an intrinsic that has a value, and returns `None` for an unknown name.
 pub fn select_intrinsic<'m>(
     cx: &mut Operands<'_, 'm>,
-    swaps: &mut ByteSwaps,
+    helpers: &mut Helpers,
     call: Instruction<'m>,
     name: &str,
 ) -> Result<Option<Typed>> {
@@ -83,7 +85,7 @@ pub fn select_intrinsic<'m>(
     let ty = cx.type_of(call.value())?;
     let constrained = name.strip_prefix("experimental.constrained.");
     if let Some(name) = constrained.or((name == "fptrunc.round").then_some(name)) {
-        return select_constrained(cx, swaps, call, name, ty).map(Some);
+        return select_constrained(cx, helpers, call, name, ty).map(Some);
     }
     // Every variable has a fixed size, so there is no stack to restore.
     if name == "stacksave" {
@@ -91,7 +93,7 @@ pub fn select_intrinsic<'m>(
     }
     match constant_answer(call, name) {
         Some(bits) => cx.out.number(ty, bits).map(Some),
-        None => function_of_arguments(cx, swaps, call, name, ty),
+        None => function_of_arguments(cx, helpers, call, name, ty),
     }
 }
 
@@ -116,7 +118,7 @@ fn constant_answer(call: Instruction, name: &str) -> Option<u64> {
 /// Selects an intrinsic that depends only on its arguments. One on `bfloat` is computed in f32.
 fn function_of_arguments<'m>(
     cx: &mut Operands<'_, 'm>,
-    swaps: &mut ByteSwaps,
+    helpers: &mut Helpers,
     call: Instruction<'m>,
     name: &str,
     ty: Id,
@@ -124,7 +126,7 @@ fn function_of_arguments<'m>(
     // An ordered reduction must round after each step, so it does its own promotion.
     if matches!(name, "vector.reduce.fadd" | "vector.reduce.fmul") {
         let arguments = [cx.operand(call.operand(0))?, cx.operand(call.operand(1))?];
-        return cx.math(swaps).known_computation(name, ty, &arguments);
+        return cx.math(helpers).known_computation(name, ty, &arguments);
     }
     let arguments = call.arguments().take(argument_count(name).unwrap_or(usize::MAX));
     let arguments = arguments.map(|it| cx.operand(it).and_then(|it| promote(cx.out, it)));
@@ -134,9 +136,9 @@ fn function_of_arguments<'m>(
         return cx.flavour.math_like(cx.out, &format!("native_{name}"), &arguments).map(Some);
     }
     let Kind::OtherFloat(..) = cx.out.lane_kind(ty) else {
-        return cx.math(swaps).known_computation(name, ty, &arguments);
+        return cx.math(helpers).known_computation(name, ty, &arguments);
     };
     let wide = cx.out.with_lanes_of(ty, Kind::Float(32))?;
-    let emitted = cx.math(swaps).known_computation(name, wide, &arguments)?;
+    let emitted = cx.math(helpers).known_computation(name, wide, &arguments)?;
     emitted.map(|it| demote(cx.out, it, ty)).transpose()
 }

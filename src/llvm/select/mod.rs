@@ -25,8 +25,12 @@
 //! recursion, from an operand into a constant expression, goes through a function pointer that
 //! [`selector`] gives to [`operands::Operands`].
 
-// Facts about the IR, and tables.
+// What the environment shares with the selector.
+mod decorations;
 mod flavour;
+mod helpers;
+
+// Facts about the IR, and tables.
 mod freeze;
 mod intrinsic_names;
 mod legality;
@@ -37,7 +41,6 @@ mod pointees;
 
 // Code that takes SPIR-V values and emits more.
 mod conversions;
-mod decorations;
 mod flags;
 mod locals;
 mod math;
@@ -78,6 +81,7 @@ mod translate;
 pub use self::atomics::{exchange_semantics, ordering_semantics, scope_of};
 pub use self::flavour::{DeferredConstant, Flavour, Hints, Pointee};
 pub use self::functions::Declared;
+pub use self::helpers::{Helper, Helpers};
 pub use self::intrinsic_names::{is_ignored, stem};
 pub use self::legality::{has_odd_width, has_opencl_length, odd_width};
 pub use self::loops::unrolling;

@@ -110,6 +110,67 @@ fn compare_halves(
     out.select(is_tied, low, high)
 }
 
+/// Returns the absolute value of a signed odd integer, and whether the integer is negative.
+pub fn magnitude_and_sign(
+    out: &mut TypedBuilder,
+    flavour: &mut dyn Flavour,
+    source: Integer,
+) -> Result<(Typed, Typed)> {
+    let zero = Integer::new(odd_constant(out, 0, source.bits)?, source.bits);
+    let is_negative = odd_comparison(out, (SLessThan, true), source, zero)?;
+    let negated = odd_binary(out, flavour, ISub, [zero, source], false)?;
+    Ok((out.select(is_negative, negated, source.value)?, is_negative))
+}
+
+/// Tests whether the product of two integers of over 64 bits does not fit in their width. It
+/// multiplies their magnitudes in 128 bits, and compares that with the largest one that fits.
+pub fn wide_product_overflows(
+    out: &mut TypedBuilder,
+    flavour: &mut dyn Flavour,
+    mut factors: [Integer; 2],
+    is_signed: bool,
+) -> Result<Typed> {
+    let bits = factors[0].bits;
+    let largest = u128::MAX >> (128 - bits + u32::from(is_signed));
+    let mut limit = odd_constant(out, largest, 128)?;
+    if is_signed {
+        let mut signs = Vec::new();
+        for factor in &mut factors {
+            let (magnitude, is_negative) = magnitude_and_sign(out, flavour, *factor)?;
+            *factor = Integer::new(magnitude, bits);
+            signs.push(is_negative);
+        }
+        let is_negative = out.test(LogicalNotEqual, &signs)?;
+        let negative_limit = odd_constant(out, largest + 1, 128)?;
+        limit = out.select(is_negative, negative_limit, limit)?;
+    }
+    let product = Integer::new(on_halves(out, flavour, IMul, factors, 128)?, 128);
+    let passes = compare_halves(out, (UGreaterThan, false), product, Integer::new(limit, 128))?;
+    let has_wrapped = has_product_wrapped(out, flavour, factors, product)?;
+    out.binary(LogicalOr, passes, has_wrapped)
+}
+
+/// Tests whether `product`, which is that of two unsigned integers in 128 bits, has lost any bits.
+fn has_product_wrapped(
+    out: &mut TypedBuilder,
+    flavour: &mut dyn Flavour,
+    [left, right]: [Integer; 2],
+    product: Integer,
+) -> Result<Typed> {
+    let ([a, a_high], [b, b_high]) = (halves(out, left)?, halves(out, right)?);
+    let are_wide = [out.test_number(INotEqual, a_high, 0)?, out.test_number(INotEqual, b_high, 0)?];
+    let mut has_wrapped = out.test(LogicalAnd, &are_wide)?;
+    // Otherwise at most one cross product is not zero. It may overflow alone, or with the carry.
+    for cross in [[a, b_high], [a_high, b]] {
+        let excess = flavour.math_like(out, "u_mul_hi", &cross)?;
+        let has_excess = out.test_number(INotEqual, excess, 0)?;
+        has_wrapped = out.binary(LogicalOr, has_wrapped, has_excess)?;
+    }
+    let (high, carry) = (halves(out, product)?[1], flavour.math_like(out, "u_mul_hi", &[a, b])?);
+    let has_carried = out.test(ULessThan, &[high, carry])?;
+    out.binary(LogicalOr, has_wrapped, has_carried)
+}
+
 /// Extends an integer of at most 64 bits to the full width of its carrier. A bool becomes a word.
 pub fn extend(
     out: &mut TypedBuilder,
@@ -139,7 +200,8 @@ pub fn resize_integer(
     let mut low = if from > 64 { halves(out, source)?[0] } else { extend(out, source, is_signed)? };
     let ty = carrier(out, to.min(64))?;
     if low.ty != ty {
-        low = out.op(if is_signed { SConvert } else { UConvert }, ty, &[low.id])?;
+        let extends_sign = is_signed && out.bits(ty) > out.bits(low.ty);
+        low = out.op(if extends_sign { SConvert } else { UConvert }, ty, &[low.id])?;
     }
     let high = match to {
         1 => return lowest_bit(out, low),

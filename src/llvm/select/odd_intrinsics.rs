@@ -9,10 +9,12 @@
 //! ```
 
 use super::conversions::low_bits;
+use super::helpers::Helpers;
 use super::legality::unsupported_width;
-use super::math::{ByteSwaps, Math};
+use super::math::Math;
 use super::odd_integers::{
-    Integer, extend, odd_binary, odd_comparison, odd_constant, resize_integer,
+    Integer, extend, magnitude_and_sign, odd_binary, odd_comparison, odd_constant, resize_integer,
+    wide_product_overflows,
 };
 use super::operands::Operands;
 use crate::llvm::Result;
@@ -24,7 +26,7 @@ use crate::spirv::words::Opcode::*;
 /// Selects a call to the intrinsic `name`, which involves the odd width `bits`.
 pub fn odd_call<'m>(
     cx: &mut Operands<'_, 'm>,
-    swaps: &mut ByteSwaps,
+    helpers: &mut Helpers,
     call: Instruction<'m>,
     name: &str,
     bits: u32,
@@ -37,7 +39,7 @@ pub fn odd_call<'m>(
         return odd_three_way_comparison(cx.out, name == "scmp", width, a, b);
     }
     let ty = cx.type_of(call.value())?;
-    odd_intrinsic(&mut cx.math(swaps), name, &operands, ty, bits)
+    odd_intrinsic(&mut cx.math(helpers), name, &operands, ty, bits)
 }
 
 /// Combines odd integers in order, as `llvm.vector.reduce.NAME` does.
@@ -105,6 +107,13 @@ fn odd_intrinsic(
             let has_wrapped = math.out.binary(LogicalNotEqual, is_below, is_negative)?;
             math.out.build_struct(ty, &[result.value, has_wrapped])
         }
+        ("smul.with.overflow" | "umul.with.overflow", .., &[a, b]) if bits > 64 => {
+            let product = odd_binary(math.out, math.flavour, IMul, [a, b], false)?;
+            let has_wrapped =
+                wide_product_overflows(math.out, math.flavour, [a, b], name.starts_with('s'))?;
+            math.out.build_struct(ty, &[product, has_wrapped])
+        }
+        ("abs", .., &[a, _]) if bits > 64 => Ok(magnitude_and_sign(math.out, math.flavour, a)?.0),
         _ if bits > 64 => Err(unsupported_width(bits)),
         ("fshl" | "fshr", .., &[high, low, amount]) => {
             let amount = math.out.with_number(UMod, amount.value, bits.into())?;

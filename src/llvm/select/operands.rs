@@ -22,10 +22,11 @@ use super::globals::{
     alignment_of, class_of_global, decorate_global, input_at, is_private_table,
     undefined_initializer,
 };
+use super::helpers::Helpers;
 use super::initial_bytes::initial_bytes;
 use super::legality::{check_lane_count, odd_width, unsupported_width};
 use super::locals::Locals;
-use super::math::{ByteSwaps, Math};
+use super::math::Math;
 use super::odd_integers::{Integer, odd_constant};
 use super::types::Types;
 use crate::llvm::Result;
@@ -102,8 +103,8 @@ impl<'m> Operands<'_, 'm> {
     }
 
     /// Borrows what is needed to emit intrinsics.
-    pub fn math<'a>(&'a mut self, byte_swaps: &'a mut ByteSwaps) -> Math<'a, 'm> {
-        Math { out: self.out, flavour: self.flavour, locals: self.locals, byte_swaps }
+    pub fn math<'a>(&'a mut self, helpers: &'a mut Helpers) -> Math<'a, 'm> {
+        Math { out: self.out, flavour: self.flavour, locals: self.locals, helpers }
     }
 
     /// Runs `select` with [`Self::is_frozen`] set as it is for this instruction.

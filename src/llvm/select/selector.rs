@@ -75,7 +75,7 @@ impl<'s, 'm> Selector<'s, 'm> {
             types: Types::new(module, pointees),
             constants: Constants::default(),
             locals: Locals::default(),
-            calls: Calls::default(),
+            calls: Calls::new(module),
             frozen: frozen_instructions(module),
         }
     }
@@ -117,7 +117,7 @@ impl<'s, 'm> Selector<'s, 'm> {
     /// Emits the intrinsic that has this stem and returns a `ty`, on SPIR-V values.
     pub fn computation(&mut self, name: &str, ty: Id, arguments: &[Typed]) -> Result<Typed> {
         let (mut cx, calls) = self.parts();
-        cx.math(&mut calls.byte_swaps).computation(name, ty, arguments)
+        cx.math(&mut calls.helpers).computation(name, ty, arguments)
     }
 
     /// Returns the SPIR-V type for `ty`.

@@ -12,12 +12,13 @@ use super::flags::decorate_with_flags;
 use super::flavour::Flavour;
 use super::functions::Declared;
 use super::globals::{input_at, is_private_table};
+use super::legality::is_odd;
 use super::operands::Operands;
 use super::origins::Origins;
 use super::pointees::Pointees;
 use super::selector::{Selector, select_any};
 use crate::llvm::Result;
-use crate::llvm::ir::{Function, Instruction, Module, Operation, Value};
+use crate::llvm::ir::{Function, Instruction, Module, Operation, Type, TypeKind, Value};
 use crate::spirv::module::{TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode, Section};
 
@@ -45,7 +46,7 @@ pub fn translate<'m>(
         cx.global(global).map_err(|cause| cause.in_global(global))?;
     }
     for function in module.functions().filter(|it| !it.has_body() && it.value().is_used()) {
-        if cx.types.pointees.built_in(function).is_none() && !function.name().starts_with("llvm.") {
+        if is_imported(&cx, function) {
             calls
                 .functions
                 .import(&mut cx, function)
@@ -63,6 +64,21 @@ pub fn translate<'m>(
     Ok((summaries, origins))
 }
 
+/// Whether a declaration becomes an import. An intrinsic does so only to own its preserved
+/// attributes, and then only if SPIR-V has its signature as it is.
+fn is_imported<'m>(cx: &Operands<'_, 'm>, function: Function<'m>) -> bool {
+    if !function.name().starts_with("llvm.") {
+        return cx.types.pointees.built_in(function).is_none();
+    }
+    let is_plain = |ty: Type| match ty.kind() {
+        TypeKind::Int(bits) => !is_odd(bits),
+        kind => matches!(kind, TypeKind::Void | TypeKind::Float(_) | TypeKind::Pointer(_)),
+    };
+    cx.flavour.keeps_declarations()
+        && !function.is_variadic()
+        && function.parameters().map(Value::ty).chain([function.result_type()]).all(is_plain)
+}
+
 fn define<'m>(
     cx: &mut Operands<'_, 'm>,
     calls: &mut Calls<'m>,
@@ -78,7 +94,7 @@ fn define<'m>(
     let (first_label, rest) = body.0.split_at(2);
     code.0.extend([first_label, &cx.locals.finish().0, rest].concat());
     code.push(Opcode::FunctionEnd, &[])?;
-    code.0.extend(calls.byte_swaps.take_definitions().0);
+    code.0.extend(calls.helpers.take_definitions().0);
     let id = match function.is_kernel() && function.callers().next().is_some() {
         true => wrap_kernel(cx, function, &declared, &mut code)?,
         false => declared.id,

@@ -71,7 +71,11 @@ fn map_enum(
 /// Returns the `memory_scope` for a Scope.
 fn scope_argument(caller: &mut Caller, scope: &Value) -> Result<Argument> {
     let table = Vec::from_iter(SCOPES.iter().map(|&it| it as u32).zip(0..));
-    Ok((map_enum(caller, "scope", scope, u32::MAX, &table)?, Mangled::Named("memory_scope".into())))
+    let mapped = match caller.body.original_scopes.get(&scope.text) {
+        Some(original) => original.clone(),
+        None => map_enum(caller, "scope", scope, u32::MAX, &table)?,
+    };
+    Ok((mapped, Mangled::Named("memory_scope".into())))
 }
 
 /// Returns the `memory_order` that Memory Semantics ask for.

@@ -1,17 +1,26 @@
 //! The intrinsics that move the bits of an integer: `bitreverse`, `bswap`, `fshl` and `fshr`.
 //! Core SPIR-V for OpenCL has no instruction for any of them, so each is made of shifts and masks.
 
-use rustc_hash::FxHashMap;
-
 use crate::llvm::BYTE_SWAP;
 use crate::llvm::Result;
-use crate::llvm::ir::Linkage;
-use crate::llvm::select::decorations::{set_linkage, set_name};
-use crate::spirv::module::{Convention, Kind, Typed, TypedBuilder};
-use crate::spirv::words::{Id, Opcode, Section};
+use crate::llvm::select::helpers::{Helper, Helpers};
+use crate::spirv::module::{Convention, Typed, TypedBuilder};
+use crate::spirv::words::{Id, Opcode};
+
+/// Emits `llvm.bitreverse`.
+///
+/// Upstream's tests pin a call to an exported helper. No reader drops that helper, so its name ends
+/// with the module's tag, or else two modules that have it could not be linked.
+pub fn bit_reversal(out: &mut TypedBuilder, helpers: &mut Helpers, value: Typed) -> Result<Typed> {
+    let Some(tag) = helpers.module_tag.filter(|_| out.convention == Convention::Translator) else {
+        return reverse_bits(out, value);
+    };
+    let name = format!("llvm_bitreverse_{}_{tag:016x}", type_suffix(out, value.ty));
+    call_unary(out, helpers, &name, value, reverse_bits)
+}
 
 /// Reverses an integer's bits by swapping neighbouring bits, then pairs, then nibbles, and so on.
-pub fn reverse_bits(out: &mut TypedBuilder, mut value: Typed) -> Result<Typed> {
+fn reverse_bits(out: &mut TypedBuilder, mut value: Typed) -> Result<Typed> {
     let widths = std::iter::successors(Some(1_u32), |width| Some(width * 2));
     let bits = out.bits(value.ty);
     for width in widths.take_while(|&width| width < bits) {
@@ -25,47 +34,37 @@ pub fn reverse_bits(out: &mut TypedBuilder, mut value: Typed) -> Result<Typed> {
     Ok(value)
 }
 
-/// The helper functions that stand for `llvm.bswap`, one for each type.
-///
-/// The swap is a function of its own so that a reader can recognise the name, and restore the
-/// intrinsic.
-#[derive(Default)]
-pub struct ByteSwaps {
-    functions: FxHashMap<Id, Id>,
-    /// The definitions that have not yet been placed in the module.
-    pending: Section,
+/// Emits `llvm.bswap` as a call to a helper, from whose name a reader restores the intrinsic.
+pub fn call_byte_swap(
+    out: &mut TypedBuilder,
+    helpers: &mut Helpers,
+    value: Typed,
+) -> Result<Typed> {
+    let name = format!("{BYTE_SWAP}{}", type_suffix(out, value.ty));
+    call_unary(out, helpers, &name, value, swap_bytes)
 }
 
-impl ByteSwaps {
-    /// Emits a call that swaps the bytes of `value`, and defines the function if it is new.
-    pub fn call(&mut self, out: &mut TypedBuilder, value: Typed) -> Result<Typed> {
-        use Opcode::*;
-        let ty = value.ty;
-        if !self.functions.contains_key(&ty) {
-            let id = out.module.new_id();
-            let lanes = Some(out.lanes(ty).1).filter(|&lanes| lanes > 1);
-            let lanes = lanes.map(|lanes| format!("v{lanes}")).unwrap_or_default();
-            let name = format!("{BYTE_SWAP}{lanes}i{}", out.bits(ty));
-            set_name(out, id, name.as_bytes());
-            // Khronos's reader drops the body, and then needs the linkage of a declaration.
-            set_linkage(out, id, name.as_bytes(), Linkage::LLVMExternalLinkage, true)?;
-            let caller = std::mem::take(&mut out.code);
-            let signature = out.ty(Kind::Other(TypeFunction, [ty, ty].into()))?;
-            out.statement(Opcode::Function, &[ty, id, 0, signature])?;
-            let (parameter, label) = (out.op(FunctionParameter, ty, &[])?, out.module.new_id());
-            out.statement(Label, &[label])?;
-            let swapped = swap_bytes(out, parameter)?;
-            out.statement(ReturnValue, &[swapped.id])?;
-            out.statement(FunctionEnd, &[])?;
-            self.pending.0.extend(std::mem::replace(&mut out.code, caller).0);
-            self.functions.insert(ty, id);
-        }
-        out.op(FunctionCall, ty, &[self.functions[&ty], value.id])
-    }
+/// Calls the exported helper `name`, which returns `operation` of its argument.
+fn call_unary(
+    out: &mut TypedBuilder,
+    helpers: &mut Helpers,
+    name: &str,
+    value: Typed,
+    operation: fn(&mut TypedBuilder, Typed) -> Result<Typed>,
+) -> Result<Typed> {
+    // Where Khronos's reader drops the body, it needs the linkage of a declaration.
+    let helper = Helper { name, is_exported: true, result: value.ty };
+    helpers.call(out, helper, &[value], |out, parameters| {
+        let result = operation(out, parameters[0])?;
+        out.statement(Opcode::ReturnValue, &[result.id])
+    })
+}
 
-    /// Takes the definitions that are new since the last time. They go after their first caller.
-    pub fn take_definitions(&mut self) -> Section {
-        std::mem::take(&mut self.pending)
+/// Spells an integer type as an intrinsic's name does: `i32`, or `v4i32`.
+fn type_suffix(out: &TypedBuilder, ty: Id) -> String {
+    match out.lanes(ty).1 {
+        1 => format!("i{}", out.bits(ty)),
+        lanes => format!("v{lanes}i{}", out.bits(ty)),
     }
 }
 

@@ -18,14 +18,15 @@ mod target_intrinsics;
 
 use khronos::Decoration;
 
-pub use self::bit_moves::{ByteSwaps, swap_bytes};
-use self::bit_moves::{funnel_shift, reverse_bits};
+pub use self::bit_moves::swap_bytes;
+use self::bit_moves::{bit_reversal, call_byte_swap, funnel_shift};
 use self::float_classes::{is_in_class, minimum_or_maximum};
 use self::overflow::{intrinsic_on_bools, saturating_shift, three_way_comparison, with_overflow};
 use self::reductions::{combine_terms, reduction_terms};
 use self::target_intrinsics::target_intrinsic;
 use super::conversions::{address_bits, demote};
 use super::flavour::Flavour;
+use super::helpers::Helpers;
 use super::intrinsic_names::unknown_intrinsic;
 use super::locals::Locals;
 use crate::Error;
@@ -67,7 +68,7 @@ pub struct Math<'a, 'm> {
     pub flavour: &'a mut dyn Flavour<'m>,
     /// It holds the variables through which library functions return a second result.
     pub locals: &'a mut Locals<'m>,
-    pub byte_swaps: &'a mut ByteSwaps,
+    pub helpers: &'a mut Helpers,
 }
 
 impl Math<'_, '_> {
@@ -163,10 +164,10 @@ impl Math<'_, '_> {
             ("bitreverse", &[value]) if !is_shader && out.permits("SPV_KHR_bit_instructions") => {
                 out.op(BitReverse, ty, &[value.id])
             }
-            ("bitreverse", &[value]) => reverse_bits(out, value),
+            ("bitreverse", &[value]) => bit_reversal(out, self.helpers, value),
             ("ctpop", &[value]) => out.op(BitCount, ty, &[value.id]),
             ("bswap", &[value]) if is_shader => swap_bytes(out, value),
-            ("bswap", &[value]) => self.byte_swaps.call(out, value),
+            ("bswap", &[value]) => call_byte_swap(out, self.helpers, value),
             ("fshl" | "fshr", &[high, low, amount]) => {
                 funnel_shift(out, name == "fshl", high, low, amount)
             }
