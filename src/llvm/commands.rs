@@ -78,13 +78,16 @@ fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>> {
     let (convention, bits) = kernel_bits
         .filter(|_| !triple.names_vulkan)
         .map_or((Convention::Shader, 32), |bits| (Convention::Kernel, bits));
-    let mut out = TypedBuilder::new(convention, triple.version, bits);
-    out.permitted = options.extensions;
+    let new_builder = || {
+        let mut out = TypedBuilder::new(convention, triple.version, bits);
+        out.permitted = options.extensions.clone();
+        out
+    };
     let (binary, inline_types) = match convention {
-        Convention::Shader => vulkan::translate(module, out, triple.is_library)?,
+        Convention::Shader => vulkan::translate(module, new_builder, triple.is_library)?,
         _ => {
             opencl::prepare(module, false)?;
-            (opencl::translate(module, out, &Options::default())?, InlineTypes::default())
+            (opencl::translate(module, new_builder(), &Options::default())?, InlineTypes::default())
         }
     };
     Ok(match options.output {

@@ -22,6 +22,7 @@ use super::divisors::gcd;
 use super::laid_out::{LaidOutType, Parts};
 use super::locate::{Cursor, Goal};
 use super::offsets::Offset;
+use super::retyping::SharedVariable;
 use super::stages::widest_scope;
 use super::{relayout, texels};
 use crate::llvm::Result;
@@ -37,6 +38,7 @@ pub struct Access<'m> {
     flags: MemoryAccess,
     // `Access::at` sets the remaining fields, for each address that the access is made at.
     class: StorageClass,
+    shared: Option<SharedVariable<'m>>,
     chain_opcode: Opcode,
     /// Whether the host may have the bytes at another offset than LLVM does.
     is_displaced: bool,
@@ -49,14 +51,16 @@ impl<'m> Access<'m> {
             goal: Goal { ty, size: module.stored_size_of(ty), alignment: alignment.into() },
             flags: if is_volatile { MemoryAccess::VOLATILE } else { MemoryAccess::NONE },
             class: StorageClass::Function,
+            shared: None,
             chain_opcode: Opcode::AccessChain,
             is_displaced: false,
         }
     }
 
-    fn at(self, address: &Address, default_opcode: Opcode) -> Self {
+    fn at(self, address: &Address<'m>, default_opcode: Opcode) -> Self {
         Self {
             class: address.object.class,
+            shared: address.object.shared,
             chain_opcode: address.chain_opcode.unwrap_or(default_opcode),
             is_displaced: address.object.layout().is_some_and(|it| it.host_size.is_some()),
             ..self
@@ -338,9 +342,14 @@ fn write_part<'m>(
         Relation::BitField => {
             let [keep, set] = bit_field_masks(builder, &cursor, value, goal.size)?;
             let out = builder.out();
-            // Only a 32-bit integer stands for several narrow elements, each with its own writer.
-            if access.is_shared() && out.kind(ty) == Kind::Int(32) {
-                return write_bits_atomically(out, pointer, keep, set);
+            if access.is_shared() && goal.size < cursor.layout.size {
+                return match out.kind(ty) {
+                    Kind::Int(32) => write_bits_atomically(out, pointer, keep, set),
+                    _ if cursor.request_integers(builder, access.shared) => Ok(()),
+                    _ => Err(unsupported!(
+                        "a store to a part of a number could undo other invocations' stores to the rest, and the variable's type cannot be changed; declare it as an array of i32, or do not export it"
+                    )),
+                };
             }
             let old = load_old(out).and_then(|it| out.bits_of(it))?;
             let cleared = out.binary(Opcode::BitwiseAnd, old, keep)?;

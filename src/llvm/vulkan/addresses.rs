@@ -20,6 +20,7 @@ use super::builder::{Builder, Def};
 use super::image_types::Image;
 use super::laid_out::LaidOutType;
 use super::offsets::Offset;
+use super::retyping::SharedVariable;
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
@@ -37,6 +38,8 @@ pub struct Object<'m> {
     pub has_guessed_type: bool,
     /// Whether it is a local variable that holds resources. See [`super::handles`].
     pub holds_handles: bool,
+    /// Its name in [`super::retyping`], if it can be declared with another type.
+    pub shared: Option<SharedVariable<'m>>,
 }
 
 /// What an [`Object`] holds, or each resource of it if it is an array of them.
@@ -59,6 +62,7 @@ impl<'m> Object<'m> {
             is_global: false,
             has_guessed_type: false,
             holds_handles: false,
+            shared: None,
         }
     }
 

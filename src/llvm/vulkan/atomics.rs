@@ -1,7 +1,7 @@
 //! Atomic instructions and fences, with the scopes and memory semantics that Vulkan allows.
 //!
 //! An atomic cannot be split or cast as a plain access can, so it must be of exactly the type that
-//! is at its address.
+//! is at its address. If that is not so for an `i32`, the variable is [retyped](super::retyping).
 
 use khronos::{MemorySemantics, Scope, StorageClass};
 
@@ -10,6 +10,7 @@ use super::builder::Builder;
 use super::locate::{Cursor, Goal};
 use super::stages::{memory_scope, widest_scope};
 use super::texels;
+use crate::Error;
 use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Operation, Update};
 use crate::llvm::select::{exchange_semantics, ordering_semantics, scope_of, update_opcode};
@@ -88,23 +89,32 @@ impl<'m> Atomic<'_, 'm> {
         }
         let cursor = Cursor::new(builder, address, self.goal.size)?;
         let ty = builder.select.ty(self.goal.ty)?;
-        // Of the members that a varying offset could select, only those of the right type are meant.
-        let mut is_found = false;
+        let is_word = builder.out().kind(ty) == Kind::Int(32);
+        let mut has_storage = false;
         let old = cursor.descend(builder, self.goal, &mut |builder, cursor| {
-            if !cursor.is_at(self.goal) {
-                return builder.out().constant(Opcode::Undef, ty, &[]).map(Some);
+            if cursor.is_in_hole {
+                return builder.out().constant(Opcode::ConstantNull, ty, &[]).map(Some);
             }
-            is_found = true;
-            let opcode = address.chain_opcode.unwrap_or(Opcode::AccessChain);
-            let pointer = cursor.pointer(builder, opcode)?;
-            self.emit(builder, pointer).map(Some)
+            has_storage = true;
+            // An atomic is aligned, so an offset that varies within a number of its size is zero.
+            if cursor.layout.id == ty && cursor.offset.known().is_none_or(|at| at == 0) {
+                let opcode = address.chain_opcode.unwrap_or(Opcode::AccessChain);
+                let pointer = cursor.pointer(builder, opcode)?;
+                return self.emit(builder, pointer).map(Some);
+            }
+            match is_word && cursor.request_integers(builder, address.object.shared) {
+                true => builder.out().constant(Opcode::Undef, ty, &[]).map(Some),
+                false => Err(self.type_mismatch()),
+            }
         })?;
-        if !is_found {
-            return Err(unsupported!(
-                "in a shader, an atomic must have the type of what it changes"
-            ));
-        }
-        Ok(old)
+        if has_storage { Ok(old) } else { Err(self.type_mismatch()) }
+    }
+
+    fn type_mismatch(&self) -> Error {
+        unsupported!(
+            "in a shader, an atomic must have the type of what it changes, and this one may reach something other than {}; bound its index with `and` or `umin`, or keep its target in a variable that is accessed only as that type",
+            self.goal.ty
+        )
     }
 
     /// Emits the atomic through a SPIR-V pointer.

@@ -21,7 +21,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::laid_out::{LaidOutType, Placement};
 use super::layouter::{LayoutCache, Layouter};
-use super::stages::Stage;
+use super::ranges::Ranges;
+use super::retyping::Retyping;
+use super::stages::{Stage, common_workgroup_size};
 use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Module, Type, Value, ValueKind};
 use crate::llvm::select::Selector;
@@ -50,6 +52,8 @@ pub struct Builder<'s, 'm> {
     pub select: Selector<'s, 'm>,
     /// The stage that the current function runs in, if an entry point reaches it.
     pub stage: Option<Stage>,
+    pub ranges: Ranges,
+    pub retyping: &'s mut Retyping<'m>,
     layouts: LayoutCache<'m>,
     /// The ids that have been decorated `NonUniform`.
     non_uniform: FxHashSet<Id>,
@@ -79,11 +83,17 @@ struct Body<'m> {
 pub type Case<'f, 's, 'm> = dyn FnMut(&mut Builder<'s, 'm>, usize) -> Result<Option<Typed>> + 'f;
 
 impl<'s, 'm> Builder<'s, 'm> {
-    pub fn new(module: &'m Module, select: Selector<'s, 'm>) -> Self {
+    pub fn new(
+        module: &'m Module,
+        select: Selector<'s, 'm>,
+        retyping: &'s mut Retyping<'m>,
+    ) -> Self {
         Self {
             module,
             select,
             stage: None,
+            ranges: Ranges { workgroup_size: common_workgroup_size(module) },
+            retyping,
             layouts: LayoutCache::default(),
             non_uniform: FxHashSet::default(),
             body: Body::default(),

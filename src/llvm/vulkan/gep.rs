@@ -2,11 +2,18 @@
 //!
 //! In general a `getelementptr` makes no code, and only adds to the byte offset of each address.
 //! But one that names the type that is really there becomes an access chain at once, with its own
-//! indices. Those are trusted to stay in their arrays, so no branch has to find the member later.
+//! indices, unless one of them may leave its array for another part of the object. LangRef allows
+//! that even with `inbounds`, and SPIR-V does not:
+//!
+//! ```text
+//! getelementptr [4 x [4 x float]], ptr @a, i32 0, i32 %i, i32 1      @a[%i][1]
+//! getelementptr [4 x [4 x float]], ptr @a, i32 0, i32 0, i32 %i      @a[%i / 4][%i % 4]
+//! ```
 
-use super::addresses::{Address, Content, Pointer};
+use super::addresses::{Address, Anchor, Content, Pointer};
 use super::builder::Builder;
 use super::calls::is_pointer_cast;
+use super::laid_out::Parts;
 use super::locate::{Cursor, Goal};
 use super::offsets::Offset;
 use crate::Error;
@@ -34,7 +41,7 @@ pub fn derive<'m>(
     let opcode =
         if step.is_in_bounds() { Opcode::InBoundsAccessChain } else { Opcode::AccessChain };
     if let [only] = &mut pointer.candidates[..]
-        && try_access_chain(builder, step, only, opcode)?
+        && try_select_part(builder, step, only, opcode)?
     {
         return Ok(pointer);
     }
@@ -43,19 +50,22 @@ pub fn derive<'m>(
         bytes.add(&Offset::scaled(builder, index, scale)?.plus(constant as i64));
     }
     for address in &mut pointer.candidates {
-        address.advance(&bytes);
-        address.chain_opcode = Some(opcode);
-        address.offset.limit_terms(builder)?;
-        if let Some(anchor) = &mut address.anchor {
-            anchor.offset.limit_terms(builder)?;
-        }
+        advance(builder, address, &bytes, opcode)?;
     }
     Ok(pointer)
 }
 
-/// Makes an access chain of a `getelementptr` that selects a part of what is at the address, and
-/// moves the address there. Returns false, and leaves the address alone, for any other.
-fn try_access_chain<'m>(
+/// Moves an address by some bytes, and leaves it to the accesses to find what is there.
+fn advance(builder: &mut Builder, address: &mut Address, bytes: &Offset, opcode: Opcode) -> Result {
+    address.advance(bytes);
+    address.chain_opcode = Some(opcode);
+    address.offset.limit_terms(builder)?;
+    address.anchor.as_mut().map_or(Ok(()), |anchor| anchor.offset.limit_terms(builder))
+}
+
+/// Applies a `getelementptr` that selects a part of what is at the address, as an access chain if
+/// its indices allow. Returns false, and leaves the address alone, for any other.
+fn try_select_part<'m>(
     builder: &mut Builder<'_, 'm>,
     step: Instruction<'m>,
     address: &mut Address<'m>,
@@ -70,15 +80,80 @@ fn try_access_chain<'m>(
     }
     let goal = Goal { ty, size: builder.module.stored_size_of(ty), alignment: 1 };
     let Some(mut cursor) = Cursor::find(builder, address, goal)? else { return Ok(false) };
-    let mut bytes = Offset::default();
+    let (mut bytes, mut inside, mut unproven) = (Offset::default(), Offset::default(), Vec::new());
     for index in step.operands().skip(2) {
+        let whole = cursor.layout.clone();
         let Some(part) = cursor.enter(builder, index)? else { return Ok(false) };
         bytes.add(&part);
+        match whole.parts {
+            Parts::Elements { length, stride, .. } => match Overrun::of(&part, length, stride) {
+                Some(overrun) => unproven.push(overrun),
+                None => inside.add(&part),
+            },
+            _ => inside.add(&part),
+        }
+    }
+    // Two indices that both leave their arrays can cancel out, so only one may be in doubt.
+    let is_chain_right = match &unproven[..] {
+        [] => true,
+        [only] => {
+            bytes.known().is_none() && only.leaves_object(address, inside, cursor.layout.size)
+        }
+        _ => false,
+    };
+    if !is_chain_right {
+        anchor_parameter(builder, address);
+        return advance(builder, address, &bytes, opcode).map(|()| true);
     }
     address.offset.add(&bytes);
     address.offset.limit_terms(builder)?;
     cursor.anchor(builder, address, opcode)?;
     Ok(true)
+}
+
+/// The offsets in an array of the nearest elements outside it that an index may select.
+struct Overrun {
+    before: Option<i64>,
+    after: Option<i64>,
+}
+
+impl Overrun {
+    /// Returns None if the element at `offset` is known to be in its array.
+    fn of(offset: &Offset, length: Option<u64>, stride: u64) -> Option<Self> {
+        let [least, most] = offset.bounds().unwrap_or([i64::MIN, i64::MAX]);
+        let before = (least < 0).then_some(-(stride as i64));
+        let after = length.map(|it| it.saturating_mul(stride) as i64).filter(|&end| most >= end);
+        before.or(after).map(|_| Self { before, after })
+    }
+
+    /// Returns whether the `size` bytes that are selected are outside the object whenever the index
+    /// is outside its array, so that no valid program accesses them. The `getelementptr` starts at
+    /// `base`, and its other indices add up to `others`.
+    fn leaves_object(&self, base: &Address, mut others: Offset, size: u64) -> bool {
+        let (object, start) = match (&base.anchor, base.object.layout()) {
+            (Some(anchor), _) if anchor.is_whole_object => (&anchor.layout, &anchor.offset),
+            (_, Some(layout)) => (layout, &base.offset),
+            _ => return false,
+        };
+        others.add(start);
+        others.bounds().is_some_and(|[least, most]| {
+            self.before.is_none_or(|at| most + at + size as i64 <= 0)
+                && self.after.is_none_or(|at| least + at >= object.size as i64)
+        })
+    }
+}
+
+/// Notes that a parameter's guessed type, which a `getelementptr` has confirmed, is all of its
+/// object. SPIR-V's "Universal Validation Rules" let a caller pass only a whole variable.
+fn anchor_parameter<'m>(builder: &Builder, address: &mut Address<'m>) {
+    if let Some(layout) = address.object.layout().filter(|_| address.object.has_guessed_type) {
+        address.anchor = Some(Anchor {
+            pointer: builder.def(address.object.variable),
+            layout: layout.clone(),
+            offset: address.offset.clone(),
+            is_whole_object: true,
+        });
+    }
 }
 
 /// Applies a call of `llvm.spv.resource.getpointer` to `handle`, which is its first operand.

@@ -15,6 +15,7 @@ use super::builder::Builder;
 use super::built_ins;
 use super::interface::{Interface, Variable, built_in_among, is_interpolation};
 use super::laid_out::{LaidOutType, Placement};
+use super::retyping::SharedVariable;
 use super::stages::{self, Stage};
 use super::types::holds_reference;
 use crate::llvm::Result;
@@ -164,11 +165,19 @@ impl<'m> Globals<'m> {
             decorations.retain(|it| !is_interpolation(it[0]));
         }
         let built_in = built_in_among(&decorations).filter(|_| class == Input);
-        let layout = lay_out(builder, global.content_type(), class, built_in)?;
-        let shared = built_in
+        let mut layout = lay_out(builder, global.content_type(), class, built_in)?;
+        // Another module relies on the type of an exported variable.
+        let is_exported = self.is_library && global.value().is_exported();
+        let shared =
+            (class == Workgroup && !is_exported).then_some(SharedVariable::Workgroup(global));
+        if shared.is_some_and(|it| !builder.retyping.replaced_in(it).is_empty()) {
+            let words = builder.module.integer_type(32).array(layout.size.div_ceil(4));
+            layout = builder.plain_layout(words)?;
+        }
+        let declared = built_in
             .and_then(|it| self.built_ins.get(&(it, stage)).copied())
             .filter(|it| builder.out().pointer(it.ty).is_ok_and(|it| it.1 == layout.id));
-        let variable = match shared {
+        let variable = match declared {
             Some(variable) => variable,
             None => {
                 let variable = self.declare(builder, global, class, layout.id)?;
@@ -177,7 +186,7 @@ impl<'m> Globals<'m> {
             }
         };
         self.built_ins.extend(built_in.map(|it| ((it, stage), variable)));
-        let object = Object::global(variable, class, Content::Memory(layout));
+        let object = Object { shared, ..Object::global(variable, class, Content::Memory(layout)) };
         Ok(self.objects.entry((global, stage)).or_insert(object.into()).clone())
     }
 

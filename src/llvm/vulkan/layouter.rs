@@ -34,6 +34,8 @@ pub struct Layouter<'a, 's, 'm> {
     module: &'m Module,
     select: &'a mut Selector<'s, 'm>,
     cache: &'a mut LayoutCache<'m>,
+    /// The types of numbers that are kept as integers. See [`super::retyping`].
+    replaced: &'a [Type<'m>],
 }
 
 impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
@@ -42,7 +44,18 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         select: &'a mut Selector<'s, 'm>,
         cache: &'a mut LayoutCache<'m>,
     ) -> Self {
-        Self { module, select, cache }
+        Self { module, select, cache, replaced: &[] }
+    }
+
+    /// Returns the block of a writable storage buffer that keeps the `replaced` types as integers.
+    pub fn retyped_block(
+        &mut self,
+        content: Type<'m>,
+        replaced: &[Type<'m>],
+    ) -> Result<Rc<LaidOutType<'m>>> {
+        let cache = &mut LayoutCache::default();
+        let mut layouter = Layouter { module: self.module, select: self.select, cache, replaced };
+        layouter.block(content, StorageClass::StorageBuffer, true)
     }
 
     /// Returns the layout of a type in one kind of memory, and declares it at its first use.
@@ -84,6 +97,7 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         depth: usize,
     ) -> Result<LaidOutType<'m>> {
         let scalar = match ty.kind() {
+            _ if self.replaced.contains(&ty) => return self.as_integers(ty),
             TypeKind::Vector(lane, lanes) => return self.vector(ty, lane, lanes, placement),
             TypeKind::Array(element, length) => {
                 let layout = self.nested(element, placement, depth)?;
@@ -122,6 +136,18 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         Ok(LaidOutType::new(id, size, Parts::None, scalar.map(spirv::Type::from)))
     }
 
+    /// Returns what replaces a number in a buffer: one or two words, or two bytes if it has 16 bits.
+    fn as_integers(&mut self, number: Type<'m>) -> Result<LaidOutType<'m>> {
+        let size = self.alloc_size(number);
+        let unit = if size < 4 { 1 } else { 4 };
+        let part = self.module.integer_type(unit as u32 * 8);
+        let (stored, source) =
+            if size == unit { (part, part) } else { (part.array(size / unit), number) };
+        let layout = self.uncached(stored, Placement::Buffer, 0)?;
+        // It keeps the number's alignment, so that nothing around it moves.
+        Ok(LaidOutType { source: Some(source), widest: size, mirrors_plain: false, ..layout })
+    }
+
     fn vector(
         &mut self,
         ty: Type<'m>,
@@ -136,18 +162,19 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         }
         let (is_lane_in_buffer, scalar) =
             (placement != Placement::Plain, self.uncached(lane, placement, 0)?);
-        let element = Rc::new(LaidOutType { source: Some(lane), is_lane_in_buffer, ..scalar });
-        if is_long_vector(ty) {
-            let strides = [self.alloc_size(lane); 2];
-            return self.array(ty, element, Some(lanes.into()), strides, placement);
+        let source = scalar.source.or(Some(lane));
+        let element = Rc::new(LaidOutType { source, is_lane_in_buffer, ..scalar });
+        let (stride, length) = (element.size, u64::from(lanes));
+        let host_size = (lanes == 3 && placement == Placement::Buffer).then_some(stride * length);
+        if is_long_vector(ty) || self.replaced.contains(&lane) {
+            let array = self.array(ty, element, Some(length), [stride; 2], placement)?;
+            return Ok(LaidOutType { host_size, ..array });
         }
         let host_type = match element.host_type {
             Some(spirv::Type::Scalar(scalar)) => Some(spirv::Type::Vector(scalar, lanes as u8)),
             _ => None,
         };
-        let (stride, length) = (element.size, u64::from(lanes));
         let parts = Parts::Elements { element, length: Some(length), stride };
-        let host_size = (lanes == 3 && placement == Placement::Buffer).then_some(stride * length);
         Ok(LaidOutType {
             host_size,
             ..LaidOutType::new(self.select.ty(ty)?, stride * length, parts, host_type)

@@ -21,6 +21,7 @@ use super::builder::{Builder, MAX_PIECES};
 use super::divisors::gcd;
 use super::laid_out::{LaidOutType, Member, Parts};
 use super::offsets::Offset;
+use super::retyping::SharedVariable;
 use crate::llvm::Result;
 use crate::llvm::ir::{Type, Value};
 use crate::spirv::module::{Kind, Typed};
@@ -164,6 +165,21 @@ impl<'m> Cursor<'m> {
         self.offset.known() == Some(0) && self.layout.source == Some(goal.ty)
     }
 
+    /// Asks for the part that the cursor is at to be made of integers in the next translation.
+    /// Returns false if it cannot be.
+    pub fn request_integers(
+        &self,
+        builder: &mut Builder<'_, 'm>,
+        variable: Option<SharedVariable<'m>>,
+    ) -> bool {
+        let Some((variable, ty)) = variable.zip(self.layout.source) else { return false };
+        // All of a workgroup's variable becomes words, but a buffer's numbers are replaced singly.
+        let is_possible = matches!(variable, SharedVariable::Workgroup(_))
+            || matches!(self.layout.parts, Parts::None) && self.layout.size > 1;
+        let is_word = builder.out().kind(self.layout.id) == Kind::Int(32);
+        is_possible && !is_word && builder.retyping.request(variable, ty)
+    }
+
     pub fn plus(&self, bytes: u64) -> Self {
         Self { offset: self.offset.plus(bytes as i64), ..self.clone() }
     }
@@ -255,6 +271,17 @@ impl<'m> Cursor<'m> {
             self.offset = Offset::default().plus(inner);
             return Ok(Progress::Descended);
         }
+        // If the other terms cannot leave an element, the multiples of the stride select it.
+        let [elements, inner] = self.offset.partition(stride);
+        if let Some([least, most]) = inner.bounds() {
+            let start = least - least.rem_euclid(stride as i64);
+            let exists = elements.known().is_none() || is_within(&self.layout, start, 1);
+            if exists && is_within(element, most - start, goal.size) {
+                self.push(elements.plus(start).divided_by(stride).emit_index(builder)?, element);
+                self.offset = inner.plus(-start);
+                return Ok(Progress::Descended);
+            }
+        }
         if !self.cannot_straddle(goal, gcd(stride, element.size)) {
             return Ok(Progress::Stopped);
         }
@@ -310,11 +337,21 @@ impl<'m> Cursor<'m> {
             self.push(builder.out().word(0)?, &only.layout);
             return Ok(Progress::Descended);
         }
+        let bounds = self.offset.bounds();
+        let holds = |it: &Member, at: i64| is_within(&it.layout, at - it.offset as i64, goal.size);
+        if let Some([least, most]) = bounds
+            && members.iter().any(|it| holds(it, least) && holds(it, most))
+        {
+            return self.step_to_member(builder, goal, members, least);
+        }
         let boundary = members.iter().fold(0, |all, it| gcd(gcd(all, it.offset), it.layout.size));
         if !self.cannot_straddle(goal, boundary) {
             return Ok(Progress::Stopped);
         }
+        let [first, limit] = bounds
+            .map_or([0, u64::MAX], |[least, most]| [least, most + 1].map(|it| it.max(0) as u64));
         let can_hit = |start: u64, end: u64| {
+            let (start, end) = (start.max(first), end.min(limit));
             let to_first_hit = self.offset.constant.wrapping_sub(start as i64).rem_euclid(step);
             start + (to_first_hit as u64) < end
         };

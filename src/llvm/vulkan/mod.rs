@@ -19,8 +19,8 @@
 //!
 //! | Layer | Files |
 //! |---|---|
-//! | Reading and preparing the IR | [`old_spelling`], [`types`], [`calls`], [`divisors`], [`stages`], [`prepare`], [`segments`], [`bindings`], [`webs`] |
-//! | Types | [`image_types`], [`math`], [`flavour`], [`constant_buffers`], [`laid_out`], [`layouter`] |
+//! | Reading and preparing the IR | [`old_spelling`], [`types`], [`calls`], [`divisors`], [`ranges`], [`stages`], [`prepare`], [`segments`], [`bindings`], [`webs`] |
+//! | Types | [`image_types`], [`math`], [`flavour`], [`constant_buffers`], [`laid_out`], [`retyping`], [`layouter`] |
 //! | Writing code | [`builder`] |
 //! | Arithmetic | [`floats`], [`idioms`], [`byte_swaps`], [`long_vectors`], [`arithmetic`] |
 //! | Memory | [`offsets`], [`addresses`], [`locate`], [`gep`], [`merges`], [`texels`], [`relayout`], [`access`], [`atomics`], [`handles`] |
@@ -64,8 +64,10 @@ mod offsets;
 mod old_spelling;
 mod pointers;
 mod prepare;
+mod ranges;
 mod relayout;
 mod resources;
+mod retyping;
 mod segments;
 mod stages;
 mod texels;
@@ -86,6 +88,7 @@ use self::math::MathLibrary;
 pub use self::old_spelling::{rename_intrinsics, restore_intrinsics};
 use self::pointers::Pointers;
 use self::resources::Resources;
+use self::retyping::Retyping;
 use self::segments::Cfg;
 use self::stages::{Stage, stages_of};
 use super::Result;
@@ -100,14 +103,28 @@ use crate::spirv::words::{Id, Opcode};
 /// as `spirv.Type`. A library, or any module with no entry point, exports its external symbols.
 pub fn translate(
     module: &mut Module,
-    mut out: TypedBuilder,
+    new_builder: impl Fn() -> TypedBuilder,
     is_library: bool,
 ) -> Result<(Vec<u8>, InlineTypes)> {
-    let has_entry_point = module.functions().any(is_entry_point);
-    let is_library = is_library || !has_entry_point;
+    let is_library = is_library || !module.functions().any(is_entry_point);
     prepare::prepare(module, is_library)?;
-    let module = &*module;
+    // Few modules need a second translation. Each replaces more of the types, so the loop ends.
+    let mut retyping = Retyping::default();
+    loop {
+        if let Some(done) = try_translate(module, new_builder(), is_library, &mut retyping)? {
+            return Ok(done);
+        }
+    }
+}
 
+/// Translates a prepared module. Returns None if it has added to `retyping`, and must start over.
+fn try_translate<'m>(
+    module: &'m Module,
+    mut out: TypedBuilder,
+    is_library: bool,
+    retyping: &mut Retyping<'m>,
+) -> Result<Option<(Vec<u8>, InlineTypes)>> {
+    let has_entry_point = module.functions().any(is_entry_point);
     out.need(Capability::Shader);
     let models = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
     out.module.memory_model.push(Opcode::MemoryModel, &models)?;
@@ -119,7 +136,7 @@ pub fn translate(
     let math = MathLibrary { prefers_native: !has_entry_point };
     let mut flavour = Glsl::new(math);
     let mut shader = Shader {
-        builder: Builder::new(module, Selector::new(module, &mut out, &mut flavour)),
+        builder: Builder::new(module, Selector::new(module, &mut out, &mut flavour), retyping),
         globals: Globals::new(module, is_library),
         resources: Resources::new(module),
         functions: Functions::new(is_library, has_entry_point),
@@ -127,6 +144,9 @@ pub fn translate(
         has_freeze: false,
     };
     let functions = shader.define_functions(module)?;
+    if shader.builder.retyping.grant() {
+        return Ok(None);
+    }
 
     let Shader { mut builder, mut globals, resources, intrinsics, has_freeze, .. } = shader;
     globals.declare_unused(&mut builder, &resources.bindings)?;
@@ -142,7 +162,7 @@ pub fn translate(
     let origins = Origins { functions, ..builder.select.origins };
     sort_declarations(&mut out);
     let inline_types = std::mem::take(&mut out.inline_types);
-    Ok((origins.finish(out, &entry_points)?, inline_types))
+    Ok(Some((origins.finish(out, &entry_points)?, inline_types)))
 }
 
 /// Owns the state that outlasts a function, and lends each part to the code that needs it.

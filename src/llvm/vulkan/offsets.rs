@@ -22,8 +22,16 @@ const MAX_TERMS: usize = 6;
 #[derive(Clone, Default)]
 pub struct Offset {
     pub constant: i64,
-    /// Each term is a signed index and a positive scale.
-    terms: SmallVec<[(Def, u64); 2]>,
+    terms: SmallVec<[Term; 2]>,
+}
+
+/// A signed index, times a positive scale.
+#[derive(Clone, Copy)]
+struct Term {
+    index: Def,
+    scale: u64,
+    /// The least and the greatest value of the index, if they are known.
+    range: Option<[i64; 2]>,
 }
 
 impl Offset {
@@ -33,7 +41,11 @@ impl Offset {
 
     /// Returns `count * scale` bytes, for a count that has just been computed.
     pub fn multiple(builder: &Builder, count: Typed, scale: u64) -> Self {
-        Self { constant: 0, terms: [(builder.def(count), scale)][..].into() }
+        Self::of_term(Term { index: builder.def(count), scale, range: None })
+    }
+
+    fn of_term(term: Term) -> Self {
+        Self { constant: 0, terms: [term][..].into() }
     }
 
     /// Returns `index * scale` bytes. The index is signed, as those of a `getelementptr` are.
@@ -49,7 +61,8 @@ impl Offset {
         if shift > 0 {
             count = builder.out().with_number(Opcode::ShiftRightArithmetic, count, shift.into())?;
         }
-        Ok(Self::multiple(builder, count, scale << shift))
+        let range = builder.ranges.of(index).map(|ends| ends.map(|it| it >> shift));
+        Ok(Self::of_term(Term { index: builder.def(count), scale: scale << shift, range }))
     }
 
     pub fn plus(&self, bytes: i64) -> Self {
@@ -66,9 +79,28 @@ impl Offset {
         self.terms.is_empty().then_some(self.constant)
     }
 
+    /// Returns the least and the greatest value of the offset, if they are known and fit in 32 bits.
+    pub fn bounds(&self) -> Option<[i64; 2]> {
+        let mut bounds = [i32::try_from(self.constant).ok()?; 2];
+        for term in &self.terms {
+            for (bound, index) in bounds.iter_mut().zip(term.range?) {
+                let bytes = index.checked_mul(term.scale as i64)?;
+                *bound = bound.checked_add(bytes.try_into().ok()?)?;
+            }
+        }
+        Some(bounds.map(i64::from))
+    }
+
+    /// Splits the offset into the terms that are multiples of `unit`, and the rest with the constant.
+    pub fn partition(&self, unit: u64) -> [Self; 2] {
+        let (multiples, rest) =
+            self.terms.iter().copied().partition(|it| it.scale.is_multiple_of(unit));
+        [Self { constant: 0, terms: multiples }, Self { constant: self.constant, terms: rest }]
+    }
+
     /// Returns the number that the offset varies by multiples of, or zero if it is constant.
     pub fn step(&self) -> u64 {
-        self.terms.iter().fold(0, |all, &(_, scale)| gcd(all, scale))
+        self.terms.iter().fold(0, |all, it| gcd(all, it.scale))
     }
 
     /// Returns the largest number that is known to divide the offset.
@@ -78,7 +110,7 @@ impl Offset {
 
     /// Divides the offset by `unit`, rounding down. `unit` must divide its [`Self::step`].
     pub fn divided_by(&self, unit: u64) -> Self {
-        let terms = self.terms.iter().map(|&(index, scale)| (index, scale / unit)).collect();
+        let terms = self.terms.iter().map(|&it| Term { scale: it.scale / unit, ..it }).collect();
         Self { constant: self.constant.div_euclid(unit as i64), terms }
     }
 
@@ -95,7 +127,7 @@ impl Offset {
     /// Computes the offset as a 32-bit integer.
     pub fn emit(&self, builder: &mut Builder) -> Result<Typed> {
         let mut sum = None;
-        for &(index, scale) in &self.terms {
+        for &Term { index, scale, .. } in &self.terms {
             let (index, out) = (builder.use_def(index)?, builder.out());
             let mut term = out.resize(index, 32, true)?;
             if scale > 1 {
@@ -113,7 +145,7 @@ impl Offset {
     /// Computes the offset as an index of an access chain, which may have any width.
     pub fn emit_index(&self, builder: &mut Builder) -> Result<Typed> {
         match (self.constant, &self.terms[..]) {
-            (0, &[(index, 1)]) => builder.use_def(index),
+            (0, &[Term { index, scale: 1, .. }]) => builder.use_def(index),
             _ => self.emit(builder),
         }
     }

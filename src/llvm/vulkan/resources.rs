@@ -16,6 +16,7 @@ use super::image_types::{self, Image};
 use super::laid_out::{LaidOutType, Parts};
 use super::locate::Cursor;
 use super::offsets::Offset;
+use super::retyping::SharedVariable;
 use super::texels;
 use super::types::{BUFFER, target_parameters};
 use crate::llvm::Result;
@@ -81,7 +82,20 @@ impl<'m> Resources<'m> {
         if let Some(known) = self.objects.get(&key) {
             return Ok(known.clone());
         }
-        let (content, class, single) = self.content(builder, handle.ty)?;
+        let (mut content, class, mut single) = self.content(builder, handle.ty)?;
+        let mut shared = None;
+        if let Some((types, numbers)) = target_parameters(handle.ty, BUFFER)
+            && class == StorageClass::StorageBuffer
+            && numbers[1] != 0
+        {
+            let variable =
+                *shared.insert(SharedVariable::Buffer { set: handle.set, binding: number });
+            let replaced = builder.retyping.replaced_in(variable).to_vec();
+            if !replaced.is_empty() {
+                let block = builder.layouter().retyped_block(types[0], &replaced)?;
+                (single, content) = (block.id, Content::Memory(block));
+            }
+        }
         let out = builder.out();
         let ty = match handle.length {
             Some(1) => single,
@@ -98,7 +112,7 @@ impl<'m> Resources<'m> {
         let suffix: &[u8] = if handle.is_counter { b".counter" } else { b"" };
         builder.select.name(variable.id, &[handle.name, suffix].concat());
         let descriptor_type = (ty != single).then_some(single);
-        let object = Object { descriptor_type, ..Object::global(variable, class, content) };
+        let object = Object { descriptor_type, shared, ..Object::global(variable, class, content) };
         Ok(self.objects.entry(key).or_insert(object.into()).clone())
     }
 

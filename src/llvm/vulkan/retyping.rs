@@ -1,0 +1,59 @@
+//! Records which shared variables must be declared with other types than the source gives them.
+//!
+//! To store to a part of a number, a shader must load all of it and store it back, which undoes what
+//! other invocations have stored to its other parts. Atomics avoid that, but Vulkan is sure to have
+//! them only for 32-bit integers. Nor can an integer atomic be applied to a number of another type.
+//!
+//! An access that meets either problem files a request here, and the module is translated again:
+//!
+//! ```text
+//! store i8 into a buffer of { float, i32 }         the buffer is of { i32, i32 }
+//! store i32 into a buffer of double                the buffer is of [2 x i32]
+//! store i8 into a workgroup's [8 x half]           the variable is a [4 x i32]
+//! ```
+//!
+//! A buffer keeps its offsets and strides, so the host sees no difference.
+
+use rustc_hash::FxHashMap;
+
+use crate::llvm::ir::{Global, Type};
+
+/// Memory that several invocations can write, and whose SPIR-V type is ours to choose.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum SharedVariable<'m> {
+    Buffer { set: u32, binding: u32 },
+    Workgroup(Global<'m>),
+}
+
+/// The types of numbers that each variable must keep as integers.
+#[derive(Default)]
+pub struct Retyping<'m> {
+    /// The requests of earlier translations, which this one follows.
+    granted: FxHashMap<SharedVariable<'m>, Vec<Type<'m>>>,
+    pending: Vec<(SharedVariable<'m>, Type<'m>)>,
+}
+
+impl<'m> Retyping<'m> {
+    /// Returns the types that are replaced in a variable.
+    pub fn replaced_in(&self, variable: SharedVariable<'m>) -> &[Type<'m>] {
+        self.granted.get(&variable).map_or(&[], |it| it)
+    }
+
+    /// Asks for a type to be replaced in the next translation. Returns false if that has been tried.
+    pub fn request(&mut self, variable: SharedVariable<'m>, number: Type<'m>) -> bool {
+        self.pending.push((variable, number));
+        !self.replaced_in(variable).contains(&number)
+    }
+
+    /// Grants the pending requests. Returns whether there were any, and so the translation is void.
+    pub fn grant(&mut self) -> bool {
+        let has_requests = !self.pending.is_empty();
+        for (variable, number) in self.pending.drain(..) {
+            let replaced = self.granted.entry(variable).or_default();
+            if !replaced.contains(&number) {
+                replaced.push(number);
+            }
+        }
+        has_requests
+    }
+}
