@@ -219,7 +219,7 @@ impl<'c> Builder<'c> {
     }
 
     /// The caller owns the new op.
-    #[inline]
+    #[inline(always)]
     fn create(&self, op: NewOp<'_, 'c>, location: Location<'c>) -> Op<'c> {
         let Shared { context, names, graveyard } = &*self.0;
         let state = op.borrowed_state(location);

@@ -30,6 +30,9 @@ pub enum TypeParts<'c> {
 
 /// The methods that this layer adds to melior's `Type`.
 pub trait TypeExt<'c>: Sized {
+    /// A number that identifies the type, since MLIR interns types. Comparing two types is a call
+    /// into MLIR, so the hottest tables use this as their key.
+    fn address(self) -> usize;
     fn parts(self) -> TypeParts<'c>;
     /// The rank-0 memref of this number, vector or complex type.
     fn memref_of(self) -> Self;
@@ -46,6 +49,11 @@ pub trait TypeExt<'c>: Sized {
 }
 
 impl<'c> TypeExt<'c> for Type<'c> {
+    #[inline]
+    fn address(self) -> usize {
+        self.to_raw().ptr.addr()
+    }
+
     fn memref_of(self) -> Self {
         melior::ir::r#type::MemRefType::new(self, &[], None, None).into()
     }

@@ -17,7 +17,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::mlir::{
-    Attribute, AttributeExt, Block, Builder, Context, Location, NewOp, Op, Place, Type, Value, ops,
+    Attribute, AttributeExt, Block, Builder, Context, Location, NewOp, Op, Place, Type, TypeExt,
+    Value, ops,
 };
 use crate::spirv::Scalar;
 
@@ -149,7 +150,8 @@ pub struct Emitter<'c> {
     pub bool: Type<'c>,
     /// The block that `constants` and `results` are valid in.
     block: Option<Block<'c>>,
-    constants: FxHashMap<(Type<'c>, i64), Value<'c>>,
+    /// Each constant, by its type's address and its value.
+    constants: FxHashMap<(usize, i64), Value<'c>>,
     /// The result of each reusable op, by its operands.
     results: FxHashMap<(Binary, Repr<'c>, Repr<'c>), Value<'c>>,
 }
@@ -179,7 +181,7 @@ impl<'c> Emitter<'c> {
     /// Inserts at `place` from now on, and returns the previous insertion point.
     pub fn move_to(&mut self, place: Place<'c>) -> Place<'c> {
         /// Clearing takes time in proportion to capacity, so do not keep a large table.
-        const KEPT_CAPACITY: usize = 256;
+        const KEPT_CAPACITY: usize = 1024;
 
         let block = place.block();
         if self.block != block {
@@ -264,14 +266,14 @@ impl<'c> Emitter<'c> {
             Repr::Computed(value) => return value,
             Repr::Known(number) => number,
         };
-        if let Some(&constant) = self.constants.get(&(ty, number)) {
+        if let Some(&constant) = self.constants.get(&(ty.address(), number)) {
             return constant;
         }
         let attributes = [("value", Attribute::integer(ty, number))];
         let constant = self
             .insert(NewOp::new(ops::spirv::CONSTANT, &[]).attributes(&attributes).result(ty))
             .result();
-        self.constants.insert((ty, number), constant);
+        self.constants.insert((ty.address(), number), constant);
         constant
     }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::buffer::{Buffer, TypeRules};
 use super::obstacle::{Obstacle, Outcome};
-use crate::mlir::{Context, MemRef, Type, TypeLike, Value};
+use crate::mlir::{Context, MemRef, Type, TypeExt, TypeLike, Value};
 use crate::spirv;
 
 /// The representation of a memref type, with the MLIR types that its ops need.
@@ -29,7 +29,8 @@ pub struct ConvertedType<'c> {
 pub struct TypeConverter<'s, 'c> {
     pub context: &'s Context<'c>,
     pub rules: TypeRules<'s>,
-    cache: FxHashMap<Type<'c>, Outcome<Rc<ConvertedType<'c>>>>,
+    /// The decision for each memref type, by the type's address.
+    cache: FxHashMap<usize, Outcome<Rc<ConvertedType<'c>>>>,
 }
 
 impl<'s, 'c> TypeConverter<'s, 'c> {
@@ -40,11 +41,11 @@ impl<'s, 'c> TypeConverter<'s, 'c> {
     /// Returns the converted type of the value `memref`.
     pub fn of(&mut self, memref: Value<'c>) -> Outcome<Rc<ConvertedType<'c>>> {
         let ty = memref.ty();
-        if let Some(known) = self.cache.get(&ty) {
+        if let Some(known) = self.cache.get(&ty.address()) {
             return known.clone();
         }
         let converted = self.convert(ty).map(Rc::new);
-        self.cache.insert(ty, converted.clone());
+        self.cache.insert(ty.address(), converted.clone());
         converted
     }
 
