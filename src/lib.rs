@@ -6,8 +6,9 @@
 //! `runtime`, which runs kernels and programs on Vulkan, and has a feature of its own.
 
 // Each narrower build uses only a part of what the layers below offer.
-#![cfg_attr(not(feature = "runtime"), allow(dead_code))]
-#![cfg_attr(not(feature = "mlir"), allow(dead_code, unused_imports, unused_macros))]
+#![cfg_attr(not(all(feature = "mlir", feature = "runtime")), allow(dead_code))]
+#![cfg_attr(not(feature = "mlir"), allow(unused_imports, unused_macros))]
+#![cfg_attr(feature = "fuzzing", allow(missing_docs))]
 
 // It comes first, so that its macros are in scope in all the modules below.
 #[macro_use]

@@ -237,12 +237,12 @@ impl Module<'_, '_> {
             }
             3 => {
                 let value = self.value(pointee);
-                self.line(format!("spirv.Store \"{class}\" {name}, {value} : {shown}"));
+                self.line(format!("spirv.Store \"{class:?}\" {name}, {value} : {shown}"));
             }
             4 => {
                 let found = self.find(|ty| matches!(ty, Type::Pointer(to, _) if **to == *pointee));
                 let Some((other, Type::Pointer(_, from))) = found else { return };
-                let operands = format!("\"{class}\" {name}, \"{from}\" {other}");
+                let operands = format!("\"{class:?}\" {name}, \"{from:?}\" {other}");
                 self.line(format!("spirv.CopyMemory {operands} : {shown}"));
             }
             5 => {
@@ -259,7 +259,7 @@ impl Module<'_, '_> {
                     self.define(&other, format!("ConvertUToPtr {number} : i64 to"));
                 }
             }
-            _ => _ = self.define(pointee, format!("Load \"{class}\" {name} :")),
+            _ => _ = self.define(pointee, format!("Load \"{class:?}\" {name} :")),
         }
     }
 
