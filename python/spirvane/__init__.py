@@ -103,7 +103,7 @@ def compile(
     else:
         reflection, _, binary = reply.partition(b"\0")
         return Compiled(binary, json.loads(reflection))
-    # Only the host can make an MLIRError that holds diagnostics, so have its pass report them again.
+    # Only the host can make an MLIRError with diagnostics, so have its pass report them again.
     passes.run(operation.clone(ip=False).operation)
     raise refusal
 
