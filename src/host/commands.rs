@@ -101,7 +101,9 @@ pub fn layout(input: Vec<u8>, name: &str, rules: &str, format: &str) -> Result<S
 }
 
 /// Freeing a file's module and context would take a tenth of the time, and the program is about to
-/// end. From here a leak checker can still reach them.
+/// end. From here a leak checker can still reach them. Nothing reads it, so without `used` the
+/// compiler would remove it.
+#[used]
 static ABANDONED: [AtomicPtr<c_void>; 2] = [const { AtomicPtr::new(null_mut()) }; 2];
 
 /// Reads MLIR text or bytecode, or a SPIR-V binary, in a context of its own.
