@@ -24,6 +24,10 @@ pub unsafe fn on_op<T>(
         let catcher = Catcher::attach(mlirOperationGetContext(op));
         let outcome = Session::of(op).run(op, |context, root| {
             context.require_dialects(context.unknown_location(), "spirvane")?;
+            // Only a module is valid apart from the ops around it, which the session hides.
+            if root.block().is_some() && !root.is_symbol_table() {
+                return Err(root.fail(invalid!("'{}' is not a module; pass one", root.name())));
+            }
             root.verify()?;
             work(context, root)
         });

@@ -57,7 +57,7 @@ impl<'c> Op<'c> {
         unsafe { mlirOperationGetNumDiscardableAttributes(self.0) > 0 }
     }
 
-    fn raw_attributes(self, with_inherent: bool) -> Vec<MlirNamedAttribute> {
+    pub(super) fn raw_attributes(self, with_inherent: bool) -> Vec<MlirNamedAttribute> {
         // SAFETY: the op is alive, and each index is in range.
         unsafe {
             match SHIM {

@@ -199,14 +199,20 @@ impl<'c> Builder<'c> {
 
     /// Makes an op that is in no block.
     pub fn detached(&self, op: NewOp<'_, 'c>, location: Location<'c>) -> OwnedOp<'c> {
-        OwnedOp { op: Some(self.create(op, location)), builder: self.clone() }
+        // SAFETY: the op is new.
+        unsafe { self.own(self.create(op, location)) }
     }
 
     /// A copy of `op` and all inside it, which is in no block.
     pub fn copy(&self, op: Op<'c>) -> OwnedOp<'c> {
         // SAFETY: the op is alive, and its clone is ours.
-        let copy = unsafe { Op::from_raw(mlirOperationClone(op.0)) };
-        OwnedOp { op: Some(copy), builder: self.clone() }
+        unsafe { self.own(Op::from_raw(mlirOperationClone(op.0))) }
+    }
+
+    /// # Safety
+    /// `op` must be in no block, and have no other owner.
+    pub(super) unsafe fn own(&self, op: Op<'c>) -> OwnedOp<'c> {
+        OwnedOp { op: Some(op), builder: self.clone() }
     }
 
     /// A block for [`NewOp::regions`]. If no op takes it, it is freed at the end of the run.
@@ -329,10 +335,7 @@ impl<'c> Op<'c> {
         // SAFETY: both ops are alive, and each number is checked to be in range.
         unsafe {
             let region = |op: Self, number: usize| {
-                assert!(
-                    number < mlirOperationGetNumRegions(op.0) as usize,
-                    "the op has the region"
-                );
+                assert!(number < op.region_count(), "the op has the region");
                 mlirOperationGetRegion(op.0, number as isize)
             };
             assert!(

@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::bridge::Bridge;
 use super::ops;
+use super::stand_in::Pair;
 use super::{Builder, Failure, Location, Op, Printed};
 
 /// An MLIR context with our caches. Each thread has its own, so the caches need no locks.
@@ -23,6 +24,8 @@ pub struct Context<'c> {
     melior: &'c melior::Context,
     pub(super) bridge: Bridge<'c>,
     pub builder: Builder<'c>,
+    /// The stand-ins of this run, if its root is nested.
+    pub(super) stand_ins: RefCell<Vec<Pair<'c>>>,
     cases: RefCell<FxHashMap<(&'static str, &'static str), Attribute<'c>>>,
     spelled_cases: RefCell<FxHashMap<String, Option<Attribute<'c>>>>,
     samples: RefCell<FxHashMap<&'static str, Rc<[Attribute<'c>]>>>,
@@ -34,6 +37,7 @@ impl<'c> Context<'c> {
             melior,
             bridge: Bridge::default(),
             builder: Builder::new(melior.to_raw()),
+            stand_ins: RefCell::default(),
             cases: RefCell::default(),
             spelled_cases: RefCell::default(),
             samples: RefCell::default(),

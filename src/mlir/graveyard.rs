@@ -87,11 +87,6 @@ impl<'c> Graveyard<'c> {
         block.is_detached() && self.nowhere.get() != Some(block)
     }
 
-    /// Forgets everything without freeing it.
-    pub fn leak(&self) {
-        (_, _, _) = (self.ops.take(), self.blocks.take(), self.nowhere.take());
-    }
-
     /// Frees everything, and says whether it could. What defines a value that the live IR uses is
     /// leaked instead, so that the host meets invalid IR and not freed memory.
     ///

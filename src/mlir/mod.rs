@@ -2,17 +2,18 @@
 //!
 //! A rewrite wants handles to ops, blocks and values that are `Copy` and hashable, and through
 //! which it can change the IR. Rust's borrows cannot express that, and with raw handles a pass
-//! could use an op after freeing it. Three rules close the gap:
+//! could use an op after freeing it. Four rules close the gap:
 //!
 //! 1. Handles exist only inside [`Session::run`]. Their lifetime `'c` is that of the run.
 //! 2. Nothing is freed during a run. What is erased goes to the [`graveyard`], and an upstream
 //!    pass works on a copy ([`Context::run_pass`]).
-//! 3. The rules of ownership that MLIR would only assert are checked here, and breaking one is a
+//! 3. No handle leads out of the op that a pass runs on, so none reaches IR that the host or another
+//!    thread is using. A nested op is replaced by a [`stand_in`] for the run.
+//! 4. The rules of ownership that MLIR would only assert are checked here, and breaking one is a
 //!    panic. The session reports a panic as an internal error.
 //!
-//! MLIR's own rules for threads are not checked, and breaking them is a data race. The host may run
-//! passes on sibling ops at the same time, so a pass must change nothing outside its root op, and
-//! must not parse text that would load a dialect.
+//! One of MLIR's rules for threads is not checked: a pass must not parse text that would load a
+//! dialect. It declares its dialects in `td/Passes.td` instead, and the host loads them first.
 //!
 //! Types, attributes and locations are melior's. They are interned, and outlive the run.
 //!
@@ -40,6 +41,8 @@ mod printing;
 mod resource;
 mod session;
 mod shim;
+mod stand_in;
+mod symbol_table;
 #[cfg(all(test, feature = "mlir"))]
 mod tests;
 pub mod text;
@@ -55,11 +58,12 @@ pub use context::Context;
 pub use diagnostic::{Catcher, Caught, Failure, place_in_source};
 pub use melior::ir::attribute::AttributeLike;
 pub use melior::ir::{Attribute, Location, Type, TypeLike};
-pub use memref_type::{Element, Form, Lane, MemRef, Strided};
+pub use memref_type::{Element, Grouping, Lane, MemRef, Strided};
 pub use operation::{Op, OpKinds};
 pub(crate) use ops::op_kinds;
 pub use printing::Printed;
 pub use session::{Session, contain};
+pub use symbol_table::{Symbol, SymbolTable};
 pub use types::{TypeExt, TypeParts};
 pub use value::{Block, Value};
 

@@ -204,16 +204,18 @@ impl<'c> Op<'c> {
         successors(Some(self), |op| op.parent())
     }
 
-    pub(super) fn has_regions(self) -> bool {
+    pub(super) fn region_count(self) -> usize {
         // SAFETY: the op is alive.
-        unsafe { mlirOperationGetNumRegions(self.0) > 0 }
+        unsafe { mlirOperationGetNumRegions(self.0) as usize }
+    }
+
+    pub(super) fn has_regions(self) -> bool {
+        self.region_count() > 0
     }
 
     /// The blocks of all regions.
     pub fn blocks(self) -> impl Iterator<Item = Block<'c>> {
-        // SAFETY: the op is alive.
-        let count = unsafe { mlirOperationGetNumRegions(self.0) };
-        (0..count).flat_map(move |index| {
+        (0..self.region_count() as isize).flat_map(move |index| {
             // SAFETY: the index is in range.
             let first = unsafe { mlirRegionGetFirstBlock(mlirOperationGetRegion(self.0, index)) };
             Block::wrap(first).into_iter().flat_map(Block::and_later)
@@ -236,8 +238,8 @@ impl<'c> Op<'c> {
 
     /// Whether it has the trait `SymbolTable`, as a module has.
     pub fn is_symbol_table(self) -> bool {
-        // The C API tells only by building the table. That is slow for a large
-        // op, and other threads may be changing it, so ask of an empty twin.
+        // The C API tells only by building the table, which is slow for a large op. So the question
+        // is put to an empty twin.
         // SAFETY: the twin owns its region and block, and is seen by nobody else.
         unsafe {
             let name = mlirIdentifierStr(self.interned_name().0);

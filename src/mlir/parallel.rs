@@ -31,8 +31,8 @@ impl<'c> Context<'c> {
     /// Shares `functions` among the threads that the host allows. Each thread calls `work` once,
     /// which returns the functions that it leaves undone.
     ///
-    /// Meanwhile the functions are out of their blocks, so no thread can reach another's function,
-    /// or the module that they share.
+    /// While several threads work, the functions are out of their blocks. So no thread can reach
+    /// another's function, or the module that they share.
     ///
     /// # Panics
     /// If a function is listed twice, or is inside another.
@@ -48,14 +48,13 @@ impl<'c> Context<'c> {
         let is_nested = |op: &Op<'c>| op.ancestors().skip(1).any(|outer| all.contains(&outer));
         let are_apart = all.len() == functions.len() && !functions.iter().any(is_nested);
         assert!(are_apart, "each thread has functions of its own");
-        let blocks = functions.iter().map(|op| op.block().expect("a function is in a block"));
-        let places =
-            Vec::from_iter(Vec::from_iter(blocks).into_iter().zip(functions).map(|(block, op)| {
-                let place = op.next().map_or(Place::EndOf(block), Place::Before);
-                // SAFETY: the op is in a block. It is put back below, and no panic can come between.
-                unsafe { mlirOperationRemoveFromParent(op.0) };
-                (block, place)
-            }));
+        let place_of = |op: &Op<'c>| {
+            let block = op.block().expect("a function is in a block");
+            (block, op.next().map_or(Place::EndOf(block), Place::Before))
+        };
+        let places = Vec::from_iter(functions.iter().map(place_of));
+        // SAFETY: each op is in a block. It is put back below, and no panic can come between.
+        functions.iter().for_each(|op| unsafe { mlirOperationRemoveFromParent(op.0) });
 
         let (raw, next, outcomes) = (self.to_raw(), AtomicUsize::new(0), Mutex::new(Vec::new()));
         let (melior, caller) = (self.melior(), thread::current().id());

@@ -9,6 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use melior::ContextRef;
 use mlir_sys::{MlirContext, MlirOperation, mlirOperationGetContext};
 
+use super::stand_in::StandIns;
 use super::{Context, Failure, Op};
 use crate::Error;
 
@@ -51,8 +52,8 @@ impl Session {
     ///
     /// # Safety
     /// `op` must be valid IR in the session's context. Until the call returns, nothing else may
-    /// change it or free it, and no other session may have handles to what is inside it. If other
-    /// threads are working beside `op`, then `work` must change nothing outside it.
+    /// change it or free it, and no other session may have handles to what is inside it. If anything
+    /// is around `op`, then nothing inside may use a value from there, as a pass manager ensures.
     pub unsafe fn run<T>(
         &mut self,
         op: MlirOperation,
@@ -60,14 +61,21 @@ impl Session {
     ) -> Result<T, Failure> {
         // SAFETY: the caller keeps the op alive, and the handle cannot leave the closure.
         let root = unsafe { Op::from_raw(op) };
-        let anchor = || root.ancestors().last().map(|top| (top, top.block()));
-        let before = anchor();
-        let mut outcome = contain(|| work(&self.context, root));
-        if anchor() != before {
-            // The host will go on using the op, so nothing that may contain it can be freed.
-            self.context.builder.graveyard().leak();
-            outcome = Err(internal!("a pass has erased the op that it runs on"));
-        }
+        let context = &self.context;
+        let outcome = match StandIns::borrow(&context.builder, root) {
+            None => contain(|| work(context, root)),
+            Some(stand_ins) => {
+                context.stand_ins.replace(stand_ins.pairs.clone());
+                let outcome = contain(|| work(context, stand_ins.root()));
+                context.stand_ins.take();
+                let are_in_place = stand_ins.are_in_place();
+                stand_ins.give_back();
+                match are_in_place {
+                    true => outcome,
+                    false => Err(internal!("a pass has changed the IR around its root")),
+                }
+            }
+        };
         self.finish(outcome, root.location())
     }
 

@@ -3,17 +3,20 @@
 
 use melior::dialect::DialectRegistry;
 use melior::ir::{BlockLike, Module};
+use mlir_sys::MlirOperation;
 
 use super::{Block, Catcher, Context, NewOp, Op, Place, Session, ops};
 use crate::ErrorKind;
 
-const SOURCE: &str = "func.func @f(%x: f32) -> f32 {
+const SOURCE: &str = "module attributes {test.mark} {
+func.func @f(%x: f32) -> f32 attributes {test.mark} {
   %unused = arith.negf %x : f32
   cf.br ^next
 ^next:
   return %x : f32
 }
-func.func @g(%x: f32) { return }";
+func.func @g(%x: f32) { return }
+}";
 
 fn context() -> melior::Context {
     let registry = DialectRegistry::new();
@@ -23,9 +26,21 @@ fn context() -> melior::Context {
 
 /// Runs `work` on a module of [`SOURCE`], and returns the module's text or the error's.
 fn run(work: impl for<'c> FnOnce(&Context<'c>, Op<'c>)) -> Result<String, String> {
+    run_on(|module| module.as_operation().to_raw(), work)
+}
+
+fn first_function(module: &Module) -> MlirOperation {
+    module.body().first_operation().unwrap().to_raw()
+}
+
+/// As [`run`], with the op that `choose` picks as the root.
+fn run_on(
+    choose: fn(&Module) -> MlirOperation,
+    work: impl for<'c> FnOnce(&Context<'c>, Op<'c>),
+) -> Result<String, String> {
     let context = context();
     let module = Module::parse(&context, SOURCE).unwrap();
-    let op = module.as_operation().to_raw();
+    let op = choose(&module);
     // SAFETY: the module and its context outlive both.
     let (errors, outcome) = unsafe {
         let errors = Catcher::attach(context.to_raw());
@@ -163,22 +178,32 @@ fn handles_survive_an_upstream_pass() {
 }
 
 #[test]
-fn a_pass_cannot_free_the_op_that_it_runs_on() {
-    let context = context();
-    let module = Module::parse(&context, SOURCE).unwrap();
-    let function = module.body().first_operation().unwrap();
-    let op = function.to_raw();
-    // SAFETY: the module and its context outlive both.
-    let (errors, outcome) = unsafe {
-        let errors = Catcher::attach(context.to_raw());
-        let outcome = Session::of(op).run(op, |context, root| {
-            context.builder.erase(root);
-            Ok(())
-        });
-        (errors, outcome)
-    };
-    assert!(outcome.is_err() && errors.take()[0].message.ends_with("the op that it runs on"));
-    assert!(function.to_string().contains("arith.negf"));
+fn a_pass_cannot_erase_the_op_that_it_runs_on() {
+    let outcome = run_on(first_function, |context, root| context.builder.erase(root));
+    assert!(outcome.unwrap_err().ends_with("a pass has changed the IR around its root"));
+}
+
+#[test]
+fn a_pass_cannot_reach_the_siblings_of_its_root() {
+    let text = run_on(first_function, |_, root| {
+        let module = root.parent().unwrap();
+        assert_eq!(Vec::from_iter(module.children()), [root]);
+        assert!(module.attribute("test.mark").is_some());
+        module.remove_attribute("test.mark");
+    });
+    assert_eq!(text, run(|_, _| {}));
+}
+
+#[test]
+fn changes_to_a_nested_root_reach_the_host() {
+    fn change<'c>(context: &Context<'c>, function: Op<'c>) {
+        context.builder.erase(find(function, ops::arith::NEGF));
+        function.set_attribute("sym_name", context.string("renamed"));
+        function.remove_attribute("test.mark");
+    }
+    let on_module = run(|context, root| change(context, find(root, ops::func::FUNC)));
+    assert_eq!(run_on(first_function, change), on_module);
+    assert!(on_module.unwrap().contains("func.func @renamed(%arg0: f32) -> f32 {"));
 }
 
 #[test]

@@ -22,9 +22,7 @@ use super::casts::cast_source;
 use super::globals::Globals;
 use super::obstacle::{Obstacle, Outcome};
 use super::types::{ConvertedType, TypeConverter};
-use crate::mlir::{
-    Attribute, AttributeExt, Block, Form, Lane, NewOp, Op, Place, Type, TypeLike, Value, ops,
-};
+use crate::mlir::{Block, Grouping, Lane, NewOp, Op, Place, Type, TypeLike, Value, ops};
 use crate::spirv::StorageClass;
 
 /// The ops that one invocation runs by itself, and that run a region at most once.
@@ -40,6 +38,7 @@ const BRANCHES: [&str; 6] = [
 const LOOPS: [&str; 4] = [ops::affine::FOR, ops::scf::FOR, ops::scf::WHILE, ops::spirv::MLIR_LOOP];
 
 /// Lowers allocations, and remembers what a later copy needs to know of them.
+#[derive(Default)]
 pub struct Allocations<'c> {
     globals: Globals<'c>,
     /// Whether the ops of each name are symbol tables, which the C API is slow to tell.
@@ -49,14 +48,6 @@ pub struct Allocations<'c> {
 }
 
 impl<'c> Allocations<'c> {
-    pub fn new(root: Op<'c>) -> Self {
-        Self {
-            globals: Globals::new(root),
-            is_table: FxHashMap::default(),
-            padded: FxHashMap::default(),
-        }
-    }
-
     /// Lowers a `memref.alloca`, and returns the pointer to its variable.
     pub fn alloca(
         &mut self,
@@ -90,12 +81,7 @@ impl<'c> Allocations<'c> {
         let module = module.ok_or(Obstacle::OutsideFunction)?;
 
         let context = builder.context;
-        let name = self.globals.declare(module, |name, place| {
-            let attributes =
-                [("sym_name", context.string(name)), ("type", Attribute::of_type(ty.pointer))];
-            let global = NewOp::new(ops::spirv::GLOBAL_VARIABLE, &[]).attributes(&attributes);
-            context.builder.insert(global, op.location(), place);
-        });
+        let name = self.globals.declare(context, module, ty.pointer, op.location());
         let variable = [("variable", context.symbol_ref(&name))];
         let address = NewOp::new(ops::spirv::MLIR_ADDRESSOF, &[]).attributes(&variable);
         let pointer = builder.emit.insert(address.result(ty.pointer)).result();
@@ -143,7 +129,7 @@ fn variable_type<'c>(
     Obstacle::VariableClass(class).unless(buffer.class == class)?;
     Obstacle::DynamicSize.unless(buffer.length.is_some())?;
     Obstacle::VariableElement
-        .unless(element.lane != Lane::Index && element.form != Form::Complex)?;
+        .unless(element.lane != Lane::Index && element.grouping != Grouping::Complex)?;
     Ok(ty)
 }
 

@@ -22,30 +22,30 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::mlir::{Block, Op, Place, ops};
+use crate::mlir::{Attribute, AttributeExt, Context, Location, Op, Symbol, SymbolTable, Type, ops};
 
 const GLOBAL: &str = ops::spirv::GLOBAL_VARIABLE;
 const PREFIX: &str = "__workgroup_mem__";
 
-/// Symbol tables, by the address of the op that each belongs to.
-type Tables = BTreeMap<usize, Table>;
+/// The numbering of each symbol table, by the table's address.
+type Numberings = BTreeMap<usize, Numbering>;
 
-/// The tables around the roots that the pass has run on. Reading a module again for each of its
-/// functions would take quadratic time, so the runs share what the first one read.
-static OUTER_TABLES: Mutex<Tables> = Mutex::new(BTreeMap::new());
+/// The numberings of the tables around the roots that the pass has run on. Reading a module again
+/// for each of its functions would take quadratic time, so the runs share what the first one read.
+static SHARED: Mutex<Numberings> = Mutex::new(BTreeMap::new());
 
-fn outer_tables() -> MutexGuard<'static, Tables> {
-    OUTER_TABLES.lock().unwrap_or_else(PoisonError::into_inner)
+fn shared_numberings() -> MutexGuard<'static, Numberings> {
+    SHARED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Frees the shared tables. A run that is under way only has to read its module again.
-pub fn forget_outer_tables() {
-    outer_tables().clear();
+/// Frees the shared numberings. A run that is under way only has to read its module again.
+pub fn forget_shared_numberings() {
+    shared_numberings().clear();
 }
 
 /// What a symbol table held when it was read. It outlives a run, and so has ops' addresses in place
 /// of their handles.
-struct Table {
+struct Numbering {
     /// The position of each function that has not yet taken a number. If one asks again, the pass
     /// is running a second time, and the table is read again.
     positions: FxHashMap<usize, usize>,
@@ -58,90 +58,91 @@ struct Table {
     first: Option<usize>,
 }
 
-/// Returns the number in the name of `op`, if it is named like one of our variables.
-fn number_of(op: Op) -> Option<usize> {
-    op.string("sym_name")?.strip_prefix(PREFIX)?.parse().ok()
+/// Returns the number in the name of `symbol`, if it is named like one of our variables.
+fn number_of(symbol: Symbol) -> Option<usize> {
+    symbol.name()?.strip_prefix(PREFIX)?.parse().ok()
 }
 
-impl Table {
-    /// Reads the symbols in `block`. If `is_shared`, other runs may be adding variables to it.
-    fn read(block: Block, is_shared: bool) -> Self {
+fn first_address(table: &SymbolTable) -> Option<usize> {
+    table.symbols().next().map(Symbol::address)
+}
+
+impl Numbering {
+    fn read(table: &SymbolTable) -> Self {
         let (globals, mut others): (Vec<_>, Vec<_>) =
-            block.ops().partition(|op| op.name() == GLOBAL);
-        if !is_shared || others.len() == 1 {
+            table.symbols().partition(|symbol| symbol.op_name() == GLOBAL);
+        if table.root().is_none() || others.len() == 1 {
             others.clear();
         }
         Self {
             step: others.len().max(1),
-            positions: others.into_iter().map(Op::address).zip(0..).collect(),
+            positions: others.into_iter().map(Symbol::address).zip(0..).collect(),
             global_count: globals.len(),
-            taken: block.ops().filter_map(number_of).collect(),
-            first: block.first_op().map(Op::address),
+            taken: table.symbols().filter_map(number_of).collect(),
+            first: first_address(table),
         }
     }
 
-    /// Returns the position of `function`, the first time that it is asked for.
-    fn take_position(&mut self, function: Option<Op>) -> Option<usize> {
-        self.positions.remove(&function?.address())
+    /// Returns the position of the root's function, the first time that it is asked for.
+    fn take_position(&mut self, table: &SymbolTable) -> Option<usize> {
+        self.positions.remove(&table.root()?.address())
     }
 }
 
 /// The variables that one run of the pass declares.
+#[derive(Default)]
 pub struct Globals<'c> {
-    root: Op<'c>,
-    /// The tables at or inside the root, which are this thread's alone.
-    inner: Tables,
-    /// The lock on the shared tables. It is taken at the first need, and held to the end of the
-    /// run.
-    outer: Option<MutexGuard<'static, Tables>>,
-    /// The next number to try in each table.
-    next: FxHashMap<Op<'c>, usize>,
+    /// Each table that has been used, and the next number to try in it. A table around the root
+    /// stays locked to the end of the run.
+    tables: FxHashMap<Op<'c>, (SymbolTable<'c>, Option<usize>)>,
+    /// The numberings of the tables at or inside the root, which are this thread's alone.
+    own: Numberings,
+    /// The lock on the shared numberings. It is taken after that of the table.
+    shared: Option<MutexGuard<'static, Numberings>>,
 }
 
 impl<'c> Globals<'c> {
-    pub fn new(root: Op<'c>) -> Self {
-        Self { root, inner: Tables::new(), outer: None, next: FxHashMap::default() }
-    }
-
-    /// Chooses a name and a place for a new variable in the symbol table `module`, calls `insert`
-    /// with them, and returns the name.
-    pub fn declare(&mut self, module: Op<'c>, insert: impl FnOnce(&str, Place<'c>)) -> String {
-        // There is one only if the module is outside the root.
-        let function = self.root.ancestors().find(|op| op.parent() == Some(module));
-        let tables = match function {
-            Some(_) => &mut **self.outer.get_or_insert_with(outer_tables),
-            None => &mut self.inner,
+    /// Declares a variable of the type `pointer` in the symbol table `module`, and returns its name.
+    pub fn declare(
+        &mut self,
+        context: &Context<'c>,
+        module: Op<'c>,
+        pointer: Type<'c>,
+        location: Location<'c>,
+    ) -> String {
+        let open = || (context.symbol_table(module), None);
+        let (table, next) = self.tables.entry(module).or_insert_with(open);
+        let numberings = match table.root() {
+            Some(_) => &mut **self.shared.get_or_insert_with(shared_numberings),
+            None => &mut self.own,
         };
-        let block = module.blocks().next().expect("a symbol table has a block");
-        let (key, first) = (module.address(), || block.first_op().map(Op::address));
-        let next = self.next.entry(module).or_insert_with(|| {
-            let current = tables.get_mut(&key).filter(|table| table.first == first());
-            current.and_then(|table| table.take_position(function)).unwrap_or_else(|| {
-                let mut table = Table::read(block, function.is_some());
-                let start = table.take_position(function).unwrap_or(table.global_count);
-                tables.insert(key, table);
+        let next = next.get_or_insert_with(|| {
+            let current = numberings.get_mut(&table.address());
+            let current = current.filter(|numbering| numbering.first == first_address(table));
+            current.and_then(|numbering| numbering.take_position(table)).unwrap_or_else(|| {
+                let mut numbering = Numbering::read(table);
+                let start = numbering.take_position(table).unwrap_or(numbering.global_count);
+                numberings.insert(table.address(), numbering);
                 start
             })
         });
-        let table = tables.get_mut(&key).expect("the table has been read under this lock");
-        while table.taken.contains(next) {
-            *next += table.step;
+        let Numbering { step, taken, first, .. } =
+            numberings.get_mut(&table.address()).expect("the table has been read under this lock");
+        while taken.contains(next) {
+            *next += *step;
         }
-        let (name, position) = (format!("{PREFIX}{next}"), *next % table.step);
-        *next += table.step;
+        let (name, position) = (format!("{PREFIX}{next}"), *next % *step);
+        *next += *step;
 
-        let comes_earlier = |op: &Op| {
-            op.name() == GLOBAL && number_of(*op).is_some_and(|other| other % table.step > position)
+        let comes_earlier = |&symbol: &Symbol| {
+            symbol.op_name() == GLOBAL
+                && number_of(symbol).is_some_and(|other| other % *step > position)
         };
-        insert(
-            &name,
-            block
-                .ops()
-                .take_while(comes_earlier)
-                .last()
-                .map_or(Place::StartOf(block), Place::After),
-        );
-        table.first = first();
+        let previous = table.symbols().take_while(comes_earlier).last();
+        let attributes =
+            [("sym_name", context.string(&name)), ("type", Attribute::of_type(pointer))];
+        table.declare(previous, GLOBAL, &attributes, location);
+        *first = first_address(table);
         name
     }
 }

@@ -115,7 +115,7 @@ impl Pass for MemRefToSpirv {
 
 impl Drop for MemRefToSpirv {
     fn drop(&mut self) {
-        globals::forget_outer_tables();
+        globals::forget_shared_numberings();
     }
 }
 
@@ -173,7 +173,7 @@ impl<'s, 'c> Converter<'s, 'c> {
         Self {
             types: TypeConverter::new(context, rules),
             builder: SpirvBuilder::new(context, rules, root),
-            allocations: Allocations::new(root),
+            allocations: Allocations::default(),
         }
     }
 
