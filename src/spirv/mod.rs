@@ -15,6 +15,7 @@
 //! - Binaries: `words` reads and writes them, and `assembly` and `text` print them.
 //! - Code generation: `module` builds typed instructions, `shader` adds the arithmetic that Vulkan
 //!   lacks, `flow` structures control flow, and `facts` holds the optimiser's analyses.
+//!   `union_find` serves the analyses of all three front ends.
 //! - MLIR's text and tables: `scan`, `syntax`, `old_spelling`, `grammar` and `decoration`.
 
 #[cfg(feature = "llvm")]
@@ -52,6 +53,8 @@ mod target;
 pub mod text;
 mod type_text;
 mod types;
+#[cfg(feature = "passes")]
+pub mod union_find;
 mod version;
 #[cfg(feature = "passes")]
 pub mod vulkan;

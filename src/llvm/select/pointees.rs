@@ -12,14 +12,13 @@
 //!   store i32 0, ptr %q               a conflict, so this store casts %q
 //! ```
 
-use std::marker::PhantomData;
-
-use ena::unify::{InPlaceUnificationTable, NoError, UnifyKey, UnifyValue};
+use ena::unify::{NoError, UnifyValue};
 use rustc_hash::FxHashMap;
 
 use super::flavour::{Flavour, Hints, Pointee};
 use crate::llvm::Result;
 use crate::llvm::ir::{Function, Instruction, Module, Operation, Type, TypeKind, Value, ValueKind};
+use crate::spirv::union_find::{Key, UnionFind};
 
 /// How many levels of pointer to pointer are followed.
 const MAX_INDIRECTION: usize = 8;
@@ -43,31 +42,14 @@ impl UnifyValue for Guess<'_> {
 }
 
 /// A type variable that stands for a pointee.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Unknown<'m>(u32, PhantomData<Type<'m>>);
-
-impl<'m> UnifyKey for Unknown<'m> {
-    type Value = Option<Guess<'m>>;
-
-    fn index(&self) -> u32 {
-        self.0
-    }
-
-    fn from_index(index: u32) -> Self {
-        Self(index, PhantomData)
-    }
-
-    fn tag() -> &'static str {
-        "Unknown"
-    }
-}
+pub type Unknown<'m> = Key<Option<Guess<'m>>>;
 
 /// The guesses for all of a module's pointers.
 #[derive(Default)]
 pub struct Pointees<'m> {
     /// The unknown of each pointer. A function's is that of its result.
     unknowns: FxHashMap<Value<'m>, Unknown<'m>>,
-    guesses: InPlaceUnificationTable<Unknown<'m>>,
+    guesses: UnionFind<Option<Guess<'m>>>,
     built_ins: FxHashMap<Function<'m>, Hints<'m>>,
 }
 

@@ -19,10 +19,11 @@
 //! A pointer cannot be copied to another layout. So a variable that holds a pointer is in the class
 //! of that pointer, and the class's type is the pointer's.
 
-use ena::unify::{InPlaceUnificationTable, NoError, UnifyKey, UnifyValue};
+use ena::unify::{NoError, UnifyValue};
 
 use super::retyper::Path;
 use crate::mlir::{Op, Type, Value};
+use crate::spirv::union_find::{Key, UnionFind};
 
 /// A place where a type is written.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -104,7 +105,7 @@ pub struct Constraints<'c> {
 
 /// The equivalence classes of sites, while they are being merged.
 #[derive(Default)]
-pub struct Equalities(InPlaceUnificationTable<Key>);
+pub struct Equalities(UnionFind<FirstSite>);
 
 impl Equalities {
     /// Adds a site in a class of its own, and returns its id.
@@ -116,32 +117,12 @@ impl Equalities {
 
     /// Merges the classes of `a` and `b`.
     pub fn equate(&mut self, a: SiteId, b: SiteId) {
-        self.0.union(Key(a as u32), Key(b as u32));
+        self.0.union(Key::new(a), Key::new(b));
     }
 
     /// Returns the first site of each site's class.
     pub fn into_classes(mut self) -> Vec<SiteId> {
-        (0..self.0.len() as u32).map(|site| self.0.probe_value(Key(site)).0).collect()
-    }
-}
-
-/// A [`SiteId`], as a key of the union-find.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Key(u32);
-
-impl UnifyKey for Key {
-    type Value = FirstSite;
-
-    fn index(&self) -> u32 {
-        self.0
-    }
-
-    fn from_index(index: u32) -> Self {
-        Self(index)
-    }
-
-    fn tag() -> &'static str {
-        "site"
+        (0..self.0.len()).map(|site| self.0.probe_value(Key::new(site)).0).collect()
     }
 }
 

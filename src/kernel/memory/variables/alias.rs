@@ -12,12 +12,12 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use ena::unify::{InPlaceUnificationTable, UnifyKey};
 use rustc_hash::FxHashMap;
 
 use super::variable::{CellKind, Variable};
 use crate::kernel::queries::{is_memref, viewed};
 use crate::mlir::{Block, Op, Value, ops};
+use crate::spirv::union_find::{Key, UnionFind};
 
 /// What the memrefs of one group have in common.
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub struct AliasGroups<'c> {
 impl<'c> AliasGroups<'c> {
     pub fn of(functions: &[Op<'c>]) -> Self {
         let Partition { keys, mut sets, .. } = Partition::of(functions);
-        let indices = keys.into_iter().map(|(memref, key)| (memref, sets.find(key).0 as usize));
+        let indices = keys.into_iter().map(|(memref, key)| (memref, sets.find(key).number()));
         let indices = indices.collect();
         let groups = (0..sets.len()).map(|_| AliasGroup::default()).collect();
         Self { indices, groups, empty: AliasGroup::default() }
@@ -68,31 +68,11 @@ impl<'c> AliasGroups<'c> {
     }
 }
 
-/// A memref's number in the union-find table.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Key(u32);
-
-impl UnifyKey for Key {
-    type Value = ();
-
-    fn index(&self) -> u32 {
-        self.0
-    }
-
-    fn from_index(index: u32) -> Self {
-        Self(index)
-    }
-
-    fn tag() -> &'static str {
-        "memref"
-    }
-}
-
 /// The groups while they are being merged.
 #[derive(Default)]
 struct Partition<'c> {
     keys: FxHashMap<Value<'c>, Key>,
-    sets: InPlaceUnificationTable<Key>,
+    sets: UnionFind,
     /// The first use of each global, by its name. The later ones join it.
     globals: FxHashMap<Option<Cow<'c, str>>, Value<'c>>,
     /// Likewise the first value seen for each result of each function.

@@ -5,7 +5,7 @@
 //! dominates the latch. Each block is then attached to its immediate dominator. If that is inside a
 //! loop that the block is not in, the block follows the outermost such loop instead.
 
-use ena::unify::{InPlaceUnificationTable, UnifyKey};
+use crate::spirv::union_find::UnionFind;
 
 use super::graph::{Fault, Graph, MAX_DEPTH};
 use crate::spirv::flow::dominators::{Dominators, postorder};
@@ -120,39 +120,19 @@ fn scopes(
 ) -> Vec<Option<usize>> {
     let mut scope = vec![None; entries.len()];
     // The blocks of a finished loop form one set, and `outermost` maps its root to its header.
-    let mut sets = InPlaceUnificationTable::<BlockKey>::new();
+    let mut sets: UnionFind = UnionFind::new();
     let keys = Vec::from_iter(entries.iter().map(|_| sets.new_key(())));
     let mut outermost = Vec::from_iter(0..entries.len());
     for &header in order.iter().rev() {
         while let Some(member) = latches[header].pop() {
-            let block = outermost[sets.find(keys[member]).0 as usize];
+            let block = outermost[sets.find(keys[member]).number()];
             if block != header {
                 scope[block] = Some(header);
                 sets.union(keys[block], keys[header]);
-                outermost[sets.find(keys[header]).0 as usize] = header;
+                outermost[sets.find(keys[header]).number()] = header;
                 latches[header].extend(&entries[block]);
             }
         }
     }
     scope
-}
-
-/// A block's number, as a key of the union-find table.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct BlockKey(u32);
-
-impl UnifyKey for BlockKey {
-    type Value = ();
-
-    fn index(&self) -> u32 {
-        self.0
-    }
-
-    fn from_index(index: u32) -> Self {
-        Self(index)
-    }
-
-    fn tag() -> &'static str {
-        "BlockKey"
-    }
 }
