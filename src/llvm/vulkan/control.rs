@@ -18,7 +18,8 @@
 use std::rc::Rc;
 
 use super::builder::{Builder, ENTRY_NODE};
-use super::calls::{intrinsic_name, is_trap};
+use super::calls::is_trap;
+use super::discard::kills;
 use super::instructions::Instructions;
 use super::segments::Cfg;
 use super::stages::{Stage, check_discard};
@@ -40,9 +41,7 @@ type Terminator = (Opcode, Vec<u32>);
 /// Returns whether nothing runs after an instruction: it is a trap, or a `discard` that cannot leave
 /// the invocation running as a helper.
 pub fn ends_invocation(out: &TypedBuilder, instruction: Instruction) -> bool {
-    instruction.callee().is_some_and(is_trap)
-        || intrinsic_name(instruction) == Some("discard")
-            && !out.permits("SPV_EXT_demote_to_helper_invocation")
+    instruction.callee().is_some_and(is_trap) || kills(out, instruction)
 }
 
 /// Writes the blocks of one function.

@@ -10,21 +10,19 @@ use super::calls::is_entry_point;
 use super::interface::Interface;
 use super::stages::{self, Stage};
 use crate::llvm::Result;
-use crate::llvm::inlining::transitive_callers;
 use crate::llvm::ir::{Function, TypeKind};
 use crate::spirv::Version;
 use crate::spirv::module::{EntryPoint, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
 /// Checks the entry points among `functions`, declares their execution modes, and returns them.
-/// `derivative_users` are the functions that take a derivative in their own code.
+/// `derivative_users` are the functions that take a derivative, themselves or through a call.
 pub fn declare<'m>(
     out: &mut TypedBuilder,
     interface: &mut Interface<'m>,
     functions: &[(Id, Function<'m>)],
-    mut derivative_users: FxHashSet<Function<'m>>,
+    derivative_users: &FxHashSet<Function<'m>>,
 ) -> Result<Vec<EntryPoint>> {
-    derivative_users.extend(transitive_callers(derivative_users.iter().copied()));
     let entries = Vec::from_iter(functions.iter().filter(|it| is_entry_point(it.1)));
     let uses = (!interface.is_empty() && !entries.is_empty()).then(|| out.interfaces());
     let declare = |&(id, function): &(Id, Function<'m>)| {

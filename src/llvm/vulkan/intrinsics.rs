@@ -81,6 +81,11 @@ fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|it| it.0 == name).map(|it| it.1)
 }
 
+pub fn is_derivative(call: Instruction) -> bool {
+    let is_named = |name| DERIVATIVES.iter().any(|it| it.0.strip_prefix("spv.") == Some(name));
+    intrinsic_name(call).is_some_and(is_named)
+}
+
 /// What the intrinsics need to know about the module, and what they find out about it.
 pub struct Intrinsics<'m> {
     math: MathLibrary,

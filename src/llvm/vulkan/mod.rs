@@ -40,6 +40,7 @@ mod calls;
 mod constant_buffers;
 mod control;
 mod copies;
+mod discard;
 mod divisors;
 mod entry_points;
 mod flavour;
@@ -92,6 +93,7 @@ use self::retyping::Retyping;
 use self::segments::Cfg;
 use self::stages::{Stage, stages_of};
 use super::Result;
+use super::inlining::transitive_callers;
 use super::ir::{Function, Module};
 use super::select::{Origins, Selector};
 use crate::spirv::module::{InlineTypes, TypedBuilder};
@@ -150,11 +152,14 @@ fn try_translate<'m>(
 
     let Shader { mut builder, mut globals, resources, intrinsics, has_freeze, .. } = shader;
     globals.declare_unused(&mut builder, &resources.bindings)?;
+    let mut derivative_users = intrinsics.derivative_users;
+    derivative_users.extend(transitive_callers(derivative_users.iter().copied()));
+    discard::check_derivatives(builder.out(), functions.iter().map(|it| it.1), &derivative_users)?;
     let entry_points = entry_points::declare(
         builder.out(),
         &mut globals.interface,
         &functions,
-        intrinsics.derivative_users,
+        &derivative_users,
     )?;
     if has_freeze {
         freeze::zero_undefined_values(builder.out())?;
