@@ -12,6 +12,7 @@
 use std::rc::Rc;
 
 use super::address::Address;
+use super::divergent::{load_by_scanning, needs_uniform_index};
 use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::kernel::memory::variables::{Variable, Variables};
 use crate::mlir::{Attribute, AttributeExt, Context, Failure, NewOp, Type, Value, ops};
@@ -56,8 +57,18 @@ pub fn access_cell<'c>(
     let writes = !matches!(op, CellOp::Load);
     dispatch_on_variable(cx, address, &mut |cx, variable| {
         variables.record_access(cx, variable, reads, writes)?;
-        let pointer = variables.pointers.cell_pointer(cx, variable, cell);
-        access_through(cx, pointer, variable, op)
+        let mut access = |cx: &mut Cursor<'_, 'c>, cell| {
+            let pointer = variables.pointers.cell_pointer(cx, variable, cell);
+            access_through(cx, pointer, variable, op)
+        };
+        if !needs_uniform_index(cx, variable, cell) {
+            return access(cx, cell);
+        }
+        // It is a load, as a write to push constants has been refused.
+        load_by_scanning(cx, variable, cell, |cx, cell| {
+            access(cx, cell).and_then(|loaded| cx.expect(loaded))
+        })
+        .map(Some)
     })
 }
 

@@ -19,6 +19,7 @@ mod alignment;
 mod atomic;
 mod cells;
 mod check;
+mod divergent;
 mod elements;
 mod memrefs;
 mod unaligned;
