@@ -22,6 +22,7 @@ mod gpu;
 mod index;
 mod linalg;
 mod loops;
+mod negative;
 mod rewriter;
 mod vector;
 
@@ -44,6 +45,7 @@ enum Kind {
     Index,
     Linalg,
     Gpu,
+    SignedToFloat,
     TypeCast,
 }
 
@@ -56,6 +58,7 @@ impl FromStr for Kind {
             "linalg" => Ok(Self::Linalg),
             "gpu" => Ok(Self::Gpu),
             _ if name == ops::vector::TYPE_CAST => Ok(Self::TypeCast),
+            _ if name == ops::arith::SITOFP => Ok(Self::SignedToFloat),
             "complex" => name.parse().map(Self::Complex),
             _ => (name.parse().map(Self::Affine))
                 .or_else(|_| name.parse().map(Self::Arith))
@@ -95,6 +98,7 @@ pub fn expand_host<'c>(context: &Context<'c>, function: Op<'c>) -> Result {
         !matches!(
             it.1,
             Kind::Complex(_)
+                | Kind::SignedToFloat
                 | Kind::TypeCast
                 | Kind::Control(control::Kind::Assert | control::Kind::Switch)
         )
@@ -118,6 +122,7 @@ fn rewrite<'c>(rewriter: &mut Rewriter<'_, 'c>, ops: Vec<(Op<'c>, Kind)>) -> Res
             Kind::Control(kind) => control::expand(rewriter, kind),
             Kind::Loop(kind) => loops::expand(rewriter, kind),
             Kind::Index => index::expand(rewriter),
+            Kind::SignedToFloat => negative::expand(rewriter),
             Kind::TypeCast => vector::expand_type_cast(rewriter),
             Kind::Linalg | Kind::Gpu => Ok(None),
         };

@@ -106,10 +106,6 @@ def declared(values):
     return ", ".join(f"{value}: {value.type}" for value in values)
 
 
-def is_negative(value):
-    return min(value) < 0 if isinstance(value, tuple) else value < 0
-
-
 def is_flushable(t, value):
     return t.is_float and t.may_flush and 0 < abs(value) < t.least_normal
 
@@ -177,11 +173,6 @@ class Builder:
         known = {}
         for op in self._ops:
             operands = op.choices[0].operands
-            if "maxui" in op.choices[0].text and any(
-                is_negative(known.get(x, 0)) for x in operands
-            ):
-                # Mesa 26.2 takes the result for positive even if it is then read as signed.
-                op.withdraw()
             if all(operand in known for operand in operands):
                 op.run(known)
                 if op.result.type == INDEX and abs(known[op.result]) > KNOWN_INDEX:
