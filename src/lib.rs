@@ -47,8 +47,6 @@ mod spirv;
 pub use api::modules::{Compiled, compile, deserialize, serialize};
 #[cfg(feature = "mlir")]
 pub use api::pass;
-#[cfg(all(feature = "mlir", feature = "runtime"))]
-pub use api::run::RunOptions;
 pub use api::{layout, words};
 pub use error::{Error, ErrorKind};
 /// What the `spirvane` program runs. It is no part of the crate's interface.
@@ -63,6 +61,8 @@ pub use llvm::commands as llvm_commands;
 /// The release of melior whose types this crate takes and gives.
 #[cfg(feature = "mlir")]
 pub use melior;
+#[cfg(all(feature = "mlir", feature = "runtime"))]
+pub use program::build::RunOptions;
 
 /// The layer over MLIR, for the tests that must fail to compile. It is no part of the interface.
 #[cfg(feature = "mlir")]

@@ -9,5 +9,5 @@ pub mod modules;
 #[cfg(feature = "mlir")]
 pub mod pass;
 #[cfg(all(feature = "mlir", feature = "runtime"))]
-pub mod run;
+mod run;
 pub mod words;

@@ -51,21 +51,21 @@ pub const ALIGNMENT: &str = "spirvane.alignment";
 /// How the words of an instruction follow from its call. Its id operands are the call's arguments,
 /// in order.
 #[derive(Clone, Copy)]
-pub struct Form {
+pub struct OperandLayout {
     pub has_result: bool,
     /// How many arguments come before the memory operand flags, if it has those. The remaining
     /// arguments are the scopes that the flags take.
     pub before_access: Option<usize>,
 }
 
-const PLAIN: Form = Form { has_result: true, before_access: None };
+const PLAIN: OperandLayout = OperandLayout { has_result: true, before_access: None };
 
-const fn access(has_result: bool, before: usize) -> Form {
-    Form { has_result, before_access: Some(before) }
+const fn access(has_result: bool, before: usize) -> OperandLayout {
+    OperandLayout { has_result, before_access: Some(before) }
 }
 
 /// The core instructions that a call can stand for. A call can also stand for any of [`GLSL`].
-const CALLED_OPCODES: [(Opcode, Form); 10] = [
+const CALLED_OPCODES: [(Opcode, OperandLayout); 10] = [
     (Opcode::All, PLAIN),
     (Opcode::Any, PLAIN),
     (Opcode::CompositeConstruct, PLAIN),
@@ -78,14 +78,16 @@ const CALLED_OPCODES: [(Opcode, Form); 10] = [
     (Opcode::CooperativeMatrixStoreKHR, access(false, 4)),
 ];
 
-fn called_opcode(number: u16) -> Option<(Opcode, Form)> {
+fn called_opcode(number: u16) -> Option<(Opcode, OperandLayout)> {
     CALLED_OPCODES.into_iter().find(|&(opcode, _)| opcode as u16 == number)
 }
 
 /// Returns the form of an instruction that a call can stand for.
-pub fn form(code: Code) -> Form {
+pub fn operand_layout(code: Code) -> OperandLayout {
     match code {
-        Code::Core(number) => called_opcode(number).map_or(PLAIN, |(_, form)| form),
+        Code::Core(number) => {
+            called_opcode(number).map_or(PLAIN, |(_, operand_layout)| operand_layout)
+        }
         Code::Extended(..) => PLAIN,
     }
 }

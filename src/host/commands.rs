@@ -61,7 +61,7 @@ pub unsafe fn load(
     name: &str,
     entry: &str,
     device: &crate::runtime::Device,
-    options: &crate::RunOptions,
+    options: &crate::program::build::RunOptions,
 ) -> Result<crate::runtime::Result<crate::runtime::Program>, Error> {
     let program = build(input, name, entry, &device.profile(), options)?;
     // SAFETY: we have compiled the kernels, and the caller answers for their accesses.
@@ -75,7 +75,7 @@ fn build(
     name: &str,
     entry: &str,
     profile: &str,
-    options: &crate::RunOptions,
+    options: &crate::program::build::RunOptions,
 ) -> Result<crate::program::Program, Error> {
     let settings = options.settings(profile)?;
     register_all_passes();

@@ -38,12 +38,12 @@ pub struct Strided {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Element {
     pub lane: Lane,
-    pub form: Form,
+    pub grouping: Grouping,
 }
 
 /// How an element's lanes are grouped.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Form {
+pub enum Grouping {
     Scalar,
     /// A vector of rank 0 or 1, with this many lanes.
     Vector(i64),
@@ -141,13 +141,15 @@ fn layout_map(ty: Type) -> Attribute {
 
 impl Element {
     pub fn read(ty: Type) -> Option<Self> {
-        let (lane, form) = match ty.lanes() {
-            None => (ty, Form::Scalar),
-            Some((lane, _)) if ty.is_complex() => (lane, Form::Complex),
-            Some((lane, sizes)) if sizes.len() < 2 => (lane, Form::Vector(sizes.iter().product())),
+        let (lane, grouping) = match ty.lanes() {
+            None => (ty, Grouping::Scalar),
+            Some((lane, _)) if ty.is_complex() => (lane, Grouping::Complex),
+            Some((lane, sizes)) if sizes.len() < 2 => {
+                (lane, Grouping::Vector(sizes.iter().product()))
+            }
             Some(_) => return None,
         };
-        Lane::read(lane).map(|lane| Self { lane, form })
+        Lane::read(lane).map(|lane| Self { lane, grouping })
     }
 }
 

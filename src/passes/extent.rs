@@ -93,14 +93,14 @@ pub fn cell_count(memref: &MemRef, per_cell: u32) -> Option<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::mlir::{Element, Form};
+    use crate::mlir::{Element, Grouping};
 
     const WORD: Lane = Lane::Scalar(Scalar::I32);
 
     fn memref(lane: Lane, sizes: &[i64], strides: &[i64], offset: i64) -> MemRef {
         MemRef {
             sizes: sizes.iter().copied().map(Some).collect(),
-            element: Element { lane, form: Form::Scalar },
+            element: Element { lane, grouping: Grouping::Scalar },
             strided: Some(Strided {
                 offset: Some(offset),
                 strides: strides.iter().copied().map(Some).collect(),

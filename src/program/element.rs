@@ -4,12 +4,14 @@
 //! runtime has no MLIR, so it has those rules here, on types that are parsed from MLIR's spelling.
 //! An [`Element`] is one or more [`Lane`]s: `vector<3xf32>` has three, and is padded to 128 bits.
 
-use crate::rounding::round_to_odd;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use half::{bf16, f16};
 use serde::{Deserialize, Serialize};
+
+use crate::reflection::stored_bits;
+use crate::rounding::round_to_odd;
 
 /// The type of one number. Its value is held as the low bits of a `u64`, if it has at most 64.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,7 +31,7 @@ pub enum Lane {
 
 /// How many lanes an element has, and what they mean.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Form {
+pub enum Grouping {
     Scalar,
     Complex,
     /// A vector of any rank, with this many lanes in all.
@@ -40,16 +42,7 @@ pub enum Form {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Element {
     pub lane: Lane,
-    pub form: Form,
-}
-
-/// Returns how many bits a number of this width takes in memory. Those of 2 and 4 bits are packed.
-/// Any other, including an `i1`, takes a power of two of bytes.
-pub fn stored_bits(bits: u32) -> u32 {
-    match bits {
-        2 | 4 => bits,
-        _ => bits.next_power_of_two().max(8),
-    }
+    pub grouping: Grouping,
 }
 
 impl Lane {
@@ -145,16 +138,16 @@ impl Lane {
 
 impl From<Lane> for Element {
     fn from(lane: Lane) -> Self {
-        Self { lane, form: Form::Scalar }
+        Self { lane, grouping: Grouping::Scalar }
     }
 }
 
 impl Element {
     pub fn lanes(self) -> u32 {
-        match self.form {
-            Form::Scalar => 1,
-            Form::Complex => 2,
-            Form::Vector(lanes) => lanes,
+        match self.grouping {
+            Grouping::Scalar => 1,
+            Grouping::Complex => 2,
+            Grouping::Vector(lanes) => lanes,
         }
     }
 
@@ -165,7 +158,7 @@ impl Element {
 
     /// Returns its lane, if host code holds it as a number rather than as bytes.
     pub fn as_number(self) -> Option<Lane> {
-        (self.form == Form::Scalar && self.lane.bits() <= 64).then_some(self.lane)
+        (self.grouping == Grouping::Scalar && self.lane.bits() <= 64).then_some(self.lane)
     }
 }
 
@@ -205,14 +198,14 @@ impl FromStr for Element {
 
     fn from_str(text: &str) -> Result<Self, ()> {
         let complex = text.strip_prefix("complex<").and_then(|rest| rest.strip_suffix('>'));
-        let (lane, form) = match (vector_parts(text), complex) {
+        let (lane, grouping) = match (vector_parts(text), complex) {
             (Some((sizes, lane)), _) => {
-                (lane, Form::Vector(sizes.into_iter().try_fold(1, u32::checked_mul).ok_or(())?))
+                (lane, Grouping::Vector(sizes.into_iter().try_fold(1, u32::checked_mul).ok_or(())?))
             }
-            (_, Some(lane)) => (lane, Form::Complex),
-            _ => (text, Form::Scalar),
+            (_, Some(lane)) => (lane, Grouping::Complex),
+            _ => (text, Grouping::Scalar),
         };
-        Ok(Self { lane: lane.parse()?, form })
+        Ok(Self { lane: lane.parse()?, grouping })
     }
 }
 
@@ -230,10 +223,10 @@ impl Display for Lane {
 
 impl Display for Element {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.form {
-            Form::Scalar => self.lane.fmt(f),
-            Form::Complex => write!(f, "complex<{}>", self.lane),
-            Form::Vector(lanes) => write!(f, "vector<{lanes}x{}>", self.lane),
+        match self.grouping {
+            Grouping::Scalar => self.lane.fmt(f),
+            Grouping::Complex => write!(f, "complex<{}>", self.lane),
+            Grouping::Vector(lanes) => write!(f, "vector<{lanes}x{}>", self.lane),
         }
     }
 }

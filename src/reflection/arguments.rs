@@ -111,3 +111,16 @@ pub(crate) enum Quantity {
     Offset,
     Stride,
 }
+
+/// The most bytes that a uniform buffer of dynamic size may have. A uniform block cannot have a
+/// runtime array (VUID-StandaloneSpirv-OpTypeRuntimeArray-04680), so it is declared with this size.
+pub(crate) const MAX_DYNAMIC_UNIFORM_BYTES: u32 = 64 << 10;
+
+/// Returns how many bits a number of this width takes in a buffer. Those of 2 and 4 bits are packed.
+/// Any other, including an `i1`, takes a power of two of bytes.
+pub(crate) fn stored_bits(bits: u32) -> u32 {
+    match bits {
+        2 | 4 => bits,
+        _ => bits.next_power_of_two().max(8),
+    }
+}

@@ -80,7 +80,7 @@ impl<'a> Arguments<'a> {
             array.sizes.split_at_checked(ty.sizes.len()).ok_or_else(mismatch)?;
         let has_lanes = match Dtype::standing_for(wanted).ok_or_else(mismatch)? {
             (_, Some(lanes)) => given.lanes() == 1 && lane_sizes.iter().product::<i64>() == lanes,
-            (_, None) => given.form == wanted.form && lane_sizes.is_empty(),
+            (_, None) => given.grouping == wanted.grouping && lane_sizes.is_empty(),
         };
         let has_sizes =
             ty.sizes.iter().zip(sizes).all(|(claim, size)| claim.is_none_or(|it| it == *size));

@@ -4,7 +4,7 @@
 //! that can hold it: an `i4` as an `int8`, an `index` as an `int64`, and a `vector<3xf32>` as a
 //! last dimension of three `float32`s.
 
-use crate::program::element::{Element, Form, Lane};
+use crate::program::element::{Element, Grouping, Lane};
 
 /// The type of an array's elements. It is displayed and parsed as NumPy names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::EnumIter)]
@@ -41,7 +41,7 @@ impl Dtype {
             Self::Float64 | Self::Complex128 => Lane::F64,
         };
         let is_complex = matches!(self, Self::Complex64 | Self::Complex128);
-        Element { lane, form: if is_complex { Form::Complex } else { Form::Scalar } }
+        Element { lane, grouping: if is_complex { Grouping::Complex } else { Grouping::Scalar } }
     }
 
     /// Returns the type that stands for `element`, and the size of a last dimension if one is

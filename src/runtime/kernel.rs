@@ -17,8 +17,10 @@ use super::memory::Memory;
 use super::requirements::descriptor_type;
 use super::vulkan::{Binding, Buffer, Dispatch, Pipeline};
 use crate::program::code::{Parameter, Shaped};
-use crate::program::element::{Element, Form};
-use crate::reflection::{Access, Contents, EntryPoint, Quantity, Reflection};
+use crate::program::element::{Element, Grouping};
+use crate::reflection::{
+    Access, BufferKind, Contents, EntryPoint, MAX_DYNAMIC_UNIFORM_BYTES, Quantity, Reflection,
+};
 
 /// One entry point of a program, ready to launch.
 pub struct Kernel {
@@ -81,7 +83,7 @@ impl Kernel {
                 ty: Shaped { element, sizes: it.shape.clone(), layout: it.layout.clone() },
                 is_value: it.shape.is_empty()
                     && matches!(it.access, Access::Read | Access::None)
-                    && element.form == Form::Scalar,
+                    && element.grouping == Grouping::Scalar,
             });
         }
         let label = if entry.module.is_empty() {
@@ -147,7 +149,10 @@ impl Kernel {
         };
         let (mut bindings, mut addressed, mut copies) = (Vec::new(), Vec::new(), Vec::new());
         for it in &entry.bindings {
-            let (alignment, most) = gpu.range_rules(descriptor_type(it.kind)).unwrap_or((1, 0));
+            let (alignment, mut most) = gpu.range_rules(descriptor_type(it.kind)).unwrap_or((1, 0));
+            if it.kind == BufferKind::Uniform && it.size.is_none() {
+                most = most.min(MAX_DYNAMIC_UNIFORM_BYTES.into());
+            }
             let bound = self.bind(
                 arguments[it.argument],
                 (it.size, &it.contents),
@@ -216,9 +221,9 @@ impl Kernel {
                 ErrorKind::Input.because(format_args!("must have {size} bytes, and has {needed}"))
             );
         }
-        if needed > most || needed / array.element.bits().div_ceil(8) > i32::MAX as u64 {
+        if needed > most || needed.saturating_mul(8) / array.element.bits() > i32::MAX as u64 {
             return Err(ErrorKind::Unsupported.because(format_args!(
-                "has {needed} bytes, and the device binds at most {most}, of fewer than 2^31 elements; give it a static shape, so \
+                "has {needed} bytes, and its binding takes at most {most}, of fewer than 2^31 elements; give it a static shape, so \
                  that it is passed by address, or split it"
             )));
         }

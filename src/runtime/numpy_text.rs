@@ -10,7 +10,7 @@
 
 use super::array::Array;
 use super::error::Result;
-use crate::program::element::{Form, Lane};
+use crate::program::element::{Grouping, Lane};
 
 /// The most characters in a line. This and the next three are NumPy's default print options.
 const LINE_WIDTH: usize = 75;
@@ -43,9 +43,9 @@ impl Array {
             |number: usize| Vec::from_iter(positions.iter().map(|at| lanes[at * width + number]));
 
         let is_scalar = array.sizes.is_empty();
-        let items = match (lane, array.element.form) {
-            (_, Form::Complex) if is_scalar => vec![complex_text(lane, [lanes[0], lanes[1]])],
-            (_, Form::Complex) => {
+        let items = match (lane, array.element.grouping) {
+            (_, Grouping::Complex) if is_scalar => vec![complex_text(lane, [lanes[0], lanes[1]])],
+            (_, Grouping::Complex) => {
                 let pairs = float_texts(lane, &part(0), false).into_iter().zip(float_texts(
                     lane,
                     &part(1),

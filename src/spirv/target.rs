@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use super::availability::{Extension, Requirement, implied_by, op_requirements};
+use super::availability::{Extension, Requirement, implied_by};
 use super::grammar::CAPABILITY;
 use super::limits::Limits;
 use super::syntax::Syntax;
@@ -121,11 +121,6 @@ impl Target {
         self.lacks(needs).map_or(Ok(()), Err)
     }
 
-    /// Returns whether the op of the `spirv` dialect with this name is available.
-    pub fn allows_op(&self, name: &str) -> bool {
-        self.lacks(op_requirements(name)).is_none()
-    }
-
     /// Returns whether code may compute with values of this type.
     pub fn allows_value(&self, ty: &Type) -> bool {
         self.lacks(&ty.requirements(None)).is_none()
@@ -179,7 +174,8 @@ mod tests {
 
     #[test]
     fn what_is_lacking_is_named() {
-        let lacking = Target::default().lacks(op_requirements("spirv.ConvertPtrToU"));
+        let lacking = Target::default()
+            .lacks(crate::spirv::availability::op_requirements("spirv.ConvertPtrToU"));
         assert_eq!(
             lacking.unwrap().to_string(),
             "the capability Addresses or PhysicalStorageBufferAddresses"

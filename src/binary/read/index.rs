@@ -13,7 +13,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{ReadResult, not_in_dialect};
-use crate::binary::notation::{GLSL, form, instruction_name};
+use crate::binary::notation::{GLSL, instruction_name, operand_layout};
 use crate::spirv::grammar::{self, Code, OpInfo};
 use crate::spirv::words::{
     Binary, Decorations, Id, IdMap, Instruction, Opcode, Operands, ReadError,
@@ -223,7 +223,7 @@ impl<'w> Index<'w> {
     /// Returns the code and the operands of `instruction`, if a call can stand for it.
     pub fn as_call<'i>(&self, instruction: Instruction<'i>) -> Option<(Code<'_>, &'i [u32])> {
         let code = self.code(instruction).ok().filter(|_| self.origin == Origin::Anywhere)?;
-        let first = first_operand(code, form(code).has_result);
+        let first = first_operand(code, operand_layout(code).has_result);
         instruction_name(code).and(instruction.words.get(first..)).map(|words| (code, words))
     }
 

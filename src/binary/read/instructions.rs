@@ -23,7 +23,7 @@ use super::index::{Index, Role, first_operand, is_rematerialized};
 use super::operands::{OpReader, own_operands, regular_op, with_signedness};
 use super::recompute::{Recomputed, steps};
 use super::types::{TypeReader, Types};
-use crate::binary::notation::{ALIGNMENT, Form, MEMORY_ACCESS, form};
+use crate::binary::notation::{ALIGNMENT, MEMORY_ACCESS, OperandLayout, operand_layout};
 use crate::mlir::{Block, NewOp, Op, Type, Value, ops};
 use crate::spirv::grammar::{self, Code, OpInfo};
 use crate::spirv::words::{Id, IdMap, Instruction, Opcode, Operands};
@@ -263,7 +263,7 @@ impl<'r, 'c> InstructionReader<'r, 'c> {
     #[inline]
     fn has_scoped_access(&self, source: Instruction) -> bool {
         let code = Code::Core(source.code);
-        let Form { has_result, before_access } = form(code);
+        let OperandLayout { has_result, before_access } = operand_layout(code);
         let first = first_operand(code, has_result);
         let flags = before_access.and_then(|before| source.words.get(first + before));
         flags.is_some_and(|flags| {
@@ -276,7 +276,7 @@ impl<'r, 'c> InstructionReader<'r, 'c> {
         let index = self.index;
         let (code, words) =
             index.as_call(source).ok_or_else(|| source.fail("it cannot be in a block"))?;
-        let Form { has_result, before_access } = form(code);
+        let OperandLayout { has_result, before_access } = operand_layout(code);
         let (ids, rest) = words.split_at(before_access.unwrap_or(words.len()).min(words.len()));
         let (mut rest, mut attributes) = (Operands { instruction: source, rest }, Vec::new());
         if let Some(flags) = rest.optional() {

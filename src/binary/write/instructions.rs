@@ -17,7 +17,7 @@ use super::kind::{Kind, Special};
 use super::tables::Tables;
 use super::types::void_type;
 use crate::binary::attribute_text::enum_number;
-use crate::binary::notation::{ALIGNMENT, Form, MEMORY_ACCESS, form};
+use crate::binary::notation::{ALIGNMENT, MEMORY_ACCESS, OperandLayout, operand_layout};
 use crate::mlir::{AttributeExt, Op};
 use crate::spirv;
 use crate::spirv::grammar::{self, Code, Encoding, OpInfo, Operand};
@@ -134,7 +134,8 @@ fn called_instruction<'c>(
     op: Op<'c>,
     code: Code<'static>,
 ) -> WriteResult {
-    let (Form { has_result, before_access }, result) = (form(code), op.results().next());
+    let (OperandLayout { has_result, before_access }, result) =
+        (operand_layout(code), op.results().next());
     if result.is_some() != has_result || op.operand_count() < before_access.unwrap_or(0) {
         return Err(invalid!("its instruction has other operands or results"));
     }

@@ -9,7 +9,7 @@
 //!                                          %x = memref.load %a[%1]
 //! ```
 
-use super::arith::{Rounding, divide, modulo};
+use super::arith::{QuotientRounding, divide, modulo};
 use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
 use crate::mlir::{AffineExpr, AffineMap, AffineOperator, IntegerSet, NewOp, Value, op_kinds, ops};
 use crate::passes::strided_view::Mixed;
@@ -77,8 +77,8 @@ fn evaluate<'c>(
         AffineOperator::Add => no_wrap(rewriter, ops::arith::ADDI, left, right),
         AffineOperator::Mul => no_wrap(rewriter, ops::arith::MULI, left, right),
         AffineOperator::Mod => modulo(rewriter, left, right),
-        AffineOperator::FloorDiv => divide(rewriter, Rounding::Down, left, right),
-        AffineOperator::CeilDiv => divide(rewriter, Rounding::Up, left, right),
+        AffineOperator::FloorDiv => divide(rewriter, QuotientRounding::Down, left, right),
+        AffineOperator::CeilDiv => divide(rewriter, QuotientRounding::Up, left, right),
     }
 }
 
@@ -176,7 +176,7 @@ fn delinearize<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
     let (mut rest, mut indices) = (op.operand(0), Vec::new());
     for size in inner_basis(rewriter, 1, op.results().count()).into_iter().rev() {
         indices.push(modulo(rewriter, rest, size));
-        rest = divide(rewriter, Rounding::Down, rest, size);
+        rest = divide(rewriter, QuotientRounding::Down, rest, size);
     }
     indices.push(rest);
     indices.reverse();

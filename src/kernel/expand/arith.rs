@@ -30,7 +30,7 @@ op_kinds! {
 
 /// Which way a quotient is rounded.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Rounding {
+pub enum QuotientRounding {
     Down,
     Up,
     UnsignedUp,
@@ -41,11 +41,13 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     let [result] = Vec::from_iter(op.results())[..] else { return Ok(None) };
     let ty = result.ty();
     let value = match (kind, &Vec::from_iter(op.operands())[..]) {
-        (Kind::SignedCeiling, &[left, right]) => divide(rewriter, Rounding::Up, left, right),
-        (Kind::UnsignedCeiling, &[left, right]) => {
-            divide(rewriter, Rounding::UnsignedUp, left, right)
+        (Kind::SignedCeiling, &[left, right]) => {
+            divide(rewriter, QuotientRounding::Up, left, right)
         }
-        (Kind::Floor, &[left, right]) => divide(rewriter, Rounding::Down, left, right),
+        (Kind::UnsignedCeiling, &[left, right]) => {
+            divide(rewriter, QuotientRounding::UnsignedUp, left, right)
+        }
+        (Kind::Floor, &[left, right]) => divide(rewriter, QuotientRounding::Down, left, right),
         (Kind::ScaleUp, &[input, scale]) => {
             let (input, scale) = (convert(rewriter, input, ty), power_of_two(rewriter, scale, ty)?);
             float_op(rewriter, ops::arith::MULF, &[input, scale], ty)
@@ -69,43 +71,49 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
 /// remainder calls for it, so no step can overflow.
 pub fn divide<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
-    rounding: Rounding,
+    rounding: QuotientRounding,
     left: Value<'c>,
     right: Value<'c>,
 ) -> Value<'c> {
     let ty = left.ty();
     let divisor = constant_value(right).filter(|&divisor| divisor > 0 && ty.bit_width() != Some(1));
-    if let Some(shift) = divisor.and_then(exact_log2).filter(|_| rounding == Rounding::Down) {
+    if let Some(shift) = divisor.and_then(exact_log2).filter(|_| rounding == QuotientRounding::Down)
+    {
         let shift = rewriter.constant(ty, shift);
         return rewriter.fold(ops::arith::SHRSI, left, shift);
     }
-    let name = if rounding == Rounding::UnsignedUp { ops::arith::DIVUI } else { ops::arith::DIVSI };
+    let name = if rounding == QuotientRounding::UnsignedUp {
+        ops::arith::DIVUI
+    } else {
+        ops::arith::DIVSI
+    };
     let quotient = rewriter.binary(name, left, right);
     // The optimiser can tell the sign of a remainder op from its dividend's. But on a wide type
     // such an op costs a second division, so there it is found by multiplying.
-    let remainder = if divisor.is_some() && ty.is_index() && rounding != Rounding::UnsignedUp {
-        rewriter.binary(ops::arith::REMSI, left, right)
-    } else {
-        let whole = rewriter.binary(ops::arith::MULI, quotient, right);
-        rewriter.binary(ops::arith::SUBI, left, whole)
-    };
+    let remainder =
+        if divisor.is_some() && ty.is_index() && rounding != QuotientRounding::UnsignedUp {
+            rewriter.binary(ops::arith::REMSI, left, right)
+        } else {
+            let whole = rewriter.binary(ops::arith::MULI, quotient, right);
+            rewriter.binary(ops::arith::SUBI, left, whole)
+        };
     let (zero, one) = (rewriter.constant(ty, 0), rewriter.constant(ty, 1));
     let is_off = match (rounding, divisor) {
-        (Rounding::UnsignedUp, _) => rewriter.compare(Ne, remainder, zero),
-        (Rounding::Down, Some(_)) => rewriter.compare(Slt, remainder, zero),
-        (Rounding::Up, Some(_)) => rewriter.compare(Sgt, remainder, zero),
+        (QuotientRounding::UnsignedUp, _) => rewriter.compare(Ne, remainder, zero),
+        (QuotientRounding::Down, Some(_)) => rewriter.compare(Slt, remainder, zero),
+        (QuotientRounding::Up, Some(_)) => rewriter.compare(Sgt, remainder, zero),
         (_, None) => {
             // What was cut off has the sign of the remainder over the divisor.
             let above = rewriter.compare(Sgt, remainder, zero);
             let below = rewriter.compare(Slt, remainder, zero);
             let is_negative = rewriter.compare(Slt, right, zero);
             match rounding {
-                Rounding::Down => rewriter.select(is_negative, above, below),
+                QuotientRounding::Down => rewriter.select(is_negative, above, below),
                 _ => rewriter.select(is_negative, below, above),
             }
         }
     };
-    let step = if rounding == Rounding::Down { ops::arith::SUBI } else { ops::arith::ADDI };
+    let step = if rounding == QuotientRounding::Down { ops::arith::SUBI } else { ops::arith::ADDI };
     let next = rewriter.binary(step, quotient, one);
     rewriter.select(is_off, next, quotient)
 }

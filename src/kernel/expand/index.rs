@@ -3,7 +3,7 @@
 //! For example, `index.add` becomes `arith.addi`, and `index.casts` becomes `arith.index_cast`. Ops
 //! on constants are folded, so that sizes and offsets stay static.
 
-use super::arith::{self, Rounding};
+use super::arith::{self, QuotientRounding};
 use super::rewriter::{Expansion, Rewriter};
 use crate::mlir::ops;
 
@@ -32,13 +32,13 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
             rewriter.compare(rewriter.expect(predicate)?, left, right)
         }
         (ops::index::CEILDIVS, &[left, right]) => {
-            arith::divide(rewriter, Rounding::Up, left, right)
+            arith::divide(rewriter, QuotientRounding::Up, left, right)
         }
         (ops::index::CEILDIVU, &[left, right]) => {
-            arith::divide(rewriter, Rounding::UnsignedUp, left, right)
+            arith::divide(rewriter, QuotientRounding::UnsignedUp, left, right)
         }
         (ops::index::FLOORDIVS, &[left, right]) => {
-            arith::divide(rewriter, Rounding::Down, left, right)
+            arith::divide(rewriter, QuotientRounding::Down, left, right)
         }
         (name, &[left, right]) => match arith_name(name) {
             Some(name) => rewriter.fold(name, left, right),

@@ -19,7 +19,7 @@ use super::shape::{Lane, Repr, Shape};
 use super::view::strided_layout;
 use crate::mlir::{Type, TypeExt, TypeLike, TypeParts, Value};
 use crate::passes::emitter::{Binary, Int};
-use crate::program::element::stored_bits;
+use crate::reflection::stored_bits;
 use crate::spirv::{self, Scalar};
 
 /// The element type of a memref.

@@ -24,15 +24,15 @@ pub struct ValueNumbers {
 }
 
 /// Where a scope starts.
-pub struct Scope(usize);
+pub struct ScopeStart(usize);
 
 impl ValueNumbers {
-    pub fn open_scope(&self) -> Scope {
-        Scope(self.added.len())
+    pub fn open_scope(&self) -> ScopeStart {
+        ScopeStart(self.added.len())
     }
 
     /// Forgets the instructions that were added since the scope was opened.
-    pub fn close_scope(&mut self, Scope(start): Scope) {
+    pub fn close_scope(&mut self, ScopeStart(start): ScopeStart) {
         self.added.drain(start..).for_each(|key| _ = self.results.remove(&key));
     }
 

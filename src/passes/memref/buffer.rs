@@ -21,7 +21,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::obstacle::{Obstacle, Outcome};
-use crate::mlir::{Element, Form, Lane, MemRef, ops};
+use crate::mlir::{Element, Grouping, Lane, MemRef, ops};
 use crate::passes::extent::{self, Addressing};
 use crate::spirv::StorageClassExt;
 use crate::spirv::availability::op_requirements;
@@ -165,8 +165,8 @@ impl TypeRules<'_> {
             return Ok(None);
         }
         // Upstream has no size for a vector of `index`, and so no type to agree with.
-        let Element { lane, form } = memref.element;
-        Obstacle::Element.unless(lane != Lane::Index || form == Form::Scalar)?;
+        let Element { lane, grouping } = memref.element;
+        Obstacle::Element.unless(lane != Lane::Index || grouping == Grouping::Scalar)?;
         Addressing::of_any_width(memref).ok_or(Obstacle::DynamicLayout)?;
         extent::cell_count(memref, encoding.per_cell()).map(Some).ok_or(Obstacle::Length)
     }
@@ -204,30 +204,31 @@ impl TypeRules<'_> {
             self.target.require(&Type::from(scalar).requirements(Some(class))).map(|()| scalar)
         };
         let packed = |bits| Ok((Scalar::I32.into(), Encoding::Packed(bits)));
-        let scalar = match (element.form, element.lane) {
-            (Form::Scalar, Lane::Scalar(Scalar::Bool)) => {
+        let scalar = match (element.grouping, element.lane) {
+            (Grouping::Scalar, Lane::Scalar(Scalar::Bool)) => {
                 Obstacle::BoolWidth.unless(self.bools_are_bytes)?;
                 return stored(Scalar::I8)
                     .map_or(packed(8), |it| Ok((it.into(), Encoding::BoolByte)));
             }
-            (Form::Scalar, Lane::SubByte(bits)) => return packed(bits),
-            (Form::Scalar, Lane::Scalar(narrow @ Scalar::Int(8 | 16, Signedness::Signless)))
-                if stored(narrow).is_err() =>
-            {
+            (Grouping::Scalar, Lane::SubByte(bits)) => return packed(bits),
+            (
+                Grouping::Scalar,
+                Lane::Scalar(narrow @ Scalar::Int(8 | 16, Signedness::Signless)),
+            ) if stored(narrow).is_err() => {
                 return packed(narrow.bits());
             }
-            (Form::Scalar, Lane::Index) => self.index,
-            (Form::Scalar, Lane::Float8) => Scalar::I8,
-            (Form::Vector(_), Lane::Index) => stored(self.index)?,
-            (Form::Vector(_), Lane::Float8) => stored(Scalar::I8)?,
+            (Grouping::Scalar, Lane::Index) => self.index,
+            (Grouping::Scalar, Lane::Float8) => Scalar::I8,
+            (Grouping::Vector(_), Lane::Index) => stored(self.index)?,
+            (Grouping::Vector(_), Lane::Float8) => stored(Scalar::I8)?,
             (_, Lane::Scalar(scalar)) if scalar != Scalar::Bool => stored(scalar)?,
             _ => return Err(Obstacle::Element),
         };
-        let cell = match element.form {
-            Form::Scalar | Form::Vector(1) => scalar.into(),
-            Form::Complex => Type::Vector(scalar, 2),
-            Form::Vector(lanes) if is_vector_length(lanes) => Type::Vector(scalar, lanes as u8),
-            Form::Vector(lanes) => return Err(Obstacle::Lanes(lanes)),
+        let cell = match element.grouping {
+            Grouping::Scalar | Grouping::Vector(1) => scalar.into(),
+            Grouping::Complex => Type::Vector(scalar, 2),
+            Grouping::Vector(lanes) if is_vector_length(lanes) => Type::Vector(scalar, lanes as u8),
+            Grouping::Vector(lanes) => return Err(Obstacle::Lanes(lanes)),
         };
         Ok((cell, Encoding::Whole))
     }
@@ -299,8 +300,8 @@ impl Buffer {
     /// Returns the alignment that every cell has, given that the first is aligned to its size.
     pub fn cell_alignment(&self) -> u32 {
         let bytes = cell_bytes(&self.cell);
-        match self.memref.element.form {
-            Form::Complex => bytes / 2,
+        match self.memref.element.grouping {
+            Grouping::Complex => bytes / 2,
             _ => 1 << bytes.trailing_zeros(),
         }
     }
@@ -318,7 +319,8 @@ impl Encoding {
 
 /// Returns the scalar type of a texel, and the sampled image type that stands for `memref`.
 fn sampled_image_type(memref: &MemRef, target: &Target) -> Outcome<(Scalar, Type)> {
-    let (Form::Scalar, Lane::Scalar(texel)) = (memref.element.form, memref.element.lane) else {
+    let (Grouping::Scalar, Lane::Scalar(texel)) = (memref.element.grouping, memref.element.lane)
+    else {
         return Err(Obstacle::ImageType);
     };
     let format = match texel {
@@ -364,13 +366,18 @@ mod tests {
     const SHADER: &str = "v1.5, [Shader], []";
 
     /// Returns the pointee for a memref of nine elements, and whether they can be accessed.
-    fn nine(lane: Lane, form: Form, class: StorageClass, triple: &str) -> Option<(String, bool)> {
+    fn nine(
+        lane: Lane,
+        grouping: Grouping,
+        class: StorageClass,
+        triple: &str,
+    ) -> Option<(String, bool)> {
         let rules =
             TypeRules { target: &Target::of(triple), index: Scalar::I32, bools_are_bytes: true };
         let buffer = rules
             .buffer(MemRef {
                 sizes: vec![Some(9)],
-                element: Element { lane, form },
+                element: Element { lane, grouping },
                 strided: Some(Strided {
                     offset: Some(0),
                     strides: vec![Some(1)],
@@ -385,8 +392,9 @@ mod tests {
 
     #[test]
     fn bytes_are_packed_unless_the_class_can_store_them() {
-        let bytes =
-            |class, triple| nine(Lane::Scalar(Scalar::I8), Form::Scalar, class, triple).unwrap();
+        let bytes = |class, triple| {
+            nine(Lane::Scalar(Scalar::I8), Grouping::Scalar, class, triple).unwrap()
+        };
         let (storage, shared) = (StorageClass::StorageBuffer, StorageClass::Workgroup);
         let int8 = "v1.5, [Shader, Int8], []";
         assert_eq!(bytes(storage, int8), ("struct<(array<3 x i32, stride=4> [0])>".into(), true));
@@ -400,15 +408,15 @@ mod tests {
 
     #[test]
     fn no_element_is_widened_without_being_packed() {
-        for (scalar, form) in [
-            (Scalar::Float(16), Form::Scalar),
-            (Scalar::BFloat16, Form::Scalar),
-            (Scalar::Int(8, Signedness::Unsigned), Form::Scalar),
-            (Scalar::I8, Form::Vector(4)),
-            (Scalar::I8, Form::Vector(1)),
-            (Scalar::I64, Form::Scalar),
+        for (scalar, grouping) in [
+            (Scalar::Float(16), Grouping::Scalar),
+            (Scalar::BFloat16, Grouping::Scalar),
+            (Scalar::Int(8, Signedness::Unsigned), Grouping::Scalar),
+            (Scalar::I8, Grouping::Vector(4)),
+            (Scalar::I8, Grouping::Vector(1)),
+            (Scalar::I64, Grouping::Scalar),
         ] {
-            assert_eq!(nine(Lane::Scalar(scalar), form, StorageClass::Private, SHADER), None);
+            assert_eq!(nine(Lane::Scalar(scalar), grouping, StorageClass::Private, SHADER), None);
         }
     }
 }

@@ -17,7 +17,7 @@
 use super::cursor::Cursor;
 use super::host::{Result, body_of, host_ops, run_passes};
 use super::limits::MAX_GROUPS;
-use crate::mlir::{Context, Form, MemRef, NewOp, Op, Place, Printed, Value, ops};
+use crate::mlir::{Context, Grouping, MemRef, NewOp, Op, Place, Printed, Value, ops};
 
 /// The size of a workgroup. Every Vulkan device allows at least this many invocations.
 const WORKGROUP: i64 = 128;
@@ -62,7 +62,7 @@ fn copy_with_linalg<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
         return Ok(());
     };
     let is_contiguous = |it: &MemRef| it.strided.as_ref().is_some_and(|strided| strided.is_implied);
-    if is_contiguous(&from) && is_contiguous(&to) || from.element.form != Form::Scalar {
+    if is_contiguous(&from) && is_contiguous(&to) || from.element.grouping != Grouping::Scalar {
         return Ok(());
     }
     let [from, to] = operands.map(|it| it.ty().text());

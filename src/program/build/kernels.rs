@@ -213,9 +213,7 @@ fn compile<'c>(
     if settings.checks || kernel.walk().any(|op| op.attribute(OFFLOADED).is_some()) {
         unit.module.set_attribute(CHECK, context.unit());
     }
-    settings
-        .compiler_for(unit.module)
-        .compile(context, *unit.root)
-        .map(|(compiled, _)| (compiled.compact_reflection(), compiled.binary))
-        .map(|(reflection, binary)| (binary, reflection))
+    let (compiled, _) = settings.compiler_for(unit.module).compile(context, *unit.root)?;
+    let reflection = compiled.compact_reflection();
+    Ok((compiled.binary, reflection))
 }

@@ -24,6 +24,8 @@ mod kernels;
 mod limits;
 mod offload;
 mod opcode;
+#[cfg(all(feature = "mlir", feature = "runtime"))]
+mod options;
 mod outline;
 mod settings;
 mod tensors;
@@ -35,6 +37,8 @@ use rustc_hash::FxHashSet;
 
 use self::builder::ProgramBuilder;
 use self::host::{Result, functions, name_of};
+#[cfg(all(feature = "mlir", feature = "runtime"))]
+pub use self::options::RunOptions;
 pub use self::settings::Settings;
 use super::Program;
 use crate::kernel::{erase_unreachable, expand_host, make_calls_direct};

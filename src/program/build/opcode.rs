@@ -64,7 +64,7 @@ pub fn opcode_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Translation<'c
             };
             (from?.lane.is_integer()
                 && to?.lane.is_integer()
-                && (from?.lane.bits(), from?.form) == (to?.lane.bits(), to?.form))
+                && (from?.lane.bits(), from?.grouping) == (to?.lane.bits(), to?.grouping))
                 .then_some(Opcode::Identity)?
         }
         ops::vector::SHAPE_CAST

@@ -16,7 +16,7 @@ use smallvec::smallvec;
 
 use super::value::{Value, Values};
 use crate::program::code::Library;
-use crate::program::element::{Element, Form, Lane};
+use crate::program::element::{Element, Grouping, Lane};
 use crate::runtime::printf::general;
 use crate::runtime::{Array, Device, Result};
 
@@ -79,13 +79,13 @@ fn nest(
 
 /// Formats a memref's elements, with a line for each row.
 fn memref_text(array: &Array) -> Result<String> {
-    let (Element { lane, form }, mut sizes) = (array.element, array.shape());
+    let (Element { lane, grouping }, mut sizes) = (array.element, array.shape());
     let element = |lanes: &[u64]| {
         let texts = Vec::from_iter(lanes.iter().map(|&bits| number_text(lane, bits)));
-        match form {
-            Form::Scalar => texts.concat(),
-            Form::Complex => format!("({})", texts.join(",")),
-            Form::Vector(_) => format!("({})", texts.join(", ")),
+        match grouping {
+            Grouping::Scalar => texts.concat(),
+            Grouping::Complex => format!("({})", texts.join(",")),
+            Grouping::Vector(_) => format!("({})", texts.join(", ")),
         }
     };
     let items = array.lanes()?.chunks(array.element.lanes() as usize).map(element).collect();

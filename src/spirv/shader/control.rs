@@ -127,7 +127,7 @@ impl<'f> Variable<'f> {
 
 /// Returns `usual`, or the results of `rare` where `condition` holds. The code of `rare` is behind
 /// a branch, so it costs nothing elsewhere.
-pub fn unless<'f, const N: usize>(
+pub fn branch_if<'f, const N: usize>(
     usual: [Value<'f>; N],
     condition: Value<'f>,
     rare: impl FnOnce() -> [Value<'f>; N],

@@ -7,7 +7,7 @@
 //! which sets the last bit if anything was lost, so that the last addition cannot mistake its
 //! result for a tie.
 
-use super::control::unless;
+use super::control::branch_if;
 use super::convert::{Rounding, narrow, widen};
 use super::format::two_to;
 use super::formula::Value;
@@ -24,7 +24,7 @@ pub fn fma<'f>([a, b, c]: [Value<'f>; 3]) -> Value<'f> {
     let native = a.mul_add(b, c);
     // A product that has a zero, an infinity or a NaN in it is exact.
     let needs_emulation = !device_fuses(a) & a.is_finite_nonzero() & b.is_finite_nonzero();
-    let [result] = unless([native], needs_emulation, || {
+    let [result] = branch_if([native], needs_emulation, || {
         [emulate(a, b, c).unless(c.is_zero(), a * b).unless(!c.is_finite(), c)]
     });
     result

@@ -12,7 +12,7 @@
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
 use super::coefficients::{COS, HALF_PI_DOUBLE, HALF_PI_SINGLE, SIN, TWO_OVER_PI};
-use super::control::unless;
+use super::control::branch_if;
 use super::format::two_to;
 use super::formula::Value;
 use crate::spirv::module::Kind;
@@ -50,7 +50,7 @@ fn reduce(a: Value) -> [Value; 2] {
     let (pieces, limit) = a.by_width((HALF_PI_SINGLE, two_to(11)), (HALF_PI_DOUBLE, two_to(22)));
     let n = (a.min(limit) * FRAC_2_PI).round_even();
     let r = pieces.iter().fold(a, |rest, piece| n.mul_add(-piece, rest));
-    unless([n.to_integer(), r], a.ge(limit), || reduce_large(a))
+    branch_if([n.to_integer(), r], a.ge(limit), || reduce_large(a))
 }
 
 /// Returns n and r by Payne and Hanek's method, which multiplies by 2/π in integers, modulo 4.

@@ -77,7 +77,7 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, module: Op<'c>, ops: &[Op<'c>
     let mut symbols = Symbols::of(&[module]);
     let plans = Vec::from_iter(kernels.iter().map(|kernel| {
         let converged = converged.remove(&kernel.root());
-        planner::plan(rewriter, &graph, kernel, converged, matrices.form(), &mut symbols)
+        planner::plan(rewriter, &graph, kernel, converged, matrices.representation(), &mut symbols)
     }));
     let plans = plans.into_iter().collect::<Result<Vec<_>>>()?;
 

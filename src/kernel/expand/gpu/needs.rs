@@ -7,7 +7,7 @@ use khronos::Capability::GroupNonUniform;
 
 use super::demand::Demand;
 use super::kernel::Kind;
-use super::matrix::{self, Form};
+use super::matrix::{self, Representation};
 use super::uniformity::{UniformScope, Uniformity};
 use super::{exchange, reduce};
 use crate::kernel::entry_points::abi_number;
@@ -44,7 +44,7 @@ impl<'c> Needs<'c> {
         root: Op<'c>,
         ops: impl Iterator<Item = (Op<'c>, Kind)>,
         uniformity: &Uniformity<'c>,
-        matrices: Form,
+        matrices: Representation,
     ) -> Self {
         let limits = rewriter.target.limits;
         let requested =

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use super::converge::converge;
 use super::group::Workgroup;
 use super::kernel::Kernel;
-use super::matrix::Form;
+use super::matrix::Representation;
 use super::needs::Needs;
 use super::plan::{Converged, Plan, Subgroups};
 use super::uniformity::Uniformity;
@@ -38,8 +38,13 @@ pub fn converge_if_needed<'c>(
 ) -> Option<Converged<'c>> {
     kernel.workgroup_sizes(rewriter).filter(|_| !kernel.has_matrices())?;
     let uniformity = Uniformity::of(rewriter.context, graph, &kernel.functions);
-    let needs =
-        Needs::of(rewriter, kernel.root(), kernel.ops.iter().copied(), &uniformity, Form::Plain);
+    let needs = Needs::of(
+        rewriter,
+        kernel.root(),
+        kernel.ops.iter().copied(),
+        &uniformity,
+        Representation::Plain,
+    );
     if needs.is_uniform || needs.is_device_enough() {
         return None;
     }
@@ -54,7 +59,7 @@ pub fn plan<'c>(
     graph: &CallGraph<'c>,
     kernel: &Kernel<'c>,
     converged: Option<Converged<'c>>,
-    matrices: Form,
+    matrices: Representation,
     symbols: &mut Symbols,
 ) -> Result<Plan<'c>> {
     let root = kernel.root();
@@ -81,7 +86,7 @@ pub fn plan<'c>(
         )));
     }
 
-    let is_cooperative = matrices == Form::Cooperative && kernel.has_matrices();
+    let is_cooperative = matrices == Representation::Cooperative && kernel.has_matrices();
     let can_emulate = workgroup.is_some() && needs.is_uniform && !is_cooperative;
     let communicates = needs.demands.iter().any(|(_, demand)| demand.communicates);
     let (subgroups, lanes) = match (needs.suits_device, can_emulate) {

@@ -17,7 +17,7 @@ use crate::mlir::Value;
 use crate::passes::emitter::{Binary, Int};
 
 /// Up to 32 bits of an element.
-struct Piece<'c> {
+struct Fragment<'c> {
     bits: u32,
     /// The words that hold its first and its last byte, which may be the same.
     cells: [Int<'c>; 2],
@@ -32,7 +32,7 @@ pub fn load_unaligned<'c>(
     address: &Address<'c>,
 ) -> Result<Vec<Value<'c>>> {
     let mut words = Vec::new();
-    for Piece { cells, shift, .. } in pieces(cx, address) {
+    for Fragment { cells, shift, .. } in fragments(cx, address) {
         let low = load_cell(cx, variables, address, cells[0])?;
         let high = load_cell(cx, variables, address, cells[1])?;
         let low = cx.emit.binary(Binary::ShiftRightLogical, cx.emit.word.of(low), shift);
@@ -51,7 +51,7 @@ pub fn store_unaligned<'c>(
     address: &Address<'c>,
     words: &[Value<'c>],
 ) -> Result<()> {
-    for (Piece { bits, cells, shift }, &word) in pieces(cx, address).into_iter().zip(words) {
+    for (Fragment { bits, cells, shift }, &word) in fragments(cx, address).into_iter().zip(words) {
         let both = [shift.like((1_i64 << bits) - 1), cx.emit.word.of(word)];
         let low = both.map(|it| cx.emit.binary(Binary::ShiftLeftLogical, it, shift));
         let high = both.map(|it| shift_by_rest(cx, Binary::ShiftRightLogical, it, shift));
@@ -64,23 +64,23 @@ pub fn store_unaligned<'c>(
     Ok(())
 }
 
-/// Splits the element at `address` into pieces of 32 bits, and locates each.
-fn pieces<'c>(cx: &mut Cursor<'_, 'c>, address: &Address<'c>) -> Vec<Piece<'c>> {
+/// Splits the element at `address` into fragments of 32 bits, and locates each.
+fn fragments<'c>(cx: &mut Cursor<'_, 'c>, address: &Address<'c>) -> Vec<Fragment<'c>> {
     let (emit, word) = (&mut cx.emit, address.position);
     let size = word.like(address.element.bits() / 8);
     let start = emit.multiply_add(address.view.start, address.position, size);
     let byte_in_word = emit.binary(Binary::BitwiseAnd, start, word.like(3));
     let shift = emit.binary(Binary::IMul, byte_in_word, word.like(8));
     let used = address.element.used_bits();
-    let pieces = (0..used).step_by(32).map(|first| {
+    let fragments = (0..used).step_by(32).map(|first| {
         let bits = (used - first).min(32);
         let cells = [first, first + bits - 1].map(|bit| {
             let byte = emit.binary(Binary::IAdd, start, word.like(bit / 8));
             emit.binary(Binary::ShiftRightLogical, byte, word.like(2))
         });
-        Piece { bits, cells, shift }
+        Fragment { bits, cells, shift }
     });
-    pieces.collect()
+    fragments.collect()
 }
 
 /// Shifts by `32 - shift`. That takes two steps, as SPIR-V leaves a shift by 32 undefined.

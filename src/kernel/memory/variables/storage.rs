@@ -16,11 +16,8 @@ use crate::kernel::memory::view::strided_layout;
 use crate::mlir::{AttributeExt, Printed, Type, TypeExt, TypeParts};
 use crate::passes::extent::Addressing;
 use crate::passes::storage_class::class_of_number;
+use crate::reflection::MAX_DYNAMIC_UNIFORM_BYTES;
 use crate::spirv::{self, Scalar, StorageClass, StorageClassExt};
-
-/// Uniform blocks have no runtime arrays, so one of a dynamic size is declared as 64 KiB. This is
-/// that size in vectors of four words.
-const DYNAMIC_UNIFORM_QUADS: u32 = 4096;
 
 /// The type of a variable that is yet to be declared.
 pub struct Storage {
@@ -91,7 +88,9 @@ pub fn choose_storage<'c>(
     })?;
     let length = match class {
         StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer => None,
-        StorageClass::Uniform => length.map(|length| length as u32).or(Some(DYNAMIC_UNIFORM_QUADS)),
+        StorageClass::Uniform => {
+            length.map(|length| length as u32).or(Some(MAX_DYNAMIC_UNIFORM_BYTES / 16))
+        }
         _ => length.map(|length| length as u32),
     };
     let array = member.array(length, if class.has_explicit_layout() { member_bits / 8 } else { 0 });

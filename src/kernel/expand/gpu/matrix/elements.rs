@@ -12,7 +12,7 @@
 
 use super::plain::{each_element, lane_and_count};
 use super::storage::{Storage, Variable};
-use super::types::{Form, Role};
+use super::types::{Representation, Role};
 use crate::kernel::expand::gpu::emit::{up_to, with_number};
 use crate::kernel::expand::gpu::plan::Plan;
 use crate::kernel::expand::gpu::words::{bitcast, map_words};
@@ -51,7 +51,7 @@ fn each_slot<'s, 'c>(
     body: impl FnOnce(&mut Rewriter<'s, 'c>, Value<'c>),
 ) {
     let result = rewriter.source.result();
-    if storage.form == Form::Plain {
+    if storage.representation == Representation::Plain {
         return each_element(rewriter, plan, storage.values[&result], |rewriter, slot, _| {
             body(rewriter, slot)
         });
@@ -103,7 +103,7 @@ pub fn elementwise<'c>(
         )));
     }
     // Cooperative matrices of two types may number their slots differently.
-    if converts && storage.form == Form::Cooperative {
+    if converts && storage.representation == Representation::Cooperative {
         return Ok(rewriter.op(ops::spirv::F_CONVERT, &[op.operand(0)], op.result().ty()));
     }
     let sources =
@@ -134,7 +134,7 @@ fn indexed_slot<'c>(
     }
     let mut slot =
         rewriter.op(ops::arith::INDEX_CAST, &[rewriter.source.operand(operand)], rewriter.word);
-    if storage.form == Form::Cooperative {
+    if storage.representation == Representation::Cooperative {
         return Ok(slot);
     }
     if variable.matrix.role != Role::C {
@@ -169,7 +169,7 @@ pub fn insert<'c>(
     let variable = storage.copy_of(rewriter, rewriter.source.operand(1));
     let slot = indexed_slot(storage, rewriter, plan, variable, 2)?;
     let element = variable.element_from(rewriter, rewriter.source.operand(0));
-    if storage.form == Form::Cooperative || variable.matrix.role == Role::C {
+    if storage.representation == Representation::Cooperative || variable.matrix.role == Role::C {
         variable.set(rewriter, slot, element);
         return Ok(storage.finish(rewriter, variable));
     }

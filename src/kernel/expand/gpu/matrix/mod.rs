@@ -21,7 +21,7 @@ use khronos::Capability::{GroupNonUniformArithmetic, GroupNonUniformShuffle};
 use rustc_hash::FxHashMap;
 
 use self::storage::Storage;
-pub use self::types::Form;
+pub use self::types::Representation;
 use self::types::{MAX_ELEMENTS, Matrix, Role, has_cooperative, is_matrix};
 use super::demand::Demand;
 use super::kernel::{Kernel, MatrixKind as Kind};
@@ -43,8 +43,13 @@ pub struct Matrices<'c> {
 
 /// Returns what the source op requires of its subgroup. `default_size` is the size that the kernel
 /// is taken to be written for.
-pub fn demand(rewriter: &Rewriter, kind: Kind, form: Form, default_size: u32) -> Demand {
-    let is_plain = form == Form::Plain;
+pub fn demand(
+    rewriter: &Rewriter,
+    kind: Kind,
+    representation: Representation,
+    default_size: u32,
+) -> Demand {
+    let is_plain = representation == Representation::Plain;
     let communicates = is_plain
         && kind == Kind::Insert
         && Matrix::read(rewriter.source.result().ty()).is_some_and(|matrix| matrix.role != Role::C);
@@ -91,13 +96,13 @@ impl<'c> Matrices<'c> {
             products.map(|op| Vec::from_iter(op.operands().map(|it| this.storage.values[&it])));
         let alone = this.types.values().flatten().map(|&matrix| vec![matrix]);
         if !alone.chain(together).all(|matrices| has_cooperative(rewriter, module, &matrices)) {
-            this.storage.form = Form::Plain;
+            this.storage.representation = Representation::Plain;
         }
         Ok(this)
     }
 
-    pub fn form(&self) -> Form {
-        self.storage.form
+    pub fn representation(&self) -> Representation {
+        self.storage.representation
     }
 
     /// Changes every matrix to its new type, in signatures too.
@@ -157,27 +162,29 @@ impl<'c> Matrices<'c> {
             let remedy = spirv::vulkan::remedy(khronos::Capability::Float64);
             return Err(rewriter.fail(unsupported!("a matrix of f64 needs {remedy}")));
         }
-        if self.storage.form == Form::Plain && plan.workgroup.is_none() {
+        if self.storage.representation == Representation::Plain && plan.workgroup.is_none() {
             return Err(rewriter.fail(unsupported!(
                 "without cooperative matrices it must be in a kernel that has a workgroup size"
             )));
         }
         let storage = &mut self.storage;
-        let result = match (kind, storage.form) {
-            (Kind::Load | Kind::Store, Form::Cooperative) => return Ok(None),
-            (Kind::Compute, Form::Cooperative) => multiply_cooperatively(storage, rewriter),
-            (Kind::Constant, Form::Cooperative) => {
+        let result = match (kind, storage.representation) {
+            (Kind::Load | Kind::Store, Representation::Cooperative) => return Ok(None),
+            (Kind::Compute, Representation::Cooperative) => {
+                multiply_cooperatively(storage, rewriter)
+            }
+            (Kind::Constant, Representation::Cooperative) => {
                 let element =
                     rewriter.context.mlir_type(&storage.values[&op.result()].signless().into());
                 let element = bitcast(rewriter, op.operand(0), element);
                 rewriter.op(ops::spirv::COMPOSITE_CONSTRUCT, &[element], op.result().ty())
             }
-            (Kind::Load, Form::Plain) => plain::load(storage, rewriter, plan)?,
-            (Kind::Store, Form::Plain) => {
+            (Kind::Load, Representation::Plain) => plain::load(storage, rewriter, plan)?,
+            (Kind::Store, Representation::Plain) => {
                 return plain::store(storage, rewriter, plan).map(|()| Some(vec![]));
             }
-            (Kind::Compute, Form::Plain) => plain::multiply(storage, rewriter, plan)?,
-            (Kind::Constant, Form::Plain) => elements::fill(storage, rewriter, plan),
+            (Kind::Compute, Representation::Plain) => plain::multiply(storage, rewriter, plan)?,
+            (Kind::Constant, Representation::Plain) => elements::fill(storage, rewriter, plan),
             (Kind::Elementwise, _) => elements::elementwise(storage, rewriter, plan)?,
             (Kind::Extract, _) => elements::extract(storage, rewriter, plan)?,
             (Kind::Insert, _) => elements::insert(storage, rewriter, plan)?,

@@ -14,7 +14,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::types::{Form, Matrix, Role};
+use super::types::{Matrix, Representation, Role};
 use crate::kernel::expand::gpu::words::{bitcast, resize, resize_float};
 use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{NewOp, Place, Type, Value, ops};
@@ -23,7 +23,7 @@ use crate::spirv::{self, Scalar, StorageClass};
 /// The form of a module's matrices, and the variables that hold them.
 pub struct Storage<'c> {
     /// The form, which is the same in the whole module.
-    pub form: Form,
+    pub representation: Representation,
     /// The fewest lanes that share a matrix, which decides how many slots each needs.
     pub fewest_lanes: u32,
     /// What each matrix value is. Its new type no longer says all of that.
@@ -35,14 +35,14 @@ pub struct Storage<'c> {
 impl<'c> Storage<'c> {
     pub fn new() -> Self {
         let (values, variables) = Default::default();
-        Self { form: Form::Cooperative, fewest_lanes: 1, values, variables }
+        Self { representation: Representation::Cooperative, fewest_lanes: 1, values, variables }
     }
 
     /// Returns the type that `matrix` has in this form.
     pub fn type_of(&self, rewriter: &Rewriter<'_, 'c>, matrix: Matrix) -> Type<'c> {
-        match self.form {
-            Form::Cooperative => matrix.cooperative_type(rewriter),
-            Form::Plain => {
+        match self.representation {
+            Representation::Cooperative => matrix.cooperative_type(rewriter),
+            Representation::Plain => {
                 let slots = spirv::Type::from(self.slot_type(matrix));
                 rewriter.context.mlir_type(&slots.array(Some(self.plain_length(matrix)), 0))
             }
@@ -52,9 +52,9 @@ impl<'c> Storage<'c> {
     /// Returns what one slot holds. Plain matrices widen narrow elements, which the target may
     /// lack.
     fn slot_type(&self, matrix: Matrix) -> Scalar {
-        match (self.form, matrix.signless()) {
-            (Form::Plain, Scalar::Int(..)) => Scalar::I32,
-            (Form::Plain, Scalar::Float(16)) => Scalar::Float(32),
+        match (self.representation, matrix.signless()) {
+            (Representation::Plain, Scalar::Int(..)) => Scalar::I32,
+            (Representation::Plain, Scalar::Float(16)) => Scalar::Float(32),
             (_, element) => element,
         }
     }

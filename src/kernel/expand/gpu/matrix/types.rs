@@ -17,7 +17,7 @@ pub const MAX_ELEMENTS: u32 = 1 << 16;
 
 /// How a module's matrices are represented.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Form {
+pub enum Representation {
     /// As the types of `SPV_KHR_cooperative_matrix`.
     Cooperative,
     /// As an array in each invocation.
