@@ -1,7 +1,14 @@
 //! The crate's public interface.
 //!
-//! Each file wraps one part of the library in types of its own. No inner type is exposed, so the
-//! inner ones can change without breaking users.
+//! The library's inner types must be free to change without breaking users. So each file wraps
+//! one part of the library in types of its own, which take and give text, bytes and melior's types.
+//! For example, [`layout`] parses a type, runs the inner calculator, and copies the numbers out:
+//!
+//! ```text
+//! inside    spirv::layout::Layout::of(&spirv::Type, rules, &Definitions)
+//! outside   Layout::new("!spirv.struct<(f32, vector<2xf32>)>", Rules::Std430)
+//!           gives members at the offsets 0 and 8, and a size of 16
+//! ```
 
 pub mod layout;
 #[cfg(feature = "mlir")]

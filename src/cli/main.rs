@@ -1,6 +1,15 @@
 //! The `spirvane` program: its command line, and the exit status for each kind of failure.
 //!
-//! Each subcommand has a file that reads the inputs, calls the library, and writes the outputs.
+//! The library works on bytes and returns errors, so files, streams and exit statuses are handled
+//! here. A subcommand's file reads the inputs, calls the library, and writes the outputs, and `opt`
+//! and `translate` pass their arguments on to MLIR's own drivers. A command that fails returns a
+//! `Failure`, which `main` turns into a message and a status:
+//!
+//! ```text
+//! spirvane compile k.mlir -o k.spv        status 0, and k.spv is written
+//! spirvane compile absent.mlir -o k.spv   status 1: cannot read absent.mlir: ...
+//! spirvane compile k.mlir -o k.mlir       status 2: the output k.mlir would overwrite the ...
+//! ```
 
 #[cfg(feature = "runtime")]
 mod arrays;

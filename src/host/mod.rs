@@ -9,7 +9,14 @@
 //! | MLIR's Python bindings | `python`, `pipeline`, [`external`] | The C API |
 //!
 //! All of them run a pass through [`instance`], or a translation through [`work`]. Those two open a
-//! [`Session`](crate::mlir::Session), so raw pointers end here and no panic goes back out.
+//! [`Session`](crate::mlir::Session), so raw pointers end here and no panic goes back out. For
+//! example, `convert-memref-to-spirv` takes one of two routes to the same code:
+//!
+//! ```text
+//! mlir-opt ──> the shim's mlir::Pass ──> registry ─┐
+//!                                                  ├─> Instance::run(MlirOperation)
+//! Python ────> an external pass ───────> external ─┘     └─> MemRefToSpirv::run(&Context, Op)
+//! ```
 
 #![allow(unsafe_code)]
 

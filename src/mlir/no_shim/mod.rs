@@ -1,9 +1,16 @@
 //! Stand-ins for the shim, in the Python library, which has no C++ of its own.
 //!
-//! Three things are beyond the C API: seeing the parts of a SPIR-V type ([`parts`]), making the types
-//! that MLIR's parser refuses ([`containers`]), and emitting a remark ([`remark`]). Each reaches into
-//! the host's own symbols or memory, checks first what it assumes of them, and does without if the
-//! check fails.
+//! Three things are beyond the C API: seeing the parts of a SPIR-V type ([`parts`]), making the
+//! types that MLIR's parser refuses ([`containers`]), and emitting a remark ([`remark`]). Each
+//! reaches into the host's own symbols or memory, checks first what it assumes of them, and does
+//! without if the check fails:
+//!
+//! ```text
+//! What is asked for                   How it is done                          If the check fails
+//! the parts of ptr<f32, Private>      f32 is read from the type's storage     it has no parts
+//! ptr<vector<8xf32>, Private>         C++'s PointerType::get is called        it cannot be made
+//! a remark                            an error's severity is overwritten      it is dropped
+//! ```
 
 mod containers;
 mod parts;

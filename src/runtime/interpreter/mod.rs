@@ -2,7 +2,14 @@
 //!
 //! Host code mostly computes a few sizes between launches, so an interpreter is fast enough, and
 //! needs no code generator for the CPU. It also checks every access against its memref, so a wrong
-//! program ends in an error with a location, and never in a crash.
+//! program ends in an error with a location, and never in a crash. If `r0` holds a memref of
+//! `[10, 20]` and `r1` holds 1:
+//!
+//! ```text
+//! r2 = Memory(Load) r0, r1                        r2 is 20
+//! r3 = Arithmetic(AddI, Index, Index) r1, r1      r3 is 2
+//! r4 = Memory(Load) r0, r3                        index 2 is outside dimension 0, of size 2
+//! ```
 //!
 //! This file has the registers and the control flow. Each call has a [`Frame`], and a region runs
 //! by recursion. The other files each run one family of instructions, on values alone.

@@ -4,7 +4,15 @@
 //! that uses it. Here each object holds its parent in an `Arc`, and a batch of commands holds its
 //! buffers and pipelines until the device has run it. Ranges and limits are checked before each
 //! command is recorded. What cannot be checked, the code of a kernel, is why [`Pipeline::new`] is
-//! `unsafe`.
+//! `unsafe`. Here is the life of one buffer:
+//!
+//! ```text
+//! let buffer = stream.allocate(16)?;      creates a VkBuffer, and binds memory to it
+//! stream.upload(&[1; 16], &buffer, 0)?;   records a vkCmdCopyBuffer from a staging buffer
+//! stream.upload(&[2; 16], &buffer, 8);    returns an error, as the range is outside the buffer
+//! drop(buffer);                           frees nothing, as the batch holds the buffer
+//! stream.finish()?;                       submits the batch, waits, and then frees the buffer
+//! ```
 //!
 //! - An [`Instance`] lists the devices, and an [`Adapter`] is what one of them offers.
 //! - A [`Gpu`] is an open device, which [`Buffer`]s and [`Pipeline`]s belong to.

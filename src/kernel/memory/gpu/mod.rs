@@ -2,7 +2,17 @@
 //!
 //! [`expand`](crate::kernel::expand) has rewritten most of the dialect already. What is left for
 //! this step is the loads and stores of cooperative matrices, which need a pointer into a variable,
-//! and barriers, which must name the kinds of memory that the module writes.
+//! and barriers, which must name the kinds of memory that the module writes. If `%m` is a buffer
+//! that the module writes, with rows of 32 elements and one element in each cell:
+//!
+//! ```text
+//! gpu.subgroup_mma_load_matrix %m[%i, %j]     %p = spirv.AccessChain @m[0, 32 * %i + %j]
+//!     {leadDimension = 32}                    spirv.KHR.CooperativeMatrixLoad %p, 32, <RowMajor>
+//! gpu.barrier                                 spirv.ControlBarrier <Workgroup>, <Workgroup>,
+//!                                                 <AcquireRelease|UniformMemory|WorkgroupMemory>
+//! ```
+//!
+//! Barriers are widened after optimisation, which finds any that can stay as they are.
 
 mod barrier;
 mod matrix;
