@@ -3,7 +3,13 @@
 //! An array becomes a binding, an address or bytes in the push constants, and the dynamic parts of
 //! its shape are pushed too. The hard case is a `memref.view` that starts at a byte where Vulkan
 //! cannot start a binding. The kernel is then given an aligned copy, which is copied back if it may
-//! have been written.
+//! have been written. On a device that aligns bindings to 16 bytes:
+//!
+//! ```text
+//! a view from byte 32 of a buffer     that buffer is bound from byte 32
+//! a view from byte 4 of a buffer      the bytes from 4 on are copied to a new buffer, which is
+//!                                     bound from byte 0
+//! ```
 
 use std::ops::Range;
 use std::sync::Arc;

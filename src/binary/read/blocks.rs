@@ -6,7 +6,18 @@
 //! block defines.
 //!
 //! A phi lists a value for each predecessor. MLIR has the predecessor pass the value instead, so
-//! the values are moved onto the edges here.
+//! the values are moved onto the edges here:
+//!
+//! ```text
+//! %a = OpLabel                            a: merges at c, and has edges to b and to c(%x)
+//!      OpSelectionMerge %c None
+//!      OpBranchConditional %test %b %c
+//! %b = OpLabel                            b: has an edge to c(%y)
+//! %y = OpIAdd %int %x %x
+//!      OpBranch %c
+//! %c = OpLabel                            c: has the phi %z
+//! %z = OpPhi %int %x %a %y %b
+//! ```
 
 use std::ops::Range;
 

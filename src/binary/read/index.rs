@@ -3,7 +3,14 @@
 //! An instruction may refer to an id that is defined later, and an id's name and decorations are in
 //! other sections altogether. So one scan records where each id is defined, what is said about it,
 //! and where each function starts and ends. The second pass can then look anything up, in any
-//! order.
+//! order. With each instruction's offset in words on the left:
+//!
+//! ```text
+//! 10       OpName %2 "n"              the name of %2 is "n"
+//! 13       OpDecorate %2 SpecId 0     the decorations of %2 are [SpecId 0]
+//! 17  %1 = OpTypeInt 32 0             %1 is defined at 17
+//! 21  %2 = OpSpecConstant %1 4        %2 is defined at 21, and is the first of the globals
+//! ```
 //!
 //! The scan also refuses any instruction that the dialect has no op or type for, before any IR is
 //! built.

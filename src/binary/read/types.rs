@@ -3,7 +3,16 @@
 //! A type is read in two steps. Its instructions become a [`spirv::Type`] in *open* form, where a
 //! named struct is only a reference to its definition. That lets a struct point at itself, so
 //! forward pointers need no special handling. The MLIR type is made from the open form when an op
-//! needs it.
+//! needs it:
+//!
+//! ```text
+//!      OpName %s "Node"
+//!      OpTypeForwardPointer %p CrossWorkgroup
+//! %s = OpTypeStruct %float %p                 struct<Node>, which is defined as (f32, %p's type)
+//! %p = OpTypePointer CrossWorkgroup %s        ptr<struct<Node>, CrossWorkgroup>
+//!
+//! %s in MLIR: !spirv.struct<Node, (f32, !spirv.ptr<!spirv.struct<Node>, CrossWorkgroup>)>
+//! ```
 //!
 //! Reading a type can have a side effect. If an array's length is a specialization constant, a
 //! function must be declared to compute it, and that takes reading constants and their types in

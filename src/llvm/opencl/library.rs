@@ -2,8 +2,16 @@
 //! loads and stores.
 //!
 //! Most become the instruction of the set OpenCL.std that has the same name. OpenCL C overloads a
-//! name by type where that set has several, so the mangled parameters choose: `max` is `s_max`,
-//! `u_max` or `fmax_common`. The relational functions and conversions are core instructions.
+//! name by type where that set has several, so the mangled parameters choose. The relational
+//! functions and conversions are core instructions. With types left out:
+//!
+//! ```text
+//! max(int a, int b)               OpExtInst %std s_max %a %b
+//! max(uint a, uint b)             OpExtInst %std u_max %a %b
+//! max(float a, float b)           OpExtInst %std fmax_common %a %b
+//! vload4(size_t i, float *p)      OpExtInst %std vloadn %i %p 4
+//! convert_uchar_sat(float x)      OpConvertFToU %x, decorated with SaturatedConversion
+//! ```
 
 use khronos::{Decoration, FPRoundingMode, StorageClass};
 use rspirv::grammar::OPENCL_STD_100_INSTRUCTION_TABLE;

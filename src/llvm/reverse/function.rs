@@ -2,6 +2,18 @@
 //!
 //! A function may call one that comes later, and a call needs the callee's symbol and attributes.
 //! So all signatures are read first, and then each body is written, an instruction at a time.
+//! Here the kernel `k` needs the `signext` of a parameter that is declared after the call:
+//!
+//! ```text
+//!      OpDecorate %x FuncParamAttr Sext
+//! %k = OpFunction %void None %type        define spir_kernel void @k(i8 %c) ...
+//! %c = OpFunctionParameter %char
+//!      ...
+//! %r = OpFunctionCall %void %f %c           call spir_func void @f(i8 signext %c) ...
+//!      ...
+//! %f = OpFunction %void None %type        define internal spir_func void @f(i8 signext %x) ...
+//! %x = OpFunctionParameter %char
+//! ```
 
 use std::fmt::Write;
 use std::ops::Range;

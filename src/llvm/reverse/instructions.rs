@@ -2,7 +2,13 @@
 //!
 //! This file looks an instruction's operands up, and hands their values to the module for its
 //! family: [`control`](super::control), [`arithmetic`], [`memory`], [`addresses`], [`composites`]
-//! or [`matrices`]. Whatever LLVM has no instruction for goes to [`builtins`], and becomes a call.
+//! or [`matrices`]. Whatever LLVM has no instruction for goes to [`builtins`], and becomes a call:
+//!
+//! ```text
+//! %x = OpLoad %uint %p        memory          %x = load i32, ptr %p
+//! %y = OpIMul %uint %x %x     arithmetic      %y = mul i32 %x, %x
+//! %z = OpBitCount %uint %y    builtins        %z = call spir_func i32 @_Z8popcounti(i32 %y)
+//! ```
 
 use std::ops::Range;
 

@@ -2,7 +2,15 @@
 //!
 //! A [`Type`] knows more than its spelling. LLVM's pointers are opaque, but `getelementptr`,
 //! `byval` and mangled names all need the pointee, so a pointer keeps it. Likewise an image keeps
-//! its dimensions even where it is spelled as a pointer.
+//! its dimensions even where it is spelled as a pointer:
+//!
+//! ```text
+//! OpTypeVector %float 4                   Vector(Float(32), 4)    <4 x float>
+//! OpTypePointer CrossWorkgroup %float     Pointer(1, Float(32))   ptr addrspace(1)
+//! OpTypeImage %void 2D 0 0 0 0 Unknown    Object(Image, ...)      ptr addrspace(1)
+//! ```
+//!
+//! With target types, the image is `target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 0)` instead.
 
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;

@@ -1,7 +1,17 @@
 //! Declares the module's global variables, other than resources, and the built-in inputs.
 //!
-//! Each is declared at its first use. An input or an output is declared once for each stage that
-//! uses it, because one stage may need a decoration that another forbids.
+//! Each is declared at its first use, in the storage class that its address space stands for:
+//!
+//! ```text
+//! @tile = addrspace(3) global [64 x i32] undef    %tile = OpVariable %ptr_array Workgroup
+//! @seed = addrspace(10) global i32 7              %seed = OpVariable %ptr_uint Private %uint_7
+//! call i32 @llvm.spv.group.id.i32(i32 0)          %id = OpVariable %ptr_v3uint Input
+//!                                                 OpDecorate %id BuiltIn WorkgroupId
+//! ```
+//!
+//! An input or an output is declared once for each stage that uses it, because one stage may need a
+//! decoration that another forbids. An integer input must be `Flat` in a pixel shader, for example,
+//! and must not be in a vertex shader.
 
 use std::rc::Rc;
 

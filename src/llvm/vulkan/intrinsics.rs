@@ -2,7 +2,14 @@
 //! and those of LLVM's own that need another form in Vulkan.
 //!
 //! Each is matched by its name without `llvm.` and without the types that it is overloaded on.
-//! An intrinsic that is not found here is left to the selector.
+//! An intrinsic that is not found here is left to the selector. With types left out:
+//!
+//! ```text
+//! llvm.spv.lerp.f32(%x, %y, %t)       OpExtInst %glsl FMix %x %y %t
+//! llvm.spv.saturate.f32(%x)           OpExtInst %glsl FClamp %x 0.0 1.0
+//! llvm.spv.thread.id.i32(1)           %ids = OpLoad %GlobalInvocationId
+//!                                     OpCompositeExtract %ids 1
+//! ```
 
 use khronos::GlslStd450Op::{self, *};
 use khronos::{BuiltIn, MemorySemantics, Scope};

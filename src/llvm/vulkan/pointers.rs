@@ -1,8 +1,18 @@
 //! Tracks what each of a function's pointers and handles stands for.
 //!
-//! This is to pointers what the builder's table of values is to numbers. An instruction whose result
-//! is a pointer or a handle is sent here, and its [`Pointer`] is recorded for the accesses that
-//! use it later. A global or a constant expression is resolved at each use.
+//! A shader cannot compute with pointers as LLVM does, so each must be traced to the variables that
+//! it can point into. An instruction whose result is a pointer or a handle is sent here, and its
+//! [`Pointer`] is recorded for the accesses that use it later:
+//!
+//! ```text
+//! %a = alloca [4 x float]                     byte 0 of the variable a
+//! %b = alloca float                           byte 0 of the variable b
+//! %p = getelementptr float, ptr %a, i32 %i    byte 4 * %i of a
+//! %q = select i1 %c, ptr %p, ptr %b           byte 4 * %i of a, or byte 0 of b, as %c chooses
+//! %r = phi ptr [%p, %left], [%b, %right]      a or b, with a choice and an offset at run time
+//! ```
+//!
+//! A global or a constant expression is resolved at each use.
 
 use std::rc::Rc;
 

@@ -1,9 +1,20 @@
 //! Walks a module, and records what each op requires of the types of its operands and results.
 //!
 //! The rules restate what MLIR's verifier checks for each op of the `spirv` dialect that can handle
-//! a struct, an array or a pointer to one. Most values are scalars or vectors, which layout never
-//! changes, and they get no site. An op that has no rule here keeps the types that it would have
-//! outside any buffer, and the values around it are copied to fit.
+//! a struct, an array or a pointer to one. Each such value gets a *site*, whose type the solver
+//! will choose. Most values are scalars or vectors, which layout never changes, and they get none.
+//! If `@buffer` holds a `struct<(i32, array<2 x f32>)>`:
+//!
+//! ```text
+//! %b = spirv.mlir.addressof @buffer       %b needs Symbol(@buffer)
+//! %p = spirv.AccessChain %b[1]            %p needs PointerToPart(%b, [1])
+//! %v = spirv.Load %p                      %v needs Part(%p, [])
+//! %x = spirv.CompositeExtract %v[0]       %x is an f32, and has no site
+//! spirv.FunctionCall @f(%v)               %v is equated with @f's first parameter
+//! ```
+//!
+//! An op that has no rule here keeps the types that it would have outside any buffer, and the
+//! values around it are copied to fit.
 
 use rustc_hash::FxHashMap;
 

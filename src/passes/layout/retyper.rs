@@ -2,8 +2,19 @@
 //!
 //! The layout rules work on our own [`spirv::Type`], and the module has MLIR's types. Converting
 //! between the two is slow, and a module asks the same questions many times, so the [`Retyper`]
-//! caches every answer. It also reports a type that cannot be laid out, in upstream's words for the
-//! drop-in and in our own for Vulkan's rules.
+//! caches every answer. Under Vulkan's rules, a variable and an access to it lead to these three:
+//!
+//! ```text
+//! lay_out_symbol(ptr<struct<(i32, array<2 x f32>)>, StorageBuffer>)
+//!   = A = ptr<struct<(i32 [0], array<2 x f32, stride=4> [4]), Block>, StorageBuffer>
+//! pointer_to_part(A, [1])
+//!   = B = ptr<array<2 x f32, stride=4>, StorageBuffer>
+//! part(B, [])
+//!   = array<2 x f32, stride=4>
+//! ```
+//!
+//! A type that cannot be laid out is reported here, in upstream's words for the drop-in and in our
+//! own for Vulkan's rules.
 //!
 //! A named struct can refer to itself, so types are held in *open* form: a named struct is only a
 //! reference to its entry in [`Definitions`].

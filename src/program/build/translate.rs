@@ -4,6 +4,18 @@
 //! them. What is left is to number things: each value gets a register, each region and block a
 //! position in its function, and each callee and global a position in the program. The last use of
 //! each memref is also noted, because the runtime frees memory there and ignores `memref.dealloc`.
+//! If `@g` is the program's function 1:
+//!
+//! ```text
+//! func.func @f(%n: index, %c: i1) {           region 0, with the arguments r0 and r1:
+//!   %m = memref.alloc(%n) : memref<?xf32>       r2 = Memory(Allocate) r0
+//!   scf.if %c {                                 If([1, 2]) r1, which is the last use of r2
+//!     func.call @g(%m)                          Yield
+//!   }                                         region 1:
+//!   return                                      Call(1) r2
+//! }                                             Yield
+//!                                             region 2 has no blocks
+//! ```
 
 use rustc_hash::FxHashMap;
 

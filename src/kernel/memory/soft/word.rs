@@ -1,8 +1,14 @@
 //! Words and bools that are either known at compile time or computed on the device.
 //!
-//! Rust's operators work on them. An operator folds known operands and trivial cases such as
-//! `x + 0`, and otherwise emits an instruction into the [`Sink`] of a computed operand. Every
-//! routine in this folder is built from these.
+//! Every routine in this folder is built from these, so it is written once for both cases. Rust's
+//! operators work on them. An operator folds known operands and trivial cases, and otherwise emits
+//! an instruction into the [`Sink`] of a computed operand, which here is `x`:
+//!
+//! ```text
+//! Known(6) * 7            Known(42), with no instruction
+//! (x + 0) * 1             x, with no instruction
+//! x >> (Known(1) + 3)     spirv.ShiftRightLogical %x, 4
+//! ```
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
 

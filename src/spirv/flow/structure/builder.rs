@@ -3,7 +3,12 @@
 //! It emits nodes in their final order, and recurses only to enter a construct. An edge that cannot
 //! be a direct branch is left *pending*: control falls out through the merges until it reaches the
 //! target. The walk counts these edges. If all that arrive at a block are for that block, it is
-//! placed as it is, and otherwise it is guarded. The [parent module](super) has an example.
+//! placed as it is, and otherwise it is guarded. For the graph in the [parent module](super):
+//!
+//! ```text
+//! after A and B   3 edges are pending, of which 2 are for C, so C is guarded
+//! after C         2 edges are pending, and both are for D, so D is not guarded
+//! ```
 
 use std::mem::take;
 
