@@ -140,19 +140,24 @@ impl<'c> Builder<'c> {
     /// If a result is used, or the op is in no block, as when it has been erased already.
     #[inline]
     pub fn erase(&self, op: Op<'c>) {
+        self.graveyard().cut_references(op);
+        self.detach(op);
+    }
+
+    /// Moves an op, whose references have been cut, from its block to the graveyard.
+    #[inline]
+    fn detach(&self, op: Op<'c>) {
         assert!(op.block().is_some(), "an op is erased from a block");
         assert!(!op.results().any(Value::is_used), "an erased op has no users");
-        // SAFETY: once it is out of its block, the op is ours.
-        unsafe {
-            mlirOperationRemoveFromParent(op.0);
-            self.graveyard().take_op(op);
-        }
+        // SAFETY: the op is in a block. Once it is out, it is ours.
+        unsafe { mlirOperationRemoveFromParent(op.0) };
+        self.graveyard().ops.borrow_mut().push(op);
     }
 
     /// Erases ops that may use each other.
     pub fn erase_all(&self, ops: &[Op<'c>]) {
         ops.iter().for_each(|&op| self.graveyard().cut_references(op));
-        ops.iter().for_each(|&op| self.erase(op));
+        ops.iter().for_each(|&op| self.detach(op));
     }
 
     /// Erases blocks of one region, which no other block branches to or takes a value from.

@@ -173,12 +173,14 @@ impl<'c> Emitter<'c> {
 
     /// Inserts before `op` from now on, with its location. Within a block the emitter must only
     /// move forward, or a value that it reuses would not dominate its new use.
+    #[inline]
     pub fn move_before(&mut self, op: Op<'c>) {
         self.location = op.location();
         self.move_to(Place::Before(op));
     }
 
     /// Inserts at `place` from now on, and returns the previous insertion point.
+    #[inline]
     pub fn move_to(&mut self, place: Place<'c>) -> Place<'c> {
         /// Clearing takes time in proportion to capacity, so do not keep a large table.
         const KEPT_CAPACITY: usize = 1024;
