@@ -15,6 +15,7 @@ use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
 use super::graveyard::Graveyard;
+use super::heap::Prefaulter;
 use super::shim::SHIM;
 use super::{Block, Op, Value, text};
 
@@ -165,6 +166,7 @@ struct Shared<'c> {
     /// other can come to have its address.
     names: RefCell<FxHashMap<*const str, *const c_void>>,
     graveyard: Graveyard<'c>,
+    prefaulter: Prefaulter,
 }
 
 impl<'c> Builder<'c> {
@@ -173,6 +175,7 @@ impl<'c> Builder<'c> {
             context,
             names: RefCell::default(),
             graveyard: Graveyard::default(),
+            prefaulter: Prefaulter::default(),
         }))
     }
 
@@ -227,7 +230,8 @@ impl<'c> Builder<'c> {
     /// The caller owns the new op.
     #[inline(always)]
     fn create(&self, op: NewOp<'_, 'c>, location: Location<'c>) -> Op<'c> {
-        let Shared { context, names, graveyard } = &*self.0;
+        let Shared { context, names, graveyard, prefaulter } = &*self.0;
+        prefaulter.count_op();
         let state = op.borrowed_state(location);
         // SAFETY: `op` outlives the state. The new op has a region for each block, which is
         // checked to have no other owner.

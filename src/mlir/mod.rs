@@ -31,6 +31,7 @@ mod builder;
 mod context;
 mod diagnostic;
 mod graveyard;
+mod heap;
 mod memref_type;
 mod no_shim;
 mod operation;

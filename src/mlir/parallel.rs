@@ -8,17 +8,12 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 use mlir_sys::mlirOperationRemoveFromParent;
 use rustc_hash::FxHashSet;
 
 use super::shim::SHIM;
 use super::{Context, Op, Place, ops};
-
-/// How many bytes a helping thread allocates to make its heap grow in one step. glibc would serve
-/// 128 KiB or more from a separate mapping.
-const HEAP_STEP: usize = 120 << 10;
 
 impl Op<'_> {
     /// Whether it is a function that can use no value from outside it.
@@ -57,17 +52,10 @@ impl<'c> Context<'c> {
         functions.iter().for_each(|op| unsafe { mlirOperationRemoveFromParent(op.0) });
 
         let (raw, next, outcomes) = (self.to_raw(), AtomicUsize::new(0), Mutex::new(Vec::new()));
-        let (melior, caller) = (self.melior(), thread::current().id());
+        let melior = self.melior();
         let on_thread = || {
             let context = Self::new(melior);
-            let is_helper = thread::current().id() != caller;
-            let take = || {
-                if is_helper {
-                    // glibc would grow this thread's heap by a system call for each page.
-                    std::hint::black_box(Vec::<u8>::with_capacity(HEAP_STEP));
-                }
-                functions.get(next.fetch_add(1, Ordering::Relaxed)).copied()
-            };
+            let take = || functions.get(next.fetch_add(1, Ordering::Relaxed)).copied();
             let outcome =
                 catch_unwind(AssertUnwindSafe(|| work(&context, &mut std::iter::from_fn(take))));
             outcomes

@@ -92,7 +92,8 @@ pub(super) fn narrow(x: Value, width: u32, rounding: Rounding) -> Value {
 }
 
 /// Rounds an f32 to the nearest value that f16 can hold, so that `OpFConvert` is then exact.
-/// Scaling by a power of two puts the f16's last place at 1, where `RoundEven` rounds.
+/// Scaling by a power of two puts the f16's last place at 1, where `RoundEven` rounds. The kernel
+/// compiler's `halves` does the same in MLIR's ops, for a target that has no f16.
 fn nearest_half(x: Value) -> Value {
     let (single, half) = (x.format(), Format::of(16));
     let bits_of = |exponent| (exponent + single.bias()) << single.exponent_shift();

@@ -8,6 +8,8 @@
 //! ```text
 //! 1.0007      times 2¹⁰ is 1024.7,   RoundEven is 1025,   times 2⁻¹⁰ is the f16 after 1.0
 //! ```
+//!
+//! `spirv::shader::convert` rounds a native f16 in the same way, but it emits words and not ops.
 
 use super::bits::{compute_lane, compute_lanes};
 use super::lane_op::Operand;
