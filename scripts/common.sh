@@ -174,6 +174,8 @@ need_vulkan_driver() {
     have apt-get || return 0
     local skipped=()
     CI= need_lavapipe
+    ((${#skipped[@]} == 0)) ||
+        say "warning: with no micromamba, the CPU's driver is Debian's lavapipe, whose release 22 miscompiles some loops"
     [[ $(lavapipe) != "$target"/* ]] || export VK_ADD_DRIVER_FILES=$(lavapipe)${VK_ADD_DRIVER_FILES:+:$VK_ADD_DRIVER_FILES}
 }
 

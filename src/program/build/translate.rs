@@ -2,8 +2,8 @@
 //!
 //! By now every op is one that the runtime interprets, and [`opcode`](super::opcode) knows most of
 //! them. What is left is to number things: each value gets a register, each region and block a
-//! position in its function, and each callee and global a position in the program. The last use of
-//! each memref is also noted, because the runtime frees memory there and ignores `memref.dealloc`.
+//! position in its function, and each callee and global a position in the program. The last use of a
+//! memref in its block is also noted. The runtime frees memory there, and ignores `memref.dealloc`.
 //! If `@g` is the program's function 1:
 //!
 //! ```text
