@@ -1,8 +1,10 @@
 //! Reading or rewriting all of an op's attributes at once.
 //!
-//! The C API takes linear time to reach each attribute, which is quadratic for all of them. So where
-//! there is a shim, it hands over the whole dictionary. An *inherent* attribute is one that the op's
-//! definition lists. MLIR stores those apart and is slow to list them, so callers may leave them out.
+//! The C API takes linear time to reach each attribute, which is quadratic for all of them. So our C++
+//! [shim](super::shim) hands over the whole dictionary, except in Python, which has no shim.
+//!
+//! An *inherent* attribute is one that the op's definition lists, and any other is *discardable*.
+//! MLIR stores the inherent ones apart and is slow to list them, so callers may leave them out.
 
 use melior::ir::Attribute;
 use melior::ir::attribute::AttributeLike;
@@ -12,7 +14,7 @@ use super::shim::SHIM;
 use super::{Op, text};
 
 impl<'c> Op<'c> {
-    /// Replaces each attribute with what `map` makes of it.
+    /// Replaces each attribute with what `map` makes of it. Those that are left out stay as they are.
     pub fn map_attributes(
         self,
         with_inherent: bool,
@@ -38,7 +40,7 @@ impl<'c> Op<'c> {
         }
     }
 
-    /// Each attribute with its name.
+    /// Each attribute with its name, which is empty if it is not UTF-8.
     pub fn named_attributes(
         self,
         with_inherent: bool,

@@ -66,11 +66,11 @@ impl<'c> Context<'c> {
             return Ok(Shell { outer: self.spirv_type(ty)?, parts: Vec::new() });
         }
         let parts = parts_of(ty);
-        let stand_ins = vec![self.mlir_type(&Scalar::Bool.into()).to_raw(); parts.len()];
+        let dummies = vec![self.mlir_type(&Scalar::Bool.into()).to_raw(); parts.len()];
         // SAFETY: there is a type for each part, and the name lives as long as the context.
         let (bare, name) = unsafe {
             (
-                Type::from_raw((shim.type_with_parts)(ty.to_raw(), stand_ins.as_ptr())),
+                Type::from_raw((shim.type_with_parts)(ty.to_raw(), dummies.as_ptr())),
                 text::bytes(name),
             )
         };
@@ -124,7 +124,7 @@ impl<'c> Context<'c> {
         Some(made)
     }
 
-    /// Parses `ty` with stand-ins for its parts, and has the host put the real ones in.
+    /// Parses `ty` with dummies for its parts, and has the host put the real ones in.
     fn assemble(&self, ty: &spirv::Type) -> Option<Type<'c>> {
         let mut parts = Vec::new();
         let shell = ty.map_parts(|part| {

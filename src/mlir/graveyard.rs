@@ -60,13 +60,7 @@ impl<'c> Graveyard<'c> {
 
     #[inline]
     fn cut_references(&self, op: Op<'c>) {
-        // SAFETY: any op can be given no operands.
-        let drop_operands = |op: Op| unsafe { mlirOperationSetOperands(op.0, 0, ptr::null()) };
-        if op.has_regions() {
-            op.walk().for_each(drop_operands)
-        } else {
-            drop_operands(op)
-        }
+        drop_operands(op);
         // The branches inside the op stay, as they go to blocks that are inside it too.
         // SAFETY: each number is in range.
         unsafe {
@@ -124,6 +118,14 @@ impl<'c> Graveyard<'c> {
     }
 }
 
+/// Removes the operands of `op`, and of all inside it.
+#[inline]
+fn drop_operands(op: Op) {
+    // SAFETY: any op can be given no operands.
+    let drop_own = |op: Op| unsafe { mlirOperationSetOperands(op.0, 0, ptr::null()) };
+    if op.has_regions() { op.walk().for_each(drop_own) } else { drop_own(op) }
+}
+
 #[inline]
 fn defines_used_value(op: Op) -> bool {
     let is_used = |op: Op| {
@@ -140,24 +142,20 @@ impl<'c> Builder<'c> {
     /// If a result is used, or the op is in no block, as when it has been erased already.
     #[inline]
     pub fn erase(&self, op: Op<'c>) {
-        self.graveyard().cut_references(op);
-        self.detach(op);
-    }
-
-    /// Moves an op, whose references have been cut, from its block to the graveyard.
-    #[inline]
-    fn detach(&self, op: Op<'c>) {
         assert!(op.block().is_some(), "an op is erased from a block");
         assert!(!op.results().any(Value::is_used), "an erased op has no users");
-        // SAFETY: the op is in a block. Once it is out, it is ours.
-        unsafe { mlirOperationRemoveFromParent(op.0) };
-        self.graveyard().ops.borrow_mut().push(op);
+        // SAFETY: once it is out of its block, the op is ours.
+        unsafe {
+            mlirOperationRemoveFromParent(op.0);
+            self.graveyard().take_op(op);
+        }
     }
 
     /// Erases ops that may use each other.
     pub fn erase_all(&self, ops: &[Op<'c>]) {
-        ops.iter().for_each(|&op| self.graveyard().cut_references(op));
-        ops.iter().for_each(|&op| self.detach(op));
+        // A branch keeps its successors until it is erased, as that may yet be refused.
+        ops.iter().for_each(|&op| drop_operands(op));
+        ops.iter().for_each(|&op| self.erase(op));
     }
 
     /// Erases blocks of one region, which no other block branches to or takes a value from.

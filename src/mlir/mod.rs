@@ -19,7 +19,7 @@
 //!
 //! The *host* is the build of MLIR that has loaded us, which may be any release from 19 on.
 //! Only C functions that MLIR 19 already had are needed. The C++ in [`shim`] is optional:
-//! [`no_shim`] stands in for it.
+//! [`no_shim`] replaces it.
 
 #![allow(unsafe_code)]
 

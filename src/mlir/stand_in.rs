@@ -69,15 +69,26 @@ impl<'c> StandIns<'c> {
         let Pair { original, stand_in } = self.pairs[0];
         move_regions(stand_in, original);
         original.results().zip(stand_in.results()).for_each(|(old, new)| old.set_type(new.ty()));
-        // An unchanged attribute is not written, as other threads may be reading the root's name.
-        let mut old = FxHashMap::from_iter(original.named_attributes(true));
-        for (name, value) in stand_in.named_attributes(true) {
-            if old.remove(name) != Some(value) {
-                original.set_attribute(name, value);
+        let [mut old, new] = [original, stand_in].map(attributes_by_name);
+        // SAFETY: the op is alive, and the names and values are interned.
+        unsafe {
+            for (key, named) in new {
+                // An unchanged one is not written, as other threads may be reading the root's name.
+                if old.remove(&key).is_none_or(|it| it.attribute.ptr != named.attribute.ptr) {
+                    let name = mlirIdentifierStr(named.name);
+                    mlirOperationSetAttributeByName(original.0, name, named.attribute);
+                }
+            }
+            for named in old.into_values() {
+                mlirOperationRemoveAttributeByName(original.0, mlirIdentifierStr(named.name));
             }
         }
-        old.into_keys().for_each(|name| original.remove_attribute(name));
     }
+}
+
+/// The key is the address of the interned name, which need not be UTF-8.
+fn attributes_by_name(op: Op) -> FxHashMap<usize, MlirNamedAttribute> {
+    op.raw_attributes(true).into_iter().map(|named| (named.name.ptr.addr(), named)).collect()
 }
 
 /// An op with the name, attributes and result types of `op`, no operands, and empty regions.

@@ -9,7 +9,7 @@ use super::{Block, Catcher, Context, NewOp, Op, Place, Session, ops};
 use crate::ErrorKind;
 
 const SOURCE: &str = "module attributes {test.mark} {
-func.func @f(%x: f32) -> f32 attributes {test.mark} {
+func.func @f(%x: f32) -> f32 attributes {test.mark, \"a\\FE\" = 1, \"a\\FF\" = 2} {
   %unused = arith.negf %x : f32
   cf.br ^next
 ^next:
@@ -153,6 +153,18 @@ fn a_block_is_not_erased_under_a_branch() {
 }
 
 #[test]
+fn a_branch_keeps_its_successor_if_erasing_is_refused() {
+    run(|context, root| {
+        let (op, branch) = (find(root, ops::arith::NEGF), find(root, ops::cf::BR));
+        let successor = branch.successors().next();
+        find(root, ops::func::RETURN).set_operand(0, op.result());
+        assert!(super::contain(|| context.builder.erase_all(&[op, branch])).is_err());
+        assert_eq!(branch.successors().next(), successor);
+    })
+    .unwrap();
+}
+
+#[test]
 fn a_branch_stays_in_its_region() {
     assert_refused("a branch is in the region of its successors", |_, root| {
         find(root, ops::cf::BR).move_to(Place::EndOf(entry_of_g(root)));
@@ -203,7 +215,7 @@ fn changes_to_a_nested_root_reach_the_host() {
     }
     let on_module = run(|context, root| change(context, find(root, ops::func::FUNC)));
     assert_eq!(run_on(first_function, change), on_module);
-    assert!(on_module.unwrap().contains("func.func @renamed(%arg0: f32) -> f32 {"));
+    assert!(on_module.unwrap().contains("func.func @renamed(%arg0: f32) -> f32 attributes {\"a"));
 }
 
 #[test]

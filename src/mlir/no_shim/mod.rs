@@ -1,4 +1,4 @@
-//! Stand-ins for the shim, in the Python library, which has no C++ of its own.
+//! Replacements for the shim, in the Python library, which has no C++ of its own.
 //!
 //! Three things are beyond the C API: seeing the parts of a SPIR-V type ([`parts`]), making the
 //! types that MLIR's parser refuses ([`containers`]), and emitting a remark ([`remark`]). Each

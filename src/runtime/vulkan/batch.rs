@@ -77,7 +77,7 @@ impl Batch {
         Ok(it)
     }
 
-    /// Starts recording. The batch must be new, or have been [`Self::recycle`]d.
+    /// Starts recording. The batch must be new, or have been [`Self::wait_and_reset`]d.
     pub fn begin(&mut self) -> Result<()> {
         let info = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
@@ -222,7 +222,7 @@ impl Batch {
 
     /// Waits for a batch that has been submitted, and empties it. Returns the label and the time of
     /// each timed dispatch.
-    pub fn recycle(&mut self) -> Result<Vec<(Arc<str>, Duration)>> {
+    pub fn wait_and_reset(&mut self) -> Result<Vec<(Arc<str>, Duration)>> {
         let (device, mut ticks) = (&self.gpu.raw, vec![0_u64; 2 * self.contents.timed.len()]);
         // SAFETY: nothing is read or reset until the device has finished with it.
         unsafe {

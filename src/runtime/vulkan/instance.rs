@@ -138,7 +138,7 @@ impl Instance {
     }
 
     /// Fails with what the validation layer has reported since the last call, if anything.
-    pub fn take_complaints(&self) -> Result<()> {
+    pub fn take_validation_errors(&self) -> Result<()> {
         let mut all = self.complaints.lock().unwrap_or_else(PoisonError::into_inner);
         match std::mem::take(&mut *all) {
             all if all.is_empty() => Ok(()),

@@ -2,13 +2,15 @@
 //!
 //! Commands are recorded into a [`Batch`], with a barrier after each, so each sees what all earlier
 //! ones wrote. A full batch is submitted, and the host goes on recording while the device runs it.
-//! The host waits only to read a buffer, or when it is too far ahead:
+//! The host waits when it needs a result, is too far ahead, or has run out of device memory:
 //!
 //! ```text
 //! recording ── submit ──> pending ── device is done ──> spare ── reused ──> recording
 //! ```
 //!
-//! Bytes go to and from the device through staging buffers, which the host can map.
+//! Bytes go to and from the device through staging buffers, which the host can map. In both
+//! directions they are `GpuToCpu`, which is ordinary memory; `CpuToGpu` would prefer the small part
+//! of the device's memory that the host can map.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -40,12 +42,12 @@ pub struct Stream {
     /// While dispatches are being timed, the label and the time of each that has finished.
     times: Option<Vec<(Arc<str>, Duration)>>,
     /// The first failure to run a batch. Some commands are then lost, so no later result can be
-    /// trusted, and every later call fails too.
+    /// trusted, and every later command fails too.
     failure: Option<Error>,
 }
 
 impl Stream {
-    /// Opens a device with every feature of its own that a kernel can use.
+    /// Opens a device with all the features that it supports and a kernel can use.
     pub fn for_kernels(adapter: Adapter) -> Result<Self> {
         let request = Request::for_kernels(&adapter);
         // SAFETY: that request lists the dependencies of its extensions.
@@ -161,9 +163,10 @@ impl Stream {
         for (binding, slot) in bindings.iter().zip(&pipeline.slots) {
             self.check_range(&binding.buffer, binding.offset, binding.length)?;
             fits &= match self.gpu.range_rules(slot.kind) {
-                Some((alignment, most)) => {
-                    binding.offset % alignment == 0 && binding.length <= most
+                Some((alignment, max_length)) => {
+                    binding.offset % alignment == 0 && binding.length <= max_length
                 }
+                // A buffer of texels is bound whole, through its view.
                 None => binding.buffer.view.get().is_some(),
             };
         }
@@ -213,7 +216,7 @@ impl Stream {
     fn advance(&mut self, most_pending: usize) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)?;
         let outcome = self.submit_and_wait(most_pending);
-        let outcome = self.gpu.instance().take_complaints().and(outcome);
+        let outcome = self.gpu.instance().take_validation_errors().and(outcome);
         outcome.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
@@ -226,7 +229,7 @@ impl Stream {
         while let count @ 1.. = self.pending.len()
             && (count > most_pending || self.pending[0].is_done()?)
         {
-            let times = self.pending[0].recycle()?;
+            let times = self.pending[0].wait_and_reset()?;
             self.times.iter_mut().for_each(|all| all.extend(times.iter().cloned()));
             self.spare.extend(self.pending.pop_front());
         }
@@ -251,10 +254,10 @@ impl Stream {
     }
 }
 
+/// Commands that have not been submitted are dropped, as nothing can read their results.
 impl Drop for Stream {
     fn drop(&mut self) {
-        // SAFETY: only the stream has the queue. If the wait fails, the device is lost and runs
-        // nothing.
+        // SAFETY: only the stream has the queue. If the wait fails, nothing more can be done.
         unsafe { self.gpu.raw.device_wait_idle().ok() };
     }
 }

@@ -8,6 +8,8 @@
 //! ```text
 //! x - x        select(is_finite(x), 0, NaN)
 //! ```
+//!
+//! A division with a constant zero on either side is expanded too, whatever the execution modes.
 
 use khronos::Capability;
 
@@ -24,8 +26,8 @@ pub fn expand_identity(
     are_constant: [bool; 2],
 ) -> Result<Option<Typed>> {
     use Opcode::{FAdd, FDiv, FMul, FSub};
-    // Lavapipe gives no value for a division by a constant zero, whatever the modes.
-    // With no target, nothing says that the device has the mode, and so it is not asked for.
+    // The mode makes a driver exact, except that lavapipe still takes `x / 0` for undefined. With no
+    // target, as in `llc`, `has` allows every capability, but the entry point requests no mode.
     if opcode != FDiv && out.target.is_some() && out.has(Capability::SignedZeroInfNanPreserve) {
         return Ok(None);
     }
@@ -61,7 +63,7 @@ enum Zero {
 }
 
 /// Returns the zero that is in every lane of `x`, if there is one. A vector is recognised by its
-/// id, since equal constants share one.
+/// id, since equal constants share one. Asking for that id declares the constant.
 fn zero(out: &mut TypedBuilder, x: Typed, is_constant: bool) -> Result<Option<Zero>> {
     let is_vector = out.lanes(x.ty).1 > 1;
     for (bits, zero) in [(0, Zero::Positive), (1 << (out.bits(x.ty) - 1), Zero::Negative)] {

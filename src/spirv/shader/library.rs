@@ -1,9 +1,9 @@
 //! The math functions, and the choice of which form each takes for a type and its fast-math flags.
 //!
-//! [`Function::apply`] is the one entry for the kernel compiler and `llc`. It uses the device's
-//! instruction where Vulkan bounds that well enough or `afn` allows it, a few inline instructions
-//! for simple functions, and otherwise a call to a routine from one of the sibling files. An f16 is
-//! computed in f32 and rounded once.
+//! The kernel compiler and the LLVM IR compiler, `llc`, both call [`Function::apply`]. It uses the
+//! device's instruction where Vulkan bounds its error well enough, or where the flag `afn` allows an
+//! approximation. Otherwise it emits a few instructions for a simple function, or else calls a
+//! routine from one of the sibling files. An f16 result that needs rounding is computed in f32.
 //!
 //! `docs/math.md` gives the accuracy of each form, and `test/compile/accuracy.py` measures it.
 
@@ -44,7 +44,7 @@ impl Function {
     /// Emits the function. The operands are scalars, or vectors with the same number of lanes.
     pub fn apply(self, out: &mut TypedBuilder, flags: Flags, operands: &[Typed]) -> Result<Typed> {
         let width = operands.first().map_or(0, |it| out.bits(it.ty));
-        if let Some(op) = self.instruction(width, flags) {
+        if let Some(op) = self.accurate_instruction(width, flags) {
             return glsl::apply(out, op, operands);
         }
         // No f64 has an approximation on the device.
@@ -57,8 +57,8 @@ impl Function {
         }
     }
 
-    /// Returns the instruction that implements the whole function, if there is one.
-    fn instruction(self, width: u32, flags: Flags) -> Option<Glsl> {
+    /// Returns the instruction that is accurate enough to be the whole function, if there is one.
+    fn accurate_instruction(self, width: u32, flags: Flags) -> Option<Glsl> {
         Some(match self {
             AbsF => Glsl::FAbs,
             Ceil => Glsl::Ceil,
@@ -74,14 +74,15 @@ impl Function {
         })
     }
 
-    /// Emits the device's own form, whatever its accuracy. `x` must be f16 or f32.
+    /// Emits the bare approximate instruction on an f16 or an f32. It is for modules with no entry
+    /// point, where LLVM's tests require it.
     pub fn native(self, out: &mut TypedBuilder, x: Typed) -> Result<Typed> {
         formula::write(out, [x], |[x]| self.on_device(x))
     }
 
     /// Applies the device's instruction, with a change of base for `exp10` and `log10`.
     fn on_device(self, x: Value) -> Value {
-        match (self, self.approximation()) {
+        match (self, self.approximate_instruction()) {
             (_, None) => self.wrong_arity(x),
             (Exp10, Some(op)) => times(x, LOG2_10).glsl(op, &[]),
             (Log10, Some(op)) => times(x.glsl(op, &[]), LOG10_2),
@@ -89,8 +90,8 @@ impl Function {
         }
     }
 
-    /// Returns the device's instruction for this function, if it has one.
-    fn approximation(self) -> Option<Glsl> {
+    /// Returns the instruction that `afn` allows in place of a routine, if there is one.
+    fn approximate_instruction(self) -> Option<Glsl> {
         Some(match self {
             Sqrt => Glsl::Sqrt,
             Rsqrt => Glsl::InverseSqrt,
@@ -124,7 +125,7 @@ impl Function {
             Round => rounding::round(x),
             RoundEven => rounding::round_even(x),
             Trunc => rounding::trunc(x),
-            _ if flags.may_approximate && self.approximation().is_some() => {
+            _ if flags.may_approximate && self.approximate_instruction().is_some() => {
                 self.approximate(x, flags)
             }
             _ if x.width() == 16 => {
@@ -190,10 +191,10 @@ impl Function {
         match self {
             IPowI => routine(name, [a, b], |[a, b]| integer::power(a, b)),
             CopySign => a.with_sign_of(b),
-            MaximumF => Greatest.of_all(a, b, flags),
-            MinimumF => Least.of_all(a, b, flags),
-            MaxNumF => Greatest.of_numbers(a, b, flags),
-            MinNumF => Least.of_numbers(a, b, flags),
+            MaximumF => Greatest.propagating_nan(a, b, flags),
+            MinimumF => Least.propagating_nan(a, b, flags),
+            MaxNumF => Greatest.ignoring_nan(a, b, flags),
+            MinNumF => Least.ignoring_nan(a, b, flags),
             PowF if flags.may_approximate => {
                 // Lavapipe crashes on a `Pow` of f16.
                 let body = |all| in_f32(all, |[a, b]| power::approximate_pow(a, b));
@@ -211,7 +212,7 @@ impl Function {
     fn ternary<'f>(self, operands: [Value<'f>; 3], flags: Flags) -> Value<'f> {
         let [x, least, most] = operands;
         match self {
-            ClampF => Greatest.of_all(Least.of_all(x, most, flags), least, flags),
+            ClampF => Greatest.propagating_nan(Least.propagating_nan(x, most, flags), least, flags),
             Fma if x.width() == 16 => routine("fma", operands, fma::fma_of_halves),
             Fma => routine("fma", operands, fma::fma),
             _ => self.wrong_arity(x),
@@ -221,12 +222,12 @@ impl Function {
     /// Fails the formula, because the function was given the wrong number of operands.
     fn wrong_arity(self, any: Value) -> Value {
         let name: &str = self.into();
-        any.emit(|_| Err(invalid!("{name} does not take so many operands")))
+        any.emit(|_| Err(invalid!("{name} has the wrong number of operands")))
     }
 }
 
 /// Emits the device's `Atan2`, with C's results where that is undefined. It is not a form of
-/// [`Function::Atan2`], because MLIR's `spirv` dialect lacks the instruction.
+/// [`Function::Atan2`], because a kernel must be readable as MLIR, whose `spirv` dialect lacks it.
 pub fn approximate_atan2(out: &mut TypedBuilder, y: Typed, x: Typed) -> Result<Typed> {
     formula::write(out, [y, x], |[y, x]| angle::approximate_atan2(y, x))
 }

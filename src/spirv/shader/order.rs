@@ -39,7 +39,7 @@ impl Extreme {
     }
 
     /// Returns IEEE 754's `maximum` or `minimum`, which propagates NaN and orders -0 below 0.
-    pub fn of_all<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
+    pub fn propagating_nan<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
         let result = match self {
             _ if flags.ignores_sign_of_zero => self.native(a, b),
             Self::Greatest => precedes(a, b).select(b, a),
@@ -49,7 +49,7 @@ impl Extreme {
     }
 
     /// Returns C's `fmax` or `fmin`, which ignores a NaN operand and may return either zero.
-    pub fn of_numbers<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
+    pub fn ignoring_nan<'f>(self, a: Value<'f>, b: Value<'f>, flags: Flags) -> Value<'f> {
         let result = self.native(a, b);
         if flags.has_no_nans { result } else { result.unless(a.is_nan(), b).unless(b.is_nan(), a) }
     }

@@ -1,8 +1,8 @@
 //! Assembles a module from its sections, and declares each type and constant once.
 //!
 //! SPIR-V fixes the order of a module's sections ("Logical Layout of a Module"), but a compiler
-//! discovers their contents in any order, so each section has a buffer of its own. It also forbids
-//! declaring a scalar or vector type twice ("Universal Validation Rules"), so declarations are
+//! discovers their contents in any order, so each section has a buffer of its own. SPIR-V also
+//! forbids declaring a scalar or vector type twice ("Universal Validation Rules"), so declarations are
 //! interned by their words. The MLIR serializer and `TypedBuilder` both write through this.
 
 use rustc_hash::FxHashMap;
@@ -32,6 +32,7 @@ pub struct ModuleBuilder {
     /// Functions with no body.
     pub declarations: Section,
     pub functions: Section,
+    /// This and the next are the sections of `SPV_ARM_graph`.
     pub graph_entry_points: Section,
     pub graphs: Section,
     last_id: Id,
@@ -74,7 +75,7 @@ impl ModuleBuilder {
     }
 
     /// Returns the id of a type that is also distinguished by `decorations`, and whether it is new.
-    /// If so, the caller must write those decorations.
+    /// If so, the caller must write those decorations. Here they are only a key, in any form.
     pub fn declare_decorated_type(
         &mut self,
         opcode: Opcode,
@@ -89,7 +90,7 @@ impl ModuleBuilder {
     }
 
     /// Returns the id of a constant, and declares it if it is new. It serves any instruction
-    /// outside the functions whose value depends only on its operands.
+    /// outside the functions whose value depends only on its operands, such as `OpUndef`.
     pub fn constant(&mut self, opcode: Opcode, ty: Id, operands: &[u32]) -> Written<Id> {
         let (id, is_new) = self.intern(opcode, &[&[ty], operands]);
         if is_new {
@@ -190,6 +191,7 @@ mod tests {
     fn constants_are_shared_only_within_a_type() {
         let mut builder = ModuleBuilder::default();
         let mut one = |scalar: &str| builder.scalar_constant(scalar.parse().unwrap(), 1).unwrap();
+        // SPIR-V has one type for signless and unsigned integers.
         assert_eq!(one("i32"), one("ui32"));
         assert_ne!(one("i32"), one("si32"));
         assert_ne!(one("i32"), one("i16"));
