@@ -2,7 +2,7 @@
 //!
 //! A batch has its own command buffer, fence and pool of descriptors, and resets them all at once
 //! when it is done. Only a stream uses it, which checks each command first and takes it through
-//! `begin`, recording, `submit` and `recycle` in that order. The `unsafe` blocks here rely on both.
+//! `begin`, recording, `submit` and `wait_and_reset` in that order. The `unsafe` blocks here rely on both.
 
 use std::any::Any;
 use std::slice::from_ref;
@@ -34,7 +34,7 @@ pub(super) struct Batch {
     pub contents: Contents,
 }
 
-/// What has been recorded since a batch was last recycled.
+/// What has been recorded since a batch was last reset.
 #[derive(Default)]
 pub(super) struct Contents {
     commands: u32,

@@ -26,7 +26,7 @@ pub struct Instance {
     messenger: Option<vk::DebugUtilsMessengerEXT>,
     /// The errors that the validation layer has reported. The layer has this list's address, so it
     /// is in an `Arc`, which unlike a `Box` may be moved while other pointers to it exist.
-    complaints: Arc<Mutex<Vec<String>>>,
+    validation_errors: Arc<Mutex<Vec<String>>>,
 }
 
 /// Vulkan's loader library.
@@ -120,18 +120,19 @@ impl Instance {
             ),
             other => other.into(),
         })?;
-        let mut instance = Self { raw, loader, minor, messenger: None, complaints: Arc::default() };
+        let mut instance =
+            Self { raw, loader, minor, messenger: None, validation_errors: Arc::default() };
         instance.messenger = validates.then(|| instance.listen()).transpose()?;
         Ok(Arc::new(instance))
     }
 
-    /// Has the validation layer report its errors to [`complain`].
+    /// Has the validation layer report its errors to [`record_error`].
     fn listen(&self) -> Result<vk::DebugUtilsMessengerEXT> {
         let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
             .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
             .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
-            .pfn_user_callback(Some(complain))
-            .user_data(Arc::as_ptr(&self.complaints).cast_mut().cast());
+            .pfn_user_callback(Some(record_error))
+            .user_data(Arc::as_ptr(&self.validation_errors).cast_mut().cast());
         let functions = debug_utils::Instance::new(&self.loader.entry, &self.raw);
         // SAFETY: the instance has the extension, and the list outlives the messenger.
         Ok(unsafe { functions.create_debug_utils_messenger(&info, None) }?)
@@ -139,7 +140,7 @@ impl Instance {
 
     /// Fails with what the validation layer has reported since the last call, if anything.
     pub fn take_validation_errors(&self) -> Result<()> {
-        let mut all = self.complaints.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.validation_errors.lock().unwrap_or_else(PoisonError::into_inner);
         match std::mem::take(&mut *all) {
             all if all.is_empty() => Ok(()),
             all => Err(ErrorKind::Driver.because(all.join("\n"))),
@@ -152,8 +153,8 @@ pub(super) fn no_device() -> Error {
     ErrorKind::NoDevice.because(format_args!("there is no Vulkan device; {REMEDY}"))
 }
 
-/// Adds an error of the validation layer to `list`, which is an instance's `complaints`.
-unsafe extern "system" fn complain(
+/// Adds an error of the validation layer to `list`, which is an instance's `validation_errors`.
+unsafe extern "system" fn record_error(
     _: vk::DebugUtilsMessageSeverityFlagsEXT,
     _: vk::DebugUtilsMessageTypeFlagsEXT,
     data: *const vk::DebugUtilsMessengerCallbackDataEXT,
