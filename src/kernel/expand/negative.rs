@@ -1,7 +1,7 @@
 //! Avoids `sitofp` of an integer that a driver can prove to be negative.
 //!
-//! Lavapipe compiles with LLVM. Its release 23 gets the exponent's bits wrong when it takes the
-//! magnitude of such a conversion, as each narrowing in software does. So the magnitude is taken
+//! Lavapipe compiles with LLVM. If its release 23 can prove that a converted integer is negative,
+//! it takes a right shift of the bits of the float's magnitude for zero. So the magnitude is taken
 //! first, as an integer. That rounds alike, because rounding to nearest is symmetric:
 //!
 //! ```text
@@ -9,7 +9,8 @@
 //! %f = arith.sitofp %m       =>    %f = %m < 0 ? -uitofp(-%m) : uitofp(%m)
 //! ```
 //!
-//! The new form is right for every integer, so the proof below needs only to be as strong as LLVM's.
+//! The new form is right for every integer, but slower, so it is used only where a short look at the
+//! operand finds it negative. LLVM can prove more than that, as it also looks through calls.
 
 use super::rewriter::IntPredicate::Slt;
 use super::rewriter::{Expansion, Rewriter};

@@ -1,6 +1,11 @@
 // Converts integers that a driver can prove to be negative, and reads the floats' bits.
 // Right: each is rounded to f8E4M3FNUZ, and `exponent` has the exponent field of the f32.
 gpu.module @kernels {
+  func.func @at_most(%x: i32, %bound: i32) -> i32 {
+    %least = arith.minsi %x, %bound : i32
+    return %least : i32
+  }
+
   gpu.func @main(%in: memref<4xi32>, %out: memref<4x4xf32>, %exponent: memref<4xi32>) kernel
       attributes {known_block_size = array<i32: 4, 1, 1>} {
     %i = gpu.thread_id x
@@ -10,7 +15,7 @@ gpu.module @kernels {
     %c2 = arith.constant 2 : index
     %minus5 = arith.constant -5 : i32
 
-    %least = arith.minsi %x, %minus5 : i32
+    %least = func.call @at_most(%x, %minus5) : (i32, i32) -> i32
     %a8 = arith.sitofp %least : i32 to f8E4M3FNUZ
     %a = arith.extf %a8 : f8E4M3FNUZ to f32
     memref.store %a, %out[%i, %c0] : memref<4x4xf32>

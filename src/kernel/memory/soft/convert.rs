@@ -106,7 +106,7 @@ fn narrow(number: Wide, from: Format, to: Format, rounding: Rounding) -> Wide {
     let least_normal = from.bias + 1 - to.bias;
     let exponent = match least_normal {
         1 => Word::Known(1),
-        _ => (magnitude >> from.fraction).low().max(1).min(least_normal),
+        _ => from.exponent_field(number).max(1).min(least_normal),
     };
     let rebias = Wide::from(exponent - 1).resize(from.words()) << from.fraction;
     let dropped = Word::Known(from.fraction - to.fraction + least_normal) - exponent;
@@ -183,7 +183,7 @@ pub fn from_integer(integer: Wide, is_signed: bool, to: Format) -> Wide {
 pub fn to_integer(number: Wide, from: Format, length: usize) -> Wide {
     let format = if from == Format::F64 { from } else { Format::F32 };
     let number = convert(number, from, format, Rounding::TowardZero);
-    let exponent = (format.magnitude(number) >> format.fraction).low();
+    let exponent = format.exponent_field(number);
     let leading_one = 1 << format.fraction;
     let significand = (number & number.like(leading_one - 1)) | number.like(leading_one);
 

@@ -5,7 +5,7 @@
 //! an encoding or change its sign. In each, `number` may have any bits above its encoding.
 
 use super::wide::Wide;
-use super::word::Bit;
+use super::word::{Bit, Word};
 
 /// The encoding of a float type. From the top bit down it has a sign, a biased exponent and a
 /// fraction.
@@ -121,6 +121,12 @@ impl Format {
     /// Returns the bits of `number` that are below its sign.
     pub fn magnitude(self, number: Wide) -> Wide {
         number & number.like(self.sign() - 1)
+    }
+
+    /// Returns the exponent field of an f32 or an f64. It does not shift the magnitude, because lavapipe
+    /// with LLVM 23 takes that for zero if it can prove that the number was negative.
+    pub fn exponent_field(self, number: Wide) -> Word {
+        ((number & number.like(self.sign() - (1 << self.fraction))) >> self.fraction).low()
     }
 
     pub fn is_negative(self, number: Wide) -> Bit {
