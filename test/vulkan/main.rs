@@ -64,7 +64,7 @@ impl Runner {
         let job = parse(line)?;
         let mut stream = self.take_device(&job.needs)?;
         let done = job.run(&mut stream);
-        stream.gpu().instance().take_complaints()?;
+        stream.gpu().instance().take_validation_errors()?;
         let (buffers, time) = done?;
         self.devices.push((job.needs, stream));
         Ok(match time {
