@@ -21,6 +21,7 @@ POCL = TARGET / "tools/opencl"
 GRAMMAR = Path("/usr/include/spirv/unified1/spirv.core.grammar.json")
 SPIRV_TOOLS = ["spirv-as", "spirv-dis", "spirv-link", "spirv-opt", "spirv-val"]
 VALGRIND = ["valgrind", "--quiet", "--leak-check=full", "--show-leak-kinds=definite,indirect"]
+VALGRIND += [f"--suppressions={ROOT}/test/support/valgrind.supp"]
 
 
 class UpstreamConfig(TestingConfig):
