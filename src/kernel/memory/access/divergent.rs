@@ -1,7 +1,7 @@
 //! Loads from push constants at an index that may differ between invocations.
 //!
 //! MLIR allows any index, but Vulkan requires one into push constants to be dynamically uniform
-//! (VUID-RuntimeSpirv-None-04745). A loop's counter is, so all invocations go through the cells
+//! (VUID-StandaloneSpirv-None-04745). A loop's counter is, so all invocations go through the cells
 //! together, and each keeps the one that it wants. There are few, as most devices have at most 256
 //! bytes of push constants.
 //!
