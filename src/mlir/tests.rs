@@ -50,6 +50,10 @@ fn run_on(
         });
         (errors, outcome)
     };
+    if op.ptr != module.as_operation().to_raw().ptr && outcome.is_err() {
+        // A nested root must get its body back, even after a failure.
+        assert!(module.as_operation().to_string().contains("arith.negf"));
+    }
     match outcome {
         Ok(()) => Ok(module.as_operation().to_string()),
         Err(failure) => {

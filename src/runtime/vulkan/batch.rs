@@ -77,7 +77,7 @@ impl Batch {
         Ok(it)
     }
 
-    /// Starts recording. The batch must be new, or have been [`Self::wait_and_reset`]d.
+    /// Starts recording. The batch must be new, or reset by [`Self::wait_and_reset`].
     pub fn begin(&mut self) -> Result<()> {
         let info = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);

@@ -60,7 +60,7 @@ pub fn demand(
 }
 
 impl<'c> Matrices<'c> {
-    /// Finds the matrices in `module`, and chooses their form.
+    /// Finds the matrices in `module`, and chooses their representation.
     pub fn survey(
         rewriter: &mut Rewriter<'_, 'c>,
         module: Op<'c>,

@@ -20,9 +20,9 @@ use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{NewOp, Place, Type, Value, ops};
 use crate::spirv::{self, Scalar, StorageClass};
 
-/// The form of a module's matrices, and the variables that hold them.
+/// The representation of a module's matrices, and the variables that hold them.
 pub struct Storage<'c> {
-    /// The form, which is the same in the whole module.
+    /// It is the same in the whole module.
     pub representation: Representation,
     /// The fewest lanes that share a matrix, which decides how many slots each needs.
     pub fewest_lanes: u32,
@@ -38,7 +38,7 @@ impl<'c> Storage<'c> {
         Self { representation: Representation::Cooperative, fewest_lanes: 1, values, variables }
     }
 
-    /// Returns the type that `matrix` has in this form.
+    /// Returns the type that `matrix` has in this representation.
     pub fn type_of(&self, rewriter: &Rewriter<'_, 'c>, matrix: Matrix) -> Type<'c> {
         match self.representation {
             Representation::Cooperative => matrix.cooperative_type(rewriter),
