@@ -1,8 +1,9 @@
 //! The one error type of the compilers and translators.
 //!
-//! An error is sorted by who must act on it, so that a caller can tell a fault in its own output
-//! from a gap in ours, and fall back on another back end only for the second. It is made where
-//! the cause is known, with the macro for its kind. Each layer further out adds the place:
+//! An error is sorted by who must act on it, so that a caller can tell a fault in the input that it
+//! gave from a feature that spirvane lacks, and fall back on another back end only for the second.
+//! It is made where the cause is known, with the macro for its kind. Each layer further out adds
+//! the place:
 //!
 //! ```text
 //! unsupported!("SPIR-V has no integer of {bits} bits")
@@ -21,7 +22,7 @@ pub enum ErrorKind {
     /// The input or an option is malformed, or breaks a rule of its own language. Its author
     /// must correct it.
     Invalid,
-    /// The input is valid, but spirvane, the target or the host cannot express it.
+    /// The input is valid, but spirvane, the target or the build of MLIR cannot express it.
     Unsupported,
     /// The input is larger or deeper than a limit of spirvane, SPIR-V or the target.
     Limit,
@@ -42,7 +43,8 @@ impl Error {
         Self(Box::new((kind, message.to_string())))
     }
 
-    /// Who must act. If there are several faults, it is the kind of the one that ended the work.
+    /// Returns who must act. If there are several faults, it is the kind of the one that ended the
+    /// work.
     pub fn kind(&self) -> ErrorKind {
         self.0.0
     }

@@ -1,11 +1,11 @@
-//! SPIR-V code generation for MLIR.
+//! SPIR-V code generation for MLIR and LLVM.
 //!
 //! With the default feature, `mlir`, a [melior](https://docs.rs/melior) program can add the
 //! passes in `pass` to its pass manager, or call `compile`, `serialize` and `deserialize`.
 //! [`layout`] and [`words`] need no MLIR: use `default-features = false` for them alone. Nor does
 //! `runtime`, which runs kernels and programs on Vulkan, and has a feature of its own.
 
-// Each narrower build uses only a part of what the layers below offer.
+// A build with fewer features uses only a part of what the layers below offer.
 #![cfg_attr(not(all(feature = "mlir", feature = "runtime")), allow(dead_code))]
 #![cfg_attr(not(feature = "mlir"), allow(unused_imports, unused_macros))]
 #![cfg_attr(feature = "fuzzing", allow(missing_docs))]

@@ -1,6 +1,7 @@
-//! Rounding an `f64` to a 16-bit float, on the CPU.
+//! Helps to round an `f64` correctly to a 16-bit float, on the CPU.
 //!
-//! The `half` crate's own `from_f64` rounds twice, so a number just past a tie can go the wrong way.
+//! The `half` crate's own `from_f64` rounds twice, so a number just past a tie can go the wrong
+//! way.
 
 /// Rounds to the `f32` neighbour whose last bit is odd, unless the number is exact. That bit
 /// records that something was lost, so `half`'s `from_f32` then rounds as if from the `f64`.

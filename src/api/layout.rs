@@ -1,4 +1,4 @@
-//! Where a type's parts go in a Vulkan buffer.
+//! Computes where the parts of a type go in a Vulkan buffer.
 //!
 //! ```
 //! use spirvane::layout::{Layout, Rules};
@@ -27,7 +27,7 @@ pub enum Rules {
     Scalar,
 }
 
-/// The room that a type takes, and the places of its parts. All numbers are bytes.
+/// The size and alignment of a type, and the offsets of its parts. All numbers are in bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Layout {
     size: Option<u64>,
@@ -63,27 +63,29 @@ impl Layout {
         Self { size, alignment, members, element }
     }
 
-    /// None if it ends in a runtime array.
+    /// Returns the size, or `None` if the type ends in a runtime array.
     pub fn size(&self) -> Option<u64> {
         self.size
     }
 
-    /// What its offset must be a multiple of.
+    /// Returns the alignment.
     pub fn alignment(&self) -> u32 {
         self.alignment
     }
 
-    /// A struct's members, each with its offset.
+    /// Returns a struct's members, each with its offset. Any other type has none.
     pub fn members(&self) -> &[(u32, Layout)] {
         &self.members
     }
 
-    /// An array's element, or a matrix's column; its row, if it is `RowMajor`.
+    /// Returns the layout of an array's element, or of a matrix's column (its row, if the matrix is
+    /// `RowMajor`). Returns `None` for any other type.
     pub fn element(&self) -> Option<&Layout> {
         Some(&self.element.as_ref()?.1)
     }
 
-    /// The distance from one [element](Self::element) to the next.
+    /// Returns the distance from one [element](Self::element) to the next, if the type has
+    /// elements.
     pub fn stride(&self) -> Option<u32> {
         Some(self.element.as_ref()?.0)
     }

@@ -1,6 +1,7 @@
-//! Compiling, serializing and deserializing whole melior modules.
+//! Compiles, serializes and deserializes whole melior modules.
 //!
-//! Each function returns its errors as text, and reports nothing to the context's handlers.
+//! Each function returns MLIR's diagnostics as the text of an [`Error`], and reports nothing to the
+//! context's diagnostic handlers.
 
 use melior::Context;
 use melior::ir::Module;
@@ -55,14 +56,14 @@ impl From<Target> for CompileOptions {
     }
 }
 
-/// The binary of the one `spirv.module` in `module`.
+/// Returns the binary of the one `spirv.module` in `module`.
 pub fn serialize(module: &Module) -> Result<Vec<u8>, Error> {
     on_module(module, None, |context, root| {
         crate::binary::serialize(context, root, Default::default())
     })
 }
 
-/// A module that holds the binary's `spirv.module`.
+/// Reads a SPIR-V binary, and returns a module that holds it as a `spirv.module`.
 pub fn deserialize<'c>(context: &'c Context, binary: &[u8]) -> Result<Module<'c>, Error> {
     commands::read_binary(context, binary, "<binary>")
 }

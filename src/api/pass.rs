@@ -22,8 +22,8 @@ use crate::host::commands::{melior_pass, register_all};
 
 include!(concat!(env!("OUT_DIR"), "/builders.rs"));
 
-/// What every device of a Vulkan version has. Wherever one is taken, so is the text that
-/// `spirvane compile --target` takes, such as `"vulkan1.2+int64"`.
+/// A target with only the features that every device of a Vulkan version has. A function that takes
+/// a `Target` also accepts the text of `spirvane compile --target`, such as `"vulkan1.2+int64"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[non_exhaustive]
 pub enum Target {
@@ -38,8 +38,8 @@ pub enum Target {
     Vulkan1_3,
 }
 
-/// Lets textual pipelines name upstream's passes and spirvane's, which take the place of
-/// upstream's of the same names. Call it before any thread parses a pipeline.
+/// Registers MLIR's passes and spirvane's, so that a textual pipeline can name them. Where both
+/// have a pass of one name, spirvane's is used. Call it before any thread parses a pipeline.
 pub fn register() {
     register_all();
 }

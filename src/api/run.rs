@@ -35,8 +35,9 @@ impl Program {
     /// ```
     ///
     /// # Safety
-    /// A driver for the CPU runs kernels in this process. So unless they are checked, they must stay
-    /// inside their workgroup, private and addressed memory.
+    /// A Vulkan driver for the CPU runs kernels in this process. So unless `options` turns on
+    /// `check`, kernels must make no out-of-bounds access to workgroup memory, private memory, or
+    /// memory that they reach by a device address.
     pub unsafe fn load(device: &Device, module: &Module, options: RunOptions) -> Result<Self> {
         melior::utility::register_all_passes();
         let built = options.settings(&device.profile()).and_then(|settings| {
@@ -44,9 +45,10 @@ impl Program {
                 build(context, *context.builder.copy(root), None, &settings)
             })
         });
-        // Whatever its own kind, a failure to build is the runtime's refusal of its input.
+        // The runtime has its own kinds of error, and counts every compile error as bad input.
         let built = built.map_err(|error| ErrorKind::Input.because(error))?;
-        // SAFETY: we have compiled the kernels, and the caller answers for their accesses.
+        // SAFETY: we have compiled the kernels, and the caller guarantees that their accesses are
+        // in bounds.
         unsafe { Self::new(device, built) }
     }
 }

@@ -23,53 +23,55 @@ pub struct Reader(Binary);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Instruction<'w> {
-    /// Its number in the specification.
+    /// The opcode, as the SPIR-V specification numbers it.
     pub opcode: u16,
-    /// Its other words, result type and result included.
+    /// The words after the first, including the result type and the result id.
     pub operands: &'w [u32],
-    /// In words from the start of the binary.
+    /// The position of its first word, in words from the start of the binary.
     pub offset: usize,
 }
 
 impl Reader {
-    /// Takes either byte order.
+    /// Checks the header and the word counts of a binary, which may be in either byte order.
     pub fn new(bytes: &[u8]) -> Result<Self, Error> {
         Binary::new(bytes).map(Self).map_err(Error::from)
     }
 
-    /// The x of SPIR-V 1.x.
+    /// Returns the minor version, which is the x of SPIR-V 1.x.
     pub fn minor_version(&self) -> u8 {
         self.0.version.0
     }
 
-    /// What the header says that every id is below.
+    /// Returns the id bound in the header. In a valid module, every id is less than it.
     pub fn bound(&self) -> u32 {
         self.0.bound
     }
 
-    /// All of them, in order.
+    /// Returns the instructions, in order.
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
         let all = self.0.instructions(self.0.extent());
         all.map(|it| Instruction { opcode: it.code, operands: it.words, offset: it.offset })
     }
 }
 
-/// Collects instructions.
+/// Builds a binary from instructions, in the order in which they are pushed.
 #[derive(Default)]
 pub struct Writer(Section);
 
 impl Writer {
-    /// Fails if the operands are too many for one instruction.
+    /// Appends an instruction. It fails if the operands are too many for one instruction.
     pub fn push(&mut self, opcode: u16, operands: &[u32]) -> Result<(), Error> {
         self.0.push_parts(opcode, &[operands]).map_err(Error::from)
     }
 
-    /// The operand words of a string. Fails if it has a zero byte.
+    /// Returns the words of a string literal, with its terminator. It fails if `text` has a zero
+    /// byte.
     pub fn string(text: &str) -> Result<Vec<u32>, Error> {
         string_words(text.as_bytes()).map_err(Error::from)
     }
 
-    /// The little-endian binary, for SPIR-V 1.x and ids below `bound`.
+    /// Returns the little-endian binary, with `minor_version` and the id bound `bound` in its
+    /// header.
     pub fn finish(self, minor_version: u8, bound: u32) -> Vec<u8> {
         join_sections(Version(minor_version), bound, [self.0])
     }

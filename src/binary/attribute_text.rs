@@ -1,8 +1,8 @@
 //! Reads attributes and locations by parsing their printed form.
 //!
-//! MLIR's C API has no accessors for the `spirv` dialect's attributes, and in older releases none
-//! for a file location. The writer needs what is in both, so it prints them and takes the text
-//! apart.
+//! MLIR's C API has no accessors for the `spirv` dialect's attributes, and in older releases of
+//! MLIR none for a file location. The writer needs what is in both, so it prints them and takes the
+//! text apart.
 
 use crate::mlir::{Attribute, AttributeExt, Context, Location, Printed};
 use crate::spirv::grammar::Enum;

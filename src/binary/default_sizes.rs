@@ -1,8 +1,9 @@
 //! Evaluates the functions that compute specialized sizes, with each constant at its default.
 //!
-//! A placeholder says nothing about the size that it stands for (see
-//! [`notation`](super::notation)). Whatever computes with a length needs the one that the module
-//! has if the host specializes nothing:
+//! When a specialization constant sets an array's length, the type holds a placeholder, which says
+//! nothing about the real length (see [`notation`](super::notation)). Code that computes with a
+//! length, such as layout, needs the length that the array has if the application specializes
+//! nothing. This file finds it by interpreting the size's function:
 //!
 //! ```text
 //! spirv.SpecConstant @n spec_id(0) = 8 : i32
@@ -211,7 +212,7 @@ impl<'c> Evaluator<'_, 'c> {
         self.values.get(&op.operand(index)).cloned()
     }
 
-    /// Returns the type and the number of the lanes of a vector or a scalar.
+    /// Returns the element type and the lane count of a vector. A scalar counts as one lane.
     fn lanes(&self, value: Value<'c>) -> Option<(Scalar, usize)> {
         match self.context.spirv_type(value.ty()).ok()? {
             Type::Scalar(scalar) => Some((scalar, 1)),
@@ -229,12 +230,14 @@ fn number(scalar: Scalar, bits: u64, is_signed: bool) -> i128 {
     }
 }
 
-/// Returns the result, before it wraps, of an integer or logical op on one lane of each operand.
+/// Returns the result of an integer or logical op on one lane of each operand, not yet truncated to
+/// the result's width. Returns `None` if it is undefined, or the op is not listed here.
 fn arithmetic(name: &str, inputs: &[(Scalar, u64)]) -> Option<i128> {
     use ops::spirv::*;
     let read = |index: usize, is_signed| inputs.get(index).map(|it| number(it.0, it.1, is_signed));
     let (a, signed_a) = (read(0, false)?, read(0, true)?);
     let (b, signed_b) = (read(1, false), read(1, true));
+    // A shift by the width of its operand, or more, is undefined.
     let amount = b.filter(|&amount| amount < inputs[0].0.bits().into());
     Some(match name {
         U_CONVERT | BITCAST => a,

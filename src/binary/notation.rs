@@ -3,8 +3,8 @@
 //! The notation uses only plain functions and discardable attributes, so that any MLIR can verify,
 //! print and parse it. Our reader produces it, and our writer turns it back. It has two main forms.
 //!
-//! A size that the host specializes becomes a *placeholder*, an arbitrary large number, since the
-//! dialect's types take only numbers. A marked function computes the real size:
+//! A size that the application specializes becomes a *placeholder*, an arbitrary large number,
+//! since the dialect's types take only numbers. A marked function computes the real size:
 //!
 //! ```text
 //! %n = OpSpecConstant %int 4          spirv.func @size_1000001() -> i32
@@ -60,6 +60,7 @@ pub struct OperandLayout {
 
 const PLAIN: OperandLayout = OperandLayout { has_result: true, before_access: None };
 
+/// Returns the layout of a load or a store that has `before` ids ahead of its memory operand flags.
 const fn access(has_result: bool, before: usize) -> OperandLayout {
     OperandLayout { has_result, before_access: Some(before) }
 }
@@ -82,7 +83,7 @@ fn called_opcode(number: u16) -> Option<(Opcode, OperandLayout)> {
     CALLED_OPCODES.into_iter().find(|&(opcode, _)| opcode as u16 == number)
 }
 
-/// Returns the form of an instruction that a call can stand for.
+/// Returns the operand layout of an instruction that a call can stand for.
 pub fn operand_layout(code: Code) -> OperandLayout {
     match code {
         Code::Core(number) => {

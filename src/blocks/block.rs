@@ -1,8 +1,8 @@
 //! Collects the blocks of a module, with their layouts.
 //!
 //! Each buffer variable has a block. So has each struct or array that a device address points at,
-//! since the host must fill that memory too. Addresses can lead to further addresses, and back to
-//! the same struct, so they are followed until no new type turns up.
+//! since the application must fill that memory too. Addresses can lead to further addresses, and
+//! back to the same struct, so they are followed until no new type turns up.
 
 use std::collections::VecDeque;
 
@@ -13,7 +13,8 @@ use crate::Error;
 use crate::spirv::layout::{Buffer, Decorator, Layout, Parts, RuleChoice, Wrapping};
 use crate::spirv::{Definitions, StorageClass, Type};
 
-/// Tells which module's placeholders a type has. The modules that have none share a scope.
+/// Identifies the `spirv.module` that a type is from, because one placeholder can stand for
+/// different lengths in two modules. The modules that have no placeholders share a scope.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Scope(usize);
 
@@ -101,7 +102,8 @@ impl Blocks {
     ) -> Result<(), Error> {
         let defaults = &mut self.defaults[scope.0];
         let (open, sized) = (self.definitions.open(ty), defaults.open(ty));
-        // The result is not needed. This is for its errors, which are those of the layout pass.
+        // The result is discarded. The call makes a report refuse the types that the layout pass
+        // refuses.
         let decorated = Decorator::new(self.choice).symbol(&sized, &mut defaults.definitions);
         decorated.map_err(|error| defaults.explain(error, ty))?;
         let Type::Pointer(pointee, class) = open else {
@@ -141,8 +143,9 @@ impl Blocks {
         self.add_pointees(scope, &open, "address", ty)
     }
 
-    /// Adds the new blocks that can be reached from `ty`, which is an open part of `closed`. One
-    /// that has no name is named after `owner`.
+    /// Adds the new blocks that can be reached from `ty`, which is a part of `closed` in open form
+    /// (with named structs as references). `closed` is used only to word errors. A block that has
+    /// no name is named after `owner`.
     fn add_pointees(
         &mut self,
         scope: Scope,
@@ -216,7 +219,8 @@ pub struct PlacedMember<'l> {
     pub layout: &'l Layout,
 }
 
-/// Returns the members of a struct of `size` bytes, in the order of their offsets.
+/// Returns the members of a struct of `size` bytes, in the order of their offsets. `size` is `None`
+/// if the struct ends in a runtime array.
 pub fn by_offset(layout: &Layout, size: Option<u64>) -> Vec<PlacedMember<'_>> {
     let Parts::Members(members) = &layout.parts else {
         return Vec::new();
@@ -224,6 +228,7 @@ pub fn by_offset(layout: &Layout, size: Option<u64>) -> Vec<PlacedMember<'_>> {
     let mut placed = Vec::from_iter(members.iter().enumerate().map(|(index, (offset, layout))| {
         PlacedMember { index, offset: (*offset).into(), room: 0, layout }
     }));
+    // An empty member goes before any other at its offset, so that the other gets the room.
     placed.sort_by_key(|member| (member.offset, member.layout.size != Some(0)));
     let mut end = size.unwrap_or(u64::MAX);
     for member in placed.iter_mut().rev() {

@@ -1,11 +1,11 @@
-//! Prints the host structs as a C11 header, for `spirvane layout --emit c`.
+//! Prints the structs that match a module's blocks as a C11 header, for `spirvane layout --emit c`.
 //!
 //! Every size and offset is checked by a `static_assert`, so a compiler that lays a struct out
 //! differently refuses the header.
 
 use std::fmt::{self, Display, Formatter};
 
-use super::host::{Body, Field, HostType, Structs};
+use super::structs::{Body, Field, FieldType, Structs};
 use crate::spirv::{Scalar, Signedness};
 
 /// Displays the structs as a whole header file.
@@ -61,17 +61,17 @@ fn declaration(name: &str, field: &Field) -> String {
     let (mut ty, mut lengths) = (&field.ty, String::new());
     let base = loop {
         match ty {
-            HostType::Array(element, count) => {
+            FieldType::Array(element, count) => {
                 lengths += &count.map_or("[]".into(), |count| format!("[{count}]"));
                 ty = element;
             }
-            HostType::Number(Scalar::Int(bits, Signedness::Unsigned)) => {
+            FieldType::Number(Scalar::Int(bits, Signedness::Unsigned)) => {
                 break format!("uint{bits}_t");
             }
-            HostType::Number(Scalar::Int(bits, _)) => break format!("int{bits}_t"),
-            HostType::Number(Scalar::Float(64)) => break "double".into(),
-            HostType::Number(_) => break "float".into(),
-            HostType::Struct(name) => break name.clone(),
+            FieldType::Number(Scalar::Int(bits, _)) => break format!("int{bits}_t"),
+            FieldType::Number(Scalar::Float(64)) => break "double".into(),
+            FieldType::Number(_) => break "float".into(),
+            FieldType::Struct(name) => break name.clone(),
         }
     };
     let note = field.note.as_ref().map(|note| format!(" // {note}")).unwrap_or_default();

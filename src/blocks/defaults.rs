@@ -64,8 +64,8 @@ impl DefaultLengths {
         self.definitions.open(&self.substitute(closed))
     }
 
-    /// Returns `ty` at the default lengths. An array that has none gets the least length, so that
-    /// a fault in the result is a fault at any length.
+    /// Returns `ty` at the default lengths. A specialized array that has no default gets the length
+    /// 1, so that a fault in the result is a fault at any length.
     pub fn substitute(&self, ty: &Type) -> Type {
         match (ty, self.length_of(ty)) {
             _ if self.is_empty() => ty.clone(),

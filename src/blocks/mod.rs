@@ -1,9 +1,9 @@
-//! The reports of `spirvane layout`, which tell a host program where its data goes.
+//! The reports of `spirvane layout`, which tell an application where its data goes.
 //!
-//! A host that fills a buffer must put each value at the offset where the shader will read it, and
-//! those offsets follow from layout rules that few people know by heart. A *block* is the contents
-//! of one buffer. This module describes a module's blocks as a table, as JSON, or as structs in C
-//! or Rust. For a storage buffer of `struct<(i32, array<2 x f32>)>`:
+//! An application that fills a buffer must put each value at the offset where the shader will read
+//! it, and those offsets follow from layout rules that few people know by heart. A *block* is the
+//! contents of one buffer. This module describes a module's blocks as a table, as JSON, or as
+//! structs in C or Rust. For a storage buffer of `struct<(i32, array<2 x f32>)>`:
 //!
 //! ```text
 //! "buffer": StorageBuffer, set 0, binding 0, std430, 12 bytes, aligned to 4
@@ -14,14 +14,14 @@
 //! ```
 //!
 //! [`block`] collects the blocks. [`tree`] has the numbers for the [`table`] and the JSON, and
-//! [`host`] has the structs that [`c`] and [`rust`] print. An array whose length the host can
-//! specialize is shown at its default length, which [`defaults`] has. Nothing here uses MLIR.
+//! [`structs`] has the structs that [`c`] and [`rust`] print. An array whose length the application
+//! can specialize is shown at its default length, which [`defaults`] has. Nothing here uses MLIR.
 
 mod block;
 mod c;
 mod defaults;
-mod host;
 mod rust;
+mod structs;
 mod table;
 mod tree;
 
@@ -49,8 +49,8 @@ impl Blocks {
         match format {
             Format::Table => table::Table(self).to_string(),
             Format::Json => tree::json(self),
-            Format::Rust => rust::Source(&host::Structs::of(self)).to_string(),
-            Format::C => c::Header(&host::Structs::of(self)).to_string(),
+            Format::Rust => rust::Source(&structs::Structs::of(self)).to_string(),
+            Format::C => c::Header(&structs::Structs::of(self)).to_string(),
         }
     }
 }

@@ -1,11 +1,12 @@
-//! Prints the host structs as Rust source, for `spirvane layout --emit rust`.
+//! Prints the structs that match a module's blocks as Rust source, for
+//! `spirvane layout --emit rust`.
 //!
 //! Every size and offset is checked by a constant assertion. `Default` is written out, because it
 //! cannot be derived for an array of more than 32 elements.
 
 use std::fmt::{self, Display, Formatter};
 
-use super::host::{Body, Field, HostType, Structs};
+use super::structs::{Body, Field, FieldType, Structs};
 use crate::spirv::{Scalar, Signedness};
 
 /// Displays the structs as a whole source file.
@@ -23,7 +24,7 @@ fn write_struct(f: &mut Formatter, name: &str, body: &Body) -> fmt::Result {
     let packed = body.packing.map(|bytes| format!(", packed({bytes})")).unwrap_or_default();
     writeln!(f, "\n#[repr(C{packed})]\n#[derive(Clone, Copy, Debug)]\npub struct {name} {{")?;
     for Field { name, ty, note, .. } in &body.fields {
-        let flexible = matches!(ty, HostType::Array(_, None)).then_some("the elements follow");
+        let flexible = matches!(ty, FieldType::Array(_, None)).then_some("the elements follow");
         let notes = String::from_iter(
             flexible.into_iter().chain(note.as_deref()).map(|note| format!(" // {note}")),
         );
@@ -44,25 +45,25 @@ fn write_struct(f: &mut Formatter, name: &str, body: &Body) -> fmt::Result {
 }
 
 /// Returns `ty` in Rust's syntax. A flexible array has length 0.
-fn spelling(ty: &HostType) -> String {
+fn spelling(ty: &FieldType) -> String {
     match ty {
-        HostType::Number(Scalar::Int(bits, Signedness::Unsigned)) => format!("u{bits}"),
-        HostType::Number(Scalar::Int(bits, _)) => format!("i{bits}"),
-        HostType::Number(float) => float.to_string(),
-        HostType::Array(element, count) => {
+        FieldType::Number(Scalar::Int(bits, Signedness::Unsigned)) => format!("u{bits}"),
+        FieldType::Number(Scalar::Int(bits, _)) => format!("i{bits}"),
+        FieldType::Number(float) => float.to_string(),
+        FieldType::Array(element, count) => {
             format!("[{}; {}]", spelling(element), count.unwrap_or(0))
         }
-        HostType::Struct(name) => name.clone(),
+        FieldType::Struct(name) => name.clone(),
     }
 }
 
 /// Returns an expression for the zero of `ty`.
-fn zero(ty: &HostType) -> String {
+fn zero(ty: &FieldType) -> String {
     match ty {
-        HostType::Number(Scalar::Int(..)) => "0".into(),
-        HostType::Number(_) => "0.0".into(),
-        HostType::Array(_, None) => "[]".into(),
-        HostType::Array(element, Some(count)) => format!("[{}; {count}]", zero(element)),
-        HostType::Struct(name) => format!("{name}::default()"),
+        FieldType::Number(Scalar::Int(..)) => "0".into(),
+        FieldType::Number(_) => "0.0".into(),
+        FieldType::Array(_, None) => "[]".into(),
+        FieldType::Array(element, Some(count)) => format!("[{}; {count}]", zero(element)),
+        FieldType::Struct(name) => format!("{name}::default()"),
     }
 }

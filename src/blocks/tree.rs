@@ -10,7 +10,8 @@ use crate::spirv::StorageClassExt;
 use crate::spirv::Type;
 use crate::spirv::layout::{Layout, Parts, Wrapping};
 
-/// The version of the JSON. Fields may be added without changing it, but none may change.
+/// The version of the JSON. Fields may be added without changing it, but no existing field may
+/// change.
 const VERSION: u32 = 1;
 
 /// A type at a place in a block.
@@ -51,7 +52,7 @@ pub enum Kind {
     },
     Array {
         length: Option<u32>,
-        /// Whether the length is the default of one that the host can specialize.
+        /// Whether a specialization constant sets the length, so that `length` is its default.
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         specialized: bool,
         stride: u32,
@@ -124,9 +125,10 @@ struct Entry<'b> {
     storage_class: String,
     set: Option<i64>,
     binding: Option<i64>,
-    /// The number of descriptors, or `None` if the host chooses it.
+    /// The number of descriptors, or `None` for a runtime array of them. It is 0 for a block that
+    /// no descriptor binds, such as push constants.
     descriptors: Option<u32>,
-    /// Whether that number is the default of one that the host can specialize.
+    /// Whether a specialization constant sets that number, so that `descriptors` is its default.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     descriptors_specialized: bool,
     rules: String,

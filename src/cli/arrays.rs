@@ -1,7 +1,7 @@
-//! Reading and writing NumPy's `.npy` and `.npz` files, which hold the arguments and results of
+//! Reads and writes NumPy's `.npy` and `.npz` files, which hold the arguments and results of
 //! `spirvane run`.
 //!
-//! An array is converted to little-endian, row-major order as it is read, which is what kernels expect.
+//! An array is converted to little-endian, row-major order as it is read, as kernels expect.
 
 use std::io::{Cursor, Read, Write};
 use std::path::Path;
@@ -14,7 +14,8 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::files;
 
-/// Each type's letter in a header. NumPy saves `ml_dtypes.bfloat16` as two bytes of no type.
+/// The letter for each type in a `.npy` header, as the `f` in `<f4`. NumPy saves
+/// `ml_dtypes.bfloat16` as two bytes of no type.
 #[rustfmt::skip]
 const KINDS: [(Dtype, char); 15] = [
     (Dtype::Bool, 'b'), (Dtype::Int8, 'i'), (Dtype::Int16, 'i'), (Dtype::Int32, 'i'), (Dtype::Int64, 'i'),
@@ -27,6 +28,7 @@ const KINDS: [(Dtype, char); 15] = [
 /// `in0`, all arrays in order.
 pub fn read(device: &Device, path: &Path) -> Result<Vec<Array>> {
     let bytes = files::read(path)?;
+    // A `.npz` is a zip archive, and those start with these letters.
     let arrays = if bytes.starts_with(b"PK") {
         read_archive(device, &bytes)
     } else {
@@ -71,13 +73,14 @@ fn read_one(device: &Device, mut bytes: &[u8]) -> Result<Array> {
         Order::C => bytes.to_vec(),
         Order::Fortran => in_row_major_order(bytes, &shape, dtype.size()),
     };
+    // The data is big-endian. The two parts of a complex number are swapped separately.
     if name.starts_with('>') {
         data.chunks_mut(dtype.size() / if kind == 'c' { 2 } else { 1 }).for_each(<[u8]>::reverse);
     }
     Ok(device.array_of_bytes(dtype, &data, &shape)?)
 }
 
-/// Transposes an array in Fortran order, whose elements have `size` bytes each.
+/// Converts an array from column-major (Fortran) order. Its elements have `size` bytes each.
 fn in_row_major_order(bytes: &[u8], shape: &[usize], size: usize) -> Vec<u8> {
     let element = |number: usize| {
         let (at, _) = shape
@@ -88,7 +91,8 @@ fn in_row_major_order(bytes: &[u8], shape: &[usize], size: usize) -> Vec<u8> {
     (0..bytes.len() / size).flat_map(element).copied().collect()
 }
 
-/// The content of a file of this name: one array if it ends in `.npy`, and else an archive of `out0`, `out1` and so on.
+/// Returns the bytes to write to `path`: one array if the name ends in `.npy`, and otherwise an
+/// archive of `out0`, `out1` and so on.
 pub fn encode(path: &Path, arrays: &[Array]) -> Result<Vec<u8>> {
     if path.extension().is_some_and(|it| it == "npy") {
         let [array] = arrays else {

@@ -1,5 +1,5 @@
-//! `spirvane devices`: lists the Vulkan devices, or writes the profile of one, so that kernels can be
-//! compiled for it on another machine.
+//! `spirvane devices`: lists the Vulkan devices, or writes the profile of one, so that kernels can
+//! be compiled for it on another machine.
 
 use std::path::Path;
 

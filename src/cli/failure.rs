@@ -1,7 +1,8 @@
 //! Why a command failed, which decides how the message is printed and what the exit status is.
 
 pub enum Failure {
-    /// The input has errors. These lines are ready to print; there are none if MLIR has printed them.
+    /// The input has errors. These lines are ready to print; there are none if MLIR has printed
+    /// them.
     Diagnostics(String),
     /// The command line is wrong.
     Usage(String),

@@ -1,7 +1,7 @@
-//! Reading inputs and writing outputs, where the path `-` is a standard stream.
+//! Reads inputs and writes outputs, where the path `-` is a standard stream.
 //!
-//! An output is written to a temporary file, which then takes the real one's place. So a command that
-//! fails or is killed never leaves a half-written file.
+//! An output is written to a temporary file, which then takes the real one's place. So a command
+//! that fails or is killed never leaves a half-written file.
 
 use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
@@ -29,7 +29,8 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     read.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// The file that an output path leads to, through any links, even if it is still to be made.
+/// Returns the file that an output path leads to, through any symbolic links, even if it does not
+/// exist yet.
 pub fn destination(path: &Path) -> PathBuf {
     let mut path = std::path::absolute(path).unwrap_or_else(|_| path.into());
     for _ in 0..MAX_LINKS {
@@ -50,13 +51,14 @@ pub fn refuse_terminal(output: &Path) -> Result<(), Failure> {
     }
 }
 
-/// A file that takes the place of `path` once it is committed. None for a stream or a device.
+/// Opens a temporary file that replaces `path` when it is committed. Returns `None` if `path` is
+/// standard output or is not a regular file, since a pipe or a device must be written directly.
 pub fn replacement(path: &Path) -> io::Result<Option<AtomicWriteFile>> {
     let is_stream = is_standard(path) || path.metadata().is_ok_and(|existing| !existing.is_file());
     (!is_stream).then(|| AtomicWriteFile::open(destination(path))).transpose()
 }
 
-/// No file is replaced until all have been written whole.
+/// Writes each output to its path. No file is replaced until all have been written whole.
 pub fn write(outputs: &[(&Path, &[u8])]) -> Result<()> {
     let context = |path: &Path| format!("cannot write {}", path.display());
     let mut written = Vec::new();

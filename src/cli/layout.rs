@@ -1,5 +1,5 @@
-//! `spirvane layout`: shows where the members of each buffer go, or writes the Rust or C structs that
-//! an application needs to fill those buffers.
+//! `spirvane layout`: shows where the members of each buffer go, or writes the Rust or C structs
+//! that an application needs to fill those buffers.
 
 use std::path::PathBuf;
 

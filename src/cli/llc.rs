@@ -1,7 +1,7 @@
 //! The command `spirvane llc`, which compiles LLVM IR to SPIR-V for Vulkan or OpenCL.
 //!
-//! It takes the options of LLVM's `llc` that matter to its SPIR-V target, so that it can replace that
-//! program. This file handles options and files, and [`llvm_commands::llc`] does the work.
+//! It takes the options of LLVM's `llc` that matter to its SPIR-V target, so that it can replace
+//! that program. This file handles options and files, and [`llvm_commands::llc`] does the work.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -83,7 +83,8 @@ pub fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Names the output as `llc` does: the extension replaces `.ll` or `.bc`, and follows any other.
+/// Names the output as `llc` does: `extension` replaces `.ll` or `.bc`, and is appended to any
+/// other name.
 fn default_output(input: &Path, extension: &str) -> PathBuf {
     match input.extension() {
         _ if input == Path::new("-") => input.into(),

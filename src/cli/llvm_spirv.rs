@@ -110,8 +110,8 @@ struct Arguments {
 }
 
 impl Arguments {
-    /// Whether the output is in llvm-spirv's text format. `--spirv-text` describes the input
-    /// instead where that is SPIR-V.
+    /// Whether the output is in llvm-spirv's text format. With `-r` or `--to-binary`,
+    /// `--spirv-text` describes the input instead, and with `-s` it is ignored.
     fn writes_text(&self) -> bool {
         self.to_text || self.spirv_text && !(self.to_binary || self.reverse || self.regularize)
     }

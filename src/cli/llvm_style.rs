@@ -1,7 +1,8 @@
-//! `spirvane opt` and `spirvane translate`, whose arguments are for LLVM to parse.
+//! Runs `spirvane opt` and `spirvane translate`, whose arguments LLVM's own option parser reads.
 //!
-//! LLVM empties the output file before it starts, and would write a binary to a terminal.
-//! So its output goes to a file of ours, which takes the real one's place on success.
+//! LLVM empties the output file before it starts, and would write a binary to a terminal. So its
+//! output goes to a temporary file, which replaces the real one on success, and a binary for a
+//! terminal is refused first.
 
 use std::ffi::{OsStr, OsString};
 use std::os::fd::AsRawFd;
@@ -14,14 +15,14 @@ use crate::failure::Failure;
 use crate::files;
 use crate::places::keep_apart;
 
-/// Whether the output may take the source's place.
+/// Whether the output may overwrite the input.
 #[derive(PartialEq)]
 pub enum InPlace {
     Allowed,
     Refused,
 }
 
-/// Each names a further file that MLIR or LLVM writes.
+/// The flags that name a report, which is a file that MLIR or LLVM writes besides the output.
 const REPORT_FLAGS: [&str; 6] = [
     "info-output-file",
     "log-actions-to",
@@ -40,7 +41,7 @@ const OUTPUT_FLAGS: [(&[u8], bool); 5] = [
     (b"test-spirv-roundtrip-debug", false),
 ];
 
-/// What follows an option's one or two dashes.
+/// Returns what follows an option's one or two dashes, or `None` if `argument` has no leading dash.
 fn flag(argument: &OsStr) -> Option<&[u8]> {
     let text = argument.as_bytes().strip_prefix(b"-")?;
     Some(text.strip_prefix(b"-").unwrap_or(text))
@@ -62,7 +63,8 @@ fn take_path(arguments: &mut Vec<OsString>, name: &str) -> Option<PathBuf> {
     path
 }
 
-/// The Vulkan profiles that a pass pipeline names, as in `spirvane-vulkan-pipeline{target=gpu.json}`.
+/// Returns the files of the Vulkan profiles that a pass pipeline names, as in
+/// `spirvane-vulkan-pipeline{target=gpu.json}`.
 fn profiles(arguments: &[OsString]) -> impl Iterator<Item = &Path> {
     let words =
         arguments.iter().filter_map(|it| it.to_str()).flat_map(|it| it.split(['{', '}', ' ']));
@@ -109,6 +111,7 @@ pub fn run(
     }
     let context = || format!("cannot write {}", output.display());
     let pending = files::replacement(&output).with_context(context)?;
+    // LLVM opens its output by name, so it gets the path of the temporary file's descriptor.
     let path = pending
         .as_ref()
         .map_or(output.clone().into(), |file| format!("/proc/self/fd/{}", file.as_raw_fd()).into());

@@ -25,8 +25,8 @@ pub fn parse<T: Parser>(command: &str, arguments: Vec<OsString>) -> T {
     T::parse_from([command.into()].into_iter().chain(arguments.into_iter().map(with_two_dashes)))
 }
 
-/// Starts an error with the input's name, unless it has a place already, as those of LLVM's parser
-/// do.
+/// Puts the input's name in front of an error, unless it starts with that already, as the errors of
+/// LLVM's parser do.
 pub fn located(input: &str, error: spirvane::Error) -> Failure {
     let cause = error.to_string();
     Failure::Diagnostics(if cause.starts_with(input) {

@@ -103,7 +103,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let mut words = Vec::from_iter(std::env::args_os());
-    // Through a link of a tool's name, it is that tool.
+    // When it is run through a link named `llvm-spirv` or `llc`, the program runs that subcommand.
     let program = words.first().and_then(|program| Path::new(program).file_name());
     if let Some(tool) = program.filter(|&name| name == "llvm-spirv" || name == "llc") {
         words.insert(1, tool.to_owned());

@@ -1,8 +1,8 @@
 //! Tells when two paths are one file, so that no output replaces a source or another output.
 //!
 //! Comparing paths is not enough: `a/../k.mlir`, a symbolic link, a hard link and a redirected
-//! standard stream can all be `k.mlir`. So a file is known by its device and inode, and one that is
-//! still to be made by those of its folder and by its name.
+//! standard stream can all be `k.mlir`. So a file is known by its device and inode, and a file that
+//! does not exist yet is known by its name and its folder's device and inode.
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
@@ -14,10 +14,12 @@ use std::path::Path;
 use crate::failure::Failure;
 use crate::files::{destination, is_standard};
 
+/// The identity of a file.
 #[derive(PartialEq)]
 struct Place {
     device: u64,
     inode: u64,
+    /// The name of a file that does not exist yet. The other two fields are then its folder's.
     new_name: Option<OsString>,
 }
 
@@ -26,14 +28,16 @@ impl Place {
         Self { device: existing.dev(), inode: existing.ino(), new_name: None }
     }
 
-    /// None for a pipe or a terminal, which has no content to lose.
+    /// Returns the identity of an input, or `None` unless it is an existing regular file. A pipe or
+    /// a terminal has no content to lose.
     fn of_source(path: &Path) -> Option<Self> {
         let found =
             if path == Path::new("-") { stream(io::stdin().as_fd()) } else { path.metadata() };
         found.ok().filter(Metadata::is_file).as_ref().map(Self::of)
     }
 
-    /// None for a device such as `/dev/null`, which can take any number of outputs.
+    /// Returns the identity of an output. Returns `None` for a device such as `/dev/null`, which
+    /// can take any number of outputs, and for a path whose folder does not exist.
     fn of_output(path: &Path) -> Option<Self> {
         let found = if is_standard(path) { stream(io::stdout().as_fd()) } else { path.metadata() };
         if let Ok(existing) = found {

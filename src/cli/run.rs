@@ -1,5 +1,5 @@
-//! `spirvane run`: compiles a program for a Vulkan device, calls one of its functions on arrays from
-//! NumPy files, and prints or saves the results. With `--benchmark` it also times each kernel.
+//! `spirvane run`: compiles a program for a Vulkan device, calls one of its functions on arrays
+//! from NumPy files, and prints or saves the results. With `--benchmark` it also times each kernel.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,9 +14,10 @@ use crate::failure::Failure;
 use crate::files::{read, refuse_terminal, write};
 use crate::places::keep_apart;
 
-/// `--benchmark` runs the program again so many times, or until this time has passed.
+/// The most times that `--benchmark` runs the program again.
 const REPEATS: usize = 10;
-const PATIENCE: Duration = Duration::from_secs(2);
+/// The time after which `--benchmark` starts no further run.
+const TIME_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -52,6 +53,7 @@ pub fn run(it: Arguments) -> Result<(), Failure> {
     let (source, name) = (read(&it.program)?, it.program.to_string_lossy());
     let failure = |error: runtime::Error| match error.location() {
         Some(place) => {
+            // A place in the program's own text has the file name `-`.
             let place = place
                 .strip_prefix("-:")
                 .map_or(place.into(), |position| format!("{name}:{position}"));
@@ -70,14 +72,17 @@ pub fn run(it: Arguments) -> Result<(), Failure> {
         it.entry.trim_start_matches('@'),
         RunOptions::default().check(it.check).fast_math(it.fast_math),
     );
-    // SAFETY: whoever runs a program answers for its accesses, as for those of any other that they run.
+    // SAFETY: the user is responsible for the program's memory accesses, as for any native program
+    // that they choose to run.
     #[allow(unsafe_code)]
     let program = unsafe { spirvane::commands::load(source, &name, entry, &device, &options) };
     let program = program?.map_err(failure)?;
+    // What the program prints must not mix with the arrays on standard output.
     if it.output.as_deref().is_some_and(crate::files::is_standard) {
         device.set_output(std::io::stderr());
     }
 
+    // The function may write to its arguments, so a benchmark starts from copies of them.
     let saved = it.benchmark.then(|| copies(&device, &inputs)).transpose().map_err(failure)?;
     let results = call(&device, &program, entry, &inputs).map_err(failure)?;
     let content = match &it.output {
@@ -95,7 +100,8 @@ pub fn run(it: Arguments) -> Result<(), Failure> {
     Ok(write(&[(it.output.as_deref().unwrap_or(Path::new("-")), &content)])?)
 }
 
-/// Calls the function. Returns its results, or if the function has none, the arguments that it has written.
+/// Calls the function `entry`. Returns its results, or if the function has none, the arguments that
+/// it has written.
 fn call(
     device: &Device,
     program: &Program,
@@ -125,10 +131,11 @@ fn benchmark(
     inputs: &[Array],
 ) -> runtime::Result<String> {
     device.set_output(std::io::sink());
-    // By each kernel's name, its place in the report, its launches, and their time in each run.
+    // For each kernel's name: its row in the report, its launches in all runs, and its total time
+    // in each run.
     let mut all = BTreeMap::<Arc<str>, (usize, usize, [Duration; REPEATS])>::new();
     let (start, mut runs) = (Instant::now(), 0);
-    while runs < REPEATS && start.elapsed() < PATIENCE {
+    while runs < REPEATS && start.elapsed() < TIME_LIMIT {
         let inputs = copies(device, inputs)?;
         for (name, time) in device.time(|| call(device, program, entry, &inputs).map(drop))? {
             let first = all.len();

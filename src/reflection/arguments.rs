@@ -20,7 +20,7 @@ pub(crate) struct Binding {
     pub contents: Contents,
 }
 
-/// What an argument holds, wherever it goes.
+/// What an argument holds, whichever way it is passed.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Contents {
@@ -75,7 +75,7 @@ pub(crate) struct Address {
     pub argument: usize,
     /// Where the address is in the push constants.
     pub offset: u32,
-    /// What the address must be a multiple of.
+    /// The alignment that the address must have, in bytes.
     pub alignment: u32,
     /// The buffer's size in bytes, or `None` if that depends on the run-time shape.
     pub size: Option<u64>,
@@ -112,12 +112,13 @@ pub(crate) enum Quantity {
     Stride,
 }
 
-/// The most bytes that a uniform buffer of dynamic size may have. A uniform block cannot have a
-/// runtime array (VUID-StandaloneSpirv-OpTypeRuntimeArray-04680), so it is declared with this size.
+/// The most bytes that a uniform buffer of dynamic size may have. A uniform block can have a
+/// runtime array only with an optional device feature
+/// (VUID-RuntimeSpirv-shaderUniformBufferUnsizedArray-11806), so it is declared with this size.
 pub(crate) const MAX_DYNAMIC_UNIFORM_BYTES: u32 = 64 << 10;
 
-/// Returns how many bits a number of this width takes in a buffer. Those of 2 and 4 bits are packed.
-/// Any other, including an `i1`, takes a power of two of bytes.
+/// Returns how many bits a number of this width takes in a buffer. Those of 2 and 4 bits are
+/// packed. Any other, including an `i1`, is rounded up to a number of bytes that is a power of two.
 pub(crate) fn stored_bits(bits: u32) -> u32 {
     match bits {
         2 | 4 => bits,

@@ -2,9 +2,9 @@
 //! faults.
 //!
 //! A Vulkan kernel cannot print or stop, so the compiler makes it write records, and the runtime
-//! reads them after the dispatch. A record is the number of a [`Site`], followed by the words of
-//! its arguments. An invocation reserves room in an [`Area`] by adding to that area's count
-//! atomically, so the count may pass the area's end.
+//! reads them after the dispatch. A record is the number that identifies a [`Site`], followed by
+//! the words of its arguments. An invocation reserves room in an [`Area`] by adding to that area's
+//! count atomically, so the count may pass the area's end.
 //!
 //! ```text
 //! word 0         word 1         words 2..8     words 8..
@@ -26,7 +26,8 @@ pub(crate) struct Log {
 pub(crate) struct Site {
     /// Its place in the source, as `file:line:column`.
     pub location: String,
-    /// A format as for C's `printf`. A conversion takes one word, or two if it has an `l`.
+    /// A format as for C's `printf`. A conversion such as `%d` takes one word, or two if it has the
+    /// length modifier `l`.
     pub format: String,
     /// How many words its arguments take.
     pub words: u32,

@@ -67,7 +67,8 @@ pub fn types_of<'t, 'c>(
     values.into_iter().map(|value| planned_type(reader, value.ty, user)).collect()
 }
 
-/// Returns the MLIR type for a type id of the plan, which may be that of its flags.
+/// Returns the MLIR type for a type id of the plan. `FLAG_TYPE` is not in the binary, and stands
+/// for the boolean type of the planner's flags.
 fn planned_type<'c>(
     reader: &mut InstructionReader<'_, 'c>,
     id: Id,

@@ -44,15 +44,17 @@ pub struct BlockOffsets {
 /// The blocks of one function, numbered in the order in which they are first mentioned.
 pub struct Blocks<'w> {
     index: &'w Index<'w>,
-    /// The words of the function.
+    /// The range of the function's words in the binary.
     extent: Range<usize>,
     /// The number of each block, by its label.
     numbers: FxHashMap<Id, usize>,
+    /// Where each block is in the binary, by its number.
     pub sources: Vec<BlockOffsets>,
     /// The offset of each label, in order, and its block's number.
     starts: Vec<(usize, usize)>,
-    /// Each id that an instruction takes from another block than the first, with the instruction's
-    /// block. The planner finds the uses by phis and branches for itself.
+    /// Each use of an id outside the block that defines it, as the id and the number of the using
+    /// block. Ids from the first block are left out, because they are visible everywhere. The
+    /// planner finds the uses by phis and branches for itself.
     cross_block_uses: Vec<(Id, usize)>,
 }
 
@@ -147,7 +149,7 @@ impl<'w> Blocks<'w> {
     }
 
     /// Reads the block that starts at `label`, up to its terminator. `incoming` collects the values
-    /// that phis take on each edge, by its two blocks.
+    /// that phis take on each edge, keyed by the numbers of its source and target blocks.
     fn scan(
         &mut self,
         label: Instruction,
@@ -229,7 +231,8 @@ impl<'w> Blocks<'w> {
             let arguments =
                 incoming.entry((self.number(parent, instruction)?, number)).or_default();
             match arguments.get(block.phis.len()) {
-                // An earlier phi that lacks this parent leaves the edge short, which `of` reports.
+                // An earlier phi that lacks this parent leaves the edge short, which `Blocks::of`
+                // reports.
                 None if arguments.len() < block.phis.len() => {}
                 None => arguments.push(Argument::Id(value)),
                 Some(&earlier) if earlier == Argument::Id(value) => {}

@@ -175,6 +175,7 @@ pub fn zero<'c>(
             _,
         ) => attributes.dense(scalar, &[0], ty, source).map(Some),
         (_, &spirv::Type::Scalar(scalar)) => {
+            // `spirv.Constant` takes a flat tensor as the value of nested arrays of scalars.
             let levels = std::iter::successors(Some(ty.clone()), |ty| ty.part(None));
             let count = levels
                 .map_while(|level| match level {

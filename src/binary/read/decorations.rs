@@ -8,9 +8,9 @@
 //! OpMemberDecorate %id 0 NonWritable    =>   !spirv.struct<(f32 [0, NonWritable])>
 //! ```
 //!
-//! Some ids have no op to hold an attribute: a constant, a phi, and a parameter, which has room for
-//! only one. There a *hint*, which the module means the same without, is dropped. Any other
-//! decoration is kept in some other way, or is an error. It is never dropped in silence.
+//! A constant or a phi has no op to hold an attribute, and a parameter can hold only one
+//! decoration. A *hint* is a decoration that does not change the module's meaning, and on those ids
+//! it may be dropped. Any other decoration on them is kept in some other way, or is an error.
 
 use std::rc::Rc;
 
@@ -118,9 +118,10 @@ pub fn is_non_uniform(index: &Index, id: Id) -> bool {
     index.decorations(id).iter().any(|it| is(it, Decoration::NonUniform))
 }
 
-/// Chooses the one decoration, with no arguments, that the parameter `id` of type `ty` keeps.
-/// `NonUniform` gives way to one that is needed, because a copy of the parameter can hold it
-/// instead.
+/// Chooses the one decoration, with no arguments, that the parameter `id` of type `ty` keeps. The
+/// order of preference is one that changes the meaning, the aliasing that the dialect requires,
+/// `NonUniform`, and then a hint. `NonUniform` can give way because a copy of the parameter can
+/// hold it instead.
 pub fn parameter_decoration(index: &Index, id: Id, ty: &spirv::Type) -> ReadResult<Option<u32>> {
     let others = index.decorations(id).iter().filter(|it| !is(it, Decoration::NonUniform));
     let (hints, needed): (Vec<&Operands>, _) = others.partition(|it| is_hint(it));
@@ -167,7 +168,7 @@ pub fn implied_aliasing(ty: &spirv::Type) -> Option<u32> {
     }
 }
 
-/// Whether a module means the same without this decoration.
+/// Whether this decoration is a hint, which can be dropped without changing the module's meaning.
 pub fn is_hint(operands: &Operands) -> bool {
     use Decoration::*;
     use khronos::FunctionParameterAttribute::{ByVal, Sext, Sret, Zext};

@@ -3,7 +3,7 @@
 //! A binary can give a workgroup size in three ways, and the dialect has only the first: a
 //! `LocalSize` mode with numbers, a `LocalSizeId` mode with constants, or a constant that is
 //! decorated as the `WorkgroupSize` built-in and overrides both. A size that is fixed always
-//! becomes a `LocalSize`. One that the host can specialize is kept in our
+//! becomes a `LocalSize`. One that the application can specialize is kept in our
 //! [`notation`](crate::binary::notation).
 
 use khronos::ExecutionMode;
@@ -109,8 +109,9 @@ pub fn entry_point_attributes<'c>(
     Ok((function, vec![("fn", name), ("interface", builder.context.array(&references))]))
 }
 
-/// Declares the function for a `WorkgroupSize` built-in that the host can specialize. MLIR does not
-/// print a specialization constant's attributes, so the constant itself cannot have the mark.
+/// Declares the function for a `WorkgroupSize` built-in that the application can specialize. MLIR
+/// does not print a specialization constant's attributes, so the constant itself cannot have the
+/// mark.
 pub fn specialized_workgroup_size(globals: &mut Globals) -> ReadResult {
     let index = globals.builder.index;
     match index.workgroup_size.and_then(|id| index.find(id)) {
@@ -142,8 +143,8 @@ fn read_mode<'w>(globals: &mut Globals, source: Instruction<'w>) -> ReadResult<M
     Ok(Mode { source, function, mode: if is_plain { plain } else { mode }, values })
 }
 
-/// Returns the `WorkgroupSize` built-in if it is a plain constant, which cannot be decorated in the
-/// dialect.
+/// Returns the sizes in the `WorkgroupSize` built-in, if the module has one and it is a plain
+/// constant. The dialect cannot decorate a constant, so the caller turns them into a `LocalSize`.
 fn fixed_workgroup_size(index: &Index) -> ReadResult<Option<Vec<u32>>> {
     let constant = index.workgroup_size.and_then(|id| index.find(id));
     let constant = constant.filter(|it| it.opcode() == Opcode::ConstantComposite);

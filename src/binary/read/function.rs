@@ -20,22 +20,22 @@ use crate::spirv::flow::{self, Fault, MAX_ADDED_ARGUMENTS, MAX_NESTING};
 use crate::spirv::grammar;
 use crate::spirv::words::{Id, Opcode, ReadError};
 
-/// The way to read a function whose control flow cannot become regions.
+/// The advice in the error for a function whose control flow cannot become regions.
 const REMEDY: &str = "--spirv-structurize-control-flow=false reads it as it is";
 
 /// Reads the functions of one module.
 pub struct FunctionReader {
     /// Whether merge instructions become regions.
     pub structurize: bool,
-    /// Whether the host's selections and loops can have results.
+    /// Whether selections and loops can have results in this build of MLIR.
     pub has_construct_results: bool,
     /// The last id that the planner has made up, for a value that the binary does not have.
     pub last_id: Id,
 }
 
 impl FunctionReader {
-    /// Reads the function whose words are `extent`. An entry point starts by storing its `late`
-    /// initializers.
+    /// Reads the function whose words are `extent`. If it is an entry point, it starts with a store
+    /// for each initializer that `late` has for it.
     pub fn read<'c>(
         &mut self,
         reader: &mut InstructionReader<'_, 'c>,

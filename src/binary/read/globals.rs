@@ -230,8 +230,8 @@ impl<'r, 'c> Globals<'r, 'c> {
                 )
             )
         };
-        // If the dialect cannot wrap the op, it stays as it is, and computes the same value at run
-        // time.
+        // If a `spirv.SpecConstantOperation` cannot hold the op, it stays as it is, and computes
+        // the same value at run time.
         if !info.is_spec_constant_op || !op.operands().all(is_constant) {
             return Ok(op.result());
         }
@@ -273,6 +273,7 @@ impl<'r, 'c> Globals<'r, 'c> {
         if *size > MAX_TYPE_PARTS || depth == MAX_TYPE_DEPTH {
             return Err(past_limit(source, TypeLimit::Parts));
         }
+        // Only a struct's parts can differ. Any other composite repeats one zero.
         let distinct = (0..if matches!(whole, spirv::Type::Struct(_)) { count } else { 1 })
             .filter_map(|at| whole.part(Some(at)));
         let parts: Vec<_> = distinct

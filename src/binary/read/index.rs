@@ -32,8 +32,8 @@ pub enum Origin {
     /// Any producer. Nothing is taken on trust.
     Anywhere,
     /// Our kernel compiler. Its symbols need no checking against each other, so the module is
-    /// verified in linear time. The IR may be for any serializer, so an instruction that the
-    /// dialect lacks is an error and not a call.
+    /// verified in linear time. The IR may go to a serializer that does not know our notation, so
+    /// an instruction that the dialect lacks is an error and not a call.
     Compiler,
 }
 
@@ -68,7 +68,7 @@ pub struct Index<'w> {
     pub graphs: Vec<Range<usize>>,
 }
 
-/// Where an instruction may be, and what it defines.
+/// Where an instruction may appear, and what it defines.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     /// It may be anywhere, and becomes no op.
@@ -79,7 +79,8 @@ pub enum Role {
     Declaration,
     Constant,
     SpecConstant,
-    /// It has a type and a result, and may be anywhere.
+    /// It has a result type and a result. Outside the functions, only an `OpVariable` or an
+    /// `OpUndef` can have this role, or the instruction that starts a function or a graph.
     Value,
     Label,
     /// It is in a function, and has no result.
@@ -157,6 +158,7 @@ impl<'w> Index<'w> {
     pub fn role(&self, instruction: Instruction) -> ReadResult<Role> {
         use Opcode::*;
         Ok(match instruction.opcode() {
+            // `opcode` gives `Nop` for a number that it does not know.
             Nop if instruction.code != Nop as u16 => {
                 return Err(instruction.fail("SPIR-V has no such instruction"));
             }
@@ -245,7 +247,8 @@ impl<'w> Index<'w> {
                 })?;
                 Code::Extended(set, number)
             }
-            // These only promise more than the other instruction does, which can stand for them.
+            // Each of these two only adds a guarantee to another instruction, whose op stands for
+            // it.
             Opcode::InBoundsAccessChain => Code::Core(Opcode::AccessChain as u16),
             Opcode::TerminateInvocation => Code::Core(Opcode::Kill as u16),
             _ => Code::Core(instruction.code),

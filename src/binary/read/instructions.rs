@@ -102,8 +102,8 @@ impl<'r, 'c> InstructionReader<'r, 'c> {
         }
     }
 
-    /// Returns the value for an id in the control-flow plan, which may be one that the planner made
-    /// up.
+    /// Returns the value for an id in the control-flow plan. An id above the binary's bound is one
+    /// that the planner has made up.
     pub fn planned_value(&mut self, id: Id, user: Instruction) -> ReadResult<Value<'c>> {
         match self.values.get(id).filter(|_| id > self.index.binary.bound) {
             Some(value) => Ok(value),
@@ -166,7 +166,8 @@ impl<'r, 'c> InstructionReader<'r, 'c> {
         Ok(())
     }
 
-    /// Reads one instruction. Phis and branches are left to the code that builds regions.
+    /// Reads one instruction. An `OpUndef` is emitted at each use instead, and phis and branches
+    /// are left to the code that builds regions.
     pub fn instruction(&mut self, source: Instruction) -> ReadResult {
         match source.opcode() {
             Opcode::Line | Opcode::NoLine => self.globals.builder.set_line(Some(source)),

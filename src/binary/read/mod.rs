@@ -125,10 +125,11 @@ fn append<'c>(module: OwnedOp<'c>, root: Op<'c>) {
     module.insert(Place::EndOf(root.blocks().next().expect("a module has a block")));
 }
 
-/// How a second reading differs from the first, which has failed.
+/// The settings for one attempt to read a module. The first has the defaults, and the others follow
+/// a failure.
 #[derive(Clone, Copy, Default)]
 struct Attempt {
-    /// A number to add to the name of every struct.
+    /// A number to append to the name of every struct.
     struct_suffix: Option<u32>,
     /// Whether each op's location is the text of its instruction.
     locates_instructions: bool,

@@ -41,8 +41,8 @@ pub struct SymbolNames<'r, 'c> {
 }
 
 impl<'r, 'c> SymbolNames<'r, 'c> {
-    /// Reserves the names of the entry points. It fails unless they and their functions are one to
-    /// one.
+    /// Reserves the names of the entry points. It fails if a name is empty, two functions share a
+    /// name, or one function has two.
     pub fn new(context: &'r Context<'c>, index: &'r Index<'r>) -> ReadResult<Self> {
         let (mut entry_points, mut taken) = (FxHashMap::default(), FxHashSet::default());
         for &instruction in &index.entry_points {
@@ -94,7 +94,8 @@ impl<'r, 'c> SymbolNames<'r, 'c> {
 
 /// The names of a module's structs.
 pub struct StructNames {
-    /// A number to add to every name, because the context has other structs under the plain ones.
+    /// A number to append to every name, because the context has other structs under the plain
+    /// ones.
     suffix: Option<u32>,
     taken: FxHashSet<String>,
 }

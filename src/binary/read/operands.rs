@@ -38,7 +38,10 @@ pub fn regular_op<'r, 'c: 'r, R: OpReader<'r, 'c>>(
     let source = words.instruction;
     let mut operands = SmallVec::<[Value; 4]>::new();
     let mut attributes = SmallVec::<[_; 4]>::new();
-    let mut tied_type = ty.filter(|_| info.has_same_type_result);
+    // Operands that the dialect requires to have one type are cast to the result's, if that must
+    // match too, and otherwise to that of the first of them.
+    let mut shared_type = ty.filter(|_| info.has_same_type_result);
+    // An alignment is present only if the mask just before it has the flag `Aligned`.
     let mut is_aligned = false;
     for (number, operand) in info.operands.iter().enumerate() {
         match *operand {
@@ -48,7 +51,7 @@ pub fn regular_op<'r, 'c: 'r, R: OpReader<'r, 'c>>(
                     operand = with_signedness(
                         reader.builder(),
                         operand,
-                        *tied_type.get_or_insert(operand.ty()),
+                        *shared_type.get_or_insert(operand.ty()),
                         source,
                     );
                 }
@@ -121,8 +124,9 @@ fn attribute<'r, 'c: 'r>(
     }
 }
 
-/// Returns the image operand flags that the op must have. MLIR's verifier asserts on all but four
-/// of them, so any other is an error unless it says only what is implied.
+/// Returns the image operand flags that the op must have. MLIR's verifier fails an assertion on any
+/// but `Bias`, `Lod`, `Grad` and `Sample`, so any other is an error. The exception is a
+/// `SignExtend` or `ZeroExtend` that the texel's type already implies, which is dropped.
 fn image_operands<'r, 'c: 'r>(
     reader: &mut impl OpReader<'r, 'c>,
     flags: u32,

@@ -23,11 +23,13 @@ use crate::spirv::words::{Id, Instruction, Opcode};
 /// How many instructions one use may repeat.
 const MAX_STEPS: usize = 16;
 
-/// How often a function may be planned again. Recomputing one value can make another leave its
-/// region.
+/// How many times a function may be planned in all. Recomputing one value can make another leave
+/// its region.
 pub const MAX_ROUNDS: usize = 16;
 
-/// Returns the instructions that lead to `id` and can be repeated anywhere, last first.
+/// Returns the chain of instructions that computes the pointer or image `id`, starting with the one
+/// that defines `id` and following first operands. It ends before an instruction that cannot be
+/// repeated, or after [`MAX_STEPS`].
 pub fn steps<'w>(index: &Index<'w>, id: Id) -> Vec<Instruction<'w>> {
     let is_repeatable = |source: &Instruction| {
         let ty = source.words.first().and_then(|&ty| index.find(ty)).map(Instruction::opcode);

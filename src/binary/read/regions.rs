@@ -38,7 +38,7 @@ pub struct Plan<'p> {
     pub blocks: &'p Blocks<'p>,
     /// The function's own region is the first.
     pub regions: Vec<Region>,
-    /// Whether the host's selections and loops can have results.
+    /// Whether selections and loops can have results in this build of MLIR.
     pub has_construct_results: bool,
 }
 
@@ -134,8 +134,9 @@ impl Plan<'_> {
         reader.builder().block = outer;
         let loaded = load_results(reader, &variables, merge)?;
         bind(reader, results(), op.results().chain(loaded))?;
-        // A result that is only passed on is written back as the id that it has inside, which keeps
-        // its decorations. Any other becomes a phi or a load, which has none.
+        // If the module is serialized again, a result in `passed` has the id of its value inside
+        // the region, and so keeps its decorations. Any other result becomes a phi or a load, which
+        // needs its `NonUniform` stated again.
         let mut renamed =
             region.parameters.iter().chain(region.passed.iter().filter(|_| !variables.is_empty()));
         renamed.try_for_each(|it| reader.keep_non_uniform(it.id, merge))
@@ -226,8 +227,8 @@ fn construct_op<'c>(
         let control = attributes.enum_case(&grammar::SELECTION_CONTROL, merge.words[1], merge)?;
         return Ok((ops::spirv::MLIR_SELECTION, ("selection_control", control)));
     }
-    // The hints that take a number have no place in the dialect, and MLIR can parse only one of
-    // the others. The lowest is kept, as it says whether to unroll.
+    // The hints that take a number have no place in the dialect, and MLIR can parse only one of the
+    // others. The lowest set bit is kept, as it says whether to unroll.
     let ([_, _, flags], _) = merge.leading()?;
     let flags = flags & !grammar::LOOP_CONTROL.flags_with_unsupported_operands();
     let control =
@@ -263,9 +264,9 @@ fn branch_op<'c>(
     Ok((ops::spirv::BRANCH_CONDITIONAL, attributes))
 }
 
-/// Returns `value` as the only result of some op, by putting it in an array and taking it out
-/// again. MLIR prints one of several results as `%0#1`, which it cannot parse among the arguments
-/// of a switch.
+/// If `value` is one of several results of an op, returns a copy that is its op's only result, made
+/// by putting it in an array and taking it out again. MLIR prints one of several results as `%0#1`,
+/// which it cannot parse among the arguments of a switch.
 fn lone_result<'c>(
     reader: &mut InstructionReader<'_, 'c>,
     value: Value<'c>,

@@ -1,8 +1,20 @@
-//! Passes values out of a selection or a loop through variables, for hosts before MLIR 21.
+//! Passes values out of a selection or a loop through variables, for releases of MLIR before 21.
 //!
 //! In those releases `spirv.mlir.selection` and `spirv.mlir.loop` have no results. So each value
 //! that leaves one is stored to a variable of the function on every edge to the merge block, and is
 //! loaded after the construct.
+//!
+//! ```text
+//! %r = selection {                 %variable = spirv.Variable
+//!   ...                            selection {
+//!   spirv.Branch ^end(%x)            ...
+//! ^end(%value):               =>     spirv.Store %variable, %x
+//!   spirv.mlir.merge %value          spirv.Branch ^end
+//! }                                ^end:
+//!                                    spirv.mlir.merge
+//!                                  }
+//!                                  %r = spirv.Load %variable
+//! ```
 
 use super::arguments::argument;
 use super::error::{ReadResult, past_limit};
@@ -60,6 +72,7 @@ pub fn store_results<'c>(
             .into_iter()
             .map(|it| argument(reader, it, user))
             .collect::<ReadResult<Vec<_>>>()?;
+        // If both edges of a conditional branch leave with different values, the condition chooses.
         let value = match (&values[..], exit.operand) {
             ([], _) => continue,
             (&[then, otherwise], Some(condition)) => {

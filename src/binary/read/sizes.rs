@@ -1,4 +1,4 @@
-//! Chooses the placeholders for sizes that the host specializes.
+//! Chooses the placeholders for sizes that the application specializes.
 //!
 //! An array's length may be a specialization constant, but the dialect's types and execution modes
 //! take only numbers. So each such size is replaced by a *placeholder*, a number that nothing else
@@ -24,7 +24,7 @@ const PLACEHOLDER_FLOOR: u32 = 1_000_000;
 /// The placeholders that have been chosen.
 #[derive(Default)]
 pub struct Placeholders {
-    /// Few modules need a survey, so it is made for the first placeholder.
+    /// Few modules have a specialized size, so the survey is made only when one is first met.
     survey: Option<Survey>,
     /// The placeholder of each size, by the first constant that computes it.
     by_constant: FxHashMap<Id, u32>,
@@ -79,7 +79,7 @@ impl Survey {
                     this.taken.insert(number);
                 }
                 (Opcode::SpecConstantOp, &[ty, id, code, ref operands @ ..]) => {
-                    // The operands after these are literals.
+                    // Only the first `id_count` operands are ids, and the rest are literals.
                     let id_count = match Opcode::from_u32(code) {
                         Some(Opcode::CompositeExtract) => 1,
                         Some(Opcode::CompositeInsert | Opcode::VectorShuffle) => 2,

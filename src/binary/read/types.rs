@@ -16,7 +16,8 @@
 //!
 //! Reading a type can have a side effect. If an array's length is a specialization constant, a
 //! function must be declared to compute it, and that takes reading constants and their types in
-//! turn. [`TypeReader`] is the way back up for this one recursive step.
+//! turn. That code is in a higher layer, which this file calls through
+//! [`TypeReader::declare_size`].
 
 use std::rc::Rc;
 
@@ -50,7 +51,9 @@ pub struct Types<'r, 'c> {
     pub definitions: Definitions,
     pub placeholders: Placeholders,
     struct_names: StructNames,
+    /// The open form of each type id that has been read.
     open: FxHashMap<Id, spirv::Type>,
+    /// The MLIR type of each type id that an op has needed.
     made: FxHashMap<Id, Type<'c>>,
     /// How many functions for sizes are being declared, one inside another.
     size_depth: usize,
@@ -138,7 +141,7 @@ pub trait TypeReader<'r, 'c: 'r>: Sized {
         nested_type(self, id, user, 0)
     }
 
-    /// Whether the type `id` is an array whose length the host specializes.
+    /// Whether the type `id` is an array whose length the application specializes.
     fn is_specialized_array(&mut self, id: Id, user: Instruction) -> ReadResult<bool> {
         let is_array = self.types().index.definition(id, user)?.opcode() == Opcode::TypeArray;
         Ok(is_array
@@ -164,8 +167,8 @@ pub trait TypeReader<'r, 'c: 'r>: Sized {
         }
     }
 
-    /// Returns the value of the integer constant `id`, or its placeholder if the host can change
-    /// it.
+    /// Returns the value of the integer constant `id`, or its placeholder if the application can
+    /// specialize it.
     fn size(&mut self, id: Id, user: Instruction) -> ReadResult<u32> {
         let types = self.types();
         let source = types.index.definition(id, user)?;
@@ -191,8 +194,8 @@ pub trait TypeReader<'r, 'c: 'r>: Sized {
     }
 }
 
-/// The table alone can read any type that has no new specialized size. That is enough for the
-/// parts of a constant, once the type of the whole has been read.
+/// `Types` alone can read any type that has no new specialized size. That is enough for the parts
+/// of a constant, once the type of the whole has been read.
 impl<'r, 'c> TypeReader<'r, 'c> for Types<'r, 'c> {
     fn types(&mut self) -> &mut Self {
         self
@@ -261,7 +264,8 @@ fn nested_type<'r, 'c: 'r>(
     Ok(ty)
 }
 
-/// Reads a vector, matrix, image or tensor type. `rest` is its operands after the element type.
+/// Reads a vector, matrix, image, sampled image, cooperative matrix or tensor type. `rest` is its
+/// operands after the element type.
 fn shaped_type<'r, 'c: 'r>(
     reader: &mut impl TypeReader<'r, 'c>,
     source: Instruction,

@@ -3,10 +3,19 @@
 //! The hard part is a variable's initializer, which the dialect requires to be a symbol. There are
 //! three ways to keep one, and the first that applies is used:
 //!
-//! 1. A scalar, or a composite of scalars, becomes a specialization constant.
-//! 2. If each invocation has its own copy of the variable, every entry point starts by storing the
-//!    value.
+//! 1. A scalar, or a composite of scalars, becomes a specialization constant, unless the variable
+//!    is in `Workgroup` storage.
+//! 2. If each invocation has its own copy of the variable, the entry points start by storing the
+//!    value. These are the *late* initializers. A module with the `Linkage` capability gets none,
+//!    because its functions may be called from elsewhere.
 //! 3. An `OpConstantNull` becomes an attribute of our [`notation`](crate::binary::notation).
+//!
+//! ```text
+//! %v = OpVariable %pointer Private %one      =>   spirv.SpecConstant @one = 1 : i32
+//!                                                 spirv.GlobalVariable @v initializer(@one)
+//! %v = OpVariable %pointer Private %nested   =>   a spirv.Store at the start of each entry point
+//! %v = OpVariable %pointer Workgroup %null   =>   @v has {spirvane.null_initializer}
+//! ```
 
 use rustc_hash::FxHashSet;
 
@@ -108,7 +117,7 @@ fn initializer<'c>(
         Opcode::ConstantCompositeReplicateEXT | Opcode::SpecConstantCompositeReplicateEXT => None,
         Opcode::Undef => return Ok(None),
         // A symbol would not be written back as `OpConstantNull`, which is the only initializer
-        // that Vulkan allows there.
+        // that Vulkan allows on a `Workgroup` variable (VUID-StandaloneSpirv-OpVariable-04734).
         _ if class == StorageClass::Workgroup => None,
         _ => globals.constant_symbol(source)?,
     };

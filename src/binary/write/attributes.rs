@@ -1,7 +1,8 @@
 //! Reads the attributes of ops as the words that an instruction holds.
 //!
 //! An integer attribute becomes a literal word. An enum attribute becomes the number that SPIR-V
-//! has for its case, which takes printing and parsing it, so each distinct one is read once.
+//! has for its case, which can be found only by printing the attribute and parsing the text. That
+//! is slow, so the numbers are cached.
 
 use rustc_hash::FxHashMap;
 
@@ -37,7 +38,7 @@ pub fn literals(attribute: Attribute) -> WriteResult<Vec<u32>> {
 pub struct EnumNumbers<'c>(FxHashMap<Attribute<'c>, u32>);
 
 impl<'c> EnumNumbers<'c> {
-    /// Returns the number of the attribute `name` of `op`.
+    /// Returns the number that SPIR-V has for the enum attribute `name` of `op`.
     pub fn of(&mut self, op: Op<'c>, name: &str, family: &'static Enum) -> WriteResult<u32> {
         self.number(required(op, name)?, family)
     }
@@ -51,8 +52,8 @@ impl<'c> EnumNumbers<'c> {
         let number = attribute_text::enum_number(attribute, family);
         let number = number
             .ok_or_else(|| invalid!("{} is no #spirv.{}", attribute.text(), family.mnemonic))?;
-        if let unheld @ 1.. = number & family.flags_with_unsupported_operands() {
-            let flags = family.spelling(unheld).unwrap_or_default();
+        if let with_operands @ 1.. = number & family.flags_with_unsupported_operands() {
+            let flags = family.spelling(with_operands).unwrap_or_default();
             return Err(unsupported!(
                 "{flags} needs an operand, for which the dialect has no place; remove it"
             ));

@@ -1,17 +1,19 @@
 //! Decides which structs are decorated as `Block`.
 //!
-//! Vulkan requires `Block` on the struct that a buffer variable holds, and MLIR leaves it implied
-//! on any struct that a buffer pointer points at. But an access chain can point at a struct in the
-//! middle of a buffer, and SPIR-V does not allow a `Block` to be nested in another. So a struct's
-//! uses are collected while the module is written, and the decorations are written last:
+//! Vulkan requires `Block` on the struct that a buffer variable holds
+//! (VUID-StandaloneSpirv-PushConstant-06675 and VUID-StandaloneSpirv-Uniform-06676), and MLIR
+//! leaves it implied on any struct that a buffer pointer points at. But an access chain can point
+//! at a struct in the middle of a buffer, and SPIR-V does not allow a `Block` to be nested in
+//! another, which `spirv-val` checks. So a struct's uses are collected while the module is written,
+//! and the decorations are written last:
 //!
 //! ```text
 //! !spirv.ptr<!outer, StorageBuffer>    a variable's type       OpDecorate %outer Block
 //! !spirv.ptr<!inner, StorageBuffer>    a member of !outer      no decoration
 //! ```
 //!
-//! A struct that is both a variable's type and a member can be neither. That variable gets a new
-//! struct around its contents, and the new one is the `Block`.
+//! If a struct is both a variable's type and a member of another buffer's struct, the two rules
+//! conflict. That variable gets a new struct around its contents, and the new one is the `Block`.
 
 use khronos::Decoration;
 use rustc_hash::FxHashMap;
@@ -71,7 +73,8 @@ impl BlockStructs {
     /// Records a variable that holds `pointee`. If it needs a new struct around its contents,
     /// returns the decoration for that struct.
     ///
-    /// `implies_block` is for a dialect that cannot state `Block` on an array of descriptors.
+    /// `implies_block` is for releases of MLIR whose structs cannot state `Block`. A struct with
+    /// offsets is then taken to be one if a descriptor binds it, even in an array of descriptors.
     pub fn add_variable(
         &mut self,
         class: StorageClass,

@@ -32,7 +32,7 @@ use crate::spirv::words::{Id, ModuleBuilder, Opcode, Section};
 /// The SPIR-V block that an MLIR block starts with.
 struct Label {
     id: Id,
-    /// Whether the block has been written, or a construct has undertaken to write it.
+    /// Whether the block has been written, or is reserved for its selection or loop to write.
     is_claimed: bool,
     /// For each predecessor, its label and then a value for each argument.
     incoming: Vec<Id>,
@@ -54,7 +54,7 @@ pub struct Merge<'c> {
 /// The label of a block that splits an edge, and the label that it branches to.
 type SplitEdge = (Id, Id);
 
-/// The words of the number of a switch's case.
+/// The literal of a switch's case, which is one word or two.
 type Literal = SmallVec<[u32; 2]>;
 
 /// A branch to a block, with the values of its arguments.
@@ -76,7 +76,8 @@ impl<'c> Branches<'c> {
         self.phi_places.clear();
     }
 
-    /// Takes on the duty to write `block`. Returns false if that has been taken on already.
+    /// Marks `block` as claimed. Returns true if it was not claimed before, in which case the
+    /// caller must write it.
     pub fn claim(&mut self, out: &mut TypedBuilder, block: Block<'c>) -> bool {
         !std::mem::replace(&mut self.label(out, block).is_claimed, true)
     }
@@ -150,8 +151,8 @@ impl<'c> Branches<'c> {
                 }
                 Opcode::Switch
             }
-            // `OpSelectionMerge` cannot precede an `OpBranch`. A switch with no cases does the
-            // same.
+            // `OpSelectionMerge` cannot precede an `OpBranch`. So write an `OpSwitch` on a
+            // constant, with only a default target.
             _ if merge.is_some_and(|merge| merge.continue_target.is_none()) => {
                 words.insert(0, out.module.word_constant(0)?);
                 Opcode::Switch
@@ -204,8 +205,8 @@ impl<'c> Branches<'c> {
     /// Gives the same values to edges that go to one block, where they cannot be split.
     ///
     /// In structured control flow, splitting an edge must not make a second back edge, or a second
-    /// case that falls through to one target. So the choice among the values is made before the
-    /// branch.
+    /// case that falls through to one target. So [`choose_values`] picks the values of the edge
+    /// that will be taken ahead of the branch, and all those edges pass its results.
     fn unify_edges(
         &mut self,
         out: &mut TypedBuilder,
@@ -302,6 +303,9 @@ pub fn merge_instruction<'c>(
 
 /// Writes a selection whose phis are the values of whichever edge in `group` will be taken, and
 /// returns them. `OpSelect` would not do, because it takes only some types.
+///
+/// `group` holds indices into `edges`. `literals` has the cases of a switch, and is `None` for a
+/// conditional branch.
 fn choose_values<'c>(
     out: &mut TypedBuilder,
     tables: &mut Tables<'_, 'c>,
@@ -334,7 +338,7 @@ fn choose_values<'c>(
     edges[group[0]].0.arguments().enumerate().map(phi).collect()
 }
 
-/// Returns the number of each case of a `spirv.Switch`.
+/// Returns the literal of each case of a `spirv.Switch`, or an error if two are equal.
 fn case_literals<'c>(context: &Context<'c>, op: Op<'c>) -> WriteResult<Vec<Literal>> {
     let spirv::Type::Scalar(scalar) = context.spirv_type(op.operand(0).ty())? else {
         return Err(invalid!("its selector is no integer"));

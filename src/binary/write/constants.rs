@@ -64,8 +64,9 @@ impl<'c> Constants<'c> {
         Ok(id)
     }
 
-    /// Declares an `OpConstantCompositeReplicateEXT` of type `ty`. `value` may be for its elements,
-    /// or for their elements, and so on.
+    /// Declares an `OpConstantCompositeReplicateEXT` of type `ty`. `value` is the part that is
+    /// repeated. If it is less deeply nested than an element of `ty`, that element is a replicated
+    /// composite too.
     pub fn replicated(
         &mut self,
         out: &mut TypedBuilder,
@@ -147,6 +148,7 @@ fn composite(
     count: u32,
     mut part: impl FnMut(&mut TypedBuilder, &mut Numbers) -> WriteResult<Id>,
 ) -> WriteResult<Id> {
+    // The instruction also has a word for its type and one for its id.
     let parts = match (WriteError::check_length(count as usize + 2), &numbers) {
         (Err(_), Numbers::Splat(0)) => {
             return Ok(out.module.constant(Opcode::ConstantNull, ty, &[])?);

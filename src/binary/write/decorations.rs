@@ -8,7 +8,7 @@
 //! !spirv.struct<(f32 [0, NonWritable])>    =>   OpMemberDecorate %id 0 NonWritable
 //! ```
 //!
-//! Several of the messages here are upstream's, because its tests pin them.
+//! Several of the messages here are upstream's, because its tests check their text.
 
 use std::sync::LazyLock;
 

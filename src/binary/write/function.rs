@@ -14,7 +14,8 @@ use crate::spirv::grammar;
 use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::{Opcode, Section};
 
-/// Writes a function that has no body, which SPIR-V allows only if it is imported.
+/// Writes a function that has no body, which SPIR-V allows only if its `OpFunction` has a
+/// `LinkageAttributes` decoration with the linkage type `Import`.
 pub fn declaration<'c>(
     out: &mut TypedBuilder,
     tables: &mut Tables<'_, 'c>,

@@ -11,7 +11,8 @@ use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::{Opcode, string_words};
 use crate::spirv::{Extension, Requirement, Version, grammar};
 
-/// Upstream's tests pin that debug lines need this extension, though `OpLine` does not.
+/// The extension that upstream requires for debug lines. `OpLine` itself needs none, but upstream's
+/// tests check for it.
 const LINES_EXTENSION: Extension = Extension::SPV_KHR_non_semantic_info;
 
 /// What the rest of the writer needs to know of a module's header.

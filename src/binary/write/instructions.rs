@@ -89,8 +89,8 @@ pub fn special<'c>(
     regular(out, tables, op, info, &[])
 }
 
-/// Writes a `spirv.Variable` in the first block, where SPIR-V requires it. An op in any other block
-/// may run many times, so its initializer becomes a store in its place.
+/// Writes a `spirv.Variable` in the function's first block, where every `OpVariable` must be. An op
+/// in any other block may run many times, so its initializer becomes a store in its place.
 fn variable<'c>(out: &mut TypedBuilder, tables: &mut Tables<'_, 'c>, op: Op<'c>) -> WriteResult {
     let head = [
         tables.types.id(out, op.result().ty())?,
@@ -170,7 +170,8 @@ fn called_instruction<'c>(
     Ok(out.code.push_parts(opcode, &[&words])?)
 }
 
-/// Returns the id for an op that stands for something declared outside the functions.
+/// Returns the id for an op that stands for something declared outside the functions. A `kind` that
+/// has no case here is taken to be `Kind::Undef`.
 pub fn global_value<'c>(
     out: &mut TypedBuilder,
     tables: &mut Tables<'_, 'c>,
@@ -239,8 +240,9 @@ fn operands<'c>(
     words: &mut Vec<u32>,
 ) -> WriteResult {
     let mut values = op.operands();
-    // An optional mask that is absent must still be written if anything follows it.
+    // An optional mask that is absent must still be written, as 0, if anything follows it.
     let mut skipped_masks = 0;
+    // An alignment is written only if the mask just before it has the flag `Aligned`.
     let mut is_aligned = false;
     for operand in info.operands {
         let start = words.len();

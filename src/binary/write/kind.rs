@@ -38,9 +38,9 @@ pub enum Special {
     Variable,
     /// Its two types may be one type in SPIR-V.
     Bitcast,
-    /// The type of its base may need a stride.
+    /// The type of its base pointer may need an `ArrayStride`.
     PointerChain,
-    /// It has an operand that the dialect keeps in its result type.
+    /// It has a storage class operand, which the dialect keeps only in its result type.
     ExplicitCast,
 }
 

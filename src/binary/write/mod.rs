@@ -77,7 +77,7 @@ fn find_module(root: Op) -> Result<Op, Failure> {
     match inside[..] {
         _ if is_spirv(&root) => Ok(root),
         [only] => Ok(only),
-        // Upstream's tests pin this text.
+        // Upstream's tests check this text.
         _ => Err(root.fail(invalid!(
             "expected a 'spirv.module' op, got '{}' with {} of them inside",
             root.name(),

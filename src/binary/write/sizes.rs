@@ -100,7 +100,7 @@ fn as_constant<'c>(
 ) -> WriteResult<Id> {
     const CONSTRUCT: Code = Code::Core(Opcode::CompositeConstruct as u16);
     const NULL: Code = Code::Core(Opcode::ConstantNull as u16);
-    // `OpSpecConstantOp` allows these, though the dialect cannot wrap their ops.
+    // `OpSpecConstantOp` allows these, though `spirv.SpecConstantOperation` does not.
     const UNWRAPPABLE: [Code; 2] = [
         Code::Core(Opcode::CooperativeMatrixLengthKHR as u16),
         Code::Core(Opcode::VectorShuffle as u16),
@@ -159,7 +159,8 @@ fn composite<'c>(
     Ok(out.module.constant(Opcode::SpecConstantComposite, ty, &parts)?)
 }
 
-/// Whether `construct` joins vectors into a longer one, which a composite constant cannot do.
+/// Whether `construct` concatenates vectors into a longer one, which a composite constant cannot
+/// do.
 fn concatenates(construct: Op) -> bool {
     construct.result().ty().is_vector() && construct.operands().any(|part| part.ty().is_vector())
 }

@@ -17,8 +17,8 @@ use crate::mlir::{Attribute, Context, Op, OpKinds, Value};
 use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::{Id, Opcode};
 
-/// The most entries that a table of one function keeps room for when it is cleared. Clearing takes
-/// time in proportion to capacity, so one large function must not slow all the later ones.
+/// The capacity to which a per-function table shrinks when it is cleared. Clearing takes time in
+/// proportion to capacity, so one large function must not slow all the later ones.
 pub const KEPT_ENTRIES: usize = 1024;
 
 /// What has been declared so far in one module, and in the function that is being written.

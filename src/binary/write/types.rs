@@ -69,7 +69,7 @@ impl<'s, 'c> Types<'s, 'c> {
         }
     }
 
-    /// Makes `id` stand for `ty`, which SPIR-V does not have.
+    /// Makes `id` stand for `ty`, an MLIR type that has no direct equivalent in SPIR-V.
     pub fn bind(&mut self, ty: Type<'c>, id: Id) {
         self.ids.insert(ty, id);
     }
@@ -224,7 +224,8 @@ impl<'s, 'c> Types<'s, 'c> {
             decorations
                 .push((if is_string { Opcode::DecorateString } else { Opcode::Decorate }, words));
         }
-        // Two structs are one type only if their decorations and names agree too.
+        // Two structs are one type only if their decorations and names agree too. In the key, each
+        // decoration has its length, and a 0 ends the list, so that no two keys run together.
         let framed = decorations.iter().flat_map(|(opcode, words)| {
             [*opcode as u32, words.len() as u32].into_iter().chain(words.iter().copied())
         });
@@ -251,7 +252,8 @@ impl<'s, 'c> Types<'s, 'c> {
     }
 
     /// Gives the type `pointer`, which is the base of an `OpPtrAccessChain`, the `ArrayStride` that
-    /// a shader's buffer pointer needs for that. MLIR's pointer types have no stride of their own.
+    /// this instruction needs on a shader's buffer pointer. MLIR's pointer types have no stride of
+    /// their own.
     pub fn declare_pointer_stride(
         &mut self,
         out: &mut TypedBuilder,
@@ -342,8 +344,9 @@ pub fn void_type(out: &mut TypedBuilder) -> WriteResult<Id> {
     Ok(out.module.declare_type(Opcode::TypeVoid, &[])?)
 }
 
-/// Returns the words that tell an array from others of its element and length. With no stride there
-/// are none, so it is the same type as the arrays that the builder declares for itself.
+/// Returns the key that tells apart arrays of one element type and length, which is their stride. A
+/// stride of 0 means none and gives an empty key, so that the array is the same type as the arrays
+/// that the builder declares for itself.
 fn stride_key(stride: &u32) -> &[u32] {
     &std::slice::from_ref(stride)[..usize::from(*stride != 0)]
 }

@@ -99,7 +99,7 @@ impl<'s, 'c> Writer<'s, 'c> {
         self.tables.types.id(&mut self.out, ty)
     }
 
-    /// Makes `id` stand for `ty`, which SPIR-V does not have.
+    /// Makes `id` stand for `ty`, an MLIR type that has no direct equivalent in SPIR-V.
     pub fn bind_type(&mut self, ty: Type<'c>, id: Id) {
         self.tables.types.bind(ty, id);
     }
@@ -129,7 +129,8 @@ impl<'s, 'c> Writer<'s, 'c> {
             }
         }
         sizes::write_all(&mut self.out, &mut self.tables, &size_functions)?;
-        // Whether one variable's struct can be a `Block` depends on the types of all the others.
+        // Whether one variable's struct can be a `Block` depends on the types of all the others, so
+        // those are declared first.
         for &op in plain.iter().filter(|op| op.name() == ops::spirv::GLOBAL_VARIABLE) {
             op.type_attribute("type").map(|ty| self.type_id(ty)).transpose().at(op)?;
         }
@@ -273,7 +274,8 @@ impl<'s, 'c> Writer<'s, 'c> {
         }
         self.branches.start_block(&mut self.out, &mut self.tables, header).at(merge.op)?;
         // The merge instruction must be in the block that the back edge goes to. If the header may
-        // become several blocks, that instruction gets the first to itself.
+        // become several blocks, that instruction gets a block of its own, ahead of the header's
+        // ops.
         let is_one_block = header.ops().all(|op| match self.tables.kinds.of(op) {
             Some(Kind::Selection | Kind::Loop | Kind::Switch) => false,
             Some(Kind::Branch | Kind::BranchConditional) => true,
@@ -293,7 +295,8 @@ impl<'s, 'c> Writer<'s, 'c> {
     }
 
     /// Writes the unclaimed blocks that `terminator` leads to. The order is depth first, so that
-    /// each block follows its dominators, as SPIR-V requires.
+    /// each block's `OpLabel` comes after those of its dominators, which SPIR-V requires and
+    /// `spirv-val` checks.
     fn blocks_after(
         &mut self,
         terminator: Option<Op<'c>>,
@@ -305,6 +308,7 @@ impl<'s, 'c> Writer<'s, 'c> {
             let known = pending.len();
             pending
                 .extend(last.iter().flat_map(|&op| op.successors().map(move |block| (op, block))));
+            // `pending` is a stack, so this has the first successor written first.
             pending[known..].reverse();
             let Some((branch, block)) = pending.pop() else {
                 return Ok(());

@@ -1,13 +1,13 @@
 //! Models blocks as the structs of a C-like language, for the C and Rust reports.
 //!
-//! A host compiler lays structs out by its own rules, which are not Vulkan's. To force the right
-//! offsets, every gap becomes a field of bytes. Two things need more than that:
+//! A C or Rust compiler lays structs out by its own rules, which are not Vulkan's. To force the
+//! right offsets, every gap becomes a field of bytes. Two things need more than that:
 //!
-//! - The host has no strides, so an element that is smaller than its stride is wrapped in a struct
-//!   that pads it.
-//! - Vulkan may put a member in the tail padding of the one before it, and the host cannot. So each
-//!   type is made for the *room* that it has before the next member, and its padding is cut short
-//!   if need be.
+//! - C and Rust have no array strides, so an element that is smaller than its stride is wrapped in
+//!   a struct that pads it.
+//! - Vulkan may put a member in the tail padding of the one before it, and those languages cannot.
+//!   So each type is made for the *room* that it has before the next member, and its padding is cut
+//!   short if need be.
 //!
 //! ```text
 //! array<4 x f32, stride=16>   =>   struct F32Stride16 { float value; uint8_t _pad4[12]; };
@@ -24,7 +24,7 @@ use crate::spirv::{Scalar, Signedness, Type};
 
 const BYTE: Scalar = Scalar::Int(8, Signedness::Unsigned);
 const ADDRESS: Scalar = Scalar::Int(64, Signedness::Unsigned);
-/// Neither language has a 16-bit float everywhere, so the host gets the bits.
+/// Neither language has a 16-bit float everywhere, so its field is an integer that holds the bits.
 const HALF_BITS: Scalar = Scalar::Int(16, Signedness::Unsigned);
 /// The names that a struct must not have. Ours are in upper camel case, which no other keyword of
 /// either language is, nor any name in the C headers that we include.
@@ -34,52 +34,53 @@ const MAX_NAME_LENGTH: usize = 60;
 
 /// The type of a field.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum HostType {
+pub enum FieldType {
     /// An integer, or a float of 32 or 64 bits.
     Number(Scalar),
     /// An array, which is flexible if it has no length.
-    Array(Box<HostType>, Option<u32>),
+    Array(Box<FieldType>, Option<u32>),
     Struct(String),
 }
 
-/// A field of a host struct, which is a member of the block or padding.
+/// A field of a struct, which is a member of the block or padding.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Field {
     pub name: String,
     pub offset: u64,
-    pub ty: HostType,
+    pub ty: FieldType,
     /// A comment on what the type does not show.
     pub note: Option<String>,
 }
 
-/// The definition of a host struct.
+/// The definition of a struct.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Body {
     pub fields: Vec<Field>,
     /// The size in bytes, or `None` if it ends in a flexible array.
     pub size: Option<u64>,
     /// The alignment to pack it to. It is needed if its size is no multiple of its fields'
-    /// alignment, as the host would then add padding.
+    /// alignment, as the compiler would then add padding.
     pub packing: Option<u64>,
 }
 
-/// The host structs for all the blocks of a module.
+/// The structs for all the blocks of a module.
 #[derive(Default)]
 pub struct Structs<'b> {
     /// The structs by name, each after those that it uses.
     pub structs: Vec<(String, Body)>,
     /// A line for each block, which names its struct.
     pub summary: Vec<String>,
-    /// The name of each struct so far, by its own name, if it has one, and its body.
+    /// The unique name of each struct so far. The key is the name that the module has for it, if
+    /// any, and its body.
     known: FxHashMap<(Option<String>, Body), String>,
     taken: FxHashSet<String>,
     /// The specialized lengths of the block that is being added.
     defaults: Option<&'b DefaultLengths>,
 }
 
-/// A type, with the size and alignment that the host gives it.
+/// A type, with the size and alignment that C and Rust give it.
 struct Measured {
-    ty: HostType,
+    ty: FieldType,
     size: Option<u64>,
     alignment: u64,
     note: Option<String>,
@@ -101,25 +102,25 @@ impl<'b> Structs<'b> {
             this.defaults = Some(blocks.defaults(block.scope));
             let layout = &block.buffer.layout;
             let name = identifier(layout.ty.name().map_or(&block.name, |name| name));
-            let host = match layout.parts {
+            let whole = match layout.parts {
                 Parts::Members(_) => this.members(layout, u64::MAX, Name::Own(&name)),
                 _ => {
-                    let items = this.host_type(layout, u64::MAX, &name);
+                    let items = this.field_type(layout, u64::MAX, &name);
                     let size = items.size;
                     this.padded_struct(vec![("items".into(), 0, items)], size, Name::Own(&name))
                 }
             };
-            this.summary.push(match host.ty {
-                HostType::Struct(name) => format!("{name} is {}", block.title()),
+            this.summary.push(match whole.ty {
+                FieldType::Struct(name) => format!("{name} is {}", block.title()),
                 _ => format!("Nothing is in {}", block.title()),
             });
         }
         this
     }
 
-    /// Returns the type for `layout`, in at most `room` bytes. `name` is for a struct that has
-    /// none.
-    fn host_type(&mut self, layout: &Layout, room: u64, name: &str) -> Measured {
+    /// Returns the type for `layout`, in at most `room` bytes. `name` is used for a struct that has
+    /// no name of its own.
+    fn field_type(&mut self, layout: &Layout, room: u64, name: &str) -> Measured {
         match (&layout.ty, &layout.parts) {
             (_, &Parts::Repeated { ref element, count, stride, is_row_major }) => {
                 let row = self.repeated(element, count, stride.into(), room, name);
@@ -162,14 +163,14 @@ impl<'b> Structs<'b> {
         };
         let last_offset = u64::from(count - 1) * stride;
         let first = array(self.strided_element(element, stride, name), Some(count - 1));
-        let last = self.host_type(element, room - last_offset, &format!("{name}Last"));
+        let last = self.field_type(element, room - last_offset, &format!("{name}Last"));
         let fields = vec![("first".into(), 0, first), ("last".into(), last_offset, last)];
         self.padded_struct(fields, Some(room), Name::Suggested(&format!("{name}Split")))
     }
 
     /// Returns a type for `element` whose size is exactly `stride`.
     fn strided_element(&mut self, element: &Layout, stride: u64, name: &str) -> Measured {
-        let value = self.host_type(element, stride, name);
+        let value = self.field_type(element, stride, name);
         if value.size == Some(stride) {
             return value;
         }
@@ -186,7 +187,7 @@ impl<'b> Structs<'b> {
             (
                 format!("m{}", member.index),
                 member.offset,
-                self.host_type(member.layout, member.room, &inner),
+                self.field_type(member.layout, member.room, &inner),
             )
         }));
         self.padded_struct(fields, size, name)
@@ -218,8 +219,9 @@ impl<'b> Structs<'b> {
         if fields.is_empty() {
             return array(number(BYTE), Some(0));
         }
+        // `most` is the largest power of two that divides the size.
         let packing = size.map(|size| 1 << size.trailing_zeros()).filter(|&most| most < alignment);
-        let ty = HostType::Struct(self.declare(Body { fields, size, packing }, name));
+        let ty = FieldType::Struct(self.declare(Body { fields, size, packing }, name));
         Measured { ty, size, alignment: packing.unwrap_or(alignment), note: None }
     }
 
@@ -248,22 +250,22 @@ fn number(scalar: Scalar) -> Measured {
         _ => (scalar, None),
     };
     let bytes = scalar.bytes().into();
-    Measured { ty: HostType::Number(scalar), size: Some(bytes), alignment: bytes, note }
+    Measured { ty: FieldType::Number(scalar), size: Some(bytes), alignment: bytes, note }
 }
 
 fn array(element: Measured, count: Option<u32>) -> Measured {
     let size = element.size.zip(count).map(|(size, count)| size * u64::from(count));
-    Measured { ty: HostType::Array(element.ty.into(), count), size, ..element }
+    Measured { ty: FieldType::Array(element.ty.into(), count), size, ..element }
 }
 
 /// Returns a spelling of `ty` that can be part of a name, such as `F32x3`.
-fn spelled_out(ty: &HostType) -> String {
+fn spelled_out(ty: &FieldType) -> String {
     match ty {
-        HostType::Number(scalar) => scalar.to_string().to_upper_camel_case(),
-        HostType::Array(element, count) => {
+        FieldType::Number(scalar) => scalar.to_string().to_upper_camel_case(),
+        FieldType::Array(element, count) => {
             format!("{}x{}", spelled_out(element), count.unwrap_or(0))
         }
-        HostType::Struct(name) => format!("{name:.MAX_NAME_LENGTH$}"),
+        FieldType::Struct(name) => format!("{name:.MAX_NAME_LENGTH$}"),
     }
 }
 
