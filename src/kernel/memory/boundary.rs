@@ -9,8 +9,9 @@
 //!                                   scf.yield %packed : !spirv.array<8 x f32>
 //! ```
 //!
-//! Of a view, only the numbers that its type leaves dynamic are packed. A single value needs no
-//! array. Drivers split the arrays into scalars again.
+//! A packed view holds the number of its variable, the offset, sizes and strides that its type
+//! leaves dynamic, and its start if the module has any `memref.view`. A single value needs no
+//! array. Vulkan drivers split the arrays into scalars again.
 
 use std::rc::Rc;
 
@@ -66,6 +67,7 @@ pub fn pack_operands<'c>(
         if is_memref(operand.ty()) {
             check_escape(cx, memrefs, op, operand)?;
         } else if op.name() == ops::scf::FOR && number < 3 {
+            // The first three operands are the lower bound, the upper bound and the step.
             members[0] = extend_loop_bound(cx, op, operand, members[0])?;
         }
         op.set_operand(number, cx.emit.join(&members, packing.ty));
@@ -140,8 +142,8 @@ fn packing_of<'c>(
     Ok(Some(Packing { member, count, ty }))
 }
 
-/// Returns what the memref type `ty` fixes of each number of a view, in the order of
-/// [`View::numbers`].
+/// Returns the static value of each number of a view of the memref type `ty`, in the order of
+/// [`View::numbers`]. A number that is known only at run time is None.
 fn static_numbers<'c>(
     cx: &Cursor<'_, 'c>,
     variables: &Variables<'c>,
@@ -191,8 +193,9 @@ fn extend_loop_bound<'c>(
     Ok(cx.emit.value(extended))
 }
 
-/// Fails if `terminator` carries `memref` out of the loop body or function that allocates it. An
-/// allocation is one variable, so two of its executions cannot be alive at once.
+/// Fails if `terminator` carries `memref` out of the `scf` loop body or the function that allocates
+/// it. Every execution of an allocation gets the same variable, so the next one would overwrite the
+/// memory that escaped. An op that ends no such body is accepted.
 fn check_escape<'c>(
     cx: &Cursor<'_, 'c>,
     memrefs: &Memrefs<'c>,

@@ -50,8 +50,8 @@ impl<'s, 'c> Cursor<'s, 'c> {
         self.origins.refuse(self.op, cause)
     }
 
-    /// Unwraps something that a verified op always has, unless its MLIR release defines it in
-    /// another way.
+    /// Unwraps an attribute, operand or other part that a verified op should have. It reports an
+    /// error if the part is missing, because another release of MLIR may define the op differently.
     pub fn expect<T>(&self, found: Option<T>) -> Result<T> {
         found.ok_or_else(|| self.fail(unsupported!("it is not in a form that spirvane knows")))
     }
@@ -126,7 +126,7 @@ impl<'s, 'c> Cursor<'s, 'c> {
         Ok(self.emit.word.known(fitted?))
     }
 
-    /// Converts a word to a value of `index`, which is MLIR's index type.
+    /// Converts a word to an `index` value. The caller passes MLIR's `index` type as `index`.
     pub fn word_to_index(&mut self, word: Int<'c>, index: Type<'c>) -> Value<'c> {
         let Some(number) = word.known() else {
             let word = self.emit.value(word);

@@ -45,12 +45,15 @@ impl Element<'_> {
         self.used_bits().next_power_of_two()
     }
 
-    /// Returns the alignment in bytes at which it spans no more words than it must.
+    /// Returns its natural alignment in bytes, which is its size, but at least 1 and at most 4. An
+    /// element that is so aligned crosses no more word boundaries than its size requires.
     pub fn alignment(&self) -> u32 {
         (self.bits() / 8).clamp(1, 4)
     }
 
-    /// Returns the SPIR-V type that has the same bytes, if the target can compute with one.
+    /// Returns the SPIR-V scalar or vector that can hold the element in memory. A bool is held as
+    /// an i8. Returns None for `index`, an emulated lane, a vector of bools, or more than four
+    /// lanes.
     pub fn as_cell(&self) -> Option<spirv::Type> {
         match (self.shape.lane.repr, self.shape.count()) {
             (Repr::Native(Scalar::Bool), 1) => Some(Scalar::I8.into()),

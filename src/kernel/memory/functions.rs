@@ -25,7 +25,7 @@ pub fn convert_functions<'c>(context: &Context<'c>, module: Op<'c>) -> Result<()
         return Ok(());
     }
     let mut converter = Converter { context, emit: Emitter::new(context, module) };
-    // Going backwards converts a function's body before it moves to the new function.
+    // The reverse order converts the calls and returns in a function before the function itself.
     let ops = Vec::from_iter(module.walk().filter(|op| op.dialect() == "func"));
     for op in ops.into_iter().rev() {
         converter.emit.move_before(op);
@@ -63,6 +63,7 @@ impl<'c> Converter<'_, 'c> {
             .insert(NewOp::new(ops::spirv::FUNC, &[]).attributes(&attributes).empty_region());
         new.take_region(0, old, 0);
         self.emit.move_to(Place::StartOf(body));
+        // The body still computes with `index`, so cast each such parameter back from i32.
         for argument in body.arguments().filter(|argument| argument.ty().is_index()) {
             let (users, index) = (argument.uses(), argument.ty());
             argument.set_type(self.parameter_type(index));

@@ -113,8 +113,9 @@ pub fn lower_module<'c>(
     lowering.finish(module, &functions)
 }
 
-/// Runs the steps that must follow optimisation: it makes barriers order buffers, except for
-/// `local_barriers`, and converts helper functions to the `spirv` dialect.
+/// Runs the steps that must follow optimisation. It widens barriers to order the buffers and images
+/// that the module writes, and converts the helper functions of a `gpu.module` to the `spirv`
+/// dialect. `local_barriers` are those that the optimiser has found need not order buffers.
 pub fn complete_module<'c>(
     context: &Context<'c>,
     module: Op<'c>,
@@ -139,9 +140,10 @@ struct Lowering<'s, 'c> {
     replaced: Vec<Op<'c>>,
     /// The results and block arguments to retype at the end.
     new_types: Vec<(Value<'c>, Type<'c>)>,
-    /// An error once any op has failed.
+    /// It becomes an error once any op has failed. The diagnostic has been reported by then.
     outcome: Result<()>,
-    /// The results of failed ops that have no placeholder. Their users fail without a message.
+    /// The results of failed ops that zeros cannot stand in for, such as memrefs. Their users fail
+    /// without a message, so that one cause gives one diagnostic.
     undefined: FxHashSet<Value<'c>>,
 }
 
@@ -174,6 +176,7 @@ impl<'c> Lowering<'_, 'c> {
         self.cx.emit.move_before(self.cx.expect(entry.first_op())?);
         self.abi.bind_parameters(&mut self.cx, &mut self.lane_map, &mut self.memrefs, entry)?;
         for argument in arguments {
+            // An argument that has a variable was bound above. Any other may arrive packed.
             match self.memrefs.variables.of_origin(argument).map(|variable| &variable.pointer) {
                 Some(&Pointer::Parameter(ty)) => self.new_types.push((argument, ty)),
                 Some(_) => {}

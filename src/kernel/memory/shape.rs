@@ -20,7 +20,7 @@ use crate::Error;
 use crate::mlir::{Context, Printed, Type, TypeExt, TypeLike};
 use crate::spirv::{self, Scalar, Target};
 
-/// How many lanes a vector may have. Each is an op wherever the vector is used.
+/// How many lanes a vector may have. Each use of the vector costs an op for each lane.
 const MAX_LANES: i64 = 16_384;
 /// A wide integer is held in a vector of words, and a vector has at most four.
 const MAX_BITS: u32 = 128;
@@ -59,7 +59,7 @@ impl Repr {
         }
     }
 
-    /// Returns how many words its bits need.
+    /// Returns how many words a value of this type occupies.
     pub fn words(self) -> usize {
         self.bits().div_ceil(32) as usize
     }
@@ -75,7 +75,7 @@ impl Repr {
         }
     }
 
-    /// Whether it is held as its bits, in one word or several.
+    /// Whether the type is emulated, so that a value is held as raw bits in one or more words.
     pub fn is_in_words(self) -> bool {
         !matches!(self, Self::Native(_) | Self::Index)
     }
@@ -119,7 +119,8 @@ impl<'s, 'c> Shapes<'s, 'c> {
         }
     }
 
-    /// Returns the shape of `ty`, or None if it has none. [`Self::error_for`] says why.
+    /// Returns the shape of `ty`. Returns None if it is not made of numbers that can be emulated,
+    /// is scalable, or has too many lanes. [`Self::error_for`] says which.
     pub fn get(&mut self, ty: Type<'c>) -> Option<Rc<Shape<'c>>> {
         if let Some(known) = self.cache.get(&ty) {
             return known.clone();

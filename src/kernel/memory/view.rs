@@ -21,15 +21,17 @@ use crate::passes::extent::Addressing;
 pub struct View<'c> {
     /// The number of the variable. After a select, a loop or a call it is known only at run time.
     pub variable: Int<'c>,
-    /// Zero, unless a `memref.view` has moved it.
+    /// The byte offset into the variable. It is zero unless a `memref.view` has shifted it.
     pub start: Int<'c>,
-    /// What `start` is a multiple of, up to 4. None if that is known only of its alias group.
+    /// The alignment of `start` in bytes, up to 4. It is None for a view that has been through a
+    /// select, a loop or a call, and then the alignment of its alias group applies.
     pub start_alignment: Option<u32>,
     pub offset: Int<'c>,
     pub sizes: Vec<Int<'c>>,
     pub strides: Vec<Int<'c>>,
-    /// For a subview, the offset of its source and the indices of its first element there. An
-    /// access that adds these to its own indices saves a multiplication in each dimension.
+    /// For a subview that keeps the strides of its source, this has the source's offset, and the
+    /// indices in the source of the subview's first element. An access that adds those to its own
+    /// indices saves a multiplication in each dimension.
     pub corner: Option<(Int<'c>, Vec<Int<'c>>)>,
 }
 

@@ -1,8 +1,9 @@
 //! Declares the variables of a kernel's arguments.
 //!
 //! An argument in StorageBuffer or Uniform gets a global variable with a descriptor set and a
-//! binding. One in PushConstant or PhysicalStorageBuffer goes in the kernel's push constants. The
-//! result also says, for the reflection, where the host must put each.
+//! binding. One in PushConstant goes in the kernel's push constants, and so does the address of one
+//! in PhysicalStorageBuffer. The result also says, for the reflection, where the application must
+//! put each.
 
 use rustc_hash::FxHashMap;
 
@@ -15,7 +16,7 @@ use crate::mlir::{Attribute, AttributeExt, Op};
 use crate::reflection::{self, BufferKind, EntryPoint};
 use crate::spirv::StorageClass;
 
-/// What the host sees of one kernel.
+/// What the application sees of one kernel.
 pub struct KernelInterface<'c> {
     /// Its reflection, which is complete only once the module has been lowered.
     pub entry_point: EntryPoint,

@@ -1,7 +1,8 @@
 //! Decides where the parameters of each function come from. `docs/abi.md` is the specification.
 //!
 //! A Vulkan entry point has no parameters. So each argument of a kernel becomes a variable that the
-//! host binds or pushes, and the dynamic parts of its memrefs' types become push constants:
+//! application binds or pushes. The dynamic sizes, offsets and strides of its memrefs become push
+//! constants, called *shape words*:
 //!
 //! ```text
 //! gpu.func @k(%m: memref<?xf32>, %x: f32) kernel
@@ -11,8 +12,8 @@
 //! @k_push_constants   one word: the size of %m
 //! ```
 //!
-//! Any other function that nothing in the module calls takes a pointer for each memref, and those
-//! words as further parameters. A function that is called takes packed views instead, as
+//! Any other function that nothing in the module calls takes a pointer for each memref, and the
+//! shape words as further parameters. A function that is called takes packed views instead, as
 //! [`boundary`](super::boundary) describes.
 
 mod describe;
@@ -112,8 +113,8 @@ impl<'c> Abi<'c> {
         Ok(())
     }
 
-    /// Gives a called function a further parameter for each pointer that its memrefs may be views
-    /// of. It can reach every other kind of variable by itself.
+    /// Gives a called function a further parameter for each [`Pointer::Parameter`] variable that
+    /// its memrefs may be views of. It can reach every other kind of variable by itself.
     pub fn add_pointer_parameters(&mut self, variables: &mut Variables<'c>, function: Op<'c>) {
         let Some(entry) = function.blocks().next().filter(|_| self.called.contains(&function))
         else {
@@ -169,6 +170,7 @@ impl<'c> Abi<'c> {
             Some(block) => block.load_shape_word(cx, &mut memrefs.variables, number),
             None => cx.emit.word.of(entry.add_argument(cx.emit.word.ty, function.location())),
         }));
+        // The shape words list all the sizes first, and then the offsets and strides.
         let size_count = words.iter().filter(|word| word.quantity == Quantity::Size).count();
         let mut layouts = sizes.split_off(size_count).into_iter();
         let mut sizes = sizes.into_iter();
@@ -178,6 +180,8 @@ impl<'c> Abi<'c> {
             if value.ty() == memref {
                 memrefs.set_view(value, view);
             } else {
+                // The argument is a kernel's scalar, and `memref` is the buffer of rank 0 that
+                // holds it.
                 let (element, position) = (element_of(cx, memref)?, view.offset);
                 let address = Address::new(cx, &memrefs.variables, value, view, element, position);
                 let parts = load_element(cx, &mut memrefs.variables, &address)?;

@@ -68,8 +68,9 @@ impl StructLayout {
     }
 }
 
-/// Declares the block of `kernel`, and the variables of `pushed`, which are the arguments that have
-/// no descriptor. Returns the layout for the reflection, and the block unless it would be empty.
+/// Declares the push constant block of `kernel`, and the variables of `pushed`, which are the
+/// arguments that have no descriptor. Returns the layout for the reflection, and the block unless
+/// it would be empty.
 pub fn declare_push_constants<'c>(
     cx: &mut Cursor<'_, 'c>,
     variables: &mut Variables<'c>,

@@ -36,9 +36,9 @@ pub fn lowered_signature<'c>(
     Ok((!is_kernel(function)).then_some(signature))
 }
 
-/// Applies what [`lowered_signature`] has returned. The arguments of the entry block must have
-/// their new types already. They take the place of the signature's inputs, as they include any that
-/// were added.
+/// Applies what [`lowered_signature`] has returned. For a kernel, that removes all its arguments.
+/// Any other function with a body takes its input types from its entry block, which includes the
+/// parameters that were added. So those arguments must have their new types already.
 pub fn set_signature<'c>(
     context: &Context<'c>,
     function: Op<'c>,

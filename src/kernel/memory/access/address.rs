@@ -61,14 +61,15 @@ impl<'c> Address<'c> {
     }
 }
 
-/// Returns the index of the first cell of an aligned element. If the element shares that cell with
-/// others, it also returns the bits that are the element's.
+/// Returns the index of the first cell of an aligned element. If the element is narrower than a
+/// word and the cells are words, it also returns the element's bit field in that cell.
 pub fn locate<'c>(
     cx: &mut Cursor<'_, 'c>,
     address: &Address<'c>,
 ) -> (Int<'c>, Option<BitField<'c>>) {
     let (position, start, bits) = (address.position, address.view.start, address.element.bits());
     if address.cell_kind != CellKind::Words {
+        // The start is zero, because a `memref.view` would have made the cells words.
         return (position, None);
     }
     if bits >= 32 {

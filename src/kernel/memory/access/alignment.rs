@@ -6,7 +6,7 @@
 //! analysis see the low zero bits:
 //!
 //! ```text
-//! vector.load %m[%i] {alignment = 16} : memref<?xf32>       loads from %i & -4 on
+//! vector.load %m[%i] {alignment = 16} : memref<?xf32>       starts at element %i & -4
 //! ```
 
 use std::rc::Rc;
@@ -23,7 +23,8 @@ use crate::passes::emitter::{Binary, Int};
 pub const ASSUMED: &str = "spirvane.assumed";
 
 /// Returns the view of `memref` that starts at the element at `indices`, with the alignment that
-/// `op` promises for it. Returns None if there is no promise, or it cannot be used.
+/// `op` promises for it. Returns None if there is no promise, if the optimiser is off, or if no
+/// mask can express the promise.
 pub fn aligned_view<'c>(
     cx: &mut Cursor<'_, 'c>,
     memrefs: &Memrefs<'c>,
@@ -60,6 +61,8 @@ pub fn assume_alignment<'c>(
     let old = memrefs.view(cx, memref)?;
     let zeros = vec![cx.emit.word.known(0); old.sizes.len()];
     let view = aligned_view(cx, memrefs, op, memref, &zeros)?.unwrap_or(old);
+    // Replacing the operand's view affects all later uses. That is right only if the op runs
+    // whenever the operand is defined, so the two must be in one block.
     let defining_block = memref.defining_op().map_or(memref.argument_of(), Op::block);
     if let Some(aligned) = op.results().next().or((op.block() == defining_block).then_some(memref))
     {
@@ -68,7 +71,8 @@ pub fn assume_alignment<'c>(
     Ok(())
 }
 
-/// Masks `number` to a multiple of `of`, which is a power of two.
+/// Clears the low bits of `number` to make it a multiple of `of`, which is a power of two. The mask
+/// is marked as an assumption.
 fn assume_multiple<'c>(cx: &mut Cursor<'_, 'c>, number: Int<'c>, of: u32) -> Int<'c> {
     if number.known().is_some() || of == 1 {
         return number;

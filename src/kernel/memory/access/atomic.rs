@@ -46,6 +46,7 @@ pub fn lower_atomic<'c>(
     let lane = address.element.shape.lane;
     let update = ReadModifyWrite::begin(cx, variables, address)?;
     let new = match combiner(kind) {
+        // The kind is `assign`.
         None => operand,
         Some(name) => {
             vec![apply_named(cx, name, &[(update.old[0], lane), (operand[0], lane)], lane)?]
@@ -125,6 +126,7 @@ fn native_atomic<'c>(
 ) -> Result<Option<Vec<Value<'c>>>> {
     let (cells, bits) = (address.cell_kind, address.element.bits());
     let fills_cell = cells != CellKind::Words || address.element.shape.lane.repr.bits() == 32;
+    // A bitwise atomic also works on a part of a word, because it can leave the other bits alone.
     let is_native = match atomic {
         Atomic::FloatAdd => cells == CellKind::Elements,
         Atomic::And | Atomic::Or | Atomic::Xor => fills_cell || bits < 32,
@@ -135,7 +137,8 @@ fn native_atomic<'c>(
     }
     let ((cell, slot), word) = (locate(cx, address), cx.emit.word);
     let mut operand = encode_element(cx, address, operand, slot)?[0];
-    // The neighbours in the word must stay. Zeros do that for an or and a xor, and ones for an and.
+    // The other elements in the word must not change. The operand has zeros in their bits, which
+    // suits an or and a xor. An and needs ones there.
     if let (Some(slot), Atomic::And) = (slot, atomic) {
         let others = slot.others(&mut cx.emit);
         let kept = cx.emit.binary(Binary::BitwiseOr, word.of(operand), others);
@@ -166,7 +169,7 @@ struct RetryLoop<'c> {
     /// The index of the cell, and the element's bits in it.
     cell: Int<'c>,
     slot: Option<BitField<'c>>,
-    /// What this attempt takes the cell to hold.
+    /// The value that this attempt expects the cell to hold.
     expected: Value<'c>,
 }
 

@@ -64,7 +64,7 @@ pub fn access_cell<'c>(
         if !needs_uniform_index(cx, variable, cell) {
             return access(cx, cell);
         }
-        // It is a load, as a write to push constants has been refused.
+        // `op` is a load here, because `record_access` refuses a write to push constants.
         load_by_scanning(cx, variable, cell, |cx, cell| {
             access(cx, cell).and_then(|loaded| cx.expect(loaded))
         })
@@ -104,7 +104,8 @@ pub fn no_storage(cx: &Cursor) -> Failure {
     cx.fail(unsupported!("its memref has no storage that spirvane knows"))
 }
 
-/// Emits a binary search of `candidates`, which are in order, for the variable of this number.
+/// Emits a binary search of `candidates` for the variable whose number is `number`, with `access`
+/// at each leaf. `candidates` must be sorted by their numbers.
 fn search<'c>(
     cx: &mut Cursor<'_, 'c>,
     candidates: &[Rc<Variable<'c>>],
@@ -202,7 +203,7 @@ fn access_private<'c>(
             cx.emit.insert(NewOp::new(ops::spirv::STORE, &[pointer, new]));
             return Ok(None);
         }
-        // Nothing can have changed the cell since it was read.
+        // No other invocation can have changed the cell, so the comparison always succeeds.
         CellOp::CompareExchange { new, .. } => new,
         CellOp::Load | CellOp::Store(_) => {
             return Err(cx.fail(internal!("a load or a store was taken for an atomic")));
@@ -212,9 +213,9 @@ fn access_private<'c>(
     Ok(Some(old))
 }
 
-/// Returns the attributes that state the alignment of an access, which one by device address must
-/// have (VUID-StandaloneSpirv-PhysicalStorageBuffer64-04708). `name` is the attribute that holds
-/// the op's memory operand.
+/// Returns the attributes that declare an access to be aligned to `bytes`. Only an access to
+/// PhysicalStorageBuffer needs them (VUID-StandaloneSpirv-PhysicalStorageBuffer64-04708), so the
+/// list is empty for any other class. `name` is the attribute that holds the op's memory operand.
 pub fn alignment_attributes<'c>(
     context: &Context<'c>,
     class: StorageClass,

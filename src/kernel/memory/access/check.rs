@@ -1,7 +1,7 @@
 //! Bounds checks, for `spirvane run --check`.
 //!
-//! An access outside its memref is logged as a fault, and goes to the first element instead, so
-//! that the kernel runs on safely:
+//! An access outside its memref is logged as a fault, and goes to position zero instead, so that
+//! the kernel can continue safely:
 //!
 //! ```text
 //! memref.load %m[%i] : memref<8xf32>      if !(%i < 8) { gpu.printf "index %d is outside ..." }
@@ -23,8 +23,9 @@ use crate::spirv;
 
 /// The extents that the checks of a module compare with.
 pub struct BoundsChecks<'c> {
-    /// The extent of each variable, by function and variable number. None if the module
-    /// reinterprets memrefs, as it may then mean to reach past an argument's own shape.
+    /// The extent of each variable, by function and variable number. It is None if the module has a
+    /// `memref.reinterpret_cast`, which may rightly reach past an argument's own shape. Then no
+    /// access is checked against an extent.
     extents: Option<FxHashMap<(Op<'c>, usize), Extent<'c>>>,
 }
 
@@ -90,7 +91,8 @@ pub fn check_bounds<'c>(
     position: Int<'c>,
     extent: Option<Int<'c>>,
 ) -> Int<'c> {
-    // The distances of a gather may lead on into later rows, so its last index is not checked.
+    // The offsets of a gather or a scatter may run past the end of a row into later rows, so its
+    // last index is not checked against its dimension.
     let is_flat =
         matches!(cx.op.name(), ops::vector::GATHER | ops::vector::SCATTER) && indices.len() > 1;
     let checked = &indices[..indices.len() - usize::from(is_flat)];
@@ -119,6 +121,7 @@ fn matrix_reach(cx: &Cursor) -> Option<i64> {
         Ok(spirv::Type::CooperativeMatrix(_, text)) => Some(text),
         _ => None,
     })?;
+    // The text starts like `!spirv.coopmatrix<16x8xf16`, with the rows and then the columns.
     let mut sizes = text.split(['<', 'x']).filter_map(|size| size.parse::<i64>().ok());
     let (rows, columns) = (sizes.next()?, sizes.next()?);
     let (outer, inner) =

@@ -1,9 +1,9 @@
 //! Loads from push constants at an index that may differ between invocations.
 //!
-//! MLIR allows any index, but Vulkan requires one into push constants to be dynamically uniform
-//! (VUID-StandaloneSpirv-None-04745). A loop's counter is, so all invocations go through the cells
-//! together, and each keeps the one that it wants. There are few, as most devices have at most 256
-//! bytes of push constants.
+//! MLIR allows any index, but Vulkan requires an index into push constants to be dynamically
+//! uniform (VUID-StandaloneSpirv-None-04745). The counter of a loop with constant bounds is
+//! uniform. So all invocations loop over the cells together, and each keeps the one that it wants.
+//! The loop is short, because most devices have at most 256 bytes of push constants.
 //!
 //! ```text
 //! %x = memref.load %w[%i]    =>    %x = scf.for %k = 1 to 4 iter_args(%kept = load @w[0]) {
@@ -20,7 +20,8 @@ use crate::spirv::StorageClass;
 /// How many values are looked at to prove that an index is uniform.
 const MAX_STEPS: usize = 64;
 
-/// Whether `variable` may not be indexed by `cell` itself.
+/// Whether `variable` is in push constants and `cell` is not provably uniform, so that a load must
+/// use [`load_by_scanning`].
 pub fn needs_uniform_index<'c>(
     cx: &mut Cursor<'_, 'c>,
     variable: &Variable<'c>,
@@ -31,12 +32,13 @@ pub fn needs_uniform_index<'c>(
         && !is_uniform(cx.emit.value(cell))
 }
 
-/// Whether `index` is computed only from constants, and from the counters of loops whose bounds are
-/// computed likewise.
+/// Whether `index` is computed only from constants, and from the counters of loops whose bounds and
+/// steps are computed likewise. It returns false if the proof takes too many steps.
 fn is_uniform(index: Value) -> bool {
     let mut pending = vec![index];
     for _ in 0..MAX_STEPS {
         let Some(value) = pending.pop() else { return true };
+        // The counter of an `scf.for` is the first argument of its body.
         let counted = value.argument_of().filter(|block| block.arguments().next() == Some(value));
         match (value.defining_op(), counted.and_then(|block| block.parent())) {
             (Some(op), _) if op.dialect() == "arith" || is_address_arithmetic(op.name()) => {

@@ -107,8 +107,8 @@ pub fn decode_element<'c>(
     }
 }
 
-/// Returns the cells that hold an element. This is the inverse of [`decode_element`]. The bits that
-/// are not the element's are zero.
+/// Returns the values of the cells that hold an element. This is the inverse of [`decode_element`].
+/// The bits that are not the element's are zero.
 pub fn encode_element<'c>(
     cx: &mut Cursor<'_, 'c>,
     address: &Address<'c>,

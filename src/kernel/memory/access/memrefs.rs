@@ -67,7 +67,7 @@ impl<'c> Memrefs<'c> {
         self.address_in(cx, memref, self.view(cx, memref)?, indices)
     }
 
-    /// Does as [`Self::address`], with `view` in place of the memref's own view.
+    /// Works like [`Self::address`], but uses `view` in place of the memref's own view.
     pub fn address_in(
         &self,
         cx: &mut Cursor<'_, 'c>,

@@ -1,7 +1,7 @@
 //! Loads and stores elements that a `memref.view` may have put across a word boundary.
 //!
-//! The variable is an array of words, and each word of such an element lies in two of them. An i32
-//! at byte 6 is:
+//! The variable is an array of words, and each word of such an element may straddle two of them. An
+//! i32 at byte 6 is:
 //!
 //! ```text
 //! words[1] >> 16 | words[2] << 16
@@ -25,7 +25,8 @@ struct Fragment<'c> {
     shift: Int<'c>,
 }
 
-/// Returns the words of the element at `address`, as they would be if it were aligned.
+/// Returns the words of the element at `address`, as they would be if it were aligned. The bits
+/// above the element's own are unspecified.
 pub fn load_unaligned<'c>(
     cx: &mut Cursor<'_, 'c>,
     variables: &mut Variables<'c>,

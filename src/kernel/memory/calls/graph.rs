@@ -80,6 +80,7 @@ impl<'c> CallGraph<'c> {
         let mut order = Vec::new();
         // A function is open while its callees are being visited.
         let mut is_open = FxHashMap::default();
+        // Each function is pushed once to enter it, and again to leave it after its callees.
         let mut pending = Vec::from_iter(self.functions.iter().map(|&function| (function, true)));
         while let Some((function, is_entering)) = pending.pop() {
             if is_entering && is_open.contains_key(&function) {
@@ -105,7 +106,7 @@ impl<'c> CallGraph<'c> {
     }
 }
 
-/// Erases the functions that no kernel calls.
+/// Erases the functions that none of `kernels` reaches through calls.
 pub fn erase_unreachable<'c>(context: &Context<'c>, module: Op<'c>, kernels: &[Op<'c>]) {
     let graph = CallGraph::of(module);
     let reached = FxHashSet::from_iter(graph.reached_from(kernels));

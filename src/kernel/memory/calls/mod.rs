@@ -19,6 +19,6 @@ pub use self::direct::make_calls_direct;
 pub use self::graph::{CallGraph, erase_unreachable, is_call};
 pub use self::specialize::{depends_on_workgroup, give_each_kernel_its_callees};
 
-/// An attribute on a kernel that is correct only if the device's subgroups have at least so many
-/// lanes. `expand` sets it, and the ABI moves it to the reflection.
+/// The attribute that gives the least subgroup size with which a kernel is correct. `expand` sets
+/// it, and the ABI moves it to the reflection.
 pub const MIN_SUBGROUP_SIZE: &str = "spirvane.min_subgroup_size";

@@ -10,8 +10,9 @@
 //! call @scale(%row_of_a)          call @scale(%row_of_a)
 //! ```
 //!
-//! A helper in which invocations work together depends on its kernel's workgroup, so kernels do
-//! not share that either. The instances are planned on the original functions, and then copied.
+//! A helper that has subgroup ops or workgroup reductions depends on its kernel's workgroup, so
+//! each kernel gets its own instance of that too. All the instances are planned on the original
+//! functions before any is copied.
 
 use std::rc::Rc;
 
@@ -41,7 +42,8 @@ struct Instance<'c> {
     function: Op<'c>,
     /// The kernel, or other uncalled function, that it serves. None if it can serve all.
     root: Option<Op<'c>>,
-    /// The buffer of each memref parameter. It is empty if the instance takes any buffers.
+    /// The buffer of each memref parameter. It is empty for a root, for a function that takes no
+    /// memrefs, and for an instance that callers with different buffers share.
     buffers: Rc<[Buffer<'c>]>,
 }
 
@@ -53,7 +55,8 @@ struct Planner<'g, 'c> {
     instances: Vec<Instance<'c>>,
     /// The position of each instance in `instances`.
     numbers: FxHashMap<Instance<'c>, usize>,
-    /// The number of ops in each function that has an instance already.
+    /// The size in ops of each function that has an instance already. The first instance keeps the
+    /// original body, so only the later ones count against the limit.
     sizes: FxHashMap<Op<'c>, usize>,
     /// The number of ops that are copied to tell buffers apart, which is an optimisation.
     specialized_ops: usize,
@@ -85,6 +88,7 @@ pub fn give_each_kernel_its_callees<'c>(context: &Context<'c>, module: Op<'c>) -
             || function.walk().any(depends_on_workgroup)
             || graph.calls_in(function).iter().any(|(_, callee)| unshared.contains(callee))
         {
+            // A declaration has no body to copy.
             unshared.extend(function.blocks().next().map(|_| function));
         }
     }
@@ -102,6 +106,7 @@ pub fn give_each_kernel_its_callees<'c>(context: &Context<'c>, module: Op<'c>) -
         specialized_ops: 0,
         unshared_ops: 0,
     };
+    // Planning the calls of one instance may add more instances, which are planned in turn.
     let mut callees = Vec::new();
     while callees.len() < planner.instances.len() {
         callees.push(planner.plan_calls(callees.len())?);

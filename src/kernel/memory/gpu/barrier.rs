@@ -16,7 +16,8 @@ use crate::mlir::{Context, NewOp, Op, Place, ops};
 use crate::spirv;
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
 
-/// Fails for a named barrier, or one of another scope, which MLIR releases after 22 have.
+/// Fails for a named barrier, or one whose scope is not the workgroup. MLIR has both only after
+/// release 22.
 pub fn check_barrier<'c>(cx: &Cursor<'_, 'c>, op: Op<'c>) -> Result<()> {
     match (op.operand_count(), cx.context.syntax_of(op, "scope").keyword()) {
         (0, "" | "workgroup") => Ok(()),
@@ -26,8 +27,9 @@ pub fn check_barrier<'c>(cx: &Cursor<'_, 'c>, op: Op<'c>) -> Result<()> {
     }
 }
 
-/// Makes every barrier order images and buffers if the module writes any image. Otherwise, if it
-/// writes any buffer, it makes those that are not `local` order buffers.
+/// Widens the barriers to order the kinds of memory that the module writes. If it writes an image,
+/// every barrier orders images and buffers. If it writes only buffers, the barriers order those,
+/// except for the ones in `local`, which need to order only workgroup memory.
 pub fn widen_barriers<'c>(context: &Context<'c>, module: Op<'c>, local: &FxHashSet<Op<'c>>) {
     let mut barriers = Vec::from_iter(module.walk().filter(|op| op.name() == ops::gpu::BARRIER));
     let writes_buffer = |op: Op<'c>| {
@@ -59,8 +61,8 @@ pub fn widen_barriers<'c>(context: &Context<'c>, module: Op<'c>, local: &FxHashS
     }
 }
 
-/// Whether `op` writes through its first operand. By now the lowered stores and the user's own are
-/// both ops of the `spirv` dialect.
+/// Whether `op` may write through its first operand. Only ops of the `spirv` dialect are
+/// recognised, because every store is one once memrefs have been lowered.
 pub fn may_write(op: Op) -> bool {
     let name = op.name().strip_prefix("spirv.").unwrap_or_default();
     ["Store", "Atomic", "CopyMemory"].iter().any(|verb| name.contains(verb))

@@ -24,7 +24,7 @@ use crate::kernel::facts::Facts;
 use crate::mlir::{NewOp, Op, ops};
 use crate::passes::emitter::Int;
 
-/// Each dimension of a copy is a loop, and so a level of recursion.
+/// The greatest rank of a `memref.copy`. Each dimension is a loop, and so a level of recursion.
 const MAX_COPY_RANK: usize = 32;
 
 /// Lowers `op`. The driver handles `memref.generic_atomic_rmw`, which has a region, and the ops
@@ -129,6 +129,7 @@ fn lower_copy<'c>(
         let parts = load_element(cx, &mut memrefs.variables, &from)?;
         return store_element(cx, &mut memrefs.variables, &to, &parts);
     };
+    // The two sizes are equal at run time, so prefer the one that is a constant.
     let (word, size) = (cx.emit.word, if from.known().is_some() { from } else { to });
     let bounds = [word.known(0), size, word.known(1)].map(|bound| cx.emit.value(bound));
     let body = [cx.emit.new_block(&[word.ty])];

@@ -1,8 +1,8 @@
 //! Lowers the ops that ask for the rank, sizes, strides or offset of a memref.
 //!
 //! The answers are numbers of its view, so each result is replaced by a constant or by a value that
-//! has been computed already. Only `memref.dim` of a dynamic dimension needs code: a chain of
-//! selects.
+//! has been computed already. The exception is a `memref.dim` whose index operand is not a
+//! constant, which becomes a chain of selects.
 
 use std::rc::Rc;
 
@@ -27,6 +27,8 @@ pub fn lower_query<'c>(
             vec![size_of_dimension(cx, &view, which)]
         }
         _ => {
+            // The results are the base buffer, which has rank 0, then the offset, sizes and
+            // strides.
             let base = View::from_numbers(&[view.variable, view.start, word.known(0)]);
             let base = View { start_alignment: view.start_alignment, ..base };
             memrefs.set_view(cx.expect(results.next())?, Rc::new(base));

@@ -25,7 +25,8 @@ pub fn collapse_shape<'c>(cx: &mut Cursor<'_, 'c>, op: Op<'c>, view: &mut View<'
         let (mut size, mut stride) = cx.expect(dimensions.next())?;
         for (inner_size, inner_stride) in dimensions.by_ref().take(length - 1) {
             size = cx.emit.binary(Binary::IMul, size, inner_size);
-            // A dimension of one element may have any stride.
+            // A dimension of size one may have any stride, so its stride must not be used. Where
+            // the size is dynamic, that takes a select, unless the result is known to be dense.
             stride = match inner_size.known() {
                 Some(1) => stride,
                 Some(_) => inner_stride,
@@ -45,7 +46,8 @@ pub fn collapse_shape<'c>(cx: &mut Cursor<'_, 'c>, op: Op<'c>, view: &mut View<'
     Ok(())
 }
 
-/// Applies `memref.expand_shape`. The dimensions that come from one are dense within its stride.
+/// Applies `memref.expand_shape`. Each dimension of the source becomes a row-major group, whose
+/// innermost dimension keeps the source's stride.
 pub fn expand_shape<'c>(cx: &mut Cursor<'_, 'c>, op: Op<'c>, view: &mut View<'c>) -> Result<()> {
     let sizes = cx.expect(Mixed::list(op, "static_output_shape", &mut op.operands_from(1)))?;
     view.sizes = cx.mixed_indices(&sizes)?;

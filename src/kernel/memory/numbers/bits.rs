@@ -73,7 +73,8 @@ pub fn bitcast_lanes<'c>(
                 let (source, skipped) =
                     ((start + filled) / from_bits, (start + filled) % from_bits);
                 let (piece, width) = (sources[source as usize] >> skipped, from_bits - skipped);
-                // Only the last piece may keep what is above it.
+                // The bits above a source lane are unspecified, so they are cleared unless this is
+                // the last piece, whose excess bits fall outside the result.
                 let piece = match filled + width < to_bits {
                     true => piece.extend(width, false, whole.length()),
                     false => piece.resize(whole.length()),
@@ -87,8 +88,8 @@ pub fn bitcast_lanes<'c>(
     })
 }
 
-/// Emits the instructions of one routine as ops. Every word of the routine refers to it, so its
-/// state is in cells.
+/// Emits the instructions of one routine as ops. Every word of the routine holds a shared reference
+/// to it, so its state is in `RefCell`s.
 struct OpSink<'l, 's, 'c> {
     cx: RefCell<&'l mut Cursor<'s, 'c>>,
     /// The value for each number that a [`Term::Computed`] has.

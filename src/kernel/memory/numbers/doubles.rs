@@ -1,7 +1,7 @@
 //! Folds f64 arithmetic on a target without Float64, where it is possible only on constants.
 //!
-//! Exporters write a scale as `1.0 / sqrt(64.0)` in f64, and narrow it at once. Such an expression
-//! is evaluated here, in the host's own f64. Any other f64 arithmetic is an error.
+//! Exporters of machine-learning models write a scale as `1.0 / sqrt(64.0)` in f64, and narrow it
+//! at once. Such an expression is evaluated here, on the CPU. Any other f64 arithmetic is an error.
 
 use super::lane_op::{LaneOp, Operand};
 use super::words::{known_bits, lane_from_bits, words_of};
@@ -15,7 +15,8 @@ pub fn needs_float64<'c>(cx: &Cursor<'_, 'c>) -> Failure {
     cx.fail(unsupported!("computing with f64 needs {}", vulkan::remedy(Capability::Float64)))
 }
 
-/// Evaluates `op`, and returns its result as a constant. It fails unless every operand is one.
+/// Evaluates `op`, and returns its result as a constant. It fails if an operand is not a constant,
+/// if the op has a rounding mode, or if it is not one that [`fold`] knows.
 pub fn fold_double<'c>(
     cx: &mut Cursor<'_, 'c>,
     op: LaneOp<'c>,
@@ -25,7 +26,7 @@ pub fn fold_double<'c>(
     for &(value, lane) in operands {
         let words = words_of(cx, value, lane)?;
         let bits = known_bits(&words).ok_or_else(|| needs_float64(cx))?;
-        // Only `math.fpowi` has an integer operand.
+        // An integer operand, which only `math.fpowi` has, is sign-extended and converted to f64.
         let spare = 128 - lane.repr.bits();
         let integer = (bits << spare).cast_signed() >> spare;
         numbers.push(lane.repr.format().map_or(integer as f64, |_| f64::from_bits(bits as u64)));

@@ -6,10 +6,10 @@
 //! arith.addf %a, %b : bf16       narrow(arith.addf widen(%a), widen(%b) : f32)
 //! ```
 //!
-//! That rounds twice, but does no harm. The significand of f32 has at least twice the narrow one's
-//! bits and two more, and with that margin a sum, product, quotient or square root comes out as if
-//! it were rounded once. Conversions, and the ops that only inspect or change the encoding, are
-//! done on bits, so even for f64 they need no Float64.
+//! That rounds twice, but does no harm. If the narrow significand has p bits, that of f32 has at
+//! least 2p + 2, and with that margin a sum, product, quotient or square root comes out as if it
+//! were rounded once. Conversions, and the ops that only inspect or change the encoding, are done
+//! on bits, so even for f64 they need no Float64.
 
 use super::bits::{compute_bool, compute_lane, compute_lanes};
 use super::doubles::{fold_double, needs_float64};
@@ -146,7 +146,7 @@ fn convert_float<'c>(
     let (source, format) = cx.expect(from.repr.format().zip(to.repr.format()))?;
     let rounding = match op.rounding {
         Some(mode) => cx.expect(mode.to_integer().and_then(Rounding::from_repr))?,
-        // A scale takes the number's exponent, as in upstream's `arith-expand`.
+        // f8E8M0FNU keeps just the number's exponent, as in upstream's `arith-expand`.
         None if format == Format::SCALE => Rounding::TowardZero,
         None => Rounding::NearestEven,
     };
@@ -165,13 +165,15 @@ fn integer_to_float<'c>(
 ) -> Result<Value<'c>> {
     let (from, is_signed) = (operand.1, op.name == arith::SITOFP);
     let (bits, format) = (from.repr.bits(), cx.expect(to.repr.format())?);
-    // Mesa turns the conversion of a sign-extended bool into a negation, which yields -0.
+    // Select between two constants, because Mesa turns the conversion of a sign-extended bool into
+    // a negation, which yields -0 for false.
     if bits == 1 && to.repr.is_in_words() {
         let encoded = |number| soft::from_integer(Wide::constant(number, 1), is_signed, format);
         let one = if is_signed { u32::MAX.into() } else { 1 };
         return compute_lane(cx, &[operand], to, |it| it[0].bit(0).pick(encoded(one), encoded(0)));
     }
-    // f32 is exact to 24 bits, and past that a format of less range has overflowed anyway.
+    // Going through f32 must not add a rounding. An integer of up to 24 bits is exact in f32, and a
+    // larger number overflows any format that has less range than f32.
     let rounds_once = match to.repr {
         Repr::Float(format) => format != Format::F64 && (bits <= 24 || !format.has_range_of_f32()),
         _ => true,
@@ -247,6 +249,7 @@ fn integer_power<'c>(
             let whole = it[0].extend(bits, true, it[0].length());
             let is_negative = whole.is_negative();
             let magnitude = whole.negate_if(is_negative);
+            // A constant exponent needs only the digits up to its highest set bit.
             let count = magnitude.known().map_or(bits, |known| (known | 1).ilog2() + 1);
             let digit = |place| {
                 Wide::from((magnitude >> place).low().low_bits(DIGIT)).negate_if(is_negative)
@@ -286,7 +289,8 @@ fn fma_to_odd<'c>(
     let product_part = binary(arith::SUBF, sum, c_part);
     let product_error = binary(arith::SUBF, product, product_part);
     let error = binary(arith::ADDF, product_error, binary(arith::SUBF, c.0, c_part));
-    // The product alone may overflow. Then `error` is NaN, and a finite result is exact.
+    // With the range of f32, the product alone may overflow, so the sum comes from a real fma.
+    // `error` is then NaN, and the sum is taken as it is.
     let sum = match format.has_range_of_f32() {
         true => cx.emit.op(math::FMA, &[a.0, b.0, c.0], lane.holder),
         false => sum,
@@ -294,6 +298,8 @@ fn fma_to_odd<'c>(
     compute_lane(cx, &[(sum, lane), (error, lane)], lane, |it| {
         let (sum, error) = (it[0], it[1]);
         let is_inexact = Format::F32.is_finite(error) & !Format::F32.magnitude(error).is_zero();
+        // Round to odd: truncate, and set the last bit. If the error has the opposite sign, the sum
+        // was rounded away from zero, so the truncated sum is the encoding before it.
         let toward_zero = sum - ((sum ^ error) >> 31);
         is_inexact.pick(toward_zero | sum.like(1), sum)
     })

@@ -1,9 +1,9 @@
 //! Converts between an emulated f16 and f32 with GLSL.std.450's packing instructions.
 //!
 //! Every target has them, and they take far fewer ops than a conversion in software. However,
-//! `PackHalf2x16` may round either way, so it is given only numbers that an f16 holds exactly.
-//! Scaling by a power of two puts the f16's last place at 1, where `RoundEven` rounds, and both
-//! products are exact:
+//! `PackHalf2x16` may round either way, so an f32 is first rounded to a number that an f16 holds
+//! exactly. It is scaled by a power of two so that the f16's unit in the last place becomes 1,
+//! rounded with `RoundEven`, and scaled back. Both products are exact:
 //!
 //! ```text
 //! 1.0007      times 2¹⁰ is 1024.7,   RoundEven is 1025,   times 2⁻¹⁰ is the f16 after 1.0
@@ -29,11 +29,11 @@ const LEAST_NORMAL_HALF: u32 = (127 - 14) << 23;
 const PAST_EVERY_HALF: u32 = (127 + 16) << 23;
 const ONE: u32 = 127 << 23;
 
-/// What an f32's encoding changes by when it is scaled by the 2¹⁰ units in an f16's fraction.
+/// Subtracting this from an f32's encoding divides it by 2¹⁰. An f16's fraction has 10 bits.
 const FRACTION: u32 = 10 << 23;
 
-/// Emits the conversion, or returns None if the packing instructions cannot do it. A constant is
-/// also left to the software conversion, which folds it.
+/// Emits the conversion, or returns None if the packing instructions cannot do it. It also returns
+/// None at `-O0`, and for a constant, which the software conversion folds.
 pub fn convert_half<'c>(
     cx: &mut Cursor<'_, 'c>,
     (value, from): Operand<'c>,
@@ -67,6 +67,8 @@ fn round_to_half<'c>(
     number @ (value, single): Operand<'c>,
 ) -> Result<Value<'c>> {
     let scales = compute_lanes(cx, &[number], &[single; 2], |it| {
+        // `INFINITY` is also the mask of the exponent. Subnormal f16s have the last place of the
+        // least normal one. Subtracting a power of two's encoding from `2 * ONE` inverts it.
         let power = (it[0].low() & INFINITY).max(LEAST_NORMAL_HALF);
         let last_place = power - FRACTION;
         vec![Wide::from(Word::Known(2 * ONE) - last_place), last_place.into()]
@@ -74,6 +76,8 @@ fn round_to_half<'c>(
     let op = |name, operands: &[Value<'c>]| cx.emit.op(name, operands, single.holder);
     let places = op(ops::spirv::GL_ROUND_EVEN, &[op(ops::spirv::F_MUL, &[value, scales[0]])]);
     let rounded = op(ops::spirv::F_MUL, &[places, scales[1]]);
+    // A result of 2¹⁶ or more becomes infinity, and a NaN stays one. The sign is copied from the
+    // original number, so that a zero keeps it.
     compute_lane(cx, &[(rounded, single), number], single, |it| {
         let magnitude = Format::F32.magnitude(it[0]).low();
         let overflowed =

@@ -64,7 +64,7 @@ pub fn integer_op<'c>(
             resize(cx, operands[0], to, cx.expect(extend_kind(op, 0))?)?
         }
         arith::ANDI | arith::ORI | arith::XORI if is_bool => logical_op(cx, op, operands),
-        // A mask is often made by comparing constants, and then it need not be tested.
+        // Comparisons of constants are folded, so that a mask made from them needs no branch.
         arith::CMPI if !is_native_integer(from) || is_constant() => {
             let (bits, predicate) = (from.repr.bits(), op.predicate());
             compute_bool(cx, operands, |it| compare(predicate, bits, it[0], it[1]))?
@@ -101,7 +101,7 @@ fn logical_op<'c>(cx: &Cursor<'_, 'c>, op: LaneOp<'c>, operands: &[Operand<'c>])
     cx.emit.op(op.name, &[left, right], cx.emit.bool)
 }
 
-/// Extends or truncates an integer. A constant must fit if it is to be an index.
+/// Extends or truncates an integer. It fails if a constant becomes an `index` that it does not fit.
 pub fn resize<'c>(
     cx: &mut Cursor<'_, 'c>,
     operand: Operand<'c>,

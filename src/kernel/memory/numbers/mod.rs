@@ -51,7 +51,7 @@ pub fn lower_number_op<'c>(
     op: Op<'c>,
 ) -> Result<bool> {
     let is_lowered = op.value_types().any(|ty| cx.shapes.is_emulated(ty))
-        || counts_with_bools(op)
+        || does_arithmetic_on_bools(op)
         || casts_constant_to_index(op)
         || op.dialect() == "arith" && selects_whole_vector(op);
     if !is_lowered {
@@ -91,10 +91,10 @@ pub fn lower_elementwise<'c>(
     let results = Vec::from_iter(shapes.iter().map(|shape| shape.lane));
     let mut outputs = vec![Vec::new(); results.len()];
 
-    // A broadcast repeats lanes, and each distinct case needs computing only once.
+    // A broadcast repeats lanes, so reuse the results of an earlier lane with the same operands.
     let mut first_with = FxHashMap::default();
     for number in 0..cx.expect(shapes.first())?.count() {
-        // A select's condition may be one for all lanes.
+        // A select's condition may be a scalar, which the remainder repeats for every lane.
         let operands = inputs.iter().map(|(lanes, lane)| (lanes[number % lanes.len()], *lane));
         let operands = Vec::from_iter(operands);
         let values = Vec::from_iter(operands.iter().map(|&(value, _)| value));
@@ -110,7 +110,7 @@ pub fn lower_elementwise<'c>(
 }
 
 /// Whether `op` treats i1 as a number. SPIR-V's bools have only logical instructions.
-fn counts_with_bools(op: Op) -> bool {
+fn does_arithmetic_on_bools(op: Op) -> bool {
     let is_bool = |ty: Type| ty.lane().bit_width() == Some(1);
     match op.name() {
         ops::arith::CONSTANT

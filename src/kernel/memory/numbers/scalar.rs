@@ -39,7 +39,6 @@ pub fn apply<'c>(
 pub fn apply_named<'c>(
     cx: &mut Cursor<'_, 'c>,
     name: &'c str,
-
     operands: &[Operand<'c>],
     result: Lane<'c>,
 ) -> Result<Value<'c>> {

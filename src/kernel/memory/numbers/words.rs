@@ -45,6 +45,7 @@ pub fn words_of<'c>(
             (Scalar::Bool, _) => return Ok(vec![cx.emit.bool_to_int(value, word)]),
             (Scalar::Int(8 | 16, _), _) => cx.emit.op(ops::spirv::U_CONVERT, &[value], word.ty),
             (Scalar::Float(16), _) => {
+                // OpBitcast needs equal sizes, so the f16 is doubled to fill a word.
                 bitcast(cx.emit.join(&[value, value], cx.shapes.vector_type(scalar, 2)), word.ty)
             }
             _ => bitcast(value, cx.shapes.integer_in_words(scalar.bits()).holder),
@@ -121,8 +122,8 @@ fn known_words<'c>(cx: &Cursor<'_, 'c>, bits: u128, count: usize) -> Vec<Int<'c>
     (0..count).map(|at| cx.emit.word.known((bits >> (32 * at)) as u32)).collect()
 }
 
-/// Returns the constant of a native type that has these words, if they are all known. A NaN is left
-/// to a bitcast, which keeps its payload.
+/// Returns the constant of a native type that has these words. Returns None if any word is not
+/// known, and also for a NaN, which is left to a bitcast so that it keeps its payload.
 fn native_constant<'c>(
     cx: &mut Cursor<'_, 'c>,
     words: &[Int<'c>],

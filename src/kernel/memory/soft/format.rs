@@ -1,8 +1,9 @@
 //! The encodings of MLIR's float types, from f64 down to f4E2M1FN.
 //!
-//! They differ in the widths of their fields, their bias, and which encodings are not numbers. A
-//! [`Format`] holds those four facts, so one routine serves every type. The ops here only inspect
-//! an encoding or change its sign. In each, `number` may have any bits above its encoding.
+//! They differ in the widths of the exponent and the fraction, in their bias, and in which
+//! encodings are not numbers. A [`Format`] holds those four facts, so one routine serves every
+//! type. The methods here only inspect an encoding or change its sign. They ignore any bits of
+//! `number` that are above its encoding.
 
 use super::wide::Wide;
 use super::word::{Bit, Word};
@@ -91,7 +92,7 @@ impl Format {
 
     /// Returns the encoding of the greatest finite number. The next one up is infinity, or else
     /// NaN, if the format has either.
-    pub(super) fn largest(self) -> u128 {
+    pub(super) fn max_finite(self) -> u128 {
         match self.specials {
             Specials::Ieee => self.sign() - (1 << self.fraction) - 1,
             Specials::NanIsAllOnes => self.sign() - 2,
@@ -101,7 +102,7 @@ impl Format {
 
     /// Returns the encoding of infinity, or of the greatest number if there is none.
     pub fn greatest(self) -> u128 {
-        self.largest() + u128::from(self.specials == Specials::Ieee)
+        self.max_finite() + u128::from(self.specials == Specials::Ieee)
     }
 
     /// Returns the encoding of minus infinity, or of the least number if there is none.
@@ -113,7 +114,7 @@ impl Format {
     pub fn nan(self) -> Option<u128> {
         match self.specials {
             Specials::Ieee => Some(self.greatest() | 1 << (self.fraction - 1)),
-            Specials::NanIsAllOnes | Specials::NanIsNegativeZero => Some(self.largest() + 1),
+            Specials::NanIsAllOnes | Specials::NanIsNegativeZero => Some(self.max_finite() + 1),
             Specials::Finite => None,
         }
     }
@@ -123,8 +124,9 @@ impl Format {
         number & number.like(self.sign() - 1)
     }
 
-    /// Returns the exponent field of an f32 or an f64. It does not shift the magnitude, because lavapipe
-    /// with LLVM 23 takes that for zero if it can prove that the number was negative.
+    /// Returns the biased exponent of an f32 or an f64. It masks the field itself instead of
+    /// shifting [`Self::magnitude`], because lavapipe with LLVM 23 folds that shift to zero if it
+    /// can prove that the number was negative.
     pub fn exponent_field(self, number: Wide) -> Word {
         ((number & number.like(self.sign() - (1 << self.fraction))) >> self.fraction).low()
     }
@@ -168,7 +170,7 @@ impl Format {
         let magnitude = self.magnitude(number);
         let signed = magnitude | (source & number.like(self.sign()));
         match self.specials {
-            // Zero and NaN differ only in that bit, and neither has a sign.
+            // Zero and NaN differ only in the sign bit, so that bit must stay as it is.
             Specials::NanIsNegativeZero => magnitude.is_zero().pick(number, signed),
             _ => signed,
         }
@@ -176,10 +178,12 @@ impl Format {
 
     /// Computes `arith.cmpf`, with the predicate of this number.
     pub fn compare<'a>(self, predicate: i64, left: Wide<'a>, right: Wide<'a>) -> Bit<'a> {
-        // Signed magnitudes are ordered as the numbers are, and make the two zeros equal.
+        // Convert from sign and magnitude to two's complement. Those integers are ordered as the
+        // floats are, and the two zeros become equal.
         let [a, b] = [left, right].map(|x| self.magnitude(x).negate_if(self.is_negative(x)));
         let is_unordered = self.is_nan(left) | self.is_nan(right);
-        // 1 to 7 are oeq, ogt, oge, olt, ole, one and ord. 8 to 14 are their unordered forms.
+        // 1 to 7 are oeq, ogt, oge, olt, ole, one and ord. 8 to 13 are the unordered forms of the
+        // first six, and 14 is uno. 0 is always false, and 15 always true.
         let holds = match predicate {
             1 | 8 => a.equals(b),
             2 | 9 => b.is_less(a, true),

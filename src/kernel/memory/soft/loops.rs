@@ -2,6 +2,14 @@
 //!
 //! Unlike the other operations, these take a step for each bit of a quotient or an exponent. They
 //! become loops on the device, because unrolling them for 64 or 128 bits would make too much code.
+//!
+//! Division shifts and subtracts. For 13 / 3, the divisor starts under the dividend's top bit:
+//!
+//! ```text
+//! 13 - 12 = 1      quotient 1
+//!  1 <  6          quotient 10
+//!  1 <  3          quotient 100, remainder 1
+//! ```
 
 use super::wide::Wide;
 use super::word::Word;
@@ -41,8 +49,8 @@ impl<'a> Wide<'a> {
         [quotient.negate_if(is_negative ^ divisor_is_negative), remainder.negate_if(is_negative)]
     }
 
-    /// Computes `math.ipowi` by repeated squaring. A negative power is zero, except of 1 and -1,
-    /// where only its parity counts.
+    /// Computes `math.ipowi` by repeated squaring. A negative exponent gives zero, unless the base
+    /// is 1 or -1, for which only the exponent's parity counts.
     pub fn power(self, exponent: Self) -> Self {
         let (is_inverse, one) = (exponent.is_negative(), self.like(1));
         let exponent = is_inverse.pick(exponent & one, exponent);
@@ -50,6 +58,7 @@ impl<'a> Wide<'a> {
         let [power, ..] = repeat(steps, [one, self, exponent], |[power, square, rest]| {
             [rest.bit(0).pick(power * square, power), square * square, rest >> 1]
         });
+        // This holds for -1, 0 and 1. A negative power of 0 divides by zero, so any result will do.
         let is_unit = (self + one).is_below(self.like(3));
         (is_inverse & !is_unit).pick(self.like(0), power)
     }

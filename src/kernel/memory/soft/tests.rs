@@ -110,7 +110,8 @@ fn widening_is_exact() {
         assert!(same(real(bits.into(), Format::F16), f16::from_bits(bits).to_f64()), "{bits}");
         assert!(same(real(bits.into(), brain), bf16::from_bits(bits).to_f64()), "{bits}");
     }
-    let largest = |name| Format::named(name).map(|format| real(format.largest(), format)).unwrap();
+    let largest =
+        |name| Format::named(name).map(|format| real(format.max_finite(), format)).unwrap();
     assert_eq!(
         ["f8E4M3FN", "f8E5M2FNUZ", "f6E2M3FN", "f6E3M2FN", "f4E2M1FN"].map(largest),
         [448.0, 57344.0, 7.5, 28.0, 6.0]
@@ -124,8 +125,8 @@ fn widening_is_exact() {
 fn narrowing_picks_the_right_neighbour() {
     use Rounding::*;
     for format in NARROW.into_iter().chain(["f32"]).map(|name| Format::named(name).unwrap()) {
-        let step = (format.largest() as usize / 60) | 1;
-        for below in (0..format.largest()).step_by(step).chain([1, format.largest() - 1]) {
+        let step = (format.max_finite() as usize / 60) | 1;
+        for below in (0..format.max_finite()).step_by(step).chain([1, format.max_finite() - 1]) {
             let (low, above) = (real(below, format), below + 1);
             let tie = low.midpoint(real(above, format));
             for (number, wanted) in [

@@ -209,8 +209,9 @@ impl<'a> Wide<'a> {
     }
 }
 
-/// Returns what a shift by `bits` moves out of `word` into its neighbour. That is the opposite
-/// shift by `32 - bits`, which takes two steps if it may be a shift by 32.
+/// Returns the bits that a shift by `bits` moves out of `word` into its neighbour. `shift` goes in
+/// the opposite direction, by `32 - bits`. A shift by 32 is undefined, so for an unknown `bits` it
+/// shifts by 1 and then by `31 - bits`, which is `bits ^ 31`.
 fn spill<'a>(
     word: Word<'a>,
     bits: Word<'a>,

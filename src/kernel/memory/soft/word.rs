@@ -165,7 +165,8 @@ impl<'a> Word<'a> {
         }
     }
 
-    /// Applies `step` this many times. A known count is unrolled, and any other is a loop.
+    /// Applies `step` to `first` as many times as this word says. A known count is unrolled, and
+    /// any other becomes a loop.
     pub fn times(self, first: Vec<Self>, step: impl Fn(&[Self]) -> Vec<Self>) -> Vec<Self> {
         let (sink, count) = match self {
             Self::Known(count) => return (0..count).fold(first, |words, _| step(&words)),

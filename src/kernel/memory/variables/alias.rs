@@ -25,7 +25,7 @@ pub struct AliasGroup<'c> {
     pub cell_kind: CellKind,
     /// Whether any of them is an operand or a result of a call.
     pub crosses_calls: bool,
-    /// The least alignment of any `memref.view`'s byte shift.
+    /// The least alignment of any `memref.view`'s byte shift, or None if the group has no such op.
     pub shift_alignment: Option<u32>,
     /// The group's variables, in the order of their numbers.
     pub variables: Vec<Rc<Variable<'c>>>,
@@ -36,7 +36,7 @@ pub struct AliasGroups<'c> {
     /// The index in `groups` for each memref. One that is missing is in a group by itself.
     indices: FxHashMap<Value<'c>, usize>,
     groups: Vec<AliasGroup<'c>>,
-    /// The group of a memref that has none of its own yet.
+    /// The group that [`Self::get`] returns for a memref that is missing from `indices`.
     empty: AliasGroup<'c>,
 }
 
@@ -75,7 +75,7 @@ struct Partition<'c> {
     sets: UnionFind,
     /// The first use of each global, by its name. The later ones join it.
     globals: FxHashMap<Option<Cow<'c, str>>, Value<'c>>,
-    /// Likewise the first value seen for each result of each function.
+    /// The first value seen for each result of each function. The later ones join it.
     returned: FxHashMap<(Op<'c>, usize), Value<'c>>,
 }
 
@@ -130,7 +130,8 @@ impl<'c> Partition<'c> {
         }
     }
 
-    /// Merges `values`, which `function` returns or a call of it receives, with all others that do.
+    /// Merges each of `values` with every other value for the same result of `function`. They are
+    /// the operands of one of its returns, or the results of a call to it.
     fn join_returned(&mut self, function: Op<'c>, values: impl Iterator<Item = Value<'c>>) {
         for (number, value) in values.enumerate() {
             let first = *self.returned.entry((function, number)).or_insert(value);

@@ -24,8 +24,9 @@ pub fn address_alignment<'c>(cx: &mut Cursor<'_, 'c>, memref: Type<'c>) -> Resul
 
 /// Returns the alignment of the start of `origin`'s variable.
 ///
-/// An index counts from the start of its variable, so any alignment holds there. The exception is a
-/// device address, which has only what the ABI and `memref.assume_alignment` promise.
+/// Logical addressing has no addresses, only indices from the start of a variable, so the start
+/// counts as aligned for the widest access. The exception is a device address, which has only the
+/// alignment that the ABI and `memref.assume_alignment` promise.
 pub fn variable_alignment<'c>(
     cx: &mut Cursor<'_, 'c>,
     origin: Value<'c>,
@@ -34,6 +35,8 @@ pub fn variable_alignment<'c>(
     if class != StorageClass::PhysicalStorageBuffer {
         return MAX_ACCESS_BYTES;
     }
+    // An assumption is about the first element, which is the start only if the offset is zero. It
+    // must also be in the entry block, so that it holds on every path.
     let layout = layout_of(cx.context, origin.ty()).and_then(|memref| memref.strided);
     let has_no_offset = layout.is_some_and(|layout| layout.offset == Some(0));
     let is_assumption = |op: &Op<'c>| {
@@ -45,8 +48,7 @@ pub fn variable_alignment<'c>(
     assumptions.filter(|_| has_no_offset).filter_map(promised_alignment).fold(least, u32::max)
 }
 
-/// Returns the power of two, up to 4, that the byte shift of the `memref.view` `op` is a multiple
-/// of.
+/// Returns the known alignment, up to 4, of the byte shift of the `memref.view` `op`.
 pub fn shift_alignment<'c>(facts: &mut Facts<'_, 'c>, op: Op<'c>) -> u32 {
     1 << facts.of(op.operand(1)).map_or(0, |shift| shift.low_zeros().min(2))
 }

@@ -1,8 +1,8 @@
 //! Declares the memory that a function allocates.
 //!
 //! Vulkan has no heap, so each `memref.alloc`, `memref.alloca` and attribution of a kernel is one
-//! variable of a static size. A dynamic size is accepted if it has a constant upper bound, as the
-//! `min(8, n - i)` that tiling leaves does.
+//! variable of a static size. A dynamic size is accepted if it has a constant upper bound. For
+//! example, tiling leaves sizes such as `min(8, n - i)`, which gets room for 8.
 
 use super::pointer::add_local;
 use super::storage::{choose_storage, element_count, storage_class_of};
@@ -47,7 +47,8 @@ pub fn declare_local<'c>(
 ) -> Result<()> {
     let class = match class {
         StorageClass::Workgroup => class,
-        // Callees can reach a Private variable, and without recursion one is enough.
+        // Memory that crosses a call is made Private, which a callee can name directly. There is no
+        // recursion, so one variable is enough.
         _ if class.is_invocation_private() && variables.groups.get(origin).crosses_calls => {
             StorageClass::Private
         }

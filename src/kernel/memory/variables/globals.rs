@@ -1,8 +1,8 @@
 //! Declares the variable of a `memref.global`, with its initial value.
 //!
-//! A constant global is a *table*. Each function that reads it has a variable that starts as one
-//! `spirv.Constant`, and drivers keep that in constant memory. A global that may change is a
-//! Private or Workgroup variable. An initial value is always an array of words:
+//! A constant global is a *table*. Each function that reads it has a variable whose initializer is
+//! one `spirv.Constant`, and Vulkan drivers keep that in constant memory. A global that may change
+//! is a Private or Workgroup variable. An initial value is always an array of words:
 //!
 //! ```text
 //! memref.global constant @t : memref<4xi8> = dense<[1, 2, 3, 4]>
@@ -23,7 +23,7 @@ use crate::mlir::{Attribute, AttributeLike, Op, TypeExt, TypeLike, Value};
 use crate::spirv::words::MAX_CONSTITUENTS;
 use crate::spirv::{self, Scalar, StorageClass};
 
-/// A larger table is an array of rows of this many words.
+/// A table with more words than one OpConstantComposite can list is split into rows of this length.
 const ROW_WORDS: u32 = 4096;
 /// Each distinct word takes an id, and SPIR-V's "Universal Limits" promise only about 2²² of those.
 const MAX_TABLE_WORDS: u32 = 1 << 21;
@@ -129,9 +129,10 @@ fn initial_words<'c>(
     if element.ty.is_index() {
         lanes.iter().try_for_each(|lane| cx.known_index(lane as i64).map(drop))?;
     }
-    // The lanes are repeated to fill the array, because a splat has those of only one element.
+    // A splat has the lanes of only one element, so the lanes are repeated to fill the array.
     let (mut words, pitch) = (vec![0_u32; length], element.lane_bits() as usize);
-    // An empty global still has a word, which is too little for a 64-bit lane.
+    // Only the lanes that fit whole are written. An empty global has one word, so no 64-bit lane
+    // fits.
     let starts = (0..words.len() * 32 / pitch).map(|number| number * pitch);
     for (at, lane) in starts.zip(lanes.iter().cycle()) {
         let lane = (lane & u128::MAX >> (128 - element.shape.lane.repr.bits())) << (at % 32);

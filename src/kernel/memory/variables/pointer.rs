@@ -1,7 +1,8 @@
 //! Emits the pointer to a variable, and the access chain to one of its cells.
 //!
-//! Pointers cannot be stored or selected, so each access makes its own from the variable's
-//! [`Pointer`]. For cell `%i` of a storage buffer, whose array is wrapped in a struct:
+//! Logical addressing cannot store pointers or select between them, so each access makes its own
+//! from the variable's [`Pointer`]. For cell `%i` of a storage buffer, whose array is wrapped in a
+//! struct:
 //!
 //! ```text
 //! %block = spirv.mlir.addressof @kernel_arg_0
@@ -72,6 +73,7 @@ impl<'c> Pointers<'c> {
         path: &[usize],
         ty: spirv::Type,
     ) -> Value<'c> {
+        // The block is a `Pointer::Global`, for which the variable's number is not used.
         let block = self.base_pointer(cx, block, 0);
         let path = Vec::from_iter(path.iter().map(|&index| cx.emit.word.known(index as i64)));
         let pointer =
@@ -100,7 +102,7 @@ impl<'c> Pointers<'c> {
 }
 
 /// Declares a variable of the pointer type `ty` at the start of `function`. `initial` is its
-/// constant initial value, with the type of that.
+/// constant initial value and that value's type, if it has one.
 pub fn add_local<'c>(
     cx: &Cursor<'_, 'c>,
     function: Op<'c>,

@@ -24,7 +24,7 @@ pub struct Storage {
     pub class: StorageClass,
     pub cell: spirv::Type,
     pub array: spirv::Type,
-    /// How many cells make each member of the array, if those are rows of cells.
+    /// The number of cells in a row, if the array is made of rows, as one of words in Uniform is.
     pub row_length: Option<u32>,
     pub cell_bytes: u32,
     /// The array's alignment in bytes.

@@ -63,8 +63,9 @@ pub fn survey<'c>(
     Ok(origins)
 }
 
-/// Requires words for `origin`, of the memref type `ty`, unless `class` can hold an array of its
-/// elements. The stride of an array in Uniform must be a multiple of 16 bytes.
+/// Makes the cells of `origin`'s group words, unless `class` can hold an array of the elements of
+/// the memref type `ty`. In Uniform that takes an element of 16 bytes, because an array's stride
+/// there must be a multiple of 16.
 pub fn survey_storage<'c>(
     cx: &mut Cursor<'_, 'c>,
     variables: &mut Variables<'c>,
@@ -73,7 +74,7 @@ pub fn survey_storage<'c>(
     class: StorageClass,
 ) -> Result<()> {
     let element = element_of(cx, ty)?;
-    // Under SPV_KHR_physical_storage_buffer, the class needs the capabilities of StorageBuffer.
+    // PhysicalStorageBuffer needs the same 8- and 16-bit storage capabilities as StorageBuffer.
     let like = match class {
         StorageClass::PhysicalStorageBuffer => StorageClass::StorageBuffer,
         _ => class,

@@ -46,8 +46,8 @@ impl<'c> ModuleSymbols<'c> {
 
     /// Declares the initial value of a global variable, and returns a reference to it.
     ///
-    /// The dialect takes only a specialization constant there. These have no SpecId, so the host
-    /// cannot change them.
+    /// The `spirv` dialect accepts only a symbol as an initializer, so the value is made of
+    /// specialization constants. They have no SpecId, so the application cannot change them.
     pub fn add_initializer(
         &mut self,
         cx: &Cursor<'_, 'c>,

@@ -27,7 +27,7 @@ pub struct Variables<'c> {
     list: Vec<Rc<Variable<'c>>>,
     /// The number of each origin's variable.
     by_origin: FxHashMap<Value<'c>, usize>,
-    /// The numbers of the host's buffers that are read, and of those that are written.
+    /// The numbers of the application's buffers that are read, and of those that are written.
     read: FxHashSet<usize>,
     written: FxHashSet<usize>,
 }
@@ -104,12 +104,14 @@ impl<'c> Variables<'c> {
         if let Some(number) = view.variable.known() {
             return vec![self.list[number as usize].clone()];
         }
-        // A global can put the locals of several functions in one group.
+        // A group can hold the local variables of several functions, as when each selects between
+        // its own and one global. Only those of the current function are possible here.
         let group = self.groups.get(memref).variables.iter();
         group.filter(|variable| variable.pointer.is_visible_in(cx.function)).cloned().collect()
     }
 
-    /// Returns the power of two, up to 4, that the first byte of `view` is a multiple of.
+    /// Returns the alignment in bytes, up to 4, of the start of `view`, which is a view of
+    /// `memref`.
     pub fn start_alignment(&self, memref: Value<'c>, view: &View<'c>) -> u32 {
         view.start_alignment.or_else(|| self.groups.get(memref).shift_alignment).unwrap_or(4)
     }

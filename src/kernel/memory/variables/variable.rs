@@ -29,7 +29,8 @@ pub struct Variable<'c> {
     pub cell: spirv::Type,
     /// The array's index in the struct around it, if there is one.
     pub member: Option<usize>,
-    /// How many cells make each member of the array, if those are rows of cells.
+    /// The number of cells in a row, if the array is made of rows. A uniform buffer of words has
+    /// rows of four to meet its stride, and a large constant table has rows to fit SPIR-V's limits.
     pub row_length: Option<u32>,
     pub cell_bytes: u32,
     /// Its size in bytes, if that is static.
@@ -38,7 +39,7 @@ pub struct Variable<'c> {
     pub alignment: u32,
     /// Whether it is a `memref.global`.
     pub is_global: bool,
-    /// The `memref.alloc` or `memref.alloca` that it stands for.
+    /// The `memref.alloc` or `memref.alloca` that it stands for, if it is an allocation.
     pub allocation: Option<Op<'c>>,
 }
 
@@ -54,7 +55,7 @@ pub enum Pointer<'c> {
     /// It loads a device address of type `ty` from a member of a block of push constants.
     Address { block: Rc<Self>, member: usize, ty: spirv::Type },
     /// Each function that reads the constant `value`, of type `array`, declares a variable of the
-    /// pointer type `ty` that starts with it.
+    /// pointer type `ty` with that constant as its initializer.
     Table { value: Attribute<'c>, array: Type<'c>, ty: Type<'c> },
 }
 

@@ -45,6 +45,7 @@ pub fn broadcast<'c>(
 ) -> Result<Lanes<'c>> {
     let ((lanes, from), to) =
         (lanes_and_sizes(cx, lane_map, op.operand(0))?, sizes_of(cx, op.result())?);
+    // A stride of zero repeats the source along each new dimension, and each of size one.
     let mut steps = vec![0; to.len().saturating_sub(from.len())];
     steps.extend(
         from.iter().zip(strides(&from)).map(|(&size, step)| if size == 1 { 0 } else { step }),
@@ -111,7 +112,8 @@ pub fn deinterleave<'c>(
     })
 }
 
-/// Lowers `vector.bitcast`. MLIR counts an index as 64 bits, so a cast that it accepts may not fit.
+/// Lowers `vector.bitcast`. MLIR counts an index as 64 bits and a kernel as 32, so the two sides of
+/// a valid cast may differ in size here.
 pub fn bitcast<'c>(
     cx: &mut Cursor<'_, 'c>,
     lane_map: &LaneMap<'c>,

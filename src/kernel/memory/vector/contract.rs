@@ -27,7 +27,7 @@ const MAX_PRODUCTS: usize = 1 << 17;
 /// The iteration space of a contraction.
 struct Space {
     sizes: Vec<usize>,
-    /// The dimensions of the left operand, the right one and the result.
+    /// The dimensions of the space that index the left operand, the right one and the result.
     dimensions: [Vec<usize>; 3],
 }
 
@@ -165,7 +165,8 @@ fn check_space<'c>(cx: &mut Cursor<'_, 'c>, op: Op<'c>, space: &Space) -> Result
     Ok(())
 }
 
-/// Returns the lanes of a factor, converted to the result's type as `vector.contract` defines.
+/// Returns the lanes of a factor, converted to the result's type as `vector.contract` defines. An
+/// emulated float is then widened to f32, so that this is not repeated for each product.
 fn promote_factor<'c>(
     cx: &mut Cursor<'_, 'c>,
     lane_map: &LaneMap<'c>,

@@ -16,7 +16,8 @@ use crate::kernel::memory::numbers::{ExtendKind, LaneMap, resize_to_word};
 use crate::mlir::{Op, Value, ops};
 use crate::passes::emitter::{Binary, Int};
 
-/// Lowers one of the four ops, and returns the lanes that it loads.
+/// Lowers `vector.gather`, `vector.scatter`, `vector.expandload` or `vector.compressstore`. Returns
+/// the lanes that are loaded or stored.
 ///
 /// The operands are the memref, its indices, the distances if it has any, the mask, and a vector to
 /// store or to pass through.

@@ -1,4 +1,4 @@
-//! Finds the points of a box, that is of a multi-dimensional range, in a flat list.
+//! Finds the position in a flat list of each point of a *box*, which is a multi-dimensional range.
 //!
 //! Nearly every vector op walks one box, and finds each point in some list of lanes by strides. A
 //! stride of zero broadcasts or reduces, and strides out of order transpose:
@@ -28,8 +28,9 @@ pub fn offsets(sizes: &[usize], strides: &[usize]) -> Vec<usize> {
     })
 }
 
-/// Returns the offset of each point of the box in a vector that has only these `dimensions` of it,
-/// in this order.
+/// Projects each point of the box onto `dimensions`, and returns its offset in a row-major vector
+/// that has only those dimensions, in that order. For example, `projected([2, 3], [0])` is `0 0 0 1
+/// 1 1`.
 pub fn projected(sizes: &[usize], dimensions: &[usize]) -> Vec<usize> {
     let own_sizes = Vec::from_iter(dimensions.iter().map(|&dimension| sizes[dimension]));
     let mut box_strides = vec![0; sizes.len()];
@@ -44,8 +45,8 @@ pub fn pick<T: Copy>(list: &[T], offsets: &[usize]) -> Vec<T> {
     offsets.iter().map(|&offset| list[offset]).collect()
 }
 
-/// Returns the dimension at each result of an affine map, with None for a result that is zero. It
-/// returns None for the whole if any result is neither.
+/// Returns the input dimension that each result of an affine map names, with None for a result that
+/// is the constant zero. The whole answer is None if any result is something else.
 pub fn map_dimensions(map: Attribute) -> Option<Vec<Option<usize>>> {
     let dimension = |result| match result {
         AffineExpr::Input(dimension) => Some(Some(dimension)),

@@ -1,7 +1,7 @@
 //! Vector masks, as one condition for each lane.
 //!
-//! Most masks are constant in part. A [`Guard`] keeps what is known at compile time apart from what
-//! is not, so the constant part costs no branch and no select:
+//! Many lanes of a mask are often known at compile time. A [`Guard`] tells those from the lanes
+//! that are known only at run time, so the constant ones cost no branch and no select:
 //!
 //! ```text
 //! vector.create_mask %c1, %n : vector<2x2xi1>       [When(0 < %n), When(1 < %n), Never, Never]
@@ -99,7 +99,7 @@ pub fn create_mask<'c>(cx: &mut Cursor<'_, 'c>, op: Op<'c>) -> Result<Lanes<'c>>
             .collect(),
         _ => op.operands().map(|it| cx.index(it)).collect::<Result<Vec<_>>>()?,
     };
-    // A mask of rank 0 has a bound too.
+    // A mask of rank 0 has one bound, so it is treated as having one dimension of size one.
     let sizes = sizes_of(cx, op.result())?.into_iter().chain([1]);
     let mut guards = vec![Guard::Always];
     for (bound, size) in bounds.into_iter().zip(sizes) {

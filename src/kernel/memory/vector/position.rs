@@ -33,7 +33,7 @@ pub fn extract<'c>(cx: &mut Cursor<'_, 'c>, lane_map: &mut LaneMap<'c>, op: Op<'
     }
     let (whole, lane) = (lane_map.lanes_of(cx, op.operand(0))?, cx.shape(op.result().ty())?.lane);
     let Part { offsets, starts } = locate_part(cx, lane_map, op, 0, op.result())?;
-    // A position that is outside gives poison, so the first start need not be tested.
+    // A position that is out of bounds gives poison, so the first start can be the default.
     let mut lanes = pick(&whole[starts[0].0..], &offsets);
     for &(start, guard) in &starts[1..] {
         for (old, offset) in lanes.iter_mut().zip(&offsets) {
@@ -64,8 +64,9 @@ pub fn insert<'c>(cx: &mut Cursor<'_, 'c>, lane_map: &mut LaneMap<'c>, op: Op<'c
     Ok(())
 }
 
-/// Whether `insert` may change the list of `whole` in place. A chain of inserts would otherwise
-/// take time and memory for all of the lanes at each link.
+/// Whether `insert` may change the list of `whole` in place. It may if `whole` comes from another
+/// insert, and its other users are all extracts that need no more lowering. A chain of inserts
+/// would otherwise copy all of the lanes at each link.
 fn is_last_use<'c>(lane_map: &LaneMap<'c>, insert: Op<'c>, whole: Value<'c>) -> bool {
     let is_done = |user: Op<'c>| {
         user.name().starts_with(ops::vector::EXTRACT)
@@ -90,7 +91,7 @@ fn locate_part<'c>(
     for (dimension, index) in first_indices(cx, lane_map, op, whole + 1)?.into_iter().enumerate() {
         let (size, stride) = (sizes[dimension] as i64, strides[dimension]);
         let steps = match index.known() {
-            // A position that is outside gives poison.
+            // A position that is out of bounds gives poison, so any lanes will do.
             Some(known) => vec![(known.clamp(0, size - 1), Guard::Always)],
             None => Vec::from_iter((0..size).map(|step| {
                 (step, Guard::When(cx.emit.compare(ops::spirv::I_EQUAL, index, index.like(step))))

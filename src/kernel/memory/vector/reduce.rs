@@ -1,7 +1,8 @@
 //! Lowers vector reductions and scans.
 //!
-//! Each starts from its accumulator and combines the lanes in order, so a float result is the one
-//! that MLIR defines. Any regrouping that the op's flags allow is left to the driver.
+//! Each combines the lanes in order, starting from its accumulator if it has one, so a float result
+//! is the one that MLIR defines. Any reassociation that the op's flags allow is left to the Vulkan
+//! driver.
 //!
 //! ```text
 //! vector.reduction <add>, %v, %acc : vector<3xf32>        ((%acc + %v0) + %v1) + %v2
@@ -23,8 +24,8 @@ pub struct Combiner<'c> {
 }
 
 impl<'c> Combiner<'c> {
-    /// Returns a combiner for the same lane with another op: `float`, with the same flags, or
-    /// `integer`.
+    /// Returns a combiner with another op on the same type of lane. For a float lane that is the op
+    /// named `float`, with the same flags. Otherwise it is the op named `integer`.
     pub fn with(self, float: &'c str, integer: &'c str) -> Self {
         let op = match self.lane.repr.format() {
             Some(_) => LaneOp { name: float, ..self.op },
@@ -33,7 +34,7 @@ impl<'c> Combiner<'c> {
         Self { op, ..self }
     }
 
-    /// Returns the bits of the result when there is nothing to combine.
+    /// Returns the encoding of the op's identity element.
     fn identity(self) -> u128 {
         let ones = u128::MAX >> (128 - self.lane.repr.bits());
         match (self.op.name, self.lane.repr.format()) {

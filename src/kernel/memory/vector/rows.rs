@@ -122,7 +122,8 @@ pub fn move_row<'c>(
     Ok(())
 }
 
-/// Does as [`move_row`], with a guard for each element. Neighbours with one guard share a branch.
+/// Works like [`move_row`], with a guard for each element. Neighbours that have the same guard
+/// share a branch.
 pub fn move_guarded_row<'c>(
     cx: &mut Cursor<'_, 'c>,
     memrefs: &mut Memrefs<'c>,

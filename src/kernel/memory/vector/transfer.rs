@@ -35,7 +35,8 @@ struct Span<'c> {
 struct Tile<'c> {
     /// The indices of its first element.
     start: Vec<Int<'c>>,
-    /// Its extents, the innermost last. One of a single element that is in bounds may be left out.
+    /// Its extents, the innermost last. A dimension of the memref that the vector does not span has
+    /// no entry.
     spans: Vec<Span<'c>>,
 }
 
@@ -173,7 +174,7 @@ fn innermost_tile<'c>(
     Ok(Tile { start, spans: spans.collect() })
 }
 
-/// Loads or stores each row of `tile`.
+/// Loads or stores each row of `tile`. `mask` and `lanes` are in the tile's row-major order.
 fn move_tile<'c>(
     cx: &mut Cursor<'_, 'c>,
     memrefs: &mut Memrefs<'c>,
@@ -220,6 +221,7 @@ fn move_bounded_row<'c>(
     mask: Mask<'_, 'c>,
     lanes: &mut [Value<'c>],
 ) -> Result<()> {
+    // A row of one element gains nothing from a second version, so it takes only the tested one.
     let is_whole = match span.inside[..] {
         [first, .., last] => mask.iter().chain([&last]).fold(first, |all, &it| both(cx, all, it)),
         _ => Guard::Never,
