@@ -12,5 +12,5 @@ pub const FAST_MATH: &str = "spirvane.fast_math";
 /// Marks a `gpu.module` whose target is from a profile. All of its limits count, even those that
 /// MLIR does not print because they equal its defaults.
 pub const ALL_LIMITS: &str = "spirvane.all_limits";
-/// The attribute of a kernel that holds the names which its module and it had in the source.
+/// The attribute of a kernel that holds two names from the source: its module's, and its own.
 pub const SOURCE_NAMES: &str = "spirvane.source";

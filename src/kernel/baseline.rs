@@ -1,10 +1,10 @@
 //! The capabilities and float modes that a module declares at every level of optimisation.
 //!
-//! What a module needs of a device is mostly deduced from its finished words. But optimising may
-//! drop the only op of a type, make a vector of a type that was only moved, or find a dot product,
-//! and a host's set-up must not depend on `-O`. So the optimiser surveys the module before it
-//! changes anything, and leaves the result in attributes of the `gpu.module` for the selector to
-//! read.
+//! What a module needs of a device is mostly deduced from its finished words. But optimising can
+//! change those needs: it may drop the only op of a type, make a vector of a type that was only
+//! loaded and stored, or find a dot product. The features that an application enables must not
+//! depend on `-O`. So the optimiser surveys the module before it changes anything, and leaves the
+//! result in attributes of the `gpu.module` for the selector to read.
 
 use std::collections::BTreeSet;
 
@@ -39,7 +39,7 @@ impl Baseline {
         }
     }
 
-    /// Stores it in attributes of `module`.
+    /// Stores the baseline in attributes of `module`.
     pub fn write<'c>(self, context: &Context<'c>, module: Op<'c>) {
         let word = context.mlir_type(&Scalar::I32.into());
         let capabilities = self.capabilities.into_iter().map(|it| it as u32).collect();

@@ -9,7 +9,7 @@ use crate::mlir::{Context, Op, ops};
 
 /// Erases the unreachable blocks of each function and `scf.execute_region` in `module`.
 pub fn erase_dead_blocks<'c>(context: &Context<'c>, module: Op<'c>) {
-    // The merge block of a `spirv` construct must stay, even if nothing reaches it.
+    // The constructs of `spirv` are skipped, as a merge block must stay even if nothing reaches it.
     let has_graph = |op: &Op| {
         op.blocks().nth(1).is_some() && (op.is_function() || op.name() == ops::scf::EXECUTE_REGION)
     };

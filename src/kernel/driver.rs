@@ -27,10 +27,10 @@ pub struct Compiler {
     optimization: optimize::Settings,
 }
 
-/// A SPIR-V binary, and what a host must know to run it.
+/// A SPIR-V binary, and what an application must know to run it.
 pub struct Compiled {
     pub binary: Vec<u8>,
-    /// The reflection as indented JSON, for people and hosts to read.
+    /// The reflection as indented JSON, for people and applications to read.
     pub reflection: String,
     description: Reflection,
 }
@@ -97,7 +97,7 @@ pub fn lower<'c>(
     let mut origins = Origins::of(module);
     memory::calls::make_calls_direct(context, module);
     memory::calls::give_each_kernel_its_callees(context, module)?;
-    // The next step runs even after an error, so that one run reports every op.
+    // `memory` runs even if `expand` has failed, so that one run reports every op that is refused.
     let expanded = expand::expand(context, module, &target, &mut origins);
     let mut is_selectable = select::selectable();
     let mut may_stay = |op| consumer == Consumer::Passes || is_selectable(op);
@@ -147,7 +147,8 @@ impl Compiled {
         serde_json::to_string(&self.description).expect("plain data serializes")
     }
 
-    /// Puts the binary, as a `spirv.module`, in place of all that is in `root`.
+    /// Replaces the contents of `root` with the binary, read back as a `spirv.module`, and attaches
+    /// the reflection to `root`.
     pub fn replace<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
         context.builder.erase_all(&Vec::from_iter(root.children()));
         root.remove_attribute("gpu.container_module");

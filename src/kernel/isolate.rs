@@ -102,7 +102,7 @@ pub fn isolate<'c>(
         kernels.iter().for_each(|&kernel| move_to_push_constants(context, kernel));
     }
     let sized = kernels.into_iter().map(|kernel| require_workgroup_size(context, kernel));
-    // Every kernel is checked, so that each that lacks a size is reported.
+    // Every kernel is checked, so that one run reports all that lack a size.
     sized.fold(Ok(()), Result::and).map(|()| first)
 }
 
@@ -113,7 +113,8 @@ fn name_of(symbol: Op<'_>) -> Cow<'_, str> {
 /// Moves the symbols of all `modules` into the first.
 ///
 /// Upstream's outliner gives every kernel of a function the same name, so a kernel whose name is
-/// not unique becomes `module::kernel`.
+/// not unique becomes `module::kernel`. Any other symbol gets a fresh name if a kernel or an
+/// earlier symbol has the same one.
 fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
     let mut kernel_counts = FxHashMap::<_, usize>::default();
     for kernel in modules.iter().flat_map(|module| module.children()).filter(|&op| is_kernel(op)) {
@@ -184,7 +185,7 @@ fn require_workgroup_size<'c>(context: &Context<'c>, kernel: Op<'c>) -> Result<(
         let text = format!("#{ENTRY_ABI}<workgroup_size = {known:?}{}>", String::from_iter(others));
         context.parse_attribute(&text).inspect(|&abi| kernel.set_attribute(ENTRY_ABI, abi));
     }
-    // The serializer would take these for decorations.
+    // The binary writer would take these attributes for decorations.
     kernel.remove_attribute("known_block_size");
     kernel.remove_attribute("known_grid_size");
     workgroup_size(context, kernel).map(drop).ok_or_else(|| {

@@ -1,8 +1,9 @@
 //! Makes each `gpu.printf` write a record to the [log](crate::reflection::Log), a storage buffer
 //! that our runtime prints after the dispatch.
 //!
-//! Vulkan's own printing needs a layer that few have installed. A record is the number of its
-//! `gpu.printf`, and then the words of its arguments. The formats go in the reflection.
+//! Vulkan's own printing needs the validation layer, which few users have installed. A record holds
+//! its *site*, which is the number of its `gpu.printf`, and then the words of its arguments. The
+//! format of each site goes in the reflection.
 //!
 //! ```text
 //! gpu.printf "%d", %x    =>    %at = atomic add log.count, 2
@@ -20,7 +21,8 @@ use crate::passes::symbols::Symbols;
 use crate::reflection::{Area, FAULTS, Log, PRINTS, Site};
 use crate::spirv::{self, Scalar, StorageClass};
 
-/// Marks a `gpu.module` that is to print to a log. After lowering, it describes the log in JSON.
+/// Marks a `gpu.module` that is to print to a log. If the module prints anything, lowering sets the
+/// attribute's value to a description of the log, in JSON.
 pub const LOG: &str = "spirvane.log";
 /// Marks such a module if its accesses and assertions are to be checked as it runs.
 pub const CHECK: &str = "spirvane.check";
@@ -32,7 +34,8 @@ pub fn is_under(op: Op, attribute: &str) -> bool {
     op.ancestors().any(|op| op.name() == ops::gpu::MODULE && op.attribute(attribute).is_some())
 }
 
-/// Declares the log on a new binding, and replaces each `gpu.printf` with a write to it.
+/// Declares the log on a new binding, and replaces each `gpu.printf` with a write to it. A module
+/// that has no `gpu.printf` gets no log.
 ///
 /// `module` has been through `memory`, so every argument is a number of 32 or 64 bits.
 pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {

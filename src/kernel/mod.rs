@@ -21,7 +21,7 @@
 //!               %x = OpLoad %float %p
 //! ```
 //!
-//! The [`driver`] runs the steps in order, for every host. The [`passes`] offer them in a pipeline.
+//! The [`driver`] runs the steps in order, and [`passes`] offers them as MLIR passes.
 
 mod attributes;
 mod baseline;

@@ -50,7 +50,8 @@ impl CompileOptions {
         Self { opt_level, ..self }
     }
 
-    /// Sets whether to say why accesses stay narrow. Only the command and the passes can show that.
+    /// Sets whether to make remarks on why accesses were not merged into wide ones. Only the
+    /// command and the passes can show them.
     #[doc(hidden)]
     pub fn remarks(self, remarks: bool) -> Self {
         Self { remarks, ..self }

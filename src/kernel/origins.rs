@@ -33,8 +33,8 @@ pub struct Origins<'c> {
     written_at: OnceCell<FxHashMap<Site, FxHashSet<&'c str>>>,
     /// For each op that was made by an expansion, the name of the user's op.
     recorded: FxHashMap<Op<'c>, &'c str>,
-    /// The user's ops that have an error already. Several steps, or several ops made for one, may
-    /// fail, and it is reported only once.
+    /// The user's ops that have an error already. One of them may fail in several steps, or through
+    /// several of the ops that replace it, but is reported only once.
     reported: RefCell<FxHashSet<(Site, &'c str)>>,
 }
 

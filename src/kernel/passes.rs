@@ -1,4 +1,4 @@
-//! The kernel compiler as MLIR passes, for `mlir-opt` and other hosts.
+//! The kernel compiler as MLIR passes, for `mlir-opt` and other builds of MLIR.
 //!
 //! `spirvane-vulkan-pipeline` does everything. Its three parts are passes too, so that users can
 //! put their own between them. Each pass here only checks its options, which `td/Passes.td`
@@ -117,7 +117,8 @@ impl Pass for VulkanPipeline {
     }
 }
 
-/// `spirvane-module-to-binary` replaces each `gpu.module` with a `gpu.binary`, and keeps host code.
+/// `spirvane-module-to-binary` replaces each `gpu.module` that has kernels with a `gpu.binary`, and
+/// keeps host code.
 pub struct ModuleToBinary(Compiler);
 
 impl Pass for ModuleToBinary {
@@ -130,7 +131,7 @@ impl Pass for ModuleToBinary {
         VulkanPipeline::new(options).map(|pipeline| Self(pipeline.0))
     }
 
-    /// A module whose targets are all of other kinds is left for `gpu-module-to-binary`.
+    /// A module that has targets, but none for SPIR-V, is left for `gpu-module-to-binary`.
     fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
         let is_for_spirv = |op: &Op<'c>| {
             let targets = op.attribute("targets").map(AttributeExt::elements).unwrap_or_default();

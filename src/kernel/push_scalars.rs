@@ -1,8 +1,8 @@
 //! The option `push-scalars`, which passes a kernel's scalar arguments in push constants.
 //!
-//! By default each such argument has a buffer of its own, which costs the host an allocation and a
-//! descriptor. This only sets the arguments' `spirv.interface_var_abi`, as a user could have;
-//! `memory` lays the push constants out later.
+//! By default each such argument has a buffer of its own, which costs the application an allocation
+//! and a descriptor. This file only sets the arguments' `spirv.interface_var_abi`, as a user could
+//! have; `memory` lays the push constants out later.
 
 use super::queries::layout_of;
 use crate::mlir::{AttributeExt, Context, MemRef, Op, Type, TypeExt, TypeLike, TypeParts};
@@ -20,6 +20,7 @@ pub fn move_to_push_constants<'c>(context: &Context<'c>, kernel: Op<'c>) {
     let (types, _) = kernel.signature();
     let given = kernel.attribute("arg_attrs").map(AttributeExt::elements).unwrap_or_default();
     let abi_of = |number: usize| given.get(number).and_then(|all| all.entry(ABI));
+    // An argument that the user has made a push constant is counted generously, as 32 bytes.
     let taken = types.iter().enumerate().map(|(number, &ty)| match abi_of(number) {
         Some(abi) if context.syntax(abi).words().any(|word| word == "PushConstant") => 32,
         _ => bytes_pushed_for(context, ty),
@@ -27,7 +28,7 @@ pub fn move_to_push_constants<'c>(context: &Context<'c>, kernel: Op<'c>) {
     let mut used = taken.fold(0, u32::saturating_add);
     for (number, ty) in types.into_iter().enumerate().filter(|it| abi_of(it.0).is_none()) {
         let bits = if ty.is_index() { Some(32) } else { ty.bit_width().filter(|&bits| bits <= 64) };
-        // A number of 8 bytes may follow 4 of padding.
+        // A number of 8 bytes may need 4 bytes of padding before it.
         let Some(bytes) = bits.map(|bits| if bits > 32 { 12 } else { 4 }) else { continue };
         used = used.saturating_add(bytes);
         if let Some(abi) = context
@@ -39,8 +40,9 @@ pub fn move_to_push_constants<'c>(context: &Context<'c>, kernel: Op<'c>) {
     }
 }
 
-/// Returns an upper bound on the push constants that a memref argument takes: its dynamic sizes and
-/// strides, its address, or its contents. Any other type takes none.
+/// Returns an upper bound on the bytes of push constants that a memref argument takes: its dynamic
+/// sizes, offset and strides, and its padded address if it is passed by address. One whose contents
+/// are push constants is taken to fill them all. Any other type takes none.
 fn bytes_pushed_for<'c>(context: &Context<'c>, ty: Type<'c>) -> u32 {
     let Some(MemRef { sizes, strided, class, .. }) = layout_of(context, ty) else {
         return 0;

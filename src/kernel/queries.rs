@@ -7,12 +7,12 @@ use rustc_hash::FxHashSet;
 use crate::mlir::{Block, Context, MemRef, Op, Type, TypeExt, TypeLike, Value, ops};
 use crate::spirv::Scalar;
 
-/// Whether `ty` is a memref, ranked or not.
+/// Returns whether `ty` is a memref, ranked or not.
 pub fn is_memref(ty: Type) -> bool {
     ty.is_mem_ref() || ty.is_unranked_mem_ref()
 }
 
-/// Whether `function` is a `gpu.func` that the host can launch.
+/// Returns whether `function` is a `gpu.func` that is marked as a kernel, and so can be launched.
 pub fn is_kernel(function: Op) -> bool {
     function.name() == ops::gpu::FUNC
         && (function.attribute("gpu.kernel").or(function.attribute("kernel"))).is_some()
@@ -33,7 +33,8 @@ pub fn dominance_order(op: Op) -> Vec<Block> {
     order
 }
 
-/// Returns the sizes and strides of a ranked memref type, whatever its element is.
+/// Returns the sizes and strides of a ranked memref type, whatever its element is. An element that
+/// `MemRef::read` does not know is read as `i32`, so callers must not rely on the element.
 pub fn layout_of<'c>(context: &Context<'c>, ty: Type<'c>) -> Option<MemRef> {
     MemRef::read(context, ty).or_else(|| {
         let word = context.mlir_type(&Scalar::I32.into());

@@ -1,7 +1,7 @@
-//! Puts together a compiled module's reflection, which tells a host how to run it.
+//! Puts together a compiled module's reflection, which tells an application how to run it.
 //!
-//! The binary declares SPIR-V capabilities and extensions, but a host enables Vulkan features. This
-//! translates the first into the second, and adds the entry points and the log.
+//! The binary declares SPIR-V capabilities and extensions, but an application enables Vulkan
+//! features. This file translates the first into the second, and adds the entry points and the log.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use crate::reflection::{self, EntryPoint, Log, Reflection};
 use crate::spirv::vulkan::DeviceNeeds;
 use crate::spirv::{Declaration, capability_name};
 
-/// Returns the reflection of a module whose header has `declared`.
+/// Returns the reflection of a module. `declared` has its version, capabilities and extensions.
 pub fn reflection(
     declared: &Declaration,
     entry_points: Vec<EntryPoint>,

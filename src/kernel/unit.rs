@@ -8,8 +8,9 @@ use crate::mlir::{Context, NewOp, Op, OwnedOp, Place, ops};
 
 /// A translation unit: a copy of one `gpu.module`, in a root of its own.
 pub struct Unit<'c> {
-    /// A builtin module that has only `module`.
+    /// A `builtin.module` that holds only `module`.
     pub root: OwnedOp<'c>,
+    /// The copy.
     pub module: Op<'c>,
 }
 

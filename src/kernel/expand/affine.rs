@@ -146,8 +146,8 @@ fn affine_if<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Result<Values<'c>> {
     }))
 }
 
-/// Returns the sizes of all but the outermost of `rank` dimensions. The dynamic ones are the source
-/// op's operands from `first` on.
+/// Returns the sizes of all but the outermost of `rank` dimensions, whether or not the op's basis
+/// includes that one. The dynamic sizes are the source op's operands from `first` on.
 fn inner_basis<'c>(rewriter: &mut Rewriter<'_, 'c>, first: usize, rank: usize) -> Values<'c> {
     let op = rewriter.source;
     // MLIR 19 has every size as an operand.

@@ -1,5 +1,6 @@
 //! Expands the ops of `arith` that simpler ones define: divisions that round up or down, and scaled
-//! conversions. It also takes undefined values, and casts that only change signedness.
+//! conversions. It also turns the `llvm` dialect's undefined numbers into zeros, and unrealized
+//! casts that only change signedness into bitcasts.
 //!
 //! ```text
 //! %q = arith.floordivsi %a, %c3 : index    =>    %t = arith.divsi %a, %c3
@@ -88,8 +89,9 @@ pub fn divide<'c>(
         ops::arith::DIVSI
     };
     let quotient = rewriter.binary(name, left, right);
-    // The optimiser can tell the sign of a remainder op from its dividend's. But on a wide type
-    // such an op costs a second division, so there it is found by multiplying.
+    // The optimiser can tell the sign of `arith.remsi` from that of its dividend, so that op is
+    // used for an index and a positive constant divisor. On a wide type it would cost a second
+    // division, so in all other cases the remainder is `left - quotient * right`.
     let remainder =
         if divisor.is_some() && ty.is_index() && rounding != QuotientRounding::UnsignedUp {
             rewriter.binary(ops::arith::REMSI, left, right)
@@ -103,7 +105,7 @@ pub fn divide<'c>(
         (QuotientRounding::Down, Some(_)) => rewriter.compare(Slt, remainder, zero),
         (QuotientRounding::Up, Some(_)) => rewriter.compare(Sgt, remainder, zero),
         (_, None) => {
-            // What was cut off has the sign of the remainder over the divisor.
+            // The fraction that truncation dropped has the sign of `remainder / right`.
             let above = rewriter.compare(Sgt, remainder, zero);
             let below = rewriter.compare(Slt, remainder, zero);
             let is_negative = rewriter.compare(Slt, right, zero);
@@ -199,7 +201,8 @@ pub fn change_signedness<'c>(
     match rewriter.context.spirv_type(ty) {
         _ if value.ty() == ty => value,
         Ok(native) if is_native(&native) => rewriter.op(ops::spirv::BITCAST, &[value], ty),
-        // `arith` has no such types, but this op is gone once they are emulated.
+        // `arith.bitcast` is not valid on signed or unsigned types. But the target lacks this type,
+        // so `memory` removes the op when it emulates the type.
         _ => rewriter.op(ops::arith::BITCAST, &[value], ty),
     }
 }

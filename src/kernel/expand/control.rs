@@ -45,7 +45,7 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     })
 }
 
-/// Makes an assertion write its message to the log, as a fault, where it fails.
+/// Emits a branch that writes the assertion's message to the log, as a fault, if it does not hold.
 fn log_failure<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     let (op, context) = (rewriter.source, rewriter.context);
     let message = op.string("msg").unwrap_or_default().replace('%', "%%");
@@ -87,7 +87,7 @@ fn index_switch<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Values<'c> {
     let op = rewriter.source;
     let cases = op.attribute("cases").and_then(Attribute::to_integers).unwrap_or_default();
     let number = case_number(rewriter, op.operand(0), &cases);
-    // The default's region comes first.
+    // The default's region comes first, so each region's position is its case number.
     choose_body(rewriter, number, &Vec::from_iter((0..).zip(op.blocks())))
 }
 
@@ -109,8 +109,8 @@ fn choose_body<'c>(
     })
 }
 
-/// Makes a `cf.switch` branch on its [`case_number`], which is an i32. Its own type may be one that
-/// the target lacks.
+/// Makes a `cf.switch` branch on its [`case_number`], which is an i32, because the target may lack
+/// the type of its operand.
 fn switch_on_case_number(rewriter: &mut Rewriter) -> Result {
     let (op, count) = (rewriter.source, rewriter.source.successors().count() - 1);
     let cases = op.attribute("case_values").map_or(Some(Vec::new()), AttributeExt::to_bits);
@@ -129,7 +129,8 @@ fn switch_on_case_number(rewriter: &mut Rewriter) -> Result {
     Ok(())
 }
 
-/// Puts each `scf.for` that has results and may not run under an `scf.if`.
+/// Wraps an `scf.if` around each `scf.for` whose results are used, and whose body may never run.
+/// The other arm yields the loop's initial values.
 ///
 /// This is for users who run upstream's conversion to SPIR-V next. That sets a loop's results only
 /// in its body, so a loop of no iterations would give garbage.

@@ -8,7 +8,7 @@ use crate::mlir::{Context, Op};
 
 const PASS: &str = "convert-linalg-to-loops";
 
-/// Runs the pass on `module`. `first` is the op to blame if the host lacks the pass.
+/// Runs the pass on `module`. `first` is the op to blame if this build of MLIR lacks the pass.
 ///
 /// On success every op inside `module` has been replaced, so earlier handles to those are stale.
 pub fn lower_to_loops<'c>(context: &Context<'c>, module: Op<'c>, first: Op<'c>) -> Result {

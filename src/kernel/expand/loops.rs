@@ -1,8 +1,8 @@
 //! Expands every kind of counted loop as `scf.for` on an `index` or an `i32`, or else as
 //! `scf.while`.
 //!
-//! A parallel loop that is mapped to no processor belongs to the invocation that reaches it, which
-//! runs its iterations in order. Its reductions become carried values:
+//! A parallel loop whose attribute `mapping` does not spread it over the GPU is run in order, by
+//! each invocation that reaches it. Its reductions become carried values:
 //!
 //! ```text
 //! scf.parallel (%i, %j) ... init (%zero) {        scf.for %i ... iter_args(%a = %zero) {
@@ -208,7 +208,7 @@ fn identity<'c>(rewriter: &mut Rewriter<'_, 'c>, combiner: &str, ty: Type<'c>) -
 }
 
 /// Emits an `scf.for` as an `scf.while`, because its counter's type may have to be emulated. The
-/// last step is cut short at the end, as it could otherwise wrap.
+/// last step goes only as far as the upper bound, since the counter could otherwise wrap.
 fn count_with_while<'c>(rewriter: &mut Rewriter<'_, 'c>, body: Block<'c>) -> Values<'c> {
     let op: Op = rewriter.source;
     let (end, step) = (op.operand(1), op.operand(2));

@@ -6,9 +6,14 @@
 //!                                                                 %j = arith.addi %r, %c1
 //! ```
 //!
-//! The core is `arith` less its compound ops, `math`, `vector`, `memref`, `func`, `cf`'s branches,
-//! `scf`'s `if`, `for`, `while` and `execute_region`, and making and taking apart a complex number.
-//! Upstream has passes for many of these rewrites, but hosts differ in which they link.
+//! The core ops are:
+//!
+//! - those of `arith`, except the ones that simpler ones define, such as `arith.ceildivsi`;
+//! - those of `math`, `vector`, `memref` and `func`, and the branches of `cf`;
+//! - `scf.if`, `scf.for`, `scf.while` and `scf.execute_region`;
+//! - the ops that make a complex number and take one apart.
+//!
+//! Upstream has passes for many of these rewrites, but builds of MLIR differ in which they link.
 //!
 //! One walk lists the ops to rewrite. Each goes once to the file for its dialect, which emits only
 //! core ops through the [`Rewriter`], so nothing is iterated to a fixed point. The ops of [`gpu`]

@@ -1,16 +1,17 @@
 //! Avoids `sitofp` of an integer that a driver can prove to be negative.
 //!
-//! Lavapipe compiles with LLVM. If its release 23 can prove that a converted integer is negative,
-//! it takes a right shift of the bits of the float's magnitude for zero. So the magnitude is taken
-//! first, as an integer. That rounds alike, because rounding to nearest is symmetric:
+//! This works around a bug in lavapipe, Mesa's driver for CPUs, when it is built with LLVM 23. If
+//! it can prove that the operand of `sitofp` is negative, it wrongly folds an expression such as
+//! `bitcast(abs(result)) >> n` to zero. So the integer's magnitude is converted, and the result is
+//! negated. That gives the same float, because rounding to nearest is symmetric:
 //!
 //! ```text
 //! %m = arith.minsi %x, -5
 //! %f = arith.sitofp %m       =>    %f = %m < 0 ? -uitofp(-%m) : uitofp(%m)
 //! ```
 //!
-//! The new form is right for every integer, but slower, so it is used only where a short look at the
-//! operand finds it negative. LLVM can prove more than that, as it also looks through calls.
+//! The new form is right for every integer, but slower, so it is used only where a shallow analysis
+//! finds the operand negative. LLVM can prove more than that, as it also looks through calls.
 
 use super::rewriter::IntPredicate::Slt;
 use super::rewriter::{Expansion, Rewriter};
@@ -21,7 +22,7 @@ use crate::spirv::facts::{Fact, Operation};
 /// How many ops LLVM's analysis of known bits follows backwards.
 const MAX_DEPTH: usize = 6;
 
-/// Expands an `arith.sitofp` if a lane of its operand is always negative.
+/// Expands an `arith.sitofp` if its operand is computed, and a lane of it seems always negative.
 pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
     let (integer, ty) = (rewriter.source.operand(0), rewriter.source.result().ty());
     let is_computed = integer.defining_op().is_some_and(|op| op.operand_count() > 0);
@@ -38,7 +39,8 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
 }
 
 /// Estimates the range of the lane of `value` that is most likely to be negative. Unlike
-/// [`Facts`](crate::kernel::facts::Facts), it looks into vectors, and so it may be wrong.
+/// [`Facts`](crate::kernel::facts::Facts), it looks into vectors. It may then combine the ranges of
+/// different lanes and be wrong, which is safe because both forms compute the same value.
 fn least_lane(value: Value, depth: usize) -> Option<Fact> {
     let any = Fact::any(width_of(value.ty().lane())?);
     let Some(op) = value.defining_op().filter(|_| depth > 0) else { return Some(any) };

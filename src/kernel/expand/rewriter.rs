@@ -125,7 +125,8 @@ impl<'s, 'c> Rewriter<'s, 'c> {
     }
 
     /// Emits a [`Self::binary`] op, or its result if the operands are constant indices. Sizes and
-    /// offsets then stay static, and one that overflows is refused later, at its exact value.
+    /// offsets then stay static. Folding is done in 64 bits, so a result that is too large for a
+    /// kernel's `index` does not wrap, and a later step can refuse it.
     pub fn fold(&mut self, name: &'c str, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         let known =
             constant_value(left).zip(constant_value(right)).filter(|_| left.ty() == self.index);
@@ -253,8 +254,8 @@ impl<'s, 'c> Rewriter<'s, 'c> {
         });
     }
 
-    /// Moves the ops of `block` to the insertion point, with `arguments` in place of its own. Its
-    /// terminator stays behind, and that one's operands are returned.
+    /// Moves the ops of `block` to the insertion point, with `arguments` in place of the block's
+    /// arguments. The terminator stays behind, and its operands are returned.
     pub fn inline(&mut self, block: Block<'c>, arguments: &[Value<'c>]) -> Values<'c> {
         block.arguments().zip(arguments).for_each(|(old, &new)| old.replace_with(new));
         let mut ops = Vec::from_iter(block.ops());

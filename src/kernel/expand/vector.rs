@@ -15,6 +15,7 @@ pub fn expand_type_cast<'c>(rewriter: &mut Rewriter<'_, 'c>) -> Expansion<'c> {
     let cast = rewriter.source;
     let source = cast.operand(0);
     if element(source).is_vector() {
+        // A memref of vectors is retyped as one of numbers, but only if it is a `memref.alloca`.
         // `convert-vector-to-scf` makes such a temporary for each transfer.
         if source.defining_op().is_none_or(|op| op.name() != ops::memref::ALLOCA) {
             return Ok(None);

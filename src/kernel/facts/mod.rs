@@ -53,8 +53,8 @@ impl<'s, 'c> Facts<'s, 'c> {
         }
     }
 
-    /// Makes an analysis for the sizes of allocations. Those mean nothing if their arithmetic
-    /// overflows, so it assumes that it does not.
+    /// Makes an analysis for the sizes of allocations. A size means nothing if its arithmetic
+    /// overflows, so sums, differences and products of indices are assumed not to.
     pub fn of_sizes(context: &'s Context<'c>) -> Self {
         Self { indices_fit: true, ..Self::new(context) }
     }
@@ -114,7 +114,7 @@ impl<'s, 'c> Facts<'s, 'c> {
         self.of(value)?.known()
     }
 
-    /// Overrides what is known of `value`.
+    /// Overrides what is known of `value`. Cached facts that were derived from it stay as they are.
     pub fn assume(&mut self, value: Value<'c>, fact: Fact) {
         self.known.insert(value, fact);
     }
@@ -151,12 +151,13 @@ impl<'s, 'c> Facts<'s, 'c> {
             IntegerOp::Binary(operation) => {
                 let (a, b) = (self.of(op.operand(0))?, self.of(op.operand(1))?);
                 let wrapped = a.apply(operation, b);
-                let is_signed =
+                let is_arithmetic =
                     matches!(operation, Operation::Add | Operation::Sub | Operation::Mul);
                 let has_flag =
                     || self.context.syntax_of(op, "overflowFlags").words().any(|it| it == "nsw");
+                // A result that may wrap has lost its range, unless it is promised not to overflow.
                 let is_exact = !wrapped.is_non_negative()
-                    && (self.indices_fit && is_signed && result.ty().is_index() || has_flag());
+                    && (self.indices_fit && is_arithmetic && result.ty().is_index() || has_flag());
                 if is_exact { a.apply_no_wrap(operation, b) } else { wrapped }
             }
             IntegerOp::Compare(predicate) => {
@@ -224,6 +225,8 @@ impl<'s, 'c> Facts<'s, 'c> {
         let block = value.argument_of()?;
         let op = block.parent()?;
         let number = || block.arguments().take(MAX_DEPTH).position(|it| it == value);
+        // For a carried value, these are its initial value and what the body yields for it. The
+        // operands of `scf.for` start with two bounds and a step, and its arguments with a counter.
         let (first, next) = match op.name() {
             ops::scf::FOR if number()? == 0 => {
                 let [start, end, step] = [0, 1, 2].map(|number| self.of(op.operand(number)));
@@ -243,7 +246,7 @@ impl<'s, 'c> Facts<'s, 'c> {
             ops::scf::WHILE => return self.of(forwarded_value(value)?),
             _ => return self.parameters.get(&value).copied(),
         };
-        // The step may depend on the value itself.
+        // The step may depend on the value itself, so a cached fact must end that recursion.
         self.assume(value, any);
         let addition = next.defining_op()?;
         let is_own = |it: &Value<'c>| forwarded_value(*it).unwrap_or(*it) == value;

@@ -12,8 +12,8 @@ use crate::spirv::facts::{Comparison, Operation};
 pub enum IntegerOp {
     Constant,
     Binary(Operation),
-    /// A comparison. A `spirv` op comes with the number of the equivalent predicate of
-    /// `arith.cmpi`, which has its own in an attribute.
+    /// A comparison. For a `spirv` op, this holds the number of the equivalent predicate of
+    /// `arith.cmpi`. It is None for `arith.cmpi` itself, whose predicate is in an attribute.
     Compare(Option<i64>),
     Select,
     /// An extension, a truncation, or a cast to or from `index`.

@@ -12,7 +12,7 @@ use crate::mlir::{Context, Op, Value, ops};
 use crate::passes::strided_view::{Mixed, StridedView};
 use crate::spirv::facts::Fact;
 
-/// A bound on every id, which follows from its having to fit in an `index`.
+/// Every id is less than this, because it must fit in an `index`, which is signed.
 const MAX_IDS: i128 = 1 << 31;
 
 /// Returns the range of an id or a count of the `gpu` dialect, or None for any other op.
@@ -24,6 +24,7 @@ pub fn id_range<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Fact> {
     };
     let count = match op.name() {
         ops::gpu::THREAD_ID => size().unwrap_or(MAX_IDS),
+        // The global id, `block_id * size + thread_id`, must fit too.
         ops::gpu::BLOCK_ID => MAX_IDS / size().unwrap_or(1),
         ops::gpu::GLOBAL_ID | ops::gpu::SUBGROUP_ID => MAX_IDS,
         ops::gpu::LANE_ID => MAX_SUBGROUP_SIZE.into(),
@@ -54,6 +55,7 @@ pub fn dimension_size<'c>(
             return Some(Mixed::Static(size));
         }
         let op = memref.defining_op()?;
+        // Only dynamic sizes are operands. Those of `memref.view` follow its source and its shift.
         let earlier = ty.sizes[..dimension].iter().filter(|size| size.is_none()).count();
         let size = match op.name() {
             ops::memref::ALLOC | ops::memref::ALLOCA => Mixed::Dynamic(op.operand(earlier)),

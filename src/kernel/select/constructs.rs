@@ -1,7 +1,8 @@
 //! Writes the skeleton of a SPIR-V loop, for `scf` loops and for regions that must be left early.
 //!
 //! A loop's phis come first, but their values from the back edge are not known until its body is
-//! written. So each is written with a gap, which is filled in when the loop is closed:
+//! written. So each is written with a gap, which is filled in when the loop is closed. On the left
+//! are the methods of [`Loop`] that write each part:
 //!
 //! ```text
 //! open                     header:   %x = OpPhi %initial %before ____ %continue
@@ -82,8 +83,8 @@ impl Loop {
     /// Writes the back edge with the values `next`, and starts the merge block. Returns the phis.
     pub fn close(self, out: &mut TypedBuilder, next: &[Typed]) -> Result<TypedList> {
         for (&position, &value) in self.back_edge_operands.iter().zip(next) {
-            // NVIDIA's driver crashes on a phi of bools if its back edge has a value from before
-            // the body.
+            // NVIDIA's driver crashes on a phi of bools if the value on its back edge is defined
+            // before the loop's body. So the value is copied here, in the continue target.
             let value = match out.lane_kind(value.ty) {
                 module::Kind::Bool => out.op(Opcode::CopyObject, value.ty, &[value.id])?,
                 _ => value,

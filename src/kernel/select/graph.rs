@@ -1,9 +1,9 @@
 //! Writes a region of several blocks, with `cf` or `spirv` branches between them.
 //!
 //! A shader must have structured control flow, and [`structure`] nests any reducible graph in
-//! selections and loops. It may send an edge through merge blocks and guards on its way, where a
-//! phi would no longer have the right predecessors. So a block's arguments are variables, which
-//! each predecessor stores to:
+//! selections and loops. It may reroute an edge through merge blocks and through *guards*, which
+//! test a variable that says where control is going. A phi would then no longer have the right
+//! predecessors. So a block's arguments are variables, which each predecessor stores to:
 //!
 //! ```text
 //!   cf.br ^next(%x : i32)             OpStore %argument %x
@@ -36,7 +36,8 @@ const MAX_CASES: usize = 16_383;
 struct Vertex<'c> {
     /// Its block, or None if it only splits an edge or is the region's exit.
     block: Option<Block<'c>>,
-    /// Each argument of its successors, or result of the region, with the value that it passes.
+    /// The values that it passes on, as pairs of a destination and a value. A destination is an
+    /// argument of a successor, or a result of the region.
     outgoing: Vec<(Value<'c>, Value<'c>)>,
     /// The values from other vertices that it must read from their variables.
     reloads: Vec<Value<'c>>,
@@ -82,7 +83,8 @@ fn build_graph<'c>(blocks: &[Block<'c>], yields: bool) -> (Vec<Vertex<'c>>, Grap
                 vertices[number].outgoing.extend(given);
                 successors[number].push(numbers[&target]);
             } else {
-                // A second edge to the same block has values of its own.
+                // A second edge to the same block passes other values, so it is split by a vertex
+                // that stores those.
                 successors[number].push(vertices.len());
                 vertices.push(Vertex { outgoing: given, ..Vertex::new(None) });
                 successors.push(vec![numbers[&target]]);
@@ -166,7 +168,8 @@ pub fn select<'w, 'c: 'w>(
     let plan = structure(&graph).map_err(error_for)?;
     plan_spills(&mut vertices, &plan);
 
-    // The exit may be inside a selection, and only a loop can be left from within one.
+    // The region's exit may end up inside nested selections, and only a loop's merge block can be
+    // reached from there. So a region that yields is wrapped in a loop that runs once.
     let around = yields.then(|| Loop::open(walk.out(), &[])).transpose()?;
     around.as_ref().map(|it| it.enter(walk.out(), None)).transpose()?;
     let pending = plan.has_guards().then(|| zeroed_variable(walk.out())).transpose()?;

@@ -62,7 +62,7 @@ pub fn select(
     Ok(Results::from_elem(value, 1))
 }
 
-/// Makes these ops read the built-in variables that the user has declared, if there are any. An
+/// Makes the ops of this file read the built-in variables that the user has declared, if any. An
 /// entry point may have only one for each built-in (VUID-StandaloneSpirv-OpEntryPoint-09658).
 pub fn adopt_built_ins<'c>(writer: &mut Writer<'_, 'c>, module: Op<'c>) -> Result {
     for op in module.children().filter(|op| op.name() == ops::spirv::GLOBAL_VARIABLE) {

@@ -16,15 +16,16 @@ pub type Results = SmallVec<[Typed; 2]>;
 pub struct Instruction<'a, 'c> {
     pub context: &'a Context<'c>,
     pub op: Op<'c>,
-    /// The operands, which are scalars or vectors of 2 to 4, of types that the target has. An
-    /// `index` is a 32-bit integer.
+    /// The operands, whose types the target has. So a vector has 2 to 4 lanes, and an `index` is a
+    /// 32-bit integer.
     pub operands: &'a [Typed],
     pub result_types: &'a [Id],
     /// Whether every float op is to be taken as `fastmath<fast>`.
     pub fast_math: bool,
 }
 
-/// Returns the number that `value` is, if it is a scalar integer constant.
+/// Returns the number that `value` is, if it is a scalar integer constant. Its bits are
+/// sign-extended if `is_signed`, and otherwise zero-extended.
 pub fn known(out: &TypedBuilder, value: Typed, is_signed: bool) -> Option<i128> {
     let (bits, unused) = (out.known(value)?, 64 - out.bits(value.ty));
     Some(if is_signed { ((bits << unused) as i64 >> unused).into() } else { bits.into() })

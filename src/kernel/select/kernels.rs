@@ -1,9 +1,9 @@
 //! Declares a module's entry points, and tells each function its workgroup's size.
 //!
 //! A kernel becomes a `GLCompute` entry point, with its size in the execution mode `LocalSize`. In
-//! a kernel, `gpu.block_dim` is then a constant. But SPIR-V has the size only as a constant of the
-//! whole module, so a helper that kernels of different sizes share reads it from a private
-//! variable, which each kernel sets as it starts.
+//! a kernel, `gpu.block_dim` is then a constant. But SPIR-V's built-in `WorkgroupSize` is one
+//! constant for the whole module. So if the kernels differ in size, a helper reads the size from a
+//! private variable, which each kernel sets as it starts.
 
 use std::borrow::Cow;
 
@@ -32,7 +32,8 @@ pub struct Kernels<'c> {
     names: FxHashSet<Cow<'c, str>>,
     /// Whether the user has converted the kernels to a `spirv.module`.
     is_converted: bool,
-    /// The `spirv.EntryPoint`s that such a module has for other functions, with modes of their own.
+    /// The `spirv.EntryPoint`s of such a module that name no kernel. The user has written their
+    /// execution modes, so none are added.
     adopted: Vec<Op<'c>>,
     /// How many of the kernels have been started.
     written: usize,

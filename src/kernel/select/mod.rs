@@ -91,14 +91,16 @@ struct State<'s, 'c> {
     types: TypeIds<'c>,
     numbers: ValueNumbers,
     kernels: Kernels<'c>,
-    /// The first id that each op was given, in order. It tells which op an instruction is for.
+    /// Each op in the order written, with the next free id at its start. Ids only grow, so a binary
+    /// search finds the op that an instruction was written for.
     first_ids: Vec<(Id, Op<'c>)>,
     /// An error once any op has been refused.
     outcome: Result<(), Failure>,
 }
 
 impl<'c> State<'_, 'c> {
-    /// Reports each need that the target does not meet, at the op whose instruction has it.
+    /// Reports each capability, extension or version that is needed but that the target lacks, at
+    /// the op whose instruction needs it.
     fn report(&self, module: Op<'c>, unmet: Vec<Unmet>) -> Failure {
         let culprit = |id: Id| {
             let before = self.first_ids.partition_point(|&(first, _)| first <= id);
@@ -139,7 +141,7 @@ impl<'c> OtherDialects<'c> for State<'_, 'c> {
                 self.kernels.check_mode(writer.context, op).map(|()| false)
             }
             _ if op.dialect() == "spirv" || op.is_function() => Ok(false),
-            // No function can see a value of the module's.
+            // Functions are isolated from above, so none can use a value that is defined here.
             _ if op.results().next().is_some() => Ok(true),
             _ => Err(unsupported!("{NO_SPIRV_FORM}")),
         };
@@ -260,8 +262,9 @@ impl<'c> Selector<'_, '_, '_, 'c> {
         Ok(())
     }
 
-    /// Drops the one instruction that `op` has become, from the word `start` on, if an earlier one
-    /// computes the same. A float op stays, as its decorations may differ.
+    /// Drops the code of `op`, which begins at the word `start`, if it is one instruction that
+    /// repeats an earlier one. A float op, or one with discardable attributes, always stays, as its
+    /// decorations may differ.
     fn reuse_earlier(&mut self, op: Op<'c>, start: usize) {
         let code = &mut self.writer.out.code.0;
         let is_decorated = op.has_discardable_attributes()

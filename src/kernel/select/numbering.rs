@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use crate::spirv::purity::is_pure;
 use crate::spirv::words::Id;
 
-/// An instruction's first word, type and operands, padded with zeros. Longer ones are rare.
+/// An instruction's first word, type and operands, padded with zeros. An instruction with more than
+/// four operands is rare, and is never reused.
 type Key = [u32; 6];
 
 /// The pure instructions that dominate the next one, with their results.
@@ -40,6 +41,7 @@ impl ValueNumbers {
     /// repeats it. Otherwise remembers them.
     pub fn find_or_add(&mut self, words: &[u32]) -> Option<Id> {
         let &[first, ty, result, ref operands @ ..] = words else { return None };
+        // The first word has the instruction's length in its high half, and its opcode in the low.
         if (first >> 16) as usize != words.len() || !is_pure(first as u16) {
             return None;
         }

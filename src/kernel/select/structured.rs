@@ -27,8 +27,9 @@ use crate::spirv::words::Opcode;
 
 /// The control mask of a merge instruction that gives the driver no hint.
 const NO_CONTROL: u32 = 0;
-/// A loop on matrices that has at most this many iterations is left for the driver to unroll.
-const FEW_TRIPS: u64 = 16;
+/// A loop that carries a cooperative matrix is left for the driver to unroll if it has at most
+/// about this many iterations.
+const SHORT_MATRIX_LOOP_TRIPS: u64 = 16;
 
 op_kinds! {
     pub enum Kind {
@@ -56,7 +57,7 @@ pub fn select<'w, 'c: 'w>(walk: &mut impl Walk<'w, 'c>, kind: Kind, op: Op<'c>) 
     Ok(())
 }
 
-/// Writes a block with `arguments` for its own, and returns the operands of its terminator.
+/// Writes `block`, with its arguments bound to `arguments`. Returns the operands of its terminator.
 fn region<'w, 'c: 'w>(
     walk: &mut impl Walk<'w, 'c>,
     block: Block<'c>,
@@ -110,15 +111,17 @@ fn counted_loop<'w, 'c: 'w>(
     let [first, end, step] = [operands[0], operands[1], operands[2]];
     let context = walk.values().writer.context;
     let is_matrix = |ty| matches!(context.spirv_type(ty), Ok(spirv::Type::CooperativeMatrix(..)));
-    let only_multiplies = body.arguments().any(|carried| is_matrix(carried.ty()))
+    let is_matrix_loop = body.arguments().any(|carried| is_matrix(carried.ty()))
         && !body.ops().any(|op| op.name().to_lowercase().ends_with("barrier"));
     let out = walk.out();
     let mut construct = Loop::open(out, &[&[first], &operands[3..]].concat())?;
-    // Matrices fill the registers, and NVIDIA's driver makes such a loop a sixth slower by
-    // unrolling it in part.
+    // NVIDIA's driver partly unrolls a loop that carries cooperative matrices and has no barrier.
+    // The matrices already fill the registers, so that makes the loop a sixth slower.
     let span = out.known(end).zip(out.known(first)).map(|(end, first)| end.wrapping_sub(first));
-    let is_short = span.zip(out.known(step)).is_some_and(|(span, step)| span / FEW_TRIPS <= step);
-    if only_multiplies && !is_short {
+    let is_short = span
+        .zip(out.known(step))
+        .is_some_and(|(span, step)| span / SHORT_MATRIX_LOOP_TRIPS <= step);
+    if is_matrix_loop && !is_short {
         construct.control = LoopControl::DONT_UNROLL;
     }
     let counter = construct.phis[0];
@@ -149,8 +152,8 @@ fn while_loop<'w, 'c: 'w>(
     Ok(passed)
 }
 
-/// Writes the counter's next value. A step past a constant end near the greatest integer would wrap
-/// and start the loop again, so such a step stops at the end.
+/// Writes the counter's next value. If `end` is near the greatest integer, the last step could wrap
+/// and start the loop again. Where constant `end` and `step` show that, the counter stops at `end`.
 fn advance(
     out: &mut TypedBuilder,
     [counter, end, step]: [Typed; 3],

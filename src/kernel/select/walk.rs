@@ -1,4 +1,4 @@
-//! The interface through which control flow has the ops inside it written.
+//! The interface through which the code for loops and branches calls back into the selector.
 //!
 //! Selection is recursive: a loop has a block, whose ops may be loops. The selector owns that
 //! recursion, and the files for `scf` ops and for graphs of blocks see only the trait [`Walk`].
@@ -32,7 +32,8 @@ pub trait Walk<'w, 'c: 'w> {
     /// Returns the map from MLIR's values and types to ids.
     fn values(&mut self) -> ValueMap<'_, 'w, 'c>;
 
-    /// Writes `op` and all that is in it.
+    /// Writes `op` and all that is in it. If an op with no regions is refused, the error is
+    /// reported and recorded, but this returns `Ok` so that the walk goes on.
     fn op(&mut self, op: Op<'c>) -> Result<(), Failure>;
 
     /// Calls `write` for code that may not run, or does not dominate what follows it. Later code

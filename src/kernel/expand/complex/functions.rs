@@ -8,8 +8,8 @@
 //! |x + iy| = sqrt(x² + y²)    =>    larger * sqrt(1 + (smaller / larger)²)
 //! ```
 //!
-//! Nothing is computed here: each operation on a [`Real`] emits an op. So a special case is no
-//! branch but a selection, written with [`Complex::or_where`].
+//! Nothing is computed here: each operation on a [`Real`] emits an op. So a special case is a
+//! selection instead of a branch, and is written with [`Complex::or_where`].
 
 use super::real::{Condition, Real};
 
@@ -89,7 +89,7 @@ impl<'f, 'c> Complex<'f, 'c> {
         let quotient =
             complex((top.re + top.im * slope) / scale, (top.im - top.re * slope) / scale);
 
-        // Where that gives only NaNs, an infinity or a zero may be the answer.
+        // If both parts of that are NaN, the right result may still be an infinity or a zero.
         let direction = |z: Self| z.map(|part| part.is_infinite().choose(1.0, 0.0).copysign(part));
         let by_zero = self.map(|part| part.like(f64::INFINITY).copysign(divisor.re) * part);
         let infinite = direction(self).times(divisor.conj()).map(|part| part * f64::INFINITY);
@@ -101,7 +101,7 @@ impl<'f, 'c> Complex<'f, 'c> {
         quotient.or_where(quotient.re.is_nan() & quotient.im.is_nan(), recovered)
     }
 
-    /// Returns the larger magnitude of the two parts, and the square of the smaller divided by it.
+    /// Returns `larger` and `(smaller / larger)²`, where those are the magnitudes of the two parts.
     fn polar_terms(self) -> (Real<'f, 'c>, Real<'f, 'c>) {
         let Self { re, im } = self.map(Real::abs);
         let larger = self.is_infinite().choose(f64::INFINITY, re.maximum(im));
@@ -186,7 +186,7 @@ impl<'f, 'c> Complex<'f, 'c> {
     pub fn pow(self, exponent: Self) -> Self {
         let (Self { re: c, im: d }, log) = (exponent, self.ln());
         let is_real = d.is(0.0);
-        // Through the logarithm, the magnitude would lose a digit for each that its exponent has.
+        // `exp(c * ln |z|)` magnifies the logarithm's rounding error, so a real power uses `powf`.
         let magnitude = is_real.choose(self.abs().powf(c), (c * log.re - d * log.im).exp());
         let angle = c * log.im + is_real.choose(0.0, d * log.re);
         complex(magnitude * angle.cos(), angle.is(0.0).choose(angle, magnitude * angle.sin()))
@@ -194,8 +194,8 @@ impl<'f, 'c> Complex<'f, 'c> {
             .or_where(exponent.is_zero() | (self.re.is(1.0) & self.im.is(0.0)), self.like(1.0, 0.0))
     }
 
-    /// Multiplies `factor` by a hyperbolic function, which may be infinite where the factor is
-    /// zero.
+    /// Multiplies `factor` by the value of a hyperbolic function. If the factor is zero the result
+    /// is a zero, and not NaN, even where that value has overflowed to infinity.
     fn scaled(factor: Real<'f, 'c>, hyperbolic: Real<'f, 'c>) -> Real<'f, 'c> {
         factor * factor.is(0.0).choose(factor.like(1.0).copysign(hyperbolic), hyperbolic)
     }

@@ -58,9 +58,9 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
     if kind == Bitcast {
         return Ok(Some(vec![bitcast(rewriter, op.operand(0), result)]));
     }
-    // Only these formulas run in the op's own type and with its flags. The others have steps for
-    // which a narrow float lacks the range or the digits, and that make NaNs and infinities on
-    // purpose, whatever the flags promise.
+    // Only these formulas run in the op's own type and with its fast-math flags. The others run in
+    // at least f32, as a narrow float lacks the range or the digits for their steps. They also drop
+    // the flags, as they make NaNs and infinities on purpose.
     let is_direct = matches!(kind, Add | Sub | Mul | Neg | Conj | Eq | Neq);
     let lane = op.operand(0).ty().lane();
     let single = rewriter.context.mlir_type(&Scalar::Float(32).into());
@@ -98,6 +98,7 @@ fn from_parts<'f, 'c>(formula: &'f Formula<'_, '_, 'c>, parts: &[Value<'c>]) -> 
 /// Emits the formula for `kind`. It takes the parts of each operand, and returns those of the
 /// result.
 fn evaluate<'c>(formula: &Formula<'_, '_, 'c>, kind: Kind, parts: &[Value<'c>]) -> Values<'c> {
+    // For an op of one operand, `w` is the same as `z` and is not used.
     let (z, w) = (from_parts(formula, parts), from_parts(formula, &parts[parts.len() - 2..]));
     let Complex { re, im } = match kind {
         Kind::Abs => return vec![z.abs().1],

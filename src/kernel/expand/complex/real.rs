@@ -22,7 +22,8 @@ pub struct Formula<'r, 's, 'c> {
     pub fast_math: Option<Attribute<'c>>,
 }
 
-/// What a number needs of its [`Formula`]. As a trait object, it hides the rewriter's lifetimes.
+/// The operations that a [`Real`] needs from its [`Formula`]. A `Real` holds this as a trait
+/// object, so that its type need not name the rewriter's lifetimes.
 pub trait Emit<'c> {
     /// Emits an op that has the formula's type and fast-math flags.
     fn float_op(&self, name: &'static str, operands: &[Value<'c>]) -> Value<'c>;

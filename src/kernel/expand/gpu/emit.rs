@@ -1,8 +1,8 @@
 //! Shorthands for the ops that all of the `gpu` expansions emit.
 //!
-//! They are constants and arithmetic on i32, in which lanes are numbered, and the device's own
-//! subgroup instructions. Nothing here checks that the target has an instruction; the caller has
-//! done that.
+//! Some emit constants and arithmetic on i32, which is the type of a lane's number. The others emit
+//! the device's own subgroup instructions. Nothing here checks that the target has an instruction;
+//! the caller must do that.
 
 use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{Attribute, AttributeExt, NewOp, Value, ops};

@@ -101,7 +101,8 @@ pub fn shuffle<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<V
     let syntax = rewriter.context.syntax_of(op, "mode");
     let mode = syntax.keyword();
     let has_shuffle = rewriter.target.has(GroupNonUniformShuffle);
-    // A relative shuffle's distance is unsigned.
+    // The distance of `OpGroupNonUniformShuffleUp` and `Down` is unsigned, so a general shuffle is
+    // preferred for an offset that may be negative.
     let is_direct = mode == "xor" && has_shuffle
         || has_relative_shuffle(rewriter) && (!has_shuffle || constant_value(offset) >= Some(0));
     let name = match mode {
@@ -144,7 +145,7 @@ pub fn rotate<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Va
     words::check(rewriter, value.ty())?;
     let offset = rewriter.expect(rotation(rewriter, "offset", 1))? as u32;
     let width = rewriter.expect(rotation(rewriter, "width", 2).filter(|&width| width > 0))? as u32;
-    // A shuffle does as well, and needs no feature of the device.
+    // A shuffle is preferred, as it needs no `shaderSubgroupRotate` of the device.
     let is_direct = rewriter.target.has(GroupNonUniformRotateKHR)
         && !rewriter.target.has(GroupNonUniformShuffle);
     Ok(plan.emit(rewriter, &[value.ty(), rewriter.bool], |rewriter, group| {
@@ -155,7 +156,8 @@ pub fn rotate<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result<Va
         let first = rewriter.binary(ops::arith::ANDI, lane, span_mask);
         let source = rewriter.binary(ops::arith::ADDI, first, within);
         let rotated = if group.is_device() && is_direct {
-            // Two rotations of the whole subgroup need no `shaderSubgroupRotateClustered`.
+            // A rotation within spans would need `shaderSubgroupRotateClustered`. So the whole
+            // subgroup is rotated twice: by `offset`, and by `offset - width` for lanes that wrap.
             let wraps = rewriter.compare(IntPredicate::Ult, source, lane);
             map_words(rewriter, value, |rewriter, own| {
                 let [back, on] = [offset.wrapping_sub(width), offset]
@@ -185,10 +187,12 @@ pub fn broadcast<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> Result
     let value = rewriter.source.operand(0);
     words::check(rewriter, value.ty())?;
     let is_convergent = plan.uniformity.at(rewriter.source) <= UniformScope::Subgroup;
+    // If the whole subgroup reaches the op, its first active lane is lane 0.
     let source = specific_lane(rewriter).or_else(|| is_convergent.then(|| word(rewriter, 0)));
     let has_shuffle = rewriter.target.has(GroupNonUniformShuffle);
     let has_arithmetic = rewriter.target.has(GroupNonUniformArithmetic);
-    // The `spirv` dialect has no BroadcastFirst, so that is the last resort.
+    // The `spirv` dialect has no op for `OpGroupNonUniformBroadcastFirst`, so a binary that has one
+    // cannot be read back. That instruction is therefore the last resort.
     let has_other_way = has_arithmetic || has_shuffle && source.is_some();
     let is_direct =
         has_broadcast(rewriter) && (specific_lane(rewriter).is_some() || !has_other_way);

@@ -38,7 +38,8 @@ pub struct Workgroup<'c> {
 pub enum Group<'p, 'c> {
     /// The device's own subgroup. The workgroup is None if its size is not known.
     Device(Option<&'p Workgroup<'c>>),
-    /// This many consecutive invocations. The whole workgroup must reach the op.
+    /// An emulated subgroup of this many consecutive invocations. The whole workgroup must reach
+    /// the op.
     Emulated(&'p Workgroup<'c>, u32),
 }
 
@@ -96,7 +97,7 @@ impl<'c> Workgroup<'c> {
         rewriter.op(ops::spirv::LOAD, &[pointer], rewriter.word)
     }
 
-    /// Emits a barrier that orders only workgroup memory, unlike a `gpu.barrier`.
+    /// Emits a barrier that orders only workgroup memory. A `gpu.barrier` may order buffers too.
     pub fn barrier(&self, rewriter: &mut Rewriter<'_, 'c>) {
         let scope = rewriter.context.enum_case("scope", "Workgroup");
         let semantics =
@@ -145,8 +146,9 @@ impl<'c> Group<'_, 'c> {
         }
     }
 
-    /// Emits the number of lanes that have an invocation, which are the first ones. Only the
-    /// workgroup's last subgroup can have fewer than its size.
+    /// Emits how many of the subgroup's lanes hold an invocation. Those are its first lanes, and
+    /// only the workgroup's last subgroup can be partly filled. If the workgroup's size is unknown,
+    /// the subgroup is taken to be full.
     pub fn filled(self, rewriter: &mut Rewriter<'_, 'c>) -> Value<'c> {
         let size = self.size(rewriter);
         let workgroup = match self {

@@ -68,8 +68,8 @@ impl<'c> Kernel<'c> {
         self.functions[0]
     }
 
-    /// Returns the workgroup's size, if it is declared and its invocations can be numbered in an
-    /// i32.
+    /// Returns the workgroup's size, if it is declared and has fewer than 2³⁰ invocations. Their
+    /// count then fits in an i32, even when it is rounded up to a power of two.
     pub fn workgroup_sizes(&self, rewriter: &Rewriter<'_, 'c>) -> Option<[u32; 3]> {
         let sizes = declared_workgroup_size(rewriter.context, self.root())?;
         let invocations = sizes.into_iter().try_fold(1, u32::checked_mul)?;

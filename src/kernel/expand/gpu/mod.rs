@@ -46,7 +46,7 @@ use crate::kernel::memory::calls::{CallGraph, depends_on_workgroup, erase_unreac
 use crate::mlir::{Op, ops};
 use crate::passes::symbols::Symbols;
 
-/// Expands `ops`, which are all of this dialect's in `module`, in order.
+/// Expands those of `ops` that need it. `ops` lists every `gpu` op in `module`, in order.
 ///
 /// It runs after the other dialects' expansions, so it must make only core ops. No two kernels may
 /// share a helper that has any of these ops, as their plans may differ.
@@ -67,6 +67,7 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, module: Op<'c>, ops: &[Op<'c>
         Some((kernel.root(), planner::converge_if_needed(&kernel, rewriter, &graph, &order)?))
     });
     let mut converged = FxHashMap::from_iter(converged);
+    // Converging inlines helpers, which changes the call graph and may leave some of them unused.
     if !converged.is_empty() {
         erase_unreachable(rewriter.context, module, &graph.roots());
         graph = CallGraph::of(module);

@@ -1,4 +1,4 @@
-//! Sums up what a kernel's ops require of its subgroups, beside what the target guarantees.
+//! Gathers what a kernel's ops require of its subgroups, and what the target guarantees.
 //!
 //! The planner compares the two, to choose between the device's subgroups and emulated ones. If
 //! neither is possible, the errors that name the missing features come from here.

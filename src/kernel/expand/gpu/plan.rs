@@ -40,11 +40,12 @@ pub struct Plan<'c> {
 /// The ops whose subgroups were fixed when [`converge`](super::converge) rewrote their kernel.
 #[derive(Default)]
 pub struct Converged<'c> {
-    /// Whether each construct is also kept as it was, for a device that has enough lanes.
+    /// Whether each divergent branch, loop or call is also kept in its original form, for a device
+    /// that has enough lanes.
     pub keeps_originals: bool,
-    /// The ops of those originals, and the `gpu.subgroup_size` ops that choose them.
+    /// The ops of those originals, and the `gpu.subgroup_size` ops that choose between the forms.
     pub on_device: FxHashSet<Op<'c>>,
-    /// The ops of the converged copies.
+    /// The ops of the rewritten copies that stand beside those originals.
     pub emulated: FxHashSet<Op<'c>>,
 }
 
@@ -62,7 +63,8 @@ impl<'c> Plan<'c> {
         self.subgroups_at(op) == Subgroups::Device
     }
 
-    /// Returns the fewest invocations that any subgroup has. Only the last can be partly filled.
+    /// Returns a lower bound on the invocations in a subgroup. It is less than `lanes` if the
+    /// workgroup's last subgroup is only partly filled.
     pub fn fewest_lanes(&self) -> u32 {
         let rest = self.workgroup.as_ref().map_or(0, |it| it.invocations % self.lanes);
         if rest == 0 { self.lanes } else { rest }

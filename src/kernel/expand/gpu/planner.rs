@@ -1,9 +1,10 @@
 //! Decides whether a kernel's subgroups are the device's or are emulated.
 //!
 //! A shuffle of width 32 assumes that a subgroup has 32 lanes, and a device may have as few as 4.
-//! Where the device's subgroups would not do, all of the kernel's subgroup ops, its ids among them,
-//! use spans of consecutive invocations that communicate through workgroup memory. That needs a
-//! known workgroup size, and the whole workgroup at each op that communicates.
+//! Where the device's subgroups would not do, they are *emulated*: a subgroup is then a span of
+//! consecutive invocations that communicate through workgroup memory. All of the kernel's subgroup
+//! ops, even `gpu.lane_id`, use those. Emulation is possible only if the workgroup's size is known,
+//! and the whole workgroup reaches each op that communicates.
 //!
 //! | The device's subgroups | If emulation is possible | If it is not |
 //! |---|---|---|

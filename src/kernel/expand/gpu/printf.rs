@@ -30,7 +30,8 @@ pub fn expand(rewriter: &mut Rewriter) {
             let tail = after.trim_start_matches(is_modifier);
             let modifiers = &after[..after.len() - tail.len()];
             let letter = tail.chars().next().filter(char::is_ascii_alphabetic);
-            // A `*` takes a width from the arguments, which debug printf cannot.
+            // A `*` takes a width or a precision from the arguments, which debug printf cannot do.
+            // So that argument is skipped, and the conversion's modifiers are dropped.
             match letter
                 .and_then(|letter| Some((letter, arguments.nth(modifiers.matches('*').count())?)))
             {
@@ -46,6 +47,7 @@ pub fn expand(rewriter: &mut Rewriter) {
                     ));
                     rest = &tail[1..];
                 }
+                // This is `%%`, or has no letter or no argument, so it prints a percent sign.
                 None => {
                     format.push_str("%%");
                     rest = after.strip_prefix('%').unwrap_or(after);
@@ -58,7 +60,8 @@ pub fn expand(rewriter: &mut Rewriter) {
     rewriter.replace(&[]);
 }
 
-/// Adds `argument` to `printed` in a printable type, and returns the conversion that prints it.
+/// Adds `argument` to `printed` in a printable type, and returns the conversion that prints it. A
+/// `letter` that does not suit the type becomes `f` for a float, and `u` for an integer.
 fn conversion<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     modifiers: &str,

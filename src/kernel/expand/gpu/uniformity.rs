@@ -44,10 +44,11 @@ pub struct Uniformity<'c> {
     /// For each node, the nodes that diverge if it does.
     dependents: FxHashMap<Node<'c>, Vec<Node<'c>>>,
     /// The scope of each node. One that is not here is uniform in the whole workgroup.
-    found: FxHashMap<Node<'c>, UniformScope>,
-    /// The worklist: nodes, each with a scope that it is at most uniform in.
+    scopes: FxHashMap<Node<'c>, UniformScope>,
+    /// The worklist. Each entry says that a node is uniform in no wider scope than this.
     pending: Vec<(Node<'c>, UniformScope)>,
-    /// The entries of blocks with an op that the whole workgroup must reach, such as a barrier.
+    /// The entries of blocks with an op that the whole workgroup must reach, such as a barrier. A
+    /// valid program enters those together, so divergence is not spread to them.
     with_workgroup: FxHashSet<Node<'c>>,
     /// The blocks with an op that promises that the whole subgroup reaches it.
     with_subgroup: FxHashSet<Block<'c>>,
@@ -67,7 +68,7 @@ impl<'c> Uniformity<'c> {
         }
         while let Some((node, scope)) = analysis.pending.pop() {
             if analysis.scope_of(node) < scope && !analysis.with_workgroup.contains(&node) {
-                analysis.found.insert(node, scope);
+                analysis.scopes.insert(node, scope);
                 let dependents = analysis.dependents.get(&node).into_iter().flatten();
                 analysis.pending.extend(dependents.map(|&dependent| (dependent, scope)));
             }
@@ -85,15 +86,15 @@ impl<'c> Uniformity<'c> {
     }
 
     fn scope_of(&self, node: Node<'c>) -> UniformScope {
-        self.found.get(&node).copied().unwrap_or(UniformScope::Workgroup)
+        self.scopes.get(&node).copied().unwrap_or(UniformScope::Workgroup)
     }
 
     fn link(&mut self, from: Node<'c>, to: Node<'c>) {
         self.dependents.entry(from).or_default().push(to);
     }
 
-    /// Links each value of `from` to its counterpart in `to`. The lists are matched from their
-    /// ends, as bounds and conditions come first.
+    /// Links each value of `from` to its counterpart in `to`. The lists are aligned at their last
+    /// values, because one may start with extra values, such as a loop's counter or a condition.
     fn link_pairs(
         &mut self,
         from: impl Iterator<Item = Value<'c>>,
@@ -121,7 +122,8 @@ impl<'c> Uniformity<'c> {
                 let values = block.arguments().chain(block.ops().flat_map(Op::results));
                 values.for_each(|value| self.link(branches, Node::Value(value)));
             }
-            // A `gpu.func`'s private attributions follow its parameters and its workgroup's.
+            // The arguments of a `gpu.func` are its parameters, its workgroup attributions, and
+            // then its private attributions, which differ between invocations.
             let shared = op.integer("workgroup_attributions").unwrap_or(0) as usize;
             let has_attributions = op.name() == ops::gpu::FUNC && number == 0;
             let first = if has_attributions { op.signature().0.len() + shared } else { usize::MAX };
@@ -158,6 +160,7 @@ impl<'c> Uniformity<'c> {
             ops::scf::IF => link_conditions(self, 1, op),
             ops::scf::FOR => {
                 link_conditions(self, 3, op);
+                // The counter depends on the step and on the lower bound.
                 self.link_pairs(op.operands_from(2), arguments(op.blocks().next()));
                 self.link_pairs(op.operands().take(1), arguments(op.blocks().next()).take(1));
                 self.link_pairs(arguments(op.blocks().next()), op.results());
@@ -234,6 +237,8 @@ impl<'c> Uniformity<'c> {
         }
         for result in op.results().map(Node::Value) {
             self.pending.push((result, own));
+            // A broadcast, or a reduction of the whole subgroup, gives every lane the same result
+            // whatever its operands are, as long as the lanes reach it together.
             match is_subgroup_wide {
                 true => self.link(Node::Entry(block), result),
                 false => op.operands().for_each(|operand| self.link(Node::Value(operand), result)),

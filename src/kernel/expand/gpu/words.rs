@@ -1,5 +1,5 @@
-//! Splits any value into 32-bit words, which are all that moves between lanes, and joins them
-//! again.
+//! Splits a number or a vector into 32-bit words, and joins them again. Only words are moved
+//! between the lanes of a subgroup.
 //!
 //! A shuffle then works for the types that the target lacks too, and needs no
 //! `shaderSubgroupExtendedTypes`. A `vector<2xf64>` moves as four words, and an `i8` as one.
@@ -35,6 +35,7 @@ pub fn map_words<'s, 'c>(
 ) -> Value<'c> {
     map_scalars(rewriter, value, |rewriter, scalar| {
         let ty = scalar.ty();
+        // Only `index` has no width here, and it is one word.
         let Some(bits) = ty.bit_width() else {
             let word = rewriter.op(ops::arith::INDEX_CAST, &[scalar], rewriter.word);
             let word = change(rewriter, word);

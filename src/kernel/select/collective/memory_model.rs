@@ -1,16 +1,20 @@
 //! Keeps a module's meaning under Vulkan's memory model, which cooperative matrices require.
 //!
-//! Under the GLSL model a barrier makes writes visible. Under Vulkan's it orders only accesses
-//! that are marked `NonPrivatePointer`, and moves no data unless it says so:
+//! The rest of the compiler writes code for the GLSL model, in which a barrier makes earlier writes
+//! visible. Under Vulkan's model (`SPV_KHR_vulkan_memory_model`), a barrier orders only the
+//! accesses whose memory operand has `NonPrivatePointer`. It also makes no write available or
+//! visible unless its semantics have `MakeAvailable` or `MakeVisible`. So those flags are added:
 //!
 //! ```text
 //! OpStore %shared %x                  OpStore %shared %x NonPrivatePointer
 //! OpControlBarrier AcquireRelease     OpControlBarrier AcquireRelease|MakeAvailable|MakeVisible
 //! ```
 //!
-//! What GLSL calls the device's scope is the queue family's there, which needs no further feature.
+//! The scope `Device` becomes `QueueFamily`, which is its equivalent in Vulkan's model. There,
+//! `Device` would need the feature `vulkanMemoryModelDeviceScope`
+//! (VUID-RuntimeSpirv-vulkanMemoryModel-06265).
 //!
-//! It works on the finished words, so it also covers the `spirv` ops that users have written.
+//! This file rewrites the finished words, so it also covers the `spirv` ops that users wrote.
 
 use khronos::{MemoryAccess, MemorySemantics, Scope, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,9 +34,9 @@ struct Upgrade {
     /// The bits of `MemorySemantics` for the kinds of memory that some barrier orders.
     ordered: u32,
     /// The types of pointers to such memory.
-    shared_types: FxHashSet<Id>,
+    pointer_types: FxHashSet<Id>,
     /// The values of those types.
-    shared: FxHashSet<Id>,
+    pointers: FxHashSet<Id>,
 }
 
 /// Rewrites the module's accesses, barriers and atomics, if it needs Vulkan's memory model. Call it
@@ -48,7 +52,7 @@ pub fn adopt_vulkan_memory_model(out: &mut TypedBuilder) -> Result {
         .globals
         .instructions()
         .chain(old.instructions())
-        .for_each(|it| upgrade.note_shared_pointers(it));
+        .for_each(|it| upgrade.note_ordered_pointers(it));
     let mut new = Section::default();
     for words in old.instructions() {
         let mut operands = words[1..].to_vec();
@@ -62,6 +66,8 @@ pub fn adopt_vulkan_memory_model(out: &mut TypedBuilder) -> Result {
 }
 
 impl Upgrade {
+    /// Records the constants, and the kinds of memory that barriers order. A barrier whose
+    /// semantics are not a known constant is taken to order every kind.
     fn note_ordered_classes<'w>(&mut self, instructions: impl Iterator<Item = &'w [u32]>) {
         use Opcode::*;
         for words in instructions {
@@ -85,11 +91,12 @@ impl Upgrade {
         self.ordered & kind.bits() != 0
     }
 
-    fn note_shared_pointers(&mut self, words: &[u32]) {
+    /// Records the type or the value that `words` define, if it points to memory that is ordered.
+    fn note_ordered_pointers(&mut self, words: &[u32]) {
         use Opcode::*;
         match (opcode_of(words), &words[1..]) {
             (Some(TypePointer), &[id, class, _]) if self.is_ordered(class) => {
-                self.shared_types.insert(id);
+                self.pointer_types.insert(id);
             }
             (
                 Some(
@@ -98,7 +105,7 @@ impl Upgrade {
                     | ConvertUToPtr | CompositeExtract,
                 ),
                 &[ty, id, ..],
-            ) if self.shared_types.contains(&ty) => drop(self.shared.insert(id)),
+            ) if self.pointer_types.contains(&ty) => drop(self.pointers.insert(id)),
             _ => {}
         }
     }
@@ -137,7 +144,7 @@ impl Upgrade {
             | AtomicLoad => return self.upgrade_scope_and_semantics(out, &mut operands[3..]),
             _ => return Ok(()),
         };
-        if self.shared.contains(&operands[pointer]) {
+        if self.pointers.contains(&operands[pointer]) {
             operands.resize(operands.len().max(access + 1), 0);
             operands[access] |= MemoryAccess::NON_PRIVATE_POINTER.bits();
         }
@@ -151,6 +158,8 @@ impl Upgrade {
         }
         let Some(&bits) = self.constants.get(&operands[1]) else { return Ok(()) };
         let mut semantics = MemorySemantics::from_bits_retain(bits);
+        // `MakeAvailable` is allowed only on a release, and `MakeVisible` only on an acquire
+        // (VUID-StandaloneSpirv-MemorySemantics-10872 and -10873).
         if semantics.intersects(MemorySemantics::RELEASE | MemorySemantics::ACQUIRE_RELEASE) {
             semantics |= MemorySemantics::MAKE_AVAILABLE;
         }

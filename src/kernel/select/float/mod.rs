@@ -68,7 +68,8 @@ impl FromStr for Kind {
 pub struct FloatOps<'c>(OpKinds<'c, Kind>);
 
 impl<'c> FloatOps<'c> {
-    /// Returns the widths of the floats that `op` takes and makes. Each gets execution [`modes`].
+    /// Returns the widths of a float op's first operand and result, which each get execution
+    /// [`modes`]. A width is None if that value is no float, and both are for any other op.
     pub fn widths(&mut self, op: Op<'c>) -> [Option<u32>; 2] {
         let width = |value: Value| Some(value.ty().lane()).filter(Type::is_float)?.bit_width();
         self.0.of(op).map_or([None; 2], |_| [op.operand(0), op.result()].map(width))

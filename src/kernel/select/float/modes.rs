@@ -1,8 +1,8 @@
 //! Declares the execution modes of `SPV_KHR_float_controls`, which make a device follow IEEE 754.
 //!
 //! Without them a device may ignore NaNs, infinities and the sign of zero, round toward zero, and
-//! flush subnormals. Each mode is declared for one width at a time, and only if the module computes
-//! with that width and the target offers the mode.
+//! flush subnormals. Each mode that the target offers is declared once for each width that the
+//! module computes with.
 
 use khronos::{Capability, ExecutionMode};
 use rustc_hash::FxHashSet;
@@ -40,7 +40,8 @@ impl StatedModes {
 }
 
 /// Asks the device for the float behaviour that the entry point `function` needs. It is called
-/// once every function has been written. `target_width` is from the kernel's ABI attribute.
+/// once every function has been written. `target_width` is from the kernel's ABI attribute, and
+/// names a width whose NaNs, infinities and signed zeros are preserved even with `fast_math`.
 pub fn declare_modes(
     out: &mut TypedBuilder,
     function: Id,

@@ -36,6 +36,7 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, operands: &[Typed]) -> Result<
             Err(over_limit!("a shift by {right} does not fit in a 32-bit index; compute it in i64"))
         }
         (Kind::Binary(opcode @ (ShiftRightArithmetic | ShiftRightLogical)), 32..64) => {
+            // On 64 bits, the index's high word would be copies of its sign bit.
             let high_word = out.with_number(ShiftRightArithmetic, value, 31)?;
             out.with_number(opcode, high_word, right as u64 - 32).map(Some)
         }
@@ -43,7 +44,8 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, operands: &[Typed]) -> Result<
     }
 }
 
-/// Returns the exact result of an op on two constants, or None if it has none.
+/// Returns the exact result of an op on two constants. Returns None if that is undefined, if an
+/// unsigned op has a negative operand, or if the op is not one of those that are folded.
 fn fold(kind: Kind, left: i128, right: i128) -> Option<i128> {
     let is_non_negative = left >= 0 && right >= 0;
     let is_shift = (0..64).contains(&right);

@@ -136,7 +136,8 @@ fn choose(
     out.op(Phi, then.ty, &[then.id, arm, otherwise.id, header])
 }
 
-/// Writes an extension, a truncation or an index cast. One of a constant is folded.
+/// Writes an extension, a truncation or an index cast. It is folded if `value` is a scalar
+/// constant.
 fn resize(
     out: &mut TypedBuilder,
     value: Typed,

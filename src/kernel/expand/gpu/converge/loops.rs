@@ -16,12 +16,13 @@ use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
 use crate::mlir::{Block, NewOp, Value, ops};
 use crate::passes::emitter::constant_value;
 
-/// Inlines a block with the given arguments, predicated on the last value, and returns what it
-/// yields.
+/// A function that inlines a block with the given arguments, and returns what the block yields. Its
+/// last parameter is the flag that says whether the invocation is active.
 pub type Splice<'f, 's, 'c> =
     dyn Fn(&mut Rewriter<'s, 'c>, Block<'c>, &[Value<'c>], Value<'c>) -> Values<'c> + 'f;
 
-/// Converges the source op, an `scf.for`. One with constant bounds needs no vote.
+/// Converges the source op, an `scf.for`. A signed loop with constant bounds needs no vote, as all
+/// invocations run the same iterations.
 pub fn predicate_for<'s, 'c>(
     rewriter: &mut Rewriter<'s, 'c>,
     body: Block<'c>,

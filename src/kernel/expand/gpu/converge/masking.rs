@@ -1,8 +1,8 @@
 //! Keeps an invocation that is not active from having any effect.
 //!
-//! Once a construct is converged, every invocation runs all of it. An op with effects is therefore
-//! put under a branch on the flag, and where two paths met, a selection picks the values of the
-//! path that the invocation would have taken.
+//! Once a branch or a loop is converged, every invocation runs all of it, with a flag that says
+//! whether it is active. An op with effects is therefore put under a branch on that flag. Where two
+//! paths met, a selection picks the values of the path that the invocation would have taken.
 
 use crate::kernel::expand::rewriter::{Rewriter, Values};
 use crate::mlir::{Op, Place, Type, TypeExt, TypeLike, Value, ops};

@@ -1,8 +1,9 @@
 //! Takes subgroup ops out of divergent control flow, so that workgroup memory can emulate them.
 //!
-//! Emulation needs barriers, which the whole workgroup must reach. So the construct is
-//! if-converted: all invocations go through it, each with a flag that says whether it is *active*,
-//! and ops with effects run only where it is.
+//! Emulation needs barriers, which the whole workgroup must reach. So a divergent *construct* (a
+//! branch, a loop or a call) is if-converted, which is here called *converging* it. All invocations
+//! go through it, each with a flag that says whether it is *active*, and ops with effects run only
+//! in the active ones.
 //!
 //! ```text
 //! scf.if %c {                             %x = scf.if %c { memref.load ... } else { 0 }
@@ -77,6 +78,7 @@ pub fn converge<'c>(
             .on_device
             .extend(size.defining_op().and_then(|cast| cast.operand(0).defining_op()));
         let is_wide = rewriter.compare(IntPredicate::Uge, size, lanes);
+        // Each arm gets a copy. `copy` is left as the second, which is for narrow subgroups.
         let mut copy = construct;
         let results = rewriter.branch(is_wide, &result_types(construct), |rewriter, is_wide| {
             copy = construct.clone_to(rewriter.place);
@@ -152,7 +154,7 @@ impl<'c> Converger<'_, 'c> {
         Some(found)
     }
 
-    /// Returns whether [`Self::predicate`] can rewrite `op`. That takes structured control flow,
+    /// Returns whether [`Self::predicate`] can rewrite `op`. Its control flow must be structured,
     /// and no masked op may return a memref, for which there is no placeholder.
     fn can_converge(&mut self, op: Op<'c>, depth: usize) -> bool {
         let Some(rest) = self.budget.checked_sub(op.walk().count()) else { return false };
@@ -235,8 +237,8 @@ impl<'c> Converger<'_, 'c> {
     }
 }
 
-/// Rewrites a broadcast from the first active lane. All lanes run now, so it names the least lane
-/// in which `active` holds.
+/// Rewrites a broadcast from the first active lane. All lanes run it now, so it becomes a broadcast
+/// from a specific lane: the lowest in which `active` holds.
 fn broadcast_first<'c>(rewriter: &mut Rewriter<'_, 'c>, active: Value<'c>) -> Values<'c> {
     let (lane, none) = (Group::Device(None).lane(rewriter), word(rewriter, u32::MAX));
     let candidate = rewriter.select(active, lane, none);

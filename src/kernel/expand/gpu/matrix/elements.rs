@@ -78,8 +78,8 @@ pub fn fill<'c>(
     storage.finish(rewriter, variable)
 }
 
-/// Expands `gpu.subgroup_mma_elementwise` as a loop of `arith` ops, so that floats keep their
-/// meaning. Drivers unroll the loop.
+/// Expands `gpu.subgroup_mma_elementwise` as a loop of `arith` ops, so that it treats NaNs and
+/// rounding as those ops do. Drivers unroll the loop.
 pub fn elementwise<'c>(
     storage: &mut Storage<'c>,
     rewriter: &mut Rewriter<'_, 'c>,
@@ -102,7 +102,8 @@ pub fn elementwise<'c>(
             "it needs {arity} of the result's shape and role, with elements that '{name}' takes"
         )));
     }
-    // Cooperative matrices of two types may number their slots differently.
+    // Cooperative matrices of two types may number their slots differently, so a conversion must
+    // take the whole matrix.
     if converts && storage.representation == Representation::Cooperative {
         return Ok(rewriter.op(ops::spirv::F_CONVERT, &[op.operand(0)], op.result().ty()));
     }
@@ -137,6 +138,8 @@ fn indexed_slot<'c>(
     if storage.representation == Representation::Cooperative {
         return Ok(slot);
     }
+    // A lane holds all of a plain factor, but the index counts only the elements that would be its
+    // share of an accumulator.
     if variable.matrix.role != Role::C {
         let [lane, lanes] = lane_and_count(rewriter, plan);
         let earlier = rewriter.binary(ops::arith::MULI, slot, lanes);
@@ -173,7 +176,7 @@ pub fn insert<'c>(
         variable.set(rewriter, slot, element);
         return Ok(storage.finish(rewriter, variable));
     }
-    // Every lane has all of storage matrix, so each must learn what the others insert.
+    // Every lane has all of this matrix, so each must learn what the others insert.
     plan.emit(rewriter, &[], |rewriter, group| {
         let (size, filled) = (group.size(rewriter), group.filled(rewriter));
         let lanes = up_to(rewriter, size);

@@ -50,6 +50,7 @@ pub fn demand(
     default_size: u32,
 ) -> Demand {
     let is_plain = representation == Representation::Plain;
+    // Every lane holds all of a plain `A` or `B`, so what one lane inserts must reach the others.
     let communicates = is_plain
         && kind == Kind::Insert
         && Matrix::read(rewriter.source.result().ty()).is_some_and(|matrix| matrix.role != Role::C);
@@ -90,6 +91,7 @@ impl<'c> Matrices<'c> {
                 }
             }
         }
+        // The target must have each matrix alone, and the three of each product in one entry.
         let ops = kernels.iter().flat_map(|kernel| &kernel.ops).map(|&(op, _)| op);
         let products = ops.filter(|op| op.name() == ops::gpu::SUBGROUP_MMA_COMPUTE);
         let together =
@@ -134,7 +136,7 @@ impl<'c> Matrices<'c> {
             rewriter.begin(op);
             let new = match op.name() {
                 ops::ub::POISON => rewriter.op(ops::spirv::UNDEF, &[], value.ty()),
-                // SPIR-V selects an array only from 1.4 on, and a cooperative matrix never.
+                // `OpSelect` takes an array only from SPIR-V 1.4, and never a cooperative matrix.
                 ops::arith::SELECT => {
                     rewriter.branch(op.operand(0), &[value.ty()], |_, is_first| {
                         vec![op.operand(if is_first { 1 } else { 2 })]
@@ -199,7 +201,8 @@ impl<'c> Matrices<'c> {
 fn multiply_cooperatively<'c>(storage: &Storage<'c>, rewriter: &mut Rewriter<'_, 'c>) -> Value<'c> {
     let operands = Vec::from_iter(rewriter.source.operands());
     let [a, b] = [0, 1].map(|factor| storage.values[&operands[factor]].is_signed());
-    // Devices pair unsigned factors with an unsigned accumulator, which has the same bits.
+    // Devices pair unsigned factors with an unsigned accumulator. The sum has the same bits
+    // either way, so the accumulator is marked as signed only if a factor is.
     let flags = [(a, "ASigned"), (b, "BSigned"), (a || b, "CSigned|ResultSigned")];
     let flags =
         Vec::from_iter(flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)));

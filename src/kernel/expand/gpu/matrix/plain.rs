@@ -1,10 +1,10 @@
 //! Loads, stores and multiplies matrices as arrays and loops, for a target that has no cooperative
 //! matrix for them.
 //!
-//! Elements are numbered row by row. The lanes of a subgroup share out an accumulator: of `n`
-//! lanes, lane `l` has elements `l`, `l + n` and so on. Every lane has all of the two factors. So a
-//! product needs no exchange between lanes, and each element of a result is stored once, by the
-//! lane that loaded it.
+//! Elements are numbered row by row. An accumulator is divided among the lanes of a subgroup: of
+//! `n` lanes, lane `l` has elements `l`, `l + n` and so on. Every lane has the whole of both
+//! factors. So a product needs no exchange between lanes, and each element of a result is stored
+//! once, by the lane that loaded it.
 //!
 //! ```text
 //! %d = gpu.subgroup_mma_compute %a, %b, %c
@@ -40,7 +40,7 @@ pub fn lane_and_count<'c>(rewriter: &mut Rewriter<'_, 'c>, plan: &Plan<'c>) -> [
     [both[0], both[1]]
 }
 
-/// Emits a loop over storage invocation's elements. `body` takes a slot and its element's number.
+/// Emits a loop over this invocation's elements. `body` takes a slot and its element's number.
 pub fn each_element<'s, 'c>(
     rewriter: &mut Rewriter<'s, 'c>,
     plan: &Plan<'c>,
@@ -208,8 +208,8 @@ impl<'c> Tile<'c> {
 }
 
 /// Emits a view of the memory from `memref[corner]` on, as elements of another type. `bytes` is the
-/// size of the memref's own. MLIR's `memref.view` takes only bytes, but `memory`, which comes next,
-/// takes any buffer.
+/// size of the memref's own element. MLIR allows a `memref.view` only of a memref of bytes, but
+/// `memory`, which comes next, lowers one of any buffer.
 fn retype<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     memref: Value<'c>,
@@ -218,6 +218,7 @@ fn retype<'c>(
     element: Type<'c>,
 ) -> Value<'c> {
     let TypeParts::MemRef { element: stored, .. } = memref.ty().parts() else { return memref };
+    // The results are the base buffer, the offset, the sizes and the strides.
     let mut types = vec![rewriter.index; 2 + 2 * corner.len()];
     types[0] = stored.memref_of();
     let metadata = rewriter

@@ -22,13 +22,14 @@ use crate::spirv::{self, Scalar, StorageClass};
 
 /// The representation of a module's matrices, and the variables that hold them.
 pub struct Storage<'c> {
-    /// It is the same in the whole module.
+    /// The representation, which is the same for every matrix in the module.
     pub representation: Representation,
     /// The fewest lanes that share a matrix, which decides how many slots each needs.
     pub fewest_lanes: u32,
-    /// What each matrix value is. Its new type no longer says all of that.
+    /// The original type of each matrix value, as its new type may lack the shape, role or sign.
     pub values: FxHashMap<Value<'c>, Matrix>,
-    /// The variable in which each matrix was built. No other op writes it, so it still holds that.
+    /// The variable in which each matrix was built. No other op writes to that variable, so it
+    /// still holds the matrix.
     variables: FxHashMap<Value<'c>, Value<'c>>,
 }
 

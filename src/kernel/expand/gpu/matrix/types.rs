@@ -47,8 +47,8 @@ pub fn is_matrix(ty: Type) -> bool {
 }
 
 impl Matrix {
-    /// Reads a type such as `!gpu.mma_matrix<16x8xf16, "AOp">`. Returns None if it has more than
-    /// [`MAX_ELEMENTS`].
+    /// Reads a type such as `!gpu.mma_matrix<16x8xf16, "AOp">`. Returns None if it has no elements
+    /// or more than [`MAX_ELEMENTS`], or if its text is not of that form.
     pub fn read(ty: Type) -> Option<Self> {
         let syntax = Syntax::parse(&ty.text());
         let [shape, role] = &syntax.items[..] else { return None };
@@ -91,7 +91,8 @@ impl Matrix {
             .expect("the dialect has a matrix of each of gpu's elements")
     }
 
-    /// Returns whether a `#spirv.coop_matrix_props_khr` has this shape and element in this role.
+    /// Returns whether a `#spirv.coop_matrix_props_khr` has this shape and element in this role. It
+    /// must also be for subgroups, and must not saturate.
     fn fits(self, properties: &Syntax) -> bool {
         let field = |key| properties.field(key).map_or("", |field| &field.head);
         let (sizes, types): (_, &[_]) = match self.role {

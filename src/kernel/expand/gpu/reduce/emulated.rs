@@ -9,7 +9,8 @@
 //! step 1     a+b+c+d    a+b+c+d    a+b+c+d    a+b+c+d
 //! ```
 //!
-//! A poll takes a step for each lane, and works whichever of them are active.
+//! A *poll* is a loop in which each lane in turn broadcasts its value. It takes a step for each
+//! lane, but works for any set of active lanes.
 
 use super::cluster::Cluster;
 use crate::kernel::expand::gpu::emit::{up_to, with_number, word};
@@ -45,6 +46,7 @@ pub fn butterfly<'s, 'c>(
     let steps = up_to(rewriter, steps);
     rewriter.repeat(steps, &[value], |rewriter, step, so_far| {
         let (own, gap) = (so_far[0], rewriter.binary(ops::arith::SHLI, stride, step));
+        // The source is the opposite lane, less its position within its own half.
         let opposite = rewriter.binary(ops::arith::XORI, lane, gap);
         let half_mask = rewriter.binary(ops::arith::SUBI, gap, stride);
         let within = rewriter.binary(ops::arith::ANDI, opposite, half_mask);
@@ -61,7 +63,8 @@ pub fn butterfly<'s, 'c>(
     })[0]
 }
 
-/// Emits a loop in which each lane in turn broadcasts its value, and whether it is active.
+/// Emits a loop in which each lane in turn broadcasts its value, and whether it is active. Each
+/// lane combines the values of the active senders in its cluster with the `arith` op `combiner`.
 pub fn poll<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     group: Group<'_, 'c>,

@@ -1,4 +1,4 @@
-//! Expands `gpu.subgroup_reduce` and `gpu.all_reduce`, for any type and on any target.
+//! Expands `gpu.subgroup_reduce` and `gpu.all_reduce`, for numbers of up to 64 bits, on any target.
 //!
 //! Vulkan's reductions are optional, take only some types, and treat NaNs otherwise than MLIR does.
 //! So there are three ways to reduce a subgroup, and the first that applies is taken:
@@ -66,6 +66,7 @@ fn combiner(kind: &str, ty: Type) -> &'static str {
 fn has_instruction(rewriter: &Rewriter, cluster: Cluster) -> bool {
     let has = |capability| rewriter.target.has(capability);
     let lane = rewriter.source.operand(0).ty().lane();
+    // The kinds that end in `f` are the float minima and maxima, which are reduced as integer keys.
     let needs_integer = !lane.is_float() || kind_of(rewriter).ends_with('f');
     let has_type = lane.bit_width() <= Some(32)
         || (!needs_integer || has(Capability::Int64))

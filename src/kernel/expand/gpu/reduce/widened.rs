@@ -42,11 +42,12 @@ impl<'k, 'c> Widened<'k, 'c> {
             scalar,
             rewriter.context.mlir_type(&Scalar::Float(bits as u8).into()),
         );
+        // The float minima and maxima end in `f`. The others, `add` and `mul`, need no keys.
         if !kind.ends_with('f') {
             return Self { value: float, kind, original };
         }
-        // The greatest and the least key both stand for NaNs, so a NaN can always win or always
-        // lose.
+        // A NaN must always win in `maximumf` and `minimumf`, and always lose in `maxnumf` and
+        // `minnumf`. So it gets the greatest or the least key, both of which convert back to NaNs.
         let is_maximum = kind.starts_with("max");
         let wins = kind.ends_with("imumf");
         let integer = bitcast(rewriter, float, rewriter.integer_type(bits));
@@ -73,8 +74,8 @@ impl<'k, 'c> Widened<'k, 'c> {
     }
 }
 
-/// Flips the magnitude of a negative float's bits, so that they compare as signed integers. It is
-/// its own inverse.
+/// Inverts all but the sign bit of a negative float's bits, so that comparing them as signed
+/// integers gives the order of the floats. It is its own inverse.
 fn order_by_sign<'c>(rewriter: &mut Rewriter<'_, 'c>, bits: Value<'c>) -> Value<'c> {
     let signs =
         with_number(rewriter, ops::arith::SHRSI, bits, bits.ty().bit_width().unwrap_or(32) - 1);
