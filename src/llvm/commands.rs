@@ -55,7 +55,8 @@ pub struct LlcOptions {
 /// Compiles LLVM bitcode or text for the target that its triple names, as `llc` does. It returns
 /// the output, and whether debug information was dropped.
 pub fn llc(input: Vec<u8>, name: &str, options: LlcOptions) -> Result<(Vec<u8>, bool)> {
-    // Some intrinsics are renamed so that this LLVM can parse them. A message has their own names.
+    // Some intrinsics are renamed so that this LLVM can parse them. Messages get the original names
+    // back.
     let restore_names = |error: Error| error.map_message(vulkan::restore_intrinsics);
     let mut module =
         Module::parse(&vulkan::rename_intrinsics(input), name).map_err(restore_names)?;
@@ -72,7 +73,8 @@ fn compile(module: &mut Module, options: LlcOptions) -> Result<Vec<u8>> {
     }
     let triple = Triple::parse(&text)?;
     module.set_default_layout(triple.pointer_bits.unwrap_or(64));
-    // If the triple has neither an environment nor a width, a module with a kernel is for OpenCL.
+    // A module is for OpenCL if its triple has a pointer width or it has a kernel, unless the
+    // triple names Vulkan.
     let kernel_bits =
         triple.pointer_bits.or_else(|| module.functions().any(Function::is_kernel).then_some(64));
     let (convention, bits) = kernel_bits

@@ -51,7 +51,7 @@ pub fn callees<'m>(module: &'m Module, wanted: impl Fn(Function<'m>) -> bool) ->
     all
 }
 
-/// Returns the functions that may reach one of `targets`, through any number of calls.
+/// Returns the functions that call one of `targets`, directly or through other functions.
 pub fn transitive_callers<'m>(
     targets: impl Iterator<Item = Function<'m>>,
 ) -> FxHashSet<Function<'m>> {
@@ -64,8 +64,16 @@ pub fn transitive_callers<'m>(
 
 /// Returns how to inline each of the module's functions, in order, with `None` for one that stays.
 ///
-/// To inline a chain of calls from its far end would copy that end once for each link. So the plan
-/// is in rounds, each of which takes every second link that is left.
+/// Inlining a chain of calls from its far end would copy that end once for each link. So the plan
+/// is in rounds, each of which takes every second link that is left. A function's round is the
+/// number of trailing zeros in its height, which is the length of the longest inlined chain that it
+/// starts.
+///
+/// ```text
+/// calls       a -> b -> c -> d -> e
+/// height      5    4    3    2    1
+/// round       0    2    0    1    0
+/// ```
 pub fn plan<'m>(
     module: &'m Module,
     callees: &Callees<'m>,

@@ -23,8 +23,8 @@ mod vulkan;
 use crate::Error;
 use crate::spirv::module::Result;
 
-/// How the name starts of a helper function that stands for `llvm.bswap`. It is the name that
-/// Khronos's translator uses, so each reader restores the intrinsic from the other's output.
+/// The prefix of the name of a helper function that stands for `llvm.bswap`. Khronos's translator
+/// uses the same name, so each tool's `-r` restores the intrinsic from the other's output.
 const BYTE_SWAP: &str = "spirv.llvm_bswap_";
 
 /// The same for `llvm.memset`.

@@ -38,6 +38,7 @@ impl Triple {
         let vulkan = rest.split('-').find_map(|part| part.strip_prefix("vulkan"));
         let version = match (version.trim_start_matches('v').as_bytes(), vulkan) {
             (&[b'1', b'.', minor @ b'0'..=b'6'], _) => Version(minor - b'0'),
+            // These two get the latest SPIR-V that their version of Vulkan accepts.
             ([], Some("1.0")) => Version(0),
             ([], Some("1.1")) => Version(3),
             ([], _) => USUAL_VERSION,

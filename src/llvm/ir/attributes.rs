@@ -15,7 +15,7 @@ pub struct Attributes<'m>(Function<'m>, u32);
 
 impl<'m> Attributes<'m> {
     fn find(self, name: &str) -> Option<LLVMAttributeRef> {
-        // SAFETY: it is a function, and one that is missing is null.
+        // SAFETY: the handle is a function, and the getter returns null for a missing attribute.
         let found = unsafe { LLVMGetEnumAttributeAtIndex(self.0.0, self.1, attribute_kind(name)) };
         (!found.is_null()).then_some(found)
     }
@@ -27,7 +27,7 @@ impl<'m> Attributes<'m> {
 
     /// Returns the number of an attribute such as `align 8`.
     pub fn number(self, name: &str) -> Option<u64> {
-        // SAFETY: it is alive, and has a number or nothing. One such as `range` has neither.
+        // SAFETY: only an enum or integer attribute is read, and not one such as `range`.
         unsafe {
             let found = self.find(name).filter(|&it| LLVMIsEnumAttribute(it) != 0)?;
             Some(LLVMGetEnumAttributeValue(found))
@@ -36,7 +36,7 @@ impl<'m> Attributes<'m> {
 
     /// Returns the text of an attribute such as `"name"="text"`.
     pub fn text(self, name: &str) -> Option<&'m str> {
-        // SAFETY: one that is missing is null, and the text lives as long as the context.
+        // SAFETY: a missing attribute is null, and the text lives as long as the context.
         let bytes = unsafe {
             let found = LLVMGetStringAttributeAtIndex(
                 self.0.0,

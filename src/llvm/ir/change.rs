@@ -34,8 +34,8 @@ impl Module {
         unsafe { llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.raw) != 0 }
     }
 
-    /// Gives a module that has no data layout that of LLVM's SPIR-V targets, for pointers of 32 or
-    /// 64 bits.
+    /// If the module has no data layout, gives it that of LLVM's SPIR-V target for pointers of 32
+    /// or 64 bits.
     pub fn set_default_layout(&mut self, pointer_bits: u32) {
         let layout = match pointer_bits {
             32 => c"e-p:32:32-i64:64-v24:32-v48:64-v96:128-v192:256",
@@ -111,8 +111,8 @@ impl Module {
         }
     }
 
-    /// Runs a pipeline of function passes on each function that needs them, and returns whether any
-    /// did.
+    /// Runs a pipeline of function passes on each function that has a body and `needs_them`, even
+    /// if it is `optnone`. It returns whether there was such a function.
     pub fn simplify(&mut self, passes: &CStr, needs_them: impl Fn(Function) -> bool) -> bool {
         let chosen = Vec::from_iter(self.functions().filter(|&it| it.has_body() && needs_them(it)));
         for function in &chosen {
@@ -126,8 +126,8 @@ impl Module {
     }
 }
 
-/// Runs passes with the default options, and drops any error. The only one is a pass that this LLVM
-/// lacks, and what that would have removed is then refused by name.
+/// Runs passes with the default options, and drops any error. The only possible error is that this
+/// LLVM lacks a pass. Whatever that pass would have removed then stays, and is refused later.
 fn with_options(run: impl FnOnce(LLVMPassBuilderOptionsRef) -> llvm_sys::error::LLVMErrorRef) {
     // SAFETY: the options and the error are ours to free.
     unsafe {

@@ -109,7 +109,7 @@ impl<'m> Instruction<'m> {
         }
     }
 
-    /// Returns a switch's numbers, one for each successor after the default.
+    /// Returns a switch's case values, one for each successor after the default.
     pub fn cases(self) -> impl Iterator<Item = Value<'m>> {
         let raw = self.raw_if(&[LLVMSwitch]);
         // SAFETY: it is a switch, and each index is in range.
@@ -143,7 +143,7 @@ impl<'m> Instruction<'m> {
 
     /// Returns the alignment in bytes of an `alloca`, a load or a store.
     pub fn alignment(self) -> u32 {
-        // SAFETY: these have one.
+        // SAFETY: these opcodes have an alignment.
         unsafe { LLVMGetAlignment(self.raw_if(&[LLVMAlloca, LLVMLoad, LLVMStore])) }
     }
 
@@ -160,7 +160,7 @@ impl<'m> Instruction<'m> {
     /// Returns the number of one of a call's attributes. `name` must be that of an attribute that
     /// has a number.
     fn call_attribute(self, index: u32, name: &str) -> Option<u64> {
-        // SAFETY: it is a call, and one that is missing is null.
+        // SAFETY: it is a call, and the getter returns null for a missing attribute.
         unsafe {
             let found =
                 LLVMGetCallSiteEnumAttribute(self.raw_if(&[LLVMCall]), index, attribute_kind(name));
@@ -169,7 +169,7 @@ impl<'m> Instruction<'m> {
     }
 
     pub fn is_volatile(self) -> bool {
-        // SAFETY: these may be.
+        // SAFETY: these opcodes have a volatile flag.
         unsafe { LLVMGetVolatile(self.raw_if(&[LLVMLoad, LLVMStore])) != 0 }
     }
 
@@ -230,11 +230,12 @@ impl<'m> Instruction<'m> {
     /// Returns the path of an `extractvalue` or an `insertvalue`.
     pub fn indices(self) -> &'m [u32] {
         let raw = self.raw_if(&[LLVMExtractValue, LLVMInsertValue]);
-        // SAFETY: these have at least one, which live as long as they do.
+        // SAFETY: these opcodes have at least one index, in a list that the instruction owns.
         unsafe { std::slice::from_raw_parts(LLVMGetIndices(raw), LLVMGetNumIndices(raw) as usize) }
     }
 
-    /// Returns the lanes that a `shufflevector` picks, with all ones for a poison one.
+    /// Returns the lanes that a `shufflevector` picks, with `u32::MAX` for a poison lane. The list
+    /// is empty for a constant expression.
     pub fn mask(self) -> Vec<u32> {
         let raw = self.raw_if(&[LLVMShuffleVector]);
         // SAFETY: only an instruction is asked, and each index is in range.

@@ -34,8 +34,8 @@ impl Module {
         })
     }
 
-    /// Returns how many bytes a store of the type writes. Unlike the size, it has no padding at the
-    /// end.
+    /// Returns how many bytes a store of the type writes, or zero if it has no size. Unlike
+    /// [`Self::size_of`], it does not round an integer or a vector up to its alignment.
     pub fn stored_size_of(&self, ty: Type) -> u64 {
         // SAFETY: only a sized type is measured.
         self.size_of(ty)
@@ -50,8 +50,9 @@ impl Module {
         Some(unsafe { LLVMOffsetOfElement(LLVMGetModuleDataLayout(self.raw), ty.0, member) })
     }
 
-    /// Returns each index of a `getelementptr`, with a stride and an offset. The index adds `index
-    /// * stride + offset` bytes. A struct's index has no stride, and any other no offset.
+    /// Returns each index of a `getelementptr`, with a stride and an offset. The index adds
+    /// `index * stride + offset` bytes. The stride is zero for an index into a struct, and the
+    /// offset is zero for any other.
     pub fn strides<'m>(
         &'m self,
         step: Instruction<'m>,

@@ -65,7 +65,7 @@ impl Module {
 
     /// Leaks the module. For a command that is about to exit, that is far faster than freeing it.
     pub fn abandon(self) {
-        // A leak checker can still reach it.
+        // Keeping the pointer in a static stops a leak checker from reporting it.
         static LAST: AtomicPtr<llvm_sys::LLVMContext> = AtomicPtr::new(ptr::null_mut());
         std::hint::black_box(&LAST).store(std::mem::ManuallyDrop::new(self).context, Relaxed);
     }
@@ -97,7 +97,7 @@ impl Module {
     /// Returns the elements of a global array such as `llvm.global_ctors`, or none if it is
     /// missing.
     pub fn list(&self, name: &CStr) -> Vec<Value<'_>> {
-        // SAFETY: one that is missing is null.
+        // SAFETY: the getter returns null for a missing global.
         let global = Global::wrap(unsafe { LLVMGetNamedGlobal(self.raw, name.as_ptr()) });
         (0..).map_while(|at| global?.initializer()?.element(at)).collect()
     }

@@ -1,4 +1,8 @@
 //! Reads global variables, functions, and the blocks of a function.
+//!
+//! The back ends walk a module through these methods: from a function to its blocks, and from a
+//! block to its instructions and successors. Variables and functions are *symbols*, which also have
+//! a linkage and may have metadata attached.
 
 use std::ffi::CStr;
 use std::iter::successors;
@@ -89,7 +93,7 @@ impl<'m> Function<'m> {
         unsafe { LLVMGetIntrinsicID(self.0) != 0 }
     }
 
-    /// Returns the functions that call it, once for each call.
+    /// Returns the functions that call it by name and with its own type, once for each call.
     pub fn callers(self) -> impl Iterator<Item = Self> {
         let calls = self.value().users().filter(move |it| it.callee() == Some(self));
         calls.filter_map(Instruction::function)

@@ -84,8 +84,9 @@ impl<'m> Value<'m> {
         if let ValueKind::Number(bits) = self.kind() { Some(bits) } else { None }
     }
 
-    /// Returns a constant integer of at most 128 bits, extended by its sign. The C API has one that
-    /// wide only as text.
+    /// Returns a constant integer, extended by its sign to 128 bits. The C API gives such a wide
+    /// value only as text, which this parses. It returns `None` for any other value, for one that
+    /// does not fit, and for an `i1`, which prints as `true` or `false`.
     pub fn wide_bits(self) -> Option<u128> {
         // SAFETY: the message is ours.
         let text = unsafe {
@@ -122,13 +123,14 @@ impl<'m> Value<'m> {
         if let ValueKind::Global(global) = self.kind() { Some(global) } else { None }
     }
 
-    /// Returns the pointer that this one was cast from, through a few casts.
+    /// Returns the value that this one was cast from, through up to seven `bitcast`s and
+    /// `addrspacecast`s.
     pub fn without_casts(self) -> Self {
         let source = |value: &Self| {
             let cast = value.as_instruction()?;
             matches!(cast.operation(), LLVMAddrSpaceCast | LLVMBitCast).then(|| cast.operand(0))
         };
-        // Unreachable code may cast a value to itself.
+        // The search is bounded because unreachable code may cast a value to itself.
         successors(Some(self), source).take(8).last().unwrap_or(self)
     }
 
@@ -175,7 +177,7 @@ impl<'m> Value<'m> {
         }
     }
 
-    /// Whether it is a function or a variable that only modules linked with this one may see.
+    /// Whether it is a function or a variable that has `hidden` visibility.
     pub fn is_hidden(self) -> bool {
         // SAFETY: only a global is asked.
         unsafe {
@@ -184,7 +186,7 @@ impl<'m> Value<'m> {
         }
     }
 
-    /// Whether it is a function or a variable that any other module may see.
+    /// Whether it is a function or a variable that is neither `hidden`, `internal` nor `private`.
     pub fn is_exported(self) -> bool {
         // SAFETY: only a global is asked.
         let linkage =

@@ -72,7 +72,8 @@ pub fn keep<'m>(
             let strings = strings.collect::<Result<Vec<_>, _>>()?;
             add(out, for_attribute, id, &strings)?;
         }
-        // Decorations have their own instructions, and a node's number is no name.
+        // Skip `!spirv.*`, which is translated to decorations, and references to nodes, such as
+        // `!3`.
         let names = words(line).filter_map(|it| it.strip_prefix('!'));
         for name in names
             .filter(|it| !it.starts_with("spirv.") && !it.starts_with(|c: char| c.is_ascii_digit()))

@@ -4,7 +4,7 @@
 //! declaration is built in only if one of the families knows its name, and its parameters fit that
 //! family's [signature](super::signature) for the name.
 
-use super::call::{BuiltInFunction, Found};
+use super::call::{BuiltInFunction, NameMatch};
 use super::mangling::{self, demangle};
 use super::signature::admits;
 use super::{
@@ -14,7 +14,7 @@ use crate::llvm::ir::{Function, Module, TypeKind};
 use crate::llvm::select::{Hints, Pointee};
 
 /// Each family's lookup. A name may be in several, with different parameters, as `dot` is.
-const FAMILIES: [fn(&str) -> Found; 8] = [
+const FAMILIES: [fn(&str) -> NameMatch; 8] = [
     work_items::find,
     spirv_calls::find,
     synchronization::find,
@@ -25,18 +25,19 @@ const FAMILIES: [fn(&str) -> Found; 8] = [
     extensions::find,
 ];
 
-/// Returns the built-in function that `function` declares, or `None` if it is the program's own.
-/// One that has a body always is.
+/// Returns the built-in function that `function` declares, or `None` if it is the program's own. A
+/// function that has a body is always the program's own.
 pub fn recognize(module: &Module, function: Function) -> Option<BuiltInFunction> {
     let symbol = Some(function.name()).filter(|_| !function.has_body())?;
-    // Clang mangles all but these.
+    // Clang mangles the name of every built-in function but `printf` and those that start with
+    // `__`.
     let plain = (symbol == "printf" || symbol.starts_with("__")).then(|| (symbol, Vec::new()));
     let (name, parameters) = demangle(symbol).or(plain)?;
     let mut found = FAMILIES.iter().filter_map(|find| find(name));
-    let (_, lower) =
+    let (_, handler) =
         found.find(|(signature, _)| admits(signature, module, function, name, &parameters))?;
     let returns_unsigned = mangling::returns_unsigned(symbol);
-    Some(BuiltInFunction { name: name.into(), parameters, returns_unsigned, lower })
+    Some(BuiltInFunction { name: name.into(), parameters, returns_unsigned, handler })
 }
 
 /// Returns what a built-in function's name and attributes say about its pointers and objects.
@@ -56,7 +57,7 @@ pub fn hints<'m>(
             }
         }
     }
-    // A result that is returned through a pointer is not among the mangled parameters.
+    // The `sret` pointer is usually not among the mangled parameters. If it is, this replaces it.
     if let Some(result) = function.parameter_attributes(0).ty("sret") {
         parameters.drain(..usize::from(parameters.len() == function.parameters().count()));
         parameters.insert(0, Some(Pointee::Plain(result)));

@@ -24,15 +24,15 @@ pub struct EnumMap<'a> {
     pub table: &'a [u32],
     /// The values that the helper has a case for.
     pub cases: &'a [usize],
-    /// The one of those that it takes any other value for.
+    /// The case that the helper uses for any value that is not in `cases`.
     pub fallback: usize,
 }
 
 impl EnumMap<'_> {
-    /// Returns the translation of an argument, or `default` if the call has no such argument. The
-    /// result also has the bits of `extra` set.
+    /// Returns SPIR-V's number for the argument at position `number`, or `default` if the call has
+    /// no such argument. The result also has the bits of `extra` set.
     pub fn apply(&self, call: &mut Call, number: usize, default: u32, extra: u32) -> Result<Typed> {
-        if let Some(known) = call.known(number) {
+        if let Some(known) = call.constant_bits(number) {
             let entry = self.table.get(known as usize).ok_or_else(|| call.unsupported())?;
             return call.out.word(entry | extra);
         }

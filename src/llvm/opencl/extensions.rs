@@ -6,7 +6,7 @@
 
 use khronos::{FPEncoding, PackedVectorFormat, Scope};
 
-use super::call::{Call, Found, Lowered};
+use super::call::{Call, Lowered, NameMatch};
 use super::signature::{ANY, Signature};
 use super::tables::look_up;
 use crate::llvm::Result;
@@ -38,7 +38,7 @@ const VENDORS: &str = "intel_ arm_dot amd_bfe amd_bfm amd_bitalign amd_bytealign
     amd_min3 amd_mqsad amd_msad amd_pack amd_qsad amd_sad amd_unpack";
 
 /// Looks up a name in this family.
-pub fn find(name: &str) -> Found {
+pub fn find(name: &str) -> NameMatch {
     let packed = |verb| {
         name.strip_prefix(verb)
             .is_some_and(|it| matches!(it, "uu_uint" | "ss_int" | "us_int" | "su_int"))
@@ -88,7 +88,8 @@ pub fn check_narrow_floats(out: &TypedBuilder, function: Function, name: &str) -
 }
 
 fn bit_op(call: &mut Call) -> Lowered {
-    call.direct(look_up(&BIT_OPS, call.name()).ok_or_else(|| call.unsupported())?.0, &[])
+    let (opcode, _) = look_up(&BIT_OPS, call.name()).ok_or_else(|| call.unsupported())?;
+    call.emit_with_arguments(opcode, &[])
 }
 
 fn clock_scope(name: &str) -> Option<Scope> {
@@ -99,7 +100,7 @@ fn clock_scope(name: &str) -> Option<Scope> {
 fn read_clock(call: &mut Call) -> Lowered {
     let scope = clock_scope(call.name()).ok_or_else(|| call.unsupported())?;
     let scope = call.out.word(scope as u32)?;
-    call.direct(ReadClockKHR, &[scope.id])
+    call.emit_with_arguments(ReadClockKHR, &[scope.id])
 }
 
 /// Lowers the functions of `cl_khr_integer_dot_product`. `OpSUDot` takes its signed operand first.
@@ -122,8 +123,8 @@ fn integer_dot(call: &mut Call) -> Lowered {
     call.instruction(opcodes[usize::from(call.arguments.len() > 2)], &operands)
 }
 
-/// Returns `ty`, which may be a vector or a cooperative matrix, with the floats of this name in
-/// place of its bytes.
+/// Returns `ty`, which may be a vector or a cooperative matrix, with its bytes replaced by the
+/// 8-bit float format `name`. LLVM has types for `FP16` and `BF16`, so for those it returns `ty`.
 fn as_floats(out: &mut TypedBuilder, ty: Id, name: &str) -> Result<Id> {
     let Some(encoding) = look_up(&FLOATS_OF_8_BITS, name) else {
         return match name {

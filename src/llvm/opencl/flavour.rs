@@ -23,12 +23,12 @@ pub struct OpenCl<'m> {
     /// The declarations that have been recognised as built-in functions.
     built_ins: FxHashMap<Function<'m>, BuiltInFunction>,
     /// The built-in variables that have been declared.
-    inputs: FxHashMap<BuiltIn, Typed>,
+    variables: FxHashMap<BuiltIn, Typed>,
 }
 
 impl<'m> OpenCl<'m> {
     pub fn new(module: &'m Module, options: &'m Options) -> Self {
-        Self { module, options, built_ins: FxHashMap::default(), inputs: FxHashMap::default() }
+        Self { module, options, built_ins: FxHashMap::default(), variables: FxHashMap::default() }
     }
 }
 
@@ -105,9 +105,10 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
         let function = &self.built_ins[&callee];
         extensions::check_narrow_floats(out, callee, &function.name)?;
         let space = call.arguments().next().and_then(|it| it.without_casts().ty().address_space());
-        let first_class = space.and_then(|it| self.storage_class(it).ok());
-        let inputs = &mut self.inputs;
-        Call { out, helpers, inputs, function, arguments, deferred, result, first_class }.lower()
+        let pointer_storage = space.and_then(|it| self.storage_class(it).ok());
+        let variables = &mut self.variables;
+        Call { out, helpers, variables, function, arguments, deferred, result, pointer_storage }
+            .lower()
     }
 
     fn object_from_number(&self, out: &mut TypedBuilder, bits: u64) -> Result<Typed> {
@@ -145,6 +146,6 @@ impl<'m> Flavour<'m> for OpenCl<'m> {
 
     fn input(&mut self, out: &mut TypedBuilder, global: Global<'m>, ty: Id) -> Result<Typed> {
         let input = work_items::input_named(global.value().name()).expect("it is an input");
-        work_items::variable(out, &mut self.inputs, input, ty)
+        work_items::variable(out, &mut self.variables, input, ty)
     }
 }

@@ -1,4 +1,4 @@
-//! The functions that the invocations of a work-group or a sub-group call collective: votes,
+//! The functions that the invocations of a work-group or a sub-group call together: votes,
 //! broadcasts, shuffles, reductions, scans and asynchronous copies.
 //!
 //! Their names are made of parts, each of which gives one operand or picks the opcode:
@@ -9,7 +9,7 @@
 
 use khronos::{GroupOperation, Scope};
 
-use super::call::{Call, Found, Lowered};
+use super::call::{Call, Lowered, NameMatch};
 use super::tables::look_up;
 use crate::spirv::module::{Kind, ids};
 use crate::spirv::words::Opcode::{self, *};
@@ -50,7 +50,7 @@ pub const EXTENTS: [(&str, GroupOperation); 7] = [
 ];
 
 /// The opcodes for floats, signed and unsigned integers, by the operation that a name ends in. The
-/// empty name is that of a count of a ballot's bits.
+/// empty entry is for `ballot_bit_count` and the ballot scans, whose names end with their extent.
 pub const UNIFORM: [(&str, [Opcode; 3]); 11] = [
     ("add", [GroupFAdd, GroupIAdd, GroupIAdd]),
     ("min", [GroupFMin, GroupSMin, GroupUMin]),
@@ -86,7 +86,7 @@ pub fn split_scope(name: &str) -> Option<(Scope, &str)> {
 }
 
 /// Looks up a name in this family.
-pub fn find(name: &str) -> Found {
+pub fn find(name: &str) -> NameMatch {
     let signature = match name {
         "async_work_group_copy" => return Some(("ppjo", copy)),
         "async_work_group_strided_copy" => return Some(("ppjjo", copy)),
@@ -118,13 +118,13 @@ fn collective(call: &mut Call) -> Lowered {
     let scope = call.out.word(scope as u32)?.id;
     // The operand `ClusterSize` must be a constant (SPIR-V, OpGroupNonUniformIAdd and the like).
     if name.starts_with("clustered_") {
-        call.literal(call.arguments.len() - 1)?;
+        call.require_constant(call.arguments.len() - 1)?;
     }
     if let Some((opcode, takes_predicate)) = look_up(&SIMPLE, name) {
         if takes_predicate {
             call.convert_to_bool(0)?;
         }
-        return call.direct(opcode, &[scope]);
+        return call.emit_with_arguments(opcode, &[scope]);
     }
     if name == "broadcast" {
         let (value, mut place) = (call.argument(0)?, call.argument(1)?);
@@ -139,21 +139,21 @@ fn collective(call: &mut Call) -> Lowered {
     if combiner.starts_with("logical") {
         call.convert_to_bool(0)?;
     }
-    call.direct(opcode, &[scope, extent as u32])
+    call.emit_with_arguments(opcode, &[scope, extent as u32])
 }
 
-/// Lowers an asynchronous copy. SPIR-V's always has a stride.
+/// Lowers an asynchronous copy. `OpGroupAsyncCopy` always has a stride, so a plain copy gets 1.
 fn copy(call: &mut Call) -> Lowered {
     if !call.name().contains("strided") {
         let stride = call.out.number(call.argument(2)?.ty, 1)?;
         call.arguments.insert(3, stride);
     }
     let scope = call.out.word(Scope::Workgroup as u32)?;
-    call.direct(GroupAsyncCopy, &[scope.id])
+    call.emit_with_arguments(GroupAsyncCopy, &[scope.id])
 }
 
 /// Lowers `wait_group_events`.
 fn wait(call: &mut Call) -> Lowered {
     let scope = call.out.word(Scope::Workgroup as u32)?;
-    call.direct(GroupWaitEvents, &[scope.id])
+    call.emit_with_arguments(GroupWaitEvents, &[scope.id])
 }

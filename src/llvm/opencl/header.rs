@@ -41,7 +41,8 @@ pub fn write(module: &Module, out: &mut TypedBuilder) -> Result {
     describe_source(module, out)
 }
 
-/// Writes `OpSource` and `OpSourceExtension`. OpenCL C 2.0, say, has the version 200000.
+/// Writes `OpSource` and `OpSourceExtension`. The version is `(major * 100 + minor) * 1000`, so
+/// OpenCL C 2.0 is 200000.
 fn describe_source(module: &Module, out: &mut TypedBuilder) -> Result {
     for name in module.metadata(c"opencl.used.extensions").concat().into_iter().map(Value::string) {
         if name == b"cl_khr_fp16" {

@@ -1,11 +1,12 @@
 //! The built-in functions on images and samplers: reads, writes and queries.
 //!
-//! OpenCL C tells the forms of each by its number of arguments, and SPIR-V by a mask of image
-//! operands. A read through a sampler first joins the two in an `OpSampledImage`.
+//! OpenCL C distinguishes the forms of each by their arguments, and SPIR-V by a mask of image
+//! operands. A read through a sampler first combines the image and the sampler in an
+//! `OpSampledImage`.
 
 use khronos::{Capability, Dim, ImageOperands};
 
-use super::call::{Call, Found, Lowered};
+use super::call::{Call, Lowered, NameMatch};
 use super::signature::ANY;
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
@@ -17,7 +18,7 @@ pub const FIRST_CHANNEL_ORDER: u64 = 0x10b0;
 pub const FIRST_CHANNEL_TYPE: u64 = 0x10d0;
 
 /// Looks up a name in this family.
-pub fn find(name: &str) -> Found {
+pub fn find(name: &str) -> NameMatch {
     Some(match name {
         "__translate_sampler_initializer" => (ANY, sampler),
         "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => {
@@ -35,20 +36,25 @@ pub fn find(name: &str) -> Found {
         "get_image_channel_data_type" => {
             ("o", |call| channel(call, Opcode::ImageQueryFormat, FIRST_CHANNEL_TYPE))
         }
-        "get_image_num_mip_levels" => ("o", |call| call.direct(Opcode::ImageQueryLevels, &[])),
-        "get_image_num_samples" => ("o", |call| call.direct(Opcode::ImageQuerySamples, &[])),
+        "get_image_num_mip_levels" => {
+            ("o", |call| call.emit_with_arguments(Opcode::ImageQueryLevels, &[]))
+        }
+        "get_image_num_samples" => {
+            ("o", |call| call.emit_with_arguments(Opcode::ImageQuerySamples, &[]))
+        }
         _ => return None,
     })
 }
 
 /// Lowers the call that clang makes for a constant sampler.
 fn sampler(call: &mut Call) -> Lowered {
-    let bits = call.literal(0)?;
+    let bits = call.require_constant(0)?;
     constant_sampler(call.out, bits).map(Some)
 }
 
 /// Declares a sampler from OpenCL C's `CLK_` flags. Bit 0 says whether coordinates are normalized,
-/// bits 1 to 3 give the addressing mode, and bits 4 and 5 the filter.
+/// and bits 1 to 3 give the addressing mode. Bits 4 and 5 give the filter, which OpenCL C counts
+/// from one and SPIR-V from zero.
 pub fn constant_sampler(out: &mut TypedBuilder, bits: u32) -> Result<Typed> {
     let ty = out.ty(Kind::Other(Opcode::TypeSampler, [].into()))?;
     let (addressing, is_normalized, filter) =
@@ -75,6 +81,7 @@ fn read(call: &mut Call) -> Lowered {
         let operands = [vec![image.id, second.id], image_operands(call, mask, &sample)].concat();
         return call.instruction(Opcode::ImageRead, &operands);
     }
+    // After the coordinate comes a level of detail, or two gradients, or nothing for level zero.
     let (coordinate, mut levels) = (call.argument(2)?, call.arguments[3..].to_vec());
     let ty = call.out.ty(Kind::Other(Opcode::TypeSampledImage, [image.ty].into()))?;
     let sampled = call.out.op(Opcode::SampledImage, ty, &[image.id, second.id])?;

@@ -2,8 +2,15 @@
 //!
 //! Most modes come from the kernel's metadata, such as `reqd_work_group_size`. `ContractionOff` has
 //! to be deduced. LLVM says for each sum whether it may be fused with a product, while SPIR-V can
-//! forbid that only for a whole kernel. So a kernel gets the mode if it, or anything that it calls,
-//! has a sum that must not be fused.
+//! forbid that only for a whole kernel. So by default a kernel gets the mode if it, or anything
+//! that it calls, has a sum that must not be fused.
+//!
+//! ```text
+//! define spir_kernel void @k(...)             OpEntryPoint Kernel %k "k"
+//!     !reqd_work_group_size !{8, 4, 1} {      OpExecutionMode %k LocalSize 8 4 1
+//!   %p = fmul float %a, %b
+//!   %s = fadd float %p, %c                    OpExecutionMode %k ContractionOff
+//! ```
 
 use khronos::{ExecutionMode, ExecutionModel};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -70,8 +77,8 @@ pub fn declare<'m>(
     Ok(kernels)
 }
 
-/// Keeps the source's names for the types of a kernel's arguments, which a host can ask for. SPIR-V
-/// has no place for them, so they go in `OpString`s, as Khronos's translator writes them.
+/// Keeps the source's names for the types of a kernel's arguments, which host code can ask for.
+/// SPIR-V has no place for them, so they go in `OpString`s, as Khronos's translator writes them.
 fn keep_argument_types(out: &mut TypedBuilder, kernel: Function) -> Result {
     for key in [c"kernel_arg_type", c"kernel_arg_type_qual"] {
         if let Some(names) = kernel.metadata(key) {
@@ -83,18 +90,19 @@ fn keep_argument_types(out: &mut TypedBuilder, kernel: Function) -> Result {
     Ok(())
 }
 
+/// Whether it is one of the five modes of `SPV_KHR_float_controls`, which have consecutive numbers.
 fn is_float_control(mode: u32) -> bool {
     (ExecutionMode::DenormPreserve as u32..=ExecutionMode::RoundingModeRTZ as u32).contains(&mode)
 }
 
-/// Returns what makes a mode a repeat of another. A kernel has each mode once, but a float control
-/// once for each width.
+/// Returns the key by which repeated modes are dropped. A kernel has each mode once, but a float
+/// control once for each width of float.
 fn key_of(mode: &[u32]) -> Vec<u32> {
     if is_float_control(mode[0]) { mode.into() } else { vec![mode[0]] }
 }
 
-/// Returns the functions that may reach a sum which must not be fused. A function that is only
-/// declared may have one.
+/// Returns the functions that may reach a sum which must not be fused. A callee whose body is in
+/// another module is assumed to have one.
 fn unfused_functions<'m>(functions: &[Summary<'m>]) -> FxHashSet<Function<'m>> {
     let mut callers = FxHashMap::<_, Vec<_>>::default();
     for caller in functions {
@@ -186,7 +194,7 @@ fn declare_mode(out: &mut TypedBuilder, kernel: Id, mode: &[u32]) -> Result {
         (Some(LocalSize | LocalSizeHint), 3)
         | (Some(VecTypeHint | SubgroupSize | SubgroupsPerWorkgroup), 1)
         | (Some(ContractionOff | Initializer | Finalizer), 0) => {}
-        // As in Khronos's translator, they are left out where they are not permitted.
+        // As in Khronos's translator, a float control is dropped if its extension is not permitted.
         (_, 1) if is_float_control(mode[0]) && !out.permits("SPV_KHR_float_controls") => {
             return Ok(());
         }

@@ -16,7 +16,7 @@
 use khronos::{Decoration, FPRoundingMode, StorageClass};
 use rspirv::grammar::OPENCL_STD_100_INSTRUCTION_TABLE;
 
-use super::call::{Call, Found, Lowered};
+use super::call::{Call, Lowered, NameMatch};
 use super::signature::{ANY, Signature, TAKE_SCALARS};
 use super::tables::look_up;
 use crate::llvm::Result;
@@ -75,7 +75,7 @@ const MIXED: [(&str, Signature); 18] = [
 ];
 
 /// Looks up a name in this family.
-pub fn find(name: &str) -> Found {
+pub fn find(name: &str) -> NameMatch {
     Some(match name {
         "any" | "all" => ("i", any_or_all),
         "dot" => ("ff", dot),
@@ -94,7 +94,7 @@ pub fn find(name: &str) -> Found {
 fn uniform_signature(name: &str) -> Option<Signature> {
     /// OpenCL.std numbers its functions of floats below this, and those of integers from it on.
     const FIRST_ON_INTEGERS: u32 = 141;
-    // Some of its names say what OpenCL C says by the types of the arguments.
+    // These names of OpenCL.std are not functions of OpenCL C, which overloads one name by type.
     let is_spelled_out =
         ["s_", "u_", "vload", "vstore"].iter().any(|start| name.starts_with(start))
             || matches!(name, "fclamp" | "fmax_common" | "fmin_common");
@@ -130,7 +130,7 @@ fn is_move(name: &str, verb: &str) -> bool {
 }
 
 fn one_instruction(call: &mut Call) -> Lowered {
-    call.direct(look_up(&CORE, call.name()).ok_or_else(|| call.unsupported())?, &[])
+    call.emit_with_arguments(look_up(&CORE, call.name()).ok_or_else(|| call.unsupported())?, &[])
 }
 
 /// Emits the instruction of OpenCL.std that has this name, or a core one that replaces it.
@@ -164,7 +164,8 @@ fn standard_function(call: &mut Call) -> Lowered {
             *argument = call.out.splat(*argument, call.result)?;
         }
     }
-    call.type_pointers_for_library(name)?;
+    call.cast_pointers_for_library(name)?;
+    // An instruction such as `clz` serves both signs, and so has no `s_` or `u_` form.
     let name = if opencl_op_named(&typed).is_some() { &typed } else { name };
     extended_instruction(call.out, name, call.result, &ids(&call.arguments)).map(Some)
 }
@@ -198,7 +199,7 @@ fn print(call: &mut Call) -> Lowered {
 /// Lowers `dot` on floats. `OpDot` takes no scalars.
 fn dot(call: &mut Call) -> Lowered {
     let is_scalar = call.argument(0)?.ty == call.result;
-    call.direct(if is_scalar { Opcode::FMul } else { Opcode::Dot }, &[])
+    call.emit_with_arguments(if is_scalar { Opcode::FMul } else { Opcode::Dot }, &[])
 }
 
 fn rounding_in(name: &str) -> Option<FPRoundingMode> {
@@ -223,7 +224,8 @@ fn convert(call: &mut Call) -> Lowered {
     let saturates = name.contains("_sat");
     let opcode = match (call.out.is_float(value.ty), call.out.is_float(ty)) {
         (false, false) if saturates && from_unsigned != to_unsigned => {
-            return call.direct(if from_unsigned { SatConvertUToS } else { SatConvertSToU }, &[]);
+            let opcode = if from_unsigned { SatConvertUToS } else { SatConvertSToU };
+            return call.emit_with_arguments(opcode, &[]);
         }
         _ if value.ty == ty => return Ok(Some(value)),
         (true, true) => FConvert,
@@ -253,11 +255,12 @@ fn move_vector(call: &mut Call) -> Lowered {
         .next()
         .unwrap_or_default()
         .trim_end_matches(|c: char| c.is_ascii_digit());
+    // There is no scalar `vloada_half` or `vstorea_half`, as one `half` needs no more alignment.
     let name = match lanes {
         1 => stem.replace("a_half", "_half"),
         _ => format!("{stem}n"),
     } + if rounding.is_some() { "_r" } else { "" };
-    call.type_pointers_for_library(&name)?;
+    call.cast_pointers_for_library(&name)?;
     let mut operands = ids(&call.arguments);
     operands.extend(Some(lanes).filter(|&lanes| is_load && lanes > 1));
     operands.extend(rounding.map(|mode| mode as u32));

@@ -43,6 +43,8 @@ fn demangled_text(mangled: &str) -> Option<String> {
 pub fn returns_unsigned(mangled: &str) -> Option<bool> {
     let text = demangled_text(mangled)?;
     let (result, _) = text.split_once(" __spirv_")?;
+    // Any other bracket means that the match is within a list of parameters or template arguments,
+    // or that the result is no plain number or vector.
     (!result.contains(['(', '<']) || result.contains("__vector(") && !result.contains('<'))
         .then(|| result.contains("unsigned"))
 }

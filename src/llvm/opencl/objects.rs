@@ -1,9 +1,9 @@
 //! Recognises *objects*, which are images, samplers, events, pipes and the like, where the IR has
 //! only a pointer or an integer for one.
 //!
-//! Older clangs spell them so, and so does `-r` by default. What each one is shows in the names of
-//! the functions that take or return it, and in a kernel's metadata. The result is a hint for the
-//! selector, which then gives the value the target type that a newer clang would have.
+//! Older clangs write such IR, and so does `-r` by default. The kind of each object shows in the
+//! names of the functions that take or return it, and in a kernel's metadata. The result is a hint
+//! for the selector, which then gives the value the target type that a newer clang would have.
 
 use super::image_names::image_numbers;
 use crate::llvm::ir::{Function, Module, Type};

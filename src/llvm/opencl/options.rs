@@ -6,7 +6,7 @@ use crate::spirv::module::Extensions;
 #[derive(Clone, Copy, Default, PartialEq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Contraction {
-    /// It may, except in a kernel that has a product and a sum which the source keeps apart.
+    /// It may, except in a kernel that may reach a product and a sum which the source keeps apart.
     #[default]
     On,
     /// It never may.

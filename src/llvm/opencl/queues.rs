@@ -6,7 +6,7 @@
 
 use khronos::StorageClass;
 
-use super::call::{Call, Found, Lowered};
+use super::call::{Call, Lowered, NameMatch};
 use super::groups::split_scope;
 use super::signature::ANY;
 use super::tables::look_up;
@@ -67,7 +67,7 @@ pub const ENQUEUES: [[&str; 2]; 2] = [
 ];
 
 /// Looks up a name in this family.
-pub fn find(name: &str) -> Found {
+pub fn find(name: &str) -> NameMatch {
     Some(match name {
         "get_default_queue" | "create_user_event" => ("", one_instruction),
         _ if look_up(&DIRECT, name).or(look_up(&BLOCK_QUERIES, name)).is_some() => {
@@ -82,7 +82,7 @@ pub fn find(name: &str) -> Found {
 
 fn one_instruction(call: &mut Call) -> Lowered {
     let opcode = look_up(&DIRECT, call.name()).or(look_up(&BLOCK_QUERIES, call.name()));
-    call.direct(opcode.ok_or_else(|| call.unsupported())?, &[])
+    call.emit_with_arguments(opcode.ok_or_else(|| call.unsupported())?, &[])
 }
 
 /// Lowers `enqueue_kernel`.
@@ -97,15 +97,17 @@ fn enqueue(call: &mut Call) -> Lowered {
         let none = call.out.constant(ConstantNull, list, &[])?;
         call.arguments.splice(3..3, [call.out.word(0)?, none, none]);
     }
+    // These point at the events to wait for, and at the event to return.
     for number in [4, 5] {
         call.arguments[number] = call.out.point_at(call.argument(number)?, event)?;
     }
+    // This fails if there are too few arguments for the slice below.
     call.argument(9)?;
     let mut operands = ids(&call.arguments[..10]);
     if call.name().ends_with("varargs") {
         let size = call.out.size_type()?;
         let first = call.out.point_at(call.argument(11)?, size)?;
-        for at in 0..call.literal(10)?.min(u16::MAX.into()) {
+        for at in 0..call.require_constant(10)?.min(u16::MAX.into()) {
             let index = call.out.word(at)?;
             operands.push(call.out.chain(PtrAccessChain, size, first, &[index.id])?.id);
         }
@@ -118,7 +120,7 @@ fn in_group(call: &mut Call) -> Lowered {
         .and_then(|(scope, name)| Some((scope, look_up(&IN_GROUPS, name)?)));
     let (scope, opcode) = found.ok_or_else(|| call.unsupported())?;
     let scope = call.out.word(scope as u32)?;
-    call.direct(opcode, &[scope.id])
+    call.emit_with_arguments(opcode, &[scope.id])
 }
 
 /// Lowers `ndrange_1D` and the like. After the pointer to the result come the global size, or that
@@ -143,5 +145,5 @@ fn range(call: &mut Call) -> Lowered {
         };
         sizes.resize(3, zero?.id);
     }
-    call.through_pointer(BuildNDRange, &sizes)
+    call.emit_to_sret(BuildNDRange, &sizes)
 }

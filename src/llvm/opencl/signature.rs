@@ -6,10 +6,12 @@
 //! | Letter | Parameter |
 //! |---|---|
 //! | `f`, `i` | Floats or integers, of one type wherever the letter is in the pattern. A scalar stands for a vector only in [`TAKE_SCALARS`] |
-//! | `j`, `n` | Any integers; any numbers |
-//! | `p`, `q` | A pointer to numbers or events; a pointer to integers |
+//! | `j` | An integer or a vector of them, of any type |
+//! | `n` | An integer or a float, or a vector of either |
+//! | `p` | A pointer to numbers or events |
+//! | `q` | A pointer to integers |
 //! | `o` | An image, sampler, event or the like, which older IR has as a pointer or an integer |
-//! | `*` | Any that are left, which may be none |
+//! | `*` | Any number of further parameters |
 
 use super::mangling::Parameter;
 use crate::llvm::ir::{Function, Module, Type, TypeKind};
@@ -40,6 +42,7 @@ pub fn admits(
         return true;
     }
     let types = Vec::from_iter(function.parameters().map(|it| it.ty()));
+    // A struct that is passed by value is a pointer in the IR, and must not be taken for one.
     let has_struct = (0..types.len()).any(|at| function.parameter_attributes(at).has("byval"));
     let agree = |a: Type, b: Type| {
         a == b || TAKE_SCALARS.contains(&name) && (a == b.lane() || a.lane() == b)
@@ -59,8 +62,8 @@ pub fn admits(
         && types.first().is_none_or(|&it| has_lanes_for(name, it, function.result_type()))
 }
 
-/// Whether a function exists for a first parameter of this length, as some do only for certain
-/// vectors.
+/// Whether OpenCL C has the function for a first parameter with this many lanes. `cross`, for
+/// example, takes only 3 or 4.
 fn has_lanes_for(name: &str, first: Type, result: Type) -> bool {
     match (name.trim_start_matches("fast_"), first.lane().kind(), first.lanes()) {
         ("dot" | "dot_acc_sat", TypeKind::Int(bits), lanes) => {

@@ -12,7 +12,7 @@ use rspirv::grammar::{
     INSTRUCTION_TABLE, LogicalOperand, OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind,
 };
 
-use super::call::{Call, Found, Lower, Lowered};
+use super::call::{Call, Handler, Lowered, NameMatch};
 use super::signature::ANY;
 use super::{extensions, library};
 use crate::llvm::Result;
@@ -21,8 +21,8 @@ use crate::spirv::text::opcode_named;
 use crate::spirv::words::Opcode;
 
 /// Looks up a name in this family.
-pub fn find(name: &str) -> Found {
-    let lower: Lower = match name.strip_prefix("__spirv_")? {
+pub fn find(name: &str) -> NameMatch {
+    let handler: Handler = match name.strip_prefix("__spirv_")? {
         "SpecConstant" => |call| {
             let (number, default) = (call.argument(0)?, call.argument(1)?);
             call.out.specialization_constant(call.result, number, default).map(Some)
@@ -40,11 +40,12 @@ pub fn find(name: &str) -> Found {
         "AccessChain" | "UntypedAccessChainKHR" => part_of_matrix,
         rest => rest.split('_').next().and_then(opcode_named).map(|_| core)?,
     };
-    Some((ANY, lower))
+    Some((ANY, handler))
 }
 
-/// Returns whether an operand, counted after any result, is an id rather than a literal. One past
-/// the grammar's list continues the last. It returns `None` if the instruction has no operands.
+/// Returns whether an operand is an id rather than a literal. `number` does not count the result or
+/// its type. An operand past the grammar's list is an id if the list ends in an id or in image
+/// operands. It returns `None` if the instruction has no operands.
 pub fn takes_id(grammar: &[LogicalOperand], number: usize) -> Option<bool> {
     use OperandKind::*;
     let kinds =
@@ -109,7 +110,7 @@ fn shuffle_struct(call: &mut Call, opcode: Opcode) -> Lowered {
 fn operands(call: &Call, grammar: &[LogicalOperand], first: usize) -> Result<Vec<u32>> {
     let operand = |number: usize| match takes_id(grammar, number - first) {
         Some(true) => Ok(call.argument(number)?.id),
-        Some(false) => call.literal(number),
+        Some(false) => call.require_constant(number),
         None => Err(call.unsupported()),
     };
     (first..call.arguments.len()).map(operand).collect()
@@ -119,6 +120,7 @@ fn operands(call: &Call, grammar: &[LogicalOperand], first: usize) -> Result<Vec
 /// implies, unless its arguments give one.
 fn extend_texels(call: &mut Call, opcode: Opcode, operands: &mut Vec<u32>) -> Result {
     use khronos::ImageOperands as Mask;
+    // `at` is the position of the mask of image operands.
     let (at, texel, is_unsigned) = match opcode {
         Opcode::ImageWrite => (3, call.argument(2)?.ty, call.is_unsigned(2)),
         Opcode::ImageRead | Opcode::ImageSampleExplicitLod => {
@@ -145,7 +147,7 @@ fn extended(call: &mut Call) -> Lowered {
         call.name().trim_start_matches("__spirv_ocl_").split("_R").next().unwrap_or_default();
     let name = name.trim_end_matches('_');
     let entry = OPENCL_STD_100_INSTRUCTION_TABLE.iter().find(|entry| entry.opname == name);
-    call.type_pointers_for_library(name)?;
+    call.cast_pointers_for_library(name)?;
     let operands = operands(call, entry.ok_or_else(|| call.unsupported())?.operands, 0)?;
     library::extended_instruction(call.out, name, call.result, &operands).map(Some)
 }
@@ -166,6 +168,7 @@ fn core(call: &mut Call) -> Lowered {
     {
         return shuffle_struct(call, opcode);
     }
+    // Its operand is a type, for which the call passes a value of that type.
     if opcode == CooperativeMatrixLengthKHR {
         return call.instruction(opcode, &[call.argument(0)?.ty]);
     }
@@ -173,13 +176,15 @@ fn core(call: &mut Call) -> Lowered {
     let grammar = INSTRUCTION_TABLE.get(opcode).operands;
     let has_result = grammar.iter().any(|operand| operand.kind == OperandKind::IdResult);
     let is_void = call.out.kind(call.result) == Kind::Void;
+    // If the instruction has a result but the call has none, argument 0 is an `sret` pointer.
     let mut operands = operands(call, grammar, usize::from(has_result && is_void))?;
     extend_texels(call, opcode, &mut operands)?;
     match (has_result, is_void) {
-        (true, true) => return call.through_pointer(opcode, &operands),
+        (true, true) => return call.emit_to_sret(opcode, &operands),
         (false, false) => return Err(call.unsupported()),
         _ => {}
     }
+    // This cast may change only the storage class, so the result keeps the argument's pointee.
     if opcode == GenericCastToPtrExplicit {
         let pointer = Kind::Pointer(
             call.out.pointer(call.result)?.0,
@@ -205,6 +210,7 @@ fn cast_arguments(call: &mut Call, opcode: Opcode, name: &str) -> Result {
         let content = if opcode == Load { call.result } else { call.argument(1)?.ty };
         call.arguments[0] = call.out.point_at(call.argument(0)?, content)?;
     }
+    // These arguments, by position, point at events of this type.
     let lists: &[_] = match opcode {
         GroupWaitEvents => &[(2, TypeEvent)],
         EnqueueMarker => &[(2, TypeDeviceEvent), (3, TypeDeviceEvent)],
@@ -223,5 +229,5 @@ fn cast_arguments(call: &mut Call, opcode: Opcode, name: &str) -> Result {
         call.out.check_atomic_type(content)?;
         call.arguments[0] = call.out.point_at(call.argument(0)?, content)?;
     }
-    call.type_pointers_for_opcode(opcode)
+    call.cast_pointers_for_opcode(opcode)
 }

@@ -12,7 +12,7 @@
 
 use khronos::{MemorySemantics as Semantics, Scope, StorageClass};
 
-use super::call::{Call, Found, Lowered};
+use super::call::{Call, Lowered, NameMatch};
 use super::enum_maps::EnumMap;
 use super::signature::ANY;
 use super::tables::look_up;
@@ -65,8 +65,8 @@ fn atomic_stem(name: &str) -> Option<&str> {
     Some(rest.trim_start_matches("fetch_").trim_end_matches("_explicit"))
 }
 
-/// Whether the function is an atomic that is one instruction. Its order and scope become other
-/// constants, so to declare those in the call would leave them unused.
+/// Whether the function's trailing constant arguments are [deferred](super::call). They are for an
+/// atomic that is one instruction, whose order and scope are replaced by other constants.
 pub fn defers_constants(name: &str) -> bool {
     atomic_stem(name).is_some_and(|stem| look_up(&ATOMICS, stem).is_some())
 }
@@ -79,8 +79,9 @@ pub const FLOAT_ATOMICS: [(&str, Opcode); 4] = [
     ("max", AtomicFMaxEXT),
 ];
 
-/// Looks up a name in this family. The names of OpenCL 1.2 are *old*, and those of 2.0 *new*.
-pub fn find(name: &str) -> Found {
+/// Looks up a name in this family. `old` is the operation as OpenCL 1.2 names it, as in `atom_add`,
+/// and `new` is that of OpenCL 2.0, as in `atomic_fetch_add_explicit`.
+pub fn find(name: &str) -> NameMatch {
     let new = name.strip_prefix("atomic_").map(|it| it.strip_suffix("_explicit").unwrap_or(it));
     let old = name.strip_prefix("atomic_").or_else(|| name.strip_prefix("atom_"));
     Some(match (name, old.unwrap_or_default(), new.unwrap_or_default()) {
@@ -109,7 +110,7 @@ pub fn find(name: &str) -> Found {
 /// Lowers `atomic_init`, which is a plain store.
 fn initialize(call: &mut Call) -> Lowered {
     call.arguments[0] = call.out.point_at(call.argument(0)?, call.argument(1)?.ty)?;
-    call.direct(Store, &[])
+    call.emit_with_arguments(Store, &[])
 }
 
 /// Returns the id of the scope that an argument gives, or of `default` if the call has no such
@@ -120,7 +121,8 @@ fn scope_operand(call: &mut Call, number: usize, default: Scope) -> Result<u32> 
     Ok(map.apply(call, number, default as u32, 0)?.id)
 }
 
-/// Returns semantics that have the order which an argument gives, on these kinds of memory.
+/// Returns memory semantics that combine the `memory_order` in argument `number`, or `default` if
+/// there is none, with the kinds of memory in `memory`.
 fn order_operand(
     call: &mut Call,
     number: usize,
@@ -133,8 +135,8 @@ fn order_operand(
     map.apply(call, number, default.bits(), memory.bits())
 }
 
-/// Returns semantics that have this order, on the kinds of memory which the first argument
-/// gives.
+/// Returns memory semantics that combine `order` with the kinds of memory in argument 0, which is a
+/// `cl_mem_fence_flags`.
 fn fences_operand(call: &mut Call, order: Semantics) -> Result<Typed> {
     let cases: [usize; 8] = std::array::from_fn(|flags| flags);
     let table = cases.map(|flags| {
@@ -161,6 +163,7 @@ fn barrier(call: &mut Call) -> Lowered {
 /// Lowers `atomic_work_item_fence`, and `mem_fence` and its like.
 fn fence(call: &mut Call) -> Lowered {
     let scope = scope_operand(call, 2, Scope::Workgroup)?;
+    // This is `None` if the call has no order, and `Some(None)` if the order is not a constant.
     let given = call.arguments.get(1).map(|&order| call.out.known(order));
     let semantics = match (call.name(), given) {
         ("read_mem_fence", _) => fences_operand(call, Semantics::ACQUIRE)?,
@@ -197,9 +200,9 @@ fn to_named_space(call: &mut Call) -> Lowered {
     call.out.op(GenericCastToPtrExplicit, ty, &[pointer.id, class as u32]).map(Some)
 }
 
-/// Returns the kinds of memory that an atomic's pointer may lead to.
+/// Returns the kinds of memory that an atomic's pointer may lead to. `RELAXED` is the empty mask.
 fn memory_behind(call: &Call) -> Semantics {
-    match call.first_class {
+    match call.pointer_storage {
         Some(StorageClass::Workgroup) => FENCES[0],
         Some(StorageClass::CrossWorkgroup) => FENCES[1],
         Some(StorageClass::Generic) => FENCES[0] | FENCES[1],
@@ -228,12 +231,14 @@ fn atomic(call: &mut Call) -> Lowered {
     let order = if is_old { Semantics::RELAXED } else { Semantics::SEQUENTIALLY_CONSISTENT };
     let memory = memory_behind(call);
     call.arguments[0] = call.out.point_at(pointer, ty)?;
-    call.type_pointers_for_opcode(opcode)?;
+    call.cast_pointers_for_opcode(opcode)?;
     let mut operands = vec![call.arguments[0].id, scope_operand(call, count + 2, Scope::Device)?];
     let semantics = order_operand(call, count + 1, order, memory)?.id;
+    // A compare-and-exchange, which alone has two values, takes semantics for success and failure.
     operands.extend(vec![semantics; count.max(1)]);
     for number in (1..=count).rev() {
-        let value = match (on_floats.is_some() && stem == "sub", call.known(number)) {
+        // To subtract a float, add its negation. A constant is negated by flipping its sign bit.
+        let value = match (on_floats.is_some() && stem == "sub", call.constant_bits(number)) {
             (true, Some(bits)) => call.out.number(ty, bits ^ 1 << (call.out.bits(ty) - 1))?,
             (true, None) => call.out.op(FNegate, ty, &[call.argument(number)?.id])?,
             (false, _) => call.declare_argument(number)?,

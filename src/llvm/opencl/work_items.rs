@@ -6,7 +6,7 @@
 use khronos::{BuiltIn, Decoration, LinkageType, StorageClass};
 use rustc_hash::FxHashMap;
 
-use super::call::{Call, Found, Lowered};
+use super::call::{Call, Lowered, NameMatch};
 use super::signature::ANY;
 use super::tables::look_up;
 use crate::llvm::Result;
@@ -57,7 +57,7 @@ fn input_of(function: &str) -> Option<BuiltIn> {
 }
 
 /// Looks up a name in this family.
-pub fn find(name: &str) -> Found {
+pub fn find(name: &str) -> NameMatch {
     let signature = match input_of(name)? {
         _ if name.starts_with(PREFIX) => ANY,
         input if has_dimensions(input) => "j",
@@ -82,12 +82,12 @@ fn is_count(input: BuiltIn) -> bool {
 /// Returns the variable for an input, which holds a `content`. It is declared at its first use.
 pub fn variable(
     out: &mut TypedBuilder,
-    inputs: &mut FxHashMap<BuiltIn, Typed>,
+    variables: &mut FxHashMap<BuiltIn, Typed>,
     input: BuiltIn,
     content: Id,
 ) -> Result<Typed> {
     let ty = out.ty(Kind::Pointer(StorageClass::Input, content))?;
-    if let Some(&known) = inputs.get(&input) {
+    if let Some(&known) = variables.get(&input) {
         return (known.ty == ty)
             .then_some(known)
             .ok_or_else(|| invalid!("{input:?} is used as two types"));
@@ -99,7 +99,7 @@ pub fn variable(
     out.decorate(id, Decoration::LinkageAttributes, &linkage)?;
     out.decorate(id, Decoration::Constant, &[])?;
     out.decorate(id, Decoration::BuiltIn, &[input as u32])?;
-    Ok(*inputs.entry(input).or_insert(Typed { id, ty }))
+    Ok(*variables.entry(input).or_insert(Typed { id, ty }))
 }
 
 /// Lowers a call that reads a built-in variable.
@@ -109,7 +109,7 @@ fn read(call: &mut Call) -> Lowered {
         (call.arguments.first().copied(), !call.name().starts_with(PREFIX));
     let out = &mut *call.out;
     let ty = if dimension.is_some() { out.ty(Kind::Vector(call.result, 3))? } else { call.result };
-    let variable = variable(out, call.inputs, input, ty)?;
+    let variable = variable(out, call.variables, input, ty)?;
     let whole = out.op(Opcode::Load, ty, &[variable.id])?;
     let Some(dimension) = dimension else { return Ok(Some(whole)) };
     let (lane, exists) = match out.known(dimension) {
@@ -127,7 +127,7 @@ fn read(call: &mut Call) -> Lowered {
             (out.op(Opcode::VectorExtractDynamic, call.result, &[whole.id, index.id])?, exists)
         }
     };
-    // In OpenCL C, a dimension past the last has one invocation.
+    // In OpenCL C, a dimension past the last has a size of 1, and an id or offset of 0.
     let beyond = out.number(call.result, is_count(input).into())?;
     if is_opencl_c { out.select(exists, lane, beyond).map(Some) } else { Ok(Some(lane)) }
 }

@@ -31,7 +31,7 @@ pub fn select_across_lanes<'m>(
     let index = || call.arguments().last().and_then(Value::bits).unwrap_or(0) as usize;
     let is_vector = |value: Value| value.ty().lanes().is_some();
     let lanes = match family {
-        // The verifier lets a vector stand for these numbers, though LangRef does not.
+        // LangRef requires scalars in these two places, but the verifier accepts vectors.
         "experimental.cttz.elts" if is_vector(call.value()) => {
             return Err(invalid!("its count is a vector"));
         }
@@ -70,7 +70,7 @@ pub fn select_across_lanes<'m>(
     join_lanes(cx.out, ty, &lanes[..count.min(lanes.len())]).map(Some)
 }
 
-/// Returns the lanes of all the arguments that are vectors, in order.
+/// Returns the lanes of all the vector arguments, in order. It skips indices, which are integers.
 fn all_lanes<'m>(cx: &mut Operands<'_, 'm>, call: Instruction<'m>) -> Result<Vec<Typed>> {
     let vectors = call.arguments().filter(|it| !matches!(it.ty().kind(), TypeKind::Int(_)));
     Ok(vectors.map(|it| cx.lanes_of(it)).collect::<Result<Vec<_>>>()?.concat())

@@ -28,7 +28,8 @@ pub fn select_arithmetic<'m>(
         return match (cx.out.lane_kind(left.ty), for_bools) {
             (Kind::Bool, Some(opcode)) => cx.out.binary(opcode, left, right),
             (Kind::Bool, None) => {
-                // Any count but zero gives poison, so one shift serves for all three.
+                // On `i1`, any shift count but zero gives poison. So a logical right shift serves
+                // for all three shifts, and keeps the word 0 or 1.
                 let is_shift = matches!(operation, LLVMShl | LLVMAShr);
                 let opcode = if is_shift { Opcode::ShiftRightLogical } else { for_numbers };
                 let sides = [bool_as_word(cx.out, left, 1)?, bool_as_word(cx.out, right, 1)?];
@@ -123,6 +124,7 @@ fn convert<'m>(cx: &mut Operands<'_, 'm>, cast: Instruction<'m>) -> Result<Typed
     let (value, ty) = (cx.operand(cast.operand(0))?, cx.type_of(cast.value())?);
     let [from_bool, to_bool] = [value.ty, ty].map(|it| cx.out.lane_kind(it) == Kind::Bool);
     let operation = cast.operation();
+    // This is the number that a true `i1` converts to, which is -1 if it is taken as signed.
     let truth = if matches!(operation, LLVMSExt | LLVMSIToFP) { u64::MAX } else { 1 };
     if let Some(&word) =
         cx.locals.words_of_bools.get(&value.id).filter(|it| operation == LLVMZExt && it.ty == ty)
@@ -142,7 +144,7 @@ fn convert<'m>(cx: &mut Operands<'_, 'm>, cast: Instruction<'m>) -> Result<Typed
             let address = address_bits(cx.out, value)?;
             return lowest_bit(cx.out, address);
         }
-        // What is left is a conversion from a float.
+        // The remaining casts to `i1` are `fptoui` and `fptosi`.
         _ if to_bool => {
             let word = cx.out.with_lanes_of(ty, Kind::Int(32))?;
             let word = cx.out.op(Opcode::ConvertFToS, word, &[value.id])?;
@@ -166,8 +168,8 @@ fn convert<'m>(cx: &mut Operands<'_, 'm>, cast: Instruction<'m>) -> Result<Typed
     Ok(emitted)
 }
 
-/// Selects an `icmp`, whose operands may also be bools or pointers. `OpPtrEqual` needs SPIR-V 1.4,
-/// so before that, and for an order, pointers are compared by address.
+/// Selects an `icmp`, whose operands may also be bools or pointers. `OpPtrEqual` tests only
+/// equality, and needs SPIR-V 1.4. Where it cannot be used, pointers are converted to integers.
 fn compare_integers<'m>(cx: &mut Operands<'_, 'm>, comparison: Instruction<'m>) -> Result<Typed> {
     use Opcode::*;
     let (opcode, is_signed) = integer_comparison(comparison.int_predicate());

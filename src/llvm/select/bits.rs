@@ -98,9 +98,10 @@ fn value_from_fields<'m>(
     if count.is_some() { join_lanes(cx.out, whole, &lanes) } else { Ok(lanes[0]) }
 }
 
-/// Regroups the bits of the fields as words of the type `ty`, one for each of `widths`. Any bits
-/// past the last field are zero.
+/// Regroups the bits of the fields as values of the type `ty`, one for each of `widths`. Each must
+/// start within the fields, and any of its bits past the last field are zero.
 fn regroup(cx: &mut Operands, mut fields: &[Field], widths: &[u32], ty: Id) -> Result<Vec<Typed>> {
+    // `used` counts the bits taken from the first field, and `filled` those put in the result.
     let (mut words, mut used) = (Vec::new(), 0);
     for &width in widths {
         let (mut word, mut filled) = (None, 0);
@@ -154,7 +155,7 @@ fn for_units<'m, T>(
         Some(unit) => (unit, cx.types.lane_bits(cx.out, cx.flavour, ty)? / 8),
         None => (cx.out.ty(Kind::Int(8))?, 1),
     };
-    let first = cx.pointer_to(access.operands().last().expect("it has a pointer"), unit)?;
+    let first = cx.cast_pointer(access.operands().last().expect("it has a pointer"), unit)?;
     let flags = if access.is_volatile() { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
     let hints = memory_operands(flags, Some(access.alignment().min(size)));
     let count = cx.module.stored_size_of(ty) as u32 / size;

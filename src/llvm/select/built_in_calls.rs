@@ -2,8 +2,8 @@
 //! lowers.
 //!
 //! The flavour sees only SPIR-V values. So here each pointer is cast to what the function's name
-//! says it points at, a number that stands for a sampler becomes one, and a block is expanded to
-//! the operands that SPIR-V takes for it.
+//! says it points at, and an integer that stands for a sampler becomes a sampler. A *block*, which
+//! is OpenCL C's closure, is expanded to the operands that SPIR-V takes for it.
 
 use super::flavour::{DeferredConstant, Pointee};
 use super::functions::{Declared, Functions};
@@ -55,7 +55,7 @@ fn built_in_argument<'m>(
 ) -> Result<Typed> {
     match (hint, argument.ty().kind(), argument.kind()) {
         (Some(Pointee::Plain(pointee)), TypeKind::Pointer(_), _) => {
-            cx.ty(pointee).and_then(|it| cx.pointer_to(argument, it))
+            cx.ty(pointee).and_then(|it| cx.cast_pointer(argument, it))
         }
         (Some(Pointee::Object(_)), TypeKind::Int(_), _) => match initial_number(argument) {
             Some(bits) => cx.flavour.object_from_number(cx.out, bits),
@@ -97,7 +97,7 @@ fn block_operands<'m>(
     let allocated = source.as_instruction().filter(|it| it.operation() == Operation::LLVMAlloca);
     let content =
         allocated.map(Instruction::element_type).or(source.as_global().map(|it| it.content_type()));
-    let mut bytes = cx.pointer_to(literal, byte)?;
+    let mut bytes = cx.cast_pointer(literal, byte)?;
     // Upstream's tests pin the cast, even where it changes nothing.
     if cx.out.has_untyped_pointers {
         bytes = cx.out.op(Opcode::Bitcast, bytes.ty, &[bytes.id])?;
@@ -105,7 +105,7 @@ fn block_operands<'m>(
     let [size, alignment] = match content {
         Some(ty) => [cx.module.stored_size_of(ty) as u32, cx.module.alignment_of(ty)]
             .map(|it| cx.out.word(it)),
-        // The literal's type is not in sight, but clang starts each with its size and alignment.
+        // The literal's type is unknown here, but clang starts each with its size and alignment.
         None => [0, 1].map(|at| {
             let (word, at) = (cx.out.word_type()?, cx.out.word(at)?);
             let first = cx.out.point_at(bytes, word)?;

@@ -1,8 +1,8 @@
 //! The intrinsics on ranges of memory: `memcpy`, `memmove`, `memset` and the lifetime markers.
 //!
 //! `memcpy` is `OpCopyMemorySized`. SPIR-V has nothing for `memmove` and `memset`, so each is a
-//! loop over bytes. `llvm-spirv` puts the loop of a `memset` in a helper, from whose name a reader
-//! restores the intrinsic, and turns a short constant one into a copy:
+//! loop over bytes. `llvm-spirv` puts the loop of a `memset` in a helper function, from whose name
+//! `-r` restores the intrinsic. It turns a short constant `memset` into a copy:
 //!
 //! ```text
 //! memset(%p, %v, %n)                  OpFunctionCall %void %spirv.llvm_memset_p1_i64 %p %v %n %false
@@ -59,12 +59,12 @@ pub fn move_bytes<'m>(
         };
     }
     let byte = cx.out.ty(Kind::Int(8))?;
-    let target = cx.pointer_to(call.operand(0), byte)?;
+    let target = cx.cast_pointer(call.operand(0), byte)?;
     if name.starts_with("memset") {
         let value = cx.operand(call.operand(1))?;
         return fill(cx.out, target, value, count, flags);
     }
-    let source = cx.pointer_to(call.operand(1), byte)?;
+    let source = cx.cast_pointer(call.operand(1), byte)?;
     if name == "memmove" {
         return copy_overlapping(cx.out, target, source, count, flags);
     }
@@ -88,7 +88,7 @@ fn fill_by_copy<'m>(
     flags: MemoryAccess,
 ) -> Result {
     let (byte, length) = (cx.out.ty(Kind::Int(8))?, cx.out.known(count).unwrap_or(1));
-    let target = cx.pointer_to(call.operand(0), byte)?;
+    let target = cx.cast_pointer(call.operand(0), byte)?;
     let array = cx.out.ty(Kind::Array(byte, length))?;
     let content = if bits == 0 {
         cx.out.constant(Opcode::ConstantNull, array, &[])?
@@ -119,7 +119,8 @@ fn fill_by_call<'m>(
     let suffix = if flags.contains(MemoryAccess::VOLATILE) { ".volatile" } else { "" };
     let name = format!("{MEMORY_SET}p{space}_i{}{suffix}", cx.out.bits(count.ty));
     let arguments: Vec<_> = call.arguments().map(|it| cx.operand(it)).collect::<Result<_>>()?;
-    // Khronos's reader drops the body, and then needs the linkage of a declaration.
+    // Khronos's `llvm-spirv -r` drops the helper's body. What is left is a declaration, which
+    // cannot have internal linkage, so the helper is exported.
     let helper = Helper { name: &name, is_exported: true, result: cx.out.ty(Kind::Void)? };
     helpers.call(cx.out, helper, &arguments, |out, parameters| {
         fill(out, parameters[0], parameters[1], parameters[2], flags)?;

@@ -71,8 +71,8 @@ impl<'m> Calls<'m> {
         cx.out.op(Opcode::FunctionCall, result, &operands).map(Some)
     }
 
-    /// Selects an intrinsic that has to be taken apart, by lanes or into carriers. It returns
-    /// `None` for any other.
+    /// Selects an intrinsic that moves lanes, or that works on split vectors or odd integers. It
+    /// returns `None` for any other.
     fn legalize_intrinsic(
         &mut self,
         cx: &mut Operands<'_, 'm>,

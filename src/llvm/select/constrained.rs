@@ -39,6 +39,7 @@ const ROUNDINGS: [(&[u8], FPRoundingMode); 4] = [
 
 /// Returns the opcode for the name of an `fcmp` predicate, such as `olt`.
 fn comparison(predicate: &[u8]) -> Option<Opcode> {
+    // The first letter says ordered or unordered, except in `ord` and `uno`, which are whole names.
     let relation = match predicate.get(1..)? {
         b"rd" => return Some(Ordered),
         b"no" => return Some(Unordered),

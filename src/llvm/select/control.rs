@@ -55,7 +55,7 @@ impl<'m> ControlFlow<'m> {
         out.start_block(self.labels[&block])
     }
 
-    /// Emits a phi with blank operands.
+    /// Emits a phi with blank operands. In a block that has no predecessors, it becomes `OpUndef`.
     pub fn phi(&mut self, cx: &mut Operands<'_, 'm>, phi: Instruction<'m>) -> Result<Typed> {
         let (ty, count) = (cx.type_of(phi.value())?, 2 * distinct_incoming(phi).count());
         if count == 0 {
@@ -82,7 +82,8 @@ impl<'m> ControlFlow<'m> {
         cx.out.statement(opcode, &operands)
     }
 
-    /// Emits an `OpLoopMerge` if the block heads a loop that has a hint, and is still one block.
+    /// Emits an `OpLoopMerge` if the block heads a loop that has a hint. It emits nothing if an
+    /// intrinsic has split the block, as the back edge then leads to an earlier label.
     fn hint_loop(&self, out: &mut TypedBuilder, header: Block<'m>) -> Result {
         let Self { loops, labels, .. } = self;
         let Some(&Loop { exit, latch, mut control, count }) =

@@ -62,7 +62,8 @@ pub fn join_lanes(out: &mut TypedBuilder, ty: Id, lanes: &[Typed]) -> Result<Typ
     out.op(Opcode::CompositeConstruct, ty, &ids(&lanes))
 }
 
-/// Casts `pointer` to the address space that `like` has. One of the two must be generic.
+/// Casts `pointer` to the address space that `like` has. If the storage classes differ, it fails
+/// unless one is generic and the other is private, local or global.
 pub fn cast_to_space_of(
     out: &mut TypedBuilder,
     flavour: &dyn Flavour,

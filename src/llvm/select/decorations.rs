@@ -90,6 +90,7 @@ pub fn decorate_with_attributes(out: &mut TypedBuilder, id: Id, attributes: Attr
     let given = [
         (attributes.has("byval"), Parameter::ByVal),
         (attributes.has("noalias"), Parameter::NoAlias),
+        // The number of `captures(none)` is zero.
         (attributes.number("captures") == Some(0), Parameter::NoCapture),
         (attributes.has("sret"), Parameter::Sret),
         (attributes.has("readonly"), Parameter::NoWrite),

@@ -31,20 +31,22 @@ pub fn decorate_with_flags(
             out.decorate(emitted.id, decoration, &[])?;
         }
     }
-    // LLVM's bits 1 to 4 are SPIR-V's 0 to 3, and all seven of LLVM's are `fast`.
+    // LLVM's `nnan`, `ninf`, `nsz` and `arcp`, in bits 1 to 4, are SPIR-V's bits 0 to 3. All seven
+    // of LLVM's flags together are `fast`.
     let mode = match instruction.fast_math_flags() {
         0x7f => FPFastMathMode::FAST.bits(),
         flags => flags >> 1 & 0xf | excluded_classes(instruction).bits(),
     };
     let is_arithmetic = binary_opcodes(instruction.operation()).is_some();
+    // A call to the library can have this decoration only from SPIR-V 1.6.
     if mode != 0 && (is_arithmetic || out.is_last_ext_inst(emitted) && out.may_use(6)) {
         out.decorate(emitted.id, Decoration::FPFastMathMode, &[mode])?;
     }
     Ok(())
 }
 
-/// Returns the flags for what `nofpclass` rules out of both a callee's result and all the floats
-/// that it takes.
+/// Returns `NotNaN` and `NotInf` where `nofpclass` rules out those values for both a callee's
+/// result and its float parameters.
 fn excluded_classes(call: Instruction) -> FPFastMathMode {
     // These are masks of LangRef's floating-point classes, as `llvm.is.fpclass` numbers them.
     const NANS: u64 = 0x3;

@@ -27,12 +27,13 @@ pub struct Hints<'m> {
     pub is_built_in: bool,
     /// Whether the constants at the end of a call are passed as [`DeferredConstant`]s.
     pub defers_constants: bool,
+    /// What each parameter stands for, if that is known. The list may end before the parameters do.
     pub parameters: Vec<Option<Pointee<'m>>>,
     pub result: Option<Pointee<'m>>,
 }
 
-/// A constant argument that has not been declared in the module, because the built-in function is
-/// likely to replace it with another number.
+/// A constant argument that has not been emitted as an `OpConstant`. The built-in function is
+/// likely to replace it with another number, which would leave that constant unused.
 #[derive(Clone, Copy)]
 pub struct DeferredConstant {
     pub ty: Id,
@@ -76,7 +77,7 @@ pub trait Flavour<'m> {
         self.math(out, name, first.ty, operands)
     }
 
-    /// Returns what the environment knows about a function. It is asked once for each.
+    /// Returns what the environment knows about a function. It is called once for each function.
     fn hints(&mut self, _: Function<'m>) -> Hints<'m> {
         Hints::default()
     }

@@ -1,10 +1,10 @@
 //! Gives meaning to `freeze`, which SPIR-V lacks.
 //!
 //! Every use of a frozen value must see the same bits. But each use of an `OpUndef` may see
-//! others, and a driver that is built on LLVM turns a broken promise such as `NoSignedWrap` into
-//! poison again. So the instructions that a `freeze` depends on, which we call *frozen*, are
+//! different bits, and a driver that is built on LLVM turns a broken promise such as `NoSignedWrap`
+//! into poison again. So the instructions that a `freeze` depends on, which we call *frozen*, are
 //! selected so as never to make poison. They take zero for `undef` and `poison`, carry no flags,
-//! and have a result for any shift count and for any float that they convert.
+//! and mask a shift's count. In a kernel, their conversions from floats also saturate.
 //!
 //! ```text
 //! %s = shl nsw i32 %x, %n             %m = OpBitwiseAnd %n 31

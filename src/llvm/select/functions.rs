@@ -42,7 +42,7 @@ impl Declared {
 
     /// Returns its `OpFunction` and `OpFunctionParameter`s, with the attributes of `function`.
     pub fn signature(&self, function: Function) -> Result<Section> {
-        /// `memory(...)` has two bits for each kind of memory: it is read, and it is written.
+        /// `memory(...)` has a read bit and then a write bit for each kind of memory.
         const WRITES: u64 = 0xaaaa_aaaa;
         let attributes = function.attributes();
         let mut control = match attributes.number("memory") {
@@ -97,7 +97,8 @@ impl<'m> Functions<'m> {
                 function.name()
             ));
         }
-        // Upstream's tests pin the order of types: the result's is first, but for a definition's void.
+        // This declares the result's type before the parameters' types, unless it is the `void` of
+        // a definition. Upstream's tests pin that order.
         if !function.has_body() || !matches!(function.result_type().kind(), TypeKind::Void) {
             cx.types.type_with_guess(
                 cx.out,
@@ -135,8 +136,8 @@ impl<'m> Functions<'m> {
     }
 }
 
-/// Refuses a type that other modules would not pass as we do, in the signature of a function that
-/// they can see.
+/// Refuses an odd integer, or a vector of a length that SPIR-V lacks, in the signature of an
+/// exported function. Another module might not represent it as this one does.
 fn check_shared_type(cx: &Operands, ty: Type) -> Result {
     let remedy = "only a function that no other module sees can take or give one";
     match (width_of(ty), ty.lanes()) {

@@ -32,7 +32,8 @@ pub fn alignment_of(module: &Module, global: Global) -> u32 {
 pub fn class_of_global(flavour: &dyn Flavour, global: Global) -> Result<StorageClass> {
     let value = global.value();
     match flavour.storage_class(value.ty().address_space().unwrap_or(0))? {
-        // No variable may be generic (SPIR-V, OpVariable), so each use casts a global one.
+        // No variable may be generic (SPIR-V, OpVariable). So it goes in global memory, and each
+        // use casts the pointer.
         StorageClass::Generic => Ok(StorageClass::CrossWorkgroup),
         StorageClass::Function if !flavour.has_private_globals() => {
             Err(Error::of_instruction(format_args!(
@@ -46,8 +47,9 @@ pub fn class_of_global(flavour: &dyn Flavour, global: Global) -> Result<StorageC
 
 /// Returns the initializer for a global that starts undefined, which cannot itself be `OpUndef`.
 ///
-/// Only a constant needs one. Upstream's tests also pin one for a struct whose address is
-/// significant, and as its members are undefined, that costs nothing at run time.
+/// Only a constant needs one, so this returns `None` for most variables. Upstream's tests also pin
+/// one for a struct that lacks `unnamed_addr`. Its members are undefined, so that costs nothing at
+/// run time.
 pub fn undefined_initializer(
     out: &mut TypedBuilder,
     global: Global,
@@ -88,7 +90,8 @@ pub fn decorate_global(
 /// How many casts and `getelementptr`s may lie between a built-in variable and a load of it.
 const MAX_INPUT_STEPS: usize = 8;
 
-/// Returns the built-in variable that `pointer` leads into, and each `getelementptr` on the way.
+/// Returns the built-in variable that `pointer` leads into, and each `getelementptr` on the way. It
+/// returns `None` for any other value, and where the way is longer than [`MAX_INPUT_STEPS`] allows.
 pub fn input_at<'m>(
     flavour: &dyn Flavour<'m>,
     mut pointer: Value<'m>,

@@ -1,7 +1,8 @@
 //! Defines the helper functions that some intrinsics and built-in functions become calls to.
 //!
-//! Khronos's translator writes these helpers, and they have its names. A reader recognises most of
-//! them by name, and restores the operation that they stand for. Each is defined at its first call.
+//! Khronos's translator writes these helpers too, and they have the names that it gives them. The
+//! reverse translation, `-r`, recognises some by name, and restores the intrinsic that they stand
+//! for. Each is defined at its first call.
 //!
 //! ```text
 //! llvm.bswap.i32(%x)                  OpFunctionCall %uint %spirv.llvm_bswap_i32 %x
@@ -98,8 +99,9 @@ fn define(
     Ok(id)
 }
 
-/// Returns a number that tells this module from those that it can be linked with. It is a hash of
-/// the names of its external definitions, which none of them may repeat, or `None` if it has none.
+/// Returns a number that distinguishes this module from those that it can be linked with. It is a
+/// hash of the names of the external functions that it defines, which no such module may also
+/// define. It is `None` if there are no such functions.
 fn module_tag(module: &Module) -> Option<u64> {
     let mut own = module
         .functions()

@@ -24,6 +24,7 @@ pub fn load_input<'m>(
     let refusal = || unsupported!("a built-in variable can be loaded only whole, or by one lane");
     let index = match *steps {
         [] if whole == ty => return cx.out.op(Opcode::Load, ty, &[variable.id]),
+        // The whole variable is loaded as another type of the same size.
         [] if lane != ty
             && cx.out.bits(ty) * cx.out.lanes(ty).1 == cx.out.bits(lane) * lanes
             && cx.out.bits(ty) > 1 =>
@@ -35,6 +36,7 @@ pub fn load_input<'m>(
         [step] => match Vec::from_iter(step.operands().skip(1))[..] {
             [zero, index] if zero.bits() == Some(0) => cx.operand(index)?,
             [index] if cx.ty(step.element_type())? == lane => cx.operand(index)?,
+            // A constant offset in other units, such as bytes, must be that of a lane.
             [count] => {
                 let step = cx.module.size_of(step.element_type());
                 let bytes = step.zip(count.bits()).and_then(|(a, b)| a.checked_mul(b));

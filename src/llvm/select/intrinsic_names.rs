@@ -7,7 +7,9 @@
 use crate::Error;
 use crate::llvm::ir::Instruction;
 
-/// The intrinsics that a device can do without, because they only inform an optimiser or a debugger.
+/// The intrinsics whose calls may be dropped. Most only inform an optimiser or a debugger. A few,
+/// such as `trap` and `lifetime.`, are translated where that is possible, before this list is
+/// asked.
 const IGNORED: &str = "assume dbg. donothing fake.use pseudoprobe experimental.noalias.scope.decl instrprof. invariant. \
     lifetime. prefetch sideeffect stackrestore var.annotation trap debugtrap ubsantrap";
 

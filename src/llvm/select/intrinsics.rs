@@ -103,12 +103,13 @@ fn constant_answer(call: Instruction, name: &str) -> Option<u64> {
         "is.constant" => {
             (!matches!(call.operand(0).kind(), ValueKind::Local | ValueKind::Global(_))).into()
         }
-        // Its second argument says whether an unknown size is -1 or 0.
+        // The size is always reported as unknown. That is -1 if the argument `min` is false, and
+        // otherwise 0.
         "objectsize" if call.operand(1).is_zero() => u64::MAX,
         "objectsize" => 0,
         // LangRef gives zero for a target that has no such counter.
         "readcyclecounter" | "readsteadycounter" => 0,
-        // The rounding is always to nearest, which is 1.
+        // The rounding is always to nearest, which LangRef numbers 1.
         "get.rounding" => 1,
         _ if name == "experimental.widenable.condition" || name.starts_with("allow.") => 1,
         _ => return None,

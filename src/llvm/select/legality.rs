@@ -15,8 +15,8 @@ pub fn is_odd(bits: u32) -> bool {
     !matches!(bits, 1 | 8 | 16 | 32 | 64)
 }
 
-/// Returns the width of an odd integer type, or of a vector's odd lanes. It returns `None` above
-/// 128 bits, which nothing here can hold.
+/// Returns the width of an odd integer type, or of a vector's odd lanes. It returns `None` for any
+/// other type, and also above 128 bits, which nothing here can hold.
 pub fn width_of(ty: Type) -> Option<u32> {
     if let TypeKind::Int(bits @ ..=128) = ty.lane().kind() {
         Some(bits).filter(|&it| is_odd(it))
@@ -52,8 +52,8 @@ pub fn has_opencl_length(ty: Type) -> bool {
     ty.lanes().is_none_or(is_vector_length)
 }
 
-/// Whether the type is a vector that is held as an array: one of a length that the module may not
-/// have, or one of pointers or odd integers.
+/// Whether the type is a vector that is taken apart into lanes: one that has a single lane, a
+/// length that the module may not use, or lanes that are pointers or odd integers.
 pub fn is_split(out: &TypedBuilder, ty: Type) -> bool {
     let has_unusual_lane = || ty.lane().address_space().is_some() || width_of(ty).is_some();
     ty.lanes().is_some_and(|it| it == 1 || !out.has_vectors_of(it) || has_unusual_lane())

@@ -22,7 +22,7 @@ pub struct Locals<'m> {
     /// For each bool that was computed as a word of 0 or 1, that word, which a `zext` can reuse.
     pub words_of_bools: FxHashMap<Id, Typed>,
     variables: Section,
-    /// The variables that hold copies of private tables, in the order of their first uses.
+    /// The function's copies of constant globals in private memory, in the order of first use.
     tables: Vec<Section>,
 }
 

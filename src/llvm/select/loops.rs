@@ -19,7 +19,8 @@ pub struct Loop<'m> {
     pub count: Option<u32>,
 }
 
-/// Returns the loop control and unroll count that one property of `!llvm.loop` asks for.
+/// Returns the loop control and unroll count that one property of `!llvm.loop` asks for, or `None`
+/// if the property is not one of these hints.
 pub fn unrolling(property: Value) -> Option<(LoopControl, Option<u32>)> {
     let operands = property.node_operands();
     Some(match operands.first()?.string().strip_prefix(b"llvm.loop.unroll.")? {

@@ -40,7 +40,8 @@ fn hints(access: Instruction) -> SmallVec<[u32; 2]> {
 
 /// Selects an `alloca`. Its count must be a constant, or a specialization constant.
 pub fn select_alloca<'m>(cx: &mut Operands<'_, 'm>, alloca: Instruction<'m>) -> Result<Typed> {
-    // Upstream's tests pin a refusal of such a variable, but not of one that is used.
+    // One of Khronos's tests requires that an unused variable of over 64 bits is refused. One that
+    // is used is translated.
     if let Some(bits @ 65..) = width_of(alloca.element_type())
         && !alloca.value().is_used()
     {
@@ -62,6 +63,7 @@ pub fn select_alloca<'m>(cx: &mut Operands<'_, 'm>, alloca: Instruction<'m>) -> 
     let variable = cx.locals.variable(cx.out, content, None)?;
     cx.locals.allocated.insert(alloca.value(), variable);
     cx.out.decorate(variable.id, Decoration::Alignment, &[alloca.alignment()])?;
+    // An `alloca` of several elements is an array, but its result points at the first element.
     let first = cx.out.cast(variable, first)?;
     if first.id != variable.id {
         cx.out.decorate(first.id, Decoration::Alignment, &[alloca.alignment()])?;
@@ -77,7 +79,7 @@ pub fn select_gep<'m>(cx: &mut Operands<'_, 'm>, gep: Instruction<'m>) -> Result
         return byte_gep(cx, gep, opcode);
     }
     let element = guessed_content(cx, gep.operand(0), gep.element_type())?;
-    let base = cx.pointer_to(gep.operand(0), element)?;
+    let base = cx.cast_pointer(gep.operand(0), element)?;
     let mut indices = SmallVec::<[_; 4]>::new();
     for index in gep.operands().skip(1) {
         indices.push(gep_index(cx, index)?.id);
@@ -85,6 +87,7 @@ pub fn select_gep<'m>(cx: &mut Operands<'_, 'm>, gep: Instruction<'m>) -> Result
     if indices.is_empty() {
         return Ok(base);
     }
+    // If the `getelementptr` is on vectors, a struct's index may be a splat, so lane 0 gives it.
     let member = |index: Value| index.element(0).unwrap_or(index).word().unwrap_or(0);
     let path = SmallVec::<[_; 4]>::from_iter(gep.operands().skip(2).map(member));
     cx.out.chain(opcode, cx.out.part_type(element, &path)?, base, &indices)
@@ -93,7 +96,7 @@ pub fn select_gep<'m>(cx: &mut Operands<'_, 'm>, gep: Instruction<'m>) -> Result
 /// Selects a `getelementptr` into a type that is kept as bytes, by computing its offset.
 fn byte_gep<'m>(cx: &mut Operands<'_, 'm>, gep: Instruction<'m>, opcode: Opcode) -> Result<Typed> {
     let (byte, size) = (cx.out.ty(Kind::Int(8))?, cx.out.size_type()?);
-    let (base, mut offset) = (cx.pointer_to(gep.operand(0), byte)?, cx.out.number(size, 0)?);
+    let (base, mut offset) = (cx.cast_pointer(gep.operand(0), byte)?, cx.out.number(size, 0)?);
     for (index, stride, start) in cx.module.strides(gep) {
         let index =
             gep_index(cx, index).and_then(|it| cx.out.resize(it, cx.out.pointer_bits, true))?;
@@ -112,8 +115,8 @@ fn gep_index<'m>(cx: &mut Operands<'_, 'm>, index: Value<'m>) -> Result<Typed> {
     }
 }
 
-/// Returns the type for `content`, which is read or written through `pointer`. If that is itself a
-/// pointer, it has the pointee that has been guessed for what `pointer` holds.
+/// Returns the SPIR-V type for `content`, which is read or written through `pointer`. If `content`
+/// is itself a pointer, it takes the type that `pointer` is guessed to point at, where that fits.
 fn guessed_content<'m>(
     cx: &mut Operands<'_, 'm>,
     pointer: Value<'m>,
@@ -128,7 +131,11 @@ fn guessed_content<'m>(
     cx.ty(content)
 }
 
-/// Selects an `addrspacecast`, and refuses those that OpenCL forbids.
+/// Selects an `addrspacecast`, and refuses those that SPIR-V cannot express.
+///
+/// Only `OpPtrCastToGeneric` and `OpGenericCastToPtr` serve for it, and they convert only between
+/// generic pointers and private, local or global ones. SYCL's two spaces have the same storage
+/// class as global memory, so a cast between them and global memory emits nothing.
 pub fn change_address_space<'m>(cx: &mut Operands<'_, 'm>, cast: Instruction<'m>) -> Result<Typed> {
     let pointer = cx.operand(cast.operand(0))?;
     let spaces = [cast.operand(0), cast.value()].map(|it| it.ty().lane().address_space());
@@ -157,7 +164,7 @@ pub fn select_load<'m>(cx: &mut Operands<'_, 'm>, load: Instruction<'m>) -> Resu
         return atomic_load(cx, load, ty);
     }
     check_movable(cx, load.value())?;
-    let pointer = cx.pointer_to(load.operand(0), ty)?;
+    let pointer = cx.cast_pointer(load.operand(0), ty)?;
     cx.out.op(Opcode::Load, ty, &[&[pointer.id], &hints(load)[..]].concat())
 }
 
@@ -176,7 +183,7 @@ pub fn select_store<'m>(cx: &mut Operands<'_, 'm>, store: Instruction<'m>) -> Re
         }
         _ => cx.operand(value)?,
     };
-    let pointer = cx.pointer_to(pointer, value.ty)?;
+    let pointer = cx.cast_pointer(pointer, value.ty)?;
     cx.out.statement(Opcode::Store, &[&[pointer.id, value.id], &hints(store)[..]].concat())
 }
 

@@ -29,6 +29,7 @@ pub fn odd_instruction<'m>(
         let sides = [operand(0)?, operand(1)?];
         return odd_binary(cx.out, cx.flavour, opcode, sides, cx.is_frozen).map(Some);
     }
+    // This is the result's width, which only the integer casts use.
     let width = if let TypeKind::Int(bits) = result.ty().lane().kind() { bits } else { 0 };
     Ok(Some(match operation {
         LLVMICmp => {

@@ -25,8 +25,9 @@ use crate::spirv::words::{Id, Opcode};
 pub struct Integer {
     /// Its carrier, or the integer itself if the width is not odd.
     pub value: Typed,
+    /// Its width in LLVM, which may be less than that of `value`.
     pub bits: u32,
-    /// Its bits, if it is a constant.
+    /// Its value, if it is known to be a constant. Only a shift of over 64 bits uses it.
     pub known: Option<u128>,
 }
 
@@ -265,7 +266,7 @@ fn halves(out: &mut TypedBuilder, Integer { value: whole, .. }: Integer) -> Resu
     Ok([out.extract(whole, &[0])?, out.extract(whole, &[1])?])
 }
 
-/// Returns the halves, with the high one extended to its full 64 bits.
+/// Returns the halves. If `is_signed`, the sign is extended into the spare bits of the high one.
 fn signed_halves(out: &mut TypedBuilder, whole: Integer, is_signed: bool) -> Result<[Typed; 2]> {
     let [low, high] = halves(out, whole)?;
     Ok([low, extend(out, Integer::new(high, whole.bits - 64), is_signed)?])

@@ -98,7 +98,8 @@ fn odd_intrinsic(
             let opcode = if is_sum { IAdd } else { ISub };
             let result =
                 Integer::new(odd_binary(math.out, math.flavour, opcode, [a, b], false)?, bits);
-            // Unless it has wrapped, the result lies on the side of `a` that the sign of `b` says.
+            // Without overflow, a sum is less than `a`, and a difference greater, exactly when `b`
+            // is negative.
             let less = (if is_signed { SLessThan } else { ULessThan }, is_signed);
             let (low, high) = if is_sum { (result, a) } else { (a, result) };
             let (is_below, zero) =
@@ -134,7 +135,8 @@ fn odd_intrinsic(
 }
 
 /// Emits an intrinsic on the carrier, with the integer's bits moved to where the intrinsic needs
-/// them. A count of zeros gets set bits just past the integer, so that it stops there.
+/// them. For `ctlz` and `cttz`, a bit just past the integer is set, so that the count cannot exceed
+/// its width.
 fn left_aligned_intrinsic(
     math: &mut Math,
     name: &str,
@@ -162,6 +164,7 @@ fn left_aligned_intrinsic(
     if ty == a.value.ty {
         return math.out.with_number(ShiftRightLogical, emitted, shift_back);
     }
+    // A `with.overflow` intrinsic returns a struct, and only its first member is shifted back.
     let number = math.out.extract(emitted, &[0])?;
     let number = math.out.with_number(ShiftRightLogical, number, shift_back)?;
     math.out.op(CompositeInsert, ty, &[number.id, emitted.id, 0])

@@ -49,8 +49,8 @@ pub fn integer_comparison(predicate: IntPredicate) -> (Opcode, bool) {
     }
 }
 
-/// Returns the opcode for an `atomicrmw` operation. That of `fsub` adds, so the caller must negate
-/// the operand.
+/// Returns the opcode for an `atomicrmw` operation. SPIR-V has no atomic `fsub`, so for that it
+/// returns an addition, and the caller must negate the operand.
 pub fn update_opcode(update: Update) -> Result<Opcode> {
     use {Opcode::*, Update::*};
     Ok(match update {

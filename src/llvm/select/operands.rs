@@ -42,7 +42,7 @@ pub type Select<'m> = fn(&mut Operands<'_, 'm>, Instruction<'m>) -> Result<Optio
 pub struct Constants<'m> {
     /// Each global's variable. It is `None` while the initializer is being translated.
     globals: FxHashMap<Global<'m>, Option<Typed>>,
-    /// Each aggregate and address, by the type that it was wanted as.
+    /// A cache of the constant aggregates and addresses, by their value and SPIR-V type.
     composites: FxHashMap<(Value<'m>, Id), Typed>,
     /// The variables, and the constants that contain an address.
     addressed: FxHashSet<Id>,
@@ -72,7 +72,8 @@ pub struct Operands<'a, 'm> {
     pub is_frozen: bool,
     /// The lane that is being selected, while an instruction is split.
     pub lane: Option<u32>,
-    /// It selects a constant expression. The code for that lies above this file.
+    /// The function that selects a constant expression. It is passed in because it is in a later
+    /// layer, which this file may not import.
     pub select_expression: Select<'m>,
 }
 
@@ -161,8 +162,9 @@ impl<'m> Operands<'_, 'm> {
         }
     }
 
-    /// Returns a pointer as an operand that points at `pointee`.
-    pub fn pointer_to(&mut self, pointer: Value<'m>, pointee: Id) -> Result<Typed> {
+    /// Returns a pointer as an operand that points at `pointee`, with a cast if it has another
+    /// pointee.
+    pub fn cast_pointer(&mut self, pointer: Value<'m>, pointee: Id) -> Result<Typed> {
         let space = self.scalar_type(pointer).address_space();
         let space =
             space.ok_or_else(|| invalid!("it needs a pointer where it is given a vector"))?;
@@ -170,8 +172,8 @@ impl<'m> Operands<'_, 'm> {
         self.operand_as(pointer, ty)
     }
 
-    /// Returns an operand of an instruction that involves the odd width `odd`. It fails unless the
-    /// operand is an integer of at most 128 bits.
+    /// Returns an operand as an [`Integer`]. It fails unless the operand is an integer of at most
+    /// 128 bits, and the error then names `odd`, the odd width that the instruction involves.
     pub fn integer(&mut self, value: Value<'m>, odd: u32) -> Result<Integer> {
         let TypeKind::Int(bits @ ..=128) = self.scalar_type(value).kind() else {
             return Err(unsupported_width(odd));
@@ -195,7 +197,8 @@ impl<'m> Operands<'_, 'm> {
         }
     }
 
-    /// Returns the lane that is being selected, or `None` if there is none or this is no vector.
+    /// Returns the lane of `vector` that is being selected. It returns `None` if no instruction is
+    /// being split, or if the value is not a vector.
     fn current_lane(&mut self, vector: Value<'m>) -> Result<Option<Typed>> {
         let Some(at) = self.lane.take_if(|_| vector.ty().lanes().is_some()) else {
             return Ok(None);
@@ -225,13 +228,15 @@ impl<'m> Operands<'_, 'm> {
             }
             ValueKind::Number(bits) => return self.out.number(ty, bits),
             ValueKind::Null => return self.out.constant(Opcode::ConstantNull, ty, &[]),
-            // A frozen value must have the same bits at each use, and a carrier zeros in its spare bits.
+            // Zero stands in for `undef` where a frozen value must have the same bits at each use,
+            // and where an odd integer's spare bits must be zero.
             ValueKind::Undefined
                 if (self.is_frozen || odd.is_some()) && !self.out.is_object(ty) =>
             {
                 return self.out.constant(Opcode::ConstantNull, ty, &[]);
             }
             ValueKind::Undefined => return self.out.constant(Opcode::Undef, ty, &[]),
+            // A frozen use skips the cache, whose entry may have an `OpUndef` in it.
             _ if !self.is_frozen && self.constants.composites.contains_key(&(value, ty)) => {
                 self.constants.composites[&(value, ty)]
             }

@@ -26,7 +26,7 @@ const MAX_INDIRECTION: usize = 8;
 /// What has been learnt about a pointee.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Guess<'m> {
-    /// It is no pointer, so nothing lies beyond it.
+    /// It is a value other than a pointer, or an object such as an image, so it has no pointee.
     Leaf(Pointee<'m>),
     /// It is a pointer in this address space, whose own pointee is this unknown.
     Pointer(u32, Unknown<'m>),
@@ -154,6 +154,7 @@ impl<'m> Pointees<'m> {
             LLVMAtomicRMW | LLVMAtomicCmpXchg => self.points_at(operand(0), operand(1).ty(), None),
             LLVMGetElementPtr => {
                 self.points_at(operand(0), instruction.element_type(), None);
+                // With a single index, the result points at the same type as the base.
                 if instruction.operands().len() == 2 {
                     self.join(operand(0), result);
                 }
@@ -251,8 +252,8 @@ impl<'m> Pointees<'m> {
         agree
     }
 
-    /// Whether following pointers from one unknown ends at the other. This is the occurs check: to
-    /// merge the two would make a type that points at itself.
+    /// Whether following pointers from one unknown ends at the other. This is the occurs check:
+    /// merging the two would make a type that points at itself.
     fn leads_to(&mut self, mut from: Unknown<'m>, to: Unknown<'m>) -> bool {
         for _ in 0..MAX_INDIRECTION {
             let Some(Guess::Pointer(_, inner)) = self.guesses.probe_value(from) else { break };

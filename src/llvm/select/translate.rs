@@ -64,8 +64,9 @@ pub fn translate<'m>(
     Ok((summaries, origins))
 }
 
-/// Whether a declaration becomes an import. An intrinsic does so only to own its preserved
-/// attributes, and then only if SPIR-V has its signature as it is.
+/// Whether a declaration becomes an import, as any does that is neither built in nor an intrinsic.
+/// An intrinsic is imported only so that `--spirv-preserve-auxdata` has an id for its attributes,
+/// and only if its signature has nothing but ordinary scalars and pointers.
 fn is_imported<'m>(cx: &Operands<'_, 'm>, function: Function<'m>) -> bool {
     if !function.name().starts_with("llvm.") {
         return cx.types.pointees.built_in(function).is_none();
@@ -147,7 +148,8 @@ fn select_statement<'m>(
     };
     let Some(emitted) = emitted else { return Ok(()) };
     cx.locals.values.insert(value, emitted);
-    // An older value has its name already, and a constant is shared.
+    // If the instruction became an existing value or a constant, others share that id, so it gets
+    // no name or decoration.
     if emitted.id < first_id || cx.out.known(emitted).is_some() {
         return Ok(());
     }

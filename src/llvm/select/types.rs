@@ -1,9 +1,10 @@
 //! Translates LLVM's types to SPIR-V's.
 //!
-//! Most have a twin. A pointer gets the pointee that has been guessed for it, an odd integer its
-//! carrier, and a split vector an array. The last two may be larger than LLVM's layout says, so a
-//! type in memory that has one in it is *kept as bytes*: its variable is a byte array, and a
-//! `getelementptr` into it counts bytes.
+//! Most have a twin. A pointer gets the pointee that has been guessed for it, an odd integer the
+//! wider *carrier* that holds it, and a split vector an array. The array, or a carrier of over 64
+//! bits, may not have the size or alignment that LLVM's layout gives. So a type in memory that has
+//! one in it is *kept as bytes*: its variable is a byte array, and a `getelementptr` into it counts
+//! bytes.
 //!
 //! ```text
 //! LLVM's type                 as a value                  in memory
@@ -112,6 +113,7 @@ impl<'m> Types<'m> {
                 Kind::Array(self.ty(out, flavour, lane)?, lanes.into())
             }
             TypeKind::Vector(lane, lanes) => Kind::Vector(self.ty(out, flavour, lane)?, lanes),
+            // An empty array gets one element, which is harmless only if it is in no other type.
             TypeKind::Array(_, 0) if self.depth > 1 => {
                 return Err(unsupported!(
                     "SPIR-V has no empty array, which would move what follows it"
@@ -129,7 +131,8 @@ impl<'m> Types<'m> {
                     .map(|it| self.ty(out, flavour, it))
                     .collect::<Result<_>>()?;
                 let id = out.distinct_struct(members)?;
-                // Mesa 22 refuses OpCopyLogical between structs whose names differ.
+                // In a shader, an unnamed struct gets no default name, because Mesa 22 refuses
+                // `OpCopyLogical` between structs whose names differ.
                 set_name(out, id, name.unwrap_or(if is_shader { b"" } else { b"structtype" }));
                 if is_packed && !is_shader {
                     out.decorate(id, Decoration::CPacked, &[])?;
@@ -208,7 +211,6 @@ impl<'m> Types<'m> {
             }
             Some(&Guess::Leaf(Pointee::Object(ty))) => {
                 // The last pointer in the chain is the object itself, and not a pointer to it.
-
                 chain.truncate(chain.len().saturating_sub(2));
                 self.ty(out, flavour, ty)?
             }
@@ -236,8 +238,8 @@ impl<'m> Types<'m> {
         }
     }
 
-    /// Whether no SPIR-V type has the layout that `ty` has in LLVM. That is so if it contains a
-    /// split vector, an integer of over 64 bits, or an empty array.
+    /// Whether no SPIR-V type has the layout that `ty` has in LLVM. That is so if it is or contains
+    /// a split vector or an integer of 65 to 128 bits, or if it contains an empty array.
     pub fn is_kept_as_bytes(&mut self, out: &TypedBuilder, ty: Type<'m>) -> Result<bool> {
         if !ty.is_array() && !ty.is_struct() {
             return Ok(is_split(out, ty) || width_of(ty) > Some(64));

@@ -9,8 +9,9 @@ use crate::spirv::words::{Id, Opcode};
 
 /// Emits `llvm.bitreverse`.
 ///
-/// Upstream's tests pin a call to an exported helper. No reader drops that helper, so its name ends
-/// with the module's tag, or else two modules that have it could not be linked.
+/// Upstream's tests pin a call to an exported helper. `-r` keeps that helper as a function, so its
+/// name ends with a hash that is unique to the module. Otherwise two modules that have it could not
+/// be linked.
 pub fn bit_reversal(out: &mut TypedBuilder, helpers: &mut Helpers, value: Typed) -> Result<Typed> {
     let Some(tag) = helpers.module_tag.filter(|_| out.convention == Convention::Translator) else {
         return reverse_bits(out, value);
@@ -24,6 +25,7 @@ fn reverse_bits(out: &mut TypedBuilder, mut value: Typed) -> Result<Typed> {
     let widths = std::iter::successors(Some(1_u32), |width| Some(width * 2));
     let bits = out.bits(value.ty);
     for width in widths.take_while(|&width| width < bits) {
+        // This is 0x5555..., then 0x3333..., then 0x0f0f..., and so on.
         let lower_halves = u64::MAX / ((1 << width) + 1);
         let low = out.with_number(Opcode::BitwiseAnd, value, lower_halves)?;
         let raised = out.with_number(Opcode::ShiftLeftLogical, low, width.into())?;
@@ -34,7 +36,7 @@ fn reverse_bits(out: &mut TypedBuilder, mut value: Typed) -> Result<Typed> {
     Ok(value)
 }
 
-/// Emits `llvm.bswap` as a call to a helper, from whose name a reader restores the intrinsic.
+/// Emits `llvm.bswap` as a call to a helper, from whose name `-r` restores the intrinsic.
 pub fn call_byte_swap(
     out: &mut TypedBuilder,
     helpers: &mut Helpers,
@@ -52,7 +54,8 @@ fn call_unary(
     value: Typed,
     operation: fn(&mut TypedBuilder, Typed) -> Result<Typed>,
 ) -> Result<Typed> {
-    // Where Khronos's reader drops the body, it needs the linkage of a declaration.
+    // Khronos's `llvm-spirv -r` may drop the helper's body. What is left is a declaration, which
+    // cannot have internal linkage, so the helper is exported.
     let helper = Helper { name, is_exported: true, result: value.ty };
     helpers.call(out, helper, &[value], |out, parameters| {
         let result = operation(out, parameters[0])?;
@@ -68,7 +71,7 @@ fn type_suffix(out: &TypedBuilder, ty: Id) -> String {
     }
 }
 
-/// Swaps the bytes of an integer in place, with no call.
+/// Swaps the bytes of an integer with inline shifts and masks, and no call to a helper.
 pub fn swap_bytes(out: &mut TypedBuilder, value: Typed) -> Result<Typed> {
     let (last, mut parts) = (u64::from(out.bits(value.ty)) - 8, Vec::new());
     for from in (0..=last).step_by(8) {
@@ -80,7 +83,7 @@ pub fn swap_bytes(out: &mut TypedBuilder, value: Typed) -> Result<Typed> {
     for (part, to) in parts.iter_mut().filter(|(_, to)| (8..last).contains(to)) {
         *part = out.with_number(Opcode::BitwiseAnd, *part, 0xff << *to)?;
     }
-    let merge = |all, &(part, _): &_| join_disjoint(out, all, part);
+    let merge = |all, &(part, _): &_| or_disjoint(out, all, part);
     parts[1..].iter().try_fold(parts[0].0, merge)
 }
 
@@ -105,13 +108,13 @@ pub fn funnel_shift(
     let kept = out.binary(near.0, near.1, amount)?;
     let started = out.with_number(far.0, far.1, 1)?;
     let entered = out.binary(far.0, started, rest)?;
-    join_disjoint(out, kept, entered)
+    or_disjoint(out, kept, entered)
 }
 
-/// Combines two integers that have no set bit in common.
+/// Returns the bitwise or of two integers that have no set bit in common.
 ///
 /// NVIDIA's Vulkan driver miscompiles an `or` that swaps the bytes of 16 bits, but not a sum.
-fn join_disjoint(out: &mut TypedBuilder, a: Typed, b: Typed) -> Result<Typed> {
+fn or_disjoint(out: &mut TypedBuilder, a: Typed, b: Typed) -> Result<Typed> {
     let is_at_risk = out.convention == Convention::Shader && out.bits(a.ty) == 16;
     out.binary(if is_at_risk { Opcode::IAdd } else { Opcode::BitwiseOr }, a, b)
 }

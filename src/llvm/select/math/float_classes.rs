@@ -34,6 +34,8 @@ pub fn minimum_or_maximum(
 pub fn is_in_class(out: &mut TypedBuilder, value: Typed, mask: u64, ty: Id) -> Result<Typed> {
     use Opcode::*;
     let bits = out.bits(value.ty);
+    // `normal` is the least normal number, whose bit lies just above the 10, 23 or 52 of the
+    // fraction.
     let (sign, normal) = (1_u64 << (bits - 1), 1_u64 << [10, 23, 52][bits.ilog2() as usize - 4]);
     let (infinity, quiet) = (sign - normal, sign - normal / 2);
     // These are zero, the subnormal numbers, the normal ones, and infinity.

@@ -39,7 +39,7 @@ const LIBRARY: &str = "acos asin atan atan2 ceil copysign cos cosh exp exp10 exp
     ldexp log log10 log2 pow rint round sin sinh sqrt tan tanh trunc";
 
 /// The intrinsics that have another name in the library, with that name and with how many of the
-/// intrinsic's arguments it takes. The others are flags.
+/// intrinsic's arguments it takes. Any further argument is a flag such as `is_zero_poison`.
 const RENAMED: [(&str, &str, usize); 14] = [
     ("abs", "s_abs", 1),
     ("ctlz", "clz", 1),
@@ -57,7 +57,7 @@ const RENAMED: [(&str, &str, usize); 14] = [
     ("usub.sat", "u_sub_sat", 2),
 ];
 
-/// Returns how many of an intrinsic's arguments [`Math`] takes, if it does not take them all.
+/// Returns how many of an intrinsic's arguments [`Math`] takes. `None` means all of them.
 pub fn argument_count(name: &str) -> Option<usize> {
     RENAMED.iter().find(|it| it.0 == name).map(|it| it.2)
 }
@@ -115,6 +115,7 @@ impl Math<'_, '_> {
         let mut combine =
             |a: Typed, b| match combine_terms(self.out, self.flavour, operation, a, b)? {
                 Some(combined) => Ok(combined),
+                // The reductions `fmaximum` and `fminimum` use `maximum` and `minimum`.
                 None => self.computation(operation.trim_start_matches('f'), a.ty, &[a, b]),
             };
         // A float sum or product must be taken in order. The others go in pairs.
@@ -149,7 +150,8 @@ impl Math<'_, '_> {
             ("smin", &[a, b]) => choose(SLessThan, a, b),
             ("umax", &[a, b]) => choose(UGreaterThan, a, b),
             ("umin", &[a, b]) => choose(ULessThan, a, b),
-            // To step from the pointer, rather than to convert an integer, keeps its provenance.
+            // Adding an offset to the pointer keeps its provenance, which converting the masked
+            // integer back to a pointer would lose.
             ("ptrmask", &[pointer, mask]) => {
                 let (address, byte) = (address_bits(out, pointer)?, out.ty(Kind::Int(8))?);
                 let mask = out.resize(mask, out.pointer_bits, true)?;
@@ -248,7 +250,7 @@ impl Math<'_, '_> {
     }
 
     /// Converts an exponent to the 32 bits that the library takes. A wider one is clamped, which
-    /// leaves the result the same.
+    /// leaves the result of `ldexp` the same.
     fn narrow_exponent(&mut self, mut exponent: Typed) -> Result<Typed> {
         if self.out.bits(exponent.ty) > 32 {
             for (name, limit) in [("smax", i32::MIN), ("smin", i32::MAX)] {

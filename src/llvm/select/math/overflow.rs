@@ -1,5 +1,6 @@
-//! The integer intrinsics that report overflow, saturate a shift, or compare three ways, and all
-//! the intrinsics on `i1`. SPIR-V has no arithmetic on bools, so the last become logic.
+//! The integer intrinsics that report overflow, saturate a shift, or compare three ways. It also
+//! has the intrinsics on `i1`, which become logical operations, as SPIR-V has no arithmetic on
+//! bools.
 
 use crate::llvm::Result;
 use crate::llvm::select::conversions::bool_as_word;
@@ -70,6 +71,8 @@ pub fn saturating_shift(
         count,
     )?;
     let (fits, last) = (out.test(IEqual, &[back, value])?, u64::from(out.bits(value.ty) - 1));
+    // A signed shift saturates to the least number if `value` is negative, and else to the
+    // greatest.
     let limit = if is_signed {
         let signs = out.with_number(ShiftRightArithmetic, value, last)?;
         out.with_number(BitwiseXor, signs, (1 << last) - 1)?

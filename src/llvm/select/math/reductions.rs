@@ -36,6 +36,7 @@ pub fn combine_terms(
     let opcode = match operation {
         "and" | "mul" | "umin" | "smax" if is_bool => LogicalAnd,
         "or" | "umax" | "smin" if is_bool => LogicalOr,
+        // What remains for bools is `add` and `xor`, which are the same.
         _ if is_bool => LogicalNotEqual,
         "add" => IAdd,
         "mul" => IMul,
