@@ -18,7 +18,7 @@ use super::value::Value;
 use crate::spirv::words::Id;
 use crate::spirv::words::Opcode::{self, *};
 
-/// Returns the typed form of an access chain's opcode, or `None` for any other opcode.
+/// Returns an access chain's opcode in its form for typed pointers, or `None` for any other opcode.
 fn typed(opcode: Opcode) -> Option<Opcode> {
     Some(match opcode {
         AccessChain | UntypedAccessChainKHR => AccessChain,
@@ -50,8 +50,8 @@ pub fn chain_operands(
     }
 }
 
-/// A `getelementptr`, in parts, because an instruction and a constant expression join them
-/// differently.
+/// A `getelementptr`, in parts, because a constant expression puts its operands in parentheses and
+/// an instruction does not.
 pub struct Address {
     pub keyword: &'static str,
     pub operands: String,
@@ -121,7 +121,8 @@ pub fn follow_input(
     if let Some(whole) = whole {
         result = result.pointing_at(&definitions.ty(whole)?);
     }
-    // A pointer chain steps over whole pointees, which must come to whole lanes.
+    // An `OpPtrAccessChain` steps over whole pointees, of `step` bits each. The distance must be a
+    // whole number of the variable's lanes.
     let step = result.pointee().map_or(0, |pointee| pointee.bits() * pointee.lanes().1);
     let lane_bits = input.content.bits().max(1);
     match (opcode, &words[1..], &input.lane) {
@@ -143,7 +144,8 @@ pub fn follow_input(
                 bits.filter(|bits| bits % lane_bits == 0).ok_or_else(unsupported_operands)?;
             input.lane = Some(Value::i32(bits / lane_bits));
         }
-        // Its first operand is a number that only looks like the variable's id.
+        // The first operand of these is never a pointer. That of a variable is a storage class,
+        // whose number may happen to equal the id of a built-in variable.
         (Variable | UntypedVariableKHR | ExtInst | FunctionCall, ..) => return Ok(false),
         _ => return Err(unsupported("a built-in variable can only be loaded from")),
     }

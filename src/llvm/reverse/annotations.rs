@@ -50,7 +50,8 @@ fn annotations_of(preamble: &Preamble, id: Id) -> Vec<String> {
     all.filter_map(|mut it| it.string().ok()).collect()
 }
 
-/// Returns an annotation's target, text, file, line and arguments. SPIR-V keeps only the first two.
+/// Returns an annotation's target, text, file, line and arguments. SPIR-V keeps only the first two,
+/// so the others are poison.
 fn operands(output: &mut Output, target: &Value, text: &str) -> [Value; 5] {
     let pointer = Type::opaque_pointer();
     let text = Value::new(pointer.clone(), output.annotation_string(text));

@@ -18,7 +18,8 @@ use crate::spirv::words::Id;
 use crate::spirv::words::Opcode::{self, *};
 
 /// Emits the binary instruction `name` for the result `id`, with the flags that its decorations
-/// allow. LLVM wants both operands to have one type, which SPIR-V does not always.
+/// allow. LLVM needs both operands to have the same type and SPIR-V does not always, so they are
+/// converted first.
 pub fn binary(
     caller: &mut Caller,
     opcode: Opcode,
@@ -87,7 +88,8 @@ pub fn translate(
             let arguments = caller.arguments(operands, &[]);
             return Ok(caller.call_for_struct(&format!("__spirv_{opcode:?}"), ty, arguments));
         }
-        // LLVM turns a pointer only into an integer of its own width.
+        // LLVM has no cast between a pointer and a vector, so the value is first converted to an
+        // integer as wide as a pointer.
         (Bitcast, [value])
             if value.ty.is_pointer() != ty.is_pointer()
                 && (ty.lanes().1 > 1 || value.ty.lanes().1 > 1) =>
@@ -125,7 +127,7 @@ pub fn translate(
                 size.text
             )
         }
-        // An untyped pointer keeps the pointee that it has been made with.
+        // The result keeps the operand's pointee, because an untyped result type would lose it.
         (PtrCastToGeneric | GenericCastToPtr, [value]) => {
             let ty = value.ty.pointee().map_or(ty.clone(), |it| ty.pointing_at(it));
             return Ok(caller.body.result().convert(opcode, value.clone(), &ty));
@@ -140,7 +142,8 @@ pub fn translate(
 }
 
 /// Emits a remainder that has the sign of `b`, except for its last instruction, whose text it
-/// returns. LLVM's remainders have the sign of `a`, so `b` is added where the two differ.
+/// returns. LLVM's remainders have the sign of `a`, so `b` is added to a remainder that is not zero
+/// if the two signs differ.
 fn modulo(caller: &mut Caller, a: &Value, b: &Value) -> String {
     let (ty, bools) = (|| a.ty.clone(), || a.ty.with_lane(Type::Int(1)));
     if a.ty.is_float() {

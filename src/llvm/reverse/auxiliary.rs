@@ -25,7 +25,8 @@ pub struct Auxiliary {
 }
 
 impl Auxiliary {
-    /// Collects them from the whole binary, because they may follow what they describe.
+    /// Collects the AuxData instructions from the whole binary, because they may follow what they
+    /// describe.
     pub fn read(binary: &Binary) -> Result<Self, Error> {
         let (mut all, mut set) = (Self::default(), None);
         for instruction in binary.instructions(binary.extent()) {
@@ -76,7 +77,9 @@ impl Auxiliary {
         self.attributes.get(&id).map(|all| all.join(" "))
     }
 
-    /// Returns each attachment as `!name !node`, except those that the text `attached` has already.
+    /// Returns each attachment as `!name !node`, for the function or variable `id`. It leaves out
+    /// those whose name is already in the text `attached`, and those with an operand that is
+    /// neither a string nor a value so far.
     pub fn metadata(
         &self,
         definitions: &Definitions,
@@ -108,6 +111,7 @@ impl Auxiliary {
 fn attribute(name: &str, value: Option<&String>) -> String {
     let (stem, arguments) =
         name.strip_suffix(')').and_then(|it| it.split_once('(')).unwrap_or((name, ""));
+    // The name comes from the binary, so only harmless characters may go unquoted into the text.
     let is_plain = arguments.bytes().all(|it| it.is_ascii_alphanumeric() || b":, ".contains(&it));
     match value {
         Some(value) => format!("{}={}", quoted(name), quoted(value)),

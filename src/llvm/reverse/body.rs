@@ -33,7 +33,9 @@ pub struct Body {
     pub code: String,
     /// The `alloca`s of temporaries, which go at the start of the entry block.
     pub temporaries: String,
-    /// For each Scope that was mapped at run time, by its name, the `memory_scope` that it is from.
+    /// The forward translation calls a helper to map a `memory_scope` that is not constant to a
+    /// SPIR-V Scope. This has the argument of each such call by the name of its result, so that the
+    /// Scope need not be mapped back.
     pub original_scopes: FxHashMap<Rc<str>, Value>,
     names: Names,
     next_number: usize,
@@ -122,7 +124,8 @@ impl Body {
         place
     }
 
-    /// Converts a value as `opcode` would. Nothing is emitted if it has the type already.
+    /// Converts a value as `opcode` would. The value is returned as it is if it has the type
+    /// already, or if `opcode` is not a cast.
     pub fn convert(&mut self, opcode: Opcode, value: Value, ty: &Type) -> Value {
         match cast_name(opcode, &value.ty, ty).filter(|_| !value.ty.is_spelled_as(ty)) {
             Some(name) => self.emit(ty.clone(), format_args!("{name} {value} to {ty}")),

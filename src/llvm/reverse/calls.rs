@@ -40,7 +40,8 @@ pub struct Caller<'a> {
     pub body: &'a mut Body,
     /// The instruction that is being translated.
     pub source: Instruction<'a>,
-    /// The pointer that the very next instruction stores this one's result to, if it does.
+    /// If the very next instruction is an `OpStore` of this one's result, the pointer that it
+    /// stores to.
     pub destination: Option<Value>,
 }
 
@@ -66,7 +67,8 @@ impl Caller<'_> {
     }
 
     /// Returns a pointer as an argument with the `qualifiers` of [`Mangled::pointer`]. `pointee`
-    /// maps its real pointee to the one that the callee's name has.
+    /// maps its real pointee to the one that the callee's name has. A value that is not a pointer
+    /// becomes a plain argument.
     pub fn qualified(
         &self,
         pointer: &Value,
@@ -134,17 +136,20 @@ impl Caller<'_> {
         self.body.emit_call(ty, &format!("call {callee}({})", list(arguments)))
     }
 
-    /// Calls a built-in that returns a struct through a pointer, which its name leaves out.
+    /// Calls a built-in that returns a struct through an `sret` pointer, and loads the struct. That
+    /// pointer is not among the parameters in the mangled name.
     pub fn call_for_struct(&mut self, name: &str, ty: Type, arguments: Vec<Argument>) -> Value {
         let (values, mangled): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
-        // The callee writes straight to private or generic memory that the result is bound for.
+        // If the result is about to be stored to private or generic memory, the callee writes
+        // straight there, and needs no temporary.
         let takes_generic = self.source.opcode() != Opcode::BuildNDRange;
         let place = self.destination.clone().filter(|it| match it.ty {
             Type::Pointer(space, _) => space == 0 || space == GENERIC && takes_generic,
             _ => false,
         });
         let place = place.unwrap_or_else(|| self.body.temporary(&ty));
-        // The form that takes a generic pointer has LLVM's suffix for a name that is taken.
+        // The forms for a private and a generic pointer have the same mangled name. So the second
+        // gets `.1`, as LLVM renames a symbol that is taken.
         let suffix = if matches!(place.ty, Type::Pointer(0, _)) { "" } else { ".1" };
         let symbol = mangle(name, &mangled) + suffix;
         let callee = format!("spir_func void @{}({} sret({ty})", quoted(&symbol), place.ty);
@@ -153,7 +158,8 @@ impl Caller<'_> {
         self.body.result().emit(ty.clone(), format_args!("load {ty}, {place}"))
     }
 
-    /// Calls a built-in that returns bools as integers of `bits` bits, and returns them as `bools`.
+    /// Calls a built-in that returns its truth values as integers of `bits` bits. Compares them
+    /// with zero, to give a result of the type `bools`.
     pub fn call_for_bools(
         &mut self,
         name: &str,

@@ -14,8 +14,8 @@ use super::text::list;
 use super::types::Type;
 use super::value::Value;
 
-/// Splits a path into its indices for arrays and structs, and a last one for a vector. Returns the
-/// type that the former reach, and the two parts.
+/// Splits a path of indices where it enters a vector. Returns the type that the indices into arrays
+/// and structs reach, those indices, and the lane if the path ends in one.
 fn split_path<'p>(whole: &Type, path: &'p [u32]) -> Result<(Type, &'p [u32], Option<u32>)> {
     let mut ty = whole;
     for (depth, &index) in path.iter().enumerate() {
@@ -55,6 +55,7 @@ pub fn insert(body: &mut Body, whole: Value, mut part: Value, path: &[u32]) -> R
 pub fn construct(body: &mut Body, ty: Type, parts: &[Value]) -> Result<Value> {
     let has_vectors =
         matches!(ty, Type::Vector(..)) && parts.iter().any(|part| part.ty.lanes().1 > 1);
+    // Only a local value starts with `%`, so these parts are all constants.
     if !has_vectors && parts.iter().all(|part| !part.text.starts_with('%')) {
         return Value::composite(&ty, parts);
     }
@@ -94,6 +95,9 @@ pub fn copy_logical(body: &mut Body, ty: Type, value: &Value, pointer_bytes: u32
 }
 
 /// Translates `OpVectorShuffle`. LLVM wants two vectors of one length, so the shorter is padded.
+///
+/// The lanes of the second vector are renumbered for the padding of the first. That sum saturates,
+/// so that the index of an undefined lane, `u32::MAX`, stays as it is.
 pub fn shuffle(body: &mut Body, first: Value, second: Value, lanes: &[u32]) -> Value {
     let (own, count) = (first.ty.lanes().1, first.ty.lanes().1.max(second.ty.lanes().1));
     let lanes = Vec::from_iter(

@@ -20,7 +20,8 @@ use super::types::Type;
 use super::value::Value;
 use crate::spirv::words::{Instruction, Opcode};
 
-/// The state that translating constants keeps: the values from `--spec-const`, and the folder.
+/// The state that translating constants keeps: the values from `--spec-const`, and the [`Folder`]
+/// that evaluates `OpSpecConstantOp`.
 pub struct Constants {
     specialization: Specialization,
     folder: Folder,

@@ -85,6 +85,7 @@ impl<'w> ControlFlow<'w> {
     pub fn start_loop(&mut self, output: &mut Output, control: u32, literals: &[u32]) {
         let control = LoopControl::from_bits_truncate(control);
         let unrolls = control.contains(LoopControl::UNROLL);
+        // The literals are in the order of the mask's bits, and PartialCount is the last core one.
         let hint = match literals.last().filter(|_| control.contains(LoopControl::PARTIAL_COUNT)) {
             _ if control.contains(LoopControl::DONT_UNROLL) => {
                 Some("!\"llvm.loop.unroll.disable\"".into())

@@ -49,7 +49,7 @@ pub struct Input {
     pub name: BuiltIn,
     /// The type of the whole variable.
     pub content: Type,
-    /// The index of the lane that it points at, unless it points at the start.
+    /// The index of the lane that it points at, or `None` if no access chain has selected one.
     pub lane: Option<Value>,
 }
 

@@ -23,7 +23,8 @@ use super::value::{Value, check_limits};
 use crate::spirv::words::Opcode::{self, *};
 use crate::spirv::{MAX_TYPE_PARTS, TypeLimit};
 
-/// Returns the value of a constant bool, or of a constant integer, sign-extended.
+/// Returns the value of a constant integer, sign-extended, or 0 or 1 for a constant bool. Returns
+/// `None` for anything else, including a constant expression on an address.
 fn integer(value: &Value) -> Option<i64> {
     match &*value.text {
         "true" => Some(1),
@@ -35,7 +36,8 @@ fn integer(value: &Value) -> Option<i64> {
     }
 }
 
-/// Returns the value of a constant float.
+/// Returns the value of a constant `half`, `float` or `double`, by reading back the literal that
+/// [`float_text`] wrote. Returns `None` for anything else.
 fn float(value: &Value) -> Option<f64> {
     let Type::Float(_) = value.ty else { return None };
     match value.text.strip_prefix("0xH") {
@@ -58,6 +60,8 @@ fn from_float(number: f64, bits: u32) -> String {
 /// operation, and `Some(None)` if the result is undefined, as after a division by zero.
 fn on_integers(opcode: Opcode, operands: &[i64], bits: u32) -> Option<Option<i64>> {
     let (a, b) = (*operands.first()?, *operands.last()?);
+    // `a` and `b` are the operands as signed numbers, and `x` and `y` as unsigned ones. A unary
+    // operation has its one operand in both places.
     let [x, y] = [a, b].map(|it| it as u64 & u64::MAX >> (64 - bits));
     let count = u32::try_from(b).ok().filter(|&count| count < bits);
     Some(match opcode {
@@ -124,7 +128,7 @@ fn on_numbers(opcode: Opcode, ty: &Type, operands: &[Value], saturates: bool) ->
     };
     let (first, bits) = (operands.first()?, operands[0].ty.bits().max(1));
     let unsigned = || integer(first).map(|it| it as u64 & u64::MAX >> (64 - bits));
-    // Going through a double would round twice.
+    // An integer is converted straight to `f32`, because going through `f64` would round twice.
     let to_float = |it: i128| {
         from_float(if ty.bits() == 32 { (it as f32).into() } else { it as f64 }, ty.bits())
     };
@@ -141,6 +145,7 @@ fn on_numbers(opcode: Opcode, ty: &Type, operands: &[Value], saturates: bool) ->
         Bitcast => match (&first.ty, ty) {
             (&Type::Int(own), &Type::Float(bits)) if own == bits => float_text(unsigned()?, bits),
             (Type::Float(32), Type::Int(_)) => {
+                // A NaN is not folded here, because converting it from `f64` may change its bits.
                 from_integer((float(first).filter(|it| !it.is_nan())? as f32).to_bits().into())
             }
             (Type::Float(64), Type::Int(_)) => from_integer(float(first)?.to_bits() as i64),
@@ -259,6 +264,7 @@ fn expression(opcode: Opcode, ty: Type, operands: &[Value], saturates: bool) -> 
             };
             return Value::composite(&ty, &(0..lanes).map(one).collect::<Result<Vec<_>>>()?);
         }
+        // These are the only binary operations that LLVM has as constant expressions.
         (IAdd | ISub | BitwiseXor, [a, b], _) => {
             format!("{} ({a}, {b})", integer_operation(opcode).unwrap_or_default())
         }

@@ -40,7 +40,8 @@ use super::value::Value;
 use crate::Error;
 use crate::spirv::words::{Binary, Id, Instruction, Opcode};
 
-/// How many numbers are reserved for unnamed values, for each word of a function.
+/// How many of LLVM's value numbers, such as `%96`, are reserved for each word of a SPIR-V
+/// instruction. The instruction must not expand into more values than that. See [`super::body`].
 const NUMBERS_FOR_A_WORD: usize = 16;
 
 /// Writes the functions of a module whose types, constants and variables have been translated.
@@ -64,8 +65,8 @@ impl<'a> FunctionWriter<'a> {
         all.iter().try_for_each(|extent| self.define(extent))
     }
 
-    /// Removes from `all` each import of an intrinsic that nothing in `extent` calls. Such an import
-    /// only owns preserved attributes, and LLVM gives an intrinsic its attributes anyway.
+    /// Removes from `all` each import of an intrinsic that nothing in `extent` calls. Such an
+    /// import only owns preserved attributes, and LLVM gives an intrinsic its attributes anyway.
     fn drop_unused_intrinsics(&self, all: &mut Vec<Range<usize>>, extent: Range<usize>) {
         let intrinsic = |function: &Range<usize>| {
             let id = *self.binary.at(function.start).words.get(1)?;
@@ -107,7 +108,7 @@ impl<'a> FunctionWriter<'a> {
     fn define(&mut self, extent: &Range<usize>) -> Result<(), Error> {
         let source = self.binary.at(extent.start);
         let [_, id, control, _] = source.exactly()?;
-        // Each call to it becomes the intrinsic again.
+        // Each call to one of these helpers becomes the intrinsic again, so its body is dropped.
         if matches!(self.preamble.helper(id), Some(KnownHelper::ByteSwap | KnownHelper::MemorySet))
         {
             return Ok(());
@@ -217,7 +218,7 @@ impl<'a> FunctionWriter<'a> {
     }
 }
 
-/// Returns the words of each function, without its `OpFunctionEnd`.
+/// Returns the range of words that each function takes, without its `OpFunctionEnd`.
 fn function_extents(binary: &Binary, extent: Range<usize>) -> Result<Vec<Range<usize>>, Error> {
     let (mut all, mut open) = (Vec::new(), None);
     for instruction in binary.instructions(extent) {
@@ -237,8 +238,9 @@ fn function_extents(binary: &Binary, extent: Range<usize>) -> Result<Vec<Range<u
     }
 }
 
-/// Returns the first number that is reserved for an instruction of the function at `extent`. A
-/// range as large as all of theirs comes before them, for parameters and temporaries.
+/// Returns the first number that is reserved for an instruction of the function at `extent`. The
+/// lowest numbers, as many as all the instructions have together, are left for parameters and
+/// temporaries.
 fn first_number(extent: &Range<usize>, instruction: Instruction) -> usize {
     (extent.len() + instruction.offset - extent.start) * NUMBERS_FOR_A_WORD
 }

@@ -52,6 +52,7 @@ pub fn define(
     let initializer = initializer.map(|it| definitions.value(it)).transpose()?.map(|it| it.text);
     let (kind, initializer) = match (&linkage, initializer) {
         (Some((_, LinkageType::Import)), _) => ("external", "".into()),
+        // An exported variable in global memory with no initializer is C's tentative definition.
         (Some((_, LinkageType::Export)), None) if !is_constant && *space == 1 => {
             ("common", "zeroinitializer".into())
         }

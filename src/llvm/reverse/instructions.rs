@@ -38,8 +38,8 @@ use crate::spirv::words::{Binary, Id, Instruction};
 pub struct Locals {
     /// The pointers to whole local variables.
     variables: FxHashSet<Id>,
-    /// The results of `OpIAddCarry` and `OpISubBorrow` that are only stored or taken apart. They
-    /// need not have the named type of their struct.
+    /// The results of `OpIAddCarry` and `OpISubBorrow` that are only stored or taken apart. Nothing
+    /// depends on the name of their struct type, so they get a literal struct instead.
     unpacked_pairs: FxHashSet<Id>,
     sampled_images: SampledImages,
 }
@@ -54,6 +54,7 @@ impl Locals {
             let users = all().filter(|it| {
                 !matches!(it.opcode(), IAddCarry | ISubBorrow | Store | CompositeExtract)
             });
+            // A literal may be mistaken for an id here, which only keeps the named type.
             users.flat_map(|it| it.words).for_each(|id| _ = pairs.remove(id));
         }
         Self { unpacked_pairs: pairs, ..Self::default() }
@@ -80,8 +81,8 @@ struct Dispatcher<'a, 'b> {
 }
 
 impl Dispatcher<'_, '_> {
-    /// Returns an operand. LLVM has no constant samplers, and no constant cooperative matrices but
-    /// that of zeros, so each use of one emits the call that makes it.
+    /// Returns an operand. LLVM has no constant samplers, and its only constant cooperative matrix
+    /// is all zeros. So each use of any other such constant emits the call that makes it.
     fn value(&mut self, id: Id) -> Result<Value> {
         let caller = &mut self.caller;
         match self.definitions.value(id) {
@@ -290,7 +291,8 @@ impl Dispatcher<'_, '_> {
     }
 
     /// Translates an instruction whose usual form does not apply, because it is on a type that
-    /// LLVM lacks: an 8-bit float, a typed pointer, a cooperative matrix or an image.
+    /// LLVM lacks: an 8-bit float, a typed pointer, a cooperative matrix or an image. Returns
+    /// `None` if the usual form applies.
     fn on_foreign_type(
         &mut self,
         opcode: Opcode,
@@ -319,6 +321,7 @@ impl Dispatcher<'_, '_> {
                 }
                 retyped(self.value(value)?)
             }
+            // These only move a value, so they keep their usual form even on a cooperative matrix.
             (Load | FunctionCall | CopyObject | Select | CompositeExtract, _) => return Ok(None),
             _ if ty.is_cooperative() => self.built_in(opcode, ty.clone(), words)?,
             (ConvertPtrToU, _) if from.object().is_some() && !from.is_pointer() => {
@@ -328,8 +331,9 @@ impl Dispatcher<'_, '_> {
         }))
     }
 
-    /// Returns whether an `OpSConvert` of `value` to `ty` is a call to `convert_T`. A `trunc` becomes
-    /// `OpUConvert`, so a signed narrowing mostly comes from such a call. Upstream's tests pin it.
+    /// Returns whether an `OpSConvert` of `value` to `ty` is a call to `convert_T`. The forward
+    /// translation turns `trunc` into `OpUConvert`, so a narrowing `OpSConvert` usually came from
+    /// such a call. Upstream's tests expect the call back.
     fn narrows_by_call(&self, value: Id, ty: &Type) -> bool {
         let is_in_opencl_c = |ty: &Type| {
             let (lane, count) = ty.lanes();
@@ -341,7 +345,8 @@ impl Dispatcher<'_, '_> {
             && from.is_some_and(|from| is_in_opencl_c(from) && from.bits() > ty.bits())
     }
 
-    /// Returns whether the result is not an untyped pointer, in a module that has those.
+    /// Returns whether the module has untyped pointers, and the result type of the current
+    /// instruction is not one of them.
     fn restores_pointee(&self) -> bool {
         let untyped = &self.caller.preamble.untyped_pointers;
         !untyped.is_empty() && !untyped.contains(&self.caller.source.words[0])

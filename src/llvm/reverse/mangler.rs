@@ -24,13 +24,14 @@ pub enum Mangled {
 }
 
 impl Mangled {
-    /// Returns the C++ type that stands for `ty`. SPIR-V's integers have no sign in OpenCL, so the
-    /// caller must say which they have.
+    /// Returns the C++ type that stands for `ty`. SPIR-V for OpenCL does not say whether an integer
+    /// is signed, so the caller must.
     pub fn of(ty: &Type, is_unsigned: bool, environment: Environment) -> Self {
         let inner = |ty| Self::of(ty, is_unsigned, environment);
         match ty {
             Type::Int(1) => Self::Plain("b"),
             Type::Int(bits) => {
+                // These are the ABI's codes for `char`, `short`, `int` and `long`.
                 let codes = if is_unsigned { ["h", "t", "j", "m"] } else { ["c", "s", "i", "l"] };
                 Self::Plain(codes[(bits.ilog2() as usize).clamp(3, 6) - 3])
             }
@@ -76,6 +77,7 @@ impl Mangled {
     fn write<'a>(&'a self, name: &mut String, written: &mut Vec<&'a Self>) {
         match (self, written.iter().position(|&other| other == self)) {
             (Self::Plain(code), _) => return name.push_str(code),
+            // The ABI numbers substitutions `S_`, `S0_`, `S1_` and so on, in base 36.
             (_, Some(0)) => return name.push_str("S_"),
             (_, Some(number)) => {
                 let digit =

@@ -1,7 +1,13 @@
 //! Expands the instructions on `OpTypeMatrix` into operations on vectors.
 //!
 //! A matrix is an array of column vectors, so a product is a sum of columns, each scaled by one
-//! lane of the other operand. Upstream's tests check the order and the names of the instructions.
+//! lane of the other operand. For a matrix of two columns:
+//!
+//! ```text
+//! OpMatrixTimesVector %m %v    ->    0 + splat(%v[0]) * %m[0] + splat(%v[1]) * %m[1]
+//! ```
+//!
+//! Upstream's tests check the order and the names of the instructions.
 
 use super::body::Body;
 use super::fault::{Result, unsupported_operands};
@@ -72,7 +78,8 @@ fn extract_column(body: &mut Body, matrix: &Value, at: u32) -> Value {
     body.emit(ty, format_args!("extractvalue {matrix}, {at}"))
 }
 
-/// Returns a row of the matrix that has these columns. A square one of 2 or 4 uses shuffles.
+/// Returns a row of the matrix that has these columns. If the matrix is 2 by 2 or 4 by 4, the row
+/// is made with shuffles, and otherwise lane by lane.
 fn gather_row(body: &mut Body, columns: &[Value], at: u32, is_square: bool) -> Value {
     let (lane, lanes) = columns[0].ty.lanes();
     match columns {

@@ -5,7 +5,8 @@
 //! this file rebuilds it:
 //!
 //! ```text
-//! OpExecutionMode %k LocalSize 8 1 1    define ... @k() !reqd_work_group_size !{i32 8, i32 1, i32 1}
+//! OpExecutionMode %k LocalSize 8 1 1
+//!   ->  define ... @k() !reqd_work_group_size !{i32 8, i32 1, i32 1}
 //! ```
 
 use khronos::{Capability, Decoration, ExecutionMode, FunctionParameterAttribute, SourceLanguage};
@@ -87,6 +88,7 @@ pub fn describe_module(
         names.dedup();
         output.named_node(name, &list(names.iter().map(|it| format!("!{}", quoted(it)))));
     }
+    // This word has the tool's id in its high half, and the tool's version in its low half.
     let generator = binary.header()[2];
     output.named_node(
         "spirv.Generator",
@@ -98,6 +100,7 @@ pub fn describe_module(
 /// Writes the versions of the language and of SPIR, from the operands of `OpSource`.
 fn describe_source(output: &mut Output, [language, version]: [u32; 2]) {
     output.named_node("spirv.Source", &format!("i32 {language}, i32 {version}"));
+    // The version is 100000 * major + 1000 * minor + revision.
     let own = format!("i32 {}, i32 {}", version / 100_000, version / 1000 % 100);
     let of_opencl = match SourceLanguage::from_u32(language) {
         Some(SourceLanguage::OpenCL_C) => &own,
@@ -125,7 +128,7 @@ fn parameter_decorations(
     let has_attribute =
         [Decoration::FuncParamAttr, Decoration::Alignment, Decoration::MaxByteOffset]
             .map(|it| it as u32);
-    // The ids of a binary mean nothing in LLVM IR.
+    // An `OpDecorateId` is left out, because the ids of a binary mean nothing in LLVM IR.
     let of = |id| {
         Vec::from_iter(
             preamble
@@ -145,7 +148,9 @@ fn parameter_decorations(
     Some(list(nodes.iter().map(|it| output.node(it))))
 }
 
-/// Returns a kernel's attachments, each after a space, or nothing for another function.
+/// Returns a kernel's attachments, each after a space, or nothing for another function. An
+/// execution mode that has no attachment is added to `output` instead, as a constructor, a
+/// destructor or a node of `!spirv.ExecutionMode`.
 pub fn kernel_metadata(
     options: &Options,
     preamble: &Preamble,
@@ -182,8 +187,8 @@ pub fn kernel_metadata(
             (Some(LocalSize | LocalSizeId), _) => ("reqd_work_group_size", numbers),
             (Some(LocalSizeHint | LocalSizeHintId), _) => ("work_group_size_hint", numbers),
             (Some(SubgroupSize), _) => ("intel_reqd_sub_group_size", numbers),
-            // The low half numbers the types from `char` to `double`, and the high half counts
-            // lanes.
+            // The low 16 bits are 0 to 3 for `char` to `long`, and 4 to 6 for `half` to `double`.
+            // The high 16 bits are the number of lanes.
             (Some(VecTypeHint), &[hint]) if hint & 0xffff < 7 => {
                 let lane = if hint & 0xffff < 4 {
                     Type::Int(8 << (hint & 3))
@@ -194,6 +199,7 @@ pub fn kernel_metadata(
             }
             (Some(mode @ (Initializer | Finalizer)), _) => {
                 let pointer = Type::opaque_pointer();
+                // An entry is a priority, a function and its data. 65535 is the default priority.
                 let entry = [
                     Value::i32(65535),
                     Value::new(pointer.clone(), &signature.symbol),
@@ -237,6 +243,7 @@ fn argument_metadata(
         Type::Pointer(space, _) => *space,
         _ => ty.object().map_or(0, |object| u32::from(object.address_space == 1)),
     };
+    // The last number of an image's or a pipe's type is its access qualifier.
     let access = |_, ty: &Type| {
         let number = ty.object().and_then(|object| object.numbers.last());
         number

@@ -11,9 +11,9 @@
 //! ```
 //!
 //! The result is text, for LLVM to parse and verify. Text may name what comes later, so one pass
-//! is enough. And whatever a damaged binary leads to is an error of LLVM's parser or verifier,
-//! where building through the C API would have made a broken module. So types are checked here
-//! only as far as the translation itself depends on them.
+//! is enough. Text is also safer: a damaged binary ends in an error from LLVM's parser or verifier,
+//! whereas LLVM's C API would build a broken module from it. So types are checked here only as far
+//! as the translation itself depends on them.
 //!
 //! The state is in five parts, and each function takes those that it uses:
 //!

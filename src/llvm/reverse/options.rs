@@ -37,7 +37,8 @@ pub struct Options {
     pub has_input_variables: bool,
     /// Whether attributes and metadata are read from `NonSemantic.AuxData`.
     pub keeps_auxiliary_data: bool,
-    /// Whether the names of `SPV-IR` leave out a result's type where it is `int`, as after `-s`.
+    /// Whether the `SPV-IR` name of an integer dot product leaves out a result type of 32 bits. The
+    /// option `-s` sets it.
     pub implies_int_results: bool,
     /// The choices of `--spirv-ext`. A module may use any extension that they do not forbid.
     pub extensions: Extensions,

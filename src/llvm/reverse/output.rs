@@ -32,7 +32,8 @@ pub struct Output {
     declared: FxHashSet<String>,
     /// The number of the last metadata node.
     last_node: usize,
-    /// The number of the last unnamed global that has no instruction in the binary.
+    /// The `@number` of the last annotation string. These start after the binary's last word, so
+    /// they cannot clash with the numbers that [`Self::symbol`] gives.
     last_string: usize,
 }
 

@@ -156,6 +156,7 @@ impl<'w> Preamble<'w> {
     /// Returns LLVM's fast-math flags for a result, each after a space.
     pub fn fast_math_flags(&self, id: Id) -> String {
         let mode = self.decoration(id, Decoration::FPFastMathMode).unwrap_or(0);
+        // These stand for bits 0 to 4 of the mask: NotNaN, NotInf, NSZ, AllowRecip and Fast.
         let flags = [" nnan", " ninf", " nsz", " arcp", " fast"].into_iter().zip(0..);
         flags.filter_map(|(flag, bit)| (mode >> bit & 1 == 1).then_some(flag)).collect()
     }

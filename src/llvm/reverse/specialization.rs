@@ -112,11 +112,13 @@ fn number(text: &str, ty: &str) -> Option<u64> {
             .strip_prefix("0x")
             .map_or_else(|| text.parse(), |it| i128::from_str_radix(it, 16))
             .ok()?;
+        // The number may be in either the signed or the unsigned range of the type.
         return (-1 << (bits - 1)..1 << bits)
             .contains(&number)
             .then_some(number as u64 & u64::MAX >> (64 - bits));
     }
     if let Some(digits) = text.strip_prefix("0x") {
+        // This checks that it fits in `bits` bits, without a shift by 64.
         return u64::from_str_radix(digits, 16).ok().filter(|it| it >> (bits - 1) <= 1);
     }
     let (wide, single) = (text.parse::<f64>().ok()?, text.parse::<f32>().ok()?);

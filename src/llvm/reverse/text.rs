@@ -45,7 +45,7 @@ impl Names {
 pub fn float_text(bits: u64, width: u32) -> String {
     match width {
         16 => format!("0xH{bits:04X}"),
-        // A conversion by the processor may change a NaN's payload, so the bits are moved by hand.
+        // A conversion by the CPU may change a NaN's payload, so the bits are moved by hand.
         32 if f32::from_bits(bits as u32).is_nan() => {
             format!("0x{:016X}", bits >> 31 << 63 | 0x7ff << 52 | (bits & 0x7f_ffff) << 29)
         }

@@ -126,6 +126,7 @@ pub fn declare(
         ) => object(options, source.opcode(), None, numbers.into()),
         _ => return Err(unsupported_operands()),
     };
+    // A pointer to a function needs a vendor's extension, and no composite can hold a function.
     let has_function = matches!(ty.part(0).or(ty.pointee()), Some(Type::Function));
     if has_function {
         return Err(unsupported_operands());

@@ -179,7 +179,8 @@ impl Type {
         self.object().is_some_and(|it| it.name == "CooperativeMatrixKHR")
     }
 
-    /// Returns the type of the numbers in a vector or a cooperative matrix.
+    /// Returns the type of the numbers in a vector, a cooperative matrix or an image. Any other
+    /// type is returned as it is.
     pub fn component(&self) -> &Self {
         self.object().and_then(|it| it.texel.as_ref()).unwrap_or(self.lanes().0)
     }
@@ -215,12 +216,12 @@ impl Type {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
-    /// Returns whether LLVM has this as a pointer, as it has some objects too.
+    /// Returns whether this is spelled as a pointer in LLVM IR. Some opaque objects are, too.
     pub fn is_pointer(&self) -> bool {
         self.pointee().is_some() || self.object().is_some_and(|object| object.is_pointer)
     }
 
-    /// Returns the type of a composite's lane, element or member.
+    /// Returns the type of a composite's lane, element or member. Only a struct checks `index`.
     pub fn part(&self, index: u32) -> Option<&Self> {
         match self {
             Self::Vector(part, _) | Self::Array(part, _) => Some(part),
@@ -265,7 +266,9 @@ impl Type {
         }
     }
 
-    /// Returns the size and the alignment in bytes, unless there are none or they exceed 32 bits.
+    /// Returns the size and the alignment in bytes, or `None` if the type has no size or its size
+    /// does not fit in 32 bits. A number or a vector is padded to a power of two, and aligned to
+    /// that.
     pub fn layout(&self, pointer_bytes: u32) -> Option<(u32, u32)> {
         let aligned = |bytes: u32| Some((bytes.next_power_of_two(), bytes.next_power_of_two()));
         match self {

@@ -97,6 +97,7 @@ impl Type {
 /// Checks that a constant made of these parts is neither too long nor too deep. The text of a
 /// constant repeats that of its parts, so a small binary could otherwise ask for any amount.
 pub fn check_limits(parts: &[Value]) -> Result {
+    // The depth is estimated as the number of brackets that open before the first one closes.
     let depth = |part: &Value| {
         let opening = part.text.bytes().take_while(|byte| !b")]}>".contains(byte));
         opening.filter(|byte| b"([{<".contains(byte)).count()

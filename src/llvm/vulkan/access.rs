@@ -1,8 +1,9 @@
 //! Loads and stores that are not atomic.
 //!
 //! LLVM may access memory as any type, and SPIR-V only as the type that is declared there. So
-//! [`super::locate`] finds the smallest part that holds all of an access, and this file bridges the
-//! difference that is left. If no single part serves, the access is split and each piece starts over.
+//! [`super::locate`] finds the smallest part that holds all of an access, and this file converts
+//! between the type of that part and the type of the access, which is called the *goal*. If no
+//! single part serves, the access is split and each piece starts over.
 //!
 //! ```text
 //! In a variable of [4 x i32]:
@@ -40,7 +41,7 @@ pub struct Access<'m> {
     class: StorageClass,
     shared: Option<SharedVariable<'m>>,
     chain_opcode: Opcode,
-    /// Whether the host may have the bytes at another offset than LLVM does.
+    /// Whether the application may have the bytes at another offset than LLVM does.
     is_displaced: bool,
 }
 
@@ -62,7 +63,7 @@ impl<'m> Access<'m> {
             class: address.object.class,
             shared: address.object.shared,
             chain_opcode: address.chain_opcode.unwrap_or(default_opcode),
-            is_displaced: address.object.layout().is_some_and(|it| it.host_size.is_some()),
+            is_displaced: address.object.layout().is_some_and(|it| it.app_size.is_some()),
             ..self
         }
     }
@@ -73,7 +74,7 @@ impl<'m> Access<'m> {
         Self { goal: Goal { ty, size: module.stored_size_of(ty), alignment }, ..self }
     }
 
-    /// Returns whether other invocations may be writing the bytes next to these.
+    /// Returns whether other invocations may be writing to the bytes next to those of this access.
     fn is_shared(self) -> bool {
         matches!(self.class, StorageClass::StorageBuffer | StorageClass::Workgroup)
     }
@@ -85,6 +86,8 @@ impl<'m> Access<'m> {
         let alignment = if cursor.offset.known() != Some(0) || cursor.layout.is_lane_in_buffer {
             0
         } else if self.is_displaced {
+            // LLVM's alignment is for LLVM's offset. The application's offset is known only to be a
+            // multiple of the widest scalar.
             self.goal.alignment.min(cursor.layout.widest)
         } else {
             self.goal.alignment
@@ -181,8 +184,11 @@ pub fn store<'m>(
     parts.try_for_each(|(part, (pointer, access))| write(builder, &pointer, access, part))
 }
 
-/// Splits an access to an integer that SPIR-V lacks into equal pieces, and returns its width too.
-/// LLVM's optimiser makes these when it moves a struct as one integer, such as an `i96`.
+/// Splits an access to an integer of a width that SPIR-V lacks into equal pieces. LLVM's optimiser
+/// makes such an access when it moves a struct as one integer, such as an `i96`.
+///
+/// Returns the width and the pieces. Returns None if `value` is not such a scalar, or if its width
+/// is not a whole number of bytes.
 fn odd_integer_pieces<'m>(
     module: &'m Module,
     value: Value<'m>,
@@ -241,7 +247,7 @@ pub fn write<'m>(
     written.map(drop)
 }
 
-/// Reads the goal from wherever it is below the cursor.
+/// Moves the cursor down to the part that holds the goal, and reads the goal from it.
 fn read_below<'m>(
     builder: &mut Builder<'_, 'm>,
     cursor: Cursor<'m>,
@@ -253,7 +259,7 @@ fn read_below<'m>(
     loaded.ok_or_else(|| internal!("a load has no value"))
 }
 
-/// Writes the goal to wherever it is below the cursor.
+/// Moves the cursor down to the part that holds the goal, and writes the goal to it.
 fn write_below<'m>(
     builder: &mut Builder<'_, 'm>,
     cursor: Cursor<'m>,
@@ -313,7 +319,8 @@ fn write_part<'m>(
     let goal = builder.plain_layout(access.goal.ty)?;
     let relation = match Relation::of(builder.out(), &cursor, access, &goal) {
         Relation::Hole => return Ok(()),
-        // To load and store the whole vector would undo others' writes to its remaining lanes.
+        // To load and store the whole vector would undo other invocations' writes to its remaining
+        // lanes.
         Relation::LeadingLanes if access.is_shared() => Relation::Split,
         other => other,
     };
@@ -345,6 +352,7 @@ fn write_part<'m>(
             if access.is_shared() && goal.size < cursor.layout.size {
                 return match out.kind(ty) {
                     Kind::Int(32) => write_bits_atomically(out, pointer, keep, set),
+                    // The module will be translated again, so this store needs no code now.
                     _ if cursor.request_integers(builder, access.shared) => Ok(()),
                     _ => Err(unsupported!(
                         "a store to a part of a number could undo other invocations' stores to the rest, and the variable's type cannot be changed; declare it as an array of i32, or do not export it"

@@ -31,14 +31,14 @@ pub struct Object<'m> {
     pub variable: Typed,
     pub class: StorageClass,
     pub content: Content<'m>,
-    /// If it is an array of resources, the type of each.
+    /// The SPIR-V type of one resource, if the object is an array of resources.
     pub descriptor_type: Option<Id>,
     pub is_global: bool,
     /// Whether it is a pointer parameter whose pointee type was guessed from its uses.
     pub has_guessed_type: bool,
     /// Whether it is a local variable that holds resources. See [`super::handles`].
     pub holds_handles: bool,
-    /// Its name in [`super::retyping`], if it can be declared with another type.
+    /// The key by which [`super::retyping`] knows it, if it can be declared with another type.
     pub shared: Option<SharedVariable<'m>>,
 }
 
@@ -139,7 +139,8 @@ pub struct Anchor<'m> {
     pub layout: Rc<LaidOutType<'m>>,
     /// How far past that pointer the address is.
     pub offset: Offset,
-    /// Whether LLVM sees what it points at as a whole object, which no offset can leave.
+    /// Whether LLVM treats the pointee as an object of its own, so that no valid access through
+    /// this anchor is outside it.
     pub is_whole_object: bool,
 }
 
@@ -193,7 +194,7 @@ impl<'m> Address<'m> {
     /// Returns the image or sampler that this is the handle of, as a SPIR-V value.
     pub fn load_resource(&self, builder: &mut Builder) -> Result<Typed> {
         let pointer = self.base_pointer(builder)?;
-        // A parameter is the value already.
+        // A parameter holds the image or sampler itself, and not a pointer to it.
         if !self.object.is_global {
             return Ok(pointer);
         }
@@ -226,6 +227,8 @@ impl<'m> Pointer<'m> {
 
     /// Writes `access` once for each candidate, under branches that run only the chosen one, and
     /// returns its result. An access through null is undefined, so that candidate gets no branch.
+    ///
+    /// Returns None if `access` has no result, or if the pointer is undefined or can only be null.
     pub fn for_chosen<'s>(
         &self,
         builder: &mut Builder<'s, 'm>,

@@ -1,4 +1,5 @@
-//! Translates the instructions that only compute: arithmetic, comparisons, casts and moves of lanes.
+//! Translates the instructions that only compute: arithmetic, comparisons, casts and moves of
+//! lanes.
 //!
 //! Most of them are left to the selector, which OpenCL shares. This file first tries the forms that
 //! are particular to shaders, in [`idioms`], [`byte_swaps`], [`floats`] and [`long_vectors`].
@@ -20,7 +21,7 @@ pub fn translate<'m>(
     let special = match instruction.operation() {
         LLVMSelect => idioms::face_forward(builder, instruction)?,
         _ if has_long_vector(instruction) || has_odd_width(instruction) => None,
-        LLVMOr | LLVMXor => byte_swaps::join_by_sum(builder, instruction)?,
+        LLVMOr | LLVMXor => byte_swaps::translate_as_sum(builder, instruction)?,
         _ => floats::exact_form(builder, instruction)?,
     };
     if special.is_some() { Ok(special) } else { translate_plainly(builder, instruction) }

@@ -1,7 +1,18 @@
 //! Atomic instructions and fences, with the scopes and memory semantics that Vulkan allows.
 //!
+//! LLVM's default scope is the whole system, and its strongest ordering is sequential consistency.
+//! Vulkan has neither. So an atomic gets at most the scope of the invocations that can see its
+//! memory, and at most acquires and releases:
+//!
+//! ```text
+//! atomicrmw add ptr addrspace(3) @count, i32 1 seq_cst
+//!   ->  OpAtomicIAdd %uint %count Workgroup
+//!           AcquireRelease|UniformMemory|WorkgroupMemory|ImageMemory 1
+//! ```
+//!
 //! An atomic cannot be split or cast as a plain access can, so it must be of exactly the type that
-//! is at its address. If that is not so for an `i32`, the variable is [retyped](super::retyping).
+//! is at its address. If an atomic on an `i32` finds another type there, the variable is
+//! [retyped](super::retyping) where that is possible. Any other mismatch is refused.
 
 use khronos::{MemorySemantics, Scope, StorageClass};
 
@@ -17,6 +28,7 @@ use crate::llvm::select::{exchange_semantics, ordering_semantics, scope_of, upda
 use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::Opcode;
 
+/// Translates a `fence`. One whose scope is a single invocation needs no code.
 pub fn fence(builder: &mut Builder, fence: Instruction) -> Result {
     let (stage, out) = (builder.stage, builder.out());
     let scope = match scope_of(fence).unwrap_or(Scope::Device) {
@@ -67,7 +79,7 @@ pub fn translate<'m>(
 struct Atomic<'a, 'm> {
     instruction: Instruction<'m>,
     goal: Goal<'m>,
-    /// They are in SPIR-V's order.
+    /// The operands other than the pointer, in SPIR-V's order.
     values: &'a [Typed],
 }
 
@@ -82,7 +94,8 @@ impl<'m> Atomic<'_, 'm> {
             let pointer = texels::pointer_for_atomic(builder, address)?;
             return self.emit(builder, pointer).map(Some);
         }
-        // VUID-StandaloneSpirv-None-04686
+        // VUID-StandaloneSpirv-None-04686 limits the storage classes of atomics. It allows Uniform
+        // too, but a constant buffer is read-only.
         let class = address.object.class;
         if !matches!(class, StorageClass::StorageBuffer | StorageClass::Workgroup) {
             return Err(unsupported!("Vulkan has no atomics in {class:?} storage"));
@@ -96,12 +109,14 @@ impl<'m> Atomic<'_, 'm> {
                 return builder.out().constant(Opcode::ConstantNull, ty, &[]).map(Some);
             }
             has_storage = true;
-            // An atomic is aligned, so an offset that varies within a number of its size is zero.
+            // An atomic is aligned to its size. So if the offset into a number of that size is not
+            // constant, it must still be zero at run time.
             if cursor.layout.id == ty && cursor.offset.known().is_none_or(|at| at == 0) {
                 let opcode = address.chain_opcode.unwrap_or(Opcode::AccessChain);
                 let pointer = cursor.pointer(builder, opcode)?;
                 return self.emit(builder, pointer).map(Some);
             }
+            // If the request is accepted, the module is translated again and this result is unused.
             match is_word && cursor.request_integers(builder, address.object.shared) {
                 true => builder.out().constant(Opcode::Undef, ty, &[]).map(Some),
                 false => Err(self.type_mismatch()),

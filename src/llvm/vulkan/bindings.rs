@@ -1,8 +1,8 @@
 //! Finds where each resource is bound, and which resource each global variable holds.
 //!
 //! Clang makes a resource's handle in a constructor and stores it in a global variable, from which
-//! the shader loads it. SPIR-V cannot store a handle. So this analysis traces each such load back to
-//! the call that made the handle, and the load is translated as if it were that call:
+//! the shader loads it. SPIR-V cannot store a handle. So this analysis traces each such load back
+//! to the call that made the handle, and the load is translated as if it were that call:
 //!
 //! ```text
 //! %h = call @llvm.spv.resource.handlefrombinding(i32 0, i32 3, ...)
@@ -23,14 +23,16 @@ use crate::Error;
 use crate::llvm::Result;
 use crate::llvm::ir::{Global, Instruction, Module, Operation, Type, Value, ValueKind};
 
-/// How many variables a handle may pass through.
+/// How many variables a handle is traced through, and how many casts and `getelementptr`s a pointer
+/// is traced through.
 const MAX_HOPS: usize = 16;
 
 /// A resource's binding number, as the source gives it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum BindingNumber {
     Given(u32),
-    /// The resource takes the lowest free number. This is its rank among those that do so.
+    /// The resource takes the lowest free number. The operand is its rank among the resources that
+    /// do so, and lower ranks choose first.
     Implicit(u32),
 }
 
@@ -71,8 +73,8 @@ pub struct Bindings<'m> {
     traced: RefCell<FxHashMap<GlobalPlace<'m>, Handle<'m>>>,
     /// The number of each implicit binding, by its set and rank.
     implicit: FxHashMap<(u32, u32), u32>,
-    /// For each global that `!hlsl.cbs` lists as a member of a constant buffer: the global that holds
-    /// the buffer's handle, and the member's number.
+    /// For each global that `!hlsl.cbs` lists as a member of a constant buffer: the global that
+    /// holds the buffer's handle, and the member's number.
     pub constants: FxHashMap<Global<'m>, (Global<'m>, usize)>,
     /// Whether the module uses `NonUniformResourceIndex`. Its result can reach an index through
     /// memory and calls, so then every index that is not constant is taken to be non-uniform.
@@ -180,6 +182,7 @@ impl<'m> Bindings<'m> {
     }
 
     /// Returns the place that a pointer leads to, if that is at a constant offset in a global.
+    /// Returns None too if the pointer is derived in more than [`MAX_HOPS`] steps.
     fn global_place(&self, mut pointer: Value<'m>) -> Option<GlobalPlace<'m>> {
         let mut offset = 0_u64;
         for _ in 0..MAX_HOPS {
@@ -198,8 +201,8 @@ impl<'m> Bindings<'m> {
         Some((pointer.as_global()?, offset))
     }
 
-    /// Returns the handles that a call copies, if it is a `memcpy` or `memmove` from a global that
-    /// holds nothing else.
+    /// Returns the handles that a call copies, if it is a `memcpy` or `memmove` of a constant size,
+    /// from a constant place in a global that holds only handles.
     pub fn copied_handles(&self, call: Instruction<'m>) -> Option<Vec<CopiedHandle<'m>>> {
         let name = call.callee()?.name();
         (name.starts_with("llvm.memcpy") || name.starts_with("llvm.memmove")).then_some(())?;
@@ -257,6 +260,7 @@ impl<'m> Bindings<'m> {
             return Err(invalid!("no resource is ever bound to @{name}"));
         };
         let first = self.trace(first, hops - 1)?;
+        // The other stores are traced only a short way, because each may lead to many more.
         let is_same =
             |&other: &Value<'m>| self.trace(other, hops.min(3) - 1).is_ok_and(|it| it == first);
         if first.index.bits().is_none() || !others.iter().all(is_same) {
@@ -296,6 +300,7 @@ impl<'m> Bindings<'m> {
                 if flag.len() < 2 && index.ty() == range.ty() =>
             {
                 let (set, number) = binding(first, second)?;
+                // A range of 0 or -1 stands for an array with no fixed length.
                 let length = Some(constant(range)?).filter(|&it| it != 0 && it != u32::MAX);
                 let is_marked = flag.iter().any(|it| it.bits() != Some(0));
                 let is_non_uniform = is_marked || self.has_non_uniform && index.bits().is_none();

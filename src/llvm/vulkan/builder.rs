@@ -1,8 +1,9 @@
 //! Writes a function's code, and keeps each value usable wherever LLVM uses it.
 //!
 //! Structuring a function reroutes its edges through merge blocks, so a definition may no longer
-//! dominate a use that it dominated in LLVM. The builder notes which node of the structure defines
-//! each value. When a use is out of that node's reach, the value is spilled to a variable:
+//! dominate a use that it dominated in LLVM. The builder notes which node of the structured graph,
+//! a [`Structure`], defines each value. When that node does not dominate a use, the value is
+//! spilled to a variable:
 //!
 //! ```text
 //! a:  %x = add ...              %a:      %x = OpIAdd ...
@@ -32,14 +33,15 @@ use crate::spirv::module::{Typed, TypedBuilder};
 use crate::spirv::words::MAX_CONSTITUENTS;
 use crate::spirv::words::{Id, Opcode, Section};
 
-/// How many pieces one access or copy may be split into. A composite of so many parts is the
-/// largest that one instruction can construct.
+/// How many pieces one access or copy may be split into. This is the most parts that one
+/// `OpCompositeConstruct` can put together.
 pub const MAX_PIECES: usize = MAX_CONSTITUENTS as usize;
 
 /// The node that a function starts with, which dominates all the others.
 pub const ENTRY_NODE: usize = 0;
 
-/// A SPIR-V value, with the node of the structure that defines it. Read it with [`Builder::use_def`].
+/// A SPIR-V value, with the node of the structure that defines it. Read it with
+/// [`Builder::use_def`].
 #[derive(Clone, Copy)]
 pub struct Def {
     value: Typed,
@@ -79,7 +81,8 @@ struct Body<'m> {
     spill_stores: FxHashMap<usize, Section>,
 }
 
-/// Writes the case with the given number, and returns its result if it has one.
+/// A callback of [`Builder::switch_on_ranges`]. It writes the code of the case with the given
+/// number, and returns its result if it has one.
 pub type Case<'f, 's, 'm> = dyn FnMut(&mut Builder<'s, 'm>, usize) -> Result<Option<Typed>> + 'f;
 
 impl<'s, 'm> Builder<'s, 'm> {
@@ -108,7 +111,8 @@ impl<'s, 'm> Builder<'s, 'm> {
         Layouter::new(self.module, &mut self.select, &mut self.layouts)
     }
 
-    /// Returns the layout that a type has as a value, or in a variable that the host does not see.
+    /// Returns the layout that a type has as a value, or in a variable that the application does
+    /// not see.
     pub fn plain_layout(&mut self, ty: Type<'m>) -> Result<Rc<LaidOutType<'m>>> {
         self.layouter().lay_out(ty, Placement::Plain)
     }
@@ -214,7 +218,8 @@ impl<'s, 'm> Builder<'s, 'm> {
         self.body.structure = Some(structure);
     }
 
-    /// Forgets the current function, and returns the spills' stores that go at the end of each node.
+    /// Forgets the current function, and returns the spills' stores that go at the end of each
+    /// node.
     pub fn finish_function(&mut self) -> FxHashMap<usize, Section> {
         self.stage = None;
         std::mem::take(&mut self.body).spill_stores
@@ -251,7 +256,8 @@ impl<'s, 'm> Builder<'s, 'm> {
         self.bisect(key, starts, 0, case)
     }
 
-    /// Writes the part of that search which chooses among the cases from number `first` on.
+    /// Writes the part of the search in [`Self::switch_on_ranges`] that chooses among the cases
+    /// from number `first` on.
     fn bisect(
         &mut self,
         key: Typed,
@@ -281,7 +287,7 @@ impl<'s, 'm> Builder<'s, 'm> {
         ty.map(|ty| self.out().op(Opcode::Phi, ty, &incoming)).transpose()
     }
 
-    /// Writes a loop that runs `body` with each 32-bit counter from zero up to `count`.
+    /// Writes a loop that runs `body` with each 32-bit counter from zero to `count - 1`.
     pub fn counted_loop(
         &mut self,
         count: Typed,

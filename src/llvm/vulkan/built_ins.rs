@@ -2,8 +2,9 @@
 //! [`super::interface`] asks for those that the source declares, and [`super::globals`] for those
 //! that an intrinsic reads.
 //!
-//! Each built-in has its own valid usage in the chapter "Built-In Variables" of Vulkan's specification, such
-//! as VUID-FragCoord-FragCoord-04210 to 04212. Any other is forbidden (VUID-StandaloneSpirv-BuiltIn-04668).
+//! Each built-in has its own valid usage in the chapter "Built-In Variables" of Vulkan's
+//! specification, such as VUID-FragCoord-FragCoord-04210 to 04212. A built-in that is not listed
+//! there is forbidden (VUID-StandaloneSpirv-BuiltIn-04668).
 
 use khronos::{BuiltIn, StorageClass};
 
@@ -16,7 +17,7 @@ use crate::spirv::words::Id;
 #[derive(Clone, Copy, PartialEq)]
 enum BuiltInType {
     Bool,
-    /// A scalar or a vector, with so many lanes.
+    /// A scalar or a vector, with this number of lanes.
     Integers(u32),
     Floats(u32),
     /// An array of any length.
@@ -24,7 +25,8 @@ enum BuiltInType {
     FloatArray,
 }
 
-/// Returns the stages that may read a built-in, those that may write it, and its type.
+/// Returns the stages that may read a built-in, those that may write it, and its type. Returns None
+/// if none of the three stages has a variable for it.
 fn usage(built_in: BuiltIn) -> Option<(&'static [Stage], &'static [Stage], BuiltInType)> {
     use {BuiltIn::*, BuiltInType::*, Stage::*};
     Some(match built_in {

@@ -1,11 +1,14 @@
-//! Works around a fault in NVIDIA's driver, which miscompiles an `or` that swaps the two bytes of
-//! 16 bits, but not a sum that does.
+//! Works around a bug in NVIDIA's Vulkan driver 580. It computes a wrong value when the two bytes
+//! of a 16-bit integer are swapped with shifts and a bitwise or. It computes the right value when
+//! the shifted bytes are added instead. See "Drivers" in `docs/shaders.md`.
 //!
-//! A source may spell that swap in many ways, and in 32 bits too. Each ends by joining a low byte to
-//! a number whose low byte is zero. No bit is set in both, so every such join can be a sum:
+//! A source can write the swap with shifts, products or quotients, and can compute it in 32-bit
+//! integers. So this file matches only the usual last step: an `or` or an `xor` of one operand that
+//! fits in the low byte and another whose low byte is zero. No bit is set in both, so their sum is
+//! the same value, whether or not the code is a swap:
 //!
 //! ```text
-//! or (shl i16 %x, 8), (lshr i16 %x, 8)        OpIAdd (%x << 8) (%x >> 8)
+//! or (shl i16 %x, 8), (lshr i16 %x, 8)   ->   OpIAdd (%x << 8) (%x >> 8)
 //! ```
 
 use super::builder::Builder;
@@ -26,7 +29,8 @@ fn splat_value(value: Value) -> Option<u64> {
     (1..lanes).all(|at| value.element(at).and_then(Value::bits) == Some(first)).then_some(first)
 }
 
-/// Returns the bits that may be set in any lane of an integer. If it is wider than 64 bits, all may.
+/// Returns a mask of the bits that may be set in any lane of an integer. Any other value, or an
+/// integer of more than 64 bits, gets `u64::MAX`, which rules no bit out.
 fn possible_bits(value: Value, depth: u32) -> u64 {
     use Operation::*;
     let TypeKind::Int(width @ ..=64) = value.ty().lane().kind() else { return u64::MAX };
@@ -42,6 +46,7 @@ fn possible_bits(value: Value, depth: u32) -> u64 {
         LLVMAnd => Some(first() & possible_bits(definition.operand(1), depth + 1)),
         LLVMShl => count().map(|count| first() << count),
         LLVMLShr => count().map(|count| first() >> count),
+        // An arithmetic shift brings in zeros only if the sign bit is known to be clear.
         LLVMAShr => {
             count().zip(Some(first()).filter(|&it| it <= all >> 1)).map(|(count, it)| it >> count)
         }
@@ -52,20 +57,25 @@ fn possible_bits(value: Value, depth: u32) -> u64 {
     bits.unwrap_or(u64::MAX) & all
 }
 
-/// Translates an `or` or an `xor` that is such a join, or returns None for any other.
-pub fn join_by_sum<'m>(
+/// Translates `bitwise` to an `OpIAdd` if it may be the last step of a byte swap. Otherwise it
+/// emits nothing and returns None. The caller must have checked that it is an `or` or an `xor`.
+pub fn translate_as_sum<'m>(
     builder: &mut Builder<'_, 'm>,
-    join: Instruction<'m>,
+    bitwise: Instruction<'m>,
 ) -> Result<Option<Typed>> {
-    if !matches!(join.value().ty().lane().kind(), TypeKind::Int(16 | 32))
-        || join.operands().any(|it| it.as_instruction().is_none())
+    // Both bytes of a swap have been moved by an instruction. So an operand that is a constant or a
+    // parameter rules a swap out, and code such as `(x << 8) | 1` keeps its `or`.
+    if !matches!(bitwise.value().ty().lane().kind(), TypeKind::Int(16 | 32))
+        || bitwise.operands().any(|it| it.as_instruction().is_none())
     {
         return Ok(None);
     }
-    let [a, b] = [0, 1].map(|at| possible_bits(join.operand(at), 0));
+    let [a, b] = [0, 1].map(|at| possible_bits(bitwise.operand(at), 0));
+    // The operands may come in either order. The smaller mask must fit in the low byte, and the
+    // larger must have no bit there.
     if a.min(b) > LOW_BYTE || a.max(b) & LOW_BYTE != 0 {
         return Ok(None);
     }
-    let (a, b) = (builder.operand(join.operand(0))?, builder.operand(join.operand(1))?);
+    let (a, b) = (builder.operand(bitwise.operand(0))?, builder.operand(bitwise.operand(1))?);
     builder.out().binary(Opcode::IAdd, a, b).map(Some)
 }

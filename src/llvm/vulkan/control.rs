@@ -38,8 +38,8 @@ const LABEL_WORDS: usize = 2;
 /// The opcode and the operands of a block's last instruction.
 type Terminator = (Opcode, Vec<u32>);
 
-/// Returns whether nothing runs after an instruction: it is a trap, or a `discard` that cannot leave
-/// the invocation running as a helper.
+/// Returns whether nothing runs after an instruction: it is a trap, or a `discard` that cannot
+/// leave the invocation running as a helper.
 pub fn ends_invocation(out: &TypedBuilder, instruction: Instruction) -> bool {
     instruction.callee().is_some_and(is_trap) || kills(out, instruction)
 }
@@ -59,6 +59,7 @@ impl<'m> BlockWriter<'_, '_, 'm> {
     pub fn write(mut self, mut prologue: Section, code: &mut Section) -> Result {
         let plan = Rc::new(structure(&self.cfg.graph).map_err(|it| unstructurable(self.cfg, it))?);
         self.builder.start_function(plan.clone());
+        // Only a function with an edge that cannot branch straight to its target needs this.
         let pending = plan.has_guards().then(|| self.next_block_variable()).transpose()?;
         let constructs = Constructs::new(self.builder.out(), &plan, pending);
         // For each node, this is where its merge instruction or else its terminator starts.
@@ -100,7 +101,8 @@ impl<'m> BlockWriter<'_, '_, 'm> {
         Ok(())
     }
 
-    /// Declares the variable in which an edge notes its target, if it cannot branch straight there.
+    /// Declares the variable in which an edge that cannot branch straight to its target records
+    /// that target.
     fn next_block_variable(&mut self) -> Result<Typed> {
         let zero = self.builder.out().word(0)?;
         let variable = self.builder.select.initialized_variable(zero.ty, Some(zero))?;
@@ -119,8 +121,8 @@ impl<'m> BlockWriter<'_, '_, 'm> {
         Ok(())
     }
 
-    /// Writes a segment's instructions, and its stores to phis. If a call in it ends the invocation,
-    /// this stops there and returns that call.
+    /// Writes a segment's instructions, and its stores to phis. If a call in it ends the
+    /// invocation, this stops there and returns that call.
     fn write_segment(&mut self, number: usize) -> Result<Option<Instruction<'m>>> {
         let (segment, builder) = (&self.cfg.segments[number], &mut *self.builder);
         builder.select.name(builder.current_label(), segment.block.name());

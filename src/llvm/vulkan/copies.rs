@@ -1,12 +1,14 @@
 //! Translates `llvm.memcpy`, `llvm.memmove` and `llvm.memset`.
 //!
 //! A shader cannot copy untyped bytes, so these become ordinary loads and stores. If the size and
-//! the destination are known, there is one for each of the largest parts that the range covers.
-//! Otherwise there is a loop over integers:
+//! the destination are known, there is a load and a store for each of the largest parts of the
+//! destination that the range covers, unless those are too many. Otherwise there is a loop over
+//! integers:
 //!
 //! ```text
 //! %d : { i32, [2 x float], i32 }
-//! memcpy(%d + 4, %s, 12)      a = load [2 x float] at %s;  b = load i32 at %s + 8;  store a;  store b
+//! memcpy(%d + 4, %s, 12)      a = load [2 x float] at %s;  b = load i32 at %s + 8;
+//!                             store a at %d + 4;  store b at %d + 12
 //! memcpy(%d, %s, 4 * %n)      for i in 0..%n:  store (load i32 at %s + 4 * i) at %d + 4 * i
 //! ```
 
@@ -51,7 +53,8 @@ pub fn translate<'m>(
     name: &str,
 ) -> Result {
     let [to, from, size, is_volatile] = [0, 1, 2, 3].map(|at| call.operand(at));
-    // Handles in a global have no bytes to copy, so each is made anew and stored.
+    // A global does not really store its handles (see `bindings`), so each one that is copied is
+    // made again from its binding, and stored to the destination.
     if let Some(copied) = pointers.resources.bindings.copied_handles(call) {
         for it in copied {
             let place = pointers.handle_place(builder, it.value.ty(), to)?.plus(it.offset);
@@ -100,6 +103,7 @@ impl<'m> Transfer<'m> {
             }
             Source::Byte(byte) => {
                 let wide = out.resize(*byte, out.bits(id), false)?;
+                // This product repeats the byte in every byte of the integer.
                 let repeated = out.with_number(Opcode::IMul, wide, 0x0101_0101_0101_0101)?;
                 out.cast(repeated, id)
             }
@@ -118,7 +122,8 @@ impl<'m> Transfer<'m> {
     }
 
     /// Returns the offset and type of each part of the destination that `size` bytes cover. Returns
-    /// None if they are not known or are too many, or if the range ends inside a scalar.
+    /// None if the copy must be a loop: the destination is not one constant range inside an object,
+    /// the parts are too many, or the range covers only some bytes of a scalar.
     fn parts(&self, module: &Module, size: u64) -> Option<Vec<(u64, Type<'m>)>> {
         let [address] = &self.destination.candidates[..] else { return None };
         let range_in = |layout: &LaidOutType, offset: &Offset| {
@@ -131,6 +136,7 @@ impl<'m> Transfer<'m> {
         let mut bases = anchor.into_iter().chain([(address.object.layout()?, &address.offset)]);
         let (layout, range) =
             bases.find_map(|(layout, offset)| Some((layout, range_in(layout, offset)?)))?;
+        // `read` can repeat a byte only in a scalar, so such a fill is split into scalars.
         parts_in_range(layout, range, matches!(self.source, Source::Byte(_)))
     }
 
@@ -156,7 +162,8 @@ impl<'m> Transfer<'m> {
         })
     }
 
-    /// Emits a loop that copies `count` integers of `unit` bytes.
+    /// Emits a loop that copies `count` integers of `unit` bytes. `is_backwards` is a bool that
+    /// says at run time whether to start from the end. Without it, the loop always runs forwards.
     fn emit_loop(
         &self,
         builder: &mut Builder<'_, 'm>,

@@ -1,4 +1,4 @@
-//! Finds what divides a byte offset.
+//! Finds numbers that a byte offset is known to be a multiple of.
 //!
 //! An offset that is not constant can become an array index only if it is known to be a multiple
 //! of the array's stride. The more that is known, the fewer pieces an access is split into.
@@ -30,6 +30,7 @@ fn known_bits(value: Value, depth: u32) -> Fact {
     let operation = match definition.operation() {
         LLVMZExt | LLVMSExt => return operand(0),
         LLVMSelect => return operand(1).join(operand(2)),
+        // Only a small phi is followed, because the work multiplies at each level.
         LLVMPHI if (1..5).contains(&definition.operands().len()) => {
             return (1..definition.operands().len()).map(operand).fold(operand(0), Fact::join);
         }

@@ -118,8 +118,9 @@ impl Entry<'_, '_> {
     }
 }
 
-/// Returns the mode that says which four invocations of a workgroup share a derivative. The choice
-/// is HLSL's, and each mode limits the size (VUID-StandaloneSpirv-DerivativeGroupQuadsKHR-10151 and
+/// Returns the mode that says which four invocations of a workgroup share a derivative. HLSL
+/// chooses it from the workgroup size, and each mode allows only some sizes
+/// (VUID-StandaloneSpirv-DerivativeGroupQuadsKHR-10151 and
 /// VUID-StandaloneSpirv-DerivativeGroupLinearKHR-10152).
 fn derivative_group([x, y, z]: [u32; 3]) -> Result<ExecutionMode> {
     match [y, z] {

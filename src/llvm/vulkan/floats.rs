@@ -47,6 +47,7 @@ pub fn exact_form<'m>(
 ) -> Result<Option<Typed>> {
     use Operation::*;
     let (operation, mut flags) = (instruction.operation(), flags_of(instruction));
+    // This is whether the plain SPIR-V instruction may promise less than LLVM's does.
     let is_loose = match operation {
         LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFPToSI | LLVMFPToUI => true,
         LLVMFRem | LLVMFPTrunc | LLVMSIToFP | LLVMUIToFP => !flags.may_approximate,

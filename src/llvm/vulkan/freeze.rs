@@ -1,8 +1,10 @@
 //! Makes `freeze` keep its promise, that all its uses see the same value.
 //!
-//! Each use of an `OpUndef` may see another value. A driver also makes an `OpUndef` of a variable
-//! that has not been written, as that of a phi may not be. Such a value can reach a `freeze` through
-//! any instruction or call. So in a module that has a `freeze`, they are all zero:
+//! Each use of an `OpUndef` may see another value. A driver also turns a load from a variable that
+//! has not been written into an undefined value, and the variable of a phi is not written on an
+//! edge that brings `undef`. Such a value can reach a `freeze` through any instruction or call. So
+//! in a module that has a `freeze`, undefined constants are zero, and so is the first value of each
+//! local scalar or vector variable:
 //!
 //! ```text
 //! %u = OpUndef %int                       %u = OpConstantNull %int
@@ -18,6 +20,7 @@ use crate::spirv::words::{Opcode, Section};
 pub fn zero_undefined_values(out: &mut TypedBuilder) -> Result {
     let mut functions = Section::default();
     for words in std::mem::take(&mut out.module.functions).instructions() {
+        // An `OpVariable` of four words has no initializer.
         if let &[first, pointer, id, class] = words
             && first as u16 == Opcode::Variable as u16
             && let (_, ty) = out.pointer(pointer)?
@@ -31,6 +34,7 @@ pub fn zero_undefined_values(out: &mut TypedBuilder) -> Result {
     }
     out.module.functions = functions;
     for words in std::mem::take(&mut out.module.globals).instructions() {
+        // `OpConstantNull` cannot make an image or a sampler.
         if words[0] as u16 == Opcode::Undef as u16 && !out.is_object(words[1]) {
             out.module.globals.push(Opcode::ConstantNull, &words[1..])?;
         } else {

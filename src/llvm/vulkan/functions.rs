@@ -2,7 +2,13 @@
 //!
 //! [`super::prepare`] has inlined every call that passes a pointer or a resource, where it could.
 //! Such a parameter is left only on a function that is exported, imported or never called. LLVM's
-//! pointers have no pointee type and SPIR-V's need one, so that type is guessed.
+//! pointers have no pointee type and SPIR-V's need one, so that type is guessed from the
+//! parameter's uses:
+//!
+//! ```text
+//! define void @f(ptr %p) {        ->    %f = OpFunction %void None %type
+//!   store float 1.0, ptr %p             %p = OpFunctionParameter %ptr_Function_float
+//! ```
 
 use std::rc::Rc;
 
@@ -46,8 +52,9 @@ impl<'m> Functions<'m> {
         module.functions().filter(|it| live.contains(it)).collect()
     }
 
-    /// Returns whether a function is kept for its own sake. An unused one is, as in LLVM's own back
-    /// end, unless it is one of the helpers that clang leaves behind after it has inlined them.
+    /// Returns whether a function is kept even if no kept function calls it. Entry points are, and
+    /// so are a library's exports. An unused function is kept too, as in LLVM's own back end,
+    /// unless it looks like a helper that clang has inlined and left behind.
     fn is_root(&self, function: Function) -> bool {
         let value = function.value();
         let is_helper = || match self.has_entry_point {
@@ -189,7 +196,8 @@ fn parameter_type<'m>(
 }
 
 /// Returns the type that a pointer parameter points at. Unless an attribute says, it is the largest
-/// type that the parameter is used or passed as, because that one should contain the others.
+/// type that the parameter is used or passed as, because that one should contain the others. With
+/// no such use, it is `i32`.
 fn pointee<'m>(
     module: &'m Module,
     function: Function<'m>,
@@ -200,6 +208,7 @@ fn pointee<'m>(
     if let Some(declared) = attributes.ty("byval").or(attributes.ty("sret")) {
         return declared;
     }
+    // A `getelementptr` over bytes is how LLVM spells any offset, so it says nothing of the type.
     let byte = module.integer_type(8);
     let used_as = parameter.users().filter_map(|user| match user.operation() {
         Operation::LLVMGetElementPtr => Some(user.element_type()).filter(|&ty| ty != byte),

@@ -1,9 +1,10 @@
 //! Derives one pointer from another: `getelementptr`, casts, and `llvm.spv.resource.getpointer`.
 //!
 //! In general a `getelementptr` makes no code, and only adds to the byte offset of each address.
-//! But one that names the type that is really there becomes an access chain at once, with its own
-//! indices, unless one of them may leave its array for another part of the object. LangRef allows
-//! that even with `inbounds`, and SPIR-V does not:
+//! But one whose element type is the type that is declared at its address becomes an access chain
+//! at once, with the same indices. The exception is an index that may run past its array into
+//! another part of the object. LLVM's Language Reference allows that even with `inbounds`, and
+//! SPIR-V does not. The second line has such an index, so the access computes new ones:
 //!
 //! ```text
 //! getelementptr [4 x [4 x float]], ptr @a, i32 0, i32 %i, i32 1      @a[%i][1]
@@ -63,8 +64,9 @@ fn advance(builder: &mut Builder, address: &mut Address, bytes: &Offset, opcode:
     address.anchor.as_mut().map_or(Ok(()), |anchor| anchor.offset.limit_terms(builder))
 }
 
-/// Applies a `getelementptr` that selects a part of what is at the address, as an access chain if
-/// its indices allow. Returns false, and leaves the address alone, for any other.
+/// Applies a `getelementptr` that selects a part of the composite that is declared at the address,
+/// and returns true. It becomes an access chain if its indices allow, and otherwise only adds to
+/// the offset. Returns false, and leaves the address alone, for any other `getelementptr`.
 fn try_select_part<'m>(
     builder: &mut Builder<'_, 'm>,
     step: Instruction<'m>,
@@ -80,6 +82,8 @@ fn try_select_part<'m>(
     }
     let goal = Goal { ty, size: builder.module.stored_size_of(ty), alignment: 1 };
     let Some(mut cursor) = Cursor::find(builder, address, goal)? else { return Ok(false) };
+    // `bytes` sums the offsets of all the indices, and `inside` those of the indices that are known
+    // to be in range. `unproven` describes the other indices.
     let (mut bytes, mut inside, mut unproven) = (Offset::default(), Offset::default(), Vec::new());
     for index in step.operands().skip(2) {
         let whole = cursor.layout.clone();
@@ -111,14 +115,16 @@ fn try_select_part<'m>(
     Ok(true)
 }
 
-/// The offsets in an array of the nearest elements outside it that an index may select.
+/// How an index may leave its array. `before` is the offset of element -1, and `after` is that of
+/// the element just past the end. Each is None if the index cannot leave on that side.
 struct Overrun {
     before: Option<i64>,
     after: Option<i64>,
 }
 
 impl Overrun {
-    /// Returns None if the element at `offset` is known to be in its array.
+    /// Describes the index of the element at `offset`, or returns None if it is known to be in
+    /// range. A runtime array has no `length`, and so can be left only at its start.
     fn of(offset: &Offset, length: Option<u64>, stride: u64) -> Option<Self> {
         let [least, most] = offset.bounds().unwrap_or([i64::MIN, i64::MAX]);
         let before = (least < 0).then_some(-(stride as i64));
@@ -143,8 +149,9 @@ impl Overrun {
     }
 }
 
-/// Notes that a parameter's guessed type, which a `getelementptr` has confirmed, is all of its
-/// object. SPIR-V's "Universal Validation Rules" let a caller pass only a whole variable.
+/// If the address is in a parameter whose pointee type was guessed, anchors it there and treats the
+/// pointee as a whole object. A `getelementptr` has just confirmed the guess, and SPIR-V's
+/// "Universal Validation Rules" let a caller pass only a whole variable.
 fn anchor_parameter<'m>(builder: &Builder, address: &mut Address<'m>) {
     if let Some(layout) = address.object.layout().filter(|_| address.object.has_guessed_type) {
         address.anchor = Some(Anchor {

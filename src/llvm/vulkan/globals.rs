@@ -117,8 +117,9 @@ impl<'m> Globals<'m> {
         out.load(variable)
     }
 
-    /// Declares the globals that no code uses, as LLVM's own back end does. Those that only serve
-    /// to describe resources are left out.
+    /// Declares the globals that no code uses, as LLVM's own back end does. It leaves out LLVM's
+    /// own globals, strings, those that hold pointers or handles, and the members of constant
+    /// buffers.
     pub fn declare_unused(
         &mut self,
         builder: &mut Builder<'_, 'm>,
@@ -127,7 +128,8 @@ impl<'m> Globals<'m> {
         let byte = builder.module.integer_type(8);
         for global in builder.module.globals() {
             let (value, ty) = (global.value(), global.content_type());
-            // Vulkan has no such variables without a binding, even unused ones.
+            // Vulkan has no CrossWorkgroup variables (1), and a StorageBuffer (11) or Uniform (12)
+            // variable needs a binding even if it is unused.
             let is_unbound = matches!(value.ty().address_space(), Some(1 | 11 | 12));
             let is_wanted = match self.is_library {
                 true => !value.is_used() || value.is_exported(),
@@ -155,6 +157,7 @@ impl<'m> Globals<'m> {
     ) -> Result<Rc<Object<'m>>> {
         use StorageClass::*;
         let class = match storage_class(global.value().ty().address_space().unwrap_or(0))? {
+            // A variable outside a function cannot have the class Function.
             Function => Private,
             CrossWorkgroup if global.is_constant() => Private,
             class => class,
@@ -184,6 +187,7 @@ impl<'m> Globals<'m> {
             let words = builder.module.integer_type(32).array(layout.size.div_ceil(4));
             layout = builder.plain_layout(words)?;
         }
+        // An intrinsic or another global may have declared the variable for this built-in already.
         let declared = built_in
             .and_then(|it| self.built_ins.get(&(it, stage)).copied())
             .filter(|it| builder.out().pointer(it.ty).is_ok_and(|it| it.1 == layout.id));

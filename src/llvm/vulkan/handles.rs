@@ -1,9 +1,15 @@
 //! Keeps resources' handles in a function's variables.
 //!
 //! LLVM's `sroa` removes most such variables, but not an array of resources with a varying index,
-//! and a shader cannot store a buffer or an image. So that variable is an array of integers, and a
-//! handle in it is the first two lanes of a [packed pointer](super::merges). A handle that is loaded
-//! is a choice among all the resources of its type that the function stores.
+//! and a shader cannot store a buffer or an image. So that variable becomes an array of integers,
+//! and a handle in it is the first two lanes of a [packed pointer](super::merges). A handle that is
+//! loaded is a choice among all the resources of its type that the function stores:
+//!
+//! ```text
+//! %all = alloca [2 x handle]     ->    a variable of [4 x i32]
+//! store %a, ptr %all             ->    store <id of a's variable, its index in an array or 0>
+//! %h = load handle, ptr %p       ->    load two integers; each use of %h branches on the first
+//! ```
 
 use super::access::{self, Access};
 use super::addresses::Pointer;
@@ -23,7 +29,7 @@ pub fn storage_type<'m>(module: &'m Module, ty: Type<'m>) -> Type<'m> {
 /// A place in a local variable that a handle can be stored to or loaded from.
 pub struct HandlePlace<'m> {
     pointer: Pointer<'m>,
-    /// The access to its two integers.
+    /// The access to the two `i32`s that stand for the handle.
     access: Access<'m>,
 }
 

@@ -1,8 +1,9 @@
-//! The types of images, which is also what HLSL's typed buffers are.
+//! The types of images. HLSL's typed buffers, such as `RWBuffer<float4>`, are images too.
 //!
-//! LLVM spells one as `target("spirv.Image", lane, dim, depth, arrayed, multisampled, sampled,
-//! format)`, with the operands of `OpTypeImage`. This file declares such a type, checks that Vulkan
-//! can bind it, and describes it for [`super::texels`], which reads and writes it.
+//! LLVM spells an image's type as
+//! `target("spirv.Image", lane, dim, depth, arrayed, multisampled, sampled, format)`, with the
+//! operands of `OpTypeImage`. This file declares such a type, checks that Vulkan can bind it, and
+//! describes it for [`super::texels`], which reads and writes it.
 
 use std::cell::Cell;
 
@@ -35,8 +36,8 @@ pub struct Image {
     texel_bytes: Cell<u64>,
 }
 
-/// Returns the Sampled Type for texels of `lane`, which has at least 32 bits
-/// (VUID-StandaloneSpirv-OpTypeImage-04656).
+/// Returns the Sampled Type for texels whose lanes have the type `lane`. A narrower lane is widened
+/// to 32 bits (VUID-StandaloneSpirv-OpTypeImage-04656).
 fn stored_lane(out: &mut TypedBuilder, lane: Id, is_signed: bool) -> Result<Id> {
     match out.kind(lane) {
         Kind::Float(..=32) => out.ty(Kind::Float(32)),
@@ -62,7 +63,8 @@ pub fn declare(out: &mut TypedBuilder, lane: Id, is_signed: bool, numbers: &[u32
     out.ty(Kind::Other(Opcode::TypeImage, [&[texel], &numbers[..6]].concat().into()))
 }
 
-/// Refuses an image type that SPIR-V has but Vulkan cannot bind. Other types than images pass.
+/// Refuses an image type that SPIR-V has but Vulkan cannot bind. Any type that is not an image is
+/// accepted.
 pub fn check_bindable(out: &TypedBuilder, ty: Id) -> Result {
     let Kind::Other(Opcode::TypeImage, operands) = out.kind(ty) else { return Ok(()) };
     let &[texel, dim, _, arrayed, multisampled, sampled, format] = &operands[..] else {
@@ -72,6 +74,7 @@ pub fn check_bindable(out: &TypedBuilder, ty: Id) -> Result {
     let wanted = match format.as_str() {
         "Unknown" => None,
         "R64i" | "R64ui" => Some("i64"),
+        // The names of the integer formats end in `i` or `ui`.
         name => Some(if name.ends_with('i') { "i32" } else { "float" }),
     };
     let actual = match out.kind(texel) {
@@ -183,7 +186,7 @@ impl Image {
         out.op(opcode, ty, &[texel.id])
     }
 
-    /// Returns the type of so many stored lanes.
+    /// Returns the scalar or vector type that has this number of stored lanes.
     pub fn stored_type(&self, out: &mut TypedBuilder, lanes: u32) -> Result<Id> {
         match out.kind(self.stored_lane) {
             _ if lanes == 1 => Ok(self.stored_lane),

@@ -1,4 +1,9 @@
 //! Sends each of LLVM's instructions, other than terminators, to the file that translates its kind.
+//!
+//! [`super::control`] calls it for each instruction of a block. One whose result is a pointer or a
+//! handle goes to [`super::pointers`], which records what it points at. Any other goes by its
+//! opcode to [`access`], [`atomics`], [`super::functions`], [`super::intrinsics`] or
+//! [`arithmetic`]. A phi is a variable, which is loaded here and stored to by each predecessor.
 
 use super::builder::Builder;
 use super::calls::is_import;
@@ -38,7 +43,8 @@ impl<'m> Instructions<'_, 'm> {
             && let Some(result) = self.emit(builder, instruction)?
         {
             builder.bind(value, result);
-            // An older value has its name already, and a constant is shared.
+            // Only a new id gets the name. An id from an earlier instruction has its own, and a
+            // constant is shared by the whole module.
             if result.id >= first_id && builder.out().known(result).is_none() {
                 builder.select.name(result.id, value.name());
             }

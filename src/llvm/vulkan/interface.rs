@@ -4,6 +4,15 @@
 //! what else the entry point uses. So [`super::globals`] only records each variable here, and
 //! [`super::entry_points`] has them checked once all the code is written. The rules are those of
 //! the chapter "Shader Interfaces" in Vulkan's specification.
+//!
+//! For example, each location has four components of 32 bits, and no two inputs may share one:
+//!
+//! ```text
+//! <2 x float>          Location 0                 takes components 0 and 1 of location 0
+//! float                Location 0, Component 2    takes component 2 of location 0
+//! [2 x <4 x float>]    Location 1                 takes all of locations 1 and 2
+//! float                Location 2                 refused: it overlaps the array
+//! ```
 
 use std::ops::Range;
 
@@ -58,7 +67,8 @@ impl Variable<'_> {
         built_in_among(&self.decorations)
     }
 
-    /// Returns the operand of a decoration that the variable has, or zero if that takes none.
+    /// Returns the first operand of a decoration, or zero if it takes no operand. Returns None if
+    /// the variable does not have the decoration.
     fn decoration(&self, decoration: Decoration) -> Option<u32> {
         let words = self.decorations.iter().find(|it| it[0] == decoration as u32)?;
         Some(words.get(1).copied().unwrap_or(0))
@@ -120,6 +130,8 @@ impl Variable<'_> {
             ));
         }
         let is_per_vertex = self.decoration(Decoration::PerVertexKHR).is_some();
+        // `element` decides the components, and `whole` the number of locations. The array of a
+        // PerVertexKHR input has an element for each vertex, and they all share their locations.
         let (element, whole) = match (out.kind(self.ty), is_per_vertex) {
             (Kind::Array(element, _), true) => (element, element),
             // VUID-StandaloneSpirv-Input-06778

@@ -122,7 +122,7 @@ impl<'m> Intrinsics<'m> {
             "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
                 copies::translate(builder, pointers, call, name).map(|()| None)
             }
-            // If it cannot demote, it ends its block, and does not come here.
+            // A discard that must be an `OpKill` is a terminator, which `control` writes instead.
             "spv.discard" => {
                 stages::check_discard(builder.stage)?;
                 builder.out().statement(Opcode::DemoteToHelperInvocation, &[]).map(|()| None)
@@ -204,7 +204,8 @@ impl<'m> Intrinsics<'m> {
         result.map(Some)
     }
 
-    /// Emits such a call on scalars or short vectors, or returns None as [`Self::pure_call`] does.
+    /// Emits the intrinsic `name` on arguments that are scalars or vectors of 2 to 4 lanes. Returns
+    /// None if it has no special form in a shader.
     fn compute(
         &self,
         builder: &mut Builder,
@@ -340,6 +341,7 @@ fn use_resource<'m>(
     let name = intrinsic_name(call).unwrap_or_default().trim_start_matches("resource.");
     if name == "nonuniformindex" {
         let index = builder.operand(call.operand(0))?;
+        // The result is the index itself, as a copy. Both are decorated `NonUniform`.
         let copy = builder.out().op(Opcode::CopyObject, index.ty, &[index.id])?;
         builder.mark_non_uniform(index)?;
         builder.mark_non_uniform(copy)?;

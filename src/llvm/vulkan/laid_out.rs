@@ -15,18 +15,20 @@ use crate::spirv::layout::{Layout, Rules};
 use crate::spirv::words::Id;
 use crate::spirv::{self, Definitions};
 
-/// The size of a runtime array, and of anything that ends in one.
+/// The size that stands for that of a runtime array, and of anything that ends in one.
 pub const UNBOUNDED: u64 = u32::MAX as u64;
 
 /// The kind of memory that a type is laid out for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Placement {
-    /// A value, or a variable that the host does not see. Its type has no offsets or strides.
+    /// A value, or a variable that the application does not see. Its type has no offsets or
+    /// strides.
     Plain,
     /// A storage buffer or push constants. Its type has explicit offsets and strides
     /// (VUID-StandaloneSpirv-None-10684), and no members for padding.
     Buffer,
-    /// As a buffer, but packed by the rules in [`super::constant_buffers`].
+    /// A constant buffer. It is like `Buffer`, but is packed by the rules in
+    /// [`super::constant_buffers`].
     ConstantBuffer,
 }
 
@@ -41,7 +43,7 @@ impl Placement {
 }
 
 /// A SPIR-V type with the layout of its parts. Sizes and offsets are in bytes, and are LLVM's
-/// unless they are said to be the host's.
+/// unless they are said to be the application's.
 pub struct LaidOutType<'m> {
     /// The LLVM type that it stands for. The block around a buffer's content has none.
     pub source: Option<Type<'m>>,
@@ -53,21 +55,23 @@ pub struct LaidOutType<'m> {
     /// The size of its widest scalar.
     pub widest: u64,
     pub parts: Parts<'m>,
-    /// Whether it has the same parts as the plain type, so that a value can be copied between them.
+    /// Whether it has the same parts as the same LLVM type has in [`Placement::Plain`], so that a
+    /// value can be copied between them.
     pub mirrors_plain: bool,
     /// Whether it is a lane of a vector in a buffer.
     pub is_lane_in_buffer: bool,
     /// Whether it is made of integers that LLVM sees as bools.
     pub stands_for_bools: bool,
-    /// The host's size for it, if it is in a [`Placement::Buffer`] and has a vector of three. Such a
-    /// vector has no fourth lane there, so what follows it is not where LLVM has it.
-    pub host_size: Option<u64>,
-    /// In a constant buffer, how much larger clang takes it to be than the host does.
+    /// The application's size for it, if it is in a [`Placement::Buffer`] and has a vector of
+    /// three. Such a vector has no fourth lane there, so what follows it is not where LLVM has it.
+    pub app_size: Option<u64>,
+    /// In a constant buffer, how much larger clang takes it to be than the application does.
     pub excess: u64,
     /// How many parts it has at all levels, counting an array's element once.
     pub part_count: usize,
-    /// The same type as the layout calculator takes it, or None if it cannot be in a buffer.
-    pub host_type: Option<spirv::Type>,
+    /// The type with the application's offsets and strides, in the form that [`Layout`] checks. It
+    /// is None if the type cannot be in a buffer.
+    pub app_type: Option<spirv::Type>,
 }
 
 /// What an access chain can select in a type.
@@ -93,8 +97,9 @@ pub struct Member<'m> {
 }
 
 impl<'m> LaidOutType<'m> {
-    /// Makes a type with no source, and derives from its parts all that they decide.
-    pub fn new(id: Id, size: u64, parts: Parts<'m>, host_type: Option<spirv::Type>) -> Self {
+    /// Makes a type with no `source`. Its `granularity`, `widest`, `part_count` and `mirrors_plain`
+    /// are computed from its parts.
+    pub fn new(id: Id, size: u64, parts: Parts<'m>, app_type: Option<spirv::Type>) -> Self {
         let (granularity, widest, part_count, mirrors_plain) = match &parts {
             Parts::None => (size.max(1), size.max(1), 1, true),
             Parts::Elements { element, stride, length } => (
@@ -120,10 +125,10 @@ impl<'m> LaidOutType<'m> {
             mirrors_plain,
             is_lane_in_buffer: false,
             stands_for_bools: false,
-            host_size: None,
+            app_size: None,
             excess: 0,
             part_count,
-            host_type,
+            app_type,
         }
     }
 
@@ -137,16 +142,16 @@ impl<'m> LaidOutType<'m> {
         Self { stands_for_bools: true, mirrors_plain: false, ..Self::indivisible(source, id, size) }
     }
 
-    /// Returns the type for the layout calculator, or an error if it cannot be in a buffer.
-    pub fn require_host_type(&self) -> Result<spirv::Type> {
+    /// Returns `app_type`, or an error if the type cannot be in a buffer.
+    pub fn require_app_type(&self) -> Result<spirv::Type> {
         let name = || self.source.map(|ty| ty.to_string()).unwrap_or_default();
-        self.host_type.clone().ok_or_else(|| unsupported!("{} has no size in a buffer", name()))
+        self.app_type.clone().ok_or_else(|| unsupported!("{} has no size in a buffer", name()))
     }
 
     /// Checks the offsets and strides against the loosest rules that Vulkan has, those of scalar
     /// block layout.
     pub fn check_as_buffer(&self) -> Result {
-        let layout = Layout::of(&self.require_host_type()?, Rules::Scalar, &Definitions::default());
+        let layout = Layout::of(&self.require_app_type()?, Rules::Scalar, &Definitions::default());
         layout.map(drop).map_err(|error| unsupported!("a buffer cannot be laid out: {error}"))
     }
 }

@@ -1,13 +1,14 @@
 //! Lays out LLVM's types: declares the SPIR-V type for each, and finds the offsets of its parts.
 //!
-//! In a buffer, the SPIR-V type must have the offsets that the host uses, and those follow HLSL's
-//! rules where LLVM's differ. Above all, LLVM pads a vector of three to four lanes, and HLSL does
-//! not. Pointers in the IR still count LLVM's bytes, so both are kept: the decorations have the
-//! host's offsets, and the [`LaidOutType`] has LLVM's.
+//! In a buffer, the SPIR-V type must have the offsets that the application uses, and those follow
+//! HLSL's rules where LLVM's differ. The main difference is that LLVM pads a vector of three to
+//! four lanes, and HLSL does not. Pointers in the IR still count LLVM's bytes, so both are kept:
+//! the decorations have the application's offsets, and the [`LaidOutType`] has LLVM's. Names that
+//! start with `app_` are for the application's.
 //!
 //! ```text
-//! { <3 x float>, <3 x float> }     LLVM: members at 0 and 16, size 32
-//!                                  host: Offset 0 and Offset 12, ArrayStride 24
+//! { <3 x float>, <3 x float> }     LLVM:         members at 0 and 16, size 32
+//!                                  application:  Offset 0 and Offset 12, ArrayStride 24
 //! ```
 
 use std::rc::Rc;
@@ -53,6 +54,7 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         content: Type<'m>,
         replaced: &[Type<'m>],
     ) -> Result<Rc<LaidOutType<'m>>> {
+        // These layouts are only for this buffer, so they stay out of the shared cache.
         let cache = &mut LayoutCache::default();
         let mut layouter = Layouter { module: self.module, select: self.select, cache, replaced };
         layouter.block(content, StorageClass::StorageBuffer, true)
@@ -111,7 +113,7 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
                 };
                 // In a buffer, a length of zero means a runtime array.
                 let length = Some(length).filter(|&it| it > 0 || placement == Placement::Plain);
-                let strides = [stride, layout.host_size.unwrap_or(stride)];
+                let strides = [stride, layout.app_size.unwrap_or(stride)];
                 return self.array(ty, layout, length, strides, placement);
             }
             TypeKind::Struct { members: Some(members), is_packed, .. } => {
@@ -136,7 +138,8 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         Ok(LaidOutType::new(id, size, Parts::None, scalar.map(spirv::Type::from)))
     }
 
-    /// Returns what replaces a number in a buffer: one or two words, or two bytes if it has 16 bits.
+    /// Returns what replaces a number in a buffer: one or two words, or two bytes if it has 16
+    /// bits.
     fn as_integers(&mut self, number: Type<'m>) -> Result<LaidOutType<'m>> {
         let size = self.alloc_size(number);
         let unit = if size < 4 { 1 } else { 4 };
@@ -165,19 +168,19 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         let source = scalar.source.or(Some(lane));
         let element = Rc::new(LaidOutType { source, is_lane_in_buffer, ..scalar });
         let (stride, length) = (element.size, u64::from(lanes));
-        let host_size = (lanes == 3 && placement == Placement::Buffer).then_some(stride * length);
+        let app_size = (lanes == 3 && placement == Placement::Buffer).then_some(stride * length);
         if is_long_vector(ty) || self.replaced.contains(&lane) {
             let array = self.array(ty, element, Some(length), [stride; 2], placement)?;
-            return Ok(LaidOutType { host_size, ..array });
+            return Ok(LaidOutType { app_size, ..array });
         }
-        let host_type = match element.host_type {
+        let app_type = match element.app_type {
             Some(spirv::Type::Scalar(scalar)) => Some(spirv::Type::Vector(scalar, lanes as u8)),
             _ => None,
         };
         let parts = Parts::Elements { element, length: Some(length), stride };
         Ok(LaidOutType {
-            host_size,
-            ..LaidOutType::new(self.select.ty(ty)?, stride * length, parts, host_type)
+            app_size,
+            ..LaidOutType::new(self.select.ty(ty)?, stride * length, parts, app_type)
         })
     }
 
@@ -192,26 +195,27 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         if placement == Placement::ConstantBuffer { clang_size(ty, alloc_size) } else { alloc_size }
     }
 
-    /// Lays out an array, given LLVM's stride and then the host's.
+    /// Lays out an array, given LLVM's stride and then the application's.
     fn array(
         &mut self,
         ty: Type<'m>,
         mut element: Rc<LaidOutType<'m>>,
         length: Option<u64>,
-        [stride, mut host_stride]: [u64; 2],
+        [stride, mut app_stride]: [u64; 2],
         placement: Placement,
     ) -> Result<LaidOutType<'m>> {
         let mut excess = 0;
-        // A stride that would misalign the element makes it an array of integers.
-        if placement == Placement::Buffer && !host_stride.is_multiple_of(element.widest) {
+        // If the stride would misalign a number in the element, the element is declared as an array
+        // of integers instead.
+        if placement == Placement::Buffer && !app_stride.is_multiple_of(element.widest) {
             element = self.as_words(&element)?.into();
         } else if let (Placement::ConstantBuffer, Some(source)) = (placement, element.source) {
             // The last element is not padded to the stride, and the others each start a row.
             let last = self.packed_size(source, placement).saturating_sub(element.excess);
             if element.excess > 0 {
-                host_stride = last.next_multiple_of(ROW);
+                app_stride = last.next_multiple_of(ROW);
             }
-            let others = host_stride.saturating_mul(length.unwrap_or(0).saturating_sub(1));
+            let others = app_stride.saturating_mul(length.unwrap_or(0).saturating_sub(1));
             excess = self.alloc_size(ty).saturating_sub(others.saturating_add(last));
         }
         let size = match length {
@@ -219,19 +223,19 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
             Some(0) => 0,
             Some(length) => stride.saturating_mul(length - 1).saturating_add(element.size),
         };
-        let (id, host_type) = match placement {
+        let (id, app_type) = match placement {
             Placement::Plain => (self.select.ty(ty)?, None),
             _ => {
-                let host_stride = fit("stride", host_stride)?;
-                let host_length = length.map(|it| fit("length", it)).transpose()?;
-                let id = self.select.out.strided_array(element.id, length, host_stride)?;
-                (id, Some(element.require_host_type()?.array(host_length, host_stride)))
+                let app_stride = fit("stride", app_stride)?;
+                let app_length = length.map(|it| fit("length", it)).transpose()?;
+                let id = self.select.out.strided_array(element.id, length, app_stride)?;
+                (id, Some(element.require_app_type()?.array(app_length, app_stride)))
             }
         };
-        let whole = length.map_or(UNBOUNDED, |length| host_stride.saturating_mul(length));
-        let host_size = element.host_size.map(|_| whole);
+        let whole = length.map_or(UNBOUNDED, |length| app_stride.saturating_mul(length));
+        let app_size = element.app_size.map(|_| whole);
         let parts = Parts::Elements { element, length, stride: stride.max(1) };
-        Ok(LaidOutType { excess, host_size, ..LaidOutType::new(id, size, parts, host_type) })
+        Ok(LaidOutType { excess, app_size, ..LaidOutType::new(id, size, parts, app_type) })
     }
 
     /// Returns an array of integers to stand for a packed struct whose numbers Vulkan would find
@@ -252,7 +256,8 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         placement: Placement,
         depth: usize,
     ) -> Result<LaidOutType<'m>> {
-        let (mut members, mut host_offsets, mut rows) = (Vec::new(), Vec::new(), Rows::default());
+        let (mut members, mut app_offsets, mut rows) = (Vec::new(), Vec::new(), Rows::default());
+        // Clang spells HLSL's rows of 16 bytes as a packed struct. See `constant_buffers`.
         let is_in_rows = is_packed && placement == Placement::ConstantBuffer;
         for (&part, number) in types.iter().zip(0..) {
             let size = self.packed_size(part, placement);
@@ -262,7 +267,7 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
             }
             let offset = self.module.offset_of(ty, number).unwrap_or(0);
             let layout = self.nested(part, placement, depth)?;
-            host_offsets.push(if is_in_rows {
+            app_offsets.push(if is_in_rows {
                 rows.place(part, size, layout.excess)
             } else {
                 offset
@@ -282,21 +287,21 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         let is_sized = members.iter().all(|it| it.layout.size < UNBOUNDED);
         // A buffer's struct keeps LLVM's offsets, unless a vector of three moves the members after
         // it, or a member is misaligned.
-        let mut host_size = None;
-        if members.iter().any(|it| it.layout.host_size.is_some()) {
+        let mut app_size = None;
+        if members.iter().any(|it| it.layout.app_size.is_some()) {
             let sizes = members.iter().map(|it| self.alloc_size(types[it.number as usize]));
             let is_tight = sizes.fold(0, u64::saturating_add) == self.alloc_size(ty);
-            host_size =
-                Some(repack_as_hlsl(&members, &mut host_offsets, is_tight, self.alloc_size(ty)));
+            app_size =
+                Some(repack_as_hlsl(&members, &mut app_offsets, is_tight, self.alloc_size(ty)));
         } else if placement == Placement::Buffer && is_sized && members.iter().any(is_misaligned) {
             let packed = LaidOutType::new(0, self.alloc_size(ty), Parts::Members(members), None);
             return self.as_words(&LaidOutType { source: Some(ty), ..packed });
         }
         let excess = if is_in_rows { self.alloc_size(ty).saturating_sub(rows.size()) } else { 0 };
-        let layout = self.explicit_struct(Some(ty), members, &host_offsets, self.alloc_size(ty))?;
+        let layout = self.explicit_struct(Some(ty), members, &app_offsets, self.alloc_size(ty))?;
         Ok(LaidOutType {
             excess,
-            host_size,
+            app_size,
             mirrors_plain: layout.mirrors_plain && has_no_padding,
             ..layout
         })
@@ -330,12 +335,12 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         self.explicit_struct(Some(ty), members, &offsets, (*size).into())
     }
 
-    /// Declares a struct whose members are decorated with the host's offsets.
+    /// Declares a struct whose members are decorated with the application's offsets.
     fn explicit_struct(
         &mut self,
         source: Option<Type<'m>>,
         members: Vec<Member<'m>>,
-        host_offsets: &[u64],
+        app_offsets: &[u64],
         size: u64,
     ) -> Result<LaidOutType<'m>> {
         let id =
@@ -343,18 +348,18 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
         if let Some(TypeKind::Struct { name: Some(name), .. }) = source.map(Type::kind) {
             self.select.name(id, name);
         }
-        let mut host_type = Vec::new();
-        for ((member, &offset), index) in members.iter().zip(host_offsets).zip(0..) {
+        let mut app_type = Vec::new();
+        for ((member, &offset), index) in members.iter().zip(app_offsets).zip(0..) {
             let offset = fit("offset", offset)?;
             self.decorate_member(id, &[index, Decoration::Offset as u32, offset])?;
-            let ty = member.layout.require_host_type()?;
-            host_type.push(spirv::Member { ty, offset: Some(offset), decorations: Vec::new() });
+            let ty = member.layout.require_app_type()?;
+            app_type.push(spirv::Member { ty, offset: Some(offset), decorations: Vec::new() });
         }
         let ends = members.iter().map(|it| it.offset.saturating_add(it.layout.size).min(UNBOUNDED));
-        let (size, host_type) = (ends.fold(size, u64::max), spirv::Type::structure(host_type));
-        let host_size = members.iter().find_map(|it| it.layout.host_size).map(|_| size);
-        let layout = LaidOutType::new(id, size, Parts::Members(members), Some(host_type));
-        Ok(LaidOutType { source, host_size, ..layout })
+        let (size, app_type) = (ends.fold(size, u64::max), spirv::Type::structure(app_type));
+        let app_size = members.iter().find_map(|it| it.layout.app_size).map(|_| size);
+        let layout = LaidOutType::new(id, size, Parts::Members(members), Some(app_type));
+        Ok(LaidOutType { source, app_size, ..layout })
     }
 
     fn decorate_member(&mut self, id: Id, words: &[u32]) -> Result {
@@ -385,11 +390,12 @@ impl<'a, 's, 'm> Layouter<'a, 's, 'm> {
     }
 }
 
-/// Changes LLVM's offsets to the host's, for a struct that has a vector of three. Returns its size.
+/// Changes LLVM's offsets to the application's, for a struct that has a vector of three. Returns
+/// its size.
 ///
 /// HLSL puts each member at the next multiple of its widest number. Clang marks such a struct as
 /// packed only if LLVM would otherwise leave a gap in it, so one with no gap (`is_tight`) is taken
-/// for HLSL's. In any other, no member moves to before LLVM's offset.
+/// for HLSL's. In a struct with a gap, no member gets a lower offset than LLVM gives it.
 fn repack_as_hlsl(members: &[Member], offsets: &mut [u64], is_tight: bool, alloc_size: u64) -> u64 {
     let place = |end: u64, given: u64, unit: u64| {
         end.max(if is_tight { 0 } else { given }).min(UNBOUNDED).next_multiple_of(unit)
@@ -398,7 +404,7 @@ fn repack_as_hlsl(members: &[Member], offsets: &mut [u64], is_tight: bool, alloc
     for (Member { layout, .. }, offset) in members.iter().zip(offsets) {
         *offset = place(end, *offset, layout.widest);
         (end, widest) = (
-            offset.saturating_add(layout.host_size.unwrap_or(layout.size)),
+            offset.saturating_add(layout.app_size.unwrap_or(layout.size)),
             layout.widest.max(widest),
         );
     }

@@ -4,7 +4,8 @@
 //! it is at the smallest part that holds all of the access.
 //!
 //! LLVM's optimiser forgets which member an index was for: `s.b[i - 1]` may become a step from
-//! `s.a`. So where an offset that is not constant could lead into several members, a branch decides:
+//! `s.a`. So where an offset that is not constant could lead into several members, a branch
+//! decides:
 //!
 //! ```text
 //! %s : { [2 x i32], [2 x i32] }        if (4 * %i < 8)  load %s[0][%i]
@@ -66,7 +67,8 @@ struct Arm<'m> {
     part: Option<(Typed, Rc<LaidOutType<'m>>)>,
 }
 
-/// Writes an access at the place where a cursor has stopped, and returns its result if it has one.
+/// A callback of [`Cursor::descend`]. It writes an access at the place where a cursor has stopped,
+/// and returns its result if it has one.
 pub type Finish<'f, 's, 'm> =
     dyn FnMut(&mut Builder<'s, 'm>, Cursor<'m>) -> Result<Option<Typed>> + 'f;
 
@@ -77,7 +79,7 @@ impl<'m> Cursor<'m> {
         let Some(whole) = address.object.layout() else {
             return Err(unsupported!("that can be done only to a buffer or a variable"));
         };
-        // This is None if the offset is not constant.
+        // `holds` returns None if the offset is not constant.
         let holds = |layout: &LaidOutType, offset: &Offset| {
             offset.known().map(|at| is_within(layout, at, size))
         };
@@ -88,6 +90,8 @@ impl<'m> Cursor<'m> {
             Some(anchor) => anchor,
             None => (address.base_pointer(builder)?, whole, &address.offset),
         };
+        // If an access may be outside a parameter's guessed type, the guess may be wrong. An offset
+        // that is not constant is trusted only in an array.
         if address.object.has_guessed_type
             && anchor.is_none()
             && !holds(layout, offset).unwrap_or(layout.source.is_some_and(Type::is_array))
@@ -115,7 +119,8 @@ impl<'m> Cursor<'m> {
         Ok(cursor)
     }
 
-    /// Returns a cursor at the address if exactly the goal's type is there, with no branch needed.
+    /// Returns a cursor at the part that starts at the address and has exactly the goal's type.
+    /// Returns None if there is no such part, or if only a branch at run time could find it.
     pub fn find(
         builder: &mut Builder<'_, 'm>,
         address: &Address<'m>,
@@ -161,6 +166,7 @@ impl<'m> Cursor<'m> {
         })
     }
 
+    /// Returns whether the cursor is at the start of a part that has the goal's type.
     pub fn is_at(&self, goal: Goal<'m>) -> bool {
         self.offset.known() == Some(0) && self.layout.source == Some(goal.ty)
     }
@@ -173,7 +179,8 @@ impl<'m> Cursor<'m> {
         variable: Option<SharedVariable<'m>>,
     ) -> bool {
         let Some((variable, ty)) = variable.zip(self.layout.source) else { return false };
-        // All of a workgroup's variable becomes words, but a buffer's numbers are replaced singly.
+        // A workgroup's variable becomes an array of words as a whole. In a buffer only one type of
+        // scalar is replaced, and a byte cannot be.
         let is_possible = matches!(variable, SharedVariable::Workgroup(_))
             || matches!(self.layout.parts, Parts::None) && self.layout.size > 1;
         let is_word = builder.out().kind(self.layout.id) == Kind::Int(32);
@@ -231,7 +238,8 @@ impl<'m> Cursor<'m> {
     /// Tries to go one level down towards the goal.
     fn step(&mut self, builder: &mut Builder<'_, 'm>, goal: Goal<'m>) -> Result<Progress<'m>> {
         let layout = self.layout.clone();
-        // If the offset varies by at least the part's size, only one of its values is in the part.
+        // If the offset varies by at least the part's size, at most one of its values is in the
+        // part. A valid access has that value, so the offset is constant after all.
         let step = self.offset.step();
         if step >= layout.size.max(1) {
             self.offset = Offset::default().plus(self.offset.constant.rem_euclid(step as i64));
@@ -271,7 +279,8 @@ impl<'m> Cursor<'m> {
             self.offset = Offset::default().plus(inner);
             return Ok(Progress::Descended);
         }
-        // If the other terms cannot leave an element, the multiples of the stride select it.
+        // Otherwise, split off the terms that are multiples of the stride. If the range of the rest
+        // keeps the goal inside one element, those terms select the element with no division.
         let [elements, inner] = self.offset.partition(stride);
         if let Some([least, most]) = inner.bounds() {
             let start = least - least.rem_euclid(stride as i64);
@@ -350,6 +359,8 @@ impl<'m> Cursor<'m> {
         }
         let [first, limit] = bounds
             .map_or([0, u64::MAX], |[least, most]| [least, most + 1].map(|it| it.max(0) as u64));
+        // The offset is its constant plus a multiple of `step`, and is in `first..limit`. `can_hit`
+        // returns whether one of those values is in `start..end`.
         let can_hit = |start: u64, end: u64| {
             let (start, end) = (start.max(first), end.min(limit));
             let to_first_hit = self.offset.constant.wrapping_sub(start as i64).rem_euclid(step);
@@ -375,11 +386,13 @@ impl<'m> Cursor<'m> {
         Ok(Progress::Fork(arms))
     }
 
-    /// Returns a pointer to the part that the cursor is at. It makes no chain without indices.
+    /// Returns a pointer to the part that the cursor is at. If it has no indices, that is its base,
+    /// and no code is emitted.
     pub fn pointer(&self, builder: &mut Builder, opcode: Opcode) -> Result<Typed> {
         if self.indices.is_empty() { Ok(self.base) } else { self.emit_chain(builder, opcode) }
     }
 
+    /// Emits the access chain, even if it has no indices.
     pub fn emit_chain(&self, builder: &mut Builder, opcode: Opcode) -> Result<Typed> {
         let out = builder.out();
         let ty = out.ty(Kind::Pointer(out.pointer(self.base.ty)?.0, self.layout.id))?;

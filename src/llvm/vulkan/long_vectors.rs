@@ -2,7 +2,12 @@
 //!
 //! A shader has no such vectors, so each is an array. LLVM's scalarizer has already split most
 //! instructions on them (see [`super::prepare`]). It leaves the moves of single lanes, bit casts,
-//! and the `llvm.spv.` intrinsics, which are done here.
+//! and the `llvm.spv.` intrinsics, which are done here:
+//!
+//! ```text
+//! extractelement <8 x float> %v, i32 5      ->    OpCompositeExtract %float %v 5
+//! llvm.spv.frac(<8 x float> %v)             ->    eight of Fract, then OpCompositeConstruct
+//! ```
 
 use super::builder::Builder;
 use crate::Error;
@@ -11,7 +16,8 @@ use crate::llvm::ir::{Instruction, Operation};
 use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::words::{Id, Opcode};
 
-/// Translates an `extractelement`, `insertelement` or `bitcast` that has a long vector.
+/// Translates an `extractelement`, `insertelement` or `bitcast` that has a long vector. Any other
+/// instruction is refused, and so is an index that is not a constant in range.
 pub fn move_lanes<'m>(
     builder: &mut Builder<'_, 'm>,
     instruction: Instruction<'m>,
@@ -54,8 +60,10 @@ pub fn map_lanes<'s, 'm>(
         results.push(apply(builder, lane, &parts)?);
     }
     let out = builder.out();
+    // Each lane of these results depends on all the lanes of the arguments, so to compute them lane
+    // by lane is right only for a vector of one lane.
     let mixes_lanes = ["spv.normalize", "spv.reflect", "spv.refract", "spv.faceforward"];
-    let join = match name {
+    let reduction = match name {
         _ if is_long && (count == 1 || !mixes_lanes.contains(&name)) => {
             return out.op(Opcode::CompositeConstruct, ty, &ids(&results));
         }
@@ -66,7 +74,7 @@ pub fn map_lanes<'s, 'm>(
         _ if count == 1 => return Ok(results[0]),
         _ => return Err(needs_short_vector()),
     };
-    results[1..].iter().try_fold(results[0], |all, &it| out.binary(join, all, it))
+    results[1..].iter().try_fold(results[0], |all, &it| out.binary(reduction, all, it))
 }
 
 fn needs_short_vector() -> Error {
@@ -98,7 +106,8 @@ fn bitcast(out: &mut TypedBuilder, whole: Typed, ty: Id) -> Result<Option<Typed>
         let part = if from_count.is_some() { out.extract(whole, &[at])? } else { whole };
         parts.push(out.bits_of(part).and_then(|it| out.resize(it, out.bits(wide), false))?);
     }
-    // Narrow lanes are joined in groups, or else each wide lane is cut into several.
+    // If the new lanes are wider, each is the bitwise or of a group of shifted old lanes. If they
+    // are narrower, each old lane is cut into several.
     let mut new_lanes = Vec::new();
     for group in parts.chunks((to_bits / from_bits).max(1) as usize) {
         let mut joined = group[0];

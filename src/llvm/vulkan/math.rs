@@ -1,7 +1,8 @@
 //! Maps LLVM's math intrinsics to the functions of [`crate::spirv::shader`].
 //!
-//! The instructions of GLSL.std.450 are approximate, and undefined for some arguments. LLVM promises
-//! more unless a call has the `afn` flag, so most intrinsics become the library's exact functions.
+//! The instructions of GLSL.std.450 are approximate, and undefined for some arguments. LLVM
+//! promises more unless a call has the `afn` flag, so most intrinsics become the library's exact
+//! functions.
 
 use khronos::GlslStd450Op as Glsl;
 
@@ -11,7 +12,8 @@ use crate::spirv::module::{Kind, Typed, TypedBuilder, ids};
 use crate::spirv::shader::{Flags, Function, glsl, integer, library, scaling};
 use crate::spirv::words::{Id, Opcode};
 
-/// The intrinsics that [`MathLibrary::prefers_native`] applies to. Each has the name of a [`Function`].
+/// The intrinsics that [`MathLibrary::prefers_native`] applies to. Each has the name of a
+/// [`Function`].
 const NATIVE: [&str; 15] = [
     "acos", "asin", "atan", "cos", "cosh", "exp", "exp2", "log", "log10", "log2", "sin", "sinh",
     "sqrt", "tan", "tanh",
@@ -36,13 +38,15 @@ pub fn flags_of(instruction: Instruction) -> Flags {
 /// Chooses the form of each of a module's math functions.
 #[derive(Clone, Copy)]
 pub struct MathLibrary {
-    /// Whether the functions that HLSL has are the device's instructions on `half` and `float`, even
-    /// without `afn`. LLVM's own tests expect that of modules with no entry point.
+    /// Whether HLSL's math functions on `half` and `float` become the device's approximate
+    /// instructions, even without `afn`. LLVM's own tests expect that of modules with no entry
+    /// point.
     pub prefers_native: bool,
 }
 
 impl MathLibrary {
-    /// Emits the intrinsic `name`, or returns None if it is not one of those on floats that are here.
+    /// Emits the intrinsic `name`, or returns None if it is not one of the float functions that
+    /// this file maps.
     pub fn intrinsic(
         self,
         out: &mut TypedBuilder,
@@ -50,11 +54,12 @@ impl MathLibrary {
         flags: Flags,
         operands: &[Typed],
     ) -> Result<Option<Typed>> {
-        let is_narrow = operands.first().is_some_and(|it| out.bits(it.ty) <= 32);
+        // Most of these instructions of GLSL.std.450 take only floats of 16 or 32 bits.
+        let fits_word = operands.first().is_some_and(|it| out.bits(it.ty) <= 32);
         let (is_approximate, is_native) =
-            (is_narrow && flags.may_approximate, is_narrow && self.prefers_native);
+            (fits_word && flags.may_approximate, fits_word && self.prefers_native);
         let result = match (name, operands) {
-            // HLSL defines these two as the instructions.
+            // HLSL defines these two functions to be GLSL.std.450's instructions.
             ("pow", _) if is_approximate => glsl::apply(out, Glsl::Pow, operands),
             ("atan2", _) if is_approximate => glsl::apply(out, Glsl::Atan2, operands),
             ("pow", _) => {

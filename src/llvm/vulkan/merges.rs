@@ -1,15 +1,18 @@
 //! Passes pointers through `phi` and `select`, and compares them.
 //!
-//! SPIR-V allows that only with variable pointers, which a device need not have. So a pointer is
-//! *packed* into a vector of four integers, which can go anywhere:
+//! With logical addressing, an `OpPhi` or an `OpSelect` of pointers needs the capability
+//! `VariablePointers` or `VariablePointersStorageBuffer` (SPIR-V, "Universal Validation Rules"),
+//! and so does `OpPtrEqual`. A Vulkan device need not have either. So a pointer is *packed* into a
+//! vector of four integers, which can go anywhere:
 //!
 //! ```text
 //! <id of the variable, index in an array of resources, byte offset, coordinate of a texel>
 //! ```
 //!
-//! After the merge it is unpacked, into a choice among all the objects that can reach that merge.
-//! [`super::webs`] finds which those are. A small `select` needs no packing: it lists the
-//! candidates of both sides, and so keeps all that is known about their offsets.
+//! After the `phi` or `select`, which is called a *merge*, it is unpacked into a choice among all
+//! the objects that can reach that merge. [`super::webs`] finds which those are. A `select` among
+//! few addresses needs no packing: it lists the candidates of both sides, and so keeps all that is
+//! known about their offsets.
 
 use std::rc::Rc;
 
@@ -44,7 +47,7 @@ pub fn packed_type(out: &mut TypedBuilder) -> Result<Id> {
     out.ty(Kind::Vector(word, 4))
 }
 
-/// Computes the packed form of a pointer or a handle.
+/// Computes the packed form of a pointer or a handle. An undefined one becomes zeros, as null does.
 pub fn pack(builder: &mut Builder, pointer: &Pointer) -> Result<Typed> {
     let (ty, mut packed) = (packed_type(builder.out())?, None);
     for address in &pointer.candidates {
@@ -75,7 +78,8 @@ fn pack_address(builder: &mut Builder, address: &Address, ty: Id) -> Result<Type
     builder.out().op(Opcode::CompositeConstruct, ty, &ids(&lanes))
 }
 
-/// Turns a packed pointer back into a choice among its targets. A handle has no offset or coordinate.
+/// Turns a packed pointer back into a choice among its targets. A handle has no offset or
+/// coordinate.
 pub fn unpack<'m>(
     builder: &mut Builder<'_, 'm>,
     packed: Typed,
@@ -87,6 +91,7 @@ pub fn unpack<'m>(
     };
     let (out, shift) = (builder.out(), targets.alignment.ilog2().into());
     let bytes = out.extract(packed, &[OFFSET])?;
+    // The offset is kept as `units * alignment`, so that accesses know what it is a multiple of.
     let units = out.with_number(Opcode::ShiftRightArithmetic, bytes, shift)?;
     let mut pointer = Pointer::default();
     for object in &targets.objects {
@@ -94,6 +99,7 @@ pub fn unpack<'m>(
         let mut address = Address { tag, ..Address::start_of(object.clone()) };
         if object.descriptor_type.is_some() {
             let index = lane(builder, DESCRIPTOR)?;
+            // Invocations may have come by different paths, so the index may differ among them.
             address.descriptor = Some(Descriptor { index, is_non_uniform: true });
         }
         if !is_handle {

@@ -25,7 +25,7 @@
 //! | Arithmetic | [`floats`], [`idioms`], [`byte_swaps`], [`long_vectors`], [`arithmetic`] |
 //! | Memory | [`offsets`], [`addresses`], [`locate`], [`gep`], [`merges`], [`texels`], [`relayout`], [`access`], [`atomics`], [`handles`] |
 //! | Variables | [`built_ins`], [`interface`], [`globals`], [`resources`], [`pointers`] |
-//! | Functions | [`copies`], [`intrinsics`], [`functions`], [`instructions`], [`control`] |
+//! | Functions | [`copies`], [`intrinsics`], [`discard`], [`functions`], [`instructions`], [`control`] |
 //! | The finished module | [`entry_points`], [`freeze`] |
 
 mod access;
@@ -110,7 +110,8 @@ pub fn translate(
 ) -> Result<(Vec<u8>, InlineTypes)> {
     let is_library = is_library || !module.functions().any(is_entry_point);
     prepare::prepare(module, is_library)?;
-    // Few modules need a second translation. Each replaces more of the types, so the loop ends.
+    // Few modules need a second translation. Each new one declares more types as integers (see
+    // `retyping`), and a module has finitely many types, so the loop ends.
     let mut retyping = Retyping::default();
     loop {
         if let Some(done) = try_translate(module, new_builder(), is_library, &mut retyping)? {
@@ -130,6 +131,7 @@ fn try_translate<'m>(
     out.need(Capability::Shader);
     let models = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
     out.module.memory_model.push(Opcode::MemoryModel, &models)?;
+    // The source language is Unknown, and its version is zero.
     out.module.sources.push(Opcode::Source, &[0, 0])?;
     if !has_entry_point {
         out.need(Capability::Linkage);
@@ -230,7 +232,8 @@ impl<'m> Shader<'_, 'm> {
 }
 
 /// Puts the module's declarations in the order that LLVM's own tests expect: types and the
-/// constants that they use, then other numbers from the least, then the rest, and variables last.
+/// constants that they use, then the other `OpConstant`s in ascending order of their low word, then
+/// the rest, and variables last.
 fn sort_declarations(out: &mut TypedBuilder) {
     let opcode = |words: &[u32]| Opcode::from_u32(words[0] & 0xffff);
     let is_type = |words: &[u32]| opcode(words).is_some_and(Opcode::is_type);

@@ -14,7 +14,8 @@ use crate::llvm::select::odd_width;
 use crate::spirv::module::Typed;
 use crate::spirv::words::Opcode;
 
-/// An offset with more terms than this is summed, so that a long chain of steps takes linear time.
+/// An offset with more terms than this is summed, so that a long chain of `getelementptr`s takes
+/// linear time.
 const MAX_TERMS: usize = 6;
 
 /// A number of bytes. It wraps as LLVM's offsets do, and only its low 32 bits are ever computed,
@@ -56,7 +57,8 @@ impl Offset {
         }
         let mut count = signed_index(builder, index)?;
         // LLVM's optimiser rewrites a step over elements as one over bytes, and multiplies the
-        // index by the stride. This recovers as much of the stride as the index shows.
+        // index by the stride. This moves the power of two that is known to divide the index back
+        // into the scale.
         let shift = if scale == 1 { low_zeros(index) } else { 0 };
         if shift > 0 {
             count = builder.out().with_number(Opcode::ShiftRightArithmetic, count, shift.into())?;
@@ -79,7 +81,8 @@ impl Offset {
         self.terms.is_empty().then_some(self.constant)
     }
 
-    /// Returns the least and the greatest value of the offset, if they are known and fit in 32 bits.
+    /// Returns the least and the greatest value of the offset, if they are known and fit in 32
+    /// bits.
     pub fn bounds(&self) -> Option<[i64; 2]> {
         let mut bounds = [i32::try_from(self.constant).ok()?; 2];
         for term in &self.terms {
@@ -91,14 +94,16 @@ impl Offset {
         Some(bounds.map(i64::from))
     }
 
-    /// Splits the offset into the terms that are multiples of `unit`, and the rest with the constant.
+    /// Splits the offset into the terms that are multiples of `unit`, and the rest with the
+    /// constant.
     pub fn partition(&self, unit: u64) -> [Self; 2] {
         let (multiples, rest) =
             self.terms.iter().copied().partition(|it| it.scale.is_multiple_of(unit));
         [Self { constant: 0, terms: multiples }, Self { constant: self.constant, terms: rest }]
     }
 
-    /// Returns the number that the offset varies by multiples of, or zero if it is constant.
+    /// Returns the greatest common divisor of the terms' scales, or zero if the offset is constant.
+    /// Any two values of the offset differ by a multiple of it.
     pub fn step(&self) -> u64 {
         self.terms.iter().fold(0, |all, it| gcd(all, it.scale))
     }
@@ -174,6 +179,7 @@ fn signed_index<'m>(builder: &mut Builder<'_, 'm>, index: Value<'m>) -> Result<T
     if bits > 32 {
         return Ok(word);
     }
+    // The two shifts extend the sign to 32 bits.
     let unused = u64::from(32 - bits);
     let at_top = out.with_number(Opcode::ShiftLeftLogical, word, unused)?;
     out.with_number(Opcode::ShiftRightArithmetic, at_top, unused)

@@ -5,7 +5,7 @@
 //! namespace, in text and in bitcode. LLVM then sees ordinary functions, and checks no signature:
 //!
 //! ```text
-//! @llvm.spv.resource.handlefrombinding(...)    becomes    @LLVM.spv.resource.handlefrombinding(...)
+//! @llvm.spv.resource.handlefrombinding(...)  ->  @LLVM.spv.resource.handlefrombinding(...)
 //! ```
 
 use std::collections::BTreeSet;
@@ -14,12 +14,14 @@ use memchr::memmem;
 
 const INTRINSIC: &[u8] = b"llvm.spv.resource.handlefrom";
 
-/// It is as long as the name that it replaces, which keeps columns and bitcode's offsets.
+/// The new prefix. It is as long as the old one, so columns in messages and offsets in bitcode stay
+/// as they are.
 const RENAMED: &str = "LLVM.spv.resource.handlefrom";
 
 /// Renames the intrinsics in a module's text or bitcode. Text also gains a declaration for each
 /// that it uses without one.
 pub fn rename_intrinsics(mut input: Vec<u8>) -> Vec<u8> {
+    // These are the magic numbers of raw bitcode and of its wrapper format.
     let is_bitcode = input.starts_with(b"BC\xc0\xde") || input.starts_with(b"\xde\xc0\x17\x0b");
     let (mut used, mut declared) = (BTreeSet::new(), BTreeSet::new());
     let (mut line, mut read) = (Line::default(), 0);
@@ -38,7 +40,8 @@ pub fn rename_intrinsics(mut input: Vec<u8>) -> Vec<u8> {
         let name = name.map(|length| input[start..][..length].to_vec());
         if is_declaration { declared.extend(name) } else { used.extend(name) }
     }
-    // Only an intrinsic may go undeclared. A call need not have its callee's type.
+    // LLVM's parser lets only an intrinsic go undeclared, and these no longer are intrinsics. Any
+    // signature will do, because a call need not have its callee's type.
     for name in used.difference(&declared) {
         input.extend([b"\ndeclare void @\"", &name[..], b"\"()"].concat());
     }

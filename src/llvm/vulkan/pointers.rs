@@ -47,7 +47,8 @@ pub struct Pointers<'a, 'm> {
     /// The object for each `alloca`.
     locals: FxHashMap<Value<'m>, Rc<Object<'m>>>,
     null: Rc<Object<'m>>,
-    /// It is built at the first merge, because most functions have none.
+    /// It is built at the first merge, because most functions have none. [`super::webs`] defines
+    /// merges, webs and origins.
     merge_graph: Option<MergeGraph<'m>>,
     /// What each merge can point at, once its web has been reached.
     targets: FxHashMap<Value<'m>, Rc<Targets<'m>>>,
@@ -141,8 +142,9 @@ impl<'a, 'm> Pointers<'a, 'm> {
         let is_invariant_marker =
             || instruction.callee().is_some_and(|it| it.name().starts_with("llvm.invariant."));
         let pointer = match instruction.operation() {
-            // It serves only to load or store a global's handle, which takes no code.
+            // This pointer serves only to load or store a global's handle, which takes no code.
             _ if bindings.points_at_handles(value) => return Ok(()),
+            // `llvm.invariant.start` is only a hint, and nothing is accessed through its result.
             LLVMCall if is_invariant_marker() => return Ok(()),
             LLVMAlloca => Address::start_of(self.local(builder, instruction)?).into(),
             LLVMSelect => self.select(builder, instruction)?,
@@ -246,6 +248,8 @@ impl<'a, 'm> Pointers<'a, 'm> {
             if let Some(object) = self.object_of_origin(builder, origin)?
                 && !targets.objects.iter().any(|other| Rc::ptr_eq(other, &object))
             {
+                // A web's alignment leaves out the offsets of resources' elements and of constant
+                // buffers' members. The granularity divides those.
                 let granularity = object.layout().map_or(0, |it| it.granularity);
                 targets.alignment = gcd(targets.alignment, granularity);
                 targets.objects.push(object);

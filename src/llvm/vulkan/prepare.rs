@@ -18,11 +18,12 @@ use crate::llvm::inlining::transitive_callers;
 use crate::llvm::inlining::{self, Choice, MAX_INLINED, Recursion, Refusal};
 use crate::llvm::ir::{Function, Inlining, Instruction, Module, Operation, Type};
 
-/// How often `sroa` is run. Each run frees the variables whose addresses were held only by those
-/// that the run before removed.
+/// The most times that `sroa` is run. It cannot remove a variable whose address is stored in
+/// another, so each level of such nesting may need another run.
 const MAX_ROUNDS: usize = 8;
 
-/// Runs the passes that the module needs. A library keeps its exported functions, even inlined ones.
+/// Runs the passes that the module needs. A library keeps its exported functions, even inlined
+/// ones.
 pub fn prepare(module: &mut Module, is_library: bool) -> Result {
     module.inline_in_rounds(&plan_inlining(module, is_library)?);
     // Most modules need neither pass, and one walk over the code tells.
@@ -41,7 +42,7 @@ pub fn prepare(module: &mut Module, is_library: bool) -> Result {
     Ok(())
 }
 
-/// Returns whether it is a local variable that holds a pointer or a resource.
+/// Returns whether an instruction is the `alloca` of a variable that holds a pointer or a resource.
 fn keeps_reference(it: Instruction) -> bool {
     it.operation() == Operation::LLVMAlloca && holds_reference(it.element_type())
 }
@@ -51,7 +52,8 @@ fn needs_scalarizer(it: Instruction) -> bool {
     has_long_vector(it) || it.called_function().is_some_and(is_on_matrix)
 }
 
-/// Returns whether its signature has something that a call in a shader cannot freely pass.
+/// Returns whether a function takes or returns a long vector, or anything that holds a pointer or a
+/// resource. A call in a shader cannot freely pass those.
 pub fn must_be_inlined(function: Function) -> bool {
     let is_awkward = |ty: Type| holds_reference(ty) || is_long_vector(ty);
     function.parameters().map(|it| it.ty()).chain([function.result_type()]).any(is_awkward)
@@ -69,7 +71,8 @@ fn plan_inlining(module: &Module, is_library: bool) -> Result<Vec<Option<Inlinin
     };
     let will_inline = module.functions().any(is_needed);
     let choose = |function: Function| {
-        // LLVM's pass also takes the functions that the source has marked.
+        // If LLVM's inliner runs at all, it also inlines the functions that the source has marked
+        // `alwaysinline`, so the plan must include them.
         let is_marked = is_called(function) && function.attributes().has("alwaysinline");
         match will_inline && (is_marked || is_needed(function)) {
             false => Choice::Call,

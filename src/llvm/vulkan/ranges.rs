@@ -1,7 +1,12 @@
 //! Finds the range of an index from the instructions that compute it.
 //!
 //! LLVM lets an index leave its array and reach the rest of the object, and SPIR-V does not. An
-//! index that is known to stay inside needs no division or branch to find what it selects.
+//! index that is known to stay inside needs no division or branch to find what it selects:
+//!
+//! ```text
+//! and i32 %x, 7                                             ->    0 to 7
+//! llvm.spv.thread.id.in.group(0), with numthreads 64,1,1    ->    0 to 63
+//! ```
 
 use crate::llvm::ir::{Block, Instruction, IntPredicate, Operation, TypeKind, Value};
 use crate::spirv::facts::{self, Fact};
@@ -17,7 +22,8 @@ pub struct Ranges {
 }
 
 impl Ranges {
-    /// Returns the least and the greatest signed value of an integer of at most 64 bits.
+    /// Returns a lower and an upper bound on the signed value of an integer, which are those of its
+    /// type if no more is known. Returns None unless it is a scalar integer of at most 64 bits.
     pub fn of(self, value: Value) -> Option<[i64; 2]> {
         self.fact(value, 0).map(|it| [it.least as i64, it.most as i64])
     }
@@ -90,6 +96,7 @@ impl Ranges {
         let end = self.fact(test.operand(1), depth)?;
         let stays_below_end = match (test.int_predicate(), repeats_if) {
             (LLVMIntULT | LLVMIntSLT, true) => true,
+            // A test for equality bounds the counter only if the counter cannot skip the end.
             (LLVMIntNE, true) | (LLVMIntEQ, false) => {
                 step == 1 && end.known().is_some() && start.most < end.least
             }

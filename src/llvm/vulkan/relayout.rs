@@ -1,7 +1,8 @@
 //! Converts a struct or an array between two layouts of the same LLVM type.
 //!
-//! A type with offsets and strides is another SPIR-V type than its plain twin, so a value changes
-//! type whenever [`super::access`] loads it from a buffer or stores it to one.
+//! In SPIR-V, a struct or an array with offsets and strides is a different type from the same one
+//! without them. So such a value changes type whenever [`super::access`] loads it from a buffer or
+//! stores it to one.
 
 use super::builder::{Builder, MAX_PIECES};
 use super::laid_out::{LaidOutType, Parts};
@@ -9,8 +10,8 @@ use crate::llvm::Result;
 use crate::spirv::module::{Typed, ids};
 use crate::spirv::words::Opcode;
 
-/// Converts `value` between two types that have the same parts. Before SPIR-V 1.4, which has
-/// `OpCopyLogical`, it is taken apart and put together again.
+/// Converts `value` between two types that have the same parts. From SPIR-V 1.4 on, that is one
+/// `OpCopyLogical`. In earlier versions the value is taken apart and put together again.
 pub fn convert<'m>(
     builder: &mut Builder,
     value: Typed,

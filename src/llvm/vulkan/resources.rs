@@ -1,7 +1,18 @@
 //! Declares the variables for buffers and images, and makes the handles to them.
 //!
 //! [`super::bindings`] has found each handle's set and binding. A variable is declared for each
-//! binding at its first use, and a handle is then the [`Address`] of its start.
+//! binding at its first use, and a handle is then the [`Address`] of its start. For a
+//! `RWStructuredBuffer<int>` at set 0 and binding 3:
+//!
+//! ```text
+//! %h = call target("spirv.VulkanBuffer", [0 x i32], 12, 1)
+//!          @llvm.spv.resource.handlefrombinding(i32 0, i32 3, i32 1, i32 0, ptr @name)
+//!
+//!   ->            OpDecorate %buffer DescriptorSet 0
+//!                 OpDecorate %buffer Binding 3
+//!       %block  = OpTypeStruct %runtime_array_of_uint
+//!       %buffer = OpVariable %ptr_block StorageBuffer         ; %h is byte 0 of %buffer
+//! ```
 
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
@@ -83,6 +94,7 @@ impl<'m> Resources<'m> {
             return Ok(known.clone());
         }
         let (mut content, class, mut single) = self.content(builder, handle.ty)?;
+        // Only a storage buffer that is writable, as its second number says, may need retyping.
         let mut shared = None;
         if let Some((types, numbers)) = target_parameters(handle.ty, BUFFER)
             && class == StorageClass::StorageBuffer
@@ -185,7 +197,8 @@ fn base_global(mut value: Value) -> Option<Global> {
     value.as_global()
 }
 
-/// Returns the address of a member of a constant buffer, which LLVM sees as an object of its own.
+/// Returns the address of a member of a constant buffer. LLVM sees that member as an object of its
+/// own.
 fn member_address<'m>(
     builder: &mut Builder<'_, 'm>,
     buffer: &Address<'m>,

@@ -1,10 +1,12 @@
 //! Records which shared variables must be declared with other types than the source gives them.
 //!
-//! To store to a part of a number, a shader must load all of it and store it back, which undoes what
-//! other invocations have stored to its other parts. Atomics avoid that, but Vulkan is sure to have
-//! them only for 32-bit integers. Nor can an integer atomic be applied to a number of another type.
+//! To store to a part of a number, a shader must load all of it and store it back, which undoes
+//! what other invocations have stored to its other parts. Atomics avoid that, but Vulkan is sure to
+//! have them only for 32-bit integers. Nor can an integer atomic be applied to a number of another
+//! type.
 //!
-//! An access that meets either problem files a request here, and the module is translated again:
+//! An access that meets either problem files a request here. The module is then translated again,
+//! with the variable declared as on the right:
 //!
 //! ```text
 //! store i8 into a buffer of { float, i32 }         the buffer is of { i32, i32 }
@@ -12,7 +14,7 @@
 //! store i8 into a workgroup's [8 x half]           the variable is a [4 x i32]
 //! ```
 //!
-//! A buffer keeps its offsets and strides, so the host sees no difference.
+//! A buffer keeps its offsets and strides, so the application sees no difference.
 
 use rustc_hash::FxHashMap;
 
@@ -39,19 +41,21 @@ impl<'m> Retyping<'m> {
         self.granted.get(&variable).map_or(&[], |it| it)
     }
 
-    /// Asks for a type to be replaced in the next translation. Returns false if that has been tried.
-    pub fn request(&mut self, variable: SharedVariable<'m>, number: Type<'m>) -> bool {
-        self.pending.push((variable, number));
-        !self.replaced_in(variable).contains(&number)
+    /// Asks for a type to be replaced in the next translation. Returns false if this translation
+    /// has replaced it already, so that another would not help.
+    pub fn request(&mut self, variable: SharedVariable<'m>, ty: Type<'m>) -> bool {
+        self.pending.push((variable, ty));
+        !self.replaced_in(variable).contains(&ty)
     }
 
-    /// Grants the pending requests. Returns whether there were any, and so the translation is void.
+    /// Grants the pending requests. Returns whether there were any, in which case the module must
+    /// be translated again.
     pub fn grant(&mut self) -> bool {
         let has_requests = !self.pending.is_empty();
-        for (variable, number) in self.pending.drain(..) {
+        for (variable, ty) in self.pending.drain(..) {
             let replaced = self.granted.entry(variable).or_default();
-            if !replaced.contains(&number) {
-                replaced.push(number);
+            if !replaced.contains(&ty) {
+                replaced.push(ty);
             }
         }
         has_requests

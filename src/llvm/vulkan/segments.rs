@@ -1,8 +1,9 @@
 //! Reads a function's control-flow graph, in the form that the structurizer takes.
 //!
-//! The graph's nodes are *segments*. A segment is usually a whole block. But LLVM may join the last
-//! steps before a `break` to the block after the loop, and a call such as a wave operation must still
-//! run inside the loop. Its convergence token says so, and a block is cut wherever the token changes:
+//! The graph's nodes are *segments*. A segment is usually a whole block. But LLVM may merge the
+//! code before a `break` into the block after the loop, and a call in that code, such as a wave
+//! operation, must still run inside the loop. Its convergence token says so, and a block is cut
+//! wherever the token changes:
 //!
 //! ```text
 //! exit:  call @wave_sum() [ "convergencectrl"(%loop) ]      first segment, inside the loop

@@ -1,8 +1,8 @@
 //! The pipeline stages, and the rules that depend on which one a function runs in.
 //!
 //! A function that several stages call is inlined by [`super::prepare`], so each function runs in
-//! one stage. It runs in none if no entry point reaches it. Nothing is refused in such a function,
-//! because it may be linked into any stage.
+//! one stage. It runs in none if no entry point reaches it. No stage's rules apply to such a
+//! function, because it may be linked into any stage.
 
 use std::fmt::{self, Display, Formatter};
 

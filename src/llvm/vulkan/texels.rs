@@ -1,4 +1,4 @@
-//! Reads and writes images, which is also what HLSL's typed buffers are.
+//! Reads and writes images. HLSL's typed buffers, such as `RWBuffer<float4>`, are images too.
 //!
 //! LLVM has a pointer to a texel, and may load or store any of its lanes. SPIR-V reads and writes
 //! only whole texels, so a store to some lanes reads the others first:
@@ -84,7 +84,7 @@ pub fn pointer_for_atomic(builder: &mut Builder, address: &Address) -> Result<Ty
     address.mark_if_non_uniform(builder, pointer)
 }
 
-/// Returns the number of texels in an image of one dimension.
+/// Returns the number of texels in a typed buffer or a 1-D storage image.
 pub fn length(builder: &mut Builder, handle: &Address) -> Result<Typed> {
     let image = image_of(handle)?;
     if !image.is_linear || image.is_sampled && !image.is_buffer {

@@ -11,7 +11,7 @@ use crate::llvm::ir::{Instruction, Type, TypeKind};
 pub const BUFFER: &str = "spirv.VulkanBuffer";
 /// A struct with explicit offsets.
 pub const LAYOUT: &str = "spirv.Layout";
-/// A gap of so many bytes in a struct.
+/// A gap in a struct. It takes its size in bytes.
 pub const PADDING: &str = "spirv.Padding";
 pub const SIGNED_IMAGE: &str = "spirv.SignedImage";
 pub const IMAGES: [&str; 2] = ["spirv.Image", SIGNED_IMAGE];

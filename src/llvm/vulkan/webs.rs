@@ -2,7 +2,8 @@
 //!
 //! A *merge* is a `phi` or `select` of pointers or handles, or a load of a handle from a local
 //! variable. Merges that feed one another form a *web*. Whatever else feeds a web is one of its
-//! *origins*, once any `getelementptr` and casts are peeled off:
+//! *origins*, once its *steps* are peeled off. A step is a `getelementptr`, a cast or a call of
+//! `llvm.spv.resource.getpointer`:
 //!
 //! ```text
 //! %p = phi ptr [ @a, %entry ], [ %next, %loop ]       merges:    %p, %q
@@ -25,7 +26,8 @@ use crate::llvm::ir::{Instruction, Module, Operation, Value};
 pub struct Web<'m> {
     pub merges: Vec<Value<'m>>,
     pub origins: Vec<Value<'m>>,
-    /// A power of two, at most 8, that divides every step from an origin or a merge to a merge.
+    /// A power of two, at most 8, that divides the offset of every `getelementptr` on the way to a
+    /// merge.
     pub alignment: u64,
 }
 
@@ -34,11 +36,13 @@ pub struct Web<'m> {
 pub struct MergeGraph<'m> {
     /// For each merge, the merges and origins that feed it, and the merges that it feeds.
     neighbours: FxHashMap<Value<'m>, Vec<Value<'m>>>,
-    /// For each merge, what divides the steps on the ways to it.
+    /// For each merge, a common divisor of the offsets that are added on the way to its inputs, or
+    /// zero if none are.
     divisors: FxHashMap<Value<'m>, u64>,
 }
 
-/// For each derived pointer, the merge or origin that it comes from and what divides the steps since.
+/// For each derived pointer, the merge or origin that it comes from, and a common divisor of the
+/// offsets that have been added since.
 type Roots<'m> = FxHashMap<Value<'m>, (Value<'m>, u64)>;
 
 /// Returns whether a value is a merge. A loaded handle merges all those of its type that the
@@ -109,7 +113,8 @@ fn locally_stored_handles<'m>(bindings: &Bindings<'m>, body: &[Instruction<'m>])
     copied.map(|it| it.value).chain(stored).collect()
 }
 
-/// Peels the steps off an input of `merge`. Returns what is left, and what divides those steps.
+/// Peels the steps off an input of `merge`. Returns the merge or origin that is left, and a common
+/// divisor of the steps' offsets. `roots` caches the answers.
 fn find_root<'m>(
     module: &'m Module,
     roots: &mut Roots<'m>,

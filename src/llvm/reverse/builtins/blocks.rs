@@ -26,7 +26,8 @@ pub fn call_with_block(
     ty: Type,
     words: &[u32],
 ) -> Result<Value> {
-    // So many operands come before the four that describe the block.
+    // This counts the operands before the four that describe the block, which are Invoke, Param,
+    // Param Size and Param Align.
     let leading_count = match opcode {
         EnqueueKernel => 6,
         GetKernelNDrangeMaxSubGroupSize
@@ -40,12 +41,15 @@ pub fn call_with_block(
         return Err(unsupported_operands());
     };
     let mut arguments = definitions.values_of(leading)?;
+    // Clang's functions take the ND range through a pointer.
     if let Some(range) = arguments
         .get_mut(if opcode == EnqueueKernel { 2 } else { 0 })
         .filter(|_| opcode != GetKernelLocalSizeForSubgroupCount)
     {
         *range = in_memory(caller, range.clone());
     }
+    // Operands 3 to 5 of `OpEnqueueKernel` are the number of events, the wait list and the returned
+    // event. If they are zero and null, the function that takes no events is called.
     let has_no_list = |it: &Value| &*it.text == "zeroinitializer";
     let has_events = leading_count == 6
         && !(arguments[3].as_integer() == Some(0) && arguments[4..].iter().all(has_no_list));
@@ -75,7 +79,8 @@ fn in_memory(caller: &mut Caller, value: Value) -> Value {
     if value.ty.pointee().is_some() { value } else { caller.body.spill(&value) }
 }
 
-/// Returns a pointer to an array of the sizes of a block's local buffers.
+/// Returns a pointer to an array of the sizes of a block's local buffers. `sizes` must not be
+/// empty. If they are pointers, the first is taken to point at such an array already.
 fn local_sizes(caller: &mut Caller, sizes: Vec<Value>) -> Value {
     if sizes[0].ty.pointee().is_some() {
         return sizes[0].clone();

@@ -70,11 +70,14 @@ pub fn translate(
             (format!("clock_read_{halves}{}", scope.ok_or_else(unsupported_operands)?), Vec::new())
         }
         (_, [first, _, ..], _) if is_integer_dot(opcode) && ty.bits() == 32 => {
+            // The three saturating opcodes come after the three plain ones.
             let saturates = opcode >= SDotAccSat;
             let values =
                 operands.get(..2 + usize::from(saturates)).ok_or_else(unsupported_operands)?;
             let (stem, unsigned) =
                 (if saturates { "dot_acc_sat" } else { "dot" }, unsigned_factors(opcode));
+            // A 32-bit scalar is four packed bytes. The length of `unsigned` tells their signs: it
+            // is 0 if both factors are signed, 1 if only the first is, and more if neither is.
             match (first.ty.bits(), first.ty.lanes().1, unsigned.len()) {
                 (8, 4, _) | (16, 2, _) => (stem.into(), caller.arguments(values, unsigned)),
                 (32, 1, 0) => {

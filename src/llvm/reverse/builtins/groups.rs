@@ -59,7 +59,8 @@ struct GroupCall {
     unsigned: &'static [usize],
 }
 
-/// Returns the call for an instruction, given its operands after the scope.
+/// Returns the call for an instruction, given its operands after the scope. Returns `None` if it is
+/// not a group instruction that OpenCL C has a function for.
 fn group_call(body: &mut Body, opcode: Opcode, operands: &[Value]) -> Result<Option<GroupCall>> {
     let simple = opencl::SIMPLE.iter().find(|entry| entry.1.0 == opcode);
     let (name, values, unsigned): (_, _, &[usize]) = match (opcode, operands, simple) {
@@ -83,7 +84,8 @@ fn group_call(body: &mut Body, opcode: Opcode, operands: &[Value]) -> Result<Opt
     Ok(Some(GroupCall { name: name.into(), values, unsigned }))
 }
 
-/// Returns the call for a reduction or a scan, whose first operand is its Group Operation.
+/// Returns the call for a reduction or a scan, whose first operand is its Group Operation. Returns
+/// `None` for any other instruction.
 fn reduction(opcode: Opcode, operands: &[Value]) -> Result<Option<GroupCall>> {
     let find_in = |table: &[(&'static str, [Opcode; 3])]| {
         table.iter().find(|entry| entry.1.contains(&opcode)).copied()
@@ -100,6 +102,7 @@ fn reduction(opcode: Opcode, operands: &[Value]) -> Result<Option<GroupCall>> {
         .iter()
         .find(|it| Some(it.1) == operation && it.0.starts_with("ballot") == is_count)
         .ok_or_else(unsupported_operands)?;
+    // The names of the clustered reductions have no `non_uniform_`.
     let is_non_uniform = uniform.is_none() && operation != Some(GroupOperation::ClusteredReduce);
     // Only an operation that has separate opcodes for the two signs says that it is unsigned.
     let is_unsigned = is_count || opcode == unsigned && signed != unsigned;

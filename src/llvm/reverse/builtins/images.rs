@@ -1,8 +1,8 @@
 //! Calls for the instructions that read, write and query images.
 //!
-//! OpenCL C has no sampled images: `read_imagef` takes the image and the sampler apart. So
-//! `OpSampledImage` emits nothing, and its two operands are remembered for the instruction that
-//! samples.
+//! OpenCL C has no sampled images: `read_imagef` takes the image and the sampler as separate
+//! arguments. So `OpSampledImage` emits nothing, and its two operands are remembered for the
+//! instruction that samples.
 
 use khronos::{Dim, ImageOperands};
 use rustc_hash::FxHashMap;
@@ -58,10 +58,12 @@ pub fn translate(
                 .ok_or_else(unsupported_operands)?;
             let is_lod =
                 mask.as_integer().is_some_and(|mask| mask as u32 & ImageOperands::LOD.bits() != 0);
-            // The overload with no level of detail reads level zero.
+            // The overload with no level of detail reads level zero. The literal of a float zero
+            // has only the characters `0` and `x`.
             let is_level_zero =
                 is_lod && levels.iter().all(|it| it.text.trim_start_matches(['0', 'x']).is_empty());
             let mut all = [&pair[..], std::slice::from_ref(coordinate)].concat();
+            // OpenCL C takes the gradients of a 3-D image as vectors of four lanes.
             for level in levels.iter().filter(|_| !is_level_zero).cloned() {
                 all.push(if level.ty.lanes().1 == 3 {
                     caller.body.resize(level, 4)
@@ -109,7 +111,8 @@ pub fn translate(
     }))
 }
 
-/// Calls `read_image`. For a depth image that returns one number, which becomes the first lane.
+/// Calls `read_image`. For a depth image, that function returns one number, which becomes the first
+/// lane of the result.
 fn read_texel(caller: &mut Caller, ty: &Type, operands: &[Value], mask: Option<&Value>) -> Value {
     let is_depth = operands[0].ty.object().is_some_and(|image| image.numbers.get(1) == Some(&1))
         && ty.lanes().1 > 1;
@@ -129,6 +132,7 @@ fn image_size(caller: &mut Caller, image: &Value, ty: &Type) -> Result<Value> {
         .numbers;
     let ((lane, lanes), arguments) =
         (ty.lanes(), caller.arguments(std::slice::from_ref(image), &[]));
+    // `numbers` has the operands of `OpTypeImage`: 0 is Dim, and 2 is Arrayed.
     let (name, count) = match Dim::from_u32(numbers[0]) {
         Some(Dim::Dim2D) => ("get_image_dim", 2),
         Some(Dim::Dim3D) => ("get_image_dim", 4),

@@ -73,6 +73,7 @@ pub fn opencl_std(
         _ => name.strip_prefix("s_").or(name.strip_prefix("u_")).unwrap_or(name).into(),
     };
     let mut arguments = caller.arguments(&operands, unsigned);
+    // The pointer that a load or a prefetch reads through points at `const`.
     let read = if is_load { Some(1) } else { (name == "prefetch").then_some(0) };
     if let Some(number) = read.filter(|&number| number < operands.len()) {
         arguments[number] = caller.const_pointer(&operands[number]);
@@ -104,6 +105,7 @@ pub fn translate(
             caller.body.convert(UConvert, count, ty)
         }
         (Any | All, [bools]) => {
+            // OpenCL C's `any` and `all` test the sign bit of each lane.
             let signs =
                 caller.body.convert(SConvert, bools.clone(), &bools.ty.with_lane(Type::Int(8)));
             caller.call_for_bools(
@@ -114,6 +116,8 @@ pub fn translate(
             )
         }
         (IsNan | IsInf | IsFinite | IsNormal | SignBitSet, [value]) => {
+            // OpenCL C returns an `int` for a scalar, and lanes as wide as the operand's for a
+            // vector.
             let bits = if value.ty.lanes().1 == 1 { 32 } else { value.ty.bits() };
             caller.call_for_bools(
                 name_of(&CORE, opcode).unwrap_or_default(),

@@ -1,7 +1,7 @@
 //! Calls for the instructions on pipes, events and device-side queues.
 //!
-//! These keep their operands. Clang lowers the pipe functions to symbols that start with `__` and
-//! are not mangled, while those on events are ordinary overloads.
+//! Most of these pass their operands on unchanged. Clang lowers the pipe functions to symbols that
+//! start with `__` and are not mangled, while those on events are ordinary overloads.
 
 use khronos::Scope;
 
@@ -20,7 +20,7 @@ pub fn translate(
     ty: &Type,
     operands: &[Value],
 ) -> Result<Option<Value>> {
-    // A pipe's one number is its access qualifier.
+    // The only operand of a pipe's type is its access qualifier, and 1 is WriteOnly.
     let is_write_only =
         operands.first().and_then(|it| it.ty.object()).is_some_and(|pipe| pipe.numbers == [1]);
     Ok(Some(
@@ -60,8 +60,8 @@ pub fn translate(
     ))
 }
 
-/// Translates `OpBuildNDRange` to a call such as `ndrange_2D`. That returns through a pointer, and
-/// takes pointers to arrays if there are several dimensions.
+/// Translates `OpBuildNDRange` to a call such as `ndrange_2D`. That function returns its struct
+/// through a pointer, and takes pointers to arrays if there are several dimensions.
 pub fn build_range(
     caller: &mut Caller,
     stem: &str,

@@ -39,6 +39,7 @@ pub fn spirv_call(
             name += &format!("_R{}", ty.c_name(is_zero_extended(operands.get(2))))
         }
         CreatePipeFromPipeStorage => {
+            // The only operand of a pipe's type is its access qualifier, and 1 is WriteOnly.
             name += if ty.object().is_some_and(|it| it.numbers == [1]) { "_write" } else { "_read" }
         }
         ReadClockKHR => name += &format!("_R{}", ty.c_name(true)),

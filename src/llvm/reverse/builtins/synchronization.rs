@@ -89,6 +89,8 @@ fn order_argument(caller: &mut Caller, semantics: &Value) -> Result<Argument> {
 
 /// Returns the `cl_mem_fence_flags` for the kinds of memory that Memory Semantics name.
 fn fences_argument(caller: &mut Caller, semantics: &Value) -> Result<Argument> {
+    // `bits` maps a set of the three fence flags to its Memory Semantics, and the table has all
+    // eight sets.
     let bits = |flags: usize| {
         (0..3).filter(|bit| flags >> bit & 1 == 1).map(|bit| FENCES[bit].bits()).sum()
     };
@@ -133,7 +135,8 @@ pub fn translate(
     operands: &[Value],
 ) -> Result<Option<Value>> {
     let (name, arguments) = match (opcode, operands) {
-        // OpenCL C 1.2's barrier is the work-group's, and its fences order only for that.
+        // OpenCL C 1.2's barrier is the work-group's, and its fences order memory only within the
+        // work-group.
         (ControlBarrier, [execution, scope, semantics])
             if uses_opencl_1(
                 caller,
@@ -171,6 +174,8 @@ pub fn translate(
             )
         }
         (GenericPtrMemSemantics, [pointer]) => {
+            // The flags for local and global memory are in the same order as their bits in Memory
+            // Semantics, so a shift maps them.
             let flags = caller.call(
                 "get_fence",
                 ty.clone(),
@@ -218,7 +223,8 @@ fn atomic(
         .or(on_floats)
         .filter(|entry| rest.len() == entry.1.max(1) + entry.1)
         .ok_or_else(unsupported_operands)?;
-    // A comparison has two values and two semantics. Any other atomic has one semantics.
+    // `count` is the number of values. A compare-exchange has two, after two Memory Semantics. Any
+    // other atomic has at most one, after one Memory Semantics.
     let (semantics, values) = rest.split_at(count.max(1));
     // The atomics of 1.2 are relaxed, reach one device, and take global or local pointers.
     let orders = ORDERS.iter().fold(0, |all, it| all | it.bits());
@@ -232,8 +238,8 @@ fn atomic(
     }
 }
 
-/// Calls an atomic of OpenCL C 1.2. That has no load, store or flag, so a load adds zero, and the
-/// others exchange.
+/// Calls an atomic of OpenCL C 1.2. That has no load, store or flag, so a load adds zero, and a
+/// store or an operation on a flag is an exchange.
 fn opencl_1_atomic(
     caller: &mut Caller,
     opcode: Opcode,
@@ -250,6 +256,7 @@ fn opencl_1_atomic(
         AtomicFlagTestAndSet | AtomicFlagClear => {
             ("xchg", vec![bits.number((opcode != AtomicFlagClear).into())], &bits)
         }
+        // `atomic_cmpxchg` takes the expected value first, and SPIR-V has it last.
         _ => (name, values.iter().rev().cloned().collect(), content),
     };
     let is_unsigned = matches!(opcode, AtomicUMin | AtomicUMax);
@@ -269,8 +276,8 @@ fn opencl_1_atomic(
     })
 }
 
-/// Calls an `atomic_..._explicit` function of OpenCL C 2.0. Its comparison takes the expected value
-/// through a pointer, and leaves the old value there.
+/// Calls an `atomic_..._explicit` function of OpenCL C 2.0. Its compare-exchange takes the expected
+/// value through a pointer, and leaves the old value there.
 fn opencl_2_atomic(
     caller: &mut Caller,
     opcode: Opcode,

@@ -20,6 +20,7 @@ pub fn read_input(
     ty: Type,
 ) -> Result<Value> {
     let is_opencl_c = !caller.has_spirv_names();
+    // Of OpenCL's built-ins, the five subgroup masks have the highest numbers.
     let is_mask = name as u32 >= BuiltIn::SubgroupEqMask as u32;
     let function = name_of(&WORK_ITEM_FUNCTIONS, name)
         .ok_or_else(|| invalid(format_args!("OpenCL has no {name:?}")))?;
