@@ -1,4 +1,13 @@
-//! `td/Passes.td` as the crate's interface: a builder for each pass, and an enum for each choice.
+//! Generates the crate's public builder for each pass in `td/Passes.td`.
+//!
+//! A builder holds the text of each option, and has a typed setter for it. An option that is a
+//! `Choice` of a few words also gets an enum:
+//!
+//! ```text
+//! def SpirvaneDecorateLayout : Pass<...> {      DecorateLayout::default()
+//!   Choice<"rules", "rules", ["vulkan", ...]>       .rules(Rules::Std140)
+//! }                                                 .build()
+//! ```
 
 use std::fmt::Write;
 
@@ -59,6 +68,7 @@ fn write_choice(code: &mut String, option: Record) -> Result<String> {
     let name = flag.to_upper_camel_case();
     let (mut variants, mut arms) = (String::new(), String::new());
     for choice in option.list_of_strings_value("choices")? {
+        // A dot becomes an underscore, so `vulkan1.1` would be `Vulkan1_1`.
         let variant = Vec::from_iter(choice.split('.').map(str::to_upper_camel_case)).join("_");
         writeln!(variants, "#[doc = \"`{choice}`.\"] {variant},")?;
         writeln!(arms, "Self::{variant} => {choice:?},")?;

@@ -1,5 +1,14 @@
-//! The installed `SPIRVOps.td` as Rust: the extensions, what each capability implies, and what
-//! each op and enum case requires of a target.
+//! Generates the `spirv` dialect's availability rules from the installed `SPIRVOps.td`: the
+//! extensions, what each capability implies, and what each op and enum case requires of a target.
+//!
+//! For example, the `availability` list of one op becomes this arm of `op_requirements`:
+//!
+//! ```text
+//! "spirv.GroupNonUniformElect" => &[
+//!     Requirement::MinVersion(Version(3)),
+//!     Requirement::AnyCapability(&[Capability::GroupNonUniform]),
+//! ],
+//! ```
 
 use std::fmt::Write;
 
@@ -16,11 +25,12 @@ pub fn generate(records: &RecordKeeper) -> Result<String> {
     Ok(code)
 }
 
+/// Returns the cases of an `EnumAttr` record.
 pub fn cases(attribute: Record) -> Result<Vec<Record>> {
     Ok(attribute.def_value("enum")?.list_of_defs_value("enumerants")?)
 }
 
-/// The records in a list field that only some records have.
+/// Returns the records in a list field, or none if this record lacks the field.
 fn optional_list<'a>(record: Record<'a>, field: &str) -> Vec<Record<'a>> {
     record.list_of_defs_value(field).unwrap_or_default()
 }
@@ -110,11 +120,12 @@ fn write_case_requirements(code: &mut String, records: &RecordKeeper) -> Result<
     Ok(writeln!(code, "_ => &[] }} }}")?)
 }
 
-/// A record's `availability` list as Rust. TableGen keeps the values only
-/// inside pieces of C++, so they are read from there.
+/// Returns a record's `availability` list as Rust. TableGen keeps the values only inside pieces of
+/// C++, such as `::mlir::spirv::Version::V_1_3`, so they are read from there.
 fn requirements(record: Record) -> Result<String> {
     let mut code = String::new();
     for entry in optional_list(record, "availability") {
+        // A minimum of SPIR-V 1.0 or a maximum of 1.6 excludes no version, and is left out.
         for (bound, unbounded) in [("MinVersion", "0"), ("MaxVersion", "6")] {
             if entry.subclass_of(bound) {
                 let instance = entry.str_value("instance")?;
@@ -127,6 +138,7 @@ fn requirements(record: Record) -> Result<String> {
         for kind in ["Capability", "Extension"] {
             if entry.subclass_of(kind) {
                 let preparation = entry.str_value("instancePreparation")?;
+                // The alternatives are the initializer of a C++ array, in braces.
                 if let Some(list) = preparation.split(['{', '}']).nth(1) {
                     // MLIR and Khronos capitalize one name differently.
                     let list =

@@ -1,4 +1,12 @@
-//! The installed `SPIRVOps.td` as Rust: each op's opcode and operands, and each enum's numbers.
+//! Generates the binary encoding of the `spirv` dialect from the installed `SPIRVOps.td`: each op's
+//! opcode and operands, and each enum's numbers.
+//!
+//! Most ops are one instruction whose operands are the op's arguments, in order. These are called
+//! *regular* here. The reader and the writer of binaries handle all of them from this table:
+//!
+//! ```text
+//! spirv.IAdd    OpInfo { code: Code::Core(128), operands: &[Operand::Value, Operand::Value], .. }
+//! ```
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -11,7 +19,7 @@ use super::dialect::cases;
 
 /// The enums that an instruction takes as the id of a constant.
 const ID_ENUMS: [&str; 3] = ["Scope", "MemorySemantics", "CooperativeMatrixLayoutKHR"];
-/// Upstream writes these by hand, but the table describes them well enough.
+/// Upstream serializes these ops with handwritten code, but the table can describe them too.
 const ALSO_REGULAR: [&str; 2] = ["CopyMemory", "GenericCastToPtrExplicit"];
 
 pub fn generate(records: &RecordKeeper) -> Result<String> {
@@ -23,6 +31,7 @@ pub fn generate(records: &RecordKeeper) -> Result<String> {
     Ok(code)
 }
 
+/// Returns the C++ name of the enum in an `EnumAttr` record, such as `Scope`.
 fn class_name(attribute: Record<'_>) -> Result<&str> {
     Ok(attribute.def_value("enum")?.str_value("className")?)
 }
@@ -41,6 +50,7 @@ fn write_enum(code: &mut String, attribute: Record) -> Result<()> {
     )?)
 }
 
+/// Writes the table of regular ops, and the functions that find one by its name or its opcode.
 fn write_ops(code: &mut String, records: &RecordKeeper) -> Result<()> {
     let mut opcodes = HashMap::new();
     for case in cases(records.def("SPIRV_OpcodeAttr")?)? {
@@ -62,20 +72,24 @@ fn write_ops(code: &mut String, records: &RecordKeeper) -> Result<()> {
             }
         };
         let traits = op.list_of_defs_value("traits")?;
-        let (mut operands, mut tied) = (String::new(), 0);
+        let (mut operands, mut same_type_mask) = (String::new(), 0);
         for (index, (argument, constraint)) in op.dag_value("arguments")?.args().enumerate() {
             let argument = argument.context("an argument has a name")?;
             write!(operands, "{},", operand(argument, constraint.try_into()?)?)?;
-            tied |= u16::from(traits.iter().any(|&it| ties(it, argument))) << index;
+            let has_same_type = traits.iter().any(|&it| equates_type(it, argument));
+            same_type_mask |= u16::from(has_same_type) << index;
         }
         let result = op.dag_value("results")?.args().next().and_then(|(name, _)| name);
         writeln!(
             table,
             "OpInfo {{ name: {name:?}, code: {opcode}, has_result: {}, operands: &[{operands}], \
-             same_type_operands: {tied}, has_same_type_result: {}, is_spec_constant_op: {} }},",
+             same_type_operands: {same_type_mask}, has_same_type_result: {}, \
+             is_spec_constant_op: {} }},",
             result.is_some(),
             result.is_some_and(|result| {
-                traits.iter().any(|&it| ties(it, result) && !is_named(it, "SameTypeOperands"))
+                traits
+                    .iter()
+                    .any(|&it| equates_type(it, result) && !is_named(it, "SameTypeOperands"))
             }),
             traits.iter().any(|&it| is_named(it, "UsableInSpecConstantOp")),
         )?;
@@ -101,15 +115,19 @@ fn is_named(record: Record, name: &str) -> bool {
     record.name().is_ok_and(|own| own == name)
 }
 
-/// Whether a trait makes this operand or result have the same type as others.
-fn ties(op_trait: Record, name: &str) -> bool {
+/// Returns whether a trait requires the operand or result `name` to have the same type as others.
+/// `SameTypeOperands` gives true for any name, so a caller that asks about a result must exclude
+/// it.
+fn equates_type(op_trait: Record, name: &str) -> bool {
     is_named(op_trait, "SameOperandsAndResultType")
         || is_named(op_trait, "SameTypeOperands")
         || op_trait.subclass_of("AllTypesMatch")
             && op_trait.list_of_strings_value("values").is_ok_and(|names| names.contains(&name))
 }
 
+/// Returns the Rust for the `Operand` that describes one argument of an op.
 fn operand(name: &str, mut constraint: Record) -> Result<String> {
+    // `Arg<...>` wraps a constraint with a description and side effects.
     if constraint.subclass_of("OpVariable") {
         constraint = constraint.def_value("constraint")?;
     }

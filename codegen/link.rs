@@ -1,7 +1,8 @@
-//! Compiling the C++ shim, and telling cargo what to link.
+//! Compiles the C++ shim, and tells cargo what to link.
 //!
-//! The crate, the plugin and the program link to the installed MLIR. The Python library links to none:
-//! its references to the C API stay undefined until the package loads it against a user's bindings.
+//! The crate, the plugin and the program link to the installed MLIR. The Python library links to
+//! none: its references to the C API stay undefined until the package loads it against a user's
+//! bindings.
 
 use std::fs;
 use std::path::Path;
@@ -16,12 +17,14 @@ const SHIMS: [(&str, &[&str]); 2] = [
     ("host", &["opt.cpp", "passes.cpp", "translate.cpp"]),
 ];
 
-/// A long name for the library, which reserves room in its dynamic section. The Python package
-/// (`_host.py`) overwrites it with the path of the bindings' library, as a dependency.
+/// Returns a long `soname` for the Python library, which reserves room in its string table. The
+/// package (`_host.py`) overwrites it with the path of the bindings' library, and turns it into a
+/// dependency.
 fn placeholder() -> String {
     "@".repeat(1024)
 }
 
+/// Generates the Rust declarations for each `shim.h`.
 pub fn bind_shims(llvm: &Llvm, out: &Path) -> Result<()> {
     for (layer, _) in SHIMS {
         println!("cargo::rerun-if-changed=src/{layer}/shim");
@@ -37,6 +40,7 @@ pub fn bind_shims(llvm: &Llvm, out: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Compiles the shim, and links to the installed MLIR.
 pub fn to_installed_mlir(llvm: &Llvm, out: &Path) -> Result<()> {
     let compiler = || {
         let mut build = cc::Build::new();
@@ -51,11 +55,14 @@ pub fn to_installed_mlir(llvm: &Llvm, out: &Path) -> Result<()> {
         files.iter().map(move |file| format!("src/{layer}/shim/{file}"))
     });
     compiler().files(sources).try_compile("spirvane_shim")?;
+    // Only the plugin gets the check of its host, and `initfirst` makes that run before the
+    // initializers of the libraries that the plugin loads.
     for object in compiler().file("src/host/shim/release_check.cpp").try_compile_intermediates()? {
         println!("cargo::rustc-link-arg-cdylib={}", object.display());
     }
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,initfirst");
-    // The host's registry points into the plugin, which LLVM would unload as it exits.
+    // MLIR's pass registry points into the plugin, so the plugin must stay loaded when LLVM closes
+    // it at exit.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     println!("cargo::rustc-link-arg=-Wl,-rpath,{}", llvm.lib_dir.display());
     if llvm.shared_library("MLIR-C").exists() {
@@ -84,7 +91,8 @@ pub fn to_placeholder(out: &Path) -> Result<()> {
     stand_for_c_api("/* Nothing. */\n", out)
 }
 
-/// mlir-sys links -lMLIR-C, which Debian ships only as archives. A linker script of that name stands for it.
+/// Writes a linker script named `libMLIR-C.so`. mlir-sys links `-lMLIR-C`, but Debian ships the C
+/// API only as archives, and the Python library must link to none.
 fn stand_for_c_api(script: &str, out: &Path) -> Result<()> {
     fs::write(out.join("libMLIR-C.so"), script)?;
     println!("cargo::rustc-link-search=native={}", out.display());

@@ -1,4 +1,4 @@
-//! Finding the installed LLVM and MLIR, and reading their TableGen files.
+//! Finds the installed LLVM and MLIR, and reads their TableGen files.
 //!
 //! It asks the same `llvm-config` that melior's build uses, so that both see one installation.
 
@@ -12,6 +12,7 @@ use tblgen::{RecordKeeper, TableGenParser};
 const PREFIX_VARIABLE: &str = "MLIR_SYS_220_PREFIX";
 const FINDER: &str = ".cargo/llvm/bin/llvm-config";
 
+/// The paths and flags of the installation, as `llvm-config` reports them.
 pub struct Llvm {
     pub include_dir: String,
     pub cxx_flags: String,

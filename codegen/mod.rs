@@ -1,9 +1,20 @@
-//! The build script's work: it finds MLIR, generates Rust from TableGen files, and compiles the C++.
+//! The build script's work: it finds MLIR, generates Rust from TableGen, and compiles the C++.
+//!
+//! MLIR describes its ops, enums and passes in TableGen, but generates only C++ from that, and its
+//! C API exposes little of it. Copies written by hand would drift from the installed MLIR. So each
+//! generator here reads the TableGen records, and writes Rust to `OUT_DIR` for the crate to
+//! include:
+//!
+//! ```text
+//! def SPIRV_IAddOp : ...<"IAdd", ...>     pub const I_ADD: &str = "spirv.IAdd";
+//!                                         OpInfo { name: "spirv.IAdd", code: Code::Core(128), .. }
+//! ```
 //!
 //! | Source | Generator | Included by |
 //! |---|---|---|
 //! | `td/Passes.td` | [`passes`], [`builders`] | `src/passes`, `src/api/pass.rs` |
-//! | MLIR's `SPIRVOps.td` | [`dialect`], [`grammar`] | `src/spirv/availability.rs`, `src/spirv/grammar.rs` |
+//! | MLIR's `SPIRVOps.td` | [`dialect`] | `src/spirv/availability.rs` |
+//! | MLIR's `SPIRVOps.td` | [`grammar`] | `src/spirv/grammar.rs` |
 //! | MLIR's files for each dialect | [`op_names`] | `src/mlir/ops.rs` |
 
 mod builders;
@@ -21,6 +32,7 @@ use anyhow::{Context, Result};
 
 use self::llvm::Llvm;
 
+/// Writes every generated file, and tells cargo what to link.
 pub fn build() -> Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").context("cargo sets OUT_DIR")?);
     let llvm = Llvm::find()?;

@@ -30,7 +30,7 @@ pub const FILES: [&str; 17] = [
     "Dialect/MLProgram/IR/MLProgramOps.td",
 ];
 
-/// Takes the records of one file, and gives a module for each dialect that has ops there.
+/// Returns a module of constants for each dialect that has ops in these records.
 pub fn generate(records: &RecordKeeper) -> Result<String> {
     let mut dialects = BTreeMap::<_, String>::new();
     for op in records.all_derived_definitions("Op") {

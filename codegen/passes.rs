@@ -1,7 +1,7 @@
-//! Generating an options struct for each pass in `td/Passes.td`.
+//! Generates an options struct for each pass in `td/Passes.td`.
 //!
-//! A pass is declared once, in MLIR's own TableGen form. From that come its name, its help text, and
-//! the parser of its options, for every host.
+//! A pass is declared once, in MLIR's own TableGen form. From that come its name, its help text,
+//! and the parser of its options, however the pass is loaded.
 
 use std::fmt::Write;
 
@@ -22,6 +22,7 @@ fn write_pass(code: &mut String, pass: Record) -> Result<()> {
     let options_type = format!("{}Options", name.trim_start_matches("Spirvane"));
     let argument = pass.str_value("argument")?;
     let summary = pass.str_value("summary")?;
+    // The anchor is the op that the pass must run on. `None` allows any.
     let anchor = match pass.str_value("baseClass")? {
         "::mlir::OperationPass<>" => None,
         "::mlir::OperationPass<mlir::ModuleOp>" => Some("builtin.module"),

@@ -1,4 +1,18 @@
-//! A `spirv.module` of buffers and of functions that reach into them, for both layout passes.
+//! Generates a `spirv.module` of buffers, and of functions that access them, for both layout
+//! passes.
+//!
+//! A layout pass changes the types of variables, and must then retype every pointer and value that
+//! comes from them. So the generator picks nested types, and passes their parts through access
+//! chains, loads, stores, calls and branches. A small result is:
+//!
+//! ```text
+//! spirv.GlobalVariable @g1 bind(0, 0) : !spirv.ptr<!spirv.struct<(f32)>, StorageBuffer>
+//! spirv.func @main() "None" {
+//!   %v2 = spirv.mlir.addressof @g1 : ...
+//!   %v3 = spirv.Load "StorageBuffer" %v2 : !spirv.struct<(f32)>
+//!   spirv.Return
+//! }
+//! ```
 
 use spirvane::fuzzing::{Definitions, Member, Scalar, StorageClass, Struct, Type};
 
@@ -8,11 +22,12 @@ use crate::dice::{Dice, list};
 const MAX_DEPTH: usize = 3;
 const ADDRESS: StorageClass = StorageClass::PhysicalStorageBuffer;
 
-/// Types are open: a named struct is a reference into the definitions.
+/// The module that is being generated. Its types are *open*: a named struct is a reference into
+/// `definitions`.
 struct Module<'d, 'a> {
     dice: &'d mut Dice<'a>,
     definitions: Definitions,
-    /// To be used again, so that one type needs several layouts.
+    /// The arrays and structs made so far. They are reused, so that one type needs several layouts.
     aggregates: Vec<Type>,
     /// The named structs whose members are being picked.
     unfinished: Vec<Type>,
@@ -41,7 +56,8 @@ pub fn generate(dice: &mut Dice) -> Case {
     Case { text, passes: vec![pass], has_kernels: false }
 }
 
-/// The attribute that a parameter needs if it leads to an address.
+/// Returns the aliasing decoration that a parameter needs if it is a `PhysicalStorageBuffer`
+/// pointer, or points to one or to an array of them.
 fn aliasing(parameter: &Type) -> &'static str {
     let Type::Pointer(pointee, class) = parameter else { return "" };
     let held = match &**pointee {
@@ -71,6 +87,8 @@ impl Module<'_, '_> {
         self.variables.push((name, ty));
     }
 
+    /// Picks a type that is nested `depth` levels deep. At [`MAX_DEPTH`] it picks no array or
+    /// struct, apart from a few fixed ones.
     fn ty(&mut self, depth: usize) -> Type {
         match self.dice.below(if depth < MAX_DEPTH { 9 } else { 3 }) {
             0..=2 => Type::parse(self.dice.word_or_rarely(
@@ -94,7 +112,8 @@ impl Module<'_, '_> {
     }
 
     fn structure(&mut self, depth: usize, may_be_unsized: bool) -> Type {
-        // A context fixes a name's members, and is used for many inputs.
+        // A context keeps a named struct's members for good, and is used for many inputs. So each
+        // input has its own names.
         let prefix = format!("S{:x}_", self.dice.fingerprint);
         let name = self.dice.one_in(4).then(|| self.dice.new_name(&prefix).into());
         self.unfinished.extend(name.clone().map(Type::StructRef));
@@ -103,6 +122,7 @@ impl Module<'_, '_> {
         if may_be_unsized && self.dice.one_in(4) {
             types.push(self.ty(depth + 1).array(None, 0));
         }
+        // Rarely, the members have explicit offsets, this many bytes apart.
         let gap: Option<u32> = self.dice.word_or_rarely("none", "4096 4096 16 2 0").parse().ok();
         let members = Vec::from_iter(types.into_iter().zip(0..).map(|(ty, number)| Member {
             ty,
@@ -123,7 +143,7 @@ impl Module<'_, '_> {
     }
 
     fn remember(&mut self, ty: Type) -> Type {
-        // Sharing makes the text grow exponentially.
+        // Reusing large types would make the text grow exponentially.
         if self.show(&ty).len() < 500 {
             self.aggregates.push(ty.clone());
         }
@@ -138,13 +158,15 @@ impl Module<'_, '_> {
         self.text += &(text + "\n");
     }
 
+    /// Returns a new name for a value of this type, and puts it in scope.
     fn bind(&mut self, ty: &Type) -> String {
         let name = self.dice.new_name("%v");
         self.in_scope.push((name.clone(), ty.clone()));
         name
     }
 
-    /// `op` is all but the result type, which comes last.
+    /// Writes an op, and returns its result's name. `op` is its text between `spirv.` and the
+    /// result type.
     fn define(&mut self, ty: &Type, op: String) -> String {
         let name = self.bind(ty);
         self.line(format!("{name} = spirv.{op} {}", self.show(ty)));
@@ -156,12 +178,14 @@ impl Module<'_, '_> {
         (!found.is_empty()).then(|| self.dice.pick(&found).clone())
     }
 
+    /// Returns a value of this type that is in scope, or else a new `spirv.Undef`.
     fn value(&mut self, ty: &Type) -> String {
         let found = self.find(|other| other == ty);
         found.map_or_else(|| self.define(ty, "Undef :".into()), |(name, _)| name)
     }
 
-    /// It takes and returns a value of the type `passed`.
+    /// Writes a function. If `passed` is given, the function takes and returns a value of that
+    /// type.
     fn function(&mut self, name: &str, passed: Option<&Type>, depth: usize) {
         let outside = (std::mem::take(&mut self.text), std::mem::take(&mut self.in_scope));
         let signature = passed.map_or("()".into(), |ty| {
@@ -200,7 +224,8 @@ impl Module<'_, '_> {
         }
     }
 
-    /// Some indices into `ty`, and the part that they lead to.
+    /// Picks one or more indices into `ty`. Returns them and the type that they lead to, or `None`
+    /// if `ty` has no parts.
     fn path(&mut self, ty: &Type) -> Option<(Vec<usize>, Type)> {
         let (mut path, mut ty) = (Vec::new(), ty.clone());
         while path.is_empty() || self.dice.one_in(2) {
@@ -216,6 +241,7 @@ impl Module<'_, '_> {
         (!path.is_empty()).then_some((path, ty))
     }
 
+    /// Writes an op that uses the pointer `name`.
     fn access(&mut self, name: &str, pointee: &Type, class: StorageClass) {
         let ty = pointee.clone().pointer(class);
         let (pointer, shown) = (self.show(&ty), self.show(pointee));
@@ -231,7 +257,7 @@ impl Module<'_, '_> {
                 path.splice(..0, op.contains("Ptr").then_some(1));
                 let types = format!("{pointer}{}", ", i32".repeat(path.len()));
                 let indices = list(path.into_iter().map(|number| index(self, number)));
-                // MLIR has no comma after the step over the base.
+                // A `PtrAccessChain` has no comma after its first index, the `Element` operand.
                 let indices = indices.replacen(',', "", op.contains("Ptr").into());
                 self.define(&part.pointer(class), format!("{op} {name}[{indices}] : {types} ->"));
             }
@@ -263,6 +289,7 @@ impl Module<'_, '_> {
         }
     }
 
+    /// Writes an op on the value `name`, which is not a pointer, or a constant of its type.
     fn use_value(&mut self, name: &str, ty: &Type) {
         let shown = self.show(ty);
         let numbers = |path: &[usize]| list(path.iter().map(|number| format!("{number} : i32")));
@@ -294,7 +321,7 @@ impl Module<'_, '_> {
         }
     }
 
-    /// Through a call, a branch or a selection.
+    /// Passes the value `name` through a call, a branch or a selection.
     fn pass_on(&mut self, name: &str, ty: &Type, depth: usize) {
         let (shown, condition) = (self.show(ty), self.value(&Scalar::Bool.into()));
         let (label, other) = (self.dice.new_name("^block"), self.value(ty));
@@ -306,13 +333,14 @@ impl Module<'_, '_> {
                     self.define(ty, format!("FunctionCall {callee}({argument}) : ({shown}) ->"));
                 }
             }
-            // A selection's blocks have a fixed shape.
+            // A selection's blocks have a fixed shape, so only the top level of `@main` gets new
+            // blocks.
             1 if depth == 1 => {
                 let edges = format!("{label}({name} : {shown}), {label}({other} : {shown})");
                 let header = format!("{label}({}: {shown}):", self.bind(ty));
                 self.line(format!("spirv.BranchConditional {condition}, {edges}"));
                 if matches!(ty, Type::Pointer(..)) && self.dice.one_in(4) {
-                    // Where no branch leads, an op may use its own result.
+                    // In an unreachable block, an op may use its own result.
                     let own = self.dice.new_name("%own");
                     self.line(format!(
                         "{label}_dead:\n{own} = spirv.Select {condition}, {own}, {name} : i1, {shown}\n\

@@ -1,4 +1,8 @@
-//! Functions of memref ops, on any target, for the two drop-in passes that take them.
+//! Generates a function of memref ops, for `map-memref-spirv-storage-class` and
+//! `convert-memref-to-spirv`.
+//!
+//! Its target is for shaders, for OpenCL kernels, or missing. Its memory spaces are either numbers,
+//! which the first pass maps, or mostly storage classes.
 
 use crate::Case;
 use crate::body::Body;

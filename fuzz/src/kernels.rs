@@ -1,4 +1,6 @@
-//! A `gpu.module` of kernels, for `spirvane-lower-memref` and `compile`.
+//! Generates a `gpu.module` of one or two kernels, for `spirvane-lower-memref` and `compile`.
+//!
+//! Each kernel reads an id, may have workgroup and private memory, and gets its ops from [`Body`].
 
 use crate::Case;
 use crate::body::Body;
@@ -18,7 +20,7 @@ pub fn generate(dice: &mut Dice) -> Case {
     Case { text, passes: vec!["spirvane-lower-memref"], has_kernels: true }
 }
 
-/// With the symbols that it uses.
+/// Returns the text of one kernel, after that of the globals and functions that it uses.
 fn kernel(dice: &mut Dice) -> String {
     let name = dice.new_name("@kernel");
     let mut body = Body::new(dice, SPACES);

@@ -1,4 +1,9 @@
-//! What the targets that use MLIR share, and the modules that `passes` is given.
+//! The code that the fuzz targets which use MLIR share.
+//!
+//! Random bytes are almost never valid MLIR. So for the target `passes`, the fuzzer's bytes are
+//! read as choices that generate a valid module, a [`Case`]. `functions`, `buffers` and `kernels`
+//! each generate one kind. For targets that read SPIR-V, [`mutate_binary`] changes whole
+//! instructions.
 
 mod body;
 mod buffers;
@@ -18,9 +23,11 @@ use melior::dialect::DialectRegistry;
 use self::dice::Dice;
 pub use self::mutation::mutate_binary;
 
-/// A context is slow to make, but never frees a type or attribute.
+/// A context is slow to make, so it is reused. It never frees a type or an attribute, so it is
+/// replaced after this many inputs.
 const INPUTS_PER_CONTEXT: usize = 1000;
 
+/// Runs `work` in this thread's context, which has every dialect registered.
 pub fn with_context<T>(work: impl FnOnce(&Context) -> T) -> T {
     thread_local!(static CURRENT: RefCell<(Context, usize)> = RefCell::new((new_context(), 0)));
     CURRENT.with_borrow_mut(|(context, uses)| {
@@ -40,7 +47,8 @@ fn new_context() -> Context {
     context
 }
 
-/// Bad input is to be refused with a reason, which a caught panic is not.
+/// Checks the message with which an input was refused. It must not be empty, and must not be an
+/// internal error, which is how a caught panic is reported.
 pub fn check_refusal(message: &str) {
     assert!(!message.is_empty(), "a failure with no diagnostic");
     assert!(!message.contains("internal error"), "{message}");
@@ -61,7 +69,7 @@ impl<'a> Arbitrary<'a> for Case {
     }
 }
 
-/// What cargo-fuzz shows of a finding, ready for `spirvane opt`.
+/// cargo-fuzz shows a failing input in this form, which is ready for `spirvane opt`.
 impl Debug for Case {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let pipeline = self.passes.join(",");

@@ -1,17 +1,20 @@
-//! Memref types, with enough arithmetic to give a view the type that the verifier expects.
+//! Generates and prints memref types.
+//!
+//! MLIR's verifier computes the type that a view must have. So a type is kept here as sizes and
+//! strides, from which the generators compute the same type.
 
 use std::fmt::{self, Display, Formatter};
 
 use crate::dice::{Dice, list};
 
-/// None if it is dynamic.
+/// A size, a stride or an offset, which is `None` if it is dynamic.
 pub type Extent = Option<i64>;
 
 #[derive(Clone)]
 pub struct MemRef {
     pub sizes: Vec<Extent>,
     pub element: &'static str,
-    /// Strides and offset; None for the identity.
+    /// The strides and the offset, or `None` for the identity layout or a `map`.
     pub layout: Option<(Vec<Extent>, Extent)>,
     /// The results of an affine map of two dimensions, in place of strides.
     pub map: Option<&'static str>,
@@ -19,6 +22,7 @@ pub struct MemRef {
     pub space: &'static str,
 }
 
+/// Picks an element type. The rare ones are mostly those that SPIR-V lacks.
 pub fn element(dice: &mut Dice) -> &'static str {
     dice.word_or_rarely(
         "f32 i32 i8 i16 i1 i2 i4 i64 f16 f64 bf16 index f8E4M3FN f8E5M2 complex<f32> complex<f16>
@@ -29,10 +33,12 @@ pub fn element(dice: &mut Dice) -> &'static str {
     )
 }
 
+/// Picks a size. `?` does not parse, and so gives a dynamic one.
 pub fn extent(dice: &mut Dice) -> Extent {
     dice.word_or_rarely("4 1 2 3 8 16 ? ?", "5 7 64 65536 2147483647 4294967296").parse().ok()
 }
 
+/// Multiplies two extents. Zero times anything is zero, and an overflow gives a dynamic extent.
 pub fn product(a: Extent, b: Extent) -> Extent {
     if a == Some(0) || b == Some(0) { Some(0) } else { a?.checked_mul(b?) }
 }
@@ -54,6 +60,7 @@ impl MemRef {
         memref
     }
 
+    /// Returns the layout, or row-major strides if there is none. It ignores `map`.
     pub fn strides_and_offset(&self) -> (Vec<Extent>, Extent) {
         let inner = |after| self.sizes[after..].iter().copied().fold(Some(1), product);
         self.layout
@@ -61,14 +68,18 @@ impl MemRef {
             .unwrap_or_else(|| ((1..=self.sizes.len()).map(inner).collect(), Some(0)))
     }
 
+    /// Returns whether the last stride is 1, as `vector.load` requires.
     pub fn has_dense_rows(&self) -> bool {
         self.map.is_none() && self.strides_and_offset().0.last() == Some(&Some(1))
     }
 
+    /// Returns whether its memory space is one that a kernel allocates itself, rather than one for
+    /// arguments. The numbers 3 and 6 map to `Workgroup` and `Function`.
     pub fn is_allocated(&self) -> bool {
         ["Workgroup", "Function", "Private", "workgroup", "private", "3", "6"].contains(&self.space)
     }
 
+    /// Sets each dynamic size to 4, and drops the layout if any part of that is dynamic.
     pub fn make_static(&mut self) {
         self.sizes.iter_mut().for_each(|size| *size = size.or(Some(4)));
         self.layout.take_if(|(strides, offset)| strides.contains(&None) || offset.is_none());

@@ -1,10 +1,15 @@
-//! Changes a SPIR-V binary a little.
+//! Mutates a SPIR-V binary for libFuzzer.
+//!
+//! A change to a random byte usually breaks an instruction's word count, and the reader then
+//! refuses the binary at once. So most mutations here remove, copy or swap whole instructions, or
+//! change one word, and then correct the word counts.
 
 use libfuzzer_sys::fuzzer_mutate;
 
 const HEADER_WORDS: usize = 5;
 
-/// Few changes of bytes leave the instructions in step, so most changes are of whole words.
+/// Mutates the first `size` bytes of `data`, and returns their new size. It falls back on
+/// libFuzzer's own mutator one time in four, and when there is no instruction or no room.
 pub fn mutate_binary(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
     let words = data[..size].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
     let mut instructions = split(Vec::from_iter(words).get(HEADER_WORDS..).unwrap_or_default());
@@ -24,6 +29,7 @@ pub fn mutate_binary(data: &mut [u8], size: usize, max_size: usize, seed: u32) -
     4 * HEADER_WORDS + body.len()
 }
 
+/// Splits words into instructions. A word count that is 0 or runs past the end is clamped.
 fn split(mut words: &[u32]) -> Vec<Vec<u32>> {
     let mut instructions = Vec::new();
     while let Some(first) = words.first() {
@@ -34,7 +40,9 @@ fn split(mut words: &[u32]) -> Vec<Vec<u32>> {
     instructions
 }
 
+/// Makes one change, which `seed` chooses. There must be at least one instruction.
 fn mutate(instructions: &mut Vec<Vec<u32>>, seed: u32) {
+    // This is a linear congruential generator, with the constants of Knuth's MMIX.
     let mut state = u64::from(seed);
     let mut below = |limit: usize| {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
@@ -52,15 +60,18 @@ fn mutate(instructions: &mut Vec<Vec<u32>>, seed: u32) {
         2 => instructions.swap(at, other),
         3 => instructions[at].truncate(operand + 1),
         4 => instructions[at].push(borrowed),
+        // Most core opcodes are below 400.
         5 => instructions[at][0] = below(400) as u32,
         6 => {
-            // Every use, so that types which had to match still do.
+            // This replaces every occurrence of the word but the first, which is usually an id's
+            // definition. So types that had to match still do.
             let old = instructions[at][operand];
             let uses = instructions.iter_mut().flat_map(|words| &mut words[1..]);
             uses.filter(|word| **word == old).skip(1).for_each(|word| *word = borrowed);
         }
         7 => instructions[at][operand] ^= 1 << below(32),
         8 => instructions[at][operand] = *donor.get(operand).unwrap_or(&u32::MAX),
+        // A small number is likely to be a valid id.
         9..=11 => instructions[at][operand] = below(count) as u32,
         _ => instructions[at][operand] = borrowed,
     }

@@ -1,6 +1,7 @@
 """SPIR-V code generation for MLIR's Python bindings.
 
-It carries no MLIR. Each function works on live IR, in the bindings that its argument came from.
+The package contains no MLIR. Each function works on IR in memory, through the bindings that its
+argument came from.
 """
 
 import json
@@ -66,7 +67,8 @@ def parse_pipeline(text: str, /, context: object = None) -> Any:
             "invalid",
         )
     if re.search(r"\b(explain|remarks)\b", text):
-        # A handler in Python would wait, on another thread, for the lock that the run holds.
+        # These options emit diagnostics. A handler in Python that is called on another thread would
+        # wait for ever for the GIL, which the thread that runs the passes holds.
         cast(Any, context).enable_multithreading(False)
     passes = host.passmanager.PassManager(anchored[1], context=context)
     host.call("add_pipeline", passes, json.dumps(anchored[2]).encode())
@@ -88,13 +90,14 @@ def compile(
     `vulkan1.2+int64`, or the path of a Vulkan profile. `fast_math` treats every float op as if it
     had `fastmath<fast>`, and `push_scalars` passes numbers as push constants. With an `opt_level`
     of 0, every access stays as the source has it. A kernel that cannot be compiled raises the
-    host's `MLIRError`.
+    bindings' `MLIRError`.
     """
     host, operation = Host.of_operation(module)
     operation.verify()
     target = os.fspath(target)
     passes = host.passmanager.PassManager(context=operation.context)
     options = {"fast_math": fast_math, "push_scalars": push_scalars, "opt_level": opt_level}
+    # This checks the options. The pass itself is run only after a failure, below.
     add_pass(passes, _PIPELINE, target=target, **options)
     try:
         reply = host.call("compile", operation, target.encode(), *options.values())
@@ -103,7 +106,8 @@ def compile(
     else:
         reflection, _, binary = reply.partition(b"\0")
         return Compiled(binary, json.loads(reflection))
-    # Only the host can make an MLIRError with diagnostics, so have its pass report them again.
+    # Only the bindings can make an MLIRError with diagnostics, so the kernels are compiled again as
+    # a pass, which fails in the same way and raises one.
     passes.run(operation.clone(ip=False).operation)
     raise refusal
 
@@ -165,7 +169,7 @@ def layout(
     rules: Literal["vulkan", "std140", "std430", "scalar"] = "vulkan",
     emit: Literal["table", "json", "rust", "c"] = "table",
 ) -> str:
-    """Where the members of each buffer in `module` go, or the host structs that match."""
+    """Where the members of each buffer in `module` go, or Rust or C structs that match."""
     host, operation = Host.of_operation(module)
     return host.call("layout", operation, json.dumps([str(rules), str(emit)]).encode()).decode()
 

@@ -1,8 +1,12 @@
 """Binds spirvane's library to one set of MLIR bindings.
 
-Several sets may be in one process, each with its own C API under the same names. So nothing is
-made global: each gets a copy of the library, which names that set's extension module as the one
-library that it needs. The dynamic loader then finds the C API there, or says what is missing.
+Such a set, like `mlir` or `iree.compiler`, is called a host here. Several may be in one process,
+each with its own C API under the same names, so no symbol can be made global. Instead each host
+gets its own copy of the library, patched to depend on that host's extension module:
+
+    DT_SONAME "@@@@..."    becomes    DT_NEEDED ".../_mlir_libs/_mlir.cpython-311.so"
+
+The dynamic loader then finds the C API through that module, or says what is missing.
 """
 
 import contextlib
@@ -16,7 +20,8 @@ import threading
 from pathlib import Path
 from typing import Any, ClassVar
 
-# The build gives the library this name of its own. As a dependency, it would not be manylinux.
+# The build gives the library this soname, which `_load` turns into a dependency. If it were a
+# dependency from the start, auditwheel would not tag the wheel as manylinux.
 _PLACEHOLDER = b"@" * 1024
 _CLOSE_ON_EXEC = 1
 _PT_DYNAMIC, _DT_NEEDED, _DT_SONAME = 2, 1, 14
@@ -81,11 +86,12 @@ class Host:
 
     @classmethod
     def of_operation(cls, value: object) -> tuple["Host", Any]:
-        """Takes a `Module`, an `Operation` or a view of one."""
+        """The bindings and the `Operation` of a `Module`, an `Operation` or an `OpView`."""
         operation = getattr(value, "operation", value)
         return cls.of(operation, "Operation"), operation
 
     def call(self, name: str, *arguments: Any) -> bytes:
+        """Calls the library's function `spirvane_<name>`, and returns its reply."""
         replies: list[bytes] = []
         reply = _Reply(lambda data, length: replies.append(ctypes.string_at(data, length)))
         if not getattr(self._library, f"spirvane_{name}")(*map(_unwrap, arguments), reply):
@@ -110,6 +116,7 @@ def current_context() -> object:
 
 
 def _unwrap(argument: Any) -> Any:
+    """The C API's handle for an object of the bindings. Bytes and integers stay as they are."""
     if isinstance(argument, bytes | int):
         return argument
     capsule = argument._CAPIPtr
@@ -117,7 +124,9 @@ def _unwrap(argument: Any) -> Any:
 
 
 def _turn_name_into_dependency(library: bytearray) -> None:
-    """Changes the tag of one entry in the dynamic section of a 64-bit ELF file."""
+    """Changes DT_SONAME to DT_NEEDED in the dynamic section of a 64-bit ELF file."""
+    # These are e_phoff, e_phentsize and e_phnum, and then each program header's p_type, p_offset
+    # and p_filesz.
     table, header_size, count = struct.unpack_from("=32xQ14xHH", library)
     for header in range(table, table + count * header_size, header_size):
         kind, start, size = struct.unpack_from("=I4xQ16xQ", library, header)
@@ -127,18 +136,20 @@ def _turn_name_into_dependency(library: bytearray) -> None:
 
 
 def _load(package: str) -> ctypes.PyDLL:
+    """Loads a copy of the library that gets MLIR's C API from the bindings in `package`."""
     extension = os.fsencode(str(sys.modules[package + _EXTENSION].__file__))
     if len(extension) > len(_PLACEHOLDER):
         raise ImportError(f"the path of {package} is longer than {len(_PLACEHOLDER)} bytes")
     code = bytearray(next(Path(__file__).parent.glob("_library*.so")).read_bytes())
     _turn_name_into_dependency(code)
-    # It stays open: the loader knows a library by its path, which must not come round again.
-    # conda-forge's Python is built without os.memfd_create.
+    # The copy is a file in memory. It is never closed, because the loader identifies a library by
+    # its path, and a later copy must not reuse this descriptor's number. The call goes through
+    # ctypes because conda-forge's Python is built without os.memfd_create.
     copy = ctypes.CDLL(None).memfd_create(f"spirvane-for-{package}".encode(), _CLOSE_ON_EXEC)
     with open(copy, "wb", closefd=False) as file:
         file.write(code.replace(_PLACEHOLDER, extension.ljust(len(_PLACEHOLDER), b"\0")))
     try:
-        # Calls hold the interpreter's lock, which is what guards a context in the bindings too.
+        # PyDLL holds the GIL during each call, which is how the bindings guard a context too.
         return ctypes.PyDLL(f"/proc/self/fd/{copy}", os.RTLD_NOW | os.RTLD_DEEPBIND)
     except OSError as error:
         os.close(copy)

@@ -1,4 +1,8 @@
-"""Devices, arrays and programs, on the library that has the runtime and no MLIR."""
+"""Devices, arrays and programs, on the library that has the runtime and no MLIR.
+
+Each object here holds the address of one in that library, and calls it through ctypes.
+src/runtime/python.rs defines the functions, and how they reply.
+"""
 
 import contextlib
 import ctypes
@@ -46,6 +50,7 @@ def _functions() -> dict[str, Any]:
 
 
 def _call(name: str, *arguments: Any) -> bytearray:
+    """Calls `spirvane_<name>`, and returns a copy of its reply. A negative result is an error."""
     functions = _functions()
     length = functions[name](*arguments)
     size = length if length >= 0 else -1 - length
@@ -105,12 +110,13 @@ class Device(_Object):
 
 @functools.cache
 def _dtype_name(dtype: np.dtype[Any]) -> bytes:
-    """A float of one byte, as `ml_dtypes` has, travels as its bits."""
+    """The library's name for a type. The 8-bit floats of `ml_dtypes` are passed as their bits."""
     return b"uint8" if dtype.name.startswith("float8") else dtype.name.encode()
 
 
 @functools.cache
 def shared_device(choice: int | str) -> Device:
+    """The device that every `load` with this choice uses, which is opened once."""
     return Device(choice)
 
 
@@ -132,12 +138,12 @@ class Array(_Object):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """That of `numpy()`, which is float32 for bfloat16."""
+        """The type of the array that `numpy()` returns, which is float32 for bfloat16."""
         name: str = self._description[0]
         return np.dtype("float32" if name == "bfloat16" else name)
 
     def numpy(self) -> Any:
-        """A copy in the host's memory, once all that has been launched is done."""
+        """A copy in the CPU's memory, once all that has been launched is done."""
         data = _call("read", self._address)
         if self._description[0] == "bfloat16":
             data = bytearray((np.frombuffer(data, np.uint16).astype(np.uint32) << 16).data)
@@ -153,7 +159,10 @@ class Array(_Object):
 
 
 def _with_arrays(device: Device, given: Sequence[object], work: Callable[..., Any]) -> Any:
-    """Gives `work` the addresses and their count. What it writes is copied back to the host."""
+    """Calls `work` with the packed addresses of the arguments as `Array`s, and their count.
+
+    An argument that is not an `Array` is copied to the device, and copied back if it is written.
+    """
     copies: dict[int, tuple[object, Array, bytearray]] = {}
     for number, value in enumerate(given):
         if not isinstance(value, Array) and id(value) not in copies:
@@ -177,6 +186,7 @@ def _with_arrays(device: Device, given: Sequence[object], work: Callable[..., An
 
 def _copy_back(copy: Array, value: object, number: int) -> None:
     target = np.asarray(value)
+    # For a value such as a list, each `asarray` makes a new array, so a write would be lost.
     if not target.flags.writeable or not np.may_share_memory(target, np.asarray(value)):
         if target.size:
             raise Error(f"argument {number} is written, so must be an array that can be")
@@ -225,6 +235,7 @@ class Program(_Object):
         arrays = _with_arrays(
             self.device, arguments, lambda *it: [*map(Array, _addresses(call(*it)))]
         )
+        # The results stay on the device if any argument was there.
         stays = any(isinstance(it, Array) for it in arguments)
         results = arrays if stays else [array.numpy() for array in arrays]
         return None if not results else results[0] if len(results) == 1 else tuple(results)
@@ -234,6 +245,7 @@ class Program(_Object):
             return functools.partial(self._run, name)
         kernels = [(number, name, size) for number, (name, size) in enumerate(self._kernels)]
         named = [it for it in kernels if name in (it[1], it[1].partition("::")[2])]
+        # `program.kernel` is the only kernel, whatever its name.
         found = named or kernels * (name == "kernel")
         if len(found) != 1:
             names = ", ".join([*self._functions, *(kernel[1] for kernel in kernels)]) or "none"

@@ -64,7 +64,7 @@ pub unsafe fn load(
     options: &crate::program::build::RunOptions,
 ) -> Result<crate::runtime::Result<crate::runtime::Program>, Error> {
     let program = build(input, name, entry, &device.profile(), options)?;
-    // SAFETY: we have compiled the kernels, and the caller answers for their accesses.
+    // SAFETY: we have compiled the kernels, and the caller is responsible for their accesses.
     Ok(unsafe { crate::runtime::Program::new(device, program) })
 }
 
@@ -100,13 +100,15 @@ pub fn layout(input: Vec<u8>, name: &str, rules: &str, format: &str) -> Result<S
     on_file(input, name, |context, root| Ok(survey(context, root, choice)?.write(format)))
 }
 
-/// Freeing a file's module and context would take a tenth of the time, and the program is about to
-/// end. From here a leak checker can still reach them. Nothing reads it, so without `used` the
-/// compiler would remove it.
+/// The module and the context of the last file, which are leaked. Freeing them would take a tenth
+/// of the run time, and the program is about to end. Their addresses are kept here so that a leak
+/// checker finds them reachable. Nothing reads this static, so without `used` the compiler would
+/// remove it.
 #[used]
 static ABANDONED: [AtomicPtr<c_void>; 2] = [const { AtomicPtr::new(null_mut()) }; 2];
 
-/// Reads MLIR text or bytecode, or a SPIR-V binary, in a context of its own.
+/// Reads MLIR text or bytecode, or a SPIR-V binary, in a new context, and runs `work` on the
+/// module. `name` is the file's name for errors.
 fn on_file<T>(
     mut input: Vec<u8>,
     name: &str,
@@ -125,7 +127,8 @@ fn on_file<T>(
     // MLIR's lexer reads one byte past the end.
     input.push(0);
     let source = MlirStringRef { data: input.as_ptr().cast(), length: input.len() - 1 };
-    // SAFETY: the context outlives the catcher, and the input outlives each use of the module. A failed parse gives null.
+    // SAFETY: the context outlives the catcher, and the input outlives each use of the module. A
+    // failed parse gives null.
     let (errors, module) = unsafe {
         (
             Catcher::attach(context.to_raw()),
@@ -149,7 +152,8 @@ pub(crate) fn on_module<T>(
     name: Option<&str>,
     work: impl for<'c> FnOnce(&Context<'c>, Op<'c>) -> Result<T, Failure>,
 ) -> Result<T, Error> {
-    // SAFETY: the module and its context outlive this call, and melior's are one thread's.
+    // SAFETY: the module and its context outlive this call, and no other thread can use them,
+    // because melior's types are not `Sync`.
     unsafe {
         for dialect in external::dependent_dialects() {
             mlirDialectHandleLoadDialect(dialect, mlirModuleGetContext(module.to_raw()));
@@ -158,6 +162,7 @@ pub(crate) fn on_module<T>(
     }
 }
 
+/// Returns a new builtin module that holds the `spirv.module` of a binary.
 pub(crate) fn read_binary<'c>(
     context: &'c melior::Context,
     binary: &[u8],
@@ -171,6 +176,8 @@ pub(crate) fn read_binary<'c>(
     Ok(module)
 }
 
+/// Returns the pass whose flag is `argument`, given the text of each of its options in order. The
+/// generated builders call this.
 pub(crate) fn melior_pass(argument: &str, values: Vec<String>) -> melior::pass::Pass {
     let entry = Entry::named(argument).expect("each builder is of a pass");
     // SAFETY: it is a new pass.

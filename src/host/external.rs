@@ -1,7 +1,7 @@
 //! Our passes as the C API's *external passes*, for a pass manager that the host owns.
 //!
-//! An external pass is a set of C callbacks and a pointer to its data. It needs no C++, so Python and
-//! melior programs use this route. It is not registered, so only code can add it to a pipeline.
+//! An external pass is a set of C callbacks and a pointer to its data. It needs no C++, so Python
+//! and melior programs use this route. It is not registered, so only code can add it to a pipeline.
 
 use std::ffi::c_void;
 
@@ -26,7 +26,8 @@ impl External {
     }
 }
 
-/// The dialects that the passes make ops of. Python's bindings do not export these, but load them all.
+/// Returns the dialects that the passes make ops of. In the Python library the list is empty,
+/// because the bindings do not export these handles, and load every dialect anyway.
 pub fn dependent_dialects() -> Vec<MlirDialectHandle> {
     #[cfg(feature = "mlir")]
     // SAFETY: they take nothing, and give static handles.
@@ -44,7 +45,8 @@ pub fn dependent_dialects() -> Vec<MlirDialectHandle> {
     Vec::new()
 }
 
-/// Takes one value for each declared option. If they are refused, the pass says so when it is run.
+/// Creates an external pass, given one value for each declared option. If the values are refused,
+/// the pass reports that when it is run.
 pub fn create(entry: &'static Entry, values: Vec<String>) -> MlirPass {
     let callbacks = MlirExternalPassCallbacks {
         construct: Some(ignore),
@@ -54,8 +56,9 @@ pub fn create(entry: &'static Entry, values: Vec<String>) -> MlirPass {
         run: Some(run),
     };
     let (declared, mut dialects) = (&entry.declared, dependent_dialects());
-    // SAFETY: the entry is static and aligned as a type id must be, and the pass takes the box over.
-    // It has no anchor, because MLIR aborts on a wrong one; the instance reports that.
+    // SAFETY: the entry's address serves as the pass's type id, and is static and aligned as one
+    // must be. The pass takes ownership of the box. Its anchor, the name of the op that it runs on,
+    // is left empty because MLIR aborts on a mismatch. `Instance::run` reports one instead.
     unsafe {
         mlirCreateExternalPass(
             mlirTypeIDCreate((&raw const *entry).cast()),
@@ -71,10 +74,10 @@ pub fn create(entry: &'static Entry, values: Vec<String>) -> MlirPass {
     }
 }
 
-/// As [`create`], but fails at once if the values are refused.
+/// Adds a pass to `manager`. Unlike [`create`], it fails at once if the values are refused.
 ///
 /// # Safety
-/// The manager must be alive, and this thread's to change.
+/// The manager must be alive, and no other thread may be using it.
 #[cfg(feature = "python")]
 pub unsafe fn add(
     manager: MlirOpPassManager,
@@ -102,7 +105,8 @@ unsafe extern "C" fn clone(external: *mut c_void) -> *mut c_void {
 }
 
 unsafe extern "C" fn run(op: MlirOperation, pass: MlirExternalPass, external: *mut c_void) {
-    // SAFETY: it is from `External::boxed`, and the pass manager gives it and the op to this thread alone.
+    // SAFETY: `external` is from `External::boxed`, and the pass manager gives it and the op to
+    // this thread alone.
     unsafe {
         let is_done = match &mut (*external.cast::<External>()).instance {
             Ok(instance) => instance.run(op),

@@ -12,6 +12,7 @@ use crate::passes::{
     CompositeLayout, Declaration, DecorateLayout, MapStorageClass, MemRefToSpirv, Options, Pass,
 };
 
+/// Every pass that spirvane has.
 pub static PASSES: [Entry; 9] = [
     Entry::of::<MapStorageClass>(),
     Entry::of::<MemRefToSpirv>(),
@@ -36,6 +37,8 @@ pub struct Entry {
 impl Entry {
     const fn of<P: Pass + 'static>() -> Self {
         let create = |values: &[String]| {
+            // `parse` stops at the first value that it refuses, so the last one that it has read is
+            // the one to report.
             let (mut last, pass) = (("", ""), P::Options::PASS);
             let named = pass.options.iter().zip(values).map(|(it, value)| (it.argument, &**value));
             let options = P::Options::parse(&mut named.inspect(|&it| last = it).map(|it| it.1));
@@ -49,11 +52,12 @@ impl Entry {
         Self { declared: P::Options::PASS, create }
     }
 
+    /// Returns the pass whose flag is `argument`, such as `convert-memref-to-spirv`.
     pub fn named(argument: &str) -> Option<&'static Self> {
         PASSES.iter().find(|entry| entry.declared.argument == argument)
     }
 
-    /// Takes one value for each declared option, in order.
+    /// Configures the pass, given one value for each declared option, in order.
     pub fn instantiate(&'static self, values: &[String]) -> Result<Instance, Error> {
         Ok(Instance { entry: self, run: contain(|| (self.create)(values))??, session: None })
     }
@@ -63,6 +67,7 @@ impl Entry {
 pub struct Instance {
     entry: &'static Entry,
     run: Run,
+    /// It is made by the first run, and keeps its caches for the later ones.
     session: Option<Session>,
 }
 

@@ -57,7 +57,8 @@ fn run_main(arguments: Vec<OsString>, main: impl FnOnce(c_int, *mut *mut c_char)
     main(strings.len() as c_int, argv.as_mut_ptr()) == 0
 }
 
-/// Says whether an input may be parsed, and reports why not.
+/// Refuses an input that starts with a byte order mark, and prints why. Returns whether the input
+/// may be parsed.
 unsafe extern "C" fn check(input: MlirStringRef, name: MlirStringRef) -> bool {
     // SAFETY: both outlive this call.
     let (input, name) = unsafe { (bytes(input), String::from_utf8_lossy(bytes(name))) };
@@ -76,6 +77,8 @@ unsafe extern "C" fn upgrade(input: MlirStringRef, replace: MlirStringCallback, 
     }
 }
 
+/// Passes the binary of a `spirv.module` to `write`. After an error, which is reported as a
+/// diagnostic, it does not call `write`.
 unsafe extern "C" fn serialize(
     op: MlirOperation,
     debug_lines: bool,
@@ -92,6 +95,7 @@ unsafe extern "C" fn serialize(
     unsafe { write(MlirStringRef { data: bytes.as_ptr().cast(), length: bytes.len() }, data) };
 }
 
+/// Returns the `spirv.module` of a binary for the caller to own, or null after reporting an error.
 unsafe extern "C" fn deserialize(
     context: MlirContext,
     input: MlirStringRef,

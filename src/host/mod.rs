@@ -1,10 +1,11 @@
 //! The entry points through which a *host* reaches the passes and translations.
 //!
-//! A host is the program that owns the MLIR context. There are three ways in:
+//! A host is the build of MLIR that has loaded spirvane, and owns the MLIR context. There are three
+//! ways in:
 //!
 //! | Host | Entry | Needs |
 //! |---|---|---|
-//! | `mlir-opt` with the plugin, and `spirvane opt` | `registry`, `main_loops` | The C++ in `shim/` |
+//! | `mlir-opt` with the plugin, and `spirvane opt` | `registry`, `main_loops` | The C++ shim |
 //! | A melior program, and the other commands | `commands`, [`external`] | The C API |
 //! | MLIR's Python bindings | `python`, `pipeline`, [`external`] | The C API |
 //!

@@ -2,8 +2,8 @@
 //!
 //! Registering a pass takes C++, which the Python library does not have. So the parser of the
 //! *host*, the build of MLIR in those bindings, would take `convert-memref-to-spirv` for upstream's
-//! pass, and would not know `spirvane-lower-memref` at all. This file parses the nesting and our own
-//! passes, and hands each other pass to the host's parser as it was written. For example, in
+//! pass, and would not know `spirvane-lower-memref` at all. This file parses the nesting and our
+//! own passes, and hands each other pass to the host's parser as it was written. For example, in
 //! `func.func(cse, convert-memref-to-spirv{bool-num-bits=8})` the host sees only `cse`.
 
 use mlir_sys::*;
@@ -14,10 +14,12 @@ use crate::Error;
 use crate::mlir::text;
 use crate::passes::OptionKind;
 
-/// MLIR runs, prints and frees nested pipelines recursively, so a deeper one could overflow the stack.
+/// MLIR runs, prints and frees nested pipelines recursively, so a deeper one could overflow the
+/// stack.
 const MAX_NESTING: usize = 256;
 
-/// The length of `text` up to the first of `stops` that is outside all braces and quotes.
+/// Returns the length of `text` up to the first character that `stops` accepts outside all braces
+/// and quotes, or its whole length if there is none.
 fn length_before(text: &str, stops: impl Fn(char) -> bool) -> Result<usize, Error> {
     let (mut depth, mut quote) = (0_usize, None);
     for (at, next) in text.char_indices() {
@@ -36,7 +38,8 @@ fn length_before(text: &str, stops: impl Fn(char) -> bool) -> Result<usize, Erro
     }
 }
 
-/// One value for each of the pass's options, from the text between its braces.
+/// Returns one value for each of the pass's options, from the text between its braces. An option
+/// that is not given there has its default.
 fn option_values(entry: &Entry, mut text: &str) -> Result<Vec<String>, Error> {
     let (pass, declared) = (entry.declared.argument, entry.declared.options);
     let mut values = Vec::from_iter(declared.iter().map(|option| option.default.to_owned()));
@@ -79,9 +82,11 @@ unsafe fn add_pass(manager: MlirOpPassManager, pass: &str) -> Result<(), Error> 
     if let Some(entry) = Entry::named(name.trim_end()) {
         let options =
             options.strip_suffix('}').ok_or_else(|| invalid!("expected ',' in '{pass}'"))?;
-        // SAFETY: the caller promises so.
+        // SAFETY: the caller guarantees that the manager is alive and that no other thread uses it.
         return unsafe { external::add(manager, entry, option_values(entry, options)?) };
     }
+    // A pass such as `inline` takes a pipeline as an option. The host's parser reads that, and
+    // would not find our passes in it.
     let mut words = options.split(|it: char| !it.is_alphanumeric() && it != '-');
     if let Some(ours) = words.find(|&word| PASSES.iter().any(|it| it.declared.argument == word)) {
         return Err(unsupported!(
@@ -104,6 +109,8 @@ unsafe fn add_pass(manager: MlirOpPassManager, pass: &str) -> Result<(), Error> 
 /// # Safety
 /// The manager must be alive, and no other thread may be using it.
 pub unsafe fn add(outermost: MlirOpPassManager, mut text: &str) -> Result<(), Error> {
+    // `enclosing` is the stack of managers around the current one, and `follows_nest` says whether
+    // the last delimiter was a `)`.
     let (mut manager, mut enclosing, mut follows_nest) = (outermost, Vec::new(), false);
     loop {
         let (item, rest) = text.split_at(length_before(text, |it| matches!(it, ',' | '(' | ')'))?);
@@ -123,7 +130,8 @@ pub unsafe fn add(outermost: MlirOpPassManager, mut text: &str) -> Result<(), Er
             // SAFETY: a nested manager lives as long as the one around it.
             manager = unsafe { mlirOpPassManagerGetNestedUnder(manager, text::borrow(item)) };
         } else if !item.is_empty() {
-            // SAFETY: the caller promises so of the outermost, which owns the rest.
+            // SAFETY: the caller guarantees that `outermost` is alive and that no other thread uses
+            // it. `manager` is either that one or nested in it, and so owned by it.
             unsafe { add_pass(manager, item) }?;
         }
         follows_nest = stop == Some(')');

@@ -1,8 +1,8 @@
 //! The functions that the Python package calls through ctypes.
 //!
-//! This build links no MLIR: the package loads a copy of it against each host's C API. Each function
-//! passes its result to the callback `reply` and returns true. On failure it passes the error's kind,
-//! a space and its text, and returns false.
+//! This build links no MLIR: the package loads a copy of it against each host's C API. Each
+//! function passes its result to the callback `reply` and returns true. On failure it passes the
+//! error's kind, a space and its text, and returns false.
 //!
 //! For all of them, the handles must be alive and the caller must hold the interpreter's lock.
 
@@ -26,6 +26,7 @@ use crate::spirv::layout::RuleChoice;
 
 type Reply = extern "C" fn(*const u8, usize);
 
+/// Runs `work`, passes its result or its error to `reply`, and returns whether it succeeded.
 fn answer<T: AsRef<[u8]>>(reply: Reply, work: impl FnOnce() -> Result<T, Error>) -> bool {
     let outcome = contain(work).and_then(|outcome| outcome);
     let outcome = outcome.map_err(|error| format!("{} {error}", <&str>::from(error.kind())));
@@ -34,21 +35,25 @@ fn answer<T: AsRef<[u8]>>(reply: Reply, work: impl FnOnce() -> Result<T, Error>)
     outcome.is_ok()
 }
 
+/// Borrows a C string as UTF-8.
+///
 /// # Safety
-/// It must be a C string that outlives `'a`.
+/// `text` must be a C string that outlives `'a`.
 unsafe fn string<'a>(text: *const c_char) -> Result<&'a str, Error> {
-    // SAFETY: the caller promises so.
+    // SAFETY: the caller guarantees that `text` is a live C string.
     unsafe { CStr::from_ptr(text) }.to_str().map_err(|error| invalid!("{error}"))
 }
 
+/// Parses a C string as JSON.
+///
 /// # Safety
-/// It must be a C string.
+/// `text` must be a C string.
 unsafe fn from_json<T: serde::de::DeserializeOwned>(text: *const c_char) -> Result<T, Error> {
-    // SAFETY: the caller promises so.
+    // SAFETY: the caller guarantees that `text` is a live C string.
     serde_json::from_str(unsafe { string(text) }?).map_err(|error| invalid!("{error}"))
 }
 
-/// JSON that gives each pass's options in order, with their defaults.
+/// Replies with JSON that gives each pass's options in order, with their defaults.
 #[unsafe(no_mangle)]
 extern "C" fn spirvane_passes(reply: Reply) -> bool {
     let describe = |entry: &Entry| {
@@ -66,7 +71,7 @@ extern "C" fn spirvane_passes(reply: Reply) -> bool {
     })
 }
 
-/// `values` is a JSON list of each option's text.
+/// Adds one of our passes to a pass manager. `values` is a JSON list of each option's text.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spirvane_add_pass(
     manager: MlirPassManager,
@@ -82,7 +87,8 @@ unsafe extern "C" fn spirvane_add_pass(
     })
 }
 
-/// `passes` is a JSON string of what is inside a pipeline's outermost parentheses.
+/// Adds a textual pipeline to a pass manager. `passes` is a JSON string of what is inside a
+/// pipeline's outermost parentheses.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spirvane_add_pipeline(
     manager: MlirPassManager,
@@ -96,7 +102,7 @@ unsafe extern "C" fn spirvane_add_pipeline(
     })
 }
 
-/// Leaves `op` as it is. Replies with the reflection, a zero byte and the binary.
+/// Compiles the kernels in a copy of `op`. Replies with the reflection, a zero byte and the binary.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spirvane_compile(
     op: MlirOperation,
@@ -117,7 +123,7 @@ unsafe extern "C" fn spirvane_compile(
     })
 }
 
-/// Leaves `op` as it is. Replies with a program for the runtime's library.
+/// Builds a program from a copy of `op`, and replies with it, serialized for the runtime's library.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spirvane_build(
     op: MlirOperation,
@@ -137,6 +143,7 @@ unsafe extern "C" fn spirvane_build(
     })
 }
 
+/// Replies with the binary of a `spirv.module`.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spirvane_serialize(
     op: MlirOperation,
@@ -169,7 +176,8 @@ unsafe extern "C" fn spirvane_deserialize(
     })
 }
 
-/// `options` is a JSON list of the rules and the format.
+/// Replies with the layout of the buffers in `op`. `options` is a JSON list of the rules and the
+/// format.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spirvane_layout(
     op: MlirOperation,

@@ -1,8 +1,8 @@
-//! Putting the passes into MLIR's global registry, so that flags and textual pipelines can name them.
+//! Puts the passes into MLIR's global registry, so that flags and textual pipelines can name them.
 //!
 //! The C API cannot register a pass that has options. So each pass is described to the C++ shim as
-//! plain data with three callbacks, and the shim makes an `mlir::Pass` that calls them. This is also
-//! where `mlir-opt --load-pass-plugin` enters the library.
+//! plain data with three callbacks, and the shim makes an `mlir::Pass` that calls them. This is
+//! also where `mlir-opt --load-pass-plugin` enters the library.
 
 use std::ffi::c_void;
 use std::sync::Once;
@@ -15,15 +15,15 @@ use super::shim;
 use crate::mlir::text::{borrow, bytes};
 use crate::passes::OptionKind;
 
-/// Registers our passes in place of upstream's of the same names, so it comes after those are
-/// registered, if they are. `cmake/include/spirvane.h` declares it.
+/// Registers our passes, in place of upstream's of the same names. If upstream's are registered at
+/// all, that must happen first. `cmake/include/spirvane.h` declares this function.
 #[unsafe(no_mangle)]
 pub extern "C" fn spirvaneRegisterPasses() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| PASSES.iter().for_each(register));
 }
 
-/// `mlir::PassPluginLibraryInfo`.
+/// The layout of `mlir::PassPluginLibraryInfo`.
 #[repr(C)]
 struct PluginInfo {
     api_version: u32,
@@ -32,8 +32,9 @@ struct PluginInfo {
     register: extern "C" fn(),
 }
 
-/// What `mlir-opt --load-pass-plugin` looks for. It is Rust because a cdylib exports no C++ symbol.
-/// The static library keeps that name free for its user's plugin; CMake's plugin adds it as an alias.
+/// The entry point that `mlir-opt --load-pass-plugin` looks for. It is written in Rust because a
+/// cdylib exports no C++ symbol. The static library exports it under another name, so that a user's
+/// own plugin can define `mlirGetPassPluginInfo`. CMake's plugin adds that name as an alias.
 #[cfg_attr(feature = "mlir", unsafe(export_name = "mlirGetPassPluginInfo"))]
 #[cfg_attr(not(feature = "mlir"), unsafe(export_name = "spirvanePluginInfo"))]
 extern "C" fn plugin_info() -> PluginInfo {
@@ -45,6 +46,7 @@ extern "C" fn plugin_info() -> PluginInfo {
     }
 }
 
+/// Describes one pass to the shim, which registers it.
 fn register(entry: &'static Entry) {
     let declared = &entry.declared;
     let options = Vec::from_iter(declared.options.iter().map(|option| shim::SpirvaneOption {
@@ -73,6 +75,8 @@ fn register(entry: &'static Entry) {
     unsafe { shim::spirvaneRegisterPass(&pass) }
 }
 
+/// Returns a new [`Instance`] with these option values, or reports why they are refused and returns
+/// null.
 unsafe extern "C" fn create(
     entry: *const c_void,
     values: *const MlirStringRef,
@@ -102,7 +106,8 @@ unsafe extern "C" fn create(
 }
 
 unsafe extern "C" fn run(instance: *mut c_void, op: MlirOperation) -> bool {
-    // SAFETY: the instance is from `create`, and the pass manager gives it and the op to this thread alone.
+    // SAFETY: the instance is from `create`, and the pass manager gives it and the op to this
+    // thread alone.
     unsafe { (*instance.cast::<Instance>()).run(op) }
 }
 

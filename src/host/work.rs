@@ -24,7 +24,8 @@ pub unsafe fn on_op<T>(
         let catcher = Catcher::attach(mlirOperationGetContext(op));
         let outcome = Session::of(op).run(op, |context, root| {
             context.require_dialects(context.unknown_location(), "spirvane")?;
-            // Only a module is valid apart from the ops around it, which the session hides.
+            // The session hides the ops around `root`. So a nested op is accepted only if it is a
+            // symbol table, such as a module, which can be verified without them.
             if root.block().is_some() && !root.is_symbol_table() {
                 return Err(root.fail(invalid!("'{}' is not a module; pass one", root.name())));
             }
@@ -45,6 +46,7 @@ pub fn describe_all(errors: &[Caught], name: Option<&str>) -> String {
 /// Formats `file:line:column: severity: message`, from a location as MLIR prints it.
 pub fn describe(location: &str, severity: &str, message: &str, name: Option<&str>) -> String {
     let place = place_in_source(location);
+    // MLIR calls the file `-` if the module was parsed from a string.
     let place = match (place.strip_prefix("-:"), name) {
         (Some(position), Some(name)) => format!("{name}:{position}: "),
         _ if !place.is_empty() => format!("{place}: "),

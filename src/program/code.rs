@@ -79,15 +79,15 @@ pub enum Opcode {
     Number(u64),
     /// A constant that is no number, laid out as in a buffer.
     Bytes(Vec<u8>),
-    /// Returns its operands. It stands for ops that need no work here, such as `memref.dealloc`. A
-    /// further result is a token that nothing reads.
+    /// Returns its operands. It stands for ops that need no work here, such as `memref.dealloc`. If
+    /// the op has more results than operands, the extra one is an async token that nothing reads.
     Identity,
     Select,
     /// An operation on operands of the first type, for a result of the second.
     Arithmetic(Arithmetic, Lane, Lane),
     Memory(MemoryOp),
 
-    /// Ends a region, and passes its operands to the instruction or the caller that ran that.
+    /// Ends a region, and passes its operands to the instruction or the caller that ran the region.
     Yield,
     /// Jumps to `targets[i + 1]` if the first operand is `cases[i]`, and otherwise to `targets[0]`.
     /// The last operands are the arguments of each target in turn.
@@ -111,8 +111,9 @@ pub enum Opcode {
     Call(usize),
     Library(Library),
     /// Launches a kernel. The operands are three counts of workgroups, and then the kernel's
-    /// arguments. A kernel that `is_in_parts` is also given the first workgroup's id and the
-    /// counts.
+    /// arguments. With `is_in_parts`, the launch may be split into several dispatches. The kernel
+    /// is then also given the id of each dispatch's first workgroup, and the counts of the whole
+    /// launch.
     Launch {
         kernel: usize,
         is_in_parts: bool,
@@ -176,6 +177,7 @@ pub enum ViewOp {
     Cast(Option<Shaped>),
     /// A `memref.subview`, with whether the result keeps each dimension of the source.
     Subview(Vec<bool>),
+    /// A `memref.reinterpret_cast`.
     Reinterpret,
     /// A `memref.view`. The operands are a memref of bytes, a shift and the dynamic sizes.
     OfBytes(Shaped),
@@ -183,6 +185,7 @@ pub enum ViewOp {
     Collapse(Vec<Vec<usize>>),
     /// Splits each dimension of the source into one of these groups of the result's dimensions.
     Expand(Vec<Vec<usize>>),
+    /// A `memref.reshape`, whose second operand is a memref that holds the new sizes.
     Reshape,
     /// Permutes the dimensions, given the source's dimension for each of the result's.
     Transpose(Vec<usize>),

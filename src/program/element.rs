@@ -1,6 +1,6 @@
 //! The types of numbers and of a buffer's elements, and where their bits lie in memory.
 //!
-//! The host and the kernels must agree on every bit of a buffer, by the rules in docs/abi.md. The
+//! Host code and the kernels must agree on every bit of a buffer, by the rules in docs/abi.md. The
 //! runtime has no MLIR, so it has those rules here, on types that are parsed from MLIR's spelling.
 //! An [`Element`] is one or more [`Lane`]s: `vector<3xf32>` has three, and is padded to 128 bits.
 
@@ -65,7 +65,8 @@ impl Lane {
         matches!(self, Self::Int(_) | Self::Unsigned(_) | Self::Index)
     }
 
-    /// Returns whether it is a float that [`Self::to_float`] and [`Self::round`] take.
+    /// Returns whether it is f16, bf16, f32 or f64. [`Self::to_float`] and [`Self::round`] take
+    /// only those.
     pub fn is_common_float(self) -> bool {
         matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
     }
@@ -178,6 +179,7 @@ impl FromStr for Lane {
 
     fn from_str(text: &str) -> Result<Self, ()> {
         let (kind, rest) = text.split_at(text.find(|it: char| it.is_ascii_digit()).unwrap_or(0));
+        // The width of a float such as `f8E4M3FN` comes before the `E`.
         let digits = rest.split('E').next().unwrap_or(rest);
         Ok(match (kind, digits.parse()) {
             _ if text == "index" => Self::Index,

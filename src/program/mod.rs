@@ -51,7 +51,8 @@ pub struct Kernel {
     pub binary: Range<usize>,
     /// Its reflection, as JSON.
     pub reflection: String,
-    /// The number of the location that first launches it.
+    /// The index in [`Program::locations`] of its first launch, or of its definition if nothing
+    /// launches it.
     pub location: usize,
 }
 

@@ -21,7 +21,8 @@ use crate::program::element::{Element, Lane};
 pub struct Arguments<'a> {
     /// What the callee is given, in the types that it declares.
     pub passed: Vec<Array>,
-    /// Each array that was copied, with its copy, and the version of that before the call.
+    /// Each array that was copied, its copy, and the [`Array::version`] of the copy before the
+    /// call.
     copies: Vec<(&'a Array, Array, u64)>,
 }
 
@@ -76,6 +77,7 @@ impl<'a> Arguments<'a> {
             ErrorKind::Input
                 .because(format_args!("must be {}{hint}, and is {given}", type_text(ty)))
         };
+        // Dimensions past the parameter's rank hold the lanes of a vector element.
         let (sizes, lane_sizes) =
             array.sizes.split_at_checked(ty.sizes.len()).ok_or_else(mismatch)?;
         let has_lanes = match Dtype::standing_for(wanted).ok_or_else(mismatch)? {
@@ -119,7 +121,8 @@ impl<'a> Arguments<'a> {
         Ok(copy)
     }
 
-    /// Updates each array whose copy the callee may have written. Call it once that has returned.
+    /// Updates each array whose copy the callee may have written. Call it after the callee has
+    /// returned.
     pub fn copy_back(self) -> Result<()> {
         let written =
             self.copies.into_iter().filter(|(_, copy, version)| copy.version() != *version);
@@ -158,6 +161,7 @@ fn convert(given: Lane, bits: u64, wanted: Lane, is_value: bool) -> Option<u64> 
     let range = match wanted {
         _ if is_value && wanted.is_common_float() => return Some(wanted.round(number as f64)),
         Lane::Index => i32::MIN.into()..1 << 31,
+        // An integer fits if it does as either a signed or an unsigned number.
         _ => -1 << (width - 1)..1 << width,
     };
     range.contains(&number).then(|| wanted.wrap(number as u64))
@@ -174,7 +178,8 @@ fn widen(from: &Array, to: &Array) -> Result<()> {
     }))
 }
 
-/// Returns a program's result as an array of a [`Dtype`].
+/// Returns a program's result as an array of a [`Dtype`], which is a widened copy if its element
+/// type is not one. A view that reaches outside its memory is a fault.
 pub fn for_caller(array: Array) -> Result<Array> {
     let too_wide = || {
         ErrorKind::Unsupported

@@ -136,6 +136,9 @@ impl Array {
                 let reach = |(size, stride): (&i64, &Option<i64>)| {
                     (size - 1).max(0).saturating_mul(stride.unwrap_or(0))
                 };
+                // `span` is how many elements the dimensions with static strides cover. Each
+                // dynamic stride, from the innermost out, takes that value and multiplies it by its
+                // size.
                 let mut span =
                     sizes.iter().zip(&layout.strides).map(reach).fold(1, i64::saturating_add);
                 let mut strides = Vec::from_iter(sizes.iter().zip(&layout.strides).rev().map(
@@ -150,7 +153,8 @@ impl Array {
                 (layout.offset.unwrap_or(0), strides)
             }
         };
-        // The size to allocate is the extent of the view, so that is first made on empty memory.
+        // The size to allocate is the extent of the view, so the view is first made on empty memory
+        // and measured.
         let memory = Memory::new(device, 0)?;
         let array = Self { memory, element: ty.element, start: 0, offset, sizes, strides };
         let size =
@@ -240,6 +244,8 @@ impl Array {
         let first = 8 * (self.start as i64 - origin as i64);
         (0..self.count().unwrap_or(0)).map(move |_| {
             let place = first + position * self.element.bits() as i64;
+            // The indices advance like an odometer. One that wraps to 0 takes `position` back to
+            // the start of its dimension, and carries into the next.
             for ((index, &size), &stride) in
                 indices.iter_mut().zip(&self.sizes).zip(&self.strides).rev()
             {
@@ -253,7 +259,7 @@ impl Array {
         })
     }
 
-    /// Returns the first bit of each lane of each element, in the same way.
+    /// Returns the first bit of each lane of each element, counted as by [`Self::bit_positions`].
     fn lane_bit_positions(&self, origin: u64) -> impl Iterator<Item = u64> {
         let (lanes, pitch) =
             (u64::from(self.element.lanes()), u64::from(self.element.lane.stored_bits()));
@@ -296,7 +302,7 @@ impl Array {
         if !(is_whole_bytes(self, &from_bytes) && is_whole_bytes(to, &to_bytes)) {
             return to.set_lanes(self.lanes()?);
         }
-        if self.memory.is_on_host() {
+        if self.memory.is_on_cpu() {
             return to.memory.write(to_bytes.start, &self.read_extent()?.1);
         }
         let (source, target) = (self.memory.buffer(false)?, to.memory.buffer(true)?);

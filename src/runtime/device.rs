@@ -36,7 +36,8 @@ pub struct Device(Arc<Shared>);
 
 /// What the clones of a device share.
 struct Shared {
-    /// The stream has this too. Here its limits can be read without taking the stream's lock.
+    /// The stream holds the same `Gpu`. This second handle lets its limits be read without taking
+    /// the stream's lock.
     gpu: Arc<Gpu>,
     stream: Mutex<Stream>,
     log: Mutex<Option<Arc<Buffer>>>,
@@ -64,7 +65,7 @@ impl DeviceInfo {
             Kind::CPU => "CPU",
             _ => "other",
         };
-        let (name, vulkan_version) = (adapter.name.clone(), format!("1.{}", adapter.minor));
+        let (name, vulkan_version) = (adapter.name.clone(), format!("1.{}", adapter.minor_version));
         Self { name, kind, vulkan_version, memory: adapter.memory }
     }
 }
@@ -82,7 +83,7 @@ impl Device {
         let named =
             || all.iter().position(|it| it.name.to_lowercase().contains(&choice.to_lowercase()));
         let Some(number) = choice.parse().ok().filter(|&it| it < all.len()).or_else(|| {
-            // A single digit is in most names, so it is only ever a number.
+            // A single digit is in most names, so one character is never matched as a name.
             (choice.len() > 1).then(named).flatten()
         }) else {
             let names =
@@ -91,7 +92,7 @@ impl Device {
                 .because(format_args!("there is no device '{choice}'; {}", names.join(", "))));
         };
         let adapter = all.swap_remove(number);
-        if adapter.minor == 0 {
+        if adapter.minor_version == 0 {
             return Err(ErrorKind::Unsupported
                 .because(format_args!("{} has only Vulkan 1.0; update its driver", adapter.name)));
         }
@@ -145,8 +146,8 @@ impl Device {
         lock(&self.0.stream)
     }
 
-    /// Locks the buffer in which kernels leave their [log](super::log). It is allocated on first
-    /// use.
+    /// Locks the buffer in which kernels leave their [log](super::log). It is `None` until the
+    /// first dispatch that needs it.
     pub(super) fn log(&self) -> MutexGuard<'_, Option<Arc<Buffer>>> {
         lock(&self.0.log)
     }

@@ -44,8 +44,9 @@ impl Dtype {
         Element { lane, grouping: if is_complex { Grouping::Complex } else { Grouping::Scalar } }
     }
 
-    /// Returns the type that stands for `element`, and the size of a last dimension if one is
-    /// needed to hold its lanes. Returns `None` for an integer of more than 64 bits.
+    /// Returns the type of the array in which a caller passes or receives an `element`, and the
+    /// size of a last dimension if one is needed to hold its lanes. Returns `None` for an integer
+    /// of more than 64 bits.
     pub(super) fn standing_for(element: Element) -> Option<(Self, Option<i64>)> {
         let find =
             |wanted| <Self as strum::IntoEnumIterator>::iter().find(|it| it.element() == wanted);

@@ -1,8 +1,8 @@
 //! The runtime's error type.
 //!
-//! It is apart from the compiler's error because a host must tell other cases apart: a fault in the
-//! program, a device that is out of memory, or one that is lost. An error gets its source location
-//! and its subject as it passes up through the interpreter.
+//! It is separate from the compiler's error because an application must tell different cases apart:
+//! a fault in the program, a device that is out of memory, or one that is lost. An error gets its
+//! source location and its subject as it passes up through the interpreter.
 
 use std::fmt::{self, Display};
 
@@ -22,7 +22,7 @@ pub enum ErrorKind {
     Unsupported,
     /// There is no such device.
     NoDevice,
-    /// The device or the host has run out of memory.
+    /// The device or the CPU has run out of memory.
     OutOfMemory,
     /// The device has stopped. Every later call on it fails too.
     DeviceLost,

@@ -87,6 +87,8 @@ impl Kernel {
         for (argument, it) in contents(entry) {
             parameters[argument] = it.element_type.parse().ok().map(|element: Element| Parameter {
                 ty: Shaped { element, sizes: it.shape.clone(), layout: it.layout.clone() },
+                // The reflection does not tell a number from a memref of rank 0, so any scalar that
+                // the kernel does not write is converted as a number.
                 is_value: it.shape.is_empty()
                     && matches!(it.access, Access::Read | Access::None)
                     && element.grouping == Grouping::Scalar,
@@ -112,7 +114,8 @@ impl Kernel {
         &self.reflection.entry_points[self.number]
     }
 
-    /// Returns its name, as `module::kernel`.
+    /// Returns its name, as `module::kernel`, or the entry point's name if the reflection names no
+    /// module.
     pub fn name(&self) -> &str {
         &self.label
     }
@@ -142,7 +145,8 @@ impl Kernel {
         Some(self.parameters.get(argument)?.as_ref()?.ty.element)
     }
 
-    /// Records a dispatch. The arguments must have the kernel's types already.
+    /// Records a dispatch, unless it has no workgroups. The arguments must have the kernel's types
+    /// already. If the kernel has a log, this also waits for the dispatch.
     pub(super) fn dispatch(&self, groups: [i64; 3], arguments: &[&Array]) -> Result<()> {
         let (entry, gpu) = (self.entry(), self.device.gpu());
         let groups = gpu.check_groups(groups)?;
@@ -155,7 +159,8 @@ impl Kernel {
         };
         let (mut bindings, mut addressed, mut copies) = (Vec::new(), Vec::new(), Vec::new());
         for it in &entry.bindings {
-            let (alignment, mut most) = gpu.range_rules(descriptor_type(it.kind)).unwrap_or((1, 0));
+            let (alignment, mut most) =
+                gpu.alignment_and_max_range(descriptor_type(it.kind)).unwrap_or((1, 0));
             if it.kind == BufferKind::Uniform && it.size.is_none() {
                 most = most.min(MAX_DYNAMIC_UNIFORM_BYTES.into());
             }
@@ -206,8 +211,9 @@ impl Kernel {
     /// Returns the range of a buffer that holds an argument, given the `alignment` that its start
     /// needs and the `most` bytes that it may have.
     ///
-    /// The range goes on to the buffer's end, because a kernel may reinterpret its argument as a
-    /// larger one.
+    /// The range goes on to the buffer's end, as far as `most` allows, because a kernel may
+    /// reinterpret its argument as a larger one. If its start is misaligned, the range is in a
+    /// copy, which is added to `copies`.
     fn bind<'a>(
         &self,
         array: &'a Array,
@@ -227,6 +233,7 @@ impl Kernel {
                 ErrorKind::Input.because(format_args!("must have {size} bytes, and has {needed}"))
             );
         }
+        // A kernel indexes a memref with signed 32-bit integers.
         if needed > most || needed.saturating_mul(8) / array.element.bits() > i32::MAX as u64 {
             return Err(ErrorKind::Unsupported.because(format_args!(
                 "has {needed} bytes, and its binding takes at most {most}, of fewer than 2^31 elements; give it a static shape, so \

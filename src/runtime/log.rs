@@ -1,7 +1,7 @@
 //! Runs a dispatch that prints or is checked, and reads what it has left in its [`Log`].
 //!
-//! Such a dispatch is waited for at once, so that its output keeps its order among the host's, and
-//! a fault stops the program at the right launch. All kernels of a device share one buffer for
+//! Such a dispatch is waited for at once, so that its output stays in order with that of host code,
+//! and a fault stops the program at the right launch. All kernels of a device share one buffer for
 //! this.
 
 use super::device::Device;
@@ -27,12 +27,15 @@ pub fn with_log(
             .download(buffer, 4 * u64::from(start), bytemuck::cast_slice_mut(&mut words))
             .map(|()| words)
     };
+    // The words before the area for prints hold both counts and the fault, and only they need
+    // clearing.
     device.stream().upload(&[0; 4 * PRINTS.start as usize], buffer, 0)?;
     dispatch(Binding { buffer: buffer.clone(), offset: 0, length })?;
 
     let head = read(0, PRINTS.start)?;
     let count = |area: Area| head[area.count_at as usize];
-    // After an overflow, the last words may be stale, where a record found no room.
+    // After an overflow, the area may end in stale words, where a record did not fit. So as many
+    // words as the longest record has are left unread.
     let longest = log.sites.iter().map(|site| 1 + site.words).max().unwrap_or(0);
     let (has_overflowed, intact) =
         (count(PRINTS) > PRINTS.length, PRINTS.length.saturating_sub(longest));

@@ -1,8 +1,15 @@
 //! The bytes of one allocation, which are wherever they were last needed.
 //!
-//! Host code works on a copy in the host's memory, and kernels on a buffer. Either is made, or
-//! brought up to date, only when it is used. So a buffer stays on the device between launches, and
-//! a loop that fills one on the host costs one upload.
+//! Host code works on a copy in the CPU's memory, and kernels on a Vulkan buffer. Each is made, or
+//! brought up to date, only when it is used. So the data stays on the device between launches, and
+//! a loop in host code that fills a memref costs one upload:
+//!
+//! ```text
+//! host code stores %m[0], %m[1]    writes the CPU's copy
+//! a kernel writes %m               uploads that copy to the buffer, and drops the copy
+//! another kernel reads %m          moves nothing
+//! host code loads %m[0]            waits for the device, and downloads
+//! ```
 
 use std::sync::{Arc, Mutex};
 
@@ -13,7 +20,8 @@ use super::vulkan::Buffer;
 /// Memory of at most this many bytes is always fetched whole, because moving it takes about as long
 /// as waiting for the device once.
 const SMALL: u64 = 256 << 10;
-/// This many accesses to larger memory go to the device one by one, before all of it is fetched.
+/// Larger memory is accessed in its buffer, one range at a time, this many times before it is
+/// fetched whole.
 const SINGLE_ACCESSES: u32 = 8;
 
 /// One allocation, which any number of arrays may view.
@@ -23,20 +31,20 @@ pub struct Memory {
     state: Mutex<State>,
 }
 
-/// Where the bytes are. New memory has neither a copy on the host nor a buffer.
+/// Where the bytes are. New memory has neither a copy on the CPU nor a buffer.
 #[derive(Default)]
 struct State {
-    /// The copy on the host, which is up to date whenever there is one.
-    host: Option<Vec<u8>>,
+    /// The copy on the CPU, which is up to date whenever there is one.
+    cpu: Option<Vec<u8>>,
     buffer: Option<Arc<Buffer>>,
-    /// Whether the host has written its copy since the buffer was last brought up to date.
+    /// Whether the CPU has written its copy since the buffer was last brought up to date.
     is_buffer_stale: bool,
     /// How many accesses have gone straight to the buffer since the device last wrote it.
     single_accesses: u32,
     writes: u64,
 }
 
-/// Allocates zeros on the host. A lack of memory is an error rather than an abort.
+/// Allocates zeros in the CPU's memory. A lack of memory is an error rather than an abort.
 pub fn zeros(size: u64) -> Result<Vec<u8>> {
     let no_room =
         || ErrorKind::OutOfMemory.because(format_args!("the host has no memory for {size} bytes"));
@@ -69,8 +77,8 @@ impl Memory {
         match self.direct_buffer(state) {
             Some(buffer) => self.device.stream().download(&buffer, offset, bytes),
             None => self
-                .host_copy(state)
-                .map(|host| bytes.copy_from_slice(&host[offset as usize..][..bytes.len()])),
+                .cpu_copy(state)
+                .map(|copy| bytes.copy_from_slice(&copy[offset as usize..][..bytes.len()])),
         }
     }
 
@@ -78,62 +86,63 @@ impl Memory {
     pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         let state = &mut *lock(&self.state);
         state.writes += 1;
-        // What is large and arrives whole is an argument or a weight, and only kernels will read
-        // it.
+        // A large write that covers the whole memory is usually an argument or a constant, which
+        // only kernels will read. So it goes straight to the buffer, and no copy is kept on the
+        // CPU.
         if bytes.len() as u64 == self.size && self.size > SMALL {
             let buffer =
                 state.buffer.take().map_or_else(|| self.device.stream().allocate(self.size), Ok)?;
-            (state.host, state.is_buffer_stale) = (None, false);
+            (state.cpu, state.is_buffer_stale) = (None, false);
             return self.device.stream().upload(bytes, state.buffer.insert(buffer), 0);
         }
         if let Some(buffer) = self.direct_buffer(state) {
             return self.device.stream().upload(bytes, &buffer, offset);
         }
-        self.host_copy(state)?[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        self.cpu_copy(state)?[offset as usize..][..bytes.len()].copy_from_slice(bytes);
         state.is_buffer_stale = true;
         Ok(())
     }
 
-    /// Returns its buffer if an access is better made there than by fetching all of it, and counts
-    /// that access.
+    /// Returns its buffer if the next access should go there directly, and counts that access.
+    /// Returns `None` if the access should use the CPU's copy, or if there is no buffer yet.
     fn direct_buffer(&self, state: &mut State) -> Option<Arc<Buffer>> {
         let is_direct =
-            state.host.is_none() && self.size > SMALL && state.single_accesses < SINGLE_ACCESSES;
+            state.cpu.is_none() && self.size > SMALL && state.single_accesses < SINGLE_ACCESSES;
         state.single_accesses += u32::from(is_direct);
         is_direct.then(|| state.buffer.clone())?
     }
 
-    /// Returns the copy on the host, which is fetched if there is none.
-    fn host_copy<'s>(&self, state: &'s mut State) -> Result<&'s mut [u8]> {
-        if state.host.is_none() {
-            let mut host = zeros(self.size)?;
+    /// Returns the copy on the CPU, which is fetched if there is none.
+    fn cpu_copy<'s>(&self, state: &'s mut State) -> Result<&'s mut [u8]> {
+        if state.cpu.is_none() {
+            let mut copy = zeros(self.size)?;
             if let Some(buffer) = &state.buffer {
-                self.device.stream().download(buffer, 0, &mut host)?;
+                self.device.stream().download(buffer, 0, &mut copy)?;
             }
-            state.host = Some(host);
+            state.cpu = Some(copy);
         }
-        Ok(state.host.get_or_insert_default())
+        Ok(state.cpu.get_or_insert_default())
     }
 
-    /// Returns whether the host can read it without waiting for the device.
-    pub fn is_on_host(&self) -> bool {
+    /// Returns whether the CPU can read it without waiting for the device.
+    pub fn is_on_cpu(&self) -> bool {
         lock(&self.state).host.is_some()
     }
 
     /// Returns its buffer, up to date, for the command that the stream is given next. If that
-    /// command writes it, the copy on the host is dropped.
+    /// command writes it, the copy on the CPU is dropped.
     pub fn buffer(&self, is_written: bool) -> Result<Arc<Buffer>> {
         let state = &mut *lock(&self.state);
         let buffer =
             state.buffer.clone().map_or_else(|| self.device.stream().allocate(self.size), Ok)?;
-        if let Some(host) =
-            state.host.as_ref().filter(|_| state.is_buffer_stale || state.buffer.is_none())
+        if let Some(copy) =
+            state.cpu.as_ref().filter(|_| state.is_buffer_stale || state.buffer.is_none())
         {
-            self.device.stream().upload(host, &buffer, 0)?;
+            self.device.stream().upload(copy, &buffer, 0)?;
         }
         state.is_buffer_stale = false;
         if is_written {
-            (state.host, state.single_accesses) = (None, 0);
+            (state.cpu, state.single_accesses) = (None, 0);
             state.writes += 1;
         }
         Ok(state.buffer.insert(buffer).clone())

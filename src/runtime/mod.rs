@@ -1,8 +1,8 @@
 //! Runs kernels and whole programs on a Vulkan device.
 //!
-//! A [`Device`] holds [`Array`]s, which stay there between calls. A [`Program`] has host functions
-//! to [call](Program::call) and [`Kernel`]s to [launch](Kernel::launch) on them. It is loaded from
-//! an MLIR module, or with no MLIR from a binary and its reflection.
+//! A [`Device`] holds [`Array`]s, which stay there between calls. A [`Program`] has functions of
+//! host code to [call](Program::call) and [`Kernel`]s to [launch](Kernel::launch) on them. It is
+//! loaded from an MLIR module, or with no MLIR from a binary and its reflection.
 //!
 //! ```no_run
 //! use spirvane::runtime::{Device, Program};

@@ -35,10 +35,12 @@ impl Array {
             (0..size)
                 .filter(move |it| !is_elided(size) || !(EDGE_ITEMS..size - EDGE_ITEMS).contains(it))
         };
+        // Folding this over the shape gives the row-major position of each element that is shown.
         let deeper = |all: Vec<usize>, size| {
             all.into_iter().flat_map(|at| shown(size).map(move |it| at * size + it)).collect()
         };
         let (positions, lanes) = (array.shape().into_iter().fold(vec![0], deeper), array.lanes()?);
+        // This returns one lane of each shown element: 0 is the real part, and 1 the imaginary.
         let part =
             |number: usize| Vec::from_iter(positions.iter().map(|at| lanes[at * width + number]));
 
@@ -103,7 +105,8 @@ fn arrange(items: &[String], sizes: &[(usize, bool)], depth: usize) -> String {
     format!("[{}]", &(text + &line[..line.len() - 1])[depth..])
 }
 
-/// Returns the fewest digits after the first that tell `number` from every other float of its type.
+/// Returns how many digits after the point `number` needs in scientific notation to be told from
+/// every other float of its type.
 fn shortest_digits(lane: Lane, number: f64) -> usize {
     let is_enough = |&count: &usize| {
         format!("{number:.count$e}").parse().is_ok_and(|it| lane.round(it) == lane.round(number))
@@ -171,6 +174,7 @@ fn float_texts(lane: Lane, bits: &[u64], has_plus: bool) -> Vec<String> {
     let sizes = numbers.iter().filter(|it| it.is_finite() && **it != 0.0).map(|it| it.abs());
     let (least, most) = (sizes.clone().fold(f64::INFINITY, f64::min), sizes.fold(0.0, f64::max));
     let rounded = |number| lane.to_float(lane.round(number));
+    // These are the thresholds at which NumPy prints a whole array with exponents.
     let is_scientific = most >= positional_limit(lane).min(1e8)
         || least < rounded(1e-4)
         || rounded(most / least) > 1e3;
@@ -190,7 +194,8 @@ fn float_texts(lane: Lane, bits: &[u64], has_plus: bool) -> Vec<String> {
             (false, _) => signed(special_text(number)),
             (_, false) => format!("{:>before$}.{fraction:after$}", signed(whole)),
             (_, true) => {
-                // All have as many digits as the longest, and those are the number's own.
+                // Each mantissa has as many digits as the longest. A shorter one is extended with
+                // more digits of its exact value, and not with zeros.
                 let text = format!("{number:.after$e}");
                 let mantissa = signed(text.split('e').next().unwrap_or_default().into());
                 format!(

@@ -11,7 +11,8 @@ use std::ffi::{CString, c_double, c_longlong};
 const MAX_DIGITS: usize = 3;
 
 /// Returns the flags, the width and the precision among `modifiers` that C defines for a
-/// conversion. Returns none of them if `modifiers` has anything else.
+/// conversion. Returns an empty string if `modifiers` has anything else, or a number of more than
+/// [`MAX_DIGITS`] digits.
 fn defined_modifiers(modifiers: &str, letter: char) -> String {
     let mut numbers = modifiers.trim_start_matches(['-', '+', ' ', '#', '0']);
     let flags = &modifiers[..modifiers.len() - numbers.len()];
@@ -36,6 +37,7 @@ fn defined_modifiers(modifiers: &str, letter: char) -> String {
 /// letter. A conversion that is not of a number yields nothing.
 fn convert(modifiers: &str, letter: char, bits: u64) -> String {
     let modifiers = defined_modifiers(modifiers, letter);
+    // The longest text is that of `%.999f`, which has up to 309 digits before the point.
     let mut text = [0_u8; 2048];
     let (place, room) = (text.as_mut_ptr().cast(), text.len());
     let format = |size| CString::new(format!("%{modifiers}{size}{letter}")).unwrap_or_default();

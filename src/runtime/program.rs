@@ -22,7 +22,8 @@ use super::vulkan::{Pipeline, PipelineDescription};
 use crate::program::{self, Global};
 use crate::reflection::{self, Reflection};
 
-/// Host functions and kernels, on one device. Its globals keep their values between calls.
+/// The host code and the kernels of a program, loaded on one device. Its globals keep their values
+/// between calls.
 pub struct Program(Loaded);
 
 impl Program {
@@ -30,8 +31,9 @@ impl Program {
     /// It needs no MLIR.
     ///
     /// # Safety
-    /// The binary must be valid, and the reflection its own. A driver for the CPU runs kernels in
-    /// this process, so they must stay inside their workgroup, private and addressed memory.
+    /// The binary must be valid, and the reflection must be the one that was written with it. A
+    /// driver for the CPU runs kernels in this process, so they must stay inside their workgroup,
+    /// private and addressed memory.
     pub unsafe fn from_binary(device: &Device, binary: &[u8], reflection: &str) -> Result<Self> {
         if !binary.starts_with(&khronos::MAGIC_NUMBER.to_le_bytes()) {
             return Err(ErrorKind::Input.because("the binary does not start as SPIR-V does"));
@@ -129,8 +131,9 @@ impl Program {
         }
     }
 
-    /// Runs a host function, and does not wait for the kernels that it has launched. A number is an
-    /// array of no dimensions. The function may write an argument that it takes as a memref.
+    /// Runs a function of host code, and does not wait for the kernels that it has launched. A
+    /// number is an array of no dimensions. The function may write an argument that it takes as a
+    /// memref.
     pub fn call(&self, name: &str, arguments: &[&Array]) -> Result<Vec<Array>> {
         let Loaded { device, functions, globals, .. } = &self.0;
         let found = functions
@@ -142,7 +145,8 @@ impl Program {
         let arguments =
             Arguments::new(device, &format!("@{name}"), parameters.iter().map(Some), arguments)?;
         let results = interpreter::call(&self.0, function, &arguments.passed)?;
-        // A caller that writes a result must change no weights, no argument and no other result.
+        // The caller may write a result, and that must not change a global, an argument or another
+        // result. So a result that shares memory with one of them is copied.
         let others = globals.iter().chain(&arguments.passed);
         let mut taken = FxHashSet::from_iter(others.map(|it| Arc::as_ptr(&it.memory)));
         let mut unshared = |it: &Array| match taken.insert(Arc::as_ptr(&it.memory)) {
@@ -179,7 +183,8 @@ fn read_reflection(json: &str) -> Result<Arc<Reflection>> {
     }
 }
 
-/// Allocates a global, and fills it with its value from `data`.
+/// Allocates a global, and fills it with its value from `data`. A short value is repeated, and an
+/// empty one leaves the content undefined.
 fn initialize(device: &Device, Global { ty, value }: &Global, data: &[u8]) -> Result<Array> {
     let array = Array::allocate(device, ty, ty.sizes.iter().flatten().copied().collect())?;
     match (&data[value.clone()], array.memory.size as usize) {
@@ -192,8 +197,8 @@ fn initialize(device: &Device, Global { ty, value }: &Global, data: &[u8]) -> Re
     Ok(array)
 }
 
-/// Creates the pipelines on all cores, and returns them in order. A driver takes tens of
-/// milliseconds over each.
+/// Creates the pipelines on all cores if the driver allows threads, and returns them in order. A
+/// driver takes tens of milliseconds over each.
 fn in_parallel(
     device: &Device,
     descriptions: &[PipelineDescription],

@@ -3,8 +3,8 @@
 //!
 //! Every function answers in the same way, so that Python needs only one wrapper. It leaves a reply
 //! in a buffer of this thread, which `spirvane_reply` points at until the next call, and returns
-//! that reply's length. After an error the reply is its text, and the result is `-1 - length`. A
-//! new object is replied as its address, and Python frees it with `spirvane_free`.
+//! that reply's length. After an error the reply is its text, and the result is `-1 - length`. The
+//! reply for a new object is its address, and Python frees it with `spirvane_free`.
 //!
 //! # Safety
 //! For all of these functions, an object must be of the right kind and not yet freed, a text must
@@ -122,7 +122,8 @@ extern "C" fn spirvane_finish(device: &Device) -> isize {
     answer(|| device.finish().map(|()| []))
 }
 
-/// Loads a binary with its reflection, or a built program if that is null, and replies with it.
+/// Loads a program, and replies with it. `data` is a SPIR-V binary that `reflection` describes, or
+/// a serialized program if `reflection` is null.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn spirvane_load(
     device: &Device,
@@ -130,8 +131,8 @@ unsafe extern "C" fn spirvane_load(
     length: usize,
     reflection: *const c_char,
 ) -> isize {
-    // SAFETY: see the top of the file. Python's callers answer for their kernels, as for any native
-    // code.
+    // SAFETY: see the top of the file. Python's callers are responsible for their kernels'
+    // accesses, as they are for any native code.
     answer(|| unsafe {
         match text(reflection) {
             Some(reflection) => Program::from_binary(device, items(data, length), reflection),

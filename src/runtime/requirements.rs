@@ -42,6 +42,7 @@ pub fn describe_pipeline<'a>(
         entry: &entry.name,
         slots: slots.chain(log).collect(),
         push_bytes: entry.push_constants.size.saturating_add(3) & !3,
+        // A kernel's minimum becomes a required size only if the device's default is smaller.
         subgroup_size: entry
             .subgroup_size
             .or(entry.min_subgroup_size.filter(|&it| it > adapter.subgroup_size)),
@@ -58,12 +59,14 @@ fn check_features(adapter: &Adapter, needs: &Reflection) -> Result<()> {
         .chain(&needs.device_properties)
         .chain(&needs.subgroup_operations);
     let extensions = adapter.useful_extensions();
-    let lacking = names.find(|&name| !adapter.offers.contains(name)).or_else(|| {
+    let lacking = names.find(|&name| !adapter.supported.contains(name)).or_else(|| {
         // A device of Vulkan 1.3 need not list an extension that has become core. The features of
         // that extension have been checked above.
-        needs.device_extensions.iter().find(|&name| !extensions.contains(name) && adapter.minor < 3)
+        let is_older = adapter.minor_version < 3;
+        needs.device_extensions.iter().find(|&name| !extensions.contains(name) && is_older)
     });
-    let version = Some(&needs.vulkan_version).filter(|&it| *it > format!("1.{}", adapter.minor));
+    let version =
+        Some(&needs.vulkan_version).filter(|&it| *it > format!("1.{}", adapter.minor_version));
     if let Some(name) = lacking.cloned().or(version.map(|it| format!("Vulkan {it}"))) {
         return unsupported(format!(
             "the kernel needs {name}, which {} lacks; compile it for a target without that",

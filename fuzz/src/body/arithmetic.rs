@@ -1,8 +1,12 @@
-//! Ops on the numbers and vectors that have been loaded.
+//! Generates ops on the numbers and vectors that are in scope, such as those that have been loaded.
+//!
+//! They are casts, comparisons, binary ops, and ops that move or reduce the lanes of a vector.
 
 use super::{Body, Value, is_float, is_integer, lane};
 
 impl Body<'_, '_> {
+    /// Writes at most one op on a number or a vector that is in scope, after any constants that it
+    /// needs.
     pub(super) fn arithmetic(&mut self) {
         let is_numeric = |value: &Value| is_integer(lane(&value.ty)) || is_float(lane(&value.ty));
         let Some(Value { name, ty, .. }) = self.find(is_numeric) else {
@@ -29,6 +33,7 @@ impl Body<'_, '_> {
                 let vector = format!("vector<{}x{ty}>", self.dice.word("4 1 2 5"));
                 (vector.clone(), format!("vector.broadcast {name} : {ty} to {vector}"))
             }
+            // A vector of rank 1 has one `x` in its type, apart from that of `index`.
             2 if ty.replace("index", "").matches('x').count() == 1 => match self.dice.below(3) {
                 0 => (lane.into(), format!("vector.reduction <add>, {name} : {ty} into {lane}")),
                 1 => {
@@ -52,7 +57,8 @@ impl Body<'_, '_> {
     }
 }
 
-/// The arith ops that convert between two scalars.
+/// Returns the names of the `arith` ops that convert between two scalar types, or `None` from
+/// `index` to a float.
 fn casts(from: &str, to: &str) -> Option<&'static str> {
     let bits = |ty: &str| ty.split(char::is_alphabetic).find_map(|part| part.parse::<u32>().ok());
     Some(match (is_float(from), is_float(to), bits(from).cmp(&bits(to))) {

@@ -1,10 +1,14 @@
-//! Regions, calls and branches.
+//! Generates control flow: ops with regions, calls and branches.
+//!
+//! Each construct passes one value through, as a result, an argument or a block argument. When that
+//! value is a memref, a pass must follow it through the construct.
 
 use super::{Body, Value};
 use crate::dice::list;
 
 impl Body<'_, '_> {
-    /// An op that some value, of any type, passes through.
+    /// Picks a value of any type that is in scope, and writes an op whose result has the same type:
+    /// an `scf` op, a `memref.alloca_scope`, a select or a call.
     pub(super) fn control(&mut self) {
         let Some(passed) = self.find(|_| true) else { return };
         let Value { name, ty, .. } = &passed;
@@ -60,8 +64,12 @@ impl Body<'_, '_> {
         self.in_scope.push(Value { name: result, ..passed });
     }
 
+    /// Writes the rest of a region whose opening line has been written. Its `terminator` yields a
+    /// value of the same type as `passed`.
     fn region(&mut self, arguments: &[Value], passed: &Value, terminator: &str) {
         let outside = self.in_scope.len();
+        // Only `scf.execute_region` and the body of a callee, whose text is still empty, may have
+        // several blocks.
         let opening = self.text.lines().next_back();
         let may_branch = opening.is_none_or(|line| line.contains("scf.execute_region"));
         self.in_scope.extend_from_slice(arguments);
@@ -76,6 +84,7 @@ impl Body<'_, '_> {
         self.in_scope.truncate(outside);
     }
 
+    /// Writes a new function that takes and returns a value like `passed`, and a call of it.
     fn call(&mut self, result: &str, passed: &Value) {
         let (name, ty) = (self.dice.new_name("@callee"), &passed.ty);
         let mut callee = Body { depth: self.depth, ..Body::new(self.dice, self.spaces) };
@@ -90,7 +99,8 @@ impl Body<'_, '_> {
         self.line(format!("{result} = func.call {name}({arguments}) : ({types}) -> {ty}"));
     }
 
-    /// Ends the block and starts another, by way of a loop, a dead block or blocks out of order.
+    /// Ends the block and starts another. Between them is a conditional branch, an unreachable
+    /// block, blocks that are listed out of order, or a loop.
     pub fn branch(&mut self) {
         let Some(passed) = self.find(|_| true) else { return };
         let (label, ty) = (self.dice.new_name("^block"), &passed.ty);
@@ -101,7 +111,7 @@ impl Body<'_, '_> {
         match shape {
             0 => self.line(format!("cf.cond_br {condition}, {first}, {second}\n{header}")),
             1 => {
-                // Where no branch leads, an op may use its own result.
+                // In an unreachable block, an op may use its own result.
                 self.line(format!("cf.br {first}\n{label}_dead:"));
                 let (outside, own) = (self.in_scope.len(), self.bind_like(&passed));
                 let is_cast = passed.memref.is_some() && self.dice.one_in(2);

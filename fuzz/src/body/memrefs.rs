@@ -1,10 +1,13 @@
-//! Accesses and views.
+//! Generates the ops that take a memref: accesses, such as loads and atomics, and views.
+//!
+//! A view's result type is computed here as MLIR's verifier computes it, so that the op is valid.
 
 use super::{Body, is_float, is_integer};
 use crate::dice::list;
 use crate::memref::{self, MemRef, product};
 
 impl Body<'_, '_> {
+    /// Writes an op that uses the memref `name`. Most often that is a load or a store.
     pub(super) fn access(&mut self, name: &str, memref: &MemRef) {
         let element = memref.element;
         let at = format!("{name}[{}]", self.operands(&vec![None; memref.sizes.len()]));
@@ -67,6 +70,7 @@ impl Body<'_, '_> {
         }
     }
 
+    /// Writes an op that makes a view, usually of the memref `name`, which must have no affine map.
     pub(super) fn view(&mut self, name: &str, memref: &MemRef) {
         let (mut strides, offset) = memref.strides_and_offset();
         let (mut view, rank) = (memref.clone(), memref.sizes.len());
@@ -128,6 +132,7 @@ impl Body<'_, '_> {
                 format!("cast {cast} : {any} to")
             }
             _ if self.dice.one_in(2) => {
+                // Each static size becomes dynamic, and each dynamic size becomes 4.
                 view.sizes.iter_mut().for_each(|size| *size = size.xor(Some(4)));
                 format!("cast {name} : {memref} to")
             }
@@ -148,6 +153,8 @@ impl Body<'_, '_> {
             let size = memref::extent(self.dice);
             let last = start.unwrap_or(0) + (size.unwrap_or(1) - 1) * step.unwrap_or(1);
             let fits = whole.is_none_or(|whole| last < whole);
+            // The verifier refuses a static range that is out of bounds, so such a range gets a
+            // dynamic start instead.
             let (start, size) = if fits { (start, size) } else { (None, whole) };
             offset = offset.zip(product(start, stride)).and_then(|(a, b)| a.checked_add(b));
             starts.push(start);
@@ -156,6 +163,7 @@ impl Body<'_, '_> {
             strides.push(product(stride, step));
         }
         let numbers = [&starts, &sizes, &steps].map(|part| self.operands(part)).join("] [");
+        // A leading dimension of size 1 may be dropped, which reduces the rank.
         if sizes.first() == Some(&Some(1)) && self.dice.one_in(2) {
             sizes.remove(0);
             strides.remove(0);

@@ -1,5 +1,14 @@
-//! A function of memref ops, for both families that have them. A value that an op needs and that
-//! is not in scope becomes a parameter.
+//! Generates the body of a function of memref ops, for both `functions` and `kernels`.
+//!
+//! Each op must get operands of the right types, or the module would not verify. So the generator
+//! tracks the values that are in scope, and a value that an op needs and that is not there becomes
+//! a parameter of the function. To store into a new memref, it starts with no parameters and ends
+//! with:
+//!
+//! ```text
+//! signature    %v1: memref<4xf32>, %v2: index, %v3: f32
+//! text         memref.store %v3, %v1[%v2] : memref<4xf32>
+//! ```
 
 mod arithmetic;
 mod control;
@@ -10,6 +19,8 @@ use crate::memref::{Extent, MemRef};
 
 const MAX_DEPTH: usize = 3;
 
+/// An SSA value, with its type as text, and also as a [`MemRef`] if it is a ranked memref that ops
+/// can be generated on.
 #[derive(Clone)]
 pub struct Value {
     pub name: String,
@@ -17,12 +28,14 @@ pub struct Value {
     memref: Option<MemRef>,
 }
 
+/// The function body that is being generated.
 pub struct Body<'d, 'a> {
     pub dice: &'d mut Dice<'a>,
     /// The words that memory spaces are picked from.
     spaces: &'static str,
     pub parameters: Vec<Value>,
     in_scope: Vec<Value>,
+    /// How many regions and calls are around the next op.
     depth: usize,
     pub text: String,
     /// The globals and functions that the text refers to.
@@ -43,6 +56,7 @@ impl<'d, 'a> Body<'d, 'a> {
         self.text.extend([text.as_ref(), "\n"]);
     }
 
+    /// Makes a value with a new name, and puts it in scope. The caller writes its definition.
     fn bind(&mut self, ty: impl ToString, memref: Option<MemRef>) -> Value {
         let value = Value { name: self.dice.new_name("%v"), ty: ty.to_string(), memref };
         self.in_scope.push(value.clone());
@@ -57,12 +71,14 @@ impl<'d, 'a> Body<'d, 'a> {
         self.bind(memref, Some(memref.clone())).name
     }
 
+    /// Writes `op` with a new result of the type `ty`, and returns the name of that result.
     pub fn define(&mut self, ty: &str, op: String) -> String {
         let name = self.bind(ty, None).name;
         self.line(format!("{name} = {op}"));
         name
     }
 
+    /// Writes `op` followed by its result type, `memref`, and returns the name of the result.
     fn define_memref(&mut self, memref: &MemRef, op: String) -> String {
         let name = self.bind_memref(memref);
         self.line(format!("{name} = {op} {memref}"));
@@ -80,6 +96,8 @@ impl<'d, 'a> Body<'d, 'a> {
         (!found.is_empty()).then(|| self.dice.pick(&found).clone())
     }
 
+    /// Returns the name of a value of this type: a new constant, a value in scope, or a new
+    /// parameter.
     fn value(&mut self, ty: &str) -> String {
         if self.dice.one_in(4)
             && let Some(literal) = self.literal(ty)
@@ -104,7 +122,7 @@ impl<'d, 'a> Body<'d, 'a> {
         Some(self.dice.word(words))
     }
 
-    /// The number, or a value if it is dynamic.
+    /// Returns a static extent as a literal, and an `index` value for a dynamic one.
     fn operand(&mut self, extent: Extent) -> String {
         extent.map_or_else(|| self.value("index"), |number| number.to_string())
     }
@@ -113,7 +131,7 @@ impl<'d, 'a> Body<'d, 'a> {
         list(extents.iter().map(|&extent| self.operand(extent)))
     }
 
-    /// A value of the same type, which for a memref may be in other memory.
+    /// Returns a value of the same type as `model`. For a memref, that is sometimes a new one.
     fn another(&mut self, model: &Value) -> String {
         match &model.memref {
             Some(memref) if self.dice.one_in(3) => self.source(memref),
@@ -121,6 +139,7 @@ impl<'d, 'a> Body<'d, 'a> {
         }
     }
 
+    /// Picks a memref type, and puts a new memref of that type in scope.
     pub fn new_memref(&mut self) {
         let space = self.dice.word(self.spaces);
         let mut memref = MemRef::new(self.dice, space);
@@ -130,6 +149,8 @@ impl<'d, 'a> Body<'d, 'a> {
         self.source(&memref);
     }
 
+    /// Makes a new memref of this type, as a parameter, a global or an allocation, and returns its
+    /// name.
     fn source(&mut self, memref: &MemRef) -> String {
         let (strides, offset) = memref.strides_and_offset();
         let is_static = memref.sizes.iter().chain(&strides).chain([&offset]).all(Option::is_some);
@@ -149,10 +170,13 @@ impl<'d, 'a> Body<'d, 'a> {
                 &format!("memref.global \"private\" {kind} {name} : {memref} = {value}\n");
             return self.define_memref(memref, format!("memref.get_global {name} :"));
         }
+        // Workgroup memory usually comes from `alloc` and other memory from `alloca`. One time in
+        // eight it is the other way round.
         let op = if is_shared != self.dice.one_in(8) { "alloc" } else { "alloca" };
         self.define_memref(memref, format!("memref.{op}() :"))
     }
 
+    /// Writes a few random ops, and fewer at a greater depth.
     pub fn ops(&mut self) {
         for _ in 0..=self.dice.below(8 >> self.depth) {
             let Some(Value { name, memref: Some(memref), .. }) =
@@ -172,7 +196,7 @@ impl<'d, 'a> Body<'d, 'a> {
     }
 }
 
-/// A vector's element, or else the type itself.
+/// Returns the element type of a vector type, and any other type as it is.
 fn lane(ty: &str) -> &str {
     let Some(body) = ty.strip_prefix("vector<") else { return ty };
     body.trim_start_matches(|c: char| c.is_ascii_digit() || "x[]".contains(c)).trim_end_matches('>')

@@ -1,4 +1,7 @@
 // mlir-opt's main loop, with a filter between reading the input and parsing it.
+//
+// `spirvane opt` runs this. It follows upstream's MlirOptMain, but reads the
+// input itself, so that Rust can refuse the text or upgrade an old spelling.
 
 #include "shim.h"
 
@@ -49,6 +52,7 @@ int spirvaneOptMain(int argc, char **argv, void (*registerPasses)(void),
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "mlir-opt with spirvane's passes built in\n", registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  // These two options read no input, so upstream handles them.
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(
         MlirOptMain(argc, argv, inputPath, outputPath, registry));

@@ -1,4 +1,8 @@
 // Presents a Rust pass to MLIR as one with options and a command-line flag.
+//
+// MLIR's C API can neither declare options nor register a pass. So registry.rs
+// describes each pass as a SpirvanePass, and RustPass declares its options,
+// passes their values to Rust as text, and forwards each run.
 
 #include "shim.h"
 
@@ -60,7 +64,8 @@ private:
     return !getOpName() || name.getStringRef() == *getOpName();
   }
 
-  // Pass::clone copies the option values, and the first run instantiates.
+  // Pass::clone copies the option values after this returns, so a clone makes
+  // its Rust instance only when it is first run.
   std::unique_ptr<Pass> clonePass() const override {
     return std::make_unique<RustPass>(pass);
   }
@@ -95,6 +100,7 @@ private:
     optionValues.push_back([option] { return toText(option->getValue()); });
   }
 
+  // Makes the Rust instance from the current values of the options.
   LogicalResult instantiate(function_ref<LogicalResult(const Twine &)> report) {
     std::vector<std::string> texts;
     for (const auto &value : optionValues)
@@ -112,6 +118,7 @@ private:
   }
 
   const SpirvanePass &pass;
+  // Each function owns one option, and returns its value as text.
   std::vector<std::function<std::string()>> optionValues;
   std::unique_ptr<void, void (*)(void *)> instance;
 };
@@ -119,7 +126,8 @@ private:
 } // namespace
 
 void spirvaneRegisterPass(const SpirvanePass *given) {
-  // Passes may outlive any static that has a destructor.
+  // The descriptions are never freed, because a pass may still use one while
+  // static destructors run.
   static auto *storage = new llvm::BumpPtrAllocator;
   auto *pass = new (*storage) SpirvanePass(*given);
   pass->options =
@@ -133,9 +141,9 @@ void spirvaneRegisterPass(const SpirvanePass *given) {
     return registerPass(allocate);
 
   // Registering a name twice is fatal, and a pass that a plugin adds gets no
-  // flag, so overwrite the entry. The command-line parser points into its two
-  // strings: copying equal text over them keeps their buffers, and a move
-  // would not.
+  // command-line flag, so upstream's entry is overwritten in place. The
+  // command-line parser points into that entry's argument and description.
+  // Copying equal text over them keeps their buffers, which a move would not.
   const PassInfo ours(existing->getPassArgument(),
                       existing->getPassDescription(), allocate);
   *const_cast<PassInfo *>(existing) = ours;

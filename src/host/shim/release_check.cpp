@@ -1,4 +1,5 @@
-// Stops a plugin that is loaded into another MLIR than its own, before it can crash there.
+// Ends the process with an error if the plugin is loaded into a different build
+// of MLIR than it was compiled for, before it can crash there.
 //
 // The plugin is linked with `-z initfirst`, so this runs before the initializers
 // of the second libMLIR and libLLVM that it has brought into such a process.
@@ -9,6 +10,8 @@
 #include <cstdlib>
 #include <dlfcn.h>
 
+// Returns the host's major version, or the plugin's if the host has no
+// LLVMGetVersion.
 static unsigned hostRelease() {
   unsigned major = LLVM_VERSION_MAJOR;
   // The host's libraries are searched before the plugin's.
@@ -18,7 +21,9 @@ static unsigned hostRelease() {
   return major;
 }
 
-// A host of the same release may be linked statically, or to another libMLIR.
+// Returns whether the plugin's libMLIR is a second copy of MLIR in the process.
+// That happens if a host of the same release is linked statically, or to
+// another libMLIR. The symbol mlir::PassInfo::lookup then has two addresses.
 static bool bringsSecondCopy() {
   const char *lookUpPass = "_ZN4mlir8PassInfo6lookupEN4llvm9StringRefE";
   void *ours = dlsym(RTLD_NEXT, lookUpPass);

@@ -1,4 +1,7 @@
-/* The registry and the main loops, which MLIR's C API lacks. */
+/* The pass registry and the main loops, which MLIR's C API lacks.
+
+   The C++ files in this folder define these functions, and src/host calls them
+   through bindings that the build script generates from this header. */
 
 #ifndef SPIRVANE_HOST_SHIM_H
 #define SPIRVANE_HOST_SHIM_H
@@ -27,7 +30,7 @@ typedef struct {
   MlirStringRef anchor;
   const SpirvaneOption *options;
   size_t optionCount;
-  /* For `create` to take first. */
+  /* An opaque pointer, which is passed to `create` as its first argument. */
   const void *entry;
   /* Takes each option's value as text. Gives an instance, or reports why not
      and gives null. */
@@ -45,17 +48,19 @@ typedef void (*SpirvaneInputFilter)(MlirStringRef input,
                                     MlirStringCallback replace,
                                     void *replaceData);
 
-/* Says whether the text of this name can be parsed at all, and reports why if not. */
+/* Says whether `input`, from the file `name`, may be parsed, and reports why
+   if it may not. */
 typedef bool (*SpirvaneInputCheck)(MlirStringRef input, MlirStringRef name);
 
-/* Makes `--version` print this line, which must outlive it, before LLVM's own. */
+/* Makes `--version` print this line before LLVM's own. The text must live
+   until the process ends. */
 void spirvaneSetVersion(MlirStringRef line);
 
 /* mlir-opt's main. `registerPasses` runs once upstream's are registered. */
 int spirvaneOptMain(int argc, char **argv, void (*registerPasses)(void),
                     SpirvaneInputCheck check, SpirvaneInputFilter filter);
 
-/* Each reports why it fails, if it does. */
+/* The translations. Each reports its own errors as diagnostics. */
 typedef struct {
   /* Gives `write` the whole binary of a spirv.module, or nothing. */
   void (*serialize)(MlirOperation module, bool debugLines,

@@ -1,4 +1,8 @@
 // mlir-translate's main loop, with our translations under upstream's flags.
+//
+// `spirvane translate` runs this. MLIR parses the command line, and parses and
+// prints the text. Rust reads and writes the binaries, through the callbacks in
+// SpirvaneTranslations.
 
 #include "shim.h"
 
@@ -14,6 +18,7 @@
 
 using namespace mlir;
 
+// Returns the binary of `op`, or nothing after an error has been reported.
 static std::optional<std::string> write(SpirvaneTranslations translations,
                                         Operation *op, bool debugLines) {
   std::optional<std::string> binary;
@@ -28,7 +33,8 @@ static std::optional<std::string> write(SpirvaneTranslations translations,
 // about to end, leave that to the system.
 static void abandonIfLast(Operation *op) {
   auto &options = llvm::cl::getRegisteredOptions();
-  // Every translation's flag is an occurrence of one option.
+  // All the translations' flags are values of one option, so this counts the
+  // translations that were asked for, whichever they are.
   if (options["serialize-spirv"]->getNumOccurrences() == 1 &&
       options["split-input-file"]->getNumOccurrences() == 0) {
     static Region *abandoned = new Region;
@@ -36,6 +42,7 @@ static void abandonIfLast(Operation *op) {
   }
 }
 
+// Writes `binary` to a new file whose path starts with `prefix`.
 static LogicalResult saveCopy(Operation *op, StringRef binary,
                               const std::string &prefix) {
   int descriptor;
@@ -57,8 +64,9 @@ static LogicalResult saveCopy(Operation *op, StringRef binary,
   return success();
 }
 
-// So far, the options are those that libLLVM registers as it is loaded. None
-// bears on these translations, though each is still accepted.
+// Hides from --help the options that libLLVM registers as it is loaded, which
+// are all the options when this is called. None affects these translations,
+// though each is still accepted.
 static void hideLlvmOptions() {
   for (auto &entry : llvm::cl::getRegisteredOptions()) {
     llvm::cl::Option *option = entry.second;
@@ -70,7 +78,8 @@ static void hideLlvmOptions() {
 
 using FromMlir = std::function<LogicalResult(Operation *, raw_ostream &)>;
 
-// As upstream's TranslateFromMLIRRegistration, which has no place for a check.
+// Registers a translation from MLIR text, as upstream's
+// TranslateFromMLIRRegistration does, but calls `check` before parsing.
 static void registerFromMlir(StringRef flag, StringRef help,
                              SpirvaneInputCheck check, FromMlir translate) {
   TranslateRegistration(
@@ -119,7 +128,8 @@ int spirvaneTranslateMain(int argc, char **argv, SpirvaneInputCheck check,
       auto binary = write(translations, op, debugLines);
       if (!binary)
         return failure();
-      // The first context already has a body for each named struct.
+      // The binary is read in a new context, because the first one already has
+      // a body for each named struct.
       MLIRContext fresh(MLIRContext::Threading::DISABLED);
       return read(*binary, "<round trip>", &fresh, output);
     };

@@ -42,7 +42,8 @@ impl ProgramBuilder {
         self.program.globals.len() - 1
     }
 
-    /// Adds the next function. Calls may refer to it earlier, so its number is known already.
+    /// Adds the next function. Functions must be added in the order of the numbers that calls
+    /// already use for them.
     pub fn add_function(&mut self, function: Function) {
         self.program.functions.push(function);
     }

@@ -82,6 +82,7 @@ impl<'s, 'c> Cursor<'s, 'c> {
 
     /// Inserts a `memref.alloc` or a `memref.alloca`, as `name` says, of a single element.
     pub fn allocate(self, name: &'c str, element: Type<'c>) -> Value<'c> {
+        // The op has no dynamic sizes and no symbol operands.
         let segments = [("operandSegmentSizes", self.context.dense_words(&[0, 0]))];
         self.insert(NewOp::new(name, &[]).attributes(&segments).result(element.memref_of()))
             .result()

@@ -12,7 +12,8 @@
 //! }                                      }
 //! ```
 //!
-//! This is no scheduler. A module that wants tiles or shared memory brings a transform script.
+//! This file does no tiling. A module that wants tiles or shared memory must have a transform
+//! script.
 
 use super::cursor::Cursor;
 use super::host::{Result, body_of, host_ops, run_passes};
@@ -24,7 +25,8 @@ const WORKGROUP: i64 = 128;
 
 /// Marks the launches that are made here, so that they can be found after upstream's pass.
 const DISTRIBUTED: &str = "spirvane.distribute";
-/// Marks the loops and stores in a `linalg` op's own body, to tell them from those that lower it.
+/// Marks the loops and stores that were in a `linalg` op's own body, to tell them from those that
+/// upstream's pass generates.
 const IN_BODY: &str = "spirvane.in_body";
 
 /// Replaces each outermost `linalg` op in host code with a `gpu.launch`.
@@ -54,8 +56,8 @@ pub fn distribute<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     Ok(())
 }
 
-/// Turns a strided `memref.copy` into a `linalg.copy`, so that a kernel does it. Vulkan's own
-/// copies take only contiguous bytes.
+/// Turns a `memref.copy` of scalars into a `linalg.copy` if either side has a layout, so that a
+/// kernel does it. Vulkan's own copies take only contiguous bytes.
 fn copy_with_linalg<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
     let operands = [op.operand(0), op.operand(1)];
     let [Some(from), Some(to)] = operands.map(|it| MemRef::read(context, it.ty())) else {
@@ -78,6 +80,7 @@ fn is_loop(op: Op) -> bool {
 /// Returns the generated loop that ends the body of `op`, if one does. The innermost body ends in a
 /// store instead.
 fn inner_loop(op: Op) -> Option<Op> {
+    // This is the last op before the terminator.
     let last = op.children().take_while(|it| it.next().is_some()).last();
     last.filter(|&it| is_loop(it) && it.attribute(IN_BODY).is_none())
 }
@@ -99,8 +102,8 @@ fn map_loops_to_ids<'c>(context: &Context<'c>, launch: Op<'c>) {
     };
     let dimensions = Vec::from_iter(parallel.iter().flat_map(with_sizes));
 
-    // The first six operands of a launch are its counts of workgroups and of invocations.
-    // Workgroups go on along y where x has no more room.
+    // The first six operands of a launch are its counts of workgroups and of invocations. More than
+    // `MAX_GROUPS` workgroups are laid out as rows of that many, along y.
     let host = Cursor::before(context, launch);
     let times = |a, b| host.arith(ops::arith::MULI, [a, b], i64::checked_mul);
     let divided_up = |a, b| {
@@ -165,8 +168,9 @@ fn map_loops_to_ids<'c>(context: &Context<'c>, launch: Op<'c>) {
 
 /// Keeps the running result of a reduction in a private variable while its `loops` run.
 ///
-/// They load and `store` one element of the result in each step. A driver would keep those
-/// accesses, because any other argument might be the same buffer.
+/// The loops load one element of the result in each step, and `store` writes it back. A driver
+/// would keep those accesses, because any other argument might be the same buffer. Nothing changes
+/// if the element varies within the loops, or if they use its memref in any other way.
 fn accumulate_privately<'c>(context: &Context<'c>, loops: Op<'c>, store: Op<'c>) {
     let (element, place) = (store.operand(0).ty(), Vec::from_iter(store.operands_from(1)));
     let is_inside = |op: Op<'c>| op.ancestors().any(|it| it == loops);

@@ -27,7 +27,7 @@ pub fn functions(root: Op) -> Vec<Op> {
     all
 }
 
-/// Returns the ops that run on the host, other than the functions themselves.
+/// Returns the ops of host code, other than the functions themselves.
 pub fn host_ops(root: Op) -> Vec<Op> {
     let ops = functions(root)
         .into_iter()

@@ -1,6 +1,6 @@
 //! Compiles each kernel for the device, in the form that each of its launches needs.
 //!
-//! A launch that passes one of Vulkan's limits needs its kernel changed (see [`limits`]), so one
+//! A launch that exceeds one of Vulkan's limits needs its kernel changed (see [`limits`]), so one
 //! kernel may be compiled in several variants. Each becomes a binary of its own. A driver reads the
 //! whole binary for each pipeline, so one binary for all kernels would take quadratic time.
 
@@ -64,7 +64,8 @@ pub fn compile_all<'c>(
     }
     for source in sources.iter_mut().filter(|_| keeps_all) {
         let workgroup = declared_workgroup_size(context, *source.kernel);
-        // A workgroup that is too large is an error only if no launch has found a way around it.
+        // If the workgroup is too large and a launch has compiled a variant, the unchanged kernel
+        // is skipped. With no such launch it is compiled, so that the limit is reported.
         if workgroup
             .is_some_and(|size| source.compiled.is_empty() || settings.takes_workgroup(size))
         {
@@ -108,6 +109,7 @@ impl<'c> VariantCompiler<'_, 'c> {
         let (groups, threads) = (&all[..3], &all[3..6]);
         let arguments = &all[all.len() - kernel.signature().0.len()..];
         let size = workgroup_size(self.context, op, kernel, threads)?;
+        // A kernel with an explicit ABI keeps the size that it declares, even if that is too large.
         let needs_loop = size.is_none_or(|size| {
             !self.settings.takes_workgroup(size)
                 && kernel.attribute("spirv.entry_point_abi").is_none()
@@ -146,7 +148,7 @@ impl<'c> VariantCompiler<'_, 'c> {
 }
 
 /// Returns the size of a launch's workgroups, from the kernel or from the launch's `threads`, or
-/// `None` if that is not constant.
+/// `None` if the kernel declares none and `threads` are not all constants that fit in a `u32`.
 fn workgroup_size<'c>(
     context: &Context<'c>,
     launch: Op<'c>,
@@ -210,6 +212,7 @@ fn compile<'c>(
     }
     settings.max_range.inspect(|&range| limits::pass_by_address(context, kernel, range));
     unit.module.set_attribute(LOG, context.unit());
+    // Host code is always checked, even when it is offloaded.
     if settings.checks || kernel.walk().any(|op| op.attribute(OFFLOADED).is_some()) {
         unit.module.set_attribute(CHECK, context.unit());
     }

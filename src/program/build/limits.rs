@@ -3,11 +3,23 @@
 //! A launch in MLIR may have any size, even one that is known only as the program runs. Vulkan
 //! limits each size, and fixes that of a workgroup when the kernel is compiled.
 //!
-//! | The launch has | The kernel then | By |
-//! |---|---|---|
-//! | A buffer too large to bind | Takes it by its address | [`pass_by_address`] |
-//! | Too many workgroups for one dispatch | Takes the first workgroup's id and the whole count, so that it can be dispatched in parts | [`offset_workgroups`] |
-//! | A workgroup whose size is too large, or is not constant | Takes that size, and each invocation does the work of several | [`loop_over_threads`] |
+//! - If a buffer is too large to bind, [`pass_by_address`] makes the kernel take its address.
+//! - If there may be too many workgroups for one dispatch, [`offset_workgroups`] lets the launch be
+//!   dispatched in parts.
+//! - If a workgroup is too large, or its size is not constant, [`loop_over_threads`] makes each
+//!   invocation do the work of several.
+//!
+//! The last two pass what Vulkan cannot express as further arguments. Along one axis, they give:
+//!
+//! ```text
+//! kernel(%m) {             kernel(%m, %size, %first, %count) {     in workgroups of 64
+//!                            for %t = thread_id to %size step 64 {
+//!   %b = block_id              %b = block_id + %first
+//!   %t = thread_id
+//!   use(%b, %t, grid_dim)      use(%b, %t, %count)
+//!                            }
+//! }                        }
+//! ```
 
 use super::cursor::Cursor;
 use super::host::body_of;
@@ -36,7 +48,8 @@ fn set_parameter_types<'c>(context: &Context<'c>, kernel: Op<'c>, count: usize) 
     kernel.set_attribute("function_type", Attribute::of_type(context.function_type(&types, &[])));
 }
 
-/// Makes each buffer that has more than `range` bytes an argument by device address.
+/// Passes each memref argument by device address if it is in the default memory space and has a
+/// static size of more than `range` bytes. A cast gives the body the old type.
 pub fn pass_by_address<'c>(context: &Context<'c>, kernel: Op<'c>, range: u64) {
     let count = kernel.signature().0.len();
     for argument in body_of(kernel).arguments().take(count) {
@@ -70,15 +83,16 @@ fn static_bytes<'c>(context: &Context<'c>, ty: Type<'c>) -> Option<u64> {
     Some(u64::try_from(last).ok()?.checked_add(1)?.checked_mul(bits)? / 8)
 }
 
-/// Returns whether no helper in `module` asks for an id or a size. The rewrites here change only a
-/// kernel's own body.
+/// Returns whether no helper function in `module` reads an id or a size, such as `gpu.block_id`.
+/// The rewrites here change only a kernel's own body, so they would miss such a read.
 pub fn only_kernels_read_ids(module: Op) -> bool {
     let mut ops = CallGraph::of(module).functions.into_iter().flat_map(Op::walk);
     !ops.any(|op| op.dialect() == "gpu" && op.attribute("dimension").is_some())
 }
 
 /// Returns whether a kernel's invocations share no memory and never wait for each other, so that
-/// one can do the work of several.
+/// one can do the work of several. The kernel must also be a single block, which can become the
+/// body of a loop.
 pub fn is_independent<'c>(module: Op<'c>, kernel: Op<'c>) -> bool {
     let is_shared = |op: Op| {
         let allocates = matches!(op.name(), ops::memref::ALLOC | ops::memref::GET_GLOBAL)
@@ -160,6 +174,7 @@ pub fn loop_over_threads<'c>(context: &Context<'c>, kernel: Op<'c>) {
         .for_each(|(op, axis)| replace(context, op, sizes[axis]));
     let (mut ops, start, index) =
         (Vec::from_iter(body_of(kernel).ops()), at_start(context, kernel), sizes[0].ty());
+    // The terminator stays outside the loop.
     ops.pop();
     let first = start.parse("%t = gpu.thread_id x", &[]).expect("it is valid").result();
     let count = sizes

@@ -18,7 +18,8 @@ use super::types::element_of;
 use super::wide_index::results_in_64_bits;
 use crate::mlir::{Context, NewOp, Op, Place, Printed, Type, TypeExt, TypeLike, Value, ops};
 
-/// Marks each op that has been moved, and the stores of its results. Host code is always checked, so such an op's kernel is too.
+/// Marks each op that has been moved, and the stores of its results. A kernel with this mark is
+/// compiled with checks, because host code is always checked.
 pub const OFFLOADED: &str = "spirvane.offloaded";
 
 /// Puts each outermost op of host code that is not interpreted in a `gpu.launch` of its own.
@@ -61,6 +62,8 @@ fn move_to_device<'c>(context: &Context<'c>, op: Op<'c>) -> Result {
             result.ty(),
         ));
     }
+    // Each value that the op uses from outside becomes a kernel argument, so a vector is flattened
+    // before the launch and gets its shape back inside.
     let own = FxHashSet::from_iter(op.walk());
     for user in op.walk() {
         let is_outside = |it: &Value<'c>| {

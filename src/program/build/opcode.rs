@@ -59,6 +59,7 @@ pub fn opcode_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Translation<'c
         },
         ops::arith::SELECT if !op.operand(0).ty().is_vector() => Opcode::Select,
         ops::builtin::UNREALIZED_CONVERSION_CAST => {
+            // A cast between integers of one width, such as `i32` and `ui32`, keeps the bits.
             let [from, to] = Vec::from_iter(op.value_types().map(element_of))[..] else {
                 return None;
             };
@@ -101,10 +102,12 @@ fn constant<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Opcode> {
     Some(Opcode::Bytes(bytes.into_iter().cycle().take(size as usize).collect()))
 }
 
-/// Translates an op of `arith` or `math` on scalars of the types that the host computes with.
+/// Translates an op of `arith` or `math` on scalars of the types that the interpreter computes
+/// with.
 fn arithmetic(op: Op) -> Option<Opcode> {
     let (from, to) = (lane_of(op.operands().next()?.ty())?, lane_of(op.results().next()?.ty())?);
     let kind = arithmetic_kind(op)?;
+    // A float such as `f8E5M2` can only be bitcast here.
     let is_known = |lane| !matches!(lane, Lane::OtherFloat(_)) || kind == Arithmetic::Resize;
     let rounds_to_nearest = op.integer("roundingmode").unwrap_or(0) == 0;
     (is_known(from) && is_known(to) && rounds_to_nearest)
@@ -229,6 +232,7 @@ fn memory<'c>(context: &Context<'c>, op: Op<'c>) -> Option<(MemoryOp, Vec<Mixed<
         ops::memref::STORE => MemoryOp::Store,
         ops::memref::COPY => MemoryOp::Copy,
         ops::gpu::MEMCPY => {
+            // `gpu.memcpy` has its destination first.
             operands.reverse();
             MemoryOp::Copy
         }

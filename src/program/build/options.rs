@@ -1,4 +1,7 @@
 //! The options that a user may set when a program is compiled.
+//!
+//! The crate's callers and `spirvane run` set them, and they become the [`Settings`] for one
+//! device.
 
 use super::Settings;
 use crate::kernel::CompileOptions;

@@ -12,8 +12,9 @@ const OUTLINING: &str = "gpu-launch-sink-index-computations,gpu-kernel-outlining
 pub fn outline<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     let launches =
         Vec::from_iter(host_ops(root).into_iter().filter(|op| op.name() == ops::gpu::LAUNCH));
-    // Upstream's pass would copy a global into the kernel's module, and so its value into the
-    // shader.
+    // Upstream's pass would copy a global into the kernel's module, which would put its value in
+    // the shader. So `memref.get_global` moves out of the launch, and the buffer becomes an
+    // argument.
     let is_buffer = |op: &Op| {
         op.name() == ops::memref::GET_GLOBAL
             && matches!(op.result().ty().parts(), TypeParts::MemRef { space: None, .. })

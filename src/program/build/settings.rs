@@ -13,11 +13,14 @@ use crate::mlir::{Op, Printed, Type};
 /// The compilers for a device, and its limits.
 pub struct Settings {
     compiler: Compiler,
-    /// The compiler for a kernel whose matrices the device's matrix units do not take.
+    /// The compiler for a kernel that uses a matrix shape or type that the device does not support.
+    /// Its target has no cooperative matrices, so they are emulated.
     without_matrices: Compiler,
-    /// The types of A, B and C, such as `16x8xf16`, in each product that those units have.
+    /// The types of A, B and C, such as `16x8xf16`, in each cooperative matrix product that the
+    /// device supports.
     matrix_products: Vec<[String; 3]>,
-    /// The most bytes that a binding can have, if the device can also take a buffer by its address.
+    /// The device's `maxStorageBufferRange`, above which a buffer is passed by address. It is
+    /// `None` if the device lacks `bufferDeviceAddress`.
     pub max_range: Option<u64>,
     /// The most invocations in a workgroup: along each axis, and in all.
     max_workgroup: ([u32; 3], u64),
@@ -35,6 +38,7 @@ impl Settings {
         let mut json: Json = serde_json::from_str(profile).map_err(|error| invalid!("{error}"))?;
         let device = json["capabilities"]["device"].clone();
         let (features, properties) = (&device["features"]["all"], &device["properties"]["all"]);
+        // From here on, `json` is the profile without cooperative matrices.
         json.pointer_mut("/capabilities/device/features/all/cooperativeMatrix").map(Json::take);
         Ok(Self {
             compiler: Compiler::for_profile(&options, profile)?,

@@ -20,7 +20,7 @@ const PIPELINE: &str = "canonicalize,convert-elementwise-to-linalg,linalg-fuse-e
 const DIALECTS: &str =
     "arith bufferization cf complex func gpu linalg math ml_program scf tensor ub vector";
 
-/// The ops of those dialects that it cannot.
+/// The ops of [`DIALECTS`] that upstream cannot bufferize.
 const WITHOUT_BUFFERS: [&str; 3] =
     [ops::tensor::BITCAST, ops::tensor::GATHER, ops::tensor::SCATTER];
 
@@ -144,7 +144,8 @@ fn copy_loaded_globals<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
 /// own bindings have the pass.
 fn bufferize_tm_tensor<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     run_passes(context, root, "func.func(tm-tensor-bufferize)")?;
-    // That pass gives each result a new buffer, but does not say so.
+    // That pass gives each result a new buffer, but does not mark it `restrict`, which one-shot
+    // bufferization requires.
     let results =
         host_ops(root).into_iter().filter(|op| op.name() == ops::bufferization::TO_TENSOR);
     results.for_each(|op| op.set_attribute("restrict", context.unit()));

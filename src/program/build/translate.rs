@@ -2,9 +2,9 @@
 //!
 //! By now every op is one that the runtime interprets, and [`opcode`](super::opcode) knows most of
 //! them. What is left is to number things: each value gets a register, each region and block a
-//! position in its function, and each callee and global a position in the program. The last use of a
-//! memref in its block is also noted. The runtime frees memory there, and ignores `memref.dealloc`.
-//! If `@g` is the program's function 1:
+//! position in its function, and each callee and global a position in the program. The last use of
+//! a memref in its block is also noted. The runtime frees memory there, and ignores
+//! `memref.dealloc`. If `@g` is the program's function 1:
 //!
 //! ```text
 //! func.func @f(%n: index, %c: i1) {           region 0, with the arguments r0 and r1:
@@ -248,6 +248,7 @@ impl<'c> FunctionEncoder<'_, '_, 'c> {
                 Opcode::Region(self.region(op.blocks().collect(), depth + 1)?)
             }
             ops::cf::BR => branch(Vec::new()),
+            // A condition of 0 takes the second successor, and any other the first.
             ops::cf::COND_BR => branch(vec![0]),
             ops::cf::SWITCH => {
                 let lane = lane_of(op.operand(0).ty()).ok_or_else(unknown)?;

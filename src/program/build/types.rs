@@ -65,7 +65,7 @@ pub fn constant_bytes<'c>(
             "the index {index} does not fit in the 32 bits that it has in memory; use i64"
         ));
     }
-    // A splat is repeated until it fills whole bytes.
+    // A splat is repeated up to four times, so that even elements of 2 bits fill a whole byte.
     let elements = (given.bytes.len() / given.lane_size).div_ceil(lanes).max(count.min(4)) as u64;
     let mut bytes = vec![0; (elements * size).div_ceil(8) as usize];
     let places = (0..elements)

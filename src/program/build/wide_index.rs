@@ -1,6 +1,6 @@
 //! Keeps the 64 bits of host code's `index` in an op that has been offloaded to the device.
 //!
-//! In a kernel an `index` has 32 bits, so a product would wrap there and not on the host. Such an
+//! In a kernel an `index` has 32 bits, so a product would wrap there and not in host code. Such an
 //! op computes in `i64` instead. Its result goes back through a buffer, which holds 32 bits, so one
 //! that does not fit is a fault rather than a wrong value:
 //!
@@ -23,7 +23,8 @@ fn is_index(ty: Type) -> bool {
     ty.lane().is_index()
 }
 
-/// Whether the op's results may depend on how wide an `index` is. Ops that only move lanes do not.
+/// Returns whether the op's results may depend on how wide an `index` is. Ops that only move lanes
+/// do not.
 fn computes_on_indices(op: Op) -> bool {
     let computes = match op.name() {
         arith::CONSTANT | arith::SELECT => false,
@@ -35,7 +36,8 @@ fn computes_on_indices(op: Op) -> bool {
 }
 
 /// Returns the values that stand for the results of `op`, which is just before `cursor` and has no
-/// users. `flatten` gives a vector one dimension.
+/// users. If it computes on indices, it is changed to compute in `i64`. `flatten` reshapes a vector
+/// to one dimension.
 pub fn results_in_64_bits<'c>(
     cursor: Cursor<'_, 'c>,
     op: Op<'c>,

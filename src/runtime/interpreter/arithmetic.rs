@@ -10,8 +10,8 @@ use crate::program::code::Arithmetic::{self, *};
 use crate::program::element::Lane;
 
 /// Applies `op` to operands of the type `from`, for a result of the type `to`. Operands that it
-/// does not take are ignored. Returns `None` for a division by zero, and some number where MLIR has
-/// poison.
+/// does not take are ignored. Returns `None` for an integer division by zero, and an arbitrary
+/// number where MLIR's result is poison.
 pub fn compute(op: Arithmetic, from: Lane, to: Lane, [a, b, c]: [u64; 3]) -> Option<u64> {
     let (x, y, width) = (from.to_signed(a), from.to_signed(b), from.bits());
     let (distance, float) = (b.min(64) as u32, |bits| from.to_float(bits));
@@ -53,8 +53,9 @@ pub fn compute(op: Arithmetic, from: Lane, to: Lane, [a, b, c]: [u64; 3]) -> Opt
     }))
 }
 
-/// Returns an f64 that rounds to the same float of the type `to` as `number` does. The bits that an
-/// f64 has no room for are folded into its last one, so that they still break a tie.
+/// Returns an f64 that rounds to the same float of the type `to` as `number` does. If it has more
+/// than 53 bits, its low 11 bits are replaced by one sticky bit, so that the conversion to f64 is
+/// exact and they still break a tie.
 fn for_rounding(number: u64, to: Lane) -> f64 {
     match to != Lane::F64 && number >> 53 != 0 {
         true => (number & !0x7ff | u64::from(number & 0x7ff != 0) << 11) as f64,

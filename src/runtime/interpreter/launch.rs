@@ -13,7 +13,8 @@ use crate::runtime::{Device, Kernel, Result};
 /// also given the id of each dispatch's first workgroup, and the counts of the whole launch.
 pub fn launch_in_parts(device: &Device, kernel: &Kernel, operands: &[Value]) -> Result<()> {
     let (counts, gpu) = ([0, 1, 2].map(|axis| operands[axis].index()), device.gpu());
-    // Any count may be too large, but none may be negative.
+    // A count that is too large is split below, so only negative counts are left for the check to
+    // refuse.
     gpu.check_groups(counts.map(|count| count.min(0)))?;
     let most = gpu.adapter.limits.max_compute_work_group_count;
     let parts = |axis: usize| {

@@ -4,9 +4,11 @@
 //! own:
 //!
 //! ```text
-//! vector.print      ( ( 1, 2 ), ( 3, 4 ) )
-//! printMemrefI32    Unranked Memref base@ = 0x... rank = 1 offset = 0 sizes = [2] strides = [1] data =
-//!                   [1,  2]
+//! vector.print
+//!   ( ( 1, 2 ), ( 3, 4 ) )
+//! printMemrefI32
+//!   Unranked Memref base@ = 0x... rank = 1 offset = 0 sizes = [2] strides = [1] data =
+//!   [1,  2]
 //! ```
 
 use std::sync::Arc;
@@ -39,7 +41,7 @@ pub fn call(device: &Device, function: &Library, operands: &[Value]) -> Result<V
             device.print(&(text + "\n"))?;
         }
         Library::Clock => {
-            // A program that reads the clock wants to time the launches before that.
+            // A program reads the clock to time its earlier launches, so they must be done first.
             device.finish()?;
             let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
             return Ok(smallvec![Value::Number(now.as_secs_f64().to_bits())]);

@@ -74,7 +74,7 @@ pub fn execute(
 }
 
 /// Checks an access. Returns the byte at which its element starts, its first bit in that byte, and
-/// as many zeros as it has bytes.
+/// a zeroed buffer that is large enough for the element.
 fn locate(array: &Array, indices: &[Value]) -> Result<(u64, u64, Bytes)> {
     let mut position = i128::from(array.offset);
     for (dimension, ((index, &size), &stride)) in

@@ -61,7 +61,7 @@ pub fn call(program: &Loaded, function: &Function, arguments: &[Array]) -> Resul
 
 impl Loaded {
     /// Checks each constant count of workgroups against the device, so that no program stops
-    /// halfway because of one.
+    /// halfway because of one. A count that is not constant is checked when its launch is reached.
     pub fn check_launches(&self) -> Result<()> {
         for function in &self.functions {
             let all = function.regions.iter().flatten().flat_map(|block| &block.instructions);
@@ -141,7 +141,8 @@ impl<'p> Frame<'p> {
                             .iter()
                             .position(|&case| case == operands[0].number())
                             .map_or(0, |it| it + 1);
-                        // The operands end with the arguments of this target and of those after it.
+                        // The last operands are the arguments of this target and of those after it.
+                        // The block takes only as many of them as it has arguments.
                         let later: usize =
                             targets[taken..].iter().map(|&it| blocks[it].arguments.len()).sum();
                         (block, arguments) =

@@ -22,7 +22,7 @@ pub enum Value {
 /// The operands or the results of an instruction.
 pub type Values = SmallVec<[Value; 4]>;
 
-/// Returns the error for a program that does something with no meaning.
+/// Returns the error for a program whose behaviour is undefined, or whose assertion fails.
 pub fn fault(message: impl std::fmt::Display) -> Error {
     ErrorKind::Fault.because(message)
 }

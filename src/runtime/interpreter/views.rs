@@ -9,7 +9,7 @@ use crate::program::code::{Shaped, ViewOp};
 use crate::runtime::array::{row_major, shape_text, too_large};
 use crate::runtime::{Array, Result};
 
-/// Returns the sizes of a type, with the next of `dynamic` for each that it leaves open.
+/// Returns the sizes of a type, with the next of `dynamic` in place of each dynamic size.
 pub fn sizes_of(ty: &Shaped, dynamic: &[Value]) -> Vec<i64> {
     let mut dynamic = dynamic.iter().map(Value::index);
     ty.sizes.iter().filter_map(|size| size.or_else(|| dynamic.next())).collect()
@@ -34,6 +34,8 @@ pub fn derive(op: &ViewOp, source: &Array, operands: &[Value]) -> Result<Array> 
         ViewOp::Cast(_) => source.clone(),
         ViewOp::Subview(kept) => subview(source, kept, &numbers())?,
         ViewOp::Reinterpret => {
+            // The operands are the offset, and then a size and a stride for each dimension, with
+            // all the sizes first.
             let (numbers, rank) = (numbers(), operands.len() / 2);
             Array {
                 offset: numbers[0],
@@ -61,6 +63,7 @@ pub fn derive(op: &ViewOp, source: &Array, operands: &[Value]) -> Result<Array> 
                 let inner = row_major(&Vec::from_iter(group.iter().map(|&it| sizes[it])))?;
                 strides.extend(inner.into_iter().map(|it| it.saturating_mul(stride)));
             }
+            // A source of rank 0 has no groups, and each size of its result is 1.
             strides.resize(sizes.len(), 1);
             same_count(source, with(sizes, strides))?
         }
@@ -113,6 +116,8 @@ fn collapse(source: &Array, groups: &[Vec<usize>]) -> Result<Array> {
         let of = |numbers: &[i64]| Vec::from_iter(group.iter().map(|&it| numbers[it]));
         let part =
             Array { sizes: of(&source.sizes), strides: of(&source.strides), ..source.clone() };
+        // Dimensions of size 1 are ignored. Each other stride must be the next one's size times its
+        // stride.
         let steps = Vec::from_iter(part.sizes.iter().zip(&part.strides).filter(|it| *it.0 > 1));
         if source.count()? > 0
             && steps.windows(2).any(|it| it[1].1.checked_mul(*it[1].0) != Some(*it[0].1))

@@ -37,17 +37,17 @@ const SUBGROUP_OPERATIONS: [&str; 11] = [
     "ROTATE_CLUSTERED",
 ];
 
-/// A device that can compute. The checks before each call to Vulkan rely on these numbers, so only
-/// the name can be changed from outside the crate.
+/// A device that has a compute queue. The checks before each call to Vulkan rely on these fields,
+/// so only the name can be changed from outside the crate.
 pub struct Adapter {
     pub(super) instance: Arc<Instance>,
     pub(super) physical: vk::PhysicalDevice,
-    /// Its first queue family that can compute.
-    pub(super) family: u32,
+    /// The index of its first queue family that supports compute.
+    pub(super) queue_family: u32,
     pub name: String,
     pub(crate) kind: vk::PhysicalDeviceType,
-    /// The minor version of Vulkan that both it and the instance have.
-    pub(crate) minor: u32,
+    /// The `x` of Vulkan 1.x: the lower of the device's version and the instance's.
+    pub(crate) minor_version: u32,
     pub(crate) limits: vk::PhysicalDeviceLimits,
     /// The size of its largest heap of device-local memory.
     pub(crate) memory: u64,
@@ -56,9 +56,9 @@ pub struct Adapter {
     /// How many bits its timestamps have, or 0 if it has no clock.
     pub(crate) timestamp_bits: u32,
     pub(crate) extensions: Vec<String>,
-    /// The names of its features, float controls and subgroup operations. It is empty before Vulkan
-    /// 1.1, which added the queries.
-    pub(crate) offers: BTreeSet<String>,
+    /// Vulkan's names for the features, float controls and subgroup operations that it supports.
+    /// The set is empty before Vulkan 1.1, which added the queries.
+    pub(crate) supported: BTreeSet<String>,
     /// The size of its subgroups, unless a pipeline requires another.
     pub(crate) subgroup_size: u32,
     /// The least and the greatest size that a pipeline can require, if it can require one.
@@ -78,6 +78,7 @@ impl Adapter {
         let all = found.into_iter().filter_map(|it| Self::new(instance, it).transpose());
         let mut all = all.collect::<Result<Vec<_>>>()?;
         let ranks = [Kind::DISCRETE_GPU, Kind::INTEGRATED_GPU, Kind::VIRTUAL_GPU, Kind::OTHER];
+        // A kind that is not in the list, which is a CPU, sorts last.
         all.sort_by_key(|it| ranks.iter().take_while(|&&kind| kind != it.kind).count());
         if all.is_empty() { Err(no_device()) } else { Ok(all) }
     }
@@ -104,24 +105,24 @@ impl Adapter {
         let mut adapter = Self {
             instance: instance.clone(),
             physical,
-            family: family as u32,
+            queue_family: family as u32,
             name: properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
             kind: properties.device_type,
-            minor: vk::api_version_minor(properties.api_version).min(instance.minor),
+            minor_version: vk::api_version_minor(properties.api_version).min(instance.minor),
             limits: properties.limits,
             memory: heaps.map(|heap| heap.size).max().unwrap_or(0),
             max_buffer_size: None,
             timestamp_bits: families[family].timestamp_valid_bits,
             extensions: extension_names(&extensions),
-            offers: BTreeSet::new(),
+            supported: BTreeSet::new(),
             subgroup_size: 0,
             subgroup_sizes: None,
         };
-        if adapter.minor > 0 {
-            let mut features = Features::new(adapter.minor, &adapter.useful_extensions());
+        if adapter.minor_version > 0 {
+            let mut features = Features::new(adapter.minor_version, &adapter.useful_extensions());
             // SAFETY: the chain has only structs of the device's version and extensions.
             unsafe { raw.get_physical_device_features2(physical, features.chain()) };
-            adapter.offers.extend(features.enabled().map(String::from));
+            adapter.supported.extend(features.enabled().map(String::from));
             adapter.read_properties();
         }
         Ok(Some(adapter))
@@ -144,13 +145,13 @@ impl Adapter {
         let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
         let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default();
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
-        if self.minor >= 3 || self.has_extension("VK_EXT_subgroup_size_control") {
+        if self.minor_version >= 3 || self.has_extension("VK_EXT_subgroup_size_control") {
             chain = chain.push_next(&mut sizes);
         }
-        if self.minor >= 2 || self.has_extension("VK_KHR_shader_float_controls") {
+        if self.minor_version >= 2 || self.has_extension("VK_KHR_shader_float_controls") {
             chain = chain.push_next(&mut floats);
         }
-        if self.minor >= 3 || self.has_extension("VK_KHR_maintenance4") {
+        if self.minor_version >= 3 || self.has_extension("VK_KHR_maintenance4") {
             chain = chain.push_next(&mut buffers);
         }
         // SAFETY: the chain has only structs of the device's version and extensions.
@@ -164,7 +165,8 @@ impl Adapter {
         let operations = subgroups.supported_operations.as_raw();
         let operations =
             SUBGROUP_OPERATIONS.iter().zip(0..).filter(|it| operations >> it.1 & 1 == 1);
-        self.offers.extend(operations.map(|(name, _)| format!("VK_SUBGROUP_FEATURE_{name}_BIT")));
+        let names = operations.map(|(name, _)| format!("VK_SUBGROUP_FEATURE_{name}_BIT"));
+        self.supported.extend(names);
         #[rustfmt::skip]
         let controls = [
             ("SignedZeroInfNanPreserve", [floats.shader_signed_zero_inf_nan_preserve_float16, floats.shader_signed_zero_inf_nan_preserve_float32, floats.shader_signed_zero_inf_nan_preserve_float64]),
@@ -175,15 +177,16 @@ impl Adapter {
         ];
         for (name, flags) in controls {
             let widths = [16, 32, 64].into_iter().zip(flags).filter(|it| it.1 == vk::TRUE);
-            self.offers.extend(widths.map(|(bits, _)| format!("shader{name}Float{bits}")));
+            self.supported.extend(widths.map(|(bits, _)| format!("shader{name}Float{bits}")));
         }
     }
 
-    /// Returns the types of A, B and C, such as `16x8xf16`, in each product that its matrix units
-    /// have.
+    /// Returns the types of A, B and C, such as `16x8xf16`, in each cooperative matrix product `A *
+    /// B + C` that the device supports. It lists only those of subgroup scope that do not saturate,
+    /// whose result has the type of C, and whose element types are named below.
     fn matrix_products(&self) -> Vec<[String; 3]> {
         use vk::ComponentTypeKHR as Type;
-        if !self.offers.contains("cooperativeMatrix") {
+        if !self.supported.contains("cooperativeMatrix") {
             return Vec::new();
         }
         let functions = ash::khr::cooperative_matrix::Instance::new(
@@ -211,11 +214,12 @@ impl Adapter {
         all.filter_map(operands).collect()
     }
 
-    /// Returns what it offers as a Vulkan profile, with a list `matrixProducts` that the format of
-    /// profiles has no place for.
+    /// Returns what it offers as a Vulkan profile, in JSON. The property `matrixProducts` is
+    /// spirvane's own addition to that format.
     pub fn profile(&self) -> String {
+        // Only the names of subgroup operations start with `VK_`.
         let (operations, flags): (Vec<_>, Vec<_>) =
-            self.offers.iter().partition(|it| it.starts_with("VK_"));
+            self.supported.iter().partition(|it| it.starts_with("VK_"));
         let all_true = |names: Vec<&String>| {
             Map::from_iter(names.into_iter().map(|it| (it.clone(), Value::Bool(true))))
         };
@@ -239,8 +243,8 @@ impl Adapter {
             "features": { "all": all_true(flags) },
             "properties": { "all": properties },
         });
-        let profile =
-            json!({ "api-version": format!("1.{}", self.minor), "capabilities": ["device"] });
+        let version = format!("1.{}", self.minor_version);
+        let profile = json!({ "api-version": version, "capabilities": ["device"] });
         format!(
             "{:#}",
             json!({ "capabilities": { "device": device }, "profiles": { &self.name: profile } })

@@ -1,8 +1,9 @@
 //! The commands of one submission, and all that must live until the device has run them.
 //!
-//! A batch has its own command buffer, fence and pool of descriptors, and resets them all at once
-//! when it is done. Only a stream uses it, which checks each command first and takes it through
-//! `begin`, recording, `submit` and `wait_and_reset` in that order. The `unsafe` blocks here rely on both.
+//! A batch has its own command buffer, fence and descriptor pool, and resets them all at once when
+//! it is done. Only a stream uses it. The `unsafe` blocks here rely on the stream to check each
+//! command first, and to call `begin`, record, and call `submit` and `wait_and_reset` in that
+//! order.
 
 use std::any::Any;
 use std::slice::from_ref;
@@ -18,7 +19,7 @@ use crate::runtime::Result;
 
 /// The most descriptor sets in a batch.
 const MAX_SETS: u32 = 128;
-/// A batch is submitted when it has this many commands, so that the device works while the host
+/// A batch is submitted when it has this many commands, so that the device works while the CPU
 /// records.
 const MAX_COMMANDS: u32 = 64;
 
@@ -40,7 +41,7 @@ pub(super) struct Contents {
     commands: u32,
     sets: u32,
     descriptors: u32,
-    /// The size of the buffers that were made while it was being recorded.
+    /// The total size of the buffers that were created while the batch was being recorded.
     pub new_bytes: u64,
     /// The buffers and pipelines that its commands use, which are kept alive until they have run.
     pub held: Vec<Arc<dyn Any + Send + Sync>>,
@@ -63,7 +64,8 @@ impl Batch {
         .map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: MAX_DESCRIPTORS });
         // SAFETY: every structure outlives its call, and each handle is destroyed with the batch.
         unsafe {
-            let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.adapter.family);
+            let info =
+                vk::CommandPoolCreateInfo::default().queue_family_index(gpu.adapter.queue_family);
             it.pool = gpu.raw.create_command_pool(&info, None)?;
             let info = vk::CommandBufferAllocateInfo::default()
                 .command_pool(it.pool)
@@ -93,7 +95,7 @@ impl Batch {
     }
 
     /// Records a barrier that orders the last command before all later ones, also those of other
-    /// batches, and before the host's reads.
+    /// batches, and before the CPU's reads.
     pub fn end_command(&mut self) {
         use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
         let visible = vk::MemoryBarrier::default()
@@ -188,6 +190,8 @@ impl Batch {
             };
             (range, it.buffer.view.get().copied().unwrap_or_default())
         }));
+        // A run of equal slots is an array, and each slot is paired with its index in that array.
+        // Each write gets both a range and a view, and Vulkan reads the one that its type needs.
         let slots = pipeline.slots.chunk_by(PartialEq::eq).flat_map(|array| array.iter().zip(0..));
         let writes = Vec::from_iter(slots.zip(&ranges).map(|((slot, element), (range, view))| {
             vk::WriteDescriptorSet::default()
@@ -237,6 +241,7 @@ impl Batch {
         }
         let adapter = &self.gpu.adapter;
         let time = |pair: &[u64]| {
+            // A timestamp wraps around after `timestamp_bits` bits.
             let count = pair[1].wrapping_sub(pair[0]) & u64::MAX >> (64 - adapter.timestamp_bits);
             Duration::from_nanos((count as f64 * f64::from(adapter.limits.timestamp_period)) as u64)
         };

@@ -1,7 +1,7 @@
 //! A Vulkan buffer, together with the memory that is bound to it.
 //!
-//! A buffer on the device is made for every use that a kernel may have for it, because that is not
-//! known when an array is allocated. A staging buffer is made only for copies.
+//! A buffer on the device gets every usage flag that a kernel may need, because its use is not
+//! known when an array is allocated. A staging buffer gets only the flags for copies.
 
 use std::sync::{Arc, OnceLock, PoisonError};
 
@@ -12,7 +12,8 @@ use gpu_allocator::{AllocationError, MemoryLocation};
 use super::gpu::Gpu;
 use crate::runtime::{ErrorKind, Result};
 
-/// Every size is rounded up to this, which is the widest access and the stride of a uniform array.
+/// Every size is rounded up to a multiple of this many bytes, which is the size of the widest
+/// access and the least stride of an array in a uniform buffer.
 const GRANULE: u64 = 16;
 
 /// A buffer that frees its memory when it is dropped.
@@ -87,7 +88,7 @@ impl Buffer {
         }
         // SAFETY: the buffer was made for this use, and has its memory.
         Ok(unsafe {
-            match gpu.adapter.minor {
+            match gpu.adapter.minor_version {
                 0 | 1 => {
                     ash::khr::buffer_device_address::Device::new(&gpu.instance().raw, &gpu.raw)
                         .get_buffer_device_address(&info)
@@ -100,7 +101,8 @@ impl Buffer {
     /// Lets it be bound as a buffer of texels.
     ///
     /// # Safety
-    /// The device must have such buffers of this format and size, and it must have no format yet.
+    /// The device must support texel buffers of this format and size, and the buffer must have no
+    /// format yet.
     pub unsafe fn set_format(&self, format: vk::Format) -> Result<()> {
         let info =
             vk::BufferViewCreateInfo::default().buffer(self.raw).format(format).range(self.size);

@@ -47,8 +47,10 @@ impl Features {
                 || it.extension.is_some_and(|name| extensions.iter().any(|other| other == name))
         };
         let mut candidates = Vec::from_iter(STRUCTS.iter().filter(is_there));
-        // A version's own struct must not be chained with the smaller ones that it took in
-        // (VUID-VkDeviceCreateInfo-pNext-02829 and -02830), so larger structs are chosen first.
+        // A struct such as `VkPhysicalDeviceVulkan12Features` must not be chained with the smaller
+        // ones whose members it repeats (VUID-VkDeviceCreateInfo-pNext-02829 and -02830). So after
+        // Vulkan 1.0's struct, larger ones are chosen first, and one is skipped if its first member
+        // is already in a chosen struct.
         candidates.sort_by_key(|it| (it.tag.is_some(), usize::MAX - it.members.len()));
         let mut structs = Vec::<&Struct>::new();
         for candidate in candidates {
@@ -68,7 +70,8 @@ impl Features {
         Self { flags: flags.collect(), structs }
     }
 
-    /// Turns a feature on. Returns false if none of the structs has it.
+    /// Turns a feature on, and returns true. Returns false if none of the structs has a member of
+    /// this name. That says nothing of whether a device supports the feature.
     pub fn enable(&mut self, name: &str) -> bool {
         let mut structs = self.structs.iter().zip(&mut self.flags);
         let flag = structs.find_map(|(it, flags)| {

@@ -1,6 +1,7 @@
 //! An open device, which Vulkan calls a logical device, with its allocator and its limits.
 //!
-//! Everything that is made from a [`Gpu`] holds it in an `Arc`, so it is destroyed last.
+//! Each buffer, pipeline and batch that is made from a [`Gpu`] holds an `Arc` of it. So the device
+//! outlives them all, as Vulkan requires (VUID-vkDestroyDevice-device-05137).
 
 use std::mem::ManuallyDrop;
 use std::slice::from_ref;
@@ -23,16 +24,24 @@ pub struct Request {
 }
 
 impl Request {
-    /// Asks for everything that the device offers and that kernels can use. That includes
-    /// `robustBufferAccess`, so a stray access to a bound buffer cannot harm the host.
+    /// Asks for each extension that the device has and kernels can use, and for each supported
+    /// feature of those extensions and of the device's Vulkan version, except the few that are
+    /// named below. That includes `robustBufferAccess`, so a stray access to a bound buffer cannot
+    /// corrupt other memory.
     pub fn for_kernels(adapter: &Adapter) -> Self {
-        let mut features = Features::new(adapter.minor, &adapter.useful_extensions());
-        let is_costly = |name: &str| {
+        let mut features = Features::new(adapter.minor_version, &adapter.useful_extensions());
+        // No kernel needs these features, and they can change how a driver manages memory. They are
+        // for tools that capture and replay device addresses, for addresses across a group of
+        // devices, and for protected memory (`protectedMemory`).
+        let is_excluded = |name: &str| {
             ["CaptureReplay", "MultiDevice", "protected"].iter().any(|it| name.contains(it))
         };
-        let offered =
-            adapter.offers.iter().filter(|name| !is_costly(name) && features.enable(name));
-        Self { extensions: adapter.useful_extensions(), features: offered.cloned().collect() }
+        // `supported` also names float controls and subgroup operations, which are properties and
+        // cannot be enabled. `enable` returns false for a name that is not a feature, so it filters
+        // those out.
+        let wanted =
+            adapter.supported.iter().filter(|name| !is_excluded(name) && features.enable(name));
+        Self { extensions: adapter.useful_extensions(), features: wanted.cloned().collect() }
     }
 }
 
@@ -40,34 +49,40 @@ impl Request {
 pub struct Gpu {
     pub adapter: Adapter,
     pub(super) raw: ash::Device,
-    /// It frees its memory through the device, so it is dropped by hand before that is destroyed.
+    /// The allocator frees its memory through the device, so `drop` drops it before it destroys the
+    /// device.
     pub(super) allocator: ManuallyDrop<Mutex<Allocator>>,
     /// Whether `bufferDeviceAddress` is enabled.
     pub(super) has_addresses: bool,
 }
 
 impl Gpu {
-    /// Creates the device, with one compute queue. An extension that the device lacks is an error,
-    /// unless it is one of the instance's.
+    /// Creates the device, with one compute queue.
+    ///
+    /// Instance extensions are dropped from the request, because only [`Instance::new`] can enable
+    /// them. Any other extension that the device lacks is an error. So is a feature that it does
+    /// not support, or that neither its Vulkan version nor a requested extension defines.
     pub(super) fn open(adapter: Adapter, request: &Request) -> Result<Arc<Self>> {
         let lacks = |name| ErrorKind::Unsupported.because(format_args!("the device lacks {name}"));
         // SAFETY: it only reads what is installed.
-        let of_instance =
+        let installed =
             unsafe { adapter.instance.loader.entry.enumerate_instance_extension_properties(None) }?;
-        let (of_instance, mut extensions) =
-            (extension_names(&of_instance), request.extensions.clone());
-        extensions.retain(|name| !of_instance.contains(name));
+        let (instance_extensions, mut extensions) =
+            (extension_names(&installed), request.extensions.clone());
+        extensions.retain(|name| !instance_extensions.contains(name));
         if let Some(name) = extensions.iter().find(|name| !adapter.extensions.contains(name)) {
             return Err(lacks(name.clone()));
         }
-        let mut features = Features::new(adapter.minor, &extensions);
+        let mut features = Features::new(adapter.minor_version, &extensions);
+        // This turns each feature on, and stops at a name that none of the feature structs has.
+        // Whether the device supports the others is for `vkCreateDevice` to say.
         if let Some(name) = request.features.iter().find(|name| !features.enable(name)) {
             return Err(lacks(name.clone()));
         }
 
         let (instance, features) = (&adapter.instance.raw, features.chain());
         let queue = vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(adapter.family)
+            .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0]);
         let raw = with_pointers(&extensions, |extensions| {
             let mut info = vk::DeviceCreateInfo::default()
@@ -91,7 +106,8 @@ impl Gpu {
             physical_device: adapter.physical,
             debug_settings: Default::default(),
             buffer_device_address: has_addresses,
-            // Some drivers clear a block as they make it, so the first ones are small.
+            // The allocator takes memory from Vulkan in blocks, which grow from 8 MiB on the device
+            // and 4 MiB on the CPU. They start small because some drivers clear each new block.
             allocation_sizes: AllocationSizes::new(8 << 20, 4 << 20)
                 .with_max_device_memblock_size(256 << 20)
                 .with_max_host_memblock_size(64 << 20),
@@ -111,15 +127,22 @@ impl Gpu {
         &self.adapter.instance
     }
 
-    /// Returns whether threads that we start may call the driver.
+    /// Returns whether threads that spirvane starts may call the driver.
+    ///
+    /// They may not if Vulkan was loaded in a linker namespace of its own, to keep the driver's
+    /// LLVM apart from that of some MLIR bindings. The driver then has a second copy of the C
+    /// library, which has not set up its per-thread state for threads that the first copy starts.
     pub fn allows_threads(&self) -> bool {
-        !self.adapter.instance.loader.is_isolated
+        !self.adapter.instance.loader.has_own_namespace
     }
 
-    /// Returns what the offset of a bound range must be a multiple of, and its greatest length
-    /// (VUID-VkWriteDescriptorSet-descriptorType-00327, -00328, -00332 and -00333). Returns `None`
-    /// for a buffer of texels, which is bound whole.
-    pub fn range_rules(&self, kind: vk::DescriptorType) -> Option<(u64, u64)> {
+    /// Returns the offset alignment and the maximum length, both in bytes, of a range that is bound
+    /// to a storage or uniform buffer descriptor (VUID-VkWriteDescriptorSet-descriptorType-00327,
+    /// -00328, -00332 and -00333).
+    ///
+    /// Returns `None` for every other type of descriptor. Of those, only texel buffers are
+    /// supported here, and they are bound whole.
+    pub fn alignment_and_max_range(&self, kind: vk::DescriptorType) -> Option<(u64, u64)> {
         let limits = &self.adapter.limits;
         match kind {
             vk::DescriptorType::STORAGE_BUFFER => Some((
@@ -134,8 +157,10 @@ impl Gpu {
         }
     }
 
-    /// Checks counts of workgroups against the device's limits
-    /// (VUID-vkCmdDispatch-groupCountX-00386 and its like for y and z).
+    /// Checks the number of workgroups along each axis against the device's limits
+    /// (VUID-vkCmdDispatch-groupCountX-00386, -groupCountY-00387 and -groupCountZ-00388). The
+    /// counts are signed because host code computes them as `index` values, and a negative one is
+    /// refused too.
     pub fn check_groups(&self, groups: [i64; 3]) -> Result<[u32; 3]> {
         let limits = self.adapter.limits.max_compute_work_group_count;
         for ((count, limit), axis) in groups.into_iter().zip(limits).zip(['x', 'y', 'z']) {
@@ -152,8 +177,9 @@ impl Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        // SAFETY: all that was made from the device has held it, and the allocator is not used
-        // again.
+        // SAFETY: every buffer, pipeline and batch holds an `Arc` of this `Gpu`, so all of them
+        // have been destroyed. The queue is idle, because only a `Stream` submits to it, and that
+        // waits for the device when it is dropped. The allocator is not used again.
         unsafe {
             ManuallyDrop::drop(&mut self.allocator);
             self.raw.destroy_device(None);

@@ -32,9 +32,10 @@ pub struct Instance {
 /// Vulkan's loader library.
 pub(super) struct Loader {
     pub entry: ash::Entry,
-    /// Whether it is in a linker namespace of its own. Drivers then have their own C library, which
-    /// knows of no thread that we start.
-    pub is_isolated: bool,
+    /// Whether it was loaded in a new linker namespace, apart from the libraries of this process.
+    /// Drivers then have their own copy of the C library, which has not set up its per-thread state
+    /// for any thread that spirvane starts.
+    pub has_own_namespace: bool,
 }
 
 /// Returns the loader. It is opened once and never closed, because drivers leave threads behind.
@@ -49,20 +50,21 @@ fn loader() -> Result<&'static Loader> {
 fn load() -> Option<Loader> {
     // SAFETY: the names end in a zero, and the symbol has this type in every Vulkan loader.
     unsafe {
-        // Some MLIR bindings bring an LLVM of this name whose unique symbols would take the place
-        // of those in lavapipe's LLVM, which then aborts. Only another namespace keeps such symbols
+        // Some MLIR bindings load a private `libLLVM.so`, which shows as a loaded library whose
+        // functions are not global. Its `STB_GNU_UNIQUE` symbols would still take the place of
+        // those in lavapipe's LLVM, which then aborts. Only a new namespace keeps such symbols
         // apart.
-        let is_isolated =
+        let has_own_namespace =
             !libc::dlopen(c"libLLVM.so".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD).is_null()
                 && libc::dlsym(libc::RTLD_DEFAULT, c"LLVMContextCreate".as_ptr()).is_null();
-        let namespace = if is_isolated { libc::LM_ID_NEWLM } else { libc::LM_ID_BASE };
+        let namespace = if has_own_namespace { libc::LM_ID_NEWLM } else { libc::LM_ID_BASE };
         let library = libc::dlmopen(namespace, c"libvulkan.so.1".as_ptr(), libc::RTLD_NOW);
         let symbol = (!library.is_null())
             .then(|| libc::dlsym(library, c"vkGetInstanceProcAddr".as_ptr()))?;
         let get_instance_proc_addr =
             std::mem::transmute::<*mut c_void, Option<vk::PFN_vkGetInstanceProcAddr>>(symbol)?;
         let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr });
-        Some(Loader { entry, is_isolated })
+        Some(Loader { entry, has_own_namespace })
     }
 }
 
@@ -79,9 +81,9 @@ pub(super) fn with_pointers<T>(names: &[String], work: impl FnOnce(&[*const c_ch
 }
 
 impl Instance {
-    /// Creates an instance of Vulkan 1.`minor`, or of the latest version. Of `extensions`, it
-    /// enables those that belong to an instance. With `validates`, it loads Khronos's validation
-    /// layer.
+    /// Creates an instance of Vulkan 1.`minor`, or of the latest known version if `minor` is `None`
+    /// or later than that. It enables those of `extensions` that are installed instance extensions,
+    /// and ignores the rest. With `validates`, it loads Khronos's validation layer.
     pub fn new(minor: Option<u32>, extensions: &[String], validates: bool) -> Result<Arc<Self>> {
         let (loader, minor) = (loader()?, minor.map_or(LATEST, |minor| minor.min(LATEST)));
         // SAFETY: it only reads what is installed.

@@ -1,10 +1,10 @@
 //! The calls to Vulkan, behind types that free what they hold and check what they are given.
 //!
-//! Vulkan checks nothing, and an object must outlive all that was made from it and every command
-//! that uses it. Here each object holds its parent in an `Arc`, and a batch of commands holds its
-//! buffers and pipelines until the device has run it. Ranges and limits are checked before each
-//! command is recorded. What cannot be checked, the code of a kernel, is why [`Pipeline::new`] is
-//! `unsafe`. Here is the life of one buffer:
+//! Vulkan checks nothing, and an object must outlive every object that was made from it and every
+//! command that uses it. Here each object holds its parent in an `Arc`, and a batch of commands
+//! holds its buffers and pipelines until the device has run it. Ranges and limits are checked
+//! before each command is recorded. What cannot be checked, the code of a kernel, is why
+//! [`Pipeline::new`] is `unsafe`. Here is the life of one buffer:
 //!
 //! ```text
 //! let buffer = stream.allocate(16)?;      creates a VkBuffer, and binds memory to it
@@ -18,8 +18,8 @@
 //! - A [`Gpu`] is an open device, which [`Buffer`]s and [`Pipeline`]s belong to.
 //! - A [`Stream`] is the one order in which its copies and dispatches happen.
 //!
-//! This is no part of the crate's interface. It is public for `vulkan-run`, which runs the tests'
-//! shaders.
+//! This module is not part of the crate's interface. It is public only for `vulkan-run`, which runs
+//! the tests' shaders.
 
 #![allow(unsafe_code, missing_docs)]
 

@@ -110,8 +110,8 @@ impl Pipeline {
     ///
     /// # Safety
     /// The binary must be valid SPIR-V that needs only what the device has enabled, and the rest of
-    /// `description` must be true of it. Its dispatches must make no access that the device does
-    /// not guard.
+    /// `description` must match it. Its dispatches must stay in bounds wherever
+    /// `robustBufferAccess` does not protect them, as in workgroup, private and addressed memory.
     pub unsafe fn new(gpu: &Arc<Gpu>, description: &PipelineDescription) -> Result<Arc<Self>> {
         description.check(gpu)?;
         let code = ash::util::read_spv(&mut std::io::Cursor::new(description.binary)).map_err(

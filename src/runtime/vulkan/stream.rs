@@ -1,16 +1,16 @@
 //! The one order in which a device's copies and dispatches happen.
 //!
 //! Commands are recorded into a [`Batch`], with a barrier after each, so each sees what all earlier
-//! ones wrote. A full batch is submitted, and the host goes on recording while the device runs it.
-//! The host waits when it needs a result, is too far ahead, or has run out of device memory:
+//! ones wrote. A full batch is submitted, and the CPU goes on recording while the device runs it.
+//! The CPU waits when it needs a result, is too far ahead, or has run out of device memory:
 //!
 //! ```text
 //! recording ── submit ──> pending ── device is done ──> spare ── reused ──> recording
 //! ```
 //!
-//! Bytes go to and from the device through staging buffers, which the host can map. In both
-//! directions they are `GpuToCpu`, which is ordinary memory; `CpuToGpu` would prefer the small part
-//! of the device's memory that the host can map.
+//! Bytes go to and from the device through staging buffers, which the CPU can map. In both
+//! directions they use the allocator's location `GpuToCpu`, which is ordinary memory. `CpuToGpu`
+//! would prefer the part of the device's memory that the CPU can map, which is small.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -26,7 +26,7 @@ use super::dispatch::Dispatch;
 use super::gpu::{Gpu, Request};
 use crate::runtime::{Error, ErrorKind, Result};
 
-/// How many batches may be submitted and not yet done, before the host waits.
+/// How many batches may be submitted and not yet done, before the CPU waits.
 const MAX_PENDING: usize = 8;
 /// A batch keeps its buffers alive, so it is submitted once this many bytes have been allocated for
 /// it. That is also the largest size of a staging buffer.
@@ -47,7 +47,7 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// Opens a device with all the features that it supports and a kernel can use.
+    /// Opens a device with the extensions and features that [`Request::for_kernels`] asks for.
     pub fn for_kernels(adapter: Adapter) -> Result<Self> {
         let request = Request::for_kernels(&adapter);
         // SAFETY: that request lists the dependencies of its extensions.
@@ -62,7 +62,7 @@ impl Stream {
     pub unsafe fn open(adapter: Adapter, request: &Request) -> Result<Self> {
         let gpu = Gpu::open(adapter, request)?;
         // SAFETY: the device was made with this queue.
-        let queue = unsafe { gpu.raw.get_device_queue(gpu.adapter.family, 0) };
+        let queue = unsafe { gpu.raw.get_device_queue(gpu.adapter.queue_family, 0) };
         let (recording, pending, spare, times, failure) = Default::default();
         Ok(Self { gpu, queue, recording, pending, spare, times, failure })
     }
@@ -78,8 +78,8 @@ impl Stream {
 
     /// Creates a buffer, and counts its size toward the batch that is being recorded.
     fn create_buffer(&mut self, size: u64, location: MemoryLocation) -> Result<Buffer> {
-        // Pending batches may be all that still holds some memory, so a failure is retried after
-        // them.
+        // Some memory may be held only by pending batches, so after a failure this waits for them
+        // and tries again.
         let buffer = Buffer::new(&self.gpu, size, location)
             .or_else(|_| self.finish().and_then(|()| Buffer::new(&self.gpu, size, location)))?;
         self.batch(0, 0)?.contents.new_bytes += size;
@@ -162,7 +162,7 @@ impl Stream {
             && push_constants.len() == pipeline.push_bytes as usize;
         for (binding, slot) in bindings.iter().zip(&pipeline.slots) {
             self.check_range(&binding.buffer, binding.offset, binding.length)?;
-            fits &= match self.gpu.range_rules(slot.kind) {
+            fits &= match self.gpu.alignment_and_max_range(slot.kind) {
                 Some((alignment, max_length)) => {
                     binding.offset % alignment == 0 && binding.length <= max_length
                 }
@@ -220,6 +220,8 @@ impl Stream {
         outcome.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
+    /// Submits the batch that is being recorded. Then recycles the pending batches that are done,
+    /// and waits for the oldest ones until at most `most_pending` are left.
     fn submit_and_wait(&mut self, most_pending: usize) -> Result<()> {
         if let Some(mut batch) = self.recording.take() {
             let outcome = batch.submit(self.queue);
@@ -254,7 +256,8 @@ impl Stream {
     }
 }
 
-/// Commands that have not been submitted are dropped, as nothing can read their results.
+/// Waits for the submitted batches, so that they can be destroyed. Commands that have not been
+/// submitted are dropped, as nothing can read their results.
 impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: only the stream has the queue. If the wait fails, nothing more can be done.
