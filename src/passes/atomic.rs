@@ -4,8 +4,8 @@
 //! others, [`combiner`] names the `arith` op to put in a compare-and-swap loop. The memref pass and
 //! the kernel compiler both use these tables.
 //!
-//! MLIR's releases number the kinds differently, so [`kind_of`] translates the host's number to
-//! that of release 22.
+//! MLIR's releases number the kinds differently, so [`kind_of`] translates the number that the
+//! running build of MLIR uses to that of release 22.
 
 use crate::mlir::{Attribute, Context, Op, ops};
 use crate::spirv::availability::need;
@@ -114,7 +114,7 @@ pub fn kind_of<'c>(context: &Context<'c>, op: Op<'c>) -> Option<i64> {
 
 /// Returns the number that release 22 has for an `AtomicRMWKind` attribute.
 ///
-/// The C API cannot name an enum's case, so this has the host parse one op of each kind, once, and
+/// The C API cannot name an enum's case, so this has MLIR parse one op of each kind, once, and
 /// compares their attributes.
 pub fn kind_number<'c>(context: &Context<'c>, attribute: Attribute<'c>) -> Option<i64> {
     let numbers = context.sample_attributes("kind", || {
@@ -132,7 +132,8 @@ pub fn kind_number<'c>(context: &Context<'c>, attribute: Attribute<'c>) -> Optio
     numbers.iter().position(|&number| number == attribute).map(|number| number as i64)
 }
 
-/// Returns the name of the op that computes the new value for `kind`, or `None` for `assign`.
+/// Returns the name of the op that computes the new value for `kind`, a number from [`kind_of`].
+/// Returns `None` for `assign`, which needs no op, and for a number that is no kind.
 pub fn combiner(kind: i64) -> Option<&'static str> {
     KINDS.get(usize::try_from(kind).ok()?)?.1
 }

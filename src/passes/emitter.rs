@@ -5,10 +5,10 @@
 //! or an SSA value, and no op is made until a value is needed:
 //!
 //! ```text
-//! step(base = 0, index = %i, stride = 1)   =>   %i, and no op
-//! step(base = 0, index = %i, stride = 8)   =>   %c8 = spirv.Constant 8
-//!                                               %0 = spirv.IMul %i, %c8
-//! the same again, in the same block        =>   %0, and no op
+//! multiply_add(base = 0, index = %i, stride = 1)   =>   %i, and no op
+//! multiply_add(base = 0, index = %i, stride = 8)   =>   %c8 = spirv.Constant 8
+//!                                                       %0 = spirv.IMul %i, %c8
+//! the same again, in the same block                =>   %0, and no op
 //! ```
 //!
 //! Values are reused only within a block, where an earlier op dominates every later one. The memref
@@ -106,8 +106,9 @@ impl From<Binary> for &'static str {
 }
 
 impl Binary {
-    /// Returns the result if it takes no op: both operands are constants, or one is an identity or
-    /// a zero factor.
+    /// Returns the result if it takes no op, because one operand is an identity or a zero factor,
+    /// or because both are constants. Not every op on two constants is folded: `ISub` and
+    /// `ShiftRightArithmetic` are not.
     fn fold<'c>(self, left: Int<'c>, right: Int<'c>) -> Option<Int<'c>> {
         use Binary::*;
         let number = match (self, left.known(), right.known()) {
@@ -133,8 +134,8 @@ impl Binary {
         Some(left.like(number))
     }
 
-    /// Whether a repeat of this op reuses the first result. A division is not reused, because
-    /// upstream's tests expect each access to have its own.
+    /// Whether a repeat of this op reuses the first result. Only the ops that compute addresses are
+    /// reused, except for a division: upstream's tests expect each access to have its own.
     fn is_reused(self) -> bool {
         matches!(self, Self::IAdd | Self::IMul | Self::UMod)
     }
@@ -252,7 +253,7 @@ impl<'c> Emitter<'c> {
     }
 
     /// Returns the composite of `members`, as the inverse of [`Self::split`]. It emits nothing for
-    /// members that were all extracted from one such composite.
+    /// a single member, or for members that were extracted in order from one value of type `whole`.
     pub fn join(&self, members: &[Value<'c>], whole: Type<'c>) -> Value<'c> {
         match *members {
             [only] => only,

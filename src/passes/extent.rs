@@ -21,7 +21,8 @@ pub struct Addressing {
 
 impl Addressing {
     /// Returns the layout of `memref`, if it is static and its offset, its strides and its last
-    /// position all fit a signed index of `index_bits`.
+    /// position all fit a signed index of `index_bits`. No position may be negative. A dynamic size
+    /// counts as 1.
     pub fn of(memref: &MemRef, index_bits: u32) -> Option<Self> {
         let addressing = Self::of_any_width(memref)?;
         let sizes = memref.sizes.iter().map(|size| size.unwrap_or(1));
@@ -37,7 +38,7 @@ impl Addressing {
     }
 
     /// Returns one past the highest position that these sizes reach, or `None` if that overflows or
-    /// the lowest position is negative.
+    /// the lowest position is negative. It is 0 for an empty memref.
     pub fn end(&self, sizes: impl Iterator<Item = i64>) -> Option<i64> {
         let (mut lowest, mut highest) = (self.offset, self.offset);
         for (size, &stride) in sizes.zip(&self.strides) {
@@ -68,13 +69,16 @@ pub fn fits(number: i64, bits: u32) -> bool {
 }
 
 /// Returns the length of the array behind a statically shaped memref, when each of the array's
-/// cells holds `per_cell` elements. Returns `None` if that is not from 1 to `u32::MAX`.
+/// cells holds `per_cell` elements. Returns `None` if that is not from 1 to `u32::MAX`, if the
+/// layout is not static, or if it reaches a negative position.
 ///
 /// The length is part of the pointer's type, which must agree with the types that upstream's other
 /// passes make. So it is upstream's length, unless that is too short for some element.
 pub fn cell_count(memref: &MemRef, per_cell: u32) -> Option<u32> {
     let addressing = Addressing::of_any_width(memref)?;
     let sizes = || memref.sizes.iter().flatten().copied();
+    // Upstream counts the elements if they are narrower than a byte, and ignores the layout.
+    // Otherwise it takes the greatest product of a size and its stride, plus the offset.
     let upstream = match memref.element.lane {
         Lane::Scalar(Scalar::Bool) | Lane::SubByte(_) => sizes().try_fold(1, i64::checked_mul)?,
         _ => {

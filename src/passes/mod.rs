@@ -2,9 +2,9 @@
 //! kernel compiler.
 //!
 //! A drop-in has the name and options of an upstream pass, and its output passes upstream's tests.
-//! It needs only MLIR's C API, so it runs in any host. None uses a pattern driver: each reads an
-//! op, decides in plain Rust what that becomes, and emits the result once. A pipeline runs them in
-//! this order:
+//! It needs only MLIR's C API, so it runs in any build of MLIR. None uses a pattern driver: each
+//! reads an op, decides in plain Rust what that becomes, and emits the result once. A pipeline runs
+//! them in this order:
 //!
 //! ```text
 //! memref<8xf32>
@@ -18,8 +18,8 @@
 //! !spirv.struct<(i32 [0], f32 [4])>
 //! ```
 //!
-//! [`Pass`] is the interface through which a host runs any of our passes. The other modules are
-//! building blocks for lowering memrefs, which the kernel compiler uses too.
+//! [`Pass`] is the interface through which a build of MLIR runs any of our passes. The other
+//! modules are building blocks for lowering memrefs, which the kernel compiler uses too.
 
 pub mod atomic;
 pub mod bit_field;

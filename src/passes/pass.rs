@@ -1,7 +1,7 @@
-//! The interface between a pass and the host that runs it.
+//! The interface between a pass and the build of MLIR that runs it.
 //!
-//! A host, such as the plugin or the Python library, has to register a pass before it can create
-//! one, so each pass describes its name and options as plain data. The build script generates those
+//! The plugin and the Python library have to register a pass before they can create one, so each
+//! pass describes its name and options as plain data. The build script generates those
 //! descriptions, and a struct of options for each pass, from `td/Passes.td`.
 
 use std::rc::Rc;
@@ -12,7 +12,7 @@ use crate::spirv::Target;
 
 include!(concat!(env!("OUT_DIR"), "/passes.rs"));
 
-/// A transformation of MLIR that a host can run.
+/// A transformation of the IR that can be registered and run as an MLIR pass.
 pub trait Pass: Sized {
     type Options: Options;
 
@@ -32,7 +32,7 @@ pub trait Options: Sized {
     fn parse(values: &mut dyn Iterator<Item = &str>) -> Option<Self>;
 }
 
-/// What a host needs in order to register a pass.
+/// What is needed in order to register a pass.
 pub struct Declaration {
     /// The name in diagnostics and timing reports.
     pub name: &'static str,
@@ -44,7 +44,7 @@ pub struct Declaration {
     pub options: &'static [OptionDeclaration],
 }
 
-/// What a host needs in order to register one option of a pass.
+/// What is needed in order to register one option of a pass.
 pub struct OptionDeclaration {
     pub argument: &'static str,
     pub help: &'static str,

@@ -1,7 +1,7 @@
 //! The memory that the optimiser works on, and the ops that access it.
 //!
-//! After `memory`, each buffer and workgroup variable is an array of *cells*, and each access has
-//! the same shape. This file traces a pointer back to its [`Array`]:
+//! After `kernel::memory`, each buffer and workgroup variable is an array whose elements are called
+//! *cells*, and each access has the same shape. This file traces a pointer back to its [`Array`]:
 //!
 //! ```text
 //! %a = spirv.mlir.addressof @buffer
@@ -80,6 +80,7 @@ impl std::str::FromStr for Kind {
             ops::spirv::STORE => Self::Store,
             ops::spirv::KHR_COOPERATIVE_MATRIX_LOAD => Self::LoadMatrix,
             ops::spirv::KHR_COOPERATIVE_MATRIX_STORE => Self::StoreMatrix,
+            // The name does not tell these from the user's own atomics. `Effects::of` does that.
             ops::spirv::ATOMIC_AND | ops::spirv::ATOMIC_OR => Self::StoreBits,
             _ if name.starts_with("spirv.") && name.contains("Atomic") => Self::Atomic,
             _ => return Err(()),
@@ -125,6 +126,7 @@ impl<'c> Access<'c> {
         }
     }
 
+    /// Returns the `AtomicOr` of a [`Kind::StoreBits`], and otherwise its only op.
     pub fn last_op(self) -> Op<'c> {
         self.op.next().filter(|_| self.kind == Kind::StoreBits).unwrap_or(self.op)
     }
@@ -181,6 +183,7 @@ impl<'c> Arrays<'c> {
         let source = |value: Value<'c>, name| value.defining_op().filter(|op| op.name() == name);
         let mut base = source(pointer, ops::spirv::ACCESS_CHAIN)?.operand(0);
         let mut member = None;
+        // A device address is loaded from a member of the block of push constants.
         if let Some(address) = source(base, ops::spirv::LOAD) {
             let chain = source(address.operand(0), ops::spirv::ACCESS_CHAIN)?;
             (base, member) = (chain.operand(0), Some(constant_value(chain.operand(1))? as usize));
@@ -192,15 +195,18 @@ impl<'c> Arrays<'c> {
 
 /// Returns the value of [`Array::widest`] for `variable`.
 fn widest_piece(variable: &Variable) -> u32 {
-    let is_shared = variable.class == StorageClass::Workgroup;
+    let is_workgroup = variable.class == StorageClass::Workgroup;
     match (&variable.cell, variable.cell_bytes) {
+        // Vectors of three lanes do not fill an aligned span, and vectors smaller than a word are
+        // not packed into words. A cell of 16 bytes is as wide as an access can be.
         (spirv::Type::Vector(_, 3), _)
         | (spirv::Type::Vector(..), ..4)
         | (_, MAX_ACCESS_BYTES..) => 0,
-        // A workgroup variable has only one type, which can only be widened to vectors of its
-        // cells.
-        (spirv::Type::Vector(..), _) | (_, 8) if is_shared => 0,
-        _ if is_shared => {
+        // A workgroup variable is retyped, and a cell that is accessed alone must then be one lane.
+        // A lane is a scalar of at most 32 bits.
+        (spirv::Type::Vector(..), _) | (_, 8) if is_workgroup => 0,
+        // The retyped variable must hold a whole number of wide cells.
+        _ if is_workgroup => {
             1 << variable.size.unwrap_or(4).trailing_zeros().min(MAX_ACCESS_BYTES.ilog2())
         }
         _ => variable.alignment.min(MAX_ACCESS_BYTES),

@@ -23,7 +23,8 @@ use crate::spirv::facts::{MAX_ACCESS_BYTES, Place, Sum, merge};
 #[derive(Default)]
 pub struct Addresses<'c> {
     sums: Sums<'c>,
-    /// The number of each base, by its space, the size of a cell, and the index less its constant.
+    /// The number of each base. The key is its [space](Place::space), the size of a cell, and the
+    /// index without its constant part.
     bases: FxHashMap<(usize, u32, Sum), usize>,
 }
 
@@ -51,6 +52,7 @@ impl<'c> Addresses<'c> {
             Kind::Load | Kind::StoreBits => bits_touched(facts, array, access).map(u128::from),
             _ => None,
         };
+        // Only a load, a store, or a store to known bits of a word can merge.
         if !matches!(
             (access.kind, bits),
             (Kind::Load | Kind::Store, _) | (Kind::StoreBits, Some(_))
@@ -63,14 +65,16 @@ impl<'c> Addresses<'c> {
     }
 }
 
-/// Returns the bits of its word that an access of a narrow element touches, if they are known. For
-/// a load, those are the bit fields that its users extract.
+/// Returns a mask of the bits of its word that an access of a narrow element touches. For a load,
+/// those are the bit fields that its users extract. Returns `None` if the bits are not known, or if
+/// a user takes the whole cell. `access` must be a `Load` or a `StoreBits`.
 pub fn bits_touched<'c>(
     facts: &mut Facts<'_, 'c>,
     array: &Array,
     access: Access<'c>,
 ) -> Option<u32> {
     if access.kind == Kind::StoreBits {
+        // The operand of the `AtomicAnd` has zeros in the bits that are stored.
         return Some(!facts.constant(access.op.operand(1))? as u32);
     }
     let is_word = array.cell_bytes == 4;

@@ -37,11 +37,12 @@ pub fn recast<'c>(
         spirv::Type::Scalar(scalar) => scalar.bytes(),
         _ => unreachable!("a cell is a number or a vector"),
     };
-    // This is the type that holds `count` such numbers as one value.
+    // This returns the type that holds `count` values of `ty` as one. For a vector, `count` is 1.
     let several = |ty: &spirv::Type, count: u32| match *ty {
         spirv::Type::Scalar(lane) => WideCell { lane, bytes: count * lane.bytes() }.ty(),
         _ => ty.clone(),
     };
+    // Each bitcast converts one value of the larger type, from or to several of the smaller.
     let chunk = bytes(from).max(bytes(to));
     let (taken, given) = (chunk / bytes(from), chunk / bytes(to));
     let convert = |values: &[Value<'c>]| {

@@ -62,7 +62,8 @@ impl<'c> Lane<'c> {
         Some((op.name(), Self(op.operand(0), lane).resolved(), [constant(1), constant(2)]))
     }
 
-    /// Returns the word that its lowest byte is from, and which byte of that word it is.
+    /// Returns the word or `vector<4xi8>` that its lowest byte is from, and which byte of that it
+    /// is. Returns `None` if the byte cannot be traced to a whole byte of either.
     fn low_byte(mut self) -> Option<(Self, usize)> {
         let word = |source: Self, shift: i64| {
             (source.bits() == Some(32) && matches!(shift, 0 | 8 | 16 | 24))
@@ -128,7 +129,7 @@ impl<'c> Lane<'c> {
 }
 
 /// Returns the two bytes that `value` is the 32-bit product of, if it is one. A signed byte comes
-/// first. For a vector, it looks at the first lane.
+/// first, as `OpSUDot` requires. For a vector, it looks at the first lane.
 pub fn factors(value: Value) -> Option<[Factor; 2]> {
     let Lane(product, lane) = Lane(value, value.ty().is_vector().then_some(0)).resolved();
     let op = product.defining_op().filter(|op| op.name() == ops::arith::MULI)?;
@@ -168,12 +169,14 @@ pub fn use_dot_products<'c>(context: &Context<'c>, function: Op<'c>) {
     }
 }
 
-/// Replaces each set of four products with their dot product. Returns whether there was any.
+/// Replaces each set of four products with their dot product, which takes the place of the last of
+/// them. The other three become `None`. Returns whether there was any such set.
 fn pack_leaves<'c>(
     context: &Context<'c>,
     emit: &Emitter<'c>,
     leaves: &mut [Option<Value<'c>>],
 ) -> bool {
+    // For each pair of words and their signedness, `seen` has the leaf that multiplies each byte.
     let (mut seen, mut has_packed) = (FxHashMap::<_, [Option<usize>; 4]>::default(), false);
     for number in 0..leaves.len() {
         let Some([a, b]) = leaves[number].and_then(factors) else { continue };

@@ -7,10 +7,11 @@
 //! inline { %j = arith.addi %i, %k; load a[%j] } with %k = 0    =>    load a[%i]
 //! ```
 //!
-//! The editor also keeps two kinds of constant apart. Arithmetic on the *source constants*, the
-//! indices that the user wrote as constants, is left to `select`, which refuses a result that does
-//! not fit in 32 bits. A constant that is found here stands for a number computed at run time,
-//! which wraps.
+//! The editor also keeps two kinds of constant apart. A *source constant* is a value that was
+//! constant before optimisation. Index arithmetic on those is left for instruction selection to
+//! fold, which refuses a result that does not fit in 32 bits. A constant that the optimiser
+//! derives, such as the counter of an unrolled loop, stands for a number that was computed at run
+//! time. So arithmetic on it must wrap, and is folded here.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -58,8 +59,8 @@ impl<'a, 's, 'c> Editor<'a, 's, 'c> {
         (self.simplifier)(self, op);
     }
 
-    /// Moves the ops of `block` to `place`, with `arguments` for its own, and simplifies them
-    /// there. Returns what it yields.
+    /// Moves the ops of `block` to `place`, with `arguments` in place of the block's arguments, and
+    /// simplifies them there. The terminator stays behind, and its operands are returned.
     pub fn inline(
         &mut self,
         block: Block<'c>,
@@ -109,8 +110,8 @@ impl<'a, 's, 'c> Editor<'a, 's, 'c> {
         self.facts.constant(result).map_or(result, |number| self.constant(result.ty(), number))
     }
 
-    /// Replaces the uses of `old`. Its users were not constant in the source, so if `new` is, they
-    /// get a constant of ours in its place.
+    /// Replaces the uses of `old` with `new`. If `new` is a source constant, they get a derived
+    /// constant of the same value instead, because they computed with it at run time and may wrap.
     fn substitute(&mut self, old: Value<'c>, new: Value<'c>) {
         let number =
             self.source_constants.contains(&new).then(|| self.facts.constant(new)).flatten();

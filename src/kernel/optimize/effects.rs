@@ -25,7 +25,8 @@ use crate::spirv::{self, StorageClass, StorageClassExt, Target};
 pub enum Effect<'c> {
     /// It only computes, or reads memory that never changes.
     Pure,
-    /// It touches nothing that an [`Access`] can, but must keep its place.
+    /// Accesses may move past it, but it cannot itself be hoisted or dropped as a pure op can.
+    /// Examples are a store to a local variable, and `scf.yield`.
     Private,
     /// It reads or writes a buffer or workgroup memory.
     Access(Access<'c>),
@@ -103,8 +104,9 @@ impl<'s, 'c> Effects<'s, 'c> {
             };
         };
         if kind == Kind::StoreBits {
-            // The two halves of a narrow store share a pointer, and the first stands for both. An
-            // atomic that the user wrote has a pointer of its own.
+            // A store to part of a word is an `AtomicAnd` and then an `AtomicOr` on one pointer.
+            // The first stands for both, so the second is no access. An atomic that the user wrote
+            // has a pointer of its own.
             let is_on_pointer = |other: &Op<'c>| {
                 other.name() == ops::spirv::ATOMIC_OR && other.operand(0) == pointer
             };
@@ -149,7 +151,8 @@ impl<'s, 'c> Effects<'s, 'c> {
         match access.kind {
             Kind::Load | Kind::Store | Kind::StoreBits => true,
             Kind::LoadMatrix | Kind::StoreMatrix => false,
-            // What an atomic finds in a buffer may tell the invocation that other memory is ready.
+            // The result of an atomic on a buffer may be a flag which says that other memory is
+            // ready, so no access may pass such an atomic if its result is used.
             Kind::Atomic => {
                 !access.op.result().is_used()
                     || self.arrays[access.array].class == StorageClass::Workgroup

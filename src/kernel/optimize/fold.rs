@@ -1,8 +1,8 @@
 //! Folds one integer op, or reduces its strength, where the ranges of its operands allow.
 //!
-//! Expansion writes each op for the worst case, such as a negative dividend. Most indices come from
-//! ids and counters, which are never negative, and what is left after folding is simple enough for
-//! the distances between accesses to show:
+//! `kernel::expand` writes each op for the worst case, such as a negative dividend. Most indices
+//! come from ids and counters, which are never negative, and what is left after folding is simple
+//! enough for the distances between accesses to show:
 //!
 //! ```text
 //! %r = arith.remsi %thread, %c3               %r = arith.remui %thread, %c3
@@ -42,10 +42,12 @@ pub fn simpler_integer<'c>(
     }
 }
 
-/// Marks the result of `op` as constant in the source, which leaves it for `select` to fold.
+/// Marks the result of `op` as constant in the source, which leaves it for instruction selection to
+/// fold.
 fn keep_source_constant<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, kind: IntegerOp) {
     editor.source_constants.insert(op.result());
-    // `select` will refuse a result that does not fit, so its users must not be folded away.
+    // Instruction selection reports a result that does not fit in 32 bits. Treat such a result as
+    // unknown, or its users would be folded away and the error would be lost.
     if let IntegerOp::Binary(operation) = kind
         && let Some((a, b)) = editor.facts.of(op.operand(0)).zip(editor.facts.of(op.operand(1)))
         && a.fold(operation, b).is_none_or(|exact| i32::try_from(exact).is_err())
@@ -70,7 +72,8 @@ fn simpler_binary<'c>(
         _ if commutes && b.is_unchanged_by(operation, a) => {
             return Some(right).filter(|it| it.ty() == ty);
         }
-        // Such a shift has no defined result, and `select` refuses one whose distance is constant.
+        // A shift by an amount out of range has no defined result. Instruction selection refuses a
+        // constant amount of that kind, so use 0 unless the source itself had the constant.
         (ShiftLeft, _) if b.known().is_some_and(|it| !(0..a.width().into()).contains(&it)) => {
             return (!editor.source_constants.contains(&right)).then(|| editor.constant(ty, 0));
         }
@@ -90,8 +93,8 @@ fn simpler_binary<'c>(
     Some(editor.insert_before(op, name, &[left, right]))
 }
 
-/// Recognises an unsigned bit field that is shifted left and then right by `spare`, to extend its
-/// sign, and extracts it as a signed field instead. `op` is the right shift.
+/// Recognises an unsigned bit field that is shifted left and then right by `spare` bits, to extend
+/// its sign, and extracts it as a signed field instead. `op` is the right shift.
 fn signed_field<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, spare: u32) -> Option<Value<'c>> {
     let raise =
         op.operand(0).defining_op().filter(|it| it.name() == ops::spirv::SHIFT_LEFT_LOGICAL)?;
@@ -110,7 +113,8 @@ fn signed_field<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, spare: u32) -> 
 pub fn constructed_member(op: Op) -> Option<Value> {
     let whole =
         op.operand(0).defining_op().filter(|it| it.name() == ops::spirv::COMPOSITE_CONSTRUCT)?;
-    // A cooperative matrix is made of one number, and a vector may be made of shorter vectors.
+    // The operands are not always the members: a cooperative matrix is constructed from one number,
+    // and a vector may be constructed from shorter vectors.
     let has_members = whole.operand_count() > 1
         && !(op.operand(0).ty().is_vector() && whole.operands().any(|it| it.ty().is_vector()));
     whole.operands_from(extracted_index(op)?).next().filter(|_| has_members)

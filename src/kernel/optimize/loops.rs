@@ -48,7 +48,9 @@ impl<'c> LoopAnalysis<'_, '_, 'c> {
     pub fn trips(&mut self, op: Op<'c>) -> Option<usize> {
         let (step, start, end) = (self.step(op)?, op.operand(0), op.operand(1));
         let trips = self.facts.of(start)?.trips(self.facts.of(end)?, step).or_else(|| {
-            // An index does not pass the greatest integer on its way to the end of a loop.
+            // Unknown bounds may still be a constant distance apart, as in `i..i + 4`. That gives
+            // the trip count only if the addition does not overflow, which is assumed of an `index`
+            // but not of other integers.
             let [first, last] = [start, end].map(|bound| self.sums.of(self.facts, bound));
             let span = last.plus(&first, -1)?.to_constant().filter(|_| start.ty().is_index())?;
             Some(u128::try_from(span).ok()?.div_ceil(step as u128))
@@ -57,8 +59,8 @@ impl<'c> LoopAnalysis<'_, '_, 'c> {
     }
 
     /// Returns how many ops an iteration has once the loops in it are unrolled, and adds its
-    /// accesses to `accesses`. Returns None if a branch, a long loop or a fence would still keep
-    /// the accesses of two iterations apart.
+    /// accesses to `accesses`. Returns `None` if that is more than [`MAX_OPS`], or if a branch, a
+    /// long loop or a fence would still keep the accesses of two iterations apart.
     pub fn flat_size(
         &mut self,
         body: impl Iterator<Item = Op<'c>>,
@@ -85,8 +87,9 @@ impl<'c> LoopAnalysis<'_, '_, 'c> {
         Some(size)
     }
 
-    /// Returns the most iterations for which one of `accesses` stays within a window, as a power of
-    /// two.
+    /// Returns the factor to unroll the loop `op` by: the most iterations for which one of
+    /// `accesses` stays within a window before it moves on, as a power of two. It is 1 if no access
+    /// steps through neighbouring cells.
     pub fn factor(&mut self, op: Op<'c>, step: i64, mut accesses: Vec<Access<'c>>) -> usize {
         let invariant = FxHashSet::from_iter(self.ops_fixed_by(op, None));
         accesses.retain(|access| {
@@ -99,8 +102,11 @@ impl<'c> LoopAnalysis<'_, '_, 'c> {
         }
         let (Some(start), counter) = (self.facts.of(op.operand(0)), counter(op)) else { return 1 };
         let known = |number: i64| Fact::exactly(start.width(), number.into());
+        // Measure from an iteration whose number is a multiple of every factor. There the counter
+        // has the low bits of its start, and nothing else is known of it.
         let first = start.stepped(known(2 * MAX_FACTOR as i64 * step));
         let dependents = Vec::from_iter(values_of(op));
+        // This returns the index of the first cell of each access's window, in the given iteration.
         let mut windows_at = |iteration: usize, accesses: &[Access<'c>]| {
             let moved = iteration as i64 * step;
             let fact = first.apply(Operation::Add, known(moved));
@@ -118,7 +124,8 @@ impl<'c> LoopAnalysis<'_, '_, 'c> {
             })
         };
 
-        // An access that never leaves its window does not depend on the counter.
+        // Double the distance, and drop each access once it has left its first window. The last
+        // distance at which any leaves is the factor. An access that never leaves does not count.
         let (mut firsts, mut factor, mut iteration) = (windows_at(0, &accesses), 1, 1);
         while !accesses.is_empty() && iteration <= MAX_FACTOR {
             let (windows, count) = (windows_at(iteration, &accesses), accesses.len());

@@ -1,9 +1,9 @@
 //! Makes lowered kernels move memory as hand-written shaders do: up to 16 bytes at once, and with
 //! no atomic for a word that one invocation writes whole.
 //!
-//! `memory` has left one access for each element, whatever op it came from, and has settled the
-//! ABI. So vectors, copies and scalar loops are all vectorised by the same steps, and `-O0` only
-//! leaves them out.
+//! The previous step, `kernel::memory`, has left one access for each element, whatever op it came
+//! from, and has settled the ABI. So vectors, copies and scalar loops are all vectorised by the
+//! same steps, and `-O0` only leaves them out.
 //!
 //! ```text
 //! for k in 0..4 { b[4i + k] = a[4i + k] }    =>    b_by_16[i] = a_by_16[i]
@@ -15,7 +15,7 @@
 //!    [`versions`] tests that at run time.
 //! 3. [`wide_cells`] chooses the types to access memory through, and [`widen`] emits the accesses.
 //! 4. [`dot`] sums products of bytes with the packed instruction.
-//! 5. [`qualifiers`] tells the driver which buffers are written, and which may alias.
+//! 5. [`qualifiers`] tells the Vulkan driver which buffers are written, and which may alias.
 //!
 //! These terms are used throughout:
 //!
@@ -70,7 +70,7 @@ pub struct Settings {
     pub remarks: bool,
 }
 
-/// What the optimiser tells the driver, besides changing the module.
+/// What the optimiser returns to its caller, besides changing the module.
 pub struct Outcome<'c> {
     /// The barriers that need to order only workgroup memory.
     pub local_barriers: FxHashSet<Op<'c>>,
@@ -94,7 +94,7 @@ pub fn optimize<'c>(
     let (mut facts, mut wide_cells) = (Facts::new(context), WideCells::new(context, module));
     let mut survey = Survey::new(target);
     let mut outcome = Outcome { local_barriers: FxHashSet::default(), remarks: Vec::new() };
-    // Each group goes through all of the steps while its ops are still in the processor's cache.
+    // Each group goes through all of the steps while its ops are still in the CPU's cache.
     for group in independent_groups(&graph, &effects.arrays, functions) {
         let (effects, facts) = (&mut effects, &mut facts);
         let has_dot_products = survey.add(&group);
@@ -137,7 +137,8 @@ pub fn optimize<'c>(
 }
 
 /// Splits `functions` into groups that can be optimised apart, and keeps their order in each. A
-/// kernel that shares no helper and no workgroup memory is a group, and all the rest are one.
+/// kernel that calls no helper is a group by itself, unless some array of the module is a
+/// `memref.global`, which kernels may share. All the other functions form one group.
 fn independent_groups<'c>(
     graph: &CallGraph<'c>,
     arrays: &Arrays,
@@ -162,8 +163,8 @@ fn note_calls<'c>(graph: &CallGraph<'c>, facts: &mut Facts<'_, 'c>, caller: Op<'
     }
 }
 
-/// Bypasses the ops by which `memory` recorded promised alignments. They have served their purpose
-/// once the accesses are merged.
+/// Bypasses the masks by which `kernel::memory` recorded the alignments that the source promises.
+/// They have served their purpose once the accesses are merged.
 fn drop_assumptions(function: Op) {
     for op in function.walk().filter(|op| op.has_discardable_attributes()) {
         if op.attribute(ASSUMED).is_some() {

@@ -41,7 +41,8 @@ struct Touch<'c> {
     writes: bool,
 }
 
-/// Each variable that a function touches, and whether it writes that.
+/// The variables that a function touches, each paired with `true` for a write or `false` for a
+/// read. A variable that is both read and written has two entries.
 type Summary = FxHashSet<(usize, bool)>;
 
 /// The state of a walk through one kernel.
@@ -99,7 +100,8 @@ impl<'c> Qualifier<'_, '_, 'c> {
             };
             let (read, mut walk) =
                 (buffers(false), Walk { written: buffers(true), ..Walk::default() });
-            // A helper may run at any time.
+            // The walk does not enter helpers, so assume that they may run at any time. Their
+            // accesses come first, at unknown places, and their reads are never settled.
             for (number, &(variable, writes)) in
                 reached[1..].iter().flat_map(|it| &summaries[it]).enumerate()
             {
@@ -173,9 +175,9 @@ impl<'c> Qualifier<'_, '_, 'c> {
         let arrays = &self.effects.arrays;
         let replaced = used.iter().copied().filter(|&number| self.buffer(number) != number);
         for number in FxHashSet::from_iter(replaced.map(|alias| arrays[alias].buffer)) {
-            let is_wide =
+            let has_word_cells =
                 matches!(arrays[number].cell, spirv::Type::Scalar(scalar) if scalar.bits() == 32);
-            if is_wide && !used.contains(&number) {
+            if has_word_cells && !used.contains(&number) {
                 self.context.builder.erase(arrays[number].global);
             }
         }
@@ -225,6 +227,7 @@ impl<'c> Qualifier<'_, '_, 'c> {
     /// Feeds the ops inside `parent` to the walk's order. `is_in_loop` says that their writes have
     /// been fed to it already, as a write in a loop also precedes the next iteration's reads.
     fn visit(&mut self, parent: Op<'c>, is_in_loop: bool, walk: &mut Walk<'c>) {
+        // A function of several blocks may have a loop among them.
         let may_repeat = match parent.name() {
             ops::scf::IF => false,
             _ => !parent.is_function() || parent.blocks().nth(1).is_some(),
@@ -235,6 +238,8 @@ impl<'c> Qualifier<'_, '_, 'c> {
         }
         for block in parent.blocks() {
             for op in block.ops() {
+                // A driver may delay a load until a write, a fence or control flow needs its value.
+                // Another load, or a store to a local variable, may itself be delayed.
                 match self.effects.of(op) {
                     Effect::Pure => continue,
                     Effect::Access(access) if !access.writes() => {}
@@ -243,7 +248,8 @@ impl<'c> Qualifier<'_, '_, 'c> {
                     _ => walk.settle_operands(op),
                 }
                 if op.name() != ops::gpu::BARRIER && self.effects.synchronizes(op) {
-                    // It may not run, so it stands in for no other barrier of its block.
+                    // The op may be a call that does not always reach its barrier, so it must not
+                    // take over the work of an earlier barrier. Give it a block number of its own.
                     walk.order.barrier(op.address(), op.address().wrapping_add(1));
                 }
                 if let Some(touch) = self.touch(op) {
@@ -258,7 +264,8 @@ impl<'c> Qualifier<'_, '_, 'c> {
     }
 
     fn visit_touch(&mut self, op: Op<'c>, touch: Touch<'c>, walk: &mut Walk<'c>) {
-        // The place could only show that no order is needed, so it is skipped once one is.
+        // A place only serves to prove that the variable need not be `Aliased`, so it is not
+        // computed for one that is `Aliased` already.
         let access = touch.access.filter(|_| !walk.order.aliased.contains(&touch.variable));
         let place = access.map(|access| {
             walk.addresses.describe(self.facts, &self.effects.arrays[access.array], access).place
@@ -286,6 +293,8 @@ impl<'c> Walk<'c> {
         }
     }
 
+    /// Records a `gpu.barrier`. It must order buffers if the kernel has read a buffer that it also
+    /// writes, because another invocation's later write could otherwise overtake that read.
     fn barrier(&mut self, op: Op<'c>, block: usize) {
         self.order.barrier(op.address(), block);
         self.barriers.extend((!self.has_read_written).then_some(op));

@@ -58,8 +58,8 @@ struct Verdict<'c> {
 
 impl Verdict<'_> {
     /// Ranks the accesses of one source op, of which the highest is reported. A lack of neighbours
-    /// ranks below success, as those at the edge of a transfer, or left over from a loop, are alone
-    /// even though the rest are wide.
+    /// ranks below having no obstacle, because the accesses at the edge of a vector transfer, or in
+    /// a remainder loop, are alone even when the rest are wide.
     fn rank(&self) -> u8 {
         match self.obstacle {
             _ if self.array_limit.is_some() => 4,
@@ -142,6 +142,7 @@ fn verdicts<'c>(
             obstacle = Some(Obstacle::Alignment);
         }
         obstacle = obstacle.or(is_atomic.then_some(Obstacle::NoNeighbour));
+        // An array of only one cell, or one word, has nothing to merge with.
         let has_neighbours = array.size.is_none_or(|size| size > array.cell_bytes.max(4).into());
         let may_widen =
             matches!(access.kind, Kind::Load | Kind::Store | Kind::StoreBits) && has_neighbours;
@@ -151,12 +152,12 @@ fn verdicts<'c>(
                 .for_piece(arrays, access.array, bytes)
                 .map_or(array.cell_bytes, |wide| wide.bytes)
         });
-        let is_shared = array.class == StorageClass::Workgroup;
+        let is_workgroup = array.class == StorageClass::Workgroup;
         let array_limit = match obstacle {
-            Some(Obstacle::Alignment) if is_shared && array.widest < MAX_ACCESS_BYTES => {
+            Some(Obstacle::Alignment) if is_workgroup && array.widest < MAX_ACCESS_BYTES => {
                 Some(ARRAY_SIZE)
             }
-            _ if is_shared && bytes < planned => Some(ARRAY_NARROW),
+            _ if is_workgroup && bytes < planned => Some(ARRAY_NARROW),
             _ => None,
         };
         (may_widen || is_atomic).then_some(Verdict {

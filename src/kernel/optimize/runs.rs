@@ -71,7 +71,8 @@ impl<'c> Planner<'_, '_, 'c> {
                 Effect::Access(access) if self.effects.joins_runs(access) => accesses.push(access),
                 effect => {
                     self.plan_run(std::mem::take(&mut accesses));
-                    // It is a run of its own, as `wide_cells` must see every access of an array.
+                    // An access that ends a run still gets a run of its own, because `wide_cells`
+                    // must see every access of an array.
                     if let Effect::Access(access) = effect {
                         self.plan_run(vec![access]);
                     }
@@ -121,7 +122,8 @@ impl<'c> Planner<'_, '_, 'c> {
         }
     }
 
-    /// Replaces each load of a cell that the run has just stored. Returns whether there was one.
+    /// Replaces loads of cells that the run has just stored with the stored values, and removes
+    /// them from `accesses`. Returns whether it replaced any.
     fn forward_stores(
         &mut self,
         accesses: &mut Vec<Access<'c>>,
@@ -129,7 +131,8 @@ impl<'c> Planner<'_, '_, 'c> {
     ) -> bool {
         let mut pairs = stores_read_by_loads(described);
         pairs.retain(|&(store, load)| {
-            // It is too late to simplify the users of a constant, which `select` might refuse.
+            // A constant is not forwarded. Folding is over, so its users would reach instruction
+            // selection with a constant that it might refuse, such as too large a shift amount.
             accesses[store].kind == Kind::Store
                 && accesses[load].kind == Kind::Load
                 && self.facts.constant(accesses[store].op.operand(1)).is_none()

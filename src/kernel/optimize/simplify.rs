@@ -20,7 +20,8 @@ use crate::kernel::memory::calls::is_call;
 use crate::kernel::queries::dominance_order;
 use crate::mlir::{Block, Context, Op, Place, ops};
 
-/// Simplifies `function`, unless it is a `spirv.func` or another kind that the user has supplied.
+/// Simplifies `function` if it is a `gpu.func` or a `func.func`. Any other, such as a `spirv.func`
+/// that the user wrote, is left as it is.
 pub fn simplify_function<'s, 'c>(
     context: &'s Context<'c>,
     effects: &mut Effects<'s, 'c>,
@@ -44,6 +45,8 @@ fn simplify<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>) {
     let simpler = match editor.facts.kind(op) {
         Some(kind) => simpler_integer(editor, op, kind),
         None => match op.name() {
+            // Instruction selection makes a known workgroup size a constant even at `-O0`, so it
+            // counts as a constant of the source.
             ops::gpu::BLOCK_DIM => return editor.source_constants.extend([op.result()]),
             ops::spirv::COMPOSITE_EXTRACT => constructed_member(op),
             ops::scf::IF => return simplify_branch(editor, op),
@@ -74,8 +77,9 @@ fn simplify_branch<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>) {
     }
 }
 
-/// Returns whether `block` can go without changing what the module needs of a device, which must be
-/// the same at every level of optimisation.
+/// Returns whether `block` can be erased without changing what the module needs of a device, which
+/// must be the same at every level of optimisation. An atomic, a cooperative matrix, a call or an
+/// unknown op may be the only reason for some capability.
 fn may_drop<'c>(editor: &mut Editor<'_, '_, 'c>, block: Block<'c>) -> bool {
     block.ops().flat_map(Op::walk).all(|op| match editor.effects.of(op) {
         Effect::Access(access) => {

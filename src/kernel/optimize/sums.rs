@@ -8,8 +8,10 @@
 //! (t << 2) | 3       4t + 3
 //! ```
 //!
-//! Division is not linear, but it is among numbers that agree in their high bits. If `x` is a
-//! multiple of 4, then `(x + 3) / 8` is `x / 8`, and `(x + 3) % 8` is `x % 8 + 3`.
+//! A division, a remainder, a right shift or a bitwise op makes a new term. The known low bits of
+//! its left operand are first moved out of that term where possible, so that neighbouring indices
+//! still share it. If `x` is a multiple of 4, then `(x + 3) / 8` is `x / 8`, and `(x + 3) % 8` is
+//! `x % 8 + 3`.
 
 use rustc_hash::FxHashMap;
 
@@ -22,7 +24,7 @@ use crate::spirv::facts::{Fact, Operation, Sum};
 #[derive(PartialEq, Eq, Hash)]
 enum Term<'c> {
     Value(Value<'c>),
-    /// An id, by its op's name and dimension.
+    /// An id such as `gpu.thread_id x`, by its op's name and dimension.
     Id(&'c str, Option<Attribute<'c>>),
     Binary(Operation, [Sum; 2]),
 }
@@ -111,10 +113,12 @@ impl<'c> Sums<'c> {
             (Operation::ShiftLeft, ..) if right.amount().is_some_and(|it| it < INDEX_BITS) => {
                 scaled(&a, 1 << right.amount()?)
             }
+            // This mask only records a promised alignment, and does not change the value.
             (Operation::And, ..) if op.attribute(ASSUMED).is_some() => Some(a),
-            // The other ops look at the high bits of a wider integer too.
+            // A sum has only the low 32 bits of `a`, and the ops below may depend on the rest.
             _ if left.width() > INDEX_BITS => None,
-            // Whatever the sign of `a`, this makes `a / b * b + a % b` come back to `a`.
+            // Write `a % b` as `a - a / b * b`, which holds for either sign of `a`. An index that
+            // is split into a quotient and a remainder, and then recombined, gets the sum of `a`.
             (Operation::Rem { is_signed: true }, _, Some(divisor)) => {
                 let quotient = Term::Binary(Operation::Div { is_signed: true }, [a.clone(), b]);
                 a.plus(&self.term(quotient), divisor.wrapping_neg())
@@ -128,10 +132,12 @@ impl<'c> Sums<'c> {
 }
 
 /// Returns some `rest` and `added` for which `a op b` is `((a - rest) op b) + added`. That moves
-/// the known low bits of `a` out of the term, and into the sum's constant.
+/// the known low bits of `a` out of the term, and into the sum's constant. Returns `None` if
+/// `operation` has no such rule, or its rule needs a constant `b`.
 fn split(operation: Operation, a: Fact, b: Fact) -> Option<(i32, i32)> {
     const MOST: u32 = 1 << 30;
     let (modulus, rest) = a.residue(MOST);
+    // These bits are below the lowest set bit of `b`, so they cannot change a quotient.
     let below_divisor = (rest % (1 << b.low_zeros().min(MOST.ilog2()))) as i32;
     let rest = rest as i32;
     Some(match operation {

@@ -1,7 +1,7 @@
 //! Finds what a module needs of a device before it is optimised, which is its [`Baseline`].
 //!
-//! A host's set-up must not depend on the level of optimisation, so these needs are declared
-//! whether or not the finished code has them:
+//! The features that an application enables must not depend on the level of optimisation, so these
+//! needs are declared whether or not the finished code has them:
 //!
 //! ```text
 //! an op on i64, even if it is folded away          Int64
@@ -37,7 +37,8 @@ impl<'s, 'c> Survey<'s, 'c> {
         Self { target, types, capabilities, float_widths, float_ops }
     }
 
-    /// Adds the needs of `functions`. Returns whether they may have dot products.
+    /// Adds the needs of `functions`. Returns whether they have a product of two bytes and the
+    /// target has the packed dot product, which could replace it.
     pub fn add(&mut self, functions: &[Op<'c>]) -> bool {
         let for_dot_products = [DotProduct, DotProductInput4x8BitPacked];
         let has_instruction = for_dot_products.iter().all(|&it| self.target.has(it));

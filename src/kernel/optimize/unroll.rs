@@ -1,7 +1,8 @@
 //! Unrolls the loops whose iterations touch neighbouring bytes, so that their accesses can merge.
 //!
-//! Any other loop is left to the driver, unless only our facts show that it is short.
-//! [`loops`](super::loops) finds the factor to unroll by.
+//! Any other loop is left for the Vulkan driver to unroll, unless it is short and its bounds are
+//! not constants, so that the driver cannot tell. [`loops`](super::loops) finds the factor to
+//! unroll by.
 //!
 //! ```text
 //! for k in 0..n { sum += a[k] }
@@ -16,8 +17,9 @@ use super::unswitch::unswitch;
 use crate::mlir::{NewOp, Op, Place, Value, ops};
 use crate::spirv::facts::Fact;
 
-/// A driver cannot count the trips of `for i in thread..1024 step 256`. If there are at most this
-/// many, it is unrolled here though nothing merges, so that its loads are issued together.
+/// The most trips for which a loop is unrolled whole even though no accesses will merge. This is
+/// for a loop such as `for i in thread..1024 step 256`, whose trips a driver cannot count.
+/// Unrolling it lets its loads be issued together.
 const HIDDEN_TRIPS: usize = 4;
 
 /// Unrolls the `scf.for` `op`, whole or in part, if that pays. Its body has been simplified
@@ -35,14 +37,15 @@ pub fn unroll<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>) {
     let (wanted, affordable) = (editor.loops().factor(op, step, accesses), MAX_OPS / size);
     let is_constant =
         [0, 1].into_iter().all(|bound| editor.facts.constant(op.operand(bound)).is_some());
-    let whole = match wanted {
+    // A loop of at most this many trips is unrolled whole.
+    let whole_limit = match wanted {
         1 if is_constant || !has_accesses => 0,
         1 => HIDDEN_TRIPS,
         _ => wanted.max(FEW_TRIPS),
     };
     match editor.loops().trips(op) {
         Some(0) => {}
-        Some(trips) if trips <= whole.min(affordable) => unroll_whole(editor, op, trips),
+        Some(trips) if trips <= whole_limit.min(affordable) => unroll_whole(editor, op, trips),
         trips if wanted.min(affordable) > 1 => {
             unroll_by(editor, op, wanted.min(1 << affordable.ilog2()), step, trips)
         }
@@ -67,6 +70,7 @@ fn unroll_by<'c>(
 ) {
     let (start, ty) = (op.operand(0), op.operand(0).ty());
     let long_step = editor.constant(ty, factor as i64 * step);
+    // This is the value of the counter at which the unrolled loop ends and the remainder starts.
     let middle = match trips {
         Some(trips) => {
             let span =
@@ -91,7 +95,8 @@ fn unroll_by<'c>(
     );
     let carried = Vec::from_iter(body[0].arguments().skip(1));
     let terminator = insert(NewOp::new(ops::scf::YIELD, &carried), Place::EndOf(body[0]));
-    // Until the body is filled in, the carried values would seem never to change.
+    // For now the loop yields its own arguments, so the analysis would conclude that they keep
+    // their initial values. Treat them as unknown until the body is filled in.
     for &value in &carried {
         let any = editor.facts.of(value).map(|fact| Fact::any(fact.width()));
         any.inspect(|&any| editor.facts.assume(value, any));
@@ -134,6 +139,7 @@ fn copy_body<'c>(
     for iteration in 0..count as i64 {
         let moved = editor.constant(first.ty(), iteration * step);
         carried.insert(0, editor.insert_folded(next, ops::arith::ADDI, [first, moved]));
+        // Only an op can be cloned, so clone the whole loop, take its body and erase the rest.
         let copy = op.clone_to(Place::Before(next));
         let body = copy.blocks().next().expect("a loop has a body");
         carried = editor.inline(body, &carried, Place::Before(copy));

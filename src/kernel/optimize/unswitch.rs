@@ -1,8 +1,8 @@
 //! Makes a version of a short loop without its guards, which can then be unrolled.
 //!
 //! Tiled code often checks its bounds in each iteration, and those branches keep the accesses
-//! apart. If a guard depends only on the counter and on values from outside the loop, it can be
-//! tested for all iterations beforehand:
+//! apart. If the loop computes a guard's condition from only the counter and values from outside
+//! the loop, the condition can be tested for all iterations beforehand:
 //!
 //! ```text
 //! for k in 0..8 {                     if i < n and ... and i + 7 < n {
@@ -29,6 +29,7 @@ pub fn unswitch<'c>(editor: &mut Editor<'_, '_, 'c>, op: Op<'c>, step: i64) {
         true => Vec::from_iter(first_block(inner).ops()),
         false => vec![inner],
     });
+    // Measure the loop as it would be if each guard were replaced by its `then` arm.
     let mut accesses = Vec::new();
     if editor.loops().flat_size(unguarded, &mut accesses).is_none_or(|size| size * trips > MAX_OPS)
         || editor.effects.has_matrices(op)

@@ -18,19 +18,22 @@ use crate::mlir::{Context, NewOp, Op, Place, Value, ops};
 use crate::passes::emitter::{Binary, Emitter, Int};
 use crate::spirv::facts::merge::Plan;
 
-/// How many pairs of bases one test may compare.
+/// How many pairs of bases one test may compare. A *base* is the part of an address that is not
+/// constant, which `a[j]` and `a[j + 3]` have in common.
 const MAX_PAIRS: usize = 16;
 
 /// The bytes that a run touches, as offsets from one base address.
 struct Extent<'c> {
     first: i64,
     end: i64,
-    /// The index of an access, which is known before the run, with its offset and its cell's size.
+    /// An access from which the base can be computed before the run: its index, its offset from the
+    /// base, and the size of its cell. It is `None` if every index is computed within the run.
     anchor: Option<(Value<'c>, i64, u32)>,
 }
 
-/// Moves `accesses` under a test of what `plan` assumes, with a copy in the other arm. Returns the
-/// accesses of the copy, or None, with nothing changed, if that cannot be tested.
+/// Moves `accesses` under a test that the bases which `plan` assumes to be disjoint really are, and
+/// puts a copy in the other arm. Returns the accesses of the copy. Returns `None`, and changes
+/// nothing, if the test or the branch cannot be made.
 pub fn make_versions<'c>(
     context: &Context<'c>,
     effects: &mut Effects<'_, 'c>,
@@ -58,6 +61,7 @@ pub fn make_versions<'c>(
         }
     }
     let extents = extents(accesses, plan, |index| !is_inside(&inside, index));
+    // The limit keeps the sum of two lengths within a 32-bit integer.
     let is_testable =
         |base| extents[base].anchor.is_some() && extents[base].end - extents[base].first < 1 << 30;
     let later_uses = |value: Value<'c>| {
@@ -66,6 +70,7 @@ pub fn make_versions<'c>(
         Some((value, Vec::from_iter(value.uses().into_iter().filter(is_later))))
             .filter(|it| !it.1.is_empty())
     };
+    // Values that are used after the run become results of the branch, so none may be a pointer.
     let (results, uses): (Vec<_>, Vec<_>) =
         kept.iter().flat_map(|op| op.results()).filter_map(later_uses).unzip();
     if !plan.assumed.iter().flatten().all(is_testable)
@@ -100,8 +105,9 @@ pub fn make_versions<'c>(
     Some(copies.collect())
 }
 
-/// Emits the test that two extents do not overlap. They do if the last byte of one is within the
-/// sum of their lengths past the other's first, which one unsigned comparison decides.
+/// Emits the test that two extents do not overlap. They overlap exactly if the distance from the
+/// first byte of `a` to the last byte of `b` is between 0 and the sum of their lengths minus 2. A
+/// negative distance wraps to a large number, so one unsigned comparison checks both bounds.
 fn are_disjoint<'c>(emit: &mut Emitter<'c>, [a, b]: [&Extent<'c>; 2]) -> Value<'c> {
     let (first, last) = (byte_address(emit, a, a.first), byte_address(emit, b, b.end - 1));
     let distance = emit.binary(Binary::ISub, last, first);
@@ -116,9 +122,11 @@ fn byte_address<'c>(emit: &mut Emitter<'c>, extent: &Extent<'c>, offset: i64) ->
     emit.multiply_add(index.like(offset - own_offset), index, index.like(cell_bytes))
 }
 
-/// Returns how many of a run's accesses there are, up to the last one that a later index is
-/// computed from. The test can come only after those.
+/// Returns how many accesses at the start of a run must come before the overlap test. They extend
+/// to the last access whose result is used to compute the index of a later one, as the load of `j`
+/// is in `j = c[i]; x = a[j]`.
 pub fn count_feeding_indices<'c>(accesses: &[Access<'c>]) -> usize {
+    // `counts` has, for each op, the position from 1 of the latest access that it depends on.
     let (mut counts, mut most) = (FxHashMap::<Op, usize>::default(), 0);
     let mut accesses = accesses.iter().zip(1..).peekable();
     let mut next = accesses.peek().map(|(access, _)| access.op);

@@ -58,7 +58,7 @@ pub struct WideCells<'s, 'c> {
     context: &'s Context<'c>,
     module: Op<'c>,
     /// The wide cell of each workgroup array that has been retyped.
-    shared: FxHashMap<usize, WideCell>,
+    retyped: FxHashMap<usize, WideCell>,
     /// The number of each alias, by the number of its buffer's own array and the size of its cells.
     aliases: FxHashMap<(usize, u32), usize>,
     /// The module's symbols, which are listed only once an alias needs a name.
@@ -76,13 +76,13 @@ struct Usage {
 
 impl<'s, 'c> WideCells<'s, 'c> {
     pub fn new(context: &'s Context<'c>, module: Op<'c>) -> Self {
-        let (shared, aliases) = Default::default();
-        Self { context, module, shared, aliases, symbols: None }
+        let (retyped, aliases) = Default::default();
+        Self { context, module, retyped, aliases, symbols: None }
     }
 
     /// Returns the wide cell that a workgroup array has been retyped to, if it has been.
     pub fn of_workgroup_array(&self, number: usize) -> Option<WideCell> {
-        self.shared.get(&number).copied()
+        self.retyped.get(&number).copied()
     }
 
     /// Retypes each workgroup array that has merged accesses. `runs` must have all of its accesses.
@@ -124,6 +124,8 @@ impl<'s, 'c> WideCells<'s, 'c> {
             let (spirv::Type::Scalar(cell), bytes) = (&array.cell, widest_piece.min(limit)) else {
                 continue;
             };
+            // The lanes can be words only if every access moves at least a word. Otherwise they
+            // must be the array's own cells, and a vector has at most four.
             let wide = match narrowest.min(bytes) {
                 4.. => WideCell::for_array(array, bytes),
                 _ => WideCell { lane: *cell, bytes: bytes.min(4 * array.cell_bytes) },
@@ -132,7 +134,7 @@ impl<'s, 'c> WideCells<'s, 'c> {
                 let retyped = wide.ty().array(Some((size / u64::from(wide.bytes)) as u32), 0);
                 let ty = self.context.mlir_type(&retyped.pointer(array.class));
                 array.global.set_attribute("type", Attribute::of_type(ty));
-                self.shared.insert(number, wide);
+                self.retyped.insert(number, wide);
             }
         }
     }
@@ -141,9 +143,10 @@ impl<'s, 'c> WideCells<'s, 'c> {
     /// must move as its own cells.
     pub fn for_piece(&self, arrays: &Arrays, number: usize, bytes: u32) -> Option<WideCell> {
         let array = &arrays[number];
-        match self.shared.get(&number) {
+        match self.retyped.get(&number) {
             Some(&wide) if wide.bytes <= bytes => Some(wide),
-            // Its lanes are words, though its cells were narrower.
+            // The piece is smaller than the array's wide cell, whose lanes are words. The narrower
+            // cells no longer exist, so the piece moves a word at a time.
             Some(wide) if wide.lane.bytes() > array.cell_bytes => {
                 Some(WideCell { bytes: 4, ..*wide })
             }
@@ -178,8 +181,8 @@ impl<'s, 'c> WideCells<'s, 'c> {
     }
 }
 
-/// Returns a number of bytes that the start of each of a matrix's rows is a multiple of. `stride`
-/// is the position of the access's stride operand.
+/// Returns the known alignment, in bytes, of the start of each row of the cooperative matrix that
+/// `access` loads or stores. `stride` is the position of its stride operand.
 fn matrix_alignment<'c>(
     facts: &mut Facts<'_, 'c>,
     cell_bytes: u32,

@@ -45,9 +45,10 @@ struct Member<'c> {
     bits: u32,
 }
 
-/// The wide indices that a run has computed, each with the offset of its access. The key is a base,
-/// the size of a wide cell, and an offset within one. Later accesses add a constant to such an
-/// index, which a driver can fold into the instruction.
+/// The indices of wide cells that a run has computed, each with the byte offset of its access. The
+/// key is the base of the address, the size of a wide cell, and the offset modulo that size. A
+/// later access with the same key adds a constant to that index, its *anchor*, instead of computing
+/// its own. A driver can fold the constant into the instruction.
 type Anchors<'c> = FxHashMap<(usize, u32, i64), (i64, Int<'c>)>;
 
 /// Carries out the plans of `runs`, and erases the accesses that have been merged.
@@ -81,6 +82,7 @@ impl<'c> Widener<'_, '_, 'c> {
             {
                 self.emit.move_before(access.op);
                 let (merged, place) = (merged_accesses.get(&number), planned.place);
+                // An access keeps its own pointer unless it merges into a wide cell.
                 if merged.map_or(!member_ops.contains(&access.op), |merged| merged.wide.is_none()) {
                     self.redirect(access, place, &mut anchors);
                 }
@@ -99,8 +101,8 @@ impl<'c> Widener<'_, '_, 'c> {
         self.context.builder.erase_all(&replaced);
     }
 
-    /// Returns the instructions to emit for `run`, each by the position of the access that it goes
-    /// at.
+    /// Returns the instructions to emit for `run`. The key is the position in the run at which each
+    /// is emitted: that of its first load, or of its last store.
     fn merged_accesses(&self, run: &Run<'c>) -> FxHashMap<usize, Merged<'c>> {
         let mut merged_accesses = FxHashMap::default();
         for piece in &run.plan.pieces {
@@ -143,7 +145,9 @@ impl<'c> Widener<'_, '_, 'c> {
         let (index, wide_bytes) = (self.index_of(access), i64::from(bytes));
         let shift = index.like((bytes / self.arrays[access.array].cell_bytes).ilog2());
         let key = (place.base, bytes, place.offset.rem_euclid(wide_bytes));
-        // The shift is signed, as a load that is before the buffer's start may still be an anchor.
+        // The shift is arithmetic, because an index before the buffer's start is negative and may
+        // still be the anchor of later ones. A constant that is not negative gets a logical shift,
+        // which the emitter can fold.
         let operator = if index.known() >= Some(0) {
             Binary::ShiftRightLogical
         } else {
@@ -186,6 +190,7 @@ impl<'c> Widener<'_, '_, 'c> {
         let (Array { class, cell_bytes, .. }, index) =
             (self.arrays[access.array].clone(), self.index_of(access));
         let ty = self.context.mlir_type(&wide.ty().pointer(class));
+        // A device address can be cast, so point at the first cell of the wide cell and cast that.
         if class == StorageClass::PhysicalStorageBuffer {
             let first = self.emit.binary(
                 Binary::IAdd,
@@ -201,6 +206,8 @@ impl<'c> Widener<'_, '_, 'c> {
         let mut path =
             Vec::from_iter((class == StorageClass::StorageBuffer).then(|| index.like(0)));
         path.push(self.wide_index(access, place, whole.bytes, anchors));
+        // The number of a lane is a constant if the address is known modulo the size of the wide
+        // cell. Otherwise it is computed from the index.
         if whole != wide && place.window >= whole.bytes {
             path.push(index.like(place.phase % whole.bytes / wide.bytes));
         } else if whole != wide {
@@ -280,6 +287,8 @@ impl<'c> Widener<'_, '_, 'c> {
         let mut filled = vec![0; cells.len()];
         for &Member { access: member, offset, bits } in &merged.members {
             let (at, new) = ((offset / array.cell_bytes) as usize, member.last_op().operand(1));
+            // These are the bits of the cell that this member leaves alone. It overwrites the rest,
+            // which must first be cleared if an earlier member has stored any of them.
             let others = if member.kind == Kind::StoreBits { i64::from(!bits as i32) } else { 0 };
             cells[at] = Some(match cells[at].filter(|_| others != 0) {
                 Some(old) => {
@@ -315,7 +324,7 @@ impl<'c> Widener<'_, '_, 'c> {
         self.emit.insert(NewOp::new(ops::spirv::STORE, &[pointer, value]).attributes(&aligned));
     }
 
-    /// Emits `old & kept | new` on words.
+    /// Emits `old & kept | new` on words. If `kept` is -1, no mask is emitted.
     fn overlay(&mut self, old: Value<'c>, kept: i64, new: Value<'c>) -> Value<'c> {
         let (word, mut old) = (self.emit.word, self.emit.word.of(old));
         if kept != -1 {

@@ -77,7 +77,8 @@ op_kinds! {
         Merge = ops::spirv::MLIR_MERGE,
         Constant = ops::spirv::CONSTANT,
         Bitcast = ops::spirv::BITCAST,
-        /// The op accepts any layout, or else its terminator constrains its results.
+        /// The op adds no constraint. Either it accepts any layout, or it has a region whose
+        /// `spirv.mlir.merge` constrains its results.
         Indifferent = ops::spirv::CONVERT_PTR_TO_U
             | ops::spirv::CONVERT_U_TO_PTR
             | ops::spirv::UNDEF
@@ -93,7 +94,7 @@ enum Category {
     Fixed,
     /// It is, holds or points at something that can have a layout.
     Changeable,
-    /// It is the address of a variable that holds a changeable pointer.
+    /// It is the address of a variable, outside any buffer, that holds a changeable pointer.
     PointerVariable,
 }
 
@@ -137,7 +138,8 @@ impl<'c> Collector<'_, '_, 'c> {
         }
     }
 
-    /// Adds the constraints of `op`, which is in `function`. Returns `None` if it has no rule.
+    /// Adds the constraints of `op`, which is in `function`. Returns `None` if it has no rule, or
+    /// if its rule cannot be applied, as when the symbol that it names is not in the module.
     fn constrain(&mut self, op: Op<'c>, kind: Option<Kind>, function: Op<'c>) -> Option<()> {
         let indices = |first| {
             let index = |value| constant_value(value)?.try_into().ok();
@@ -209,9 +211,9 @@ impl<'c> Collector<'_, '_, 'c> {
         Some(())
     }
 
-    /// Keeps the aggregate constants that have several uses, or an equal elsewhere, out of any
-    /// buffer's layout. MLIR's serializer takes two constants of one value to be the same, whatever
-    /// their types, so all such constants must agree.
+    /// Requires each aggregate constant to have its standalone type, unless it has exactly one use
+    /// and no other constant has the same value. MLIR's serializer takes two constants of one value
+    /// to be the same, whatever their types, so all such constants must agree.
     fn constrain_shared_constants(&mut self) {
         let is_single_use =
             |equal: &[Op]| matches!(equal, [only] if only.result().uses().len() == 1);
@@ -327,7 +329,8 @@ impl<'c> Collector<'_, '_, 'c> {
 
     fn category(&mut self, ty: Type<'c>) -> Category {
         *self.categories.entry(ty).or_insert_with(|| {
-            // A type past the limits gets a site, so that it is reported.
+            // A type that is too large or too deep to read gets a site, so that the solver tries to
+            // lay it out and reports the limit.
             let is_unread = self.retyper.context.spirv_type(ty).is_err();
             match is_unread || self.retyper.read(ty).mentions(&can_have_layout) {
                 false => Category::Fixed,

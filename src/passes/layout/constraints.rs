@@ -53,7 +53,8 @@ pub struct SiteInfo<'c> {
 pub struct Containment<'c> {
     pub op: Op<'c>,
     pub part: SiteId,
-    /// The number of the operand that `part` is, or `None` if it is no operand.
+    /// The number of the operand that `part` is. It is `None` if `part` is a result of `op`, or an
+    /// entry of its signature.
     pub operand: Option<usize>,
     pub need: Need,
 }
@@ -67,7 +68,7 @@ pub enum Need {
     /// A pointer to the part at this path of the site's pointee.
     PointerToPart(SiteId, Path),
     /// The type that the site would get if it were in no buffer. This is the safe choice for an op
-    /// of which nothing is known.
+    /// of which nothing is known, for a shared constant, and for a signature that has linkage.
     Standalone,
 }
 

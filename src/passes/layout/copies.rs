@@ -40,7 +40,7 @@ pub enum Obstacle {
     Pointer,
     /// The value has too many members, or an unknown number.
     Size,
-    /// The value is or holds an array whose length the host can specialize.
+    /// The value is or holds an array whose length the application can specialize.
     SpecializedLength,
 }
 
@@ -163,7 +163,8 @@ impl<'c> Copies<'c> {
     }
 }
 
-/// Returns the op that defines `value`, if a clone of it could have any other layout.
+/// Returns the op that defines `value` if it is a constant or an undef. Such an op has no operands,
+/// so a clone of it can simply be given a type of another layout.
 fn retypable_source(value: Value) -> Option<Op> {
     value.defining_op().filter(|op| matches!(op.name(), ops::spirv::CONSTANT | ops::spirv::UNDEF))
 }
@@ -190,6 +191,7 @@ impl<'c> Conversion<'c> {
             _ if self.from == self.to => return value,
             spirv::Type::Struct(body) => body.members.len() as u32,
             spirv::Type::Array { length, .. } => length.unwrap_or(0),
+            // The only other type that `check` accepts is a device address.
             _ => return emit.op(ops::spirv::BITCAST, &[value], self.to),
         };
         let members = (0..count).map(|number| {

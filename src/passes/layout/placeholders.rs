@@ -1,8 +1,11 @@
 //! Puts placeholders back into a type that was laid out at its [default lengths](DefaultLengths).
 //!
+//! MLIR's array types have literal lengths, so a length that a specialization constant sets is
+//! written as a number that stands for it, its *placeholder*. Below, that is `N`.
+//!
 //! An offset or a stride is a literal, so one that is computed from a specialized length would be
-//! wrong for any other length that the host chooses. The input may give such a number, but a pass
-//! must not add or change one:
+//! wrong for any other length that the application chooses. The input may give such a number, but a
+//! pass must not add or change one:
 //!
 //! ```text
 //! struct<(f32, array<N x f32>)>                      no number depends on N
@@ -22,8 +25,8 @@ pub struct Restored {
     is_size_specialized: bool,
 }
 
-/// Returns the closed type `new` with the lengths of `old`, which it was made from. `old` is open,
-/// and its structs are in `definitions`.
+/// Returns `new` with the lengths of `old`, which it was made from. `new` is closed: it spells out
+/// its named structs. `old` is open: they are references into `definitions`.
 pub fn restore(
     new: &Type,
     old: &Type,

@@ -40,7 +40,7 @@ pub struct Retyper<'s, 'c> {
     pub context: &'s Context<'c>,
     /// The bodies of the named structs.
     pub definitions: Definitions,
-    /// The lengths that the host can specialize.
+    /// The array lengths that the application can specialize, with their defaults.
     pub defaults: DefaultLengths,
     decorator: Decorator,
     /// The results of [`Self::read`].
@@ -122,7 +122,8 @@ impl<'s, 'c> Retyper<'s, 'c> {
     }
 
     /// Whether `op` is a buffer variable that Vulkan would refuse because it is not a struct
-    /// (VUID-StandaloneSpirv-Uniform-06807).
+    /// (VUID-StandaloneSpirv-Uniform-06807), or whose struct is empty and so cannot be a `Block` in
+    /// MLIR.
     pub fn lacks_block(&mut self, op: Op<'c>) -> bool {
         match op.type_attribute("type").filter(|_| self.is_for_vulkan()).map(|ty| self.read(ty)) {
             Some(spirv::Type::Pointer(pointee, class)) => {
@@ -162,8 +163,8 @@ impl<'s, 'c> Retyper<'s, 'c> {
         Ok(new)
     }
 
-    /// Returns the standalone type for a value of type `ty`: the one that it has if it follows from
-    /// no variable's. A failure is reported at `op`.
+    /// Returns the *standalone* type for a value of type `ty`, which is the type that the value
+    /// gets if no variable's layout decides it. A failure is reported at `op`.
     pub fn lay_out_value(&mut self, op: Op<'c>, ty: Type<'c>) -> Result<Type<'c>, Failure> {
         if let Some(&known) = self.values.get(&ty) {
             return Ok(known);

@@ -1,5 +1,10 @@
 //! Solves the constraints: chooses a type for each class of sites, and plans the copies.
 //!
+//! A *site* is a place where a type is written, and a *class* is a set of sites that must have one
+//! type. A *containment* says that an op needs one site's type to be a part of another's, as a
+//! loaded value's type is the pointee of its pointer. [`constraints`](super::constraints) has the
+//! details.
+//!
 //! Types propagate along containments, from a whole to its parts, and a class keeps the first type
 //! that reaches it. Any containment that then does not hold costs a copy, so the order is chosen to
 //! need few. A value takes the layout of the place that it is read from or, failing that, of the
@@ -26,7 +31,8 @@ use crate::spirv;
 pub enum Outcome<'c> {
     Solved(Solution<'c>),
     /// The address of each of these variables must have the same type as a pointer into the middle
-    /// of a buffer, which cannot be a `Block`. Wrapping the variables moves the decoration away.
+    /// of a buffer. That is impossible, because a variable's struct is a `Block` and an inner
+    /// struct cannot be one. Once each is wrapped in a new struct, the outer struct is the `Block`.
     MustWrap(Vec<Op<'c>>),
 }
 
@@ -59,7 +65,8 @@ pub fn solve<'c>(
         if !variables.is_empty() {
             return Ok(Outcome::MustWrap(variables));
         }
-        // The op that makes a pointer is not at fault, but the one that merges it with another.
+        // An `addressof` or an access chain has no choice of result type. So if its result is in
+        // conflict, report the op that equates that pointer with another, such as a call.
         let makes_pointer = matches!(first.need, Need::Symbol(_) | Need::PointerToPart(..));
         let merger = constraints.sites[first.part].equated_by.filter(|_| makes_pointer);
         return Err(obstacle.report(merger.unwrap_or(first.op), makes_pointer));
@@ -83,9 +90,9 @@ pub fn solve<'c>(
 /// How far a new type propagates.
 #[derive(Clone, Copy, PartialEq)]
 enum Reach {
-    /// Only to what is read from it.
+    /// Only to the results of ops, such as a value that is loaded through a pointer.
     Results,
-    /// Also to what is written to it, once no result is left.
+    /// Also to the operands of ops, such as a value that is stored. Results still come first.
     ResultsAndOperands,
 }
 
@@ -147,13 +154,15 @@ impl<'t, 's, 'c> Solver<'t, 's, 'c> {
     /// Gives their needed types to the values that a copy may not be able to replace.
     fn assign_uncopyable_values(&mut self) -> Result<(), Failure> {
         let containments = &self.constraints.containments;
-        // A specialization constant may be used where only a constant will do.
+        // A reference to a specialization constant may be used where SPIR-V requires a constant,
+        // and a copy of it would not be one.
         for reference in containments.iter().filter(|it| matches!(it.need, Need::Symbol(_))) {
             if !self.is_pointer(reference.part) {
                 self.assign_needed(reference)?;
             }
         }
-        // An op without a rule may be one that no copy can come before.
+        // Nothing is known of an op that `collect` has no rule for, so it may be illegal to insert
+        // a copy before it. Shared constants and signatures with linkage have the same need.
         for unknown in containments.iter().filter(|it| matches!(it.need, Need::Standalone)) {
             if !self.is_pointer(unknown.part) {
                 self.assign_standalone(unknown.part)?;
@@ -162,11 +171,13 @@ impl<'t, 's, 'c> Solver<'t, 's, 'c> {
         Ok(())
     }
 
-    /// Gives standalone types to the classes that no variable reaches, wholes before their parts.
+    /// Gives types to the classes that are left. A class that is no part of another gets its
+    /// standalone type, which then propagates to its parts.
     fn assign_remaining(&mut self) -> Result<(), Failure> {
         let Constraints { sites, classes, containments, .. } = self.constraints;
         let parts = FxHashSet::from_iter(containments.iter().filter_map(|it| {
-            // Storing a pointer does not decide its type, as it could not be copied to fit.
+            // A pointer that is an operand counts as a whole, so the place that it is stored in
+            // does not decide its type. No copy could convert it to that type.
             let decides_type = it.operand.is_none() || !self.is_pointer(it.part);
             (decides_type && it.need.whole().is_some()).then(|| classes[it.part])
         }));
@@ -277,6 +288,8 @@ impl<'t, 's, 'c> Solver<'t, 's, 'c> {
             (Site::Value(result), None) => {
                 copies.convert_result(result, Conversion { from: needed, to: chosen }, self.retyper)
             }
+            // Only a value can be copied. A signature with linkage has its standalone types
+            // already, except that a pointer in it takes the type of its class.
             (Site::Symbol(_) | Site::Signature(..), _) => Ok(()),
         })
     }

@@ -1,8 +1,11 @@
 //! Wraps the contents of a buffer variable in a struct of one member.
 //!
-//! Vulkan requires such a variable to be a struct that is decorated as a `Block`. A variable needs
-//! a new struct for that if it holds something else, or if its own struct is also used where
-//! `Block` is not allowed. The member is at offset 0, so no byte moves:
+//! Vulkan requires such a variable to be a struct (VUID-StandaloneSpirv-Uniform-06807 and
+//! VUID-StandaloneSpirv-PushConstant-06808) that is decorated as a `Block`
+//! (VUID-StandaloneSpirv-PushConstant-06675 and VUID-StandaloneSpirv-Uniform-06676). A variable
+//! needs a new struct for that if it holds something else. It also needs one if its own struct must
+//! have the same type as a struct in the middle of a buffer, which cannot be a `Block`. The member
+//! is at offset 0, so no byte moves:
 //!
 //! ```text
 //! @v : ptr<array<4 x f32>>            @v : ptr<struct<(array<4 x f32>)>>

@@ -25,7 +25,7 @@ use super::types::{ConvertedType, TypeConverter};
 use crate::mlir::{Block, Grouping, Lane, NewOp, Op, Place, Type, TypeLike, Value, ops};
 use crate::spirv::StorageClass;
 
-/// The ops that one invocation runs by itself, and that run a region at most once.
+/// The ops that run a region at most once, in the same invocation as the code around them.
 const BRANCHES: [&str; 6] = [
     ops::affine::IF,
     ops::memref::ALLOCA_SCOPE,
@@ -34,7 +34,7 @@ const BRANCHES: [&str; 6] = [
     ops::scf::INDEX_SWITCH,
     ops::spirv::MLIR_SELECTION,
 ];
-/// The ops that one invocation runs by itself, and that may repeat a region.
+/// The ops that may repeat a region, in the same invocation as the code around them.
 const LOOPS: [&str; 4] = [ops::affine::FOR, ops::scf::FOR, ops::scf::WHILE, ops::spirv::MLIR_LOOP];
 
 /// Lowers allocations, and remembers what a later copy needs to know of them.
@@ -89,8 +89,8 @@ impl<'c> Allocations<'c> {
         Ok(pointer)
     }
 
-    /// Whether `memref`, whose last word has spare bit fields, is a whole allocation. If so, those
-    /// fields belong to nobody, and may be overwritten.
+    /// Whether `memref` is a whole allocation whose packed elements do not fill its last word. If
+    /// so, the spare bit fields of that word belong to no other view, and may be overwritten.
     pub fn is_whole(&self, memref: Value<'c>) -> bool {
         cast_source(memref).and_then(|pointer| self.padded.get(&pointer)) == Some(&memref.ty())
     }
@@ -133,7 +133,8 @@ fn variable_type<'c>(
     Ok(ty)
 }
 
-/// Returns where the variable for `alloca` goes.
+/// Returns where the variable for `alloca` goes. It is an obstacle if the `alloca` may run several
+/// times and its memory may leave its block.
 ///
 /// `OpVariable` must be in its function's first block, so it is hoisted out of branches and loops.
 /// It is not hoisted out of any other op, such as a parallel loop or a launch, whose body is yet to

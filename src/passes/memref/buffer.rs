@@ -11,7 +11,8 @@
 //! memref<9xi8>, without               struct<(array<3 x i32, stride=4> [0])>
 //! ```
 //!
-//! A `Kernel` target has no struct around the array, and no runtime arrays.
+//! A target with the `Kernel` capability, which is OpenCL's, has no struct around the array, and no
+//! runtime arrays.
 //!
 //! The types are those of upstream's `SPIRVTypeConverter`, because upstream's passes convert the
 //! same memrefs in function signatures and the two must agree. Nothing here touches MLIR.
@@ -68,9 +69,9 @@ pub struct Buffer {
 pub enum PointeeKind {
     /// A struct whose only member is the array, as a shader needs.
     Struct,
-    /// The array itself, in a kernel.
+    /// The array itself, on a `Kernel` target.
     Array,
-    /// The first of an unknown number of cells, in a kernel.
+    /// The first of an unknown number of cells, on a `Kernel` target.
     Cell,
     /// A sampled image, which has texels rather than cells.
     Image,
@@ -92,7 +93,7 @@ pub enum Encoding {
 #[derive(Clone, Copy, Debug)]
 pub enum ValueForm {
     Bool,
-    /// The element's own type.
+    /// The element's own type, which the target can compute with.
     Native,
     /// The low bits of a 32-bit integer, whose other bits are unspecified.
     Widened,
@@ -328,7 +329,7 @@ fn sampled_image_type(memref: &MemRef, target: &Target) -> Outcome<(Scalar, Type
         Scalar::Float(16) => "R16f",
         Scalar::Int(32, Signedness::Unsigned) => "R32ui",
         Scalar::Int(16, Signedness::Unsigned) => "R16ui",
-        // A signless integer is written as an unsigned one, which the format must then match
+        // A signless integer is serialized as unsigned, which the format `R32i` would not match
         // (VUID-StandaloneSpirv-Image-04965). A sampled image need not state its format.
         Scalar::I32 if target.names_vulkan => "Unknown",
         Scalar::Int(32, _) => "R32i",

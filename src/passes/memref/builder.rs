@@ -25,8 +25,8 @@ pub struct SpirvBuilder<'s, 'c> {
     /// The integer type that `index` becomes.
     pub index: IntType<'c>,
     /// Whether an atomic's semantics name the memory that they order, as Vulkan requires
-    /// (VUID-StandaloneSpirv-MemorySemantics-10870). Up to release 22, upstream's tests pin that
-    /// they do not.
+    /// (VUID-StandaloneSpirv-MemorySemantics-10870). Up to MLIR 22, upstream's tests expect that
+    /// they do not, so there they do only if the target names Vulkan.
     names_ordered_memory: bool,
     /// The scope and semantics of an atomic, for each [`Scope`] that has had one.
     atomic_attributes: [Option<[(&'static str, Attribute<'c>); 2]>; 2],

@@ -30,8 +30,9 @@ const PREFIX: &str = "__workgroup_mem__";
 /// The numbering of each symbol table, by the table's address.
 type Numberings = BTreeMap<usize, Numbering>;
 
-/// The numberings of the tables around the roots that the pass has run on. Reading a module again
-/// for each of its functions would take quadratic time, so the runs share what the first one read.
+/// The numberings of the symbol tables that enclose a *root*, the op that the pass is run on.
+/// Reading a module again for each of its functions would take quadratic time, so the runs share
+/// what the first one read.
 static SHARED: Mutex<Numberings> = Mutex::new(BTreeMap::new());
 
 fn shared_numberings() -> MutexGuard<'static, Numberings> {
@@ -51,10 +52,12 @@ struct Numbering {
     positions: FxHashMap<usize, usize>,
     /// The distance between two numbers of one function.
     step: usize,
+    /// How many global variables the table had. Consecutive numbering starts there.
     global_count: usize,
     /// The numbers that symbols already have.
     taken: FxHashSet<usize>,
-    /// The table's first op, as this module left it. If that changes, the entry is stale.
+    /// The address of the table's first op when this pass last read or changed the table. If the
+    /// first op is now another, something else has changed the table, and this entry is stale.
     first: Option<usize>,
 }
 
@@ -71,6 +74,8 @@ impl Numbering {
     fn read(table: &SymbolTable) -> Self {
         let (globals, mut others): (Vec<_>, Vec<_>) =
             table.symbols().partition(|symbol| symbol.op_name() == GLOBAL);
+        // No other run competes for a table that is not shared, or that has only one function.
+        // Without positions, the variables are numbered consecutively.
         if table.root().is_none() || others.len() == 1 {
             others.clear();
         }
@@ -102,7 +107,7 @@ pub struct Globals<'c> {
 }
 
 impl<'c> Globals<'c> {
-    /// Declares a variable of the type `pointer` in the symbol table `module`, and returns its name.
+    /// Declares a variable of type `pointer` in the symbol table `module`, and returns its name.
     pub fn declare(
         &mut self,
         context: &Context<'c>,
@@ -116,6 +121,8 @@ impl<'c> Globals<'c> {
             Some(_) => &mut **self.shared.get_or_insert_with(shared_numberings),
             None => &mut self.own,
         };
+        // A run's first number is its function's position, if it has one. The table is read again
+        // unless the cached numbering is current and still has that position.
         let next = next.get_or_insert_with(|| {
             let current = numberings.get_mut(&table.address());
             let current = current.filter(|numbering| numbering.first == first_address(table));

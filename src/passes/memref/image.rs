@@ -34,7 +34,7 @@ pub fn load<'c>(
     let operands = MemoryOperands::of(op, buffer)?;
     buffer.accessible?;
     Obstacle::ImageAccess.unless(operands.alignment.is_none())?;
-    Obstacle::Host(ops::spirv::IMAGE_FETCH)
+    Obstacle::NotInMlir(ops::spirv::IMAGE_FETCH)
         .unless(types.context.has_op(ops::spirv::IMAGE_FETCH))?;
 
     let context = types.context;

@@ -30,7 +30,8 @@ impl MemoryOperands {
             Some(stated) if is_physical && stated < buffer.scalar_bytes() => {
                 return Err(Obstacle::UnderAligned(buffer.scalar_bytes()));
             }
-            // It must also say so (VUID-StandaloneSpirv-PhysicalStorageBuffer64-04708).
+            // Such an access must also have the `Aligned` operand
+            // (VUID-StandaloneSpirv-PhysicalStorageBuffer64-04708).
             None if is_physical => Some(buffer.cell_alignment()),
             stated => stated,
         };

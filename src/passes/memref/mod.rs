@@ -94,7 +94,7 @@ impl Pass for MemRefToSpirv {
             index: if options.wide_index { Scalar::I64 } else { Scalar::I32 },
             bools_are_bytes: options.bool_num_bits == 8,
         };
-        // Only this thread keeps the obstacles that it meets, and `explain` needs them all.
+        // The parallel lowering discards its obstacles, so with `explain` this thread does it all.
         let finished = match options.explain {
             true => FxHashSet::default(),
             false => lower_functions_in_parallel(context, rules, root),
@@ -104,7 +104,7 @@ impl Pass for MemRefToSpirv {
         let worklist = Collector::new(context, &target).collect(remaining);
         let worklist = worklist.map_err(IllegalOp::report)?;
         // The converter may hold the lock on the module around the root. It is dropped at the end
-        // of this statement, before a remark can run the host's handlers.
+        // of this statement, before a remark can run MLIR's diagnostic handlers.
         let obstacles = Converter::new(context, rules, root).lower_all(worklist);
         if options.explain {
             explain(root, &FxHashMap::from_iter(obstacles));
@@ -119,10 +119,11 @@ impl Drop for MemRefToSpirv {
     }
 }
 
-/// Lowers the functions in `root` on the host's threads, and returns those that are finished.
+/// Lowers the functions in `root` on MLIR's threads, and returns those that are finished.
 ///
-/// A function is left untouched if it has an illegal op, or an `alloc`, which adds a variable to
-/// the module. Errors and new variables must come in program order, whatever the threads do.
+/// A function is left for the caller if it has a SPIR-V op that the target lacks, or an `alloc`,
+/// which adds a variable to the module. Errors and new variables must come in program order,
+/// whatever the threads do.
 fn lower_functions_in_parallel<'c>(
     context: &Context<'c>,
     rules: TypeRules,

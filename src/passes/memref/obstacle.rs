@@ -19,7 +19,7 @@ pub enum Obstacle {
     #[error("it needs {0}, which spirv.target_env does not give; add that to the target")]
     Lacks(Requirement),
     #[error("this release of MLIR lacks {0}; use a later one")]
-    Host(&'static str),
+    NotInMlir(&'static str),
 
     // The memref's type.
     #[error("an unranked memref has no SPIR-V type; cast it to a ranked one")]

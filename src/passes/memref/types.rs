@@ -60,8 +60,8 @@ impl<'s, 'c> TypeConverter<'s, 'c> {
         })
     }
 
-    /// Makes `ty` in MLIR. An older host may not have it.
+    /// Makes `ty` in MLIR. An older release of MLIR may not have it.
     pub fn mlir_type(&self, ty: &spirv::Type) -> Outcome<Type<'c>> {
-        self.context.try_mlir_type(ty).ok_or(Obstacle::Host("the type of its pointer"))
+        self.context.try_mlir_type(ty).ok_or(Obstacle::NotInMlir("the type of its pointer"))
     }
 }

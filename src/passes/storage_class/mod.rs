@@ -28,7 +28,8 @@ pub fn class_of_number(target: &Target, number: i64) -> Option<StorageClass> {
     ClientApi::of(target)?.class(number)
 }
 
-/// The pass. It holds the `client-api` option, which applies if the module declares no target.
+/// The pass. It holds the `client-api` option, which applies unless the module declares a target
+/// whose capabilities imply an API.
 pub struct MapStorageClass(ClientApi);
 
 impl Pass for MapStorageClass {
