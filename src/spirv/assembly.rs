@@ -86,6 +86,7 @@ impl Printer {
     fn comment(&mut self, instruction: Instruction, start: usize) {
         match (instruction.opcode(), instruction.words) {
             (Opcode::Function, [_, id, ..]) => {
+                // The line's leading tab is one byte but eight columns, hence the 7.
                 let gap = COMMENT_COLUMN.saturating_sub(self.text.len() - start + 7).max(1);
                 let name = self.names.get(id).map_or("", String::as_str).escape_debug();
                 _ = write!(self.text, "{:gap$}; -- Begin function {name}", "");
@@ -98,6 +99,7 @@ impl Printer {
     }
 
     /// Prints a type that the source gave as an opcode and operands, which the grammar may lack.
+    /// `are_ids` tells whether each word after the result is an id.
     fn inline_type(&mut self, Instruction { code, words, .. }: Instruction, are_ids: &[bool]) {
         _ = write!(self.text, "OpUnknown({code}, {})", words.len() + 1);
         for (word, &is_id) in words.iter().zip([&true].into_iter().chain(are_ids)) {
@@ -112,6 +114,7 @@ impl Printer {
         if let Some(at) = entry.operands.iter().position(|it| it.kind == OperandKind::IdResult) {
             let id = instruction.words[at];
             _ = write!(self.text, "%{id} = ");
+            // If the result's type is wider than a word, record that for a later `OpSwitch`.
             let number = self.numbers.get(&instruction.words[0]).filter(|it| it.bits > 32);
             self.numbers.extend(number.map(|&number| (id, number)));
         }
@@ -136,6 +139,7 @@ impl Printer {
     fn operand(&mut self, kind: OperandKind, operands: &mut Operands) -> Read {
         use OperandKind::*;
         let words = operands.instruction.words;
+        // The first word decides a literal's type: it is a constant's type or a switch's selector.
         let number = || self.numbers.get(&words[0]).copied();
         let number = || number().unwrap_or(Number { bits: 32, is_float: false });
         _ = match kind {
@@ -159,6 +163,7 @@ impl Printer {
             LiteralSpecConstantOpInteger => {
                 let opcode = Opcode::from_u32(operands.word()?).unwrap_or(Opcode::Nop);
                 _ = write!(self.text, " {opcode:?}");
+                // The wrapped instruction has no result type or result of its own, so skip those.
                 return self.remaining_operands(
                     INSTRUCTION_TABLE.get(opcode).operands.get(2..).unwrap_or(&[]),
                     operands,
@@ -206,7 +211,8 @@ impl Printer {
         let name = case.disassemble();
         let (name, suffix) = match case {
             Operand::Dim(_) => (name.trim_start_matches("Dim"), ""),
-            // LLVM keeps the names that descriptor indexing had as an extension.
+            // These are from `SPV_EXT_descriptor_indexing`. They lost their suffix when they became
+            // core, but LLVM still prints it.
             Operand::Capability(it) if (5301..=5312).contains(&(it as u32)) => (&*name, "EXT"),
             Operand::Decoration(khronos::Decoration::NonUniform) => (&*name, "EXT"),
             _ => (&*name, ""),
@@ -216,8 +222,9 @@ impl Printer {
     }
 }
 
-/// Formats the float with these bits as C's `%.17g` does. Subnormals, infinities and NaNs are
-/// written in hexadecimal, the only form in which `spirv-as` reads them.
+/// Formats the IEEE 754 float that has the bits `value` and is `bits` wide. It follows C's `%.17g`,
+/// but uses an exponent from 10¹⁶ on. Subnormals, infinities and NaNs are written in hexadecimal,
+/// the only form in which `spirv-as` reads them.
 fn float_text(value: u64, bits: u32) -> String {
     let (fraction_bits, bias) = match bits {
         16 => (10, 15),

@@ -10,7 +10,8 @@ pub fn capability_name(capability: Capability) -> String {
     CAPABILITY.case(capability as u32).map_or_else(|| format!("{capability:?}"), String::from)
 }
 
-/// Returns the extensions that provide `capability`, with Khronos's own first. Any one is enough.
+/// Returns the extensions that provide `capability`, with the `SPV_KHR_` ones first. Any one is
+/// enough, and the list is empty if the capability needs none.
 pub fn extensions_of(capability: Capability) -> Vec<&'static str> {
     // The grammar lists an extension of AMD's for this capability, but it has always been core.
     if capability == Capability::Groups {

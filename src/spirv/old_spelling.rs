@@ -86,7 +86,8 @@ impl<'t> Scanner<'t> {
         }
     }
 
-    /// Returns the integer attribute that `text` starts with, if it could be a member's index.
+    /// Returns the value of the integer, or the alias of one, that `text` starts with. A negative
+    /// one gives `None`, as it cannot be a member's index.
     fn number(&self, text: &str) -> Option<usize> {
         let (token, _) = split_token(skip_blanks(text));
         match token.strip_prefix("0x") {
@@ -112,6 +113,7 @@ impl<'t> Scanner<'t> {
     /// If `op` and `rest` are an access chain with no result type, returns that type and the text
     /// after the chain.
     fn missing_result(&self, op: &str, rest: &'t str) -> Option<(Type, &'t str)> {
+        // A `PtrAccessChain`'s first index offsets the pointer itself, and so keeps its type.
         let steps_over_base = match op {
             "spirv.AccessChain" => false,
             "spirv.PtrAccessChain" | "spirv.InBoundsPtrAccessChain" => true,
@@ -157,7 +159,8 @@ impl<'t> Scanner<'t> {
         Some(definitions.close(&ty).pointer(class))
     }
 
-    /// Looks through aliases at the top of `ty`; those further in can stay as they are.
+    /// Looks through aliases at the top of `ty`; those further in can stay as they are. Returns
+    /// `None` for an unknown or cyclic alias, and for any other type that SPIR-V lacks.
     fn resolve(&self, mut ty: Type) -> Option<Type> {
         for _ in 0..MAX_TYPE_DEPTH {
             let Type::Foreign(text) = &ty else {

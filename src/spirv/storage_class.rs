@@ -9,8 +9,8 @@ use khronos::StorageClass::{self, *};
 pub trait StorageClassExt {
     /// Returns its name in MLIR's `spirv` dialect.
     fn name(self) -> String;
-    /// Returns whether the host sees the bytes, so that types carry offsets and strides (SPIR-V
-    /// specification, "Validation Rules for Shader Capabilities").
+    /// Returns whether the application sees the bytes, so that types carry offsets and strides
+    /// (SPIR-V specification, "Validation Rules for Shader Capabilities").
     fn has_explicit_layout(self) -> bool;
     /// Like [`Self::has_explicit_layout`], but also true of `ShaderRecordBufferKHR`, which MLIR's
     /// own passes overlook.

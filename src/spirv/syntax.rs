@@ -36,6 +36,7 @@ impl Syntax {
 
     /// Reads up to the next comma or closing bracket at this depth.
     fn item(text: &mut &str, depth: usize) -> Self {
+        // `skipped` counts the open brackets beyond `MAX_DEPTH`, whose contents are ignored.
         let (mut item, mut is_past_head, mut skipped) = (Self::default(), false, 0_usize);
         while let Some(next) = text.chars().next() {
             let length = match next {
@@ -80,8 +81,8 @@ impl Syntax {
         self.items.iter().find(|item| item.key == key)
     }
 
-    /// Returns the case of an enum attribute: `add` for `#vector.kind<add>`, and `x` for `#gpu<dim
-    /// x>`.
+    /// Returns the case of an enum attribute: `add` for `#vector.kind<add>`, and `x` for
+    /// `#gpu<dim x>`.
     pub fn keyword(&self) -> &str {
         self.items.first().and_then(|item| item.head.rsplit(' ').next()).unwrap_or_default()
     }

@@ -76,8 +76,8 @@ impl Target {
         }
     }
 
-    /// Reads a printed `#spirv.target_env`. Names that only a newer MLIR has
-    /// are skipped, as nothing here can require them.
+    /// Reads a printed `#spirv.target_env`, or returns `None` if `text` is not one. Capabilities
+    /// and extensions that only a newer MLIR has are skipped, as nothing here can require them.
     pub fn parse(text: &str) -> Option<Self> {
         let environment = Syntax::parse(text);
         let triple = environment.of_kind("#spirv.target_env")?.items.first()?;
@@ -126,8 +126,8 @@ impl Target {
         self.lacks(&ty.requirements(None)).is_none()
     }
 
-    /// Returns whether memory of `class` may hold this type, which can be so without arithmetic on
-    /// it.
+    /// Returns whether memory of `class` may hold this type. A target may be able to store a type
+    /// that it cannot compute with.
     pub fn allows_stored(&self, ty: &Type, class: StorageClass) -> bool {
         self.lacks(&ty.requirements(Some(class))).is_none()
     }

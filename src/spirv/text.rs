@@ -46,8 +46,8 @@ static OPENCL_OPS: LazyLock<FxHashMap<String, OpenclStd100Op>> = LazyLock::new(|
     (0..256).filter_map(OpenclStd100Op::from_u32).map(|op| (format!("{op:?}"), op)).collect()
 });
 
-/// Returns the opcode with this name, which has no `Op`. An instruction that has become core is
-/// also found under its old vendor suffix.
+/// Returns the opcode with this name, which is given without the prefix `Op`. An instruction that
+/// has become core is also found under its old vendor suffix.
 pub fn opcode_named(name: &str) -> Option<Opcode> {
     let stems = ["", "KHR", "EXT", "GOOGLE"].into_iter().filter_map(|end| name.strip_suffix(end));
     stems.into_iter().find_map(|stem| OPCODES.get(stem).copied())
@@ -258,8 +258,8 @@ pub fn parse(text: &str) -> Result<Vec<u8>, Error> {
             let mut ahead = tokens.clone();
             let Some(token) = ahead.next() else { break };
             let is_complete = match has_string {
-                // The count cannot be trusted, so the instruction ends at a token that is followed
-                // by an instruction's name.
+                // The count cannot be trusted. A token that is followed by an instruction's name is
+                // the next instruction's word count, so this one ends before it.
                 true => ahead.clone().next().and_then(opcode_named).is_some(),
                 false => words.len() + 1 >= count && !token.starts_with('"'),
             };

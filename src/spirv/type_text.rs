@@ -170,8 +170,8 @@ impl<'t> Reader<'t> {
         self.skip_blanks();
         let start = self.rest;
         let head = self.take_while(|c| c.is_ascii_alphanumeric() || "!._$-".contains(c))?;
-        // An alias may contain a dash. One at its end is part of an arrow, or could be printed as
-        // one.
+        // An alias may contain a dash, but the dash of a following `->` is not part of it. Any
+        // other trailing dash is refused, because printing it before a `>` would make an arrow.
         let head = head.strip_suffix('-').filter(|_| self.rest.starts_with('>')).unwrap_or(head);
         if head.is_empty() || head.ends_with('-') {
             return None;
@@ -199,7 +199,8 @@ impl<'t> Reader<'t> {
         ty
     }
 
-    /// Tries `read`, and otherwise keeps the type as text, because its part may be an alias.
+    /// Parses a type's body with `read`. If that fails, as it does when the inner type is an alias,
+    /// it keeps the whole type as text. That text begins at `start`.
     fn or_foreign(&mut self, start: &'t str, read: fn(&mut Self) -> Option<Type>) -> Option<Type> {
         let body = self.rest;
         read(self).or_else(|| {
@@ -300,6 +301,7 @@ impl<'t> Reader<'t> {
             self.skip_blanks();
             self.item()?;
         }
+        // The range is inclusive, to take in the closing `>` that the caller has yet to consume.
         let text = || Some(Rc::from(start.get(..=start.len() - self.rest.len())?));
         let (sizes, element) = shape.rsplit_once('x').unwrap_or_default();
         Some(match (head, sizes.trim().parse::<u8>(), element.trim().parse()) {

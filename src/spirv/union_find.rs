@@ -1,6 +1,7 @@
-//! The key of `ena`'s union-find, which each analysis that merges classes shares.
+//! A union-find, for the analyses that merge things into equivalence classes.
 //!
-//! `ena` wants a type of key for each type of value that a class carries, so this one is generic.
+//! The `ena` crate has the algorithm, but needs a type of key for each type of value that a class
+//! carries. This file defines one generic key, so that no analysis has to define its own.
 
 use std::marker::PhantomData;
 

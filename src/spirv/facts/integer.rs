@@ -168,7 +168,7 @@ impl Fact {
     }
 
     /// Returns the fact of the induction variable of a loop that starts at this value and stays
-    /// below `end`.
+    /// below `end`, compared as signed numbers. `step` must be positive.
     pub fn counter(self, end: Self, step: Self) -> Self {
         Self::new(self.width, (self.least, (end.most - 1).max(self.least)), self.stepped(step).low)
     }
@@ -231,6 +231,7 @@ impl Fact {
         let hull = |corners: [i128; 4]| {
             corners.into_iter().fold((i128::MAX, i128::MIN), |it, n| (it.0.min(n), it.1.max(n)))
         };
+        // These are the bounds of a result that lies between zero and `a`.
         let toward_zero = (a.least.min(0), a.most.max(0));
         match (operation, b.amount()) {
             (Add, _) => (a.least + b.least, a.most + b.most),
@@ -250,7 +251,7 @@ impl Fact {
                 (least >> amount, most >> amount)
             }
             (ShiftRight { is_signed }, None) if is_signed || a.is_non_negative() => toward_zero,
-            // A divisor of zero has no result.
+            // Division by zero is undefined, so the divisor can be taken to be at least 1.
             (Div { is_signed }, _) if b.is_non_negative() => {
                 let ((least, most), small, large) =
                     (a.range(is_signed), b.least.max(1), b.most.max(1));
@@ -281,12 +282,14 @@ impl Fact {
         use Operation::*;
         let (a, b) = (self.low, other.low);
         let both = a.count.min(b.count);
-        // A known bit of one side may settle that of the result.
+        // One operand alone decides a bit of the result where it has a known 0 for `And`, or a
+        // known 1 for `Or`. Given those bits, this counts the low bits that are known.
         let settled = |bits: i128| (ones(both) | bits).trailing_ones();
         match (operation, other.amount()) {
             (Add, _) => LowBits::new(both, a.bits + b.bits),
             (Sub, _) => LowBits::new(both, a.bits - b.bits),
             (Mul, _) => {
+                // Each operand's unknown bits move up by the other's trailing zeros.
                 let count = (a.count + b.zeros()).min(b.count + a.zeros());
                 LowBits::new(count, a.bits.wrapping_mul(b.bits))
             }
@@ -316,6 +319,7 @@ impl Fact {
             (Add | Sub | Or | Xor | ShiftLeft | ShiftRight { .. }, Some(0))
             | (Mul | Div { .. }, Some(1)) => true,
             (And, Some(mask)) => {
+                // The mask must keep every bit that may be set in this value.
                 let spanned = ones(128 - self.range(false).1.leading_zeros());
                 spanned & !ones(self.low_zeros()) & !i128::from(mask) == 0
             }

@@ -50,8 +50,8 @@ pub enum Coverage {
     Whole,
     /// It stores these bits of one word, and other invocations may store the rest.
     Shared(u32),
-    /// It stores these bits of one word, and the same run stores the rest, so no other invocation
-    /// may.
+    /// It stores these bits of one word, and the same run stores the rest. Another invocation
+    /// cannot then store to that word without a race, so no atomics are needed.
     Owned(u32),
 }
 
@@ -82,7 +82,8 @@ struct Group {
     /// Its first member, extended to the whole window and with the bits of every member.
     whole: Access,
     members: SmallVec<[usize; 4]>,
-    /// The bits of its window that may have been stored since its first load.
+    /// For loads, the bits of its window that may have been stored since the first one. A later
+    /// load of those bits cannot join, because it would move above that store.
     stale: u128,
 }
 
@@ -114,7 +115,8 @@ impl Plan {
     /// Cuts a group into the widest aligned pieces, and keeps those that save something.
     fn cut(&mut self, Group { whole, members, .. }: &Group, stored: &StoredBits) {
         let word = |at: u32| (whole.place.bits >> (8 * at)) as u32;
-        // The rest of a word may be read with it only if the word is one cell.
+        // A piece may include a word whose bits are all accessed. A load may also include a word
+        // that it needs only in part, if that word is a single cell.
         let is_usable =
             |at| word(at) == u32::MAX || !whole.is_store && whole.bytes == 4 && word(at) != 0;
         let mut at = 0;
@@ -128,6 +130,7 @@ impl Plan {
                 [MAX_ACCESS_BYTES, 8, 4].into_iter().find(fits),
                 whole.place.offset + i64::from(at),
             );
+            // If no size fits, the piece can only be a store to a part of one word.
             let coverage = match (bytes, stored.get(&(whole.variable, whole.place.base, offset))) {
                 (Some(_), _) => Coverage::Whole,
                 (None, Some(&u32::MAX)) => Coverage::Owned(word(at)),
@@ -137,6 +140,7 @@ impl Plan {
             let is_inside =
                 |&member: &usize| (at..at + bytes).contains(&self.accesses[member].place.phase);
             let members = SmallVec::from_iter(members.iter().copied().filter(is_inside));
+            // Even a single store gains from an `Owned` piece, which saves its atomics.
             let is_gain =
                 members.len() > 1 || members.len() == 1 && matches!(coverage, Coverage::Owned(_));
             if is_possible && is_gain {
@@ -168,7 +172,7 @@ impl Plan {
     }
 
     /// Returns, for each access, what keeps it from being wider. That is `None` if it is as wide as
-    /// it can be, or has no more neighbours to take in.
+    /// it can be, must stay as it is, or has no more neighbours to take in.
     pub fn obstacles(&self) -> Vec<Option<Obstacle>> {
         let key = |it: &Access, offset| (it.variable, it.is_store, it.place.base, offset);
         let numbered = self.accesses.iter().zip(0..).map(|(it, n)| (key(it, it.place.offset), n));
@@ -254,7 +258,8 @@ fn form_groups(accesses: &[Access], mut overlap: impl FnMut(Place, Place) -> u12
         groups[own].members.push(number);
         groups[own].whole.place.bits |= place.bits;
 
-        // The earlier stores of its group now happen here too.
+        // If this is a store, the earlier stores of its group move down to here. So the groups of
+        // loads are checked against all of that group's bits.
         let stored = groups[own].whole.place;
         open.retain(|&other| {
             let Group { whole, stale, .. } = &mut groups[other];

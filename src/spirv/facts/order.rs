@@ -54,7 +54,8 @@ pub struct Order {
     crossings: FxHashMap<usize, (usize, Vec<usize>)>,
 }
 
-/// Variables that have been touched at places which are not known, so conflict with every other.
+/// Variables that have been accessed at unknown places. Such an access conflicts with an access to
+/// any other variable.
 #[derive(Default)]
 struct Unplaced(FxHashSet<usize>);
 
@@ -64,7 +65,8 @@ impl Unplaced {
     fn alias_with(&mut self, variable: usize, aliased: &mut FxHashSet<usize>) {
         let Some(&other) = self.0.iter().find(|&&other| other != variable) else { return };
         aliased.extend(self.0.drain().chain([variable]));
-        // The rest are aliased already, and any later variable differs from one of these two.
+        // Keeping two is enough, and keeps the time linear: the rest are aliased already, and any
+        // later variable differs from at least one of these.
         self.0.extend([other, variable]);
     }
 }
@@ -93,6 +95,8 @@ impl Order {
         for &read in self.reads.values().filter(|&&read| conflict(read, touch)) {
             self.aliased.extend([read.0, variable]);
         }
+        // A read that crossed a barrier conflicts with this write even if it has since been
+        // settled, because another invocation may make the write as soon as it passes the barrier.
         for (_, (barrier, variables)) in self.crossings.drain() {
             self.ordering_barriers.insert(barrier);
             self.aliased.extend(variables.iter().copied().chain([variable]));
@@ -114,13 +118,14 @@ impl Order {
         }
     }
 
-    /// Records a barrier in `block`. A later barrier of the same block always runs too, so it takes
-    /// over the reads that cross this one.
+    /// Records a barrier in the basic block `block`. A read *crosses* it if it is not yet settled.
+    /// A later barrier of the same block always runs too, so it takes over those reads.
     pub fn barrier(&mut self, number: usize, block: usize) {
         if !self.written.is_empty() || !self.untracked_reads.0.is_empty() {
             self.ordering_barriers.insert(number);
         }
-        // From here on, what other invocations have done counts too, and their places differ.
+        // After a barrier, other invocations' earlier writes are visible too. Their indices differ
+        // from this invocation's, so the places of the earlier writes are no longer known.
         self.unplaced_writes.0.extend(self.writes.drain(..).map(|(variable, _)| variable));
         match Vec::from_iter(self.reads.values().map(|&(variable, _)| variable)) {
             variables if variables.is_empty() => self.crossings.remove(&block),

@@ -25,7 +25,7 @@ pub struct Place {
     pub phase: u32,
     /// A mask of the bits that are touched, counted from the address. All are inside the window.
     pub bits: u128,
-    /// Whether it also touches bytes further on, as a matrix does.
+    /// Whether it also touches bytes beyond `bits`, as a strided access of a matrix does.
     pub has_more: bool,
 }
 
@@ -66,7 +66,8 @@ impl Place {
             };
             return moved & bits_of(self.window);
         }
-        // With different bases, only the phases modulo the smaller window can be compared.
+        // With different bases, only the phases modulo the smaller window can be compared. So the
+        // other's mask is folded down, or repeated, to the size of this window.
         let (mut bits, mut window) = (other.window_bits(), other.window);
         while window > self.window {
             window /= 2;

@@ -1,7 +1,7 @@
 //! An index as an affine expression: a constant plus multiples of unknown *terms*, modulo 2³².
 //!
-//! The optimiser uses it to find accesses that are a constant distance apart. For example, `(t + 1)
-//! * 4` and `t * 4 + 7` have the same terms, so they always differ by 3.
+//! The optimiser uses it to find accesses that are a constant distance apart. For example,
+//! `(t + 1) * 4` and `t * 4 + 7` have the same terms, so they always differ by 3.
 
 use smallvec::SmallVec;
 

@@ -4,6 +4,15 @@
 //! The tree is found by the iterative algorithm of Cooper, Harvey and Kennedy ("A Simple, Fast
 //! Dominance Algorithm"). It is then numbered in preorder, so that a query is one test of a range.
 //! A graph is the list of each node's successors, and node 0 is its entry.
+//!
+//! ```text
+//! graph           immediate dominator    subtree
+//! 0: to 1 or 2                           0..5
+//! 1: to 3         0                      2..3
+//! 2: to 3         0                      1..2
+//! 3: to 4         0                      3..5      so 3 dominates 4
+//! 4: return       3                      4..5
+//! ```
 
 use std::ops::Range;
 
@@ -35,6 +44,7 @@ impl Dominators {
             for node in (0..entry).rev() {
                 let known =
                     predecessors[order[node]].iter().copied().filter(|&it| parents[it].is_some());
+                // The immediate dominator is the nearest common ancestor of the predecessors.
                 let parent = known.reduce(|mut a, mut b| {
                     while a != b {
                         (a, b) = (parents[a.min(b)].unwrap_or(entry), a.max(b));
@@ -50,6 +60,7 @@ impl Dominators {
         let mut subtrees = vec![None; successors.len()];
         subtrees[0] = Some(0..order.len());
         let mut immediate = vec![0; successors.len()];
+        // For each node, this is the preorder number at which its next child's subtree starts.
         let mut next_start = vec![1; order.len()];
         for node in (0..entry).rev() {
             let start = next_start[parent(node)];

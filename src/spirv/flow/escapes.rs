@@ -31,6 +31,7 @@ pub fn route(
     let mut note_use = |id: Id, user: usize| {
         let Some(definition) = values.definition(id) else { return };
         let Some(mut place) = places[definition.block] else { return };
+        // Regions are numbered in preorder, so this range is a region and all those inside it.
         while !(place.region..regions[place.region].end).contains(&user) {
             if seen.insert((id, place.region)) {
                 let order = (place.region, place.node, definition.is_phi, definition.position);
@@ -66,8 +67,8 @@ pub fn route(
     Ok(())
 }
 
-/// Makes results of `values`, each of which comes with the node that defines it. One that does not
-/// dominate the merge becomes a parameter of the merge.
+/// Makes results of `values`, each of which comes with the node that defines it. If that node does
+/// not dominate the merge, the value becomes a parameter of the merge.
 fn add_results(
     region: &mut Region,
     values: impl Iterator<Item = (usize, Typed)>,
@@ -85,7 +86,7 @@ fn add_results(
     let dominators = Dominators::new(&Vec::from_iter(successors.chain([Vec::new()])));
     let branches_to_merge =
         |node: &usize| region.nodes[*node].exit.edges.iter().any(|edge| number(edge.to) == merge);
-    let escaping = Vec::from_iter((0..merge).filter(branches_to_merge));
+    let exiting = Vec::from_iter((0..merge).filter(branches_to_merge));
     let edges = edges_to_merge(&region.nodes);
     for (source, value) in values {
         if dominators.dominates(source, merge) {
@@ -95,7 +96,7 @@ fn add_results(
         // A path that skips the definition never reaches a use, so it can pass an undefined value.
         budget.spend(1, edges, region.header)?;
         region.parameters.push(value);
-        for &node in &escaping {
+        for &node in &exiting {
             let argument = if dominators.dominates(source, node) {
                 Argument::Id(value.id)
             } else {

@@ -15,8 +15,8 @@ use super::graph::{Argument, Arguments, Edge, Exit, Node, Target, Typed, ids};
 const HEADER: Target = Target::Node(1);
 
 /// Makes every edge to the merge say which exit it is for, and returns the merge's parameters.
-/// `carried` stands for the merge block's own phis. Each of `early` is a target block, its flag,
-/// and the values for its phis.
+/// `carried` has the parameters for the merge block's own phis. `early` has, for each early exit,
+/// its target block, the parameter for its flag, and the parameters for that block's phis.
 pub fn join_exits(
     nodes: &mut Vec<Node>,
     carried: &[Typed],
@@ -49,6 +49,7 @@ pub fn join_exits(
 /// cannot tell two edges from one block apart.
 fn separate_exits(nodes: &mut Vec<Node>, node: usize) {
     let mut edges = std::mem::take(&mut nodes[node].exit.edges);
+    // The first exit keeps its direct edges. Each other exit is reached through a new node.
     let mut routes = Vec::new();
     for edge in edges.iter_mut().filter(|edge| matches!(edge.to, Target::Merge(_))) {
         let known = routes.iter().find(|(exit, _)| *exit == edge.to).map(|&(_, route)| route);
@@ -68,11 +69,13 @@ fn separate_exits(nodes: &mut Vec<Node>, node: usize) {
     nodes[node].exit.edges = edges;
 }
 
-/// Ensures that exactly one node branches back to the header, and that it is listed last. If a new
-/// node is needed for that, it gets `parameters`.
+/// Ensures that exactly one node branches back to the header, and that it is emitted last, as the
+/// continue block. If a new node is needed for that, it gets `parameters`.
 pub fn close_loop(nodes: &mut Vec<Node>, parameters: Vec<Typed>) {
     let goes_back = |node: &Node| node.exit.edges.iter().any(|edge| edge.to == HEADER);
     let stays_inside = |edge: &Edge| edge.to != HEADER && edge.to != Target::Merge(0);
+    // An existing node will do if it alone branches back, is not the header itself, and otherwise
+    // branches only to the merge block.
     if let [last @ (2..)] =
         Vec::from_iter((1..nodes.len()).filter(|&node| goes_back(&nodes[node])))[..]
         && !nodes[last].exit.edges.iter().any(stays_inside)

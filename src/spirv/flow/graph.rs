@@ -2,7 +2,15 @@
 //!
 //! The input is a list of [`Block`]s, with phis expressed as arguments on edges. The output is a
 //! list of [`Region`]s, each a small graph of [`Node`]s whose [`Step`]s refer to the original
-//! blocks and to inner regions. Blocks, nodes and regions are named by their indices.
+//! blocks and to inner regions. Blocks, nodes and regions are named by their indices. An `if` with
+//! no `else` is planned like this:
+//!
+//! ```text
+//! block 0: merge 2, to 1 or 2     region 0, node 0: Body(0), to Node(1)
+//! block 1: to 2                             node 1: Region(1), Body(2), return
+//! block 2: return                 region 1, node 0: block 0's branch, to Node(1) or Merge(0)
+//!                                           node 1: Body(1), to Merge(0)
+//! ```
 
 use smallvec::SmallVec;
 
@@ -11,11 +19,12 @@ use crate::spirv::words::Id;
 /// How deeply constructs may nest. SPIR-V guarantees 1,023 ("Universal Limits").
 pub const MAX_NESTING: usize = 1024;
 
-/// How many arguments a function's edges may gain. Every edge to a merge must carry all that any of
-/// them does, so the total can be quadratic.
+/// How many arguments a function's edges may gain. Every edge to a merge must pass an argument for
+/// each value that any edge to it carries, so the total can be quadratic.
 pub const MAX_ADDED_ARGUMENTS: usize = 1 << 21;
 
-/// The id that stands for the type of flags, which a module may not have declared.
+/// The type id of the boolean flags for early exits. It is a placeholder, because the module might
+/// not declare a boolean type.
 pub const FLAG_TYPE: Id = 0;
 
 /// The id of a value, with the id of its type.
@@ -60,12 +69,13 @@ pub struct Merge {
 
 /// What the planner needs to know of a function's values.
 pub trait Values {
-    /// Returns where a value is defined, or `None` if that is outside the blocks.
+    /// Returns where a value is defined, or `None` if that is outside the blocks or the value is
+    /// rematerialised.
     fn definition(&self, id: Id) -> Option<Definition>;
     /// Returns whether the value is rematerialised at each use, as a constant is.
     fn is_rematerialized(&self, id: Id) -> bool;
     /// Returns each value that an instruction uses outside its defining block, with the user's
-    /// block.
+    /// block. Uses by phis and terminators can be left out, because the planner finds those itself.
     fn cross_block_uses(&self) -> &[(Id, usize)];
 }
 
@@ -92,7 +102,7 @@ pub enum Fault {
 /// A function's body, a selection or a loop, with one way in and one way out.
 #[derive(Default)]
 pub struct Region {
-    /// The block whose merge instruction declares it.
+    /// The block whose merge instruction declares it. It is 0 for the function's body.
     pub header: usize,
     /// Its blocks. Each comes after those that dominate it.
     pub nodes: Vec<Node>,
@@ -151,7 +161,7 @@ impl Exit {
     }
 }
 
-/// A branch's target, with an argument for each parameter of that.
+/// A branch's target, with an argument for each of the target's parameters.
 #[derive(Clone)]
 pub struct Edge {
     pub to: Target,

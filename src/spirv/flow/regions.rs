@@ -5,8 +5,8 @@
 //! becomes a single step of a node. Its merge block then usually continues that same node:
 //!
 //! ```text
-//! A: selection, merge C, to B or C        region 0: one node with A, region 1 and C
-//! B: to C                                 region 1: A's branch, and a node with B
+//! A: selection, merge C, to B or C        region 0: a node with A, then one with region 1 and C
+//! B: to C                                 region 1: a node with A's branch, then one with B
 //! C: return
 //! ```
 //!
@@ -117,7 +117,7 @@ impl OpenRegion {
         }
     }
 
-    /// Adds an empty node, and returns its index.
+    /// Adds an empty node, and returns its index. `block` only decides its rank.
     fn add_node(&mut self, parameters: Vec<Typed>, block: usize) -> usize {
         // MLIR orders a function's blocks by their first mention, and a construct's in the order
         // that it reaches them.
@@ -168,8 +168,8 @@ impl<V: Values> Finder<'_, V> {
         self.blocks[block].merge.is_some_and(|merge| merge.continue_target.is_some())
     }
 
-    /// Returns whether a block has nothing to emit before the construct that it heads. A loop's
-    /// header always belongs inside its region.
+    /// Returns whether a block heads a construct and has nothing to emit before it. That is true of
+    /// every loop's header, whose instructions belong inside the loop's region.
     fn starts_with_construct(&self, number: usize) -> bool {
         let block = &self.blocks[number];
         let arguments = block.edges.iter().flat_map(|(_, arguments)| arguments.iter().copied());
@@ -211,8 +211,8 @@ impl<V: Values> Finder<'_, V> {
         Ok(None)
     }
 
-    /// Binds the constants that a header's terminator uses before the selection, whose first block
-    /// may hold only that terminator.
+    /// Moves the constants that a selection's branch uses to `node`, in front of the selection, by
+    /// binding them to new ids. A selection's first block may hold nothing but that branch.
     fn hoist_constants(&mut self, node: &mut Node, block: usize) {
         let Block { operand, edges, .. } = &mut self.blocks[block];
         let arguments =
@@ -236,9 +236,10 @@ impl<V: Values> Finder<'_, V> {
         matches!(self.states[block], BlockState { claim: Claim::None, exit_of: 0, .. })
     }
 
-    /// Returns whether `target` can be appended to `node`, which must be the fused continue node
-    /// and the only way into it.
+    /// Returns whether the block `target` can be appended to `node`. It can if `node` is the fused
+    /// continue node, and is the only way into `target`.
     fn can_fuse(&self, open: &OpenRegion, node: usize, target: usize) -> bool {
+        // A loop's header also has its back edge.
         let entries = 1 + usize::from(self.is_loop(target));
         open.fused == Some(node)
             && self.is_unclaimed(target)
@@ -283,9 +284,11 @@ impl<V: Values> Finder<'_, V> {
         let BlockState { claim, exit_of, entries, .. } = self.states[target];
         let to = match (open.construct, claim) {
             (Some((_, merge)), _) if merge.block == target => Target::Merge(0),
+            // This is a back edge, and a loop's header is always node 1.
             (Some((header, _)), _) if header == target && continue_target.is_some() => {
                 Target::Node(1)
             }
+            // The target belongs to an outer construct, so this is an early exit.
             _ if exit_of > 0 && continue_target != Some(target) => {
                 let known = open.early_exits.iter().position(|&exit| exit == target);
                 Target::Merge(
@@ -299,7 +302,8 @@ impl<V: Values> Finder<'_, V> {
             (_, Claim::None) => {
                 let node = open.add(self.blocks[target].phis.clone(), target, Start::Enter(target));
                 self.states[target].claim = Claim::Start(Place { region: open.number, node });
-                // A region's continue target is the one block that branches back.
+                // MLIR's loop has one continue block, so the continue construct is fused into this
+                // node, unless its only entry is a plain branch.
                 if continue_target == Some(target) && !(is_plain && entries == 1) {
                     open.fused = Some(node);
                 }
@@ -320,6 +324,8 @@ impl<V: Values> Finder<'_, V> {
         header: usize,
     ) -> Result<Option<Start>, Fault> {
         let merge = self.blocks[header].merge.expect("a header has a merge instruction");
+        // If the merge block can continue this node, its own phis become the region's results.
+        // Otherwise the results are new values, which are then passed on to those phis.
         let is_inline = self.is_unclaimed(merge.block) && !self.is_loop(merge.block);
         let carried = if is_inline {
             self.blocks[merge.block].phis.clone()
@@ -362,6 +368,7 @@ impl<V: Values> Finder<'_, V> {
 
         for (number, (target, flag, values)) in early_exits.iter().enumerate() {
             let taken = self.edge(open, *target, ids(values), false)?;
+            // If every way out is an early exit, the last one needs no test.
             if !reaches_merge && number + 1 == early_exits.len() {
                 open.nodes[*node].exit = Exit::jump(taken);
                 return Ok(None);

@@ -80,7 +80,8 @@ impl Buffer {
             _ => pointee.clone(),
         };
         let buffer = Self::behind_pointer(&block, class, choice, definitions)?;
-        // These cannot end in a runtime array (VUID-StandaloneSpirv-OpTypeRuntimeArray-04680, and
+        // Push constants and uniform buffers cannot end in a runtime array
+        // (VUID-StandaloneSpirv-OpTypeRuntimeArray-04680, and
         // VUID-RuntimeSpirv-shaderUniformBufferUnsizedArray-11806 for a uniform buffer).
         let is_fixed = class == StorageClass::PushConstant
             || class == StorageClass::Uniform && !buffer.layout.ty.is_decorated("BufferBlock");

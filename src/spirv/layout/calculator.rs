@@ -54,8 +54,9 @@ impl Layout {
         Ok(layout)
     }
 
-    /// Returns the `ArrayStride` for a pointer to `pointee`, if std430 and scalar layout agree on
-    /// it. MLIR's pointer types have no stride, so this is the only one that they can stand for.
+    /// Returns the `ArrayStride` for a pointer to `pointee`. It is `None` if std430 and scalar
+    /// layout give different strides, or if neither can lay out an array of that type. MLIR's
+    /// pointer types have no stride, so this is the only one that they can stand for.
     pub fn natural_stride(pointee: &Type, definitions: &Definitions) -> Option<u32> {
         let row = pointee.clone().array(None, 0);
         let mut strides = [Rules::Std430, Rules::Scalar].into_iter().filter_map(|rules| {
@@ -134,7 +135,7 @@ impl Calculator<'_> {
         let ty = Type::Matrix { scalar, rows, columns };
         let (count, lanes) = if is_row_major { (rows, columns) } else { (columns, rows) };
         let element = Box::new(self.vector(scalar, lanes));
-        // Upstream gives a matrix no stride, so it has std430's under those rules too.
+        // MLIR's own pass gives a matrix no stride, so `Rules::Upstream` uses that of std430.
         let natural = (!self.is_vulkan()).then_some(element.alignment);
         let (stride, alignment) = self.stride(&element, stride.or(natural), "matrix stride")?;
         let size = u64::from(count) * u64::from(stride);
@@ -283,10 +284,11 @@ fn decorate_member(member: &Member, offset: u32, layout: &Layout) -> Member {
     Member { ty: layout.ty.clone(), offset: Some(offset), decorations }
 }
 
-/// Checks that no members overlap, and returns where the last one ends. Explicit offsets may be in
-/// any order.
+/// Checks that no members overlap, and returns where the last one ends, which is `u64::MAX` for a
+/// runtime array. Explicit offsets may be in any order.
 fn disjoint_extent(members: &[(u32, Layout)]) -> Result<u64, LayoutError> {
     let mut by_offset = Vec::from_iter(members.iter().enumerate());
+    // An empty member sorts first, so that it may share its offset with the next.
     by_offset.sort_by_key(|(_, (offset, layout))| (*offset, layout.extent > 0));
     let (mut needed, mut other) = (0, 0);
     for (index, &(actual, ref layout)) in by_offset {

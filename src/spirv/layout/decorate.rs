@@ -132,8 +132,8 @@ impl Decorator {
         }
         let Buffer { rules, layout, .. } =
             Buffer::behind_pointer(ty, class, self.choice, definitions)?;
-        // A pointer may lead into the middle of a buffer, so its struct is a Block only if it must
-        // be.
+        // A pointer may lead into the middle of a buffer, so its struct is a `Block` only if it
+        // already is one, or ends in a runtime array.
         let is_block = layout.size.is_none() || is_block(&layout.ty);
         let form = if is_block { Form::Block(rules) } else { Form::Inner(rules) };
         self.convert(&layout.ty, form, definitions)

@@ -20,7 +20,7 @@ pub enum Form {
     Plain,
     /// It has the offsets and strides that it lacked, by upstream's rules.
     Completed,
-    /// It is as `Completed`, and is also a `Block`.
+    /// It is as `Completed`, and is also a `Block`, for an element of an array of descriptors.
     Descriptor,
     /// It is laid out by these rules, and is not a `Block`.
     Inner(Rules),

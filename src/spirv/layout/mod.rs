@@ -1,8 +1,8 @@
 //! Gives the types in buffers their offsets and strides.
 //!
-//! The host and the device must agree on where each byte of a buffer is, so SPIR-V requires every
-//! such type to state its layout. Vulkan restricts the choice ("Offset and Stride Assignment"),
-//! with different [`Rules`] for different buffers:
+//! The application and the device must agree on where each byte of a buffer is, so SPIR-V requires
+//! every such type to state its layout. Vulkan restricts the choice ("Offset and Stride
+//! Assignment"), with different [`Rules`] for different buffers:
 //!
 //! ```text
 //!          struct<(f32,     array<2 x vector<3xf16>>,                 f16)>

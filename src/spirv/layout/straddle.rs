@@ -17,6 +17,7 @@ type Starts = u16;
 /// Fails if a vector anywhere in `block` straddles, under rules that forbid that.
 pub fn check(block: &Layout, rules: Rules) -> Result<(), LayoutError> {
     match rules {
+        // The block starts at offset 0, so its set has only bit 0.
         Rules::Std140 | Rules::Std430 => check_at(block, 1, rules),
         Rules::Scalar | Rules::Upstream => Ok(()),
     }
@@ -27,6 +28,7 @@ fn check_at(layout: &Layout, starts: Starts, rules: Rules) -> Result<(), LayoutE
     match &layout.parts {
         Parts::None => Ok(()),
         Parts::Repeated { element, count, stride, .. } => {
+            // Modulo 16, the elements' offsets repeat after at most 16 elements.
             let distinct = 0..count.unwrap_or(u32::MAX).min(Starts::BITS);
             let all =
                 distinct.fold(0, |all, index| all | starts.rotate_left(index * (stride % 16)));

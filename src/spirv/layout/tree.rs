@@ -11,8 +11,8 @@ pub struct Layout {
     pub ty: Type,
     /// The distance to whatever is placed after it, or `None` if it ends in a runtime array.
     pub size: Option<u64>,
-    /// The least such distance that Vulkan allows. It is less than the size if an array's stride is
-    /// larger than necessary, since the gap after the last element may be used.
+    /// The least distance that Vulkan allows to whatever follows it. It is less than the size if an
+    /// array's stride is larger than necessary, since the gap after the last element may be used.
     pub(super) extent: u64,
     pub alignment: u32,
     pub parts: Parts,

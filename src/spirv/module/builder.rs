@@ -41,7 +41,7 @@ pub struct TypedBuilder {
     /// needs.
     pub is_outside_functions: bool,
     /// The result of the latest `OpExtInst`.
-    pub(super) last_library_call: Id,
+    pub(super) last_ext_inst: Id,
     /// The needs that the front end has stated, because the words do not show them.
     pub(super) stated_needs: Needs,
     /// The version that the code so far relies on.
@@ -74,7 +74,7 @@ impl TypedBuilder {
             label: 0,
             target: None,
             is_outside_functions: false,
-            last_library_call: 0,
+            last_ext_inst: 0,
             stated_needs: Needs::default(),
             version: if convention == Convention::Translator { Version(0) } else { max_version },
             max_version,
@@ -99,7 +99,8 @@ impl TypedBuilder {
         self.target.as_ref().is_none_or(|target| target.has(capability))
     }
 
-    /// Returns whether code may use an extension that it could also do without.
+    /// Returns whether code may choose to use an extension. It may if the target has it or, with no
+    /// target, if the command line permits it or it is core in the latest allowed version.
     pub fn permits(&self, extension: &str) -> bool {
         match &self.target {
             Some(target) => extension.parse().is_ok_and(|it| target.has_extension(it)),

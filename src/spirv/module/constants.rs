@@ -27,8 +27,8 @@ impl TypedBuilder {
         Ok(result)
     }
 
-    /// Declares a number. Where zero is `OpConstantNull` depends on the tool that is being
-    /// followed.
+    /// Declares a scalar constant, or a vector that has it in every lane. For OpenCL, a vector of
+    /// zeros is `OpConstantNull`, and `llc` writes an integer or IEEE float zero that way too.
     fn new_number(&mut self, ty: Id, bits: u64) -> Result<Typed> {
         let bits = bits & u64::MAX >> (64 - self.bits(ty));
         let constant = match self.kind(ty) {
@@ -77,22 +77,22 @@ impl TypedBuilder {
         self.number(ty, bits)
     }
 
-    /// Declares a specialization constant whose `SpecId` is the constant `number`. In a shader, all
-    /// uses of one id and type share a declaration.
+    /// Declares a specialization constant whose `SpecId` is the constant `spec_id`. In a shader,
+    /// all uses of one id and type share a declaration.
     pub fn specialization_constant(
         &mut self,
         ty: Id,
-        number: Typed,
+        spec_id: Typed,
         default: Typed,
     ) -> Result<Typed> {
-        let (number, bits) = self.known(number).zip(self.known(default)).ok_or_else(|| {
+        let (spec_id, bits) = self.known(spec_id).zip(self.known(default)).ok_or_else(|| {
             invalid!("a specialization constant's id and default must be constant numbers")
         })?;
-        let number = number as u32;
+        let spec_id = spec_id as u32;
         if let Some(&known) = self
             .constants
             .specialized
-            .get(&(number, ty))
+            .get(&(spec_id, ty))
             .filter(|_| self.convention == Convention::Shader)
         {
             return Ok(known);
@@ -104,8 +104,8 @@ impl TypedBuilder {
         };
         let result = Typed { id: self.module.new_id(), ty };
         self.module.globals.push_parts(opcode as u16, &[&[ty, result.id], &words])?;
-        self.constants.specialized.insert((number, ty), result);
-        self.decorate(result.id, Decoration::SpecId, &[number]).map(|()| result)
+        self.constants.specialized.insert((spec_id, ty), result);
+        self.decorate(result.id, Decoration::SpecId, &[spec_id]).map(|()| result)
     }
 
     /// Returns whether `value` is a specialization constant.

@@ -81,7 +81,8 @@ impl Choice<'_> {
                 self.meet(&Capability::VulkanMemoryModelDeviceScope.into())
             }
             Need::DeviceScope => Ok(()),
-            // VUID-RuntimeSpirv-OpTypeCooperativeMatrixKHR-10770 accepts either.
+            // VUID-RuntimeSpirv-OpTypeCooperativeMatrixKHR-10770 accepts SPIR-V 1.6, or a pipeline
+            // that asks for full subgroups, which takes this feature.
             Need::FullSubgroups => self
                 .raise(Version(6))
                 .or_else(|_| self.meet(&Need::Feature("computeFullSubgroups".into()))),
@@ -114,7 +115,8 @@ impl Choice<'_> {
         Ok(())
     }
 
-    /// Declares one of the extensions in `any`, or a version in which one is core.
+    /// Declares one of the extensions in `any`, or a version in which one is core. `is_implied`
+    /// tells that the extension comes with a capability that has been declared.
     fn add_extension(&mut self, any: &[&'static str], is_implied: bool) -> Result<(), Error> {
         match self.supply.extension(any, is_implied)? {
             Source::Core(version) => self.raise(version)?,

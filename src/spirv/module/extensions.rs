@@ -36,6 +36,7 @@ impl Extensions {
     /// Returns whether an extension has this name. Intel has many that are not published, so any
     /// name of theirs is accepted.
     pub fn exists(name: &str) -> bool {
+        // The enum cannot be iterated, so this tries each number up to a bound above all its cases.
         let mut capabilities = (0..8192).filter_map(Capability::from_u32);
         name.parse::<Extension>().is_ok()
             || ["SPV_INTEL_", "SPV_ALTERA_"].iter().any(|vendor| name.starts_with(vendor))
@@ -58,7 +59,8 @@ impl Extensions {
 
     /// Returns whether the extension is allowed, explicitly or because another needs it.
     pub(super) fn permits(&self, name: &str) -> bool {
-        // The extension for f16 only adds a capability to the instruction that this one defines.
+        // The extension for f16 adds only a capability. `OpAtomicFAddEXT` itself comes from the
+        // extension for wider floats, so permitting the first permits the second.
         let is_implied = || {
             name == "SPV_EXT_shader_atomic_float_add"
                 && self.permits("SPV_EXT_shader_atomic_float16_add")

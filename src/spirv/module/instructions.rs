@@ -26,14 +26,14 @@ impl TypedBuilder {
         let id = self.module.new_id();
         self.code.push_parts(opcode as u16, &[&[self.declared(ty), id], operands])?;
         if opcode == Opcode::ExtInst {
-            self.last_library_call = id;
+            self.last_ext_inst = id;
         }
         Ok(Typed { id, ty })
     }
 
     /// Returns whether `value` is the result of the latest `OpExtInst`.
     pub fn is_last_ext_inst(&self, value: Typed) -> bool {
-        self.last_library_call == value.id
+        self.last_ext_inst == value.id
     }
 
     /// Fails unless `ty` is a scalar integer or float.
@@ -113,7 +113,8 @@ impl TypedBuilder {
         let is_uneven = self.lanes(condition.ty).1 != self.lanes(then.ty).1;
         let condition = match self.kind(then.ty) {
             Kind::Struct(_) | Kind::Array(..) => condition,
-            // A kernel always broadcasts, so that this alone never raises its version.
+            // The kernel compiler, which has a target, always broadcasts, so that a select alone
+            // never raises a module's version.
             _ if is_uneven && (self.target.is_some() || !self.may_use(4)) => {
                 self.splat(condition, then.ty)?
             }
@@ -161,6 +162,7 @@ impl TypedBuilder {
             false if self.is_object(ty) || self.is_object(value.ty) => {
                 Err(unsupported!("it takes an image, a sampler or the like for something else"))
             }
+            // In an initializer, an array's address becomes that of its first element.
             false if self.is_outside_functions && self.decays(value.ty, ty) => {
                 let (zero, element) = (self.word(0)?.id, self.pointer(ty)?.1);
                 self.chain(Opcode::InBoundsPtrAccessChain, element, value, &[zero, zero])

@@ -51,6 +51,7 @@ impl TypedBuilder {
     ) -> Result<(Typed, Section)> {
         let (ty, id) = (self.ty(Kind::Pointer(class, content))?, self.module.new_id());
         let all = [self.declared(ty), id, class as u32, self.declared(content)];
+        // Only an untyped variable names its content's type, as a fourth operand.
         let (opcode, count) =
             if all[0] == ty { (Opcode::Variable, 3) } else { (Opcode::UntypedVariableKHR, 4) };
         let mut code = Section::default();
@@ -68,7 +69,8 @@ impl TypedBuilder {
         self.load(self.built_ins[&which])
     }
 
-    /// Declares a variable of the current function, and returns the pointer to it.
+    /// Declares a variable of the current function, and returns the pointer to it. The module's
+    /// pointers must be typed.
     pub fn local(&mut self, content: Id) -> Result<Typed> {
         let class = StorageClass::Function;
         let (ty, id) = (self.ty(Kind::Pointer(class, content))?, self.module.new_id());
@@ -103,7 +105,8 @@ impl TypedBuilder {
             PtrAccessChain => UntypedPtrAccessChainKHR,
             _ => UntypedInBoundsPtrAccessChainKHR,
         };
-        // The extension requires a base type that is not a pointer, and an untyped result.
+        // The extension's base type cannot be a pointer, so an integer of the same size stands in
+        // for one. Its result must be untyped, so a typed result is cast from a pointer to bytes.
         let whole = if self.pointer(whole).is_ok() { self.size_type()? } else { whole };
         let untyped = match self.declared(ty) == ty {
             true => self.ty(Kind::Int(8)).and_then(|it| self.ty(Kind::Pointer(class, it)))?,

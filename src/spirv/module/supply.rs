@@ -114,6 +114,8 @@ impl Supply for Tool {
         };
         let is_foreign = |one| self.convention != Convention::Shader && one == Capability::Shader;
         let is_permitted = |one| extensions_of(one).iter().any(|name| self.permitted.permits(name));
+        // The best choice is, in order: not `Shader` in an OpenCL module, not from an extension,
+        // and from a permitted one. Capabilities from extensions number above `UniformDecoration`.
         let rank = |&one: &Capability| {
             let is_extended = one > Capability::UniformDecoration;
             (is_foreign(one), is_extended, is_extended && !is_permitted(one))

@@ -12,7 +12,8 @@ use crate::spirv::is_vector_length;
 use crate::spirv::words::{Id, Opcode};
 
 impl TypedBuilder {
-    /// Returns the id of a type, and declares it if it is new.
+    /// Returns the id of a type, and declares it if it is new. For Vulkan, a vector of one lane or
+    /// of more than four becomes an array.
     pub fn ty(&mut self, kind: Kind) -> Result<Id> {
         if let Some(&known) = self.types.ids.get(&kind) {
             return Ok(known);
@@ -52,7 +53,8 @@ impl TypedBuilder {
         };
         let id = self.module.declare_type(opcode, &operands)?;
         self.types.ids.insert(kind.clone(), id);
-        // A type given as raw words may equal one that has a proper kind, which must be kept.
+        // A `Kind::Other` may spell a type that is already known by a more precise kind, such as
+        // `Int`. That kind must be kept.
         if !(matches!(kind, Kind::Other(..)) && self.types.kinds.contains_key(&id)) {
             self.types.kinds.insert(id, kind);
         }

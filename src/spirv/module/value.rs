@@ -44,7 +44,8 @@ pub enum Kind {
 pub enum Convention {
     /// Khronos's `llvm-spirv`, for OpenCL. The module gets the earliest version that is enough.
     Translator,
-    /// LLVM's `llc`, for OpenCL.
+    /// LLVM's `llc`, for OpenCL. The name is that of SPIR-V's capability `Kernel`, and has nothing
+    /// to do with the kernel compiler.
     Kernel,
     /// LLVM's `llc`, for Vulkan. The kernel compiler follows these too.
     Shader,

@@ -3,7 +3,12 @@
 //!
 //! Each is the angle of a point: asin x is that of (√(1 - x²), x). The range reduction reflects the
 //! point into the first octant, where its slope is from 0 to 1. A near-minimax polynomial in the
-//! slope gives the angle, and the reflections are then undone.
+//! slope gives the angle, and the reflections are then undone:
+//!
+//! ```text
+//! point    (-1, 2)   reflects to   (1, 2)          and then to   (2, 1), of slope 0.5
+//! angle    π - 1.107     from      π/2 - 0.464        from       atan 0.5 = 0.464
+//! ```
 //!
 //! `atan` and `atan2` are within 6 ulp in f32, and `asin` and `acos` within 16. All are within 5 in
 //! f64.
@@ -29,6 +34,7 @@ fn reflect_by_sign<'f>(x: Value<'f>, angle: Value<'f>) -> Value<'f> {
 }
 
 pub fn atan(x: Value) -> Value {
+    // The cap keeps the divisor where Vulkan's division is accurate. The angle there rounds to π/2.
     let angle = first_quadrant(x.abs().min(two_to(64)), x.constant(1.0));
     angle.with_sign_of(x).unless(x.is_nan(), x)
 }
@@ -63,11 +69,12 @@ pub fn approximate_atan2<'f>(y: Value<'f>, x: Value<'f>) -> Value<'f> {
 /// Adds C's results for `atan2` on the axes, at infinity and for NaN. `angle` must be right
 /// elsewhere, apart from its sign.
 fn with_special_cases<'f>(y: Value<'f>, x: Value<'f>, angle: Value<'f>) -> Value<'f> {
-    // Compared as floats, subnormals are zero just where the division would flush them.
-    let is_level = y.equals(0.0) | x.is_infinite();
-    let is_upright = x.equals(0.0) | y.is_infinite();
+    // These compare floats rather than bits, so that a subnormal counts as zero on a device that
+    // would also flush it in the division.
+    let is_horizontal = y.equals(0.0) | x.is_infinite();
+    let is_vertical = x.equals(0.0) | y.is_infinite();
     let is_diagonal = x.is_infinite() & y.is_infinite();
-    let corner = is_level.select(x.constant(0.0), FRAC_PI_2).unless(is_diagonal, FRAC_PI_4);
-    let angle = angle.unless(is_level | is_upright, reflect_by_sign(x, corner));
+    let corner = is_horizontal.select(x.constant(0.0), FRAC_PI_2).unless(is_diagonal, FRAC_PI_4);
+    let angle = angle.unless(is_horizontal | is_vertical, reflect_by_sign(x, corner));
     angle.with_sign_of(y).unless(x.is_nan() | y.is_nan(), f64::NAN)
 }

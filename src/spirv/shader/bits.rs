@@ -111,6 +111,7 @@ impl<'f> Value<'f> {
 
     /// Tests for a normal or subnormal number.
     pub fn is_finite_nonzero(self) -> Self {
+        // Zero wraps around, so one unsigned comparison tests both ends of the range.
         (self.magnitude() - 1).is_below(self.format().infinity() - 1)
     }
 
@@ -150,20 +151,22 @@ impl<'f> Value<'f> {
     pub fn split(self) -> (Self, Self) {
         let bias = self.format().bias();
         let is_subnormal = self.exponent_field().equals(0);
-        // This scales a subnormal up with no arithmetic on it, which might flush it.
+        // Multiplying a subnormal might flush it to zero. Its fraction bits f are used instead:
+        // 1.f - 1 is a normal number, and is |x| times 2 to the power `bias - 1`.
         let normal = self.unless(is_subnormal, self.significand() - 1.0);
         let offset = self.word(bias).unless(is_subnormal, 2 * bias - 1);
         (normal.significand(), normal.exponent_field() - offset)
     }
 
-    /// Returns 2ⁿ in this float's type. That must be a normal number.
+    /// Returns 2ⁿ in this float's type. n is a 32-bit integer for which 2ⁿ is a normal number.
     pub fn power_of_two(self, n: Self) -> Self {
         let format = self.format();
         ((n + format.bias()) << format.exponent_shift()).float_from_top(self.width())
     }
 
-    /// Returns x 2ⁿ for any n, where x is far from both ends of the range. It multiplies twice,
-    /// because GLSL's `Ldexp` is undefined on overflow.
+    /// Returns x 2ⁿ for any 32-bit integer n. x must be far from overflow and underflow, because n
+    /// is clamped. GLSL's `Ldexp` is undefined on overflow, so this multiplies instead, and does so
+    /// in two steps, because 2ⁿ itself may be out of range.
     pub fn scale(self, n: Self) -> Self {
         let limit = 2 * (self.format().bias() - 1);
         let n = n.clamp(-limit, limit);

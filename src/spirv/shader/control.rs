@@ -2,10 +2,20 @@
 //!
 //! A long formula is a *routine*: a SPIR-V function on scalars that is written once for each type,
 //! so that each use costs only a call for each lane. The sine of an f32 becomes the function
-//! `spirvane_sin_32`, for example.
+//! `spirvane_sin_32`, for example:
+//!
+//! ```text
+//! the sine of a vector<2xf32>    %y0 = OpFunctionCall %float %spirvane_sin_32 %x0
+//!                                %y1 = OpFunctionCall %float %spirvane_sin_32 %x1
+//!                                %y = OpCompositeConstruct %v2float %y0 %y1
+//! ```
 //!
 //! Only a routine may branch, so the caller's current block never ends. Values leave a branch
-//! through a variable, because MLIR 19 cannot deserialize a phi there.
+//! through a variable, because MLIR 19 cannot deserialize a phi there:
+//!
+//! ```text
+//! branch_if([a], c, || [b])      variable = a;  if c { variable = b };  load variable
+//! ```
 
 use std::mem;
 
@@ -73,6 +83,7 @@ fn define<'f, const N: usize>(
         |it: Value<'f>| it.emit(|out| out.op(Opcode::FunctionParameter, it.typed.ty, &[]));
     let parameters = arguments.map(parameter);
     any.try_emit(|out| out.start_block(entry));
+    // The body's variables must come right after the first label, so the code so far is kept apart.
     let head = any.with_builder(|out| mem::take(&mut out.code));
     let returned = body(parameters).typed;
     any.try_emit(|out| {

@@ -30,7 +30,7 @@ pub enum Rounding {
     NearestAway,
 }
 
-/// The name of the routine for each mode, to f16 and to f32.
+/// The names of the routines that narrow to f16 and to f32, in the order of [`Rounding`]'s cases.
 const ROUTINES: [[&str; 2]; 5] = [
     ["to_f16", "to_f32"],
     ["to_f16_downward", "to_f32_downward"],
@@ -100,6 +100,7 @@ fn nearest_half(x: Value) -> Value {
     let power = (x.top_word() & (single.last_exponent() << single.exponent_shift()))
         .max(bits_of(1 - half.bias()));
     let last_place = power - (bits_of(half.precision - 1) - bits_of(0));
+    // Negating the exponent of `last_place`, a power of two, gives its exact reciprocal.
     let places = (x * (2 * bits_of(0) - last_place).float_from_top(32)).round_even();
     let rounded = places * last_place.float_from_top(32);
     rounded.unless(rounded.abs().ge(two_to(half.bias() + 1)), f64::INFINITY).with_sign_of(x)
@@ -130,6 +131,7 @@ fn narrow_bits(x: Value, width: u32, rounding: Rounding) -> Value {
     let dropped = (1 << shift) - 1;
 
     let infinity = x.word(to.last_exponent() << fraction_bits);
+    // `most` is the result on overflow: infinity, or the greatest finite number, just below it.
     let (increment, most) = match rounding {
         Rounding::NearestEven => ((dropped >> 1) + ((significand >> shift) & 1), infinity),
         Rounding::NearestAway => ((dropped >> 1) + 1, infinity),
@@ -140,7 +142,8 @@ fn narrow_bits(x: Value, width: u32, rounding: Rounding) -> Value {
             (is_outward.select(dropped, 0), is_outward.select(infinity, infinity - 1))
         }
     };
-    // The leading bit adds the one that is taken from the exponent here.
+    // The exponent field starts one too low, because adding a normal significand also adds its
+    // leading bit to that field.
     let field = (exponent.clamp(1, to.last_exponent()) - 1) << fraction_bits;
     let finite = (field + ((significand + increment) >> shift)).glsl(UMin, &[most]);
     let magnitude =
@@ -161,7 +164,7 @@ pub fn integer_to_float(
     }
     let opcode = if is_signed { Opcode::ConvertSToF } else { Opcode::ConvertUToF };
     match (out.bits(x.ty), out.bits(ty)) {
-        // An integer that f32 must round is too large for f16 anyway.
+        // Going through f32 does not round twice: an integer that f32 must round overflows f16.
         (16.., 16) => {
             let single = out.with_lanes_of(ty, Kind::Float(32))?;
             let wide = integer_to_float(out, x, single, is_signed)?;

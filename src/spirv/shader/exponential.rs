@@ -1,10 +1,15 @@
 //! Emits the exponentials and the hyperbolic functions. Vulkan has none for f64 and no `expm1`, and
 //! its `Sinh` and `Tanh` may lose every digit near zero.
 //!
-//! The method is Cody and Waite's range reduction. With n the integer nearest to x / log 2, and r =
-//! x - n log 2, eˣ is 2ⁿ eʳ. A near-minimax polynomial gives eʳ - 1, as |r| < 0.35, and 2ⁿ only
-//! changes an exponent. So e¹⁰ is 2¹⁴ e^0.296. `sinh` and `tanh` have polynomials of their own near
-//! zero.
+//! The method is Cody and Waite's range reduction. With n the integer nearest to x / log 2, and
+//! r = x - n log 2, eˣ is 2ⁿ eʳ. A near-minimax polynomial gives eʳ - 1, as |r| < 0.35, and 2ⁿ only
+//! changes an exponent. `sinh` and `tanh` have polynomials of their own near zero.
+//!
+//! ```text
+//! reduce       10 = 14 log 2 + 0.29594
+//! polynomial   e^0.29594 - 1 = 0.34439
+//! scale        e¹⁰ = 1.34439 × 2¹⁴ = 22026.5
+//! ```
 //!
 //! `exp` and `exp2` are within 2 ulp in f64, and are the device's in f32. `expm1`, `sinh` and
 //! `cosh` are within 3 ulp, and `tanh` within 6 in f32 and 4 in f64.
@@ -18,7 +23,7 @@ use super::format::two_to;
 use super::formula::Value;
 use super::pair::Pair;
 
-/// The first 15 bits of log 2, whose product with any exponent is exact.
+/// The first 15 bits of log 2. They are so few that their product with a float's exponent is exact.
 pub const LN_2_HIGH: f64 = 22713.0 / 32768.0;
 /// The rest of log 2.
 pub const LN_2_LOW: f64 = 1.4286068203094173e-6;
@@ -63,8 +68,8 @@ pub fn exp_of_pair(x: Pair) -> Value {
     (first.high + rest).scale(n.to_integer())
 }
 
-/// Returns eˣ by the device's instruction if there is one, for callers that do not need its last
-/// digits.
+/// Returns eˣ for callers that do not need its last digits. It uses the device's instruction,
+/// except in f64, which has none.
 fn quick_exp(x: Value) -> Value {
     if x.width() == 64 { exp(x) } else { x.glsl(Exp, &[]) }
 }
@@ -75,6 +80,7 @@ pub fn is_tiny(x: Value) -> Value {
 }
 
 pub fn expm1(x: Value) -> Value {
+    // Below these bounds the result rounds to -1, and above them it overflows.
     let (n, r) = reduce(x.clamp(-40.0, x.by_width(89.0, 710.0)));
     // Half of the result is found first, as 2ⁿ overflows a little before the result does.
     let power = x.power_of_two(n - 1);
@@ -85,6 +91,8 @@ pub fn expm1(x: Value) -> Value {
 fn half_exponentials(a: Value) -> (Value, Value) {
     let (n, r) = reduce(a.min(limit(a)));
     let rising = (1.0 + series(r)).scale(n - 1);
+    // The cap keeps the divisor where Vulkan's division is accurate. Beyond it, the second result
+    // is negligible beside the first.
     (rising, 0.25 / rising.min(two_to(64)))
 }
 
@@ -100,6 +108,7 @@ pub fn cosh(x: Value) -> Value {
 }
 
 pub fn tanh(x: Value) -> Value {
+    // From 20 on the result rounds to 1, and the cap keeps e²ᵃ finite.
     let a = x.abs().min(20.0);
     let far = 1.0 - 2.0 / (quick_exp(a + a) + 1.0);
     far.unless(a.lt(0.625), a.odd_series(&TANH)).with_sign_of(x).unless(x.is_nan(), x)

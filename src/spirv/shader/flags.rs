@@ -34,8 +34,8 @@ impl Flags {
     /// Returns whether an arithmetic instruction must be decorated `NoContraction`.
     ///
     /// That decoration forbids both fusing and regrouping, and `contract` allows only the first.
-    /// So that flag removes it only from a product and a sum that takes it, which `is_fusible`
-    /// tells.
+    /// So `contract` removes the decoration only from a product and the sum that uses it.
+    /// `is_fusible` tells whether this instruction is one of such a pair.
     pub(super) fn need_no_contraction(self, is_fusible: impl FnOnce() -> bool) -> bool {
         !(self.may_regroup || self.may_fuse && is_fusible())
     }

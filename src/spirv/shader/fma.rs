@@ -5,7 +5,13 @@
 //! rest. Otherwise it uses Boldo and Melquiond's emulation. Error-free transformations give the
 //! exact a b + c as a sum of three floats. The two small ones are added with *rounding to odd*,
 //! which sets the last bit if anything was lost, so that the last addition cannot mistake its
-//! result for a tie.
+//! result for a tie. In binary, with four bits of precision:
+//!
+//! ```text
+//! exact sum                  1.000 + 0.0001 + 0.000000001
+//! small ones to nearest      1.000 + 0.0001000     a false tie, which rounds to 1.000
+//! small ones to odd          1.000 + 0.0001001     which rounds correctly to 1.001
+//! ```
 
 use super::control::branch_if;
 use super::convert::{Rounding, narrow, widen};
@@ -31,8 +37,8 @@ pub fn fma<'f>([a, b, c]: [Value<'f>; 3]) -> Value<'f> {
 }
 
 /// Tests whether `Fma` rounds once, by computing (1 + h)² - (1 + 2h), whose result h² is otherwise
-/// lost. h takes a bit from `any`, because a driver may fold constants differently from how its
-/// device computes.
+/// lost. h is a small power of two that depends on one bit of the run-time value `any`. It must not
+/// be a constant, because a driver may fold constants differently from how its device computes.
 fn device_fuses(any: Value) -> Value {
     let h = any.power_of_two((any.top_word() & 1) - (any.format().precision / 2 + 3));
     let x = 1.0 + h;
@@ -43,7 +49,8 @@ fn device_fuses(any: Value) -> Value {
 fn round_to_odd(sum: Pair) -> Value {
     let Pair { high, low } = sum;
     let (top, is_inexact) = (high.top_word(), low.abs().gt(0.0));
-    // The result is the sum rounded toward zero, with its last bit set.
+    // An inexact result is the sum rounded toward zero, with its last bit set. If the two signs
+    // differ, `high` was rounded away from zero, so one is first subtracted from its bits.
     let has_grown = (top ^ low.top_word()) >> 31;
     let odd = match high.width() {
         64 => {
@@ -67,7 +74,8 @@ fn emulate<'f>(a: Value<'f>, b: Value<'f>, c: Value<'f>) -> Value<'f> {
     let (b_scaled, b_exponent) = split(b);
     let (c_scaled, c_exponent) = split(c);
     let exponent = a_exponent + b_exponent;
-    // Below this range only the sign of c matters, and above it the product does not.
+    // The distance between the exponents is clamped. If c is far smaller than the product, only
+    // its sign affects the rounding. If it is far larger, the result is c.
     let (distance, farthest) = (c_exponent - exponent, precision + 4);
     let term = c_scaled * c.power_of_two(distance.clamp(-2 * precision - 4, farthest));
 

@@ -1,7 +1,7 @@
 //! The parameters of IEEE 754's binary16, binary32 and binary64 formats.
 //!
 //! The algorithms in this folder are written once for all widths, and take their masks, shifts and
-//! biases from a [`Format`]. This is arithmetic on the host, and emits nothing. A float's *top
+//! biases from a [`Format`]. This is arithmetic at compile time, and emits nothing. A float's *top
 //! word* is its highest 32 bits, with an f16 padded by zeros.
 
 /// The sign bit of a top word.
@@ -16,7 +16,7 @@ pub struct Format {
 }
 
 impl Format {
-    /// Returns the format with this many bits.
+    /// Returns the format with this many bits, which must be 16, 32 or 64.
     pub fn of(width: u32) -> Self {
         match width {
             16 => Self { width: 16, precision: 11 },
@@ -53,6 +53,7 @@ impl Format {
     pub fn whole_number(self, n: i64) -> u64 {
         let Some(exponent) = n.checked_ilog2().map(i64::from) else { return 0 };
         let fraction_bits = self.precision - 1;
+        // The exponent field starts one too low, because the leading bit of `n` is added to it.
         (((self.bias() + exponent - 1) << fraction_bits) + (n << (fraction_bits - exponent))) as u64
     }
 

@@ -8,9 +8,9 @@
 //! formula::write(out, [x], |[x]| (1.0 - x * x).sqrt())
 //! ```
 //!
-//! No operator returns an error. The first one is kept, nothing more is written, and [`write()`]
-//! returns it. Float arithmetic is marked `NoContraction`, as the algorithms count on each
-//! rounding.
+//! No operator returns an error. Instead the first error is kept, nothing more is written, and
+//! [`write()`] returns it. Float arithmetic is marked `NoContraction`, as the algorithms count on
+//! each rounding.
 
 use std::cell::{OnceCell, RefCell};
 use std::ops;

@@ -26,8 +26,9 @@ pub fn expand_identity(
     are_constant: [bool; 2],
 ) -> Result<Option<Typed>> {
     use Opcode::{FAdd, FDiv, FMul, FSub};
-    // The mode makes a driver exact, except that lavapipe still takes `x / 0` for undefined. With no
-    // target, as in `llc`, `has` allows every capability, but the entry point requests no mode.
+    // The execution mode makes a driver exact, except that lavapipe still treats `x / 0` as
+    // undefined. With no target, as in `llc`, `has` allows every capability, but the entry point
+    // requests no mode.
     if opcode != FDiv && out.target.is_some() && out.has(Capability::SignedZeroInfNanPreserve) {
         return Ok(None);
     }

@@ -16,8 +16,8 @@ use crate::spirv::words::Opcode;
 /// Returns the absolute value. The most negative integer stays as it is.
 pub(super) fn abs(x: Value) -> Value {
     match x.width() {
-        // NVIDIA's driver assumes that a narrow `SAbs` is positive, so this form must not resemble
-        // one.
+        // This subtracts 2x where x is negative. NVIDIA's driver assumes that a narrow `SAbs` is
+        // positive, which is wrong for the most negative integer, so this must not resemble one.
         width @ ..32 => x - ((x + x) & x.shift_signed(i64::from(width) - 1)),
         _ => x.glsl(SAbs, &[]),
     }
@@ -98,11 +98,14 @@ pub fn find_bit(out: &mut TypedBuilder, op: GlslStd450Op, mut x: Typed) -> Resul
     if out.bits(x.ty) <= 32 {
         return out.resize(x, 32, op == FindSMsb).and_then(|it| apply(out, op, &[it]));
     }
+    // In a negative number `FindSMsb` looks for the highest zero, so such a number is inverted.
     if op == FindSMsb {
         x = out
             .with_number(Opcode::ShiftRightArithmetic, x, 63)
             .and_then(|sign| out.binary(Opcode::BitwiseXor, x, sign))?;
     }
+    // A word with no bit set gives -1, which loses in both `UMin` and `SMax`. The bitwise or below
+    // adds 32 to a position in the high word, and leaves -1 as it is.
     let (find, choose) = if op == FindILsb { (FindILsb, UMin) } else { (FindUMsb, SMax) };
     let [low, high] = words(out, x)?;
     let low = apply(out, find, &[low])?;

@@ -1,8 +1,8 @@
 //! The math functions, and the choice of which form each takes for a type and its fast-math flags.
 //!
 //! The kernel compiler and the LLVM IR compiler, `llc`, both call [`Function::apply`]. It uses the
-//! device's instruction where Vulkan bounds its error well enough, or where the flag `afn` allows an
-//! approximation. Otherwise it emits a few instructions for a simple function, or else calls a
+//! device's instruction where Vulkan bounds its error well enough, or where the flag `afn` allows
+//! an approximation. Otherwise it emits a few instructions for a simple function, or else calls a
 //! routine from one of the sibling files. An f16 result that needs rounding is computed in f32.
 //!
 //! `docs/math.md` gives the accuracy of each form, and `test/compile/accuracy.py` measures it.
@@ -47,7 +47,7 @@ impl Function {
         if let Some(op) = self.accurate_instruction(width, flags) {
             return glsl::apply(out, op, operands);
         }
-        // No f64 has an approximation on the device.
+        // The device's approximate instructions do not take an f64, so `afn` is ignored there.
         let flags = Flags { may_approximate: flags.may_approximate && width <= 32, ..flags };
         match *operands {
             [x] => formula::write(out, [x], |[x]| self.unary(x, flags)),
@@ -143,7 +143,8 @@ impl Function {
             _ if x.width() == 16 => {
                 self.approximate(widen(x), flags).convert(Opcode::FConvert, x.typed.ty)
             }
-            // Vulkan's is sinh / cosh, which is NaN once those overflow.
+            // Vulkan's `Tanh` may be sinh / cosh, which is NaN once those overflow. The clamp loses
+            // nothing, because tanh 10 already rounds to 1 in f32.
             Tanh => {
                 let result = self.on_device(x.clamp(-10.0, 10.0));
                 if flags.has_no_nans { result } else { result.unless(x.is_nan(), x) }
@@ -227,7 +228,8 @@ impl Function {
 }
 
 /// Emits the device's `Atan2`, with C's results where that is undefined. It is not a form of
-/// [`Function::Atan2`], because a kernel must be readable as MLIR, whose `spirv` dialect lacks it.
+/// [`Function::Atan2`], because a kernel must be readable as MLIR, whose `spirv` dialect lacks that
+/// instruction.
 pub fn approximate_atan2(out: &mut TypedBuilder, y: Typed, x: Typed) -> Result<Typed> {
     formula::write(out, [y, x], |[y, x]| angle::approximate_atan2(y, x))
 }

@@ -5,6 +5,12 @@
 //! between √½ and √2, so log x = e log 2 + log m. With s = (m - 1) / (m + 1), log m is 2 atanh s =
 //! 2s + 2s³/3 + …, and a near-minimax polynomial gives the later terms, as |s| < 0.172.
 //!
+//! ```text
+//! reduce    10 = 1.25 × 2³, and s = 0.25 / 2.25
+//! series    log 1.25 = 0.22222 + 0.00091 + … = 0.22314
+//! combine   log 10 = 3 log 2 + 0.22314 = 2.3026
+//! ```
+//!
 //! `log`, `log2` and `log1p` are within 3 ulp, and `log10` within 2. The inverse hyperbolic
 //! functions are built on `log1p`, and are within 16 ulp in f32 and 5 in f64.
 
@@ -74,10 +80,11 @@ pub fn log_as_pair(x: Value) -> Pair {
     Pair::fast_two_sum(e * LN_2_HIGH, e * LN_2_LOW) + series
 }
 
-/// Returns log(1 + x). The sum u = 1 + x loses some part d of x, and log(u + d) is nearly log u + d
-/// / u.
+/// Returns log(1 + x). The sum u = 1 + x loses some part d of x, and log(u + d) is nearly
+/// log u + d / u.
 pub fn log1p(x: Value) -> Value {
     let u = 1.0 + x;
+    // The cap keeps the divisor where Vulkan's division is accurate. Beyond it, d is negligible.
     let correction = u.is_finite_nonzero().select((x - (u - 1.0)) / u.min(two_to(64)), 0.0);
     (log(u) + correction).unless(is_tiny(x), x)
 }

@@ -5,6 +5,10 @@
 //! logarithm and the product are taken in [double-word arithmetic](super::pair). Signs, zeros and
 //! infinities follow C's rules, whether the magnitude comes from here or from the device's `Pow`.
 //!
+//! ```text
+//! pow(-2, 3)    the magnitude is e^(3 log 2) = 8, and 3 is odd, so the result is -8
+//! ```
+//!
 //! `pow` is within 2 ulp. `cbrt` uses Newton's method, and is within 3 ulp in f32 and 2 in f64.
 
 use std::f64::consts::LN_10;
@@ -46,6 +50,7 @@ pub fn approximate_pow<'f>(x: Value<'f>, y: Value<'f>) -> Value<'f> {
 /// is not zero.
 fn with_special_cases<'f>(x: Value<'f>, y: Value<'f>, magnitude: Value<'f>) -> Value<'f> {
     let a = x.abs();
+    // This is the magnitude where x is zero or either operand is infinite, unless |x| is 1.
     let extreme = (a.gt(1.0) ^ y.has_sign()).select(x.constant(f64::INFINITY), 0.0);
     let magnitude = (x.is_finite_nonzero() & y.is_finite()).select(magnitude, extreme);
     let magnitude = magnitude.unless(a.equals(1.0), 1.0);

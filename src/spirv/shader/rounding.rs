@@ -38,7 +38,8 @@ pub fn remainder<'f>(x: Value<'f>, y: Value<'f>) -> Value<'f> {
     let digit_bits = x.by_width(10, 20);
     let ((dividend, x_exponent), (divisor, y_exponent)) = (x.split(), y.split());
     let halves = Pair::halves(divisor);
-    // The digit is the nearest or next to it, and what is left may be negative.
+    // This subtracts a whole multiple of the divisor. The device's division is inexact, so that may
+    // be one away from the nearest multiple. What is left is still exact, but may be negative.
     let subtract = |rest: Value<'f>| {
         let digit = -(rest / divisor).round_even();
         digit.mul_add(halves.low, digit.mul_add(halves.high, rest))

@@ -3,7 +3,13 @@
 //! Vulkan's may have an absolute error of 2⁻¹¹, and promise nothing beyond ±π ("Precision and
 //! Operation of SPIR-V Instructions"). Here the range reduction writes |x| as n π/2 + r with |r| ≤
 //! π/4. Near-minimax polynomials give sin r and cos r, and the *quadrant* n mod 4 swaps and negates
-//! them. So sin 10 is -sin 0.575, as n is 6.
+//! them:
+//!
+//! ```text
+//! reduce        10 = 6 π/2 + 0.575
+//! polynomials   sin 0.575 = 0.544     cos 0.575 = 0.839
+//! quadrant 2    sin 10 = -0.544       cos 10 = -0.839
+//! ```
 //!
 //! The hard part is r: near a multiple of π/2 most of x cancels, and π is needed to many more
 //! digits. Cody and Waite's reduction serves small arguments, and Payne and Hanek's the rest. `sin`
@@ -37,6 +43,8 @@ fn sin_cos(x: Value) -> [Value; 2] {
     let square = r * r;
     let (sin, cos) = (r.odd_series(&SIN), square.mul_add(square.polynomial(&COS), 1.0));
     let (is_odd, is_finite) = ((n & 1).differs(0), x.is_finite());
+    // The sine is negated in quadrants 2 and 3, and the cosine in 1 and 2. That is bit 1 of n and
+    // of n + 1, which the shifts move to the sign bit. The sine also takes the sign of x.
     [
         is_odd.select(cos, sin).negate_by((n << 30) ^ x.top_word()),
         is_odd.select(sin, cos).negate_by((n + 1) << 30),
@@ -69,7 +77,8 @@ fn reduce_large(a: Value) -> [Value; 2] {
     let window = window(a.exponent_field() + offset, last, a.by_width(3, 6));
     let mut product = multiply(&significand, &window);
 
-    // The two highest bits are the quadrant. The rest is a signed fraction, once that is rounded.
+    // The two highest bits are the quadrant. Rounding it to nearest leaves a signed fraction in the
+    // rest. A negative one is complemented, so that its words can be converted as unsigned.
     let highest = product.len() - 1;
     let n = (product[highest] + (1 << 29)) >> 30;
     product[highest] = product[highest] - (n << 30);
@@ -92,7 +101,7 @@ fn window(start: Value, last: i64, length: usize) -> Vec<Value> {
         words =
             words.iter().zip(&words[step..]).map(|(&own, &far)| moves.select(far, own)).collect();
     }
-    // The next word moves in two steps, as one shift by 32 is undefined.
+    // The next word is shifted right by 32 - `left` in two steps, as a shift by 32 is undefined.
     let (left, right) = (start & 31, !start & 31);
     words.windows(2).rev().map(|pair| (pair[0] << left) | (pair[1] >> 1 >> right)).collect()
 }

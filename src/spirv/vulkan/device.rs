@@ -1,4 +1,4 @@
-//! What a host must ask of a device before it can give it a module.
+//! What an application must ask of a Vulkan device before it can give it a module.
 //!
 //! The answer depends on the version. `Float16` always takes the feature `shaderFloat16`, but in
 //! Vulkan 1.1 that feature exists only with the extension `VK_KHR_shader_float16_int8`, and in 1.0
@@ -32,6 +32,7 @@ pub struct DeviceNeeds {
 
 impl DeviceNeeds {
     /// Returns the needs of a module under the earliest version of Vulkan that can run it.
+    /// `requires_subgroup_size` tells that an entry point asks for a particular subgroup size.
     ///
     /// A need may force a later version, in which other needs are core, so the search then starts
     /// again.
@@ -53,7 +54,8 @@ impl DeviceNeeds {
     fn add_declared(&mut self, declared: &Declaration) {
         let extensions = declared.extensions.iter().copied();
         extensions.filter_map(lookup::extension_enablers).for_each(|any| self.add_any(any));
-        // These come before the capabilities, as they settle which of several features one needs.
+        // Several features may enable one capability. Adding the module's own features first keeps
+        // `add_any` from choosing another one as well.
         declared.features.iter().for_each(|name| self.add_member(name));
         let capabilities = declared.capabilities.iter().chain(&declared.implied).copied();
         capabilities.filter_map(lookup::capability_enablers).for_each(|any| self.add_any(any));

@@ -10,7 +10,8 @@ use super::generated::{CAPABILITIES, EXTENSIONS, MEMBERS, SPIRV_EXTENSIONS};
 use super::registry::{DeviceMember, Enabler, VulkanExtension};
 use crate::spirv::Version;
 
-/// The latest version of SPIR-V that each version of Vulkan takes with no extension.
+/// The latest version of SPIR-V that each version of Vulkan takes with no extension, indexed by
+/// Vulkan's minor version.
 pub const SPIRV_VERSIONS: [Version; 5] =
     [Version(0), Version(3), Version(5), Version(6), Version(6)];
 

@@ -1,6 +1,6 @@
 //! Vulkan's side of a target: what a device offers a module, and what a module asks of a device.
 //!
-//! A SPIR-V module declares capabilities, but a Vulkan host enables features and extensions. The
+//! A SPIR-V module declares capabilities, but an application enables features and extensions. The
 //! "SPIR-V Environment" appendix of the Vulkan specification relates the two, and this folder
 //! follows it in both directions:
 //!

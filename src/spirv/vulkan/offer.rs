@@ -48,8 +48,8 @@ impl Offer {
             .iter()
             .filter_map(|&it| extensions_of(it).first()?.parse::<Extension>().ok());
         self.extensions.extend(brought);
-        // The extension for f16 adds only a capability. The instruction comes from the extension
-        // for wider floats.
+        // The extension for f16 adds only a capability. `OpAtomicFAddEXT` itself comes from the
+        // extension for wider floats.
         if self.capabilities.contains(&Capability::AtomicFloat16AddEXT) {
             self.extensions.push(Extension::SPV_EXT_shader_atomic_float_add);
         }

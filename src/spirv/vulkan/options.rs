@@ -23,7 +23,7 @@ const fn option(name: &'static str, capabilities: &'static [Capability]) -> Targ
     TargetOption { name, capabilities, extensions: &[] }
 }
 
-/// Every feature. A profile is also searched only for these.
+/// Every feature that a target's name can have. They are also all that is looked for in a profile.
 pub const OPTIONS: &[TargetOption] = &[
     option("int8", &[Int8]),
     option("int16", &[Int16]),

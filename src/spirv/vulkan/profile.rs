@@ -141,6 +141,7 @@ impl<'f> Device<'f> {
     /// it.
     fn supports(&self, capability: Capability) -> bool {
         let any = lookup::capability_enablers(capability).unwrap_or_default();
+        // A feature does not matter if it is for images, or for a float type that the device lacks.
         let matters = |name: &str| match name {
             _ if name.starts_with("shaderImage") => false,
             // 64-bit atomics cannot be emulated, and kernels mostly use them on buffers. A device

@@ -20,16 +20,16 @@ pub enum Enabler {
 /// Whether a member of a device's structs is a feature or a property.
 #[derive(Clone, Copy, PartialEq)]
 pub enum MemberKind {
-    /// A host must enable it.
+    /// The application must enable it.
     Feature,
-    /// A host can only check it.
+    /// The application can only check it.
     Property,
 }
 
 /// A feature or property, such as `shaderFloat16`, and where it comes from.
 pub struct DeviceMember {
     pub kind: MemberKind,
-    /// The first version that has it with no extension.
+    /// The first version that has it with no extension, if any does.
     pub core: Option<u8>,
     /// The extension that provides it before that version.
     pub extension: Option<&'static str>,

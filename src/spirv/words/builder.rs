@@ -2,8 +2,8 @@
 //!
 //! SPIR-V fixes the order of a module's sections ("Logical Layout of a Module"), but a compiler
 //! discovers their contents in any order, so each section has a buffer of its own. SPIR-V also
-//! forbids declaring a scalar or vector type twice ("Universal Validation Rules"), so declarations are
-//! interned by their words. The MLIR serializer and `TypedBuilder` both write through this.
+//! forbids declaring a scalar or vector type twice ("Universal Validation Rules"), so declarations
+//! are interned by their words. The MLIR serializer and `TypedBuilder` both write through this.
 
 use rustc_hash::FxHashMap;
 
@@ -75,7 +75,8 @@ impl ModuleBuilder {
     }
 
     /// Returns the id of a type that is also distinguished by `decorations`, and whether it is new.
-    /// If so, the caller must write those decorations. Here they are only a key, in any form.
+    /// If so, the caller must write those decorations. They serve here only to tell types apart, so
+    /// the caller may encode them in any way.
     pub fn declare_decorated_type(
         &mut self,
         opcode: Opcode,

@@ -9,8 +9,8 @@ use super::Opcode;
 use super::header::Id;
 use super::reader::{Instruction, Operands, ReadError};
 
-/// How many decorations groups may add in all. A small binary could otherwise ask for quadratically
-/// many.
+/// The most decorations that all of a binary's `OpGroupDecorate`s may copy to their targets. A
+/// small binary could otherwise ask for quadratically many.
 const MAX_COPIED: usize = 1 << 20;
 
 /// The decorations that have been read so far.
@@ -27,6 +27,7 @@ impl<'w> Decorations<'w> {
     pub fn add(&mut self, instruction: Instruction<'w>) -> Result<(), ReadError> {
         let ([id], operands) = instruction.leading()?;
         if instruction.opcode() != Opcode::GroupDecorate {
+            // This checks that the decoration's number is there, which `of` promises.
             instruction.leading::<2>()?;
             self.all.entry(id).or_default().push(operands);
             return Ok(());

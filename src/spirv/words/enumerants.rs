@@ -1,15 +1,15 @@
 //! Decodes operand words: enumerants, which are the cases of SPIR-V's enums, and strings.
 //!
-//! The `rspirv` crate knows which capabilities each enumerant requires and which operands follow it,
-//! but it says so only for a decoded `Operand`. This file makes that `Operand` from a raw word, for
-//! the disassembler and for the deduction of a module's capabilities. The enums are those of the
-//! `spirv` crate, which is named `khronos` in this project.
+//! The `rspirv` crate knows which capabilities each enumerant requires and which operands follow
+//! it, but it says so only for a decoded `Operand`. This file makes that `Operand` from a raw word,
+//! for the disassembler and for the deduction of a module's capabilities. The enums are those of
+//! the `spirv` crate, which is named `khronos` in this project.
 
 use rspirv::dr::Operand;
 use rspirv::grammar::OperandKind;
 
-/// Defines the two functions from lists of enums. These are the ones that occur as literal operands
-/// in the modules that spirvane writes.
+/// Defines `is_flags` and `decode_enumerant` from lists of enums. The lists have the enums that
+/// occur as literal operands in the modules that spirvane writes.
 macro_rules! kinds {
     (flags: $($flags:ident)*; cases: $($cases:ident)*;) => {
         /// Returns whether an operand of this kind is a set of flags rather than one case.

@@ -51,7 +51,7 @@ fn decode(code: usize) -> Opcode {
 
 type Read<T> = Result<T, ReadError>;
 
-/// A module's words in the host's byte order, with its header and word counts checked.
+/// A module's words in the CPU's byte order, with its header and word counts checked.
 pub struct Binary {
     words: Vec<u32>,
     pub version: Version,

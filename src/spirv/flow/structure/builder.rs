@@ -48,8 +48,8 @@ struct Loop {
     leaving: usize,
 }
 
-/// The state of the walk. Each method that returns a number returns how many pending edges reach
-/// the end of the last node.
+/// The state of the walk. Each method that places blocks or edges returns how many pending edges
+/// reach the end of the last node.
 struct Builder<'g> {
     graph: &'g Graph,
     nest: Nest,
@@ -61,7 +61,8 @@ struct Builder<'g> {
     waiting: Vec<usize>,
     is_guarded: Vec<bool>,
     is_placed: Vec<bool>,
-    /// For each block, the merge of the last selection with an arm for it, and that arm.
+    /// For each block, the merge node of the last selection with an arm for it, and that arm's
+    /// node. It lets several edges from one terminator to the block share an arm.
     arms: Vec<(usize, usize)>,
 }
 
@@ -155,7 +156,8 @@ impl Builder<'_> {
         let mut followers = Vec::new();
         let pending = self.place_block(block, &mut followers, depth + 1)?;
         let pending = self.place_followers(followers, pending, depth + 1)?;
-        // What is still pending has come out of an inner loop.
+        // The edges that are still pending have broken out of an inner loop. Those for this header
+        // continue this loop, and the others must leave it too.
         let back_edges = take(&mut self.waiting[block]);
         match (back_edges, pending - back_edges) {
             (0, 0) => {}
@@ -208,7 +210,8 @@ impl Builder<'_> {
         }
         self.nodes[header].merge = Some(Merge::Selection(merge));
         self.nodes[header].exit = Exit::Own(targets);
-        // If the others all leave early, the largest arm need not be nested.
+        // The largest arm goes last. If no edge falls out of the other arms, as when they all
+        // return, its blocks can follow the selection, which keeps the nesting shallow.
         let weights = arms.iter().map(|&(target, _)| self.nest.weight_as_arm(block, target));
         let largest = weights.enumerate().max_by_key(|&(_, weight)| weight).map_or(0, |it| it.0);
         arms[largest..].rotate_left(1);
@@ -243,6 +246,7 @@ impl Builder<'_> {
         self.waiting[target] += 1;
         let last = self.last();
         last.pending = Some(target);
+        // For a pending edge, `Unreachable` is a placeholder that is replaced later.
         last.exit = break_target.map_or(Exit::Unreachable, Exit::Jump);
         usize::from(break_target.is_none())
     }

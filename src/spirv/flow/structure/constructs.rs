@@ -3,7 +3,18 @@
 //!
 //! A front end visits the nodes in order. For each it starts a block at the node's label, and then
 //! calls `enter`, writes the instructions, and calls `leave`, `branch` and `declare_merge` before
-//! it writes the terminator.
+//! it writes the terminator. A guarded block is reached through a variable that holds its number.
+//! If block 2 is guarded, these methods yield:
+//!
+//! ```text
+//! an edge to it   OpStore %pending %two                          leave
+//!                 OpBranch %guard                                branch
+//! its guard       %next = OpLoad %uint %pending                  branch
+//!                 %is_next = OpIEqual %bool %next %two           branch
+//!                 OpSelectionMerge %after None                   declare_merge
+//!                 OpBranchConditional %is_next %block_2 %after   branch
+//! the block       OpStore %pending %zero                         enter
+//! ```
 
 use khronos::{LoopControl, SelectionControl};
 
@@ -105,6 +116,7 @@ impl Constructs {
             }
             Some(Merge::Loop { merge, continue_target, .. }) => {
                 let mut control = hints.unrolling;
+                // `PartialCount` needs SPIR-V 1.4, and gives way to any other hint.
                 let count = hints.partial_count.filter(|_| control.is_empty() && out.may_use(4));
                 control.set(LoopControl::PARTIAL_COUNT, count.is_some());
                 let head = [self.labels[merge], self.labels[continue_target], control.bits()];

@@ -16,7 +16,8 @@ pub const MAX_DEPTH: usize = 1000;
 #[derive(Default)]
 pub struct Graph {
     pub successors: Vec<Vec<usize>>,
-    /// Whether it matters which invocations run each block together.
+    /// Whether each block has a convergent operation, such as a subgroup instruction, for which it
+    /// matters which invocations run it together.
     pub is_convergent: Vec<bool>,
     /// Pairs of a block and a loop's header, where the block must run inside an iteration of that
     /// loop even though it does not branch back.
@@ -60,8 +61,8 @@ pub enum Exit {
     Jump(usize),
     /// The block's own terminator, with a node for each of its successors.
     Own(SmallVec<[usize; 2]>),
-    /// A branch to the first node if this block's number has been stored, and otherwise to the
-    /// second.
+    /// A guard's test. It branches to the first node if the guard variable holds this block's
+    /// number, and otherwise to the second.
     IfPending(usize, [usize; 2]),
 }
 
@@ -79,7 +80,8 @@ impl Exit {
 /// A function with structured control flow.
 pub struct Structure {
     pub nodes: Vec<Node>,
-    /// The nodes in use. Each comes after those that dominate it, here and in the graph.
+    /// The nodes in use, in the order in which to write them. Each comes after the nodes that
+    /// dominate it, and each block comes after those that dominate it in the [`Graph`].
     pub order: Vec<usize>,
     /// Whether each block is guarded.
     pub is_guarded: Vec<bool>,

@@ -3,7 +3,14 @@
 //! In reverse postorder, an edge to a block that has been seen is a back edge. Its target is a
 //! loop's *header* and its source a *latch*, and the graph is irreducible unless the header
 //! dominates the latch. Each block is then attached to its immediate dominator. If that is inside a
-//! loop that the block is not in, the block follows the outermost such loop instead.
+//! loop that the block is not in, the block follows the outermost such loop instead:
+//!
+//! ```text
+//! A: to B
+//! B: to C or D    a header, which follows the block A
+//! C: to B         a latch in B's loop, which follows the block B
+//! D: return       dominated by B but outside its loop, so it follows the whole loop
+//! ```
 
 use crate::spirv::union_find::UnionFind;
 
@@ -16,8 +23,7 @@ pub struct Nest {
     pub is_header: Vec<bool>,
     /// The header of the innermost loop around each block, other than one that it heads.
     pub scope: Vec<Option<usize>>,
-    /// The blocks that each block immediately dominates in its own loop. Edges among them lead only
-    /// forwards.
+    /// The blocks that each block immediately dominates in its own loop, in reverse postorder.
     pub after_block: Vec<Vec<usize>>,
     /// For each header, the blocks just outside its loop whose immediate dominators are inside it.
     pub after_loop: Vec<Vec<usize>>,
@@ -79,7 +85,9 @@ impl Nest {
     }
 
     /// Moves a block into its predecessor's loop if it holds the last steps before a `break` or
-    /// `return`. That is where the source had it, and it saves a guard.
+    /// `return`. That is where the source had it, and it saves a guard. A block that the header or
+    /// a latch branches to is the loop's normal exit, and stays outside. So does a convergent one,
+    /// because moving it would change which invocations run it together.
     fn keep_in_loop(&mut self, graph: &Graph, block: usize) {
         if let [from] = self.entries[block][..]
             && let Some(header) = self.innermost_loop(from)
@@ -104,7 +112,8 @@ impl Nest {
         }
     }
 
-    /// Returns how many blocks `target` dominates, if it can go in an arm of `block`.
+    /// Returns how many blocks `target` dominates, or `None` if it cannot go in an arm of `block`
+    /// because it has another way in or is outside `block`'s loop.
     pub fn weight_as_arm(&self, block: usize, target: usize) -> Option<usize> {
         (self.entries[target] == [block] && self.scope[target] == self.innermost_loop(block))
             .then(|| self.dominators.count(target))

@@ -73,7 +73,7 @@ fn a_loop_with_break_and_continue_needs_no_guard() {
 }
 
 #[test]
-fn a_tied_block_comes_before_its_loops_merge() {
+fn a_loop_member_comes_before_its_loops_merge() {
     let mut graph = graph(&[&[1], &[2, 1], &[3], &[]]);
     let is_inside = |graph: &Graph| {
         let Structure { nodes, dominators, .. } = structure(graph).unwrap();

@@ -98,7 +98,8 @@ impl<'w> Context<'w> {
         if ty.opcode == Opcode::TypeVector { self.definition(ty.operand(0)) } else { ty }
     }
 
-    /// Returns the low word of a scalar constant.
+    /// Returns the low word of a numeric constant. It is `None` for a specialization constant, and
+    /// for a value that is not constant.
     pub fn constant(&self, id: Id) -> Option<u32> {
         let definition = self.definition(id);
         matches!(definition.opcode, Opcode::Constant | Opcode::ConstantNull)

@@ -2,7 +2,12 @@
 //!
 //! Those are the ones that its static call tree uses (SPIR-V specification, `OpEntryPoint`). While
 //! the survey reads the module, this builds a graph of what refers to what. An entry point's
-//! interface is then the variables that are reachable from its function.
+//! interface is then the variables that are reachable from its function:
+//!
+//! ```text
+//! %main loads %input and calls %f      before SPIR-V 1.4, %main lists %input
+//! %f stores to %buffer                 from 1.4, it lists %input and %buffer
+//! ```
 
 use khronos::StorageClass;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -48,6 +53,7 @@ impl Interfaces {
         self.is_past_globals |= instruction.opcode == Opcode::Function;
         match instruction.opcode {
             Opcode::Function => self.owner = instruction.result,
+            // A function becomes a symbol at its first call, since it may be defined later.
             Opcode::FunctionCall => self.make_symbol(instruction.operand(0)),
             _ if self.is_past_globals => {}
             Opcode::Variable | Opcode::UntypedVariableKHR => {

@@ -64,7 +64,7 @@ pub fn survey(module: &ModuleBuilder, environment: Environment) -> (Needs, Inter
 }
 
 impl<'w> Survey<'w> {
-    /// Applies every analysis to one instruction, whose `words` include the first.
+    /// Applies every analysis to one instruction. `words` starts with the word that has its opcode.
     fn instruction(&mut self, words: &'w [u32]) {
         let Some((opcode, entry)) = self.grammar.instruction(words[0] as u16) else { return };
         let (mut operands, mut expected) = (&words[1..], &entry.operands[..]);
@@ -114,6 +114,7 @@ impl<'w> Survey<'w> {
                 *rest = &[];
             }
             LiteralString => {
+                // A string is padded with zeros, so it ends at a word whose highest byte is zero.
                 let mut last = word;
                 while last >> 24 != 0 {
                     last = rest.split_off_first().copied().unwrap_or(0);
@@ -141,6 +142,7 @@ impl<'w> Survey<'w> {
             }
             LiteralSpecConstantOpInteger => {
                 if let Some((_, entry)) = self.grammar.instruction(word as u16) {
+                    // The wrapped instruction has no result type or result of its own.
                     self.operands(entry.operands.get(2..).unwrap_or_default(), rest);
                 }
             }

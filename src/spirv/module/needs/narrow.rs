@@ -71,6 +71,7 @@ impl Narrow {
         if let Some(known) = self.contents.get_mut(current.result as usize) {
             *known = contents;
         }
+        // A value that is a whole struct or array counts as arithmetic, even if it is only loaded.
         let is_aggregate = matches!(cx.definition(current.ty).opcode, TypeStruct | TypeArray);
         if matches!(current.opcode, TypeInt | TypeFloat) {
             self.declared.push((contents, current.result));
@@ -82,7 +83,8 @@ impl Narrow {
         }
     }
 
-    /// Adds the needs for using `id` as an operand of the current instruction.
+    /// Adds the needs for using `id` as an operand of the current instruction. Only a value has
+    /// any, and a type has none.
     pub fn visit_operand(&mut self, cx: &mut Context, id: Id) {
         let contents = self.of(id);
         if contents != 0 && cx.definition(id).ty != 0 && !only_moves(cx.current.opcode) {

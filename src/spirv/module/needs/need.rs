@@ -17,8 +17,8 @@ const MAX_SITES: usize = 20;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Environment {
     OpenCl,
-    /// A shader from `llc`. Like upstream's, that knows no target, and declares arithmetic on every
-    /// type that it has.
+    /// A shader from `llc`, which knows no target. As in upstream's `llc`, an 8- or 16-bit type
+    /// needs its arithmetic capability, such as `Int16`, even if it is only stored.
     VulkanShader,
     /// A module from the kernel compiler, which is held to all of Vulkan's rules.
     VulkanKernel,

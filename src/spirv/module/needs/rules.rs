@@ -49,6 +49,7 @@ pub fn apply(cx: &mut Context) {
                 Some(GroupOperation::ClusteredReduce) => {
                     cx.need(Capability::GroupNonUniformClustered);
                 }
+                // These are the partitioned operations, whose enumerants have their own capability.
                 Some(operation) if operation > GroupOperation::ClusteredReduce => {}
                 _ => cx.need(Capability::GroupNonUniformArithmetic),
             }
@@ -79,16 +80,18 @@ fn selects_whole(cx: &Context) -> bool {
 /// Adds the capability for the type that an atomic instruction works on.
 fn atomic(cx: &mut Context) {
     use Capability::*;
-    let number = match cx.current.opcode {
+    let ty = match cx.current.opcode {
         Opcode::AtomicStore => cx.type_of(cx.current.operand(3)),
         _ => cx.definition(cx.current.ty),
     };
-    let bits = number.operand(0);
+    let bits = ty.operand(0);
+    // The choices are for 16, 32 and 64 bits.
     let by_width = |choices: [Capability; 3]| choices[(bits as usize / 32).min(2)];
     match cx.current.opcode {
         Opcode::AtomicFAddEXT => {
             cx.need(by_width([AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT]));
-            // The extension for f16 adds only a capability to this one.
+            // The extension for f16 adds only a capability. The instruction itself comes from the
+            // extension for wider floats.
             if bits == 16 {
                 cx.need(Need::Extension(vec!["SPV_EXT_shader_atomic_float_add"]));
             }
@@ -98,8 +101,8 @@ fn atomic(cx: &mut Context) {
             AtomicFloat32MinMaxEXT,
             AtomicFloat64MinMaxEXT,
         ])),
-        // Vulkan has a feature for floats instead.
-        _ if number.opcode == Opcode::TypeFloat && cx.environment != Environment::OpenCl => {}
+        // In Vulkan, any other atomic on a float needs a device feature and no capability.
+        _ if ty.opcode == Opcode::TypeFloat && cx.environment != Environment::OpenCl => {}
         _ if bits == 64 => cx.need(Int64Atomics),
         _ => {}
     }

@@ -3,7 +3,7 @@
 //!
 //! One capability often covers several features. `Int64Atomics` is enabled by either
 //! `shaderBufferInt64Atomics` or `shaderSharedInt64Atomics`, for example, and only the pointer's
-//! storage class tells which the host must ask for. The VUIDs are those of the Vulkan
+//! storage class tells which the application must enable. The VUIDs are those of the Vulkan
 //! specification's "SPIR-V Environment" appendix.
 
 use khronos::{Capability, Dim, ExecutionMode, ImageFormat, Scope, StorageClass};
@@ -27,7 +27,8 @@ pub fn apply(cx: &mut Context) {
     match current.opcode {
         TypeImage => image_type(cx),
         TypeCooperativeMatrixKHR if cx.environment == Environment::VulkanKernel => {
-            // In this order, a target with neither is told of the one that brings both.
+            // The order decides the error for a target that has neither capability. It should name
+            // `CooperativeMatrixKHR`, because adding that to a target brings the memory model too.
             cx.need(Capability::CooperativeMatrixKHR);
             cx.need(Capability::VulkanMemoryModel);
             cx.need(Need::FullSubgroups);
@@ -46,10 +47,12 @@ pub fn apply(cx: &mut Context) {
         ImageRead => image_access(cx, Capability::StorageImageReadWithoutFormat),
         ImageWrite => image_access(cx, Capability::StorageImageWriteWithoutFormat),
         ExecutionMode | ExecutionModeId => execution_mode(cx),
-        // See VUID-RuntimeSpirv-shaderZeroInitializeWorkgroupMemory-06372.
+        // A second operand is an initializer. See
+        // VUID-RuntimeSpirv-shaderZeroInitializeWorkgroupMemory-06372.
         Variable if current.operands.len() > 1 && class == Some(StorageClass::Workgroup) => {
             need_feature(cx, "shaderZeroInitializeWorkgroupMemory");
         }
+        // A shader's `OpSpecConstantOp` can be an `OpUConvert` only from SPIR-V 1.4.
         SpecConstantOp if current.operand(0) == UConvert as u32 => cx.need_version(4),
         Select | Phi | PtrAccessChain | FunctionCall | Load | ConstantNull => {
             variable_pointer(cx, class);
@@ -127,7 +130,7 @@ pub fn scope(cx: &mut Context, id: Id) {
 /// VUID-RuntimeSpirv-None-06284 and those after it for floats).
 fn atomic_feature(cx: &mut Context) {
     let pointer = cx.type_of(cx.current.operand(0));
-    let number = cx.definition(pointer.operand(1));
+    let pointee = cx.definition(pointer.operand(1));
     let memory = match class_of(pointer) {
         Some(StorageClass::Workgroup) => "Shared",
         Some(StorageClass::Image) => "Image",
@@ -142,7 +145,7 @@ fn atomic_feature(cx: &mut Context) {
         Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => "AtomicMinMax",
         _ => "Atomics",
     };
-    match (number.opcode, number.operand(0)) {
+    match (pointee.opcode, pointee.operand(0)) {
         (Opcode::TypeInt, 32) => {}
         (Opcode::TypeInt, 64) => need_feature(cx, format!("shader{memory}Int64Atomics")),
         (Opcode::TypeInt, _) => forbid(cx, "an atomic on an integer of 8 or 16 bits"),
@@ -163,7 +166,8 @@ fn subgroup_features(cx: &mut Context) {
         need_feature(cx, "shaderSubgroupExtendedTypes");
     }
     match current.opcode {
-        // See VUID-RuntimeSpirv-shaderSubgroupRotateClustered-09566.
+        // A fourth operand is a cluster size. See
+        // VUID-RuntimeSpirv-shaderSubgroupRotateClustered-09566.
         GroupNonUniformRotateKHR if current.operands.len() > 3 => {
             need_feature(cx, "shaderSubgroupRotateClustered");
         }
