@@ -68,7 +68,7 @@ pub use program::build::RunOptions;
 #[cfg(feature = "mlir")]
 #[doc(hidden)]
 pub mod mlir_layer {
-    pub use crate::mlir::{Context, Op, Place, Session};
+    pub use crate::mlir::{Context, Op, Place, Root, Session};
 }
 
 /// The private parsers, for the targets in `fuzz/`.

@@ -38,14 +38,14 @@ pub fn default_sizes<'c>(
     if functions.is_empty() {
         return sizes;
     }
-    let symbols = module.children().filter_map(|op| Some((op.string("sym_name")?, op))).collect();
+    let symbols = module.children().filter_map(|op| Some((op.symbol_name()?, op))).collect();
     let mut evaluator = Evaluator { context, symbols, values: FxHashMap::default() };
     for (placeholder, function) in functions {
         let size = match sizes.contains_key(&placeholder) {
             true => Err(invalid!("another function has the {SIZE} {placeholder}")),
             false => evaluator.size(function),
         };
-        let name = function.string("sym_name").unwrap_or_default();
+        let name = function.symbol_name().unwrap_or_default();
         let explain =
             |cause: &str| format!("the specialized length @{name} has no default: {cause}");
         sizes.insert(placeholder, size.map_err(|error| error.map_message(explain)));

@@ -45,7 +45,7 @@ pub struct Arguments {
     /// What to write
     #[arg(long, value_enum, default_value = "spv")]
     emit: Emit,
-    /// Also write JSON that tells a host how to run the kernels
+    /// Also write JSON that tells an application how to run the kernels
     #[arg(long, value_name = "FILE")]
     reflect: Option<PathBuf>,
 }

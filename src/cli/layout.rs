@@ -17,7 +17,7 @@ pub struct Arguments {
     /// The rules; vulkan is std140 in uniform buffers and std430 elsewhere
     #[arg(long, default_value = "vulkan", value_parser = ["vulkan", "std140", "std430", "scalar"])]
     rules: String,
-    /// What to write: offsets, sizes, strides and padding as a table or JSON, or host structs
+    /// What to write: offsets, sizes, strides and padding as a table or JSON, or structs for Rust or C
     #[arg(long, default_value = "table", value_parser = ["table", "json", "rust", "c"])]
     emit: String,
 }

@@ -62,7 +62,7 @@ enum Command {
     /// List the Vulkan devices
     #[cfg(feature = "runtime")]
     Devices(devices::Arguments),
-    /// Show where each buffer's members go, or write the matching host structs
+    /// Show where each buffer's members go, or write the matching Rust or C structs
     Layout(layout::Arguments),
     /// Run passes, as mlir-opt does, with spirvane's built in
     #[command(disable_help_flag = true)]

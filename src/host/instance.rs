@@ -7,7 +7,7 @@ use mlir_sys::MlirOperation;
 
 use crate::Error;
 use crate::kernel::{FinishModule, IsolateKernels, LowerMemRef, ModuleToBinary, VulkanPipeline};
-use crate::mlir::{Context, Failure, Op, Session, contain};
+use crate::mlir::{Context, Failure, Root, Session, contain};
 use crate::passes::{
     CompositeLayout, Declaration, DecorateLayout, MapStorageClass, MemRefToSpirv, Options, Pass,
 };
@@ -26,7 +26,7 @@ pub static PASSES: [Entry; 9] = [
 ];
 
 /// A pass with its options applied.
-type Run = Box<dyn for<'c> Fn(&Context<'c>, Op<'c>) -> Result<(), Failure>>;
+type Run = Box<dyn for<'c> Fn(&Context<'c>, Root<'c>) -> Result<(), Failure>>;
 
 /// A pass as hosts see it: its declaration in `td/Passes.td`, and a way to configure it.
 pub struct Entry {

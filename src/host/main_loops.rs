@@ -88,7 +88,7 @@ unsafe extern "C" fn serialize(
     // SAFETY: the shim gives a verified op, which outlives this call.
     let written = unsafe {
         let options = WriteOptions { debug_lines };
-        Session::of(op).run(op, |context, root| binary::serialize(context, root, options))
+        Session::of(op).run(op, |context, root| binary::serialize(context, root.into_op(), options))
     };
     let (Ok(bytes), Some(write)) = (written, write) else { return };
     // SAFETY: the callback comes with its data, and copies the bytes.

@@ -23,6 +23,7 @@ pub unsafe fn on_op<T>(
     let (catcher, outcome) = unsafe {
         let catcher = Catcher::attach(mlirOperationGetContext(op));
         let outcome = Session::of(op).run(op, |context, root| {
+            let root = root.into_op();
             context.require_dialects(context.unknown_location(), "spirvane")?;
             // The session hides the ops around `root`. So a nested op is accepted only if it is a
             // symbol table, such as a module, which can be verified without them.

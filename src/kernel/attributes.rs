@@ -3,10 +3,6 @@
 //! Users may run the steps as separate passes, so whatever one step tells a later one must be in
 //! the IR. The attributes that only one feature needs are declared beside that feature.
 
-/// The attribute of a kernel that holds its workgroup size, and perhaps its subgroup size.
-pub const ENTRY_ABI: &str = "spirv.entry_point_abi";
-/// The attribute of a module that holds its target.
-pub const TARGET: &str = "spirv.target_env";
 /// Marks a `gpu.module` whose float ops are all to be taken as `fastmath<fast>`.
 pub const FAST_MATH: &str = "spirvane.fast_math";
 /// Marks a `gpu.module` whose target is from a profile. All of its limits count, even those that

@@ -16,7 +16,6 @@ use super::{entry_points, expand, isolate, log, memory, reflect, select, target}
 use crate::Error;
 use crate::binary::read_back;
 use crate::mlir::{Context, Failure, Op};
-use crate::passes::declared_target;
 use crate::reflection::{self, Reflection};
 use crate::spirv::Target;
 use crate::spirv::vulkan::Offer;
@@ -116,7 +115,8 @@ pub fn lower<'c>(
 }
 
 fn target_of<'c>(context: &Context<'c>, module: Op<'c>) -> Result<Rc<Target>, Failure> {
-    declared_target(context, module)
+    context
+        .declared_target(module)
         .ok_or_else(|| module.fail(invalid!("no target: give the module a spirv.target_env")))
 }
 

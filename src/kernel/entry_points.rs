@@ -5,10 +5,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::attributes::{ENTRY_ABI, SOURCE_NAMES};
+use super::attributes::SOURCE_NAMES;
 use super::queries::is_kernel;
 use super::target;
-use crate::mlir::{AttributeExt, Context, Failure, Op};
+use crate::mlir::{AttributeExt, Context, ENTRY_ABI, Failure, Op};
 use crate::reflection::{self, EntryPoint};
 use crate::spirv::Target;
 
@@ -42,7 +42,7 @@ pub fn describe<'c>(
         module.fail(invalid!("its kernels are not lowered; run spirvane-lower-memref first"))
     })?;
     let kernels = module.children().filter(|&op| is_kernel(op));
-    let kernels = FxHashMap::from_iter(kernels.filter_map(|op| Some((op.string("sym_name")?, op))));
+    let kernels = FxHashMap::from_iter(kernels.filter_map(|op| Some((op.symbol_name()?, op))));
     let mut outcome = Ok(());
     for entry in &mut entries {
         let Some(&kernel) = kernels.get(&*entry.name) else { continue };
@@ -51,9 +51,14 @@ pub fn describe<'c>(
         let names = kernel.attribute(SOURCE_NAMES).map(AttributeExt::elements).unwrap_or_default();
         let mut names = names.into_iter().filter_map(|name| name.to_name());
         let mut next = || names.next().map(String::from_utf8_lossy);
-        entry.module = next().or(module.string("sym_name")).unwrap_or_default().into();
+        entry.module = next().or(module.symbol_name()).unwrap_or_default().into();
         entry.kernel = next().map_or_else(|| entry.name.clone(), String::from);
         outcome = outcome.and(target::check_limits(target, kernel, entry));
+        let width = abi_number(context, kernel, "target_width");
+        if let Some(width) = width.filter(|width| ![16, 32, 64].contains(width)) {
+            let cause = invalid!("its target_width is {width}, and must be 16, 32 or 64");
+            outcome = outcome.and(Err(kernel.fail(cause)));
+        }
     }
     outcome.map(|()| entries)
 }

@@ -17,13 +17,15 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::attributes::{ALL_LIMITS, ENTRY_ABI, FAST_MATH, SOURCE_NAMES, TARGET};
+use super::attributes::{ALL_LIMITS, FAST_MATH, SOURCE_NAMES};
 use super::entry_points::{declared_workgroup_size, workgroup_size};
 use super::memory::calls::{erase_unreachable, make_calls_direct};
 use super::push_scalars::move_to_push_constants;
 use super::queries::is_kernel;
-use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Failure, Op, Place, ops};
-use crate::passes::declared_target;
+use crate::mlir::{
+    Attribute, AttributeExt, AttributeLike, Context, ENTRY_ABI, Failure, Op, Place, SYMBOL_NAME,
+    TARGET, ops,
+};
 use crate::passes::symbols::Symbols;
 use crate::spirv::Capability;
 
@@ -72,7 +74,7 @@ pub fn isolate<'c>(
 
     let mut symbols = modules.iter().flat_map(|module| module.children());
     let is_utf8 = |name: Attribute| name.to_name().is_none_or(|it| str::from_utf8(it).is_ok());
-    if let Some(symbol) = symbols.find(|op| !op.attribute("sym_name").is_none_or(is_utf8)) {
+    if let Some(symbol) = symbols.find(|op| !op.attribute(SYMBOL_NAME).is_none_or(is_utf8)) {
         return Err(symbol.fail(unsupported!("a name in SPIR-V must be UTF-8; rename this symbol")));
     }
     merge(context, &modules);
@@ -87,7 +89,8 @@ pub fn isolate<'c>(
     if *fast_math {
         first.set_attribute(FAST_MATH, context.unit());
     }
-    if declared_target(context, first)
+    if context
+        .declared_target(first)
         .is_some_and(|target| target.has(Capability::Kernel) || !target.has(Capability::Shader))
     {
         return Err(first.fail(invalid!(
@@ -107,7 +110,7 @@ pub fn isolate<'c>(
 }
 
 fn name_of(symbol: Op<'_>) -> Cow<'_, str> {
-    symbol.string("sym_name").unwrap_or_default()
+    symbol.symbol_name().unwrap_or_default()
 }
 
 /// Moves the symbols of all `modules` into the first.
@@ -130,9 +133,9 @@ fn merge<'c>(context: &Context<'c>, modules: &[Op<'c>]) {
         let mut references = FxHashMap::default();
         let mut rename = |symbol: Op<'c>, new: &str| {
             references.insert(context.symbol_ref(&name_of(symbol)), context.symbol_ref(new));
-            symbol.set_attribute("sym_name", context.string(new));
+            symbol.set_attribute(SYMBOL_NAME, context.string(new));
         };
-        for &op in ops.iter().filter(|op| op.attribute("sym_name").is_some()) {
+        for &op in ops.iter().filter(|op| op.attribute(SYMBOL_NAME).is_some()) {
             let (name, module_name) = (name_of(op), name_of(module));
             if !is_kernel(op) {
                 if kernel_counts.contains_key(&name) || !merged.insert(name.clone()) {

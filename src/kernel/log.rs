@@ -13,7 +13,7 @@
 //! A failed check is a `gpu.printf` too, with the attribute [`FAULT`].
 
 use crate::mlir::{
-    Attribute, AttributeExt, Context, NewOp, Op, Place, Printed, TypeExt, Value, ops,
+    Attribute, AttributeExt, Context, NewOp, Op, Place, Printed, SYMBOL_NAME, TypeExt, Value, ops,
     place_in_source,
 };
 use crate::passes::emitter::{Binary, Emitter, Int};
@@ -24,7 +24,7 @@ use crate::spirv::{self, Scalar, StorageClass};
 /// Marks a `gpu.module` that is to print to a log. If the module prints anything, lowering sets the
 /// attribute's value to a description of the log, in JSON.
 pub const LOG: &str = "spirvane.log";
-/// Marks such a module if its accesses and assertions are to be checked as it runs.
+/// Marks such a module if its accesses are to be checked as it runs.
 pub const CHECK: &str = "spirvane.check";
 /// Marks a `gpu.printf` that reports a failed check. Those have their own area of the log.
 pub const FAULT: &str = "spirvane.fault";
@@ -48,7 +48,7 @@ pub fn write_prints<'c>(context: &Context<'c>, module: Op<'c>) {
     let block = context.mlir_type(&word.clone().array(None, 4).wrapped(Some(0)).pointer(class));
     let number = |number| Attribute::integer(context.mlir_type(&word), number);
     let attributes = [
-        ("sym_name", context.string(&name)),
+        (SYMBOL_NAME, context.string(&name)),
         ("type", Attribute::of_type(block)),
         ("descriptor_set", number(0)),
         ("binding", number(binding)),

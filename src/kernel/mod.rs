@@ -54,5 +54,5 @@ pub use optimize::Remark;
 pub use options::CompileOptions;
 use origins::NO_SPIRV_FORM;
 pub use passes::{FinishModule, IsolateKernels, LowerMemRef, ModuleToBinary, VulkanPipeline};
-pub use queries::{is_kernel, layout_of};
+pub use queries::{is_kernel, is_matrix_op, layout_of};
 pub use unit::Unit;

@@ -4,7 +4,6 @@
 //! put their own between them. Each pass here only checks its options, which `td/Passes.td`
 //! declares, finds the modules to work on, and calls the [`driver`].
 
-use super::attributes::TARGET;
 use super::driver::{self, Compiler, Consumer};
 use super::optimize::{Remark, Settings};
 use super::options::CompileOptions;
@@ -12,10 +11,13 @@ use super::origins::Origins;
 use super::queries::is_kernel;
 use super::unit::Unit;
 use crate::Error;
-use crate::mlir::{AttributeExt, Context, Failure, NewOp, Op, OwnedOp, Place, Printed, ops};
+use crate::mlir::{
+    AttributeExt, Context, Failure, NewOp, Op, OwnedOp, Place, Printed, Root, SYMBOL_NAME, TARGET,
+    ops,
+};
 use crate::passes::{
     FinishModuleOptions, IsolateKernelsOptions, LowerMemRefOptions, ModuleToBinaryOptions, Pass,
-    VulkanPipelineOptions, declared_target,
+    VulkanPipelineOptions,
 };
 use crate::reflection::ATTRIBUTE;
 
@@ -32,8 +34,8 @@ impl Pass for IsolateKernels {
         Ok(Self(Compiler::new(&options)?))
     }
 
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        self.0.isolate(context, root).map(drop)
+    fn run<'c>(&self, context: &Context<'c>, root: Root<'c>) -> Result<(), Failure> {
+        self.0.isolate(context, root.into_op()).map(drop)
     }
 }
 
@@ -48,7 +50,8 @@ impl Pass for LowerMemRef {
         Ok(Self(Settings { optimizes: checked_level(opt_level)? > 0, remarks }))
     }
 
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+    fn run<'c>(&self, context: &Context<'c>, root: Root<'c>) -> Result<(), Failure> {
+        let root = root.into_op();
         if root.is_function() {
             return Err(root.fail(invalid!(
                 "spirvane-lower-memref changes signatures, so run it on a module"
@@ -58,7 +61,7 @@ impl Pass for LowerMemRef {
         let is_plain = |op: Op<'c>| {
             op.name() == ops::builtin::MODULE
                 && !op.children().any(is_device)
-                && declared_target(context, op).is_some()
+                && context.declared_target(op).is_some()
         };
         // Lowering may replace every op in a module, so nested modules are looked for only
         // afterwards.
@@ -85,7 +88,8 @@ impl Pass for FinishModule {
         Ok(Self)
     }
 
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+    fn run<'c>(&self, context: &Context<'c>, root: Root<'c>) -> Result<(), Failure> {
+        let root = root.into_op();
         let named = |name| root.children().find(|op| op.name() == name);
         let source = named(ops::gpu::MODULE).ok_or_else(|| {
             root.fail(invalid!(
@@ -110,7 +114,8 @@ impl Pass for VulkanPipeline {
         Ok(Self(Compiler::new(&options.opt_level(checked_level(opt_level)?).remarks(remarks))?))
     }
 
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+    fn run<'c>(&self, context: &Context<'c>, root: Root<'c>) -> Result<(), Failure> {
+        let root = root.into_op();
         let (compiled, remarks) = self.0.compile(context, root)?;
         emit_remarks(context, remarks);
         compiled.replace(context, root)
@@ -132,7 +137,8 @@ impl Pass for ModuleToBinary {
     }
 
     /// A module that has targets, but none for SPIR-V, is left for `gpu-module-to-binary`.
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+    fn run<'c>(&self, context: &Context<'c>, root: Root<'c>) -> Result<(), Failure> {
+        let root = root.into_op();
         let is_for_spirv = |op: &Op<'c>| {
             let targets = op.attribute("targets").map(AttributeExt::elements).unwrap_or_default();
             op.name() == ops::gpu::MODULE
@@ -172,14 +178,14 @@ impl ModuleToBinary {
         let object = format!(
             "#gpu.object<{target}, properties = {{{ATTRIBUTE} = \"{json}\"}}, \"{binary}\">"
         );
-        let parts = context.parse_attribute(&object).zip(module.attribute("sym_name"));
+        let parts = context.parse_attribute(&object).zip(module.attribute(SYMBOL_NAME));
         let (object, name) = parts.ok_or_else(|| {
             module.fail(unsupported!("this MLIR cannot make a #gpu.object for a SPIR-V target"))
         })?;
         let handler = module
             .attribute("offloadingHandler")
             .or_else(|| context.parse_attribute("#gpu.select_object"));
-        let mut attributes = vec![("sym_name", name), ("objects", context.array(&[object]))];
+        let mut attributes = vec![(SYMBOL_NAME, name), ("objects", context.array(&[object]))];
         attributes.extend(handler.map(|it| ("offloadingHandler", it)));
         Ok(context
             .builder

@@ -5,10 +5,11 @@
 //! have; `memory` lays the push constants out later.
 
 use super::queries::layout_of;
-use crate::mlir::{AttributeExt, Context, MemRef, Op, Type, TypeExt, TypeLike, TypeParts};
+use crate::mlir::{
+    ARGUMENT_ABI, AttributeExt, Context, MemRef, Op, Type, TypeExt, TypeLike, TypeParts,
+};
 use crate::spirv::StorageClass;
 
-const ABI: &str = "spirv.interface_var_abi";
 /// Every device has at least this many bytes of push constants (`maxPushConstantsSize`).
 const MAX_BYTES: u32 = 128;
 /// The number of the memory space that upstream maps to `PushConstant`.
@@ -19,7 +20,7 @@ const PUSH_CONSTANT_SPACE: i64 = 7;
 pub fn move_to_push_constants<'c>(context: &Context<'c>, kernel: Op<'c>) {
     let (types, _) = kernel.signature();
     let given = kernel.attribute("arg_attrs").map(AttributeExt::elements).unwrap_or_default();
-    let abi_of = |number: usize| given.get(number).and_then(|all| all.entry(ABI));
+    let abi_of = |number: usize| given.get(number).and_then(|all| all.entry(ARGUMENT_ABI));
     // An argument that the user has made a push constant is counted generously, as 32 bytes.
     let taken = types.iter().enumerate().map(|(number, &ty)| match abi_of(number) {
         Some(abi) if context.syntax(abi).words().any(|word| word == "PushConstant") => 32,
@@ -32,10 +33,10 @@ pub fn move_to_push_constants<'c>(context: &Context<'c>, kernel: Op<'c>) {
         let Some(bytes) = bits.map(|bits| if bits > 32 { 12 } else { 4 }) else { continue };
         used = used.saturating_add(bytes);
         if let Some(abi) = context
-            .parse_attribute(&format!("#{ABI}<(0, {number}), PushConstant>"))
+            .parse_attribute(&format!("#{ARGUMENT_ABI}<(0, {number}), PushConstant>"))
             .filter(|_| used <= MAX_BYTES)
         {
-            context.set_argument_attribute(kernel, number, ABI, abi);
+            context.set_argument_attribute(kernel, number, ARGUMENT_ABI, abi);
         }
     }
 }

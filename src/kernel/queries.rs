@@ -1,4 +1,4 @@
-//! Questions about functions, blocks and memrefs that need no state.
+//! Questions about ops, functions, blocks and memrefs that need no state.
 //!
 //! Every step of the kernel compiler asks them, so they depend on none of the steps.
 
@@ -63,4 +63,50 @@ pub fn viewed(memref: Value) -> Option<Value> {
         | ops::vector::TYPE_CAST => Some(op.operand(0)),
         _ => None,
     }
+}
+
+/// Whether the op of this name is an atomic of the `spirv` dialect. Its first operand is a pointer.
+pub fn is_spirv_atomic(name: &str) -> bool {
+    use ops::spirv::*;
+    matches!(
+        name,
+        ATOMIC_AND
+            | ATOMIC_COMPARE_EXCHANGE
+            | ATOMIC_COMPARE_EXCHANGE_WEAK
+            | ATOMIC_EXCHANGE
+            | ATOMIC_I_ADD
+            | ATOMIC_I_DECREMENT
+            | ATOMIC_I_INCREMENT
+            | ATOMIC_I_SUB
+            | ATOMIC_OR
+            | ATOMIC_S_MAX
+            | ATOMIC_S_MIN
+            | ATOMIC_U_MAX
+            | ATOMIC_U_MIN
+            | ATOMIC_XOR
+            | EXT_ATOMIC_F_ADD
+    )
+}
+
+/// Whether `op` writes through its first operand. Once `memory` has run, the lowered stores and the
+/// user's own are both ops of the `spirv` dialect.
+pub fn may_write(op: Op) -> bool {
+    use ops::spirv::{COPY_MEMORY, KHR_COOPERATIVE_MATRIX_STORE, STORE};
+    matches!(op.name(), STORE | COPY_MEMORY | KHR_COOPERATIVE_MATRIX_STORE)
+        || is_spirv_atomic(op.name())
+}
+
+/// Whether `op` is one of the `gpu` dialect's ops on a `!gpu.mma_matrix`.
+pub fn is_matrix_op(op: Op) -> bool {
+    use ops::gpu::*;
+    matches!(
+        op.name(),
+        SUBGROUP_MMA_COMPUTE
+            | SUBGROUP_MMA_CONSTANT_MATRIX
+            | SUBGROUP_MMA_ELEMENTWISE
+            | SUBGROUP_MMA_EXTRACT_THREAD_LOCAL
+            | SUBGROUP_MMA_INSERT_THREAD_LOCAL
+            | SUBGROUP_MMA_LOAD_MATRIX
+            | SUBGROUP_MMA_STORE_MATRIX
+    )
 }

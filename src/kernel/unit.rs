@@ -3,8 +3,7 @@
 //! Compiling erases all else in the root op and lowers the kernels in place. So callers that must
 //! keep their host code, such as `spirvane-module-to-binary`, compile a copy.
 
-use super::attributes::TARGET;
-use crate::mlir::{Context, NewOp, Op, OwnedOp, Place, ops};
+use crate::mlir::{Context, NewOp, Op, OwnedOp, Place, TARGET, ops};
 
 /// A translation unit: a copy of one `gpu.module`, in a root of its own.
 pub struct Unit<'c> {

@@ -25,8 +25,8 @@ pub trait AttributeExt<'c>: Sized {
     fn integer(ty: Type<'c>, value: i64) -> Self;
     /// The nearest number of the float type `ty`.
     fn float(ty: Type<'c>, value: f64) -> Self;
-    /// A vector constant with this number in every lane. If `ty` is not a vector of the number's
-    /// type, it returns the number itself.
+    /// A vector constant with this number in every lane. Unless this is a number and `ty` is a
+    /// vector of its type, it returns the attribute itself.
     fn splat(self, ty: Type<'c>) -> Self;
     fn of_type(ty: Type<'c>) -> Self;
     /// None unless it is an integer whose value fits. True is 1.
@@ -55,19 +55,20 @@ pub trait AttributeExt<'c>: Sized {
 
 impl<'c> AttributeExt<'c> for Attribute<'c> {
     fn integer(ty: Type<'c>, value: i64) -> Self {
-        assert!(ty.is_integer() || ty.is_index(), "an integer attribute has an integer type");
+        assert!(ty.is_integer() || ty.is_index(), "an integer attribute must have an integer type");
         IntegerAttribute::new(ty, value).into()
     }
 
     fn float(ty: Type<'c>, value: f64) -> Self {
-        assert!(ty.is_float(), "a float attribute has a float type");
+        assert!(ty.is_float(), "a float attribute must have a float type");
         let ty = ty.to_raw();
         // SAFETY: it is a float type.
         unsafe { Self::from_raw(mlirFloatAttrDoubleGet(mlirTypeGetContext(ty), ty, value)) }
     }
 
     fn splat(self, ty: Type<'c>) -> Self {
-        if !ty.is_vector() || ty.lanes().is_none_or(|(lane, _)| lane != self.r#type()) {
+        let is_number = self.is_integer() || self.is_float();
+        if !is_number || !ty.is_vector() || ty.lanes().is_none_or(|it| it.0 != self.r#type()) {
             return self;
         }
         // SAFETY: the vector's shape is static, and its lanes are of this number's type.
@@ -133,10 +134,8 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
         // SAFETY: the attribute is made dense first, and no more bytes are read than it has.
         unsafe {
             let dense = if self.is_integer() || self.is_float() {
-                mlirDenseElementsAttrSplatGet(
-                    Type::vector(&[1], self.r#type()).to_raw(),
-                    self.to_raw(),
-                )
+                let vector = mlirVectorTypeGet(1, &1, self.r#type().to_raw());
+                mlirDenseElementsAttrSplatGet(vector, self.to_raw())
             } else {
                 self.is_dense_elements().then(|| self.to_raw())?
             };
@@ -155,7 +154,9 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
             } else {
                 lane.bit_width().filter(|bits| (1..=128).contains(bits))?
             };
+            // Bools may be packed, so they have a getter of their own. No getter reads `complex<i1>`.
             if bits == 1 {
+                (lanes == 1).then_some(())?;
                 return Some(
                     (0..count)
                         .map(|at| mlirDenseElementsAttrGetBoolValue(dense, at as isize).into())

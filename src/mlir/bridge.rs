@@ -18,7 +18,7 @@ use melior::ir::{Attribute, Type, TypeLike};
 use rustc_hash::FxHashMap;
 
 use super::shim::SHIM;
-use super::{Context, Op, Printed, TypeExt, no_shim, text};
+use super::{Context, Op, Printed, TARGET, TypeExt, no_shim, text};
 use crate::Error;
 use crate::spirv::syntax::Syntax;
 use crate::spirv::{self, Scalar, StorageClass, Target, TypeLimit};
@@ -102,7 +102,8 @@ impl<'c> Context<'c> {
     pub fn checked_mlir_type(&self, ty: &spirv::Type) -> Result<Type<'c>, Error> {
         self.try_mlir_type(ty).ok_or_else(|| {
             unsupported!(
-                "this host can make SPIR-V types only from text, and cannot parse {ty}; use the plugin"
+                "this build of MLIR makes SPIR-V types only from text, and cannot parse {ty}; \
+                 use the plugin"
             )
         })
     }
@@ -185,6 +186,14 @@ impl<'c> Context<'c> {
         let mut targets = self.bridge.targets.borrow_mut();
         let parse = || Target::parse(&attribute.text()).map(Rc::new);
         targets.entry(attribute).or_insert_with(parse).clone()
+    }
+
+    /// Returns the target of the nearest symbol table, at or above `op`, that declares one.
+    pub fn declared_target(&self, op: Op<'c>) -> Option<Rc<Target>> {
+        op.ancestors().find_map(|op| {
+            let target = self.target(op.attribute(TARGET)?)?;
+            op.is_symbol_table().then_some(target)
+        })
     }
 }
 

@@ -3,6 +3,13 @@
 //! Each op has one owner at a time: a block, an [`OwnedOp`], or the graveyard. Two rules of MLIR
 //! are checked wherever an op is inserted, because freeing relies on them: no op is inside
 //! itself, and a branch is in the region of its successors.
+//!
+//! ```text
+//! NewOp::new(ADDI, &[a, b]).result(ty)     a description, with no op yet
+//! builder.detached(new, location)          an `OwnedOp` owns `arith.addi %a, %b`
+//! owned.insert(Place::Before(next))        the block of `next` owns it
+//! builder.erase(op)                        the graveyard owns it, until the run ends
+//! ```
 
 use std::cell::RefCell;
 use std::ffi::c_void;
@@ -32,10 +39,10 @@ impl<'c> Place<'c> {
     /// The block here, once it is checked that `op` may go into it.
     #[inline]
     fn block_for(self, op: Op<'c>) -> Block<'c> {
-        let block = self.block().expect("ops go beside one that is in a block");
+        let block = self.block().expect("a new op's neighbour must be in a block");
         if op.has_regions() {
             let mut around = block.parent().into_iter().flat_map(Op::ancestors);
-            assert!(around.all(|outer| outer != op), "an op does not go inside itself");
+            assert!(around.all(|outer| outer != op), "an op must not go inside itself");
         }
         assert_near_successors(op, block);
         block
@@ -74,7 +81,7 @@ impl<'c> Place<'c> {
 
 fn assert_near_successors<'c>(op: Op<'c>, block: Block<'c>) {
     let is_near = |successor: Block<'c>| !block.is_detached() && successor.entry() == block.entry();
-    assert!(op.successors().all(is_near), "a branch is in the region of its successors");
+    assert!(op.successors().all(is_near), "a branch must be in the region of its successors");
 }
 
 /// An op that is yet to be made.
@@ -194,7 +201,11 @@ impl<'c> Builder<'c> {
         unsafe {
             match (place, SHIM) {
                 (Place::Before(next), Some(shim)) if (shim.op_insert_before)(next.0, new.0) => {}
-                _ => place.adopt(place.block().expect("ops go beside one that is in a block"), new),
+                _ => match place.block() {
+                    Some(block) => place.adopt(block, new),
+                    // This is refused, and the op's owner then erases it.
+                    None => _ = self.own(new).insert(place),
+                },
             }
         }
         new
@@ -203,7 +214,15 @@ impl<'c> Builder<'c> {
     /// Makes an op that is in no block.
     pub fn detached(&self, op: NewOp<'_, 'c>, location: Location<'c>) -> OwnedOp<'c> {
         // SAFETY: the op is new.
-        unsafe { self.own(self.create(op, location)) }
+        let new = unsafe { self.own(self.create(op, location)) };
+        for (number, &block) in op.blocks.iter().enumerate() {
+            assert!(self.graveyard().can_give(block), "a block must be given to one region only");
+            // SAFETY: the op has a region for each block, and this one has no other owner.
+            unsafe {
+                mlirRegionAppendOwnedBlock(mlirOperationGetRegion(new.0, number as isize), block.0)
+            };
+        }
+        new
     }
 
     /// A copy of `op` and all inside it, which is in no block.
@@ -215,7 +234,8 @@ impl<'c> Builder<'c> {
     /// # Safety
     /// `op` must be in no block, and have no other owner.
     pub(super) unsafe fn own(&self, op: Op<'c>) -> OwnedOp<'c> {
-        OwnedOp { op: Some(op), builder: self.clone() }
+        self.graveyard().lend(op);
+        OwnedOp { op, builder: self.clone() }
     }
 
     /// A block for [`NewOp::regions`]. If no op takes it, it is freed at the end of the run.
@@ -227,14 +247,13 @@ impl<'c> Builder<'c> {
         block
     }
 
-    /// The caller owns the new op.
+    /// The caller owns the new op, whose regions are still empty.
     #[inline(always)]
     fn create(&self, op: NewOp<'_, 'c>, location: Location<'c>) -> Op<'c> {
-        let Shared { context, names, graveyard, prefaulter } = &*self.0;
+        let Shared { context, names, prefaulter, .. } = &*self.0;
         prefaulter.count_op();
         let state = op.borrowed_state(location);
-        // SAFETY: `op` outlives the state. The new op has a region for each block, which is
-        // checked to have no other owner.
+        // SAFETY: `op` outlives the state.
         unsafe {
             let new = match SHIM {
                 Some(shim) => {
@@ -244,10 +263,6 @@ impl<'c> Builder<'c> {
                 }
                 None => create_from_copy(&state),
             };
-            for (number, block) in op.blocks.iter().enumerate() {
-                assert!(graveyard.can_give(*block), "a block is given to one region only");
-                mlirRegionAppendOwnedBlock(mlirOperationGetRegion(new, number as isize), block.0);
-            }
             // Given in the state, they would first be interned as a dictionary.
             let set =
                 SHIM.map_or(mlirOperationSetInherentAttributeByName as _, |it| it.op_set_inherent);
@@ -285,23 +300,25 @@ unsafe fn create_from_copy(borrowed: &MlirOperationState) -> MlirOperation {
 
 /// An op that is in no block. Dropping it erases it, so the handles that it has lent stay valid.
 pub struct OwnedOp<'c> {
-    /// None once the op has been given away.
-    op: Option<Op<'c>>,
+    op: Op<'c>,
     builder: Builder<'c>,
 }
 
 impl<'c> OwnedOp<'c> {
-    pub fn insert(mut self, place: Place<'c>) -> Op<'c> {
-        let (op, block) = (*self, place.block_for(*self));
-        self.op = None;
-        // SAFETY: the op was ours.
-        unsafe { place.adopt(block, op) };
-        op
+    pub fn insert(self, place: Place<'c>) -> Op<'c> {
+        let block = place.block_for(self.op);
+        self.builder.graveyard().end_loan(self.op);
+        // SAFETY: the op was ours, and dropping `self` now leaves it alone.
+        unsafe { place.adopt(block, self.op) };
+        self.op
     }
 
     /// Hands the op to the host, which may free it once the run is over.
-    pub fn into_raw(mut self) -> MlirOperation {
-        self.op.take().expect("it is given away once").0
+    pub fn into_raw(self) -> MlirOperation {
+        let is_alone = self.operand_count() == 0 && self.successors().next().is_none();
+        assert!(is_alone, "an op for the host must refer to no other IR");
+        self.builder.graveyard().end_loan(self.op);
+        self.op.0
     }
 }
 
@@ -309,15 +326,16 @@ impl<'c> std::ops::Deref for OwnedOp<'c> {
     type Target = Op<'c>;
 
     fn deref(&self) -> &Op<'c> {
-        self.op.as_ref().expect("giving the op away consumes its owner")
+        &self.op
     }
 }
 
 impl Drop for OwnedOp<'_> {
     fn drop(&mut self) {
-        if let Some(op) = self.op {
-            // SAFETY: the op is ours, and only its owner can insert it.
-            unsafe { self.builder.graveyard().take_op(op) }
+        let graveyard = self.builder.graveyard();
+        if graveyard.end_loan(self.op) {
+            // SAFETY: the op has not been given away, and only its owner can insert it.
+            unsafe { graveyard.take_op(self.op) }
         }
     }
 }
@@ -325,7 +343,7 @@ impl Drop for OwnedOp<'_> {
 impl<'c> Op<'c> {
     /// Adds a block to the end of the first region.
     pub fn append_block(self, arguments: &[Type<'c>], location: Location<'c>) -> Block<'c> {
-        assert!(self.has_regions(), "the op has a region");
+        assert!(self.has_regions(), "an op must have a region to take a block");
         let block = Block::unowned();
         // SAFETY: the op has the region, which takes the new block over.
         unsafe { mlirRegionAppendOwnedBlock(mlirOperationGetRegion(self.0, 0), block.0) };
@@ -335,23 +353,23 @@ impl<'c> Op<'c> {
 
     /// Moves the blocks of `source`'s region of this number into this op's empty one.
     pub fn take_region(self, number: usize, source: Self, source_number: usize) {
-        assert!(self.ancestors().all(|op| op != source), "a region does not go inside itself");
+        assert!(self.ancestors().all(|op| op != source), "a region must not go inside itself");
         // SAFETY: both ops are alive, and each number is checked to be in range.
         unsafe {
             let region = |op: Self, number: usize| {
-                assert!(number < op.region_count(), "the op has the region");
+                assert!(number < op.region_count(), "an op must have the region that is asked for");
                 mlirOperationGetRegion(op.0, number as isize)
             };
             assert!(
                 mlirRegionGetFirstBlock(region(self, number)).ptr.is_null(),
-                "no block is lost"
+                "a region must be empty to take another's blocks"
             );
             mlirRegionTakeBody(region(self, number), region(source, source_number));
         }
     }
 
     pub fn move_to(self, place: Place<'c>) {
-        assert!(self.block().is_some(), "an op moves out of a block");
+        assert!(self.block().is_some(), "an op must be in a block to be moved");
         let block = place.block_for(self);
         if matches!(place, Place::Before(op) | Place::After(op) if op == self) {
             return;
@@ -366,7 +384,7 @@ impl<'c> Op<'c> {
     /// Inserts a copy of this op and all inside it.
     pub fn clone_to(self, place: Place<'c>) -> Self {
         // The copy has the same successors, but may go inside the original.
-        let block = place.block().expect("ops go beside one that is in a block");
+        let block = place.block().expect("a new op's neighbour must be in a block");
         assert_near_successors(self, block);
         // SAFETY: the op is alive, and its clone is ours to give.
         unsafe {

@@ -25,6 +25,9 @@ use super::{Block, Builder, Op, Place, Value};
 pub(super) struct Graveyard<'c> {
     /// Each is in no block, and is listed once.
     ops: RefCell<Vec<Op<'c>>>,
+    /// Each op that an [`OwnedOp`](super::OwnedOp) holds. Safe code may forget one instead of
+    /// dropping it, and its op must not then stay among the users of live values and blocks.
+    lent: RefCell<FxHashSet<Op<'c>>>,
     /// Each block that has been outside all regions. It is ours unless a region has taken it since.
     blocks: RefCell<Vec<Block<'c>>>,
     /// Where erased branches go. The C API cannot remove a successor, and a live block must not
@@ -47,8 +50,27 @@ impl<'c> Graveyard<'c> {
         self.blocks.borrow_mut().push(block);
     }
 
-    /// Takes over what another thread has erased.
+    /// Notes that an `OwnedOp` holds `op`.
+    pub fn lend(&self, op: Op<'c>) {
+        self.lent.borrow_mut().insert(op);
+    }
+
+    /// Notes that `op` leaves its `OwnedOp`, and returns whether that still held it.
+    pub fn end_loan(&self, op: Op<'c>) -> bool {
+        self.lent.borrow_mut().remove(&op)
+    }
+
+    /// Erases the ops whose owners were forgotten. The work that could use an owner must be over.
+    fn take_forgotten_ops(&self) {
+        for op in self.lent.take() {
+            // SAFETY: an op on loan is in no block, and its owner is gone.
+            unsafe { self.take_op(op) }
+        }
+    }
+
+    /// Takes over what another thread has erased, once that thread's work has returned.
     pub fn merge(&self, other: &Self) {
+        other.take_forgotten_ops();
         let ops = other.ops.take();
         if let Some(block) = other.nowhere.take() {
             ops.iter().for_each(|&op| self.cut_references(op));
@@ -87,6 +109,7 @@ impl<'c> Graveyard<'c> {
     /// # Safety
     /// No handle to anything in here may be used again.
     pub unsafe fn free(&self) -> bool {
+        self.take_forgotten_ops();
         let mut blocks = FxHashSet::from_iter(self.blocks.take());
         blocks.retain(|block| block.is_detached());
         blocks.iter().flat_map(|block| block.ops()).for_each(|op| self.cut_references(op));
@@ -142,8 +165,8 @@ impl<'c> Builder<'c> {
     /// If a result is used, or the op is in no block, as when it has been erased already.
     #[inline]
     pub fn erase(&self, op: Op<'c>) {
-        assert!(op.block().is_some(), "an op is erased from a block");
-        assert!(!op.results().any(Value::is_used), "an erased op has no users");
+        assert!(op.block().is_some(), "an op must be in a block to be erased");
+        assert!(!op.results().any(Value::is_used), "an op must be unused to be erased");
         // SAFETY: once it is out of its block, the op is ours.
         unsafe {
             mlirOperationRemoveFromParent(op.0);
@@ -163,14 +186,17 @@ impl<'c> Builder<'c> {
         let Some(first) = blocks.first() else { return };
         let erased = FxHashSet::from_iter(blocks.iter().copied());
         let entry = first.entry();
-        assert!(blocks.iter().all(|it| it.entry() == entry), "the blocks are of one region");
+        assert!(
+            blocks.iter().all(|it| it.entry() == entry),
+            "blocks that are erased together must be in one region"
+        );
         let kept = entry.and_later().filter(|block| !erased.contains(block));
         let mut targets = kept.flat_map(Block::ops).flat_map(Op::successors);
-        assert!(!targets.any(|it| erased.contains(&it)), "no branch goes to an erased block");
+        assert!(!targets.any(|it| erased.contains(&it)), "no branch may go to an erased block");
 
         self.erase_all(&Vec::from_iter(blocks.iter().flat_map(|block| block.ops())));
         for &block in blocks {
-            assert!(!block.is_detached(), "a block is erased from a region");
+            assert!(!block.is_detached(), "a block must be in a region to be erased");
             // SAFETY: once it is out of its region, the block is ours.
             unsafe {
                 mlirBlockDetach(block.0);
@@ -184,8 +210,8 @@ impl<'c> Builder<'c> {
     /// MLIR would free an argument at once, so the ops move to a new block, and the old one is
     /// erased with its arguments.
     pub fn erase_arguments(&self, entry: Block<'c>) {
-        assert!(!entry.arguments().any(Value::is_used), "an erased argument has no users");
-        assert!(!entry.is_detached(), "the block is in a region");
+        assert!(!entry.arguments().any(Value::is_used), "an argument must be unused to be erased");
+        assert!(!entry.is_detached(), "an entry block must be in a region");
         if entry.arguments().next().is_none() {
             return;
         }

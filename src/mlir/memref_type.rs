@@ -159,7 +159,7 @@ impl Lane {
             return Some(Self::Index);
         }
         if ty.is_float() {
-            return match ty.float_width() {
+            return match ty.bit_width()? {
                 8 => Some(Self::Float8),
                 16 if ty.is_f16() => Some(Self::Scalar(Scalar::Float(16))),
                 16 => Some(Self::Scalar(Scalar::BFloat16)),

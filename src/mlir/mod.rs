@@ -12,10 +12,19 @@
 //! 4. The rules of ownership that MLIR would only assert are checked here, and breaking one is a
 //!    panic. The session reports a panic as an internal error.
 //!
+//! So a stale handle is harmless, and a misuse ends in a diagnostic:
+//!
+//! ```text
+//! builder.erase(op);
+//! op.name();             "arith.negf", as the op is only unlinked
+//! builder.erase(op);     error: internal error in spirvane: an op must be in a block to be erased
+//! ```
+//!
+//! Types, attributes and locations are melior's. They are interned, and outlive the run. Some of
+//! melior's methods on them cast without a check, and `clippy.toml` forbids those.
+//!
 //! One of MLIR's rules for threads is not checked: a pass must not parse text that would load a
 //! dialect. It declares its dialects in `td/Passes.td` instead, and the host loads them first.
-//!
-//! Types, attributes and locations are melior's. They are interned, and outlive the run.
 //!
 //! The *host* is the build of MLIR that has loaded us, which may be any release from 19 on.
 //! Only C functions that MLIR 19 already had are needed. The C++ in [`shim`] is optional:
@@ -26,6 +35,7 @@
 mod affine;
 mod attribute;
 mod attribute_list;
+mod attribute_names;
 mod bridge;
 mod builder;
 mod context;
@@ -40,6 +50,7 @@ mod parallel;
 mod pass;
 mod printing;
 mod resource;
+mod root;
 mod session;
 mod shim;
 mod stand_in;
@@ -53,6 +64,7 @@ mod walk;
 
 pub use affine::{AffineExpr, AffineMap, AffineOperator, IntegerSet};
 pub use attribute::{AttributeExt, AttributeParts};
+pub use attribute_names::{ARGUMENT_ABI, ENTRY_ABI, SYMBOL_NAME, TARGET};
 pub use bridge::Shell;
 pub use builder::{Builder, NewOp, OwnedOp, Place};
 pub use context::Context;
@@ -63,6 +75,7 @@ pub use memref_type::{Element, Grouping, Lane, MemRef, Strided};
 pub use operation::{Op, OpKinds};
 pub(crate) use ops::op_kinds;
 pub use printing::Printed;
+pub use root::Root;
 pub use session::{Session, contain};
 pub use symbol_table::{Symbol, SymbolTable};
 pub use types::{TypeExt, TypeParts};

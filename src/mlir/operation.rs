@@ -78,11 +78,11 @@ impl<'c> Op<'c> {
 
     pub fn operand(self, index: usize) -> Value<'c> {
         let operand = self.operands_from(index).next();
-        operand.expect("a verified op has its operands")
+        operand.expect("an op must have the operand that is asked for")
     }
 
     pub fn set_operand(self, index: usize, value: Value<'c>) {
-        assert!(index < self.operand_count(), "no such operand");
+        assert!(index < self.operand_count(), "an op must have the operand that is set");
         // SAFETY: the index is in range.
         unsafe { mlirOperationSetOperand(self.0, index as isize, value.0) }
     }
@@ -103,7 +103,7 @@ impl<'c> Op<'c> {
 
     /// The first result.
     pub fn result(self) -> Value<'c> {
-        self.results().next().expect("a verified op has its result")
+        self.results().next().expect("an op must have the result that is asked for")
     }
 
     /// The types of the operands, then of the results.
@@ -140,6 +140,11 @@ impl<'c> Op<'c> {
     /// The text of a string attribute, or the name in a symbol reference.
     pub fn string(self, attribute: &str) -> Option<Cow<'c, str>> {
         Some(String::from_utf8_lossy(self.attribute(attribute)?.to_name()?))
+    }
+
+    /// The name that the op defines, if it is a symbol.
+    pub fn symbol_name(self) -> Option<Cow<'c, str>> {
+        self.string(super::SYMBOL_NAME)
     }
 
     pub fn integer(self, attribute: &str) -> Option<i64> {

@@ -1,8 +1,18 @@
 //! Running a pass's work on several functions at once.
 //!
 //! MLIR's pass manager does this only for a pass that is nested on functions. A pass that runs on a
-//! whole module calls [`Context::in_parallel`] instead, which uses the same pool of threads. That is
-//! safe because a function is isolated from above: no two of them share a value's list of uses.
+//! whole module calls [`Root::in_parallel`] instead, which uses the same pool of threads.
+//!
+//! In valid IR a function is isolated from above, so no two functions share a value's list of uses.
+//! They do share their module, so they are taken out of it while the threads work:
+//!
+//! ```text
+//! module {                    module { memref.global @table }
+//!   memref.global @table
+//!   func.func @f        =>    thread 1:  func.func @f
+//!   func.func @g              thread 2:  func.func @g
+//! }
+//! ```
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -10,41 +20,43 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use mlir_sys::mlirOperationRemoveFromParent;
-use rustc_hash::FxHashSet;
 
 use super::shim::SHIM;
-use super::{Context, Op, Place, ops};
+use super::{Context, Op, Place, Root, ops};
 
-impl Op<'_> {
-    /// Whether it is a function that can use no value from outside it.
-    pub fn is_isolated_function(self) -> bool {
-        matches!(self.name(), ops::func::FUNC | ops::gpu::FUNC | ops::spirv::FUNC)
+/// Whether `op` is a function that can use no value from outside it.
+fn is_isolated_function(op: Op) -> bool {
+    matches!(op.name(), ops::func::FUNC | ops::gpu::FUNC | ops::spirv::FUNC)
+}
+
+impl<'c> Root<'c> {
+    /// Shares the outermost functions among the threads that the host allows. Each thread calls
+    /// `work` once, with the functions that it takes.
+    ///
+    /// Returns the root's handle, and all the ops that the calls of `work` have returned.
+    pub fn in_parallel<W>(self, context: &Context<'c>, work: W) -> (Op<'c>, Vec<Op<'c>>)
+    where
+        W: Fn(&Context<'c>, &mut dyn Iterator<Item = Op<'c>>) -> Vec<Op<'c>> + Sync,
+    {
+        let outer_ops = self.0.walk_into(|op| !is_isolated_function(op));
+        let functions = Vec::from_iter(outer_ops.filter(|&op| is_isolated_function(op)));
+        // SAFETY: a root is valid IR, and the walk lists functions in order without entering them.
+        (self.0, unsafe { context.share_among_threads(&functions, work) })
     }
 }
 
 impl<'c> Context<'c> {
-    /// Shares `functions` among the threads that the host allows. Each thread calls `work` once,
-    /// which returns the functions that it leaves undone.
-    ///
-    /// While several threads work, the functions are out of their blocks. So no thread can reach
-    /// another's function, or the module that they share.
-    ///
-    /// # Panics
-    /// If a function is listed twice, or is inside another.
-    pub fn in_parallel<W>(&self, functions: &[Op<'c>], work: W) -> Vec<Op<'c>>
+    /// # Safety
+    /// The functions must be valid IR, be listed once each in program order, and not be nested.
+    unsafe fn share_among_threads<W>(&self, functions: &[Op<'c>], work: W) -> Vec<Op<'c>>
     where
         W: Fn(&Self, &mut dyn Iterator<Item = Op<'c>>) -> Vec<Op<'c>> + Sync,
     {
-        assert!(functions.iter().all(|op| op.is_isolated_function()), "threads share no value");
         let Some(shim) = SHIM.filter(|_| functions.len() > 1) else {
             return work(self, &mut functions.iter().copied());
         };
-        let all = FxHashSet::from_iter(functions.iter().copied());
-        let is_nested = |op: &Op<'c>| op.ancestors().skip(1).any(|outer| all.contains(&outer));
-        let are_apart = all.len() == functions.len() && !functions.iter().any(is_nested);
-        assert!(are_apart, "each thread has functions of its own");
         let place_of = |op: &Op<'c>| {
-            let block = op.block().expect("a function is in a block");
+            let block = op.block().expect("a function must be in a block");
             (block, op.next().map_or(Place::EndOf(block), Place::Before))
         };
         let places = Vec::from_iter(functions.iter().map(place_of));
@@ -78,11 +90,11 @@ impl<'c> Context<'c> {
         for (_, builder) in &outcomes {
             self.builder.graveyard().merge(builder.graveyard());
         }
-        let mut left = Vec::new();
+        let mut returned = Vec::new();
         for (outcome, _) in outcomes {
-            left.extend(outcome.unwrap_or_else(|panic| resume_unwind(panic)));
+            returned.extend(outcome.unwrap_or_else(|panic| resume_unwind(panic)));
         }
-        left
+        returned
     }
 }
 

@@ -38,7 +38,13 @@ impl<'c> Context<'c> {
         if has_succeeded {
             self.builder.erase_blocks(&Vec::from_iter(op.blocks()));
             op.take_region(0, *copy, 0);
-            copy.named_attributes(false).for_each(|(name, value)| op.set_attribute(name, value));
+            for named in copy.raw_attributes(false) {
+                // SAFETY: the op is alive, and the name and the value are interned.
+                unsafe {
+                    let name = mlirIdentifierStr(named.name);
+                    mlirOperationSetAttributeByName(op.0, name, named.attribute);
+                }
+            }
         }
         Some(Failure::unless(has_succeeded, ErrorKind::Unsupported))
     }

@@ -1,6 +1,6 @@
 //! The only way into the safe layer, and the point at which erased IR is freed.
 //!
-//! [`Session::run`] hands a closure a [`Context`] and an [`Op`] with a lifetime `'c` that the
+//! [`Session::run`] hands a closure a [`Context`] and a [`Root`] with a lifetime `'c` that the
 //! closure must be generic over. So no handle can be returned, or stored anywhere that outlives
 //! the call, and the [graveyard](super::graveyard) can be emptied as soon as the closure returns.
 
@@ -10,7 +10,7 @@ use melior::ContextRef;
 use mlir_sys::{MlirContext, MlirOperation, mlirOperationGetContext};
 
 use super::stand_in::StandIns;
-use super::{Context, Failure, Op};
+use super::{Context, Failure, Op, Root};
 use crate::Error;
 
 /// Turns a panic, which must not unwind into C++ or Python, into an error.
@@ -57,16 +57,16 @@ impl Session {
     pub unsafe fn run<T>(
         &mut self,
         op: MlirOperation,
-        work: impl for<'c> FnOnce(&Context<'c>, Op<'c>) -> Result<T, Failure>,
+        work: impl for<'c> FnOnce(&Context<'c>, Root<'c>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         // SAFETY: the caller keeps the op alive, and the handle cannot leave the closure.
         let root = unsafe { Op::from_raw(op) };
         let context = &self.context;
         let outcome = match StandIns::borrow(&context.builder, root) {
-            None => contain(|| work(context, root)),
+            None => contain(|| work(context, Root(root))),
             Some(stand_ins) => {
                 context.stand_ins.replace(stand_ins.pairs.clone());
-                let outcome = contain(|| work(context, stand_ins.root()));
+                let outcome = contain(|| work(context, Root(stand_ins.root())));
                 context.stand_ins.take();
                 let are_in_place = stand_ins.are_in_place();
                 stand_ins.give_back();

@@ -22,6 +22,7 @@ use melior::ir::TypeLike;
 use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
+use super::symbol_table::lock_shared_tables;
 use super::{Builder, Op, OwnedOp, Place, text};
 
 /// One of the host's ops, and the op that a pass sees in its place.
@@ -69,15 +70,20 @@ impl<'c> StandIns<'c> {
         let Pair { original, stand_in } = self.pairs[0];
         move_regions(stand_in, original);
         original.results().zip(stand_in.results()).for_each(|(old, new)| old.set_type(new.ty()));
-        let [mut old, new] = [original, stand_in].map(attributes_by_name);
+        let [mut old, mut new] = [original, stand_in].map(attributes_by_name);
+        new.retain(|key, it| {
+            old.remove(key).is_none_or(|was| was.attribute.ptr != it.attribute.ptr)
+        });
+        if old.is_empty() && new.is_empty() {
+            return;
+        }
+        // Another thread may be reading the root's name.
+        let _lock = lock_shared_tables();
         // SAFETY: the op is alive, and the names and values are interned.
         unsafe {
-            for (key, named) in new {
-                // An unchanged one is not written, as other threads may be reading the root's name.
-                if old.remove(&key).is_none_or(|it| it.attribute.ptr != named.attribute.ptr) {
-                    let name = mlirIdentifierStr(named.name);
-                    mlirOperationSetAttributeByName(original.0, name, named.attribute);
-                }
+            for named in new.into_values() {
+                let name = mlirIdentifierStr(named.name);
+                mlirOperationSetAttributeByName(original.0, name, named.attribute);
             }
             for named in old.into_values() {
                 mlirOperationRemoveAttributeByName(original.0, mlirIdentifierStr(named.name));

@@ -11,7 +11,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Attribute, Block, Builder, Context, Location, NewOp, Op, Place};
 
-static SHARED_TABLES: Mutex<()> = Mutex::new(());
+/// Keeps our other threads from reading or changing the symbols around their roots.
+pub(super) fn lock_shared_tables() -> MutexGuard<'static, ()> {
+    static SHARED_TABLES: Mutex<()> = Mutex::new(());
+    SHARED_TABLES.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// The ops directly inside an op that has the trait `SymbolTable`.
 pub struct SymbolTable<'c> {
@@ -31,13 +35,10 @@ impl<'c> Context<'c> {
     pub fn symbol_table(&self, table: Op<'c>) -> SymbolTable<'c> {
         let pairs = self.stand_ins.borrow();
         let (table, shared) = match pairs.windows(2).find(|it| it[1].stand_in == table) {
-            Some([inner, outer]) => {
-                let lock = SHARED_TABLES.lock().unwrap_or_else(PoisonError::into_inner);
-                (outer.original, Some((inner.original, lock)))
-            }
+            Some([inner, outer]) => (outer.original, Some((inner.original, lock_shared_tables()))),
             _ => (table, None),
         };
-        let body = table.blocks().next().expect("a symbol table has a block");
+        let body = table.blocks().next().expect("a symbol table must have a block");
         SymbolTable { builder: self.builder.clone(), body, shared }
     }
 }
@@ -76,7 +77,7 @@ impl<'c> Symbol<'_, 'c> {
     }
 
     pub fn name(self) -> Option<Cow<'c, str>> {
-        self.0.string("sym_name")
+        self.0.symbol_name()
     }
 
     /// As [`Op::address`].

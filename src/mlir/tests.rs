@@ -5,7 +5,7 @@ use melior::dialect::DialectRegistry;
 use melior::ir::{BlockLike, Module};
 use mlir_sys::MlirOperation;
 
-use super::{Block, Catcher, Context, NewOp, Op, Place, Session, ops};
+use super::{AttributeExt, Block, Catcher, Context, NewOp, Op, Place, Root, Session, ops};
 use crate::ErrorKind;
 
 const SOURCE: &str = "module attributes {test.mark} {
@@ -26,7 +26,11 @@ fn context() -> melior::Context {
 
 /// Runs `work` on a module of [`SOURCE`], and returns the module's text or the error's.
 fn run(work: impl for<'c> FnOnce(&Context<'c>, Op<'c>)) -> Result<String, String> {
-    run_on(|module| module.as_operation().to_raw(), work)
+    run_on(whole_module, |context, root| work(context, root.into_op()))
+}
+
+fn whole_module(module: &Module) -> MlirOperation {
+    module.as_operation().to_raw()
 }
 
 fn first_function(module: &Module) -> MlirOperation {
@@ -36,7 +40,7 @@ fn first_function(module: &Module) -> MlirOperation {
 /// As [`run`], with the op that `choose` picks as the root.
 fn run_on(
     choose: fn(&Module) -> MlirOperation,
-    work: impl for<'c> FnOnce(&Context<'c>, Op<'c>),
+    work: impl for<'c> FnOnce(&Context<'c>, Root<'c>),
 ) -> Result<String, String> {
     let context = context();
     let module = Module::parse(&context, SOURCE).unwrap();
@@ -88,7 +92,7 @@ fn an_erased_op_can_still_be_read() {
 
 #[test]
 fn an_op_is_erased_once() {
-    assert_refused("an op is erased from a block", |context, root| {
+    assert_refused("an op must be in a block to be erased", |context, root| {
         let op = find(root, ops::arith::NEGF);
         context.builder.erase(op);
         context.builder.erase(op);
@@ -97,7 +101,7 @@ fn an_op_is_erased_once() {
 
 #[test]
 fn an_owned_op_is_not_erased_behind_its_owner() {
-    assert_refused("an op is erased from a block", |context, root| {
+    assert_refused("an op must be in a block to be erased", |context, root| {
         context.builder.erase(*context.builder.copy(root));
     });
 }
@@ -132,7 +136,7 @@ fn an_erased_argument_can_still_be_read() {
 
 #[test]
 fn a_block_has_one_region() {
-    assert_refused("a block is given to one region only", |context, root| {
+    assert_refused("a block must be given to one region only", |context, root| {
         let blocks = [context.builder.block(&[], root.location())];
         let module = NewOp::new(ops::builtin::MODULE, &[]).regions(&blocks);
         let _first = context.builder.detached(module, root.location());
@@ -151,7 +155,7 @@ fn a_block_that_no_region_takes_is_freed_with_its_ops() {
 
 #[test]
 fn a_block_is_not_erased_under_a_branch() {
-    assert_refused("no branch goes to an erased block", |context, root| {
+    assert_refused("no branch may go to an erased block", |context, root| {
         context.builder.erase_blocks(&Vec::from_iter(find(root, ops::cf::BR).successors()));
     });
 }
@@ -170,14 +174,14 @@ fn a_branch_keeps_its_successor_if_erasing_is_refused() {
 
 #[test]
 fn a_branch_stays_in_its_region() {
-    assert_refused("a branch is in the region of its successors", |_, root| {
+    assert_refused("a branch must be in the region of its successors", |_, root| {
         find(root, ops::cf::BR).move_to(Place::EndOf(entry_of_g(root)));
     });
 }
 
 #[test]
 fn an_op_does_not_go_inside_itself() {
-    assert_refused("an op does not go inside itself", |_, root| {
+    assert_refused("an op must not go inside itself", |_, root| {
         entry_of_g(root).parent().unwrap().move_to(Place::EndOf(entry_of_g(root)));
     });
 }
@@ -195,13 +199,14 @@ fn handles_survive_an_upstream_pass() {
 
 #[test]
 fn a_pass_cannot_erase_the_op_that_it_runs_on() {
-    let outcome = run_on(first_function, |context, root| context.builder.erase(root));
+    let outcome = run_on(first_function, |context, root| context.builder.erase(root.into_op()));
     assert!(outcome.unwrap_err().ends_with("a pass has changed the IR around its root"));
 }
 
 #[test]
 fn a_pass_cannot_reach_the_siblings_of_its_root() {
     let text = run_on(first_function, |_, root| {
+        let root = root.into_op();
         let module = root.parent().unwrap();
         assert_eq!(Vec::from_iter(module.children()), [root]);
         assert!(module.attribute("test.mark").is_some());
@@ -218,7 +223,7 @@ fn changes_to_a_nested_root_reach_the_host() {
         function.remove_attribute("test.mark");
     }
     let on_module = run(|context, root| change(context, find(root, ops::func::FUNC)));
-    assert_eq!(run_on(first_function, change), on_module);
+    assert_eq!(run_on(first_function, |context, root| change(context, root.into_op())), on_module);
     assert!(on_module.unwrap().contains("func.func @renamed(%arg0: f32) -> f32 attributes {\"a"));
 }
 
@@ -247,19 +252,51 @@ fn an_upstream_pass_gets_no_invalid_ir() {
 }
 
 #[test]
-fn threads_share_no_function() {
-    assert_refused("each thread has functions of its own", |context, root| {
-        context.in_parallel(&[find(root, ops::func::FUNC); 2], |_, _| Vec::new());
+fn an_upstream_pass_keeps_names_that_are_not_utf8() {
+    melior::utility::register_all_passes();
+    let text = run(|context, root| {
+        context.run_pass("cse", find(root, ops::func::FUNC)).unwrap().unwrap();
     });
+    assert!(
+        text.unwrap().contains(r#"attributes {"a\FE" = 1 : i64, "a\FF" = 2 : i64, test.mark}"#)
+    );
+}
+
+#[test]
+fn a_forgotten_op_stops_using_live_values() {
+    let context = context();
+    let module = Module::parse(&context, SOURCE).unwrap();
+    let op = whole_module(&module);
+    let count_uses = |root: Op| find(root, ops::func::RETURN).operand(0).uses().len();
+    // SAFETY: the module and its context outlive the session.
+    let counts = unsafe {
+        let mut session = Session::of(op);
+        let during = session.run(op, |context, root| {
+            let root = root.into_op();
+            std::mem::forget(context.builder.copy(find(root, ops::arith::NEGF)));
+            Ok(count_uses(root))
+        });
+        [during, session.run(op, |_, root| Ok(count_uses(root.into_op())))]
+    };
+    assert_eq!(counts.map(Result::ok), [Some(3), Some(2)]);
+}
+
+#[test]
+fn only_a_number_is_splatted() {
+    run(|context, _| {
+        let text = context.parse_attribute("\"a\" : f32").unwrap();
+        assert_eq!(text.splat(context.parse_type("vector<2xf32>").unwrap()), text);
+    })
+    .unwrap();
 }
 
 #[test]
 fn a_thread_cannot_leave_its_function() {
-    let text = run(|context, root| {
-        let left = context.in_parallel(&Vec::from_iter(root.children()), |_, functions| {
-            functions.filter(|function| function.parent().or(function.next()).is_some()).collect()
+    let text = run_on(whole_module, |context, root| {
+        let (_, alone) = root.in_parallel(context, |_, functions| {
+            functions.filter(|function| function.parent().or(function.next()).is_none()).collect()
         });
-        assert!(left.is_empty());
+        assert_eq!(alone.len(), 2);
     });
     assert_eq!(text, run(|_, _| {}));
 }

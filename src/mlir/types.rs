@@ -59,9 +59,11 @@ impl<'c> TypeExt<'c> for Type<'c> {
     }
 
     fn bit_width(self) -> Option<u32> {
-        // SAFETY: it is an integer type.
-        let integer = self.is_integer().then(|| unsafe { mlirIntegerTypeGetWidth(self.to_raw()) });
-        integer.or_else(|| self.is_float().then(|| self.float_width()))
+        // SAFETY: each getter matches the kind.
+        unsafe {
+            let integer = self.is_integer().then(|| mlirIntegerTypeGetWidth(self.to_raw()));
+            integer.or_else(|| self.is_float().then(|| mlirFloatTypeGetWidth(self.to_raw())))
+        }
     }
 
     fn lanes(self) -> Option<(Self, Vec<i64>)> {
@@ -70,7 +72,7 @@ impl<'c> TypeExt<'c> for Type<'c> {
             if self.is_complex() {
                 Some((Self::from_raw(mlirComplexTypeGetElementType(self.to_raw())), vec![2]))
             } else {
-                (self.is_vector() && !self.is_scalable_vector()).then(|| {
+                (self.is_vector() && !mlirVectorTypeIsScalable(self.to_raw())).then(|| {
                     (Self::from_raw(mlirShapedTypeGetElementType(self.to_raw())), shape(self))
                 })
             }
@@ -82,8 +84,15 @@ impl<'c> TypeExt<'c> for Type<'c> {
     }
 
     fn with_lane(self, lane: Self) -> Self {
-        let sizes = self.is_vector().then(|| shape(self).into_iter().map(|size| size as u64));
-        sizes.map_or(lane, |sizes| Self::vector(&Vec::from_iter(sizes), lane))
+        if !self.is_vector() {
+            return lane;
+        }
+        assert!(lane.is_index() || lane.bit_width().is_some(), "a vector's lane must be a number");
+        let sizes = shape(self);
+        // SAFETY: the sizes are a vector's, and outlive the call.
+        unsafe {
+            Self::from_raw(mlirVectorTypeGet(sizes.len() as _, sizes.as_ptr(), lane.to_raw()))
+        }
     }
 
     fn parts(self) -> TypeParts<'c> {
@@ -134,7 +143,10 @@ impl<'c> TypeExt<'c> for Type<'c> {
 
 /// The sizes of a ranked memref or a vector, as MLIR encodes them.
 pub(super) fn shape(ty: Type) -> Vec<i64> {
-    assert!(ty.is_mem_ref() || ty.is_vector(), "the type has a shape");
+    assert!(
+        ty.is_mem_ref() || ty.is_vector(),
+        "a type must be a vector or a ranked memref to have a shape"
+    );
     // SAFETY: the type is ranked, and each index is in range.
     unsafe {
         (0..mlirShapedTypeGetRank(ty.to_raw()))

@@ -48,7 +48,7 @@ impl<'c> Value<'c> {
 
     pub fn location(self) -> Location<'c> {
         let owner = self.defining_op().or_else(|| self.argument_of()?.parent());
-        owner.expect("a value is defined in an op").location()
+        owner.expect("a value must be defined in an op").location()
     }
 
     pub fn is_used(self) -> bool {

@@ -4,11 +4,8 @@
 //! pass describes its name and options as plain data. The build script generates those
 //! descriptions, and a struct of options for each pass, from `td/Passes.td`.
 
-use std::rc::Rc;
-
 use crate::Error;
-use crate::mlir::{Context, Failure, Op};
-use crate::spirv::Target;
+use crate::mlir::{Context, Failure, Root};
 
 include!(concat!(env!("OUT_DIR"), "/passes.rs"));
 
@@ -20,7 +17,7 @@ pub trait Pass: Sized {
     fn new(options: Self::Options) -> Result<Self, Error>;
 
     /// Transforms `root` and the ops inside it. A failure has been reported as a diagnostic.
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure>;
+    fn run<'c>(&self, context: &Context<'c>, root: Root<'c>) -> Result<(), Failure>;
 }
 
 /// The options of one pass. The structs that implement it are generated.
@@ -57,12 +54,4 @@ pub enum OptionKind {
     Bool,
     Int,
     Text,
-}
-
-/// Returns the `spirv.target_env` of the nearest symbol table, at or above `op`, that has one.
-pub fn declared_target<'c>(context: &Context<'c>, op: Op<'c>) -> Option<Rc<Target>> {
-    op.ancestors().find_map(|op| {
-        let target = context.target(op.attribute("spirv.target_env")?)?;
-        op.is_symbol_table().then_some(target)
-    })
 }

@@ -18,10 +18,8 @@ pub struct Symbols {
 impl Symbols {
     /// Collects the names of the symbols that are directly inside `modules`.
     pub fn of(modules: &[Op]) -> Self {
-        let names = modules
-            .iter()
-            .flat_map(|module| module.children())
-            .filter_map(|op| op.string("sym_name"));
+        let names =
+            modules.iter().flat_map(|module| module.children()).filter_map(|op| op.symbol_name());
         Self { taken: names.map(String::from).collect(), suffix: 0 }
     }
 

@@ -11,7 +11,7 @@ use half::{bf16, f16};
 use serde::{Deserialize, Serialize};
 
 use crate::reflection::stored_bits;
-use crate::rounding::round_to_odd;
+use crate::rounding::{exact_for_rounding, round_to_odd};
 
 /// The type of one number. Its value is held as the low bits of a `u64`, if it has at most 64.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,6 +108,11 @@ impl Lane {
             Self::F32 => (number as f32).to_bits().into(),
             _ => number.to_bits(),
         }
+    }
+
+    /// Returns the bits of the float of this type that is nearest to an integer of up to 64 bits.
+    pub fn round_integer(self, number: i128) -> u64 {
+        self.round(exact_for_rounding(number, self.bits()))
     }
 
     /// Returns the number that starts at this bit of `bytes`.

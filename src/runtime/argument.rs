@@ -159,7 +159,7 @@ fn convert(given: Lane, bits: u64, wanted: Lane, is_value: bool) -> Option<u64> 
     }
     let (number, width) = (given.to_integer(bits), wanted.bits());
     let range = match wanted {
-        _ if is_value && wanted.is_common_float() => return Some(wanted.round(number as f64)),
+        _ if is_value && wanted.is_common_float() => return Some(wanted.round_integer(number)),
         Lane::Index => i32::MIN.into()..1 << 31,
         // An integer fits if it does as either a signed or an unsigned number.
         _ => -1 << (width - 1)..1 << width,

@@ -28,6 +28,8 @@ pub enum ErrorKind {
     DeviceLost,
     /// The driver or the validation layer reports any other failure.
     Driver,
+    /// Spirvane has a bug.
+    Internal,
 }
 
 /// Why a call failed. Its text names the cause, and the place in the source if it has one.

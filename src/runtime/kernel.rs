@@ -140,6 +140,13 @@ impl Kernel {
         self.device.stream().submit()
     }
 
+    /// Returns the most workgroups that one dispatch may have along each axis. The compiler relies
+    /// on every invocation's global id fitting in an `index`, which is a signed 32-bit integer.
+    pub(super) fn max_groups(&self) -> [u32; 3] {
+        let limits = self.device.gpu().adapter.limits.max_compute_work_group_count;
+        [0, 1, 2].map(|axis| limits[axis].min((1 << 31) / self.entry().workgroup_size[axis].max(1)))
+    }
+
     /// Returns the element type of an argument, if the reflection gives it.
     pub(super) fn element_of(&self, argument: usize) -> Option<Element> {
         Some(self.parameters.get(argument)?.as_ref()?.ty.element)
@@ -150,6 +157,13 @@ impl Kernel {
     pub(super) fn dispatch(&self, groups: [i64; 3], arguments: &[&Array]) -> Result<()> {
         let (entry, gpu) = (self.entry(), self.device.gpu());
         let groups = gpu.check_groups(groups)?;
+        if groups.into_iter().zip(self.max_groups()).any(|(count, most)| count > most) {
+            return Err(ErrorKind::Unsupported.because(format_args!(
+                "{} is launched with more than 2^31 invocations along one axis, and their ids must \
+                 fit in an index; spread them over the axes",
+                self.label
+            )));
+        }
         if groups.contains(&0) {
             return Ok(());
         }

@@ -47,7 +47,7 @@ struct State {
 /// Allocates zeros in the CPU's memory. A lack of memory is an error rather than an abort.
 pub fn zeros(size: u64) -> Result<Vec<u8>> {
     let no_room =
-        || ErrorKind::OutOfMemory.because(format_args!("the host has no memory for {size} bytes"));
+        || ErrorKind::OutOfMemory.because(format_args!("the CPU has no memory for {size} bytes"));
     let (mut bytes, size) = (Vec::new(), usize::try_from(size).map_err(|_| no_room())?);
     bytes.try_reserve_exact(size).map_err(|_| no_room())?;
     bytes.resize(size, 0);
@@ -126,7 +126,7 @@ impl Memory {
 
     /// Returns whether the CPU can read it without waiting for the device.
     pub fn is_on_cpu(&self) -> bool {
-        lock(&self.state).host.is_some()
+        lock(&self.state).cpu.is_some()
     }
 
     /// Returns its buffer, up to date, for the command that the stream is given next. If that

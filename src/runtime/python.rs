@@ -32,7 +32,7 @@ thread_local! {
 fn answer<T: Into<Vec<u8>>>(work: impl FnOnce() -> Result<T>) -> isize {
     let outcome = catch_unwind(AssertUnwindSafe(work));
     let outcome =
-        outcome.unwrap_or_else(|_| Err(ErrorKind::Driver.because("internal error in spirvane")));
+        outcome.unwrap_or_else(|_| Err(ErrorKind::Internal.because("internal error in spirvane")));
     let has_failed = outcome.is_err();
     let bytes = outcome.map_or_else(|error| error.to_string().into_bytes(), T::into);
     let length = bytes.len() as isize;

@@ -11,6 +11,7 @@
 
 use std::fmt::Write;
 
+use khronos::FPEncoding;
 use rspirv::binary::Disassemble;
 use rspirv::dr::Operand;
 use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
@@ -28,7 +29,8 @@ const COMMENT_COLUMN: usize = 40;
 #[derive(Clone, Copy)]
 struct Number {
     bits: u32,
-    is_float: bool,
+    /// The bits of its fraction, if it is a float.
+    fraction_bits: Option<u32>,
 }
 
 /// The text so far, and what earlier instructions have said that later ones need.
@@ -73,7 +75,18 @@ impl Printer {
         match instruction.opcode() {
             opcode @ (Opcode::TypeInt | Opcode::TypeFloat) => {
                 let [id, bits] = operands.several()?;
-                self.numbers.insert(id, Number { bits, is_float: opcode == Opcode::TypeFloat });
+                let encoding = operands.optional().and_then(FPEncoding::from_u32);
+                let fraction_bits = match (bits, encoding) {
+                    _ if opcode == Opcode::TypeInt => None,
+                    (16, Some(FPEncoding::BFloat16KHR)) => Some(7),
+                    (16, None) => Some(10),
+                    (32, None) => Some(23),
+                    (64, None) => Some(52),
+                    (8, Some(FPEncoding::Float8E5M2EXT)) => Some(2),
+                    (8, Some(FPEncoding::Float8E4M3EXT)) => Some(3),
+                    _ => None,
+                };
+                self.numbers.insert(id, Number { bits, fraction_bits });
             }
             Opcode::ExtInstImport => _ = self.imports.insert(operands.word()?, operands.string()?),
             Opcode::Name => _ = self.names.insert(operands.word()?, operands.string()?),
@@ -141,7 +154,7 @@ impl Printer {
         let words = operands.instruction.words;
         // The first word decides a literal's type: it is a constant's type or a switch's selector.
         let number = || self.numbers.get(&words[0]).copied();
-        let number = || number().unwrap_or(Number { bits: 32, is_float: false });
+        let number = || number().unwrap_or(Number { bits: 32, fraction_bits: None });
         _ = match kind {
             IdResult => return operands.word().map(drop),
             IdResultType | IdRef | IdScope | IdMemorySemantics | PairIdRefIdRef => {
@@ -153,9 +166,10 @@ impl Printer {
                 write!(self.text, " \"{escaped}\"")
             }
             LiteralContextDependentNumber | PairLiteralIntegerIdRef => {
-                let Number { bits, is_float } = number();
+                let Number { bits, fraction_bits } = number();
                 let value = operands.literal(bits)?;
-                let text = if is_float { float_text(value, bits) } else { value.to_string() };
+                let text =
+                    fraction_bits.map_or(value.to_string(), |it| float_text(value, bits, it));
                 let label = operands.optional().map(|id| format!(" %{id}"));
                 write!(self.text, " {text}{}", label.unwrap_or_default())
             }
@@ -222,21 +236,19 @@ impl Printer {
     }
 }
 
-/// Formats the IEEE 754 float that has the bits `value` and is `bits` wide. It follows C's `%.17g`,
+/// Formats the float that has the bits `value` and is `bits` wide. It follows C's `%.17g`,
 /// but uses an exponent from 10¹⁶ on. Subnormals, infinities and NaNs are written in hexadecimal,
 /// the only form in which `spirv-as` reads them.
-fn float_text(value: u64, bits: u32) -> String {
-    let (fraction_bits, bias) = match bits {
-        16 => (10, 15),
-        32 => (23, 127),
-        _ => (52, 1023),
-    };
+fn float_text(value: u64, bits: u32, fraction_bits: u32) -> String {
+    let bias = (1 << (bits - fraction_bits - 2)) - 1;
     let sign = if value >> (bits - 1) == 1 { "-" } else { "" };
     let fraction = (value & ((1 << fraction_bits) - 1)) << (52 - fraction_bits);
     let exponent = (value >> fraction_bits) as i32 & (2 * bias + 1);
     match (exponent, fraction) {
         (0, 0) => return format!("{sign}0"),
         (0, _) => return format!("{sign}0x0.{fraction:013x}p{}", 1 - bias),
+        // E4M3 has no infinity. Its top exponent holds ordinary numbers, and one NaN.
+        _ if fraction_bits == 3 && value & 0x7f != 0x7f => {}
         _ if exponent > 2 * bias => return format!("{sign}0x1.{fraction:013x}p+{}", bias + 1),
         _ => {}
     }
@@ -256,10 +268,13 @@ mod tests {
 
     #[test]
     fn floats_are_printed_in_full() {
-        let single = |value: f32| float_text(value.to_bits().into(), 32);
+        let single = |value: f32| float_text(value.to_bits().into(), 32, 23);
         assert_eq!([100.0, -0.0, 0.1].map(single), ["100", "-0", "0.10000000149011612"]);
         assert_eq!(single(1e20), "1.0000000200408773e+20");
         assert_eq!(single(f32::NEG_INFINITY), "-0x1.0000000000000p+128");
-        assert_eq!(float_text(0x3e00, 16), "1.5");
+        assert_eq!(float_text(0x3e00, 16, 10), "1.5");
+        assert_eq!(float_text(0x3fc0, 16, 7), "1.5");
+        assert_eq!(float_text(0x3e, 8, 2), "1.5");
+        assert_eq!(float_text(0x7e, 8, 3), "448");
     }
 }

@@ -23,6 +23,13 @@ pub fn is_pure(code: u16) -> bool {
     PURE.iter().any(|&[first, last]| (first as u16..=last as u16).contains(&code))
 }
 
+/// Returns whether an instruction is an atomic one, whose first operand is a pointer.
+pub fn is_atomic(opcode: Opcode) -> bool {
+    (AtomicLoad..=AtomicXor).contains(&opcode)
+        || matches!(opcode, AtomicFlagTestAndSet | AtomicFlagClear)
+        || matches!(opcode, AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -22,6 +22,10 @@
 // RUN: %{refused}
 // REDEFINE: %{name} = name
 // RUN: %{refused}
+// REDEFINE: %{name} = width
+// RUN: %{refused}
+// REDEFINE: %{name} = copy
+// RUN: %{refused}
 
 //--- several.mlir
 gpu.module @kernels {
@@ -156,6 +160,31 @@ gpu.module @kernels {
 gpu.module @kernels {
   // CHECK: :[[@LINE+1]]:3: error: a name in SPIR-V must be UTF-8
   gpu.func @"\FF"() kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    gpu.return
+  }
+}
+
+//--- width.mlir
+gpu.module @kernels {
+  // CHECK: :[[@LINE+1]]:3: error: {{.*}}its target_width is 7, and must be 16, 32 or 64
+  gpu.func @main() kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [1, 1, 1], target_width = 7>} {
+    gpu.return
+  }
+}
+
+//--- copy.mlir
+// CHECK: error: {{.*}}no barrier orders a spirv.CopyMemory
+gpu.module @kernels attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.6,
+    [Shader, Float16, StorageBuffer16BitAccess, CooperativeMatrixKHR, VulkanMemoryModel],
+    [SPV_KHR_cooperative_matrix, SPV_KHR_vulkan_memory_model]>, #spirv.resource_limits<>>} {
+  spirv.GlobalVariable @shared : !spirv.ptr<f32, Workgroup>
+  gpu.func @main(%m: memref<16x16xf16>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
+    %zero = arith.constant 0 : index
+    %tile = gpu.subgroup_mma_load_matrix %m[%zero, %zero] {leadDimension = 16 : index} : memref<16x16xf16> -> !gpu.mma_matrix<16x16xf16, "COp">
+    %to = spirv.mlir.addressof @shared : !spirv.ptr<f32, Workgroup>
+    spirv.CopyMemory "Workgroup" %to, "Workgroup" %to : f32
+    gpu.barrier
+    gpu.subgroup_mma_store_matrix %tile, %m[%zero, %zero] {leadDimension = 16 : index} : !gpu.mma_matrix<16x16xf16, "COp">, memref<16x16xf16>
     gpu.return
   }
 }

@@ -91,3 +91,29 @@ module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader
     return %0 : memref<f32>
   }
 }
+
+// -----
+
+module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader], []>, #spirv.resource_limits<>>} {
+  func.func @f(%first: memref<f32, #spirv.storage_class<Function>>, %again: i1) {
+    cf.br ^loop(%first : memref<f32, #spirv.storage_class<Function>>)
+  ^loop(%previous: memref<f32, #spirv.storage_class<Function>>):
+    %new = memref.alloca() : memref<f32, #spirv.storage_class<Function>>
+    // expected-error @below {{cannot leave it}}
+    cf.cond_br %again, ^loop(%new : memref<f32, #spirv.storage_class<Function>>), ^end
+  ^end:
+    return
+  }
+
+  // Within one iteration, the memory may be passed on.
+  func.func @g(%again: i1) {
+    cf.br ^loop
+  ^loop:
+    %new = memref.alloca() : memref<f32>
+    cf.br ^latch(%new : memref<f32>)
+  ^latch(%same: memref<f32>):
+    cf.cond_br %again, ^loop, ^end
+  ^end:
+    return
+  }
+}

@@ -9,6 +9,9 @@ func.func private @any_integer_type(memref<f32, 3 : ui32>, memref<f32, 4 : i128>
 // CHECK: @inside_llvm(!llvm.struct<(memref<f32, #spirv.storage_class<Workgroup>>)>)
 func.func private @inside_llvm(!llvm.struct<(memref<f32, 3>)>)
 
+// CHECK: @inside_a_tensor(tensor<4x!async.value<memref<f32, #spirv.storage_class<Workgroup>>>>)
+func.func private @inside_a_tensor(tensor<4x!async.value<memref<f32, 3>>>)
+
 // CHECK: @inside_a_dialect_type(!async.value<memref<*xmemref<f32, #spirv.storage_class<Uniform>>, #spirv.storage_class<Workgroup>>>)
 func.func private @inside_a_dialect_type(!async.value<memref<*xmemref<f32, 4>, 3>>)
 

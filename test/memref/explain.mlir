@@ -15,7 +15,7 @@ module attributes {spirv.target_env = #spirv.target_env<
       %f: memref<4xf32, strided<[?]>, #sb>, %g: memref<3x1073741824xf32, #sb>,
       %h: memref<f32, #spirv.storage_class<CrossWorkgroup>>, %k: memref<0xf32, #sb>) {
     %lowered = memref.load %fine[%i] : memref<4xf32, #sb>
-    // expected-remark @below {{'memref.load' is not lowered: its memory space is no storage class; run map-memref}}
+    // expected-remark @below {{'memref.load' is not lowered: its memory space is not a storage class; run map-memref}}
     %0 = memref.load %a[%i] : memref<4xf32>
     // expected-remark @below {{it needs the capability StorageBuffer16BitAccess}}
     %1 = memref.load %b[%i] : memref<4xf16, #sb>

@@ -16,6 +16,8 @@
 // RUN: %{fails}
 // REDEFINE: %{entry} = divide
 // RUN: %{fails}
+// An assertion is checked without --check too.
+// RUN: not spirvane run %s -o %t/out.npz --entry assertion 2>&1 | FileCheck %s --check-prefix=assertion
 // RUN: ls %t | count 0
 // RUN: spirvane run %s --check --entry guarded | FileCheck %s --check-prefix=guarded
 // Without --check, a stray access to a buffer does the process no harm.

@@ -15,7 +15,7 @@ use super::recompute::MAX_ROUNDS;
 use super::regions::Plan;
 use super::types::TypeReader;
 use super::variables::LateInitializers;
-use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Op, ops};
+use crate::mlir::{Attribute, AttributeExt, Block, NewOp, Op, SYMBOL_NAME, ops};
 use crate::spirv::flow::{self, Fault, MAX_ADDED_ARGUMENTS, MAX_NESTING};
 use crate::spirv::grammar;
 use crate::spirv::words::{Id, Opcode, ReadError};
@@ -72,7 +72,7 @@ impl FunctionReader {
                     reader.globals.builder.context.function_type(&inputs, result.as_slice()),
                 ),
             ),
-            ("sym_name", reader.globals.builder.names.of(id, "fn").name),
+            (SYMBOL_NAME, reader.globals.builder.names.of(id, "fn").name),
             (
                 "function_control",
                 reader.globals.builder.attributes.enum_case(

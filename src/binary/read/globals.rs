@@ -27,7 +27,7 @@ use super::index::Index;
 use super::operands::{OpReader, regular_op};
 use super::types::{TypeReader, Types};
 use crate::binary::notation::SIZE;
-use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Place, Type, Value, ops};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Place, SYMBOL_NAME, Type, Value, ops};
 use crate::spirv::grammar::{self, Code};
 use crate::spirv::words::{Id, Instruction, Opcode};
 use crate::spirv::{self, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, TypeLimit};
@@ -332,7 +332,7 @@ impl<'r, 'c> Globals<'r, 'c> {
             return Ok(None);
         };
         let symbol = self.builder.names.of(id, "spec_const");
-        attributes.push(("sym_name", symbol.name));
+        attributes.push((SYMBOL_NAME, symbol.name));
         let op = self.builder.declare(
             NewOp::new(name, &[]).attributes(&attributes),
             source,
@@ -373,7 +373,7 @@ impl<'r, 'c> Globals<'r, 'c> {
         let ty = self.ty(source.words[0], source)?;
         let attributes = [
             ("function_type", Attribute::of_type(self.builder.context.function_type(&[], &[ty]))),
-            ("sym_name", self.builder.names.fresh(name).name),
+            (SYMBOL_NAME, self.builder.names.fresh(name).name),
             (
                 "function_control",
                 self.builder.attributes.enum_case(&grammar::FUNCTION_CONTROL, 0, source)?,

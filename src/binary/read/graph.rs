@@ -11,7 +11,7 @@ use super::error::{ReadResult, not_in_dialect};
 use super::instructions::InstructionReader;
 use super::types::TypeReader;
 use super::variables::LateInitializers;
-use crate::mlir::{Attribute, AttributeExt, NewOp, ops};
+use crate::mlir::{Attribute, AttributeExt, NewOp, SYMBOL_NAME, ops};
 use crate::spirv::Scalar;
 use crate::spirv::words::Opcode;
 
@@ -51,7 +51,7 @@ fn graph(reader: &mut InstructionReader, extent: Range<usize>) -> ReadResult {
     let is_entry_point = reader.globals.builder.names.is_entry_point(id);
     let attributes = [
         ("function_type", Attribute::of_type(ty)),
-        ("sym_name", reader.globals.builder.names.of(id, "graph").name),
+        (SYMBOL_NAME, reader.globals.builder.names.of(id, "graph").name),
         (
             "entry_point",
             reader.globals.builder.attributes.number(

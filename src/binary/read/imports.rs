@@ -9,7 +9,7 @@ use super::builder::OpBuilder;
 use super::decorations::{implied_aliasing, parameter_attributes};
 use super::error::{ReadResult, past_limit};
 use crate::binary::notation::{INSTRUCTION_PREFIX, instruction_name};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Place, Type, Value, ops};
+use crate::mlir::{Attribute, AttributeExt, NewOp, Op, Place, SYMBOL_NAME, Type, Value, ops};
 use crate::spirv::grammar::{self, Code};
 use crate::spirv::words::Instruction;
 
@@ -61,7 +61,7 @@ fn declare_import<'c>(
     );
     let mut attributes = vec![
         ("function_type", Attribute::of_type(signature)),
-        ("sym_name", symbol.name),
+        (SYMBOL_NAME, symbol.name),
         ("function_control", builder.attributes.enum_case(&grammar::FUNCTION_CONTROL, 0, source)?),
         ("linkage_attributes", builder.attributes.parse(&linkage, source)?),
     ];

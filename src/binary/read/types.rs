@@ -91,7 +91,7 @@ impl<'r, 'c> Types<'r, 'c> {
             _ if self.placeholders.is_specialized(ty) => {
                 return Err(not_in_dialect(
                     source,
-                    "it repeats one part as often as the host will say",
+                    "it repeats one part as often as a specialization constant says",
                 ));
             }
             spirv::Type::Array { length: Some(length), .. } => length as usize,

@@ -25,7 +25,7 @@ use super::globals::Globals;
 use super::names::entry_point;
 use super::types::TypeReader;
 use crate::binary::notation::NULL_INITIALIZER;
-use crate::mlir::{Attribute, AttributeExt, NewOp, ops};
+use crate::mlir::{Attribute, AttributeExt, NewOp, SYMBOL_NAME, ops};
 use crate::spirv::words::{Id, Instruction, Opcode};
 use crate::spirv::{self, StorageClass};
 
@@ -87,7 +87,7 @@ fn variable<'c>(
     };
     let attributes = [
         ("type", Attribute::of_type(globals.ty(type_id, source)?)),
-        ("sym_name", globals.builder.names.of(id, "var").name),
+        (SYMBOL_NAME, globals.builder.names.of(id, "var").name),
     ];
     let initializer =
         rest.optional().map(|value| initializer(globals, late, id, class, value, source));

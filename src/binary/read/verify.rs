@@ -22,7 +22,7 @@ pub fn each_symbol(module: Op) -> Result<(), Failure> {
     let body = module.blocks().next().expect("a module has a body");
     let ops = Vec::from_iter(body.ops());
     let symbols: FxHashMap<_, _> =
-        ops.iter().filter_map(|&op| Some((op.string("sym_name")?, op))).collect();
+        ops.iter().filter_map(|&op| Some((op.symbol_name()?, op))).collect();
     let named = |op: Op| {
         let (_, attribute) = REFERENCES.iter().find(|(name, _)| *name == op.name())?;
         symbols.get(&*op.string(attribute)?).copied()

@@ -16,7 +16,7 @@
 //! conflict. That variable gets a new struct around its contents, and the new one is the `Block`.
 
 use khronos::Decoration;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::WriteResult;
 use crate::spirv::words::{Id, ModuleBuilder};
@@ -28,6 +28,8 @@ pub struct BlockStructs {
     structs: FxHashMap<Id, StructUses>,
     /// The innermost element of each array of structs.
     elements: FxHashMap<Id, Id>,
+    /// Each struct that is a member, with the struct around it. Inner pairs come first.
+    nestings: Vec<[Id; 2]>,
 }
 
 #[derive(Default)]
@@ -52,6 +54,7 @@ impl BlockStructs {
     ) {
         for &member in members {
             if let Some(inner) = self.innermost_struct(member) {
+                self.nestings.push([inner, id]);
                 let inner = self.structs.entry(inner).or_default();
                 inner.is_member |= has_offsets == inner.has_offsets;
             }
@@ -101,7 +104,19 @@ impl BlockStructs {
 
     /// Writes the decorations. No type may be declared after this.
     pub fn decorate(&self, module: &mut ModuleBuilder) -> WriteResult {
-        let outermost = self.structs.iter().filter(|(_, uses)| uses.is_variable || !uses.is_member);
+        // A function may point at a struct that contains a variable's `Block`, and is declared only
+        // after that variable. Such a struct must do without the decoration.
+        let mut around_block = FxHashSet::default();
+        for [inner, outer] in &self.nestings {
+            let uses = &self.structs[inner];
+            if uses.is_variable && uses.decoration.is_some() || around_block.contains(inner) {
+                around_block.insert(outer);
+            }
+        }
+        let outermost = self
+            .structs
+            .iter()
+            .filter(|(id, uses)| uses.is_variable || !uses.is_member && !around_block.contains(id));
         let mut blocks =
             Vec::from_iter(outermost.filter_map(|(&id, uses)| Some((id, uses.decoration?))));
         blocks.sort_unstable();

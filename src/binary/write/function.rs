@@ -9,7 +9,7 @@ use super::error::WriteResult;
 use super::tables::Tables;
 use super::types::void_type;
 use crate::binary::notation::PARAMETER_DECORATION;
-use crate::mlir::{AttributeExt, Block, Op};
+use crate::mlir::{AttributeExt, Block, Op, SYMBOL_NAME};
 use crate::spirv::grammar;
 use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::{Opcode, Section};
@@ -47,7 +47,7 @@ pub fn signature<'c>(
         types.push(tables.types.id(out, input)?);
     }
     let ty = out.module.declare_type(Opcode::TypeFunction, &types)?;
-    let id = tables.symbol_id(out, required(op, "sym_name")?)?;
+    let id = tables.symbol_id(out, required(op, SYMBOL_NAME)?)?;
     let control = match op.attribute("function_control") {
         Some(control) => tables.enums.number(control, &grammar::FUNCTION_CONTROL)?,
         None => 0,

@@ -7,13 +7,13 @@
 use super::attributes::required;
 use super::error::WriteResult;
 use super::tables::Tables;
-use crate::mlir::{Block, Op};
+use crate::mlir::{Block, Op, SYMBOL_NAME};
 use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::Opcode;
 
 /// Writes the `OpGraphARM` of the graph `op`, and an instruction for each input.
 pub fn inputs<'c>(out: &mut TypedBuilder, tables: &mut Tables<'_, 'c>, op: Op<'c>) -> WriteResult {
-    let id = tables.symbol_id(out, required(op, "sym_name")?)?;
+    let id = tables.symbol_id(out, required(op, SYMBOL_NAME)?)?;
     // The C API cannot read a graph's type, but its arguments and its terminator have the same
     // types.
     let outputs = op.children().last().ok_or_else(|| invalid!("it has no body"))?;

@@ -6,7 +6,7 @@
 use super::attributes::EnumNumbers;
 use super::error::WriteResult;
 use crate::binary::attribute_text;
-use crate::mlir::{Context, Op};
+use crate::mlir::{Context, Op, TARGET};
 use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::{Opcode, string_words};
 use crate::spirv::{Extension, Requirement, Version, grammar};
@@ -66,8 +66,7 @@ pub fn write<'c>(
 
 /// Succeeds if a target at or around `module` has the extension for debug lines.
 fn check_lines_extension<'c>(context: &Context<'c>, module: Op<'c>) -> WriteResult {
-    let target =
-        module.ancestors().find_map(|op| context.target(op.attribute("spirv.target_env")?));
+    let target = module.ancestors().find_map(|op| context.target(op.attribute(TARGET)?));
     let needs = [Requirement::AnyExtension(&[LINES_EXTENSION])];
     match target.is_some_and(|target| target.lacks(&needs).is_none()) {
         true => Ok(()),

@@ -14,7 +14,7 @@ use super::types::Types;
 use crate::binary::notation::{
     INSTRUCTION_PREFIX, NULL_INITIALIZER, SIZE, WORKGROUP_SIZE, named_instruction,
 };
-use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Op, ops};
+use crate::mlir::{Attribute, AttributeExt, AttributeLike, Context, Op, SYMBOL_NAME, ops};
 use crate::spirv::grammar::Code;
 use crate::spirv::module::TypedBuilder;
 use crate::spirv::words::{Id, ModuleBuilder, Opcode};
@@ -22,7 +22,7 @@ use crate::spirv::{self, Scalar};
 
 /// The attributes of a variable or a specialization constant that are not decorations.
 const DEFINING_ATTRIBUTES: [&str; 8] = [
-    "sym_name",
+    SYMBOL_NAME,
     "sym_visibility",
     "type",
     "initializer",
@@ -188,5 +188,5 @@ pub fn is_size_function(op: Op) -> bool {
 }
 
 fn name_of<'c>(op: Op<'c>) -> Option<&'c [u8]> {
-    op.attribute("sym_name")?.to_name()
+    op.attribute(SYMBOL_NAME)?.to_name()
 }

@@ -26,7 +26,7 @@ use super::kind::Kind;
 use super::symbols::is_size_function;
 use super::tables::Tables;
 use super::{entry_points, function, graph, header, instructions, sizes};
-use crate::mlir::{Attribute, Block, Context, Failure, Op, Type, Value, ops};
+use crate::mlir::{Attribute, Block, Context, Failure, Op, SYMBOL_NAME, Type, Value, ops};
 use crate::spirv::flow::MAX_NESTING;
 use crate::spirv::module::{Convention, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
@@ -148,7 +148,7 @@ impl<'s, 'c> Writer<'s, 'c> {
                 ops::spirv::CONSTANT
                 | ops::spirv::EXT_CONSTANT_COMPOSITE_REPLICATE
                 | ops::spirv::UNDEF => self.op(op, others)?,
-                _ => _ = required(op, "sym_name").and_then(|name| self.symbol_id(name)).at(op)?,
+                _ => _ = required(op, SYMBOL_NAME).and_then(|name| self.symbol_id(name)).at(op)?,
             }
         }
         Ok(())

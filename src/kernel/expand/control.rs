@@ -11,7 +11,7 @@
 //! ```
 
 use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
-use crate::kernel::log::{CHECK, FAULT, is_under};
+use crate::kernel::log::{FAULT, LOG, is_under};
 use crate::kernel::origins::Origins;
 use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Op, Value, op_kinds, ops};
 use crate::passes::emitter::constant_value;
@@ -39,8 +39,8 @@ pub fn expand<'c>(rewriter: &mut Rewriter<'_, 'c>, kind: Kind) -> Expansion<'c> 
         Kind::IndexSwitch => Some(index_switch(rewriter)),
         Kind::Switch if op.operand(0).ty() == rewriter.word => None,
         Kind::Switch => switch_on_case_number(rewriter).map(|()| None)?,
-        Kind::Assert if is_under(op, CHECK) => Some(log_failure(rewriter)),
-        // Vulkan has no way to stop a dispatch, so an assertion is taken to hold.
+        Kind::Assert if is_under(op, LOG) => Some(log_failure(rewriter)),
+        // Vulkan has no way to stop a dispatch, so with no log an assertion is taken to hold.
         Kind::Assert => Some(Vec::new()),
     })
 }

@@ -64,9 +64,7 @@ pub fn pack_operands<'c>(
             continue;
         };
         let mut members = members(cx, lane_map, memrefs, operand)?;
-        if is_memref(operand.ty()) {
-            check_escape(cx, memrefs, op, operand)?;
-        } else if op.name() == ops::scf::FOR && number < 3 {
+        if op.name() == ops::scf::FOR && number < 3 {
             // The first three operands are the lower bound, the upper bound and the step.
             members[0] = extend_loop_bound(cx, op, operand, members[0])?;
         }
@@ -191,33 +189,4 @@ fn extend_loop_bound<'c>(
         if op.attribute("unsignedCmp").is_some() { ExtendKind::Zero } else { ExtendKind::Sign };
     let extended = extend(cx, cx.emit.word.of(held), bits, kind);
     Ok(cx.emit.value(extended))
-}
-
-/// Fails if `terminator` carries `memref` out of the `scf` loop body or the function that allocates
-/// it. Every execution of an allocation gets the same variable, so the next one would overwrite the
-/// memory that escaped. An op that ends no such body is accepted.
-fn check_escape<'c>(
-    cx: &Cursor<'_, 'c>,
-    memrefs: &Memrefs<'c>,
-    terminator: Op<'c>,
-    memref: Value<'c>,
-) -> Result<()> {
-    let repeats =
-        |op: &Op| op.is_function() || matches!(op.name(), ops::scf::FOR | ops::scf::WHILE);
-    let Some(scope) = terminator.parent().filter(|op| repeats(op) && terminator.next().is_none())
-    else {
-        return Ok(());
-    };
-    let view = memrefs.view(cx, memref)?;
-    let variables = memrefs.variables.candidates(cx, memref, &view);
-    let is_inside = |op: Op<'c>| op.ancestors().any(|outer| outer == scope);
-    if terminator.successors().next().is_none()
-        && variables.iter().filter_map(|variable| variable.allocation).any(is_inside)
-    {
-        return Err(cx.fail(unsupported!(
-            "memory that is allocated in a loop or function cannot leave it; allocate it \
-             outside"
-        )));
-    }
-    Ok(())
 }

@@ -9,7 +9,9 @@
 //! ```
 
 use super::cursor::Result;
-use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, Type, TypeLike, Value, ops};
+use crate::mlir::{
+    Attribute, AttributeExt, Context, NewOp, Op, Place, SYMBOL_NAME, Type, TypeLike, Value, ops,
+};
 use crate::passes::emitter::Emitter;
 use crate::spirv::{self, Member};
 
@@ -51,7 +53,7 @@ impl<'c> Converter<'_, 'c> {
             Vec::from_iter(body.arguments().map(|argument| self.parameter_type(argument.ty())));
         let result = self.return_type(old, old.signature().1)?;
         let attributes = [
-            ("sym_name", self.context.string(&old.string("sym_name").unwrap_or_default())),
+            (SYMBOL_NAME, self.context.string(&old.symbol_name().unwrap_or_default())),
             (
                 "function_type",
                 Attribute::of_type(self.context.function_type(&inputs, result.as_slice())),

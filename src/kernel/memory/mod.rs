@@ -37,6 +37,7 @@ mod boundary;
 pub mod calls;
 mod cursor;
 mod element;
+mod escape;
 mod functions;
 mod gpu;
 mod memref;
@@ -57,8 +58,8 @@ pub use self::access::{ASSUMED, alignment_attributes};
 use self::access::{GenericAtomic, Memrefs};
 use self::boundary::{is_boundary, pack_operands};
 use self::cursor::{Cursor, Result};
+use self::escape::Escapes;
 use self::functions::convert_functions;
-pub use self::gpu::may_write;
 use self::gpu::{lower_gpu_op, widen_barriers};
 use self::memref::lower_memref_op;
 pub use self::numbers::constant_lanes;
@@ -70,8 +71,7 @@ use self::vector::lower_vector_op;
 use crate::kernel::NO_SPIRV_FORM;
 use crate::kernel::facts::Facts;
 use crate::kernel::origins::Origins;
-use crate::kernel::queries::dominance_order;
-use crate::kernel::queries::is_memref;
+use crate::kernel::queries::{dominance_order, is_memref};
 use crate::mlir::{Block, Context, Op, OpKinds, Place, Type, Value, ops};
 use crate::spirv::Target;
 
@@ -97,6 +97,7 @@ pub fn lower_module<'c>(
         lane_map: LaneMap::default(),
         memrefs: Memrefs::new(module, Variables::new(&functions)),
         abi: Abi::new(module),
+        escapes: Escapes::default(),
         facts: Facts::of_sizes(context),
         is_selectable,
         depth: 0,
@@ -131,6 +132,7 @@ struct Lowering<'s, 'c> {
     lane_map: LaneMap<'c>,
     memrefs: Memrefs<'c>,
     abi: Abi<'c>,
+    escapes: Escapes<'c>,
     /// The ranges and low bits of dynamic sizes and byte shifts.
     facts: Facts<'s, 'c>,
     is_selectable: &'s mut dyn FnMut(Op<'c>) -> bool,
@@ -253,6 +255,7 @@ impl<'c> Lowering<'_, 'c> {
 
     /// Lowers a loop, branch, call or return. The op stays, and only its values' types change.
     fn lower_boundary(&mut self, op: Op<'c>) -> Result<()> {
+        self.escapes.check(&self.cx, &self.memrefs, op)?;
         pack_operands(&mut self.cx, &self.lane_map, &self.memrefs, op)?;
         if op.name() == ops::func::CALL {
             self.abi.pass_pointers(&mut self.cx, &mut self.memrefs.variables, op);

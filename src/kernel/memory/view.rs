@@ -68,7 +68,7 @@ impl<'c> View<'c> {
 pub fn strided_layout<'c>(cx: &Cursor<'_, 'c>, ty: Type<'c>) -> Result<(MemRef, Strided)> {
     let memref = layout_of(cx.context, ty).ok_or_else(|| {
         cx.fail(unsupported!(
-            "'{}' must be ranked; cast it to a ranked memref on the host",
+            "'{}' must be ranked; cast it to a ranked memref before the launch",
             ty.text()
         ))
     })?;

@@ -15,6 +15,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::kernel::memory::{Pointer, Variable};
+use crate::kernel::queries::is_spirv_atomic;
 use crate::mlir::{Attribute, Context, Op, Value, ops};
 use crate::passes::emitter::constant_value;
 
@@ -82,7 +83,7 @@ impl std::str::FromStr for Kind {
             ops::spirv::KHR_COOPERATIVE_MATRIX_STORE => Self::StoreMatrix,
             // The name does not tell these from the user's own atomics. `Effects::of` does that.
             ops::spirv::ATOMIC_AND | ops::spirv::ATOMIC_OR => Self::StoreBits,
-            _ if name.starts_with("spirv.") && name.contains("Atomic") => Self::Atomic,
+            _ if is_spirv_atomic(name) => Self::Atomic,
             _ => return Err(()),
         })
     }
@@ -141,7 +142,7 @@ impl<'c> Arrays<'c> {
     /// Collects those of `variables` that are storage buffers or workgroup memory.
     pub fn of(context: &Context<'c>, module: Op<'c>, variables: &[Rc<Variable<'c>>]) -> Self {
         use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Workgroup};
-        let globals = module.children().filter_map(|op| Some((op.string("sym_name")?, op)));
+        let globals = module.children().filter_map(|op| Some((op.symbol_name()?, op)));
         let globals = FxHashMap::from_iter(globals);
         let mut arrays = Self::default();
         for variable in variables {

@@ -65,7 +65,7 @@ impl<'s, 'c> Effects<'s, 'c> {
 
     /// Records what a call of `helper` does. The helpers that it calls must be summarized first.
     pub fn summarize(&mut self, helper: Op<'c>) {
-        let name = self.context.symbol_ref(&helper.string("sym_name").unwrap_or_default());
+        let name = self.context.symbol_ref(&helper.symbol_name().unwrap_or_default());
         if helper.walk().any(|op| self.synchronizes(op)) {
             self.synchronizing_helpers.insert(name);
         }

@@ -19,8 +19,8 @@ use super::addresses::Addresses;
 use super::effects::{Effect, Effects};
 use crate::kernel::facts::Facts;
 use crate::kernel::memory::calls::CallGraph;
-use crate::kernel::memory::may_write;
 use crate::kernel::queries::is_kernel;
+use crate::kernel::queries::may_write;
 use crate::mlir::{Attribute, AttributeExt, Context, Op, Type, ops};
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer};
 use crate::spirv::StorageClassExt;
@@ -165,7 +165,7 @@ impl<'c> Qualifier<'_, '_, 'c> {
         let block = spirv::Type::structure(block.members.iter().map(qualified).collect());
         let ty = self.context.mlir_type(&block.pointer(class));
         global.set_attribute("type", Attribute::of_type(ty));
-        Some((self.context.symbol_ref(&global.string("sym_name")?), ty))
+        Some((self.context.symbol_ref(&global.symbol_name()?), ty))
     }
 
     /// Erases each buffer variable that is now accessed only through its wider aliases. One whose

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use super::accesses::{Access, Array, Arrays};
 use super::runs::Run;
 use crate::kernel::facts::Facts;
-use crate::mlir::{Attribute, AttributeExt, Context, Op, Place};
+use crate::mlir::{Attribute, AttributeExt, Context, Op, Place, SYMBOL_NAME};
 use crate::passes::symbols::Symbols;
 use crate::spirv::facts::MAX_ACCESS_BYTES;
 use crate::spirv::facts::merge::Coverage;
@@ -165,12 +165,12 @@ impl<'s, 'c> WideCells<'s, 'c> {
         let symbols = self.symbols.get_or_insert_with(|| Symbols::of(&[self.module]));
         let name = symbols.fresh(&format!(
             "{}_by_{}",
-            array.global.string("sym_name").unwrap_or_default(),
+            array.global.symbol_name().unwrap_or_default(),
             wide.bytes
         ));
         let block = wide.ty().array(None, wide.bytes).wrapped(Some(0));
         let global = array.global.clone_to(Place::After(array.global));
-        global.set_attribute("sym_name", self.context.string(&name));
+        global.set_attribute(SYMBOL_NAME, self.context.string(&name));
         global.set_attribute(
             "type",
             Attribute::of_type(self.context.mlir_type(&block.pointer(array.class))),

@@ -234,7 +234,7 @@ impl<'c> Widener<'_, '_, 'c> {
         }
         let global = self.arrays[number].global;
         let name =
-            [("variable", self.context.symbol_ref(&global.string("sym_name").unwrap_or_default()))];
+            [("variable", self.context.symbol_ref(&global.symbol_name().unwrap_or_default()))];
         let ty = global.type_attribute("type").expect("a variable has a type");
         self.emit
             .insert(NewOp::new(ops::spirv::MLIR_ADDRESSOF, &[]).attributes(&name).result(ty))

@@ -13,7 +13,7 @@ use khronos::{BuiltIn, StorageClass};
 use super::instruction::{Instruction, Results};
 use super::kernels::Kernels;
 use crate::binary::Writer;
-use crate::mlir::{Op, op_kinds, ops};
+use crate::mlir::{Op, SYMBOL_NAME, op_kinds, ops};
 use crate::spirv::module::{self, Result, Typed, TypedBuilder};
 
 op_kinds! {
@@ -68,7 +68,7 @@ pub fn adopt_built_ins<'c>(writer: &mut Writer<'_, 'c>, module: Op<'c>) -> Resul
     for op in module.children().filter(|op| op.name() == ops::spirv::GLOBAL_VARIABLE) {
         let which = op.string("built_in").and_then(|name| name.parse::<BuiltIn>().ok());
         let (Some(which), Some(name), Some(ty)) =
-            (which, op.attribute("sym_name"), op.type_attribute("type"))
+            (which, op.attribute(SYMBOL_NAME), op.type_attribute("type"))
         else {
             continue;
         };

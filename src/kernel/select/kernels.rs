@@ -12,10 +12,9 @@ use rustc_hash::FxHashSet;
 
 use super::float;
 use crate::binary::Writer;
-use crate::kernel::attributes::ENTRY_ABI;
 use crate::kernel::entry_points::{abi_number, workgroup_size};
 use crate::kernel::queries::is_kernel;
-use crate::mlir::{Context, Op, ops};
+use crate::mlir::{Context, ENTRY_ABI, Op, SYMBOL_NAME, ops};
 use crate::spirv::module::{EntryPoint, Kind, Result, Typed, TypedBuilder, ids};
 use crate::spirv::words::Opcode;
 
@@ -61,7 +60,7 @@ impl<'c> Kernels<'c> {
         let shares_size =
             common_size.is_none() && in_helpers.any(|op| op.name() == ops::gpu::BLOCK_DIM);
         Self {
-            names: all.iter().filter_map(|(kernel, _)| kernel.string("sym_name")).collect(),
+            names: all.iter().filter_map(|(kernel, _)| kernel.symbol_name()).collect(),
             all,
             is_converted,
             adopted: Vec::new(),
@@ -140,13 +139,13 @@ impl<'c> Kernels<'c> {
         let stated = float::StatedModes::of(&writer.out);
         for &(kernel, [x, y, z]) in &self.all {
             let symbol =
-                kernel.attribute("sym_name").ok_or_else(|| invalid!("a kernel has no name"))?;
+                kernel.attribute(SYMBOL_NAME).ok_or_else(|| invalid!("a kernel has no name"))?;
             let function = writer.symbol_id(symbol)?;
             let mode = [function, ExecutionMode::LocalSize as u32, x, y, z];
             writer.out.module.execution_modes.push(Opcode::ExecutionMode, &mode)?;
             let target_width = abi_number(writer.context, kernel, "target_width");
             float::declare_modes(&mut writer.out, function, fast_math, target_width, &stated)?;
-            let name = kernel.string("sym_name").unwrap_or_default().into_owned();
+            let name = kernel.symbol_name().unwrap_or_default().into_owned();
             entry_points.push(EntryPoint { function, name, model: ExecutionModel::GLCompute });
         }
         for op in &self.adopted {

@@ -116,11 +116,16 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Returns the low 32 bits of an argument, and fails unless that is a scalar constant. It also
-    /// fails for a deferred one, but no handler of an atomic calls it.
+    /// Returns an argument that must be a scalar constant of at most 32 bits. It also fails for a
+    /// deferred one, but no handler of an atomic calls it.
     pub fn require_constant(&self, number: usize) -> Result<u32> {
-        let known = self.out.known(self.argument(number)?).map(|bits| bits as u32);
-        known.ok_or_else(|| unsupported!("argument {number} of {} must be a constant", self.name()))
+        let known = self.out.known(self.argument(number)?).and_then(|bits| bits.try_into().ok());
+        known.ok_or_else(|| {
+            unsupported!(
+                "argument {number} of {} must be a constant that fits in 32 bits",
+                self.name()
+            )
+        })
     }
 
     /// Whether the mangled name says that a parameter is unsigned, or points at unsigned numbers.

@@ -57,6 +57,8 @@ pub struct Address {
     pub operands: String,
     /// A pointer to the part that it reaches.
     pub ty: Type,
+    /// The struct and the number of that part, if it is a struct's member.
+    pub member: Option<(Id, u32)>,
 }
 
 impl Address {
@@ -71,11 +73,12 @@ impl Address {
             indices.insert(0, Value::i32(0));
         }
         // LLVM wants the index of a struct's member to be an `i32`.
-        let mut whole = pointee;
+        let (mut whole, mut member) = (pointee, None);
         for index in indices.iter_mut().skip(1) {
             let number = index.as_integer().unwrap_or(0) as u32;
-            if let Type::Struct(_) = whole {
-                *index = Value::i32(number);
+            member = None;
+            if let Type::Struct(body) = whole {
+                (*index, member) = (Value::i32(number), Some((body.id, number)));
             }
             whole =
                 whole.part(number).ok_or_else(|| invalid("it takes a part of what has none"))?;
@@ -85,7 +88,7 @@ impl Address {
             _ => "getelementptr inbounds",
         };
         let operands = format!("{pointee}, {}", list([base].into_iter().chain(&indices)));
-        Ok(Self { keyword, operands, ty: ty.pointing_at(whole) })
+        Ok(Self { keyword, operands, ty: ty.pointing_at(whole), member })
     }
 }
 

@@ -20,6 +20,7 @@ use super::operations::{cast_name, integer_operation};
 use super::text::{float_text, nearest_half, signed};
 use super::types::Type;
 use super::value::{Value, check_limits};
+use crate::rounding::{exact_for_rounding, round_to_odd};
 use crate::spirv::words::Opcode::{self, *};
 use crate::spirv::{MAX_TYPE_PARTS, TypeLimit};
 
@@ -36,24 +37,29 @@ fn integer(value: &Value) -> Option<i64> {
     }
 }
 
-/// Returns the value of a constant `half`, `float` or `double`, by reading back the literal that
-/// [`float_text`] wrote. Returns `None` for anything else.
+/// Returns the value of a constant float of 16, 32 or 64 bits, by reading its literal back. Returns
+/// `None` for anything else.
 fn float(value: &Value) -> Option<f64> {
-    let Type::Float(_) = value.ty else { return None };
-    match value.text.strip_prefix("0xH") {
-        Some(bits) => u16::from_str_radix(bits, 16).ok().map(|it| half::f16::from_bits(it).into()),
-        None if &*value.text == "zeroinitializer" => Some(0.0),
-        None => u64::from_str_radix(value.text.strip_prefix("0x")?, 16).ok().map(f64::from_bits),
+    let bits_after = |prefix| u64::from_str_radix(value.text.strip_prefix(prefix)?, 16).ok();
+    match value.ty {
+        Type::Float(_) | Type::BFloat if &*value.text == "zeroinitializer" => Some(0.0),
+        Type::BFloat => Some(half::bf16::from_bits(bits_after("0xR")? as u16).into()),
+        Type::Float(16) => Some(half::f16::from_bits(bits_after("0xH")? as u16).into()),
+        Type::Float(_) => Some(f64::from_bits(bits_after("0x")?)),
+        _ => None,
     }
 }
 
-/// Rounds a number to a float of this width, and returns its literal.
-fn from_float(number: f64, bits: u32) -> String {
-    match bits {
-        16 => float_text(nearest_half(number).to_bits().into(), bits),
-        32 => float_text((number as f32).to_bits().into(), bits),
-        _ => float_text(number.to_bits(), bits),
-    }
+/// Rounds a number to the float type `ty`, and returns its literal. Returns `None` for a type that
+/// LLVM has no literal of.
+fn from_float(number: f64, ty: &Type) -> Option<String> {
+    Some(match *ty {
+        Type::BFloat => format!("0xR{:04X}", half::bf16::from_f32(round_to_odd(number)).to_bits()),
+        Type::Float(16) => float_text(nearest_half(number).to_bits().into(), 16),
+        Type::Float(32) => float_text((number as f32).to_bits().into(), 32),
+        Type::Float(_) => float_text(number.to_bits(), 64),
+        _ => return None,
+    })
 }
 
 /// Evaluates an operation on integers of `bits` bits. Returns `None` if the opcode is no such
@@ -128,10 +134,7 @@ fn on_numbers(opcode: Opcode, ty: &Type, operands: &[Value], saturates: bool) ->
     };
     let (first, bits) = (operands.first()?, operands[0].ty.bits().max(1));
     let unsigned = || integer(first).map(|it| it as u64 & u64::MAX >> (64 - bits));
-    // An integer is converted straight to `f32`, because going through `f64` would round twice.
-    let to_float = |it: i128| {
-        from_float(if ty.bits() == 32 { (it as f32).into() } else { it as f64 }, ty.bits())
-    };
+    let to_float = |it: i128| from_float(exact_for_rounding(it, ty.bits()), ty);
     Some(match opcode {
         // A result that does not fit is undefined, unless the conversion saturates.
         ConvertFToS => {
@@ -151,12 +154,12 @@ fn on_numbers(opcode: Opcode, ty: &Type, operands: &[Value], saturates: bool) ->
             (Type::Float(64), Type::Int(_)) => from_integer(float(first)?.to_bits() as i64),
             _ => return None,
         },
-        ConvertSToF => to_float(integer(first)?.into()),
-        ConvertUToF => to_float(unsigned()?.into()),
+        ConvertSToF => to_float(integer(first)?.into())?,
+        ConvertUToF => to_float(unsigned()?.into())?,
         _ if first.ty.is_float() => from_float(
             on_floats(opcode, &operands.iter().map(float).collect::<Option<Vec<_>>>()?)?,
-            ty.bits(),
-        ),
+            ty,
+        )?,
         _ => {
             let numbers: Vec<_> = operands.iter().map(integer).collect::<Option<_>>()?;
             on_integers(opcode, &numbers, bits)?.map_or("poison".into(), from_integer)
@@ -202,7 +205,7 @@ impl Folder {
             }
             _ if is_chain(opcode) => {
                 let operands = chain_operands(definitions, opcode, words)?;
-                let Address { keyword, operands, ty } = Address::new(opcode, &ty, &operands)?;
+                let Address { keyword, operands, ty, .. } = Address::new(opcode, &ty, &operands)?;
                 Ok(Value::new(ty, format_args!("{keyword} ({operands})")))
             }
             _ => {

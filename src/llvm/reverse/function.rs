@@ -42,7 +42,8 @@ use crate::spirv::words::{Binary, Id, Instruction, Opcode};
 
 /// How many of LLVM's value numbers, such as `%96`, are reserved for each word of a SPIR-V
 /// instruction. The instruction must not expand into more values than that. See [`super::body`].
-const NUMBERS_FOR_A_WORD: usize = 16;
+/// The product of two 4×4 matrices has the most: 104 values for five words.
+const NUMBERS_FOR_A_WORD: usize = 32;
 
 /// Writes the functions of a module whose types, constants and variables have been translated.
 pub struct FunctionWriter<'a> {

@@ -26,8 +26,3 @@ pub fn has_result(opcode: Opcode) -> bool {
 pub fn fewest_words(opcode: Opcode) -> usize {
     operands(opcode).iter().filter(|it| it.quantifier == OperandQuantifier::One).count()
 }
-
-/// Returns whether an instruction is an atomic one, whose first operand is a pointer.
-pub fn is_atomic(opcode: Opcode) -> bool {
-    format!("{opcode:?}").starts_with("Atomic")
-}

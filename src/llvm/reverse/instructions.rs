@@ -380,11 +380,9 @@ impl Dispatcher<'_, '_> {
         let address = addresses::Address::new(opcode, &ty, &operands)?;
         let text = format!("{} {}", address.keyword, address.operands);
         let pointer = self.caller.body.result().emit(address.ty, text);
-        Ok(match (whole, operands.last().and_then(Value::as_integer)) {
-            (Some(Type::Struct(whole)), Some(member)) => {
-                annotate_member(&mut self.caller, pointer, whole.id, member as u32)
-            }
-            _ => pointer,
+        Ok(match address.member {
+            Some((whole, member)) => annotate_member(&mut self.caller, pointer, whole, member),
+            None => pointer,
         })
     }
 

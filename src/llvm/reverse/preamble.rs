@@ -78,8 +78,11 @@ impl<'w> Preamble<'w> {
             }
             ExtInstImport => match (operands.word()?, operands.string()?) {
                 (id, name) if name == OPENCL_STD => _ = self.opencl_sets.insert(id),
-                // The sets of debug information spell that word with either case of its `d`.
-                (id, name) if name.contains("ebug") || name.starts_with("NonSemantic.") => {
+                // These are debug information, such as `OpenCL.DebugInfo.100` and `SPIRV.debug`.
+                (id, name)
+                    if name.to_lowercase().contains("debug")
+                        || name.starts_with("NonSemantic.") =>
+                {
                     _ = self.ignored_sets.insert(id)
                 }
                 _ => {}

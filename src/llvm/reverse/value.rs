@@ -97,10 +97,14 @@ impl Type {
 /// Checks that a constant made of these parts is neither too long nor too deep. The text of a
 /// constant repeats that of its parts, so a small binary could otherwise ask for any amount.
 pub fn check_limits(parts: &[Value]) -> Result {
-    // The depth is estimated as the number of brackets that open before the first one closes.
+    // The depth is the greatest number of brackets that are open at once.
     let depth = |part: &Value| {
-        let opening = part.text.bytes().take_while(|byte| !b")]}>".contains(byte));
-        opening.filter(|byte| b"([{<".contains(byte)).count()
+        let open = part.text.bytes().scan(0_usize, |open, byte| {
+            *open += usize::from(b"([{<".contains(&byte));
+            *open = open.saturating_sub(b")]}>".contains(&byte).into());
+            Some(*open)
+        });
+        open.max().unwrap_or(0)
     };
     if parts.iter().map(|part| part.text.len()).sum::<usize>() > MAX_TYPE_PARTS * BYTES_IN_A_PART {
         return Err(over_limit(TypeLimit::Parts));

@@ -69,8 +69,9 @@ fn write_bits<'m>(
             ));
         }
     };
-    for bit in (0..types.lane_bits(out, flavour, ty)?.min(128)).filter(|bit| number >> bit & 1 == 1)
-    {
+    // The top bit of `number` is the sign of a wider integer, and so stands for the bits past it.
+    let bits = 0..types.lane_bits(out, flavour, ty)?;
+    for bit in bits.filter(|&bit| number >> bit.min(127) & 1 == 1) {
         let at = start + u64::from(bit);
         bytes[(at / 8) as usize] |= 1 << (at % 8);
     }

@@ -94,7 +94,7 @@ fn odd_intrinsic(
             ..,
             &[a, b],
         ) if bits > 64 => {
-            let (is_signed, is_sum) = (name.starts_with('s'), &name[1..4] == "add");
+            let (is_signed, is_sum) = (name.starts_with('s'), name.contains("add."));
             let opcode = if is_sum { IAdd } else { ISub };
             let result =
                 Integer::new(odd_binary(math.out, math.flavour, opcode, [a, b], false)?, bits);

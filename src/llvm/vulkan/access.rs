@@ -23,7 +23,7 @@ use super::divisors::gcd;
 use super::laid_out::{LaidOutType, Parts};
 use super::locate::{Cursor, Goal};
 use super::offsets::Offset;
-use super::retyping::SharedVariable;
+use super::retyping::Retypable;
 use super::stages::widest_scope;
 use super::{relayout, texels};
 use crate::llvm::Result;
@@ -39,7 +39,7 @@ pub struct Access<'m> {
     flags: MemoryAccess,
     // `Access::at` sets the remaining fields, for each address that the access is made at.
     class: StorageClass,
-    shared: Option<SharedVariable<'m>>,
+    retypable: Option<Retypable<'m>>,
     chain_opcode: Opcode,
     /// Whether the application may have the bytes at another offset than LLVM does.
     is_displaced: bool,
@@ -52,7 +52,7 @@ impl<'m> Access<'m> {
             goal: Goal { ty, size: module.stored_size_of(ty), alignment: alignment.into() },
             flags: if is_volatile { MemoryAccess::VOLATILE } else { MemoryAccess::NONE },
             class: StorageClass::Function,
-            shared: None,
+            retypable: None,
             chain_opcode: Opcode::AccessChain,
             is_displaced: false,
         }
@@ -61,7 +61,7 @@ impl<'m> Access<'m> {
     fn at(self, address: &Address<'m>, default_opcode: Opcode) -> Self {
         Self {
             class: address.object.class,
-            shared: address.object.shared,
+            retypable: address.object.retypable,
             chain_opcode: address.chain_opcode.unwrap_or(default_opcode),
             is_displaced: address.object.layout().is_some_and(|it| it.app_size.is_some()),
             ..self
@@ -281,6 +281,11 @@ fn read_part<'m>(
     let goal = builder.plain_layout(access.goal.ty)?;
     let relation = Relation::of(builder.out(), &cursor, access, &goal);
     if relation == Relation::Hole {
+        // A store may have put data in this padding, so have the variable declared without any.
+        if let Some(variable @ Retypable::Variable(_)) = access.retypable.filter(|_| goal.size > 0)
+        {
+            builder.retyping.request(variable, builder.module.integer_type(8));
+        }
         return builder.out().constant(Opcode::ConstantNull, goal.id, &[]);
     }
     if relation == Relation::Split {
@@ -353,7 +358,7 @@ fn write_part<'m>(
                 return match out.kind(ty) {
                     Kind::Int(32) => write_bits_atomically(out, pointer, keep, set),
                     // The module will be translated again, so this store needs no code now.
-                    _ if cursor.request_integers(builder, access.shared) => Ok(()),
+                    _ if cursor.request_integers(builder, access.retypable) => Ok(()),
                     _ => Err(unsupported!(
                         "a store to a part of a number could undo other invocations' stores to the rest, and the variable's type cannot be changed; declare it as an array of i32, or do not export it"
                     )),

@@ -20,7 +20,7 @@ use super::builder::{Builder, Def};
 use super::image_types::Image;
 use super::laid_out::LaidOutType;
 use super::offsets::Offset;
-use super::retyping::SharedVariable;
+use super::retyping::Retypable;
 use crate::llvm::Result;
 use crate::spirv::module::{Kind, Typed};
 use crate::spirv::words::{Id, Opcode};
@@ -39,7 +39,7 @@ pub struct Object<'m> {
     /// Whether it is a local variable that holds resources. See [`super::handles`].
     pub holds_handles: bool,
     /// The key by which [`super::retyping`] knows it, if it can be declared with another type.
-    pub shared: Option<SharedVariable<'m>>,
+    pub retypable: Option<Retypable<'m>>,
 }
 
 /// What an [`Object`] holds, or each resource of it if it is an array of them.
@@ -62,7 +62,7 @@ impl<'m> Object<'m> {
             is_global: false,
             has_guessed_type: false,
             holds_handles: false,
-            shared: None,
+            retypable: None,
         }
     }
 

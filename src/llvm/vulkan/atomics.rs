@@ -117,7 +117,7 @@ impl<'m> Atomic<'_, 'm> {
                 return self.emit(builder, pointer).map(Some);
             }
             // If the request is accepted, the module is translated again and this result is unused.
-            match is_word && cursor.request_integers(builder, address.object.shared) {
+            match is_word && cursor.request_integers(builder, address.object.retypable) {
                 true => builder.out().constant(Opcode::Undef, ty, &[]).map(Some),
                 false => Err(self.type_mismatch()),
             }

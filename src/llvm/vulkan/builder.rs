@@ -23,7 +23,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::laid_out::{LaidOutType, Placement};
 use super::layouter::{LayoutCache, Layouter};
 use super::ranges::Ranges;
-use super::retyping::Retyping;
+use super::retyping::{Retypable, Retyping};
 use super::stages::{Stage, common_workgroup_size};
 use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Module, Type, Value, ValueKind};
@@ -56,6 +56,9 @@ pub struct Builder<'s, 'm> {
     pub stage: Option<Stage>,
     pub ranges: Ranges,
     pub retyping: &'s mut Retyping<'m>,
+    /// Whether a write may give fewer lanes than an image's format has, if the source's texel has
+    /// fewer. LLVM's `BufferLoadStore.ll` requires that of a library.
+    pub writes_short_texels: bool,
     layouts: LayoutCache<'m>,
     /// The ids that have been decorated `NonUniform`.
     non_uniform: FxHashSet<Id>,
@@ -97,6 +100,7 @@ impl<'s, 'm> Builder<'s, 'm> {
             stage: None,
             ranges: Ranges { workgroup_size: common_workgroup_size(module) },
             retyping,
+            writes_short_texels: false,
             layouts: LayoutCache::default(),
             non_uniform: FxHashSet::default(),
             body: Body::default(),
@@ -115,6 +119,21 @@ impl<'s, 'm> Builder<'s, 'm> {
     /// not see.
     pub fn plain_layout(&mut self, ty: Type<'m>) -> Result<Rc<LaidOutType<'m>>> {
         self.layouter().lay_out(ty, Placement::Plain)
+    }
+
+    /// Returns the layout of enough words to hold `variable` if it is to be retyped, and otherwise
+    /// its own `layout`.
+    pub fn as_words_if_requested(
+        &mut self,
+        variable: Retypable<'m>,
+        layout: Rc<LaidOutType<'m>>,
+    ) -> Result<Rc<LaidOutType<'m>>> {
+        if self.retyping.replaced_in(variable).is_empty() {
+            return Ok(layout);
+        }
+        // The padding at its end is part of it too.
+        let padded = layout.source.and_then(|ty| self.module.size_of(ty)).unwrap_or(0);
+        self.plain_layout(self.module.integer_type(32).array(padded.max(layout.size).div_ceil(4)))
     }
 
     /// Decorates a value `NonUniform`, unless it is already.

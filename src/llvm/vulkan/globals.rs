@@ -25,7 +25,7 @@ use super::builder::Builder;
 use super::built_ins;
 use super::interface::{Interface, Variable, built_in_among, is_interpolation};
 use super::laid_out::{LaidOutType, Placement};
-use super::retyping::SharedVariable;
+use super::retyping::Retypable;
 use super::stages::{self, Stage};
 use super::types::holds_reference;
 use crate::llvm::Result;
@@ -181,11 +181,14 @@ impl<'m> Globals<'m> {
         let mut layout = lay_out(builder, global.content_type(), class, built_in)?;
         // Another module relies on the type of an exported variable.
         let is_exported = self.is_library && global.value().is_exported();
-        let shared =
-            (class == Workgroup && !is_exported).then_some(SharedVariable::Workgroup(global));
-        if shared.is_some_and(|it| !builder.retyping.replaced_in(it).is_empty()) {
-            let words = builder.module.integer_type(32).array(layout.size.div_ceil(4));
-            layout = builder.plain_layout(words)?;
+        // An initial value other than zero has the source's type.
+        let starts_blank = global
+            .initializer()
+            .is_none_or(|it| it.is_zero() || matches!(it.kind(), ValueKind::Undefined));
+        let retypable = (matches!(class, Workgroup | Private) && !is_exported && starts_blank)
+            .then_some(Retypable::Variable(global.value()));
+        if let Some(variable) = retypable {
+            layout = builder.as_words_if_requested(variable, layout)?;
         }
         // An intrinsic or another global may have declared the variable for this built-in already.
         let declared = built_in
@@ -200,7 +203,8 @@ impl<'m> Globals<'m> {
             }
         };
         self.built_ins.extend(built_in.map(|it| ((it, stage), variable)));
-        let object = Object { shared, ..Object::global(variable, class, Content::Memory(layout)) };
+        let object =
+            Object { retypable, ..Object::global(variable, class, Content::Memory(layout)) };
         Ok(self.objects.entry((global, stage)).or_insert(object.into()).clone())
     }
 
@@ -214,13 +218,15 @@ impl<'m> Globals<'m> {
     ) -> Result<Typed> {
         use StorageClass::*;
         let given = global.initializer().filter(|it| !matches!(it.kind(), ValueKind::Undefined));
+        let is_words =
+            !builder.retyping.replaced_in(Retypable::Variable(global.value())).is_empty();
         // VUID-StandaloneSpirv-OpVariable-04651 and 04734
         let initializer = match (class, given) {
+            (_, Some(value)) if value.is_zero() && (class == Workgroup || is_words) => {
+                Some(builder.out().constant(Opcode::ConstantNull, ty, &[])?)
+            }
             (Private | Output | CrossWorkgroup, Some(value)) => {
                 Some(builder.select.operand_as(value, ty)?)
-            }
-            (Workgroup, Some(value)) if value.is_zero() => {
-                Some(builder.out().constant(Opcode::ConstantNull, ty, &[])?)
             }
             (_, Some(value)) if !value.is_zero() => {
                 return Err(unsupported!(

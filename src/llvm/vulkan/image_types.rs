@@ -131,21 +131,22 @@ impl Image {
         self.texel_bytes.set(self.texel_bytes.get().max(bytes.unwrap_or(0)));
     }
 
-    /// Returns how many lanes of a texel a write must give, or zero if that is not known.
+    /// Returns how many lanes of a texel a write must give.
     ///
-    /// The source's element type decides, even if the format has more lanes, because LLVM's tests
-    /// pin that. Otherwise the format does (VUID-RuntimeSpirv-OpImageWrite-07112).
-    pub fn known_lanes(&self, out: &TypedBuilder) -> u32 {
-        if let bytes @ 1.. = self.texel_bytes.get() {
-            return bytes.div_ceil(u64::from(out.bits(self.lane) / 8)).min(4) as u32;
-        }
-        match format!("{:?}", self.format).as_str() {
-            "Unknown" => 0,
-            "R11fG11fB10f" => 3,
-            name if name.starts_with("Rgb") => 4,
-            name if name.starts_with("Rg") => 2,
-            _ => 1,
-        }
+    /// It must give all that the format has (VUID-RuntimeSpirv-OpImageWrite-07112), unless
+    /// `may_be_short`. If the format is unknown, the source's texel stands for it.
+    pub fn lanes_to_write(&self, out: &TypedBuilder, may_be_short: bool) -> u32 {
+        let in_source = self.texel_bytes.get().div_ceil(u64::from(out.bits(self.lane) / 8));
+        let in_source = Some(in_source.min(4) as u32).filter(|&lanes| lanes > 0);
+        // A format's name lists its channels.
+        let in_format = match format!("{:?}", self.format).as_str() {
+            "Unknown" => None,
+            "R11fG11fB10f" => Some(3),
+            name if name.starts_with("Rgb") => Some(4),
+            name if name.starts_with("Rg") => Some(2),
+            _ => Some(1),
+        };
+        if may_be_short { in_source.or(in_format) } else { in_source.max(in_format) }.unwrap_or(4)
     }
 
     /// Returns the capabilities for indexing an array of such images: uniformly, and in any way.

@@ -22,7 +22,7 @@ use super::builder::{Builder, MAX_PIECES};
 use super::divisors::gcd;
 use super::laid_out::{LaidOutType, Member, Parts};
 use super::offsets::Offset;
-use super::retyping::SharedVariable;
+use super::retyping::Retypable;
 use crate::llvm::Result;
 use crate::llvm::ir::{Type, Value};
 use crate::spirv::module::{Kind, Typed};
@@ -176,12 +176,12 @@ impl<'m> Cursor<'m> {
     pub fn request_integers(
         &self,
         builder: &mut Builder<'_, 'm>,
-        variable: Option<SharedVariable<'m>>,
+        variable: Option<Retypable<'m>>,
     ) -> bool {
         let Some((variable, ty)) = variable.zip(self.layout.source) else { return false };
-        // A workgroup's variable becomes an array of words as a whole. In a buffer only one type of
+        // A variable becomes an array of words as a whole. In a buffer only one type of
         // scalar is replaced, and a byte cannot be.
-        let is_possible = matches!(variable, SharedVariable::Workgroup(_))
+        let is_possible = matches!(variable, Retypable::Variable(_))
             || matches!(self.layout.parts, Parts::None) && self.layout.size > 1;
         let is_word = builder.out().kind(self.layout.id) == Kind::Int(32);
         is_possible && !is_word && builder.retyping.request(variable, ty)

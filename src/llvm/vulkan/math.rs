@@ -39,8 +39,8 @@ pub fn flags_of(instruction: Instruction) -> Flags {
 #[derive(Clone, Copy)]
 pub struct MathLibrary {
     /// Whether HLSL's math functions on `half` and `float` become the device's approximate
-    /// instructions, even without `afn`. LLVM's own tests expect that of modules with no entry
-    /// point.
+    /// instructions, even without `afn`. LLVM's own tests expect that of a module that has no
+    /// entry point, and whose triple does not name a library.
     pub prefers_native: bool,
 }
 
@@ -93,6 +93,9 @@ impl MathLibrary {
         ty: Id,
         operands: &[Typed],
     ) -> Result<Typed> {
+        if let (Ok(op), &[a, b]) = (name.parse(), operands) {
+            return integer::saturate(out, op, a, b);
+        }
         let mut exact = |function: Function| function.apply(out, Flags::default(), operands);
         let op = match (name, operands) {
             ("ceil", _) => Glsl::Ceil,
@@ -127,7 +130,6 @@ impl MathLibrary {
                 let pair = out.ty(Kind::Struct([ty; 2].into()))?;
                 return out.op(opcode, pair, &ids(operands)).and_then(|it| out.extract(it, &[1]));
             }
-            (_, &[a, b]) if name.ends_with("_sat") => return integer::saturate(out, name, a, b),
             _ => {
                 let result = self.intrinsic(out, name, Flags::default(), operands)?;
                 return result.ok_or_else(|| unsupported!("Vulkan has no {name}"));

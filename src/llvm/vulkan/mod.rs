@@ -102,32 +102,37 @@ use crate::spirv::words::{Id, Opcode};
 /// Translates a module, which it first changes with LLVM's passes.
 ///
 /// Returns the binary, and what a disassembler must know about the types that the source spelled
-/// as `spirv.Type`. A library, or any module with no entry point, exports its external symbols.
+/// as `spirv.Type`. `names_library` says whether the triple does. Such a module, or any with no
+/// entry point, exports its external symbols.
 pub fn translate(
     module: &mut Module,
     new_builder: impl Fn() -> TypedBuilder,
-    is_library: bool,
+    names_library: bool,
 ) -> Result<(Vec<u8>, InlineTypes)> {
-    let is_library = is_library || !module.functions().any(is_entry_point);
-    prepare::prepare(module, is_library)?;
+    prepare::prepare(module, is_library(module, names_library))?;
     // Few modules need a second translation. Each new one declares more types as integers (see
     // `retyping`), and a module has finitely many types, so the loop ends.
     let mut retyping = Retyping::default();
     loop {
-        if let Some(done) = try_translate(module, new_builder(), is_library, &mut retyping)? {
+        if let Some(done) = try_translate(module, new_builder(), names_library, &mut retyping)? {
             return Ok(done);
         }
     }
+}
+
+fn is_library(module: &Module, names_library: bool) -> bool {
+    names_library || !module.functions().any(is_entry_point)
 }
 
 /// Translates a prepared module. Returns None if it has added to `retyping`, and must start over.
 fn try_translate<'m>(
     module: &'m Module,
     mut out: TypedBuilder,
-    is_library: bool,
+    names_library: bool,
     retyping: &mut Retyping<'m>,
 ) -> Result<Option<(Vec<u8>, InlineTypes)>> {
     let has_entry_point = module.functions().any(is_entry_point);
+    let is_library = is_library(module, names_library);
     out.need(Capability::Shader);
     let models = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
     out.module.memory_model.push(Opcode::MemoryModel, &models)?;
@@ -137,7 +142,7 @@ fn try_translate<'m>(
         out.need(Capability::Linkage);
     }
 
-    let math = MathLibrary { prefers_native: !has_entry_point };
+    let math = MathLibrary { prefers_native: !has_entry_point && !names_library };
     let mut flavour = Glsl::new(math);
     let mut shader = Shader {
         builder: Builder::new(module, Selector::new(module, &mut out, &mut flavour), retyping),
@@ -147,6 +152,7 @@ fn try_translate<'m>(
         intrinsics: Intrinsics::new(math, stages::common_workgroup_size(module)),
         has_freeze: false,
     };
+    shader.builder.writes_short_texels = names_library;
     let functions = shader.define_functions(module)?;
     if shader.builder.retyping.grant() {
         return Ok(None);

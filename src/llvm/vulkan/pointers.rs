@@ -28,6 +28,7 @@ use super::globals::Globals;
 use super::handles::{self, HandlePlace};
 use super::merges::{self, MAX_LISTED, Targets};
 use super::resources::Resources;
+use super::retyping::Retypable;
 use super::types::{holds, holds_reference, is_resource};
 use super::webs::{MergeGraph, is_merge};
 use crate::llvm::Result;
@@ -186,11 +187,15 @@ impl<'a, 'm> Pointers<'a, 'm> {
         }
         let holds_handles = holds_reference(ty);
         let ty = if holds_handles { handles::storage_type(builder.module, ty) } else { ty };
-        let layout = builder.plain_layout(ty)?;
+        let retypable = (!holds_handles).then_some(Retypable::Variable(alloca.value()));
+        let mut layout = builder.plain_layout(ty)?;
+        if let Some(variable) = retypable {
+            layout = builder.as_words_if_requested(variable, layout)?;
+        }
         let variable = builder.select.variable(layout.id)?;
         builder.select.name(variable.id, alloca.value().name());
         let object = Object::local(variable, StorageClass::Function, Content::Memory(layout));
-        let object = Object { holds_handles, ..object };
+        let object = Object { holds_handles, retypable, ..object };
         Ok(self.locals.entry(alloca.value()).or_insert(object.into()).clone())
     }
 

@@ -27,7 +27,7 @@ use super::image_types::{self, Image};
 use super::laid_out::{LaidOutType, Parts};
 use super::locate::Cursor;
 use super::offsets::Offset;
-use super::retyping::SharedVariable;
+use super::retyping::Retypable;
 use super::texels;
 use super::types::{BUFFER, target_parameters};
 use crate::llvm::Result;
@@ -95,13 +95,13 @@ impl<'m> Resources<'m> {
         }
         let (mut content, class, mut single) = self.content(builder, handle.ty)?;
         // Only a storage buffer that is writable, as its second number says, may need retyping.
-        let mut shared = None;
+        let mut retypable = None;
         if let Some((types, numbers)) = target_parameters(handle.ty, BUFFER)
             && class == StorageClass::StorageBuffer
             && numbers[1] != 0
         {
             let variable =
-                *shared.insert(SharedVariable::Buffer { set: handle.set, binding: number });
+                *retypable.insert(Retypable::Buffer { set: handle.set, binding: number });
             let replaced = builder.retyping.replaced_in(variable).to_vec();
             if !replaced.is_empty() {
                 let block = builder.layouter().retyped_block(types[0], &replaced)?;
@@ -124,7 +124,8 @@ impl<'m> Resources<'m> {
         let suffix: &[u8] = if handle.is_counter { b".counter" } else { b"" };
         builder.select.name(variable.id, &[handle.name, suffix].concat());
         let descriptor_type = (ty != single).then_some(single);
-        let object = Object { descriptor_type, shared, ..Object::global(variable, class, content) };
+        let object =
+            Object { descriptor_type, retypable, ..Object::global(variable, class, content) };
         Ok(self.objects.entry(key).or_insert(object.into()).clone())
     }
 

@@ -43,10 +43,10 @@ pub fn write(builder: &mut Builder, address: &Address, value: Typed) -> Result {
     if image.is_sampled {
         return Err(invalid!("a shader cannot write to a sampled image"));
     }
-    let out = builder.out();
+    let (may_be_short, out) = (builder.writes_short_texels, builder.out());
     let (mut texel, count) = (out.cast(value, lanes_type)?, out.lanes(lanes_type).1);
     // The lanes that the store leaves alone must be read, and written back.
-    if out.known(first) != Some(0) || count < image.known_lanes(out) {
+    if out.known(first) != Some(0) || count < image.lanes_to_write(out, may_be_short) {
         let (new, old, out) = (texel, read_all_lanes(builder, address)?, builder.out());
         texel = (0..count).try_fold(old, |whole, lane| {
             let part = if count == 1 { new } else { out.extract(new, &[lane])? };

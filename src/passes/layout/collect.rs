@@ -22,13 +22,15 @@ use super::constraints::{
     Constraints, Containment, Equalities, MemoryCopy, Need, Site, SiteId, SiteInfo,
 };
 use super::retyper::{Path, Retyper};
-use crate::mlir::{Attribute, AttributeExt, Block, Op, OpKinds, Type, Value, op_kinds, ops};
+use crate::mlir::{
+    Attribute, AttributeExt, Block, Op, OpKinds, SYMBOL_NAME, Type, Value, op_kinds, ops,
+};
 use crate::passes::emitter::constant_value;
 use crate::spirv;
 
 /// Returns the constraints among the types in `module`.
 pub fn constraints<'c>(module: Op<'c>, retyper: &mut Retyper<'_, 'c>) -> Constraints<'c> {
-    let name = |op: Op<'c>| Some((op.attribute("sym_name")?.to_name()?, op));
+    let name = |op: Op<'c>| Some((op.attribute(SYMBOL_NAME)?.to_name()?, op));
     let mut collector = Collector {
         constraints: Constraints::default(),
         equalities: Equalities::default(),

@@ -54,7 +54,7 @@ use self::retyper::Retyper;
 use self::solver::{Outcome, solve};
 use super::pass::{CompositeLayoutOptions, DecorateLayoutOptions, Pass};
 use crate::Error;
-use crate::mlir::{Context, Failure, Op, ops};
+use crate::mlir::{Context, Failure, Op, Root, ops};
 use crate::spirv::layout::{RuleChoice, Rules};
 
 pub use self::survey::survey;
@@ -69,7 +69,8 @@ impl Pass for CompositeLayout {
         Ok(Self)
     }
 
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+    fn run<'c>(&self, context: &Context<'c>, root: Root<'c>) -> Result<(), Failure> {
+        let root = root.into_op();
         lay_out_each(context, root.children(), RuleChoice::Everywhere(Rules::Upstream))
     }
 }
@@ -84,8 +85,8 @@ impl Pass for DecorateLayout {
         RuleChoice::from_name(&options.rules).map(Self)
     }
 
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        lay_out_each(context, root.walk(), self.0)
+    fn run<'c>(&self, context: &Context<'c>, root: Root<'c>) -> Result<(), Failure> {
+        lay_out_each(context, root.into_op().walk(), self.0)
     }
 }
 

@@ -67,7 +67,7 @@ pub fn read_for_layout<'c>(context: &Context<'c>, ty: Type<'c>) -> Result<spirv:
 
 /// Reports that the type of the symbol `op` cannot be laid out.
 pub fn fail_on_symbol(op: Op, cause: Error) -> Failure {
-    let name = op.string("sym_name").unwrap_or_default();
+    let name = op.symbol_name().unwrap_or_default();
     op.fail(cause.map_message(|cause| format!("cannot lay out @{name}: {cause}")))
 }
 
@@ -150,7 +150,7 @@ impl<'s, 'c> Retyper<'s, 'c> {
         let new = if self.is_for_vulkan() {
             self.decorate(ty, Decorator::symbol).map_err(|cause| fail_on_symbol(op, cause))?
         } else {
-            let name = op.string("sym_name").unwrap_or_default();
+            let name = op.symbol_name().unwrap_or_default();
             self.upstream_variable(&name, ty).map_err(|cause| {
                 // Upstream's tests expect both of these errors.
                 op.fail(cause.clone().map_message(|cause| format!("failed to decorate {cause}")));

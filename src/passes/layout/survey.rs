@@ -37,7 +37,7 @@ pub fn survey<'c>(
     let ops =
         || scopes.iter().flat_map(|&(module, scope)| module.walk().map(move |op| (op, scope)));
     for (op, scope) in ops().filter(|(op, _)| op.name() == ops::spirv::GLOBAL_VARIABLE) {
-        let name = op.string("sym_name").unwrap_or_default();
+        let name = op.symbol_name().unwrap_or_default();
         let binding = (op.integer("descriptor_set"), op.integer("binding"));
         read_for_layout(context, op.type_attribute("type").expect("a variable has a type"))
             .and_then(|ty| blocks.add_variable(scope, &name, binding, &ty))

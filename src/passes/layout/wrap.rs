@@ -25,9 +25,8 @@ pub fn wrap_in_structs<'c>(
     module: Op<'c>,
     variables: &[Op<'c>],
 ) -> Result<(), Failure> {
-    let by_name = FxHashMap::from_iter(
-        variables.iter().map(|&variable| (variable.string("sym_name"), variable)),
-    );
+    let by_name =
+        FxHashMap::from_iter(variables.iter().map(|&variable| (variable.symbol_name(), variable)));
     if by_name.is_empty() {
         return Ok(());
     }

@@ -22,7 +22,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::mlir::{Attribute, AttributeExt, Context, Location, Op, Symbol, SymbolTable, Type, ops};
+use crate::mlir::{
+    Attribute, AttributeExt, Context, Location, Op, SYMBOL_NAME, Symbol, SymbolTable, Type, ops,
+};
 
 const GLOBAL: &str = ops::spirv::GLOBAL_VARIABLE;
 const PREFIX: &str = "__workgroup_mem__";
@@ -147,7 +149,7 @@ impl<'c> Globals<'c> {
         };
         let previous = table.symbols().take_while(comes_earlier).last();
         let attributes =
-            [("sym_name", context.string(&name)), ("type", Attribute::of_type(pointer))];
+            [(SYMBOL_NAME, context.string(&name)), ("type", Attribute::of_type(pointer))];
         table.declare(previous, GLOBAL, &attributes, location);
         *first = first_address(table);
         name

@@ -71,9 +71,9 @@ use self::builder::SpirvBuilder;
 use self::obstacle::{Obstacle, Outcome};
 use self::types::TypeConverter;
 use self::worklist::{Collector, IllegalOp, Kind, Worklist};
-use super::pass::{MemRefToSPIRVOptions, Pass, declared_target};
+use super::pass::{MemRefToSPIRVOptions, Pass};
 use crate::Error;
-use crate::mlir::{Context, Failure, Op};
+use crate::mlir::{Context, Failure, Op, Root};
 use crate::spirv::Scalar;
 
 /// The pass, with its options.
@@ -86,20 +86,21 @@ impl Pass for MemRefToSpirv {
         Ok(Self(options))
     }
 
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
+    fn run<'c>(&self, context: &Context<'c>, root: Root<'c>) -> Result<(), Failure> {
         let Self(options) = self;
-        let target = declared_target(context, root).unwrap_or_default();
+        let target = root.declared_target(context).unwrap_or_default();
         let rules = TypeRules {
             target: &target,
             index: if options.wide_index { Scalar::I64 } else { Scalar::I32 },
             bools_are_bytes: options.bool_num_bits == 8,
         };
         // The parallel lowering discards its obstacles, so with `explain` this thread does it all.
-        let finished = match options.explain {
-            true => FxHashSet::default(),
-            false => lower_functions_in_parallel(context, rules, root),
+        let (root, finished) = match options.explain {
+            true => (root.into_op(), Vec::new()),
+            false => root.in_parallel(context, |context, all| lower_functions(context, rules, all)),
         };
 
+        let finished = FxHashSet::from_iter(finished);
         let remaining = root.walk_into(|op| !finished.contains(&op));
         let worklist = Collector::new(context, &target).collect(remaining);
         let worklist = worklist.map_err(IllegalOp::report)?;
@@ -119,35 +120,26 @@ impl Drop for MemRefToSpirv {
     }
 }
 
-/// Lowers the functions in `root` on MLIR's threads, and returns those that are finished.
+/// Lowers one thread's share of the functions, and returns those that are finished.
 ///
 /// A function is left for the caller if it has a SPIR-V op that the target lacks, or an `alloc`,
 /// which adds a variable to the module. Errors and new variables must come in program order,
 /// whatever the threads do.
-fn lower_functions_in_parallel<'c>(
+fn lower_functions<'c>(
     context: &Context<'c>,
     rules: TypeRules,
-    root: Op<'c>,
-) -> FxHashSet<Op<'c>> {
-    let outer_ops = root.walk_into(|op| !op.is_isolated_function());
-    let functions = Vec::from_iter(outer_ops.filter(|op| op.is_isolated_function()));
-    let deferred = context.in_parallel(&functions, |context, functions| {
-        let mut collector = Collector::new(context, rules.target);
-        let (mut converter, mut deferred) = (None, Vec::new());
-        for function in functions {
-            match collector.collect(function.walk()) {
-                Ok(worklist) if worklist.iter().all(|&(_, kind)| kind != Kind::Alloc) => {
-                    let new = || Converter::new(context, rules, function);
-                    converter.get_or_insert_with(new).lower_all(worklist);
-                }
-                _ => deferred.push(function),
-            }
+    functions: &mut dyn Iterator<Item = Op<'c>>,
+) -> Vec<Op<'c>> {
+    let mut collector = Collector::new(context, rules.target);
+    let (mut converter, mut finished) = (None, Vec::new());
+    for function in functions {
+        if let Ok(worklist) = collector.collect(function.walk())
+            && worklist.iter().all(|&(_, kind)| kind != Kind::Alloc)
+        {
+            let new = || Converter::new(context, rules, function);
+            converter.get_or_insert_with(new).lower_all(worklist);
+            finished.push(function);
         }
-        deferred
-    });
-    let mut finished = FxHashSet::from_iter(functions);
-    for function in &deferred {
-        finished.remove(function);
     }
     finished
 }

@@ -25,7 +25,7 @@ pub enum Obstacle {
     #[error("an unranked memref has no SPIR-V type; cast it to a ranked one")]
     Unranked,
     #[error(
-        "its memory space is no storage class; run map-memref-spirv-storage-class first, which maps the default space and numbered ones"
+        "its memory space is not a storage class; run map-memref-spirv-storage-class first, which maps the default space and numbered ones"
     )]
     NoStorageClass,
     #[error("Vulkan has no buffers in {0:?}; use StorageBuffer")]

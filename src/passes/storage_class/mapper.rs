@@ -1,8 +1,9 @@
-//! Rebuilds types and attributes so that every memref in them has a storage class.
+//! Rebuilds types and attributes, replacing each memref's memory space with its storage class.
 //!
 //! A memref can hide at any depth: in a function's signature, in a tuple, in an array attribute, or
-//! in another dialect's type. Builtin types and attributes are taken apart and rebuilt. The C API
-//! cannot take a dialect's apart, so those are printed, edited as text and parsed again:
+//! in another dialect's type. Memrefs, tuples, functions, arrays and dictionaries are taken apart
+//! and rebuilt. The C API cannot take a dialect's types and attributes apart, so those, and tensors,
+//! are printed, edited as text and parsed again:
 //!
 //! ```text
 //! !async.value<memref<f32, 3>>   =>   !async.value<memref<f32, #spirv.storage_class<Workgroup>>>
@@ -28,7 +29,7 @@ pub struct Mapped<'c> {
     pub unmapped: Option<Attribute<'c>>,
 }
 
-/// Maps types and attributes for one client API, and caches the results.
+/// Maps types and attributes for one client API, Vulkan or OpenCL, and caches the results.
 pub struct Mapper<'s, 'c> {
     context: &'s Context<'c>,
     api: ClientApi,
@@ -39,7 +40,7 @@ pub struct Mapper<'s, 'c> {
     spaces: FxHashMap<Option<Attribute<'c>>, Option<Attribute<'c>>>,
     /// How many types and attributes enclose the one that is being mapped.
     depth: usize,
-    /// The first limit that a type or attribute exceeded. Nothing is mapped after that.
+    /// The limit that a type or attribute exceeded. Nothing is mapped after that.
     pub exceeded_limit: Option<TypeLimit>,
     /// Whether any memory space had no class.
     pub has_unmapped_space: bool,
@@ -93,7 +94,7 @@ impl<'s, 'c> Mapper<'s, 'c> {
         rebuilt
     }
 
-    /// Returns `ty` with its parts mapped, or `None` if it stays as it is.
+    /// Returns `ty` with its parts mapped, or `None` if it has no parts that can be.
     fn rebuild_type(
         &mut self,
         ty: Type<'c>,
@@ -131,17 +132,19 @@ impl<'s, 'c> Mapper<'s, 'c> {
     /// Returns the storage class attribute for `space`, or `None` if it has no class.
     fn map_space(&mut self, space: Option<Attribute<'c>>) -> Option<Attribute<'c>> {
         let class = *self.spaces.entry(space).or_insert_with(|| {
-            if space.and_then(|space| self.context.storage_class(space)).is_some() {
-                return space;
-            }
-            let class = self.api.class(space.map_or(Some(0), Attribute::to_integer)?)?;
+            let number = match space {
+                None => 0,
+                Some(space) if self.context.storage_class(space).is_some() => return Some(space),
+                Some(space) => space.to_integer()?,
+            };
+            let class = self.api.class(number)?;
             Some(self.context.enum_case("storage_class", STORAGE_CLASS.case(class as u32)?))
         });
         self.has_unmapped_space |= class.is_none();
         class
     }
 
-    /// Returns `attribute` with its parts mapped, or `None` if it stays as it is.
+    /// Returns `attribute` with its parts mapped, or `None` if it has no parts that can be.
     fn rebuild_attribute(&mut self, attribute: Attribute<'c>) -> Option<Attribute<'c>> {
         let context = self.context;
         match attribute.parts() {
@@ -160,6 +163,7 @@ impl<'s, 'c> Mapper<'s, 'c> {
             }
             // These two dialects hold no memref, and LLVM's debug information can be very long.
             AttributeParts::Dialect(name) if name != b"spirv" && name != b"llvm" => {
+                // Only a type is reported for an unmapped space, so the space is not kept here.
                 context.parse_attribute(&self.map_text(attribute.try_text(), &mut None)?)
             }
             _ => None,
@@ -167,24 +171,30 @@ impl<'s, 'c> Mapper<'s, 'c> {
     }
 
     /// Returns `text`, or records the limit that kept it from being printed.
-    fn within_limits(&mut self, text: Result<String, TypeLimit>) -> Option<String> {
+    fn text_or_record_limit(&mut self, text: Result<String, TypeLimit>) -> Option<String> {
         text.map_err(|limit| self.exceeded_limit = Some(limit)).ok()
     }
 
     /// Maps the memrefs in the text of a dialect's type or attribute. Returns `None` if it has
-    /// none.
+    /// none, or if a limit is exceeded.
     fn map_text(
         &mut self,
         text: Result<String, TypeLimit>,
         unmapped: &mut Option<Attribute<'c>>,
     ) -> Option<String> {
-        let text = self.within_limits(text)?;
+        let text = self.text_or_record_limit(text)?;
         let (mut mapped, mut rest) = (String::new(), &text[..]);
         while let Some((start, end)) = find_memref(rest) {
-            let memref = self.context.parse_type(&rest[start..end])?;
+            // A dialect may use the word for something of its own, which then stays as it is.
+            let (memref, _) = self.context.quietly(|| self.context.parse_type(&rest[start..end]));
+            let Some(memref) = memref else {
+                mapped += &rest[..end];
+                rest = &rest[end..];
+                continue;
+            };
             mapped += &rest[..start];
             let new = self.map_part(memref, unmapped).try_text();
-            mapped += &self.within_limits(new)?;
+            mapped += &self.text_or_record_limit(new)?;
             rest = &rest[end..];
         }
         (!mapped.is_empty()).then(|| mapped + rest)
@@ -196,10 +206,15 @@ fn find_memref(text: &str) -> Option<(usize, usize)> {
     const OPENING: &str = "memref<";
     let in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"._$!#".contains(&byte);
     let (bytes, mut start) = (text.as_bytes(), 0);
-    // No space separates a shape from its element type, as in `4xmemref<`.
-    let starts_word = |at: usize| match bytes[..at] {
-        [.., b'0'..=b'9' | b'?' | b'*', b'x'] | [] => true,
-        [.., before] => !in_name(before),
+    // No space separates a shape from its element type, as in `4x?xmemref<` or `[4]xmemref<`.
+    let starts_word = |at: usize| {
+        let is_shape = |byte: &u8| byte.is_ascii_digit() || b"x?*[]".contains(byte);
+        let shape = bytes[..at].iter().rev().take_while(|byte| is_shape(byte)).count();
+        match (&bytes[..at - shape], &bytes[at - shape..at]) {
+            (_, [.., b'[']) => true,
+            ([.., before], _) if in_name(*before) => false,
+            (_, shape) => matches!(shape, [] | [.., b'0'..=b'9' | b'?' | b'*' | b']', b'x']),
+        }
     };
     while !(bytes.get(start..)?.starts_with(OPENING.as_bytes()) && starts_word(start)) {
         start += match bytes.get(start)? {
@@ -207,6 +222,8 @@ fn find_memref(text: &str) -> Option<(usize, usize)> {
             _ => 1,
         };
     }
+    // `item_length` also stops at a comma and at a `//` comment, which the text of an unregistered
+    // dialect keeps. Any other byte that it stops at closes the memref.
     let mut end = start + OPENING.len();
     loop {
         end += item_length(&text[end..])? + 1;
@@ -228,6 +245,9 @@ mod tests {
         );
         assert_eq!(find("!a.b<4xmemref<f32>>"), Some("memref<f32>"));
         assert_eq!(find("!a.b<memref<f32 // c\n>>"), Some("memref<f32 // c\n>"));
+        assert_eq!(find("!a.b<[4]x?xmemref<f32>>"), Some("memref<f32>"));
+        assert_eq!(find("!a.b<c[memref<f32>]>"), Some("memref<f32>"));
         assert_eq!(find("!a.memref<f32>"), None);
+        assert_eq!(find("!a.v2xmemref<f32>"), None);
     }
 }

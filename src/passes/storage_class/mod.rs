@@ -18,9 +18,9 @@ mod numbering;
 use mapper::Mapper;
 use numbering::ClientApi;
 
-use super::pass::{MapStorageClassOptions, Pass, declared_target};
+use super::pass::{MapStorageClassOptions, Pass};
 use crate::Error;
-use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Printed, Value, ops};
+use crate::mlir::{Attribute, AttributeExt, Context, Failure, Op, Printed, Root, Value, ops};
 use crate::spirv::{StorageClass, Target};
 
 /// Returns the storage class that the memory space `number` stands for on `target`.
@@ -41,8 +41,9 @@ impl Pass for MapStorageClass {
         client_api.parse().map(Self).map_err(invalid)
     }
 
-    fn run<'c>(&self, context: &Context<'c>, root: Op<'c>) -> Result<(), Failure> {
-        let api = declared_target(context, root).and_then(|target| ClientApi::of(&target));
+    fn run<'c>(&self, context: &Context<'c>, root: Root<'c>) -> Result<(), Failure> {
+        let root = root.into_op();
+        let api = context.declared_target(root).and_then(|target| ClientApi::of(&target));
         let api = api.unwrap_or(self.0);
         let mut mapper = Mapper::new(context, api);
         for op in root.walk() {

@@ -12,7 +12,7 @@ pub type Result<T = ()> = std::result::Result<T, Failure>;
 
 /// Returns the name of a function, a global or a module.
 pub fn name_of(symbol: Op) -> String {
-    symbol.string("sym_name").unwrap_or_default().into()
+    symbol.symbol_name().unwrap_or_default().into()
 }
 
 /// Returns the entry block of an op that must have one.

@@ -14,7 +14,7 @@ use super::offload::OFFLOADED;
 use super::opcode::operands_of;
 use super::settings::Settings;
 use crate::kernel::{CHECK, LOG, Unit, declared_workgroup_size, is_kernel};
-use crate::mlir::{Context, Op, OwnedOp, Place, Printed, Value, ops};
+use crate::mlir::{Context, ENTRY_ABI, Op, OwnedOp, Place, Printed, SYMBOL_NAME, Value, ops};
 use crate::passes::emitter::constant_value;
 use crate::program::code::Opcode;
 
@@ -111,8 +111,7 @@ impl<'c> VariantCompiler<'_, 'c> {
         let size = workgroup_size(self.context, op, kernel, threads)?;
         // A kernel with an explicit ABI keeps the size that it declares, even if that is too large.
         let needs_loop = size.is_none_or(|size| {
-            !self.settings.takes_workgroup(size)
-                && kernel.attribute("spirv.entry_point_abi").is_none()
+            !self.settings.takes_workgroup(size) && kernel.attribute(ENTRY_ABI).is_none()
         });
         let is_looped = needs_loop && limits::is_independent(source.module, kernel);
         if size.is_none() && !is_looped {
@@ -178,8 +177,11 @@ fn require_size<'c>(
 ) -> Result {
     let host = Cursor::before(context, launch);
     for (&given, size) in threads.iter().zip(declared) {
+        // A launch's sizes may be `index`, `i32` or `i64`.
+        let ty = given.ty().text();
+        let size = host.parse(&format!("%r = arith.constant {size} : {ty}"), &[])?.result();
         let is_same =
-            host.parse("%r = arith.cmpi eq, %a0, %a1 : index", &[given, host.index(size.into())])?;
+            host.parse(&format!("%r = arith.cmpi eq, %a0, %a1 : {ty}"), &[given, size])?;
         let cause =
             format!("a launch must have the workgroups of {declared:?} that its kernel declares");
         host.parse(&format!("cf.assert %a0, \"{cause}\""), &[is_same.result()])?;
@@ -201,7 +203,7 @@ fn compile<'c>(
     kernel.set_attribute("known_block_size", context.dense_words(&size.map(|it| it as i32)));
     // A variant that takes further arguments must not be launched by the original's name.
     let rename =
-        |suffix| kernel.set_attribute("sym_name", context.string(&(name_of(kernel) + suffix)));
+        |suffix| kernel.set_attribute(SYMBOL_NAME, context.string(&(name_of(kernel) + suffix)));
     if variant.workgroup.is_none() {
         limits::loop_over_threads(context, kernel);
         rename(".looped");

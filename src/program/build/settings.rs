@@ -7,6 +7,7 @@
 use serde_json::Value as Json;
 
 use crate::Error;
+use crate::kernel::is_matrix_op;
 use crate::kernel::{CompileOptions, Compiler};
 use crate::mlir::{Op, Printed, Type};
 
@@ -24,7 +25,7 @@ pub struct Settings {
     pub max_range: Option<u64>,
     /// The most invocations in a workgroup: along each axis, and in all.
     max_workgroup: ([u32; 3], u64),
-    /// Whether every kernel checks its accesses and assertions.
+    /// Whether every kernel checks its accesses. Assertions are always checked.
     pub checks: bool,
 }
 
@@ -77,7 +78,7 @@ impl Settings {
             let (shape, role) = text.strip_prefix("!gpu.mma_matrix<")?.split_once(", \"")?;
             Some((shape.to_owned(), "ABC".find(role.get(..1)?)?))
         };
-        module.walk().filter(|op| op.name().starts_with("gpu.subgroup_mma_")).all(|op| {
+        module.walk().filter(|&op| is_matrix_op(op)).all(|op| {
             let matrices = Vec::from_iter(op.value_types().filter_map(parts));
             self.matrix_products
                 .iter()

@@ -46,10 +46,7 @@ pub fn run_script<'c>(context: &Context<'c>, root: Op<'c>) -> Result {
     let is_script = |op: &Op| op.dialect() == "transform";
     let scripts =
         || Vec::from_iter(root.walk_into(|op| op.name() == ops::builtin::MODULE).filter(is_script));
-    if scripts()
-        .iter()
-        .any(|op| op.string("sym_name").is_some_and(|name| name == "__transform_main"))
-    {
+    if scripts().iter().any(|op| op.symbol_name().is_some_and(|name| name == "__transform_main")) {
         run_passes(context, root, "transform-interpreter")?;
     } else if let Some(script) = scripts().first() {
         return Err(script.fail(invalid!(

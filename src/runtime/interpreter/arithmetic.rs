@@ -41,8 +41,8 @@ pub fn compute(op: Arithmetic, from: Lane, to: Lane, [a, b, c]: [u64; 3]) -> Opt
         ResizeSigned => x as u64,
         CmpI(predicate) => compare_integers(predicate, x.cmp(&y), a.cmp(&b)).into(),
         CmpF(predicate) => compare_floats(predicate, float(a).partial_cmp(&float(b))).into(),
-        SIToFP => to.round(for_rounding(x.unsigned_abs(), to).copysign(x as f64)),
-        UIToFP => to.round(for_rounding(a, to)),
+        SIToFP => to.round_integer(x.into()),
+        UIToFP => to.round_integer(a.into()),
         FPToSI => float(a) as i64 as u64,
         FPToUI => float(a) as u64,
         // Going through f64 would round a fused multiply-add twice.
@@ -51,16 +51,6 @@ pub fn compute(op: Arithmetic, from: Lane, to: Lane, [a, b, c]: [u64; 3]) -> Opt
         }
         _ => to.round(on_floats(op, [a, b, c].map(float))),
     }))
-}
-
-/// Returns an f64 that rounds to the same float of the type `to` as `number` does. If it has more
-/// than 53 bits, its low 11 bits are replaced by one sticky bit, so that the conversion to f64 is
-/// exact and they still break a tie.
-fn for_rounding(number: u64, to: Lane) -> f64 {
-    match to != Lane::F64 && number >> 53 != 0 {
-        true => (number & !0x7ff | u64::from(number & 0x7ff != 0) << 11) as f64,
-        false => number as f64,
-    }
 }
 
 /// Evaluates a predicate of `arith.cmpi`, given how its operands compare as signed and as unsigned.

@@ -16,7 +16,7 @@ pub fn launch_in_parts(device: &Device, kernel: &Kernel, operands: &[Value]) -> 
     // A count that is too large is split below, so only negative counts are left for the check to
     // refuse.
     gpu.check_groups(counts.map(|count| count.min(0)))?;
-    let most = gpu.adapter.limits.max_compute_work_group_count;
+    let most = kernel.max_groups();
     let parts = |axis: usize| {
         let firsts = (0..counts[axis]).step_by(most[axis] as usize);
         firsts.map(move |first| [first, (counts[axis] - first).min(most[axis].into())])

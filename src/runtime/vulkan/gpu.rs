@@ -34,7 +34,9 @@ impl Request {
         // for tools that capture and replay device addresses, for addresses across a group of
         // devices, and for protected memory (`protectedMemory`).
         let is_excluded = |name: &str| {
-            ["CaptureReplay", "MultiDevice", "protected"].iter().any(|it| name.contains(it))
+            ["CaptureReplay", "MultiDevice", "protected", "Protected"]
+                .iter()
+                .any(|it| name.contains(it))
         };
         // `supported` also names float controls and subgroup operations, which are properties and
         // cannot be enabled. `enable` returns false for a name that is not a feature, so it filters
@@ -164,7 +166,12 @@ impl Gpu {
     pub fn check_groups(&self, groups: [i64; 3]) -> Result<[u32; 3]> {
         let limits = self.adapter.limits.max_compute_work_group_count;
         for ((count, limit), axis) in groups.into_iter().zip(limits).zip(['x', 'y', 'z']) {
-            if !(0..=limit.into()).contains(&count) {
+            if count < 0 {
+                return Err(ErrorKind::Fault.because(format_args!(
+                    "the launch has {count} workgroups along {axis}, and a count cannot be negative"
+                )));
+            }
+            if count > limit.into() {
                 return Err(ErrorKind::Unsupported.because(format_args!(
                     "the launch has {count} workgroups along {axis}, and the device allows from 0 to {limit}; \
                      spread them over the axes, or make each larger"

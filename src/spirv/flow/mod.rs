@@ -30,7 +30,7 @@ mod regions;
 pub mod structure;
 
 #[cfg(feature = "passes")]
-pub use self::dominators::postorder;
+pub use self::dominators::{Dominators, postorder};
 use self::graph::Budget;
 pub use self::graph::{
     Argument, Arguments, Block, Definition, Edge, Exit, FLAG_TYPE, Fault, MAX_ADDED_ARGUMENTS,

@@ -58,10 +58,22 @@ pub(super) fn power<'f>(base: Value<'f>, exponent: Value<'f>) -> Value<'f> {
     product.unless(is_negative & base.differs(1) & base.differs(-1), 0)
 }
 
-/// Emits the saturating operation with this OpenCL name: `u_add_sat`, `u_sub_sat`, `s_add_sat` or
-/// `s_sub_sat`. It first clamps `b` to the range in which the result cannot overflow.
-pub fn saturate(out: &mut TypedBuilder, name: &str, a: Typed, b: Typed) -> Result<Typed> {
+/// A saturating operation. Its name as text is that of OpenCL.std, such as `u_add_sat`.
+#[derive(Clone, Copy, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+#[expect(clippy::enum_variant_names, reason = "these are OpenCL's names")]
+pub enum Saturating {
+    UAddSat,
+    USubSat,
+    SAddSat,
+    SSubSat,
+}
+
+/// Emits a saturating operation. It first clamps `b` to the range in which the result cannot
+/// overflow.
+pub fn saturate(out: &mut TypedBuilder, op: Saturating, a: Typed, b: Typed) -> Result<Typed> {
     use Opcode::{IAdd, ISub};
+    use Saturating::*;
     let top = 1 << (out.bits(a.ty) - 1);
     let [least, most, zero, ones] = [
         out.number(a.ty, top)?,
@@ -69,21 +81,21 @@ pub fn saturate(out: &mut TypedBuilder, name: &str, a: Typed, b: Typed) -> Resul
         out.number(a.ty, 0)?,
         out.number(a.ty, u64::MAX)?,
     ];
-    let limited = match name {
-        "u_add_sat" => out.binary(ISub, ones, a).and_then(|room| apply(out, UMin, &[b, room]))?,
-        "u_sub_sat" => apply(out, UMin, &[b, a])?,
-        "s_add_sat" => {
+    let limited = match op {
+        UAddSat => out.binary(ISub, ones, a).and_then(|room| apply(out, UMin, &[b, room]))?,
+        USubSat => apply(out, UMin, &[b, a])?,
+        SAddSat => {
             let low = apply(out, SMin, &[a, zero]).and_then(|it| out.binary(ISub, least, it))?;
             let high = apply(out, SMax, &[a, zero]).and_then(|it| out.binary(ISub, most, it))?;
             apply(out, SClamp, &[b, low, high])?
         }
-        _ => {
+        SSubSat => {
             let low = apply(out, SMax, &[a, ones]).and_then(|it| out.binary(ISub, it, most))?;
             let high = apply(out, SMin, &[a, ones]).and_then(|it| out.binary(ISub, it, least))?;
             apply(out, SClamp, &[b, low, high])?
         }
     };
-    out.binary(if name.contains("add") { IAdd } else { ISub }, a, limited)
+    out.binary(if matches!(op, UAddSat | SAddSat) { IAdd } else { ISub }, a, limited)
 }
 
 /// Splits each 64-bit lane into two words, and returns the low one first.

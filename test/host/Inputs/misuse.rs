@@ -3,7 +3,7 @@
 #![allow(unused)]
 
 use spirvane::melior::ir::{Attribute, Module};
-use spirvane::mlir_layer::{Context, Op, Place, Session};
+use spirvane::mlir_layer::{Context, Op, Place, Root, Session};
 
 #[cfg(right_use)]
 fn case(session: &mut Session, module: &Module) {
@@ -11,6 +11,7 @@ fn case(session: &mut Session, module: &Module) {
     // SAFETY: the module is alive.
     let count = unsafe {
         session.run(op, |context, root| {
+            let (root, _) = root.in_parallel(context, |_, functions| functions.collect());
             root.set_attribute("mark", context.unit());
             context.builder.copy(root).insert(Place::After(root));
             Ok(root.children().count())
@@ -28,7 +29,7 @@ fn case(session: &mut Session, module: &Module) {
 fn case(session: &mut Session, module: &Module) {
     let mut kept = None;
     // SAFETY: the module is alive.
-    unsafe { session.run(module.as_operation().to_raw(), |_, root| Ok(kept = Some(root.result()))) };
+    unsafe { session.run(module.as_operation().to_raw(), |_, root| Ok(kept = Some(root.into_op()))) };
 }
 
 #[cfg(inserted_twice)]
@@ -45,11 +46,17 @@ fn case(op: Op) {
 }
 
 #[cfg(shared_between_threads)]
-fn case<'c>(context: &Context<'c>, root: Op<'c>, functions: &[Op<'c>]) {
-    context.in_parallel(functions, |context, _| {
-        root.set_attribute("mark", context.unit());
+fn case<'c>(context: &Context<'c>, root: Root<'c>, shared: Op<'c>) {
+    root.in_parallel(context, |context, _| {
+        shared.set_attribute("mark", context.unit());
         Vec::new()
     });
+}
+
+#[cfg(changed_before_threads)]
+fn case<'c>(context: &Context<'c>, root: Root<'c>) {
+    root.into_op().set_attribute("mark", context.unit());
+    root.in_parallel(context, |_, _| Vec::new());
 }
 
 #[cfg(forged)]

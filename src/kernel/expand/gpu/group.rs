@@ -19,7 +19,7 @@ use khronos::Capability::GroupNonUniformShuffle;
 
 use super::emit::{device_reduce, enum_case, exchange, up_to, with_number, word};
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter};
-use crate::mlir::{Attribute, AttributeExt, NewOp, Type, Value, ops};
+use crate::mlir::{Attribute, AttributeExt, NewOp, SYMBOL_NAME, Type, Value, ops};
 use crate::spirv::{self, Scalar, StorageClass};
 
 /// A kernel's workgroup, and the memory through which its invocations exchange words.
@@ -71,7 +71,7 @@ impl<'c> Workgroup<'c> {
     pub fn declare_scratch(&self, rewriter: &mut Rewriter<'_, 'c>) {
         let name = String::from_utf8_lossy(self.scratch.to_name().unwrap_or_default());
         let attributes = [
-            ("sym_name", rewriter.context.string(&name)),
+            (SYMBOL_NAME, rewriter.context.string(&name)),
             ("type", Attribute::of_type(self.scratch_type(rewriter))),
         ];
         rewriter.insert(NewOp::new(ops::spirv::GLOBAL_VARIABLE, &[]).attributes(&attributes));

@@ -65,7 +65,7 @@ pub fn plan<'c>(
 ) -> Result<Plan<'c>> {
     let root = kernel.root();
     let workgroup = kernel.workgroup_sizes(rewriter).map(|sizes| {
-        let name = format!("{}_exchange", root.string("sym_name").unwrap_or_default());
+        let name = format!("{}_exchange", root.symbol_name().unwrap_or_default());
         Workgroup {
             sizes,
             invocations: sizes.iter().product(),

@@ -75,18 +75,8 @@ fn conversion<'c>(
     let letters = if ty.is_float() { "fFeEgGaA" } else { integers };
     let letter = if letters.contains(letter) { letter } else { letters.as_bytes()[0].into() };
     let text = format!("%{modifiers}{}{letter}", if is_wide { "l" } else { "" });
-    // The target lacks the type. The log takes its two words, low first, and debug printf shows
-    // them in hexadecimal, high first.
-    if is_wide && !rewriter.target.has(if ty.is_float() { Float64 } else { Int64 }) {
-        let (first, is_logged) = (printed.len(), is_under(rewriter.source, LOG));
-        map_words(rewriter, argument, |_, word| {
-            printed.insert(if is_logged { printed.len() } else { first }, word);
-            word
-        });
-        return if is_logged { text } else { "0x%08x%08x".into() };
-    }
     let bits = if is_wide { 64 } else { 32 };
-    printed.push(if ty.is_float() {
+    let argument = if ty.is_float() {
         resize_float(rewriter, argument, rewriter.context.mlir_type(&Scalar::Float(bits).into()))
     } else if let Some(own) = ty.bit_width() {
         let is_signed = matches!(letter, 'd' | 'i') && own > 1;
@@ -99,6 +89,17 @@ fn conversion<'c>(
         )
     } else {
         rewriter.op(ops::arith::INDEX_CAST, &[argument], rewriter.word)
-    });
+    };
+    // The target lacks the type. The log takes its two words, low first, and debug printf shows
+    // them in hexadecimal, high first.
+    if is_wide && !rewriter.target.has(if ty.is_float() { Float64 } else { Int64 }) {
+        let (first, is_logged) = (printed.len(), is_under(rewriter.source, LOG));
+        map_words(rewriter, argument, |_, word| {
+            printed.insert(if is_logged { printed.len() } else { first }, word);
+            word
+        });
+        return if is_logged { text } else { "0x%08x%08x".into() };
+    }
+    printed.push(argument);
     text
 }

@@ -27,7 +27,7 @@ pub fn describe_kernels<'c>(
         (function, FxHashSet::from_iter(ops.filter_map(|op| op.string("variable"))))
     };
     let named = FxHashMap::from_iter(graph.functions.iter().map(named_in));
-    let globals = module.children().filter_map(|op| Some((op.string("sym_name")?, op)));
+    let globals = module.children().filter_map(|op| Some((op.symbol_name()?, op)));
     let globals = FxHashMap::from_iter(globals);
 
     let mut entry_points = Vec::new();

@@ -33,7 +33,7 @@ pub fn declare_kernel<'c>(
     kernel: Op<'c>,
     parameters: &[Parameter<'c>],
 ) -> Result<KernelInterface<'c>> {
-    let name = kernel.string("sym_name").unwrap_or_default().into_owned();
+    let name = kernel.symbol_name().unwrap_or_default().into_owned();
     let (mut bindings, mut pushed) = (Vec::new(), Vec::new());
     let mut taken = FxHashMap::default();
     for parameter in parameters {

@@ -132,7 +132,7 @@ impl<'c> Abi<'c> {
                 added.push(variable.clone());
             }
         }
-        self.pointer_parameters.insert(function.string("sym_name").unwrap_or_default(), added);
+        self.pointer_parameters.insert(function.symbol_name().unwrap_or_default(), added);
     }
 
     /// Appends to `call` an operand for each parameter that [`Self::add_pointer_parameters`] has

@@ -11,7 +11,9 @@ use crate::kernel::memory::variables::{
 };
 use crate::kernel::memory::view::strided_layout;
 use crate::kernel::queries::{is_kernel, is_memref};
-use crate::mlir::{AttributeExt, Block, Failure, Op, Printed, Type, TypeExt, Value, ops};
+use crate::mlir::{
+    ARGUMENT_ABI, AttributeExt, Block, Failure, Op, Printed, Type, TypeExt, Value, ops,
+};
 use crate::reflection::{self, Access, Contents};
 use crate::spirv::StorageClass;
 
@@ -47,7 +49,7 @@ pub fn read_parameters<'c>(
             false => continue,
         };
         // The attribute has the form `#spirv.interface_var_abi<(0, 1), Uniform>`.
-        let abi = attributes.get(number).and_then(|all| all.entry("spirv.interface_var_abi"));
+        let abi = attributes.get(number).and_then(|all| all.entry(ARGUMENT_ABI));
         let abi = abi.map(|abi| cx.context.syntax(abi)).unwrap_or_default();
         let binding = match abi.items.first().and_then(|pair| pair.numbers()).as_deref() {
             Some(&[set, binding]) => (set, binding),

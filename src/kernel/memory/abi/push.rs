@@ -117,7 +117,7 @@ pub fn declare_push_constants<'c>(
         return Ok((PushConstants::default(), None));
     }
 
-    let stem = format!("{}_push_constants", kernel.string("sym_name").unwrap_or_default());
+    let stem = format!("{}_push_constants", kernel.symbol_name().unwrap_or_default());
     let block = spirv::Type::structure(layout.members.clone());
     let (global, pointer) = symbols.add_global(cx, &stem, block, StorageClass::PushConstant, &[]);
     let block = PushBlock { global, pointer: pointer.clone(), shape_member: values.len() };

@@ -23,8 +23,8 @@ use crate::passes::emitter::{Binary, Int};
 pub const ASSUMED: &str = "spirvane.assumed";
 
 /// Returns the view of `memref` that starts at the element at `indices`, with the alignment that
-/// `op` promises for it. Returns None if there is no promise, if the optimiser is off, or if no
-/// mask can express the promise.
+/// `op` promises for it. Returns None if there is no promise, if the optimiser is off, if the
+/// indices must be kept for bounds checks, or if no mask can express the promise.
 pub fn aligned_view<'c>(
     cx: &mut Cursor<'_, 'c>,
     memrefs: &Memrefs<'c>,
@@ -32,7 +32,10 @@ pub fn aligned_view<'c>(
     memref: Value<'c>,
     indices: &[Int<'c>],
 ) -> Result<Option<Rc<View<'c>>>> {
-    let Some(promised) = promised_alignment(op).filter(|_| cx.optimizes) else { return Ok(None) };
+    let Some(promised) = promised_alignment(op).filter(|_| cx.optimizes && !memrefs.is_checked())
+    else {
+        return Ok(None);
+    };
     let old = memrefs.view(cx, memref)?;
     // An index is relative to its variable, so it is no better aligned than the variable's start.
     let candidates = memrefs.variables.candidates(cx, memref, &old);

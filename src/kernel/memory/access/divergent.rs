@@ -11,6 +11,7 @@
 //!                                  }
 //! ```
 
+use crate::kernel::facts::IntegerOp;
 use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::kernel::memory::variables::Variable;
 use crate::mlir::{NewOp, Value, ops};
@@ -41,7 +42,7 @@ fn is_uniform(index: Value) -> bool {
         // The counter of an `scf.for` is the first argument of its body.
         let counted = value.argument_of().filter(|block| block.arguments().next() == Some(value));
         match (value.defining_op(), counted.and_then(|block| block.parent())) {
-            (Some(op), _) if op.dialect() == "arith" || is_address_arithmetic(op.name()) => {
+            (Some(op), _) if op.dialect() == "arith" || op.name().parse::<IntegerOp>().is_ok() => {
                 pending.extend(op.operands())
             }
             (_, Some(op)) if op.name() == ops::scf::FOR => pending.extend(op.operands().take(3)),
@@ -49,11 +50,6 @@ fn is_uniform(index: Value) -> bool {
         }
     }
     false
-}
-
-fn is_address_arithmetic(name: &str) -> bool {
-    use ops::spirv::{BITWISE_AND, CONSTANT, I_ADD, I_MUL, SHIFT_RIGHT_LOGICAL};
-    matches!(name, BITWISE_AND | CONSTANT | I_ADD | I_MUL | SHIFT_RIGHT_LOGICAL)
 }
 
 /// Emits the loop that loads the `cell` of `variable`. `load` emits a load at a uniform index.

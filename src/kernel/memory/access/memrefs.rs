@@ -30,6 +30,11 @@ impl<'c> Memrefs<'c> {
         Self { variables, views: FxHashMap::default(), checks: BoundsChecks::of(module) }
     }
 
+    /// Whether accesses get bounds checks.
+    pub fn is_checked(&self) -> bool {
+        self.checks.is_some()
+    }
+
     pub fn view(&self, cx: &Cursor<'_, 'c>, memref: Value<'c>) -> Result<Rc<View<'c>>> {
         self.views.get(&memref).cloned().ok_or_else(|| no_storage(cx))
     }

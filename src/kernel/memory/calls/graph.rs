@@ -28,7 +28,7 @@ pub struct CallGraph<'c> {
 impl<'c> CallGraph<'c> {
     pub fn of(module: Op<'c>) -> Self {
         let functions = Vec::from_iter(module.children().filter(|op| op.is_function()));
-        let named = functions.iter().filter_map(|&op| Some((op.string("sym_name")?, op)));
+        let named = functions.iter().filter_map(|&op| Some((op.symbol_name()?, op)));
         let mut graph = Self { by_name: named.collect(), functions, calls: FxHashMap::default() };
         // Most modules have no helpers, and need no walk.
         if graph.functions.iter().all(|&function| is_kernel(function)) {

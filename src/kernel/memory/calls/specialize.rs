@@ -20,8 +20,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::CallGraph;
 use crate::kernel::memory::cursor::Result;
+use crate::kernel::queries::is_matrix_op;
 use crate::kernel::queries::{is_memref, viewed};
-use crate::mlir::{AttributeExt, Context, Op, Place, Value, ops};
+use crate::mlir::{AttributeExt, Context, Op, Place, SYMBOL_NAME, Value, ops};
 use crate::passes::symbols::Symbols;
 
 /// How many ops may be copied in all. Nested helpers can have exponentially many instances.
@@ -66,10 +67,14 @@ struct Planner<'g, 'c> {
 
 /// Whether what `op` becomes depends on its kernel's workgroup or subgroups.
 pub fn depends_on_workgroup(op: Op) -> bool {
-    op.name().starts_with("gpu.subgroup_")
+    is_matrix_op(op)
         || matches!(
             op.name(),
             ops::gpu::LANE_ID
+                | ops::gpu::SUBGROUP_BROADCAST
+                | ops::gpu::SUBGROUP_ID
+                | ops::gpu::SUBGROUP_REDUCE
+                | ops::gpu::SUBGROUP_SIZE
                 | ops::gpu::NUM_SUBGROUPS
                 | ops::gpu::SHUFFLE
                 | ops::gpu::ROTATE
@@ -130,8 +135,8 @@ fn copy_instances<'c>(
     let bodies = Vec::from_iter(instances.iter().map(|&Instance { function, .. }| {
         let body = last_copies.get(&function).map_or(function, |&last| {
             let copy = function.clone_to(Place::After(last));
-            let name = symbols.fresh(&function.string("sym_name").unwrap_or_default());
-            copy.set_attribute("sym_name", context.string(&name));
+            let name = symbols.fresh(&function.symbol_name().unwrap_or_default());
+            copy.set_attribute(SYMBOL_NAME, context.string(&name));
             copy
         });
         last_copies.insert(function, body);
@@ -139,7 +144,7 @@ fn copy_instances<'c>(
     }));
     for (body, callees) in bodies.iter().zip(callees) {
         for (call, number) in body.walk().filter(|&op| graph.callee(op).is_some()).zip(callees) {
-            let name = bodies[number].string("sym_name").unwrap_or_default();
+            let name = bodies[number].symbol_name().unwrap_or_default();
             call.set_attribute("callee", context.symbol_ref(&name));
         }
     }

@@ -12,6 +12,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::kernel::memory::cursor::{Cursor, Result};
+use crate::kernel::queries::may_write;
 use crate::mlir::{Context, NewOp, Op, Place, ops};
 use crate::spirv;
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
@@ -59,11 +60,4 @@ pub fn widen_barriers<'c>(context: &Context<'c>, module: Op<'c>, local: &FxHashS
         context.builder.insert(wide, barrier.location(), Place::Before(barrier));
         context.builder.erase(barrier);
     }
-}
-
-/// Whether `op` may write through its first operand. Only ops of the `spirv` dialect are
-/// recognised, because every store is one once memrefs have been lowered.
-pub fn may_write(op: Op) -> bool {
-    let name = op.name().strip_prefix("spirv.").unwrap_or_default();
-    ["Store", "Atomic", "CopyMemory"].iter().any(|verb| name.contains(verb))
 }

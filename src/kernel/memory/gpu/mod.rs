@@ -18,7 +18,7 @@ mod barrier;
 mod matrix;
 
 use self::barrier::check_barrier;
-pub use self::barrier::{may_write, widen_barriers};
+pub use self::barrier::widen_barriers;
 use self::matrix::lower_matrix_access;
 use super::access::Memrefs;
 use super::cursor::{Cursor, Result};

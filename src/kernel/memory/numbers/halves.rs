@@ -18,7 +18,7 @@ use crate::kernel::memory::cursor::{Cursor, Result};
 use crate::kernel::memory::shape::{Lane, Repr};
 use crate::kernel::memory::soft::{Format, Rounding, Wide, Word};
 use crate::mlir::{Value, ops};
-use crate::spirv::Scalar;
+use crate::spirv::{Capability, Scalar};
 
 const SINGLE: Repr = Repr::Native(Scalar::Float(32));
 const HALF: Repr = Repr::Float(Format::F16);
@@ -33,7 +33,8 @@ const ONE: u32 = 127 << 23;
 const FRACTION: u32 = 10 << 23;
 
 /// Emits the conversion, or returns None if the packing instructions cannot do it. It also returns
-/// None at `-O0`, and for a constant, which the software conversion folds.
+/// None at `-O0`, for a constant, which the software conversion folds, and on a target that
+/// preserves subnormals, which these instructions may flush.
 pub fn convert_half<'c>(
     cx: &mut Cursor<'_, 'c>,
     (value, from): Operand<'c>,
@@ -42,6 +43,7 @@ pub fn convert_half<'c>(
 ) -> Result<Option<Value<'c>>> {
     // The `spirv` dialect has the packing ops from MLIR 21 on.
     if !cx.optimizes
+        || cx.target.has(Capability::DenormPreserve)
         || native_bits(value).is_some()
         || !cx.context.has_op(ops::spirv::GL_PACK_HALF2X16)
     {

@@ -83,8 +83,7 @@ impl<'c> Partition<'c> {
     /// Merges each memref in `functions` with those that flow into it.
     fn of(functions: &[Op<'c>]) -> Self {
         let mut partition = Self::default();
-        let by_name: FxHashMap<_, _> =
-            functions.iter().map(|&op| (op.string("sym_name"), op)).collect();
+        let by_name: FxHashMap<_, _> = functions.iter().map(|&op| (op.symbol_name(), op)).collect();
         for &function in functions {
             for op in function.walk().filter(|op| op.value_types().any(is_memref)) {
                 match op.name() {

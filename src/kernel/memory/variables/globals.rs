@@ -67,7 +67,7 @@ pub fn declare_global<'c>(
     if let Some(value) = table {
         return declare_table(cx, variables, origin, value, storage);
     }
-    let stem = format!("{}_memory", global.string("sym_name").unwrap_or_default());
+    let stem = format!("{}_memory", global.symbol_name().unwrap_or_default());
     let mut attributes = Vec::new();
     if let Some(value) = initial {
         let words = initial_words(cx, value, origin, &storage, MAX_CONSTITUENTS)?;

@@ -37,7 +37,7 @@ pub fn survey<'c>(
     functions: &[Op<'c>],
 ) -> Result<Vec<Origin<'c>>> {
     let globals = module.children().filter(|op| op.name() == ops::memref::GLOBAL);
-    let globals: FxHashMap<_, _> = globals.map(|op| (op.string("sym_name"), op)).collect();
+    let globals: FxHashMap<_, _> = globals.map(|op| (op.symbol_name(), op)).collect();
     let mut origins = Vec::new();
     for op in functions.iter().flat_map(|function| function.walk()) {
         cx.op = op;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::variable::Pointer;
 use crate::kernel::memory::cursor::Cursor;
-use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, ops};
+use crate::mlir::{Attribute, AttributeExt, Context, NewOp, Op, Place, SYMBOL_NAME, ops};
 use crate::passes::symbols::Symbols;
 use crate::spirv::{self, StorageClass};
 
@@ -86,7 +86,7 @@ impl<'c> ModuleSymbols<'c> {
     ) -> (Op<'c>, String) {
         let (name, first) =
             (self.names.fresh(stem), self.first.expect("a module with variables has functions"));
-        let attributes = [attributes, &[("sym_name", context.string(&name))]].concat();
+        let attributes = [attributes, &[(SYMBOL_NAME, context.string(&name))]].concat();
         let symbol = NewOp::new(kind, &[]).attributes(&attributes);
         (context.builder.insert(symbol, first.location(), Place::Before(first)), name)
     }

@@ -68,11 +68,14 @@ pub fn insert<'c>(cx: &mut Cursor<'_, 'c>, lane_map: &mut LaneMap<'c>, op: Op<'c
 /// insert, and its other users are all extracts that need no more lowering. A chain of inserts
 /// would otherwise copy all of the lanes at each link.
 fn is_last_use<'c>(lane_map: &LaneMap<'c>, insert: Op<'c>, whole: Value<'c>) -> bool {
+    use ops::other::{VECTOR_EXTRACTELEMENT, VECTOR_INSERTELEMENT};
+    use ops::vector::{EXTRACT, EXTRACT_STRIDED_SLICE, INSERT, INSERT_STRIDED_SLICE};
     let is_done = |user: Op<'c>| {
-        user.name().starts_with(ops::vector::EXTRACT)
+        matches!(user.name(), EXTRACT | EXTRACT_STRIDED_SLICE | VECTOR_EXTRACTELEMENT)
             && (!user.result().is_used() || lane_map.contains(user.result()))
     };
-    whole.defining_op().is_some_and(|source| source.name().starts_with(ops::vector::INSERT))
+    let source = whole.defining_op().map(Op::name);
+    matches!(source, Some(INSERT | INSERT_STRIDED_SLICE | VECTOR_INSERTELEMENT))
         && whole.uses().into_iter().all(|(user, _)| user == insert || is_done(user))
 }
 

@@ -123,6 +123,13 @@ impl Upgrade {
             Store => (0, 2),
             CooperativeMatrixLoadKHR => (2, 5),
             CooperativeMatrixStoreKHR => (0, 4),
+            // Its memory operand would be for both pointers, and one of them may be private.
+            CopyMemory if operands[..2].iter().any(|it| self.pointers.contains(it)) => {
+                return Err(unsupported!(
+                    "with cooperative matrices, no barrier orders a spirv.CopyMemory of shared \
+                     memory or a buffer; use spirv.Load and spirv.Store"
+                ));
+            }
             ControlBarrier => return self.upgrade_scope_and_semantics(out, &mut operands[1..]),
             MemoryBarrier => return self.upgrade_scope_and_semantics(out, operands),
             AtomicExchange

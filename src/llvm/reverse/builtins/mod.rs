@@ -33,9 +33,9 @@ pub use self::spirv_calls::spirv_call;
 pub use self::work_items::read_input;
 use super::calls::Caller;
 use super::fault::Result;
-use super::grammar::is_atomic;
 use super::types::Type;
 use super::value::Value;
+use crate::spirv::purity::is_atomic;
 use crate::spirv::words::Opcode;
 
 /// Emits the call for an instruction, and returns its result.

@@ -23,11 +23,11 @@ use khronos::{MemorySemantics, Scope};
 use crate::llvm::opencl::{ATOMICS, FENCES, FLOAT_ATOMICS, ORDERS, SCOPES};
 use crate::llvm::reverse::calls::{ATTRIBUTES, Argument, Caller};
 use crate::llvm::reverse::fault::{Result, invalid, unsupported_operands};
-use crate::llvm::reverse::grammar::is_atomic;
 use crate::llvm::reverse::mangler::Mangled;
 use crate::llvm::reverse::options::Environment;
 use crate::llvm::reverse::types::Type;
 use crate::llvm::reverse::value::Value;
+use crate::spirv::purity::is_atomic;
 use crate::spirv::words::Opcode::{self, *};
 
 /// Returns OpenCL C's number for the bits of `key` that are in `mask`, by `table`. If the key is

@@ -193,6 +193,12 @@ impl Math<'_, '_> {
             ("maximum" | "minimum", &[a, b]) => {
                 minimum_or_maximum(self.out, self.flavour, name == "maximum", a, b)
             }
+            // A double near 1 has finite powers whose exponents do not fit in 32 bits.
+            ("powi", &[_, exponent])
+                if self.out.bits(exponent.ty) > 32 && self.out.bits(ty) > 32 =>
+            {
+                Err(unsupported!("llvm.powi of a double takes an exponent of at most 32 bits"))
+            }
             ("powi" | "ldexp", &[base, exponent]) => {
                 let exponent = self.narrow_exponent(exponent)?;
                 let exponent = self.out.splat(exponent, ty)?;
@@ -249,14 +255,16 @@ impl Math<'_, '_> {
         emitted.map(Some)
     }
 
-    /// Converts an exponent to the 32 bits that the library takes. A wider one is clamped, which
-    /// leaves the result of `ldexp` the same.
+    /// Converts an exponent to the 32 bits that the library takes. A wider one is clamped, as the
+    /// result has overflowed or vanished by then. It keeps its parity, which decides a power's sign.
     fn narrow_exponent(&mut self, mut exponent: Typed) -> Result<Typed> {
         if self.out.bits(exponent.ty) > 32 {
-            for (name, limit) in [("smax", i32::MIN), ("smin", i32::MAX)] {
+            let parity = self.out.with_number(Opcode::BitwiseAnd, exponent, 1)?;
+            for (name, limit) in [("smax", i32::MIN), ("smin", i32::MAX - 1)] {
                 let limit = self.out.number(exponent.ty, i64::from(limit) as u64)?;
                 exponent = self.computation(name, exponent.ty, &[exponent, limit])?;
             }
+            exponent = self.out.binary(Opcode::BitwiseOr, exponent, parity)?;
         }
         self.out.resize(exponent, 32, true)
     }

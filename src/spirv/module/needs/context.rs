@@ -30,12 +30,6 @@ impl Instruction<'_> {
     pub fn is_among(&self, first: Opcode, last: Opcode) -> bool {
         (first..=last).contains(&self.opcode)
     }
-
-    pub fn is_atomic(&self) -> bool {
-        use Opcode::*;
-        self.is_among(AtomicLoad, AtomicXor)
-            || matches!(self.opcode, AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT)
-    }
 }
 
 /// What every rule works with: the current instruction, the definitions before it, and the needs

@@ -8,6 +8,7 @@ use khronos::{AccessQualifier, Capability, GroupOperation};
 
 use super::context::Context;
 use super::need::{Environment, Need};
+use crate::spirv::purity::is_atomic;
 use crate::spirv::words::{Id, Opcode, string_of};
 
 /// Adds the needs of the current instruction.
@@ -54,7 +55,7 @@ pub fn apply(cx: &mut Context) {
                 _ => cx.need(Capability::GroupNonUniformArithmetic),
             }
         }
-        _ if current.is_atomic() => atomic(cx),
+        _ if is_atomic(current.opcode) => atomic(cx),
         _ => {}
     }
 }

@@ -10,6 +10,7 @@ use khronos::{Capability, Dim, ExecutionMode, ImageFormat, Scope, StorageClass};
 
 use super::context::{Context, Instruction};
 use super::need::{Environment, Need};
+use crate::spirv::purity::is_atomic;
 use crate::spirv::words::{Id, Opcode, string_words};
 
 /// The `Sampled` operand of an `OpTypeImage` that is read and written with no sampler.
@@ -67,7 +68,7 @@ pub fn apply(cx: &mut Context) {
         _ if current.is_among(GroupNonUniformElect, GroupNonUniformQuadSwap) => {
             subgroup_features(cx);
         }
-        _ if current.is_atomic() => atomic_feature(cx),
+        _ if is_atomic(current.opcode) => atomic_feature(cx),
         _ => {}
     }
 }

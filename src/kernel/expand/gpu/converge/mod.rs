@@ -29,7 +29,8 @@ use super::reduce;
 use super::uniformity::{UniformScope, Uniformity};
 use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
 use crate::kernel::memory::calls::CallGraph;
-use crate::mlir::{Block, NewOp, Op, Type, TypeLike, Value, ops};
+use crate::kernel::queries::is_memref;
+use crate::mlir::{Block, NewOp, Op, Value, ops};
 
 /// The deepest nesting that is converged. A kernel with a deeper construct stays as it is.
 const MAX_DEPTH: usize = 64;
@@ -99,10 +100,6 @@ pub fn converge<'c>(
 fn is_exchange(op: Op) -> bool {
     use Kind::*;
     matches!(Kind::of(op), Some(Shuffle | Rotate | SubgroupBroadcast | SubgroupReduce))
-}
-
-fn is_memref(ty: Type) -> bool {
-    ty.is_mem_ref() || ty.is_unranked_mem_ref()
 }
 
 /// Returns whether an invocation that is not active may run `op` too, on any operands.

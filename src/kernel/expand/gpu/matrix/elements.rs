@@ -88,13 +88,15 @@ pub fn elementwise<'c>(
     let op = rewriter.source;
     let (name, arity) =
         rewriter.expect(elementwise_op(rewriter.context.syntax_of(op, "opType").keyword()))?;
-    let converts = matches!(name, ops::arith::EXTF | ops::arith::TRUNCF);
+    use ops::arith::{ADDI, DIVSI, DIVUI, EXTF, MULI, SUBI, TRUNCF};
+    let converts = matches!(name, EXTF | TRUNCF);
+    let takes_floats = !matches!(name, ADDI | SUBI | MULI | DIVSI | DIVUI);
     let result = storage.values[&op.result()];
     let suits = |operand| {
         let matrix = storage.values[&operand];
         let is_float = |element| matches!(element, Scalar::Float(_));
         (matrix.rows, matrix.columns, matrix.role) == (result.rows, result.columns, result.role)
-            && [matrix.element, result.element].map(is_float) == [name.ends_with('f'); 2]
+            && [matrix.element, result.element].map(is_float) == [takes_floats; 2]
             && converts == (matrix.signless() != result.signless())
     };
     if op.operand_count() != arity || !op.operands().all(suits) {

@@ -6,9 +6,8 @@
 
 use khronos::Capability::CooperativeMatrixKHR;
 
-use crate::kernel::attributes::TARGET;
 use crate::kernel::expand::rewriter::Rewriter;
-use crate::mlir::{Op, Printed, Type, TypeExt, TypeParts};
+use crate::mlir::{Op, Printed, TARGET, Type, TypeExt, TypeParts};
 use crate::spirv::syntax::Syntax;
 use crate::spirv::{Scalar, Signedness};
 

@@ -1,0 +1,21 @@
+; The padding of a local, a private and a shared variable keeps what is stored or copied to it.
+target triple = "spirv1.6-unknown-vulkan1.3-compute"
+%B = type target("spirv.VulkanBuffer", [0 x i32], 12, 1)
+@private = internal addrspace(10) global { i8, i32 } zeroinitializer
+@shared = internal addrspace(3) global [2 x { i32, i16 }] undef
+define void @main() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
+entry:
+  %buffer = call %B @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr null)
+  %out = call ptr addrspace(11) @llvm.spv.resource.getpointer(%B %buffer, i32 0)
+  %x = load i32, ptr addrspace(11) %out
+  %local = alloca { i16, i32 }
+  store i32 %x, ptr %local
+  call void @llvm.memcpy(ptr addrspace(10) @private, ptr %local, i32 4, i1 0)
+  %y = load i32, ptr addrspace(10) @private
+  %last = getelementptr i8, ptr addrspace(3) @shared, i32 12
+  store i32 %y, ptr addrspace(3) %last
+  %z = load i32, ptr addrspace(3) %last
+  %result = add i32 %z, 1
+  store i32 %result, ptr addrspace(11) %out
+  ret void
+}
