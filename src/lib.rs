@@ -34,6 +34,8 @@ mod mlir;
 #[cfg(feature = "passes")]
 mod passes;
 #[cfg(any(feature = "passes", feature = "runtime"))]
+mod predicate;
+#[cfg(any(feature = "passes", feature = "runtime"))]
 mod program;
 #[cfg(any(feature = "passes", feature = "runtime"))]
 mod reflection;

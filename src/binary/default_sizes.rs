@@ -31,7 +31,9 @@ pub fn default_sizes<'c>(
 ) -> FxHashMap<u32, Result<u32, Error>> {
     let placeholder = |function: Op<'c>| {
         let mark = function.attribute(SIZE)?;
-        Some((mark.elements().pop().unwrap_or(mark).to_integer()? as u32, function))
+        // The writer takes an array of one number for that number, and refuses a longer one.
+        let number = if let [only] = mark.elements()[..] { only } else { mark };
+        Some((number.to_integer()? as u32, function))
     };
     let functions = Vec::from_iter(module.children().filter_map(placeholder));
     let mut sizes = FxHashMap::default();

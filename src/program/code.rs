@@ -13,6 +13,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::element::{Element, Lane};
+use crate::predicate::{FloatPredicate, IntPredicate};
 use crate::reflection::Layout;
 
 /// The number of a value in its function.
@@ -143,8 +144,7 @@ pub enum Arithmetic {
     /// Extends or rounds a float.
     ResizeFloat,
     SIToFP, UIToFP, FPToSI, FPToUI,
-    /// A comparison, with the number that `arith` has for its predicate.
-    CmpI(u8), CmpF(u8),
+    CmpI(IntPredicate), CmpF(FloatPredicate),
 }
 
 /// An op on memrefs. Where it has lists of offsets, sizes or strides, every entry of those is an

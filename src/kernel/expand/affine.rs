@@ -10,9 +10,10 @@
 //! ```
 
 use super::arith::{QuotientRounding, divide, modulo};
-use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
+use super::rewriter::{Expansion, Result, Rewriter, Values};
 use crate::mlir::{AffineExpr, AffineMap, AffineOperator, IntegerSet, NewOp, Value, op_kinds, ops};
 use crate::passes::strided_view::Mixed;
+use crate::predicate::IntPredicate;
 
 op_kinds! {
     pub enum Kind {

@@ -11,10 +11,10 @@
 //! The `affine`, `index` and `complex` dialects are expanded with the same divisions and
 //! conversions.
 
-use super::rewriter::IntPredicate::{Ne, Sgt, Slt};
 use super::rewriter::{Expansion, Result, Rewriter};
 use crate::mlir::{NewOp, Type, TypeExt, TypeLike, Value, op_kinds, ops};
 use crate::passes::emitter::constant_value;
+use crate::predicate::IntPredicate::{Ne, Sgt, Slt};
 use crate::spirv;
 
 op_kinds! {

@@ -10,11 +10,12 @@
 //! default { C }                    }
 //! ```
 
-use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
+use super::rewriter::{Expansion, Result, Rewriter, Values};
 use crate::kernel::log::{FAULT, LOG, is_under};
 use crate::kernel::origins::Origins;
 use crate::mlir::{Attribute, AttributeExt, Block, Context, NewOp, Op, Value, op_kinds, ops};
 use crate::passes::emitter::constant_value;
+use crate::predicate::IntPredicate;
 use crate::spirv::Target;
 
 op_kinds! {

@@ -11,10 +11,11 @@
 //! ```
 
 use super::affine::{apply, extremum};
-use super::rewriter::{Expansion, IntPredicate, Result, Rewriter, Values};
+use super::rewriter::{Expansion, Result, Rewriter, Values};
 use crate::mlir::{AttributeExt, Block, NewOp, Op, Type, TypeExt, Value, op_kinds, ops};
 use crate::passes::atomic::{combiner, kind_number};
 use crate::passes::strided_view::Mixed;
+use crate::predicate::IntPredicate;
 use crate::spirv::syntax::Syntax;
 
 /// The most dimensions that a parallel loop may have, as each becomes a level of nesting.

@@ -13,10 +13,10 @@
 //! The new form is right for every integer, but slower, so it is used only where a shallow analysis
 //! finds the operand negative. LLVM can prove more than that, as it also looks through calls.
 
-use super::rewriter::IntPredicate::Slt;
 use super::rewriter::{Expansion, Rewriter};
 use crate::kernel::facts::{IntegerOp, width_of};
 use crate::mlir::{AttributeExt, TypeExt, Value, ops};
+use crate::predicate::IntPredicate::Slt;
 use crate::spirv::facts::{Fact, Operation};
 
 /// How many ops LLVM's analysis of known bits follows backwards.

@@ -14,6 +14,7 @@ use crate::mlir::{
 };
 use crate::passes::emitter::constant_value;
 use crate::passes::strided_view::Mixed;
+use crate::predicate::IntPredicate;
 use crate::spirv::{Scalar, Target};
 
 pub type Result<T = ()> = std::result::Result<T, Failure>;
@@ -22,23 +23,6 @@ pub type Result<T = ()> = std::result::Result<T, Failure>;
 pub type Expansion<'c> = Result<Option<Values<'c>>>;
 
 pub type Values<'c> = Vec<Value<'c>>;
-
-/// The predicates of `arith.cmpi`, with the numbers that MLIR gives them.
-#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::FromRepr)]
-#[strum(serialize_all = "lowercase")]
-#[repr(i64)]
-pub enum IntPredicate {
-    Eq,
-    Ne,
-    Slt,
-    Sle,
-    Sgt,
-    Sge,
-    Ult,
-    Ule,
-    Ugt,
-    Uge,
-}
 
 /// Emits the ops that replace one source op after another.
 pub struct Rewriter<'s, 'c> {

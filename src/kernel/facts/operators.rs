@@ -5,6 +5,7 @@
 //! and the optimiser need each rule only once.
 
 use crate::mlir::{Op, Value, ops};
+use crate::predicate::{IntPredicate, Relation};
 use crate::spirv::facts::{Comparison, Operation};
 
 /// What an op computes from its integer operands.
@@ -12,9 +13,9 @@ use crate::spirv::facts::{Comparison, Operation};
 pub enum IntegerOp {
     Constant,
     Binary(Operation),
-    /// A comparison. For a `spirv` op, this holds the number of the equivalent predicate of
+    /// A comparison. For a `spirv` op, this holds the equivalent predicate of
     /// `arith.cmpi`. It is None for `arith.cmpi` itself, whose predicate is in an attribute.
-    Compare(Option<i64>),
+    Compare(Option<IntPredicate>),
     Select,
     /// An extension, a truncation, or a cast to or from `index`.
     Resize {
@@ -59,10 +60,10 @@ impl std::str::FromStr for IntegerOp {
             ops::arith::MAXSI | ops::arith::MAXUI => Max { is_signed },
             ops::arith::CONSTANT | ops::spirv::CONSTANT => return Ok(Self::Constant),
             ops::arith::CMPI => return Ok(Self::Compare(None)),
-            ops::spirv::I_EQUAL => return Ok(Self::Compare(Some(0))),
-            ops::spirv::I_NOT_EQUAL => return Ok(Self::Compare(Some(1))),
-            ops::spirv::S_LESS_THAN => return Ok(Self::Compare(Some(2))),
-            ops::spirv::U_LESS_THAN => return Ok(Self::Compare(Some(6))),
+            ops::spirv::I_EQUAL => return Ok(Self::Compare(Some(IntPredicate::Eq))),
+            ops::spirv::I_NOT_EQUAL => return Ok(Self::Compare(Some(IntPredicate::Ne))),
+            ops::spirv::S_LESS_THAN => return Ok(Self::Compare(Some(IntPredicate::Slt))),
+            ops::spirv::U_LESS_THAN => return Ok(Self::Compare(Some(IntPredicate::Ult))),
             ops::arith::SELECT | ops::spirv::SELECT => return Ok(Self::Select),
             ops::arith::INDEX_CAST => return Ok(Self::Resize { is_signed: true }),
             ops::arith::INDEX_CASTUI
@@ -87,17 +88,17 @@ pub struct Test<'c> {
 }
 
 /// Returns the canonical form of a comparison. `predicate` is that of [`IntegerOp::Compare`].
-pub fn test_of(op: Op, predicate: Option<i64>) -> Option<Test> {
-    // The predicates are eq and ne, and then lt, le, gt and ge, first signed and then unsigned.
-    let (predicate, a, b) =
-        (predicate.or_else(|| op.integer("predicate"))?, op.operand(0), op.operand(1));
-    let less = Comparison::Less { is_signed: predicate < 6 };
-    let (comparison, operands, is_negated) = match predicate {
-        0 | 1 => (Comparison::Equal, [a, b], predicate == 1),
-        2 | 6 => (less, [a, b], false),
-        3 | 7 => (less, [b, a], true),
-        4 | 8 => (less, [b, a], false),
-        _ => (less, [a, b], true),
+pub fn test_of(op: Op, predicate: Option<IntPredicate>) -> Option<Test> {
+    let predicate = predicate.or_else(|| IntPredicate::from_repr(op.integer("predicate")?))?;
+    let (a, b) = (op.operand(0), op.operand(1));
+    let less = Comparison::Less { is_signed: predicate.is_signed() };
+    let (comparison, operands, is_negated) = match predicate.relation() {
+        Relation::Equal => (Comparison::Equal, [a, b], false),
+        Relation::NotEqual => (Comparison::Equal, [a, b], true),
+        Relation::Less => (less, [a, b], false),
+        Relation::LessOrEqual => (less, [b, a], true),
+        Relation::Greater => (less, [b, a], false),
+        Relation::GreaterOrEqual => (less, [a, b], true),
     };
     Some(Test { comparison, operands, is_negated })
 }

@@ -8,6 +8,7 @@ use super::types::{constant_bytes, element_of, lane_of, shaped_of};
 use crate::kernel::layout_of;
 use crate::mlir::{Attribute, AttributeExt, Context, Op, Printed, TypeLike, Value, ops};
 use crate::passes::strided_view::{Mixed, StridedView};
+use crate::predicate::{FloatPredicate, IntPredicate};
 use crate::program::code::{Arithmetic, MemoryOp, Opcode, ViewOp};
 use crate::program::element::{Lane, vector_parts};
 
@@ -118,7 +119,6 @@ fn arithmetic(op: Op) -> Option<Opcode> {
 fn arithmetic_kind(op: Op) -> Option<Arithmetic> {
     use Arithmetic::*;
     use ops::{arith, math};
-    let predicate = || op.integer("predicate").unwrap_or(0) as u8;
     Some(match op.name() {
         arith::ADDI => AddI,
         arith::SUBI => SubI,
@@ -154,8 +154,8 @@ fn arithmetic_kind(op: Op) -> Option<Arithmetic> {
         arith::EXTSI | arith::INDEX_CAST => ResizeSigned,
         arith::EXTUI | arith::TRUNCI | arith::INDEX_CASTUI | arith::BITCAST => Resize,
         arith::EXTF | arith::TRUNCF => ResizeFloat,
-        arith::CMPI => CmpI(predicate()),
-        arith::CMPF => CmpF(predicate()),
+        arith::CMPI => CmpI(IntPredicate::from_repr(op.integer("predicate")?)?),
+        arith::CMPF => CmpF(FloatPredicate::from_repr(op.integer("predicate")?)?),
         math::ABSI => AbsI,
         math::CTPOP => CtPop,
         math::CTLZ => CtLz,

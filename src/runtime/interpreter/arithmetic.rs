@@ -6,6 +6,7 @@
 
 use std::cmp::Ordering;
 
+use crate::predicate::FloatPredicate;
 use crate::program::code::Arithmetic::{self, *};
 use crate::program::element::Lane;
 
@@ -39,7 +40,8 @@ pub fn compute(op: Arithmetic, from: Lane, to: Lane, [a, b, c]: [u64; 3]) -> Opt
         CtTz => a.trailing_zeros().min(width).into(),
         Resize => a,
         ResizeSigned => x as u64,
-        CmpI(predicate) => compare_integers(predicate, x.cmp(&y), a.cmp(&b)).into(),
+        CmpI(predicate) if predicate.is_signed() => predicate.relation().holds(x.cmp(&y)).into(),
+        CmpI(predicate) => predicate.relation().holds(a.cmp(&b)).into(),
         CmpF(predicate) => compare_floats(predicate, float(a).partial_cmp(&float(b))).into(),
         SIToFP => to.round_integer(x.into()),
         UIToFP => to.round_integer(a.into()),
@@ -53,33 +55,12 @@ pub fn compute(op: Arithmetic, from: Lane, to: Lane, [a, b, c]: [u64; 3]) -> Opt
     }))
 }
 
-/// Evaluates a predicate of `arith.cmpi`, given how its operands compare as signed and as unsigned.
-fn compare_integers(predicate: u8, signed: Ordering, unsigned: Ordering) -> bool {
-    // The predicates are eq, ne, slt, sle, sgt, sge, ult, ule, ugt and uge.
-    let order = if predicate < 6 { signed } else { unsigned };
-    match predicate {
-        0 => order.is_eq(),
-        1 => order.is_ne(),
-        2 | 6 => order.is_lt(),
-        3 | 7 => order.is_le(),
-        4 | 8 => order.is_gt(),
-        _ => order.is_ge(),
-    }
-}
-
 /// Evaluates a predicate of `arith.cmpf`. `order` is `None` if an operand is a NaN.
-fn compare_floats(predicate: u8, order: Option<Ordering>) -> bool {
-    // The predicates are false, oeq, ogt, oge, olt, ole, one, ord, ueq, ugt, uge, ult, ule, une,
-    // uno and true.
-    let Some(order) = order else { return predicate >= 8 };
-    match predicate {
-        1 | 8 => order.is_eq(),
-        2 | 9 => order.is_gt(),
-        3 | 10 => order.is_ge(),
-        4 | 11 => order.is_lt(),
-        5 | 12 => order.is_le(),
-        6 | 13 => order.is_ne(),
-        _ => matches!(predicate, 7 | 15),
+fn compare_floats(predicate: FloatPredicate, order: Option<Ordering>) -> bool {
+    match (order, predicate.relation()) {
+        (None, _) => predicate.holds_for_nan(),
+        (Some(order), Ok(relation)) => relation.holds(order),
+        (Some(_), Err(result)) => result,
     }
 }
 

@@ -16,10 +16,12 @@ mod real;
 use std::cell::RefCell;
 
 use self::functions::Complex;
-use self::real::{Condition, Formula, Predicate, Real};
+use self::real::{Condition, Formula, Real};
 use super::arith::convert;
-use super::rewriter::{Expansion, IntPredicate, Rewriter, Values};
+use super::rewriter::{Expansion, Rewriter, Values};
 use crate::mlir::{Type, TypeExt, TypeLike, Value, op_kinds, ops};
+use crate::predicate::FloatPredicate;
+use crate::predicate::IntPredicate;
 use crate::spirv::Scalar;
 
 op_kinds! {
@@ -106,7 +108,7 @@ fn evaluate<'c>(formula: &Formula<'_, '_, 'c>, kind: Kind, parts: &[Value<'c>]) 
         Kind::Eq => return vec![(z.re.is(w.re) & z.im.is(w.im)).1],
         Kind::Neq => {
             return vec![
-                (z.re.test(Predicate::NotEqual, w.re) | z.im.test(Predicate::NotEqual, w.im)).1,
+                (z.re.test(FloatPredicate::Une, w.re) | z.im.test(FloatPredicate::Une, w.im)).1,
             ];
         }
         Kind::Add => z.plus(w),

@@ -14,6 +14,7 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
 
 use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{Attribute, NewOp, Type, Value, ops};
+use crate::predicate::FloatPredicate;
 
 /// Emits the ops of one formula, all of one float type.
 pub struct Formula<'r, 's, 'c> {
@@ -29,16 +30,8 @@ pub trait Emit<'c> {
     fn float_op(&self, name: &'static str, operands: &[Value<'c>]) -> Value<'c>;
     /// Emits an op that has no flags, and the type of its last operand.
     fn plain_op(&self, name: &'static str, operands: &[Value<'c>]) -> Value<'c>;
-    fn compare(&self, predicate: Predicate, operands: [Value<'c>; 2]) -> Value<'c>;
+    fn compare(&self, predicate: FloatPredicate, operands: [Value<'c>; 2]) -> Value<'c>;
     fn constant(&self, number: f64) -> Value<'c>;
-}
-
-/// The predicates of `arith.cmpf` that the formulas use, with the numbers that MLIR gives them.
-pub enum Predicate {
-    Equal = 1,
-    Less = 4,
-    NotEqual = 13,
-    Unordered = 14,
 }
 
 impl<'c> Emit<'c> for Formula<'_, '_, 'c> {
@@ -52,7 +45,7 @@ impl<'c> Emit<'c> for Formula<'_, '_, 'c> {
         self.rewriter.borrow_mut().op(name, operands, operands[operands.len() - 1].ty())
     }
 
-    fn compare(&self, predicate: Predicate, operands: [Value<'c>; 2]) -> Value<'c> {
+    fn compare(&self, predicate: FloatPredicate, operands: [Value<'c>; 2]) -> Value<'c> {
         self.rewriter.borrow_mut().comparison(ops::arith::CMPF, predicate as i64, operands)
     }
 
@@ -120,20 +113,20 @@ impl<'f, 'c> Real<'f, 'c> {
         Self(self.0, self.0.constant(number))
     }
 
-    pub fn test(self, predicate: Predicate, other: impl Operand<'c>) -> Condition<'f, 'c> {
+    pub fn test(self, predicate: FloatPredicate, other: impl Operand<'c>) -> Condition<'f, 'c> {
         Condition(self.0, self.0.compare(predicate, [self.1, other.value(self.0)]))
     }
 
     pub fn is(self, other: impl Operand<'c>) -> Condition<'f, 'c> {
-        self.test(Predicate::Equal, other)
+        self.test(FloatPredicate::Oeq, other)
     }
 
     pub fn is_below(self, other: impl Operand<'c>) -> Condition<'f, 'c> {
-        self.test(Predicate::Less, other)
+        self.test(FloatPredicate::Olt, other)
     }
 
     pub fn is_nan(self) -> Condition<'f, 'c> {
-        self.test(Predicate::Unordered, self)
+        self.test(FloatPredicate::Uno, self)
     }
 
     pub fn is_infinite(self) -> Condition<'f, 'c> {

@@ -23,9 +23,10 @@ use super::kernel::Kind;
 use super::plan::Plan;
 use super::uniformity::UniformScope;
 use super::words::{self, map_words};
-use crate::kernel::expand::rewriter::{IntPredicate, Result, Rewriter, Values};
+use crate::kernel::expand::rewriter::{Result, Rewriter, Values};
 use crate::mlir::{Value, ops};
 use crate::passes::emitter::constant_value;
+use crate::predicate::IntPredicate;
 use crate::spirv::Version;
 
 /// Returns what the source op requires. `is_convergent` says that the whole subgroup reaches it.

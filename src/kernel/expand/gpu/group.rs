@@ -18,8 +18,9 @@ use std::cell::Cell;
 use khronos::Capability::GroupNonUniformShuffle;
 
 use super::emit::{device_reduce, enum_case, exchange, up_to, with_number, word};
-use crate::kernel::expand::rewriter::{IntPredicate, Rewriter};
+use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{Attribute, AttributeExt, NewOp, SYMBOL_NAME, Type, Value, ops};
+use crate::predicate::IntPredicate;
 use crate::spirv::{self, Scalar, StorageClass};
 
 /// A kernel's workgroup, and the memory through which its invocations exchange words.

@@ -12,8 +12,9 @@ use rustc_hash::FxHashSet;
 
 use super::group::{Group, Workgroup};
 use super::uniformity::Uniformity;
-use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
+use crate::kernel::expand::rewriter::{Rewriter, Values};
 use crate::mlir::{Op, Type};
+use crate::predicate::IntPredicate;
 
 /// Which subgroups a kernel uses.
 #[derive(Clone, Copy, PartialEq)]

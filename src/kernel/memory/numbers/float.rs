@@ -53,9 +53,9 @@ pub fn float_op<'c>(
         }
         (arith::SITOFP | arith::UITOFP, _) => integer_to_float(cx, op, first, to)?,
         (arith::FPTOSI | arith::FPTOUI, _) => float_to_integer(cx, op, first, to)?,
-        (arith::CMPF, Repr::Float(Format::F64)) => {
-            compute_bool(cx, operands, |it| Format::F64.compare(op.predicate(), it[0], it[1]))?
-        }
+        (arith::CMPF, Repr::Float(Format::F64)) => compute_bool(cx, operands, |it| {
+            Format::F64.compare(op.float_predicate(), it[0], it[1])
+        })?,
         (math::ISNAN, Repr::Float(format)) => {
             compute_bool(cx, operands, |it| format.is_nan(it[0]))?
         }

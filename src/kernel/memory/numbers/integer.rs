@@ -18,16 +18,14 @@ use crate::kernel::memory::soft::{Bit, Wide};
 use crate::mlir::Value;
 use crate::mlir::ops::{arith, math};
 use crate::passes::emitter::{Int, constant_value};
+use crate::predicate::IntPredicate;
 use crate::spirv::{Scalar, Signedness};
-
-/// `arith.cmpi`'s predicates are eq, ne, slt, sle, sgt, sge, ult, ule, ugt and uge.
-const SIGNED_PREDICATES: std::ops::RangeInclusive<i64> = 2..=5;
 
 /// Returns how `op` needs its operand of this number extended, or None if it has no emulation.
 fn extend_kind(op: LaneOp, number: usize) -> Option<ExtendKind> {
     Some(match op.name {
         arith::SHLI | arith::SHRSI | arith::SHRUI if number == 1 => ExtendKind::Zero,
-        arith::CMPI if SIGNED_PREDICATES.contains(&op.predicate()) => ExtendKind::Sign,
+        arith::CMPI if op.int_predicate().is_signed() => ExtendKind::Sign,
 
         arith::ADDI | arith::SUBI | arith::MULI | arith::SHLI | arith::TRUNCI => ExtendKind::Any,
         arith::ANDI | arith::ORI | arith::XORI => ExtendKind::Any,
@@ -66,7 +64,7 @@ pub fn integer_op<'c>(
         arith::ANDI | arith::ORI | arith::XORI if is_bool => logical_op(cx, op, operands),
         // Comparisons of constants are folded, so that a mask made from them needs no branch.
         arith::CMPI if !is_native_integer(from) || is_constant() => {
-            let (bits, predicate) = (from.repr.bits(), op.predicate());
+            let (bits, predicate) = (from.repr.bits(), op.int_predicate());
             compute_bool(cx, operands, |it| compare(predicate, bits, it[0], it[1]))?
         }
         _ if is_native_integer(from) => return Ok(native_op(cx, op, operands, results)),
@@ -131,18 +129,11 @@ pub fn resize_to_word<'c>(
     Ok(words_of(cx, resized, word)?[0])
 }
 
-/// Computes `arith.cmpi`, with the predicate of this number, on integers of this many bits.
-fn compare<'a>(predicate: i64, bits: u32, left: Wide<'a>, right: Wide<'a>) -> Bit<'a> {
-    let is_signed = SIGNED_PREDICATES.contains(&predicate);
+/// Computes `arith.cmpi` on integers of this many bits.
+fn compare<'a>(predicate: IntPredicate, bits: u32, left: Wide<'a>, right: Wide<'a>) -> Bit<'a> {
+    let is_signed = predicate.is_signed();
     let [a, b] = [left, right].map(|it| it.extend(bits, is_signed, it.length()));
-    match predicate {
-        0 => a.equals(b),
-        1 => !a.equals(b),
-        2 | 6 => a.is_less(b, is_signed),
-        3 | 7 => !b.is_less(a, is_signed),
-        4 | 8 => b.is_less(a, is_signed),
-        _ => !a.is_less(b, is_signed),
-    }
+    a.compare(predicate.relation(), b, is_signed)
 }
 
 /// Computes the results of `op` on integers of this many bits.

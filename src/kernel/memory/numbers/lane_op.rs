@@ -6,6 +6,7 @@
 use crate::kernel::memory::cursor::Cursor;
 use crate::kernel::memory::shape::Lane;
 use crate::mlir::{Attribute, AttributeExt, Failure, NewOp, Op, Value};
+use crate::predicate::{FloatPredicate, IntPredicate};
 
 /// The value of one lane, with its type.
 pub type Operand<'c> = (Value<'c>, Lane<'c>);
@@ -35,9 +36,16 @@ impl<'c> LaneOp<'c> {
         }
     }
 
-    /// Returns the number of a comparison's predicate.
-    pub(super) fn predicate(self) -> i64 {
-        self.predicate.and_then(Attribute::to_integer).unwrap_or_default()
+    /// Returns the predicate of an `arith.cmpi`.
+    pub(super) fn int_predicate(self) -> IntPredicate {
+        let number = self.predicate.and_then(Attribute::to_integer);
+        number.and_then(IntPredicate::from_repr).expect("a verified cmpi has a predicate")
+    }
+
+    /// Returns the predicate of an `arith.cmpf`.
+    pub(super) fn float_predicate(self) -> FloatPredicate {
+        let number = self.predicate.and_then(Attribute::to_integer);
+        number.and_then(FloatPredicate::from_repr).expect("a verified cmpf has a predicate")
     }
 }
 

@@ -42,6 +42,7 @@ use super::shape::Lane;
 use crate::mlir::{Op, Type, TypeExt, TypeLike, Value, ops};
 use crate::passes::emitter::constant_value;
 use crate::passes::requirements::selects_whole_vector;
+use crate::predicate::IntPredicate;
 
 /// Lowers an op that has no memref, and is of neither `vector` nor `gpu`. Returns false if the op
 /// needs no emulation, and stays as it is.
@@ -121,8 +122,11 @@ fn does_arithmetic_on_bools(op: Op) -> bool {
         | ops::arith::EXTUI
         | ops::arith::EXTSI
         | ops::arith::UITOFP => false,
-        // The predicates 0 and 1 are eq and ne.
-        ops::arith::CMPI => is_bool(op.operand(0).ty()) && op.integer("predicate") > Some(1),
+        ops::arith::CMPI => {
+            let predicate = op.integer("predicate").and_then(IntPredicate::from_repr);
+            is_bool(op.operand(0).ty())
+                && !matches!(predicate, Some(IntPredicate::Eq | IntPredicate::Ne))
+        }
         ops::arith::TRUNCI
         | ops::arith::FPTOSI
         | ops::arith::FPTOUI

@@ -7,6 +7,7 @@
 
 use super::wide::Wide;
 use super::word::{Bit, Word};
+use crate::predicate::FloatPredicate;
 
 /// The encoding of a float type. From the top bit down it has a sign, a biased exponent and a
 /// fraction.
@@ -176,23 +177,18 @@ impl Format {
         }
     }
 
-    /// Computes `arith.cmpf`, with the predicate of this number.
-    pub fn compare<'a>(self, predicate: i64, left: Wide<'a>, right: Wide<'a>) -> Bit<'a> {
+    /// Computes `arith.cmpf`.
+    pub fn compare<'a>(
+        self,
+        predicate: FloatPredicate,
+        left: Wide<'a>,
+        right: Wide<'a>,
+    ) -> Bit<'a> {
         // Convert from sign and magnitude to two's complement. Those integers are ordered as the
         // floats are, and the two zeros become equal.
         let [a, b] = [left, right].map(|x| self.magnitude(x).negate_if(self.is_negative(x)));
         let is_unordered = self.is_nan(left) | self.is_nan(right);
-        // 1 to 7 are oeq, ogt, oge, olt, ole, one and ord. 8 to 13 are the unordered forms of the
-        // first six, and 14 is uno. 0 is always false, and 15 always true.
-        let holds = match predicate {
-            1 | 8 => a.equals(b),
-            2 | 9 => b.is_less(a, true),
-            3 | 10 => !a.is_less(b, true),
-            4 | 11 => a.is_less(b, true),
-            5 | 12 => !b.is_less(a, true),
-            6 | 13 => !a.equals(b),
-            _ => Bit::Known(matches!(predicate, 7 | 15)),
-        };
-        if predicate < 8 { holds & !is_unordered } else { holds | is_unordered }
+        let holds = predicate.relation().map_or_else(Bit::Known, |it| a.compare(it, b, true));
+        if predicate.holds_for_nan() { holds | is_unordered } else { holds & !is_unordered }
     }
 }

@@ -173,14 +173,16 @@ fn a_wide_integer_is_rounded_once() {
 
 #[test]
 fn comparisons_are_ieee() {
+    use crate::predicate::FloatPredicate::*;
     let numbers = [f64::NEG_INFINITY, -1.5, -5e-324, -0.0, 0.0, 1.0, 1.0_f64.next_up(), f64::NAN];
     for (a, b) in numbers.into_iter().flat_map(|a| numbers.map(|b| (a, b))) {
         let [x, y] = [a, b].map(|number| Wide::constant(number.to_bits().into(), 2));
         let is_unordered = a.partial_cmp(&b).is_none();
         let relations = [a == b, a > b, a >= b, a < b, a <= b, a != b && !is_unordered];
-        for (predicate, relation) in (1..).zip(relations) {
-            assert_eq!(holds(Format::F64.compare(predicate, x, y)), relation);
-            assert_eq!(holds(Format::F64.compare(predicate + 7, x, y)), relation || is_unordered);
+        let predicates = [[Oeq, Ueq], [Ogt, Ugt], [Oge, Uge], [Olt, Ult], [Ole, Ule], [One, Une]];
+        for ([ordered, unordered], relation) in predicates.into_iter().zip(relations) {
+            assert_eq!(holds(Format::F64.compare(ordered, x, y)), relation);
+            assert_eq!(holds(Format::F64.compare(unordered, x, y)), relation || is_unordered);
         }
     }
 }

@@ -12,6 +12,7 @@
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Shl, Shr, Sub};
 
 use super::word::{Bit, Word};
+use crate::predicate::Relation;
 
 /// The product of two i128s needs this many words.
 const MAX_WORDS: usize = 8;
@@ -149,6 +150,17 @@ impl<'a> Wide<'a> {
                 _ => is_less | (left.equals(right) & lower_is_less),
             }
         })
+    }
+
+    pub fn compare(self, relation: Relation, other: Self, is_signed: bool) -> Bit<'a> {
+        match relation {
+            Relation::Equal => self.equals(other),
+            Relation::NotEqual => !self.equals(other),
+            Relation::Less => self.is_less(other, is_signed),
+            Relation::LessOrEqual => !other.is_less(self, is_signed),
+            Relation::Greater => other.is_less(self, is_signed),
+            Relation::GreaterOrEqual => !self.is_less(other, is_signed),
+        }
     }
 
     pub fn negate_if(self, condition: Bit<'a>) -> Self {

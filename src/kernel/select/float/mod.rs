@@ -16,6 +16,7 @@ use std::str::FromStr;
 pub use self::modes::{StatedModes, declare_modes, note_widths};
 use super::instruction::{Instruction, Results};
 use crate::mlir::{Op, OpKinds, Type, TypeExt, TypeLike, Value, ops};
+use crate::predicate::FloatPredicate;
 use crate::spirv::module::{Result, Typed, TypedBuilder};
 use crate::spirv::shader::convert::{self, Rounding};
 use crate::spirv::shader::{self, Flags, Function};
@@ -139,26 +140,26 @@ fn arithmetic<'c>(
     shader::arithmetic(out, opcode, flags(inst, inst.op), inst.operands, are_constant, is_fusible)
 }
 
-/// Writes `arith.cmpf`, by the number of its predicate.
+/// Writes `arith.cmpf`.
 fn compare(out: &mut TypedBuilder, inst: &Instruction) -> Result<Typed> {
-    let opcode = match inst.op.integer("predicate") {
-        Some(0) => return out.number(inst.result_types[0], 0),
-        Some(1) => FOrdEqual,
-        Some(2) => FOrdGreaterThan,
-        Some(3) => FOrdGreaterThanEqual,
-        Some(4) => FOrdLessThan,
-        Some(5) => FOrdLessThanEqual,
-        Some(6) => FOrdNotEqual,
-        Some(7) => Ordered,
-        Some(8) => FUnordEqual,
-        Some(9) => FUnordGreaterThan,
-        Some(10) => FUnordGreaterThanEqual,
-        Some(11) => FUnordLessThan,
-        Some(12) => FUnordLessThanEqual,
-        Some(13) => FUnordNotEqual,
-        Some(14) => Unordered,
-        Some(15) => return out.number(inst.result_types[0], 1),
-        _ => return Err(unsupported!("spirvane does not know its predicate")),
+    let opcode = match inst.op.integer("predicate").and_then(FloatPredicate::from_repr) {
+        Some(FloatPredicate::False) => return out.number(inst.result_types[0], 0),
+        Some(FloatPredicate::Oeq) => FOrdEqual,
+        Some(FloatPredicate::Ogt) => FOrdGreaterThan,
+        Some(FloatPredicate::Oge) => FOrdGreaterThanEqual,
+        Some(FloatPredicate::Olt) => FOrdLessThan,
+        Some(FloatPredicate::Ole) => FOrdLessThanEqual,
+        Some(FloatPredicate::One) => FOrdNotEqual,
+        Some(FloatPredicate::Ord) => Ordered,
+        Some(FloatPredicate::Ueq) => FUnordEqual,
+        Some(FloatPredicate::Ugt) => FUnordGreaterThan,
+        Some(FloatPredicate::Uge) => FUnordGreaterThanEqual,
+        Some(FloatPredicate::Ult) => FUnordLessThan,
+        Some(FloatPredicate::Ule) => FUnordLessThanEqual,
+        Some(FloatPredicate::Une) => FUnordNotEqual,
+        Some(FloatPredicate::Uno) => Unordered,
+        Some(FloatPredicate::True) => return out.number(inst.result_types[0], 1),
+        None => return Err(unsupported!("spirvane does not know its predicate")),
     };
     shader::compare(out, opcode, inst.operands[0], inst.operands[1])
 }

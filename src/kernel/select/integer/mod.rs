@@ -18,24 +18,30 @@ use smallvec::smallvec;
 pub use self::kind::Kind;
 use super::instruction::{Instruction, Results, known};
 use crate::mlir::{AttributeExt, TypeExt, TypeLike};
+use crate::predicate::IntPredicate;
 use crate::spirv::module::{self, Result, Typed, TypedBuilder, ids};
 use crate::spirv::shader::glsl;
 use crate::spirv::words::Id;
 use crate::spirv::words::Opcode::{self, *};
 
-/// The instruction for each predicate of `arith.cmpi`, by its number.
-const COMPARISONS: [Opcode; 10] = [
-    IEqual,
-    INotEqual,
-    SLessThan,
-    SLessThanEqual,
-    SGreaterThan,
-    SGreaterThanEqual,
-    ULessThan,
-    ULessThanEqual,
-    UGreaterThan,
-    UGreaterThanEqual,
-];
+/// Returns the instruction for `arith.cmpi`. Bools can only be compared for equality.
+fn comparison(predicate: IntPredicate, on_bools: bool) -> Option<Opcode> {
+    Some(match predicate {
+        IntPredicate::Eq if on_bools => LogicalEqual,
+        IntPredicate::Ne if on_bools => LogicalNotEqual,
+        _ if on_bools => return None,
+        IntPredicate::Eq => IEqual,
+        IntPredicate::Ne => INotEqual,
+        IntPredicate::Slt => SLessThan,
+        IntPredicate::Sle => SLessThanEqual,
+        IntPredicate::Sgt => SGreaterThan,
+        IntPredicate::Sge => SGreaterThanEqual,
+        IntPredicate::Ult => ULessThan,
+        IntPredicate::Ule => ULessThanEqual,
+        IntPredicate::Ugt => UGreaterThan,
+        IntPredicate::Uge => UGreaterThanEqual,
+    })
+}
 
 pub fn select(out: &mut TypedBuilder, kind: Kind, inst: &Instruction) -> Result<Results> {
     if inst.op.result().ty().is_index()
@@ -55,14 +61,9 @@ pub fn select(out: &mut TypedBuilder, kind: Kind, inst: &Instruction) -> Result<
         (Kind::Extremum(op), operands) => glsl::apply(out, op, operands),
         (Kind::SignedRemainder, &[left, right]) => signed_remainder(out, left, right),
         (Kind::Compare, operands) => {
-            let opcodes = if is_bool(out, operands[0].ty) {
-                &[LogicalEqual, LogicalNotEqual][..]
-            } else {
-                &COMPARISONS
-            };
-            let opcode =
-                inst.op.integer("predicate").and_then(|number| opcodes.get(number as usize));
-            let opcode = *opcode.ok_or_else(|| unsupported!("SPIR-V has no such comparison"))?;
+            let predicate = inst.op.integer("predicate").and_then(IntPredicate::from_repr);
+            let opcode = predicate.and_then(|it| comparison(it, is_bool(out, operands[0].ty)));
+            let opcode = opcode.ok_or_else(|| unsupported!("SPIR-V has no such comparison"))?;
             out.op(opcode, ty, &ids(operands))
         }
         (Kind::Choose, &[condition, then, otherwise]) => choose(out, condition, then, otherwise),

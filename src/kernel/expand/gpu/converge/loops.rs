@@ -12,9 +12,10 @@
 
 use super::masking::{choose, placeholder};
 use crate::kernel::expand::gpu::emit::enum_case;
-use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
+use crate::kernel::expand::rewriter::{Rewriter, Values};
 use crate::mlir::{Block, NewOp, Value, ops};
 use crate::passes::emitter::constant_value;
+use crate::predicate::IntPredicate;
 
 /// A function that inlines a block with the given arguments, and returns what the block yields. Its
 /// last parameter is the flag that says whether the invocation is active.

@@ -27,10 +27,11 @@ use super::kernel::Kind;
 use super::plan::Converged;
 use super::reduce;
 use super::uniformity::{UniformScope, Uniformity};
-use crate::kernel::expand::rewriter::{IntPredicate, Rewriter, Values};
+use crate::kernel::expand::rewriter::{Rewriter, Values};
 use crate::kernel::memory::calls::CallGraph;
 use crate::kernel::queries::is_memref;
 use crate::mlir::{Block, NewOp, Op, Value, ops};
+use crate::predicate::IntPredicate;
 
 /// The deepest nesting that is converged. A kernel with a deeper construct stays as it is.
 const MAX_DEPTH: usize = 64;

@@ -16,8 +16,9 @@ use super::cluster::Cluster;
 use crate::kernel::expand::gpu::emit::{up_to, with_number, word};
 use crate::kernel::expand::gpu::group::Group;
 use crate::kernel::expand::gpu::words::map_words;
-use crate::kernel::expand::rewriter::{IntPredicate, Rewriter};
+use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{Value, ops};
+use crate::predicate::IntPredicate;
 
 /// Emits a butterfly reduction. `combine` gets the lower lanes' value first, so it need not
 /// commute.

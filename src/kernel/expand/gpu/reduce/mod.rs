@@ -32,8 +32,9 @@ use super::group::{Group, Workgroup};
 use super::plan::Plan;
 use super::uniformity::UniformScope;
 use super::words::{self, bitcast, map_scalars};
-use crate::kernel::expand::rewriter::{IntPredicate, Result, Rewriter, Values};
+use crate::kernel::expand::rewriter::{Result, Rewriter, Values};
 use crate::mlir::{Type, TypeExt, TypeLike, Value, ops};
+use crate::predicate::IntPredicate;
 use crate::spirv::Scalar;
 
 /// Returns the source op's kind of reduction, such as `add` or `maxsi`.

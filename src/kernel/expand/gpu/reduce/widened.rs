@@ -13,10 +13,8 @@ use crate::kernel::expand::gpu::emit::with_number;
 use crate::kernel::expand::gpu::words::{bitcast, resize, resize_float};
 use crate::kernel::expand::rewriter::Rewriter;
 use crate::mlir::{Type, TypeExt, TypeLike, Value, ops};
+use crate::predicate::FloatPredicate;
 use crate::spirv::Scalar;
-
-/// The number of `arith.cmpf`'s predicate `uno`.
-const UNORDERED: i64 = 14;
 
 /// A scalar in a form that the device reduces exactly.
 pub struct Widened<'k, 'c> {
@@ -54,7 +52,8 @@ impl<'k, 'c> Widened<'k, 'c> {
         let nan_key = if is_maximum == wins { i64::MAX } else { i64::MIN } >> (64 - bits);
         let (key, nan_key) =
             (order_by_sign(rewriter, integer), rewriter.constant(integer.ty(), nan_key));
-        let is_nan = rewriter.comparison(ops::arith::CMPF, UNORDERED, [float, float]);
+        let is_nan =
+            rewriter.comparison(ops::arith::CMPF, FloatPredicate::Uno as i64, [float, float]);
         let kind = if is_maximum { "maxsi" } else { "minsi" };
         Self { value: rewriter.select(is_nan, nan_key, key), kind, original }
     }
