@@ -6,9 +6,8 @@
 use serde::Serialize;
 
 use super::block::{Block, Blocks, Scope, by_offset};
-use crate::spirv::StorageClassExt;
-use crate::spirv::Type;
 use crate::spirv::layout::{Layout, Parts, Wrapping};
+use crate::spirv::{StorageClassExt, Type};
 
 /// The version of the JSON. Fields may be added without changing it, but no existing field may
 /// change.

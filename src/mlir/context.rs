@@ -15,9 +15,8 @@ use mlir_sys::{MlirContext, mlirModuleGetOperation};
 use rustc_hash::FxHashMap;
 
 use super::bridge::Bridge;
-use super::ops;
 use super::stand_in::Pair;
-use super::{Builder, Failure, Location, Op, Printed};
+use super::{Builder, Failure, Location, Op, Printed, ops};
 
 /// An MLIR context with our caches. Each thread has its own, so the caches need no locks.
 pub struct Context<'c> {

@@ -8,8 +8,7 @@ use melior::ir::r#type::RankedTensorType;
 use melior::ir::{Attribute, Type, TypeLike};
 use mlir_sys::*;
 
-use super::ops;
-use super::{Context, NewOp};
+use super::{Context, NewOp, ops};
 
 impl<'c> Context<'c> {
     /// The data of a `dense_resource`. None for another attribute, or if the data was elided.

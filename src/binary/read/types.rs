@@ -31,12 +31,11 @@ use super::index::Index;
 use super::names::StructNames;
 use super::sizes::Placeholders;
 use crate::mlir::{Context, Type};
-use crate::spirv::is_vector_length;
 use crate::spirv::layout::Layout;
 use crate::spirv::words::{Id, Instruction, Opcode, ReadError};
 use crate::spirv::{
     self, Definitions, Image, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, Member, Scalar, Signedness, Struct,
-    TypeLimit, grammar,
+    TypeLimit, grammar, is_vector_length,
 };
 
 /// The most sizes that may depend on each other in a row. A size may be the length of a

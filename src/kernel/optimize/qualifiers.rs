@@ -19,13 +19,11 @@ use super::addresses::Addresses;
 use super::effects::{Effect, Effects};
 use crate::kernel::facts::Facts;
 use crate::kernel::memory::calls::CallGraph;
-use crate::kernel::queries::is_kernel;
-use crate::kernel::queries::may_write;
+use crate::kernel::queries::{is_kernel, may_write};
 use crate::mlir::{Attribute, AttributeExt, Context, Op, Type, ops};
 use crate::spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer};
-use crate::spirv::StorageClassExt;
 use crate::spirv::facts::order::Order;
-use crate::spirv::{self, Member};
+use crate::spirv::{self, Member, StorageClassExt};
 
 /// Stands for every buffer that is reached by its address, or by the user's own `spirv` ops.
 const OTHER: usize = usize::MAX;

@@ -12,7 +12,8 @@ use super::tables::look_up;
 use crate::llvm::Result;
 use crate::llvm::ir::Function;
 use crate::spirv::module::{Convention, Kind, Typed, TypedBuilder, ids};
-use crate::spirv::words::{Id, Opcode, Opcode::*};
+use crate::spirv::words::Opcode::*;
+use crate::spirv::words::{Id, Opcode};
 
 /// The functions of `cl_khr_extended_bit_ops`, each of which is one instruction.
 pub const BIT_OPS: [(&str, (Opcode, Signature)); 4] = [

@@ -196,7 +196,8 @@ fn compare_integers<'m>(cx: &mut Operands<'_, 'm>, comparison: Instruction<'m>) 
 }
 
 fn compare_floats<'m>(cx: &mut Operands<'_, 'm>, comparison: Instruction<'m>) -> Result<Typed> {
-    use {Opcode::*, RealPredicate::*};
+    use Opcode::*;
+    use RealPredicate::*;
     let opcode = match comparison.real_predicate() {
         always @ (LLVMRealPredicateFalse | LLVMRealPredicateTrue) => {
             let ty = cx.type_of(comparison.value())?;

@@ -2,8 +2,7 @@
 //! `!spirv.Decorations` metadata ask for. It is used for functions, parameters, variables and
 //! instructions alike.
 
-use khronos::FunctionParameterAttribute as Parameter;
-use khronos::{Decoration, LinkageType};
+use khronos::{Decoration, FunctionParameterAttribute as Parameter, LinkageType};
 
 use crate::llvm::Result;
 use crate::llvm::ir::{Attributes, Function, Linkage, Value};

@@ -8,8 +8,7 @@ use super::types::Types;
 use crate::llvm::Result;
 use crate::llvm::ir::{Module, TypeKind, Value, ValueKind};
 use crate::spirv::module::{Kind, Typed, TypedBuilder};
-use crate::spirv::words::MAX_CONSTITUENTS;
-use crate::spirv::words::{Id, Opcode};
+use crate::spirv::words::{Id, MAX_CONSTITUENTS, Opcode};
 
 /// Declares the bytes of `value` as a constant of `ty`, which is a byte array of the same size.
 pub fn initial_bytes<'m>(

@@ -8,7 +8,8 @@ use crate::spirv::words::Opcode;
 
 /// Returns a binary operator's opcode for numbers, and its opcode for bools if it has one.
 pub fn binary_opcodes(operation: Operation) -> Option<(Opcode, Option<Opcode>)> {
-    use {Opcode::*, Operation::*};
+    use Opcode::*;
+    use Operation::*;
     Some(match operation {
         LLVMAdd => (IAdd, Some(LogicalNotEqual)),
         LLVMSub => (ISub, Some(LogicalNotEqual)),
@@ -34,7 +35,8 @@ pub fn binary_opcodes(operation: Operation) -> Option<(Opcode, Option<Opcode>)> 
 
 /// Returns the opcode for an `icmp` predicate, and whether it takes its operands as signed.
 pub fn integer_comparison(predicate: IntPredicate) -> (Opcode, bool) {
-    use {IntPredicate::*, Opcode::*};
+    use IntPredicate::*;
+    use Opcode::*;
     match predicate {
         LLVMIntEQ => (IEqual, false),
         LLVMIntNE => (INotEqual, false),
@@ -52,7 +54,8 @@ pub fn integer_comparison(predicate: IntPredicate) -> (Opcode, bool) {
 /// Returns the opcode for an `atomicrmw` operation. SPIR-V has no atomic `fsub`, so for that it
 /// returns an addition, and the caller must negate the operand.
 pub fn update_opcode(update: Update) -> Result<Opcode> {
-    use {Opcode::*, Update::*};
+    use Opcode::*;
+    use Update::*;
     Ok(match update {
         LLVMAtomicRMWBinOpXchg => AtomicExchange,
         LLVMAtomicRMWBinOpAdd => AtomicIAdd,

@@ -30,8 +30,7 @@ use crate::llvm::ir::{Instruction, Module, Type, Value, ValueKind};
 use crate::llvm::select::Selector;
 use crate::spirv::flow::structure::Structure;
 use crate::spirv::module::{Typed, TypedBuilder};
-use crate::spirv::words::MAX_CONSTITUENTS;
-use crate::spirv::words::{Id, Opcode, Section};
+use crate::spirv::words::{Id, MAX_CONSTITUENTS, Opcode, Section};
 
 /// How many pieces one access or copy may be split into. This is the most parts that one
 /// `OpCompositeConstruct` can put together.

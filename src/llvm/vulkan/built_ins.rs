@@ -28,7 +28,9 @@ enum BuiltInType {
 /// Returns the stages that may read a built-in, those that may write it, and its type. Returns None
 /// if none of the three stages has a variable for it.
 fn usage(built_in: BuiltIn) -> Option<(&'static [Stage], &'static [Stage], BuiltInType)> {
-    use {BuiltIn::*, BuiltInType::*, Stage::*};
+    use BuiltIn::*;
+    use BuiltInType::*;
+    use Stage::*;
     Some(match built_in {
         NumWorkgroups | WorkgroupId | LocalInvocationId | GlobalInvocationId => {
             (&[Compute], &[], Integers(3))

@@ -81,10 +81,8 @@ impl Variable<'_> {
 
     /// Refuses the decorations that Vulkan does not allow on such a variable.
     fn check_decorations(&self, stage: Stage) -> Result {
-        use {
-            Decoration::*,
-            StorageClass::{Input, Output},
-        };
+        use Decoration::*;
+        use StorageClass::{Input, Output};
         for words in &self.decorations {
             let Some(decoration) = Decoration::from_u32(words[0]) else { continue };
             let is_input_or_output = matches!(self.class, Input | Output);

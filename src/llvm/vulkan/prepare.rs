@@ -14,8 +14,7 @@ use super::calls::{callees, is_entry_point, is_trap};
 use super::stages::stages_of;
 use super::types::{has_long_vector, holds_reference, is_long_vector};
 use crate::llvm::Result;
-use crate::llvm::inlining::transitive_callers;
-use crate::llvm::inlining::{self, Choice, MAX_INLINED, Recursion, Refusal};
+use crate::llvm::inlining::{self, Choice, MAX_INLINED, Recursion, Refusal, transitive_callers};
 use crate::llvm::ir::{Function, Inlining, Instruction, Module, Operation, Type};
 
 /// The most times that `sroa` is run. It cannot remove a variable whose address is stored in

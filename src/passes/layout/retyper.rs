@@ -27,9 +27,8 @@ use crate::Error;
 use crate::binary::default_sizes;
 use crate::blocks::DefaultLengths;
 use crate::mlir::{Context, Failure, Op, Type};
-use crate::spirv::StorageClassExt;
 use crate::spirv::layout::{self, Decorator, Layout, RuleChoice, Rules, Wrapping};
-use crate::spirv::{self, Definitions, TypeLimit};
+use crate::spirv::{self, Definitions, StorageClassExt, TypeLimit};
 
 /// The indices that lead from a composite to one of its parts. An index that is not a constant is
 /// `None`, which only an array, a vector or a matrix allows.

@@ -24,10 +24,11 @@ use smallvec::SmallVec;
 use super::obstacle::{Obstacle, Outcome};
 use crate::mlir::{Element, Grouping, Lane, MemRef, ops};
 use crate::passes::extent::{self, Addressing};
-use crate::spirv::StorageClassExt;
 use crate::spirv::availability::op_requirements;
-use crate::spirv::is_vector_length;
-use crate::spirv::{Capability, Image, Scalar, Signedness, StorageClass, Target, Type};
+use crate::spirv::{
+    Capability, Image, Scalar, Signedness, StorageClass, StorageClassExt, Target, Type,
+    is_vector_length,
+};
 
 /// Everything, other than its type, that the representation of a memref depends on.
 #[derive(Clone, Copy)]

@@ -7,8 +7,7 @@
 use serde_json::Value as Json;
 
 use crate::Error;
-use crate::kernel::is_matrix_op;
-use crate::kernel::{CompileOptions, Compiler};
+use crate::kernel::{CompileOptions, Compiler, is_matrix_op};
 use crate::mlir::{Op, Printed, Type};
 
 /// The compilers for a device, and its limits.

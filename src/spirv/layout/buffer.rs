@@ -13,8 +13,7 @@
 use super::error::{Fault, LayoutError};
 use super::rules::{RuleChoice, Rules};
 use super::tree::Layout;
-use crate::spirv::StorageClassExt;
-use crate::spirv::{Definitions, StorageClass, Type};
+use crate::spirv::{Definitions, StorageClass, StorageClassExt, Type};
 
 /// A buffer's block, with the rules that it was laid out by.
 pub struct Buffer {

@@ -23,8 +23,7 @@ use super::form::{
 };
 use super::rules::{RuleChoice, Rules};
 use super::tree::Layout;
-use crate::spirv::StorageClassExt;
-use crate::spirv::{Definitions, StorageClass, Struct, Type, decoration_name};
+use crate::spirv::{Definitions, StorageClass, StorageClassExt, Struct, Type, decoration_name};
 
 /// Converts the types of one module. All that it takes and returns are in open form (see
 /// [`Definitions`]).

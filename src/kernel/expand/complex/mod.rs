@@ -20,8 +20,7 @@ use self::real::{Condition, Formula, Real};
 use super::arith::convert;
 use super::rewriter::{Expansion, Rewriter, Values};
 use crate::mlir::{Type, TypeExt, TypeLike, Value, op_kinds, ops};
-use crate::predicate::FloatPredicate;
-use crate::predicate::IntPredicate;
+use crate::predicate::{FloatPredicate, IntPredicate};
 use crate::spirv::Scalar;
 
 op_kinds! {

@@ -20,8 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::CallGraph;
 use crate::kernel::memory::cursor::Result;
-use crate::kernel::queries::is_matrix_op;
-use crate::kernel::queries::{is_memref, viewed};
+use crate::kernel::queries::{is_matrix_op, is_memref, viewed};
 use crate::mlir::{AttributeExt, Context, Op, Place, SYMBOL_NAME, Value, ops};
 use crate::passes::symbols::Symbols;
 

@@ -1,9 +1,8 @@
 //! The intrinsics that move the bits of an integer: `bitreverse`, `bswap`, `fshl` and `fshr`.
 //! Core SPIR-V for OpenCL has no instruction for any of them, so each is made of shifts and masks.
 
-use crate::llvm::BYTE_SWAP;
-use crate::llvm::Result;
 use crate::llvm::select::helpers::{Helper, Helpers};
+use crate::llvm::{BYTE_SWAP, Result};
 use crate::spirv::module::{Convention, Typed, TypedBuilder};
 use crate::spirv::words::{Id, Opcode};
 
