@@ -85,9 +85,9 @@ build_wheel() {
     PATH=$tools/bin:$PATH auditwheel repair --wheel-dir "$target/wheel" "$target"/wheel/untagged/*.whl >&2
 }
 
+# Tests what build_wheel has built, in each Python host.
 test_wheel() {
     need_python_hosts
-    build_wheel
     set -- "${python_hosts[@]}"
     while (($#)); do
         test_python "$1" "$2" "$target"/wheel/*.whl
