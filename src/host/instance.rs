@@ -78,7 +78,8 @@ impl Instance {
     /// A pass manager must have given this instance and the op to this thread alone.
     pub unsafe fn run(&mut self, op: MlirOperation) -> bool {
         let Declaration { argument, anchor, .. } = self.entry.declared;
-        // SAFETY: a pass manager's context outlives its runs, and it has verified the op.
+        // SAFETY: a pass manager's context outlives its runs. It has verified the op, and loaded the
+        // dialects that the pass declares.
         let outcome = unsafe {
             self.session.get_or_insert_with(|| Session::of(op)).run(op, |context, root| {
                 if let Some(anchor) = anchor.filter(|&anchor| anchor != root.name()) {

@@ -17,31 +17,24 @@ use crate::mlir::{Failure, Location, Op};
 pub const NO_SPIRV_FORM: &str =
     "it has no form in SPIR-V; rewrite it in the ops that kernels take first";
 
-/// The address of a location. Locations are interned, so it tells one from another.
-type Site = usize;
-
-fn site(location: Location) -> Site {
-    location.to_raw().ptr.addr()
-}
-
 /// What is needed to name the user's op in an error.
 #[derive(Default)]
 pub struct Origins<'c> {
     /// The location and name of each op of the source.
-    written: Vec<(Site, &'c str)>,
+    written: Vec<(Location<'c>, &'c str)>,
     /// The same names by location. Only an error needs this table, so it is made on demand.
-    written_at: OnceCell<FxHashMap<Site, FxHashSet<&'c str>>>,
+    written_at: OnceCell<FxHashMap<Location<'c>, FxHashSet<&'c str>>>,
     /// For each op that was made by an expansion, the name of the user's op.
     recorded: FxHashMap<Op<'c>, &'c str>,
     /// The user's ops that have an error already. One of them may fail in several steps, or through
     /// several of the ops that replace it, but is reported only once.
-    reported: RefCell<FxHashSet<(Site, &'c str)>>,
+    reported: RefCell<FxHashSet<(Location<'c>, &'c str)>>,
 }
 
 impl<'c> Origins<'c> {
     /// Takes note of the ops in `source`, which must still be as the user wrote it.
     pub fn of(source: Op<'c>) -> Self {
-        let written = source.walk().map(|op| (site(op.location()), op.name())).collect();
+        let written = source.walk().map(|op| (op.location(), op.name())).collect();
         Self { written, ..Self::default() }
     }
 
@@ -59,12 +52,14 @@ impl<'c> Origins<'c> {
         let table = self.written_at.get_or_init(|| {
             let mut table = FxHashMap::<_, FxHashSet<_>>::default();
             // A yield that the parser adds has the location of the op around it.
-            for &(site, name) in self.written.iter().filter(|(_, name)| !name.ends_with(".yield")) {
-                table.entry(site).or_default().insert(name);
+            for &(location, name) in
+                self.written.iter().filter(|(_, name)| !name.ends_with(".yield"))
+            {
+                table.entry(location).or_default().insert(name);
             }
             table
         });
-        let only = table.get(&site(op.location())).filter(|names| names.len() == 1);
+        let only = table.get(&op.location()).filter(|names| names.len() == 1);
         only.and_then(|names| names.iter().next().copied())
             .unwrap_or_else(|| self.recorded_name(op))
     }
@@ -73,7 +68,7 @@ impl<'c> Origins<'c> {
     pub fn refuse(&self, op: Op<'c>, cause: impl Into<Error>) -> Failure {
         let cause = cause.into();
         let name = self.name(op);
-        match self.reported.borrow_mut().insert((site(op.location()), name)) {
+        match self.reported.borrow_mut().insert((op.location(), name)) {
             true => op.fail(cause.map_message(|cause| format!("cannot lower '{name}': {cause}"))),
             false => Failure::already_reported(cause.kind()),
         }

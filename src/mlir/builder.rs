@@ -17,14 +17,14 @@ use std::ptr;
 use std::rc::Rc;
 
 use melior::ir::attribute::AttributeLike;
-use melior::ir::{Attribute, Location, Type};
+use melior::ir::{Attribute, Type};
 use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
 use super::graveyard::Graveyard;
 use super::heap::Prefaulter;
 use super::shim::SHIM;
-use super::{Block, Op, Value, text};
+use super::{Block, Location, Op, Value, text};
 
 /// Where a new op goes.
 #[derive(Clone, Copy)]
@@ -147,7 +147,7 @@ impl<'a, 'c> NewOp<'a, 'c> {
         const { assert!(size_of::<Type>() == size_of::<MlirType>()) };
         MlirOperationState {
             name: text::borrow(self.name),
-            location: location.to_raw(),
+            location: location.0,
             nResults: results.len() as isize,
             results: results.as_ptr().cast_mut().cast(),
             nOperands: self.operands.len() as isize,

@@ -25,6 +25,8 @@ pub struct Context<'c> {
     pub builder: Builder<'c>,
     /// The stand-ins of this run, if its root is nested.
     pub(super) stand_ins: RefCell<Vec<Pair<'c>>>,
+    /// Whether it belongs to one of the threads that [`super::parallel`] starts.
+    pub(super) is_threaded: bool,
     cases: RefCell<FxHashMap<(&'static str, &'static str), Attribute<'c>>>,
     spelled_cases: RefCell<FxHashMap<String, Option<Attribute<'c>>>>,
     samples: RefCell<FxHashMap<&'static str, Rc<[Attribute<'c>]>>>,
@@ -37,6 +39,7 @@ impl<'c> Context<'c> {
             bridge: Bridge::default(),
             builder: Builder::new(melior.to_raw()),
             stand_ins: RefCell::default(),
+            is_threaded: false,
             cases: RefCell::default(),
             spelled_cases: RefCell::default(),
             samples: RefCell::default(),
@@ -109,6 +112,7 @@ impl<'c> Context<'c> {
 
     /// The module that some text of ours spells. Parsing loads the dialects that it names.
     pub fn parse_module(&self, text: &str) -> Option<super::OwnedOp<'c>> {
+        self.assert_may_parse(text);
         let module = Module::parse(self.melior(), text)?;
         // SAFETY: the module is alive while it is copied, and its handle goes nowhere else.
         Some(self.builder.copy(unsafe { Op::from_raw(mlirModuleGetOperation(module.to_raw())) }))
@@ -135,10 +139,12 @@ impl<'c> Context<'c> {
     }
 
     pub fn parse_attribute(&self, text: &str) -> Option<Attribute<'c>> {
+        self.assert_may_parse(text);
         Attribute::parse(self.melior(), text)
     }
 
     pub fn parse_type(&self, text: &str) -> Option<Type<'c>> {
+        self.assert_may_parse(text);
         Type::parse(self.melior(), text)
     }
 

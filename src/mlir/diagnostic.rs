@@ -1,4 +1,4 @@
-//! Reporting errors and remarks as MLIR diagnostics, catching them, and making locations.
+//! Reporting errors and remarks as MLIR diagnostics, and catching them.
 //!
 //! [`Op::fail`] reports an [`Error`] and returns a [`Failure`], which proves that the user has been
 //! told. A [`Catcher`] collects diagnostics instead of showing them, for a caller that wants text or
@@ -9,11 +9,10 @@ use std::fmt::Display;
 use std::sync::Mutex;
 use std::thread::{self, ThreadId};
 
-use melior::ir::Location;
 use mlir_sys::*;
 
 use super::shim::SHIM;
-use super::{Context, Op, Printed, no_shim, text};
+use super::{Context, Location, Op, Printed, no_shim, text};
 use crate::{Error, ErrorKind};
 
 /// An [`Error`] that has been reported to the user as a diagnostic. Only its kind is left.
@@ -44,7 +43,7 @@ fn interned<'c>(location: Location<'c>, message: impl Display) -> &'c CStr {
     let message = message.to_string().replace('\0', "\\00") + "\0";
     // SAFETY: an identifier's text is a copy, which lives as long as the location's context.
     let bytes = unsafe {
-        let context = mlirLocationGetContext(location.to_raw());
+        let context = mlirLocationGetContext(location.0);
         text::bytes(mlirIdentifierStr(mlirIdentifierGet(context, text::borrow(&message))))
     };
     CStr::from_bytes_with_nul(bytes).expect("the text has one zero byte, at its end")
@@ -52,7 +51,7 @@ fn interned<'c>(location: Location<'c>, message: impl Display) -> &'c CStr {
 
 fn emit(location: Location, error: Error) -> Failure {
     // SAFETY: the message is a C string that outlives the diagnostic.
-    unsafe { mlirEmitError(location.to_raw(), interned(location, &error).as_ptr()) };
+    unsafe { mlirEmitError(location.0, interned(location, &error).as_ptr()) };
     Failure(error.kind())
 }
 
@@ -71,7 +70,7 @@ fn emit_remark(location: Location, message: impl Display) {
     let message = interned(location, message);
     match SHIM {
         // SAFETY: the message is a C string that outlives the call.
-        Some(shim) => unsafe { (shim.emit_remark)(location.to_raw(), message.as_ptr()) },
+        Some(shim) => unsafe { (shim.emit_remark)(location.0, message.as_ptr()) },
         None => no_shim::emit_remark(location, message),
     }
 }
@@ -157,28 +156,4 @@ impl<'c> Context<'c> {
         let catcher = unsafe { Catcher::attach(self.to_raw()) };
         (work(), catcher.take())
     }
-
-    pub fn unknown_location(&self) -> Location<'c> {
-        Location::unknown(self.melior())
-    }
-
-    pub fn file_location(&self, file: &str, line: u32, column: u32) -> Location<'c> {
-        Location::new(self.melior(), file, line as usize, column as usize)
-    }
-
-    pub fn named_location(&self, name: &str) -> Location<'c> {
-        Location::name(self.melior(), name, self.unknown_location())
-    }
-}
-
-/// The first `file:line:column` in a location's text, or nothing. What was parsed from memory is the file `-`.
-pub fn place_in_source(text: &str) -> String {
-    let place = text.match_indices("\":").find_map(|(at, _)| {
-        let (file, rest) = (text[..at].rsplit_once('"')?.1, &text[at + 2..]);
-        let position = rest.split(|it: char| !it.is_ascii_digit() && it != ':').next()?;
-        position
-            .contains(':')
-            .then(|| format!("{}:{position}", if file.is_empty() { "-" } else { file }))
-    });
-    place.unwrap_or_default()
 }

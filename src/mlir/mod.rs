@@ -20,11 +20,12 @@
 //! builder.erase(op);     error: internal error in spirvane: an op must be in a block to be erased
 //! ```
 //!
-//! Types, attributes and locations are melior's. They are interned, and outlive the run. Some of
-//! melior's methods on them cast without a check, and `clippy.toml` forbids those.
+//! Types and attributes are melior's. They are interned, and outlive the run. A few of melior's
+//! methods on types cast without a check, and `clippy.toml` forbids those.
 //!
-//! One of MLIR's rules for threads is not checked: a pass must not parse text that would load a
-//! dialect. It declares its dialects in `td/Passes.td` instead, and the host loads them first.
+//! MLIR forbids loading a dialect while several threads use a context. On our own threads that is
+//! [checked](parallel). For the host's threads, a pass declares its dialects in `td/Passes.td`, and the
+//! host loads them first.
 //!
 //! The *host* is the build of MLIR that has loaded us, which may be any release from 19 on.
 //! Only C functions that MLIR 19 already had are needed. The C++ in [`shim`] is optional:
@@ -42,6 +43,7 @@ mod context;
 mod diagnostic;
 mod graveyard;
 mod heap;
+mod location;
 mod memref_type;
 mod no_shim;
 mod operation;
@@ -68,9 +70,10 @@ pub use attribute_names::{ARGUMENT_ABI, ENTRY_ABI, SYMBOL_NAME, TARGET};
 pub use bridge::Shell;
 pub use builder::{Builder, NewOp, OwnedOp, Place};
 pub use context::Context;
-pub use diagnostic::{Catcher, Caught, Failure, place_in_source};
+pub use diagnostic::{Catcher, Caught, Failure};
+pub use location::{Location, place_in_source};
 pub use melior::ir::attribute::AttributeLike;
-pub use melior::ir::{Attribute, Location, Type, TypeLike};
+pub use melior::ir::{Attribute, Type, TypeLike};
 pub use memref_type::{Element, Grouping, Lane, MemRef, Strided};
 pub use operation::{Op, OpKinds};
 pub(crate) use ops::op_kinds;

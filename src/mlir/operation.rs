@@ -9,11 +9,11 @@ use std::iter::successors;
 use std::str::FromStr;
 
 use melior::ir::attribute::AttributeLike;
-use melior::ir::{Attribute, Location, Type};
+use melior::ir::{Attribute, Type};
 use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
-use super::{AttributeExt, Block, Failure, TypeExt, TypeParts, Value, handle, text};
+use super::{AttributeExt, Block, Failure, Location, TypeExt, TypeParts, Value, handle, text};
 
 handle! {
     /// An operation.
@@ -248,7 +248,7 @@ impl<'c> Op<'c> {
         // SAFETY: the twin owns its region and block, and is seen by nobody else.
         unsafe {
             let name = mlirIdentifierStr(self.interned_name().0);
-            let mut state = mlirOperationStateGet(name, self.location().to_raw());
+            let mut state = mlirOperationStateGet(name, self.location().0);
             let region = mlirRegionCreate();
             let block = mlirBlockCreate(0, std::ptr::null(), std::ptr::null());
             mlirRegionAppendOwnedBlock(region, block);

@@ -45,7 +45,31 @@ impl<'c> Root<'c> {
     }
 }
 
+/// Returns the dialects that some text may name: `a`, `b` and `c` in `a.op #b<x> : !c.type`.
+fn dialects_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|it: char| !it.is_alphanumeric() && !"_.!#\\".contains(it));
+    words.filter_map(|word| match word.strip_prefix(['!', '#']) {
+        Some(name) => name.split('.').next(),
+        None => word.split_once('.').map(|it| it.0).filter(|it| it.parse::<u64>().is_err()),
+    })
+}
+
 impl<'c> Context<'c> {
+    /// The parser loads each dialect that a text names, which would race with the other threads.
+    /// The C API cannot list the loaded dialects, so a thread may name only these few.
+    pub(super) fn assert_may_parse(&self, text: &str) {
+        let is_loaded = |dialect| match dialect {
+            "builtin" => true,
+            "memref" => self.has_op(ops::memref::LOAD),
+            "spirv" => self.has_op(ops::spirv::MODULE),
+            _ => false,
+        };
+        assert!(
+            !self.is_threaded || dialects_in(text).all(is_loaded),
+            "a thread must not parse text that may load a dialect"
+        );
+    }
+
     /// # Safety
     /// The functions must be valid IR, be listed once each in program order, and not be nested.
     unsafe fn share_among_threads<W>(&self, functions: &[Op<'c>], work: W) -> Vec<Op<'c>>
@@ -66,7 +90,8 @@ impl<'c> Context<'c> {
         let (raw, next, outcomes) = (self.to_raw(), AtomicUsize::new(0), Mutex::new(Vec::new()));
         let melior = self.melior();
         let on_thread = || {
-            let context = Self::new(melior);
+            let mut context = Self::new(melior);
+            context.is_threaded = true;
             let take = || functions.get(next.fetch_add(1, Ordering::Relaxed)).copied();
             let outcome =
                 catch_unwind(AssertUnwindSafe(|| work(&context, &mut std::iter::from_fn(take))));

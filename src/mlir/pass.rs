@@ -16,6 +16,7 @@ impl<'c> Context<'c> {
     /// keeps its attributes, and gains any that the pass has added. The copy has no parent, so the
     /// pass sees no symbol or target from outside `op`.
     pub fn run_pass(&self, pipeline: &str, op: Op<'c>) -> Option<Result<(), Failure>> {
+        assert!(!self.is_threaded, "a thread must not run a pass, which may load a dialect");
         // Upstream's passes assume valid IR, and may crash on any other.
         if let Err(failure) = op.verify() {
             return Some(Err(failure));

@@ -9,12 +9,12 @@ use std::ffi::c_void;
 use std::ptr;
 
 use melior::ir::attribute::AttributeLike;
-use melior::ir::{Attribute, Location, Type, TypeLike};
+use melior::ir::{Attribute, Type, TypeLike};
 use mlir_sys::*;
 use rustc_hash::FxHashSet;
 
 use super::shim::SHIM;
-use super::{no_shim, text};
+use super::{Location, no_shim, text};
 use crate::spirv::{MAX_TYPE_DEPTH, MAX_TYPE_PARTS, TypeLimit};
 
 /// Something that MLIR can print, within the limits on size and depth.
@@ -47,7 +47,7 @@ impl Printed for Attribute<'_> {
 impl Printed for Location<'_> {
     fn try_text(self) -> Result<String, TypeLimit> {
         // SAFETY: a location is an attribute.
-        let mut shown = unsafe { Attribute::from_raw(mlirLocationGetAttribute(self.to_raw())) };
+        let mut shown = unsafe { Attribute::from_raw(mlirLocationGetAttribute(self.0)) };
         if Node::Attribute(shown).measure().is_err() {
             while let Some(inner) =
                 Node::Attribute(shown).parts().into_iter().find_map(Node::location)

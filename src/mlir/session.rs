@@ -54,6 +54,7 @@ impl Session {
     /// `op` must be valid IR in the session's context. Until the call returns, nothing else may
     /// change it or free it, and no other session may have handles to what is inside it. If anything
     /// is around `op`, then nothing inside may use a value from there, as a pass manager ensures.
+    /// If other threads use the context, the dialects that `work` needs must be loaded already.
     pub unsafe fn run<T>(
         &mut self,
         op: MlirOperation,

@@ -102,7 +102,7 @@ fn empty_copy<'c>(builder: &Builder<'c>, op: Op<'c>, regions: usize) -> OwnedOp<
     let attributes = op.raw_attributes(true);
     // SAFETY: the state copies what it is given, and the new op is ours.
     unsafe {
-        let mut state = mlirOperationStateGet(text::borrow(op.name()), op.location().to_raw());
+        let mut state = mlirOperationStateGet(text::borrow(op.name()), op.location().0);
         if !attributes.is_empty() {
             mlirOperationStateAddAttributes(&mut state, attributes.len() as _, attributes.as_ptr());
         }

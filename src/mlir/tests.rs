@@ -300,3 +300,25 @@ fn a_thread_cannot_leave_its_function() {
     });
     assert_eq!(text, run(|_, _| {}));
 }
+
+#[test]
+fn a_thread_cannot_load_a_dialect() {
+    let on_threads = |work: fn(&Context)| {
+        run_on(whole_module, |context, root| {
+            root.in_parallel(context, |context, _| {
+                work(context);
+                Vec::new()
+            });
+        })
+    };
+    on_threads(|context| assert!(context.parse_attribute("1.5 : f32").is_some())).unwrap();
+    let refused: [fn(&Context); 4] = [
+        |context| _ = context.parse_type("tuple<!llvm.ptr>"),
+        |context| _ = context.parse_attribute("#gpu<dim x>"),
+        |context| _ = context.parse_module("%0 = index.constant 1"),
+        |context| _ = context.run_pass("cse", *context.parse_module("").unwrap()),
+    ];
+    for work in refused {
+        assert!(on_threads(work).unwrap_err().ends_with("may load a dialect"));
+    }
+}

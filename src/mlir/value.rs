@@ -5,10 +5,10 @@
 
 use std::iter::successors;
 
-use melior::ir::{Location, Type, TypeLike};
+use melior::ir::{Type, TypeLike};
 use mlir_sys::*;
 
-use super::{Op, handle};
+use super::{Location, Op, handle};
 
 handle! {
     /// The result of an op, or the argument of a block.
@@ -91,7 +91,7 @@ impl<'c> Block<'c> {
 
     pub fn add_argument(self, ty: Type<'c>, location: Location<'c>) -> Value<'c> {
         // SAFETY: all three are alive.
-        let argument = unsafe { mlirBlockAddArgument(self.0, ty.to_raw(), location.to_raw()) };
+        let argument = unsafe { mlirBlockAddArgument(self.0, ty.to_raw(), location.0) };
         Value::wrap(argument).expect("MLIR makes an argument")
     }
 
@@ -99,8 +99,7 @@ impl<'c> Block<'c> {
     pub fn insert_argument(self, number: usize, ty: Type<'c>, location: Location<'c>) -> Value<'c> {
         let number = number.min(self.arguments().count()) as isize;
         // SAFETY: the block is alive, and the position is in range.
-        let raw =
-            unsafe { mlirBlockInsertArgument(self.0, number, ty.to_raw(), location.to_raw()) };
+        let raw = unsafe { mlirBlockInsertArgument(self.0, number, ty.to_raw(), location.0) };
         Value::wrap(raw).expect("it is new")
     }
 

@@ -39,7 +39,9 @@ struct StructUses {
     decoration: Option<u32>,
     /// Whether it is in a struct that could be in the same buffer: both have offsets, or neither.
     is_member: bool,
-    /// Whether a variable holds it directly, or holds an array of it.
+    /// Whether its type states the decoration.
+    is_stated: bool,
+    /// Whether a variable that needs the decoration holds it directly, or holds an array of it.
     is_variable: bool,
 }
 
@@ -59,7 +61,9 @@ impl BlockStructs {
                 inner.is_member |= has_offsets == inner.has_offsets;
             }
         }
-        self.structs.insert(id, StructUses { has_offsets, decoration, ..StructUses::default() });
+        let is_stated = decoration.is_some();
+        self.structs
+            .insert(id, StructUses { has_offsets, decoration, is_stated, ..StructUses::default() });
     }
 
     pub fn add_array(&mut self, id: Id, element: Id) {
@@ -98,7 +102,9 @@ impl BlockStructs {
                 "its descriptors' Block is also a member of a buffer; run spirvane-decorate-layout"
             ));
         }
-        uses.is_variable |= wrapper.is_none();
+        // A stage's interface and workgroup memory can be blocks too, but only if their type says so.
+        let needs_block = class.is_buffer() || uses.is_stated && class != StorageClass::Private;
+        uses.is_variable |= needs_block && wrapper.is_none();
         Ok(wrapper)
     }
 

@@ -45,11 +45,16 @@ impl<'c> Escapes<'c> {
     /// allocates it.
     pub fn check(&mut self, cx: &Cursor<'_, 'c>, memrefs: &Memrefs<'c>, op: Op<'c>) -> Result<()> {
         let Some(scope) = op.parent().filter(|_| op.next().is_none()) else { return Ok(()) };
-        for memref in op.operands().filter(|it| is_memref(it.ty())) {
+        // A branch's last operands are the arguments of its successors, in order.
+        let targets =
+            Vec::from_iter(op.successors().flat_map(|to| to.arguments().map(move |_| to)));
+        let first = op.operand_count().saturating_sub(targets.len());
+        for (number, memref) in op.operands().enumerate().filter(|it| is_memref(it.1.ty())) {
+            let target = number.checked_sub(first).map(|at| targets[at]);
             let view = memrefs.view(cx, memref)?;
             let variables = memrefs.variables.candidates(cx, memref, &view);
             let mut allocations = variables.iter().filter_map(|variable| variable.allocation);
-            if allocations.any(|allocation| self.leaves(op, scope, allocation)) {
+            if allocations.any(|allocation| self.leaves(op, target, scope, allocation)) {
                 return Err(cx.fail(unsupported!(
                     "memory that is allocated in a loop or function cannot leave it; allocate it \
                      outside"
@@ -60,21 +65,25 @@ impl<'c> Escapes<'c> {
     }
 
     /// Whether `allocation` can run again after `terminator`, which is directly in `scope`, has
-    /// passed its memory on.
-    fn leaves(&mut self, terminator: Op<'c>, scope: Op<'c>, allocation: Op<'c>) -> bool {
+    /// passed its memory on. A branch passes it to `target`.
+    fn leaves(
+        &mut self,
+        terminator: Op<'c>,
+        target: Option<Block<'c>>,
+        scope: Op<'c>,
+        allocation: Op<'c>,
+    ) -> bool {
         let outermost = allocation.ancestors().find(|op| op.parent() == Some(scope));
         let Some((block, from)) = outermost.and_then(Op::block).zip(terminator.block()) else {
             return false;
         };
-        if terminator.successors().next().is_none() {
-            return scope.is_function() || matches!(scope.name(), ops::scf::FOR | ops::scf::WHILE);
-        }
+        let Some(header) = target else {
+            // An `scf.condition` stays in its iteration, or ends the loop.
+            let repeats = matches!(scope.name(), ops::scf::FOR | ops::scf::WHILE);
+            return scope.is_function() || repeats && terminator.name() != ops::scf::CONDITION;
+        };
         // A back edge goes to a block that dominates it, which is the header of its loop.
         let tree = self.0.entry(scope).or_insert_with(|| DominatorTree::of(scope));
-        terminator.successors().any(|header| {
-            header.arguments().any(|it| is_memref(it.ty()))
-                && tree.dominates(header, from)
-                && tree.dominates(header, block)
-        })
+        tree.dominates(header, from) && tree.dominates(header, block)
     }
 }

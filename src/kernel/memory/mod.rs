@@ -27,6 +27,7 @@
 //! | [`variables`] | The SPIR-V variables that memrefs are views of | [`Variables`] |
 //! | [`access`] | Loads, stores and atomics of one element | [`Memrefs`] |
 //! | [`memref`], [`vector`], [`gpu`] | The ops of each dialect | |
+//! | [`escape`] | Refusing memory that outlives its allocation | [`Escapes`] |
 //! | [`boundary`] | Views and lanes that enter a region or a call | |
 //! | [`abi`] | Parameters, push constants and the reflection | [`Abi`] |
 //! | [`unused`], [`functions`] | Erasing dead ops; converting helpers to `spirv.func` | |

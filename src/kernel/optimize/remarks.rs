@@ -97,7 +97,7 @@ pub fn remarks<'c>(
     let (mut worst, mut positions) = (Vec::<Verdict>::new(), FxHashMap::default());
     for run in runs.iter().filter(|run| !run.is_fallback) {
         for verdict in verdicts(arrays, wide_cells, facts, run) {
-            let site = (verdict.access.op.location().to_raw().ptr.addr(), verdict.access.writes());
+            let site = (verdict.access.op.location(), verdict.access.writes());
             match *positions.entry(site).or_insert(worst.len()) {
                 new if new == worst.len() => worst.push(verdict),
                 known if verdict.rank() > worst[known].rank() => worst[known] = verdict,

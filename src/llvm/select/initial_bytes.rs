@@ -1,7 +1,7 @@
-//! Writes out the initializer of a variable that is [kept as bytes](super::types).
+//! Writes out the initializer of a variable that is [kept as bytes](super::types), or as words.
 //!
-//! No SPIR-V type has such a variable's layout, so its initial value is laid out here as LLVM
-//! would lay it out, and becomes a constant array of bytes.
+//! Such a variable is not declared with its source's type. So its initial value is laid out here as
+//! LLVM would lay it out, and becomes a constant array of integers.
 
 use super::flavour::Flavour;
 use super::types::Types;
@@ -10,7 +10,7 @@ use crate::llvm::ir::{Module, TypeKind, Value, ValueKind};
 use crate::spirv::module::{Kind, Typed, TypedBuilder};
 use crate::spirv::words::{Id, MAX_CONSTITUENTS, Opcode};
 
-/// Declares the bytes of `value` as a constant of `ty`, which is a byte array of the same size.
+/// Declares the bytes of `value` as a constant of `ty`, an array of just enough `i8`s or `i32`s.
 pub fn initial_bytes<'m>(
     out: &mut TypedBuilder,
     flavour: &mut dyn Flavour<'m>,
@@ -22,13 +22,20 @@ pub fn initial_bytes<'m>(
     if matches!(value.kind(), ValueKind::Null | ValueKind::Undefined) {
         return out.constant(Opcode::ConstantNull, ty, &[]);
     }
-    let size = module.size_of(value.ty()).filter(|&it| it <= MAX_CONSTITUENTS.into());
-    let size = size.ok_or_else(|| {
+    let Kind::Array(element, _) = out.kind(ty) else {
+        return Err(internal!("a variable that is kept as bytes is not an array"));
+    };
+    let width = u64::from(out.bits(element) / 8);
+    let count = module.size_of(value.ty()).map(|it| it.div_ceil(width));
+    let count = count.filter(|&it| it <= MAX_CONSTITUENTS.into()).ok_or_else(|| {
         over_limit!("an initial value that is kept as bytes passes the limit of {MAX_CONSTITUENTS}")
     })?;
-    let (mut bytes, byte) = (vec![0; size.max(1) as usize], out.ty(Kind::Int(8))?);
+    let mut bytes = vec![0; (count.max(1) * width) as usize];
     write_bits(out, flavour, types, module, value, &mut bytes, 0)?;
-    let parts = bytes.into_iter().map(|it| Ok(out.number(byte, it.into())?.id));
+    let little_endian =
+        |part: &[u8]| part.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+    let parts =
+        bytes.chunks(width as usize).map(|it| Ok(out.number(element, little_endian(it))?.id));
     let parts: Vec<_> = parts.collect::<Result<_>>()?;
     out.constant(Opcode::ConstantComposite, ty, &parts)
 }

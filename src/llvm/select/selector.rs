@@ -13,6 +13,7 @@ use super::decorations::{set_linkage, set_name};
 use super::flavour::Flavour;
 use super::freeze::frozen_instructions;
 use super::functions::Declared;
+use super::initial_bytes::initial_bytes;
 use super::instructions::select_instruction;
 use super::locals::Locals;
 use super::math::swap_bytes;
@@ -139,6 +140,11 @@ impl<'s, 'm> Selector<'s, 'm> {
     /// Returns a value as an operand of the type `ty`.
     pub fn operand_as(&mut self, value: Value<'m>, ty: Id) -> Result<Typed> {
         self.parts().0.operand_as(value, ty)
+    }
+
+    /// Returns the bytes of a constant as the array of integers `ty`.
+    pub fn initial_bytes(&mut self, value: Value<'m>, ty: Id) -> Result<Typed> {
+        initial_bytes(self.out, self.flavour, &mut self.types, self.module, value, ty)
     }
 
     /// Records what a value of the current function has become.

@@ -12,7 +12,8 @@
 //! load i64 at 8         OpBitcast (OpCompositeConstruct (load [2]) (load [3]))
 //! ```
 //!
-//! Padding has no storage: it reads as zero, and a write to it is dropped.
+//! Padding has no storage, so a variable whose padding is read is [retyped](super::retyping) as words.
+//! Where that is not possible, as in a buffer, padding reads as zero and a write to it is dropped.
 
 use khronos::{MemoryAccess, MemorySemantics, StorageClass};
 use smallvec::SmallVec;

@@ -181,11 +181,9 @@ impl<'m> Globals<'m> {
         let mut layout = lay_out(builder, global.content_type(), class, built_in)?;
         // Another module relies on the type of an exported variable.
         let is_exported = self.is_library && global.value().is_exported();
-        // An initial value other than zero has the source's type.
-        let starts_blank = global
-            .initializer()
-            .is_none_or(|it| it.is_zero() || matches!(it.kind(), ValueKind::Undefined));
-        let retypable = (matches!(class, Workgroup | Private) && !is_exported && starts_blank)
+        // Nothing can be stored to a constant's padding.
+        let is_fixed = is_exported || global.is_constant();
+        let retypable = (matches!(class, Workgroup | Private) && !is_fixed)
             .then_some(Retypable::Variable(global.value()));
         if let Some(variable) = retypable {
             layout = builder.as_words_if_requested(variable, layout)?;
@@ -222,9 +220,10 @@ impl<'m> Globals<'m> {
             !builder.retyping.replaced_in(Retypable::Variable(global.value())).is_empty();
         // VUID-StandaloneSpirv-OpVariable-04651 and 04734
         let initializer = match (class, given) {
-            (_, Some(value)) if value.is_zero() && (class == Workgroup || is_words) => {
+            (Workgroup, Some(value)) if value.is_zero() => {
                 Some(builder.out().constant(Opcode::ConstantNull, ty, &[])?)
             }
+            (Private, Some(value)) if is_words => Some(builder.select.initial_bytes(value, ty)?),
             (Private | Output | CrossWorkgroup, Some(value)) => {
                 Some(builder.select.operand_as(value, ty)?)
             }

@@ -49,8 +49,9 @@ impl<'m> Retyping<'m> {
     /// Asks for a type to be replaced in the next translation. Returns false if this translation
     /// has replaced it already, so that another would not help.
     pub fn request(&mut self, variable: Retypable<'m>, ty: Type<'m>) -> bool {
-        self.pending.push((variable, ty));
-        !self.replaced_in(variable).contains(&ty)
+        let is_new = !self.replaced_in(variable).contains(&ty);
+        self.pending.extend(is_new.then_some((variable, ty)));
+        is_new
     }
 
     /// Grants the pending requests. Returns whether there were any, in which case the module must

@@ -6,8 +6,9 @@
 use std::ffi::{CStr, c_void};
 use std::thread::{self, ThreadId};
 
-use melior::ir::Location;
 use mlir_sys::*;
+
+use crate::mlir::Location;
 
 /// The start of `mlir::Diagnostic`.
 #[repr(C)]
@@ -24,9 +25,9 @@ pub fn emit_remark(location: Location, message: &CStr) {
     let mut sender = thread::current().id();
     // SAFETY: the handler is detached before its data is dropped.
     unsafe {
-        let (context, data) = (mlirLocationGetContext(location.to_raw()), (&raw mut sender).cast());
+        let (context, data) = (mlirLocationGetContext(location.0), (&raw mut sender).cast());
         let handler = mlirContextAttachDiagnosticHandler(context, Some(demote), data, None);
-        mlirEmitError(location.to_raw(), message.as_ptr());
+        mlirEmitError(location.0, message.as_ptr());
         mlirContextDetachDiagnosticHandler(context, handler);
     }
 }

@@ -22,7 +22,7 @@ pub struct ProgramBuilder {
 impl ProgramBuilder {
     /// Returns the number of a location, which is added if it is new.
     pub fn location(&mut self, location: Location) -> usize {
-        *self.locations.entry(location.to_raw().ptr.addr()).or_insert_with(|| {
+        *self.locations.entry(location.address()).or_insert_with(|| {
             self.program.locations.push(place_in_source(&location.text()));
             self.program.locations.len() - 1
         })

@@ -45,6 +45,12 @@ fn case(op: Op) {
     op.set_attribute("mark", Attribute::unit(&other));
 }
 
+#[cfg(foreign_location)]
+fn case(context: &Context, op: Op) {
+    let other = spirvane::melior::Context::new();
+    context.remark(spirvane::melior::ir::Location::unknown(&other), "it may be freed");
+}
+
 #[cfg(shared_between_threads)]
 fn case<'c>(context: &Context<'c>, root: Root<'c>, shared: Op<'c>) {
     root.in_parallel(context, |context, _| {

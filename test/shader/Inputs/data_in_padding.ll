@@ -1,7 +1,9 @@
 ; The padding of a local, a private and a shared variable keeps what is stored or copied to it.
+; A load that is out of bounds, and never runs, does no harm.
 target triple = "spirv1.6-unknown-vulkan1.3-compute"
 %B = type target("spirv.VulkanBuffer", [0 x i32], 12, 1)
 @private = internal addrspace(10) global { i8, i32 } zeroinitializer
+@initialized = internal addrspace(10) global { i8, i32, half } { i8 1, i32 258, half 1.0 }
 @shared = internal addrspace(3) global [2 x { i32, i16 }] undef
 define void @main() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
 entry:
@@ -15,7 +17,19 @@ entry:
   %last = getelementptr i8, ptr addrspace(3) @shared, i32 12
   store i32 %y, ptr addrspace(3) %last
   %z = load i32, ptr addrspace(3) %last
-  %result = add i32 %z, 1
+  %gap = getelementptr i8, ptr addrspace(10) @initialized, i32 2
+  store i16 4096, ptr addrspace(10) %gap
+  %words = load <2 x i32>, ptr addrspace(10) @initialized, align 4
+  %both = call i32 @llvm.vector.reduce.add(<2 x i32> %words)
+  %result = add i32 %z, %both
   store i32 %result, ptr addrspace(11) %out
+  %is_zero = icmp eq i32 %x, 0
+  br i1 %is_zero, label %never, label %end
+never:
+  %past = getelementptr i8, ptr addrspace(3) @shared, i32 64
+  %nothing = load i32, ptr addrspace(3) %past
+  store i32 %nothing, ptr addrspace(11) %out
+  br label %end
+end:
   ret void
 }
