@@ -125,7 +125,7 @@ def load(
 
     `source` is a module of any MLIR bindings, which stays as it is. With no MLIR at all, it is a
     `Compiled`, or else a binary that `reflection` describes. Those two may be files' paths. With
-    `check`, a kernel's access outside its memref or failed `cf.assert` raises `Error`.
+    `check`, a kernel's access outside its memref raises `Error`.
     """
     device = device if isinstance(device, Device) else shared_device(device)
     if isinstance(source, Compiled):

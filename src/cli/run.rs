@@ -35,7 +35,7 @@ pub struct Arguments {
     /// A number from `spirvane devices`, or a part of a name. The default is the first
     #[arg(long)]
     device: Option<String>,
-    /// Report a kernel's first access outside its memref, or failed cf.assert, at its line
+    /// Report a kernel's first access outside its memref, at its line
     #[arg(long)]
     check: bool,
     /// Also give each kernel's time by the device's clock, on standard error

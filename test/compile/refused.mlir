@@ -87,7 +87,7 @@ module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader
 module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader], []>, #spirv.resource_limits<>>} {
   func.func @f() -> memref<f32> {
     %0 = memref.alloca() : memref<f32>
-    // expected-error @below {{cannot leave it}}
+    // expected-error @below {{allocate it outside}}
     return %0 : memref<f32>
   }
 }
@@ -99,7 +99,7 @@ module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader
     cf.br ^loop(%first : memref<f32, #spirv.storage_class<Function>>)
   ^loop(%previous: memref<f32, #spirv.storage_class<Function>>):
     %new = memref.alloca() : memref<f32, #spirv.storage_class<Function>>
-    // expected-error @below {{cannot leave it}}
+    // expected-error @below {{allocate it outside}}
     cf.cond_br %again, ^loop(%new : memref<f32, #spirv.storage_class<Function>>), ^end
   ^end:
     return

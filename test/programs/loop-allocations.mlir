@@ -18,6 +18,9 @@ module attributes {gpu.container_module} {
       memref.store %i, %new[] : !cell
       %next = arith.addi %i, %ten : i32
       %again = arith.cmpi slt, %i, %limit : i32
+      %is_early = arith.cmpi eq, %i, %hundred : i32
+      cf.cond_br %is_early, ^exit(%kept : !cell), ^latch
+    ^latch:
       cf.cond_br %again, ^loop(%next, %kept : i32, !cell), ^exit(%new : !cell)
     ^exit(%last: !cell):
       %a = memref.load %last[] : !cell

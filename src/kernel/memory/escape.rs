@@ -1,4 +1,4 @@
-//! Refuses memory that outlives the iteration or the call that allocates it.
+//! Refuses memory that reaches the next iteration of the loop that allocates it, or leaves its call.
 //!
 //! Every execution of an allocation gets the same variable, because Vulkan allocates nothing at run
 //! time. That is right as long as no two of its results are alive at once, which they would be here:
@@ -41,8 +41,8 @@ impl<'c> DominatorTree<'c> {
 }
 
 impl<'c> Escapes<'c> {
-    /// Fails if `op` is a terminator that carries a memref out of the loop body or the function that
-    /// allocates it.
+    /// Fails if `op` is a terminator that carries a memref into the next iteration of the loop that
+    /// allocates it, or out of the function that does.
     pub fn check(&mut self, cx: &Cursor<'_, 'c>, memrefs: &Memrefs<'c>, op: Op<'c>) -> Result<()> {
         let Some(scope) = op.parent().filter(|_| op.next().is_none()) else { return Ok(()) };
         // A branch's last operands are the arguments of its successors, in order.
@@ -51,13 +51,17 @@ impl<'c> Escapes<'c> {
         let first = op.operand_count().saturating_sub(targets.len());
         for (number, memref) in op.operands().enumerate().filter(|it| is_memref(it.1.ty())) {
             let target = number.checked_sub(first).map(|at| targets[at]);
+            // What the target already holds has been checked on the edge that brought it there.
+            if target.is_some() && memref.argument_of() == target {
+                continue;
+            }
             let view = memrefs.view(cx, memref)?;
             let variables = memrefs.variables.candidates(cx, memref, &view);
             let mut allocations = variables.iter().filter_map(|variable| variable.allocation);
             if allocations.any(|allocation| self.leaves(op, target, scope, allocation)) {
                 return Err(cx.fail(unsupported!(
-                    "memory that is allocated in a loop or function cannot leave it; allocate it \
-                     outside"
+                    "memory cannot be passed to the next iteration of the loop that allocates it, or \
+                     returned from the function that does; allocate it outside"
                 )));
             }
         }

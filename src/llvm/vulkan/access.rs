@@ -12,8 +12,8 @@
 //! load i64 at 8         OpBitcast (OpCompositeConstruct (load [2]) (load [3]))
 //! ```
 //!
-//! Padding has no storage, so a variable whose padding is read is [retyped](super::retyping) as words.
-//! Where that is not possible, as in a buffer, padding reads as zero and a write to it is dropped.
+//! Padding has no storage: it reads as zero, and a write to it is dropped. So a variable whose padding
+//! is both written and read is [retyped](super::retyping) as words. A buffer cannot be.
 
 use khronos::{MemoryAccess, MemorySemantics, StorageClass};
 use smallvec::SmallVec;
@@ -56,6 +56,13 @@ impl<'m> Access<'m> {
             retypable: None,
             chain_opcode: Opcode::AccessChain,
             is_displaced: false,
+        }
+    }
+
+    /// Tells [`super::retyping`] that the access has landed in padding.
+    fn note_padding(self, builder: &mut Builder<'_, 'm>, is_write: bool) {
+        if let Some(Retypable::Variable(variable)) = self.retypable.filter(|_| self.goal.size > 0) {
+            builder.retyping.note_padding(builder.module, variable, is_write);
         }
     }
 
@@ -282,11 +289,7 @@ fn read_part<'m>(
     let goal = builder.plain_layout(access.goal.ty)?;
     let relation = Relation::of(builder.out(), &cursor, access, &goal);
     if relation == Relation::Hole {
-        // A store may have put data in this padding, so have the variable declared without any.
-        if let Some(variable @ Retypable::Variable(_)) = access.retypable.filter(|_| goal.size > 0)
-        {
-            builder.retyping.request(variable, builder.module.integer_type(8));
-        }
+        access.note_padding(builder, false);
         return builder.out().constant(Opcode::ConstantNull, goal.id, &[]);
     }
     if relation == Relation::Split {
@@ -324,7 +327,10 @@ fn write_part<'m>(
 ) -> Result {
     let goal = builder.plain_layout(access.goal.ty)?;
     let relation = match Relation::of(builder.out(), &cursor, access, &goal) {
-        Relation::Hole => return Ok(()),
+        Relation::Hole => {
+            access.note_padding(builder, true);
+            return Ok(());
+        }
         // To load and store the whole vector would undo other invocations' writes to its remaining
         // lanes.
         Relation::LeadingLanes if access.is_shared() => Relation::Split,

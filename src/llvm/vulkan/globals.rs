@@ -181,9 +181,7 @@ impl<'m> Globals<'m> {
         let mut layout = lay_out(builder, global.content_type(), class, built_in)?;
         // Another module relies on the type of an exported variable.
         let is_exported = self.is_library && global.value().is_exported();
-        // Nothing can be stored to a constant's padding.
-        let is_fixed = is_exported || global.is_constant();
-        let retypable = (matches!(class, Workgroup | Private) && !is_fixed)
+        let retypable = (matches!(class, Workgroup | Private) && !is_exported)
             .then_some(Retypable::Variable(global.value()));
         if let Some(variable) = retypable {
             layout = builder.as_words_if_requested(variable, layout)?;

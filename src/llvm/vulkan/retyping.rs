@@ -12,14 +12,14 @@
 //! store i8 into a buffer of { float, i32 }         the buffer is of { i32, i32 }
 //! store i32 into a buffer of double                the buffer is of [2 x i32]
 //! store i8 into a workgroup's [8 x half]           the variable is a [4 x i32]
-//! load i64 from a local { i16, i32 }               the variable is a [2 x i32]
+//! store and load i64 in a local { i16, i32 }       the variable is a [2 x i32]
 //! ```
 //!
 //! A buffer keeps its offsets and strides, so the application sees no difference.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::llvm::ir::{Type, Value};
+use crate::llvm::ir::{Module, Type, Value};
 
 /// Memory that a shader can write, and whose SPIR-V type is ours to choose.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,6 +38,8 @@ pub struct Retyping<'m> {
     /// The requests of earlier translations, which this one follows.
     granted: FxHashMap<Retypable<'m>, Vec<Type<'m>>>,
     pending: Vec<(Retypable<'m>, Type<'m>)>,
+    /// The variables whose padding may be accessed, and whether by a write.
+    padding_accesses: FxHashSet<(Value<'m>, bool)>,
 }
 
 impl<'m> Retyping<'m> {
@@ -52,6 +54,15 @@ impl<'m> Retyping<'m> {
         let is_new = !self.replaced_in(variable).contains(&ty);
         self.pending.extend(is_new.then_some((variable, ty)));
         is_new
+    }
+
+    /// Notes that an access may reach a variable's padding. That needs storage only once it may be
+    /// both written and read, as padding that is never written may read as zero.
+    pub fn note_padding(&mut self, module: &'m Module, variable: Value<'m>, is_write: bool) {
+        self.padding_accesses.insert((variable, is_write));
+        if self.padding_accesses.contains(&(variable, !is_write)) {
+            self.request(Retypable::Variable(variable), module.integer_type(8));
+        }
     }
 
     /// Grants the pending requests. Returns whether there were any, in which case the module must

@@ -1,5 +1,5 @@
 ; The padding of a local, a private and a shared variable keeps what is stored or copied to it.
-; A load that is out of bounds, and never runs, does no harm.
+; Accesses that are out of bounds, and never run, do no harm.
 target triple = "spirv1.6-unknown-vulkan1.3-compute"
 %B = type target("spirv.VulkanBuffer", [0 x i32], 12, 1)
 @private = internal addrspace(10) global { i8, i32 } zeroinitializer
@@ -27,6 +27,7 @@ entry:
   br i1 %is_zero, label %never, label %end
 never:
   %past = getelementptr i8, ptr addrspace(3) @shared, i32 64
+  store i32 0, ptr addrspace(3) %past
   %nothing = load i32, ptr addrspace(3) %past
   store i32 %nothing, ptr addrspace(11) %out
   br label %end
