@@ -61,8 +61,8 @@ impl<'m> Access<'m> {
 
     /// Tells [`super::retyping`] that the access has landed in padding.
     fn note_padding(self, builder: &mut Builder<'_, 'm>, is_write: bool) {
-        if let Some(Retypable::Variable(variable)) = self.retypable.filter(|_| self.goal.size > 0) {
-            builder.retyping.note_padding(builder.module, variable, is_write);
+        if self.goal.size > 0 {
+            builder.retyping.note_padding(builder.module, self.retypable, is_write);
         }
     }
 

@@ -124,10 +124,10 @@ impl<'s, 'm> Builder<'s, 'm> {
     /// its own `layout`.
     pub fn as_words_if_requested(
         &mut self,
-        variable: Retypable<'m>,
+        variable: Option<Retypable<'m>>,
         layout: Rc<LaidOutType<'m>>,
     ) -> Result<Rc<LaidOutType<'m>>> {
-        if self.retyping.replaced_in(variable).is_empty() {
+        if variable.is_none_or(|it| self.retyping.replaced_in(it).is_empty()) {
             return Ok(layout);
         }
         // The padding at its end is part of it too.

@@ -22,7 +22,6 @@ use super::laid_out::{LaidOutType, Parts};
 use super::merges;
 use super::offsets::{Offset, emit_length};
 use super::pointers::Pointers;
-use super::retyping::Retypable;
 use crate::llvm::Result;
 use crate::llvm::ir::{Instruction, Module, Type, Value};
 use crate::spirv::module::{Kind, Typed};
@@ -143,10 +142,8 @@ impl<'m> Transfer<'m> {
 
     fn emit_unrolled(&self, builder: &mut Builder<'_, 'm>, parts: &[(u64, Type<'m>)]) -> Result {
         // The parts leave out any padding, though the copy writes that too.
-        if let Some(Retypable::Variable(variable)) = self.destination.candidates[0].object.retypable
-        {
-            builder.retyping.note_padding(builder.module, variable, true);
-        }
+        let object = &self.destination.candidates[0].object;
+        builder.retyping.note_padding(builder.module, object.retypable, true);
         // All are read before any is written, because the ranges may overlap.
         let values = parts.iter().map(|&(at, ty)| self.read(builder, &Offset::of_bytes(at), ty));
         for (value, &(at, ty)) in values.collect::<Result<Vec<_>>>()?.into_iter().zip(parts) {

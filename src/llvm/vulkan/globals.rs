@@ -178,14 +178,12 @@ impl<'m> Globals<'m> {
             decorations.retain(|it| !is_interpolation(it[0]));
         }
         let built_in = built_in_among(&decorations).filter(|_| class == Input);
-        let mut layout = lay_out(builder, global.content_type(), class, built_in)?;
+        let layout = lay_out(builder, global.content_type(), class, built_in)?;
         // Another module relies on the type of an exported variable.
         let is_exported = self.is_library && global.value().is_exported();
         let retypable = (matches!(class, Workgroup | Private) && !is_exported)
             .then_some(Retypable::Variable(global.value()));
-        if let Some(variable) = retypable {
-            layout = builder.as_words_if_requested(variable, layout)?;
-        }
+        let layout = builder.as_words_if_requested(retypable, layout)?;
         // An intrinsic or another global may have declared the variable for this built-in already.
         let declared = built_in
             .and_then(|it| self.built_ins.get(&(it, stage)).copied())

@@ -188,10 +188,8 @@ impl<'a, 'm> Pointers<'a, 'm> {
         let holds_handles = holds_reference(ty);
         let ty = if holds_handles { handles::storage_type(builder.module, ty) } else { ty };
         let retypable = (!holds_handles).then_some(Retypable::Variable(alloca.value()));
-        let mut layout = builder.plain_layout(ty)?;
-        if let Some(variable) = retypable {
-            layout = builder.as_words_if_requested(variable, layout)?;
-        }
+        let layout = builder.plain_layout(ty)?;
+        let layout = builder.as_words_if_requested(retypable, layout)?;
         let variable = builder.select.variable(layout.id)?;
         builder.select.name(variable.id, alloca.value().name());
         let object = Object::local(variable, StorageClass::Function, Content::Memory(layout));

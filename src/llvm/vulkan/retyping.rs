@@ -58,7 +58,14 @@ impl<'m> Retyping<'m> {
 
     /// Notes that an access may reach a variable's padding. That needs storage only once it may be
     /// both written and read, as padding that is never written may read as zero.
-    pub fn note_padding(&mut self, module: &'m Module, variable: Value<'m>, is_write: bool) {
+    pub fn note_padding(
+        &mut self,
+        module: &'m Module,
+        object: Option<Retypable<'m>>,
+        is_write: bool,
+    ) {
+        // A buffer keeps the application's layout, padding included.
+        let Some(Retypable::Variable(variable)) = object else { return };
         self.padding_accesses.insert((variable, is_write));
         if self.padding_accesses.contains(&(variable, !is_write)) {
             self.request(Retypable::Variable(variable), module.integer_type(8));
